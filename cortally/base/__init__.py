@@ -1,0 +1,1 @@
+"""What every layer needs: errors, hashes, text files and terminal output."""

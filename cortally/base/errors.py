@@ -1,0 +1,76 @@
+"""The exceptions and warnings of cortally, and the phrases their messages share."""
+
+import difflib
+import warnings
+from collections.abc import Iterable
+
+
+class CortallyError(Exception):
+    """Work that could not be done. The message names the cause and the remedy."""
+
+    exit_status = 1
+
+
+class InputError(CortallyError, ValueError):
+    """An argument, file or table that cannot be used as it is."""
+
+    exit_status = 2
+
+
+class RecordingError(InputError):
+    """A recording that is absent, unreadable or unfit for its task."""
+
+
+class IncompleteBenchmarkError(InputError):
+    """Some model has no score on some dataset."""
+
+
+class MixedProtocolsError(InputError):
+    """Runs that were not measured alike would be compared."""
+
+
+class TooFewScoresError(InputError):
+    """The table is too small for an analysis."""
+
+
+class StoreError(CortallyError):
+    """The tracking store cannot be reached or used."""
+
+
+class TrainingError(CortallyError):
+    """A model could not be fitted or gave no usable predictions."""
+
+
+class CortallyWarning(UserWarning):
+    """Something that changes how a result should be read."""
+
+
+def warn(message: str) -> None:
+    """Issue a :class:`CortallyWarning` from the caller's caller."""
+    warnings.warn(message, CortallyWarning, stacklevel=3)
+
+
+def listing(items: Iterable[object], *, limit: int = 10, separator: str = ", ") -> str:
+    """Join items for a message, counting those past ``limit``."""
+    texts = [str(item) for item in items]
+    shown = separator.join(texts[:limit])
+    return shown if len(texts) <= limit else f"{shown}{separator}and {len(texts) - limit} more"
+
+
+def counted(count: int, noun: str) -> str:
+    """Return ``'1 run'`` or ``'2 runs'``."""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> str:
+    """Say that ``name`` is not among ``known``, with the nearest match and the choices."""
+    choices = sorted(known)
+    spellings = {choice.casefold(): choice for choice in choices}
+    tails = {spelling.rpartition("/")[2]: choice for spelling, choice in spellings.items()}
+    spellings = tails | spellings
+    typed = name.casefold()
+    close = difflib.get_close_matches(typed, spellings, n=1) or [
+        spelling for spelling in spellings if typed and spelling.startswith(typed)
+    ]
+    hint = f" Did you mean {spellings[close[0]]!r}?" if close else ""
+    return f"Unknown {what} {name!r}.{hint} Choose from: {listing(choices, limit=20) or 'none'}."

@@ -1,0 +1,47 @@
+"""Text files in the encodings that editors and spreadsheets write."""
+
+import codecs
+from pathlib import Path
+
+from cortally.base.errors import InputError
+
+
+def read_bytes(path: Path, *, max_bytes: int) -> bytes:
+    """Read a whole file, refusing one that is absent or larger than ``max_bytes``."""
+    try:
+        # A pipe has no size, so the read is bounded too.
+        too_large = path.stat().st_size > max_bytes
+        with path.open("rb") as file:
+            content = b"" if too_large else file.read(max_bytes + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    if too_large or len(content) > max_bytes:
+        raise InputError(
+            f"{path} is larger than the limit of {max_bytes / 2**20:g} MiB for this kind of "
+            "file. Check that it is the right file."
+        )
+    return content
+
+
+def read_text(path: Path, *, max_bytes: int) -> str:
+    """Read UTF-8, UTF-16 or Windows-1252 text, with or without a BOM, with any line ends."""
+    content = read_bytes(path, max_bytes=max_bytes)
+    for encoding in _encodings(content):
+        try:
+            text = content.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        if "\0" not in text:
+            return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
+
+
+def _encodings(content: bytes) -> tuple[str, ...]:
+    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return ("utf-32",)
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return ("utf-16",)
+    start = content[:200]
+    if start.count(0) > len(start) // 4:
+        return ("utf-16-le",) if start[1::2].count(0) > start[::2].count(0) else ("utf-16-be",)
+    return ("utf-8", "cp1252")

@@ -1,0 +1,23 @@
+"""Typed specs, and the YAML files of the built-in tasks and models."""
+
+from cortally.catalog.lookup import list_models, list_tasks, read_model, read_task
+from cortally.catalog.model import ModelSetup, ModelSpec
+from cortally.catalog.settings import Preprocessing, Recipe, SplitRule, Window
+from cortally.catalog.task import DatasetSpec, Problem, Task, TaskSpec
+
+__all__ = [
+    "DatasetSpec",
+    "ModelSetup",
+    "ModelSpec",
+    "Preprocessing",
+    "Problem",
+    "Recipe",
+    "SplitRule",
+    "Task",
+    "TaskSpec",
+    "Window",
+    "list_models",
+    "list_tasks",
+    "read_model",
+    "read_task",
+]

@@ -1,0 +1,51 @@
+"""Finds tasks and models by catalogue name or by the path of a YAML file."""
+
+from pathlib import Path
+
+from cortally.base.errors import InputError, unknown
+from cortally.catalog.model import ModelSpec
+from cortally.catalog.task import Task, TaskSpec
+from cortally.catalog.yaml_files import read_spec
+
+_HERE = Path(__file__).parent
+
+
+def list_tasks() -> list[str]:
+    """Return the names of the catalogue's tasks, such as ``eeg/motor_imagery``."""
+    return sorted(_files("tasks"))
+
+
+def list_models() -> list[str]:
+    """Return the names of the catalogue's models."""
+    return sorted(_files("models"))
+
+
+def read_task(task: str | Path) -> Task:
+    """Read a task of the catalogue, or a task file."""
+    if _is_path(task):
+        path = Path(task).expanduser()
+        spec = read_spec(path, TaskSpec, defaults={"name": path.stem})
+        return Task(spec, path.absolute().parent)
+    return Task(read_spec(_find("task", str(task)), TaskSpec, defaults={"name": task}))
+
+
+def read_model(model: str | Path) -> ModelSpec:
+    """Read a model of the catalogue, or a model file."""
+    path = Path(model).expanduser() if _is_path(model) else _find("model", str(model))
+    return read_spec(path, ModelSpec, defaults={"name": path.stem})
+
+
+def _is_path(name: str | Path) -> bool:
+    return isinstance(name, Path) or name.lower().endswith((".yaml", ".yml"))
+
+
+def _files(folder: str) -> dict[str, Path]:
+    root = _HERE / folder
+    return {p.relative_to(root).with_suffix("").as_posix(): p for p in root.rglob("*.yaml")}
+
+
+def _find(what: str, name: str) -> Path:
+    files = _files(f"{what}s")
+    if name not in files:
+        raise InputError(f"{unknown(what, name, files)} A {what} file's name ends in .yaml.")
+    return files[name]

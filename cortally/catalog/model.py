@@ -1,0 +1,60 @@
+"""A model's YAML file, and the model as one dataset runs it."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, JsonValue
+
+from cortally.catalog.settings import Name, Preprocessing, Recipe, Spec
+
+
+class ModelOverrides(Spec):
+    """The settings of a model that a task file may change."""
+
+    arguments: dict[str, JsonValue] = Field(default_factory=dict)
+    preprocessing: Preprocessing | None = None
+    training: Recipe | None = None
+
+
+class ModelSpec(ModelOverrides):
+    """A model: an importable class, and how it is fitted.
+
+    A ``network`` is a ``torch.nn.Module`` trained by the recipe, ``untrained`` is such a module
+    with its initial weights, and an ``estimator`` has scikit-learn's ``fit``.
+    """
+
+    name: Name
+    version: Name = "1"
+    description: str = ""
+    kind: Literal["network", "untrained", "estimator"]
+    factory: Annotated[str, Field(pattern=r"^[\w.]+:\w+$")]
+    family: Literal["baseline", "task_specific", "foundation"] = "task_specific"
+    deterministic: bool = False
+    task_arguments: dict[str, Literal["handcrafted"]] = Field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ModelSetup:
+    """A model with every layer of settings applied. Only a ``network`` has a recipe."""
+
+    spec: ModelSpec
+    arguments: dict[str, Any]
+    preprocessing: Preprocessing
+    recipe: Recipe | None
+
+    @property
+    def name(self) -> str:
+        """The model's name in runs and tables."""
+        return self.spec.name
+
+    def identity(self) -> dict[str, Any]:
+        """Return all that can change this model's predictions, apart from data and seed."""
+        return {
+            "name": self.name,
+            "version": self.spec.version,
+            "kind": self.spec.kind,
+            "factory": self.spec.factory,
+            "arguments": self.arguments,
+            "preprocessing": self.preprocessing.identity(),
+            "recipe": self.recipe.identity() if self.recipe else None,
+        }

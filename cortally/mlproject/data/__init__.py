@@ -1,0 +1,1 @@
+"""Recordings to windows: sources, preprocessing, cutting, splits and the cache."""
