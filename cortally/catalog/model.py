@@ -20,7 +20,8 @@ class ModelSpec(ModelOverrides):
     """A model: an importable class, and how it is fitted.
 
     A ``network`` is a ``torch.nn.Module`` trained by the recipe, ``untrained`` is such a module
-    with its initial weights, and an ``estimator`` has scikit-learn's ``fit``.
+    with its initial weights, and an ``estimator`` has scikit-learn's ``fit``. An estimator is
+    fitted on at most ``max_windows`` windows, and sees only targets if ``uses_samples`` is false.
     """
 
     name: Name
@@ -30,7 +31,19 @@ class ModelSpec(ModelOverrides):
     factory: Annotated[str, Field(pattern=r"^[\w.]+:\w+$")]
     family: Literal["baseline", "task_specific", "foundation"] = "task_specific"
     deterministic: bool = False
+    max_windows: Annotated[int, Field(ge=100)] | None = None
+    uses_samples: bool = True
     task_arguments: dict[str, Literal["handcrafted"]] = Field(default_factory=dict)
+
+
+# Either applied by a setup, or without effect on predictions.
+_NOT_IDENTITY = {
+    *ModelOverrides.model_fields,
+    "task_arguments",
+    "description",
+    "family",
+    "deterministic",
+}
 
 
 @dataclass(frozen=True)
@@ -50,10 +63,7 @@ class ModelSetup:
     def identity(self) -> dict[str, Any]:
         """Return all that can change this model's predictions, apart from data and seed."""
         return {
-            "name": self.name,
-            "version": self.spec.version,
-            "kind": self.spec.kind,
-            "factory": self.spec.factory,
+            "model": self.spec.identity(exclude=_NOT_IDENTITY),
             "arguments": self.arguments,
             "preprocessing": self.preprocessing.identity(),
             "recipe": self.recipe.identity() if self.recipe else None,

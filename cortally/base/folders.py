@@ -1,0 +1,28 @@
+"""Where cortally keeps things on this machine."""
+
+import os
+from pathlib import Path
+
+
+def cache_folder() -> Path:
+    """Return ``CORTALLY_CACHE``, or else ``cortally`` in the user's cache folder."""
+    return _from_variable("CORTALLY_CACHE") or _user_folder("XDG_CACHE_HOME", ".cache")
+
+
+def config_folder() -> Path:
+    """Return ``cortally`` in the user's configuration folder."""
+    return _user_folder("XDG_CONFIG_HOME", ".config")
+
+
+def data_folder(given: str | Path | None) -> Path | None:
+    """Return the folder of recordings that the user named, here or in ``CORTALLY_DATA``."""
+    return Path(given).expanduser() if given else _from_variable("CORTALLY_DATA")
+
+
+def _from_variable(name: str) -> Path | None:
+    value = os.environ.get(name)
+    return Path(value).expanduser() if value else None
+
+
+def _user_folder(variable: str, fallback: str) -> Path:
+    return (_from_variable(variable) or Path.home() / fallback) / "cortally"

@@ -1,0 +1,4 @@
+description: An EEGNet with its random initial weights.
+kind: untrained
+family: baseline
+factory: braindecode.models:EEGNet

@@ -1,0 +1,3 @@
+description: EEGNet (Lawhern et al. 2018), from braindecode.
+kind: network
+factory: braindecode.models:EEGNet

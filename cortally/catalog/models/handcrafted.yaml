@@ -1,0 +1,8 @@
+description: The task's Riemannian pipeline, from pyriemann, with a logistic regression.
+kind: estimator
+family: baseline
+deterministic: true
+factory: cortally.mlproject.models.handcrafted:Handcrafted
+task_arguments: {pipeline: handcrafted}
+preprocessing: {clamp: null}
+max_windows: 20000

@@ -1,0 +1,3 @@
+description: ShallowFBCSPNet (Schirrmeister et al. 2017), from braindecode.
+kind: network
+factory: braindecode.models:ShallowFBCSPNet

@@ -1,0 +1,58 @@
+"""Opens recording files with MNE, and hashes every file that makes up one recording."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cortally.base.errors import InputError, RecordingError
+from cortally.base.hashing import hash_file, hash_json
+
+if TYPE_CHECKING:
+    from mne.io import BaseRaw
+
+_SINGLE_FILE = (".edf", ".bdf", ".gdf", ".csv", ".tsv", ".txt")
+
+
+def read_file(path: Path) -> "BaseRaw":
+    """Read any file that ``mne.io.read_raw`` knows."""
+    import mne
+
+    return mne.io.read_raw(path, preload=True)
+
+
+def hash_recording(path: Path) -> str:
+    """Hash a recording's file, with the data and marker files that a header file points to."""
+    with reading(str(path)):
+        if path.suffix.lower() in _SINGLE_FILE:
+            return hash_file(path)
+        return hash_json([hash_file(part) for part in _parts(path)])
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Turn whatever a reader raises into an error that names the recording."""
+    try:
+        yield
+    except InputError as error:
+        raise RecordingError(f"Cannot use the recording {name}: {error}") from error
+    except MemoryError:
+        raise
+    except Exception as error:  # MNE's readers raise many kinds on a damaged file.
+        cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+        raise RecordingError(
+            f"Cannot read the recording {name}: {cause}. Replace it with a whole copy, or move "
+            "it out of the data folder."
+        ) from error
+
+
+def _parts(path: Path) -> list[Path]:
+    import mne
+
+    parts = [path, *map(Path, filter(None, mne.io.read_raw(path, verbose="error").filenames))]
+    if path.suffix.lower() in (".vhdr", ".ahdr"):
+        named = re.findall(r"(?im)^MarkerFile=(.+?)\s*$", path.read_text(errors="replace"))
+        markers = [*(path.parent / name for name in named), path.with_suffix(".vmrk")]
+        parts += [marker for marker in markers if marker.is_file()]
+    return list(dict.fromkeys(part.resolve() for part in parts))

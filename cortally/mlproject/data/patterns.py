@@ -1,0 +1,68 @@
+"""File patterns: a glob in which ``{subject}`` and its like also capture a part of the path."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from cortally.base.errors import InputError, RecordingError, unknown
+
+FIELDS = ("subject", "session", "run", "label")
+_WILDCARDS = {"**/": "(?:[^/]+/)*", "*": "[^/]*", "?": "[^/]"}
+_TOKEN = re.compile(r"\*\*/|\*+|\?|\{[^{}]*\}|.")
+
+
+def compile_pattern(pattern: str) -> re.Pattern[str]:
+    """Translate a pattern to an expression for whole relative paths, in any letter case."""
+    text = pattern.replace("\\", "/").removeprefix("./")
+    if re.match(r"/|~|[A-Za-z]:/", text) or ".." in text.split("/"):
+        raise InputError(
+            f"The pattern {pattern!r} leaves the data folder. Give the folder as 'root' or with "
+            "--data, and keep only the part below it in the pattern."
+        )
+    parts, seen = [], set()
+    for token in _TOKEN.findall(text):
+        if len(token) > 1 and token.startswith("{"):
+            field = token[1:-1]
+            if field not in FIELDS:
+                raise InputError(unknown("pattern field", field, FIELDS))
+            parts.append(f"(?P={field})" if field in seen else f"(?P<{field}>[^/]+?)")
+            seen.add(field)
+        else:
+            parts.append(_WILDCARDS.get(token) or _WILDCARDS.get(token[0]) or re.escape(token))
+    return re.compile("".join(parts), re.IGNORECASE)
+
+
+def match_files(folder: Path, pattern: str) -> Iterator[tuple[str, dict[str, str]]]:
+    """Yield the relative path and the fields of every file below ``folder`` that matches."""
+    expression = compile_pattern(pattern)
+    depth = None if "**" in pattern else len(re.findall(r"[/\\]", pattern))
+    for name in walk(folder, depth):
+        if match := expression.fullmatch(name):
+            yield name, match.groupdict()
+
+
+def walk(folder: Path, depth: int | None = None) -> Iterator[str]:
+    """Yield relative paths of files, following links and passing over hidden names."""
+    seen = set()
+    for parent, folders, files in os.walk(folder, followlinks=True, onerror=_refuse):
+        relative = Path(parent).relative_to(folder)
+        real = Path(parent).resolve()
+        if real in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        at_bottom = depth is not None and len(relative.parts) >= depth
+        folders[:] = [] if at_bottom else sorted(f for f in folders if _is_data(f))
+        yield from ((relative / name).as_posix() for name in sorted(files) if _is_data(name))
+
+
+def _is_data(name: str) -> bool:
+    return not name.startswith((".", "~$")) and name not in ("__MACOSX", "lost+found")
+
+
+def _refuse(error: OSError) -> None:
+    raise RecordingError(
+        f"Cannot list {error.filename}: {error.strerror}. Point --data at a folder of "
+        "recordings that you may read."
+    ) from error

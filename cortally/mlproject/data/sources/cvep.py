@@ -1,0 +1,64 @@
+"""The c-VEP recordings of Thielen et al. (2021) that the package pyntbci 1.8.3 ships."""
+
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cortally.base.errors import RecordingError
+from cortally.base.hashing import hash_file, hash_json
+from cortally.catalog import Problem
+from cortally.catalog.sources import CvepSource
+from cortally.mlproject.data.recording import Recording
+
+if TYPE_CHECKING:
+    from mne.io import BaseRaw
+
+_CHANNELS = ["Fpz", "T7", "O1", "POz", "Oz", "Iz", "O2", "T8"]
+_N_BLOCKS = 5
+
+
+def recordings_file(subject: int = 1) -> Path | None:
+    """Return a subject's file without importing pyntbci, or None if it is not installed."""
+    package = find_spec("pyntbci")
+    if package is None or package.origin is None:
+        return None
+    path = Path(package.origin).parent / "data" / f"thielen2021_sub-{subject:02d}.npz"
+    return path if path.is_file() else None
+
+
+def find(source: CvepSource, problem: Problem, data: Path | None) -> list[Recording]:
+    """List a subject's five blocks as runs. A block shows each of the 20 codes once."""
+    path = recordings_file(source.subject)
+    if path is None:
+        raise RecordingError(
+            "The c-VEP recordings come with the extra 'demo'. Install them with: "
+            "pip install pyntbci==1.8.3"
+        )
+    content = hash_file(path)
+    return [
+        Recording(
+            name=f"{path.stem}_block-{block + 1}",
+            content=hash_json([content, block]),
+            read=partial(_read_block, path, block),
+            subject=str(source.subject),
+            run=str(block + 1),
+        )
+        for block in range(_N_BLOCKS)
+    ]
+
+
+def _read_block(path: Path, block: int) -> "BaseRaw":
+    """Join the block's trials end to end, each as one event that spans it."""
+    import mne
+
+    with np.load(path, allow_pickle=False) as file:
+        trials = np.split(file["X"], _N_BLOCKS)[block]
+        codes = np.split(file["y"], _N_BLOCKS)[block]
+        sfreq = float(file["fs"])
+    raw = mne.io.RawArray(np.hstack(trials), mne.create_info(_CHANNELS, sfreq, "eeg"))
+    duration = trials.shape[-1] / sfreq
+    onsets = np.arange(len(trials)) * duration
+    return raw.set_annotations(mne.Annotations(onsets, duration, [str(code) for code in codes]))

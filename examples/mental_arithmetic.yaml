@@ -1,0 +1,23 @@
+# Rest against serial subtraction, with the label in each file's name.
+#   cortally run examples/mental_arithmetic.yaml --data path/to/eegmat -m handcrafted eegnet
+name: mental_arithmetic
+description: Whether a person rests or does mental arithmetic.
+window: {duration: 5, stride: 5}
+split: {kind: cross_subject, test: 0.2, val: 0.2}
+handcrafted: cov_ts_lr
+# The protocol's rate of 1e-4 was made for far larger datasets.
+training: {lr: 3e-3, max_epochs: 30, patience: 10, class_weights: true, label_smoothing: 0.1}
+datasets:
+  eegmat:
+    source:
+      pattern: "**/Subject{subject}_{label}.edf"
+    labels:
+      files: {1: rest, 2: arithmetic}
+    # The files type these two as EEG.
+    channels: {drop: [EEG A2-A1, ECG ECG]}
+    # The arithmetic files end with a second of padding, and the rest files are longer.
+    crop: [0, 60]
+    public_names: true
+    citation: >-
+      Zyma et al. (2019), Data 4(1):14; Goldberger et al. (2000), Circulation 101(23):e215-e220
+    licence: ODC-By-1.0
