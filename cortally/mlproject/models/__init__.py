@@ -1,0 +1,21 @@
+"""Models, and how each kind of them is fitted. PyTorch is imported only for networks."""
+
+from cortally.catalog import ModelSetup
+from cortally.mlproject.data import Windows
+from cortally.mlproject.models.fit import Fit, OnEpoch
+
+
+def fit_model(
+    setup: ModelSetup, windows: Windows, seed: int, on_epoch: OnEpoch, *, fast: bool = True
+) -> Fit:
+    """Fit a fresh model, and predict the validation and test windows."""
+    if setup.spec.kind == "estimator":
+        from cortally.mlproject.models.estimators import fit_estimator
+
+        return fit_estimator(setup, windows, seed)
+    from cortally.mlproject.models.networks import fit_network
+
+    return fit_network(setup, windows, seed, on_epoch, fast=fast)
+
+
+__all__ = ["Fit", "fit_model"]

@@ -1,0 +1,23 @@
+"""What fitting any kind of model gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+OnEpoch = Callable[[int, float, dict[str, float]], None]
+"""Receives an epoch's number, its training loss and its validation scores."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Class probabilities, of shape (n_windows, n_classes), and what the fit cost.
+
+    The validation windows are predicted by a model that was not fitted on them.
+    """
+
+    val: NDArray[np.floating]
+    test: NDArray[np.floating]
+    device: str = "cpu"
+    usage: dict[str, float] = field(default_factory=dict)
