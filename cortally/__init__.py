@@ -1,3 +1,55 @@
-"""cortally: benchmarks of brain-decoding models, kept in MLflow."""
+"""cortally: benchmarks of brain-decoding models, kept in MLflow.
 
-__version__ = "0.1.0"
+Names are imported on first use, so ``import cortally`` itself loads no library.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from cortally.base.version import VERSION
+
+if TYPE_CHECKING:
+    from cortally.analysis.benchmark import Benchmark as Benchmark
+    from cortally.analysis.loading import load_df as load_df
+    from cortally.analysis.loading import load_runs as load_runs
+    from cortally.analysis.results import Result as Result
+    from cortally.base.errors import CortallyError as CortallyError
+    from cortally.base.errors import CortallyWarning as CortallyWarning
+    from cortally.base.errors import IncompleteBenchmarkError as IncompleteBenchmarkError
+    from cortally.base.errors import InputError as InputError
+    from cortally.base.errors import MixedProtocolsError as MixedProtocolsError
+    from cortally.base.errors import StoreError as StoreError
+    from cortally.base.errors import TooFewScoresError as TooFewScoresError
+    from cortally.tracking.own_loop import start_run as start_run
+    from cortally.tracking.predictions import load_predictions as load_predictions
+
+__version__ = VERSION
+
+_MODULES = {
+    "analysis.benchmark": ["Benchmark"],
+    "analysis.loading": ["load_df", "load_runs"],
+    "analysis.results": ["Result"],
+    "base.errors": [
+        "CortallyError",
+        "CortallyWarning",
+        "IncompleteBenchmarkError",
+        "InputError",
+        "MixedProtocolsError",
+        "StoreError",
+        "TooFewScoresError",
+    ],
+    "tracking.own_loop": ["start_run"],
+    "tracking.predictions": ["load_predictions"],
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'cortally' has no attribute {name!r}")
+    return getattr(import_module(f"cortally.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -2,8 +2,11 @@
 #   cortally run examples/mental_arithmetic.yaml --data path/to/eegmat -m handcrafted eegnet
 name: mental_arithmetic
 description: Whether a person rests or does mental arithmetic.
-window: {duration: 5, stride: 5}
+window: {duration: 4, stride: 4}
 split: {kind: cross_subject, test: 0.2, val: 0.2}
+# Each class is a recording of its own, so scaling per recording would remove the difference in
+# band power between the classes. Keep the amplitudes instead, in units of 10 microvolts.
+preprocessing: {highpass: 4, lowpass: 30, scaler: null, factor: 1e5}
 handcrafted: cov_ts_lr
 # The protocol's rate of 1e-4 was made for far larger datasets.
 training: {lr: 3e-3, max_epochs: 30, patience: 10, class_weights: true, label_smoothing: 0.1}

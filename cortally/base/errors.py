@@ -1,8 +1,11 @@
 """The exceptions and warnings of cortally, and the phrases their messages share."""
 
 import difflib
+import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 
 class CortallyError(Exception):
@@ -45,9 +48,43 @@ class CortallyWarning(UserWarning):
     """Something that changes how a result should be read."""
 
 
+_notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
+
+
 def warn(message: str) -> None:
-    """Issue a :class:`CortallyWarning` from the caller's caller."""
-    warnings.warn(message, CortallyWarning, stacklevel=3)
+    """Issue a :class:`CortallyWarning`, or add it to the notes that are being collected."""
+    notes = _notes.get()
+    if notes is None:
+        warnings.warn(message, CortallyWarning, stacklevel=3)
+    elif message not in notes:
+        notes.append(message)
+
+
+@contextmanager
+def collect_notes(*, quiet: bool = False) -> Iterator[list[str]]:
+    """Gather the block's warnings in a list, and unless ``quiet`` issue them when it ends."""
+    notes: list[str] = []
+    token = _notes.set(notes)
+    try:
+        yield notes
+    finally:
+        _notes.reset(token)
+    if not quiet:
+        for note in notes:
+            warn(note)
+
+
+def describe(error: BaseException) -> str:
+    """Describe any exception in a line, without the passwords of URIs."""
+    if isinstance(error, CortallyError):
+        return str(error)
+    first_line = redacted(str(error)).strip().partition("\n")[0]
+    return f"{type(error).__name__}: {first_line[:300]}"
+
+
+def redacted(text: str) -> str:
+    """Remove the user and password from any URI in ``text``."""
+    return re.sub(r"://[^/\s]*@", "://", text)
 
 
 def listing(items: Iterable[object], *, limit: int = 10, separator: str = ", ") -> str:

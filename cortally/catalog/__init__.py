@@ -1,6 +1,6 @@
 """Typed specs, and the YAML files of the built-in tasks and models."""
 
-from cortally.catalog.lookup import list_models, list_tasks, read_model, read_task
+from cortally.catalog.lookup import is_file_name, list_models, list_tasks, read_model, read_task
 from cortally.catalog.model import ModelSetup, ModelSpec
 from cortally.catalog.settings import Preprocessing, Recipe, SplitRule, Window
 from cortally.catalog.task import DatasetSpec, Problem, Task, TaskSpec
@@ -16,6 +16,7 @@ __all__ = [
     "Task",
     "TaskSpec",
     "Window",
+    "is_file_name",
     "list_models",
     "list_tasks",
     "read_model",

@@ -22,7 +22,7 @@ def list_models() -> list[str]:
 
 def read_task(task: str | Path) -> Task:
     """Read a task of the catalogue, or a task file."""
-    if _is_path(task):
+    if is_file_name(task):
         path = Path(task).expanduser()
         spec = read_spec(path, TaskSpec, defaults={"name": path.stem})
         return Task(spec, path.absolute().parent)
@@ -31,11 +31,12 @@ def read_task(task: str | Path) -> Task:
 
 def read_model(model: str | Path) -> ModelSpec:
     """Read a model of the catalogue, or a model file."""
-    path = Path(model).expanduser() if _is_path(model) else _find("model", str(model))
+    path = Path(model).expanduser() if is_file_name(model) else _find("model", str(model))
     return read_spec(path, ModelSpec, defaults={"name": path.stem})
 
 
-def _is_path(name: str | Path) -> bool:
+def is_file_name(name: str | Path) -> bool:
+    """Whether ``name`` is a file's path, and not a name in the catalogue."""
     return isinstance(name, Path) or name.lower().endswith((".yaml", ".yml"))
 
 

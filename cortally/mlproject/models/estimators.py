@@ -1,5 +1,6 @@
 """Fits a scikit-learn estimator on windows of shape (n_windows, n_channels, n_times)."""
 
+import time
 from typing import Any
 
 import numpy as np
@@ -18,9 +19,12 @@ _BATCH = 1024
 def fit_estimator(setup: ModelSetup, windows: Windows, seed: int) -> Fit:
     """Fit on train to score validation, then on both for the test, as the protocol does."""
     split = windows.split
+    build(setup, {}, {})  # Imports the estimator's library.
+    start = time.perf_counter()
     return Fit(
         val=_fit_predict(setup, windows, seed, split.train, split.val),
         test=_fit_predict(setup, windows, seed, np.union1d(split.train, split.val), split.test),
+        seconds=time.perf_counter() - start,
     )
 
 

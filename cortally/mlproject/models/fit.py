@@ -14,10 +14,12 @@ OnEpoch = Callable[[int, float, dict[str, float]], None]
 class Fit:
     """Class probabilities, of shape (n_windows, n_classes), and what the fit cost.
 
-    The validation windows are predicted by a model that was not fitted on them.
+    The validation windows are predicted by a model that was not fitted on them. ``seconds`` is
+    the time of fitting and predicting, without that of importing libraries.
     """
 
     val: NDArray[np.floating]
     test: NDArray[np.floating]
+    seconds: float
     device: str = "cpu"
     usage: dict[str, float] = field(default_factory=dict)

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegressionCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from threadpoolctl import threadpool_limits
 
 from cortally.base.errors import InputError, TrainingError, unknown
 
@@ -24,6 +25,8 @@ class Handcrafted(ClassifierMixin, BaseEstimator):
         self.pipeline = pipeline
         self.sfreq = sfreq
 
+    # On matrices this small, the thread pools of NumPy and SciPy only get in each other's way.
+    @threadpool_limits.wrap(limits=1)
     def fit(self, windows: np.ndarray, targets: np.ndarray) -> Self:
         """Fit on the windows that are not flat."""
         if self.pipeline not in PIPELINES:

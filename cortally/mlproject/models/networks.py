@@ -1,6 +1,7 @@
 """Trains a network with the protocol's recipe, in a plain PyTorch loop."""
 
 import math
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -55,6 +56,7 @@ def fit_network(
     shape = {"n_chans": n_chans, "n_times": n_times, "n_outputs": len(windows.classes)}
     with _seeded(seed, device):
         module = build(setup, shape, {}).to(device)
+        start = time.perf_counter()
         forward = (fast and fast_forward(module)) or module
         network = _Network(module, forward, windows, device, (setup.recipe or Recipe()).batch_size)
         sizes = [(p.numel(), p.requires_grad) for p in module.parameters()]
@@ -69,7 +71,8 @@ def fit_network(
         val, test = (network.evaluate(part) for part in (windows.split.val, windows.split.test))
     if device.type == "cuda":
         usage["peak_gpu_memory_mb"] = torch.cuda.max_memory_allocated() / 2**20
-    return Fit(_probabilities(val), _probabilities(test), device.type, usage)
+    seconds = time.perf_counter() - start
+    return Fit(_probabilities(val), _probabilities(test), seconds, device.type, usage)
 
 
 def class_weights(targets: NDArray[np.int64], n_classes: int) -> NDArray[np.float64]:

@@ -6,7 +6,7 @@ window: {duration: 2.1, stride: 2.1}
 split: {kind: within_subject, by: run, test: [5], val: [4]}
 # The recordings come filtered.
 preprocessing: {notch: null, highpass: null, lowpass: null}
-training: {lr: 1e-2, batch_size: 32, max_epochs: 40, patience: 10, label_smoothing: 0.1}
+training: {lr: 3e-2, batch_size: 32, max_epochs: 20, patience: 10, label_smoothing: 0.1}
 handcrafted: cov_ts_lr
 datasets:
   sub-01: &person

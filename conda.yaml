@@ -1,0 +1,26 @@
+# MLflow rebuilds this environment only when this file changes, so the dependencies are
+# repeated here from pyproject.toml. The commands themselves always run the checkout's code.
+name: cortally
+channels: [conda-forge]
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - .[demo]
+      - braindecode>=1.8.1,<1.9
+      - filelock>=3.16
+      - jinja2>=3.1
+      - matplotlib>=3.9
+      - mlflow>=3.18,<4
+      - mne>=1.11,<1.14
+      - numpy>=2.0
+      - pandas>=2.2
+      - pydantic>=2.9
+      - pyriemann>=0.12
+      - pyyaml>=6.0
+      - requests>=2.32
+      - rich>=13.9
+      - scikit-learn>=1.8
+      - scipy>=1.15
+      - threadpoolctl>=3.5
+      - torch>=2.9

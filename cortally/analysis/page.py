@@ -1,0 +1,70 @@
+"""Fills the report's page with a benchmark's results."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from cortally.analysis.origin import Origin
+from cortally.analysis.prepared import Prepared
+from cortally.analysis.summary import Summary
+from cortally.base.version import VERSION
+from cortally.report.page import Cell, Page, Section
+from cortally.report.tables import cell_text
+
+_MAX_LINKS = 10
+_SHOWN = ["model", "mean_rank", "iqm", "iqm_low", "iqm_high", "mean_score", "n_runs"]
+
+
+def short_leaderboard(leaderboard: pd.DataFrame) -> pd.DataFrame:
+    """Return the columns that fit a terminal, or a run's description."""
+    return leaderboard[[column for column in _SHOWN if column in leaderboard]]
+
+
+def make_page(data: Prepared, origin: Origin, summary: Summary, pngs: Mapping[str, bytes]) -> Page:
+    """Lay out the verdict, the leaderboard, each analysis, the raw scores and the method."""
+    models = list(summary.leaderboard["model"])
+    methods = " ".join(result.method for result in summary.results.values())
+    return Page(
+        title="Benchmark" + (f" of {origin.experiment}" if origin.experiment else ""),
+        verdict=summary.verdict,
+        notes=summary.notes,
+        leaderboard=Section(
+            "Leaderboard",
+            "Best first, by mean rank. The IQM and its interval are of normalised scores; "
+            "mean_score is raw, and is given when all datasets share one metric.",
+            table=short_leaderboard(summary.leaderboard),
+        ),
+        sections=[
+            Section(
+                result.title, result.method, pngs[stem], getattr(result, "verdicts", result.table)
+            )
+            for stem, result in summary.results.items()
+        ],
+        models=models,
+        scores=_scores(data, origin, models),
+        method=[methods, f"Computed with cortally {VERSION}."],
+    )
+
+
+def _scores(data: Prepared, origin: Origin, models: list[str]) -> dict[str, list[Cell]]:
+    grid, rows = data.grid, data.rows()
+    links: dict[tuple[str, str], list[tuple[str, str]]] = {}
+    for row in rows[rows["run_id"].notna()].itertuples() if origin.run_url else ():
+        own = links.setdefault((row.model, row.label), [])
+        if len(own) < _MAX_LINKS:
+            own.append((cell_text(row.seed) or "run", f"{origin.run_url}{row.run_id}"))
+    spreads = pd.DataFrame(grid.runs.reshape(-1, grid.runs.shape[2])).std(axis=1)
+    spreads = spreads.to_numpy().reshape(grid.cells.shape)
+
+    def cell(model: str, column: int) -> Cell:
+        at = grid.models.index(model), column
+        mean, spread = cell_text(grid.cells[at]), spreads[at]
+        if spread < 1e-12 * abs(grid.cells[at]):
+            spread = 0.0
+        text = f"{mean} ± {cell_text(spread)}" if cell_text(spread) else mean
+        return Cell(text or "–", links.get((model, grid.datasets[column].label), []))
+
+    return {
+        f"{dataset.label} ({dataset.metric})": [cell(model, column) for model in models]
+        for column, dataset in enumerate(grid.datasets)
+    }

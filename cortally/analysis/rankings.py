@@ -1,0 +1,143 @@
+"""Analyses that give each model one number."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cortally.analysis.prepared import Prepared
+from cortally.analysis.results import ProfileResult, Result
+from cortally.base.errors import counted
+from cortally.report.figures.curves import profile_drawing
+from cortally.report.figures.matrix import matrix_drawing
+from cortally.report.figures.ranking import ranking_drawing
+from cortally.scores.grid import mean_of_present
+from cortally.stats import iqm, normalization, profiles, ranks
+from cortally.stats.common import best_first
+from cortally.stats.units import Unit, group_datasets
+
+_INTERVALS = {
+    "seeds": "a 95% interval over seeds only, not over new subjects or splits (stratified "
+    "bootstrap, corrected for few seeds)",
+    "uncorrected": "a 95% interval over seeds only (stratified percentile bootstrap, which is too "
+    "narrow with few seeds)",
+    "datasets": "a 95% interval for other {unit}s like these (percentile bootstrap of {unit}s and "
+    "their seeds)",
+}
+
+
+def over_units(data: Prepared, unit: Unit | None) -> tuple[str, dict[str, Any]]:
+    """Return a phrase such as ``3 tasks``, and the counts as settings."""
+    unit, groups = group_datasets(data.grid.datasets, unit)
+    phrase = counted(len(groups), unit)
+    if len(groups) < len(data.grid.datasets):
+        phrase += " (each the mean of its datasets)"
+    return phrase, {"unit": unit, "n_units": len(groups), "n_models": len(data.grid.models)}
+
+
+def ranking_result(title: str, axis: str, table: pd.DataFrame, **rest: Any) -> dict[str, Any]:
+    """Return the fields of a result whose figure shows the table's second column."""
+    drawing = partial(ranking_drawing, table, table.columns[1], title, axis)
+    return {"title": title, "table": table, "_drawing": drawing, **rest}
+
+
+def mean_ranks(data: Prepared, ties: ranks.Ties, unit: Unit | None) -> Result:
+    """Rank within each dataset, and average."""
+    over, counts = over_units(data, unit)
+    shared = "average" if ties == "average" else "best"
+    return Result(
+        **ranking_result(
+            "Mean rank",
+            "Mean rank (1 is best)",
+            ranks.mean_ranks(data.grid, ties=ties, unit=unit),
+            method="Models are ranked on each dataset by their mean over seeds, ties sharing the "
+            f"{shared} rank. Ranks are averaged over {over}.",
+            settings={"ties": ties, **counts},
+        )
+    )
+
+
+def iqm_ranking(
+    data: Prepared,
+    n_bootstrap: int,
+    seed: int | None,
+    interval: iqm.Interval | None,
+    unit: Unit | None,
+) -> Result:
+    """Rank by the interquartile mean of normalised runs."""
+    units = data.units(unit)
+    if interval is None:
+        has_seeds = (np.count_nonzero(~np.isnan(units.runs), axis=-1) > 1).any()
+        interval = "seeds" if has_seeds or len(units.names) == 1 else "datasets"
+    table = iqm.iqm_table(units, interval=interval, n_bootstrap=n_bootstrap, seed=seed)
+    meaning = _INTERVALS[interval].format(unit=units.unit)
+    spread = f", with {meaning}, from {n_bootstrap:,} replicates" if n_bootstrap > 1 else ""
+    return Result(
+        **ranking_result(
+            "Interquartile mean",
+            "IQM of normalised scores" + (f", with {meaning.partition(' (')[0]}" if spread else ""),
+            table,
+            method=f"The IQM is the mean of the middle half of a model's normalised runs on "
+            f"{units}{spread}.",
+            settings={
+                "interval": interval,
+                "n_bootstrap": n_bootstrap,
+                "random_state": seed or 0,
+                "unit": units.unit,
+                "n_units": len(units.names),
+            },
+        )
+    )
+
+
+def normalized_scores(data: Prepared, unit: Unit | None) -> Result:
+    """List each model's normalised mean on each dataset."""
+    grid = data.grid
+    datasets, runs = normalization.normalize(grid, data.anchors)
+    labels = [dataset.label for dataset in datasets]
+    means = pd.DataFrame({"model": grid.models, "mean": mean_of_present(data.units(unit).cells)})
+    order = list(best_first(means, "mean")["model"])
+    matrix = pd.DataFrame(mean_of_present(runs), grid.models, labels).loc[order]
+    raw = pd.DataFrame(grid.cells, grid.models, grid.labels).loc[order, labels]
+    anchors = [data.anchors[label] for label in labels]
+    table = pd.DataFrame(
+        {
+            "model": np.repeat(np.array(order, object), len(labels)),
+            "task": [dataset.task for dataset in datasets] * len(order),
+            "dataset": labels * len(order),
+            "normalized": matrix.to_numpy().ravel(),
+            "score": raw.to_numpy().ravel(),
+            "zero": [anchor.zero for anchor in anchors] * len(order),
+            "one": [anchor.one for anchor in anchors] * len(order),
+        }
+    )
+    return Result(
+        title="Normalised scores",
+        method=normalization.describe(data.anchors),
+        table=table.dropna(subset="normalized").reset_index(drop=True),
+        settings={"normalization": data.options.normalization},
+        _drawing=partial(
+            matrix_drawing,
+            matrix,
+            "Normalised scores",
+            "Normalised score",
+            limits=(-1, 1),
+            colors="RdBu",
+        ),
+    )
+
+
+def performance_profiles(data: Prepared, unit: Unit | None) -> ProfileResult:
+    """Compute how often each model is within a factor of the best."""
+    over, counts = over_units(data, unit)
+    found = profiles.performance_profiles(data.grid, unit)
+    return ProfileResult(
+        title="Performance profiles",
+        method=f"A performance profile shows the share of {over} on which a model's raw score is "
+        "within a factor τ of the best one.",
+        table=found.table,
+        aup=found.areas,
+        settings=counts,
+        _drawing=partial(profile_drawing, found.table, counts["unit"]),
+    )

@@ -1,0 +1,161 @@
+"""Groups of flags that several commands share, and their values as the library takes them."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from cortally.base.errors import InputError
+
+if TYPE_CHECKING:
+    from cortally.analysis.options import ReportOptions
+    from cortally.workflows.destination import Destination
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+
+def add_command(
+    commands: Commands, name: str, summary: str, execute: Any
+) -> argparse.ArgumentParser:
+    """Add a command that calls ``execute(args)``."""
+    parser = commands.add_parser(
+        name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+    )
+    parser.set_defaults(execute=execute)
+    return parser
+
+
+def optional_path(text: str) -> Path | None:
+    """``mlflow run`` passes an empty string for a parameter that is not given."""
+    return Path(text).expanduser() if text else None
+
+
+def items(values: list[str] | None) -> list[str]:
+    """Split comma-separated lists, as ``mlflow run`` passes them. A file's name stays whole."""
+    split = ([value] if _is_file(value) else value.split(",") for value in values or [])
+    return [item.strip() for parts in split for item in parts if item.strip()]
+
+
+def add_store(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that say where runs are."""
+    group = parser.add_argument_group("store")
+    group.add_argument(
+        "--tracking-uri",
+        metavar="URI",
+        help="default: MLFLOW_TRACKING_URI, else sqlite:///mlflow.db",
+    )
+    group.add_argument("--experiment", metavar="NAME", help="default: cortally")
+
+
+def destination(args: argparse.Namespace) -> "Destination":
+    """Return the store that the flags name."""
+    from cortally.workflows.destination import Destination
+
+    return Destination(args.experiment or None, args.tracking_uri or None, args.launched)
+
+
+def add_format(parser: argparse.ArgumentParser) -> None:
+    """Add the choice of how a table is printed."""
+    parser.add_argument(
+        "--format", choices=["table", "csv", "json"], default="table", help="how to print the table"
+    )
+
+
+def add_query(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that select runs."""
+    parser.add_argument(
+        "--filter", help="an MLflow search filter, such as \"tags.`cortally.task` = 'eeg/p3'\""
+    )
+    parser.add_argument("--metric", help="read this metric in place of each run's headline")
+
+
+def query(args: argparse.Namespace) -> dict[str, Any]:
+    """Return the arguments of ``read_runs``."""
+    return {"filter": args.filter or None, "metric": args.metric or None}
+
+
+def add_training(parser: argparse.ArgumentParser) -> None:
+    """Add the flags of commands that train."""
+    group = parser.add_argument_group("training")
+    group.add_argument(
+        "--data",
+        type=optional_path,
+        metavar="DIR",
+        help="where the recordings are, or go (default: CORTALLY_DATA)",
+    )
+    group.add_argument("-f", "--force", action="store_true", help="retrain finished runs too")
+    group.add_argument(
+        "--shuffle-labels",
+        action="store_true",
+        help="a control: permute the labels, so that every model should be at chance",
+    )
+    group.add_argument(
+        "--no-fast",
+        dest="fast",
+        action="store_false",
+        help="use braindecode's own forward passes, not their faster equals",
+    )
+
+
+def add_judging(parser: argparse.ArgumentParser) -> None:
+    """Add the flags of commands that make a report."""
+    group = parser.add_argument_group("analysis")
+    group.add_argument("--output", type=optional_path, metavar="DIR", help="write the files here")
+    group.add_argument(
+        "--missing",
+        choices=["raise", "drop-models", "drop-datasets", "floor", "ignore"],
+        help="what to do where a model has no score (default: raise)",
+    )
+    group.add_argument(
+        "--normalization",
+        choices=["auto", "dummy", "max", "minmax"],
+        help="what 0 and 1 mean (default: auto, from dummy to a perfect score)",
+    )
+    group.add_argument(
+        "--metric-direction",
+        action="append",
+        metavar="DATASET:min|max",
+        help="say which way a dataset's metric is better; may be repeated",
+    )
+    group.add_argument(
+        "--rope",
+        type=float,
+        help="normalised differences up to this are equivalent (default: 0.01)",
+    )
+    group.add_argument(
+        "--unit",
+        choices=["task", "dataset"],
+        help="what has one vote (default: the task, or the dataset if there is one task)",
+    )
+    group.add_argument(
+        "--random-state", type=int, metavar="N", help="seeds the statistics (default: 0)"
+    )
+
+
+def table_options(args: argparse.Namespace) -> dict[str, Any]:
+    """Return the options for reading a score table that the user gave."""
+    directions = {}
+    for text in args.metric_direction or []:
+        dataset, _, direction = text.rpartition(":")
+        if not dataset or direction not in ("min", "max"):
+            raise InputError(f"--metric-direction takes DATASET:min or DATASET:max; got {text!r}.")
+        directions[dataset] = direction
+    given = _given(args, "missing", "normalization")
+    return given | ({"metric_direction": directions} if directions else {})
+
+
+def report_options(args: argparse.Namespace) -> "ReportOptions":
+    """Return the options of the analyses."""
+    from cortally.analysis.options import ReportOptions
+
+    return ReportOptions.of(_given(args, "rope", "unit", "random_state"))
+
+
+def _given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+
+
+def _is_file(text: str) -> bool:
+    try:
+        return Path(text).is_file()
+    except OSError:
+        return False

@@ -1,0 +1,28 @@
+"""``cortally runs``."""
+
+import argparse
+
+from cortally.cli import arguments
+from cortally.cli.printing import print_table
+
+
+def register(commands: arguments.Commands) -> None:
+    """Add the command."""
+    parser = arguments.add_command(commands, "runs", "print an experiment's score table", execute)
+    arguments.add_query(parser)
+    arguments.add_format(parser)
+    arguments.add_store(parser)
+
+
+def execute(args: argparse.Namespace) -> None:
+    """Print every run that counts, whether or not the runs can be compared."""
+    from cortally.scores.runs import read_runs
+    from cortally.scores.table import COLUMNS
+
+    table = read_runs(arguments.destination(args).open(), **arguments.query(args))
+    if args.format == "table":
+        hashes = {
+            name: table[name].map(lambda h: h[:12], "ignore") for name in ("protocol", "config")
+        }
+        table = table[COLUMNS].assign(**hashes).dropna(axis=1, how="all")
+    print_table(table, args.format)

@@ -1,0 +1,53 @@
+"""Results on standard output."""
+
+import json
+import sys
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cortally.workflows.judge import Judgement
+
+
+def print_table(table: "pd.DataFrame", format: str) -> None:
+    """Print aligned columns, or CSV or JSON at full precision."""
+    from rich.cells import cell_len
+
+    from cortally.report.tables import numeric_columns, text_rows, to_csv, to_records
+
+    if format == "csv":
+        print(to_csv(table), end="")
+    elif format == "json":
+        print(json.dumps(to_records(table), indent=2))
+    else:
+        rows = [[_printable(cell) for cell in row] for row in text_rows(table)]
+        widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+        numeric = numeric_columns(table)
+        for row in rows:
+            gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+            cells = (g + c if n else c + g for c, g, n in zip(row, gaps, numeric, strict=True))
+            print("  ".join(cells).rstrip())
+
+
+def print_judgement(judgement: "Judgement", format: str) -> None:
+    """Print the leaderboard and what belongs beside it. Under CSV or JSON that goes to stderr."""
+    from cortally.analysis.page import short_leaderboard
+
+    plain = format == "table"
+    lines = [" ".join(judgement.verdict), *(f"Note: {note}" for note in judgement.notes), ""]
+    if judgement.report:
+        lines.append(f"Report: {judgement.report.absolute()}")
+    if (store := judgement.store) and judgement.run_id:
+        command = store.ui_command()
+        lines.append(f"Benchmark run: {store.run_url(judgement.run_id)}")
+        lines += [f"Open the MLflow UI with: {command}"] if command else []
+    print_table(
+        short_leaderboard(judgement.leaderboard) if plain else judgement.leaderboard, format
+    )
+    print("", *map(_printable, lines), sep="\n", file=sys.stdout if plain else sys.stderr)
+
+
+def _printable(text: str) -> str:
+    """A name may hold control characters, which a terminal would obey."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

@@ -1,0 +1,93 @@
+"""Parses the command line, runs the command, and turns what goes wrong into an exit status."""
+
+import argparse
+import logging
+import os
+import signal
+import sys
+import threading
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from cortally.base.errors import CortallyError, CortallyWarning, describe, unknown
+from cortally.base.version import VERSION
+from cortally.cli.commands import COMMANDS
+
+_QUIET_MLFLOW = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+    "MLFLOW_LOGGING_LEVEL": "ERROR",
+    # The default of 7 waits about four minutes for a server that has gone.
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "3",
+}
+
+
+def make_parser() -> tuple[argparse.ArgumentParser, list[str]]:
+    """Return the parser, and the names of its commands."""
+    parser = argparse.ArgumentParser(
+        prog="cortally", description="Benchmarks of brain-decoding models, kept in MLflow."
+    )
+    parser.add_argument("--version", action="version", version=f"cortally {VERSION}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for module in COMMANDS:
+        module.register(commands)
+    for each in (parser, *commands.choices.values()):
+        each.allow_abbrev = False
+        each.add_argument(
+            "--traceback",
+            action="store_true",
+            default=argparse.SUPPRESS,
+            help="show the traceback of an error",
+        )
+    return parser, list(commands.choices)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command. The status is 0 when done, 1 if some work failed, and 2 for bad input."""
+    argv = list(sys.argv[1:] if argv is None else argv)
+    parser, names = make_parser()
+    if argv and not argv[0].startswith("-") and argv[0] not in names:
+        return _fail(unknown("command", argv[0], names), 2)
+    args = parser.parse_args(argv or ["--help"])
+    for name, value in _QUIET_MLFLOW.items():
+        os.environ.setdefault(name, value)
+    logging.getLogger("alembic").setLevel(logging.WARNING)
+    # The run that ``mlflow run`` opened. No other code, in this or a child process, may adopt it.
+    args.launched = os.environ.pop("MLFLOW_RUN_ID", None) or None
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler) if on_main_thread else None
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", CortallyWarning)
+            warnings.showwarning = _show_warning
+            status = args.execute(args) or 0
+            sys.stdout.flush()
+            return status
+    except KeyboardInterrupt:
+        return _fail(
+            "Interrupted. Finished runs are kept; the same command goes on from them.", 130
+        )
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except Exception as error:
+        if "traceback" in args:
+            sys.excepthook(type(error), error, error.__traceback__)
+        if isinstance(error, CortallyError):
+            return _fail(str(error), error.exit_status)
+        return _fail(f"{describe(error)}\nAdd --traceback to see where it happened.", 1)
+    finally:
+        if previous is not None:
+            signal.signal(signal.SIGTERM, previous)
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"Warning: {message}", file=sys.stderr)
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"Error: {message}", file=sys.stderr)
+    return status

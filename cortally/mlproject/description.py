@@ -1,0 +1,69 @@
+"""What a training run records about itself before it trains. No path or private name is in it."""
+
+from typing import Any
+
+from cortally.mlproject.data import Windows
+from cortally.mlproject.plan import Job
+from cortally.tracking.schema import Tag
+
+
+def job_tags(job: Job) -> dict[Tag, object]:
+    """Return the tags that identify the run."""
+    problem = job.problem
+    return {
+        Tag.TASK: problem.task.name,
+        Tag.DATASET: problem.dataset_name,
+        Tag.MODEL: job.setup.name,
+        Tag.SEED: job.seed,
+        Tag.MODALITY: problem.task.modality,
+        Tag.FOLD: 0,
+        Tag.TRAIN_FRACTION: 1.0,
+        Tag.PROTOCOL: job.inventory.protocol,
+        Tag.CONFIG: job.config,
+        Tag.KEY: job.key,
+        Tag.DETERMINISTIC: job.setup.spec.deterministic or None,
+        Tag.FLOOR_ONLY: job.floor_only or None,
+        Tag.CONTROL: "shuffled_labels" if problem.shuffle_labels else None,
+    }
+
+
+def job_params(job: Job, windows: Windows) -> dict[str, object]:
+    """Return the few settings that people compare runs by."""
+    recipe = job.setup.recipe
+    trained = {"lr", "weight_decay", "batch_size", "max_epochs", "patience"}
+    return {
+        "split": job.problem.split.kind,
+        "window_s": job.problem.window.duration,
+        "sfreq": windows.sfreq,
+        "n_channels": len(windows.channels),
+        "n_train": len(windows.split.train),
+        "n_test": len(windows.split.test),
+        **(recipe.model_dump(include=trained) if recipe else {}),
+    }
+
+
+def job_config(job: Job, windows: Windows, *, fast: bool) -> dict[str, Any]:
+    """Return every setting in force. The split's members are in their own artifact."""
+    problem, setup = job.problem, job.setup
+    rule = problem.split.model_dump(mode="json")
+    return {
+        "task": problem.task.model_dump(include={"name", "version", "objective", "metric"}),
+        "dataset": {
+            "name": problem.dataset_name,
+            "source": problem.dataset.source.kind,
+            **problem.dataset.model_dump(include={"labels", "crop", "citation", "licence"}),
+            "csv": problem.dataset.csv.model_dump() if problem.dataset.csv else None,
+            "channels": windows.channels,
+            "classes": windows.classes,
+            "shuffle_labels": problem.shuffle_labels,
+        },
+        "window": problem.window.model_dump(),
+        "split": {key: "listed" if isinstance(v, list) else v for key, v in rule.items()},
+        "preprocessing": setup.preprocessing.model_dump(),
+        "model": setup.spec.model_dump(
+            include={"name", "version", "kind", "factory", "max_windows"}
+        )
+        | {"arguments": setup.arguments, "fast_front_end_allowed": fast},
+        "training": setup.recipe.model_dump() if setup.recipe else None,
+        "seed": job.seed,
+    }

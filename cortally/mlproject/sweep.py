@@ -1,0 +1,85 @@
+"""Trains the jobs that have no finished run. One failure does not stop the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from cortally.base.errors import collect_notes, counted, describe, listing, warn
+from cortally.base.terminal import say
+from cortally.mlproject.data import Windows, load_windows
+from cortally.mlproject.plan import Job
+from cortally.mlproject.train import Measured, Outcome, advice, train
+from cortally.tracking.connection import connect
+from cortally.tracking.schema import Stage, Tag, metric_key
+from cortally.tracking.search import StoredRun, runs_by_key
+from cortally.tracking.store import Store
+from cortally.tracking.writer import RunWriter
+
+
+@dataclass
+class Sweep:
+    """Jobs, the finished runs that some already have, and what became of each."""
+
+    jobs: Sequence[Job]
+    store: Store
+    force: bool = False
+    fast: bool = True
+    outcomes: list[Outcome] = field(default_factory=list)
+    failures: list[tuple[Job, Exception]] = field(default_factory=list)
+    _earlier: dict[str, list[StoredRun]] = field(default_factory=dict)
+    _windows: dict[str, Windows] = field(default_factory=dict)
+
+    def prepare(self) -> None:
+        """Find what is done, and read all data for the rest, so that bad data opens no run."""
+        with collect_notes(quiet=True):
+            self._earlier = runs_by_key(self.store, {job.key for job in self.jobs})
+        loaded: dict[object, Windows] = {}
+        with collect_notes():
+            for job in self.jobs:
+                if self.force or job.key not in self._earlier:
+                    shared = (id(job.inventory), job.setup.preprocessing)
+                    if shared not in loaded:
+                        loaded[shared] = load_windows(job.inventory, job.setup.preprocessing)
+                    self._windows[job.key] = loaded[shared]
+
+    def run(self, *, parent: str | None = None, adopt: str | None = None) -> None:
+        """Train the prepared jobs in new runs under ``parent``, or the only one in ``adopt``."""
+        pending = [job for job in self.jobs if job.key in self._windows]
+        self.outcomes += [self._reuse(job) for job in self.jobs if job.key not in self._windows]
+        say(f"{counted(len(pending), 'run')} to train, {len(self.outcomes):,} already finished.")
+        fits: dict[tuple[str, str], Measured] = {}
+        for number, job in enumerate(pending, 1):
+            place = f"[{number}/{len(pending)}] {job}"
+            try:
+                windows = self._windows[job.key]
+                outcome = train(
+                    job, windows, self.store, parent=parent, adopt=adopt, fast=self.fast, fits=fits
+                )
+            except Exception as error:  # A user's model can raise anything.
+                connect(
+                    self.store.uri, create=False
+                )  # With the store gone, the rest would fail too.
+                self.failures.append((job, error))
+                say(f"{place}: failed. {describe(error)}")
+                continue
+            self.outcomes.append(outcome)
+            for old in self._earlier.get(job.key, []):
+                RunWriter(self.store, old.run_id).log(tags={Tag.SUPERSEDED_BY: outcome.run_id})
+            remark = " (did not beat chance)" if outcome.at_chance else ""
+            say(f"{place}: {job.problem.task.metric} {outcome.score:.3f}{remark}")
+        self._advise()
+
+    def _reuse(self, job: Job) -> Outcome:
+        run = self._earlier[job.key][0]
+        if Tag.FLOOR_ONLY in run.tags and not job.floor_only:
+            self.store.client.delete_tag(run.run_id, str(Tag.FLOOR_ONLY))
+        score = run.value(metric_key(Stage.TEST, job.problem.task.metric))
+        return Outcome(job, run.run_id, score, Tag.AT_CHANCE in run.tags, reused=True)
+
+    def _advise(self) -> None:
+        by_advice: dict[str, list[Job]] = {}
+        for outcome in self.outcomes:
+            if outcome.at_chance and not outcome.job.problem.shuffle_labels:
+                by_advice.setdefault(advice(outcome.job), []).append(outcome.job)
+        for text, jobs in by_advice.items():
+            cells = dict.fromkeys(f"{job.setup.name} on {job.problem.dataset_name}" for job in jobs)
+            warn(f"{counted(len(jobs), 'run')} did not beat chance: {listing(cells)}. {text}")

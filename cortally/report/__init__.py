@@ -1,0 +1,1 @@
+"""Figures, tables and pages for results computed elsewhere."""

@@ -1,0 +1,54 @@
+"""The three probabilities of Bayesian comparisons."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from cortally.report.figures.matrix import matrix_drawing
+from cortally.report.figures.style import Drawing, Looks, label, label_inches, rows_inches
+
+_MAX_BARS = 21
+_PARTS = {
+    "p_a_better": ("Left model is better", "#0072B2", "white"),
+    "p_equiv": ("Practically equivalent", "#DDDDDD", "black"),
+    "p_b_better": ("Right model is better", "#E69F00", "black"),
+}
+
+
+def posterior_drawing(table: pd.DataFrame, order: list[str], title: str) -> Drawing:
+    """Draw a bar for each pair or, for many pairs, a matrix with models in the given order."""
+    if len(table) <= _MAX_BARS or table["model_a"].nunique() == 1:
+        return _bars(table, title)
+    matrix = pd.DataFrame(np.nan, order, order)
+    texts = pd.DataFrame("", order, order)
+    for pair in table.itertuples():
+        a, b = pair.model_a, pair.model_b
+        for row, column, p in ((a, b, pair.p_a_better), (b, a, pair.p_b_better)):
+            matrix.loc[row, column] = p
+            texts.loc[row, column] = "=" if pair.p_equiv >= 0.95 else f"{p:.2f}"
+    scale = "Probability that the row's model is better (= marks equivalent pairs)"
+    return matrix_drawing(matrix, title, scale, texts=texts)
+
+
+def _bars(table: pd.DataFrame, title: str) -> Drawing:
+    left, right = list(table["model_a"]), list(table["model_b"])
+    rows = range(len(table))
+
+    def draw(ax: Axes, looks: Looks) -> None:
+        start = np.zeros(len(table))
+        for column, (name, color, ink) in _PARTS.items():
+            shares = table[column].fillna(0).to_numpy()
+            bars = ax.barh(rows, shares, left=start, color=color, label=name)
+            texts = [f"{share:.2f}" if share >= 0.07 else "" for share in shares]
+            ax.bar_label(bars, texts, label_type="center", color=ink, fontsize=8)
+            start += shares
+        ax.set(xlim=(0, 1), ylim=(len(table) - 0.5, -0.5))
+        ax.set_yticks(rows, [label(name) for name in left], fontsize=9)
+        ax.secondary_yaxis("right").set_ticks(rows, [label(name) for name in right], fontsize=9)
+        below = -0.3 / (0.28 * len(table) + 0.4)
+        ax.legend(
+            loc="upper center", bbox_to_anchor=(0.5, below), ncols=3, frameon=False, fontsize=8
+        )
+
+    width = 6 + label_inches(left) + label_inches(right)
+    return Drawing(title, (width, rows_inches(left) + 0.2), draw)

@@ -1,0 +1,66 @@
+"""Tables as text. Whatever a name holds, it stays text in each format."""
+
+import math
+import re
+from typing import Any
+
+import pandas as pd
+
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def to_csv(table: pd.DataFrame) -> str:
+    """Return CSV at full precision. Text that a spreadsheet would run gets a leading ``'``."""
+    safe = table.rename(columns=_inert)
+    for position, dtype in enumerate(safe.dtypes):
+        if not pd.api.types.is_numeric_dtype(dtype):
+            safe.isetitem(position, safe.iloc[:, position].map(_inert))
+    return safe.to_csv(index=False, lineterminator="\n")
+
+
+def to_records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """Return the rows as JSON can hold them: whatever is missing or infinite is None."""
+    finite = table.replace([math.inf, -math.inf], math.nan)
+    return finite.astype(object).where(finite.notna(), None).to_dict("records")
+
+
+def to_markdown(table: pd.DataFrame) -> str:
+    """Return a Markdown table with numbers right-aligned."""
+    rule = ["--:" if numeric else "---" for numeric in numeric_columns(table)]
+    header, *rows = [[markdown_text(cell) for cell in row] for row in text_rows(table)]
+    return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
+
+
+def markdown_text(text: str) -> str:
+    """Escape what Markdown would read as formatting, a link or HTML."""
+    special = r"[\\`*\[\]<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])"
+    return re.sub(special, r"\\\g<0>", " ".join(text.split()))
+
+
+def text_rows(table: pd.DataFrame) -> list[list[str]]:
+    """Return the header and the rows, with numbers rounded for reading."""
+    body = [[cell_text(cell) for cell in row] for row in table.itertuples(index=False, name=None)]
+    return [[str(name) for name in table.columns], *body]
+
+
+def numeric_columns(table: pd.DataFrame) -> list[bool]:
+    """Say of each column whether it holds numbers."""
+    return [pd.api.types.is_numeric_dtype(dtype) for dtype in table.dtypes]
+
+
+def cell_text(value: Any) -> str:
+    """Show three decimals, or three digits of a very small number, and nothing for a gap."""
+    if value is None or value is pd.NA:
+        return ""
+    if not isinstance(value, float):
+        return str(value)
+    if math.isnan(value):
+        return ""
+    return f"{value:.2e}" if 0 < abs(value) < 5e-4 or abs(value) >= 1e9 else f"{value + 0.0:.3f}"
+
+
+def _inert(value: Any) -> Any:
+    if isinstance(value, str) and _FORMULA.match(value):
+        is_score = re.fullmatch(r"-[0-9.]+( ± [0-9.]+)?", value)
+        return value if is_score else f"'{value}"
+    return value

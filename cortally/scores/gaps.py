@@ -1,0 +1,92 @@
+"""What happens to cells without a score."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from cortally.base.errors import IncompleteBenchmarkError, counted, listing, warn
+from cortally.scores.grid import Grid, dataset_labels
+from cortally.scores.table import rows_named
+
+Missing = Literal["raise", "drop-models", "drop-datasets", "floor", "ignore"]
+_WAYS_ON = "--missing drop-models, drop-datasets, floor or ignore"
+_CORRELATIONS = ("pearsonr", "spearmanr")
+
+
+def settle_gaps(grid: Grid, table: pd.DataFrame, missing: Missing) -> Grid:
+    """Apply the policy to the empty cells and to the rows of ``table`` that are not finite."""
+    exempt = _not_applicable(grid, table) & np.isnan(grid.cells)
+    if exempt.any():
+        warn(f"Not applicable, and so not counted: {listing(_named(grid, exempt))}.")
+    _report_unusable(grid, table, exempt, missing)
+    gaps = np.isnan(grid.cells) & ~exempt
+    if gaps.any():
+        grid = _apply(grid, gaps, missing)
+    counts = np.count_nonzero(~np.isnan(grid.runs), axis=-1)
+    if empty := [m for m, n in zip(grid.models, counts, strict=True) if not n.any()]:
+        warn(f"Left out, having no score at all: {listing(empty)}.")
+        grid = grid.select([model for model in grid.models if model not in empty])
+    if len(present := np.unique(counts[counts > 0])) > 1:
+        warn(
+            f"Cells have from {present[0]} to {present[-1]} seeds. Every dataset keeps the same "
+            "weight."
+        )
+    return grid
+
+
+def _apply(grid: Grid, gaps: np.ndarray, missing: Missing) -> Grid:
+    count, cells = counted(int(gaps.sum()), "missing cell"), listing(_named(grid, gaps))
+    if missing == "raise":
+        raise IncompleteBenchmarkError(
+            f"The table has {count}: {cells}. Run what is missing, or go on with {_WAYS_ON}."
+        )
+    if missing in ("floor", "ignore"):
+        effect = "given normalised score 0 and the last rank" if missing == "floor" else "ignored"
+        warn(f"{count} {effect} (missing: {missing}): {cells}.")
+        return replace(grid, floored=gaps) if missing == "floor" else grid
+    by_model = missing == "drop-models"
+    names = np.array(grid.models if by_model else grid.labels, dtype=object)
+    bad = gaps.any(axis=1 if by_model else 0)
+    if bad.all():
+        raise IncompleteBenchmarkError(
+            f"With {missing}, nothing is left: the table has {count}: {cells}. Run what is "
+            f"missing, or choose another of {_WAYS_ON}."
+        )
+    warn(f"Left out for {count} (missing: {missing}): {listing(names[bad], limit=30)}.")
+    return grid.select(models=names[~bad]) if by_model else grid.select(datasets=names[~bad])
+
+
+def _report_unusable(grid: Grid, table: pd.DataFrame, exempt: np.ndarray, missing: Missing) -> None:
+    rows = table.assign(label=dataset_labels(table))
+    rows = rows[~np.isfinite(rows["score"])]
+    rows = rows[rows["model"].isin(grid.models) & rows["label"].isin(grid.labels)]
+    at = (
+        pd.Index(grid.models).get_indexer(rows["model"]),
+        pd.Index(grid.labels).get_indexer(rows["label"]),
+    )
+    rows = rows[~exempt[at]]
+    if rows.empty:
+        return
+    cells = dict.fromkeys(f"{r.model} on {r.label} ({r.metric})" for r in rows.itertuples())
+    fault = f"NaN, infinite or absent in {rows_named(rows)}: {listing(cells, limit=4)}"
+    if missing == "raise":
+        raise IncompleteBenchmarkError(
+            f"The score is {fault}. Correct or delete it, or count it as missing with {_WAYS_ON}."
+        )
+    warn(f"Counted as missing, the score being {fault}.")
+
+
+def _not_applicable(grid: Grid, table: pd.DataFrame) -> np.ndarray:
+    """A constant has no correlation, and there is no handcrafted pipeline for fMRI."""
+    fmri = set(table.loc[table["modality"] == "fmri", "task"]) if "modality" in table else set()
+    models = np.array([model.casefold() for model in grid.models])[:, None]
+    correlations = np.array([d.metric.rpartition("/")[2] in _CORRELATIONS for d in grid.datasets])
+    on_fmri = np.array([dataset.task in fmri for dataset in grid.datasets])
+    return ((models == "dummy") & correlations) | ((models == "handcrafted") & on_fmri)
+
+
+def _named(grid: Grid, mask: np.ndarray) -> list[str]:
+    labels = grid.labels
+    return [f"{grid.models[i]} on {labels[j]}" for i, j in np.argwhere(mask)]

@@ -1,0 +1,191 @@
+"""A score table as arrays of models by datasets by seeds."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from cortally.base.errors import InputError, listing, unknown, warn
+from cortally.metrics import MetricInfo, metric_info
+from cortally.scores.table import REPEAT_COLUMNS, rows_named
+
+MAX_VALUES = 20_000_000
+DIGITS = 12
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A column of the grid. ``label`` is its name, after its task's where two tasks share it."""
+
+    label: str
+    task: str
+    metric: str
+    higher_is_better: bool
+    info: MetricInfo | None
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Raw scores, with models and datasets in name order.
+
+    Attributes
+    ----------
+    runs : array of shape (n_models, n_datasets, n_seeds)
+        Each cell's scores in seed order, then NaN. Folds are already averaged.
+    floored : array of shape (n_models, n_datasets)
+        The empty cells that count as the floor: normalised score 0, and the last rank.
+    """
+
+    models: tuple[str, ...]
+    datasets: tuple[Dataset, ...]
+    runs: np.ndarray
+    floored: np.ndarray
+
+    @cached_property
+    def cells(self) -> np.ndarray:
+        """The mean over seeds, of shape (n_models, n_datasets); NaN where there is none.
+
+        It keeps 12 digits of the cell's largest score, so that equal means are equal floats in
+        any unit.
+        """
+        largest = np.nan_to_num(np.abs(self.runs)).max(axis=-1, initial=0)
+        exponent = np.ceil(np.log10(np.where(largest > 0, largest, 1))).clip(-280, 280)
+        scale = 10.0 ** np.abs(DIGITS - exponent)
+        means = mean_of_present(self.runs)
+        small = exponent <= DIGITS
+        return np.where(small, np.round(means * scale) / scale, np.round(means / scale) * scale)
+
+    @property
+    def labels(self) -> list[str]:
+        """The datasets' labels."""
+        return [dataset.label for dataset in self.datasets]
+
+    @property
+    def signs(self) -> np.ndarray:
+        """For each dataset, 1 if higher is better and -1 otherwise."""
+        return np.array([1.0 if dataset.higher_is_better else -1.0 for dataset in self.datasets])
+
+    def select(
+        self, models: Iterable[str] | None = None, datasets: Iterable[str] | None = None
+    ) -> "Grid":
+        """Return the grid of some models and datasets."""
+        rows = positions("model", models, list(self.models))
+        columns = positions("dataset", datasets, self.labels)
+        return replace(
+            self,
+            models=tuple(self.models[i] for i in rows),
+            datasets=tuple(self.datasets[j] for j in columns),
+            runs=self.runs[np.ix_(rows, columns)],
+            floored=self.floored[np.ix_(rows, columns)],
+        )
+
+
+def mean_of_present(values: np.ndarray) -> np.ndarray:
+    """Average the last axis over what is not NaN; NaN if nothing is."""
+    counts = np.count_nonzero(~np.isnan(values), axis=-1)
+    return np.nansum(values, axis=-1) / np.where(counts, counts, np.nan)
+
+
+def positions(what: str, names: Iterable[str] | None, known: list[str]) -> list[int]:
+    """Return where ``names`` stand in ``known``, ascending; all positions for None."""
+    index = {name: i for i, name in enumerate(known)}
+    wanted = known if names is None else list(names)
+    if strange := [name for name in wanted if name not in index]:
+        raise InputError(unknown(what, str(strange[0]), known))
+    if not wanted:
+        raise InputError(f"No {what} is left. Keep at least one of: {listing(known)}.")
+    return sorted({index[name] for name in wanted})
+
+
+def dataset_labels(table: pd.DataFrame) -> pd.Series:
+    """Return the label of each row's dataset."""
+    shared = table.groupby("dataset")["task"].transform("nunique") > 1
+    labels = table["dataset"].where(~shared, table["task"] + "/" + table["dataset"])
+    clash = table.groupby(labels)["task"].transform("nunique") > 1
+    return labels.where(~clash, table["dataset"] + " (" + table["task"] + ")")
+
+
+def make_grid(table: pd.DataFrame, directions: Mapping[str, str]) -> Grid:
+    """Arrange a tidy table. ``directions`` maps a dataset to ``min`` or ``max``."""
+    table = table.assign(label=dataset_labels(table))
+    _check_repeats(table)
+    datasets = _datasets(table, directions)
+    models = tuple(sorted(table["model"].unique()))
+    finite = table[np.isfinite(table["score"])]
+    _check_folds(finite)
+    seeds = finite.groupby(["model", "label", "seed"], dropna=False)["score"].mean().reset_index()
+    depth = seeds.groupby(["model", "label"]).cumcount().to_numpy()
+    shape = (len(models), len(datasets), depth.max(initial=0) + 1)
+    if np.prod(shape, dtype=float) > MAX_VALUES:
+        raise InputError(
+            f"{shape[0]:,} models by {shape[1]:,} datasets by {shape[2]:,} seeds is over the "
+            f"limit of {MAX_VALUES:,} scores. Check the columns, or analyse a part."
+        )
+    runs = np.full(shape, np.nan)
+    rows = pd.Index(models).get_indexer(seeds["model"])
+    columns = pd.Index([dataset.label for dataset in datasets]).get_indexer(seeds["label"])
+    runs[rows, columns, depth] = seeds["score"]
+    return Grid(models, datasets, runs, np.zeros(shape[:2], bool))
+
+
+def _check_repeats(table: pd.DataFrame) -> None:
+    for label, rows in table[table.groupby("label")["metric"].transform("nunique") > 1].groupby(
+        "label"
+    ):
+        firsts = rows.drop_duplicates("metric")
+        raise InputError(
+            f"The dataset {label!r} has scores in several metrics: {listing(firsts['metric'])} "
+            f"({rows_named(firsts)}). Keep one; for runs, choose it with --metric."
+        )
+    keys = ["model", "label", *(name for name in REPEAT_COLUMNS if name in table)]
+    if (repeated := table.duplicated(keys, keep=False)).any():
+        _, rows = next(iter(table[repeated].groupby(keys, dropna=False)))
+        first = rows.iloc[0]
+        remedy = (
+            ". If they are seeds, name the seed column; otherwise keep one."
+            if pd.isna(first["seed"])
+            else f" with seed {first['seed']}. Keep one."
+        )
+        raise InputError(
+            f"Duplicate scores in {rows_named(rows)}: {first['model']!r} on {first['label']!r}"
+            + remedy
+        )
+
+
+def _check_folds(table: pd.DataFrame) -> None:
+    """A mean over some folds cannot be compared with a mean over others."""
+    parts = [name for name in REPEAT_COLUMNS[1:] if name in table]
+    if not parts or table.empty:
+        return
+    table = table.assign(part=table.groupby(parts, dropna=False).ngroup())
+    have = table.groupby(["model", "label", "seed"], dropna=False)["part"].transform("size")
+    if (short := have < table.groupby("label")["part"].transform("nunique")).any():
+        first = table[short].iloc[0]
+        warn(
+            f"Some scores average fewer {' or '.join(f'{p}s' for p in parts)} than their dataset "
+            f"has, first {first['model']} on {first['label']}, so they may not be comparable."
+        )
+
+
+def _datasets(table: pd.DataFrame, directions: Mapping[str, str]) -> tuple[Dataset, ...]:
+    firsts = table.drop_duplicates("label").sort_values("label")
+    for name in directions.keys() - {*firsts["label"], *firsts["dataset"]}:
+        raise InputError(f"In the metric directions: {unknown('dataset', name, firsts['label'])}")
+    datasets, guessed = [], {}
+    for row in firsts.itertuples():
+        info = metric_info(row.metric)
+        given = directions.get(row.label, directions.get(row.dataset))
+        higher = given == "max" if given else info is None or info.higher_is_better
+        if info is None and not given:
+            guessed[row.metric] = None
+        if info and info.higher_is_better != higher:
+            info = None  # The name then says nothing about the range either.
+        datasets.append(Dataset(row.label, row.task, row.metric, higher, info))
+    if guessed:
+        warn(
+            f"Higher is taken as better for the unknown metric {listing(map(repr, guessed))}. "
+            "If it is not, say so with --metric-direction DATASET:min."
+        )
+    return tuple(datasets)

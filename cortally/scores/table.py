@@ -1,0 +1,82 @@
+"""The score table: one row per score, whatever it was read from."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cortally.base.errors import InputError, listing
+
+COLUMNS = ["model", "task", "dataset", "metric", "score", "seed", "run_id"]
+REPEAT_COLUMNS = ["seed", "fold", "recording"]
+MAX_ROWS = 1_000_000
+MAX_MODELS = 1000
+_NAMES = ["model", "task", "dataset", "metric"]
+
+
+def tidy(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return a checked copy with the standard columns first and the rows in a fixed order.
+
+    Errors name a row by its ``run_id``, or else by its index, which a reader sets to the line.
+    """
+    if absent := [name for name in ("model", "score") if name not in frame]:
+        raise InputError(f"The score table has no column {absent[0]!r}, only {listing(frame)}.")
+    if "task" not in frame and "dataset" not in frame:
+        raise InputError(f"The score table has no column 'dataset', only {listing(frame)}.")
+    if not 0 < len(frame) <= MAX_ROWS:
+        raise InputError(f"A score table needs 1 to {MAX_ROWS:,} rows; it has {len(frame):,}.")
+    table = frame.reindex(columns=list(dict.fromkeys([*COLUMNS, *frame.columns])))
+    for name in _NAMES:
+        table[name] = _texts(table[name])
+    table["dataset"] = table["dataset"].where(table["dataset"] != "", table["task"])
+    table["task"] = table["task"].where(table["task"] != "", table["dataset"])
+    if "metric" not in frame:
+        table["metric"] = "score"
+    for name in _NAMES:
+        if (blank := table[name] == "").any():
+            raise InputError(f"There is no {name} in {rows_named(table[blank])}. Fill it in.")
+    if table["model"].nunique() > MAX_MODELS:
+        raise InputError(f"The table has over {MAX_MODELS:,} models. Check the model column.")
+    table["score"] = _scores(table)
+    repeats = [name for name in REPEAT_COLUMNS if name in table]
+    for name in repeats:
+        table[name] = _labels(table[name])
+    order = ["model", "task", "dataset", *repeats, "score"]
+    return table.sort_values(order, kind="stable")
+
+
+def rows_named(rows: pd.DataFrame) -> str:
+    """Name some rows for a message."""
+    word = rows.index.name or "row"
+    names = [
+        f"run {run_id}" if isinstance(run_id, str) and word == "row" else f"{word} {index}"
+        for index, run_id in rows["run_id"].head(1000).sort_index().items()
+    ]
+    return listing(dict.fromkeys(names), limit=4)
+
+
+def _texts(values: pd.Series) -> pd.Series:
+    return values.astype(object).where(values.notna(), "").map(_text)
+
+
+def _text(value: Any) -> str:
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+
+
+def _labels(values: pd.Series) -> pd.Series:
+    """Seeds and folds are whole numbers where all of them are, and text otherwise."""
+    texts = _texts(values)
+    texts = texts.where(texts != "", None)
+    if texts.dropna().astype(str).str.fullmatch(r"-?[0-9]{1,18}").all():
+        return pd.Series([t if pd.isna(t) else int(t) for t in texts], texts.index, dtype="Int64")
+    return texts
+
+
+def _scores(table: pd.DataFrame) -> pd.Series:
+    scores = pd.to_numeric(table["score"], errors="coerce").astype(np.float64)
+    if (text := scores.isna() & table["score"].notna()).any():
+        raise InputError(
+            f"The score {table['score'][text].iloc[0]!r} in {rows_named(table[text].head(1))} is "
+            "not a number. Correct it, or leave it empty."
+        )
+    return scores

@@ -1,0 +1,1 @@
+"""The analyses, one to a file: arrays in, tables out."""

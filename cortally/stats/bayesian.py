@@ -1,0 +1,49 @@
+"""Bayesian comparisons of pairs of models across tasks or datasets."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from cortally.base.errors import TooFewScoresError, warn
+from cortally.stats.common import check_draws
+from cortally.stats.pairs import PROBABILITIES, check_rope
+from cortally.stats.signed_rank import signed_rank
+from cortally.stats.units import Units
+
+_FEW_UNITS = 5
+
+
+def compare_pairs(
+    units: Units,
+    pairs: Sequence[tuple[int, int]],
+    *,
+    rope: float = 0.01,
+    n_draws: int = 50_000,
+    seed: int | None = 0,
+) -> tuple[pd.DataFrame, list[int]]:
+    """Return ``model_a, model_b, p_a_better, p_equiv, p_b_better``, and each pair's unit count.
+
+    A pair is compared on the units that both have; with fewer than two it gets NaN.
+    """
+    check_rope(rope)
+    check_draws("n_draws", n_draws, least=1)
+    differences = [d[~np.isnan(d)] for d in (units.cells[a] - units.cells[b] for a, b in pairs)]
+    counts = [len(d) for d in differences]
+    if max(counts) < 2:
+        raise TooFewScoresError(
+            f"A test across {units.unit}s needs at least two on which both models have a score. "
+            "Add a task or a dataset."
+        )
+    if min(counts) < _FEW_UNITS:
+        warn(
+            f"Some Bayesian comparisons rest on fewer than {_FEW_UNITS} {units.unit}s, where the "
+            "test is too sure of itself. Read them as descriptions."
+        )
+    rows = [row for row, count in enumerate(counts) if count >= 2]
+    probabilities = np.full((len(pairs), 3), np.nan)
+    probabilities[rows] = signed_rank([differences[row] for row in rows], rope, n_draws, seed)
+    table = pd.DataFrame([(units.models[a], units.models[b]) for a, b in pairs])
+    table.columns = ["model_a", "model_b"]
+    table[PROBABILITIES] = probabilities
+    return table, counts

@@ -1,0 +1,162 @@
+"""Puts every dataset on one scale: ``z = (x - zero) / (one - zero)``, not clipped."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from cortally.base.errors import InputError, TooFewScoresError, listing, unknown, warn
+from cortally.scores.grid import Dataset, Grid
+
+Scheme = Literal["auto", "dummy", "max", "minmax", "bounds"]
+Bound = float | str | Mapping[str, float | str] | None
+_FLOORS = ("dummy", "chance")
+_BASELINES = (*_FLOORS, "handcrafted")
+
+
+@dataclass(frozen=True)
+class Anchors:
+    """The raw scores that become 0 and 1 on one dataset, and in words what they are."""
+
+    zero: float
+    one: float
+    rule: str
+    usable: bool
+
+
+def find_anchors(
+    grid: Grid, ranked: Sequence[str], scheme: Scheme, low: Bound = None, high: Bound = None
+) -> dict[str, Anchors]:
+    """Return each dataset's anchors. Best and worst cells are those of the ``ranked`` models.
+
+    ``auto`` is ``dummy`` where a dataset has a floor model, else the metric's natural bounds,
+    else min-max.
+    """
+    anchors = {}
+    for dataset, column in zip(grid.datasets, grid.cells.T, strict=True):
+        cells = {m: float(x) for m, x in zip(grid.models, column, strict=True) if not math.isnan(x)}
+        contenders = {model: cells[model] for model in ranked if model in cells}
+        if scheme == "bounds":
+            zero, one, rule = _between_bounds(dataset, cells, contenders, low, high)
+        else:
+            zero, one, rule = _by_scheme(dataset, cells, contenders, scheme)
+        usable = one > zero if dataset.higher_is_better else one < zero
+        anchors[dataset.label] = Anchors(zero, one, rule, usable)
+    _warn_about(anchors, scheme)
+    if scheme != "bounds":
+        _warn_about_range(grid)
+    return anchors
+
+
+def normalize(grid: Grid, anchors: Mapping[str, Anchors]) -> tuple[list[Dataset], np.ndarray]:
+    """Return the datasets that have a scale, and their normalised runs. Higher is better."""
+    kept = [j for j, dataset in enumerate(grid.datasets) if anchors[dataset.label].usable]
+    if not kept:
+        raise TooFewScoresError(
+            "No dataset can be normalised, since on each the score for 1 is no better than the "
+            "score for 0. Add a model that differs, or give bounds."
+        )
+    datasets = [grid.datasets[j] for j in kept]
+    zero, one = np.array([(anchors[d.label].zero, anchors[d.label].one) for d in datasets]).T
+    runs = (grid.runs[:, kept] - zero[:, None]) / (one - zero)[:, None]
+    runs[grid.floored[:, kept], 0] = 0
+    return datasets, runs
+
+
+def describe(anchors: Mapping[str, Anchors]) -> str:
+    """Say what 0 and 1 mean."""
+    rules = _by_rule(anchors)
+    if len(rules) == 1:
+        return f"Normalised scores run from {next(iter(rules))}."
+    parts = [f"from {rule} on {listing(labels, limit=4)}" for rule, labels in rules.items()]
+    return f"Normalised scores run {'; '.join(parts)}."
+
+
+def _by_scheme(
+    dataset: Dataset, cells: dict[str, float], contenders: dict[str, float], scheme: Scheme
+) -> tuple[float, float, str]:
+    worst, best = _extremes(dataset, list(contenders.values()))
+    floor = next((m for name in _FLOORS for m in cells if m.casefold() == name), None)
+    info = dataset.info
+    if scheme == "minmax":
+        return worst, best, _MINMAX
+    if floor is None and scheme != "auto":
+        raise InputError(
+            f"The normalisation {scheme!r} needs a score of dummy or chance on {dataset.label!r}. "
+            "Add one, or choose 'auto' or 'minmax'."
+        )
+    if floor is None:
+        if info and math.isfinite(info.worst):
+            return info.worst, info.perfect, _NATURAL
+        return worst, best, _MINMAX
+    if info and scheme != "max":
+        return cells[floor], info.perfect, f"{floor.casefold()} (0) to a perfect score (1)"
+    learned = [x for model, x in contenders.items() if model.casefold() not in _BASELINES]
+    top = _extremes(dataset, learned)[1] if learned else best
+    return cells[floor], top, f"{floor.casefold()} (0) to {_BEST}"
+
+
+_BEST = "the best model (1)"
+_MINMAX = f"the worst model (0) to {_BEST}"
+_NATURAL = "the metric's worst possible score (0) to a perfect one (1)"
+
+
+def _between_bounds(
+    dataset: Dataset, cells: dict[str, float], contenders: dict[str, float], low: Bound, high: Bound
+) -> tuple[float, float, str]:
+    def value(bound: Bound, default: float) -> float:
+        if isinstance(bound, Mapping):
+            if dataset.label not in bound:
+                raise InputError(f"The bounds have no entry for {dataset.label!r}. Add one.")
+            bound = bound[dataset.label]
+        if isinstance(bound, str) and bound not in cells:
+            raise InputError(f"As a bound on {dataset.label!r}: {unknown('model', bound, cells)}")
+        return default if bound is None else cells[bound] if isinstance(bound, str) else bound
+
+    scores = list(contenders.values())
+    ends = value(low, min(scores, default=math.nan)), value(high, max(scores, default=math.nan))
+    return *_extremes(dataset, ends), "the worse bound (0) to the better one (1)"
+
+
+def _extremes(dataset: Dataset, scores: Sequence[float]) -> tuple[float, float]:
+    low, high = min(scores, default=math.nan), max(scores, default=math.nan)
+    return (low, high) if dataset.higher_is_better else (high, low)
+
+
+def _by_rule(anchors: Mapping[str, Anchors]) -> dict[str, list[str]]:
+    rules: dict[str, list[str]] = {}
+    for label, anchor in anchors.items():
+        rules.setdefault(anchor.rule, []).append(label)
+    return rules
+
+
+def _warn_about(anchors: Mapping[str, Anchors], scheme: Scheme) -> None:
+    for rule, labels in _by_rule(anchors).items():
+        where = "" if len(labels) == len(anchors) else f" on {listing(labels, limit=4)}"
+        if scheme == "auto" and rule in (_NATURAL, _MINMAX):
+            warn(f"There is no dummy or chance score{where}, so scores run from {rule}.")
+        if rule.endswith(_BEST):
+            warn(
+                f"Normalised scores{where} depend on the models present, and change when one joins."
+            )
+    if flat := [label for label, anchor in anchors.items() if not anchor.usable]:
+        warn(
+            f"Left out of the normalised scores, but kept in the ranks: {listing(flat)}. There the "
+            "score for 1 is no better than the score for 0."
+        )
+
+
+def _warn_about_range(grid: Grid) -> None:
+    outside = []
+    for j, dataset in enumerate(grid.datasets):
+        if dataset.info:
+            low, high = sorted((dataset.info.worst, dataset.info.perfect))
+            if ((grid.runs[:, j] < low - 1e-6) | (grid.runs[:, j] > high + 1e-6)).any():
+                outside.append(dataset.label)
+    if outside:
+        warn(
+            f"Scores on {listing(outside, limit=4)} lie outside their metric's range. If they are "
+            "in percent, divide them by 100 or give the bounds 0 and 100."
+        )

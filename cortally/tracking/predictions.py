@@ -1,0 +1,70 @@
+"""A run's test predictions: checked, scored, stored, and read back without pickle."""
+
+import tempfile
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import numpy as np
+
+from cortally.base.errors import InputError
+from cortally.metrics import confusion_matrix, multiclass_scores
+from cortally.tracking.connection import connect, resolve_uri
+from cortally.tracking.schema import Artifact
+from cortally.tracking.writer import RunWriter
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """One row per test example.
+
+    Attributes
+    ----------
+    y_true : array of shape (n_examples,)
+        Indices into ``classes``.
+    y_score : array of shape (n_examples, n_classes)
+        Class probabilities.
+    example, subject, recording : arrays of shape (n_examples,)
+        The example's number in its dataset, and where it came from.
+    """
+
+    y_true: np.ndarray
+    y_score: np.ndarray
+    example: np.ndarray
+    subject: np.ndarray
+    recording: np.ndarray
+    classes: np.ndarray
+
+    def scores(self) -> dict[str, float]:
+        """Compute every metric."""
+        return multiclass_scores(self.y_true, self.y_score)
+
+    def confusion(self) -> np.ndarray:
+        """Count examples by true class (rows) and predicted class (columns)."""
+        return confusion_matrix(self.y_true, self.y_score)
+
+
+def store_predictions(run: RunWriter, predictions: Predictions) -> None:
+    """Store the predictions and their confusion matrix as artifacts."""
+    arrays = {field.name: getattr(predictions, field.name) for field in fields(predictions)}
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, Artifact.PREDICTIONS)
+        np.savez_compressed(path, **arrays)
+        run.store.client.log_artifact(run.run_id, str(path))
+    run.log_json(
+        Artifact.CONFUSION,
+        {"classes": predictions.classes.tolist(), "true_by_row": predictions.confusion().tolist()},
+    )
+
+
+def load_predictions(run_id: str, *, tracking_uri: str | None = None) -> Predictions:
+    """Return the test predictions that a run stored."""
+    client = connect(resolve_uri(tracking_uri), create=False)
+    if Artifact.PREDICTIONS not in [file.path for file in client.list_artifacts(run_id)]:
+        raise InputError(
+            f"The run {run_id} has no {Artifact.PREDICTIONS}. Only training runs, and runs that "
+            "called log_predictions, store predictions."
+        )
+    with tempfile.TemporaryDirectory() as folder:
+        path = client.download_artifacts(run_id, str(Artifact.PREDICTIONS), folder)
+        with np.load(path, allow_pickle=False) as file:
+            return Predictions(**{field.name: file[field.name] for field in fields(Predictions)})

@@ -1,0 +1,99 @@
+"""The names of tags, metrics, params and artifacts. No other module spells them."""
+
+import re
+from enum import StrEnum
+
+from cortally.base.hashing import hash_json
+
+SCHEMA_VERSION = 1
+DEFAULT_EXPERIMENT = "cortally"
+DEFAULT_TRACKING_URI = "sqlite:///mlflow.db"
+MODEL_TYPE = "cortally-benchmark"
+EVALUATOR = "cortally"
+BENCHMARK_RUN_NAME = "benchmark"
+PARAM_PREFIX = "cortally."
+FLOOR_MODELS = ("dummy", "chance")
+
+
+class Tag(StrEnum):
+    """Run tags. ``METRIC`` is written last, and marks a run as complete."""
+
+    SCHEMA = "cortally.schema"
+    KIND = "cortally.kind"
+    TASK = "cortally.task"
+    DATASET = "cortally.dataset"
+    MODEL = "cortally.model"
+    SEED = "cortally.seed"
+    MODALITY = "cortally.modality"
+    FOLD = "cortally.fold"
+    TRAIN_FRACTION = "cortally.train_fraction"
+    PROTOCOL = "cortally.protocol"
+    CONFIG = "cortally.config"
+    KEY = "cortally.key"
+    METRIC = "cortally.metric"
+    DETERMINISTIC = "cortally.deterministic"
+    FLOOR_ONLY = "cortally.floor_only"
+    CONTROL = "cortally.control"
+    AT_CHANCE = "cortally.at_chance"
+    SUPERSEDED_BY = "cortally.superseded_by"
+    SAME_AS = "cortally.same_as"
+    ERROR = "cortally.error"
+    INPUTS = "cortally.inputs"
+    PARENT = "mlflow.parentRunId"
+    DESCRIPTION = "mlflow.note.content"
+
+
+class Kind(StrEnum):
+    """What a run is. Only ``SCORED_KINDS``, and runs with no kind, enter a benchmark."""
+
+    TRAIN = "train"
+    IMPORT = "import"
+    SCORE = "score"
+    DEBUG = "debug"
+    STUDY = "study"
+    TRIAL = "trial"
+    BENCHMARK = "benchmark"
+    SUMMARY = "summary"
+
+
+SCORED_KINDS = (Kind.TRAIN, Kind.IMPORT, Kind.SCORE)
+
+
+class Artifact(StrEnum):
+    """The files of a training run."""
+
+    CONFIG = "config.json"
+    SPLIT = "split.json"
+    ENVIRONMENT = "environment.json"
+    PREDICTIONS = "predictions.npz"
+    CONFUSION = "confusion_matrix.json"
+
+
+class Stage(StrEnum):
+    """Prefixes of metric keys. ``TRAIN`` and ``VAL`` are curves; the others are logged once."""
+
+    TRAIN = "train"
+    VAL = "val"
+    CHOSEN = "val_best"
+    TEST = "test"
+
+
+TRAINING_TIME = "training_time_s"
+PEAK_MEMORY = "peak_cpu_memory_mb"
+
+
+def metric_key(stage: Stage, metric: str) -> str:
+    """Return a key such as ``test/bal_acc``."""
+    return f"{stage}/{metric}"
+
+
+def metric_name(key: str) -> str:
+    """Return ``bal_acc`` for ``test/bal_acc``. Any other key is its own name."""
+    return key.removeprefix(f"{Stage.TEST}/")
+
+
+def named_key(prefix: str, name: str) -> str:
+    """Return ``prefix/name``. A name that MLflow would refuse is respelt, with a hash added."""
+    parts = [re.sub(r"[^\w\-. ]|^[. ]|[. ]$", "_", part) or "_" for part in name.split("/")]
+    safe = "/".join(parts)[:180]
+    return f"{prefix}/{name}" if safe == name else f"{prefix}/{safe}-{hash_json(name)[:6]}"

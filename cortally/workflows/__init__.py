@@ -1,0 +1,1 @@
+"""Jobs that need both sides: making runs, and judging them."""

@@ -1,0 +1,80 @@
+"""The main job: train what is missing, then judge exactly the runs that were planned."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from cortally.analysis.evaluation import check_plugin
+from cortally.analysis.loading import load_runs
+from cortally.analysis.options import ReportOptions, TableOptions
+from cortally.analysis.outputs import check_folder
+from cortally.base.errors import (
+    CortallyError,
+    InputError,
+    collect_notes,
+    counted,
+    describe,
+    listing,
+)
+from cortally.mlproject.plan import Job
+from cortally.mlproject.sweep import Sweep
+from cortally.tracking.schema import BENCHMARK_RUN_NAME, Kind
+from cortally.tracking.writer import open_run
+from cortally.workflows.destination import Destination
+from cortally.workflows.judge import Judgement, judge_into
+
+
+def run_benchmark(
+    jobs: Sequence[Job],
+    destination: Destination,
+    reading: dict[str, Any],
+    options: ReportOptions,
+    *,
+    output: Path | None = None,
+    force: bool = False,
+    fast: bool = True,
+) -> tuple[Judgement, int]:
+    """Open the benchmark run, train under it, and fill it. Also return how many runs failed."""
+    check_plugin()
+    policy = TableOptions.of(reading).missing
+    if output:
+        check_folder(output)
+    store = destination.open(create=True)
+    sweep = Sweep(jobs, store, force=force, fast=fast)
+    sweep.prepare()
+    with open_run(store, BENCHMARK_RUN_NAME, Kind.BENCHMARK, adopt=destination.launched) as run:
+        sweep.run(parent=run.run_id)
+        ranked = {job.setup.name for job in jobs if not job.floor_only}
+        trained = ranked & {outcome.job.setup.name for outcome in sweep.outcomes}
+        if sweep.failures and (policy == "raise" or not trained):
+            raise _failure(sweep)
+        with collect_notes(quiet=True):
+            benchmark = load_runs(
+                store.experiment,
+                tracking_uri=store.uri,
+                keys={outcome.job.key for outcome in sweep.outcomes},
+                metric={job.problem.task.name: job.problem.task.metric for job in jobs},
+                models=sorted(trained),
+                **reading,
+            )
+        if sweep.failures:
+            benchmark = benchmark._noting(
+                f"Failed, and so missing: {listing(j for j, _ in sweep.failures)}."
+            )
+        return judge_into(run, benchmark, options, output), len(sweep.failures)
+
+
+def _failure(sweep: Sweep) -> CortallyError:
+    causes: dict[str, list[str]] = {}
+    for job, error in sweep.failures:
+        causes.setdefault(describe(error), []).append(str(job))
+    lines = (f"  {listing(jobs, limit=3)}: {cause}" for cause, jobs in causes.items())
+    bad_input = all(isinstance(error, InputError) for _, error in sweep.failures)
+    failure = (InputError if bad_input else CortallyError)(
+        f"{counted(len(sweep.failures), 'run')} failed, so no benchmark was made:\n"
+        + listing(lines, limit=5, separator="\n")
+        + "\nFinished runs are kept, and the same command retries only the others. To judge "
+        "without them, add --missing drop-models."
+    )
+    failure.__cause__ = sweep.failures[0][1]
+    return failure

@@ -1,0 +1,27 @@
+"""One training run."""
+
+from cortally.mlproject.plan import Job
+from cortally.mlproject.sweep import Sweep
+from cortally.mlproject.train import Outcome
+from cortally.tracking.schema import Kind, Tag
+from cortally.tracking.writer import open_run
+from cortally.workflows.destination import Destination
+
+
+def train_once(job: Job, destination: Destination, *, force: bool, fast: bool) -> Outcome:
+    """Train the job, unless its key is finished. A launched run then points to the earlier one."""
+    store = destination.open(create=True)
+    sweep = Sweep([job], store, force=force, fast=fast)
+    sweep.prepare()
+    sweep.run(adopt=destination.launched)
+    if sweep.failures:
+        raise sweep.failures[0][1]
+    (outcome,) = sweep.outcomes
+    if outcome.reused and destination.launched:
+        tags = {
+            Tag.SAME_AS: outcome.run_id,
+            Tag.DESCRIPTION: f"Already finished as [this run]({store.run_url(outcome.run_id)}).",
+        }
+        with open_run(store, f"{job} (reused)", Kind.TRAIN, tags, adopt=destination.launched):
+            pass
+    return outcome

@@ -1,0 +1,130 @@
+"""Writes the parent ``benchmark`` run, and a summary child for each model."""
+
+import json
+import math
+import re
+import tempfile
+from pathlib import Path
+
+from mlflow.models.evaluation import EvaluationArtifact, EvaluationResult
+from mlflow.models.evaluation.artifacts import CsvEvaluationArtifact, JsonEvaluationArtifact
+
+from cortally.analysis import outputs
+from cortally.analysis.page import short_leaderboard
+from cortally.analysis.summary import Summary, summarize
+from cortally.base.errors import InputError
+from cortally.report.tables import markdown_text, to_markdown
+from cortally.stats.units import group_datasets, group_means
+from cortally.tracking.schema import BENCHMARK_RUN_NAME, SCHEMA_VERSION, Kind, Tag, named_key
+from cortally.tracking.search import complete_filter, members_filter
+from cortally.tracking.store import open_store
+from cortally.tracking.writer import RunWriter, open_run
+from cortally_evaluators.request import Request
+
+_MAX_DESCRIPTION = 8000
+_GENERATED_NAME = re.compile(r"[a-z]+-[a-z]+-[0-9]+")
+_ON_PARENT = ("mean_rank", "iqm", "iqm_low", "iqm_high", "mean_normalized", "profile_area")
+
+
+def write_benchmark_run(run_id: str, request: Request) -> EvaluationResult:
+    """Analyse the request, then log its files, children and metrics to the run."""
+    run = RunWriter(open_store(run_id=run_id), run_id)
+    _claim(run)
+    summary = summarize(request.data, request.options)
+    files = outputs.render_files(request.data, request.origin, request.options, summary)
+    if request.output:
+        outputs.write_files(files, request.output)
+    with tempfile.TemporaryDirectory() as folder:
+        outputs.write_files(files, Path(folder))
+        run.store.client.log_artifacts(run_id, folder)
+
+    metrics = {}
+    # MLflow's UI lists the newest run first, so the best model is logged last.
+    for model, own in reversed(_metrics_by_model(request, summary).items()):
+        tags = {Tag.PARENT: run_id, Tag.MODEL: model}
+        with open_run(run.store, model, Kind.SUMMARY, tags) as child:
+            child.log(metrics=own)
+        metrics |= {named_key(key, model): own[key] for key in _ON_PARENT if key in own}
+    table = request.data.options
+    run.log(
+        metrics=metrics,
+        params=request.options.model_dump()
+        | {"missing": table.missing, "normalization": table.normalization},
+        tags={Tag.DESCRIPTION: _description(request, summary), Tag.INPUTS: outputs.INPUTS},
+    )
+    return EvaluationResult(metrics, _artifacts(run, summary, files))
+
+
+def _claim(run: RunWriter) -> None:
+    """Mark the active run as a benchmark run, unless it is something else already."""
+    stored = run.store.client.get_run(run.run_id)
+    tags = stored.data.tags
+    is_other = tags.get(Tag.KIND, Kind.BENCHMARK) != Kind.BENCHMARK or Tag.METRIC in tags
+    if is_other or Tag.INPUTS in tags:
+        raise InputError(
+            f"The active run {run.run_id} already holds other results. Call evaluate outside "
+            "it, or in a new run."
+        )
+    if Tag.KIND not in tags:
+        run.log(tags={Tag.SCHEMA: SCHEMA_VERSION, Tag.KIND: Kind.BENCHMARK})
+        if _GENERATED_NAME.fullmatch(stored.info.run_name or ""):
+            run.store.client.update_run(run.run_id, name=BENCHMARK_RUN_NAME)
+
+
+def _metrics_by_model(request: Request, summary: Summary) -> dict[str, dict[str, float]]:
+    """The leaderboard's columns, and the raw score of each task that has a single metric."""
+    grid = request.data.grid
+    _, tasks = group_datasets(grid.datasets, "task")
+    groups = {
+        t: own for t, own in tasks.items() if len({grid.datasets[j].metric for j in own}) == 1
+    }
+    if len(tasks) == 1 < len(grid.datasets):
+        groups |= {f"{d.task}/{d.label}": [j] for j, d in enumerate(grid.datasets)}
+    board = summary.leaderboard.set_index("model").to_dict("index")
+    for model, means in (
+        zip(grid.models, group_means(grid.cells, groups), strict=True) if groups else ()
+    ):
+        board[model] |= {named_key("score", name): x for name, x in zip(groups, means, strict=True)}
+    return {
+        m: {k: float(x) for k, x in own.items() if math.isfinite(x)} for m, own in board.items()
+    }
+
+
+def _description(request: Request, summary: Summary) -> str:
+    run_ids = list(request.data.table["run_id"].dropna().astype(str))
+    members = f"`{outputs.INPUTS}` lists every score that was read."
+    if run_ids:
+        exact = members_filter(run_ids)
+        search = exact or complete_filter(request.origin.filter)
+        found = "these runs" if exact else "them, and any that were added since"
+        members += f" This filter finds {found}:\n\n    {' '.join(search.split())}"
+    notes = "".join(f"- {markdown_text(note)}\n" for note in summary.notes)
+    board = short_leaderboard(summary.leaderboard)
+    for n_rows, remarks in ((len(board), notes), (20, notes[:1500]), (5, notes[:500])):
+        cut = (
+            f"\n\nShortened; `{outputs.REPORT}` has all."
+            if (n_rows, remarks) != (len(board), notes)
+            else ""
+        )
+        parts = [
+            markdown_text(" ".join(summary.verdict)),
+            to_markdown(board.head(n_rows)),
+            remarks + cut,
+            members,
+        ]
+        if len(text := "\n\n".join(part.strip() for part in parts if part)) <= _MAX_DESCRIPTION:
+            break
+    return text[:_MAX_DESCRIPTION]
+
+
+def _artifacts(
+    run: RunWriter, summary: Summary, files: dict[str, bytes]
+) -> dict[str, EvaluationArtifact]:
+    root = run.store.client.get_run(run.run_id).info.artifact_uri
+    tables = {"leaderboard": summary.leaderboard}
+    tables |= {stem: result.table for stem, result in summary.results.items()}
+    about = json.loads(files[outputs.SUMMARY])
+    return {
+        **{s: CsvEvaluationArtifact(f"{root}/stats/{s}.csv", t) for s, t in tables.items()},
+        "summary": JsonEvaluationArtifact(f"{root}/{outputs.SUMMARY}", about),
+    }

@@ -1,0 +1,28 @@
+"""The class that MLflow loads for every ``evaluate`` call, whoever makes it.
+
+It therefore imports nothing of cortally until a call is meant for it.
+"""
+
+from typing import Any
+
+from mlflow.models.evaluation import EvaluationResult, ModelEvaluator
+
+
+class BenchmarkEvaluator(ModelEvaluator):
+    """Benchmarks the runs of an experiment, or a score table, and logs the parent run."""
+
+    @classmethod
+    def can_evaluate(cls, *, model_type: str | None, **kwargs: Any) -> bool:  # type: ignore[override]
+        """Accept cortally's own model type, and no other."""
+        return model_type == "cortally-benchmark"
+
+    def evaluate(  # type: ignore[override]
+        self, *, dataset: Any, run_id: str, evaluator_config: dict[str, Any] | None, **kwargs: Any
+    ) -> EvaluationResult:
+        """Read what ``dataset`` names or holds, analyse it, and log to ``run_id``."""
+        from cortally_evaluators.benchmark_run import write_benchmark_run
+        from cortally_evaluators.request import read_request
+
+        return write_benchmark_run(
+            run_id, read_request(dataset.features_data, evaluator_config or {})
+        )
