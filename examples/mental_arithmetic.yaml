@@ -1,17 +1,19 @@
 # Rest against serial subtraction, with the label in each file's name.
-#   cortally run examples/mental_arithmetic.yaml --data path/to/eegmat -m handcrafted eegnet
+#   cortally run examples/mental_arithmetic.yaml --data path/to/eegmat -m handcrafted shallow_fbcsp_net
 name: mental_arithmetic
 description: Whether a person rests or does mental arithmetic.
 window: {duration: 4, stride: 4}
-split: {kind: cross_subject, test: 0.2, val: 0.2}
-# Each class is a recording of its own, so scaling per recording would remove the difference in
-# band power between the classes. Keep the amplitudes instead, in units of 10 microvolts.
+# Band power from theta to beta, with amplitudes kept, in units of 10 microvolts.
 preprocessing: {highpass: 4, lowpass: 30, scaler: null, factor: 1e5}
 handcrafted: cov_ts_lr
 # The protocol's rate of 1e-4 was made for far larger datasets.
 training: {lr: 3e-3, max_epochs: 30, patience: 10, class_weights: true, label_smoothing: 0.1}
+# About half of these people cannot be decoded, so one test set of four is a lottery. The four
+# datasets below test each of the first 16 people once. They share their training recordings,
+# so read the mean score, and not the test across datasets.
 datasets:
-  eegmat:
+  people-00-03: &eegmat
+    split: {kind: cross_subject, test: [0, 1, 2, 3], val: 0.25}
     source:
       pattern: "**/Subject{subject}_{label}.edf"
     labels:
@@ -24,3 +26,6 @@ datasets:
     citation: >-
       Zyma et al. (2019), Data 4(1):14; Goldberger et al. (2000), Circulation 101(23):e215-e220
     licence: ODC-By-1.0
+  people-04-07: {<<: *eegmat, split: {test: [4, 5, 6, 7], val: 0.25}}
+  people-08-11: {<<: *eegmat, split: {test: [8, 9, 10, 11], val: 0.25}}
+  people-12-15: {<<: *eegmat, split: {test: [12, 13, 14, 15], val: 0.25}}

@@ -1,9 +1,13 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+# Test files run side by side, so each keeps to one core.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("MPLBACKEND", "agg")
 os.environ.update(
     AWS_EC2_METADATA_DISABLED="true", MLFLOW_DISABLE_TELEMETRY="true", DO_NOT_TRACK="1"
 )
@@ -17,6 +21,7 @@ settings.load_profile("quick")
 def outside_folder(name):
     root = os.environ.get("CORTALLY_TEST_DATA")
     if not root:
+        assert not os.environ.get("CORTALLY_TEST_FORBID_SKIPS"), "CORTALLY_TEST_DATA is not set"
         pytest.skip("CORTALLY_TEST_DATA is not set")
     folder = Path(root).resolve() / name
     assert folder.is_dir(), f"CORTALLY_TEST_DATA has no folder {name!r}"
@@ -42,3 +47,26 @@ def private_folders(tmp_path_factory):
         patch.setenv("CORTALLY_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
         yield
+
+
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    """Creating MLflow's tables takes seconds, so tests copy this file."""
+    from mlflow import MlflowClient
+
+    path = tmp_path_factory.mktemp("template") / "mlflow.db"
+    MlflowClient(f"sqlite:///{path}").search_experiments()
+    return path
+
+
+@pytest.fixture
+def lab(tmp_path, monkeypatch, empty_database, capsys):
+    """A current folder with an empty embedded store, and the command line."""
+    from tests.lab import Lab
+
+    shutil.copy(empty_database, tmp_path / "mlflow.db")
+    monkeypatch.chdir(tmp_path)
+    lab = Lab(tmp_path, capsys)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", lab.uri)
+    yield lab
+    assert not [run for run in lab.runs() if run.info.status == "RUNNING"]

@@ -14,7 +14,7 @@ from cortally.report.figures.matrix import matrix_drawing
 from cortally.report.figures.ranking import ranking_drawing
 from cortally.scores.grid import mean_of_present
 from cortally.stats import iqm, normalization, profiles, ranks
-from cortally.stats.common import best_first
+from cortally.stats.common import best_first, rounded
 from cortally.stats.units import Unit, group_datasets
 
 _INTERVALS = {
@@ -98,7 +98,7 @@ def normalized_scores(data: Prepared, unit: Unit | None) -> Result:
     labels = [dataset.label for dataset in datasets]
     means = pd.DataFrame({"model": grid.models, "mean": mean_of_present(data.units(unit).cells)})
     order = list(best_first(means, "mean")["model"])
-    matrix = pd.DataFrame(mean_of_present(runs), grid.models, labels).loc[order]
+    matrix = pd.DataFrame(rounded(mean_of_present(runs)), grid.models, labels).loc[order]
     raw = pd.DataFrame(grid.cells, grid.models, grid.labels).loc[order, labels]
     anchors = [data.anchors[label] for label in labels]
     table = pd.DataFrame(

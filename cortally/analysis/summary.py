@@ -74,7 +74,7 @@ def _leaderboard(
     if "iqm_ranking" in results:
         board[["iqm", "iqm_low", "iqm_high"]] = results["iqm_ranking"].table.set_index("model")
         means = mean_of_present(data.units(options.unit).cells)
-        board["mean_normalized"] = pd.Series(means, grid.models)
+        board["mean_normalized"] = pd.Series(rounded(means), grid.models)
     if len({dataset.metric for dataset in grid.datasets}) == 1:
         _, groups = group_datasets(grid.datasets, options.unit)
         board["mean_score"] = pd.Series(

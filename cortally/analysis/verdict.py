@@ -6,7 +6,7 @@ import pandas as pd
 
 from cortally.analysis.results import Result
 from cortally.base.errors import counted, listing
-from cortally.stats.common import rounded
+from cortally.stats.common import DECIMALS, rounded
 from cortally.stats.pairs import VERDICT_PROBABILITY
 
 
@@ -20,7 +20,7 @@ def verdict(board: pd.DataFrame, results: Mapping[str, Result], over: str) -> li
     sentences = [
         f"{who} the best mean rank, {rank:.2f}, of {counted(len(board), 'model')} on {over}."
     ]
-    by_iqm = rounded(board["iqm"])
+    by_iqm = board["iqm"].round(DECIMALS)
     if by_iqm.max() > by_iqm.iloc[0]:
         sentences.append(f"By IQM, {board['model'][by_iqm.idxmax()]} leads instead.")
     if "bayesian_comparison" not in results:

@@ -2,12 +2,18 @@
 
 import json
 import sys
+from contextlib import AbstractContextManager, redirect_stdout
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from cortally.workflows.judge import Judgement
+
+
+def chatter_to_stderr() -> AbstractContextManager[object]:
+    """Keep what readers and models print out of the results."""
+    return redirect_stdout(sys.stderr)
 
 
 def print_table(table: "pd.DataFrame", format: str) -> None:

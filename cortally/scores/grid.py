@@ -173,7 +173,8 @@ def _datasets(table: pd.DataFrame, directions: Mapping[str, str]) -> tuple[Datas
     firsts = table.drop_duplicates("label").sort_values("label")
     for name in directions.keys() - {*firsts["label"], *firsts["dataset"]}:
         raise InputError(f"In the metric directions: {unknown('dataset', name, firsts['label'])}")
-    datasets, guessed = [], {}
+    datasets = []
+    guessed: dict[str, None] = {}
     for row in firsts.itertuples():
         info = metric_info(row.metric)
         given = directions.get(row.label, directions.get(row.dataset))

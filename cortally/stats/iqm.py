@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from cortally.base.errors import InputError, listing, unknown, warn
-from cortally.stats.common import best_first, blocks, check_draws, generator
+from cortally.stats.common import best_first, blocks, check_draws, generator, rounded
 from cortally.stats.units import Units
 
 Interval = Literal["seeds", "uncorrected", "datasets"]
@@ -29,7 +29,9 @@ def iqm_table(
     if interval not in get_args(Interval):
         raise InputError(unknown("interval", interval, get_args(Interval)))
     check_draws("n_bootstrap", n_bootstrap)
-    rows, single, partly_single = [], [], []
+    rows = []
+    single: list[str] = []
+    partly_single: list[str] = []
     for model, padded in zip(units.models, np.sort(units.runs, axis=-1), strict=True):
         counts = np.count_nonzero(~np.isnan(padded), axis=1)
         if not counts.any():
@@ -42,7 +44,7 @@ def iqm_table(
         if n_bootstrap > 1 and model not in single:
             # A generator for each model keeps its interval whatever the others are.
             ends = sample.interval(interval, n_bootstrap, generator(seed))
-        rows.append((model, sample.iqm, *ends))
+        rows.append((model, *rounded(np.array([sample.iqm, *ends]))))
     if single:
         warn(f"No seed interval for {listing(single)}: no {units.unit} has two seeds of them.")
     if partly_single:

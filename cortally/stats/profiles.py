@@ -63,7 +63,7 @@ def _ratios(grid: Grid, unit: Unit | None) -> np.ndarray:
     cells, best = signs * merits, signs * merits.max(axis=0)
     is_best = np.isclose(cells, best, rtol=1e-13, atol=0) & ~floored
     positive = (cells > 0) & (best > 0) & ~floored
-    if n_undefined := np.count_nonzero(~positive & ~is_best & ~floored):
+    if n_undefined := int(np.sum(~positive & ~is_best & ~floored)):
         warn(
             f"In the profiles, {counted(n_undefined, 'cell')} never came within any factor of the "
             "best: a ratio needs scores above 0."

@@ -51,7 +51,7 @@ class _Below:
         limits = rounded(threshold - np.append(ascending, 0))
         sides = [np.searchsorted(ascending, limits, side) for side in ("left", "right")]
         self.steps = []
-        for counts in sides[:1] if np.array_equal(*sides) else sides:
+        for counts in sides[:1] if np.array_equal(sides[0], sides[1]) else sides:
             # Neighbours with the same count of partners are one stretch of the prefix sums.
             edges = np.flatnonzero(np.diff(counts[:-1], prepend=-1, append=-1))
             self.steps.append((edges, counts[edges[:-1]], counts[-1]))

@@ -95,6 +95,8 @@ def as_active_run(run: RunWriter) -> Iterator[None]:
     """Make this the run of MLflow's fluent calls, and restore the caller's settings after."""
     previous_uri = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
     variables = {n: os.environ.get(n) for n in ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_ID")}
+    if previous_uri == variables["MLFLOW_TRACKING_URI"]:
+        previous_uri = None  # The variable decides, and must be able to change it later.
     # MLflow refuses to resume a run outside the chosen experiment, and has no call to unchoose.
     previous_experiment = fluent._active_experiment_id
     try:
@@ -104,7 +106,7 @@ def as_active_run(run: RunWriter) -> Iterator[None]:
             yield
     finally:
         fluent._active_experiment_id = previous_experiment
-        mlflow.set_tracking_uri(previous_uri)
+        mlflow.set_tracking_uri(previous_uri)  # type: ignore[arg-type]
         for name, value in variables.items():
             os.environ.pop(name, None)
             if value is not None:

@@ -38,7 +38,7 @@ def write_benchmark_run(run_id: str, request: Request) -> EvaluationResult:
         outputs.write_files(files, Path(folder))
         run.store.client.log_artifacts(run_id, folder)
 
-    metrics = {}
+    metrics: dict[str, float] = {}
     # MLflow's UI lists the newest run first, so the best model is logged last.
     for model, own in reversed(_metrics_by_model(request, summary).items()):
         tags = {Tag.PARENT: run_id, Tag.MODEL: model}

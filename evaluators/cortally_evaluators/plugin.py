@@ -12,11 +12,11 @@ class BenchmarkEvaluator(ModelEvaluator):
     """Benchmarks the runs of an experiment, or a score table, and logs the parent run."""
 
     @classmethod
-    def can_evaluate(cls, *, model_type: str | None, **kwargs: Any) -> bool:  # type: ignore[override]
+    def can_evaluate(cls, *, model_type: str | None, **kwargs: Any) -> bool:
         """Accept cortally's own model type, and no other."""
         return model_type == "cortally-benchmark"
 
-    def evaluate(  # type: ignore[override]
+    def evaluate(
         self, *, dataset: Any, run_id: str, evaluator_config: dict[str, Any] | None, **kwargs: Any
     ) -> EvaluationResult:
         """Read what ``dataset`` names or holds, analyse it, and log to ``run_id``."""

@@ -4,7 +4,7 @@ import argparse
 
 from cortally.base.errors import InputError
 from cortally.cli import arguments
-from cortally.cli.printing import print_judgement
+from cortally.cli.printing import chatter_to_stderr, print_judgement
 
 _MODALITIES = ("eeg", "meg", "fmri")
 
@@ -58,23 +58,24 @@ def execute(args: argparse.Namespace) -> int:
 
     tasks, models = _tasks(args), arguments.items(args.models)
     reading, options = arguments.table_options(args), arguments.report_options(args)
-    jobs = plan_jobs(
-        [demo_task() if task == DEMO else task for task in tasks],
-        models or (DEMO_MODELS if tasks == [DEMO] else ["eegnet"]),
-        first_seeds(args.seeds),
-        datasets=arguments.items(args.datasets),
-        data=args.data,
-        shuffle_labels=args.shuffle_labels,
-    )
-    judgement, n_failed = run_benchmark(
-        jobs,
-        arguments.destination(args),
-        reading,
-        options,
-        output=args.output,
-        force=args.force,
-        fast=args.fast,
-    )
+    with chatter_to_stderr():
+        jobs = plan_jobs(
+            [demo_task() if task == DEMO else task for task in tasks],
+            models or (DEMO_MODELS if tasks == [DEMO] else ["eegnet"]),
+            first_seeds(args.seeds),
+            datasets=arguments.items(args.datasets),
+            data=args.data,
+            shuffle_labels=args.shuffle_labels,
+        )
+        judgement, n_failed = run_benchmark(
+            jobs,
+            arguments.destination(args),
+            reading,
+            options,
+            output=args.output,
+            force=args.force,
+            fast=args.fast,
+        )
     print_judgement(judgement, args.format)
     return 1 if n_failed else 0
 

@@ -4,7 +4,7 @@ import argparse
 
 from cortally.base.errors import InputError, listing
 from cortally.cli import arguments
-from cortally.cli.printing import print_table
+from cortally.cli.printing import chatter_to_stderr, print_table
 
 
 def register(commands: arguments.Commands) -> None:
@@ -40,7 +40,8 @@ def execute(args: argparse.Namespace) -> None:
             f"train makes one run, and this is several: {listing([job, *others], limit=5)}. Name "
             "one --dataset and one --model, or use 'cortally run'."
         )
-    outcome = train_once(job, arguments.destination(args), force=args.force, fast=args.fast)
+    with chatter_to_stderr():
+        outcome = train_once(job, arguments.destination(args), force=args.force, fast=args.fast)
     row = {
         "model": job.setup.name,
         "task": job.problem.task.name,

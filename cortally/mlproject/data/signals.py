@@ -49,7 +49,8 @@ def load_signal(recording: Recording, dataset: DatasetSpec, settings: Preprocess
         return about
 
     samples, about = cached("signals", identity, write)
-    return Signal(samples, **about | {"events": [Event(*event) for event in about["events"]]})
+    about["events"] = [Event(*event) for event in about["events"]]
+    return Signal(samples, **about)
 
 
 def _process(

@@ -61,6 +61,10 @@ class Handcrafted(ClassifierMixin, BaseEstimator):
             features[usable] = self.features_.transform(windows[usable])
         return self.head_.predict_proba(np.nan_to_num(features, nan=0, posinf=0, neginf=0))
 
+    def predict(self, windows: np.ndarray) -> np.ndarray:
+        """Return the most probable class of each window."""
+        return self.classes_[self.predict_proba(windows).argmax(axis=1)]
+
     def _fit_features(self, windows: np.ndarray, targets: np.ndarray, rarest: int) -> np.ndarray:
         for metric in ("riemann", "logeuclid", "euclid"):
             self.features_ = make_pipeline(*self._steps(metric, rarest), StandardScaler())

@@ -58,7 +58,7 @@ def _read_block(path: Path, block: int) -> "BaseRaw":
         trials = np.split(file["X"], _N_BLOCKS)[block]
         codes = np.split(file["y"], _N_BLOCKS)[block]
         sfreq = float(file["fs"])
-    raw = mne.io.RawArray(np.hstack(trials), mne.create_info(_CHANNELS, sfreq, "eeg"))
+    raw = mne.io.RawArray(np.hstack(list(trials)), mne.create_info(_CHANNELS, sfreq, "eeg"))
     duration = trials.shape[-1] / sfreq
     onsets = np.arange(len(trials)) * duration
     return raw.set_annotations(mne.Annotations(onsets, duration, [str(code) for code in codes]))

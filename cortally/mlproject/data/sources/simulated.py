@@ -72,5 +72,5 @@ def _simulate(source: SimulatedSource, subject: int, run: int) -> "BaseRaw":
         signal[:, start : start + _SFREQ] += np.outer(patterns[:, code], burst)
     raw = mne.io.RawArray(signal, info)
     noise = mne.make_ad_hoc_cov(info, std={"eeg": 1e-5})
-    mne.simulation.add_noise(raw, noise, None, int(rng.integers(2**31)), verbose="error")
+    mne.simulation.add_noise(raw, noise, random_state=int(rng.integers(2**31)), verbose="error")
     return raw.set_annotations(mne.Annotations(onsets, 1.0, [str(code) for code in codes]))

@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import hypergeom
+from sklearn import metrics
+
+from cortally.metrics import chance_bound, metric_info, multiclass_scores
+
+
+@given(st.integers(0, 1000), st.integers(3, 6))
+def test_scores_equal_scikit_learns(seed, n_classes):
+    rng = np.random.default_rng(seed)
+    y = np.append(np.arange(n_classes), rng.integers(n_classes, size=40))
+    p = rng.dirichlet(np.ones(n_classes), len(y))
+    assert multiclass_scores(y, p) == pytest.approx(
+        {
+            "bal_acc": metrics.balanced_accuracy_score(y, p.argmax(1)),
+            "acc": metrics.accuracy_score(y, p.argmax(1)),
+            "f1_score_micro": metrics.f1_score(y, p.argmax(1), average="micro"),
+            "f1_score_macro": metrics.f1_score(y, p.argmax(1), average="macro"),
+            "auroc": metrics.roc_auc_score(y, p, multi_class="ovr"),
+            "auprc": metrics.average_precision_score(np.eye(n_classes)[y], p),
+        }
+    )
+
+
+def test_a_class_that_is_only_predicted_counts_as_recall_0():
+    assert multiclass_scores(np.array([0, 0, 1, 1]), np.eye(4)[[0, 2, 1, 1]])["bal_acc"] == 0.5
+
+
+def test_the_chance_bound_is_that_of_fishers_exact_test():
+    hits = hypergeom.ppf(0.95, 180, 90, 90)
+    assert chance_bound(np.array([[60, 30], [30, 60]])) == pytest.approx(hits / 90, abs=1 / 89)
+    assert chance_bound(np.array([[90, 0], [10, 0]])) == 0.5
+
+
+def test_direction_comes_from_the_name():
+    for name in ("test/bal_acc", "Multilabel_F1_Score", "val_acc", "top5_acc_subject-agg", "r2"):
+        assert metric_info(name).higher_is_better
+    for name in ("RMSE", "test/loss", "val_loss", "bmae", "Log Loss"):
+        assert not metric_info(name).higher_is_better
+    assert metric_info("return") is None

@@ -1,0 +1,88 @@
+import mlflow
+import numpy as np
+import pytest
+
+import cortally
+
+CELL = {"task": "eeg/p3", "dataset": "mine", "model": "my-net", "seed": 0}
+
+
+def test_predictions_become_a_scored_run(lab):
+    with cortally.start_run(**CELL, params={"lr": 0.1}) as run:
+        run.log_metrics({"train/loss": 0.7}, step=0)
+        mlflow.log_param("mine", 1)
+        run.log_predictions([0, 0, 0, 1], [0.1, 0.2, 0.9, 0.8], subjects=["P77", "P77", "P8", "P8"])
+    assert mlflow.active_run() is None
+    (row,) = cortally.load_runs().table.to_dict("records")
+    assert row["score"] == pytest.approx((2 / 3 + 1) / 2)
+    assert (row["run_id"], row["modality"], row["metric"]) == (run.run_id, "eeg", "bal_acc")
+    assert lab.runs()[0].data.params == {"cortally.lr": "0.1", "mine": "1"}
+    stored = cortally.load_predictions(run.run_id)
+    assert stored.y_score[:, 1].tolist() == [0.1, 0.2, 0.9, 0.8]
+    assert stored.subject[0] == stored.subject[1] != stored.subject[2]
+    assert "P77" not in stored.subject[0]
+
+
+def test_pseudonyms_are_stable_and_depend_on_the_key(lab, monkeypatch):
+    def pseudonym(**options):
+        with cortally.start_run(**CELL) as run:
+            run.log_predictions([0, 1], np.eye(2), subjects=["P77", "P8"], **options)
+        return cortally.load_predictions(run.run_id).subject[0]
+
+    first = pseudonym()
+    assert pseudonym() == first
+    assert pseudonym(public_names=True) == "P77"
+    monkeypatch.setenv("CORTALLY_PSEUDONYM_KEY", "the lab's secret")
+    assert pseudonym() != first
+
+
+def test_logits_and_class_names_are_accepted(lab):
+    with cortally.start_run(**CELL) as run:
+        scores = run.log_predictions(["up", "down"], [[3, -1], [0, 2]], classes=["up", "down"])
+    assert scores["bal_acc"] == 1
+
+
+@pytest.mark.parametrize(
+    ("y_true", "y_score", "message"),
+    [
+        ([1, 2], np.eye(2), "y_true holds 2"),
+        ([0, 1, 1], np.eye(2), r"shape \(3,\)"),
+        ([0, 1], [0.5, np.nan], "NaN or infinite in row 1"),
+        ([0, 1, 2], [0, 1, 2], "one column per class"),
+    ],
+)
+def test_unusable_predictions_fail_the_run(lab, y_true, y_score, message):
+    with pytest.raises(cortally.InputError, match=message), cortally.start_run(**CELL) as run:
+        run.log_predictions(y_true, y_score)
+    assert [run.info.status for run in lab.runs()] == ["FAILED"]
+
+
+@pytest.mark.parametrize(("error", "status"), [(OSError, "FAILED"), (KeyboardInterrupt, "KILLED")])
+def test_a_crash_after_the_score_does_not_count(lab, error, status):
+    def crash():
+        with cortally.start_run(**CELL) as run:
+            run.log_score(0.9)
+            raise error
+
+    with pytest.raises(error):
+        crash()
+    assert [run.info.status for run in lab.runs()] == [status]
+    lab.cortally("runs").refused("no finished runs")
+
+
+def test_a_run_without_a_score_is_an_error(lab):
+    with pytest.raises(cortally.InputError, match="without a score"), cortally.start_run(**CELL):
+        pass
+
+
+def test_the_callers_own_run_and_experiment_are_kept(lab, monkeypatch):
+    monkeypatch.setattr(mlflow.tracking.fluent, "_active_experiment_id", None)
+    monkeypatch.setenv("MLFLOW_EXPERIMENT_ID", "0")
+    theirs = mlflow.set_experiment("theirs").experiment_id
+    with mlflow.start_run() as outer:
+        with cortally.start_run(**CELL) as run:
+            run.log_score(0.9)
+        assert mlflow.active_run().info.run_id == outer.info.run_id
+    with mlflow.start_run() as later:
+        assert later.info.experiment_id == theirs
+    assert len(cortally.load_runs().table) == 1

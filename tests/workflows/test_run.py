@@ -1,0 +1,195 @@
+import json
+import shutil
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from sklearn.metrics import balanced_accuracy_score
+
+import cortally
+from tests.recordings import save, simulated_raw, write_folder, write_task
+
+RUN = "run task.yaml --data data --seeds 2 --format json -m ridge"
+
+
+@pytest.fixture(autouse=True)
+def task(lab):
+    write_folder(lab.folder / "data")
+    return write_task(lab.folder / "task.yaml")
+
+
+def write_broken_model(lab):
+    (lab.folder / "broken.yaml").write_text("kind: estimator\nfactory: sklearn.svm:LinearSVC\n")
+
+
+def test_a_sweep_leaves_the_documented_runs(lab):
+    training = {"lr": 0.02, "max_epochs": 8, "batch_size": 16}
+    write_task(lab.folder / "task.yaml", training=training)
+    board = lab.cortally(RUN, "eegnet", "--output", "out").by_model("mean_score")
+    assert set(board) == {"ridge", "eegnet"}
+    assert min(board.values()) > 0.85
+
+    (parent,) = lab.runs("benchmark")
+    runs = lab.runs("train")
+    assert {(r.data.tags["cortally.model"], r.data.tags["cortally.seed"]) for r in runs} == {
+        (model, seed) for model in ("ridge", "eegnet", "dummy", "chance") for seed in ("33", "34")
+    }
+    assert {r.data.tags["mlflow.parentRunId"] for r in runs} == {parent.info.run_id}
+    assert len({r.data.tags["cortally.protocol"] for r in runs}) == 1
+    assert len({r.data.tags["cortally.key"] for r in runs}) == 8
+    assert len(lab.runs("summary")) == 2
+    assert (lab.folder / "out/report.html").read_bytes() == lab.artifact(parent, "report.html")
+
+    run = lab.client.get_run(runs[2].info.run_id)
+    metrics = run.data.metrics
+    assert run.data.tags["cortally.metric"] == "test/bal_acc"
+    assert {"train/loss", "training_time_s", "peak_cpu_memory_mb", "n_total_params"} < set(metrics)
+    curve = lab.client.get_metric_history(run.info.run_id, "val/bal_acc")
+    assert metrics["val_best/bal_acc"] == max(point.value for point in curve)
+    assert run.inputs.dataset_inputs[0].dataset.name == "ours"
+    assert json.loads(lab.artifact(run, "config.json"))["training"]["lr"] == 0.02
+
+    stored = cortally.load_predictions(run.info.run_id)
+    recomputed = balanced_accuracy_score(stored.y_true, stored.y_score.argmax(axis=1))
+    assert recomputed == pytest.approx(metrics["test/bal_acc"])
+    split = json.loads(lab.artifact(run, "split.json"))
+    assert set(stored.subject) == set(split["test"]["subjects"])
+    assert not set(stored.subject) & set(split["train"]["subjects"] + split["val"]["subjects"])
+
+    # The benchmark command finds the same, and also leaves the floor unranked.
+    assert lab.cortally("benchmark --format json").by_model("mean_score") == board
+
+
+def test_private_names_never_reach_the_store(lab):
+    write_task(lab.folder / "task.yaml", split={"test": [771], "val": [772]})
+    assert lab.cortally(RUN).status == 0
+    stored = [lab.folder / "mlflow.db", *(lab.folder / "mlartifacts").rglob("*.json")]
+    for path in stored:
+        assert b"patient" not in path.read_bytes()
+        assert b'"771"' not in path.read_bytes()
+    predictions = cortally.load_predictions(lab.runs("train")[0].info.run_id)
+    assert predictions.subject[0].startswith("sub-")
+    assert predictions.recording[0].startswith("rec-")
+
+
+def test_only_what_changed_is_trained_and_it_is_judged_by_itself(lab):
+    def trained(*flags):
+        before = len(lab.runs("train"))
+        score = lab.cortally(RUN, *flags).by_model("mean_score")["ridge"]
+        return len(lab.runs("train")) - before, score
+
+    n_runs, score = trained()
+    assert n_runs == 6
+    assert trained() == (0, score)
+    shutil.move(lab.folder / "data", lab.folder / "moved")
+    assert trained("--data", "moved") == (0, score)
+    shutil.move(lab.folder / "moved", lab.folder / "data")
+
+    write_task(lab.folder / "task.yaml", window={"start": 0.7, "duration": 0.6})
+    n_runs, without_signal = trained()
+    assert n_runs == 6
+    assert without_signal < 0.75 < score
+    lab.cortally("benchmark").refused("mix protocols")
+
+    write_task(lab.folder / "task.yaml", models={"ridge": {"preprocessing": {"lowpass": 20}}})
+    assert trained()[0] == 2
+    write_task(lab.folder / "task.yaml", metric="auroc")
+    assert trained() == (0, lab.runs("train")[0].data.metrics["test/auroc"])
+
+    write_task(lab.folder / "task.yaml")
+    save(simulated_raw(99), lab.folder / "data/patient-773.edf")
+    assert trained()[0] == 6
+
+
+def test_force_retrains_to_the_same_score_and_supersedes(lab):
+    write_task(lab.folder / "task.yaml", training={"max_epochs": 2})
+    line = "train --task task.yaml --data data --model eegnet --seed 5 --format json"
+    first, reused, forced = (lab.cortally(line + more).json()[0] for more in ("", "", " --force"))
+    assert first["run_id"] == reused["run_id"] != forced["run_id"]
+    scores = [cortally.load_predictions(row["run_id"]).y_score for row in (first, forced)]
+    assert np.array_equal(*scores)
+    assert cortally.load_runs().table["run_id"].tolist() == [forced["run_id"]]
+
+
+def test_a_deleted_run_is_trained_again_and_a_floor_is_ranked_once_named(lab):
+    assert lab.cortally(RUN).status == 0
+    lab.client.delete_run(lab.runs("train")[0].info.run_id)
+    printed = lab.cortally(RUN, "dummy")
+    assert "1 run to train, 5 already finished" in printed.err
+    assert printed.by_model("mean_rank") == {"ridge": 1, "dummy": 2}
+    assert cortally.load_runs().models_ == ["dummy", "ridge"]
+
+
+def test_a_run_at_chance_says_so_and_suggests_a_recipe(lab):
+    window = {"start": 0.7, "duration": 0.6}
+    write_task(lab.folder / "task.yaml", window=window, training={"max_epochs": 1})
+    printed = lab.cortally("train --task task.yaml --data data --model eegnet")
+    assert "did not beat chance" in printed.err
+    assert "lr: 3e-3" in printed.err
+    assert "lr: 3e-3" in lab.runs()[0].data.tags["mlflow.note.content"]
+
+
+def test_shuffled_runs_stay_out_of_the_leaderboard(lab):
+    real = lab.cortally(RUN).by_model("mean_score")
+    printed = lab.cortally(RUN, "--shuffle-labels")
+    assert printed.by_model("mean_score")["ridge"] < 0.75
+    assert "Labels were shuffled" in printed.err
+    assert lab.cortally("benchmark --format json").by_model("mean_score") == real
+
+
+def test_one_failure_does_not_stop_the_rest(lab):
+    write_broken_model(lab)
+    line = "run task.yaml --data data --seeds 1 -m broken.yaml ridge"
+    lab.cortally(line).refused("1 run failed", "broken ours seed 33: ValueError", status=1)
+    statuses = {run.info.run_name.split()[0]: run.info.status for run in lab.runs()}
+    assert statuses.pop("broken") == statuses.pop("benchmark") == "FAILED"
+    assert statuses == dict.fromkeys(["ridge", "dummy", "chance"], "FINISHED")
+    printed = lab.cortally(line, "--missing", "drop-models")
+    assert printed.status == 1
+    assert "1 run to train" in printed.err
+    assert "Failed, and so missing: broken ours seed 33" in printed.out
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("eeg motor_imagry", "Did you mean 'eeg/motor_imagery'"),
+        ("run motor_imagery", "Did you mean 'eeg/motor_imagery'"),
+        ("run task.yaml -m EEGNet", "Did you mean 'eegnet'"),
+        ("run task.yaml --dataset our", "Did you mean 'ours'"),
+        ("run absent.yaml", "Cannot read absent.yaml"),
+        ("run task.yaml --data nowhere", "Cannot list nowhere"),
+        ("run task.yaml --seeds 0", "--seeds"),
+        ("run task.yaml --data data --rope -1", "rope"),
+        ("run task.yaml --data data --output task.yaml", "Cannot write to the folder"),
+        ("train --task demo/simulated --model dummy", "Name one --dataset"),
+        ("rnu", "Did you mean 'run'"),
+    ],
+)
+def test_bad_input_opens_no_run(lab, line, message):
+    lab.cortally(line).refused(message)
+    assert not lab.runs()
+
+
+@pytest.mark.parametrize("content", [b"", b"not a recording" * 100])
+def test_an_unreadable_recording_is_named(lab, content):
+    (lab.folder / "data/patient-774.edf").write_bytes(content)
+    lab.cortally(RUN).refused("Cannot read the recording patient-774.edf")
+    assert not lab.runs()
+
+
+def test_termination_leaves_no_run_running(lab):
+    write_task(lab.folder / "task.yaml", training={"max_epochs": 5000, "patience": 5000})
+    command = [sys.executable, "-m", "cortally", *RUN.split(), "eegnet"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            next(line for line in process.stderr if line.startswith("[2/8]"))
+            with pytest.raises(subprocess.TimeoutExpired):
+                process.wait(2)
+        finally:
+            process.send_signal(signal.SIGTERM)
+        assert process.wait(60) == 130
+    statuses = [run.info.status for run in lab.runs()]
+    assert statuses == ["KILLED", "FINISHED", "FINISHED", "KILLED"]
