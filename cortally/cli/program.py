@@ -1,6 +1,7 @@
 """Parses the command line, runs the command, and turns what goes wrong into an exit status."""
 
 import argparse
+import io
 import logging
 import os
 import signal
@@ -54,6 +55,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = parser.parse_args(argv or ["--help"])
     for name, value in _QUIET_MLFLOW.items():
         os.environ.setdefault(name, value)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     logging.getLogger("alembic").setLevel(logging.WARNING)
     # The run that ``mlflow run`` opened. No other code, in this or a child process, may adopt it.
     args.launched = os.environ.pop("MLFLOW_RUN_ID", None) or None

@@ -24,10 +24,11 @@ def to_records(table: pd.DataFrame) -> list[dict[str, Any]]:
     return finite.astype(object).where(finite.notna(), None).to_dict("records")
 
 
-def to_markdown(table: pd.DataFrame) -> str:
-    """Return a Markdown table with numbers right-aligned."""
+def to_markdown(table: pd.DataFrame, *, padding: str = "") -> str:
+    """Return a Markdown table. ``padding`` ends each heading, for viewers that leave no gaps."""
     rule = ["--:" if numeric else "---" for numeric in numeric_columns(table)]
     header, *rows = [[markdown_text(cell) for cell in row] for row in text_rows(table)]
+    header = [heading + padding for heading in header]
     return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
 
 

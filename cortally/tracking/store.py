@@ -12,6 +12,8 @@ from cortally.base.hashing import hash_json
 from cortally.tracking.connection import connect, is_server, resolve_uri, sqlite_file
 from cortally.tracking.schema import DEFAULT_EXPERIMENT
 
+# Without it, MLflow's UI opens the experiment in its view for generative models.
+_TRAINING_VIEW = {"mlflow.experimentKind": "custom_model_development"}
 _LOCAL_UI = "http://127.0.0.1:5000"
 
 
@@ -65,7 +67,7 @@ def _named(client: MlflowClient, uri: str, name: str, *, create: bool) -> Experi
         file = sqlite_file(uri)
         location = (file.parent / "mlartifacts" / hash_json(name)[:12]).as_uri() if file else None
         try:
-            client.create_experiment(name, artifact_location=location)
+            client.create_experiment(name, location, tags=_TRAINING_VIEW)
         except MlflowException as error:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise

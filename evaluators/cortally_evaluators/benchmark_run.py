@@ -97,7 +97,8 @@ def _description(request: Request, summary: Summary) -> str:
         exact = members_filter(run_ids)
         search = exact or complete_filter(request.origin.filter)
         found = "these runs" if exact else "them, and any that were added since"
-        members += f" This filter finds {found}:\n\n    {' '.join(search.split())}"
+        # Inline code wraps; a code block would widen the whole page in MLflow's UI.
+        members += f" This filter finds {found}:\n\n`` {' '.join(search.split())} ``"
     notes = "".join(f"- {markdown_text(note)}\n" for note in summary.notes)
     board = short_leaderboard(summary.leaderboard)
     for n_rows, remarks in ((len(board), notes), (20, notes[:1500]), (5, notes[:500])):
@@ -108,7 +109,7 @@ def _description(request: Request, summary: Summary) -> str:
         )
         parts = [
             markdown_text(" ".join(summary.verdict)),
-            to_markdown(board.head(n_rows)),
+            to_markdown(board.head(n_rows), padding="&emsp;"),
             remarks + cut,
             members,
         ]

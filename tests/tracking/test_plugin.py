@@ -47,7 +47,7 @@ def test_evaluate_queries_the_runs_and_logs_the_parent(lab):
     members = {row["run_id"] for row in json.loads(lab.artifact(parent, "inputs.json"))["runs"]}
     description = parent.data.tags["mlflow.note.content"]
     assert "| a | 1.500 | 0.550 |" in description
-    found = lab.client.search_runs(["1"], description.splitlines()[-1].strip())
+    found = lab.client.search_runs(["1"], description.splitlines()[-1].strip("` "))
     assert {run.info.run_id for run in found} == members
     assert len(members) == 12
     assert not [run for run in found if "mlflow.parentRunId" in run.data.tags]
