@@ -31,8 +31,17 @@ def test_a_class_that_is_only_predicted_counts_as_recall_0():
 
 def test_the_chance_bound_is_that_of_fishers_exact_test():
     hits = hypergeom.ppf(0.95, 180, 90, 90)
-    assert chance_bound(np.array([[60, 30], [30, 60]])) == pytest.approx(hits / 90, abs=1 / 89)
-    assert chance_bound(np.array([[90, 0], [10, 0]])) == 0.5
+    y = np.arange(180) % 2
+    assert chance_bound(y, np.eye(2)[y]) == pytest.approx(hits / 90, abs=1 / 89)
+    assert chance_bound(y, np.eye(2)[0 * y]) == 0.5
+
+
+def test_windows_of_one_recording_are_not_independent_evidence():
+    recordings = np.arange(120) // 15
+    y = recordings % 2
+    # Of the 70 ways to label 8 recordings, 1 scores 1, and 16 score 0.75.
+    assert chance_bound(y, np.eye(2)[y], recordings) == 0.75
+    assert chance_bound(y, np.eye(2)[y]) < 0.6
 
 
 def test_direction_comes_from_the_name():

@@ -47,7 +47,9 @@ def summarize(data: Prepared, options: ReportOptions) -> Summary:
             except TooFewScoresError as error:
                 warn(f"Left out {stem}. {error}")
     board = _leaderboard(data, results, options)
-    words = verdict(board, results, rankings.over_units(data, options.unit)[0])
+    metrics = listing(dict.fromkeys(dataset.metric for dataset in data.grid.datasets), limit=4)
+    over = f"{rankings.over_units(data, options.unit)[0]}, scored by {metrics}"
+    words = verdict(board, results, over)
     return Summary(board, results, words, [*data.notes, *notes, *_at_chance(data)])
 
 

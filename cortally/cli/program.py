@@ -8,7 +8,8 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from cortally.base.errors import CortallyError, CortallyWarning, describe, unknown
@@ -60,10 +61,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.getLogger("alembic").setLevel(logging.WARNING)
     # The run that ``mlflow run`` opened. No other code, in this or a child process, may adopt it.
     args.launched = os.environ.pop("MLFLOW_RUN_ID", None) or None
-    on_main_thread = threading.current_thread() is threading.main_thread()
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler) if on_main_thread else None
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _signals_as_interrupts():
             warnings.simplefilter("default", CortallyWarning)
             warnings.showwarning = _show_warning
             status = args.execute(args) or 0
@@ -82,9 +81,22 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(error, CortallyError):
             return _fail(str(error), error.exit_status)
         return _fail(f"{describe(error)}\nAdd --traceback to see where it happened.", 1)
+
+
+@contextmanager
+def _signals_as_interrupts() -> Iterator[None]:
+    """A scheduler's SIGTERM or a closed terminal must end the open runs, as Ctrl-C does."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    if threading.current_thread() is not threading.main_thread():
+        numbers = []
+    taken = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in taken:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
     finally:
-        if previous is not None:
-            signal.signal(signal.SIGTERM, previous)
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

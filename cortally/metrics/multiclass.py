@@ -49,19 +49,34 @@ def multiclass_scores(
     return {name: float(score) for name, score in scores.items()}
 
 
-def chance_bound(confusion: np.ndarray, *, alpha: float = 0.05, seed: int = 0) -> float:
-    """Return the balanced accuracy that shuffled predictions exceed with probability ``alpha``.
+def chance_bound(
+    y_true: NDArray[np.integer],
+    y_score: NDArray[np.floating],
+    recordings: np.ndarray | None = None,
+    *,
+    alpha: float = 0.05,
+    seed: int = 0,
+) -> float:
+    """Return the balanced accuracy that shuffled labels exceed with probability ``alpha``.
 
-    A score beats chance if it is above this bound. Examples are taken as independent.
+    A score beats chance if it is above this bound. Where each recording has a single label, its
+    windows are not independent, and labels are shuffled between whole recordings.
     """
     from scipy.stats import random_table
 
-    shuffled = random_table.rvs(
-        confusion.sum(1),
-        confusion.sum(0),
-        size=_N_PERMUTATIONS,
-        random_state=np.random.default_rng(seed),
-    )
+    rng, n_classes = np.random.default_rng(seed), y_score.shape[1]
+    names = np.zeros(len(y_true)) if recordings is None else recordings
+    _, firsts, members = np.unique(names, return_index=True, return_inverse=True)
+    if np.array_equal(y_true[firsts][members], y_true):
+        votes = np.zeros((len(firsts), n_classes))
+        np.add.at(votes, (members, y_score.argmax(axis=1)), 1)
+        labels = np.eye(n_classes)[y_true[firsts]]
+        shuffled = [rng.permutation(labels).T @ votes for _ in range(_N_PERMUTATIONS)]
+    else:
+        counts = confusion_matrix(y_true, y_score)
+        shuffled = random_table.rvs(
+            counts.sum(1), counts.sum(0), size=_N_PERMUTATIONS, random_state=rng
+        )
     null = [_balanced_accuracy(table) for table in shuffled]
     return float(np.quantile(null, 1 - alpha, method="higher"))
 

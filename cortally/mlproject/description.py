@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from cortally.base.hashing import hash_json
 from cortally.mlproject.data import Windows
 from cortally.mlproject.plan import Job
 from cortally.tracking.schema import Tag
@@ -20,6 +21,7 @@ def job_tags(job: Job) -> dict[Tag, object]:
         Tag.TRAIN_FRACTION: 1.0,
         Tag.PROTOCOL: job.inventory.protocol,
         Tag.CONFIG: job.config,
+        Tag.DEFINITION: hash_json(problem.identity()),
         Tag.KEY: job.key,
         Tag.DETERMINISTIC: job.setup.spec.deterministic or None,
         Tag.FLOOR_ONLY: job.floor_only or None,

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from cortally.base.errors import InputError, unknown, warn
+from cortally.base.errors import InputError, counted, unknown, warn
 from cortally.base.folders import data_folder
 from cortally.base.hashing import hash_json
+from cortally.base.terminal import say
 from cortally.catalog import ModelSetup, ModelSpec, Problem, list_models, read_model, read_task
 from cortally.metrics import MULTICLASS_METRICS
 from cortally.mlproject.data import Inventory, take_inventory
@@ -75,8 +76,20 @@ def plan_jobs(
     for problem, own in setups:
         _check_settings(problem, own)
     jobs = []
+    first: dict[tuple[str, str], Problem] = {}
     for problem, own in setups:
         inventory = take_inventory(problem, data_folder(data))
+        twin = first.setdefault((problem.task.name, inventory.protocol), problem)
+        if twin is not problem:
+            raise InputError(
+                f"The datasets {twin.dataset_name!r} and {problem.dataset_name!r} are the same "
+                "recordings with the same split. Give each its own 'root' or pattern."
+            )
+        n_subjects = len({recording.subject for recording in inventory.recordings})
+        say(
+            f"{problem.dataset_name}: {counted(len(inventory.recordings), 'recording')} of "
+            f"{counted(n_subjects, 'subject')}."
+        )
         jobs += [Job(inventory, s, seed, s.name not in specs) for s in own for seed in seeds]
     return jobs
 

@@ -72,8 +72,10 @@ class Sweep:
         run = self._earlier[job.key][0]
         if Tag.FLOOR_ONLY in run.tags and not job.floor_only:
             self.store.client.delete_tag(run.run_id, str(Tag.FLOOR_ONLY))
-        score = run.value(metric_key(Stage.TEST, job.problem.task.metric))
-        return Outcome(job, run.run_id, score, Tag.AT_CHANCE in run.tags, reused=True)
+        headline = metric_key(Stage.TEST, job.problem.task.metric)
+        if run.tags[Tag.METRIC] != headline:
+            RunWriter(self.store, run.run_id).complete(headline)
+        return Outcome(job, run.run_id, run.value(headline), Tag.AT_CHANCE in run.tags, reused=True)
 
     def _advise(self) -> None:
         by_advice: dict[str, list[Job]] = {}

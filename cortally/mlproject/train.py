@@ -106,12 +106,12 @@ def _keyed(stage: Stage, scores: dict[str, float]) -> dict[str, float]:
 def _chance_verdict(job: Job, predictions: Predictions, bal_acc: float) -> str | None:
     if job.setup.name in schema.FLOOR_MODELS:
         return None
-    bound = chance_bound(predictions.confusion())
+    bound = chance_bound(predictions.y_true, predictions.y_score, predictions.recording)
     if round(bal_acc - bound, 12) > 0:
         return None
     verdict = (
         f"This run did not beat chance: its balanced accuracy is {bal_acc:.3f}, and shuffled "
-        f"predictions reach {bound:.3f} one time in 20."
+        f"labels reach {bound:.3f} one time in 20."
     )
     return verdict if job.problem.shuffle_labels else f"{verdict} {advice(job)}"
 

@@ -39,6 +39,14 @@ def keep_comparable(table: pd.DataFrame, choices: Sequence[str] = ()) -> pd.Data
                 f"The scores of {listing(table.loc[trusted, 'model'].unique())} record no "
                 "protocol, so it is unchecked that they share the others' data and split."
             )
+    if "test_set" in table:
+        by = [name for name in ("task", "dataset", "fold") if name in table]
+        differs = table.groupby(by, dropna=False)["test_set"].transform("nunique") > 1
+        if differs.any():
+            warn(
+                f"The runs on {listing(table.loc[differs, 'dataset'].unique())} were tested on "
+                "different examples, by their class counts, so their scores may not be comparable."
+            )
     return table
 
 

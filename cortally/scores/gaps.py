@@ -8,11 +8,11 @@ import pandas as pd
 
 from cortally.base.errors import IncompleteBenchmarkError, counted, listing, warn
 from cortally.scores.grid import Grid, dataset_labels
-from cortally.scores.table import rows_named
+from cortally.scores.table import base_name, rows_named
+from cortally.tracking.schema import FLOOR_MODELS
 
 Missing = Literal["raise", "drop-models", "drop-datasets", "floor", "ignore"]
 _WAYS_ON = "--missing drop-models, drop-datasets, floor or ignore"
-_CORRELATIONS = ("pearsonr", "spearmanr")
 
 
 def settle_gaps(grid: Grid, table: pd.DataFrame, missing: Missing) -> Grid:
@@ -20,7 +20,7 @@ def settle_gaps(grid: Grid, table: pd.DataFrame, missing: Missing) -> Grid:
     exempt = _not_applicable(grid, table) & np.isnan(grid.cells)
     if exempt.any():
         warn(f"Not applicable, and so not counted: {listing(_named(grid, exempt))}.")
-    _report_unusable(grid, table, exempt, missing)
+    _report_unusable(grid, table, missing)
     gaps = np.isnan(grid.cells) & ~exempt
     if gaps.any():
         grid = _apply(grid, gaps, missing)
@@ -58,15 +58,13 @@ def _apply(grid: Grid, gaps: np.ndarray, missing: Missing) -> Grid:
     return grid.select(models=names[~bad]) if by_model else grid.select(datasets=names[~bad])
 
 
-def _report_unusable(grid: Grid, table: pd.DataFrame, exempt: np.ndarray, missing: Missing) -> None:
+def _report_unusable(grid: Grid, table: pd.DataFrame, missing: Missing) -> None:
+    """Floors are checked even when they are not ranked, since they set everyone's scale."""
     rows = table.assign(label=dataset_labels(table))
-    rows = rows[~np.isfinite(rows["score"])]
-    rows = rows[rows["model"].isin(grid.models) & rows["label"].isin(grid.labels)]
-    at = (
-        pd.Index(grid.models).get_indexer(rows["model"]),
-        pd.Index(grid.labels).get_indexer(rows["label"]),
-    )
-    rows = rows[~exempt[at]]
+    rows = rows[~np.isfinite(rows["score"]) & rows["label"].isin(grid.labels)]
+    names = rows["model"].map(base_name)
+    exempt = (names == "dummy") & rows["metric"].map(_is_correlation).astype(bool)
+    rows = rows[(rows["model"].isin(grid.models) | names.isin(FLOOR_MODELS)) & ~exempt]
     if rows.empty:
         return
     cells = dict.fromkeys(f"{r.model} on {r.label} ({r.metric})" for r in rows.itertuples())
@@ -81,8 +79,8 @@ def _report_unusable(grid: Grid, table: pd.DataFrame, exempt: np.ndarray, missin
 def _not_applicable(grid: Grid, table: pd.DataFrame) -> np.ndarray:
     """A constant has no correlation, and there is no handcrafted pipeline for fMRI."""
     fmri = set(table.loc[table["modality"] == "fmri", "task"]) if "modality" in table else set()
-    models = np.array([model.casefold() for model in grid.models])[:, None]
-    correlations = np.array([d.metric.rpartition("/")[2] in _CORRELATIONS for d in grid.datasets])
+    models = np.array([base_name(model) for model in grid.models])[:, None]
+    correlations = np.array([_is_correlation(d.metric) for d in grid.datasets])
     on_fmri = np.array([dataset.task in fmri for dataset in grid.datasets])
     return ((models == "dummy") & correlations) | ((models == "handcrafted") & on_fmri)
 
@@ -90,3 +88,7 @@ def _not_applicable(grid: Grid, table: pd.DataFrame) -> np.ndarray:
 def _named(grid: Grid, mask: np.ndarray) -> list[str]:
     labels = grid.labels
     return [f"{grid.models[i]} on {labels[j]}" for i, j in np.argwhere(mask)]
+
+
+def _is_correlation(metric: str) -> bool:
+    return metric.rpartition("/")[2].casefold() in ("pearsonr", "spearmanr")

@@ -1,11 +1,12 @@
 """Reads the runs of an experiment as a score table."""
 
+import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
 import pandas as pd
 
-from cortally.base.errors import InputError, counted, listing, warn
+from cortally.base.errors import InputError, counted, listing, unknown, warn
 from cortally.scores.table import tidy
 from cortally.tracking.schema import Stage, Tag, metric_key, metric_name
 from cortally.tracking.search import StoredRun, runs_by_key, search_runs
@@ -36,6 +37,9 @@ def read_runs(
             f"The experiment {store.experiment!r} has no finished runs with scores"
             + (f" that match the filter {filter!r}. Loosen it." if filter else _HOW_TO_ADD)
         )
+    logged = {metric_name(key) for run in runs for key in run.metrics}
+    if isinstance(metric, str) and metric_name(metric) not in logged:
+        raise InputError(unknown("metric", metric, logged))
     rows: dict[tuple[Any, ...], dict[str, Any]] = {}
     later = []
     for row in (_row(run, metric) for run in runs):
@@ -76,19 +80,19 @@ def _row(run: StoredRun, metric: str | Mapping[str, str] | None) -> dict[str, An
     key = (metric.get(task) if isinstance(metric, Mapping) else metric) or tags[Tag.METRIC]
     if "/" not in key and metric_key(Stage.TEST, key) in run.metrics:
         key = metric_key(Stage.TEST, key)
-    seed = tags[Tag.SEED]
     return {
         "model": tags[Tag.MODEL],
         "task": task,
         "dataset": tags.get(Tag.DATASET, task),
         "metric": metric_name(key),
         "score": run.value(key),
-        "seed": str(int(seed)) if seed.isdecimal() else seed,
+        "seed": _whole(tags[Tag.SEED]),
         "run_id": run.run_id,
-        "fold": tags.get(Tag.FOLD, "0"),
+        "fold": _whole(tags.get(Tag.FOLD, "0")),
         "train_fraction": _fraction(run),
         "modality": tags.get(Tag.MODALITY),
         "protocol": tags.get(Tag.PROTOCOL),
+        "test_set": tags.get(Tag.TEST_SET),
         "config": tags.get(Tag.CONFIG),
         "deterministic": _is_set(run, Tag.DETERMINISTIC),
         "floor_only": _is_set(run, Tag.FLOOR_ONLY),
@@ -96,6 +100,11 @@ def _row(run: StoredRun, metric: str | Mapping[str, str] | None) -> dict[str, An
         "control": tags.get(Tag.CONTROL),
         "start_time": run.start_time,
     }
+
+
+def _whole(text: str) -> str:
+    """Spell 7, 07 and 7.0 alike."""
+    return re.sub(r"^0*([0-9]+)(\.0*)?$", r"\1", text)
 
 
 def _is_set(run: StoredRun, tag: Tag) -> bool:

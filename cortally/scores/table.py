@@ -1,5 +1,6 @@
 """The score table: one row per score, whatever it was read from."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ COLUMNS = ["model", "task", "dataset", "metric", "score", "seed", "run_id"]
 REPEAT_COLUMNS = ["seed", "fold", "recording"]
 MAX_ROWS = 1_000_000
 MAX_MODELS = 1000
+PUBLISHED_SUFFIX = " (published)"
 _NAMES = ["model", "task", "dataset", "metric"]
 
 
@@ -43,6 +45,11 @@ def tidy(frame: pd.DataFrame) -> pd.DataFrame:
         table[name] = _labels(table[name])
     order = ["model", "task", "dataset", *repeats, "score"]
     return table.sort_values(order, kind="stable")
+
+
+def base_name(model: str) -> str:
+    """Spell one model alike on both sides of a table that mixes local and published scores."""
+    return re.sub(r"[\W_]", "", model.removesuffix(PUBLISHED_SUFFIX).casefold())
 
 
 def rows_named(rows: pd.DataFrame) -> str:

@@ -9,11 +9,12 @@ import numpy as np
 
 from cortally.base.errors import InputError, TooFewScoresError, listing, unknown, warn
 from cortally.scores.grid import Dataset, Grid
+from cortally.scores.table import base_name
+from cortally.tracking.schema import FLOOR_MODELS
 
 Scheme = Literal["auto", "dummy", "max", "minmax", "bounds"]
 Bound = float | str | Mapping[str, float | str] | None
-_FLOORS = ("dummy", "chance")
-_BASELINES = (*_FLOORS, "handcrafted")
+_BASELINES = (*FLOOR_MODELS, "handcrafted")
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,8 @@ def _by_scheme(
     dataset: Dataset, cells: dict[str, float], contenders: dict[str, float], scheme: Scheme
 ) -> tuple[float, float, str]:
     worst, best = _extremes(dataset, list(contenders.values()))
-    floor = next((m for name in _FLOORS for m in cells if m.casefold() == name), None)
+    by_length = sorted(cells, key=len)  # A local floor comes before its published twin.
+    floor = next((m for name in FLOOR_MODELS for m in by_length if base_name(m) == name), None)
     info = dataset.info
     if scheme == "minmax":
         return worst, best, _MINMAX
@@ -93,7 +95,7 @@ def _by_scheme(
         return worst, best, _MINMAX
     if info and scheme != "max":
         return cells[floor], info.perfect, f"{floor.casefold()} (0) to a perfect score (1)"
-    learned = [x for model, x in contenders.items() if model.casefold() not in _BASELINES]
+    learned = [x for model, x in contenders.items() if base_name(model) not in _BASELINES]
     top = _extremes(dataset, learned)[1] if learned else best
     return cells[floor], top, f"{floor.casefold()} (0) to {_BEST}"
 
@@ -133,6 +135,8 @@ def _by_rule(anchors: Mapping[str, Anchors]) -> dict[str, list[str]]:
 
 
 def _warn_about(anchors: Mapping[str, Anchors], scheme: Scheme) -> None:
+    if len(_by_rule(anchors)) > 1:
+        warn(f"The datasets do not share one kind of scale. {describe(anchors)}")
     for rule, labels in _by_rule(anchors).items():
         where = "" if len(labels) == len(anchors) else f" on {listing(labels, limit=4)}"
         if scheme == "auto" and rule in (_NATURAL, _MINMAX):

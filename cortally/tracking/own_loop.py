@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from cortally.base.errors import InputError, unknown
+from cortally.base.hashing import hash_json
 from cortally.tracking.environment import describe_environment
 from cortally.tracking.predictions import Predictions, store_predictions
 from cortally.tracking.pseudonyms import pseudonyms
@@ -143,7 +144,8 @@ def start_run(
     modality : str, optional
         Defaults to the task's prefix, as in ``eeg/p3``.
     params : mapping, optional
-        Settings to compare runs by in MLflow's UI.
+        Settings to compare runs by in MLflow's UI. Runs whose params differ, other than in a
+        seed, are different configurations, and are never averaged.
     experiment, tracking_uri : str, optional
         Where to log. The defaults are those of the command line.
     """
@@ -153,12 +155,14 @@ def start_run(
             raise InputError(f"{what} must be a name of 1 to 200 characters, not {name!r}.")
     if not isinstance(seed, Integral):
         raise InputError(f"seed must be a whole number, not {seed!r}.")
+    settings = {k: str(v) for k, v in (params or {}).items() if "seed" not in k.casefold()}
     prefix = task.partition("/")[0]
     tags = {
         Tag.TASK: task,
         Tag.DATASET: dataset,
         Tag.MODEL: model,
         Tag.SEED: int(seed),
+        Tag.CONFIG: hash_json(settings) if settings else None,
         Tag.MODALITY: modality or (prefix if prefix in ("eeg", "meg", "fmri") else None),
     }
     store = open_store(experiment, tracking_uri, create=True)

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from cortally.base.errors import InputError
+from cortally.base.hashing import hash_json
 from cortally.metrics import confusion_matrix, multiclass_scores
 from cortally.tracking.connection import connect, resolve_uri
-from cortally.tracking.schema import Artifact
+from cortally.tracking.schema import Artifact, Tag
 from cortally.tracking.writer import RunWriter
 
 
@@ -50,6 +51,8 @@ def store_predictions(run: RunWriter, predictions: Predictions) -> None:
         path = Path(folder, Artifact.PREDICTIONS)
         np.savez_compressed(path, **arrays)
         run.store.client.log_artifact(run.run_id, str(path))
+    counts = sorted(int(n) for n in np.bincount(predictions.y_true) if n)
+    run.log(tags={Tag.TEST_SET: hash_json(counts)[:16]})
     run.log_json(
         Artifact.CONFUSION,
         {"classes": predictions.classes.tolist(), "true_by_row": predictions.confusion().tolist()},

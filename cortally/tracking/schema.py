@@ -29,6 +29,8 @@ class Tag(StrEnum):
     TRAIN_FRACTION = "cortally.train_fraction"
     PROTOCOL = "cortally.protocol"
     CONFIG = "cortally.config"
+    DEFINITION = "cortally.definition"
+    TEST_SET = "cortally.test_set"
     KEY = "cortally.key"
     METRIC = "cortally.metric"
     DETERMINISTIC = "cortally.deterministic"

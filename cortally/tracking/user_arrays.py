@@ -55,7 +55,9 @@ def as_targets(y_true: Any, classes: Sequence[Any] | None, shape: tuple[int, ...
         raise InputError(f"classes must name each of y_score's {shape[1]} columns once.")
     index = {label: i for i, label in enumerate(known)}
     if all(isinstance(label, str) for label in known):
-        index |= {i: i for i in range(len(known))}
+        # Numbers then name classes that are spelt in digits, and are otherwise their indices.
+        spelt = {int(label): i for label, i in index.items() if label.isdecimal()}
+        index |= spelt or {i: i for i in range(len(known))}
     values = labels.ravel().tolist()
     if strange := [value for value in dict.fromkeys(values) if value not in index]:
         raise InputError(

@@ -15,6 +15,7 @@ from cortally.base.errors import (
     counted,
     describe,
     listing,
+    unknown,
 )
 from cortally.mlproject.plan import Job
 from cortally.mlproject.sweep import Sweep
@@ -36,7 +37,11 @@ def run_benchmark(
 ) -> tuple[Judgement, int]:
     """Open the benchmark run, train under it, and fill it. Also return how many runs failed."""
     check_plugin()
-    policy = TableOptions.of(reading).missing
+    checked = TableOptions.of(reading)
+    planned = {job.problem.dataset_name for job in jobs}
+    planned |= {f"{job.problem.task.name}/{job.problem.dataset_name}" for job in jobs}
+    for name in checked.metric_direction.keys() - planned:
+        raise InputError(f"In the metric directions: {unknown('dataset', name, planned)}")
     if output:
         check_folder(output)
     store = destination.open(create=True)
@@ -46,7 +51,9 @@ def run_benchmark(
         sweep.run(parent=run.run_id)
         ranked = {job.setup.name for job in jobs if not job.floor_only}
         trained = ranked & {outcome.job.setup.name for outcome in sweep.outcomes}
-        if sweep.failures and (policy == "raise" or not trained):
+        # A floor that nobody named may not fit, as chance does not fit very short windows.
+        failed = [job for job, _ in sweep.failures if not job.floor_only]
+        if failed and (checked.missing == "raise" or not trained):
             raise _failure(sweep)
         with collect_notes(quiet=True):
             benchmark = load_runs(
@@ -61,7 +68,7 @@ def run_benchmark(
             benchmark = benchmark._noting(
                 f"Failed, and so missing: {listing(j for j, _ in sweep.failures)}."
             )
-        return judge_into(run, benchmark, options, output), len(sweep.failures)
+        return judge_into(run, benchmark, options, output), len(failed)
 
 
 def _failure(sweep: Sweep) -> CortallyError:

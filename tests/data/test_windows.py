@@ -169,6 +169,7 @@ def test_a_half_written_cache_entry_is_never_read():
     [
         ({"source": {"pattern": "*.bdf"}}, "No file in .* holds: patient-771.edf"),
         ({"source": {"pattern": "patient-{subjet}.edf"}}, "Did you mean 'subject'"),
+        ({"source": {"pattern": "patient-{subject}*.edf"}}, "unclear where it ends"),
         ({"labels": {"events": ["a", "B"]}}, "the event 'B'. Their events are: 'a', 'b'"),
         ({"channels": {"drop": ["ECG"]}}, "Unknown channel 'ECG'"),
         ({"crop": [0, 10]}, "patient-771.edf: it lasts 10.0 s.*highpass"),
@@ -196,3 +197,17 @@ def test_faulty_recordings_are_named(tmp_path):
         windows_of(tmp_path)
     source = {"pattern": "patient-{subject}.*", "exclude": ["patient-9.edf", "*.fif"]}
     assert len(inventory_of(tmp_path, {"source": source}).recordings) == 3
+
+
+def test_one_subject_under_two_spellings_is_refused(tmp_path):
+    save(simulated_raw(9), write_folder(tmp_path, 3) / "patient-0772.edf")
+    with pytest.raises(InputError, match="differ only in case or leading zeros"):
+        inventory_of(tmp_path)
+
+
+def test_a_crop_keeps_the_rest_of_an_event_that_it_cuts(tmp_path):
+    for subject in range(3):
+        raw = simulated_raw(subject).set_annotations(mne.Annotations([0, 15], 15, ["a", "b"]))
+        save(raw, tmp_path / f"patient-{subject}.fif")
+    windows = windows_of(tmp_path, {"crop": [1, 44]}, window={"duration": 1, "stride": 1})
+    assert np.bincount(windows.targets).tolist() == [3 * 14, 3 * 15]

@@ -7,7 +7,7 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from cortally import CortallyError, InputError
 from cortally.catalog import Recipe, read_model, read_task
-from cortally.metrics import chance_bound, confusion_matrix, multiclass_scores
+from cortally.metrics import chance_bound, multiclass_scores
 from cortally.mlproject.data import load_windows, take_inventory
 from cortally.mlproject.models import fit_model
 from cortally.mlproject.models.networks import class_weights
@@ -54,8 +54,8 @@ def bal_acc(windows, part, scores):
 )
 def test_models_find_the_simulated_signal(fit, windows, model, arguments):
     result = fit(model, arguments=arguments)
-    confusion = confusion_matrix(windows.targets[windows.split.test], result.test)
-    assert bal_acc(windows, "test", result.test) > chance_bound(confusion, alpha=0.001)
+    targets = windows.targets[windows.split.test]
+    assert bal_acc(windows, "test", result.test) > chance_bound(targets, result.test, alpha=0.001)
     np.testing.assert_allclose(result.test.sum(axis=1), 1)
 
 

@@ -86,3 +86,25 @@ def test_the_callers_own_run_and_experiment_are_kept(lab, monkeypatch):
     with mlflow.start_run() as later:
         assert later.info.experiment_id == theirs
     assert len(cortally.load_runs().table) == 1
+
+
+def test_numbers_name_classes_that_are_spelt_in_digits(lab):
+    with cortally.start_run(**CELL) as run:
+        scores = run.log_predictions([1, 2], np.eye(3)[:2], classes=["1", "2", "3"])
+    assert scores["bal_acc"] == 1
+
+
+def test_other_test_sets_are_noted_and_other_params_are_not_averaged(lab):
+    def log(model, seed, n_examples, lr):
+        with cortally.start_run(
+            task="t", model=model, seed=seed, params={"lr": lr, "seed": seed}
+        ) as run:
+            run.log_predictions(np.arange(n_examples) % 2, np.full(n_examples, 0.4))
+
+    log("a", 0, 4, 0.1)
+    log("a", 1, 4, 0.1)
+    log("b", 0, 6, 0.1)
+    assert "tested on different examples" in " ".join(cortally.load_runs().notes)
+    log("b", 1, 6, 0.5)
+    with pytest.raises(cortally.MixedProtocolsError, match="configurations"):
+        cortally.load_runs()

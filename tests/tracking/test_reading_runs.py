@@ -122,3 +122,15 @@ def test_any_name_gives_a_distinct_key_that_mlflow_takes(lab):
         lab.client.log_metric(run_id, named_key("iqm", name), 1)
     assert len(lab.client.get_run(run_id).data.metrics) == len(names) + 1
     assert named_key("score", "eeg/p3") == "score/eeg/p3"
+
+
+def test_an_unranked_floor_must_be_a_number_too(lab):
+    lab.log_all({"a": {"t": [0.7]}, "b": {"t": [0.6]}, "dummy": {"t": [math.nan]}})
+    lab.cortally("benchmark -m a,b").refused("NaN", "dummy on t")
+
+
+def test_a_misspelt_metric_and_a_respelt_seed(lab):
+    lab.log("a", "t", 0.7, seed=0)
+    lab.log("a", "t", 0.9, seed="0.0")
+    assert scores(lab) == [("a", 0.7)]
+    lab.cortally("benchmark --metric balacc").refused("Did you mean 'bal_acc'")

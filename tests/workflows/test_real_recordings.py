@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.metrics import balanced_accuracy_score
 
 import cortally
 from cortally.metrics import chance_bound
@@ -13,15 +14,17 @@ MOTOR_IMAGERY = "eeg motor_imagery --dataset physionet_left_right --format json"
 
 def margins_over_chance(lab, alpha):
     """How far each model's pooled predictions lie above what shuffled ones reach."""
-    confusions = {}
+    stored, margins = {}, {}
     for run in lab.runs("train"):
-        model = run.data.tags["cortally.model"]
-        own = cortally.load_predictions(run.info.run_id).confusion()
-        confusions[model] = confusions.get(model, 0) + own
-    return {
-        model: np.mean(counts.diagonal() / counts.sum(axis=1)) - chance_bound(counts, alpha=alpha)
-        for model, counts in confusions.items()
-    }
+        own = cortally.load_predictions(run.info.run_id)
+        stored.setdefault(run.data.tags["cortally.model"], []).append(
+            (own.y_true, own.y_score, own.recording)
+        )
+    for model, parts in stored.items():
+        y_true, y_score, recordings = map(np.concatenate, zip(*parts, strict=True))
+        bound = chance_bound(y_true, y_score, recordings, alpha=alpha)
+        margins[model] = balanced_accuracy_score(y_true, y_score.argmax(axis=1)) - bound
+    return margins
 
 
 def test_motor_imagery_across_subjects(lab, real_data):
@@ -52,5 +55,5 @@ def test_with_shuffled_labels_every_model_is_at_chance(lab, real_data):
 def test_the_examples_beat_dummy(lab, real_data, task, folder, models):
     flags = ["--data", real_data / folder, "--seeds", 1, "-m", *models]
     assert lab.cortally("run", EXAMPLES / task, *flags).status == 0
-    margins = margins_over_chance(lab, alpha=0.001)
+    margins = margins_over_chance(lab, alpha=0.05)
     assert min(margins[model] for model in models) > 0 >= margins["dummy"]

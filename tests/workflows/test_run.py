@@ -3,6 +3,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -165,6 +166,7 @@ def test_one_failure_does_not_stop_the_rest(lab):
         ("run task.yaml --data data --rope -1", "rope"),
         ("run task.yaml --data data --output task.yaml", "Cannot write to the folder"),
         ("train --task demo/simulated --model dummy", "Name one --dataset"),
+        ("run task.yaml --data data --metric-direction our:min", "Did you mean 'ours'"),
         ("rnu", "Did you mean 'run'"),
     ],
 )
@@ -180,16 +182,43 @@ def test_an_unreadable_recording_is_named(lab, content):
     assert not lab.runs()
 
 
-def test_termination_leaves_no_run_running(lab):
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_termination_leaves_no_run_running(lab, number):
     write_task(lab.folder / "task.yaml", training={"max_epochs": 5000, "patience": 5000})
     command = [sys.executable, "-m", "cortally", *RUN.split(), "eegnet"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    heed = partial(signal.signal, number, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
         try:
             next(line for line in process.stderr if line.startswith("[2/8]"))
             with pytest.raises(subprocess.TimeoutExpired):
                 process.wait(2)
         finally:
-            process.send_signal(signal.SIGTERM)
+            process.send_signal(number)
         assert process.wait(60) == 130
     statuses = [run.info.status for run in lab.runs()]
     assert statuses == ["KILLED", "FINISHED", "FINISHED", "KILLED"]
+
+
+def test_each_dataset_is_read_from_its_own_root(lab):
+    def write(roots):
+        labels = {"events": ["a", "b"]}
+        sources = [{"pattern": "patient-{subject}.edf", "root": root} for root in roots]
+        datasets = {f"site-{i}": {"source": s, "labels": labels} for i, s in enumerate(sources)}
+        write_task(lab.folder / "task.yaml", datasets=datasets)
+
+    write_folder(lab.folder / "data/other", 3)
+    write([".", "other"])
+    printed = lab.cortally(RUN)
+    assert "site-0: 5 recordings of 5 subjects" in printed.err
+    assert "site-1: 3 recordings of 3 subjects" in printed.err
+    write([".", "absent"])
+    lab.cortally(RUN).refused("absent")
+    write([".", "."])
+    lab.cortally(RUN).refused("are the same recordings")
+
+
+def test_a_floor_that_does_not_fit_blocks_nothing(lab):
+    write_task(lab.folder / "task.yaml", window={"start": 0.2, "duration": 0.2})
+    printed = lab.cortally(RUN)
+    assert printed.by_model("mean_score")["ridge"] > 0.9
+    assert "Failed, and so missing: chance" in printed.err

@@ -39,7 +39,10 @@ def execute(args: argparse.Namespace) -> None:
     if not args.log and not args.output:
         raise InputError("--no-log writes only files, so it needs --output DIR.")
     query = arguments.query(args) | arguments.table_options(args)
-    query |= {"models": args.models, "protocol": arguments.items(args.protocol)}
+    query |= {
+        "models": arguments.items(args.models) or None,
+        "protocol": arguments.items(args.protocol),
+    }
     judgement = benchmark_runs(
         arguments.destination(args),
         query,

@@ -73,6 +73,7 @@ def _cuts(
         for event in events
         if event.code in targets
         for start in window_starts(event, problem.window, sfreq)
+        if event.onset >= 0 or start >= 0  # Of an event that the crop cuts, what lies inside.
     ]
 
 

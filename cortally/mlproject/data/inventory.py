@@ -1,5 +1,6 @@
 """What a problem's data is, known from file hashes alone: its recordings, split and protocol."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -76,5 +77,24 @@ def take_inventory(problem: Problem, data: Path | None) -> Inventory:
                 "tested on what it was trained on. Remove one, or list it under 'exclude' in "
                 "the source."
             )
+    _check_spellings(recordings)
     parts = assign_parts(recordings, problem.split, problem.dataset.labels.files or {})
     return Inventory(problem, tuple(recordings), tuple(parts))
+
+
+def _check_spellings(recordings: list[Recording]) -> None:
+    """One person under two spellings could land on both sides of a split."""
+    for field in ("subject", "session", "run"):
+        first: dict[tuple[str, str], Recording] = {}
+        for recording in recordings:
+            name = getattr(recording, field)
+            plain = re.sub(r"(?<![0-9])0+(?=[0-9])", "", name.casefold())
+            twin = first.setdefault(
+                ("" if field == "subject" else recording.subject, plain), recording
+            )
+            if getattr(twin, field) != name:
+                raise RecordingError(
+                    f"The {field} {getattr(twin, field)!r} of {twin.name} and the {field} "
+                    f"{name!r} of {recording.name} differ only in case or leading zeros. Spell "
+                    "them alike if they are the same, and further apart if not."
+                )

@@ -30,7 +30,10 @@ def load_windows(inventory: Inventory, settings: Preprocessing) -> Windows:
     if problem.shuffle_labels:
         rng = np.random.default_rng(_SHUFFLE_SEED)
         for indices in (split.train, split.val, split.test):
-            targets[indices] = rng.permutation(targets[indices])
+            # A label from a file's name belongs to the recording, and moves with all its windows.
+            units = origins[indices] if problem.dataset.labels.files else indices
+            _, firsts, members = np.unique(units, return_index=True, return_inverse=True)
+            targets[indices] = rng.permutation(targets[indices][firsts])[members]
     subjects, recordings = np.array(inventory.logged_names)[origins].T
     windows = Windows(
         samples=samples,

@@ -20,6 +20,11 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
             f"The pattern {pattern!r} leaves the data folder. Give the folder as 'root' or with "
             "--data, and keep only the part below it in the pattern."
         )
+    if re.search(r"\}[*{]|\*\{", text):
+        raise InputError(
+            f"In the pattern {pattern!r}, a field touches a * or another field, so it is unclear "
+            "where it ends. Put the text that separates them in between, as in {subject}_*."
+        )
     parts, seen = [], set()
     for token in _TOKEN.findall(text):
         if len(token) > 1 and token.startswith("{"):

@@ -87,7 +87,7 @@ def _process(
 
 
 def _crop(raw: "BaseRaw", events: list[Event], start: float, end: float | None) -> list[Event]:
-    """Crop ``raw`` in place, and return the events that begin in what is left."""
+    """Crop ``raw`` in place. An event that began earlier and reaches in has a negative onset."""
     sfreq = raw.info["sfreq"]
     first = round(start * sfreq)
     stop = raw.n_times if end is None else min(round(end * sfreq), raw.n_times)
@@ -98,7 +98,7 @@ def _crop(raw: "BaseRaw", events: list[Event], start: float, end: float | None) 
     return [
         Event(onset - start, min(duration, end - onset), code)
         for onset, duration, code in events
-        if start <= onset < end
+        if onset < end and (onset >= start or onset + duration > start)
     ]
 
 

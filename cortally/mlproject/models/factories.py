@@ -29,6 +29,6 @@ def build(setup: ModelSetup, required: dict[str, Any], offered: dict[str, Any]) 
             given = ", ".join(f"{k}={v!r}" for k, v in (setup.arguments | required).items())
             raise InputError(
                 f"Cannot build the model {setup.name!r} with {given or 'no arguments'}: "
-                f"{str(error).partition(chr(10))[0].rstrip('.')}. Correct its 'arguments', or "
+                f"{str(error).partition(chr(10))[0].partition('. ')[0].rstrip('.')}. Correct its 'arguments', or "
                 "lengthen the window if that is too short for it."
             ) from error

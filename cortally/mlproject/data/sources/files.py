@@ -19,8 +19,11 @@ if TYPE_CHECKING:
 
 
 def find(source: FilesSource, problem: Problem, data: Path | None) -> list[Recording]:
-    """List the files that match, below ``data`` or else below the task file's ``root``."""
-    folder = data or (problem.folder or Path()) / Path(source.root or "").expanduser()
+    """List the files that match, in ``root`` below ``data`` or else below the task's folder."""
+    folder = (data or problem.folder or Path()) / Path(source.root or "").expanduser()
+    roots = {getattr(own.source, "root", None) for own in problem.task.datasets.values()}
+    if data and len(roots) == 1 and folder.is_relative_to(data) and not folder.exists():
+        folder = data  # It names the task's only root itself.
     excluded = [compile_pattern(f"**/{pattern}") for pattern in source.exclude]
     matches = {
         name: fields
