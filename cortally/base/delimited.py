@@ -23,10 +23,16 @@ class TextTable:
     separator: str
 
 
-def find_table(text: str, where: str, fit: Callable[[list[str]], int]) -> TextTable | None:
+def find_table(
+    text: str,
+    where: str,
+    fit: Callable[[list[str]], int],
+    skip: Callable[[Row], bool] = lambda row: False,
+) -> TextTable | None:
     """Split ``text`` at the separator and header row that ``fit`` scores highest.
 
     Returns None if no row among the first scores above 0. ``where`` names the file in errors.
+    Rows below the header for which ``skip`` is true are left out.
     """
     best: tuple[int, int, str] = (0, 0, ",")
     for separator in SEPARATORS:
@@ -39,25 +45,31 @@ def find_table(text: str, where: str, fit: Callable[[list[str]], int]) -> TextTa
     score, index, separator = best
     if not score:
         return None
-    rows = _checked(islice(_rows(text, separator), index, None), where)
+    rows = _checked(islice(_rows(text, separator), index, None), where, skip)
     return TextTable(next(rows)[1], rows, separator)
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    stream = io.StringIO(text)
+    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
+    line, start = 1, 0
     for row in reader:
+        if reader.line_num > line:  # A stray quote would swallow the lines below it.
+            lines = io.StringIO(text[start : stream.tell()])
+            list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
         cells = [cell.strip() for cell in row]
         if any(cells):
-            yield reader.line_num, cells
+            yield line, cells
+        line, start = reader.line_num + 1, stream.tell()
 
 
-def _checked(rows: Iterator[Row], where: str) -> Iterator[Row]:
+def _checked(rows: Iterator[Row], where: str, skip: Callable[[Row], bool]) -> Iterator[Row]:
     line, header = 0, None
     try:
         for line, cells in rows:
             if header is None:
                 header = cells
-            elif cells == header:  # Files joined end to end repeat it.
+            elif cells == header or skip((line, cells)):  # Joined files repeat the header.
                 continue
             elif any(cells[len(header) :]):
                 raise InputError(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from cortally.base.errors import InputError
 
 _BLANKS = re.compile(r"(?<=\d)[ '’\u00a0\u202f\u2009](?=\d{3}(?!\d))")
-_EXPONENT = r"(?:[eE][-+]?\d+)?"
+_EXPONENT = r"(?:[eE][-+]?\d{1,4})?"
 _STYLES = {
     ".": re.compile(rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:,\d{{3}})+)(?:\.\d*)?|\.\d+){_EXPONENT}"),
     ",": re.compile(rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:\.\d{{3}})+)(?:,\d*)?|,\d+){_EXPONENT}"),
@@ -18,6 +18,11 @@ def read_numbers(cells: Sequence[str], separator: str, where: Callable[[int], st
 
     ``separator`` is the file's, and ``where(i)`` names the place of cell ``i`` in an error.
     """
+    return [float(text) for text in plain_numbers(cells, separator, where)]
+
+
+def plain_numbers(cells: Sequence[str], separator: str, where: Callable[[int], str]) -> list[str]:
+    """Spell the cells of :func:`read_numbers` as ``float`` reads them, keeping every digit."""
     texts = [_BLANKS.sub("", cell.replace("\N{MINUS SIGN}", "-")) for cell in cells]
     misfits = {
         mark: next((i for i, text in enumerate(texts) if text and not style.fullmatch(text)), None)
@@ -34,7 +39,7 @@ def read_numbers(cells: Sequence[str], separator: str, where: Callable[[int], st
         raise InputError(f"{where(index)}: {cells[index]!r} is not a number. Correct it.")
     mark = marks[0] if len(marks) == 1 else _likelier_mark(texts, separator, where)
     grouping = "," if mark == "." else "."
-    return [float(text.replace(grouping, "").replace(mark, ".") or "nan") for text in texts]
+    return [text.replace(grouping, "").replace(mark, ".") or "nan" for text in texts]
 
 
 def _likelier_mark(texts: list[str], separator: str, where: Callable[[int], str]) -> str:

@@ -25,7 +25,11 @@ def read_bytes(path: Path, *, max_bytes: int) -> bytes:
 
 def read_text(path: Path, *, max_bytes: int) -> str:
     """Read UTF-8, UTF-16 or Windows-1252 text, with or without a BOM, with any line ends."""
-    content = read_bytes(path, max_bytes=max_bytes)
+    return decode(read_bytes(path, max_bytes=max_bytes), str(path))
+
+
+def decode(content: bytes, where: str) -> str:
+    """Decode a file's content as :func:`read_text` does. ``where`` names the file in errors."""
     for encoding in _encodings(content):
         try:
             text = content.decode(encoding)
@@ -33,7 +37,7 @@ def read_text(path: Path, *, max_bytes: int) -> str:
             continue
         if "\0" not in text:
             return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
+    raise InputError(f"{where} is not a text file. Save it as UTF-8 text.")
 
 
 def _encodings(content: bytes) -> tuple[str, ...]:

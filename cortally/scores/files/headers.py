@@ -1,0 +1,83 @@
+"""The standard columns, and which of a table's headings stands for each."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from cortally.base.errors import InputError, listing, unknown
+
+TEXTS = (
+    *("model", "task", "dataset", "metric", "seed", "fold", "recording", "run_id", "source"),
+    *("category", "model_kind", "modality", "version", "protocol", "config", "control"),
+    "condition",
+)
+NUMBERS = (
+    *("score", "sd", "n", "perfect", "ceiling", "train_fraction", "start_time"),
+    *("n_total_params", "n_trainable_params", "training_time_s"),
+    *("peak_cpu_memory_mb", "peak_gpu_memory_mb"),
+)
+FLAGS = ("overlap", "core", "deterministic", "floor_only", "at_chance")
+STANDARD = (*TEXTS, *NUMBERS, *FLAGS)
+ALIASES = {"score": "mean", "sd": "std"}
+_MAX_WIDTH = 100_000
+
+
+def key(heading: str) -> str:
+    """Return what is left of a heading without case, spaces, underscores and hyphens."""
+    return re.sub(r"^#+(?=\s)|[\s_\-\ufeff\u200b]+", "", heading).casefold()
+
+
+class Headings:
+    """The headings to look for, given the columns that the user named."""
+
+    def __init__(self, explicit: Mapping[str, str] | None) -> None:
+        self.explicit = {name: str(heading) for name, heading in (explicit or {}).items()}
+        for name in self.explicit:
+            if name not in STANDARD:
+                raise InputError(unknown("standard column", str(name), STANDARD))
+        self._known = {key(h) for h in (*STANDARD, *ALIASES.values(), *self.explicit.values())}
+        self._anchors = {key(self.explicit.get(n, n)) for n in ("model", "task", "dataset")}
+
+    def knows(self, heading: str) -> bool:
+        return key(heading) in self._known
+
+    def is_header(self, cells: Sequence[str]) -> bool:
+        """Say whether a row has several cells and names the models or the datasets."""
+        return bool(self.fit(cells)) and any(key(cell) in self._anchors for cell in cells)
+
+    def fit(self, cells: Sequence[str]) -> int:
+        """Rate a row as the header: by known headings, then by not being a comment, then width."""
+        filled = [cell for cell in cells if cell]
+        if len(filled) < 2:
+            return 0
+        n_known = len(self._known & set(map(key, filled)))
+        is_comment = filled[0].startswith("# ")
+        return (2 * n_known + (not is_comment)) * _MAX_WIDTH + min(len(filled), _MAX_WIDTH - 1)
+
+    def match(self, header: Sequence[str], where: str) -> dict[str, int]:
+        """Return the position of each standard column that the header holds."""
+        keys = [key(heading) for heading in header]
+
+        def only(name: str, positions: list[int]) -> int:
+            if len(positions) > 1:
+                raise InputError(
+                    f"{where}: the columns {listing(repr(header[i]) for i in positions)} all stand "
+                    f"for {name!r}. Rename or delete all but one."
+                )
+            return positions[0]
+
+        def like(heading: str) -> list[int]:
+            wanted = key(heading)
+            return [i for i, candidate in enumerate(keys) if candidate == wanted]
+
+        found = {}
+        for name, heading in self.explicit.items():
+            if not (positions := like(heading)):
+                raise InputError(f"{where}: {unknown('column', heading, filter(None, header))}")
+            found[name] = only(name, positions)
+        # Conditions are told apart by a column that keeps its own meaning.
+        taken = {position for name, position in found.items() if name != "condition"}
+        for name in STANDARD:
+            for heading in (name, ALIASES.get(name, name)):
+                if name not in found and (free := [i for i in like(heading) if i not in taken]):
+                    found[name] = only(name, free)
+        return {name: found[name] for name in STANDARD if name in found}

@@ -1,0 +1,185 @@
+"""Tells a long table from a wide one, and gives both one row per score."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from cortally.base.errors import InputError, listing, warn
+from cortally.scores.files.cells import GAPS, Place, text_of
+from cortally.scores.files.headers import ALIASES, Headings, key
+from cortally.scores.files.sheet import Sheet, check_length
+
+_SUMMARY = re.compile(
+    r"(?:(?:average|avg|mean|median|grand|overall|macro|weighted)*"
+    r"(?:average|avg|mean|median|total|sum|overall|rank|ranks|ranking|iqm|wins)"
+    r"(?:score|acc|accuracy|all)?|sd|std|stdev|stddev|min|max)"
+)
+_NO_SCORES = re.compile(r"params|parameters|year|notes?|comments?|id|index|")
+_SCORE_NAMES = re.compile(
+    r"(?:test|val|mean|metric|balanced|bal)*"
+    r"(?:scores?|values?|val|results?|performance|accuracy|acc|auc|rocauc|auroc|f1|loss|error"
+    r"|rmse|mse|mae|r2|return|reward)"
+)
+_SPREAD = re.compile(r".+[\s_\-(.](?:sd|std|sem|se|stderr|ci)\)?", re.IGNORECASE)
+_UNNAMED = re.compile(r"(?:Unnamed: \d+)?")
+_NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,eE+\-±/%\s]*|[-+]?inf")
+_DECIMAL = re.compile(r"-?\d*[.,]\d+\s*%?")
+_WORDS = ("source", "category", "model_kind", "modality", "config", "control", "condition")
+
+
+@dataclass(frozen=True)
+class Long:
+    """Unread cells by standard name, with one row per score, and where each came from."""
+
+    cells: dict[str, pd.Series]
+    places: dict[str, Place]
+    index: pd.Index
+
+
+def arrange(sheet: Sheet, headings: Headings) -> Long:
+    """Pick the standard columns of a long table, or unfold a wide one."""
+    header = sheet.header
+    found = headings.match(header, sheet.name)
+    has_models, has_datasets = "model" in found, "dataset" in found or "task" in found
+    if has_models != has_datasets:
+        # In a wide table, Mean and Std summarise the other columns.
+        for name, alias in ALIASES.items():
+            is_summary = name in found and (name == "sd" or key(header[found[name]]) == alias)
+            if is_summary and name not in headings.explicit and _may_be_wide(sheet, found):
+                del found[name]
+    if "score" in found:
+        return Long(
+            {name: sheet.column(position) for name, position in found.items()},
+            {name: partial(sheet.place, heading=header[i]) for name, i in found.items()},
+            sheet.cells.index,
+        )
+    if has_models and has_datasets:
+        raise _no_score_column(sheet)
+    if not has_models and not has_datasets:
+        raise InputError(
+            f"{sheet.name} has no column 'model' or 'dataset', only {_headings(sheet)}. Call the "
+            "first column 'model' if each row is a model, or 'dataset' if each row is a dataset. "
+            "With one row per score, name the columns with --model, --dataset and --score."
+        )
+    return _unfold(sheet, found, "dataset" if has_models else "model")
+
+
+def _may_be_wide(sheet: Sheet, found: Mapping[str, int]) -> bool:
+    if "score" in found and key(sheet.header[found["score"]]) != ALIASES["score"]:
+        return False
+    return any(h and i not in found.values() for i, h in enumerate(sheet.header))
+
+
+def _unfold(sheet: Sheet, found: Mapping[str, int], across: str) -> Long:
+    positions = _score_columns(sheet, found, across)
+    names = np.array([sheet.header[i] for i in positions], dtype=object)
+    block = sheet.cells.iloc[:, positions]
+    if all(dtype.kind in "fiu" for dtype in block.dtypes):
+        grid = block.to_numpy(dtype=np.float64, na_value=np.nan)
+        filled = ~np.isnan(grid)
+    else:
+        grid = block.to_numpy(dtype=object)
+        filled = np.vectorize(lambda cell: text_of(cell) != "", otypes=[bool])(grid)
+    filled[_summary_rows(sheet, found)] = False
+    rows, columns = np.nonzero(filled)
+    check_length(sheet.name, len(rows))
+
+    def place(heading: str | None) -> Place:
+        return lambda i: sheet.place(rows[i], heading or names[columns[i]])
+
+    cells = {name: sheet.column(position).iloc[rows] for name, position in found.items()}
+    cells[across] = pd.Series(names[columns], dtype=object)
+    cells["score"] = pd.Series(grid[rows, columns], dtype=grid.dtype)
+    places = {name: place(sheet.header[found[name]] if name in found else None) for name in cells}
+    return Long(cells, places, sheet.cells.index[rows])
+
+
+def _score_columns(sheet: Sheet, found: Mapping[str, int], across: str) -> list[int]:
+    positions, left_out = [], []
+    used = {position: name for name, position in found.items()}
+    for position, heading in enumerate(sheet.header):
+        texts = [text_of(cell) for cell in sheet.column(position).tolist()]
+        texts = [text for text in texts if text.casefold() not in GAPS]
+        if position in used:
+            if used[position] in _WORDS and texts and all(map(_DECIMAL.fullmatch, texts)):
+                raise InputError(
+                    f"{sheet.name}: {heading!r} is the name of a standard column, but it seems to "
+                    f"hold the scores of a {across}. Rename it."
+                )
+        elif _UNNAMED.fullmatch(heading):
+            if texts and position:
+                raise InputError(
+                    f"{sheet.name}: column {position + 1} has no heading. Name its {across}, or "
+                    "delete it."
+                )
+        elif _SUMMARY.fullmatch(_bare(heading)) or _NO_SCORES.fullmatch(_bare(heading)):
+            left_out.append(repr(heading))
+        elif _SCORE_NAMES.fullmatch(_bare(heading)):
+            raise _no_score_column(sheet)
+        elif _SPREAD.fullmatch(heading):
+            raise InputError(
+                f"{sheet.name}: the column {heading!r} seems to be a spread, not a {across}. Write "
+                "cells such as '0.81 ± 0.02', or rename it."
+            )
+        elif _holds_names(sheet.column(position), texts):
+            raise InputError(
+                f"{sheet.name} has no column 'score', so each other column should hold the scores "
+                f"of a {across}, but {heading!r} holds text such as {texts[0]!r}. Delete it, or "
+                f"name the columns with --{across} and --score."
+            )
+        else:
+            positions.append(position)
+    if not positions:
+        raise _no_score_column(sheet)
+    name, count = Counter(sheet.header[i] for i in positions).most_common(1)[0]
+    if count > 1:
+        raise InputError(
+            f"{sheet.name}: {count} columns are called {name!r}. Rename or delete one."
+        )
+    if left_out:
+        warn(
+            f"{sheet.name}: left out the column {listing(left_out)}, which seems to be no "
+            f"{across}. Rename it if it is one."
+        )
+    return positions
+
+
+def _holds_names(values: pd.Series, texts: list[str]) -> bool:
+    is_text = any(isinstance(value, str) and value for value in values)
+    return is_text and len(texts) > 1 and not any(map(_NUMBER.fullmatch, texts))
+
+
+def _summary_rows(sheet: Sheet, found: Mapping[str, int]) -> np.ndarray:
+    rows = np.zeros(len(sheet.cells), dtype=bool)
+    for name in ("model", "task", "dataset", "seed", "fold", "recording"):
+        if name in found:
+            texts = [text_of(cell) for cell in sheet.column(found[name]).tolist()]
+            summaries = [text for text in dict.fromkeys(texts) if _SUMMARY.fullmatch(_bare(text))]
+            if summaries:
+                rows |= np.isin(texts, summaries)
+                warn(
+                    f"{sheet.name}: left out the row {listing(map(repr, summaries))}, which seems "
+                    f"to be a summary. Rename it if it is a {name}."
+                )
+    return rows
+
+
+def _bare(name: str) -> str:
+    """``'Avg. rank (↓)'`` is ``'avgrank'``."""
+    return re.sub(r"(?<=.)\([^()]*\)|[\W_]", "", name).casefold()
+
+
+def _headings(sheet: Sheet) -> str:
+    return listing(repr(heading) for heading in sheet.header if heading) or "unnamed ones"
+
+
+def _no_score_column(sheet: Sheet) -> InputError:
+    return InputError(
+        f"{sheet.name} has no column 'score', only {_headings(sheet)}. Name the column of scores "
+        "with --score (in Python, score=), or call it 'score'."
+    )

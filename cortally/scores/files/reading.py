@@ -1,0 +1,115 @@
+"""From a file or a data frame to a table with the standard columns."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cortally.base.errors import InputError
+from cortally.base.text import read_bytes
+from cortally.scores.files.cells import read_flags, read_texts, text_of
+from cortally.scores.files.headers import FLAGS, NUMBERS, STANDARD, Headings, key
+from cortally.scores.files.layouts import arrange
+from cortally.scores.files.parquet import read_parquet
+from cortally.scores.files.plain_text import read_plain_text
+from cortally.scores.files.quantities import read_quantities
+from cortally.scores.files.sheet import FILE_ROW, MAX_BYTES, Sheet, check_length
+from cortally.scores.files.workbook import read_workbook
+
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+
+
+def read_table(path: str | Path, columns: Mapping[str, str] | None = None) -> pd.DataFrame:
+    """Read a long or wide score table from delimited text, xlsx or Parquet.
+
+    Parameters
+    ----------
+    path : str or Path
+    columns : mapping, optional
+        The file's heading for a standard name, such as ``{"score": "accuracy"}``.
+
+    Returns
+    -------
+    table : DataFrame
+        One row per score and the standard columns that the file has. The index is the line or
+        row of the file, counted from 1; the scores of one wide row share it.
+    """
+    headings = Headings(columns)
+    return _read(_open(Path(path), headings), headings)
+
+
+def standardize(frame: pd.DataFrame, columns: Mapping[str, str] | None = None) -> pd.DataFrame:
+    """Read a data frame as :func:`read_table` reads a file, leaving it unchanged.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        A named level of its index counts as a column.
+    columns : mapping, optional
+        The frame's column for a standard name, such as ``{"score": "accuracy"}``.
+
+    Returns
+    -------
+    table : DataFrame
+        One row per score, with a unique index: the frame's own row numbers where they serve.
+    """
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"Expected a pandas DataFrame of scores, not {type(frame).__name__}.")
+    headings = Headings(columns)
+    name = "The data frame"
+    check_length(name, len(frame))
+    is_numbered = frame.index.dtype.kind in "iu" and frame.index.is_unique
+    index = frame.index.rename(None) if is_numbered else pd.RangeIndex(len(frame))
+    table = _read(_frame_sheet(frame, name, index, headings), headings)
+    return table if table.index.is_unique else table.reset_index(drop=True)
+
+
+def _open(path: Path, headings: Headings) -> Sheet:
+    """The content tells the format, since files are often saved under another extension."""
+    name = str(path)
+    content = read_bytes(path, max_bytes=MAX_BYTES)
+    if content.startswith(_OLD_OFFICE):
+        raise InputError(
+            f"{name} is an old .xls workbook, or one with a password. Save it as xlsx without a "
+            "password, or as CSV."
+        )
+    if content.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return read_workbook(content, name, headings)
+    if content.startswith(b"PAR1"):
+        frame = read_parquet(content, name)
+        return _frame_sheet(frame, name, pd.RangeIndex(1, len(frame) + 1, name=FILE_ROW), headings)
+    try:
+        return read_plain_text(content, name, headings)
+    except InputError as error:
+        if content and path.suffix.lower() in (".xlsx", ".xls", ".parquet"):
+            raise InputError(
+                f"{name} is damaged or not a {path.suffix} file. Save the table again as xlsx, "
+                f"Parquet or CSV. Read as text: {error}"
+            ) from error
+        raise
+
+
+def _frame_sheet(frame: pd.DataFrame, name: str, index: pd.Index, headings: Headings) -> Sheet:
+    if frame.columns.nlevels > 1:
+        raise InputError(f"{name} has several levels of column names. Flatten them to one.")
+    header = [text_of(heading) for heading in frame.columns]
+    cells = frame.set_axis(header, axis="columns").set_axis(index, axis="index")
+    for level, label in enumerate(map(text_of, frame.index.names)):
+        if label and headings.knows(label) and key(label) not in map(key, header):
+            values = frame.index.get_level_values(level)
+            cells = pd.concat([cells, pd.Series(values, index, name=label)], axis="columns")
+    return Sheet(name, cells)
+
+
+def _read(sheet: Sheet, headings: Headings) -> pd.DataFrame:
+    long = arrange(sheet, headings)
+    numeric = {name: values for name, values in long.cells.items() if name in NUMBERS}
+    read: dict[str, Any] = dict(read_quantities(numeric, long.places, sheet.separator))
+    for name, values in long.cells.items():
+        if name in FLAGS:
+            read[name] = read_flags(values, long.places[name])
+        elif name not in NUMBERS:
+            read[name] = pd.Series(read_texts(values, long.places[name]), dtype=object)
+    table = pd.DataFrame({name: read[name] for name in STANDARD if name in read})
+    return table.set_axis(long.index, axis="index")
