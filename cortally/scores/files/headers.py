@@ -51,7 +51,8 @@ class Headings:
             return 0
         n_known = len(self._known & set(map(key, filled)))
         is_comment = filled[0].startswith("# ")
-        return (2 * n_known + (not is_comment)) * _MAX_WIDTH + min(len(filled), _MAX_WIDTH - 1)
+        width = min(len(filled), _MAX_WIDTH - 1) if n_known else 1
+        return (2 * n_known + (not is_comment)) * _MAX_WIDTH + width
 
     def match(self, header: Sequence[str], where: str) -> dict[str, int]:
         """Return the position of each standard column that the header holds."""

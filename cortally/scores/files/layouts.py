@@ -29,6 +29,7 @@ _SPREAD = re.compile(r".+[\s_\-(.](?:sd|std|sem|se|stderr|ci)\)?", re.IGNORECASE
 _UNNAMED = re.compile(r"(?:Unnamed: \d+)?")
 _NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,eE+\-±/%\s]*|[-+]?inf")
 _DECIMAL = re.compile(r"-?\d*[.,]\d+\s*%?")
+_UNITS = ("task", "dataset", "seed", "fold", "recording")
 _WORDS = ("source", "category", "model_kind", "modality", "config", "control", "condition")
 
 
@@ -67,6 +68,17 @@ def arrange(sheet: Sheet, headings: Headings) -> Long:
             "With one row per score, name the columns with --model, --dataset and --score."
         )
     return _unfold(sheet, found, "dataset" if has_models else "model")
+
+
+def warn_of_summaries(table: pd.DataFrame, where: str) -> None:
+    """Point out rows of a long table that seem to average others. They are kept."""
+    for name in _UNITS:
+        texts = table[name].dropna().unique() if name in table else ()
+        if summaries := [repr(text) for text in texts if _SUMMARY.fullmatch(_bare(text))]:
+            warn(
+                f"{where}: {listing(summaries)} counts as a {name} like any other. Delete its rows "
+                "if they are a summary."
+            )
 
 
 def _may_be_wide(sheet: Sheet, found: Mapping[str, int]) -> bool:
@@ -156,7 +168,7 @@ def _holds_names(values: pd.Series, texts: list[str]) -> bool:
 
 def _summary_rows(sheet: Sheet, found: Mapping[str, int]) -> np.ndarray:
     rows = np.zeros(len(sheet.cells), dtype=bool)
-    for name in ("model", "task", "dataset", "seed", "fold", "recording"):
+    for name in ("model", *_UNITS):
         if name in found:
             texts = [text_of(cell) for cell in sheet.column(found[name]).tolist()]
             summaries = [text for text in dict.fromkeys(texts) if _SUMMARY.fullmatch(_bare(text))]

@@ -20,7 +20,7 @@ def read_plain_text(content: bytes, name: str, headings: Headings) -> Sheet:
 
     def skip(row: Row) -> bool:
         line, cells = row
-        return cells[0][:1] in "#-:" and is_remark(f"{name}, line {line}", cells)
+        return cells[0][:1] in "#-:`" and is_remark(f"{name}, line {line}", cells)
 
     found = find_table(text, name, headings.fit, skip)
     if found is None:

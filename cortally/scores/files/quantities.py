@@ -61,7 +61,7 @@ def read_quantities(
         name: _split(values, places[name], spread if name == "score" else None)
         for name, values in cells.items()
     }
-    _settle_decimal_mark([*columns.values(), spread], separator)
+    _settle_decimal_mark([*columns.values(), spread], columns["score"], separator)
 
     perfect = columns.get("perfect", _Column.empty(n_rows, places["score"]))
     _fill(perfect, np.zeros(n_rows, dtype=bool))
@@ -116,7 +116,7 @@ def _float(value: numbers.Real | Decimal) -> float:
         return -math.inf if value < 0 else math.inf
 
 
-def _settle_decimal_mark(columns: list[_Column], separator: str) -> None:
+def _settle_decimal_mark(columns: list[_Column], score: _Column, separator: str) -> None:
     """Respell the texts with points. One column tells what ``1,234`` means in another."""
     every = [text for column in columns for text in column.texts.values()]
     try:
@@ -125,7 +125,25 @@ def _settle_decimal_mark(columns: list[_Column], separator: str) -> None:
         plain = [text for column in columns for text in _alone(column, separator)]
     texts = iter(plain)
     for column in columns:
-        column.texts = {row: next(texts) for row in column.texts}
+        respelled = {row: next(texts) for row in column.texts}
+        if column is score and respelled != score.texts:
+            _check_scores_agree(score, respelled, separator)
+        column.texts = respelled
+
+
+def _check_scores_agree(score: _Column, respelled: dict[int, str], separator: str) -> None:
+    """Other columns may settle a doubt about the scores, but not overrule their plain reading."""
+    try:
+        alone = _alone(score, separator)
+    except InputError:
+        return
+    differs = np.zeros(len(score.values), dtype=bool)
+    differs[list(respelled)] = [a != b for a, b in zip(alone, respelled.values(), strict=True)]
+    score.refuse(
+        differs,
+        "may be a decimal or a number of thousands, as other columns have another decimal mark. "
+        "Write all numbers with decimal points and no thousands separators.",
+    )
 
 
 def _alone(column: _Column, separator: str) -> list[str]:

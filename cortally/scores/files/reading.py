@@ -10,7 +10,7 @@ from cortally.base.errors import InputError
 from cortally.base.text import read_bytes
 from cortally.scores.files.cells import read_flags, read_texts, text_of
 from cortally.scores.files.headers import FLAGS, NUMBERS, STANDARD, Headings, key
-from cortally.scores.files.layouts import arrange
+from cortally.scores.files.layouts import arrange, warn_of_summaries
 from cortally.scores.files.parquet import read_parquet
 from cortally.scores.files.plain_text import read_plain_text
 from cortally.scores.files.quantities import read_quantities
@@ -112,4 +112,5 @@ def _read(sheet: Sheet, headings: Headings) -> pd.DataFrame:
         elif name not in NUMBERS:
             read[name] = pd.Series(read_texts(values, long.places[name]), dtype=object)
     table = pd.DataFrame({name: read[name] for name in STANDARD if name in read})
+    warn_of_summaries(table, sheet.name)
     return table.set_axis(long.index, axis="index")

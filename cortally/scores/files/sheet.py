@@ -13,7 +13,7 @@ from cortally.scores import table
 
 MAX_BYTES = 100 * 2**20
 FILE_ROW = "file row"
-_RULE = re.compile(r"(?::?-{3,}:?)?")
+_RULE = re.compile(r"(?::?-{2,}:?|```\w*)?")
 
 
 @dataclass(frozen=True)
