@@ -215,6 +215,9 @@ def test_limits(read, tmp_path, monkeypatch):
     for content in (CLEAN, SAVED["wide by model"], pd.DataFrame(ROWS, columns=HEADER).to_parquet()):
         with pytest.raises(InputError, match="limit of 3 rows"):
             read(content)
+    with pytest.raises(InputError, match="limit of 3 rows"):
+        read(CLEAN + "a,x,1\n" * 100)
+    assert len(read("model,dataset,score\na,x,1\n" + "\n,,\n# run 2\n" * 100)) == 1
 
 
 def test_a_workbook_gives_its_first_table(tmp_path):

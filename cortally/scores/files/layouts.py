@@ -19,7 +19,7 @@ _SUMMARY = re.compile(
     r"(?:average|avg|mean|median|total|sum|overall|rank|ranks|ranking|iqm|wins)"
     r"(?:score|acc|accuracy|all)?|sd|std|stdev|stddev|min|max)"
 )
-_NO_SCORES = re.compile(r"params|parameters|year|notes?|comments?|id|index|")
+_NO_SCORES = re.compile(r"params|parameters|year|notes?|comments?|remarks?|id|index|")
 _SCORE_NAMES = re.compile(
     r"(?:test|val|mean|metric|balanced|bal)*"
     r"(?:scores?|values?|val|results?|performance|accuracy|acc|auc|rocauc|auroc|f1|loss|error"
