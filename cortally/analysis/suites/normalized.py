@@ -1,0 +1,92 @@
+"""Core's normalised scores, from the floor to a perfect score or to the best model."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from cortally.analysis.suites.outputs import SuiteOutputs
+from cortally.analysis.suites.suite import BASELINE, KINDS, Suite
+from cortally.analysis.suites.tables import task_table
+from cortally.base.errors import collect_notes, listing, warn
+from cortally.report.figures.suite_lines import lines_drawing
+from cortally.scores.grid import mean_of_present
+from cortally.stats.normalization import Scheme, find_anchors, normalize
+
+_CEILINGS: dict[Scheme, tuple[str, str]] = {
+    "dummy": ("core/core_normalized_summary", "a perfect score"),
+    "max": ("core/core_normalized_summary_task_max", "the best model"),
+}
+
+
+def add_normalized(outputs: SuiteOutputs, core: Suite) -> None:
+    """Add a table and a figure for each ceiling."""
+    learned = [i for i, model in enumerate(core.grid.models) if core.kinds[model] != BASELINE]
+    if not learned:
+        return
+    if core.about["floor"].isna().all():
+        warn("Left out core/core_normalized_summary. It needs a score of dummy or chance.")
+        return
+    for scheme, (stem, ceiling) in _CEILINGS.items():
+        scores = _normalized(core, learned, scheme)
+        kept = ~np.isnan(scores).all(axis=0)
+        without = ""
+        if not kept.all():
+            tasks = listing(np.array(core.grid.labels, dtype=object)[~kept])
+            without = f"Left out of {stem}, having no floor or no ceiling above it: {tasks}."
+            warn(without)
+        if not kept.any():
+            continue
+        outputs.tables[stem] = task_table(core, scores)
+        order = [(name, j) for name, at in core.categories().items() for j in at if kept[j]]
+        columns = [j for _, j in order]
+        drawing = lines_drawing(
+            _lines(core, scores[:, columns], [core.grid.labels[j] for j in columns]),
+            [name for name, _ in order],
+            f"Core: scores from the floor (0) to {ceiling} (1)",
+        )
+        outputs.add_figure(
+            stem,
+            drawing.title,
+            drawing.figure(core.looks),
+            "The best and the mean model of each kind on each task, without baselines. The floor "
+            "is Dummy's score, or Chance's where Dummy has none.",
+            without,
+            core.note,
+        )
+
+
+def _normalized(core: Suite, learned: list[int], scheme: Scheme) -> np.ndarray:
+    """Return models by tasks, with NaN for a task that has no scale."""
+    grid, floors = core.grid, core.about["floor"].to_numpy()
+    scores = np.full(grid.floored.shape, np.nan)
+    # Anchors go by the models' names, so the floor is "dummy" and the others are numbered.
+    names = [str(i) for i in learned]
+    runs = np.vstack([floors, grid.cells[learned]])[..., None]
+    scale = replace(grid, models=("dummy", *names), runs=runs, floored=np.isnan(runs[..., 0]))
+    labels = [
+        dataset.label
+        for dataset, floor in zip(grid.datasets, floors, strict=True)
+        if not np.isnan(floor) and (dataset.info or scheme == "max")
+    ]
+    if not labels:
+        return scores
+    with collect_notes(quiet=True):
+        anchors = find_anchors(scale.select(datasets=labels), names, scheme)
+    if usable := [label for label, anchor in anchors.items() if anchor.usable]:
+        _, values = normalize(grid.select(datasets=usable), anchors)
+        scores[:, pd.Index(grid.labels).isin(usable)] = values[..., 0]
+    return scores
+
+
+def _lines(core: Suite, scores: np.ndarray, tasks: list[str]) -> dict[str, pd.DataFrame]:
+    kinds = np.array([core.kinds[model] for model in core.grid.models])
+    present = [kind for kind in KINDS if kind != BASELINE and kind in kinds]
+    lines = {}
+    for kind in present:
+        own = scores[kinds == kind]
+        name = "Models" if present == ["other"] else KINDS[kind]
+        lines[name] = pd.DataFrame(
+            {"best": np.fmax.reduce(own), "mean": mean_of_present(own.T)}, tasks
+        )
+    return lines

@@ -1,0 +1,29 @@
+"""What the suites hand over to be written."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class SuiteFigure:
+    """A figure that pyplot does not know of, and the words that go with it."""
+
+    title: str
+    caption: str
+    figure: Figure
+
+
+@dataclass(frozen=True)
+class SuiteOutputs:
+    """Tables, figures and JSON records, each by the stem of its files."""
+
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    figures: dict[str, SuiteFigure] = field(default_factory=dict)
+    records: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+
+    def add_figure(self, stem: str, title: str, figure: Figure, *sentences: str) -> None:
+        """Add a figure whose caption is those of the sentences that are not empty."""
+        self.figures[stem] = SuiteFigure(title, " ".join(filter(None, sentences)), figure)

@@ -1,0 +1,174 @@
+"""A suite: the ranked models' scores, with all that its tables and figures say about them."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from cortally.analysis.prepared import Prepared
+from cortally.analysis.suites.columns import flags, numbers, texts
+from cortally.base.errors import collect_notes
+from cortally.report.figures.style import Looks, model_looks
+from cortally.scores.grid import Grid, dataset_labels, make_grid, mean_of_present
+from cortally.stats.ranks import dataset_ranks, mean_ranks
+
+BASELINE = "baseline"
+KINDS = {
+    "foundation": "Foundation models",
+    "task_specific": "Task-specific models",
+    "other": "Other models",
+    BASELINE: "Baselines",
+}
+MAX_DRAWN_MODELS = 50
+_FLOORS = ("dummy", "chance")
+_PERCENT = re.compile(
+    r"((test|val|valid|eval|train)[_.])?(bal_acc|balanced_accuracy|top_?\d+_acc.*)"
+)
+
+
+@dataclass(frozen=True)
+class Suite:
+    """Models by datasets. In Core there is one dataset for each task.
+
+    Attributes
+    ----------
+    sd, n, overlap : array of shape (n_models, n_datasets)
+        The sample SD and the number of scores behind it, NaN where unknown, and whether the
+        model saw the dataset in pretraining.
+    about : DataFrame
+        For each dataset its ``name``, ``category``, ``modality`` and ``floor`` score.
+    kinds : dict
+        Each model's key in ``KINDS``.
+    note : str
+        What every caption must say about the suite.
+    """
+
+    grid: Grid
+    sd: np.ndarray
+    n: np.ndarray
+    overlap: np.ndarray
+    about: pd.DataFrame
+    kinds: dict[str, str]
+    looks: Looks
+    note: str = ""
+
+    @cached_property
+    def ranks(self) -> np.ndarray:
+        """The rank of each cell; ties share the best one."""
+        return dataset_ranks(self.grid, "min")
+
+    @cached_property
+    def mean_rank(self) -> pd.Series:
+        """Each model's rank, averaged within tasks and then over them, best first."""
+        return mean_ranks(self.grid, ties="min", unit="task").set_index("model")["mean_rank"]
+
+    @cached_property
+    def tasks(self) -> dict[str, list[int]]:
+        """The columns of each task, with tasks in name order."""
+        tasks: dict[str, list[int]] = {}
+        for column, dataset in enumerate(self.grid.datasets):
+            tasks.setdefault(dataset.task, []).append(column)
+        return dict(sorted(tasks.items()))
+
+    @cached_property
+    def scales(self) -> np.ndarray:
+        """For each dataset, 100 if NeuralBench shows it in percent and it is not yet, else 1."""
+        names = (dataset.metric.rpartition("/")[2].casefold() for dataset in self.grid.datasets)
+        named = np.array([bool(_PERCENT.fullmatch(name)) for name in names])
+        return np.where(named & ~(self.grid.cells > 1 + 1e-6).any(axis=0), 100.0, 1.0)
+
+    def tasks_with(self, n_datasets: int) -> dict[str, list[int]]:
+        """Return the columns of the tasks that have at least so many datasets."""
+        return {task: at for task, at in self.tasks.items() if len(at) >= n_datasets}
+
+    def categories(self) -> dict[str, list[int]]:
+        """Return the columns of each category in name order, and last those that have none."""
+        names = self.about["category"]
+        groups = {name: list(names.index[names == name]) for name in sorted(set(names.dropna()))}
+        if names.isna().any():
+            rest = "No category" if groups else ""
+            groups.setdefault(rest, []).extend(names.index[names.isna()])
+        return groups
+
+    def drawn_models(self) -> tuple[list[str], str]:
+        """Return as many models as a figure has room for, best first, and a note if not all."""
+        models = list(self.mean_rank.dropna().index)
+        note = f"Only the best {MAX_DRAWN_MODELS} of {len(models)} models are drawn."
+        return models[:MAX_DRAWN_MODELS], note if len(models) > MAX_DRAWN_MODELS else ""
+
+
+def full_suite(data: Prepared) -> Suite:
+    """Return the suite of all datasets."""
+    grid, rows = data.grid, data.rows().reset_index(drop=True)
+    table = data.table.assign(label=dataset_labels(data.table)).reset_index(drop=True)
+    facts = {name: texts(table, name) for name in ("dataset", "category", "modality")}
+    about = pd.DataFrame(facts).groupby(table["label"]).first().loc[grid.labels]
+    about = about.rename(columns={"dataset": "name"}).reset_index(drop=True)
+    about["floor"] = _floors(data)
+    overlap = np.zeros(grid.floored.shape, bool)
+    overlap[_cells_of(rows[flags(rows, "overlap")], grid)] = True
+    looks = model_looks(tuple(data.table["model"].unique()))
+    sd, n = _spread(grid, rows)
+    return Suite(_split_modalities(grid, about), sd, n, overlap, about, _kinds(rows), looks)
+
+
+def sample_sd(values: np.ndarray) -> np.ndarray:
+    """Return the sample SD of the last axis over what is not NaN; NaN for fewer than two."""
+    counts = np.count_nonzero(~np.isnan(values), axis=-1)
+    squares = np.nansum((values - mean_of_present(values)[..., None]) ** 2, axis=-1)
+    return np.sqrt(squares / np.where(counts > 1, counts - 1, np.nan))
+
+
+def _cells_of(rows: pd.DataFrame, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+    models, labels = pd.Index(grid.models), pd.Index(grid.labels)
+    return models.get_indexer(rows["model"]), labels.get_indexer(rows["label"])
+
+
+def _spread(grid: Grid, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """The spread is over seeds, except that a cell of one row may state its own."""
+    sd = sample_sd(grid.runs)
+    n = np.count_nonzero(~np.isnan(grid.runs), axis=-1).astype(float)
+    alone = rows[~rows.duplicated(["model", "label"], keep=False)]
+    at = _cells_of(alone, grid)
+    sd[at], n[at] = numbers(alone, "sd"), numbers(alone, "n")
+    return sd, np.where(n > 1, n, np.nan)
+
+
+def _plain(model: str) -> str:
+    return model.casefold().removesuffix(" (published)")
+
+
+def _kinds(rows: pd.DataFrame) -> dict[str, str]:
+    given = texts(rows, "model_kind").groupby(rows["model"]).first()
+    baselines = (*_FLOORS, "handcrafted")
+    return {
+        model: kind if kind in KINDS else BASELINE if _plain(model) in baselines else "other"
+        for model, kind in given.items()
+    }
+
+
+def _floors(data: Prepared) -> np.ndarray:
+    """Dummy's score, or else Chance's; of each, a local score before a published one."""
+    with collect_notes(quiet=True):
+        whole = make_grid(data.table, data.options.metric_direction)
+    whole = whole.select(datasets=data.grid.labels)
+    floors = np.full(len(whole.datasets), np.nan)
+    for name in _FLOORS:
+        for model in sorted((m for m in whole.models if _plain(m) == name), key=len):
+            floors = np.where(np.isnan(floors), whole.cells[whole.models.index(model)], floors)
+    return floors
+
+
+def _split_modalities(grid: Grid, about: pd.DataFrame) -> Grid:
+    """Tasks of one name in several modalities are different tasks."""
+    modalities = about["modality"]
+    shared = modalities.groupby(np.array([d.task for d in grid.datasets])).transform("nunique") > 1
+    datasets = (
+        replace(dataset, task=f"{dataset.task} ({modality})") if split else dataset
+        for dataset, modality, split in zip(
+            grid.datasets, modalities, shared & modalities.notna(), strict=True
+        )
+    )
+    return replace(grid, datasets=tuple(datasets))

@@ -1,0 +1,169 @@
+"""Many small bar charts. All share one Axes, measured in inches, as each Axes is slow to draw."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from cortally.report.figures.style import Looks, label, label_inches, literal, wrapped
+
+_ACROSS = 7
+_MAX_INCHES = 48
+_PITCH, _WIDTH = 1.75, 1.45
+_BAND_TITLE, _ABOVE, _BELOW = 0.28, 0.5, 0.3
+_LINE = 0.135
+_TITLE_LETTERS = 22
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A value for each model of its band. ``errors`` are plain whiskers, ``deviations`` capped."""
+
+    title: str
+    unit: str
+    values: np.ndarray
+    errors: np.ndarray
+    deviations: np.ndarray
+    hatched: np.ndarray
+
+
+@dataclass(frozen=True)
+class Band:
+    """Rows of panels under one title, and a last panel that sums them up."""
+
+    title: str
+    models: list[str]
+    kinds: list[str]
+    panels: list[Panel]
+    summary: Panel
+
+
+def fitting(bands: Sequence[Band]) -> list[Band]:
+    """Return the first bands and panels, as many as a figure has room for."""
+    kept, room = [], float(_MAX_INCHES)
+    for band in bands:
+        n_rows = int((room - _BAND_TITLE) // _row_inches(band))
+        if n_rows < 1:
+            break
+        kept.append(replace(band, panels=band.panels[: n_rows * _ACROSS]))
+        room -= _band_inches(kept[-1])
+    return kept
+
+
+def bars_figure(title: str, key: str, bands: Sequence[Band], looks: Looks) -> Figure:
+    """Draw the bands from top to bottom, with the models' names beside each row."""
+    names = [name for band in bands for name in (*band.models, *_slots(band)[2])]
+    left = label_inches(names) * 0.9 + 0.4
+    width = max(left + _PITCH * (min(max(len(band.panels) for band in bands), _ACROSS) + 1), 6)
+    key = wrapped(key, int((width - 0.3) * 14))
+    top = 0.55 + 0.15 * (key.count("\n") + 1)
+    height = top + sum(map(_band_inches, bands))
+    figure = Figure((width, height))
+    ax = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0))
+    ax.set_axis_off()
+    ax.text(0.15, 0.28, literal(title), fontsize=12)
+    ax.text(0.15, 0.4, key, fontsize=8, va="top", color="0.25")
+    for band in bands:
+        ax.text(0.15, top + 0.2, _cut(band.title, 60), fontsize=10, weight="bold")
+        _draw_band(ax, band, left, top + _BAND_TITLE + _ABOVE, looks)
+        top += _band_inches(band)
+    return figure
+
+
+def _slots(band: Band) -> tuple[np.ndarray, float, dict[str, float]]:
+    """Return the centre of each model's bar, the height of all, and each kind's heading."""
+    step = _LINE * (2 if any("\n" in label(model) for model in band.models) else 1.1)
+    centres, y = [], 0.0
+    headings: dict[str, float] = {}
+    for kind in band.kinds:
+        if kind not in headings and len(set(band.kinds)) > 1:
+            headings[kind] = y + 0.1
+            y += 0.17
+        centres.append(y + step / 2)
+        y += step
+    return np.array(centres), y + 0.03, headings
+
+
+def _row_inches(band: Band) -> float:
+    return _ABOVE + _slots(band)[1] + _BELOW
+
+
+def _band_inches(band: Band) -> float:
+    return _BAND_TITLE + math.ceil(len(band.panels) / _ACROSS) * _row_inches(band)
+
+
+def _draw_band(ax: Axes, band: Band, left: float, top: float, looks: Looks) -> None:
+    centres, height, headings = _slots(band)
+    colors = [looks[model].color for model in band.models]
+    for start in range(0, len(band.panels), _ACROSS):
+        panels = band.panels[start : start + _ACROSS]
+        if start + _ACROSS >= len(band.panels):
+            panels.append(band.summary)
+        for model, y in zip(band.models, top + centres, strict=True):
+            ax.text(left - 0.12, y, label(model), fontsize=7.5, ha="right", va="center")
+        for kind, y in headings.items():
+            ax.text(0.15, top + y, kind, fontsize=7, va="center", style="italic", color="0.4")
+        for column, panel in enumerate(panels):
+            _draw_panel(
+                ax, panel, left + column * _PITCH, (top, top + height), top + centres, colors
+            )
+        top += _row_inches(band)
+
+
+def _draw_panel(
+    ax: Axes, panel: Panel, left: float, span: tuple[float, float], y: np.ndarray, colors: list[str]
+) -> None:
+    top, bottom = span
+    reach = np.nan_to_num(np.fmax(panel.errors, panel.deviations))
+    values = np.nan_to_num(panel.values)
+    low, high = min((values - reach).min(), 0), max((values + reach).max(), 0)
+    high = high if high > low else 1
+    scale = _WIDTH / (high - low)
+    zero = left - low * scale
+    tips = zero + values * scale
+
+    ticks = np.asarray(MaxNLocator(3, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high))
+    ticks = ticks[(ticks >= low) & (ticks <= high)]
+    rules = [[(x, top), (x, bottom)] for x in zero + ticks * scale]
+    ax.add_collection(LineCollection(rules, colors="0.85", linewidths=0.6, zorder=0), autolim=False)
+    for tick in ticks:
+        ax.text(zero + tick * scale, bottom + 0.13, f"{tick:z.3g}", fontsize=7, ha="center")
+    lines = textwrap.wrap(panel.title, _TITLE_LETTERS)
+    if len(lines) > 2:
+        lines = [panel.title[:_TITLE_LETTERS], f"…{panel.title[1 - _TITLE_LETTERS :]}"]
+    ax.text(left, top - 0.2, literal("\n".join(lines)), fontsize=8)
+    ax.text(left, top - 0.06, _cut(panel.unit, 29), fontsize=7, color="0.35")
+
+    half = 0.058
+    boxes = np.array(
+        [
+            [(zero, at - half), (tip, at - half), (tip, at + half), (zero, at + half)]
+            for tip, at in zip(tips, y, strict=True)
+        ]
+    )
+    ax.add_collection(PolyCollection(list(boxes), facecolors=colors, linewidths=0), autolim=False)
+    if panel.hatched.any():
+        marked = list(boxes[panel.hatched])
+        hatch = PolyCollection(marked, facecolors="none", edgecolors="white", hatch="////", lw=0)
+        ax.add_collection(hatch, autolim=False)
+
+    strokes = [[(zero, top), (zero, bottom)]]
+    for i in np.flatnonzero(reach):
+        ends = tips[i] - reach[i] * scale, tips[i] + reach[i] * scale
+        strokes.append([(x, y[i]) for x in ends])
+        if np.isfinite(panel.deviations[i]):
+            strokes += [[(x, y[i] - 0.03), (x, y[i] + 0.03)] for x in ends]
+    for at in y[np.isnan(panel.values)]:
+        strokes += [[(zero + 0.05, at - d), (zero + 0.11, at + d)] for d in (-0.03, 0.03)]
+    ax.add_collection(LineCollection(strokes, colors="0.3", linewidths=0.8), autolim=False)
+
+
+def _cut(text: str, letters: int) -> str:
+    text, half = " ".join(text.split()), (letters - 1) // 2
+    return literal(text if len(text) <= letters else f"{text[: half - 4]}…{text[-half - 4 :]}")

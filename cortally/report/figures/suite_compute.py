@@ -1,0 +1,54 @@
+"""Mean rank against what each model costs."""
+
+import math
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+
+from cortally.report.figures.style import Looks, label, label_inches, literal, rows_inches
+
+_LEGEND_ROWS = 25
+
+
+def compute_figure(title: str, ranks: pd.Series, costs: pd.DataFrame, looks: Looks) -> Figure:
+    """Draw a panel for each column of ``costs``, whose rows are models, on a logarithmic axis."""
+    models = list(costs.index)
+    n_columns = math.ceil(len(models) / _LEGEND_ROWS)
+    width = 4.2 * costs.shape[1] + n_columns * (label_inches(models) + 0.9)
+    height = max(0.9 * rows_inches(models[: math.ceil(len(models) / n_columns)]), 3.6)
+    figure = Figure((width, height), layout="constrained")
+    axes = figure.subplots(1, costs.shape[1], sharey=True, squeeze=False)[0]
+    for ax, (name, values) in zip(axes, costs.items(), strict=True):
+        for number, (model, value) in enumerate(values.items(), 1):
+            if not math.isnan(value):
+                point, look = (value, ranks[model]), looks[model]
+                ax.plot(*point, color=look.color, marker=look.marker)
+                ax.annotate(str(number), point, (4, 3), textcoords="offset points", fontsize=8)
+        low, high = values.min() / 2, values.max() * 2
+        ax.set(xscale="log", xlim=(low, high), xlabel=name)
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 200 * low else (1,)))
+        ax.xaxis.set_major_formatter(FuncFormatter(_short))
+        ax.xaxis.set_minor_locator(NullLocator())
+        ax.spines[["top", "right"]].set_visible(False)
+        ax.grid(color="0.9")
+    axes[0].invert_yaxis()
+    axes[0].set_ylabel("Mean rank; 1 is best")
+    axes[0].set_title(literal(title), loc="left", fontsize=11)
+    figure.legend(
+        [Line2D([], [], color=looks[m].color, marker=looks[m].marker, ls="") for m in models],
+        [f"{number}  {label(model)}" for number, model in enumerate(models, 1)],
+        loc="outside right upper",
+        ncols=n_columns,
+        fontsize=8,
+        frameon=False,
+    )
+    return figure
+
+
+def _short(value: float, position: int) -> str:
+    for size, letter in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if value >= size:
+            return f"{value / size:g}{letter}"
+    return f"{value:g}"

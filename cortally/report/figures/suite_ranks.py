@@ -1,0 +1,73 @@
+"""Ranks as boxes, and as slopes from Core to Full."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from cortally.report.figures.matrix import matrix_drawing
+from cortally.report.figures.style import Drawing, Looks, label, label_inches, rows_inches
+from cortally.stats.common import best_first
+
+
+def box_drawing(boxes: pd.DataFrame, title: str) -> Drawing:
+    """Draw ``low, q1, median, q3, high, mean`` for each model, with its ``n_tasks`` if unequal."""
+    models = list(boxes["model"])
+    names = [label(model) for model in models]
+    if boxes["n_tasks"].nunique() > 1:
+        names = [f"{name} (n = {n})" for name, n in zip(names, boxes["n_tasks"], strict=True)]
+
+    def draw(ax: Axes, looks: Looks) -> None:
+        rows, colors = np.arange(len(models)), [looks[model].color for model in models]
+        ax.hlines(rows, boxes["low"], boxes["high"], colors=colors, linewidth=1.2)
+        ax.barh(rows, boxes["q3"] - boxes["q1"], 0.6, boxes["q1"], color=colors, alpha=0.55)
+        ax.vlines(boxes["median"], rows - 0.3, rows + 0.3, colors=colors, linewidth=2)
+        ax.scatter(boxes["mean"], rows, 24, facecolors="white", edgecolors="black", zorder=3)
+        ax.set_yticks(rows, names, fontsize=9)
+        ax.set(xlim=(-0.03, 1.03), ylim=(len(models) - 0.5, -0.5))
+        ax.set_xlabel("(rank − 1) / (models − 1); lower is better")
+        ax.grid(axis="x", color="0.9")
+
+    return Drawing(title, (6.5 + label_inches(models), rows_inches(models)), draw)
+
+
+def variability_figure(
+    ranks: pd.DataFrame, agreement: str, spread: pd.DataFrame, looks: Looks
+) -> Figure:
+    """Draw ``rank_core`` against ``rank_full`` beside the matrix; either may be empty."""
+    drawings = [] if ranks.empty else [_slope_drawing(ranks, agreement)]
+    if not spread.empty:
+        limits = (0, max(spread.max(axis=None), 1))
+        title = "B. Spread of rank over a task's datasets"
+        drawings.append(matrix_drawing(spread, title, "SD of rank", limits=limits))
+    widths, heights = zip(*(drawing.size for drawing in drawings), strict=True)
+    figure = Figure((sum(widths), max(heights)), layout="constrained")
+    parts = figure.subfigures(1, len(drawings), squeeze=False, width_ratios=widths)
+    for drawing, part in zip(drawings, parts.flat, strict=True):
+        drawing.on(part.add_subplot(), looks)
+    return figure
+
+
+def _slope_drawing(ranks: pd.DataFrame, agreement: str) -> Drawing:
+    models = list(ranks["model"])
+    sides = [best_first(ranks, name, higher_is_better=False) for name in ("rank_core", "rank_full")]
+    margin = (label_inches(models) + 0.7) / 2.5
+
+    def draw(ax: Axes, looks: Looks) -> None:
+        for model in models:
+            look = looks[model]
+            places = [list(side["model"]).index(model) for side in sides]
+            ax.plot([0, 1], places, color=look.color, marker=look.marker, linestyle=look.line)
+        for place, row in enumerate(sides[0].itertuples()):
+            text = f"{label(row.model)}  {row.rank_core:.2f}"
+            ax.text(-0.05, place, text, ha="right", va="center", fontsize=9, in_layout=False)
+        for place, row in enumerate(sides[1].itertuples()):
+            text = f"{row.rank_full:.2f}  {label(row.model)}"
+            ax.text(1.05, place, text, va="center", fontsize=9, in_layout=False)
+        ax.set(xlim=(-margin, 1 + margin), ylim=(len(models) - 0.5, -0.5), yticks=[])
+        ax.set_xticks([0, 1], ["Core", "Full"])
+        ax.set_xlabel(agreement, fontsize=9)
+        ax.spines[:].set_visible(False)
+
+    size = (2.7 + 5 * margin, rows_inches(models))
+    return Drawing("A. Order by mean rank, in Core and in Full", size, draw)
