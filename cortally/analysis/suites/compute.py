@@ -40,5 +40,6 @@ def add_compute(outputs: SuiteOutputs, rows: pd.DataFrame, full: Suite) -> None:
         compute_figure(title, full.mean_rank, typical, full.looks),
         "The rank is that of Full. A cost is the median over a model's datasets of its mean over "
         "seeds, and a model that states none is not drawn. Times depend on the machine.",
+        full.gaps_note,
         cut,
     )

@@ -9,7 +9,7 @@ from cortally.analysis.suites.outputs import SuiteOutputs
 from cortally.analysis.suites.suite import BASELINE, KINDS, Suite
 from cortally.analysis.suites.tables import task_table
 from cortally.base.errors import collect_notes, listing, warn
-from cortally.report.figures.suite_lines import lines_drawing
+from cortally.report.figures.suite_lines import lines_figure
 from cortally.scores.grid import mean_of_present
 from cortally.stats.normalization import Scheme, find_anchors, normalize
 
@@ -40,15 +40,16 @@ def add_normalized(outputs: SuiteOutputs, core: Suite) -> None:
         outputs.tables[stem] = task_table(core, scores)
         order = [(name, j) for name, at in core.categories().items() for j in at if kept[j]]
         columns = [j for _, j in order]
-        drawing = lines_drawing(
+        title = f"Core: scores from the floor (0) to {ceiling} (1)"
+        figure = lines_figure(
             _lines(core, scores[:, columns], [core.grid.labels[j] for j in columns]),
             [name for name, _ in order],
-            f"Core: scores from the floor (0) to {ceiling} (1)",
+            title,
         )
         outputs.add_figure(
             stem,
-            drawing.title,
-            drawing.figure(core.looks),
+            title,
+            figure,
             "The best and the mean model of each kind on each task, without baselines. The floor "
             "is Dummy's score, or Chance's where Dummy has none.",
             without,

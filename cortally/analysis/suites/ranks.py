@@ -7,7 +7,7 @@ import pandas as pd
 
 from cortally.analysis.suites.outputs import SuiteOutputs
 from cortally.analysis.suites.suite import Suite, sample_sd
-from cortally.report.figures.suite_ranks import box_drawing, variability_figure
+from cortally.report.figures.suite_ranks import box_figure, variability_figure
 from cortally.stats.agreement import rank_agreement
 from cortally.stats.common import best_first
 
@@ -33,14 +33,15 @@ def add_boxplot(outputs: SuiteOutputs, core: Suite) -> None:
     boxes.columns = ["low", "q1", "median", "q3", "high"]
     boxes = boxes.assign(mean=by_task.mean(), n_tasks=by_task.count())
     boxes = best_first(boxes.reset_index(names="model"), "mean", higher_is_better=False)
-    drawing = box_drawing(boxes, "Core: normalised rank over tasks")
+    title = "Core: normalised rank over tasks"
     outputs.add_figure(
         "core/core_rank_boxplot",
-        drawing.title,
-        drawing.figure(core.looks),
+        title,
+        box_figure(boxes, title, core.looks),
         "A rank is scaled from 0 (first) to 1 (last) among the models scored on that task. Boxes "
         "span the quartiles and whiskers the range; the line is the median and the dot the mean.",
         core.note,
+        core.gaps_note,
         cut,
     )
 
@@ -78,5 +79,6 @@ def add_variability(outputs: SuiteOutputs, core: Suite | None, full: Suite) -> N
         "" if ranks.empty else slopes,
         "" if spread.empty else cells,
         core.note if core else "",
+        full.gaps_note,
         cut,
     )

@@ -79,6 +79,13 @@ class Suite:
         named = np.array([bool(_PERCENT.fullmatch(name)) for name in names])
         return np.where(named & ~(self.grid.cells > 1 + 1e-6).any(axis=0), 100.0, 1.0)
 
+    @property
+    def gaps_note(self) -> str:
+        """What the caption of a mean rank must say if some model lacks a rank somewhere."""
+        if not np.isnan(self.ranks).any():
+            return ""
+        return "Not every model has every score, so the means are over different sets of results."
+
     def tasks_with(self, n_datasets: int) -> dict[str, list[int]]:
         """Return the columns of the tasks that have at least so many datasets."""
         return {task: at for task, at in self.tasks.items() if len(at) >= n_datasets}

@@ -11,14 +11,14 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from cortally.report.figures.style import Looks, label, label_inches, literal, wrapped
+from cortally.report.figures.style import Looks, label, literal, wrapped
 
 _ACROSS = 7
-_MAX_INCHES = 48
+_MAX_INCHES = 60
 _PITCH, _WIDTH = 1.75, 1.45
 _BAND_TITLE, _ABOVE, _BELOW = 0.28, 0.5, 0.3
-_LINE = 0.135
-_TITLE_LETTERS = 22
+_LINE = 0.15
+_TITLE_LETTERS = 24
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def fitting(bands: Sequence[Band]) -> list[Band]:
 def bars_figure(title: str, key: str, bands: Sequence[Band], looks: Looks) -> Figure:
     """Draw the bands from top to bottom, with the models' names beside each row."""
     names = [name for band in bands for name in (*band.models, *_slots(band)[2])]
-    left = label_inches(names) * 0.9 + 0.4
+    left = 0.072 * max(len(_name(name)) for name in names) + 0.45
     width = max(left + _PITCH * (min(max(len(band.panels) for band in bands), _ACROSS) + 1), 6)
     key = wrapped(key, int((width - 0.3) * 14))
     top = 0.55 + 0.15 * (key.count("\n") + 1)
@@ -78,15 +78,14 @@ def bars_figure(title: str, key: str, bands: Sequence[Band], looks: Looks) -> Fi
 
 def _slots(band: Band) -> tuple[np.ndarray, float, dict[str, float]]:
     """Return the centre of each model's bar, the height of all, and each kind's heading."""
-    step = _LINE * (2 if any("\n" in label(model) for model in band.models) else 1.1)
     centres, y = [], 0.0
     headings: dict[str, float] = {}
     for kind in band.kinds:
         if kind not in headings and len(set(band.kinds)) > 1:
             headings[kind] = y + 0.1
             y += 0.17
-        centres.append(y + step / 2)
-        y += step
+        centres.append(y + _LINE / 2)
+        y += _LINE
     return np.array(centres), y + 0.03, headings
 
 
@@ -106,7 +105,7 @@ def _draw_band(ax: Axes, band: Band, left: float, top: float, looks: Looks) -> N
         if start + _ACROSS >= len(band.panels):
             panels.append(band.summary)
         for model, y in zip(band.models, top + centres, strict=True):
-            ax.text(left - 0.12, y, label(model), fontsize=7.5, ha="right", va="center")
+            ax.text(left - 0.12, y, _name(model), fontsize=7.5, ha="right", va="center")
         for kind, y in headings.items():
             ax.text(0.15, top + y, kind, fontsize=7, va="center", style="italic", color="0.4")
         for column, panel in enumerate(panels):
@@ -128,7 +127,11 @@ def _draw_panel(
     zero = left - low * scale
     tips = zero + values * scale
 
-    ticks = np.asarray(MaxNLocator(3, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high))
+    ticks = np.asarray(
+        MaxNLocator(5 if 0.1 < high - low < 500 else 3, steps=[1, 2, 2.5, 5, 10]).tick_values(
+            low, high
+        )
+    )
     ticks = ticks[(ticks >= low) & (ticks <= high)]
     rules = [[(x, top), (x, bottom)] for x in zero + ticks * scale]
     ax.add_collection(LineCollection(rules, colors="0.85", linewidths=0.6, zorder=0), autolim=False)
@@ -161,7 +164,14 @@ def _draw_panel(
             strokes += [[(x, y[i] - 0.03), (x, y[i] + 0.03)] for x in ends]
     for at in y[np.isnan(panel.values)]:
         strokes += [[(zero + 0.05, at - d), (zero + 0.11, at + d)] for d in (-0.03, 0.03)]
-    ax.add_collection(LineCollection(strokes, colors="0.3", linewidths=0.8), autolim=False)
+    # A pale edge keeps the whiskers visible on dark bars.
+    edges = LineCollection(strokes[1:], colors="white", linewidths=1.8, alpha=0.7)
+    ax.add_collection(edges, autolim=False)
+    ax.add_collection(LineCollection(strokes, colors="0.15", linewidths=0.8), autolim=False)
+
+
+def _name(model: str) -> str:
+    return label(model).replace("\n", "")
 
 
 def _cut(text: str, letters: int) -> str:

@@ -8,6 +8,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from cortally.report.figures.style import Looks, label, label_inches, literal, rows_inches
+from cortally.report.figures.suite_frame import framed
 
 _LEGEND_ROWS = 25
 
@@ -16,9 +17,9 @@ def compute_figure(title: str, ranks: pd.Series, costs: pd.DataFrame, looks: Loo
     """Draw a panel for each column of ``costs``, whose rows are models, on a logarithmic axis."""
     models = list(costs.index)
     n_columns = math.ceil(len(models) / _LEGEND_ROWS)
-    width = 4.2 * costs.shape[1] + n_columns * (label_inches(models) + 0.9)
+    legend = n_columns * (label_inches(models) + 0.9)
     height = max(0.9 * rows_inches(models[: math.ceil(len(models) / n_columns)]), 3.6)
-    figure = Figure((width, height), layout="constrained")
+    figure = framed((4.2 * costs.shape[1] + legend, height), 0.8, legend, 0.6)
     axes = figure.subplots(1, costs.shape[1], sharey=True, squeeze=False)[0]
     for ax, (name, values) in zip(axes, costs.items(), strict=True):
         for number, (model, value) in enumerate(values.items(), 1):
@@ -39,7 +40,7 @@ def compute_figure(title: str, ranks: pd.Series, costs: pd.DataFrame, looks: Loo
     figure.legend(
         [Line2D([], [], color=looks[m].color, marker=looks[m].marker, ls="") for m in models],
         [f"{number}  {label(model)}" for number, model in enumerate(models, 1)],
-        loc="outside right upper",
+        loc="center right",
         ncols=n_columns,
         fontsize=8,
         frameon=False,

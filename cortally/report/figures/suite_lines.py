@@ -5,15 +5,17 @@ from itertools import groupby
 
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from cortally.report.figures.style import Drawing, Looks, label, label_inches, rows_inches
+from cortally.report.figures.suite_frame import framed
 
 # These stand for kinds, so none is a model's colour.
 _STYLES = [("#6A3D9A", "o"), ("#8C6D1F", "s"), ("#555555", "^")]
 _MAX_NAMED = 120
 
 
-def lines_drawing(lines: Mapping[str, pd.DataFrame], groups: Sequence[str], title: str) -> Drawing:
+def lines_figure(lines: Mapping[str, pd.DataFrame], groups: Sequence[str], title: str) -> Figure:
     """Draw each kind's ``best`` and ``mean``, with a row for each task, in its group."""
     tasks = list(next(iter(lines.values())).index)
     named = tasks if len(tasks) <= _MAX_NAMED else []
@@ -49,7 +51,8 @@ def lines_drawing(lines: Mapping[str, pd.DataFrame], groups: Sequence[str], titl
         ax.set_ylim(len(tasks) - 0.5, -0.5)
         ax.set_xlabel("Normalised score; higher is better")
         ax.grid(color="0.93")
-        ax.figure.legend(loc="outside lower center", ncols=len(lines), fontsize=9, frameon=False)
+        ax.figure.legend(loc="lower center", ncols=len(lines), fontsize=9, frameon=False)
 
-    width = max(6 + label_inches(named) + label_inches(groups), 2.9 * len(lines))
-    return Drawing(title, (width, rows_inches(named) + 0.5 if named else 12), draw)
+    left, right = label_inches(named) + 0.4, label_inches(groups) + 0.3
+    size = (max(5.5 + left + right, 2.9 * len(lines)), rows_inches(named) + 0.5 if named else 12)
+    return Drawing(title, size, draw).on(framed(size, left, right, 1.1).add_subplot(), {})

@@ -7,10 +7,11 @@ from matplotlib.figure import Figure
 
 from cortally.report.figures.matrix import matrix_drawing
 from cortally.report.figures.style import Drawing, Looks, label, label_inches, rows_inches
-from cortally.stats.common import best_first
+from cortally.report.figures.suite_frame import framed
+from cortally.stats.common import rounded
 
 
-def box_drawing(boxes: pd.DataFrame, title: str) -> Drawing:
+def box_figure(boxes: pd.DataFrame, title: str, looks: Looks) -> Figure:
     """Draw ``low, q1, median, q3, high, mean`` for each model, with its ``n_tasks`` if unequal."""
     models = list(boxes["model"])
     names = [label(model) for model in models]
@@ -28,7 +29,9 @@ def box_drawing(boxes: pd.DataFrame, title: str) -> Drawing:
         ax.set_xlabel("(rank − 1) / (models − 1); lower is better")
         ax.grid(axis="x", color="0.9")
 
-    return Drawing(title, (6.5 + label_inches(models), rows_inches(models)), draw)
+    left = label_inches(models) + 1
+    size = (5.8 + left, rows_inches(models))
+    return Drawing(title, size, draw).on(framed(size, left, 0.2, 0.6).add_subplot(), looks)
 
 
 def variability_figure(
@@ -50,7 +53,9 @@ def variability_figure(
 
 def _slope_drawing(ranks: pd.DataFrame, agreement: str) -> Drawing:
     models = list(ranks["model"])
-    sides = [best_first(ranks, name, higher_is_better=False) for name in ("rank_core", "rank_full")]
+    # Ties on one side follow the other, so that lines cross only where the orders differ.
+    keys = ["rank_core", "rank_full"]
+    sides = [ranks.sort_values(by, key=rounded) for by in (keys, keys[::-1])]
     margin = (label_inches(models) + 0.7) / 2.5
 
     def draw(ax: Axes, looks: Looks) -> None:
