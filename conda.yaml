@@ -10,11 +10,14 @@ dependencies:
       - braindecode>=1.8.1,<1.9
       - filelock>=3.16
       - jinja2>=3.1
+      - joblib>=1.4
       - matplotlib>=3.9
       - mlflow>=3.18,<4
       - mne>=1.11,<1.14
       - numpy>=2.0
+      - openpyxl>=3.1,<4
       - pandas>=2.2
+      - pyarrow>=15
       - pydantic>=2.9
       - pyriemann>=0.12
       - pyyaml>=6.0

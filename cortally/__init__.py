@@ -10,9 +10,18 @@ from cortally.base.version import VERSION
 
 if TYPE_CHECKING:
     from cortally.analysis.benchmark import Benchmark as Benchmark
+    from cortally.analysis.group import BenchmarkGroup as BenchmarkGroup
+    from cortally.analysis.loading import load_csv as load_csv
     from cortally.analysis.loading import load_df as load_df
     from cortally.analysis.loading import load_runs as load_runs
+    from cortally.analysis.results import BayesianResult as BayesianResult
+    from cortally.analysis.results import EloResult as EloResult
+    from cortally.analysis.results import FrequentistResult as FrequentistResult
+    from cortally.analysis.results import ImprovabilityResult as ImprovabilityResult
+    from cortally.analysis.results import ProfileResult as ProfileResult
+    from cortally.analysis.results import RankSensitivityResult as RankSensitivityResult
     from cortally.analysis.results import Result as Result
+    from cortally.analysis.results import StepDownResult as StepDownResult
     from cortally.base.errors import CortallyError as CortallyError
     from cortally.base.errors import CortallyWarning as CortallyWarning
     from cortally.base.errors import IncompleteBenchmarkError as IncompleteBenchmarkError
@@ -22,13 +31,25 @@ if TYPE_CHECKING:
     from cortally.base.errors import TooFewScoresError as TooFewScoresError
     from cortally.tracking.own_loop import start_run as start_run
     from cortally.tracking.predictions import load_predictions as load_predictions
+    from cortally.workflows.aggregator import BenchmarkAggregator as BenchmarkAggregator
+    from cortally.workflows.experiment import Experiment as Experiment
 
 __version__ = VERSION
 
 _MODULES = {
     "analysis.benchmark": ["Benchmark"],
-    "analysis.loading": ["load_df", "load_runs"],
-    "analysis.results": ["Result"],
+    "analysis.group": ["BenchmarkGroup"],
+    "analysis.loading": ["load_csv", "load_df", "load_runs"],
+    "analysis.results": [
+        "BayesianResult",
+        "EloResult",
+        "FrequentistResult",
+        "ImprovabilityResult",
+        "ProfileResult",
+        "RankSensitivityResult",
+        "Result",
+        "StepDownResult",
+    ],
     "base.errors": [
         "CortallyError",
         "CortallyWarning",
@@ -40,6 +61,8 @@ _MODULES = {
     ],
     "tracking.own_loop": ["start_run"],
     "tracking.predictions": ["load_predictions"],
+    "workflows.aggregator": ["BenchmarkAggregator"],
+    "workflows.experiment": ["Experiment"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)

@@ -52,6 +52,8 @@ def reference(folder, name):
     rows = pd.read_csv(folder / f"{name}.csv")
     if name == "geobench":
         rows = rows[rows.groupby("model")["dataset"].transform("nunique") == 19]
+    elif name == "moabb_within_session":
+        rows = rows[rows["task"] == "left_right"]
     elif name == "benavoli_cv":
         keys = ["model", "dataset", "metric", "seed"]
         rows = rows.groupby(keys)["score"].mean().round(10).reset_index()

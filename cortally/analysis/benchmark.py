@@ -1,20 +1,36 @@
 """A score table, with its analyses as methods."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
+import numpy as np
 import pandas as pd
 
-from cortally.analysis import comparisons, rankings
+from cortally.analysis import comparisons, games, rankings, sensitivity, significance
+from cortally.analysis.calibration import calibration
+from cortally.analysis.matrices import prepare_matrix
 from cortally.analysis.options import ReportOptions
 from cortally.analysis.origin import Origin
 from cortally.analysis.prepared import Prepared
-from cortally.analysis.results import BayesianResult, ProfileResult, Result
-from cortally.base.errors import counted
+from cortally.analysis.results import (
+    BayesianResult,
+    EloResult,
+    FrequentistResult,
+    ImprovabilityResult,
+    ProfileResult,
+    RankSensitivityResult,
+    Result,
+    StepDownResult,
+)
+from cortally.base.errors import TooFewScoresError, counted
+from cortally.scores.grid import mean_of_present, positions
+from cortally.stats.aggregates import Aggregate
 from cortally.stats.iqm import Interval
+from cortally.stats.normalization import normalize
 from cortally.stats.ranks import Ties
+from cortally.stats.step_down import CLIP_METRICS, Method
 from cortally.stats.units import Unit
 
 if TYPE_CHECKING:
@@ -22,17 +38,32 @@ if TYPE_CHECKING:
 
     from cortally.analysis.summary import Summary
 
+Pairs = Sequence[Sequence[str]] | None
+
 
 class Benchmark:
     """Scores of several models on several datasets. No method changes it.
 
-    Get one from :func:`cortally.load_runs` or :func:`cortally.load_df`. Each analysis returns a
-    :class:`Result`. ``unit`` is what has one vote: by default the task, or the dataset when there
-    is only one task. ``random_state=None`` is seed 0, so results always repeat.
+    Get one from :func:`cortally.load_runs`, :func:`cortally.load_csv` or
+    :func:`cortally.load_df`, or from a matrix of models by datasets, as in evaluma. Each analysis
+    returns a :class:`Result`. ``unit`` is what has one vote: by default the task, or the dataset
+    when there is only one task. ``random_state=None`` is seed 0, so results always repeat.
     """
 
-    _data: Prepared
-    _origin: Origin
+    def __init__(
+        self,
+        raw_matrix: pd.DataFrame,
+        *,
+        norm_ref_low: Any = None,
+        norm_ref_high: Any = None,
+        metric_direction: Mapping[str, str] | None = None,
+        raw_runs: pd.DataFrame | None = None,
+        dataset_metric_map: Mapping[str, str] | None = None,
+    ) -> None:
+        bounds = {"norm_ref_low": norm_ref_low, "norm_ref_high": norm_ref_high}
+        options = bounds | {"metric_direction": metric_direction}
+        self._data = prepare_matrix(raw_matrix, raw_runs, dataset_metric_map, options)
+        self._origin = Origin()
 
     @classmethod
     def _of(cls, data: Prepared, origin: Origin | None = None) -> Self:
@@ -63,6 +94,34 @@ class Benchmark:
         """What was left out or assumed in reading the table."""
         return self._data.notes
 
+    @property
+    def scores_(self) -> pd.DataFrame:
+        """The normalised means, models by datasets; NaN where there is no score or no scale."""
+        datasets, runs = normalize(self._data.grid, self._data.anchors)
+        cells = pd.DataFrame(mean_of_present(runs), self.models_, [d.label for d in datasets])
+        return cells.reindex(columns=self.datasets_).rename_axis(index="model", columns="dataset")
+
+    def select_models(self, models: Iterable[str]) -> Self:
+        """Keep these models. Like every selection, it leaves the normalisation as it is."""
+        return self._of(self._data.narrowed(_names(models), None), self._origin)
+
+    def select_datasets(self, datasets: Iterable[str]) -> Self:
+        """Keep these datasets."""
+        return self._of(self._data.narrowed(None, _names(datasets)), self._origin)
+
+    def drop_models(self, exclude: Iterable[str]) -> Self:
+        """Leave these models out."""
+        return self.select_models(_others("model", _names(exclude), self.models_))
+
+    def drop_datasets(self, exclude: Iterable[str]) -> Self:
+        """Leave these datasets out."""
+        return self.select_datasets(_others("dataset", _names(exclude), self.datasets_))
+
+    def drop_incomplete(self) -> Self:
+        """Leave out the models that lack a score on some dataset."""
+        complete = ~np.isnan(self._data.grid.cells).any(axis=1)
+        return self.select_models(np.array(self.models_, object)[complete])
+
     def normalized_scores(self) -> Result:
         """List each model's normalised mean on each dataset, with the raw score and anchors."""
         return self._data.run(rankings.normalized_scores, None)
@@ -73,6 +132,36 @@ class Benchmark:
         With ``ties="min"``, tied models share the best of their ranks, as in NeuralBench.
         """
         return self._data.run(rankings.mean_ranks, ties, unit)
+
+    def aggregate_ranking(
+        self, agg: Aggregate = "trimmed_mean", *, unit: Unit | None = None
+    ) -> Result:
+        """Rank by the ``"trimmed_mean"``, ``"mean"`` or ``"median"`` of normalised seed means."""
+        return self._data.run(rankings.aggregate_ranking, agg, unit)
+
+    def optimality_gap(self, gamma: float = 1.0, *, unit: Unit | None = None) -> Result:
+        """Rank by the mean shortfall of normalised runs from ``gamma``. Lower is better."""
+        return self._data.run(rankings.optimality_gap, gamma, unit)
+
+    def improvability_ranking(self, *, unit: Unit | None = None) -> ImprovabilityResult:
+        """Rank by the percentage of raw error that the best model avoids. Lower is better."""
+        return self._data.run(rankings.improvability_ranking, unit)
+
+    def step_down_ranks(
+        self,
+        method: Method = "step_down",
+        alpha: float = 0.05,
+        *,
+        clip_metrics: Collection[str] = CLIP_METRICS,
+        clip_min: float = 0.0,
+    ) -> StepDownResult:
+        """Rank as the IBL benchmark does: models share a rank unless a Welch test parts them.
+
+        ``method="naive"`` parts any two means. Each seed's score of ``clip_metrics`` is first
+        raised to at least ``clip_min``.
+        """
+        arguments = (method, alpha, _names(clip_metrics), clip_min)
+        return self._data.run(significance.step_down_ranks, *arguments)
 
     def iqm_ranking(
         self,
@@ -85,36 +174,166 @@ class Benchmark:
         """Rank by the interquartile mean of normalised runs, with a 95% interval.
 
         ``interval`` is ``"seeds"``, ``"uncorrected"`` (the peers' narrower one) or
-        ``"datasets"``, which resamples those too and is the default for single-seed tables.
+        ``"datasets"``, which resamples those too and is the default if each cell has one seed.
         """
+        if interval is None and self._data.table["seed"].isna().all():
+            raise TooFewScoresError(
+                "An IQM over seeds needs a seed column, and this table has none. Name it with "
+                "seed=, pass interval='datasets', or use aggregate_ranking."
+            )
         return self._data.run(rankings.iqm_ranking, n_bootstrap, random_state, interval, unit)
 
     def performance_profiles(self, *, unit: Unit | None = None) -> ProfileResult:
         """Compute how often each model's raw score is within a factor of the best."""
         return self._data.run(rankings.performance_profiles, unit)
 
+    def score_distribution(
+        self,
+        taus: Sequence[float] | None = None,
+        n_bootstrap: int = 2000,
+        random_state: int | None = None,
+        *,
+        on_cells: bool = False,
+        unit: Unit | None = None,
+    ) -> Result:
+        """Compute the share of normalised runs, or of seed means, above each of ``taus``."""
+        arguments = (taus, n_bootstrap, random_state, on_cells, unit)
+        return self._data.run(rankings.score_distribution, *arguments)
+
     def bayesian_comparison(
         self,
         rope: float = 0.01,
         reference: str | None = None,
-        pairs: Sequence[Sequence[str]] | None = None,
+        pairs: Pairs = None,
         random_state: int | None = None,
         *,
-        n_draws: int = 50_000,
+        test: comparisons.Test = "signed_rank",
+        n_draws: int | None = None,
+        n_folds: int | None = None,
+        raw: bool = False,
         unit: Unit | None = None,
     ) -> BayesianResult:
         """Give the probabilities that a is better than b, equivalent to it, or worse.
 
         ``rope`` is the largest normalised difference that counts as equivalent. All pairs are
-        compared, unless ``pairs`` lists some or ``reference`` names one side.
+        compared, unless ``pairs`` lists some or ``reference`` names one side. ``test`` is
+        ``"signed_rank"`` or ``"sign"``, or for shared cross-validation folds ``"correlated_t"``
+        (on each dataset) or ``"hierarchical"``. Those two take K as ``n_folds``, and with
+        ``raw`` a ROPE in the metric's own units.
         """
-        arguments = (rope, reference, pairs, random_state, n_draws, unit)
+        arguments = (rope, reference, pairs, random_state, n_draws, unit, test, n_folds, raw)
         return self._data.run(comparisons.bayesian_comparison, *arguments)
+
+    def probability_of_improvement(
+        self,
+        reference: str | None = None,
+        pairs: Pairs = None,
+        n_bootstrap: int = 2000,
+        random_state: int | None = None,
+        *,
+        unit: Unit | None = None,
+    ) -> Result:
+        """Give the chance that a run of a beats a run of b, with an interval over seeds."""
+        arguments = (reference, pairs, n_bootstrap, random_state, unit)
+        return self._data.run(games.probability_of_improvement, *arguments)
+
+    def win_rates(
+        self, tie_threshold: float | None = None, *, unit: Unit | None = None
+    ) -> EloResult:
+        """Rank by the share of games won. Normalised differences up to the threshold are ties."""
+        return self._data.run(games.win_rates, tie_threshold, unit)
+
+    def elo_ranking(
+        self,
+        n_bootstrap: int = 1000,
+        random_state: int | None = None,
+        tie_threshold: float | None = None,
+        calibration_model: str | None = None,
+        *,
+        unit: Unit | None = None,
+    ) -> EloResult:
+        """Rank by Elo, with the mean or ``calibration_model`` at 1000."""
+        arguments = (n_bootstrap, random_state, tie_threshold, calibration_model, unit)
+        return self._data.run(games.elo_ranking, *arguments)
+
+    def frequentist_comparison(
+        self,
+        reference: str | None = None,
+        alpha: float = 0.05,
+        *,
+        post_hoc: significance.PostHoc | None = None,
+        unit: Unit | None = None,
+    ) -> FrequentistResult:
+        """Run Friedman's test and compare pairs. The figure is the critical-difference diagram.
+
+        ``post_hoc`` is ``"nemenyi"``, the default without a reference, or ``"wilcoxon"`` with
+        Holm's correction, in which a pair's test does not depend on the other models.
+        """
+        arguments = (reference, alpha, post_hoc, unit)
+        return self._data.run(significance.frequentist_comparison, *arguments)
+
+    def meta_analysis(
+        self,
+        reference: str | None = None,
+        pairs: Pairs = None,
+        random_state: int | None = None,
+        *,
+        subject: Literal["recording", "fold"] = "recording",
+    ) -> Result:
+        """Compare pairs over the subjects of each dataset, as MOABB does."""
+        return self._data.run(significance.meta_analysis, subject, reference, pairs, random_state)
+
+    def rank_sensitivity(
+        self,
+        other: "Benchmark",
+        cond_a: str,
+        cond_b: str,
+        n_bootstrap: int = 1000,
+        random_state: int | None = None,
+        agg: Aggregate = "trimmed_mean",
+        ranker: "sensitivity.Ranker | Callable[[Benchmark], Any]" = "aggregate",
+        *,
+        unit: Unit | None = None,
+    ) -> RankSensitivityResult:
+        """Compare the rankings of the same models on the same datasets under two conditions.
+
+        ``ranker`` is ``"aggregate"`` (by ``agg``), ``"avg_rank"``, ``"improvability"``, ``"elo"``,
+        or a function from a benchmark to each model's rank. The last two give no interval.
+        """
+        sensitivity.check_same_names(self._data, other._data)
+        sides = [
+            (pd.Series(ranker(side), dtype=float).rank(), None)
+            if callable(ranker)
+            else sensitivity.ranking(side._data, ranker, agg, unit)
+            for side in (self, other)
+        ]
+        how = agg if ranker == "aggregate" else "mean"
+        arguments = (sides, (str(cond_a), str(cond_b)), how, n_bootstrap, random_state)
+        return self._data.run(sensitivity.compare_rankings, *arguments)
+
+    def rank_agreement(
+        self,
+        other: "Benchmark | None" = None,
+        names: tuple[str, str] | None = None,
+        n_bootstrap: int = 1000,
+        random_state: int | None = None,
+    ) -> RankSensitivityResult:
+        """Compare the mean ranks of two suites, over the models that they share.
+
+        Without ``other``, the suites are this benchmark's core datasets, and all of them.
+        """
+        theirs = None if other is None else other._data
+        return self._data.run(sensitivity.suite_agreement, theirs, names, n_bootstrap, random_state)
+
+    def calibration(self) -> Result:
+        """Flag where a model's local score departs from its published one by more than noise."""
+        return self._data.run(calibration)
 
     def report(self, output: str | Path, **options: Any) -> "Summary":
         """Write the files of a benchmark run to a folder, without logging anything.
 
-        The options are ``rope``, ``unit``, ``n_bootstrap``, ``n_draws`` and ``random_state``.
+        The options are ``rope``, ``ties``, ``unit``, ``all_analyses``, ``figures``,
+        ``n_bootstrap``, ``n_draws`` and ``random_state``.
         """
         from cortally.analysis.outputs import write_report
 
@@ -141,3 +360,12 @@ class Benchmark:
     def __repr__(self) -> str:
         models, datasets = counted(len(self.models_), "model"), len(self.datasets_)
         return f"<Benchmark of {models} on {counted(datasets, 'dataset')}>"
+
+
+def _names(names: Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else [str(name) for name in names]
+
+
+def _others(what: str, excluded: list[str], known: list[str]) -> list[str]:
+    gone = positions(what, excluded, known) if excluded else []
+    return [name for index, name in enumerate(known) if index not in gone]

@@ -1,46 +1,116 @@
-"""Analyses that compare models in pairs."""
+"""Bayesian comparisons of pairs of models."""
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Literal
 
+import numpy as np
+import pandas as pd
+
+from cortally.analysis.paired import count_folds, paired_differences
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import BayesianResult
+from cortally.base.errors import InputError, TooFewScoresError, counted, unknown
 from cortally.report.figures.posteriors import posterior_drawing
-from cortally.stats.bayesian import compare_pairs
-from cortally.stats.pairs import PROBABILITIES, choose_pairs, verdict
+from cortally.stats.bayesian import TESTS, compare_pairs
+from cortally.stats.common import check_draws
+from cortally.stats.correlated_t import correlated_t
+from cortally.stats.hierarchical import hierarchical
+from cortally.stats.pairs import PROBABILITIES, check_rope, choose_pairs, pair_table, verdict
 from cortally.stats.ranks import mean_ranks
 from cortally.stats.units import Unit
+
+Test = Literal["signed_rank", "sign", "correlated_t", "hierarchical"]
+_NAMES = {
+    "signed_rank": "signed-rank test",
+    "sign": "sign test",
+    "correlated_t": "correlated t-test",
+    "hierarchical": "hierarchical test",
+}
+_MIN_HIERARCHICAL = 3
 
 
 def bayesian_comparison(
     data: Prepared,
-    rope: float,
-    reference: str | None,
-    pairs: Sequence[Sequence[str]] | None,
-    seed: int | None,
-    n_draws: int,
-    unit: Unit | None,
+    rope: float = 0.01,
+    reference: str | None = None,
+    pairs: Sequence[Sequence[str]] | None = None,
+    seed: int | None = None,
+    n_draws: int | None = None,
+    unit: Unit | None = None,
+    test: Test = "signed_rank",
+    n_folds: int | None = None,
+    raw: bool = False,
 ) -> BayesianResult:
-    """Run the Bayesian signed-rank test on normalised means."""
-    units = data.units(unit)
-    chosen = choose_pairs(units.models, reference, pairs)
-    table, counts = compare_pairs(units, chosen, rope=rope, n_draws=n_draws, seed=seed)
-    rows = zip(table["model_a"], table["model_b"], table[PROBABILITIES].to_numpy(), strict=True)
+    """Run one of the four tests on the pairs chosen."""
+    if test not in _NAMES:
+        raise InputError(unknown("test", test, _NAMES))
+    check_rope(rope)
+    n_draws = (20_000 if test == "hierarchical" else 50_000) if n_draws is None else n_draws
+    check_draws("n_draws", n_draws, least=1)
+    chosen = choose_pairs(data.grid.models, reference, pairs)
+    settings: dict[str, object] = {
+        "test": test,
+        "rope": rope,
+        "n_draws": n_draws,
+        "random_state": seed or 0,
+    }
+    if test in TESTS:
+        if raw or n_folds is not None:
+            raise InputError(
+                "raw and n_folds apply to the tests 'correlated_t' and 'hierarchical'."
+            )
+        # Identical models have no min-max scale, and are equivalent on any other.
+        all_tied = (np.fmax.reduce(data.grid.cells) == np.fmin.reduce(data.grid.cells)).all()
+        units = data.ranked_units(unit) if all_tied else data.units(unit)
+        table, counts = compare_pairs(
+            units, chosen, test=test, rope=rope, n_draws=n_draws, seed=seed
+        )
+        over, settings = str(units), settings | units.counts
+    else:
+        n_folds = count_folds(data, n_folds)
+        differences = paired_differences(data, chosen, ["seed", "fold"], raw=raw)
+        if test == "correlated_t":
+            table, counts = _on_each_dataset(data, chosen, differences, n_folds, rope)
+        else:
+            counts = [len(own) for own in differences]
+            if min(counts) < _MIN_HIERARCHICAL:
+                raise TooFewScoresError(
+                    f"The hierarchical test needs {_MIN_HIERARCHICAL} datasets with paired "
+                    "scores. For fewer, use test='correlated_t'."
+                )
+            rows = [
+                hierarchical(list(d.values()), n_folds, rope, n_draws, seed) for d in differences
+            ]
+            table = pair_table(data.grid.models, chosen, rows, PROBABILITIES)
+        over = f"{n_folds}-fold cross-validation on {counted(len(data.grid.datasets), 'dataset')}"
+        settings |= {"n_folds": n_folds, "raw": raw, "unit": "dataset"}
+    outcomes = zip(table["model_a"], table["model_b"], table[PROBABILITIES].to_numpy(), strict=True)
     order = list(mean_ranks(data.grid, unit=unit)["model"])
+    draws = "" if test == "correlated_t" else f" ({n_draws:,} draws)"
     return BayesianResult(
         title="Bayesian comparison",
-        method=f"Pairs are compared with the Bayesian signed-rank test over {units} "
-        f"({n_draws:,} draws). Normalised differences within ±{rope:g} count as equivalent, and a "
-        "verdict needs a probability of 0.95.",
+        method=f"Pairs are compared with the Bayesian {_NAMES[test]} over {over}{draws}. "
+        f"{'Raw' if raw else 'Normalised'} differences within ±{rope:g} count as equivalent, and "
+        "a verdict needs a probability of 0.95.",
         table=table,
         reference=reference,
-        verdicts=table.assign(n_units=counts, verdict=[verdict(*row) for row in rows]),
-        settings={
-            "rope": rope,
-            "n_draws": n_draws,
-            "random_state": seed or 0,
-            "unit": units.unit,
-            "n_units": len(units.names),
-        },
-        _drawing=partial(posterior_drawing, table, order, f"Bayesian signed-rank test, {units}"),
+        verdicts=table.assign(n_units=counts, verdict=[verdict(*row) for row in outcomes]),
+        settings=settings,
+        _drawing=partial(posterior_drawing, table, order, f"Bayesian {_NAMES[test]}, {over}"),
     )
+
+
+def _on_each_dataset(
+    data: Prepared,
+    pairs: list[tuple[int, int]],
+    differences: list[dict[str, np.ndarray]],
+    n_folds: int,
+    rope: float,
+) -> tuple[pd.DataFrame, list[int]]:
+    cases = [
+        (pair, *item) for pair, own in zip(pairs, differences, strict=True) for item in own.items()
+    ]
+    rows = [(label, *correlated_t(d, n_folds, rope)) for _, label, d in cases]
+    table = pair_table(data.grid.models, [c[0] for c in cases], rows, ["dataset", *PROBABILITIES])
+    return table, [len(d) for _, _, d in cases]

@@ -1,15 +1,21 @@
 """The ways to get a benchmark."""
 
 from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from cortally.analysis.benchmark import Benchmark
+from cortally.analysis.group import BenchmarkGroup
 from cortally.analysis.options import TableOptions
 from cortally.analysis.origin import Origin
 from cortally.analysis.prepared import prepare
-from cortally.base.errors import collect_notes
+from cortally.base.errors import InputError, collect_notes
+from cortally.scores.files import read_table, standardize
+from cortally.scores.table import rows_named
+
+COLUMN_OPTIONS = ("model", "task", "dataset", "metric", "score", "seed", "fold", "recording")
 
 
 def load_runs(
@@ -18,6 +24,7 @@ def load_runs(
     filter: str | None = None,
     tracking_uri: str | None = None,
     metric: str | Mapping[str, str] | None = None,
+    split: str = "test",
     keys: Collection[str] | None = None,
     **options: Any,
 ) -> Benchmark:
@@ -32,22 +39,85 @@ def load_runs(
         Defaults to MLflow's setting, or else ``sqlite:///mlflow.db``.
     metric : str or mapping, optional
         Rank by this metric, or by one for each task, in place of the runs' headline.
+    split : {"test", "val"}
+        With ``"val"``, rank on validation scores, and read no test score.
     keys : collection of str, optional
         Read exactly the runs with these values of ``cortally.key``.
     **options
-        ``missing``, ``protocol``, ``models``, ``normalization`` and ``metric_direction``.
+        ``missing``, ``protocol``, ``models``, ``normalization`` and ``metric_direction``. For
+        runs without cortally's tags, also where to find ``model``, ``score``, ``task``,
+        ``dataset`` and ``seed``, as in ``model="params.arch", score="metrics.val_acc"``.
     """
     from cortally.scores.runs import read_runs
     from cortally.tracking.store import open_store
 
+    fields = _take_columns(options)
     checked = TableOptions.of(options)
     store = open_store(experiment, tracking_uri)
     with collect_notes() as notes:
-        table = read_runs(store, filter=filter, keys=keys, metric=metric)
+        table = read_runs(
+            store, filter=filter, keys=keys, metric=metric, split=split, fields=fields
+        )
     origin = Origin(store.uri, store.experiment, filter, store.run_url(""))
     return Benchmark._of(prepare(table, checked, tuple(notes)), origin)
 
 
-def load_df(df: pd.DataFrame, **options: Any) -> Benchmark:
-    """Read a score table with the columns ``model``, ``dataset``, ``score`` and others."""
-    return Benchmark._of(prepare(df, TableOptions.of(options)))
+def load_df(df: pd.DataFrame, **options: Any) -> Any:
+    """Read a score table, and return a :class:`Benchmark`.
+
+    Parameters
+    ----------
+    df : DataFrame
+        A row for each score, or a column for each dataset or model.
+    model, task, dataset, metric, score, seed, fold, recording : str, optional
+        The names of those columns, where they differ.
+    norm_ref_low, norm_ref_high : number, model name, or mapping from dataset, optional
+        The bounds of the normalisation. A missing one is the lowest or highest seed mean.
+    metric_type_bounds : mapping, optional
+        Bounds ``(low, high)`` by metric, in place of those two.
+    normalization : {"minmax", "auto", "dummy", "max"}, optional
+        In place of any bounds.
+    metric_direction : mapping, optional
+        ``"min"`` or ``"max"`` by dataset, where the metric's name does not tell.
+    missing : str, default "raise"
+        The policy for gaps. ``drop_incomplete=True`` is ``missing="drop-models"``.
+    condition_col : str, optional
+        Return a :class:`BenchmarkGroup`, with a benchmark for each value of this column.
+    """
+    if not isinstance(df, pd.DataFrame):
+        raise TypeError(
+            f"df must be a DataFrame, not {type(df).__name__}. For a file, use load_csv."
+        )
+    with collect_notes() as notes:
+        table = standardize(df, _take_columns(options))
+    return _from_table(table, options, tuple(notes))
+
+
+def load_csv(path: str | Path, **options: Any) -> Any:
+    """Read a CSV, TSV, xlsx or Parquet file of scores, with the options of :func:`load_df`."""
+    with collect_notes() as notes:
+        table = read_table(path, _take_columns(options))
+    return _from_table(table, options, tuple(notes))
+
+
+def _take_columns(options: dict[str, Any]) -> dict[str, str]:
+    given = {name: options.pop(name, None) for name in COLUMN_OPTIONS}
+    given["condition"] = options.get("condition_col")
+    return {name: column for name, column in given.items() if column is not None}
+
+
+def _from_table(
+    table: pd.DataFrame, options: dict[str, Any], notes: tuple[str, ...]
+) -> Benchmark | BenchmarkGroup:
+    grouped = options.pop("condition_col", None) is not None
+    if options.pop("drop_incomplete", False):
+        options = {"missing": "drop-models"} | options
+    checked = TableOptions.for_tables(options)
+    if not grouped:
+        return Benchmark._of(prepare(table, checked, notes))
+    if (blank := table["condition"].isna()).any():
+        where = rows_named(table[blank].assign(run_id=None))
+        raise InputError(f"There is no condition in {where}. Fill it in.")
+    return BenchmarkGroup(
+        {c: Benchmark._of(prepare(rows, checked, notes)) for c, rows in table.groupby("condition")}
+    )

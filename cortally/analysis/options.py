@@ -2,16 +2,18 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 
 from cortally.base.errors import InputError, unknown
-from cortally.catalog.settings import Names, Spec
+from cortally.catalog.settings import Name, Names, Spec
 from cortally.scores.gaps import Missing
 from cortally.stats.common import MAX_DRAWS
 from cortally.stats.normalization import Scheme
+from cortally.stats.ranks import Ties
 from cortally.stats.units import Unit
 
 _Bound = float | str | dict[str, float | str] | None
+_BOUNDS = ("norm_ref_low", "norm_ref_high", "metric_type_bounds")
 
 
 class Options(Spec):
@@ -24,6 +26,8 @@ class Options(Spec):
             return cls.model_validate(values)
         except ValidationError as error:
             fault = error.errors()[0]
+            if not fault["loc"]:
+                raise InputError(f"{fault['msg'].replace('Value error, g', 'G')}.") from None
             name = str(fault["loc"][0])
             if fault["type"] == "extra_forbidden":
                 raise InputError(unknown("option", name, cls.model_fields)) from None
@@ -38,18 +42,61 @@ class TableOptions(Options):
     normalization: Scheme = "auto"
     norm_ref_low: _Bound = None
     norm_ref_high: _Bound = None
+    metric_type_bounds: dict[str, tuple[float | str, float | str]] | None = None
     metric_direction: dict[str, Literal["min", "max"]] = Field(default_factory=dict)
     protocol: Names = ()
     models: Names | None = None
     keep_models: Names | None = None
     keep_datasets: Names | None = None
 
+    @classmethod
+    def for_tables(cls, values: dict[str, Any]) -> Self:
+        """Check the options for a plain table, whose default scale is min-max, as in evaluma."""
+        given = {
+            name: value.to_dict() if hasattr(value, "to_dict") else value
+            for name, value in values.items()
+            if value is not None
+        }
+        return cls.of(given if given.keys() & _BOUNDS else {"normalization": "minmax"} | given)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bounds_choose_their_scheme(cls, values: dict[str, Any]) -> dict[str, Any]:
+        given = [name for name in _BOUNDS if values.get(name) is not None]
+        if "metric_type_bounds" in given and len(given) > 1:
+            raise ValueError("give metric_type_bounds, or norm_ref_low and norm_ref_high, not both")
+        if given and values.get("normalization", "bounds") != "bounds":
+            raise ValueError(f"give {given[0]} or a normalization, not both")
+        return values | {"normalization": "bounds"} if given else values
+
 
 class ReportOptions(Options):
     """How the analyses of a report are run."""
 
     rope: Annotated[float, Field(ge=0)] = 0.01
+    ties: Ties = "average"
+    all_analyses: bool = False
+    figures: bool = True
     unit: Unit | None = None
     n_bootstrap: Annotated[int, Field(ge=0, le=MAX_DRAWS)] = 10_000
     n_draws: Annotated[int, Field(ge=1, le=MAX_DRAWS)] = 50_000
     random_state: Annotated[int, Field(ge=0)] = 0
+
+
+class TableConfig(Options):
+    """The keys of a ``--config`` file: evaluma's, and those of our further flags."""
+
+    model: Name | None = None
+    task: Name | None = None
+    dataset: Name | None = None
+    metric: Name | None = None
+    score: Name | None = None
+    seed: Name | None = None
+    fold: Name | None = None
+    recording: Name | None = None
+    metric_direction: dict[str, Literal["min", "max"]] | None = None
+    metric_type_bounds: dict[str, tuple[float | str, float | str]] | None = None
+    norm_ref_low: _Bound = None
+    norm_ref_high: _Bound = None
+    normalization: Scheme | None = None
+    missing: Missing | None = None

@@ -1,6 +1,5 @@
 """The files of a benchmark run."""
 
-import io
 import json
 import tempfile
 from collections.abc import Mapping
@@ -11,18 +10,21 @@ from cortally.analysis.options import ReportOptions
 from cortally.analysis.origin import Origin
 from cortally.analysis.page import make_page
 from cortally.analysis.prepared import Prepared
+from cortally.analysis.suites import suite_outputs
 from cortally.analysis.summary import Summary, summarize
-from cortally.base.errors import InputError
+from cortally.base.errors import InputError, collect_notes
 from cortally.base.version import VERSION
+from cortally.report.files import figure_files, table_files
+from cortally.report.page import Section
 from cortally.report.tables import to_csv, to_records
+from cortally.scores.published import with_source
 from cortally.tracking.schema import SCHEMA_VERSION
 
 REPORT = "report.html"
 INPUTS = "inputs.json"
 SCORES = "scores.csv"
-LEADERBOARD = "stats/leaderboard.csv"
+LEADERBOARD = "stats/leaderboard"
 SUMMARY = "stats/summary.json"
-_DPI = 130
 
 
 def write_report(data: Prepared, origin: Origin, options: ReportOptions, folder: Path) -> Summary:
@@ -36,27 +38,31 @@ def write_report(data: Prepared, origin: Origin, options: ReportOptions, folder:
 def render_files(
     data: Prepared, origin: Origin, options: ReportOptions, summary: Summary
 ) -> dict[str, bytes]:
-    """Return the content of each file, by its relative path."""
-    texts = {
-        SCORES: to_csv(data.table),
-        LEADERBOARD: to_csv(summary.leaderboard),
-        INPUTS: json.dumps(inputs(data, origin, options), indent=1),
-    }
-    pngs = {}
-    for stem, result in summary.results.items():
-        texts[f"stats/{stem}.csv"] = to_csv(result.table)
-        result.figure().savefig(png := io.BytesIO(), format="png", dpi=_DPI)
-        pngs[stem] = png.getvalue()
-    texts[REPORT] = make_page(data, origin, summary, pngs).html()
-    files = {name: text.encode() for name, text in texts.items()}
-    files |= {f"stats/{stem}.png": png for stem, png in pngs.items()}
+    """Return each file's content by its relative path, and add any notes to the summary's."""
+    with collect_notes() as notes:
+        suites = suite_outputs(data)
+    drawings = suites.figures if options.figures else {}
+    summary.notes.extend(note for note in notes if note not in summary.notes)
+    tables = {f"stats/{stem}": result.table for stem, result in summary.results.items()}
+    tables |= {LEADERBOARD: summary.leaderboard, **suites.tables}
+    files = {SCORES: to_csv(data.table).encode(), INPUTS: _json(inputs(data, origin, options))}
+    files |= {f"{stem}.json": _json(records) for stem, records in suites.records.items()}
+    for stem, table in tables.items():
+        files |= table_files(stem, with_source(table, data.table))
+    for stem, result in summary.results.items() if options.figures else ():
+        files |= figure_files(f"stats/{stem}", result.figure())
+    for stem, drawn in drawings.items():
+        files |= figure_files(stem, drawn.figure)
+    pngs = {name.removesuffix(".png"): png for name, png in files.items() if name.endswith(".png")}
+    more = [Section(drawn.title, drawn.caption, pngs[stem]) for stem, drawn in drawings.items()]
+    files[REPORT] = make_page(data, origin, summary, pngs, more).html().encode()
     about = {
         "verdict": summary.verdict,
         "notes": summary.notes,
         "settings": {stem: result.settings for stem, result in summary.results.items()},
         "files": sorted(files),
     }
-    return files | {SUMMARY: json.dumps(about, indent=1).encode()}
+    return files | {SUMMARY: _json(about)}
 
 
 def inputs(data: Prepared, origin: Origin, options: ReportOptions) -> dict[str, Any]:
@@ -66,6 +72,7 @@ def inputs(data: Prepared, origin: Origin, options: ReportOptions) -> dict[str, 
         "cortally": VERSION,
         "experiment": origin.experiment,
         "filter": origin.filter,
+        "run_url": origin.run_url,
         "options": data.options.model_dump(mode="json") | options.model_dump(mode="json"),
         "notes": list(data.notes),
         "runs": to_records(data.table),
@@ -91,6 +98,10 @@ def write_files(files: Mapping[str, bytes], folder: Path) -> None:
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
+
+
+def _json(value: Any) -> bytes:
+    return json.dumps(value, indent=1).encode()
 
 
 def _earlier_files(folder: Path) -> set[str]:

@@ -12,7 +12,17 @@ from cortally.report.page import Cell, Page, Section
 from cortally.report.tables import cell_text
 
 _MAX_LINKS = 10
-_SHOWN = ["model", "mean_rank", "iqm", "iqm_low", "iqm_high", "mean_score", "n_runs"]
+_SHOWN = [
+    "model",
+    "mean_rank",
+    "iqm",
+    "iqm_low",
+    "iqm_high",
+    "mean_score",
+    "n_runs",
+    "n_overlap",
+    "source",
+]
 
 
 def short_leaderboard(leaderboard: pd.DataFrame) -> pd.DataFrame:
@@ -20,7 +30,9 @@ def short_leaderboard(leaderboard: pd.DataFrame) -> pd.DataFrame:
     return leaderboard[[column for column in _SHOWN if column in leaderboard]]
 
 
-def make_page(data: Prepared, origin: Origin, summary: Summary, pngs: Mapping[str, bytes]) -> Page:
+def make_page(
+    data: Prepared, origin: Origin, summary: Summary, pngs: Mapping[str, bytes], more: list[Section]
+) -> Page:
     """Lay out the verdict, the leaderboard, each analysis, the raw scores and the method."""
     models = list(summary.leaderboard["model"])
     methods = " ".join(result.method for result in summary.results.values())
@@ -36,10 +48,14 @@ def make_page(data: Prepared, origin: Origin, summary: Summary, pngs: Mapping[st
         ),
         sections=[
             Section(
-                result.title, result.method, pngs[stem], getattr(result, "verdicts", result.table)
+                result.title,
+                result.method,
+                pngs.get(f"stats/{stem}"),
+                getattr(result, "verdicts", result.table),
             )
             for stem, result in summary.results.items()
-        ],
+        ]
+        + more,
         models=models,
         scores=_scores(data, origin, models),
         method=[methods, f"Computed with cortally {VERSION}."],
@@ -56,12 +72,19 @@ def _scores(data: Prepared, origin: Origin, models: list[str]) -> dict[str, list
     spreads = pd.DataFrame(grid.runs.reshape(-1, grid.runs.shape[2])).std(axis=1)
     spreads = spreads.to_numpy().reshape(grid.cells.shape)
 
+    published = rows.groupby(["model", "label"])["sd"].first().dropna() if "sd" in rows else {}
+    overlaps = rows[rows["overlap"].eq(True)] if "overlap" in rows else rows[:0]
+    seen = set(zip(overlaps["model"], overlaps["label"], strict=True))
+
     def cell(model: str, column: int) -> Cell:
         at = grid.models.index(model), column
         mean, spread = cell_text(grid.cells[at]), spreads[at]
+        if pd.isna(spread):
+            spread = published.get((model, grid.datasets[column].label), spread)
         if spread < 1e-12 * abs(grid.cells[at]):
             spread = 0.0
         text = f"{mean} ± {cell_text(spread)}" if cell_text(spread) else mean
+        text += " †" * ((model, grid.datasets[column].label) in seen)
         return Cell(text or "–", links.get((model, grid.datasets[column].label), []))
 
     return {

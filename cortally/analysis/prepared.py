@@ -1,6 +1,6 @@
 """A score table made ready for analysis: comparable, without gaps, and with a scale."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -9,12 +9,20 @@ import pandas as pd
 
 from cortally.analysis.options import TableOptions
 from cortally.analysis.results import Result
-from cortally.base.errors import collect_notes, listing, warn
+from cortally.base.errors import InputError, collect_notes, listing, warn
 from cortally.scores.comparable import keep_comparable
 from cortally.scores.gaps import settle_gaps
 from cortally.scores.grid import Grid, dataset_labels, make_grid
+from cortally.scores.published import join_published
+from cortally.scores.scales import as_fractions, check_one_scale
 from cortally.scores.table import tidy
-from cortally.stats.normalization import Anchors, find_anchors, normalize
+from cortally.stats.normalization import (
+    Anchors,
+    find_anchors,
+    metric_bounds,
+    normalize,
+    normalize_for_ranks,
+)
 from cortally.stats.units import Unit, Units, make_units
 
 ResultT = TypeVar("ResultT", bound=Result)
@@ -52,6 +60,20 @@ class Prepared:
         """Return the normalised runs of each task or dataset."""
         return make_units(self.grid.models, *normalize(self.grid, self.anchors), unit)
 
+    def ranked_units(self, unit: Unit | None = None) -> Units:
+        """Return the same for analyses of who is ahead, in which every dataset counts."""
+        runs = normalize_for_ranks(self.grid, self.anchors)
+        return make_units(self.grid.models, self.grid.datasets, runs, unit)
+
+    def narrowed(self, models: Iterable[str] | None, datasets: Iterable[str] | None) -> "Prepared":
+        """Keep some models and datasets, on the same scale."""
+        grid = self.grid.select(models, datasets)
+        kept = {"keep_models": grid.models, "keep_datasets": tuple(grid.labels)}
+        anchors = {label: self.anchors[label] for label in grid.labels}
+        return replace(
+            self, grid=grid, anchors=anchors, options=self.options.model_copy(update=kept)
+        )
+
     def rows(self) -> pd.DataFrame:
         """Return the finite rows behind ``grid``, each with its dataset's ``label``."""
         rows = self.table.assign(label=dataset_labels(self.table))
@@ -61,17 +83,20 @@ class Prepared:
 
 def prepare(frame: pd.DataFrame, options: TableOptions, notes: tuple[str, ...] = ()) -> Prepared:
     """Check a table and apply the options. ``notes`` are those of whatever read the table."""
+    low, high = options.norm_ref_low, options.norm_ref_high
+    if "perfect" in frame and high == 100:
+        raise InputError("The column 'perfect' makes all scores fractions, so give bounds as such.")
     with collect_notes(quiet=True) as own:
-        table = keep_comparable(tidy(frame), options.protocol)
+        table = keep_comparable(join_published(as_fractions(tidy(frame))), options.protocol)
+        if "perfect" not in table or table["perfect"].isna().any():
+            own_scales = options.normalization == "minmax" or isinstance(high, dict | str)
+            check_one_scale(table, across_datasets=not own_scales)
         whole = make_grid(table, options.metric_direction)
         grid = settle_gaps(whole.select(_ranked(table, options)), table, options.missing)
-        anchors = find_anchors(
-            whole.select(datasets=grid.labels),
-            grid.models,
-            options.normalization,
-            options.norm_ref_low,
-            options.norm_ref_high,
-        )
+        if options.metric_type_bounds is not None:
+            low, high = metric_bounds(grid, options.metric_type_bounds)
+        scaled = whole.select(datasets=grid.labels)
+        anchors = find_anchors(scaled, grid.models, options.normalization, low, high)
         grid = grid.select(options.keep_models, options.keep_datasets)
     for note in own:
         if note not in notes:

@@ -1,5 +1,7 @@
 """Analyses that give each model one number."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -7,14 +9,15 @@ import numpy as np
 import pandas as pd
 
 from cortally.analysis.prepared import Prepared
-from cortally.analysis.results import ProfileResult, Result
+from cortally.analysis.results import ImprovabilityResult, ProfileResult, Result
 from cortally.base.errors import counted
-from cortally.report.figures.curves import profile_drawing
+from cortally.report.figures.curves import distribution_drawing, profile_drawing
 from cortally.report.figures.matrix import matrix_drawing
 from cortally.report.figures.ranking import ranking_drawing
 from cortally.scores.grid import mean_of_present
-from cortally.stats import iqm, normalization, profiles, ranks
+from cortally.stats import aggregates, distribution, iqm, normalization, profiles, ranks
 from cortally.stats.common import best_first, rounded
+from cortally.stats.improvability import improvability
 from cortally.stats.units import Unit, group_datasets
 
 _INTERVALS = {
@@ -84,10 +87,81 @@ def iqm_ranking(
                 "interval": interval,
                 "n_bootstrap": n_bootstrap,
                 "random_state": seed or 0,
-                "unit": units.unit,
-                "n_units": len(units.names),
+                **units.counts,
             },
         )
+    )
+
+
+def aggregate_ranking(data: Prepared, how: aggregates.Aggregate, unit: Unit | None) -> Result:
+    """Rank by the mean, median or trimmed mean of normalised cells."""
+    units = data.units(unit)
+    table = aggregates.aggregate_table(units, how)
+    name = how.replace("_", " ")
+    return Result(
+        **ranking_result(
+            name.capitalize(),
+            f"{name.capitalize()} of normalised scores",
+            table,
+            method=f"Models are ranked by the {name} of their normalised scores on {units}.",
+            settings={"agg": how, **units.counts},
+        )
+    )
+
+
+def optimality_gap(data: Prepared, gamma: float, unit: Unit | None) -> Result:
+    """Rank by the mean shortfall from a target."""
+    units = data.units(unit)
+    return Result(
+        **ranking_result(
+            "Optimality gap",
+            "Optimality gap (lower is better)",
+            aggregates.optimality_gaps(units, gamma),
+            method=f"The optimality gap is a run's mean shortfall from the normalised score "
+            f"{gamma:g}, over {units}.",
+            settings={"gamma": gamma, **units.counts},
+        )
+    )
+
+
+def improvability_ranking(data: Prepared, unit: Unit | None) -> ImprovabilityResult:
+    """Rank by the share of error that the best model avoids."""
+    over, counts = over_units(data, unit)
+    table, terms = improvability(data.grid, unit)
+    return ImprovabilityResult(
+        **ranking_result(
+            "Improvability",
+            "Improvability in percent (lower is better)",
+            table,
+            method="Improvability is the percentage of a model's raw error that the best model "
+            f"avoids, averaged over {over}.",
+            settings=counts,
+            per_dataset=terms,
+        )
+    )
+
+
+def score_distribution(
+    data: Prepared,
+    taus: Sequence[float] | None,
+    n_bootstrap: int,
+    seed: int | None,
+    on_cells: bool,
+    unit: Unit | None,
+) -> Result:
+    """Compute the share of normalised runs, or cells, above each threshold."""
+    units = data.units(unit)
+    if on_cells:
+        units, n_bootstrap = replace(units, runs=units.cells[..., None]), 0
+    table = distribution.score_distribution(units, taus, n_bootstrap, seed)
+    band = ", with a pointwise 95% band over seeds" if table["CI_low"].notna().any() else ""
+    return Result(
+        title="Score distributions",
+        method=f"A score distribution shows the share of a model's normalised "
+        f"{'seed means' if on_cells else 'runs'} on {units} that lie above τ{band}.",
+        table=table,
+        settings={"n_bootstrap": n_bootstrap, "random_state": seed or 0, **units.counts},
+        _drawing=partial(distribution_drawing, table),
     )
 
 

@@ -46,7 +46,16 @@ class Result:
         title: str | None = None,
     ) -> "Figure":
         """Draw the result, on ``ax`` or on a new pyplot figure, and return the figure."""
-        drawing = self._drawing()
+        return self._plot(self._drawing(), ax, figsize, model_colors, title)
+
+    def _plot(
+        self,
+        drawing: "Drawing",
+        ax: "Axes | None",
+        figsize: tuple[float, float] | None,
+        model_colors: Mapping[str, Any] | None,
+        title: str | None,
+    ) -> "Figure":
         if ax is None:
             from matplotlib import pyplot
 
@@ -88,3 +97,66 @@ class ProfileResult(Result):
     """Performance profiles. ``aup`` is the area under each; compare it within one table only."""
 
     aup: pd.Series
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class ImprovabilityResult(Result):
+    """Improvability. ``per_dataset`` has each model's error beside the best one."""
+
+    per_dataset: pd.DataFrame
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class EloResult(Result):
+    """Ratings or win rates. ``winrate_matrix`` has each row's rate against each column."""
+
+    winrate_matrix: pd.DataFrame
+    _winrate_drawing: "Callable[[], Drawing]"
+
+    def plot_winrate(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        figsize: tuple[float, float] | None = None,
+        title: str | None = None,
+    ) -> "Figure":
+        """Draw the matrix of win rates."""
+        return self._plot(self._winrate_drawing(), ax, figsize, None, title)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class FrequentistResult(Result):
+    """Friedman's test and its post-hoc pairs.
+
+    ``cd`` is Nemenyi's critical difference, and None for Wilcoxon-Holm. ``groups`` are the bars
+    of the diagram; where they and ``table`` differ, the table is right.
+    """
+
+    avg_ranks: pd.Series
+    friedman_statistic: float
+    friedman_p_value: float
+    cd: float | None
+    alpha: float
+    reference: str | None
+    groups: list[list[str]]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class StepDownResult(Result):
+    """IBL ranks. ``by_task`` has each task's mean rank, and ``scores`` its reported score."""
+
+    by_task: pd.DataFrame
+    scores: pd.DataFrame
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class RankSensitivityResult(Result):
+    """Two rankings, with Kendall's tau-b and Spearman's rho; NaN where they are undefined."""
+
+    tau: float
+    tau_ci: tuple[float, float]
+    p_value: float
+    rho: float
+    cond_a: str
+    cond_b: str
+    agg: str

@@ -6,15 +6,21 @@ from typing import Any
 
 import pandas as pd
 
-from cortally.analysis import comparisons, rankings
+from cortally.analysis import comparisons, games, rankings, significance
+from cortally.analysis.calibration import calibration
 from cortally.analysis.options import ReportOptions
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import BayesianResult, ProfileResult, Result
 from cortally.analysis.verdict import verdict
-from cortally.base.errors import TooFewScoresError, collect_notes, counted, listing, warn
+from cortally.base.errors import InputError, collect_notes, counted, listing, warn
 from cortally.scores.grid import mean_of_present
+from cortally.scores.published import is_published, with_source
 from cortally.stats.common import rounded
+from cortally.stats.friedman import MIN_UNITS
+from cortally.stats.step_down import CLIP_METRICS
 from cortally.stats.units import group_datasets, group_means
+
+Call = tuple[Callable[..., Result], *tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
@@ -41,30 +47,59 @@ def summarize(data: Prepared, options: ReportOptions) -> Summary:
     """Run every analysis. One that the table is too small for is left out, with its reason."""
     results: dict[str, Result] = {}
     with collect_notes() as notes:
-        for stem, (analysis, *arguments) in _analyses(options).items():
+        for stem, (analysis, *arguments) in _analyses(data, options).items():
             try:
                 results[stem] = data.run(analysis, *arguments)
-            except TooFewScoresError as error:
+            except InputError as error:
                 warn(f"Left out {stem}. {error}")
     board = _leaderboard(data, results, options)
     metrics = listing(dict.fromkeys(dataset.metric for dataset in data.grid.datasets), limit=4)
     over = f"{rankings.over_units(data, options.unit)[0]}, scored by {metrics}"
     words = verdict(board, results, over)
-    return Summary(board, results, words, [*data.notes, *notes, *_at_chance(data)])
+    return Summary(board, results, words, [*data.notes, *notes, *_caveats(data)])
 
 
-def _analyses(o: ReportOptions) -> dict[str, tuple[Callable[..., Result], *tuple[Any, ...]]]:
-    seed = o.random_state
-    return {
-        "mean_ranks": (rankings.mean_ranks, "average", o.unit),
-        "iqm_ranking": (rankings.iqm_ranking, o.n_bootstrap, seed, None, o.unit),
-        "normalized": (rankings.normalized_scores, o.unit),
+def _analyses(data: Prepared, o: ReportOptions) -> dict[str, Call]:
+    seed, unit = o.random_state, o.unit
+    calls: dict[str, Call] = {
+        "mean_ranks": (rankings.mean_ranks, o.ties, unit),
+        "iqm_ranking": (rankings.iqm_ranking, o.n_bootstrap, seed, None, unit),
+        "normalized": (rankings.normalized_scores, unit),
         "bayesian_comparison": (
             comparisons.bayesian_comparison,
-            *(o.rope, None, None, seed, o.n_draws, o.unit),
+            o.rope,
+            None,
+            None,
+            seed,
+            o.n_draws,
+            unit,
         ),
-        "performance_profiles": (rankings.performance_profiles, o.unit),
+        "performance_profiles": (rankings.performance_profiles, unit),
     }
+    if o.all_analyses or len(group_datasets(data.grid.datasets, unit)[1]) >= MIN_UNITS:
+        calls["wilcoxon_holm"] = (significance.frequentist_comparison, None, 0.05, "wilcoxon", unit)
+    if is_published(data.table).nunique() == 2:
+        calls["calibration"] = (calibration,)
+    if o.all_analyses:
+        calls |= {
+            "aggregate_ranking": (rankings.aggregate_ranking, "trimmed_mean", unit),
+            "frequentist_comparison": (significance.frequentist_comparison, None, 0.05, None, unit),
+            "step_down_ranks": (significance.step_down_ranks, "step_down", 0.05, CLIP_METRICS, 0.0),
+            "optimality_gap": (rankings.optimality_gap, 1.0, unit),
+            "improvability": (rankings.improvability_ranking, unit),
+            "score_distribution": (rankings.score_distribution, None, 2000, seed, False, unit),
+            "probability_of_improvement": (
+                games.probability_of_improvement,
+                None,
+                None,
+                2000,
+                seed,
+                unit,
+            ),
+            "win_rates": (games.win_rates, None, unit),
+            "elo_ranking": (games.elo_ranking, 1000, seed, None, None, unit),
+        }
+    return calls
 
 
 def _leaderboard(
@@ -85,11 +120,14 @@ def _leaderboard(
     if isinstance(profiles := results.get("performance_profiles"), ProfileResult):
         board["profile_area"] = profiles.aup
     board["n_runs"] = data.rows().groupby("model").size()
+    if "overlap" in data.table and (seen := data.rows().query("overlap == True")).size:
+        counts = seen.groupby("model")["label"].nunique()
+        board["n_overlap"] = counts.reindex(board.index, fill_value=0)
     keys = board[["mean_rank", "iqm"]].apply(rounded)
     board = board.loc[keys.sort_values(["mean_rank", "iqm", "model"], ascending=[1, 0, 1]).index]
     if isinstance(bayesian := results.get("bayesian_comparison"), BayesianResult):
         board = board.join(_against(bayesian.table, board.index[0]))
-    return board.reset_index()
+    return with_source(board.reset_index(), data.table)
 
 
 def _against(pairs: pd.DataFrame, leader: str) -> pd.DataFrame:
@@ -99,12 +137,17 @@ def _against(pairs: pd.DataFrame, leader: str) -> pd.DataFrame:
     return pd.concat([side.set_axis(columns, axis=1) for side in (first, second)])
 
 
-def _at_chance(data: Prepared) -> list[str]:
+def _caveats(data: Prepared) -> list[str]:
     rows = data.rows()
     notes = []
     if "control" in rows and rows["control"].notna().any():
         notes.append(
             "Labels were shuffled: this is a control, and every model should be at chance."
+        )
+    if "overlap" in rows and (seen := rows["overlap"].eq(True)).any():
+        notes.append(
+            f"{listing(rows.loc[seen, 'model'].unique())} saw some of these datasets in "
+            "pretraining (n_overlap counts them). Those scores are marked, and not left out."
         )
     if "at_chance" in rows and (flagged := rows["at_chance"].eq(True)).any():
         shares = flagged.groupby(rows["model"]).agg(["sum", "size"]).query("sum > 0")

@@ -24,7 +24,11 @@ def verdict(board: pd.DataFrame, results: Mapping[str, Result], over: str) -> li
     if by_iqm.max() > by_iqm.iloc[0]:
         sentences.append(f"By IQM, {board['model'][by_iqm.idxmax()]} leads instead.")
     if "bayesian_comparison" not in results:
-        return [*sentences, "No test across datasets could be made, so this order is untested."]
+        return [
+            *sentences,
+            "No test across datasets could be made, so this order is untested.",
+            *_calibration(results),
+        ]
     others = board.iloc[1:].set_index("model")
     sure = others[["p_leader_better", "p_equiv_to_leader", "p_better_than_leader"]]
     sure = sure >= VERDICT_PROBABILITY
@@ -43,4 +47,20 @@ def verdict(board: pd.DataFrame, results: Mapping[str, Result], over: str) -> li
         f"By the Bayesian signed-rank test at a probability of {VERDICT_PROBABILITY}, {leader} "
         f"{'; it '.join(clauses)}."
     )
-    return sentences
+    return [*sentences, *_calibration(results)]
+
+
+def _calibration(results: Mapping[str, Result]) -> list[str]:
+    if "calibration" not in results:
+        return []
+    table = results["calibration"].table
+    off = [
+        f"{row.model} on {row.dataset} ({row.local:.3f} against {row.published:.3f})"
+        for row in table[table["flagged"]].itertuples()
+    ]
+    if not off:
+        return [f"Local and published scores agree within noise in {counted(len(table), 'check')}."]
+    return [
+        f"Calibration failed: the local score departs from the published one for {listing(off)}. "
+        "On those datasets, do not trust a comparison of local with published models."
+    ]

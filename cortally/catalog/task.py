@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError, model_validator
 
 from cortally.base.errors import InputError, unknown
 from cortally.catalog.model import ModelOverrides, ModelSetup, ModelSpec
-from cortally.catalog.settings import Name, Preprocessing, Recipe, Spec, SplitRule, Window
+from cortally.catalog.settings import Name, Names, Preprocessing, Recipe, Spec, SplitRule, Window
 from cortally.catalog.sources import Channels, CsvLayout, FilesSource, Labels, Source
 
 
@@ -25,6 +25,7 @@ class DatasetSpec(Spec):
     split: SplitRule | None = None
     preprocessing: Preprocessing | None = None
     training: Recipe | None = None
+    pretraining_overlap: Names = ()
     public_names: bool = False
     citation: str = ""
     licence: str = ""

@@ -4,13 +4,14 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from cortally.base.errors import InputError
+from cortally.base.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from cortally.analysis.options import ReportOptions
     from cortally.workflows.destination import Destination
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+_COLUMNS = ("model", "task", "dataset", "metric", "score", "seed", "fold", "recording")
 
 
 def add_command(
@@ -66,11 +67,24 @@ def add_query(parser: argparse.ArgumentParser) -> None:
         "--filter", help="an MLflow search filter, such as \"tags.`cortally.task` = 'eeg/p3'\""
     )
     parser.add_argument("--metric", help="read this metric in place of each run's headline")
+    parser.add_argument(
+        "--split", choices=["test", "val"], help="whose scores to read (default: test)"
+    )
+    parser.add_argument(
+        "--map",
+        action="append",
+        metavar="COLUMN=FIELD",
+        help="read runs without cortally's tags: --map model=params.arch --map score=metrics.acc",
+    )
 
 
 def query(args: argparse.Namespace) -> dict[str, Any]:
     """Return the arguments of ``read_runs``."""
-    return {"filter": args.filter or None, "metric": args.metric or None}
+    fields = dict(text.partition("=")[::2] for text in args.map or [])
+    for name in fields.keys() - _COLUMNS:
+        raise InputError(f"--map takes COLUMN=FIELD. {unknown('column', name, _COLUMNS)}")
+    given = {"filter": args.filter, "metric": args.metric, "split": args.split, "fields": fields}
+    return {name: value for name, value in given.items() if value}
 
 
 def add_training(parser: argparse.ArgumentParser) -> None:
@@ -96,7 +110,7 @@ def add_training(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_judging(parser: argparse.ArgumentParser) -> None:
+def add_judging(parser: argparse.ArgumentParser, *, whole_report: bool = True) -> None:
     """Add the flags of commands that make a report."""
     group = parser.add_argument_group("analysis")
     group.add_argument("--output", type=optional_path, metavar="DIR", help="write the files here")
@@ -129,6 +143,44 @@ def add_judging(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--random-state", type=int, metavar="N", help="seeds the statistics (default: 0)"
     )
+    group.add_argument(
+        "--no-figures", dest="figures", action="store_false", default=None, help="draw no figures"
+    )
+    if whole_report:
+        group.add_argument(
+            "--ties",
+            choices=["average", "min"],
+            help="the rank that tied models share (default: average)",
+        )
+        group.add_argument(
+            "--all-analyses",
+            action="store_true",
+            default=None,
+            help="add Elo, win rates and the rest",
+        )
+
+
+def add_protocol(parser: argparse.ArgumentParser) -> None:
+    """Add the choice among runs that were not measured alike."""
+    parser.add_argument(
+        "--protocol",
+        action="append",
+        metavar="latest|HASH",
+        help="choose among mixed protocols or configurations; may be repeated",
+    )
+
+
+def add_table_file(parser: argparse.ArgumentParser) -> None:
+    """Add a file of scores, and the names of its columns."""
+    parser.add_argument("file", type=Path, metavar="FILE", help="a CSV, TSV, xlsx or Parquet file")
+    group = parser.add_argument_group("the file's columns, where their names differ")
+    for name in _COLUMNS:
+        group.add_argument(f"--{name}", metavar="COLUMN")
+
+
+def table_columns(args: argparse.Namespace) -> dict[str, Any]:
+    """Return the column names that the user gave."""
+    return _given(args, *_COLUMNS)
 
 
 def table_options(args: argparse.Namespace) -> dict[str, Any]:
@@ -147,11 +199,13 @@ def report_options(args: argparse.Namespace) -> "ReportOptions":
     """Return the options of the analyses."""
     from cortally.analysis.options import ReportOptions
 
-    return ReportOptions.of(_given(args, "rope", "unit", "random_state"))
+    return ReportOptions.of(
+        _given(args, "rope", "unit", "random_state", "figures", "ties", "all_analyses")
+    )
 
 
 def _given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
-    return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+    return {name: getattr(args, name) for name in names if getattr(args, name, None) is not None}
 
 
 def _is_file(text: str) -> bool:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cortally.workflows.judge import Judgement
+    from cortally.analysis.judgement import Judgement
 
 
 def chatter_to_stderr() -> AbstractContextManager[object]:
@@ -44,10 +44,10 @@ def print_judgement(judgement: "Judgement", format: str) -> None:
     lines = [" ".join(judgement.verdict), *(f"Note: {note}" for note in judgement.notes), ""]
     if judgement.report:
         lines.append(f"Report: {judgement.report.absolute()}")
-    if (store := judgement.store) and judgement.run_id:
-        command = store.ui_command()
-        lines.append(f"Benchmark run: {store.run_url(judgement.run_id)}")
-        lines += [f"Open the MLflow UI with: {command}"] if command else []
+    if judgement.run_url:
+        lines.append(f"Benchmark run: {judgement.run_url}")
+    if judgement.ui_command:
+        lines.append(f"Open the MLflow UI with: {judgement.ui_command}")
     print_table(
         short_leaderboard(judgement.leaderboard) if plain else judgement.leaderboard, format
     )

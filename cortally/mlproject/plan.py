@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 
 from cortally.base.errors import InputError, counted, unknown, warn
@@ -16,6 +17,15 @@ from cortally.tracking.schema import FLOOR_MODELS
 
 FIRST_SEED = 33
 MAX_SEEDS = 1000
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One model on one problem, before any recording is looked at."""
+
+    problem: Problem
+    setup: ModelSetup
+    floor_only: bool
 
 
 @dataclass(frozen=True)
@@ -54,6 +64,25 @@ def first_seeds(n_seeds: int) -> range:
     return range(FIRST_SEED, FIRST_SEED + n_seeds)
 
 
+def plan_cells(
+    tasks: Sequence[str | Path],
+    models: Sequence[str | Path],
+    *,
+    datasets: Sequence[str] = (),
+    shuffle_labels: bool = False,
+    add_floor: bool = True,
+) -> list[Cell]:
+    """Check all names and settings, and pair each problem with each model."""
+    specs = _models(models)
+    floors = [read_model(name) for name in FLOOR_MODELS if add_floor and name not in specs]
+    cells = []
+    for problem in _problems(tasks, datasets, shuffle_labels):
+        setups = [problem.setup(model) for model in (*specs.values(), *floors)]
+        _check_settings(problem, setups)
+        cells += [Cell(problem, setup, setup.name not in specs) for setup in setups]
+    return cells
+
+
 def plan_jobs(
     tasks: Sequence[str | Path],
     models: Sequence[str | Path],
@@ -64,20 +93,15 @@ def plan_jobs(
     shuffle_labels: bool = False,
     add_floor: bool = True,
 ) -> list[Job]:
-    """Check all names and settings, then find the recordings. No signal is read."""
+    """Plan the cells, then find their recordings. No signal is read."""
     if bad := [seed for seed in seeds if not 0 <= seed < 2**32]:
         raise InputError(f"A seed must lie between 0 and 2**32 - 1; got {bad[0]}.")
-    specs = _models(models)
-    floors = [read_model(name) for name in FLOOR_MODELS if add_floor and name not in specs]
-    setups = [
-        (problem, [problem.setup(model) for model in (*specs.values(), *floors)])
-        for problem in _problems(tasks, datasets, shuffle_labels)
-    ]
-    for problem, own in setups:
-        _check_settings(problem, own)
+    cells = plan_cells(
+        tasks, models, datasets=datasets, shuffle_labels=shuffle_labels, add_floor=add_floor
+    )
     jobs = []
     first: dict[tuple[str, str], Problem] = {}
-    for problem, own in setups:
+    for problem, own in groupby(cells, key=lambda cell: cell.problem):
         inventory = take_inventory(problem, data_folder(data))
         twin = first.setdefault((problem.task.name, inventory.protocol), problem)
         if twin is not problem:
@@ -90,7 +114,7 @@ def plan_jobs(
             f"{problem.dataset_name}: {counted(len(inventory.recordings), 'recording')} of "
             f"{counted(n_subjects, 'subject')}."
         )
-        jobs += [Job(inventory, s, seed, s.name not in specs) for s in own for seed in seeds]
+        jobs += [Job(inventory, c.setup, seed, c.floor_only) for c in own for seed in seeds]
     return jobs
 
 

@@ -1,5 +1,6 @@
 """Tables as text. Whatever a name holds, it stays text in each format."""
 
+import html
 import math
 import re
 from typing import Any
@@ -7,6 +8,23 @@ from typing import Any
 import pandas as pd
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    # After a line's end, LaTeX would read a bare bracket or star as an argument.
+    | {character: f"{{{character}}}" for character in "[*"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "'": r"\textquotesingle{}",
+        "`": r"\textasciigrave{}",
+        "±": r"$\pm$",
+        "†": r"$^\dagger$",
+    }
+)
 
 
 def to_csv(table: pd.DataFrame) -> str:
@@ -32,10 +50,20 @@ def to_markdown(table: pd.DataFrame, *, padding: str = "") -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
 
 
+def to_latex(table: pd.DataFrame) -> str:
+    """Return a ``tabular`` for the package booktabs."""
+    columns = "".join("r" if numeric else "l" for numeric in numeric_columns(table))
+    header, *rows = [" & ".join(map(_latex_text, row)) + r" \\" for row in text_rows(table)]
+    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *rows]
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+
+
 def markdown_text(text: str) -> str:
     """Escape what Markdown would read as formatting, a link or HTML."""
-    special = r"[\\`*\[\]<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])"
-    return re.sub(special, r"\\\g<0>", " ".join(text.split()))
+    special = r"[\\`*\[\]|~$#!]|(?<![^\W_])_|_(?![^\W_])"
+    escaped = re.sub(special, r"\\\g<0>", " ".join(text.split()))
+    # Not every Markdown dialect takes a backslash before a tag.
+    return html.escape(escaped, quote=False)
 
 
 def text_rows(table: pd.DataFrame) -> list[list[str]]:
@@ -58,6 +86,10 @@ def cell_text(value: Any) -> str:
     if math.isnan(value):
         return ""
     return f"{value:.2e}" if 0 < abs(value) < 5e-4 or abs(value) >= 1e9 else f"{value + 0.0:.3f}"
+
+
+def _latex_text(text: str) -> str:
+    return " ".join(text.split()).translate(_LATEX).replace("--", "-{}-")
 
 
 def _inert(value: Any) -> Any:

@@ -173,11 +173,15 @@ def _datasets(table: pd.DataFrame, directions: Mapping[str, str]) -> tuple[Datas
     firsts = table.drop_duplicates("label").sort_values("label")
     for name in directions.keys() - {*firsts["label"], *firsts["dataset"]}:
         raise InputError(f"In the metric directions: {unknown('dataset', name, firsts['label'])}")
+    perfects = table.groupby("label")["perfect"].first() if "perfect" in table else {}
     datasets = []
     guessed: dict[str, None] = {}
     for row in firsts.itertuples():
         info = metric_info(row.metric)
         given = directions.get(row.label, directions.get(row.dataset))
+        if info is None and pd.notna(perfect := perfects.get(row.label, np.nan)):
+            falls = given == "min" if given else perfect == 0
+            info = MetricInfo(np.inf if falls else -np.inf, float(perfect))
         higher = given == "max" if given else info is None or info.higher_is_better
         if info is None and not given:
             guessed[row.metric] = None

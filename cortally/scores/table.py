@@ -57,7 +57,7 @@ def rows_named(rows: pd.DataFrame) -> str:
     word = rows.index.name or "row"
     names = [
         f"run {run_id}" if isinstance(run_id, str) and word == "row" else f"{word} {index}"
-        for index, run_id in rows["run_id"].head(1000).sort_index().items()
+        for index, run_id in rows["run_id"].sort_index().head(1000).items()
     ]
     return listing(dict.fromkeys(names), limit=4)
 
@@ -72,7 +72,7 @@ def _text(value: Any) -> str:
 
 def _labels(values: pd.Series) -> pd.Series:
     """Seeds and folds are whole numbers where all of them are, and text otherwise."""
-    texts = _texts(values)
+    texts = _texts(values).astype(str).str.replace(r"^(-?[0-9]+)[.,]0+$", r"\1", regex=True)
     texts = texts.where(texts != "", None)
     if texts.dropna().astype(str).str.fullmatch(r"-?[0-9]{1,18}").all():
         return pd.Series([t if pd.isna(t) else int(t) for t in texts], texts.index, dtype="Int64")

@@ -7,10 +7,12 @@ import pandas as pd
 
 from cortally.base.errors import TooFewScoresError, warn
 from cortally.stats.common import check_draws
-from cortally.stats.pairs import PROBABILITIES, check_rope
+from cortally.stats.pairs import PROBABILITIES, check_rope, pair_table
+from cortally.stats.sign import sign_test
 from cortally.stats.signed_rank import signed_rank
 from cortally.stats.units import Units
 
+TESTS = {"signed_rank": signed_rank, "sign": sign_test}
 _FEW_UNITS = 5
 
 
@@ -18,6 +20,7 @@ def compare_pairs(
     units: Units,
     pairs: Sequence[tuple[int, int]],
     *,
+    test: str = "signed_rank",
     rope: float = 0.01,
     n_draws: int = 50_000,
     seed: int | None = 0,
@@ -42,8 +45,5 @@ def compare_pairs(
         )
     rows = [row for row, count in enumerate(counts) if count >= 2]
     probabilities = np.full((len(pairs), 3), np.nan)
-    probabilities[rows] = signed_rank([differences[row] for row in rows], rope, n_draws, seed)
-    table = pd.DataFrame([(units.models[a], units.models[b]) for a, b in pairs])
-    table.columns = ["model_a", "model_b"]
-    table[PROBABILITIES] = probabilities
-    return table, counts
+    probabilities[rows] = TESTS[test]([differences[row] for row in rows], rope, n_draws, seed)
+    return pair_table(units.models, pairs, probabilities, PROBABILITIES), counts

@@ -37,6 +37,12 @@ def check_draws(name: str, count: int, *, least: int = 0) -> None:
         raise InputError(f"{name} must be from {least} to {MAX_DRAWS:,}; got {count!r}.")
 
 
+def check_alpha(alpha: float) -> None:
+    """Refuse a significance level that is not a probability."""
+    if not 0 < alpha < 1:
+        raise InputError(f"alpha must lie between 0 and 1, such as 0.05; got {alpha!r}.")
+
+
 def blocks(n_draws: int, width: int) -> list[int]:
     """Split draws of ``width`` values each into batches that fit in a processor's cache."""
     size = max(1, _BLOCK_VALUES // width)

@@ -29,30 +29,28 @@ def iqm_table(
     if interval not in get_args(Interval):
         raise InputError(unknown("interval", interval, get_args(Interval)))
     check_draws("n_bootstrap", n_bootstrap)
-    rows = []
-    single: list[str] = []
-    partly_single: list[str] = []
-    for model, padded in zip(units.models, np.sort(units.runs, axis=-1), strict=True):
-        counts = np.count_nonzero(~np.isnan(padded), axis=1)
-        if not counts.any():
-            rows.append((model, math.nan, math.nan, math.nan))
-            continue
-        sample = _Sample(padded[counts > 0], counts[counts > 0])
-        ends = (math.nan, math.nan)
-        if interval != "datasets" and sample.counts.min() == 1:
-            (single if sample.counts.max() == 1 else partly_single).append(model)
-        if n_bootstrap > 1 and model not in single:
-            # A generator for each model keeps its interval whatever the others are.
-            ends = sample.interval(interval, n_bootstrap, generator(seed))
-        rows.append((model, *rounded(np.array([sample.iqm, *ends]))))
-    if single:
-        warn(f"No seed interval for {listing(single)}: no {units.unit} has two seeds of them.")
-    if partly_single:
-        warn(
-            f"A {units.unit} with one seed adds no spread, so the IQM interval is too narrow "
-            f"for {listing(partly_single)}."
-        )
-    return best_first(pd.DataFrame(rows, columns=["model", "IQM", "CI_low", "CI_high"]), "IQM")
+    runs = np.sort(units.runs, axis=-1)
+    counts = np.count_nonzero(~np.isnan(runs), axis=-1)
+    samples = {
+        row: _Sample(runs[row, own > 0], own[own > 0])
+        for row, own in enumerate(counts)
+        if own.any()
+    }
+    values = np.full((len(runs), 3), np.nan)
+    # Each model's draws start from the same seed, which keeps its interval whatever the others
+    # are. Models with the same seed counts would get the same draws, so they share them.
+    alike: dict[bytes, list[int]] = {}
+    for row, sample in samples.items():
+        values[row, 0] = sample.iqm
+        if n_bootstrap > 1 and (interval == "datasets" or sample.counts.max() > 1):
+            alike.setdefault(sample.counts.tobytes(), []).append(row)
+    for rows in alike.values():
+        values[rows, 1:] = _intervals([samples[row] for row in rows], interval, n_bootstrap, seed)
+    if interval != "datasets" and n_bootstrap > 1:
+        _warn_of_single_seeds(units, {units.models[row]: s.counts for row, s in samples.items()})
+    table = pd.DataFrame(rounded(values), columns=["IQM", "CI_low", "CI_high"])
+    table.insert(0, "model", units.models)
+    return best_first(table, "IQM")
 
 
 def trimmed_means(values: np.ndarray, weights: np.ndarray, share: float) -> np.ndarray:
@@ -84,35 +82,7 @@ class _Sample:
         self.share = len(self.pooled) // 4 / len(self.pooled)
         self.iqm = float(trimmed_means(self.pooled.copy(), self.weights, self.share))
 
-    def interval(
-        self, kind: Interval, n_bootstrap: int, rng: np.random.Generator
-    ) -> tuple[float, float]:
-        if kind == "datasets":
-            replicates = self._resample_units(n_bootstrap, rng)
-        else:
-            n_drawn = np.maximum(self.counts - 1, 1) if kind == "seeds" else self.counts
-            replicates = self._resample_seeds(n_drawn, n_bootstrap, rng)
-        if kind != "seeds":
-            low, high = np.percentile(replicates, [2.5, 97.5])
-            return low, high
-        margin = stdtrit(self._degrees_of_freedom(), 0.975) * (replicates - self.iqm).std(ddof=1)
-        return self.iqm - margin, self.iqm + margin
-
-    def _resample_seeds(
-        self, n_drawn: np.ndarray, n_bootstrap: int, rng: np.random.Generator
-    ) -> np.ndarray:
-        firsts = np.repeat(self.counts.cumsum() - self.counts, n_drawn)
-        # One bound for all is several times faster than an array of bounds.
-        bound = self.counts[0] if np.ptp(self.counts) == 0 else np.repeat(self.counts, n_drawn)
-        weights = np.repeat(1 / n_drawn, n_drawn)
-        replicates = []
-        for size in blocks(n_bootstrap, len(firsts)):
-            drawn = rng.integers(bound, size=(size, len(firsts)))
-            drawn += firsts
-            replicates.append(trimmed_means(self.pooled.take(drawn), weights, self.share))
-        return np.concatenate(replicates)
-
-    def _resample_units(self, n_bootstrap: int, rng: np.random.Generator) -> np.ndarray:
+    def resample_units(self, n_bootstrap: int, rng: np.random.Generator) -> np.ndarray:
         n_units, depth = len(self.counts), self.counts.max()
         # Units are drawn from a stream of their own, so that all models get the same ones.
         unit_rng, seed_rng = rng.spawn(2)
@@ -127,7 +97,7 @@ class _Sample:
             )
         return np.concatenate(replicates)
 
-    def _degrees_of_freedom(self) -> float:
+    def degrees_of_freedom(self) -> float:
         """Satterthwaite's, from the variance of each unit's runs clipped to what is kept."""
         order = self.pooled.argsort()
         kept = self.pooled[order][_kept(self.weights[order], self.share) > 1e-12]
@@ -138,3 +108,45 @@ class _Sample:
             return math.inf
         shares /= shares.max()
         return float(shares.sum() ** 2 / (shares**2 / (counts - 1)).sum())
+
+
+def _intervals(
+    samples: list[_Sample], kind: Interval, n_bootstrap: int, seed: int | None
+) -> np.ndarray:
+    """Return the two ends for each of some samples that have the same seed counts."""
+    if kind == "datasets":
+        replicates = np.array([s.resample_units(n_bootstrap, generator(seed)) for s in samples])
+    else:
+        counts = samples[0].counts
+        n_drawn = np.maximum(counts - 1, 1) if kind == "seeds" else counts
+        replicates = _resample_seeds(samples, n_drawn, n_bootstrap, generator(seed))
+    if kind != "seeds":
+        return np.percentile(replicates, [2.5, 97.5], axis=1).T
+    centres = np.array([[sample.iqm] for sample in samples])
+    quantiles = stdtrit([[sample.degrees_of_freedom()] for sample in samples], 0.975)
+    return centres + [-1, 1] * quantiles * (replicates - centres).std(axis=1, ddof=1, keepdims=True)
+
+
+def _resample_seeds(
+    samples: list[_Sample], n_drawn: np.ndarray, n_bootstrap: int, rng: np.random.Generator
+) -> np.ndarray:
+    counts, share = samples[0].counts, samples[0].share
+    firsts = np.repeat(counts.cumsum() - counts, n_drawn)
+    # One bound for all is several times faster than an array of bounds.
+    bound = counts[0] if np.ptp(counts) == 0 else np.repeat(counts, n_drawn)
+    weights = np.repeat(1 / n_drawn, n_drawn)
+    replicates = []
+    for size in blocks(n_bootstrap, 8 * len(firsts)):
+        drawn = rng.integers(bound, size=(size, len(firsts))) + firsts
+        replicates.append([trimmed_means(s.pooled.take(drawn), weights, share) for s in samples])
+    return np.concatenate(replicates, axis=1)
+
+
+def _warn_of_single_seeds(units: Units, counts: dict[str, np.ndarray]) -> None:
+    if single := [model for model, own in counts.items() if own.max() == 1]:
+        warn(f"No seed interval for {listing(single)}: no {units.unit} has two seeds of them.")
+    if partly := [model for model, own in counts.items() if own.min() == 1 < own.max()]:
+        warn(
+            f"A {units.unit} with one seed adds no spread, so the IQM interval is too narrow "
+            f"for {listing(partly)}."
+        )

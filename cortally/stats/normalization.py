@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from cortally.base.errors import InputError, TooFewScoresError, listing, unknown, warn
+from cortally.metrics import metric_info
 from cortally.scores.grid import Dataset, Grid
 from cortally.scores.table import base_name
 from cortally.tracking.schema import FLOOR_MODELS
@@ -46,8 +47,7 @@ def find_anchors(
         usable = one > zero if dataset.higher_is_better else one < zero
         anchors[dataset.label] = Anchors(zero, one, rule, usable)
     _warn_about(anchors, scheme)
-    if scheme != "bounds":
-        _warn_about_range(grid)
+    _warn_about_range(grid, anchors if scheme == "bounds" else {})
     return anchors
 
 
@@ -64,6 +64,43 @@ def normalize(grid: Grid, anchors: Mapping[str, Anchors]) -> tuple[list[Dataset]
     runs = (grid.runs[:, kept] - zero[:, None]) / (one - zero)[:, None]
     runs[grid.floored[:, kept], 0] = 0
     return datasets, runs
+
+
+def normalize_for_ranks(grid: Grid, anchors: Mapping[str, Anchors]) -> np.ndarray:
+    """Return runs that keep every dataset's order of models, for analyses of who is ahead.
+
+    A dataset without a scale counts from its worst cell to its best, and a floored cell is last.
+    """
+    runs = np.empty_like(grid.runs)
+    for j, dataset in enumerate(grid.datasets):
+        anchor, cells = anchors[dataset.label], grid.cells[:, j]
+        zero, one = anchor.zero, anchor.one
+        if not anchor.usable:
+            zero, one = _extremes(dataset, cells[~np.isnan(cells)].tolist())
+        span = one - zero or grid.signs[j] * (abs(zero) or 1)
+        runs[:, j] = (grid.runs[:, j] - zero) / span
+        lowest = np.fmin.reduce((cells - zero) / span, initial=1)
+        runs[grid.floored[:, j], j, 0] = min(0, lowest - 1e-9)
+    return runs
+
+
+def metric_bounds(
+    grid: Grid, given: Mapping[str, tuple[float | str, float | str]]
+) -> tuple[dict[str, float | str], dict[str, float | str]]:
+    """Return each dataset's low and high bound: those given for its metric, or its natural ones."""
+    by_name = {name.casefold(): bounds for name, bounds in given.items()}
+    low, high = {}, {}
+    for dataset in grid.datasets:
+        info = metric_info(dataset.metric)
+        natural = (info.worst, info.perfect) if info and math.isfinite(info.worst) else None
+        bounds = by_name.get(dataset.metric.casefold(), natural)
+        if bounds is None:
+            raise InputError(
+                f"The metric {dataset.metric!r} has no natural bounds. Add it to "
+                "metric_type_bounds as (low, high); high may be a model's name."
+            )
+        low[dataset.label], high[dataset.label] = bounds
+    return low, high
 
 
 def describe(anchors: Mapping[str, Anchors]) -> str:
@@ -119,7 +156,10 @@ def _between_bounds(
 
     scores = list(contenders.values())
     ends = value(low, min(scores, default=math.nan)), value(high, max(scores, default=math.nan))
-    return *_extremes(dataset, ends), "the worse bound (0) to the better one (1)"
+    zero, one = _extremes(dataset, ends)
+    if isinstance(low, float | int) and isinstance(high, float | int):
+        return zero, one, f"the worse (0) to the better (1) of the bounds {low:g} and {high:g}"
+    return zero, one, "the worse bound (0) to the better one (1)"
 
 
 def _extremes(dataset: Dataset, scores: Sequence[float]) -> tuple[float, float]:
@@ -152,11 +192,14 @@ def _warn_about(anchors: Mapping[str, Anchors], scheme: Scheme) -> None:
         )
 
 
-def _warn_about_range(grid: Grid) -> None:
+def _warn_about_range(grid: Grid, bounds: Mapping[str, Anchors]) -> None:
     outside = []
     for j, dataset in enumerate(grid.datasets):
         if dataset.info:
-            low, high = sorted((dataset.info.worst, dataset.info.perfect))
+            ends = [dataset.info.worst, dataset.info.perfect]
+            if given := bounds.get(dataset.label):
+                ends += [given.zero, given.one]
+            low, high = min(ends), max(ends)
             if ((grid.runs[:, j] < low - 1e-6) | (grid.runs[:, j] > high + 1e-6)).any():
                 outside.append(dataset.label)
     if outside:

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from cortally.base.errors import InputError, TooFewScoresError, unknown
 
@@ -31,6 +33,14 @@ def choose_pairs(
     if not pairs:
         raise TooFewScoresError("A comparison needs at least two models. Add one.")
     return [(index[a], index[b]) for a, b in pairs]
+
+
+def pair_table(
+    models: Sequence[str], pairs: Sequence[tuple[int, int]], rows: Any, columns: list[str]
+) -> pd.DataFrame:
+    """Return ``model_a, model_b``, followed by a row of values for each pair."""
+    names = pd.DataFrame([(models[a], models[b]) for a, b in pairs], columns=["model_a", "model_b"])
+    return names.join(pd.DataFrame(rows, columns=columns))
 
 
 def check_rope(rope: float) -> None:

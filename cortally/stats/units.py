@@ -27,6 +27,11 @@ class Units:
         """The means over seeds."""
         return mean_of_present(self.runs)
 
+    @property
+    def counts(self) -> dict[str, object]:
+        """What a result rests on, for its settings."""
+        return {"unit": self.unit, "n_units": len(self.names), "n_models": len(self.models)}
+
     def __str__(self) -> str:
         return counted(len(self.names), self.unit)
 

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from cortally.base.errors import InputError
 from cortally.base.hashing import hash_json
 from cortally.metrics import confusion_matrix, multiclass_scores
-from cortally.tracking.connection import connect, resolve_uri
+from cortally.tracking.artifacts import download
 from cortally.tracking.schema import Artifact, Tag
 from cortally.tracking.writer import RunWriter
 
@@ -61,13 +60,8 @@ def store_predictions(run: RunWriter, predictions: Predictions) -> None:
 
 def load_predictions(run_id: str, *, tracking_uri: str | None = None) -> Predictions:
     """Return the test predictions that a run stored."""
-    client = connect(resolve_uri(tracking_uri), create=False)
-    if Artifact.PREDICTIONS not in [file.path for file in client.list_artifacts(run_id)]:
-        raise InputError(
-            f"The run {run_id} has no {Artifact.PREDICTIONS}. Only training runs, and runs that "
-            "called log_predictions, store predictions."
-        )
+    remedy = "Only training runs, and runs that called log_predictions, store predictions"
     with tempfile.TemporaryDirectory() as folder:
-        path = client.download_artifacts(run_id, str(Artifact.PREDICTIONS), folder)
+        path = download(run_id, Artifact.PREDICTIONS, Path(folder), tracking_uri, remedy)
         with np.load(path, allow_pickle=False) as file:
             return Predictions(**{field.name: file[field.name] for field in fields(Predictions)})

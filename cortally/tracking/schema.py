@@ -37,6 +37,13 @@ class Tag(StrEnum):
     FLOOR_ONLY = "cortally.floor_only"
     CONTROL = "cortally.control"
     AT_CHANCE = "cortally.at_chance"
+    SOURCE = "cortally.source"
+    RECORDING = "cortally.recording"
+    CATEGORY = "cortally.category"
+    MODEL_KIND = "cortally.model_kind"
+    CORE = "cortally.core"
+    OVERLAP = "cortally.overlap"
+    METRIC_NAME = "cortally.metric_name"
     SUPERSEDED_BY = "cortally.superseded_by"
     SAME_AS = "cortally.same_as"
     ERROR = "cortally.error"
@@ -82,6 +89,23 @@ class Stage(StrEnum):
 
 TRAINING_TIME = "training_time_s"
 PEAK_MEMORY = "peak_cpu_memory_mb"
+
+# Columns of the score table that are stored under their own name, where a run has them.
+TEXT_TAGS = {
+    tag.removeprefix("cortally."): tag
+    for tag in (
+        *(Tag.MODALITY, Tag.PROTOCOL, Tag.CONFIG, Tag.TEST_SET, Tag.CONTROL, Tag.SOURCE),
+        *(Tag.RECORDING, Tag.CATEGORY, Tag.MODEL_KIND),
+    )
+}
+FLAG_TAGS = {
+    tag.removeprefix("cortally."): tag
+    for tag in (Tag.DETERMINISTIC, Tag.FLOOR_ONLY, Tag.AT_CHANCE, Tag.CORE, Tag.OVERLAP)
+}
+NUMBER_METRICS = (
+    *("sd", "n", "perfect", "ceiling", "n_total_params", "n_trainable_params"),
+    *(TRAINING_TIME, PEAK_MEMORY, "peak_gpu_memory_mb"),
+)
 
 
 def metric_key(stage: Stage, metric: str) -> str:

@@ -24,6 +24,7 @@ class StoredRun:
     start_time: int
     tags: dict[str, str]
     metrics: dict[str, float]
+    params: dict[str, str]
 
     def value(self, key: str) -> float:
         """Return a metric, or NaN. MLflow stores an infinity as the largest float."""
@@ -31,14 +32,20 @@ class StoredRun:
         return math.copysign(math.inf, value) if abs(value) >= sys.float_info.max else value
 
 
-def search_runs(store: Store, filter: str | None = None) -> Iterator[StoredRun]:
-    """Yield each run that counts once, oldest first. ``filter`` is in MLflow's syntax."""
+def search_runs(
+    store: Store, filter: str | None = None, *, tagged: bool = True
+) -> Iterator[StoredRun]:
+    """Yield each run that counts once, oldest first. ``filter`` is in MLflow's syntax.
+
+    With ``tagged`` off, runs without cortally's tags count too.
+    """
+    clauses = [clause for clause in (_COMPLETE if tagged else None, filter) if clause]
     seen, n_unfinished, token = set(), 0, None
     while True:
         try:
             page = store.client.search_runs(
                 [store.experiment_id],
-                " AND ".join([_COMPLETE, filter] if filter else [_COMPLETE]),
+                " AND ".join(clauses),
                 max_results=_PAGE,
                 # Pages are offsets: newest first, a run added meanwhile would repeat a row.
                 order_by=["attributes.start_time ASC"],
@@ -59,7 +66,9 @@ def search_runs(store: Store, filter: str | None = None) -> Iterator[StoredRun]:
                 continue
             seen.add(run_id)
             if run.info.status == "FINISHED":
-                yield StoredRun(run_id, run.info.start_time, tags, run.data.metrics)
+                yield StoredRun(
+                    run_id, run.info.start_time, tags, run.data.metrics, run.data.params
+                )
             else:
                 n_unfinished += 1
         if not (token := page.token):
@@ -76,6 +85,13 @@ def runs_by_key(store: Store, keys: Collection[str]) -> dict[str, list[StoredRun
         if run.tags[Tag.KEY] in keys:
             found.setdefault(run.tags[Tag.KEY], []).append(run)
     return found
+
+
+def failed_runs(store: Store) -> list[dict[str, str]]:
+    """Return the tags of the training runs that failed."""
+    wanted = f"tags.`{Tag.KIND}` = '{Kind.TRAIN}' AND attributes.status = 'FAILED'"
+    runs = store.client.search_runs([store.experiment_id], wanted, max_results=50_000)
+    return [run.data.tags for run in runs]
 
 
 def members_filter(run_ids: Collection[str]) -> str | None:

@@ -56,7 +56,7 @@ def as_targets(y_true: Any, classes: Sequence[Any] | None, shape: tuple[int, ...
     index = {label: i for i, label in enumerate(known)}
     if all(isinstance(label, str) for label in known):
         # Numbers then name classes that are spelt in digits, and are otherwise their indices.
-        spelt = {int(label): i for label, i in index.items() if label.isdecimal()}
+        spelt = {int(label): i for label, i in index.items() if str(label).isdecimal()}
         index |= spelt or {i: i for i in range(len(known))}
     values = labels.ravel().tolist()
     if strange := [value for value in dict.fromkeys(values) if value not in index]:

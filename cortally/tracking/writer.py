@@ -10,6 +10,7 @@ from typing import Any
 
 import mlflow
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
+from mlflow.exceptions import MlflowException
 from mlflow.tracking import fluent
 from mlflow.tracking.context.registry import resolve_tags
 
@@ -53,7 +54,12 @@ class RunWriter:
         """Record the dataset as an MLflow input: its name and hash, never its content."""
         dataset = Dataset(name, digest[:36], "code", json.dumps({"tags": about}))
         context = InputTag("mlflow.data.context", "training")
-        self.store.client.log_inputs(self.run_id, [DatasetInput(dataset, [context])])
+        inputs = [DatasetInput(dataset, [context])]
+        try:
+            self.store.client.log_inputs(self.run_id, inputs)
+        except MlflowException:
+            # Two runs that are the first to use a dataset race to create it; now it exists.
+            self.store.client.log_inputs(self.run_id, inputs)
 
     def complete(self, headline_key: str) -> None:
         """Mark the run as holding all of its results. Nothing may be logged after this."""

@@ -1,61 +1,33 @@
-"""The benchmark run of runs that exist."""
+"""The benchmark run of scores that exist."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
 
 from cortally.analysis.benchmark import Benchmark
 from cortally.analysis.evaluation import check_plugin, evaluate_into
-from cortally.analysis.loading import load_runs
+from cortally.analysis.judgement import Judgement, write_only
 from cortally.analysis.options import ReportOptions
 from cortally.analysis.outputs import REPORT, check_folder
 from cortally.base.errors import collect_notes
 from cortally.tracking.schema import BENCHMARK_RUN_NAME, Kind
-from cortally.tracking.store import Store
 from cortally.tracking.writer import RunWriter, open_run
 from cortally.workflows.destination import Destination
 
 
-@dataclass(frozen=True)
-class Judgement:
-    """A benchmark's outcome, and where it was put."""
-
-    leaderboard: pd.DataFrame
-    verdict: list[str]
-    notes: list[str]
-    report: Path | None
-    store: Store | None = None
-    run_id: str | None = None
-
-
-def benchmark_runs(
-    destination: Destination,
-    query: dict[str, Any],
+def judge(
+    benchmark: Benchmark,
+    destination: Destination | None,
     options: ReportOptions,
-    *,
-    output: Path | None = None,
-    log: bool = True,
+    output: Path | None,
 ) -> Judgement:
-    """Judge the runs that ``query``, the arguments of ``load_runs``, selects."""
-    store = destination.open()
-    with collect_notes(quiet=True):
-        benchmark = load_runs(store.experiment, tracking_uri=store.uri, **query)
-    if not log:
+    """Make the benchmark run, or with no destination only its files."""
+    if destination is None:
         return write_only(benchmark, options, output or Path())
     check_plugin()
     if output:
         check_folder(output)
+    store = destination.open(create=True)
     with open_run(store, BENCHMARK_RUN_NAME, Kind.BENCHMARK, adopt=destination.launched) as run:
         return judge_into(run, benchmark, options, output)
-
-
-def write_only(benchmark: Benchmark, options: ReportOptions, output: Path) -> Judgement:
-    """Write the files of a benchmark run, and no run."""
-    with collect_notes(quiet=True):
-        summary = benchmark.report(output, **options.model_dump())
-    return Judgement(summary.leaderboard, summary.verdict, summary.notes, output / REPORT)
 
 
 def judge_into(
@@ -70,6 +42,6 @@ def judge_into(
         verdict=about["verdict"],
         notes=about["notes"],
         report=output / REPORT if output else None,
-        store=run.store,
-        run_id=run.run_id,
+        run_url=run.store.run_url(run.run_id),
+        ui_command=run.store.ui_command(),
     )

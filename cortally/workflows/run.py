@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from cortally.analysis.evaluation import check_plugin
+from cortally.analysis.judgement import Judgement
 from cortally.analysis.loading import load_runs
 from cortally.analysis.options import ReportOptions, TableOptions
 from cortally.analysis.outputs import check_folder
@@ -22,7 +23,7 @@ from cortally.mlproject.sweep import Sweep
 from cortally.tracking.schema import BENCHMARK_RUN_NAME, Kind
 from cortally.tracking.writer import open_run
 from cortally.workflows.destination import Destination
-from cortally.workflows.judge import Judgement, judge_into
+from cortally.workflows.judge import judge_into
 
 
 def run_benchmark(

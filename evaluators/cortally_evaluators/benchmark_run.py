@@ -38,17 +38,18 @@ def write_benchmark_run(run_id: str, request: Request) -> EvaluationResult:
         outputs.write_files(files, Path(folder))
         run.store.client.log_artifacts(run_id, folder)
 
+    sources = summary.leaderboard.set_index("model").get("source", {})
     metrics: dict[str, float] = {}
     # MLflow's UI lists the newest run first, so the best model is logged last.
     for model, own in reversed(_metrics_by_model(request, summary).items()):
-        tags = {Tag.PARENT: run_id, Tag.MODEL: model}
+        tags = {Tag.PARENT: run_id, Tag.MODEL: model, Tag.SOURCE: sources.get(model)}
         with open_run(run.store, model, Kind.SUMMARY, tags) as child:
             child.log(metrics=own)
         metrics |= {named_key(key, model): own[key] for key in _ON_PARENT if key in own}
     table = request.data.options
     run.log(
         metrics=metrics,
-        params=request.options.model_dump()
+        params=request.options.model_dump(exclude={"figures", "all_analyses"})
         | {"missing": table.missing, "normalization": table.normalization},
         tags={Tag.DESCRIPTION: _description(request, summary), Tag.INPUTS: outputs.INPUTS},
     )
@@ -80,7 +81,7 @@ def _metrics_by_model(request: Request, summary: Summary) -> dict[str, dict[str,
     }
     if len(tasks) == 1 < len(grid.datasets):
         groups |= {f"{d.task}/{d.label}": [j] for j, d in enumerate(grid.datasets)}
-    board = summary.leaderboard.set_index("model").to_dict("index")
+    board = summary.leaderboard.set_index("model").select_dtypes("number").to_dict("index")
     for model, means in (
         zip(grid.models, group_means(grid.cells, groups), strict=True) if groups else ()
     ):

@@ -13,7 +13,7 @@ from cortally.analysis.outputs import check_folder
 from cortally.analysis.prepared import Prepared, prepare
 from cortally.base.errors import InputError, unknown
 
-_QUERY = ("experiment", "filter", "metric")
+_QUERY = ("experiment", "filter", "metric", "split")
 _OWN = ("output", "origin", "notes")
 
 

@@ -214,7 +214,9 @@ def test_figures_of_a_large_table_say_what_they_leave_out():
 
 def test_neuralbench_published(real_tables):
     table = pd.read_csv(real_tables / "neuralbench_published.csv")
-    table = table.assign(score=table["mean"] / table["perfect"], sd=table["std"] / table["perfect"])
+    table = table.assign(
+        score=table["mean"] / table["perfect"], sd=table["std"] / table["perfect"], perfect=1
+    )
     outputs, notes = made(table, missing="ignore")
     expected = {
         RANKS: {"REVE": 4.22, "LaBraM": 4.39, "LUNA": 5.75, "CTNet": 6.08, "Chance": 16.03},

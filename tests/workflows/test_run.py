@@ -12,7 +12,7 @@ from sklearn.metrics import balanced_accuracy_score
 import cortally
 from tests.recordings import save, simulated_raw, write_folder, write_task
 
-RUN = "run task.yaml --data data --seeds 2 --format json -m ridge"
+RUN = "run task.yaml --data data --seeds 2 --format json --no-figures -m ridge"
 
 
 @pytest.fixture(autouse=True)

@@ -1,8 +1,10 @@
 """``cortally benchmark``."""
 
 import argparse
+from dataclasses import replace
+from pathlib import Path
 
-from cortally.base.errors import InputError
+from cortally.base.errors import InputError, collect_notes
 from cortally.cli import arguments
 from cortally.cli.printing import print_judgement
 
@@ -20,11 +22,9 @@ def register(commands: arguments.Commands) -> None:
         metavar="MODEL",
         help="rank only these; dummy and chance still set the floor",
     )
+    arguments.add_protocol(parser)
     parser.add_argument(
-        "--protocol",
-        action="append",
-        metavar="latest|HASH",
-        help="choose among mixed protocols or configurations; may be repeated",
+        "--replay", metavar="RUN", help="remake an earlier benchmark from its run ID or inputs.json"
     )
     parser.add_argument("--no-log", dest="log", action="store_false", help="write only the files")
     arguments.add_format(parser)
@@ -34,20 +34,35 @@ def register(commands: arguments.Commands) -> None:
 
 def execute(args: argparse.Namespace) -> None:
     """Judge, and print the leaderboard."""
-    from cortally.workflows.judge import benchmark_runs
+    from cortally.analysis.loading import load_runs
+    from cortally.analysis.replay import read_inputs, read_run_inputs
+    from cortally.workflows.judge import judge
 
     if not args.log and not args.output:
         raise InputError("--no-log writes only files, so it needs --output DIR.")
+    destination, options = arguments.destination(args), arguments.report_options(args)
     query = arguments.query(args) | arguments.table_options(args)
+    query |= query.pop("fields", {})
     query |= {
-        "models": arguments.items(args.models) or None,
-        "protocol": arguments.items(args.protocol),
+        name: given
+        for name in ("models", "protocol")
+        if (given := arguments.items(getattr(args, name)))
     }
-    judgement = benchmark_runs(
-        arguments.destination(args),
-        query,
-        arguments.report_options(args),
-        output=args.output,
-        log=args.log,
-    )
+    with collect_notes(quiet=True):
+        if not args.replay:
+            store = destination.open()
+            benchmark = load_runs(store.experiment, tracking_uri=store.uri, **query)
+        elif changed := [*query, *options.model_fields_set]:
+            raise InputError(
+                f"--replay takes every choice from that benchmark. Remove {changed[0]!r}."
+            )
+        else:
+            benchmark, options = (
+                read_inputs(Path(args.replay))
+                if args.replay.endswith(".json")
+                else read_run_inputs(args.replay, destination.tracking_uri)
+            )
+            if not (destination.experiment or destination.launched):
+                destination = replace(destination, experiment=benchmark._origin.experiment)
+    judgement = judge(benchmark, destination if args.log else None, options, args.output)
     print_judgement(judgement, args.format)

@@ -1,10 +1,11 @@
 """``cortally run``, and ``cortally eeg``, ``meg`` and ``fmri``."""
 
 import argparse
+from contextlib import nullcontext
 
 from cortally.base.errors import InputError
 from cortally.cli import arguments
-from cortally.cli.printing import chatter_to_stderr, print_judgement
+from cortally.cli.printing import chatter_to_stderr, print_judgement, print_table
 
 _MODALITIES = ("eeg", "meg", "fmri")
 
@@ -44,6 +45,10 @@ def add_sweep(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--seeds", type=int, default=3, metavar="N", help="use N seeds from 33 on (default: 3)"
     )
+    parser.add_argument(
+        "--plot-cached", action="store_true", help="train nothing: judge the runs that are finished"
+    )
+    arguments.add_protocol(parser)
     arguments.add_format(parser)
     arguments.add_training(parser)
     arguments.add_judging(parser)
@@ -56,12 +61,18 @@ def execute(args: argparse.Namespace) -> int:
     from cortally.workflows.demo import DEMO, DEMO_MODELS, demo_task
     from cortally.workflows.run import run_benchmark
 
-    tasks, models = _tasks(args), arguments.items(args.models)
+    named = _tasks(args)
+    models = arguments.items(args.models) or list(DEMO_MODELS if named == [DEMO] else ["eegnet"])
+    tasks = [demo_task() if task == DEMO else task for task in named]
+    if args.plot_cached:
+        return _plot_cached(args, tasks, models)
+    if args.protocol:
+        raise InputError("--protocol applies with --plot-cached; otherwise the data decides it.")
     reading, options = arguments.table_options(args), arguments.report_options(args)
     with chatter_to_stderr():
         jobs = plan_jobs(
-            [demo_task() if task == DEMO else task for task in tasks],
-            models or (DEMO_MODELS if tasks == [DEMO] else ["eegnet"]),
+            tasks,
+            models,
             first_seeds(args.seeds),
             datasets=arguments.items(args.datasets),
             data=args.data,
@@ -78,6 +89,28 @@ def execute(args: argparse.Namespace) -> int:
         )
     print_judgement(judgement, args.format)
     return 1 if n_failed else 0
+
+
+def _plot_cached(args: argparse.Namespace, tasks: list[str], models: list[str]) -> int:
+    from cortally.mlproject.plan import first_seeds, plan_cells
+    from cortally.workflows.cached import CachedSweep
+    from cortally.workflows.judge import judge
+
+    if args.force:
+        raise InputError("--force retrains, and --plot-cached never trains. Give one of them.")
+    datasets, destination = arguments.items(args.datasets), arguments.destination(args)
+    cells = plan_cells(tasks, models, datasets=datasets, shuffle_labels=args.shuffle_labels)
+    sweep = CachedSweep(cells, first_seeds(args.seeds), destination.open())
+    with nullcontext() if args.format == "table" else chatter_to_stderr():
+        print_table(sweep.status(), "table")
+        print()
+    benchmark = sweep.load(
+        arguments.table_options(args) | {"protocol": arguments.items(args.protocol)}
+    )
+    print_judgement(
+        judge(benchmark, destination, arguments.report_options(args), args.output), args.format
+    )
+    return 0
 
 
 def _tasks(args: argparse.Namespace) -> list[str]:

@@ -22,7 +22,13 @@ def execute(args: argparse.Namespace) -> None:
     table = read_runs(arguments.destination(args).open(), **arguments.query(args))
     if args.format == "table":
         hashes = {
-            name: table[name].map(lambda h: h[:12], "ignore") for name in ("protocol", "config")
+            name: table[name].map(lambda h: h[:12], "ignore")
+            for name in ("protocol", "config")
+            if name in table
         }
-        table = table[COLUMNS].assign(**hashes).dropna(axis=1, how="all")
+        table = (
+            table[[*COLUMNS, *(["source"] if "source" in table else [])]]
+            .assign(**hashes)
+            .dropna(axis=1, how="all")
+        )
     print_table(table, args.format)

@@ -27,8 +27,9 @@ def build(setup: ModelSetup, required: dict[str, Any], offered: dict[str, Any]) 
             return factory(**taken | setup.arguments | required)
         except (TypeError, ValueError, RuntimeError) as error:
             given = ", ".join(f"{k}={v!r}" for k, v in (setup.arguments | required).items())
+            cause = str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
             raise InputError(
                 f"Cannot build the model {setup.name!r} with {given or 'no arguments'}: "
-                f"{str(error).partition(chr(10))[0].partition('. ')[0].rstrip('.')}. Correct its 'arguments', or "
+                f"{cause}. Correct its 'arguments', or "
                 "lengthen the window if that is too short for it."
             ) from error

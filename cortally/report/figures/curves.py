@@ -27,6 +27,20 @@ def profile_drawing(table: pd.DataFrame, unit: str) -> Drawing:
     return Drawing("Performance profiles", _size(table), draw)
 
 
+def distribution_drawing(table: pd.DataFrame) -> Drawing:
+    """Draw score distributions with their bands."""
+
+    def draw(ax: Axes, looks: Looks) -> None:
+        for model, rows in table.dropna(subset="CI_low").groupby("model"):
+            band = rows["tau"], rows["CI_low"], rows["CI_high"]
+            ax.fill_between(*band, step="post", color=looks[model].color, alpha=0.15, linewidth=0)
+        _steps(ax, table, "fraction_above_tau", looks)
+        ax.set_xlabel("Normalised score τ")
+        ax.set_ylabel("Share of runs above τ")
+
+    return Drawing("Score distributions", _size(table), draw)
+
+
 def _steps(ax: Axes, table: pd.DataFrame, column: str, looks: Looks) -> None:
     lines, names = [], []
     for model, rows in table.groupby("model", sort=False):

@@ -10,6 +10,17 @@ _MAX_PRINTED_COLUMNS = 40
 _MAX_NAMED_COLUMNS = 120
 
 
+def pair_matrix(
+    table: pd.DataFrame, forward: pd.Series, backward: pd.Series, order: list[str]
+) -> pd.DataFrame:
+    """Spread a table of ``model_a, model_b`` pairs over a square with models in ``order``."""
+    used = [model for model in order if model in {*table["model_a"], *table["model_b"]}]
+    a, b = (pd.Index(used).get_indexer(table[side]) for side in ("model_a", "model_b"))
+    values = np.full((len(used), len(used)), np.nan)
+    values[b, a], values[a, b] = backward, forward
+    return pd.DataFrame(values, used, used)
+
+
 def matrix_drawing(
     matrix: pd.DataFrame,
     title: str,

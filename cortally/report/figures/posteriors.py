@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from cortally.report.figures.matrix import matrix_drawing
+from cortally.report.figures.matrix import matrix_drawing, pair_matrix
 from cortally.report.figures.style import Drawing, Looks, label, label_inches, rows_inches
 
 _MAX_BARS = 21
@@ -17,15 +17,13 @@ _PARTS = {
 
 def posterior_drawing(table: pd.DataFrame, order: list[str], title: str) -> Drawing:
     """Draw a bar for each pair or, for many pairs, a matrix with models in the given order."""
+    if "dataset" in table:
+        return _bars(table.assign(model_a=table["dataset"] + ": " + table["model_a"]), title)
     if len(table) <= _MAX_BARS or table["model_a"].nunique() == 1:
         return _bars(table, title)
-    matrix = pd.DataFrame(np.nan, order, order)
-    texts = pd.DataFrame("", order, order)
-    for pair in table.itertuples():
-        a, b = pair.model_a, pair.model_b
-        for row, column, p in ((a, b, pair.p_a_better), (b, a, pair.p_b_better)):
-            matrix.loc[row, column] = p
-            texts.loc[row, column] = "=" if pair.p_equiv >= 0.95 else f"{p:.2f}"
+    matrix = pair_matrix(table, table["p_a_better"], table["p_b_better"], order)
+    equivalent = pair_matrix(table, table["p_equiv"], table["p_equiv"], order) >= 0.95
+    texts = matrix.map("{:.2f}".format).mask(equivalent, "=")
     scale = "Probability that the row's model is better (= marks equivalent pairs)"
     return matrix_drawing(matrix, title, scale, texts=texts)
 

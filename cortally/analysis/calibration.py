@@ -1,0 +1,29 @@
+"""Local scores against the published ones of the same models."""
+
+from functools import partial
+
+import numpy as np
+
+from cortally.analysis.prepared import Prepared
+from cortally.analysis.results import Result
+from cortally.report.figures.departures import departures_drawing
+from cortally.scores.grid import dataset_labels
+from cortally.scores.published import is_published
+from cortally.stats.calibration import calibration_table
+
+
+def calibration(data: Prepared) -> Result:
+    """Flag each dataset on which a local model, ranked or not, departs from its published twin."""
+    rows = data.table.assign(label=dataset_labels(data.table))
+    rows = rows[np.isfinite(rows["score"])]
+    published = is_published(rows)
+    table = calibration_table(rows[~published], rows[published])
+    return Result(
+        title="Calibration",
+        method="A model with both local and published scores calibrates the comparison. It is "
+        "flagged where the two differ by more than twice their combined standard deviation over "
+        "seeds, plus 0.001 for rounding.",
+        table=table,
+        settings={"n_pairs": len(table)},
+        _drawing=partial(departures_drawing, table),
+    )

@@ -1,0 +1,29 @@
+"""``cortally import``."""
+
+import argparse
+
+from cortally.cli import arguments
+
+
+def register(commands: arguments.Commands) -> None:
+    """Add the command."""
+    parser = arguments.add_command(commands, "import", "turn a file of scores into runs", execute)
+    arguments.add_table_file(parser)
+    parser.add_argument(
+        "--own",
+        action="store_true",
+        help="these are your own scores: do not mark them as published",
+    )
+    arguments.add_store(parser)
+
+
+def execute(args: argparse.Namespace) -> None:
+    """Import, and say what changed."""
+    from cortally.scores.files import read_table
+    from cortally.workflows.importing import import_scores
+
+    table = read_table(args.file, arguments.table_columns(args))
+    done = import_scores(table, arguments.destination(args), published=not args.own)
+    print(
+        f"Scores: {done.new:,} new, {done.replaced:,} replaced, {done.unchanged:,} already there."
+    )

@@ -1,0 +1,130 @@
+"""evaluma's six commands, which analyse a file of scores with no store."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cortally.base.errors import CortallyError, InputError, collect_notes, warn
+from cortally.cli import arguments
+from cortally.cli.printing import print_judgement, print_table
+
+if TYPE_CHECKING:
+    from cortally.analysis.benchmark import Benchmark
+    from cortally.analysis.results import Result
+
+_COMMANDS = {
+    "aggregate": (
+        "aggregate_ranking",
+        "rank a file's models by their trimmed mean, mean or median",
+    ),
+    "rank": ("iqm_ranking", "rank a file's models by their IQM over seeds"),
+    "compare": ("bayesian_comparison", "compare a file's models with a Bayesian test"),
+    "frequentist": ("frequentist_comparison", "compare a file's models with Friedman's test"),
+    "profiles": ("performance_profiles", "draw the performance profiles of a file's models"),
+}
+
+
+def register(commands: arguments.Commands) -> None:
+    """Add the commands."""
+    parsers = {
+        "report": arguments.add_command(
+            commands, "report", "write the whole report of a file of scores", report
+        )
+    }
+    for name, (_, summary) in _COMMANDS.items():
+        parsers[name] = arguments.add_command(commands, name, summary, analyse)
+    for name, parser in parsers.items():
+        arguments.add_table_file(parser)
+        parser.add_argument(
+            "--config", type=Path, metavar="FILE", help="a YAML file of these flags"
+        )
+        arguments.add_format(parser)
+        arguments.add_judging(parser, whole_report=name == "report")
+        parser.set_defaults(output=Path(), format=None)
+    parsers["aggregate"].add_argument(
+        "--agg", choices=["trimmed_mean", "mean", "median"], default="trimmed_mean"
+    )
+    parsers["compare"].add_argument(
+        "--test",
+        choices=["signed_rank", "sign", "correlated_t", "hierarchical"],
+        default="signed_rank",
+    )
+    for name in ("compare", "frequentist"):
+        parsers[name].add_argument(
+            "--reference", metavar="MODEL", help="compare this with each other"
+        )
+    parsers["frequentist"].add_argument("--alpha", type=float, default=0.05)
+
+
+def analyse(args: argparse.Namespace) -> None:
+    """Write one analysis. Its table is printed only on request."""
+    benchmark = _load(args)
+    if args.command == "rank" and benchmark.table["seed"].isna().all():
+        raise CortallyError(
+            "rank needs seeds. Name their column with --seed, or use 'cortally aggregate'."
+        )
+    result = _write(benchmark, args.command, args)
+    if args.format:
+        print_table(result.table, args.format)
+
+
+def report(args: argparse.Namespace) -> None:
+    """Write evaluma's four analyses, and beside them the files of a benchmark run."""
+    from cortally.analysis.judgement import write_only
+
+    with collect_notes(quiet=True):
+        benchmark = _load(args)
+    judgement = write_only(benchmark, arguments.report_options(args), args.output or Path())
+    with collect_notes(quiet=True) as notes:
+        for command in [name for name in _COMMANDS if name != "rank"]:
+            try:
+                _write(benchmark, command, args)
+            except InputError as error:
+                stem = _COMMANDS[command][0]
+                warn(f"Left out {stem}. {error}")
+                for suffix in ("csv", "md", "tex", "png", "pdf"):
+                    (args.output or Path()).joinpath(f"{stem}.{suffix}").unlink(missing_ok=True)
+    judgement.notes.extend(note for note in notes if note not in judgement.notes)
+    print_judgement(judgement, args.format or "table")
+
+
+def _load(args: argparse.Namespace) -> "Benchmark":
+    from cortally.analysis.loading import load_csv
+    from cortally.analysis.options import TableConfig
+    from cortally.catalog.yaml_files import read_spec
+
+    config = read_spec(args.config, TableConfig, defaults={}) if args.config else TableConfig()
+    options = config.model_dump(exclude_none=True)
+    flags = arguments.table_columns(args) | arguments.table_options(args)
+    directions = options.get("metric_direction", {}) | flags.get("metric_direction", {})
+    if "normalization" in flags:
+        options = {
+            k: v for k, v in options.items() if not k.startswith(("norm_ref", "metric_type"))
+        }
+    options |= flags | {"metric_direction": directions}
+    if not options.keys() & {"normalization", "metric_type_bounds"}:
+        options = {"norm_ref_low": 0, "norm_ref_high": 1} | options
+    return load_csv(args.file, **options)
+
+
+def _write(benchmark: "Benchmark", command: str, args: argparse.Namespace) -> "Result":
+    from cortally.analysis.outputs import check_folder
+    from cortally.report.files import figure_files, table_files
+    from cortally.scores.published import with_source
+
+    options = arguments.report_options(args)
+    own: dict[str, Any] = {
+        name: getattr(args, name) for name in ("agg", "test", "reference", "alpha") if name in args
+    }
+    if command in ("rank", "compare"):
+        own["random_state"] = options.random_state
+    if command == "compare":
+        own["rope"] = options.rope
+    stem, folder = _COMMANDS[command][0], args.output or Path()
+    check_folder(folder)
+    result = getattr(benchmark, stem)(unit=options.unit, **own)
+    files = table_files(stem, with_source(result.table, benchmark.table))
+    files |= figure_files(stem, result.figure()) if options.figures else {}
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    return result

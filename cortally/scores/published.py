@@ -1,0 +1,85 @@
+"""Joins published scores to local ones, and keeps them recognisable."""
+
+import pandas as pd
+
+from cortally.base.errors import InputError, listing, warn
+from cortally.scores.table import PUBLISHED_SUFFIX, tidy
+
+PUBLISHED = "published"
+# NeuralBench changed the windows of these after its results were published.
+REDEFINED_TASKS = ("reaction_time", "clinical_event")
+_UNCHECKED = "published, unchecked"
+_MODALITY = r"^(?:eeg|meg|fmri)/"
+
+
+def is_published(table: pd.DataFrame) -> pd.Series:
+    """Say of each row whether it is a published score."""
+    return table.get("source", pd.Series(None, table.index, object)).eq(PUBLISHED).fillna(False)
+
+
+def join_published(table: pd.DataFrame) -> pd.DataFrame:
+    """File published rows under the local task and dataset, and under a name of their own."""
+    published = is_published(table)
+    if not published.any():
+        return table
+    if published.all():
+        warn("All scores are published ones, and unchecked: cortally did not compute them.")
+        return table
+    warn(f"Models marked{PUBLISHED_SUFFIX} have published scores, which cortally has not checked.")
+    marked = table["model"].str.removesuffix(PUBLISHED_SUFFIX) + PUBLISHED_SUFFIX
+    table = table.assign(model=table["model"].mask(published, marked))
+    table.loc[published, ["task", "dataset"]] = _local_names(table[published], table[~published])
+    redefined = table["task"].str.replace(_MODALITY, "", regex=True).isin(REDEFINED_TASKS)
+    if redefined.any():
+        warn(
+            f"Left out {listing(table.loc[redefined, 'task'].unique())}: the published scores are "
+            "of another definition of the task than today's, so the two cannot be ranked together."
+        )
+        if published[~redefined].all():
+            raise InputError(
+                f"The only local scores are on {listing(REDEFINED_TASKS)}, which cannot be ranked "
+                "beside published ones. Select one side with --filter."
+            )
+    return tidy(table[~redefined])
+
+
+def with_source(result: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    """Add a column ``source`` to a table of results, if any score in ``table`` is published."""
+    published = is_published(table)
+    if published.all():
+        return result.assign(source=_UNCHECKED)
+    if not published.any() or "model" not in result:
+        return result
+    theirs = result["model"].isin(table.loc[published, "model"])
+    return result.assign(source=theirs.map({True: _UNCHECKED, False: "local"}))
+
+
+def _local_names(published: pd.DataFrame, local: pd.DataFrame) -> list[tuple[str, str]]:
+    """A published ``p3`` is the local ``eeg/p3``, if their datasets have the same name."""
+    candidates: dict[tuple[str, str], set[tuple[str, str]]] = {}
+    for key, names in zip(_keys(local), _names(local), strict=True):
+        candidates.setdefault(key, set()).add(names)
+    renamed = []
+    for key, names in zip(_keys(published), _names(published), strict=True):
+        found = candidates.get(key, {names})
+        found = {names} if names in found or "/" in names[0] else found
+        if len(found) > 1:
+            raise InputError(
+                f"The published task {names[0]!r} matches {listing(sorted(t for t, _ in found))}. "
+                "Give its full name in the imported table."
+            )
+        renamed.append(next(iter(found)))
+    if not set(renamed) & set(_names(local)):
+        warn("No published score has the task and dataset of a local one, so none is compared.")
+    return renamed
+
+
+def _names(rows: pd.DataFrame) -> list[tuple[str, str]]:
+    return list(zip(rows["task"], rows["dataset"], strict=True))
+
+
+def _keys(rows: pd.DataFrame) -> list[tuple[str, str]]:
+    plain = rows[["task", "dataset"]].apply(
+        lambda c: c.str.casefold().str.replace(_MODALITY, "", regex=True)
+    )
+    return _names(plain)

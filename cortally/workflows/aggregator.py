@@ -1,0 +1,137 @@
+"""NeuralBench's way in: a list of experiments becomes one table and a folder of results."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cortally.analysis.benchmark import Benchmark
+from cortally.analysis.options import TableOptions
+from cortally.analysis.outputs import check_folder
+from cortally.analysis.prepared import prepare
+from cortally.base.errors import CortallyError, InputError, counted, describe, listing, unknown
+from cortally.scores.gaps import Missing
+from cortally.tracking.connection import resolve_uri
+from cortally.tracking.schema import NUMBER_METRICS, metric_name
+from cortally.workflows.configurations import read_configuration, variant_names
+from cortally.workflows.experiment import Experiment
+
+LOSS_TO_METRIC = {
+    "CrossEntropyLoss": "test/bal_acc",
+    "BCEWithLogitsLoss": "test/f1_score_macro",
+    "MSELoss": "test/pearsonr",
+    "ClipLoss": "test/full_retrieval/top5_acc_subject-agg",
+}
+_CELL = ["model", "task", "dataset", "seed"]
+_CARRIED = ("category", "model_kind", "core", "overlap", "protocol", *NUMBER_METRICS[4:])
+
+
+@dataclass
+class BenchmarkAggregator:
+    """Runs experiments, and writes the files of a benchmark.
+
+    Parameters
+    ----------
+    experiments : sequence
+        :class:`cortally.Experiment` objects, or any with a ``run()`` that returns a dictionary
+        of metrics, and with ``task_name``, ``model_name``, ``seed`` and ``loss``.
+    max_workers : int
+        At most this many of cortally's experiments train at once, each in a process. There are
+        never more than cores, and only one with CUDA.
+    collect_max_workers : int
+        The threads in which the ``run()`` of every other experiment is called.
+    debug : bool
+        Run everything in turn in this process, and let the first error through.
+    loss_to_metric_mapping : mapping, optional
+        The headline metric of each loss, over NeuralBench's defaults.
+    missing : str
+        The policy for gaps.
+    """
+
+    experiments: Sequence[Any]
+    max_workers: int = 256
+    collect_max_workers: int = 32
+    debug: bool = False
+    output_dir: str | Path = "outputs"
+    loss_to_metric_mapping: Mapping[str, str] = field(default_factory=dict)
+    missing: Missing = "raise"
+
+    def run(self) -> pd.DataFrame:
+        """Return a row for each experiment, with its configuration and its metrics."""
+        options = TableOptions.of({"missing": self.missing})
+        if not self.experiments or min(self.max_workers, self.collect_max_workers) < 1:
+            raise InputError("Give at least one experiment, and at least one worker of each kind.")
+        check_folder(Path(self.output_dir))
+        rows = [read_configuration(experiment) for experiment in self.experiments]
+        for row, name in zip(rows, variant_names(rows), strict=True):
+            row |= {"model": name, "metric": self._headline(row)}
+        if (twice := pd.DataFrame(rows).duplicated(_CELL)).any():
+            model, task, dataset, seed = map(rows[twice.idxmax()].get, _CELL)
+            raise InputError(
+                f"Two experiments are {model} on {task} / {dataset}, seed {seed}. Keep one."
+            )
+        for row, metrics in zip(rows, self._results(rows), strict=True):
+            if row["metric"] not in metrics:
+                fault = unknown("metric", row["metric"], metrics)
+                raise InputError(f"For {row['model']} on {row['task']}: {fault}")
+            row |= {"score": metrics[row["metric"]], **metrics}
+        table = pd.DataFrame(rows)
+        scores = table[[*_CELL, "score", *(name for name in _CARRIED if name in table)]]
+        scores = scores.assign(metric=table["metric"].map(metric_name))
+        Benchmark._of(prepare(scores, options)).report(self.output_dir)
+        return table
+
+    def _headline(self, row: dict[str, Any]) -> str:
+        given = self.loss_to_metric_mapping or {}
+        metric = given.get(row["loss"]) or row.get("metric") or LOSS_TO_METRIC.get(row["loss"])
+        if not isinstance(metric, str):
+            known = unknown("loss", str(row["loss"]), {*LOSS_TO_METRIC, *given})
+            raise InputError(f"{known} Add its metric to loss_to_metric_mapping.")
+        return metric
+
+    def _results(self, rows: list[dict[str, Any]]) -> list[Mapping[str, float]]:
+        if self.debug:
+            return [experiment.run() for experiment in self.experiments]
+        own = {i: e for i, e in enumerate(self.experiments) if isinstance(e, Experiment)}
+        pending = {i: experiment for i, experiment in own.items() if not experiment.is_finished()}
+        results = dict(zip(pending, _train(list(pending.values()), self.max_workers), strict=True))
+        results |= {i: _attempt(experiment) for i, experiment in own.items() if i not in pending}
+        others = {i: e for i, e in enumerate(self.experiments) if i not in own}
+        with ThreadPoolExecutor(self.collect_max_workers) as pool:
+            results |= dict(zip(others, pool.map(_attempt, others.values()), strict=True))
+        failures = [
+            f"  {rows[i]['model']} on {rows[i]['dataset']}, seed {rows[i]['seed']}: {result}"
+            for i, result in sorted(results.items())
+            if isinstance(result, str)
+        ]
+        if failures:
+            raise CortallyError(
+                f"{counted(len(failures), 'experiment')} failed; the others ran. With debug=True "
+                "the first error is raised as it is.\n" + listing(failures, separator="\n")
+            )
+        return [results[i] for i in range(len(rows))]
+
+
+def _train(experiments: list[Experiment], max_workers: int) -> list[Any]:
+    if not experiments:
+        return []
+    import torch
+    from joblib import Parallel, cpu_count, delayed
+
+    n_jobs = 1 if torch.cuda.is_available() else min(max_workers, cpu_count(), len(experiments))
+    # A worker may be older than this call, so it gets paths that do not depend on its folder.
+    placed = [replace(e, tracking_uri=resolve_uri(e.tracking_uri)) for e in experiments]
+    for worker_copy, planned in zip(placed, experiments, strict=True):
+        vars(worker_copy)["_job"] = planned._job
+    return Parallel(n_jobs)(delayed(_attempt)(experiment) for experiment in placed)
+
+
+def _attempt(experiment: Any) -> Any:
+    """Return the metrics, or else the cause of the failure as text."""
+    try:
+        return dict(experiment.run())
+    except Exception as error:  # A user's experiment can raise anything.
+        return describe(error)

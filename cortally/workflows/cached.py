@@ -1,0 +1,75 @@
+"""Judges what is finished of a planned sweep, without training and without the recordings."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from cortally.analysis.benchmark import Benchmark
+from cortally.analysis.loading import load_runs
+from cortally.base.errors import InputError, collect_notes, listing
+from cortally.base.hashing import hash_json
+from cortally.mlproject.plan import Cell
+from cortally.tracking.schema import Tag
+from cortally.tracking.search import failed_runs, search_runs
+from cortally.tracking.store import Store
+
+_MATCHED = (Tag.TASK, Tag.DATASET, Tag.MODEL, Tag.DEFINITION, Tag.CONFIG, Tag.SEED)
+
+
+class CachedSweep:
+    """The stored runs whose task settings, model settings and seed are those planned."""
+
+    def __init__(self, cells: Sequence[Cell], seeds: Sequence[int], store: Store) -> None:
+        self._cells, self._seeds, self._store = cells, seeds, store
+        self._keys: dict[tuple[str | None, ...], list[str]] = {}
+        with collect_notes(quiet=True):
+            for run in search_runs(store, f"tags.`{Tag.DEFINITION}` LIKE '%'"):
+                self._keys.setdefault(tuple(map(run.tags.get, _MATCHED)), []).append(
+                    run.tags[Tag.KEY]
+                )
+        self._failed = {tuple(map(tags.get, _MATCHED)) for tags in failed_runs(store)}
+
+    def status(self) -> pd.DataFrame:
+        """Return ``finished/expected`` for each dataset and model, with failures marked."""
+        rows: dict[tuple[str, str], dict[str, str]] = {}
+        for cell in self._cells:
+            absent = [wanted for wanted in self._wanted(cell) if wanted not in self._keys]
+            n_failed = sum(wanted in self._failed for wanted in absent)
+            text = f"{len(self._seeds) - len(absent)}/{len(self._seeds)}"
+            own = rows.setdefault((cell.problem.task.name, cell.problem.dataset_name), {})
+            own[cell.setup.name] = f"{text} ({n_failed} failed)" if n_failed else text
+        return pd.DataFrame({"task": t, "dataset": d, **own} for (t, d), own in rows.items())
+
+    def load(self, reading: dict[str, Any]) -> Benchmark:
+        """Read the finished runs. A planned model or dataset with none is a gap like any other."""
+        found = [
+            (c, [k for w in self._wanted(c) for k in self._keys.get(w, [])]) for c in self._cells
+        ]
+        ranked = [(cell, keys) for cell, keys in found if not cell.floor_only]
+        empty = [f"{c.setup.name} on {c.problem.dataset_name}" for c, keys in ranked if not keys]
+        if len(empty) == len(ranked) or (empty and reading.get("missing", "raise") == "raise"):
+            raise InputError(
+                f"No finished run of {listing(empty)}. Train without --plot-cached, or go on with "
+                "--missing drop-models, drop-datasets, floor or ignore."
+            )
+        with collect_notes(quiet=True):
+            benchmark = load_runs(
+                self._store.experiment,
+                tracking_uri=self._store.uri,
+                keys={key for _, keys in found for key in keys},
+                metric={cell.problem.task.name: cell.problem.task.metric for cell in self._cells},
+                models=sorted({cell.setup.name for cell, keys in ranked if keys}),
+                **reading,
+            )
+        return (
+            benchmark._noting(f"Planned, but not finished: {listing(empty)}.")
+            if empty
+            else benchmark
+        )
+
+    def _wanted(self, cell: Cell) -> list[tuple[str, ...]]:
+        problem, setup = cell.problem, cell.setup
+        names = (problem.task.name, problem.dataset_name, setup.name)
+        hashes = (hash_json(problem.identity()), hash_json(setup.identity()))
+        return [(*names, *hashes, str(seed)) for seed in self._seeds]

@@ -1,0 +1,77 @@
+"""One task, model and seed, in the shape of a NeuralBench experiment."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from cortally.base.errors import InputError, listing
+from cortally.mlproject.plan import Job, plan_jobs
+from cortally.tracking.search import runs_by_key
+from cortally.workflows.destination import Destination
+from cortally.workflows.train import train_once
+
+
+@dataclass(frozen=True, kw_only=True)
+class Experiment:
+    """A run to make, with the arguments of ``cortally train``."""
+
+    task: str | Path
+    model: str | Path = "eegnet"
+    seed: int = 33
+    dataset: str | None = None
+    data: str | Path | None = None
+    experiment: str | None = None
+    tracking_uri: str | None = None
+
+    @cached_property
+    def _job(self) -> Job:
+        datasets = [self.dataset] if self.dataset else []
+        jobs = plan_jobs(
+            [self.task],
+            [self.model],
+            [self.seed],
+            datasets=datasets,
+            data=self.data,
+            add_floor=False,
+        )
+        if len(jobs) > 1:
+            raise InputError(
+                f"This is several runs: {listing(jobs, limit=5)}. Name one dataset and one model."
+            )
+        return jobs[0]
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """What is trained, under NeuralBench's names."""
+        job = self._job
+        task, setup = job.problem.task, job.setup
+        return {
+            "task_name": task.name,
+            "dataset_name": job.problem.dataset_name,
+            "model_name": setup.name,
+            "seed": self.seed,
+            "loss": "CrossEntropyLoss",
+            "metric": f"test/{task.metric}",
+            "category": task.category or None,
+            "model_kind": setup.spec.family,
+            "core": task.core == job.problem.dataset_name,
+            "overlap": setup.name in job.problem.dataset.pretraining_overlap,
+            "protocol": job.inventory.protocol,
+            "model_config": setup.arguments,
+            "preprocessing": setup.preprocessing.model_dump(),
+            "training": setup.recipe.model_dump() if setup.recipe else {},
+        }
+
+    def is_finished(self) -> bool:
+        """Whether :meth:`run` has nothing to train."""
+        return bool(runs_by_key(self._destination.open(create=True), [self._job.key]))
+
+    def run(self) -> dict[str, float]:
+        """Train unless the run is finished, and return its metrics."""
+        outcome = train_once(self._job, self._destination, force=False, fast=True)
+        return dict(self._destination.open().client.get_run(outcome.run_id).data.metrics)
+
+    @property
+    def _destination(self) -> Destination:
+        return Destination(self.experiment, self.tracking_uri)

@@ -1,0 +1,89 @@
+"""A score table becomes runs, once however often it is imported."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cortally.base.errors import collect_notes, counted, warn
+from cortally.base.hashing import hash_json
+from cortally.base.terminal import progress_bar
+from cortally.report.tables import to_records
+from cortally.scores.grid import make_grid
+from cortally.scores.published import PUBLISHED
+from cortally.scores.scales import as_fractions, check_one_scale
+from cortally.scores.table import rows_named, tidy
+from cortally.tracking import schema
+from cortally.tracking.schema import Kind, Stage, Tag, metric_name, named_key
+from cortally.tracking.search import StoredRun, search_runs
+from cortally.tracking.writer import RunWriter, open_run
+from cortally.workflows.destination import Destination
+
+_CELL = {
+    "model": Tag.MODEL,
+    "task": Tag.TASK,
+    "dataset": Tag.DATASET,
+    "seed": Tag.SEED,
+    "fold": Tag.FOLD,
+    "train_fraction": Tag.TRAIN_FRACTION,
+}
+_IDENTITY = (*_CELL.values(), Tag.RECORDING, Tag.SOURCE, Tag.PROTOCOL, Tag.CONFIG)
+
+
+@dataclass(frozen=True)
+class Imported:
+    """How many scores were new, replaced an earlier import's, or were there already."""
+
+    new: int
+    replaced: int
+    unchanged: int
+
+
+def import_scores(frame: pd.DataFrame, destination: Destination, *, published: bool) -> Imported:
+    """Check the whole table, then log a run for each score that the experiment lacks."""
+    table = as_fractions(tidy(frame))
+    if "perfect" not in table or table["perfect"].isna().any():
+        check_one_scale(table, across_datasets=False)
+    with collect_notes(quiet=True):
+        make_grid(table, {})  # Refuses duplicates, and two metrics on one dataset.
+    if (gaps := ~np.isfinite(table["score"])).any():
+        warn(f"Skipped {counted(int(gaps.sum()), 'empty score')}, in {rows_named(table[gaps])}.")
+    store = destination.open(create=True)
+    earlier: dict[tuple[str | None, ...], list[StoredRun]] = {}
+    with collect_notes(quiet=True):
+        for stored in search_runs(store, f"tags.`{Tag.KIND}` = '{Kind.IMPORT}'"):
+            earlier.setdefault(tuple(map(stored.tags.get, _IDENTITY)), []).append(stored)
+    counts: Counter[str] = Counter()
+    rows = to_records(table[~gaps])
+    with progress_bar("Importing", len(rows)) as advance:
+        for row in rows:
+            key, tags, metrics = _as_run(row, published)
+            old = earlier.get(tuple(map(tags.get, _IDENTITY)), [])
+            current = next(
+                (run.run_id for run in old if run.tags.get(Tag.KEY) == tags[Tag.KEY]), None
+            )
+            counts["unchanged" if current else "replaced" if old else "new"] += 1
+            if current is None:
+                with open_run(store, f"{row['model']} {row['dataset']}", Kind.IMPORT, tags) as run:
+                    run.log(metrics=metrics, tags={Tag.METRIC: key})
+                current = run.run_id
+            for stale in (stored.run_id for stored in old if stored.run_id != current):
+                RunWriter(store, stale).log(tags={Tag.SUPERSEDED_BY: current})
+            advance()
+    return Imported(counts["new"], counts["replaced"], counts["unchanged"])
+
+
+def _as_run(row: dict[str, Any], published: bool) -> tuple[str, dict[Tag, str], dict[str, float]]:
+    name = metric_name(row["metric"])
+    key = named_key(Stage.TEST, name)
+    texts = (_CELL | schema.TEXT_TAGS).items()
+    tags = {tag: str(row[column]) for column, tag in texts if row.get(column) is not None}
+    tags |= {tag: "true" for column, tag in schema.FLAG_TAGS.items() if row.get(column)}
+    tags[Tag.SOURCE] = PUBLISHED if published else "imported"
+    if metric_name(key) != name:
+        tags[Tag.METRIC_NAME] = name
+    metrics = {name: row[name] for name in schema.NUMBER_METRICS if row.get(name) is not None}
+    metrics[key] = row["score"]
+    return key, tags | {Tag.KEY: hash_json([tags, metrics])}, metrics

@@ -1,0 +1,226 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import cortally
+from cortally.stats.agreement import rank_agreement
+from cortally.stats.meta_analysis import one_sided_p
+from tests.tables import by_model, by_pair, frame
+
+POSTERIOR = ("p_a_better", "p_equiv", "p_b_better")
+A = np.array([0.9, 0.8, 0.7, 0.6, 0.5])
+
+
+def load(scores, metric="acc", **options):
+    return cortally.load_df(
+        frame(scores, metric), **{"norm_ref_low": 0, "norm_ref_high": 1} | options
+    )
+
+
+def ladder(n_datasets, names="ABC"):
+    return load({name: np.resize(A, n_datasets) - 0.1 * i for i, name in enumerate(names)})
+
+
+def drawn_groups(result):
+    """Read the figure: the labels from the top, and those that each bar spans."""
+    (ax,) = result.figure().axes
+    labels = [label.get_text() for label in ax.get_yticklabels()]
+    spans = [line.get_ydata() for line in ax.lines if line.get_gid() == "group"]
+    return labels, [labels[round(top) : round(bottom) + 1] for top, bottom in spans]
+
+
+@pytest.mark.parametrize("names", ["ABC", "CAB"])
+def test_labels_follow_the_numbers(names):
+    result = ladder(5, names).frequentist_comparison()
+    assert result.avg_ranks.to_dict() == dict(zip(names, [1, 2, 3], strict=True))
+    numbers = [result.friedman_statistic, result.friedman_p_value, result.cd]
+    assert numbers == pytest.approx([10, 0.006738, 1.482286], abs=1e-6)
+    assert result.groups == [list(names[:2]), list(names[1:])]
+    assert drawn_groups(result) == (list(names), result.groups)
+
+
+def test_the_verdict_names_the_best_model(tmp_path):
+    first, second = ladder(5, "CAB").report(tmp_path, figures=False).verdict
+    assert first.startswith("C has the best mean rank, 1.00")
+    assert second.endswith("C is better than A, B.")
+
+
+@pytest.mark.parametrize("n_datasets", [8, 25])
+@pytest.mark.parametrize("bounds", [{}, {"norm_ref_low": 0, "norm_ref_high": 1}])
+def test_identical_models(n_datasets, bounds):
+    cells = [[x, x + 0.01, x - 0.02] for x in np.linspace(0.3, 0.9, n_datasets)]
+    rows = frame({"a": cells, "b": cells})
+    bench = cortally.load_df(rows, **bounds)
+    result = bench.frequentist_comparison("a")
+    assert by_pair(result, "p_value", "p_value_corrected") == {"a | b": [1, 1]}
+    assert (result.friedman_statistic, result.friedman_p_value) == (0, 1)
+    for test in ("signed_rank", "sign"):
+        assert by_pair(bench.bayesian_comparison(test=test), *POSTERIOR) == {"a | b": [0, 1, 0]}
+    for test in ("correlated_t", "hierarchical"):
+        assert set(bench.bayesian_comparison(test=test, n_folds=3, raw=True).table["p_equiv"]) == {
+            1
+        }
+    assert by_pair(bench.probability_of_improvement(), "probability") == {"a | b": [0.5]}
+    assert by_model(bench.elo_ranking(10)) == {"a": 1000, "b": 1000}
+    meta = cortally.load_df(rows.rename(columns={"seed": "recording"})).meta_analysis().table
+    assert set(meta["effect"]) == {0}
+    assert meta["p_value"].between(0.5, 1, "neither").all()
+
+
+def test_a_p_value_of_zero_is_significant():
+    result = ladder(2000).frequentist_comparison()
+    assert result.table["significant"].all()
+    assert drawn_groups(result)[1] == []
+
+
+@pytest.mark.parametrize(("alpha", "cd", "n_bars"), [(0.05, 1.048135, 2), (0.10, 0.917813, 0)])
+def test_alpha_reaches_the_diagram(alpha, cd, n_bars):
+    result = ladder(10).frequentist_comparison(alpha=alpha)
+    assert [result.table["p_value"][0], result.cd] == pytest.approx([0.06526, cd], abs=1e-5)
+    assert len(drawn_groups(result)[1]) == n_bars
+
+
+def test_permutation_p_values_stay_inside_zero_and_one():
+    d = np.array([0.25, 0.375, 0.125])
+    assert [one_sided_p(d), one_sided_p(-d)] == [0.125, 0.875]
+    many = np.linspace(-0.2, 1, 16)
+    exact = stats.permutation_test(
+        [many], np.sum, permutation_type="samples", alternative="greater", n_resamples=np.inf
+    )
+    assert one_sided_p(many) == pytest.approx(exact.pvalue, abs=0.002)
+    assert 0 < one_sided_p(many + 1) < one_sided_p(-many - 1) < 1
+
+
+def test_analyses_leave_the_benchmark_unchanged():
+    rows = frame({"a": [[1, 1]] * 5, "b": [[2, 2]] * 5, "c": [[3, 3]] * 5}, "rmse")
+    before = rows.copy()
+    bench = cortally.load_df(rows, seed="seed", metric_type_bounds={"rmse": (0, 4)})
+    for _ in range(2):
+        assert by_model(bench.drop_models(["c"]).iqm_ranking()) == {"a": 0.75, "b": 0.5}
+        bench.frequentist_comparison(), bench.performance_profiles()
+        scores = bench.scores_
+        scores.iloc[:] = 0
+    assert rows.equals(before)
+    assert by_model(cortally.load_df(rows).select_models(["a", "b"]).aggregate_ranking()) == {
+        "a": 1,
+        "b": 0.5,
+    }
+
+
+def test_nan_is_not_a_tie():
+    scores = {"a": [0.9, np.nan, np.nan, np.nan], "b": [0.1] * 4}
+    with pytest.raises(cortally.IncompleteBenchmarkError):
+        load(scores)
+    with pytest.raises(cortally.TooFewScoresError, match="at least two"):
+        load(scores, missing="ignore").bayesian_comparison()
+
+
+def test_ignored_gaps_serve_pairs_and_are_refused_by_friedman_and_profiles():
+    bench = load({"a": A, "b": A[:3] - 0.1, "c": A - 0.2}, missing="ignore")
+    assert bench.bayesian_comparison().verdicts["n_units"].tolist() == [3, 5, 3]
+    assert bench.win_rates().winrate_matrix.loc["b", "c"] == 1
+    for analysis in (bench.frequentist_comparison, bench.performance_profiles):
+        with pytest.raises(cortally.TooFewScoresError, match="every cell"):
+            analysis()
+
+
+def test_a_floored_cell_is_last_even_below_the_floor():
+    bench = load({"a": A, "b": A[:4] + 0.01, "c": A - 0.6}, "r2", missing="floor")
+    ranks = {"b": 1.4, "a": 1.8, "c": 2.8}
+    assert by_model(bench.mean_ranks()) == pytest.approx(ranks)
+    assert bench.frequentist_comparison().avg_ranks.to_dict() == pytest.approx(ranks)
+    assert by_model(bench.step_down_ranks("naive", clip_metrics=[])) == pytest.approx(ranks)
+
+
+def test_ibl_ranks_compare_with_the_anchor():
+    seeds = np.array([0.50, 0.52, 0.54])
+    bench = load(
+        {name: [seeds - gap] for name, gap in zip("ABCD", [0, 0.02, 0.04, 0.05], strict=True)}
+    )
+    assert list(by_model(bench.step_down_ranks()).values()) == [1, 1, 3, 3]
+    assert list(by_model(bench.step_down_ranks("naive")).values()) == [1, 2, 3, 4]
+    assert by_model(bench.step_down_ranks(alpha=0.144))["B"] == 2
+    assert by_model(bench.step_down_ranks(alpha=0.035))["C"] == 1
+
+
+def test_ibl_ranks_clip_each_seed_and_warn():
+    result = load(
+        {"a": [[-0.6, 0.2, 0.4], [0.1]], "b": [[0.19]]}, "r2", missing="ignore"
+    ).step_down_ranks()
+    notes = " ".join(result.notes)
+    assert result.scores.iloc[0][["mean", "sem", "n"]].tolist() == pytest.approx(
+        [0.2, 0.11547, 3], abs=1e-5
+    )
+    for phrase in (
+        "Clipped 1 score",
+        "single seed decided",
+        "unopposed on some recording of d0001",
+    ):
+        assert phrase in notes
+
+
+def test_kendalls_tau_b():
+    found = rank_agreement(np.arange(1.0, 6), np.array([1, 3, 2, 4.5, 4.5]))
+    assert found.tau == pytest.approx(0.737865, abs=1e-6)
+    result = ladder(5).rank_agreement(ladder(6, "ABX"))
+    assert np.isnan(result.tau)
+    assert "undefined" in result.method
+
+
+def test_core_against_full():
+    rows = frame({"a": [0.9, 0.1, 0.1], "b": [0.5] * 3, "c": [0.1, 0.9, 0.9]}, tasks=["t"] * 3)
+    result = cortally.load_df(rows.assign(core=rows["dataset"] == "d0000")).rank_agreement()
+    assert result.tau == pytest.approx(-1)
+    assert list(result.table) == ["model", "rank_core", "rank_full", "delta_rank"]
+
+
+def test_elo_needs_no_shared_seeds_and_warns_of_an_unbounded_lead():
+    rows = frame({"a": [[0.9, 0.9]] * 4, "b": [[0.1, 0.1]] * 4})
+    rows.loc[rows["model"] == "b", "seed"] += 10
+    result = cortally.load_df(rows).elo_ranking(calibration_model="b")
+    assert by_model(result)["a"] > 2000 > by_model(result)["b"] == 1000
+    assert "never lose" in result.notes[-1]
+    # Three wins in four are odds of 3 to 1.
+    ratings = by_model(load({"a": [0.6, 0.6, 0.6, 0.1], "b": [0.5] * 4}).elo_ranking(0))
+    assert ratings["a"] - ratings["b"] == pytest.approx(400 * np.log10(3), abs=0.01)
+
+
+def test_a_tie_threshold_is_not_crossed_by_rounding():
+    bench = load({"a": [0.81, 0.57], "b": [0.80, 0.56]})
+    assert by_model(bench.win_rates(0.01)) == {"a": 0.5, "b": 0.5}
+    assert by_model(bench.win_rates()) == {"a": 1, "b": 0}
+
+
+def test_seeds_are_not_folds():
+    bench = load({"a": [[0.5, 0.6, 0.8]], "b": [[0.4, 0.6, 0.5]]})
+    with pytest.raises(cortally.InputError, match="are not folds"):
+        bench.bayesian_comparison(test="correlated_t")
+    d = np.array([0.1, 0, 0.3])
+    posterior = stats.t(2, d.mean(), np.sqrt(d.var(ddof=1) * (1 / 3 + 1 / 2)))
+    table = bench.bayesian_comparison(test="correlated_t", n_folds=3).table
+    assert table["p_a_better"][0] == pytest.approx(posterior.sf(0.01))
+
+
+def test_intervals_over_seeds_by_hand():
+    # With two seeds, a replicate is one of them, so the ends are the extreme outcomes.
+    bench = load({"a": [[0.2, 0.8]], "b": [[0.4, 0.6]]})
+    table = bench.probability_of_improvement().table
+    assert table.iloc[0, 2:5].tolist() == [0.5, 0, 1]
+    curve = bench.select_models(["a"]).score_distribution([0.1, 0.2, 0.8]).table
+    assert curve.iloc[:, 2:].to_numpy().tolist() == [[1, 1, 1], [0.5, 0, 1], [0, 0, 0]]
+
+
+def test_percent_is_suggested_and_improvability_refuses_it():
+    bench = load({"a": [91.0], "b": [85.0]}, "auc")
+    assert "in percent" in " ".join(bench.notes)
+    assert not load({"a": [91.0], "b": [85.0]}, "auc", norm_ref_high=100).notes
+    with pytest.raises(cortally.InputError, match="in percent"):
+        bench.improvability_ranking()
+
+
+def test_the_default_iqm_interval_covers_and_the_peers_does_not():
+    from benchmarks.iqm_coverage import coverage
+
+    covered = coverage(n_datasets=5, n_seeds=3, n_trials=600, n_bootstrap=400)
+    assert 0.93 <= covered["seeds"] <= 0.98
+    assert covered["uncorrected"] < 0.87
