@@ -11,7 +11,7 @@ from cortally.analysis.paired import paired_differences
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.rankings import ranking_result
 from cortally.analysis.results import FrequentistResult, Result, StepDownResult
-from cortally.base.errors import InputError, TooFewScoresError, unknown, warn
+from cortally.base.errors import InputError, TooFewScoresError, counted, unknown, warn
 from cortally.report.figures.critical_difference import groups_drawing
 from cortally.report.figures.matrix import matrix_drawing, pair_matrix
 from cortally.stats import friedman, step_down
@@ -41,6 +41,11 @@ def frequentist_comparison(
         table, cd = friedman.nemenyi(units, test, pairs, alpha), test.critical_difference(alpha)
     else:
         table, cd = friedman.wilcoxon_holm(units, pairs, alpha), None
+        if len(pairs) * 2.0 ** (1 - len(units.names)) >= alpha:
+            warn(
+                f"With {units}, Wilcoxon's test cannot separate any of {counted(len(pairs), 'pair')} "
+                "after Holm's correction, however far apart the models are."
+            )
     ranks = pd.DataFrame({"model": units.models, "rank": test.mean_ranks})
     ranks = best_first(ranks, "rank", higher_is_better=False).set_index("model")["rank"]
     how = f"{_POST_HOC[post_hoc]} at α = {alpha:g}"

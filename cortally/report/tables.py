@@ -68,8 +68,14 @@ def markdown_text(text: str) -> str:
 
 def text_rows(table: pd.DataFrame) -> list[list[str]]:
     """Return the header and the rows, with numbers rounded for reading."""
-    body = [[cell_text(cell) for cell in row] for row in table.itertuples(index=False, name=None)]
-    return [[str(name) for name in table.columns], *body]
+    columns = []
+    for name, values in table.items():
+        # Beside ordinary numbers a tiny one is just 0.000, but a tiny p-value is a finding.
+        ordinary = (
+            values.dtype.kind == "f" and values.abs().max() >= 0.01 and "p_value" not in str(name)
+        )
+        columns.append([str(name), *map(cell_text, values.round(3) if ordinary else values)])
+    return [list(row) for row in zip(*columns, strict=True)]
 
 
 def numeric_columns(table: pd.DataFrame) -> list[bool]:

@@ -67,6 +67,13 @@ def test_identical_models(n_datasets, bounds):
     assert meta["p_value"].between(0.5, 1, "neither").all()
 
 
+def test_a_test_that_cannot_reject_says_so():
+    few, enough = (ladder(n).frequentist_comparison(post_hoc="wilcoxon") for n in (6, 7))
+    assert "cannot separate any of 3 pairs" in few.notes[-1]
+    assert enough.table["significant"].all()
+    assert not enough.notes
+
+
 def test_a_p_value_of_zero_is_significant():
     result = ladder(2000).frequentist_comparison()
     assert result.table["significant"].all()

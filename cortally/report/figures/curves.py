@@ -54,4 +54,4 @@ def _steps(ax: Axes, table: pd.DataFrame, column: str, looks: Looks) -> None:
 
 def _size(table: pd.DataFrame) -> tuple[float, float]:
     models = list(table["model"].unique())
-    return 6.5 + label_inches(models), max(4, 0.85 * rows_inches(models))
+    return 6.5 + label_inches(models), max(4, 1.08 * rows_inches(models))

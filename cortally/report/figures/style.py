@@ -72,7 +72,11 @@ def label(name: str) -> str:
     name = " ".join(name.split())
     if len(name) > 2 * _WRAP:
         name = f"{name[: _WRAP + 10]}…{name[-(_WRAP - 11) :]}"
-    return literal(name if len(name) <= _WRAP else f"{name[:_WRAP]}\n{name[_WRAP:]}")
+    if len(name) <= _WRAP:
+        return literal(name)
+    gaps = [i for i in range(len(name) - _WRAP, _WRAP + 1) if name[i - 1] in " _-/"]
+    cut = min(gaps or [(len(name) + 1) // 2], key=lambda i: abs(2 * i - len(name)))
+    return literal(f"{name[:cut]}\n{name[cut:]}")
 
 
 def label_inches(names: Sequence[str]) -> float:
