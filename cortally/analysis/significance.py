@@ -43,7 +43,7 @@ def frequentist_comparison(
         table, cd = friedman.wilcoxon_holm(units, pairs, alpha), None
         if len(pairs) * 2.0 ** (1 - len(units.names)) >= alpha:
             warn(
-                f"With {units}, Wilcoxon's test cannot separate any of {counted(len(pairs), 'pair')} "
+                f"On {units}, Wilcoxon's test cannot separate any of {counted(len(pairs), 'pair')} "
                 "after Holm's correction, however far apart the models are."
             )
     ranks = pd.DataFrame({"model": units.models, "rank": test.mean_ranks})
