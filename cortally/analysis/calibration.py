@@ -15,14 +15,14 @@ from cortally.stats.calibration import calibration_table
 def calibration(data: Prepared) -> Result:
     """Flag each dataset on which a local model, ranked or not, departs from its published twin."""
     rows = data.table.assign(label=dataset_labels(data.table))
-    rows = rows[np.isfinite(rows["score"])]
+    rows = rows[np.isfinite(rows["score"]) & rows["label"].isin(data.grid.labels)]
     published = is_published(rows)
     table = calibration_table(rows[~published], rows[published])
     return Result(
         title="Calibration",
         method="A model with both local and published scores calibrates the comparison. It is "
-        "flagged where the two differ by more than twice their combined standard deviation over "
-        "seeds, plus 0.001 for rounding.",
+        "flagged where the two differ by more than the 95% limit of Welch's t-test over seeds, "
+        "plus 0.001 for rounding. A published spread with no count is taken as of three seeds.",
         table=table,
         settings={"n_pairs": len(table)},
         _drawing=partial(departures_drawing, table),

@@ -43,7 +43,8 @@ def make_page(
         leaderboard=Section(
             "Leaderboard",
             "Best first, by mean rank. The IQM and its interval are of normalised scores; "
-            "mean_score is raw, and is given when all datasets share one metric.",
+            "mean_score is raw, and is given when all datasets share one metric and the model has "
+            "them all.",
             table=short_leaderboard(summary.leaderboard),
         ),
         sections=[

@@ -68,6 +68,11 @@ class Prepared:
     def narrowed(self, models: Iterable[str] | None, datasets: Iterable[str] | None) -> "Prepared":
         """Keep some models and datasets, on the same scale."""
         grid = self.grid.select(models, datasets)
+        scored = ~np.isnan(grid.cells).all(axis=1)
+        if not scored.all():
+            names = np.array(grid.models, object)
+            warn(f"Left out, having no score on these datasets: {listing(names[~scored])}.")
+            grid = grid.select(names[scored])
         kept = {"keep_models": grid.models, "keep_datasets": tuple(grid.labels)}
         anchors = {label: self.anchors[label] for label in grid.labels}
         return replace(

@@ -1,6 +1,6 @@
 """What an analysis returns: a table, a figure of it, and how it was made."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from html import escape
 from typing import TYPE_CHECKING, Any
@@ -42,10 +42,13 @@ class Result:
         ax: "Axes | None" = None,
         *,
         figsize: tuple[float, float] | None = None,
-        model_colors: Mapping[str, Any] | None = None,
+        model_colors: Mapping[str, Any] | Sequence[Any] | None = None,
         title: str | None = None,
     ) -> "Figure":
-        """Draw the result, on ``ax`` or on a new pyplot figure, and return the figure."""
+        """Draw the result, on ``ax`` or on a new pyplot figure, and return the figure.
+
+        ``model_colors`` maps models to colours, or lists colours in the order of the table.
+        """
         return self._plot(self._drawing(), ax, figsize, model_colors, title)
 
     def _plot(
@@ -53,9 +56,17 @@ class Result:
         drawing: "Drawing",
         ax: "Axes | None",
         figsize: tuple[float, float] | None,
-        model_colors: Mapping[str, Any] | None,
+        model_colors: Mapping[str, Any] | Sequence[Any] | None,
         title: str | None,
     ) -> "Figure":
+        # evaluma takes the size, or the title, first.
+        if isinstance(ax, tuple | list):
+            ax, figsize = None, tuple(ax)
+        elif isinstance(ax, str):
+            ax, title = None, ax
+        if model_colors is not None and not isinstance(model_colors, Mapping):
+            order = dict.fromkeys(self.table.get("model", self._all_models))
+            model_colors = dict(zip(order, model_colors, strict=False))
         if ax is None:
             from matplotlib import pyplot
 

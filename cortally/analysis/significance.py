@@ -57,11 +57,18 @@ def frequentist_comparison(
         groups = []
         bars = [[model] for model in (reference, *table.loc[~table["significant"], "model_b"])]
         axis = f"A mark shows {reference} and the models that {how} cannot separate from it"
+    what, caveat = "Mean rank", ""
+    if len(units.names) < len(data.grid.datasets):
+        what = "Mean rank of task means"
+        caveat = (
+            " It ranks each task's mean normalised score, and the leaderboard ranks each dataset, "
+            "so their orders can differ."
+        )
     title = f"Friedman's test over {units}: p = {test.p_value:.3g}"
     return FrequentistResult(
         title="Critical difference",
         method=f"Friedman's test over {units} gives χ² = {test.statistic:.2f}, "
-        f"p = {test.p_value:.3g}. Pairs are compared by {how}.",
+        f"p = {test.p_value:.3g}. Pairs are compared by {how}.{caveat}",
         table=table,
         avg_ranks=ranks,
         friedman_statistic=test.statistic,
@@ -71,7 +78,7 @@ def frequentist_comparison(
         reference=reference,
         groups=groups,
         settings={"alpha": alpha, "post_hoc": post_hoc, "reference": reference, **units.counts},
-        _drawing=partial(groups_drawing, ranks, bars, title, f"Mean rank (1 is best). {axis}"),
+        _drawing=partial(groups_drawing, ranks, bars, title, f"{what} (1 is best). {axis}"),
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from cortally.analysis import comparisons, games, rankings, significance
@@ -112,10 +113,14 @@ def _leaderboard(
         board[["iqm", "iqm_low", "iqm_high"]] = results["iqm_ranking"].table.set_index("model")
         means = mean_of_present(data.units(options.unit).cells)
         board["mean_normalized"] = pd.Series(rounded(means), grid.models)
-    if len({dataset.metric for dataset in grid.datasets}) == 1:
+    if len({(dataset.metric, dataset.higher_is_better) for dataset in grid.datasets}) == 1:
         _, groups = group_datasets(grid.datasets, options.unit)
         board["mean_score"] = pd.Series(
             mean_of_present(group_means(grid.cells, groups)), grid.models
+        )
+        # A raw mean over only some datasets would flatter or wrong the model that has the gap.
+        board["mean_score"] = board["mean_score"].mask(
+            pd.Series(np.isnan(grid.cells).any(axis=1), grid.models)
         )
     if isinstance(profiles := results.get("performance_profiles"), ProfileResult):
         board["profile_area"] = profiles.aup

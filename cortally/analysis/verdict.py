@@ -32,11 +32,13 @@ def verdict(board: pd.DataFrame, results: Mapping[str, Result], over: str) -> li
     others = board.iloc[1:].set_index("model")
     sure = others[["p_leader_better", "p_equiv_to_leader", "p_better_than_leader"]]
     sure = sure >= VERDICT_PROBABILITY
+    tested = others["p_leader_better"].notna()
     relations = {
         "is better than": sure["p_leader_better"],
         "is practically equivalent to": sure["p_equiv_to_leader"],
         "is worse than": sure["p_better_than_leader"],
-        "cannot be told apart from": ~sure.any(axis=1),
+        "cannot be told apart from": ~sure.any(axis=1) & tested,
+        "shares too few datasets to be compared with": ~tested,
     }
     clauses = [
         f"{relation} {listing(others.index[holds], limit=8)}"

@@ -24,10 +24,18 @@ def settle_gaps(grid: Grid, table: pd.DataFrame, missing: Missing) -> Grid:
     gaps = np.isnan(grid.cells) & ~exempt
     if gaps.any():
         grid = _apply(grid, gaps, missing)
+    models = grid.models
     counts = np.count_nonzero(~np.isnan(grid.runs), axis=-1)
     if empty := [m for m, n in zip(grid.models, counts, strict=True) if not n.any()]:
         warn(f"Left out, having no score at all: {listing(empty)}.")
         grid = grid.select([model for model in grid.models if model not in empty])
+    means = table["seed"].isna() & pd.notna(table.get("sd"))
+    if summarised := sorted(set(table.loc[means, "model"]) & set(models)):
+        warn(
+            f"The scores of {listing(summarised, limit=4)} are means without their seeds' scores. "
+            "Each counts as one run, and gives no interval over seeds."
+        )
+    counts = counts[[model not in summarised for model in models]]
     if len(present := np.unique(counts[counts > 0])) > 1:
         warn(
             f"Cells have from {present[0]} to {present[-1]} seeds. Every dataset keeps the same "

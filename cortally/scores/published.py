@@ -69,6 +69,13 @@ def _local_names(published: pd.DataFrame, local: pd.DataFrame) -> list[tuple[str
                 "Give its full name in the imported table."
             )
         renamed.append(next(iter(found)))
+    # A task's other datasets move with it, or it would have two votes.
+    moved = {
+        old[0]: new[0]
+        for old, new in zip(_names(published), renamed, strict=True)
+        if old[0] != new[0]
+    }
+    renamed = [(moved.get(task, task), dataset) for task, dataset in renamed]
     if not set(renamed) & set(_names(local)):
         warn("No published score has the task and dataset of a local one, so none is compared.")
     return renamed

@@ -74,6 +74,8 @@ def _without_controls(runs: list[StoredRun], filter: str | None) -> list[StoredR
 def _with_validation(runs: list[StoredRun]) -> list[StoredRun]:
     warn("These are validation scores. They chose each network's epoch, so do not report them.")
     kept = [run for run in runs if run.tags.get(Tag.KIND) != Kind.IMPORT]
+    if runs and not kept:
+        raise InputError("All these runs are imported test scores, so use --split test.")
     if len(kept) < len(runs):
         warn(f"Left out {counted(len(runs) - len(kept), 'imported score')}, which are test scores.")
     return kept

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from cortally.base.errors import TooFewScoresError
 from cortally.scores.table import base_name
@@ -9,13 +10,14 @@ from cortally.stats.common import rounded
 
 # Published means are rounded to three decimals.
 _ROUNDING = 0.001
+# NeuralBench's, for a published standard deviation that does not give its count.
+_USUAL_SEEDS = 3
 
 
 def calibration_table(local: pd.DataFrame, published: pd.DataFrame) -> pd.DataFrame:
     """Pair the two sides' rows by model and dataset ``label``, the largest departures first.
 
-    The noise is twice the root sum of squares of the two standard deviations over seeds, plus
-    rounding. With three seeds a side, that is about the 95% limit of a t-test.
+    The noise is the 95% limit of Welch's t-test, plus rounding.
     """
     pairs = _cells(local).merge(
         _cells(published), on=["name", "label"], suffixes=("", "_published")
@@ -27,7 +29,15 @@ def calibration_table(local: pd.DataFrame, published: pd.DataFrame) -> pd.DataFr
         )
     # A side with one seed is taken to vary as the other does.
     own, theirs = pairs["sd"], pairs["sd_published"]
-    spread = np.hypot(own.fillna(theirs).fillna(0), theirs.fillna(own).fillna(0))
+    n_own, n_theirs = pairs["n"], pairs["n_published"]
+    variances = (
+        own.fillna(theirs).fillna(0) ** 2 / n_own,
+        theirs.fillna(own).fillna(0) ** 2 / n_theirs,
+    )
+    total = variances[0] + variances[1]
+    df = total**2 / (variances[0] ** 2 / (n_own - 1) + variances[1] ** 2 / (n_theirs - 1))
+    df = df.where(np.minimum(n_own, n_theirs) > 1, np.maximum(n_own, n_theirs) - 1)
+    limit = (stdtrit(df, 0.975) * np.sqrt(total)).fillna(0)
     table = pd.DataFrame(
         {
             "model": pairs["model"],
@@ -35,7 +45,7 @@ def calibration_table(local: pd.DataFrame, published: pd.DataFrame) -> pd.DataFr
             "local": pairs["mean"],
             "published": pairs["mean_published"],
             "difference": rounded(pairs["mean"] - pairs["mean_published"]),
-            "noise": rounded(2 * spread + _ROUNDING),
+            "noise": rounded(limit + _ROUNDING),
         }
     )
     table["flagged"] = table["difference"].abs() > table["noise"]
@@ -47,10 +57,12 @@ def calibration_table(local: pd.DataFrame, published: pd.DataFrame) -> pd.DataFr
 
 def _cells(rows: pd.DataFrame) -> pd.DataFrame:
     seeds = rows.groupby(["model", "label", "seed"], dropna=False)["score"].mean()
-    cells = seeds.groupby(["model", "label"]).agg(mean="mean", sd="std")
-    if "sd" in rows:
-        cells["sd"] = cells["sd"].fillna(
-            rows["sd"].astype(float).groupby([rows["model"], rows["label"]]).mean()
-        )
+    cells = seeds.groupby(["model", "label"]).agg(mean="mean", sd="std", n="size")
+    stated = rows.reindex(columns=["model", "label", "sd", "n"]).groupby(["model", "label"]).mean()
+    summarised = (cells["n"] == 1) & stated["sd"].notna()
+    cells = cells.assign(
+        sd=cells["sd"].mask(summarised, stated["sd"]),
+        n=cells["n"].astype(float).mask(summarised, stated["n"].fillna(_USUAL_SEEDS)),
+    )
     cells = cells.reset_index()
     return cells.assign(name=cells["model"].map(base_name))

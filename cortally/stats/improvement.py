@@ -31,7 +31,7 @@ def improvement_table(
         value, low, high = _estimate(runs[first, shared], runs[second, shared], n_bootstrap, seed)
         ends = (1 - value, 1 - high, 1 - low) if swapped else (value, low, high)
         rows.append((*rounded(np.array(ends)), int(shared.sum())))
-    if n_bootstrap > 1 and any(np.isnan(row[1]) for row in rows):
+    if n_bootstrap > 1 and any(np.isnan(row[1]) and row[3] for row in rows):
         warn("A probability of improvement has no interval where a model has only one seed.")
     return pair_table(units.models, pairs, rows, ["probability", "CI_low", "CI_high", "n_units"])
 

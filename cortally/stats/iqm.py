@@ -144,7 +144,7 @@ def _resample_seeds(
 
 def _warn_of_single_seeds(units: Units, counts: dict[str, np.ndarray]) -> None:
     if single := [model for model, own in counts.items() if own.max() == 1]:
-        warn(f"No seed interval for {listing(single)}: no {units.unit} has two seeds of them.")
+        warn(f"No seed interval for {listing(single)}: no {units.unit} has two runs of them.")
     if partly := [model for model, own in counts.items() if own.min() == 1 < own.max()]:
         warn(
             f"A {units.unit} with one seed adds no spread, so the IQM interval is too narrow "

@@ -156,6 +156,9 @@ def _between_bounds(
 
     scores = list(contenders.values())
     ends = value(low, min(scores, default=math.nan)), value(high, max(scores, default=math.nan))
+    if not dataset.higher_is_better and ends[0] >= ends[1] and (low is None) != (high is None):
+        # A lone low of a baseline's error, or a lone high of 0, means worse and better.
+        ends = value(low, max(scores)), value(high, min(scores))
     zero, one = _extremes(dataset, ends)
     if isinstance(low, float | int) and isinstance(high, float | int):
         return zero, one, f"the worse (0) to the better (1) of the bounds {low:g} and {high:g}"

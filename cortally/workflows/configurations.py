@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -18,6 +19,8 @@ _NAMES = {
     "loss": ("loss.name", "loss_name", "loss"),
 }
 _NOT_SETTINGS = ("infra", "wandb", "csv_config", "protocol", "metric", "core", "overlap")
+# Where a run is kept, or what it is called, makes no variant.
+_PER_RUN = re.compile(r"(^|[._])(dir|folder|id|uid|run_name|output|outputs)$")
 
 
 def read_configuration(experiment: Any) -> dict[str, Any]:
@@ -49,8 +52,8 @@ def variant_names(configurations: list[dict[str, Any]]) -> list[str]:
         for key in texts
         if key not in aliases and "seed" not in key and not set(key.split(".")) & set(_NOT_SETTINGS)
     ]
-    # Settings that vary only between seeds, such as an output folder, make no variant.
-    clashes = texts.groupby(["model", "task", "dataset", "seed"])[settings].nunique() > 1
+    settings = [key for key in settings if not _PER_RUN.search(key)]
+    clashes = texts.groupby(["model", "task", "dataset"])[settings].nunique() > 1
     varying = clashes.groupby("model").any()
     names = []
     for row in texts.to_dict("records"):

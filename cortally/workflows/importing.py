@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cortally.base.errors import collect_notes, counted, warn
+from cortally.base.errors import InputError, collect_notes, counted, warn
 from cortally.base.hashing import hash_json
 from cortally.base.terminal import progress_bar
 from cortally.report.tables import to_records
@@ -29,7 +29,7 @@ _CELL = {
     "fold": Tag.FOLD,
     "train_fraction": Tag.TRAIN_FRACTION,
 }
-_IDENTITY = (*_CELL.values(), Tag.RECORDING, Tag.SOURCE, Tag.PROTOCOL, Tag.CONFIG)
+_IDENTITY = (*_CELL.values(), Tag.RECORDING, Tag.PROTOCOL, Tag.CONFIG)
 
 
 @dataclass(frozen=True)
@@ -56,23 +56,41 @@ def import_scores(frame: pd.DataFrame, destination: Destination, *, published: b
         for stored in search_runs(store, f"tags.`{Tag.KIND}` = '{Kind.IMPORT}'"):
             earlier.setdefault(tuple(map(stored.tags.get, _IDENTITY)), []).append(stored)
     counts: Counter[str] = Counter()
-    rows = to_records(table[~gaps])
-    with progress_bar("Importing", len(rows)) as advance:
-        for row in rows:
-            key, tags, metrics = _as_run(row, published)
-            old = earlier.get(tuple(map(tags.get, _IDENTITY)), [])
+    plans = [_as_run(row, published) for row in to_records(table[~gaps])]
+    replaced = [_replaced(earlier.get(tuple(map(p[1].get, _IDENTITY)), []), *p) for p in plans]
+    with progress_bar("Importing", len(plans)) as advance:
+        for (key, tags, metrics), old in zip(plans, replaced, strict=True):
             current = next(
                 (run.run_id for run in old if run.tags.get(Tag.KEY) == tags[Tag.KEY]), None
             )
             counts["unchanged" if current else "replaced" if old else "new"] += 1
             if current is None:
-                with open_run(store, f"{row['model']} {row['dataset']}", Kind.IMPORT, tags) as run:
+                with open_run(
+                    store, f"{tags[Tag.MODEL]} {tags[Tag.DATASET]}", Kind.IMPORT, tags
+                ) as run:
                     run.log(metrics=metrics, tags={Tag.METRIC: key})
                 current = run.run_id
             for stale in (stored.run_id for stored in old if stored.run_id != current):
                 RunWriter(store, stale).log(tags={Tag.SUPERSEDED_BY: current})
             advance()
     return Imported(counts["new"], counts["replaced"], counts["unchanged"])
+
+
+def _replaced(
+    same_cell: list[StoredRun], key: str, tags: dict[Tag, str], metrics: dict[str, float]
+) -> list[StoredRun]:
+    """Return the earlier imports that a score stands in for: its source's, and its own copy."""
+    if other := next((run for run in same_cell if run.tags[Tag.METRIC] != key), None):
+        raise InputError(
+            f"{tags[Tag.MODEL]} on {tags[Tag.DATASET]} is already imported with the metric "
+            f"{metric_name(other.tags[Tag.METRIC])!r}, and this table has {metric_name(key)!r}. "
+            "Import it into another --experiment, or delete the earlier runs."
+        )
+    return [
+        run
+        for run in same_cell
+        if run.tags.get(Tag.SOURCE) == tags[Tag.SOURCE] or run.value(key) == metrics[key]
+    ]
 
 
 def _as_run(row: dict[str, Any], published: bool) -> tuple[str, dict[Tag, str], dict[str, float]]:

@@ -52,6 +52,12 @@ def test_a_model_keeps_its_colour_after_a_selection(rows):
     assert colours(bench.drop_models(["A"])).items() < colours(bench).items()
 
 
+def test_plots_take_evalumas_positional_size_and_list_of_colours(rows):
+    figure = evaluma.load_df(rows).aggregate_ranking().plot((6, 4), model_colors=["r", "g", "b"])
+    assert tuple(figure.get_size_inches()) == (6, 4)
+    assert [line.get_color() for line in figure.axes[0].lines] == ["r", "g", "b"]
+
+
 def test_loaders_and_selections(rows, tmp_path):
     rows.rename(columns={"model": "Backbone", "seed": "Run"}).to_csv(
         tmp_path / "a.csv", index=False

@@ -44,6 +44,12 @@ def test_any_experiments_are_aggregated_and_variants_are_named(tmp_path):
     assert pd.read_csv(tmp_path / "stats/leaderboard.csv")["model"][0] == "a (lr=0.1)"
 
 
+def test_other_settings_are_never_averaged_as_seeds(tmp_path):
+    experiments = [Theirs("a", 0, lr=0.1), Theirs("a", 1, lr=0.5)]
+    table = cortally.BenchmarkAggregator(experiments, output_dir=tmp_path).run()
+    assert table["model"].tolist() == ["a (lr=0.1)", "a (lr=0.5)"]
+
+
 def test_repeats_and_failures_are_errors(tmp_path):
     with pytest.raises(cortally.InputError, match="Two experiments are a on age"):
         cortally.BenchmarkAggregator([Theirs("a", 0)] * 2, output_dir=tmp_path).run()

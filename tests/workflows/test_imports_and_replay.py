@@ -33,6 +33,12 @@ def test_a_table_is_imported_once_and_a_correction_replaces_its_row(lab):
     (lab.folder / "a.csv").write_text(PUBLISHED.replace("71.9", "72.9"))
     assert "0 new, 1 replaced, 7 already" in lab.cortally("import a.csv").out
 
+    (lab.folder / "b.csv").write_text(PUBLISHED.replace("bal_acc", "f1"))
+    lab.cortally("import b.csv").refused("already imported with the metric 'bal_acc'")
+    assert "8 replaced" in lab.cortally("import a.csv --own").out
+    assert "8 replaced" in lab.cortally("import a.csv").out
+    lab.cortally("benchmark --split val").refused("imported test scores")
+
     table = cortally.load_runs().table
     row = table.query("model == 'REVE' and task == 'p3'").iloc[0]
     assert len(table) == 8

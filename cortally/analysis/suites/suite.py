@@ -12,7 +12,9 @@ from cortally.analysis.suites.columns import flags, numbers, texts
 from cortally.base.errors import collect_notes
 from cortally.report.figures.style import Looks, model_looks
 from cortally.scores.grid import Grid, dataset_labels, make_grid, mean_of_present
+from cortally.scores.table import base_name
 from cortally.stats.ranks import dataset_ranks, mean_ranks
+from cortally.tracking.schema import FLOOR_MODELS
 
 BASELINE = "baseline"
 KINDS = {
@@ -22,7 +24,6 @@ KINDS = {
     BASELINE: "Baselines",
 }
 MAX_DRAWN_MODELS = 50
-_FLOORS = ("dummy", "chance")
 _PERCENT = re.compile(
     r"((test|val|valid|eval|train)[_.])?(bal_acc|balanced_accuracy|top_?\d+_acc.*)"
 )
@@ -143,15 +144,11 @@ def _spread(grid: Grid, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     return sd, np.where(n > 1, n, np.nan)
 
 
-def _plain(model: str) -> str:
-    return model.casefold().removesuffix(" (published)")
-
-
 def _kinds(rows: pd.DataFrame) -> dict[str, str]:
     given = texts(rows, "model_kind").groupby(rows["model"]).first()
-    baselines = (*_FLOORS, "handcrafted")
+    baselines = (*FLOOR_MODELS, "handcrafted")
     return {
-        model: kind if kind in KINDS else BASELINE if _plain(model) in baselines else "other"
+        model: kind if kind in KINDS else BASELINE if base_name(model) in baselines else "other"
         for model, kind in given.items()
     }
 
@@ -162,8 +159,8 @@ def _floors(data: Prepared) -> np.ndarray:
         whole = make_grid(data.table, data.options.metric_direction)
     whole = whole.select(datasets=data.grid.labels)
     floors = np.full(len(whole.datasets), np.nan)
-    for name in _FLOORS:
-        for model in sorted((m for m in whole.models if _plain(m) == name), key=len):
+    for name in FLOOR_MODELS:
+        for model in sorted((m for m in whole.models if base_name(m) == name), key=len):
             floors = np.where(np.isnan(floors), whole.cells[whole.models.index(model)], floors)
     return floors
 
