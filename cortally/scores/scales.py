@@ -1,5 +1,7 @@
 """Percent and fractions: brings them onto one scale, and refuses a table that mixes them."""
 
+import math
+
 import pandas as pd
 
 from cortally.base.errors import InputError
@@ -28,7 +30,7 @@ def as_fractions(table: pd.DataFrame) -> pd.DataFrame:
 def check_one_scale(table: pd.DataFrame, *, across_datasets: bool) -> None:
     """Refuse fractions beside percentages, within a dataset or, if asked, within a metric."""
     bounded = [name for name in table["metric"].unique() if _is_share(name)]
-    rows = table[table["metric"].isin(bounded) & (table["score"] > 0)]
+    rows = table[table["metric"].isin(bounded) & table["score"].between(0, math.inf, "neither")]
     for by in (["task", "dataset"], ["metric"])[: 1 + across_datasets]:
         large = rows["score"] > _ABOVE_ONE
         keys = [rows[name] for name in by]
