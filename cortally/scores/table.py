@@ -1,6 +1,7 @@
 """The score table: one row per score, whatever it was read from."""
 
 import re
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ REPEAT_COLUMNS = ["seed", "fold", "recording"]
 MAX_ROWS = 1_000_000
 MAX_MODELS = 1000
 PUBLISHED_SUFFIX = " (published)"
-_NAMES = ["model", "task", "dataset", "metric"]
+_NAMES = ["model", "dataset", "task", "metric"]
 
 
 def tidy(frame: pd.DataFrame) -> pd.DataFrame:
@@ -67,7 +68,9 @@ def _texts(values: pd.Series) -> pd.Series:
 
 
 def _text(value: Any) -> str:
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+    """macOS and Windows encode an accent differently; the name is the same."""
+    text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    return unicodedata.normalize("NFC", text.strip())
 
 
 def _labels(values: pd.Series) -> pd.Series:

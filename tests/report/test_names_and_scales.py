@@ -65,6 +65,7 @@ def test_names_stay_text_in_latex_markdown_and_figures(rows):
         ("a,x,acc,0.0,0.7", "Duplicate scores in line 2, line 5"),
         ("b,y,acc,0,good", "line 5"),
         ("b,y,acc,0,85", "Mixed scales for 'acc': 85 in line 5"),
+        ("b,,acc,0,0.5", "no dataset in line 5"),
         (",y,acc,0,0.5", "no model in line 5"),
     ],
 )
@@ -74,6 +75,12 @@ def test_a_faulty_row_is_named(lab, command, last, message):
     (lab.folder / "a.csv").write_text(text)
     lab.cortally(command, "a.csv").refused(message)
     assert not lab.runs()
+
+
+def test_an_accent_is_one_name_however_it_is_encoded():
+    rows = frame({"R\u00e9seau": [[0.5, 0.7]], "b": [[0.1, 0.2]]})
+    rows.loc[1, "model"] = "Re\u0301seau"
+    assert cortally.load_df(rows).models_ == ["R\u00e9seau", "b"]
 
 
 def test_datasets_in_different_scales_need_their_own_bounds():
