@@ -7,6 +7,7 @@ dependencies:
   - pip
   - pip:
       - .[demo]
+      - boto3>=1.35
       - braindecode>=1.8.1,<1.9
       - filelock>=3.16
       - jinja2>=3.1
