@@ -93,9 +93,8 @@ def prepare(frame: pd.DataFrame, options: TableOptions, notes: tuple[str, ...] =
         raise InputError("The column 'perfect' makes all scores fractions, so give bounds as such.")
     with collect_notes(quiet=True) as own:
         table = keep_comparable(join_published(as_fractions(tidy(frame))), options.protocol)
-        if "perfect" not in table or table["perfect"].isna().any():
-            own_scales = options.normalization == "minmax" or isinstance(high, dict | str)
-            check_one_scale(table, across_datasets=not own_scales)
+        own_scales = options.normalization == "minmax" or isinstance(high, dict | str)
+        check_one_scale(table, across_datasets=not own_scales)
         whole = make_grid(table, options.metric_direction)
         grid = settle_gaps(whole.select(_ranked(table, options)), table, options.missing)
         if options.metric_type_bounds is not None:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, JsonValue
 
+from cortally.base.hashing import hash_json
 from cortally.catalog.settings import Name, Preprocessing, Recipe, Spec
 
 
@@ -59,6 +60,11 @@ class ModelSetup:
     def name(self) -> str:
         """The model's name in runs and tables."""
         return self.spec.name
+
+    @property
+    def config(self) -> str:
+        """A hash of :meth:`identity`, which all seeds of the model share."""
+        return hash_json(self.identity())
 
     def identity(self) -> dict[str, Any]:
         """Return all that can change this model's predictions, apart from data and seed."""

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, ValidationError, model_validator
 
 from cortally.base.errors import InputError, unknown
+from cortally.base.hashing import hash_json
 from cortally.catalog.model import ModelOverrides, ModelSetup, ModelSpec
 from cortally.catalog.settings import Name, Names, Preprocessing, Recipe, Spec, SplitRule, Window
 from cortally.catalog.sources import Channels, CsvLayout, FilesSource, Labels, Source
@@ -120,6 +121,11 @@ class Problem:
             "split": self.split.identity(),
             "shuffle_labels": self.shuffle_labels,
         }
+
+    @property
+    def definition(self) -> str:
+        """A hash of :meth:`identity`, by which runs are found without their recordings."""
+        return hash_json(self.identity())
 
     def setup(self, model: ModelSpec) -> ModelSetup:
         """Layer the settings: defaults, task, model, dataset, the task's entry for the model."""

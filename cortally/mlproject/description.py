@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from cortally.base.hashing import hash_json
 from cortally.mlproject.data import Windows
 from cortally.mlproject.plan import Job
 from cortally.tracking.schema import Tag
@@ -24,8 +23,8 @@ def job_tags(job: Job) -> dict[Tag, object]:
         Tag.FOLD: 0,
         Tag.TRAIN_FRACTION: 1.0,
         Tag.PROTOCOL: job.inventory.protocol,
-        Tag.CONFIG: job.config,
-        Tag.DEFINITION: hash_json(problem.identity()),
+        Tag.CONFIG: job.setup.config,
+        Tag.DEFINITION: problem.definition,
         Tag.KEY: job.key,
         Tag.DETERMINISTIC: job.setup.spec.deterministic or None,
         Tag.FLOOR_ONLY: job.floor_only or None,

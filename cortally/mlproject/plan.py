@@ -43,15 +43,10 @@ class Job:
         return self.inventory.problem
 
     @cached_property
-    def config(self) -> str:
-        """A hash of the model's configuration, which all its seeds share."""
-        return hash_json(self.setup.identity())
-
-    @cached_property
     def key(self) -> str:
         """A hash of all that decides the run's result, and of the names that it is filed under."""
         names = [self.problem.task.name, self.problem.dataset_name]
-        return hash_json([names, self.inventory.protocol, self.config, self.seed])
+        return hash_json([names, self.inventory.protocol, self.setup.config, self.seed])
 
     def __str__(self) -> str:
         return f"{self.setup.name} {self.problem.dataset_name} seed {self.seed}"

@@ -54,7 +54,7 @@ def train(
         run.log_json(Artifact.SPLIT, job.inventory.split_members())
         run.log_json(Artifact.ENVIRONMENT, describe_environment())
         run.log_dataset(job.problem.dataset_name, job.inventory.content, {"task": tags[Tag.TASK]})
-        cell = (job.inventory.protocol, job.config)
+        cell = (job.inventory.protocol, job.setup.config)
         fit, usage = (fits or {}).get(cell) or _fit(job, windows, run, fast)
         if fits is not None and job.setup.spec.deterministic:
             fits.clear()

@@ -29,6 +29,8 @@ def as_fractions(table: pd.DataFrame) -> pd.DataFrame:
 
 def check_one_scale(table: pd.DataFrame, *, across_datasets: bool) -> None:
     """Refuse fractions beside percentages, within a dataset or, if asked, within a metric."""
+    if "perfect" in table and table["perfect"].notna().all():
+        return  # Every row states its scale.
     bounded = [name for name in table["metric"].unique() if _is_share(name)]
     rows = table[table["metric"].isin(bounded) & table["score"].between(0, math.inf, "neither")]
     for by in (["task", "dataset"], ["metric"])[: 1 + across_datasets]:

@@ -11,11 +11,10 @@ from cortally.base.errors import InputError, TooFewScoresError, listing, unknown
 from cortally.metrics import metric_info
 from cortally.scores.grid import Dataset, Grid
 from cortally.scores.table import base_name
-from cortally.tracking.schema import FLOOR_MODELS
+from cortally.tracking.schema import BASELINE_MODELS, FLOOR_MODELS
 
 Scheme = Literal["auto", "dummy", "max", "minmax", "bounds"]
 Bound = float | str | Mapping[str, float | str] | None
-_BASELINES = (*FLOOR_MODELS, "handcrafted")
 
 
 @dataclass(frozen=True)
@@ -132,7 +131,7 @@ def _by_scheme(
         return worst, best, _MINMAX
     if info and scheme != "max":
         return cells[floor], info.perfect, f"{floor.casefold()} (0) to a perfect score (1)"
-    learned = [x for model, x in contenders.items() if base_name(model) not in _BASELINES]
+    learned = [x for model, x in contenders.items() if base_name(model) not in BASELINE_MODELS]
     top = _extremes(dataset, learned)[1] if learned else best
     return cells[floor], top, f"{floor.casefold()} (0) to {_BEST}"
 

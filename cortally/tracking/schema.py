@@ -13,6 +13,7 @@ EVALUATOR = "cortally"
 BENCHMARK_RUN_NAME = "benchmark"
 PARAM_PREFIX = "cortally."
 FLOOR_MODELS = ("dummy", "chance")
+BASELINE_MODELS = (*FLOOR_MODELS, "handcrafted")
 
 
 class Tag(StrEnum):

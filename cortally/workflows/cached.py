@@ -8,7 +8,6 @@ import pandas as pd
 from cortally.analysis.benchmark import Benchmark
 from cortally.analysis.loading import load_runs
 from cortally.base.errors import InputError, collect_notes, listing
-from cortally.base.hashing import hash_json
 from cortally.mlproject.plan import Cell
 from cortally.tracking.schema import Tag
 from cortally.tracking.search import failed_runs, search_runs
@@ -71,5 +70,5 @@ class CachedSweep:
     def _wanted(self, cell: Cell) -> list[tuple[str, ...]]:
         problem, setup = cell.problem, cell.setup
         names = (problem.task.name, problem.dataset_name, setup.name)
-        hashes = (hash_json(problem.identity()), hash_json(setup.identity()))
+        hashes = (problem.definition, setup.config)
         return [(*names, *hashes, str(seed)) for seed in self._seeds]

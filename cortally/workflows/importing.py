@@ -44,8 +44,7 @@ class Imported:
 def import_scores(frame: pd.DataFrame, destination: Destination, *, published: bool) -> Imported:
     """Check the whole table, then log a run for each score that the experiment lacks."""
     table = as_fractions(tidy(frame))
-    if "perfect" not in table or table["perfect"].isna().any():
-        check_one_scale(table, across_datasets=False)
+    check_one_scale(table, across_datasets=False)
     with collect_notes(quiet=True):
         make_grid(table, {})  # Refuses duplicates, and two metrics on one dataset.
     if (gaps := ~np.isfinite(table["score"])).any():

@@ -14,7 +14,8 @@ from cortally.report.figures.style import Looks, model_looks
 from cortally.scores.grid import Grid, dataset_labels, make_grid, mean_of_present
 from cortally.scores.table import base_name
 from cortally.stats.ranks import dataset_ranks, mean_ranks
-from cortally.tracking.schema import FLOOR_MODELS
+from cortally.stats.units import group_datasets
+from cortally.tracking.schema import BASELINE_MODELS, FLOOR_MODELS
 
 BASELINE = "baseline"
 KINDS = {
@@ -68,10 +69,7 @@ class Suite:
     @cached_property
     def tasks(self) -> dict[str, list[int]]:
         """The columns of each task, with tasks in name order."""
-        tasks: dict[str, list[int]] = {}
-        for column, dataset in enumerate(self.grid.datasets):
-            tasks.setdefault(dataset.task, []).append(column)
-        return dict(sorted(tasks.items()))
+        return group_datasets(self.grid.datasets, "task")[1]
 
     @cached_property
     def scales(self) -> np.ndarray:
@@ -146,9 +144,12 @@ def _spread(grid: Grid, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
 
 def _kinds(rows: pd.DataFrame) -> dict[str, str]:
     given = texts(rows, "model_kind").groupby(rows["model"]).first()
-    baselines = (*FLOOR_MODELS, "handcrafted")
     return {
-        model: kind if kind in KINDS else BASELINE if base_name(model) in baselines else "other"
+        model: kind
+        if kind in KINDS
+        else BASELINE
+        if base_name(model) in BASELINE_MODELS
+        else "other"
         for model, kind in given.items()
     }
 
