@@ -1,9 +1,13 @@
 """Typed specs, and the YAML files of the built-in tasks and models."""
 
+from cortally.catalog.dataset import DatasetSpec
 from cortally.catalog.lookup import is_file_name, list_models, list_tasks, read_model, read_task
 from cortally.catalog.model import ModelSetup, ModelSpec
-from cortally.catalog.settings import Preprocessing, Recipe, SplitRule, Window
-from cortally.catalog.task import DatasetSpec, Problem, Task, TaskSpec
+from cortally.catalog.problem import Problem, Task
+from cortally.catalog.recipe import Recipe
+from cortally.catalog.settings import Preprocessing, Window
+from cortally.catalog.split import SplitRule
+from cortally.catalog.task import TaskSpec
 
 __all__ = [
     "DatasetSpec",

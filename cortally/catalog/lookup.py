@@ -4,7 +4,8 @@ from pathlib import Path
 
 from cortally.base.errors import InputError, unknown
 from cortally.catalog.model import ModelSpec
-from cortally.catalog.task import Task, TaskSpec
+from cortally.catalog.problem import Task
+from cortally.catalog.task import TaskSpec
 from cortally.catalog.yaml_files import read_spec
 
 _HERE = Path(__file__).parent

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, JsonValue
 
 from cortally.base.hashing import hash_json
-from cortally.catalog.settings import Name, Preprocessing, Recipe, Spec
+from cortally.catalog.recipe import Recipe
+from cortally.catalog.settings import Name, Preprocessing, Spec
 
 
 class ModelOverrides(Spec):

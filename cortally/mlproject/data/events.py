@@ -1,5 +1,7 @@
 """The events of a recording, from its annotations and its trigger channels."""
 
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -7,11 +9,24 @@ if TYPE_CHECKING:
 
 
 class Event(NamedTuple):
-    """Something that happened, in seconds from the recording's first sample."""
+    """Something that happened, in seconds from the recording's first sample.
+
+    ``columns`` holds whatever else is known of it, as text. A stimulus has ``text`` or ``file``,
+    and a sound also ``file_onset``, the second of the file that is played at the event's onset.
+    """
 
     onset: float
     duration: float
     code: str
+    columns: Mapping[str, str] = {}
+
+
+@dataclass(frozen=True)
+class EventTable:
+    """Events that are kept apart from the signal. ``content`` hashes all that ``read`` returns."""
+
+    content: str
+    read: Callable[[], list[Event]]
 
 
 def read_events(raw: "BaseRaw") -> list[Event]:
@@ -19,7 +34,12 @@ def read_events(raw: "BaseRaw") -> list[Event]:
     import mne
 
     events = [
-        Event(float(a["onset"] - raw.first_time), float(a["duration"]), a["description"].strip())
+        Event(
+            float(a["onset"] - raw.first_time),
+            float(a["duration"]),
+            a["description"].strip(),
+            {key: str(value) for key, value in a.get("extras", {}).items() if value is not None},
+        )
         for a in raw.annotations
     ]
     annotated = {event.code for event in events}
@@ -34,4 +54,4 @@ def read_events(raw: "BaseRaw") -> list[Event]:
             for sample, _, code in triggers
             if str(code) not in annotated
         ]
-    return sorted(events)
+    return sorted(events, key=lambda event: event[:3])

@@ -1,43 +1,73 @@
 """One recording as a source offers it: known by its content, and read only when needed."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cortally.mlproject.data.events import EventTable
 
 if TYPE_CHECKING:
     from mne.io import BaseRaw
 
+_PIECES = re.compile(r"([0-9]+)|([^0-9]+)")
+
+
+@dataclass(frozen=True)
+class Series:
+    """An fMRI run: ``samples`` of shape (n_voxels, n_volumes), one volume each ``tr`` seconds.
+
+    ``space`` is equal for two runs exactly if their rows are the same voxels or vertices.
+    """
+
+    samples: np.ndarray
+    tr: float
+    space: str
+
 
 @dataclass(frozen=True)
 class Recording:
-    """A continuous signal of one subject.
+    """A continuous signal of one subject. It is pickled for the processes that read it.
 
     Attributes
     ----------
     name : str
-        What messages call it: for a file, its path below the data folder.
+        What messages call it: for a file, its path below the data folder. It is unique.
     content : str
         A hash of everything that ``read`` returns.
-    label : str
-        The code in its file name, where labels come from there.
+    columns : mapping
+        Whatever else is known of it, as text: ``label``, ``age``, ``split``, ``site``, ``device``.
+    events : EventTable, optional
+        Its events, in place of the annotations and triggers of what ``read`` returns.
+    folder : Path, optional
+        Where the relative paths in its events' column ``file`` start.
     """
 
     name: str
     content: str
-    read: "Callable[[], BaseRaw]"
+    read: "Callable[[], BaseRaw | Series]"
     subject: str
     session: str = ""
     run: str = ""
-    label: str = ""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    events: EventTable | None = None
+    folder: Path | None = None
+
+    @property
+    def facts(self) -> dict[str, str]:
+        """All its columns, the built-in ones included."""
+        own = {"subject": self.subject, "session": self.session, "run": self.run}
+        return {**self.columns, **own, "recording": self.name}
 
     def order(self) -> list[list[tuple[int, str]]]:
         """Return a sort key under which subject 2 comes before subject 10."""
-        fields = (self.subject, self.session, self.run, self.label, self.name)
-        return [
-            [(int(digits or -1), digits or text) for digits, text in _PIECES.findall(field)]
-            for field in fields
-        ]
+        label = self.columns.get("label", "")
+        return [natural(text) for text in (self.subject, self.session, self.run, label, self.name)]
 
 
-_PIECES = re.compile(r"([0-9]+)|([^0-9]+)")
+def natural(text: str) -> list[tuple[int, str]]:
+    """Return a sort key that compares the numbers within ``text`` as numbers."""
+    return [(int(digits or -1), digits or rest) for digits, rest in _PIECES.findall(text)]

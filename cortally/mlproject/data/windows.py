@@ -5,14 +5,22 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from cortally.catalog.labels import Objective
+from cortally.mlproject.data.array_file import ArrayFile
+
 
 @dataclass(frozen=True)
 class Split:
-    """The indices of the windows in each part, ascending."""
+    """The indices of the windows in each part, ascending.
+
+    ``refit`` is what an estimator may be fitted on for the test: train and validation, or the
+    same fraction of both.
+    """
 
     train: NDArray[np.intp]
     val: NDArray[np.intp]
     test: NDArray[np.intp]
+    refit: NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -22,15 +30,26 @@ class Windows:
     Attributes
     ----------
     samples : array of shape (n_windows, n_channels, n_times)
-        Memory-mapped and not yet clamped. Read it through :meth:`take`.
-    targets : array of shape (n_windows,)
-        Indices into ``classes``.
+        Not yet clamped. Read it through :meth:`take`.
+    targets : array
+        By objective: indices into ``classes``, of shape (n_windows,); 0 or 1, of shape
+        (n_windows, n_classes); numbers, of shape (n_windows, 1); or, where there are
+        ``vectors``, indices of its rows. Read it through :meth:`wanted`.
     subjects, recordings : arrays of shape (n_windows,)
         Each window's origin, in names that are safe to log.
+    vectors : array of shape (n_stimuli, n_outputs), optional
+        The embedding of each stimulus.
+    items : array of shape (n_windows,), optional
+        With ``vectors``, the number of each window's item. A spoken word is one item, and each
+        time that it is spoken another stimulus.
+    positive : int, optional
+        The index of the class that sensitivity refers to.
+    standardize : bool
+        Whether targets are to be z-scored with the training part's statistics.
     """
 
-    samples: NDArray[np.float32]
-    targets: NDArray[np.int64]
+    samples: ArrayFile | NDArray[np.float32]
+    targets: np.ndarray
     subjects: NDArray[np.str_]
     recordings: NDArray[np.str_]
     split: Split
@@ -38,8 +57,23 @@ class Windows:
     channels: tuple[str, ...]
     sfreq: float
     clamp: float | None = None
+    objective: Objective = "multiclass"
+    vectors: NDArray[np.float32] | None = None
+    items: NDArray[np.intp] | None = None
+    positive: int | None = None
+    standardize: bool = False
+
+    @property
+    def n_outputs(self) -> int:
+        """How many numbers a model gives for each window."""
+        return len(self.classes) or (1 if self.vectors is None else self.vectors.shape[1])
 
     def take(self, indices: NDArray[np.intp]) -> NDArray[np.float32]:
         """Return a clamped copy of some windows."""
         batch = np.asarray(self.samples[indices])
         return batch if self.clamp is None else batch.clip(-self.clamp, self.clamp, out=batch)
+
+    def wanted(self, indices: NDArray[np.intp]) -> np.ndarray:
+        """Return the targets of some windows, with vectors in place of their indices."""
+        targets = self.targets[indices]
+        return targets if self.vectors is None else self.vectors[targets]

@@ -1,16 +1,35 @@
-"""The sources of recordings. Each is a module with a ``find`` function and a line here."""
+"""The sources of recordings. Each is a module here, named in ``_MODULES``.
 
-from collections.abc import Callable
+A source has ``find(source, problem, data)``, which lists its recordings without the network if
+they are on disk. One that can fetch them also has ``download(source, problem, data)``.
+"""
+
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from types import ModuleType
 
 from cortally.catalog import Problem
 from cortally.mlproject.data.recording import Recording
-from cortally.mlproject.data.sources import cvep, eegbci, files, simulated
 
-SOURCES: dict[str, Callable[[Any, Problem, Path | None], list[Recording]]] = {
-    "eegbci": eegbci.find,
-    "files": files.find,
-    "pyntbci": cvep.find,
-    "simulated": simulated.find,
+_MODULES = {
+    "files": "files",
+    "manifest": "manifest",
+    "pyntbci": "cvep",
+    "simulated": "simulated",
+    "eegbci": "eegbci",
 }
+
+
+def find_recordings(problem: Problem, data: Path | None) -> list[Recording]:
+    """List the recordings of the problem's own dataset."""
+    return _module(problem).find(problem.dataset.source, problem, data)
+
+
+def download_recordings(problem: Problem, data: Path | None) -> None:
+    """Fetch whatever is missing of the problem's own dataset, if its source can."""
+    if download := getattr(_module(problem), "download", None):
+        download(problem.dataset.source, problem, data)
+
+
+def _module(problem: Problem) -> ModuleType:
+    return import_module(f"{__name__}.{_MODULES[problem.dataset.source.kind]}")

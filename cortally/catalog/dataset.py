@@ -1,0 +1,106 @@
+"""A dataset's part of a task file."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from cortally.catalog.conditions import Where
+from cortally.catalog.labels import Anchors, Events, Labels
+from cortally.catalog.recipe import Recipe
+from cortally.catalog.settings import Name, Names, Positive, Preprocessing, Spec, Unit, Window
+from cortally.catalog.sources import Source
+from cortally.catalog.sources.local import CsvLayout
+from cortally.catalog.split import SplitRule
+
+TRIALS = {
+    "real": "real recordings",
+    "real_excerpt": "an excerpt of the real recordings",
+    "simulated_files": "simulated files in its source's format",
+    "simulated_signals": "simulated signals in place of its source's reader",
+    "nothing": "nothing",
+}
+_MEASURED = {"where", "min_duration", "events", "labels", "channels", "crop", "unit"}
+
+
+class Channels(Spec):
+    """The channels to use: those in ``keep``, or else all of the modality's but ``drop``."""
+
+    keep: Names = ()
+    drop: Names = ()
+
+    @model_validator(mode="after")
+    def _check_one_list(self) -> Self:
+        if self.keep and self.drop:
+            raise ValueError("give either 'keep' or 'drop'")
+        return self
+
+
+class DatasetSpec(Spec):
+    """A dataset of a task. Its ``window`` and ``split`` replace the task's; its
+    ``preprocessing`` and ``training`` change only the keys that they name.
+
+    Attributes
+    ----------
+    where : mapping
+        Conditions on columns. Recordings or events that fail one are left out.
+    unit : str
+        The unit that the samples really have, where their files state a wrong one.
+    train_on : list of str
+        Other datasets of the task to train on. All of this one is then the test.
+    access : str
+        ``open``, or where to apply for the data.
+    run_on : str
+        What cortally's own tests have run this dataset on; a key of ``TRIALS``.
+    """
+
+    source: Source
+    where: dict[Name, Where] = Field(default_factory=dict)
+    min_duration: Positive | None = None
+    events: Anchors = Events()
+    labels: Labels
+    channels: Channels = Channels()
+    unit: Unit | None = None
+    crop: tuple[Annotated[float, Field(ge=0)], float | None] | None = None
+    window: Window | None = None
+    split: SplitRule | None = None
+    train_on: Names = ()
+    preprocessing: Preprocessing | None = None
+    training: Recipe | None = None
+    pretraining_overlap: Names = ()
+    public_names: bool = False
+    citation: str = ""
+    licence: str = ""
+    access: str = ""
+    run_on: Literal["real", "real_excerpt", "simulated_files", "simulated_signals", "nothing"] = (
+        "nothing"
+    )
+
+    @model_validator(mode="after")
+    def _check_stretches(self) -> Self:
+        for name, stretch in (("crop", self.crop), ("span", self.events.span)):
+            if stretch and stretch[1] is not None and stretch[1] <= stretch[0]:
+                raise ValueError(
+                    f"{name} is [start, end] in seconds, and its end must follow its start"
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _check_source(self) -> Self:
+        if self.labels.files and "{label}" not in getattr(self.source, "pattern", "{label}"):
+            raise ValueError("labels come from file names, so the pattern needs {label}")
+        if self.csv and not self.channels.keep:
+            raise ValueError("a CSV file needs 'channels: {keep: [...]}' to name its EEG columns")
+        if self.csv and self.unit:
+            raise ValueError("the unit of CSV files is given under 'csv' alone")
+        return self
+
+    @property
+    def csv(self) -> CsvLayout | None:
+        """The layout of the dataset's CSV files, if it has any."""
+        return getattr(self.source, "csv", None)
+
+    def measured(self) -> dict[str, Any]:
+        """Return the settings that decide the examples and their targets, without any path."""
+        own = {key: value for key, value in self.identity().items() if key in _MEASURED}
+        own["labels"].get("embedding", {}).pop("file", None)
+        return own | ({"csv": self.csv.identity()} if self.csv else {})

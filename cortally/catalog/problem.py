@@ -1,0 +1,115 @@
+"""A task as it is posed on one of its datasets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from cortally.base.errors import InputError, unknown
+from cortally.base.hashing import hash_json
+from cortally.catalog.dataset import DatasetSpec
+from cortally.catalog.model import ModelOverrides, ModelSetup, ModelSpec
+from cortally.catalog.settings import FMRI_PREPROCESSING, Preprocessing, Window
+from cortally.catalog.split import SplitRule
+from cortally.catalog.task import TaskSpec
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A task on one dataset: the thing on which models are compared.
+
+    ``folder`` holds the task file, and is None for a task of the catalogue.
+    """
+
+    task: TaskSpec
+    dataset_name: str
+    folder: Path | None = None
+    shuffle_labels: bool = False
+
+    @property
+    def dataset(self) -> DatasetSpec:
+        """The dataset's part of the task file."""
+        return self.task.datasets[self.dataset_name]
+
+    @property
+    def window(self) -> Window:
+        """The windows in force."""
+        return self.dataset.window or self.task.window
+
+    @property
+    def split(self) -> SplitRule:
+        """The splitting rule in force."""
+        return self.dataset.split or self.task.split
+
+    @property
+    def trained_on(self) -> list["Problem"]:
+        """The task on each dataset that is named under ``train_on``."""
+        return [replace(self, dataset_name=name) for name in sorted(set(self.dataset.train_on))]
+
+    def identity(self) -> dict[str, Any]:
+        """Return the part of the protocol that the task file decides; the data adds its content."""
+        return {
+            "version": self.task.version,
+            "modality": self.task.modality,
+            "objective": self.task.objective,
+            "data": [[p.dataset.measured(), p.window.identity()] for p in (self, *self.trained_on)],
+            "split": self.split.identity(),
+            "shuffle_labels": self.shuffle_labels,
+        }
+
+    @property
+    def definition(self) -> str:
+        """A hash of :meth:`identity`, by which runs are found without their recordings."""
+        return hash_json(self.identity())
+
+    def preprocessing(self, model: ModelSpec | None = None) -> Preprocessing:
+        """Layer the preprocessing as :meth:`setup` does, for a model or for none."""
+        base = FMRI_PREPROCESSING if self.task.modality == "fmri" else Preprocessing()
+        own = self.task.models.get(model.name) if model else None
+        try:
+            return base.overlaid(
+                self.task.preprocessing,
+                model.preprocessing if model else None,
+                self.dataset.preprocessing,
+                own.preprocessing if own else None,
+            )
+        except ValidationError as error:
+            whose = f" of {model.name!r}" if model else ""
+            raise InputError(
+                f"The preprocessing{whose} on {self.dataset_name!r} is contradictory: "
+                f"{error.errors()[0]['msg']}. Change it in the task file."
+            ) from error
+
+    def setup(self, model: ModelSpec) -> ModelSetup:
+        """Layer the settings: defaults, task, model, dataset, the task's entry for the model."""
+        own = self.task.models.get(model.name, ModelOverrides())
+        from_task = {name: getattr(self.task, key) for name, key in model.task_arguments.items()}
+        recipe = self.task.training.overlaid(model.training, self.dataset.training, own.training)
+        return ModelSetup(
+            spec=model,
+            arguments=from_task | model.arguments | own.arguments,
+            preprocessing=self.preprocessing(model),
+            recipe=recipe if model.kind == "network" else None,
+        )
+
+
+@dataclass(frozen=True)
+class Task:
+    """A task with the folder of its file, which is None for a task of the catalogue."""
+
+    spec: TaskSpec
+    folder: Path | None = None
+
+    def problems(
+        self, datasets: Sequence[str] = (), *, shuffle_labels: bool = False
+    ) -> list[Problem]:
+        """Pose the task on the datasets named. The default is its core dataset, or else all."""
+        if "all" in datasets or not (datasets or self.spec.core):
+            datasets = list(self.spec.datasets)
+        names = dict.fromkeys(datasets or [str(self.spec.core)])
+        for name in names:
+            if name not in self.spec.datasets:
+                raise InputError(unknown(f"{self.spec.name} dataset", name, self.spec.datasets))
+        return [Problem(self.spec, name, self.folder, shuffle_labels) for name in names]
