@@ -18,6 +18,9 @@ Source = Annotated[
     | local.ManifestSource
     | local.CvepSource
     | local.SimulatedSource
+    | libraries.MoabbSource
+    | libraries.SleepPhysionetSource
+    | libraries.MneSampleSource
     | libraries.EegbciSource,
     Field(discriminator="kind"),
     BeforeValidator(_with_kind),

@@ -1,0 +1,22 @@
+description: Whether a response was an error. In ERP CORE, Target is a correct response.
+category: Evoked Responses
+window: {start: 0.6, duration: 1, baseline: [0, 0.2]}
+split: {kind: cross_subject, test: 0.2, val: 0.2}
+training: {class_weights: true, label_smoothing: 0.1}
+handcrafted: xdawn_ts_lr
+core: Kappenman2021ErpErn
+datasets:
+  Kappenman2021ErpErn:
+    <<: &public {access: open, public_names: true, run_on: nothing}
+    source: {kind: moabb, dataset: ErpCore2021_ERN, shift: -0.8, gigabytes: 4}
+    labels: {events: [NonTarget, Target]}
+    citation: Kappenman et al. (2021), doi:10.1016/j.neuroimage.2020.117465
+    licence: CC-BY-4.0
+  Chavarriaga2010Learning:
+    <<: *public
+    source: {kind: moabb, dataset: BNCI2015_013, shift: 0, gigabytes: 3}
+    labels: {events: [NonTarget, Target]}
+    window: {start: -0.1, duration: 1, baseline: [0, 0.1]}
+    split: {kind: predefined, by: session, test: [16, 17, 18, 19], val_by: session, val: 0.1875}
+    citation: Chavarriaga and Millan (2010), doi:10.1109/tnsre.2010.2053387
+    licence: CC-BY-NC-ND-4.0

@@ -1,0 +1,16 @@
+description: Whether a tone was the standard (Target) or the deviant (NonTarget).
+category: Evoked Responses
+window: {start: 0, duration: 1, baseline: [0, 0.2]}
+split: {kind: cross_subject, test: 0.2, val: 0.2}
+training: {patience: 10, class_weights: true}
+handcrafted: xdawn_ts_lr
+core: Kappenman2021ErpMmn
+datasets:
+  Kappenman2021ErpMmn:
+    source: {kind: moabb, dataset: ErpCore2021_MMN, shift: -0.2, gigabytes: 3}
+    labels: {events: [NonTarget, Target]}
+    citation: Kappenman et al. (2021), doi:10.1016/j.neuroimage.2020.117465
+    licence: CC-BY-4.0
+    access: open
+    public_names: true
+    run_on: nothing

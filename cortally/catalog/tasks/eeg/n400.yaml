@@ -1,0 +1,16 @@
+description: Whether a word was related to the one before it (Target).
+category: Evoked Responses
+window: {start: 0, duration: 1, baseline: [0, 0.2]}
+split: {kind: cross_subject, test: 0.2, val: 0.2}
+training: {class_weights: true, label_smoothing: 0.1}
+handcrafted: xdawn_ts_lr
+core: Kappenman2021ErpN400
+datasets:
+  Kappenman2021ErpN400:
+    source: {kind: moabb, dataset: ErpCore2021_N400, shift: -0.2, gigabytes: 3}
+    labels: {events: [NonTarget, Target]}
+    citation: Kappenman et al. (2021), doi:10.1016/j.neuroimage.2020.117465
+    licence: CC-BY-4.0
+    access: open
+    public_names: true
+    run_on: nothing

@@ -1,0 +1,19 @@
+description: How many seconds remain until the first stage N2 sleep, up to ten minutes.
+category: Sleep
+objective: regression
+metric: bmae
+window: {start: 0, duration: 5, stride: 5}
+split: {kind: cross_subject, test: 0.2, val: 0.2}
+training: {patience: 7, sampler: bin_balanced, loss_scale: 1e-4}
+handcrafted: null
+core: Kemp2000Analysis
+datasets:
+  Kemp2000Analysis:
+    source: {kind: sleep_physionet}
+    labels: &onset
+      time_to: {codes: [N2], cap: 600, span: 1200}
+    citation: Kemp et al. (2000), doi:10.1109/10.867928
+    licence: ODC-By-1.0
+    access: open
+    public_names: true
+    run_on: nothing

@@ -1,0 +1,19 @@
+description: The sleep stage of a 30 s epoch.
+category: Sleep
+window: {start: 0, duration: 30, stride: 30}
+split: {kind: cross_subject, test: 0.2, val: 0.2}
+training: {class_weights: true, label_smoothing: 0.1}
+handcrafted: cov_ts_lr
+core: Kemp2000Analysis
+datasets:
+  Kemp2000Analysis:
+    source: {kind: sleep_physionet}
+    events: &stages
+      codes: [W, N1, N2, N3, R]
+      edges: {codes: [W], seconds: 1800}
+    labels: &stage {events: [W, N1, N2, N3, R]}
+    citation: Kemp et al. (2000), doi:10.1109/10.867928
+    licence: ODC-By-1.0
+    access: open
+    public_names: true
+    run_on: nothing
