@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from cortally.base.errors import MixedProtocolsError as MixedProtocolsError
     from cortally.base.errors import StoreError as StoreError
     from cortally.base.errors import TooFewScoresError as TooFewScoresError
+    from cortally.mlproject.data.saving import task_from_arrays as task_from_arrays
+    from cortally.mlproject.data.saving import task_from_epochs as task_from_epochs
     from cortally.tracking.own_loop import start_run as start_run
     from cortally.tracking.predictions import load_predictions as load_predictions
     from cortally.workflows.aggregator import BenchmarkAggregator as BenchmarkAggregator
@@ -59,6 +61,7 @@ _MODULES = {
         "StoreError",
         "TooFewScoresError",
     ],
+    "mlproject.data.saving": ["task_from_arrays", "task_from_epochs"],
     "tracking.own_loop": ["start_run"],
     "tracking.predictions": ["load_predictions"],
     "workflows.aggregator": ["BenchmarkAggregator"],

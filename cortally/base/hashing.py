@@ -3,7 +3,10 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import numpy as np
 
 
 def hash_json(value: Any) -> str:
@@ -16,6 +19,12 @@ def hash_file(path: Path) -> str:
     """Return the SHA-256 of a file's bytes."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def hash_array(array: "np.ndarray") -> str:
+    """Return the SHA-256 of an array's shape and numbers, whatever their width or byte order."""
+    numbers = array.astype("<f8" if array.dtype.kind == "f" else "<i8")
+    return hash_json([array.shape, hashlib.sha256(numbers.tobytes()).hexdigest()])
 
 
 def _canonical(value: Any) -> Any:

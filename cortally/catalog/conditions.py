@@ -5,9 +5,14 @@ import re
 from functools import lru_cache
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import AfterValidator, BeforeValidator, model_validator
 
-from cortally.catalog.settings import Names, Spec
+from cortally.catalog.settings import Name, Names, Spec
+
+
+def column_name(text: str) -> str:
+    """Return one spelling for ``Trial type``, ``trial-type`` and ``trial_type``."""
+    return re.sub(r"[\s_-]+", "_", text.strip().casefold())
 
 
 def as_number(text: str) -> float:
@@ -58,4 +63,5 @@ def as_condition(value: Any) -> Any:
     return value if isinstance(value, dict | Condition) else {"only": value}
 
 
+Column = Annotated[Name, AfterValidator(column_name)]
 Where = Annotated[Condition, BeforeValidator(as_condition)]

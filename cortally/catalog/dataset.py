@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from cortally.catalog.conditions import Where
+from cortally.catalog.conditions import Column, Where
 from cortally.catalog.labels import Anchors, Events, Labels
 from cortally.catalog.recipe import Recipe
-from cortally.catalog.settings import Name, Names, Positive, Preprocessing, Spec, Unit, Window
+from cortally.catalog.settings import Names, Positive, Preprocessing, Spec, Unit, Window
 from cortally.catalog.sources import Source
 from cortally.catalog.sources.local import CsvLayout
 from cortally.catalog.split import SplitRule
@@ -47,6 +47,8 @@ class DatasetSpec(Spec):
         The unit that the samples really have, where their files state a wrong one.
     train_on : list of str
         Other datasets of the task to train on. All of this one is then the test.
+    on_request : bool
+        Run it only when it is named, and not as one of ``all``.
     access : str
         ``open``, or where to apply for the data.
     run_on : str
@@ -54,7 +56,7 @@ class DatasetSpec(Spec):
     """
 
     source: Source
-    where: dict[Name, Where] = Field(default_factory=dict)
+    where: dict[Column, Where] = Field(default_factory=dict)
     min_duration: Positive | None = None
     events: Anchors = Events()
     labels: Labels
@@ -68,6 +70,7 @@ class DatasetSpec(Spec):
     training: Recipe | None = None
     pretraining_overlap: Names = ()
     public_names: bool = False
+    on_request: bool = False
     citation: str = ""
     licence: str = ""
     access: str = ""

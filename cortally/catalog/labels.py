@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from cortally.catalog.conditions import Column
 from cortally.catalog.embedding import Embedding
 from cortally.catalog.settings import Name, Names, Positive, Spec
 
@@ -72,7 +73,7 @@ class Labels(Spec):
 
     events: Classes | None = None
     files: Classes | None = None
-    column: Name | None = None
+    column: Column | None = None
     classes: Classes | None = None
     overlap: Classes | None = None
     otherwise: Name | None = None

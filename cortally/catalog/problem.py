@@ -44,6 +44,11 @@ class Problem:
         return self.dataset.split or self.task.split
 
     @property
+    def split_kind(self) -> str:
+        """What the test part holds that training does not."""
+        return "cross_dataset" if self.dataset.train_on else self.split.kind
+
+    @property
     def trained_on(self) -> list["Problem"]:
         """The task on each dataset that is named under ``train_on``."""
         return [replace(self, dataset_name=name) for name in sorted(set(self.dataset.train_on))]
@@ -107,7 +112,8 @@ class Task:
     ) -> list[Problem]:
         """Pose the task on the datasets named. The default is its core dataset, or else all."""
         if "all" in datasets or not (datasets or self.spec.core):
-            datasets = list(self.spec.datasets)
+            every = self.spec.datasets.items()
+            datasets = [name for name, own in every if name in datasets or not own.on_request]
         names = dict.fromkeys(datasets or [str(self.spec.core)])
         for name in names:
             if name not in self.spec.datasets:

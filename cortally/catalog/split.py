@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from cortally.catalog.conditions import Condition, as_condition
-from cortally.catalog.settings import Name, Names, Share, Spec
+from cortally.catalog.conditions import Column, Condition, as_condition
+from cortally.catalog.settings import Share, Spec, as_list
 
 _DEFAULT_UNITS = {
     "cross_subject": "subject",
@@ -46,16 +46,16 @@ class SplitRule(Spec):
     kind: Literal[
         "cross_subject", "within_subject", "leave_concept_out", "random", "predefined"
     ] = "cross_subject"
-    by: Name | None = None
+    by: Column | None = None
     test: Part = 0.2
     val: Part = 0.2
-    val_by: Name | None = None
+    val_by: Column | None = None
     val_outside_test: bool = False
     stratify: bool = False
     folds: Annotated[int, Field(ge=2, le=1000)] | None = None
     repeats: Annotated[int, Field(ge=1, le=100)] = 1
     overlap: Literal["refuse", "drop"] = "refuse"
-    disjoint: Names = ()
+    disjoint: Annotated[tuple[Column, ...], BeforeValidator(as_list)] = ()
 
     @property
     def unit(self) -> str:

@@ -70,6 +70,14 @@ class TaskSpec(Spec):
             others = self.datasets.keys() - {name}
             for other in set(dataset.train_on) - others:
                 raise ValueError(unknown("dataset to train on", other, others))
+            if dataset.train_on and (dataset.split or self.split).n_splits > 1:
+                raise ValueError(f"{name} has 'train_on', so give it a 'split' without folds")
         for key in self.grid.keys() - Recipe.model_fields.keys():
             raise ValueError(f"under grid: {unknown('training key', key, Recipe.model_fields)}")
+        for key, values in self.grid.items():
+            for value in values:
+                try:
+                    Recipe.model_validate({key: value})
+                except ValueError:
+                    raise ValueError(f"under grid: {value!r} is no value of {key}") from None
         return self

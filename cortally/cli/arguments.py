@@ -87,29 +87,6 @@ def query(args: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value}
 
 
-def add_training(parser: argparse.ArgumentParser) -> None:
-    """Add the flags of commands that train."""
-    group = parser.add_argument_group("training")
-    group.add_argument(
-        "--data",
-        type=optional_path,
-        metavar="DIR",
-        help="where the recordings are, or go (default: CORTALLY_DATA)",
-    )
-    group.add_argument("-f", "--force", action="store_true", help="retrain finished runs too")
-    group.add_argument(
-        "--shuffle-labels",
-        action="store_true",
-        help="a control: permute the labels, so that every model should be at chance",
-    )
-    group.add_argument(
-        "--no-fast",
-        dest="fast",
-        action="store_false",
-        help="use braindecode's own forward passes, not their faster equals",
-    )
-
-
 def add_judging(parser: argparse.ArgumentParser, *, whole_report: bool = True) -> None:
     """Add the flags of commands that make a report."""
     group = parser.add_argument_group("analysis")

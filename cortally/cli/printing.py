@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from cortally.analysis.judgement import Judgement
+    from cortally.mlproject.train import Outcome
 
 
 def chatter_to_stderr() -> AbstractContextManager[object]:
@@ -34,6 +35,30 @@ def print_table(table: "pd.DataFrame", format: str) -> None:
             gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
             cells = (g + c if n else c + g for c, g, n in zip(row, gaps, numeric, strict=True))
             print("  ".join(cells).rstrip())
+
+
+def print_outcomes(outcomes: "list[Outcome]", format: str) -> None:
+    """Print training runs as rows of the score table."""
+    import pandas as pd
+
+    rows = [
+        {
+            "model": outcome.job.setup.name,
+            "task": outcome.job.problem.task.name,
+            "dataset": outcome.job.problem.dataset_name,
+            "metric": outcome.job.problem.task.metric,
+            "score": outcome.score,
+            "seed": outcome.job.seed,
+            "run_id": outcome.run_id,
+        }
+        for outcome in outcomes
+    ]
+    print_table(pd.DataFrame(rows), format)
+
+
+def print_lines(lines: list[str]) -> None:
+    """Print lines that may hold users' names."""
+    print(*map(_printable, lines), sep="\n")
 
 
 def print_judgement(judgement: "Judgement", format: str) -> None:

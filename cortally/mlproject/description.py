@@ -9,7 +9,7 @@ from cortally.tracking.schema import Tag
 
 def job_tags(job: Job) -> dict[Tag, object]:
     """Return the tags that identify the run."""
-    problem = job.problem
+    problem, model = job.problem, job.setup.name.partition(" (")[0]
     return {
         Tag.TASK: problem.task.name,
         Tag.DATASET: problem.dataset_name,
@@ -19,9 +19,10 @@ def job_tags(job: Job) -> dict[Tag, object]:
         Tag.CATEGORY: problem.task.category or None,
         Tag.MODEL_KIND: job.setup.spec.family,
         Tag.CORE: problem.task.core == problem.dataset_name or None,
-        Tag.OVERLAP: job.setup.name in problem.dataset.pretraining_overlap or None,
-        Tag.FOLD: 0,
-        Tag.TRAIN_FRACTION: 1.0,
+        Tag.OVERLAP: model in problem.dataset.pretraining_overlap or None,
+        Tag.FOLD: job.inventory.fold,
+        Tag.TRAIN_FRACTION: job.inventory.fraction,
+        Tag.CAVEAT: " ".join(job.inventory.caveats) or None,
         Tag.PROTOCOL: job.inventory.protocol,
         Tag.CONFIG: job.setup.config,
         Tag.DEFINITION: problem.definition,
@@ -37,7 +38,7 @@ def job_params(job: Job, windows: Windows) -> dict[str, object]:
     recipe = job.setup.recipe
     trained = {"lr", "weight_decay", "batch_size", "max_epochs", "patience"}
     return {
-        "split": job.problem.split.kind,
+        "split": job.problem.split_kind,
         "window_s": job.problem.window.duration,
         "sfreq": windows.sfreq,
         "n_channels": len(windows.channels),
@@ -50,25 +51,28 @@ def job_params(job: Job, windows: Windows) -> dict[str, object]:
 def job_config(job: Job, windows: Windows, *, fast: bool) -> dict[str, Any]:
     """Return every setting in force. The split's members are in their own artifact."""
     problem, setup = job.problem, job.setup
-    rule = problem.split.model_dump(mode="json")
+    rule, is_fmri = problem.split.model_dump(mode="json"), problem.task.modality == "fmri"
     return {
         "task": problem.task.model_dump(include={"name", "version", "objective", "metric"}),
         "dataset": {
             "name": problem.dataset_name,
             "source": problem.dataset.source.kind,
-            **problem.dataset.model_dump(include={"labels", "crop", "citation", "licence"}),
-            "csv": problem.dataset.csv.model_dump() if problem.dataset.csv else None,
-            "channels": windows.channels,
+            **problem.dataset.model_dump(include={"train_on", "citation", "licence"}),
+            **problem.dataset.measured(),
+            "where": sorted(problem.dataset.where),
+            "channels": len(windows.channels) if is_fmri else windows.channels,
             "classes": windows.classes,
             "shuffle_labels": problem.shuffle_labels,
         },
         "window": problem.window.model_dump(),
-        "split": {key: "listed" if isinstance(v, list) else v for key, v in rule.items()},
+        "split": {key: "listed" if isinstance(v, dict) else v for key, v in rule.items()},
         "preprocessing": setup.preprocessing.model_dump(),
         "model": setup.spec.model_dump(
             include={"name", "version", "kind", "factory", "max_windows"}
         )
         | {"arguments": setup.arguments, "fast_front_end_allowed": fast},
         "training": setup.recipe.model_dump() if setup.recipe else None,
+        "fold": job.inventory.fold,
+        "train_fraction": job.inventory.fraction,
         "seed": job.seed,
     }

@@ -1,22 +1,30 @@
 """The runs that a set of tasks, models and seeds calls for, and the key of each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, product
 from pathlib import Path
 
-from cortally.base.errors import InputError, counted, unknown, warn
+from cortally.base.errors import InputError, counted, listing, warn
 from cortally.base.folders import data_folder
 from cortally.base.hashing import hash_json
 from cortally.base.terminal import say
 from cortally.catalog import ModelSetup, ModelSpec, Problem, list_models, read_model, read_task
-from cortally.metrics import MULTICLASS_METRICS
-from cortally.mlproject.data import Inventory, take_inventory
+from cortally.mlproject.checks import check_settings, not_applicable
+from cortally.mlproject.choices import Choices
+from cortally.mlproject.data import Inventory, take_inventories
 from cortally.tracking.schema import FLOOR_MODELS
 
 FIRST_SEED = 33
 MAX_SEEDS = 1000
+_FAMILIES = {
+    "all": None,
+    "all_classic": "task_specific",
+    "all_fm": "foundation",
+    "all_baseline": "baseline",
+}
+_DEFAULT_MODELS = {"eeg": "eegnet", "meg": "eegnet", "fmri": "fmri_linear"}
 
 
 @dataclass(frozen=True)
@@ -30,7 +38,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Job:
-    """One model and seed on one problem. ``floor_only`` marks a floor that nobody asked to rank."""
+    """One model and seed on one split. ``floor_only`` marks a floor that nobody asked to rank."""
 
     inventory: Inventory
     setup: ModelSetup
@@ -42,14 +50,30 @@ class Job:
         """The task and dataset."""
         return self.inventory.problem
 
+    @property
+    def debug(self) -> bool:
+        """Whether it is a quick trial, which never counts."""
+        return self.inventory.examples.is_sample
+
+    @property
+    def cell(self) -> tuple[str, str, int, float]:
+        """All that decides the fit, apart from the seed."""
+        inventory = self.inventory
+        return inventory.protocol, self.setup.config, inventory.fold, inventory.fraction
+
     @cached_property
     def key(self) -> str:
         """A hash of all that decides the run's result, and of the names that it is filed under."""
-        names = [self.problem.task.name, self.problem.dataset_name]
-        return hash_json([names, self.inventory.protocol, self.setup.config, self.seed])
+        return hash_json([self.problem.task.name, self.problem.dataset_name, *self.cell, self.seed])
 
     def __str__(self) -> str:
-        return f"{self.setup.name} {self.problem.dataset_name} seed {self.seed}"
+        fold, fraction = self.inventory.fold, self.inventory.fraction
+        return (
+            f"{self.setup.name} {self.problem.dataset_name}"
+            + (f" fold {fold}" if self.problem.split.n_splits > 1 else "")
+            + (f" fraction {fraction:g}" if fraction < 1 else "")
+            + f" seed {self.seed}"
+        )
 
 
 def first_seeds(n_seeds: int) -> range:
@@ -62,19 +86,30 @@ def first_seeds(n_seeds: int) -> range:
 def plan_cells(
     tasks: Sequence[str | Path],
     models: Sequence[str | Path],
+    choices: Choices,
     *,
-    datasets: Sequence[str] = (),
-    shuffle_labels: bool = False,
     add_floor: bool = True,
 ) -> list[Cell]:
-    """Check all names and settings, and pair each problem with each model."""
-    specs = _models(models)
-    floors = [read_model(name) for name in FLOOR_MODELS if add_floor and name not in specs]
+    """Check all names and settings, and pair each problem with each model that applies to it."""
+    named = _models(models)
+    floors = {name: read_model(name) for name in FLOOR_MODELS if add_floor and not choices.debug}
     cells = []
-    for problem in _problems(tasks, datasets, shuffle_labels):
-        setups = [problem.setup(model) for model in (*specs.values(), *floors)]
-        _check_settings(problem, setups)
-        cells += [Cell(problem, setup, setup.name not in specs) for setup in setups]
+    for problem in choices.problems([read_task(name) for name in tasks]):
+        specs = named or _models([_DEFAULT_MODELS[problem.task.modality]])
+        setups = [problem.setup(model) for model in (floors | specs).values()]
+        setups.sort(key=lambda setup: [*specs, *floors].index(setup.name))
+        check_settings(problem, setups)
+        reasons = {setup.name: not_applicable(problem, setup) for setup in setups}
+        if all(reasons[name] for name in specs):
+            raise InputError(f"No model applies to {problem.task.name!r}. {reasons[[*specs][0]]}")
+        for name in (name for name in specs if reasons[name] and name in models):
+            warn(f"{name} is not run on {problem.task.name!r}. {reasons[name]}")
+        cells += [
+            Cell(problem, variant, setup.name not in specs)
+            for setup in setups
+            if not reasons[setup.name]
+            for variant in choices.variants(problem, setup)
+        ]
     return cells
 
 
@@ -82,71 +117,66 @@ def plan_jobs(
     tasks: Sequence[str | Path],
     models: Sequence[str | Path],
     seeds: Sequence[int],
+    choices: Choices,
     *,
-    datasets: Sequence[str] = (),
-    data: str | Path | None = None,
-    shuffle_labels: bool = False,
     add_floor: bool = True,
 ) -> list[Job]:
-    """Plan the cells, then find their recordings. No signal is read."""
+    """Plan the cells, then find, split and audit their windows. Nothing is preprocessed."""
     if bad := [seed for seed in seeds if not 0 <= seed < 2**32]:
         raise InputError(f"A seed must lie between 0 and 2**32 - 1; got {bad[0]}.")
-    cells = plan_cells(
-        tasks, models, datasets=datasets, shuffle_labels=shuffle_labels, add_floor=add_floor
-    )
+    cells = plan_cells(tasks, models, choices, add_floor=add_floor)
     jobs = []
     first: dict[tuple[str, str], Problem] = {}
     for problem, own in groupby(cells, key=lambda cell: cell.problem):
-        inventory = take_inventory(problem, data_folder(data))
-        twin = first.setdefault((problem.task.name, inventory.protocol), problem)
+        folds = take_inventories(problem, data_folder(choices.data), trial=choices.debug)
+        twin = first.setdefault((problem.task.name, folds[0].protocol), problem)
         if twin is not problem:
             raise InputError(
                 f"The datasets {twin.dataset_name!r} and {problem.dataset_name!r} are the same "
                 "recordings with the same split. Give each its own 'root' or pattern."
             )
-        n_subjects = len({recording.subject for recording in inventory.recordings})
+        members = folds[0].examples.members
+        n_subjects = len({member.recording.subject for member in members})
         say(
-            f"{problem.dataset_name}: {counted(len(inventory.recordings), 'recording')} of "
+            f"{problem.dataset_name}: {counted(len(members), 'recording')} of "
             f"{counted(n_subjects, 'subject')}."
         )
-        jobs += [Job(inventory, c.setup, seed, c.floor_only) for c in own for seed in seeds]
+        fractions = sorted(set(choices.fractions), reverse=True)
+        splits = [replace(fold, fraction=fraction) for fraction in fractions for fold in folds]
+        jobs += [
+            Job(split, cell.setup, seed, cell.floor_only)
+            for cell, split, seed in product(own, splits, seeds[:1] if choices.debug else seeds)
+        ]
     return jobs
+
+
+def plan_job(
+    task: str | Path, model: str | Path, seed: int, fold: int | None, choices: Choices
+) -> Job:
+    """Plan exactly one run."""
+    jobs = plan_jobs([task], [model], [seed], choices, add_floor=False)
+    chosen = [job for job in jobs if fold in (None, job.inventory.fold)]
+    if not chosen:
+        raise InputError(f"The folds are 0 to {jobs[-1].inventory.fold}; got {fold}.")
+    if len(chosen) > 1:
+        raise InputError(
+            f"This is several runs: {listing(chosen, limit=5)}. Name one dataset, model, fold and "
+            "fraction, or use 'cortally run'."
+        )
+    return chosen[0]
 
 
 def _models(models: Sequence[str | Path]) -> dict[str, ModelSpec]:
     specs: dict[str, ModelSpec] = {}
-    for name in [m for model in models for m in (list_models() if model == "all" else [model])]:
-        spec = read_model(name)
-        if specs.setdefault(spec.name, spec) != spec:
-            raise InputError(f"Two models are called {spec.name!r}. Give one another 'name'.")
+    for name in models:
+        for spec in _family(str(name)) if name in _FAMILIES else [read_model(name)]:
+            if specs.setdefault(spec.name, spec) != spec:
+                raise InputError(f"Two models are called {spec.name!r}. Give one another 'name'.")
     return specs
 
 
-def _problems(
-    names: Sequence[str | Path], datasets: Sequence[str], shuffle_labels: bool
-) -> list[Problem]:
-    """Pose each task on those of ``datasets`` that it has."""
-    tasks = [read_task(name) for name in names]
-    known = {"all", *(name for task in tasks for name in task.spec.datasets)}
-    if strange := [name for name in datasets if name not in known]:
-        raise InputError(unknown("dataset", strange[0], known))
-    problems: dict[tuple[str, str], Problem] = {}
-    for task in tasks:
-        own = [name for name in datasets if name == "all" or name in task.spec.datasets]
-        for problem in task.problems(own or datasets, shuffle_labels=shuffle_labels):
-            if problems.setdefault((task.spec.name, problem.dataset_name), problem) != problem:
-                raise InputError(f"Two tasks are called {task.spec.name!r}. Rename one.")
-    return list(problems.values())
-
-
-def _check_settings(problem: Problem, setups: list[ModelSetup]) -> None:
-    task = problem.task
-    if task.metric not in MULTICLASS_METRICS:
-        raise InputError(f"In {task.name!r}: {unknown('metric', task.metric, MULTICLASS_METRICS)}")
-    monitors = (*MULTICLASS_METRICS, "loss")
-    for recipe in (setup.recipe for setup in setups):
-        if recipe and recipe.monitor not in monitors:
-            raise InputError(f"In {task.name!r}: {unknown('monitor', recipe.monitor, monitors)}")
-    known = {*list_models(), *(setup.name for setup in setups)}
-    for name in task.models.keys() - known:
-        warn(f"Unused settings under 'models' in {task.name!r}: {unknown('model', name, known)}")
+def _family(name: str) -> list[ModelSpec]:
+    specs = [s for s in map(read_model, list_models()) if _FAMILIES[name] in (None, s.family)]
+    if not specs:
+        raise InputError(f"The catalogue has no model for {name}. See 'cortally list models'.")
+    return specs

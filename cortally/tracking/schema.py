@@ -37,6 +37,7 @@ class Tag(StrEnum):
     DETERMINISTIC = "cortally.deterministic"
     FLOOR_ONLY = "cortally.floor_only"
     CONTROL = "cortally.control"
+    CAVEAT = "cortally.caveat"
     AT_CHANCE = "cortally.at_chance"
     SOURCE = "cortally.source"
     RECORDING = "cortally.recording"

@@ -1,6 +1,7 @@
 """Judges what is finished of a planned sweep, without training and without the recordings."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -13,14 +14,15 @@ from cortally.tracking.schema import Tag
 from cortally.tracking.search import failed_runs, search_runs
 from cortally.tracking.store import Store
 
-_MATCHED = (Tag.TASK, Tag.DATASET, Tag.MODEL, Tag.DEFINITION, Tag.CONFIG, Tag.SEED)
+_MATCHED: tuple[Tag, ...] = (Tag.TASK, Tag.DATASET, Tag.MODEL, Tag.DEFINITION, Tag.CONFIG)
+_MATCHED += (Tag.SEED, Tag.FOLD, Tag.TRAIN_FRACTION)
 
 
 class CachedSweep:
     """The stored runs whose task settings, model settings and seed are those planned."""
 
-    def __init__(self, cells: Sequence[Cell], seeds: Sequence[int], store: Store) -> None:
-        self._cells, self._seeds, self._store = cells, seeds, store
+    def __init__(self, cells: Sequence[Cell], seeds: Sequence[int], fractions: Sequence[float], store: Store) -> None:
+        self._cells, self._seeds, self._fractions, self._store = cells, seeds, fractions, store
         self._keys: dict[tuple[str | None, ...], list[str]] = {}
         with collect_notes(quiet=True):
             for run in search_runs(store, f"tags.`{Tag.DEFINITION}` LIKE '%'"):
@@ -33,9 +35,10 @@ class CachedSweep:
         """Return ``finished/expected`` for each dataset and model, with failures marked."""
         rows: dict[tuple[str, str], dict[str, str]] = {}
         for cell in self._cells:
-            absent = [wanted for wanted in self._wanted(cell) if wanted not in self._keys]
+            planned = self._wanted(cell)
+            absent = [wanted for wanted in planned if wanted not in self._keys]
             n_failed = sum(wanted in self._failed for wanted in absent)
-            text = f"{len(self._seeds) - len(absent)}/{len(self._seeds)}"
+            text = f"{len(planned) - len(absent)}/{len(planned)}"
             own = rows.setdefault((cell.problem.task.name, cell.problem.dataset_name), {})
             own[cell.setup.name] = f"{text} ({n_failed} failed)" if n_failed else text
         return pd.DataFrame({"task": t, "dataset": d, **own} for (t, d), own in rows.items())
@@ -71,4 +74,5 @@ class CachedSweep:
         problem, setup = cell.problem, cell.setup
         names = (problem.task.name, problem.dataset_name, setup.name)
         hashes = (problem.definition, setup.config)
-        return [(*names, *hashes, str(seed)) for seed in self._seeds]
+        each = product(self._seeds, range(problem.split.n_splits), set(self._fractions))
+        return [(*names, *hashes, *map(str, numbers)) for numbers in each]

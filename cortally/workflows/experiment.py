@@ -5,11 +5,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from cortally.base.errors import InputError, listing
-from cortally.mlproject.plan import Job, plan_jobs
+from cortally.mlproject.choices import Choices
+from cortally.mlproject.plan import Job, plan_job
 from cortally.tracking.search import runs_by_key
 from cortally.workflows.destination import Destination
 from cortally.workflows.train import train_once
+
+_LOSSES = {
+    "binary": "CrossEntropyLoss",
+    "multiclass": "CrossEntropyLoss",
+    "multilabel": "BCEWithLogitsLoss",
+    "regression": "MSELoss",
+    "retrieval": "ClipLoss",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,26 +28,20 @@ class Experiment:
     model: str | Path = "eegnet"
     seed: int = 33
     dataset: str | None = None
+    fold: int | None = None
+    train_fraction: float = 1.0
     data: str | Path | None = None
     experiment: str | None = None
     tracking_uri: str | None = None
 
     @cached_property
     def _job(self) -> Job:
-        datasets = [self.dataset] if self.dataset else []
-        jobs = plan_jobs(
-            [self.task],
-            [self.model],
-            [self.seed],
-            datasets=datasets,
+        choices = Choices(
+            datasets=[self.dataset] if self.dataset else [],
             data=self.data,
-            add_floor=False,
+            fractions=[self.train_fraction],
         )
-        if len(jobs) > 1:
-            raise InputError(
-                f"This is several runs: {listing(jobs, limit=5)}. Name one dataset and one model."
-            )
-        return jobs[0]
+        return plan_job(self.task, self.model, self.seed, self.fold, choices)
 
     @property
     def config(self) -> dict[str, Any]:
@@ -51,7 +53,9 @@ class Experiment:
             "dataset_name": job.problem.dataset_name,
             "model_name": setup.name,
             "seed": self.seed,
-            "loss": "CrossEntropyLoss",
+            "fold": job.inventory.fold,
+            "train_fraction": self.train_fraction,
+            "loss": _LOSSES[task.objective],
             "metric": f"test/{task.metric}",
             "category": task.category or None,
             "model_kind": setup.spec.family,

@@ -4,8 +4,8 @@ import argparse
 from contextlib import nullcontext
 
 from cortally.base.errors import InputError
-from cortally.cli import arguments
-from cortally.cli.printing import chatter_to_stderr, print_judgement, print_table
+from cortally.cli import arguments, sweeps
+from cortally.cli.printing import chatter_to_stderr, print_judgement, print_outcomes, print_table
 
 _MODALITIES = ("eeg", "meg", "fmri")
 
@@ -17,7 +17,7 @@ def register(commands: arguments.Commands) -> None:
     for name, summary in summaries.items():
         parser = arguments.add_command(commands, name, summary, execute)
         parser.add_argument(
-            "tasks", nargs="+", metavar="TASK", help="a catalogue name or a YAML file"
+            "tasks", nargs="*", metavar="TASK", help="a catalogue name, a YAML file, all or all_multi_dataset"
         )
         add_sweep(parser)
 
@@ -32,25 +32,25 @@ def add_sweep(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         action="extend",
         metavar="MODEL",
-        help="catalogue names, YAML files or 'all' (default: eegnet)",
+        help="names, YAML files, all, all_classic, all_fm or all_baseline (default: eegnet)",
     )
-    parser.add_argument(
-        "--dataset",
-        dest="datasets",
-        nargs="+",
-        action="extend",
-        metavar="NAME",
-        help="datasets, or 'all' (default: each task's core dataset)",
-    )
+    sweeps.add_datasets(parser)
+    parser.add_argument("--suite", help="core, full or a YAML file: its tasks and datasets")
     parser.add_argument(
         "--seeds", type=int, default=3, metavar="N", help="use N seeds from 33 on (default: 3)"
     )
-    parser.add_argument(
-        "--plot-cached", action="store_true", help="train nothing: judge the runs that are finished"
-    )
+    parser.add_argument("-g", "--grid", action="store_true", help="try the task's grid as well")
+    only = parser.add_mutually_exclusive_group()
+    for flags, text in {
+        ("--download",): "only download the recordings",
+        ("-p", "--prepare"): "only fill the cache of preprocessed windows",
+        ("-r", "--retry"): "train only the runs that failed",
+        ("--plot-cached",): "train nothing: judge the runs that are finished",
+    }.items():
+        only.add_argument(*flags, action="store_true", help=text)
     arguments.add_protocol(parser)
     arguments.add_format(parser)
-    arguments.add_training(parser)
+    sweeps.add_training(parser)
     arguments.add_judging(parser)
     arguments.add_store(parser)
 
@@ -58,35 +58,44 @@ def add_sweep(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     """Plan, train and judge."""
     from cortally.mlproject.plan import first_seeds, plan_jobs
+    from cortally.workflows import partial
     from cortally.workflows.demo import DEMO, DEMO_MODELS, demo_task
     from cortally.workflows.run import run_benchmark
 
     named = _tasks(args)
-    models = arguments.items(args.models) or list(DEMO_MODELS if named == [DEMO] else ["eegnet"])
+    models = arguments.items(args.models) or list(DEMO_MODELS if named == [DEMO] else [])
     tasks = [demo_task() if task == DEMO else task for task in named]
+    choices, destination = sweeps.choices(args), arguments.destination(args)
+    if args.force and (args.plot_cached or args.retry):
+        raise InputError("--force retrains everything, and --plot-cached or --retry do not.")
     if args.plot_cached:
         return _plot_cached(args, tasks, models)
     if args.protocol:
         raise InputError("--protocol applies with --plot-cached; otherwise the data decides it.")
     reading, options = arguments.table_options(args), arguments.report_options(args)
     with chatter_to_stderr():
-        jobs = plan_jobs(
-            tasks,
-            models,
-            first_seeds(args.seeds),
-            datasets=arguments.items(args.datasets),
-            data=args.data,
-            shuffle_labels=args.shuffle_labels,
-        )
-        judgement, n_failed = run_benchmark(
-            jobs,
-            arguments.destination(args),
-            reading,
-            options,
-            output=args.output,
-            force=args.force,
-            fast=args.fast,
-        )
+        if args.download:
+            partial.download(tasks, choices)
+            return 0
+        jobs = plan_jobs(tasks, models, first_seeds(args.seeds), choices)
+        if args.prepare:
+            partial.preprocess(jobs)
+            return 0
+        if args.debug:
+            trial = partial.try_out(jobs, destination, fast=args.fast)
+        else:
+            judgement, n_failed = run_benchmark(
+                partial.failed_or_finished(jobs, destination) if args.retry else jobs,
+                destination,
+                reading,
+                options,
+                output=args.output,
+                force=args.force,
+                fast=args.fast,
+            )
+    if args.debug:
+        print_outcomes(trial.outcomes, args.format)
+        return 1 if trial.failures else 0
     print_judgement(judgement, args.format)
     return 1 if n_failed else 0
 
@@ -96,11 +105,9 @@ def _plot_cached(args: argparse.Namespace, tasks: list[str], models: list[str]) 
     from cortally.workflows.cached import CachedSweep
     from cortally.workflows.judge import judge
 
-    if args.force:
-        raise InputError("--force retrains, and --plot-cached never trains. Give one of them.")
-    datasets, destination = arguments.items(args.datasets), arguments.destination(args)
-    cells = plan_cells(tasks, models, datasets=datasets, shuffle_labels=args.shuffle_labels)
-    sweep = CachedSweep(cells, first_seeds(args.seeds), destination.open())
+    choices, destination = sweeps.choices(args), arguments.destination(args)
+    cells = plan_cells(tasks, models, choices)
+    sweep = CachedSweep(cells, first_seeds(args.seeds), choices.fractions, destination.open())
     with nullcontext() if args.format == "table" else chatter_to_stderr():
         print_table(sweep.status(), "table")
         print()
@@ -114,14 +121,25 @@ def _plot_cached(args: argparse.Namespace, tasks: list[str], models: list[str]) 
 
 
 def _tasks(args: argparse.Namespace) -> list[str]:
-    from cortally.catalog import is_file_name, list_tasks
+    """Spell out the tasks. A suite supplies those, and the datasets, that are not named."""
+    from cortally.catalog import is_file_name, list_tasks, read_suite, read_task
 
+    prefix = f"{args.command}/" if args.command in _MODALITIES else ""
+    every = [name for name in list_tasks() if name.partition("/")[0] in _MODALITIES]
     names = arguments.items(args.tasks)
-    if args.command in _MODALITIES:
-        prefix = f"{args.command}/"
-        every = [name for name in list_tasks() if name.startswith(prefix)]
-        names = [task for name in names for task in (every if name == "all" else [name])]
-        names = [n if is_file_name(n) else prefix + n.removeprefix(prefix) for n in names]
-    if not names:
-        raise InputError("There is no task to run. See 'cortally list tasks' for their names.")
-    return names
+    if args.suite:
+        suite = read_suite(args.suite)
+        every, names = list(suite.tasks), names or ["all"]
+        args.datasets = args.datasets or list(suite.datasets)
+    every = [name for name in every if is_file_name(name) or name.startswith(prefix)]
+    tasks = []
+    for name in names:
+        if name == "all_multi_dataset":
+            tasks += [task for task in every if len(read_task(task).problems(["all"])) > 1]
+        elif name == "all":
+            tasks += every
+        else:
+            tasks.append(name if is_file_name(name) else prefix + name.removeprefix(prefix))
+    if not tasks:
+        raise InputError("There is no task to run. Name one of 'cortally list tasks', or a --suite.")
+    return tasks

@@ -2,9 +2,8 @@
 
 import argparse
 
-from cortally.base.errors import InputError, listing
-from cortally.cli import arguments
-from cortally.cli.printing import chatter_to_stderr, print_table
+from cortally.cli import arguments, sweeps
+from cortally.cli.printing import chatter_to_stderr, print_outcomes
 
 
 def register(commands: arguments.Commands) -> None:
@@ -12,43 +11,20 @@ def register(commands: arguments.Commands) -> None:
     parser = arguments.add_command(commands, "train", "make one training run", execute)
     parser.add_argument("--task", required=True, help="a catalogue name or a YAML file")
     parser.add_argument("-m", "--model", required=True, help="a catalogue name or a YAML file")
-    parser.add_argument("--dataset", help="default: the task's core dataset")
+    parser.add_argument("--dataset", dest="datasets", action="append", metavar="NAME", help="default: the task's core dataset")
+    parser.add_argument("--fold", type=int, help="which of the split's folds, counted from 0")
     parser.add_argument("--seed", type=int, default=33, help="default: 33")
     arguments.add_format(parser)
-    arguments.add_training(parser)
+    sweeps.add_training(parser)
     arguments.add_store(parser)
 
 
 def execute(args: argparse.Namespace) -> None:
     """Train, and print the run's row of the score table."""
-    import pandas as pd
-
-    from cortally.mlproject.plan import plan_jobs
+    from cortally.mlproject.plan import plan_job
     from cortally.workflows.train import train_once
 
-    job, *others = plan_jobs(
-        [args.task],
-        [args.model],
-        [args.seed],
-        datasets=[args.dataset] if args.dataset else [],
-        data=args.data,
-        shuffle_labels=args.shuffle_labels,
-        add_floor=False,
-    )
-    if others:
-        raise InputError(
-            f"train makes one run, and this is several: {listing([job, *others], limit=5)}. Name "
-            "one --dataset and one --model, or use 'cortally run'."
-        )
     with chatter_to_stderr():
+        job = plan_job(args.task, args.model, args.seed, args.fold, sweeps.choices(args))
         outcome = train_once(job, arguments.destination(args), force=args.force, fast=args.fast)
-    row = {
-        "model": job.setup.name,
-        "task": job.problem.task.name,
-        "dataset": job.problem.dataset_name,
-        "metric": job.problem.task.metric,
-        "score": outcome.score,
-        "seed": job.seed,
-        "run_id": outcome.run_id,
-    }
-    print_table(pd.DataFrame([row]), args.format)
+    print_outcomes([outcome], args.format)

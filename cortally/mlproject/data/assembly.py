@@ -5,109 +5,54 @@ from typing import Any
 
 import numpy as np
 
-from cortally.base.errors import InputError, RecordingError, counted, listing, unknown
-from cortally.base.terminal import progress_bar
-from cortally.catalog import Preprocessing, Problem
-from cortally.mlproject.data.channels import canonical
-from cortally.mlproject.data.cutting import cut, window_starts
-from cortally.mlproject.data.events import Event
-from cortally.mlproject.data.inventory import Inventory
-from cortally.mlproject.data.recording import Recording
-from cortally.mlproject.data.signals import Signal, load_signal
+from cortally.base.errors import InputError, listing
+from cortally.catalog import Preprocessing
+from cortally.mlproject.data.cutting import cut
+from cortally.mlproject.data.examples import Examples
+from cortally.mlproject.data.signals import signal_entry
+from cortally.mlproject.data.workers import fill
 
 
-def write_windows(inventory: Inventory, settings: Preprocessing, path: Path) -> dict[str, Any]:
-    """Save the windows at ``path``; return their channels, targets, recordings and any notes.
+def output_rate(examples: Examples, settings: Preprocessing) -> float:
+    """Return the windows' sampling rate, which without resampling all recordings must share."""
+    names = {round(m.survey.sfreq, 6): m.recording.name for m in reversed(examples.members)}
+    if not settings.sfreq and len(names) > 1:
+        raise InputError(
+            "The recordings differ in rate: "
+            f"{listing((f'{name} has {rate:g} Hz' for rate, name in names.items()), limit=3)}. "
+            "Give a common 'sfreq' under 'preprocessing'."
+        )
+    return settings.sfreq or examples.members[0].survey.sfreq
 
-    A note is the index of a recording and what is odd about it.
-    """
-    problem, sfreq = inventory.problem, settings.sfreq
-    n_times = round(problem.window.duration * sfreq)
-    if n_times < 2:
-        raise InputError(f"A window holds under two samples at {sfreq:g} Hz. Lengthen it.")
-    channels: dict[str, None] = {}
-    offered: set[str] = set()
-    codes: set[str] = set()
-    cuts = []
-    with progress_bar(f"Preprocessing {problem.dataset_name}", len(inventory.recordings)) as step:
-        for recording in inventory.recordings:
-            signal = load_signal(recording, problem.dataset, settings)
-            channels |= dict.fromkeys(signal.channels)
-            offered.update(signal.offered)
-            codes.update(event.code for event in signal.events)
-            cuts.append(_cuts(recording, signal, problem, sfreq))
-            step()
-    _check_channel_names(problem, offered)
-    _check_codes(problem, codes, n_windows=sum(map(len, cuts)))
 
-    axis, notes = list(channels), []
-    shape = (sum(map(len, cuts)), len(axis), n_times)
+def window_shape(examples: Examples, settings: Preprocessing) -> tuple[int, int, int]:
+    """Return (n_windows, n_channels, n_times)."""
+    sfreq = output_rate(examples, settings)
+    n_times = round(round(examples.problem.window.duration * sfreq, 6))
+    if n_times < (1 if examples.problem.task.modality == "fmri" else 2):
+        raise InputError(f"A window holds too few samples at {sfreq:g} Hz. Lengthen it.")
+    return len(examples), len(examples.channels), n_times
+
+
+def write_windows(examples: Examples, settings: Preprocessing, path: Path) -> dict[str, Any]:
+    """Save the windows at ``path``, preprocessing whichever recordings the cache lacks."""
+    shape, sfreq = window_shape(examples, settings), output_rate(examples, settings)
+    origins, firsts = np.unique(examples.origins, return_index=True)
+    members = [examples.members[origin] for origin in origins]
+    entries = [signal_entry(member, settings) for member in members]
+    fill(entries, f"Preprocessing {examples.problem.dataset_name}")
+    axis = {name: row for row, name in enumerate(examples.channels)}
     with path.open("wb") as file:
         header = {"descr": "<f4", "fortran_order": False, "shape": shape}
         np.lib.format.write_array_header_1_0(file, header)
-        for index, recording in enumerate(inventory.recordings):
-            signal = load_signal(recording, problem.dataset, settings)
-            rows = [axis.index(name) for name in signal.channels]
+        each = zip(members, entries, np.split(examples.onsets, firsts[1:]), strict=True)
+        for member, entry, onsets in each:
+            names = member.channels or examples.channels
+            used = np.array([row for row, name in enumerate(names) if name in axis], int)
+            signal, rows = entry.load()[0][used], [axis[names[row]] for row in used]
             aligned = np.zeros(shape[1:], "<f4")
-            for start, _ in cuts[index]:
-                aligned[rows] = cut(signal.samples, start, problem.window, sfreq, settings.factor)
+            for onset in onsets:
+                start = round((onset - member.survey.start) * sfreq)
+                aligned[rows] = cut(signal, start, member.problem.window, sfreq, settings.factor)
                 file.write(aligned.tobytes())
-            notes += [(index, note) for note in _notes(signal, cuts[index], axis, n_times)]
-    return {
-        "channels": axis,
-        "targets": [target for found in cuts for _, target in found],
-        "recordings": [index for index, found in enumerate(cuts) for _ in found],
-        "notes": notes,
-    }
-
-
-def _cuts(
-    recording: Recording, signal: Signal, problem: Problem, sfreq: float
-) -> list[tuple[int, int]]:
-    """Return the first sample and the class index of each window."""
-    labels = problem.dataset.labels
-    events = [Event(0.0, signal.duration, recording.label)] if labels.files else signal.events
-    targets = {code: labels.classes.index(name) for code, name in labels.codes.items()}
-    return [
-        (start, targets[event.code])
-        for event in events
-        if event.code in targets
-        for start in window_starts(event, problem.window, sfreq)
-        if event.onset >= 0 or start >= 0  # Of an event that the crop cuts, what lies inside.
-    ]
-
-
-def _check_channel_names(problem: Problem, offered: set[str]) -> None:
-    wanted = problem.dataset.channels
-    for name in (*wanted.keep, *wanted.drop):
-        if canonical(name) not in offered:
-            raise RecordingError(
-                f"No recording of {problem.dataset_name!r} has a channel that the task file "
-                f"names. {unknown('channel', name, offered)}"
-            )
-
-
-def _check_codes(problem: Problem, codes: set[str], n_windows: int) -> None:
-    if absent := [code for code in problem.dataset.labels.events or () if code not in codes]:
-        raise RecordingError(
-            f"No recording of {problem.dataset_name!r} has the event {listing(map(repr, absent))}."
-            f" Their events are: {listing(map(repr, sorted(codes)), limit=20) or 'none'}. "
-            "Correct 'labels: events'."
-        )
-    if not n_windows:
-        raise RecordingError(
-            f"No window of {problem.window.duration:g} s fits into an event of "
-            f"{problem.dataset_name!r}. Shorten the window, or remove 'stride' to get one window "
-            "at each event."
-        )
-
-
-def _notes(signal: Signal, cuts: list[tuple[int, int]], axis: list[str], n_times: int) -> list[str]:
-    notes = list(signal.notes)
-    if absent := [name for name in axis if name not in signal.channels]:
-        notes.append(f"the channels {listing(absent)} are absent, and filled with zeros")
-    if not cuts:
-        notes.append("it gives no windows")
-    if empty := sum(not -n_times < start < signal.samples.shape[1] for start, _ in cuts):
-        notes.append(f"{counted(empty, 'window')} outside the recording, kept as zeros")
-    return notes
+    return {}

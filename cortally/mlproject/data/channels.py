@@ -1,21 +1,26 @@
 """Matches channels by name, however each recording spells them."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 
 from cortally.base.errors import RecordingError, listing
-from cortally.catalog.sources import Channels
+from cortally.catalog.dataset import Channels
 
 _OLD_NAMES = {"T3": "T7", "T4": "T8", "T5": "P7", "T6": "P8"}
+_TYPES = {"eeg": ("eeg",), "meg": ("mag", "grad")}
 
 
+@cache
 def canonical(name: str) -> str:
     """Return one spelling for ``Fc5.``, ``EEG FC5-REF`` and ``fc5``, and for ``T3`` and ``T7``."""
     plain = re.sub(r"^EEG[ _]+(?=\D)|-(REF|LE)$", "", name.strip(". ").upper())
-    return _OLD_NAMES.get(plain, plain)
+    plain = re.sub(r"^MEG +(?=\d)", "MEG", plain)
+    return "-".join(_OLD_NAMES.get(pole, pole) for pole in plain.split("-"))
 
 
-def pick(names: Sequence[str], types: Sequence[str], wanted: Channels) -> list[int]:
+def pick(names: Sequence[str], types: Sequence[str], wanted: Channels, modality: str) -> list[int]:
     """Return the positions of the wanted channels among a recording's."""
     spelt = [canonical(name) for name in names]
     if wanted.keep:
@@ -23,14 +28,15 @@ def pick(names: Sequence[str], types: Sequence[str], wanted: Channels) -> list[i
         picks = [i for i, name in enumerate(spelt) if name in keep]
     else:
         drop = {canonical(name) for name in wanted.drop}
-        picks = [i for i, name in enumerate(spelt) if types[i] == "eeg" and name not in drop]
+        own = _TYPES[modality]
+        picks = [i for i, name in enumerate(spelt) if types[i] in own and name not in drop]
     if not picks:
         raise RecordingError(
-            f"it has none of the channels wanted, only {listing(names)}. Name the EEG channels "
-            "under 'channels: keep'."
+            f"it has none of the channels wanted, only {listing(names)}. Check 'modality', or "
+            f"name the {modality.upper()} channels under 'channels: keep'."
         )
-    chosen = [spelt[i] for i in picks]
-    if twins := [names[i] for i in picks if chosen.count(spelt[i]) > 1]:
+    chosen = Counter(spelt[i] for i in picks)
+    if twins := [names[i] for i in picks if chosen[spelt[i]] > 1]:
         raise RecordingError(
             f"the channels {listing(twins)} name the same electrode. Rename one in the file."
         )

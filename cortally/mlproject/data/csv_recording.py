@@ -10,14 +10,14 @@ from cortally.base.delimited import find_table
 from cortally.base.errors import RecordingError, listing
 from cortally.base.numbers import read_numbers
 from cortally.base.text import read_text
-from cortally.catalog.sources import CsvLayout
+from cortally.catalog.settings import UNITS
+from cortally.catalog.sources.local import CsvLayout
 from cortally.mlproject.data.channels import canonical
 
 if TYPE_CHECKING:
     from mne.io import BaseRaw
 
 MAX_BYTES = 2**29
-_VOLTS = {"V": 1.0, "mV": 1e-3, "uV": 1e-6}
 
 
 def read_csv_recording(path: Path, layout: CsvLayout, channels: tuple[str, ...]) -> "BaseRaw":
@@ -51,7 +51,7 @@ def read_csv_recording(path: Path, layout: CsvLayout, channels: tuple[str, ...])
         )
     signal = np.reshape(read_numbers(cells, table.separator, where), (len(rows), -1)).T
     info = mne.create_info([canonical(table.header[i]) for i in picks], layout.sfreq, "eeg")
-    raw = mne.io.RawArray(signal * _VOLTS[layout.unit], info)
+    raw = mne.io.RawArray(signal * UNITS[layout.unit], info)
     if layout.marker:
         column = _marker_column(table.header, layout.marker)
         codes = [_code(row[column]) for _, row in rows]

@@ -11,24 +11,24 @@ from cortally.mlproject.data.events import Event
 _ROUNDING = 1e-9
 
 
-def window_starts(event: Event, window: Window, sfreq: float) -> list[int]:
-    """Return the first sample of each of an event's windows."""
+def window_onsets(event: Event, window: Window) -> list[float]:
+    """Return the second at which each of an event's windows begins."""
     first = event.onset + window.start
     if window.stride is None:
-        return [round(first * sfreq)]
+        return [first]
     length = event.duration - window.start
     if window.keep_partial:
         count = math.ceil(length / window.stride - _ROUNDING)
     else:
         count = math.floor((length - window.duration) / window.stride + _ROUNDING) + 1
-    return [round((first + i * window.stride) * sfreq) for i in range(count)]
+    return [first + i * window.stride for i in range(count)]
 
 
 def cut(
     signal: NDArray[np.float32], start: int, window: Window, sfreq: float, factor: float = 1.0
 ) -> NDArray[np.float32]:
     """Cut one window, with zeros outside the signal; apply the factor, then the baseline."""
-    n_times = round(window.duration * sfreq)
+    n_times = round(round(window.duration * sfreq, 6))
     samples = np.zeros((len(signal), n_times), np.float32)
     low, high = max(start, 0), min(start + n_times, signal.shape[1])
     if low < high:

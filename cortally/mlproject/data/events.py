@@ -4,8 +4,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
+from cortally.catalog.conditions import column_name
+
 if TYPE_CHECKING:
+    from mne import BaseEpochs
     from mne.io import BaseRaw
+
+# The column that gives an epoch's event its second in the recording that it was cut from.
+CLOCK = "original_onset"
 
 
 class Event(NamedTuple):
@@ -19,6 +27,15 @@ class Event(NamedTuple):
     duration: float
     code: str
     columns: Mapping[str, str] = {}
+
+    @property
+    def end(self) -> float:
+        """The second at which it is over."""
+        return self.onset + self.duration
+
+    def get(self, column: str) -> str:
+        """Return its value in a column, which is empty if it has none."""
+        return self.code if column == "code" else self.columns.get(column, "")
 
 
 @dataclass(frozen=True)
@@ -38,7 +55,7 @@ def read_events(raw: "BaseRaw") -> list[Event]:
             float(a["onset"] - raw.first_time),
             float(a["duration"]),
             a["description"].strip(),
-            {key: str(value) for key, value in a.get("extras", {}).items() if value is not None},
+            _texts(a.get("extras", {})),
         )
         for a in raw.annotations
     ]
@@ -55,3 +72,24 @@ def read_events(raw: "BaseRaw") -> list[Event]:
             if str(code) not in annotated
         ]
     return sorted(events, key=lambda event: event[:3])
+
+
+def epoch_events(epochs: "BaseEpochs") -> list[Event]:
+    """Return an event for each epoch, as if they lay end to end. Metadata become columns."""
+    length, samples = len(epochs.times) / epochs.info["sfreq"], epochs.events[:, 0]
+    codes = {number: name for name, number in epochs.event_id.items()}
+    rows = [] if epochs.metadata is None else epochs.metadata.to_dict("records")
+    rows = rows or [{} for _ in samples]
+    # Epochs made from an array are only numbered, and say nothing of when they happened.
+    if len(samples) > 1 and np.median(np.diff(samples)) > 1:
+        for row, sample in zip(rows, samples, strict=True):
+            row.setdefault(CLOCK, sample / epochs._raw_sfreq)
+    return [
+        Event(float(n * length - epochs.tmin), length + float(epochs.tmin), codes[code], _texts(row))
+        for n, (code, row) in enumerate(zip(epochs.events[:, 2], rows, strict=True))
+    ]
+
+
+def _texts(values: Mapping[str, object]) -> dict[str, str]:
+    texts = {column_name(str(key)): str(value).strip() for key, value in values.items()}
+    return {key: "" if text in ("None", "nan", "<NA>") else text for key, text in texts.items()}

@@ -1,5 +1,6 @@
 """Opens recording files with MNE, and hashes every file that makes up one recording."""
 
+import glob
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,27 +8,32 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cortally.base.errors import InputError, RecordingError
-from cortally.base.hashing import hash_file, hash_json
+from cortally.base.hashing import hash_json
+from cortally.mlproject.data.file_hashes import content_of
 
 if TYPE_CHECKING:
+    from mne import BaseEpochs
     from mne.io import BaseRaw
 
-_SINGLE_FILE = (".edf", ".bdf", ".gdf", ".csv", ".tsv", ".txt")
+_SINGLE_FILE = (".edf", ".bdf", ".gdf", ".csv", ".tsv", ".txt", ".nii", ".nii.gz")
+_EPOCHS = ("-epo.fif", "_epo.fif", "-epo.fif.gz", "_epo.fif.gz")
 
 
-def read_file(path: Path) -> "BaseRaw":
-    """Read any file that ``mne.io.read_raw`` knows."""
+def read_file(path: Path) -> "BaseRaw | BaseEpochs":
+    """Read any file that ``mne.io.read_raw`` knows, or MNE's epochs."""
     import mne
 
+    if path.name.lower().endswith(_EPOCHS):
+        return mne.read_epochs(path, proj=False)
     return mne.io.read_raw(path, preload=True)
 
 
 def hash_recording(path: Path) -> str:
     """Hash a recording's file, with the data and marker files that a header file points to."""
     with reading(str(path)):
-        if path.suffix.lower() in _SINGLE_FILE:
-            return hash_file(path)
-        return hash_json([hash_file(part) for part in _parts(path)])
+        if path.name.lower().endswith(_SINGLE_FILE):
+            return content_of(path)
+        return hash_json([content_of(part) for part in _parts(path)])
 
 
 @contextmanager
@@ -50,6 +56,11 @@ def reading(name: str) -> Iterator[None]:
 def _parts(path: Path) -> list[Path]:
     import mne
 
+    if path.is_dir():  # As CTF and EGI store a recording.
+        return sorted(part for part in path.rglob("*") if part.is_file() and part.name[0] != ".")
+    if path.name.lower().endswith(_EPOCHS):
+        stem, dot, suffix = path.name.rpartition(".fif")
+        return [path, *sorted(path.parent.glob(f"{glob.escape(stem)}-[0-9]*{dot}{suffix}"))]
     parts = [path, *map(Path, filter(None, mne.io.read_raw(path, verbose="error").filenames))]
     if path.suffix.lower() in (".vhdr", ".ahdr"):
         named = re.findall(r"(?im)^MarkerFile=(.+?)\s*$", path.read_text(errors="replace"))

@@ -1,100 +1,144 @@
-"""What a problem's data is, known from file hashes alone: its recordings, split and protocol."""
+"""One split of a problem's windows, with its audit and the hashes that identify it."""
 
-import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from cortally.base.errors import RecordingError
-from cortally.base.hashing import hash_json
+import numpy as np
+
+from cortally.base.errors import InputError, listing
+from cortally.base.hashing import hash_array, hash_json
 from cortally.catalog import Problem
-from cortally.mlproject.data.recording import Recording
-from cortally.mlproject.data.sources import SOURCES
-from cortally.mlproject.data.splits import PARTS, assign_parts
+from cortally.mlproject.data.confounds import confound_findings
+from cortally.mlproject.data.examples import Examples
+from cortally.mlproject.data.findings import Finding, enforce
+from cortally.mlproject.data.fractions import take_fraction
+from cortally.mlproject.data.gathering import gather_examples
+from cortally.mlproject.data.leakage import duplicate_findings, leakage_findings, overlapping
+from cortally.mlproject.data.quality import recording_findings
+from cortally.mlproject.data.splits import PARTS, RANDOM_STATE, UNUSED, assign_parts
+from cortally.mlproject.data.windows import Split
+
+_TRIAL_PARTS = np.repeat([0, 1, 2], [3, 1, 1])
+_TRIAL_WINDOWS = 500
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Inventory:
-    """A problem's recordings in their fixed order, and the part of the split that each is in."""
+    """The split number ``fold`` of the examples, with ``fraction`` of its training windows.
 
-    problem: Problem
-    recordings: tuple[Recording, ...]
-    parts: tuple[str, ...]
+    ``protocol`` hashes all that must be equal for two scores on the problem to be compared.
+    ``caveats`` are what must be said beside each of them.
+    """
 
-    @cached_property
+    examples: Examples
+    parts: np.ndarray
+    protocol: str
+    fold: int = 0
+    fraction: float = 1.0
+    caveats: tuple[str, ...] = ()
+
+    @property
+    def problem(self) -> Problem:
+        """The task and dataset."""
+        return self.examples.problem
+
+    @property
     def content(self) -> str:
-        """A hash of the recordings and of what their names say about them."""
-        return hash_json(
-            [[r.content, r.subject, r.session, r.run, r.label] for r in self.recordings]
-        )
+        """A hash of the data."""
+        return self.examples.content
 
     @cached_property
-    def protocol(self) -> str:
-        """A hash of all that must be equal for two scores on this problem to be compared."""
-        return hash_json([self.problem.identity(), self.content, self.parts])
-
-    @cached_property
-    def logged_names(self) -> tuple[tuple[str, str], ...]:
-        """The subject and recording name under which each recording is logged.
-
-        A pseudonym is salted with a recording's content, so that it is the same on every
-        machine, and trying all patient numbers does not reveal it to someone without the data.
-        """
-        if self.problem.dataset.public_names:
-            return tuple((r.subject, r.name) for r in self.recordings)
-        salts = {r.subject: r.content for r in reversed(self.recordings)}
-        return tuple(
-            (
-                f"sub-{hash_json([r.subject, salts[r.subject]])[:12]}",
-                f"rec-{hash_json(['recording', r.content])[:12]}",
-            )
-            for r in self.recordings
-        )
+    def split(self) -> Split:
+        """The windows of each part."""
+        train, val, test = (np.flatnonzero(self.parts == part) for part in range(len(PARTS)))
+        train, val_share = (take_fraction(self.examples, p, self.fraction) for p in (train, val))
+        return Split(train, val, test, np.union1d(train, val_share))
 
     def split_members(self) -> dict[str, Any]:
         """Describe the split in names that are safe to log."""
-        members: dict[str, Any] = {"kind": self.problem.split.kind}
+        rule = self.problem.split
+        members: dict[str, Any] = {"kind": self.problem.split_kind, "by": rule.unit}
+        members |= {"fold": self.fold, "train_fraction": self.fraction}
         for part in PARTS:
-            names = [n for n, p in zip(self.logged_names, self.parts, strict=True) if p == part]
+            rows = getattr(self.split, part)
+            subjects, recordings = self.examples.logged_names[
+                np.unique(self.examples.origins[rows])
+            ].T.tolist()
+            breaks = np.flatnonzero(np.diff(rows) > 1)
             members[part] = {
-                "subjects": list(dict.fromkeys(subject for subject, _ in names)),
-                "recordings": [recording for _, recording in names],
+                "subjects": list(dict.fromkeys(subjects)),
+                "recordings": recordings,
+                "windows": ",".join(
+                    f"{first}-{last}"
+                    for first, last in zip(rows[[0, *breaks + 1]], rows[[*breaks, -1]], strict=True)
+                ),
             }
         return members
 
 
-def take_inventory(problem: Problem, data: Path | None) -> Inventory:
-    """Find, hash and split a problem's recordings without reading their signals."""
-    source = problem.dataset.source
-    recordings = sorted(SOURCES[source.kind](source, problem, data), key=Recording.order)
-    first: dict[str, Recording] = {}
-    for recording in recordings:
-        twin = first.setdefault(recording.content, recording)
-        if twin is not recording:
-            raise RecordingError(
-                f"{twin.name} and {recording.name} have the same content, so a model could be "
-                "tested on what it was trained on. Remove one, or list it under 'exclude' in "
-                "the source."
-            )
-    _check_spellings(recordings)
-    parts = assign_parts(recordings, problem.split, problem.dataset.labels.files or {})
-    return Inventory(problem, tuple(recordings), tuple(parts))
+def take_inventories(problem: Problem, data: Path | None, *, trial: bool = False) -> list[Inventory]:
+    """Return each of the problem's splits, or raise what forbids training on them."""
+    inventories, findings = audit(gather_examples(problem, data, sample=trial))
+    enforce(findings)
+    return inventories
 
 
-def _check_spellings(recordings: list[Recording]) -> None:
-    """One person under two spellings could land on both sides of a split."""
-    for field in ("subject", "session", "run"):
-        first: dict[tuple[str, str], Recording] = {}
-        for recording in recordings:
-            name = getattr(recording, field)
-            plain = re.sub(r"(?<![0-9])0+(?=[0-9])", "", name.casefold())
-            twin = first.setdefault(
-                ("" if field == "subject" else recording.subject, plain), recording
+def audit(examples: Examples) -> tuple[list[Inventory], list[Finding]]:
+    """Split the examples in every way that their rule says, and check the result."""
+    findings = recording_findings(examples)
+    if examples.is_sample:
+        splits = [_trial_parts(len(examples))]
+    else:
+        findings += confound_findings(examples)
+        try:
+            splits = [_parts(examples, fold) for fold in range(examples.problem.split.n_splits)]
+        except InputError as error:
+            unsplit = duplicate_findings(examples, np.full(len(examples), UNUSED))
+            return [], [Finding("error", str(error)), *findings, *unsplit]
+        for parts in splits:
+            findings += [*leakage_findings(examples, parts), *_class_findings(examples, parts)]
+    findings = list(dict.fromkeys(findings))
+    protocol = hash_json([examples.problem.identity(), examples.content, [*map(hash_array, splits)]])
+    caveats = tuple(text for level, text in findings if level == "caveat")
+    return [Inventory(examples, p, protocol, n, 1.0, caveats) for n, p in enumerate(splits)], findings
+
+
+def _parts(examples: Examples, fold: int) -> np.ndarray:
+    parts = assign_parts(examples, fold)
+    if examples.problem.split.overlap == "drop":
+        parts[overlapping(examples, parts)] = UNUSED
+    return parts
+
+
+def _trial_parts(n_windows: int) -> np.ndarray:
+    """A quick trial only has to run, so any few windows will do."""
+    parts = np.full(n_windows, UNUSED, np.int8)
+    drawn = np.random.default_rng(RANDOM_STATE).permutation(n_windows)[:_TRIAL_WINDOWS]
+    parts[drawn] = np.resize(_TRIAL_PARTS[::-1], len(drawn))
+    return parts
+
+
+def _class_findings(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
+    names, dataset = examples.problem.dataset.labels.names, examples.problem.dataset_name
+    for index, part in enumerate(PARTS):
+        targets = examples.targets[parts == index]
+        if not len(targets):
+            yield Finding("error", f"The {part} part of {dataset!r} is empty. Change 'split'.")
+            continue
+        if not names:
+            continue
+        single = targets.ndim == 1
+        counts = np.bincount(targets, minlength=len(names)) if single else targets.sum(axis=0)
+        absent = [name for name, count in zip(names, counts, strict=True) if not count]
+        fault = f"The {part} part of {dataset!r} has no window of {listing(map(repr, absent))}."
+        if single and (len(names) - len(absent) < 2 or (absent and part == "train")):
+            yield Finding(
+                "error",
+                f"{fault} Add recordings, or change 'split' in the task file: 'stratify: true' "
+                "spreads the classes where each subject has one label.",
             )
-            if getattr(twin, field) != name:
-                raise RecordingError(
-                    f"The {field} {getattr(twin, field)!r} of {twin.name} and the {field} "
-                    f"{name!r} of {recording.name} differ only in case or leading zeros. Spell "
-                    "them alike if they are the same, and further apart if not."
-                )
+        elif absent:
+            yield Finding("warning", f"{fault} Its scores say nothing about that.")

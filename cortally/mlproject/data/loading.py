@@ -3,70 +3,58 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
-from cortally.base.errors import RecordingError, listing, warn
 from cortally.catalog import Preprocessing
-from cortally.mlproject.data.assembly import write_windows
-from cortally.mlproject.data.cache import cached
+from cortally.mlproject.data.assembly import output_rate, write_windows
+from cortally.mlproject.data.cache import Entry
+from cortally.mlproject.data.examples import Examples
 from cortally.mlproject.data.inventory import Inventory
-from cortally.mlproject.data.splits import PARTS
-from cortally.mlproject.data.windows import Split, Windows
+from cortally.mlproject.data.splits import PARTS, RANDOM_STATE
+from cortally.mlproject.data.windows import Windows
 
-_SHUFFLE_SEED = 33
+
+def windows_entry(examples: Examples, settings: Preprocessing) -> Entry:
+    """Return the place in the cache of all windows, whatever their labels and split."""
+    problem = examples.problem
+    cuts = [own.window.identity() for own in (problem, *problem.trained_on)]
+    identity = [examples.placement, cuts, examples.channels, settings.identity(exclude={"clamp"})]
+    return Entry.of("windows", identity, partial(write_windows, examples, settings))
 
 
 def load_windows(inventory: Inventory, settings: Preprocessing) -> Windows:
     """Open the problem's windows, preprocessing whatever the cache lacks."""
-    problem = inventory.problem
-    cutting = problem.identity() | {"split": None, "shuffle_labels": None}
-    identity = [inventory.content, cutting, settings.identity(exclude={"clamp"})]
-    samples, about = cached("windows", identity, partial(write_windows, inventory, settings))
-    _pass_on(about["notes"], inventory)
-
-    origins = np.array(about["recordings"])
-    parts = np.array(inventory.parts)[origins]
-    split = Split(*(np.flatnonzero(parts == part) for part in PARTS))
-    targets = np.array(about["targets"], np.int64)
-    if problem.shuffle_labels:
-        rng = np.random.default_rng(_SHUFFLE_SEED)
-        for indices in (split.train, split.val, split.test):
-            # A label from a file's name belongs to the recording, and moves with all its windows.
-            units = origins[indices] if problem.dataset.labels.files else indices
-            _, firsts, members = np.unique(units, return_index=True, return_inverse=True)
-            targets[indices] = rng.permutation(targets[indices][firsts])[members]
-    subjects, recordings = np.array(inventory.logged_names)[origins].T
-    windows = Windows(
+    examples, labels = inventory.examples, inventory.problem.dataset.labels
+    samples, _ = windows_entry(examples, settings).load()
+    order = _shuffled(inventory) if inventory.problem.shuffle_labels else slice(None)
+    subjects, recordings = examples.window_names
+    return Windows(
         samples=samples,
-        targets=targets,
+        targets=examples.targets[order],
         subjects=subjects,
         recordings=recordings,
-        split=split,
-        classes=problem.dataset.labels.classes,
-        channels=tuple(about["channels"]),
-        sfreq=settings.sfreq,
+        split=inventory.split,
+        classes=labels.names,
+        channels=examples.channels,
+        sfreq=output_rate(examples, settings),
         clamp=settings.clamp,
+        objective=inventory.problem.task.objective,
+        vectors=examples.vectors,
+        items=None if examples.items is None else examples.items[order],
+        positive=labels.names.index(labels.positive) if labels.positive else None,
+        standardize=labels.standardize,
     )
-    _check_classes(windows, problem.dataset_name)
-    return windows
 
 
-def _pass_on(notes: list[tuple[int, str]], inventory: Inventory) -> None:
-    names: dict[str, list[str]] = {}
-    for index, note in notes:
-        names.setdefault(note.rstrip("."), []).append(inventory.recordings[index].name)
-    for note, recordings in names.items():
-        warn(f"{listing(recordings, limit=3)}: {note}.")
-
-
-def _check_classes(windows: Windows, dataset: str) -> None:
+def _shuffled(inventory: Inventory) -> np.ndarray:
+    """Return, for each window, another of its part whose label it is to take."""
+    examples, rng = inventory.examples, np.random.default_rng(RANDOM_STATE)
+    order = np.arange(len(examples))
+    # A label that belongs to a recording moves with all its windows.
+    by_recording = pd.Series(examples.labels).groupby(examples.origins).nunique().max() == 1
     for part in PARTS:
-        present = set(windows.targets[getattr(windows.split, part)])
-        absent = [name for index, name in enumerate(windows.classes) if index not in present]
-        fault = f"The {part} part of {dataset!r} has no window of {listing(map(repr, absent))}."
-        if len(present) < 2 or (absent and part == "train"):
-            raise RecordingError(
-                f"{fault} Add recordings, or change 'split' in the task file: 'stratify: true' "
-                "spreads the classes where each subject has one label."
-            )
-        if absent:
-            warn(f"{fault} Its scores cover the other classes.")
+        rows = getattr(inventory.split, part)
+        units = examples.origins[rows] if by_recording else rows
+        _, firsts, members = np.unique(units, return_index=True, return_inverse=True)
+        order[rows] = rng.permutation(rows[firsts])[members]
+    return order

@@ -1,5 +1,6 @@
 """File patterns: a glob in which ``{subject}`` and its like also capture a part of the path."""
 
+import difflib
 import os
 import re
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from pathlib import Path
 from cortally.base.errors import InputError, RecordingError, unknown
 
 FIELDS = ("subject", "session", "run", "label")
+_FOLDER_FORMATS = (".ds", ".mff")
 _WILDCARDS = {"**/": "(?:[^/]+/)*", "*": "[^/]*", "?": "[^/]"}
 _TOKEN = re.compile(r"\*\*/|\*+|\?|\{[^{}]*\}|.")
 
@@ -29,13 +31,22 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
     for token in _TOKEN.findall(text):
         if len(token) > 1 and token.startswith("{"):
             field = token[1:-1]
-            if field not in FIELDS:
-                raise InputError(unknown("pattern field", field, FIELDS))
+            _check_field(field)
             parts.append(f"(?P={field})" if field in seen else f"(?P<{field}>[^/]+?)")
             seen.add(field)
         else:
             parts.append(_WILDCARDS.get(token) or _WILDCARDS.get(token[0]) or re.escape(token))
     return re.compile("".join(parts), re.IGNORECASE)
+
+
+def _check_field(field: str) -> None:
+    """Any name makes a column, but one that is nearly a built-in one is a slip."""
+    near = difflib.get_close_matches(field.casefold(), FIELDS, n=1, cutoff=0.75)
+    if field not in FIELDS and (near or not re.fullmatch("[a-z][a-z0-9_]*", field)):
+        raise InputError(
+            f"{unknown('pattern field', field, FIELDS)} Any other word in lower case names a "
+            "column of your own."
+        )
 
 
 def match_files(folder: Path, pattern: str) -> Iterator[tuple[str, dict[str, str]]]:
@@ -58,6 +69,7 @@ def walk(folder: Path, depth: int | None = None) -> Iterator[str]:
             continue
         seen.add(real)
         at_bottom = depth is not None and len(relative.parts) >= depth
+        files += [name for name in folders if name.lower().endswith(_FOLDER_FORMATS)]
         folders[:] = [] if at_bottom else sorted(f for f in folders if _is_data(f))
         yield from ((relative / name).as_posix() for name in sorted(files) if _is_data(name))
 

@@ -11,6 +11,7 @@ import numpy as np
 from cortally.mlproject.data.events import EventTable
 
 if TYPE_CHECKING:
+    from mne import BaseEpochs
     from mne.io import BaseRaw
 
 _PIECES = re.compile(r"([0-9]+)|([^0-9]+)")
@@ -39,7 +40,8 @@ class Recording:
     content : str
         A hash of everything that ``read`` returns.
     columns : mapping
-        Whatever else is known of it, as text: ``label``, ``age``, ``split``, ``site``, ``device``.
+        Whatever else is known of it, as text under lower-case names: ``label``, ``age``,
+        ``split``, ``site``, ``device``, or the ``unit`` that its samples really have.
     events : EventTable, optional
         Its events, in place of the annotations and triggers of what ``read`` returns.
     folder : Path, optional
@@ -48,7 +50,7 @@ class Recording:
 
     name: str
     content: str
-    read: "Callable[[], BaseRaw | Series]"
+    read: "Callable[[], BaseRaw | BaseEpochs | Series]"
     subject: str
     session: str = ""
     run: str = ""

@@ -1,102 +1,172 @@
-"""Assigns whole recordings to train, validation and test, as NeuralBench's protocol does."""
+"""Assigns windows to train, validation and test by their groups, as NeuralBench's protocol does."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import PurePosixPath
+
+import numpy as np
+import pandas as pd
 
 from cortally.base.errors import InputError, counted, listing
 from cortally.catalog import SplitRule
-from cortally.mlproject.data.recording import Recording
+from cortally.catalog.conditions import Condition, matches
+from cortally.mlproject.data.examples import Examples
+from cortally.mlproject.data.groups import groups_of
 
 PARTS = ("train", "val", "test")
-_RANDOM_STATE = 33
+TRAIN, VAL, TEST, UNUSED = range(4)
+RANDOM_STATE = 33
+
+Strata = Mapping[str, int] | None
 
 
-def assign_parts(
-    recordings: Sequence[Recording], rule: SplitRule, classes: Mapping[str, str]
-) -> list[str]:
-    """Return each recording's part. ``classes`` maps the label in a file's name to its class."""
-    across = rule.kind == "cross_subject"
-    unit = "subject" if across else rule.by
-    pools: dict[str, list[int]] = {}
-    for index, recording in enumerate(recordings):
-        pools.setdefault("" if across else recording.subject, []).append(index)
-    parts = [""] * len(recordings)
-    for subject, indices in pools.items():
-        labels: dict[str, set[str | None]] = {}
-        for index in indices:
-            group = _group(recordings[index], unit)
-            labels.setdefault(group, set()).add(classes.get(recordings[index].label))
-        try:
-            part_of = split_groups(list(labels), rule, _strata(labels) if rule.stratify else None)
-        except InputError as error:
-            whose = "" if across else f" of subject {subject}"
-            raise InputError(
-                f"Cannot split the {counted(len(labels), unit)}{whose}: {error} The split is set "
-                f"under 'split' in the task file{_pattern_hint(unit, len(labels))}."
-            ) from error
-        for index in indices:
-            parts[index] = part_of[_group(recordings[index], unit)]
+def assign_parts(examples: Examples, fold: int = 0) -> np.ndarray:
+    """Return each window's part in the rule's split number ``fold``."""
+    problem, rule = examples.problem, examples.problem.split
+    parts = np.full(len(examples), TRAIN, np.int8)
+    if problem.trained_on:
+        own = np.array([member.problem is problem for member in examples.members])
+        parts[own[examples.origins]] = TEST
+        _validate_on(examples, parts, "subject", rule.val, "of the datasets trained on")
+    elif rule.kind == "predefined":
+        groups = groups_of(examples, rule.unit)
+        with _naming(rule.unit, len(groups.categories)):
+            parts[groups.isin(_hold_out(list(groups.categories), rule.test)[1])] = TEST
+        by = rule.val_by or (rule.unit if isinstance(rule.val, Condition) else "subject")
+        _validate_on(examples, parts, by, rule.val, "outside the test")
+    elif rule.unit == "time":
+        for origin, rows in pd.Series(parts).groupby(examples.origins).indices.items():
+            events, name = examples.events[rows], examples.members[origin].recording.name
+            units = events if len(set(events)) >= len(PARTS) else rows
+            with _naming("window", len(rows), f"of {name}"):
+                parts[rows] = _in_time(pd.factorize(units)[0], rule, fold)
+    else:
+        groups = groups_of(examples, rule.unit)
+        within = rule.kind == "within_subject"
+        pools = groups_of(examples, "subject") if within else np.zeros(len(examples))
+        for subject, rows in pd.Series(parts).groupby(pools, observed=True).indices.items():
+            own_groups = groups[rows].remove_unused_categories()
+            names = list(own_groups.categories)
+            with _naming(rule.unit, len(names), f"of subject {subject}" if within else ""):
+                part_of = split_groups(names, rule, fold, _strata(examples, own_groups, rows))
+            parts[rows] = np.array([part_of[name] for name in names])[own_groups.codes]
     return parts
 
 
 def split_groups(
-    groups: list[str], rule: SplitRule, strata: Mapping[str, str] | None = None
-) -> dict[str, str]:
+    groups: list[str], rule: SplitRule, fold: int = 0, strata: Strata = None
+) -> dict[str, int]:
     """Map each group to its part. The result depends on the order of ``groups``."""
     if len(groups) < len(PARTS):
         raise InputError("train, validation and test each need at least one.")
-    rest, test = _hold_out(groups, rule.test, strata)
-    val = rule.val
-    if isinstance(val, float) and isinstance(rule.test, float):
-        val /= 1 - rule.test
-    train, val_groups = _hold_out(rest, val, strata)
-    if not train:
-        raise InputError("none is left for training.")
-    members = zip(PARTS, (train, val_groups, test), strict=True)
-    return {group: part for part, chosen in members for group in chosen}
+    repeat, index = divmod(fold, rule.folds or 1)
+    seed, val = RANDOM_STATE + repeat, rule.val
+    if rule.folds:
+        rest, test = _fold(groups, rule.folds, index, strata, seed)
+    else:
+        rest, test = _hold_out(groups, rule.test, strata, seed)
+        if isinstance(val, float) and isinstance(rule.test, float):
+            val /= 1 - rule.test
+    train, chosen = _hold_out(rest, val, strata, seed)
+    return {group: part for part, own in enumerate((train, chosen, test)) for group in own}
+
+
+def _validate_on(
+    examples: Examples, parts: np.ndarray, by: str, size: float | Condition, whose: str
+) -> None:
+    groups, rule = groups_of(examples, by), examples.problem.split
+    free = parts != TEST
+    if rule.val_outside_test:
+        free &= ~groups.isin(groups[parts == TEST])
+    rows = np.flatnonzero(free)
+    own = groups[rows].remove_unused_categories()
+    if by in examples.columns and examples.columns[by].any():
+        own = own.reorder_categories(list(dict.fromkeys(own)))
+    with _naming(by, len(own.categories), whose):
+        _, chosen = _hold_out(list(own.categories), size, _strata(examples, own, rows))
+    parts[rows[own.isin(chosen)]] = VAL
 
 
 def _hold_out(
-    groups: list[str], size: float | tuple[str, ...], strata: Mapping[str, str] | None
+    groups: list[str], size: float | Condition, strata: Strata = None, seed: int = RANDOM_STATE
 ) -> tuple[list[str], list[str]]:
-    if isinstance(size, tuple):
-        held = [_named(name, groups) for name in size]
-        return [group for group in groups if group not in held], held
+    if isinstance(size, Condition):
+        size = size.model_copy(update={"only": tuple(_named(name, groups) for name in size.only)})
+        held = [group for group in groups if size.admits(group)]
+        if not held or len(held) == len(groups):
+            fault = "none is left for training" if held else "none meets the condition"
+            raise InputError(f"{fault}, of {listing(groups)}.")
+        return [group for group in groups if not size.admits(group)], held
     from sklearn.model_selection import train_test_split
 
     stratify = [strata[group] for group in groups] if strata else None
     try:
-        return train_test_split(
-            groups, test_size=size, random_state=_RANDOM_STATE, stratify=stratify
-        )
+        return train_test_split(groups, test_size=size, random_state=seed, stratify=stratify)
     except ValueError as error:
         each = " of each class" if strata else ""
         raise InputError(f"there are too few{each} for these shares.") from error
 
 
-def _named(name: str, groups: list[str]) -> str:
-    """Find a group by its name, by its file's name, or by its number (1 finds 01)."""
-    if name in groups:
+def _fold(
+    groups: list[str], n_folds: int, index: int, strata: Strata, seed: int
+) -> tuple[list[str], list[str]]:
+    from sklearn.model_selection import KFold, StratifiedKFold
+
+    labels = [strata[group] if strata else 0 for group in groups]
+    if np.unique(labels, return_counts=True)[1].min() < n_folds:
+        raise InputError(f"{n_folds} folds need that many{' of each class' if strata else ''}.")
+    folds = (StratifiedKFold if strata else KFold)(n_folds, shuffle=True, random_state=seed)
+    rest, test = list(folds.split(groups, labels))[index]
+    return [groups[i] for i in rest], [groups[i] for i in test]
+
+
+def _in_time(units: np.ndarray, rule: SplitRule, fold: int) -> np.ndarray:
+    """Test on the end, or on the fold's stretch, and validate on the end of what remains."""
+    order = np.arange(units.max() + 1)
+    assert isinstance(rule.test, float)
+    assert isinstance(rule.val, float)
+    if rule.folds:
+        test = np.array_split(order, rule.folds)[fold]
+        n_val = rule.val * (len(order) - len(test))
+    else:
+        test, n_val = order[-max(1, round(rule.test * len(order))) :], rule.val * len(order)
+    val = np.setdiff1d(order, test)[-max(1, round(n_val)) :]
+    if len(order) < (rule.folds or 0) or len(test) + len(val) >= len(order):
+        raise InputError("there are too few for these shares.")
+    return np.select([np.isin(units, test), np.isin(units, val)], [TEST, VAL], TRAIN)
+
+
+def _named(name: str, groups: Sequence[str]) -> str:
+    """Find a group by its name, number or pattern, or a recording by its file's name."""
+    if any(matches(name, group) for group in groups):
         return name
-    found = [
-        group
-        for group in groups
-        if PurePosixPath(group).name == name or group.lstrip("0") == name.lstrip("0")
-    ]
+    found = [group for group in groups if PurePosixPath(group).name == name]
     if len(found) != 1:
         raise InputError(f"{name!r} does not name exactly one of {listing(groups)}.")
     return found[0]
 
 
-def _group(recording: Recording, unit: str) -> str:
-    return str(getattr(recording, "name" if unit == "recording" else unit))
+def _strata(examples: Examples, groups: pd.Categorical, rows: np.ndarray) -> Strata:
+    problem = examples.problem
+    if not problem.split.stratify:
+        return None
+    if problem.dataset.labels.overlap:
+        # NeuralBench stratifies by a constant here, which draws other groups than not stratifying.
+        return dict.fromkeys(groups.categories, 0)
+    labels = pd.Series(examples.labels[rows]).groupby(groups, observed=True)
+    if not problem.dataset.labels.names or labels.nunique().max() > 1:
+        raise InputError("'stratify' needs one class for each.")
+    return labels.first().to_dict()
 
 
-def _strata(labels: dict[str, set[str | None]]) -> dict[str, str]:
-    if any(len(found) > 1 or None in found for found in labels.values()):
-        raise InputError("'stratify' needs one label for each, taken from the file names.")
-    return {group: str(next(iter(found))) for group, found in labels.items()}
-
-
-def _pattern_hint(unit: str, n_groups: int) -> str:
-    return f", and {{{unit}}} in the pattern" if n_groups == 1 and unit != "recording" else ""
+@contextmanager
+def _naming(unit: str, n_groups: int, whose: str = "") -> Iterator[None]:
+    """Complete the block's errors with what was being split."""
+    try:
+        yield
+    except InputError as error:
+        lone = n_groups == 1 and unit in ("subject", "session", "run")
+        raise InputError(
+            f"Cannot split the {f'{counted(n_groups, unit)} {whose}'.strip()}: {error} The split "
+            f"is set under 'split' in the task file{f', and {{{unit}}} in the pattern' * lone}."
+        ) from error

@@ -141,6 +141,7 @@ datasets:
   # Not one of NeuralBench's pairs: a small download to start with.
   physionet_left_right:
     <<: *public
+    on_request: true
     source: {kind: eegbci, runs: [4, 8, 12]}
     labels:
       events: {T1: left_fist, T2: right_fist}

@@ -25,10 +25,11 @@ def find_recordings(problem: Problem, data: Path | None) -> list[Recording]:
     return _module(problem).find(problem.dataset.source, problem, data)
 
 
-def download_recordings(problem: Problem, data: Path | None) -> None:
-    """Fetch whatever is missing of the problem's own dataset, if its source can."""
+def download_recordings(problem: Problem, data: Path | None) -> int:
+    """Fetch what is missing of the dataset, if its source can, and count its recordings."""
     if download := getattr(_module(problem), "download", None):
         download(problem.dataset.source, problem, data)
+    return len(find_recordings(problem, data))
 
 
 def _module(problem: Problem) -> ModuleType:

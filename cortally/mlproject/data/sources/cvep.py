@@ -10,7 +10,7 @@ import numpy as np
 from cortally.base.errors import RecordingError
 from cortally.base.hashing import hash_file, hash_json
 from cortally.catalog import Problem
-from cortally.catalog.sources import CvepSource
+from cortally.catalog.sources.local import CvepSource
 from cortally.mlproject.data.recording import Recording
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _CHANNELS = ["Fpz", "T7", "O1", "POz", "Oz", "Iz", "O2", "T8"]
 _N_BLOCKS = 5
+_FRAME_RATE = 60
 
 
 def recordings_file(subject: int = 1) -> Path | None:
@@ -41,8 +42,8 @@ def find(source: CvepSource, problem: Problem, data: Path | None) -> list[Record
     return [
         Recording(
             name=f"{path.stem}_block-{block + 1}",
-            content=hash_json([content, block]),
-            read=partial(_read_block, path, block),
+            content=hash_json([content, block, source.frames]),
+            read=partial(_read_block, path, block, source.frames),
             subject=str(source.subject),
             run=str(block + 1),
         )
@@ -50,15 +51,20 @@ def find(source: CvepSource, problem: Problem, data: Path | None) -> list[Record
     ]
 
 
-def _read_block(path: Path, block: int) -> "BaseRaw":
-    """Join the block's trials end to end, each as one event that spans it."""
+def _read_block(path: Path, block: int, frames: bool) -> "BaseRaw":
+    """Join the block's trials end to end, each as one event, or as one for each frame."""
     import mne
 
     with np.load(path, allow_pickle=False) as file:
         trials = np.split(file["X"], _N_BLOCKS)[block]
         codes = np.split(file["y"], _N_BLOCKS)[block]
-        sfreq = float(file["fs"])
+        sfreq, bits = float(file["fs"]), file["V"]
     raw = mne.io.RawArray(np.hstack(list(trials)), mne.create_info(_CHANNELS, sfreq, "eeg"))
     duration = trials.shape[-1] / sfreq
     onsets = np.arange(len(trials)) * duration
+    if frames:
+        step = round(sfreq / _FRAME_RATE)
+        shown = np.tile(bits[codes], trials.shape[-1] // bits.shape[1])[:, ::step]
+        onsets = np.arange(shown.size) / _FRAME_RATE
+        codes, duration = shown.ravel(), 1 / _FRAME_RATE
     return raw.set_annotations(mne.Annotations(onsets, duration, [str(code) for code in codes]))

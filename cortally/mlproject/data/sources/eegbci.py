@@ -7,7 +7,7 @@ from pathlib import Path
 from cortally.base.errors import CortallyError, RecordingError, listing, warn
 from cortally.base.terminal import progress_bar, say
 from cortally.catalog import Problem
-from cortally.catalog.sources import EegbciSource
+from cortally.catalog.sources.libraries import EegbciSource
 from cortally.mlproject.data.formats import hash_recording, read_file
 from cortally.mlproject.data.patterns import match_files
 from cortally.mlproject.data.recording import Recording

@@ -1,0 +1,2 @@
+description: Every task, on its core dataset.
+tasks: [eeg/*, meg/*, fmri/*]

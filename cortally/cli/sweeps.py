@@ -1,0 +1,98 @@
+"""The flags that choose data and training, and their values as the library takes them."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from cortally.base.errors import InputError
+from cortally.cli.arguments import items, optional_path
+
+if TYPE_CHECKING:
+    from cortally.mlproject.choices import Choices
+
+
+def add_datasets(parser: argparse.ArgumentParser) -> None:
+    """Add the choice of any number of datasets."""
+    parser.add_argument(
+        "--dataset",
+        dest="datasets",
+        nargs="+",
+        action="extend",
+        metavar="NAME",
+        help="datasets, or 'all' (default: each task's core dataset)",
+    )
+
+
+def add_data(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that say where recordings are, and how they are split."""
+    group = parser.add_argument_group("data")
+    group.add_argument(
+        "--data",
+        type=optional_path,
+        metavar="DIR",
+        help="where the recordings are, or go (default: CORTALLY_DATA)",
+    )
+    group.add_argument("--folds", type=int, metavar="K", help="test every group once, in K folds")
+    group.add_argument("--repeats", type=int, metavar="N", help="draw the split N times")
+    group.add_argument(
+        "--train-on",
+        nargs="+",
+        action="extend",
+        metavar="NAME",
+        help="train on these other datasets, or 'all', and test on the whole chosen one",
+    )
+
+
+def add_training(parser: argparse.ArgumentParser) -> None:
+    """Add the flags of commands that train."""
+    add_data(parser)
+    group = parser.add_argument_group("training")
+    group.add_argument("-f", "--force", action="store_true", help="retrain finished runs too")
+    group.add_argument(
+        "-d",
+        "--debug",
+        action="store_true",
+        help="a quick trial on a few recordings, which never enters a benchmark",
+    )
+    group.add_argument(
+        "--train-fraction",
+        nargs="+",
+        action="extend",
+        metavar="SHARE",
+        help="train on this share of the training windows; several give a data-scaling curve",
+    )
+    group.add_argument(
+        "--max-neuro-hours-per-epoch",
+        type=float,
+        dest="max_hours",
+        metavar="H",
+        help="draw at most this many hours of windows in each epoch",
+    )
+    group.add_argument(
+        "--shuffle-labels",
+        action="store_true",
+        help="a control: permute the labels, so that every model should be at chance",
+    )
+    group.add_argument(
+        "--no-fast",
+        dest="fast",
+        action="store_false",
+        help="use braindecode's own forward passes, not their faster equals",
+    )
+
+
+def choices(args: argparse.Namespace) -> "Choices":
+    """Return what the flags choose. A command need not have them all."""
+    from cortally.mlproject.choices import Choices
+
+    given = vars(args)
+    try:
+        fractions = [float(text) for text in items(given.get("train_fraction"))]
+    except ValueError as error:
+        raise InputError(f"--train-fraction takes numbers such as 0.05: {error}.") from error
+    plain = ("data", "shuffle_labels", "folds", "repeats", "grid", "debug", "max_hours")
+    return Choices(
+        datasets=items(args.datasets),
+        train_on=items(args.train_on),
+        fractions=fractions or [1.0],
+        **{name: given[name] for name in plain if name in given},
+    )

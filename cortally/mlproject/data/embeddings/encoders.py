@@ -1,0 +1,174 @@
+"""Pretrained models as functions from a stimulus to an array."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cortally.base.errors import CortallyError, InputError, describe, listing
+from cortally.catalog.embedding import Embedding
+from cortally.mlproject.data.embeddings.sound import at_frame_rate, read_sound
+from cortally.mlproject.data.embeddings.video import read_clips
+from cortally.mlproject.data.embeddings.weights import Weights, not_installed, require
+from cortally.mlproject.data.stimulus import Stimulus
+
+Encoder = Callable[[Stimulus], np.ndarray]
+
+# Attention's memory grows with the square of a sound's length.
+_MAX_SOUND_SECONDS = 120
+# Checkpoints often lack these, and no hidden state depends on them.
+_UNUSED_WEIGHTS = ("pooler.", "masked_spec_embed")
+
+
+def load_encoder(spec: Embedding, weights: Weights) -> Encoder:
+    """Load the model. Its function gives a vector, or for a sound (n_frames, width)."""
+    loaders = {"image": _image, "text": _text, "word": _word, "audio": _audio, "video": _video}
+    try:
+        return loaders[str(spec.encoder)](spec, weights)
+    except (CortallyError, MemoryError):
+        raise
+    except Exception as error:  # The libraries raise many kinds.
+        raise CortallyError(
+            f"Cannot load {spec.model} as an encoder of the kind {spec.encoder!r}: "
+            f"{describe(error)} Check 'model', 'revision' and the connection."
+        ) from error
+
+
+class _Network:
+    """A model of ``transformers`` with its processor. Of several towers, ``tower`` is kept."""
+
+    def __init__(self, spec: Embedding, weights: Weights, processor: str, tower: str) -> None:
+        import torch
+
+        library = require("transformers")
+        where = {"revision": weights.commit, "trust_remote_code": False}
+        with _quiet(library.logging):
+            model, report = library.AutoModel.from_pretrained(
+                weights.source, dtype=torch.float32, output_loading_info=True, **where
+            )
+            self.processor = getattr(library, processor).from_pretrained(weights.source, **where)
+        missing = [k for k in report["missing_keys"] if not any(u in k for u in _UNUSED_WEIGHTS)]
+        if missing:
+            raise InputError(
+                f"{spec.model} has no weights for {listing(sorted(missing), limit=3)}, which would "
+                "be random. Name a checkpoint that fits its architecture."
+            )
+        if model.config.is_encoder_decoder:
+            model = model.get_encoder()
+        self.device = "cuda" if torch.cuda.is_available() else "cpu"
+        self.model = getattr(model, tower, model).to(self.device).eval()
+        self.depth = spec.depth
+
+    def __call__(self, inputs: Mapping[str, Any]) -> np.ndarray:
+        """Return the mean of the chosen hidden states, with a row for each token."""
+        import torch
+
+        moved = {name: value.to(self.device) for name, value in inputs.items()}
+        with torch.inference_mode():
+            states = self.model(**moved, output_hidden_states=True).hidden_states
+        chosen = sorted({int(depth * (len(states) - 1)) for depth in self.depth})
+        mean = torch.stack([states[index][0] for index in chosen]).mean(dim=0).cpu().numpy()
+        # A convolutional network gives (width, rows, columns).
+        return mean.reshape(len(mean), -1).T if mean.ndim == 3 else mean
+
+
+@contextmanager
+def _quiet(logging: Any) -> Iterator[None]:
+    level = logging.get_verbosity()
+    logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(level)
+
+
+def _image(spec: Embedding, weights: Weights) -> Encoder:
+    require("torchvision")
+    network = _Network(spec, weights, "AutoImageProcessor", "vision_model")
+
+    def encode(stimulus: Stimulus) -> np.ndarray:
+        image = _read_image(_file(stimulus), spec.image_size)
+        return network(network.processor(images=image, return_tensors="pt")).mean(axis=0)
+
+    return encode
+
+
+def _read_image(path: Path, shorter_side: int | None) -> Any:
+    from PIL import Image
+
+    with Image.open(path) as opened:
+        # Pillow would clip 16-bit greys to white.
+        is_deep = opened.mode.startswith("I;16")
+        image = Image.fromarray((np.asarray(opened) >> 8).astype(np.uint8)) if is_deep else opened
+        image = image.convert("RGB")
+    if shorter_side is None:
+        return image
+    width, height = (side * shorter_side // min(image.size) for side in image.size)
+    return image.resize((width, height), Image.Resampling.BILINEAR)
+
+
+def _text(spec: Embedding, weights: Weights) -> Encoder:
+    network = _Network(spec, weights, "AutoTokenizer", "text_model")
+    positions = getattr(network.model.config, "max_position_embeddings", math.inf)
+    limit = min(network.processor.model_max_length, positions)
+
+    def encode(stimulus: Stimulus) -> np.ndarray:
+        inputs = network.processor(stimulus.item, add_special_tokens=False, return_tensors="pt")
+        if not 0 < (count := inputs["input_ids"].shape[1]) <= limit:
+            raise InputError(
+                f"The text {stimulus.item[:80]!r} has {count} tokens, and {spec.model} takes 1 to "
+                f"{limit}. Change it, or leave its events out with 'where'."
+            )
+        return network(inputs).mean(axis=0)
+
+    return encode
+
+
+def _word(spec: Embedding, weights: Weights) -> Encoder:
+    spacy = require("spacy")
+    if not (spec.in_folder or spacy.util.is_package(weights.source)):
+        raise InputError(not_installed(weights.source))
+    language = spacy.load(weights.source)
+    if not language.vocab.vectors.size:
+        raise InputError(f"{spec.model} has no word vectors. Name one that has: en_core_web_lg.")
+    return lambda stimulus: np.asarray(language.make_doc(stimulus.item).vector)
+
+
+def _audio(spec: Embedding, weights: Weights) -> Encoder:
+    network = _Network(spec, weights, "AutoFeatureExtractor", "audio_model")
+    rate = network.processor.sampling_rate
+    padded_to = getattr(network.processor, "n_samples", None)
+
+    def encode_piece(wave: np.ndarray) -> np.ndarray:
+        frames = network(network.processor(wave, sampling_rate=rate, return_tensors="pt"))
+        return frames[: math.ceil(len(frames) * len(wave) / padded_to)] if padded_to else frames
+
+    def encode(stimulus: Stimulus) -> np.ndarray:
+        wave = read_sound(_file(stimulus), rate)
+        n_pieces = math.ceil(len(wave) / (padded_to or _MAX_SOUND_SECONDS * rate))
+        frames = np.concatenate([encode_piece(piece) for piece in np.array_split(wave, n_pieces)])
+        return at_frame_rate(frames, len(wave) / rate)
+
+    return encode
+
+
+def _video(spec: Embedding, weights: Weights) -> Encoder:
+    require("torchvision")
+    network = _Network(spec, weights, "AutoVideoProcessor", "vision_model")
+    config = network.model.config
+    n_frames = getattr(config, "frames_per_clip", None) or config.num_frames
+
+    def encode(stimulus: Stimulus) -> np.ndarray:
+        clips = read_clips(_file(stimulus), n_frames)
+        inputs = (network.processor(videos=clip, return_tensors="pt") for clip in clips)
+        return np.mean([network(clip).mean(axis=0) for clip in inputs], axis=0)
+
+    return encode
+
+
+def _file(stimulus: Stimulus) -> Path:
+    assert stimulus.file is not None
+    return stimulus.file

@@ -1,0 +1,124 @@
+"""Which weights a model's name stands for, found without loading them."""
+
+import re
+from dataclasses import dataclass
+from importlib import import_module, metadata
+from pathlib import Path
+from types import ModuleType
+
+from filelock import FileLock
+
+from cortally.base.errors import CortallyError, InputError, describe
+from cortally.base.hashing import hash_file, hash_json
+from cortally.base.terminal import say
+from cortally.catalog.embedding import Embedding
+from cortally.mlproject.data.embeddings.store import embeddings_folder, replacing
+
+_COMMIT = re.compile(r"[0-9a-f]{40}")
+
+
+@dataclass(frozen=True)
+class Weights:
+    """``source`` is what the model's library loads, at the Hub's ``commit`` if it has one.
+
+    ``version`` is equal for two of them only if their files are.
+    """
+
+    source: str
+    version: str
+    commit: str | None = None
+
+
+def locate(spec: Embedding, path: Path) -> Weights:
+    """Find the weights of an encoder. ``path`` is where they are if its model is a folder."""
+    name = str(spec.model)
+    if spec.in_folder:
+        return Weights(str(path), _hash_folder(path))
+    # The libraries would take such a folder for the model, whatever its version.
+    if Path(name).is_dir() or path.is_dir():
+        raise InputError(
+            f"{name!r} is a model's name, but also a folder. Write './{name}' for the folder, or "
+            "move it away."
+        )
+    if spec.encoder == "word":
+        return Weights(name, f"{name}=={_package_version(name, spec.revision)}")
+    commit = _commit(name, spec.revision or "main")
+    return Weights(name, f"{name}@{commit}", commit)
+
+
+def require(module: str) -> ModuleType:
+    """Import a library of the extra ``encoders``."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f"Pretrained encoders need {module}. Install it: pip install 'cortally[encoders]'"
+        ) from error
+
+
+def _hash_folder(path: Path) -> str:
+    names = [file.relative_to(path) for file in path.rglob("*") if file.is_file()]
+    shown = [name for name in names if not any(part.startswith(".") for part in name.parts)]
+    if not shown:
+        raise InputError(f"The model's folder {path} is absent or empty. Check its path.")
+    return hash_json({name.as_posix(): hash_file(path / name) for name in shown})
+
+
+def _commit(name: str, revision: str) -> str:
+    """Return the commit that a branch or tag had when this cache first used it."""
+    if _COMMIT.fullmatch(revision):
+        return revision
+    note = _note(name, revision)
+    if not note.exists():
+        with FileLock(note.with_suffix(".lock")):
+            if not note.exists():
+                commit = _ask_hub(name, revision)
+                say(f"Using {name} at 'revision: {commit}'.")
+                _write(note, commit)
+    return note.read_text(encoding="utf-8")
+
+
+def _ask_hub(name: str, revision: str) -> str:
+    hub = require("huggingface_hub")
+    try:
+        # Without a connection, this answers from the Hub's own cache.
+        return Path(hub.hf_hub_download(name, "config.json", revision=revision)).parent.name
+    except Exception as error:  # The Hub's client has no base class for its errors.
+        raise CortallyError(
+            f"Cannot get {name} ({revision}) from the Hugging Face Hub: {describe(error)} Check "
+            "the name and the connection, or give a folder that holds it, as in 'model: ./folder'."
+        ) from error
+
+
+def _package_version(name: str, wanted: str | None) -> str:
+    note = _note(name, "installed")
+    try:
+        version = metadata.version(name)
+    except metadata.PackageNotFoundError:
+        if not (wanted or note.exists()):
+            raise InputError(not_installed(name)) from None
+        return wanted or note.read_text(encoding="utf-8")
+    if wanted and wanted != version:
+        raise InputError(
+            f"The task asks for {name} {wanted}, but {version} is installed. Install that "
+            "version, or change 'revision'."
+        )
+    _write(note, version)
+    return version
+
+
+def not_installed(name: str) -> str:
+    """Say how to get a spaCy package."""
+    return (
+        f"The word vectors {name!r} are not installed. Run: pip install 'cortally[encoders]' && "
+        f"python -m spacy download {name}"
+    )
+
+
+def _note(name: str, revision: str) -> Path:
+    return embeddings_folder("revisions") / hash_json([name, revision])
+
+
+def _write(note: Path, text: str) -> None:
+    with replacing(note) as file:
+        file.write(text.encode())

@@ -1,0 +1,140 @@
+"""Every window of a problem: where it lies, and its target. No signal is preprocessed for this."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cortally.base.errors import InputError
+from cortally.base.hashing import hash_array, hash_json
+from cortally.catalog import Problem
+from cortally.mlproject.data.member import Member
+from cortally.mlproject.data.stimulus import Stimulus
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """The windows of all recordings, in a fixed order.
+
+    Attributes
+    ----------
+    origins, onsets, events : arrays of shape (n_windows,)
+        Each window's place in ``members``, its first second there, and its event's number.
+    clock : array of shape (n_windows,)
+        As ``onsets``, but for epochs the second of the recording that they were cut from.
+    targets : array
+        As in :class:`Windows`, where ``stimuli`` become the vectors.
+    columns : DataFrame
+        For each window, those columns of its event that the split needs.
+    dropped : Counter
+        How many windows were left out, by reason.
+    folder : Path, optional
+        Where the relative paths of the embedding start.
+    is_sample : bool
+        Whether these are only a few recordings, for a quick trial.
+    """
+
+    problem: Problem
+    members: tuple[Member, ...]
+    origins: np.ndarray
+    onsets: np.ndarray
+    clock: np.ndarray
+    events: np.ndarray
+    targets: np.ndarray
+    stimuli: tuple[Stimulus, ...]
+    columns: pd.DataFrame
+    dropped: Counter[str]
+    folder: Path | None = None
+    is_sample: bool = False
+
+    def __len__(self) -> int:
+        return len(self.origins)
+
+    @cached_property
+    def channels(self) -> tuple[str, ...]:
+        """The channel axis: all names in order of appearance, or across datasets the shared."""
+        if self.members[0].survey.space:
+            return tuple(map(str, self.members[0].picks))
+        by_dataset: dict[str, dict[str, None]] = {}
+        for member in self.members:
+            own = by_dataset.setdefault(member.problem.dataset_name, {})
+            own |= dict.fromkeys(member.channels)
+        first, *others = by_dataset.values()
+        shared = tuple(name for name in first if all(name in other for other in others))
+        if not shared:
+            raise InputError(
+                f"The datasets {', '.join(by_dataset)} share no channel. Correct 'train_on'."
+            )
+        return shared
+
+    @cached_property
+    def items(self) -> np.ndarray | None:
+        """Where targets are stimuli, the number of each window's item."""
+        if not self.stimuli:
+            return None
+        return pd.factorize(np.array([s.item for s in self.stimuli], object))[0][self.targets]
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """A number for each window, equal for two windows exactly if their labels are."""
+        if self.items is not None:
+            return self.items
+        return np.unique(self.targets, axis=0, return_inverse=True)[1].ravel()
+
+    @cached_property
+    def placement(self) -> str:
+        """A hash of the recordings, and of where windows are cut from them."""
+        recordings = [
+            [m.recording.content, m.problem.dataset.crop, m.scale, m.channels] for m in self.members
+        ]
+        windows = [hash_array(self.origins), hash_array(np.round(self.onsets * 1e6).astype(int))]
+        return hash_json([recordings, windows])
+
+    @cached_property
+    def content(self) -> str:
+        """A hash of the data: the windows, whose they are, and their targets."""
+        names = [[m.recording.subject, m.recording.session, m.recording.run] for m in self.members]
+        parts = [self.placement, names, hash_array(self.targets)]
+        if embedding := self.problem.dataset.labels.embedding:
+            from cortally.mlproject.data.embeddings import embedding_content
+
+            parts += [[s.item for s in self.stimuli]]
+            parts += [embedding_content(embedding, self.stimuli, self.folder)]
+        return hash_json(parts)
+
+    @cached_property
+    def vectors(self) -> np.ndarray | None:
+        """The embedding of each stimulus."""
+        if not (embedding := self.problem.dataset.labels.embedding):
+            return None
+        from cortally.mlproject.data.embeddings import embed
+
+        return embed(embedding, self.stimuli, self.folder)
+
+    @cached_property
+    def logged_names(self) -> np.ndarray:
+        """For each recording, the subject and recording name under which it is logged.
+
+        A pseudonym is salted with a recording's content, so that it is the same on every
+        machine, and trying all patient numbers does not reveal it to someone without the data.
+        """
+        salts = {m.recording.subject: m.recording.content for m in reversed(self.members)}
+        copies: Counter[str] = Counter()
+        names = []
+        for member in self.members:
+            own = member.recording
+            copies[own.content] += 1
+            hidden = (
+                f"sub-{hash_json([own.subject, salts[own.subject]])[:12]}",
+                f"rec-{hash_json(['recording', own.content, copies[own.content]])[:12]}",
+            )
+            names.append((own.subject, own.name) if member.problem.dataset.public_names else hidden)
+        return np.array(names)
+
+    @cached_property
+    def window_names(self) -> np.ndarray:
+        """The two rows of :attr:`logged_names`, with a column for each window."""
+        return self.logged_names[self.origins].T

@@ -1,0 +1,83 @@
+"""The value of each window in any column that a split can name."""
+
+import numpy as np
+import pandas as pd
+
+from cortally.base.errors import InputError, unknown
+from cortally.catalog import Problem
+from cortally.mlproject.data.examples import Examples
+from cortally.mlproject.data.recording import natural
+
+_CLUSTERS = "_cluster"
+_BUILT_IN = ("subject", "recording", "example", "window", "time", "item")
+_MAX_TERMS = 5000
+_MAX_DISTANCE = 0.7
+
+
+def event_columns(problem: Problem) -> list[str]:
+    """Name the columns of events that the problem's split may need."""
+    rule = problem.split
+    named = {rule.unit, rule.val_by or rule.unit, *rule.disjoint} - set(_BUILT_IN)
+    return sorted(named | {name.removesuffix(_CLUSTERS) for name in named})
+
+
+def groups_of(examples: Examples, column: str) -> pd.Categorical:
+    """Return each window's group. The categories are in the order that splits start from.
+
+    That is the order of first appearance, but numeric order for a column of the recordings.
+    """
+    members = examples.members
+    if column in ("example", "window"):
+        return _by_appearance(examples.events if column == "example" else np.arange(len(examples)))
+    if column == "item":
+        if examples.stimuli:
+            items = np.array([stimulus.item for stimulus in examples.stimuli], object)
+            return _by_appearance(items[examples.targets])
+        return _by_appearance(examples.labels)
+    in_events = column in examples.columns and examples.columns[column].any()
+    if in_events:
+        values = examples.columns[column].to_numpy()
+    elif any(column in member.recording.facts for member in members):
+        own = np.array([member.recording.facts.get(column, "") for member in members], object)
+        values = own[examples.origins]
+    elif column.endswith(_CLUSTERS):
+        texts = groups_of(examples, column.removesuffix(_CLUSTERS))
+        return _by_appearance(text_clusters(list(texts.categories))[texts.codes])
+    else:
+        known = {*_BUILT_IN, *(name for member in members for name in member.recording.facts)}
+        raise InputError(
+            f"{unknown('column to split by', column, known)} A column of the events will also do."
+        )
+    if (empty := values == "").any():
+        raise InputError(
+            f"{members[examples.origins[empty.argmax()]].recording.name} has no {column}, which "
+            f"the split needs. Give it one, as with {{{column}}} in the pattern or a column of "
+            "that name, or leave it out with 'where'."
+        )
+    if in_events or column == "recording":
+        return _by_appearance(values)
+    return pd.Categorical(values, sorted(set(values), key=natural))
+
+
+def text_clusters(texts: list[str]) -> np.ndarray:
+    """Give texts that share most of their words the same number."""
+    from sklearn.cluster import AgglomerativeClustering
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.preprocessing import scale
+
+    try:
+        vectors = scale(TfidfVectorizer(max_features=_MAX_TERMS).fit_transform(texts).toarray(), axis=1)
+        clusters = AgglomerativeClustering(
+            None, metric="cosine", linkage="complete", distance_threshold=_MAX_DISTANCE
+        )
+        return clusters.fit_predict(vectors)
+    except ValueError as error:
+        raise InputError(
+            "Clusters need two or more texts, each with a word of two letters or more. Split by "
+            "the column itself."
+        ) from error
+
+
+def _by_appearance(values: np.ndarray) -> pd.Categorical:
+    codes, found = pd.factorize(values)
+    return pd.Categorical.from_codes(codes, [str(value) for value in found])

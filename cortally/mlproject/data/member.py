@@ -1,0 +1,54 @@
+"""A recording as one dataset uses it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from cortally.base.errors import RecordingError, unknown
+from cortally.catalog import Problem
+from cortally.catalog.settings import UNITS
+from cortally.mlproject.data.channels import canonical, pick
+from cortally.mlproject.data.formats import reading
+from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.survey import Survey
+
+
+@dataclass(frozen=True)
+class Member:
+    """``picks`` are the channels or voxels used, and ``scale`` brings them to volts or tesla."""
+
+    problem: Problem
+    recording: Recording
+    survey: Survey
+    picks: range | list[int]
+    scale: float
+
+    @classmethod
+    def of(cls, problem: Problem, recording: Recording, survey: Survey) -> "Member":
+        """Choose the channels and the unit, and refuse a recording that does not fit the task."""
+        modality, dataset, window = problem.task.modality, problem.dataset, problem.window
+        with reading(recording.name):
+            if bool(survey.space) != (modality == "fmri"):
+                kind = "fMRI" if survey.space else "no fMRI run"
+                raise RecordingError(f"it is {kind}. Correct 'modality', which is {modality}.")
+            if survey.epoch:
+                start, end = survey.epoch
+                slack = 0.5 / survey.sfreq
+                if not start - slack <= window.start <= end + slack - window.duration:
+                    raise RecordingError(
+                        f"its epochs reach from {start:g} to {end:g} s. Keep the window inside."
+                    )
+            unit = recording.columns.get("unit") or dataset.unit or "V"
+            unit = unit.replace("\N{MICRO SIGN}", "u").replace("\N{GREEK SMALL LETTER MU}", "u")
+            if unit not in UNITS:
+                raise RecordingError(unknown("unit", unit, UNITS))
+            picks = (
+                range(len(survey.spreads))
+                if survey.space
+                else pick(survey.names, survey.types, dataset.channels, modality)
+            )
+        return cls(problem, recording, survey, picks, UNITS[unit])
+
+    @cached_property
+    def channels(self) -> list[str]:
+        """The names of the picked channels, in their one spelling. Voxels have none."""
+        return [canonical(self.survey.names[i]) for i in self.picks] if self.survey.names else []

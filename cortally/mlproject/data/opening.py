@@ -1,0 +1,84 @@
+"""Reads a recording, and crops it, with what its reader had to say."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cortally.base.errors import RecordingError
+from cortally.mlproject.data.events import Event, epoch_events, read_events
+from cortally.mlproject.data.recording import Recording, Series
+
+Crop = tuple[float, float | None] | None
+_WRONG_LENGTH = "does not match the file size"
+_CUT_SHORT = "its length is not what its header says, so it may be cut short"
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A ``Raw``, ``Epochs`` or :class:`Series` that begins at the recording's second ``start``."""
+
+    signal: Any
+    start: float
+    events: list[Event]
+    notes: list[str]
+
+    @property
+    def is_epochs(self) -> bool:
+        """Whether it comes already cut. Its epochs then count as laid end to end."""
+        return hasattr(self.signal, "drop_log")
+
+    @property
+    def sfreq(self) -> float:
+        """Samples a second."""
+        is_series = isinstance(self.signal, Series)
+        return 1 / self.signal.tr if is_series else float(self.signal.info["sfreq"])
+
+    def samples(self) -> np.ndarray:
+        """Return an array of shape (n_channels, n_times), which is not to be changed."""
+        if isinstance(self.signal, Series):
+            return self.signal.samples
+        if self.is_epochs:
+            return np.hstack(list(self.signal.get_data(copy=False)))
+        return self.signal.get_data()
+
+
+def open_recording(recording: Recording, crop: Crop) -> Opened:
+    """Read all of it into memory."""
+    import mne
+
+    with mne.use_log_level("warning"), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        signal: Any = recording.read()
+        if not isinstance(signal, Series):
+            signal.load_data()
+    said = [" ".join(str(w.message).split()) for w in caught if w.category is RuntimeWarning]
+    notes = [
+        _CUT_SHORT if _WRONG_LENGTH in note else note
+        for note in said
+        if "naming conventions" not in note
+    ]
+    if isinstance(signal, Series):
+        first, stop = _kept(crop, 1 / signal.tr, signal.samples.shape[1])
+        part = Series(signal.samples[:, first:stop], signal.tr, signal.space)
+        return Opened(part, first * signal.tr, [], notes)
+    if isinstance(signal, mne.BaseEpochs):
+        if crop:
+            raise RecordingError("it holds epochs, which 'crop' does not apply to. Remove that.")
+        return Opened(signal, 0.0, epoch_events(signal), notes)
+    with mne.use_log_level("error"):
+        events, sfreq = read_events(signal), signal.info["sfreq"]
+        first, stop = _kept(crop, sfreq, signal.n_times)
+        if crop:
+            signal.crop(first / sfreq, (stop - 1) / sfreq)
+    return Opened(signal, first / sfreq, events, notes)
+
+
+def _kept(crop: Crop, sfreq: float, n_times: int) -> tuple[int, int]:
+    start, end = crop or (0, None)
+    first = round(start * sfreq)
+    stop = n_times if end is None else min(round(end * sfreq), n_times)
+    if first >= stop:
+        raise RecordingError(f"it ends before 'crop' starts, at {start:g} s. Lower that.")
+    return first, stop

@@ -1,0 +1,67 @@
+"""A user's own folder of recordings, described by a table with a row for each."""
+
+from pathlib import Path
+
+from cortally.base.errors import RecordingError, listing
+from cortally.catalog import Problem
+from cortally.catalog.sources.local import ManifestSource
+from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.sources import own_files
+from cortally.mlproject.data.tables import Row, read_rows
+
+_PATH_COLUMNS = ("path", "file", "filename", "file_name", "filepath", "file_path")
+
+
+def find(source: ManifestSource, problem: Problem, data: Path | None) -> list[Recording]:
+    """List the manifest's files. Its paths start at the dataset's folder, or else at its own."""
+    root = own_files.root_folder(source, problem, data)
+    manifest = own_files.table_path(source.manifest, root, problem)
+    rows = {}
+    for row in read_rows(manifest, _PATH_COLUMNS):
+        name, columns = _described(manifest, row)
+        if name in rows:
+            raise RecordingError(f"{manifest}, line {row.line}: {name} is listed twice. Keep one.")
+        if not own_files.is_excluded(source, name):
+            rows[name] = (row.line, columns)
+    if not rows:
+        raise RecordingError(f"{manifest} lists no recording. Add a row for each.")
+    folder = root if own_files.below(root, next(iter(rows))).exists() else manifest.parent
+    if absent := [name for name in rows if not own_files.below(folder, name).exists()]:
+        raise RecordingError(
+            f"{manifest} lists files that are not in {folder}: "
+            f"{listing((f'{name} (line {rows[name][0]})' for name in absent), limit=3)}. Correct "
+            "the paths, or give their folder with --data."
+        )
+    described = [columns for _, columns in rows.values()]
+    if source.participants:
+        table = own_files.table_path(source.participants, folder, problem)
+        described = own_files.with_participants(table, described)
+    return [
+        own_files.own_recording(
+            source,
+            problem,
+            folder,
+            name,
+            columns,
+            own_files.below(folder, columns["events"]) if columns.get("events") else None,
+        )
+        for name, columns in zip(rows, described, strict=True)
+    ]
+
+
+def _described(manifest: Path, row: Row) -> tuple[str, dict[str, str]]:
+    columns = dict(row.cells)
+    name = columns.pop(next(key for key in _PATH_COLUMNS if key in columns))
+    key = next((key for key in own_files.SUBJECT_COLUMNS if key in columns), None)
+    if key is None:
+        raise RecordingError(
+            f"{manifest} has no column 'subject', only {listing(row.cells)}. Add it, even for "
+            "one person."
+        )
+    columns["subject"] = columns.pop(key)
+    for what, value in (("path", name), ("subject", columns["subject"])):
+        if not value:
+            raise RecordingError(
+                f"{manifest}, line {row.line}: the {what} is empty. Fill it, or delete the row."
+            )
+    return name.replace("\\", "/").removeprefix("./"), columns

@@ -1,0 +1,129 @@
+"""What the sources of a lab's own files share: their folder, readers and table of subjects."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from cortally.base.errors import RecordingError, listing, warn
+from cortally.base.hashing import hash_json
+from cortally.catalog import Problem
+from cortally.catalog.conditions import as_number
+from cortally.catalog.sources.local import OwnFiles
+from cortally.mlproject.data.csv_recording import read_csv_recording
+from cortally.mlproject.data.event_files import event_table
+from cortally.mlproject.data.formats import hash_recording, read_file
+from cortally.mlproject.data.nifti import is_nifti, read_nifti
+from cortally.mlproject.data.patterns import compile_pattern
+from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.tables import read_rows
+
+SUBJECT_COLUMNS = ("subject", "participant_id", "participant", "subject_id")
+_FIELDS = ("subject", "session", "run")
+
+
+def root_folder(source: OwnFiles, problem: Problem, data: Path | None) -> Path:
+    """Return ``root`` below ``data``, or else below the task's folder."""
+    folder = (data or problem.folder or Path()) / Path(source.root or "").expanduser()
+    roots = {getattr(own.source, "root", None) for own in problem.task.datasets.values()}
+    if data and len(roots) == 1 and folder.is_relative_to(data) and not folder.exists():
+        return data  # It names the task's only root itself.
+    return folder
+
+
+def below(folder: Path, written: str) -> Path:
+    """Return a path as a user wrote it, with either kind of slash."""
+    return (folder / Path(written.replace("\\", "/")).expanduser()).absolute()
+
+
+def table_path(written: str, folder: Path, problem: Problem) -> Path:
+    """Find a table among the recordings, or else beside the task file."""
+    paths = [below(own, written) for own in (folder, problem.folder) if own]
+    return next((path for path in paths if path.exists()), paths[0])
+
+
+def is_excluded(source: OwnFiles, name: str) -> bool:
+    """Whether ``exclude`` names the file."""
+    return any(compile_pattern(f"**/{pattern}").fullmatch(name) for pattern in source.exclude)
+
+
+def own_recording(
+    source: OwnFiles,
+    problem: Problem,
+    folder: Path,
+    name: str,
+    columns: Mapping[str, str],
+    events: Path | None,
+) -> Recording:
+    """Describe the file ``name``. Its ``columns`` may replace the source's settings for it."""
+    path, others = below(folder, name), {k: v for k, v in columns.items() if k not in _FIELDS}
+    read: Callable[[], Any] = partial(read_file, path)
+    content = hash_recording(path)
+    if is_nifti(path):
+        written = others.get("mask") or source.mask
+        mask = table_path(filled(written, columns), folder, problem) if written else None
+        tr = _positive(name, others, "tr") or source.tr
+        read = partial(read_nifti, path, mask, tr)
+        content = hash_json([content, mask and hash_recording(mask), tr])
+    elif path.suffix.lower() in (".csv", ".tsv", ".txt"):
+        if not source.csv:
+            raise RecordingError(
+                f"{path} does not say its sampling rate or unit. Add "
+                "'csv: {sfreq: 256, unit: uV, marker: Marker}', with your values, to the source."
+            )
+        # A unit of the file's own is applied later, as for any other format.
+        own = {"sfreq": _positive(name, others, "sfreq"), "unit": others.get("unit") and "V"}
+        layout = source.csv.model_copy(update={key: value for key, value in own.items() if value})
+        channels = problem.dataset.channels.keep
+        read = partial(read_csv_recording, path, layout, channels)
+        content = hash_json([content, layout.identity(), channels])
+    return Recording(
+        name=name,
+        content=content,
+        read=read,
+        subject=columns.get("subject", "1"),
+        session=columns.get("session", ""),
+        run=columns.get("run", ""),
+        columns=others,
+        events=event_table(events) if events else None,
+        folder=folder.absolute(),
+    )
+
+
+def filled(template: str, columns: Mapping[str, str]) -> str:
+    """Put each column's value in place of its ``{name}``."""
+    for name, value in columns.items():
+        template = template.replace(f"{{{name}}}", value)
+    return template
+
+
+def with_participants(path: Path, rows: list[dict[str, str]]) -> list[dict[str, str]]:
+    """Add to each recording's columns its subject's row of the table at ``path``."""
+    people: dict[str, dict[str, str]] = {}
+    for line, cells in read_rows(path, SUBJECT_COLUMNS):
+        key = next(name for name in SUBJECT_COLUMNS if name in cells)
+        own = {name: cell for name, cell in cells.items() if name != key}
+        if people.setdefault(_person(cells[key]), own) != own:
+            raise RecordingError(
+                f"{path}, line {line}: the subject {cells[key]!r} has two rows. Keep one."
+            )
+    subjects = [row.get("subject", "1") for row in rows]
+    if absent := [name for name in dict.fromkeys(subjects) if _person(name) not in people]:
+        warn(f"{path} has no row for the subjects {listing(absent)}.")
+    return [
+        people.get(_person(subject), {}) | {name: cell for name, cell in row.items() if cell}
+        for subject, row in zip(subjects, rows, strict=True)
+    ]
+
+
+def _person(name: str) -> str:
+    """``sub-01``, ``Subject01`` and the ``1`` that a spreadsheet makes of ``01`` are one person."""
+    plain = name.casefold().removeprefix("subject").removeprefix("sub-").lstrip("-_ ")
+    return str(int(plain)) if plain.isdecimal() else plain
+
+
+def _positive(name: str, columns: Mapping[str, str], column: str) -> float | None:
+    text = columns.get(column)
+    if text and not as_number(text) > 0:
+        raise RecordingError(f"The {column} of {name} is {text!r}. Give a number above 0.")
+    return float(text) if text else None

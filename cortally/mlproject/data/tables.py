@@ -1,0 +1,67 @@
+"""Reads manifests and tables of events or participants, however they were saved."""
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from cortally.base.delimited import find_table
+from cortally.base.errors import InputError, listing
+from cortally.base.numbers import plain_numbers
+from cortally.base.text import read_text
+from cortally.catalog.conditions import column_name
+
+MAX_BYTES = 2**26
+_MISSING = ("n/a", "na", "nan", "#n/a")
+
+
+class Row(NamedTuple):
+    """A row's line, and its cells by :func:`column_name`. An absent value is empty."""
+
+    line: int
+    cells: dict[str, str]
+
+
+def read_rows(path: Path, keys: Collection[str]) -> list[Row]:
+    """Read a CSV or TSV table whose header has at least one of the columns ``keys``."""
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise InputError(f"{path} is a workbook. Save its sheet as CSV.")
+
+    def fit(cells: list[str]) -> int:
+        return sum(map(bool, cells)) * any(column_name(cell) in keys for cell in cells)
+
+    text = read_text(path, max_bytes=MAX_BYTES)
+    table = find_table(text, str(path), fit, skip=lambda row: _is_comment(row[1]))
+    if table is None:
+        raise InputError(
+            f"{path} has no column {listing(map(repr, keys), separator=' or ')}. Give it a header "
+            "row with that name."
+        )
+    names = [column_name(name) for name in table.header]
+    if twice := sorted({name for name in names if name and names.count(name) > 1}):
+        raise InputError(f"{path} has two columns called {listing(map(repr, twice))}. Rename one.")
+    rows = list(table.rows)
+    columns = {
+        name: _plain([cells[index] for _, cells in rows], table.separator)
+        for index, name in enumerate(names)
+        if name
+    }
+    return [
+        Row(line, {name: cells[index] for name, cells in columns.items()})
+        for index, (line, _) in enumerate(rows)
+    ]
+
+
+def _is_comment(cells: list[str]) -> bool:
+    return cells[0].startswith("# ")
+
+
+def _plain(cells: list[str], separator: str) -> list[str]:
+    """Blank what stands for nothing, and give a column of numbers decimal points."""
+    cells = ["" if cell.casefold() in _MISSING else cell for cell in cells]
+    if any(re.search(r"\d[,\s'’]\d|\N{MINUS SIGN}", cell) for cell in cells):
+        with suppress(InputError):  # It is text, or is refused where a number is needed.
+            numbers = plain_numbers(cells, separator, str)
+            return [number if cell else "" for cell, number in zip(cells, numbers, strict=True)]
+    return cells

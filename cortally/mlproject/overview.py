@@ -1,0 +1,121 @@
+"""What ``cortally check`` says about one problem's data."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cortally.base.errors import InputError, counted, listing
+from cortally.catalog import Problem
+from cortally.mlproject.data import Inventory
+from cortally.mlproject.data.assembly import output_rate, window_shape
+from cortally.mlproject.data.examples import Examples
+from cortally.mlproject.data.findings import Finding
+from cortally.mlproject.data.gathering import gather_examples
+from cortally.mlproject.data.inventory import audit
+from cortally.mlproject.data.loading import windows_entry
+from cortally.mlproject.data.signals import signal_entry
+from cortally.mlproject.data.splits import PARTS, UNUSED
+
+_FLOAT32 = 4
+
+
+@dataclass(frozen=True)
+class Overview:
+    """Facts by their name, a row for each part of each split, and the audit's findings."""
+
+    problem: Problem
+    facts: dict[str, str]
+    parts: pd.DataFrame
+    findings: list[Finding]
+
+
+def look_over(problem: Problem, data: Path | None) -> Overview:
+    """Read every recording once, and preprocess none."""
+    try:
+        examples = gather_examples(problem, data)
+    except InputError as error:
+        return Overview(problem, {}, pd.DataFrame(), [Finding("error", str(error))])
+    inventories, findings = audit(examples)
+    facts = _facts(examples, inventories)
+    try:
+        facts["cache"] = _cache_to_come(examples)
+    except InputError as error:
+        findings.append(Finding("error", str(error)))
+    rows = [_part(inventory, part) for inventory in inventories for part in range(len(PARTS))]
+    parts = pd.DataFrame(rows)
+    order = ["error", "caveat", "warning", "note"]
+    return Overview(
+        problem,
+        facts,
+        parts if len(inventories) > 1 else parts.drop(columns="fold", errors="ignore"),
+        sorted(findings, key=lambda finding: order.index(finding.level)),
+    )
+
+
+def _facts(examples: Examples, inventories: list[Inventory]) -> dict[str, str]:
+    members, problem = examples.members, examples.problem
+    subjects = list(dict.fromkeys(member.recording.subject for member in members))
+    seconds = sum(member.survey.end - member.survey.start for member in members)
+    dropped = examples.dropped.copy()
+    if inventories:
+        dropped["overlapping another part"] = int((inventories[0].parts == UNUSED).sum())
+    facts = {
+        "subjects": f"{len(subjects):,} ({listing(subjects)})",
+        "recordings": f"{len(members):,}, {seconds / 60:,.1f} minutes in all",
+        "rates": _tally(f"{member.survey.sfreq:g} Hz" for member in members),
+    }
+    if problem.task.modality == "fmri":
+        facts["voxels"] = f"{len(examples.channels):,}"
+    else:
+        facts["channels"] = f"{len(examples.channels):,} ({listing(examples.channels, limit=20)})"
+        facts["amplitude"] = _amplitude(examples)
+    return facts | {
+        "windows": f"{len(examples):,} of {problem.window.duration:g} s",
+        "dropped": listing(f"{n:,} {reason}" for reason, n in (+dropped).items()) or "none",
+        "split": problem.split_kind + ("" if problem.trained_on else f" by {problem.split.unit}"),
+    }
+
+
+def _tally(values: Iterable[str]) -> str:
+    counts = Counter(values).most_common()
+    return listing(f"{value} ({counted(count, 'recording')})" for value, count in counts)
+
+
+def _amplitude(examples: Examples) -> str:
+    unit, factor = ("fT", 1e15) if examples.problem.task.modality == "meg" else ("µV", 1e6)
+    spreads = [np.nan_to_num(m.survey.spreads[m.picks]) * m.scale for m in examples.members]
+    typical = [factor * np.median(own) for own in spreads]
+    return f"{min(typical):.3g} to {max(typical):.3g} {unit} (each recording's median channel SD)"
+
+
+def _cache_to_come(examples: Examples) -> str:
+    settings = examples.problem.preprocessing()
+    sfreq, n_values = output_rate(examples, settings), 0.0
+    if not windows_entry(examples, settings).exists:
+        n_values = float(np.prod(window_shape(examples, settings)))
+        for member in (examples.members[origin] for origin in np.unique(examples.origins)):
+            if not signal_entry(member, settings).exists:
+                n_values += len(member.picks) * (member.survey.end - member.survey.start) * sfreq
+    return f"{n_values * _FLOAT32 / 1e6:,.1f} MB still to write, for the task's preprocessing"
+
+
+def _part(inventory: Inventory, part: int) -> dict[str, object]:
+    examples, rows = inventory.examples, np.flatnonzero(inventory.parts == part)
+    origins, targets = np.unique(examples.origins[rows]), examples.targets[rows]
+    row: dict[str, object] = {
+        "fold": inventory.fold,
+        "part": PARTS[part],
+        "subjects": len({examples.members[origin].recording.subject for origin in origins}),
+        "recordings": len(origins),
+        "windows": len(rows),
+    }
+    if names := examples.problem.dataset.labels.names:
+        counts = np.bincount(targets, minlength=len(names)) if targets.ndim == 1 else targets.sum(0)
+        return row | {f"n({name})": int(n) for name, n in zip(names, counts, strict=True)}
+    if examples.items is not None:
+        return row | {"items": len(np.unique(examples.items[rows]))}
+    return row | pd.Series(targets.ravel()).agg(["min", "mean", "max"]).to_dict()

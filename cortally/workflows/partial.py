@@ -1,0 +1,63 @@
+"""The parts of a sweep that can be done alone: download, preprocess, try out, retry."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from cortally.base.errors import CortallyError, InputError, collect_notes, counted, describe, listing
+from cortally.base.folders import data_folder
+from cortally.base.terminal import say
+from cortally.catalog import read_task
+from cortally.mlproject.choices import Choices
+from cortally.mlproject.data import load_windows
+from cortally.mlproject.data.sources import download_recordings
+from cortally.mlproject.plan import Job
+from cortally.mlproject.sweep import Sweep
+from cortally.tracking.schema import Tag
+from cortally.tracking.search import failed_runs, runs_by_key
+from cortally.workflows.destination import Destination
+
+
+def download(tasks: Sequence[str | Path], choices: Choices) -> None:
+    """Fetch every dataset that can be fetched, and then say which could not."""
+    faults = []
+    for posed in choices.problems([read_task(name) for name in tasks]):
+        for problem in (posed, *posed.trained_on):
+            try:
+                n_recordings = download_recordings(problem, data_folder(choices.data))
+                say(f"{problem.dataset_name}: {counted(n_recordings, 'recording')} on disk.")
+            except CortallyError as error:
+                faults.append(f"{problem.dataset_name}: {describe(error)}")
+    if faults:
+        raise CortallyError(listing(faults, limit=200, separator="\n"))
+
+
+def preprocess(jobs: Sequence[Job]) -> None:
+    """Fill the cache with the windows and targets that the jobs need."""
+    needs = {(job.inventory.protocol, job.setup.preprocessing): job for job in jobs}
+    for job in needs.values():
+        load_windows(job.inventory, job.setup.preprocessing)
+    say(f"The cache holds the windows of {counted(len(jobs), 'run')}.")
+
+
+def try_out(jobs: Sequence[Job], destination: Destination, *, fast: bool) -> Sweep:
+    """Train the jobs of a quick trial. No benchmark is made."""
+    sweep = Sweep(jobs, destination.open(create=True), fast=fast)
+    sweep.prepare()
+    with collect_notes(quiet=True):
+        sweep.run(parent=destination.launched)
+    say("A quick trial uses a few windows and a random split, so its scores mean nothing.")
+    return sweep
+
+
+def failed_or_finished(jobs: Sequence[Job], destination: Destination) -> list[Job]:
+    """Leave out the jobs that were never started."""
+    store = destination.open()
+    with collect_notes(quiet=True):
+        known = set(runs_by_key(store, {job.key for job in jobs}))
+        known |= {tags.get(Tag.KEY, "") for tags in failed_runs(store)}
+    kept = [job for job in jobs if job.key in known]
+    if not kept:
+        raise InputError("None of these runs has been tried yet. Run them without --retry.")
+    if len(kept) < len(jobs):
+        say(f"Leaving out {counted(len(jobs) - len(kept), 'run')} that never started.")
+    return kept
