@@ -5,7 +5,7 @@ import numpy as np
 import yaml
 
 from cortally.catalog import read_task
-from cortally.mlproject.data import load_windows, take_inventory
+from cortally.mlproject.data import load_windows, take_inventories
 
 UNFILTERED = {"notch": None, "highpass": None, "lowpass": None, "scaler": None, "clamp": None}
 
@@ -47,9 +47,9 @@ def write_task(path, dataset=(), **settings):
 
 def inventory_of(folder, dataset=(), **settings):
     (problem,) = read_task(write_task(folder / "task.yaml", dataset, **settings)).problems()
-    return take_inventory(problem, None)
+    return take_inventories(problem, None)[0]
 
 
 def windows_of(folder, dataset=(), **settings):
     inventory = inventory_of(folder, dataset, **settings)
-    return load_windows(inventory, inventory.problem.task.preprocessing)
+    return load_windows(inventory, inventory.problem.preprocessing())

@@ -1,7 +1,15 @@
 """Typed specs, and the YAML files of the built-in tasks and models."""
 
 from cortally.catalog.dataset import DatasetSpec
-from cortally.catalog.lookup import is_file_name, list_models, list_suites, list_tasks, read_model, read_suite, read_task
+from cortally.catalog.lookup import (
+    is_file_name,
+    list_models,
+    list_suites,
+    list_tasks,
+    read_model,
+    read_suite,
+    read_task,
+)
 from cortally.catalog.model import ModelSetup, ModelSpec
 from cortally.catalog.problem import Problem, Task
 from cortally.catalog.recipe import Recipe

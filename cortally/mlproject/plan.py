@@ -101,7 +101,8 @@ def plan_cells(
         check_settings(problem, setups)
         reasons = {setup.name: not_applicable(problem, setup) for setup in setups}
         if all(reasons[name] for name in specs):
-            raise InputError(f"No model applies to {problem.task.name!r}. {reasons[[*specs][0]]}")
+            reason = reasons[next(iter(specs))]
+            raise InputError(f"None of the models applies to {problem.task.name!r}. {reason}")
         for name in (name for name in specs if reasons[name] and name in models):
             warn(f"{name} is not run on {problem.task.name!r}. {reasons[name]}")
         cells += [

@@ -21,7 +21,9 @@ _MATCHED += (Tag.SEED, Tag.FOLD, Tag.TRAIN_FRACTION)
 class CachedSweep:
     """The stored runs whose task settings, model settings and seed are those planned."""
 
-    def __init__(self, cells: Sequence[Cell], seeds: Sequence[int], fractions: Sequence[float], store: Store) -> None:
+    def __init__(
+        self, cells: Sequence[Cell], seeds: Sequence[int], fractions: Sequence[float], store: Store
+    ) -> None:
         self._cells, self._seeds, self._fractions, self._store = cells, seeds, fractions, store
         self._keys: dict[tuple[str | None, ...], list[str]] = {}
         with collect_notes(quiet=True):

@@ -3,7 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from cortally.base.errors import CortallyError, InputError, collect_notes, counted, describe, listing
+from cortally.base.errors import (
+    CortallyError,
+    InputError,
+    collect_notes,
+    counted,
+    describe,
+    listing,
+)
 from cortally.base.folders import data_folder
 from cortally.base.terminal import say
 from cortally.catalog import read_task

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from cortally import InputError
 from cortally.base.numbers import read_numbers
-from cortally.catalog.sources import CsvLayout
+from cortally.catalog.sources.local import CsvLayout
 from cortally.mlproject.data.csv_recording import read_csv_recording
 from cortally.mlproject.data.events import read_events
 
@@ -40,7 +40,7 @@ def test_files_as_people_save_them_read_the_same(tmp_path, text, encoding):
     raw = read(tmp_path, text, encoding)
     expected = [[-9.277, 68.359, 1.5, 3], [25.391, -1000, 0.488, 4]]
     np.testing.assert_allclose(raw.get_data() * 1e6, expected)
-    assert read_events(raw) == [(0.25, 0, "2"), (0.75, 0, "1")]
+    assert [event[:3] for event in read_events(raw)] == [(0.25, 0, "2"), (0.75, 0, "1")]
 
 
 @pytest.mark.parametrize(

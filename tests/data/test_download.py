@@ -6,8 +6,7 @@ import pytest
 
 from cortally import CortallyError
 from cortally.catalog import read_task
-from cortally.mlproject.data import take_inventory
-from cortally.mlproject.data.sources import eegbci
+from cortally.mlproject.data.sources import eegbci, find_recordings
 
 
 @pytest.fixture
@@ -26,17 +25,17 @@ def mirror(tmp_path, monkeypatch):
 
 
 def test_a_download_states_its_size_and_is_finished_before_use(tmp_path, mirror, real_data, capsys):
-    (problem,) = read_task("eeg/motor_imagery").problems()
+    (problem,) = read_task("eeg/motor_imagery").problems(["physionet_left_right"])
     for name in ("S001", "S002", "S003"):
         (mirror / name).symlink_to(real_data / "eegmmidb" / name)
     with pytest.raises(CortallyError, match="Run the command again"):
-        take_inventory(problem, tmp_path / "data")
+        find_recordings(problem, tmp_path / "data")
     assert "Downloading 12 files, about 31 MB" in capsys.readouterr().err
 
     # Three subjects could be split, but the download is known to be partial.
     (mirror / "S004").symlink_to(real_data / "eegmmidb/S004")
-    assert len(take_inventory(problem, tmp_path / "data").recordings) == 12
+    assert len(find_recordings(problem, tmp_path / "data")) == 12
     assert "Downloading 3 files" in capsys.readouterr().err
 
-    assert len(take_inventory(problem, tmp_path / "data").recordings) == 12
+    assert len(find_recordings(problem, tmp_path / "data")) == 12
     assert not capsys.readouterr().err

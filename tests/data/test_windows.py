@@ -8,8 +8,8 @@ from sklearn.preprocessing import robust_scale
 from cortally import CortallyWarning, InputError
 from cortally.base.folders import cache_folder
 from cortally.catalog import Preprocessing, Window
-from cortally.mlproject.data.cache import cached
-from cortally.mlproject.data.cutting import cut, window_starts
+from cortally.mlproject.data.cache import Entry
+from cortally.mlproject.data.cutting import cut, window_onsets
 from cortally.mlproject.data.events import Event
 from cortally.mlproject.data.preprocessing import notch_frequencies, preprocess
 from tests.recordings import UNFILTERED, inventory_of, save, simulated_raw, windows_of, write_folder
@@ -39,7 +39,7 @@ def test_notches_stop_below_nyquist_and_at_300_hz():
     ],
 )
 def test_window_counts(window, duration, count):
-    assert len(window_starts(Event(7, duration, "a"), window, 120)) == count
+    assert len(window_onsets(Event(7, duration, "a"), window)) == count
 
 
 def test_a_cut_is_padded_then_scaled_then_baselined():
@@ -102,7 +102,7 @@ def test_labels_from_file_names(tmp_path):
         "source": {"pattern": "{subject}_{label}.edf"},
         "labels": {"files": {"eo": "open", "ec": "closed"}},
     }
-    with pytest.warns(CortallyWarning, match="Left out 3 files"):
+    with pytest.warns(CortallyWarning, match="Left out 3 recordings"):
         windows = windows_of(tmp_path, dataset, window={"duration": 10, "stride": 10})
     assert windows.classes == ("closed", "open")
     assert windows.targets.tolist() == ([0] * 4 + [1] * 4) * 3
@@ -112,8 +112,7 @@ def test_clamping_applies_on_reading_and_shares_the_cache(tmp_path):
     write_folder(tmp_path)
     free = windows_of(tmp_path, preprocessing={"clamp": None})
     clamped = windows_of(tmp_path, preprocessing={"clamp": 2})
-    assert isinstance(free.samples, np.memmap)
-    assert free.samples.filename == clamped.samples.filename
+    assert free.samples.path == clamped.samples.path
     assert clamped.take(np.arange(20)).max() == 2 < free.take(np.arange(20)).max()
 
 
@@ -155,6 +154,9 @@ def test_a_half_written_cache_entry_is_never_read():
             raise KeyboardInterrupt
         return {"whole": True}
 
+    def cached(kind, identity, write):
+        return Entry.of(kind, identity, write).load()
+
     with pytest.raises(KeyboardInterrupt):
         cached("test", 1, lambda path: write(path, fail=True))
     assert cached("test", 1, write)[1] == {"whole": True}
@@ -192,11 +194,12 @@ def test_faulty_recordings_are_named(tmp_path):
     save(raw, tmp_path / "patient-4.fif")
     with pytest.raises(InputError, match=r"patient-4\.fif: the channels C4 hold NaN"):
         windows_of(tmp_path)
+    (tmp_path / "patient-4.fif").unlink()
     shutil.copy(tmp_path / "patient-771.edf", tmp_path / "patient-9.edf")
     with pytest.raises(InputError, match=r"patient-9\.edf and patient-771\.edf have the same"):
         windows_of(tmp_path)
     source = {"pattern": "patient-{subject}.*", "exclude": ["patient-9.edf", "*.fif"]}
-    assert len(inventory_of(tmp_path, {"source": source}).recordings) == 3
+    assert len(inventory_of(tmp_path, {"source": source}).examples.members) == 3
 
 
 def test_one_subject_under_two_spellings_is_refused(tmp_path):

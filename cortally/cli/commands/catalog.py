@@ -53,7 +53,9 @@ def _suites() -> list[dict[str, object]]:
     from cortally.catalog import list_suites, read_suite
 
     suites = map(read_suite, list_suites())
-    return [{"suite": s.name, "n_tasks": len(s.tasks), "description": s.description} for s in suites]
+    return [
+        {"suite": s.name, "n_tasks": len(s.tasks), "description": s.description} for s in suites
+    ]
 
 
 _LISTS = {"tasks": _tasks, "datasets": _datasets, "models": _models, "suites": _suites}

@@ -17,7 +17,10 @@ def register(commands: arguments.Commands) -> None:
     for name, summary in summaries.items():
         parser = arguments.add_command(commands, name, summary, execute)
         parser.add_argument(
-            "tasks", nargs="*", metavar="TASK", help="a catalogue name, a YAML file, all or all_multi_dataset"
+            "tasks",
+            nargs="*",
+            metavar="TASK",
+            help="a catalogue name, a YAML file, all or all_multi_dataset",
         )
         add_sweep(parser)
 
@@ -141,5 +144,7 @@ def _tasks(args: argparse.Namespace) -> list[str]:
         else:
             tasks.append(name if is_file_name(name) else prefix + name.removeprefix(prefix))
     if not tasks:
-        raise InputError("There is no task to run. Name one of 'cortally list tasks', or a --suite.")
+        raise InputError(
+            "There is no task to run. Name one of 'cortally list tasks', or a --suite."
+        )
     return tasks

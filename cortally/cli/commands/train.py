@@ -11,7 +11,13 @@ def register(commands: arguments.Commands) -> None:
     parser = arguments.add_command(commands, "train", "make one training run", execute)
     parser.add_argument("--task", required=True, help="a catalogue name or a YAML file")
     parser.add_argument("-m", "--model", required=True, help="a catalogue name or a YAML file")
-    parser.add_argument("--dataset", dest="datasets", action="append", metavar="NAME", help="default: the task's core dataset")
+    parser.add_argument(
+        "--dataset",
+        dest="datasets",
+        action="append",
+        metavar="NAME",
+        help="default: the task's core dataset",
+    )
     parser.add_argument("--fold", type=int, help="which of the split's folds, counted from 0")
     parser.add_argument("--seed", type=int, default=33, help="default: 33")
     arguments.add_format(parser)

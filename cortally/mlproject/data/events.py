@@ -85,7 +85,9 @@ def epoch_events(epochs: "BaseEpochs") -> list[Event]:
         for row, sample in zip(rows, samples, strict=True):
             row.setdefault(CLOCK, sample / epochs._raw_sfreq)
     return [
-        Event(float(n * length - epochs.tmin), length + float(epochs.tmin), codes[code], _texts(row))
+        Event(
+            float(n * length - epochs.tmin), length + float(epochs.tmin), codes[code], _texts(row)
+        )
         for n, (code, row) in enumerate(zip(epochs.events[:, 2], rows, strict=True))
     ]
 

@@ -86,7 +86,9 @@ def gather_examples(problem: Problem, data: Path | None, *, sample: bool = False
         stimuli=tuple(gathered.stimuli),
         columns=pd.DataFrame(columns, dtype=object),
         dropped=+gathered.dropped,
-        folder=data if data and embedding and embedding.file and not beside_task else problem.folder,
+        folder=data
+        if data and embedding and embedding.file and not beside_task
+        else problem.folder,
         is_sample=sample,
         **arrays,
     )

@@ -66,7 +66,9 @@ def text_clusters(texts: list[str]) -> np.ndarray:
     from sklearn.preprocessing import scale
 
     try:
-        vectors = scale(TfidfVectorizer(max_features=_MAX_TERMS).fit_transform(texts).toarray(), axis=1)
+        vectors = scale(
+            TfidfVectorizer(max_features=_MAX_TERMS).fit_transform(texts).toarray(), axis=1
+        )
         clusters = AgglomerativeClustering(
             None, metric="cosine", linkage="complete", distance_threshold=_MAX_DISTANCE
         )

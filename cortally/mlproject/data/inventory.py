@@ -79,7 +79,9 @@ class Inventory:
         return members
 
 
-def take_inventories(problem: Problem, data: Path | None, *, trial: bool = False) -> list[Inventory]:
+def take_inventories(
+    problem: Problem, data: Path | None, *, trial: bool = False
+) -> list[Inventory]:
     """Return each of the problem's splits, or raise what forbids training on them."""
     inventories, findings = audit(gather_examples(problem, data, sample=trial))
     enforce(findings)
@@ -101,9 +103,13 @@ def audit(examples: Examples) -> tuple[list[Inventory], list[Finding]]:
         for parts in splits:
             findings += [*leakage_findings(examples, parts), *_class_findings(examples, parts)]
     findings = list(dict.fromkeys(findings))
-    protocol = hash_json([examples.problem.identity(), examples.content, [*map(hash_array, splits)]])
+    protocol = hash_json(
+        [examples.problem.identity(), examples.content, [*map(hash_array, splits)]]
+    )
     caveats = tuple(text for level, text in findings if level == "caveat")
-    return [Inventory(examples, p, protocol, n, 1.0, caveats) for n, p in enumerate(splits)], findings
+    return [
+        Inventory(examples, p, protocol, n, 1.0, caveats) for n, p in enumerate(splits)
+    ], findings
 
 
 def _parts(examples: Examples, fold: int) -> np.ndarray:

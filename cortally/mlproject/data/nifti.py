@@ -29,7 +29,7 @@ def read_nifti(path: Path, mask: Path | None = None, tr: float | None = None) ->
         raise RecordingError(f"it has the shape {image.shape}. A run is one four-dimensional file.")
     inside = _inside(nibabel.load(mask), image) if mask else np.ones(image.shape[:3], bool)
     grid = [list(inside.shape), (np.round(image.affine, 2) + 0.0).tolist()]
-    space = hash_json([grid, hashlib.sha256(np.packbits(inside)).hexdigest()])
+    space = hash_json([grid, hashlib.sha256(inside.tobytes()).hexdigest()])
     return Series(np.asanyarray(image.dataobj)[inside].astype(np.float32), tr or _tr(image), space)
 
 

@@ -60,7 +60,9 @@ def _of_channels(member: Member, examples: Examples) -> Iterator[Finding]:
         yield Finding("warning", f"the channels {listing(flat)} are flat")
     own = set(member.channels)
     if absent := [name for name in examples.channels if name not in own]:
-        yield Finding("warning", f"the channels {listing(absent)} are absent, and filled with zeros")
+        yield Finding(
+            "warning", f"the channels {listing(absent)} are absent, and filled with zeros"
+        )
     wanted = member.problem.dataset.channels.keep
     if nowhere := [name for name in wanted if canonical(name) not in examples.channels]:
         yield Finding("warning", f"the channels {listing(nowhere)} are absent, and left out")
