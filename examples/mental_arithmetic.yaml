@@ -8,12 +8,10 @@ preprocessing: {highpass: 4, lowpass: 30, scaler: null, factor: 1e5}
 handcrafted: cov_ts_lr
 # The protocol's rate of 1e-4 was made for far larger datasets.
 training: {lr: 3e-3, max_epochs: 30, patience: 10, class_weights: true, label_smoothing: 0.1}
-# About half of these people cannot be decoded, so one test set of four is a lottery. The four
-# datasets below test each of the first 16 people once. They share their training recordings,
-# so read the mean score, and not the test across datasets.
+# About half of these people cannot be decoded, so a single test set of four would be a lottery.
+split: {kind: cross_subject, folds: 4, val: 0.25}
 datasets:
-  people-00-03: &eegmat
-    split: {kind: cross_subject, test: [0, 1, 2, 3], val: 0.25}
+  eegmat:
     source:
       pattern: "**/Subject{subject}_{label}.edf"
     labels:
@@ -26,6 +24,3 @@ datasets:
     citation: >-
       Zyma et al. (2019), Data 4(1):14; Goldberger et al. (2000), Circulation 101(23):e215-e220
     licence: ODC-By-1.0
-  people-04-07: {<<: *eegmat, split: {test: [4, 5, 6, 7], val: 0.25}}
-  people-08-11: {<<: *eegmat, split: {test: [8, 9, 10, 11], val: 0.25}}
-  people-12-15: {<<: *eegmat, split: {test: [12, 13, 14, 15], val: 0.25}}

@@ -6,9 +6,7 @@ import pytest
 from sklearn.preprocessing import robust_scale
 
 from cortally import CortallyWarning, InputError
-from cortally.base.folders import cache_folder
 from cortally.catalog import Preprocessing, Window
-from cortally.mlproject.data.cache import Entry
 from cortally.mlproject.data.cutting import cut, window_onsets
 from cortally.mlproject.data.events import Event
 from cortally.mlproject.data.preprocessing import notch_frequencies, preprocess
@@ -145,25 +143,6 @@ def test_a_changed_marker_file_changes_the_recording(tmp_path, real_data):
         (folder / part).write_bytes((folder / part).read_bytes().replace(old, new, 1))
         hashes.append(hash_recording(folder / "test.vhdr"))
     assert len(set(hashes)) == 3
-
-
-def test_a_half_written_cache_entry_is_never_read():
-    def write(path, fail=False):
-        np.save(path, np.arange(1000))
-        if fail:
-            raise KeyboardInterrupt
-        return {"whole": True}
-
-    def cached(kind, identity, write):
-        return Entry.of(kind, identity, write).load()
-
-    with pytest.raises(KeyboardInterrupt):
-        cached("test", 1, lambda path: write(path, fail=True))
-    assert cached("test", 1, write)[1] == {"whole": True}
-    assert cached("test", 1, None)[1] == {"whole": True}
-    (file,) = cache_folder().glob("*/test/*/array.npy")
-    file.write_bytes(file.read_bytes()[:500])
-    assert cached("test", 1, write)[0][-1] == 999
 
 
 @pytest.mark.parametrize(

@@ -30,15 +30,18 @@ _N_SAMPLED = 8
 
 
 @dataclass
-class _Gathered:
+class Gathered:
+    """The windows of the recordings that were added so far."""
+
     members: list[Member] = field(default_factory=list)
     arrays: dict[str, list[np.ndarray]] = field(default_factory=dict)
     stimuli: dict[Stimulus, int] = field(default_factory=dict)
     dropped: Counter[str] = field(default_factory=Counter)
     n_events: int = 0
 
-    def add(self, member: Member, events: list[Event], columns: set[str], kept: list[str]) -> None:
-        """Add a recording's windows, with the columns ``kept`` of their events."""
+    def add(self, member: Member, events: list[Event], columns: set[str], posed: Problem) -> None:
+        """Add a recording's windows. ``columns`` are those of recordings, and so not of events."""
+        kept = event_columns(posed)
         with reading(member.recording.name):
             placed, events = place_windows(member, events, columns, self.dropped)
             cuts = [(event, onset) for event, onsets in placed for onset in onsets]
@@ -63,6 +66,25 @@ class _Gathered:
             self.arrays.setdefault(name, []).append(values)
         self.members.append(member)
 
+    def examples(
+        self, problem: Problem, folder: Path | None = None, sample: bool = False
+    ) -> Examples:
+        """Join them."""
+        arrays = {name: np.concatenate(parts) for name, parts in self.arrays.items()}
+        columns = {name[1:]: arrays.pop(name) for name in list(arrays) if name[0] == "."}
+        if arrays["targets"].dtype.kind == "f":
+            arrays["targets"] = arrays["targets"][:, None]
+        return Examples(
+            problem=problem,
+            members=tuple(self.members),
+            stimuli=tuple(self.stimuli),
+            columns=pd.DataFrame(columns, dtype=object),
+            dropped=+self.dropped,
+            folder=folder,
+            is_sample=sample,
+            **arrays,
+        )
+
     def _numbered(self, target: Any) -> Any:
         is_stimulus = isinstance(target, Stimulus)
         return self.stimuli.setdefault(target, len(self.stimuli)) if is_stimulus else target
@@ -70,32 +92,23 @@ class _Gathered:
 
 def gather_examples(problem: Problem, data: Path | None, *, sample: bool = False) -> Examples:
     """List the problem's windows. With ``sample``, only those of a few recordings."""
-    gathered = _Gathered()
+    gathered = Gathered()
     for own in (problem, *problem.trained_on):
         _check_alike(problem, own)
         _gather(gathered, own, data, problem, sample)
-    arrays = {name: np.concatenate(parts) for name, parts in gathered.arrays.items()}
-    columns = {name[1:]: arrays.pop(name) for name in list(arrays) if name[0] == "."}
-    if arrays["targets"].dtype.kind == "f":
-        arrays["targets"] = arrays["targets"][:, None]
-    embedding = problem.dataset.labels.embedding
-    beside_task = problem.folder and embedding and (problem.folder / str(embedding.file)).exists()
-    return Examples(
-        problem=problem,
-        members=tuple(gathered.members),
-        stimuli=tuple(gathered.stimuli),
-        columns=pd.DataFrame(columns, dtype=object),
-        dropped=+gathered.dropped,
-        folder=data
-        if data and embedding and embedding.file and not beside_task
-        else problem.folder,
-        is_sample=sample,
-        **arrays,
-    )
+    embedding, folder = problem.dataset.labels.embedding, problem.folder
+    if (
+        data
+        and embedding
+        and embedding.file
+        and not (folder and (folder / embedding.file).exists())
+    ):
+        folder = data
+    return gathered.examples(problem, folder, sample)
 
 
 def _gather(
-    gathered: _Gathered, problem: Problem, data: Path | None, posed: Problem, sample: bool
+    gathered: Gathered, problem: Problem, data: Path | None, posed: Problem, sample: bool
 ) -> None:
     dataset = problem.dataset
     recordings, columns = select_recordings(problem, data)
@@ -116,7 +129,7 @@ def _gather(
         offered.update(name for event in events for name in event.columns)
         if survey.end - survey.start >= (dataset.min_duration or 0):
             member = Member.of(problem, recording, survey)
-            gathered.add(member, events, columns, event_columns(posed))
+            gathered.add(member, events, columns, posed)
         else:
             gathered.dropped["of recordings under 'min_duration' (counted as one each)"] += 1
     if not sample:
