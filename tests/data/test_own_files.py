@@ -47,7 +47,8 @@ def ages(folder, text, encoding="utf-8"):
             "utf-8",
         ),
         (
-            'age,note,subject,path\n47.25,"é, ß",3,.\\patient-773.edf\n31.0,,2,./patient-772.edf\n20.50,n/a,1,patient-771.edf',
+            'age,note,subject,path\n47.25,"é, ß",3,.\\patient-773.edf\n'
+            "31.0,,2,./patient-772.edf\n20.50,n/a,1,patient-771.edf",
             "cp1252",
         ),
     ],

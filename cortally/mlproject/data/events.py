@@ -48,8 +48,6 @@ class EventTable:
 
 def read_events(raw: "BaseRaw") -> list[Event]:
     """Return the events in time order. A trigger whose code is also annotated is not repeated."""
-    import mne
-
     events = [
         Event(
             float(a["onset"] - raw.first_time),
@@ -60,18 +58,27 @@ def read_events(raw: "BaseRaw") -> list[Event]:
         for a in raw.annotations
     ]
     annotated = {event.code for event in events}
-    if "stim" in raw.get_channel_types():
-        # BioSemi keeps the amplifier's status in the bits above the 16 trigger lines.
-        mask = 0xFFFF if "Status" in raw.ch_names else None
-        triggers = mne.find_events(
-            raw, consecutive=True, shortest_event=1, initial_event=True, mask=mask
-        )
-        events += [
-            Event(float((sample - raw.first_samp) / raw.info["sfreq"]), 0.0, str(code))
-            for sample, _, code in triggers
-            if str(code) not in annotated
-        ]
+    events += [
+        Event(float((sample - raw.first_samp) / raw.info["sfreq"]), 0.0, str(code))
+        for sample, _, code in _triggers(raw)
+        if str(code) not in annotated
+    ]
     return sorted(events, key=lambda event: event[:3])
+
+
+def n_falling_triggers(raw: "BaseRaw") -> int:
+    """Count the steps from a higher code straight to a lower, which MNE takes for no event."""
+    return len(_triggers(raw, consecutive=True)) - len(_triggers(raw))
+
+
+def _triggers(raw: "BaseRaw", consecutive: bool | str = "increasing") -> np.ndarray:
+    import mne
+
+    if "stim" not in raw.get_channel_types():
+        return np.empty((0, 3), int)
+    # BioSemi keeps the amplifier's status in the bits above the 16 trigger lines.
+    mask = 0xFFFF if "Status" in raw.ch_names else None
+    return mne.find_events(raw, consecutive=consecutive, shortest_event=1, mask=mask)
 
 
 def epoch_events(epochs: "BaseEpochs") -> list[Event]:
@@ -83,7 +90,7 @@ def epoch_events(epochs: "BaseEpochs") -> list[Event]:
     # Epochs made from an array are only numbered, and say nothing of when they happened.
     if len(samples) > 1 and np.median(np.diff(samples)) > 1:
         for row, sample in zip(rows, samples, strict=True):
-            row.setdefault(CLOCK, sample / epochs._raw_sfreq)
+            row[CLOCK] = sample / np.ravel(epochs._raw_sfreq)[0]
     return [
         Event(
             float(n * length - epochs.tmin), length + float(epochs.tmin), codes[code], _texts(row)

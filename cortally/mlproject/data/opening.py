@@ -7,11 +7,15 @@ from typing import Any
 import numpy as np
 
 from cortally.base.errors import RecordingError
-from cortally.mlproject.data.events import Event, epoch_events, read_events
+from cortally.mlproject.data.events import Event, epoch_events, n_falling_triggers, read_events
 from cortally.mlproject.data.recording import Recording, Series
 
 Crop = tuple[float, float | None] | None
 _WRONG_LENGTH = "does not match the file size"
+_FALLING = (
+    "its trigger channel steps from higher codes straight to lower ones, which give no event. If "
+    "they are events, list all in a table of 'events'"
+)
 _CUT_SHORT = "its length is not what its header says, so it may be cut short"
 
 
@@ -69,6 +73,8 @@ def open_recording(recording: Recording, crop: Crop) -> Opened:
         return Opened(signal, 0.0, epoch_events(signal), notes)
     with mne.use_log_level("error"):
         events, sfreq = read_events(signal), signal.info["sfreq"]
+        if n_falling_triggers(signal):
+            notes.append(_FALLING)
         first, stop = _kept(crop, sfreq, signal.n_times)
         if crop:
             signal.crop(first / sfreq, (stop - 1) / sfreq)
