@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from cortally.mlproject.data.saving import task_from_epochs as task_from_epochs
     from cortally.tracking.own_loop import start_run as start_run
     from cortally.tracking.predictions import load_predictions as load_predictions
+    from cortally.tracking.predictions import load_scores as load_scores
     from cortally.workflows.aggregator import BenchmarkAggregator as BenchmarkAggregator
     from cortally.workflows.experiment import Experiment as Experiment
 
@@ -63,7 +64,7 @@ _MODULES = {
     ],
     "mlproject.data.saving": ["task_from_arrays", "task_from_epochs"],
     "tracking.own_loop": ["start_run"],
-    "tracking.predictions": ["load_predictions"],
+    "tracking.predictions": ["load_predictions", "load_scores"],
     "workflows.aggregator": ["BenchmarkAggregator"],
     "workflows.experiment": ["Experiment"],
 }

@@ -1,13 +1,16 @@
 """A model's YAML file, and the model as one dataset runs it."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import Field, JsonValue
+from pydantic import BeforeValidator, Field, JsonValue
 
 from cortally.base.hashing import hash_json
+from cortally.catalog.labels import Objective
 from cortally.catalog.recipe import Recipe
-from cortally.catalog.settings import Name, Preprocessing, Spec
+from cortally.catalog.settings import Name, Positive, Preprocessing, Spec, as_list
+
+Modality = Literal["eeg", "meg", "fmri"]
 
 
 class ModelOverrides(Spec):
@@ -23,7 +26,9 @@ class ModelSpec(ModelOverrides):
 
     A ``network`` is a ``torch.nn.Module`` trained by the recipe, ``untrained`` is such a module
     with its initial weights, and an ``estimator`` has scikit-learn's ``fit``. An estimator is
-    fitted on at most ``max_windows`` windows, and sees only targets if ``uses_samples`` is false.
+    fitted on at most ``max_windows`` windows and ``max_megabytes`` of them, or, if it is
+    ``incremental``, on all through ``partial_fit``. It sees only targets if ``uses_samples`` is
+    false. A model with ``needs_frames`` takes its targets for time courses across the window.
     """
 
     name: Name
@@ -34,7 +39,12 @@ class ModelSpec(ModelOverrides):
     family: Literal["baseline", "task_specific", "foundation"] = "task_specific"
     deterministic: bool = False
     max_windows: Annotated[int, Field(ge=100)] | None = None
+    max_megabytes: Positive | None = 1024
+    incremental: bool = False
     uses_samples: bool = True
+    modalities: Annotated[tuple[Modality, ...], BeforeValidator(as_list)] = get_args(Modality)
+    objectives: Annotated[tuple[Objective, ...], BeforeValidator(as_list)] = get_args(Objective)
+    needs_frames: bool = False
     task_arguments: dict[str, Literal["handcrafted"]] = Field(default_factory=dict)
 
 
@@ -45,6 +55,9 @@ _NOT_IDENTITY = {
     "description",
     "family",
     "deterministic",
+    "modalities",
+    "objectives",
+    "needs_frames",
 }
 
 

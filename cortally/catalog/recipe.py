@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from cortally.catalog.settings import Name, Positive, Share, Spec
 
@@ -23,3 +23,9 @@ class Recipe(Spec):
     loss_scale: Positive = 1.0
     monitor: Name | None = None
     max_hours_per_epoch: Positive | None = None
+
+    @field_validator("monitor")
+    @classmethod
+    def _without_stage(cls, monitor: str | None) -> str | None:
+        """NeuralBench's own files write ``val/bal_acc``."""
+        return monitor and monitor.removeprefix("val/")

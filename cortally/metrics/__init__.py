@@ -1,18 +1,22 @@
 """NumPy functions from predictions to a score, and each metric's direction and perfect value."""
 
-from cortally.metrics.multiclass import (
-    MULTICLASS_METRICS,
-    chance_bound,
-    confusion_matrix,
-    multiclass_scores,
-)
+from cortally.metrics.chance import ChanceTest, chance_bound, chance_test
+from cortally.metrics.multiclass import confusion_matrix, multiclass_scores
+from cortally.metrics.names import DEFAULT_MONITORS, main_scores, metric_names, monitor_names
+from cortally.metrics.predictions import Predictions
 from cortally.metrics.registry import MetricInfo, metric_info
 
 __all__ = [
-    "MULTICLASS_METRICS",
+    "DEFAULT_MONITORS",
+    "ChanceTest",
     "MetricInfo",
+    "Predictions",
     "chance_bound",
+    "chance_test",
     "confusion_matrix",
+    "main_scores",
     "metric_info",
+    "metric_names",
+    "monitor_names",
     "multiclass_scores",
 ]

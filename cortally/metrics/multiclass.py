@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from cortally.metrics.groups import Groups, Rows
+
 MULTICLASS_METRICS = ("bal_acc", "acc", "f1_score_micro", "f1_score_macro", "auroc", "auprc")
-_N_PERMUTATIONS = 4000
 
 
 def confusion_matrix(y_true: NDArray[np.integer], y_score: NDArray[np.floating]) -> np.ndarray:
@@ -30,7 +31,7 @@ def multiclass_scores(
     -----
     In ``bal_acc`` and ``f1_score_macro``, a class that is predicted but never true counts as 0,
     and one that is neither is skipped. ``auroc`` and ``auprc`` average one-vs-rest scores over
-    the true classes, and are left out when there is only one.
+    the true classes, and are NaN when there is only one.
     """
     from sklearn.metrics import average_precision_score, roc_auc_score
 
@@ -38,50 +39,35 @@ def multiclass_scores(
     hits, n_true, n_predicted = confusion.diagonal(), confusion.sum(1), confusion.sum(0)
     seen = n_true + n_predicted > 0
     scores = {
-        "bal_acc": _balanced_accuracy(confusion),
+        "bal_acc": balanced_accuracy(confusion),
         "acc": hits.sum() / len(y_true),
         "f1_score_micro": hits.sum() / len(y_true),
         "f1_score_macro": np.mean(2 * hits[seen] / (n_true + n_predicted)[seen]),
     }
-    if len(present := np.flatnonzero(n_true)) > 1:
-        for name, area in (("auroc", roc_auc_score), ("auprc", average_precision_score)):
-            scores[name] = np.mean([area(y_true == k, y_score[:, k]) for k in present])
+    present = np.flatnonzero(n_true)
+    for name, area in (("auroc", roc_auc_score), ("auprc", average_precision_score)):
+        areas = (area(y_true == k, y_score[:, k]) for k in present)
+        scores[name] = np.mean(list(areas)) if len(present) > 1 else np.nan
     return {name: float(score) for name, score in scores.items()}
 
 
-def chance_bound(
-    y_true: NDArray[np.integer],
-    y_score: NDArray[np.floating],
-    recordings: np.ndarray | None = None,
-    *,
-    alpha: float = 0.05,
-    seed: int = 0,
-) -> float:
-    """Return the balanced accuracy that shuffled labels exceed with probability ``alpha``.
-
-    A score beats chance if it is above this bound. Where each recording has a single label, its
-    windows are not independent, and labels are shuffled between whole recordings.
-    """
-    from scipy.stats import random_table
-
-    rng, n_classes = np.random.default_rng(seed), y_score.shape[1]
-    names = np.zeros(len(y_true)) if recordings is None else recordings
-    _, firsts, members = np.unique(names, return_index=True, return_inverse=True)
-    if np.array_equal(y_true[firsts][members], y_true):
-        votes = np.zeros((len(firsts), n_classes))
-        np.add.at(votes, (members, y_score.argmax(axis=1)), 1)
-        labels = np.eye(n_classes)[y_true[firsts]]
-        shuffled = [rng.permutation(labels).T @ votes for _ in range(_N_PERMUTATIONS)]
-    else:
-        counts = confusion_matrix(y_true, y_score)
-        shuffled = random_table.rvs(
-            counts.sum(1), counts.sum(0), size=_N_PERMUTATIONS, random_state=rng
-        )
-    null = [_balanced_accuracy(table) for table in shuffled]
-    return float(np.quantile(null, 1 - alpha, method="higher"))
-
-
-def _balanced_accuracy(confusion: np.ndarray) -> np.floating:
+def balanced_accuracy(confusion: np.ndarray) -> np.floating:
+    """Return the mean recall of the classes that are true or predicted at least once."""
     n_true = confusion.sum(1)
     seen = n_true + confusion.sum(0) > 0
     return np.mean((confusion.diagonal() / np.maximum(n_true, 1))[seen])
+
+
+def detection_rates(confusion: np.ndarray, positive: int) -> dict[str, float]:
+    """Return the sensitivity and specificity for one class; NaN where a side has no example."""
+    hits, n_true = confusion[positive, positive], confusion[positive].sum()
+    false_alarms, n_others = confusion[:, positive].sum() - hits, confusion.sum() - n_true
+    return {
+        "sensitivity": float(hits / n_true) if n_true else np.nan,
+        "specificity": float(1 - false_alarms / n_others) if n_others else np.nan,
+    }
+
+
+def vote_shares(y_score: NDArray[np.floating], groups: Groups) -> np.ndarray:
+    """Return for each group the share of its examples that score each class highest."""
+    return groups.means(Rows(np.eye(y_score.shape[1]), y_score.argmax(axis=1)))

@@ -1,6 +1,7 @@
 """Trains the jobs that have no finished run. One failure does not stop the rest."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 from cortally.base.errors import collect_notes, counted, describe, listing, warn
@@ -9,6 +10,7 @@ from cortally.mlproject.data import Windows, load_windows
 from cortally.mlproject.plan import Job
 from cortally.mlproject.train import Measured, Outcome, advice, train
 from cortally.tracking.connection import connect
+from cortally.tracking.predictions import change_headline
 from cortally.tracking.schema import Stage, Tag, metric_key
 from cortally.tracking.search import StoredRun, runs_by_key
 from cortally.tracking.store import Store
@@ -46,7 +48,7 @@ class Sweep:
         pending = [job for job in self.jobs if job.key in self._windows]
         self.outcomes += [self._reuse(job) for job in self.jobs if job.key not in self._windows]
         say(f"{counted(len(pending), 'run')} to train, {len(self.outcomes):,} already finished.")
-        fits: dict[tuple[str, str], Measured] = {}
+        fits: dict[Hashable, Measured] = {}
         for number, job in enumerate(pending, 1):
             place = f"[{number}/{len(pending)}] {job}"
             try:
@@ -65,7 +67,8 @@ class Sweep:
             for old in self._earlier.get(job.key, []):
                 RunWriter(self.store, old.run_id).log(tags={Tag.SUPERSEDED_BY: outcome.run_id})
             remark = " (did not beat chance)" if outcome.at_chance else ""
-            say(f"{place}: {job.problem.task.metric} {outcome.score:.3f}{remark}")
+            score = "not applicable" if math.isnan(outcome.score) else f"{outcome.score:.3f}"
+            say(f"{place}: {job.problem.task.metric} {score}{remark}")
         self._advise()
 
     def _reuse(self, job: Job) -> Outcome:
@@ -73,9 +76,10 @@ class Sweep:
         if Tag.FLOOR_ONLY in run.tags and not job.floor_only:
             self.store.client.delete_tag(run.run_id, str(Tag.FLOOR_ONLY))
         headline = metric_key(Stage.TEST, job.problem.task.metric)
+        score = run.value(headline)
         if run.tags[Tag.METRIC] != headline:
-            RunWriter(self.store, run.run_id).complete(headline)
-        return Outcome(job, run.run_id, run.value(headline), Tag.AT_CHANCE in run.tags, reused=True)
+            score = change_headline(RunWriter(self.store, run.run_id), job.problem.task.metric)
+        return Outcome(job, run.run_id, score, Tag.AT_CHANCE in run.tags, reused=True)
 
     def _advise(self) -> None:
         by_advice: dict[str, list[Job]] = {}

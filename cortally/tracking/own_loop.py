@@ -10,20 +10,24 @@ import numpy as np
 
 from cortally.base.errors import InputError, unknown
 from cortally.base.hashing import hash_json
+from cortally.catalog.labels import Objective
+from cortally.catalog.task import HEADLINES
+from cortally.metrics import Predictions
 from cortally.tracking.environment import describe_environment
-from cortally.tracking.predictions import Predictions, store_predictions
+from cortally.tracking.predictions import store_predictions, store_scores
 from cortally.tracking.pseudonyms import pseudonyms
 from cortally.tracking.schema import Artifact, Kind, Stage, Tag, metric_key, metric_name
 from cortally.tracking.store import open_store
-from cortally.tracking.user_arrays import as_array, as_names, as_probabilities, as_targets
+from cortally.tracking.user_arrays import as_names, class_fields, label_fields, number_fields
 from cortally.tracking.writer import RunWriter, as_active_run, open_run
 
 
 class Run:
     """An open run. It counts once it has a score and its ``with`` block ends without an error."""
 
-    def __init__(self, writer: RunWriter, metric: str) -> None:
+    def __init__(self, writer: RunWriter, metric: str, objective: Objective) -> None:
         self._writer = writer
+        self._objective = objective
         self._metric = metric
         self._scored = False
 
@@ -40,25 +44,38 @@ class Run:
         subjects: Any = None,
         recordings: Any = None,
         classes: Sequence[Any] | None = None,
+        positive: Any = None,
+        items: Any = None,
         public_names: bool = False,
     ) -> dict[str, float]:
-        """Store the test predictions, and log and return every metric of them.
+        """Store the test predictions, log their main metrics, and return every metric.
 
         Parameters
         ----------
-        y_true : array of shape (n_examples,)
-            Class indices, or members of ``classes``.
-        y_score : array of shape (n_examples, n_classes)
-            Probabilities or logits. For two classes, the second's probability alone will do.
+        y_true : array
+            Class indices, or members of ``classes``. For the other objectives, the targets in
+            the shape of ``y_score``: 0 or 1 for each label, numbers, or vectors.
+        y_score : array of shape (n_examples, n_outputs)
+            Probabilities or logits, or else the predicted numbers or vectors. For two classes,
+            the second's probability alone will do.
         subjects, recordings : arrays of shape (n_examples,), optional
             Where each example came from.
         classes : sequence, optional
-            The class of each column of ``y_score``.
+            The class or label of each column of ``y_score``.
+        positive : optional
+            The class that sensitivity and specificity refer to.
+        items : array of shape (n_examples,), optional
+            For retrieval, what each example shows. By default, equal targets are one item.
         public_names : bool, default False
             Log subjects and recordings as they are, not as pseudonyms.
         """
-        probabilities = as_probabilities(y_score)
-        n_examples, n_classes = probabilities.shape
+        if self._objective == "multilabel":
+            fields = label_fields(y_true, y_score, classes)
+        elif self._objective in ("regression", "retrieval"):
+            fields = number_fields(y_true, y_score, self._objective, items)
+        else:
+            fields = class_fields(y_true, y_score, classes, positive)
+        n_examples = len(fields["y_score"])
 
         def logged(what: str, prefix: str, values: Any) -> np.ndarray:
             if values is None:
@@ -67,21 +84,22 @@ class Run:
             return np.array(names if public_names else pseudonyms(prefix, names))
 
         predictions = Predictions(
-            y_true=as_targets(y_true, classes, probabilities.shape),
-            y_score=probabilities,
             example=np.arange(n_examples),
             subject=logged("subjects", "sub", subjects),
             recording=logged("recordings", "rec", recordings),
-            classes=as_array(range(n_classes) if classes is None else classes).astype(str),
+            objective=self._objective,
+            **fields,
         )
         scores = predictions.scores()
         if self._metric not in scores:
             raise InputError(
-                f"{unknown('metric', self._metric, scores)} Log any other with run.log_score."
+                f"{unknown('metric', self._metric, scores)} These are for {self._objective}: "
+                "give start_run another objective, or log any other score with run.log_score."
             )
         self._check_unscored()
         store_predictions(self._writer, predictions)
-        self._log_test(scores)
+        store_scores(self._writer, {Stage.TEST: scores}, self._metric)
+        self._scored = True
         return scores
 
     def log_score(self, score: float) -> None:
@@ -89,7 +107,8 @@ class Run:
         if not math.isfinite(score):
             raise InputError(f"The score is {score}, and must be finite. Check the model.")
         self._check_unscored()
-        self._log_test({self._metric: score})
+        self._writer.log(metrics={metric_key(Stage.TEST, self._metric): score})
+        self._scored = True
 
     def log_metrics(self, metrics: Mapping[str, float], *, step: int = 0) -> None:
         """Log training curves, under keys such as ``train/loss`` and ``val/bal_acc``."""
@@ -102,10 +121,6 @@ class Run:
             raise InputError(
                 "This run already has its test score. Start a run for each model and seed."
             )
-
-    def _log_test(self, scores: dict[str, float]) -> None:
-        self._writer.log(metrics={metric_key(Stage.TEST, k): v for k, v in scores.items()})
-        self._scored = True
 
     def _complete(self) -> None:
         if not self._scored:
@@ -123,7 +138,9 @@ def start_run(
     model: str,
     seed: int,
     dataset: str | None = None,
-    metric: str = "bal_acc",
+    objective: Objective = "multiclass",
+    metric: str | None = None,
+    fold: int | None = None,
     modality: str | None = None,
     params: Mapping[str, object] | None = None,
     experiment: str | None = None,
@@ -139,29 +156,38 @@ def start_run(
         What is trained.
     dataset : str, optional
         Defaults to the task.
-    metric : str, default "bal_acc"
-        The headline metric, by which models are ranked.
+    objective : {"binary", "multiclass", "multilabel", "regression", "retrieval"}
+        How ``log_predictions`` reads and scores its arrays.
+    metric : str, optional
+        The headline metric, by which models are ranked. The default is the objective's.
+    fold : int, optional
+        Which of several test sets this is. A seed's folds are averaged.
     modality : str, optional
         Defaults to the task's prefix, as in ``eeg/p3``.
     params : mapping, optional
         Settings to compare runs by in MLflow's UI. Runs whose params differ, other than in a
-        seed, are different configurations, and are never averaged.
+        seed or fold, are different configurations, and are never averaged.
     experiment, tracking_uri : str, optional
         Where to log. The defaults are those of the command line.
     """
+    if objective not in HEADLINES:
+        raise InputError(unknown("objective", str(objective), HEADLINES))
     dataset = task if dataset is None else dataset
+    metric = HEADLINES[objective] if metric is None else metric
     for what, name in {"task": task, "dataset": dataset, "model": model, "metric": metric}.items():
         if not isinstance(name, str) or not name.strip() or len(name) > 200 or "\0" in name:
             raise InputError(f"{what} must be a name of 1 to 200 characters, not {name!r}.")
-    if not isinstance(seed, Integral):
-        raise InputError(f"seed must be a whole number, not {seed!r}.")
-    settings = {k: str(v) for k, v in (params or {}).items() if "seed" not in k.casefold()}
+    for what, number in {"seed": seed, "fold": 0 if fold is None else fold}.items():
+        if not isinstance(number, Integral):
+            raise InputError(f"{what} must be a whole number, not {number!r}.")
+    settings = {k: str(v) for k, v in (params or {}).items() if not _is_repeat(k)}
     prefix = task.partition("/")[0]
     tags = {
         Tag.TASK: task,
         Tag.DATASET: dataset,
         Tag.MODEL: model,
         Tag.SEED: int(seed),
+        Tag.FOLD: None if fold is None else int(fold),
         Tag.CONFIG: hash_json(settings) if settings else None,
         Tag.MODALITY: modality or (prefix if prefix in ("eeg", "meg", "fmri") else None),
     }
@@ -172,6 +198,10 @@ def start_run(
     ):
         writer.log(params=params)
         writer.log_json(Artifact.ENVIRONMENT, describe_environment())
-        run = Run(writer, metric_name(metric))
+        run = Run(writer, metric_name(metric), objective)
         yield run
         run._complete()
+
+
+def _is_repeat(param: str) -> bool:
+    return "seed" in param.casefold() or param.casefold() == "fold"

@@ -1,67 +1,94 @@
-"""A run's test predictions: checked, scored, stored, and read back without pickle."""
+"""A run's test predictions and scores: stored, and read back without pickle."""
 
+import json
+import math
 import tempfile
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from cortally.base.hashing import hash_json
-from cortally.metrics import confusion_matrix, multiclass_scores
+from cortally.metrics import Predictions, main_scores
 from cortally.tracking.artifacts import download
-from cortally.tracking.schema import Artifact, Tag
+from cortally.tracking.schema import Artifact, Stage, Tag, metric_key
 from cortally.tracking.writer import RunWriter
 
-
-@dataclass(frozen=True)
-class Predictions:
-    """One row per test example.
-
-    Attributes
-    ----------
-    y_true : array of shape (n_examples,)
-        Indices into ``classes``.
-    y_score : array of shape (n_examples, n_classes)
-        Class probabilities.
-    example, subject, recording : arrays of shape (n_examples,)
-        The example's number in its dataset, and where it came from.
-    """
-
-    y_true: np.ndarray
-    y_score: np.ndarray
-    example: np.ndarray
-    subject: np.ndarray
-    recording: np.ndarray
-    classes: np.ndarray
-
-    def scores(self) -> dict[str, float]:
-        """Compute every metric."""
-        return multiclass_scores(self.y_true, self.y_score)
-
-    def confusion(self) -> np.ndarray:
-        """Count examples by true class (rows) and predicted class (columns)."""
-        return confusion_matrix(self.y_true, self.y_score)
+_REMEDY = "Only training runs, and runs that called log_predictions, store predictions and scores"
 
 
 def store_predictions(run: RunWriter, predictions: Predictions) -> None:
-    """Store the predictions and their confusion matrix as artifacts."""
-    arrays = {field.name: getattr(predictions, field.name) for field in fields(predictions)}
+    """Store the predictions, and their confusion matrix and table of people if they have any."""
+    arrays = {name: value for name, value in vars(predictions).items() if value is not None}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, Artifact.PREDICTIONS)
         np.savez_compressed(path, **arrays)
         run.store.client.log_artifact(run.run_id, str(path))
-    counts = sorted(int(n) for n in np.bincount(predictions.y_true) if n)
-    run.log(tags={Tag.TEST_SET: hash_json(counts)[:16]})
-    run.log_json(
-        Artifact.CONFUSION,
-        {"classes": predictions.classes.tolist(), "true_by_row": predictions.confusion().tolist()},
+    run.log(tags={Tag.TEST_SET: hash_json(_counts(predictions))[:16]})
+    if (confusion := predictions.confusion()) is not None:
+        classes = predictions.classes.tolist()
+        run.log_json(Artifact.CONFUSION, {"classes": classes, "true_by_row": confusion.tolist()})
+    if people := predictions.by_subject():
+        run.log_json(Artifact.SUBJECTS, _with_nulls(people))
+
+
+def store_scores(run: RunWriter, scores: Mapping[Stage, dict[str, float]], headline: str) -> None:
+    """Store every score in an artifact, and log the headline and the main ones as metrics."""
+    run.log_json(Artifact.METRICS, _with_nulls(dict(scores)))
+    run.log(
+        metrics={
+            metric_key(stage, name): score
+            for stage, own in scores.items()
+            for name, score in main_scores(own, [headline]).items()
+        }
     )
+
+
+def change_headline(run: RunWriter, headline: str) -> float:
+    """Make another of a finished run's scores its headline, and return that score."""
+    key = metric_key(Stage.TEST, headline)
+    logged = run.store.client.get_run(run.run_id).data.metrics
+    if key not in logged:
+        stored = load_scores(run.run_id, tracking_uri=run.store.uri)
+        logged = {metric_key(Stage(s), headline): stored[s].get(headline, math.nan) for s in stored}
+        run.log(metrics=logged)
+    run.complete(key)
+    return logged[key]
 
 
 def load_predictions(run_id: str, *, tracking_uri: str | None = None) -> Predictions:
     """Return the test predictions that a run stored."""
-    remedy = "Only training runs, and runs that called log_predictions, store predictions"
     with tempfile.TemporaryDirectory() as folder:
-        path = download(run_id, Artifact.PREDICTIONS, Path(folder), tracking_uri, remedy)
+        path = download(run_id, Artifact.PREDICTIONS, Path(folder), tracking_uri, _REMEDY)
         with np.load(path, allow_pickle=False) as file:
-            return Predictions(**{field.name: file[field.name] for field in fields(Predictions)})
+            arrays = dict(file)
+    return Predictions(**{name: a if a.ndim else a.item() for name, a in arrays.items()})
+
+
+def load_scores(run_id: str, *, tracking_uri: str | None = None) -> dict[str, dict[str, float]]:
+    """Return every score of a run, by stage and name. One that is not defined is NaN."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = download(run_id, Artifact.METRICS, Path(folder), tracking_uri, _REMEDY)
+        stored = json.loads(path.read_text(encoding="utf-8"))
+    return {
+        stage: {name: math.nan if score is None else score for name, score in scores.items()}
+        for stage, scores in stored.items()
+    }
+
+
+def _counts(predictions: Predictions) -> list[int]:
+    """Describe the test set in a way that no order, numbering or rounding changes."""
+    y_true = predictions.y_true
+    if predictions.objective == "regression":
+        return [len(y_true)]
+    if predictions.objective == "multilabel":
+        return [len(y_true), *sorted(np.count_nonzero(y_true, axis=0).tolist())]
+    return sorted(np.unique(predictions.items, return_counts=True)[1].tolist())
+
+
+def _with_nulls(value: Any) -> Any:
+    """JSON has no NaN."""
+    if isinstance(value, dict):
+        return {key: _with_nulls(item) for key, item in value.items()}
+    return None if isinstance(value, float) and math.isnan(value) else value

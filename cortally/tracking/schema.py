@@ -78,6 +78,8 @@ class Artifact(StrEnum):
     ENVIRONMENT = "environment.json"
     PREDICTIONS = "predictions.npz"
     CONFUSION = "confusion_matrix.json"
+    METRICS = "metrics.json"
+    SUBJECTS = "subjects.json"
 
 
 class Stage(StrEnum):
@@ -111,8 +113,8 @@ NUMBER_METRICS = (
 
 
 def metric_key(stage: Stage, metric: str) -> str:
-    """Return a key such as ``test/bal_acc``."""
-    return f"{stage}/{metric}"
+    """Return a key such as ``test/bal_acc``. MLflow refuses the ``=`` of ``_size=250``."""
+    return f"{stage}/{metric.replace('=', '_')}"
 
 
 def metric_name(key: str) -> str:

@@ -1,4 +1,4 @@
-description: An EEGNet with its random initial weights.
+description: An EEGNet with its random initial weights; on very short windows, such an fMRI MLP.
 kind: untrained
 family: baseline
-factory: braindecode.models:EEGNet
+factory: cortally.mlproject.models.chance:untrained_network

@@ -1,7 +1,7 @@
-description: Always the most frequent class.
+description: The most frequent class, the mean target, or each label drawn at its frequency.
 kind: estimator
 family: baseline
 deterministic: true
-factory: sklearn.dummy:DummyClassifier
-arguments: {strategy: most_frequent}
+factory: cortally.mlproject.models.dummy:Dummy
+incremental: true
 uses_samples: false

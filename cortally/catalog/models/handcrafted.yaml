@@ -1,4 +1,4 @@
-description: The task's Riemannian pipeline, from pyriemann, with a logistic regression.
+description: The task's Riemannian pipeline, from pyriemann, with a logistic or ridge regression.
 kind: estimator
 family: baseline
 deterministic: true
@@ -6,3 +6,5 @@ factory: cortally.mlproject.models.handcrafted:Handcrafted
 task_arguments: {pipeline: handcrafted}
 preprocessing: {clamp: null}
 max_windows: 20000
+max_megabytes: null
+modalities: [eeg, meg]

@@ -1,8 +1,9 @@
 """Models, and how each kind of them is fitted. PyTorch is imported only for networks."""
 
 from cortally.catalog import ModelSetup
-from cortally.mlproject.data import Windows
+from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.models.fit import Fit, OnEpoch
+from cortally.mlproject.models.targets import Targets
 
 
 def fit_model(
@@ -12,10 +13,10 @@ def fit_model(
     if setup.spec.kind == "estimator":
         from cortally.mlproject.models.estimators import fit_estimator
 
-        return fit_estimator(setup, windows, seed)
+        return fit_estimator(setup, Targets.of(windows), seed)
     from cortally.mlproject.models.networks import fit_network
 
-    return fit_network(setup, windows, seed, on_epoch, fast=fast)
+    return fit_network(setup, Targets.of(windows), seed, on_epoch, fast=fast)
 
 
 __all__ = ["Fit", "fit_model"]

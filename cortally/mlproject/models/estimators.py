@@ -1,60 +1,115 @@
 """Fits a scikit-learn estimator on windows of shape (n_windows, n_channels, n_times)."""
 
+import math
 import time
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 from sklearn.model_selection import train_test_split
 
+from cortally.base.errors import warn
 from cortally.catalog import ModelSetup
-from cortally.mlproject.data import Windows
+from cortally.metrics import Predictions
+from cortally.metrics.groups import pieces
 from cortally.mlproject.models.factories import build
 from cortally.mlproject.models.fit import Fit
+from cortally.mlproject.models.heads import class_probabilities, label_probabilities
+from cortally.mlproject.models.targets import Targets
 
-_BATCH = 1024
+Indices = NDArray[np.intp]
 
 
-def fit_estimator(setup: ModelSetup, windows: Windows, seed: int) -> Fit:
+def fit_estimator(setup: ModelSetup, targets: Targets, seed: int) -> Fit:
     """Fit on train to score validation, then on both for the test, as the protocol does."""
-    split = windows.split
-    build(setup, {}, {})  # Imports the estimator's library.
+    split, fitter = targets.windows.split, _Fitter(setup, targets, seed)
+    fitter.fresh()  # Imports the estimator's library.
     start = time.perf_counter()
     return Fit(
-        val=_fit_predict(setup, windows, seed, split.train, split.val),
-        test=_fit_predict(setup, windows, seed, np.union1d(split.train, split.val), split.test),
+        val=fitter.fit_predict(split.train, split.val),
+        test=fitter.fit_predict(split.refit, split.test),
         seconds=time.perf_counter() - start,
     )
 
 
-def _fit_predict(
-    setup: ModelSetup, windows: Windows, seed: int, fit: NDArray[np.intp], use: NDArray[np.intp]
-) -> NDArray[np.floating]:
-    def samples(indices: NDArray[np.intp]) -> np.ndarray:
-        if not setup.spec.uses_samples:
-            return np.zeros((len(indices), 1))
-        return windows.take(indices).astype(np.float64)
+@dataclass(frozen=True)
+class _Fitter:
+    setup: ModelSetup
+    targets: Targets
+    seed: int
 
-    limit = setup.spec.max_windows
-    if limit and len(fit) > limit:
-        # The part left over must also be able to hold one window of each class.
-        size = min(limit, len(fit) - len(windows.classes))
-        drawn, _ = train_test_split(
-            fit, train_size=size, stratify=windows.targets[fit], random_state=0
-        )
-        fit = np.sort(drawn)
-    estimator = build(setup, {}, {"sfreq": windows.sfreq, "random_state": seed})
-    estimator.fit(samples(fit), windows.targets[fit])
-    scores = np.zeros((len(use), len(windows.classes)))
-    for start in range(0, len(use), _BATCH):
-        batch = samples(use[start : start + _BATCH])
-        scores[start : start + _BATCH, estimator.classes_] = _probabilities(estimator, batch)
-    return scores
+    def fresh(self) -> Any:
+        windows = self.targets.windows
+        about = {name: getattr(windows, name) for name in ("sfreq", "objective", "n_outputs")}
+        return build(self.setup, {}, about | {"random_state": self.seed})
 
+    def fit_predict(self, fit: Indices, use: Indices) -> Predictions:
+        estimator = self.fresh()
+        if self.setup.spec.incremental:
+            every = np.arange(self.targets.windows.n_outputs)
+            classes = {"classes": every} if self.targets.are_classes else {}
+            # Windows lie in the order of their recordings, which would mislead a gradient method.
+            for batch in self._batches(np.random.default_rng(0).permutation(fit)):
+                estimator.partial_fit(self._samples(batch), self._wanted(batch), **classes)
+        else:
+            fit = self._draw(fit)
+            estimator.fit(self._samples(fit), self._wanted(fit))
+        outputs = (self._predict(estimator, self._samples(b)) for b in self._batches(use))
+        return self.targets.predictions(use, outputs)
 
-def _probabilities(estimator: Any, samples: np.ndarray) -> np.ndarray:
-    if hasattr(estimator, "predict_proba"):
-        return estimator.predict_proba(samples)
-    margins = estimator.decision_function(samples)
-    return softmax(np.column_stack([-margins, margins]) if margins.ndim == 1 else margins, axis=1)
+    @property
+    def _shape(self) -> tuple[int, ...]:
+        return self.targets.windows.samples.shape[1:] if self.setup.spec.uses_samples else (1,)
+
+    @property
+    def _width(self) -> int:
+        return math.prod(self._shape) + self.targets.windows.n_outputs
+
+    def _batches(self, indices: Indices) -> list[Indices]:
+        return [indices[part] for part in pieces(len(indices), self._width)]
+
+    def _samples(self, indices: Indices) -> np.ndarray:
+        samples = np.zeros((len(indices), *self._shape))
+        if self.setup.spec.uses_samples:
+            for part in pieces(len(indices), self._width):
+                samples[part] = self.targets.windows.take(indices[part])
+        return samples
+
+    def _wanted(self, indices: Indices) -> np.ndarray:
+        wanted = self.targets.wanted(indices)
+        if self.targets.windows.classes:
+            return wanted.astype(np.int64)
+        return (wanted[:, 0] if wanted.shape[1] == 1 else wanted).astype(np.float64)
+
+    def _draw(self, fit: Indices) -> Indices:
+        """Keep the windows that the model's limits allow, in proportion to their classes."""
+        spec = self.setup.spec
+        limit = min(len(fit), spec.max_windows or len(fit))
+        if spec.max_megabytes and limit * self._width * 8 > spec.max_megabytes * 2**20:
+            limit = max(2, int(spec.max_megabytes * 2**20 / (self._width * 8)))
+            warn(
+                f"{spec.name} is fitted on at most {limit:,} windows, to stay within "
+                f"{spec.max_megabytes:g} MiB. A model file can raise 'max_megabytes'."
+            )
+        if limit >= len(fit):
+            return fit
+        strata = self.targets.wanted(fit) if self.targets.are_classes else None
+        if strata is not None:
+            counts = np.unique(strata, return_counts=True)[1]
+            # Both the part drawn and the part left over must hold a window of each class.
+            if counts.min() > 1 and limit >= len(counts):
+                limit = min(limit, len(fit) - len(counts))
+            else:
+                strata = None
+        return np.sort(train_test_split(fit, train_size=limit, stratify=strata, random_state=0)[0])
+
+    def _predict(self, estimator: Any, samples: np.ndarray) -> np.ndarray:
+        windows = self.targets.windows
+        if self.targets.are_classes:
+            scores = np.zeros((len(samples), windows.n_outputs))
+            scores[:, estimator.classes_] = class_probabilities(estimator, samples)
+            return scores
+        if windows.objective == "multilabel":
+            return label_probabilities(estimator, samples)
+        return np.asarray(estimator.predict(samples)).reshape(len(samples), -1)

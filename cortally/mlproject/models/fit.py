@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-import numpy as np
-from numpy.typing import NDArray
+from cortally.metrics import Predictions
 
 OnEpoch = Callable[[int, float, dict[str, float]], None]
 """Receives an epoch's number, its training loss and its validation scores."""
@@ -12,14 +11,14 @@ OnEpoch = Callable[[int, float, dict[str, float]], None]
 
 @dataclass(frozen=True)
 class Fit:
-    """Class probabilities, of shape (n_windows, n_classes), and what the fit cost.
+    """The predictions of both parts, and what the fit cost.
 
     The validation windows are predicted by a model that was not fitted on them. ``seconds`` is
     the time of fitting and predicting, without that of importing libraries.
     """
 
-    val: NDArray[np.floating]
-    test: NDArray[np.floating]
+    val: Predictions
+    test: Predictions
     seconds: float
     device: str = "cpu"
     usage: dict[str, float] = field(default_factory=dict)

@@ -1,71 +1,104 @@
-"""NeuralBench's classical baselines: Riemannian or spectral features, and a logistic head."""
+"""NeuralBench's classical baselines: Riemannian or spectral features, and a linear head."""
 
 from typing import Any, Self
 
 import numpy as np
 from pyriemann.estimation import CoSpectra, Covariances, Shrinkage, XdawnCovariances
 from pyriemann.tangentspace import TangentSpace
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.linear_model import LogisticRegressionCV
+from scipy.special import softmax
+from sklearn.base import BaseEstimator
+from sklearn.linear_model import LogisticRegressionCV, RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from threadpoolctl import threadpool_limits
 
-from cortally.base.errors import InputError, TrainingError, unknown
+from cortally.base.errors import TrainingError
+from cortally.catalog.labels import Objective
+from cortally.metrics.multilabel import decisions
+from cortally.mlproject.models.heads import PerLabel, fit_classifier
 
-PIPELINES = ("cov_ts_lr", "xdawn_ts_lr", "cospectra_log_lr")
+_CLASSES = ("binary", "multiclass")
 _FLAT_VARIANCE = 1e-8
-_N_FOLDS = 5
+_PENALTIES = np.logspace(-3, 3, 7)
 
 
-class Handcrafted(ClassifierMixin, BaseEstimator):
+class Handcrafted(BaseEstimator):
     """One of the protocol's pipelines, for windows sampled at ``sfreq`` Hz."""
 
-    def __init__(self, pipeline: str = "cov_ts_lr", sfreq: float = 120.0) -> None:
+    def __init__(
+        self, pipeline: str = "cov_ts_lr", sfreq: float = 120.0, objective: Objective = "multiclass"
+    ) -> None:
         self.pipeline = pipeline
         self.sfreq = sfreq
+        self.objective = objective
 
     # On matrices this small, the thread pools of NumPy and SciPy only get in each other's way.
     @threadpool_limits.wrap(limits=1)
     def fit(self, windows: np.ndarray, targets: np.ndarray) -> Self:
         """Fit on the windows that are not flat."""
-        if self.pipeline not in PIPELINES:
-            raise InputError(unknown("handcrafted pipeline", self.pipeline, PIPELINES))
-        variances = windows.var(axis=(1, 2))
-        # Unscaled volts have a tiny variance throughout, and are not flat for that.
+        variances = _variances(windows)
+        # Unscaled volts and tesla have a tiny variance throughout, and are not flat for that.
         self.flat_ = _FLAT_VARIANCE * min(1.0, float(np.median(variances)))
-        windows, targets = windows[variances > self.flat_], targets[variances > self.flat_]
-        self.classes_, counts = np.unique(targets, return_counts=True)
-        if len(counts) < 2 or counts.min() < 2:
+        if not (usable := variances > self.flat_).all():
+            windows, targets = windows[usable], targets[usable]
+        rarest, enough = None, len(windows) > 1
+        if self.objective in _CLASSES:
+            self.classes_, counts = np.unique(targets, return_counts=True)
+            enough = len(counts) > 1 and (counts.min() > 1 or self._has_ridge)
+            rarest = self.classes_[counts.argmin()] if enough else None
+        if not enough:
             raise TrainingError(
-                "The handcrafted pipeline needs two windows of each class that are not flat. "
-                "Add recordings."
+                "The handcrafted pipeline needs two windows that are not flat, of each class if "
+                "there are classes. Add recordings."
             )
-        features = self._fit_features(windows, targets, rarest=self.classes_[counts.argmin()])
-        self.head_ = LogisticRegressionCV(
-            Cs=np.logspace(-3, 3, 7),
-            cv=min(_N_FOLDS, counts.min()),
+        self.head_ = self._fit_head(self._fit_features(windows, targets, rarest), targets)
+        return self
+
+    def predict_proba(self, windows: np.ndarray) -> np.ndarray:
+        """Return the probabilities of the classes or labels."""
+        if self._has_ridge:
+            return softmax(self.head_.predict(self._features(windows)), axis=1)
+        return self.head_.predict_proba(self._features(windows))
+
+    def predict(self, windows: np.ndarray) -> np.ndarray:
+        """Return each window's class, labels or numbers."""
+        if self.objective in _CLASSES:
+            return self.classes_[self.predict_proba(windows).argmax(axis=1)]
+        if self._has_ridge:
+            return self.head_.predict(self._features(windows))
+        return decisions(self.predict_proba(windows))
+
+    @property
+    def _has_ridge(self) -> bool:
+        return self.pipeline == "cov_ts_ridge"
+
+    def _features(self, windows: np.ndarray) -> np.ndarray:
+        """Features that do not exist, as of a flat window, are 0."""
+        usable = _variances(windows) > self.flat_
+        features = np.zeros((len(windows), self.features_[-1].n_features_in_))
+        if usable.any():
+            features[usable] = self.features_.transform(windows[usable])
+        return np.nan_to_num(features, nan=0, posinf=0, neginf=0)
+
+    def _fit_head(self, features: np.ndarray, targets: np.ndarray) -> Any:
+        if self._has_ridge:
+            if self.objective in _CLASSES:
+                targets = (targets[:, None] == self.classes_).astype(float)
+            return RidgeCV(alphas=_PENALTIES).fit(features, targets)
+        logistic = LogisticRegressionCV(
+            Cs=_PENALTIES,
+            cv=5,
             class_weight="balanced",
             scoring="accuracy",
             max_iter=1000,
             l1_ratios=(0,),
             use_legacy_attributes=False,
-        ).fit(features, targets)
-        return self
+        )
+        if self.objective == "multilabel":
+            return PerLabel(logistic).fit(features, targets)
+        return fit_classifier(logistic, features, targets)
 
-    def predict_proba(self, windows: np.ndarray) -> np.ndarray:
-        """Return class probabilities. Features that do not exist, as of a flat window, are 0."""
-        usable = windows.var(axis=(1, 2)) > self.flat_
-        features = np.zeros((len(windows), self.head_.n_features_in_))
-        if usable.any():
-            features[usable] = self.features_.transform(windows[usable])
-        return self.head_.predict_proba(np.nan_to_num(features, nan=0, posinf=0, neginf=0))
-
-    def predict(self, windows: np.ndarray) -> np.ndarray:
-        """Return the most probable class of each window."""
-        return self.classes_[self.predict_proba(windows).argmax(axis=1)]
-
-    def _fit_features(self, windows: np.ndarray, targets: np.ndarray, rarest: int) -> np.ndarray:
+    def _fit_features(self, windows: np.ndarray, targets: np.ndarray, rarest: Any) -> np.ndarray:
         for metric in ("riemann", "logeuclid", "euclid"):
             self.features_ = make_pipeline(*self._steps(metric, rarest), StandardScaler())
             try:
@@ -77,7 +110,7 @@ class Handcrafted(ClassifierMixin, BaseEstimator):
             "or repeated channels, or set another 'handcrafted' pipeline in the task file."
         ) from failure
 
-    def _steps(self, metric: str, rarest: int) -> list[Any]:
+    def _steps(self, metric: str, rarest: Any) -> list[Any]:
         if self.pipeline == "cospectra_log_lr":
             spectra = CoSpectra(window=128, overlap=0.75, fmin=2, fmax=40, fs=self.sfreq)
             return [spectra, FunctionTransformer(_log_upper_triangle)]
@@ -86,6 +119,11 @@ class Handcrafted(ClassifierMixin, BaseEstimator):
         else:
             covariances = Covariances("oas")
         return [covariances, Shrinkage(0.1), TangentSpace(metric)]
+
+
+def _variances(windows: np.ndarray) -> np.ndarray:
+    """One window at a time, since NumPy would copy them all."""
+    return np.array([window.var() for window in windows])
 
 
 def _log_upper_triangle(cospectra: np.ndarray) -> np.ndarray:

@@ -11,74 +11,86 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from cortally.base.errors import TrainingError
+from cortally.base.errors import TrainingError, warn
 from cortally.base.terminal import progress_bar
 from cortally.catalog import ModelSetup, Recipe
-from cortally.metrics import metric_info, multiclass_scores
-from cortally.mlproject.data import Windows
+from cortally.metrics import DEFAULT_MONITORS, Predictions, main_scores, metric_info
+from cortally.metrics.retrieval import FULL
+from cortally.mlproject.models.balance import epoch_size, epochs
 from cortally.mlproject.models.factories import build
 from cortally.mlproject.models.fast import Forward, fast_forward
 from cortally.mlproject.models.fit import Fit, OnEpoch
-
-# The protocol's seeds drive initialisation and dropout only.
-_BATCH_ORDER_SEED = 33
+from cortally.mlproject.models.losses import Loss, as_scores, make_loss
+from cortally.mlproject.models.targets import Targets
 
 
 @dataclass(frozen=True)
 class _Network:
     module: nn.Module
     forward: Forward
-    windows: Windows
+    criterion: Loss
+    targets: Targets
     device: torch.device
     batch_size: int
 
-    def logits(self, indices: NDArray[np.intp]) -> Tensor:
-        return self.forward(torch.from_numpy(self.windows.take(indices)).to(self.device))
+    def outputs(self, indices: NDArray[np.intp]) -> Tensor:
+        windows = self.targets.windows
+        outputs = self.forward(torch.from_numpy(windows.take(indices)).to(self.device))
+        if outputs.shape != (len(indices), windows.n_outputs):
+            raise self.targets.wrong_shape(tuple(outputs.shape))
+        return outputs
 
-    def targets(self, indices: NDArray[np.intp]) -> Tensor:
-        return torch.from_numpy(self.windows.targets[indices]).to(self.device)
+    def loss(self, outputs: Tensor, indices: NDArray[np.intp]) -> Tensor:
+        dtype = torch.int64 if self.targets.are_classes else torch.float32
+        wanted = torch.from_numpy(self.targets.wanted(indices)).to(self.device, dtype)
+        return self.criterion(outputs, wanted)
 
     def batches(self, indices: NDArray[np.intp]) -> list[NDArray[np.intp]]:
         return np.split(indices, range(self.batch_size, len(indices), self.batch_size))
 
     @torch.no_grad()
-    def evaluate(self, indices: NDArray[np.intp]) -> Tensor:
+    def evaluate(self, indices: NDArray[np.intp]) -> tuple[Predictions, float]:
+        """Return the predictions, and the mean loss of the batches weighted by their sizes."""
+        losses = []
+
+        def scores(batch: NDArray[np.intp]) -> np.ndarray:
+            outputs = _finite(self.outputs(batch))
+            losses.append(self.loss(outputs, batch).item() * len(batch))
+            return as_scores(outputs, self.targets.windows.objective)
+
         self.module.eval()
-        return _finite(torch.cat([self.logits(batch) for batch in self.batches(indices)]))
+        found = map(scores, self.batches(indices))
+        predictions = self.targets.predictions(indices, found, self.batch_size)
+        return predictions, sum(losses) / len(indices)
 
 
 def fit_network(
-    setup: ModelSetup, windows: Windows, seed: int, on_epoch: OnEpoch, *, fast: bool = True
+    setup: ModelSetup, targets: Targets, seed: int, on_epoch: OnEpoch, *, fast: bool = True
 ) -> Fit:
     """Train from fresh weights, on CUDA if present, and predict with the best epoch's."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    windows, recipe = targets.windows, setup.recipe or Recipe()
     _, n_chans, n_times = windows.samples.shape
-    shape = {"n_chans": n_chans, "n_times": n_times, "n_outputs": len(windows.classes)}
+    shape = {"n_chans": n_chans, "n_times": n_times, "n_outputs": windows.n_outputs}
     with _seeded(seed, device):
         module = build(setup, shape, {}).to(device)
         start = time.perf_counter()
         forward = (fast and fast_forward(module)) or module
-        network = _Network(module, forward, windows, device, (setup.recipe or Recipe()).batch_size)
+        criterion = make_loss(windows, recipe, device)
+        network = _Network(module, forward, criterion, targets, device, recipe.batch_size)
         sizes = [(p.numel(), p.requires_grad) for p in module.parameters()]
         usage: dict[str, float] = {
             "n_total_params": sum(size for size, _ in sizes),
             "n_trainable_params": sum(size for size, trainable in sizes if trainable),
         }
         if setup.recipe:
-            usage["best_epoch"] = _train(network, setup.recipe, setup.name, on_epoch)
+            usage["best_epoch"] = _train(network, recipe, setup.name, on_epoch)
         else:
-            _show_one_batch(network)
-        val, test = (network.evaluate(part) for part in (windows.split.val, windows.split.test))
+            _show_one_batch(network, recipe)
+        val, test = (network.evaluate(part)[0] for part in (windows.split.val, windows.split.test))
     if device.type == "cuda":
         usage["peak_gpu_memory_mb"] = torch.cuda.max_memory_allocated() / 2**20
-    seconds = time.perf_counter() - start
-    return Fit(_probabilities(val), _probabilities(test), seconds, device.type, usage)
-
-
-def class_weights(targets: NDArray[np.int64], n_classes: int) -> NDArray[np.float64]:
-    """Return ``n / (K n_k)`` over the K classes present, and 1 for an absent class."""
-    counts = np.bincount(targets, minlength=n_classes)
-    return np.where(counts, len(targets) / (np.count_nonzero(counts) * np.maximum(counts, 1)), 1)
+    return Fit(val, test, time.perf_counter() - start, device.type, usage)
 
 
 @contextmanager
@@ -95,53 +107,64 @@ def _seeded(seed: int, device: torch.device) -> Iterator[None]:
         yield
 
 
-def _show_one_batch(network: _Network) -> None:
+def _show_one_batch(network: _Network, recipe: Recipe) -> None:
     """A step at learning rate 0 changes nothing but the running statistics of batch norm."""
-    order = np.random.default_rng(_BATCH_ORDER_SEED).permutation(network.windows.split.train)
     network.module.train()
     with torch.no_grad():
-        network.logits(network.batches(order)[0])
+        network.outputs(next(epochs(network.targets.windows, recipe))[: recipe.batch_size])
 
 
 def _train(network: _Network, recipe: Recipe, name: str, on_epoch: OnEpoch) -> int:
     """Leave the best epoch's weights in the module, and return that epoch, counted from 0."""
-    module, windows, split = network.module, network.windows, network.windows.split
-    weights = class_weights(windows.targets[split.train], len(windows.classes))
-    criterion = nn.CrossEntropyLoss(
-        weight=torch.from_numpy(weights).float() if recipe.class_weights else None,
-        label_smoothing=recipe.label_smoothing,
-    ).to(network.device)
+    module, windows = network.module, network.targets.windows
     optimizer = torch.optim.AdamW(module.parameters(), recipe.lr, weight_decay=recipe.weight_decay)
-    schedule = _one_cycle(optimizer, recipe, n_batches=len(network.batches(split.train)))
-    order = np.random.default_rng(_BATCH_ORDER_SEED)
-    info = metric_info(recipe.monitor)
-    sign = 1 if info is None or info.higher_is_better else -1
-    best, best_epoch, best_state = -math.inf, 0, {}
+    n_batches = math.ceil(epoch_size(windows, recipe) / recipe.batch_size)
+    schedule = _one_cycle(optimizer, recipe, n_batches)
+    monitor = recipe.monitor or DEFAULT_MONITORS[windows.objective]
+    best, best_epoch, best_state = None, 0, {}
 
     with progress_bar(f"Training {name}", recipe.max_epochs) as advance:
-        for epoch in range(recipe.max_epochs):
+        for epoch, order in zip(range(recipe.max_epochs), epochs(windows, recipe), strict=False):
             module.train()
             total = torch.zeros((), device=network.device)
-            for batch in network.batches(order.permutation(split.train)):
-                loss = criterion(network.logits(batch), network.targets(batch))
+            for batch in network.batches(order):
+                loss = network.loss(network.outputs(batch), batch)
                 optimizer.zero_grad()
                 loss.backward()
                 nn.utils.clip_grad_norm_(module.parameters(), recipe.clip_norm)
                 optimizer.step()
                 schedule.step()
                 total += loss.detach() * len(batch)
-            logits = network.evaluate(split.val)
-            scores = multiclass_scores(windows.targets[split.val], _probabilities(logits))
-            scores["loss"] = criterion(logits, network.targets(split.val)).item()
-            on_epoch(epoch, _finite(total).item() / len(split.train), scores)
-            advance(f"val/{recipe.monitor} {scores[recipe.monitor]:.3f}")
-            if sign * scores[recipe.monitor] > best:
-                best, best_epoch = sign * scores[recipe.monitor], epoch
+            scores = _validate(network, monitor)
+            on_epoch(epoch, _finite(total).item() / len(order), main_scores(scores, [monitor]))
+            advance(f"val/{monitor} {scores[monitor]:.3f}")
+            merit = _merit(scores, monitor)
+            if best is None or merit > best:
+                best, best_epoch = merit, epoch
                 best_state = {key: value.clone() for key, value in module.state_dict().items()}
             elif epoch - best_epoch >= recipe.patience:
                 break
+    if best and not best[0]:
+        warn(
+            f"The monitor {monitor} is not defined on the validation part, so the loss chose the "
+            f"epoch of {name}. Enlarge that part, or set another 'monitor' under 'training'."
+        )
     module.load_state_dict(best_state)
     return best_epoch
+
+
+def _validate(network: _Network, monitor: str) -> dict[str, float]:
+    predictions, loss = network.evaluate(network.targets.windows.split.val)
+    scores = predictions.scores(full_retrieval=monitor.startswith(FULL))
+    return {monitor: math.nan} | scores | {"loss": loss}
+
+
+def _merit(scores: dict[str, float], monitor: str) -> tuple[bool, float]:
+    """Epochs whose monitor is not defined rank below the others, and among themselves by loss."""
+    if math.isnan(scores[monitor]):
+        return False, -scores["loss"]
+    info = metric_info(monitor)
+    return True, scores[monitor] if info is None or info.higher_is_better else -scores[monitor]
 
 
 def _one_cycle(
@@ -153,14 +176,10 @@ def _one_cycle(
     return torch.optim.lr_scheduler.OneCycleLR(optimizer, recipe.lr, n_steps, pct_start=warmup)
 
 
-def _probabilities(logits: Tensor) -> NDArray[np.float64]:
-    return logits.double().softmax(dim=1).cpu().numpy()
-
-
 def _finite(values: Tensor) -> Tensor:
     if not values.isfinite().all():
         raise TrainingError(
             "The network's loss or output became NaN or infinite. Lower 'lr' under 'training', "
-            "and keep the scaler and clamp of 'preprocessing' on."
+            "keep the scaler and clamp of 'preprocessing' on, and 'standardize' large targets."
         )
     return values

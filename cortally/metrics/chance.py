@@ -1,0 +1,137 @@
+"""Whether predictions do better than they would against shuffled targets."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cortally.metrics.groups import Groups, Rows
+from cortally.metrics.multiclass import balanced_accuracy, confusion_matrix, vote_shares
+from cortally.metrics.multilabel import decisions, f1_score
+from cortally.metrics.predictions import Predictions
+from cortally.metrics.regression import moments
+from cortally.metrics.retrieval import FULL
+
+_N_PERMUTATIONS = 4000
+# With more units than this, a shuffled score is taken to be normal.
+_MOST_SHUFFLED = 2000
+
+
+@dataclass(frozen=True)
+class ChanceTest:
+    """A score, and the bound that shuffled targets exceed with a small probability."""
+
+    what: str
+    score: float
+    bound: float
+
+    @property
+    def passed(self) -> bool:
+        """Whether the score is above the bound. One that is not defined is not."""
+        return round(self.score - self.bound, 12) > 0
+
+
+def chance_test(
+    predictions: Predictions, scores: Mapping[str, float], *, alpha: float = 0.05
+) -> ChanceTest | None:
+    """Test predictions, given their ``scores``. None if the targets leave nothing to tell apart."""
+    y_true, y_score = predictions.y_true, predictions.y_score
+    if predictions.has_one_class:
+        people = Groups.with_one_target(predictions.subject, y_true)
+        units = predictions.subject if people else predictions.recording
+        bound = chance_bound(y_true, y_score, units, alpha=alpha)
+        return ChanceTest("balanced accuracy", scores["bal_acc"], bound)
+    if predictions.objective == "multilabel":
+        return ChanceTest("macro F1", scores["f1_score_macro"], _f1_bound(predictions, alpha))
+    if predictions.objective == "regression":
+        if math.isnan(scores["r2_score"]):
+            return None
+        return ChanceTest("correlation", scores["pearsonr"], _correlation_bound(predictions, alpha))
+    if (n_items := len(np.unique(predictions.items))) < 3:
+        return None
+    # By chance, the rank of each item's one query is uniform on 0 .. N - 1.
+    spread = math.sqrt((n_items + 1) / (12 * n_items * (n_items - 1)))
+    score = scores[f"{FULL}inv_norm_rank_mean_instance-agg"]
+    bound = NormalDist(0.5, spread).inv_cdf(1 - alpha)
+    return ChanceTest("inverse normalised rank over items", score, bound)
+
+
+def chance_bound(
+    y_true: NDArray[np.integer],
+    y_score: NDArray[np.floating],
+    recordings: np.ndarray | None = None,
+    *,
+    alpha: float = 0.05,
+    seed: int = 0,
+) -> float:
+    """Return the balanced accuracy that shuffled labels exceed with probability ``alpha``.
+
+    A score beats chance if it is above this bound. Where each recording has a single label, its
+    windows are not independent, and labels are shuffled between whole recordings.
+    """
+    from scipy.stats import random_table
+
+    rng = np.random.default_rng(seed)
+    if recordings is not None and (groups := Groups.with_one_target(recordings, y_true)):
+        votes = np.rint(vote_shares(y_score, groups) * groups.sizes[:, None])
+        labels = np.eye(y_score.shape[1])[y_true[groups.firsts]]
+        shuffled = [rng.permutation(labels).T @ votes for _ in range(_N_PERMUTATIONS)]
+    else:
+        counts = confusion_matrix(y_true, y_score)
+        shuffled = random_table.rvs(
+            counts.sum(1), counts.sum(0), size=_N_PERMUTATIONS, random_state=rng
+        )
+    return _upper([balanced_accuracy(table) for table in shuffled], alpha)
+
+
+def _f1_bound(predictions: Predictions, alpha: float) -> float:
+    true, predicted = predictions.y_true.astype(float), decisions(predictions.y_score)
+    weights = f1_score(np.ones(1), true.sum(0) + predicted.sum(0)) / true.shape[1]
+    return _product_bound(Rows(true), Rows(predicted), _units(predictions), weights, alpha)
+
+
+def _correlation_bound(predictions: Predictions, alpha: float) -> float:
+    true, predicted = predictions.targets, Rows(predictions.y_score)
+    (true_mean, true_sd), (mean, sd) = moments(true), moments(predicted)
+    scale = len(true) * np.count_nonzero(true_sd) * true_sd * sd
+    weights = np.divide(1, scale, out=np.zeros_like(scale), where=scale > 0)
+    return _product_bound(true, predicted, _units(predictions), weights, alpha, (true_mean, mean))
+
+
+def _units(predictions: Predictions) -> Groups:
+    """Examples that share a stimulus, or their person's or recording's one target, stay whole."""
+    if predictions.vectors is not None:
+        return Groups.of(predictions.y_true)
+    return (
+        Groups.with_one_target(predictions.subject, predictions.y_true)
+        or Groups.with_one_target(predictions.recording, predictions.y_true)
+        or Groups.of(np.arange(len(predictions.y_true)))
+    )
+
+
+def _product_bound(
+    true: Rows,
+    predicted: Rows,
+    units: Groups,
+    weights: np.ndarray,
+    alpha: float,
+    centres: tuple[np.ndarray | float, np.ndarray | float] = (0.0, 0.0),
+) -> float:
+    """Bound a weighted sum of targets times predictions, as targets move between units."""
+    targets = (true[units.firsts] - centres[0]) * weights
+    sums = (units.means(predicted) - centres[1]) * units.sizes[:, None]
+    if len(units) <= _MOST_SHUFFLED:
+        rng, products, own = np.random.default_rng(0), targets @ sums.T, np.arange(len(units))
+        null = [products[rng.permutation(own), own].sum() for _ in range(_N_PERMUTATIONS)]
+        return _upper(null, alpha)
+    mean = targets.mean(0) @ sums.sum(0)
+    targets, sums = targets - targets.mean(0), sums - sums.mean(0)
+    variance = np.sum((targets.T @ targets) * (sums.T @ sums)) / (len(units) - 1)
+    return float(mean + NormalDist().inv_cdf(1 - alpha) * np.sqrt(variance))
+
+
+def _upper(null: list[np.floating], alpha: float) -> float:
+    return float(np.quantile(null, 1 - alpha, method="higher"))

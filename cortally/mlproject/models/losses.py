@@ -1,0 +1,57 @@
+"""Each objective's loss, and the step from a network's outputs to its predictions."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from cortally.catalog import Recipe
+from cortally.catalog.labels import Objective
+from cortally.mlproject.data.windows import Windows
+from cortally.mlproject.models.balance import class_weights, positive_weights
+
+Loss = Callable[[Tensor, Tensor], Tensor]
+
+
+class ClipLoss(nn.Module):
+    """Cross-entropy of telling each window's target from the others of its batch.
+
+    Only the targets are normalised, and the temperature is 1.
+    """
+
+    def forward(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        """Return the mean over the batch."""
+        # In float64, since the squares of very small numbers vanish in float32.
+        directions = nn.functional.normalize(targets.double(), eps=1e-300).to(outputs.dtype)
+        own = torch.arange(len(outputs), device=outputs.device)
+        return nn.functional.cross_entropy(outputs @ directions.T, own)
+
+
+def make_loss(windows: Windows, recipe: Recipe, device: torch.device) -> Loss:
+    """Return the objective's loss. Weights come from train, and a sampler replaces them."""
+    criterion = _criterion(windows, recipe).to(device)
+    return lambda outputs, targets: recipe.loss_scale * criterion(outputs, targets)
+
+
+def as_scores(outputs: Tensor, objective: Objective) -> np.ndarray:
+    """Return probabilities for logits, and numbers as they are."""
+    outputs = outputs.cpu().double()
+    if objective in ("binary", "multiclass"):
+        return outputs.softmax(dim=1).numpy()
+    return (outputs.sigmoid() if objective == "multilabel" else outputs).numpy()
+
+
+def _criterion(windows: Windows, recipe: Recipe) -> nn.Module:
+    if windows.objective == "retrieval":
+        return ClipLoss()
+    if windows.objective == "regression":
+        return nn.MSELoss()
+    train = windows.targets[windows.split.train]
+    multilabel, weights = windows.objective == "multilabel", None
+    if recipe.class_weights and not recipe.sampler:
+        found = positive_weights(train) if multilabel else class_weights(train, windows.n_outputs)
+        weights = torch.from_numpy(found).float()
+    if multilabel:
+        return nn.BCEWithLogitsLoss(pos_weight=weights)
+    return nn.CrossEntropyLoss(weights, label_smoothing=recipe.label_smoothing)

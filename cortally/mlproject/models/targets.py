@@ -1,0 +1,112 @@
+"""What a model is trained to give, and how its outputs become predictions."""
+
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cortally.base.errors import TrainingError
+from cortally.base.folders import cache_folder
+from cortally.catalog import Recipe
+from cortally.metrics import Predictions
+from cortally.metrics.groups import Rows
+from cortally.metrics.regression import moments
+from cortally.mlproject.data.windows import Windows
+
+_MOST_BYTES_IN_MEMORY = 2**26
+
+
+@dataclass(frozen=True)
+class Targets:
+    """The windows' targets, z-scored with the training part's ``mean`` and ``sd`` if asked.
+
+    Retrieval is scored among the z-scored vectors, and regression in the targets' own unit.
+    """
+
+    windows: Windows
+    mean: np.ndarray | None = None
+    sd: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, windows: Windows) -> "Targets":
+        """Take the statistics, if any are needed. An SD of 0 counts as 1."""
+        if not windows.standardize:
+            return cls(windows)
+        train, vectors = windows.targets[windows.split.train], windows.vectors
+        mean, sd = moments(Rows(train) if vectors is None else Rows(vectors, train))
+        return cls(windows, mean, np.where(sd > 0, sd, 1))
+
+    @property
+    def are_classes(self) -> bool:
+        """Whether each window has exactly one class."""
+        return self.windows.objective in ("binary", "multiclass")
+
+    def wanted(self, indices: NDArray[np.intp]) -> np.ndarray:
+        """Return what a model is to give for some windows."""
+        return self._scaled(self.windows.wanted(indices))
+
+    def predictions(
+        self,
+        indices: NDArray[np.intp],
+        outputs: Iterable[np.ndarray],
+        batch_size: int = Recipe().batch_size,
+    ) -> Predictions:
+        """Gather a model's probabilities or numbers, which come batch by batch."""
+        windows = self.windows
+        y_true, vectors = windows.targets[indices], windows.vectors
+        if vectors is not None:
+            stimuli, y_true = np.unique(y_true, return_inverse=True)
+            vectors = vectors[stimuli]
+            if windows.objective == "retrieval":
+                vectors = self._scaled(vectors).astype(np.float32, copy=False)
+        y_score, filled = self._room_for(len(indices)), 0
+        for batch in outputs:
+            if batch.shape[1:] != y_score.shape[1:] or filled + len(batch) > len(y_score):
+                raise self.wrong_shape(batch.shape)
+            if not np.isfinite(batch).all():
+                raise TrainingError(
+                    "The model gave NaN or an infinity. Keep the scaler and clamp of "
+                    "'preprocessing' on, and check its 'arguments'."
+                )
+            unscale = windows.objective == "regression" and self.mean is not None
+            y_score[filled : filled + len(batch)] = (
+                batch * self.sd + self.mean if unscale else batch
+            )
+            filled += len(batch)
+        if filled < len(y_score):
+            raise self.wrong_shape((filled, windows.n_outputs))
+        return Predictions(
+            y_true=y_true,
+            y_score=y_score,
+            example=indices,
+            subject=windows.subjects[indices],
+            recording=windows.recordings[indices],
+            classes=np.array(windows.classes, dtype=str),
+            objective=windows.objective,
+            vectors=vectors,
+            item=None if windows.items is None else windows.items[indices],
+            positive=windows.positive,
+            batch_size=batch_size,
+        )
+
+    def wrong_shape(self, shape: tuple[int, ...]) -> TrainingError:
+        """Return the error for a model whose output has this shape."""
+        return TrainingError(
+            f"The model must give a row of {self.windows.n_outputs} for each window, and gave "
+            f"shape {shape}. Size its last layer by 'n_outputs'."
+        )
+
+    def _scaled(self, values: np.ndarray) -> np.ndarray:
+        return values if self.mean is None else (values - self.mean) / self.sd
+
+    def _room_for(self, n_windows: int) -> np.ndarray:
+        """Many long vectors go to a nameless file, which the system can page out."""
+        shape = (n_windows, self.windows.n_outputs)
+        dtype = np.dtype(np.float64 if self.windows.vectors is None else np.float32)
+        if shape[0] * shape[1] * dtype.itemsize <= _MOST_BYTES_IN_MEMORY:
+            return np.empty(shape, dtype)
+        cache_folder().mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=cache_folder()) as file:
+            return np.memmap(file, dtype, "w+", shape=shape)
