@@ -60,7 +60,7 @@ def _by_form(
     by_item = Groups.of(items)
     candidates = _to_unit_length(by_item.means(y_true))
     pairs = Groups.of(subjects).members * len(by_item) + by_item.members
-    scores = {}
+    scores: dict[str, float] = {}
     for form, names in zip(_FORMS, (np.arange(len(items)), pairs, items), strict=True):
         queries = Groups.of(names)
         truth = by_item.members[queries.firsts]

@@ -25,13 +25,13 @@ def not_applicable(problem: Problem, setup: ModelSetup) -> str | None:
     """Say why this model cannot exist on this problem, if it cannot."""
     task, spec, embedding = problem.task, setup.spec, problem.dataset.labels.embedding
     if task.modality not in spec.modalities:
-        return f"{spec.name} is for {listing(spec.modalities)}, and {task.name} is {task.modality}"
+        return f"{spec.name} is for {listing(spec.modalities)}, not for {task.modality}."
     if task.objective not in spec.objectives:
-        return f"{spec.name} is for {listing(spec.objectives)}, and {task.name} is {task.objective}"
+        return f"{spec.name} is for {listing(spec.objectives)}, not for {task.objective}."
     if spec.needs_frames and not (embedding and embedding.file):
-        return f"{spec.name} needs targets that are time courses, from a file of vectors"
+        return f"{spec.name} needs targets that are time courses, from a file of vectors."
     if any(setup.arguments[name] is None for name in spec.task_arguments):
-        return f"{task.name} has no handcrafted pipeline"
+        return "The task has no handcrafted pipeline."
     return None
 
 

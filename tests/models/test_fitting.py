@@ -7,10 +7,10 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from cortally import CortallyError, InputError
 from cortally.catalog import Recipe, read_model, read_task
-from cortally.metrics import chance_bound, multiclass_scores
-from cortally.mlproject.data import load_windows, take_inventory
+from cortally.metrics import chance_bound
+from cortally.mlproject.data import load_windows, take_inventories
 from cortally.mlproject.models import fit_model
-from cortally.mlproject.models.networks import class_weights
+from cortally.mlproject.models.balance import class_weights
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +20,7 @@ def problem():
 
 @pytest.fixture(scope="module")
 def windows(problem):
-    return load_windows(take_inventory(problem, None), problem.task.preprocessing)
+    return load_windows(take_inventories(problem, None)[0], problem.task.preprocessing)
 
 
 @pytest.fixture
@@ -38,10 +38,6 @@ def fit(problem, windows):
     return fit
 
 
-def bal_acc(windows, part, scores):
-    return multiclass_scores(windows.targets[getattr(windows.split, part)], scores)["bal_acc"]
-
-
 @pytest.mark.parametrize(
     ("model", "arguments"),
     [
@@ -54,9 +50,9 @@ def bal_acc(windows, part, scores):
 )
 def test_models_find_the_simulated_signal(fit, windows, model, arguments):
     result = fit(model, arguments=arguments)
-    targets = windows.targets[windows.split.test]
-    assert bal_acc(windows, "test", result.test) > chance_bound(targets, result.test, alpha=0.001)
-    np.testing.assert_allclose(result.test.sum(axis=1), 1)
+    bound = chance_bound(windows.targets[windows.split.test], result.test.y_score, alpha=0.001)
+    assert result.test.scores()["bal_acc"] > bound
+    np.testing.assert_allclose(result.test.y_score.sum(axis=1), 1)
 
 
 def test_cospectra_tell_frequencies_apart():
@@ -74,15 +70,15 @@ def test_dummy_predicts_the_commonest_class_of_train_and_validation(fit, windows
     targets[windows.split.train[:10]], targets[windows.split.val] = 1, 2
     targets[windows.split.test] = 3
     result = fit("dummy", windows=dataclasses.replace(windows, targets=targets))
-    assert set(result.test.argmax(axis=1)) == {2}
-    assert set(result.val.argmax(axis=1)) == {1}
+    assert set(result.test.y_score.argmax(axis=1)) == {2}
+    assert set(result.val.y_score.argmax(axis=1)) == {1}
 
 
 def test_the_seed_decides_the_result_and_leaves_the_global_state(fit):
     state = torch.get_rng_state()
     first, again, other = (fit("eegnet", seed, max_epochs=3) for seed in (33, 33, 34))
-    assert np.array_equal(first.test, again.test)
-    assert not np.allclose(first.test, other.test)
+    assert np.array_equal(first.test.y_score, again.test.y_score)
+    assert not np.allclose(first.test.y_score, other.test.y_score)
     assert torch.equal(torch.get_rng_state(), state)
     assert first.device == ("cuda" if torch.cuda.is_available() else "cpu")
 
@@ -100,7 +96,7 @@ def test_training_stops_early_and_keeps_the_best_epoch(fit, windows):
     result = fit("eegnet", curve=curve, max_epochs=60, patience=3)
     scores = [scores["bal_acc"] for _, _, scores in curve]
     assert result.usage["best_epoch"] == np.argmax(scores) == len(scores) - 4
-    assert bal_acc(windows, "val", result.val) == max(scores)
+    assert result.val.scores()["bal_acc"] == max(scores)
 
 
 @pytest.mark.parametrize("model", ["eegnet", "ridge", "handcrafted", "chance"])
@@ -108,8 +104,8 @@ def test_test_labels_change_no_prediction(fit, windows, model):
     targets = windows.targets.copy()
     targets[windows.split.test] = 0
     corrupt = dataclasses.replace(windows, targets=targets)
-    expected = fit(model, max_epochs=2).test
-    assert np.array_equal(fit(model, windows=corrupt, max_epochs=2).test, expected)
+    expected = fit(model, max_epochs=2).test.y_score
+    assert np.array_equal(fit(model, windows=corrupt, max_epochs=2).test.y_score, expected)
 
 
 def test_a_warm_up_of_exactly_one_step_trains(fit):

@@ -34,7 +34,6 @@ class LaggedRidge:
             raise ValueError("n_lags must be a whole number, and it and penalty above 0")
         self.n_frames, self.n_lags, self.penalty, self.cyclic = n_outputs, n_lags, penalty, cyclic
         self._products = np.zeros(())
-        self._origin: np.ndarray | None = None
         self._filter: np.ndarray | None = None
 
     def partial_fit(self, windows: np.ndarray, targets: np.ndarray) -> Self:
@@ -57,8 +56,9 @@ class LaggedRidge:
         products = self._products / self._products[0, 0]
         means = products[0, 1:]
         covariance = products[1:, 1:] - np.outer(means, means)
-        sd = np.sqrt(covariance.diagonal()[:-1].clip(0))
-        sd[sd == 0] = np.inf
+        variances = covariance.diagonal()[:-1]
+        # What a constant feature seems to vary by is rounding.
+        sd = np.sqrt(np.where(variances > 1e-12 * np.square(means[:-1]), variances, np.inf))
         correlation = covariance[:-1, :-1] / np.outer(sd, sd) + self.penalty * np.eye(len(sd))
         weights = np.linalg.solve(correlation, covariance[:-1, -1] / sd) / sd
         return np.append(means[-1] - means[:-1] @ weights, weights)
@@ -71,13 +71,10 @@ class LaggedRidge:
                 f"lagged_ridge needs a sample for each of the target's {self.n_frames} frames, and "
                 f"a window has {n_times}. Raise 'sfreq' under 'preprocessing', or lengthen it."
             )
-        if self._origin is None:
-            # Taking an offset out keeps the sums of products exact enough.
-            self._origin = np.median(windows, axis=(0, 2))[:, None]
         edges = np.rint(np.linspace(0, n_times, self.n_frames + 1)).astype(int)
         tail = ((0, 0), (0, 0), (0, self.n_lags - 1))
         for part in pieces(len(windows), self.n_frames * n_channels * self.n_lags):
-            frames = np.add.reduceat(windows[part] - self._origin, edges[:-1], axis=2)
+            frames = np.add.reduceat(windows[part], edges[:-1], axis=2)
             frames /= np.diff(edges)
             padded = np.pad(frames, tail, "wrap") if self.cyclic else np.pad(frames, tail)
             lagged = sliding_window_view(padded, self.n_lags, axis=2).transpose(0, 2, 1, 3)
