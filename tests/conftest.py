@@ -1,5 +1,6 @@
 import os
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,13 @@ def outside_folder(name):
     folder = Path(root).resolve() / name
     assert folder.is_dir(), f"CORTALLY_TEST_DATA has no folder {name!r}"
     return folder
+
+
+def installed(module):
+    """Import a library of an extra, or skip the test where skips are allowed."""
+    if os.environ.get("CORTALLY_TEST_FORBID_SKIPS"):
+        return import_module(module)
+    return pytest.importorskip(module, reason=f"{module} is not installed")
 
 
 @pytest.fixture(scope="session")

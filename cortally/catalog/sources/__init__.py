@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from cortally.catalog.sources import libraries, local
+from cortally.catalog.sources import libraries, local, neuralfetch
 
 
 def _with_kind(value: Any) -> Any:
@@ -18,6 +18,7 @@ Source = Annotated[
     | local.ManifestSource
     | local.CvepSource
     | local.SimulatedSource
+    | neuralfetch.NeuralfetchSource
     | libraries.MoabbSource
     | libraries.SleepPhysionetSource
     | libraries.MneSampleSource

@@ -20,3 +20,14 @@ datasets:
     split: {kind: predefined, by: session, test: [16, 17, 18, 19], val_by: session, val: 0.1875}
     citation: Chavarriaga and Millan (2010), doi:10.1109/tnsre.2010.2053387
     licence: CC-BY-NC-ND-4.0
+  Kueper2024Eeg:
+    source: {kind: neuralfetch, study: Kueper2024Eeg, code: code}
+    # Code 2 is an error that the person did not report.
+    labels: {events: {0: mid_movement, 1: error}}
+    window: {start: -0.1, duration: 1, baseline: [0, 0.1]}
+    split: {kind: predefined, by: run, test: [10, 11, 12], val_by: recording, val: 0.15}
+    citation: Kueper et al. (2024), doi:10.3389/fnhum.2024.1304311
+    licence: CC-BY-4.0
+    access: open
+    public_names: true
+    run_on: nothing

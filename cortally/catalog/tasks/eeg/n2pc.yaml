@@ -14,3 +14,12 @@ datasets:
     access: open
     public_names: true
     run_on: nothing
+  Reichert2020Impact:
+    source: {kind: neuralfetch, study: Reichert2020Impact, code: description}
+    labels: {events: [NonTarget, Target]}
+    window: {start: -0.2, duration: 1, baseline: [0, 0.2]}
+    citation: Reichert et al. (2020), doi:10.3389/fnins.2020.591777
+    licence: CC-BY-4.0
+    access: open
+    public_names: true
+    run_on: nothing

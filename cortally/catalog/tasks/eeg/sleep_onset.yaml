@@ -17,3 +17,12 @@ datasets:
     access: open
     public_names: true
     run_on: nothing
+  Ghassemi2018You:
+    source: {kind: neuralfetch, study: Ghassemi2018You, code: stage}
+    where: {split: train}
+    labels: *onset
+    citation: Ghassemi et al. (2018), doi:10.22489/cinc.2018.049
+    licence: ODC-By-1.0
+    access: open
+    public_names: true
+    run_on: nothing

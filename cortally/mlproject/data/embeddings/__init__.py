@@ -36,8 +36,8 @@ def embedding_content(spec: Embedding, stimuli: Sequence[Stimulus], folder: Path
         vectors = look_up(_path(spec.file, folder), items)
         return hash_json([items, hashlib.sha256(vectors.astype("<f4").tobytes()).hexdigest()])
     keys = stimulus_keys(spec, stimuli)
-    pairs = sorted({(stimulus.item, key) for stimulus, key in zip(stimuli, keys, strict=True)})
-    return hash_json([locate(spec, _path(str(spec.model), folder)).version, pairs])
+    shown = [[key, own.start, own.duration] for own, key in zip(stimuli, keys, strict=True)]
+    return hash_json([locate(spec, _path(str(spec.model), folder)).version, shown])
 
 
 def _path(written: str, folder: Path | None) -> Path:

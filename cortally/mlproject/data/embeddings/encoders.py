@@ -12,7 +12,7 @@ from cortally.base.errors import CortallyError, InputError, describe, listing
 from cortally.catalog.embedding import Embedding
 from cortally.mlproject.data.embeddings.sound import at_frame_rate, read_sound
 from cortally.mlproject.data.embeddings.video import read_clips
-from cortally.mlproject.data.embeddings.weights import Weights, not_installed, require
+from cortally.mlproject.data.embeddings.weights import Weights, require
 from cortally.mlproject.data.stimulus import Stimulus
 
 Encoder = Callable[[Stimulus], np.ndarray]
@@ -128,10 +128,7 @@ def _text(spec: Embedding, weights: Weights) -> Encoder:
 
 
 def _word(spec: Embedding, weights: Weights) -> Encoder:
-    spacy = require("spacy")
-    if not (spec.in_folder or spacy.util.is_package(weights.source)):
-        raise InputError(not_installed(weights.source))
-    language = spacy.load(weights.source)
+    language = require("spacy").load(weights.source)
     if not language.vocab.vectors.size:
         raise InputError(f"{spec.model} has no word vectors. Name one that has: en_core_web_lg.")
     return lambda stimulus: np.asarray(language.make_doc(stimulus.item).vector)

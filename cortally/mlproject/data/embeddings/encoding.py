@@ -10,13 +10,14 @@ from filelock import FileLock
 from numpy.typing import NDArray
 
 from cortally.base.errors import CortallyError, InputError, counted, describe, listing, warn
-from cortally.base.hashing import hash_file, hash_json
+from cortally.base.hashing import hash_json
 from cortally.base.terminal import progress_bar, say
 from cortally.catalog.embedding import Embedding
 from cortally.mlproject.data.embeddings.encoders import load_encoder
 from cortally.mlproject.data.embeddings.sound import window_mean
 from cortally.mlproject.data.embeddings.store import embeddings_folder, replacing
 from cortally.mlproject.data.embeddings.weights import Weights
+from cortally.mlproject.data.file_hashes import content_of
 from cortally.mlproject.data.stimulus import Stimulus
 
 
@@ -37,7 +38,7 @@ def stimulus_keys(spec: Embedding, stimuli: Sequence[Stimulus]) -> list[str]:
             f"Cannot find {counted(len(absent), 'stimulus file')}: {listing(absent, limit=3)}. "
             "Put them there, or correct the events' column 'file'."
         )
-    by_file = {file: hash_file(file) for file in files}
+    by_file = {file: content_of(file) for file in files}
     return [by_file[stimulus.file] for stimulus in stimuli if stimulus.file]
 
 

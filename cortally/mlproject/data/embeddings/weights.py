@@ -9,10 +9,11 @@ from types import ModuleType
 from filelock import FileLock
 
 from cortally.base.errors import CortallyError, InputError, describe
-from cortally.base.hashing import hash_file, hash_json
+from cortally.base.hashing import hash_json
 from cortally.base.terminal import say
 from cortally.catalog.embedding import Embedding
 from cortally.mlproject.data.embeddings.store import embeddings_folder, replacing
+from cortally.mlproject.data.file_hashes import content_of
 
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 
@@ -61,20 +62,21 @@ def _hash_folder(path: Path) -> str:
     shown = [name for name in names if not any(part.startswith(".") for part in name.parts)]
     if not shown:
         raise InputError(f"The model's folder {path} is absent or empty. Check its path.")
-    return hash_json({name.as_posix(): hash_file(path / name) for name in shown})
+    return hash_json({name.as_posix(): content_of(path / name) for name in shown})
 
 
 def _commit(name: str, revision: str) -> str:
     """Return the commit that a branch or tag had when this cache first used it."""
     if _COMMIT.fullmatch(revision):
         return revision
-    note = _note(name, revision)
+    note = embeddings_folder("revisions") / hash_json([name, revision])
     if not note.exists():
         with FileLock(note.with_suffix(".lock")):
             if not note.exists():
                 commit = _ask_hub(name, revision)
                 say(f"Using {name} at 'revision: {commit}'.")
-                _write(note, commit)
+                with replacing(note) as file:
+                    file.write(commit.encode())
     return note.read_text(encoding="utf-8")
 
 
@@ -91,34 +93,16 @@ def _ask_hub(name: str, revision: str) -> str:
 
 
 def _package_version(name: str, wanted: str | None) -> str:
-    note = _note(name, "installed")
     try:
         version = metadata.version(name)
     except metadata.PackageNotFoundError:
-        if not (wanted or note.exists()):
-            raise InputError(not_installed(name)) from None
-        return wanted or note.read_text(encoding="utf-8")
+        raise InputError(
+            f"The word vectors {name!r} are not installed. Run: pip install 'cortally[encoders]' "
+            f"&& python -m spacy download {name}"
+        ) from None
     if wanted and wanted != version:
         raise InputError(
             f"The task asks for {name} {wanted}, but {version} is installed. Install that "
             "version, or change 'revision'."
         )
-    _write(note, version)
     return version
-
-
-def not_installed(name: str) -> str:
-    """Say how to get a spaCy package."""
-    return (
-        f"The word vectors {name!r} are not installed. Run: pip install 'cortally[encoders]' && "
-        f"python -m spacy download {name}"
-    )
-
-
-def _note(name: str, revision: str) -> Path:
-    return embeddings_folder("revisions") / hash_json([name, revision])
-
-
-def _write(note: Path, text: str) -> None:
-    with replacing(note) as file:
-        file.write(text.encode())

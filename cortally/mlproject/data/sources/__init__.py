@@ -16,6 +16,7 @@ _MODULES = {
     "manifest": "manifest",
     "pyntbci": "cvep",
     "simulated": "simulated",
+    "neuralfetch": "neuralfetch",
     "eegbci": "eegbci",
 }
 

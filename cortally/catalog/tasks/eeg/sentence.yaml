@@ -1,0 +1,21 @@
+description: Which sentence was read, among sentences held out from training.
+category: Cognitive
+objective: retrieval
+window: {start: 0, duration: 3, stride: 3, keep_partial: true}
+split: {kind: leave_concept_out, test: 0.2, val: 0.1, overlap: drop}
+handcrafted: cov_ts_ridge
+core: Hollenstein2018Zuco
+datasets:
+  Hollenstein2018Zuco:
+    source: {kind: neuralfetch, study: Hollenstein2018Zuco}
+    unit: uV
+    events: Sentence
+    labels:
+      column: text
+      embedding: {encoder: text, model: openai-community/gpt2, depth: 0.6667}
+      standardize: true
+    citation: Hollenstein et al. (2018), doi:10.1038/sdata.2018.291
+    licence: CC-BY-4.0
+    access: open
+    public_names: true
+    run_on: nothing

@@ -1,0 +1,25 @@
+description: Which word of an audiobook was heard, in its last sentences.
+category: Cognitive
+objective: retrieval
+window: {start: -0.5, duration: 3, baseline: [0, 0.2]}
+split:
+  {kind: predefined, by: sequence_id, test: {min: 68}, val_by: sequence_id, val: 0.2, overlap: drop}
+handcrafted: cov_ts_ridge
+core: Brennan2019Hierarchical
+datasets:
+  Brennan2019Hierarchical:
+    source: {kind: neuralfetch, study: Brennan2019Hierarchical}
+    events: Word
+    labels:
+      column: text
+      embedding:
+        encoder: audio
+        model: facebook/wav2vec2-large-xlsr-53
+        depth: [0.875, 0.917, 0.958, 1]
+        parts: 4
+      standardize: true
+    citation: Brennan and Hale (2019), doi:10.1371/journal.pone.0207741
+    licence: CC-BY-4.0
+    access: open
+    public_names: true
+    run_on: nothing

@@ -1,0 +1,180 @@
+"""A study of neuralfetch, each of whose timelines is a recording."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from importlib.metadata import version
+from math import prod
+from pathlib import Path
+from typing import Any
+
+from cortally.base.errors import CortallyError, RecordingError, describe
+from cortally.base.hashing import hash_json
+from cortally.base.terminal import say
+from cortally.catalog import Problem
+from cortally.catalog.sources.neuralfetch import NeuralfetchSource
+from cortally.mlproject.data.cache import Entry
+from cortally.mlproject.data.events import Event, EventTable
+from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.sources.study_events import as_text
+from cortally.mlproject.data.sources.timelines import Timeline, open_study, quietly
+from cortally.mlproject.data.workers import fill
+
+_UNFINISHED = ".cortally-download"
+# The versions of the Natural Scenes Dataset keep their images and test set beside their folders.
+_SHARED_FOLDERS = {"Allen2022MassiveRaw": ["../nsd_common"]}
+
+
+def find(source: NeuralfetchSource, problem: Problem, data: Path | None) -> list[Recording]:
+    """List the timelines that ``where`` admits.
+
+    A study does not tell which files a timeline is made of. So each is read once, for its events
+    and the hash of its samples, and again after any file in the study's folder has changed.
+    """
+    root = _root(data)
+    study = open_study(source.study, root)
+    timelines = [
+        Timeline(source.study, root, keys, problem.task.modality, source.space)
+        for keys in _admitted(_listed(study, problem), problem)
+    ]
+    state = [version("neuralfetch"), version("neuralset"), _state(study)]
+    entries = [
+        Entry.of(
+            "timelines", [state, _columns(own.keys), own.modality, own.space], own.write_summary
+        )
+        for own in timelines
+    ]
+    fill(entries, f"Listing the events of {source.study}")
+    return [
+        _recording(own, entry, source.code, study.path)
+        for own, entry in zip(timelines, entries, strict=True)
+    ]
+
+
+def download(source: NeuralfetchSource, problem: Problem, data: Path | None) -> None:
+    """Have the study fetch what it lacks. It cannot fetch less than all of itself."""
+    study = open_study(source.study, _root(data))
+    marker = study.path / _UNFINISHED
+    say(f"Downloading {source.study} ({_size(study)}) from {study.url} into {study.path}.")
+    began_empty = _is_empty(study.path)
+    try:
+        study.path.mkdir(exist_ok=True)
+        # A copy that was put there by hand is not made unusable by a download that fails.
+        if began_empty:
+            marker.touch()
+        study.download()
+        marker.unlink(missing_ok=True)
+    except NotImplementedError as error:
+        raise RecordingError(
+            f"neuralfetch cannot download {source.study}. {_by_hand(study, problem)}"
+        ) from error
+    except Exception as error:  # Each host has its own client.
+        raise CortallyError(
+            f"The download of {source.study} stopped: {describe(error)} Run the command again to "
+            f"continue it. {_by_hand(study, problem)}"
+        ) from error
+    finally:
+        if _is_empty(study.path):
+            marker.unlink(missing_ok=True)
+
+
+def _root(data: Path | None) -> Path:
+    return (data or Path.home() / "cortally_data").absolute()
+
+
+def _listed(study: Any, problem: Problem) -> list[dict[str, Any]]:
+    name = type(study).__name__
+    if _is_empty(study.path):
+        raise RecordingError(
+            f"{study.path} holds no data. Fetch {name} ({_size(study)}) with --download. "
+            f"{_by_hand(study, problem)}"
+        )
+    if (study.path / _UNFINISHED).exists():
+        raise RecordingError(
+            f"The download into {study.path} is unfinished. Continue it with --download. If you "
+            f"have completed it by hand, delete {_UNFINISHED} there."
+        )
+    try:
+        with quietly():
+            return list(study.branches(None))
+    except Exception as error:  # Each study checks its files in its own way.
+        raise RecordingError(
+            f"{study.path} is not the whole of {name}: {describe(error)} Complete it with "
+            "--download."
+        ) from error
+
+
+def _admitted(timelines: list[dict[str, Any]], problem: Problem) -> list[dict[str, Any]]:
+    """Spare the reading of timelines that would be left out afterwards."""
+    for column, condition in problem.dataset.where.items():
+        values = [_columns(keys).get(column) for keys in timelines]
+        if any(value is not None for value in values):
+            pairs = zip(timelines, values, strict=True)
+            timelines = [keys for keys, value in pairs if condition.admits(value or "")]
+            if not timelines:
+                raise RecordingError(
+                    f"No recording has a {column} that fits 'where'; they have values such as "
+                    f"{values[0]!r}. Correct that in the task file."
+                )
+    return timelines
+
+
+def _columns(keys: dict[str, Any]) -> dict[str, str]:
+    return {key.casefold(): as_text(value) for key, value in keys.items() if key != "path"}
+
+
+def _recording(timeline: Timeline, entry: Entry, code: str, folder: Path) -> Recording:
+    columns, summary = _columns(timeline.keys), entry.load()[1]
+    return Recording(
+        name=timeline.name,
+        content=summary["content"],
+        read=partial(timeline.read, summary["row"]),
+        subject=columns.pop("subject"),
+        session=columns.pop("session", ""),
+        run=columns.pop("run", ""),
+        columns=columns,
+        events=EventTable(hash_json([summary["events"], code]), partial(_events, entry, code)),
+        folder=folder,
+    )
+
+
+def _events(entry: Entry, code: str) -> list[Event]:
+    return [
+        Event(onset, duration, columns.get(code) or columns["type"], columns)
+        for onset, duration, columns in entry.load()[1]["events"]
+    ]
+
+
+def _state(study: Any) -> str:
+    """Hash what the file system says of every file that the study may read."""
+    states = []
+    for folder in (".", *_SHARED_FOLDERS.get(type(study).__name__, ())):
+        for path in _files((study.path / folder).resolve()):
+            with suppress(OSError):
+                status = path.stat()
+                states.append([str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns])
+    return hash_json([type(study).__name__, str(study.path), sorted(states)])
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    for parent, _, names in os.walk(folder, followlinks=True):
+        yield from (Path(parent, name) for name in names if not name.startswith("."))
+
+
+def _is_empty(folder: Path) -> bool:
+    return next(_files(folder), None) is None
+
+
+def _size(study: Any) -> str:
+    """neuralfetch states no sizes, only the number of recordings and the shape of one."""
+    if not study._info:
+        return "size unknown"
+    gigabytes = 4 * study._info.num_timelines * prod(study._info.data_shape) / 1e9
+    return f"roughly {max(gigabytes, 1):,.0f} GB of samples"
+
+
+def _by_hand(study: Any, problem: Problem) -> str:
+    access = problem.dataset.access
+    terms = f"Access: {access}. " if access not in ("", "open") else ""
+    return f"{terms}A copy in neuralfetch's layout belongs in {study.path}."

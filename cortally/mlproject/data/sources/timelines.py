@@ -1,0 +1,129 @@
+"""Reads one timeline of a neuralfetch study, in whichever process is asked to."""
+
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
+from importlib.util import find_spec
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cortally.base.errors import InputError, RecordingError, listing, unknown
+from cortally.base.hashing import hash_array, hash_json
+from cortally.mlproject.data.formats import reading
+from cortally.mlproject.data.recording import Series
+from cortally.mlproject.data.sources.study_events import as_text, study_events
+
+_FSAVERAGE5_VERTICES = 10_242
+_FSAVERAGE_SIZES = (_FSAVERAGE5_VERTICES, 40_962, 163_842)
+_ROW_FIELDS = "type start duration timeline subject filepath frequency offset space"
+
+
+def open_study(name: str, root: Path) -> Any:
+    """Return the study of that name, without neuralfetch's own processes and cache."""
+    if find_spec("neuralfetch") is None:
+        here = "{}.{}".format(*sys.version_info)
+        newer = f" It needs Python 3.12 or later, and this is {here}." * (here == "3.11")
+        raise InputError(
+            f"{name} is read by neuralfetch, which is not installed.{newer} In such an "
+            "environment, run: pip install 'cortally[neuralfetch]'"
+        )
+    from neuralset import Study
+
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        return Study(name=name, path=root, timelines={"infra": None})
+    except ImportError as error:
+        raise InputError(unknown("neuralfetch study", name, Study.catalog())) from error
+    except OSError as error:
+        raise RecordingError(
+            f"Cannot use {error.filename}: {error.strerror}. Name another folder with --data."
+        ) from error
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Keep what studies print, and their remarks on pandas, out of the results."""
+    import mne
+
+    with redirect_stdout(StringIO()), mne.use_log_level("error"), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        yield
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """``keys`` is what the study calls it, such as its subject, session and task."""
+
+    study: str
+    root: Path
+    keys: dict[str, Any]
+    modality: str
+    space: str | None
+
+    @property
+    def name(self) -> str:
+        """Its keys as text, without a path."""
+        texts = {key: as_text(value) for key, value in self.keys.items() if key != "path"}
+        return ",".join(f"{key}={text}" for key, text in texts.items() if text)
+
+    def write_summary(self, path: Path) -> dict[str, Any]:
+        """Describe it for the cache: its events, the row that reads its signal, and their hash."""
+        study = open_study(self.study, self.root)
+        with reading(f"{self.study} ({self.name})"), quietly():
+            table = study.take(None, self.keys)
+            row = self._signal_row(table)
+            signal = self.read(row)
+            if isinstance(signal, Series):
+                samples, about = signal.samples, [signal.tr, signal.space]
+            else:
+                samples, kinds = signal.get_data(), signal.get_channel_types()
+                about = [signal.info["sfreq"], signal.ch_names, kinds]
+            events = study_events(table, row["start"], {*self.keys}, study.path)
+        np.save(path, np.zeros(1))
+        return {"content": hash_json([hash_array(samples), about]), "row": row, "events": events}
+
+    def read(self, row: dict[str, Any]) -> Any:
+        """Return the signal that a row of its events stands for."""
+        # Opening the study tells its loaders, in this process, where the files are.
+        open_study(self.study, self.root)
+        from neuralset.events import Event
+
+        with redirect_stdout(StringIO()):
+            signal = Event.from_dict(row).read()
+        # Some studies keep what they have read, and preprocessing would change it.
+        return _series(signal, row) if self.modality == "fmri" else signal.copy()
+
+    def _signal_row(self, table: Any) -> dict[str, Any]:
+        rows = table[table["type"] == self.modality.capitalize()]
+        if rows.empty:
+            raise RecordingError(f"it has no {self.modality} signal. Correct 'modality'.")
+        spaces = sorted(rows.get("space", ()))
+        if self.space and spaces:
+            rows = rows[rows["space"] == self.space]
+        if len(rows) != 1:
+            raise RecordingError(
+                f"it has {len(rows)} signals where one is needed. Its spaces are: "
+                f"{listing(spaces) or 'none'}. Name one as 'space' in the source."
+            )
+        (row,) = rows.filter(_ROW_FIELDS.split()).dropna(axis=1).to_dict("records")
+        return dict(row)
+
+
+def _series(image: Any, row: dict[str, Any]) -> Series:
+    samples, tr = np.asanyarray(image.dataobj), 1 / row["frequency"]
+    if samples.ndim != 2:
+        raise RecordingError(
+            "it is a volume. Name a surface as 'space', or read the files with 'pattern' and "
+            "'mask'."
+        )
+    half = len(samples) // 2
+    if not (row["space"].startswith("fsaverage") and half in _FSAVERAGE_SIZES):
+        return Series(samples.astype(np.float32), tr, f"{row['space']} of {row['subject']}")
+    # Each finer mesh of fsaverage begins with the vertices of the coarser ones.
+    hemispheres = samples.reshape(2, half, -1)[:, :_FSAVERAGE5_VERTICES]
+    return Series(np.concatenate(hemispheres, dtype=np.float32), tr, "fsaverage5")
