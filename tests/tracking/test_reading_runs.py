@@ -4,7 +4,7 @@ import socket
 import pytest
 
 import cortally
-from cortally.tracking import search
+from cortally.tracking import paging
 from cortally.tracking.schema import named_key
 
 
@@ -31,7 +31,7 @@ def test_only_complete_finished_undeleted_runs_count(lab):
 
 
 def test_every_page_is_read_once(lab, monkeypatch):
-    monkeypatch.setattr(search, "_PAGE", 2)
+    monkeypatch.setattr(paging, "PAGE_SIZE", 2)
     lab.log_all({"a": {"t": [0.1, 0.2, 0.3, 0.4, 0.5]}})
     assert [score for _, score in scores(lab)] == [0.1, 0.2, 0.3, 0.4, 0.5]
 

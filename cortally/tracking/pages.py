@@ -1,0 +1,158 @@
+"""One request for runs, and its answer as plain values."""
+
+import gc
+import json
+import math
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import entry_points
+from typing import Any, NamedTuple
+
+from mlflow.utils.credentials import get_default_host_creds
+from mlflow.utils.rest_utils import http_request, verify_rest_response
+
+from cortally.base.errors import StoreError, redacted
+from cortally.tracking.connection import is_server
+from cortally.tracking.store import Store
+
+_ENDPOINT = "/api/2.0/mlflow/runs/search"
+_ORDER = ["attributes.start_time ASC"]  # MLflow breaks ties by run ID.
+
+
+@dataclass(frozen=True, slots=True)
+class StoredRun:
+    """What a search returns of one run."""
+
+    run_id: str
+    start_time: int
+    tags: dict[str, str]
+    metrics: dict[str, float]
+    params: dict[str, str]
+    status: str = "FINISHED"
+
+    def value(self, key: str) -> float:
+        """Return a metric, or NaN. MLflow stores an infinity as the largest float."""
+        value = self.metrics.get(key, math.nan)
+        return math.copysign(math.inf, value) if abs(value) >= sys.float_info.max else value
+
+
+class Page(NamedTuple):
+    """The oldest undeleted runs that match a filter, and whether more may match."""
+
+    runs: list[StoredRun]
+    more: bool
+
+
+_Answer = tuple[list[StoredRun], str | None]
+
+
+def read_page(store: Store, filter: str, size: int) -> Page:
+    """Ask for at most ``size`` runs."""
+    direct = is_server(store.uri) and store.uri.partition(":")[0] not in _plugin_schemes()
+    ask = _from_server if direct else _from_client
+    with _collector_paused():
+        runs, token = ask(store, filter, size, None)
+        while token and not runs:  # The API allows an empty page before the last.
+            runs, token = ask(store, filter, size, token)
+    return Page(runs, bool(token))
+
+
+def _from_client(store: Store, filter: str, size: int, token: str | None) -> _Answer:
+    found = store.client.search_runs(
+        [store.experiment_id], filter, max_results=size, order_by=_ORDER, page_token=token
+    )
+    shared = _Shared()
+    runs = [
+        StoredRun(
+            run.info.run_id,
+            run.info.start_time,
+            shared.texts(run.data.tags.items()),
+            shared.numbers(run.data.metrics.items()),
+            shared.texts(run.data.params.items()),
+            run.info.status,
+        )
+        for run in found
+    ]
+    return runs, found.token
+
+
+def _from_server(store: Store, filter: str, size: int, token: str | None) -> _Answer:
+    """Read the JSON itself: the client spends most of its time making protobuf messages of it.
+
+    The request is MLflow's own, with its credentials, certificates, workspace and retries.
+    """
+    query = {
+        "experiment_ids": [store.experiment_id],
+        "filter": filter,
+        "run_view_type": "ACTIVE_ONLY",
+        "max_results": size,
+        "order_by": _ORDER,
+        **({"page_token": token} if token else {}),
+    }
+    credentials = get_default_host_creds(store.uri)
+    response = http_request(credentials, _ENDPOINT, "POST", json=query, raise_on_status=False)
+    if response.status_code != 200:
+        verify_rest_response(response, _ENDPOINT)
+    shared = _Shared()
+    try:
+        answer = json.loads(response.content)
+        runs = [_from_json(run, shared) for run in answer.get("runs", ())]
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise StoreError(
+            f"{redacted(store.uri)} answered a search with something other than runs. If a "
+            "proxy in front of it wants a login, log in again."
+        ) from error
+    return runs, answer.get("next_page_token")
+
+
+def _from_json(run: dict[str, Any], shared: "_Shared") -> StoredRun:
+    """Empty fields may be absent, and NaN, infinities and long integers may come as text."""
+    info, data = run["info"], run.get("data", {})
+
+    def pairs(name: str, default: object) -> Iterator[tuple[str, Any]]:
+        return ((item["key"], item.get("value", default)) for item in data.get(name, ()))
+
+    return StoredRun(
+        info["run_id"],
+        int(info.get("start_time", 0)),
+        shared.texts(pairs("tags", "")),
+        shared.numbers(pairs("metrics", 0.0)),
+        shared.texts(pairs("params", "")),
+        info.get("status", "RUNNING"),
+    )
+
+
+class _Shared:
+    """Keeps one copy of each text. Runs repeat most of theirs, which would fill the memory."""
+
+    def __init__(self) -> None:
+        self._copies: dict[str, str] = {}
+
+    def texts(self, pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+        first = self._copies.setdefault
+        return {first(key, key): first(value, value) for key, value in pairs}
+
+    def numbers(self, pairs: Iterable[tuple[str, float | str]]) -> dict[str, float]:
+        first = self._copies.setdefault
+        return {first(key, key): float(value) for key, value in pairs}
+
+
+@cache
+def _plugin_schemes() -> set[str]:
+    """A plugin that takes over ``https`` has credentials which only its client knows."""
+    return set(entry_points(group="mlflow.tracking_store").names)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A page is built of many objects, which Python would keep searching for cycles."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

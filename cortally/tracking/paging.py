@@ -1,0 +1,68 @@
+"""Reads any number of runs, each once, while others write to the experiment.
+
+MLflow's page tokens are offsets. A run that leaves the filter between two pages shifts the rest,
+so that one is skipped, and the server counts from the start for every page. Here each request
+asks for a range of start times and run IDs, which never change, and the ranges do not overlap.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+
+from mlflow.exceptions import MlflowException
+
+from cortally.base.errors import InputError, StoreError
+from cortally.tracking.pages import Page, StoredRun, read_page
+from cortally.tracking.schema import Tag
+from cortally.tracking.store import Store
+
+PAGE_SIZE = 1000
+_DIGITS = "0123456789abcdef"
+_RUN_ID = re.compile(f"[{_DIGITS}]{{32}}")
+
+
+def iter_runs(store: Store, *filters: str | None) -> Iterator[StoredRun]:
+    """Yield the undeleted runs that match all ``filters``, of any status and kind, oldest first.
+
+    A run that matches throughout is yielded exactly once, and one that is added, changed or
+    deleted meanwhile at most once, whatever its host's clock says. So the caller may change
+    runs as they come. A filter that a user wrote goes last: an error names that one.
+    """
+    clauses = [clause for clause in filters if clause and clause.strip()]
+
+    def read(*bounds: str) -> Page:
+        try:
+            return read_page(store, " AND ".join([*bounds, *clauses]), PAGE_SIZE)
+        except MlflowException as error:
+            if not (filters and filters[-1]) or error.error_code != "INVALID_PARAMETER_VALUE":
+                raise
+            raise InputError(
+                f"MLflow refused the filter {filters[-1]!r}: {error.message.rstrip('.')}. Write "
+                f"it like \"tags.`{Tag.MODEL}` = 'eegnet'\", joining clauses with AND."
+            ) from error
+
+    runs, more = read()
+    while more:
+        last = runs[-1].start_time
+        if runs[0].start_time < last:
+            # The page may end among the runs of one millisecond, so the next starts with them.
+            yield from (run for run in runs if run.start_time < last)
+            runs, more = read(f"attributes.start_time >= {last}")
+        else:
+            yield from _split_by_id(read, runs, "")
+            runs, more = read(f"attributes.start_time > {last}")
+    yield from runs
+
+
+def _split_by_id(
+    read: Callable[..., Page], full: list[StoredRun], prefix: str
+) -> Iterator[StoredRun]:
+    """Read more than a page of runs with one start time. Filters take no ``>`` on IDs."""
+    moment = f"attributes.start_time = {full[0].start_time}"
+    if not all(_RUN_ID.fullmatch(run.run_id) for run in full):
+        raise StoreError(
+            f"Over a page of runs have {moment}, and their IDs are not MLflow's, so they cannot "
+            "be read in parts. Narrow the search with --filter."
+        )
+    for digit in _DIGITS:
+        runs, more = read(moment, f"attributes.run_id LIKE '{prefix}{digit}%'")
+        yield from _split_by_id(read, runs, prefix + digit) if more else runs
