@@ -52,7 +52,7 @@ def render_files(
     for stem, result in summary.results.items() if options.figures else ():
         files |= figure_files(f"stats/{stem}", result.figure())
     for stem, drawn in drawings.items():
-        files |= figure_files(stem, drawn.figure)
+        files |= figure_files(stem, drawn.draw())
     pngs = {name.removesuffix(".png"): png for name, png in files.items() if name.endswith(".png")}
     more = [Section(drawn.title, drawn.caption, pngs[stem]) for stem, drawn in drawings.items()]
     files[REPORT] = make_page(data, origin, summary, pngs, more).html().encode()

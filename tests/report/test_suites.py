@@ -76,7 +76,7 @@ def test_a_published_mean_keeps_its_sd(n, whisker):
     }
     chart = outputs.figures["core/core_bar_chart"]
     assert ("1 SD" in chart.caption) == math.isnan(n) != ("standard error" in chart.caption)
-    _, bars, whiskers, *_ = chart.figure.axes[0].collections
+    _, bars, whiskers, *_ = chart.draw().axes[0].collections
     unit = np.ptp(bars.get_paths()[0].vertices[:, 0])
     assert np.ptp(whiskers.get_segments()[0][:, 0]) / unit == pytest.approx(2 * whisker)
 
@@ -155,7 +155,7 @@ def test_normalised_scores_use_unranked_and_published_floors():
 def test_variability_is_the_sample_sd_of_ranks():
     outputs, _ = made(frame({"a": [1, 1, 1, 1, 0], "b": [0.5] * 5}, tasks=["t"] * 5))
     panel = outputs.figures["full/full_variability_panel"]
-    (image,) = [image for ax in panel.figure.axes for image in ax.images]
+    (image,) = [image for ax in panel.draw().axes for image in ax.images]
     assert list(image.get_array().flat) == pytest.approx([0.2**0.5] * 2)
     assert "undefined" in panel.caption
 
@@ -173,7 +173,7 @@ def test_compute_and_overlap():
         ("a", 1, 10),
         ("b", 0, None),
     ]
-    points = outputs.figures["other/compute"].figure.axes[0].lines
+    points = outputs.figures["other/compute"].draw().axes[0].lines
     assert [list(point.get_xydata()[0]) for point in points] == [[3, 1], [1, 2]]
     overlap = outputs.tables["other/pretraining_overlap"]
     assert overlap.to_numpy().tolist() == [["d0000", "d0000", "a"]]
@@ -199,14 +199,14 @@ def test_awkward_tables_are_drawn(name, missing):
     outputs, _ = made(AWKWARD[name], missing=missing)
     assert all(map(to_csv, outputs.tables.values()))
     for each in outputs.figures.values():
-        each.figure.savefig(io.BytesIO(), format="png", dpi=20)
+        each.draw().savefig(io.BytesIO(), format="png", dpi=20)
 
 
 def test_figures_of_a_large_table_say_what_they_leave_out():
     scores = np.random.default_rng(0).random((52, 130))
     outputs, _ = made(frame(dict(zip(["dummy", *map(str, range(51))], scores, strict=True))))
     assert outputs.tables[RANKS].shape == (131, 53)
-    assert max(max(each.figure.get_size_inches()) for each in outputs.figures.values()) < 62
+    assert max(max(each.draw().get_size_inches()) for each in outputs.figures.values()) < 62
     caption = outputs.figures["core/core_bar_chart"].caption
     assert "best 50 of 52 models" in caption
     assert "of 130 panels" in caption

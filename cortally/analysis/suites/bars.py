@@ -1,5 +1,7 @@
 """The bar charts: Core by category, and Full by task."""
 
+from functools import partial
+
 import numpy as np
 
 from cortally.analysis.suites.outputs import SuiteOutputs
@@ -40,7 +42,7 @@ def _add(
     n_drawn, n_all = (sum(len(band.panels) for band in part) for part in (drawn, bands))
     less = f"Only the first {n_drawn} of {n_all} panels are drawn." if n_drawn < n_all else ""
     key = " ".join(filter(None, [*_key(drawn), suite.note, cut, less]))
-    outputs.add_figure(stem, title, bars_figure(title, key, drawn, suite.looks), key)
+    outputs.add_figure(stem, title, partial(bars_figure, title, key, drawn, suite.looks), key)
 
 
 def _band(suite: Suite, title: str, models: list[str], at: list[int], names: list[str]) -> Band:

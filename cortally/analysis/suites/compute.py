@@ -1,5 +1,7 @@
 """What the runs cost: a record for each, and mean rank against time and size."""
 
+from functools import partial
+
 import pandas as pd
 
 from cortally.analysis.suites.columns import numbers
@@ -37,7 +39,7 @@ def add_compute(outputs: SuiteOutputs, rows: pd.DataFrame, full: Suite) -> None:
     outputs.add_figure(
         "other/compute",
         title,
-        compute_figure(title, full.mean_rank, typical, full.looks),
+        partial(compute_figure, title, full.mean_rank, typical, full.looks),
         "The rank is that of Full. A cost is the median over a model's datasets of its mean over "
         "seeds, and a model that states none is not drawn. Times depend on the machine.",
         full.gaps_note,

@@ -1,6 +1,7 @@
 """Core's normalised scores, from the floor to a perfect score or to the best model."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -41,7 +42,8 @@ def add_normalized(outputs: SuiteOutputs, core: Suite) -> None:
         order = [(name, j) for name, at in core.categories().items() for j in at if kept[j]]
         columns = [j for _, j in order]
         title = f"Core: scores from the floor (0) to {ceiling} (1)"
-        figure = lines_figure(
+        draw = partial(
+            lines_figure,
             _lines(core, scores[:, columns], [core.grid.labels[j] for j in columns]),
             [name for name, _ in order],
             title,
@@ -49,7 +51,7 @@ def add_normalized(outputs: SuiteOutputs, core: Suite) -> None:
         outputs.add_figure(
             stem,
             title,
-            figure,
+            draw,
             "The best and the mean model of each kind on each task, without baselines. The floor "
             "is Dummy's score, or Chance's where Dummy has none.",
             without,

@@ -1,5 +1,6 @@
 """What the suites hand over to be written."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,11 +10,11 @@ from matplotlib.figure import Figure
 
 @dataclass(frozen=True)
 class SuiteFigure:
-    """A figure that pyplot does not know of, and the words that go with it."""
+    """How to draw a figure that pyplot does not know of, and the words that go with it."""
 
     title: str
     caption: str
-    figure: Figure
+    draw: Callable[[], Figure]
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class SuiteOutputs:
     figures: dict[str, SuiteFigure] = field(default_factory=dict)
     records: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
 
-    def add_figure(self, stem: str, title: str, figure: Figure, *sentences: str) -> None:
+    def add_figure(
+        self, stem: str, title: str, draw: Callable[[], Figure], *sentences: str
+    ) -> None:
         """Add a figure whose caption is those of the sentences that are not empty."""
-        self.figures[stem] = SuiteFigure(title, " ".join(filter(None, sentences)), figure)
+        self.figures[stem] = SuiteFigure(title, " ".join(filter(None, sentences)), draw)

@@ -1,6 +1,7 @@
 """How ranks vary: over the tasks of Core, from Core to Full, and over a task's datasets."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -37,7 +38,7 @@ def add_boxplot(outputs: SuiteOutputs, core: Suite) -> None:
     outputs.add_figure(
         "core/core_rank_boxplot",
         title,
-        box_figure(boxes, title, core.looks),
+        partial(box_figure, boxes, title, core.looks),
         "A rank is scaled from 0 (first) to 1 (last) among the models scored on that task. Boxes "
         "span the quartiles and whiskers the range; the line is the median and the dot the mean.",
         core.note,
@@ -75,7 +76,7 @@ def add_variability(outputs: SuiteOutputs, core: Suite | None, full: Suite) -> N
     outputs.add_figure(
         "full/full_variability_panel",
         "Full: how ranks depend on the datasets",
-        variability_figure(ranks, agreement, spread, full.looks),
+        partial(variability_figure, ranks, agreement, spread, full.looks),
         "" if ranks.empty else slopes,
         "" if spread.empty else cells,
         core.note if core else "",
