@@ -1,6 +1,8 @@
 """Reads the runs of an experiment as a score table."""
 
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -12,6 +14,7 @@ from cortally.tracking.schema import Kind, Tag, metric_name
 from cortally.tracking.search import StoredRun, runs_by_key, search_runs
 from cortally.tracking.store import Store
 
+Row = dict[str, Any]
 _IDENTITY = (
     *("task", "dataset", "model", "seed", "fold", "recording"),
     *("train_fraction", "protocol", "config", "source"),
@@ -37,13 +40,15 @@ def read_runs(
         raise InputError(unknown("split", split, ["test", "val"]))
     if fields and (metric or split == "val"):
         raise InputError("With mapped runs, choose the metric and split as score=metrics.NAME.")
+    # Runs become rows as they arrive: 50,000 of them, held whole, would fill 200 MB.
+    runs: Iterator[StoredRun]
     if keys is None:
-        runs = _without_controls(list(search_runs(store, filter, tagged=not fields)), filter)
+        runs = _without_controls(search_runs(store, filter, tagged=not fields), filter)
     else:
-        runs = [found[0] for found in runs_by_key(store, set(keys)).values()]
+        runs = (found[0] for found in runs_by_key(store, set(keys)).values())
     if split == "val":
         runs = _with_validation(runs)
-    if not runs:
+    if (first := next(runs, None)) is None:
         remedy = (
             ". Make some with 'cortally run', choose another with --experiment, or give your own "
             f"runs the tags {listing(REQUIRED_TAGS)}."
@@ -52,61 +57,96 @@ def read_runs(
             f"The experiment {store.experiment!r} has no finished runs with scores"
             + (f" that match the filter {filter!r}. Loosen it." if filter else remedy)
         )
-    logged = {metric_name(key) for run in runs for key in run.metrics}
-    if isinstance(metric, str) and metric_name(metric) not in logged:
-        raise InputError(unknown("metric", metric, logged))
-    rows = _mapped(runs, fields, store) if fields else [tagged_row(r, metric, split) for r in runs]
-    table = pd.DataFrame(_earliest(rows))
+    runs = chain([first], runs)
+    rows = _mapped(runs, fields, store) if fields else _tagged(runs, metric, split)
+    table = pd.DataFrame(_by_column(_earliest(rows)))
     unused = [name for name in table if name != "score" and table[name].isna().all()]
     return tidy(table.drop(columns=unused)).reset_index(drop=True)
 
 
-def _without_controls(runs: list[StoredRun], filter: str | None) -> list[StoredRun]:
-    kept = [run for run in runs if Tag.CONTROL not in run.tags or Tag.CONTROL in (filter or "")]
-    if len(kept) < len(runs):
+def _without_controls(runs: Iterable[StoredRun], filter: str | None) -> Iterator[StoredRun]:
+    n_controls = 0
+    for run in runs:
+        if Tag.CONTROL not in run.tags or Tag.CONTROL in (filter or ""):
+            yield run
+        else:
+            n_controls += 1
+    if n_controls:
         warn(
-            f"Left out {counted(len(runs) - len(kept), 'run')} on shuffled labels. The filter "
+            f"Left out {counted(n_controls, 'run')} on shuffled labels. The filter "
             f"\"tags.`{Tag.CONTROL}` = 'shuffled_labels'\" selects them."
         )
-    return kept
 
 
-def _with_validation(runs: list[StoredRun]) -> list[StoredRun]:
+def _with_validation(runs: Iterable[StoredRun]) -> Iterator[StoredRun]:
     warn("These are validation scores. They chose each network's epoch, so do not report them.")
-    kept = [run for run in runs if run.tags.get(Tag.KIND) != Kind.IMPORT]
-    if runs and not kept:
+    n_runs = n_imported = 0
+    for run in runs:
+        n_runs += 1
+        if run.tags.get(Tag.KIND) == Kind.IMPORT:
+            n_imported += 1
+        else:
+            yield run
+    if n_imported == n_runs > 0:
         raise InputError("All these runs are imported test scores, so use --split test.")
-    if len(kept) < len(runs):
-        warn(f"Left out {counted(len(runs) - len(kept), 'imported score')}, which are test scores.")
-    return kept
+    if n_imported:
+        warn(f"Left out {counted(n_imported, 'imported score')}, which are test scores.")
 
 
-def _mapped(runs: list[StoredRun], fields: Mapping[str, str], store: Store) -> list[dict[str, Any]]:
-    rows = [row for run in runs if (row := mapped_row(run, fields, store.experiment))]
+def _tagged(
+    runs: Iterable[StoredRun], metric: str | Mapping[str, str] | None, split: str
+) -> Iterator[Row]:
+    keys: set[str] = set()
+    for run in runs:
+        keys.update(run.metrics)
+        yield tagged_row(run, metric, split)
+    logged = set(map(metric_name, keys))
+    if isinstance(metric, str) and metric_name(metric) not in logged:
+        raise InputError(unknown("metric", metric, logged))
+
+
+def _mapped(runs: Iterable[StoredRun], fields: Mapping[str, str], store: Store) -> Iterator[Row]:
+    logged: set[str] = set()
+    n_runs = n_lacking = 0
+    for run in runs:
+        n_runs += 1
+        if row := mapped_row(run, fields, store.experiment):
+            yield row
+        else:
+            n_lacking += 1
+            logged |= {f"params.{key}" for key in run.params}
+            logged |= {f"metrics.{key}" for key in run.metrics}
     wanted = listing({"model": Tag.MODEL, "score": Tag.METRIC, **fields}.values())
-    if not rows:
-        logged = {f"params.{key}" for run in runs for key in run.params}
-        logged |= {f"metrics.{key}" for run in runs for key in run.metrics}
+    if n_lacking == n_runs:
         raise InputError(
             f"No finished run of {store.experiment!r} has all of {wanted}. Map model and score to "
             f"what they have: {listing(sorted(logged), limit=20)}."
         )
-    if len(rows) < len(runs):
-        warn(f"Left out {counted(len(runs) - len(rows), 'run')} without one of {wanted}.")
-    return rows
+    if n_lacking:
+        warn(f"Left out {counted(n_lacking, 'run')} without one of {wanted}.")
 
 
-def _earliest(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _earliest(rows: Iterable[Row]) -> Iterator[Row]:
     """Rows without a seed are not known to be repeats, so they all stay."""
-    first: dict[tuple[Any, ...], dict[str, Any]] = {}
+    seen: set[tuple[Any, ...]] = set()
     later = []
     for row in rows:
         identity = (*map(row.get, _IDENTITY), row["run_id"] if row["seed"] is None else None)
-        if first.setdefault(identity, row) is not row:
+        if identity in seen:
             later.append(row["run_id"])
+        else:
+            seen.add(identity)
+            yield row
     if later:
         warn(
             f"Left out {counted(len(later), 'run')} with the task, dataset, model and seed of an "
             f"earlier one: {listing(later, limit=3)}. To count one, delete the earlier run."
         )
-    return list(first.values())
+
+
+def _by_column(rows: Iterable[Row]) -> dict[str, list[Any]]:
+    columns = defaultdict(list)
+    for row in rows:
+        for name, value in row.items():
+            columns[name].append(value)
+    return columns
