@@ -46,6 +46,7 @@ def private_folders(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CORTALLY_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+        patch.setenv("CORTALLY_STATE", str(tmp_path_factory.mktemp("state")))
         yield
 
 

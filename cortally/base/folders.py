@@ -14,6 +14,12 @@ def config_folder() -> Path:
     return _user_folder("XDG_CONFIG_HOME", ".config")
 
 
+def state_folder(name: str) -> Path:
+    """Return a folder in ``CORTALLY_STATE``, which unlike the cache must not be wiped."""
+    root = _from_variable("CORTALLY_STATE") or _user_folder("XDG_STATE_HOME", ".local/state")
+    return root.absolute() / name
+
+
 def data_folder(given: str | Path | None) -> Path | None:
     """Return the folder of recordings that the user named, here or in ``CORTALLY_DATA``."""
     return Path(given).expanduser() if given else _from_variable("CORTALLY_DATA")

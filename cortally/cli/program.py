@@ -78,6 +78,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except Exception as error:
         if "traceback" in args:
             sys.excepthook(type(error), error, error.__traceback__)
+        if type(error).__module__ == "mlflow.exceptions":
+            from cortally.tracking.failures import store_failure
+
+            return _fail(str(store_failure(error, "A request to the tracking store failed")), 1)
         if isinstance(error, CortallyError):
             return _fail(str(error), error.exit_status)
         return _fail(f"{describe(error)}\nAdd --traceback to see where it happened.", 1)

@@ -1,14 +1,18 @@
 """Trains the jobs that have no finished run. One failure does not stop the rest."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
-from cortally.base.errors import collect_notes, counted, describe, listing, warn
+from cortally.base.errors import StoreError, collect_notes, counted, describe, listing, warn
 from cortally.base.terminal import say
 from cortally.mlproject.data import Windows, load_windows
 from cortally.mlproject.plan import Job
 from cortally.mlproject.train import Measured, Outcome, advice, train
-from cortally.tracking.connection import connect
+from cortally.tracking.channels import Direct
+from cortally.tracking.durable import UNDELIVERED
+from cortally.tracking.recovery import await_delivery, delivery_wait
+from cortally.tracking.rivals import state_of_key
 from cortally.tracking.schema import Stage, Tag, metric_key
 from cortally.tracking.search import StoredRun, runs_by_key
 from cortally.tracking.store import Store
@@ -44,34 +48,64 @@ class Sweep:
     def run(self, *, parent: str | None = None, adopt: str | None = None) -> None:
         """Train the prepared jobs in new runs under ``parent``, or the only one in ``adopt``."""
         pending = [job for job in self.jobs if job.key in self._windows]
-        self.outcomes += [self._reuse(job) for job in self.jobs if job.key not in self._windows]
+        done = [job for job in self.jobs if job.key not in self._windows]
+        self.outcomes += [self._reuse(job, self._earlier[job.key][0]) for job in done]
         say(f"{counted(len(pending), 'run')} to train, {len(self.outcomes):,} already finished.")
+        delivery_wait()  # A bad setting is refused before the training.
+        replaced = {key: [run.run_id for run in runs] for key, runs in self._earlier.items()}
+        store = replace(self.store, replaced=replaced)
         fits: dict[tuple[str, str], Measured] = {}
-        for number, job in enumerate(pending, 1):
+        for number, (job, finished) in enumerate(self._in_turn(pending), 1):
             place = f"[{number}/{len(pending)}] {job}"
+            if finished:
+                self.outcomes.append(self._reuse(job, finished))
+                say(f"{place}: finished by another process.")
+                continue
             try:
                 windows = self._windows[job.key]
                 outcome = train(
-                    job, windows, self.store, parent=parent, adopt=adopt, fast=self.fast, fits=fits
+                    job, windows, store, parent=parent, adopt=adopt, fast=self.fast, fits=fits
                 )
+            except StoreError:  # The store refuses, and would refuse the rest too.
+                raise
             except Exception as error:  # A user's model can raise anything.
-                connect(
-                    self.store.uri, create=False
-                )  # With the store gone, the rest would fail too.
                 self.failures.append((job, error))
                 say(f"{place}: failed. {describe(error)}")
                 continue
             self.outcomes.append(outcome)
-            for old in self._earlier.get(job.key, []):
-                RunWriter(self.store, old.run_id).log(tags={Tag.SUPERSEDED_BY: outcome.run_id})
             remark = " (did not beat chance)" if outcome.at_chance else ""
             say(f"{place}: {job.problem.task.metric} {outcome.score:.3f}{remark}")
+        self._settle()
         self._advise()
 
-    def _reuse(self, job: Job) -> Outcome:
-        run = self._earlier[job.key][0]
+    def _in_turn(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, StoredRun | None]]:
+        """Yield each job, with its run if another process has finished it by now.
+
+        A job that another process is at goes last. It is not waited for: that one may be dead.
+        """
+        queue = deque((job, False) for job in jobs)
+        while queue:
+            job, put_off = queue.popleft()
+            finished, running = (None, False) if self.force else state_of_key(self.store, job.key)
+            if running and not finished and not put_off:
+                queue.append((job, True))
+            else:
+                yield job, finished
+
+    def _settle(self) -> None:
+        """See that the store holds every result, and learn the IDs of those that came late."""
+        await_delivery(self.store.client, self.store.uri, {o.job.key for o in self.outcomes})
+        if late := {o.job.key for o in self.outcomes if o.run_id.startswith(UNDELIVERED)}:
+            with collect_notes(quiet=True):
+                found = runs_by_key(self.store, late)
+            self.outcomes = [
+                replace(o, run_id=found[o.job.key][0].run_id) if o.job.key in found else o
+                for o in self.outcomes
+            ]
+
+    def _reuse(self, job: Job, run: StoredRun) -> Outcome:
         if Tag.FLOOR_ONLY in run.tags and not job.floor_only:
-            self.store.client.delete_tag(run.run_id, str(Tag.FLOOR_ONLY))
+            Direct(self.store, run.run_id).remove_tag(Tag.FLOOR_ONLY)
         headline = metric_key(Stage.TEST, job.problem.task.metric)
         if run.tags[Tag.METRIC] != headline:
             RunWriter(self.store, run.run_id).complete(headline)

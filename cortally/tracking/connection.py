@@ -1,13 +1,21 @@
 """Decides which tracking store is meant, and fails quickly if it cannot be reached."""
 
 import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path
 
 import mlflow
 import requests
 from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
+from mlflow.utils.credentials import get_default_host_creds
+from mlflow.utils.rest_utils import http_request
 
-from cortally.base.errors import InputError, StoreError, redacted
+from cortally.base.errors import CortallyError, InputError, StoreError, redacted
+from cortally.tracking.failures import StoreAwayError, address
 from cortally.tracking.schema import DEFAULT_TRACKING_URI
 
 _SQLITE = "sqlite:///"
@@ -47,40 +55,69 @@ def connect(uri: str, *, create: bool) -> MlflowClient:
         raise InputError(
             f"{uri!r} is not a tracking URI. Use sqlite:///path/to/mlflow.db or http://host:port."
         )
-    try:
-        if is_server(uri):
-            _probe_server(uri)
-        elif re.match(r"(postgresql|mysql|mssql)\b", uri):
-            _probe_database(uri)
+    if is_server(uri):
+        probe(uri)
+    with _opening(uri):
+        if file or _is_database_server(uri):
+            from cortally.tracking.database import prepare_database
+
+            prepare_database(uri, file)
         return MlflowClient(uri)
-    except StoreError:
+
+
+def probe(uri: str) -> float:
+    """Check once, without retries, that the store answers. Return the time by its clock."""
+    if is_server(uri):
+        return _probe_server(uri)
+    if not _is_database_server(uri):
+        return time.time()
+    from cortally.tracking.database import database_time
+
+    with _opening(uri):
+        return database_time(uri)
+
+
+def _is_database_server(uri: str) -> bool:
+    return bool(re.match(r"(postgresql|mysql|mssql)\b", uri))
+
+
+@contextmanager
+def _opening(uri: str) -> Iterator[None]:
+    try:
+        yield
+    except CortallyError:
         raise
     except Exception as error:  # Each database driver has its own exceptions.
         cause = redacted(str(error)).strip().partition("\n")[0].rstrip(".")
-        raise StoreError(
-            f"Cannot open the tracking store {redacted(uri)}: {cause}. Check --tracking-uri or "
+        raise StoreAwayError(
+            f"Cannot open the tracking store {address(uri)}: {cause}. Check --tracking-uri or "
             "MLFLOW_TRACKING_URI."
         ) from error
 
 
-def _probe_server(uri: str) -> None:
+def _probe_server(uri: str) -> float:
     try:
-        status = requests.get(f"{uri.rstrip('/')}/health", timeout=_TIMEOUT_S).status_code
-    except requests.exceptions.SSLError:
-        return  # It answers, and MLflow's client has its own certificate settings.
-    except requests.RequestException as error:
-        cause = "no answer" if isinstance(error, requests.Timeout) else "no connection"
+        answer = http_request(
+            get_default_host_creds(uri),
+            "/health",
+            "GET",
+            max_retries=0,
+            timeout=_TIMEOUT_S,
+            raise_on_status=False,
+        )
+    except MlflowException as error:
+        if isinstance(error.__context__, requests.exceptions.SSLError):
+            raise StoreError(
+                f"Cannot make a secure connection to {address(uri)}. Check that it is https, and "
+                "name a private authority's certificate in MLFLOW_TRACKING_SERVER_CERT_PATH."
+            ) from error
+        cause = "no answer" if "timed out" in str(error) else "no connection"
     else:
-        if status < 500:
-            return
-        cause = f"status {status}"
-    raise StoreError(
-        f"Cannot reach the MLflow server at {redacted(uri)} ({cause}). Start it, or correct "
+        if answer.status_code < 500:
+            date = parsedate_tz(answer.headers.get("Date", ""))
+            return mktime_tz(date) if date else time.time()
+        cause = f"status {answer.status_code}"
+    raise StoreAwayError(
+        f"Cannot reach the MLflow server at {address(uri)} ({cause}). Start it, or correct "
         "--tracking-uri or MLFLOW_TRACKING_URI."
     )
-
-
-def _probe_database(uri: str) -> None:
-    from sqlalchemy import NullPool, create_engine
-
-    create_engine(uri, poolclass=NullPool).connect().close()

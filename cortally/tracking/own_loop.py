@@ -10,13 +10,14 @@ import numpy as np
 
 from cortally.base.errors import InputError, unknown
 from cortally.base.hashing import hash_json
+from cortally.tracking.active import as_active_run
 from cortally.tracking.environment import describe_environment
 from cortally.tracking.predictions import Predictions, store_predictions
 from cortally.tracking.pseudonyms import pseudonyms
 from cortally.tracking.schema import Artifact, Kind, Stage, Tag, metric_key, metric_name
 from cortally.tracking.store import open_store
 from cortally.tracking.user_arrays import as_array, as_names, as_probabilities, as_targets
-from cortally.tracking.writer import RunWriter, as_active_run, open_run
+from cortally.tracking.writer import RunWriter, open_run
 
 
 class Run:
@@ -165,7 +166,7 @@ def start_run(
         Tag.CONFIG: hash_json(settings) if settings else None,
         Tag.MODALITY: modality or (prefix if prefix in ("eeg", "meg", "fmri") else None),
     }
-    store = open_store(experiment, tracking_uri, create=True)
+    store = open_store(experiment, tracking_uri, create=True, even_if_away=True)
     with (
         open_run(store, f"{model} {dataset} seed {seed}", Kind.TRAIN, tags) as writer,
         as_active_run(writer),

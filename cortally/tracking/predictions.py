@@ -49,7 +49,7 @@ def store_predictions(run: RunWriter, predictions: Predictions) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, Artifact.PREDICTIONS)
         np.savez_compressed(path, **arrays)
-        run.store.client.log_artifact(run.run_id, str(path))
+        run.log_file(path)
     counts = sorted(int(n) for n in np.bincount(predictions.y_true) if n)
     run.log(tags={Tag.TEST_SET: hash_json(counts)[:16]})
     run.log_json(

@@ -48,6 +48,7 @@ class Tag(StrEnum):
     SUPERSEDED_BY = "cortally.superseded_by"
     SAME_AS = "cortally.same_as"
     ERROR = "cortally.error"
+    HEARTBEAT = "cortally.heartbeat"
     INPUTS = "cortally.inputs"
     PARENT = "mlflow.parentRunId"
     DESCRIPTION = "mlflow.note.content"
@@ -67,6 +68,10 @@ class Kind(StrEnum):
 
 
 SCORED_KINDS = (Kind.TRAIN, Kind.IMPORT, Kind.SCORE)
+# Written in a moment, and made again by repeating the command.
+BRIEF_KINDS = (Kind.IMPORT, Kind.SUMMARY)
+# Their children need their ID, so they cannot start while the store is away.
+PARENT_KINDS = (Kind.BENCHMARK, Kind.STUDY)
 
 
 class Artifact(StrEnum):

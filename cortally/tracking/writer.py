@@ -1,32 +1,42 @@
 """Writes one run, and ends it with a status that tells the truth."""
 
 import json
-import os
-import time
-from collections.abc import Iterator, Mapping
+import operator
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
 from typing import Any
 
-import mlflow
-from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
-from mlflow.exceptions import MlflowException
-from mlflow.tracking import fluent
 from mlflow.tracking.context.registry import resolve_tags
 
-from cortally.base.errors import TrainingError
-from cortally.tracking.schema import PARAM_PREFIX, SCHEMA_VERSION, Kind, Tag
+from cortally.base.errors import InputError, TrainingError
+from cortally.tracking.channels import Channel, Direct
+from cortally.tracking.durable import Durable
+from cortally.tracking.failures import address
+from cortally.tracking.outbox import Parcel, Record, Status, now_ms
+from cortally.tracking.schema import BRIEF_KINDS, PARAM_PREFIX, SCHEMA_VERSION, Kind, Tag
+from cortally.tracking.sending import check_batch
 from cortally.tracking.store import Store
 
 Tags = Mapping[Tag, object]
 
 
-@dataclass(frozen=True)
 class RunWriter:
-    """An open run. Every write has reached the store when it returns."""
+    """A run to write to.
 
-    store: Store
-    run_id: str
+    Made from a run's ID, each write has reached the store when it returns. From ``open_run``,
+    writes go in batches, and outlast a store that is away.
+    """
+
+    def __init__(self, store: Store, run: str | Channel) -> None:
+        self.store = store
+        self._channel = Direct(store, run) if isinstance(run, str) else run
+
+    @property
+    def run_id(self) -> str:
+        """MLflow's ID, or a stand-in while the store has been away since the run began."""
+        return self._channel.run_id
 
     def log(
         self,
@@ -36,92 +46,105 @@ class RunWriter:
         tags: Tags | None = None,
         step: int = 0,
     ) -> None:
-        """Log in one batch. Params get cortally's prefix; a value of None is left out."""
-        now = int(time.time() * 1000)
-        self.store.client.log_batch(
-            self.run_id,
-            metrics=[Metric(k, float(v), now, step) for k, v in (metrics or {}).items()],
-            params=[Param(PARAM_PREFIX + k, v) for k, v in _texts(params or {}).items()],
-            tags=[RunTag(k, v) for k, v in _texts(tags or {}).items()],
-            synchronous=True,
-        )
+        """Log values. Params get cortally's prefix; a value of None is left out."""
+        now = now_ms()
+        points = [(k, float(v), now, _whole(step)) for k, v in (metrics or {}).items()]
+        prefixed = {PARAM_PREFIX + k: v for k, v in _texts(params or {}).items()}
+        batch = (points, prefixed, _texts(tags or {}))
+        check_batch(*batch)
+        self._channel.add_values(*batch)
 
     def log_json(self, name: str, value: object) -> None:
         """Store ``value`` as a JSON artifact."""
-        self.store.client.log_text(self.run_id, json.dumps(value, indent=2), str(name))
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, PurePosixPath(name).name)
+            path.write_text(json.dumps(value, indent=2), encoding="utf-8")
+            self._channel.add_files({str(name): path})
+
+    def log_file(self, path: Path, into: str = "") -> None:
+        """Store a file under its own name, in the artifact folder ``into``. It may then go."""
+        self._log_files([path], path.parent, into)
+
+    def log_folder(self, folder: Path, into: str = "") -> None:
+        """Do the same for all files in a folder, and in those below it."""
+        self._log_files([p for p in sorted(folder.rglob("*")) if p.is_file()], folder, into)
 
     def log_dataset(self, name: str, digest: str, about: Mapping[str, object]) -> None:
         """Record the dataset as an MLflow input: its name and hash, never its content."""
-        dataset = Dataset(name, digest[:36], "code", json.dumps({"tags": about}))
-        context = InputTag("mlflow.data.context", "training")
-        inputs = [DatasetInput(dataset, [context])]
-        try:
-            self.store.client.log_inputs(self.run_id, inputs)
-        except MlflowException:
-            # Two runs that are the first to use a dataset race to create it; now it exists.
-            self.store.client.log_inputs(self.run_id, inputs)
+        self._channel.add_dataset((name, digest[:36], json.dumps({"tags": about})))
 
     def complete(self, headline_key: str) -> None:
         """Mark the run as holding all of its results. Nothing may be logged after this."""
         self.log(tags={Tag.METRIC: headline_key})
+
+    def _log_files(self, paths: Sequence[Path], root: Path, into: str) -> None:
+        names = (PurePosixPath(into, *path.relative_to(root).parts) for path in paths)
+        self._channel.add_files(dict(zip(map(str, names), paths, strict=True)))
 
 
 @contextmanager
 def open_run(
     store: Store, name: str, kind: Kind, tags: Tags | None = None, *, adopt: str | None = None
 ) -> Iterator[RunWriter]:
-    """Start a run, or take over the run ``adopt``. It ends FINISHED, FAILED or KILLED."""
-    every = {Tag.SCHEMA: SCHEMA_VERSION, Tag.KIND: kind, **(tags or {})}
-    client = store.client
-    if adopt:
-        run = RunWriter(store, adopt)
-    else:
-        created = client.create_run(
-            store.experiment_id, tags=resolve_tags(_texts(every)), run_name=name
-        )
-        run = RunWriter(store, created.info.run_id)
-    try:
-        if adopt:
-            client.update_run(adopt, name=name)
-            run.log(tags=every)
-        yield run
-    except BaseException as error:
-        # Other messages may hold file names, which can identify patients.
-        cause = str(error)[:1000] if isinstance(error, TrainingError) else type(error).__name__
-        status = "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED"
-        with suppress(Exception):  # The first error is the one to report.
-            client.set_terminated(run.run_id, status)
-            run.log(tags={Tag.ERROR: cause})
-        raise
-    client.set_terminated(run.run_id)
+    """Start a run, or take over the run ``adopt``. It ends FINISHED, FAILED or KILLED.
+
+    Log a file before any long work: a process's first is sent at once, to prove that files can
+    be stored. A result that the store is not there to take is kept on disk.
+    """
+    every = _texts({Tag.SCHEMA: SCHEMA_VERSION, Tag.KIND: kind, **(tags or {})})
+    every = every if adopt else resolve_tags(every)
+    check_batch([], {}, every)
+    if kind in BRIEF_KINDS and not adopt:
+        with _ending(Direct.create(store, name, every)) as channel:
+            yield RunWriter(store, channel)
+        return
+    record = Record(
+        store=address(store.uri),
+        experiment=store.experiment,
+        name=name,
+        run_id=adopt,
+        tags=every,
+        supersedes=list(store.replaced.get(every.get(Tag.KEY, ""), ())),
+    )
+    parcel = Parcel.new()
+    durable = Durable(store, parcel, record)
+    with parcel.held(), _ending(durable):
+        durable.start()
+        yield RunWriter(store, durable)
 
 
 @contextmanager
-def as_active_run(run: RunWriter) -> Iterator[None]:
-    """Make this the run of MLflow's fluent calls, and restore the caller's settings after."""
-    previous_uri = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
-    variables = {n: os.environ.get(n) for n in ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_ID")}
-    if previous_uri == variables["MLFLOW_TRACKING_URI"]:
-        previous_uri = None  # The variable decides, and must be able to change it later.
-    # MLflow refuses to resume a run outside the chosen experiment, and has no call to unchoose.
-    previous_experiment = fluent._active_experiment_id
+def _ending(channel: Channel) -> Iterator[Channel]:
     try:
-        mlflow.set_tracking_uri(run.store.uri)
-        fluent._active_experiment_id = None
-        with mlflow.start_run(run_id=run.run_id, nested=True):
-            yield
-    finally:
-        fluent._active_experiment_id = previous_experiment
-        mlflow.set_tracking_uri(previous_uri)  # type: ignore[arg-type]
-        for name, value in variables.items():
-            os.environ.pop(name, None)
-            if value is not None:
-                os.environ[name] = value
+        yield channel
+    except BaseException as error:
+        # Other messages may hold file names, which can identify patients.
+        cause = str(error)[:1000] if isinstance(error, TrainingError) else type(error).__name__
+        status: Status = "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED"
+        with suppress(Exception):  # The first error is the one to report.
+            channel.end(status, _texts({Tag.ERROR: cause}))
+        raise
+    channel.end("FINISHED", {})
+
+
+def _whole(step: Any) -> int:
+    try:
+        whole = int(step) if isinstance(step, float) and step.is_integer() else operator.index(step)
+    except TypeError:
+        whole = None
+    if whole is None or abs(whole) >= 2**63:
+        raise InputError(f"step must be a whole number that fits 64 bits, not {step!r}.")
+    return whole
 
 
 def _texts(values: Mapping[Any, object]) -> dict[str, str]:
     return {
-        str(key): str(value).lower() if isinstance(value, bool) else str(value)
+        str(key): str(value).lower() if isinstance(value, bool) else _storable(str(value))
         for key, value in values.items()
         if value is not None
     }
+
+
+def _storable(text: str) -> str:
+    """PostgreSQL refuses NUL, and nothing takes the stray bytes of a file name."""
+    return text.replace("\0", "\\x00").encode(errors="backslashreplace").decode()

@@ -15,6 +15,7 @@ from cortally.analysis.summary import Summary, summarize
 from cortally.base.errors import InputError
 from cortally.report.tables import markdown_text, to_markdown
 from cortally.stats.units import group_datasets, group_means
+from cortally.tracking.channels import Direct
 from cortally.tracking.schema import BENCHMARK_RUN_NAME, SCHEMA_VERSION, Kind, Tag, named_key
 from cortally.tracking.search import complete_filter, members_filter
 from cortally.tracking.store import open_store
@@ -36,7 +37,7 @@ def write_benchmark_run(run_id: str, request: Request) -> EvaluationResult:
         outputs.write_files(files, request.output)
     with tempfile.TemporaryDirectory() as folder:
         outputs.write_files(files, Path(folder))
-        run.store.client.log_artifacts(run_id, folder)
+        run.log_folder(Path(folder))
 
     sources = summary.leaderboard.set_index("model").get("source", {})
     metrics: dict[str, float] = {}
@@ -69,7 +70,7 @@ def _claim(run: RunWriter) -> None:
     if Tag.KIND not in tags:
         run.log(tags={Tag.SCHEMA: SCHEMA_VERSION, Tag.KIND: Kind.BENCHMARK})
         if _GENERATED_NAME.fullmatch(stored.info.run_name or ""):
-            run.store.client.update_run(run.run_id, name=BENCHMARK_RUN_NAME)
+            Direct(run.store, run.run_id).rename(BENCHMARK_RUN_NAME)
 
 
 def _metrics_by_model(request: Request, summary: Summary) -> dict[str, dict[str, float]]:

@@ -1,0 +1,174 @@
+"""Brings a store up to date with a run's record. Any step may be interrupted and repeated."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
+
+from cortally.base.errors import StoreError
+from cortally.tracking import heartbeat
+from cortally.tracking.contact import contact_with
+from cortally.tracking.experiments import named_experiment
+from cortally.tracking.failures import StoreAwayError
+from cortally.tracking.outbox import Parcel, Record
+from cortally.tracking.schema import Tag
+from cortally.tracking.sending import send_batch, send_dataset, send_files
+
+
+@dataclass
+class _Sent:
+    """What the store has confirmed. Another process starts again from nothing."""
+
+    n_metrics: int = 0
+    n_datasets: int = 0
+    n_files: int = 0
+    params: dict[str, str] = field(default_factory=dict)
+    tags: dict[str, str] = field(default_factory=dict)
+
+
+class Delivery:
+    """One run's way to its store. The record may grow while it is being sent.
+
+    ``experiment_id`` is given for a new record, whose run nobody can have created yet.
+    """
+
+    def __init__(
+        self,
+        client: MlflowClient,
+        uri: str,
+        parcel: Parcel,
+        record: Record,
+        experiment_id: str | None = None,
+    ) -> None:
+        self.contact = contact_with(uri)
+        self._client, self._parcel, self._record = client, parcel, record
+        self._experiment_id = experiment_id
+        self._sent = _Sent()
+        self._doing = f"write to the experiment {record.experiment!r}"
+
+    def start(self) -> None:
+        """Create the run, or take over the one that the record names."""
+        with self.contact.attempt(self._doing):
+            if run_id := self._record.run_id:
+                self._client.update_run(run_id, name=self._record.name)
+                self._send_values(run_id, self._beat())
+            else:
+                self._run_id()
+
+    def send_files(self) -> None:
+        """Send the files that are new."""
+        with self.contact.attempt(self._doing):
+            self._send_files(self._run_id())
+
+    def update(self) -> None:
+        """Send a heartbeat, and all that is new."""
+        with self.contact.attempt(self._doing):
+            run_id = self._run_id()
+            self._send_values(run_id, self._beat())
+            heartbeat.revive(self._client, run_id)
+            self._send_files(run_id)
+
+    def finish(self) -> None:
+        """Send the rest, and the status. A result whose run has gone gets a new one."""
+        try:
+            self._finish()
+        except StoreAwayError:
+            raise
+        except StoreError:
+            if self._record.status != "FINISHED" or not self._has_gone():
+                raise
+            self._record.run_id, self._sent = None, _Sent()
+            self._finish()
+
+    def _finish(self) -> None:
+        record, client = self._record, self._client
+        with self.contact.attempt(self._doing):
+            run_id = self._run_id()
+            if record.status == "FINISHED":
+                self._send_files(run_id)
+                headline = record.tags.get(Tag.METRIC)
+                self._send_values(run_id, {str(Tag.METRIC): headline} if headline else {})
+                client.set_terminated(run_id, record.status, record.end_time)
+                self._supersede(run_id)
+            else:
+                self._send_values(run_id, {})
+                client.set_terminated(run_id, record.status, record.end_time)
+                if record.experiment in self.contact.took_artifacts:
+                    with suppress(StoreError):  # They are no result.
+                        self._send_files(run_id)
+            heartbeat.tidy_ended(client, run_id)
+
+    def _run_id(self) -> str:
+        record, client = self._record, self._client
+        if record.run_id:
+            return record.run_id
+        # After one request to create the run, it may exist although no answer came.
+        experiment_id, self._experiment_id, run = self._experiment_id, None, None
+        if experiment_id is None:
+            found = named_experiment(client, self.contact.uri, record.experiment, create=True)
+            experiment_id = found.experiment_id
+            run = heartbeat.run_of_token(client, experiment_id, self._parcel.token)
+        if run is None:
+            tags = self._open_tags()
+            run = client.create_run(
+                experiment_id, record.start_time, tags | self._beat(), record.name
+            )
+            self._sent.tags = tags
+        record.run_id = run.info.run_id
+        self._parcel.save(record)
+        return run.info.run_id
+
+    def _send_values(self, run_id: str, last_tags: dict[str, str]) -> None:
+        record, sent = self._record, self._sent
+        for entry in record.datasets[sent.n_datasets :]:
+            send_dataset(self._client, run_id, entry)
+            sent.n_datasets += 1
+        points, params, tags = (
+            record.metrics[sent.n_metrics :],
+            dict(record.params),
+            self._open_tags(),
+        )
+        new_params, new_tags = _changed(params, sent.params), _changed(tags, sent.tags)
+        send_batch(self._client, run_id, points, new_params, new_tags | last_tags)
+        sent.n_metrics, sent.params, sent.tags = sent.n_metrics + len(points), params, tags
+
+    def _send_files(self, run_id: str) -> None:
+        if names := self._record.files[self._sent.n_files :]:
+            send_files(self._client, run_id, {name: self._parcel.file(name) for name in names})
+            self._sent.n_files += len(names)
+            self.contact.took_artifacts.add(self._record.experiment)
+
+    def _supersede(self, run_id: str) -> None:
+        for old in self._record.supersedes:
+            try:
+                self._client.set_tag(old, str(Tag.SUPERSEDED_BY), run_id, synchronous=True)
+            except MlflowException:
+                if _is_active(self._client, old):
+                    raise
+
+    def _has_gone(self) -> bool:
+        with self.contact.attempt(self._doing):
+            run_id = self._record.run_id
+            return run_id is not None and not _is_active(self._client, run_id)
+
+    def _open_tags(self) -> dict[str, str]:
+        """The tag that marks a run as complete is held back until all else has arrived."""
+        return {tag: value for tag, value in dict(self._record.tags).items() if tag != Tag.METRIC}
+
+    def _beat(self) -> dict[str, str]:
+        return {str(Tag.HEARTBEAT): heartbeat.beat(self._parcel.token, self.contact.now())}
+
+
+def _changed(values: dict[str, str], sent: dict[str, str]) -> dict[str, str]:
+    return {key: value for key, value in values.items() if sent.get(key) != value}
+
+
+def _is_active(client: MlflowClient, run_id: str) -> bool:
+    """A run can be deleted, or be lost with a database that is restored from a backup."""
+    try:
+        return client.get_run(run_id).info.lifecycle_stage == "active"
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+            raise
+        return False

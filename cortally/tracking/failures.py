@@ -1,0 +1,101 @@
+"""Tells a store that is away from one that refuses, and says what to do about either."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import requests
+from mlflow.exceptions import MlflowException
+
+from cortally.base.errors import CortallyError, StoreError, describe, redacted
+
+_TRY_AGAIN = (408, 429)
+_S3_LOGIN = re.compile(
+    "Credentials?(Retrieval)?Error|ProfileNotFound|AccessDenied|InvalidAccessKeyId|"
+    "SignatureDoesNotMatch|ExpiredToken|InvalidToken"
+)
+
+
+class StoreAwayError(StoreError):
+    """The store did not answer or broke down, so a later try may work."""
+
+
+def address(uri: str) -> str:
+    """Return a store's URI without the parts that can hold a password."""
+    return redacted(uri).partition("?")[0].rstrip("/")
+
+
+@contextmanager
+def explained(uri: str, doing: str) -> Iterator[None]:
+    """Turn MLflow's errors into cortally's. ``doing`` completes 'Cannot …'."""
+    try:
+        yield
+    except (MlflowException, requests.RequestException) as error:
+        raise store_failure(error, f"Cannot {doing} at {address(uri)}") from error
+
+
+def store_failure(error: Exception, what: str) -> StoreError:
+    """Add the cause and the remedy to ``what``, which says what could not be done."""
+    status = _status(error)
+    if status == 401:
+        return StoreError(
+            f"{what}: the login is missing or wrong. Set MLFLOW_TRACKING_USERNAME and "
+            "MLFLOW_TRACKING_PASSWORD, or MLFLOW_TRACKING_TOKEN."
+        )
+    if status == 403 and "Invalid Host header" in str(error):
+        return StoreError(
+            f"{what}: the server does not answer to this host name. Use the one it was started "
+            "with, or add this one to its --allowed-hosts."
+        )
+    if status == 403:
+        return StoreError(
+            f"{what}: this login has no permission. Ask the server's admin for it, or use "
+            "another --experiment. With read access, 'cortally benchmark --no-log' makes a report."
+        )
+    if _is_refusal(status):
+        return StoreError(f"{what}: MLflow refused it. {describe(error)}")
+    return StoreAwayError(f"{what}: the store broke off. {describe(error)}")
+
+
+@contextmanager
+def artifacts_explained(location: str, doing: str) -> Iterator[None]:
+    """Do the same for a transfer of files. ``doing`` is 'store' or 'read'."""
+    try:
+        yield
+    except CortallyError:
+        raise
+    except Exception as error:  # Each kind of artifact store has its own exceptions.
+        raise _artifact_failure(error, redacted(location), doing) from error
+
+
+def _artifact_failure(error: Exception, location: str, doing: str) -> StoreError:
+    what, cause = f"Cannot {doing} artifacts at {location}", describe(error).rstrip(".")
+    if _is_refusal(_status(error)):
+        return store_failure(error, what)
+    if location.startswith(("mlflow-artifacts:", "http:", "https:")):
+        return StoreAwayError(
+            f"{what}: the server cannot reach its artifact store, or is away itself. Check both. "
+            f"{cause}."
+        )
+    remedy = (
+        "set AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and, outside AWS, MLFLOW_S3_ENDPOINT_URL"
+        if location.startswith("s3:")
+        else "give this machine access to that place"
+    )
+    refused = isinstance(error, PermissionError) or _S3_LOGIN.search(repr(error))
+    return (StoreError if refused else StoreAwayError)(
+        f"{what}: {cause}. In this experiment each client transfers its own files, so {remedy}. "
+        "Or use a new --experiment on a server that proxies artifacts."
+    )
+
+
+def _status(error: Exception) -> int:
+    if isinstance(error, MlflowException):
+        return error.get_http_status_code()
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        return error.response.status_code
+    return 500
+
+
+def _is_refusal(status: int) -> bool:
+    return 400 <= status < 500 and status not in _TRY_AGAIN

@@ -1,0 +1,169 @@
+"""Runs on their way to a store: a folder each, with ``run.json``, its files, and a lock.
+
+The process that writes or delivers a run holds its lock. The system frees it if that process dies.
+"""
+
+import os
+import shutil
+import socket
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from cortally.base.errors import StoreError
+from cortally.base.folders import state_folder
+
+Status = Literal["RUNNING", "FINISHED", "FAILED", "KILLED"]
+Point = tuple[str, float, int, int]  # Key, value, time and step.
+DatasetEntry = tuple[str, str, str]  # Name, digest and source.
+
+# Some network disks lock for each host alone, and some do not lock a process against itself.
+_held: set[Path] = set()
+
+
+def now_ms() -> int:
+    """Return the time as MLflow counts it."""
+    return int(time.time() * 1000)
+
+
+class Record(BaseModel):
+    """All of a run but its files. ``store`` is an address without credentials."""
+
+    model_config = ConfigDict(ser_json_inf_nan="constants", extra="forbid")
+
+    format: Literal[1] = 1
+    store: str
+    experiment: str
+    name: str
+    host: str = Field(default_factory=socket.gethostname)
+    start_time: int = Field(default_factory=now_ms)
+    end_time: int | None = None
+    status: Status = "RUNNING"
+    run_id: str | None = None
+    tags: dict[str, str] = {}
+    params: dict[str, str] = {}
+    metrics: list[Point] = []
+    datasets: list[DatasetEntry] = []
+    files: list[str] = []
+    supersedes: list[str] = []
+
+
+class Parcel:
+    """One run's folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.token = folder, folder.name
+        self._record = folder / "run.json"
+        self._saving = threading.Lock()
+
+    @classmethod
+    def new(cls) -> "Parcel":
+        """Make an empty one, which only its user can read."""
+        folder = state_folder("outbox") / uuid.uuid4().hex
+        with _writing(folder.parent):
+            folder.mkdir(mode=0o700, parents=True)
+        return cls(folder)
+
+    @contextmanager
+    def held(self, wait_s: float = 0) -> Iterator[bool]:
+        """Take the lock, and yield whether that worked. A parcel without a record is removed."""
+        lock = FileLock(self.folder / "lock")
+        if self.folder not in _held:
+            with suppress(Timeout, FileNotFoundError):
+                lock.acquire(timeout=wait_s)
+        if not lock.is_locked:
+            yield False
+            return
+        _held.add(self.folder)
+        try:
+            yield True
+        finally:
+            done = not self._record.exists()
+            lock.release()
+            _held.discard(self.folder)
+            if done:
+                shutil.rmtree(self.folder, ignore_errors=True)
+
+    def read(self) -> Record | None:
+        """Return the record, or None if there is none, yet or any longer."""
+        try:
+            return Record.model_validate_json(self._record.read_bytes())
+        except FileNotFoundError:
+            return None
+        except (OSError, ValidationError) as error:
+            raise StoreError(
+                f"Cannot read the undelivered run in {self.folder}. It is damaged, another "
+                "user's, or from a newer cortally. Update cortally, or delete that folder."
+            ) from error
+
+    def save(self, record: Record) -> None:
+        """Replace the record in one step that outlasts a loss of power."""
+        draft = self._record.with_suffix(".draft")
+        with self._saving, _writing(self.folder):
+            draft.write_text(record.model_dump_json(), encoding="utf-8")
+            _sync(draft)
+            draft.replace(self._record)
+            with suppress(OSError):  # Not every system can sync a folder.
+                _sync(self.folder, os.O_RDONLY)
+
+    def discard(self) -> None:
+        """Drop the record, so that the folder goes when its lock is released."""
+        self._record.unlink(missing_ok=True)
+
+    def file(self, name: str) -> Path:
+        """Return the copy of the artifact ``name``."""
+        return self.folder / "files" / name
+
+    def add_file(self, source: Path, name: str) -> None:
+        """Copy an artifact in. An earlier one of that name may be uploading, and stays whole."""
+        draft = self.folder / "file.draft"
+        with source.open("rb") as content, self._saving, _writing(self.folder):
+            with draft.open("wb") as copy:
+                shutil.copyfileobj(content, copy)
+            _sync(draft)
+            self.file(name).parent.mkdir(parents=True, exist_ok=True)
+            draft.replace(self.file(name))
+
+    def age_s(self) -> float:
+        """Return the time since it last changed."""
+        try:
+            return time.time() - self.folder.stat().st_mtime
+        except OSError:
+            return 0
+
+    def touch(self) -> None:
+        """Show that its run is alive."""
+        with suppress(OSError):
+            os.utime(self.folder)
+
+
+def parcels() -> list[Parcel]:
+    """Return those that this process is not working on, oldest first."""
+    folders = state_folder("outbox").glob("[0-9a-f]" * 32)
+    return sorted((Parcel(f) for f in folders if f not in _held), key=lambda p: -p.age_s())
+
+
+def _sync(path: Path, mode: int = os.O_RDWR) -> None:
+    descriptor = os.open(path, mode)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def _writing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StoreError(
+            f"Cannot write to {folder}, where a run is kept until the store has it: "
+            f"{error.strerror}. Make room, or set CORTALLY_STATE to another lasting folder."
+        ) from error

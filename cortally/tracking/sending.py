@@ -1,0 +1,67 @@
+"""The requests that write to a run. Each can be repeated without effect."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path, PurePosixPath
+
+from mlflow import MlflowClient
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
+from mlflow.exceptions import MlflowException
+from mlflow.utils.validation import MAX_ENTITIES_PER_BATCH, _validate_batch_log_data
+
+from cortally.base.errors import InputError
+from cortally.tracking.failures import artifacts_explained
+from cortally.tracking.outbox import DatasetEntry, Point
+
+Texts = Mapping[str, str]
+
+
+def check_batch(points: Sequence[Point], params: Texts, tags: Texts) -> None:
+    """Refuse now what MLflow would refuse when the batch is sent, after the training."""
+    try:
+        _validate_batch_log_data(*_entities(points, params, tags))
+    except MlflowException as error:
+        raise InputError(f"MLflow does not take this: {error.message}") from error
+
+
+def send_batch(
+    client: MlflowClient, run_id: str, points: Sequence[Point], params: Texts, tags: Texts
+) -> None:
+    """Send in as few requests as MLflow allows. The last tag arrives after all else."""
+    metrics, own_params, own_tags = _entities(points, params, tags)
+    if len(points) + len(params) + len(tags) > MAX_ENTITIES_PER_BATCH or len(params) > 100:
+        # MLflow would split it, and send the tags first.
+        client.log_batch(run_id, metrics, own_params, synchronous=True)
+        metrics, own_params = [], []
+    client.log_batch(run_id, metrics, own_params, own_tags, synchronous=True)
+
+
+def send_dataset(client: MlflowClient, run_id: str, entry: DatasetEntry) -> None:
+    """Record a dataset as the run's input."""
+    name, digest, source = entry
+    context = InputTag("mlflow.data.context", "training")
+    inputs = [DatasetInput(Dataset(name, digest, "code", source), [context])]
+    try:
+        client.log_inputs(run_id, inputs)
+    except MlflowException:
+        # Two runs that are the first to use a dataset race to create it; now it exists.
+        client.log_inputs(run_id, inputs)
+
+
+def send_files(client: MlflowClient, run_id: str, files: Mapping[str, Path]) -> None:
+    """Upload each file as the artifact of that name, whose last part must be the file's own."""
+    if not files:
+        return
+    with artifacts_explained(client.get_run(run_id).info.artifact_uri, "store"):
+        for name, path in files.items():
+            folder = "/".join(PurePosixPath(name).parts[:-1])
+            client.log_artifact(run_id, str(path), folder or None)
+
+
+def _entities(
+    points: Sequence[Point], params: Texts, tags: Texts
+) -> tuple[list[Metric], list[Param], list[RunTag]]:
+    return (
+        [Metric(*point) for point in points],
+        [Param(*pair) for pair in params.items()],
+        [RunTag(*pair) for pair in tags.items()],
+    )
