@@ -136,4 +136,4 @@ def _metrics(mean: float, model: int, rng: np.random.Generator) -> dict[str, flo
     keys = [f"{stage}/{name}" for stage in ("test", "val", "val_best") for name in _SCORES]
     keys += ["train/loss", "val/loss"]
     scores = dict(zip(keys, rng.normal(mean, 0.01, len(keys)).tolist(), strict=True))
-    return scores | {name: 10.0 * (model + 1) ** 2 for name in _COSTS}
+    return scores | dict.fromkeys(_COSTS, 10.0 * (model + 1) ** 2)
