@@ -25,6 +25,12 @@ def data_folder(given: str | Path | None) -> Path | None:
     return Path(given).expanduser() if given else _from_variable("CORTALLY_DATA")
 
 
+def server_folder(given: str | Path | None) -> Path:
+    """Return the server's folder: the one named here or in ``CORTALLY_SERVER``, or the default."""
+    named = Path(given).expanduser() if given else _from_variable("CORTALLY_SERVER")
+    return (named or _user_folder("XDG_DATA_HOME", ".local/share") / "server").resolve()
+
+
 def _from_variable(name: str) -> Path | None:
     value = os.environ.get(name)
     return Path(value).expanduser() if value else None

@@ -1,5 +1,15 @@
 """One module for each command. Its ``register`` adds the parser and the function to call."""
 
-from cortally.cli.commands import benchmark, catalog, demo, importing, run, runs, tables, train
+from cortally.cli.commands import (
+    benchmark,
+    catalog,
+    demo,
+    importing,
+    run,
+    runs,
+    server,
+    tables,
+    train,
+)
 
-COMMANDS = (demo, run, train, benchmark, runs, importing, tables, catalog)
+COMMANDS = (demo, run, train, benchmark, runs, importing, tables, catalog, server)

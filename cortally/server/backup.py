@@ -1,0 +1,194 @@
+"""The databases and the artifacts of a stack, together in one zip file."""
+
+import hashlib
+import json
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import IO, Any
+
+from cortally.base.errors import InputError, listing, warn
+from cortally.base.terminal import progress_bar, say
+from cortally.server import programs, stack
+from cortally.server.bucket import Bucket
+from cortally.server.database import Database, runs_database, studies_database
+from cortally.server.errors import ServerError
+from cortally.server.private_files import private_file
+from cortally.server.request import Request
+from cortally.server.state import ADMIN, State, load, locked
+
+_FORMAT = 1
+_MANIFEST, _RUNS, _STUDIES, _ARTIFACTS = "backup.json", "mlflow.dump", "optuna.dump", "artifacts/"
+
+
+def back_up(folder: Path, file: Path) -> int:
+    """Write a backup while the stack is in use, and return the number of artifacts in it.
+
+    The database goes first. A run is FINISHED only once its artifacts are stored, so every
+    finished run of the snapshot has them all in the bucket by the time that it is listed.
+    """
+    load(folder)
+    programs.require(["pg_dump"])
+    if file.exists():
+        raise InputError(f"{file} exists. Name a new file, such as backup-2027-01-31.zip.")
+    with locked(folder):
+        state = load(folder)
+        runs, studies, bucket = runs_database(state), studies_database(state), Bucket(state)
+        if not (runs.answers() and bucket.answers()):
+            raise ServerError(
+                "The database or the bucket does not answer. Run 'cortally server up' first."
+            )
+        try:
+            with private_file(file) as output, zipfile.ZipFile(output, "w") as archive:
+                _write_database(archive, _RUNS, runs, file.parent)
+                if runs.has_sibling(studies):
+                    _write_database(archive, _STUDIES, studies, file.parent)
+                count = _write_artifacts(archive, bucket)
+                manifest = {
+                    "format": _FORMAT,
+                    "made": datetime.now(UTC).isoformat(timespec="seconds"),
+                    "mlflow": version("mlflow"),
+                }
+                archive.writestr(_MANIFEST, json.dumps(manifest, indent=2))
+        except OSError as error:
+            raise ServerError(f"Cannot write {file}: {error.strerror}.") from error
+        if names := _experiments_outside(runs, bucket):
+            warn(f"The backup lacks the artifacts of {names}, which are not under {bucket.uri}.")
+    return count
+
+
+def restore(folder: Path, file: Path, request: Request) -> State:
+    """Start a new stack that holds a backup. Nothing that exists is written over."""
+    programs.require(["pg_restore"])
+    with _opened(file) as archive, stack.configured(folder, request) as state:
+        stack.start_storage(state)
+        runs, studies, bucket = runs_database(state), studies_database(state), Bucket(state)
+        targets = {_STUDIES: studies, _RUNS: runs}
+        if _STUDIES not in archive.namelist():
+            del targets[_STUDIES]
+        elif not runs.has_sibling(studies):
+            warn(f"Optuna's studies are not restored, as there is no {studies}.")
+            del targets[_STUDIES]
+        for database in targets.values():
+            if not database.is_empty():
+                raise InputError(
+                    f"The database {database} is in use, and a backup never replaces data. "
+                    "Restore into a new --dir, without running 'up' on it first."
+                )
+        # The runs come last, so that a restore that was cut short can be run again.
+        _read_artifacts(archive, bucket)
+        for name, database in targets.items():
+            say(f"Restoring the database {database.url.database}")
+            with tempfile.TemporaryFile(dir=folder) as dump, archive.open(name) as member:
+                shutil.copyfileobj(member, dump)
+                dump.flush()
+                dump.seek(0)
+                database.load(dump)
+        _take_over_admin(runs, state)
+        stack.start_tracking(state)
+        if names := _experiments_outside(runs, bucket):
+            warn(f"The runs of {names} still look for their artifacts outside {bucket.uri}.")
+    return state
+
+
+def _write_database(archive: zipfile.ZipFile, name: str, database: Database, spare: Path) -> None:
+    say(f"Saving the database {database.url.database}")
+    with tempfile.TemporaryFile(dir=spare) as dump:
+        database.dump(dump)
+        dump.seek(0)
+        _write(archive, name, dump)
+
+
+def _write_artifacts(archive: zipfile.ZipFile, bucket: Bucket) -> int:
+    paths, count = bucket.paths(), 0
+    with bucket.client() as s3, progress_bar("Saving artifacts", len(paths)) as advance:
+        for path in paths:
+            advance()
+            try:
+                found = s3.get_object(Bucket=bucket.name, Key=bucket.prefix + path)
+            except s3.exceptions.NoSuchKey:
+                continue  # It was deleted after the listing.
+            _write(archive, _ARTIFACTS + path, found["Body"], found.get("ContentType", ""))
+            count += 1
+    return count
+
+
+def _write(archive: zipfile.ZipFile, name: str, source: IO[bytes], media_type: str = "") -> None:
+    entry = zipfile.ZipInfo(name, datetime.now().timetuple()[:6])
+    entry.comment = media_type.encode()
+    with archive.open(entry, "w", force_zip64=True) as member:
+        shutil.copyfileobj(source, member)
+
+
+@contextmanager
+def _opened(file: Path) -> Iterator[zipfile.ZipFile]:
+    """Open a backup, once every byte of it has passed its checksum."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            manifest = json.loads(archive.read(_MANIFEST))
+            archive.getinfo(_RUNS)
+            damaged = archive.testzip()
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}.") from error
+    except (zipfile.BadZipFile, EOFError, KeyError, ValueError) as error:
+        raise InputError(f"{file} is not a whole file from 'cortally server backup'.") from error
+    if damaged:
+        raise InputError(f"{file} is damaged at {damaged!r}. Use another copy.")
+    if manifest.get("format") != _FORMAT:
+        raise InputError(f"{file} is from a later cortally. Upgrade cortally to restore it.")
+    if manifest["mlflow"] != version("mlflow"):
+        warn(
+            f"The backup is from MLflow {manifest['mlflow']}. If {version('mlflow')} refuses its "
+            "tables, install that version, or run 'mlflow db upgrade', and then run 'up'."
+        )
+    with zipfile.ZipFile(file) as archive:
+        yield archive
+
+
+def _read_artifacts(archive: zipfile.ZipFile, bucket: Bucket) -> None:
+    entries = {
+        entry.filename.removeprefix(_ARTIFACTS): entry
+        for entry in archive.infolist()
+        if entry.filename.startswith(_ARTIFACTS)
+    }
+    with bucket.client() as s3:
+        for path in entries.keys() & bucket.paths():
+            stored = s3.get_object(Bucket=bucket.name, Key=bucket.prefix + path)["Body"]
+            with archive.open(entries.pop(path)) as member:
+                if _digest(stored) != _digest(member):
+                    raise InputError(
+                        f"{bucket.uri}/{path} differs from the backup's, and a backup never "
+                        "replaces data. Name an empty prefix with --bucket, and a new --dir."
+                    )
+        with progress_bar("Restoring artifacts", len(entries)) as advance:
+            for path, entry in entries.items():
+                media_type = {"ContentType": entry.comment.decode()} if entry.comment else {}
+                with archive.open(entry) as member:
+                    s3.upload_fileobj(member, bucket.name, bucket.prefix + path, media_type)
+                advance()
+
+
+def _digest(stream: Any) -> bytes:
+    digest = hashlib.sha256()
+    while block := stream.read(1 << 20):
+        digest.update(block)
+    return digest.digest()
+
+
+def _take_over_admin(runs: Database, state: State) -> None:
+    """Give the restored administrator this stack's password, as a backup holds no secrets."""
+    from werkzeug.security import generate_password_hash
+
+    hashed = generate_password_hash(state.secrets.admin_password)
+    runs.query("UPDATE users SET password_hash = %s WHERE username = %s", hashed, ADMIN)
+
+
+def _experiments_outside(runs: Database, bucket: Bucket) -> str:
+    rows = runs.query("SELECT name, artifact_location FROM experiments ORDER BY name")
+    inside = ("mlflow-artifacts:", f"{bucket.uri}/")
+    return listing(repr(name) for name, where in rows if not f"{where}/".startswith(inside))

@@ -1,0 +1,57 @@
+"""Finds the programs that the stack is made of, and says how to install the missing ones."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterable
+from importlib.util import find_spec
+from pathlib import Path
+
+from cortally.server.errors import ServerError
+
+_MODULES = ("cryptography", "flask_wtf", "gunicorn", "psutil", "psycopg")
+# Debian and Red Hat keep PostgreSQL's programs off the PATH, in one folder for each version.
+_VERSIONED = ("usr/lib/postgresql/*/bin", "usr/pgsql-*/bin")
+_POSTGRESQL = "PostgreSQL: 'apt install postgresql', or 'conda install -c conda-forge postgresql'"
+_SEAWEEDFS = "SeaweedFS: 'conda install -c conda-forge seaweedfs'"
+
+
+def locate(name: str) -> list[Path]:
+    """Return every installed copy of a program, the preferred one first."""
+    if chosen := os.environ.get("CORTALLY_SERVER_PROGRAMS"):
+        folders = chosen.split(os.pathsep)
+    else:
+        versioned = [folder for pattern in _VERSIONED for folder in Path("/").glob(pattern)]
+        versioned.sort(key=lambda folder: [int(n) for n in re.findall(r"\d+", str(folder))])
+        folders = [*os.get_exec_path(), *map(str, [Path(sys.executable).parent, *versioned[::-1]])]
+    found = (shutil.which(name, path=folder) for folder in folders if folder)
+    return list(dict.fromkeys(Path(path).absolute() for path in found if path))
+
+
+def require(names: Iterable[str]) -> None:
+    """Name all the missing programs at once."""
+    if missing := [name for name in names if not locate(name)]:
+        packages = dict.fromkeys(_SEAWEEDFS if name == "weed" else _POSTGRESQL for name in missing)
+        raise ServerError(
+            f"Cannot find {', '.join(missing)}. Install\n  "
+            + "\n  ".join(packages)
+            + "\nThe programs must be on the PATH, or in the folders of CORTALLY_SERVER_PROGRAMS."
+        )
+
+
+def find(name: str) -> Path:
+    """Return a program's path."""
+    require([name])
+    return locate(name)[0]
+
+
+def require_modules() -> None:
+    """Check that the extra ``server`` is installed, on a system that can run it."""
+    if os.name != "posix":
+        raise ServerError("The server needs Linux or macOS. On Windows, run it under WSL.")
+    if missing := [name for name in _MODULES if not find_spec(name)]:
+        raise ServerError(
+            f"The server needs the Python packages {', '.join(missing)}. In cortally's folder, "
+            "run: pip install '.[server]'"
+        )

@@ -1,0 +1,156 @@
+"""Checks what the user asks of a stack, and merges it with what the stack remembers."""
+
+import os
+import socket
+from dataclasses import dataclass
+from ipaddress import ip_address
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from sqlalchemy import make_url
+from sqlalchemy.exc import ArgumentError
+
+from cortally.base.errors import InputError
+from cortally.server.state import Secrets, Settings, State, has_stack, load, new_secret
+
+DATABASE_VARIABLE = "CORTALLY_DATABASE_URL"
+_STORAGE = ("database_url", "bucket")
+
+
+@dataclass(frozen=True)
+class Request:
+    """The flags of ``up``. What is not given stays as it was."""
+
+    host: str | None = None
+    port: int | None = None
+    public_urls: list[str] | None = None
+    workers: int | None = None
+    database_url: str | None = None
+    bucket: str | None = None
+    s3_endpoint_url: str | None = None
+
+
+def resolve(folder: Path, request: Request) -> State:
+    """Return the state that the request asks for, without saving it."""
+    database_url, password = _database(request.database_url)
+    given = {
+        "host": request.host,
+        "port": _within("--port", request.port, 65_535),
+        "workers": _within("--workers", request.workers, 64),
+        "public_urls": request.public_urls and [_origin(url) for url in request.public_urls],
+        "database_url": database_url,
+        "bucket": _bucket(request.bucket),
+        "s3_endpoint_url": _endpoint(request.s3_endpoint_url),
+    }
+    given = {name: value for name, value in given.items() if value}
+    old = load(folder) if has_stack(folder) else None
+    settings = (old.settings if old else Settings()).model_copy(update=given, deep=True)
+    for name in _STORAGE if old else ():
+        if old and getattr(old.settings, name) != getattr(settings, name):
+            raise InputError(
+                f"The server in {folder} has its runs in another {name.removesuffix('_url')}. To "
+                "move them, make a backup and restore it into a new --dir."
+            )
+    if settings.s3_endpoint_url and not settings.bucket:
+        raise InputError("--s3-endpoint-url is the address of an existing bucket. Add --bucket.")
+    if request.host and not request.public_urls and settings.host in ("0.0.0.0", "::"):
+        settings.public_urls = settings.public_urls or [
+            settings.url_of(socket.gethostname().lower())
+        ]
+    if old and not request.public_urls:
+        _follow_address(old.settings, settings)
+
+    secrets = old.secrets.model_copy() if old else _new_secrets(settings)
+    secrets.database_password = password or secrets.database_password
+    if request.bucket:
+        # Temporary keys are not kept; they, profiles and machine roles are boto3's to find.
+        lasting = {} if os.environ.get("AWS_SESSION_TOKEN") else dict(os.environ)
+        pair = lasting.get("AWS_ACCESS_KEY_ID"), lasting.get("AWS_SECRET_ACCESS_KEY")
+        if all(pair):
+            secrets.s3_access_key, secrets.s3_secret_key = pair
+    return State(folder, settings, secrets)
+
+
+def is_loopback(host: str) -> bool:
+    """Whether only this machine can connect to ``host``."""
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _follow_address(old: Settings, new: Settings) -> None:
+    """The address that was made from the machine's name follows --host and --port."""
+    name = socket.gethostname().lower()
+    if old.public_urls == [old.url_of(name)]:
+        new.public_urls = [] if is_loopback(new.host) else [new.url_of(name)]
+
+
+def _new_secrets(settings: Settings) -> Secrets:
+    return Secrets(
+        admin_password=new_secret(),
+        session_key=new_secret(),
+        database_password=None if settings.database_url else new_secret(),
+        s3_access_key=None if settings.bucket else new_secret(),
+        s3_secret_key=None if settings.bucket else new_secret(),
+    )
+
+
+def _database(flag: str | None) -> tuple[str | None, str | None]:
+    """Split a URL from its password. Messages never quote it."""
+    text = flag or os.environ.get(DATABASE_VARIABLE)
+    if not text:
+        return None, None
+    try:
+        url = make_url(text.strip())
+    except (ArgumentError, ValueError):
+        url = None
+    if not url or url.get_backend_name() not in ("postgresql", "postgres") or not url.database:
+        raise InputError("The database's URL must have the form postgresql://USER@HOST:PORT/NAME.")
+    if "@" in (url.host or ""):
+        raise InputError("Write an @ in the database's password as %40, or put it in PGPASSWORD.")
+    password = url.password or next(iter(url.normalized_query.get("password", ())), None)
+    if flag and password:
+        raise InputError(
+            "Other users can read a command line, so --database-url takes no password. Put the "
+            f"password in PGPASSWORD, or the whole URL in {DATABASE_VARIABLE}."
+        )
+    bare = url._replace(drivername="postgresql", password=None).difference_update_query(
+        ["password"]
+    )
+    return bare.render_as_string(), password or os.environ.get("PGPASSWORD")
+
+
+def _bucket(text: str | None) -> str | None:
+    if text is None:
+        return None
+    path = text.strip().removeprefix("s3://").strip("/")
+    if not path or ":" in path.partition("/")[0]:
+        raise InputError(
+            "--bucket takes s3://NAME or s3://NAME/PREFIX. The address of a store other than "
+            "AWS goes in --s3-endpoint-url."
+        )
+    return f"s3://{path}"
+
+
+def _endpoint(text: str | None) -> str | None:
+    return text and _origin(text, "--s3-endpoint-url")
+
+
+def _origin(text: str, flag: str = "--public-url") -> str:
+    """Return an address as a browser writes it, which is how MLflow compares it."""
+    try:
+        parts = urlsplit(text.strip().lower())
+        default_port = {"http": 80, "https": 443}[parts.scheme]
+        valid = parts.port != 0 and parts.hostname and not parts.path.strip("/")
+    except (KeyError, ValueError):
+        valid = False
+    if not valid or any(character in text.strip() for character in "@,*?# "):
+        raise InputError(f"{flag} takes http://HOST:PORT or https://HOST, with no path or login.")
+    return f"{parts.scheme}://{parts.netloc.removesuffix(f':{default_port}')}"
+
+
+def _within(flag: str, value: int | None, highest: int) -> int | None:
+    if value is not None and not 1 <= value <= highest:
+        raise InputError(f"{flag} must be from 1 to {highest}; got {value}.")
+    return value

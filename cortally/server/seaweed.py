@@ -1,0 +1,98 @@
+"""The stack's own S3 server.
+
+By default SeaweedFS asks for a login on its S3 port alone, and its seven other ports serve the same
+objects to anyone. Here those need a client certificate, and its socket files a signed token too.
+"""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from cortally.server import ports, programs
+from cortally.server.bucket import Bucket
+from cortally.server.certificate import self_signed
+from cortally.server.private_files import write_private
+from cortally.server.service import Service
+from cortally.server.state import LOOPBACK, new_secret
+
+_PARTS = ("master", "volume", "filer", "s3")
+_TOKENS = ("signing", "signing.read", "filer_signing", "filer_signing.read")
+_CERTIFICATE, _KEY = "certificate.pem", "key.pem"
+
+
+class Seaweed(Service):
+    """One ``weed server`` process on loopback."""
+
+    name = "s3"
+    title = "SeaweedFS"
+    programs = ("weed",)
+
+    def prepare(self) -> None:
+        ports.reserve(self.state, _PARTS)
+        (self.folder / "data").mkdir(mode=0o700, exist_ok=True)
+        secrets = self.state.secrets
+        identity = {
+            "name": "mlflow",
+            "credentials": [
+                {"accessKey": secrets.s3_access_key, "secretKey": secrets.s3_secret_key}
+            ],
+            "actions": ["Admin", "Read", "Write", "List", "Tagging"],
+        }
+        write_private(self.folder / "s3.json", json.dumps({"identities": [identity]}))
+        write_private(self.folder / "security.toml", _security())
+        for name, text in zip((_CERTIFICATE, _KEY), self_signed(), strict=True):
+            write_private(self.folder / name, text)
+
+    def command(self) -> list[str]:
+        options: dict[str, object] = {
+            "dir": "data",
+            "ip": LOOPBACK,
+            "ip.bind": LOOPBACK,
+            "master.telemetry": "false",
+            # Volumes are files that grow on demand, so this allows 30 TB and reserves nothing.
+            "master.volumeSizeLimitMB": 10_000,
+            "volume.max": 3_000,
+            "volume.minFreeSpace": "200MiB",
+            "volume.preStopSeconds": 0,
+            "filer": "true",
+            "s3": "true",
+            "s3.config": "s3.json",
+            "s3.iam": "false",
+            "s3.port.iceberg": 0,
+        }
+        for part in _PARTS:
+            port = self.state.settings.internal_ports[part]
+            options |= {f"{part}.port": port, f"{part}.port.grpc": port + ports.GRPC_OFFSET}
+        flags = [f"-{name}={value}" for name, value in options.items()]
+        return [str(programs.find("weed")), "server", *flags]
+
+    def environment(self) -> dict[str, str]:
+        # SeaweedFS would make an account of any AWS key that it finds.
+        return {k: v for k, v in super().environment().items() if not k.startswith("AWS_")}
+
+    def answers(self) -> bool:
+        return Bucket(self.state).answers()
+
+    def stop(self) -> None:
+        """Also remove the socket files, which SeaweedFS puts in /tmp and leaves there."""
+        was_running = bool(self.processes())
+        super().stop()
+        for part in _PARTS if was_running else ():
+            port = self.state.settings.internal_ports[part]
+            for name in (f"{part}-{port}", f"{part}-grpc-{port + ports.GRPC_OFFSET}"):
+                with suppress(OSError):
+                    Path(f"/tmp/seaweedfs-{name}.sock").unlink()
+
+
+def _security() -> str:
+    """Return ``security.toml``. Its keys serve one process only, so each start makes new ones."""
+    pair = f'cert = "{_CERTIFICATE}"\nkey = "{_KEY}"'
+    authority = f'ca = "{_CERTIFICATE}"'
+    sections = {
+        f"jwt.{use}": f'key = "{new_secret()}"\nexpires_after_seconds = 600' for use in _TOKENS
+    }
+    sections["grpc"] = authority
+    sections |= {f"grpc.{part}": pair for part in (*_PARTS, "client")}
+    sections |= {f"https.{part}": f"{pair}\n{authority}" for part in ("master", "volume", "filer")}
+    sections["https.client"] = f"enabled = true\n{pair}\n{authority}"
+    return "".join(f"[{name}]\n{body}\n\n" for name, body in sections.items())

@@ -1,0 +1,139 @@
+"""Brings a stack up and down, and reports on it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from cortally.base.errors import warn
+from cortally.server import ports, programs
+from cortally.server.bucket import Bucket
+from cortally.server.database import create_databases, runs_database
+from cortally.server.errors import ServerError
+from cortally.server.postgres import Postgres
+from cortally.server.request import Request, is_loopback, resolve
+from cortally.server.seaweed import Seaweed
+from cortally.server.service import Service
+from cortally.server.state import State, claim, has_stack, load, locked
+from cortally.server.tracking_server import TrackingServer
+from cortally.server.users import write_admin_login
+
+
+@dataclass(frozen=True)
+class Health:
+    """One line of ``status``. The process is None for a service that is not the stack's own."""
+
+    service: str
+    state: str
+    address: str
+    process: int | None
+
+
+def services(state: State) -> list[Service]:
+    """Return the services that the stack runs itself, in the order in which they start."""
+    return [*_storage(state), TrackingServer(state)]
+
+
+def up(folder: Path, request: Request) -> State:
+    """Start what is not running, and restart what the request changes."""
+    with configured(folder, request) as state:
+        start_storage(state)
+        start_tracking(state)
+    return state
+
+
+def down(folder: Path) -> None:
+    """Stop every service, and keep the data."""
+    state = load(folder)
+    with locked(folder):
+        for service in reversed(services(state)):
+            service.stop()
+
+
+def status(folder: Path) -> list[Health]:
+    """Try each service."""
+    state = load(folder)
+    database, bucket = runs_database(state), Bucket(state)
+    own = {service.name: service for service in services(state)}
+    found = []
+    for name, address, existing in (
+        (Postgres.name, str(database), database),
+        (Seaweed.name, str(bucket), bucket),
+        (TrackingServer.name, state.settings.url, None),
+    ):
+        leader = own[name].leader() if name in own else None
+        if name in own and not leader:
+            found.append(Health(name, "down", address, None))
+            continue
+        tried = own.get(name) or existing
+        word = "up" if tried and tried.answers() else "not answering"
+        found.append(Health(name, word, address, leader.pid if leader else None))
+    return found
+
+
+@contextmanager
+def configured(folder: Path, request: Request) -> Iterator[State]:
+    """Hold a stack's lock, with the request saved. A request that cannot work changes nothing."""
+    if not has_stack(folder):
+        programs.require(_programs(resolve(folder, request)))
+        claim(folder)
+    with locked(folder):
+        state = resolve(folder, request)
+        programs.require(_programs(state))
+        _check_address(state)
+        _check_existing_storage(state)
+        state.save()
+        yield state
+
+
+def start_storage(state: State) -> None:
+    """Leave the databases and the bucket ready."""
+    for service in _storage(state):
+        service.ensure()
+    create_databases(state)
+
+
+def start_tracking(state: State) -> None:
+    """Leave MLflow ready."""
+    TrackingServer(state).ensure()
+    write_admin_login(state)
+    if not is_loopback(state.settings.host):
+        warn(
+            "MLflow listens beyond this machine, and without TLS passwords cross the network as "
+            "plain text. Outside a trusted network, keep it on loopback behind an HTTPS proxy."
+        )
+
+
+def _storage(state: State) -> list[Service]:
+    existing = {Postgres: state.settings.database_url, Seaweed: state.settings.bucket}
+    return [kind(state) for kind in (Postgres, Seaweed) if not existing[kind]]
+
+
+def _programs(state: State) -> list[str]:
+    return [name for service in services(state) for name in service.programs]
+
+
+def _check_address(state: State) -> None:
+    settings = state.settings
+    ours = TrackingServer(state).processes() and load(state.folder).settings.port == settings.port
+    ports.check_available(settings.host, 0 if ours else settings.port)
+
+
+def _check_existing_storage(state: State) -> None:
+    if state.settings.database_url:
+        with _remedy("It must exist. Check --database-url and the password in PGPASSWORD."):
+            runs_database(state).query("SELECT 1")
+    if state.settings.bucket:
+        with _remedy(
+            "It must exist. Check --bucket, --s3-endpoint-url, AWS_ACCESS_KEY_ID and "
+            "AWS_SECRET_ACCESS_KEY."
+        ):
+            Bucket(state).check()
+
+
+@contextmanager
+def _remedy(text: str) -> Iterator[None]:
+    try:
+        yield
+    except ServerError as error:
+        raise ServerError(f"{error} {text}") from error

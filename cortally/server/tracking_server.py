@@ -1,0 +1,100 @@
+"""``mlflow server``, with logins and with artifacts passed through it."""
+
+import sys
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+
+from cortally.server import ports
+from cortally.server.bucket import Bucket
+from cortally.server.database import runs_database
+from cortally.server.private_files import write_private
+from cortally.server.service import Service
+from cortally.server.state import ADMIN, LOOPBACK
+
+# Under uvicorn MLflow also serves its Assistant, which runs commands on this machine for any
+# account that connects from loopback. Under gunicorn that route does not exist.
+GUNICORN_OPTIONS = "--threads 8 --timeout 300 --graceful-timeout 10 --no-control-socket"
+SWITCHES = {
+    "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+    "MLFLOW_ENABLE_AI_GATEWAY": "false",
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+}
+
+
+class TrackingServer(Service):
+    """The only service that may listen beyond loopback."""
+
+    name = "mlflow"
+    title = "MLflow"
+
+    def prepare(self) -> None:
+        ports.check_available(self.state.settings.host, self.state.settings.port)
+        options = {
+            "default_permission": "NO_PERMISSIONS",
+            "database_uri": runs_database(self.state).sqlalchemy_url.replace("%", "%%"),
+            "admin_username": ADMIN,
+            "authorization_function": "cortally.server.gate:authenticate",
+            "auth_cache_ttl_seconds": 60,
+        }
+        lines = ["[mlflow]", *(f"{name} = {value}" for name, value in options.items()), ""]
+        write_private(self.folder / "auth.ini", "\n".join(lines))
+
+    def command(self) -> list[str]:
+        return [sys.executable, "-m", "mlflow", "server", *self._flags()]
+
+    def variables(self) -> dict[str, str]:
+        database, secrets = runs_database(self.state), self.state.secrets
+        own = {
+            "MLFLOW_BACKEND_STORE_URI": database.sqlalchemy_url,
+            "MLFLOW_AUTH_CONFIG_PATH": str(self.folder / "auth.ini"),
+            "MLFLOW_AUTH_ADMIN_PASSWORD": secrets.admin_password,
+            "MLFLOW_FLASK_SERVER_SECRET_KEY": secrets.session_key,
+        }
+        storage = database.variables() | Bucket(self.state).variables()
+        return SWITCHES | self._addresses() | storage | own
+
+    def environment(self) -> dict[str, str]:
+        environment = super().environment()
+        if self.state.secrets.s3_access_key:
+            environment.pop("AWS_SESSION_TOKEN", None)
+        if Bucket(self.state).is_own:
+            environment.pop("AWS_PROFILE", None)
+        return environment
+
+    def configuration(self) -> Any:
+        return [self._flags(), self.variables()]
+
+    def answers(self) -> bool:
+        with requests.Session() as session:
+            session.trust_env = False
+            try:
+                return session.get(f"{self.state.settings.local_url}/health", timeout=5).ok
+            except requests.RequestException:
+                return False
+
+    def _addresses(self) -> dict[str, str]:
+        """MLflow takes these as flags only under uvicorn, but obeys the variables under both."""
+        settings = self.state.settings
+        local = [settings.local_url, settings.url_of(LOOPBACK), settings.url_of("localhost")]
+        urls = list(dict.fromkeys([*settings.public_urls, *local]))
+        # A tunnel brings the server to some other port of the user's own machine.
+        hosts = [*(urlsplit(url).netloc for url in urls), f"{LOOPBACK}:*", "localhost:*"]
+        return {
+            "MLFLOW_SERVER_ALLOWED_HOSTS": ",".join(hosts),
+            "MLFLOW_SERVER_CORS_ALLOWED_ORIGINS": ",".join(urls),
+        }
+
+    def _flags(self) -> list[str]:
+        settings = self.state.settings
+        options = {
+            "host": f"[{settings.host}]" if ":" in settings.host else settings.host,
+            "port": settings.port,
+            "workers": settings.workers,
+            "app-name": "basic-auth",
+            "artifacts-destination": Bucket(self.state).uri,
+            "gunicorn-opts": GUNICORN_OPTIONS,
+        }
+        return [f"--{name}={value}" for name, value in options.items()]
