@@ -32,7 +32,7 @@ def reserve(state: State, names: Iterable[str]) -> None:
     """Give each name a port. It keeps the one it had, unless another program has taken it."""
     ports = state.settings.internal_ports
     for name in names:
-        if name not in ports or not _is_free(ports[name]):
+        if name not in ports or not is_free(ports[name]):
             ports[name] = free_port(taken=[state.settings.port, *ports.values()])
     state.save()
 
@@ -41,12 +41,13 @@ def free_port(taken: Iterable[int] = ()) -> int:
     """Return a port that is free on loopback, together with its gRPC port."""
     avoided = {port - offset for port in taken for offset in (0, GRPC_OFFSET)}
     for port in random.SystemRandom().sample(_INTERNAL, 500):
-        if port not in avoided and _is_free(port):
+        if port not in avoided and is_free(port):
             return port
     raise ServerError(f"No port from {_INTERNAL.start} to {_INTERNAL.stop - 1} is free.")
 
 
-def _is_free(port: int) -> bool:
+def is_free(port: int) -> bool:
+    """Whether nothing listens on a port of loopback, or on its gRPC port."""
     return not (_bind_error(LOOPBACK, port) or _bind_error(LOOPBACK, port + GRPC_OFFSET))
 
 

@@ -75,10 +75,10 @@ class Seaweed(Service):
 
     def stop(self) -> None:
         """Also remove the socket files, which SeaweedFS puts in /tmp and leaves there."""
-        was_running = bool(self.processes())
         super().stop()
-        for part in _PARTS if was_running else ():
-            port = self.state.settings.internal_ports[part]
+        for part, port in self.state.settings.internal_ports.items():
+            if part not in _PARTS or not ports.is_free(port):
+                continue
             for name in (f"{part}-{port}", f"{part}-grpc-{port + ports.GRPC_OFFSET}"):
                 with suppress(OSError):
                     Path(f"/tmp/seaweedfs-{name}.sock").unlink()

@@ -15,7 +15,7 @@ from cortally.server.state import ADMIN, LOOPBACK
 
 # Under uvicorn MLflow also serves its Assistant, which runs commands on this machine for any
 # account that connects from loopback. Under gunicorn that route does not exist.
-GUNICORN_OPTIONS = "--threads 8 --timeout 300 --graceful-timeout 10 --no-control-socket"
+GUNICORN_OPTIONS = "--threads 8 --timeout 300 --graceful-timeout 5 --no-control-socket"
 SWITCHES = {
     "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     "MLFLOW_ENABLE_AI_GATEWAY": "false",

@@ -137,7 +137,7 @@ class Accounts:
                     f"{self.url.rstrip('/')}/api/{route}",
                     params=fields if method == "GET" else None,
                     json=None if method == "GET" else fields,
-                    auth=(self.admin.encode(), self.password.encode()),
+                    auth=(self.admin, self.password),
                     timeout=60,
                 )
             except requests.RequestException as error:
