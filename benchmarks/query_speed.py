@@ -2,6 +2,7 @@
 
 Each measurement is a new process. The sides take turns, and the shortest elapsed time counts.
 Searches are timed after their imports; the command is timed whole, from its start to its exit.
+The script stops if a search misses or repeats a run. A database server's CPU is not counted.
 """
 
 import argparse
@@ -18,6 +19,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT="true")
 _EXPERIMENT = "simulated"
 
@@ -25,6 +28,7 @@ _EXPERIMENT = "simulated"
 def search(side: str, uri: str, experiment: str) -> None:
     """Make one search in this process, and print what it cost and returned."""
     import mlflow
+    import pandas  # noqa: F401  MLflow would import it during the search.
 
     if side == "load_runs":
         import cortally.scores.runs
@@ -50,17 +54,25 @@ def _peak_mb() -> float:
     return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
 
+def _server_cpu() -> float:
+    """Between measurements, the only living children are the server's processes."""
+    return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children(recursive=True))
+
+
 def measured(side: str, uri: str, experiment: str, ids: set[str]) -> dict[str, Any]:
     """Run one side, and stop unless a search returned each of ``ids`` once."""
     if side == "benchmark":
         command = ["-m", "cortally", "benchmark", "--tracking-uri", uri, "--experiment", experiment]
     else:
         command = [__file__, "--search", side, uri, experiment]
-    start, cpu = time.perf_counter(), sum(os.times()[2:4])
+    start, cpu, server = time.perf_counter(), sum(os.times()[2:4]), _server_cpu()
     printed = subprocess.run([sys.executable, *command], check=True, stdout=subprocess.PIPE).stdout
+    whole = {"seconds": time.perf_counter() - start, "cpu": sum(os.times()[2:4]) - cpu}
+    found = {"server": _server_cpu() - server} | (
+        whole if side == "benchmark" else json.loads(printed)
+    )
     if side == "benchmark":
-        return {"seconds": time.perf_counter() - start, "cpu": sum(os.times()[2:4]) - cpu}
-    found = json.loads(printed)
+        return found
     # load_runs drops a run that it meets twice, and says so.
     repeated = any("earlier one" in note for note in found["notes"])
     if repeated or sorted(i for i in found["ids"] if i in ids) != sorted(ids):
@@ -110,20 +122,26 @@ def compare(store: str, uri: str, experiment: str, ids: set[str], rounds: int) -
     with writing(uri, experiment) as added:
         busy = measured("load_runs", uri, experiment, ids)
     costs[f"load_runs while {len(added)} runs are added"] = [busy]
-    bare = min(cost["seconds"] for cost in costs[sides[0]])
-    for side, own in costs.items():
-        seconds, cpu = (min(cost[name] for cost in own) for name in ("seconds", "cpu"))
-        memory = f"{max(cost['mb'] for cost in own):.0f}" if "mb" in own[0] else ""
-        cells = [f"{seconds:.1f}", f"{seconds / bare:.2f}", f"{cpu:.1f}", memory]
-        print(f"| {store} | {len(ids):,} | {side} | {' | '.join(cells)} |", flush=True)
+    best = {side: min(own, key=lambda cost: cost["seconds"]) for side, own in costs.items()}
+    bare = best[sides[0]]
+    for side, cost in best.items():
+        cpu_ratio = (cost["cpu"] + cost["server"]) / (bare["cpu"] + bare["server"])
+        cells = [
+            *(store, f"{len(ids):,}", side),
+            *(f"{cost['seconds']:.1f}", f"{cost['seconds'] / bare['seconds']:.2f}"),
+            f"{cost['cpu']:.1f}" + (f" + {cost['server']:.1f}" if cost["server"] else ""),
+            f"{cpu_ratio:.2f}",
+            f"{max(own['mb'] for own in costs[side]):.0f}" if "mb" in cost else "",
+        ]
+        print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def main(args: argparse.Namespace, folder: Path) -> None:
     from local_server import served
     from simulated_runs import fill
 
-    print("| Store | Runs | Call | Elapsed, s | Ratio | Client's CPU, s | Peak, MB |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Store | Runs | Call | Elapsed, s | Ratio | CPU + server's, s | Ratio | Peak, MB |")
+    print("|---|---|---|---|---|---|---|---|")
     for n_seeds in args.seeds:
         experiment = f"{_EXPERIMENT}-{n_seeds}"
         uri = args.database or f"sqlite:///{folder / experiment}.db"
