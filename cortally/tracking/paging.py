@@ -37,7 +37,7 @@ def iter_runs(store: Store, *filters: str | None) -> Iterator[StoredRun]:
                 raise
             raise InputError(
                 f"MLflow refused the filter {filters[-1]!r}: {error.message.rstrip('.')}. Write "
-                f"it like \"tags.`{Tag.MODEL}` = 'eegnet'\", joining clauses with AND."
+                f"it like \"tags.{Tag.MODEL} = 'eegnet'\", joining clauses with AND."
             ) from error
 
     runs, more = read()
