@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from cortally.analysis import comparisons, games, rankings, sensitivity, significance
+from cortally.analysis import comparisons, games, rankings, scaling, sensitivity, significance
 from cortally.analysis.calibration import calibration
 from cortally.analysis.matrices import prepare_matrix
 from cortally.analysis.options import ReportOptions
@@ -23,9 +23,11 @@ from cortally.analysis.results import (
     RankSensitivityResult,
     Result,
     StepDownResult,
+    scoped,
 )
-from cortally.base.errors import TooFewScoresError, counted
+from cortally.base.errors import InputError, TooFewScoresError, counted, listing, unknown
 from cortally.scores.grid import mean_of_present, positions
+from cortally.scores.modalities import modalities
 from cortally.stats.aggregates import Aggregate
 from cortally.stats.iqm import Interval
 from cortally.stats.normalization import normalize
@@ -48,6 +50,9 @@ class Benchmark:
     :func:`cortally.load_df`, or from a matrix of models by datasets, as in evaluma. Each analysis
     returns a :class:`Result`. ``unit`` is what has one vote: by default the task, or the dataset
     when there is only one task. ``random_state=None`` is seed 0, so results always repeat.
+
+    With several modalities, :meth:`report` and :meth:`log` rank each separately, and the other
+    methods need :meth:`select_modality` first.
     """
 
     def __init__(
@@ -76,18 +81,30 @@ class Benchmark:
 
     @property
     def table(self) -> pd.DataFrame:
-        """The score table: a row for each score, those of unranked floor models included."""
+        """The score table: a row for each score, those of unranked floor models included.
+
+        Scores from other fractions of the training data than the ranked one are not in it.
+        """
         return self._data.table.reset_index(drop=True)
 
     @property
     def models_(self) -> list[str]:
         """The ranked models, in name order."""
-        return list(self._data.grid.models)
+        return sorted({model for part in self._parts for model in part.grid.models})
 
     @property
     def datasets_(self) -> list[str]:
         """The datasets, in name order."""
-        return self._data.grid.labels
+        return sorted(label for part in self._parts for label in part.grid.labels)
+
+    @property
+    def modalities_(self) -> list[str]:
+        """The modalities of the scores, in name order."""
+        return sorted(set(modalities(self._data.table)))
+
+    @property
+    def _parts(self) -> list[Prepared]:
+        return list(self._data.parts.values()) or [self._data]
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -100,6 +117,19 @@ class Benchmark:
         datasets, runs = normalize(self._data.grid, self._data.anchors)
         cells = pd.DataFrame(mean_of_present(runs), self.models_, [d.label for d in datasets])
         return cells.reindex(columns=self.datasets_).rename_axis(index="model", columns="dataset")
+
+    def select_modality(self, modality: str) -> Self:
+        """Return the benchmark of one modality."""
+        name, known = modality.lower(), self.modalities_
+        if name not in known:
+            raise InputError(unknown("modality", modality, known))
+        if self._data.parts:
+            return self._of(self._data.parts[name], self._origin)
+        if len(known) > 1:
+            raise InputError(
+                f"This benchmark ranks {listing(known)} as one. Load it with modality={name!r}."
+            )
+        return self
 
     def select_models(self, models: Iterable[str]) -> Self:
         """Keep these models. Like every selection, it leaves the normalisation as it is."""
@@ -329,6 +359,10 @@ class Benchmark:
         """Flag where a model's local score departs from its published one by more than noise."""
         return self._data.run(calibration)
 
+    def data_scaling(self, *, unit: Unit | None = None) -> Result:
+        """List each model's raw score on each task against the fraction of the training data."""
+        return self._data.run(scaling.data_scaling, unit)
+
     def report(self, output: str | Path, **options: Any) -> "Summary":
         """Write the files of a benchmark run to a folder, without logging anything.
 
@@ -359,7 +393,8 @@ class Benchmark:
 
     def __repr__(self) -> str:
         models, datasets = counted(len(self.models_), "model"), len(self.datasets_)
-        return f"<Benchmark of {models} on {counted(datasets, 'dataset')}>"
+        scope = listing(self._data.parts) or self._data.scope
+        return f"<{scoped(f'Benchmark of {models} on ' + counted(datasets, 'dataset'), scope)}>"
 
 
 def _names(names: Iterable[str]) -> list[str]:

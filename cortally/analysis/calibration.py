@@ -2,11 +2,10 @@
 
 from functools import partial
 
-import numpy as np
-
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import Result
 from cortally.report.figures.departures import departures_drawing
+from cortally.scores.folds import usable
 from cortally.scores.grid import dataset_labels
 from cortally.scores.published import is_published
 from cortally.stats.calibration import calibration_table
@@ -15,7 +14,7 @@ from cortally.stats.calibration import calibration_table
 def calibration(data: Prepared) -> Result:
     """Flag each dataset on which a local model, ranked or not, departs from its published twin."""
     rows = data.table.assign(label=dataset_labels(data.table))
-    rows = rows[np.isfinite(rows["score"]) & rows["label"].isin(data.grid.labels)]
+    rows = rows[usable(rows) & rows["label"].isin(data.grid.labels)]
     published = is_published(rows)
     table = calibration_table(rows[~published], rows[published])
     return Result(

@@ -67,9 +67,10 @@ def evaluate_into(
     with as_active_run(run), warnings.catch_warnings():
         # MLflow's remarks on schemas concern serving models, and there is none here.
         warnings.filterwarnings("ignore", module=r"mlflow\.")
-        digest = hash_json(data.table.to_csv(index=False))[:36]
+        table = data.all_rows
+        digest = hash_json(table.to_csv(index=False))[:36]
         return mlflow.models.evaluate(
-            data=from_pandas(data.table, name="scores", digest=digest),
+            data=from_pandas(table, name="scores", digest=digest),
             model_type=MODEL_TYPE,
             evaluators=EVALUATOR,
             evaluator_config=config,

@@ -44,9 +44,10 @@ def load_runs(
     keys : collection of str, optional
         Read exactly the runs with these values of ``cortally.key``.
     **options
-        ``missing``, ``protocol``, ``models``, ``normalization`` and ``metric_direction``. For
-        runs without cortally's tags, also where to find ``model``, ``score``, ``task``,
-        ``dataset`` and ``seed``, as in ``model="params.arch", score="metrics.val_acc"``.
+        ``missing``, ``protocol``, ``models``, ``modality``, ``normalization`` and
+        ``metric_direction``. For runs without cortally's tags, also where to find ``model``,
+        ``score``, ``task``, ``dataset`` and ``seed``, as in
+        ``model="params.arch", score="metrics.val_acc"``.
     """
     from cortally.scores.runs import read_runs
     from cortally.tracking.store import open_store
@@ -81,6 +82,8 @@ def load_df(df: pd.DataFrame, **options: Any) -> Any:
         ``"min"`` or ``"max"`` by dataset, where the metric's name does not tell.
     missing : str, default "raise"
         The policy for gaps. ``drop_incomplete=True`` is ``missing="drop-models"``.
+    modality : str, optional
+        The only one to rank, or ``"pooled"``. By default each is ranked separately.
     condition_col : str, optional
         Return a :class:`BenchmarkGroup`, with a benchmark for each value of this column.
     """

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, StringConstraints, ValidationError, model_validator
 
 from cortally.base.errors import InputError, unknown
 from cortally.catalog.settings import Name, Names, Spec
@@ -36,7 +36,8 @@ class Options(Spec):
 
 class TableOptions(Options):
     """How a score table is read. ``models`` are ranked, and set the scale; ``keep_models`` and
-    ``keep_datasets`` then narrow the result without changing the scale."""
+    ``keep_datasets`` then narrow the result without changing the scale. ``modality`` is the
+    only one to rank, or ``pooled``; without it, each is ranked separately."""
 
     missing: Missing = "raise"
     normalization: Scheme = "auto"
@@ -45,6 +46,7 @@ class TableOptions(Options):
     metric_type_bounds: dict[str, tuple[float | str, float | str]] | None = None
     metric_direction: dict[str, Literal["min", "max"]] = Field(default_factory=dict)
     protocol: Names = ()
+    modality: Annotated[str, StringConstraints(to_lower=True)] | None = None
     models: Names | None = None
     keep_models: Names | None = None
     keep_datasets: Names | None = None
@@ -100,3 +102,4 @@ class TableConfig(Options):
     norm_ref_high: _Bound = None
     normalization: Scheme | None = None
     missing: Missing | None = None
+    modality: Name | None = None

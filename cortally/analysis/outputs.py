@@ -1,6 +1,7 @@
 """The files of a benchmark run."""
 
 import json
+import re
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,16 +9,16 @@ from typing import Any
 
 from cortally.analysis.options import ReportOptions
 from cortally.analysis.origin import Origin
-from cortally.analysis.page import make_page
+from cortally.analysis.page import make_overview, make_page
 from cortally.analysis.prepared import Prepared
-from cortally.analysis.suites import suite_outputs
-from cortally.analysis.summary import Summary, summarize
-from cortally.base.errors import InputError, collect_notes
+from cortally.analysis.suites import SuiteOutputs, suite_outputs
+from cortally.analysis.summary import Summary, labelled, summarize
+from cortally.base.errors import InputError, collect_notes, warn
+from cortally.base.hashing import hash_json
 from cortally.base.version import VERSION
 from cortally.report.files import figure_files, table_files
-from cortally.report.page import Section
+from cortally.report.page import Page, Section, to_html
 from cortally.report.tables import to_csv, to_records
-from cortally.scores.published import with_source
 from cortally.tracking.schema import SCHEMA_VERSION
 
 REPORT = "report.html"
@@ -39,30 +40,59 @@ def render_files(
     data: Prepared, origin: Origin, options: ReportOptions, summary: Summary
 ) -> dict[str, bytes]:
     """Return each file's content by its relative path, and add any notes to the summary's."""
-    with collect_notes() as notes:
-        suites = suite_outputs(data)
-    drawings = suites.figures if options.figures else {}
-    summary.notes.extend(note for note in notes if note not in summary.notes)
-    tables = {f"stats/{stem}": result.table for stem, result in summary.results.items()}
-    tables |= {LEADERBOARD: summary.leaderboard, **suites.tables}
     files = {SCORES: to_csv(data.table).encode(), INPUTS: _json(inputs(data, origin, options))}
-    files |= {f"{stem}.json": _json(records) for stem, records in suites.records.items()}
-    for stem, table in tables.items():
-        files |= table_files(stem, with_source(table, data.table))
-    for stem, result in summary.results.items() if options.figures else ():
-        files |= figure_files(f"stats/{stem}", result.figure())
-    for stem, drawn in drawings.items():
-        files |= figure_files(stem, drawn.draw())
-    pngs = {name.removesuffix(".png"): png for name, png in files.items() if name.endswith(".png")}
-    more = [Section(drawn.title, drawn.caption, pngs[stem]) for stem, drawn in drawings.items()]
-    files[REPORT] = make_page(data, origin, summary, pngs, more).html().encode()
+    settings, pages = {}, []
+    if data.parts:
+        files |= table_files(LEADERBOARD, summary.leaderboard)
+        pages.append(make_overview(origin, summary))
+    for name, part in (data.parts or {"": data}).items():
+        own = summary.parts.get(name, summary)
+        folder, mark = (f"{modality_folder(name)}/", f"{name}: ") if name else ("", "")
+        with collect_notes(quiet=True) as notes:
+            suites = suite_outputs(part, options.unit)
+        for note in (note for note in notes if note not in own.notes):
+            warn(mark + note)
+            own.notes.append(note)
+            if name:
+                summary.notes.append(mark + note)
+        ranking, page = _ranking_files(part, origin, own, suites, figures=options.figures)
+        files |= {folder + path: content for path, content in ranking.items()}
+        settings |= {folder + stem: result.settings for stem, result in own.results.items()}
+        pages.append(page)
+    files[REPORT] = to_html(pages).encode()
     about = {
         "verdict": summary.verdict,
         "notes": summary.notes,
-        "settings": {stem: result.settings for stem, result in summary.results.items()},
+        "settings": settings,
         "files": sorted(files),
     }
     return files | {SUMMARY: _json(about)}
+
+
+def _ranking_files(
+    data: Prepared, origin: Origin, summary: Summary, suites: SuiteOutputs, *, figures: bool
+) -> tuple[dict[str, bytes], Page]:
+    tables = {f"stats/{stem}": result.table for stem, result in summary.results.items()}
+    tables |= {LEADERBOARD: summary.leaderboard, **suites.tables}
+    files = {f"{stem}.json": _json(records) for stem, records in suites.records.items()}
+    for stem, table in tables.items():
+        files |= table_files(stem, labelled(table, data))
+    for stem, result in summary.results.items() if figures else ():
+        files |= figure_files(f"stats/{stem}", result.figure())
+    for stem, drawn in suites.figures.items() if figures else ():
+        files |= figure_files(stem, drawn.draw())
+    pngs = {name.removesuffix(".png"): png for name, png in files.items() if name.endswith(".png")}
+    more = [
+        Section(drawn.title, drawn.caption, pngs.get(stem), drawn.table)
+        for stem, drawn in suites.figures.items()
+        if figures or drawn.table is not None
+    ]
+    return files, make_page(data, origin, summary, pngs, more)
+
+
+def modality_folder(modality: str) -> str:
+    """Return the folder of a modality's files. Its name is the user's text, and may be unfit."""
+    return modality if re.fullmatch(r"[a-z0-9_-]{1,60}", modality) else hash_json(modality)[:12]
 
 
 def inputs(data: Prepared, origin: Origin, options: ReportOptions) -> dict[str, Any]:
@@ -75,7 +105,7 @@ def inputs(data: Prepared, origin: Origin, options: ReportOptions) -> dict[str, 
         "run_url": origin.run_url,
         "options": data.options.model_dump(mode="json") | options.model_dump(mode="json"),
         "notes": list(data.notes),
-        "runs": to_records(data.table),
+        "runs": to_records(data.all_rows),
     }
 
 

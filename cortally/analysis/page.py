@@ -6,6 +6,7 @@ import pandas as pd
 
 from cortally.analysis.origin import Origin
 from cortally.analysis.prepared import Prepared
+from cortally.analysis.results import scoped
 from cortally.analysis.summary import Summary
 from cortally.base.version import VERSION
 from cortally.report.page import Cell, Page, Section
@@ -13,6 +14,7 @@ from cortally.report.tables import cell_text
 
 _MAX_LINKS = 10
 _SHOWN = [
+    "modality",
     "model",
     "mean_rank",
     "iqm",
@@ -20,6 +22,7 @@ _SHOWN = [
     "iqm_high",
     "mean_score",
     "n_runs",
+    "train_fraction",
     "n_overlap",
     "source",
 ]
@@ -30,6 +33,13 @@ def short_leaderboard(leaderboard: pd.DataFrame) -> pd.DataFrame:
     return leaderboard[[column for column in _SHOWN if column in leaderboard]]
 
 
+def make_overview(origin: Origin, summary: Summary) -> Page:
+    """Lay out what comes before the pages of several modalities."""
+    text = "Each modality has its own ranks and scale, so compare rows only within one."
+    board = Section("Leaderboards", text, table=short_leaderboard(summary.leaderboard))
+    return Page(_title(origin), summary.verdict, summary.notes, board, [], [], {}, [])
+
+
 def make_page(
     data: Prepared, origin: Origin, summary: Summary, pngs: Mapping[str, bytes], more: list[Section]
 ) -> Page:
@@ -37,7 +47,7 @@ def make_page(
     models = list(summary.leaderboard["model"])
     methods = " ".join(result.method for result in summary.results.values())
     return Page(
-        title="Benchmark" + (f" of {origin.experiment}" if origin.experiment else ""),
+        title=scoped(_title(origin), data.scope),
         verdict=summary.verdict,
         notes=summary.notes,
         leaderboard=Section(
@@ -63,13 +73,20 @@ def make_page(
     )
 
 
+def _title(origin: Origin) -> str:
+    return "Benchmark" + (f" of {origin.experiment}" if origin.experiment else "")
+
+
 def _scores(data: Prepared, origin: Origin, models: list[str]) -> dict[str, list[Cell]]:
     grid, rows = data.grid, data.rows()
+    n_folds = rows.groupby("label")["fold"].nunique() if "fold" in rows else pd.Series()
+    folded = set(n_folds.index[n_folds > 1])
     links: dict[tuple[str, str], list[tuple[str, str]]] = {}
     for row in rows[rows["run_id"].notna()].itertuples() if origin.run_url else ():
         own = links.setdefault((row.model, row.label), [])
         if len(own) < _MAX_LINKS:
-            own.append((cell_text(row.seed) or "run", f"{origin.run_url}{row.run_id}"))
+            name = (cell_text(row.seed) or "run") + (f"/{row.fold}" if row.label in folded else "")
+            own.append((name, f"{origin.run_url}{row.run_id}"))
     spreads = pd.DataFrame(grid.runs.reshape(-1, grid.runs.shape[2])).std(axis=1)
     spreads = spreads.to_numpy().reshape(grid.cells.shape)
 

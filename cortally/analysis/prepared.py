@@ -1,18 +1,23 @@
 """A score table made ready for analysis: comparable, without gaps, and with a scale."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from cortally.analysis.narrowing import not_pooled, options_by_modality
 from cortally.analysis.options import TableOptions
 from cortally.analysis.results import Result
 from cortally.base.errors import InputError, collect_notes, listing, warn
-from cortally.scores.comparable import keep_comparable
+from cortally.scores.comparable import check_choices, hashes, keep_comparable
+from cortally.scores.folds import usable
+from cortally.scores.fractions import fractions, percent, split_fractions
 from cortally.scores.gaps import settle_gaps
 from cortally.scores.grid import Grid, dataset_labels, make_grid
+from cortally.scores.modalities import POOLED, split_modalities
 from cortally.scores.published import join_published
 from cortally.scores.scales import as_fractions, check_one_scale
 from cortally.scores.table import tidy
@@ -35,26 +40,61 @@ class Prepared:
     Attributes
     ----------
     table : DataFrame
-        Every comparable row, also of models that only set the floor.
-    grid : Grid
-        The models and datasets that are analysed.
+        Every comparable row of the ranked fraction, also of models that only set the floor.
+    other_fractions : DataFrame
+        The rows from other fractions of the training data, which only data scaling reads.
     notes : tuple of str
         What was left out or assumed.
+    all_models : tuple of str
+        Colours follow these, so that selecting models or a modality does not change them.
+    parts : dict
+        Each modality, where there are several. The whole then has no grid, so that no analysis
+        can pool them.
     """
 
     table: pd.DataFrame
+    other_fractions: pd.DataFrame
     options: TableOptions
-    grid: Grid
-    anchors: dict[str, Anchors]
-    notes: tuple[str, ...]
+    _grid: Grid | None = None
+    anchors: dict[str, Anchors] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    all_models: tuple[str, ...] = ()
+    parts: dict[str, "Prepared"] = field(default_factory=dict)
+
+    @property
+    def grid(self) -> Grid:
+        """The models and datasets that are analysed."""
+        if self._grid is None:
+            raise not_pooled(self.parts)
+        return self._grid
+
+    @property
+    def all_rows(self) -> pd.DataFrame:
+        """The rows from which, with the options, all of this can be made again."""
+        if self.other_fractions.empty:
+            return self.table
+        return pd.concat([self.table, self.other_fractions], ignore_index=True)
+
+    @cached_property
+    def fraction(self) -> float:
+        """The fraction of the training data that is ranked."""
+        return float(fractions(self.table).max())
+
+    @property
+    def scope(self) -> str:
+        """What every title must add, as in ``fmri, 5% of the training data``; often nothing."""
+        modality = "pooled modalities" if self.options.modality == POOLED else self.options.modality
+        share = f"{percent(self.fraction)} of the training data" * (self.fraction < 1)
+        return ", ".join(filter(None, [modality, share]))
 
     def run(self, analysis: Callable[..., ResultT], *arguments: Any) -> ResultT:
         """Run an analysis. Its result carries its own notes and the table's."""
+        if self.parts:
+            raise not_pooled(self.parts)
         with collect_notes() as own:
             result = analysis(self, *arguments)
-        # Colours follow the whole table, so that selecting models does not change them.
-        models = tuple(self.table["model"].unique())
-        return replace(result, notes=(*self.notes, *own), _all_models=models)
+        scope = self.scope if result.scope is None else result.scope
+        return replace(result, notes=(*self.notes, *own), scope=scope, _all_models=self.all_models)
 
     def units(self, unit: Unit | None = None) -> Units:
         """Return the normalised runs of each task or dataset."""
@@ -76,40 +116,40 @@ class Prepared:
         kept = {"keep_models": grid.models, "keep_datasets": tuple(grid.labels)}
         anchors = {label: self.anchors[label] for label in grid.labels}
         return replace(
-            self, grid=grid, anchors=anchors, options=self.options.model_copy(update=kept)
+            self, _grid=grid, anchors=anchors, options=self.options.model_copy(update=kept)
         )
 
     def rows(self) -> pd.DataFrame:
-        """Return the finite rows behind ``grid``, each with its dataset's ``label``."""
+        """Return the rows behind ``grid``, each with its dataset's ``label``."""
+        return self._rows.copy(deep=False)
+
+    @cached_property
+    def _rows(self) -> pd.DataFrame:
         rows = self.table.assign(label=dataset_labels(self.table))
         used = rows["model"].isin(self.grid.models) & rows["label"].isin(self.grid.labels)
-        return rows[used & np.isfinite(rows["score"])]
+        return rows[used & usable(rows)]
 
 
 def prepare(frame: pd.DataFrame, options: TableOptions, notes: tuple[str, ...] = ()) -> Prepared:
     """Check a table and apply the options. ``notes`` are those of whatever read the table."""
-    low, high = options.norm_ref_low, options.norm_ref_high
-    if "perfect" in frame and high == 100:
+    if "perfect" in frame and options.norm_ref_high == 100:
         raise InputError("The column 'perfect' makes all scores fractions, so give bounds as such.")
     with collect_notes(quiet=True) as own:
-        table = keep_comparable(join_published(as_fractions(tidy(frame))), options.protocol)
-        own_scales = options.normalization == "minmax" or isinstance(high, dict | str)
-        check_one_scale(table, across_datasets=not own_scales)
-        whole = make_grid(table, options.metric_direction)
-        grid = settle_gaps(whole.select(_ranked(table, options)), table, options.missing)
-        if options.metric_type_bounds is not None:
-            low, high = metric_bounds(grid, options.metric_type_bounds)
-        scaled = whole.select(datasets=grid.labels)
-        anchors = find_anchors(scaled, grid.models, options.normalization, low, high)
-        grid = grid.select(options.keep_models, options.keep_datasets)
+        table = join_published(as_fractions(tidy(frame)))
+        tables = split_modalities(table, options.modality)
+        if len(tables) == 1:
+            data = _one_ranking(*tables.values(), options)
+        else:
+            check_choices(hashes(table), options.protocol)
+            data = _by_modality(tables, options, [*notes, *own])
+    own += [note for note in data.notes if note not in own]
     for note in own:
         if note not in notes:
             warn(note)
-    anchors = {label: anchors[label] for label in grid.labels}
-    return Prepared(table, options, grid, anchors, tuple(dict.fromkeys([*notes, *own])))
+    return replace(data, notes=tuple(dict.fromkeys([*notes, *own])))
 
 
-def _ranked(table: pd.DataFrame, options: TableOptions) -> tuple[str, ...] | None:
+def ranked_models(table: pd.DataFrame, options: TableOptions) -> tuple[str, ...] | None:
     """By default all models are ranked, except floors that nobody named."""
     if options.models is not None or "floor_only" not in table:
         return options.models
@@ -118,3 +158,47 @@ def _ranked(table: pd.DataFrame, options: TableOptions) -> tuple[str, ...] | Non
         return None
     warn(f"Used as the floor, and ranked only if named: {listing(unnamed.index[unnamed])}.")
     return tuple(unnamed.index[~unnamed])
+
+
+def _one_ranking(table: pd.DataFrame, options: TableOptions) -> Prepared:
+    low, high = options.norm_ref_low, options.norm_ref_high
+    table, other_fractions = split_fractions(table, options.models)
+    check_choices(hashes(table), options.protocol)
+    table = keep_comparable(table, options.protocol)
+    own_scales = options.normalization == "minmax" or isinstance(high, dict | str)
+    check_one_scale(table, across_datasets=not own_scales)
+    whole = make_grid(table, options.metric_direction)
+    grid = settle_gaps(whole.select(ranked_models(table, options)), table, options.missing)
+    if options.metric_type_bounds is not None:
+        low, high = metric_bounds(grid, options.metric_type_bounds)
+    scaled = whole.select(datasets=grid.labels)
+    anchors = find_anchors(scaled, grid.models, options.normalization, low, high)
+    grid = grid.select(options.keep_models, options.keep_datasets)
+    anchors = {label: anchors[label] for label in grid.labels}
+    models = tuple(dict.fromkeys([*table["model"].unique(), *other_fractions["model"].unique()]))
+    return Prepared(table, other_fractions, options, grid, anchors, all_models=models)
+
+
+def _by_modality(
+    tables: Mapping[Any, pd.DataFrame], options: TableOptions, notes: list[str]
+) -> Prepared:
+    """In the whole's notes, a modality's own begin with its name."""
+    parts, marked = {}, []
+    shared = [note for note in notes if note.partition(": ")[0] not in tables]
+    for name, narrowed in options_by_modality(tables, options).items():
+        with collect_notes(quiet=True) as own:
+            own += [
+                note.removeprefix(f"{name}: ") for note in notes if note.startswith(f"{name}: ")
+            ]
+            part = _one_ranking(tables[name], narrowed)
+        parts[name] = replace(part, notes=(*shared, *own))
+        marked += [f"{name}: {note}" for note in own]
+    if len(parts) == 1:
+        return next(iter(parts.values()))
+    table, other_fractions = (
+        pd.concat([getattr(part, rows) for part in parts.values()], ignore_index=True)
+        for rows in ("table", "other_fractions")
+    )
+    models = tuple(sorted({model for part in parts.values() for model in part.all_models}))
+    parts = {name: replace(part, all_models=models) for name, part in parts.items()}
+    return Prepared(table, other_fractions, options, notes=tuple(marked), parts=parts)

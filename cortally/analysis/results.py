@@ -14,6 +14,11 @@ if TYPE_CHECKING:
     from cortally.report.figures.style import Drawing, Look
 
 
+def scoped(title: str, scope: str | None) -> str:
+    """Return a title with its scope, if there is one."""
+    return f"{title} ({scope})" if scope else title
+
+
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Result:
     """The result of one analysis.
@@ -27,6 +32,8 @@ class Result:
         The arguments in force, and the counts that the result rests on.
     notes : tuple of str
         What was left out or assumed.
+    scope : str
+        The modality and the fraction of the training data, where the title alone would mislead.
     """
 
     title: str
@@ -34,6 +41,7 @@ class Result:
     table: pd.DataFrame
     settings: dict[str, Any]
     notes: tuple[str, ...] = ()
+    scope: str | None = None
     _drawing: "Callable[[], Drawing]"
     _all_models: tuple[str, ...] = ()
 
@@ -71,11 +79,14 @@ class Result:
             from matplotlib import pyplot
 
             _, ax = pyplot.subplots(figsize=figsize or drawing.size, layout="constrained")
-        return drawing.on(ax, self._looks(model_colors or {}), title)
+        return self._scoped(drawing).on(ax, self._looks(model_colors or {}), title)
 
     def figure(self) -> "Figure":
         """Draw the result on a figure for saving, which pyplot neither shows nor keeps."""
-        return self._drawing().figure(self._looks({}))
+        return self._scoped(self._drawing()).figure(self._looks({}))
+
+    def _scoped(self, drawing: "Drawing") -> "Drawing":
+        return replace(drawing, title=f"{drawing.title}\n{self.scope}") if self.scope else drawing
 
     def _looks(self, colors: Mapping[str, Any]) -> "dict[str, Look]":
         from cortally.report.figures.style import model_looks
@@ -85,14 +96,16 @@ class Result:
 
     def __repr__(self) -> str:
         table = self.table.to_string(index=False, max_rows=60)
-        return "\n".join([self.title, table, *(f"Note: {note}" for note in self.notes)])
+        return "\n".join(
+            [scoped(self.title, self.scope), table, *(f"Note: {note}" for note in self.notes)]
+        )
 
     def _repr_html_(self) -> str:
         table = self.table.to_html(
             index=False, max_rows=60, classes="tex2jax_ignore mathjax_ignore"
         )
         texts = "".join(f"<p>{escape(text)}</p>" for text in (self.method, *self.notes))
-        return f"<b>{escape(self.title)}</b>{table}{texts}"
+        return f"<b>{escape(scoped(self.title, self.scope))}</b>{table}{texts}"
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

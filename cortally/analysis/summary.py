@@ -1,7 +1,7 @@
 """The analyses of a benchmark run, and the leaderboard and verdict that they add up to."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -36,16 +36,22 @@ class Summary:
         Each analysis that could be made, by the stem of its files.
     verdict, notes : list of str
         Who leads, in words, and what was left out or assumed.
+    parts : dict
+        Each modality's summary, where there are several. The whole then has their leaderboards
+        one after another, and no results of its own.
     """
 
     leaderboard: pd.DataFrame
     results: dict[str, Result]
     verdict: list[str]
     notes: list[str]
+    parts: dict[str, "Summary"] = field(default_factory=dict)
 
 
 def summarize(data: Prepared, options: ReportOptions) -> Summary:
     """Run every analysis. One that the table is too small for is left out, with its reason."""
+    if data.parts:
+        return _by_modality(data, options)
     results: dict[str, Result] = {}
     with collect_notes() as notes:
         for stem, (analysis, *arguments) in _analyses(data, options).items():
@@ -57,7 +63,33 @@ def summarize(data: Prepared, options: ReportOptions) -> Summary:
     metrics = listing(dict.fromkeys(dataset.metric for dataset in data.grid.datasets), limit=4)
     over = f"{rankings.over_units(data, options.unit)[0]}, scored by {metrics}"
     words = verdict(board, results, over)
+    if data.scope:
+        words[0] = f"For {data.scope}: {words[0]}"
     return Summary(board, results, words, [*data.notes, *notes, *_caveats(data)])
+
+
+def labelled(table: pd.DataFrame, data: Prepared) -> pd.DataFrame:
+    """Add what a table of results must say when it is read alone."""
+    if data.fraction < 1 and "train_fraction" not in table:
+        table = table.assign(train_fraction=data.fraction)
+    return with_source(table, data.table)
+
+
+def _by_modality(data: Prepared, options: ReportOptions) -> Summary:
+    parts, notes = {}, list(data.notes)
+    for name, part in data.parts.items():
+        with collect_notes(quiet=True) as own:
+            parts[name] = summarize(part, options)
+        for note in own:
+            warn(f"{name}: {note}")
+        notes += [f"{name}: {note}" for note in parts[name].notes if note not in part.notes]
+    boards = {name: part.leaderboard for name, part in parts.items()}
+    board = pd.concat(boards, names=["modality"]).reset_index(level=0).reset_index(drop=True)
+    if "train_fraction" in board:
+        board["train_fraction"] = board["train_fraction"].fillna(1.0)
+    words = [f"The modalities {listing(parts)} are ranked separately."]
+    words += [" ".join(part.verdict) for part in parts.values()]
+    return Summary(board, {}, words, notes, parts)
 
 
 def _analyses(data: Prepared, o: ReportOptions) -> dict[str, Call]:
@@ -132,7 +164,7 @@ def _leaderboard(
     board = board.loc[keys.sort_values(["mean_rank", "iqm", "model"], ascending=[1, 0, 1]).index]
     if isinstance(bayesian := results.get("bayesian_comparison"), BayesianResult):
         board = board.join(_against(bayesian.table, board.index[0]))
-    return with_source(board.reset_index(), data.table)
+    return labelled(board.reset_index(), data)
 
 
 def _against(pairs: pd.DataFrame, leader: str) -> pd.DataFrame:

@@ -64,7 +64,7 @@ def add_format(parser: argparse.ArgumentParser) -> None:
 def add_query(parser: argparse.ArgumentParser) -> None:
     """Add the flags that select runs."""
     parser.add_argument(
-        "--filter", help="an MLflow search filter, such as \"tags.`cortally.task` = 'eeg/p3'\""
+        "--filter", help="an MLflow search filter, such as \"tags.cortally.task = 'eeg/p3'\""
     )
     parser.add_argument("--metric", help="read this metric in place of each run's headline")
     parser.add_argument(
@@ -118,6 +118,11 @@ def add_judging(parser: argparse.ArgumentParser, *, whole_report: bool = True) -
         "--missing",
         choices=["raise", "drop-models", "drop-datasets", "floor", "ignore"],
         help="what to do where a model has no score (default: raise)",
+    )
+    group.add_argument(
+        "--modality",
+        metavar="NAME|pooled",
+        help="rank only this modality, or all as one (default: each separately)",
     )
     group.add_argument(
         "--normalization",
@@ -191,7 +196,7 @@ def table_options(args: argparse.Namespace) -> dict[str, Any]:
         if not dataset or direction not in ("min", "max"):
             raise InputError(f"--metric-direction takes DATASET:min or DATASET:max; got {text!r}.")
         directions[dataset] = direction
-    given = _given(args, "missing", "normalization")
+    given = _given(args, "missing", "normalization", "modality")
     return given | ({"metric_direction": directions} if directions else {})
 
 

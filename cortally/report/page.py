@@ -1,6 +1,7 @@
 """The report: one HTML file that needs nothing else, so MLflow's artifact pane can show it."""
 
 import base64
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
 
@@ -32,7 +33,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Page:
-    """All that the report shows. ``scores`` has a row for each dataset, and ``models`` across."""
+    """One ranking's report. ``scores`` has a row for each dataset, and ``models`` across."""
 
     title: str
     verdict: list[str]
@@ -43,13 +44,14 @@ class Page:
     scores: dict[str, list[Cell]]
     method: list[str]
 
-    def html(self) -> str:
-        """Render the page."""
-        environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-        environment.filters.update(
-            base64=lambda content: base64.b64encode(content).decode(),
-            text_rows=text_rows,
-            numeric_columns=numeric_columns,
-        )
-        source = files(__package__).joinpath("page.html.jinja").read_text(encoding="utf-8")
-        return environment.from_string(source).render(page=self, max_rows=MAX_ROWS)
+
+def to_html(pages: Sequence[Page]) -> str:
+    """Render the pages, one after another, as one file."""
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters.update(
+        base64=lambda content: base64.b64encode(content).decode(),
+        text_rows=text_rows,
+        numeric_columns=numeric_columns,
+    )
+    source = files(__package__).joinpath("page.html.jinja").read_text(encoding="utf-8")
+    return environment.from_string(source).render(pages=pages, max_rows=MAX_ROWS)

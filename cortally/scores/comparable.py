@@ -7,10 +7,23 @@ import pandas as pd
 from cortally.base.errors import InputError, MixedProtocolsError, counted, listing, warn
 
 _SHORT = 12
-_MIXES = {
-    "protocol": (["task", "dataset"], "protocols (data, windows or split)"),
-    "config": (["task", "dataset", "model"], "configurations of one model"),
-}
+COMPARED_WITHIN = {"protocol": ["task", "dataset"], "config": ["task", "dataset", "model"]}
+_MIXED = {"protocol": "protocols (data, windows or split)", "config": "configurations of one model"}
+
+
+def hashes(table: pd.DataFrame) -> set[str]:
+    """Return the table's protocols and configurations."""
+    return {value for name in COMPARED_WITHIN if name in table for value in table[name].dropna()}
+
+
+def check_choices(known: set[str], choices: Sequence[str]) -> None:
+    """Refuse a choice that is neither ``latest`` nor the start of a known hash."""
+    for choice in choices:
+        if choice != "latest" and not (choice and any(h.startswith(choice) for h in known)):
+            raise InputError(
+                f"No run has a protocol or configuration that starts with {choice!r}. Give "
+                f"'latest' or one of: {listing(sorted(h[:_SHORT] for h in known))}."
+            )
 
 
 def keep_comparable(table: pd.DataFrame, choices: Sequence[str] = ()) -> pd.DataFrame:
@@ -19,19 +32,9 @@ def keep_comparable(table: pd.DataFrame, choices: Sequence[str] = ()) -> pd.Data
     Where there are several, ``choices`` decides: the start of a hash, or ``latest`` for the
     one with the newest run. A row without a protocol is taken on trust, with a warning.
     """
-    if "train_fraction" in table and (partial := table["train_fraction"] < 1).any():
-        warn(f"Left out {counted(partial.sum(), 'score')} from a fraction of the training data.")
-        table = table[~partial]
-    columns = [column for column in _MIXES if column in table]
-    hashes = {value for column in columns for value in table[column].dropna()}
-    for choice in choices:
-        if choice != "latest" and not (choice and any(h.startswith(choice) for h in hashes)):
-            raise InputError(
-                f"No run has a protocol or configuration that starts with {choice!r}. Give "
-                f"'latest' or one of: {listing(sorted(h[:_SHORT] for h in hashes))}."
-            )
-    for column in columns:
-        table = _keep_one(table, column, choices)
+    for column in COMPARED_WITHIN:
+        if column in table:
+            table = _keep_one(table, column, choices)
     if "protocol" in table:
         checked = table.groupby(["task", "dataset"])["protocol"].transform("count") > 0
         if (trusted := checked & table["protocol"].isna()).any():
@@ -51,7 +54,7 @@ def keep_comparable(table: pd.DataFrame, choices: Sequence[str] = ()) -> pd.Data
 
 
 def _keep_one(table: pd.DataFrame, column: str, choices: Sequence[str]) -> pd.DataFrame:
-    keys, what = _MIXES[column]
+    keys, what = COMPARED_WITHIN[column], _MIXED[column]
     mixed = table.groupby(keys)[column].transform("nunique") > 1
     dropped, undecided = [], []
     for names, rows in table[mixed & table[column].notna()].groupby(keys):

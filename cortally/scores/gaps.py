@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cortally.base.errors import IncompleteBenchmarkError, counted, listing, warn
+from cortally.scores.folds import lacking_folds
 from cortally.scores.grid import Grid, dataset_labels
 from cortally.scores.table import base_name, rows_named
 from cortally.tracking.schema import FLOOR_MODELS
@@ -20,7 +21,10 @@ def settle_gaps(grid: Grid, table: pd.DataFrame, missing: Missing) -> Grid:
     exempt = _not_applicable(grid, table) & np.isnan(grid.cells)
     if exempt.any():
         warn(f"Not applicable, and so not counted: {listing(_named(grid, exempt))}.")
-    _report_unusable(grid, table, missing)
+    rows = table.assign(label=dataset_labels(table))
+    checked = _checked(grid, rows)
+    _report_unusable(rows[checked & ~np.isfinite(rows["score"])], missing)
+    _report_folds(lacking_folds(rows, checked), missing)
     gaps = np.isnan(grid.cells) & ~exempt
     if gaps.any():
         grid = _apply(grid, gaps, missing)
@@ -66,13 +70,28 @@ def _apply(grid: Grid, gaps: np.ndarray, missing: Missing) -> Grid:
     return grid.select(models=names[~bad]) if by_model else grid.select(datasets=names[~bad])
 
 
-def _report_unusable(grid: Grid, table: pd.DataFrame, missing: Missing) -> None:
+def _checked(grid: Grid, rows: pd.DataFrame) -> pd.Series:
     """Floors are checked even when they are not ranked, since they set everyone's scale."""
-    rows = table.assign(label=dataset_labels(table))
-    rows = rows[~np.isfinite(rows["score"]) & rows["label"].isin(grid.labels)]
-    names = rows["model"].map(base_name)
-    exempt = (names == "dummy") & rows["metric"].map(_is_correlation).astype(bool)
-    rows = rows[(rows["model"].isin(grid.models) | names.isin(FLOOR_MODELS)) & ~exempt]
+    models, metrics = rows["model"].unique(), rows["metric"].unique()
+    floors = [model for model in models if base_name(model) in FLOOR_MODELS]
+    exempt = rows["model"].isin([model for model in floors if base_name(model) == "dummy"])
+    exempt &= rows["metric"].isin(list(filter(_is_correlation, metrics)))
+    return rows["label"].isin(grid.labels) & rows["model"].isin([*grid.models, *floors]) & ~exempt
+
+
+def _report_folds(faults: list[str], missing: Missing) -> None:
+    if not faults:
+        return
+    fault = listing(faults, limit=4, separator="; ")
+    if missing == "raise":
+        raise IncompleteBenchmarkError(
+            f"A score is the mean over all of its dataset's folds, but {fault}. Run what is "
+            f"missing, or count such a seed as missing with {_WAYS_ON}."
+        )
+    warn(f"Counted as missing, a score being the mean over all folds: {fault}.")
+
+
+def _report_unusable(rows: pd.DataFrame, missing: Missing) -> None:
     if rows.empty:
         return
     cells = dict.fromkeys(f"{r.model} on {r.label} ({r.metric})" for r in rows.itertuples())

@@ -9,6 +9,7 @@ import pandas as pd
 
 from cortally.base.errors import InputError, listing, unknown, warn
 from cortally.metrics import MetricInfo, metric_info
+from cortally.scores.folds import usable
 from cortally.scores.table import REPEAT_COLUMNS, rows_named
 
 MAX_VALUES = 20_000_000
@@ -33,7 +34,8 @@ class Grid:
     Attributes
     ----------
     runs : array of shape (n_models, n_datasets, n_seeds)
-        Each cell's scores in seed order, then NaN. Folds are already averaged.
+        Each cell's scores in seed order, then NaN. Folds are already averaged, and a seed
+        that lacks one has no score.
     floored : array of shape (n_models, n_datasets)
         The empty cells that count as the floor: normalised score 0, and the last rank.
     """
@@ -88,6 +90,13 @@ def mean_of_present(values: np.ndarray) -> np.ndarray:
     return np.nansum(values, axis=-1) / np.where(counts, counts, np.nan)
 
 
+def sample_sd(values: np.ndarray) -> np.ndarray:
+    """Return the sample SD of the last axis over what is not NaN; NaN for fewer than two."""
+    counts = np.count_nonzero(~np.isnan(values), axis=-1)
+    squares = np.nansum((values - mean_of_present(values)[..., None]) ** 2, axis=-1)
+    return np.sqrt(squares / np.where(counts > 1, counts - 1, np.nan))
+
+
 def positions(what: str, names: Iterable[str] | None, known: list[str]) -> list[int]:
     """Return where ``names`` stand in ``known``, ascending; all positions for None."""
     index = {name: i for i, name in enumerate(known)}
@@ -113,8 +122,8 @@ def make_grid(table: pd.DataFrame, directions: Mapping[str, str]) -> Grid:
     _check_repeats(table)
     datasets = _datasets(table, directions)
     models = tuple(sorted(table["model"].unique()))
-    finite = table[np.isfinite(table["score"])]
-    _check_folds(finite)
+    finite = table[usable(table)]
+    _check_recordings(finite)
     seeds = finite.groupby(["model", "label", "seed"], dropna=False)["score"].mean().reset_index()
     depth = seeds.groupby(["model", "label"]).cumcount().to_numpy()
     shape = (len(models), len(datasets), depth.max(initial=0) + 1)
@@ -154,18 +163,17 @@ def _check_repeats(table: pd.DataFrame) -> None:
         )
 
 
-def _check_folds(table: pd.DataFrame) -> None:
-    """A mean over some folds cannot be compared with a mean over others."""
-    parts = [name for name in REPEAT_COLUMNS[1:] if name in table]
-    if not parts or table.empty:
+def _check_recordings(table: pd.DataFrame) -> None:
+    """A mean over some recordings cannot be compared with a mean over others."""
+    if "recording" not in table or table.empty:
         return
-    table = table.assign(part=table.groupby(parts, dropna=False).ngroup())
-    have = table.groupby(["model", "label", "seed"], dropna=False)["part"].transform("size")
+    table = table.assign(part=table.groupby("recording", dropna=False).ngroup())
+    have = table.groupby(["model", "label", "seed"], dropna=False)["part"].transform("nunique")
     if (short := have < table.groupby("label")["part"].transform("nunique")).any():
         first = table[short].iloc[0]
         warn(
-            f"Some scores average fewer {' or '.join(f'{p}s' for p in parts)} than their dataset "
-            f"has, first {first['model']} on {first['label']}, so they may not be comparable."
+            "Some scores average fewer recordings than their dataset has, first "
+            f"{first['model']} on {first['label']}, so they may not be comparable."
         )
 
 

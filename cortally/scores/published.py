@@ -3,13 +3,12 @@
 import pandas as pd
 
 from cortally.base.errors import InputError, listing, warn
-from cortally.scores.table import PUBLISHED_SUFFIX, tidy
+from cortally.scores.table import MODALITY_PREFIX, PUBLISHED_SUFFIX, tidy
 
 PUBLISHED = "published"
 # NeuralBench changed the windows of these after its results were published.
 REDEFINED_TASKS = ("reaction_time", "clinical_event")
 _UNCHECKED = "published, unchecked"
-_MODALITY = r"^(?:eeg|meg|fmri)/"
 
 
 def is_published(table: pd.DataFrame) -> pd.Series:
@@ -29,7 +28,7 @@ def join_published(table: pd.DataFrame) -> pd.DataFrame:
     marked = table["model"].str.removesuffix(PUBLISHED_SUFFIX) + PUBLISHED_SUFFIX
     table = table.assign(model=table["model"].mask(published, marked))
     table.loc[published, ["task", "dataset"]] = _local_names(table[published], table[~published])
-    redefined = table["task"].str.replace(_MODALITY, "", regex=True).isin(REDEFINED_TASKS)
+    redefined = table["task"].str.replace(MODALITY_PREFIX, "", regex=True).isin(REDEFINED_TASKS)
     if redefined.any():
         warn(
             f"Left out {listing(table.loc[redefined, 'task'].unique())}: the published scores are "
@@ -87,6 +86,6 @@ def _names(rows: pd.DataFrame) -> list[tuple[str, str]]:
 
 def _keys(rows: pd.DataFrame) -> list[tuple[str, str]]:
     plain = rows[["task", "dataset"]].apply(
-        lambda c: c.str.casefold().str.replace(_MODALITY, "", regex=True)
+        lambda c: c.str.casefold().str.replace(MODALITY_PREFIX, "", regex=True)
     )
     return _names(plain)

@@ -96,9 +96,10 @@ def mapped_row(run: StoredRun, fields: Mapping[str, str], experiment: str) -> di
         "score": run.value(key),
         "seed": _whole(row["seed"]),
         "run_id": run.run_id,
+        "train_fraction": _fraction(run) if Tag.TRAIN_FRACTION in run.tags else None,
         **{
             column: run.tags.get(schema.TEXT_TAGS[column])
-            for column in ("protocol", "config", "source")
+            for column in ("protocol", "config", "source", "modality")
         },
         "start_time": run.start_time,
     }

@@ -74,7 +74,7 @@ def _without_controls(runs: Iterable[StoredRun], filter: str | None) -> Iterator
     if n_controls:
         warn(
             f"Left out {counted(n_controls, 'run')} on shuffled labels. The filter "
-            f"\"tags.`{Tag.CONTROL}` = 'shuffled_labels'\" selects them."
+            f"\"tags.{Tag.CONTROL} = 'shuffled_labels'\" selects them."
         )
 
 
@@ -131,7 +131,11 @@ def _earliest(rows: Iterable[Row]) -> Iterator[Row]:
     seen: set[tuple[Any, ...]] = set()
     later = []
     for row in rows:
-        identity = (*map(row.get, _IDENTITY), row["run_id"] if row["seed"] is None else None)
+        identity = (
+            *map(row.get, _IDENTITY),
+            None if row["task"].startswith(f"{row.get('modality')}/") else row.get("modality"),
+            row["run_id"] if row["seed"] is None else None,
+        )
         if identity in seen:
             later.append(row["run_id"])
         else:

@@ -14,6 +14,7 @@ REPEAT_COLUMNS = ["seed", "fold", "recording"]
 MAX_ROWS = 1_000_000
 MAX_MODELS = 1000
 PUBLISHED_SUFFIX = " (published)"
+MODALITY_PREFIX = r"^(eeg|meg|fmri)/"
 _NAMES = ["model", "dataset", "task", "metric"]
 
 

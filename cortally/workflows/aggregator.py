@@ -26,7 +26,15 @@ LOSS_TO_METRIC = {
     "ClipLoss": "test/full_retrieval/top5_acc_subject-agg",
 }
 _CELL = ["model", "task", "dataset", "seed"]
-_CARRIED = ("category", "model_kind", "core", "overlap", "protocol", *NUMBER_METRICS[4:])
+_CARRIED = (
+    "modality",
+    "category",
+    "model_kind",
+    "core",
+    "overlap",
+    "protocol",
+    *NUMBER_METRICS[4:],
+)
 
 
 @dataclass

@@ -11,6 +11,7 @@ from cortally.base.errors import InputError, collect_notes, counted, warn
 from cortally.base.hashing import hash_json
 from cortally.base.terminal import progress_bar
 from cortally.report.tables import to_records
+from cortally.scores.fractions import fractions
 from cortally.scores.grid import make_grid
 from cortally.scores.published import PUBLISHED
 from cortally.scores.scales import as_fractions, check_one_scale
@@ -46,7 +47,8 @@ def import_scores(frame: pd.DataFrame, destination: Destination, *, published: b
     table = as_fractions(tidy(frame))
     check_one_scale(table, across_datasets=False)
     with collect_notes(quiet=True):
-        make_grid(table, {})  # Refuses duplicates, and two metrics on one dataset.
+        for _, rows in table.groupby(fractions(table)):
+            make_grid(rows, {})  # Refuses duplicates, and two metrics on one dataset.
     if (gaps := ~np.isfinite(table["score"])).any():
         warn(f"Skipped {counted(int(gaps.sum()), 'empty score')}, in {rows_named(table[gaps])}.")
     store = destination.open(create=True)

@@ -11,6 +11,7 @@ from mlflow.models.evaluation.artifacts import CsvEvaluationArtifact, JsonEvalua
 
 from cortally.analysis import outputs
 from cortally.analysis.page import short_leaderboard
+from cortally.analysis.prepared import Prepared
 from cortally.analysis.summary import Summary, summarize
 from cortally.base.errors import InputError
 from cortally.report.tables import markdown_text, to_markdown
@@ -39,14 +40,9 @@ def write_benchmark_run(run_id: str, request: Request) -> EvaluationResult:
         outputs.write_files(files, Path(folder))
         run.log_folder(Path(folder))
 
-    sources = summary.leaderboard.set_index("model").get("source", {})
     metrics: dict[str, float] = {}
-    # MLflow's UI lists the newest run first, so the best model is logged last.
-    for model, own in reversed(_metrics_by_model(request, summary).items()):
-        tags = {Tag.PARENT: run_id, Tag.MODEL: model, Tag.SOURCE: sources.get(model)}
-        with open_run(run.store, model, Kind.SUMMARY, tags) as child:
-            child.log(metrics=own)
-        metrics |= {named_key(key, model): own[key] for key in _ON_PARENT if key in own}
+    for modality, data in (request.data.parts or {"": request.data}).items():
+        metrics |= _log_summaries(run, data, summary.parts.get(modality, summary), modality)
     table = request.data.options
     run.log(
         metrics=metrics,
@@ -55,6 +51,23 @@ def write_benchmark_run(run_id: str, request: Request) -> EvaluationResult:
         tags={Tag.DESCRIPTION: _description(request, summary), Tag.INPUTS: outputs.INPUTS},
     )
     return EvaluationResult(metrics, _artifacts(run, summary, files))
+
+
+def _log_summaries(
+    run: RunWriter, data: Prepared, summary: Summary, modality: str
+) -> dict[str, float]:
+    """Log a child for each model of one ranking, and return the parent's metrics."""
+    sources = summary.leaderboard.set_index("model").get("source", {})
+    metrics: dict[str, float] = {}
+    # MLflow's UI lists the newest run first, so the best model is logged last.
+    for model, own in reversed(_metrics_by_model(data, summary).items()):
+        tags = {Tag.PARENT: run.run_id, Tag.MODEL: model, Tag.SOURCE: sources.get(model)}
+        tags[Tag.MODALITY] = data.options.modality
+        name = f"{modality}/{model}" if modality else model
+        with open_run(run.store, name, Kind.SUMMARY, tags) as child:
+            child.log(metrics=own)
+        metrics |= {named_key(key, name): own[key] for key in _ON_PARENT if key in own}
+    return metrics
 
 
 def _claim(run: RunWriter) -> None:
@@ -73,9 +86,9 @@ def _claim(run: RunWriter) -> None:
             Direct(run.store, run.run_id).rename(BENCHMARK_RUN_NAME)
 
 
-def _metrics_by_model(request: Request, summary: Summary) -> dict[str, dict[str, float]]:
+def _metrics_by_model(data: Prepared, summary: Summary) -> dict[str, dict[str, float]]:
     """The leaderboard's columns, and the raw score of each task that has a single metric."""
-    grid = request.data.grid
+    grid = data.grid
     _, tasks = group_datasets(grid.datasets, "task")
     groups = {
         t: own for t, own in tasks.items() if len({grid.datasets[j].metric for j in own}) == 1

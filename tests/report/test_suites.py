@@ -125,9 +125,9 @@ def test_different_metrics_are_not_averaged():
     assert suite_ranks(prepared(table))["rank_core"].isna().all()
 
 
-def test_modalities_have_their_own_tasks_and_averages():
+def test_pooled_modalities_have_their_own_tasks_and_averages():
     table = frame({"a": [0.9, 0.1], "b": [0.5, 0.5]}, tasks=["image"] * 2)
-    outputs, _ = made(table.assign(modality=["eeg", "meg"] * 2))
+    outputs, _ = made(table.assign(modality=["eeg", "meg"] * 2), modality="pooled")
     assert outputs.tables[RANKS].set_index("task_name")["a"].to_dict() == {
         "image (eeg)": 1,
         "image (meg)": 2,

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from cortally.analysis.prepared import Prepared
+from cortally.analysis.scaling import data_scaling
 from cortally.analysis.suites.bars import add_core_bars, add_full_bars
 from cortally.analysis.suites.compute import add_compute
 from cortally.analysis.suites.core import core_suite
@@ -11,16 +12,19 @@ from cortally.analysis.suites.outputs import SuiteFigure, SuiteOutputs
 from cortally.analysis.suites.ranks import add_boxplot, add_variability, both_ranks
 from cortally.analysis.suites.suite import full_suite
 from cortally.analysis.suites.tables import add_tables
-from cortally.base.errors import collect_notes
+from cortally.base.errors import InputError, collect_notes, warn
+from cortally.stats.units import Unit
 
 __all__ = ["SuiteFigure", "SuiteOutputs", "suite_outputs", "suite_ranks"]
+_SCALING = "other/data_scaling"
 
 
-def suite_outputs(data: Prepared) -> SuiteOutputs:
+def suite_outputs(data: Prepared, unit: Unit | None = None) -> SuiteOutputs:
     """Make every table, figure and list of records that the table is large enough for."""
-    outputs = SuiteOutputs()
+    outputs = SuiteOutputs(data.scope)
     full = full_suite(data)
     core = core_suite(data, full)
+    _add_scaling(outputs, data, unit)
     add_tables(outputs, core, full)
     if core is not None:
         add_core_bars(outputs, core)
@@ -37,3 +41,17 @@ def suite_ranks(data: Prepared) -> pd.DataFrame:
     full = full_suite(data)
     with collect_notes(quiet=True):
         return both_ranks(core_suite(data, full), full)
+
+
+def _add_scaling(outputs: SuiteOutputs, data: Prepared, unit: Unit | None) -> None:
+    if data.other_fractions.empty:
+        return
+    try:
+        result = data.run(data_scaling, unit)
+    except InputError as error:
+        warn(f"Left out {_SCALING}. {error}")
+        return
+    outputs.tables[_SCALING] = result.table
+    outputs.figures[_SCALING] = SuiteFigure(
+        result.title, result.method, result.figure, result.table
+    )

@@ -7,6 +7,8 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
+from cortally.report.figures.style import stamped
+
 
 @dataclass(frozen=True)
 class SuiteFigure:
@@ -15,12 +17,14 @@ class SuiteFigure:
     title: str
     caption: str
     draw: Callable[[], Figure]
+    table: pd.DataFrame | None = None
 
 
 @dataclass(frozen=True)
 class SuiteOutputs:
     """Tables, figures and JSON records, each by the stem of its files."""
 
+    scope: str = ""
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     figures: dict[str, SuiteFigure] = field(default_factory=dict)
     records: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
@@ -29,4 +33,5 @@ class SuiteOutputs:
         self, stem: str, title: str, draw: Callable[[], Figure], *sentences: str
     ) -> None:
         """Add a figure whose caption is those of the sentences that are not empty."""
-        self.figures[stem] = SuiteFigure(title, " ".join(filter(None, sentences)), draw)
+        caption = " ".join(filter(None, sentences))
+        self.figures[stem] = SuiteFigure(title, caption, lambda: stamped(draw(), self.scope))

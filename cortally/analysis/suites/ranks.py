@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from cortally.analysis.suites.outputs import SuiteOutputs
-from cortally.analysis.suites.suite import Suite, sample_sd
+from cortally.analysis.suites.suite import Suite
 from cortally.report.figures.suite_ranks import box_figure, variability_figure
+from cortally.scores.grid import sample_sd
 from cortally.stats.agreement import rank_agreement
 from cortally.stats.common import best_first
 

@@ -11,7 +11,7 @@ from cortally.analysis.prepared import Prepared
 from cortally.analysis.suites.columns import flags, numbers, texts
 from cortally.base.errors import collect_notes
 from cortally.report.figures.style import Looks, model_looks
-from cortally.scores.grid import Grid, dataset_labels, make_grid, mean_of_present
+from cortally.scores.grid import Grid, dataset_labels, make_grid, sample_sd
 from cortally.scores.table import base_name
 from cortally.stats.ranks import dataset_ranks, mean_ranks
 from cortally.stats.units import group_datasets
@@ -115,16 +115,9 @@ def full_suite(data: Prepared) -> Suite:
     about["floor"] = _floors(data)
     overlap = np.zeros(grid.floored.shape, bool)
     overlap[_cells_of(rows[flags(rows, "overlap")], grid)] = True
-    looks = model_looks(tuple(data.table["model"].unique()))
+    looks = model_looks(data.all_models)
     sd, n = _spread(grid, rows)
     return Suite(_split_modalities(grid, about), sd, n, overlap, about, _kinds(rows), looks)
-
-
-def sample_sd(values: np.ndarray) -> np.ndarray:
-    """Return the sample SD of the last axis over what is not NaN; NaN for fewer than two."""
-    counts = np.count_nonzero(~np.isnan(values), axis=-1)
-    squares = np.nansum((values - mean_of_present(values)[..., None]) ** 2, axis=-1)
-    return np.sqrt(squares / np.where(counts > 1, counts - 1, np.nan))
 
 
 def _cells_of(rows: pd.DataFrame, grid: Grid) -> tuple[np.ndarray, np.ndarray]:

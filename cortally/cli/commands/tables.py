@@ -63,7 +63,7 @@ def analyse(args: argparse.Namespace) -> None:
         raise CortallyError(
             "rank needs seeds. Name their column with --seed, or use 'cortally aggregate'."
         )
-    result = _write(benchmark, args.command, args)
+    result = _write(benchmark, args.command, args, args.output or Path())
     if args.format:
         print_table(result.table, args.format)
 
@@ -71,20 +71,25 @@ def analyse(args: argparse.Namespace) -> None:
 def report(args: argparse.Namespace) -> None:
     """Write evaluma's four analyses, and beside them the files of a benchmark run."""
     from cortally.analysis.judgement import write_only
+    from cortally.analysis.outputs import modality_folder
 
     with collect_notes(quiet=True):
         benchmark = _load(args)
     judgement = write_only(benchmark, arguments.report_options(args), args.output or Path())
-    with collect_notes(quiet=True) as notes:
-        for command in [name for name in _COMMANDS if name != "rank"]:
-            try:
-                _write(benchmark, command, args)
-            except InputError as error:
-                stem = _COMMANDS[command][0]
-                warn(f"Left out {stem}. {error}")
-                for suffix in ("csv", "md", "tex", "png", "pdf"):
-                    (args.output or Path()).joinpath(f"{stem}.{suffix}").unlink(missing_ok=True)
-    judgement.notes.extend(note for note in notes if note not in judgement.notes)
+    for modality in benchmark._data.parts or [""]:
+        part = benchmark.select_modality(modality) if modality else benchmark
+        folder = (args.output or Path()) / (modality and modality_folder(modality))
+        with collect_notes(quiet=True) as notes:
+            for command in [name for name in _COMMANDS if name != "rank"]:
+                try:
+                    _write(part, command, args, folder)
+                except InputError as error:
+                    stem = _COMMANDS[command][0]
+                    warn(f"Left out {stem}. {error}")
+                    for suffix in ("csv", "md", "tex", "png", "pdf"):
+                        (folder / f"{stem}.{suffix}").unlink(missing_ok=True)
+        marked = (f"{modality}: {note}" if modality else note for note in notes)
+        judgement.notes.extend(note for note in marked if note not in judgement.notes)
     print_judgement(judgement, args.format or "table")
 
 
@@ -107,10 +112,12 @@ def _load(args: argparse.Namespace) -> "Benchmark":
     return load_csv(args.file, **options)
 
 
-def _write(benchmark: "Benchmark", command: str, args: argparse.Namespace) -> "Result":
+def _write(
+    benchmark: "Benchmark", command: str, args: argparse.Namespace, folder: Path
+) -> "Result":
     from cortally.analysis.outputs import check_folder
+    from cortally.analysis.summary import labelled
     from cortally.report.files import figure_files, table_files
-    from cortally.scores.published import with_source
 
     options = arguments.report_options(args)
     own: dict[str, Any] = {
@@ -120,10 +127,10 @@ def _write(benchmark: "Benchmark", command: str, args: argparse.Namespace) -> "R
         own["random_state"] = options.random_state
     if command == "compare":
         own["rope"] = options.rope
-    stem, folder = _COMMANDS[command][0], args.output or Path()
+    stem = _COMMANDS[command][0]
     check_folder(folder)
     result = getattr(benchmark, stem)(unit=options.unit, **own)
-    files = table_files(stem, with_source(result.table, benchmark.table))
+    files = table_files(stem, labelled(result.table, benchmark._data))
     files |= figure_files(stem, result.figure()) if options.figures else {}
     for name, content in files.items():
         (folder / name).write_bytes(content)

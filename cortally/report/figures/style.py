@@ -7,6 +7,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import offset_copy
 
 # Okabe and Ito's colours without the yellow, then three of Paul Tol's: safe for colour blindness.
 _COLORS = [
@@ -49,6 +50,14 @@ class Drawing:
     def figure(self, looks: Looks) -> Figure:
         """Draw on a new figure that pyplot does not know of."""
         return self.on(Figure(self.size, layout="constrained").add_subplot(), looks)
+
+
+def stamped(figure: Figure, scope: str) -> Figure:
+    """Write in the top right corner what the figure's scores are limited to, if anything."""
+    if scope:
+        place = offset_copy(figure.transFigure, figure, -4, -3, units="points")
+        figure.text(1, 1, literal(scope), transform=place, ha="right", va="top", fontsize=8)
+    return figure
 
 
 def model_looks(models: Sequence[str]) -> dict[str, Look]:

@@ -1,0 +1,74 @@
+"""The options of a whole table, as they apply to one of its modalities."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from cortally.analysis.options import TableOptions
+from cortally.base.errors import InputError, listing, unknown, warn
+from cortally.scores.comparable import hashes
+from cortally.scores.grid import dataset_labels, positions
+
+
+def options_by_modality(
+    tables: Mapping[str, pd.DataFrame], options: TableOptions
+) -> dict[str, TableOptions]:
+    """Return each modality's options. One in which no named model has a score is left out."""
+    if options.keep_models or options.keep_datasets:
+        raise not_pooled(tables)
+    whole = pd.concat(tables.values(), ignore_index=True)
+    models = options.models or ()
+    positions("model", options.models, sorted(set(whole["model"])))
+    spellings = {name: _spellings(table) for name, table in tables.items()}
+    known = {spelling for own in spellings.values() for spelling in own}
+    for name in options.metric_direction.keys() - known:
+        raise InputError(f"In the metric directions: {unknown('dataset', name, known)}")
+    narrowed = {}
+    for name, table in tables.items():
+        present = set(table["model"])
+        if models and not present.intersection(models):
+            warn(f"Left out {name}, in which none of the named models has a score.")
+            continue
+        if absent := sorted(set(models or whole["model"]) - present):
+            warn(f"Not ranked in {name}, having no score there: {listing(absent)}.")
+        own = hashes(table)
+        changes: dict[str, Any] = {
+            "modality": name,
+            "models": tuple(model for model in models if model in present) or None,
+            "protocol": tuple(
+                choice
+                for choice in options.protocol
+                if choice == "latest" or any(h.startswith(choice) for h in own)
+            ),
+        }
+        for field in ("metric_direction", "norm_ref_low", "norm_ref_high"):
+            if isinstance(given := getattr(options, field), dict):
+                labels = spellings[name]
+                changes[field] = {labels[key]: x for key, x in given.items() if key in labels}
+        narrowed[name] = options.model_copy(update=changes)
+    return narrowed
+
+
+def not_pooled(names: Mapping[str, object]) -> InputError:
+    """Return the error for whatever would rank several modalities as one."""
+    first = next(iter(names))
+    return InputError(
+        f"The modalities {listing(names)} are ranked separately. Choose one with --modality "
+        f"{first}, or in Python with select_modality({first!r}). To rank them as one, give the "
+        "modality 'pooled' when loading."
+    )
+
+
+def _spellings(table: pd.DataFrame) -> dict[str, str]:
+    """A dataset that two modalities share goes by its task in the whole table, and not in one."""
+    rows = table.assign(label=dataset_labels(table)).drop_duplicates("label")
+    return {
+        spelling: meant
+        for row in rows.itertuples()
+        for spelling, meant in (
+            (row.dataset, row.dataset),
+            (row.label, row.label),
+            (f"{row.task}/{row.dataset}", row.label),
+        )
+    }

@@ -1,0 +1,102 @@
+"""Score against the fraction of the training data."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from cortally.analysis.prepared import Prepared, ranked_models
+from cortally.analysis.results import Result
+from cortally.base.errors import TooFewScoresError, collect_notes, listing, warn
+from cortally.report.figures.scaling import MAX_PANELS, scaling_drawing
+from cortally.scores.folds import usable
+from cortally.scores.fractions import fractions, join_fractions, percent
+from cortally.scores.grid import Grid, dataset_labels, make_grid, sample_sd
+from cortally.scores.scales import check_one_scale
+from cortally.stats.units import Unit, group_datasets, make_units
+
+
+def data_scaling(data: Prepared, unit: Unit | None) -> Result:
+    """List each model's raw score on each task at each fraction."""
+    rows = _rows(data)
+    # Each model at each fraction is a row of one grid, so that all are held to the same folds.
+    rows["point"] = rows["model"] + " at " + rows["train_fraction"].map(percent)
+    points = rows.drop_duplicates("point").set_index("point")[["model", "train_fraction"]]
+    rows = rows.assign(model=rows["point"], label=dataset_labels(rows))
+    if (bad := ~usable(rows)).any():
+        cells = dict.fromkeys(f"{row.model} on {row.label}" for row in rows[bad].itertuples())
+        warn(f"Left out of data scaling: seeds that lack a score or a fold in {listing(cells)}.")
+    known = {*rows["label"], *rows["dataset"]}
+    directions = {d: way for d, way in data.options.metric_direction.items() if d in known}
+    with collect_notes(quiet=True):
+        grid = make_grid(rows, directions)
+    curves = [_curves(grid.select(datasets=labels)) for labels in _groups(grid, unit)]
+    table = points.join(pd.concat(curves), how="inner")
+    table = table.sort_values(["task", "dataset", "model", "train_fraction"], ignore_index=True)
+    if table.empty:
+        raise TooFewScoresError("No model has a complete score at any fraction. Run the rest.")
+    modality = data.options.modality or ""
+    n_panels = len(table.drop_duplicates(["task", "dataset"]))
+    cut = f" The figure has the first {MAX_PANELS} of {n_panels} panels." * (n_panels > MAX_PANELS)
+    return Result(
+        title="Data scaling",
+        method="Data scaling is the raw score against the fraction of the training data, as the "
+        "mean ± the standard deviation over seeds. Where a task's datasets are averaged, each "
+        f"point has all of them.{cut}",
+        table=table,
+        scope="" if table["task"].str.startswith(f"{modality}/").all() else modality,
+        settings={"train_fractions": sorted(set(table["train_fraction"]))},
+        _drawing=partial(scaling_drawing, table),
+    )
+
+
+def _rows(data: Prepared) -> pd.DataFrame:
+    """Return the rows of the chosen models, on the datasets that were run at another fraction."""
+    options, cell = data.options, ["task", "dataset"]
+    rows = join_fractions(data.table, data.other_fractions, options.protocol)
+    rows["train_fraction"] = fractions(rows)
+    with collect_notes(quiet=True):
+        models = options.keep_models or ranked_models(rows, options)
+    if models:
+        rows = rows[rows["model"].isin(models)]
+    if options.keep_datasets:
+        rows = rows.merge(data.rows()[cell].drop_duplicates())
+    rows = rows.merge(rows.loc[rows["train_fraction"] != data.fraction, cell].drop_duplicates())
+    if rows.empty:
+        raise TooFewScoresError(
+            "Data scaling needs comparable scores from two fractions of the training data. Train "
+            "with --train-fraction, or fill the column 'train_fraction'."
+        )
+    check_one_scale(rows, across_datasets=False)
+    return rows
+
+
+def _groups(grid: Grid, unit: Unit | None) -> list[list[str]]:
+    """Return the datasets of each panel. Scores in different metrics are not averaged."""
+    groups = []
+    for columns in group_datasets(grid.datasets, unit)[1].values():
+        own = [grid.datasets[j] for j in columns]
+        alike = len({(dataset.metric, dataset.higher_is_better) for dataset in own}) == 1
+        groups += [[d.label for d in own]] if alike else [[d.label] for d in own]
+    return groups
+
+
+def _curves(grid: Grid) -> pd.DataFrame:
+    scored, first = ~np.isnan(grid.cells), grid.datasets[0]
+    whole = scored.all(axis=1)
+    if (some := scored.any(axis=1) & ~whole).any():
+        warn(
+            f"Left out of data scaling, for lack of some datasets of {first.task}: "
+            f"{listing(np.array(grid.models, object)[some])}. With the unit 'dataset', each "
+            "dataset has its own curves."
+        )
+    runs = make_units(grid.models, grid.datasets, grid.runs, "task").runs[:, 0]
+    columns = {
+        "task": first.task,
+        "dataset": first.label if len(grid.labels) == 1 else f"mean of {len(grid.labels)} datasets",
+        "metric": first.metric,
+        "score": grid.cells.mean(axis=1),
+        "sd": sample_sd(runs),
+        "n_seeds": np.count_nonzero(~np.isnan(runs), axis=1),
+    }
+    return pd.DataFrame(columns, list(grid.models))[whole]

@@ -1,0 +1,80 @@
+"""Scores from a fraction of the training data: never ranked beside those from another."""
+
+from collections.abc import Collection, Sequence
+
+import pandas as pd
+
+from cortally.base.errors import InputError, counted, listing, warn
+from cortally.scores.comparable import COMPARED_WITHIN, keep_comparable
+from cortally.scores.table import base_name, rows_named
+from cortally.tracking.schema import FLOOR_MODELS
+
+
+def fractions(table: pd.DataFrame) -> pd.Series:
+    """Return each row's fraction of the training data. Without one, it is all of them."""
+    if "train_fraction" not in table:
+        return pd.Series(1.0, table.index)
+    given = table["train_fraction"]
+    values = pd.to_numeric(given, errors="coerce").astype(float).mask(given.isna(), 1.0)
+    if (bad := ~values.between(0, 1, "right")).any():
+        raise InputError(
+            f"train_fraction is {given[bad].iloc[0]} in {rows_named(table[bad])}. Make it a "
+            "number above 0 and at most 1, such as 0.05 for 5%."
+        )
+    return values
+
+
+def percent(fraction: float) -> str:
+    """Return ``5%`` for 0.05."""
+    return f"{100 * fraction:.10g}%"
+
+
+def split_fractions(
+    table: pd.DataFrame, models: Collection[str] | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the rows to rank, and the others.
+
+    The ranked fraction is the largest that one of ``models`` has, leaving floors aside.
+    """
+    own = fractions(table)
+    if own.min() == 1:
+        return table, table[:0]
+    named = table["model"].isin(table["model"] if models is None else models)
+    learned = named & ~table["model"].map(base_name).isin(FLOOR_MODELS)
+    top = next(own[rows].max() for rows in (learned, named, own > 0) if rows.any())
+    ranked, others = table[own == top], table[own != top]
+    share = percent(top) if top < 1 else "all"
+    if top < 1:
+        warn(f"Every ranked score is from {share} of the training data.")
+    if absent := sorted(set(others["model"]).difference(ranked["model"]) & set(models or ())):
+        raise InputError(
+            f"{listing(absent)} has no score from {share} of the training data, as the other "
+            "models have. Train it so, or choose one fraction with --filter."
+        )
+    if len(others):
+        warn(
+            f"Not ranked, and shown under data scaling: {counted(len(others), 'score')} from "
+            f"{listing(map(percent, sorted(set(own) - {top})))} of the training data."
+        )
+    for column in ("model", "task", "dataset"):
+        if absent := sorted(set(others[column]).difference(ranked[column])):
+            warn(f"Left out, having no score from {share} of the training data: {listing(absent)}.")
+    return ranked, others
+
+
+def join_fractions(
+    ranked: pd.DataFrame, others: pd.DataFrame, choices: Sequence[str]
+) -> pd.DataFrame:
+    """Return the ranked rows, and those of other fractions that were measured as they were."""
+    for column, keys in COMPARED_WITHIN.items():
+        if column in ranked:
+            theirs = others[keys].join(ranked.groupby(keys)[column].first(), on=keys)[column]
+            differs = theirs.notna() & others[column].notna() & (others[column] != theirs)
+            if differs.any():
+                cells = (f"{r.model} on {r.dataset}" for r in others[differs].itertuples())
+                warn(
+                    f"Left out of data scaling, having another {column} than the ranked runs: "
+                    f"{listing(dict.fromkeys(cells))}."
+                )
+            others = others[~differs]
+    return keep_comparable(pd.concat([ranked, others], ignore_index=True), choices)
