@@ -15,9 +15,10 @@ from cortally.analysis.outputs import check_folder
 from cortally.analysis.prepared import Prepared
 from cortally.base.errors import CortallyError
 from cortally.base.hashing import hash_json
+from cortally.tracking.active import as_active_run
 from cortally.tracking.schema import BENCHMARK_RUN_NAME, EVALUATOR, MODEL_TYPE, Kind
 from cortally.tracking.store import open_store
-from cortally.tracking.writer import RunWriter, as_active_run, open_run
+from cortally.tracking.writer import RunWriter, open_run
 
 
 def check_plugin() -> None:
@@ -66,9 +67,10 @@ def evaluate_into(
     with as_active_run(run), warnings.catch_warnings():
         # MLflow's remarks on schemas concern serving models, and there is none here.
         warnings.filterwarnings("ignore", module=r"mlflow\.")
-        digest = hash_json(data.table.to_csv(index=False))[:36]
+        table = data.all_rows
+        digest = hash_json(table.to_csv(index=False))[:36]
         return mlflow.models.evaluate(
-            data=from_pandas(data.table, name="scores", digest=digest),
+            data=from_pandas(table, name="scores", digest=digest),
             model_type=MODEL_TYPE,
             evaluators=EVALUATOR,
             evaluator_config=config,

@@ -24,7 +24,7 @@ def store_predictions(run: RunWriter, predictions: Predictions) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, Artifact.PREDICTIONS)
         np.savez_compressed(path, **arrays)
-        run.store.client.log_artifact(run.run_id, str(path))
+        run.log_file(path)
     run.log(tags={Tag.TEST_SET: hash_json(_counts(predictions))[:16]})
     if (confusion := predictions.confusion()) is not None:
         classes = predictions.classes.tolist()

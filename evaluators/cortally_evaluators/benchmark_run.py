@@ -11,10 +11,12 @@ from mlflow.models.evaluation.artifacts import CsvEvaluationArtifact, JsonEvalua
 
 from cortally.analysis import outputs
 from cortally.analysis.page import short_leaderboard
+from cortally.analysis.prepared import Prepared
 from cortally.analysis.summary import Summary, summarize
 from cortally.base.errors import InputError
 from cortally.report.tables import markdown_text, to_markdown
 from cortally.stats.units import group_datasets, group_means
+from cortally.tracking.channels import Direct
 from cortally.tracking.schema import BENCHMARK_RUN_NAME, SCHEMA_VERSION, Kind, Tag, named_key
 from cortally.tracking.search import complete_filter, members_filter
 from cortally.tracking.store import open_store
@@ -36,16 +38,11 @@ def write_benchmark_run(run_id: str, request: Request) -> EvaluationResult:
         outputs.write_files(files, request.output)
     with tempfile.TemporaryDirectory() as folder:
         outputs.write_files(files, Path(folder))
-        run.store.client.log_artifacts(run_id, folder)
+        run.log_folder(Path(folder))
 
-    sources = summary.leaderboard.set_index("model").get("source", {})
     metrics: dict[str, float] = {}
-    # MLflow's UI lists the newest run first, so the best model is logged last.
-    for model, own in reversed(_metrics_by_model(request, summary).items()):
-        tags = {Tag.PARENT: run_id, Tag.MODEL: model, Tag.SOURCE: sources.get(model)}
-        with open_run(run.store, model, Kind.SUMMARY, tags) as child:
-            child.log(metrics=own)
-        metrics |= {named_key(key, model): own[key] for key in _ON_PARENT if key in own}
+    for modality, data in (request.data.parts or {"": request.data}).items():
+        metrics |= _log_summaries(run, data, summary.parts.get(modality, summary), modality)
     table = request.data.options
     run.log(
         metrics=metrics,
@@ -54,6 +51,23 @@ def write_benchmark_run(run_id: str, request: Request) -> EvaluationResult:
         tags={Tag.DESCRIPTION: _description(request, summary), Tag.INPUTS: outputs.INPUTS},
     )
     return EvaluationResult(metrics, _artifacts(run, summary, files))
+
+
+def _log_summaries(
+    run: RunWriter, data: Prepared, summary: Summary, modality: str
+) -> dict[str, float]:
+    """Log a child for each model of one ranking, and return the parent's metrics."""
+    sources = summary.leaderboard.set_index("model").get("source", {})
+    metrics: dict[str, float] = {}
+    # MLflow's UI lists the newest run first, so the best model is logged last.
+    for model, own in reversed(_metrics_by_model(data, summary).items()):
+        tags = {Tag.PARENT: run.run_id, Tag.MODEL: model, Tag.SOURCE: sources.get(model)}
+        tags[Tag.MODALITY] = data.options.modality
+        name = f"{modality}/{model}" if modality else model
+        with open_run(run.store, name, Kind.SUMMARY, tags) as child:
+            child.log(metrics=own)
+        metrics |= {named_key(key, name): own[key] for key in _ON_PARENT if key in own}
+    return metrics
 
 
 def _claim(run: RunWriter) -> None:
@@ -69,12 +83,12 @@ def _claim(run: RunWriter) -> None:
     if Tag.KIND not in tags:
         run.log(tags={Tag.SCHEMA: SCHEMA_VERSION, Tag.KIND: Kind.BENCHMARK})
         if _GENERATED_NAME.fullmatch(stored.info.run_name or ""):
-            run.store.client.update_run(run.run_id, name=BENCHMARK_RUN_NAME)
+            Direct(run.store, run.run_id).rename(BENCHMARK_RUN_NAME)
 
 
-def _metrics_by_model(request: Request, summary: Summary) -> dict[str, dict[str, float]]:
+def _metrics_by_model(data: Prepared, summary: Summary) -> dict[str, dict[str, float]]:
     """The leaderboard's columns, and the raw score of each task that has a single metric."""
-    grid = request.data.grid
+    grid = data.grid
     _, tasks = group_datasets(grid.datasets, "task")
     groups = {
         t: own for t, own in tasks.items() if len({grid.datasets[j].metric for j in own}) == 1

@@ -1,13 +1,15 @@
 """How ranks vary: over the tasks of Core, from Core to Full, and over a task's datasets."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from cortally.analysis.suites.outputs import SuiteOutputs
-from cortally.analysis.suites.suite import Suite, sample_sd
+from cortally.analysis.suites.suite import Suite
 from cortally.report.figures.suite_ranks import box_figure, variability_figure
+from cortally.scores.grid import sample_sd
 from cortally.stats.agreement import rank_agreement
 from cortally.stats.common import best_first
 
@@ -37,7 +39,7 @@ def add_boxplot(outputs: SuiteOutputs, core: Suite) -> None:
     outputs.add_figure(
         "core/core_rank_boxplot",
         title,
-        box_figure(boxes, title, core.looks),
+        partial(box_figure, boxes, title, core.looks),
         "A rank is scaled from 0 (first) to 1 (last) among the models scored on that task. Boxes "
         "span the quartiles and whiskers the range; the line is the median and the dot the mean.",
         core.note,
@@ -75,7 +77,7 @@ def add_variability(outputs: SuiteOutputs, core: Suite | None, full: Suite) -> N
     outputs.add_figure(
         "full/full_variability_panel",
         "Full: how ranks depend on the datasets",
-        variability_figure(ranks, agreement, spread, full.looks),
+        partial(variability_figure, ranks, agreement, spread, full.looks),
         "" if ranks.empty else slopes,
         "" if spread.empty else cells,
         core.note if core else "",

@@ -8,8 +8,9 @@ from cortally.cli.commands import (
     importing,
     run,
     runs,
+    server,
     tables,
     train,
 )
 
-COMMANDS = (demo, run, train, benchmark, runs, importing, tables, catalog, check)
+COMMANDS = (demo, run, train, check, benchmark, runs, importing, tables, catalog, server)
