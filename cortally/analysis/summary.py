@@ -176,7 +176,7 @@ def _against(pairs: pd.DataFrame, leader: str) -> pd.DataFrame:
 
 def _caveats(data: Prepared) -> list[str]:
     rows = data.rows()
-    notes = []
+    notes = list(rows["caveat"].dropna().unique()) if "caveat" in rows else []
     if "control" in rows and rows["control"].notna().any():
         notes.append(
             "Labels were shuffled: this is a control, and every model should be at chance."

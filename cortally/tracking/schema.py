@@ -104,7 +104,7 @@ TEXT_TAGS = {
     tag.removeprefix("cortally."): tag
     for tag in (
         *(Tag.MODALITY, Tag.PROTOCOL, Tag.CONFIG, Tag.TEST_SET, Tag.CONTROL, Tag.SOURCE),
-        *(Tag.RECORDING, Tag.CATEGORY, Tag.MODEL_KIND),
+        *(Tag.RECORDING, Tag.CATEGORY, Tag.MODEL_KIND, Tag.CAVEAT),
     )
 }
 FLAG_TAGS = {

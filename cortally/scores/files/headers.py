@@ -7,7 +7,7 @@ from cortally.base.errors import InputError, listing, unknown
 
 TEXTS = (
     *("model", "task", "dataset", "metric", "seed", "fold", "recording", "run_id", "source"),
-    *("category", "model_kind", "modality", "version", "protocol", "config", "control"),
+    *("category", "model_kind", "modality", "version", "protocol", "config", "control", "caveat"),
     "condition",
 )
 NUMBERS = (
