@@ -5,6 +5,7 @@ import dataclasses
 import numpy as np
 
 from cortally.catalog import ModelSetup, Preprocessing, Recipe, read_model
+from cortally.metrics import Predictions
 from cortally.mlproject.data.windows import Split, Windows
 from cortally.mlproject.models import fit_model
 
@@ -12,7 +13,7 @@ KINDS = ("binary", "multiclass", "multilabel", "regression", "vectors", "retriev
 
 
 def planted(kind, n_times=48, n_windows=400, unit=1.0):
-    """Three latent numbers set the size of a wave on a channel each; ten people, four files each."""
+    """Three latent numbers each scale a wave on one channel. Ten people have four files each."""
     rng, extra = np.random.default_rng(0), {"classes": ()}
     if kind in ("binary", "multiclass"):
         names = ("a", "b", "c")[: 2 if kind == "binary" else 3]
@@ -64,3 +65,11 @@ def fit(model, windows, *, curve=None, arguments=None, spec=None, **recipe):
 
 def changed(windows, **fields):
     return dataclasses.replace(windows, **fields)
+
+
+def predicted(objective, y_true, y_score, **fields):
+    """Predictions by hand, from nameless people and recordings unless ``fields`` names them."""
+    nameless = np.full(len(y_true), "")
+    usual = {"subject": nameless, "recording": nameless, "example": np.arange(len(y_true))}
+    classes = np.arange(y_score.shape[1]).astype(str)
+    return Predictions(y_true, y_score, classes=classes, objective=objective, **usual | fields)

@@ -1,10 +1,14 @@
 """Whether a task's metric, a recipe and a model fit the task's objective and data."""
 
+import re
 from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
 
 from cortally.base.errors import InputError, listing, unknown, warn
-from cortally.catalog import ModelSetup, Problem, Recipe, list_models
-from cortally.metrics import metric_names, monitor_names
+from cortally.catalog import ModelSetup, ModelSpec, Problem, Recipe, list_models, read_model
+from cortally.metrics import DEFAULT_MONITORS, metric_names, monitor_names
 from cortally.metrics.groups import Groups
 from cortally.metrics.names import BY_RECORDING, BY_SUBJECT
 from cortally.metrics.regression import BIN_EDGES, target_bins
@@ -23,16 +27,26 @@ _LOSS_SETTINGS = {"class_weights": (*_CLASSES, "multilabel"), "label_smoothing":
 
 def not_applicable(problem: Problem, setup: ModelSetup) -> str | None:
     """Say why this model cannot exist on this problem, if it cannot."""
-    task, spec, embedding = problem.task, setup.spec, problem.dataset.labels.embedding
+    return _misfit(problem, setup.spec)
+
+
+def _misfit(problem: Problem, spec: ModelSpec) -> str | None:
+    task, embedding = problem.task, problem.dataset.labels.embedding
     if task.modality not in spec.modalities:
         return f"{spec.name} is for {listing(spec.modalities)}, not for {task.modality}."
     if task.objective not in spec.objectives:
         return f"{spec.name} is for {listing(spec.objectives)}, not for {task.objective}."
     if spec.needs_frames and not (embedding and embedding.file):
         return f"{spec.name} needs targets that are time courses, from a file of vectors."
-    if any(setup.arguments[name] is None for name in spec.task_arguments):
+    given = spec.arguments | task.models.get(spec.name, spec).arguments
+    if any(not given.get(name, getattr(task, key)) for name, key in spec.task_arguments.items()):
         return "The task has no handcrafted pipeline."
     return None
+
+
+def absent_models(problem: Problem) -> list[str]:
+    """Return the catalogue's models that cannot exist on this problem."""
+    return [spec.name for spec in _catalogue() if _misfit(problem, spec)]
 
 
 def check_settings(problem: Problem, setups: Sequence[ModelSetup]) -> None:
@@ -83,6 +97,37 @@ def check_targets(problem: Problem, setup: ModelSetup, windows: Windows) -> None
                 f"{BIN_EDGES[-1]:g} s, and a target is {windows.targets[outside].flat[0]:g}. "
                 "Cap the targets, or do without it."
             )
+    if windows.objective == "retrieval":
+        _warn_of_few_items(problem, setup, windows)
+
+
+def _warn_of_few_items(problem: Problem, setup: ModelSetup, windows: Windows) -> None:
+    """Top-k says nothing among k items, or where each target has 2k twins in its batch."""
+    task, split = problem.task, windows.split
+    items = windows.targets if windows.items is None else windows.items
+    top = re.search(r"top(\d+)_", task.metric)
+    if top and len(np.unique(items[split.test])) <= int(top[1]):
+        warn(
+            f"The test part of {problem.dataset_name!r} has too few items for {task.metric}, which "
+            "is 1 for every model. Set 'metric: full_retrieval/inv_norm_rank_mean'."
+        )
+    if not setup.recipe:
+        return
+    monitor, size = setup.recipe.monitor or DEFAULT_MONITORS["retrieval"], setup.recipe.batch_size
+    if top := re.match(r"batch_top(\d+)_", monitor):
+        batches = np.split(windows.targets[split.val], range(size, len(split.val), size))
+        counts = np.concatenate([np.unique(batch, return_counts=True)[1] for batch in batches])
+        if counts[counts > 2 * int(top[1])].sum() > len(split.val) / 2:
+            warn(
+                f"In {problem.dataset_name!r}, most validation windows tie with too many others of "
+                f"their batch to count for {monitor}, so it chooses epochs badly. Set 'monitor: "
+                "batch_inv_norm_rank_mean' under 'training'."
+            )
+
+
+@cache
+def _catalogue() -> list[ModelSpec]:
+    return [read_model(name) for name in list_models()]
 
 
 def _check_recipe(problem: Problem, recipe: Recipe) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from cortally.base.errors import StoreError, collect_notes, counted, describe, listing, warn
 from cortally.base.terminal import say
+from cortally.mlproject.checks import check_targets
 from cortally.mlproject.data import Windows, load_windows
 from cortally.mlproject.plan import Job
 from cortally.mlproject.train import Measured, Outcome, advice, train
@@ -46,6 +47,7 @@ class Sweep:
                     if shared not in loaded:
                         loaded[shared] = load_windows(job.inventory, job.setup.preprocessing)
                     self._windows[job.key] = loaded[shared]
+                    check_targets(job.problem, job.setup, loaded[shared])
 
     def run(self, *, parent: str | None = None, adopt: str | None = None) -> None:
         """Train the prepared jobs in new runs under ``parent``, or the only one in ``adopt``."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from cortally.catalog import Recipe
 from cortally.metrics import Predictions, chance_test
-from cortally.mlproject.checks import check_targets
+from cortally.mlproject.checks import absent_models
 from cortally.mlproject.data import Windows
 from cortally.mlproject.description import job_config, job_params, job_tags
 from cortally.mlproject.memory import peak_memory_mb, reset_peak_memory
@@ -54,10 +54,10 @@ def train(
 
     ``fits`` keeps the last fit of a deterministic model, which its other seeds then share.
     """
-    tags = job_tags(job) | {Tag.PARENT: parent}
+    absent = " ".join(absent_models(job.problem))
+    tags = job_tags(job) | {Tag.PARENT: parent, Tag.NOT_APPLICABLE: absent or None}
     kind, metric = Kind.DEBUG if job.debug else Kind.TRAIN, job.problem.task.metric
     with open_run(store, str(job), kind, tags, adopt=adopt) as run:
-        check_targets(job.problem, job.setup, windows)
         # Artifacts go first, so that a store which cannot take them costs no training.
         run.log_json(Artifact.CONFIG, job_config(job, windows, fast=fast))
         run.log_json(Artifact.SPLIT, job.inventory.split_members())

@@ -104,12 +104,18 @@ def _report_unusable(rows: pd.DataFrame, missing: Missing) -> None:
 
 
 def _not_applicable(grid: Grid, table: pd.DataFrame) -> np.ndarray:
-    """A constant has no correlation, and there is no handcrafted pipeline for fMRI."""
+    """A constant has no correlation, fMRI no handcrafted pipeline, and runs name what else."""
     fmri = set(table.loc[table["modality"] == "fmri", "task"]) if "modality" in table else set()
     models = np.array([base_name(model) for model in grid.models])[:, None]
     correlations = np.array([_is_correlation(d.metric) for d in grid.datasets])
     on_fmri = np.array([dataset.task in fmri for dataset in grid.datasets])
-    return ((models == "dummy") & correlations) | ((models == "handcrafted") & on_fmri)
+    exempt = ((models == "dummy") & correlations) | ((models == "handcrafted") & on_fmri)
+    if "not_applicable" in table:
+        stems = [base_name(model.partition(" (")[0]) for model in grid.models]
+        named = table["not_applicable"].groupby(dataset_labels(table)).first().dropna()
+        for j, label in enumerate(grid.labels):
+            exempt[:, j] |= np.isin(stems, [*map(base_name, str(named.get(label, "")).split())])
+    return exempt
 
 
 def _named(grid: Grid, mask: np.ndarray) -> list[str]:

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from cortally.base.errors import InputError, listing, warn
+from cortally.metrics.retrieval import FULL
 from cortally.scores.table import MODALITY_PREFIX, PUBLISHED_SUFFIX, tidy
 
 PUBLISHED = "published"
@@ -29,6 +30,8 @@ def join_published(table: pd.DataFrame) -> pd.DataFrame:
     table = table.assign(model=table["model"].mask(published, marked))
     table.loc[published, ["task", "dataset"]] = _local_names(table[published], table[~published])
     redefined = table["task"].str.replace(MODALITY_PREFIX, "", regex=True).isin(REDEFINED_TASKS)
+    # NeuralBench's tables leave out the prefix that its runs give these metrics.
+    table["metric"] = table["metric"].str.removeprefix(FULL)
     if redefined.any():
         warn(
             f"Left out {listing(table.loc[redefined, 'task'].unique())}: the published scores are "

@@ -39,6 +39,7 @@ class Tag(StrEnum):
     CONTROL = "cortally.control"
     CAVEAT = "cortally.caveat"
     AT_CHANCE = "cortally.at_chance"
+    NOT_APPLICABLE = "cortally.not_applicable"
     SOURCE = "cortally.source"
     RECORDING = "cortally.recording"
     CATEGORY = "cortally.category"
@@ -104,7 +105,7 @@ TEXT_TAGS = {
     tag.removeprefix("cortally."): tag
     for tag in (
         *(Tag.MODALITY, Tag.PROTOCOL, Tag.CONFIG, Tag.TEST_SET, Tag.CONTROL, Tag.SOURCE),
-        *(Tag.RECORDING, Tag.CATEGORY, Tag.MODEL_KIND),
+        *(Tag.RECORDING, Tag.CATEGORY, Tag.MODEL_KIND, Tag.NOT_APPLICABLE),
     )
 }
 FLAG_TAGS = {

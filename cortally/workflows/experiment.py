@@ -7,6 +7,7 @@ from typing import Any
 
 from cortally.mlproject.choices import Choices
 from cortally.mlproject.plan import Job, plan_job
+from cortally.tracking.schema import Stage, metric_key
 from cortally.tracking.search import runs_by_key
 from cortally.workflows.destination import Destination
 from cortally.workflows.train import train_once
@@ -56,7 +57,7 @@ class Experiment:
             "fold": job.inventory.fold,
             "train_fraction": self.train_fraction,
             "loss": _LOSSES[task.objective],
-            "metric": f"test/{task.metric}",
+            "metric": metric_key(Stage.TEST, task.metric),
             "category": task.category or None,
             "model_kind": setup.spec.family,
             "core": task.core == job.problem.dataset_name,

@@ -108,3 +108,73 @@ def test_other_test_sets_are_noted_and_other_params_are_not_averaged(lab):
     log("b", 1, 6, 0.5)
     with pytest.raises(cortally.MixedProtocolsError, match="configurations"):
         cortally.load_runs()
+
+
+@pytest.mark.parametrize(
+    ("objective", "y_true", "y_score", "headline", "expected"),
+    [
+        ("multilabel", [[1, 0], [1, 1]], [[2, -1], [-3, 0.2]], "f1_score_macro", (2 / 3 + 1) / 2),
+        ("regression", [1, 2, 3], [[1], [3], [2]], "pearsonr", 0.5),
+        ("regression", [[0, 1], [1, 0]], [[1, 2], [4, 3]], "pearsonr", 0),
+        ("retrieval", np.eye(8), np.eye(8)[[0] * 8], "full_retrieval/top5_acc_subject-agg", 1),
+    ],
+)
+def test_every_objective_is_scored_and_can_be_rescored(
+    lab, objective, y_true, y_score, headline, expected
+):
+    with cortally.start_run(**CELL, objective=objective) as run:
+        scores = run.log_predictions(y_true, y_score)
+    (row,) = cortally.load_runs().table.to_dict("records")
+    assert (row["metric"], row["score"]) == (headline, pytest.approx(expected))
+    assert cortally.load_predictions(run.run_id).scores() == pytest.approx(scores, nan_ok=True)
+    assert cortally.load_scores(run.run_id)["test"] == pytest.approx(scores, nan_ok=True)
+    assert len(lab.runs()[0].data.metrics) <= 8
+
+
+def test_a_headline_with_an_equals_sign_is_logged_and_items_join_stimuli(lab):
+    metric = "full_retrieval/top1_acc_size=250"
+    with cortally.start_run(**CELL, objective="retrieval", metric=metric) as run:
+        run.log_predictions(np.eye(3), np.eye(3)[[1, 0, 2]], items=["the", "the", "cat"])
+    assert cortally.load_runs().table["score"].tolist() == [1]
+
+
+def test_people_are_scored_for_the_positive_class(lab):
+    with cortally.start_run(**CELL) as run:
+        run.log_predictions(
+            ["ill", "ill", "well"],
+            [0.1, 0.9, 0.8],
+            classes=["ill", "well"],
+            positive="ill",
+            subjects=["P1", "P2", "P3"],
+        )
+    (stored,) = lab.runs()
+    rates = [stored.data.metrics[f"test/subject/{name}"] for name in ("sensitivity", "specificity")]
+    assert rates == [0.5, 1]
+    assert b"P1" not in lab.artifact(stored, "subjects.json")
+
+
+@pytest.mark.parametrize(
+    ("objective", "y_true", "y_score", "message"),
+    [
+        ("multilabel", [[0, 2]], [[0.1, 0.2]], "0 or 1"),
+        ("regression", [1, np.nan], [1, 2], "y_true is NaN or infinite in row 1"),
+        ("regression", [1, 2], np.eye(2), r"shape \(2, 1\)"),
+        ("retrieval", [1, 2], [1, 2], "a vector in each row"),
+        ("ranking", [1], [1], "Unknown objective"),
+    ],
+)
+def test_arrays_that_do_not_fit_the_objective_are_refused(lab, objective, y_true, y_score, message):
+    with (
+        pytest.raises(cortally.InputError, match=message),
+        cortally.start_run(**CELL, objective=objective) as run,
+    ):
+        run.log_predictions(y_true, y_score)
+
+
+def test_folds_have_their_own_test_sets(lab):
+    for fold, n_examples in enumerate([4, 6]):
+        with cortally.start_run(**CELL, fold=fold, params={"fold": fold}) as run:
+            run.log_predictions(np.arange(n_examples) % 2, np.full(n_examples, 0.4))
+    benchmark = cortally.load_runs()
+    assert benchmark.table["test_set"].nunique() == 2
+    assert "different examples" not in " ".join(benchmark.notes)
