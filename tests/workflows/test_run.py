@@ -165,7 +165,7 @@ def test_one_failure_does_not_stop_the_rest(lab):
         ("run task.yaml --seeds 0", "--seeds"),
         ("run task.yaml --data data --rope -1", "rope"),
         ("run task.yaml --data data --output task.yaml", "Cannot write to the folder"),
-        ("train --task demo/simulated --model dummy", "Name one --dataset"),
+        ("train --task demo/simulated --model dummy", "Name one dataset"),
         ("run task.yaml --data data --metric-direction our:min", "Did you mean 'ours'"),
         ("rnu", "Did you mean 'run'"),
     ],
