@@ -12,6 +12,9 @@ os.environ.setdefault("MPLBACKEND", "agg")
 os.environ.update(
     AWS_EC2_METADATA_DISABLED="true", MLFLOW_DISABLE_TELEMETRY="true", DO_NOT_TRACK="1"
 )
+# No client can connect to this address, so a test that sets none cannot reach a real host.
+for name in ("OPENNEURO", "NEMAR", "ZENODO", "PHYSIONET", "FIGSHARE", "HUGGINGFACE"):
+    os.environ[f"CORTALLY_{name}_URL"] = "offline:"
 for name in ("MLFLOW_TRACKING_URI", "MLFLOW_RUN_ID", "MLFLOW_EXPERIMENT_ID", "CORTALLY_DATA"):
     os.environ.pop(name, None)
 

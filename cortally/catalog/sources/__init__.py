@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from cortally.catalog.sources import libraries, local, neuralfetch
+from cortally.catalog.sources import hosted, libraries, local, neuralfetch
 
 
 def _with_kind(value: Any) -> Any:
@@ -16,6 +16,8 @@ def _with_kind(value: Any) -> Any:
 Source = Annotated[
     local.FilesSource
     | local.ManifestSource
+    | hosted.BidsSource
+    | hosted.PublishedSource
     | local.CvepSource
     | local.SimulatedSource
     | neuralfetch.NeuralfetchSource

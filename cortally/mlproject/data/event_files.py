@@ -4,7 +4,7 @@ import math
 from functools import partial
 from pathlib import Path
 
-from cortally.base.errors import InputError, RecordingError
+from cortally.base.errors import InputError, RecordingError, listing, warn
 from cortally.catalog.conditions import as_number
 from cortally.mlproject.data.events import Event, EventTable
 from cortally.mlproject.data.file_hashes import content_of
@@ -20,9 +20,15 @@ def event_table(path: Path) -> EventTable:
     return EventTable(content_of(path), partial(read_event_file, path.absolute()))
 
 
-def read_event_file(path: Path) -> list[Event]:
-    """Return the events in time order. The code is the first column of ``_CODES`` that exists."""
+def read_event_file(path: Path, *, untimed: bool = False) -> list[Event]:
+    """Return the events in time order. The code is the first column of ``_CODES`` that exists.
+
+    With ``untimed``, a row may lack its onset, as BIDS allows, and is left out.
+    """
     rows = read_rows(path, ["onset"])
+    if untimed and (lines := [row.line for row in rows if not row.cells["onset"]]):
+        warn(f"{path}: left out the events without an onset, on the lines {listing(lines)}.")
+        rows = [row for row in rows if row.cells["onset"]]
     events = [
         Event(
             _seconds(path, row, "onset"),

@@ -27,13 +27,14 @@ def read_nifti(path: Path, mask: Path | None = None, tr: float | None = None) ->
     image: Any = nibabel.load(path)
     if image.ndim != 4:
         raise RecordingError(f"it has the shape {image.shape}. A run is one four-dimensional file.")
-    inside = _inside(nibabel.load(mask), image) if mask else np.ones(image.shape[:3], bool)
+    inside = voxels_inside(nibabel.load(mask), image) if mask else np.ones(image.shape[:3], bool)
     grid = [list(inside.shape), (np.round(image.affine, 2) + 0.0).tolist()]
     space = hash_json([grid, hashlib.sha256(inside.tobytes()).hexdigest()])
     return Series(np.asanyarray(image.dataobj)[inside].astype(np.float32), tr or _tr(image), space)
 
 
-def _inside(mask: Any, image: Any) -> np.ndarray:
+def voxels_inside(mask: Any, image: Any) -> np.ndarray:
+    """Mark the voxels of an image that are inside a mask on the same grid."""
     same_shape = mask.shape[:3] == image.shape[:3] and set(mask.shape[3:]) <= {1}
     if not same_shape or not np.allclose(mask.affine, image.affine, atol=_MILLIMETRES):
         raise RecordingError(

@@ -138,6 +138,18 @@ datasets:
     pretraining_overlap: [reve]
     citation: Zhou et al. (2016), doi:10.1371/journal.pone.0162657
     licence: CC-BY-4.0
+  Dreyer2026Proteus:
+    source:
+      kind: bids
+      download: {host: nemar, id: nm000290, version: 1.0.0, include: ["*", sub-*/**/*]}
+      subjects: 10
+    labels: {events: [mi, sub, word]}
+    window: {start: 1, duration: 4}
+    citation: Dreyer et al. (2026), doi:10.82901/nemar.nm000290
+    licence: CC-BY-4.0
+    access: open
+    public_names: true
+    run_on: simulated_files
   # Not one of NeuralBench's pairs: a small download to start with.
   physionet_left_right:
     <<: *public

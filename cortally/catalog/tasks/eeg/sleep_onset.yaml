@@ -26,3 +26,32 @@ datasets:
     access: open
     public_names: true
     run_on: nothing
+  Alvarez2022Haaglanden:
+    source:
+      kind: published
+      layout: haaglanden
+      pattern: recordings/{subject}.edf
+      exclude: "*_sleepscoring.edf"
+      download: {host: physionet, id: hmc-sleep-staging, version: "1.1"}
+      subjects: 151
+    channels: {keep: [F4, C4, O2, C3, EMG chin, ECG]}
+    labels: *onset
+    citation: Alvarez-Estevez and Rijsman (2022), doi:10.13026/T79Q-FR32
+    licence: CC-BY-4.0
+    access: open
+    public_names: true
+    run_on: simulated_files
+  Interaxon2026Muse:
+    source:
+      kind: bids
+      download: {host: nemar, id: nm000287, version: 1.0.0, include: ["*", sub-*/**/*]}
+      subjects: 203
+    where: {task: sleeponset}
+    labels:
+      time_to: {codes: [n2_onset], cap: 600}
+    split: {kind: predefined, test: [test], val_by: subject, val: 0.2, val_outside_test: true}
+    citation: Muse Team (2026), doi:10.82901/nemar.nm000287
+    licence: CC-BY-NC-SA-4.0
+    access: open
+    public_names: true
+    run_on: simulated_files

@@ -27,3 +27,19 @@ datasets:
     access: open
     public_names: true
     run_on: nothing
+  Alvarez2022Haaglanden:
+    source:
+      kind: published
+      layout: haaglanden
+      pattern: recordings/{subject}.edf
+      exclude: "*_sleepscoring.edf"
+      download: {host: physionet, id: hmc-sleep-staging, version: "1.1"}
+      subjects: 151
+    channels: {keep: [F4, C4, O2, C3, EMG chin, ECG]}
+    events: *stages
+    labels: *stage
+    citation: Alvarez-Estevez and Rijsman (2022), doi:10.13026/T79Q-FR32
+    licence: CC-BY-4.0
+    access: open
+    public_names: true
+    run_on: simulated_files

@@ -19,3 +19,36 @@ datasets:
       NSD_ACCEPT_LICENCE=1, and preprocess the runs with DeepPrep into derivatives/deepprep/bids
     public_names: true
     run_on: nothing
+  Chang2019Bold5000:
+    source:
+      kind: bids
+      layout: bold5000
+      tr: 2
+      download: {host: openneuro, id: ds001499, version: 1.3.1, include: ["*", sub-*/**/*]}
+      subjects: 4
+    where: {task: 5000scenes, space: MNI*}
+    events: Image
+    labels: *images
+    citation: Chang et al. (2019), doi:10.1038/s41597-019-0052-3
+    licence: CC0-1.0
+    access: open; preprocess the runs into an MNI space, and fetch BOLD5000_Stimuli.zip
+    public_names: true
+    run_on: simulated_files
+  Hebart2023ThingsBold:
+    source:
+      kind: bids
+      layout: things_fmri
+      tr: 1.5
+      download: {host: openneuro, id: ds004192, include: ["*", sub-*/**/*]}
+      subjects: 3
+    where: {task: things, space: MNI*}
+    events: Image
+    labels: *images
+    window: {start: 2, duration: 5.7}
+    citation: Hebart et al. (2023), doi:10.7554/eLife.82580
+    licence: CC0-1.0
+    access: >-
+      open; preprocess the runs into an MNI space, and accept the terms of the THINGS images at
+      https://osf.io/jum2f/
+    public_names: true
+    run_on: simulated_files

@@ -14,6 +14,8 @@ from cortally.mlproject.data.recording import Recording
 _MODULES = {
     "files": "files",
     "manifest": "manifest",
+    "bids": "bids",
+    "published": "published",
     "pyntbci": "cvep",
     "simulated": "simulated",
     "neuralfetch": "neuralfetch",

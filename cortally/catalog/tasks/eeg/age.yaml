@@ -1,0 +1,28 @@
+description: A child's or young adult's age in years, from 2 s at rest.
+category: Phenotyping
+objective: regression
+window: {start: 0, duration: 2, stride: 2}
+split: {kind: predefined, by: release, test: [R5], val_by: release, val: 0.091}
+training: {patience: 7}
+handcrafted: cov_ts_ridge
+core: Shirazi2024Hbn
+datasets:
+  Shirazi2024Hbn:
+    source:
+      kind: bids
+      layout: hbn
+      download:
+        host: openneuro
+        id: [ds005505, ds005506, ds005507, ds005508, ds005509, ds005510, ds005511, ds005512,
+             ds005514, ds005515, ds005516]
+        include: ["*", sub-*/**/*]
+    where: {task: RestingState}
+    crop: [60, 180]
+    min_duration: 120
+    labels: {column: age}
+    pretraining_overlap: [reve]
+    citation: Shirazi et al. (2024), doi:10.1101/2024.10.03.615261
+    licence: CC-BY-SA-4.0
+    access: open
+    public_names: true
+    run_on: simulated_files

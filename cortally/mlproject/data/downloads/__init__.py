@@ -1,0 +1,1 @@
+"""Fetches datasets from public hosts: ``hosts`` lists files, and ``remote`` transfers one."""

@@ -1,0 +1,101 @@
+"""The preprocessed fMRI runs of a BIDS folder, and the voxels that all of them have."""
+
+import uuid
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cortally.base.errors import RecordingError, listing, warn
+from cortally.base.folders import cache_folder
+from cortally.base.hashing import hash_json
+from cortally.catalog.conditions import as_number
+from cortally.catalog.sources.hosted import BidsSource
+from cortally.mlproject.data.file_hashes import content_of
+from cortally.mlproject.data.formats import reading
+from cortally.mlproject.data.nifti import read_nifti, voxels_inside
+from cortally.mlproject.data.recording import Series
+from cortally.mlproject.data.sources import own_files
+from cortally.mlproject.data.sources.bids_files import bids_roots, entities, recording_paths
+
+
+def preprocessed_runs(source: BidsSource, root: Path) -> tuple[Path, list[Path]]:
+    """Return the folder of the preprocessed runs, and their paths."""
+    if source.derivatives:
+        folders = bids_roots(own_files.below(root, source.derivatives))
+    else:
+        folders = [root, *(own for top in root.glob("derivatives*") for own in bids_roots(top))]
+    runs = {folder: list(recording_paths(folder, "fmri")) for folder in folders}
+    marked = {
+        folder: own
+        for folder, paths in runs.items()
+        if (own := [path for path in paths if entities(path.name).get("desc") == "preproc"])
+    }
+    if len(marked) > 1:
+        raise RecordingError(
+            f"There are preprocessed runs in {listing(marked)}. Name one folder as 'derivatives' "
+            "in the source, or move the others away."
+        )
+    if marked:
+        return next(iter(marked.items()))
+    if source.derivatives and len(runs) == 1 and all(runs.values()):
+        return next(iter(runs.items()))
+    advice = (
+        f"{root} has no preprocessed runs (*_desc-preproc_bold.nii.gz). Align them to one space, "
+        "as fMRIPrep does, and put the result below derivatives/ there"
+    )
+    if source.layout or source.derivatives or not runs[root]:
+        raise RecordingError(f"{advice}.")
+    warn(f"{advice}. The runs are used as they are.")
+    return root, runs[root]
+
+
+def common_mask(paths: list[Path]) -> Path | None:
+    """Return a file of the voxels inside every run's brain mask, if the runs have masks."""
+    spaces = sorted({(own.get("space", ""), own.get("res", "")) for own in map(_entities, paths)})
+    if len(spaces) > 1:
+        raise RecordingError(
+            f"The runs are in several spaces: {listing(' '.join(s).strip() for s in spaces)}. "
+            "Choose one, as with 'where: {space: T1w}' or 'where: {res: 2}'."
+        )
+    named = [p.with_name(p.name.replace("desc-preproc_bold", "desc-brain_mask")) for p in paths]
+    masks = [mask for mask, path in zip(named, paths, strict=True) if mask != path]
+    if not (masks := [mask for mask in masks if mask.is_file()]):
+        return None
+    common = cache_folder() / "masks" / f"{hash_json(sorted(map(content_of, masks)))}.nii"
+    if not common.exists():
+        _intersect(masks, common)
+    return common.absolute()
+
+
+def volume_reader(
+    path: Path, mask: Path | None, tr: Any
+) -> tuple[Callable[[], Series], list[object]]:
+    """Return the run's reader, and what besides the file decides its result."""
+    if tr is not None and not (tr := as_number(str(tr))) > 0:
+        raise RecordingError(f"The RepetitionTime of {path} is no number above 0. Correct it.")
+    if mask and not mask.is_file():
+        raise RecordingError(f"There is no mask {mask}. Correct 'mask' in the source.")
+    return partial(read_nifti, path, mask, tr), [mask and content_of(mask), tr]
+
+
+def _entities(path: Path) -> dict[str, str]:
+    return entities(path.name)
+
+
+def _intersect(masks: list[Path], target: Path) -> None:
+    import nibabel
+
+    first: Any = None
+    inside: Any = True
+    for path in masks:
+        with reading(str(path)):
+            image = nibabel.load(path)
+            first = image if first is None else first
+            inside = inside & voxels_inside(first, image) & voxels_inside(image, image)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f"{uuid.uuid4().hex}.nii")
+    nibabel.Nifti1Image(inside.astype(np.uint8), first.affine).to_filename(draft)
+    draft.replace(target)

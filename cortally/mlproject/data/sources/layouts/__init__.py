@@ -1,0 +1,24 @@
+"""Readers of what particular public datasets keep in their own way.
+
+Each takes the recordings that a source found, and returns them with their events and columns.
+"""
+
+from collections.abc import Callable
+
+from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.sources.layouts import clinical, hbn, images, tuh
+
+LAYOUTS: dict[str, Callable[[list[Recording]], list[Recording]]] = {
+    "tuab": tuh.abnormal,
+    "tuar": tuh.artifacts,
+    "tuev": tuh.events,
+    "mumtaz": clinical.mumtaz,
+    "singh": clinical.singh,
+    "haaglanden": clinical.haaglanden,
+    "hbn": hbn.healthy_brain_network,
+    "alljoined": images.alljoined,
+    "things_eeg": images.things_eeg,
+    "things_meg": images.things_meg,
+    "things_fmri": images.things_fmri,
+    "bold5000": images.bold5000,
+}

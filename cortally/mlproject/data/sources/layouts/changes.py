@@ -1,0 +1,62 @@
+"""The ways in which a layout changes a recording. Each also changes the hash that it affects."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from cortally.base.errors import RecordingError
+from cortally.base.hashing import hash_json
+from cortally.mlproject.data.events import Event, EventTable
+from cortally.mlproject.data.file_hashes import content_of
+from cortally.mlproject.data.recording import Recording
+
+
+def root_of(recording: Recording) -> Path:
+    """Return the folder at which the recording's name starts."""
+    assert recording.folder
+    return recording.folder
+
+
+def required(path: Path) -> Path:
+    """Return the path of a file that belongs to a whole copy of the dataset."""
+    if not path.is_file():
+        raise RecordingError(f"{path} is missing. Add it from the published dataset.")
+    return path
+
+
+def with_signal(recording: Recording, change: Callable[..., Any], *arguments: Any) -> Recording:
+    """Pass the signal through ``change(signal, *arguments)``. The arguments are JSON values."""
+    content = hash_json([recording.content, change.__name__, arguments])
+    return replace(
+        recording, content=content, read=partial(_changed, recording.read, change, *arguments)
+    )
+
+
+def with_events(
+    recording: Recording, change: Callable[..., list[Event]], *arguments: Any
+) -> Recording:
+    """Pass the recording's table of events through ``change(events, *arguments)``."""
+    if recording.events is None:
+        raise RecordingError(
+            f"{recording.name} has no events.tsv in {recording.folder}. Add it from the published "
+            "dataset."
+        )
+    content = hash_json([recording.events.content, change.__name__, arguments])
+    read = partial(_changed, recording.events.read, change, *arguments)
+    return replace(recording, events=EventTable(content, read))
+
+
+def with_annotations(
+    recording: Recording, ending: str, read: Callable[[Path], list[Event]]
+) -> Recording:
+    """Take the events from the file beside the recording that has this ending for a suffix."""
+    path = root_of(recording) / recording.name
+    path = required(path.with_name(path.stem + ending))
+    table = EventTable(hash_json([content_of(path), read.__name__]), partial(read, path))
+    return replace(recording, events=table)
+
+
+def _changed(read: Callable[[], Any], change: Callable[..., Any], *arguments: Any) -> Any:
+    return change(read(), *arguments)

@@ -1,0 +1,99 @@
+"""Open clinical datasets: depression, Parkinson's disease and sleep."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from cortally.base.errors import RecordingError, listing, warn
+from cortally.mlproject.data.events import Event
+from cortally.mlproject.data.formats import reading
+from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.sources.layouts.changes import with_annotations, with_signal
+
+# Nine patients came twice, and have another number in their second session.
+_FIRST_NUMBERS = {f"PD2{n}": f"PD1{n}" for n in (815, 835, 845, 855, 865)} | {
+    f"PD2{n}": f"PD3{n}" for n in (445, 515, 565, 625)
+}
+
+
+def mumtaz(recordings: list[Recording]) -> list[Recording]:
+    """Names such as ``MDD S3 EC.edf``. Of two uploads under one name, the later counts."""
+    named = {}
+    pattern = r"(?:\d+_)?(H|MDD) +S(\d+) +(EC|EO|TASK)\.edf"
+    for recording in sorted(recordings, key=lambda recording: recording.name):
+        group, number, condition = _parsed(recording, pattern, "MDD S3 EC.edf")
+        subject = f"{group} S{number}"
+        named[subject, condition] = replace(
+            recording, subject=subject, run=condition, columns={"label": group}
+        )
+    return _without_copies(sorted(named.values(), key=Recording.order))
+
+
+def _without_copies(recordings: list[Recording]) -> list[Recording]:
+    """Keep a file once. The subjects under whom it is filed may be one person, and become one."""
+    copies: dict[str, list[Recording]] = {}
+    for recording in recordings:
+        copies.setdefault(recording.content, []).append(recording)
+    person = {recording.subject: recording.subject for recording in recordings}
+    kept, dropped, doubtful = [], [], []
+    for first, *others in copies.values():
+        if any(other.columns != first.columns for other in others):
+            doubtful += [first, *others]
+            continue
+        kept.append(first)
+        dropped += [f"{other.name} (of {first.name})" for other in others]
+        same = {person[other.subject] for other in others}
+        person = {key: person[first.subject] if own in same else own for key, own in person.items()}
+    if dropped:
+        warn(
+            f"Left out copies, whose subjects count as one with the original's: {listing(dropped)}."
+        )
+    if doubtful:
+        warn(
+            f"Left out files that are filed under both groups: {listing(r.name for r in doubtful)}."
+        )
+    return [replace(recording, subject=person[recording.subject]) for recording in kept]
+
+
+def singh(recordings: list[Recording]) -> list[Recording]:
+    """Names such as ``Control1025.vhdr`` and ``PD1005.vhdr``."""
+    found = []
+    for recording in recordings:
+        group, number = _parsed(recording, r"(Control|PD)(\d+)\.vhdr", "PD1005.vhdr")
+        first = _FIRST_NUMBERS.get(group + number)
+        subject, session = (first, "2") if first else (group + number, "1")
+        found.append(replace(recording, subject=subject, session=session, columns={"label": group}))
+    return found
+
+
+def _parsed(recording: Recording, pattern: str, example: str) -> tuple[str, ...]:
+    if match := re.fullmatch(pattern, Path(recording.name).name):
+        return match.groups()
+    raise RecordingError(
+        f"{recording.name} in {recording.folder} is not named as the dataset's files are, such as "
+        f"{example!r}. Rename it, or move it away."
+    )
+
+
+def haaglanden(recordings: list[Recording]) -> list[Recording]:
+    """A night's stages are the annotations of a second EDF file."""
+    return [
+        with_annotations(with_signal(recording, _without_mastoids), "_sleepscoring.edf", _stages)
+        for recording in recordings
+    ]
+
+
+def _without_mastoids(raw: Any) -> Any:
+    return raw.rename_channels(lambda name: re.sub(r"^EEG (\w+)-M[12]$", r"\1", name))
+
+
+def _stages(path: Path) -> list[Event]:
+    import mne
+
+    with reading(str(path)), mne.use_log_level("error"):
+        scored = mne.read_annotations(path)
+    if not len(scored):
+        raise RecordingError(f"{path} has no sleep stages. Replace it with a whole copy.")
+    codes = [text.removeprefix("Sleep stage ").replace("N4", "N3") for text in scored.description]
+    return list(map(Event, scored.onset.tolist(), scored.duration.tolist(), codes))

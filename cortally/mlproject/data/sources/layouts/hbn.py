@@ -1,0 +1,59 @@
+"""The Healthy Brain Network's EEG, which comes as eleven BIDS folders."""
+
+from dataclasses import replace
+
+from cortally.base.errors import RecordingError, listing, warn
+from cortally.mlproject.data.events import Event
+from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.sources.layouts.changes import root_of, with_events
+
+_NUMBERS = (*range(5505, 5513), *range(5514, 5517))
+_RELEASES = {f"ds00{number}": f"R{index}" for index, number in enumerate(_NUMBERS, 1)}
+# NeuralBench leaves these out, as the EEG Foundation Challenge of 2025 did.
+_UNUSABLE = {
+    *("NDARBA381JGH", "NDARDW550GU6", "NDARJP304NK1", "NDARLD243KRE", "NDARME789TD2"),
+    *("NDARTY128YLU", "NDARUA442ZVF", "NDARUJ292JXV", "NDARWV769JM7"),
+}
+
+
+def healthy_brain_network(recordings: list[Recording]) -> list[Recording]:
+    """Add the column ``release``, and to each change of contrast its ``reaction_time``."""
+    found = []
+    for recording in recordings:
+        if recording.subject not in _UNUSABLE:
+            own = replace(recording, columns={**recording.columns, "release": _release(recording)})
+            is_timed = own.columns.get("task") == "contrastChangeDetection"
+            found.append(with_events(own, _with_reaction_times) if is_timed else own)
+    present = {recording.columns["release"] for recording in found}
+    if absent := [release for release in _RELEASES.values() if release not in present]:
+        warn(
+            f"This copy of the Healthy Brain Network lacks the releases {listing(absent)}. Its "
+            "scores cannot be compared with published ones."
+        )
+    return found
+
+
+def _release(recording: Recording) -> str:
+    root = root_of(recording)
+    for name in (root.name, recording.columns.get("release_number", ""), root.parent.name):
+        if (release := _RELEASES.get(name, name)) in _RELEASES.values():
+            return release
+    raise RecordingError(f"Cannot tell which release {root} is. Name it as in R5 or ds005509.")
+
+
+def _with_reaction_times(events: list[Event]) -> list[Event]:
+    """The response is the first press at or after the change, and before the next trial."""
+    timed, waiting = list(events), None
+    order = sorted(range(len(events)), key=lambda i: (events[i].onset, "Press" in events[i].code))
+    for index in order:
+        event = events[index]
+        if event.code in ("left_target", "right_target"):
+            waiting = index
+        elif event.code == "contrastTrial_start":
+            waiting = None
+        elif event.code in ("left_buttonPress", "right_buttonPress") and waiting is not None:
+            target = events[waiting]
+            seconds = str(round(event.onset - target.onset, 6))
+            timed[waiting] = target._replace(columns={**target.columns, "reaction_time": seconds})
+            waiting = None
+    return timed

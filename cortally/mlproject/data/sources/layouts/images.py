@@ -1,0 +1,166 @@
+"""Datasets of pictures. Each showing becomes an event ``Image`` with ``file`` and ``split``."""
+
+from collections import Counter
+from dataclasses import replace
+from functools import cache
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import numpy as np
+
+from cortally.base.errors import RecordingError
+from cortally.base.text import read_text
+from cortally.mlproject.data.events import Event
+from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.sources.layouts.changes import (
+    required,
+    root_of,
+    with_events,
+    with_signal,
+)
+from cortally.mlproject.data.tables import MAX_BYTES, read_rows
+
+_THINGS = (
+    "THINGS-images",
+    "Accept the terms of the THINGS images at https://osf.io/jum2f/, and unpack them so that it "
+    "has a folder for each concept",
+)
+_BOLD5000 = ("BOLD5000_Stimuli", "Unpack BOLD5000_Stimuli.zip from the dataset's website there")
+_COLLECTIONS = {"scenes": "Scene", "coco": "COCO", "imagenet": "ImageNet"}
+_MEG_PICTURE = 64
+# Pictures follow one another within seconds, so a longer usual gap is counted in samples.
+_LONGEST_GAP = 10
+
+
+def alljoined(recordings: list[Recording]) -> list[Recording]:
+    """Both Alljoined datasets, which hold their pictures."""
+    return [with_events(recording, _alljoined) for recording in recordings]
+
+
+def _alljoined(events: list[Event]) -> list[Event]:
+    """Markers that reached the recorder at one instant no longer say which picture was shown."""
+    n_at = Counter(event.onset for event in events)
+    return [
+        _shown(event, event.get("file"), event.code.startswith("stim_test"))
+        for event in events
+        if event.get("file") and n_at[event.onset] == 1
+    ]
+
+
+def things_eeg(recordings: list[Recording]) -> list[Recording]:
+    """THINGS-EEG1, whose tables count in samples at 1000 Hz."""
+    root = root_of(recordings[0])
+    tested = [_in_things(line.split(",")[0]) for line in _lines(root / "test_images.csv")]
+    pictures = _pictures(root, *_THINGS)
+    return [replace(with_events(own, _things_eeg, tested), folder=pictures) for own in recordings]
+
+
+def _things_eeg(events: list[Event], tested: list[str]) -> list[Event]:
+    rate = 1000 if np.median(np.diff([event.onset for event in events])) > _LONGEST_GAP else 1
+    files, held_out = [_in_things(event.get("stim")) for event in events], set(tested)
+    return [
+        _shown(Event(event.onset / rate, event.duration / rate, ""), file, file in held_out)
+        for event, file in zip(events, files, strict=True)
+    ]
+
+
+def things_meg(recordings: list[Recording]) -> list[Recording]:
+    """THINGS-MEG. A table names each run's pictures, and the trigger channel times them."""
+    root = root_of(recordings[0])
+    pictures = _pictures(root, *_THINGS)
+
+    @cache
+    def runs_of(subject: str) -> dict[tuple[int, int], list[list[str]]]:
+        table = root / f"sourcedata/sample_attributes_P{subject.removeprefix('BIGMEG')}.csv"
+        runs: dict[tuple[int, int], list[list[str]]] = {}
+        for _, cells in read_rows(required(table), ["image_path"]):
+            run = (int(float(cells["session_nr"])), int(float(cells["run_nr"])))
+            runs.setdefault(run, []).append([cells["trial_type"], cells["image_path"]])
+        return runs
+
+    return [
+        replace(
+            with_signal(
+                own, _things_meg, runs_of(own.subject).get((int(own.session), int(own.run)), [])
+            ),
+            events=None,
+            folder=pictures,
+        )
+        for own in recordings
+    ]
+
+
+def _things_meg(raw: Any, trials: list[list[str]]) -> Any:
+    import mne
+
+    triggers = mne.find_events(raw, stim_channel="UPPT001")
+    samples = triggers[triggers[:, 2] == _MEG_PICTURE, 0] - raw.first_samp
+    if len(samples) != len(trials):
+        raise RecordingError(
+            f"it has {len(samples)} triggers, but its table of attributes {len(trials)} pictures. "
+            "Replace both with whole copies."
+        )
+    events = [
+        _shown(Event(sample / raw.info["sfreq"], 0.5, ""), _in_things(path), kind == "test")
+        for sample, (kind, path) in zip(samples, trials, strict=True)
+        if kind != "catch" and not path.startswith("images_catch")
+    ]
+    onsets, durations, codes, columns = zip(*events, strict=True)
+    raw.set_annotations(mne.Annotations(onsets, durations, codes, extras=list(columns)))
+    return raw.drop_channels(["UPPT001"])
+
+
+def things_fmri(recordings: list[Recording]) -> list[Recording]:
+    """THINGS-fMRI, without its catch trials."""
+    pictures = _pictures(root_of(recordings[0]), *_THINGS)
+    return [replace(with_events(own, _things_fmri), folder=pictures) for own in recordings]
+
+
+def _things_fmri(events: list[Event]) -> list[Event]:
+    return [
+        _shown(event, _in_things(event.get("file_path")), event.code == "test")
+        for event in events
+        if event.code != "catch"
+    ]
+
+
+def bold5000(recordings: list[Recording]) -> list[Recording]:
+    """BOLD5000, whose repeated pictures are the test."""
+    stimuli = _pictures(root_of(recordings[0]), *_BOLD5000) / "Scene_Stimuli"
+    repeated = _lines(stimuli / "repeated_stimuli_113_list.txt")
+    pictures = stimuli / "Presented_Stimuli"
+    return [replace(with_events(own, _bold5000, repeated), folder=pictures) for own in recordings]
+
+
+def _bold5000(events: list[Event], repeated: list[str]) -> list[Event]:
+    found = []
+    for event in events:
+        name, kind = event.get("stim_file"), event.get("imgtype").removeprefix("rep_")
+        found.append(_shown(event, f"{_COLLECTIONS.get(kind, kind)}/{name}", name in repeated))
+    return found
+
+
+def _shown(event: Event, file: str, is_test: bool) -> Event:
+    columns = {"file": file, "split": "test" if is_test else "train"}
+    if event.code:
+        columns["trial_type"] = event.code.partition(",")[0]
+    return Event(event.onset, event.duration, "Image", columns)
+
+
+def _in_things(written: str) -> str:
+    """``images\\air_pump_03s.jpg`` lies in the folder ``air_pump``."""
+    name = PureWindowsPath(written).name
+    return f"{name.rpartition('_')[0]}/{name}"
+
+
+def _lines(path: Path) -> list[str]:
+    text = read_text(required(path), max_bytes=MAX_BYTES)
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def _pictures(root: Path, name: str, advice: str) -> Path:
+    """Find a folder of pictures in the dataset's, or up to three above, where others share it."""
+    for parent in (root, *root.parents[:3]):
+        if (parent / name).is_dir():
+            return parent / name
+    raise RecordingError(f"There is no folder {root.parent / name}. {advice}.")

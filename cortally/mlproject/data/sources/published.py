@@ -1,0 +1,46 @@
+"""A public dataset in its own layout: a file pattern, and a reader for what that leaves open."""
+
+from pathlib import Path
+
+from cortally.catalog import Problem
+from cortally.catalog.sources.hosted import PublishedSource
+from cortally.catalog.sources.local import FilesSource
+from cortally.mlproject.data.patterns import match_files
+from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.sources import files, hosted
+from cortally.mlproject.data.sources.layouts import LAYOUTS
+
+
+def find(source: PublishedSource, problem: Problem, data: Path | None) -> list[Recording]:
+    """List the files that match, at whatever depth of the dataset's folder they were unpacked."""
+    folder = _obtain(source, problem, data, asked=False)
+    roots = _roots(source, folder, nested=True)
+    hosted.refuse_copies(roots)
+    own = FilesSource(
+        pattern=source.pattern, exclude=source.exclude, participants=source.participants
+    )
+    recordings = files.find(own, problem, roots[0] if roots else folder)
+    if source.layout:
+        recordings = LAYOUTS[source.layout](recordings)
+    hosted.check_subjects(source, problem, recordings)
+    return recordings
+
+
+def download(source: PublishedSource, problem: Problem, data: Path | None) -> None:
+    """Fetch what is missing, whatever its size."""
+    _obtain(source, problem, data, asked=True)
+
+
+def _obtain(source: PublishedSource, problem: Problem, data: Path | None, asked: bool) -> Path:
+    def holds(folder: Path, nested: bool) -> bool:
+        return bool(_roots(source, folder, nested))
+
+    return hosted.obtain(source, problem, data, holds=holds, asked=asked)
+
+
+def _roots(source: PublishedSource, folder: Path, nested: bool) -> list[Path]:
+    """Return the folders from which the pattern matches."""
+    if "**" in source.pattern:
+        return [folder] if any(match_files(folder, source.pattern)) else []
+    found = match_files(folder, f"**/{source.pattern}" if nested else source.pattern)
+    return sorted({(folder / name).parents[source.pattern.count("/")] for name, _ in found})
