@@ -30,7 +30,7 @@ def test_a_download_states_its_size_and_is_finished_before_use(tmp_path, mirror,
         (mirror / name).symlink_to(real_data / "eegmmidb" / name)
     with pytest.raises(CortallyError, match="Run the command again"):
         find_recordings(problem, tmp_path / "data")
-    assert "Downloading 12 files, about 31 MB" in capsys.readouterr().err
+    assert "Downloading 12 files, about 31 MB (licence ODC-By-1.0)" in capsys.readouterr().err
 
     # Three subjects could be split, but the download is known to be partial.
     (mirror / "S004").symlink_to(real_data / "eegmmidb/S004")

@@ -53,6 +53,11 @@ class Entry:
                 "or set CORTALLY_CACHE to another folder."
             ) from error
 
+    def discard(self) -> None:
+        """Remove it, so that it is made again."""
+        with FileLock(self.folder.with_suffix(".lock")):
+            shutil.rmtree(self.folder, ignore_errors=True)
+
     def _open(self) -> Stored | None:
         try:
             return self._read()

@@ -1,7 +1,7 @@
 description: Whether a stimulus was a tone or a checkerboard, and on which side.
 category: Evoked Responses
 window: {start: -0.2, duration: 1, baseline: [0, 0.2]}
-split: {kind: random, test: 0.2, val: 0.2, stratify: true}
+split: {kind: random, test: 0.2, val: 0.2, stratify: true, overlap: drop}
 training: {label_smoothing: 0.1}
 handcrafted: xdawn_ts_lr
 core: Mne2013SampleEeg
@@ -14,4 +14,4 @@ datasets:
     licence: unknown
     access: open
     public_names: true
-    run_on: nothing
+    run_on: simulated_files

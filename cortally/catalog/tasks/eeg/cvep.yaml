@@ -7,7 +7,7 @@ handcrafted: cov_ts_lr
 core: Thielen2021From
 datasets:
   Thielen2021From:
-    <<: &public {access: open, public_names: true, run_on: nothing}
+    <<: &public {access: open, public_names: true, run_on: simulated_signals}
     source:
       kind: moabb
       dataset: Thielen2021

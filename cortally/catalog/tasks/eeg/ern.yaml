@@ -7,11 +7,12 @@ handcrafted: xdawn_ts_lr
 core: Kappenman2021ErpErn
 datasets:
   Kappenman2021ErpErn:
-    <<: &public {access: open, public_names: true, run_on: nothing}
+    <<: &public {access: open, public_names: true, run_on: simulated_signals}
     source: {kind: moabb, dataset: ErpCore2021_ERN, shift: -0.8, gigabytes: 4}
     labels: {events: [NonTarget, Target]}
     citation: Kappenman et al. (2021), doi:10.1016/j.neuroimage.2020.117465
     licence: CC-BY-4.0
+    run_on: simulated_files
   Chavarriaga2010Learning:
     <<: *public
     source: {kind: moabb, dataset: BNCI2015_013, shift: 0, gigabytes: 3}

@@ -21,3 +21,12 @@ datasets:
     access: open
     public_names: true
     run_on: real_excerpt
+  Shin2017OpenB:
+    source: {kind: moabb, dataset: Shin2017B, shift: 0, gigabytes: 1}
+    labels: {events: [subtraction, rest]}
+    pretraining_overlap: [reve]
+    citation: Shin et al. (2017), doi:10.1109/tnsre.2016.2628057
+    licence: GPL-3.0
+    access: open, under terms that --download accepts
+    public_names: true
+    run_on: simulated_signals

@@ -1,7 +1,7 @@
 description: Which of five mental tasks a person performs, tested on a second day.
 category: BCI
 window: {start: 3, duration: 4}
-split: {kind: predefined, by: session, test: [1], val_by: example, val: 0.1}
+split: {kind: predefined, by: session, test: [1], val_by: example, val: 0.1, overlap: drop}
 training: {lr: 5e-4, max_epochs: 100, patience: 15}
 handcrafted: cov_ts_lr
 core: Scherer2015Individually
@@ -14,4 +14,4 @@ datasets:
     licence: CC-BY-NC-ND-4.0
     access: open
     public_names: true
-    run_on: nothing
+    run_on: simulated_files

@@ -7,7 +7,7 @@ handcrafted: cov_ts_lr
 core: Srisrisawang2024Simultaneous
 datasets:
   Srisrisawang2024Simultaneous:
-    <<: &public {access: open, public_names: true, run_on: nothing}
+    <<: &public {access: open, public_names: true, run_on: simulated_signals}
     source: {kind: moabb, dataset: BNCI2025_001, shift: 0, gigabytes: 20}
     labels:
       events:
@@ -16,6 +16,7 @@ datasets:
          left_fast_far, right_slow_near, right_slow_far, right_fast_near, right_fast_far]
     citation: Srisrisawang and Müller-Putz (2024), doi:10.1088/1741-2552/ada0ea
     licence: CC-BY-4.0
+    run_on: simulated_files
   Ofner2017UpperExecution:
     <<: *public
     source:

@@ -7,7 +7,7 @@ handcrafted: cov_ts_lr
 core: Stieger2021Continuous
 datasets:
   Stieger2021Continuous:
-    <<: &public {access: open, public_names: true, run_on: nothing}
+    <<: &public {access: open, public_names: true, run_on: simulated_signals}
     source:
       kind: moabb
       dataset: Stieger2021
@@ -21,7 +21,7 @@ datasets:
     <<: *public
     source: {kind: moabb, dataset: AlexMI, shift: 0, gigabytes: 0.1}
     labels: {events: [right_hand, feet, rest]}
-    split: {kind: random, test: 0.2, val: 0.2, stratify: true}
+    split: {kind: random, test: 0.2, val: 0.2, stratify: true, overlap: drop}
     pretraining_overlap: [reve]
     citation: Barachant (2012), doi:10.5281/zenodo.806022
     licence: CC-BY-SA-4.0
@@ -36,7 +36,7 @@ datasets:
     <<: *public
     source: {kind: moabb, dataset: BNCI2003_004, shift: 0, gigabytes: 0.7}
     labels: {events: [right_hand, feet]}
-    split: {kind: random, test: 0.2, val: 0.2, stratify: true}
+    split: {kind: random, test: 0.2, val: 0.2, stratify: true, overlap: drop}
     citation: Dornhege et al. (2004), doi:10.1109/tbme.2004.827088
     licence: CC-BY-4.0
   Dreyer2023Large:
@@ -90,6 +90,7 @@ datasets:
     pretraining_overlap: [labram]
     citation: Schalk et al. (2004), IEEE Trans. Biomed. Eng. 51(6):1034-1043; doi:10.13026/C28G6P
     licence: ODC-By-1.0
+    run_on: simulated_files
   Scherer2012Brain:
     <<: *public
     source: {kind: moabb, dataset: BNCI2014_002, shift: 3, gigabytes: 0.8}
@@ -109,7 +110,7 @@ datasets:
     pretraining_overlap: [reve]
     citation: Shin et al. (2017), doi:10.1109/tnsre.2016.2628057
     licence: GPL-3.0
-    access: accept the licence by setting MOABB_ACCEPT_LICENCE=1
+    access: open, under terms that --download accepts
   Tangermann2012Review:
     <<: *public
     source: {kind: moabb, dataset: BNCI2014_001, shift: 2, gigabytes: 0.9}
@@ -120,14 +121,14 @@ datasets:
     <<: *public
     source: {kind: moabb, dataset: Beetl2021_A, shift: 0, gigabytes: 0.3}
     labels: {events: [rest, left_hand, right_hand]}
-    split: {kind: predefined, by: run, test: [1finaltest], val_by: example, val: 0.2}
+    split: {kind: predefined, by: run, test: [1finaltest], val_by: example, val: 0.2, overlap: drop}
     citation: Wei et al. (2022), the 2021 BEETL competition
     licence: CC-BY-4.0
   Wei2022BeetlB:
     <<: *public
     source: {kind: moabb, dataset: Beetl2021_B, shift: 0, gigabytes: 0.05}
     labels: {events: [left_hand, right_hand, feet]}
-    split: {kind: predefined, by: run, test: [1finaltest], val_by: example, val: 0.2}
+    split: {kind: predefined, by: run, test: [1finaltest], val_by: example, val: 0.2, overlap: drop}
     citation: Wei et al. (2022), the 2021 BEETL competition
     licence: CC-BY-4.0
   Zhou2016Fully:

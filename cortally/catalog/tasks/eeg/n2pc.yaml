@@ -13,7 +13,7 @@ datasets:
     licence: CC-BY-4.0
     access: open
     public_names: true
-    run_on: nothing
+    run_on: simulated_files
   Reichert2020Impact:
     source: {kind: neuralfetch, study: Reichert2020Impact, code: description}
     labels: {events: [NonTarget, Target]}

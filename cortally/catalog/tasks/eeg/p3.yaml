@@ -7,11 +7,12 @@ handcrafted: xdawn_ts_lr
 core: Schreuder2010New
 datasets:
   Schreuder2010New:
-    <<: &public {access: open, public_names: true, run_on: nothing}
+    <<: &public {access: open, public_names: true, run_on: simulated_signals}
     source: {kind: moabb, dataset: BNCI2015_009, shift: 0, gigabytes: 5}
     labels: {events: [NonTarget, Target]}
     citation: Schreuder et al. (2010), doi:10.1371/journal.pone.0009813
     licence: CC-BY-NC-ND-4.0
+    run_on: simulated_files
   Acqualagna2013Gaze:
     <<: *public
     source: {kind: moabb, dataset: BNCI2015_010, shift: 0, gigabytes: 3}
@@ -74,6 +75,7 @@ datasets:
     window: {start: 0, duration: 1, baseline: [0, 0.2]}
     citation: Kappenman et al. (2021), doi:10.1016/j.neuroimage.2020.117465
     licence: CC-BY-4.0
+    run_on: simulated_files
   Kojima2024ReplicationA:
     <<: *public
     source: {kind: moabb, dataset: Kojima2024A, shift: -0.5, gigabytes: 5}
@@ -127,7 +129,7 @@ datasets:
     <<: *public
     source: {kind: moabb, dataset: BNCI2014_008, shift: 0, gigabytes: 0.09}
     labels: {events: [NonTarget, Target]}
-    split: {kind: random, test: 0.2, val: 0.2, stratify: true}
+    split: {kind: random, test: 0.2, val: 0.2, stratify: true, overlap: drop}
     citation: Riccio et al. (2013), doi:10.3389/fnhum.2013.00732
     licence: CC-BY-NC-ND-4.0
   Romani2025Brainform:

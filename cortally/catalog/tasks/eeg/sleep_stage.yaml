@@ -16,7 +16,7 @@ datasets:
     licence: ODC-By-1.0
     access: open
     public_names: true
-    run_on: nothing
+    run_on: simulated_files
   Ghassemi2018You:
     source: {kind: neuralfetch, study: Ghassemi2018You, code: stage}
     where: {split: train}

@@ -7,7 +7,7 @@ handcrafted: cospectra_log_lr
 core: Wang2017Benchmark
 datasets:
   Wang2017Benchmark:
-    <<: &public {access: open, public_names: true, run_on: nothing}
+    <<: &public {access: open, public_names: true, run_on: simulated_signals}
     source: {kind: moabb, dataset: Wang2016, shift: 0.5, gigabytes: 3}
     labels:
       events:
@@ -17,6 +17,7 @@ datasets:
          '13.8', '14.8', '15.8']
     citation: Wang et al. (2017), doi:10.1109/tnsre.2016.2627556
     licence: CC-BY-4.0
+    run_on: simulated_files
   Kalunga2016Online:
     <<: *public
     source: {kind: moabb, dataset: Kalunga2016, shift: 2, gigabytes: 0.05}

@@ -20,6 +20,9 @@ _MODULES = {
     "simulated": "simulated",
     "neuralfetch": "neuralfetch",
     "eegbci": "eegbci",
+    "sleep_physionet": "sleep_physionet",
+    "mne_sample": "mne_sample",
+    "moabb": "moabb",
 }
 
 

@@ -3,36 +3,41 @@
 import os
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from cortally.base.errors import CortallyError, RecordingError, listing, warn
-from cortally.base.terminal import progress_bar, say
+from cortally.base.errors import counted, listing, warn
+from cortally.base.hashing import hash_json
+from cortally.base.terminal import progress_bar
 from cortally.catalog import Problem
 from cortally.catalog.sources.libraries import EegbciSource
 from cortally.mlproject.data.formats import hash_recording, read_file
-from cortally.mlproject.data.patterns import match_files
 from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.sources.fetching import announce, library_folder, marker
+from cortally.mlproject.data.sources.named_files import by_name, fetch_files, wanted_subjects
 
 # NeuralBench drops these three, whose sampling rate and timing differ from the rest.
 SUBJECTS = [subject for subject in range(1, 110) if subject not in (88, 92, 100)]
-_MEGABYTES_PER_RUN = 2.6
-_UNFINISHED = ".cortally-eegbci-download"
+_BYTES_PER_RUN = 2.6e6
+_PATTERN = "S???R??.edf"
 
 
 def find(source: EegbciSource, problem: Problem, data: Path | None) -> list[Recording]:
     """List the runs of the subjects found below ``data``; download them all if there are none."""
-    folder = data or Path.home() / "cortally_data"
-    paths = _on_disk(folder, source.runs)
-    if not paths or (folder / _UNFINISHED).exists():
-        _download(folder, source.runs, n_present=len(paths))
-        paths = _on_disk(folder, source.runs)
+    folder = library_folder(problem, data)
+    paths = _on_disk(folder, source)
+    if not paths or marker(folder, _name(source)).exists():
+        download(source, problem, data, asked=False)
+        paths = _on_disk(folder, source)
     subjects = sorted({subject for subject, _ in paths})
     if absent := [_stem(s, r) for s in subjects for r in source.runs if (s, r) not in paths]:
         warn(f"{folder} lacks the runs {listing(absent)}; their subjects' other runs are used.")
+    if len(subjects) < len(wanted_subjects(problem, SUBJECTS)):
+        warn(f"{folder} has {len(subjects)} of the {len(SUBJECTS)} subjects, and those are used.")
     return [
         Recording(
             name=path.name,
-            content=hash_recording(path),
-            read=partial(read_file, path.absolute()),
+            content=hash_json([hash_recording(path), run]),
+            read=partial(_read, path, run),
             subject=str(subject),
             run=str(run),
         )
@@ -40,51 +45,51 @@ def find(source: EegbciSource, problem: Problem, data: Path | None) -> list[Reco
     ]
 
 
+def download(source: EegbciSource, problem: Problem, data: Path | None, asked: bool = True) -> None:
+    """Fetch the runs that are missing."""
+    from mne.datasets import eegbci
+
+    folder = library_folder(problem, data)
+    paths, subjects = _on_disk(folder, source), wanted_subjects(problem, SUBJECTS)
+    missing = [(s, run) for s in subjects for run in source.runs if (s, run) not in paths]
+    url = os.environ.get("CORTALLY_EEGBCI_URL") or eegbci.eegbci.EEGMI_URL
+
+    def fetch() -> None:
+        with progress_bar("Downloading", len(missing)) as advance:
+            for subject, run in missing:
+                eegbci.load_data(
+                    subject, run, path=folder, update_path=False, base_url=url, verbose="error"
+                )
+                advance()
+
+    if missing:
+        what = counted(len(missing), "file")
+        announce(problem, folder, what, len(missing) * _BYTES_PER_RUN, asked=asked)
+    fetch_files(folder, _name(source), _PATTERN, fetch)
+
+
+def _name(source: EegbciSource) -> str:
+    return "-".join(["eegbci", *map(str, sorted(source.runs))])
+
+
 def _stem(subject: int, run: int) -> str:
     return f"S{subject:03d}R{run:02d}"
 
 
-def _on_disk(folder: Path, runs: tuple[int, ...]) -> dict[tuple[int, int], Path]:
-    wanted = {_stem(subject, run): (subject, run) for subject in SUBJECTS for run in runs}
-    paths: dict[tuple[int, int], Path] = {}
-    for name, _ in match_files(folder, "**/S???R??.edf") if folder.exists() else ():
-        path = folder / name
-        if key := wanted.get(path.stem.upper()):
-            first = paths.setdefault(key, path)
-            if first != path and hash_recording(first) != hash_recording(path):
-                raise RecordingError(
-                    f"{first} and {path} are the same run but differ. Point --data at the folder "
-                    "of one copy."
-                )
-    return paths
+def _on_disk(folder: Path, source: EegbciSource) -> dict[tuple[int, int], Path]:
+    paths = by_name(folder, _PATTERN)
+    names = {(s, run): f"{_stem(s, run)}.EDF" for s in SUBJECTS for run in source.runs}
+    return {key: paths[name] for key, name in names.items() if name in paths}
 
 
-def _download(folder: Path, runs: tuple[int, ...], *, n_present: int) -> None:
-    from mne.datasets import eegbci
-
-    n_files = len(SUBJECTS) * len(runs) - n_present
-    url = os.environ.get("CORTALLY_EEGBCI_URL") or eegbci.eegbci.EEGMI_URL
-    reason = "An earlier download is unfinished" if n_present else "No recordings were found"
-    say(
-        f"{reason} in {folder}. Downloading {n_files} files, about "
-        f"{n_files * _MEGABYTES_PER_RUN:.0f} MB, from {url} (licence ODC-By 1.0)."
+def _read(path: Path, run: int) -> Any:
+    """From run 3 on, one side and both sides take turns, each first moved and then imagined."""
+    raw = read_file(path)
+    sides = (
+        ("left_fist", "right_fist") if run % 4 in (3, 0) else ("bilateral_fist", "bilateral_feet")
     )
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / _UNFINISHED).touch()
-        with progress_bar("Downloading", len(SUBJECTS)) as advance:
-            for subject in SUBJECTS:
-                eegbci.load_data(
-                    subject, runs, path=folder, update_path=False, base_url=url, verbose="error"
-                )
-                advance()
-    except (OSError, ValueError) as error:
-        raise CortallyError(
-            f"The download into {folder} stopped ({type(error).__name__}: {str(error)[:200]}). "
-            "Run the command again to continue it, or point --data at a copy of the dataset."
-        ) from error
-    finally:
-        # With nothing fetched there is nothing to finish, and a copy put here later must load.
-        if (folder / _UNFINISHED).exists() and not _on_disk(folder, runs):
-            (folder / _UNFINISHED).unlink()
-    (folder / _UNFINISHED).unlink(missing_ok=True)
+    how = "motor" if run % 2 else "imagery"
+    meanings = {"T1": f"{how}_{sides[0]}", "T2": f"{how}_{sides[1]}"}
+    codes = raw.annotations.description
+    raw.annotations.extras = [{"movement": meanings.get(code, "rest")} for code in codes]
+    return raw

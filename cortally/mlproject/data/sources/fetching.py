@@ -1,0 +1,53 @@
+"""Downloads that another library makes: announced first, and known for unfinished until done."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from cortally.base.errors import CortallyError, RecordingError, describe
+from cortally.base.terminal import say
+from cortally.catalog import Problem
+from cortally.mlproject.data.downloads import copies
+
+
+def library_folder(problem: Problem, data: Path | None) -> Path:
+    """Return the folder in which a library keeps its own layout."""
+    top = data or Path.home() / "cortally_data"
+    own = top / problem.dataset_name
+    return (own if own.is_dir() else top).absolute()
+
+
+def marker(folder: Path, name: str) -> Path:
+    """Return the file that exists while the download ``name`` is unfinished."""
+    return folder / f".cortally-{name}-download"
+
+
+def announce(problem: Problem, folder: Path, what: str, size: float | None, *, asked: bool) -> None:
+    """State what is about to be fetched, or refuse if it is large and nobody ``asked`` for it."""
+    amount = "of unknown size"
+    if size is not None:
+        amount = f"about {size / 1e9:.3g} GB" if size >= 1e9 else f"about {size / 1e6:.0f} MB"
+    licence = f" (licence {problem.dataset.licence})" if problem.dataset.licence else ""
+    if not asked and (size is None or size > copies.MAX_UNASKED):
+        raise RecordingError(
+            f"{folder} lacks {what} of {problem.dataset_name}, {amount}{licence}. Fetch them with "
+            "--download, or give the folder of a copy with --data."
+        )
+    say(f"Downloading {what}, {amount}{licence}, into {folder}.")
+
+
+@contextmanager
+def fetching(folder: Path, name: str) -> Iterator[None]:
+    """Leave the download's marker in the folder unless the block ends well."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        marker(folder, name).touch()
+        yield
+    except CortallyError:
+        raise
+    except Exception as error:  # Each library has its own ways to fail.
+        raise CortallyError(
+            f"The download into {folder} stopped ({describe(error)}). Run the command again to "
+            "continue it, or point --data at a copy of the dataset."
+        ) from error
+    marker(folder, name).unlink(missing_ok=True)

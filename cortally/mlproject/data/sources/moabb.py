@@ -1,0 +1,130 @@
+"""Any class of ``moabb.datasets``."""
+
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from cortally.base.errors import InputError, RecordingError, counted, unknown, warn
+from cortally.base.hashing import hash_json
+from cortally.base.terminal import progress_bar
+from cortally.catalog import Problem
+from cortally.catalog.sources.libraries import MoabbSource
+from cortally.mlproject.data.cache import Entry
+from cortally.mlproject.data.events import Event, EventTable
+from cortally.mlproject.data.formats import read_file, reading
+from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.sources.fetching import announce, fetching, library_folder, marker
+from cortally.mlproject.data.sources.moabb_runs import kept_in, save_runs, stamp
+from cortally.mlproject.data.sources.named_files import wanted_subjects
+from cortally.mlproject.data.sources.watching import NetworkNeeded
+
+
+def find(
+    source: MoabbSource, problem: Problem, data: Path | None, asked: bool = False
+) -> list[Recording]:
+    """List every run of every subject, after fetching those that are missing if that is allowed."""
+    dataset, folder = make_dataset(source), library_folder(problem, data)
+    folder.mkdir(parents=True, exist_ok=True)
+    subjects = wanted_subjects(problem, list(dataset.subject_list))
+    if has_terms := getattr(dataset, "accept", None) is False:
+        dataset.accept = True  # It guards only the download, which is asked for below.
+    recordings, missing = [], []
+    with progress_bar(f"Opening {problem.dataset_name}", len(subjects)) as advance:
+        for subject in subjects:
+            try:
+                if marker(folder, f"{source.dataset}-{subject}").exists():
+                    raise NetworkNeeded
+                recordings += _runs(source, dataset, subject, folder, offline=True)
+            except NetworkNeeded:
+                missing.append(subject)
+            advance()
+    if missing:
+        size = source.gigabytes and 1e9 * source.gigabytes * len(missing) / len(
+            dataset.subject_list
+        )
+        if has_terms and not asked:
+            raise RecordingError(
+                f"{folder} lacks {problem.dataset_name}, whose terms must be accepted: see "
+                f"help(moabb.datasets.{source.dataset}). --download accepts them, and fetches it."
+            )
+        announce(problem, folder, counted(len(missing), "subject"), size, asked=asked)
+    for subject in missing:
+        # An archive that was half unpacked looks whole to MOABB.
+        again = marker(folder, f"{source.dataset}-{subject}").exists()
+        with fetching(folder, f"{source.dataset}-{subject}"), kept_in(folder):
+            dataset.data_path(subject, force_update=again)
+        recordings += _runs(source, dataset, subject, folder, offline=False)
+    return recordings
+
+
+def download(source: MoabbSource, problem: Problem, data: Path | None) -> None:
+    """Fetch the subjects that are missing."""
+    find(source, problem, data, asked=True)
+
+
+def make_dataset(source: MoabbSource) -> Any:
+    """Construct the class, and check that it puts onsets where the task file expects them."""
+    try:
+        from moabb import datasets
+    except ImportError as error:
+        raise InputError(
+            f"{source.dataset} is read by MOABB. Install it with: pip install 'cortally[moabb]'"
+        ) from error
+    classes = {
+        name: value
+        for name, value in vars(datasets).items()
+        if isinstance(value, type) and issubclass(value, datasets.base.BaseDataset)
+    }
+    if source.dataset not in classes:
+        raise InputError(unknown("MOABB dataset", source.dataset, classes))
+    try:
+        dataset = classes[source.dataset](**source.arguments)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"MOABB's {source.dataset} refuses its 'arguments': {error}") from error
+    if source.shift is not None and abs(dataset.interval[0] - source.shift) > 1e-6:
+        raise InputError(
+            f"MOABB {version('moabb')} puts the onsets of {source.dataset} {dataset.interval[0]:g} "
+            f"s after their markers, and the task expects {source.shift:g} s. Install the MOABB "
+            "that cortally's extra names, or correct 'shift' and the window's 'start' together."
+        )
+    return dataset
+
+
+def _runs(
+    source: MoabbSource, dataset: Any, subject: int, folder: Path, *, offline: bool
+) -> list[Recording]:
+    how = source.identity(exclude={"shift", "gigabytes", "skip_unreadable"})
+    write = partial(save_runs, dataset, subject, folder, source.symbols, offline)
+
+    def named(path: Path) -> dict[str, Any]:
+        with reading(f"{source.dataset}, subject {subject}"):
+            return write(path)
+
+    entry = Entry.of("moabb", [how, version("moabb"), str(folder), subject], named)
+    try:
+        about = entry.load()[1]
+        if any(stamp(Path(name)) != old for name, old in about["files"].items()):
+            entry.discard()
+            about = entry.load()[1]
+    except RecordingError as error:
+        if not source.skip_unreadable:
+            raise
+        warn(f"A subject is left out. {error}")
+        return []
+    return [
+        Recording(
+            name=f"sub-{subject}_ses-{run['session']}_run-{run['run']}",
+            content=run["content"],
+            read=partial(read_file, entry.folder / run["file"]),
+            subject=str(subject),
+            session=run["session"],
+            run=run["run"],
+            events=EventTable(hash_json(run["events"]), partial(_events, run["events"])),
+        )
+        for run in about["runs"]
+    ]
+
+
+def _events(rows: list[list[Any]]) -> list[Event]:
+    return [Event(*row) for row in rows]

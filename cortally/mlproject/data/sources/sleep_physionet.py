@@ -1,0 +1,96 @@
+"""The cassette study of Sleep-EDF, from a local copy or downloaded by MNE."""
+
+import os
+import re
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from cortally.base.errors import RecordingError, counted, listing, warn
+from cortally.base.hashing import hash_json
+from cortally.catalog import Problem
+from cortally.catalog.sources.libraries import SleepPhysionetSource
+from cortally.mlproject.data.events import Event, EventTable
+from cortally.mlproject.data.formats import hash_recording, reading
+from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.sources.fetching import announce, library_folder, marker
+from cortally.mlproject.data.sources.named_files import by_name, fetch_files, wanted_subjects
+
+SUBJECTS = [subject for subject in range(83) if subject not in (39, 68, 69, 78, 79)]
+_BYTES_PER_SUBJECT = 98e6
+_NAME, _PATTERN = "sleep-edf", "SC4*.edf"
+_NIGHT = re.compile(r"SC4(\d\d)(\d)..-(PSG|HYPNOGRAM)\.EDF")
+# The files type breathing, temperature and the rest as EEG too.
+_CHANNELS = ["EEG Fpz-Cz", "EEG Pz-Oz"]
+_STAGES = {"W": "W", "1": "N1", "2": "N2", "3": "N3", "4": "N3", "R": "R"}
+
+
+def find(source: SleepPhysionetSource, problem: Problem, data: Path | None) -> list[Recording]:
+    """List the nights found below ``data``, each as a session."""
+    folder = library_folder(problem, data)
+    if not _nights(folder) or marker(folder, _NAME).exists():
+        download(source, problem, data, asked=False)
+    nights = _nights(folder)
+    if halves := [path.name for own in nights.values() if len(own) < 2 for path in own.values()]:
+        raise RecordingError(
+            f"In {folder}, {listing(halves)} lack their recording or their hypnogram. Fetch those "
+            "with --download."
+        )
+    n_subjects = len({subject for subject, _ in nights})
+    if n_subjects < len(wanted_subjects(problem, SUBJECTS)):
+        warn(f"{folder} has {n_subjects} of the {len(SUBJECTS)} subjects, and those are used.")
+    return [
+        Recording(
+            name=own["PSG"].name,
+            content=hash_json([hash_recording(own["PSG"]), _CHANNELS]),
+            read=partial(_read, own["PSG"]),
+            subject=str(subject),
+            session=str(night),
+            events=EventTable(hash_recording(own["HYPNOGRAM"]), partial(_stages, own["HYPNOGRAM"])),
+        )
+        for (subject, night), own in nights.items()
+    ]
+
+
+def download(
+    source: SleepPhysionetSource, problem: Problem, data: Path | None, asked: bool = True
+) -> None:
+    """Fetch the subjects that lack a night."""
+    from mne.datasets.sleep_physionet import age
+
+    folder = library_folder(problem, data)
+    whole = {key for key, own in _nights(folder).items() if len(own) == 2}
+    whole |= {(13, 2), (36, 1), (52, 1)}  # These nights were lost.
+    subjects = [s for s in wanted_subjects(problem, SUBJECTS) if not {(s, 1), (s, 2)} <= whole]
+    url = os.environ.get("CORTALLY_SLEEP_EDF_URL") or age.BASE_URL
+    if subjects:
+        what = counted(len(subjects), "subject")
+        announce(problem, folder, what, len(subjects) * _BYTES_PER_SUBJECT, asked=asked)
+    fetch = partial(age.fetch_data, path=folder, base_url=url, on_missing="ignore", verbose="error")
+    fetch_files(folder, _NAME, _PATTERN, lambda: [fetch([subject]) for subject in subjects])
+
+
+def _nights(folder: Path) -> dict[tuple[int, int], dict[str, Path]]:
+    nights: dict[tuple[int, int], dict[str, Path]] = {}
+    for name, path in by_name(folder, _PATTERN).items():
+        if match := _NIGHT.fullmatch(name):
+            nights.setdefault((int(match[1]), int(match[2])), {})[match[3]] = path
+    return nights
+
+
+def _read(path: Path) -> Any:
+    import mne
+
+    return mne.io.read_raw_edf(path, include=_CHANNELS, preload=True)
+
+
+def _stages(path: Path) -> list[Event]:
+    import mne
+
+    with reading(path.name):
+        annotations = mne.read_annotations(path)
+    return [
+        Event(float(a["onset"]), float(a["duration"]), _STAGES[stage])
+        for a in annotations
+        if (stage := a["description"].removeprefix("Sleep stage ")) in _STAGES
+    ]
