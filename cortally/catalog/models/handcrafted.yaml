@@ -6,5 +6,5 @@ factory: cortally.mlproject.models.handcrafted:Handcrafted
 task_arguments: {pipeline: handcrafted}
 preprocessing: {clamp: null}
 max_windows: 20000
-max_megabytes: null
+max_megabytes: 8192
 modalities: [eeg, meg]
