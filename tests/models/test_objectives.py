@@ -1,3 +1,5 @@
+from importlib.metadata import distribution
+
 import numpy as np
 import pytest
 import torch
@@ -273,3 +275,17 @@ def test_lagged_ridge_is_scikit_learns_ridge_on_lagged_frames(cyclic):
     model = LaggedRidge(6, n_lags=3, penalty=0.1, cyclic=cyclic)
     model.partial_fit(samples[:7], targets[:7]).partial_fit(samples[7:], targets[7:])
     np.testing.assert_allclose(model.predict(samples).ravel(), expected, atol=1e-8)
+
+
+@pytest.mark.parametrize(("subject", "reference"), [(1, 0.94), (2, 0.61)])
+def test_lagged_ridge_retrieves_unseen_codes_from_real_recordings(subject, reference):
+    """The reference is scikit-learn's Ridge(1000) on microvolts, choosing among all 20 codes."""
+    path = distribution("pyntbci").locate_file(f"pyntbci/data/thielen2021_sub-0{subject}.npz")
+    with np.load(str(path)) as file:
+        cycles = np.concatenate(np.split(file["X"].astype(float), 5, axis=2))
+        shown, codes = np.tile(file["y"], 5), file["V"][:, ::4] - 0.5
+    hits = []
+    for unseen in (shown // 4 == fold for fold in range(5)):
+        model = LaggedRidge(126).partial_fit(cycles[~unseen], codes[shown[~unseen]])
+        hits += [*((model.predict(cycles[unseen]) @ codes.T).argmax(axis=1) == shown[unseen])]
+    assert np.mean(hits) == pytest.approx(reference, abs=0.02)

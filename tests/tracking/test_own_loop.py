@@ -178,3 +178,13 @@ def test_folds_have_their_own_test_sets(lab):
     benchmark = cortally.load_runs()
     assert benchmark.table["test_set"].nunique() == 2
     assert "different examples" not in " ".join(benchmark.notes)
+
+
+def test_a_retrieval_run_is_ranked_beside_a_published_score(lab):
+    vectors = np.random.default_rng(0).normal(size=(20, 8))
+    with cortally.start_run(**CELL, objective="retrieval") as run:
+        run.log_predictions(vectors, vectors)
+    names = {"dataset": "mine", "metric": "test/top5_acc_subject-agg", "source": "published"}
+    lab.log("theirs", "p3", 0.8, **names)
+    ranks = cortally.load_runs().mean_ranks().table
+    assert ranks["model"].tolist() == ["my-net", "theirs (published)"]
