@@ -60,6 +60,11 @@ class Copy:
             return
         with requests.Session() as session:
             files = self._listed(session)
+            if not self._wanted(files):
+                raise RecordingError(
+                    f"'include', 'exclude' and 'where' admit none of the host's files, such as "
+                    f"{listing((file.name for file in files), limit=3)}. Correct them."
+                )
             if not is_empty and not self._has_begun(files):
                 say(f"{self.folder} holds a copy in another layout, so nothing is downloaded.")
                 return
@@ -90,8 +95,9 @@ class Copy:
             except CortallyError:
                 raise
             except (OSError, ValueError, LookupError, TypeError, ParseError) as error:
+                state = f"The download into {self.folder} is unfinished. " * self.is_unfinished()
                 raise CortallyError(
-                    f"Cannot get the list of {dataset}'s files from {self._host} "
+                    f"{state}Cannot get the list of {dataset}'s files from {self._host} "
                     f"({describe(error)}). Try again with a connection, or put a whole copy of "
                     f"the dataset in {self.folder}."
                 ) from error
@@ -104,12 +110,12 @@ class Copy:
         return redacted(address(self.origin.host))
 
     def _wanted(self, files: list[RemoteFile]) -> list[RemoteFile]:
-        patterns = [compile_pattern(pattern) for pattern in self.origin.include or ["**/*"]]
+        patterns = [compile_pattern(pattern) for pattern in self.origin.include]
         skip = len(self.origin.id) > 1
         return [
             file
             for file in files
-            if any(p.fullmatch(file.name.split("/", skip)[-1]) for p in patterns)
+            if (not patterns or any(p.fullmatch(file.name.split("/", skip)[-1]) for p in patterns))
             and self.needs(file.name)
         ]
 

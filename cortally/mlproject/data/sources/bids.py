@@ -1,7 +1,8 @@
 """A BIDS folder. Its tables and the entities of its file names become columns."""
 
+import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from mne.io import BaseRaw
 
 _FIELDS = ("subject", "session", "run")
+_VARIANT = re.compile(r"_(proc|desc|rec|echo|part)-[^_]+|\.[^/]*$")
 # mne-bids speaks of tables that cortally reads itself, and of positions.
 _IMMATERIAL = (
     r"(?is).*(HED annot|acquire lock|participants|Unable to map|events\.tsv|annotation|"
@@ -90,8 +92,9 @@ def _obtain(source: BidsSource, problem: Problem, data: Path | None, asked: bool
     return hosted.obtain(source, problem, data, holds=holds, needs=needs, asked=asked)
 
 
-def _admits(problem: Problem, name: str) -> bool:
-    own = entities(name)
+def _admits(problem: Problem, name: str, expected: Iterable[str] = ()) -> bool:
+    """Judge the entities of a name, and as empty those of ``expected`` that it lacks."""
+    own = dict.fromkeys(expected, "") | entities(name)
     own.pop("split", None)  # It numbers the pieces of a large file.
     return all(rule.admits(own[key]) for key, rule in problem.dataset.where.items() if key in own)
 
@@ -101,10 +104,11 @@ def _of_root(source: BidsSource, problem: Problem, root: Path) -> list[Recording
     home, paths = root, list(recording_paths(root, modality))
     if modality == "fmri":
         home, paths = bids_volumes.preprocessed_runs(source, root)
+    keys = {key for path in paths for key in entities(path.name)}
     paths = [
         path
         for path in paths
-        if _admits(problem, path.name)
+        if _admits(problem, path.name, keys)
         and not own_files.is_excluded(excluded, path.relative_to(home).as_posix())
     ]
     if absent := [path.name for path in paths if not path.exists()]:
@@ -112,11 +116,14 @@ def _of_root(source: BidsSource, problem: Problem, root: Path) -> list[Recording
             f"In {home}, {listing(absent, limit=3)} are links to nothing. Fetch their content, "
             "as with 'datalad get', or leave them out with 'exclude'."
         )
-    mask = own_files.table_path(source.mask, root, problem) if source.mask else None
-    if modality == "fmri" and not mask:
-        mask = bids_volumes.common_mask(paths)
-    raw, own = Sidecars(root), Sidecars(home)
-    recordings = [_recording(source, modality, path, raw, own, mask) for path in paths]
+    if modality == "fmri":
+        bids_volumes.refuse_spaces(paths)
+    common = bids_volumes.common_mask(paths) if modality == "fmri" and not source.mask else None
+    raw, own, recordings = Sidecars(root), Sidecars(home), []
+    for path in paths:
+        written = own_files.filled(source.mask or "", entities(path.name))
+        mask = own_files.table_path(written, root, problem) if written else common
+        recordings.append(_recording(source, modality, path, raw, own, mask))
     rows = [recording.facts for recording in recordings]
     if rows and (root / "participants.tsv").exists():
         rows = own_files.with_participants(root / "participants.tsv", rows)
@@ -192,12 +199,13 @@ def _read_events(path: Path, code: str | None) -> list[Event]:
 
 
 def _refuse_twins(recordings: list[Recording]) -> None:
+    """One recording in two formats, or before and after processing, would count twice."""
     first: dict[str, Recording] = {}
     for recording in recordings:
-        twin = first.setdefault(recording.name.partition(".")[0], recording)
+        twin = first.setdefault(_VARIANT.sub("", recording.name), recording)
         if twin is not recording:
             paths = [f"{own.folder}/{own.name}" for own in (twin, recording)]
             raise RecordingError(
-                f"{listing(paths, separator=' and ')} are one recording. Move one away, or leave "
-                "it out with 'exclude'."
+                f"{listing(paths, separator=' and ')} are one recording. Choose one with "
+                "'where', or leave the other out with 'exclude'."
             )

@@ -52,14 +52,19 @@ def preprocessed_runs(source: BidsSource, root: Path) -> tuple[Path, list[Path]]
     return root, runs[root]
 
 
-def common_mask(paths: list[Path]) -> Path | None:
-    """Return a file of the voxels inside every run's brain mask, if the runs have masks."""
-    spaces = sorted({(own.get("space", ""), own.get("res", "")) for own in map(_entities, paths)})
+def refuse_spaces(paths: list[Path]) -> None:
+    """A run that was resampled to two spaces would count twice."""
+    named = [entities(path.name) for path in paths]
+    spaces = sorted({(own.get("space", ""), own.get("res", "")) for own in named})
     if len(spaces) > 1:
         raise RecordingError(
             f"The runs are in several spaces: {listing(' '.join(s).strip() for s in spaces)}. "
             "Choose one, as with 'where: {space: T1w}' or 'where: {res: 2}'."
         )
+
+
+def common_mask(paths: list[Path]) -> Path | None:
+    """Return a file of the voxels inside every run's brain mask, if the runs have masks."""
     named = [p.with_name(p.name.replace("desc-preproc_bold", "desc-brain_mask")) for p in paths]
     masks = [mask for mask, path in zip(named, paths, strict=True) if mask != path]
     if not (masks := [mask for mask in masks if mask.is_file()]):
@@ -81,10 +86,6 @@ def volume_reader(
     return partial(read_nifti, path, mask, tr), [mask and content_of(mask), tr]
 
 
-def _entities(path: Path) -> dict[str, str]:
-    return entities(path.name)
-
-
 def _intersect(masks: list[Path], target: Path) -> None:
     import nibabel
 
@@ -94,7 +95,12 @@ def _intersect(masks: list[Path], target: Path) -> None:
         with reading(str(path)):
             image = nibabel.load(path)
             first = image if first is None else first
-            inside = inside & voxels_inside(first, image) & voxels_inside(image, image)
+            if image.shape != first.shape:
+                raise RecordingError(
+                    f"its grid is not that of {masks[0].name}. Choose a space that all runs share, "
+                    "or make each subject a dataset with 'where'."
+                )
+            inside = inside & voxels_inside(image, first)
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f"{uuid.uuid4().hex}.nii")
     nibabel.Nifti1Image(inside.astype(np.uint8), first.affine).to_filename(draft)

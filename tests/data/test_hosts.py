@@ -1,0 +1,197 @@
+"""Downloads, from a local imitation of each host."""
+
+import io
+import shutil
+import zipfile
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from cortally import CortallyError
+from cortally.base.errors import RecordingError, collect_notes
+from cortally.catalog import Problem, TaskSpec, read_task
+from cortally.mlproject.data.sources import download_recordings, find_recordings
+from tests.data.hosts import DOWNLOADS, digest, serving
+
+NAMES = ["s1.edf", "s2.edf", "s3 é+&.edf", "notes/read me.txt", "s4.edf"]
+
+
+@pytest.fixture
+def site(monkeypatch):
+    with serving(monkeypatch) as site:
+        site.files = {name: np.random.default_rng(n).bytes(200_000) for n, name in enumerate(NAMES)}
+        yield site
+
+
+def posed(host="zenodo", source=(), where=(), **download):
+    own = dict(source) or {"kind": "published", "pattern": "s{subject}.edf"}
+    own["download"] = {"host": host, **DOWNLOADS[host], **download}
+    dataset = {"source": own, "labels": {"events": ["a", "b"]}, "where": dict(where)}
+    task = {"name": "t", "window": {"duration": 1}, "datasets": {"d": dataset}}
+    return Problem(TaskSpec.model_validate(task), "d")
+
+
+def contents(folder):
+    files = [path for path in folder.rglob("[!.]*") if path.is_file()]
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def zipped(files):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name, body in files.items():
+            archive.writestr(name, body)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize("host", DOWNLOADS)
+def test_a_small_dataset_is_fetched_once_with_its_size_stated(site, tmp_path, capsys, host):
+    assert len(find_recordings(posed(host), tmp_path)) == 4
+    assert contents(tmp_path / "d") == site.files
+    assert f"Downloading 5 files, 1.0 MB, from {site.url}" in capsys.readouterr().err
+    site.asked.clear()
+    assert download_recordings(posed(host), tmp_path) == 4
+    assert not site.asked
+
+
+@pytest.mark.parametrize("host", DOWNLOADS)
+@pytest.mark.parametrize("name", NAMES[:2])
+def test_a_damaged_file_never_gets_its_name(site, tmp_path, host, name):
+    site.sent[name] = site.files[name][::-1]
+    with pytest.raises(CortallyError, match=f"{name} does not have the checksum"):
+        find_recordings(posed(host), tmp_path)
+    assert name not in contents(tmp_path / "d")
+
+
+def test_physionets_own_checksums_count(site, tmp_path):
+    site.files["SHA256SUMS.txt"] = f"{digest('sha256', b'other')} s2.edf\n".encode()
+    with pytest.raises(CortallyError, match=r"s2\.edf does not have the checksum"):
+        find_recordings(posed("physionet"), tmp_path)
+
+
+@pytest.mark.parametrize("ranges", [True, False])
+def test_a_broken_download_is_never_used_and_goes_on_where_it_stopped(site, tmp_path, ranges):
+    site.cut["s4.edf"], site.ranges = 150_000, ranges
+    for _ in range(2):  # Three subjects are on disk, and could be split.
+        with pytest.raises(CortallyError, match="Run the command again"):
+            find_recordings(posed(), tmp_path)
+    site.cut.clear()
+    site.fetched.clear()
+    assert len(find_recordings(posed(), tmp_path)) == 4
+    ((name, start),) = site.fetched
+    assert (name, start > 130_000) == ("s4.edf", ranges)
+    assert contents(tmp_path / "d") == site.files
+
+
+def test_an_unfinished_download_is_recognised_without_the_host(site, tmp_path, monkeypatch):
+    site.cut["s4.edf"] = 0
+    with pytest.raises(CortallyError, match="stopped"):
+        find_recordings(posed(), tmp_path)
+    monkeypatch.setenv("CORTALLY_ZENODO_URL", "offline:")
+    for data in (tmp_path, tmp_path / "d"):
+        with pytest.raises(CortallyError, match="unfinished"):
+            find_recordings(posed(), data)
+
+
+def test_a_file_that_changed_on_the_host_is_not_joined_to_its_old_start(site, tmp_path):
+    site.cut["s1.edf"] = 150_000
+    with pytest.raises(CortallyError, match="stopped"):
+        find_recordings(posed("openneuro"), tmp_path)
+    site.cut.clear()
+    site.files["s1.edf"] = site.files["s1.edf"][::-1]
+    find_recordings(posed("openneuro"), tmp_path)
+    assert contents(tmp_path / "d") == site.files
+
+
+@pytest.mark.parametrize(("size", "fault"), [(1000, "longer"), (300_000, "shorter")])
+def test_a_file_of_another_size_than_listed_is_refused(site, tmp_path, size, fault):
+    site.sizes["s1.edf"] = size
+    with pytest.raises(CortallyError, match=f"{fault} than the host's list"):
+        find_recordings(posed(), tmp_path)
+
+
+def test_a_large_dataset_waits_to_be_asked_and_for_room(site, tmp_path, monkeypatch):
+    site.sizes["s1.edf"] = 3 * 10**9
+    with pytest.raises(RecordingError, match=r"5 files, 3\.0 GB, .* with --download"):
+        find_recordings(posed(), tmp_path)
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=10**9))
+    with pytest.raises(CortallyError, match=r"needs 3\.0 GB .* 1\.0 GB free"):
+        download_recordings(posed(), tmp_path)
+    assert not site.fetched
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("packed", [False, True])
+@pytest.mark.parametrize(
+    "name", ["../out.edf", "a/../../out.edf", "{}/out.edf", "..\\out.edf", "C:out", ".cortally-x"]
+)
+def test_names_cannot_leave_the_folder(site, tmp_path, name, packed):
+    bad = {name.format(tmp_path): b"x"}
+    site.files = {"all.zip": zipped(bad)} if packed else bad
+    with pytest.raises(CortallyError, match="no plain path"):
+        find_recordings(posed(), tmp_path / "data")
+    assert not contents(tmp_path)
+
+
+def test_an_archive_is_unpacked_and_deleted(site, tmp_path):
+    inner = {f"set/{name}": body for name, body in site.files.items()}
+    site.files = {"all.zip": zipped(inner)}
+    for _ in range(2):
+        assert len(find_recordings(posed(), tmp_path)) == 4
+    assert (contents(tmp_path / "d"), len(site.fetched)) == (inner, 1)
+    assert not list(tmp_path.rglob("*.part"))
+
+
+def test_figshares_lost_files_and_repeated_names(site, tmp_path):
+    site.files["s1.edf#again"], site.lost = b"again", ["s2.edf"]
+    with collect_notes(quiet=True) as notes:
+        find_recordings(posed("figshare"), tmp_path)
+    assert set(contents(tmp_path / "d")) == {"100_s1.edf", "105_s1.edf", *NAMES[2:]}
+    assert notes == ["figshare lists but does not hold 1 file: s2.edf."]
+
+
+def test_a_users_own_copy_is_read_offline_and_never_overwritten(site, tmp_path):
+    (tmp_path / "d").mkdir()
+    (tmp_path / "d/s1.edf").write_bytes(b"mine")
+    assert (len(find_recordings(posed(), tmp_path)), site.asked) == (1, [])
+    with collect_notes(quiet=True) as notes:
+        assert download_recordings(posed(), tmp_path) == 4
+    assert contents(tmp_path / "d") == site.files | {"s1.edf": b"mine"}
+    assert "differ in size from the host's, and are kept: s1.edf" in notes[0]
+
+
+def test_where_limits_a_bids_download_and_a_wider_task_fetches_the_rest(site, tmp_path):
+    names = [f"sub-{n}/eeg/sub-{n}_task-{task}_eeg.edf" for n in (1, 2) for task in "ab"]
+    site.files = {name: name.encode() for name in [*names, "README", "derivatives/x.set"]}
+    source, own = {"kind": "bids"}, {"version": None, "include": ["*", "sub-*/**/*"]}
+    narrow = posed("openneuro", source, {"subject": 1, "task": "a"}, **own)
+    assert len(find_recordings(narrow, tmp_path)) == 1
+    assert set(contents(tmp_path / "d")) == {names[0], "README"}
+    assert len(find_recordings(posed("openneuro", source, **own), tmp_path)) == 4
+
+
+def test_patterns_that_admit_nothing_are_named(site, tmp_path):
+    with pytest.raises(RecordingError, match=r"admit none .* such as s1\.edf"):
+        find_recordings(posed(include="*.bdf"), tmp_path)
+
+
+def test_each_release_goes_into_its_own_folder(site, tmp_path):
+    site.files = {"README": b"x", "derivatives/x.set": b"y"}
+    (problem,) = read_task("eeg/age").problems()
+    with pytest.raises(RecordingError, match="no folders such as sub-01"):
+        download_recordings(problem, tmp_path)
+    names = sorted(contents(tmp_path / "Shirazi2024Hbn"))
+    assert (len(names), names[4]) == (11, "ds005509/README")
+
+
+@pytest.mark.parametrize(
+    ("host", "wrong", "cause"),
+    [
+        ("zenodo", {"id": "8"}, "404"),
+        ("nemar", {"version": "3"}, "no version 3, only 2.0.0, 1.0.0"),
+    ],
+)
+def test_a_dataset_that_the_host_lacks(site, tmp_path, host, wrong, cause):
+    with pytest.raises(CortallyError, match=f"{cause}.* put a whole copy"):
+        find_recordings(posed(host, **wrong), tmp_path)
