@@ -24,7 +24,7 @@ _FAMILIES = {
     "all_fm": "foundation",
     "all_baseline": "baseline",
 }
-_DEFAULT_MODELS = {"eeg": "eegnet", "meg": "eegnet", "fmri": "fmri_linear"}
+_DEFAULT_MODELS = {"eeg": "eegnet", "meg": "eegnet", "fmri": "fmri_mlp"}
 
 
 @dataclass(frozen=True)

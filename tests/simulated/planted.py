@@ -70,5 +70,5 @@ def assert_recovers(lab, task, dataset, data, at_least=0.9, at_most=None):
     windows = assert_on_time(task, dataset, data)
     flags = ["--task", task, "--dataset", dataset, "--data", data]
     (row,) = lab.cortally("train -m ridge --format json", *flags).json()
-    assert row["score"] >= at_least if at_most is None else row["score"] <= at_most
+    assert row["score"] >= at_least if at_most is None else row["score"] <= at_most, row
     return windows

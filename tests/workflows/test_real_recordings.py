@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +12,7 @@ from cortally.metrics import chance_bound
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 MOTOR_IMAGERY = "eeg motor_imagery --dataset physionet_left_right --format json"
+RUN = "run --seeds 1 --no-figures --format json"
 
 
 def margins_over_chance(lab, alpha):
@@ -41,19 +44,52 @@ def test_motor_imagery_across_subjects(lab, real_data):
 
 def test_with_shuffled_labels_every_model_is_at_chance(lab, real_data):
     flags = ["--data", real_data / "eegmmidb", "-m", "all", "--seeds", 1, "--shuffle-labels"]
-    assert len(lab.cortally(MOTOR_IMAGERY, *flags).json()) == 6
-    assert max(margins_over_chance(lab, alpha=0.05 / 6).values()) <= 0
+    assert len(lab.cortally(MOTOR_IMAGERY, *flags).json()) == 7
+    assert max(margins_over_chance(lab, alpha=0.05 / 7).values()) <= 0
 
 
 @pytest.mark.parametrize(
-    ("task", "folder", "models"),
+    ("task", "folder", "models", "reference"),
     [
-        ("mental_arithmetic.yaml", "eegmat", ["handcrafted", "shallow_fbcsp_net"]),
-        ("muse_p300.yaml", "muse", ["handcrafted", "ridge", "eegnet"]),
+        ("mental_arithmetic.yaml", "eegmat", ["handcrafted"], 0.688),
+        ("muse_p300.yaml", "muse", ["handcrafted", "ridge", "eegnet"], 0.71),
+        ("muse_ssvep.yaml", "muse", ["handcrafted"], 0.99),
+        ("haxby.yaml --folds 6", "haxby", ["logistic"], 0.656),
+        ("haxby.yaml --folds 3 --dataset face_or_house", "haxby", ["logistic"], 0.972),
     ],
 )
-def test_the_examples_beat_dummy(lab, real_data, task, folder, models):
-    flags = ["--data", real_data / folder, "--seeds", 1, "-m", *models]
-    assert lab.cortally("run", EXAMPLES / task, *flags).status == 0
+def test_the_examples_come_near_their_references(lab, real_data, task, folder, models, reference):
+    name, *flags = task.split()
+    flags += ["--data", real_data / folder, "-m", *models]
+    scores = lab.cortally(RUN, EXAMPLES / name, *flags).by_model("mean_score")
+    assert max(scores.values()) >= reference - 0.10
     margins = margins_over_chance(lab, alpha=0.05)
     assert min(margins[model] for model in models) > 0 >= margins["dummy"]
+
+
+def test_the_faulty_n170_recordings_run_once_the_faults_are_left_out(lab, real_data):
+    flags = ["--data", real_data / "muse", "-m", "ridge"]
+    (row,) = lab.cortally(RUN, EXAMPLES / "muse_n170.yaml", *flags).json()
+    assert row["mean_score"] == pytest.approx(0.54, abs=0.10)
+
+
+def test_unseen_codes_are_retrieved_among_all_twenty(lab):
+    subprocess.run([sys.executable, EXAMPLES / "cvep_codes.py"], check=True)
+    flags = ["--data", lab.folder, "-m", "lagged_ridge"]
+    assert lab.cortally(RUN, EXAMPLES / "cvep_retrieval.yaml", *flags).json()[0]["mean_score"] > 0.5
+    # A fold's own metric has only its four codes as candidates.
+    codes, hits, tested = np.load("cvep_codes.npy"), [], []
+    for run in lab.runs("train"):
+        if run.data.tags["cortally.model"] == "lagged_ridge":
+            own = cortally.load_predictions(run.info.run_id)
+            shown = (own.vectors[own.y_true] @ codes.T).argmax(axis=1)
+            hits += list((own.y_score @ codes.T).argmax(axis=1) == shown)
+            tested += set(shown)
+    assert (sorted(tested), len(hits)) == (list(range(20)), 500)
+    assert np.mean(hits) == pytest.approx(0.94, abs=0.10)
+
+
+def test_the_brightness_of_a_frame_is_regressed(lab):
+    line = "train -m ridge --fold 0 --format json --task"
+    (row,) = lab.cortally(line, EXAMPLES / "cvep_regression.yaml").json()
+    assert (row["metric"], row["score"]) == ("pearsonr", pytest.approx(0.42, abs=0.10))

@@ -13,6 +13,8 @@ from cortally.mlproject.data.sources import find_recordings
 def select_recordings(problem: Problem, data: Path | None) -> tuple[list[Recording], set[str]]:
     """Return the recordings that ``where`` admits and that have a label, and all their columns."""
     recordings = sorted(find_recordings(problem, data), key=Recording.order)
+    if not recordings:
+        raise RecordingError(f"{problem.dataset_name!r} has no recording. Check its 'source'.")
     columns = {name for recording in recordings for name in recording.facts}
     dataset = problem.dataset
     for name, condition in dataset.where.items():
