@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from mlflow.exceptions import MlflowException
-
 from cortally.tracking.failures import explained
 from cortally.tracking.outbox import DatasetEntry, Point, Status
-from cortally.tracking.sending import Texts, send_batch, send_dataset, send_files
+from cortally.tracking.sending import Texts, remove_tag, send_batch, send_dataset, send_files
 from cortally.tracking.store import Store
 
 
@@ -66,13 +64,9 @@ class Direct:
             self.store.client.update_run(self.run_id, name=name)
 
     def remove_tag(self, tag: str) -> None:
-        """Remove a tag, unless another process has just done so."""
+        """Remove a tag, if it is there."""
         with _writing(self.store):
-            try:
-                self.store.client.delete_tag(self.run_id, str(tag))
-            except MlflowException as error:
-                if error.error_code != "RESOURCE_DOES_NOT_EXIST":
-                    raise
+            remove_tag(self.store.client, self.run_id, tag)
 
 
 def _writing(store: Store) -> AbstractContextManager[None]:

@@ -41,8 +41,8 @@ def prepare_database(uri: str, file: Path | None) -> None:
         elif found != known[0]:
             raise StoreError(
                 f"The database {address(uri)} belongs to an older MLflow (schema {found}). Give "
-                "its server's http:// address. Or back it up and run 'mlflow db upgrade "
-                f"{address(uri)}', after which the older MLflow cannot open it."
+                "its server's http:// address. Or back it up and run 'mlflow db upgrade' on it, "
+                "after which the older MLflow cannot open it."
             )
 
 

@@ -39,7 +39,7 @@ class Durable:
         self._parcel.save(self._record)
         if self._proven and self._record.tags[Tag.KIND] not in PARENT_KINDS:
             if not self._contact.resting:
-                deliver_kept(self._store.client, self._store.uri)
+                deliver_kept(self._store.client, self._store.uri, wait=False)
             self._unless_away(self._delivery.start)
         else:
             self._delivery.start()

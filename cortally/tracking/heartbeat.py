@@ -4,15 +4,14 @@ Its value names the writer's record, and the time until which the run is vouched
 is by the store's clock, so the clocks of hosts do not matter, and nor do their settings.
 """
 
-from contextlib import suppress
 from datetime import UTC, datetime
 
 from mlflow import MlflowClient
 from mlflow.entities import Run
-from mlflow.exceptions import MlflowException
 
 from cortally.tracking.contact import seconds_setting
 from cortally.tracking.schema import BRIEF_KINDS, Tag
+from cortally.tracking.sending import remove_tag
 
 DIED = "Its process died, or lost contact with the store."
 _MISSED_BEATS = 20
@@ -64,15 +63,14 @@ def revive(client: MlflowClient, run_id: str) -> None:
     """Undo the mark on a run that was taken for dead."""
     if client.get_run(run_id).data.tags.get(Tag.ERROR) == DIED:
         client.update_run(run_id, status="RUNNING")
-        client.delete_tag(run_id, str(Tag.ERROR))
+        remove_tag(client, run_id, Tag.ERROR)
 
 
 def tidy_ended(client: MlflowClient, run_id: str) -> None:
     """Remove the heartbeat, which every search would carry, and a wrong mark of death."""
     for tag, value in client.get_run(run_id).data.tags.items():
         if tag == Tag.HEARTBEAT or (tag, value) == (Tag.ERROR, DIED):
-            with suppress(MlflowException):  # Another process may have been first.
-                client.delete_tag(run_id, tag)
+            remove_tag(client, run_id, tag)
 
 
 def _is_stale(run: Run, now: float) -> bool:

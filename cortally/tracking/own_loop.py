@@ -166,7 +166,7 @@ def start_run(
         Tag.CONFIG: hash_json(settings) if settings else None,
         Tag.MODALITY: modality or (prefix if prefix in ("eeg", "meg", "fmri") else None),
     }
-    store = open_store(experiment, tracking_uri, create=True, even_if_away=True)
+    store = open_store(experiment, tracking_uri, create=True, only_to_write=True)
     with (
         open_run(store, f"{model} {dataset} seed {seed}", Kind.TRAIN, tags) as writer,
         as_active_run(writer),

@@ -1,5 +1,6 @@
 """Completes what earlier processes left undone: undelivered results, and runs that died."""
 
+import shlex
 import socket
 import time
 from collections.abc import Collection
@@ -25,9 +26,9 @@ _POLL_S = 2
 _last_check: dict[tuple[str, str], float] = {}
 
 
-def recover(client: MlflowClient, uri: str, experiment_id: str) -> None:
+def recover(client: MlflowClient, uri: str, experiment_id: str, *, wait: bool) -> None:
     """Deliver what is kept for this store, then mark the experiment's dead runs as failed."""
-    for record, error in deliver_kept(client, uri):
+    for record, error in deliver_kept(client, uri, wait=wait):
         _say_once(f"The result of {record.name} is still kept in {state_folder('outbox')}. {error}")
     last = _last_check.get((uri, experiment_id))
     if last is not None and time.monotonic() - last < beat_interval():
@@ -41,8 +42,13 @@ def recover(client: MlflowClient, uri: str, experiment_id: str) -> None:
             say(f"Marked {counted(n_dead, 'run')} as failed, whose heartbeat had stopped.")
 
 
-def deliver_kept(client: MlflowClient, uri: str) -> list[tuple[Record, CortallyError]]:
-    """Deliver this store's runs from the outbox. Return the results that stay, each with why."""
+def deliver_kept(
+    client: MlflowClient, uri: str, *, wait: bool = True
+) -> list[tuple[Record, CortallyError]]:
+    """Deliver this store's runs from the outbox. Return the results that stay, each with why.
+
+    Whoever will read results must ``wait`` for those that another process is delivering.
+    """
     left: list[tuple[Record, CortallyError]] = []
     away: StoreAwayError | None = None
     n_delivered = 0
@@ -53,7 +59,7 @@ def deliver_kept(client: MlflowClient, uri: str) -> list[tuple[Record, CortallyE
         try:
             if away:
                 raise away
-            n_delivered += _deliver(client, uri, parcel, ended=record.status != "RUNNING")
+            n_delivered += _deliver(client, uri, parcel, wait=wait and record.status == "FINISHED")
         except CortallyError as error:
             away = error if isinstance(error, StoreAwayError) else None
             if record.status == "FINISHED":
@@ -106,19 +112,20 @@ def _due(parcel: Parcel, uri: str) -> Record | None:
     if record.store != address(uri):
         if record.status == "FINISHED":
             _say_once(
-                f"Results for another store wait in {parcel.folder.parent}. To deliver them, run "
-                f"'cortally runs --tracking-uri {record.store}'."
+                f"Results for another store wait in {parcel.folder.parent}. To deliver them, run: "
+                f"cortally runs --tracking-uri {shlex.quote(record.store)} --experiment "
+                f"{shlex.quote(record.experiment)}"
             )
         return None
     # A lock on a shared disk may not show that a process on another host is alive.
     return None if record.status == "RUNNING" and record.host != socket.gethostname() else record
 
 
-def _deliver(client: MlflowClient, uri: str, parcel: Parcel, *, ended: bool) -> bool:
-    """Return whether this delivered a result. One that another process is at is waited for."""
-    with parcel.held(_LOCK_WAIT_S if ended else 0) as free:
+def _deliver(client: MlflowClient, uri: str, parcel: Parcel, *, wait: bool) -> bool:
+    """Return whether this delivered a result."""
+    with parcel.held(_LOCK_WAIT_S if wait else 0) as free:
         record = parcel.read()
-        if record is None or not (free or ended):
+        if record is None or not (free or wait):
             return False
         if not free:
             raise StoreAwayError(f"Another process is still delivering {record.name}.")

@@ -1,12 +1,17 @@
 """The requests that write to a run. Each can be repeated without effect."""
 
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
-from mlflow.utils.validation import MAX_ENTITIES_PER_BATCH, _validate_batch_log_data
+from mlflow.utils.validation import (
+    MAX_ENTITIES_PER_BATCH,
+    MAX_PARAMS_TAGS_PER_BATCH,
+    _validate_batch_log_data,
+)
 
 from cortally.base.errors import InputError
 from cortally.tracking.failures import artifacts_explained
@@ -27,12 +32,26 @@ def send_batch(
     client: MlflowClient, run_id: str, points: Sequence[Point], params: Texts, tags: Texts
 ) -> None:
     """Send in as few requests as MLflow allows. The last tag arrives after all else."""
-    metrics, own_params, own_tags = _entities(points, params, tags)
-    if len(points) + len(params) + len(tags) > MAX_ENTITIES_PER_BATCH or len(params) > 100:
-        # MLflow would split it, and send the tags first.
-        client.log_batch(run_id, metrics, own_params, synchronous=True)
-        metrics, own_params = [], []
-    client.log_batch(run_id, metrics, own_params, own_tags, synchronous=True)
+    try:
+        _send_batch(client, run_id, points, params, tags)
+    except MlflowException as error:
+        # Older servers pass over a value that they already have, unless it is NaN.
+        keys = {key for key, value, *_ in points if math.isnan(value)}
+        if error.error_code != "BAD_REQUEST" or not keys:
+            raise
+        history = (m for key in keys for m in client.get_metric_history(run_id, key))
+        stored = {(m.key, m.timestamp, m.step) for m in history if math.isnan(m.value)}
+        rest = [p for p in points if not (math.isnan(p[1]) and (p[0], *p[2:]) in stored)]
+        _send_batch(client, run_id, rest, params, tags)
+
+
+def remove_tag(client: MlflowClient, run_id: str, tag: str) -> None:
+    """Remove a tag, unless another process has just done so."""
+    try:
+        client.delete_tag(run_id, str(tag))
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+            raise
 
 
 def send_dataset(client: MlflowClient, run_id: str, entry: DatasetEntry) -> None:
@@ -55,6 +74,20 @@ def send_files(client: MlflowClient, run_id: str, files: Mapping[str, Path]) -> 
         for name, path in files.items():
             folder = "/".join(PurePosixPath(name).parts[:-1])
             client.log_artifact(run_id, str(path), folder or None)
+
+
+def _send_batch(
+    client: MlflowClient, run_id: str, points: Sequence[Point], params: Texts, tags: Texts
+) -> None:
+    metrics, own_params, own_tags = _entities(points, params, tags)
+    if (
+        len(points) + len(params) + len(tags) > MAX_ENTITIES_PER_BATCH
+        or len(params) > MAX_PARAMS_TAGS_PER_BATCH
+    ):
+        # MLflow would split it, and send the tags first.
+        client.log_batch(run_id, metrics, own_params, synchronous=True)
+        metrics, own_params = [], []
+    client.log_batch(run_id, metrics, own_params, own_tags, synchronous=True)
 
 
 def _entities(

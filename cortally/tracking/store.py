@@ -8,6 +8,7 @@ from mlflow import MlflowClient
 
 from cortally.base.errors import InputError, redacted
 from cortally.tracking.connection import connect, is_server, resolve_uri
+from cortally.tracking.contact import contact_with
 from cortally.tracking.experiments import named_experiment
 from cortally.tracking.failures import StoreAwayError, explained
 from cortally.tracking.recovery import recover
@@ -50,14 +51,17 @@ def open_store(
     *,
     create: bool = False,
     run_id: str | None = None,
-    even_if_away: bool = False,
+    only_to_write: bool = False,
 ) -> Store:
     """Open an experiment by name, or the experiment of the run ``run_id``.
 
     Results that were kept on disk are delivered first, and dead runs are marked as failed.
-    ``even_if_away`` accepts a store that does not answer now, if it did earlier in this process.
+    ``only_to_write`` accepts a store that is away now, if it answered earlier in this process.
     """
     uri, name = resolve_uri(tracking_uri), experiment or DEFAULT_EXPERIMENT
+    known = _opened.get((uri, name)) if only_to_write else None
+    if known and contact_with(uri).resting:
+        return known
     try:
         client = connect(uri, create=create and not run_id)
         with explained(
@@ -69,14 +73,14 @@ def open_store(
                 else named_experiment(client, uri, name, create=create)
             )
     except StoreAwayError:
-        if even_if_away and (uri, name) in _opened:
-            return _opened[uri, name]
+        if known:
+            return known
         raise
     if run_id and experiment not in (None, found.name):
         raise InputError(
             f"The open run is in the experiment {found.name!r}, not {experiment!r}. With "
             "'mlflow run', choose the experiment with --experiment-name."
         )
-    recover(client, uri, found.experiment_id)
+    recover(client, uri, found.experiment_id, wait=not only_to_write)
     store = _opened[uri, found.name] = Store(uri, client, found.name, found.experiment_id)
     return store
