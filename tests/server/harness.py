@@ -41,6 +41,12 @@ def cortally(*words, env=None, **options):
     return Printed(done.returncode, done.stdout, done.stderr)
 
 
+def files(folder):
+    """Return the bytes of every file below a folder."""
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
 def read_login(path):
     return dict(shlex.split(line)[1].split("=", 1) for line in path.read_text().splitlines())
 
@@ -72,6 +78,25 @@ class Stack:
             self.damaged = True
             printed = self.run("down")
             assert printed.status == 0, printed.err
+
+    def discard(self):
+        """Stop a stack whose data are of no more use, without waiting for it."""
+        for service in services(self.state) if state.has_stack(self.folder) else ():
+            if service.name != "postgres" and service.processes():
+                self.kill(service.name)
+            service.stop()
+
+    def objects(self, prefix):
+        """Return the bucket's objects below a prefix, read with the server's own key."""
+        bucket = self.bucket
+        with bucket.client() as s3:
+            return {
+                path.removeprefix(prefix): s3.get_object(
+                    Bucket=bucket.name, Key=bucket.prefix + path
+                )["Body"].read()
+                for path in bucket.paths()
+                if path.startswith(prefix)
+            }
 
     @property
     def state(self):
