@@ -1,7 +1,7 @@
 """A SQLite file that is opened without a server."""
 
 import sqlite3
-from contextlib import ExitStack, closing
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -13,18 +13,25 @@ from sqlalchemy import NullPool, create_engine
 
 import cortally
 from cortally.base.errors import StoreError
-from tests.faults import ended, kept, let_go, python, read_until
+from tests.faults import ended, kept, python, read_until
 
 CELL = {"task": "t", "model": "m", "seed": 0}
-WRITER = """
-import sys, cortally.tracking.own_loop
-number = int(sys.argv[1])
-print("ready", flush=True)
-input()
-for seed in range(4):
-    with cortally.start_run(task="t", model=f"m{number}", seed=seed) as run:
-        run.log_metrics({"train/loss": 1.0})
-        run.log_score((4 * number + seed) / 100)
+WRITERS = """
+import multiprocessing, sys, cortally.tracking.own_loop, mlflow.store.tracking.sqlalchemy_store
+processes = multiprocessing.get_context("fork")  # One import serves all eight.
+together = processes.Barrier(8)
+
+def write(number):
+    together.wait()
+    for seed in range(4):
+        with cortally.start_run(task="t", model=f"m{number}", seed=seed) as run:
+            run.log_metrics({"train/loss": 1.0})
+            run.log_score((4 * number + seed) / 100)
+
+writers = [processes.Process(target=write, args=(number,)) for number in range(8)]
+for writer in writers:
+    writer.start()
+sys.exit(any([writer.join() or writer.exitcode for writer in writers]))
 """
 
 
@@ -35,16 +42,8 @@ def own_state(lab, monkeypatch):
 
 def test_eight_writers_are_the_first_to_use_a_store_and_its_experiment(lab):
     uri = f"sqlite:///{lab.folder / 'new folder/mlflow.db'}"
-    with ExitStack() as stack:
-        writers = [
-            stack.enter_context(python("-c", WRITER, n, MLFLOW_TRACKING_URI=uri)) for n in range(8)
-        ]
-        for writer in writers:
-            read_until(writer, "ready")
-        for writer in writers:
-            let_go(writer)
-        for writer in writers:
-            ended(writer)
+    with python("-c", WRITERS, MLFLOW_TRACKING_URI=uri) as writers:
+        ended(writers)
     assert sorted(cortally.load_runs(tracking_uri=uri).table["score"]) == [
         n / 100 for n in range(32)
     ]

@@ -1,4 +1,6 @@
+import json
 import os
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -18,15 +20,40 @@ def mlflow_run(lab):
     write_task(lab.folder / "task.yaml")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
-    def mlflow_run(entry_point, **parameters):
-        command = [sys.executable, "-m", "mlflow", "run", ROOT, "--env-manager", "local"]
-        command += ["--experiment-name", "launched", "-e", entry_point]
+    def mlflow_run(entry_point, project=ROOT, into="launched", **parameters):
+        command = [sys.executable, "-m", "mlflow", "run", project, "--env-manager", "local"]
+        command += ["--experiment-name", into, "-e", entry_point]
         command += [f"-P{name}={value}" for name, value in parameters.items()]
         return subprocess.run(
             command, env=os.environ | {"PATH": path}, capture_output=True, text=True
         )
 
     return mlflow_run
+
+
+@pytest.fixture
+def git_url(tmp_path_factory, monkeypatch):
+    """A repository of this source. MLflow fetches it; a file:// URL it would use in place."""
+    folder = tmp_path_factory.mktemp("git")
+    repository = folder / "cortally.git"
+    for name in ("cortally", "evaluators"):
+        shutil.copytree(ROOT / name, repository / name, ignore=shutil.ignore_patterns("*.pyc"))
+    for name in ("MLproject", "conda.yaml"):
+        shutil.copy(ROOT / name, repository)
+    settings = {
+        f"url.{folder.as_uri()}/.insteadOf": "local:",
+        "user.name": "a",
+        "user.email": "a@b",
+    }
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("GIT_CONFIG_COUNT", str(len(settings)))
+    for number, (key, value) in enumerate(settings.items()):
+        monkeypatch.setenv(f"GIT_CONFIG_KEY_{number}", key)
+        monkeypatch.setenv(f"GIT_CONFIG_VALUE_{number}", value)
+    monkeypatch.setenv("TMPDIR", str(folder))
+    for words in ("init", "add .", "commit -m source"):
+        subprocess.run(["git", *words.split()], cwd=repository, check=True, capture_output=True)
+    return "local:cortally.git"
 
 
 def essentials(lab, experiment):
@@ -50,19 +77,28 @@ def essentials(lab, experiment):
     ]
 
 
-def test_every_entry_point_leaves_the_same_runs_as_the_command_line(lab, mlflow_run):
+def test_every_entry_point_leaves_the_same_runs_as_the_command_line(lab, mlflow_run, git_url):
     task, data = lab.folder / "task.yaml", lab.folder / "my data"
-    launches = [
-        mlflow_run("main", tasks=task, data=data, models="ridge,handcrafted", seeds=1),
-        mlflow_run("train", task=task, data=data, model="ridge", seed=7),
-        mlflow_run("benchmark", filter="tags.`cortally.task` = 'task'", rope=0.05),
-    ]
-    assert [launch.returncode for launch in launches] == [0, 0, 0], launches
+    launches = {
+        "main": {"tasks": task, "data": data, "models": "ridge,handcrafted", "seeds": 1},
+        "train": {"task": task, "data": data, "model": "ridge", "seed": 7},
+        # The launcher logs this param as 5e-2, and cortally its own as 0.05.
+        "benchmark": {"filter": "tags.`cortally.task` = 'task'", "rope": "5e-2"},
+    }
+    assert (
+        launches.keys() == yaml.safe_load((ROOT / "MLproject").read_text())["entry_points"].keys()
+    )
     lab.cortally("run task.yaml -m ridge handcrafted --seeds 1 --data", data)
     lab.cortally("train --task task.yaml --model ridge --seed 7 --data", data)
     lab.cortally("benchmark --rope 0.05")
-    assert essentials(lab, "launched") == essentials(lab, "cortally")
-    assert len(essentials(lab, "launched")) == 11
+    assert len(essentials(lab, "cortally")) == 11
+    for project, experiment in ((ROOT, "launched"), (git_url, "fetched")):
+        for entry_point, parameters in launches.items():
+            launch = mlflow_run(entry_point, project, experiment, **parameters)
+            assert launch.returncode == 0, launch.stderr
+        assert essentials(lab, experiment) == essentials(lab, "cortally")
+        code = json.loads(lab.artifact(lab.runs("train")[-1], "environment.json"))["source_path"]
+        assert Path(code).is_relative_to(ROOT if project == ROOT else os.environ["TMPDIR"])
 
     assert mlflow_run("train", task=task, data=data, model="ridge", seed=7).returncode == 0
     pointer = lab.runs()[-1]
