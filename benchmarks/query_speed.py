@@ -22,6 +22,8 @@ from typing import Any
 import psutil
 
 os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT="true")
+# mlflow.search_runs asks for 10,000 runs at once, which can outlast the default of two minutes.
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "3600")
 _EXPERIMENT = "simulated"
 
 

@@ -138,7 +138,7 @@ def prepare(frame: pd.DataFrame, options: TableOptions, notes: tuple[str, ...] =
         table = join_published(as_fractions(tidy(frame)))
         tables = split_modalities(table, options.modality)
         if len(tables) == 1:
-            data = _one_ranking(*tables.values(), options)
+            data = _one_ranking(next(iter(tables.values())), options)
         else:
             check_choices(hashes(table), options.protocol)
             data = _by_modality(tables, options, [*notes, *own])

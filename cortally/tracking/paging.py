@@ -18,6 +18,26 @@ from cortally.tracking.store import Store
 PAGE_SIZE = 1000
 _DIGITS = "0123456789abcdef"
 _RUN_ID = re.compile(f"[{_DIGITS}]{{32}}")
+_EXISTS = "IS NOT NULL"
+_knows_exists: dict[str, bool] = {}
+
+
+def having(store: Store, *tags: Tag) -> str:
+    """Return a filter for the runs that have all these tags.
+
+    ``LIKE '%'`` becomes a join over the whole store for every page, which doubles the time of
+    50,000 runs. It is kept for older versions of MLflow, which know nothing else.
+    """
+    if store.uri not in _knows_exists:
+        try:
+            read_page(store, f"attributes.run_id = '0' AND tags.`{tags[0]}` {_EXISTS}", 1)
+            _knows_exists[store.uri] = True
+        except MlflowException as error:
+            if error.error_code not in ("INVALID_PARAMETER_VALUE", "BAD_REQUEST"):
+                raise
+            _knows_exists[store.uri] = False
+    test = _EXISTS if _knows_exists[store.uri] else "LIKE '%'"
+    return " AND ".join(f"tags.`{tag}` {test}" for tag in tags)
 
 
 def iter_runs(store: Store, *filters: str | None) -> Iterator[StoredRun]:

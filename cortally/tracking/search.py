@@ -4,12 +4,11 @@ from collections.abc import Collection, Iterable, Iterator
 
 from cortally.base.errors import InputError, counted, warn
 from cortally.tracking.pages import StoredRun, read_page
-from cortally.tracking.paging import iter_runs
+from cortally.tracking.paging import having, iter_runs
 from cortally.tracking.schema import SCHEMA_VERSION, SCORED_KINDS, Kind, Tag
 from cortally.tracking.store import Store
 
 _COMPLETE = f"tags.`{Tag.METRIC}` LIKE '%'"
-_KEYED = f"tags.`{Tag.KEY}` LIKE '%'"
 _MAX_LISTED_IDS = 100
 _MAX_LOOKUPS = 100
 _RUNS_PER_LOOKUP = 10  # A request costs about as much as reading this many runs.
@@ -22,7 +21,7 @@ def search_runs(
 
     With ``tagged`` off, runs without cortally's tags count too.
     """
-    return _counting(iter_runs(store, _COMPLETE if tagged else None, filter))
+    return _counting(iter_runs(store, having(store, Tag.METRIC) if tagged else None, filter))
 
 
 def runs_by_key(store: Store, keys: Collection[str]) -> dict[str, list[StoredRun]]:
@@ -60,13 +59,14 @@ def _candidates(store: Store, keys: set[str]) -> Iterable[StoredRun]:
 
     The second is kept for a few keys in a far larger experiment.
     """
+    keyed = having(store, Tag.METRIC, Tag.KEY)
     if len(keys) > _MAX_LOOKUPS or not all(map(str.isalnum, keys)):
-        return iter_runs(store, _COMPLETE, _KEYED)
+        return iter_runs(store, keyed)
     if len(keys) > 1:
-        page = read_page(store, f"{_COMPLETE} AND {_KEYED}", _RUNS_PER_LOOKUP * len(keys))
+        page = read_page(store, keyed, _RUNS_PER_LOOKUP * len(keys))
         if not page.more:
             return page.runs
-    each = (iter_runs(store, _COMPLETE, f"tags.`{Tag.KEY}` = '{key}'") for key in keys)
+    each = (iter_runs(store, keyed, f"tags.`{Tag.KEY}` = '{key}'") for key in keys)
     return sorted((run for runs in each for run in runs), key=lambda r: (r.start_time, r.run_id))
 
 

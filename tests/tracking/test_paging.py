@@ -15,6 +15,7 @@ from benchmarks.local_server import served
 from benchmarks.simulated_runs import fill
 from cortally.tracking import paging
 from cortally.tracking.paging import iter_runs
+from cortally.tracking.schema import Tag
 from cortally.tracking.search import runs_by_key
 from cortally.tracking.store import open_store
 
@@ -110,6 +111,19 @@ def test_a_run_deleted_before_its_page_is_not_read(store):
     assert ids([first, *runs]) == made
 
 
+@pytest.mark.parametrize("clause", ["IS NOT NULL", "IS UNKNOWN TO MLFLOW"])
+def test_runs_with_a_tag_are_found_whether_or_not_the_store_tests_for_null(
+    store, monkeypatch, clause
+):
+    monkeypatch.setattr(paging, "_EXISTS", clause)
+    monkeypatch.setattr(paging, "_knows_exists", {})
+    add(store, 1)
+    made = add(store, 2, **{Tag.METRIC: ""}) + add(store, 3, **{Tag.METRIC: "test/acc"})
+    wanted = paging.having(store, Tag.METRIC)
+    assert ("LIKE" in wanted) == ("UNKNOWN" in clause)
+    assert ids(iter_runs(store, wanted)) == made
+
+
 def test_values_are_those_that_mlflows_client_reads(store):
     (run_id,) = add(store, 5, empty="", text='é "ü" \\ 脳\n')
     values = {"zero": 0.0, "third": 1 / 3, "tiny": 1.2e-300, "up": math.inf, "down": -math.inf}
@@ -135,7 +149,7 @@ def test_more_runs_than_a_real_page_take_no_request_for_each(uris, uri, calls):
     assert len(made) > paging.PAGE_SIZE
     calls.clear()
     bench = cortally.load_runs("large", tracking_uri=uri)
-    assert 2 <= len(calls) <= (6 if uri.startswith("http") else 60)
+    assert 2 <= len(calls) <= (7 if uri.startswith("http") else 60)
     assert sorted(bench.table["run_id"]) == sorted(made)
     assert not bench.notes
     for row in bench.table.iloc[::500].itertuples():

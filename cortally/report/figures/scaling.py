@@ -41,7 +41,7 @@ class _Panels(Drawing):
         figure.legend(handles, names, loc="outside right center", frameon=False, fontsize=9)
         heading = literal(self.title) if title is None else title
         figure.suptitle(heading, x=0.01, ha="left", fontsize=11)
-        return figure.get_figure(root=True)  # type: ignore[return-value]
+        return figure.get_figure(root=True)
 
 
 def scaling_drawing(table: pd.DataFrame) -> Drawing:
