@@ -20,10 +20,14 @@ from cortally.server.database import Database, runs_database, studies_database
 from cortally.server.errors import ServerError
 from cortally.server.private_files import private_file
 from cortally.server.request import Request
-from cortally.server.state import ADMIN, State, load, locked
+from cortally.server.state import ADMIN, State, has_stack, load, locked
+from cortally.server.tracking_server import TrackingServer
 
 _FORMAT = 1
 _MANIFEST, _RUNS, _STUDIES, _ARTIFACTS = "backup.json", "mlflow.dump", "optuna.dump", "artifacts/"
+_NEVER_REPLACES = (
+    "and a backup never replaces data. Restore into a new --dir, without running 'up' on it first."
+)
 
 
 def back_up(folder: Path, file: Path) -> int:
@@ -65,6 +69,8 @@ def back_up(folder: Path, file: Path) -> int:
 def restore(folder: Path, file: Path, request: Request) -> State:
     """Start a new stack that holds a backup. Nothing that exists is written over."""
     programs.require(["pg_restore"])
+    if has_stack(folder) and TrackingServer(load(folder)).folder.exists():
+        raise InputError(f"{folder} has a server, {_NEVER_REPLACES}")
     with _opened(file) as archive, stack.configured(folder, request) as state:
         stack.start_storage(state)
         runs, studies, bucket = runs_database(state), studies_database(state), Bucket(state)
@@ -76,10 +82,7 @@ def restore(folder: Path, file: Path, request: Request) -> State:
             del targets[_STUDIES]
         for database in targets.values():
             if not database.is_empty():
-                raise InputError(
-                    f"The database {database} is in use, and a backup never replaces data. "
-                    "Restore into a new --dir, without running 'up' on it first."
-                )
+                raise InputError(f"The database {database} has tables, {_NEVER_REPLACES}")
         # The runs come last, so that a restore that was cut short can be run again.
         _read_artifacts(archive, bucket)
         for name, database in targets.items():

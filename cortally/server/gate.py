@@ -1,7 +1,8 @@
-"""MLflow's ``authorization_function``: its own login, and then no write from a reader.
+"""MLflow's ``authorization_function``: its own login, and two rules that its permissions lack.
 
-MLflow's permissions cover things that exist, so alone they let any account create experiments
-and registered models. This file imports nothing of cortally, as the compose image copies it alone.
+Those cover things that exist, so any account could create an experiment, and could give it a folder
+of the server's own disk for its artifacts, which the server would then read and write for it.
+This file imports nothing of cortally, as the server gets a copy of it alone.
 """
 
 import re
@@ -28,8 +29,18 @@ def authenticate() -> Any:
     ):
         return login
     user = auth.store.get_user(str(login.username))
-    if not user.is_admin and any(
-        role.name == "reader" for role in auth.store.list_user_roles(user.id)
-    ):
+    if user.is_admin:
+        return login
+    if any(role.name == "reader" for role in auth.store.list_user_roles(user.id)):
         return auth.make_forbidden_response()
+    if request.path.endswith("/experiments/create") and not _stays_in_storage():
+        return Response("An artifact location must begin with s3://, or be left out.", 403)
     return login
+
+
+def _stays_in_storage() -> bool:
+    body = request.get_json(force=True, silent=True)
+    return isinstance(body, dict) and all(
+        not body.get(field) or str(body[field]).startswith(("s3://", "mlflow-artifacts:/"))
+        for field in ("artifact_location", "artifactLocation")
+    )

@@ -1,6 +1,7 @@
 """``mlflow server``, with logins and with artifacts passed through it."""
 
 import sys
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -19,6 +20,7 @@ GUNICORN_OPTIONS = "--threads 8 --timeout 300 --graceful-timeout 5 --no-control-
 SWITCHES = {
     "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     "MLFLOW_ENABLE_AI_GATEWAY": "false",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",
 }
@@ -36,11 +38,13 @@ class TrackingServer(Service):
             "default_permission": "NO_PERMISSIONS",
             "database_uri": runs_database(self.state).sqlalchemy_url.replace("%", "%%"),
             "admin_username": ADMIN,
-            "authorization_function": "cortally.server.gate:authenticate",
+            "authorization_function": "gate:authenticate",
             "auth_cache_ttl_seconds": 60,
         }
         lines = ["[mlflow]", *(f"{name} = {value}" for name, value in options.items()), ""]
         write_private(self.folder / "auth.ini", "\n".join(lines))
+        # MLflow imports from its current folder, wherever and however cortally is installed.
+        write_private(self.folder / "gate.py", Path(__file__).with_name("gate.py").read_text())
 
     def command(self) -> list[str]:
         return [sys.executable, "-m", "mlflow", "server", *self._flags()]

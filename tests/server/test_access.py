@@ -166,6 +166,16 @@ def test_a_reader_reads_everything_and_writes_nothing(stack, run):
     assert_unchanged(stack, run)
 
 
+def test_an_editor_cannot_point_an_experiment_at_the_server_s_disk(stack, tmp_path):
+    def create(**fields):
+        request = ("POST", "/api/2.0/mlflow/experiments/create", {"name": "placed"} | fields)
+        return send(stack, [request], stack.auth())[0].status_code
+
+    assert create(artifact_location=str(tmp_path)) == 403
+    assert create(artifactLocation=tmp_path.as_uri()) == 403
+    assert create(artifact_location="s3://cortally/placed") == 200
+
+
 def test_mlflow_s_assistant_is_not_served(stack):
     route = [("GET", "/ajax-api/3.0/mlflow/assistant/config", None)]
     assert send(stack, route, stack.auth("admin"))[0].status_code == 404
