@@ -15,7 +15,7 @@ from cortally.tracking.pages import Page, StoredRun, read_page
 from cortally.tracking.schema import Tag
 from cortally.tracking.store import Store
 
-PAGE_SIZE = 1000
+PAGE_SIZE = 400  # MLflow takes about 0.2 MB for each run of a page that it reads from a database.
 _DIGITS = "0123456789abcdef"
 _RUN_ID = re.compile(f"[{_DIGITS}]{{32}}")
 _EXISTS = "IS NOT NULL"

@@ -145,7 +145,7 @@ def test_a_refused_filter_is_named(store, filter):
 
 
 def test_more_runs_than_a_real_page_take_no_request_for_each(uris, uri, calls):
-    made = fill(uris["sqlite"], "large", n_seeds=1, n_datasets=57)
+    made = fill(uris["sqlite"], "large", n_seeds=1, n_datasets=30)
     assert len(made) > paging.PAGE_SIZE
     calls.clear()
     bench = cortally.load_runs("large", tracking_uri=uri)
