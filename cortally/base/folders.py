@@ -31,6 +31,11 @@ def server_folder(given: str | Path | None) -> Path:
     return (named or _user_folder("XDG_DATA_HOME", ".local/share") / "server").resolve()
 
 
+def public_folder(data: Path | None) -> Path:
+    """Return the folder that holds public datasets."""
+    return data or Path.home() / "cortally_data"
+
+
 def _from_variable(name: str) -> Path | None:
     value = os.environ.get(name)
     return Path(value).expanduser() if value else None

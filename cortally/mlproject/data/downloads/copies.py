@@ -176,8 +176,10 @@ class Copy:
                         self._place(file, fetch(session, file, self.folder))
                         advance()
         except (OSError, ValueError, zipfile.BadZipFile) as error:
+            broke = isinstance(error, requests.exceptions.ChunkedEncodingError)
+            cause = "the connection broke" if broke else describe(error)
             raise CortallyError(
-                f"The download into {self.folder} stopped ({describe(error)}). Run the command "
+                f"The download into {self.folder} stopped ({cause}). Run the command "
                 "again to continue it."
             ) from error
 

@@ -25,7 +25,6 @@ from cortally.mlproject.data.sources.bids_files import (
     entities,
     recording_paths,
 )
-from cortally.mlproject.data.sources.layouts import LAYOUTS
 
 if TYPE_CHECKING:
     from mne.io import BaseRaw
@@ -58,10 +57,7 @@ def find(source: BidsSource, problem: Problem, data: Path | None) -> list[Record
             f"It has: {listing(names, limit=3) or 'none'}. Check those, and 'modality'."
         )
     _refuse_twins(recordings)
-    if source.layout:
-        recordings = LAYOUTS[source.layout](recordings)
-    hosted.check_subjects(source, problem, recordings)
-    return recordings
+    return hosted.completed(source, problem, recordings)
 
 
 def download(source: BidsSource, problem: Problem, data: Path | None) -> None:

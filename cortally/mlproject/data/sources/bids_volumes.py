@@ -93,7 +93,7 @@ def _intersect(masks: list[Path], target: Path) -> None:
     inside: Any = True
     for path in masks:
         with reading(str(path)):
-            image = nibabel.load(path)
+            image: Any = nibabel.load(path)
             first = image if first is None else first
             if image.shape != first.shape:
                 raise RecordingError(

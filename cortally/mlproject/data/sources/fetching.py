@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from cortally.base.errors import CortallyError, RecordingError, describe
+from cortally.base.folders import public_folder
 from cortally.base.terminal import say
 from cortally.catalog import Problem
 from cortally.mlproject.data.downloads import copies
@@ -12,7 +13,7 @@ from cortally.mlproject.data.downloads import copies
 
 def library_folder(problem: Problem, data: Path | None) -> Path:
     """Return the folder in which a library keeps its own layout."""
-    top = data or Path.home() / "cortally_data"
+    top = public_folder(data)
     own = top / problem.dataset_name
     return (own if own.is_dir() else top).absolute()
 

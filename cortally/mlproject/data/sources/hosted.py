@@ -4,12 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from cortally.base.errors import RecordingError, listing, warn
+from cortally.base.folders import public_folder
 from cortally.catalog import Problem
-from cortally.catalog.sources.hosted import Hosted
+from cortally.catalog.sources.hosted import BidsSource, Hosted, PublishedSource
 from cortally.catalog.sources.local import OwnFiles
 from cortally.mlproject.data.downloads.copies import Copy, list_path
 from cortally.mlproject.data.recording import Recording
 from cortally.mlproject.data.sources import own_files
+from cortally.mlproject.data.sources.layouts import LAYOUTS
 
 
 def obtain(
@@ -29,7 +31,7 @@ def obtain(
     if source.root or not (origin or problem.folder is None):
         folder = own_files.root_folder(OwnFiles(root=source.root), problem, data)
     else:
-        top = data or Path.home() / "cortally_data"
+        top = public_folder(data)
         folder = top / problem.dataset_name
         if top.is_dir() and not folder.exists():
             if top.name == folder.name or (origin and list_path(origin, top).exists()):
@@ -66,11 +68,16 @@ def refuse_copies(roots: list[Path]) -> None:
         )
 
 
-def check_subjects(source: Hosted, problem: Problem, recordings: list[Recording]) -> None:
-    """Say so if the copy has other subjects than the published dataset."""
+def completed(
+    source: BidsSource | PublishedSource, problem: Problem, recordings: list[Recording]
+) -> list[Recording]:
+    """Apply the source's layout, and say so if the copy's subjects are not the published ones."""
+    if source.layout:
+        recordings = LAYOUTS[source.layout](recordings)
     found = len({recording.subject for recording in recordings})
     if source.subjects not in (None, found) and "subject" not in problem.dataset.where:
         warn(
             f"This copy of {problem.dataset_name} has {found} subjects, and the published one "
             f"{source.subjects}. Its scores cannot be compared with published ones."
         )
+    return recordings

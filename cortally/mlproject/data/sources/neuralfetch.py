@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from cortally.base.errors import CortallyError, RecordingError, describe
+from cortally.base.folders import public_folder
 from cortally.base.hashing import hash_json
 from cortally.base.terminal import say
 from cortally.catalog import Problem
@@ -80,7 +81,7 @@ def download(source: NeuralfetchSource, problem: Problem, data: Path | None) -> 
 
 
 def _root(data: Path | None) -> Path:
-    return (data or Path.home() / "cortally_data").absolute()
+    return public_folder(data).absolute()
 
 
 def _listed(study: Any, problem: Problem) -> list[dict[str, Any]]:

@@ -8,7 +8,6 @@ from cortally.catalog.sources.local import FilesSource
 from cortally.mlproject.data.patterns import match_files
 from cortally.mlproject.data.recording import Recording
 from cortally.mlproject.data.sources import files, hosted
-from cortally.mlproject.data.sources.layouts import LAYOUTS
 
 
 def find(source: PublishedSource, problem: Problem, data: Path | None) -> list[Recording]:
@@ -20,10 +19,7 @@ def find(source: PublishedSource, problem: Problem, data: Path | None) -> list[R
         pattern=source.pattern, exclude=source.exclude, participants=source.participants
     )
     recordings = files.find(own, problem, roots[0] if roots else folder)
-    if source.layout:
-        recordings = LAYOUTS[source.layout](recordings)
-    hosted.check_subjects(source, problem, recordings)
-    return recordings
+    return hosted.completed(source, problem, recordings)
 
 
 def download(source: PublishedSource, problem: Problem, data: Path | None) -> None:
