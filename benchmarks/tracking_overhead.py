@@ -1,9 +1,8 @@
 """Measures what tracking adds to a one-minute training run on simulated EEG.
 
-Two runs of a minute differ by more than 2% on their own, so both sides are timed within one run.
-All of the run that is not fitting counts as tracking, from opening the store to the final status,
-and so does scoring. Calls that log during the fit are added, and so is all the time that the
-background thread spends sending, although training does not wait for it.
+Two runs of a minute differ by more than 2% on their own, so both sides are timed within one run:
+the fit, and every call into tracking from opening the store to the final status. The background
+thread's time is added in full, although training does not wait for it.
 """
 
 import argparse
@@ -11,7 +10,9 @@ import os
 import statistics
 import tempfile
 import time
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -21,26 +22,47 @@ from local_server import served
 os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT="true")
 os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
 
-spent: list[float] = []
+spent = {"waiting": 0.0, "background": 0.0}
 
 
-def timed(function: Callable[..., Any]) -> Callable[..., Any]:
+def timed(function: Callable[..., Any], account: str = "waiting") -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
         start = time.perf_counter()
         try:
             return function(*args, **kwargs)
         finally:
-            spent.append(time.perf_counter() - start)
+            spent[account] += time.perf_counter() - start
 
     return call
 
 
-def one_run(folder: Path, uri: str, epochs: int, seed: int) -> tuple[float, float]:
-    """Return the seconds of fitting, and of tracking."""
+def time_tracking() -> None:
+    """Put a timer on each door into tracking, before the training side imports them."""
+    from cortally.tracking import delivery, recovery, rivals, writer
+
+    open_run = writer.open_run
+
+    @contextmanager
+    def timed_run(*args: Any, **kwargs: Any) -> Iterator[Any]:
+        with ExitStack() as stack:
+            yield timed(stack.enter_context)(open_run(*args, **kwargs))
+            timed(stack.close)()
+
+    writer.open_run = timed_run
+    for name in ("log", "log_json", "log_file", "log_folder", "log_dataset"):
+        setattr(writer.RunWriter, name, timed(getattr(writer.RunWriter, name)))
+    rivals.state_of_key = timed(rivals.state_of_key)
+    recovery.await_delivery = timed(recovery.await_delivery)
+    delivery.Delivery.update = timed(delivery.Delivery.update, "background")
+
+
+def one_run(folder: Path, uri: str, epochs: int, seed: int) -> tuple[float, float, float]:
+    """Return the seconds of fitting, of waiting for tracking, and of sending in the background."""
     from cortally.mlproject.plan import plan_jobs
     from cortally.mlproject.sweep import Sweep
-    from cortally.tracking import recovery
+    from cortally.tracking import contact, recovery
     from cortally.tracking.schema import TRAINING_TIME
+    from cortally.tracking.search import runs_by_key
     from cortally.tracking.store import open_store
 
     source = {"kind": "simulated", "n_subjects": 10, "n_trials": 200}
@@ -51,57 +73,54 @@ def one_run(folder: Path, uri: str, epochs: int, seed: int) -> tuple[float, floa
     }
     (folder / "task.yaml").write_text(yaml.safe_dump(task))
     jobs = plan_jobs([folder / "task.yaml"], ["eegnet"], [seed], add_floor=False)
-    spent.clear()
-    recovery._last_check.clear()  # As in a new command.
+    # As in a new command.
+    recovery._last_check.clear()
+    contact.contact_with.cache_clear()
+    spent.update(waiting=0, background=0)
     store = timed(open_store)("overhead", uri, create=True)
+    timed(runs_by_key)(store, [jobs[0].key])  # prepare does this, and also reads the data.
     sweep = Sweep(jobs, store)
-    sweep.prepare()  # Reads the data.
-    timed(sweep.run)()
+    sweep.prepare()
+    sweep.run()
     (outcome,) = sweep.outcomes
     fitting = store.client.get_run(outcome.run_id).data.metrics[TRAINING_TIME]
-    return fitting, sum(spent) - fitting
+    return fitting, spent["waiting"], spent["background"]
+
+
+def measure(store: str, uri: str, folder: Path, args: argparse.Namespace) -> None:
+    """Print a row. On a busy machine the minute, and the heartbeat's period, are CPU time."""
+    one_run(folder, uri, 1, 0)  # Imports PyTorch, and warms the server.
+    wall, cpu = time.perf_counter(), time.process_time()
+    fitting, *_ = one_run(folder, uri, 5, 0)
+    share_of_core = min(1, (time.process_time() - cpu) / (time.perf_counter() - wall))
+    epochs = round(args.seconds * 5 / (fitting * share_of_core))
+    os.environ["CORTALLY_HEARTBEAT_S"] = str(30 / share_of_core)
+    runs = [one_run(folder, uri, epochs, seed + 1) for seed in range(args.rounds)]
+    added = statistics.median(100 * (waiting + sending) / fit for fit, waiting, sending in runs)
+    cells = [f"{statistics.median(column):.2f}" for column in zip(*runs, strict=True)]
+    print(f"| {store} | {epochs} | {' | '.join(cells)} | {added:.2f} |", flush=True)
 
 
 def main(args: argparse.Namespace, folder: Path) -> None:
-    start = time.perf_counter()
-    from cortally.tracking.delivery import Delivery
-    from cortally.tracking.writer import RunWriter
-
-    importing = time.perf_counter() - start
-    RunWriter.log = timed(RunWriter.log)
-    Delivery.update = timed(Delivery.update)
-    sqlite = f"sqlite:///{folder / 'mlflow.db'}"
-    one_run(folder, sqlite, 1, 0)  # Imports PyTorch, and makes the store.
-    # By CPU time, so that other work on the machine does not shorten the training.
-    wall, cpu = time.perf_counter(), time.process_time()
-    fitting, _ = one_run(folder, sqlite, 5, 0)
-    share_of_core = min(1, (time.process_time() - cpu) / (time.perf_counter() - wall))
-    epochs = round(args.seconds * 5 / (fitting * share_of_core))
-
-    def measure(name: str, uri: str, first_seed: int) -> None:
-        runs = [one_run(folder, uri, epochs, first_seed + n) for n in range(args.rounds)]
-        shares = [100 * tracking / fitting for fitting, tracking in runs]
-        fitting, tracking = map(statistics.median, zip(*runs, strict=True))
-        cells = (
-            f"{fitting:.1f} | {tracking:.2f} | {statistics.median(shares):.2f} | {max(shares):.2f}"
-        )
-        print(f"| {name} | {epochs} | {cells} |", flush=True)
-
-    print(
-        "| Store | Epochs | Fitting, s | Tracking, s | Median, % | Worst, % |\n" + "|---" * 6 + "|"
-    )
-    measure("SQLite", sqlite, 1)
-    with served(sqlite, folder) as address:
-        one_run(folder, address, 2, 0)  # The server's own first requests are slow.
-        measure("HTTP", address, 1 + args.rounds)
-    print(f"\nNot counted: importing MLflow, once in a process, took {importing:.1f} s.")
-    print(f"Load average over 5 minutes: {os.getloadavg()[1]:.1f}, on {os.cpu_count()} cores.")
+    warnings.simplefilter("ignore")
+    time_tracking()
+    print("| Store | Epochs | Fitting, s | Waiting, s | Background, s | Added, % |")
+    print("|---|---|---|---|---|---|")
+    for store in args.stores:
+        uri = f"sqlite:///{folder / store}.db"
+        with ExitStack() as stack:
+            address = stack.enter_context(served(uri, folder)) if store == "http" else uri
+            measure(store, address, folder, args)
+    print(f"\nLoad average over 5 minutes: {os.getloadavg()[1]:.1f}, on {os.cpu_count()} cores.")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=60, help="of fitting in each run")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument(
+        "--stores", nargs="+", choices=["sqlite", "http"], default=["sqlite", "http"]
+    )
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update(CORTALLY_CACHE=f"{scratch}/cache", CORTALLY_STATE=f"{scratch}/state")
         main(parser.parse_args(), Path(scratch))
