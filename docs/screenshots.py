@@ -53,8 +53,9 @@ class Tour:
         return frame
 
     def figure(self, path: str) -> Locator:
-        """Open a figure."""
-        self.go(f"/{self.run_id}/artifacts/{path}")
+        """Choose a figure in the open tree of artifacts, in a folder that is still folded."""
+        for name in path.split("/"):
+            self.page.get_by_role("main").get_by_text(name, exact=True).first.click()
         return self.page.get_by_alt_text(path)
 
     def leaderboard(self) -> None:
@@ -62,9 +63,11 @@ class Tour:
         children = f"tags.`cortally.kind` = 'summary' AND tags.mlflow.parentRunId = '{self.run_id}'"
         self.go("", searchFilter=children, orderByKey="metrics.`mean_rank`", orderByAsc="true")
         expect(self.page.get_by_role("button", name="Sort: mean_rank")).to_be_visible()
+        self.page.locator("[row-index='0']").get_by_role("link").first.wait_for()
         self.page.get_by_role("button", name="Columns").click()
         for name in ("Dataset", "Source", "Models", *COLUMNS):
-            self.page.get_by_role("dialog").get_by_text(name, exact=True).click()
+            self.page.get_by_placeholder("Search columns").fill(name)
+            self.page.get_by_role("dialog").get_by_text(name, exact=True).first.click()
         self.page.keyboard.press("Escape")
         self.page.get_by_role("columnheader", name=COLUMNS[-1]).first.wait_for()
 
