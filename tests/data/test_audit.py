@@ -162,3 +162,22 @@ def test_a_number_that_the_site_gives_away_is_flagged_but_not_a_site_for_each_pe
 
     assert "the site alone explains 9" in caveats(lambda subject: subject % 2)
     assert not caveats(lambda subject: subject)
+
+
+def test_a_concept_under_two_spellings_is_refused():
+    def shown(spelling):
+        return [
+            event._replace(columns={"scene": spelling % n}) for n, event in enumerate(ALTERNATING)
+        ]
+
+    found = [recording(1, events=shown("%d")), recording(2, events=shown("%02d"))]
+    examples = examples_of(found, split={"kind": "leave_concept_out", "by": "scene"})
+    assert "is '0' in some places and '00' in others" in said("error", examples)
+
+
+def test_an_event_code_in_another_case_is_not_passed_over_in_silence(lab):
+    raw = simulated_raw(8)
+    raw.annotations.rename({"a": "A"})
+    save(raw, write_folder(lab.folder) / "patient-8.edf")
+    write_task(lab.folder / "task.yaml")
+    assert "the events 'A' are not used" in lab.cortally("check task.yaml").err

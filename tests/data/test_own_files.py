@@ -39,6 +39,7 @@ def ages(folder, text, encoding="utf-8"):
     [
         (CLEAN.replace("\n", "\r\n"), "utf-8-sig"),
         (CLEAN.replace(",", "\t"), "utf-16"),
+        (CLEAN.replace(",1,", ",1.0,").replace(",3,", ",3.00,"), "utf-8"),
         (CLEAN.replace(",", ";").replace("0.5", "0,5").replace("7.2", "7,2"), "cp1252"),
         (
             "Our cohort\n\n"

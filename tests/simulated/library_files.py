@@ -18,7 +18,7 @@ ERP_CORE = {
 }
 
 
-def trials(seed, row, labels, n_channels=len(CHANNELS), sfreq=125, n_trials=20):
+def trials(seed, row, labels, n_channels=6, sfreq=125, n_trials=20):
     """Return samples, the markers' samples and their classes, for a row of the pairs' table."""
     start = float(row["onset_shift_s"] or 0) + float(row["start_s"])
     duration = float(row["duration_s"])

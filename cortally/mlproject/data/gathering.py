@@ -1,6 +1,7 @@
 """Goes through a problem's recordings, one at a time, and lists their windows."""
 
 import sys
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cortally.base.errors import InputError, RecordingError, listing, unknown
+from cortally.base.errors import InputError, RecordingError, listing, unknown, warn
 from cortally.catalog import Problem
 from cortally.catalog.conditions import as_number, matches
 from cortally.mlproject.data.anchors import place_windows
@@ -177,6 +178,13 @@ def _check_names(problem: Problem, codes: set[str], channels: set[str], columns:
     wanted = {code: code for code in (*dataset.events.codes, *getattr(labels.time_to, "codes", ()))}
     wanted |= labels.events or labels.overlap or {}
     found = {code for code in wanted if any(matches(code, own) for own in codes)}
+    spellings = set(map(_loosely, wanted))
+    unused = (own for own in sorted(codes) if not any(matches(code, own) for code in wanted))
+    if near := [own for own in unused if _loosely(own) in spellings]:
+        warn(
+            f"In {name!r}, the events {listing(map(repr, near))} are not used, though the task "
+            "file names nearly the same. Add them to it if they are meant."
+        )
     # The catalogue may list more spellings of a class than one copy of a dataset uses.
     spare = {wanted[code] for code in found} if problem.folder is None else set()
     if absent := [code for code in wanted if code not in found and wanted[code] not in spare]:
@@ -184,3 +192,7 @@ def _check_names(problem: Problem, codes: set[str], channels: set[str], columns:
             f"No recording of {name!r} has the event {listing(map(repr, absent))}. Their events "
             f"are: {listing(map(repr, sorted(codes)), limit=20) or 'none'}. Correct the task file."
         )
+
+
+def _loosely(code: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", code).casefold().split()).rstrip(".")

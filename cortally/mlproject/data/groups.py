@@ -1,5 +1,7 @@
 """The value of each window in any column that a split can name."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -10,6 +12,7 @@ from cortally.mlproject.data.recording import natural
 
 _CLUSTERS = "_cluster"
 _BUILT_IN = ("subject", "recording", "example", "window", "time", "item")
+_WHOLE = re.compile(r"[0-9]+(\.0+)?")
 _MAX_TERMS = 5000
 _MAX_DISTANCE = 0.7
 
@@ -54,9 +57,22 @@ def groups_of(examples: Examples, column: str) -> pd.Categorical:
             f"the split needs. Give it one, as with {{{column}}} in the pattern or a column of "
             "that name, or leave it out with 'where'."
         )
+    _check_spellings(column, set(values))
     if in_events or column == "recording":
         return _by_appearance(values)
     return pd.Categorical(values, sorted(set(values), key=natural))
+
+
+def _check_spellings(column: str, values: set[str]) -> None:
+    """One group under two spellings could land on both sides of a split."""
+    if column in ("session", "run"):
+        return  # Each subject may have their own spelling.
+    first: dict[str, str] = {}
+    for value in sorted(filter(_WHOLE.fullmatch, values)):
+        if (twin := first.setdefault(value.partition(".")[0].lstrip("0"), value)) != value:
+            raise InputError(
+                f"The {column} is {twin!r} in some places and {value!r} in others. Spell it alike."
+            )
 
 
 def text_clusters(texts: list[str]) -> np.ndarray:

@@ -63,5 +63,6 @@ def _plain(cells: list[str], separator: str) -> list[str]:
     if any(re.search(r"\d[,\s'’]\d|\N{MINUS SIGN}", cell) for cell in cells):
         with suppress(InputError):  # It is text, or is refused where a number is needed.
             numbers = plain_numbers(cells, separator, str)
-            return [number if cell else "" for cell, number in zip(cells, numbers, strict=True)]
-    return cells
+            cells = [number if cell else "" for cell, number in zip(cells, numbers, strict=True)]
+    # pandas writes subject 1 as 1.0 as soon as one cell of its column is empty.
+    return [re.sub(r"^(-?[0-9]+)\.0+$", r"\1", cell) for cell in cells]
