@@ -41,7 +41,8 @@ def render_files(
 ) -> dict[str, bytes]:
     """Return each file's content by its relative path, and add any notes to the summary's."""
     files = {SCORES: to_csv(data.table).encode(), INPUTS: _json(inputs(data, origin, options))}
-    settings, pages = {}, []
+    settings: dict[str, Any] = {}
+    pages = []
     if data.parts:
         files |= table_files(LEADERBOARD, summary.leaderboard)
         pages.append(make_overview(origin, summary))

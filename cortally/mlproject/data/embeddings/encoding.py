@@ -55,7 +55,9 @@ def encode(spec: Embedding, weights: Weights, stimuli: Sequence[Stimulus]) -> ND
             if new:
                 _encode_new(spec, weights, new)
     vectors = _gather(spec, stimuli, rows_of)
-    if blank := sorted({stimuli[row].item for row in np.flatnonzero(~vectors.any(axis=1))}):
+    if blank := sorted(
+        {s.item for s, kept in zip(stimuli, vectors.any(axis=1), strict=True) if not kept}
+    ):
         warn(
             f"The target is all zeros for {counted(len(blank), 'item')} that {spec.model} does "
             f"not know, or whose window holds no sound: {listing(map(repr, blank), limit=5)}."

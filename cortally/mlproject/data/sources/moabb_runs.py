@@ -25,7 +25,7 @@ def save_runs(
     """Save the runs beside ``path``, and describe them and the files that they came from."""
     with kept_in(folder), watching(offline=offline) as opened:
         sessions = dataset.get_data([subject])[subject]
-    runs = []
+    runs: list[dict[str, Any]] = []
     for session, by_run in sessions.items():
         for run, raw in by_run.items():
             events = _cycles(raw, symbols, session) if symbols else _annotated(raw, dataset)
