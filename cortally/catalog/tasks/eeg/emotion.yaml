@@ -16,4 +16,4 @@ datasets:
     licence: custom
     access: needs a Synapse account and token, https://www.synapse.org/Synapse:syn50614194
     public_names: true
-    run_on: nothing
+    run_on: simulated_files

@@ -31,4 +31,4 @@ datasets:
     licence: CC-BY-4.0
     access: open
     public_names: true
-    run_on: nothing
+    run_on: simulated_files

@@ -17,7 +17,7 @@ datasets:
     licence: CC-BY-4.0
     access: open
     public_names: true
-    run_on: nothing
+    run_on: simulated_files
   Grootswagers2022Human:
     source:
       kind: bids

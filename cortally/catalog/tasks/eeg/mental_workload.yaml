@@ -14,7 +14,7 @@ datasets:
     licence: CC-BY-4.0
     access: open
     public_names: true
-    run_on: nothing
+    run_on: simulated_files
   Jao2023Eeg:
     source: {kind: neuralfetch, study: Jao2023Eeg, code: description}
     labels:
@@ -24,7 +24,7 @@ datasets:
     licence: CC-BY-4.0
     access: open
     public_names: true
-    run_on: nothing
+    run_on: simulated_files
   Hinss2021Open:
     source: {kind: moabb, dataset: Hinss2021, shift: 0}
     labels: {events: [rs, easy, medium, diff]}

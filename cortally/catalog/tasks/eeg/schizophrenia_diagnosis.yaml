@@ -14,4 +14,4 @@ datasets:
     licence: PDDL-1.0
     access: open
     public_names: true
-    run_on: nothing
+    run_on: simulated_files

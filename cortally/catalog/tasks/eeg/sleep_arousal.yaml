@@ -17,4 +17,4 @@ datasets:
     licence: ODC-By-1.0
     access: open
     public_names: true
-    run_on: nothing
+    run_on: simulated_files

@@ -25,7 +25,7 @@ datasets:
     licence: ODC-By-1.0
     access: open
     public_names: true
-    run_on: nothing
+    run_on: simulated_files
   Alvarez2022Haaglanden:
     source:
       kind: published

@@ -16,6 +16,7 @@ datasets:
     licence: custom
     access: >-
       apply for SEED-DV at https://bcmi.sjtu.edu.cn/ApplicationForm/apply_form/, unpack it as
-      Liu2024Eeg2video/SEED-DV, and run neuralfetch's Liu2024Eeg2video.prepare_video_clips
+      Liu2024Eeg2video/SEED-DV, and run neuralfetch's Liu2024Eeg2video.prepare_video_clips,
+      which needs moviepy
     public_names: true
-    run_on: nothing
+    run_on: simulated_files

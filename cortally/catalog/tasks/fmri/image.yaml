@@ -18,7 +18,7 @@ datasets:
       accept the terms at https://cvnlab.slite.page/p/IB6BSeW_7o/Terms-and-Conditions, set
       NSD_ACCEPT_LICENCE=1, and preprocess the runs with DeepPrep into derivatives/deepprep/bids
     public_names: true
-    run_on: nothing
+    run_on: simulated_files
   Chang2019Bold5000:
     source:
       kind: bids

@@ -1,15 +1,17 @@
 """A study of neuralfetch, each of whose timelines is a recording."""
 
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from functools import partial
 from importlib.metadata import version
 from math import prod
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
-from cortally.base.errors import CortallyError, RecordingError, describe
+from cortally.base.errors import CortallyError, InputError, RecordingError, describe
 from cortally.base.folders import public_folder
 from cortally.base.hashing import hash_json
 from cortally.base.terminal import say
@@ -64,11 +66,17 @@ def download(source: NeuralfetchSource, problem: Problem, data: Path | None) -> 
         # A copy that was put there by hand is not made unusable by a download that fails.
         if began_empty:
             marker.touch()
-        study.download()
+        # neuralfetch would let every user of the machine write to the files.
+        with patch("neuralset.events.study._set_dir_permissions"), redirect_stdout(sys.stderr):
+            study.download()
         marker.unlink(missing_ok=True)
     except NotImplementedError as error:
         raise RecordingError(
             f"neuralfetch cannot download {source.study}. {_by_hand(study, problem)}"
+        ) from error
+    except ImportError as error:
+        raise InputError(
+            f"Downloading {source.study} needs its host's client: {' '.join(str(error).split())}"
         ) from error
     except Exception as error:  # Each host has its own client.
         raise CortallyError(

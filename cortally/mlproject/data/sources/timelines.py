@@ -1,5 +1,6 @@
 """Reads one timeline of a neuralfetch study, in whichever process is asked to."""
 
+import os
 import sys
 import warnings
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from importlib.util import find_spec
 from io import StringIO
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
@@ -46,11 +48,18 @@ def open_study(name: str, root: Path) -> Any:
 
 
 @contextmanager
+def _local() -> Iterator[None]:
+    """Studies print among the results, and MOABB asks its mirror even for files that it has."""
+    with redirect_stdout(StringIO()), patch.dict(os.environ, MOABB_DOWNLOAD_PROVIDER="upstream"):
+        yield
+
+
+@contextmanager
 def quietly() -> Iterator[None]:
-    """Keep what studies print, and their remarks on pandas, out of the results."""
+    """Read events without the studies' remarks on their own tables."""
     import mne
 
-    with redirect_stdout(StringIO()), mne.use_log_level("error"), warnings.catch_warnings():
+    with _local(), mne.use_log_level("error"), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         yield
 
@@ -75,7 +84,7 @@ class Timeline:
         """Describe it for the cache: its events, the row that reads its signal, and their hash."""
         study = open_study(self.study, self.root)
         with reading(f"{self.study} ({self.name})"), quietly():
-            table = study.take(None, self.keys)
+            table = _table(study, self.keys)
             row = self._signal_row(table)
             signal = self.read(row)
             if isinstance(signal, Series):
@@ -93,7 +102,7 @@ class Timeline:
         open_study(self.study, self.root)
         from neuralset.events import Event
 
-        with redirect_stdout(StringIO()):
+        with _local():
             signal = Event.from_dict(row).read()
         # Some studies keep what they have read, and preprocessing would change it.
         return _series(signal, row) if self.modality == "fmri" else signal.copy()
@@ -112,6 +121,17 @@ class Timeline:
             )
         (row,) = rows.filter(_ROW_FIELDS.split()).dropna(axis=1).to_dict("records")
         return dict(row)
+
+
+def _table(study: Any, keys: dict[str, Any]) -> Any:
+    if type(study).__name__ != "Liu2024Eeg2video":
+        return study.take(None, keys)
+    # This study loses the type of its clips as it reads them back. Told their length and rate,
+    # it also does not start ffmpeg for each.
+    clips = study._get_video_events(keys).reset_index(drop=True)
+    clips = clips.assign(type="Video", duration=study.CLIP_DURATION_S, frequency=24.0)
+    with patch.object(type(study), "_get_video_events", return_value=clips):
+        return study.take(None, keys)
 
 
 def _series(image: Any, row: dict[str, Any]) -> Series:
