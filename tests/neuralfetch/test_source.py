@@ -65,9 +65,11 @@ def test_content_follows_the_samples_and_not_the_folder(study, data, tmp_path):
 
 
 def test_absent_data_is_announced_with_its_size_and_terms(lab, data):
-    lab.cortally("check eeg/image --data", data).refused("--download", "roughly 110 GB")
+    lab.cortally("train -m ridge --task eeg/image --data", data).refused(
+        "--download", "roughly 110 GB"
+    )
     lab.cortally("run eeg/video --download --data", data).refused(
-        "bcmi.sjtu.edu.cn", str(data / "Liu2024Eeg2video")
+        "bcmi.sjtu.edu.cn", str(data / "Liu2024Eeg2video"), status=1
     )
     assert not list((data / "Liu2024Eeg2video").iterdir())
 
@@ -76,7 +78,9 @@ def test_part_of_a_study_is_not_taken_for_the_whole(lab, data):
     night = "Ghassemi2018You/download/challenge-2018/1.0.0/training/tr03-0005/tr03-0005.mat"
     made(data / night).touch()
 
-    lab.cortally("check eeg/sleep_arousal --data", data).refused("1983 timelines but found 1")
+    lab.cortally("train -m ridge --task eeg/sleep_arousal --data", data).refused(
+        "1983 timelines but found 1"
+    )
 
 
 def test_a_stopped_download_is_refused_until_it_is_continued(lab, study, data, monkeypatch):
@@ -92,7 +96,7 @@ def test_a_stopped_download_is_refused_until_it_is_continued(lab, study, data, m
 
     monkeypatch.setattr(Kueper2024Eeg, "_download", fetch)
     lab.cortally(f"run {KUEPER} --download --data", data).refused("The line dropped", status=1)
-    lab.cortally(f"check {KUEPER} --data", data).refused("unfinished", "--download")
+    lab.cortally(f"train -m ridge --task {KUEPER} --data", data).refused("is unfinished")
 
     assert lab.cortally(f"run {KUEPER} --download --data", data).status == 0
     assert len(find_recordings(read_task("eeg/ern").problems(["Kueper2024Eeg"])[0], data)) == 1
