@@ -3,6 +3,7 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -55,7 +56,7 @@ def encode(spec: Embedding, weights: Weights, stimuli: Sequence[Stimulus]) -> ND
             if new:
                 _encode_new(spec, weights, new)
     vectors = _gather(spec, stimuli, rows_of)
-    if blank := sorted({stimuli[row].item for row in np.flatnonzero(~vectors.any(axis=1))}):
+    if blank := sorted({own.item for own in compress(stimuli, ~vectors.any(axis=1))}):
         warn(
             f"The target is all zeros for {counted(len(blank), 'item')} that {spec.model} does "
             f"not know, or whose window holds no sound: {listing(map(repr, blank), limit=5)}."
