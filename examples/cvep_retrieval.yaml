@@ -4,6 +4,7 @@
 name: cvep_retrieval
 description: Which code a person looks at, from one cycle of it.
 objective: retrieval
+# The candidates are the four codes of a fold, so chance is 0.25.
 metric: full_retrieval/top1_acc
 window: {duration: 2.1, stride: 2.1}
 split: {kind: leave_concept_out, folds: 5, val: 0.2}

@@ -15,6 +15,11 @@ def column_name(text: str) -> str:
     return re.sub(r"[\s_-]+", "_", text.strip().casefold())
 
 
+def without_point(text: str) -> str:
+    """Spell ``7.0`` as ``7``. pandas adds the point as soon as one cell of a column is empty."""
+    return re.sub(r"^(-?[0-9]+)\.0+$", r"\1", text)
+
+
 def as_number(text: str) -> float:
     """Return the number that ``text`` spells, or NaN."""
     try:

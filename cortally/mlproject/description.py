@@ -7,22 +7,30 @@ from cortally.mlproject.plan import Job
 from cortally.tracking.schema import Tag
 
 
-def job_tags(job: Job) -> dict[Tag, object]:
-    """Return the tags that identify the run."""
+def remarks(job: Job) -> dict[Tag, str | None]:
+    """Return the tags that can change while the result does not. A reused run takes them too."""
     problem, model = job.problem, job.setup.name.partition(" (")[0]
     return {
+        Tag.CATEGORY: problem.task.category or None,
+        Tag.CORE: "true" if problem.task.core == problem.dataset_name else None,
+        Tag.OVERLAP: "true" if model in problem.dataset.pretraining_overlap else None,
+        Tag.CAVEAT: " ".join(job.inventory.caveats) or None,
+    }
+
+
+def job_tags(job: Job) -> dict[Tag, object]:
+    """Return the tags that identify the run."""
+    problem = job.problem
+    return {
+        **remarks(job),
         Tag.TASK: problem.task.name,
         Tag.DATASET: problem.dataset_name,
         Tag.MODEL: job.setup.name,
         Tag.SEED: job.seed,
         Tag.MODALITY: problem.task.modality,
-        Tag.CATEGORY: problem.task.category or None,
         Tag.MODEL_KIND: job.setup.spec.family,
-        Tag.CORE: problem.task.core == problem.dataset_name or None,
-        Tag.OVERLAP: model in problem.dataset.pretraining_overlap or None,
         Tag.FOLD: job.inventory.fold,
         Tag.TRAIN_FRACTION: job.inventory.fraction,
-        Tag.CAVEAT: " ".join(job.inventory.caveats) or None,
         Tag.PROTOCOL: job.inventory.protocol,
         Tag.CONFIG: job.setup.config,
         Tag.DEFINITION: problem.definition,
@@ -61,6 +69,7 @@ def job_config(job: Job, windows: Windows, *, fast: bool) -> dict[str, Any]:
             **problem.dataset.measured(),
             "where": sorted(problem.dataset.where),
             "channels": len(windows.channels) if is_fmri else windows.channels,
+            "channel_changes": job.inventory.examples.channel_changes,
             "classes": windows.classes,
             "shuffle_labels": problem.shuffle_labels,
         },

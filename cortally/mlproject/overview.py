@@ -72,6 +72,7 @@ def _facts(examples: Examples, inventories: list[Inventory]) -> dict[str, str]:
         facts["voxels"] = f"{len(examples.channels):,}"
     else:
         facts["channels"] = f"{len(examples.channels):,} ({listing(examples.channels, limit=20)})"
+        facts |= {kind: listing(names) for kind, names in examples.channel_changes.items()}
         facts["amplitude"] = _amplitude(examples)
     return facts | {
         "windows": f"{len(examples):,} of {problem.window.duration:g} s",

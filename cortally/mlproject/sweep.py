@@ -9,6 +9,7 @@ from cortally.base.errors import StoreError, collect_notes, counted, describe, l
 from cortally.base.terminal import say
 from cortally.mlproject.checks import check_targets
 from cortally.mlproject.data import Windows, load_windows
+from cortally.mlproject.description import remarks
 from cortally.mlproject.plan import Job
 from cortally.mlproject.train import Measured, Outcome, advice, train
 from cortally.tracking.channels import Direct
@@ -111,6 +112,11 @@ class Sweep:
     def _reuse(self, job: Job, run: StoredRun) -> Outcome:
         if Tag.FLOOR_ONLY in run.tags and not job.floor_only:
             Direct(self.store, run.run_id).remove_tag(Tag.FLOOR_ONLY)
+        for tag, value in remarks(job).items():
+            if value is None and tag in run.tags:
+                Direct(self.store, run.run_id).remove_tag(tag)
+            elif value is not None and run.tags.get(tag) != value:
+                RunWriter(self.store, run.run_id).log(tags={tag: value})
         headline = metric_key(Stage.TEST, job.problem.task.metric)
         score = run.value(headline)
         if run.tags[Tag.METRIC] != headline:

@@ -73,8 +73,9 @@ def train(
         store_scores(run, measured.scores, metric)
         verdict = _chance_verdict(job, fit.test, scores)
         undefined = f"{metric} is not defined here: the predictions or the targets are constant."
+        n_splits = job.problem.split.n_splits
         run.log(
-            metrics=measured.usage,
+            metrics=measured.usage | ({schema.N_SPLITS: n_splits} if n_splits > 1 else {}),
             params=job_params(job, windows) | {"device": fit.device},
             tags={
                 Tag.AT_CHANCE: bool(verdict) or None,

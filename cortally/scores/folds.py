@@ -17,9 +17,10 @@ def usable(rows: pd.DataFrame) -> pd.Series:
 def lacks_folds(rows: pd.DataFrame) -> pd.Series:
     """Say of each labelled row whether its seed lacks a score on some fold of its dataset.
 
-    A dataset's folds are all that any model has. Published scores are held only to each other's.
+    A dataset's folds are all that any model has, and no fewer than a row's ``n_splits``.
+    Published scores are held only to each other's.
     """
-    if "fold" not in rows or rows["fold"].nunique(dropna=False) < 2:
+    if "fold" not in rows or (rows["fold"].nunique(dropna=False) < 2 and "n_splits" not in rows):
         return pd.Series(False, rows.index)
     parts = _parts(rows)
     datasets = parts.groupby(["label", "published"])
@@ -28,7 +29,7 @@ def lacks_folds(rows: pd.DataFrame) -> pd.Series:
     wanted = datasets["part"].transform("nunique")
     # A row without a fold is not one more fold for the others to have.
     stray = parts["fold"].isna().groupby([parts[name] for name in _SEED], dropna=False)
-    return several & ((have < wanted) | stray.transform("any"))
+    return (several & ((have < wanted) | stray.transform("any"))) | (have < parts["n_splits"])
 
 
 def lacking_folds(rows: pd.DataFrame, among: pd.Series) -> list[str]:
@@ -46,6 +47,8 @@ def lacking_folds(rows: pd.DataFrame, among: pd.Series) -> list[str]:
         every = wanted[label, own["published"].iloc[0]]
         absent = every.loc[~every["part"].isin(own.loc[own["scored"], "part"]), "fold"].unique()
         fault = f"lacks fold {listing(absent)}" if len(absent) else "has a score without a fold"
+        if not len(absent) and own["scored"].sum() < own["n_splits"].max():
+            fault = f"has {own['scored'].sum()} of its {own['n_splits'].max():g} folds"
         faults.append(f"{model} on {label}{'' if pd.isna(seed) else f', seed {seed},'} {fault}")
     return faults
 
@@ -58,4 +61,5 @@ def _parts(rows: pd.DataFrame) -> pd.DataFrame:
         part=rows.groupby(by, dropna=False).ngroup().where(numbered),
         scored=np.isfinite(rows["score"]) & numbered,
         published=is_published(rows),
+        n_splits=rows.get("n_splits", np.nan),
     )

@@ -98,6 +98,7 @@ class Stage(StrEnum):
 
 
 TRAINING_TIME = "training_time_s"
+N_SPLITS = "n_splits"
 PEAK_MEMORY = "peak_cpu_memory_mb"
 
 # Columns of the score table that are stored under their own name, where a run has them.
@@ -114,7 +115,7 @@ FLAG_TAGS = {
 }
 NUMBER_METRICS = (
     *("sd", "n", "perfect", "ceiling", "n_total_params", "n_trainable_params"),
-    *(TRAINING_TIME, PEAK_MEMORY, "peak_gpu_memory_mb"),
+    *(TRAINING_TIME, PEAK_MEMORY, "peak_gpu_memory_mb", N_SPLITS),
 )
 
 

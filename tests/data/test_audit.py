@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -49,7 +50,7 @@ def test_the_ecg_channel_and_the_split_with_a_recording_to_a_class_are_found(lab
     _, findings = checked(
         lab, "mental_arithmetic.yaml", real_data / "eegmat", {"channels": {}}, split=split
     )
-    assert "caveat: In 'eegmat', each recording has one label, and the same" in findings[0]
+    assert "caveat: In 'eegmat', each recording has one label, or nearly" in findings[0]
     assert "the channels ECG ECG are typed as EEG" in findings[1]
 
 
@@ -181,3 +182,61 @@ def test_an_event_code_in_another_case_is_not_passed_over_in_silence(lab):
     save(raw, write_folder(lab.folder) / "patient-8.edf")
     write_task(lab.folder / "task.yaml")
     assert "the events 'A' are not used" in lab.cortally("check task.yaml").err
+
+
+def test_a_label_is_carried_by_a_subject_despite_an_exception_and_by_a_session():
+    def labelled(label, last=None):
+        return [Event(2.0 * n, 1, last if last and n == 9 else label) for n in range(10)]
+
+    found = [recording(s, r, labelled("ab"[s % 2])) for s in range(8) for r in range(3)]
+    found[0] = recording(0, 0, labelled("a", last="b"))
+    assert "each subject has one label" in said(
+        "caveat", examples_of(found, split={"kind": "within_subject"})
+    )
+    found = [recording(1, run, labelled("ab"[run % 2])) for run in range(10)]
+    found = [(replace(own, session="ab"[n % 2]), *rest) for n, (own, *rest) in enumerate(found)]
+    assert "each session has one label" in said(
+        "caveat", examples_of(found, split={"kind": "within_subject"})
+    )
+
+
+def test_volumes_overlap_by_the_samples_that_are_cut():
+    own, survey, _ = recording(seconds=200, sfreq=0.5)
+    events = [Event(1 + 2 * n, 0, "ab"[n % 2]) for n in range(60)]
+    found = [(own, replace(survey, names=[], types=[], space="one"), events)]
+    examples = examples_of(found, modality="fmri", window={"duration": 2}, split={"kind": "random"})
+    assert "share samples" in said("error", examples)
+
+
+def test_leaving_one_person_out_is_explained_where_each_has_one_target():
+    found = [recording(s, age=20 + s) for s in range(5)]
+    examples = examples_of(
+        found, {"labels": {"column": "age"}}, objective="regression", split={"folds": 5}
+    )
+    assert "has one target" in said("error", examples)
+    assert "fewer folds" in said("error", examples)
+
+
+def test_a_provided_split_in_two_cases_is_refused():
+    found = [recording(n, split=name) for n, name in enumerate(["train"] * 5 + ["test", "Test"])]
+    examples = examples_of(found, split={"kind": "predefined", "test": "test"})
+    assert "'Test' in some places and 'test' in others" in said("error", examples)
+
+
+def test_check_names_idle_exclusions_and_what_became_of_each_channel(lab):
+    save(
+        simulated_raw(8, channels=("EEG T3-REF", "Cz", "C4", "X")),
+        write_folder(lab.folder) / "patient-8.fif",
+    )
+    source = {"pattern": "patient-{subject}.*", "exclude": ["patient-77.edf"]}
+    dataset = {"source": source, "where": {"subject": {"without": "s8"}}, "channels": {"drop": "X"}}
+    write_task(lab.folder / "task.yaml", dataset)
+    printed = lab.cortally("check task.yaml --format json")
+    facts = printed.json()[0]["facts"]
+    assert [facts[k] for k in ("renamed", "left out", "filled")] == [
+        "EEG T3-REF to T7",
+        "X",
+        "C3, T7",
+    ]
+    assert "No recording matches 'patient-77.edf'" in printed.err
+    assert "no subject is 's8'" in printed.err

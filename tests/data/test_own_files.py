@@ -10,6 +10,7 @@ import cortally
 from cortally import InputError
 from cortally.catalog import read_task
 from cortally.mlproject.data import load_windows, take_inventories
+from cortally.mlproject.data.events import read_events
 from cortally.mlproject.data.formats import hash_recording, read_file
 from cortally.mlproject.data.gathering import gather_examples
 from cortally.mlproject.data.recording import Recording
@@ -24,6 +25,7 @@ from tests.recordings import (
     write_folder,
     write_task,
 )
+from tests.simulated.library_files import as_raw
 
 AGES = {"source": {"manifest": "list.csv"}, "labels": {"column": "age"}}
 CLEAN = "path,subject,age\npatient-771.edf,1,20.5\npatient-772.edf,2,31\npatient-773.edf,3,47.25\n"
@@ -247,3 +249,53 @@ def test_arrays_come_back_as_they_were_given(tmp_path, objective):
     np.testing.assert_allclose(windows.samples[:], samples * 1e-6, rtol=1e-6)
     assert np.array_equal(windows.targets.ravel() % 10, targets % 10)
     assert len(set(windows.subjects[windows.split.test])) == 1
+
+
+def test_runs_keep_their_names_and_classes_their_text(tmp_path):
+    samples, runs = np.random.default_rng(0).normal(0, 1e-5, (20, 2, 120)), np.arange(20) // 4
+    split = {"kind": "within_subject", "by": "run", "test": [4], "val": [0]}
+    task = cortally.task_from_arrays(
+        samples, ["None", "x"] * 10, tmp_path / "t", sfreq=120, runs=runs, split=split
+    )
+    windows = windows_from(task)
+    assert (list(windows.split.test), list(windows.split.val)) == ([16, 17, 18, 19], [0, 1, 2, 3])
+    assert windows.targets.tolist() == [0, 1] * 10
+
+
+def test_the_subjects_in_the_metadata_of_epochs_are_kept_apart(tmp_path):
+    epochs = mne.Epochs(
+        simulated_raw(0), tmin=0, tmax=1, baseline=None, preload=True, verbose="error"
+    )
+    epochs.metadata = pd.DataFrame({"Subject": np.arange(28) // 4})
+    windows = windows_from(cortally.task_from_epochs(epochs, tmp_path / "t"))
+    assert [len(set(windows.subjects[rows])) for rows in (windows.split.test, slice(None))] == [
+        2,
+        7,
+    ]
+    epochs.save(tmp_path / "patient-1-epo.fif", verbose="error")
+    with pytest.raises(InputError, match="its events name several subjects"):
+        inventory_of(tmp_path)
+
+
+def test_a_condition_on_runs_applies_to_events_that_have_them(tmp_path):
+    (tmp_path / "cues.csv").write_text("onset,trial_type,run\n1,a,1\n3,a,2.0\n5,b,2\n")
+    source = {"pattern": "patient-{subject}.edf", "events": "cues.csv"}
+    inventory = inventory_of(
+        write_folder(tmp_path, 3), {"source": source, "where": {"run": {"without": 1}}}
+    )
+    assert inventory.examples.onsets.tolist() == [3, 5] * 3
+
+
+def test_an_annotation_hides_only_its_own_trigger():
+    triggers = (np.array([1, 2, 3]) * 125, 1)
+    raw = as_raw(np.zeros((6, 600)), STI=triggers).set_annotations(mne.Annotations(2, 0.5, "1"))
+    assert [event[:2] for event in read_events(raw)] == [(1, 0), (2, 0.5), (3, 0)]
+
+
+def test_a_paused_edf_file_is_refused(tmp_path):
+    path = write_folder(tmp_path, 1) / "patient-771.edf"
+    path.write_bytes(content := path.read_bytes().replace(b"EDF+C", b"EDF+D"))
+    assert read_file(path).n_times == 44 * 120
+    path.write_bytes(content.replace(b"+43\x14\x14", b"+53\x14\x14"))
+    with pytest.raises(InputError, match="paused for 10 s"):
+        read_file(path)

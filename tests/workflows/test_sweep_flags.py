@@ -40,7 +40,11 @@ def test_folds_test_every_window_once_and_are_averaged(lab):
     assert lab.cortally(one, "--fold", 1).json()[0]["run_id"] == runs[1].info.run_id
     lab.cortally(one).refused("several runs")
     lab.cortally(one, "--fold", 3).refused("The folds are 0 to 2")
-    assert "3/3" in lab.cortally(RUN, "ridge", "--folds", 3, "--plot-cached").err
+    for run in lab.runs("train"):
+        if run.data.tags["cortally.fold"] == "2":
+            lab.client.delete_run(run.info.run_id)
+    lab.cortally("benchmark").refused("has 2 of its 3 folds")
+    assert "2/3" in lab.cortally(RUN, "ridge", "--folds", 3, "--plot-cached").err
 
 
 def test_fractions_train_on_less_and_only_the_whole_is_ranked(lab):
@@ -115,6 +119,14 @@ def test_a_caveat_follows_the_scores_into_any_benchmark(lab):
     assert "recognising the subject" in lab.cortally(RUN, "ridge").err
     assert "recognising the subject" in lab.cortally("benchmark --no-figures --output out").out
     assert "recognising the subject" in (lab.folder / "out/report.html").read_text()
+
+
+def test_a_reused_run_takes_what_has_been_learnt_of_it_since(lab):
+    lab.cortally(RUN, "ridge")
+    write_task(lab.folder / "task.yaml", {"pretraining_overlap": ["ridge"]})
+    assert "saw some of these datasets" in lab.cortally(RUN, "ridge").err
+    (run,) = runs_of(lab, "ridge")
+    assert run.data.tags["cortally.overlap"] == "true"
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import numpy as np
 
 from cortally.base.errors import InputError, listing
 from cortally.catalog import Preprocessing
-from cortally.mlproject.data.cutting import cut
+from cortally.mlproject.data.cutting import cut, n_samples
 from cortally.mlproject.data.examples import Examples
 from cortally.mlproject.data.signals import signal_entry
 from cortally.mlproject.data.workers import fill
@@ -28,7 +28,7 @@ def output_rate(examples: Examples, settings: Preprocessing) -> float:
 def window_shape(examples: Examples, settings: Preprocessing) -> tuple[int, int, int]:
     """Return (n_windows, n_channels, n_times)."""
     sfreq = output_rate(examples, settings)
-    n_times = round(round(examples.problem.window.duration * sfreq, 6))
+    n_times = n_samples(examples.problem.window.duration, sfreq)
     if n_times < (1 if examples.problem.task.modality == "fmri" else 2):
         raise InputError(f"A window holds too few samples at {sfreq:g} Hz. Lengthen it.")
     return len(examples), len(examples.channels), n_times

@@ -24,11 +24,16 @@ def window_onsets(event: Event, window: Window) -> list[float]:
     return [first + i * window.stride for i in range(count)]
 
 
+def n_samples(duration: float, sfreq: float) -> int:
+    """Return a window's length. Float error does not decide which way a half is rounded."""
+    return round(round(duration * sfreq, 6))
+
+
 def cut(
     signal: NDArray[np.float32], start: int, window: Window, sfreq: float, factor: float = 1.0
 ) -> NDArray[np.float32]:
     """Cut one window, with zeros outside the signal; apply the factor, then the baseline."""
-    n_times = round(round(window.duration * sfreq, 6))
+    n_times = n_samples(window.duration, sfreq)
     samples = np.zeros((len(signal), n_times), np.float32)
     low, high = max(start, 0), min(start + n_times, signal.shape[1])
     if low < high:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from cortally.catalog.conditions import column_name
+from cortally.catalog.conditions import column_name, without_point
 
 if TYPE_CHECKING:
     from mne import BaseEpochs
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 # The column that gives an epoch's event its second in the recording that it was cut from.
 CLOCK = "original_onset"
+_SAME_S = 0.1
 
 
 class Event(NamedTuple):
@@ -47,7 +49,7 @@ class EventTable:
 
 
 def read_events(raw: "BaseRaw") -> list[Event]:
-    """Return the events in time order. A trigger whose code is also annotated is not repeated."""
+    """Return the events in time order. Triggers that are also annotated are not repeated."""
     events = [
         Event(
             float(a["onset"] - raw.first_time),
@@ -57,12 +59,13 @@ def read_events(raw: "BaseRaw") -> list[Event]:
         )
         for a in raw.annotations
     ]
-    annotated = {event.code for event in events}
-    events += [
-        Event(float((sample - raw.first_samp) / raw.info["sfreq"]), 0.0, str(code))
-        for sample, _, code in _triggers(raw)
-        if str(code) not in annotated
-    ]
+    triggers = _triggers(raw)
+    for code in map(str, np.unique(triggers[:, 2])):
+        onsets = (triggers[triggers[:, 2] == int(code), 0] - raw.first_samp) / raw.info["sfreq"]
+        annotated = np.array([event.onset for event in events if event.code == code])
+        if len(annotated) < len(onsets):
+            new = [onset for onset in onsets if not (abs(annotated - onset) < _SAME_S).any()]
+            events += [Event(float(onset), 0.0, code) for onset in new]
     return sorted(events, key=lambda event: event[:3])
 
 
@@ -100,5 +103,7 @@ def epoch_events(epochs: "BaseEpochs") -> list[Event]:
 
 
 def _texts(values: Mapping[str, object]) -> dict[str, str]:
-    texts = {column_name(str(key)): str(value).strip() for key, value in values.items()}
-    return {key: "" if text in ("None", "nan", "<NA>") else text for key, text in texts.items()}
+    return {
+        column_name(str(key)): "" if pd.isna(value) is True else without_point(str(value).strip())
+        for key, value in values.items()
+    }

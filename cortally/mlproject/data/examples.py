@@ -71,6 +71,20 @@ class Examples:
         return shared
 
     @cached_property
+    def channel_changes(self) -> dict[str, list[str]]:
+        """The names in the files that were renamed or left out, and those filled with zeros."""
+        changes: dict[str, dict[str, None]] = {"renamed": {}, "left out": {}, "filled": {}}
+        for member in (member for member in self.members if member.survey.names):
+            own = dict(zip(member.picks, member.channels, strict=True))
+            for index, name in enumerate(member.survey.names):
+                if own.get(index) not in self.channels:
+                    changes["left out"][name] = None
+                elif name.upper() != own[index]:
+                    changes["renamed"][f"{name} to {own[index]}"] = None
+            changes["filled"] |= dict.fromkeys(sorted(set(self.channels) - set(member.channels)))
+        return {kind: list(names) for kind, names in changes.items() if names}
+
+    @cached_property
     def items(self) -> np.ndarray | None:
         """Where targets are stimuli, the number of each window's item."""
         if not self.stimuli:

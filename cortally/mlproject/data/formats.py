@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from cortally.base.errors import InputError, RecordingError
 from cortally.base.hashing import hash_json
+from cortally.mlproject.data.edf_gaps import refuse_gaps
 from cortally.mlproject.data.file_hashes import content_of
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ def read_file(path: Path) -> "BaseRaw | BaseEpochs":
 
     if path.name.lower().endswith(_EPOCHS):
         return mne.read_epochs(path, proj=False)
+    refuse_gaps(path)
     return mne.io.read_raw(path, preload=True)
 
 

@@ -21,7 +21,7 @@ from cortally.mlproject.data.formats import reading
 from cortally.mlproject.data.groups import event_columns
 from cortally.mlproject.data.member import Member
 from cortally.mlproject.data.recording import Recording
-from cortally.mlproject.data.selection import select_recordings
+from cortally.mlproject.data.selection import select_recordings, warn_of_unmatched
 from cortally.mlproject.data.stimulus import Stimulus
 from cortally.mlproject.data.survey import load_survey, survey_entry
 from cortally.mlproject.data.targets import Dropped, targets_of
@@ -44,6 +44,8 @@ class Gathered:
         """Add a recording's windows. ``columns`` are those of recordings, and so not of events."""
         kept = event_columns(posed)
         with reading(member.recording.name):
+            if len({event.get("subject") for event in events} - {""}) > 1:
+                raise RecordingError("its events name several subjects. Save a file for each.")
             placed, events = place_windows(member, events, columns, self.dropped)
             cuts = [(event, onset) for event, onsets in placed for onset in onsets]
             targets = targets_of(member, cuts, events)
@@ -123,11 +125,14 @@ def _gather(
     codes: set[str] = set()
     channels: set[str] = set()
     offered = {"code", *columns}
+    values: dict[str, set[str]] = {name: set() for name in dataset.where.keys() - columns}
     for recording in recordings:
         survey, events = load_survey(recording, dataset.crop)
         codes.update(event.code for event in events)
         channels.update(map(canonical, survey.names))
         offered.update(name for event in events for name in event.columns)
+        for name, seen in values.items():
+            seen.update(event.get(name) for event in events)
         if survey.end - survey.start >= (dataset.min_duration or 0):
             member = Member.of(problem, recording, survey)
             gathered.add(member, events, columns, posed)
@@ -135,6 +140,8 @@ def _gather(
             gathered.dropped["of recordings under 'min_duration' (counted as one each)"] += 1
     if not sample:
         _check_names(problem, codes, channels, offered)
+        for name, seen in values.items():
+            warn_of_unmatched(problem, name, seen)
     if len(gathered.arrays.get("origins", ())) == n_before:
         reasons = listing(f"{n:,} {reason}" for reason, n in (+gathered.dropped).items())
         raise RecordingError(
@@ -151,6 +158,10 @@ def _prefixed(recording: Recording, dataset: str) -> Recording:
 
 
 def _check_alike(problem: Problem, other: Problem) -> None:
+    if other.dataset.preprocessing and other.preprocessing() != problem.preprocessing():
+        warn(
+            f"{other.dataset_name!r} gets the preprocessing of {problem.dataset_name!r}, not its own."
+        )
     for what, first, second in (
         ("classes", problem.dataset.labels.names, other.dataset.labels.names),
         ("embeddings", problem.dataset.labels.embedding, other.dataset.labels.embedding),

@@ -7,6 +7,7 @@ import pandas as pd
 
 from cortally.base.errors import InputError, unknown
 from cortally.catalog import Problem
+from cortally.catalog.conditions import without_point
 from cortally.mlproject.data.examples import Examples
 from cortally.mlproject.data.recording import natural
 
@@ -35,6 +36,7 @@ def groups_of(examples: Examples, column: str) -> pd.Categorical:
     if column == "item":
         if examples.stimuli:
             items = np.array([stimulus.item for stimulus in examples.stimuli], object)
+            _check_spellings(column, set(items), by_case=False)
             return _by_appearance(items[examples.targets])
         return _by_appearance(examples.labels)
     in_events = column in examples.columns and examples.columns[column].any()
@@ -57,19 +59,20 @@ def groups_of(examples: Examples, column: str) -> pd.Categorical:
             f"the split needs. Give it one, as with {{{column}}} in the pattern or a column of "
             "that name, or leave it out with 'where'."
         )
-    _check_spellings(column, set(values))
+    _check_spellings(column, set(values), by_case=not in_events or column == "split")
     if in_events or column == "recording":
         return _by_appearance(values)
     return pd.Categorical(values, sorted(set(values), key=natural))
 
 
-def _check_spellings(column: str, values: set[str]) -> None:
+def _check_spellings(column: str, values: set[str], *, by_case: bool) -> None:
     """One group under two spellings could land on both sides of a split."""
-    if column in ("session", "run"):
-        return  # Each subject may have their own spelling.
+    if column in ("subject", "session", "run", "recording"):
+        return  # These are checked as the recordings are chosen.
     first: dict[str, str] = {}
-    for value in sorted(filter(_WHOLE.fullmatch, values)):
-        if (twin := first.setdefault(value.partition(".")[0].lstrip("0"), value)) != value:
+    for value in sorted(values):
+        plain = without_point(value).lstrip("0") if _WHOLE.fullmatch(value) else value
+        if (twin := first.setdefault(plain.casefold() if by_case else plain, value)) != value:
             raise InputError(
                 f"The {column} is {twin!r} in some places and {value!r} in others. Spell it alike."
             )

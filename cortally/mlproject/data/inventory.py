@@ -23,6 +23,10 @@ from cortally.mlproject.data.windows import Split
 
 _TRIAL_PARTS = np.repeat([0, 1, 2], [3, 1, 1])
 _TRIAL_WINDOWS = 500
+_MORE = (
+    "Each part is scored by itself, so where a subject has one label it needs several subjects: "
+    "add recordings, or under 'split' take larger shares or fewer folds."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,16 +139,14 @@ def _class_findings(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
             yield Finding("error", f"The {part} part of {dataset!r} is empty. Change 'split'.")
             continue
         if not names:
+            if part == "test" and len(np.unique(examples.labels[parts == index])) == 1:
+                yield Finding("error", f"The test part of {dataset!r} has one target. {_MORE}")
             continue
         single = targets.ndim == 1
         counts = np.bincount(targets, minlength=len(names)) if single else targets.sum(axis=0)
         absent = [name for name, count in zip(names, counts, strict=True) if not count]
         fault = f"The {part} part of {dataset!r} has no window of {listing(map(repr, absent))}."
         if single and (len(names) - len(absent) < 2 or (absent and part == "train")):
-            yield Finding(
-                "error",
-                f"{fault} Add recordings, or change 'split' in the task file: 'stratify: true' "
-                "spreads the classes where each subject has one label.",
-            )
+            yield Finding("error", f"{fault} {_MORE} 'stratify: true' spreads their classes.")
         elif absent:
             yield Finding("warning", f"{fault} Its scores say nothing about that.")

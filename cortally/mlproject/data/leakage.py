@@ -6,12 +6,15 @@ import numpy as np
 import pandas as pd
 
 from cortally.base.errors import counted, listing
+from cortally.mlproject.data.cutting import n_samples
 from cortally.mlproject.data.examples import Examples
 from cortally.mlproject.data.findings import Finding
 from cortally.mlproject.data.groups import groups_of
+from cortally.mlproject.data.member import Member
 from cortally.mlproject.data.splits import PARTS, TEST, TRAIN, UNUSED, VAL
 
 _ROUNDING = 1e-6
+_MAX_IMPURITY = 0.1
 
 
 def leakage_findings(examples: Examples, parts: np.ndarray) -> list[Finding]:
@@ -27,25 +30,32 @@ def leakage_findings(examples: Examples, parts: np.ndarray) -> list[Finding]:
 def overlapping(examples: Examples, parts: np.ndarray) -> np.ndarray:
     """Mark the windows that share samples with a window of a later part."""
     marked = np.zeros(len(examples), bool)
-    duration = examples.problem.window.duration
     for origin, rows in pd.Series(parts).groupby(examples.origins).indices.items():
-        # Less than half a sample in common is no sample in common.
-        reach = duration - max(_ROUNDING, 0.5 / examples.members[origin].survey.sfreq)
+        clock, reach = _extents(examples.members[origin], examples.clock[rows])
         for part in (TRAIN, VAL):
-            own = rows[parts[rows] == part]
-            later = np.sort(examples.clock[rows[(parts[rows] > part) & (parts[rows] != UNUSED)]])
-            starts = examples.clock[own]
-            marked[own] = later.searchsorted(starts + reach) > later.searchsorted(
-                starts - reach, side="right"
-            )
+            own = parts[rows] == part
+            later = np.sort(clock[(parts[rows] > part) & (parts[rows] != UNUSED)])
+            before = later.searchsorted(clock[own] - reach, side="right")
+            marked[rows[own]] = later.searchsorted(clock[own] + reach) > before
     return marked
+
+
+def _extents(member: Member, onsets: np.ndarray) -> tuple[np.ndarray, float]:
+    """Return where windows start, and how close two starts must be for them to overlap."""
+    duration, survey = member.problem.window.duration, member.survey
+    if survey.space:  # Volumes are so long that rounding to them decides it.
+        sfreq = member.problem.preprocessing().sfreq or survey.sfreq
+        return np.round((onsets - survey.start) * sfreq), n_samples(duration, sfreq) - 0.5
+    return onsets, duration - max(_ROUNDING, 0.5 / survey.sfreq)
 
 
 def duplicate_findings(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
     """Find the recordings that are filed twice."""
     copies: dict[str, list[int]] = {}
+    prints: dict[str, str] = {}  # Two datasets may crop one file differently.
     for index, member in enumerate(examples.members):
-        copies.setdefault(member.survey.fingerprint, []).append(index)
+        same = prints.setdefault(member.recording.content, member.survey.fingerprint)
+        copies.setdefault(same, []).append(index)
     for indices in (own for own in copies.values() if len(own) > 1):
         names = listing((examples.members[i].recording.name for i in indices), separator=" and ")
         used = np.isin(examples.origins, indices) & (parts != UNUSED)
@@ -76,6 +86,11 @@ def _shared_groups(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
     forbidden = [*held_out, *rule.disjoint]
     for column in dict.fromkeys([*forbidden, "subject", *(["item"] if examples.stimuli else [])]):
         groups = groups_of(examples, column)
+        if column == "subject" and problem.trained_on:
+            if column not in forbidden:
+                yield Finding("note", "Subjects of two datasets are taken to be different people.")
+                continue
+            groups = pd.Categorical([name.partition("/")[2] for name in groups])
         keys = groups.codes.astype(np.int64)
         if column in held_out and rule.kind == "within_subject" and column not in rule.disjoint:
             keys = keys + len(groups.categories) * groups_of(examples, "subject").codes.astype(int)
@@ -97,20 +112,43 @@ def _shared_groups(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
 
 
 def _label_carriers(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
-    """Where a label never changes within a thing, recognising the thing gives the label."""
-    for column, noun in (("subject", "subject"), ("recording", "recording"), ("example", "event")):
-        keys = groups_of(examples, column).codes
-        is_fixed = pd.Series(examples.labels).groupby(keys).nunique().max() == 1
-        if column == examples.problem.dataset.labels.column:
+    """Where a label hardly changes within a thing, recognising the thing gives the label."""
+    own = [member.recording for member in examples.members]
+    sessions = [(r.subject, r.session or r.name) for r in own]
+    things = {
+        "subject": groups_of(examples, "subject").codes,
+        "recording": examples.origins,
+        "session": pd.factorize(pd.Series(sessions))[0][examples.origins],
+        "event": examples.events,
+    }
+    overall = _impurity(examples.labels, np.zeros(len(examples)))
+    for noun, keys in things.items():
+        if noun == examples.problem.dataset.labels.column:
             return  # Recognising it is the task.
-        if is_fixed and _on_both_sides(keys, parts).any():
+        tested = _on_both_sides(keys, parts)
+        shared = np.isin(keys, keys[tested])
+        # A few shared things with one label, as among many with several, say little.
+        if (
+            tested.any()
+            and max(
+                _impurity(examples.labels[shared], keys[shared]), _impurity(examples.labels, keys)
+            )
+            < _MAX_IMPURITY * overall
+        ):
             yield Finding(
                 "caveat",
-                f"In {examples.problem.dataset_name!r}, each {noun} has one label, and the same "
-                f"{noun}s are fitted on and tested. A model can score by recognising the {noun}, "
-                f"which is leakage and no result. Hold out whole {noun}s.",
+                f"In {examples.problem.dataset_name!r}, each {noun} has one label, or nearly, and "
+                f"the same {noun}s are fitted on and tested. A model can score by recognising the "
+                f"{noun}, which is leakage and no result. Hold out whole {noun}s.",
             )
             return
+
+
+def _impurity(labels: np.ndarray, keys: np.ndarray) -> float:
+    """Return how often a window's label differs from that of a random window with its key."""
+    counts = pd.Series(labels).groupby([keys, labels]).size().astype(float)
+    alike = (counts**2).groupby(level=0).sum() / counts.groupby(level=0).sum()
+    return 1 - alike.sum() / len(labels)
 
 
 def _on_both_sides(keys: np.ndarray, parts: np.ndarray) -> np.ndarray:

@@ -73,3 +73,9 @@ class Recording:
 def natural(text: str) -> list[tuple[int, str]]:
     """Return a sort key that compares the numbers within ``text`` as numbers."""
     return [(int(digits or -1), digits or rest) for digits, rest in _PIECES.findall(text)]
+
+
+def plain_name(name: str) -> str:
+    """Spell ``sub-01``, ``Subject01`` and the ``1`` that a spreadsheet makes of ``01`` alike."""
+    bare = re.sub(r"^(subject[-_ ]?|sub[-_]|ses[-_]|run[-_])(?=.)", "", name.casefold())
+    return re.sub(r"(?<![0-9])0+(?=[0-9])", "", bare)

@@ -1,7 +1,8 @@
 """Turns MNE's epochs, or arrays, into files and a task that reads them."""
 
 import csv
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import yaml
 
 from cortally.base.errors import InputError, unknown
 from cortally.catalog import read_task
+from cortally.catalog.conditions import column_name, without_point
 from cortally.catalog.settings import UNITS
 
 _MANIFEST = "manifest.csv"
@@ -23,7 +25,8 @@ def task_from_epochs(epochs: Any, folder: str | Path, **settings: Any) -> Path:
     Parameters
     ----------
     epochs : Epochs or mapping
-        One person's ``mne.Epochs``, or by subject either those or a list with one for each run.
+        One person's ``mne.Epochs``, or by subject either those or a list or mapping of runs.
+        Metadata called ``subject`` or ``run`` divide them further.
     folder : path
         Its name is the task's and the dataset's.
     **settings
@@ -33,19 +36,16 @@ def task_from_epochs(epochs: Any, folder: str | Path, **settings: Any) -> Path:
     import mne
 
     by_subject = epochs if isinstance(epochs, Mapping) else {"1": epochs}
-    runs = [
-        (str(subject), run, own)
-        for subject, given in by_subject.items()
-        for run, own in enumerate(given if isinstance(given, list | tuple) else [given], 1)
-    ]
+    runs = [(str(s), run, own) for s, given in by_subject.items() for run, own in _runs(given)]
     if not runs or not all(isinstance(own, mne.BaseEpochs) for *_, own in runs):
         raise InputError("Give mne.Epochs, or a dict of them by subject.")
+    runs = [part for run in runs for part in _by_origin(*run)]
     folder = Path(folder).expanduser().absolute()
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(
             f"{folder} is not empty. Name another folder, or use the task.yaml that is there."
         )
-    path = _write_task(folder, [own for *_, own in runs], len(by_subject), settings)
+    path = _write_task(folder, [own for *_, own in runs], Counter(s for s, *_ in runs), settings)
     with (folder / _MANIFEST).open("w", newline="", encoding="utf-8") as file:
         manifest = csv.writer(file)
         manifest.writerow(["path", "subject", "run"])
@@ -99,27 +99,49 @@ def task_from_arrays(
         raise InputError(f"Give {samples.shape[1]} different channels, and an sfreq above 0.")
     info = mne.create_info(names, sfreq, "mag" if settings.get("modality") == "meg" else "eeg")
     table = pd.DataFrame(columns)
-    epochs: dict[str, list[Any]] = {}
-    for (subject, _), rows in table.groupby(["subject", "run"]):
+    epochs: dict[str, dict[str, Any]] = {}
+    for (subject, run), rows in table.groupby(["subject", "run"]):
         own = samples[rows.index] * UNITS[unit]
         labels = rows[["target"]].map(str, na_action="ignore").reset_index(drop=True)
         array = mne.EpochsArray(own, info, metadata=labels, verbose="error")
-        epochs.setdefault(str(subject), []).append(array)
-    classes = sorted(set(map(str, table["target"].dropna())))
+        epochs.setdefault(str(subject), {})[str(run)] = array
+    classes = sorted({without_point(str(target)) for target in table["target"].dropna()})
     is_number = settings.get("objective") == "regression"
     default = {"column": "target", **({} if is_number else {"classes": classes})}
     return task_from_epochs(epochs, folder, **{"labels": default} | settings)
 
 
-def _write_task(folder: Path, runs: list[Any], n_subjects: int, settings: dict[str, Any]) -> Path:
+def _runs(given: Any) -> Iterable[tuple[Any, Any]]:
+    if isinstance(given, Mapping):
+        return given.items()
+    return enumerate(given if isinstance(given, list | tuple) else [given], 1)
+
+
+def _by_origin(subject: str, run: Any, epochs: Any) -> Iterator[tuple[str, Any, Any]]:
+    columns = {} if epochs.metadata is None else {column_name(str(c)): c for c in epochs.metadata}
+    by = [name for name in ("subject", "run") if name in columns]
+    if not by:
+        yield subject, run, epochs
+        return
+    groups = epochs.drop_bad().metadata.groupby([columns[name] for name in by], dropna=False)
+    for values, rows in groups.indices.items():
+        own = dict(zip(by, values if len(by) > 1 else [values], strict=True))
+        yield str(own.get("subject", subject)), own.get("run", run), epochs[rows]
+
+
+def _write_task(
+    folder: Path, runs: list[Any], n_runs: Counter[str], settings: dict[str, Any]
+) -> Path:
     first, settings = runs[0], dict(settings)
     labels = settings.pop("labels", {"events": sorted({n for own in runs for n in own.event_id})})
-    by = "run" if len(runs) >= 3 else "time"
+    by = "run" if min(n_runs.values()) >= 3 else "time"
     task = {
         "name": folder.name,
         "modality": "eeg" if "eeg" in first else "meg",
         "window": {"start": float(first.tmin), "duration": len(first.times) / first.info["sfreq"]},
-        "split": {} if n_subjects >= 3 else {"kind": "within_subject", "by": by, "overlap": "drop"},
+        "split": {}
+        if len(n_runs) >= 3
+        else {"kind": "within_subject", "by": by, "overlap": "drop"},
         **settings,
         "preprocessing": _UNFILTERED | settings.get("preprocessing", {}),
         "datasets": {folder.name: {"source": {"manifest": _MANIFEST}, "labels": labels}},

@@ -1,12 +1,12 @@
 """Which of a source's recordings a dataset uses, in their fixed order."""
 
-import re
+from collections import Counter
 from pathlib import Path
 
 from cortally.base.errors import RecordingError, counted, listing, warn
 from cortally.catalog import Problem
-from cortally.catalog.conditions import Condition
-from cortally.mlproject.data.recording import Recording
+from cortally.catalog.conditions import Condition, matches
+from cortally.mlproject.data.recording import Recording, plain_name
 from cortally.mlproject.data.sources import find_recordings
 
 
@@ -15,10 +15,11 @@ def select_recordings(problem: Problem, data: Path | None) -> tuple[list[Recordi
     recordings = sorted(find_recordings(problem, data), key=Recording.order)
     if not recordings:
         raise RecordingError(f"{problem.dataset_name!r} has no recording. Check its 'source'.")
-    columns = {name for recording in recordings for name in recording.facts}
-    dataset = problem.dataset
+    columns = {name for recording in recordings for name, value in recording.facts.items() if value}
+    dataset, every = problem.dataset, recordings
     for name, condition in dataset.where.items():
         if name in columns:
+            warn_of_unmatched(problem, name, {r.facts.get(name, "") for r in every})
             recordings = _admitted(recordings, name, condition, f"'where: {name}'")
     column = dataset.labels.read_from
     if column in columns and not dataset.labels.events:
@@ -33,7 +34,23 @@ def select_recordings(problem: Problem, data: Path | None) -> tuple[list[Recordi
             )
         recordings = kept
     _check_spellings(recordings)
+    sites = Counter(name for name, _ in {(r.subject, r.columns.get("site")) for r in recordings})
+    if shared := sorted(name for name, count in sites.items() if count > 1):
+        warn(
+            f"The subjects {listing(shared)} are at several sites, and each is taken as one person."
+        )
     return recordings, columns
+
+
+def warn_of_unmatched(problem: Problem, column: str, values: set[str]) -> None:
+    """A misspelt value under ``where`` would keep what was to be left out, or the reverse."""
+    condition = problem.dataset.where[column]
+    named = (*condition.only, *condition.without) if problem.folder else ()
+    if idle := [name for name in named if not any(matches(name, value) for value in values)]:
+        warn(
+            f"In {problem.dataset_name!r}, no {column} is {listing(map(repr, idle))}, which "
+            f"'where' names. They are {listing(map(repr, sorted(values)))}."
+        )
 
 
 def _admitted(
@@ -55,13 +72,13 @@ def _check_spellings(recordings: list[Recording]) -> None:
         first: dict[tuple[str, str], Recording] = {}
         for recording in recordings:
             name = getattr(recording, field)
-            plain = re.sub(r"(?<![0-9])0+(?=[0-9])", "", name.casefold())
+            plain = plain_name(name)
             twin = first.setdefault(
                 ("" if field == "subject" else recording.subject, plain), recording
             )
             if getattr(twin, field) != name:
                 raise RecordingError(
                     f"The {field} {getattr(twin, field)!r} of {twin.name} and the {field} "
-                    f"{name!r} of {recording.name} differ only in case or leading zeros. Spell "
+                    f"{name!r} of {recording.name} differ only in case or leading zeros, or a prefix. Spell "
                     "them alike if they are the same, and further apart if not."
                 )

@@ -10,7 +10,7 @@ from cortally.base.delimited import find_table
 from cortally.base.errors import InputError, listing
 from cortally.base.numbers import plain_numbers
 from cortally.base.text import read_text
-from cortally.catalog.conditions import column_name
+from cortally.catalog.conditions import column_name, without_point
 
 MAX_BYTES = 2**26
 _MISSING = ("n/a", "na", "nan", "#n/a")
@@ -64,5 +64,4 @@ def _plain(cells: list[str], separator: str) -> list[str]:
         with suppress(InputError):  # It is text, or is refused where a number is needed.
             numbers = plain_numbers(cells, separator, str)
             cells = [number if cell else "" for cell, number in zip(cells, numbers, strict=True)]
-    # pandas writes subject 1 as 1.0 as soon as one cell of its column is empty.
-    return [re.sub(r"^(-?[0-9]+)\.0+$", r"\1", cell) for cell in cells]
+    return [without_point(cell) for cell in cells]

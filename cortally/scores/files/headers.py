@@ -11,7 +11,7 @@ TEXTS = (
     "condition",
 )
 NUMBERS = (
-    *("score", "sd", "n", "perfect", "ceiling", "train_fraction", "start_time"),
+    *("score", "sd", "n", "perfect", "ceiling", "train_fraction", "start_time", "n_splits"),
     *("n_total_params", "n_trainable_params", "training_time_s"),
     *("peak_cpu_memory_mb", "peak_gpu_memory_mb"),
 )

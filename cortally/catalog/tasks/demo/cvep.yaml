@@ -18,6 +18,7 @@ datasets:
       Thielen, Marsman, Farquhar and Desain (2021), J. Neural Eng. 18(5):056007;
       doi:10.34973/9txv-z787
     licence: BSD-3-Clause
+    run_on: real_excerpt
   sub-02: {<<: *person, source: {kind: pyntbci, subject: 2}}
   sub-03: {<<: *person, source: {kind: pyntbci, subject: 3}}
   sub-04: {<<: *person, source: {kind: pyntbci, subject: 4}}

@@ -9,6 +9,7 @@ datasets:
     labels:
       events: [0, 1, 2, 3]
     public_names: true
+    run_on: simulated_signals
   simulated-2: {<<: *simulated, source: {kind: simulated, seed: 2, n_classes: 4, snr: 0.8}}
   simulated-3: {<<: *simulated, source: {kind: simulated, seed: 3, n_classes: 4, snr: 1.0}}
   simulated-4: {<<: *simulated, source: {kind: simulated, seed: 4, n_classes: 4, snr: 1.2}}

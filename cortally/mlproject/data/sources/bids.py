@@ -13,6 +13,7 @@ from cortally.base.hashing import hash_json
 from cortally.catalog import Problem
 from cortally.catalog.sources.hosted import BidsSource
 from cortally.catalog.sources.local import OwnFiles
+from cortally.mlproject.data.edf_gaps import refuse_gaps
 from cortally.mlproject.data.event_files import read_event_file
 from cortally.mlproject.data.events import Event, EventTable
 from cortally.mlproject.data.file_hashes import content_of
@@ -69,6 +70,7 @@ def read_bids(path: Path) -> "BaseRaw":
     """Read a recording with mne-bids, which takes the channels' types from ``channels.tsv``."""
     import mne_bids
 
+    refuse_gaps(path)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", _IMMATERIAL)
         return mne_bids.read_raw_bids(mne_bids.get_bids_path_from_fname(path, check=False))

@@ -14,11 +14,8 @@ from cortally.mlproject.data.sources import own_files
 def find(source: FilesSource, problem: Problem, data: Path | None) -> list[Recording]:
     """List the files that match."""
     folder = own_files.root_folder(source, problem, data)
-    matches = {
-        name: fields
-        for name, fields in match_files(folder, source.pattern)
-        if not own_files.is_excluded(source, name)
-    }
+    found = dict(match_files(folder, source.pattern))
+    matches = {name: found[name] for name in own_files.not_excluded(source, found)}
     if not matches:
         raise RecordingError(
             f"No file in {folder} matches the pattern {source.pattern!r} of the dataset "

@@ -21,8 +21,8 @@ def find(source: ManifestSource, problem: Problem, data: Path | None) -> list[Re
         name, columns = _described(manifest, row)
         if name in rows:
             raise RecordingError(f"{manifest}, line {row.line}: {name} is listed twice. Keep one.")
-        if not own_files.is_excluded(source, name):
-            rows[name] = (row.line, columns)
+        rows[name] = (row.line, columns)
+    rows = {name: rows[name] for name in own_files.not_excluded(source, rows)}
     if not rows:
         raise RecordingError(f"{manifest} lists no recording. Add a row for each.")
     folder = root if own_files.below(root, next(iter(rows))).exists() else manifest.parent

@@ -1,6 +1,6 @@
 """What the sources of a lab's own files share: their folder, readers and table of subjects."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from cortally.mlproject.data.event_files import event_table
 from cortally.mlproject.data.formats import hash_recording, read_file
 from cortally.mlproject.data.nifti import is_nifti, read_nifti
 from cortally.mlproject.data.patterns import compile_pattern
-from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.recording import Recording, plain_name
 from cortally.mlproject.data.tables import read_rows
 
 SUBJECT_COLUMNS = ("subject", "participant_id", "participant", "subject_id")
@@ -45,6 +45,14 @@ def table_path(written: str, folder: Path, problem: Problem) -> Path:
 def is_excluded(source: OwnFiles, name: str) -> bool:
     """Whether ``exclude`` names the file."""
     return any(compile_pattern(f"**/{pattern}").fullmatch(name) for pattern in source.exclude)
+
+
+def not_excluded(source: OwnFiles, names: Collection[str]) -> list[str]:
+    """Leave out what ``exclude`` names, and point out a pattern that names nothing."""
+    for pattern in source.exclude:
+        if not any(map(compile_pattern(f"**/{pattern}").fullmatch, names)):
+            warn(f"No recording matches {pattern!r}, which 'exclude' lists.")
+    return [name for name in names if not is_excluded(source, name)]
 
 
 def own_recording(
@@ -103,23 +111,24 @@ def with_participants(path: Path, rows: list[dict[str, str]]) -> list[dict[str, 
     for line, cells in read_rows(path, SUBJECT_COLUMNS):
         key = next(name for name in SUBJECT_COLUMNS if name in cells)
         own = {name: cell for name, cell in cells.items() if name != key}
-        if people.setdefault(_person(cells[key]), own) != own:
+        if people.setdefault(plain_name(cells[key]), own) != own:
             raise RecordingError(
                 f"{path}, line {line}: the subject {cells[key]!r} has two rows. Keep one."
             )
     subjects = [row.get("subject", "1") for row in rows]
-    if absent := [name for name in dict.fromkeys(subjects) if _person(name) not in people]:
+    if absent := [name for name in dict.fromkeys(subjects) if plain_name(name) not in people]:
         warn(f"{path} has no row for the subjects {listing(absent)}.")
+    for subject, row in zip(subjects, rows, strict=True):
+        sites = {row.get("site"), people.get(plain_name(subject), {}).get("site")} - {None, ""}
+        if len({str(site).casefold() for site in sites}) > 1:
+            raise RecordingError(
+                f"{path} and the recordings put the subject {subject!r} at different sites. Give "
+                "each person one name across all sites."
+            )
     return [
-        people.get(_person(subject), {}) | {name: cell for name, cell in row.items() if cell}
+        people.get(plain_name(subject), {}) | {name: cell for name, cell in row.items() if cell}
         for subject, row in zip(subjects, rows, strict=True)
     ]
-
-
-def _person(name: str) -> str:
-    """``sub-01``, ``Subject01`` and the ``1`` that a spreadsheet makes of ``01`` are one person."""
-    plain = name.casefold().removeprefix("subject").removeprefix("sub-").lstrip("-_ ")
-    return str(int(plain)) if plain.isdecimal() else plain
 
 
 def _positive(name: str, columns: Mapping[str, str], column: str) -> float | None:
