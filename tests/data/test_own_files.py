@@ -33,7 +33,7 @@ CLEAN = "path,subject,age\npatient-771.edf,1,20.5\npatient-772.edf,2,31\npatient
 
 def ages(folder, text, encoding="utf-8"):
     (folder / "list.csv").write_bytes(text.encode(encoding))
-    return inventory_of(folder, AGES, objective="regression")
+    return inventory_of(folder, AGES, objective="regression", metric="mae")
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_participants_join_by_subject_however_it_is_numbered(tmp_path):
     (tmp_path / "people.tsv").write_text("participant_id\tAge\nsub-0773\t9\n771\t7\n772\t8\n")
     source = {"pattern": "patient-{subject}.edf", "participants": "people.tsv"}
     inventory = inventory_of(
-        write_folder(tmp_path, 3), AGES | {"source": source}, objective="regression"
+        write_folder(tmp_path, 3), AGES | {"source": source}, objective="regression", metric="mae"
     )
     assert inventory.examples.targets.ravel().tolist() == [7, 8, 9]
 

@@ -23,6 +23,7 @@ from cortally.mlproject.data.windows import Split
 
 _TRIAL_PARTS = np.repeat([0, 1, 2], [3, 1, 1])
 _TRIAL_WINDOWS = 500
+_NEED_SPREAD = ("pearsonr", "r2_score", "normalized_rmse")
 _MORE = (
     "Each part is scored by itself, so where a subject has one label it needs several subjects: "
     "add recordings, or under 'split' take larger shares or fewer folds."
@@ -139,7 +140,8 @@ def _class_findings(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
             yield Finding("error", f"The {part} part of {dataset!r} is empty. Change 'split'.")
             continue
         if not names:
-            if part == "test" and len(np.unique(examples.labels[parts == index])) == 1:
+            needs_spread = examples.problem.task.metric.endswith(_NEED_SPREAD)
+            if part == "test" and needs_spread and np.ptp(examples.labels[parts == index]) == 0:
                 yield Finding("error", f"The test part of {dataset!r} has one target. {_MORE}")
             continue
         single = targets.ndim == 1
