@@ -56,7 +56,7 @@ def encode(spec: Embedding, weights: Weights, stimuli: Sequence[Stimulus]) -> ND
             if new:
                 _encode_new(spec, weights, new)
     vectors = _gather(spec, stimuli, rows_of)
-    if blank := sorted({own.item for own in compress(stimuli, ~vectors.any(axis=1))}):
+    if blank := sorted({own.item for own in compress(stimuli, np.ravel(~vectors.any(axis=1)))}):
         warn(
             f"The target is all zeros for {counted(len(blank), 'item')} that {spec.model} does "
             f"not know, or whose window holds no sound: {listing(map(repr, blank), limit=5)}."

@@ -37,7 +37,7 @@ def look_up(path: Path, items: Sequence[str]) -> NDArray[np.float32]:
         )
     with np.errstate(over="ignore"):
         found = np.asarray(vectors[_rows(path, keys, items)], dtype=np.float32)
-    if unfit := sorted(set(compress(items, ~np.isfinite(found).all(axis=1)))):
+    if unfit := sorted(set(compress(items, np.ravel(~np.isfinite(found).all(axis=1))))):
         raise InputError(
             f"In {path}, the vectors of {listing(map(repr, unfit))} have empty cells or values "
             "that are not finite. Correct them."

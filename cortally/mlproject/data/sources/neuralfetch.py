@@ -75,8 +75,10 @@ def download(source: NeuralfetchSource, problem: Problem, data: Path | None) -> 
             f"neuralfetch cannot download {source.study}. {_by_hand(study, problem)}"
         ) from error
     except ImportError as error:
+        # Unquoted, a shell would take a version's lower bound for a redirection.
+        advice = " ".join(repr(word) if ">" in word else word for word in str(error).split())
         raise InputError(
-            f"Downloading {source.study} needs its host's client: {' '.join(str(error).split())}"
+            f"Cannot start the download: {advice}\n{_by_hand(study, problem)}"
         ) from error
     except Exception as error:  # Each host has its own client.
         raise CortallyError(
