@@ -6,8 +6,9 @@ import sys
 import time
 from contextlib import contextmanager
 
-from cortally.base.folders import state_folder
 from cortally.mlproject.models.ridge import sample_ridge
+
+from cortally.base.folders import state_folder
 
 while_training = {}
 

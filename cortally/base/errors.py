@@ -84,7 +84,10 @@ def describe(error: BaseException) -> str:
 
 def redacted(text: str) -> str:
     """Remove the user and password from any URI in ``text``."""
-    return re.sub(r"://[^/\s]*@", "://", text)
+    text = re.sub(r"(?i)([?&](?:\w*password|pwd)=)[^&\s]*", r"\1***", text)
+    # A password may hold a slash. Only after a web server's port is that the start of a path.
+    text = re.sub(r"(?<!http)(?<!https)://[^/\s:@]*:\S*@", "://", text)
+    return re.sub(r"://(?:[^/\s:@]*:(?!\d+/)\S*|[^/\s]*)@", "://", text)
 
 
 def listing(items: Iterable[object], *, limit: int = 10, separator: str = ", ") -> str:

@@ -59,9 +59,7 @@ def read_runs(
         )
     runs = chain([first], runs)
     rows = _mapped(runs, fields, store) if fields else _tagged(runs, metric, split)
-    table = pd.DataFrame(_by_column(_earliest(rows)))
-    unused = [name for name in table if name != "score" and table[name].isna().all()]
-    return tidy(table.drop(columns=unused)).reset_index(drop=True)
+    return tidy(_as_table(_earliest(rows))).reset_index(drop=True)
 
 
 def _without_controls(runs: Iterable[StoredRun], filter: str | None) -> Iterator[StoredRun]:
@@ -148,9 +146,12 @@ def _earliest(rows: Iterable[Row]) -> Iterator[Row]:
         )
 
 
-def _by_column(rows: Iterable[Row]) -> dict[str, list[Any]]:
-    columns = defaultdict(list)
+def _as_table(rows: Iterable[Row]) -> pd.DataFrame:
+    """Leave out empty columns, and free each list before the next is converted."""
+    columns: dict[str, list[Any]] = defaultdict(list)
     for row in rows:
         for name, value in row.items():
             columns[name].append(value)
-    return columns
+    converted = ((name, pd.Series(columns.pop(name))) for name in list(columns))
+    kept = {name: own for name, own in converted if name == "score" or own.notna().any()}
+    return pd.DataFrame(kept, copy=False)

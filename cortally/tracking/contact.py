@@ -17,6 +17,9 @@ _RETRIES = "MLFLOW_HTTP_REQUEST_MAX_RETRIES"
 _REST_PER_SECOND_LOST = 10
 _LONGEST_REST_S = 300
 
+_changing = threading.Lock()
+_hurried: set[object] = set()
+
 
 @dataclass
 class Contact:
@@ -72,11 +75,15 @@ def seconds_setting(variable: str, default: float, *, least: float) -> float:
 @contextmanager
 def _few_retries() -> Iterator[None]:
     """MLflow's default waits four minutes, and can only be changed for the whole process."""
-    ours = _RETRIES not in os.environ and threading.current_thread() is threading.main_thread()
-    if ours:
-        os.environ[_RETRIES] = "2"
+    token = object()
+    with _changing:
+        if _hurried or _RETRIES not in os.environ:
+            _hurried.add(token)
+            os.environ[_RETRIES] = "2"
     try:
         yield
     finally:
-        if ours:
-            os.environ.pop(_RETRIES, None)
+        with _changing:
+            if _hurried == {token}:
+                os.environ.pop(_RETRIES, None)
+            _hurried.discard(token)

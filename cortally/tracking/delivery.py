@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
-from cortally.base.errors import StoreError
+from cortally.base.errors import StoreError, listing
 from cortally.tracking import heartbeat
 from cortally.tracking.contact import contact_with
 from cortally.tracking.experiments import named_experiment
@@ -135,6 +135,11 @@ class Delivery:
 
     def _send_files(self, run_id: str) -> None:
         if names := self._record.files[self._sent.n_files :]:
+            if lost := [name for name in names if not self._parcel.file(name).is_file()]:
+                raise StoreError(
+                    f"Its file {listing(lost)} is gone from {self._parcel.folder}. Put it back, or "
+                    "delete that folder and train the run again."
+                )
             send_files(self._client, run_id, {name: self._parcel.file(name) for name in names})
             self._sent.n_files += len(names)
             self.contact.took_artifacts.add(self._record.experiment)

@@ -1,5 +1,6 @@
 """Completes what earlier processes left undone: undelivered results, and runs that died."""
 
+import os
 import shlex
 import socket
 import time
@@ -50,18 +51,20 @@ def deliver_kept(
     Whoever will read results must ``wait`` for those that another process is delivering.
     """
     left: list[tuple[Record, CortallyError]] = []
-    away: StoreAwayError | None = None
+    # Each experiment has its own place for artifacts, which may be away alone.
+    away: dict[str, StoreAwayError] = {}
     n_delivered = 0
     for parcel in parcels():
         record = _due(parcel, uri)
         if record is None:
             continue
         try:
-            if away:
-                raise away
+            if record.experiment in away:
+                raise away[record.experiment]
             n_delivered += _deliver(client, uri, parcel, wait=wait and record.status == "FINISHED")
         except CortallyError as error:
-            away = error if isinstance(error, StoreAwayError) else None
+            if isinstance(error, StoreAwayError):
+                away[record.experiment] = error
             if record.status == "FINISHED":
                 left.append((record, error))
     if n_delivered:
@@ -109,12 +112,13 @@ def _due(parcel: Parcel, uri: str) -> Record | None:
         return None
     if record is None:
         return None
-    if record.store != address(uri):
+    if record.store not in (address(uri), address(os.environ.get("CORTALLY_FORMER_URI", ""))):
         if record.status == "FINISHED":
             _say_once(
                 f"Results for another store wait in {parcel.folder.parent}. To deliver them, run: "
                 f"cortally runs --tracking-uri {shlex.quote(record.store)} --experiment "
-                f"{shlex.quote(record.experiment)}"
+                f"{shlex.quote(record.experiment)}\nIf that store has moved to this address, set "
+                "CORTALLY_FORMER_URI to the old one."
             )
         return None
     # A lock on a shared disk may not show that a process on another host is alive.

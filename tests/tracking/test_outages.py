@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+import os
 import shutil
 import signal
 import threading
@@ -16,8 +17,9 @@ from mlflow import MlflowClient
 
 import cortally
 from benchmarks.local_server import served
-from cortally.base.errors import StoreError
+from cortally.base.errors import StoreError, redacted
 from cortally.tracking import recovery
+from cortally.tracking.contact import contact_with
 from cortally.tracking.schema import Kind
 from cortally.tracking.store import open_store
 from cortally.tracking.writer import open_run
@@ -162,6 +164,52 @@ def test_a_loop_goes_on_through_an_outage_and_the_next_command_delivers(site, la
     assert [row["score"] for row in printed.json()] == [0.75, 0.75]
     assert "Delivered 2 results" in printed.err
     site.check_whole_and_once(range(2))
+
+
+def test_a_result_that_lost_a_file_holds_up_no_other_at_a_new_address(
+    site, server, lab, monkeypatch
+):
+    site.train(0, site.relay.cut)
+    (damaged,) = kept()
+    site.train(1)
+    (damaged / "files/predictions.npz").unlink()
+    os.utime(damaged, (time.time() - 60,) * 2)
+    moved = ["runs --format json --tracking-uri", server, "--experiment", site.name]
+    assert "set CORTALLY_FORMER_URI" in lab.cortally(*moved).err
+    monkeypatch.setenv("CORTALLY_FORMER_URI", site.relay.uri)
+    printed = lab.cortally(*moved)
+    assert [row["seed"] for row in printed.json()] == [1]
+    assert "Its file predictions.npz is gone" in printed.err
+    assert kept() == [damaged]
+
+
+def test_the_background_thread_retries_as_little_as_the_main_one(site, monkeypatch):
+    monkeypatch.delenv(variable := "MLFLOW_HTTP_REQUEST_MAX_RETRIES")
+    seen = []
+
+    def attempt():
+        with contact_with(site.relay.uri).attempt("test"):
+            seen.append(os.environ.get(variable))
+
+    thread = threading.Thread(target=attempt)
+    thread.start()
+    thread.join()
+    assert (seen, os.environ.get(variable)) == (["2"], None)
+
+
+@pytest.mark.parametrize(
+    ("uri", "shown"),
+    [
+        ("postgresql+psycopg://lab:ab/cd@db:5432/mlflow", "postgresql+psycopg://db:5432/mlflow"),
+        ("postgresql://lab:12/c@d@db/mlflow", "postgresql://db/mlflow"),
+        ("postgresql://db/mlflow?password=cd&x=1", "postgresql://db/mlflow?password=***&x=1"),
+        ("https://lab:ab/cd@host/mlflow", "https://host/mlflow"),
+        ("http://host:5000/files/a@b", "http://host:5000/files/a@b"),
+        ("sqlite:////home/a:b@c/mlflow.db", "sqlite:////home/a:b@c/mlflow.db"),
+    ],
+)
+def test_a_password_is_removed_whatever_it_holds(uri, shown):
+    assert redacted(f"Cannot open {uri} for a@b") == f"Cannot open {shown} for a@b"
 
 
 def test_mlflows_own_calls_reach_a_run_that_began_in_an_outage(site, monkeypatch):
