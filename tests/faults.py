@@ -6,7 +6,7 @@ import sys
 import time
 from contextlib import contextmanager
 
-from cortally.mlproject.models.ridge import sample_ridge
+from cortally.mlproject.models.linear import sample_ridge
 
 from cortally.base.folders import state_folder
 

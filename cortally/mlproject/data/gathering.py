@@ -159,9 +159,7 @@ def _prefixed(recording: Recording, dataset: str) -> Recording:
 
 def _check_alike(problem: Problem, other: Problem) -> None:
     if other.dataset.preprocessing and other.preprocessing() != problem.preprocessing():
-        warn(
-            f"{other.dataset_name!r} gets the preprocessing of {problem.dataset_name!r}, not its own."
-        )
+        warn(f"{other.dataset_name!r} is preprocessed as {problem.dataset_name!r} is.")
     for what, first, second in (
         ("classes", problem.dataset.labels.names, other.dataset.labels.names),
         ("embeddings", problem.dataset.labels.embedding, other.dataset.labels.embedding),

@@ -36,9 +36,7 @@ def select_recordings(problem: Problem, data: Path | None) -> tuple[list[Recordi
     _check_spellings(recordings)
     sites = Counter(name for name, _ in {(r.subject, r.columns.get("site")) for r in recordings})
     if shared := sorted(name for name, count in sites.items() if count > 1):
-        warn(
-            f"The subjects {listing(shared)} are at several sites, and each is taken as one person."
-        )
+        warn(f"The subjects {listing(shared)} are at several sites. Each counts as one.")
     return recordings, columns
 
 
