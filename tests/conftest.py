@@ -82,3 +82,8 @@ def lab(tmp_path, monkeypatch, empty_database, capsys):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", lab.uri)
     yield lab
     assert not [run for run in lab.runs() if run.info.status == "RUNNING"]
+
+
+def pytest_collection_modifyitems(items):
+    """Start with the slow files, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: item.path.parent.name not in ("server", "workflows", "catalog"))

@@ -6,9 +6,8 @@ import sys
 import time
 from contextlib import contextmanager
 
-from cortally.mlproject.models.linear import sample_ridge
-
 from cortally.base.folders import state_folder
+from cortally.mlproject.models.linear import sample_ridge
 
 while_training = {}
 

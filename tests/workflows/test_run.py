@@ -194,7 +194,8 @@ def test_termination_leaves_no_run_running(lab, number):
                 process.wait(2)
         finally:
             process.send_signal(number)
-        assert process.wait(60) == 130
+        # Interrupted inside exec(), Python ends by SIGINT, which a shell also shows as 130.
+        assert process.wait(60) in (130, -signal.SIGINT)
     statuses = [run.info.status for run in lab.runs()]
     assert statuses == ["KILLED", "FINISHED", "FINISHED", "KILLED"]
 
@@ -217,8 +218,9 @@ def test_each_dataset_is_read_from_its_own_root(lab):
     lab.cortally(RUN).refused("are the same recordings")
 
 
-def test_a_floor_that_does_not_fit_blocks_nothing(lab):
+def test_the_floor_fits_even_a_very_short_window(lab):
     write_task(lab.folder / "task.yaml", window={"start": 0.2, "duration": 0.2})
     printed = lab.cortally(RUN)
     assert printed.by_model("mean_score")["ridge"] > 0.9
-    assert "Failed, and so missing: chance" in printed.err
+    assert {run.info.status for run in lab.runs("train")} == {"FINISHED"}
+    assert len(lab.runs("train")) == 6

@@ -77,6 +77,6 @@ def _check_spellings(recordings: list[Recording]) -> None:
             if getattr(twin, field) != name:
                 raise RecordingError(
                     f"The {field} {getattr(twin, field)!r} of {twin.name} and the {field} "
-                    f"{name!r} of {recording.name} differ only in case or leading zeros, or a prefix. Spell "
-                    "them alike if they are the same, and further apart if not."
+                    f"{name!r} of {recording.name} differ only in case or leading zeros, or a "
+                    "prefix. Spell them alike if they are the same, and further apart if not."
                 )
