@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import tempfile
 import zipfile
@@ -13,14 +14,15 @@ from pathlib import Path
 from typing import IO, Any
 
 from cortally.base.errors import InputError, listing, warn
+from cortally.base.hashing import hash_json
 from cortally.base.terminal import progress_bar, say
 from cortally.server import programs, stack
 from cortally.server.bucket import Bucket
 from cortally.server.database import Database, runs_database, studies_database
-from cortally.server.errors import ServerError
+from cortally.server.errors import MissingDataError, ServerError
 from cortally.server.private_files import private_file
 from cortally.server.request import Request
-from cortally.server.state import ADMIN, State, has_stack, load, locked
+from cortally.server.state import ADMIN, Restore, State, has_stack, load, locked
 from cortally.server.tracking_server import TrackingServer
 
 _FORMAT = 1
@@ -36,17 +38,20 @@ def back_up(folder: Path, file: Path) -> int:
     The database goes first. A run is FINISHED only once its artifacts are stored, so every
     finished run of the snapshot has them all in the bucket by the time that it is listed.
     """
-    load(folder)
-    programs.require(["pg_dump"])
-    if file.exists():
+    programs.require(["pg_dump"], load(folder).settings.programs)
+    if os.path.lexists(file):
         raise InputError(f"{file} exists. Name a new file, such as backup-2027-01-31.zip.")
     with locked(folder):
         state = load(folder)
         runs, studies, bucket = runs_database(state), studies_database(state), Bucket(state)
-        if not (runs.answers() and bucket.answers()):
-            raise ServerError(
-                "The database or the bucket does not answer. Run 'cortally server up' first."
-            )
+        stack.check_data(state)
+        try:
+            runs.check()
+            bucket.check()
+        except MissingDataError:
+            raise
+        except ServerError as error:
+            raise ServerError(f"{error} Run 'cortally server up' first.") from error
         try:
             with private_file(file) as output, zipfile.ZipFile(output, "w") as archive:
                 _write_database(archive, _RUNS, runs, file.parent)
@@ -63,15 +68,22 @@ def back_up(folder: Path, file: Path) -> int:
             raise ServerError(f"Cannot write {file}: {error.strerror}.") from error
         if names := _experiments_outside(runs, bucket):
             warn(f"The backup lacks the artifacts of {names}, which are not under {bucket.uri}.")
+        if not count and runs.query("SELECT 1 FROM runs WHERE status = 'FINISHED' LIMIT 1"):
+            warn(
+                f"There are finished runs, but {bucket} holds no artifacts. Check that it is whole."
+            )
     return count
 
 
 def restore(folder: Path, file: Path, request: Request) -> State:
     """Start a new stack that holds a backup. Nothing that exists is written over."""
-    programs.require(["pg_restore"])
-    if has_stack(folder) and TrackingServer(load(folder)).folder.exists():
-        raise InputError(f"{folder} has a server, {_NEVER_REPLACES}")
-    with _opened(file) as archive, stack.configured(folder, request) as state:
+    old = load(folder) if has_stack(folder) else None
+    programs.require(["pg_restore"], old.settings.programs if old else None)
+    if old:
+        _refuse_a_server(old)
+    with _opened(file) as archive, stack.configured(folder, request, restoring=True) as state:
+        _refuse_a_server(state)  # Another command may have held the lock.
+        progress = _begin(state, archive)
         stack.start_storage(state)
         runs, studies, bucket = runs_database(state), studies_database(state), Bucket(state)
         targets = {_STUDIES: studies, _RUNS: runs}
@@ -80,12 +92,15 @@ def restore(folder: Path, file: Path, request: Request) -> State:
         elif not runs.has_sibling(studies):
             warn(f"Optuna's studies are not restored, as there is no {studies}.")
             del targets[_STUDIES]
-        for database in targets.values():
-            if not database.is_empty():
-                raise InputError(f"The database {database} has tables, {_NEVER_REPLACES}")
-        # The runs come last, so that a restore that was cut short can be run again.
+        filled = [name for name, database in targets.items() if not database.is_empty()]
+        if progress.stage == "artifacts" and filled:
+            raise InputError(f"The database {targets[filled[0]]} has tables, {_NEVER_REPLACES}")
         _read_artifacts(archive, bucket)
+        progress.stage = "databases"
+        state.save()
         for name, database in targets.items():
+            if name in filled:
+                continue  # An earlier try loaded it, and that happens wholly or not at all.
             say(f"Restoring the database {database.url.database}")
             with tempfile.TemporaryFile(dir=folder) as dump, archive.open(name) as member:
                 shutil.copyfileobj(member, dump)
@@ -93,10 +108,31 @@ def restore(folder: Path, file: Path, request: Request) -> State:
                 dump.seek(0)
                 database.load(dump)
         _take_over_admin(runs, state)
+        progress.stage = "start"
+        state.save()
         stack.start_tracking(state)
         if names := _experiments_outside(runs, bucket):
             warn(f"The runs of {names} still look for their artifacts outside {bucket.uri}.")
     return state
+
+
+def _refuse_a_server(state: State) -> None:
+    if state.in_use or (TrackingServer(state).folder.exists() and not state.settings.restore):
+        raise InputError(f"{state.folder} has a server, {_NEVER_REPLACES}")
+
+
+def _begin(state: State, archive: zipfile.ZipFile) -> Restore:
+    """Note the restore in the folder, or take up the one that was cut short."""
+    backup = hash_json([[entry.filename, entry.CRC] for entry in archive.infolist()])
+    progress = state.settings.restore or Restore(backup=backup)
+    if progress.backup != backup:
+        raise InputError(
+            f"{state.folder} holds a part of another backup. Restore that file again, or use a "
+            "new --dir."
+        )
+    state.settings.restore = progress
+    state.save()
+    return progress
 
 
 def _write_database(archive: zipfile.ZipFile, name: str, database: Database, spare: Path) -> None:

@@ -1,5 +1,6 @@
 """The S3 bucket of a stack's artifacts, in its own SeaweedFS or in an existing store."""
 
+import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,12 +11,19 @@ from boto3.exceptions import Boto3Error
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
-from cortally.server.errors import ServerError
+from cortally.server import environment
+from cortally.server.errors import MissingDataError, ServerError
 from cortally.server.state import LOOPBACK, State
 
 _OWN = "s3://cortally"
 _REGION = "us-east-1"
 _CHECKS = ".cortally-check-"
+_OWN_VARIABLES = {
+    "AWS_DEFAULT_REGION": _REGION,
+    "AWS_CONFIG_FILE": os.devnull,
+    "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+    "AWS_EC2_METADATA_DISABLED": "true",
+}
 
 
 class Bucket:
@@ -24,7 +32,9 @@ class Bucket:
     def __init__(self, state: State) -> None:
         settings = state.settings
         self._secrets = state.secrets
+        self._in_use = state.in_use
         self.is_own = not settings.bucket
+        self._variables = _OWN_VARIABLES if self.is_own else settings.bucket_variables
         self.uri = settings.bucket or _OWN
         self.name, _, prefix = self.uri.removeprefix("s3://").partition("/")
         self.prefix = f"{prefix}/" if prefix else ""
@@ -40,9 +50,12 @@ class Bucket:
             "MLFLOW_S3_ENDPOINT_URL": self.endpoint,
             "AWS_ACCESS_KEY_ID": self._secrets.s3_access_key,
             "AWS_SECRET_ACCESS_KEY": self._secrets.s3_secret_key,
-            "AWS_DEFAULT_REGION": _REGION if self.is_own else None,
         }
-        return {name: value for name, value in values.items() if value}
+        return self._variables | {name: value for name, value in values.items() if value}
+
+    def shell_login(self) -> dict[str, str]:
+        """Return the shell's temporary keys or role, which count only if no key is saved."""
+        return {} if self._secrets.s3_access_key else environment.bucket_login()
 
     @contextmanager
     def client(self, attempts: int = 3) -> Iterator[Any]:
@@ -54,22 +67,18 @@ class Bucket:
             proxies={} if self.is_own else None,
         )
         try:
-            yield boto3.client(
-                "s3",
-                endpoint_url=self.endpoint,
-                aws_access_key_id=self._secrets.s3_access_key,
-                aws_secret_access_key=self._secrets.s3_secret_key,
-                region_name=_REGION if self.is_own else None,
-                config=config,
-            )
+            with environment.replacing("AWS_", self.shell_login() | self.variables()):
+                yield boto3.Session().client("s3", endpoint_url=self.endpoint, config=config)
         except (Boto3Error, BotoCoreError, ClientError) as error:
             raise ServerError(f"Cannot use the bucket {self}: {str(error).rstrip('.')}.") from error
 
     def check(self) -> None:
-        """List, write, read and delete. The stack's own bucket is made if it is missing."""
+        """List, write, read and delete. The stack's own bucket is made before its first use."""
         key = f"{self.prefix}{_CHECKS}{uuid.uuid4().hex}"
         with self.client(attempts=1) as s3:
             if self.is_own and self.name not in [b["Name"] for b in s3.list_buckets()["Buckets"]]:
+                if self._in_use:
+                    raise MissingDataError(f"The bucket {self}")
                 s3.create_bucket(Bucket=self.name)
             s3.list_objects_v2(Bucket=self.name, Prefix=key)
             s3.put_object(Bucket=self.name, Key=key, Body=key.encode())
@@ -79,14 +88,6 @@ class Bucket:
                 s3.delete_object(Bucket=self.name, Key=key)
         if read != key.encode():
             raise ServerError(f"The bucket {self} did not give back what was written to it.")
-
-    def answers(self) -> bool:
-        """Whether the bucket passes its check."""
-        try:
-            self.check()
-        except ServerError:
-            return False
-        return True
 
     def paths(self) -> list[str]:
         """Return the path of every object."""

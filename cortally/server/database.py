@@ -1,6 +1,5 @@
 """The PostgreSQL databases of a stack, on its own server or on an existing one."""
 
-import os
 import subprocess
 from dataclasses import dataclass, field, replace
 from typing import IO, Any
@@ -10,9 +9,9 @@ from psycopg import sql
 from sqlalchemy import URL, make_url
 
 from cortally.base.errors import warn
-from cortally.server import programs
-from cortally.server.errors import ServerError
-from cortally.server.state import LOOPBACK, State
+from cortally.server import environment, programs
+from cortally.server.errors import LoginError, MissingDataError, ServerError
+from cortally.server.state import LOOPBACK, Settings, State
 
 OWNER = "cortally"
 
@@ -23,6 +22,7 @@ class Database:
 
     url: URL
     password: str | None = field(repr=False)
+    settings: Settings = field(repr=False)
 
     def __str__(self) -> str:
         return self.url.render_as_string()
@@ -33,8 +33,9 @@ class Database:
         return self.url.set(drivername="postgresql+psycopg").render_as_string()
 
     def variables(self) -> dict[str, str]:
-        """Return the environment that gives PostgreSQL's clients the password."""
-        return {"PGPASSWORD": self.password} if self.password else {}
+        """Return the environment with which every client of the stack connects."""
+        password = {"PGPASSWORD": self.password} if self.password else {}
+        return self.settings.database_variables | password
 
     def sibling(self, name: str) -> "Database":
         """Return another database on the same server."""
@@ -43,21 +44,19 @@ class Database:
     def query(self, statement: Any, *values: Any) -> list[tuple[Any, ...]]:
         """Run one statement, and return its rows."""
         try:
-            with psycopg.connect(
-                str(self), password=self.password, connect_timeout=10, autocommit=True
-            ) as connection:
+            with environment.replacing("PG", self.variables()):
+                connection = psycopg.connect(str(self), connect_timeout=10, autocommit=True)
+            with connection:
                 cursor = connection.execute(statement, values or None)
                 return cursor.fetchall() if cursor.description else []
         except psycopg.Error as error:
             cause = " ".join(str(error).split()).rstrip(".?")
-            raise ServerError(f"Cannot use the database {self}: {cause}.") from error
+            kind = LoginError if "password authentication failed" in cause else ServerError
+            raise kind(f"Cannot use the database {self}: {cause}.") from error
 
-    def answers(self) -> bool:
-        """Whether the database accepts a query."""
-        try:
-            return bool(self.query("SELECT 1"))
-        except ServerError:
-            return False
+    def check(self) -> None:
+        """Raise the reason, if the database does not accept a query."""
+        self.query("SELECT 1")
 
     def has_sibling(self, other: "Database") -> bool:
         """Whether ``other`` exists on this database's server."""
@@ -84,9 +83,10 @@ class Database:
         self._run("pg_restore", *flags, stdin=file)
 
     def _run(self, program: str, *flags: str, **streams: Any) -> None:
+        path = programs.find(program, self.settings.programs)
         done = subprocess.run(
-            [programs.find(program), *flags, "--no-password", f"--dbname={self}"],
-            env=os.environ | self.variables(),
+            [path, *flags, "--no-password", f"--dbname={self}"],
+            env=environment.replaced("PG", self.variables()),
             stderr=subprocess.PIPE,
             check=False,
             **streams,
@@ -100,7 +100,8 @@ def runs_database(state: State) -> Database:
     """Return the database of runs and accounts, which one snapshot therefore covers."""
     settings = state.settings
     own = f"postgresql://{OWNER}@{LOOPBACK}:{settings.internal_ports.get('postgres', 0)}/mlflow"
-    return Database(make_url(settings.database_url or own), state.secrets.database_password)
+    url = make_url(settings.database_url or own)
+    return Database(url, state.secrets.database_password, settings)
 
 
 def studies_database(state: State) -> Database:
@@ -110,14 +111,19 @@ def studies_database(state: State) -> Database:
 
 
 def create_databases(state: State) -> None:
-    """Create the databases that are missing."""
+    """Create the databases that are missing, unless the runs would then be lost unnoticed."""
     runs, studies = runs_database(state), studies_database(state)
-    if not state.settings.database_url:
+    if not (state.settings.database_url or state.in_use):
         runs.sibling("postgres").create_sibling(runs)
+    exists = state.settings.database_url or runs.sibling("postgres").has_sibling(runs)
+    if state.in_use and (not exists or runs.is_empty()):
+        raise MissingDataError(f"The database {runs}")
     if runs.has_sibling(studies):
         return
     if runs.query("SELECT 1 FROM pg_roles WHERE rolname = user AND (rolcreatedb OR rolsuper)"):
         runs.create_sibling(studies)
+        if state.in_use:
+            warn(f"The database {studies} for Optuna's studies was missing, and is now empty.")
     else:
         warn(
             f"This account may not create databases, so there is no {studies.url.database!r} for "

@@ -29,6 +29,7 @@ class Postgres(Service):
     name = "postgres"
     title = "PostgreSQL"
     programs = ("postgres", "initdb")
+    data = "PG_VERSION"
     stop_signal = signal.SIGINT  # On SIGTERM it would wait for every client to leave.
 
     def prepare(self) -> None:
@@ -48,12 +49,14 @@ class Postgres(Service):
         flags = [f"--{name}={value}" for name, value in options.items()]
         return [str(self._program()), *flags]
 
-    def answers(self) -> bool:
-        return runs_database(self.state).sibling("postgres").answers()
+    def check(self) -> None:
+        runs_database(self.state).sibling("postgres").check()
 
     def owns(self, process: psutil.Process) -> bool:
         # PostgreSQL writes over its environment, but shows the cluster's name in each title.
-        return process.name() == "postgres" and self.mark in " ".join(process.cmdline())
+        return process.name() == "postgres" and any(
+            mark in " ".join(process.cmdline()) for mark in self.marks
+        )
 
     def account(self) -> dict[str, Any]:
         """PostgreSQL refuses to run as root, so root runs it as the owner of its files."""
@@ -106,14 +109,15 @@ class Postgres(Service):
             os.fchown(reading, account["user"], account["group"])
         flags = [f"--username={OWNER}", "--auth=scram-sha-256", "--pwfile=/dev/stdin"]
         flags += ["--encoding=UTF8", "--locale=C"]
+        initdb = programs.find("initdb", self.state.settings.programs)
         with os.fdopen(reading) as pipe, self._reachable(draft) as (path, options):
-            self._run(programs.find("initdb"), *flags, "-D", path, stdin=pipe, **options)
+            self._run(initdb, *flags, "-D", path, stdin=pipe, **options)
         draft.replace(self.folder)
 
     def _program(self) -> Path:
         """Return a server of the major version that wrote the files, as no other can read them."""
         wanted = (self.folder / "PG_VERSION").read_text().strip()
-        for program in programs.locate("postgres"):
+        for program in programs.locate("postgres", self.state.settings.programs):
             if re.search(rf"\) {wanted}\D", self._run(program, "--version", cwd="/")):
                 return program
         raise ServerError(

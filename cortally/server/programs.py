@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -15,9 +15,12 @@ _MODULES = ("cryptography", "flask_wtf", "gunicorn", "psutil", "psycopg")
 _VERSIONED = ("usr/lib/postgresql/*/bin", "usr/pgsql-*/bin")
 _POSTGRESQL = "PostgreSQL: 'apt install postgresql', or 'conda install -c conda-forge postgresql'"
 _SEAWEEDFS = "SeaweedFS: 'conda install -c conda-forge seaweedfs'"
+_ALL = ("postgres", "initdb", "pg_dump", "pg_restore", "weed")
+
+Remembered = Mapping[str, list[str]]
 
 
-def locate(name: str) -> list[Path]:
+def locate(name: str, remembered: Remembered | None = None) -> list[Path]:
     """Return every installed copy of a program, the preferred one first."""
     if chosen := os.environ.get("CORTALLY_SERVER_PROGRAMS"):
         folders = chosen.split(os.pathsep)
@@ -25,13 +28,20 @@ def locate(name: str) -> list[Path]:
         versioned = [folder for pattern in _VERSIONED for folder in Path("/").glob(pattern)]
         versioned.sort(key=lambda folder: [int(n) for n in re.findall(r"\d+", str(folder))])
         folders = [*os.get_exec_path(), *map(str, [Path(sys.executable).parent, *versioned[::-1]])]
+        folders[:0] = (remembered or {}).get(name, [])
     found = (shutil.which(name, path=folder) for folder in folders if folder)
     return list(dict.fromkeys(Path(path).absolute() for path in found if path))
 
 
-def require(names: Iterable[str]) -> None:
+def folders_of_all(remembered: Remembered) -> dict[str, list[str]]:
+    """Return where each program is, for later commands with another PATH, such as cron's."""
+    found = {name: [str(path.parent) for path in locate(name, remembered)] for name in _ALL}
+    return {**remembered, **{name: folders for name, folders in found.items() if folders}}
+
+
+def require(names: Iterable[str], remembered: Remembered | None = None) -> None:
     """Name all the missing programs at once."""
-    if missing := [name for name in names if not locate(name)]:
+    if missing := [name for name in names if not locate(name, remembered)]:
         packages = dict.fromkeys(_SEAWEEDFS if name == "weed" else _POSTGRESQL for name in missing)
         raise ServerError(
             f"Cannot find {', '.join(missing)}. Install\n  "
@@ -40,10 +50,10 @@ def require(names: Iterable[str]) -> None:
         )
 
 
-def find(name: str) -> Path:
+def find(name: str, remembered: Remembered | None = None) -> Path:
     """Return a program's path."""
-    require([name])
-    return locate(name)[0]
+    require([name], remembered)
+    return locate(name, remembered)[0]
 
 
 def require_modules() -> None:

@@ -10,7 +10,8 @@ from urllib.parse import urlsplit
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
-from cortally.base.errors import InputError
+from cortally.base.errors import InputError, listing, warn
+from cortally.server import environment, programs
 from cortally.server.state import Secrets, Settings, State, has_stack, load, new_secret
 
 DATABASE_VARIABLE = "CORTALLY_DATABASE_URL"
@@ -59,6 +60,17 @@ def resolve(folder: Path, request: Request) -> State:
         ]
     if old and not request.public_urls:
         _follow_address(old.settings, settings)
+    settings.programs = programs.folders_of_all(settings.programs)
+    if database_url:
+        settings.database_variables = _merged(
+            settings.database_variables, environment.database_settings()
+        )
+    elif settings.database_url:
+        _warn_of_unused(settings.database_variables)
+    if request.bucket:
+        settings.bucket_variables = _merged(
+            settings.bucket_variables, environment.bucket_settings()
+        )
 
     secrets = old.secrets.model_copy() if old else _new_secrets(settings)
     secrets.database_password = password or secrets.database_password
@@ -77,6 +89,17 @@ def is_loopback(host: str) -> bool:
         return ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def _merged(saved: dict[str, str], shell: dict[str, str]) -> dict[str, str]:
+    """A variable is forgotten by giving it empty, and never by leaving it out."""
+    return {name: value for name, value in (saved | shell).items() if value}
+
+
+def _warn_of_unused(saved: dict[str, str]) -> None:
+    shell = environment.database_settings()
+    if names := listing(name for name in shell if shell[name] != saved.get(name, "")):
+        warn(f"The server ignores this shell's {names}. To save them, give --database-url again.")
 
 
 def _follow_address(old: Settings, new: Settings) -> None:

@@ -26,6 +26,7 @@ class Seaweed(Service):
     name = "s3"
     title = "SeaweedFS"
     programs = ("weed",)
+    data = "data/*"
 
     def prepare(self) -> None:
         ports.reserve(self.state, _PARTS)
@@ -64,14 +65,10 @@ class Seaweed(Service):
             port = self.state.settings.internal_ports[part]
             options |= {f"{part}.port": port, f"{part}.port.grpc": port + ports.GRPC_OFFSET}
         flags = [f"-{name}={value}" for name, value in options.items()]
-        return [str(programs.find("weed")), "server", *flags]
+        return [str(programs.find("weed", self.state.settings.programs)), "server", *flags]
 
-    def environment(self) -> dict[str, str]:
-        # SeaweedFS would make an account of any AWS key that it finds.
-        return {k: v for k, v in super().environment().items() if not k.startswith("AWS_")}
-
-    def answers(self) -> bool:
-        return Bucket(self.state).answers()
+    def check(self) -> None:
+        Bucket(self.state).check()
 
     def stop(self) -> None:
         """Also remove the socket files, which SeaweedFS puts in /tmp and leaves there."""

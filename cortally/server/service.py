@@ -13,21 +13,23 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, ClassVar
 
 import psutil
 
 from cortally.base.hashing import hash_json
 from cortally.base.terminal import say
-from cortally.server.errors import ServerError
+from cortally.server.errors import LoginError, MissingDataError, ServerError
 from cortally.server.private_files import write_private
 from cortally.server.state import LOOPBACK, State
 
 _MARK = "CORTALLY_SERVICE"
 _START_S, _STOP_S, _RECOVER_S = 300, 40, 30
 _LOG_BYTES = 50_000_000
+_LASTING = (LoginError, MissingDataError)  # Neither waiting nor a restart mends these.
 # A user's settings for other servers must not reach these.
-_FOREIGN = ("MLFLOW_", "_MLFLOW_", "WEED_", "PG", "GUNICORN_", "CORTALLY_")
+_FOREIGN = ("MLFLOW_", "_MLFLOW_", "WEED_", "PG", "AWS_", "GUNICORN_", "CORTALLY_")
 
 
 def inherited_environment() -> dict[str, str]:
@@ -43,14 +45,20 @@ class Service(ABC):
     name: ClassVar[str]
     title: ClassVar[str]
     programs: ClassVar[tuple[str, ...]] = ()
+    data: ClassVar[str | None] = None  # A pattern that matches in its folder once it has run.
     stop_signal: ClassVar[signal.Signals] = signal.SIGTERM
 
     def __init__(self, state: State) -> None:
         self.state = state
         self.folder = state.folder / self.name
         self.log = state.folder / "logs" / f"{self.name}.log"
-        self.mark = hash_json([state.settings.identity, str(state.folder), self.name])[:24]
         self._record = state.folder / "run" / f"{self.name}.json"
+        self.mark = self._mark_in(state.folder)
+        self.marks = {self.mark}
+        # Processes keep the mark of the folder in which they started, if it is renamed.
+        started_in = Path(self._read_record().get("folder", state.folder))
+        if started_in != state.folder and state.has_moved_from(started_in):
+            self.marks.add(self._mark_in(started_in))
 
     @abstractmethod
     def prepare(self) -> None:
@@ -61,8 +69,13 @@ class Service(ABC):
         """Return the command line, which every user of the machine can read."""
 
     @abstractmethod
-    def answers(self) -> bool:
-        """Whether the service does its job."""
+    def check(self) -> None:
+        """Raise the reason, if the service does not do its job."""
+
+    def check_data(self) -> None:
+        """Refuse to go on if the service has lost its files, which it would make anew."""
+        if self.data and self.state.in_use and not any(self.folder.glob(self.data)):
+            raise MissingDataError(f"The folder {(self.folder / self.data).parent}")
 
     def variables(self) -> dict[str, str]:
         """Return the service's own environment variables."""
@@ -79,7 +92,7 @@ class Service(ABC):
 
     def owns(self, process: psutil.Process) -> bool:
         """Whether a process carries this service's mark."""
-        return process.environ().get(_MARK) == self.mark
+        return process.environ().get(_MARK) in self.marks
 
     def configuration(self) -> Any:
         """Return what a running process cannot take up without a restart."""
@@ -103,10 +116,13 @@ class Service(ABC):
     def ensure(self) -> None:
         """Leave the service answering, with the current settings."""
         current = self._recorded().get("configuration") == hash_json(self.configuration())
-        if current and self.leader():
-            _wait(lambda: self.answers() or not self.leader(), _RECOVER_S)
-            if self.answers():
+        if current and self.marks == {self.mark} and self.leader():
+            fault = self._await_answer(lambda: bool(self.leader()), _RECOVER_S)
+            if not fault:
                 return
+            if isinstance(fault, _LASTING):
+                raise fault
+            say(f"{self.title} does not answer. {fault}")
         self.stop()
         say(f"Starting {self.title}")
         self.folder.mkdir(mode=0o700, exist_ok=True)
@@ -127,6 +143,26 @@ class Service(ABC):
                 raise ServerError(f"{self.title} does not stop. Its log is {self.log}.")
         self._record.unlink(missing_ok=True)
 
+    def _mark_in(self, folder: Path) -> str:
+        return hash_json([self.state.settings.identity, str(folder), self.name])[:24]
+
+    def _await_answer(self, runs: Callable[[], bool], seconds: float) -> ServerError | None:
+        """Return why the service does not answer, once waiting is of no more use."""
+        fault: ServerError | None = None
+
+        def settled() -> bool:
+            nonlocal fault
+            try:
+                self.check()
+            except ServerError as error:
+                fault = error
+                return isinstance(error, _LASTING) or not runs()
+            fault = None
+            return True
+
+        _wait(settled, seconds)
+        return fault
+
     def _start(self) -> None:
         self.log.parent.mkdir(mode=0o700, exist_ok=True)
         if self.log.exists() and self.log.stat().st_size > _LOG_BYTES:
@@ -146,26 +182,33 @@ class Service(ABC):
         record = {
             "pid": process.pid,
             "host": socket.gethostname(),
+            "folder": str(self.state.folder),
             "configuration": hash_json(self.configuration()),
         }
         write_private(self._record, json.dumps(record))
-        in_time = _wait(lambda: process.poll() is not None or self.answers(), _START_S)
-        if in_time and process.poll() is None:
+        fault = self._await_answer(lambda: process.poll() is None, _START_S)
+        ended = process.poll() is not None
+        if not (fault or ended):
             process.returncode = 0  # It is meant to outlive us, which Popen would warn of.
             return
         self.stop()
+        if isinstance(fault, _LASTING):
+            raise fault
         lines = self.log.read_bytes()[start:].decode(errors="replace").strip().splitlines()
         ending = "\n".join(f"  {line[:400]}" for line in lines[-6:])
-        what = "stopped as it started" if in_time else f"did not answer within {_START_S} s"
+        what = "stopped as it started." if ended else f"did not answer in {_START_S} s. {fault}"
         raise ServerError(
-            f"{self.title} {what}. The end of {self.log}:\n{self.state.without_secrets(ending)}"
+            f"{self.title} {what} The end of {self.log}:\n{self.state.without_secrets(ending)}"
         )
 
-    def _recorded(self) -> dict[str, Any]:
+    def _read_record(self) -> dict[str, Any]:
         try:
-            record = dict(json.loads(self._record.read_text()))
+            return dict(json.loads(self._record.read_text()))
         except (OSError, TypeError, ValueError):
             return {}
+
+    def _recorded(self) -> dict[str, Any]:
+        record = self._read_record()
         # On a shared disk, a second PostgreSQL on the same files would destroy them.
         if (
             record.get("host", socket.gethostname()) != socket.gethostname()

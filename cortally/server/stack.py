@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from cortally.base.errors import warn
+from cortally.base.errors import InputError, warn
 from cortally.server import ports, programs
 from cortally.server.bucket import Bucket
 from cortally.server.database import create_databases, runs_database
@@ -65,25 +65,45 @@ def status(folder: Path) -> list[Health]:
         if name in own and not leader:
             found.append(Health(name, "down", address, None))
             continue
-        tried = own.get(name) or existing
-        word = "up" if tried and tried.answers() else "not answering"
+        tried, word = own.get(name) or existing, "up"
+        assert tried
+        try:
+            if name in own:
+                own[name].check_data()
+            tried.check()
+        except ServerError as error:
+            warn(str(error))
+            word = "not answering"
         found.append(Health(name, word, address, leader.pid if leader else None))
     return found
 
 
 @contextmanager
-def configured(folder: Path, request: Request) -> Iterator[State]:
+def configured(folder: Path, request: Request, *, restoring: bool = False) -> Iterator[State]:
     """Hold a stack's lock, with the request saved. A request that cannot work changes nothing."""
     if not has_stack(folder):
-        programs.require(_programs(resolve(folder, request)))
+        _require_programs(resolve(folder, request))
         claim(folder)
     with locked(folder):
         state = resolve(folder, request)
-        programs.require(_programs(state))
+        if not restoring:
+            check_data(state)
+        _require_programs(state)
         _check_address(state)
         _check_existing_storage(state)
         state.save()
         yield state
+
+
+def check_data(state: State) -> None:
+    """Refuse a stack that holds only a part of its data."""
+    if state.settings.restore and state.settings.restore.stage != "start":
+        raise InputError(
+            f"The restore into {state.folder} did not finish. Run 'cortally server restore' again "
+            "with the same file, or use a new --dir."
+        )
+    for service in services(state):
+        service.check_data()
 
 
 def start_storage(state: State) -> None:
@@ -96,6 +116,8 @@ def start_storage(state: State) -> None:
 def start_tracking(state: State) -> None:
     """Leave MLflow ready."""
     TrackingServer(state).ensure()
+    state.settings.in_use, state.settings.restore = True, None
+    state.save()
     write_admin_login(state)
     if not is_loopback(state.settings.host):
         warn(
@@ -109,8 +131,9 @@ def _storage(state: State) -> list[Service]:
     return [kind(state) for kind in (Postgres, Seaweed) if not existing[kind]]
 
 
-def _programs(state: State) -> list[str]:
-    return [name for service in services(state) for name in service.programs]
+def _require_programs(state: State) -> None:
+    names = [name for service in services(state) for name in service.programs]
+    programs.require(names, state.settings.programs)
 
 
 def _check_address(state: State) -> None:
@@ -122,7 +145,7 @@ def _check_address(state: State) -> None:
 def _check_existing_storage(state: State) -> None:
     if state.settings.database_url:
         with _remedy("It must exist. Check --database-url and the password in PGPASSWORD."):
-            runs_database(state).query("SELECT 1")
+            runs_database(state).check()
     if state.settings.bucket:
         with _remedy(
             "It must exist. Check --bucket, --s3-endpoint-url, AWS_ACCESS_KEY_ID and "

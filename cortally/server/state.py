@@ -1,11 +1,12 @@
 """What a stack remembers in its folder: its settings and its secrets."""
 
+import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -26,6 +27,13 @@ def new_secret() -> str:
     return secrets.token_hex(24)
 
 
+class Restore(BaseModel):
+    """How far a restore has come, so that it can be run again."""
+
+    backup: str
+    stage: Literal["artifacts", "databases", "start"] = "artifacts"
+
+
 class Settings(BaseModel):
     """How the stack is laid out. None of it is secret."""
 
@@ -39,7 +47,12 @@ class Settings(BaseModel):
     database_url: str | None = None
     bucket: str | None = None
     s3_endpoint_url: str | None = None
+    database_variables: dict[str, str] = {}
+    bucket_variables: dict[str, str] = {}
     internal_ports: dict[str, int] = {}
+    programs: dict[str, list[str]] = {}
+    in_use: bool | None = None
+    restore: Restore | None = None
 
     @property
     def local_url(self) -> str:
@@ -75,6 +88,20 @@ class State:
     folder: Path
     settings: Settings
     secrets: Secrets
+
+    @property
+    def in_use(self) -> bool:
+        """Whether MLflow has ever answered, after which missing data are lost data."""
+        known = self.settings.in_use
+        return (self.folder / "logins").exists() if known is None else known
+
+    def has_moved_from(self, folder: Path) -> bool:
+        """Whether this is the stack that was in ``folder``, and not a copy of one still there."""
+        try:
+            there = _read(folder / _SETTINGS, Settings)
+        except ServerError:
+            return not os.path.exists(folder / _SETTINGS)  # noqa: PTH110
+        return there.identity != self.settings.identity or folder.samefile(self.folder)
 
     def save(self) -> None:
         """Write both files. The settings mark the folder as a stack's, so they go last."""

@@ -10,6 +10,7 @@ import requests
 from cortally.server import ports
 from cortally.server.bucket import Bucket
 from cortally.server.database import runs_database
+from cortally.server.errors import ServerError
 from cortally.server.private_files import write_private
 from cortally.server.service import Service
 from cortally.server.state import ADMIN, LOOPBACK
@@ -61,23 +62,19 @@ class TrackingServer(Service):
         return SWITCHES | self._addresses() | storage | own
 
     def environment(self) -> dict[str, str]:
-        environment = super().environment()
-        if self.state.secrets.s3_access_key:
-            environment.pop("AWS_SESSION_TOKEN", None)
-        if Bucket(self.state).is_own:
-            environment.pop("AWS_PROFILE", None)
-        return environment
+        return Bucket(self.state).shell_login() | super().environment()
 
     def configuration(self) -> Any:
         return [self._flags(), self.variables()]
 
-    def answers(self) -> bool:
+    def check(self) -> None:
+        url = self.state.settings.local_url
         with requests.Session() as session:
             session.trust_env = False
             try:
-                return session.get(f"{self.state.settings.local_url}/health", timeout=5).ok
-            except requests.RequestException:
-                return False
+                session.get(f"{url}/health", timeout=5).raise_for_status()
+            except requests.RequestException as error:
+                raise ServerError(f"Cannot use MLflow at {url}: {error}.") from error
 
     def _addresses(self) -> dict[str, str]:
         """MLflow takes these as flags only under uvicorn, but obeys the variables under both."""

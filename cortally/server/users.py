@@ -1,7 +1,9 @@
 """Accounts, as readers or editors of every experiment."""
 
+import os
 import re
 import shlex
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -24,12 +26,30 @@ def login_file(state: State, name: str) -> Path:
 
 def write_login(path: Path, url: str, name: str, password: str) -> None:
     """Write the variables of an MLflow client, for a shell to source."""
-    values = {"URI": url, "USERNAME": name, "PASSWORD": password}
-    lines = [f"export MLFLOW_TRACKING_{key}={shlex.quote(text)}\n" for key, text in values.items()]
     try:
-        write_private(path, "".join(lines))
+        write_private(path, "".join(_lines(url, name, password)))
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _lines(url: str, name: str, password: str) -> list[str]:
+    values = {"URI": url, "USERNAME": name, "PASSWORD": password}
+    return [f"export MLFLOW_TRACKING_{key}={shlex.quote(text)}\n" for key, text in values.items()]
+
+
+def _refuse_other_file(path: Path, url: str, name: str) -> None:
+    """Only an empty file, or the same user's login to the same server, may be replaced."""
+    if not os.path.lexists(path):
+        return
+    with suppress(OSError, UnicodeError):
+        if path.is_file() and not path.is_symlink():
+            lines = path.read_text().splitlines(keepends=True)
+            if not lines or lines[:-1] == _lines(url, name, "")[:-1]:
+                return
+    raise InputError(
+        f"{path} exists, and is not the login of {name!r} at {redacted(url)}. Name a new file "
+        "with --output."
+    )
 
 
 def write_admin_login(state: State) -> None:
@@ -48,12 +68,12 @@ class Accounts:
     url: str
     admin: str
     password: str = field(repr=False)
-    direct: bool = False
+    state: State | None = None  # The stack, if it is on this machine.
 
     @classmethod
     def of(cls, state: State) -> "Accounts":
         """Return the accounts of a stack on this machine."""
-        return cls(state.settings.local_url, ADMIN, state.secrets.admin_password, direct=True)
+        return cls(state.settings.local_url, ADMIN, state.secrets.admin_password, state)
 
     def roles(self) -> dict[str, str]:
         """Return each account's role."""
@@ -73,6 +93,8 @@ class Accounts:
             )
         exists = self._exists(name)
         if new_password or not exists:
+            if not (self.state and login == login_file(self.state, name)):
+                _refuse_other_file(login, url, name)
             # The file comes first, so that no account has a password that nobody knows.
             account = {"username": name, "password": new_secret()}
             write_login(login, url, name, account["password"])
@@ -130,7 +152,7 @@ class Accounts:
     def _call(self, method: str, route: str, **fields: Any) -> dict[str, Any]:
         server = f"The server at {redacted(self.url)}"
         with requests.Session() as session:
-            session.trust_env = not self.direct
+            session.trust_env = not self.state
             try:
                 response = session.request(
                     method,
@@ -146,7 +168,7 @@ class Accounts:
                     "'cortally server up'."
                 ) from None
         if response.status_code in (401, 403):
-            where = "admin_password in secrets.json" if self.direct else "MLFLOW_TRACKING_PASSWORD"
+            where = "admin_password in secrets.json" if self.state else "MLFLOW_TRACKING_PASSWORD"
             raise ServerError(
                 f"{server} does not accept {self.admin!r} as an administrator. Correct {where}."
             )

@@ -1,19 +1,33 @@
 """Drives a real stack through the command line."""
 
+import io
 import os
 import shlex
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import redirect_stderr, redirect_stdout, suppress
 
 import psutil
 import pytest
 
+from cortally.cli import main
 from cortally.server import ports, programs, state
 from cortally.server.bucket import Bucket
 from cortally.server.stack import services
 from tests.lab import Printed
+
+CRON = {"PATH": "/usr/bin:/bin", "CORTALLY_SERVER_PROGRAMS": ""}
+# What an administrator's shell may hold for some other database and bucket.
+OTHER_SERVERS = {
+    "PGSSLMODE": "require",
+    "PGSERVICE": "missing",
+    "PGOPTIONS": "-c default_transaction_read_only=on",
+    "AWS_PROFILE": "missing",
+    "AWS_DEFAULT_PROFILE": "missing",
+    "AWS_SESSION_TOKEN": "expired",
+    "AWS_USE_FIPS_ENDPOINT": "true",
+}
 
 
 def unavailable(reason):
@@ -66,6 +80,16 @@ class Stack:
         self.printed.append(printed)
         return printed
 
+    def call(self, action, *words, env=None):
+        """Run an action in this process, which saves the seconds that Python takes to start."""
+        out, err = io.StringIO(), io.StringIO()
+        with pytest.MonkeyPatch.context() as patch, redirect_stdout(out), redirect_stderr(err):
+            for name, value in (env or {}).items():
+                patch.setenv(name, value)
+            status = main(list(map(str, ["server", action, "--dir", self.folder, *words])))
+        self.printed.append(Printed(status, out.getvalue(), err.getvalue()))
+        return self.printed[-1]
+
     def up(self, *flags, **options):
         """Start whatever is not running."""
         printed = self.run("up", *flags, **options)
@@ -76,7 +100,7 @@ class Stack:
     def down(self):
         if state.has_stack(self.folder):
             self.damaged = True
-            printed = self.run("down")
+            printed = self.call("down")
             assert printed.status == 0, printed.err
 
     def discard(self):
@@ -128,7 +152,7 @@ class Stack:
         """Return the MLFLOW_TRACKING_ variables of the user ``admin``, ``editor`` or ``reader``."""
         path = self.folder / "logins" / f"{role}.env"
         if not path.exists():
-            printed = self.run("add-user", role, "--role", role)
+            printed = self.call("add-user", role, "--role", role)
             assert printed.status == 0, printed.err
         return read_login(path)
 

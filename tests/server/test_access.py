@@ -195,11 +195,18 @@ def test_a_user_is_added_promoted_given_a_new_password_and_removed(stack, run, t
     name, login = "ann.lee@example.org", tmp_path / "ann.env"
 
     def add(role, *flags):
-        assert stack.run("add-user", name, "--role", role, "--output", login, *flags).status == 0
+        assert stack.call("add-user", name, "--role", role, "--output", login, *flags).status == 0
         return name, read_login(login)["MLFLOW_TRACKING_PASSWORD"]
 
     def create_run(auth):
         return send(stack, writes(run)[:1], auth)[0].status_code
+
+    notes = tmp_path / "notes.txt"
+    for text in ("my notes\n", (stack.folder / "logins/editor.env").read_text()):
+        notes.write_text(text)
+        stack.call("add-user", name, "--role", "reader", "--output", notes).refused("exists")
+        assert notes.read_text() == text
+    assert name not in stack.call("users", "--format", "json").out
 
     first = add("reader")
     assert login.stat().st_mode & 0o777 == 0o600
@@ -211,13 +218,13 @@ def test_a_user_is_added_promoted_given_a_new_password_and_removed(stack, run, t
     assert [create_run(first), create_run(second)] == [401, 403]
 
     remote = ["--tracking-uri", stack.uri]
-    users = stack.run("users", "--format", "json", *remote, env=stack.login("admin")).json()
+    users = stack.call("users", "--format", "json", *remote, env=stack.login("admin")).json()
     assert {"user": name, "role": "reader"} in users
-    stack.run("remove-user", name, *remote).refused("as an administrator", status=1)
-    assert stack.run("remove-user", name).status == 0
+    stack.call("remove-user", name, *remote).refused("as an administrator", status=1)
+    assert stack.call("remove-user", name).status == 0
     assert create_run(second) == 401
-    stack.run("add-user", "../x", "--role", "reader").refused("cannot be a user's name")
-    stack.run("add-user", "admin", "--role", "reader").refused("is an administrator")
+    stack.call("add-user", "../x", "--role", "reader").refused("cannot be a user's name")
+    stack.call("add-user", "admin", "--role", "reader").refused("is an administrator")
 
 
 def test_secrets_are_in_no_output_log_command_line_or_run(stack, demo):

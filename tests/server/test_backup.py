@@ -6,8 +6,9 @@ import requests
 from mlflow import MlflowClient
 from psycopg import sql
 
+from cortally.server import backup as backups
 from cortally.server.database import runs_database, studies_database
-from tests.server.harness import cortally, files, need_programs
+from tests.server.harness import CRON, OTHER_SERVERS, cortally, files, need_programs
 
 ODD_NAME = "figures/é ü, 100% #1 (final)?.txt"
 
@@ -20,7 +21,7 @@ def backup(shared_stack, demo, tmp_path_factory):
         s3.put_object(Bucket="cortally", Key="extra/weights", Body=bytes(range(256)) * 40_000)
     studies_database(shared_stack.state).query("CREATE TABLE kept AS SELECT 7 AS trials")
     file = tmp_path_factory.mktemp("backup") / "lab backup.zip"
-    printed = shared_stack.run("backup", file)
+    printed = shared_stack.call("backup", file, env=CRON | OTHER_SERVERS)
     assert printed.status == 0, printed.err
     return file
 
@@ -33,9 +34,37 @@ def benchmark(stack, login, output):
     return {name: data.replace(stack.uri.encode(), b"") for name, data in files(output).items()}
 
 
-def test_a_restored_backup_gives_an_identical_benchmark(stack, demo, backup, new_stack, tmp_path):
-    printed = new_stack.run("restore", backup, "--port", new_stack.port, "--workers", 1)
+def restore_with_interruptions(stack, backup, other):
+    """Cut a restore short before the runs are loaded, and again before the admin is taken over."""
+    load = backups.Database.load
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    def load_only_studies(database, dump):
+        (load if database.url.database == "optuna" else interrupt)(database, dump)
+
+    line = ["restore", backup, "--port", stack.port, "--workers", 1]
+    for cut in (
+        (backups.Database, "load", load_only_studies),
+        (backups, "_take_over_admin", interrupt),
+    ):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(*cut)
+            assert stack.call(*line).status == 130
+        assert not studies_database(stack.state).is_empty()
+        stack.call("up").refused("did not finish", "restore' again")
+        stack.call("backup", other).refused("did not finish")
+    with zipfile.ZipFile(backup) as first, zipfile.ZipFile(other, "w") as second:
+        second.writestr("backup.json", first.read("backup.json"))
+        second.writestr("mlflow.dump", "other runs")
+    stack.call("restore", other).refused("a part of another backup")
+    printed = stack.call(*line)
     assert printed.status == 0, printed.err
+
+
+def test_a_restored_backup_gives_an_identical_benchmark(stack, demo, backup, new_stack, tmp_path):
+    restore_with_interruptions(new_stack, backup, tmp_path / "other.zip")
 
     # The editor's account came along, so the old login works on the new server.
     restored = benchmark(new_stack, stack.login(), tmp_path / "restored")
@@ -50,14 +79,36 @@ def test_a_restored_backup_gives_an_identical_benchmark(stack, demo, backup, new
     assert (tmp_path / "report.html").read_bytes() == (demo.output / "report.html").read_bytes()
     client.log_text(client.create_run(client.create_experiment("later")).info.run_id, "a", "a.txt")
     assert new_stack.auth("admin") != stack.auth("admin")
-    assert {"user": "editor", "role": "editor"} in new_stack.run("users", "--format", "json").json()
+    assert {"user": "editor", "role": "editor"} in new_stack.call(
+        "users", "--format", "json"
+    ).json()
 
-    # The first stack is another folder's, so it stays up.
+    # Storage that has lost its content is not taken for new.
+    with new_stack.bucket.client() as s3:
+        keys = [{"Key": path} for path in new_stack.bucket.paths()]
+        s3.delete_objects(Bucket="cortally", Delete={"Objects": keys})
+        assert "holds no artifacts" in new_stack.call("backup", tmp_path / "bare.zip").err
+        s3.delete_bucket(Bucket="cortally")
+    new_stack.call("up").refused("The bucket", "missing or empty", status=1)
+
+    # A renamed folder still stops its services. The first stack is another's, so it stays up.
+    running = new_stack.processes()
+    new_stack.folder = new_stack.folder.rename(tmp_path / "renamed")
     new_stack.down()
+    assert running
+    assert [p for p in running if p.is_running() and p.status() != "zombie"] == []
     assert new_stack.processes() == []
-    assert new_stack.run("status").status == 1
-    assert stack.run("status").status == 0
-    new_stack.run("backup", tmp_path / "down.zip").refused("cortally server up", status=1)
+    assert new_stack.call("status").status == 1
+    assert stack.call("status").status == 0
+    new_stack.call("backup", tmp_path / "down.zip").refused("cortally server up", status=1)
+
+    for name in ("s3", "s3/data", "postgres"):
+        away = (new_stack.folder / name).rename(tmp_path / "away")
+        for line in (["up"], ["backup", tmp_path / "down.zip"]):
+            new_stack.call(*line).refused(str(new_stack.folder / name), "missing", status=1)
+        assert not (new_stack.folder / name).exists()
+        away.rename(new_stack.folder / name)
+    assert new_stack.processes() == []
 
 
 def test_a_backup_is_private_holds_no_secret_and_replaces_nothing(stack, backup):
@@ -65,9 +116,9 @@ def test_a_backup_is_private_holds_no_secret_and_replaces_nothing(stack, backup)
     with zipfile.ZipFile(backup) as archive:
         others = {name for name in archive.namelist() if not name.startswith("artifacts/")}
     assert others == {"backup.json", "mlflow.dump", "optuna.dump"}
-    stack.run("backup", backup).refused("exists")
-    stack.run("backup", backup.parent / "absent/new.zip").refused("Cannot write", status=1)
-    stack.run("restore", backup, "--workers", 3).refused("never replaces data", "new --dir")
+    stack.call("backup", backup).refused("exists")
+    stack.call("backup", backup.parent / "absent/new.zip").refused("Cannot write", status=1)
+    stack.call("restore", backup, "--workers", 3).refused("never replaces data", "new --dir")
     assert stack.state.settings.workers == 1
     assert list(backup.parent.iterdir()) == [backup]
 
@@ -87,19 +138,28 @@ def test_an_existing_database_and_bucket(stack, demo, backup, new_stack, tmp_pat
 
     # A mistake is not remembered.
     wrong = keys | {"PGPASSWORD": "wrong"}
-    new_stack.run("up", *flags, "--bucket", "lab", "--database-url", url, env=wrong).refused(
+    new_stack.call("up", *flags, "--bucket", "lab", "--database-url", url, env=wrong).refused(
         "password authentication failed", "PGPASSWORD", status=1
     )
-    new_stack.run("up", *flags, "--bucket", "lob", env=right).refused("must exist", status=1)
+    new_stack.call("up", *flags, "--bucket", "lob", env=right).refused("must exist", status=1)
 
-    printed = new_stack.run("restore", backup, *flags, "--bucket", "s3://lab/team/", env=right)
+    tls = right | {"PGSSLMODE": "verify-full"}
+    new_stack.call("up", *flags, "--bucket", "lab", env=tls).refused("SSL", status=1)
+
+    right["PGAPPNAME"] = "the lab"
+    printed = new_stack.call("restore", backup, *flags, "--bucket", "s3://lab/team/", env=right)
     assert printed.status == 0, printed.err
     assert "studies are not restored" in printed.err
     assert sorted(path.name for path in (new_stack.folder / "run").iterdir()) == ["mlflow.json"]
 
-    # Later commands need none of the variables.
-    assert "Starting" not in new_stack.up().err
-    status = new_stack.run("status", "--format", "json").json()
+    # Later commands need none of the variables, and MLflow connects as the check did.
+    printed = new_stack.call("up", env=OTHER_SERVERS)
+    assert printed.status == 0, printed.err
+    assert "Starting" not in printed.err
+    assert "ignores this shell's PGOPTIONS" in printed.err
+    clients = server.query("SELECT application_name FROM pg_stat_activity WHERE usename = 'lab'")
+    assert set(clients) == {("the lab",)}
+    status = new_stack.call("status", "--format", "json").json()
     assert [(row["state"], bool(row["process"])) for row in status] == [
         ("up", False),
         ("up", False),
@@ -112,7 +172,7 @@ def test_an_existing_database_and_bucket(stack, demo, backup, new_stack, tmp_pat
     )
     assert served.content == (demo.output / "scores.csv").read_bytes()
 
-    assert new_stack.run("backup", tmp_path / "again.zip").status == 0
+    assert new_stack.call("backup", tmp_path / "again.zip").status == 0
     with zipfile.ZipFile(tmp_path / "again.zip") as again, zipfile.ZipFile(backup) as first:
         assert set(first.namelist()) - set(again.namelist()) == {"optuna.dump"}
         assert set(again.namelist()) < set(first.namelist())
@@ -120,3 +180,7 @@ def test_an_existing_database_and_bucket(stack, demo, backup, new_stack, tmp_pat
     texts += [path.read_text() for path in new_stack.folder.glob("[lm]*/*.[li]*")]
     texts += [(new_stack.folder / "settings.json").read_text()]
     assert "p@ss" not in "".join(texts).replace("%40", "@")
+
+    new_stack.kill("mlflow")
+    runs_database(new_stack.state).query("DROP SCHEMA public CASCADE")
+    new_stack.call("up").refused("The database", "missing or empty", status=1)

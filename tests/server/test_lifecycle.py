@@ -14,7 +14,7 @@ import requests
 from mlflow import MlflowClient
 
 from cortally.server.database import studies_database
-from tests.server.harness import need_programs
+from tests.server.harness import CRON, OTHER_SERVERS, need_programs
 
 
 def test_up_again_changes_nothing_even_twice_at_once(stack):
@@ -24,13 +24,32 @@ def test_up_again_changes_nothing_even_twice_at_once(stack):
 
     before = snapshot()
     with ThreadPoolExecutor() as pool:
-        both = list(pool.map(lambda _: stack.up(), range(2)))
+        both = list(pool.map(lambda env: stack.up(env=env), [CRON, OTHER_SERVERS]))
     assert snapshot() == before
     for printed in both:
         assert stack.uri in printed.out
         assert "Starting" not in printed.err
-    rows = stack.run("status", "--format", "json").json()
+    rows = stack.call("status", "--format", "json", env=OTHER_SERVERS).json()
     assert [(row["state"], row["process"]) for row in rows] == [("up", pid) for pid in before[0]]
+
+
+def test_a_wrong_password_is_named_and_stops_nothing(stack):
+    right, wrong, leader = stack.state, stack.state, stack.service("postgres").leader()
+    wrong.secrets.database_password = "mistyped"
+    wrong.save()
+    try:
+        stack.call("up").refused("password authentication failed", status=1)
+        assert "password authentication failed" in stack.call("status").err
+    finally:
+        right.save()
+    assert stack.service("postgres").leader() == leader
+
+
+def test_a_copy_of_the_folder_does_not_stop_the_original(stack, new_stack):
+    data = shutil.ignore_patterns("postgres", "s3")
+    shutil.copytree(stack.folder, new_stack.folder, ignore=data)
+    new_stack.down()
+    assert stack.call("status").status == 0
 
 
 def test_optuna_has_a_database_of_its_own(stack):
@@ -56,10 +75,11 @@ def test_up_after_a_crash_loses_nothing_and_spares_strangers(stack, tmp_path):
         lock = stack.folder / "postgres/postmaster.pid"
         lock.write_text(f"{stranger.pid}\n" + lock.read_text().partition("\n")[2])
 
-        status = stack.run("status", "--format", "json")
+        status = stack.call("status", "--format", "json")
         assert status.status == 1
         assert [row["state"] for row in json.loads(status.out)] == ["down"] * 3
-        stack.up("--public-url", stack.uri, "--public-url", "https://MLflow.example.org/")
+        urls = ["--public-url", stack.uri, "--public-url", "https://MLflow.example.org/"]
+        stack.up(*urls, env=CRON | OTHER_SERVERS)
         assert stranger.poll() is None
 
     assert not set(left_behind) & set(stack.processes())
@@ -82,9 +102,11 @@ def test_up_after_a_crash_loses_nothing_and_spares_strangers(stack, tmp_path):
 
 ORDINARY_USER = """
 import os, sys
+from contextlib import suppress
 from pathlib import Path
 from cortally.server import stack
 from cortally.server.database import create_databases, runs_database
+from cortally.server.errors import ServerError
 from cortally.server.postgres import Postgres
 from cortally.server.request import Request, resolve
 from cortally.base.terminal import say
@@ -92,7 +114,9 @@ from cortally.base.terminal import say
 folder, uid = Path(sys.argv[1]), int(sys.argv[2])
 state = resolve(folder, Request())
 # Root's Python may be closed to other accounts, so whatever loads on first use is loaded now.
-say("ready"), runs_database(state).answers(), "".encode("idna")
+say("ready"), "".encode("idna")
+with suppress(ServerError):
+    runs_database(state).check()
 if os.geteuid() != uid:
     os.setgroups([]), os.setgid(uid), os.setuid(uid)
 postgres = Postgres(state)
