@@ -112,6 +112,8 @@ def main(args: argparse.Namespace, folder: Path) -> None:
         with ExitStack() as stack:
             address = stack.enter_context(served(uri, folder)) if store == "http" else uri
             measure(store, address, folder, args)
+    if args.server:
+        measure("server", args.server, folder, args)
     print(f"\nLoad average over 5 minutes: {os.getloadavg()[1]:.1f}, on {os.cpu_count()} cores.")
 
 
@@ -120,8 +122,9 @@ if __name__ == "__main__":
     parser.add_argument("--seconds", type=float, default=60, help="of fitting in each run")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument(
-        "--stores", nargs="+", choices=["sqlite", "http"], default=["sqlite", "http"]
+        "--stores", nargs="*", choices=["sqlite", "http"], default=["sqlite", "http"]
     )
+    parser.add_argument("--server", metavar="URI", help="also log to this running server")
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update(CORTALLY_CACHE=f"{scratch}/cache", CORTALLY_STATE=f"{scratch}/state")
         main(parser.parse_args(), Path(scratch))
