@@ -10,6 +10,7 @@ dependencies:
       - boto3>=1.35
       - braindecode>=1.8.1,<1.9
       - filelock>=3.16
+      - huggingface-hub>=1.0
       - jinja2>=3.1
       - joblib>=1.4
       - matplotlib>=3.9
@@ -19,13 +20,16 @@ dependencies:
       - nibabel>=5.2
       - numpy>=2.0
       - openpyxl>=3.1,<4
+      - optuna>=4.2
       - pandas>=2.2
+      - peft>=0.18
       - pyarrow>=15
       - pydantic>=2.9
       - pyriemann>=0.12
       - pyyaml>=6.0
       - requests>=2.32
       - rich>=13.9
+      - safetensors>=0.5
       - scikit-learn>=1.8
       - scipy>=1.15
       - threadpoolctl>=3.5

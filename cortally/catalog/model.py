@@ -1,14 +1,17 @@
 """A model's YAML file, and the model as one dataset runs it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field, JsonValue
 
 from cortally.base.hashing import hash_json
+from cortally.catalog.adaptation import Adaptation
 from cortally.catalog.labels import Objective
 from cortally.catalog.recipe import Recipe
-from cortally.catalog.settings import Name, Positive, Preprocessing, Spec, as_list
+from cortally.catalog.search import SearchSpace, Tuning
+from cortally.catalog.settings import Name, Names, Positive, Preprocessing, Spec, as_list
+from cortally.catalog.weights import Checkpoint, Weights
 
 Modality = Literal["eeg", "meg", "fmri"]
 
@@ -19,13 +22,15 @@ class ModelOverrides(Spec):
     arguments: dict[str, JsonValue] = Field(default_factory=dict)
     preprocessing: Preprocessing | None = None
     training: Recipe | None = None
+    search: SearchSpace | None = None
 
 
 class ModelSpec(ModelOverrides):
     """A model: an importable class, and how it is fitted.
 
     A ``network`` is a ``torch.nn.Module`` trained by the recipe, ``untrained`` is such a module
-    with its initial weights, and an ``estimator`` has scikit-learn's ``fit``. An estimator is
+    with its initial weights, an ``encoder`` is one that gives tokens, to which pooling and a head
+    are added, and an ``estimator`` has scikit-learn's ``fit``. An estimator is
     fitted on at most ``max_windows`` windows and ``max_megabytes`` of them, or, if it is
     ``incremental``, on all through ``partial_fit``. It sees only targets if ``uses_samples`` is
     false. A model with ``needs_frames`` takes its targets for time courses across the window.
@@ -34,7 +39,7 @@ class ModelSpec(ModelOverrides):
     name: Name
     version: Name = "1"
     description: str = ""
-    kind: Literal["network", "untrained", "estimator"]
+    kind: Literal["network", "untrained", "encoder", "estimator"]
     factory: Annotated[str, Field(pattern=r"^[\w.]+:\w+$")]
     family: Literal["baseline", "task_specific", "foundation"] = "task_specific"
     deterministic: bool = False
@@ -46,6 +51,8 @@ class ModelSpec(ModelOverrides):
     objectives: Annotated[tuple[Objective, ...], BeforeValidator(as_list)] = get_args(Objective)
     needs_frames: bool = False
     task_arguments: dict[str, Literal["handcrafted"]] = Field(default_factory=dict)
+    weights: Weights | None = None
+    pretraining_datasets: Names = ()
 
 
 # Either applied by a setup, or without effect on predictions.
@@ -58,22 +65,44 @@ _NOT_IDENTITY = {
     "modalities",
     "objectives",
     "needs_frames",
+    "weights",
+    "pretraining_datasets",
 }
 
 
 @dataclass(frozen=True)
+class Start:
+    """The weights that a model starts from, random if None, and its name with them."""
+
+    name: str
+    checkpoint: Checkpoint | None = None
+
+
+@dataclass(frozen=True)
 class ModelSetup:
-    """A model with every layer of settings applied. Only a ``network`` has a recipe."""
+    """A model with every layer of settings applied. A network or an encoder has a recipe.
+
+    ``spec`` keeps the model's own name. ``label`` is that of a variant of it, such as a
+    checkpoint, an adaptation or a tuned configuration.
+    """
 
     spec: ModelSpec
     arguments: dict[str, Any]
     preprocessing: Preprocessing
     recipe: Recipe | None
+    label: str | None = None
+    checkpoint: Checkpoint | None = None
+    adaptation: Adaptation | None = None
+    tuning: Tuning | None = None
 
     @property
     def name(self) -> str:
         """The model's name in runs and tables."""
-        return self.spec.name
+        return self.label or self.spec.name
+
+    def starting_from(self, start: Start) -> "ModelSetup":
+        """Return this setup with those weights."""
+        return replace(self, label=start.name, checkpoint=start.checkpoint)
 
     @property
     def config(self) -> str:
@@ -83,8 +112,10 @@ class ModelSetup:
     def identity(self) -> dict[str, Any]:
         """Return all that can change this model's predictions, apart from data and seed."""
         return {
-            "model": self.spec.identity(exclude=_NOT_IDENTITY),
+            "model": self.spec.identity(exclude=_NOT_IDENTITY) | {"name": self.name},
             "arguments": self.arguments,
             "preprocessing": self.preprocessing.identity(),
             "recipe": self.recipe.identity() if self.recipe else None,
+            **({"weights": self.checkpoint.sha256} if self.checkpoint else {}),
+            **({"adaptation": self.adaptation.identity()} if self.adaptation else {}),
         }

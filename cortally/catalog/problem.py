@@ -96,7 +96,7 @@ class Problem:
             spec=model,
             arguments=from_task | model.arguments | own.arguments,
             preprocessing=self.preprocessing(model),
-            recipe=recipe if model.kind == "network" else None,
+            recipe=recipe if model.kind in ("network", "encoder") else None,
         )
 
 

@@ -43,7 +43,10 @@ class Spec(BaseModel):
 
 
 class Preprocessing(Spec):
-    """What is done to a recording, in this order. Frequencies are in Hz; None skips a step."""
+    """What is done to a recording, in this order. Frequencies are in Hz; None skips a step.
+
+    ``baseline: false`` leaves out the correction that the task's window asks for.
+    """
 
     notch: Annotated[tuple[Positive, ...], BeforeValidator(as_list)] | None = (50.0, 60.0)
     highpass: Positive | None = 0.1
@@ -52,6 +55,7 @@ class Preprocessing(Spec):
     detrend: bool = False
     scaler: Literal["robust", "standard"] | None = "robust"
     factor: Positive = 1.0
+    baseline: bool = True
     clamp: Positive | None = 20.0
     long_filter: Literal["refuse", "skip"] = "refuse"
 

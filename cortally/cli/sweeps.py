@@ -42,9 +42,38 @@ def add_data(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_weights(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that say what a model starts from, and how it is adapted."""
+    group = parser.add_argument_group("pretrained models")
+    group.add_argument(
+        "-c",
+        "--checkpoint",
+        dest="checkpoints",
+        nargs="+",
+        action="extend",
+        metavar="SOURCE",
+        help="start from these weights: a file, a glob, or an hf://, runs:/ or models:/ URI",
+    )
+    group.add_argument(
+        "--random-weights",
+        action="store_true",
+        help="start foundation models from random weights, under another name",
+    )
+    group.add_argument(
+        "-w",
+        "--adaptation",
+        dest="adaptations",
+        nargs="+",
+        action="extend",
+        metavar="PRESET",
+        help="presets of 'cortally list adaptations', or 'all' (default: finetune_mean)",
+    )
+
+
 def add_training(parser: argparse.ArgumentParser) -> None:
     """Add the flags of commands that train."""
     add_data(parser)
+    add_weights(parser)
     group = parser.add_argument_group("training")
     group.add_argument("-f", "--force", action="store_true", help="retrain finished runs too")
     group.add_argument(
@@ -89,10 +118,13 @@ def choices(args: argparse.Namespace) -> "Choices":
         fractions = [float(text) for text in items(given.get("train_fraction"))]
     except ValueError as error:
         raise InputError(f"--train-fraction takes numbers such as 0.05: {error}.") from error
-    plain = ("data", "shuffle_labels", "folds", "repeats", "grid", "debug", "max_hours")
+    plain = ("data", "shuffle_labels", "folds", "repeats", "grid", "debug")
+    plain += ("max_hours", "random_weights")
     return Choices(
         datasets=items(args.datasets),
         train_on=items(args.train_on),
         fractions=fractions or [1.0],
+        checkpoints=items(given.get("checkpoints")),
+        adaptations=items(given.get("adaptations")),
         **{name: given[name] for name in plain if name in given},
     )

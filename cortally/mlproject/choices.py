@@ -29,6 +29,9 @@ class Choices:
     grid: bool = False
     debug: bool = False
     max_hours: float | None = None
+    checkpoints: Sequence[str] = ()
+    random_weights: bool = False
+    adaptations: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if bad := [fraction for fraction in self.fractions if not 0 < fraction <= 1]:
@@ -63,10 +66,9 @@ class Choices:
         for values in product(*grid.values()):
             point = dict(zip(grid, values, strict=True))
             text = ", ".join(f"{key}={value}" for key, value in point.items())
-            name = f"{setup.name} ({text})" if point else setup.name
             yield replace(
                 setup,
-                spec=setup.spec.model_copy(update={"name": name}),
+                label=f"{setup.name} ({text})" if point else setup.name,
                 recipe=setup.recipe.overlaid(Recipe(**changed | point)),
             )
 

@@ -9,7 +9,7 @@ from cortally.tracking.schema import Tag
 
 def remarks(job: Job) -> dict[Tag, str | None]:
     """Return the tags that can change while the result does not. A reused run takes them too."""
-    problem, model = job.problem, job.setup.name.partition(" (")[0]
+    problem, model = job.problem, job.setup.spec.name
     return {
         Tag.CATEGORY: problem.task.category or None,
         Tag.CORE: "true" if problem.task.core == problem.dataset_name else None,

@@ -11,9 +11,12 @@ from cortally.base.folders import data_folder
 from cortally.base.hashing import hash_json
 from cortally.base.terminal import say
 from cortally.catalog import ModelSetup, ModelSpec, Problem, list_models, read_model, read_task
+from cortally.catalog.model import Start
+from cortally.mlproject.adaptations import adapted
 from cortally.mlproject.checks import check_settings, not_applicable
 from cortally.mlproject.choices import Choices
 from cortally.mlproject.data import Inventory, take_inventories
+from cortally.mlproject.starts import starts
 from cortally.tracking.schema import FLOOR_MODELS
 
 FIRST_SEED = 33
@@ -93,7 +96,7 @@ def plan_cells(
     """Check all names and settings, and pair each problem with each model that applies to it."""
     named = _models(models)
     floors = {name: read_model(name) for name in FLOOR_MODELS if add_floor and not choices.debug}
-    cells = []
+    cells, started = [], starts(list(named.values()), choices)
     for problem in choices.problems([read_task(name) for name in tasks]):
         specs = named or _models([_DEFAULT_MODELS[problem.task.modality]])
         setups = [problem.setup(model) for model in (floors | specs).values()]
@@ -109,7 +112,9 @@ def plan_cells(
             Cell(problem, variant, setup.name not in specs)
             for setup in setups
             if not reasons[setup.name]
-            for variant in choices.variants(problem, setup)
+            for start in started.get(setup.name, [Start(setup.name)])
+            for way in adapted(problem, setup.starting_from(start), choices.adaptations)
+            for variant in choices.variants(problem, way)
         ]
     return cells
 

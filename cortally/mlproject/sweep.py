@@ -10,6 +10,7 @@ from cortally.base.terminal import say
 from cortally.mlproject.checks import check_targets
 from cortally.mlproject.data import Windows, load_windows
 from cortally.mlproject.description import remarks
+from cortally.mlproject.models import check_model_fits
 from cortally.mlproject.plan import Job
 from cortally.mlproject.train import Measured, Outcome, advice, train
 from cortally.tracking.channels import Direct
@@ -49,6 +50,7 @@ class Sweep:
                         loaded[shared] = load_windows(job.inventory, job.setup.preprocessing)
                     self._windows[job.key] = loaded[shared]
                     check_targets(job.problem, job.setup, loaded[shared])
+                    check_model_fits(job.setup, loaded[shared])
 
     def run(self, *, parent: str | None = None, adopt: str | None = None) -> None:
         """Train the prepared jobs in new runs under ``parent``, or the only one in ``adopt``."""

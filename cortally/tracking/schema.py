@@ -46,6 +46,16 @@ class Tag(StrEnum):
     MODEL_KIND = "cortally.model_kind"
     CORE = "cortally.core"
     OVERLAP = "cortally.overlap"
+    BASE_MODEL = "cortally.base_model"
+    ADAPTATION = "cortally.adaptation"
+    CHECKPOINT = "cortally.checkpoint"
+    FAMILY = "cortally.family"
+    STEP = "cortally.step"
+    STUDY = "cortally.study"
+    TUNING_TRIALS = "cortally.tuning_trials"
+    TRIAL_STATE = "cortally.trial_state"
+    RESUMED_AT = "cortally.resumed_at_epoch"
+    LOGGED_MODEL = "cortally.logged_model"
     METRIC_NAME = "cortally.metric_name"
     SUPERSEDED_BY = "cortally.superseded_by"
     SAME_AS = "cortally.same_as"
@@ -86,6 +96,8 @@ class Artifact(StrEnum):
     CONFUSION = "confusion_matrix.json"
     METRICS = "metrics.json"
     SUBJECTS = "subjects.json"
+    NETWORK = "network.json"
+    MODEL = "model"
 
 
 class Stage(StrEnum):
@@ -99,6 +111,7 @@ class Stage(StrEnum):
 
 TRAINING_TIME = "training_time_s"
 N_SPLITS = "n_splits"
+SHARE_LOADED = "share_loaded"
 PEAK_MEMORY = "peak_cpu_memory_mb"
 
 # Columns of the score table that are stored under their own name, where a run has them.

@@ -50,9 +50,11 @@ def write_windows(examples: Examples, settings: Preprocessing, path: Path) -> di
             names = member.channels or examples.channels
             used = np.array([row for row, name in enumerate(names) if name in axis], int)
             signal, rows = entry.load()[0][used], [axis[names[row]] for row in used]
+            window = member.problem.window
+            window = window if settings.baseline else window.model_copy(update={"baseline": None})
             aligned = np.zeros(shape[1:], "<f4")
             for onset in onsets:
                 start = round((onset - member.survey.start) * sfreq)
-                aligned[rows] = cut(signal, start, member.problem.window, sfreq, settings.factor)
+                aligned[rows] = cut(signal, start, window, sfreq, settings.factor)
                 file.write(aligned.tobytes())
     return {}

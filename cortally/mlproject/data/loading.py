@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from cortally.base.hashing import hash_json
 from cortally.catalog import Preprocessing
 from cortally.mlproject.data.assembly import output_rate, write_windows
 from cortally.mlproject.data.cache import Entry
@@ -25,7 +26,8 @@ def windows_entry(examples: Examples, settings: Preprocessing) -> Entry:
 def load_windows(inventory: Inventory, settings: Preprocessing) -> Windows:
     """Open the problem's windows, preprocessing whatever the cache lacks."""
     examples, labels = inventory.examples, inventory.problem.dataset.labels
-    samples, _ = windows_entry(examples, settings).load()
+    entry = windows_entry(examples, settings)
+    samples, _ = entry.load()
     order = _shuffled(inventory) if inventory.problem.shuffle_labels else slice(None)
     subjects, recordings = examples.window_names
     return Windows(
@@ -43,6 +45,7 @@ def load_windows(inventory: Inventory, settings: Preprocessing) -> Windows:
         items=None if examples.items is None else examples.items[order],
         positive=labels.names.index(labels.positive) if labels.positive else None,
         standardize=labels.standardize,
+        identity=hash_json([entry.folder.name, settings.clamp]),
     )
 
 

@@ -14,12 +14,14 @@ from cortally.mlproject.data.opening import Crop, open_recording
 from cortally.mlproject.data.preprocessing import preprocess
 from cortally.mlproject.data.recording import Recording
 
+_PER_WINDOW = {"factor", "baseline", "clamp"}
+
 
 def signal_entry(member: Member, settings: Preprocessing) -> Entry:
     """Return the place in the cache of the picked channels, of shape (n_channels, n_times)."""
     picks = None if member.survey.space else list(member.picks)
     how = (member.problem.dataset.crop, picks, member.scale)
-    identity = [member.recording.content, how, settings.identity(exclude={"factor", "clamp"})]
+    identity = [member.recording.content, how, settings.identity(exclude=_PER_WINDOW)]
     return Entry.of("signals", identity, partial(_write, member.recording, *how, settings))
 
 

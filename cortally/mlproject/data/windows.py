@@ -46,6 +46,10 @@ class Windows:
         The index of the class that sensitivity refers to.
     standardize : bool
         Whether targets are to be z-scored with the training part's statistics.
+    positions : array of shape (n_channels, 3), optional
+        Head coordinates in metres, and NaN where they are not known.
+    identity : str, optional
+        A hash of the samples, under which what is computed from them may be cached.
     """
 
     samples: ArrayFile | NDArray[np.float32]
@@ -62,6 +66,8 @@ class Windows:
     items: NDArray[np.intp] | None = None
     positive: int | None = None
     standardize: bool = False
+    positions: NDArray[np.float64] | None = None
+    identity: str | None = None
 
     @property
     def n_outputs(self) -> int:

@@ -3,7 +3,16 @@
 from cortally.catalog import ModelSetup
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.models.fit import Fit, OnEpoch
+from cortally.mlproject.models.layout import Layout
 from cortally.mlproject.models.targets import Targets
+
+
+def check_model_fits(setup: ModelSetup, windows: Windows) -> None:
+    """Refuse a checkpoint or an encoder that cannot serve on these windows."""
+    if setup.checkpoint or setup.spec.kind == "encoder":
+        from cortally.mlproject.models.building import check_network
+
+        check_network(setup, Layout.of(windows))
 
 
 def fit_model(
@@ -19,4 +28,4 @@ def fit_model(
     return fit_network(setup, Targets.of(windows), seed, on_epoch, fast=fast)
 
 
-__all__ = ["Fit", "fit_model"]
+__all__ = ["Fit", "check_model_fits", "fit_model"]

@@ -17,9 +17,10 @@ from cortally.catalog import ModelSetup, Recipe
 from cortally.metrics import DEFAULT_MONITORS, Predictions, main_scores, metric_info
 from cortally.metrics.retrieval import FULL
 from cortally.mlproject.models.balance import epoch_size, epochs
-from cortally.mlproject.models.factories import build
-from cortally.mlproject.models.fast import Forward, fast_forward
+from cortally.mlproject.models.building import build_network
+from cortally.mlproject.models.feeds import Feed, make_feed
 from cortally.mlproject.models.fit import Fit, OnEpoch
+from cortally.mlproject.models.layout import Layout
 from cortally.mlproject.models.losses import Loss, as_scores, make_loss
 from cortally.mlproject.models.targets import Targets
 
@@ -27,7 +28,7 @@ from cortally.mlproject.models.targets import Targets
 @dataclass(frozen=True)
 class _Network:
     module: nn.Module
-    forward: Forward
+    feed: Feed
     criterion: Loss
     targets: Targets
     device: torch.device
@@ -35,7 +36,7 @@ class _Network:
 
     def outputs(self, indices: NDArray[np.intp]) -> Tensor:
         windows = self.targets.windows
-        outputs = self.forward(torch.from_numpy(windows.take(indices)).to(self.device))
+        outputs = self.feed(indices)
         if outputs.shape != (len(indices), windows.n_outputs):
             raise self.targets.wrong_shape(tuple(outputs.shape))
         return outputs
@@ -70,16 +71,15 @@ def fit_network(
     """Train from fresh weights, on CUDA if present, and predict with the best epoch's."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     windows, recipe = targets.windows, setup.recipe or Recipe()
-    _, n_chans, n_times = windows.samples.shape
-    shape = {"n_chans": n_chans, "n_times": n_times, "n_outputs": windows.n_outputs}
     with _seeded(seed, device):
-        module = build(setup, shape, {}).to(device)
+        built = build_network(setup, Layout.of(windows))
+        module = built.module.to(device)
         start = time.perf_counter()
-        forward = (fast and fast_forward(module)) or module
+        feed = make_feed(module, setup, windows, device, fast=fast)
         criterion = make_loss(windows, recipe, device)
-        network = _Network(module, forward, criterion, targets, device, recipe.batch_size)
+        network = _Network(module, feed, criterion, targets, device, recipe.batch_size)
         sizes = [(p.numel(), p.requires_grad) for p in module.parameters()]
-        usage: dict[str, float] = {
+        usage = built.usage | {
             "n_total_params": sum(size for size, _ in sizes),
             "n_trainable_params": sum(size for size, trainable in sizes if trainable),
         }
@@ -125,6 +125,9 @@ def _train(network: _Network, recipe: Recipe, name: str, on_epoch: OnEpoch) -> i
 
     with progress_bar(f"Training {name}", recipe.max_epochs) as advance:
         for epoch, order in zip(range(recipe.max_epochs), epochs(windows, recipe), strict=False):
+            # A network may train other parameters in its first epochs.
+            if begin_epoch := getattr(module, "begin_epoch", None):
+                begin_epoch(epoch)
             module.train()
             total = torch.zeros((), device=network.device)
             for batch in network.batches(order):
