@@ -69,6 +69,8 @@ def train(
             fits[job.cell] = measured
 
         fit, scores = measured.fit, measured.scores[Stage.TEST]
+        if fit.about:
+            run.log_json(Artifact.NETWORK, fit.about)
         store_predictions(run, fit.test)
         store_scores(run, measured.scores, metric)
         verdict = _chance_verdict(job, fit.test, scores)

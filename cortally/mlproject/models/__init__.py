@@ -1,8 +1,10 @@
 """Models, and how each kind of them is fitted. PyTorch is imported only for networks."""
 
+from dataclasses import replace
+
 from cortally.catalog import ModelSetup
 from cortally.mlproject.data.windows import Windows
-from cortally.mlproject.models.fit import Fit, OnEpoch
+from cortally.mlproject.models.fit import Fit, OnEpoch, Validated
 from cortally.mlproject.models.layout import Layout
 from cortally.mlproject.models.targets import Targets
 
@@ -28,4 +30,19 @@ def fit_model(
     return fit_network(setup, Targets.of(windows), seed, on_epoch, fast=fast)
 
 
-__all__ = ["Fit", "check_model_fits", "fit_model"]
+def validate_model(
+    setup: ModelSetup, windows: Windows, seed: int, on_epoch: OnEpoch, *, fast: bool = True
+) -> Validated:
+    """Fit a fresh model on the training part, and predict the validation part alone."""
+    split = replace(windows.split, test=windows.split.test[:0], refit=windows.split.train)
+    targets = Targets.of(replace(windows, split=split))
+    if setup.spec.kind == "estimator":
+        from cortally.mlproject.models.estimators import validate_estimator
+
+        return validate_estimator(setup, targets, seed)
+    from cortally.mlproject.models.networks import validate_network
+
+    return validate_network(setup, targets, seed, on_epoch, fast=fast)
+
+
+__all__ = ["Fit", "Validated", "check_model_fits", "fit_model", "validate_model"]

@@ -14,7 +14,7 @@ from cortally.catalog import ModelSetup
 from cortally.metrics import Predictions
 from cortally.metrics.groups import pieces
 from cortally.mlproject.models.factories import build
-from cortally.mlproject.models.fit import Fit
+from cortally.mlproject.models.fit import Fit, Validated
 from cortally.mlproject.models.heads import class_probabilities, label_probabilities
 from cortally.mlproject.models.targets import Targets
 
@@ -31,6 +31,15 @@ def fit_estimator(setup: ModelSetup, targets: Targets, seed: int) -> Fit:
         test=fitter.fit_predict(split.refit, split.test),
         seconds=time.perf_counter() - start,
     )
+
+
+def validate_estimator(setup: ModelSetup, targets: Targets, seed: int) -> Validated:
+    """Fit on train, and predict the validation part."""
+    split, fitter = targets.windows.split, _Fitter(setup, targets, seed)
+    fitter.fresh()
+    start = time.perf_counter()
+    val = fitter.fit_predict(split.train, split.val)
+    return Validated(val=val, seconds=time.perf_counter() - start)
 
 
 @dataclass(frozen=True)

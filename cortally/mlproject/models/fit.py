@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from cortally.metrics import Predictions
 
@@ -9,16 +10,23 @@ OnEpoch = Callable[[int, float, dict[str, float]], None]
 """Receives an epoch's number, its training loss and its validation scores."""
 
 
-@dataclass(frozen=True)
-class Fit:
-    """The predictions of both parts, and what the fit cost.
+@dataclass(frozen=True, kw_only=True)
+class Validated:
+    """The predictions of the validation part, what the fit cost, and facts about its network.
 
     The validation windows are predicted by a model that was not fitted on them. ``seconds`` is
     the time of fitting and predicting, without that of importing libraries.
     """
 
     val: Predictions
-    test: Predictions
     seconds: float
     device: str = "cpu"
     usage: dict[str, float] = field(default_factory=dict)
+    about: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fit(Validated):
+    """A fit that was also tested."""
+
+    test: Predictions

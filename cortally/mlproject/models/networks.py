@@ -19,7 +19,7 @@ from cortally.metrics.retrieval import FULL
 from cortally.mlproject.models.balance import epoch_size, epochs
 from cortally.mlproject.models.building import build_network
 from cortally.mlproject.models.feeds import Feed, make_feed
-from cortally.mlproject.models.fit import Fit, OnEpoch
+from cortally.mlproject.models.fit import Fit, OnEpoch, Validated
 from cortally.mlproject.models.layout import Layout
 from cortally.mlproject.models.losses import Loss, as_scores, make_loss
 from cortally.mlproject.models.targets import Targets
@@ -69,6 +69,25 @@ def fit_network(
     setup: ModelSetup, targets: Targets, seed: int, on_epoch: OnEpoch, *, fast: bool = True
 ) -> Fit:
     """Train from fresh weights, on CUDA if present, and predict with the best epoch's."""
+    with _trained(setup, targets, seed, on_epoch, fast) as (network, validated):
+        start = time.perf_counter()
+        test = network.evaluate(targets.windows.split.test)[0]
+    seconds = validated.seconds + time.perf_counter() - start
+    return Fit(**vars(validated) | {"seconds": seconds}, test=test)
+
+
+def validate_network(
+    setup: ModelSetup, targets: Targets, seed: int, on_epoch: OnEpoch, *, fast: bool = True
+) -> Validated:
+    """Train as :func:`fit_network` does, and predict the validation part alone."""
+    with _trained(setup, targets, seed, on_epoch, fast) as (_, validated):
+        return validated
+
+
+@contextmanager
+def _trained(
+    setup: ModelSetup, targets: Targets, seed: int, on_epoch: OnEpoch, fast: bool
+) -> Iterator[tuple[_Network, Validated]]:
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     windows, recipe = targets.windows, setup.recipe or Recipe()
     with _seeded(seed, device):
@@ -79,18 +98,23 @@ def fit_network(
         criterion = make_loss(windows, recipe, device)
         network = _Network(module, feed, criterion, targets, device, recipe.batch_size)
         sizes = [(p.numel(), p.requires_grad) for p in module.parameters()]
-        usage = built.usage | {
+        usage: dict[str, float] = {
             "n_total_params": sum(size for size, _ in sizes),
             "n_trainable_params": sum(size for size, trainable in sizes if trainable),
+            **built.usage,
         }
         if setup.recipe:
             usage["best_epoch"] = _train(network, recipe, setup.name, on_epoch)
         else:
             _show_one_batch(network, recipe)
-        val, test = (network.evaluate(part)[0] for part in (windows.split.val, windows.split.test))
-    if device.type == "cuda":
-        usage["peak_gpu_memory_mb"] = torch.cuda.max_memory_allocated() / 2**20
-    return Fit(val, test, time.perf_counter() - start, device.type, usage)
+        val = network.evaluate(windows.split.val)[0]
+        if device.type == "cuda":
+            usage["peak_gpu_memory_mb"] = torch.cuda.max_memory_allocated() / 2**20
+        seconds = time.perf_counter() - start
+        yield (
+            network,
+            Validated(val=val, seconds=seconds, device=device.type, usage=usage, about=built.about),
+        )
 
 
 @contextmanager
