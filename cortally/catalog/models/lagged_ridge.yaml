@@ -7,3 +7,7 @@ incremental: true
 modalities: [eeg, meg]
 objectives: [regression, retrieval]
 needs_frames: true
+search:
+  arguments:
+    n_lags: {low: 6, high: 36, step: 3}
+    penalty: {low: 1e-5, high: 10.0, log: true}

@@ -5,3 +5,6 @@ deterministic: true
 factory: cortally.mlproject.models.linear:sample_logistic
 max_windows: 20000
 objectives: [binary, multiclass, multilabel]
+search:
+  arguments:
+    C: {low: 1e-5, high: 100.0, log: true}

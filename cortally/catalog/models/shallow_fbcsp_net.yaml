@@ -2,3 +2,10 @@ description: ShallowFBCSPNet (Schirrmeister et al. 2017), from braindecode.
 kind: network
 factory: braindecode.models:ShallowFBCSPNet
 modalities: [eeg, meg]
+search:
+  training:
+    lr: {low: 1e-4, high: 1e-2, log: true}
+    weight_decay: {low: 1e-4, high: 0.5, log: true}
+  arguments:
+    drop_prob: {low: 0.0, high: 0.7}
+    filter_time_length: [13, 25, 49]
