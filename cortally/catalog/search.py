@@ -92,7 +92,12 @@ DEFAULT_SEARCH = SearchSpace(
 
 @dataclass(frozen=True)
 class Tuning:
-    """The run of the study that chose a model's settings, and its budget."""
+    """The run of the study that chose a model's settings, and its budget.
+
+    ``method`` hashes the untuned model and how it was tuned. Each fold has a study and settings
+    of its own, so this is what makes them one model.
+    """
 
     study_run: str
     n_trials: int
+    method: str = ""
