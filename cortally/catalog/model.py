@@ -39,6 +39,7 @@ class ModelSpec(ModelOverrides):
     name: Name
     version: Name = "1"
     description: str = ""
+    citation: str = ""
     kind: Literal["network", "untrained", "encoder", "estimator"]
     factory: Annotated[str, Field(pattern=r"^[\w.]+:\w+$")]
     family: Literal["baseline", "task_specific", "foundation"] = "task_specific"
@@ -60,6 +61,7 @@ _NOT_IDENTITY = {
     *ModelOverrides.model_fields,
     "task_arguments",
     "description",
+    "citation",
     "family",
     "deterministic",
     "modalities",
@@ -106,8 +108,8 @@ class ModelSetup:
 
     @property
     def config(self) -> str:
-        """A hash of :meth:`identity`, which all seeds of the model share."""
-        return hash_json(self.identity())
+        """A hash of :meth:`identity`, or of the method of tuning, which folds and seeds share."""
+        return self.tuning.method if self.tuning else hash_json(self.identity())
 
     def identity(self) -> dict[str, Any]:
         """Return all that can change this model's predictions, apart from data and seed."""
@@ -118,4 +120,5 @@ class ModelSetup:
             "recipe": self.recipe.identity() if self.recipe else None,
             **({"weights": self.checkpoint.sha256} if self.checkpoint else {}),
             **({"adaptation": self.adaptation.identity()} if self.adaptation else {}),
+            **({"tuning": self.tuning.method} if self.tuning else {}),
         }

@@ -61,8 +61,8 @@ class Job:
     @property
     def cell(self) -> tuple[str, str, int, float]:
         """All that decides the fit, apart from the seed."""
-        inventory = self.inventory
-        return inventory.protocol, self.setup.config, inventory.fold, inventory.fraction
+        inventory, settings = self.inventory, hash_json(self.setup.identity())
+        return inventory.protocol, settings, inventory.fold, inventory.fraction
 
     @cached_property
     def key(self) -> str:
