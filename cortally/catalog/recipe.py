@@ -23,6 +23,7 @@ class Recipe(Spec):
     loss_scale: Positive = 1.0
     monitor: Name | None = None
     max_hours_per_epoch: Positive | None = None
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
 
     @field_validator("monitor")
     @classmethod

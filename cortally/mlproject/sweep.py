@@ -32,6 +32,7 @@ class Sweep:
     store: Store
     force: bool = False
     fast: bool = True
+    log_model: bool = False
     outcomes: list[Outcome] = field(default_factory=list)
     failures: list[tuple[Job, Exception]] = field(default_factory=list)
     _earlier: dict[str, list[StoredRun]] = field(default_factory=dict)
