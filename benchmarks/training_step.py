@@ -15,6 +15,8 @@ import torch
 
 from cortally.mlproject.models.fast import fast_forward
 
+MODELS = ["EEGNet", "ShallowFBCSPNet", "Deep4Net", "EEGConformer", "ATCNet", "CTNet"]
+
 
 def make_step(module: torch.nn.Module, forward: Callable, x: torch.Tensor) -> Callable[[], float]:
     optimizer = torch.optim.AdamW(module.parameters(), 1e-4)
@@ -36,6 +38,7 @@ def make_step(module: torch.nn.Module, forward: Callable, x: torch.Tensor) -> Ca
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--models", nargs="+", default=MODELS)
     parser.add_argument("--channels", type=int, nargs="+", default=[64, 20, 4])
     parser.add_argument("--samples", type=int, default=480)
     parser.add_argument("--rounds", type=int, default=9)
@@ -43,13 +46,13 @@ def main() -> None:
     parser.add_argument("--device", default="cpu")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
-    from braindecode.models import EEGNet, ShallowFBCSPNet
+    from braindecode import models
 
     torch.set_num_threads(args.threads)
     # As cortally trains.
     torch.backends.cudnn.deterministic, torch.backends.cudnn.allow_tf32 = True, False
     print("| Model | Channels | Stock, ms | Fast, ms | Ratio |\n|---|---|---|---|---|")
-    for architecture in (EEGNet, ShallowFBCSPNet):
+    for architecture in (getattr(models, name) for name in args.models):
         for n_chans in args.channels:
             stock = architecture(n_chans=n_chans, n_times=args.samples, n_outputs=4).to(args.device)
             twin = copy.deepcopy(stock)

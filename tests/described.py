@@ -19,7 +19,8 @@ def recording(
 ):
     name = f"{subject}-{run}"
     survey = Survey(
-        *(list(names), ["eeg"] * len(names), np.full(len(names), 1e-5), sfreq, 0, seconds),
+        *(list(names), ["eeg"] * len(names), [None] * len(names)),
+        *(np.full(len(names), 1e-5), sfreq, 0, seconds),
         *(columns.pop("samples", name), "", "", None, []),
     )
     columns = {key: str(value) for key, value in columns.items()}

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from cortally.catalog.conditions import Column, Where
 from cortally.catalog.labels import Anchors, Events, Labels
 from cortally.catalog.recipe import Recipe
-from cortally.catalog.settings import Names, Positive, Preprocessing, Spec, Unit, Window
+from cortally.catalog.settings import Name, Names, Positive, Preprocessing, Spec, Unit, Window
 from cortally.catalog.sources import Source
 from cortally.catalog.sources.local import CsvLayout
 from cortally.catalog.split import SplitRule
@@ -19,7 +19,7 @@ TRIALS = {
     "simulated_signals": "simulated signals in place of its source's reader",
     "nothing": "nothing",
 }
-_MEASURED = {"where", "min_duration", "events", "labels", "channels", "crop", "unit"}
+_MEASURED = {"where", "min_duration", "events", "labels", "channels", "montage", "crop", "unit"}
 
 
 class Channels(Spec):
@@ -43,6 +43,8 @@ class DatasetSpec(Spec):
     ----------
     where : mapping
         Conditions on columns. Recordings or events that fail one are left out.
+    montage : str
+        One of MNE's montages, which places the channels that it names.
     unit : str
         The unit that the samples really have, where their files state a wrong one.
     train_on : list of str
@@ -61,6 +63,7 @@ class DatasetSpec(Spec):
     events: Anchors = Events()
     labels: Labels
     channels: Channels = Channels()
+    montage: Name | None = None
     unit: Unit | None = None
     crop: tuple[Annotated[float, Field(ge=0)], float | None] | None = None
     window: Window | None = None

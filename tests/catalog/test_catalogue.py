@@ -72,6 +72,8 @@ def test_every_pair_has_the_tables_source_windows_classes_and_terms():
         }
         assert (name, own.licence.partition(",")[0] or "unknown") == (name, row.licence)
         assert (own.access == "open") <= (row.access == "open"), name
+        # HBN's files hold no positions, and NeuralBench's reader supplies them.
+        assert (own.montage or "") == row.montage or "Hbn" in name, name
         assert own.access, name
         assert own.citation, name
         assert own.run_on != "nothing", name

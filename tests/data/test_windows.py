@@ -86,10 +86,10 @@ def test_channels_are_aligned_by_name(tmp_path):
         save(raw, tmp_path / f"patient-{subject}.fif")
     with pytest.warns(CortallyWarning, match="patient-2.fif: the channels T7 are absent"):
         windows = windows_of(tmp_path, preprocessing=UNFILTERED)
-    assert windows.channels == ("C3", "T7", "C4")
+    assert windows.channels == ("T7", "C3", "C4")
     second, third = windows.samples[28], windows.samples[56]
-    np.testing.assert_allclose(second, raws[1].get_data()[[1, 2, 0], 120:240], rtol=1e-5)
-    assert not third[1].any()
+    np.testing.assert_allclose(second, raws[1].get_data()[[2, 1, 0], 120:240], rtol=1e-5)
+    assert not third[0].any()
 
 
 def test_labels_from_file_names(tmp_path):

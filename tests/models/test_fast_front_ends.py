@@ -2,7 +2,7 @@ import copy
 
 import pytest
 import torch
-from braindecode.models import EEGNet, ShallowFBCSPNet
+from braindecode.models import ATCNet, CTNet, Deep4Net, EEGConformer, EEGNet, ShallowFBCSPNet
 
 from cortally.mlproject.models.fast import fast_forward
 
@@ -14,6 +14,16 @@ CASES = [
     (ShallowFBCSPNet, {}),
     (ShallowFBCSPNet, {"batch_norm": False, "filter_time_length": 40}),
     (ShallowFBCSPNet, {"pool_mode": "max", "filter_time_length": 8}),
+    (ATCNet, {}),
+    (ATCNet, {"conv_max_norm_const": 0.6, "n_windows": 2, "concat": True}),
+    (CTNet, {"num_layers": 1}),
+    (CTNet, {"num_layers": 1, "kernel_size": 17}),
+    (Deep4Net, {"n_filters_3": 8, "n_filters_4": 8}),
+    (
+        Deep4Net,
+        {"n_filters_3": 8, "n_filters_4": 8, "batch_norm": False, "later_pool_mode": "mean"},
+    ),
+    (EEGConformer, {"num_layers": 1}),
 ]
 
 
@@ -62,12 +72,20 @@ def test_outputs_gradients_and_statistics_equal_the_stock_modules(
 
 
 @pytest.mark.parametrize(
-    ("architecture", "layer"), [(EEGNet, "conv_temporal"), (ShallowFBCSPNet, "conv_time_spat")]
+    ("architecture", "layer"),
+    [
+        (EEGNet, "conv_temporal"),
+        (ShallowFBCSPNet, "conv_time_spat"),
+        (Deep4Net, "conv_time_spat"),
+        (ATCNet, "conv_block.conv1"),
+        (CTNet, "cnn.eegnet_module.0"),
+        (EEGConformer, "patch_embedding.shallownet.0"),
+    ],
 )
 def test_the_slow_layer_is_not_run(architecture, layer):
     module = perturbed(architecture, 240)
     calls = []
-    getattr(module, layer).register_forward_hook(lambda *_: calls.append(1))
+    module.get_submodule(layer).register_forward_hook(lambda *_: calls.append(1))
     fast_forward(module)(drifting_input(240))
     assert not calls
     module(drifting_input(240))
@@ -85,11 +103,24 @@ def test_an_input_that_needs_a_gradient_gets_the_right_one(architecture):
     assert_equal(*gradients)
 
 
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("architecture", [EEGNet, ShallowFBCSPNet])
+def test_mixed_precision_leaves_the_front_end_accurate(architecture, device):
+    module = architecture(n_chans=7, n_times=240, n_outputs=4).to(device).eval()
+    x = drifting_input(240, device).float()
+    with torch.autocast(device, torch.bfloat16):
+        mixed = fast_forward(module)(x)
+    exact = module(x)
+    assert (mixed - exact).abs().max() < 0.05 * exact.abs().max()
+
+
 def test_other_structures_are_left_to_the_stock_module():
     class Subclass(EEGNet):
         pass
 
     strided = perturbed(EEGNet, 240)
     strided.conv_temporal.stride = (1, 2)
-    for module in (strided, perturbed(Subclass, 240), torch.nn.Linear(2, 2)):
+    rebuilt = perturbed(CTNet, 240, num_layers=1)
+    rebuilt.cnn = torch.nn.Identity()
+    for module in (strided, rebuilt, perturbed(Subclass, 240), torch.nn.Linear(2, 2)):
         assert fast_forward(module) is None

@@ -16,7 +16,7 @@ from cortally.base.hashing import hash_json
 from cortally.mlproject.data.array_file import ArrayFile
 
 # Raise it when the same key would give other samples; entries of other formats are then unused.
-_FORMAT = "v2"
+_FORMAT = "v3"
 
 Stored = tuple[ArrayFile, dict[str, Any]]
 

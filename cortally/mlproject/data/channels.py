@@ -4,12 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 from cortally.base.errors import RecordingError, listing
 from cortally.catalog.dataset import Channels
+from cortally.mlproject.data.recording import natural
 
 _OLD_NAMES = {"T3": "T7", "T4": "T8", "T5": "P7", "T6": "P8"}
 _TYPES = {"eeg": ("eeg",), "meg": ("mag", "grad")}
+_ROWS = "N FP AFP AF AFF F FFC FC FCC C CCP CP CPP P PPO PO POO O OI I"
+_ELECTRODE = re.compile(r"([A-Z]+?)(Z|[0-9]+)H?")
 
 
 @cache
@@ -18,6 +22,15 @@ def canonical(name: str) -> str:
     plain = re.sub(r"^EEG[ _]+(?=\D)|-(REF|LE)$", "", name.strip(". ").upper())
     plain = re.sub(r"^MEG +(?=\d)", "MEG", plain)
     return "-".join(_OLD_NAMES.get(pole, pole) for pole in plain.split("-"))
+
+
+def scalp_order(name: str) -> tuple[Any, ...]:
+    """Return a sort key: 10-05 names from front to back and left to right, and then the rest."""
+    rows, found = _ROWS.split(), _ELECTRODE.fullmatch(name.partition("-")[0])
+    if not found or (row := found[1].replace("T", "C")) not in rows:
+        return len(rows), 0, natural(name)
+    number = 0 if found[2] == "Z" else int(found[2])
+    return rows.index(row), -number if number % 2 else number, natural(name)
 
 
 def pick(names: Sequence[str], types: Sequence[str], wanted: Channels, modality: str) -> list[int]:

@@ -11,7 +11,9 @@ import pandas as pd
 from cortally.base.errors import InputError
 from cortally.base.hashing import hash_array, hash_json
 from cortally.catalog import Problem
+from cortally.mlproject.data.channels import scalp_order
 from cortally.mlproject.data.member import Member
+from cortally.mlproject.data.positions import place
 from cortally.mlproject.data.stimulus import Stimulus
 
 
@@ -55,7 +57,7 @@ class Examples:
 
     @cached_property
     def channels(self) -> tuple[str, ...]:
-        """The channel axis: all names in order of appearance, or across datasets the shared."""
+        """The channel axis: all names, or across datasets the shared, in no file's own order."""
         if self.members[0].survey.space:
             return tuple(map(str, self.members[0].picks))
         by_dataset: dict[str, dict[str, None]] = {}
@@ -68,7 +70,15 @@ class Examples:
             raise InputError(
                 f"The datasets {', '.join(by_dataset)} share no channel. Correct 'train_on'."
             )
-        return shared
+        return tuple(sorted(shared, key=scalp_order))
+
+    @cached_property
+    def positions(self) -> np.ndarray | None:
+        """The head coordinates of each channel. Voxels have none."""
+        if self.members[0].survey.space:
+            return None
+        recorded = [member.positions for member in self.members]
+        return place(self.channels, recorded, self.problem.dataset.montage)
 
     @cached_property
     def channel_changes(self) -> dict[str, list[str]]:

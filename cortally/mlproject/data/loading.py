@@ -45,6 +45,7 @@ def load_windows(inventory: Inventory, settings: Preprocessing) -> Windows:
         items=None if examples.items is None else examples.items[order],
         positive=labels.names.index(labels.positive) if labels.positive else None,
         standardize=labels.standardize,
+        positions=examples.positions,
         identity=hash_json([entry.folder.name, settings.clamp]),
     )
 

@@ -8,6 +8,7 @@ from cortally.catalog import Problem
 from cortally.catalog.settings import UNITS
 from cortally.mlproject.data.channels import canonical, pick
 from cortally.mlproject.data.formats import reading
+from cortally.mlproject.data.positions import Placed
 from cortally.mlproject.data.recording import Recording
 from cortally.mlproject.data.survey import Survey
 
@@ -52,3 +53,9 @@ class Member:
     def channels(self) -> list[str]:
         """The names of the picked channels, in their one spelling. Voxels have none."""
         return [canonical(self.survey.names[i]) for i in self.picks] if self.survey.names else []
+
+    @property
+    def positions(self) -> Placed:
+        """The positions that the recording gives its picked channels."""
+        points = (self.survey.positions[i] for i in self.picks)
+        return {name: point for name, point in zip(self.channels, points, strict=False) if point}

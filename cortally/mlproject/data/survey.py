@@ -12,6 +12,7 @@ from cortally.mlproject.data.cache import Entry
 from cortally.mlproject.data.events import Event
 from cortally.mlproject.data.formats import reading
 from cortally.mlproject.data.opening import Crop, open_recording
+from cortally.mlproject.data.positions import Point, recorded_positions
 from cortally.mlproject.data.recording import Recording, Series
 
 _SAMPLES_FOR_SPREAD = 20_000
@@ -26,6 +27,8 @@ class Survey:
     ----------
     names, types : list of str
         The channels as the file has them. Both are empty for fMRI.
+    positions : list
+        For each of them, the head coordinates that the file gives, or None.
     spreads : array of shape (n_channels,)
         A robust SD of each channel or voxel: 0 if it is flat, NaN if a sample is not finite.
     fingerprint : str
@@ -38,6 +41,7 @@ class Survey:
 
     names: list[str]
     types: list[str]
+    positions: list[Point | None]
     spreads: np.ndarray
     sfreq: float
     start: float
@@ -67,12 +71,14 @@ def _write(recording: Recording, crop: Crop, path: Path) -> dict[str, Any]:
         opened = open_recording(recording, crop)
         samples, signal = opened.samples(), opened.signal
     np.save(path, np.array([_spread(channel) for channel in samples]))
-    about: dict[str, Any] = {"names": [], "types": [], "device": "", "space": "", "epoch": None}
+    about: dict[str, Any] = {"names": [], "types": [], "positions": []}
+    about |= {"device": "", "space": "", "epoch": None}
     if isinstance(signal, Series):
         about["space"] = signal.space
     else:
         device = signal.info["device_info"] or {}
         about |= {"names": signal.ch_names, "types": signal.get_channel_types()}
+        about["positions"] = recorded_positions(signal.info)
         about["device"] = " ".join(str(device[key]) for key in ("type", "model") if device.get(key))
     if opened.is_epochs:
         about["epoch"] = [float(signal.tmin), float(signal.tmax + 1 / opened.sfreq)]

@@ -18,6 +18,8 @@ datasets:
     source: {kind: moabb, dataset: BNCI2015_013, shift: 0, gigabytes: 3}
     labels: {events: [NonTarget, Target]}
     window: {start: -0.1, duration: 1, baseline: [0, 0.1]}
+    # A dataset's own baseline holds for foundation models too.
+    preprocessing: {baseline: true}
     split: {kind: predefined, by: session, test: [16, 17, 18, 19], val_by: session, val: 0.1875}
     citation: Chavarriaga and Millan (2010), doi:10.1109/tnsre.2010.2053387
     licence: CC-BY-NC-ND-4.0
@@ -26,6 +28,7 @@ datasets:
     # Code 2 is an error that the person did not report.
     labels: {events: {0: mid_movement, 1: error}}
     window: {start: -0.1, duration: 1, baseline: [0, 0.1]}
+    preprocessing: {baseline: true}
     split: {kind: predefined, by: run, test: [10, 11, 12], val_by: recording, val: 0.15}
     citation: Kueper et al. (2024), doi:10.3389/fnhum.2024.1304311
     licence: CC-BY-4.0

@@ -29,6 +29,7 @@ datasets:
     source: {kind: moabb, dataset: Hinss2021, shift: 0}
     labels: {events: [rs, easy, medium, diff]}
     window: {start: 0, duration: 2, stride: 2, keep_partial: true}
+    montage: standard_1005
     citation: Hinss et al. (2023), doi:10.1038/s41597-022-01898-y
     licence: CC-BY-SA-4.0
     access: open

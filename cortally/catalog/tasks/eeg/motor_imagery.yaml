@@ -44,6 +44,7 @@ datasets:
     source: {kind: moabb, dataset: Dreyer2023, shift: 0, gigabytes: 10}
     labels: {events: [left_hand, right_hand]}
     split: {kind: predefined, by: subject, test: {min: 61, max: 81}, val_by: subject, val: 0.2}
+    montage: standard_1005
     citation: Dreyer et al. (2023), doi:10.1038/s41597-023-02445-z
     licence: CC-BY-4.0
   Faller2012Autocalibration:
@@ -122,6 +123,7 @@ datasets:
     source: {kind: moabb, dataset: Beetl2021_A, shift: 0, gigabytes: 0.3}
     labels: {events: [rest, left_hand, right_hand]}
     split: {kind: predefined, by: run, test: [1finaltest], val_by: example, val: 0.2, overlap: drop}
+    montage: standard_1005
     citation: Wei et al. (2022), the 2021 BEETL competition
     licence: CC-BY-4.0
   Wei2022BeetlB:
@@ -129,6 +131,7 @@ datasets:
     source: {kind: moabb, dataset: Beetl2021_B, shift: 0, gigabytes: 0.05}
     labels: {events: [left_hand, right_hand, feet]}
     split: {kind: predefined, by: run, test: [1finaltest], val_by: example, val: 0.2, overlap: drop}
+    montage: standard_1005
     citation: Wei et al. (2022), the 2021 BEETL competition
     licence: CC-BY-4.0
   Zhou2016Fully:

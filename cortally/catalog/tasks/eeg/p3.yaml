@@ -31,6 +31,7 @@ datasets:
     source: {kind: moabb, dataset: Cattan2019_VR, shift: 0, gigabytes: 0.3}
     labels: {events: [NonTarget, Target]}
     preprocessing: {long_filter: skip}
+    montage: standard_1005
     citation: Cattan et al. (2019), doi:10.5281/zenodo.2605204
     licence: CC-BY-4.0
   Guger2009How:

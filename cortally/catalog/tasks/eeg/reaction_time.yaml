@@ -19,6 +19,7 @@ datasets:
     events: [left_target, right_target]
     labels: {column: reaction_time}
     pretraining_overlap: [reve]
+    montage: GSN-HydroCel-129
     citation: Shirazi et al. (2024), doi:10.1101/2024.10.03.615261
     licence: CC-BY-SA-4.0
     access: open

@@ -10,6 +10,7 @@ datasets:
     source: {kind: neuralfetch, study: Albrecht2019Increased}
     unit: uV
     labels: {column: diagnosis, classes: [Control, Schizophrenic], positive: Schizophrenic}
+    montage: standard_1005
     citation: Albrecht et al. (2019), doi:10.1016/j.neuropsychologia.2018.04.031
     licence: PDDL-1.0
     access: open

@@ -18,6 +18,7 @@ datasets:
       otherwise: none
       positive: seizure
     pretraining_overlap: [biot]
+    montage: standard_1005
     citation: Dan and Shoeb (2023), doi:10.5281/zenodo.10259996
     licence: ODC-By-1.0
     access: open

@@ -14,6 +14,7 @@ datasets:
       column: text
       embedding: {encoder: text, model: openai-community/gpt2, depth: 0.6667}
       standardize: true
+    montage: GSN-HydroCel-128
     citation: Hollenstein et al. (2018), doi:10.1038/sdata.2018.291
     licence: CC-BY-4.0
     access: open

@@ -20,6 +20,7 @@ datasets:
     min_duration: 120
     labels: {column: sex, classes: [F, M]}
     pretraining_overlap: [reve]
+    montage: GSN-HydroCel-129
     citation: Shirazi et al. (2024), doi:10.1101/2024.10.03.615261
     licence: CC-BY-SA-4.0
     access: open

@@ -13,6 +13,7 @@ datasets:
       overlap: {SleepArousal: arousal}
       otherwise: none
       positive: arousal
+    montage: standard_1005
     citation: Ghassemi et al. (2018), doi:10.22489/cinc.2018.049
     licence: ODC-By-1.0
     access: open

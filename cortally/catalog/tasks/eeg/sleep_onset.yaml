@@ -12,6 +12,7 @@ datasets:
     source: {kind: sleep_physionet}
     labels: &onset
       time_to: {codes: [N2], cap: 600, span: 1200}
+    montage: standard_1020
     citation: Kemp et al. (2000), doi:10.1109/10.867928
     licence: ODC-By-1.0
     access: open
@@ -21,6 +22,7 @@ datasets:
     source: {kind: neuralfetch, study: Ghassemi2018You, code: stage}
     where: {split: train}
     labels: *onset
+    montage: standard_1005
     citation: Ghassemi et al. (2018), doi:10.22489/cinc.2018.049
     licence: ODC-By-1.0
     access: open
@@ -36,6 +38,7 @@ datasets:
       subjects: 151
     channels: {keep: [F4, C4, O2, C3, EMG chin, ECG]}
     labels: *onset
+    montage: standard_1020
     citation: Alvarez-Estevez and Rijsman (2022), doi:10.13026/T79Q-FR32
     licence: CC-BY-4.0
     access: open
@@ -50,6 +53,7 @@ datasets:
     labels:
       time_to: {codes: [n2_onset], cap: 600}
     split: {kind: predefined, test: [test], val_by: subject, val: 0.2, val_outside_test: true}
+    montage: standard_1020
     citation: Muse Team (2026), doi:10.82901/nemar.nm000287
     licence: CC-BY-NC-SA-4.0
     access: open

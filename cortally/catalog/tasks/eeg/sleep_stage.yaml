@@ -12,6 +12,7 @@ datasets:
       codes: [W, N1, N2, N3, R]
       edges: {codes: [W], seconds: 1800}
     labels: &stage {events: [W, N1, N2, N3, R]}
+    montage: standard_1020
     citation: Kemp et al. (2000), doi:10.1109/10.867928
     licence: ODC-By-1.0
     access: open
@@ -22,6 +23,7 @@ datasets:
     where: {split: train}
     events: *stages
     labels: *stage
+    montage: standard_1005
     citation: Ghassemi et al. (2018), doi:10.22489/cinc.2018.049
     licence: ODC-By-1.0
     access: open
@@ -38,6 +40,7 @@ datasets:
     channels: {keep: [F4, C4, O2, C3, EMG chin, ECG]}
     events: *stages
     labels: *stage
+    montage: standard_1020
     citation: Alvarez-Estevez and Rijsman (2022), doi:10.13026/T79Q-FR32
     licence: CC-BY-4.0
     access: open

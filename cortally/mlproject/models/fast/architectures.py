@@ -1,101 +1,66 @@
 """Puts a fast front end before the remaining stock layers of each known architecture."""
 
-from collections.abc import Callable
-from functools import lru_cache
+import copy
 from typing import Any
 
-import torch
-from torch import Tensor, nn
+from torch import nn
 
-from cortally.mlproject.models.fast.merged import merged_convolution
-from cortally.mlproject.models.fast.mix_first import mix_then_filter
+from cortally.mlproject.models.fast.layers import Step, along_time, depthwise_front, full_front
+
+_RESHAPING = ["ensuredims", "dimshuffle"]
 
 
-def eegnet(module: Any) -> Callable[[Tensor], Tensor] | None:
+def eegnet(module: Any) -> Step | None:
     """EEGNet, mixing channels before it filters them."""
-    front = ["ensuredims", "dimshuffle", "conv_temporal", "bnorm_temporal", "conv_spatial"]
-    rest = _layers_after(module, front)
-    if rest is None:
-        return None
-    temporal, norm, spatial = module.conv_temporal, module.bnorm_temporal, module.conv_spatial
-    if not (
-        type(norm) is nn.BatchNorm2d
-        and norm.track_running_stats
-        and norm.momentum is not None
-        and all(_is_plain(conv) and conv.bias is None for conv in (temporal, spatial))
-        and spatial.groups == temporal.out_channels
-    ):
-        return None
-    padding = temporal.padding[1]
-
-    def forward(x: Tensor) -> Tensor:
-        # The batch statistics are computed from moments of the input that carry no gradient.
-        if x.ndim != 3 or (norm.training and x.requires_grad):
-            return module(x)
-        kernels, mixing = temporal.weight[:, 0, 0], spatial.weight[:, 0, :, 0]
-        x = mix_then_filter(x, kernels, norm, mixing, (padding, padding))
-        return _apply(rest, x.unsqueeze(2))
-
-    return forward
+    layers = _layers(module, [*_RESHAPING, "conv_temporal", "bnorm_temporal", "conv_spatial"])
+    return layers and _joined(depthwise_front(layers[2], layers[3], layers[4], 1), layers[5:], 1)
 
 
-def shallow_fbcsp_net(module: Any) -> Callable[[Tensor], Tensor] | None:
-    """ShallowFBCSPNet, with its two convolutions merged and its pooling as a matrix product."""
-    rest = _layers_after(module, ["ensuredims", "dimshuffle", "conv_time_spat"])
-    if rest is None:
-        return None
-    temporal, spatial = module.conv_time_spat.conv_time, module.conv_time_spat.conv_spat
-    if not (_is_plain(temporal) and _is_plain(spatial)):
-        return None
-    layers = [_pool_by_product(layer) or layer for layer in rest]
-
-    def forward(x: Tensor) -> Tensor:
-        if x.ndim != 3:
-            return module(x)
-        kernels, mixing = temporal.weight[:, 0, :, 0], spatial.weight[:, :, 0]
-        x = merged_convolution(x, kernels, temporal.bias, mixing, spatial.bias)
-        return _apply(layers, x.unsqueeze(3))
-
-    return forward
-
-
-def _layers_after(module: nn.Module, front: list[str]) -> list[Any] | None:
-    names, layers = zip(*module.named_children(), strict=True)
-    return list(layers[len(front) :]) if list(names[: len(front)]) == front else None
-
-
-def _is_plain(conv: Any) -> bool:
-    return (
-        isinstance(conv, nn.Conv2d)
-        and conv.stride == conv.dilation == (1, 1)
-        and conv.padding_mode == "zeros"
+def combined_convolution(module: Any) -> Step | None:
+    """ShallowFBCSPNet or Deep4Net, with the first two convolutions merged."""
+    layers = _layers(module, [*_RESHAPING, "conv_time_spat"])
+    return layers and _joined(
+        full_front(layers[2].conv_time, layers[2].conv_spat, 0), layers[3:], 0
     )
 
 
-def _apply(layers: list[Any], x: Tensor) -> Tensor:
-    for layer in layers:
-        x = layer(x)
-    return x
+def eegconformer(module: Any) -> Step | None:
+    """EEGConformer, with the two convolutions of its patch embedding merged."""
+    temporal, spatial, *rest = module.patch_embedding.shallownet
+    embed = _joined(full_front(temporal, spatial, 1), rest, 1)
+    return embed and _replaced(module, "patch_embedding.shallownet", lambda x: embed(x[:, 0]))
 
 
-def _pool_by_product(layer: Any) -> Callable[[Tensor], Tensor] | None:
-    """Rewrite an average over time of (batch, features, time, 1)."""
-    if type(layer) is not nn.AvgPool2d or layer.padding or layer.ceil_mode:
-        return None
-    pool: Any = layer
-    (length, _), (stride, _) = pool.kernel_size, pool.stride
-
-    def average(x: Tensor) -> Tensor:
-        matrix = _averaging_matrix(x.shape[2], length, stride, x.dtype, x.device)
-        return (x.squeeze(3) @ matrix).unsqueeze(3)
-
-    return average
+def ctnet(module: Any) -> Step | None:
+    """CTNet, whose patch embedding is an EEGNet."""
+    temporal, norm, spatial, *rest = module.cnn.eegnet_module
+    embed = _joined(depthwise_front(temporal, norm, spatial, 1), rest, 1)
+    return embed and _replaced(module, "cnn.eegnet_module", lambda x: embed(x[:, 0]))
 
 
-@lru_cache(maxsize=8)
-def _averaging_matrix(
-    n_times: int, length: int, stride: int, dtype: torch.dtype, device: torch.device
-) -> Tensor:
-    with torch.inference_mode(False):
-        offsets = torch.arange(n_times)[:, None] - torch.arange(0, n_times - length + 1, stride)
-        return ((offsets >= 0) & (offsets < length)).to(device, dtype) / length
+def atcnet(module: Any) -> Step | None:
+    """ATCNet, whose convolutional block is an EEGNet with time before channels."""
+    names = "conv1 bn1 conv2 bn2 activation2 pool2 drop2 conv3 bn3 activation3 pool3 drop3"
+    layers = _layers(module.conv_block, names.split())
+    block = layers and _joined(depthwise_front(layers[0], layers[1], layers[2], 0), layers[3:12], 0)
+    return block and _replaced(module, "conv_block", lambda x: block(x[:, 0].mT))
+
+
+def _layers(module: nn.Module, first: list[str]) -> Any:
+    """Return the module's layers if they begin with these, and else None."""
+    names, layers = zip(*module.named_children(), strict=True)
+    return layers if list(names[: len(first)]) == first else None
+
+
+def _joined(front: Step | None, layers: Any, time: int) -> Step | None:
+    rest = along_time(layers, time)
+    return front and (lambda x: rest(front(x)))
+
+
+def _replaced(module: Any, path: str, step: Step) -> Any:
+    """Return a view of the module that shares all its parts but one."""
+    name, _, below = path.partition(".")
+    view = copy.copy(module)
+    part = _replaced(getattr(module, name), below, step) if below else step
+    view._modules = module._modules | {name: part}
+    return view
