@@ -1,4 +1,5 @@
 description: ATCNet (Altaheri et al. 2022), from braindecode.
+citation: "Altaheri, Muhammad and Alsulaiman (2022). Physics-informed attention temporal convolutional network for EEG-based motor imagery classification. IEEE Transactions on Industrial Informatics, doi:10.1109/TII.2022.3197419"
 kind: network
 factory: braindecode.models:ATCNet
 # The protocol leaves the constructor its own default rate.

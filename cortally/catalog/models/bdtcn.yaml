@@ -1,4 +1,5 @@
 description: BDTCN (Gemein et al. 2020), from braindecode.
+citation: "Gemein et al. (2020). Machine-learning-based diagnostics of EEG pathology. NeuroImage 220:117021"
 kind: network
 factory: braindecode.models:BDTCN
 modalities: [eeg, meg]

@@ -1,4 +1,5 @@
 description: CTNet (Zhao et al. 2024), from braindecode.
+citation: "Zhao et al. (2024). CTNet: a convolutional transformer network for EEG-based motor imagery classification. Scientific Reports 14(1):20237"
 kind: network
 factory: braindecode.models:CTNet
 modalities: [eeg, meg]

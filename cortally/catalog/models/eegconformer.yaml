@@ -1,4 +1,5 @@
 description: EEGConformer (Song et al. 2022), from braindecode.
+citation: "Song et al. (2022). EEG conformer: Convolutional transformer for EEG decoding and visualization. IEEE Transactions on Neural Systems and Rehabilitation Engineering 31:710-719"
 kind: network
 factory: braindecode.models:EEGConformer
 modalities: [eeg, meg]

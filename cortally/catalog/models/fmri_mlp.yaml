@@ -1,4 +1,5 @@
 description: A residual MLP on each volume (after MindEye, Scotti et al. 2023), in NeuralBench's size.
+citation: "Scotti et al. (2023), MindEye"
 kind: network
 factory: cortally.mlproject.models.fmri:FmriMlp
 modalities: [fmri]

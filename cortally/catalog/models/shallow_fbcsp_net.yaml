@@ -1,4 +1,5 @@
 description: ShallowFBCSPNet (Schirrmeister et al. 2017), from braindecode.
+citation: "Schirrmeister et al. (2017). Deep learning with convolutional neural networks for EEG decoding and visualization. Human Brain Mapping, doi:10.1002/hbm.23730"
 kind: network
 factory: braindecode.models:ShallowFBCSPNet
 modalities: [eeg, meg]

@@ -1,4 +1,5 @@
 description: Spatial attention over channel positions, then dilated convolutions, as in NeuralBench.
+citation: "Défossez et al. (2023). Decoding speech perception from non-invasive brain recordings. Nature Machine Intelligence 5(10):1097-1107"
 kind: network
 factory: cortally.mlproject.models.simple_conv:SimpleConvTimeAgg
 modalities: [eeg, meg]
