@@ -21,10 +21,14 @@ class Judgement:
     report: Path | None
     run_url: str | None = None
     ui_command: str | None = None
+    benchmark: Benchmark | None = None
+    run_id: str | None = None
 
 
 def write_only(benchmark: Benchmark, options: ReportOptions, output: Path) -> Judgement:
     """Write the files of a benchmark run, and no run."""
     with collect_notes(quiet=True):
         summary = benchmark.report(output, **options.model_dump())
-    return Judgement(summary.leaderboard, summary.verdict, summary.notes, output / REPORT)
+    return Judgement(
+        summary.leaderboard, summary.verdict, summary.notes, output / REPORT, benchmark=benchmark
+    )

@@ -52,7 +52,15 @@ def add_weights(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         action="extend",
         metavar="SOURCE",
-        help="start from these weights: a file, a glob, or an hf://, runs:/ or models:/ URI",
+        help="start from these weights: a file, a folder, a glob, an hf://, runs:/ or models:/ "
+        "URI, or 'own'. [MODEL][@FAMILY[:STEP]]=SOURCE says whose they are, and names them",
+    )
+    group.add_argument(
+        "--pretraining-datasets",
+        nargs="+",
+        action="extend",
+        metavar="NAME",
+        help="what those checkpoints were pretrained on, or 'none' (default: as their model was)",
     )
     group.add_argument(
         "--random-weights",
@@ -102,6 +110,12 @@ def add_training(parser: argparse.ArgumentParser) -> None:
         help="a control: permute the labels, so that every model should be at chance",
     )
     group.add_argument(
+        "--precision",
+        choices=["auto", "float32", "bfloat16"],
+        help="of training steps (default: the recipe's, else auto: bfloat16 for heavy networks "
+        "on a GPU)",
+    )
+    group.add_argument(
         "--no-fast",
         dest="fast",
         action="store_false",
@@ -119,12 +133,14 @@ def choices(args: argparse.Namespace) -> "Choices":
     except ValueError as error:
         raise InputError(f"--train-fraction takes numbers such as 0.05: {error}.") from error
     plain = ("data", "shuffle_labels", "folds", "repeats", "grid", "debug")
-    plain += ("max_hours", "random_weights")
+    plain += ("max_hours", "random_weights", "precision")
     return Choices(
         datasets=items(args.datasets),
         train_on=items(args.train_on),
         fractions=fractions or [1.0],
         checkpoints=items(given.get("checkpoints")),
+        pretraining_datasets=items(given.get("pretraining_datasets")),
+        tracking_uri=given.get("tracking_uri") or None,
         adaptations=items(given.get("adaptations")),
         **{name: given[name] for name in plain if name in given},
     )

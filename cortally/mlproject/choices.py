@@ -13,6 +13,7 @@ from cortally.catalog import ModelSetup, Problem, Recipe, Task, TaskSpec
 
 _TRIAL = {"batch_size": 8, "max_epochs": 2}
 _TRIAL_BATCHES = 5
+_PRECISIONS = ("auto", "float32", "bfloat16")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,13 +32,18 @@ class Choices:
     max_hours: float | None = None
     checkpoints: Sequence[str] = ()
     random_weights: bool = False
+    pretraining_datasets: Sequence[str] = ()
     adaptations: Sequence[str] = ()
+    precision: str | None = None
+    tracking_uri: str | None = None
 
     def __post_init__(self) -> None:
         if bad := [fraction for fraction in self.fractions if not 0 < fraction <= 1]:
             raise InputError(f"--train-fraction is above 0 and at most 1, as 0.05; got {bad[0]:g}.")
         if self.max_hours is not None and not 0 < self.max_hours < float("inf"):
             raise InputError(f"The hours per epoch must be above 0; got {self.max_hours:g}.")
+        if self.precision not in (None, *_PRECISIONS):
+            raise InputError(unknown("precision", str(self.precision), _PRECISIONS))
 
     def problems(self, tasks: Sequence[Task]) -> list[Problem]:
         """Pose each task on those of the chosen datasets that it has."""
@@ -59,6 +65,7 @@ class Choices:
             yield setup
             return
         changed: dict[str, Any] = {"max_hours_per_epoch": self.max_hours} if self.max_hours else {}
+        changed |= {"precision": self.precision} if self.precision else {}
         if self.debug:
             seconds = _TRIAL["batch_size"] * _TRIAL_BATCHES * problem.window.duration
             changed |= _TRIAL | {"max_hours_per_epoch": seconds / 3600}

@@ -2,19 +2,27 @@
 
 from typing import Any
 
+from cortally.catalog import ModelSetup, ModelSpec
 from cortally.mlproject.data import Windows
 from cortally.mlproject.plan import Job
+from cortally.mlproject.pretraining import saw_in_pretraining
 from cortally.tracking.schema import Tag
+
+_OF_CHECKPOINT = ("sha256", "origin", "revision", "family", "step")
 
 
 def remarks(job: Job) -> dict[Tag, str | None]:
     """Return the tags that can change while the result does not. A reused run takes them too."""
-    problem, model = job.problem, job.setup.spec.name
+    problem, tuning = job.problem, job.setup.tuning
     return {
         Tag.CATEGORY: problem.task.category or None,
         Tag.CORE: "true" if problem.task.core == problem.dataset_name else None,
-        Tag.OVERLAP: "true" if model in problem.dataset.pretraining_overlap else None,
+        Tag.OVERLAP: "true" if saw_in_pretraining(job.setup, problem) else None,
         Tag.CAVEAT: " ".join(job.inventory.caveats) or None,
+        Tag.OBJECTIVE: problem.task.objective,
+        Tag.APPLIES_TO: _applies_to(job.setup.spec),
+        Tag.STUDY: tuning.study_run if tuning else None,
+        Tag.TUNING_TRIALS: str(tuning.n_trials) if tuning else None,
     }
 
 
@@ -26,6 +34,7 @@ def job_tags(job: Job) -> dict[Tag, object]:
         Tag.TASK: problem.task.name,
         Tag.DATASET: problem.dataset_name,
         Tag.MODEL: job.setup.name,
+        **variant_tags(job.setup),
         Tag.SEED: job.seed,
         Tag.MODALITY: problem.task.modality,
         Tag.MODEL_KIND: job.setup.spec.family,
@@ -38,6 +47,18 @@ def job_tags(job: Job) -> dict[Tag, object]:
         Tag.DETERMINISTIC: job.setup.spec.deterministic or None,
         Tag.FLOOR_ONLY: job.floor_only or None,
         Tag.CONTROL: "shuffled_labels" if problem.shuffle_labels else None,
+    }
+
+
+def variant_tags(setup: ModelSetup) -> dict[Tag, object]:
+    """Return what a model's label is made of."""
+    checkpoint, model = setup.checkpoint, setup.spec.name
+    return {
+        Tag.BASE_MODEL: model if checkpoint or setup.name != model else None,
+        Tag.ADAPTATION: setup.adaptation and setup.adaptation.name,
+        Tag.CHECKPOINT: checkpoint and checkpoint.sha256,
+        Tag.FAMILY: checkpoint and checkpoint.family,
+        Tag.STEP: checkpoint and checkpoint.step,
     }
 
 
@@ -80,8 +101,19 @@ def job_config(job: Job, windows: Windows, *, fast: bool) -> dict[str, Any]:
             include={"name", "version", "kind", "factory", "max_windows", "max_megabytes"}
         )
         | {"arguments": setup.arguments, "fast_front_end_allowed": fast},
+        "checkpoint": setup.checkpoint
+        and {key: getattr(setup.checkpoint, key) for key in _OF_CHECKPOINT},
+        "adaptation": setup.adaptation and setup.adaptation.model_dump(mode="json"),
         "training": setup.recipe.model_dump() if setup.recipe else None,
         "fold": job.inventory.fold,
         "train_fraction": job.inventory.fraction,
         "seed": job.seed,
     }
+
+
+def _applies_to(spec: ModelSpec) -> str | None:
+    """Other runs name only the catalogue's absent models, so a model states its own limits."""
+    usual = ModelSpec.model_fields
+    if all({*getattr(spec, key)} == {*usual[key].default} for key in ("modalities", "objectives")):
+        return None
+    return " ".join([*spec.modalities, *spec.objectives])

@@ -1,12 +1,160 @@
-"""The weights that each model starts from."""
+"""The weights that each model starts from, and its name with them."""
 
-from collections.abc import Sequence
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
+from cortally.base.errors import InputError, listing, unknown, warn
 from cortally.catalog import ModelSpec
 from cortally.catalog.model import Start
+from cortally.catalog.weights import Weights
+from cortally.mlproject.checkpoints import Found, find
+from cortally.mlproject.checkpoints.names import Naming, naming
 from cortally.mlproject.choices import Choices
+from cortally.mlproject.pretraining import is_pretrained
+
+OWN = "own"
+_NAMED = re.compile(r"([^@=/]*)(?:@([^=:/]{0,200})(?::([0-9]{1,15}))?)?=(.+)", re.DOTALL)
 
 
-def starts(specs: Sequence[ModelSpec], choices: Choices) -> dict[str, list[Start]]:
-    """Return, by model name, a start for each row that the model has in the leaderboard."""
-    return {spec.name: [Start(spec.name)] for spec in specs}
+def starts(specs: Sequence[ModelSpec], choices: Choices) -> Mapping[str, list[Start]]:
+    """Return, by model name, a start for each row that the model has in the leaderboard.
+
+    Weights are looked for when their model is first asked for, so one that applies to no task
+    needs none.
+    """
+    by_name = {spec.name: spec for spec in specs}
+    given: dict[str, list[Weights]] = {}
+    for text in choices.checkpoints:
+        model, weights = _parse(text, by_name)
+        given.setdefault(model, []).append(weights)
+    if choices.random_weights and not (given or any(map(is_pretrained, specs))):
+        raise InputError(
+            "--random-weights is for pretrained models, and none of these is one. Leave it out."
+        )
+    if choices.pretraining_datasets and not given:
+        raise InputError(
+            "--pretraining-datasets describes the checkpoints of -c. Add -c, or write "
+            "'pretraining_datasets' in the model's file."
+        )
+    return _Starts(by_name, given, choices)
+
+
+@dataclass(eq=False)
+class _Starts(Mapping[str, list[Start]]):
+    specs: dict[str, ModelSpec]
+    given: dict[str, list[Weights]]
+    choices: Choices
+    found: dict[str, list[Start]] = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> list[Start]:
+        if name not in self.found:
+            own = _of_model(self.specs[name], self.given.get(name, []), self.choices)
+            for label in {start.name for start in own} & (self.specs.keys() - {name}):
+                raise InputError(f"Two models are called {label!r}. Give one another 'name'.")
+            self.found[name] = own
+        return self.found[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.specs)
+
+    def __len__(self) -> int:
+        return len(self.specs)
+
+
+def _parse(text: str, specs: dict[str, ModelSpec]) -> tuple[str, Weights]:
+    """Read ``[MODEL][@FAMILY[:STEP]]=SOURCE``. A file's name may hold ``=`` too."""
+    if len(text) > 4096:
+        raise InputError(f"-c takes a path or a URI; got {len(text):,} characters.")
+    match = None if os.path.lexists(text) else _NAMED.fullmatch(text)
+    if not match or (match[2] is None and match[1] not in specs):
+        return _only_taker(specs), Weights(source=text)
+    model, family, step, source = match.groups()
+    if model and model not in specs:
+        raise InputError(f"In -c {text}: {unknown('model', model, specs)} Add it to -m.")
+    if model and specs[model].kind not in ("encoder", "network"):
+        raise InputError(f"{model} is no trained network, so it cannot start from a checkpoint.")
+    return model or _only_taker(specs), Weights(source=source, family=family or None, step=step)
+
+
+def _only_taker(specs: dict[str, ModelSpec]) -> str:
+    takers = [name for name, spec in specs.items() if is_pretrained(spec)]
+    takers = takers or [name for name, spec in specs.items() if spec.kind == "network"]
+    if not takers:
+        raise InputError("-c needs a network to load its weights into. Name one with -m.")
+    if len(takers) > 1:
+        raise InputError(
+            f"-c could be meant for any of {listing(takers)}. Put the model before each "
+            f"checkpoint, as in -c '{takers[0]}=PATH'."
+        )
+    return takers[0]
+
+
+def _of_model(spec: ModelSpec, given: list[Weights], choices: Choices) -> list[Start]:
+    wants_own = any(weights.source == OWN for weights in given)
+    rows = []
+    if choices.random_weights and is_pretrained(spec):
+        rows.append(Start(f"{spec.name}-random"))
+    elif not given or (choices.random_weights and not is_pretrained(spec)):
+        wants_own = True
+    found = []
+    if wants_own and spec.weights:
+        own = find(spec.weights.source, choices.tracking_uri)
+        if own[0].matched or spec.weights.family or spec.weights.step is not None:
+            found += [(one, spec.weights) for one in own]
+        else:
+            rows.append(Start(spec.name, own[0].checkpoint))
+    elif wants_own and is_pretrained(spec):
+        raise InputError(
+            f"{spec.name} is a pretrained model, and has no weights. Give them with -c, or under "
+            f"'weights' in its file. --random-weights trains it from scratch as {spec.name}-random."
+        )
+    elif wants_own:
+        rows.append(Start(spec.name))
+    stated = tuple(name for name in choices.pretraining_datasets if name != "none")
+    datasets = stated if choices.pretraining_datasets else None
+    found += [
+        (replace(one, checkpoint=replace(one.checkpoint, datasets=datasets)), weights)
+        for weights in given
+        if weights.source != OWN
+        for one in find(weights.source, choices.tracking_uri)
+    ]
+    return rows + _labelled(spec.name, found)
+
+
+def _labelled(model: str, found: list[tuple[Found, Weights]]) -> list[Start]:
+    labelled: dict[str, tuple[Found, Naming]] = {}
+    curves: dict[str, tuple[Found, Naming]] = {}
+    for one, weights in found:
+        name = naming(one, model, weights.family, weights.step)
+        label = f"{model}@{name.family}" + ("" if name.step is None else f":{name.step}")
+        twin, _ = labelled.setdefault(label, (one, name))
+        if twin.checkpoint.sha256 != one.checkpoint.sha256:
+            raise InputError(
+                f"{twin.source} and {one.source} differ, and both would be called {label}. Name "
+                f"each, as in -c '@FAMILY:STEP={one.source}'."
+            )
+        if name.step is not None and twin is one:
+            _check_one_curve(one, name, *curves.setdefault(name.family, (one, name)))
+    if loose := [label for label, (one, n) in labelled.items() if one.matched and n.step is None]:
+        warn(
+            f"On no curve, since their names state no step: {listing(loose, limit=4)}. Name the "
+            "files as in step_1000, or give each as -c '@FAMILY:STEP=PATH'."
+        )
+    in_order = sorted(labelled.items(), key=lambda item: (item[1][1].family, item[1][1].step or 0))
+    return [
+        Start(label, replace(one.checkpoint, family=f"{model}@{name.family}", step=name.step))
+        for label, (one, name) in in_order
+    ]
+
+
+def _check_one_curve(one: Found, name: Naming, first: Found, known: Naming) -> None:
+    both = f"{first.source} and {one.source} would lie on one curve, {name.family!r}, but"
+    if name.in_epochs != known.in_epochs:
+        raise InputError(f"{both} one counts epochs and the other steps. Give them two families.")
+    if name.home and known.home and name.home != known.home:
+        raise InputError(
+            f"{both} they are from different folders or runs. Say which belong together, as in "
+            "-c '@first=GLOB' '@second=GLOB'."
+        )

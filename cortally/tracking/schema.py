@@ -40,6 +40,8 @@ class Tag(StrEnum):
     CAVEAT = "cortally.caveat"
     AT_CHANCE = "cortally.at_chance"
     NOT_APPLICABLE = "cortally.not_applicable"
+    OBJECTIVE = "cortally.objective"
+    APPLIES_TO = "cortally.applies_to"
     SOURCE = "cortally.source"
     RECORDING = "cortally.recording"
     CATEGORY = "cortally.category"
@@ -98,6 +100,16 @@ class Artifact(StrEnum):
     SUBJECTS = "subjects.json"
     NETWORK = "network.json"
     MODEL = "model"
+    TRIALS = "trials.json"
+
+
+class TrialEnd(StrEnum):
+    """How a trial ended. An interrupted one is done again, and the others use up the budget."""
+
+    COMPLETE = "complete"
+    PRUNED = "pruned"
+    FAILED = "failed"
+    INTERRUPTED = "interrupted"
 
 
 class Stage(StrEnum):
@@ -120,6 +132,8 @@ TEXT_TAGS = {
     for tag in (
         *(Tag.MODALITY, Tag.PROTOCOL, Tag.CONFIG, Tag.TEST_SET, Tag.CONTROL, Tag.SOURCE),
         *(Tag.RECORDING, Tag.CATEGORY, Tag.MODEL_KIND, Tag.CAVEAT, Tag.NOT_APPLICABLE),
+        *(Tag.OBJECTIVE, Tag.APPLIES_TO, Tag.BASE_MODEL, Tag.ADAPTATION, Tag.CHECKPOINT),
+        *(Tag.FAMILY, Tag.STEP, Tag.TUNING_TRIALS),
     )
 }
 FLAG_TAGS = {

@@ -35,6 +35,7 @@ def run_benchmark(
     output: Path | None = None,
     force: bool = False,
     fast: bool = True,
+    log_model: bool = False,
 ) -> tuple[Judgement, int]:
     """Open the benchmark run, train under it, and fill it. Also return how many runs failed."""
     check_plugin()
@@ -46,7 +47,7 @@ def run_benchmark(
     if output:
         check_folder(output)
     store = destination.open(create=True)
-    sweep = Sweep(jobs, store, force=force, fast=fast)
+    sweep = Sweep(jobs, store, force=force, fast=fast, log_model=log_model)
     sweep.prepare()
     with open_run(store, BENCHMARK_RUN_NAME, Kind.BENCHMARK, adopt=destination.launched) as run:
         sweep.run(parent=run.run_id)

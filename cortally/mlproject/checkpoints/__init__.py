@@ -1,0 +1,25 @@
+"""Finds checkpoints on disk, on the Hugging Face Hub and in MLflow, and names them."""
+
+from cortally.base.errors import InputError, redacted
+from cortally.catalog.weights import HUB, LOGGED
+from cortally.mlproject.checkpoints.files import Found, find_files
+
+__all__ = ["Found", "find"]
+
+
+def find(source: str, tracking_uri: str | None) -> list[Found]:
+    """Return the checkpoints that a path, a glob or a URI stands for."""
+    if source.startswith(HUB):
+        from cortally.mlproject.checkpoints.hub import find_on_hub
+
+        return [find_on_hub(source)]
+    if source.startswith(LOGGED):
+        from cortally.mlproject.checkpoints.logged import find_logged
+
+        return find_logged(source, tracking_uri)
+    if "://" in source:
+        raise InputError(
+            f"Cannot take weights from {redacted(source)}. Download the file, or give "
+            "hf://ORG/REPO[/FILE][@REVISION], runs:/RUN/PATH or models:/NAME/VERSION."
+        )
+    return find_files(source)

@@ -1,0 +1,148 @@
+"""Checkpoints on this machine, and which file of a folder holds the weights."""
+
+import glob
+import os
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from cortally.base.errors import InputError, listing, warn
+from cortally.catalog.weights import Checkpoint, is_glob
+from cortally.mlproject.data.file_hashes import content_of
+
+USUAL_FILES = ("model.safetensors", "pytorch_model.bin")
+SUFFIXES = (".safetensors", ".pt", ".pth", ".ckpt", ".bin")
+MAX_CHECKPOINTS = 500
+
+
+@dataclass(frozen=True)
+class Found:
+    """A checkpoint that has no name yet.
+
+    Attributes
+    ----------
+    source : str
+        Where it is, for messages.
+    parts : tuple of str
+        What its name is read from, outermost first, as the folders and stem of a path.
+    place : str
+        What, besides ``parts``, tells it from others of the same name.
+    step : int, optional
+        The step that its store states.
+    matched : bool
+        Whether a glob found it.
+    """
+
+    checkpoint: Checkpoint
+    source: str
+    parts: tuple[str, ...]
+    place: str = ""
+    step: int | None = None
+    matched: bool = False
+
+
+def find_files(source: str) -> list[Found]:
+    """Return the checkpoint of a file or a folder, or those that a glob matches."""
+    text = os.path.expanduser(source)  # noqa: PTH111 (pathlib raises for an unknown user)
+    if os.path.lexists(text):
+        return [_found(Path(text), matched=False)]
+    if not is_glob(text):
+        raise InputError(
+            f"There is no checkpoint {source}. Check the path. A repository of the Hugging Face "
+            "Hub is written hf://ORG/REPO."
+        )
+    matches = [Path(name) for name in sorted(glob.glob(text, recursive=True))]  # noqa: PTH207
+    check_count(source, len(matches))
+    kept = [path for path in matches if any(map(is_weights, _names(path) or [path.name]))]
+    if not kept:
+        raise InputError(
+            f"{source} matches no checkpoint. Check it: a checkpoint is a file that ends in "
+            f"{listing(SUFFIXES)}, or a folder with one."
+        )
+    if others := [path.name for path in matches if path not in kept]:
+        warn(f"Skipped, as no checkpoints: {listing(others, limit=4)}.")
+    return [_found(path, matched=True) for path in kept]
+
+
+def check_count(source: str, count: int) -> None:
+    """Refuse a glob that matches more than a benchmark can hold, before anything is hashed."""
+    if count > MAX_CHECKPOINTS:
+        raise InputError(
+            f"{source} matches {count:,} files, over the limit of {MAX_CHECKPOINTS}. Narrow it."
+        )
+
+
+def is_weights(name: str) -> bool:
+    """Whether a file is named as weights are."""
+    return name.lower().endswith(SUFFIXES)
+
+
+def stem(name: str) -> str:
+    """Return a file's name without the ending of weights."""
+    return name.rpartition(".")[0] if is_weights(name) else name
+
+
+def weights_among(names: Collection[str], folder: str) -> str:
+    """Choose a folder's weights among the relative paths of all its files."""
+    if usual := [name for name in USUAL_FILES if name in names]:
+        return usual[0]
+    if any(f"{name}.index.json" in names for name in USUAL_FILES):
+        raise InputError(
+            f"The weights in {folder} are in shards. Save them as one file, with a larger "
+            "max_shard_size."
+        )
+    found = [name for name in names if name.lower().endswith(".safetensors")]
+    found = sorted(found or filter(is_weights, names))
+    if not found:
+        raise InputError(f"{folder} has no file that ends in {listing(SUFFIXES)}. Check the path.")
+    if len(found) > 1:
+        raise InputError(
+            f"{folder} holds several checkpoints: {listing(found, limit=4)}. Name one, or all "
+            f"with a glob such as '{folder}/*'."
+        )
+    return found[0]
+
+
+def hashed(path: Path, origin: str) -> Checkpoint:
+    """Return the checkpoint of a file as it is now."""
+    content = _content(path)
+    return Checkpoint(content, partial(_unchanged, path.absolute(), content), origin)
+
+
+def _found(path: Path, *, matched: bool) -> Found:
+    file = named = path
+    if path.is_dir():
+        names = _names(path)
+        file = path / weights_among(names, str(path))
+        named = path if "MLmodel" in names else file
+    # Links are not followed: the Hub's cache, for one, links to files that are named by hash.
+    whole, home = Path(os.path.normpath(named.absolute())), Path.home()
+    # A home folder is named after its user.
+    homes = (p for p in whole.parents if p == home or p.parent.name in ("home", "Users"))
+    root = next(homes, Path(whole.anchor))
+    *folders, name = whole.relative_to(root).parts
+    return Found(hashed(file, "file"), str(file), (*folders, stem(name)), matched=matched)
+
+
+def _names(folder: Path) -> list[str]:
+    return [path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()]
+
+
+def _content(path: Path) -> str:
+    try:
+        return content_of(path)
+    except OSError as error:
+        raise InputError(
+            f"Cannot read the checkpoint {path.name}: {error.strerror}. Check the file."
+        ) from None
+
+
+def _unchanged(path: Path, content: str) -> Path:
+    """A pretraining that is still running may overwrite its last checkpoint."""
+    if _content(path) != content:
+        raise InputError(
+            f"The checkpoint {path.name} has changed since this command began. Copy it to a name "
+            "that is not written to, and run again."
+        )
+    return path

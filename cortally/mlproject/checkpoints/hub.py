@@ -1,0 +1,138 @@
+"""Checkpoints on the Hugging Face Hub, pinned to a commit."""
+
+import json
+import os
+import re
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+
+import huggingface_hub as hub
+from huggingface_hub import errors
+
+from cortally.base.errors import CortallyError, InputError, describe, listing, warn
+from cortally.base.folders import cache_folder
+from cortally.base.hashing import hash_json
+from cortally.catalog.weights import HUB, Checkpoint
+from cortally.mlproject.checkpoints.files import USUAL_FILES, Found, stem
+from cortally.mlproject.data.file_hashes import content_of
+
+_URI = re.compile(r"hf://(\w[\w.-]*/\w[\w.-]*)((?:/[^/@*?]+)*)/?(?:@([\w.+=/-]+))?")
+_COMMIT = re.compile(r"[0-9a-f]{40}")
+_SHA256 = re.compile(r"[0-9a-f]{64}")
+_OR_FILE = "or give a copy of the file with -c."
+
+
+@dataclass(frozen=True)
+class _Pin:
+    file: str
+    commit: str
+    sha256: str
+
+
+def find_on_hub(uri: str) -> Found:
+    """Find ``hf://ORG/REPO[/FILE][@REVISION]``. A file whose hash the Hub states is not fetched."""
+    match = _URI.fullmatch(uri)
+    if not match or ".." in uri:
+        raise InputError(f"{uri} is not of the form hf://ORG/REPO[/FILE][@REVISION]. Correct it.")
+    repo, revision = match[1], match[3] or "main"
+    pin = _pin(uri, repo, (match[2][1:],) if match[2] else USUAL_FILES, revision)
+    fetch = partial(_fetch, uri, repo, pin)
+    name = repo.partition("/")[2]
+    if revision != "main":
+        name += f"-{revision[:7] if _COMMIT.fullmatch(revision) else revision}"
+    checkpoint = Checkpoint(pin.sha256, fetch, f"{HUB}{repo}/{pin.file}", pin.commit)
+    return Found(checkpoint, uri, (name, *stem(pin.file).split("/")), repo)
+
+
+def _pin(uri: str, repo: str, files: tuple[str, ...], revision: str) -> _Pin:
+    note = cache_folder() / "checkpoints" / hash_json([_endpoint(), repo, files, revision])
+    if _COMMIT.fullmatch(revision) and (known := _known(note, repo, files, revision)):
+        return known
+    try:
+        pin = _ask(uri, repo, files, revision)
+    except CortallyError:
+        raise
+    except Exception as error:  # The Hub's client has no base class for its errors.
+        gone = isinstance(error, errors.RevisionNotFoundError)
+        if gone or not (known := _known(note, repo, files, revision)):
+            raise _failure(uri, repo, error) from error
+        if not isinstance(error, errors.OfflineModeIsEnabled):
+            warn(f"The Hub did not give {uri}, so its known commit {known.commit[:7]} is used.")
+        return known
+    with suppress(OSError):
+        note.parent.mkdir(parents=True, exist_ok=True)
+        note.write_text(json.dumps(asdict(pin)), encoding="utf-8")
+    return pin
+
+
+def _ask(uri: str, repo: str, files: tuple[str, ...], revision: str) -> _Pin:
+    for file in files:
+        url = hub.hf_hub_url(repo, file, revision=revision, endpoint=_endpoint())
+        try:
+            about = hub.get_hf_file_metadata(url, endpoint=_endpoint())
+        except errors.RemoteEntryNotFoundError:
+            continue
+        commit, tag = about.commit_hash or "", about.etag or ""
+        if not _COMMIT.fullmatch(commit):
+            raise ConnectionError("The answer names no commit.")
+        # Only large files are tagged with their SHA-256.
+        content = tag if _SHA256.fullmatch(tag) else content_of(_download(repo, file, commit))
+        return _Pin(file, commit, content)
+    raise InputError(
+        f"{uri}: the repository has no {listing(files, separator=' or ')}. Name its file of "
+        f"weights, as in {HUB}{repo}/FILE."
+    )
+
+
+def _known(note: Path, repo: str, files: tuple[str, ...], revision: str) -> _Pin | None:
+    """Return what the Hub last answered, or else what its own cache holds."""
+    with suppress(OSError, ValueError, TypeError):
+        return _Pin(**json.loads(note.read_bytes()))
+    for file in files:
+        with suppress(errors.HFValidationError):
+            if isinstance(path := hub.try_to_load_from_cache(repo, file, revision=revision), str):
+                commit = Path(path).parents[file.count("/")].name
+                return _Pin(file, commit, content_of(Path(path)))
+    return None
+
+
+def _fetch(uri: str, repo: str, pin: _Pin) -> Path:
+    try:
+        path = _download(repo, pin.file, pin.commit)
+    except Exception as error:
+        raise _failure(uri, repo, error) from error
+    if content_of(path) != pin.sha256:
+        raise CortallyError(
+            f"The copy of {uri} does not have the hash that the Hub states. Remove it with "
+            f"'hf cache rm model/{repo}', and run again."
+        )
+    return path
+
+
+def _download(repo: str, file: str, commit: str) -> Path:
+    return Path(hub.hf_hub_download(repo, file, revision=commit, endpoint=_endpoint()))
+
+
+def _endpoint() -> str | None:
+    return os.environ.get("HF_ENDPOINT", "").rstrip("/") or None
+
+
+def _failure(uri: str, repo: str, error: Exception) -> CortallyError:
+    if isinstance(error, errors.GatedRepoError):
+        return InputError(
+            f"{uri} is gated. Accept its terms at https://huggingface.co/{repo}, then log in with "
+            "'hf auth login' or set HF_TOKEN."
+        )
+    if isinstance(error, errors.RevisionNotFoundError):
+        return InputError(f"{uri}: the repository has no such branch, tag or commit. Correct it.")
+    if isinstance(error, errors.RepositoryNotFoundError | errors.HFValidationError):
+        return InputError(
+            f"{uri}: the Hub has no repository {repo}, or it is private. Check the name, log in "
+            f"with 'hf auth login', {_OR_FILE}"
+        )
+    return CortallyError(
+        f"Cannot get {uri}, and the Hub's cache has no copy. {describe(error).rstrip('.')}. Check "
+        f"the connection, HF_ENDPOINT and HF_HUB_OFFLINE, {_OR_FILE}"
+    )

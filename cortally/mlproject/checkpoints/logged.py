@@ -1,0 +1,194 @@
+"""Checkpoints in MLflow: a run's artifacts, a logged model, or a version of a registered one."""
+
+import re
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from itertools import takewhile
+from pathlib import Path
+
+from mlflow import MlflowClient
+from mlflow.entities import Run
+from mlflow.exceptions import MlflowException
+from mlflow.store.artifact.artifact_repo import ArtifactRepository
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
+
+from cortally.base.errors import InputError, describe
+from cortally.base.folders import cache_folder
+from cortally.base.hashing import hash_json
+from cortally.catalog.weights import LOGGED, is_glob
+from cortally.mlproject.checkpoints import files
+from cortally.mlproject.checkpoints.files import Found
+from cortally.tracking.connection import connect, resolve_uri
+from cortally.tracking.failures import address, artifacts_explained, explained
+from cortally.tracking.schema import Tag
+
+_RUN = re.compile(r"runs:/([^/]+)/?(.*)")
+_MODEL = re.compile(r"models:/([^/@]+)(?:/([0-9]+|latest)|@([\w-]+))?")
+_ABSENT = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
+
+
+@dataclass(frozen=True)
+class _Place:
+    """A path or glob below an artifact location. ``state`` is None while its files may change."""
+
+    location: str
+    path: str
+    origin: str
+    name: tuple[str, ...]
+    state: object
+    run: Run | None = None
+    step: int | None = None
+    is_model: bool = True
+
+
+def find_logged(uri: str, tracking_uri: str | None) -> list[Found]:
+    """Find the checkpoints of a ``runs:/`` or ``models:/`` URI, and download them."""
+    store = resolve_uri(tracking_uri)
+    client = connect(store, create=False)
+    with explained(store, f"read {uri}"):
+        try:
+            place = _place(client, uri.rstrip("/"))
+        except MlflowException as error:
+            if error.error_code not in _ABSENT:
+                raise
+            raise InputError(
+                f"There is no {uri} in {address(store)}. Check it, or name its store with "
+                f"--tracking-uri. {describe(error)}"
+            ) from error
+    with artifacts_explained(place.location, "read"):
+        repository = get_artifact_repository(place.location, tracking_uri=store)
+        chosen = _choose(repository, place, uri)
+        return [_found(repository, place, store, *names) for names in chosen]
+
+
+def _place(client: MlflowClient, uri: str) -> _Place:
+    if ".." not in uri.split("/"):
+        if match := _RUN.fullmatch(uri):
+            return _in_run(client, client.get_run(match[1]), match[2])
+        if (match := _MODEL.fullmatch(uri)) and (match[2] or match[3]):
+            return _registered(client, *match.groups())
+        if match and match[1].startswith("m-"):
+            return _logged_model(client, match[1], "")
+    raise InputError(
+        f"{uri} is not of the form runs:/RUN/PATH, models:/MODEL_ID, models:/NAME/VERSION or "
+        "models:/NAME@ALIAS. Correct it."
+    )
+
+
+def _in_run(client: MlflowClient, run: Run, path: str) -> _Place:
+    info, (first, _, rest) = run.info, path.partition("/")
+    # MLflow 3 keeps a run's models outside its artifacts, and finds them by name.
+    models = [
+        o.model_id for o in _outputs(run) if client.get_logged_model(o.model_id).name == first
+    ]
+    if len(models) > 1:
+        raise InputError(
+            f"The run {info.run_id} has {len(models)} models called {first!r}. Name them by ID, "
+            f"as in models:/{models[0]}."
+        )
+    if models:
+        return _logged_model(client, models[0], rest)
+    name = (info.run_name or info.run_id[:8],)
+    state = None if info.status == "RUNNING" else info.end_time
+    origin = f"runs:/{info.run_id}"
+    return _Place(info.artifact_uri, path, origin, name, state, run, is_model=False)
+
+
+def _logged_model(client: MlflowClient, model_id: str, path: str) -> _Place:
+    model = client.get_logged_model(model_id)
+    run = client.get_run(model.source_run_id) if model.source_run_id else None
+    # Step 0 is also what MLflow records when none is given.
+    step = next((o.step for o in _outputs(run) if o.model_id == model_id), None) or None
+    name = (run.info.run_name or run.info.run_id[:8], model.name) if run else (model.name,)
+    state = model.last_updated_timestamp if model.status == "READY" else None
+    return _Place(model.artifact_location, path, f"models:/{model_id}", name, state, run, step)
+
+
+def _registered(client: MlflowClient, name: str, number: str | None, alias: str | None) -> _Place:
+    if alias:
+        version = client.get_model_version_by_alias(name, alias)
+    elif number == "latest":
+        latest = client.get_registered_model(name).latest_versions or []
+        version = client.get_model_version(
+            name, str(max((int(v.version) for v in latest), default=1))
+        )
+    else:
+        version = client.get_model_version(name, str(number))
+    origin, source = f"models:/{name}/{version.version}", str(version.source)
+    if source.startswith(LOGGED):
+        place = _place(client, source.rstrip("/"))
+    else:
+        location = client.get_model_version_download_uri(name, version.version)
+        place = _Place(location, "", origin, (), version.creation_timestamp)
+    own = name if place.step else f"{name}-v{version.version}"
+    return replace(place, origin=origin, name=(own,), is_model=True)
+
+
+def _outputs(run: Run | None) -> list:
+    return run.outputs.model_outputs if run and run.outputs else []
+
+
+def _choose(repository: ArtifactRepository, place: _Place, uri: str) -> list[tuple[str, str]]:
+    """Return each checkpoint's file, and the path that it is named after."""
+    steps = place.path.split("/") if place.path else []
+    top = list(takewhile(lambda step: not is_glob(step), steps))
+    # A file lists nothing, so it is looked for in its folder.
+    names = list(_walk(repository, "/".join(top))) or list(_walk(repository, "/".join(top[:-1])))
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        own = name.split("/")
+        if len(own) >= len(steps) and all(map(fnmatchcase, own, steps)):
+            groups.setdefault("/".join(own[: len(steps)]), []).append("/".join(own[len(steps) :]))
+    if top != steps:
+        groups = {p: g for p, g in groups.items() if any(files.is_weights(n or p) for n in g)}
+    if not groups:
+        raise InputError(
+            f"{uri} has no checkpoint. Check the path among the run's artifacts. A cortally run "
+            "has its weights under 'model' only if it was made with --log-model."
+        )
+    files.check_count(uri, len(groups))
+    chosen = []
+    for path, inner in sorted(groups.items()):
+        file = path
+        if inner != [""]:
+            folder = f"{place.origin}/{path}" if top != steps else uri
+            file = f"{path}/{files.weights_among(inner, folder)}".lstrip("/")
+        chosen.append((file, path if "MLmodel" in inner else file))
+    return chosen
+
+
+def _walk(repository: ArtifactRepository, folder: str) -> Iterator[str]:
+    for entry in repository.list_artifacts(folder or None):
+        yield from _walk(repository, entry.path) if entry.is_dir else [entry.path]
+
+
+def _found(
+    repository: ArtifactRepository, place: _Place, store: str, file: str, named: str
+) -> Found:
+    origin = place.origin if place.is_model else f"{place.origin}/{file}"
+    checkpoint = files.hashed(_local_copy(repository, place, store, file), origin)
+    tags = place.run.data.tags if place.run else {}
+    inner = () if place.is_model and not is_glob(place.path) else files.stem(named).split("/")
+    return Found(
+        replace(checkpoint, trained_on=tags.get(Tag.DATASET)),
+        origin,
+        (*place.name, *inner),
+        place.run.info.run_id if place.run else "",
+        place.step,
+        is_glob(place.path),
+    )
+
+
+def _local_copy(repository: ArtifactRepository, place: _Place, store: str, file: str) -> Path:
+    if isinstance(repository, LocalArtifactRepository):
+        return Path(repository.artifact_dir, file)
+    folder = cache_folder() / "checkpoints" / hash_json([store, place.location, file, place.state])
+    copy = folder / Path(file).name
+    if place.state is None or not copy.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder) as partial:
+            Path(repository.download_artifacts(file, partial)).replace(copy)
+    return copy

@@ -1,0 +1,108 @@
+"""A checkpoint's family and step, read from its own path and from nothing else."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from decimal import Decimal
+
+from cortally.base.errors import InputError, listing
+from cortally.mlproject.checkpoints.files import Found
+
+_NUMBER = r"([0-9]{1,12}(?:\.[0-9]+(?=[km]))?[km]?)"
+_STEP = r"(?:global[_-]?)?(?:steps?|iters?|iterations?|updates?)"
+
+
+def _counter(word: str) -> re.Pattern[str]:
+    after = rf"(?<![a-z]){word}[-_=. ]?{_NUMBER}(?![a-z0-9])"
+    return re.compile(rf"{after}|(?<![a-z0-9]){_NUMBER}{word}(?![a-z])", re.IGNORECASE)
+
+
+# The first that a name has gives its step.
+_COUNTERS = {
+    "step": _counter(_STEP),
+    "checkpoint": re.compile(rf"(?<![a-z])(?:checkpoint|ckpt)[-_=. ]?{_NUMBER}(?![a-z0-9])", re.I),
+    "epoch": _counter("(?:epochs?|ep)"),
+}
+_BARE = re.compile(rf"(?:model|weights)?[-_]?{_NUMBER}", re.IGNORECASE)
+# Lightning writes the monitored value into each file's name.
+_MONITORED = re.compile(
+    r"(?<![a-z])(?:(?:val|valid|train)[a-z_]*|loss|acc|accuracy|auc|f1)[=_-]?-?[0-9]+\.[0-9]+",
+    re.IGNORECASE,
+)
+_PLAIN = {"model", "models", "pytorch", "weights", "state", "dict", "checkpoint", "checkpoints"}
+_PLAIN |= {"ckpt", "ckpts", "artifacts"}
+_ROLES = {"best", "last", "latest", "final"}
+_MAX_LETTERS = 80
+
+
+@dataclass(frozen=True)
+class Naming:
+    """``home`` is where the family is kept: two homes are two pretrainings."""
+
+    family: str
+    step: int | None
+    in_epochs: bool
+    home: tuple[str, ...]
+
+
+def naming(found: Found, model: str, family: str | None, step: int | None) -> Naming:
+    """Infer whichever of ``family`` and ``step`` is not given.
+
+    The path is read from its end, past words such as ``checkpoints``, to the first real name.
+    """
+    parts, names = list(found.parts), list[str]()
+    counted: tuple[int, bool] | None = None
+    plain = _PLAIN | set(_words(model))
+    while parts:
+        is_file, part = len(parts) == len(found.parts), parts.pop()
+        if counted is None:
+            counted, part = _take_step(part, found.source, is_file, strict=step is None)
+        words = set(_words(part))
+        names = [part, *names] if words - plain else names
+        in_step_folder = not counted and parts and _has_step(parts[-1])
+        if words - plain - _ROLES and not in_step_folder:
+            break
+    number, in_epochs = counted or (None, False)
+    if step is not None or (found.step is not None and (number is None or in_epochs)):
+        number, in_epochs = found.step if step is None else step, False
+    if family:
+        return Naming(_spelt(family), number, in_epochs, ())
+    name = _spelt("-".join(names) or "checkpoint") + "-epoch" * in_epochs
+    return Naming(name, number, in_epochs, (found.place, *parts))
+
+
+def _has_step(part: str) -> bool:
+    return any(pattern.search(part) for pattern in _COUNTERS.values())
+
+
+def _take_step(
+    part: str, source: str, is_file: bool, *, strict: bool
+) -> tuple[tuple[int, bool] | None, str]:
+    """Return the step and whether it counts epochs, and the rest of the name."""
+    if is_file and (bare := _BARE.fullmatch(part)):
+        return (_whole(bare[1]), False), ""
+    counted, part = None, _MONITORED.sub("-", part) if _has_step(part) else part
+    for unit, pattern in _COUNTERS.items():
+        numbers = sorted({_whole(match[match.lastindex or 0]) for match in pattern.finditer(part)})
+        if len(numbers) > 1 and not counted and strict:
+            raise InputError(
+                f"The name of {source} has several steps: {listing(numbers)}. Say which it is, "
+                f"as in -c '@FAMILY:{numbers[-1]}={source}'."
+            )
+        counted = counted or ((numbers[0], unit == "epoch") if numbers else None)
+        part = pattern.sub("-", part)
+    return counted, part
+
+
+def _whole(text: str) -> int:
+    return int(Decimal(text.rstrip("kmKM")) * {"k": 10**3, "m": 10**6}.get(text[-1].lower(), 1))
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold())
+
+
+def _spelt(name: str) -> str:
+    """Keep what is safe in filters and lists, and cannot be taken for a label's own marks."""
+    safe = re.sub(r"[^\w.=]", "-", unicodedata.normalize("NFC", name))
+    return re.sub(r"[-_.]{2,}", "-", safe)[:_MAX_LETTERS].strip("-_.=") or "checkpoint"
