@@ -44,4 +44,6 @@ def judge_into(
         report=output / REPORT if output else None,
         run_url=run.store.run_url(run.run_id),
         ui_command=run.store.ui_command(),
+        benchmark=benchmark,
+        run_id=run.run_id,
     )
