@@ -1,6 +1,7 @@
 """Models, and how each kind of them is fitted. PyTorch is imported only for networks."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from cortally.catalog import ModelSetup
 from cortally.mlproject.data.windows import Windows
@@ -18,16 +19,25 @@ def check_model_fits(setup: ModelSetup, windows: Windows) -> None:
 
 
 def fit_model(
-    setup: ModelSetup, windows: Windows, seed: int, on_epoch: OnEpoch, *, fast: bool = True
+    setup: ModelSetup,
+    windows: Windows,
+    seed: int,
+    on_epoch: OnEpoch,
+    *,
+    fast: bool = True,
+    snapshots: Path | None = None,
 ) -> Fit:
-    """Fit a fresh model, and predict the validation and test windows."""
+    """Fit a fresh model, and predict the validation and test windows.
+
+    A network keeps the state of its training in the folder ``snapshots``, and goes on from there.
+    """
     if setup.spec.kind == "estimator":
         from cortally.mlproject.models.estimators import fit_estimator
 
         return fit_estimator(setup, Targets.of(windows), seed)
     from cortally.mlproject.models.networks import fit_network
 
-    return fit_network(setup, Targets.of(windows), seed, on_epoch, fast=fast)
+    return fit_network(setup, Targets.of(windows), seed, on_epoch, fast=fast, snapshots=snapshots)
 
 
 def validate_model(

@@ -11,6 +11,7 @@ from sklearn.model_selection import train_test_split
 
 from cortally.base.errors import warn
 from cortally.catalog import ModelSetup
+from cortally.catalog.labels import Objective
 from cortally.metrics import Predictions
 from cortally.metrics.groups import pieces
 from cortally.mlproject.models.factories import build
@@ -26,11 +27,10 @@ def fit_estimator(setup: ModelSetup, targets: Targets, seed: int) -> Fit:
     split, fitter = targets.windows.split, _Fitter(setup, targets, seed)
     fitter.fresh()  # Imports the estimator's library.
     start = time.perf_counter()
-    return Fit(
-        val=fitter.fit_predict(split.train, split.val),
-        test=fitter.fit_predict(split.refit, split.test),
-        seconds=time.perf_counter() - start,
-    )
+    val = fitter.predict(fitter.fit(split.train), split.val)
+    estimator = fitter.fit(split.refit)
+    test = fitter.predict(estimator, split.test)
+    return Fit(val=val, test=test, seconds=time.perf_counter() - start, model=estimator)
 
 
 def validate_estimator(setup: ModelSetup, targets: Targets, seed: int) -> Validated:
@@ -38,8 +38,21 @@ def validate_estimator(setup: ModelSetup, targets: Targets, seed: int) -> Valida
     split, fitter = targets.windows.split, _Fitter(setup, targets, seed)
     fitter.fresh()
     start = time.perf_counter()
-    val = fitter.fit_predict(split.train, split.val)
+    val = fitter.predict(fitter.fit(split.train), split.val)
     return Validated(val=val, seconds=time.perf_counter() - start)
+
+
+def estimator_scores(
+    estimator: Any, samples: np.ndarray, objective: Objective, n_outputs: int
+) -> np.ndarray:
+    """Return a row of probabilities or numbers for each window."""
+    if objective in ("binary", "multiclass"):
+        scores = np.zeros((len(samples), n_outputs))
+        scores[:, estimator.classes_] = class_probabilities(estimator, samples)
+        return scores
+    if objective == "multilabel":
+        return label_probabilities(estimator, samples)
+    return np.asarray(estimator.predict(samples)).reshape(len(samples), -1)
 
 
 @dataclass(frozen=True)
@@ -53,7 +66,7 @@ class _Fitter:
         about = {name: getattr(windows, name) for name in ("sfreq", "objective", "n_outputs")}
         return build(self.setup, {}, about | {"random_state": self.seed})
 
-    def fit_predict(self, fit: Indices, use: Indices) -> Predictions:
+    def fit(self, fit: Indices) -> Any:
         estimator = self.fresh()
         if self.setup.spec.incremental:
             every = np.arange(self.targets.windows.n_outputs)
@@ -64,7 +77,14 @@ class _Fitter:
         else:
             fit = self._draw(fit)
             estimator.fit(self._samples(fit), self._wanted(fit))
-        outputs = (self._predict(estimator, self._samples(b)) for b in self._batches(use))
+        return estimator
+
+    def predict(self, estimator: Any, use: Indices) -> Predictions:
+        windows = self.targets.windows
+        outputs = (
+            estimator_scores(estimator, self._samples(b), windows.objective, windows.n_outputs)
+            for b in self._batches(use)
+        )
         return self.targets.predictions(use, outputs)
 
     @property
@@ -112,13 +132,3 @@ class _Fitter:
             else:
                 strata = None
         return np.sort(train_test_split(fit, train_size=limit, stratify=strata, random_state=0)[0])
-
-    def _predict(self, estimator: Any, samples: np.ndarray) -> np.ndarray:
-        windows = self.targets.windows
-        if self.targets.are_classes:
-            scores = np.zeros((len(samples), windows.n_outputs))
-            scores[:, estimator.classes_] = class_probabilities(estimator, samples)
-            return scores
-        if windows.objective == "multilabel":
-            return label_probabilities(estimator, samples)
-        return np.asarray(estimator.predict(samples)).reshape(len(samples), -1)

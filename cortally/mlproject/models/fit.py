@@ -4,10 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from cortally.base.errors import TrainingError
 from cortally.metrics import Predictions
 
 OnEpoch = Callable[[int, float, dict[str, float]], None]
 """Receives an epoch's number, its training loss and its validation scores."""
+
+
+class DivergenceError(TrainingError):
+    """Training met NaN or an infinity, and would meet it again."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,18 +20,23 @@ class Validated:
     """The predictions of the validation part, what the fit cost, and facts about its network.
 
     The validation windows are predicted by a model that was not fitted on them. ``seconds`` is
-    the time of fitting and predicting, without that of importing libraries.
+    the time of fitting and predicting, without that of importing libraries or saving snapshots.
+    ``precision`` is that of a network's training steps, and ``resumed_at`` counts the epochs that
+    an earlier process trained.
     """
 
     val: Predictions
     seconds: float
     device: str = "cpu"
+    precision: str | None = None
+    resumed_at: int | None = None
     usage: dict[str, float] = field(default_factory=dict)
     about: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Fit(Validated):
-    """A fit that was also tested."""
+    """A fit that was also tested, with the module or estimator that predicted the test part."""
 
     test: Predictions
+    model: Any

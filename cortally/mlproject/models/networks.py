@@ -5,23 +5,30 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from cortally.base.errors import TrainingError, warn
-from cortally.base.terminal import progress_bar
+from cortally.base.errors import counted, warn
+from cortally.base.terminal import progress_bar, say
 from cortally.catalog import ModelSetup, Recipe
 from cortally.metrics import DEFAULT_MONITORS, Predictions, main_scores, metric_info
 from cortally.metrics.retrieval import FULL
 from cortally.mlproject.models.balance import epoch_size, epochs
 from cortally.mlproject.models.building import build_network
+from cortally.mlproject.models.divergence import Watch, check_finite, check_first_weights
 from cortally.mlproject.models.feeds import Feed, make_feed
 from cortally.mlproject.models.fit import Fit, OnEpoch, Validated
 from cortally.mlproject.models.layout import Layout
 from cortally.mlproject.models.losses import Loss, as_scores, make_loss
+from cortally.mlproject.models.precision import autocast, choose_precision
+from cortally.mlproject.models.progress import Progress
+from cortally.mlproject.models.randomness import seeded
+from cortally.mlproject.models.snapshots import Snapshots, conditions
 from cortally.mlproject.models.targets import Targets
 
 
@@ -34,30 +41,33 @@ class _Network:
     device: torch.device
     batch_size: int
 
-    def outputs(self, indices: NDArray[np.intp]) -> Tensor:
-        windows = self.targets.windows
-        outputs = self.feed(indices)
-        if outputs.shape != (len(indices), windows.n_outputs):
+    def outputs(self, indices: NDArray[np.intp], precision: str = "float32") -> Tensor:
+        with autocast(precision, self.device):
+            outputs = self.feed(indices)
+        if outputs.shape != (len(indices), self.targets.windows.n_outputs):
             raise self.targets.wrong_shape(tuple(outputs.shape))
-        return outputs
+        return outputs if precision == "float32" else outputs.float()
 
     def loss(self, outputs: Tensor, indices: NDArray[np.intp]) -> Tensor:
         dtype = torch.int64 if self.targets.are_classes else torch.float32
-        wanted = torch.from_numpy(self.targets.wanted(indices)).to(self.device, dtype)
-        return self.criterion(outputs, wanted)
+        wanted = torch.from_numpy(self.targets.wanted(indices)).to(dtype)
+        return self.criterion(outputs, wanted.to(self.device, non_blocking=True))
 
     def batches(self, indices: NDArray[np.intp]) -> list[NDArray[np.intp]]:
         return np.split(indices, range(self.batch_size, len(indices), self.batch_size))
 
     @torch.no_grad()
-    def evaluate(self, indices: NDArray[np.intp]) -> tuple[Predictions, float]:
+    def evaluate(self, part: str, where: str) -> tuple[Predictions, float]:
         """Return the predictions, and the mean loss of the batches weighted by their sizes."""
-        losses = []
+        indices, losses = getattr(self.targets.windows.split, part), []
 
         def scores(batch: NDArray[np.intp]) -> np.ndarray:
-            outputs = _finite(self.outputs(batch))
-            losses.append(self.loss(outputs, batch).item() * len(batch))
-            return as_scores(outputs, self.targets.windows.objective)
+            computed = {"outputs": self.outputs(batch)}
+            if part == "val":
+                computed["loss"] = self.loss(computed["outputs"], batch)
+                losses.append(computed["loss"].item() * len(batch))
+            check_finite(self.targets, batch, where, "float32", **computed)
+            return as_scores(computed["outputs"], self.targets.windows.objective)
 
         self.module.eval()
         found = map(scores, self.batches(indices))
@@ -65,33 +75,52 @@ class _Network:
         return predictions, sum(losses) / len(indices)
 
 
+def best_device() -> torch.device:
+    """Return CUDA if it is present."""
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
 def fit_network(
-    setup: ModelSetup, targets: Targets, seed: int, on_epoch: OnEpoch, *, fast: bool = True
+    setup: ModelSetup,
+    targets: Targets,
+    seed: int,
+    on_epoch: OnEpoch,
+    *,
+    fast: bool = True,
+    snapshots: Path | None = None,
 ) -> Fit:
-    """Train from fresh weights, on CUDA if present, and predict with the best epoch's."""
-    with _trained(setup, targets, seed, on_epoch, fast) as (network, validated):
+    """Train from fresh weights or the last snapshot, and predict with the best epoch's."""
+    with _trained(setup, targets, seed, on_epoch, fast, snapshots) as (network, validated):
         start = time.perf_counter()
-        test = network.evaluate(targets.windows.split.test)[0]
+        test = network.evaluate("test", "In the test")[0]
     seconds = validated.seconds + time.perf_counter() - start
-    return Fit(**vars(validated) | {"seconds": seconds}, test=test)
+    network.module.zero_grad()
+    return Fit(**vars(validated) | {"seconds": seconds}, test=test, model=network.module.cpu())
 
 
 def validate_network(
     setup: ModelSetup, targets: Targets, seed: int, on_epoch: OnEpoch, *, fast: bool = True
 ) -> Validated:
     """Train as :func:`fit_network` does, and predict the validation part alone."""
-    with _trained(setup, targets, seed, on_epoch, fast) as (_, validated):
+    with _trained(setup, targets, seed, on_epoch, fast, None) as (_, validated):
         return validated
 
 
 @contextmanager
 def _trained(
-    setup: ModelSetup, targets: Targets, seed: int, on_epoch: OnEpoch, fast: bool
+    setup: ModelSetup,
+    targets: Targets,
+    seed: int,
+    on_epoch: OnEpoch,
+    fast: bool,
+    snapshots: Path | None,
 ) -> Iterator[tuple[_Network, Validated]]:
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    windows, recipe = targets.windows, setup.recipe or Recipe()
-    with _seeded(seed, device):
+    device, windows, recipe = best_device(), targets.windows, setup.recipe or Recipe()
+    with seeded(seed, device):
+        if device.type == "cuda":
+            torch.cuda.reset_peak_memory_stats()
         built = build_network(setup, Layout.of(windows))
+        check_first_weights(built.module)
         module = built.module.to(device)
         start = time.perf_counter()
         feed = make_feed(module, setup, windows, device, fast=fast)
@@ -103,32 +132,24 @@ def _trained(
             "n_trainable_params": sum(size for size, trainable in sizes if trainable),
             **built.usage,
         }
-        if setup.recipe:
-            usage["best_epoch"] = _train(network, recipe, setup.name, on_epoch)
+        training = _Training(network, setup, recipe, snapshots, start) if setup.recipe else None
+        if training:
+            usage["best_epoch"] = training.run(on_epoch)
         else:
             _show_one_batch(network, recipe)
-        val = network.evaluate(windows.split.val)[0]
+        val = network.evaluate("val", "In the validation")[0]
         if device.type == "cuda":
             usage["peak_gpu_memory_mb"] = torch.cuda.max_memory_allocated() / 2**20
-        seconds = time.perf_counter() - start
-        yield (
-            network,
-            Validated(val=val, seconds=seconds, device=device.type, usage=usage, about=built.about),
+        validated = Validated(
+            val=val,
+            seconds=training.seconds if training else time.perf_counter() - start,
+            device=device.type,
+            precision=training.precision if training else None,
+            resumed_at=training.resumed_at if training else None,
+            usage=usage,
+            about=built.about,
         )
-
-
-@contextmanager
-def _seeded(seed: int, device: torch.device) -> Iterator[None]:
-    """Make the block repeatable, and leave the caller's random state as it was."""
-    cuda = device.type == "cuda"
-    with (
-        torch.random.fork_rng(devices=[torch.cuda.current_device()] if cuda else []),
-        torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False),
-    ):
-        torch.manual_seed(seed)
-        if cuda:
-            torch.cuda.reset_peak_memory_stats()
-        yield
+        yield network, validated
 
 
 def _show_one_batch(network: _Network, recipe: Recipe) -> None:
@@ -138,52 +159,107 @@ def _show_one_batch(network: _Network, recipe: Recipe) -> None:
         network.outputs(next(epochs(network.targets.windows, recipe))[: recipe.batch_size])
 
 
-def _train(network: _Network, recipe: Recipe, name: str, on_epoch: OnEpoch) -> int:
-    """Leave the best epoch's weights in the module, and return that epoch, counted from 0."""
-    module, windows = network.module, network.targets.windows
-    optimizer = torch.optim.AdamW(module.parameters(), recipe.lr, weight_decay=recipe.weight_decay)
-    n_batches = math.ceil(epoch_size(windows, recipe) / recipe.batch_size)
-    schedule = _one_cycle(optimizer, recipe, n_batches)
-    monitor = recipe.monitor or DEFAULT_MONITORS[windows.objective]
-    best, best_epoch, best_state = None, 0, {}
-
-    with progress_bar(f"Training {name}", recipe.max_epochs) as advance:
-        for epoch, order in zip(range(recipe.max_epochs), epochs(windows, recipe), strict=False):
-            # A network may train other parameters in its first epochs.
-            if begin_epoch := getattr(module, "begin_epoch", None):
-                begin_epoch(epoch)
-            module.train()
-            total = torch.zeros((), device=network.device)
-            for batch in network.batches(order):
-                loss = network.loss(network.outputs(batch), batch)
-                optimizer.zero_grad()
-                loss.backward()
-                nn.utils.clip_grad_norm_(module.parameters(), recipe.clip_norm)
-                optimizer.step()
-                schedule.step()
-                total += loss.detach() * len(batch)
-            scores = _validate(network, monitor)
-            on_epoch(epoch, _finite(total).item() / len(order), main_scores(scores, [monitor]))
-            advance(f"val/{monitor} {scores[monitor]:.3f}")
-            merit = _merit(scores, monitor)
-            if best is None or merit > best:
-                best, best_epoch = merit, epoch
-                best_state = {key: value.clone() for key, value in module.state_dict().items()}
-            elif epoch - best_epoch >= recipe.patience:
-                break
-    if best and not best[0]:
-        warn(
-            f"The monitor {monitor} is not defined on the validation part, so the loss chose the "
-            f"epoch of {name}. Enlarge that part, or set another 'monitor' under 'training'."
+class _Training:
+    def __init__(
+        self,
+        network: _Network,
+        setup: ModelSetup,
+        recipe: Recipe,
+        snapshots: Path | None,
+        start: float,
+    ) -> None:
+        module, windows, device = network.module, network.targets.windows, network.device
+        self.network, self.name, self.recipe, self.start = network, setup.name, recipe, start
+        self.monitor = recipe.monitor or DEFAULT_MONITORS[windows.objective]
+        batch = windows.split.train[: recipe.batch_size]
+        self.precision = choose_precision(
+            recipe.precision, module, lambda: network.outputs(batch), device
         )
-    module.load_state_dict(best_state)
-    return best_epoch
+        self.snapshots = snapshots and Snapshots(
+            snapshots, conditions(setup, module, device, self.precision)
+        )
+        self.resumed_at: int | None = None
+        optimizer = torch.optim.AdamW(
+            module.parameters(), recipe.lr, weight_decay=recipe.weight_decay
+        )
+        n_batches = math.ceil(epoch_size(windows, recipe) / recipe.batch_size)
+        # A user's network may itself change parameters that have no gradient.
+        named = module.named_parameters(remove_duplicate=False) if setup.adaptation else ()
+        frozen = {name for name, weights in named if not weights.requires_grad}
+        schedule = _one_cycle(optimizer, recipe, n_batches)
+        self.progress = Progress(module, optimizer, schedule, device, frozen)
 
+    @property
+    def seconds(self) -> float:
+        """The time so far, with that of the epochs which earlier processes trained."""
+        return time.perf_counter() - self.start - (self.snapshots.seconds if self.snapshots else 0)
 
-def _validate(network: _Network, monitor: str) -> dict[str, float]:
-    predictions, loss = network.evaluate(network.targets.windows.split.val)
-    scores = predictions.scores(full_retrieval=monitor.startswith(FULL))
-    return {monitor: math.nan} | scores | {"loss": loss}
+    def run(self, on_epoch: OnEpoch) -> int:
+        """Leave the best epoch's weights in the module, and return that epoch, counted from 0."""
+        progress, recipe, monitor = self.progress, self.recipe, self.monitor
+        self._resume()
+        curve = progress.curve
+        orders = islice(epochs(self.network.targets.windows, recipe), len(curve), None)
+        with progress_bar(f"Training {self.name}", recipe.max_epochs) as advance:
+            for epoch in range(recipe.max_epochs):
+                if epoch - progress.best_epoch > recipe.patience and epoch >= len(curve):
+                    break
+                if epoch == len(curve):
+                    self._add_epoch(next(orders))
+                loss, scores = curve[epoch]
+                on_epoch(epoch, loss, dict(scores))
+                advance(f"val/{monitor} {scores[monitor]:.3f}")
+        if math.isnan(curve[progress.best_epoch][1][monitor]):
+            warn(
+                f"The monitor {monitor} is not defined on the validation part, so the loss chose "
+                f"the epoch of {self.name}. Enlarge that part, or set another 'monitor' under "
+                "'training'."
+            )
+        progress.use_best()
+        return progress.best_epoch
+
+    def _resume(self) -> None:
+        if not (self.snapshots and (state := self.snapshots.read())):
+            return
+        if not self.progress.fits(state):
+            self.snapshots.refuse("is of a network with other layers")
+            return
+        self.progress.restore(state)
+        self.start -= state["seconds"]
+        self.resumed_at = len(self.progress.curve)
+        say(f"Resuming {self.name} after {counted(self.resumed_at, 'finished epoch')}.")
+
+    def _add_epoch(self, order: NDArray[np.intp]) -> None:
+        progress, monitor, epoch = self.progress, self.monitor, len(self.progress.curve)
+        progress.begin_epoch()
+        loss = self._steps(order, epoch)
+        val, val_loss = self.network.evaluate("val", f"In the validation of epoch {epoch}")
+        found = val.scores(full_retrieval=monitor.startswith(FULL))
+        scores = main_scores({monitor: math.nan} | found | {"loss": val_loss}, [monitor, "loss"])
+        progress.curve.append((loss, {str(name): float(v) for name, v in scores.items()}))
+        best = progress.curve[progress.best_epoch][1]
+        if not epoch or _merit(scores, monitor) > _merit(best, monitor):
+            progress.keep_as_best()
+        if self.snapshots:
+            self.snapshots.save(lambda: progress.state() | {"seconds": self.seconds})
+
+    def _steps(self, order: NDArray[np.intp], epoch: int) -> float:
+        network, module, optimizer = self.network, self.network.module, self.progress.optimizer
+        module.train()
+        watch = Watch(module, network.targets, epoch, self.precision)
+        total = torch.zeros((), device=network.device)
+        for number, batch in enumerate(network.batches(order)):
+            outputs = network.outputs(batch, self.precision)
+            loss = network.loss(outputs, batch)
+            optimizer.zero_grad()
+            loss.backward()
+            norm = nn.utils.clip_grad_norm_(module.parameters(), self.recipe.clip_norm)
+            optimizer.step()
+            self.progress.schedule.step()
+            total += loss.detach() * len(batch)
+            watch.add(number, batch, outputs, loss, norm)
+        watch.look()
+        return total.item() / len(order)
 
 
 def _merit(scores: dict[str, float], monitor: str) -> tuple[bool, float]:
@@ -201,12 +277,3 @@ def _one_cycle(
     # PyTorch divides by zero when the warm-up is exactly one step.
     warmup = recipe.warmup * (1 - 1e-9) if recipe.warmup * n_steps == 1 else recipe.warmup
     return torch.optim.lr_scheduler.OneCycleLR(optimizer, recipe.lr, n_steps, pct_start=warmup)
-
-
-def _finite(values: Tensor) -> Tensor:
-    if not values.isfinite().all():
-        raise TrainingError(
-            "The network's loss or output became NaN or infinite. Lower 'lr' under 'training', "
-            "keep the scaler and clamp of 'preprocessing' on, and 'standardize' large targets."
-        )
-    return values
