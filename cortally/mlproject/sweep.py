@@ -2,7 +2,8 @@
 
 import math
 from collections import deque
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 
 from cortally.base.errors import StoreError, collect_notes, counted, describe, listing, warn
@@ -23,6 +24,9 @@ from cortally.tracking.search import StoredRun, runs_by_key
 from cortally.tracking.store import Store
 from cortally.tracking.writer import RunWriter
 
+Claim = Callable[[str, bool], AbstractContextManager[bool]]
+"""Locks a key against other workers, waiting for it if asked, and yields whether it is held."""
+
 
 @dataclass
 class Sweep:
@@ -33,6 +37,7 @@ class Sweep:
     force: bool = False
     fast: bool = True
     log_model: bool = False
+    claim: Claim | None = None
     outcomes: list[Outcome] = field(default_factory=list)
     failures: list[tuple[Job, Exception]] = field(default_factory=list)
     _earlier: dict[str, list[StoredRun]] = field(default_factory=dict)
@@ -45,7 +50,8 @@ class Sweep:
         loaded: dict[object, Windows] = {}
         with collect_notes():
             for job in self.jobs:
-                if self.force or job.key not in self._earlier:
+                earlier = self._earlier.get(job.key)
+                if self.force or not (earlier and self._serves(job, earlier[0])):
                     shared = (id(job.inventory), job.setup.preprocessing)
                     if shared not in loaded:
                         loaded[shared] = load_windows(job.inventory, job.setup.preprocessing)
@@ -59,20 +65,34 @@ class Sweep:
         done = [job for job in self.jobs if job.key not in self._windows]
         self.outcomes += [self._reuse(job, self._earlier[job.key][0]) for job in done]
         say(f"{counted(len(pending), 'run')} to train, {len(self.outcomes):,} already finished.")
+        if not self.force and (bare := [job for job in pending if job.key in self._earlier]):
+            say(
+                f"Finished without a logged model, and so trained again: {listing(bare, limit=3)}. "
+                "The new runs replace the old."
+            )
         delivery_wait()  # A bad setting is refused before the training.
         replaced = {key: [run.run_id for run in runs] for key, runs in self._earlier.items()}
         store = replace(self.store, replaced=replaced)
         fits: dict[Hashable, Measured] = {}
         for number, (job, finished) in enumerate(self._in_turn(pending), 1):
             place = f"[{number}/{len(pending)}] {job}"
-            if finished:
+            if finished and self._serves(job, finished):
                 self.outcomes.append(self._reuse(job, finished))
                 say(f"{place}: finished by another process.")
                 continue
+            if finished and finished.run_id not in replaced.setdefault(job.key, []):
+                replaced[job.key].append(finished.run_id)
             try:
-                windows = self._windows[job.key]
                 outcome = train(
-                    job, windows, store, parent=parent, adopt=adopt, fast=self.fast, fits=fits
+                    job,
+                    self._windows[job.key],
+                    store,
+                    parent=parent,
+                    adopt=adopt,
+                    fast=self.fast,
+                    resume=not self.force,
+                    log_model=self._logs(job),
+                    fits=fits,
                 )
             except StoreError:  # The store refuses, and would refuse the rest too.
                 raise
@@ -95,11 +115,20 @@ class Sweep:
         queue = deque((job, False) for job in jobs)
         while queue:
             job, put_off = queue.popleft()
-            finished, running = (None, False) if self.force else state_of_key(self.store, job.key)
-            if running and not finished and not put_off:
-                queue.append((job, True))
-            else:
-                yield job, finished
+            with self.claim(job.key, put_off) if self.claim else nullcontext(True) as held:
+                state = (None, False) if self.force else state_of_key(self.store, job.key)
+                finished, running = state
+                if (running or not held) and not self._serves(job, finished) and not put_off:
+                    queue.append((job, True))
+                else:
+                    yield job, finished
+
+    def _logs(self, job: Job) -> bool:
+        return self.log_model and not job.floor_only
+
+    def _serves(self, job: Job, run: StoredRun | None) -> bool:
+        """Whether a finished run has all that is asked of the job."""
+        return run is not None and (Tag.LOGGED_MODEL in run.tags or not self._logs(job))
 
     def _settle(self) -> None:
         """See that the store holds every result, and learn the IDs of those that came late."""

@@ -1,9 +1,13 @@
 """One job becomes one MLflow run."""
 
 import math
+import shutil
+import tempfile
 from collections.abc import Hashable
 from dataclasses import dataclass
+from pathlib import Path
 
+from cortally.base.folders import cache_folder
 from cortally.catalog import Recipe
 from cortally.metrics import Predictions, chance_test
 from cortally.mlproject.checks import absent_models
@@ -11,6 +15,7 @@ from cortally.mlproject.data import Windows
 from cortally.mlproject.description import job_config, job_params, job_tags
 from cortally.mlproject.memory import peak_memory_mb, reset_peak_memory
 from cortally.mlproject.models import Fit, fit_model
+from cortally.mlproject.models.fit import DivergenceError
 from cortally.mlproject.plan import Job
 from cortally.tracking import schema
 from cortally.tracking.environment import describe_environment
@@ -48,12 +53,17 @@ def train(
     parent: str | None = None,
     adopt: str | None = None,
     fast: bool = True,
+    resume: bool = True,
+    log_model: bool = False,
     fits: dict[Hashable, Measured] | None = None,
 ) -> Outcome:
     """Fit and test the job's model in a new run under ``parent``, or in the run ``adopt``.
 
-    ``fits`` keeps the last fit of a deterministic model, which its other seeds then share.
+    ``fits`` keeps the last fit of a deterministic model, which its other seeds then share. With
+    ``resume``, a network goes on from the last epoch that an interrupted run of its key finished.
     """
+    if not resume:
+        _remove_snapshots(job)
     absent = " ".join(absent_models(job.problem))
     tags = job_tags(job) | {Tag.PARENT: parent, Tag.NOT_APPLICABLE: absent or None}
     kind, metric = Kind.DEBUG if job.debug else Kind.TRAIN, job.problem.task.metric
@@ -71,6 +81,8 @@ def train(
         fit, scores = measured.fit, measured.scores[Stage.TEST]
         if fit.about:
             run.log_json(Artifact.NETWORK, fit.about)
+        if log_model:
+            _log_model(job, windows, fit, run)
         store_predictions(run, fit.test)
         store_scores(run, measured.scores, metric)
         verdict = _chance_verdict(job, fit.test, scores)
@@ -78,13 +90,16 @@ def train(
         n_splits = job.problem.split.n_splits
         run.log(
             metrics=measured.usage | ({schema.N_SPLITS: n_splits} if n_splits > 1 else {}),
-            params=job_params(job, windows) | {"device": fit.device},
+            params=job_params(job, windows) | {"device": fit.device, "precision": fit.precision},
             tags={
+                Tag.RESUMED_AT: fit.resumed_at,
+                Tag.LOGGED_MODEL: log_model or None,
                 Tag.AT_CHANCE: bool(verdict) or None,
                 Tag.DESCRIPTION: verdict or (undefined if math.isnan(scores[metric]) else None),
             },
         )
         run.complete(metric_key(Stage.TEST, metric))
+    _remove_snapshots(job)
     return Outcome(job, run.run_id, scores[metric], at_chance=bool(verdict))
 
 
@@ -94,10 +109,32 @@ def _measure(job: Job, windows: Windows, run: RunWriter, fast: bool) -> Measured
         run.log(metrics=curves | {metric_key(Stage.TRAIN, "loss"): loss}, step=epoch)
 
     reset_peak_memory()
-    fit = fit_model(job.setup, windows, job.seed, on_epoch, fast=fast)
+    try:
+        snapshots = None if job.debug else _snapshots(job)
+        fit = fit_model(job.setup, windows, job.seed, on_epoch, fast=fast, snapshots=snapshots)
+    except DivergenceError:
+        _remove_snapshots(job)
+        raise
     usage = fit.usage | {schema.TRAINING_TIME: fit.seconds, schema.PEAK_MEMORY: peak_memory_mb()}
     scores = {Stage.TEST: fit.test.scores(), Stage.CHOSEN: fit.val.scores()}
     return Measured(fit, scores, {key: value for key, value in usage.items() if value is not None})
+
+
+def _snapshots(job: Job) -> Path:
+    return cache_folder().absolute() / "unfinished" / job.key
+
+
+def _remove_snapshots(job: Job) -> None:
+    shutil.rmtree(_snapshots(job), ignore_errors=True)
+
+
+def _log_model(job: Job, windows: Windows, fit: Fit, run: RunWriter) -> None:
+    from cortally.mlproject.logged.saving import save_model
+
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=cache_folder()) as folder:
+        save_model(job, windows, fit, Path(folder))
+        run.log_folder(Path(folder), Artifact.MODEL)
 
 
 def _chance_verdict(job: Job, predictions: Predictions, scores: dict[str, float]) -> str | None:

@@ -46,9 +46,11 @@ def preprocess(jobs: Sequence[Job]) -> None:
     say(f"The cache holds the windows of {counted(len(jobs), 'run')}.")
 
 
-def try_out(jobs: Sequence[Job], destination: Destination, *, fast: bool) -> Sweep:
+def try_out(
+    jobs: Sequence[Job], destination: Destination, *, fast: bool, log_model: bool = False
+) -> Sweep:
     """Train the jobs of a quick trial. No benchmark is made."""
-    sweep = Sweep(jobs, destination.open(create=True), fast=fast)
+    sweep = Sweep(jobs, destination.open(create=True), fast=fast, log_model=log_model)
     sweep.prepare()
     with collect_notes(quiet=True):
         sweep.run(parent=destination.launched)

@@ -8,10 +8,12 @@ from cortally.tracking.writer import open_run
 from cortally.workflows.destination import Destination
 
 
-def train_once(job: Job, destination: Destination, *, force: bool, fast: bool) -> Outcome:
+def train_once(
+    job: Job, destination: Destination, *, force: bool, fast: bool, log_model: bool = False
+) -> Outcome:
     """Train the job, unless its key is finished. A launched run then points to the earlier one."""
     store = destination.open(create=True)
-    sweep = Sweep([job], store, force=force, fast=fast)
+    sweep = Sweep([job], store, force=force, fast=fast, log_model=log_model)
     sweep.prepare()
     sweep.run(adopt=destination.launched)
     if sweep.failures:

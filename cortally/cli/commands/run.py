@@ -5,6 +5,7 @@ from contextlib import nullcontext
 
 from cortally.base.errors import InputError
 from cortally.cli import arguments, sweeps
+from cortally.cli.logging_models import add_log_model
 from cortally.cli.printing import chatter_to_stderr, print_judgement, print_outcomes, print_table
 
 _MODALITIES = ("eeg", "meg", "fmri")
@@ -54,6 +55,7 @@ def add_sweep(parser: argparse.ArgumentParser) -> None:
     arguments.add_protocol(parser)
     arguments.add_format(parser)
     sweeps.add_training(parser)
+    add_log_model(parser)
     arguments.add_judging(parser)
     arguments.add_store(parser)
 
@@ -71,6 +73,8 @@ def execute(args: argparse.Namespace) -> int:
     choices, destination = sweeps.choices(args), arguments.destination(args)
     if args.force and (args.plot_cached or args.retry):
         raise InputError("--force retrains everything, and --plot-cached or --retry do not.")
+    if args.log_model and args.plot_cached:
+        raise InputError("--log-model needs a training, and --plot-cached trains nothing.")
     if args.plot_cached:
         return _plot_cached(args, tasks, models)
     if args.protocol:
@@ -85,7 +89,7 @@ def execute(args: argparse.Namespace) -> int:
             partial.preprocess(jobs)
             return 0
         if args.debug:
-            trial = partial.try_out(jobs, destination, fast=args.fast)
+            trial = partial.try_out(jobs, destination, fast=args.fast, log_model=args.log_model)
         else:
             judgement, n_failed = run_benchmark(
                 partial.failed_or_finished(jobs, destination) if args.retry else jobs,
@@ -95,6 +99,7 @@ def execute(args: argparse.Namespace) -> int:
                 output=args.output,
                 force=args.force,
                 fast=args.fast,
+                log_model=args.log_model,
             )
     if args.debug:
         print_outcomes(trial.outcomes, args.format)

@@ -3,6 +3,7 @@
 import argparse
 
 from cortally.cli import arguments, sweeps
+from cortally.cli.logging_models import add_log_model
 from cortally.cli.printing import chatter_to_stderr, print_outcomes
 
 
@@ -22,6 +23,7 @@ def register(commands: arguments.Commands) -> None:
     parser.add_argument("--seed", type=int, default=33, help="default: 33")
     arguments.add_format(parser)
     sweeps.add_training(parser)
+    add_log_model(parser)
     arguments.add_store(parser)
 
 
@@ -32,5 +34,11 @@ def execute(args: argparse.Namespace) -> None:
 
     with chatter_to_stderr():
         job = plan_job(args.task, args.model, args.seed, args.fold, sweeps.choices(args))
-        outcome = train_once(job, arguments.destination(args), force=args.force, fast=args.fast)
+        outcome = train_once(
+            job,
+            arguments.destination(args),
+            force=args.force,
+            fast=args.fast,
+            log_model=args.log_model,
+        )
     print_outcomes([outcome], args.format)

@@ -1,0 +1,103 @@
+"""``model.json``: all that a logged model needs besides its weights."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+
+from cortally.base.errors import InputError
+from cortally.catalog import ModelSetup, ModelSpec, Preprocessing, Window
+from cortally.catalog.adaptation import Adaptation
+from cortally.catalog.labels import Objective
+from cortally.catalog.model import Modality
+from cortally.mlproject.models.layout import Layout
+from cortally.mlproject.models.targets import Targets
+from cortally.mlproject.plan import Job
+
+FILE = "model.json"
+# Applied already, or of no use without the training. A source of weights can be a local path.
+_NOT_KEPT = {"arguments", "preprocessing", "training", "search", "weights"}
+
+
+class _Setup(BaseModel):
+    spec: ModelSpec
+    label: str | None
+    arguments: dict[str, Any]
+    preprocessing: Preprocessing
+    adaptation: Adaptation | None
+
+
+class _Layout(BaseModel):
+    channels: tuple[str, ...]
+    positions: list[tuple[float, float, float] | None]
+    n_times: int
+    sfreq: float
+    n_outputs: int
+    objective: Objective
+
+
+class Card(BaseModel):
+    """A model's settings, its input and its output. It holds no sample and no target.
+
+    ``scales`` are the factors that brought the run's recordings to volts or tesla. ``mean`` and
+    ``sd`` are those that z-scored the targets. ``types`` are the classes and functions of an
+    estimator that skops does not know.
+    """
+
+    format: Literal[1] = 1
+    setup: _Setup
+    layout: _Layout
+    seed: int
+    modality: Modality
+    window: Window
+    crop: tuple[float, float | None] | None
+    scales: list[float]
+    classes: tuple[str, ...]
+    mean: list[float] | None
+    sd: list[float] | None
+    types: list[str] = []
+
+    @classmethod
+    def of(cls, job: Job, targets: Targets) -> Self:
+        """Describe the model that a job has trained on these targets."""
+        setup, layout = job.setup, Layout.of(targets.windows)
+        points = [None if np.isnan(point).any() else point.tolist() for point in layout.positions]
+        spec = setup.spec.model_dump(mode="json", exclude=_NOT_KEPT)
+        return cls(
+            setup=_Setup.model_validate(vars(setup) | {"spec": spec}),
+            layout=_Layout.model_validate(vars(layout) | {"positions": points}),
+            seed=job.seed,
+            modality=job.problem.task.modality,
+            window=job.problem.window,
+            crop=job.problem.dataset.crop,
+            scales=sorted({member.scale for member in job.inventory.examples.members}),
+            classes=targets.windows.classes,
+            mean=None if targets.mean is None else np.ravel(targets.mean).tolist(),
+            sd=None if targets.sd is None else np.ravel(targets.sd).tolist(),
+        )
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        """Read the one in a model's folder."""
+        try:
+            return cls.model_validate(json.loads((folder / FILE).read_bytes()))
+        except (OSError, ValueError, ValidationError) as error:
+            raise InputError(
+                f"The model's {FILE} is missing, damaged, or from a newer cortally. Download the "
+                "model again, or install what its requirements.txt lists."
+            ) from error
+
+    def write(self, folder: Path) -> None:
+        """Put it into a model's folder."""
+        (folder / FILE).write_text(self.model_dump_json(indent=2), encoding="utf-8")
+
+    def model_setup(self) -> ModelSetup:
+        """Return the run's setup, with no checkpoint and no recipe."""
+        return ModelSetup(**dict(self.setup), recipe=None)
+
+    def model_layout(self) -> Layout:
+        """Return what the model was told when it was built."""
+        positions = np.array([point or (np.nan,) * 3 for point in self.layout.positions])
+        return Layout(**dict(self.layout) | {"positions": positions})

@@ -1,0 +1,41 @@
+"""A fitted estimator as a skops file, which unlike a pickle names what it is made of."""
+
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import skops.io
+
+from cortally.base.errors import InputError, describe
+from cortally.mlproject.logged.card import Card
+from cortally.mlproject.models.estimators import estimator_scores
+
+FILE = "estimator.skops"
+
+
+def write(estimator: Any, folder: Path) -> list[str]:
+    """Save it, and return the types in it that skops does not trust by itself."""
+    skops.io.dump(estimator, folder / FILE)
+    return sorted(skops.io.get_untrusted_types(file=folder / FILE))
+
+
+def read(card: Card, folder: Path) -> tuple[Any, Callable[[np.ndarray], np.ndarray]]:
+    """Return the estimator, and the way from windows to its scores."""
+    try:
+        estimator = skops.io.load(folder / FILE, trusted=card.types)
+    except (OSError, zipfile.BadZipFile, TypeError, ImportError, AttributeError) as error:
+        raise InputError(
+            f"The model's {FILE} is damaged, or holds a class or function that cannot be imported "
+            f"by name or that model.json does not list. {describe(error)}"
+        ) from error
+
+    def scores(windows: np.ndarray) -> np.ndarray:
+        samples = windows if card.setup.spec.uses_samples else np.zeros((len(windows), 1))
+        layout = card.layout
+        return estimator_scores(
+            estimator, samples.astype(np.float64), layout.objective, layout.n_outputs
+        )
+
+    return estimator, scores

@@ -1,0 +1,53 @@
+"""A network's weights as one safetensors file."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import nn
+
+from cortally.base.errors import InputError, listing
+from cortally.mlproject.logged.card import Card
+from cortally.mlproject.models.building import build_network
+from cortally.mlproject.models.losses import as_scores
+from cortally.mlproject.models.networks import best_device
+from cortally.mlproject.models.randomness import exact_convolutions, seeded
+
+FILE = "weights.safetensors"
+
+
+def write(module: nn.Module, folder: Path) -> list[str]:
+    """Save the whole ``state_dict``. Tied weights are saved under each of their names."""
+    state = module.state_dict()
+    if odd := [name for name, value in state.items() if not isinstance(value, torch.Tensor)]:
+        raise InputError(f"its state {listing(odd)} is no tensor. Keep it in a buffer")
+    dense = torch.contiguous_format
+    save_file({k: v.cpu().clone(memory_format=dense) for k, v in state.items()}, folder / FILE)
+    return []
+
+
+def read(card: Card, folder: Path) -> tuple[nn.Module, Callable[[np.ndarray], np.ndarray]]:
+    """Return the module, on CUDA if present, and the way from windows to its scores."""
+    device = best_device()
+    # The run's seed gives again whatever a network draws once and leaves out of its state.
+    with seeded(card.seed, device):
+        module = build_network(card.model_setup(), card.model_layout()).module
+    try:
+        module.load_state_dict(load_file(folder / FILE), strict=True)
+    except (OSError, SafetensorError, RuntimeError) as error:
+        raise InputError(
+            f"The model's {FILE} is damaged, or does not fit the {card.setup.spec.factory} that "
+            "is installed. Download the model again, or install what its requirements.txt lists. "
+            + " ".join(str(error).split())[:300]
+        ) from error
+    module.to(device).eval()
+
+    @torch.no_grad()
+    def scores(windows: np.ndarray) -> np.ndarray:
+        with exact_convolutions():
+            return as_scores(module(torch.from_numpy(windows).to(device)), card.layout.objective)
+
+    return module, scores

@@ -1,0 +1,114 @@
+"""Writes a fit as an MLflow model, and tries the result before it is stored."""
+
+import platform
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, packages_distributions, version
+from pathlib import Path
+
+import numpy as np
+import yaml
+from mlflow.models import Model, ModelSignature
+from mlflow.pyfunc import add_to_model
+from mlflow.types import Schema, TensorSpec
+
+from cortally.base.errors import InputError, describe, warn
+from cortally.base.version import VERSION
+from cortally.mlproject.data import Windows
+from cortally.mlproject.logged.card import Card
+from cortally.mlproject.logged.model import LoggedModel, file_format
+from cortally.mlproject.models import Fit
+from cortally.mlproject.models.targets import Targets
+from cortally.mlproject.plan import Job
+
+_LOADER = "cortally.mlproject.logged"
+_FOR_ALL = "mlflow mne numpy scipy"
+_FOR_ESTIMATORS = "pyriemann scikit-learn skops"
+_FOR_NETWORKS = "braindecode peft safetensors torch torchaudio"
+_KNOWN_PACKAGES = {"cortally", "braindecode", "numpy", "pyriemann", "scipy", "sklearn", "torch"}
+_N_TRIED = 8
+
+
+def save_model(job: Job, windows: Windows, fit: Fit, folder: Path) -> None:
+    """Fill an empty folder.
+
+    MLflow's own ``save_model`` would copy the current folder's ``pyproject.toml`` and lock file.
+    """
+    card = Card.of(job, Targets.of(windows))
+    try:
+        card.types = file_format(job.setup.spec).write(fit.model, folder)
+        card.write(folder)
+        again = LoggedModel.read(folder).predict(windows.take(fit.test.example[:_N_TRIED]))
+    except (OSError, MemoryError):
+        raise
+    except Exception as error:  # A user's model can raise anything.
+        raise InputError(
+            f"{job.setup.name} cannot be saved and loaded again, so run it without --log-model. "
+            + describe(error)
+        ) from error
+    stored = np.asarray(fit.test.y_score[:_N_TRIED])
+    if np.abs(again - stored).max() > 1e-3 * np.abs(stored).max():
+        warn(
+            f"The logged model of {job.setup.name} does not give the run's predictions again. It "
+            "draws random numbers, depends on its batch, or keeps something outside its state."
+        )
+    _write_environment(card, folder)
+    _describe(job, card, folder).save(folder / "MLmodel")
+
+
+def _describe(job: Job, card: Card, folder: Path) -> Model:
+    layout = card.layout
+    windows = TensorSpec(np.dtype(np.float32), (-1, len(layout.channels), layout.n_times))
+    scores = TensorSpec(np.dtype(np.float64), (-1, layout.n_outputs))
+    model = Model(
+        signature=ModelSignature(Schema([windows]), Schema([scores])),
+        model_size_bytes=sum(path.stat().st_size for path in folder.iterdir()),
+        metadata={
+            "model": job.setup.name,
+            "task": job.problem.task.name,
+            "dataset": job.problem.dataset_name,
+            "objective": layout.objective,
+            "sfreq": float(layout.sfreq),
+            "classes": list(card.classes),
+            **({} if card.modality == "fmri" else {"channels": list(layout.channels)}),
+        },
+    )
+    return add_to_model(model, _LOADER, conda_env="conda.yaml", python_env="python_env.yaml")
+
+
+def _write_environment(card: Card, folder: Path) -> None:
+    python, pins = platform.python_version(), _requirements(card)
+    files = {
+        "requirements.txt": "".join(f"{pin}\n" for pin in pins),
+        "python_env.yaml": yaml.safe_dump(
+            {
+                "python": python,
+                "build_dependencies": ["pip", "setuptools", "wheel"],
+                "dependencies": ["-r requirements.txt"],
+            }
+        ),
+        "conda.yaml": yaml.safe_dump(
+            {
+                "name": "cortally-model",
+                "channels": ["conda-forge"],
+                "dependencies": [f"python={python}", "pip", {"pip": pins}],
+            }
+        ),
+    }
+    for name, text in files.items():
+        (folder / name).write_text(text, encoding="utf-8")
+
+
+def _requirements(card: Card) -> list[str]:
+    spec = card.setup.spec
+    names = {*_FOR_ALL.split()}
+    names |= {*(_FOR_ESTIMATORS if spec.kind == "estimator" else _FOR_NETWORKS).split()}
+    used = {name.replace(":", ".").partition(".")[0] for name in (spec.factory, *card.types)}
+    if others := used - _KNOWN_PACKAGES - {"builtins"}:
+        providers = packages_distributions()
+        names |= {name for package in others for name in providers.get(package, ())}
+    pins = [f"cortally=={VERSION}"]
+    for name in sorted(names):
+        with suppress(PackageNotFoundError):
+            # A build's own suffix, as +cpu, is on no public index.
+            pins.append(f"{name}=={version(name).partition('+')[0]}")
+    return pins
