@@ -67,7 +67,7 @@ def execute(args: argparse.Namespace) -> int:
     from cortally.workflows.demo import DEMO, DEMO_MODELS, demo_task
     from cortally.workflows.run import run_benchmark
 
-    named = _tasks(args)
+    named = named_tasks(args)
     models = arguments.items(args.models) or list(DEMO_MODELS if named == [DEMO] else [])
     tasks = [demo_task() if task == DEMO else task for task in named]
     choices, destination = sweeps.choices(args), arguments.destination(args)
@@ -128,7 +128,7 @@ def _plot_cached(args: argparse.Namespace, tasks: list[str], models: list[str]) 
     return 0
 
 
-def _tasks(args: argparse.Namespace) -> list[str]:
+def named_tasks(args: argparse.Namespace) -> list[str]:
     """Spell out the tasks. A suite supplies those, and the datasets, that are not named."""
     from cortally.catalog import is_file_name, list_tasks, read_suite, read_task
 
