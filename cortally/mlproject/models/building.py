@@ -1,13 +1,26 @@
 """Makes the network that a setup describes."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from torch import nn
+import numpy as np
+import torch
+from torch import Tensor, nn
 
+from cortally.base.errors import InputError, collect_notes, counted, listing, warn
+from cortally.base.hashing import hash_array, hash_json
 from cortally.catalog import ModelSetup
+from cortally.catalog.adaptation import Adaptation
+from cortally.mlproject.models.adapted import Adapted, channel_mark, pretrained_part, try_on_noise
 from cortally.mlproject.models.factories import build
 from cortally.mlproject.models.layout import Layout
+from cortally.mlproject.models.loading import Loaded, State, load_state, read_state
+from cortally.mlproject.models.lora import merged
+from cortally.tracking.schema import SHARE_LOADED
+
+_UNUSED = "unused_keys"
+# The warnings about each network that was found to fit.
+_checked: dict[str, list[str]] = {}
 
 
 @dataclass(frozen=True)
@@ -24,14 +37,139 @@ def build_network(setup: ModelSetup, layout: Layout) -> Built:
 
     With no checkpoint in the setup, its weights are random.
     """
+    module, usage, about = _construct(setup, layout), {}, dict[str, Any]()
+    loaded = _load(module, setup, layout) if setup.checkpoint else None
+    if setup.spec.kind == "encoder":
+        if report := getattr(module, "channel_report", None):
+            about["channels"] = report
+            if len(report.get("dropped", ())) >= len(layout.channels):
+                raise InputError(
+                    f"{setup.spec.name} can use none of the channels {listing(layout.channels)}. "
+                    "Give them their names of the 10-20 system, or give the dataset a 'montage'."
+                )
+        module = Adapted(module, setup.adaptation or Adaptation(), layout, setup.spec.name)
+        about |= {"adaptation": module.way.model_dump(), "tokens": list(module.trial.shape)}
+    if loaded:
+        n_parameters = sum(parameter.numel() for parameter in module.parameters())
+        usage[SHARE_LOADED] = loaded.n_parameters / max(n_parameters, 1)
+        about["weights"] = {"n_loaded": loaded.n_parameters, "unused": loaded.unused}
+    return Built(module, usage, about)
+
+
+def check_network(setup: ModelSetup, layout: Layout) -> None:
+    """Refuse, before any run is opened, weights or channels that do not fit the network."""
+    # Of the adaptations, only LoRA can fail to fit.
+    lora = Adaptation(trains="lora", rank=1)
+    way = lora if setup.adaptation and setup.adaptation.trains == "lora" else None
+    plain = replace(setup, label=None, recipe=None, tuning=None, adaptation=way)
+    positions = hash_array(np.asarray(layout.positions))
+    key = hash_json([plain.identity(), vars(layout) | {"positions": positions}])
+    if key not in _checked:
+        with collect_notes(quiet=True) as notes, torch.random.fork_rng(devices=[]):
+            _warn_of_channels(setup.spec.name, build_network(plain, layout).about)
+        _checked[key] = notes
+    for note in _checked[key]:
+        warn(note)
+
+
+def _construct(setup: ModelSetup, layout: Layout) -> nn.Module:
     shape = {
         "n_chans": len(layout.channels),
         "n_times": layout.n_times,
         "n_outputs": layout.n_outputs,
     }
     offered = {n: getattr(layout, n) for n in ("channels", "positions", "sfreq", "objective")}
-    return Built(build(setup, shape, offered))
+    setup = replace(setup, arguments={k: v for k, v in setup.arguments.items() if k != _UNUSED})
+    if setup.spec.kind == "encoder":
+        return build(setup, {}, shape | offered)
+    return build(setup, shape, offered)
 
 
-def check_network(setup: ModelSetup, layout: Layout) -> None:
-    """Refuse, before any run is opened, weights or channels that do not fit the network."""
+def _load(module: nn.Module, setup: ModelSetup, layout: Layout) -> Loaded:
+    assert setup.checkpoint
+    name = setup.spec.name
+    what = " ".join(filter(None, ["the checkpoint", setup.checkpoint.origin, f"for {name}"]))
+    state = read_state(setup.checkpoint.fetch(), what)
+    unused = [
+        *_prefixes(getattr(module, _UNUSED, ())),
+        *_prefixes(setup.arguments.get(_UNUSED, ())),
+    ]
+    _materialise(module, layout, name)
+    if setup.spec.kind != "encoder":
+        return load_state(module, state, what, unused=unused, head=_head(module, setup, layout))
+    if "channel_mark" in state:
+        loaded = _load_trained(module, state, what, layout)
+    else:
+        loaded = load_state(pretrained_part(module), state, what, unused=unused)
+    if on_pretrained := getattr(module, "on_pretrained", None):
+        on_pretrained()
+    return loaded
+
+
+def _load_trained(encoder: nn.Module, state: State, what: str, layout: Layout) -> Loaded:
+    """Take the encoder out of a model that cortally trained, and leave its pooling and head.
+
+    What the encoder trained besides its pretrained part is taken only for the same channels.
+    """
+    part = pretrained_part(encoder)
+    own = {k.removeprefix("encoder."): v for k, v in merged(state).items() if k[:8] == "encoder."}
+    left = [key for key in state if not key.startswith("encoder.")]
+    if part is encoder:
+        return replace(load_state(encoder, own, what), unused=left)
+    prefix = f"{encoder.pretrained_part}."
+    inside = {key: tensor for key, tensor in own.items() if key.startswith(prefix)}
+    loaded = load_state(part, inside, what)
+    same_channels = torch.equal(state["channel_mark"], channel_mark(layout))
+    trained = {k: p for k, p in encoder.named_parameters() if not k.startswith(prefix)}
+    if not (
+        same_channels and all(k in own and own[k].shape == p.shape for k, p in trained.items())
+    ):
+        trained = {}
+    encoder.load_state_dict({key: own[key] for key in trained}, strict=False)
+    left += [f"encoder.{key}" for key in own if key not in inside and key not in trained]
+    return Loaded(loaded.n_parameters + sum(p.numel() for p in trained.values()), left)
+
+
+def _head(module: nn.Module, setup: ModelSetup, layout: Layout) -> set[str]:
+    """Return the keys of the layers whose shape depends on the number of outputs."""
+    wider = replace(layout, n_outputs=layout.n_outputs + 1)
+    with torch.random.fork_rng(devices=[]):
+        other = _construct(setup, wider)
+        _materialise(other, wider, setup.spec.name)
+    own, others = _shapes(module), _shapes(other)
+    layers = {key.rpartition(".")[0] for key in own if own[key] != others.get(key)}
+    return {
+        key for key in own if key.rpartition(".")[0] in layers - {""} or own[key] != others.get(key)
+    }
+
+
+def _shapes(module: nn.Module) -> dict[str, torch.Size]:
+    return {key: t.shape for key, t in module.state_dict().items() if isinstance(t, Tensor)}
+
+
+def _materialise(module: nn.Module, layout: Layout, name: str) -> None:
+    """Lazy layers have no shape before their first call."""
+    if any(map(nn.parameter.is_lazy, module.parameters())):
+        try_on_noise(module, layout, name)
+
+
+def _prefixes(given: Any) -> list[str]:
+    return [str(prefix) for prefix in (given if isinstance(given, list | tuple) else [given])]
+
+
+def _warn_of_channels(name: str, about: dict[str, Any]) -> None:
+    report = about.get("channels", {})
+    remedy = "Give them their names of the 10-20 system, or give the dataset a 'montage'."
+    if dropped := report.get("dropped"):
+        warn(
+            f"{name} leaves out {counted(len(dropped), 'channel')} that it does not know: "
+            f"{listing(dropped)}. {remedy}"
+        )
+    if unplaced := report.get("unplaced"):
+        warn(f"{name} has no position for the channels {listing(unplaced)}. {remedy}")
+    filled = report.get("filled", ())
+    if len(filled) > len(report.get("matched", ())) + len(report.get("renamed", ())):
+        warn(
+            f"The dataset lacks most of the channels that {name} was pretrained on: "
+            f"{listing(filled)}. Its channel adapter has to learn to make them."
+        )

@@ -1,0 +1,169 @@
+"""An encoder with pooling and a head, of which an adaptation trains some or all.
+
+An encoder is any module that maps (batch, channels, samples) to tokens of shape
+(batch, ..., width). It may have these attributes:
+
+``pretrained_part``
+    The name of the submodule that a checkpoint holds and a probe freezes; else the whole.
+    Parameters outside it, such as a channel adapter, are trained with the head.
+``lora_targets``
+    The names of the layers that get LoRA; else every linear and attention layer.
+``unused_keys``
+    The prefixes of a checkpoint's tensors that it has no use for.
+``channel_report``
+    What became of the channels, as JSON. Those under ``dropped`` are warned of.
+``on_pretrained()``
+    Called once a checkpoint is loaded.
+"""
+
+from collections.abc import Mapping
+from contextlib import nullcontext
+from typing import Any, Self
+
+import torch
+from torch import Tensor, nn
+
+from cortally.base.errors import InputError, describe
+from cortally.base.hashing import hash_json
+from cortally.catalog.adaptation import Adaptation
+from cortally.mlproject.models.layout import Layout
+
+
+def pretrained_part(encoder: nn.Module) -> nn.Module:
+    """Return the part of an encoder that a checkpoint holds."""
+    return encoder.get_submodule(getattr(encoder, "pretrained_part", ""))
+
+
+def channel_mark(layout: Layout) -> Tensor:
+    """Return a hash of the channels, which a trained model carries among its weights."""
+    return torch.tensor(list(bytes.fromhex(hash_json(layout.channels))), dtype=torch.uint8)
+
+
+@torch.no_grad()
+def try_on_noise(module: nn.Module, layout: Layout, name: str) -> Any:
+    """Return the output for one fixed window, and change neither weights nor random state."""
+    shape = (1, len(layout.channels), layout.n_times)
+    device = next(module.parameters(), torch.empty(0)).device
+    window = torch.randn(shape, generator=torch.Generator().manual_seed(0)).to(device)
+    was_training = module.training
+    try:
+        with torch.random.fork_rng(devices=[]), torch.autocast(device.type, enabled=False):
+            return module.eval()(window)
+    except Exception as error:  # A user's model can raise anything.
+        raise InputError(
+            f"The model {name!r} fails on a window of {shape[1]} channels and {shape[2]} samples. "
+            f"{describe(error).rstrip('.')}. Correct its 'arguments', or change the window."
+        ) from error
+    finally:
+        module.train(was_training)
+
+
+class AttentivePool(nn.Module):
+    """One learned query attends to the tokens.
+
+    With a single query, the key and value projections can be applied to it and to the pooled
+    token in place of every token. That equals ``attention``'s own forward pass.
+    """
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        n_heads = next(count for count in (8, 4, 2, 1) if width % count == 0)
+        self.query = nn.Parameter(torch.randn(width) * width**-0.5)
+        self.attention = nn.MultiheadAttention(width, n_heads, batch_first=True)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        own = self.attention
+        to_query, to_key, to_value = own.in_proj_weight.view(3, own.num_heads, own.head_dim, -1)
+        # The keys' bias adds the same to every token's score.
+        query_bias, _, value_bias = own.in_proj_bias.view(3, own.num_heads, -1)
+        query = (to_query @ self.query + query_bias) * own.head_dim**-0.5
+        weights = (tokens @ torch.einsum("hd,hdw->wh", query, to_key)).softmax(dim=1)
+        values = torch.einsum("bhw,hdw->bhd", weights.mT @ tokens, to_value) + value_bias
+        return own.out_proj(values.flatten(1))
+
+
+class Adapted(nn.Module):
+    """Maps windows to outputs. Whatever is frozen stays in evaluation mode.
+
+    Attributes
+    ----------
+    is_fixed : bool
+        Whether no training changes :meth:`features`, so that they can be stored.
+    trial : Tensor of shape (n_tokens, width)
+        The tokens of a fixed window of noise, before any training.
+    """
+
+    def __init__(self, encoder: nn.Module, way: Adaptation, layout: Layout, name: str) -> None:
+        super().__init__()
+        self.encoder, self.way, self.layout, self.name = encoder, way, layout, name
+        self.register_buffer("channel_mark", channel_mark(layout))
+        self.trial = self._try()
+        part = pretrained_part(encoder)
+        self._thawed = [parameter for parameter in part.parameters() if parameter.requires_grad]
+        self._freeze(way.trains != "all")
+        if way.trains == "lora":
+            from cortally.mlproject.models.lora import add_lora
+
+            targets = getattr(encoder, "lora_targets", ())
+            add_lora(part, targets, way.rank or 4, self._try, name)
+        self.is_fixed = way.trains == "head" and not any(
+            parameter.requires_grad for parameter in encoder.parameters()
+        )
+        width = self.trial.shape[1]
+        self.pool = AttentivePool(width) if way.pooling == "attentive" else nn.Flatten()
+        n_inputs = self.trial.numel() if way.pooling == "flatten" else width
+        self.head = nn.Linear(n_inputs, layout.n_outputs)
+        self.train()
+
+    def features(self, x: Tensor) -> Tensor:
+        """Return tokens of shape (batch, n_tokens, width), or as one token their mean."""
+        with torch.autocast(x.device.type, enabled=False) if self.is_fixed else nullcontext():
+            tokens = self.encoder(x)
+        tokens = tokens.reshape(len(x), -1, tokens.shape[-1])
+        return tokens.mean(dim=1, keepdim=True) if self.way.pooling == "mean" else tokens
+
+    def read_out(self, features: Tensor) -> Tensor:
+        """Return the outputs for these :meth:`features`."""
+        return self.head(self.pool(features))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.read_out(self.features(x))
+
+    def begin_epoch(self, epoch: int) -> None:
+        """Keep the encoder frozen for the adaptation's first epochs, counted from 0."""
+        if self.way.probe_epochs:
+            self._freeze(epoch < self.way.probe_epochs)
+            self.train(self.training)
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        if self._frozen:
+            part = self.encoder if self.is_fixed else pretrained_part(self.encoder)
+            for name, module in part.named_modules():
+                module.training = mode and "lora_dropout" in name
+        return self
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], *args: Any, **options: Any) -> Any:
+        """An encoder's state may say which channels it reads, and so how wide the head is."""
+        saved = state_dict.get("head.weight", self.head.weight)
+        if self.way.pooling == "flatten" and saved.shape != self.head.weight.shape:
+            own = {k.removeprefix("encoder."): v for k, v in state_dict.items()}
+            self.encoder.load_state_dict(own, strict=False)
+            self.head = nn.Linear(self._try().numel(), self.layout.n_outputs).to(self.head.weight)
+            self.train(self.training)
+        return super().load_state_dict(state_dict, *args, **options)
+
+    def _freeze(self, frozen: bool) -> None:
+        self._frozen = frozen
+        for parameter in self._thawed:
+            parameter.requires_grad_(not frozen)
+
+    def _try(self) -> Tensor:
+        tokens = try_on_noise(self.encoder, self.layout, self.name)
+        if not isinstance(tokens, Tensor) or tokens.ndim < 2 or len(tokens) != 1:
+            found = tuple(tokens.shape) if isinstance(tokens, Tensor) else type(tokens).__name__
+            raise InputError(
+                f"The encoder {self.name!r} gives {found} for a batch of one window. Return one "
+                "tensor of shape (batch, tokens, width)."
+            )
+        return tokens.reshape(-1, tokens.shape[-1])

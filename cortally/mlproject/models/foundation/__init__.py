@@ -1,0 +1,1 @@
+"""The six foundation models of the catalogue, as encoders of any montage."""

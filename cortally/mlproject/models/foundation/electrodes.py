@@ -1,0 +1,141 @@
+"""Which of the electrodes that a model knows each channel of a dataset stands for."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache, cached_property
+from typing import Any
+
+import mne
+import numpy as np
+
+from cortally.mlproject.data.channels import canonical
+
+# For EGI's net of 128 sensors and a reference. Its other nets have these numbers elsewhere.
+_EGI = {
+    **{"E22": "FP1", "E9": "FP2", "E33": "F7", "E24": "F3", "E11": "FZ", "E124": "F4"},
+    **{"E122": "F8", "E45": "T7", "E36": "C3", "E129": "CZ", "E104": "C4", "E108": "T8"},
+    **{"E58": "P7", "E52": "P3", "E62": "PZ", "E92": "P4", "E96": "P8", "E70": "O1", "E83": "O2"},
+}
+# No point between the 19 electrodes of the 10-20 system is farther from them, in degrees.
+_MAX_ANGLE = 30.0
+
+
+class Montage:
+    """A dataset's channels, in an order that does not depend on that of its files.
+
+    Named electrodes run from front to back and from left to right, and the others follow by
+    number. ``rows`` holds the place of each in the dataset's own order.
+    """
+
+    def __init__(self, channels: Sequence[str], positions: np.ndarray) -> None:
+        self._given = dict(zip(map(canonical, channels), positions, strict=True))
+        self.names = sorted(self._given, key=self._rank)
+        self.rows = [list(self._given).index(name) for name in self.names]
+
+    def position(self, name: str) -> np.ndarray | None:
+        """Return a channel's own position, or else the usual one of its name."""
+        if np.isfinite(self._given[name]).all():
+            return self._given[name]
+        anode = name.partition("-")[0]
+        return None if self._is_numbered(name) else _template().get(anode)
+
+    def match(self, known: Collection[str], *, anodes: bool = True) -> dict[str, str]:
+        """Return the electrode of ``known`` that each channel counts as, if any.
+
+        A channel counts as its own name, as A if it is A-B and ``anodes`` is set, or, if it is
+        only a number, as the electrode nearest to it.
+        """
+        found = {}
+        for name in self.names:
+            ways = [name, name.partition("-")[0]] if anodes else [name]
+            # BioSemi's C3 is the third sensor of its third cable.
+            ways = [way for way in ways if not (self._is_numbered(name) and way in _template())]
+            ways += [_EGI[way] for way in ways if way in _EGI and self._is_egi]
+            if self._is_numbered(name) and (near := self.nearest(name, known)):
+                ways += [near] if self._angle(name, near) <= _MAX_ANGLE else []
+            if usable := [way for way in ways if way in known]:
+                found[name] = usable[0]
+        return found
+
+    def one_each(self, found: dict[str, str]) -> dict[str, str]:
+        """Of the channels that count as one electrode, keep the one that does so best."""
+
+        def distance(name: str) -> float:
+            if found[name] == name and not self._is_numbered(name):
+                return -2
+            return (
+                -1
+                if self._is_egi and _EGI.get(name) == found[name]
+                else self._angle(name, found[name])
+            )
+
+        best = {found[name]: name for name in sorted(found, key=distance, reverse=True)}
+        return {name: electrode for name, electrode in found.items() if best[electrode] == name}
+
+    def nearest(self, name: str, known: Collection[str]) -> str | None:
+        """Return the electrode of ``known`` that lies nearest to a channel with a position."""
+        placed = [electrode for electrode in _template() if electrode in known]
+        if not placed or (point := self.position(name)) is None:
+            return None
+        points = np.array([_template()[electrode] for electrode in placed])
+        return placed[int((_directions(points) @ _directions(point)).argmax())]
+
+    def report(self, found: dict[str, str], rest: str = "dropped") -> dict[str, Any]:
+        """Say what became of each channel. Those that are not in ``found`` go under ``rest``."""
+        return {
+            "matched": [name for name, electrode in found.items() if name == electrode],
+            "renamed": {name: electrode for name, electrode in found.items() if name != electrode},
+            "dropped": [],
+            "filled": [],
+            rest: [name for name in self.names if name not in found],
+        }
+
+    @cached_property
+    def _is_egi(self) -> bool:
+        return 65 < max(_numbers(self._given, "E"), default=0) <= 129
+
+    def _is_numbered(self, name: str) -> bool:
+        anode = name.partition("-")[0]
+        series = anode.rstrip("0123456789")
+        return series != anode and (anode not in _template() or f"{series}16" in self._given)
+
+    def _angle(self, name: str, electrode: str) -> float:
+        point = self.position(name)
+        if point is None or electrode not in _template():
+            return np.inf
+        cosine = _directions(point) @ _directions(_template()[electrode])
+        return float(np.degrees(np.arccos(cosine.clip(-1, 1))))
+
+    def _rank(self, name: str) -> tuple[int, str, str]:
+        order, anode = list(_template()), name.partition("-")[0]
+        place = order.index(anode) if anode in order and not self._is_numbered(name) else len(order)
+        return place, re.sub(r"\d+", lambda digits: digits[0].zfill(12), name), name
+
+
+def _numbers(names: Iterable[str], series: str) -> list[int]:
+    return [int(found[1]) for name in names if (found := re.fullmatch(rf"{series}(\d+)", name))]
+
+
+@cache
+def _template() -> dict[str, np.ndarray]:
+    """The electrodes of the 10-05 system in head coordinates, as MNE lists them."""
+    renamed = "colin27_1005" in mne.channels.get_builtin_montages()
+    montage = mne.channels.make_standard_montage("colin27_1005" if renamed else "standard_1005")
+    to_head = mne.channels.compute_native_head_t(montage)
+    return {
+        name.upper(): mne.transforms.apply_trans(to_head, point)
+        for name, point in montage.get_positions()["ch_pos"].items()
+        if canonical(name) == name.upper()
+    }
+
+
+@cache
+def _centre() -> np.ndarray:
+    """The centre of the sphere that fits the template best."""
+    points = np.array(list(_template().values()))
+    return np.linalg.lstsq(np.c_[2 * points, np.ones(len(points))], (points**2).sum(1))[0][:3]
+
+
+def _directions(points: np.ndarray) -> np.ndarray:
+    """Seen from the centre, a larger head or an MEG helmet looks like the template."""
+    return (points - _centre()) / np.linalg.norm(points - _centre(), axis=-1, keepdims=True)

@@ -1,0 +1,310 @@
+"""braindecode's foundation models, each behind the scaling and the channels of its pretraining.
+
+Each takes (batch, channels, samples) and gives tokens. ``depth`` is the number of transformer
+layers, and any other argument goes to braindecode's class, which is kept as ``backbone``.
+"""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+import torch
+from braindecode import models
+from braindecode.models import reve
+from braindecode.models.bendr import BENDR_CHANNEL_ORDER
+from braindecode.models.biot import BIOT_CHANNEL_ORDER
+from braindecode.models.labram import LABRAM_CHANNEL_ORDER
+from braindecode.modules import Conv1dWithConstraint
+from torch import Tensor, nn
+from torch.nn import functional
+
+from cortally.base.errors import InputError
+from cortally.base.hashing import hash_json
+from cortally.mlproject.data.channels import canonical
+from cortally.mlproject.models.foundation.bank import read_bank
+from cortally.mlproject.models.foundation.electrodes import Montage
+
+# From the least to the greatest sample of BENDR's pretraining data.
+_BENDR_RANGE = 4861.0
+_NO_POSITION = np.full(3, -0.1)
+
+
+class _Encoder(nn.Module):
+    """Meets the contract in ``models/adapted.py``."""
+
+    pretrained_part = "backbone"
+    lora_targets: tuple[str, ...]
+    unused_keys: tuple[str, ...] = ("final_layer",)
+    channel_report: dict[str, Any]
+    backbone: Any
+    rows: Tensor
+
+    def __init__(self, channels: Sequence[str], positions: np.ndarray) -> None:
+        super().__init__()
+        self.montage = Montage(channels, positions)
+        self._read(self.montage.names)
+
+    def _read(self, names: Iterable[str]) -> None:
+        rows = dict(zip(self.montage.names, self.montage.rows, strict=True))
+        chosen = torch.tensor([rows[name] for name in names], dtype=torch.int64)
+        self.register_buffer("rows", chosen, persistent=False)
+
+
+class _Mixing(_Encoder):
+    """An encoder of fixed channels, which a trained 1 x 1 convolution makes from the dataset's."""
+
+    def _add_adapter(self, start: np.ndarray, *, bias: bool, on_noise: bool) -> None:
+        self.adapter = Conv1dWithConstraint(start.shape[1], len(start), 1, bias=bias, max_norm=1.0)
+        with torch.no_grad():
+            weight = self.adapter.parametrizations.weight.original
+            weight.mul_(on_noise).add_(weight.new_tensor(start[..., None]))
+            if bias:
+                self.adapter.bias.zero_()
+
+    def _mixed(self, x: Tensor) -> Tensor:
+        # Unfiltered signals ride on offsets that half precision would round them into.
+        with torch.autocast(x.device.type, enabled=False):
+            return self.adapter(x[:, self.rows])
+
+
+class Bendr(_Mixing):
+    """BENDR on 19 channels of the 10-20 system, and a 20th that holds the window's range."""
+
+    lora_targets = ("self_attn",)
+
+    def __init__(
+        self,
+        channels: Sequence[str],
+        positions: np.ndarray,
+        depth: int = 8,
+        adapter_bias: bool = True,
+        **arguments: Any,
+    ) -> None:
+        super().__init__(channels, positions)
+        self.backbone = models.BENDR(
+            n_chans=20, n_outputs=1, final_layer=False, transformer_layers=depth, **arguments
+        )
+        montage, wanted = self.montage, [canonical(name) for name in BENDR_CHANNEL_ORDER[:-1]]
+        # An adapter of only zeros would pass nothing on, so then any channel with a place serves.
+        nearest = {name: near for name in montage.names if (near := montage.nearest(name, wanted))}
+        found = montage.one_each(montage.match(wanted, anodes=False) or nearest)
+        start = [[float(found.get(name) == row) for name in montage.names] for row in wanted]
+        self._add_adapter(np.array(start), bias=adapter_bias, on_noise=False)
+        self.channel_report = montage.report(found, "mixed" if found else "dropped") | {
+            "filled": [name for name in wanted if name not in found.values()]
+        }
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self._mixed(x)
+        low = x.amin((1, 2), keepdim=True)
+        span = x.amax((1, 2), keepdim=True) - low
+        size = (span / _BENDR_RANGE).clamp(max=1).expand(-1, 1, x.shape[2])
+        scaled = 2 * torch.cat([_divided(x - low, span), size], dim=1) - 1
+        return self.backbone.contextualizer(self.backbone.encoder(scaled)).transpose(1, 2)
+
+
+class Biot(_Mixing):
+    """BIOT on 18 bipolar channels. It pools by itself, and so gives one token."""
+
+    lora_targets = ("to_q", "to_k", "to_v", "to_out")
+    unused_keys = ("final_layer", "classifier", "encoder.index")
+
+    def __init__(
+        self,
+        channels: Sequence[str],
+        positions: np.ndarray,
+        depth: int = 4,
+        adapter_bias: bool = True,
+        **arguments: Any,
+    ) -> None:
+        super().__init__(channels, positions)
+        self.backbone = models.BIOT(
+            n_chans=18, n_times=1000, n_outputs=1, num_layers=depth, **arguments
+        )
+        self.backbone.final_layer = nn.Identity()
+        montage, pairs = self.montage, {pair: pair.split("-") for pair in BIOT_CHANNEL_ORDER}
+        known = {*pairs, *(pole for poles in pairs.values() for pole in poles)}
+        found = montage.one_each(montage.match(known, anodes=False))
+        columns = {electrode: montage.names.index(name) for name, electrode in found.items()}
+        start = np.zeros((len(pairs), len(montage.names)))
+        for row, (pair, (anode, cathode)) in zip(start, pairs.items(), strict=True):
+            if pair in columns:
+                row[columns[pair]] = 1
+            elif anode in columns and cathode in columns:
+                row[columns[anode]], row[columns[cathode]] = 1, -1
+        self._add_adapter(start, bias=adapter_bias, on_noise=True)
+        used = {name: e for name, e in found.items() if start[:, columns[e]].any()}
+        self.channel_report = montage.report(used, "mixed") | {
+            "filled": [pair for pair, row in zip(pairs, start, strict=True) if not row.any()]
+        }
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self._mixed(x)
+        x = _divided(x, x.abs().quantile(0.95, dim=-1, keepdim=True))
+        with warnings.catch_warnings():
+            # Its spectra had no window in pretraining either.
+            warnings.filterwarnings("ignore", "A window was not provided")
+            return self.backbone.encoder(_at_least(x, self.backbone.n_fft))
+
+
+class Labram(_Encoder):
+    """LaBraM on the channels that it has an embedding for.
+
+    ``pretrained_n_times`` is the window of pretraining, which sizes the temporal embedding.
+    """
+
+    lora_targets = ("qkv", "proj")
+
+    def __init__(
+        self,
+        channels: Sequence[str],
+        positions: np.ndarray,
+        depth: int = 12,
+        pretrained_n_times: int = 3000,
+        **arguments: Any,
+    ) -> None:
+        super().__init__(channels, positions)
+        self.backbone = models.Labram(
+            n_chans=1, n_times=pretrained_n_times, n_outputs=0, num_layers=depth, **arguments
+        )
+        found = self.montage.match({name.upper() for name in LABRAM_CHANNEL_ORDER})
+        self._read(found)
+        self.electrodes = list(found.values())
+        self.channel_report = self.montage.report(found)
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = _in_patches(x[:, self.rows], self.backbone.patch_size)
+        n_patches = self.backbone.patch_embed[0].n_patchs = x.shape[2] // self.backbone.patch_size
+        times = self.backbone.temporal_embedding
+        if n_patches >= times.shape[1]:
+            stretched = functional.interpolate(times[:, 1:].mT, n_patches, mode="linear").mT
+            times = torch.cat([times[:, :1], stretched], dim=1)
+        # braindecode takes the number of patches from the embedding, which has to stay whole.
+        return torch.func.functional_call(
+            self.backbone,
+            {"temporal_embedding": times[:, : n_patches + 1]},
+            (x,),
+            {"ch_names": self.electrodes, "return_all_tokens": True},
+        )
+
+
+class Cbramod(_Encoder):
+    """CBraMod on any channels. It knows them only by their order, which is made a fixed one."""
+
+    lora_targets = ("self_attn_s", "self_attn_t")
+
+    def __init__(
+        self,
+        channels: Sequence[str],
+        positions: np.ndarray,
+        depth: int = 12,
+        **arguments: Any,
+    ) -> None:
+        super().__init__(channels, positions)
+        self.backbone = models.CBraMod(return_encoder_output=True, n_layer=depth, **arguments)
+        self.channel_report = self.montage.report({name: name for name in self.montage.names})
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.backbone(_in_patches(x[:, self.rows], self.backbone.patch_embedding.patch_size))
+
+
+class Luna(_Encoder):
+    """LUNA on any channels, which it knows by their positions in metres."""
+
+    lora_targets = ("qkv_proj", "proj")
+    # The published file has a decoder, and two layer norms that braindecode's class lacks.
+    unused_keys = (
+        *("final_layer", "classifier", "decoder_head", "channel_emb"),
+        *("channel_location_embedder.norm", "cross_attn.ffn.norm"),
+    )
+    positions: Tensor
+
+    def __init__(self, channels: Sequence[str], positions: np.ndarray, **arguments: Any) -> None:
+        super().__init__(channels, positions)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "enable_nested_tensor")
+            self.backbone = models.LUNA(n_outputs=1, **arguments)
+        self.backbone.final_layer = nn.Identity()
+        placed = _placed(self.montage)
+        points = np.array([placed.get(name, _NO_POSITION) for name in self.montage.names])
+        self.register_buffer("positions", torch.tensor(points, dtype=torch.float32))
+        found = {name: name for name in placed}
+        self.channel_report = self.montage.report(found, "unplaced" if found else "dropped")
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = x[:, self.rows]
+        x = _divided(x - x.mean(-1, keepdim=True), x.std(-1, keepdim=True))
+        x = functional.pad(x, (0, -x.shape[2] % self.backbone.patch_size))
+        return self.backbone(x, channel_locations=self.positions.expand(len(x), -1, -1))
+
+
+class Reve(_Encoder):
+    """REVE on the channels that have a position. The positions are part of its state.
+
+    Pretrained weights get those of REVE's bank, whose hash must be ``bank`` if that is given.
+    Random weights have no tie to the bank, and get the channels' own.
+    """
+
+    lora_targets = ("to_qkv", "to_out")
+    unused_keys = ("final_layer", "cls_query_token", "_position_bank")
+    positions: Tensor
+    kept: Tensor
+
+    def __init__(
+        self,
+        channels: Sequence[str],
+        positions: np.ndarray,
+        bank: str | None = None,
+        **arguments: Any,
+    ) -> None:
+        super().__init__(channels, positions)
+        # The constructor would download the bank, which it has no use for here.
+        with patch.object(reve, "RevePositionBank", nn.Identity):
+            self.backbone = models.REVE(n_chans=1, n_times=2000, n_outputs=1, **arguments)
+        self.backbone.final_layer = nn.Identity()
+        self.bank = bank
+        # With a bank, these only hold the place of what on_pretrained or a saved state brings.
+        placed = dict.fromkeys(self.montage.names, _NO_POSITION) if bank else _placed(self.montage)
+        self._place({name: name for name in placed}, placed)
+
+    def on_pretrained(self) -> None:
+        """Look the channels up in the bank."""
+        bank = read_bank()
+        if self.bank not in (None, hash_json(bank)):
+            raise InputError(
+                "REVE's positions are not those that the run was planned with. Give every "
+                "machine the same REVE_POSITIONS_PATH, and start again."
+            )
+        self._place(self.montage.match(bank), bank)
+
+    def _place(self, found: dict[str, str], table: dict[str, Any]) -> None:
+        names = self.montage.names
+        points = np.array([table[found[name]] if name in found else _NO_POSITION for name in names])
+        self.register_buffer("positions", torch.tensor(points, dtype=torch.float32))
+        self.register_buffer("kept", torch.tensor([name in found for name in names]))
+        self.channel_report = self.montage.report(found)
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = _at_least(x[:, self.rows[self.kept]], self.backbone.patch_size)
+        positions = self.positions[self.kept].expand(len(x), -1, -1)
+        return self.backbone(x, pos=positions, return_features=True)["features"]
+
+
+def _placed(montage: Montage) -> dict[str, np.ndarray]:
+    return {name: p for name in montage.names if (p := montage.position(name)) is not None}
+
+
+def _divided(x: Tensor, divisor: Tensor) -> Tensor:
+    """A divisor of zero counts as 1. An epsilon would be wrong for either volts or tesla."""
+    return x / torch.where(divisor > 0, divisor, 1)
+
+
+def _at_least(x: Tensor, n_times: int) -> Tensor:
+    return functional.pad(x, (0, max(0, n_times - x.shape[2])))
+
+
+def _in_patches(x: Tensor, size: int) -> Tensor:
+    """Trim to whole patches, or pad up to one."""
+    return _at_least(x, size)[..., : max(1, x.shape[2] // size) * size].contiguous()
