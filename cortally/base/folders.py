@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+STUDY_STORAGE = "CORTALLY_STUDY_STORAGE"
+
 
 def cache_folder() -> Path:
     """Return ``CORTALLY_CACHE``, or else ``cortally`` in the user's cache folder."""

@@ -19,7 +19,7 @@ from cortally.base.errors import (
     unknown,
 )
 from cortally.mlproject.plan import Job
-from cortally.mlproject.sweep import Sweep
+from cortally.mlproject.sweep import Claim, Sweep
 from cortally.tracking.schema import BENCHMARK_RUN_NAME, Kind
 from cortally.tracking.writer import open_run
 from cortally.workflows.destination import Destination
@@ -36,6 +36,7 @@ def run_benchmark(
     force: bool = False,
     fast: bool = True,
     log_model: bool = False,
+    claim: Claim | None = None,
 ) -> tuple[Judgement, int]:
     """Open the benchmark run, train under it, and fill it. Also return how many runs failed."""
     check_plugin()
@@ -47,7 +48,7 @@ def run_benchmark(
     if output:
         check_folder(output)
     store = destination.open(create=True)
-    sweep = Sweep(jobs, store, force=force, fast=fast, log_model=log_model)
+    sweep = Sweep(jobs, store, force=force, fast=fast, log_model=log_model, claim=claim)
     sweep.prepare()
     with open_run(store, BENCHMARK_RUN_NAME, Kind.BENCHMARK, adopt=destination.launched) as run:
         sweep.run(parent=run.run_id)

@@ -85,9 +85,8 @@ def test_every_entry_point_leaves_the_same_runs_as_the_command_line(lab, mlflow_
         # The launcher logs this param as 5e-2, and cortally its own as 0.05.
         "benchmark": {"filter": "tags.`cortally.task` = 'task'", "rope": "5e-2"},
     }
-    assert (
-        launches.keys() == yaml.safe_load((ROOT / "MLproject").read_text())["entry_points"].keys()
-    )
+    entry_points = yaml.safe_load((ROOT / "MLproject").read_text())["entry_points"]
+    assert launches.keys() == entry_points.keys() - {"tune"}  # That has a test of its own.
     lab.cortally("run task.yaml -m ridge handcrafted --seeds 1 --data", data)
     lab.cortally("train --task task.yaml --model ridge --seed 7 --data", data)
     lab.cortally("benchmark --rope 0.05")
@@ -104,6 +103,21 @@ def test_every_entry_point_leaves_the_same_runs_as_the_command_line(lab, mlflow_
     pointer = lab.runs()[-1]
     assert not pointer.data.metrics
     assert lab.client.get_run(pointer.data.tags["cortally.same_as"]).data.metrics["test/bal_acc"]
+
+
+def test_the_run_that_tune_is_launched_in_becomes_its_benchmark(lab, mlflow_run):
+    task, data = lab.folder / "task.yaml", lab.folder / "my data"
+    launch = mlflow_run("tune", tasks=task, data=data, models="logistic", trials=2, seeds=1)
+    assert launch.returncode == 0, launch.stderr
+    assert (lab.folder / "optuna.db").exists()
+    found = {name: (status, parent) for name, status, parent, *_ in essentials(lab, "launched")}
+    assert {
+        "benchmark": ("FINISHED", None),
+        "logistic ours study": ("FINISHED", None),
+        "logistic ours trial 1": ("FINISHED", "logistic ours study"),
+        "logistic+tuned ours seed 33": ("FINISHED", "benchmark"),
+    }.items() <= found.items()
+    assert lab.runs()[0].info.run_name == "benchmark"
 
 
 def test_bad_input_fails_the_launched_run(lab, mlflow_run):

@@ -7,3 +7,6 @@ search:
   training:
     lr: {low: 3e-5, high: 1e-2, log: true}
     weight_decay: {low: 1e-4, high: 0.5, log: true}
+  arguments:
+    hidden: [80, 160, 320]
+    spatial_dropout: {low: 0.0, high: 0.3}

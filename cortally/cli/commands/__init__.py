@@ -11,6 +11,7 @@ from cortally.cli.commands import (
     server,
     tables,
     train,
+    tune,
 )
 
-COMMANDS = (demo, run, train, check, benchmark, runs, importing, tables, catalog, server)
+COMMANDS = (demo, run, train, tune, check, benchmark, runs, importing, tables, catalog, server)

@@ -51,6 +51,9 @@ def register(commands: arguments.Commands) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help="a file from 'backup'")
     _add_layout(parser)
 
+    parser = add("share-studies", "write the team's login for 'cortally tune'", _share_studies)
+    parser.add_argument("--new-password", action="store_true", help="replace its password")
+
     adding = add("add-user", "add a user, or change a user's role", _add_user)
     adding.add_argument("--role", required=True, choices=["reader", "editor"])
     adding.add_argument("--new-password", action="store_true", help="replace the user's password")
@@ -152,6 +155,14 @@ def _restore(args: argparse.Namespace) -> None:
     from cortally.server.backup import restore
 
     _announce(restore(args.folder, args.file.expanduser(), _request(args)))
+
+
+def _share_studies(args: argparse.Namespace) -> None:
+    from cortally.server.studies import share_studies
+
+    file = share_studies(args.folder, new_password=args.new_password)
+    print(f"The login to the studies, and to nothing else, is in {file}")
+    print(f"Hand it to those who tune. They use it with: . {shlex.quote(str(file))}")
 
 
 def _add_user(args: argparse.Namespace) -> None:

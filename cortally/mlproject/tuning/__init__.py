@@ -1,0 +1,1 @@
+"""Optuna studies that workers share. Nothing else imports Optuna."""

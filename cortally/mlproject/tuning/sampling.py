@@ -1,0 +1,77 @@
+"""Draws a trial's settings, from the sampler's seed and the earlier trials alone."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import optuna
+from optuna.exceptions import ExperimentalWarning
+from optuna.samplers import RandomSampler, TPESampler
+from optuna.trial import FrozenTrial, TrialState, create_trial
+
+from cortally.base.errors import InputError
+from cortally.base.hashing import hash_json
+from cortally.mlproject.tuning.space import Params, Space, tidy
+from cortally.tracking.schema import TrialEnd
+
+_RANDOM_TRIALS = 8
+_GUIDED_DRAWS = 3
+_MAX_DRAWS = 100_000
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One place in a study's budget. ``state`` is None while a worker is at it."""
+
+    number: int
+    params: Params
+    state: TrialEnd | None = None
+    value: float | None = None
+    curve: dict[int, float] = field(default_factory=dict)
+    error: str | None = None
+    run_id: str | None = None
+
+
+def draw(space: Space, earlier: Sequence[Trial], seed: int, maximize: bool) -> Params | None:
+    """Return settings that no earlier trial has, or None if there are none left.
+
+    The first trial takes the untuned values. A sampler is made for each draw, so it does not
+    matter which worker draws, or whether the study was ever stopped.
+    """
+    seen = {hash_json(trial.params) for trial in earlier}
+    if len(seen) >= space.size:
+        return None
+    for attempt in range(_MAX_DRAWS):
+        own_seed = int(hash_json([seed, len(earlier), attempt])[:8], 16)
+        if attempt < _GUIDED_DRAWS:
+            study = optuna.create_study(
+                direction="maximize" if maximize else "minimize", sampler=_guided(own_seed)
+            )
+            study.add_trials(_for_sampler(space, trial) for trial in earlier)
+        else:
+            study = optuna.create_study(sampler=RandomSampler(own_seed))
+        drawn = study.ask(space.distributions).params | ({} if earlier else space.untuned)
+        params = {name: tidy(space.distributions[name], value) for name, value in drawn.items()}
+        if hash_json(params) not in seen:
+            return params
+    raise InputError("The ranges under 'search' are too narrow for more trials. Widen them.")
+
+
+def _guided(seed: int) -> TPESampler:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ExperimentalWarning)  # Before Optuna 5.
+        return TPESampler(
+            seed=seed, n_startup_trials=_RANDOM_TRIALS, multivariate=True, constant_liar=True
+        )
+
+
+def _for_sampler(space: Space, trial: Trial) -> FrozenTrial:
+    """The sampler would ignore a failure. As a trial pruned at once, it is the worst of all."""
+    states = {TrialEnd.COMPLETE: TrialState.COMPLETE, None: TrialState.RUNNING}
+    return create_trial(
+        state=states.get(trial.state, TrialState.PRUNED),
+        params=trial.params,
+        distributions=space.distributions,
+        value=trial.value,
+        intermediate_values=trial.curve if trial.state == TrialEnd.PRUNED else {},
+    )

@@ -1,0 +1,95 @@
+"""The studies that a set of jobs calls for, and all that decides each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from cortally.base.hashing import hash_json
+from cortally.catalog import ModelSetup
+from cortally.catalog.search import SearchSpace, Tuning
+from cortally.metrics import metric_info
+from cortally.mlproject.plan import FIRST_SEED, Job
+from cortally.mlproject.tuning.space import Params, Space, search_of
+from cortally.tracking.schema import Tag
+
+SUFFIX = "+tuned"
+_VERSION = 1  # Of the way in which trials are drawn, pruned and scored.
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """The search for the settings of ``job``'s model on its split. Trials have its seed."""
+
+    job: Job
+    space: Space
+    sampler_seed: int
+    prune: bool
+
+    @property
+    def metric(self) -> str:
+        """The score of the validation part by which trials are compared."""
+        return self.job.problem.task.metric
+
+    @property
+    def maximizes(self) -> bool:
+        """Whether a larger value is a better one."""
+        return higher_is_better(self.metric)
+
+    @cached_property
+    def method(self) -> str:
+        """A hash of what the studies of all folds and fractions share."""
+        problem = self.job.problem
+        names = [problem.task.name, problem.dataset_name, self.metric]
+        search = [self.space.identity(), self.sampler_seed, self.prune, _VERSION]
+        return hash_json([*names, self.job.setup.identity(), *search])
+
+    @cached_property
+    def key(self) -> str:
+        """A hash of the method, the data and the split."""
+        return hash_json([self.method, self.job.key])
+
+    @property
+    def tags(self) -> dict[Tag, object]:
+        """What the runs of the study and of its trials are filed under."""
+        problem, inventory = self.job.problem, self.job.inventory
+        return {
+            Tag.TASK: problem.task.name,
+            Tag.DATASET: problem.dataset_name,
+            Tag.MODEL: self.job.setup.name,
+            Tag.MODALITY: problem.task.modality,
+            Tag.SEED: self.job.seed,
+            Tag.FOLD: inventory.fold,
+            Tag.TRAIN_FRACTION: inventory.fraction,
+            Tag.PROTOCOL: inventory.protocol,
+        }
+
+    def tuned(self, params: Params, study_run: str, n_trials: int) -> ModelSetup:
+        """Return the model with the chosen settings, under its new name."""
+        setup = self.space.applied(self.job.setup, params)
+        tuning = Tuning(study_run, n_trials, self.method)
+        return replace(setup, label=setup.name + SUFFIX, tuning=tuning)
+
+    def __str__(self) -> str:
+        return str(self.job).removesuffix(f" seed {self.job.seed}")
+
+
+def higher_is_better(metric: str) -> bool:
+    """Return the direction of one of a task's metrics or monitors."""
+    info = metric_info(metric)
+    return info is None or info.higher_is_better
+
+
+def plan_studies(jobs: Sequence[Job], *, sampler_seed: int, prune: bool) -> list[Study | None]:
+    """Return each job's study, which its seeds share, or None if there is nothing to tune.
+
+    A model that is tuned anywhere has a study everywhere, so that it keeps one name.
+    """
+    ranked = (job for job in jobs if not job.floor_only)
+    tunable = {j.setup.name for j in ranked if search_of(j.problem, j.setup) != SearchSpace()}
+    studies: dict[str, Study] = {}
+    firsts = [replace(job, seed=FIRST_SEED) for job in jobs]
+    for job in firsts:
+        if job.setup.name in tunable and not job.floor_only and job.key not in studies:
+            space = Space.of(job.problem, job.setup)
+            studies[job.key] = Study(job, space, sampler_seed, prune and bool(job.setup.recipe))
+    return [studies.get(job.key) for job in firsts]

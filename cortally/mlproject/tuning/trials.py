@@ -1,0 +1,116 @@
+"""One attempt at a trial becomes one MLflow run. It has no test part."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from optuna import TrialPruned
+from optuna.exceptions import UpdateFinishedTrialError
+
+from cortally.base.errors import StoreError, TrainingError, describe
+from cortally.base.terminal import say
+from cortally.catalog import ModelSetup
+from cortally.metrics import DEFAULT_MONITORS, main_scores
+from cortally.mlproject.data import Windows
+from cortally.mlproject.description import job_config, job_params
+from cortally.mlproject.models import validate_model
+from cortally.mlproject.tuning.ledger import Attempt
+from cortally.mlproject.tuning.sampling import Trial
+from cortally.mlproject.tuning.storage import FAILURES
+from cortally.mlproject.tuning.study import Study, higher_is_better
+from cortally.tracking.schema import TRAINING_TIME, Artifact, Kind, Stage, Tag, TrialEnd, metric_key
+from cortally.tracking.writer import RunWriter, open_run
+
+_NOT_THE_TRIALS_FAULT = (StoreError, UpdateFinishedTrialError, *FAILURES)
+_UNPRUNED_SHARE = 0.25  # Of the epochs. The learning rate is still rising in the first.
+_CHANGE_A_MONITOR = ("monitor", "batch_size", "label_smoothing", "class_weights", "loss_scale")
+
+
+def without_test(windows: Windows) -> Windows:
+    """Empty the test part, and overwrite the target of every window that is left out."""
+    split = windows.split
+    kept = np.union1d(split.train, split.val)
+    rows = np.full(len(windows.targets), split.train[0])
+    rows[kept] = kept
+    return replace(
+        windows,
+        split=replace(split, test=split.test[:0], refit=split.train),
+        targets=windows.targets[rows],
+        items=None if windows.items is None else windows.items[rows],
+    )
+
+
+def run_trial(
+    study: Study, attempt: Attempt, windows: Windows, parent: RunWriter, place: str, *, fast: bool
+) -> tuple[Trial, Exception | None]:
+    """Fit and validate in a child of the study's run. A model's failure is returned."""
+    job = replace(study.job, setup=study.space.applied(study.job.setup, attempt.params))
+    settings = study.space.settings(attempt.params)
+    tags = study.tags | {Tag.PARENT: parent.run_id, Tag.STUDY: parent.run_id}
+    trial, shown = Trial(attempt.number, attempt.params), study.space.describe(attempt.params)
+    try:
+        with open_run(parent.store, f"{study} trial {trial.number}", Kind.TRIAL, tags) as run:
+            attempt.note_run(run.run_id)
+            run.log_json(Artifact.CONFIG, job_config(job, windows, fast=fast))
+            params = {name.removeprefix("training."): value for name, value in settings.items()}
+            run.log(params=params | job_params(job, windows) | {"trial": trial.number})
+            state = TrialEnd.INTERRUPTED
+            try:
+                value = _value(study, job.setup, attempt, windows, run, fast)
+                state = TrialEnd.PRUNED if value is None else TrialEnd.COMPLETE
+            except Exception as error:
+                state = state if isinstance(error, _NOT_THE_TRIALS_FAULT) else TrialEnd.FAILED
+                raise
+            finally:
+                run.log(tags={Tag.TRIAL_STATE: state})
+    except _NOT_THE_TRIALS_FAULT:
+        raise
+    except Exception as error:  # A user's model can raise anything.
+        say(f"{place}: failed ({shown}). {describe(error)}")
+        # As in a run's tag, other messages are not stored, since they may hold file names.
+        cause = str(error) if isinstance(error, TrainingError) else type(error).__name__
+        return replace(trial, state=TrialEnd.FAILED, error=cause), error
+    say(f"{place}: {'pruned' if value is None else f'val/{study.metric} {value:.3f}'} ({shown})")
+    return replace(trial, state=state, value=value), None
+
+
+def _value(
+    study: Study, setup: ModelSetup, attempt: Attempt, windows: Windows, run: RunWriter, fast: bool
+) -> float | None:
+    """Return the validation score, or None if the trial is pruned."""
+    watched, n_epochs = _watched(study), setup.recipe.max_epochs if setup.recipe else 0
+
+    def on_epoch(epoch: int, loss: float, scores: dict[str, float]) -> None:
+        curves = {metric_key(Stage.VAL, name): score for name, score in scores.items()}
+        run.log(metrics=curves | {metric_key(Stage.TRAIN, "loss"): loss}, step=epoch)
+        if watched and math.isfinite(score := scores.get(watched, math.nan)):
+            agrees = higher_is_better(watched) == study.maximizes
+            hopeless = attempt.is_hopeless(epoch, score if agrees else -score)
+            if hopeless and max(2, _UNPRUNED_SHARE * n_epochs) <= epoch + 1 < n_epochs:
+                raise TrialPruned
+
+    try:
+        fit = validate_model(setup, windows, study.job.seed, on_epoch, fast=fast)
+    except TrialPruned:
+        return None
+    scores = fit.val.scores()
+    if not math.isfinite(scores.get(study.metric, math.nan)):
+        raise TrainingError(
+            f"{study.metric} is not defined on the validation part: the predictions or the "
+            "targets are constant, or it is too small."
+        )
+    chosen = main_scores(scores, [study.metric])
+    metrics = {metric_key(Stage.CHOSEN, name): score for name, score in chosen.items()}
+    run.log(metrics=metrics | fit.usage | {TRAINING_TIME: fit.seconds})
+    return float(scores[study.metric])
+
+
+def _watched(study: Study) -> str | None:
+    """Prune by the metric if every epoch has it, and else by a monitor that trials share."""
+    recipe, objective = study.job.setup.recipe, study.job.problem.task.objective
+    if not (study.prune and recipe):
+        return None
+    if objective != "retrieval" and main_scores({study.metric: 0}, []):
+        return study.metric
+    varied = any(f"training.{key}" in study.space.distributions for key in _CHANGE_A_MONITOR)
+    return None if varied else recipe.monitor or DEFAULT_MONITORS[objective]

@@ -1,0 +1,191 @@
+"""Tune on validation data, train the best settings on all seeds, and judge those runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cortally.analysis.evaluation import check_plugin
+from cortally.analysis.judgement import Judgement
+from cortally.analysis.options import ReportOptions, TableOptions
+from cortally.analysis.outputs import check_folder
+from cortally.base.errors import InputError, listing
+from cortally.base.terminal import say
+from cortally.catalog.settings import as_list
+from cortally.mlproject.choices import Choices
+from cortally.mlproject.plan import Job, first_seeds, plan_jobs
+from cortally.mlproject.sweep import Sweep
+from cortally.mlproject.tuning.ledger import Ledger
+from cortally.mlproject.tuning.outcome import Found, align_runs
+from cortally.mlproject.tuning.storage import open_storage, storage_url
+from cortally.mlproject.tuning.study import plan_studies
+from cortally.mlproject.tuning.worker import run_studies
+from cortally.workflows.destination import Destination
+from cortally.workflows.run import run_benchmark
+
+MAX_TRIALS = 10_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search:
+    """The flags of ``cortally tune`` that ``cortally run`` does not have."""
+
+    n_trials: int = 20
+    storage: str | Path | None = None
+    sampler_seed: int = 0
+    prune: bool = True
+    with_untuned: bool = False
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.n_trials, int) and 1 <= self.n_trials <= MAX_TRIALS):
+            raise InputError(
+                f"--trials counts a study's trials, from 1 to {MAX_TRIALS:,}; got {self.n_trials}."
+            )
+
+
+@dataclass(frozen=True)
+class TuningResult:
+    """The trials of all studies, and the benchmark of the tuned models.
+
+    Attributes
+    ----------
+    trials : DataFrame
+        A row for each trial: its study's task, dataset, model, fold and train_fraction, and its
+        state, validation score (``value``) and settings. ``best`` marks each study's choice.
+    judgement : Judgement
+        The leaderboard of test scores, with its verdict, notes and run.
+    n_failed : int
+        How many of the final runs failed.
+    """
+
+    trials: pd.DataFrame
+    judgement: Judgement
+    n_failed: int
+
+    @property
+    def best(self) -> pd.DataFrame:
+        """The chosen trial of each study."""
+        return self.trials[self.trials["best"].astype(bool)].reset_index(drop=True)
+
+    @property
+    def leaderboard(self) -> pd.DataFrame:
+        """The models, best first."""
+        return self.judgement.leaderboard
+
+
+def tune(
+    tasks: str | Path | Sequence[str | Path],
+    models: Any = (),
+    *,
+    n_trials: int = 20,
+    n_seeds: int = 3,
+    storage: str | Path | None = None,
+    sampler_seed: int = 0,
+    prune: bool = True,
+    with_untuned: bool = False,
+    datasets: str | Sequence[str] = (),
+    data: str | Path | None = None,
+    folds: int | None = None,
+    repeats: int | None = None,
+    train_fractions: float | Sequence[float] = 1.0,
+    checkpoints: str | Path | Sequence[str | Path] = (),
+    adaptations: str | Sequence[str] = (),
+    random_weights: bool = False,
+    missing: str = "raise",
+    figures: bool = True,
+    output: str | Path | None = None,
+    experiment: str | None = None,
+    tracking_uri: str | None = None,
+) -> TuningResult:
+    """Tune each model on each task, and benchmark the best settings as ``<model>+tuned``.
+
+    The options are those of ``cortally tune``. The same call continues its studies, and so does
+    one in another process at the same time.
+    """
+    search = Search(
+        n_trials=n_trials,
+        storage=storage,
+        sampler_seed=sampler_seed,
+        prune=prune,
+        with_untuned=with_untuned,
+    )
+    choices = Choices(
+        datasets=as_list(datasets),
+        data=data,
+        folds=folds,
+        repeats=repeats,
+        fractions=as_list(train_fractions),
+        checkpoints=[str(source) for source in as_list(checkpoints)],
+        adaptations=as_list(adaptations),
+        random_weights=random_weights,
+    )
+    return tune_benchmark(
+        plan_jobs(as_list(tasks), as_list(models), first_seeds(n_seeds), choices),
+        search,
+        Destination(experiment, tracking_uri),
+        {"missing": missing},
+        ReportOptions.of({"figures": figures}),
+        output=Path(output).expanduser() if output else None,
+    )
+
+
+def tune_benchmark(
+    jobs: Sequence[Job],
+    search: Search,
+    destination: Destination,
+    reading: dict[str, Any],
+    options: ReportOptions,
+    *,
+    output: Path | None = None,
+    **training: Any,
+) -> TuningResult:
+    """Finish the jobs' studies, and run the benchmark with the tuned models in their place."""
+    check_plugin()
+    TableOptions.of(reading)
+    if output:
+        check_folder(output)
+    studies = plan_studies(jobs, sampler_seed=search.sampler_seed, prune=search.prune)
+    plain = [job for job, study in zip(jobs, studies, strict=True) if not study]
+    if names := dict.fromkeys(job.setup.name for job in plain if not job.floor_only):
+        say(f"Run as they are, with no 'search' to tune: {listing(names)}.")
+    store = destination.open(create=True)
+    with open_storage(storage_url(search.storage, store.uri)) as storage:
+        Sweep(plain, store).prepare()
+        say(f"The studies are in {storage.address}")
+        ledgers = [Ledger(study, storage) for study in dict.fromkeys(studies) if study]
+        fast = training.get("fast", True)
+        found = {own.study: own for own in run_studies(ledgers, store, search.n_trials, fast=fast)}
+        for own in found.values():
+            align_runs(own, store)
+        pairs = list(zip(jobs, studies, strict=True))
+        final = [replace(job, setup=found[study].setup) for job, study in pairs if study]
+        final += jobs if search.with_untuned else plain
+        try:
+            judgement, n_failed = run_benchmark(
+                final,
+                destination,
+                reading,
+                options,
+                output=output,
+                claim=storage.locks.held,
+                **training,
+            )
+        finally:
+            # A worker with a larger budget may have gone on, while these runs were trained.
+            for ledger, own in zip(ledgers, found.values(), strict=True):
+                if (now := Found.of(ledger, own.run_id)).trials != own.trials:
+                    align_runs(now, store)
+    return TuningResult(_table(list(found.values())), judgement, n_failed)
+
+
+def _table(found: Sequence[Found]) -> pd.DataFrame:
+    rows = []
+    for own in found:
+        job = own.study.job
+        names = {"task": job.problem.task.name, "dataset": job.problem.dataset_name}
+        split = {"fold": job.inventory.fold, "train_fraction": job.inventory.fraction}
+        about = names | {"model": job.setup.name} | split | {"metric": own.study.metric}
+        rows += [about | row for row in own.rows()]
+    return pd.DataFrame(rows) if rows else pd.DataFrame({"best": []})
