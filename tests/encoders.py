@@ -5,6 +5,7 @@ import json
 
 import numpy as np
 import torch
+from torch import nn
 
 from cortally.base.hashing import hash_file
 from cortally.catalog import ModelSetup, Recipe, read_model
@@ -87,3 +88,19 @@ def stock(name):
         for parameter in made.parameters():
             parameter.add_(0.02 * torch.randn_like(parameter))
     return made.eval()
+
+
+class Patches(nn.Module):
+    """An encoder that knows nothing of cortally. It counts the windows that it is given."""
+
+    n_seen = 0
+
+    def __init__(self, n_chans, dropout=0.1):
+        super().__init__()
+        self.norm = nn.BatchNorm1d(n_chans)
+        self.embed = nn.Linear(8 * n_chans, 16)
+        self.layer = nn.TransformerEncoderLayer(16, 2, 16, dropout, batch_first=True)
+
+    def forward(self, x):
+        Patches.n_seen += len(x)
+        return self.layer(self.embed(self.norm(x).unfold(2, 8, 8).transpose(1, 2).flatten(2)))

@@ -88,8 +88,9 @@ def _construct(setup: ModelSetup, layout: Layout) -> nn.Module:
 def _load(module: nn.Module, setup: ModelSetup, layout: Layout) -> Loaded:
     assert setup.checkpoint
     name = setup.spec.name
-    what = " ".join(filter(None, ["the checkpoint", setup.checkpoint.origin, f"for {name}"]))
-    state = read_state(setup.checkpoint.fetch(), what)
+    path, origin = setup.checkpoint.fetch(), setup.checkpoint.origin
+    what = f"the checkpoint {origin if ':' in origin else path.name} for {name}"
+    state = read_state(path, what)
     unused = [
         *_prefixes(getattr(module, _UNUSED, ())),
         *_prefixes(setup.arguments.get(_UNUSED, ())),

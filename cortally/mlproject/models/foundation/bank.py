@@ -57,10 +57,10 @@ def _download() -> Path:
     if isinstance(cached := try_to_load_from_cache(_REPOSITORY, _FILE), str):
         return Path(cached)
     try:
-        endpoint = os.environ.get("CORTALLY_HUGGINGFACE_URL")
+        endpoint = os.environ.get("HF_ENDPOINT", "").rstrip("/") or None
         return Path(hf_hub_download(_REPOSITORY, _FILE, endpoint=endpoint))
     except Exception as error:  # The Hub's client has no base class for its errors.
         raise InputError(
-            f"Pretrained REVE needs its electrode positions, which cannot be downloaded "
+            "Pretrained REVE needs its electrode positions, which cannot be downloaded "
             f"({describe(error.__cause__ or error)}). {_REMEDY}"
         ) from error

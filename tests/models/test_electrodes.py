@@ -1,0 +1,125 @@
+"""What the foundation models make of a dataset's channels."""
+
+import mne
+import numpy as np
+import pytest
+import torch
+
+from cortally import InputError
+from cortally.base.errors import collect_notes
+from cortally.mlproject.models.building import build_network, check_network
+from cortally.mlproject.models.foundation.electrodes import Montage
+from tests.encoders import layout_of, setup_of
+
+# NeuralBench's table for EGI's net.
+EGI = "E22 FP1 E9 FP2 E33 F7 E24 F3 E11 FZ E124 F4 E122 F8 E45 T7 E36 C3 E104 C4 E108 T8 E58 P7"
+EGI += " E52 P3 E62 PZ E92 P4 E96 P8 E70 O1 E83 O2"
+EGI = dict(zip(EGI.split()[::2], EGI.split()[1::2], strict=True))
+
+
+def cap(name):
+    """The names and head coordinates of one of MNE's montages."""
+    montage = mne.channels.make_standard_montage(name)
+    raw = mne.io.RawArray(
+        np.zeros((len(montage.ch_names), 1)),
+        mne.create_info(montage.ch_names, 100, "eeg"),
+        verbose="error",
+    ).set_montage(montage)
+    return [name.upper() for name in raw.ch_names], np.array(
+        [c["loc"][:3] for c in raw.info["chs"]]
+    )
+
+
+def built(name, channels, positions=None):
+    return build_network(setup_of(name), layout_of(channels, 200, positions=positions))
+
+
+def notes_of(name, channels):
+    with collect_notes(quiet=True) as notes:
+        check_network(setup_of(name), layout_of(channels, 200))
+    return " ".join(notes)
+
+
+def test_labram_matches_renames_and_drops():
+    channels = ["X9", "T3", "Cz", "FP1-F7", "FPZ-CZ", "FCC5H"]
+    assert built("labram", channels).about["channels"] == {
+        "matched": ["FP1-F7", "T7", "CZ"],
+        "renamed": {"FPZ-CZ": "FPZ"},
+        "dropped": ["FCC5H", "X9"],
+        "filled": [],
+    }
+    for _ in range(2):
+        assert "leaves out 2 channels that it does not know: FCC5H, X9" in notes_of(
+            "labram", channels
+        )
+
+
+@pytest.mark.parametrize("name", ["bendr", "labram", "luna", "reve"])
+def test_no_usable_channel_is_an_error(name):
+    with pytest.raises(InputError, match=f"{name} can use none of the channels X1, X2"):
+        notes_of(name, ["X1", "X2"])
+
+
+def test_bendr_starts_from_the_egi_table():
+    found = built("bendr", [f"E{number}" for number in range(1, 129)])
+    report, weight = found.about["channels"], found.module.encoder.adapter.weight[..., 0]
+    assert (report["renamed"], report["filled"], len(report["mixed"])) == (EGI, ["CZ"], 110)
+    assert weight.sum() == 18
+    assert weight[0, 21] == weight[18, 82] == 1
+
+
+def test_the_egi_table_is_not_used_for_another_net():
+    names, positions = cap("GSN-HydroCel-256")
+    renamed = built("bendr", names, positions).about["channels"]["renamed"]
+    assert len(renamed) == 19
+    assert not renamed.items() & EGI.items()
+    # EGI's own equivalents for this net.
+    assert (renamed["E59"], renamed["E183"]) == ("C3", "C4")
+
+
+@pytest.mark.parametrize("size", [1.0, 1.3], ids=["on the scalp", "in a helmet"])
+def test_numbered_sensors_count_as_the_nearest_electrode(size):
+    names, positions = cap("easycap-M1")
+    centre, numbers = np.array([0, 0.01, 0.04]), [f"MEG{i:04}" for i in range(len(names))]
+    wanted = ["FP1", "F7", "FZ", "C3", "CZ", "C4", "T8", "PZ", "O2"]
+    found = Montage(numbers, centre + size * (positions - centre)).match(wanted)
+    assert [found[numbers[names.index(name)]] for name in wanted] == wanted
+
+
+def test_biosemis_c3_is_not_the_10_20_systems():
+    names, positions = cap("biosemi128")
+    report = built("bendr", names, positions).about["channels"]
+    # BioSemi's own equivalents: A1 is Cz, and D19 and B22 are C3 and C4.
+    assert report["renamed"]["A1"] == "CZ"
+    assert {"C3", "C4"} <= set(report["mixed"])
+    assert "C3" in built("labram", [*names, "CZ"]).about["channels"]["dropped"]
+
+
+def test_bendr_falls_back_on_neighbours_when_no_name_matches():
+    channels = ["FPZ-CZ", "POZ-OZ"]
+    assert built("bendr", channels).about["channels"]["renamed"]["POZ-OZ"] == "PZ"
+    assert "lacks most of the channels" in notes_of("bendr", channels)
+
+
+def test_biot_adds_the_bipolar_pairs_to_a_random_start():
+    starts = []
+    for channels in (["FP1", "F7", "C3-A2", "O2"], ["X1", "X2", "X3", "X4"]):
+        torch.manual_seed(0)
+        adapter = built("biot", channels).module.encoder.adapter
+        starts.append(adapter.parametrizations.weight.original[..., 0])
+        assert adapter.weight.norm(dim=1).max() <= 1 + 1e-6
+        assert not adapter.bias.any()
+    expected = torch.zeros(18, 4)
+    expected[0, 0], expected[0, 1], expected[16, 2] = 1, -1, 1
+    torch.testing.assert_close(starts[0] - starts[1], expected)
+    assert starts[1].all()
+
+
+def test_luna_prefers_a_channels_own_position():
+    positions = np.array([[np.nan] * 3, [0.01, 0.02, 0.09], [np.nan] * 3])
+    channels = ["X1", "CZ", "O1-A2"]
+    own, usual, unknown = built("luna", channels, positions).module.encoder.positions.numpy()
+    np.testing.assert_allclose([own, unknown], [positions[1], [-0.1] * 3], rtol=1e-6)
+    names, points = cap("standard_1005")
+    np.testing.assert_allclose(usual, points[names.index("O1")], atol=1e-6)
+    assert "no position for the channels X1" in notes_of("luna", channels)
