@@ -10,12 +10,14 @@ import pandas as pd
 
 from cortally.analysis import comparisons, games, rankings, scaling, sensitivity, significance
 from cortally.analysis.calibration import calibration
+from cortally.analysis.checkpoints import checkpoint_curves
 from cortally.analysis.matrices import prepare_matrix
 from cortally.analysis.options import ReportOptions
 from cortally.analysis.origin import Origin
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import (
     BayesianResult,
+    CheckpointResult,
     EloResult,
     FrequentistResult,
     ImprovabilityResult,
@@ -91,6 +93,11 @@ class Benchmark:
     def models_(self) -> list[str]:
         """The ranked models, in name order."""
         return sorted({model for part in self._parts for model in part.grid.models})
+
+    @property
+    def reference_models_(self) -> list[str]:
+        """The ranked models that set the ranks and the scale: by default, all but checkpoints."""
+        return sorted({model for part in self._parts for model in part.grid.references})
 
     @property
     def datasets_(self) -> list[str]:
@@ -362,6 +369,12 @@ class Benchmark:
     def data_scaling(self, *, unit: Unit | None = None) -> Result:
         """List each model's raw score on each task against the fraction of the training data."""
         return self._data.run(scaling.data_scaling, unit)
+
+    def checkpoint_curves(
+        self, *, ties: Ties = "average", unit: Unit | None = None
+    ) -> CheckpointResult:
+        """List each checkpoint's scores, and its rank among the references, against its step."""
+        return self._data.run(checkpoint_curves, ties, unit)
 
     def report(self, output: str | Path, **options: Any) -> "Summary":
         """Write the files of a benchmark run to a folder, without logging anything.

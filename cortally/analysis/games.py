@@ -21,6 +21,7 @@ from cortally.stats.units import Unit, Units
 
 def win_rates(data: Prepared, tie_threshold: float | None, unit: Unit | None) -> EloResult:
     """Rank by the share of games won."""
+    data = data.among_references()
     units = data.ranked_units(unit)
     table, shared = _win_rates(units, wins.outcomes(units, tie_threshold))
     return EloResult(
@@ -43,6 +44,7 @@ def elo_ranking(
     unit: Unit | None,
 ) -> EloResult:
     """Rank by a Bradley-Terry fit to the games."""
+    data = data.among_references()
     units = data.ranked_units(unit)
     results = wins.outcomes(units, tie_threshold)
     return EloResult(

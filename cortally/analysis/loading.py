@@ -44,9 +44,9 @@ def load_runs(
     keys : collection of str, optional
         Read exactly the runs with these values of ``cortally.key``.
     **options
-        ``missing``, ``protocol``, ``models``, ``modality``, ``normalization`` and
-        ``metric_direction``. For runs without cortally's tags, also where to find ``model``,
-        ``score``, ``task``, ``dataset`` and ``seed``, as in
+        ``missing``, ``protocol``, ``models``, ``reference_models``, ``modality``,
+        ``normalization`` and ``metric_direction``. For runs without cortally's tags, also where to
+        find ``model``, ``score``, ``task``, ``dataset`` and ``seed``, as in
         ``model="params.arch", score="metrics.val_acc"``.
     """
     from cortally.scores.runs import read_runs
@@ -84,6 +84,9 @@ def load_df(df: pd.DataFrame, **options: Any) -> Any:
         The policy for gaps. ``drop_incomplete=True`` is ``missing="drop-models"``.
     modality : str, optional
         The only one to rank, or ``"pooled"``. By default each is ranked separately.
+    reference_models : list of str, optional
+        The models that set ranks and scale, or ``"all"``. By default, all but the checkpoints,
+        which are the models with a ``family`` and a ``step``.
     condition_col : str, optional
         Return a :class:`BenchmarkGroup`, with a benchmark for each value of this column.
     """

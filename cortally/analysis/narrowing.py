@@ -9,6 +9,7 @@ from cortally.analysis.options import TableOptions
 from cortally.base.errors import InputError, listing, unknown, warn
 from cortally.scores.comparable import hashes
 from cortally.scores.grid import dataset_labels, positions
+from cortally.scores.variants import EVERY_MODEL
 
 
 def options_by_modality(
@@ -20,6 +21,8 @@ def options_by_modality(
     whole = pd.concat(tables.values(), ignore_index=True)
     models = options.models or ()
     positions("model", options.models, sorted(set(whole["model"])))
+    if references := options.reference_models:
+        positions("reference model", references, [*sorted(set(whole["model"])), EVERY_MODEL])
     spellings = {name: _spellings(table) for name, table in tables.items()}
     known = {spelling for own in spellings.values() for spelling in own}
     for name in options.metric_direction.keys() - known:
@@ -32,10 +35,14 @@ def options_by_modality(
             continue
         if absent := sorted(set(models or whole["model"]) - present):
             warn(f"Not ranked in {name}, having no score there: {listing(absent)}.")
+        kept = tuple(model for model in references if model in (*present, EVERY_MODEL))
+        if references and not kept:
+            warn(f"No named reference model has a score in {name}, so it has the default ones.")
         own = hashes(table)
         changes: dict[str, Any] = {
             "modality": name,
             "models": tuple(model for model in models if model in present) or None,
+            "reference_models": kept,
             "protocol": tuple(
                 choice
                 for choice in options.protocol

@@ -37,7 +37,8 @@ class Options(Spec):
 class TableOptions(Options):
     """How a score table is read. ``models`` are ranked, and set the scale; ``keep_models`` and
     ``keep_datasets`` then narrow the result without changing the scale. ``modality`` is the
-    only one to rank, or ``pooled``; without it, each is ranked separately."""
+    only one to rank, or ``pooled``; without it, each is ranked separately. Only
+    ``reference_models`` move ranks and scale; by default they are all but the checkpoints."""
 
     missing: Missing = "raise"
     normalization: Scheme = "auto"
@@ -48,6 +49,7 @@ class TableOptions(Options):
     protocol: Names = ()
     modality: Annotated[str, StringConstraints(to_lower=True)] | None = None
     models: Names | None = None
+    reference_models: Names = ()
     keep_models: Names | None = None
     keep_datasets: Names | None = None
 
@@ -103,3 +105,4 @@ class TableConfig(Options):
     normalization: Scheme | None = None
     missing: Missing | None = None
     modality: Name | None = None
+    reference_models: Names | None = None

@@ -50,7 +50,7 @@ def render_files(
         own = summary.parts.get(name, summary)
         folder, mark = (f"{modality_folder(name)}/", f"{name}: ") if name else ("", "")
         with collect_notes(quiet=True) as notes:
-            suites = suite_outputs(part, options.unit)
+            suites = suite_outputs(part, options.unit, options.ties)
         for note in (note for note in notes if note not in own.notes):
             warn(mark + note)
             own.notes.append(note)

@@ -22,6 +22,8 @@ _SHOWN = [
     "iqm_high",
     "mean_score",
     "n_runs",
+    "reference",
+    "tuning_trials",
     "train_fraction",
     "n_overlap",
     "source",
@@ -54,7 +56,10 @@ def make_page(
             "Leaderboard",
             "Best first, by mean rank. The IQM and its interval are of normalised scores; "
             "mean_score is raw, and is given when all datasets share one metric and the model has "
-            "them all.",
+            "them all."
+            + " Ranks are among the references: 0.5 is ahead of all." * data.grid.has_guests
+            + " tuning_trials is the most trials that tuned a model on one task."
+            * ("tuning_trials" in summary.leaderboard),
             table=short_leaderboard(summary.leaderboard),
         ),
         sections=[

@@ -11,7 +11,7 @@ import pandas as pd
 from cortally.analysis.narrowing import not_pooled, options_by_modality
 from cortally.analysis.options import TableOptions
 from cortally.analysis.results import Result
-from cortally.base.errors import InputError, collect_notes, listing, warn
+from cortally.base.errors import InputError, collect_notes, counted, listing, warn
 from cortally.scores.comparable import check_choices, hashes, keep_comparable
 from cortally.scores.folds import usable
 from cortally.scores.fractions import fractions, percent, split_fractions
@@ -21,6 +21,7 @@ from cortally.scores.modalities import POOLED, split_modalities
 from cortally.scores.published import join_published
 from cortally.scores.scales import as_fractions, check_one_scale
 from cortally.scores.table import tidy
+from cortally.scores.variants import guests
 from cortally.stats.normalization import (
     Anchors,
     find_anchors,
@@ -113,11 +114,24 @@ class Prepared:
             names = np.array(grid.models, object)
             warn(f"Left out, having no score on these datasets: {listing(names[~scored])}.")
             grid = grid.select(names[scored])
+        if grid.references != self.grid.references:
+            _explain_ranks(grid)
         kept = {"keep_models": grid.models, "keep_datasets": tuple(grid.labels)}
         anchors = {label: self.anchors[label] for label in grid.labels}
         return replace(
             self, _grid=grid, anchors=anchors, options=self.options.model_copy(update=kept)
         )
+
+    def among_references(self, also: str | None = None) -> "Prepared":
+        """Leave the guests out of an analysis in which every model moves the others."""
+        kept = [*self.grid.references, *self.grid.guests.intersection([also], self.grid.models)]
+        if len(kept) == len(self.grid.models):
+            return self
+        warn(
+            "Analyses in which models move each other (profiles, Friedman and Holm, Elo and the "
+            "like) have only the references. --reference-models all puts every model into them."
+        )
+        return replace(self, _grid=self.grid.select(kept))
 
     def rows(self) -> pd.DataFrame:
         """Return the rows behind ``grid``, each with its dataset's ``label``."""
@@ -151,9 +165,11 @@ def prepare(frame: pd.DataFrame, options: TableOptions, notes: tuple[str, ...] =
 
 def ranked_models(table: pd.DataFrame, options: TableOptions) -> tuple[str, ...] | None:
     """By default all models are ranked, except floors that nobody named."""
+    named = sorted(set(options.reference_models).intersection(table["model"].unique()))
     if options.models is not None or "floor_only" not in table:
-        return options.models
+        return options.models and (*options.models, *named)
     unnamed = table["floor_only"].eq(True).groupby(table["model"]).any()
+    unnamed &= ~unnamed.index.isin(named)
     if unnamed.all() or not unnamed.any():
         return None
     warn(f"Used as the floor, and ranked only if named: {listing(unnamed.index[unnamed])}.")
@@ -168,15 +184,33 @@ def _one_ranking(table: pd.DataFrame, options: TableOptions) -> Prepared:
     own_scales = options.normalization == "minmax" or isinstance(high, dict | str)
     check_one_scale(table, across_datasets=not own_scales)
     whole = make_grid(table, options.metric_direction)
-    grid = settle_gaps(whole.select(ranked_models(table, options)), table, options.missing)
+    grid = whole.select(ranked_models(table, options))
+    grid = replace(grid, guests=guests(table, grid.models, options.reference_models))
+    grid = settle_gaps(grid, table, options.missing)
     if options.metric_type_bounds is not None:
         low, high = metric_bounds(grid, options.metric_type_bounds)
     scaled = whole.select(datasets=grid.labels)
-    anchors = find_anchors(scaled, grid.models, options.normalization, low, high)
+    anchors = find_anchors(scaled, grid.references, options.normalization, low, high)
     grid = grid.select(options.keep_models, options.keep_datasets)
+    _explain_ranks(grid)
     anchors = {label: anchors[label] for label in grid.labels}
     models = tuple(dict.fromkeys([*table["model"].unique(), *other_fractions["model"].unique()]))
     return Prepared(table, other_fractions, options, grid, anchors, all_models=models)
+
+
+def _explain_ranks(grid: Grid) -> None:
+    if grid.has_guests:
+        n_guests = len(grid.models) - len(grid.references)
+        warn(
+            f"The references are {listing(grid.references)}. Against them alone, without moving "
+            f"any other, {counted(n_guests, 'more model')} {'is' if n_guests == 1 else 'are each'} "
+            "ranked: 0.5 is ahead of all references, and 1.5 between the first two."
+        )
+    elif len(grid.guests.intersection(grid.models)) > 1:
+        warn(
+            "There is no reference model, so the checkpoints are ranked among themselves, and "
+            "move each other's ranks. Add models such as eegnet and handcrafted."
+        )
 
 
 def _by_modality(

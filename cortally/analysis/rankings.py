@@ -10,7 +10,7 @@ import pandas as pd
 
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import ImprovabilityResult, ProfileResult, Result
-from cortally.base.errors import counted
+from cortally.base.errors import counted, listing
 from cortally.report.figures.curves import distribution_drawing, profile_drawing
 from cortally.report.figures.matrix import matrix_drawing
 from cortally.report.figures.ranking import ranking_drawing
@@ -49,13 +49,20 @@ def mean_ranks(data: Prepared, ties: ranks.Ties, unit: Unit | None) -> Result:
     """Rank within each dataset, and average."""
     over, counts = over_units(data, unit)
     shared = "average" if ties == "average" else "best"
+    against = (
+        f" Only the references, {listing(data.grid.references)}, are ranked among each other. Any "
+        "other model has 0.5, plus 1 for each reference ahead of it, or the rank of one that it "
+        "ties with."
+    ) * data.grid.has_guests
     return Result(
         **ranking_result(
             "Mean rank",
-            "Mean rank (1 is best)",
+            "Mean rank among the references (lower is better)"
+            if against
+            else "Mean rank (1 is best)",
             ranks.mean_ranks(data.grid, ties=ties, unit=unit),
             method="Models are ranked on each dataset by their mean over seeds, ties sharing the "
-            f"{shared} rank. Ranks are averaged over {over}.",
+            f"{shared} rank. Ranks are averaged over {over}.{against}",
             settings={"ties": ties, **counts},
         )
     )
@@ -126,6 +133,7 @@ def optimality_gap(data: Prepared, gamma: float, unit: Unit | None) -> Result:
 
 def improvability_ranking(data: Prepared, unit: Unit | None) -> ImprovabilityResult:
     """Rank by the share of error that the best model avoids."""
+    data = data.among_references()
     over, counts = over_units(data, unit)
     table, terms = improvability(data.grid, unit)
     return ImprovabilityResult(
@@ -204,6 +212,7 @@ def normalized_scores(data: Prepared, unit: Unit | None) -> Result:
 
 def performance_profiles(data: Prepared, unit: Unit | None) -> ProfileResult:
     """Compute how often each model is within a factor of the best."""
+    data = data.among_references()
     over, counts = over_units(data, unit)
     found = profiles.performance_profiles(data.grid, unit)
     return ProfileResult(

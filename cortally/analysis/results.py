@@ -131,6 +131,13 @@ class ImprovabilityResult(Result):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class CheckpointResult(Result):
+    """Checkpoints by step, then references. ``per_task`` has their raw scores on each task."""
+
+    per_task: pd.DataFrame
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class EloResult(Result):
     """Ratings or win rates. ``winrate_matrix`` has each row's rate against each column."""
 

@@ -8,7 +8,8 @@ import pandas as pd
 from cortally.analysis.prepared import Prepared, ranked_models
 from cortally.analysis.results import Result
 from cortally.base.errors import TooFewScoresError, collect_notes, listing, warn
-from cortally.report.figures.scaling import MAX_PANELS, scaling_drawing
+from cortally.report.figures.panels import MAX_PANELS
+from cortally.report.figures.scaling import scaling_drawing
 from cortally.scores.folds import usable
 from cortally.scores.fractions import fractions, join_fractions, percent
 from cortally.scores.grid import Grid, dataset_labels, make_grid, sample_sd
@@ -30,7 +31,10 @@ def data_scaling(data: Prepared, unit: Unit | None) -> Result:
     directions = {d: way for d, way in data.options.metric_direction.items() if d in known}
     with collect_notes(quiet=True):
         grid = make_grid(rows, directions)
-    curves = [_curves(grid.select(datasets=labels)) for labels in _groups(grid, unit)]
+    curves = [
+        panel_scores(grid.select(datasets=own), "data scaling")
+        for own in panel_datasets(grid, unit)
+    ]
     table = points.join(pd.concat(curves), how="inner")
     table = table.sort_values(["task", "dataset", "model", "train_fraction"], ignore_index=True)
     if table.empty:
@@ -71,7 +75,7 @@ def _rows(data: Prepared) -> pd.DataFrame:
     return rows
 
 
-def _groups(grid: Grid, unit: Unit | None) -> list[list[str]]:
+def panel_datasets(grid: Grid, unit: Unit | None) -> list[list[str]]:
     """Return the datasets of each panel. Scores in different metrics are not averaged."""
     groups = []
     for columns in group_datasets(grid.datasets, unit)[1].values():
@@ -81,12 +85,13 @@ def _groups(grid: Grid, unit: Unit | None) -> list[list[str]]:
     return groups
 
 
-def _curves(grid: Grid) -> pd.DataFrame:
+def panel_scores(grid: Grid, what: str) -> pd.DataFrame:
+    """Return each model's mean over a panel's datasets, if it has them all."""
     scored, first = ~np.isnan(grid.cells), grid.datasets[0]
     whole = scored.all(axis=1)
     if (some := scored.any(axis=1) & ~whole).any():
         warn(
-            f"Left out of data scaling, for lack of some datasets of {first.task}: "
+            f"Left out of {what}, for lack of some datasets of {first.task}: "
             f"{listing(np.array(grid.models, object)[some])}. With the unit 'dataset', each "
             "dataset has its own curves."
         )

@@ -29,6 +29,7 @@ def frequentist_comparison(
     data: Prepared, reference: str | None, alpha: float, post_hoc: PostHoc | None, unit: Unit | None
 ) -> FrequentistResult:
     """Run Friedman's test, and a post-hoc test of the pairs."""
+    data = data.among_references(reference)
     check_alpha(alpha)
     post_hoc = post_hoc or ("nemenyi" if reference is None else "wilcoxon")
     if post_hoc not in _POST_HOC:
@@ -90,6 +91,7 @@ def step_down_ranks(
     clip_min: float,
 ) -> StepDownResult:
     """Rank as the IBL benchmark does. A dataset without recordings is one recording."""
+    data = data.among_references()
     grid = data.grid
     rows = step_down.clipped(data.rows(), clip_metrics, clip_min)
     rows["part"] = rows["recording"].astype(str).fillna("") if "recording" in rows else ""

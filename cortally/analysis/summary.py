@@ -16,10 +16,13 @@ from cortally.analysis.verdict import verdict
 from cortally.base.errors import InputError, collect_notes, counted, listing, warn
 from cortally.scores.grid import mean_of_present
 from cortally.scores.published import is_published, with_source
+from cortally.scores.table import base_name
+from cortally.scores.variants import checkpoints, tuning_budgets
 from cortally.stats.common import rounded
 from cortally.stats.friedman import MIN_UNITS
 from cortally.stats.step_down import CLIP_METRICS
 from cortally.stats.units import group_datasets, group_means
+from cortally.tracking.schema import FLOOR_MODELS, Stage
 
 Call = tuple[Callable[..., Result], *tuple[Any, ...]]
 
@@ -62,6 +65,8 @@ def summarize(data: Prepared, options: ReportOptions) -> Summary:
     board = _leaderboard(data, results, options)
     metrics = listing(dict.fromkeys(dataset.metric for dataset in data.grid.datasets), limit=4)
     over = f"{rankings.over_units(data, options.unit)[0]}, scored by {metrics}"
+    if data.grid.has_guests:
+        over += f", against {counted(len(data.grid.references), 'reference')}"
     words = verdict(board, results, over)
     if data.scope:
         words[0] = f"For {data.scope}: {words[0]}"
@@ -87,6 +92,8 @@ def _by_modality(data: Prepared, options: ReportOptions) -> Summary:
     board = pd.concat(boards, names=["modality"]).reset_index(level=0).reset_index(drop=True)
     if "train_fraction" in board:
         board["train_fraction"] = board["train_fraction"].fillna(1.0)
+    if "reference" in board:
+        board["reference"] = board["reference"].ne(False)
     words = [f"The modalities {listing(parts)} are ranked separately."]
     words += [" ".join(part.verdict) for part in parts.values()]
     return Summary(board, {}, words, notes, parts)
@@ -160,6 +167,12 @@ def _leaderboard(
     if "overlap" in data.table and (seen := data.rows().query("overlap == True")).size:
         counts = seen.groupby("model")["label"].nunique()
         board["n_overlap"] = counts.reindex(board.index, fill_value=0)
+    if grid.has_guests:
+        board["reference"] = board.index.isin(grid.references)
+    if len(points := checkpoints(data.rows())):
+        board = board.join(points)
+    if (trials := tuning_budgets(data.rows())["max"]).any():
+        board["tuning_trials"] = trials
     keys = board[["mean_rank", "iqm"]].apply(rounded)
     board = board.loc[keys.sort_values(["mean_rank", "iqm", "model"], ascending=[1, 0, 1]).index]
     if isinstance(bayesian := results.get("bayesian_comparison"), BayesianResult):
@@ -190,4 +203,30 @@ def _caveats(data: Prepared) -> list[str]:
         shares = flagged.groupby(rows["model"]).agg(["sum", "size"]).query("sum > 0")
         each = (f"{m} in {n} of {counted(total, 'run')}" for m, n, total in shares.itertuples())
         notes.append(f"Not above chance: {listing(each)}.")
-    return notes
+    several = checkpoints(rows).groupby("family")["step"].nunique() > 1
+    if several.any() and not rows["metric"].str.startswith(f"{Stage.VAL}/").all():
+        notes.append(
+            "The best of several checkpoints looks better on test scores than it is. Choose one "
+            "on validation scores, with 'cortally benchmark --split val'."
+        )
+    return notes + _budgets(rows)
+
+
+def _budgets(rows: pd.DataFrame) -> list[str]:
+    """Budgets are compared on each dataset, since a costly task may get fewer trials for all."""
+    if "tuning_trials" not in rows:
+        return []
+    rows = rows[~rows["model"].map(base_name).isin(FLOOR_MODELS)]
+    on_each = (tuning_budgets(own).dropna() for _, own in rows.groupby("label"))
+    if all(len(own.drop_duplicates()) < 2 for own in on_each):
+        return []
+    budgets = tuning_budgets(rows).dropna()
+    each = (
+        f"{'' if low == high else f'{low} to '}{counted(int(high), 'trial')} for "
+        + listing(own.index, limit=4)
+        for (high, low), own in reversed(list(budgets.groupby(["max", "min"])))
+    )
+    return [
+        f"Tuning budgets differ: {listing(each, separator='; ')}. A lead may be the tuning's and "
+        "not the model's, so tune all alike."
+    ]

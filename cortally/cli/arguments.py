@@ -102,6 +102,13 @@ def add_judging(parser: argparse.ArgumentParser, *, whole_report: bool = True) -
         help="rank only this modality, or all as one (default: each separately)",
     )
     group.add_argument(
+        "--reference-models",
+        nargs="+",
+        action="extend",
+        metavar="MODEL",
+        help="rank every other model against these alone, or 'all' (default: all but checkpoints)",
+    )
+    group.add_argument(
         "--normalization",
         choices=["auto", "dummy", "max", "minmax"],
         help="what 0 and 1 mean (default: auto, from dummy to a perfect score)",
@@ -174,6 +181,7 @@ def table_options(args: argparse.Namespace) -> dict[str, Any]:
             raise InputError(f"--metric-direction takes DATASET:min or DATASET:max; got {text!r}.")
         directions[dataset] = direction
     given = _given(args, "missing", "normalization", "modality")
+    given |= {"reference_models": names} if (names := items(args.reference_models)) else {}
     return given | ({"metric_direction": directions} if directions else {})
 
 

@@ -7,8 +7,16 @@ import pandas as pd
 from cortally.base.errors import InputError, MixedProtocolsError, counted, listing, warn
 
 _SHORT = 12
-COMPARED_WITHIN = {"protocol": ["task", "dataset"], "config": ["task", "dataset", "model"]}
-_MIXED = {"protocol": "protocols (data, windows or split)", "config": "configurations of one model"}
+COMPARED_WITHIN = {
+    "protocol": ["task", "dataset"],
+    "checkpoint_hash": ["model"],
+    "config": ["task", "dataset", "model"],
+}
+_MIXED = {
+    "protocol": "protocols (data, windows or split)",
+    "checkpoint_hash": "files of weights under one name",
+    "config": "configurations of one model",
+}
 
 
 def hashes(table: pd.DataFrame) -> set[str]:
@@ -27,7 +35,7 @@ def check_choices(known: set[str], choices: Sequence[str]) -> None:
 
 
 def keep_comparable(table: pd.DataFrame, choices: Sequence[str] = ()) -> pd.DataFrame:
-    """Keep one protocol for each dataset and one configuration for each cell.
+    """Keep one protocol for a dataset, checkpoint for a model, and configuration for a cell.
 
     Where there are several, ``choices`` decides: the start of a hash, or ``latest`` for the
     one with the newest run. A row without a protocol is taken on trust, with a warning.

@@ -10,6 +10,7 @@ from cortally.base.errors import IncompleteBenchmarkError, counted, listing, war
 from cortally.scores.folds import lacking_folds
 from cortally.scores.grid import Grid, dataset_labels
 from cortally.scores.table import base_name, rows_named
+from cortally.scores.variants import stated
 from cortally.tracking.schema import FLOOR_MODELS
 
 Missing = Literal["raise", "drop-models", "drop-datasets", "floor", "ignore"]
@@ -26,6 +27,8 @@ def settle_gaps(grid: Grid, table: pd.DataFrame, missing: Missing) -> Grid:
     _report_unusable(rows[checked & ~np.isfinite(rows["score"])], missing)
     _report_folds(lacking_folds(rows, checked), missing)
     gaps = np.isnan(grid.cells) & ~exempt
+    if missing != "raise" and grid.has_guests:
+        grid, gaps = _without_guests_gaps(grid, gaps, missing)
     if gaps.any():
         grid = _apply(grid, gaps, missing)
     models = grid.models
@@ -46,6 +49,22 @@ def settle_gaps(grid: Grid, table: pd.DataFrame, missing: Missing) -> Grid:
             "weight."
         )
     return grid
+
+
+def _without_guests_gaps(grid: Grid, gaps: np.ndarray, missing: Missing) -> tuple[Grid, np.ndarray]:
+    """The references decide which datasets count, so that no guest adds or removes one."""
+    own, labels = grid.is_reference, np.array(grid.labels, object)
+    foreign = np.isnan(grid.cells[own]).all(axis=0) & gaps[own].any(axis=0)
+    if foreign.any() and not foreign.all():
+        warn(f"Left out, since no reference model has a score there: {listing(labels[foreign])}.")
+        grid, gaps = grid.select(datasets=labels[~foreign]), gaps[:, ~foreign]
+    if missing == "drop-datasets":
+        short = gaps[:, ~gaps[own].any(axis=0)].any(axis=1)
+        if short.any():
+            models = np.array(grid.models, object)
+            warn(f"Left out, lacking a dataset that all references have: {listing(models[short])}.")
+            grid, gaps = grid.select(models[~short]), gaps[~short]
+    return grid, gaps
 
 
 def _apply(grid: Grid, gaps: np.ndarray, missing: Missing) -> Grid:
@@ -106,16 +125,29 @@ def _report_unusable(rows: pd.DataFrame, missing: Missing) -> None:
 def _not_applicable(grid: Grid, table: pd.DataFrame) -> np.ndarray:
     """A constant has no correlation, fMRI no handcrafted pipeline, and runs name what else."""
     fmri = set(table.loc[table["modality"] == "fmri", "task"]) if "modality" in table else set()
-    models = np.array([base_name(model) for model in grid.models])[:, None]
+    bases = stated(table, "base_model")
+    models = np.array([base_name(bases.get(model, model)) for model in grid.models])[:, None]
     correlations = np.array([_is_correlation(d.metric) for d in grid.datasets])
     on_fmri = np.array([dataset.task in fmri for dataset in grid.datasets])
     exempt = ((models == "dummy") & correlations) | ((models == "handcrafted") & on_fmri)
     if "not_applicable" in table:
-        stems = [base_name(model.partition(" (")[0]) for model in grid.models]
+        stems = [base_name(bases.get(model, model.partition(" (")[0])) for model in grid.models]
         named = table["not_applicable"].groupby(dataset_labels(table)).first().dropna()
         for j, label in enumerate(grid.labels):
             exempt[:, j] |= np.isin(stems, [*map(base_name, str(named.get(label, "")).split())])
-    return exempt
+    return exempt | _outside_limits(grid, table)
+
+
+def _outside_limits(grid: Grid, table: pd.DataFrame) -> np.ndarray:
+    """A model's runs list the modalities and objectives that it applies to, unless that is all."""
+    outside = np.zeros(grid.floored.shape, bool)
+    limits = stated(table, "applies_to")
+    for column in table.columns.intersection(["modality", "objective"]) if len(limits) else ():
+        traits = table[column].groupby(dataset_labels(table)).first().reindex(grid.labels)
+        for row, model in enumerate(grid.models):
+            if model in limits:
+                outside[row] |= (traits.notna() & ~traits.isin(limits[model].split())).to_numpy()
+    return outside
 
 
 def _named(grid: Grid, mask: np.ndarray) -> list[str]:

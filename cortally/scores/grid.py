@@ -38,12 +38,15 @@ class Grid:
         that lacks one has no score.
     floored : array of shape (n_models, n_datasets)
         The empty cells that count as the floor: normalised score 0, and the last rank.
+    guests : frozenset of str
+        The models, such as checkpoints, that move no other's rank or scale.
     """
 
     models: tuple[str, ...]
     datasets: tuple[Dataset, ...]
     runs: np.ndarray
     floored: np.ndarray
+    guests: frozenset[str] = frozenset()
 
     @cached_property
     def cells(self) -> np.ndarray:
@@ -63,6 +66,22 @@ class Grid:
     def labels(self) -> list[str]:
         """The datasets' labels."""
         return [dataset.label for dataset in self.datasets]
+
+    @property
+    def is_reference(self) -> np.ndarray:
+        """For each model, whether others are ranked against it. Guests alone all are."""
+        own = np.array([model not in self.guests for model in self.models])
+        return own if own.any() else ~own
+
+    @property
+    def references(self) -> list[str]:
+        """The models that others are ranked against."""
+        return [model for model, own in zip(self.models, self.is_reference, strict=True) if own]
+
+    @property
+    def has_guests(self) -> bool:
+        """Whether some model is ranked against references without being one."""
+        return not self.is_reference.all()
 
     @property
     def signs(self) -> np.ndarray:

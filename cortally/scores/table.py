@@ -43,7 +43,7 @@ def tidy(frame: pd.DataFrame) -> pd.DataFrame:
         raise InputError(f"The table has over {MAX_MODELS:,} models. Check the model column.")
     table["score"] = _scores(table)
     repeats = [name for name in REPEAT_COLUMNS if name in table]
-    for name in repeats:
+    for name in [*repeats, *table.columns.intersection(["step", "tuning_trials"])]:
         table[name] = _labels(table[name])
     order = ["model", "task", "dataset", *repeats, "score"]
     return table.sort_values(order, kind="stable")

@@ -132,10 +132,10 @@ TEXT_TAGS = {
     for tag in (
         *(Tag.MODALITY, Tag.PROTOCOL, Tag.CONFIG, Tag.TEST_SET, Tag.CONTROL, Tag.SOURCE),
         *(Tag.RECORDING, Tag.CATEGORY, Tag.MODEL_KIND, Tag.CAVEAT, Tag.NOT_APPLICABLE),
-        *(Tag.OBJECTIVE, Tag.APPLIES_TO, Tag.BASE_MODEL, Tag.ADAPTATION, Tag.CHECKPOINT),
+        *(Tag.OBJECTIVE, Tag.APPLIES_TO, Tag.BASE_MODEL, Tag.ADAPTATION),
         *(Tag.FAMILY, Tag.STEP, Tag.TUNING_TRIALS),
     )
-}
+} | {"checkpoint_hash": Tag.CHECKPOINT}
 FLAG_TAGS = {
     tag.removeprefix("cortally."): tag
     for tag in (Tag.DETERMINISTIC, Tag.FLOOR_ONLY, Tag.AT_CHANCE, Tag.CORE, Tag.OVERLAP)

@@ -20,6 +20,7 @@ from cortally.base.errors import (
 )
 from cortally.mlproject.plan import Job
 from cortally.mlproject.sweep import Claim, Sweep
+from cortally.scores.variants import EVERY_MODEL
 from cortally.tracking.schema import BENCHMARK_RUN_NAME, Kind
 from cortally.tracking.writer import open_run
 from cortally.workflows.destination import Destination
@@ -45,6 +46,9 @@ def run_benchmark(
     planned |= {f"{job.problem.task.name}/{job.problem.dataset_name}" for job in jobs}
     for name in checked.metric_direction.keys() - planned:
         raise InputError(f"In the metric directions: {unknown('dataset', name, planned)}")
+    models = {EVERY_MODEL, *(job.setup.name for job in jobs)}
+    for name in set(checked.reference_models) - models:
+        raise InputError(f"{unknown('reference model', name, models)} Add it to -m.")
     if output:
         check_folder(output)
     store = destination.open(create=True)

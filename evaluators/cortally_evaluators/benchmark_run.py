@@ -95,7 +95,8 @@ def _metrics_by_model(data: Prepared, summary: Summary) -> dict[str, dict[str, f
     }
     if len(tasks) == 1 < len(grid.datasets):
         groups |= {f"{d.task}/{d.label}": [j] for j, d in enumerate(grid.datasets)}
-    board = summary.leaderboard.set_index("model").select_dtypes("number").to_dict("index")
+    numbers = summary.leaderboard.set_index("model").select_dtypes("number")
+    board = numbers.astype(float).to_dict("index")
     for model, means in (
         zip(grid.models, group_means(grid.cells, groups), strict=True) if groups else ()
     ):

@@ -2,8 +2,10 @@
 
 import pandas as pd
 
+from cortally.analysis.checkpoints import checkpoint_curves
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.scaling import data_scaling
+from cortally.analysis.suites.adaptations import add_adaptations
 from cortally.analysis.suites.bars import add_core_bars, add_full_bars
 from cortally.analysis.suites.compute import add_compute
 from cortally.analysis.suites.core import core_suite
@@ -13,23 +15,28 @@ from cortally.analysis.suites.ranks import add_boxplot, add_variability, both_ra
 from cortally.analysis.suites.suite import full_suite
 from cortally.analysis.suites.tables import add_tables
 from cortally.base.errors import InputError, collect_notes, warn
+from cortally.scores.variants import checkpoints
+from cortally.stats.ranks import Ties
 from cortally.stats.units import Unit
 
 __all__ = ["SuiteFigure", "SuiteOutputs", "suite_outputs", "suite_ranks"]
 _SCALING = "other/data_scaling"
+_CURVES = "other/checkpoint_curves"
 
 
-def suite_outputs(data: Prepared, unit: Unit | None = None) -> SuiteOutputs:
+def suite_outputs(data: Prepared, unit: Unit | None = None, ties: Ties = "average") -> SuiteOutputs:
     """Make every table, figure and list of records that the table is large enough for."""
     outputs = SuiteOutputs(data.scope)
     full = full_suite(data)
     core = core_suite(data, full)
     _add_scaling(outputs, data, unit)
+    _add_checkpoints(outputs, data, unit, ties)
     add_tables(outputs, core, full)
     if core is not None:
         add_core_bars(outputs, core)
         add_boxplot(outputs, core)
         add_normalized(outputs, core)
+        add_adaptations(outputs, core, data.rows())
     add_full_bars(outputs, full)
     add_variability(outputs, core, full)
     add_compute(outputs, data.rows(), full)
@@ -41,6 +48,19 @@ def suite_ranks(data: Prepared) -> pd.DataFrame:
     full = full_suite(data)
     with collect_notes(quiet=True):
         return both_ranks(core_suite(data, full), full)
+
+
+def _add_checkpoints(outputs: SuiteOutputs, data: Prepared, unit: Unit | None, ties: Ties) -> None:
+    if checkpoints(data.rows())["step"].isna().all():
+        return
+    try:
+        result = data.run(checkpoint_curves, ties, unit)
+    except InputError as error:
+        warn(f"Left out {_CURVES}. {error}")
+        return
+    outputs.tables[_CURVES] = result.table
+    outputs.tables["other/checkpoint_scores"] = result.per_task
+    outputs.figures[_CURVES] = SuiteFigure(result.title, result.method, result.figure, result.table)
 
 
 def _add_scaling(outputs: SuiteOutputs, data: Prepared, unit: Unit | None) -> None:

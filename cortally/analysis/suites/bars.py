@@ -8,12 +8,13 @@ from cortally.analysis.suites.outputs import SuiteOutputs
 from cortally.analysis.suites.suite import KINDS, Suite
 from cortally.report.figures.suite_bars import Band, Panel, bars_figure, fitting
 from cortally.scores.grid import mean_of_present
+from cortally.stats.ranks import n_references
 
 
 def add_core_bars(outputs: SuiteOutputs, core: Suite) -> None:
     """Add a panel for each task."""
     title = "Core: scores on each task"
-    _add(outputs, "core/core_bar_chart", title, core, core.categories(), core.grid.labels)
+    add_bars(outputs, "core/core_bar_chart", title, core, core.categories(), core.grid.labels)
 
 
 def add_full_bars(outputs: SuiteOutputs, full: Suite) -> None:
@@ -21,20 +22,24 @@ def add_full_bars(outputs: SuiteOutputs, full: Suite) -> None:
     pairs = zip(full.about["name"], full.grid.datasets, strict=True)
     names = [name.removeprefix(f"{dataset.task}/") for name, dataset in pairs]
     title = "Full: scores on each dataset"
-    _add(outputs, "full/full_bar_chart_letter", title, full, full.tasks_with(2), names)
+    add_bars(outputs, "full/full_bar_chart_letter", title, full, full.tasks_with(2), names)
 
 
-def _add(
+def add_bars(
     outputs: SuiteOutputs,
     stem: str,
     title: str,
     suite: Suite,
     groups: dict[str, list[int]],
     names: list[str],
+    headings: dict[str, str] | None = None,
 ) -> None:
+    """Add a band for each group of columns. Models stand under their kind, or their heading."""
     models, cut = suite.drawn_models()
-    models.sort(key=lambda model: list(KINDS).index(suite.kinds[model]))
-    bands = [_band(suite, name, models, at, names) for name, at in groups.items()]
+    order = list((headings or KINDS).values())
+    headings = headings or {model: KINDS[kind] for model, kind in suite.kinds.items()}
+    drawn_as = {m: headings[m] for m in sorted(models, key=lambda m: order.index(headings[m]))}
+    bands = [_band(suite, name, drawn_as, at, names) for name, at in groups.items()]
     bands = [band for band in bands if band.models]
     if not bands:
         return
@@ -45,9 +50,11 @@ def _add(
     outputs.add_figure(stem, title, partial(bars_figure, title, key, drawn, suite.looks), key)
 
 
-def _band(suite: Suite, title: str, models: list[str], at: list[int], names: list[str]) -> Band:
+def _band(
+    suite: Suite, title: str, models: dict[str, str], at: list[int], names: list[str]
+) -> Band:
     ranks = suite.ranks[:, at]
-    shares = mean_of_present(ranks / np.count_nonzero(~np.isnan(ranks), axis=0).clip(1))
+    shares = mean_of_present(ranks / n_references(suite.grid, ranks).clip(1))
     rows = [i for i in map(suite.grid.models.index, models) if not np.isnan(shares[i])]
     panels = []
     for j in at:
@@ -74,7 +81,7 @@ def _band(suite: Suite, title: str, models: list[str], at: list[int], names: lis
         hatched=np.zeros(len(rows), bool),
     )
     present = [suite.grid.models[i] for i in rows]
-    return Band(title, present, [KINDS[suite.kinds[model]] for model in present], panels, summary)
+    return Band(title, present, [models[model] for model in present], panels, summary)
 
 
 def _key(bands: list[Band]) -> list[str]:

@@ -54,6 +54,8 @@ def add_normalized(outputs: SuiteOutputs, core: Suite) -> None:
             draw,
             "The best and the mean model of each kind on each task, without baselines. The floor "
             "is Dummy's score, or Chance's where Dummy has none.",
+            "Checkpoints do not set the ceiling, and are in the lines only if no other model is."
+            * core.grid.has_guests,
             without,
             core.note,
         )
@@ -74,8 +76,9 @@ def _normalized(core: Suite, learned: list[int], scheme: Scheme) -> np.ndarray:
     ]
     if not labels:
         return scores
+    references = [str(i) for i in np.flatnonzero(grid.is_reference) if i in learned]
     with collect_notes(quiet=True):
-        anchors = find_anchors(scale.select(datasets=labels), names, scheme)
+        anchors = find_anchors(scale.select(datasets=labels), references, scheme)
     if usable := [label for label, anchor in anchors.items() if anchor.usable]:
         _, values = normalize(grid.select(datasets=usable), anchors)
         scores[:, pd.Index(grid.labels).isin(usable)] = values[..., 0]
@@ -84,6 +87,9 @@ def _normalized(core: Suite, learned: list[int], scheme: Scheme) -> np.ndarray:
 
 def _lines(core: Suite, scores: np.ndarray, tasks: list[str]) -> dict[str, pd.DataFrame]:
     kinds = np.array([core.kinds[model] for model in core.grid.models])
+    # Many checkpoints of one model would outweigh the others of its kind.
+    if (kinds[core.grid.is_reference] != BASELINE).any():
+        kinds, scores = kinds[core.grid.is_reference], scores[core.grid.is_reference]
     present = [kind for kind in KINDS if kind != BASELINE and kind in kinds]
     lines = {}
     for kind in present:

@@ -12,6 +12,7 @@ from cortally.report.figures.suite_ranks import box_figure, variability_figure
 from cortally.scores.grid import sample_sd
 from cortally.stats.agreement import rank_agreement
 from cortally.stats.common import best_first
+from cortally.stats.ranks import normalized_ranks
 
 MIN_DATASETS = 5
 
@@ -23,10 +24,14 @@ def both_ranks(core: Suite | None, full: Suite) -> pd.DataFrame:
     return best_first(table, "rank_core", higher_is_better=False)
 
 
-def add_boxplot(outputs: SuiteOutputs, core: Suite) -> None:
+def add_boxplot(
+    outputs: SuiteOutputs,
+    core: Suite,
+    stem: str = "core/core_rank_boxplot",
+    title: str = "Core: normalised rank over tasks",
+) -> None:
     """Add a box of normalised ranks for each model, if some task has two models."""
-    n_others = np.count_nonzero(~np.isnan(core.ranks), axis=0) - 1
-    shares = (core.ranks - 1) / np.where(n_others > 0, n_others, np.nan)
+    shares = normalized_ranks(core.grid, core.ranks)
     models, cut = core.drawn_models()
     by_task = pd.DataFrame(shares.T, columns=core.grid.models)[models].dropna(axis=1, how="all")
     if by_task.empty:
@@ -35,13 +40,13 @@ def add_boxplot(outputs: SuiteOutputs, core: Suite) -> None:
     boxes.columns = ["low", "q1", "median", "q3", "high"]
     boxes = boxes.assign(mean=by_task.mean(), n_tasks=by_task.count())
     boxes = best_first(boxes.reset_index(names="model"), "mean", higher_is_better=False)
-    title = "Core: normalised rank over tasks"
     outputs.add_figure(
-        "core/core_rank_boxplot",
+        stem,
         title,
         partial(box_figure, boxes, title, core.looks),
         "A rank is scaled from 0 (first) to 1 (last) among the models scored on that task. Boxes "
         "span the quartiles and whiskers the range; the line is the median and the dot the mean.",
+        "Checkpoints are scaled among the references and themselves." * core.grid.has_guests,
         core.note,
         core.gaps_note,
         cut,

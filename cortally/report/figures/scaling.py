@@ -1,57 +1,25 @@
 """Score against training fraction: a panel for each task, and a curve for each model."""
 
-import math
-from dataclasses import dataclass
 from functools import partial
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
-from cortally.report.figures.style import Drawing, Looks, label, label_inches, literal
+from cortally.report.figures.panels import LEGEND_ROW, panels_drawing, task_panels
+from cortally.report.figures.style import Drawing, Looks, label, label_inches
 
-MAX_PANELS = 40
-_ACROSS = 4
 _MAX_TICKS = 7
-_LEGEND_ROW = 0.22
-
-
-@dataclass(frozen=True)
-class _Panels(Drawing):
-    """Takes the place of the Axes that it is given, since it needs several."""
-
-    table: pd.DataFrame
-
-    def on(self, ax: Axes, looks: Looks, title: str | None = None) -> Figure:
-        place, parent = ax.get_subplotspec(), ax.figure
-        if place is None:
-            raise ValueError("Several panels need the place of a subplot. Pass one, or no ax.")
-        ax.remove()
-        figure = parent.add_subfigure(place)
-        panels = _panels(self.table)
-        across, down = _shape(len(panels))
-        for number, rows in enumerate(panels, 1):
-            own = figure.add_subplot(down, across, number)
-            own.spines[["top", "right"]].set_visible(False)
-            own.set_title(_name(rows), loc="left", fontsize=9)
-            _draw_panel(rows, own, looks)
-        handles, names = _key(self.table, looks)
-        figure.legend(handles, names, loc="outside right center", frameon=False, fontsize=9)
-        heading = literal(self.title) if title is None else title
-        figure.suptitle(heading, x=0.01, ha="left", fontsize=11)
-        return figure.get_figure(root=True)
 
 
 def scaling_drawing(table: pd.DataFrame) -> Drawing:
     """Draw ``score`` ± ``sd`` against ``train_fraction``, on a logarithmic axis."""
-    models, panels = list(table["model"].unique()), _panels(table)
-    across, down = _shape(len(panels))
-    legend, height = label_inches(models) + 0.9, _LEGEND_ROW * len(models) + 0.9
+    models = list(table["model"].unique())
+    panels = [(name, partial(_draw_panel, rows)) for name, rows in task_panels(table)]
     if len(panels) > 1:
-        size = (3.4 * across + legend, max(2.7 * down + 0.4, height))
-        return _Panels("Data scaling", size, partial(_draw_panel, table), table)
+        return panels_drawing("Data scaling", panels, models, partial(_key, table))
+    legend, height = label_inches(models) + 0.9, LEGEND_ROW * len(models) + 0.9
 
     def draw(ax: Axes, looks: Looks) -> None:
         _draw_panel(table, ax, looks)
@@ -60,19 +28,6 @@ def scaling_drawing(table: pd.DataFrame) -> Drawing:
     task, dataset = table["task"].iloc[0], table["dataset"].iloc[0]
     name = task if task == dataset else f"{task}, {dataset}"
     return Drawing(f"Data scaling: {name}", (5.5 + legend, max(3.8, height)), draw)
-
-
-def _panels(table: pd.DataFrame) -> list[pd.DataFrame]:
-    return [rows for _, rows in table.groupby(["task", "dataset"])][:MAX_PANELS]
-
-
-def _shape(n_panels: int) -> tuple[int, int]:
-    down = math.ceil(n_panels / _ACROSS)
-    return math.ceil(n_panels / down), down
-
-
-def _name(rows: pd.DataFrame) -> str:
-    return "\n".join(map(label, dict.fromkeys(rows[["task", "dataset"]].iloc[0])))
 
 
 def _key(table: pd.DataFrame, looks: Looks) -> tuple[list[Line2D], list[str]]:

@@ -8,12 +8,13 @@ from cortally.base.errors import InputError, listing, unknown
 TEXTS = (
     *("model", "task", "dataset", "metric", "seed", "fold", "recording", "run_id", "source"),
     *("category", "model_kind", "modality", "version", "protocol", "config", "control", "caveat"),
-    "condition",
+    *("condition", "family", "base_model", "adaptation", "checkpoint_hash"),
+    *("objective", "applies_to"),
 )
 NUMBERS = (
     *("score", "sd", "n", "perfect", "ceiling", "train_fraction", "start_time", "n_splits"),
     *("n_total_params", "n_trainable_params", "training_time_s"),
-    *("peak_cpu_memory_mb", "peak_gpu_memory_mb"),
+    *("peak_cpu_memory_mb", "peak_gpu_memory_mb", "step", "tuning_trials"),
 )
 FLAGS = ("overlap", "core", "deterministic", "floor_only", "at_chance")
 STANDARD = (*TEXTS, *NUMBERS, *FLAGS)

@@ -30,7 +30,16 @@ _UNNAMED = re.compile(r"(?:Unnamed: \d+)?")
 _NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,eE+\-±/%\s]*|[-+]?inf")
 _DECIMAL = re.compile(r"-?\d*[.,]\d+\s*%?")
 _UNITS = ("task", "dataset", "seed", "fold", "recording")
-_WORDS = ("source", "category", "model_kind", "modality", "config", "control", "condition")
+_WORDS: tuple[str, ...] = (
+    "source",
+    "category",
+    "model_kind",
+    "modality",
+    "config",
+    "control",
+    "condition",
+)
+_WORDS += ("family", "adaptation", "objective")
 
 
 @dataclass(frozen=True)
