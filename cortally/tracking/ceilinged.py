@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import get_args
 
 from cortally.base.errors import InputError, unknown, warn
 from cortally.metrics.ceiling_kinds import CEILED, CeilingKind
-from cortally.tracking.schema import Stage, named_key
+from cortally.tracking import schema
+from cortally.tracking.schema import Stage, Tag, named_key
 
 PARENT_SEPARATOR = " > "
 _MAX_TAG = 8000
@@ -62,14 +63,14 @@ class ScoreRecord:
         """The key to complete the run with."""
         return named_key(Stage.TEST, self.metric if self.ceiled is None else CEILED)
 
-    def tags(self) -> dict[Any, object]:
+    def tags(self) -> dict[Tag, object]:
         """Return the tags to open the run with, beside its task, model, seed and hashes."""
         return {
-            "cortally.version": self.version,
-            "cortally.parents": PARENT_SEPARATOR.join(self.parents) or None,
-            "cortally.ceiling_kind": None if self.ceiling is None else self.ceiling_kind,
-            "cortally.citation": citation_tag(self.citation, self.identifier),
-            "cortally.model_citation": citation_tag(self.model_citation, "the model"),
+            Tag.VERSION: self.version,
+            Tag.PARENTS: PARENT_SEPARATOR.join(self.parents) or None,
+            Tag.CEILING_KIND: None if self.ceiling is None else self.ceiling_kind,
+            Tag.CITATION: citation_tag(self.citation, self.identifier),
+            Tag.MODEL_CITATION: citation_tag(self.model_citation, "the model"),
         }
 
     def metrics(self) -> dict[str, float]:
@@ -77,10 +78,10 @@ class ScoreRecord:
         values = {
             named_key(Stage.TEST, self.metric): self.raw,
             named_key(Stage.TEST, CEILED): self.ceiled,
-            "raw": self.raw,
-            "error": self.error,
-            "ceiling": self.ceiling,
-            "ceiling_error": self.ceiling_error,
+            schema.RAW: self.raw,
+            schema.ERROR: self.error,
+            schema.CEILING: self.ceiling,
+            schema.CEILING_ERROR: self.ceiling_error,
         }
         return {key: float(x) for key, x in values.items() if x is not None and math.isfinite(x)}
 

@@ -58,6 +58,11 @@ class Tag(StrEnum):
     TRIAL_STATE = "cortally.trial_state"
     RESUMED_AT = "cortally.resumed_at_epoch"
     LOGGED_MODEL = "cortally.logged_model"
+    VERSION = "cortally.version"
+    PARENTS = "cortally.parents"
+    CEILING_KIND = "cortally.ceiling_kind"
+    CITATION = "cortally.citation"
+    MODEL_CITATION = "cortally.model_citation"
     METRIC_NAME = "cortally.metric_name"
     SUPERSEDED_BY = "cortally.superseded_by"
     SAME_AS = "cortally.same_as"
@@ -125,6 +130,7 @@ TRAINING_TIME = "training_time_s"
 N_SPLITS = "n_splits"
 SHARE_LOADED = "share_loaded"
 PEAK_MEMORY = "peak_cpu_memory_mb"
+RAW, ERROR, CEILING, CEILING_ERROR = "raw", "error", "ceiling", "ceiling_error"
 
 # Columns of the score table that are stored under their own name, where a run has them.
 TEXT_TAGS = {
