@@ -1,6 +1,5 @@
 description: BIOT (Yang et al. 2023), pretrained, from braindecode.
 citation: "Yang, Westover and Sun (2023). BIOT: Biosignal Transformer for Cross-data Learning in the Wild. NeurIPS"
-citation: "Yang, Westover and Sun (2023). BIOT: Biosignal Transformer for Cross-data Learning in the Wild. NeurIPS"
 kind: encoder
 family: foundation
 factory: cortally.mlproject.models.foundation.encoders:Biot

@@ -1,0 +1,93 @@
+"""Checkpoints, adaptations and tuning budgets in a simulated score table."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+
+import cortally
+from cortally import InputError
+from tests.tables import by_model, frame, random_frames
+
+pytestmark = pytest.mark.filterwarnings("ignore::cortally.CortallyWarning")
+SCORES = {
+    "a": [0.8, 0.8],
+    "b": [0.6, 0.7],
+    "m@x:1": [0.5, 0.7],
+    "m@x:20": [0.7, 0.75],
+    "m@x:300": [0.9, 0.85],
+}
+
+
+def with_steps(rows):
+    parts = rows["model"].str.extract(r"(.+@.+):(\d+)")
+    return rows.assign(family=parts[0], step=parts[1].astype(float))
+
+
+def test_a_checkpoint_falls_between_the_references():
+    bench = cortally.load_df(with_steps(frame(SCORES)))
+    assert bench.reference_models_ == ["a", "b"]
+    # The first is behind both on one dataset (2.5), and ties with b on the other (2).
+    ranks = {"m@x:300": 0.5, "a": 1, "m@x:20": 1.5, "b": 2, "m@x:1": 2.25}
+    assert by_model(bench.mean_ranks(), "mean_rank") == ranks
+    curves = bench.checkpoint_curves()
+    assert list(curves.table["model"]) == ["m@x:1", "m@x:20", "m@x:300", "a", "b"]
+    first = curves.per_task.query("dataset == 'd0000'").set_index("model")["score"]
+    assert first.to_dict() == {model: scores[0] for model, scores in SCORES.items()}
+    drawn = [line.get_xydata().tolist() for ax in curves.plot().axes for line in ax.lines]
+    assert [[1, 0.5], [20, 0.7], [300, 0.9]] in drawn
+
+
+@pytest.mark.parametrize(
+    ("references", "ranks"),
+    [(["all"], [2, 4.25, 4.75, 3, 1]), (["b"], [0.5, 1, 1.25, 0.5, 0.5])],
+)
+def test_the_references_can_be_chosen(references, ranks):
+    bench = cortally.load_df(with_steps(frame(SCORES)), reference_models=references)
+    assert by_model(bench.mean_ranks(), "mean_rank") == dict(zip(SCORES, ranks, strict=True))
+
+
+@given(random_frames())
+def test_a_further_checkpoint_moves_no_other_model(rows):
+    own = rows[rows["model"] == "m0"]
+    first = own.assign(model="m@x:1", score=own["score"].to_numpy()[::-1])
+    extreme = own.assign(model="m@x:2", score=np.where(own["dataset"] < "d0002", 0.0, 1.0))
+
+    def figures(*more):
+        bench = cortally.load_df(with_steps(pd.concat([rows, *more])), normalization="minmax")
+        results = bench.mean_ranks(), bench.aggregate_ranking(), bench.win_rates()
+        return {(i, m): v for i, result in enumerate(results) for m, v in by_model(result).items()}
+
+    none, one, two = figures(), figures(first), figures(first, extreme)
+    assert {key: two[key] for key in one} == pytest.approx(one)
+    assert {key: one[key] for key in none} == pytest.approx(none)
+
+
+def test_a_checkpoint_that_lacks_a_dataset_takes_it_from_no_one():
+    rows = with_steps(frame(SCORES | {"m@x:1": [0.5]}))
+    bench = cortally.load_df(rows, missing="drop-datasets")
+    assert (len(bench.datasets_), "m@x:1" in bench.models_) == (2, False)
+
+
+def test_steps_and_weights_that_contradict_a_name_are_refused():
+    rows = with_steps(frame(SCORES))
+    with pytest.raises(InputError, match="whole number"):
+        cortally.load_df(rows.assign(step=rows["step"] + 0.5))
+    with pytest.raises(InputError, match="more than one step"):
+        cortally.load_df(rows.assign(step=rows["step"] + rows.index))
+    with pytest.raises(InputError, match="files of weights under one name"):
+        cortally.load_df(rows.assign(checkpoint_hash=rows["dataset"]))
+
+
+def test_the_report_shows_steps_adaptations_and_unequal_budgets(tmp_path):
+    rows = with_steps(frame(SCORES))
+    rows["tuning_trials"] = rows["model"].map({"a": 20})
+    rows["adaptation"] = rows["model"].map({"a": "finetune_mean", "b": "linear_probe_mean"})
+    summary = cortally.load_df(rows).report(tmp_path)
+    board = pd.read_csv(tmp_path / "stats/leaderboard.csv").set_index("model")
+    assert board.loc["m@x:20", ["family", "step", "reference"]].tolist() == ["m@x", 20, False]
+    assert board["tuning_trials"].to_dict() == dict.fromkeys(SCORES, 0) | {"a": 20}
+    assert any("budgets differ: 20 trials for a; 0 trials for b" in n for n in summary.notes)
+    for name in ("other/checkpoint_curves", "core/all_strategies/adaptation_per_task_bars"):
+        assert (tmp_path / f"{name}.png").stat().st_size > 5000
+    assert "Tuning budgets differ" in (tmp_path / "report.html").read_text()
