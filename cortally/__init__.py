@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from cortally.base.errors import MixedProtocolsError as MixedProtocolsError
     from cortally.base.errors import StoreError as StoreError
     from cortally.base.errors import TooFewScoresError as TooFewScoresError
+    from cortally.catalog.lookup import define_model as define_model
+    from cortally.mlproject.contract import check_model as check_model
     from cortally.mlproject.data.saving import task_from_arrays as task_from_arrays
     from cortally.mlproject.data.saving import task_from_epochs as task_from_epochs
     from cortally.tracking.own_loop import start_run as start_run
@@ -36,6 +38,8 @@ if TYPE_CHECKING:
     from cortally.tracking.predictions import load_scores as load_scores
     from cortally.workflows.aggregator import BenchmarkAggregator as BenchmarkAggregator
     from cortally.workflows.experiment import Experiment as Experiment
+    from cortally.workflows.from_python import run as run
+    from cortally.workflows.tuning import tune as tune
 
 __version__ = VERSION
 
@@ -62,11 +66,15 @@ _MODULES = {
         "StoreError",
         "TooFewScoresError",
     ],
+    "catalog.lookup": ["define_model"],
+    "mlproject.contract": ["check_model"],
     "mlproject.data.saving": ["task_from_arrays", "task_from_epochs"],
     "tracking.own_loop": ["start_run"],
     "tracking.predictions": ["load_predictions", "load_scores"],
     "workflows.aggregator": ["BenchmarkAggregator"],
     "workflows.experiment": ["Experiment"],
+    "workflows.from_python": ["run"],
+    "workflows.tuning": ["tune"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)

@@ -9,12 +9,13 @@ from contextlib import contextmanager
 from cortally.base.folders import state_folder
 from cortally.mlproject.models.linear import sample_ridge
 
-while_training = {}
+# A model's key follows the variables that its code reads, but not those of Python's own modules.
+while_training = vars(sys).setdefault("while_training", {})
 
 
 def hooked(random_state=None):
     """A ridge classifier that first does what ``while_training`` holds for its seed."""
-    while_training.pop(random_state, lambda: None)()
+    sys.while_training.pop(random_state, lambda: None)()
     if str(random_state) == os.environ.get("PAUSE_AT_SEED"):
         print("paused", file=sys.stderr, flush=True)
         sys.stdin.readline()

@@ -2,6 +2,7 @@
 
 from cortally.catalog.dataset import DatasetSpec
 from cortally.catalog.lookup import (
+    define_model,
     is_file_name,
     list_models,
     list_suites,
@@ -28,6 +29,7 @@ __all__ = [
     "Task",
     "TaskSpec",
     "Window",
+    "define_model",
     "is_file_name",
     "list_models",
     "list_suites",

@@ -1,16 +1,26 @@
-"""Finds tasks, models and suites by catalogue name or by the path of a YAML file."""
+"""Finds tasks, models and suites: in the catalogue, in plugins, in files, or in a user's code."""
 
+import re
 from pathlib import Path
+from typing import Any
 
 from cortally.base.errors import InputError, unknown
 from cortally.catalog.conditions import matches
-from cortally.catalog.model import ModelSpec
+from cortally.catalog.model import ModelFile, ModelSpec
+from cortally.catalog.plugins import (
+    What,
+    broken,
+    load_plugin,
+    plugin_names,
+    plugin_reference,
+)
 from cortally.catalog.problem import Task
 from cortally.catalog.suite import SuiteSpec
 from cortally.catalog.task import TaskSpec
 from cortally.catalog.yaml_files import read_spec
 
 _HERE = Path(__file__).parent
+_REFERENCE = re.compile(r"([\w.]+|.+\.py):[\w.]+")
 
 
 def list_tasks() -> list[str]:
@@ -29,13 +39,43 @@ def read_task(task: str | Path) -> Task:
         path = Path(task).expanduser()
         spec = read_spec(path, TaskSpec, defaults={"name": path.stem})
         return Task(spec, path.absolute().parent)
-    return Task(read_spec(_find("task", str(task)), TaskSpec, defaults={"name": task}))
+    path = _find("task", str(task))
+    folder = None if path.is_relative_to(_HERE) else path.absolute().parent
+    return Task(read_spec(path, TaskSpec, defaults={"name": task}), folder)
 
 
-def read_model(model: str | Path) -> ModelSpec:
-    """Read a model of the catalogue, or a model file."""
-    path = Path(model).expanduser() if is_file_name(model) else _find("model", str(model))
+def read_model(model: Any) -> ModelSpec:
+    """Read a model by its name, its file or its ``module:name``, or describe an object."""
+    if not isinstance(model, str | Path):
+        return define_model(model)
+    if is_file_name(model):
+        return _read_model_file(Path(model).expanduser(), Path(model).stem)
+    name, known = str(model), _files("models") | _files("pipelines")
+    if _REFERENCE.fullmatch(name):
+        from cortally.catalog.own.specs import from_reference
+
+        return from_reference({"name": re.split("[:.]", name)[-1], "factory": name})
+    if name not in known and name in plugin_names("model"):
+        return _read_plugin_model(name)
+    # Papers write ShallowFBCSPNet for shallow_fbcsp_net.
+    spelt = {key.replace("_", ""): path for key, path in known.items()}
+    path = spelt.get(re.sub("[_-]", "", name.casefold())) or _find("model", name)
     return read_spec(path, ModelSpec, defaults={"name": path.stem})
+
+
+def define_model(model: Any, **settings: Any) -> ModelSpec:
+    """Give a model the settings that a model file can hold, such as ``name`` or ``training``.
+
+    The model is a ``torch.nn.Module``, an estimator, the class of one, a function that returns
+    one, or whatever ``-m`` takes.
+    """
+    from cortally.catalog.own import specs
+
+    if isinstance(model, str | Path):
+        model = read_model(model)
+    if isinstance(model, ModelSpec):
+        return specs.refreshed(model, settings)
+    return specs.from_object(model, {"name": specs.own_name(model)} | settings)
 
 
 def list_suites() -> list[str]:
@@ -46,14 +86,17 @@ def list_suites() -> list[str]:
 def read_suite(suite: str | Path) -> SuiteSpec:
     """Read a suite of the catalogue, or a suite file, with each of its tasks spelt out."""
     path = Path(suite).expanduser() if is_file_name(suite) else _find("suite", str(suite))
-    spec, known = read_spec(path, SuiteSpec, defaults={"name": path.stem}), list_tasks()
+    label = path.stem if is_file_name(suite) else suite
+    spec, known = read_spec(path, SuiteSpec, defaults={"name": label}), list_tasks()
     tasks = []
     for name in spec.tasks:
         if is_file_name(name):
             tasks.append(str(path.parent / Path(name).expanduser()))
         elif found := [task for task in known if matches(name, task)]:
             tasks += found
-        elif is_file_name(suite):
+        elif name in plugin_names("task"):
+            tasks.append(name)
+        elif not path.is_relative_to(_HERE):
             raise InputError(f"In {path}: {unknown('task', name, known)}")
     return spec.model_copy(update={"tasks": tuple(dict.fromkeys(tasks))})
 
@@ -63,13 +106,46 @@ def is_file_name(name: str | Path) -> bool:
     return isinstance(name, Path) or name.lower().endswith((".yaml", ".yml"))
 
 
+def _read_model_file(path: Path, name: str) -> ModelSpec:
+    from cortally.catalog.own.specs import from_reference
+
+    found = read_spec(path, ModelFile, defaults={"name": name})
+    settings = found.model_dump(exclude_unset=True)
+    if found.kind is None:
+        settings.pop("kind", None)
+    if found.weights:
+        settings["weights"] = found.weights.relative_to(path.parent)
+    return from_reference(settings, path.absolute().parent)
+
+
+def _read_plugin_model(name: str) -> ModelSpec:
+    from cortally.catalog.own import specs
+
+    found = load_plugin("model", name)
+    try:
+        if isinstance(found, Path):
+            return define_model(_read_model_file(found, name), name=name)
+        if isinstance(found, ModelSpec):
+            return define_model(found, name=name)
+        return specs.from_reference({"name": name, "factory": plugin_reference("model", name)})
+    except InputError as error:
+        raise broken("model", name, str(error)) from error
+
+
 def _files(folder: str) -> dict[str, Path]:
     root = _HERE / folder
     return {p.relative_to(root).with_suffix("").as_posix(): p for p in root.rglob("*.yaml")}
 
 
-def _find(what: str, name: str) -> Path:
+def _find(what: What, name: str) -> Path:
     files = _files(f"{what}s")
-    if name not in files:
-        raise InputError(f"{unknown(what, name, files)} A {what} file's name ends in .yaml.")
-    return files[name]
+    if name in files:
+        return files[name]
+    if name not in (added := plugin_names(what)):
+        own = " Your own class is given as module:Class." if what == "model" else ""
+        raise InputError(
+            f"{unknown(what, name, [*files, *added])} A {what} file's name ends in .yaml.{own}"
+        )
+    if not isinstance(path := load_plugin(what, name), Path):
+        raise broken(what, name, "its entry point is not the pathlib.Path of a YAML file")
+    return path

@@ -1,9 +1,10 @@
 """A model's YAML file, and the model as one dataset runs it."""
 
-from dataclasses import dataclass, replace
-from typing import Annotated, Any, Literal, get_args
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BeforeValidator, Field, JsonValue
+from pydantic import BeforeValidator, Field, JsonValue, PrivateAttr
 
 from cortally.base.hashing import hash_json
 from cortally.catalog.adaptation import Adaptation
@@ -14,6 +15,26 @@ from cortally.catalog.settings import Name, Names, Positive, Preprocessing, Spec
 from cortally.catalog.weights import Checkpoint, Weights
 
 Modality = Literal["eeg", "meg", "fmri"]
+Kind = Literal["network", "untrained", "encoder", "estimator"]
+Factory = Annotated[str, Field(pattern=r"^([\w.]+|.+\.py):[\w.]+$")]
+
+
+@dataclass(frozen=True)
+class OwnCode:
+    """A user's class, function or instance. A spec's ``code`` hash stands for it in comparisons.
+
+    Attributes
+    ----------
+    folder, imported_from : Path, optional
+        That of its model file, and that from which cortally imported it.
+    holds_instance : bool
+        Whether it is, or can hand out, a module or estimator that exists already.
+    """
+
+    target: Any = field(compare=False)
+    folder: Path | None = field(compare=False)
+    imported_from: Path | None = field(compare=False)
+    holds_instance: bool = field(compare=False)
 
 
 class ModelOverrides(Spec):
@@ -34,14 +55,16 @@ class ModelSpec(ModelOverrides):
     fitted on at most ``max_windows`` windows and ``max_megabytes`` of them, or, if it is
     ``incremental``, on all through ``partial_fit``. It sees only targets if ``uses_samples`` is
     false. A model with ``needs_frames`` takes its targets for time courses across the window.
+    ``code`` is set by cortally, to a hash of the code of a user's own model.
     """
 
     name: Name
     version: Name = "1"
     description: str = ""
     citation: str = ""
-    kind: Literal["network", "untrained", "encoder", "estimator"]
-    factory: Annotated[str, Field(pattern=r"^[\w.]+:\w+$")]
+    kind: Kind
+    factory: Factory
+    code: str | None = None
     family: Literal["baseline", "task_specific", "foundation"] = "task_specific"
     deterministic: bool = False
     max_windows: Annotated[int, Field(ge=100)] | None = None
@@ -54,6 +77,24 @@ class ModelSpec(ModelOverrides):
     task_arguments: dict[str, Literal["handcrafted"]] = Field(default_factory=dict)
     weights: Weights | None = None
     pretraining_datasets: Names = ()
+    _own: OwnCode | None = PrivateAttr(default=None)
+
+    @property
+    def own(self) -> OwnCode | None:
+        """The user's code, where that is in memory."""
+        return self._own
+
+    def holding(self, own: OwnCode) -> Self:
+        """Return this spec with the user's code."""
+        spec = self.model_copy()
+        spec._own = own
+        return spec
+
+
+class ModelFile(ModelSpec):
+    """A user's file, which may leave the kind to be found from the factory."""
+
+    kind: Kind | None = None  # type: ignore[assignment]
 
 
 # Either applied by a setup, or without effect on predictions.

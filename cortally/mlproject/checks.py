@@ -8,6 +8,7 @@ import numpy as np
 
 from cortally.base.errors import InputError, listing, unknown, warn
 from cortally.catalog import ModelSetup, ModelSpec, Problem, Recipe, list_models, read_model
+from cortally.catalog.plugins import plugin_names
 from cortally.metrics import DEFAULT_MONITORS, metric_names, monitor_names
 from cortally.metrics.groups import Groups
 from cortally.metrics.names import BY_RECORDING, BY_SUBJECT
@@ -72,9 +73,18 @@ def check_settings(problem: Problem, setups: Sequence[ModelSetup]) -> None:
                 "monitor", setup.recipe.monitor or "loss", monitor_names(task.objective, **traits)
             )
             _check_recipe(problem, setup.recipe)
-    known = {*list_models(), *(setup.name for setup in setups)}
+    known = {*list_models(), *_PIPELINES, *plugin_names("model"), *(setup.name for setup in setups)}
     for name in task.models.keys() - known:
         warn(f"Unused settings under 'models' in {task.name!r}: {unknown('model', name, known)}")
+
+
+def check_loggable(setup: ModelSetup) -> None:
+    """Refuse to log a network that no other process could build."""
+    if setup.spec.kind != "estimator" and setup.spec.factory.startswith("__main__:"):
+        raise InputError(
+            f"{setup.name} exists only in this process, so a logged model could not be loaded. "
+            "Put its class in a file, and name it as 'module:Class'."
+        )
 
 
 def check_targets(problem: Problem, setup: ModelSetup, windows: Windows) -> None:

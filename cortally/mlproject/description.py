@@ -98,7 +98,7 @@ def job_config(job: Job, windows: Windows, *, fast: bool) -> dict[str, Any]:
         "split": {key: "listed" if isinstance(v, dict) else v for key, v in rule.items()},
         "preprocessing": setup.preprocessing.model_dump(),
         "model": setup.spec.model_dump(
-            include={"name", "version", "kind", "factory", "max_windows", "max_megabytes"}
+            include={"name", "version", "kind", "factory", "code", "max_windows", "max_megabytes"}
         )
         | {"arguments": setup.arguments, "fast_front_end_allowed": fast},
         "checkpoint": setup.checkpoint

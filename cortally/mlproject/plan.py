@@ -1,21 +1,23 @@
 """The runs that a set of tasks, models and seeds calls for, and the key of each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby, product
 from pathlib import Path
+from typing import Any
 
 from cortally.base.errors import InputError, counted, listing, warn
 from cortally.base.folders import data_folder
 from cortally.base.hashing import hash_json
 from cortally.base.terminal import say
-from cortally.catalog import ModelSetup, ModelSpec, Problem, list_models, read_model, read_task
+from cortally.catalog import ModelSetup, ModelSpec, Problem, define_model, list_models, read_model, read_task
 from cortally.catalog.model import Start
-from cortally.mlproject.adaptations import adapted
+from cortally.mlproject.adaptations import adapted, check_presets
 from cortally.mlproject.checks import check_settings, not_applicable
 from cortally.mlproject.choices import Choices
 from cortally.mlproject.data import Inventory, take_inventories
+from cortally.mlproject.pretraining import check_pretraining
 from cortally.mlproject.starts import starts
 from cortally.tracking.schema import FLOOR_MODELS
 
@@ -86,15 +88,24 @@ def first_seeds(n_seeds: int) -> range:
     return range(FIRST_SEED, FIRST_SEED + n_seeds)
 
 
+def given_models(models: Any) -> list[Any]:
+    """Take one model, a list of them, or a dict from names to them."""
+    if isinstance(models, Mapping):
+        return [define_model(model, name=name) for name, model in models.items()]
+    return list(models) if isinstance(models, list | tuple) else [models]
+
+
 def plan_cells(
     tasks: Sequence[str | Path],
-    models: Sequence[str | Path],
+    models: Sequence[Any],
     choices: Choices,
     *,
     add_floor: bool = True,
 ) -> list[Cell]:
     """Check all names and settings, and pair each problem with each model that applies to it."""
     named = _models(models)
+    check_presets(named.values(), choices.adaptations)
+    by_hand = [name for name in named if not any(_is_family(model) for model in models) or name in models]
     floors = {name: read_model(name) for name in FLOOR_MODELS if add_floor and not choices.debug}
     cells, started = [], starts(list(named.values()), choices)
     for problem in choices.problems([read_task(name) for name in tasks]):
@@ -106,7 +117,7 @@ def plan_cells(
         if all(reasons[name] for name in specs):
             reason = reasons[next(iter(specs))]
             raise InputError(f"None of the models applies to {problem.task.name!r}. {reason}")
-        for name in (name for name in specs if reasons[name] and name in models):
+        for name in (name for name in specs if reasons[name] and name in by_hand):
             warn(f"{name} is not run on {problem.task.name!r}. {reasons[name]}")
         cells += [
             Cell(problem, variant, setup.name not in specs)
@@ -116,12 +127,13 @@ def plan_cells(
             for way in adapted(problem, setup.starting_from(start), choices.adaptations)
             for variant in choices.variants(problem, way)
         ]
+    check_pretraining([cell.setup for cell in cells], [cell.problem for cell in cells])
     return cells
 
 
 def plan_jobs(
     tasks: Sequence[str | Path],
-    models: Sequence[str | Path],
+    models: Sequence[Any],
     seeds: Sequence[int],
     choices: Choices,
     *,
@@ -157,7 +169,7 @@ def plan_jobs(
 
 
 def plan_job(
-    task: str | Path, model: str | Path, seed: int, fold: int | None, choices: Choices
+    task: str | Path, model: Any, seed: int, fold: int | None, choices: Choices
 ) -> Job:
     """Plan exactly one run."""
     jobs = plan_jobs([task], [model], [seed], choices, add_floor=False)
@@ -172,10 +184,16 @@ def plan_job(
     return chosen[0]
 
 
-def _models(models: Sequence[str | Path]) -> dict[str, ModelSpec]:
+def _is_family(model: Any) -> bool:
+    return isinstance(model, str) and model in _FAMILIES
+
+
+def _models(models: Sequence[Any]) -> dict[str, ModelSpec]:
     specs: dict[str, ModelSpec] = {}
     for name in models:
-        for spec in _family(str(name)) if name in _FAMILIES else [read_model(name)]:
+        for spec in _family(str(name)) if _is_family(name) else [read_model(name)]:
+            if spec.name in FLOOR_MODELS and spec != read_model(spec.name):
+                raise InputError(f"{spec.name!r} is the name of a floor. Give yours another 'name'.")
             if specs.setdefault(spec.name, spec) != spec:
                 raise InputError(f"Two models are called {spec.name!r}. Give one another 'name'.")
     return specs

@@ -15,9 +15,10 @@ _PHYSIONET = {"eegbci": ("eegmmidb", "PhysionetMI"), "sleep_physionet": ("Sleep-
 
 
 def is_pretrained(spec: ModelSpec) -> bool:
-    """Whether the model's name promises pretrained weights."""
+    """Whether the model's name promises weights from a checkpoint. An instance has its own."""
     foundation = spec.family == "foundation" and spec.kind == "network"
-    return foundation or spec.kind == "encoder" or spec.weights is not None
+    brings_weights = spec.own is not None and spec.own.holds_instance
+    return spec.weights is not None or (not brings_weights and (foundation or spec.kind == "encoder"))
 
 
 def saw_in_pretraining(setup: ModelSetup, problem: Problem) -> bool:

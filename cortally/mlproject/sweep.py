@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from cortally.base.errors import StoreError, collect_notes, counted, describe, listing, warn
 from cortally.base.terminal import say
-from cortally.mlproject.checks import check_targets
+from cortally.mlproject.checks import check_loggable, check_targets
 from cortally.mlproject.data import Windows, load_windows
 from cortally.mlproject.description import remarks
 from cortally.mlproject.models import check_model_fits
@@ -45,6 +45,8 @@ class Sweep:
 
     def prepare(self) -> None:
         """Find what is done, and read all data for the rest, so that bad data opens no run."""
+        for job in filter(self._logs, self.jobs):
+            check_loggable(job.setup)
         with collect_notes(quiet=True):
             self._earlier = runs_by_key(self.store, {job.key for job in self.jobs})
         loaded: dict[object, Windows] = {}

@@ -7,6 +7,7 @@ from typing import Any
 
 from cortally.mlproject.choices import Choices
 from cortally.mlproject.plan import Job, plan_job
+from cortally.mlproject.pretraining import saw_in_pretraining
 from cortally.tracking.schema import Stage, metric_key
 from cortally.tracking.search import runs_by_key
 from cortally.workflows.destination import Destination
@@ -23,10 +24,10 @@ _LOSSES = {
 
 @dataclass(frozen=True, kw_only=True)
 class Experiment:
-    """A run to make, with the arguments of ``cortally train``."""
+    """A run to make, with the arguments of ``cortally train``. The model may be an object."""
 
     task: str | Path
-    model: str | Path = "eegnet"
+    model: Any = "eegnet"
     seed: int = 33
     dataset: str | None = None
     fold: int | None = None
@@ -61,7 +62,7 @@ class Experiment:
             "category": task.category or None,
             "model_kind": setup.spec.family,
             "core": task.core == job.problem.dataset_name,
-            "overlap": setup.name in job.problem.dataset.pretraining_overlap,
+            "overlap": saw_in_pretraining(setup, job.problem),
             "protocol": job.inventory.protocol,
             "model_config": setup.arguments,
             "preprocessing": setup.preprocessing.model_dump(),

@@ -15,7 +15,7 @@ from cortally.base.errors import InputError, listing
 from cortally.base.terminal import say
 from cortally.catalog.settings import as_list
 from cortally.mlproject.choices import Choices
-from cortally.mlproject.plan import Job, first_seeds, plan_jobs
+from cortally.mlproject.plan import Job, first_seeds, given_models, plan_jobs
 from cortally.mlproject.sweep import Sweep
 from cortally.mlproject.tuning.ledger import Ledger
 from cortally.mlproject.tuning.outcome import Found, align_runs
@@ -120,9 +120,10 @@ def tune(
         checkpoints=[str(source) for source in as_list(checkpoints)],
         adaptations=as_list(adaptations),
         random_weights=random_weights,
+        tracking_uri=tracking_uri,
     )
     return tune_benchmark(
-        plan_jobs(as_list(tasks), as_list(models), first_seeds(n_seeds), choices),
+        plan_jobs(as_list(tasks), given_models(models), first_seeds(n_seeds), choices),
         search,
         Destination(experiment, tracking_uri),
         {"missing": missing},

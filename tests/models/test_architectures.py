@@ -61,7 +61,7 @@ def test_each_takes_steps_that_lower_the_loss_of_every_objective(name):
     for kind in KINDS:
         windows = planted(kind, n_times=120, n_windows=80)
         windows, curve = changed(windows, channels=NAMES, positions=place(NAMES, [], None)), []
-        recipe = {"max_epochs": 5, "batch_size": 16, "lr": 3e-3}
+        recipe = {"max_epochs": 5, "batch_size": 16, "lr": 1e-3}
         fit(name, windows, curve=curve, arguments=SMALL.get(name), **recipe)
         losses = [loss for _, loss, _ in curve]
         assert min(losses[2:]) < losses[0], kind

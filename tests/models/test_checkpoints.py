@@ -129,9 +129,9 @@ def test_a_file_that_is_overwritten_after_planning_is_not_loaded():
 @pytest.mark.parametrize(
     ("model", "datasets", "overlap"),
     [
-        ("labram", None, True),
-        ("labram", (), False),
-        ("labram", ("Sleep-EDF",), False),
+        ("biot", None, True),
+        ("biot", (), False),
+        ("biot", ("Sleep-EDF",), False),
         ("eegnet", None, False),
         ("eegnet", ("TUAB",), True),
         ("eegnet", ("tueg",), True),
@@ -140,7 +140,6 @@ def test_a_file_that_is_overwritten_after_planning_is_not_loaded():
 )
 def test_overlap_follows_what_a_checkpoint_declares(model, datasets, overlap):
     problem = read_task("eeg/pathology").problems()[0]
-    problem.dataset.__dict__["pretraining_overlap"] = ("labram",)
     checkpoint = Checkpoint("", Path, datasets=datasets)
     setup = ModelSetup(read_model(model), {}, None, None, checkpoint=checkpoint)
     assert saw_in_pretraining(setup, problem) is overlap

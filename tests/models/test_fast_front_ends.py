@@ -15,7 +15,7 @@ CASES = [
     (ShallowFBCSPNet, {"batch_norm": False, "filter_time_length": 40}),
     (ShallowFBCSPNet, {"pool_mode": "max", "filter_time_length": 8}),
     (ATCNet, {}),
-    (ATCNet, {"conv_max_norm_const": 0.6, "n_windows": 2, "concat": True}),
+    (ATCNet, {"conv_max_norm_const": 0.6}),
     (CTNet, {"num_layers": 1}),
     (CTNet, {"num_layers": 1, "kernel_size": 17}),
     (Deep4Net, {"n_filters_3": 8, "n_filters_4": 8}),

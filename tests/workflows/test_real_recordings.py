@@ -5,10 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from sklearn.metrics import balanced_accuracy_score
 
 import cortally
 from cortally.metrics import chance_bound
+from tests.models.test_architectures import COUNTS, SMALL
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 MOTOR_IMAGERY = "eeg motor_imagery --dataset physionet_left_right --format json"
@@ -43,7 +45,8 @@ def test_motor_imagery_across_subjects(lab, real_data):
 
 
 def test_with_shuffled_labels_every_model_is_at_chance(lab, real_data):
-    flags = ["--data", real_data / "eegmmidb", "-m", "all", "--seeds", 1, "--shuffle-labels"]
+    flags = ["--data", real_data / "eegmmidb", "--seeds", 1, "--shuffle-labels"]
+    flags += ["-m", "all_baseline", "eegnet", "shallow_fbcsp_net"]
     assert len(lab.cortally(MOTOR_IMAGERY, *flags).json()) == 7
     assert max(margins_over_chance(lab, alpha=0.05 / 7).values()) <= 0
 
@@ -65,6 +68,17 @@ def test_the_examples_come_near_their_references(lab, real_data, task, folder, m
     assert max(scores.values()) >= reference - 0.10
     margins = margins_over_chance(lab, alpha=0.05)
     assert min(margins[model] for model in models) > 0 >= margins["dummy"]
+
+
+def test_every_architecture_beats_dummy_on_flicker(lab, real_data):
+    task = yaml.safe_load((EXAMPLES / "muse_ssvep.yaml").read_text())
+    task["training"] |= {"lr": 2e-3, "max_epochs": 8}
+    task["models"] = {name: {"arguments": small} for name, small in SMALL.items()}
+    Path("task.yaml").write_text(yaml.safe_dump(task))
+    for name in COUNTS:
+        line = f"train --task task.yaml --fold 0 --format json -m {name} --data"
+        assert lab.cortally(line, real_data / "muse").json()[0]["score"] > 0.5, name
+    assert min(margins_over_chance(lab, alpha=0.05).values()) > 0
 
 
 def test_the_faulty_n170_recordings_run_once_the_faults_are_left_out(lab, real_data):

@@ -4,6 +4,7 @@ from cortally.cli.commands import (
     benchmark,
     catalog,
     check,
+    check_model,
     demo,
     importing,
     run,
@@ -14,4 +15,7 @@ from cortally.cli.commands import (
     tune,
 )
 
-COMMANDS = (demo, run, train, tune, check, benchmark, runs, importing, tables, catalog, server)
+COMMANDS = (
+    *(demo, run, train, tune, check, check_model),
+    *(benchmark, runs, importing, tables, catalog, server),
+)

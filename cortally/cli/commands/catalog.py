@@ -1,9 +1,16 @@
 """``cortally list``."""
 
 import argparse
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, TypeVar
 
 from cortally.cli import arguments
 from cortally.cli.printing import print_table
+
+if TYPE_CHECKING:
+    from cortally.catalog.plugins import What
+
+T = TypeVar("T")
 
 
 def register(commands: arguments.Commands) -> None:
@@ -26,7 +33,7 @@ def _tasks() -> list[dict[str, object]]:
     return [
         {"task": task.name, "objective": task.objective, "metric": task.metric}
         | {"n_datasets": len(task.datasets), "description": task.description}
-        for task in (read_task(name).spec for name in list_tasks())
+        for task in (found.spec for found in _read("task", list_tasks(), read_task))
     ]
 
 
@@ -37,7 +44,7 @@ def _datasets() -> list[dict[str, object]]:
     return [
         {"task": task.name, "dataset": name, "core": name == task.core, "source": own.source.kind}
         | {"run_on": TRIALS[own.run_on], "licence": own.licence, "access": own.access}
-        for task in (read_task(name).spec for name in list_tasks())
+        for task in (found.spec for found in _read("task", list_tasks(), read_task))
         for name, own in task.datasets.items()
     ]
 
@@ -45,17 +52,43 @@ def _datasets() -> list[dict[str, object]]:
 def _models() -> list[dict[str, object]]:
     from cortally.catalog import list_models, read_model
 
-    models = map(read_model, list_models())
+    models = _read("model", list_models(), read_model)
     return [{"model": m.name, "family": m.family, "description": m.description} for m in models]
 
 
 def _suites() -> list[dict[str, object]]:
     from cortally.catalog import list_suites, read_suite
 
-    suites = map(read_suite, list_suites())
+    suites = _read("suite", list_suites(), read_suite)
     return [
         {"suite": s.name, "n_tasks": len(s.tasks), "description": s.description} for s in suites
     ]
 
 
-_LISTS = {"tasks": _tasks, "datasets": _datasets, "models": _models, "suites": _suites}
+def _adaptations() -> list[dict[str, object]]:
+    from cortally.catalog.adaptation import PRESETS
+
+    return [{"adaptation": name, "description": way.description} for name, way in PRESETS.items()]
+
+
+def _read(what: "What", built_in: list[str], read: Callable[[str], T]) -> Iterator[T]:
+    """Yield the built-in entries, then those of plugins. A broken plugin stops no other."""
+    from cortally.base.errors import InputError, warn
+    from cortally.catalog.plugins import plugin_names, warn_of_clashes
+
+    warn_of_clashes(what, built_in)
+    yield from map(read, built_in)
+    for name in sorted(set(plugin_names(what)) - set(built_in)):
+        try:
+            yield read(name)
+        except InputError as error:
+            warn(str(error))
+
+
+_LISTS = {
+    "tasks": _tasks,
+    "datasets": _datasets,
+    "models": _models,
+    "adaptations": _adaptations,
+    "suites": _suites,
+}

@@ -36,7 +36,8 @@ def add_sweep(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         action="extend",
         metavar="MODEL",
-        help="names, YAML files, all, all_classic, all_fm or all_baseline (default: eegnet)",
+        help="names, YAML files, module:Class, all, all_classic, all_fm or all_baseline "
+        "(default: eegnet)",
     )
     sweeps.add_datasets(parser)
     parser.add_argument("--suite", help="core, full or a YAML file: its tasks and datasets")

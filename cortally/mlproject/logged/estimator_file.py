@@ -18,7 +18,10 @@ FILE = "estimator.skops"
 def write(estimator: Any, folder: Path) -> list[str]:
     """Save it, and return the types in it that skops does not trust by itself."""
     skops.io.dump(estimator, folder / FILE)
-    return sorted(skops.io.get_untrusted_types(file=folder / FILE))
+    types = sorted(skops.io.get_untrusted_types(file=folder / FILE))
+    if local := [name for name in types if name.startswith("__main__.")]:
+        raise InputError(f"{local[0]} exists only in this process. Put it in a module")
+    return types
 
 
 def read(card: Card, folder: Path) -> tuple[Any, Callable[[np.ndarray], np.ndarray]]:

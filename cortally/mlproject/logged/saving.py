@@ -1,6 +1,7 @@
 """Writes a fit as an MLflow model, and tries the result before it is stored."""
 
 import platform
+import shutil
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, packages_distributions, version
 from pathlib import Path
@@ -13,6 +14,7 @@ from mlflow.types import Schema, TensorSpec
 
 from cortally.base.errors import InputError, describe, warn
 from cortally.base.version import VERSION
+from cortally.catalog.own.importing import imported_files, importing_from
 from cortally.mlproject.data import Windows
 from cortally.mlproject.logged.card import Card
 from cortally.mlproject.logged.model import LoggedModel, file_format
@@ -21,6 +23,7 @@ from cortally.mlproject.models.targets import Targets
 from cortally.mlproject.plan import Job
 
 _LOADER = "cortally.mlproject.logged"
+_CODE = "code"
 _FOR_ALL = "mlflow mne numpy scipy"
 _FOR_ESTIMATORS = "pyriemann scikit-learn skops"
 _FOR_NETWORKS = "braindecode peft safetensors torch torchaudio"
@@ -34,10 +37,12 @@ def save_model(job: Job, windows: Windows, fit: Fit, folder: Path) -> None:
     MLflow's own ``save_model`` would copy the current folder's ``pyproject.toml`` and lock file.
     """
     card = Card.of(job, Targets.of(windows))
+    home = job.setup.spec.own.imported_from if job.setup.spec.own else None
     try:
         card.types = file_format(job.setup.spec).write(fit.model, folder)
         card.write(folder)
-        again = LoggedModel.read(folder).predict(windows.take(fit.test.example[:_N_TRIED]))
+        with importing_from(home):
+            again = LoggedModel.read(folder).predict(windows.take(fit.test.example[:_N_TRIED]))
     except (OSError, MemoryError):
         raise
     except Exception as error:  # A user's model can raise anything.
@@ -51,6 +56,10 @@ def save_model(job: Job, windows: Windows, fit: Fit, folder: Path) -> None:
             f"The logged model of {job.setup.name} does not give the run's predictions again. It "
             "draws random numbers, depends on its batch, or keeps something outside its state."
         )
+    for file in imported_files(home) if home else ():
+        copy = folder / _CODE / file.relative_to(home or "")
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
     _write_environment(card, folder)
     _describe(job, card, folder).save(folder / "MLmodel")
 
@@ -61,7 +70,7 @@ def _describe(job: Job, card: Card, folder: Path) -> Model:
     scores = TensorSpec(np.dtype(np.float64), (-1, layout.n_outputs))
     model = Model(
         signature=ModelSignature(Schema([windows]), Schema([scores])),
-        model_size_bytes=sum(path.stat().st_size for path in folder.iterdir()),
+        model_size_bytes=sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()),
         metadata={
             "model": job.setup.name,
             "task": job.problem.task.name,
@@ -72,7 +81,8 @@ def _describe(job: Job, card: Card, folder: Path) -> Model:
             **({} if card.modality == "fmri" else {"channels": list(layout.channels)}),
         },
     )
-    return add_to_model(model, _LOADER, conda_env="conda.yaml", python_env="python_env.yaml")
+    code = _CODE if (folder / _CODE).is_dir() else None
+    return add_to_model(model, _LOADER, code=code, conda_env="conda.yaml", python_env="python_env.yaml")
 
 
 def _write_environment(card: Card, folder: Path) -> None:

@@ -17,6 +17,7 @@ from cortally.metrics.groups import pieces
 from cortally.mlproject.models.factories import build
 from cortally.mlproject.models.fit import Fit, Validated
 from cortally.mlproject.models.heads import class_probabilities, label_probabilities
+from cortally.mlproject.models.layout import Layout
 from cortally.mlproject.models.targets import Targets
 
 Indices = NDArray[np.intp]
@@ -63,7 +64,7 @@ class _Fitter:
 
     def fresh(self) -> Any:
         windows = self.targets.windows
-        about = {name: getattr(windows, name) for name in ("sfreq", "objective", "n_outputs")}
+        about = vars(Layout.of(windows)) | {"n_chans": len(windows.channels)}
         return build(self.setup, {}, about | {"random_state": self.seed})
 
     def fit(self, fit: Indices) -> Any:

@@ -8,9 +8,11 @@ from sklearn.base import BaseEstimator, clone
 
 
 def class_probabilities(estimator: Any, features: np.ndarray) -> np.ndarray:
-    """Return a column for each of ``estimator.classes_``; from margins, by a softmax."""
+    """Return a column for each of ``estimator.classes_``; from margins by a softmax, else 0 or 1."""
     if hasattr(estimator, "predict_proba"):
         return estimator.predict_proba(features)
+    if not hasattr(estimator, "decision_function"):
+        return (estimator.predict(features)[:, None] == estimator.classes_).astype(float)
     margins = estimator.decision_function(features)
     return softmax(np.column_stack([-margins, margins]) if margins.ndim == 1 else margins, axis=1)
 

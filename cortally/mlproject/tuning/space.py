@@ -3,7 +3,6 @@
 import inspect
 import json
 import math
-import pkgutil
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -19,7 +18,9 @@ from cortally.base.errors import InputError, collect_notes, unknown
 from cortally.base.hashing import hash_json
 from cortally.catalog import ModelSetup, Problem, Recipe
 from cortally.catalog.search import DEFAULT_SEARCH, Dimension, SearchSpace
+from cortally.catalog.own.specs import is_instance
 from cortally.mlproject.checks import check_settings
+from cortally.mlproject.models.factories import factory_of
 
 Params = dict[str, Any]
 """A value for each name, such as ``training.lr``. A choice is JSON text, as it may be a list."""
@@ -116,7 +117,12 @@ def _arguments(setup: ModelSetup, search: SearchSpace) -> dict[str, Any]:
     """Return the untuned value of each argument, which may be the factory's default."""
     if not search.arguments:
         return {}
-    named = inspect.signature(pkgutil.resolve_name(setup.spec.factory)).parameters
+    if is_instance(factory := factory_of(setup)):
+        known = factory.get_params() if hasattr(factory, "get_params") else {}
+        for key in search.arguments.keys() - known.keys():
+            raise InputError(f"In the 'search' of {setup.name}: {unknown('argument', key, known)}")
+        return known | setup.arguments
+    named = inspect.signature(factory).parameters
     takes_any = any(own.kind is own.VAR_KEYWORD for own in named.values())
     free = named.keys() - set(_FROM_DATA)
     for key in search.arguments:

@@ -1,0 +1,157 @@
+"""Completes the spec of a user's model from its class, function or instance."""
+
+import inspect
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+from pydantic import ValidationError
+
+from cortally.base.errors import InputError, describe, listing, unknown
+from cortally.catalog.model import Kind, ModelSpec, OwnCode
+from cortally.catalog.own.copying import fresh_copy
+from cortally.catalog.own.fingerprint import fingerprint, is_found_by_name, is_module
+from cortally.catalog.own.importing import import_object, importing_from, locate
+
+IN_MEMORY = "__main__"
+# Their code is known by its name, so they are imported only when a model is trained.
+_SLOW_LIBRARIES = {"braindecode", "cortally", "pyriemann", "sklearn", "torch"}
+_TRIAL = {
+    "n_outputs": 2,
+    "channels": ("C3", "C4"),
+    "positions": np.array([[-0.07, 0, 0.09], [0.07, 0, 0.09]]),
+    "sfreq": 120.0,
+    "objective": "multiclass",
+    "random_state": 0,
+}
+_OBJECTIVES = {
+    "classifier": ("binary", "multiclass", "multilabel"),
+    "regressor": ("regression", "retrieval"),
+}
+
+
+def from_reference(settings: dict[str, Any], beside: Path | None = None) -> ModelSpec:
+    """Import the ``factory`` of a model file's settings, and complete them."""
+    reference, folder = locate(settings["factory"], beside)
+    if settings.get("kind") and not folder and reference.partition(".")[0] in _SLOW_LIBRARIES:
+        return validated(settings)
+    with importing_from(folder, afresh=True):
+        target = import_object(reference, folder)
+        return _complete(target, settings | {"factory": reference}, folder, beside)
+
+
+def from_object(target: Any, settings: dict[str, Any]) -> ModelSpec:
+    """Complete the settings of a class, function or instance."""
+    named = not is_instance(target) and is_found_by_name(target)
+    reference = f"{target.__module__}:{target.__qualname__}" if named else f"{IN_MEMORY}:object"
+    return _complete(target, settings | {"factory": reference}, None, None)
+
+
+def refreshed(spec: ModelSpec, settings: dict[str, Any]) -> ModelSpec:
+    """Return the spec with other settings, and the hash of its code as that is by now."""
+    given = spec.model_dump(exclude_unset=True) | settings
+    if not (old := spec.own):
+        return validated(given)
+    with importing_from(old.imported_from):
+        return _complete(old.target, given, old.imported_from, old.folder)
+
+
+def validated(settings: dict[str, Any]) -> ModelSpec:
+    """Check settings that come from Python, and name the first that is wrong."""
+    for key in settings.keys() - ModelSpec.model_fields.keys():
+        raise InputError(unknown("model setting", key, ModelSpec.model_fields))
+    try:
+        return ModelSpec.model_validate(settings)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        remedy = " Bind other values with functools.partial." * ("arguments" in fault["loc"][:1])
+        where = ".".join(map(str, fault["loc"][:2]))
+        raise InputError(f"In the model's settings, {where}: {fault['msg']}.{remedy}") from None
+
+
+def is_instance(target: Any) -> bool:
+    """Whether it is a module or an estimator, and not something that makes one."""
+    return is_module(target) or (not isinstance(target, type) and hasattr(target, "fit"))
+
+
+def own_name(target: Any) -> str:
+    """Return the name of the class or function, which for a pipeline is its last step's."""
+    while isinstance(target, partial):
+        target = target.func
+    if is_instance(target):
+        target = type(target if is_module(target) else last_step(target))
+    return getattr(target, "__name__", type(target).__name__)
+
+
+def last_step(estimator: Any) -> Any:
+    """Return what predicts in a pipeline, or else the estimator itself."""
+    steps = getattr(estimator, "steps", None)
+    return last_step(steps[-1][1]) if isinstance(steps, list) and steps else estimator
+
+
+def taken(factory: Any, values: dict[str, Any], *, also_unnamed: bool = False) -> dict[str, Any]:
+    """Return those of the values that the factory names, or that its ``**kwargs`` may take."""
+    named = inspect.signature(factory).parameters
+    bound = factory.keywords if isinstance(factory, partial) else {}
+    takes_all = also_unnamed and any(p.kind is p.VAR_KEYWORD for p in named.values())
+    return {k: v for k, v in values.items() if (takes_all or k in named) and k not in bound}
+
+
+def _complete(
+    target: Any, settings: dict[str, Any], imported_from: Path | None, folder: Path | None
+) -> ModelSpec:
+    name, arguments = settings["name"], settings.get("arguments", {})
+    if is_instance(target):
+        target = fresh_copy(target, name)
+    elif not callable(target):
+        raise _no_model(name, target)
+    found = fingerprint((target, dict(sorted(arguments.items()))), name, folder)
+    spec = validated(_traits(target, settings) | settings | {"code": found.sha256})
+    return spec.holding(OwnCode(target, folder, imported_from, found.holds_instance))
+
+
+def _traits(target: Any, settings: dict[str, Any]) -> dict[str, Any]:
+    """Find the kind, and whether an estimator is only for classes or only for numbers."""
+    name, kind, made = settings["name"], settings.get("kind"), target
+    if kind not in (None, "estimator"):
+        return {}
+    if not is_instance(target):
+        torch, inner = sys.modules.get("torch"), getattr(target, "func", target)
+        is_class = isinstance(inner, type)
+        is_network = torch and is_class and issubclass(inner, torch.nn.Module)
+        fits = kind or (is_class and hasattr(inner, "fit"))
+        if not kind and (is_network or (not fits and taken(target, {"n_chans": 1, "n_times": 1}))):
+            return {"kind": "network"}
+        try:
+            made = target(**taken(target, _TRIAL) | settings.get("arguments", {}))
+        except Exception as error:  # A user's factory can raise anything.
+            if fits:
+                return {"kind": "estimator"}
+            raise InputError(
+                f"Cannot tell what kind of model {name} is, since calling it failed: "
+                f"{describe(error)}. Give it its 'arguments', or its 'kind' "
+                f"({listing(get_args(Kind))}), in a model file."
+            ) from error
+    if is_module(made) and not kind:
+        return {"kind": "network"}
+    if not hasattr(made, "fit"):
+        raise _no_model(name, made)
+    adapts = made is not target and taken(target, {"objective": None})
+    role = made.__sklearn_tags__().estimator_type if _has_tags(made) and not adapts else None
+    return {"kind": "estimator"} | ({"objectives": _OBJECTIVES[role]} if role in _OBJECTIVES else {})
+
+
+def _has_tags(estimator: Any) -> bool:
+    try:
+        return bool(estimator.__sklearn_tags__())
+    except AttributeError:
+        return False
+
+
+def _no_model(name: str, value: Any) -> InputError:
+    return InputError(
+        f"{name} gives an object of type {type(value).__name__}, which is no torch.nn.Module and "
+        "has no 'fit'. Name a module, an estimator, its class, or a function that returns one."
+    )

@@ -1,0 +1,11 @@
+description: xDAWN covariances in tangent space, and a logistic regression.
+kind: estimator
+family: baseline
+deterministic: true
+factory: cortally.mlproject.models.handcrafted:Handcrafted
+arguments: {pipeline: xdawn_ts_lr}
+preprocessing: {clamp: null}
+max_windows: 20000
+max_megabytes: 8192
+modalities: [eeg, meg]
+objectives: [binary, multiclass]

@@ -1,0 +1,76 @@
+"""What installed packages add by the entry points ``cortally.models``, ``.tasks``, ``.suites``.
+
+Names are listed without importing anything, and a plugin is imported when it is first used.
+"""
+
+import sys
+from collections.abc import Collection
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, Literal
+
+from cortally.base.errors import InputError, describe, listing, warn
+
+What = Literal["model", "task", "suite"]
+
+
+def plugin_names(what: What) -> list[str]:
+    """Return the names that packages add."""
+    return sorted(_entries(what))
+
+
+def origin(what: What, name: str) -> str:
+    """Return the packages that add this name, with their versions."""
+    found = (entry.dist for entry in _entries(what).get(name, []))
+    return listing(sorted(f"{dist.name} {dist.version}" for dist in found if dist))
+
+
+def load_plugin(what: What, name: str) -> Any:
+    """Import the object of an entry point."""
+    entry, *rivals = _entries(what)[name]
+    if rivals:
+        raise InputError(
+            f"Several packages add a {what} called {name!r}: {origin(what, name)}. Uninstall or "
+            "rename all but one."
+        )
+    try:
+        return entry.load()
+    except (Exception, SystemExit) as error:  # A plugin can raise anything.
+        raise broken(what, name, describe(error)) from error
+
+
+def plugin_reference(what: What, name: str) -> str:
+    """Return the ``module:name`` of an entry point."""
+    entry = _entries(what)[name][0]
+    return f"{entry.module}:{entry.attr}"
+
+
+def broken(what: What, name: str, cause: str) -> InputError:
+    """Return the error for a plugin that cannot be used."""
+    return InputError(
+        f"The {what} {name!r} of the package {origin(what, name)} cannot be loaded: "
+        f"{cause.rstrip('.')}. Repair or uninstall that package."
+    )
+
+
+def warn_of_clashes(what: What, built_in: Collection[str]) -> None:
+    """Say which plugins have one of these built-in names, and so are never used."""
+    for name in sorted(_entries(what).keys() & set(built_in)):
+        warn(
+            f"The {what} {name!r} of the package {origin(what, name)} is ignored, since a built-in "
+            "one has that name. Rename its entry point."
+        )
+
+
+def _entries(what: What) -> dict[str, list[EntryPoint]]:
+    return _scan(tuple(sys.path)).get(f"cortally.{what}s", {})
+
+
+@cache
+def _scan(search_path: tuple[str, ...]) -> dict[str, dict[str, list[EntryPoint]]]:
+    every = entry_points()
+    groups: dict[str, dict[str, list[EntryPoint]]] = {}
+    for group in (group for group in every.groups if group.startswith("cortally.")):
+        for entry in every.select(group=group):
+            groups.setdefault(group, {}).setdefault(entry.name, []).append(entry)
+    return groups

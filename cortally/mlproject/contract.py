@@ -1,0 +1,154 @@
+"""Tries a model on a few simulated windows of each objective, and says what is wrong with it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, get_args
+
+import numpy as np
+
+from cortally.base.errors import InputError, collect_notes, describe, listing, unknown
+from cortally.catalog import ModelSetup, ModelSpec, Preprocessing, Recipe, read_model
+from cortally.catalog.labels import Objective
+from cortally.mlproject.data.windows import Split, Windows
+from cortally.mlproject.models import Fit, fit_model
+
+_CHANNELS = ("Fp1", "Fp2", "F7", "F8", "T7", "C3", "C4", "T8", "P7", "P8", "O1", "O2")
+_SECONDS = 4
+_N_OUTPUTS = {"binary": 2, "multiclass": 3, "multilabel": 3, "regression": 1, "retrieval": 8}
+_RECIPE = Recipe(max_epochs=1, batch_size=16, lr=1e-3, precision="float32")
+
+
+def check_model(
+    model: Any,
+    *,
+    objectives: Sequence[str] = (),
+    channels: Sequence[str] | int = _CHANNELS,
+    n_times: int | None = None,
+    n_outputs: int | None = None,
+) -> list[str]:
+    """Raise an :class:`~cortally.InputError` that lists the model's faults, if it has any.
+
+    Nothing is downloaded or logged, and a pretrained model is tried with random weights.
+
+    Parameters
+    ----------
+    model
+        Whatever :func:`cortally.define_model` takes or returns.
+    objectives
+        By default all that the model is for.
+    channels, n_times, n_outputs
+        For a model of a fixed size. The defaults are 12 electrodes, 4 s and 1 to 8 outputs.
+
+    Returns
+    -------
+    list of str
+        The objectives that were tried.
+    """
+    spec = read_model(model)
+    for name in set(objectives) - set(get_args(Objective)):
+        raise InputError(unknown("objective", name, get_args(Objective)))
+    chosen = [name for name in spec.objectives if name in (objectives or spec.objectives)]
+    tried = [name for name in chosen if _can_have(name, n_outputs or _N_OUTPUTS[name])]
+    if not tried:
+        raise InputError(
+            f"{spec.name} is for {listing(spec.objectives)}, which leaves nothing to try. "
+            "Change 'objectives' or 'n_outputs'."
+        )
+    names = [f"E{k}" for k in range(channels)] if isinstance(channels, int) else channels
+    found: dict[str, list[str]] = {}
+    for objective in tried:
+        setup = _setup(spec, objective)
+        sfreq = setup.preprocessing.sfreq or 120.0
+        shape = (len(names), n_times or round(_SECONDS * sfreq))
+        windows = _simulated(objective, shape, n_outputs or _N_OUTPUTS[objective])
+        with collect_notes(quiet=True):
+            for fault in _faults(setup, replace(windows, channels=tuple(names), sfreq=sfreq)):
+                found.setdefault(fault, []).append(objective)
+    if found:
+        lines = (f"\n  {listing(where)}: {fault}" for fault, where in found.items())
+        hint = "\nIf it is not meant for some of these, say what it is for under 'objectives'."
+        partly = {name for where in found.values() for name in where} != set(tried)
+        raise InputError(f"{spec.name} has faults.{''.join(lines)}{hint if partly else ''}")
+    return list(tried)
+
+
+def _can_have(objective: str, n_outputs: int) -> bool:
+    if objective in ("regression", "multilabel"):
+        return n_outputs >= 1
+    return n_outputs == 2 if objective == "binary" else n_outputs >= 2
+
+
+def _setup(spec: ModelSpec, objective: str) -> ModelSetup:
+    pipeline = "cov_ts_ridge" if objective in ("regression", "retrieval") else "cov_ts_lr"
+    return ModelSetup(
+        spec,
+        dict.fromkeys(spec.task_arguments, pipeline) | spec.arguments,
+        Preprocessing().overlaid(spec.preprocessing),
+        _RECIPE if spec.kind in ("network", "encoder") else None,
+    )
+
+
+def _simulated(objective: Objective, shape: tuple[int, int], n_outputs: int) -> Windows:
+    rng, n_classes = np.random.default_rng(0), n_outputs if objective == "multiclass" else 2
+    part = max(16, 3 * n_classes)
+    n_windows, vectors, classes = 4 * part, None, tuple(map(str, range(n_outputs)))
+    targets: np.ndarray = np.arange(n_windows) % n_classes
+    if objective == "multilabel":
+        targets = rng.integers(2, size=(n_windows, n_outputs), dtype=np.uint8)
+    elif objective == "regression" and n_outputs == 1:
+        targets, classes = rng.normal(size=(n_windows, 1)), ()
+    elif objective in ("regression", "retrieval"):
+        vectors = rng.normal(size=(8, n_outputs)).astype(np.float32)
+        targets, classes = np.arange(n_windows) % len(vectors), ()
+    train, val, test = np.split(np.arange(n_windows), [2 * part, 3 * part])
+    turns = np.linspace(0, 2 * np.pi, shape[0], endpoint=False)
+    origins = (np.arange(n_windows) // part).astype(str)
+    return Windows(
+        samples=rng.normal(size=(n_windows, *shape)).astype(np.float32),
+        targets=targets,
+        subjects=origins,
+        recordings=origins,
+        split=Split(train, val, test, np.union1d(train, val)),
+        classes=classes,
+        channels=(),
+        sfreq=0.0,
+        objective=objective,
+        vectors=vectors,
+        items=None if vectors is None else targets,
+        positions=0.07 * np.column_stack([np.cos(turns), np.sin(turns), np.ones(shape[0])]),
+    )
+
+
+def _faults(setup: ModelSetup, windows: Windows) -> Iterator[str]:
+    def fitted(seed: int, on: Windows = windows) -> Fit:
+        return fit_model(setup, on, seed, lambda *_: None, fast=False)
+
+    def differ(one: Any, other: Any) -> bool:
+        return not np.allclose(one, other, rtol=1e-3, atol=1e-5)
+
+    try:
+        first = fitted(33)
+        scores = np.asarray(first.test.y_score)
+        if differ(scores, fitted(33).test.y_score):
+            yield (
+                "One seed gives two results. Draw from PyTorch's generator, or in an estimator "
+                "from its 'random_state', and keep nothing between runs."
+            )
+            return
+        if setup.spec.deterministic and differ(scores, fitted(34).test.y_score):
+            yield "Seeds change its result. Remove 'deterministic'."
+        if not setup.spec.uses_samples:
+            return
+        half = windows.split.test[::2]
+        apart = fitted(33, replace(windows, split=replace(windows.split, test=half)))
+        if differ(scores[::2], apart.test.y_score):
+            yield (
+                "A window's prediction depends on the others of its batch, or is random. Keep "
+                "windows apart, and use dropout and batch statistics only if 'self.training'."
+            )
+        elif setup.spec.kind != "estimator":
+            from cortally.mlproject.models.inspection import network_faults
+
+            yield from network_faults(setup, windows, first.model)
+    except Exception as error:  # A user's model can raise anything.
+        yield describe(error)

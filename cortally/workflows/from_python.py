@@ -1,0 +1,83 @@
+"""``cortally run`` as a function, whose models may be objects."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from cortally.analysis.judgement import Judgement
+from cortally.analysis.options import ReportOptions, TableOptions
+from cortally.base.errors import InputError, unknown
+from cortally.mlproject.choices import Choices
+from cortally.mlproject.plan import first_seeds, given_models, plan_jobs
+from cortally.workflows.demo import DEMO, demo_task
+from cortally.workflows.destination import Destination
+from cortally.workflows.run import run_benchmark
+
+_CHOICES = {field.name: field for field in fields(Choices) if field.name not in ("debug", "fractions")}
+_READING = TableOptions.model_fields.keys() - {"models", "protocol"}
+
+
+def run(
+    tasks: Any,
+    models: Any = "eegnet",
+    *,
+    n_seeds: int = 3,
+    train_fractions: float | Sequence[float] = 1.0,
+    output: str | Path | None = None,
+    experiment: str | None = None,
+    tracking_uri: str | None = None,
+    force: bool = False,
+    fast: bool = True,
+    log_model: bool = False,
+    **options: Any,
+) -> Judgement:
+    """Train what is missing, then make the benchmark run.
+
+    Parameters
+    ----------
+    tasks : str, Path, or a list of them
+        Names in the catalogue, task files, or ``"demo"``.
+    models : a model, a list of them, or a dict from names to them
+        Whatever :func:`cortally.define_model` takes or returns.
+    **options
+        ``data``, ``datasets``, ``folds``, ``repeats``, ``train_on``,
+        ``shuffle_labels``, ``grid``, ``max_hours``, ``precision``, ``checkpoints``,
+        ``pretraining_datasets``, ``random_weights`` and ``adaptations``, as their flags; and the
+        options of :func:`cortally.load_runs` and :meth:`cortally.Benchmark.report`.
+
+    Returns
+    -------
+    Judgement
+        With the ``leaderboard``, the ``verdict``, the ``benchmark`` and its ``run_id``.
+    """
+    known = {*_CHOICES, *_READING, *ReportOptions.model_fields}
+    for name in options.keys() - known:
+        raise InputError(unknown("option", name, known))
+    named = [demo_task() if task == DEMO else task for task in _several(tasks)]
+    if not named:
+        raise InputError("There is no task to run. Name one of 'cortally list tasks', or a file.")
+    chosen = {name: _choice(name, value) for name, value in options.items() if name in _CHOICES}
+    choices = Choices(tracking_uri=tracking_uri, fractions=_several(train_fractions), **chosen)
+    report = {name: value for name, value in options.items() if name in ReportOptions.model_fields}
+    checked = ReportOptions.of(report)
+    return run_benchmark(
+        plan_jobs(named, given_models(models), first_seeds(n_seeds), choices),
+        Destination(experiment, tracking_uri),
+        {name: value for name, value in options.items() if name in _READING},
+        checked,
+        output=Path(output).expanduser() if output else None,
+        force=force,
+        fast=fast,
+        log_model=log_model,
+    )[0]
+
+
+def _several(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _choice(name: str, value: Any) -> Any:
+    if not isinstance(_CHOICES[name].default, tuple):
+        return value
+    return [str(item) if isinstance(item, Path) else item for item in _several(value)]
