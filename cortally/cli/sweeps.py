@@ -132,8 +132,7 @@ def choices(args: argparse.Namespace) -> "Choices":
         fractions = [float(text) for text in items(given.get("train_fraction"))]
     except ValueError as error:
         raise InputError(f"--train-fraction takes numbers such as 0.05: {error}.") from error
-    plain = ("data", "shuffle_labels", "folds", "repeats", "grid", "debug")
-    plain += ("max_hours", "random_weights", "precision")
+    plain = ("data", "shuffle_labels", "folds", "repeats", "grid", "debug", "max_hours")
     return Choices(
         datasets=items(args.datasets),
         train_on=items(args.train_on),
@@ -142,5 +141,5 @@ def choices(args: argparse.Namespace) -> "Choices":
         pretraining_datasets=items(given.get("pretraining_datasets")),
         tracking_uri=given.get("tracking_uri") or None,
         adaptations=items(given.get("adaptations")),
-        **{name: given[name] for name in plain if name in given},
+        **{name: given[name] for name in (*plain, "random_weights", "precision") if name in given},
     )

@@ -11,7 +11,15 @@ from cortally.base.errors import InputError, counted, listing, warn
 from cortally.base.folders import data_folder
 from cortally.base.hashing import hash_json
 from cortally.base.terminal import say
-from cortally.catalog import ModelSetup, ModelSpec, Problem, define_model, list_models, read_model, read_task
+from cortally.catalog import (
+    ModelSetup,
+    ModelSpec,
+    Problem,
+    define_model,
+    list_models,
+    read_model,
+    read_task,
+)
 from cortally.catalog.model import Start
 from cortally.mlproject.adaptations import adapted, check_presets
 from cortally.mlproject.checks import check_settings, not_applicable
@@ -105,7 +113,9 @@ def plan_cells(
     """Check all names and settings, and pair each problem with each model that applies to it."""
     named = _models(models)
     check_presets(named.values(), choices.adaptations)
-    by_hand = [name for name in named if not any(_is_family(model) for model in models) or name in models]
+    by_hand = [
+        name for name in named if not any(_is_family(model) for model in models) or name in models
+    ]
     floors = {name: read_model(name) for name in FLOOR_MODELS if add_floor and not choices.debug}
     cells, started = [], starts(list(named.values()), choices)
     for problem in choices.problems([read_task(name) for name in tasks]):
@@ -168,9 +178,7 @@ def plan_jobs(
     return jobs
 
 
-def plan_job(
-    task: str | Path, model: Any, seed: int, fold: int | None, choices: Choices
-) -> Job:
+def plan_job(task: str | Path, model: Any, seed: int, fold: int | None, choices: Choices) -> Job:
     """Plan exactly one run."""
     jobs = plan_jobs([task], [model], [seed], choices, add_floor=False)
     chosen = [job for job in jobs if fold in (None, job.inventory.fold)]
@@ -193,7 +201,9 @@ def _models(models: Sequence[Any]) -> dict[str, ModelSpec]:
     for name in models:
         for spec in _family(str(name)) if _is_family(name) else [read_model(name)]:
             if spec.name in FLOOR_MODELS and spec != read_model(spec.name):
-                raise InputError(f"{spec.name!r} is the name of a floor. Give yours another 'name'.")
+                raise InputError(
+                    f"{spec.name!r} is the name of a floor. Give yours another 'name'."
+                )
             if specs.setdefault(spec.name, spec) != spec:
                 raise InputError(f"Two models are called {spec.name!r}. Give one another 'name'.")
     return specs

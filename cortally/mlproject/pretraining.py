@@ -7,6 +7,7 @@ from cortally.base.errors import listing, warn
 from cortally.catalog import ModelSetup, ModelSpec, Problem, list_tasks, read_task
 from cortally.catalog.conditions import matches
 from cortally.catalog.dataset import DatasetSpec
+from cortally.catalog.own.fingerprint import is_module
 
 _AUTHOR_YEAR = re.compile(r"([A-Za-z]+[0-9]{4})([A-Za-z]\w*)")
 # These are annotated parts of one corpus, which is what models are pretrained on.
@@ -17,8 +18,10 @@ _PHYSIONET = {"eegbci": ("eegmmidb", "PhysionetMI"), "sleep_physionet": ("Sleep-
 def is_pretrained(spec: ModelSpec) -> bool:
     """Whether the model's name promises weights from a checkpoint. An instance has its own."""
     foundation = spec.family == "foundation" and spec.kind == "network"
-    brings_weights = spec.own is not None and spec.own.holds_instance
-    return spec.weights is not None or (not brings_weights and (foundation or spec.kind == "encoder"))
+    brings_weights = spec.own is not None and is_module(spec.own.target)
+    return spec.weights is not None or (
+        not brings_weights and (foundation or spec.kind == "encoder")
+    )
 
 
 def saw_in_pretraining(setup: ModelSetup, problem: Problem) -> bool:

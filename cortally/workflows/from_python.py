@@ -14,7 +14,9 @@ from cortally.workflows.demo import DEMO, demo_task
 from cortally.workflows.destination import Destination
 from cortally.workflows.run import run_benchmark
 
-_CHOICES = {field.name: field for field in fields(Choices) if field.name not in ("debug", "fractions")}
+_CHOICES = {
+    field.name: field for field in fields(Choices) if field.name not in ("debug", "fractions")
+}
 _READING = TableOptions.model_fields.keys() - {"models", "protocol"}
 
 

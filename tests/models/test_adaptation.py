@@ -167,7 +167,7 @@ def test_lora_reaches_every_layer_on_pytorchs_fast_path():
 
 def test_an_encoder_that_breaks_the_contract_is_refused(monkeypatch):
     monkeypatch.setattr(Patches, "lora_targets", ["linear_1"], raising=False)
-    with pytest.raises(InputError, match="Unknown layer 'linear_1'. Did you mean"):
+    with pytest.raises(InputError, match=r"Unknown layer 'linear_1'\. Did you mean"):
         build_network(setup_of(OWN, "lora_r4_flatten"), LAYOUT)
     with pytest.raises(InputError, match="fails on a window of 5 channels and 3 samples"):
         check_network(setup_of(OWN), layout_of(n_times=3))

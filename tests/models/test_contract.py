@@ -65,7 +65,7 @@ def test_an_instance_is_tried_at_its_own_size():
 
 
 def test_an_estimator_that_wants_a_table_says_so():
-    with pytest.raises(InputError, match="binary, multiclass, multilabel: .*dim 3"):
+    with pytest.raises(InputError, match=r"binary, multiclass, multilabel: .*dim 3"):
         check_model(LogisticRegression())
 
 

@@ -87,7 +87,8 @@ def test_a_network_in_a_new_process_reproduces_its_predictions(lab):
 import mlflow, mne, numpy as np
 model = mlflow.pyfunc.load_model("models:/decoder/1")
 raw = mne.io.read_raw("shuffled_raw.fif")
-from_raw = model.unwrap_python_model().predict_recording(raw, raw.annotations.onset - raw.first_time)
+onsets = raw.annotations.onset - raw.first_time
+from_raw = model.unwrap_python_model().predict_recording(raw, onsets)
 np.save("scores.npy", [model.predict(np.load("windows.npy")), from_raw])
 """
     elsewhere = environment() | {"CORTALLY_CACHE": "empty"}
@@ -224,7 +225,7 @@ def test_a_finished_run_without_a_model_is_trained_again_once(lab):
     assert "0 runs to train" in lab.cortally(line).err
     old, new = (run for run in lab.runs("train") if run.data.tags["cortally.model"] == "ridge")
     assert old.data.tags["cortally.superseded_by"] == new.info.run_id
-    assert [r for r in lab.runs() if "cortally.logged_model" in r.data.tags][0].info == new.info
+    assert [r.info for r in lab.runs() if "cortally.logged_model" in r.data.tags] == [new.info]
 
 
 def with_a_lambda():

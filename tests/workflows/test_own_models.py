@@ -175,5 +175,8 @@ def test_the_example_plugin_installs_and_runs_beside_a_broken_one(lab):
     assert "'lost' of the package broken 1 cannot be loaded" in " ".join(listed.stderr.split())
     line = [*RUN.replace("task.yaml", "lab/bumps").split(), "tiny_conv", "log_variance"]
     rows = json.loads(python("-m", "cortally", *line, path=[site]).stdout)
-    assert {row["model"] for row in rows if row["mean_score"] > 0.8} == {"tiny_conv", "log_variance"}
-    assert runs_of(lab, "tiny_conv")[0].data.params["lr"] == "0.003"
+    assert {row["model"] for row in rows if row["mean_score"] > 0.8} == {
+        "tiny_conv",
+        "log_variance",
+    }
+    assert runs_of(lab, "tiny_conv")[0].data.params["cortally.lr"] == "0.003"

@@ -32,5 +32,7 @@ def _check_closures(network: Any) -> None:
             several = value.values() if isinstance(value, dict) else value
             for own in several if isinstance(value, dict | list | tuple) else [value]:
                 cells = getattr(own, "__closure__", None) or ()
-                if not hasattr(own, "__self__") and any(id(c.cell_contents) in parts for c in cells):
+                if not hasattr(own, "__self__") and any(
+                    id(c.cell_contents) in parts for c in cells
+                ):
                     raise ValueError(f"the function in {name!r} is tied to the original")

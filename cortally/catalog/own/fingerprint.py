@@ -81,7 +81,9 @@ def is_module(value: Any) -> bool:
 def is_found_by_name(value: Any) -> bool:
     """Whether importing the object's module and name gives this very object."""
     with suppress(AttributeError, KeyError, TypeError):
-        return reduce(getattr, value.__qualname__.split("."), sys.modules[value.__module__]) is value
+        return (
+            reduce(getattr, value.__qualname__.split("."), sys.modules[value.__module__]) is value
+        )
     return False
 
 
@@ -312,7 +314,9 @@ def _imports(code: types.CodeType, scope: Mapping[str, Any]) -> Iterator[types.M
     """Yield the modules that a function imports when it is called."""
     steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
     for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
-        if step.opname == "IMPORT_NAME" and (level.argval or step.argval.split(".")[0] not in _BY_NAME):
+        if step.opname == "IMPORT_NAME" and (
+            level.argval or step.argval.split(".")[0] not in _BY_NAME
+        ):
             with suppress(Exception):  # The call will raise it again, if it gets that far.
                 yield __import__(step.argval, dict(scope), None, members.argval, level.argval)
 
@@ -321,7 +325,9 @@ def _was_edited(path: Path, codes: list[types.CodeType]) -> bool:
     """Whether some function in memory is no longer in its file."""
 
     def plain(code: types.CodeType) -> Any:
-        return tuple((op, plain(a) if isinstance(a, types.CodeType) else a) for op, a in _steps(code))
+        return tuple(
+            (op, plain(a) if isinstance(a, types.CodeType) else a) for op, a in _steps(code)
+        )
 
     try:
         source = importlib.util.decode_source(path.read_bytes())

@@ -140,7 +140,9 @@ def _traits(target: Any, settings: dict[str, Any]) -> dict[str, Any]:
         raise _no_model(name, made)
     adapts = made is not target and taken(target, {"objective": None})
     role = made.__sklearn_tags__().estimator_type if _has_tags(made) and not adapts else None
-    return {"kind": "estimator"} | ({"objectives": _OBJECTIVES[role]} if role in _OBJECTIVES else {})
+    return {"kind": "estimator"} | (
+        {"objectives": _OBJECTIVES[role]} if role in _OBJECTIVES else {}
+    )
 
 
 def _has_tags(estimator: Any) -> bool:

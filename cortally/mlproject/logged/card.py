@@ -1,6 +1,7 @@
 """``model.json``: all that a logged model needs besides its weights."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -100,4 +101,4 @@ class Card(BaseModel):
     def model_layout(self) -> Layout:
         """Return what the model was told when it was built."""
         positions = np.array([point or (np.nan,) * 3 for point in self.layout.positions])
-        return Layout(**dict(self.layout) | {"positions": positions})
+        return replace(Layout(**dict(self.layout)), positions=positions)

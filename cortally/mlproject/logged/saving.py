@@ -82,7 +82,9 @@ def _describe(job: Job, card: Card, folder: Path) -> Model:
         },
     )
     code = _CODE if (folder / _CODE).is_dir() else None
-    return add_to_model(model, _LOADER, code=code, conda_env="conda.yaml", python_env="python_env.yaml")
+    return add_to_model(
+        model, _LOADER, code=code, conda_env="conda.yaml", python_env="python_env.yaml"
+    )
 
 
 def _write_environment(card: Card, folder: Path) -> None:

@@ -90,7 +90,9 @@ class Features:
         state = dict(encoder.named_buffers()) if setup.checkpoint else encoder.state_dict()
         digest = hashlib.sha256()
         for tensor in state.values():
-            digest.update(tensor.detach().cpu().contiguous().view(-1).view(torch.uint8).numpy())
+            digest.update(
+                tensor.detach().cpu().contiguous().view(-1).view(torch.uint8).numpy().data
+            )
         plain = replace(setup, label=None, recipe=None, adaptation=None, tuning=None)
         return plain.identity() | {
             "state": digest.hexdigest(),

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, clone
 
 
 def class_probabilities(estimator: Any, features: np.ndarray) -> np.ndarray:
-    """Return a column for each of ``estimator.classes_``; from margins by a softmax, else 0 or 1."""
+    """Return a column for each of ``classes_``: from margins by a softmax, from labels 0 or 1."""
     if hasattr(estimator, "predict_proba"):
         return estimator.predict_proba(features)
     if not hasattr(estimator, "decision_function"):

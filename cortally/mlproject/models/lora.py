@@ -53,7 +53,7 @@ def add_lora(
     for path, layer in wrapped().items():
         parent = module.get_submodule(path.rpartition(".")[0]) if "base_layer" not in path else None
         if isinstance(layer.base_layer, nn.MultiheadAttention):
-            layer.base_layer.out_proj = _folded(layer.base_layer.out_proj, "weight")
+            layer.base_layer.add_module("out_proj", _folded(layer.base_layer.out_proj, "weight"))
             module.set_submodule(path, _folded(layer, "in_proj_weight"))
         elif isinstance(parent, nn.TransformerEncoderLayer):
             module.set_submodule(path, _folded(layer, "weight"))

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -93,9 +93,9 @@ def fit_network(
     with _trained(setup, targets, seed, on_epoch, fast, snapshots) as (network, validated):
         start = time.perf_counter()
         test = network.evaluate("test", "In the test")[0]
-    seconds = validated.seconds + time.perf_counter() - start
+    validated = replace(validated, seconds=validated.seconds + time.perf_counter() - start)
     network.module.zero_grad()
-    return Fit(**vars(validated) | {"seconds": seconds}, test=test, model=network.module.cpu())
+    return Fit(**vars(validated), test=test, model=network.module.cpu())
 
 
 def validate_network(

@@ -17,8 +17,8 @@ from optuna.distributions import (
 from cortally.base.errors import InputError, collect_notes, unknown
 from cortally.base.hashing import hash_json
 from cortally.catalog import ModelSetup, Problem, Recipe
-from cortally.catalog.search import DEFAULT_SEARCH, Dimension, SearchSpace
 from cortally.catalog.own.specs import is_instance
+from cortally.catalog.search import DEFAULT_SEARCH, Dimension, SearchSpace
 from cortally.mlproject.checks import check_settings
 from cortally.mlproject.models.factories import factory_of
 
