@@ -62,6 +62,8 @@ def test_each_takes_steps_that_lower_the_loss_of_every_objective(name):
         windows = planted(kind, n_times=120, n_windows=80)
         windows, curve = changed(windows, channels=NAMES, positions=place(NAMES, [], None)), []
         recipe = {"max_epochs": 5, "batch_size": 16, "lr": 1e-3}
+        # Its dropout hides the progress of the first few steps.
+        recipe |= {"max_epochs": 15} if name == "deep4net" else {}
         fit(name, windows, curve=curve, arguments=SMALL.get(name), **recipe)
         losses = [loss for _, loss, _ in curve]
         assert min(losses[2:]) < losses[0], kind

@@ -245,7 +245,7 @@ def test_checkpoints_come_from_runs_logged_models_and_the_registry(lab):
     client.set_registered_model_alias("ours", "best", "1")
 
     assert labels(f"runs:/{run}/checkpoints/step_*") == ["labram@mae:10", "labram@mae:20"]
-    assert labels(f"models:/{model}") == labels(f"runs:/{run}/encoder") == ["labram@mae-encoder:30"]
+    assert labels(f"models:/{model}") == labels(f"runs:/{run}/encoder") == ["labram@encoder:30"]
     for uri in ("models:/ours/1", "models:/ours/latest", "models:/ours@best"):
         (found,) = find(uri, lab.uri)
         assert found.checkpoint.origin == "models:/ours/1"

@@ -1,5 +1,6 @@
 import json
 import signal
+import sys
 
 import mne
 import optuna
@@ -141,12 +142,12 @@ def test_a_study_without_a_success_is_an_error_and_starts_afresh(lab, monkeypatc
     def interrupt():
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(toys.Noisy, "before_fit", lambda: 1 / 0)
+    monkeypatch.setattr(sys, "before_fit", lambda: 1 / 0, raising=False)
     lab.cortally(f"{TUNE} --trials 2").refused("Every trial", "ZeroDivisionError", status=1)
     assert [run.info.status for run in lab.runs()] == ["FAILED"] * 3
-    monkeypatch.setattr(toys.Noisy, "before_fit", interrupt)
+    monkeypatch.setattr(sys, "before_fit", interrupt)
     assert [lab.cortally(f"{TUNE} --trials 2").status for _ in range(3)] == [130] * 3
-    monkeypatch.setattr(toys.Noisy, "before_fit", None)
+    monkeypatch.setattr(sys, "before_fit", None)
     lab.cortally(f"{TUNE} --trials 2 --seeds 1").json()
     states = [tags(run, "trial_state") for run in lab.runs("trial")]
     assert states == ["failed"] * 2 + ["interrupted"] * 3 + ["complete"] * 2

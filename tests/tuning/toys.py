@@ -22,16 +22,15 @@ NOISE = {"arguments": {"noise": {"low": 0.3, "high": 30, "log": True}}}
 class Noisy:
     """Reads the simulated bump off the samples, and adds noise to what it reads."""
 
-    before_fit = None
-
     def __init__(self, noise=20.0, fault=None):
         self.noise, self.fault = noise, fault
         if fault == "build":
             raise ValueError("no such layer")
 
     def fit(self, windows, targets):
-        if Noisy.before_fit:
-            Noisy.before_fit()
+        # Kept in the class, the hook would be part of the model's key.
+        if hook := getattr(sys, "before_fit", None):
+            hook()
         self.classes_ = np.unique(targets)
         return self
 
@@ -110,7 +109,7 @@ class Team:
 
 
 def _work(words, before_fit, log):
-    Noisy.before_fit = before_fit
+    sys.before_fit = before_fit
     with log.open("w", buffering=1) as file, redirect_stdout(file), redirect_stderr(file):
         sys.exit(main(words))
 

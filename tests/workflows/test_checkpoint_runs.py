@@ -22,6 +22,7 @@ def test_checkpoints_are_rows_of_their_own_on_one_curve(lab):
         torch.save(Patches(3).state_dict(), f"mae/step_{step}.pt")
     line = "run task.yaml -m own.yaml ridge --seeds 1 -w linear_probe_mean --format json"
     lab.cortally(line).refused("has no weights", "--random-weights")
+    Patches.n_seen = 0
     ranks = lab.cortally(line, "-c", "mae/*.pt", "--random-weights", "--output", "out")
 
     early, late = (f"own@mae:{step}+linear_probe_mean" for step in (100, 2000))
@@ -40,6 +41,7 @@ def test_checkpoints_are_rows_of_their_own_on_one_curve(lab):
     curve = pd.read_csv("out/other/checkpoint_curves.csv").dropna(subset="step")
     assert curve[["model", "step"]].to_numpy().tolist() == [[early, 100], [late, 2000]]
 
+    Patches.n_seen = 0  # A variable of the class is part of its key.
     alone = lab.cortally(line, "-c", "mae/step_2000.pt", "--random-weights").by_model("mean_rank")
     assert alone == {m: rank for m, rank in ranks.by_model("mean_rank").items() if m != early}
     assert len(lab.runs("train")) == len(runs)

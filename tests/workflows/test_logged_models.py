@@ -112,7 +112,7 @@ np.save("scores.npy", [model.predict(np.load("windows.npy")), from_raw])
         (-1, 4, 64),
         (-1, 2),
     ]
-    assert (logged.model.classes, logged.model.channels) == (("a", "b"), CHANNELS)
+    assert (logged.model.classes, logged.model.channels) == (("a", "b"), ("FZ", "C3", "CZ", "C4"))
     assert lab.runs()[0].data.tags["cortally.logged_model"] == "true"
 
 

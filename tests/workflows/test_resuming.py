@@ -11,7 +11,6 @@ import cortally
 from cortally.base.folders import cache_folder
 from cortally.mlproject.models import snapshots
 from tests.recordings import write_folder, write_task
-from tests.small_networks import Small
 
 TRAIN = "train --task task.yaml -m small.yaml --format json"
 RECIPE = {"lr": 1e-2, "max_epochs": 5, "batch_size": 16}
@@ -62,12 +61,12 @@ def test_a_killed_run_resumes_and_ends_as_an_uninterrupted_one(lab):
 
 
 def test_force_starts_an_interrupted_run_again_and_the_precision_is_recorded(lab, monkeypatch):
-    def interrupt(self, epoch):
-        if epoch == 2:
-            raise KeyboardInterrupt
+    def interrupt(*_):
+        raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(Small, "begin_epoch", interrupt)
+        patch.setenv("KILL_AT_EPOCH", "2")
+        patch.setattr(os, "kill", interrupt)
         assert lab.cortally(TRAIN).status == 130
     assert unfinished()
     assert "Resuming" not in lab.cortally(TRAIN, "--force").err

@@ -18,6 +18,8 @@ _EGI = {
 }
 # No point between the 19 electrodes of the 10-20 system is farther from them, in degrees.
 _MAX_ANGLE = 30.0
+# The sensors of a whole cap or helmet spread over at least this many metres in each direction.
+_WHOLE_HEAD, _MIN_SENSORS = 0.06, 16
 
 
 class Montage:
@@ -78,7 +80,9 @@ class Montage:
         if not placed or (point := self.position(name)) is None:
             return None
         points = np.array([_template()[electrode] for electrode in placed])
-        return placed[int((_directions(points) @ _directions(point)).argmax())]
+        return placed[
+            int((_directions(points, _centre()) @ _directions(point, self._centre)).argmax())
+        ]
 
     def report(self, found: dict[str, str], rest: str = "dropped") -> dict[str, Any]:
         """Say what became of each channel. Those that are not in ``found`` go under ``rest``."""
@@ -89,6 +93,14 @@ class Montage:
             "filled": [],
             rest: [name for name in self.names if name not in found],
         }
+
+    @cached_property
+    def _centre(self) -> np.ndarray:
+        """Makers put their fiducials differently, which moves a whole cap against the template."""
+        points = np.array([self._given[name] for name in self.names])
+        points = points[np.isfinite(points).all(axis=1)]
+        whole = len(points) >= _MIN_SENSORS and np.ptp(points, axis=0).min() > _WHOLE_HEAD
+        return _sphere_centre(points) if whole else _centre()
 
     @cached_property
     def _is_egi(self) -> bool:
@@ -103,7 +115,7 @@ class Montage:
         point = self.position(name)
         if point is None or electrode not in _template():
             return np.inf
-        cosine = _directions(point) @ _directions(_template()[electrode])
+        cosine = _directions(point, self._centre) @ _directions(_template()[electrode], _centre())
         return float(np.degrees(np.arccos(cosine.clip(-1, 1))))
 
     def _rank(self, name: str) -> tuple[int, str, str]:
@@ -131,11 +143,13 @@ def _template() -> dict[str, np.ndarray]:
 
 @cache
 def _centre() -> np.ndarray:
-    """The centre of the sphere that fits the template best."""
-    points = np.array(list(_template().values()))
+    return _sphere_centre(np.array(list(_template().values())))
+
+
+def _sphere_centre(points: np.ndarray) -> np.ndarray:
     return np.linalg.lstsq(np.c_[2 * points, np.ones(len(points))], (points**2).sum(1))[0][:3]
 
 
-def _directions(points: np.ndarray) -> np.ndarray:
+def _directions(points: np.ndarray, centre: np.ndarray) -> np.ndarray:
     """Seen from the centre, a larger head or an MEG helmet looks like the template."""
-    return (points - _centre()) / np.linalg.norm(points - _centre(), axis=-1, keepdims=True)
+    return (points - centre) / np.linalg.norm(points - centre, axis=-1, keepdims=True)
