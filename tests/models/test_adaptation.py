@@ -23,7 +23,7 @@ from cortally.mlproject.models.building import build_network, check_network
 from cortally.mlproject.models.feeds import make_feed
 from cortally.mlproject.models.layout import Layout
 from cortally.tracking.schema import SHARE_LOADED
-from tests.encoders import BANK, Patches, layout_of, noise, setup_of, write_bank
+from tests.encoders import BANK, SMALL, Patches, layout_of, named, noise, setup_of, write_bank
 from tests.planted import changed, planted
 from tests.recordings import write_task
 
@@ -311,3 +311,12 @@ def test_a_network_is_checked_once(weights):
         check_network(setup_of(OWN, preset, weights), layout_of(n_times=56))
     assert Patches.n_seen == 1
     assert torch.equal(torch.get_rng_state(), state)
+
+
+@pytest.mark.parametrize("name", SMALL)
+@pytest.mark.parametrize("preset", ["finetune_attentive", "lora_r4_flatten"])
+def test_each_encoder_trains_in_bfloat16(name, preset):
+    setup = setup_of(name, preset, precision="bfloat16")
+    result = fit_model(setup, named(planted("multiclass", 400, 20)), 33, lambda *_: None)
+    assert result.precision == "bfloat16"
+    np.testing.assert_allclose(result.test.y_score.sum(axis=1), 1, rtol=1e-5)

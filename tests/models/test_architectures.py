@@ -69,6 +69,15 @@ def test_each_takes_steps_that_lower_the_loss_of_every_objective(name):
         assert min(losses[2:]) < losses[0], kind
 
 
+@pytest.mark.parametrize("name", COUNTS)
+def test_each_trains_in_bfloat16(name):
+    windows = planted("multiclass", n_times=120, n_windows=20)
+    windows = changed(windows, channels=NAMES, positions=place(NAMES, [], None))
+    result = fit(name, windows, arguments=SMALL.get(name), max_epochs=1, precision="bfloat16")
+    assert result.precision == "bfloat16"
+    np.testing.assert_allclose(result.test.y_score.sum(axis=1), 1, rtol=1e-5)
+
+
 def test_simpleconv_knows_a_channel_by_its_position_alone():
     positions, order, x = place(NAMES, [], None), [3, 0, 4, 1, 2], torch.randn(2, 5, 30)
     outputs = simple_conv(positions).eval()(x)

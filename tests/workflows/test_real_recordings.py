@@ -72,7 +72,7 @@ def test_the_examples_come_near_their_references(lab, real_data, task, folder, m
 
 def test_every_architecture_beats_dummy_on_flicker(lab, real_data):
     task = yaml.safe_load((EXAMPLES / "muse_ssvep.yaml").read_text())
-    task["training"] |= {"lr": 2e-3, "max_epochs": 8}
+    task["training"] |= {"max_epochs": 20}
     task["models"] = {name: {"arguments": small} for name, small in SMALL.items()}
     Path("task.yaml").write_text(yaml.safe_dump(task))
     for name in COUNTS:

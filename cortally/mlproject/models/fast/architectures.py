@@ -57,10 +57,18 @@ def _joined(front: Step | None, layers: Any, time: int) -> Step | None:
     return front and (lambda x: rest(front(x)))
 
 
+class _AsModule(nn.Module):
+    """Tools that walk a network, such as PyTorch's counter of operations, expect only modules."""
+
+    def __init__(self, step: Step) -> None:
+        super().__init__()
+        self.forward = step
+
+
 def _replaced(module: Any, path: str, step: Step) -> Any:
     """Return a view of the module that shares all its parts but one."""
     name, _, below = path.partition(".")
     view = copy.copy(module)
-    part = _replaced(getattr(module, name), below, step) if below else step
+    part = _replaced(getattr(module, name), below, step) if below else _AsModule(step)
     view._modules = module._modules | {name: part}
     return view
