@@ -22,7 +22,7 @@ _SHARE = (
     "acc accuracy bal_acc balanced_accuracy overall_accuracy auc auroc roc_auc auprc ap map "
     "test_test_map test_test_segm_map f1 f1_score f1_macro f1_micro f1_score_macro f1_score_micro "
     "multilabel_f1_score precision recall iou miou multiclass_jaccard_index exact_match "
-    "inv_norm_rank_mean inv_norm_rank_median sensitivity specificity"
+    "inv_norm_rank_mean inv_norm_rank_median sensitivity specificity bacc"
 )
 _ERROR = (
     "loss logloss log_loss cross_entropy nll perplexity rmse mse mae bmae mape normalized_rmse "
@@ -35,8 +35,11 @@ _KNOWN = {
         (_SHARE, MetricInfo(0, 1)),
         (_ERROR, MetricInfo(inf, 0)),
         ("hamming error error_rate", MetricInfo(1, 0)),
-        ("pearsonr window_pearsonr pearson_corr spearmanr kappa mcc", MetricInfo(-1, 1)),
-        ("r2 r2_score poisson_d2", MetricInfo(-inf, 1)),
+        (
+            "pearsonr window_pearsonr pearson pearson_corr spearmanr rsa cka kappa mcc",
+            MetricInfo(-1, 1),
+        ),
+        ("r2 r2_score explained_variance poisson_d2 ceiled", MetricInfo(-inf, 1)),
     ]
     for name in names.split()
 }

@@ -1,6 +1,7 @@
 """A score table becomes runs, once however often it is imported."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +14,6 @@ from cortally.base.terminal import progress_bar
 from cortally.report.tables import to_records
 from cortally.scores.fractions import fractions
 from cortally.scores.grid import make_grid
-from cortally.scores.published import PUBLISHED
 from cortally.scores.scales import as_fractions, check_one_scale
 from cortally.scores.table import rows_named, tidy
 from cortally.tracking import schema
@@ -40,10 +40,16 @@ class Imported:
     new: int
     replaced: int
     unchanged: int
+    keys: tuple[str, ...]
 
 
-def import_scores(frame: pd.DataFrame, destination: Destination, *, published: bool) -> Imported:
-    """Check the whole table, then log a run for each score that the experiment lacks."""
+def import_scores(
+    frame: pd.DataFrame, destination: Destination, *, source: str, metrics: Sequence[str] = ()
+) -> Imported:
+    """Check the whole table, then log a run for each score that the experiment lacks.
+
+    ``metrics`` are further columns to log, each under its own name.
+    """
     table = as_fractions(tidy(frame))
     check_one_scale(table, across_datasets=False)
     with collect_notes(quiet=True):
@@ -57,10 +63,10 @@ def import_scores(frame: pd.DataFrame, destination: Destination, *, published: b
         for stored in search_runs(store, f"tags.`{Tag.KIND}` = '{Kind.IMPORT}'"):
             earlier.setdefault(tuple(map(stored.tags.get, _IDENTITY)), []).append(stored)
     counts: Counter[str] = Counter()
-    plans = [_as_run(row, published) for row in to_records(table[~gaps])]
+    plans = [_as_run(row, source, metrics) for row in to_records(table[~gaps])]
     replaced = [_replaced(earlier.get(tuple(map(p[1].get, _IDENTITY)), []), *p) for p in plans]
     with progress_bar("Importing", len(plans)) as advance:
-        for (key, tags, metrics), old in zip(plans, replaced, strict=True):
+        for (key, tags, numbers), old in zip(plans, replaced, strict=True):
             current = next(
                 (run.run_id for run in old if run.tags.get(Tag.KEY) == tags[Tag.KEY]), None
             )
@@ -69,12 +75,13 @@ def import_scores(frame: pd.DataFrame, destination: Destination, *, published: b
                 with open_run(
                     store, f"{tags[Tag.MODEL]} {tags[Tag.DATASET]}", Kind.IMPORT, tags
                 ) as run:
-                    run.log(metrics=metrics, tags={Tag.METRIC: key})
+                    run.log(metrics=numbers, tags={Tag.METRIC: key})
                 current = run.run_id
             for stale in (stored.run_id for stored in old if stored.run_id != current):
                 RunWriter(store, stale).log(tags={Tag.SUPERSEDED_BY: current})
             advance()
-    return Imported(counts["new"], counts["replaced"], counts["unchanged"])
+    keys = tuple(tags[Tag.KEY] for _, tags, _ in plans)
+    return Imported(counts["new"], counts["replaced"], counts["unchanged"], keys)
 
 
 def _replaced(
@@ -94,15 +101,19 @@ def _replaced(
     ]
 
 
-def _as_run(row: dict[str, Any], published: bool) -> tuple[str, dict[Tag, str], dict[str, float]]:
+def _as_run(
+    row: dict[str, Any], source: str, more: Sequence[str]
+) -> tuple[str, dict[Tag, str], dict[str, float]]:
     name = metric_name(row["metric"])
     key = named_key(Stage.TEST, name)
     texts = (_CELL | schema.TEXT_TAGS).items()
     tags = {tag: str(row[column]) for column, tag in texts if row.get(column) is not None}
     tags |= {tag: "true" for column, tag in schema.FLAG_TAGS.items() if row.get(column)}
-    tags[Tag.SOURCE] = PUBLISHED if published else "imported"
+    tags[Tag.SOURCE] = source
     if metric_name(key) != name:
         tags[Tag.METRIC_NAME] = name
-    metrics = {name: row[name] for name in schema.NUMBER_METRICS if row.get(name) is not None}
+    metrics = {
+        name: row[name] for name in (*schema.NUMBER_METRICS, *more) if row.get(name) is not None
+    }
     metrics[key] = row["score"]
     return key, tags | {Tag.KEY: hash_json([tags, metrics])}, metrics

@@ -20,10 +20,12 @@ def register(commands: arguments.Commands) -> None:
 def execute(args: argparse.Namespace) -> None:
     """Import, and say what changed."""
     from cortally.scores.files import read_table
+    from cortally.scores.published import PUBLISHED
     from cortally.workflows.importing import import_scores
 
     table = read_table(args.file, arguments.table_columns(args))
-    done = import_scores(table, arguments.destination(args), published=not args.own)
+    source = "imported" if args.own else PUBLISHED
+    done = import_scores(table, arguments.destination(args), source=source)
     print(
         f"Scores: {done.new:,} new, {done.replaced:,} replaced, {done.unchanged:,} already there."
     )

@@ -1,0 +1,122 @@
+"""``cortally ibl``."""
+
+import argparse
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cortally.base.errors import InputError, collect_notes
+from cortally.cli import arguments
+from cortally.cli.printing import print_lines, print_table
+
+if TYPE_CHECKING:
+    from cortally.scores.ibl.submission import RawScores
+
+
+def register(commands: arguments.Commands) -> None:
+    """Add the command."""
+    summary = "score and rank prediction files as the IBL benchmark does"
+    parser = arguments.add_command(commands, "ibl", summary, execute)
+    for name, text in (("pred", "the predictions, at any depth"), ("gt", "the ground truth")):
+        flags = (f"--{name}_dir", f"--{name}-dir")
+        parser.add_argument(*flags, type=Path, required=True, metavar="DIR", help=text)
+    parser.add_argument(
+        "--method",
+        choices=["step_down", "naive"],
+        default="step_down",
+        help="models share a rank unless a Welch test parts them (default), or any difference does",
+    )
+    parser.add_argument(
+        "--alpha", type=float, default=0.05, help="the level of that test (default: 0.05)"
+    )
+    for flag, text in (
+        ("--all-metrics", "also print the metrics that do not rank"),
+        ("--per-recording", "print each recording's unclipped scores, in place of the summary"),
+        ("--skip-bad", "go on without the files that cannot be scored, and exit with 1"),
+        ("--log", "log a run for each file, and a benchmark run"),
+    ):
+        parser.add_argument(flag, action="store_true", help=text)
+    arguments.add_format(parser)
+    group = parser.add_argument_group("the benchmark run")
+    group.add_argument(
+        "--output", type=arguments.optional_path, metavar="DIR", help="write its files here"
+    )
+    group.add_argument(
+        "--missing",
+        choices=["raise", "drop-models", "drop-datasets", "floor", "ignore"],
+        help="what it does where a model has no score (default: raise)",
+    )
+    group.add_argument(
+        "--no-figures", dest="figures", action="store_false", help="draw no figures for it"
+    )
+    arguments.add_store(parser)
+
+
+def execute(args: argparse.Namespace) -> int:
+    """Score, log if asked, and print the tables."""
+    from cortally.scores.ibl.submission import score_submission
+    from cortally.stats.common import check_alpha
+
+    check_alpha(args.alpha)
+    if not args.log and (args.experiment or args.tracking_uri):
+        raise InputError("--experiment and --tracking-uri say where to log. Add --log.")
+    if args.missing and not (args.log or args.output):
+        raise InputError("--missing is for the benchmark run. Add --log or --output DIR.")
+    with collect_notes() as notes:
+        submission = score_submission(args.pred_dir, args.gt_dir, skip_bad=args.skip_bad)
+    places = _judge(args, submission.raw, notes) if args.log or args.output else []
+    with collect_notes():
+        (_print_tables if args.format == "table" else _print_rows)(args, submission.raw)
+    if places:
+        sys.stdout.flush()
+        with redirect_stdout(sys.stdout if args.format == "table" else sys.stderr):
+            print_lines(places)
+    return 1 if submission.faults else 0
+
+
+def _judge(args: argparse.Namespace, raw: "RawScores", notes: list[str]) -> list[str]:
+    from cortally.analysis.options import ReportOptions
+    from cortally.workflows.ibl import Scored, judge_submission
+
+    options = {"figures": args.figures, "step_down": args.method, "alpha": args.alpha}
+    done = judge_submission(
+        Scored(raw, args.gt_dir, tuple(notes)),
+        arguments.destination(args) if args.log else None,
+        args.missing or "raise",
+        ReportOptions.of(options),
+        args.output,
+    )
+    places = {
+        "Report": done.report and done.report.absolute(),
+        "Benchmark run": done.run_url,
+        "Open the MLflow UI with": done.ui_command,
+    }
+    return [f"{name}: {place}" for name, place in places.items() if place]
+
+
+def _print_tables(args: argparse.Namespace, raw: "RawScores") -> None:
+    from cortally import ibl
+
+    if args.per_recording:
+        for name, suite in (("ts1", ibl.ts1), ("ts2", ibl.ts2), ("ts3", ibl.ts3)):
+            own = {key: scores for key, scores in raw.items() if key[1].startswith(name)}
+            if name == "ts3":
+                own = {(label, seed): scores for (label, _, seed), scores in own.items()}
+            if own:
+                suite.print_results(suite.summarize(own))
+        return
+    ibl.print_aggregate_table(raw, ibl.PRIMARY_METRIC)
+    if args.all_metrics:
+        ibl.print_all_metrics_table(raw)
+    ranks = ibl.rank(ibl.aggregate(raw), ibl.PRIMARY_METRIC, args.alpha, args.method)
+    ibl.print_rank_table(ranks, coverage=ibl.coverage(raw, ibl.PRIMARY_METRIC))
+
+
+def _print_rows(args: argparse.Namespace, raw: "RawScores") -> None:
+    from cortally.ibl.frames import recording_frame, task_frame
+
+    if args.per_recording:
+        print_table(recording_frame(raw), args.format)
+    else:
+        print_table(task_frame(raw, args.alpha, args.method, args.all_metrics), args.format)

@@ -1,0 +1,1 @@
+"""Reads and scores prediction files in the format of the IBL BrainWideBench."""

@@ -1,0 +1,128 @@
+"""Scores one prediction file, or says why it cannot be scored."""
+
+from pathlib import Path
+
+import numpy as np
+
+from cortally.base.errors import InputError, counted, warn
+from cortally.metrics.ibl import rate_scores, region_scores, trace_scores, trial_scores
+from cortally.metrics.poisson import poisson_scores
+from cortally.scores.ibl.matching import match_rows
+from cortally.scores.ibl.tasks import REGIONS, TASKS, Task, find_task
+from cortally.scores.ibl.tensors import Tensors, read_tensors
+
+# Beyond this, exp() overflows float32: the file cannot hold log-rates.
+MAX_LOG_RATE = 88
+# The tensors of ids, predictions and targets, and what a row is.
+_LAYOUTS = {
+    "ts1": ("trial_id", "predictions", "values", "trial"),
+    "ts2": ("window_timestamps", "predictions", "targets", "window"),
+    "ts3": ("entity_ids", "pred_proba", "targets", "unit"),
+}
+
+
+def score_pair(
+    suite: str, task: str | None, pred_path: str | Path, gt_path: str | Path
+) -> dict[str, float]:
+    """Score two files of a suite. The task is by default the one in the predictions' header."""
+    predicted, truth = (read_tensors(Path(p).expanduser(), str(p)) for p in (pred_path, gt_path))
+    stated = predicted.header.get("task")
+    task = task or stated or next(name for name in TASKS if name.startswith(suite))
+    if not task.startswith(suite) or stated not in (None, task):
+        raise InputError(
+            f"{predicted.name} is for the task {stated or task!r:.80}. Score it as that task, with "
+            "its own suite's score_file."
+        )
+    return score_tensors(task, predicted, truth)
+
+
+def score_tensors(name: str, predicted: Tensors, truth: Tensors) -> dict[str, float]:
+    """Return every metric of the task ``name``, unclipped."""
+    task = find_task(name)
+    ids, output, target, what = _LAYOUTS[name[:3]]
+    order = match_rows(predicted, truth, ids, what)
+    n_given, n = len(predicted[ids]), len(order)
+    true_shape, shape = _shapes(task)
+    y = _shaped(truth, target, (n, *true_shape))
+    x = _shaped(predicted, output, (n_given, *(shape or y.shape[1:])))[order]
+    if n_given > n:
+        warn(f"Some predictions for {name} are of {what}s with no ground truth, and are ignored.")
+    if task.masked:
+        mask = _mask(truth, y.shape[:2])
+        x, y = x[mask], y[mask]
+    for file, key, values in ((truth, target, y), (predicted, output, x)):
+        if n_bad := values.size - np.count_nonzero(np.isfinite(values)):
+            raise InputError(
+                f"{file.name} has {counted(n_bad, 'NaN or infinite value')} in {key!r}. "
+                "Every value that is scored must be a number."
+            )
+    if task.target == "class":
+        return trial_scores(_classes(truth, target, y, task), x[:, 0])
+    if task.target == "region":
+        return region_scores(_classes(truth, target, y, task), x, _regions(predicted, truth))
+    if task.target == "trace":
+        return trace_scores(y, x)
+    if y.min() < 0:
+        raise InputError(f"{truth.name} has the negative count {y.min():g}. Correct it.")
+    if x.max() > MAX_LOG_RATE:
+        raise InputError(
+            f"{predicted.name} has the log-rate {x.max():g}, and the limit is {MAX_LOG_RATE}. "
+            "Save the natural logarithm of the expected count in each bin."
+        )
+    if task.target == "rate":
+        return rate_scores(y, x)
+    return poisson_scores(y.reshape(-1, y.shape[2]), x.reshape(-1, y.shape[2]))
+
+
+def _shapes(task: Task) -> tuple[tuple[int | str, ...], tuple[int, ...]]:
+    """A row of the truth, and of the predictions where that differs. A letter is any length."""
+    if task.target == "class":
+        return (1,), (1, task.n_classes)
+    if task.target == "region":
+        return (), (task.n_classes,)
+    return ("T", "U" if task.target == "spikes" else 1), ()
+
+
+def _shaped(file: Tensors, key: str, shape: tuple[int | str, ...]) -> np.ndarray:
+    array = file[key]
+    if array.ndim != len(shape) or not all(
+        have > 0 if isinstance(need, str) else have == need
+        for have, need in zip(array.shape, shape, strict=True)
+    ):
+        wanted = str(shape).replace("'", "")
+        raise InputError(f"{file.name} has {key!r} of shape {array.shape}. It must be {wanted}.")
+    return array
+
+
+def _mask(truth: Tensors, shape: tuple[int, ...]) -> np.ndarray:
+    mask = truth["mask"]
+    mask = mask[..., 0] if mask.shape == (*shape, 1) else _shaped(truth, "mask", shape)
+    if mask.dtype != bool:
+        raise InputError(f"{truth.name} has 'mask' as {mask.dtype}. Save it as bool.")
+    if not mask.any():
+        raise InputError(f"{truth.name} masks every time step. In 'mask', true means scored.")
+    return mask
+
+
+def _classes(truth: Tensors, key: str, values: np.ndarray, task: Task) -> np.ndarray:
+    if len(strange := values[~np.isin(values, range(task.n_classes))]):
+        raise InputError(
+            f"{truth.name} has the class {strange[0]:g} in {key!r}. Number the classes from 0 to "
+            f"{task.n_classes - 1}."
+        )
+    return values.ravel().astype(np.int64)
+
+
+def _regions(predicted: Tensors, truth: Tensors) -> list[str]:
+    true_names, names = (file.header.get("label_names") for file in (truth, predicted))
+    if true_names is None or sorted(true_names.split(",")) != sorted(REGIONS):
+        raise InputError(
+            f"{truth.name} has the label_names {true_names!r:.100} in its header. They must be "
+            f"{','.join(REGIONS)}."
+        )
+    if names != true_names:
+        raise InputError(
+            f"{predicted.name} has the label_names {names!r:.100} in its header. They must be the "
+            f"ground truth's, {true_names}, with the columns in that order."
+        )
+    return true_names.split(",")

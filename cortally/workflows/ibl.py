@@ -1,0 +1,112 @@
+"""IBL scores as runs, and as a benchmark run."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from cortally.analysis.benchmark import Benchmark
+from cortally.analysis.evaluation import check_plugin
+from cortally.analysis.judgement import Judgement
+from cortally.analysis.options import ReportOptions, TableOptions
+from cortally.analysis.origin import Origin
+from cortally.analysis.outputs import check_folder
+from cortally.analysis.prepared import prepare
+from cortally.base.errors import IncompleteBenchmarkError, collect_notes, counted, listing, warn
+from cortally.base.terminal import say
+from cortally.scores.gaps import Missing
+from cortally.scores.ibl.submission import NO_RECORDING_ID, RawScores, truth_hash
+from cortally.scores.ibl.tasks import CITATION, PRIMARY_METRIC
+from cortally.scores.runs import read_runs
+from cortally.stats.ibl import score_rows
+from cortally.stats.step_down import CLIP_METRICS
+from cortally.tracking.schema import Stage, metric_key
+from cortally.workflows.destination import Destination
+from cortally.workflows.importing import import_scores
+from cortally.workflows.judge import judge
+
+SOURCE = "ibl"
+_RUN = ["model", "task", "recording", "seed"]
+_CLIPPED = "As in the IBL benchmark, r2, poisson_d2 and bps are raised to 0 before any averaging."
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A submission's scores, its ground truth, and the warnings of scoring it."""
+
+    raw: RawScores
+    gt_dir: Path
+    notes: tuple[str, ...]
+
+
+def judge_submission(
+    scored: Scored,
+    destination: Destination | None,
+    missing: Missing,
+    options: ReportOptions,
+    output: Path | None,
+) -> Judgement:
+    """Log a run for each file and judge exactly those; with no destination, write only files."""
+    table, metrics = _score_table(scored)
+    # Every primary metric lies between these once it is clipped.
+    reading = TableOptions.of({"missing": missing, "norm_ref_low": 0, "norm_ref_high": 1})
+    with collect_notes(quiet=True) as own:
+        whole = _whole_seeds(table, missing)
+    notes = (*scored.notes, *own)
+    with collect_notes(quiet=True):
+        data, origin = prepare(table.loc[whole], reading, notes), Origin()
+    if output:
+        check_folder(output)
+    if destination:
+        check_plugin()
+        done = import_scores(table, destination, source=SOURCE, metrics=metrics)
+        say(
+            f"Runs: {done.new:,} new, {done.replaced:,} replaced, {done.unchanged:,} already there."
+        )
+        store = destination.open()
+        with collect_notes(quiet=True):
+            stored = read_runs(store, keys=done.keys)
+            data = prepare(stored.loc[_whole_seeds(stored, missing)], reading, notes)
+        origin = Origin(store.uri, store.experiment, None, store.run_url(""))
+    return judge(Benchmark._of(data, origin), destination, options, output)
+
+
+def _score_table(scored: Scored) -> tuple[pd.DataFrame, list[str]]:
+    """Return a row for each file that has a score, and the columns of its other metrics."""
+    rows = score_rows(scored.raw).dropna(subset="score")
+    primary = rows[rows["metric"] == rows["task"].map(PRIMARY_METRIC)].drop(columns="unclipped")
+    clipped = rows[rows["metric"].isin(CLIP_METRICS)]
+    named = pd.concat(
+        [
+            rows.assign(metric=[metric_key(Stage.TEST, name) for name in rows["metric"]]),
+            clipped.assign(metric="unclipped/" + clipped["metric"], score=clipped["unclipped"]),
+        ]
+    )
+    others = named.pivot(index=_RUN, columns="metric", values="score")
+    table = primary.join(others, on=_RUN).reset_index(drop=True)
+    protocols = {task: truth_hash(scored.gt_dir, task) for task in table["task"].unique()}
+    return table.assign(
+        recording=table["recording"].mask(table["recording"] == NO_RECORDING_ID),
+        protocol=table["task"].map(protocols),
+        caveat=[_CLIPPED if name in CLIP_METRICS else None for name in table["metric"]],
+        citation=CITATION,
+    ), list(others)
+
+
+def _whole_seeds(table: pd.DataFrame, missing: Missing) -> pd.Series:
+    """Say of each row whether its seed has every recording. A mean over fewer is no score."""
+    parts = table.assign(part=table.reindex(columns=["recording"]).groupby("recording").ngroup())
+    have = parts.groupby(["model", "task", "seed"])["part"].transform("nunique")
+    whole = have == parts.groupby("task")["part"].transform("nunique")
+    if len(short := table[~whole].drop_duplicates(["model", "task", "seed"])):
+        each = (f"{row.model} on {row.task} (seed {row.seed})" for row in short.itertuples())
+        fault = (
+            f"Recordings are lacking in {counted(len(short), 'seed')}: {listing(each, limit=4)}."
+        )
+        if missing == "raise":
+            raise IncompleteBenchmarkError(
+                f"{fault} Add the files, or count such a seed as missing with --missing "
+                "drop-models, drop-datasets, floor or ignore."
+            )
+        warn(f"{fault} Those seeds count as missing.")
+    return whole
