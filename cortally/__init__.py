@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from cortally.base.version import VERSION
 
 if TYPE_CHECKING:
+    from cortally import ibl as ibl
     from cortally.analysis.benchmark import Benchmark as Benchmark
     from cortally.analysis.group import BenchmarkGroup as BenchmarkGroup
     from cortally.analysis.loading import load_csv as load_csv
@@ -81,10 +82,12 @@ __all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "ibl":
+        return import_module("cortally.ibl")
     if name not in _HOMES:
         raise AttributeError(f"module 'cortally' has no attribute {name!r}")
     return getattr(import_module(f"cortally.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return [*__all__, "ibl", "__version__"]

@@ -15,6 +15,7 @@ from cortally.analysis.matrices import prepare_matrix
 from cortally.analysis.options import ReportOptions
 from cortally.analysis.origin import Origin
 from cortally.analysis.prepared import Prepared
+from cortally.analysis.references import references
 from cortally.analysis.results import (
     BayesianResult,
     CheckpointResult,
@@ -27,6 +28,7 @@ from cortally.analysis.results import (
     StepDownResult,
     scoped,
 )
+from cortally.analysis.tree import parent_tree
 from cortally.base.errors import InputError, TooFewScoresError, counted, listing, unknown
 from cortally.scores.grid import mean_of_present, positions
 from cortally.scores.modalities import modalities
@@ -183,6 +185,14 @@ class Benchmark:
     def improvability_ranking(self, *, unit: Unit | None = None) -> ImprovabilityResult:
         """Rank by the percentage of raw error that the best model avoids. Lower is better."""
         return self._data.run(rankings.improvability_ranking, unit)
+
+    def tree(self) -> Result:
+        """Average ceiled scores up the tree of parents, and give each model's at every level."""
+        return self._data.run(parent_tree)
+
+    def references(self) -> str:
+        """Return BibTeX for the benchmarks, datasets and models; empty if none has a citation."""
+        return references(self._data)
 
     def step_down_ranks(
         self,

@@ -76,7 +76,7 @@ def load_df(df: pd.DataFrame, **options: Any) -> Any:
         The bounds of the normalisation. A missing one is the lowest or highest seed mean.
     metric_type_bounds : mapping, optional
         Bounds ``(low, high)`` by metric, in place of those two.
-    normalization : {"minmax", "auto", "dummy", "max"}, optional
+    normalization : {"minmax", "auto", "ceiling", "dummy", "max"}, optional
         In place of any bounds.
     metric_direction : mapping, optional
         ``"min"`` or ``"max"`` by dataset, where the metric's name does not tell.

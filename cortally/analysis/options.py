@@ -10,6 +10,7 @@ from cortally.scores.gaps import Missing
 from cortally.stats.common import MAX_DRAWS
 from cortally.stats.normalization import Scheme
 from cortally.stats.ranks import Ties
+from cortally.stats.step_down import Method
 from cortally.stats.units import Unit
 
 _Bound = float | str | dict[str, float | str] | None
@@ -79,6 +80,8 @@ class ReportOptions(Options):
 
     rope: Annotated[float, Field(ge=0)] = 0.01
     ties: Ties = "average"
+    alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
+    step_down: Method | None = None
     all_analyses: bool = False
     figures: bool = True
     unit: Unit | None = None

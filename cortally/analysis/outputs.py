@@ -11,6 +11,7 @@ from cortally.analysis.options import ReportOptions
 from cortally.analysis.origin import Origin
 from cortally.analysis.page import make_overview, make_page
 from cortally.analysis.prepared import Prepared
+from cortally.analysis.references import REFERENCES, references
 from cortally.analysis.suites import SuiteOutputs, suite_outputs
 from cortally.analysis.summary import Summary, labelled, summarize
 from cortally.base.errors import InputError, collect_notes, warn
@@ -41,6 +42,8 @@ def render_files(
 ) -> dict[str, bytes]:
     """Return each file's content by its relative path, and add any notes to the summary's."""
     files = {SCORES: to_csv(data.table).encode(), INPUTS: _json(inputs(data, origin, options))}
+    if cited := references(data):
+        files[REFERENCES] = cited.encode()
     settings: dict[str, Any] = {}
     pages = []
     if data.parts:

@@ -12,9 +12,11 @@ from cortally.analysis.calibration import calibration
 from cortally.analysis.options import ReportOptions
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import BayesianResult, ProfileResult, Result
+from cortally.analysis.tree import parent_tree
 from cortally.analysis.verdict import verdict
 from cortally.base.errors import InputError, collect_notes, counted, listing, warn
 from cortally.scores.grid import mean_of_present
+from cortally.scores.parents import has_parents
 from cortally.scores.published import is_published, with_source
 from cortally.scores.table import base_name
 from cortally.scores.variants import checkpoints, tuning_budgets
@@ -117,14 +119,36 @@ def _analyses(data: Prepared, o: ReportOptions) -> dict[str, Call]:
         "performance_profiles": (rankings.performance_profiles, unit),
     }
     if o.all_analyses or len(group_datasets(data.grid.datasets, unit)[1]) >= MIN_UNITS:
-        calls["wilcoxon_holm"] = (significance.frequentist_comparison, None, 0.05, "wilcoxon", unit)
+        calls["wilcoxon_holm"] = (
+            significance.frequentist_comparison,
+            None,
+            o.alpha,
+            "wilcoxon",
+            unit,
+        )
     if is_published(data.table).nunique() == 2:
         calls["calibration"] = (calibration,)
+    if has_parents(data.rows()):
+        calls["tree"] = (parent_tree,)
+    if o.all_analyses or o.step_down:
+        method = o.step_down or "step_down"
+        calls["step_down_ranks"] = (
+            significance.step_down_ranks,
+            method,
+            o.alpha,
+            CLIP_METRICS,
+            0.0,
+        )
     if o.all_analyses:
         calls |= {
             "aggregate_ranking": (rankings.aggregate_ranking, "trimmed_mean", unit),
-            "frequentist_comparison": (significance.frequentist_comparison, None, 0.05, None, unit),
-            "step_down_ranks": (significance.step_down_ranks, "step_down", 0.05, CLIP_METRICS, 0.0),
+            "frequentist_comparison": (
+                significance.frequentist_comparison,
+                None,
+                o.alpha,
+                None,
+                unit,
+            ),
             "optimality_gap": (rankings.optimality_gap, 1.0, unit),
             "improvability": (rankings.improvability_ranking, unit),
             "score_distribution": (rankings.score_distribution, None, 2000, seed, False, unit),

@@ -110,8 +110,8 @@ def add_judging(parser: argparse.ArgumentParser, *, whole_report: bool = True) -
     )
     group.add_argument(
         "--normalization",
-        choices=["auto", "dummy", "max", "minmax"],
-        help="what 0 and 1 mean (default: auto, from dummy to a perfect score)",
+        choices=["auto", "ceiling", "dummy", "max", "minmax"],
+        help="what 0 and 1 mean (default: auto, from dummy to the ceiling or a perfect score)",
     )
     group.add_argument(
         "--metric-direction",

@@ -6,6 +6,7 @@ from cortally.catalog import ModelSetup, ModelSpec
 from cortally.mlproject.data import Windows
 from cortally.mlproject.plan import Job
 from cortally.mlproject.pretraining import saw_in_pretraining
+from cortally.tracking.ceilinged import citation_tag
 from cortally.tracking.schema import Tag
 
 _OF_CHECKPOINT = ("sha256", "origin", "revision", "family", "step")
@@ -18,6 +19,8 @@ def remarks(job: Job) -> dict[Tag, str | None]:
         Tag.CATEGORY: problem.task.category or None,
         Tag.CORE: "true" if problem.task.core == problem.dataset_name else None,
         Tag.OVERLAP: "true" if saw_in_pretraining(job.setup, problem) else None,
+        Tag.CITATION: citation_tag(problem.dataset.citation, problem.dataset_name),
+        Tag.MODEL_CITATION: citation_tag(job.setup.spec.citation, job.setup.name),
         Tag.CAVEAT: " ".join(job.inventory.caveats) or None,
         Tag.OBJECTIVE: problem.task.objective,
         Tag.APPLIES_TO: _applies_to(job.setup.spec),

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 
 from cortally.base.errors import listing
-from cortally.report.tables import _latex_text as latex_text
+from cortally.report.tables import latex_text
 
 _ENTRY = re.compile(r"@\s*([A-Za-z]+)\s*\{")
 _NAME = r"[^\W\d_a-z][\w'’-]*(?: [^\W\d_a-z][\w'’-]*)*"
@@ -62,8 +62,9 @@ def _entries(citation: str) -> Iterator[str]:
 
 def _in_words(text: str) -> Iterator[str]:
     for line in text.splitlines():
-        if re.search(r"\w", line) and not line.lstrip().startswith("%"):
-            yield from map(_misc, _NEXT_REFERENCE.split(" ".join(line.split())))
+        if not line.lstrip().startswith("%"):
+            references = _NEXT_REFERENCE.split(" ".join(line.split()))
+            yield from (_misc(own) for own in references if re.search(r"\w", own))
 
 
 def _misc(reference: str) -> str:

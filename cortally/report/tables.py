@@ -53,7 +53,7 @@ def to_markdown(table: pd.DataFrame, *, padding: str = "") -> str:
 def to_latex(table: pd.DataFrame) -> str:
     """Return a ``tabular`` for the package booktabs."""
     columns = "".join("r" if numeric else "l" for numeric in numeric_columns(table))
-    header, *rows = [" & ".join(map(_latex_text, row)) + r" \\" for row in text_rows(table)]
+    header, *rows = [" & ".join(map(latex_text, row)) + r" \\" for row in text_rows(table)]
     lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *rows]
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
 
@@ -94,7 +94,8 @@ def cell_text(value: Any) -> str:
     return f"{value:.2e}" if 0 < abs(value) < 5e-4 or abs(value) >= 1e9 else f"{value + 0.0:.3f}"
 
 
-def _latex_text(text: str) -> str:
+def latex_text(text: str) -> str:
+    """Escape what LaTeX would read as a command."""
     return " ".join(text.split()).translate(_LATEX).replace("--", "-{}-")
 
 

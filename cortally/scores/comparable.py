@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from cortally.base.errors import InputError, MixedProtocolsError, counted, listing, warn
+from cortally.scores.versions import keep_one_version
 
 _SHORT = 12
 COMPARED_WITHIN = {
@@ -35,11 +36,12 @@ def check_choices(known: set[str], choices: Sequence[str]) -> None:
 
 
 def keep_comparable(table: pd.DataFrame, choices: Sequence[str] = ()) -> pd.DataFrame:
-    """Keep one protocol for a dataset, checkpoint for a model, and configuration for a cell.
+    """Keep one version and protocol a dataset, checkpoint a model, and configuration a cell.
 
     Where there are several, ``choices`` decides: the start of a hash, or ``latest`` for the
     one with the newest run. A row without a protocol is taken on trust, with a warning.
     """
+    table = keep_one_version(table, choices)
     for column in COMPARED_WITHIN:
         if column in table:
             table = _keep_one(table, column, choices)

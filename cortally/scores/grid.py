@@ -9,6 +9,7 @@ import pandas as pd
 
 from cortally.base.errors import InputError, listing, unknown, warn
 from cortally.metrics import MetricInfo, metric_info
+from cortally.scores.ceilings import attainable_scores
 from cortally.scores.folds import usable
 from cortally.scores.table import REPEAT_COLUMNS, rows_named
 
@@ -18,13 +19,17 @@ DIGITS = 12
 
 @dataclass(frozen=True)
 class Dataset:
-    """A column of the grid. ``label`` is its name, after its task's where two tasks share it."""
+    """A column of the grid. ``label`` is its name, after its task's where two tasks share it.
+
+    ``ceiling`` is the best score that the data allow, and NaN if its ceiling is unusable.
+    """
 
     label: str
     task: str
     metric: str
     higher_is_better: bool
     info: MetricInfo | None
+    ceiling: float | None = None
 
 
 @dataclass(frozen=True)
@@ -201,6 +206,7 @@ def _datasets(table: pd.DataFrame, directions: Mapping[str, str]) -> tuple[Datas
     for name in directions.keys() - {*firsts["label"], *firsts["dataset"]}:
         raise InputError(f"In the metric directions: {unknown('dataset', name, firsts['label'])}")
     perfects = table.groupby("label")["perfect"].first() if "perfect" in table else {}
+    ceilings = attainable_scores(table)
     datasets = []
     guessed: dict[str, None] = {}
     for row in firsts.itertuples():
@@ -214,7 +220,9 @@ def _datasets(table: pd.DataFrame, directions: Mapping[str, str]) -> tuple[Datas
             guessed[row.metric] = None
         if info and info.higher_is_better != higher:
             info = None  # The name then says nothing about the range either.
-        datasets.append(Dataset(row.label, row.task, row.metric, higher, info))
+        datasets.append(
+            Dataset(row.label, row.task, row.metric, higher, info, ceilings.get(row.label))
+        )
     if guessed:
         warn(
             f"Higher is taken as better for the unknown metric {listing(map(repr, guessed))}. "

@@ -99,7 +99,7 @@ def mapped_row(run: StoredRun, fields: Mapping[str, str], experiment: str) -> di
         "train_fraction": _fraction(run) if Tag.TRAIN_FRACTION in run.tags else None,
         **{
             column: run.tags.get(schema.TEXT_TAGS[column])
-            for column in ("protocol", "config", "source", "modality")
+            for column in ("protocol", "config", "source", "modality", "version")
         },
         "start_time": run.start_time,
     }

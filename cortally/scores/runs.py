@@ -17,7 +17,7 @@ from cortally.tracking.store import Store
 Row = dict[str, Any]
 _IDENTITY = (
     *("task", "dataset", "model", "seed", "fold", "recording"),
-    *("train_fraction", "protocol", "config", "source"),
+    *("train_fraction", "protocol", "config", "source", "version"),
 )
 
 

@@ -9,11 +9,12 @@ import numpy as np
 
 from cortally.base.errors import InputError, TooFewScoresError, listing, unknown, warn
 from cortally.metrics import metric_info
+from cortally.metrics.ceiling_kinds import CEILED, plain_name
 from cortally.scores.grid import Dataset, Grid
 from cortally.scores.table import base_name
 from cortally.tracking.schema import BASELINE_MODELS, FLOOR_MODELS
 
-Scheme = Literal["auto", "dummy", "max", "minmax", "bounds"]
+Scheme = Literal["auto", "ceiling", "dummy", "max", "minmax", "bounds"]
 Bound = float | str | Mapping[str, float | str] | None
 
 
@@ -33,7 +34,8 @@ def find_anchors(
     """Return each dataset's anchors. Best and worst cells are those of the ``ranked`` models.
 
     ``auto`` is ``dummy`` where a dataset has a floor model, else the metric's natural bounds,
-    else min-max.
+    else min-max. A ceiling stands in for the perfect score. ``ceiling`` is the same, but starts
+    at a score of 0 wherever higher is better and there is an upper reference.
     """
     anchors = {}
     for dataset, column in zip(grid.datasets, grid.cells.T, strict=True):
@@ -120,7 +122,14 @@ def _by_scheme(
     info = dataset.info
     if scheme == "minmax":
         return worst, best, _MINMAX
-    if floor is None and scheme != "auto":
+    top = dataset.ceiling if dataset.ceiling is not None or not info else info.perfect
+    upper = "a perfect score (1)" if dataset.ceiling is None else "the ceiling (1)"
+    from_zero = scheme == "ceiling" or (
+        scheme == "auto" and not floor and dataset.ceiling is not None
+    )
+    if from_zero and top is not None and dataset.higher_is_better:
+        return 0.0, top, f"a score of zero (0) to {upper}"
+    if floor is None and scheme not in ("auto", "ceiling"):
         raise InputError(
             f"The normalisation {scheme!r} needs a score of dummy or chance on {dataset.label!r}. "
             "Add one, or choose 'auto' or 'minmax'."
@@ -129,8 +138,8 @@ def _by_scheme(
         if info and math.isfinite(info.worst):
             return info.worst, info.perfect, _NATURAL
         return worst, best, _MINMAX
-    if info and scheme != "max":
-        return cells[floor], info.perfect, f"{floor.casefold()} (0) to a perfect score (1)"
+    if top is not None and scheme != "max":
+        return cells[floor], top, f"{floor.casefold()} (0) to {upper}"
     learned = [x for model, x in contenders.items() if base_name(model) not in BASELINE_MODELS]
     top = _extremes(dataset, learned)[1] if learned else best
     return cells[floor], top, f"{floor.casefold()} (0) to {_BEST}"
@@ -181,7 +190,7 @@ def _warn_about(anchors: Mapping[str, Anchors], scheme: Scheme) -> None:
         warn(f"The datasets do not share one kind of scale. {describe(anchors)}")
     for rule, labels in _by_rule(anchors).items():
         where = "" if len(labels) == len(anchors) else f" on {listing(labels, limit=4)}"
-        if scheme == "auto" and rule in (_NATURAL, _MINMAX):
+        if scheme in ("auto", "ceiling") and rule in (_NATURAL, _MINMAX):
             warn(f"There is no dummy or chance score{where}, so scores run from {rule}.")
         if rule.endswith(_BEST):
             warn(
@@ -197,7 +206,7 @@ def _warn_about(anchors: Mapping[str, Anchors], scheme: Scheme) -> None:
 def _warn_about_range(grid: Grid, bounds: Mapping[str, Anchors]) -> None:
     outside = []
     for j, dataset in enumerate(grid.datasets):
-        if dataset.info:
+        if dataset.info and plain_name(dataset.metric) != CEILED:  # Noise can lift that above 1.
             ends = [dataset.info.worst, dataset.info.perfect]
             if given := bounds.get(dataset.label):
                 ends += [given.zero, given.one]

@@ -140,6 +140,7 @@ TEXT_TAGS = {
         *(Tag.RECORDING, Tag.CATEGORY, Tag.MODEL_KIND, Tag.CAVEAT, Tag.NOT_APPLICABLE),
         *(Tag.OBJECTIVE, Tag.APPLIES_TO, Tag.BASE_MODEL, Tag.ADAPTATION),
         *(Tag.FAMILY, Tag.STEP, Tag.TUNING_TRIALS),
+        *(Tag.VERSION, Tag.PARENTS, Tag.CEILING_KIND, Tag.CITATION, Tag.MODEL_CITATION),
     )
 } | {"checkpoint_hash": Tag.CHECKPOINT}
 FLAG_TAGS = {
@@ -147,7 +148,8 @@ FLAG_TAGS = {
     for tag in (Tag.DETERMINISTIC, Tag.FLOOR_ONLY, Tag.AT_CHANCE, Tag.CORE, Tag.OVERLAP)
 }
 NUMBER_METRICS = (
-    *("sd", "n", "perfect", "ceiling", "n_total_params", "n_trainable_params"),
+    *("sd", "n", "perfect", "n_total_params", "n_trainable_params"),
+    *(RAW, ERROR, CEILING, CEILING_ERROR),
     *(TRAINING_TIME, PEAK_MEMORY, "peak_gpu_memory_mb", N_SPLITS),
 )
 

@@ -30,7 +30,7 @@ _CELL = {
     "fold": Tag.FOLD,
     "train_fraction": Tag.TRAIN_FRACTION,
 }
-_IDENTITY = (*_CELL.values(), Tag.RECORDING, Tag.PROTOCOL, Tag.CONFIG)
+_IDENTITY = (*_CELL.values(), Tag.RECORDING, Tag.PROTOCOL, Tag.CONFIG, Tag.VERSION)
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,9 @@ def import_scores(
     """
     table = as_fractions(tidy(frame))
     check_one_scale(table, across_datasets=False)
+    versions = table.reindex(columns=["version"])["version"]
     with collect_notes(quiet=True):
-        for _, rows in table.groupby(fractions(table)):
+        for _, rows in table.groupby([fractions(table), versions], dropna=False):
             make_grid(rows, {})  # Refuses duplicates, and two metrics on one dataset.
     if (gaps := ~np.isfinite(table["score"])).any():
         warn(f"Skipped {counted(int(gaps.sum()), 'empty score')}, in {rows_named(table[gaps])}.")

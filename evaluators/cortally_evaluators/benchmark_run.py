@@ -16,6 +16,7 @@ from cortally.analysis.summary import Summary, summarize
 from cortally.base.errors import InputError
 from cortally.report.tables import markdown_text, to_markdown
 from cortally.stats.units import group_datasets, group_means
+from cortally.tracking.ceilinged import PARENT_SEPARATOR
 from cortally.tracking.channels import Direct
 from cortally.tracking.schema import BENCHMARK_RUN_NAME, SCHEMA_VERSION, Kind, Tag, named_key
 from cortally.tracking.search import complete_filter, members_filter
@@ -101,6 +102,8 @@ def _metrics_by_model(data: Prepared, summary: Summary) -> dict[str, dict[str, f
         zip(grid.models, group_means(grid.cells, groups), strict=True) if groups else ()
     ):
         board[model] |= {named_key("score", name): x for name, x in zip(groups, means, strict=True)}
+    for row in summary.results["tree"].table.itertuples() if "tree" in summary.results else ():
+        board[row.model][named_key("tree", row.node.replace(PARENT_SEPARATOR, "/"))] = row.score
     return {
         m: {k: float(x) for k, x in own.items() if math.isfinite(x)} for m, own in board.items()
     }

@@ -6,6 +6,7 @@ from cortally.cli.commands import (
     check,
     check_model,
     demo,
+    ibl,
     importing,
     run,
     runs,
@@ -17,5 +18,5 @@ from cortally.cli.commands import (
 
 COMMANDS = (
     *(demo, run, train, tune, check, check_model),
-    *(benchmark, runs, importing, tables, catalog, server),
+    *(benchmark, runs, importing, tables, ibl, catalog, server),
 )

@@ -9,7 +9,7 @@ TEXTS = (
     *("model", "task", "dataset", "metric", "seed", "fold", "recording", "run_id", "source"),
     *("category", "model_kind", "modality", "version", "protocol", "config", "control", "caveat"),
     *("condition", "family", "base_model", "adaptation", "checkpoint_hash"),
-    *("objective", "applies_to"),
+    *("objective", "applies_to", "parents", "ceiling_kind", "citation", "model_citation"),
 )
 NUMBERS = (
     *("score", "sd", "n", "perfect", "ceiling", "train_fraction", "start_time", "n_splits"),
