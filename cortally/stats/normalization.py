@@ -48,6 +48,7 @@ def find_anchors(
         usable = one > zero if dataset.higher_is_better else one < zero
         anchors[dataset.label] = Anchors(zero, one, rule, usable)
     _warn_about(anchors, scheme)
+    _warn_about_ceilings(grid, scheme)
     _warn_about_range(grid, anchors if scheme == "bounds" else {})
     return anchors
 
@@ -200,6 +201,15 @@ def _warn_about(anchors: Mapping[str, Anchors], scheme: Scheme) -> None:
         warn(
             f"Left out of the normalised scores, but kept in the ranks: {listing(flat)}. There the "
             "score for 1 is no better than the score for 0."
+        )
+
+
+def _warn_about_ceilings(grid: Grid, scheme: Scheme) -> None:
+    unused = [d.label for d in grid.datasets if d.ceiling and plain_name(d.metric) != CEILED]
+    if unused and scheme in ("max", "minmax", "bounds"):
+        warn(
+            f"The normalised scores do not use the ceilings of {listing(unused, limit=4)}. To "
+            "divide by them, choose the normalization 'ceiling'."
         )
 
 

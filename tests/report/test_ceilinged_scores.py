@@ -87,6 +87,7 @@ def test_doubtful_ceilings_are_named():
         load(two)
     with pytest.raises(InputError, match="Did you mean 'variance'"):
         load(two[:1], metric="r2", ceiling_kind="varience")
+    assert noted(load(two[:1], "minmax", metric="r2"), "do not use the ceilings of d")
     assert noted(load(two[:1], metric="pearsonr"), "without a ceiling_kind")
     assert noted(load(two[:1], metric="acc", ceiling_kind="variance"), "not used for acc")
     parts = [row | {"model": "m", "recording": n} for n, row in enumerate(two)]
