@@ -17,15 +17,13 @@ def trial_scores(labels: np.ndarray, logits: np.ndarray) -> dict[str, float]:
     """Return ``bacc``, ``f1`` and ``ap`` of logits of shape (n_trials, n_classes).
 
     The first two average over the classes that are true or predicted, and ``ap`` over the true.
+    Rows that are all probabilities already are not put through the softmax again.
     """
     logits = logits.astype(np.float64)
+    are_shares = logits.min() >= 0 and np.allclose(logits.sum(1), 1, atol=0.01)
     confusion = confusion_matrix(labels, logits)
     seen = confusion.sum(0) + confusion.sum(1)
-    # Log-odds order the trials as the softmax does, and do not saturate into ties.
-    odds = {
-        k: logits[:, k] - np.logaddexp.reduce(np.delete(logits, k, axis=1), axis=1)
-        for k in np.unique(labels)
-    }
+    odds = {k: logits[:, k] if are_shares else _log_odds(logits, k) for k in np.unique(labels)}
     return {
         "bacc": float(balanced_accuracy(confusion)),
         "f1": float(np.mean(2 * confusion.diagonal()[seen > 0] / seen[seen > 0])),
@@ -61,6 +59,11 @@ def region_scores(labels: np.ndarray, shares: np.ndarray, names: Sequence[str]) 
         for name, row in zip([*names, "macro"], [*table, table.mean(0)], strict=True)
         for metric, score in zip(REGION_METRICS, row, strict=True)
     }
+
+
+def _log_odds(logits: np.ndarray, k: int) -> np.ndarray:
+    """They order the trials as the softmax does, and do not saturate into ties."""
+    return logits[:, k] - np.logaddexp.reduce(np.delete(logits, k, axis=1), axis=1)
 
 
 def _average_precision(positive: np.ndarray, score: np.ndarray) -> float:

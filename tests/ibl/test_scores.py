@@ -140,6 +140,7 @@ def test_metrics_equal_scikit_learns(seed):
     scores, shares = trial_scores(labels, logits), softmax(logits, axis=1)
     areas = [metrics.average_precision_score(labels == k, shares[:, k]) for k in set(labels)]
     assert scores["ap"] == pytest.approx(np.mean(areas))
+    assert trial_scores(labels, shares) == pytest.approx(scores)
     assert scores["f1"] == pytest.approx(
         metrics.f1_score(labels, logits.argmax(1), average="macro")
     )
