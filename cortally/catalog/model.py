@@ -55,6 +55,7 @@ class ModelSpec(ModelOverrides):
     fitted on at most ``max_windows`` windows and ``max_megabytes`` of them, or, if it is
     ``incremental``, on all through ``partial_fit``. It sees only targets if ``uses_samples`` is
     false. A model with ``needs_frames`` takes its targets for time courses across the window.
+    ``loads_weights`` says that the factory itself loads pretrained weights.
     ``code`` is set by cortally, to a hash of the code of a user's own model.
     """
 
@@ -76,6 +77,7 @@ class ModelSpec(ModelOverrides):
     needs_frames: bool = False
     task_arguments: dict[str, Literal["handcrafted"]] = Field(default_factory=dict)
     weights: Weights | None = None
+    loads_weights: bool = False
     pretraining_datasets: Names = ()
     _own: OwnCode | None = PrivateAttr(default=None)
 
@@ -109,6 +111,7 @@ _NOT_IDENTITY = {
     "objectives",
     "needs_frames",
     "weights",
+    "loads_weights",
     "pretraining_datasets",
 }
 

@@ -17,7 +17,8 @@ def check_presets(specs: Iterable[ModelSpec], presets: Sequence[str]) -> None:
     if presets and not any(spec.kind == "encoder" for spec in specs):
         raise InputError(
             "-w adapts a pretrained encoder, and none of the models is one. Name a foundation "
-            "model, as in '-m labram', or leave -w out."
+            "model, as in '-m labram'; give your own a model file with 'kind: encoder'; or leave "
+            "-w out."
         )
 
 
@@ -29,6 +30,7 @@ def adapted(problem: Problem, setup: ModelSetup, presets: Sequence[str]) -> Iter
         return
     _warn_of_inputs(problem, setup)
     recipe, setup = setup.recipe, with_bank(setup)
+    own = problem.task.models.get(setup.spec.name)
     for preset in chosen:
         if recipe.max_epochs <= preset.probe_epochs:
             warn(
@@ -38,7 +40,7 @@ def adapted(problem: Problem, setup: ModelSetup, presets: Sequence[str]) -> Iter
         yield replace(
             setup,
             label=setup.name if preset == _DEFAULT else f"{setup.name}+{preset.name}",
-            recipe=recipe.overlaid(preset.training),
+            recipe=recipe.overlaid(preset.training, own and own.training),
             adaptation=preset,
         )
 

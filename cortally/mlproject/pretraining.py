@@ -18,7 +18,7 @@ _PHYSIONET = {"eegbci": ("eegmmidb", "PhysionetMI"), "sleep_physionet": ("Sleep-
 def is_pretrained(spec: ModelSpec) -> bool:
     """Whether the model's name promises weights from a checkpoint. An instance has its own."""
     foundation = spec.family == "foundation" and spec.kind == "network"
-    brings_weights = spec.own is not None and is_module(spec.own.target)
+    brings_weights = spec.loads_weights or is_module(spec.own and spec.own.target)
     return spec.weights is not None or (
         not brings_weights and (foundation or spec.kind == "encoder")
     )

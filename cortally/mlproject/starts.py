@@ -68,7 +68,8 @@ def _parse(text: str, specs: dict[str, ModelSpec]) -> tuple[str, Weights]:
     if len(text) > 4096:
         raise InputError(f"-c takes a path or a URI; got {len(text):,} characters.")
     match = None if os.path.lexists(text) else _NAMED.fullmatch(text)
-    if not match or (match[2] is None and match[1] not in specs):
+    names_model = match and (match[1] in specs or os.path.lexists(match[4]) or ":/" in match[4])
+    if not match or (match[2] is None and not names_model):
         return _only_taker(specs), Weights(source=text)
     model, family, step, source = match.groups()
     if model and model not in specs:
@@ -108,7 +109,8 @@ def _of_model(spec: ModelSpec, given: list[Weights], choices: Choices) -> list[S
     elif wants_own and is_pretrained(spec):
         raise InputError(
             f"{spec.name} is a pretrained model, and has no weights. Give them with -c, or under "
-            f"'weights' in its file. --random-weights trains it from scratch as {spec.name}-random."
+            f"'weights' in its file. If its code loads them, write 'loads_weights: true' there. "
+            f"--random-weights trains it from scratch as {spec.name}-random."
         )
     elif wants_own:
         rows.append(Start(spec.name))

@@ -160,6 +160,12 @@ def advice(job: Job) -> str:
             "Check the labels, the window and the band. This model's features may also not hold "
             "the signal."
         )
+    if job.setup.adaptation and job.setup.adaptation.training:
+        return (
+            "Check the labels and the window. Probes and LoRA have their own 'lr': set it under "
+            f"'models: {job.setup.spec.name}: training' in the task file, and choose by the "
+            "validation score."
+        )
     if recipe.lr <= Recipe().lr:
         return (
             "The protocol's recipe is made for far larger datasets. On a few hundred windows, try "

@@ -5,8 +5,10 @@ import os
 import shutil
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
+import mlflow
 import numpy as np
 import pytest
 import torch
@@ -16,7 +18,7 @@ from sklearn.preprocessing import FunctionTransformer
 from torch import nn
 
 import cortally
-from cortally import InputError
+from cortally import CortallyWarning, InputError
 from tests.recordings import write_folder, write_task
 
 ROOT = Path(__file__).parents[2]
@@ -156,6 +158,49 @@ def test_a_logged_model_carries_its_code(lab):
     load = f"import mlflow; model = mlflow.pyfunc.load_model('runs:/{run_id}/model')"
     use = "import numpy; print(model.predict(numpy.ones((3, 3, 120), 'float32')).shape)"
     assert python("-c", f"{load}; {use}").stdout == "(3, 2)\n"
+
+
+def test_logged_versions_of_one_module_stay_apart(lab):
+    line, ids = "train --task task.yaml -m my_net:Net --log-model --format json", []
+    for scale in (1, -3):
+        forward = f"    def forward(self, x):\n        return super().forward(x * {scale})"
+        Path("my_net.py").write_text(NET + forward)
+        ids.append(lab.cortally(line).json()[0]["run_id"])
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", CortallyWarning)
+        old = mlflow.pyfunc.load_model(f"runs:/{ids[0]}/model").unwrap_python_model()
+    network, x = old.get_raw_model(), torch.ones(1, 3, 120)
+    assert torch.equal(network(x), nn.Sequential(*network)(x))
+
+    folder = Path(mlflow.artifacts.download_artifacts(f"runs:/{ids[0]}/model", dst_path="copy"))
+    shutil.copy("my_net.py", folder / "code")
+    with pytest.warns(CortallyWarning, match="no longer gives what it gave"):
+        mlflow.pyfunc.load_model(str(folder))
+
+
+def test_an_encoder_that_loads_its_own_weights_is_never_called_random(lab):
+    Path("pre").mkdir()
+    torch.save(nn.Linear(120, 8).state_dict(), "pre/weights.pt")
+    Path("loading.py").write_text(
+        "import torch\ndef encoder(folder):\n    made = torch.nn.Linear(120, 8)\n"
+        "    made.load_state_dict(torch.load(f'{folder}/weights.pt'))\n    return made"
+    )
+    settings = "kind: encoder\nfactory: loading:encoder\narguments: {folder: pre}\n"
+    Path("own.yaml").write_text(settings)
+    line = f"{RUN} own.yaml -w linear_probe_flatten"
+    lab.cortally(line).refused("loads_weights: true")
+    lab.cortally(line, "--random-weights").refused("they are not random")
+    lab.cortally(line, "-c", "labram=pre/weights.pt").refused("Add it to -m")
+    Path("own.yaml").write_text(settings + "loads_weights: true\npretraining_datasets: [ours]")
+    lab.cortally(line).json()
+    torch.save(nn.Linear(120, 8).state_dict(), "pre/weights.pt")
+    lab.cortally(line).json()
+    training = {"training": {"lr": 0.1, "max_epochs": 1}}
+    write_task(Path("task.yaml"), models={"own": training})
+    lab.cortally(line).json()
+    runs = runs_of(lab, "own+linear_probe_flatten")
+    assert [run.data.params["cortally.lr"] for run in runs] == ["0.0005", "0.0005", "0.1"]
+    assert runs[0].data.tags["cortally.overlap"] == "true"
 
 
 def test_the_example_plugin_installs_and_runs_beside_a_broken_one(lab):

@@ -33,7 +33,7 @@ _BY_NAME = {"cortally", "numpy", "pandas", "scipy", "sklearn", "torch", *sys.std
 _BY_NAME_IF_INSTALLED = {"braindecode", "mne", "pyriemann"}
 _DATA_FILES = (
     *(".pt", ".pth", ".ckpt", ".safetensors", ".bin", ".onnx", ".h5", ".mat", ".npy", ".npz"),
-    *(".pkl", ".joblib", ".json", ".yaml", ".yml", ".toml"),
+    *(".pkl", ".joblib", ".json", ".yaml", ".yml", ".toml", ".csv", ".tsv", ".txt"),
 )
 _BOOKKEEPING = {
     *("__module__", "__qualname__", "__doc__", "__dict__", "__weakref__", "__firstlineno__"),
@@ -70,6 +70,21 @@ def fingerprint(value: Any, name: str, folder: Path | None = None) -> Fingerprin
             "before. Reload the module, or start Python again."
         )
     return Fingerprint(digest, walk.holds_instance)
+
+
+def named_files(value: Any, folder: Path | None) -> list[str]:
+    """Hash each file that an argument names, and the weights and settings in each such folder."""
+    if isinstance(value, dict | list | tuple):
+        parts = [value[key] for key in sorted(value)] if isinstance(value, dict) else value
+        return [found for part in parts for found in named_files(part, folder)]
+    files: list[Path] = []
+    for home in {Path().absolute(), folder or Path().absolute()} if isinstance(value, str) else ():
+        with suppress(OSError, ValueError, RuntimeError):
+            if (path := home / Path(value).expanduser()).is_file():
+                files.append(path)
+            elif path != home:
+                files += [file for file in path.glob("*") if file.name.endswith(_DATA_FILES)]
+    return sorted({hash_file(file) for file in files if file.is_file()})
 
 
 def is_module(value: Any) -> bool:

@@ -110,6 +110,27 @@ def importing_from(folder: Path | None, *, afresh: bool = False) -> Iterator[Non
                     own.hashes[Path(file)] = hash_file(Path(file))
 
 
+@contextmanager
+def importing_only_from(folder: Path) -> Iterator[None]:
+    """Import the folder's own modules, whatever else of those names Python has, and forget them."""
+    tops = {path.name.removesuffix(".py") for path in folder.glob("*")}
+
+    def taken_out() -> dict[str, ModuleType]:
+        return {n: sys.modules.pop(n) for n in list(sys.modules) if n.partition(".")[0] in tops}
+
+    others, setting = taken_out(), sys.dont_write_bytecode
+    sys.path.insert(0, str(folder))
+    sys.dont_write_bytecode = True
+    importlib.invalidate_caches()
+    try:
+        yield
+    finally:
+        sys.dont_write_bytecode = setting
+        sys.path.remove(str(folder))
+        taken_out()
+        sys.modules.update(others)
+
+
 def imported_files(folder: Path) -> list[Path]:
     """Return the files that were imported within :func:`importing_from` that folder."""
     return list(_imported.get(folder, _Imported()).hashes)

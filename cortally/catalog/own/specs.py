@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from cortally.base.errors import InputError, describe, listing, unknown
 from cortally.catalog.model import Kind, ModelSpec, OwnCode
 from cortally.catalog.own.copying import fresh_copy
-from cortally.catalog.own.fingerprint import fingerprint, is_found_by_name, is_module
+from cortally.catalog.own.fingerprint import fingerprint, is_found_by_name, is_module, named_files
 from cortally.catalog.own.importing import import_object, importing_from, locate
 
 IN_MEMORY = "__main__"
@@ -107,7 +107,7 @@ def _complete(
         target = fresh_copy(target, name)
     elif not callable(target):
         raise _no_model(name, target)
-    found = fingerprint((target, dict(sorted(arguments.items()))), name, folder)
+    found = fingerprint((target, named_files(arguments, folder)), name, folder)
     spec = validated(_traits(target, settings) | settings | {"code": found.sha256})
     return spec.holding(OwnCode(target, folder, imported_from, found.holds_instance))
 

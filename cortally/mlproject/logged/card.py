@@ -18,6 +18,7 @@ from cortally.mlproject.models.targets import Targets
 from cortally.mlproject.plan import Job
 
 FILE = "model.json"
+CODE = "code"
 # Applied already, or of no use without the training. A source of weights can be a local path.
 _NOT_KEPT = {"arguments", "preprocessing", "training", "search", "weights"}
 
@@ -44,7 +45,7 @@ class Card(BaseModel):
 
     ``scales`` are the factors that brought the run's recordings to volts or tesla. ``mean`` and
     ``sd`` are those that z-scored the targets. ``types`` are the classes and functions of an
-    estimator that skops does not know.
+    estimator that skops does not know. ``trial`` is the output for a fixed window of noise.
     """
 
     format: Literal[1] = 1
@@ -59,6 +60,7 @@ class Card(BaseModel):
     mean: list[float] | None
     sd: list[float] | None
     types: list[str] = []
+    trial: list[float] | None = None
 
     @classmethod
     def of(cls, job: Job, targets: Targets) -> Self:

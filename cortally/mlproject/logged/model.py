@@ -10,9 +10,10 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cortally.base.errors import InputError
+from cortally.base.errors import InputError, warn
 from cortally.catalog import ModelSpec, Recipe
-from cortally.mlproject.logged.card import Card
+from cortally.catalog.own.importing import importing_only_from
+from cortally.mlproject.logged.card import CODE, Card
 from cortally.mlproject.logged.recordings import cut_recording
 
 
@@ -34,7 +35,25 @@ class LoggedModel:
     def read(cls, folder: Path) -> Self:
         """Load the model in a folder."""
         card = Card.read(folder)
-        return cls(card, *file_format(card.setup.spec).read(card, folder))
+        with importing_only_from(folder.absolute() / CODE):
+            model = cls(card, *file_format(card.setup.spec).read(card, folder))
+            if card.trial is not None and not model.gives(card.trial):
+                warn(
+                    f"This model no longer gives what it gave when it was logged. The code of "
+                    f"{card.setup.spec.factory}, or a file that it reads, has changed. Restore "
+                    "that, and install what its requirements.txt lists."
+                )
+        return model
+
+    def on_noise(self) -> list[float]:
+        """Return the output for a fixed window of noise."""
+        shape = (1, len(self.channels), self.card.layout.n_times)
+        # NumPy keeps the numbers of this generator the same in every release.
+        return self.predict(np.random.RandomState(0).normal(size=shape))[0].tolist()
+
+    def gives(self, trial: list[float]) -> bool:
+        """Whether :meth:`on_noise` is that, but for the rounding of another device."""
+        return np.allclose(self.on_noise(), trial, rtol=0, atol=1e-3 * np.abs(trial).max())
 
     @property
     def python_model(self) -> Self:

@@ -2,7 +2,7 @@
 
 import platform
 import shutil
-from contextlib import suppress
+from contextlib import chdir, suppress
 from importlib.metadata import PackageNotFoundError, packages_distributions, version
 from pathlib import Path
 
@@ -14,16 +14,15 @@ from mlflow.types import Schema, TensorSpec
 
 from cortally.base.errors import InputError, describe, warn
 from cortally.base.version import VERSION
-from cortally.catalog.own.importing import imported_files, importing_from
+from cortally.catalog.own.importing import imported_files
 from cortally.mlproject.data import Windows
-from cortally.mlproject.logged.card import Card
+from cortally.mlproject.logged.card import CODE, Card
 from cortally.mlproject.logged.model import LoggedModel, file_format
 from cortally.mlproject.models import Fit
 from cortally.mlproject.models.targets import Targets
 from cortally.mlproject.plan import Job
 
 _LOADER = "cortally.mlproject.logged"
-_CODE = "code"
 _FOR_ALL = "mlflow mne numpy scipy"
 _FOR_ESTIMATORS = "pyriemann scikit-learn skops"
 _FOR_NETWORKS = "braindecode peft safetensors torch torchaudio"
@@ -38,11 +37,18 @@ def save_model(job: Job, windows: Windows, fit: Fit, folder: Path) -> None:
     """
     card = Card.of(job, Targets.of(windows))
     home = job.setup.spec.own.imported_from if job.setup.spec.own else None
+    for file in imported_files(home) if home else ():
+        copy = folder / CODE / file.relative_to(home or "")
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
     try:
         card.types = file_format(job.setup.spec).write(fit.model, folder)
         card.write(folder)
-        with importing_from(home):
-            again = LoggedModel.read(folder).predict(windows.take(fit.test.example[:_N_TRIED]))
+        model = _read_elsewhere(folder.absolute(), job.setup.name)
+        again = model.predict(windows.take(fit.test.example[:_N_TRIED]))
+        with suppress(ValueError, ArithmeticError):  # Noise need not be a window that it can take.
+            card.trial = trial if model.gives(trial := model.on_noise()) else None
+        card.write(folder)
     except (OSError, MemoryError):
         raise
     except Exception as error:  # A user's model can raise anything.
@@ -56,12 +62,21 @@ def save_model(job: Job, windows: Windows, fit: Fit, folder: Path) -> None:
             f"The logged model of {job.setup.name} does not give the run's predictions again. It "
             "draws random numbers, depends on its batch, or keeps something outside its state."
         )
-    for file in imported_files(home) if home else ():
-        copy = folder / _CODE / file.relative_to(home or "")
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, copy)
     _write_environment(card, folder)
     _describe(job, card, folder).save(folder / "MLmodel")
+
+
+def _read_elsewhere(folder: Path, name: str) -> LoggedModel:
+    try:
+        with chdir(folder):
+            return LoggedModel.read(folder)
+    except Exception as error:
+        model = LoggedModel.read(folder)
+        warn(
+            f"The logged model of {name} loads only from the current folder, since it reads a file "
+            f"there. {describe(error).rstrip('.')}. Keep that file wherever it is loaded."
+        )
+        return model
 
 
 def _describe(job: Job, card: Card, folder: Path) -> Model:
@@ -81,7 +96,7 @@ def _describe(job: Job, card: Card, folder: Path) -> Model:
             **({} if card.modality == "fmri" else {"channels": list(layout.channels)}),
         },
     )
-    code = _CODE if (folder / _CODE).is_dir() else None
+    code = CODE if (folder / CODE).is_dir() else None
     return add_to_model(
         model, _LOADER, code=code, conda_env="conda.yaml", python_env="python_env.yaml"
     )

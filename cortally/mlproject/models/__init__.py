@@ -8,11 +8,12 @@ from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.models.fit import Fit, OnEpoch, Validated
 from cortally.mlproject.models.layout import Layout
 from cortally.mlproject.models.targets import Targets
+from cortally.mlproject.pretraining import is_pretrained
 
 
 def check_model_fits(setup: ModelSetup, windows: Windows) -> None:
     """Refuse a checkpoint or an encoder that cannot serve on these windows."""
-    if setup.checkpoint or setup.spec.kind == "encoder":
+    if setup.checkpoint or setup.spec.kind == "encoder" or is_pretrained(setup.spec):
         from cortally.mlproject.models.building import check_network
 
         check_network(setup, Layout.of(windows))

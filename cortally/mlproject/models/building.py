@@ -16,6 +16,7 @@ from cortally.mlproject.models.factories import build
 from cortally.mlproject.models.layout import Layout
 from cortally.mlproject.models.loading import Loaded, State, load_state, read_state
 from cortally.mlproject.models.lora import merged
+from cortally.mlproject.pretraining import is_pretrained
 from cortally.tracking.schema import SHARE_LOADED
 
 _UNUSED = "unused_keys"
@@ -67,9 +68,24 @@ def check_network(setup: ModelSetup, layout: Layout) -> None:
     if key not in _checked:
         with collect_notes(quiet=True) as notes, torch.random.fork_rng(devices=[]):
             _warn_of_channels(setup.spec.name, build_network(plain, layout).about)
+            if setup.spec.own and is_pretrained(setup.spec) and not setup.checkpoint:
+                _check_is_random(plain, layout)
         _checked[key] = notes
     for note in _checked[key]:
         warn(note)
+
+
+def _check_is_random(setup: ModelSetup, layout: Layout) -> None:
+    """A row that is called random must not hold weights that the model's own code has loaded."""
+    one, other = (_construct(setup, layout).parameters() for _ in range(2))
+    pairs = [(a, b) for a, b in zip(one, other, strict=True) if not nn.parameter.is_lazy(a)]
+    drawn = [(a.numel(), torch.equal(a, b)) for a, b in pairs if a.numel() > 1 and a.std() > 0]
+    if sum(size for size, same in drawn if same) > sum(size for size, _ in drawn) / 2:
+        raise InputError(
+            f"{setup.spec.name} is built with the same weights each time, so they are not random. "
+            "If its code loads them, write 'loads_weights: true' in its file, and leave out "
+            "--random-weights."
+        )
 
 
 def _construct(setup: ModelSetup, layout: Layout) -> nn.Module:

@@ -96,6 +96,10 @@ class Targets:
         return TrainingError(
             f"The model must give a row of {self.windows.n_outputs} for each window, and gave "
             f"shape {shape}. Size its last layer by 'n_outputs'."
+            + (
+                " If these are tokens, give it a model file with 'kind: encoder'."
+                * (len(shape) > 2)
+            )
         )
 
     def _scaled(self, values: np.ndarray) -> np.ndarray:
