@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from cortally.workflows.aggregator import BenchmarkAggregator as BenchmarkAggregator
     from cortally.workflows.experiment import Experiment as Experiment
     from cortally.workflows.from_python import run as run
+    from cortally.workflows.scoring import score as score
     from cortally.workflows.tuning import tune as tune
 
 __version__ = VERSION
@@ -75,6 +76,7 @@ _MODULES = {
     "workflows.aggregator": ["BenchmarkAggregator"],
     "workflows.experiment": ["Experiment"],
     "workflows.from_python": ["run"],
+    "workflows.scoring": ["score"],
     "workflows.tuning": ["tune"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from cortally.base.errors import InputError, unknown
+from cortally.catalog.benchmark import BenchmarkSpec
 from cortally.catalog.conditions import matches
 from cortally.catalog.model import ModelFile, ModelSpec
 from cortally.catalog.plugins import (
@@ -51,7 +52,7 @@ def read_model(model: Any) -> ModelSpec:
     if is_file_name(model):
         return _read_model_file(Path(model).expanduser(), Path(model).stem)
     name, known = str(model), _files("models") | _files("pipelines")
-    if _REFERENCE.fullmatch(name):
+    if is_reference(name):
         from cortally.catalog.own.specs import from_reference
 
         return from_reference({"name": re.split("[:.]", name)[-1], "factory": name})
@@ -99,6 +100,23 @@ def read_suite(suite: str | Path) -> SuiteSpec:
         elif not path.is_relative_to(_HERE):
             raise InputError(f"In {path}: {unknown('task', name, known)}")
     return spec.model_copy(update={"tasks": tuple(dict.fromkeys(tasks))})
+
+
+def list_benchmarks() -> list[str]:
+    """Return the names of the catalogue's benchmarks of encoding, forecasting and denoising."""
+    return sorted(_files("benchmarks"))
+
+
+def read_benchmark(name: str | Path) -> tuple[BenchmarkSpec, Path | None]:
+    """Read a benchmark of the catalogue, or a benchmark file, whose folder is then given too."""
+    path = Path(name).expanduser() if is_file_name(name) else _find("benchmark", str(name))
+    folder = None if path.is_relative_to(_HERE) else path.absolute().parent
+    return read_spec(path, BenchmarkSpec, defaults={"name": path.stem}), folder
+
+
+def is_reference(name: str) -> bool:
+    """Whether ``name`` has the form ``module:name`` or ``file.py:name``."""
+    return bool(_REFERENCE.fullmatch(name))
 
 
 def is_file_name(name: str | Path) -> bool:

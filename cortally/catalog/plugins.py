@@ -1,4 +1,4 @@
-"""What installed packages add by the entry points ``cortally.models``, ``.tasks``, ``.suites``.
+"""What installed packages add by the entry points ``cortally.models``, ``.tasks`` and so on.
 
 Names are listed without importing anything, and a plugin is imported when it is first used.
 """
@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from cortally.base.errors import InputError, describe, listing, warn
 
-What = Literal["model", "task", "suite"]
+What = Literal["model", "task", "suite", "benchmark"]
 
 
 def plugin_names(what: What) -> list[str]:

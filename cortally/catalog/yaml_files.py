@@ -67,6 +67,15 @@ def read_spec(path: Path, kind: type[SpecT], *, defaults: dict[str, Any]) -> Spe
         raise InputError(listing(lines, limit=5, separator="\n")) from error
 
 
+def top_keys(path: Path) -> set[str]:
+    """Return the keys at the top of a YAML file."""
+    return set(read_spec(path, _Anything, defaults={}).model_extra or ())
+
+
+class _Anything(BaseModel, extra="allow"):
+    pass
+
+
 class _RefusedError(Exception):
     def __init__(self, mark: Any, message: str) -> None:
         super().__init__(f"line {mark.line + 1}: {message}")

@@ -106,6 +106,7 @@ class Artifact(StrEnum):
     NETWORK = "network.json"
     MODEL = "model"
     TRIALS = "trials.json"
+    SCORE = "score.json"
 
 
 class TrialEnd(StrEnum):

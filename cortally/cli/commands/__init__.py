@@ -10,6 +10,7 @@ from cortally.cli.commands import (
     importing,
     run,
     runs,
+    score,
     server,
     tables,
     train,
@@ -17,6 +18,6 @@ from cortally.cli.commands import (
 )
 
 COMMANDS = (
-    *(demo, run, train, tune, check, check_model),
+    *(demo, run, train, tune, score, check, check_model),
     *(benchmark, runs, importing, tables, ibl, catalog, server),
 )

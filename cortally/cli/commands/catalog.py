@@ -65,6 +65,16 @@ def _suites() -> list[dict[str, object]]:
     ]
 
 
+def _benchmarks() -> list[dict[str, object]]:
+    from cortally.catalog.lookup import list_benchmarks, read_benchmark
+    from cortally.catalog.plugins import origin, plugin_names
+
+    specs = [read_benchmark(name)[0] for name in list_benchmarks()]
+    rows = [(spec.name, str(spec.kind), spec.description) for spec in specs]
+    rows += [(name, "plugin", origin("benchmark", name)) for name in plugin_names("benchmark")]
+    return [{"benchmark": name, "kind": kind, "description": text} for name, kind, text in rows]
+
+
 def _adaptations() -> list[dict[str, object]]:
     from cortally.catalog.adaptation import PRESETS
 
@@ -91,4 +101,5 @@ _LISTS = {
     "models": _models,
     "adaptations": _adaptations,
     "suites": _suites,
+    "benchmarks": _benchmarks,
 }

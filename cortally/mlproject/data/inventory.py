@@ -101,7 +101,9 @@ def audit(examples: Examples) -> tuple[list[Inventory], list[Finding]]:
     else:
         findings += confound_findings(examples)
         try:
-            splits = [_parts(examples, fold) for fold in range(examples.problem.split.n_splits)]
+            splits = [
+                split_parts(examples, fold) for fold in range(examples.problem.split.n_splits)
+            ]
         except InputError as error:
             unsplit = duplicate_findings(examples, np.full(len(examples), UNUSED))
             return [], [Finding("error", str(error)), *findings, *unsplit]
@@ -117,7 +119,8 @@ def audit(examples: Examples) -> tuple[list[Inventory], list[Finding]]:
     ], findings
 
 
-def _parts(examples: Examples, fold: int) -> np.ndarray:
+def split_parts(examples: Examples, fold: int) -> np.ndarray:
+    """Return the part of each window in one of the splits."""
     parts = assign_parts(examples, fold)
     if examples.problem.split.overlap == "drop":
         parts[overlapping(examples, parts)] = UNUSED

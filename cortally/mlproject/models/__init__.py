@@ -7,16 +7,18 @@ from cortally.catalog import ModelSetup
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.models.fit import Fit, OnEpoch, Validated
 from cortally.mlproject.models.layout import Layout
+from cortally.mlproject.models.preflight import check_memory
 from cortally.mlproject.models.targets import Targets
 from cortally.mlproject.pretraining import is_pretrained
 
 
 def check_model_fits(setup: ModelSetup, windows: Windows) -> None:
-    """Refuse a checkpoint or an encoder that cannot serve on these windows."""
+    """Refuse a checkpoint or an encoder that cannot serve, and a fit that would not have room."""
     if setup.checkpoint or setup.spec.kind == "encoder" or is_pretrained(setup.spec):
         from cortally.mlproject.models.building import check_network
 
         check_network(setup, Layout.of(windows))
+    check_memory(setup, windows)
 
 
 def fit_model(

@@ -37,7 +37,7 @@ def load_encoder(spec: Embedding, weights: Weights) -> Encoder:
         ) from error
 
 
-class _Network:
+class Network:
     """A model of ``transformers`` with its processor. Of several towers, ``tower`` is kept."""
 
     def __init__(self, spec: Embedding, weights: Weights, processor: str, tower: str) -> None:
@@ -87,16 +87,17 @@ def _quiet(logging: Any) -> Iterator[None]:
 
 def _image(spec: Embedding, weights: Weights) -> Encoder:
     require("torchvision")
-    network = _Network(spec, weights, "AutoImageProcessor", "vision_model")
+    network = Network(spec, weights, "AutoImageProcessor", "vision_model")
 
     def encode(stimulus: Stimulus) -> np.ndarray:
-        image = _read_image(_file(stimulus), spec.image_size)
+        image = read_image(_file(stimulus), spec.image_size)
         return network(network.processor(images=image, return_tensors="pt")).mean(axis=0)
 
     return encode
 
 
-def _read_image(path: Path, shorter_side: int | None) -> Any:
+def read_image(path: Path, shorter_side: int | None) -> Any:
+    """Return a Pillow image in RGB."""
     from PIL import Image
 
     with Image.open(path) as opened:
@@ -111,7 +112,7 @@ def _read_image(path: Path, shorter_side: int | None) -> Any:
 
 
 def _text(spec: Embedding, weights: Weights) -> Encoder:
-    network = _Network(spec, weights, "AutoTokenizer", "text_model")
+    network = Network(spec, weights, "AutoTokenizer", "text_model")
     positions = getattr(network.model.config, "max_position_embeddings", math.inf)
     limit = min(network.processor.model_max_length, positions)
 
@@ -135,7 +136,7 @@ def _word(spec: Embedding, weights: Weights) -> Encoder:
 
 
 def _audio(spec: Embedding, weights: Weights) -> Encoder:
-    network = _Network(spec, weights, "AutoFeatureExtractor", "audio_model")
+    network = Network(spec, weights, "AutoFeatureExtractor", "audio_model")
     rate = network.processor.sampling_rate
     padded_to = getattr(network.processor, "n_samples", None)
 
@@ -154,7 +155,7 @@ def _audio(spec: Embedding, weights: Weights) -> Encoder:
 
 def _video(spec: Embedding, weights: Weights) -> Encoder:
     require("torchvision")
-    network = _Network(spec, weights, "AutoVideoProcessor", "vision_model")
+    network = Network(spec, weights, "AutoVideoProcessor", "vision_model")
     config = network.model.config
     n_frames = getattr(config, "frames_per_clip", None) or config.num_frames
 

@@ -22,10 +22,14 @@ _MAX_TABLE_BYTES = 64 * 2**20
 Vectors = tuple[list[str], np.ndarray]
 
 
-def look_up(path: Path, items: Sequence[str]) -> NDArray[np.float32]:
-    """Return the file's vector of each item."""
+def look_up(path: Path, items: Sequence[str], *, any_shape: bool = False) -> NDArray[np.float32]:
+    """Return the file's vector of each item, or with ``any_shape`` its array."""
     keys, vectors = _read_arrays(path) if path.suffix.lower() in (".npy", ".npz") else _table(path)
-    if vectors.ndim != 2 or vectors.dtype.kind not in "biuf" or not vectors.size:
+    if (
+        (vectors.ndim < 2 if any_shape else vectors.ndim != 2)
+        or vectors.dtype.kind not in "biuf"
+        or not vectors.size
+    ):
         raise InputError(
             f"{path} holds an array of {vectors.dtype} with shape {vectors.shape}. Save numbers, "
             "with a row for each item."
@@ -37,7 +41,7 @@ def look_up(path: Path, items: Sequence[str]) -> NDArray[np.float32]:
         )
     with np.errstate(over="ignore"):
         found = np.asarray(vectors[_rows(path, keys, items)], dtype=np.float32)
-    if unfit := sorted(set(compress(items, np.ravel(~np.isfinite(found).all(axis=1))))):
+    if unfit := sorted(set(compress(items, ~np.isfinite(found).reshape(len(found), -1).all(1)))):
         raise InputError(
             f"In {path}, the vectors of {listing(map(repr, unfit))} have empty cells or values "
             "that are not finite. Correct them."
@@ -99,7 +103,7 @@ def _read_arrays(path: Path) -> Vectors:
         texts = [n.decode(errors="replace") if isinstance(n, bytes) else str(n) for n in names]
         return texts, arrays["vectors"]
     shapes = {np.shape(array) for array in arrays.values()}
-    if len(shapes) != 1 or len(shapes.pop()) != 1:
+    if len(shapes) != 1 or not shapes.pop():
         raise InputError(
             f"{path} holds the arrays {listing(map(repr, arrays)) or 'none'}. Save either 'items' "
             "and 'vectors', or equally long vectors, each under its item's name."

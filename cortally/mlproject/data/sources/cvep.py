@@ -51,6 +51,12 @@ def find(source: CvepSource, problem: Problem, data: Path | None) -> list[Record
     ]
 
 
+def flicker_codes() -> np.ndarray:
+    """Return one cycle of each code, as (20, 126) frames that are dark (0) or bright (1)."""
+    with np.load(str(recordings_file()), allow_pickle=False) as file:
+        return file["V"][:, :: round(float(file["fs"]) / _FRAME_RATE)].astype(np.float32)
+
+
 def _read_block(path: Path, block: int, frames: bool) -> "BaseRaw":
     """Join the block's trials end to end, each as one event, or as one for each frame."""
     import mne

@@ -1,0 +1,1 @@
+"""Benchmarks that score a candidate against what the data's noise allows."""

@@ -1,0 +1,82 @@
+"""A decoding task as a benchmark."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cortally.base.errors import InputError
+from cortally.catalog import read_task
+from cortally.metrics import metric_info
+from cortally.mlproject.ceilinged.interface import BenchmarkBase
+from cortally.mlproject.ceilinged.score import Score
+from cortally.mlproject.checks import check_targets
+from cortally.mlproject.choices import Choices
+from cortally.mlproject.data import Windows, load_windows
+from cortally.mlproject.models import check_model_fits, fit_model
+from cortally.mlproject.plan import Job, plan_jobs
+
+
+class TaskBenchmark(BenchmarkBase):
+    """Trains a model by the task's protocol, on its core dataset or on ``dataset``.
+
+    Labels are exact, so the ceiling is the metric's best value. An error cannot be divided by
+    that: its score is the share of dummy's error that the model removes.
+    """
+
+    def __init__(
+        self, task: str | Path, *, dataset: str | None = None, data: str | Path | None = None
+    ) -> None:
+        self.task, self.choices = task, Choices(datasets=[dataset] if dataset else [], data=data)
+        problems = self.choices.problems([read_task(task)])
+        spec = problems[0].task
+        self.metric, info = spec.metric, metric_info(spec.metric)
+        self._is_error = info is not None and not info.higher_is_better
+        super().__init__(
+            "-".join([spec.name, *([dataset] if dataset else []), spec.metric]),
+            Score(info.perfect if info else 1.0, 0.0, bounds="score"),
+            spec.version,
+            ("decoding", spec.modality),
+            "\n".join(dict.fromkeys(filter(None, (p.dataset.citation for p in problems)))) or None,
+        )
+
+    def __call__(self, candidate: Any, *, seed: int = 33) -> Score:
+        """Return the mean over folds and datasets. The error is the standard error among them."""
+        raw = self._raw(candidate, seed)
+        if not self._is_error:
+            return Score(
+                raw / self.ceiling, raw.error / self.ceiling, raw=raw, ceiling=self.ceiling
+            )
+        floor = self._raw("dummy", seed).center
+        return Score(1 - raw.center / floor, raw.error / floor, raw=raw, ceiling=self.ceiling)
+
+    def jobs(
+        self, candidates: list[Any], seeds: list[int], *, add_floor: bool = False
+    ) -> list[Job]:
+        """Plan the training runs that ``cortally run`` would make."""
+        return plan_jobs([self.task], candidates, seeds, self.choices, add_floor=add_floor)
+
+    def preallocate_memory(self, candidate: Any) -> None:
+        for job, windows in self._loaded(candidate, 33):
+            check_model_fits(job.setup, windows)
+
+    def _loaded(self, candidate: Any, seed: int) -> Iterator[tuple[Job, Windows]]:
+        jobs = self.jobs([candidate], [seed])
+        if len({job.setup.name for job in jobs}) > 1:
+            raise InputError(
+                "A benchmark scores one model at a time. Use cortally.run for several."
+            )
+        for job in jobs:
+            windows = load_windows(job.inventory, job.setup.preprocessing)
+            check_targets(job.problem, job.setup, windows)
+            yield job, windows
+
+    def _raw(self, candidate: Any, seed: int) -> Score:
+        fits = (
+            fit_model(j.setup, w, seed, lambda *_: None) for j, w in self._loaded(candidate, seed)
+        )
+        parts = np.array([fit.test.scores()[self.metric] for fit in fits])
+        error = parts.std(ddof=1) / math.sqrt(len(parts)) if len(parts) > 1 else math.nan
+        return Score(parts.mean(), error, raw=parts, metric=self.metric)

@@ -1,0 +1,250 @@
+"""A benchmark of how well features of stimuli account for the responses to them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cortally.base.errors import InputError, collect_notes, warn
+from cortally.base.hashing import hash_array, hash_json
+from cortally.catalog import list_models
+from cortally.catalog.benchmark import Scoring
+from cortally.mlproject.ceilinged import ceilings
+from cortally.mlproject.ceilinged.costs import encoding_bytes
+from cortally.mlproject.ceilinged.entrants import FLOOR, Entrant, OwnBenchmark, is_floor
+from cortally.mlproject.ceilinged.features import as_features
+from cortally.mlproject.ceilinged.lags import lag_frames, lagged
+from cortally.mlproject.ceilinged.predictivity import MAPS, compressed, held_out, make_splits
+from cortally.mlproject.ceilinged.resampling import bootstrap_weights, numbers
+from cortally.mlproject.ceilinged.score import (
+    Score,
+    ceil_score,
+    check_ceiling,
+    mean_score,
+    resampled,
+)
+from cortally.mlproject.ceilinged.similarity import agreement, geometry
+from cortally.mlproject.ceilinged.stimuli import Stimuli
+from cortally.mlproject.data.cache import Entry
+from cortally.mlproject.memory_limits import require_memory
+
+
+class EncodingBenchmark(OwnBenchmark):
+    """Scores each subject against that subject's ceiling, and averages the subjects.
+
+    Parameters
+    ----------
+    responses : array of shape (n_stimuli, n_repetitions, [n_times, ]n_units), or a dict of them
+        One for each subject. NaN marks a repetition that did not take place.
+    stimuli : array, list of Path or list of str, optional
+        What a network is given: vectors or time courses, image files, or texts.
+    names, categories : sequences, optional
+        Of each stimulus. Shuffled splits are stratified by category.
+    sfreq : float, optional
+        With ``lags``, the rate of the responses and of the features.
+    cyclic : bool
+        Whether lags wrap around the ends of a time course.
+    stretches : array of shape (n_rows, 2), optional
+        Where the responses' rows are stretches of longer stimuli: each one's stimulus, and its
+        first frame there.
+    **settings
+        Those of a benchmark file's ``scoring``, such as ``metric``, ``lags`` and ``ceiling``.
+    """
+
+    objective = "encoding"
+    usual_candidate = "stimulus"
+
+    def __init__(
+        self,
+        identifier: str,
+        responses: Any,
+        *,
+        stimuli: Any = None,
+        names: Sequence[Any] | None = None,
+        categories: Sequence[Any] | None = None,
+        sfreq: float | None = None,
+        cyclic: bool = False,
+        stretches: Any = None,
+        version: int = 1,
+        parent: str | Sequence[str] | None = "neural",
+        bibtex: str | None = None,
+        **settings: Any,
+    ) -> None:
+        super().__init__(identifier, self._mean_ceiling, version, parent, bibtex)
+        self.scoring = scoring = Scoring.of(settings)
+        if bool(scoring.lags) != bool(sfreq):
+            raise InputError("'lags' are in seconds, so they and 'sfreq' go together.")
+        self._responses = _by_subject(responses, keep_times=bool(scoring.lags))
+        n_rows, _, self._n_times, _ = next(iter(self._responses.values())).shape
+        whole = np.c_[np.arange(n_rows), np.zeros(n_rows, int)]
+        self._rows = whole if stretches is None else np.asarray(stretches, int).reshape(n_rows, 2)
+        self.stimuli = (
+            stimuli
+            if isinstance(stimuli, Stimuli)
+            else Stimuli.of(stimuli, names, self._rows[:, 0].max() + 1)
+        )
+        self._lags = lag_frames(scoring.lags, sfreq) if scoring.lags and sfreq else None
+        self._cyclic, self._ceilings = cyclic, dict[str, Score]()
+        items = [self.stimuli.names[row] for row in self._rows[:, 0]]
+        self._splits = make_splits(items, scoring, categories) if scoring.metric in MAPS else []
+        self._weights = bootstrap_weights(n_rows)
+        self.metric = "pearsonr" if scoring.metric in MAPS else scoring.metric
+        self.not_applicable = tuple(name for name in list_models() if name != FLOOR)
+        self._method = self._ceiling_method()
+        self._data = hash_json(
+            [
+                [hash_array(own) for own in self._responses.values()],
+                [hash_array(test) for _, test in self._splits],
+                [scoring.identity(), self._method],
+            ]
+        )
+        course = [hash_array(self._rows), sfreq, cyclic]
+        self.protocol = hash_json([self._data, self.stimuli.content, course])
+
+    def __call__(self, candidate: Any, *, seed: int = 33) -> Score:
+        """Return the mean over subjects, with each one's score under ``subjects``."""
+        tops = self.subject_ceilings()
+        design = None if is_floor(candidate) else self._design(as_features(candidate))
+        raw = {name: resampled(self._compare(design, name)) for name in self._responses}
+        mean = mean_score(raw, metric=self.metric)
+        if not tops:
+            return Score(mean, mean.error, metric=self.metric, subjects=raw)
+        each = {name: ceil_score(raw[name], tops[name], error="propagated") for name in raw}
+        ceiled = mean_score(each)
+        return Score(ceiled, ceiled.error, raw=mean, ceiling=self.ceiling, subjects=each)
+
+    def entrant(self, candidate: Any, layer: str | None = None) -> Entrant:
+        if is_floor(candidate):
+            return Entrant(FLOOR, FLOOR, hash_json(FLOOR))
+        found = as_features(candidate, layer)
+        return Entrant(
+            found,
+            found.name,
+            found.identity(self.stimuli),
+            citation=found.citation,
+            applies_to="eeg meg fmri encoding",
+        )
+
+    def estimate_memory(self, candidate: Any) -> float:
+        """Return the bytes that scoring adds, from the features of one stimulus."""
+        shape, making = (
+            ((0,), 0) if is_floor(candidate) else as_features(candidate).probe(self.stimuli)
+        )
+        lags = self._lags
+        width = math.prod(shape) if lags is None else math.prod(shape[1:]) * len(lags)
+        n_rows = len(self._rows) * self._n_times
+        n_units = max(own.shape[-1] for own in self._responses.values())
+        spread = 0 if lags is None else 4 * n_rows * width
+        return making + spread + encoding_bytes(self.scoring.metric, n_rows, width, n_units)
+
+    def preallocate_memory(self, candidate: Any) -> None:
+        require_memory(
+            self.estimate_memory(candidate),
+            f"Scoring {getattr(candidate, 'name', 'this candidate')} on {self.identifier}",
+            "Use a smaller layer, fewer features or fewer lags.",
+        )
+
+    def subject_ceilings(self) -> dict[str, Score]:
+        """Return each subject's ceiling, from the cache if it is there; none for ``ceiling: none``."""
+        if self._method != "none" and not self._ceilings:
+            array, about = Entry.of("ceilings", self._data, self._write_ceilings).load()
+            for note in about["notes"]:
+                warn(note)
+            for name, own in zip(self._responses, array.load(), strict=True):
+                check_ceiling(own[0, 0], f"The ceiling of {name} in {self.identifier}")
+            self._ceilings = {
+                name: resampled(own[0], bounds=self._bounds, lower=resampled(own[-1]))
+                for name, own in zip(self._responses, array.load(), strict=True)
+            }
+        return self._ceilings
+
+    @property
+    def _bounds(self) -> str:
+        return "variance" if self._method == "split_half" else "correlation"
+
+    def _mean_ceiling(self) -> Score:
+        if not (tops := self.subject_ceilings()):
+            return Score(1.0, 0.0, bounds="score")
+        lower = mean_score({name: top.lower for name, top in tops.items()})
+        more = {"lower": lower} if self._method == "rsa_bounds" else {}
+        return mean_score(tops, bounds=self._bounds, **more)
+
+    def _ceiling_method(self) -> str:
+        method, several = self.scoring.ceiling, len(self._responses) > 1
+        if method == "auto":
+            repeated = all(own.shape[1] > 1 for own in self._responses.values())
+            method = "split_half" if repeated else "across_subjects"
+            method = "rsa_bounds" if several and self.scoring.metric == "rsa" else method
+        if method not in ("none", "split_half"):
+            ceilings.check_subjects(len(self._responses))
+        return method
+
+    def _write_ceilings(self, path: Path) -> dict[str, Any]:
+        with collect_notes(quiet=True) as notes:
+            if self._method == "split_half":
+                each = partial(ceilings.reliability, scoring=self.scoring, weights=self._weights)
+                found = np.array([[each(own).values] for own in self._responses.values()])
+            elif self._method == "rsa_bounds":
+                found = ceilings.rdm_bounds([*map(self._mean, self._responses)], self._weights)
+            else:
+                means = [*map(self._mean, self._responses)]
+                compare = ceilings.comparer(self.scoring, self._splits, self._weights)
+                far = self._method == "extrapolated"
+                one = ceilings.extrapolated if far else ceilings.held_out_subject
+                found = np.array([[one(means, index, compare)] for index in range(len(means))])
+        np.save(path, np.ascontiguousarray(found))
+        return {"notes": notes}
+
+    def _mean(self, subject: str) -> np.ndarray:
+        own = self._responses[subject]
+        return ceilings.mean_of(own, ceilings.presented(own))
+
+    def _design(self, candidate: Any) -> np.ndarray:
+        found, what = candidate.features(self.stimuli), f"The features of {candidate.name}"
+        if self._lags is None:
+            design = numbers(found.reshape(len(found), -1), what, "stimuli, [times, ]features")
+        else:
+            courses = numbers(found.reshape(*found.shape[:2], -1), what, "stimuli, times, features")
+            design = lagged(courses, self._rows, self._n_times, self._lags, cyclic=self._cyclic)
+        metric = self.scoring.metric
+        return compressed(design, metric) if metric in MAPS else geometry(design, metric)
+
+    def _compare(self, design: np.ndarray | None, subject: str) -> np.ndarray:
+        responses, weights = self._mean(subject), self._weights
+        if self.scoring.metric not in MAPS:
+            measured = geometry(responses, self.scoring.metric)
+            return (
+                np.zeros(len(weights)) if design is None else agreement(design, measured, weights)
+            )
+        values = held_out(design, responses, self._splits, self.scoring, weights).values
+        if np.isnan(values[0]):
+            raise InputError(
+                f"The responses of {subject} are the same for all stimuli. Check them."
+            )
+        return values
+
+
+def _by_subject(responses: Any, *, keep_times: bool) -> dict[str, np.ndarray]:
+    """Without lags, each pair of a time and a unit is a unit of its own."""
+    found = {}
+    for name, given in (
+        responses if isinstance(responses, Mapping) else {"the subject": responses}
+    ).items():
+        what = f"The responses of {name}"
+        own = numbers(given, what, ceilings.REPEATED, gaps=True)
+        if not (there := ceilings.presented(own, what).any(axis=1)).all():
+            raise InputError(
+                f"{what} have no repetition of stimulus {there.argmin()}. Keep only the stimuli "
+                "that all subjects were given."
+            )
+        found[str(name)] = own if keep_times else own.reshape(*own.shape[:2], 1, -1)
+    shapes = {(len(own), own.shape[2]) for own in found.values()}
+    if len(shapes) != 1 or min(shapes)[0] < 4:
+        raise InputError(
+            "All subjects need responses to the same 4 stimuli or more, at the same times; got "
+            f"the shapes {[own.shape for own in found.values()]}."
+        )
+    return found

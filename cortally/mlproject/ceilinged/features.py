@@ -1,0 +1,94 @@
+"""The candidates of an encoding benchmark: whatever gives features for stimuli."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cortally.base.errors import InputError, unknown
+from cortally.base.hashing import hash_array
+from cortally.catalog.own.fingerprint import is_module
+from cortally.mlproject.ceilinged.stimuli import Stimuli
+from cortally.mlproject.data.embeddings.own_vectors import look_up
+
+_FILES = (".npy", ".npz", ".csv", ".tsv")
+
+
+class Features:
+    """Features that exist already.
+
+    ``values`` is an array with a row for each stimulus in the benchmark's order, a dict from the
+    stimuli's names to arrays, or a file of vectors. With none, they are the stimuli themselves.
+    """
+
+    citation = ""
+
+    def __init__(self, values: Any = None, *, name: str | None = None) -> None:
+        self.values = Path(values).expanduser() if isinstance(values, str | Path) else values
+        usual = "stimulus" if values is None else "features"
+        self.name = name or (self.values.stem if isinstance(self.values, Path) else usual)
+
+    def features(self, stimuli: Stimuli) -> np.ndarray:
+        """Return a row for each stimulus."""
+        values = (
+            stimuli.inputs if self.values is None and stimuli.kind == "vectors" else self.values
+        )
+        if values is None:
+            raise InputError(
+                "These stimuli are no vectors, so they cannot be their own features. Give a file "
+                "of features, or a model."
+            )
+        if isinstance(values, Path):
+            return look_up(values, stimuli.names, any_shape=True)
+        if isinstance(values, Mapping):
+            named = {str(name): row for name, row in values.items()}
+            for name in set(stimuli.names) - named.keys():
+                raise InputError(f"{self.name} lacks the stimulus {name!r}. Add its features.")
+            values = [named[name] for name in stimuli.names]
+        try:
+            array = np.asarray(values)
+        except ValueError as error:
+            raise InputError(
+                f"The rows of {self.name} differ in shape. Make them equal."
+            ) from error
+        if array.ndim < 2 or len(array) != len(stimuli):
+            raise InputError(
+                f"{self.name} has the shape {array.shape}, and there are {len(stimuli):,} stimuli. "
+                "Give a row of features for each."
+            )
+        return array
+
+    def probe(self, stimuli: Stimuli) -> tuple[tuple[int, ...], float]:
+        """Return the shape of one stimulus's features, and the bytes that making all adds."""
+        found = self.features(stimuli)
+        return found.shape[1:], 0 if found is self.values else found.nbytes
+
+    def identity(self, stimuli: Stimuli) -> str:
+        """Return a hash of all that decides the features."""
+        return hash_array(self.features(stimuli))
+
+
+def as_features(candidate: Any, layer: str | None = None) -> Any:
+    """Return the :class:`Features` or ``Layers`` that an object or a word of ``-m`` stands for."""
+    is_text = isinstance(candidate, str | Path)
+    if is_module(candidate) or (is_text and ":" in str(candidate) and not _is_file(candidate)):
+        from cortally.mlproject.ceilinged.layers import layers_of
+
+        return layers_of(candidate, [layer] if layer else [])
+    if layer:
+        raise InputError("--layers needs a network, such as timm:NAME, hf:NAME or module:Class.")
+    if hasattr(candidate, "features") and hasattr(candidate, "probe"):
+        return candidate
+    if is_text and not _is_file(candidate):
+        if candidate == "stimulus":
+            return Features()
+        raise InputError(
+            f"{unknown('candidate for encoding', str(candidate), ['stimulus', 'dummy'])} Or give "
+            "a .npy, .npz or .csv file of features, timm:NAME, hf:NAME or module:Class."
+        )
+    return Features(candidate)
+
+
+def _is_file(name: str | Path) -> bool:
+    return str(name).lower().endswith(_FILES)

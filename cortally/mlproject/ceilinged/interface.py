@@ -1,0 +1,90 @@
+"""The interface of a benchmark, under Brain-Score's names."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from cortally.mlproject.ceilinged.score import Score, as_score
+
+
+class Benchmark:
+    """An experiment that is run on a candidate, and scored against a ceiling."""
+
+    def __call__(self, candidate: Any) -> Score:
+        """Return the candidate's score: 0 is no match, and 1 as good as the data allow."""
+        raise NotImplementedError
+
+    @property
+    def identifier(self) -> str:
+        """A unique name, as ``<data>-<metric>``."""
+        raise NotImplementedError
+
+    @property
+    def version(self) -> int | str:
+        """A number that is raised whenever scores would change."""
+        raise NotImplementedError
+
+    @property
+    def parent(self) -> str | None:
+        """The node above this benchmark in the tree of scores."""
+        raise NotImplementedError
+
+    @property
+    def ceiling(self) -> Score:
+        """The best score that the data allow, with its error. No candidate changes it."""
+        raise NotImplementedError
+
+    @property
+    def bibtex(self) -> str | None:
+        """The citation of the benchmark and its data."""
+        raise NotImplementedError
+
+    def preallocate_memory(self, candidate: Any) -> None:
+        """Raise ``MemoryError`` if scoring the candidate would not fit. By default, do nothing."""
+
+
+class BenchmarkBase(Benchmark):
+    """Stores a benchmark's description. A subclass adds ``__call__``.
+
+    ``ceiling`` may be a function, which is called once, when it is first needed. ``parent`` may
+    be a list of all nodes above the benchmark, from the top down.
+    """
+
+    def __init__(
+        self,
+        identifier: str,
+        ceiling: Score | float | Callable[[], Score],
+        version: int | str,
+        parent: str | Sequence[str] | None,
+        bibtex: str | None = None,
+    ) -> None:
+        self._identifier, self._ceiling, self._version = identifier, ceiling, version
+        self.parents = (parent,) if isinstance(parent, str) else tuple(parent or ())
+        self._bibtex = bibtex
+
+    @property
+    def identifier(self) -> str:
+        return self._identifier
+
+    @property
+    def version(self) -> int | str:
+        return self._version
+
+    @property
+    def parent(self) -> str | None:
+        return self.parents[-1] if self.parents else None
+
+    @property
+    def ceiling(self) -> Score:
+        self._ceiling = as_score(self._ceiling() if callable(self._ceiling) else self._ceiling)
+        return self._ceiling
+
+    @property
+    def bibtex(self) -> str | None:
+        return self._bibtex
+
+
+def score_benchmark(benchmark: Any, candidate: Any) -> Any:
+    """Run the benchmark's memory pre-flight, and return ``benchmark(candidate)`` as it is."""
+    if preallocate := getattr(benchmark, "preallocate_memory", None):
+        preallocate(candidate)
+    return benchmark(candidate)

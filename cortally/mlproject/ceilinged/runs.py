@@ -1,0 +1,158 @@
+"""One candidate on one benchmark becomes one MLflow run."""
+
+import math
+import time
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from cortally.base.errors import InputError
+from cortally.base.hashing import hash_json
+from cortally.metrics.ceiling_kinds import CEILED
+from cortally.mlproject.ceilinged.entrants import Entrant, OwnBenchmark
+from cortally.mlproject.ceilinged.score import Score, as_score
+from cortally.mlproject.memory import peak_memory_mb, reset_peak_memory
+from cortally.tracking import schema
+from cortally.tracking.ceilinged import ScoreRecord
+from cortally.tracking.environment import describe_environment
+from cortally.tracking.schema import Artifact, Kind, Tag
+from cortally.tracking.store import Store
+from cortally.tracking.writer import open_run
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A candidate and seed on a benchmark, which may be any object with Brain-Score's members."""
+
+    benchmark: Any
+    entrant: Entrant
+    seed: int
+    floor_only: bool = False
+
+    @cached_property
+    def identifier(self) -> str:
+        """The benchmark's name."""
+        if not (found := stated(self.benchmark, "identifier")) or not callable(self.benchmark):
+            raise InputError(
+                f"An object of type {type(self.benchmark).__name__} is no benchmark. One has an "
+                "'identifier', and is called with a candidate."
+            )
+        return str(found)
+
+    @cached_property
+    def key(self) -> str:
+        """A hash of the run's place. A changed candidate of the same name takes that place."""
+        protocol = self.benchmark.protocol if self.is_own else None
+        version = str(stated(self.benchmark, "version"))
+        return hash_json(
+            [Kind.SCORE, self.identifier, version, protocol, self.entrant.name, self.seed]
+        )
+
+    @property
+    def is_own(self) -> bool:
+        """Whether the benchmark is one of cortally's."""
+        return isinstance(self.benchmark, OwnBenchmark)
+
+    def __str__(self) -> str:
+        seed = "" if self.entrant.deterministic else f" seed {self.seed}"
+        return f"{self.entrant.name} {self.identifier}{seed}"
+
+
+def stated(owner: Any, name: str) -> Any:
+    """Return a member of Brain-Score's interface, or None if it is not implemented."""
+    try:
+        return getattr(owner, name, None)
+    except NotImplementedError:
+        return None
+
+
+def run_trial(trial: Trial, store: Store, adopt: str | None = None) -> tuple[str, dict[str, Any]]:
+    """Score it in a new run, or in the run ``adopt``. Return the run's ID and what it holds."""
+    benchmark, entrant = trial.benchmark, trial.entrant
+    with open_run(store, str(trial), Kind.SCORE, _tags(trial), adopt=adopt) as run:
+        run.log_json(Artifact.ENVIRONMENT, describe_environment())
+        reset_peak_memory()
+        start = time.perf_counter()
+        score = as_score(
+            benchmark(entrant.candidate, **({"seed": trial.seed} if trial.is_own else {}))
+        )
+        usage = {
+            schema.TRAINING_TIME: time.perf_counter() - start,
+            schema.PEAK_MEMORY: peak_memory_mb(),
+        }
+        record = _record(trial, score)
+        run.log_json(Artifact.SCORE, _described(score))
+        metrics = record.metrics() | {key: value for key, value in usage.items() if value}
+        run.log(metrics=metrics, tags=record.tags())
+        run.complete(record.headline)
+    return run.run_id, {"headline": record.headline, **metrics}
+
+
+def _tags(trial: Trial) -> dict[Tag, object]:
+    benchmark, entrant = trial.benchmark, trial.entrant
+    tags: dict[Tag, object] = {
+        Tag.TASK: trial.identifier,
+        Tag.MODEL: entrant.name,
+        Tag.SEED: trial.seed,
+        Tag.KEY: trial.key,
+        Tag.CONFIG: entrant.config,
+        Tag.FLOOR_ONLY: trial.floor_only or None,
+        Tag.APPLIES_TO: entrant.applies_to,
+        Tag.MODALITY: stated(benchmark, "modality"),
+    }
+    if not trial.is_own:
+        return tags
+    return tags | {
+        Tag.PROTOCOL: benchmark.protocol,
+        Tag.OBJECTIVE: benchmark.objective,
+        Tag.DETERMINISTIC: entrant.deterministic or None,
+        Tag.CAVEAT: " ".join(benchmark.caveats) or None,
+        Tag.NOT_APPLICABLE: " ".join(benchmark.not_applicable) or None,
+    }
+
+
+def _record(trial: Trial, score: Score) -> ScoreRecord:
+    """By Brain-Score's interface a score is already divided; cortally's own say whether it is."""
+    benchmark, version = trial.benchmark, stated(trial.benchmark, "version")
+    parent = stated(benchmark, "parent")
+    about: dict[str, Any] = {
+        "identifier": trial.identifier,
+        "version": 1 if version is None else version,
+        "parents": stated(benchmark, "parents") or ((str(parent),) if parent else ()),
+        "citation": stated(benchmark, "bibtex") or "",
+        "model_citation": trial.entrant.citation,
+        "error": score.error,
+    }
+    if trial.is_own and score.ceiling is None:
+        return ScoreRecord(metric=score.metric, raw=score.center, **about)
+    record = ScoreRecord(ceiled=score.center, **about)
+    if (raw := _single(score.raw)) is not None:
+        metric = raw.metric if isinstance(raw.metric, str) and raw.metric != CEILED else "raw"
+        record = replace(record, raw=raw.center, metric=metric)
+    top = _single(stated(benchmark, "ceiling") if score.ceiling is None else score.ceiling)
+    if top is None or math.isnan(top):  # Brain-Score's benchmarks without one state NaN.
+        return record
+    kind = top.bounds or "score"
+    return replace(record, ceiling=top.center, ceiling_error=top.error, ceiling_kind=kind)
+
+
+def _single(value: Any) -> Score | None:
+    """Read a score, or return None for the many values that one was aggregated from."""
+    try:
+        is_score = "aggregation" in getattr(value, "coords", ()) or getattr(value, "size", 1) == 1
+        return as_score(value) if value is not None and is_score else None
+    except InputError:
+        return None
+
+
+def _described(score: Score) -> dict[str, Any]:
+    numbers = {"center": score.center, "error": score.error}
+    found: dict[str, Any] = {k: v for k, v in numbers.items() if math.isfinite(v)}
+    found |= {k: v for k in ("metric", "bounds") if isinstance(v := score.attrs.get(k), str)}
+    for key in ("raw", "ceiling", *(["lower"] if score.attrs.get("lower") is not None else [])):
+        if (part := _single(score.attrs.get(key))) is not None:
+            found[key] = _described(part)
+    for key in ("subjects", "datasets"):
+        if isinstance(parts := score.attrs.get(key), dict):
+            found[key] = {str(k): _described(v) for k, v in parts.items() if isinstance(v, Score)}
+    return found

@@ -1,0 +1,227 @@
+"""Benchmarks whose target is the signal itself: its continuation, or its form without added noise."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cortally.base.errors import InputError, warn
+from cortally.base.hashing import hash_array, hash_json
+from cortally.catalog import ModelSetup, Problem, list_models, read_model
+from cortally.catalog.benchmark import BenchmarkSpec, Noise
+from cortally.catalog.own.fingerprint import fingerprint
+from cortally.mlproject.ceilinged.entrants import FLOOR, Entrant, OwnBenchmark, is_floor
+from cortally.mlproject.ceilinged.recorded import Recorded, read_dataset
+from cortally.mlproject.ceilinged.resampling import bootstrap_weights, numbers
+from cortally.mlproject.ceilinged.score import Score, mean_score, resampled
+from cortally.mlproject.checks import not_applicable
+from cortally.mlproject.data.cutting import n_samples
+from cortally.mlproject.data.findings import enforce
+from cortally.mlproject.data.inventory import split_parts
+from cortally.mlproject.data.leakage import leakage_findings
+from cortally.mlproject.data.windows import Split, Windows
+from cortally.mlproject.models import check_model_fits, fit_model
+from cortally.mlproject.pretraining import is_pretrained
+
+_BATCH_SIZE = 64
+_FILTERED = (
+    "Filters and resampling carry the future into the past, so this forecast is easier than a "
+    "real one."
+)
+
+
+@dataclass(frozen=True)
+class Trained:
+    """A model that needs no fitting.
+
+    ``function`` maps an array of windows, (batch, channels, samples), to the same of its targets.
+    """
+
+    function: Callable[[np.ndarray], Any]
+    name: str = "trained"
+    citation: str = ""
+
+
+class SignalBenchmark(OwnBenchmark):
+    """The R² of each channel over all test windows, averaged over channels and then datasets."""
+
+    usual_candidate = "ridge"
+
+    def __init__(self, spec: BenchmarkSpec, folder: Path | None, data: Path | None) -> None:
+        ceiling = Score(1.0, 0.0, bounds="score")
+        super().__init__(spec.name, ceiling, spec.version, spec.parent, spec.citations)
+        self.spec, self.objective, self.modality = spec, "regression", spec.modality
+        recorded = {name: read_dataset(spec, name, folder, data) for name in spec.datasets}
+        self._folds = {name: list(_folds(spec, own)) for name, own in recorded.items()}
+        self._problems = {
+            name: _as_regression(own.examples.problem) for name, own in recorded.items()
+        }
+        problem = next(iter(self._problems.values()))
+        used = problem.preprocessing()
+        filters = used.notch or used.highpass or used.lowpass or used.sfreq or used.detrend
+        if spec.kind == "forecasting" and filters:
+            self.caveats = (_FILTERED,)
+            warn(_FILTERED)
+        models = map(read_model, list_models())
+        self.not_applicable = tuple(
+            m.name for m in models if is_pretrained(m) or not_applicable(problem, problem.setup(m))
+        )
+        self.protocol = hash_json(
+            [
+                spec.model_dump(mode="json", include={"kind", "horizon", "noise", "average"}),
+                [used.identity(), spec.window.identity()],
+                [[own.examples.placement, own.examples.channels] for own in recorded.values()],
+                [
+                    [*map(hash_array, vars(f.split).values())]
+                    for fs in self._folds.values()
+                    for f in fs
+                ],
+            ]
+        )
+
+    def __call__(self, candidate: Any, *, seed: int = 33) -> Score:
+        """Fit a model on each fold, or apply a :class:`Trained` one. The error is over recordings."""
+        entrant, each = self.entrant(candidate), {}
+        for name, folds in self._folds.items():
+            predicted = [self._predict(entrant.candidate, name, fold, seed) for fold in folds]
+            tested = np.concatenate([fold.split.test for fold in folds])
+            each[name] = _r2(folds[0], tested, np.concatenate(predicted))
+        mean = mean_score(each)
+        return Score(mean, mean.error, metric="r2_score", datasets=each)
+
+    def entrant(self, candidate: Any, layer: str | None = None) -> Entrant:
+        if layer:
+            raise InputError(
+                f"--layers is for encoding, and {self.identifier} is {self.spec.kind}."
+            )
+        if is_floor(candidate):
+            return Entrant(FLOOR, FLOOR, hash_json(FLOOR))
+        if isinstance(candidate, Trained):
+            code = fingerprint(candidate.function, candidate.name).sha256
+            return Entrant(candidate, candidate.name, code, citation=candidate.citation)
+        spec = read_model(candidate)
+        setup = self._setup(spec, next(iter(self._problems)))
+        return Entrant(spec, spec.name, setup.config, spec.deterministic, spec.citation)
+
+    def preallocate_memory(self, candidate: Any) -> None:
+        found = self.entrant(candidate).candidate
+        for name, folds in (
+            self._folds.items() if not (is_floor(found) or isinstance(found, Trained)) else ()
+        ):
+            check_model_fits(self._setup(found, name), folds[0])
+
+    def _setup(self, spec: Any, dataset: str) -> ModelSetup:
+        problem = self._problems[dataset]
+        setup = problem.setup(spec)
+        if is_pretrained(spec):
+            raise InputError(
+                f"{spec.name} needs its own preprocessing, which would change the targets of "
+                f"{self.identifier}. Wrap a pretrained model as cortally.benchmarks.Trained."
+            )
+        if reason := not_applicable(problem, setup):
+            raise InputError(f"{spec.name} cannot be scored on {self.identifier}. {reason}")
+        return setup
+
+    def _predict(self, candidate: Any, dataset: str, windows: Windows, seed: int) -> np.ndarray:
+        test = windows.split.test
+        if is_floor(candidate):
+            return _trivial(windows, hold_last=self.spec.kind == "forecasting")
+        if not isinstance(candidate, Trained):
+            setup = self._setup(candidate, dataset)
+            return np.asarray(fit_model(setup, windows, seed, lambda *_: None).test.y_score)
+        batches = np.split(test, range(_BATCH_SIZE, len(test), _BATCH_SIZE))
+        shape, found = (len(windows.channels), windows.n_outputs // len(windows.channels)), []
+        for batch in batches:
+            output = candidate.function(windows.take(batch))
+            output = numbers(output, f"The outputs of {candidate.name}", "batch, channels, samples")
+            if output.shape != (len(batch), *shape):
+                raise InputError(
+                    f"{candidate.name} gives the shape {output.shape}. Make it {(len(batch), *shape)}."
+                )
+            found.append(output.reshape(len(batch), -1))
+        return np.concatenate(found)
+
+
+def _as_regression(problem: Problem) -> Problem:
+    return replace(problem, task=problem.task.model_copy(update={"objective": "regression"}))
+
+
+def _folds(spec: BenchmarkSpec, recorded: Recorded) -> Iterator[Windows]:
+    examples, samples = recorded.examples, recorded.samples
+    if spec.noise:
+        given, wanted = _with_noise(samples, spec.noise), samples
+    else:
+        n_future = n_samples(spec.horizon or 0, recorded.sfreq)
+        if not 0 < n_future < samples.shape[2]:
+            raise InputError(f"At {recorded.sfreq:g} Hz the horizon or the rest has no sample.")
+        given, wanted = samples[..., :-n_future], samples[..., -n_future:]
+    vectors = wanted.reshape(len(wanted), -1)
+    for fold in range(spec.split.n_splits):
+        parts = split_parts(examples, fold)
+        enforce(list(leakage_findings(examples, parts)))
+        train, val, test = (np.flatnonzero(parts == part) for part in range(3))
+        if not min(len(train), len(val), len(test)):
+            raise InputError(
+                f"A part of {examples.problem.dataset_name!r} is empty. Change 'split'."
+            )
+        yield Windows(
+            samples=given,
+            targets=np.arange(len(given)),
+            subjects=examples.window_names[0],
+            recordings=examples.window_names[1],
+            split=Split(train, val, test, np.union1d(train, val)),
+            classes=(),
+            channels=examples.channels,
+            sfreq=recorded.sfreq,
+            objective="regression",
+            vectors=vectors,
+            positions=examples.positions,
+        )
+
+
+def _with_noise(samples: np.ndarray, noise: Noise) -> np.ndarray:
+    """Add simulated noise, the same for every candidate and seed."""
+    rng, n_times = np.random.default_rng(0), samples.shape[2]
+    size = samples.std(axis=(0, 2), dtype=float)[:, None] * 10 ** (-noise.snr_db / 20)
+    gains = np.r_[0, np.arange(1, n_times // 2 + 1) ** -0.5]
+    gains /= np.sqrt(np.square(np.fft.irfft(gains, n_times)).sum())
+    noisy = samples.copy()
+    for window in noisy:
+        drawn = rng.normal(size=window.shape)
+        pink = noise.kind == "pink"
+        window += size * (np.fft.irfft(np.fft.rfft(drawn) * gains, n_times) if pink else drawn)
+    return noisy
+
+
+def _trivial(windows: Windows, *, hold_last: bool) -> np.ndarray:
+    """Predict each channel's training mean or the input itself, whichever validates better."""
+    split, n_channels = windows.split, len(windows.channels)
+    n_times = windows.n_outputs // n_channels
+    means = windows.wanted(split.train).reshape(-1, n_channels, n_times).mean(axis=(0, 2))
+
+    def mean(rows: np.ndarray) -> np.ndarray:
+        return np.tile(means.repeat(n_times), (len(rows), 1))
+
+    def copy(rows: np.ndarray) -> np.ndarray:
+        given = windows.take(rows)
+        return (given[..., -1:].repeat(n_times, 2) if hold_last else given).reshape(len(rows), -1)
+
+    return max((mean, copy), key=lambda way: _r2(windows, split.val, way(split.val)))(split.test)
+
+
+def _r2(windows: Windows, rows: np.ndarray, predicted: np.ndarray) -> Score:
+    shape = (len(rows), len(windows.channels), -1)
+    true = windows.wanted(rows).reshape(shape).astype(float)
+    errors = np.square(predicted.reshape(shape) - true).mean(axis=2)
+    true -= true.mean(axis=(0, 2), keepdims=True)
+    _, groups = np.unique(windows.recordings[rows], return_inverse=True)
+    groups = groups if groups.max() >= 2 else np.arange(len(rows))
+    weights = bootstrap_weights(groups.max() + 1)[:, groups]
+    weights /= weights.sum(axis=1, keepdims=True)
+    variances = weights @ np.square(true).mean(axis=2) - np.square(weights @ true.mean(axis=2))
+    if not (varies := true.min(axis=(0, 2)) < true.max(axis=(0, 2))).any():
+        raise InputError("Every channel is flat in a part of the split. Check the recordings.")
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return resampled((1 - (weights @ errors)[:, varies] / variances[:, varies]).mean(axis=1))

@@ -1,0 +1,209 @@
+"""Scores candidates on benchmarks, each as a run."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cortally.base.errors import InputError, StoreError, collect_notes, counted, describe
+from cortally.base.terminal import say
+from cortally.catalog import define_model
+from cortally.catalog.lookup import is_reference
+from cortally.mlproject.ceilinged.decoding import TaskBenchmark
+from cortally.mlproject.ceilinged.entrants import FLOOR, Entrant, OwnBenchmark, is_floor
+from cortally.mlproject.ceilinged.loading import called, import_named, load_benchmark
+from cortally.mlproject.ceilinged.runs import Trial, run_trial, stated
+from cortally.mlproject.plan import first_seeds
+from cortally.mlproject.sweep import Sweep
+from cortally.tracking import schema
+from cortally.tracking.channels import Direct
+from cortally.tracking.recovery import await_delivery
+from cortally.tracking.schema import Kind, Tag
+from cortally.tracking.search import runs_by_key
+from cortally.tracking.store import Store
+from cortally.tracking.writer import open_run
+from cortally.workflows.destination import Destination
+
+_FIGURES = (schema.ERROR, schema.RAW, schema.CEILING)
+_COLUMNS = ["model", "benchmark", "metric", "score", *_FIGURES, "seed", "run_id"]
+
+Named = list[tuple[str | None, Any]]
+
+
+def score(
+    benchmarks: Any,
+    candidates: Any = (),
+    *,
+    layers: str | Sequence[str] = (),
+    n_seeds: int = 3,
+    data: str | Path | None = None,
+    dataset: str | None = None,
+    force: bool = False,
+    experiment: str | None = None,
+    tracking_uri: str | None = None,
+) -> pd.DataFrame:
+    """Score each candidate on each benchmark as a run, and return a row for each.
+
+    Parameters
+    ----------
+    benchmarks : a benchmark, or a list of them
+        An object with Brain-Score's interface, or what ``benchmarks.load_benchmark`` takes.
+    candidates : a candidate, a list of them, or a dict from names to them
+        Whatever the benchmarks take. The floor ``dummy`` is added where there is one.
+    layers : list of str
+        Each layer of a network is scored as a model of its own.
+    """
+    scoring = Scoring(Destination(experiment, tracking_uri), n_seeds, force)
+    named = [layers] if isinstance(layers, str) else list(layers)
+    table = scoring.run(benchmarks, candidates, named, data=data, dataset=dataset)
+    if scoring.failures:
+        raise scoring.failures[0]
+    return table
+
+
+@dataclass
+class Scoring:
+    """One command's work. A failure is kept in ``failures``, and does not stop the rest."""
+
+    destination: Destination
+    n_seeds: int
+    force: bool
+    failures: list[Exception] = field(default_factory=list)
+
+    def run(
+        self, benchmarks: Any, candidates: Any, layers: list[str], **where: Any
+    ) -> pd.DataFrame:
+        """Check everything and its memory first, and then score."""
+        named: Named = [(None, one) for one in _several(candidates)]
+        named = list(candidates.items()) if isinstance(candidates, Mapping) else named
+        seeds, trials, jobs = list(first_seeds(self.n_seeds)), [], []
+        for given in _several(benchmarks):
+            found = load_benchmark(given, **where) if isinstance(given, str | Path) else given
+            if isinstance(found, TaskBenchmark):
+                if layers:
+                    raise InputError(f"--layers is for encoding, and {given} is a decoding task.")
+                models = [define_model(one, name=name) if name else one for name, one in named]
+                jobs += found.jobs(models, seeds, add_floor=True)
+            else:
+                trials += _trials(found, named, layers, seeds)
+        if len({trial.key for trial in trials}) < len(trials):
+            raise InputError("Two candidates or benchmarks have one name. Give each its own.")
+        store = self.destination.open(create=True)
+        sweep = Sweep(jobs, store, force=self.force)
+        sweep.prepare()
+        rows = self._score(trials, store)
+        if jobs:
+            sweep.run()
+            self.failures += [error for job, error in sweep.failures if not job.floor_only]
+        rows += [
+            {"model": job.setup.name, "benchmark": job.problem.task.name, "seed": job.seed}
+            | {"metric": job.problem.task.metric, "score": done.score, "run_id": done.run_id}
+            for done in sweep.outcomes
+            if not (job := done.job).floor_only
+        ]
+        return pd.DataFrame(rows, columns=_COLUMNS)
+
+    def _score(self, trials: list[Trial], store: Store) -> list[dict[str, Any]]:
+        with collect_notes(quiet=True):
+            earlier = runs_by_key(store, {trial.key for trial in trials}) if trials else {}
+        kept = {
+            trial.key: earlier[trial.key][0]
+            for trial in trials
+            if not self.force and trial.entrant.config and trial.key in earlier
+            if earlier[trial.key][0].tags.get(Tag.CONFIG) == trial.entrant.config
+        }
+        pending = [trial for trial in trials if trial.key not in kept]
+        for trial in {(id(t.benchmark), t.entrant.name): t for t in pending}.values():
+            if preallocate := stated(trial.benchmark, "preallocate_memory"):
+                preallocate(trial.entrant.candidate)
+            if trial.is_own:
+                _ = trial.benchmark.ceiling  # One at or below zero is refused before any run.
+        if trials:
+            say(f"{counted(len(pending), 'run')} to score, {len(kept):,} already finished.")
+        replaced = {key: [run.run_id for run in runs] for key, runs in earlier.items()}
+        store, launched, rows = replace(store, replaced=replaced), self.destination.launched, []
+        # The run that `mlflow run` opened becomes the score, if only one is asked for.
+        asked = [trial for trial in trials if not trial.floor_only]
+        adopter = asked[0] if launched and len(asked) == 1 and asked[0].key not in kept else None
+        for trial in trials:
+            if run := kept.get(trial.key):
+                if Tag.FLOOR_ONLY in run.tags and not trial.floor_only:
+                    Direct(store, run.run_id).remove_tag(Tag.FLOOR_ONLY)
+                held = store.client.get_run(run.run_id).data.metrics
+                rows.append(_row(trial, run.run_id, {"headline": run.tags[Tag.METRIC], **held}))
+                continue
+            try:
+                rows.append(
+                    _row(trial, *run_trial(trial, store, launched if trial is adopter else None))
+                )
+                say(f"{trial}: {rows[-1]['metric']} {rows[-1]['score']:.3f}")
+            except StoreError:
+                raise
+            except Exception as error:  # A user's candidate or benchmark can raise anything.
+                self.failures.append(error)
+                say(f"{trial}: failed. {describe(error)}")
+        await_delivery(store.client, store.uri, {trial.key for trial in pending})
+        if launched and not adopter:
+            links = "\n".join(
+                f"- [{row['run_id']}]({store.run_url(row['run_id'])})" for row in rows
+            )
+            with open_run(
+                store, "scores", Kind.SCORE, {Tag.DESCRIPTION: links or None}, adopt=launched
+            ):
+                pass
+        return rows
+
+
+def _trials(benchmark: Any, named: Named, layers: list[str], seeds: list[int]) -> list[Trial]:
+    if not isinstance(benchmark, OwnBenchmark):
+        if layers or not named:
+            raise InputError(
+                "A benchmark of your own takes candidates as they are. Name them with -m."
+            )
+        return [Trial(benchmark, _as_it_is(name, one), seeds[0]) for name, one in named]
+    trials = []
+    for name, one in named or [(None, benchmark.usual_candidate)]:
+        for layer in [None] if is_floor(one) or not layers else [*layers]:
+            entrant = benchmark.entrant(one, layer)
+            entrant = (
+                replace(entrant, name=f"{name}[{layer}]" if layer else name) if name else entrant
+            )
+            if entrant.name in schema.FLOOR_MODELS and not (
+                isinstance(one, str) and one == entrant.name
+            ):
+                raise InputError(f"{entrant.name!r} is the name of a floor. Give yours another.")
+            trials += [
+                Trial(benchmark, entrant, s) for s in seeds[: 1 if entrant.deterministic else None]
+            ]
+    if not any(trial.entrant.name == FLOOR for trial in trials):
+        trials.append(Trial(benchmark, benchmark.entrant(FLOOR), seeds[0], floor_only=True))
+    return trials
+
+
+def _as_it_is(name: str | None, candidate: Any) -> Entrant:
+    if isinstance(candidate, str) and is_reference(candidate):
+        given, candidate = candidate, called(import_named(candidate), candidate)
+        name = name or stated(candidate, "identifier") or given.rpartition(":")[2]
+    name = name or (candidate if isinstance(candidate, str) else stated(candidate, "identifier"))
+    if not name:
+        raise InputError("A candidate has no 'identifier'. Name it, as in {'my-model': candidate}.")
+    return Entrant(candidate, str(name), citation=str(stated(candidate, "bibtex") or ""))
+
+
+def _row(trial: Trial, run_id: str, held: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "model": trial.entrant.name,
+        "benchmark": trial.identifier,
+        "metric": held["headline"].partition("/")[2],
+        "score": held[held["headline"]],
+        **{name: held.get(name, math.nan) for name in _FIGURES},
+        "seed": trial.seed,
+        "run_id": run_id,
+    }
+
+
+def _several(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
