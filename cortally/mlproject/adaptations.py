@@ -40,7 +40,7 @@ def adapted(problem: Problem, setup: ModelSetup, presets: Sequence[str]) -> Iter
         yield replace(
             setup,
             label=setup.name if preset == _DEFAULT else f"{setup.name}+{preset.name}",
-            recipe=recipe.overlaid(preset.training, own and own.training),
+            recipe=recipe.overlaid(preset.training, own.training if own else None),
             adaptation=preset,
         )
 

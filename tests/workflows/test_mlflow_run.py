@@ -86,7 +86,7 @@ def test_every_entry_point_leaves_the_same_runs_as_the_command_line(lab, mlflow_
         "benchmark": {"filter": "tags.`cortally.task` = 'task'", "rope": "5e-2"},
     }
     entry_points = yaml.safe_load((ROOT / "MLproject").read_text())["entry_points"]
-    assert launches.keys() == entry_points.keys() - {"tune"}  # That has a test of its own.
+    assert launches.keys() == entry_points.keys() - {"tune", "score"}  # Those have their own tests.
     lab.cortally("run task.yaml -m ridge handcrafted --seeds 1 --data", data)
     lab.cortally("train --task task.yaml --model ridge --seed 7 --data", data)
     lab.cortally("benchmark --rope 0.05")
@@ -131,3 +131,12 @@ def test_conda_yaml_changes_whenever_the_dependencies_do():
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     repeated = yaml.safe_load((ROOT / "conda.yaml").read_text())["dependencies"][-1]["pip"]
     assert repeated == [".[demo]", *declared]
+
+
+def test_the_run_of_the_score_entry_point_is_the_score(lab, mlflow_run):
+    launch = mlflow_run("score", benchmarks="cvep-encoding")
+    assert launch.returncode == 0, launch.stderr
+    scored, floor = lab.runs()
+    assert scored.data.tags["mlflow.project.entryPoint"] == "score"
+    assert [run.data.tags["cortally.model"] for run in (scored, floor)] == ["stimulus", "dummy"]
+    assert scored.data.metrics["raw"] == pytest.approx(0.38, abs=0.01)

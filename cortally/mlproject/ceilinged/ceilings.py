@@ -89,7 +89,9 @@ def reliability(responses: np.ndarray, scoring: Scoring, weights: np.ndarray) ->
         if scoring.metric in MAPS:
             r = correlations(a, b, weights)
         else:
-            r = agreement(*(geometry(h, scoring.metric) for h in (a, b)), weights)[:, None]
+            r = agreement(geometry(a, scoring.metric), geometry(b, scoring.metric), weights)[
+                :, None
+            ]
         # The formula falls without bound as r nears -1, and would swamp a mean.
         rho = np.maximum(spearman_brown(r), -1)
         by_split.append(skipping_nan(np.nanmedian, rho, 1))
@@ -147,7 +149,7 @@ def comparer(scoring: Scoring, splits: Splits, weights: np.ndarray) -> Compare:
     def compare(source: np.ndarray, target: np.ndarray) -> Tested:
         if scoring.metric in MAPS:
             return held_out(compressed(source, scoring.metric), target, splits, scoring, weights)
-        r = agreement(*(geometry(own, scoring.metric) for own in (source, target)), weights)
+        r = agreement(geometry(source, scoring.metric), geometry(target, scoring.metric), weights)
         return Tested(r[None], r[:, None])
 
     return compare
@@ -164,7 +166,7 @@ def extrapolated(subjects: Sequence[np.ndarray], index: int, compare: Compare) -
     others = [own for other, own in enumerate(subjects) if other != index]
     if len(others) < 2:
         raise InputError("Extrapolation needs three subjects or more. Use across_subjects.")
-    sizes, curve = np.arange(2, len(subjects) + 1), []
+    sizes, curve = range(2, len(subjects) + 1), []
     for size in sizes:
         pools = (np.concatenate([others[i] for i in p], -1) for p in _pools(len(others), size - 1))
         curve.append(np.mean([compare(pool, subjects[index]).by_unit for pool in pools], axis=0))

@@ -148,7 +148,7 @@ class EncodingBenchmark(OwnBenchmark):
         )
 
     def subject_ceilings(self) -> dict[str, Score]:
-        """Return each subject's ceiling, from the cache if it is there; none for ``ceiling: none``."""
+        """Return each subject's ceiling, which is cached. ``ceiling: none`` gives none."""
         if self._method != "none" and not self._ceilings:
             array, about = Entry.of("ceilings", self._data, self._write_ceilings).load()
             for note in about["notes"]:

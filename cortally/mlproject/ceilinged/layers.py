@@ -1,5 +1,6 @@
 """The activations of a network's layers, as features."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -152,7 +153,7 @@ class _Published(Layers):
 
     def __init__(self, source: str, layers: Sequence[str]) -> None:
         self.library, _, self.source = source.partition(":")
-        name = _named(self.source.rstrip("/").rpartition("/")[2], layers)
+        name = _named(re.split("[/:]", self.source.rstrip("/"))[-1], layers)
         super().__init__(nn.Identity(), layers, name=name)
         self._version: str | None = None
 
@@ -170,8 +171,8 @@ class _Published(Layers):
                 raise
             except Exception as error:  # The libraries raise many kinds.
                 raise CortallyError(
-                    f"Cannot load {self.source} with {self.library}: {describe(error).rstrip('.')}. "
-                    "Check the name and the connection."
+                    f"Cannot load {self.source} with {self.library}: "
+                    f"{describe(error).rstrip('.')}. Check the name and the connection."
                 ) from error
         super()._ready(kind)
 

@@ -1,5 +1,6 @@
 """Finds a benchmark by its name, its file, or the name of a user's object."""
 
+import inspect
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,7 @@ def import_named(reference: str) -> Any:
 
 def called(found: Any, name: str) -> Any:
     """Return an object as it is, or what its class or function gives without arguments."""
-    if not isinstance(found, type | type(called)):
+    if not (inspect.isclass(found) or inspect.isfunction(found)):
         return found
     try:
         return found()

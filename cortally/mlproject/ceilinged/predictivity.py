@@ -133,6 +133,8 @@ def _predict(
     shape = (len(test), *responses.shape[1:])
     wanted = responses[train].astype(float, copy=False)
     wanted -= wanted.mean(axis=(0, 1))
+    if features is None and shape[1] == 1:  # That mean is only rounding error.
+        return np.zeros(shape)
     if features is None:
         return np.broadcast_to(wanted.mean(axis=0), shape)
     given, asked = (

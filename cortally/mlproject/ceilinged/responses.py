@@ -24,7 +24,7 @@ Row = tuple[str, int]
 def encoding_benchmark(
     spec: BenchmarkSpec, folder: Path | None, data: Path | None
 ) -> EncodingBenchmark:
-    """Read all datasets. Their subjects are scored side by side, on the stimuli that all were given."""
+    """Read all datasets, and keep the stimuli that all their subjects were given."""
     assert spec.stimuli
     shown, subjects = spec.stimuli, dict[str, dict[Row, list[np.ndarray]]]()
     files, categories = dict[str, Any](), dict[str, Any]()
@@ -35,8 +35,8 @@ def encoding_benchmark(
                 f"The stimuli have {shown.sfreq:g} Hz, and the responses of {name!r} "
                 f"{recorded.sfreq:g} Hz. Make them equal with 'sfreq' or 'average'."
             )
-        for subject, rows in _repetitions(recorded, spec).items():
-            subjects[f"{name}/{subject}" if len(spec.datasets) > 1 else subject] = rows
+        for subject, own in _repetitions(recorded, spec).items():
+            subjects[f"{name}/{subject}" if len(spec.datasets) > 1 else subject] = own
         examples = recorded.examples
         for item, file, *_ in examples.stimuli:
             if files.setdefault(item, file) != file and file and file.name != files[item].name:
@@ -87,8 +87,8 @@ def _shared_rows(subjects: dict[str, dict[Row, list[np.ndarray]]]) -> list[Row]:
     shared = {row for row in every if all(row in own for own in subjects.values())}
     if len(shared) < 4:
         raise InputError(
-            f"The subjects share {counted(len(shared), 'stimulus window')}, and 4 are needed. Check "
-            "the 'column' under 'stimuli', or choose subjects with 'where'."
+            f"The subjects share {counted(len(shared), 'stimulus window')}, and 4 are needed. "
+            "Check the 'column' under 'stimuli', or choose subjects with 'where'."
         )
     if left := sorted({name for name, _ in every - shared}):
         warn(f"Left out, since not all subjects were given them: {listing(left, limit=5)}.")

@@ -132,7 +132,7 @@ def _record(trial: Trial, score: Score) -> ScoreRecord:
     top = _single(stated(benchmark, "ceiling") if score.ceiling is None else score.ceiling)
     if top is None or math.isnan(top):  # Brain-Score's benchmarks without one state NaN.
         return record
-    kind = top.bounds or "score"
+    kind: Any = top.bounds or "score"
     return replace(record, ceiling=top.center, ceiling_error=top.error, ceiling_kind=kind)
 
 

@@ -1,4 +1,4 @@
-"""Benchmarks whose target is the signal itself: its continuation, or its form without added noise."""
+"""Benchmarks whose target is the signal itself: its continuation, or its form without noise."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -82,7 +82,7 @@ class SignalBenchmark(OwnBenchmark):
         )
 
     def __call__(self, candidate: Any, *, seed: int = 33) -> Score:
-        """Fit a model on each fold, or apply a :class:`Trained` one. The error is over recordings."""
+        """Fit a model on each fold, or apply a trained one. The error is over recordings."""
         entrant, each = self.entrant(candidate), {}
         for name, folds in self._folds.items():
             predicted = [self._predict(entrant.candidate, name, fold, seed) for fold in folds]
@@ -138,7 +138,8 @@ class SignalBenchmark(OwnBenchmark):
             output = numbers(output, f"The outputs of {candidate.name}", "batch, channels, samples")
             if output.shape != (len(batch), *shape):
                 raise InputError(
-                    f"{candidate.name} gives the shape {output.shape}. Make it {(len(batch), *shape)}."
+                    f"{candidate.name} gives the shape {output.shape}. "
+                    f"Make it {(len(batch), *shape)}."
                 )
             found.append(output.reshape(len(batch), -1))
         return np.concatenate(found)

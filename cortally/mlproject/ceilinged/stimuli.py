@@ -56,5 +56,5 @@ class Stimuli:
     @property
     def content(self) -> str:
         """A hash of the names and of what a model is given."""
-        shown = hash_array(self.inputs) if self.kind == "vectors" else self.inputs
+        shown: Any = hash_array(self.inputs) if self.kind == "vectors" else self.inputs
         return hash_json([self.names, [*map(content_of, shown)] if self.kind == "image" else shown])

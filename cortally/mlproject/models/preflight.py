@@ -12,7 +12,7 @@ from cortally.mlproject.models.layout import Layout
 
 _PROBED = 2
 # How many copies of its windows an estimator holds at its peak. Of any other, only one is certain.
-_COPIES = {"sample_ridge": 4.0, "sample_logistic": 2.5, "Handcrafted": 2.0}
+_COPIES = {"sample_ridge": 4.0, "sample_logistic": 2.5, "Handcrafted": 1.25}
 _known: dict[str, tuple[float, bool]] = {}
 
 
@@ -86,6 +86,7 @@ def _probe(setup: ModelSetup, layout: Layout, batch_size: int) -> tuple[float, b
     weights = sum(p.nbytes for p in module.parameters())
     trained = sum(p.nbytes for p in module.parameters() if p.requires_grad) * bool(setup.recipe)
     each = max(more - fewer for fewer, more in zip(*peaks, strict=True)) / _PROBED
+    each += 2 * len(layout.channels) * layout.n_times  # Kernels make copies that PyTorch hides.
     if getattr(module, "is_fixed", False):  # Its features are computed once, in small batches.
         batch_size = min(batch_size, 16)
     # The gradients, two moments of AdamW, and the best epoch's weights while they are replaced.

@@ -51,7 +51,7 @@ def score_tensors(name: str, predicted: Tensors, truth: Tensors) -> dict[str, fl
         mask = _mask(truth, y.shape[:2])
         x, y = x[mask], y[mask]
     for file, key, values in ((truth, target, y), (predicted, output, x)):
-        if n_bad := values.size - np.count_nonzero(np.isfinite(values)):
+        if n_bad := values.size - int(np.isfinite(values).sum()):
             raise InputError(
                 f"{file.name} has {counted(n_bad, 'NaN or infinite value')} in {key!r}. "
                 "Every value that is scored must be a number."

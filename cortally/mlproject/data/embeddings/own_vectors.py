@@ -41,7 +41,7 @@ def look_up(path: Path, items: Sequence[str], *, any_shape: bool = False) -> NDA
         )
     with np.errstate(over="ignore"):
         found = np.asarray(vectors[_rows(path, keys, items)], dtype=np.float32)
-    if unfit := sorted(set(compress(items, ~np.isfinite(found).reshape(len(found), -1).all(1)))):
+    if unfit := sorted(set(compress(items, (not np.isfinite(row).all() for row in found)))):
         raise InputError(
             f"In {path}, the vectors of {listing(map(repr, unfit))} have empty cells or values "
             "that are not finite. Correct them."

@@ -1,0 +1,210 @@
+"""``cortally score``, and its runs in a benchmark beside those of decoding tasks."""
+
+import io
+import json
+from pathlib import Path
+
+import mne
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+import yaml
+from PIL import Image
+
+import cortally
+from cortally import InputError
+from cortally.benchmarks import BenchmarkBase, Score, Trained, ceil_score, load_benchmark
+from tests.conftest import installed
+from tests.recordings import UNFILTERED, save, write_folder, write_task
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+SOURCE = {"pattern": "patient-{subject}.fif"}
+
+
+def write(name, **settings):
+    Path(name).write_text(yaml.safe_dump(settings))
+
+
+def write_pictures(names):
+    """Two simulated people whose response is each picture's brightness, shown four times."""
+    rng, levels = np.random.default_rng(0), np.linspace(0, 1, len(names))
+    for name, level in zip(names, levels, strict=True):
+        Image.new("RGB", (32, 32), (int(255 * level),) * 3).save(name)
+    for subject in (1, 2):
+        shown = rng.permutation(np.tile(np.arange(len(names)), 4))
+        signal = np.repeat(levels[shown], 50) + rng.normal(0, 0.2, (2, 50 * len(shown)))
+        raw = mne.io.RawArray(
+            signal * 1e-5, mne.create_info(["O1", "O2"], 50, "eeg"), verbose=False
+        )
+        raw.set_annotations(mne.Annotations(np.arange(len(shown)), 1, np.array(names)[shown]))
+        save(raw, Path(f"patient-77{subject}.fif"))
+    return levels
+
+
+def write_encoding(kind, **scoring):
+    write(
+        "seen.yaml",
+        kind="encoding",
+        window={"duration": 0.1},
+        preprocessing=UNFILTERED | {"sfreq": None},
+        stimuli={"kind": kind},
+        scoring={"folds": 5} | scoring,
+        datasets={"ours": {"source": SOURCE}},
+    )
+
+
+def test_real_encoding_and_forecasting_join_decoding_in_one_benchmark_run(lab, real_data):
+    line = "score cvep-encoding physionet-forecasting --format json --data"
+    rows = lab.cortally(line, real_data / "eegmmidb").json()
+    scores = {(row["benchmark"], row["model"]): row["score"] for row in rows}
+    assert scores["physionet-forecasting", "ridge"] > scores["physionet-forecasting", "dummy"] + 0.2
+    squares = np.square([0.46, 0.31, 0.37, 0.39]) / [0.86, 0.62, 0.74, 0.71]
+    assert scores["cvep-encoding", "stimulus"] == pytest.approx(squares.mean(), abs=0.005)
+    task = EXAMPLES / "muse_p300.yaml"
+    lab.cortally("score --seeds 1 --format json -m ridge --data", real_data, "--", task).json()
+
+    board = lab.cortally("benchmark --no-figures --format json").by_model("n_runs")
+    assert board == {"ridge": 2, "stimulus": 1}
+    (run,) = lab.runs("benchmark")
+    tree = pd.read_csv(io.BytesIO(lab.artifact(run, "stats/tree.csv")))
+    leaves = {node.rpartition(" > ")[2] for node in tree["node"]}
+    assert {"cvep-encoding", "physionet-forecasting", "muse_p300", "neural"} <= leaves
+    for author in (b"Thielen", b"Schalk", b"Barachant"):
+        assert author in lab.artifact(run, "references.bib")
+    encoding = lab.runs("score")[0]
+    assert encoding.data.tags["cortally.ceiling_kind"] == "variance"
+    assert len(json.loads(lab.artifact(encoding, "score.json"))["subjects"]) == 4
+
+
+def test_changed_features_replace_their_run_and_the_same_ones_reuse_it(lab):
+    names = [f"p{number}.png" for number in range(20)]
+    levels, line = write_pictures(names), "score seen.yaml -m light.npz --format json"
+    write_encoding("names")
+    np.savez("light.npz", items=names, vectors=levels[:, None])
+    first = lab.cortally(line).json()
+    assert first[0]["score"] == pytest.approx(1, abs=0.1)
+    assert lab.cortally(line).json() == first
+    np.savez("light.npz", items=names, vectors=np.resize([0, 1, 1, 0], (20, 1)))
+    assert lab.cortally(line).by_model("score")["light"] < 0.1
+    assert (
+        lab.cortally("benchmark --no-figures --format json").by_model("mean_score")["light"] < 0.1
+    )
+    lab.cortally("score seen.yaml").refused("cannot be their own features")
+    lab.cortally("score seen.yaml -m eegnet").refused("Unknown candidate for encoding")
+    lab.cortally("score sen -m eegnet").refused("Unknown benchmark")
+
+
+def test_the_layers_of_timm_and_transformers_models_see_images(lab):
+    timm, transformers = installed("timm"), installed("transformers")
+    write_pictures([f"p{number}.png" for number in range(10)])
+    write_encoding("image")
+    torch.manual_seed(0)
+    timm.models.save_for_hf(timm.create_model("test_resnet"), "resnet", safe_serialization=True)
+    small = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "image_size": 32}
+    transformers.ViTModel(transformers.ViTConfig(**small)).save_pretrained("vit")
+    transformers.ViTImageProcessor(size={"height": 32, "width": 32}).save_pretrained("vit")
+    line = "score seen.yaml --format json -m"
+    scores = lab.cortally(line, "timm:local-dir:resnet", "--layers", "conv1", "layer4")
+    scores = scores.by_model("raw") | lab.cortally(line, "hf:./vit").by_model("raw")
+    assert set(scores) == {"resnet[conv1]", "resnet[layer4]", "vit", "dummy"}
+    assert min(scores["resnet[conv1]"], scores["vit"]) > 0.7
+    lab.cortally(line, "hf:./vit", "--layers", "embedings").refused("Did you mean 'embeddings'")
+
+
+class Array(np.ndarray):
+    """Has the members of brainscore_core's Score that are read, and none of cortally's."""
+
+    def __new__(cls, center, error, **attrs):
+        made = np.array([error, center]).view(cls)
+        made.coords, made.attrs = {"aggregation": ["error", "center"]}, attrs
+        return made
+
+
+class Foreign:
+    identifier, version, parent, bibtex = "Lab2020-pls", 3, "IT", "@misc{lab2020, title={Data}}"
+    ceiling = Array(0.8, 0.05)
+
+    def __call__(self, candidate):
+        return Array(candidate / 0.8, 0.02, raw=Array(candidate, 0.02), ceiling=self.ceiling)
+
+
+def test_an_object_with_brain_scores_interface_is_logged_as_it_is(lab):
+    table = cortally.score(Foreign(), {"good": 0.6, "poor": 0.2})
+    figures = table[["score", "error", "raw", "ceiling"]].to_numpy()
+    np.testing.assert_allclose(figures, [[0.75, 0.02, 0.6, 0.8], [0.25, 0.02, 0.2, 0.8]])
+    tags = lab.runs("score")[0].data.tags
+    assert (tags["cortally.version"], tags["cortally.parents"]) == ("3", "IT")
+    cortally.score(Foreign(), {"good": 0.4})
+    scores = cortally.load_runs().scores_["Lab2020-pls"].to_dict()
+    assert scores == pytest.approx({"good": 0.5, "poor": 0.25})
+    with pytest.raises(InputError, match="The score on Lab2020-pls is nan"):
+        cortally.score(Foreign(), {"broken": np.nan})
+    assert lab.runs("score")[-1].info.status == "FAILED"
+
+
+def test_a_subclass_keeps_the_kind_of_its_ceiling(lab):
+    class Mine(BenchmarkBase):
+        def __call__(self, candidate):
+            return ceil_score(Score(candidate, metric="pearsonr"), self.ceiling)
+
+    cortally.score(Mine("mine", Score(0.8, bounds="variance"), 1, ["neural", "V4"]), {"a": 0.6})
+    (run,) = lab.runs("score")
+    assert run.data.metrics["test/ceiled"] == pytest.approx(0.45)
+    assert run.data.metrics["test/pearsonr"] == 0.6
+    assert run.data.tags["cortally.ceiling_kind"] == "variance"
+
+
+def test_a_decoding_task_is_a_benchmark_with_the_score_of_its_run(lab):
+    write_folder(lab.folder)
+    benchmark = load_benchmark(write_task(Path("task.yaml"), metric="auroc"))
+    (row,) = lab.cortally("train --task task.yaml -m handcrafted --format json").json()
+    assert (benchmark("handcrafted"), benchmark("dummy")) == (row["score"], 0.5)
+    assert (benchmark.identifier, benchmark.parent, benchmark.ceiling) == ("task-auroc", "eeg", 1)
+    assert cortally.score(benchmark, "handcrafted", n_seeds=1)["run_id"].tolist() == [row["run_id"]]
+
+
+def write_walks(memory):
+    """Simulated first-order autoregressions, in five people."""
+    from scipy.signal import lfilter
+
+    for subject in range(5):
+        signal = lfilter([1], [1, -memory], np.random.default_rng(subject).normal(size=(2, 8000)))
+        info = mne.create_info(["C3", "C4"], 100, "eeg")
+        save(mne.io.RawArray(signal * 1e-5, info, verbose=False), Path(f"patient-{subject}.fif"))
+
+
+def test_a_forecast_cannot_beat_the_process_itself(lab):
+    write_walks(0.8)
+    settings = {"kind": "forecasting", "window": {"duration": 0.1, "stride": 0.1}, "horizon": 0.01}
+    write("next.yaml", datasets={"ours": {"source": SOURCE}}, **settings)
+    benchmark = load_benchmark("next.yaml")
+    # The best forecast explains 0.8², and the last sample 2 × 0.8 − 1.
+    assert benchmark("ridge") == pytest.approx(0.64, abs=0.04)
+    assert benchmark(Trained(lambda past: 0.8 * past[..., -1:])) == pytest.approx(0.64, abs=0.04)
+    assert benchmark("dummy") == pytest.approx(0.6, abs=0.04)
+    with pytest.raises(InputError, match=r"Make it \(64, 2, 1\)"):
+        benchmark(Trained(lambda past: past))
+    assert not benchmark.caveats
+    settings |= {"preprocessing": {"lowpass": 20}, "training": {"max_epochs": 1}}
+    write("next.yaml", datasets={"ours": {"source": SOURCE}}, **settings)
+    printed = lab.cortally("score next.yaml -m tests.small_networks:Small --seeds 2 --format json")
+    assert [row["seed"] for row in printed.json()] == [33, 34, 33]
+    assert "carry the future into the past" in lab.runs()[0].data.tags["cortally.caveat"]
+
+
+@pytest.mark.parametrize("kind", ["white", "pink"])
+def test_noise_has_its_stated_power(lab, kind):
+    write_walks(0)
+    write(
+        "clean.yaml",
+        kind="denoising",
+        window={"duration": 0.2, "stride": 0.2},
+        preprocessing=UNFILTERED | {"sfreq": None},
+        noise={"kind": kind, "snr_db": 10 * np.log10(4).item()},
+        datasets={"ours": {"source": SOURCE}},
+    )
+    benchmark = load_benchmark("clean.yaml")
+    assert benchmark("dummy") == pytest.approx(1 - 1 / 4, abs=0.02)
+    if kind == "white":
+        assert benchmark("ridge") == pytest.approx(4 / 5, abs=0.02)
