@@ -15,7 +15,7 @@ from cortally.catalog.lookup import is_reference
 from cortally.mlproject.ceilinged.decoding import TaskBenchmark
 from cortally.mlproject.ceilinged.entrants import FLOOR, Entrant, OwnBenchmark, is_floor
 from cortally.mlproject.ceilinged.loading import called, import_named, load_benchmark
-from cortally.mlproject.ceilinged.runs import Trial, run_trial, stated
+from cortally.mlproject.ceilinged.runs import Trial, remarks, run_trial, stated
 from cortally.mlproject.plan import first_seeds
 from cortally.mlproject.sweep import Sweep
 from cortally.tracking import schema
@@ -24,7 +24,7 @@ from cortally.tracking.recovery import await_delivery
 from cortally.tracking.schema import Kind, Tag
 from cortally.tracking.search import runs_by_key
 from cortally.tracking.store import Store
-from cortally.tracking.writer import open_run
+from cortally.tracking.writer import RunWriter, open_run
 from cortally.workflows.destination import Destination
 
 _FIGURES = (schema.ERROR, schema.RAW, schema.CEILING)
@@ -132,6 +132,11 @@ class Scoring:
             if run := kept.get(trial.key):
                 if Tag.FLOOR_ONLY in run.tags and not trial.floor_only:
                     Direct(store, run.run_id).remove_tag(Tag.FLOOR_ONLY)
+                for tag, value in remarks(trial).items():
+                    if value is None and tag in run.tags:
+                        Direct(store, run.run_id).remove_tag(tag)
+                    elif run.tags.get(tag) != value:
+                        RunWriter(store, run.run_id).log(tags={tag: value})
                 held = store.client.get_run(run.run_id).data.metrics
                 rows.append(_row(trial, run.run_id, {"headline": run.tags[Tag.METRIC], **held}))
                 continue
@@ -164,6 +169,9 @@ def _trials(benchmark: Any, named: Named, layers: list[str], seeds: list[int]) -
                 "A benchmark of your own takes candidates as they are. Name them with -m."
             )
         return [Trial(benchmark, _as_it_is(name, one), seeds[0]) for name, one in named]
+    shown = getattr(benchmark, "stimuli", None)
+    if shown and {*shown.names} <= {str(name) for name, _ in named}:
+        named = [(None, dict(named))]  # One candidate's features, by stimulus.
     trials = []
     for name, one in named or [(None, benchmark.usual_candidate)]:
         for layer in [None] if is_floor(one) or not layers else [*layers]:

@@ -14,7 +14,14 @@ from PIL import Image
 
 import cortally
 from cortally import InputError
-from cortally.benchmarks import BenchmarkBase, Score, Trained, ceil_score, load_benchmark
+from cortally.benchmarks import (
+    BenchmarkBase,
+    EncodingBenchmark,
+    Score,
+    Trained,
+    ceil_score,
+    load_benchmark,
+)
 from tests.conftest import installed
 from tests.recordings import UNFILTERED, save, write_folder, write_task
 
@@ -85,6 +92,13 @@ def test_changed_features_replace_their_run_and_the_same_ones_reuse_it(lab):
     first = lab.cortally(line).json()
     assert first[0]["score"] == pytest.approx(1, abs=0.1)
     assert lab.cortally(line).json() == first
+    Path("seen.yaml").write_text(Path("seen.yaml").read_text() + "parent: [neural, V4]")
+    assert lab.cortally(line).json() == first
+    assert {run.data.tags["cortally.parents"] for run in lab.runs()} == {"neural > V4"}
+    by_name = cortally.score("seen.yaml", dict(zip(names, levels[:, None], strict=True)))
+    assert by_name["score"][0] == pytest.approx(first[0]["score"], abs=1e-4)
+    with pytest.warns(cortally.CortallyWarning, match=r"p0\.png, p1\.png, p2\.png"):
+        assert load_benchmark("seen.yaml")(levels[:, None]) == by_name["score"][0]
     np.savez("light.npz", items=names, vectors=np.resize([0, 1, 1, 0], (20, 1)))
     assert lab.cortally(line).by_model("score")["light"] < 0.1
     assert (
@@ -141,6 +155,14 @@ def test_an_object_with_brain_scores_interface_is_logged_as_it_is(lab):
     with pytest.raises(InputError, match="The score on Lab2020-pls is nan"):
         cortally.score(Foreign(), {"broken": np.nan})
     assert lab.runs("score")[-1].info.status == "FAILED"
+
+
+def test_subjects_are_logged_as_pseudonyms(lab):
+    features = np.random.default_rng(0).normal(size=(40, 2))
+    for public in (False, True):
+        responses = {"patient-901": np.stack([features, features], axis=1)}
+        cortally.score(EncodingBenchmark(f"b{public}", responses, public_names=public), features)
+        assert (b"patient-901" in lab.artifact(lab.runs()[-1], "score.json")) is public
 
 
 def test_a_subclass_keeps_the_kind_of_its_ceiling(lab):

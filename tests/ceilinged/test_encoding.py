@@ -1,6 +1,7 @@
 """Encoding benchmarks, on simulated responses of known noise and on real c-VEP recordings."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from hypothesis import given, settings
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
 from torch import nn
 
-from cortally import InputError
+from cortally import CortallyWarning, InputError
 from cortally.benchmarks import EncodingBenchmark, Layers, load_benchmark, predictivity
 from cortally.mlproject.ceilinged import ceilings
 from cortally.mlproject.ceilinged.lags import lagged
@@ -42,6 +43,40 @@ def test_similarities_are_divided_by_their_own_reliability(metric):
     benchmark = EncodingBenchmark("sim", responses()[:200], metric=metric)
     assert benchmark(SIGNAL[:200]) == pytest.approx(1, abs=0.07)
     assert benchmark(UNRELATED[:200]) == pytest.approx(0, abs=0.02)
+
+
+def test_cka_has_a_true_ceiling_under_heavy_noise():
+    noisy = SIGNAL[:300, None] + np.random.default_rng(1).normal(0, 4, (300, 4, 20))
+    score = EncodingBenchmark("sim", noisy, metric="cka")(SIGNAL[:300])
+    assert score.raw < 0.6
+    assert score == pytest.approx(1, abs=0.12)
+
+
+def test_a_fixed_test_set_has_its_own_ceiling():
+    uneven = responses(32)
+    uneven[100:, 2:] = np.nan
+    benchmark = EncodingBenchmark("sim", uneven, test=list(range(100)))
+    assert benchmark.ceiling == pytest.approx(1 / (1 + 4 / 32), abs=0.02)
+    assert benchmark(FEATURES) == pytest.approx(1, abs=0.04)
+
+
+def test_a_ceiling_across_subjects_is_the_same_in_volts():
+    each = [
+        {name: responses(1, seed) * unit for seed, name in enumerate("ab")} for unit in (1, 1e-6)
+    ]
+    plain, volts = (EncodingBenchmark("sim", own, metric="ridge").ceiling for own in each)
+    assert plain == pytest.approx(volts)
+
+
+def test_features_at_another_rate_are_named():
+    courses, settings = FEATURES.reshape(6, 100, 4), {"lags": (0, 0.1), "sfreq": 50, "folds": 3}
+    measured = responses().reshape(6, 100, 8, 20).swapaxes(1, 2)
+    benchmark = EncodingBenchmark("sim", measured, stimuli=courses, **settings)
+    assert benchmark("stimulus") == pytest.approx(1, abs=0.05)
+    with pytest.raises(InputError, match="200 frames, and the stimuli 100"):
+        benchmark(courses.repeat(2, axis=1))
+    with pytest.warns(CortallyWarning, match="rate may be wrong"):
+        EncodingBenchmark("sim", measured, **settings)(courses.repeat(2, axis=1))
 
 
 def test_absent_repetitions_lower_the_ceiling_as_they_should():
@@ -93,6 +128,7 @@ def test_named_features_are_matched_in_any_order(tmp_path):
     by_name = dict(zip(names[::-1], FEATURES[::-1], strict=True))
     assert benchmark(tmp_path / "f.npz") == pytest.approx(benchmark(FEATURES))
     assert benchmark(by_name) == benchmark(FEATURES)
+    assert benchmark(pd.DataFrame(FEATURES, names)[::-1]) == benchmark(FEATURES)
     (tmp_path / "cut.npz").write_bytes((tmp_path / "f.npz").read_bytes()[:900])
     with pytest.raises(InputError, match=r"cut\.npz is cut short"):
         benchmark(tmp_path / "cut.npz")

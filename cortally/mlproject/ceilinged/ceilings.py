@@ -26,7 +26,7 @@ from cortally.mlproject.ceilinged.resampling import (
     skipping_nan,
 )
 from cortally.mlproject.ceilinged.score import Score, mean_score, resampled
-from cortally.mlproject.ceilinged.similarity import agreement, geometry, ranked, rdm
+from cortally.mlproject.ceilinged.similarity import agreement, geometry, ranked, rdm, reliable_share
 
 REPEATED = "stimuli, repetitions, [times, ]units"
 _N_SPLITS = 10
@@ -87,13 +87,13 @@ def reliability(responses: np.ndarray, scoring: Scoring, weights: np.ndarray) ->
     for first in _halves(there, scoring.halves):
         a, b = (mean_of(responses, half)[repeated] for half in (first, there & ~first))
         if scoring.metric in MAPS:
-            r = correlations(a, b, weights)
+            rho = spearman_brown(correlations(a, b, weights))
+        elif scoring.metric == "rsa":
+            rho = spearman_brown(agreement(ranked(rdm(a)), ranked(rdm(b)), weights)[:, None])
         else:
-            r = agreement(geometry(a, scoring.metric), geometry(b, scoring.metric), weights)[
-                :, None
-            ]
-        # The formula falls without bound as r nears -1, and would swamp a mean.
-        rho = np.maximum(spearman_brown(r), -1)
+            rho = reliable_share(a, b, mean_of(responses, there)[repeated], weights)[:, None]
+        # Spearman-Brown falls without bound as r nears -1, and would swamp a mean.
+        rho = np.maximum(rho, -1)
         by_split.append(skipping_nan(np.nanmedian, rho, 1))
         total = total + rho
     return Tested(np.array(by_split), np.divide(total, len(by_split)))
@@ -148,6 +148,8 @@ def comparer(scoring: Scoring, splits: Splits, weights: np.ndarray) -> Compare:
 
     def compare(source: np.ndarray, target: np.ndarray) -> Tested:
         if scoring.metric in MAPS:
+            # The penalty is absolute, and must not depend on the unit of the responses.
+            source = source / (source.std(axis=(0, 1)).mean() or 1)
             return held_out(compressed(source, scoring.metric), target, splits, scoring, weights)
         r = agreement(geometry(source, scoring.metric), geometry(target, scoring.metric), weights)
         return Tested(r[None], r[:, None])

@@ -16,7 +16,7 @@ from cortally.mlproject.ceilinged import ceilings
 from cortally.mlproject.ceilinged.costs import encoding_bytes
 from cortally.mlproject.ceilinged.entrants import FLOOR, Entrant, OwnBenchmark, is_floor
 from cortally.mlproject.ceilinged.features import as_features
-from cortally.mlproject.ceilinged.lags import lag_frames, lagged
+from cortally.mlproject.ceilinged.lags import check_frames, lag_frames, lagged
 from cortally.mlproject.ceilinged.predictivity import MAPS, compressed, held_out, make_splits
 from cortally.mlproject.ceilinged.resampling import bootstrap_weights, numbers
 from cortally.mlproject.ceilinged.score import (
@@ -50,6 +50,8 @@ class EncodingBenchmark(OwnBenchmark):
     stretches : array of shape (n_rows, 2), optional
         Where the responses' rows are stretches of longer stimuli: each one's stimulus, and its
         first frame there.
+    public_names : bool
+        Log the subjects' names as they are, and not as pseudonyms.
     **settings
         Those of a benchmark file's ``scoring``, such as ``metric``, ``lags`` and ``ceiling``.
     """
@@ -71,9 +73,11 @@ class EncodingBenchmark(OwnBenchmark):
         version: int = 1,
         parent: str | Sequence[str] | None = "neural",
         bibtex: str | None = None,
+        public_names: bool = False,
         **settings: Any,
     ) -> None:
         super().__init__(identifier, self._mean_ceiling, version, parent, bibtex)
+        self.public_names = public_names
         self.scoring = scoring = Scoring.of(settings)
         if bool(scoring.lags) != bool(sfreq):
             raise InputError("'lags' are in seconds, so they and 'sfreq' go together.")
@@ -90,6 +94,8 @@ class EncodingBenchmark(OwnBenchmark):
         self._cyclic, self._ceilings = cyclic, dict[str, Score]()
         items = [self.stimuli.names[row] for row in self._rows[:, 0]]
         self._splits = make_splits(items, scoring, categories) if scoring.metric in MAPS else []
+        # A fixed test set is often repeated more than the rest, and so has its own reliability.
+        self._tested = self._splits[0][1] if scoring.test else slice(None)
         self._weights = bootstrap_weights(n_rows)
         self.metric = "pearsonr" if scoring.metric in MAPS else scoring.metric
         self.not_applicable = tuple(name for name in list_models() if name != FLOOR)
@@ -175,7 +181,8 @@ class EncodingBenchmark(OwnBenchmark):
     def _ceiling_method(self) -> str:
         method, several = self.scoring.ceiling, len(self._responses) > 1
         if method == "auto":
-            repeated = all(own.shape[1] > 1 for own in self._responses.values())
+            shown = (ceilings.presented(own[self._tested]) for own in self._responses.values())
+            repeated = all(there.sum(axis=1).max() > 1 for there in shown)
             method = "split_half" if repeated else "across_subjects"
             method = "rsa_bounds" if several and self.scoring.metric == "rsa" else method
         if method not in ("none", "split_half"):
@@ -185,8 +192,10 @@ class EncodingBenchmark(OwnBenchmark):
     def _write_ceilings(self, path: Path) -> dict[str, Any]:
         with collect_notes(quiet=True) as notes:
             if self._method == "split_half":
-                each = partial(ceilings.reliability, scoring=self.scoring, weights=self._weights)
-                found = np.array([[each(own).values] for own in self._responses.values()])
+                weights = self._weights[:, self._tested]
+                each = partial(ceilings.reliability, scoring=self.scoring, weights=weights)
+                tested = (own[self._tested] for own in self._responses.values())
+                found = np.array([[each(own).values] for own in tested])
             elif self._method == "rsa_bounds":
                 found = ceilings.rdm_bounds([*map(self._mean, self._responses)], self._weights)
             else:
@@ -208,6 +217,8 @@ class EncodingBenchmark(OwnBenchmark):
             design = numbers(found.reshape(len(found), -1), what, "stimuli, [times, ]features")
         else:
             courses = numbers(found.reshape(*found.shape[:2], -1), what, "stimuli, times, features")
+            shown = self.stimuli.inputs.shape[1] if self.stimuli.kind == "vectors" else None
+            check_frames(courses.shape[1], shown, self._rows[:, 1].max() + self._n_times, what)
             design = lagged(courses, self._rows, self._n_times, self._lags, cyclic=self._cyclic)
         metric = self.scoring.metric
         return compressed(design, metric) if metric in MAPS else geometry(design, metric)

@@ -28,6 +28,7 @@ class OwnBenchmark(BenchmarkBase):
     protocol: str
     usual_candidate: str
     modality: str | None = None
+    public_names: bool = True
     caveats: tuple[str, ...] = ()
     not_applicable: tuple[str, ...] = ()
 

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from cortally.base.errors import InputError, unknown
+from cortally.base.errors import InputError, listing, unknown, warn
 from cortally.base.hashing import hash_array
 from cortally.catalog.own.fingerprint import is_module
 from cortally.mlproject.ceilinged.stimuli import Stimuli
@@ -19,7 +20,8 @@ class Features:
     """Features that exist already.
 
     ``values`` is an array with a row for each stimulus in the benchmark's order, a dict from the
-    stimuli's names to arrays, or a file of vectors. With none, they are the stimuli themselves.
+    stimuli's names to arrays, a data frame with those names as its index, or a file of vectors.
+    With none, they are the stimuli themselves.
     """
 
     citation = ""
@@ -41,6 +43,15 @@ class Features:
             )
         if isinstance(values, Path):
             return look_up(values, stimuli.names, any_shape=True)
+        if isinstance(values, pd.DataFrame):
+            if not values.index.is_unique:
+                raise InputError(f"The index of {self.name} repeats a stimulus. Keep one row each.")
+            values = dict(zip(values.index, values.to_numpy(), strict=True))
+        elif stimuli.is_sorted and self.values is not None and not isinstance(values, Mapping):
+            warn(
+                f"The rows of {self.name} are taken to be {listing(stimuli.names, limit=4)}. To "
+                "match them by name, give a dict or a data frame."
+            )
         if isinstance(values, Mapping):
             named = {str(name): row for name, row in values.items()}
             for name in set(stimuli.names) - named.keys():

@@ -2,12 +2,26 @@
 
 import numpy as np
 
-from cortally.base.errors import InputError
+from cortally.base.errors import InputError, warn
 
 
 def lag_frames(lags: tuple[float, float], sfreq: float) -> np.ndarray:
     """Return every lag from the shortest to the longest, in frames."""
     return np.arange(round(lags[0] * sfreq), round(lags[1] * sfreq) + 1)
+
+
+def check_frames(n_frames: int, of_stimuli: int | None, of_responses: int, what: str) -> None:
+    """Features at another rate would be scored as if they had drifted away from the responses."""
+    remedy = "Give them a frame for each sample of the responses, from the stimulus's onset."
+    if of_stimuli not in (None, n_frames):
+        raise InputError(
+            f"{what} have {n_frames:,} frames, and the stimuli {of_stimuli:,}. {remedy}"
+        )
+    if of_stimuli is None and not 0.8 <= n_frames / max(of_responses, 1) <= 1.25:
+        warn(
+            f"{what} have {n_frames:,} frames, and the responses span {of_responses:,}, so their "
+            f"rate may be wrong. {remedy}"
+        )
 
 
 def lagged(

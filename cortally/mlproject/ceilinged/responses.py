@@ -1,6 +1,8 @@
 """Sorts a benchmark file's windows by subject, stimulus and repetition."""
 
+import re
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -47,10 +49,11 @@ def encoding_benchmark(
     rows = _shared_rows(subjects)
     names = tuple(dict.fromkeys(name for name, _ in rows))
     places = {name: place for place, name in enumerate(names)}
+    stimuli = _stimuli(shown, names, files, [home for home in (folder, data) if home])
     benchmark = EncodingBenchmark(
         spec.name,
         {subject: _stacked([own[row] for row in rows]) for subject, own in subjects.items()},
-        stimuli=_stimuli(shown, names, files, [home for home in (folder, data) if home]),
+        stimuli=replace(stimuli, is_sorted=True),
         categories=[categories[name] for name, _ in rows] if shown.category else None,
         sfreq=shown.sfreq,
         cyclic=bool(shown.cycle),
@@ -58,6 +61,7 @@ def encoding_benchmark(
         version=spec.version,
         parent=spec.parent,
         bibtex=spec.citations,
+        public_names=True,  # They are pseudonyms already, where their dataset wants that.
         **spec.scoring.model_dump(exclude_unset=True),
     )
     benchmark.modality = spec.modality
@@ -92,7 +96,13 @@ def _shared_rows(subjects: dict[str, dict[Row, list[np.ndarray]]]) -> list[Row]:
         )
     if left := sorted({name for name, _ in every - shared}):
         warn(f"Left out, since not all subjects were given them: {listing(left, limit=5)}.")
-    return sorted(shared, key=lambda row: (np.nan_to_num(as_number(row[0]), nan=np.inf), row))
+    return sorted(
+        shared, key=lambda row: (np.nan_to_num(as_number(row[0]), nan=np.inf), _padded(row[0]), row)
+    )
+
+
+def _padded(name: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 
 def _stacked(rows: list[list[np.ndarray]]) -> np.ndarray:

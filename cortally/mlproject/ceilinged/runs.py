@@ -15,6 +15,7 @@ from cortally.mlproject.memory import peak_memory_mb, reset_peak_memory
 from cortally.tracking import schema
 from cortally.tracking.ceilinged import ScoreRecord
 from cortally.tracking.environment import describe_environment
+from cortally.tracking.pseudonyms import pseudonyms
 from cortally.tracking.schema import Artifact, Kind, Tag
 from cortally.tracking.store import Store
 from cortally.tracking.writer import open_run
@@ -81,7 +82,9 @@ def run_trial(trial: Trial, store: Store, adopt: str | None = None) -> tuple[str
             schema.PEAK_MEMORY: peak_memory_mb(),
         }
         record = _record(trial, score)
-        run.log_json(Artifact.SCORE, _described(score))
+        run.log_json(
+            Artifact.SCORE, _described(score, private=not (trial.is_own and benchmark.public_names))
+        )
         metrics = record.metrics() | {key: value for key, value in usage.items() if value}
         run.log(metrics=metrics, tags=record.tags())
         run.complete(record.headline)
@@ -109,6 +112,12 @@ def _tags(trial: Trial) -> dict[Tag, object]:
         Tag.CAVEAT: " ".join(benchmark.caveats) or None,
         Tag.NOT_APPLICABLE: " ".join(benchmark.not_applicable) or None,
     }
+
+
+def remarks(trial: Trial) -> dict[Tag, object]:
+    """Return the tags that can change while the result does not. A reused run takes them too."""
+    tags = _record(trial, Score(0, metric="raw")).tags()
+    return {tag: tags[tag] for tag in (Tag.PARENTS, Tag.CITATION, Tag.MODEL_CITATION)}
 
 
 def _record(trial: Trial, score: Score) -> ScoreRecord:
@@ -145,7 +154,7 @@ def _single(value: Any) -> Score | None:
         return None
 
 
-def _described(score: Score) -> dict[str, Any]:
+def _described(score: Score, *, private: bool = True) -> dict[str, Any]:
     numbers = {"center": score.center, "error": score.error}
     found: dict[str, Any] = {k: v for k, v in numbers.items() if math.isfinite(v)}
     found |= {k: v for k in ("metric", "bounds") if isinstance(v := score.attrs.get(k), str)}
@@ -154,5 +163,7 @@ def _described(score: Score) -> dict[str, Any]:
             found[key] = _described(part)
     for key in ("subjects", "datasets"):
         if isinstance(parts := score.attrs.get(key), dict):
-            found[key] = {str(k): _described(v) for k, v in parts.items() if isinstance(v, Score)}
+            names = pseudonyms("sub", [*map(str, parts)]) if private else parts
+            pairs = zip(names, parts.values(), strict=True)
+            found[key] = {str(k): _described(v) for k, v in pairs if isinstance(v, Score)}
     return found

@@ -53,11 +53,11 @@ def ranked(matrix: np.ndarray) -> np.ndarray:
     return squareform((ranks - ranks.mean()) / len(ranks))
 
 
-def u_centered(values: np.ndarray) -> np.ndarray:
+def u_centered(values: np.ndarray, size: float | None = None) -> np.ndarray:
     """Return the matrix whose product with another of its kind sums to the unbiased HSIC."""
     products, n = gram(values), len(values)
     np.fill_diagonal(products, 0)
-    size = max(products.max(), -products.min()) or 1.0
+    size = size or max(products.max(), -products.min()) or 1.0
     products /= size
     sums = products.sum(axis=0) / (n - 2)
     products -= sums
@@ -79,6 +79,19 @@ def agreement(a: np.ndarray, b: np.ndarray, weights: np.ndarray) -> np.ndarray:
         spread = (total(a * a) / n_pairs - mean_a**2) * (total(b * b) / n_pairs - mean_b**2)
         r = (total(a * b) / n_pairs - mean_a * mean_b) / np.sqrt(spread)
     return np.where(spread > 0, r.clip(-1, 1), 0.0)
+
+
+def reliable_share(
+    a: np.ndarray, b: np.ndarray, whole: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """Return the square of the CKA that noiseless responses would have with ``whole``.
+
+    The HSIC of two halves, whose noise is independent, is that of their signal with itself.
+    """
+    size = float(np.square(whole - whole.mean(axis=0)).sum()) / len(whole) or 1.0
+    halves, both = u_centered(a, size) * u_centered(b, size), u_centered(whole, size) ** 2
+    shared, total = (((weights @ own) * weights).sum(axis=1) for own in (halves, both))
+    return np.divide(shared, total, out=np.zeros_like(total), where=total > 0)
 
 
 def geometry(values: np.ndarray, metric: str) -> np.ndarray:

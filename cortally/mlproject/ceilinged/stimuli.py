@@ -14,11 +14,15 @@ from cortally.mlproject.data.file_hashes import content_of
 
 @dataclass(frozen=True)
 class Stimuli:
-    """Names, with an array that has a row for each, or their image files, or their texts."""
+    """Names, with an array that has a row for each, or their image files, or their texts.
+
+    ``is_sorted`` says that cortally chose their order, and not the user.
+    """
 
     names: tuple[str, ...]
     kind: Literal["names", "vectors", "image", "text"] = "names"
     inputs: Any = None
+    is_sorted: bool = False
 
     @classmethod
     def of(cls, given: Any, names: Sequence[Any] | None, count: int) -> "Stimuli":
