@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cortally.metrics.groups import Rows
-from cortally.metrics.multiclass import balanced_accuracy, confusion_matrix
+from cortally.metrics.multiclass import balanced_accuracy, confusion_matrix, curve_areas
 from cortally.metrics.poisson import poisson_scores
 from cortally.metrics.regression import regression_scores
 
@@ -27,7 +27,7 @@ def trial_scores(labels: np.ndarray, logits: np.ndarray) -> dict[str, float]:
     return {
         "bacc": float(balanced_accuracy(confusion)),
         "f1": float(np.mean(2 * confusion.diagonal()[seen > 0] / seen[seen > 0])),
-        "ap": float(np.mean([_average_precision(labels == k, own) for k, own in odds.items()])),
+        "ap": float(np.mean([curve_areas(labels == k, own)[1] for k, own in odds.items()])),
     }
 
 
@@ -64,10 +64,3 @@ def region_scores(labels: np.ndarray, shares: np.ndarray, names: Sequence[str]) 
 def _log_odds(logits: np.ndarray, k: int) -> np.ndarray:
     """They order the trials as the softmax does, and do not saturate into ties."""
     return logits[:, k] - np.logaddexp.reduce(np.delete(logits, k, axis=1), axis=1)
-
-
-def _average_precision(positive: np.ndarray, score: np.ndarray) -> float:
-    """The mean, over the positives, of the precision among all that score at least as high."""
-    own = np.sort(score[positive])
-    hits = len(own) - np.searchsorted(own, own)
-    return float(np.mean(hits / (len(score) - np.searchsorted(np.sort(score), own))))

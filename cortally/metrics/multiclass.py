@@ -33,8 +33,6 @@ def multiclass_scores(
     and one that is neither is skipped. ``auroc`` and ``auprc`` average one-vs-rest scores over
     the true classes, and are NaN when there is only one.
     """
-    from sklearn.metrics import average_precision_score, roc_auc_score
-
     confusion = confusion_matrix(y_true, y_score)
     hits, n_true, n_predicted = confusion.diagonal(), confusion.sum(1), confusion.sum(0)
     seen = n_true + n_predicted > 0
@@ -45,10 +43,21 @@ def multiclass_scores(
         "f1_score_macro": np.mean(2 * hits[seen] / (n_true + n_predicted)[seen]),
     }
     present = np.flatnonzero(n_true)
-    for name, area in (("auroc", roc_auc_score), ("auprc", average_precision_score)):
-        areas = (area(y_true == k, y_score[:, k]) for k in present)
-        scores[name] = np.mean(list(areas)) if len(present) > 1 else np.nan
+    each = [curve_areas(y_true == k, y_score[:, k]) for k in present]
+    scores["auroc"], scores["auprc"] = np.mean(each, axis=0) if len(each) > 1 else (np.nan, np.nan)
     return {name: float(score) for name, score in scores.items()}
+
+
+def curve_areas(positive: np.ndarray, score: np.ndarray) -> tuple[float, float]:
+    """Return the area under the ROC curve, and the average precision, as scikit-learn does.
+
+    Its checks of the input take longer than an epoch of a probe.
+    """
+    _, places, counts = np.unique(score, return_inverse=True, return_counts=True)
+    hits, counts = np.bincount(places, positive)[::-1], counts[::-1]
+    above, misses = hits.cumsum(), counts - hits
+    auroc = misses @ (above - hits / 2) / (above[-1] * misses.sum()) if misses.any() else np.nan
+    return float(auroc), float(hits @ (above / counts.cumsum()) / above[-1])
 
 
 def balanced_accuracy(confusion: np.ndarray) -> np.floating:

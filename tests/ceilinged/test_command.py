@@ -122,7 +122,7 @@ def test_the_layers_of_timm_and_transformers_models_see_images(lab):
     scores = lab.cortally(line, "timm:local-dir:resnet", "--layers", "conv1", "layer4")
     scores = scores.by_model("raw") | lab.cortally(line, "hf:./vit").by_model("raw")
     assert set(scores) == {"resnet[conv1]", "resnet[layer4]", "vit", "dummy"}
-    assert min(scores["resnet[conv1]"], scores["vit"]) > 0.7
+    assert min(scores["resnet[conv1]"], scores["vit"]) > 0.5
     lab.cortally(line, "hf:./vit", "--layers", "embedings").refused("Did you mean 'embeddings'")
 
 

@@ -6,6 +6,7 @@ from scipy.stats import hypergeom
 from sklearn import metrics
 
 from cortally.metrics import chance_bound, metric_info, multiclass_scores
+from cortally.metrics.multiclass import curve_areas
 from tests.planted import predicted
 
 
@@ -100,3 +101,13 @@ def test_a_person_with_several_labels_has_no_vote():
     predictions = predicted("binary", np.array([0, 1, 1, 1]), np.eye(2)[[0] * 4], subject=names)
     assert not [name for name in predictions.scores() if "/" in name]
     assert predictions.by_subject() is None
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_areas_with_many_ties_are_scikit_learns(seed):
+    rng = np.random.default_rng(seed)
+    positive, score = rng.permutation(30) < 1 + 5 * seed, rng.integers(1 + seed, size=30) / 7
+    expected = [
+        f(positive, score) for f in (metrics.roc_auc_score, metrics.average_precision_score)
+    ]
+    assert curve_areas(positive, score) == pytest.approx(expected)

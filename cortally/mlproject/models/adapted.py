@@ -113,6 +113,7 @@ class Adapted(nn.Module):
         self.pool = AttentivePool(width) if way.pooling == "attentive" else nn.Flatten()
         n_inputs = self.trial.numel() if way.pooling == "flatten" else width
         self.head = nn.Linear(n_inputs, layout.n_outputs)
+        encoder.train()
         self.train()
 
     def features(self, x: Tensor) -> Tensor:
@@ -136,6 +137,10 @@ class Adapted(nn.Module):
             self.train(self.training)
 
     def train(self, mode: bool = True) -> Self:
+        if self.is_fixed and not self.encoder.training:  # Walking it takes longer than an epoch.
+            self.pool.train(mode)
+            self.training = self.head.train(mode).training
+            return self
         super().train(mode)
         if self._frozen:
             part = self.encoder if self.is_fixed else pretrained_part(self.encoder)
