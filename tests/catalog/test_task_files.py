@@ -27,9 +27,10 @@ def read(tmp_path, text, encoding="utf-8"):
 def test_every_shipped_file_is_valid():
     examples = list((ROOT / "examples").glob("*.yaml"))
     assert len(examples) >= 2
+    models = {name: read_model(name) for name in list_models()}
     for name in [*list_tasks(), *examples]:
         for problem in read_task(name).problems(["all"]):
-            assert [problem.setup(read_model(m)).name for m in list_models()] == list_models()
+            assert [problem.setup(model).name for model in models.values()] == list(models)
 
 
 def test_values_are_read_as_people_mean_them(tmp_path):

@@ -60,7 +60,7 @@ def team(lab, stack, monkeypatch):
     stack.log_in(monkeypatch)
     monkeypatch.setenv("CORTALLY_STATE", str(lab.folder / "state"))
     monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
-    monkeypatch.setattr(faults, "while_training", {})
+    faults.while_training.clear()
     write_folder(lab.folder / "data")
     write_task(lab.folder / "task.yaml")
     faults.write_hooked_model(lab.folder)

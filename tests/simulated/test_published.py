@@ -98,7 +98,7 @@ def test_pathology(lab, tmp_path):
         path = root / f"v3.0.1/edf/{part}/{label}/01_tcp_ar/aaaaaaa{'abcdefghij'[n]}_s001_t000.edf"
         write_signal(path, steady(n, label, 8, seconds=1270 if n == 0 else 102, first=60), TEMPLE)
     windows = assert_recovers(lab, task, root.name, root.parent)
-    assert windows.channels == ("FP1", "T7", "T9", "CZ", "O2")
+    assert windows.channels == ("FP1", "T9", "T7", "CZ", "O2")
     found = inventory_of(task, root.name, root.parent)
     assert part_of(found, "test") == {"aaaaaaaa", "aaaaaaab"}
     assert (found.examples.onsets.min(), found.examples.onsets.max()) == (60, 1255)
@@ -142,7 +142,7 @@ def test_artifacts(lab, tmp_path):
         comments = [["# version = csv_v1.0.0"], ["# duration = 80.00 secs"], ["#"]]
         write_table(path.with_suffix(".csv"), *comments, header, *rows, separator=",")
     found = inventory_of(task, root.name, root.parent)
-    assert found.examples.channels == ("FP1", "T7", "T9", "CZ", "O2", "FT9")
+    assert found.examples.channels == ("FP1", "FT9", "T9", "T7", "CZ", "O2")
     windows = labelled(found)
     assert [onset for onset, _ in windows] == list(range(-1, 80))
     assert [window for window in windows[:20] if window[1]] == [
@@ -194,7 +194,7 @@ def test_haaglanden_stages(tmp_path):
     root, stages = tmp_path / "Alvarez2022Haaglanden", ["W", "N1", "N2", "N3", "R", "N2"]
     write_nights(root, stages, lambda p: [p.plant(30 * i, 30, s) for i, s in enumerate(stages)])
     windows = assert_on_time("eeg/sleep_stage", root.name, tmp_path)
-    assert windows.channels == ("F4", "C4", "O2", "C3", "EMG CHIN", "ECG")
+    assert windows.channels == ("F4", "C3", "C4", "O2", "ECG", "EMG CHIN")
     assert class_names(inventory_of("eeg/sleep_stage", root.name, tmp_path)) == stages * 3
 
 

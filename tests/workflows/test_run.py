@@ -158,7 +158,7 @@ def test_one_failure_does_not_stop_the_rest(lab):
     [
         ("eeg motor_imagry", "Did you mean 'eeg/motor_imagery'"),
         ("run motor_imagery", "Did you mean 'eeg/motor_imagery'"),
-        ("run task.yaml -m EEGNet", "Did you mean 'eegnet'"),
+        ("run task.yaml -m EEGNe", "Did you mean 'eegnet'"),
         ("run task.yaml --dataset our", "Did you mean 'ours'"),
         ("run absent.yaml", "Cannot read absent.yaml"),
         ("run task.yaml --data nowhere", "Cannot list nowhere"),

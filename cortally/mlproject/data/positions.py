@@ -72,10 +72,10 @@ def _by_name(channels: Sequence[str], montage: str) -> Placed:
 
 @cache
 def _montage(name: str) -> Placed:
-    from mne import channels
+    from mne import channels, use_log_level
     from mne.transforms import apply_trans
 
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), use_log_level("error"):
         warnings.filterwarnings("ignore", "Montage name")
         try:
             montage = channels.make_standard_montage(name)
