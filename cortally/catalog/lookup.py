@@ -7,7 +7,7 @@ from typing import Any
 from cortally.base.errors import InputError, unknown
 from cortally.catalog.benchmark import BenchmarkSpec
 from cortally.catalog.conditions import matches
-from cortally.catalog.model import ModelFile, ModelSpec
+from cortally.catalog.model import REFERENCE, ModelFile, ModelSpec
 from cortally.catalog.plugins import (
     What,
     broken,
@@ -21,7 +21,6 @@ from cortally.catalog.task import TaskSpec
 from cortally.catalog.yaml_files import read_spec
 
 _HERE = Path(__file__).parent
-_REFERENCE = re.compile(r"([\w.]+|.+\.py):[\w.]+")
 
 
 def list_tasks() -> list[str]:
@@ -116,7 +115,7 @@ def read_benchmark(name: str | Path) -> tuple[BenchmarkSpec, Path | None]:
 
 def is_reference(name: str) -> bool:
     """Whether ``name`` has the form ``module:name`` or ``file.py:name``."""
-    return bool(_REFERENCE.fullmatch(name))
+    return bool(re.fullmatch(REFERENCE, name))
 
 
 def is_file_name(name: str | Path) -> bool:

@@ -16,7 +16,8 @@ from cortally.catalog.weights import Checkpoint, Weights
 
 Modality = Literal["eeg", "meg", "fmri"]
 Kind = Literal["network", "untrained", "encoder", "estimator"]
-Factory = Annotated[str, Field(pattern=r"^([\w.]+|.+\.py):[\w.]+$")]
+REFERENCE = r"^([\w.]+|.+\.py):[\w.]+$"
+Factory = Annotated[str, Field(pattern=REFERENCE)]
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from cortally.catalog import (
     read_task,
 )
 from cortally.catalog.model import Start
+from cortally.catalog.settings import as_list
 from cortally.mlproject.adaptations import adapted, check_presets
 from cortally.mlproject.checks import check_settings, not_applicable
 from cortally.mlproject.choices import Choices
@@ -100,7 +101,7 @@ def given_models(models: Any) -> list[Any]:
     """Take one model, a list of them, or a dict from names to them."""
     if isinstance(models, Mapping):
         return [define_model(model, name=name) for name, model in models.items()]
-    return list(models) if isinstance(models, list | tuple) else [models]
+    return list(as_list(models))
 
 
 def plan_cells(
@@ -118,7 +119,8 @@ def plan_cells(
     ]
     floors = {name: read_model(name) for name in FLOOR_MODELS if add_floor and not choices.debug}
     cells, started = [], starts(list(named.values()), choices)
-    for problem in choices.problems([read_task(name) for name in tasks]):
+    problems = choices.problems([read_task(name) for name in tasks])
+    for problem in problems:
         specs = named or _models([_DEFAULT_MODELS[problem.task.modality]])
         setups = [problem.setup(model) for model in (floors | specs).values()]
         setups.sort(key=lambda setup: [*specs, *floors].index(setup.name))
@@ -137,7 +139,7 @@ def plan_cells(
             for way in adapted(problem, setup.starting_from(start), choices.adaptations)
             for variant in choices.variants(problem, way)
         ]
-    check_pretraining([cell.setup for cell in cells], [cell.problem for cell in cells])
+    check_pretraining([cell.setup for cell in cells], problems)
     return cells
 
 

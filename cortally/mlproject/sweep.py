@@ -14,7 +14,6 @@ from cortally.mlproject.description import remarks
 from cortally.mlproject.models import check_model_fits
 from cortally.mlproject.plan import Job
 from cortally.mlproject.train import Measured, Outcome, advice, train
-from cortally.tracking.channels import Direct
 from cortally.tracking.durable import UNDELIVERED
 from cortally.tracking.predictions import change_headline
 from cortally.tracking.recovery import await_delivery, delivery_wait
@@ -22,7 +21,7 @@ from cortally.tracking.rivals import state_of_key
 from cortally.tracking.schema import Stage, Tag, metric_key
 from cortally.tracking.search import StoredRun, runs_by_key
 from cortally.tracking.store import Store
-from cortally.tracking.writer import RunWriter
+from cortally.tracking.writer import RunWriter, retag
 
 Claim = Callable[[str, bool], AbstractContextManager[bool]]
 """Locks a key against other workers, waiting for it if asked, and yields whether it is held."""
@@ -144,13 +143,7 @@ class Sweep:
             ]
 
     def _reuse(self, job: Job, run: StoredRun) -> Outcome:
-        if Tag.FLOOR_ONLY in run.tags and not job.floor_only:
-            Direct(self.store, run.run_id).remove_tag(Tag.FLOOR_ONLY)
-        for tag, value in remarks(job).items():
-            if value is None and tag in run.tags:
-                Direct(self.store, run.run_id).remove_tag(tag)
-            elif value is not None and run.tags.get(tag) != value:
-                RunWriter(self.store, run.run_id).log(tags={tag: value})
+        retag(self.store, run, remarks(job) | ({} if job.floor_only else {Tag.FLOOR_ONLY: None}))
         headline = metric_key(Stage.TEST, job.problem.task.metric)
         score = run.value(headline)
         if run.tags[Tag.METRIC] != headline:

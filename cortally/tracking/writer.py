@@ -15,6 +15,7 @@ from cortally.tracking.channels import Channel, Direct
 from cortally.tracking.durable import Durable
 from cortally.tracking.failures import address
 from cortally.tracking.outbox import Parcel, Record, Status, now_ms
+from cortally.tracking.pages import StoredRun
 from cortally.tracking.schema import BRIEF_KINDS, PARAM_PREFIX, SCHEMA_VERSION, Kind, Tag
 from cortally.tracking.sending import check_batch
 from cortally.tracking.store import Store
@@ -80,6 +81,15 @@ class RunWriter:
     def _log_files(self, paths: Sequence[Path], root: Path, into: str) -> None:
         names = (PurePosixPath(into, *path.relative_to(root).parts) for path in paths)
         self._channel.add_files(dict(zip(map(str, names), paths, strict=True)))
+
+
+def retag(store: Store, run: StoredRun, tags: Tags) -> None:
+    """Bring some tags of a finished run up to date. A value of None removes its tag."""
+    for tag, value in tags.items():
+        if value is None and tag in run.tags:
+            Direct(store, run.run_id).remove_tag(tag)
+        elif run.tags.get(tag) != value:
+            RunWriter(store, run.run_id).log(tags={tag: value})
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from typing import Any
 from cortally.analysis.judgement import Judgement
 from cortally.analysis.options import ReportOptions, TableOptions
 from cortally.base.errors import InputError, unknown
+from cortally.catalog.settings import as_list
 from cortally.mlproject.choices import Choices
 from cortally.mlproject.plan import first_seeds, given_models, plan_jobs
 from cortally.workflows.demo import DEMO, demo_task
@@ -56,11 +57,11 @@ def run(
     known = {*_CHOICES, *_READING, *ReportOptions.model_fields}
     for name in options.keys() - known:
         raise InputError(unknown("option", name, known))
-    named = [demo_task() if task == DEMO else task for task in _several(tasks)]
+    named = [demo_task() if task == DEMO else task for task in as_list(tasks)]
     if not named:
         raise InputError("There is no task to run. Name one of 'cortally list tasks', or a file.")
     chosen = {name: _choice(name, value) for name, value in options.items() if name in _CHOICES}
-    choices = Choices(tracking_uri=tracking_uri, fractions=_several(train_fractions), **chosen)
+    choices = Choices(tracking_uri=tracking_uri, fractions=as_list(train_fractions), **chosen)
     report = {name: value for name, value in options.items() if name in ReportOptions.model_fields}
     checked = ReportOptions.of(report)
     return run_benchmark(
@@ -75,11 +76,7 @@ def run(
     )[0]
 
 
-def _several(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
-
-
 def _choice(name: str, value: Any) -> Any:
     if not isinstance(_CHOICES[name].default, tuple):
         return value
-    return [str(item) if isinstance(item, Path) else item for item in _several(value)]
+    return [str(item) if isinstance(item, Path) else item for item in as_list(value)]

@@ -12,6 +12,7 @@ from cortally.base.errors import InputError, StoreError, collect_notes, counted,
 from cortally.base.terminal import say
 from cortally.catalog import define_model
 from cortally.catalog.lookup import is_reference
+from cortally.catalog.settings import as_list
 from cortally.mlproject.ceilinged.decoding import TaskBenchmark
 from cortally.mlproject.ceilinged.entrants import FLOOR, Entrant, OwnBenchmark, is_floor
 from cortally.mlproject.ceilinged.loading import called, import_named, load_benchmark
@@ -19,12 +20,11 @@ from cortally.mlproject.ceilinged.runs import Trial, remarks, run_trial, stated
 from cortally.mlproject.plan import first_seeds
 from cortally.mlproject.sweep import Sweep
 from cortally.tracking import schema
-from cortally.tracking.channels import Direct
 from cortally.tracking.recovery import await_delivery
 from cortally.tracking.schema import Kind, Tag
 from cortally.tracking.search import runs_by_key
 from cortally.tracking.store import Store
-from cortally.tracking.writer import RunWriter, open_run
+from cortally.tracking.writer import open_run, retag
 from cortally.workflows.destination import Destination
 
 _FIGURES = (schema.ERROR, schema.RAW, schema.CEILING)
@@ -77,10 +77,10 @@ class Scoring:
         self, benchmarks: Any, candidates: Any, layers: list[str], **where: Any
     ) -> pd.DataFrame:
         """Check everything and its memory first, and then score."""
-        named: Named = [(None, one) for one in _several(candidates)]
+        named: Named = [(None, one) for one in as_list(candidates)]
         named = list(candidates.items()) if isinstance(candidates, Mapping) else named
         seeds, trials, jobs = list(first_seeds(self.n_seeds)), [], []
-        for given in _several(benchmarks):
+        for given in as_list(benchmarks):
             found = load_benchmark(given, **where) if isinstance(given, str | Path) else given
             if isinstance(found, TaskBenchmark):
                 if layers:
@@ -130,13 +130,8 @@ class Scoring:
         adopter = asked[0] if launched and len(asked) == 1 and asked[0].key not in kept else None
         for trial in trials:
             if run := kept.get(trial.key):
-                if Tag.FLOOR_ONLY in run.tags and not trial.floor_only:
-                    Direct(store, run.run_id).remove_tag(Tag.FLOOR_ONLY)
-                for tag, value in remarks(trial).items():
-                    if value is None and tag in run.tags:
-                        Direct(store, run.run_id).remove_tag(tag)
-                    elif run.tags.get(tag) != value:
-                        RunWriter(store, run.run_id).log(tags={tag: value})
+                ranked = {} if trial.floor_only else {Tag.FLOOR_ONLY: None}
+                retag(store, run, remarks(trial) | ranked)
                 held = store.client.get_run(run.run_id).data.metrics
                 rows.append(_row(trial, run.run_id, {"headline": run.tags[Tag.METRIC], **held}))
                 continue
@@ -211,7 +206,3 @@ def _row(trial: Trial, run_id: str, held: dict[str, Any]) -> dict[str, Any]:
         "seed": trial.seed,
         "run_id": run_id,
     }
-
-
-def _several(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]

@@ -159,11 +159,12 @@ class EncodingBenchmark(OwnBenchmark):
             array, about = Entry.of("ceilings", self._data, self._write_ceilings).load()
             for note in about["notes"]:
                 warn(note)
-            for name, own in zip(self._responses, array.load(), strict=True):
+            found = dict(zip(self._responses, array.load(), strict=True))
+            for name, own in found.items():
                 check_ceiling(own[0, 0], f"The ceiling of {name} in {self.identifier}")
             self._ceilings = {
                 name: resampled(own[0], bounds=self._bounds, lower=resampled(own[-1]))
-                for name, own in zip(self._responses, array.load(), strict=True)
+                for name, own in found.items()
             }
         return self._ceilings
 

@@ -158,7 +158,7 @@ def _described(score: Score, *, private: bool = True) -> dict[str, Any]:
     numbers = {"center": score.center, "error": score.error}
     found: dict[str, Any] = {k: v for k, v in numbers.items() if math.isfinite(v)}
     found |= {k: v for k in ("metric", "bounds") if isinstance(v := score.attrs.get(k), str)}
-    for key in ("raw", "ceiling", *(["lower"] if score.attrs.get("lower") is not None else [])):
+    for key in ("raw", "ceiling", "lower"):
         if (part := _single(score.attrs.get(key))) is not None:
             found[key] = _described(part)
     for key in ("subjects", "datasets"):

@@ -83,9 +83,9 @@ class SignalBenchmark(OwnBenchmark):
 
     def __call__(self, candidate: Any, *, seed: int = 33) -> Score:
         """Fit a model on each fold, or apply a trained one. The error is over recordings."""
-        entrant, each = self.entrant(candidate), {}
+        model, each = candidate if _is_ready(candidate) else read_model(candidate), {}
         for name, folds in self._folds.items():
-            predicted = [self._predict(entrant.candidate, name, fold, seed) for fold in folds]
+            predicted = [self._predict(model, name, fold, seed) for fold in folds]
             tested = np.concatenate([fold.split.test for fold in folds])
             each[name] = _r2(folds[0], tested, np.concatenate(predicted))
         mean = mean_score(each)
@@ -106,11 +106,11 @@ class SignalBenchmark(OwnBenchmark):
         return Entrant(spec, spec.name, setup.config, spec.deterministic, spec.citation)
 
     def preallocate_memory(self, candidate: Any) -> None:
-        found = self.entrant(candidate).candidate
-        for name, folds in (
-            self._folds.items() if not (is_floor(found) or isinstance(found, Trained)) else ()
-        ):
-            check_model_fits(self._setup(found, name), folds[0])
+        if _is_ready(candidate):
+            return
+        spec = read_model(candidate)
+        for name, folds in self._folds.items():
+            check_model_fits(self._setup(spec, name), folds[0])
 
     def _setup(self, spec: Any, dataset: str) -> ModelSetup:
         problem = self._problems[dataset]
@@ -143,6 +143,10 @@ class SignalBenchmark(OwnBenchmark):
                 )
             found.append(output.reshape(len(batch), -1))
         return np.concatenate(found)
+
+
+def _is_ready(candidate: Any) -> bool:
+    return is_floor(candidate) or isinstance(candidate, Trained)
 
 
 def _as_regression(problem: Problem) -> Problem:
