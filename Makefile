@@ -25,5 +25,5 @@ install: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit("cortally needs Python 3.11 or later. Name one with: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint constraints.txt --editable '.[demo,encoders,moabb,server,dev]'
+	$(BIN)/pip install --constraint constraints.txt --editable '.[demo,encoders,moabb,server,slurm,dev]'
 	touch $@

@@ -9,6 +9,7 @@ dependencies:
       - .[demo]
       - boto3>=1.35
       - braindecode>=1.8.1,<1.9
+      - distributed>=2025.5
       - filelock>=3.16
       - huggingface-hub>=1.0
       - jinja2>=3.1

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import mlflow
 from mlflow.data.pandas_dataset import from_pandas
+from mlflow.entities import DatasetInput
 from mlflow.models import EvaluationResult
 
 from cortally.analysis.options import ReportOptions
@@ -17,6 +18,7 @@ from cortally.base.errors import CortallyError
 from cortally.base.hashing import hash_json
 from cortally.tracking.active import as_active_run
 from cortally.tracking.schema import BENCHMARK_RUN_NAME, EVALUATOR, MODEL_TYPE, Kind
+from cortally.tracking.sending import send_input
 from cortally.tracking.store import open_store
 from cortally.tracking.writer import RunWriter, open_run
 
@@ -69,8 +71,11 @@ def evaluate_into(
         warnings.filterwarnings("ignore", module=r"mlflow\.")
         table = data.all_rows
         digest = hash_json(table.to_csv(index=False))[:36]
+        scores = from_pandas(table, name="scores", digest=digest)
+        # MLflow would log it too, but fails if another process logs the same table just then.
+        send_input(run.store.client, run.run_id, DatasetInput(scores._to_mlflow_entity()))
         return mlflow.models.evaluate(
-            data=from_pandas(table, name="scores", digest=digest),
+            data=scores,
             model_type=MODEL_TYPE,
             evaluators=EVALUATOR,
             evaluator_config=config,

@@ -147,7 +147,8 @@ class Delivery:
     def _supersede(self, run_id: str) -> None:
         for old in self._record.supersedes:
             try:
-                self._client.set_tag(old, str(Tag.SUPERSEDED_BY), run_id, synchronous=True)
+                # Unlike a single tag, a batch survives another process that sets the same one.
+                send_batch(self._client, old, [], {}, {str(Tag.SUPERSEDED_BY): run_id})
             except MlflowException:
                 if _is_active(self._client, old):
                     raise

@@ -11,7 +11,7 @@ from mlflow.entities import Run
 
 from cortally.tracking.contact import seconds_setting
 from cortally.tracking.schema import BRIEF_KINDS, Tag
-from cortally.tracking.sending import remove_tag
+from cortally.tracking.sending import remove_tag, send_batch
 
 DIED = "Its process died, or lost contact with the store."
 _MISSED_BEATS = 20
@@ -50,7 +50,7 @@ def close_dead(client: MlflowClient, run_id: str) -> bool:
         return False
     if not _is_complete(run):
         client.set_terminated(run_id, "FAILED")
-        client.set_tag(run_id, str(Tag.ERROR), DIED)
+        send_batch(client, run_id, [], {}, {str(Tag.ERROR): DIED})
         # MLflow has no conditional write, so this may have overwritten a FINISHED of just now.
         if not _is_complete(client.get_run(run_id)):
             return True

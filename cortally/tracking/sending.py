@@ -58,12 +58,15 @@ def send_dataset(client: MlflowClient, run_id: str, entry: DatasetEntry) -> None
     """Record a dataset as the run's input."""
     name, digest, source = entry
     context = InputTag("mlflow.data.context", "training")
-    inputs = [DatasetInput(Dataset(name, digest, "code", source), [context])]
+    send_input(client, run_id, DatasetInput(Dataset(name, digest, "code", source), [context]))
+
+
+def send_input(client: MlflowClient, run_id: str, used: DatasetInput) -> None:
+    """Record an input. Two runs that are the first to use a dataset race to create it."""
     try:
-        client.log_inputs(run_id, inputs)
+        client.log_inputs(run_id, [used])
     except MlflowException:
-        # Two runs that are the first to use a dataset race to create it; now it exists.
-        client.log_inputs(run_id, inputs)
+        client.log_inputs(run_id, [used])
 
 
 def send_files(client: MlflowClient, run_id: str, files: Mapping[str, Path]) -> None:
