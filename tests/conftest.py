@@ -8,6 +8,7 @@ from hypothesis import settings
 
 # Test files run side by side, so each keeps to one core.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("CORTALLY_WORKERS", "1")
 os.environ.setdefault("MPLBACKEND", "agg")
 os.environ.update(
     AWS_EC2_METADATA_DISABLED="true", MLFLOW_DISABLE_TELEMETRY="true", DO_NOT_TRACK="1"

@@ -7,6 +7,7 @@ import numpy as np
 
 from cortally.analysis.prepared import Prepared
 from cortally.base.errors import InputError, TooFewScoresError, listing, warn
+from cortally.scores.seeds import fitted_once
 
 
 def count_folds(data: Prepared, given: int | None) -> int:
@@ -30,12 +31,14 @@ def paired_differences(
 ) -> list[dict[str, np.ndarray]]:
     """Return, for each pair, each dataset's differences a - b; positive means that a is better.
 
-    Scores pair where the columns ``by`` agree. A dataset with under two pairs is left out.
+    Scores pair where the columns ``by`` agree. A dataset with under two pairs is left out. Where
+    no seed changes either model, their seeds count once.
     """
     grid, rows = data.grid, data.rows()
     keys = ["label", *(name for name in by if name in rows), "model"]
     scores = rows.groupby(keys, dropna=False)["score"].mean().unstack("model")
     scores = scores.reindex(columns=list(grid.models))
+    one_fit = fitted_once(rows) if "seed" in keys else set()
     spans = {
         label: sign if raw else data.anchors[label].one - data.anchors[label].zero
         for label, sign in zip(grid.labels, grid.signs, strict=True)
@@ -43,8 +46,13 @@ def paired_differences(
     }
     found, short = [], {}
     for a, b in pairs:
-        own = (scores.iloc[:, a] - scores.iloc[:, b]).groupby("label")
-        kept = {label: d.dropna().to_numpy() / spans[label] for label, d in own if label in spans}
+        kept = {}
+        for label, d in (scores.iloc[:, a] - scores.iloc[:, b]).dropna().groupby("label"):
+            if {(grid.models[a], label), (grid.models[b], label)} <= one_fit:
+                d = d[~d.index.droplevel("seed").duplicated()]
+            if label in spans:
+                kept[label] = d.to_numpy() / spans[label]
+        kept = {label: np.empty(0) for label in spans} | kept
         short.update(dict.fromkeys(label for label, d in kept.items() if len(d) < 2))
         found.append({label: d for label, d in kept.items() if len(d) > 1})
         if not found[-1]:

@@ -15,6 +15,7 @@ from cortally.report.figures.curves import distribution_drawing, profile_drawing
 from cortally.report.figures.matrix import matrix_drawing
 from cortally.report.figures.ranking import ranking_drawing
 from cortally.scores.grid import mean_of_present
+from cortally.scores.seeds import unchanged_by_seeds
 from cortally.stats import aggregates, distribution, iqm, normalization, profiles, ranks
 from cortally.stats.common import best_first, rounded
 from cortally.stats.improvability import improvability
@@ -77,19 +78,21 @@ def iqm_ranking(
 ) -> Result:
     """Rank by the interquartile mean of normalised runs."""
     units = data.units(unit)
+    fixed = np.isin(units.models, unchanged_by_seeds(data.rows()))
     if interval is None:
-        has_seeds = (np.count_nonzero(~np.isnan(units.runs), axis=-1) > 1).any()
+        has_seeds = (np.count_nonzero(~np.isnan(units.runs[~fixed]), axis=-1) > 1).any()
         interval = "seeds" if has_seeds or len(units.names) == 1 else "datasets"
     table = iqm.iqm_table(units, interval=interval, n_bootstrap=n_bootstrap, seed=seed)
     meaning = _INTERVALS[interval].format(unit=units.unit)
     spread = f", with {meaning}, from {n_bootstrap:,} replicates" if n_bootstrap > 1 else ""
+    one_fit = f" No seed changes {listing(np.array(units.models)[fixed])}, so seeds add no width."
     return Result(
         **ranking_result(
             "Interquartile mean",
             "IQM of normalised scores" + (f", with {meaning.partition(' (')[0]}" if spread else ""),
             table,
             method=f"The IQM is the mean of the middle half of a model's normalised runs on "
-            f"{units}{spread}.",
+            f"{units}{spread}." + (one_fit if spread and fixed.any() else ""),
             settings={
                 "interval": interval,
                 "n_bootstrap": n_bootstrap,

@@ -20,6 +20,10 @@ class InputError(CortallyError, ValueError):
     exit_status = 2
 
 
+class NoRunsError(InputError):
+    """The store or the experiment does not exist yet."""
+
+
 class RecordingError(InputError):
     """A recording that is absent, unreadable or unfit for its task."""
 

@@ -61,6 +61,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.getLogger("alembic").setLevel(logging.WARNING)
     # The run that ``mlflow run`` opened. No other code, in this or a child process, may adopt it.
     args.launched = os.environ.pop("MLFLOW_RUN_ID", None) or None
+    args.words = argv
     try:
         with warnings.catch_warnings(), _signals_as_interrupts():
             warnings.simplefilter("default", CortallyWarning)

@@ -1,9 +1,22 @@
-"""The peak memory of one run, in a process that makes many."""
+"""The memory of a process that makes many runs, and the peak of each."""
 
+import ctypes
 import re
 import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
+
+_TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD = -1, -2, -3
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Have glibc reuse what a step frees, not return it to the system and fault it in again."""
+    with suppress(OSError, AttributeError, TypeError):
+        mallopt = ctypes.CDLL(None).mallopt
+        for option, size in ((_TRIM_THRESHOLD, 2**29), (_TOP_PAD, 2**28), (_MMAP_THRESHOLD, 2**25)):
+            mallopt(option, size)
 
 
 def reset_peak_memory() -> None:

@@ -69,7 +69,7 @@ class Job:
         """Whether it is a quick trial, which never counts."""
         return self.inventory.examples.is_sample
 
-    @property
+    @cached_property
     def cell(self) -> tuple[str, str, int, float]:
         """All that decides the fit, apart from the seed."""
         inventory, settings = self.inventory, hash_json(self.setup.identity())
@@ -151,10 +151,14 @@ def plan_jobs(
     *,
     add_floor: bool = True,
 ) -> list[Job]:
-    """Plan the cells, then find, split and audit their windows. Nothing is preprocessed."""
+    """Plan the cells, and their jobs."""
     if bad := [seed for seed in seeds if not 0 <= seed < 2**32]:
         raise InputError(f"A seed must lie between 0 and 2**32 - 1; got {bad[0]}.")
-    cells = plan_cells(tasks, models, choices, add_floor=add_floor)
+    return jobs_of(plan_cells(tasks, models, choices, add_floor=add_floor), seeds, choices)
+
+
+def jobs_of(cells: Sequence[Cell], seeds: Sequence[int], choices: Choices) -> list[Job]:
+    """Find, split and audit the cells' windows. Nothing is preprocessed."""
     jobs = []
     first: dict[tuple[str, str], Problem] = {}
     for problem, own in groupby(cells, key=lambda cell: cell.problem):

@@ -1,30 +1,37 @@
 """Trains the jobs that have no finished run. One failure does not stop the rest."""
 
 import math
+import time
 from collections import deque
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 
-from cortally.base.errors import StoreError, collect_notes, counted, describe, listing, warn
-from cortally.base.terminal import say
+from cortally.base.errors import collect_notes, counted, describe, listing, warn
+from cortally.base.terminal import progress_bar, say
+from cortally.mlproject.attempts import Busy, Orders, Result, attempt
+from cortally.mlproject.batches import Batch, make_batches
 from cortally.mlproject.checks import check_loggable, check_targets
+from cortally.mlproject.cluster.compute import Compute
+from cortally.mlproject.cluster.slots import local_slots, this_machine
 from cortally.mlproject.data import Windows, load_windows
 from cortally.mlproject.description import remarks
+from cortally.mlproject.forecast import Forecast, time_left
 from cortally.mlproject.models import check_model_fits
 from cortally.mlproject.plan import Job
-from cortally.mlproject.train import Measured, Outcome, advice, train
+from cortally.mlproject.train import Measured, Outcome, advice, remove_snapshots
 from cortally.tracking.durable import UNDELIVERED
 from cortally.tracking.predictions import change_headline
 from cortally.tracking.recovery import await_delivery, delivery_wait
-from cortally.tracking.rivals import state_of_key
 from cortally.tracking.schema import Stage, Tag, metric_key
 from cortally.tracking.search import StoredRun, runs_by_key
 from cortally.tracking.store import Store
 from cortally.tracking.writer import RunWriter, retag
 
 Claim = Callable[[str, bool], AbstractContextManager[bool]]
-"""Locks a key against other workers, waiting for it if asked, and yields whether it is held."""
+"""Locks a key against other processes, waiting for it if asked, and yields whether it is held."""
+
+_SECONDS_BETWEEN_FORECASTS = 60
 
 
 @dataclass
@@ -37,6 +44,7 @@ class Sweep:
     fast: bool = True
     log_model: bool = False
     claim: Claim | None = None
+    compute: Compute = field(default_factory=lambda: Compute(workers=1))
     outcomes: list[Outcome] = field(default_factory=list)
     failures: list[tuple[Job, Exception]] = field(default_factory=list)
     _earlier: dict[str, list[StoredRun]] = field(default_factory=dict)
@@ -44,21 +52,26 @@ class Sweep:
 
     def prepare(self) -> None:
         """Find what is done, and read all data for the rest, so that bad data opens no run."""
-        for job in filter(self._logs, self.jobs):
+        orders = self._orders()
+        self.compute.check_store(self.store.uri)
+        for job in filter(orders.logs, self.jobs):
             check_loggable(job.setup)
         with collect_notes(quiet=True):
             self._earlier = runs_by_key(self.store, {job.key for job in self.jobs})
         loaded: dict[object, Windows] = {}
+        checked = set()
         with collect_notes():
             for job in self.jobs:
-                earlier = self._earlier.get(job.key)
-                if self.force or not (earlier and self._serves(job, earlier[0])):
-                    shared = (id(job.inventory), job.setup.preprocessing)
-                    if shared not in loaded:
-                        loaded[shared] = load_windows(job.inventory, job.setup.preprocessing)
-                    self._windows[job.key] = loaded[shared]
-                    check_targets(job.problem, job.setup, loaded[shared])
-                    check_model_fits(job.setup, loaded[shared])
+                if (earlier := self._earlier.get(job.key)) and orders.is_served(job, earlier[0]):
+                    continue
+                shared = (id(job.inventory), job.setup.preprocessing)
+                if shared not in loaded:
+                    loaded[shared] = load_windows(job.inventory, job.setup.preprocessing)
+                windows = self._windows[job.key] = loaded[shared]
+                if (shared, id(job.setup)) not in checked:
+                    checked.add((shared, id(job.setup)))
+                    check_targets(job.problem, job.setup, windows)
+                    check_model_fits(job.setup, windows, memory=not self.compute.is_remote)
 
     def run(self, *, parent: str | None = None, adopt: str | None = None) -> None:
         """Train the prepared jobs in new runs under ``parent``, or the only one in ``adopt``."""
@@ -72,64 +85,86 @@ class Sweep:
                 "The new runs replace the old."
             )
         delivery_wait()  # A bad setting is refused before the training.
-        replaced = {key: [run.run_id for run in runs] for key, runs in self._earlier.items()}
-        store = replace(self.store, replaced=replaced)
-        fits: dict[Hashable, Measured] = {}
-        for number, (job, finished) in enumerate(self._in_turn(pending), 1):
-            place = f"[{number}/{len(pending)}] {job}"
-            if finished and self._serves(job, finished):
-                self.outcomes.append(self._reuse(job, finished))
-                say(f"{place}: finished by another process.")
-                continue
-            if finished and finished.run_id not in replaced.setdefault(job.key, []):
-                replaced[job.key].append(finished.run_id)
-            try:
-                outcome = train(
-                    job,
-                    self._windows[job.key],
-                    store,
-                    parent=parent,
-                    adopt=adopt,
-                    fast=self.fast,
-                    resume=not self.force,
-                    log_model=self._logs(job),
-                    fits=fits,
-                )
-            except StoreError:  # The store refuses, and would refuse the rest too.
-                raise
-            except Exception as error:  # A user's model can raise anything.
-                self.failures.append((job, error))
-                say(f"{place}: failed. {describe(error)}")
-                continue
-            self.outcomes.append(outcome)
-            remark = " (did not beat chance)" if outcome.at_chance else ""
-            score = "not applicable" if math.isnan(outcome.score) else f"{outcome.score:.3f}"
-            say(f"{place}: {job.problem.task.metric} {score}{remark}")
+        for job in pending if self.force else ():
+            remove_snapshots(job)
+        if pending:
+            self._train(pending, replace(self._orders(), parent=parent, adopt=adopt))
+        place = {job.key: number for number, job in enumerate(self.jobs)}
+        self.outcomes.sort(key=lambda outcome: place[outcome.job.key])
+        self.failures.sort(key=lambda failure: place[failure[0].key])
         self._settle()
         self._advise()
 
-    def _in_turn(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, StoredRun | None]]:
-        """Yield each job, with its run if another process has finished it by now.
+    def _orders(self) -> Orders:
+        return Orders(force=self.force, fast=self.fast, log_model=self.log_model)
 
-        A job that another process is at goes last. It is not waited for: that one may be dead.
-        """
-        queue = deque((job, False) for job in jobs)
+    def _train(self, pending: list[Job], orders: Orders) -> None:
+        replaced = {key: [run.run_id for run in runs] for key, runs in self._earlier.items()}
+        store = replace(self.store, replaced=replaced)
+        batches = make_batches((job, self._windows[job.key]) for job in pending)
+        slots = [] if self.compute.is_remote else local_slots(batches, self.compute, this_machine)
+        forecast, n_before, last_told = Forecast(batches), len(self.outcomes), time.monotonic()
+
+        def report(job: Job, result: Result) -> None:
+            nonlocal last_told
+            line = f"{job}: {self._record(job, result)}"
+            number = len(self.outcomes) + len(self.failures) - n_before
+            say(f"[{number}/{len(pending)}] {line}")
+            advance()
+            if time.monotonic() - last_told > _SECONDS_BETWEEN_FORECASTS:
+                last_told = time.monotonic()
+                if (left := forecast.seconds_left() or 0) > _SECONDS_BETWEEN_FORECASTS:
+                    say(f"{time_left(left).capitalize()}.")
+
+        with progress_bar("Runs", len(pending), forecast) as advance:
+            if slots or self.compute.is_remote:
+                from cortally.mlproject.cluster.dispatch import Dispatch
+                from cortally.mlproject.cluster.pools import open_pool
+
+                with open_pool(self.compute, slots) as pool:
+                    batches = Dispatch(pool, store, orders, forecast, report).run(batches)
+            self._train_here(batches, store, orders, forecast, report)
+
+    def _train_here(
+        self,
+        batches: list[Batch],
+        store: Store,
+        orders: Orders,
+        forecast: Forecast,
+        report: Callable[[Job, Result], None],
+    ) -> None:
+        queue, forecast.n_slots = deque(batches), 1
+        fits: dict[Hashable, Measured] = {}
         while queue:
-            job, put_off = queue.popleft()
-            with self.claim(job.key, put_off) if self.claim else nullcontext(True) as held:
-                state = (None, False) if self.force else state_of_key(self.store, job.key)
-                finished, running = state
-                if (running or not held) and not self._serves(job, finished) and not put_off:
-                    queue.append((job, True))
+            batch, busy, trained = queue.popleft(), [], False
+            forecast.begin(batch)
+            for job in batch.jobs:
+                with self.claim(job.key, batch.put_off) if self.claim else nullcontext(True) as own:
+                    result = attempt(
+                        job, batch.windows, store, orders, fits, put_off=batch.put_off, claimed=own
+                    )
+                trained |= isinstance(result, Outcome)
+                if isinstance(result, Busy):
+                    busy.append(job)
                 else:
-                    yield job, finished
+                    report(job, result)
+            forecast.end(batch, trained=trained)
+            if busy:
+                queue.append(replace(batch, jobs=tuple(busy), put_off=True))
+                forecast.add(queue[-1])
 
-    def _logs(self, job: Job) -> bool:
-        return self.log_model and not job.floor_only
-
-    def _serves(self, job: Job, run: StoredRun | None) -> bool:
-        """Whether a finished run has all that is asked of the job."""
-        return run is not None and (Tag.LOGGED_MODEL in run.tags or not self._logs(job))
+    def _record(self, job: Job, result: Result) -> str:
+        """Keep what became of the job, and describe it."""
+        if isinstance(result, Exception):
+            self.failures.append((job, result))
+            return f"failed. {describe(result)}"
+        if isinstance(result, StoredRun):
+            self.outcomes.append(self._reuse(job, result))
+            return "finished by another process."
+        assert isinstance(result, Outcome)
+        self.outcomes.append(result)
+        score = "not applicable" if math.isnan(result.score) else f"{result.score:.3f}"
+        return f"{job.problem.task.metric} {score}" + " (did not beat chance)" * result.at_chance
 
     def _settle(self) -> None:
         """See that the store holds every result, and learn the IDs of those that came late."""

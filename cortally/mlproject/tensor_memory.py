@@ -1,4 +1,4 @@
-"""The most memory that PyTorch's tensors take while a piece of code runs."""
+"""The memory that PyTorch's tensors take while a piece of code runs, and the work on them."""
 
 import weakref
 from typing import Any
@@ -6,14 +6,18 @@ from typing import Any
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
+from torch.utils.flop_counter import flop_registry
 
 
 class TensorMemory(TorchDispatchMode):
-    """Counts, as ``peak``, the bytes of the tensors that are made within the block."""
+    """Counts, as ``peak``, the bytes of the tensors that are made within the block.
+
+    ``made`` is all their bytes, and ``flops`` the operations of products and convolutions.
+    """
 
     def __init__(self) -> None:
         super().__init__()
-        self.peak = self.alive = 0
+        self.peak = self.alive = self.made = self.flops = 0
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
@@ -22,10 +26,13 @@ class TensorMemory(TorchDispatchMode):
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         result = func(*args, **(kwargs or {}))
+        if count := flop_registry.get(getattr(func, "_overloadpacket", None)):
+            self.flops += count(*args, **(kwargs or {}), out_val=result)
         given = _storages((args, kwargs))
         for key, storage in _storages(result).items():
             if key not in given:
                 self.alive += storage.nbytes()
+                self.made += storage.nbytes()
                 weakref.finalize(storage, self._release, storage.nbytes()).atexit = False
         self.peak = max(self.peak, self.alive)
         return result

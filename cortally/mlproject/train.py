@@ -4,6 +4,7 @@ import math
 import shutil
 import tempfile
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,17 +54,14 @@ def train(
     parent: str | None = None,
     adopt: str | None = None,
     fast: bool = True,
-    resume: bool = True,
     log_model: bool = False,
     fits: dict[Hashable, Measured] | None = None,
 ) -> Outcome:
     """Fit and test the job's model in a new run under ``parent``, or in the run ``adopt``.
 
-    ``fits`` keeps the last fit of a deterministic model, which its other seeds then share. With
-    ``resume``, a network goes on from the last epoch that an interrupted run of its key finished.
+    ``fits`` keeps the last fit of a deterministic model, which its other seeds then share. A
+    network goes on from the last epoch that an interrupted run of its key finished.
     """
-    if not resume:
-        _remove_snapshots(job)
     absent = " ".join(absent_models(job.problem))
     tags = job_tags(job) | {Tag.PARENT: parent, Tag.NOT_APPLICABLE: absent or None}
     kind, metric = Kind.DEBUG if job.debug else Kind.TRAIN, job.problem.task.metric
@@ -99,7 +97,7 @@ def train(
             },
         )
         run.complete(metric_key(Stage.TEST, metric))
-    _remove_snapshots(job)
+    remove_snapshots(job)
     return Outcome(job, run.run_id, scores[metric], at_chance=bool(verdict))
 
 
@@ -113,7 +111,7 @@ def _measure(job: Job, windows: Windows, run: RunWriter, fast: bool) -> Measured
         snapshots = None if job.debug else _snapshots(job)
         fit = fit_model(job.setup, windows, job.seed, on_epoch, fast=fast, snapshots=snapshots)
     except DivergenceError:
-        _remove_snapshots(job)
+        remove_snapshots(job)
         raise
     usage = fit.usage | {schema.TRAINING_TIME: fit.seconds, schema.PEAK_MEMORY: peak_memory_mb()}
     scores = {Stage.TEST: fit.test.scores(), Stage.CHOSEN: fit.val.scores()}
@@ -124,7 +122,15 @@ def _snapshots(job: Job) -> Path:
     return cache_folder().absolute() / "unfinished" / job.key
 
 
-def _remove_snapshots(job: Job) -> None:
+def last_snapshot(job: Job) -> int | None:
+    """Return when an unfinished run of the job last saved an epoch, if one did."""
+    with suppress(OSError, ValueError):
+        return max(path.stat().st_mtime_ns for path in _snapshots(job).glob("*.pt"))
+    return None
+
+
+def remove_snapshots(job: Job) -> None:
+    """Make the job's next run start from its first epoch."""
     shutil.rmtree(_snapshots(job), ignore_errors=True)
 
 

@@ -34,7 +34,8 @@ def clipped(rows: pd.DataFrame, metrics: Collection[str], floor: float) -> pd.Da
 def estimates(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """Average within each seed, then return ``mean, sem, n`` over seeds.
 
-    A published mean keeps its own ``sd`` and ``n``.
+    A published mean keeps its own ``sd`` and ``n``. A score that no seed changes is one exact
+    value.
     """
     seeds = rows.groupby([*by, "seed"], dropna=False)["score"].mean()
     table = seeds.groupby(by).agg(mean="mean", sem="sem", n="size").astype(float)
@@ -42,6 +43,10 @@ def estimates(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
         own = rows[~rows.duplicated(by, keep=False)].dropna(subset=["sd", "n"]).set_index(by)
         table.loc[own.index, "sem"] = own["sd"] / np.sqrt(own["n"])
         table.loc[own.index, "n"] = own["n"]
+    if "deterministic" in rows:
+        declared = rows["deterministic"].eq(True).groupby([rows[name] for name in by]).all()
+        exact = declared & (seeds.groupby(by).nunique() == 1)
+        table.loc[exact.reindex(table.index, fill_value=False), ["sem", "n"]] = 0, 1
     return table.reset_index()
 
 
@@ -59,7 +64,7 @@ def anchored_ranks(
         a, b = scores[anchor], scores[name]
         beats = means[anchor] > means[name]
         if beats and method == "step_down":
-            if math.isnan(a.sem + b.sem) or min(a.n, b.n) < 2:
+            if any(math.isnan(e.sem) or (e.sem and e.n < 2) for e in (a, b)):
                 untested = True
             else:
                 beats = _welch_p(a, b) < alpha
@@ -99,5 +104,5 @@ def _welch_p(a: Estimate, b: Estimate) -> float:
     error = math.hypot(a.sem, b.sem)
     if error == 0:
         return 0.0
-    df = 1 / ((a.sem / error) ** 4 / (a.n - 1) + (b.sem / error) ** 4 / (b.n - 1))
+    df = 1 / sum((e.sem / error) ** 4 / (e.n - 1) for e in (a, b) if e.sem)
     return float(stdtr(df, (b.mean - a.mean) / error))

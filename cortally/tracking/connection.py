@@ -14,7 +14,7 @@ from mlflow.exceptions import MlflowException
 from mlflow.utils.credentials import get_default_host_creds
 from mlflow.utils.rest_utils import http_request
 
-from cortally.base.errors import CortallyError, InputError, StoreError, redacted
+from cortally.base.errors import CortallyError, InputError, NoRunsError, StoreError, redacted
 from cortally.tracking.failures import StoreAwayError, address
 from cortally.tracking.schema import DEFAULT_TRACKING_URI
 
@@ -47,7 +47,7 @@ def connect(uri: str, *, create: bool) -> MlflowClient:
     """Return a client of a store that answers. MLflow itself would retry for minutes."""
     file = sqlite_file(uri)
     if file and not file.exists() and not create:
-        raise InputError(
+        raise NoRunsError(
             f"There are no runs: {file} does not exist. Make some with 'cortally run', or name "
             "another store with --tracking-uri."
         )

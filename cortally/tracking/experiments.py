@@ -4,7 +4,7 @@ from mlflow import MlflowClient
 from mlflow.entities import Experiment
 from mlflow.exceptions import MlflowException
 
-from cortally.base.errors import InputError, redacted, unknown
+from cortally.base.errors import InputError, NoRunsError, redacted, unknown
 from cortally.base.hashing import hash_json
 from cortally.tracking.connection import sqlite_file
 
@@ -27,7 +27,7 @@ def named_experiment(client: MlflowClient, uri: str, name: str, *, create: bool)
         found = client.get_experiment_by_name(name)
     if found is None:
         names = [experiment.name for experiment in client.search_experiments()]
-        raise InputError(f"{unknown('experiment', name, names)} The store is {redacted(uri)}.")
+        raise NoRunsError(f"{unknown('experiment', name, names)} The store is {redacted(uri)}.")
     if found.lifecycle_stage != "active":
         raise InputError(
             f"The experiment {name!r} is deleted. Use another with --experiment, or bring it "

@@ -10,6 +10,7 @@ from cortally.analysis.options import ReportOptions, TableOptions
 from cortally.base.errors import InputError, unknown
 from cortally.catalog.settings import as_list
 from cortally.mlproject.choices import Choices
+from cortally.mlproject.cluster.compute import Compute
 from cortally.mlproject.plan import first_seeds, given_models, plan_jobs
 from cortally.workflows.demo import DEMO, demo_task
 from cortally.workflows.destination import Destination
@@ -33,6 +34,10 @@ def run(
     force: bool = False,
     fast: bool = True,
     log_model: bool = False,
+    workers: int | None = None,
+    runs_per_gpu: int = 1,
+    scheduler: str | None = None,
+    slurm: str | Path | None = None,
     **options: Any,
 ) -> Judgement:
     """Train what is missing, then make the benchmark run.
@@ -43,6 +48,8 @@ def run(
         Names in the catalogue, task files, or ``"demo"``.
     models : a model, a list of them, or a dict from names to them
         Whatever :func:`cortally.define_model` takes or returns.
+    workers, runs_per_gpu, scheduler, slurm
+        Where the runs are trained, as their flags.
     **options
         ``data``, ``datasets``, ``folds``, ``repeats``, ``train_on``,
         ``shuffle_labels``, ``grid``, ``max_hours``, ``precision``, ``checkpoints``,
@@ -64,6 +71,7 @@ def run(
     choices = Choices(tracking_uri=tracking_uri, fractions=as_list(train_fractions), **chosen)
     report = {name: value for name, value in options.items() if name in ReportOptions.model_fields}
     checked = ReportOptions.of(report)
+    compute = Compute(workers=workers, runs_per_gpu=runs_per_gpu, scheduler=scheduler, slurm=slurm)
     return run_benchmark(
         plan_jobs(named, given_models(models), first_seeds(n_seeds), choices),
         Destination(experiment, tracking_uri),
@@ -73,6 +81,7 @@ def run(
         force=force,
         fast=fast,
         log_model=log_model,
+        compute=compute,
     )[0]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from cortally.base.errors import (
     CortallyError,
@@ -15,17 +16,19 @@ from cortally.base.folders import data_folder
 from cortally.base.terminal import say
 from cortally.catalog import read_task
 from cortally.mlproject.choices import Choices
+from cortally.mlproject.cluster.compute import Compute
 from cortally.mlproject.data import load_windows
 from cortally.mlproject.data.sources import download_recordings
-from cortally.mlproject.plan import Job
+from cortally.mlproject.models import check_model_fits
+from cortally.mlproject.plan import Job, plan_cells
 from cortally.mlproject.sweep import Sweep
 from cortally.tracking.schema import Tag
 from cortally.tracking.search import failed_runs, runs_by_key
 from cortally.workflows.destination import Destination
 
 
-def download(tasks: Sequence[str | Path], choices: Choices) -> None:
-    """Fetch every dataset that can be fetched, and then say which could not."""
+def download(tasks: Sequence[str | Path], models: Sequence[Any], choices: Choices) -> None:
+    """Fetch every dataset and checkpoint that can be fetched, and then say which could not."""
     faults = []
     for posed in choices.problems([read_task(name) for name in tasks]):
         for problem in (posed, *posed.trained_on):
@@ -34,23 +37,30 @@ def download(tasks: Sequence[str | Path], choices: Choices) -> None:
                 say(f"{problem.dataset_name}: {counted(n_recordings, 'recording')} on disk.")
             except CortallyError as error:
                 faults.append(f"{problem.dataset_name}: {describe(error)}")
+    try:
+        setups = (cell.setup for cell in plan_cells(tasks, models, choices)) if models else ()
+        for name, checkpoint in {s.name: s.checkpoint for s in setups if s.checkpoint}.items():
+            say(f"{name}: its weights are in {checkpoint.fetch()}")
+    except CortallyError as error:
+        faults.append(describe(error))
     if faults:
         raise CortallyError(listing(faults, limit=200, separator="\n"))
 
 
 def preprocess(jobs: Sequence[Job]) -> None:
-    """Fill the cache with the windows and targets that the jobs need."""
-    needs = {(job.inventory.protocol, job.setup.preprocessing): job for job in jobs}
-    for job in needs.values():
-        load_windows(job.inventory, job.setup.preprocessing)
+    """Fill the cache with the windows, targets and weights that the jobs need."""
+    for job in {(job.inventory.protocol, id(job.setup)): job for job in jobs}.values():
+        windows = load_windows(job.inventory, job.setup.preprocessing)
+        check_model_fits(job.setup, windows, memory=False)
     say(f"The cache holds the windows of {counted(len(jobs), 'run')}.")
 
 
 def try_out(
-    jobs: Sequence[Job], destination: Destination, *, fast: bool, log_model: bool = False
+    jobs: Sequence[Job], destination: Destination, compute: Compute, *, fast: bool, log_model: bool
 ) -> Sweep:
     """Train the jobs of a quick trial. No benchmark is made."""
-    sweep = Sweep(jobs, destination.open(create=True), fast=fast, log_model=log_model)
+    store = destination.open(create=True)
+    sweep = Sweep(jobs, store, fast=fast, log_model=log_model, compute=compute)
     sweep.prepare()
     with collect_notes(quiet=True):
         sweep.run(parent=destination.launched)

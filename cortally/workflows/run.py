@@ -18,6 +18,7 @@ from cortally.base.errors import (
     listing,
     unknown,
 )
+from cortally.mlproject.cluster.compute import Compute
 from cortally.mlproject.plan import Job
 from cortally.mlproject.sweep import Claim, Sweep
 from cortally.scores.variants import EVERY_MODEL
@@ -38,6 +39,7 @@ def run_benchmark(
     fast: bool = True,
     log_model: bool = False,
     claim: Claim | None = None,
+    compute: Compute | None = None,
 ) -> tuple[Judgement, int]:
     """Open the benchmark run, train under it, and fill it. Also return how many runs failed."""
     check_plugin()
@@ -53,6 +55,7 @@ def run_benchmark(
         check_folder(output)
     store = destination.open(create=True)
     sweep = Sweep(jobs, store, force=force, fast=fast, log_model=log_model, claim=claim)
+    sweep.compute = compute or sweep.compute
     sweep.prepare()
     with open_run(store, BENCHMARK_RUN_NAME, Kind.BENCHMARK, adopt=destination.launched) as run:
         sweep.run(parent=run.run_id)

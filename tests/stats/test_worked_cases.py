@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -231,3 +232,32 @@ def test_the_default_iqm_interval_covers_and_the_peers_does_not():
     covered = coverage(n_datasets=5, n_seeds=3, n_trials=600, n_bootstrap=400)
     assert 0.93 <= covered["seeds"] <= 0.98
     assert covered["uncorrected"] < 0.87
+
+
+def test_the_seeds_of_a_deterministic_model_are_not_more_evidence():
+    scores = {"a": [0.70, 0.62, 0.75, 0.66], "b": [0.64, 0.63, 0.66, 0.65]}
+    rows = pd.DataFrame(
+        {"model": model, "dataset": "d", "metric": "acc", "fold": fold, "seed": seed, "score": v}
+        for model, folds in scores.items()
+        for fold, v in enumerate(folds)
+        for seed in range(3)
+    )
+
+    def p_better(table):
+        result = cortally.load_df(table).bayesian_comparison(0, test="correlated_t", raw=True)
+        return result.table["p_a_better"].item()
+
+    # Four differences of mean 0.0375 and variance 0.0020917: t = 1.0736 on 3 degrees of freedom.
+    marked = rows.assign(deterministic=True)
+    assert p_better(marked) == pytest.approx(0.8192, abs=2e-4)
+    assert p_better(rows) > 0.88
+    assert p_better(marked.assign(score=rows["score"] + 1e-7 * rows["seed"])) > 0.88
+    assert "No seed changes a, b" in cortally.load_df(marked).iqm_ranking(interval="seeds").method
+
+    # One seed of it is an exact value. Against that, 0.72 ± 0.058 has t = 0.35.
+    exact = {"model": "a", "seed": 0, "score": 0.7, "deterministic": True}
+    noisy = [{"model": "b", "seed": n, "score": 0.62 + 0.1 * n} for n in range(3)]
+    table = pd.DataFrame([exact, *noisy]).assign(dataset="d", metric="acc")
+    assert list(cortally.load_df(table).step_down_ranks().table["overall"]) == [1, 1]
+    unmarked = cortally.load_df(table.drop(columns="deterministic"))
+    assert list(unmarked.step_down_ranks().table["overall"]) == [1, 2]

@@ -99,6 +99,14 @@ def taken(factory: Any, values: dict[str, Any], *, also_unnamed: bool = False) -
     return {k: v for k, v in values.items() if (takes_all or k in named) and k not in bound}
 
 
+def has_its_code(spec: ModelSpec) -> bool:
+    """Whether a user's model, as this process has it, is the one that its spec was made from."""
+    if not (own := spec.own):
+        return True
+    parts = (own.target, named_files(spec.arguments, own.folder))
+    return fingerprint(parts, spec.name, own.folder).sha256 == spec.code
+
+
 def _complete(
     target: Any, settings: dict[str, Any], imported_from: Path | None, folder: Path | None
 ) -> ModelSpec:

@@ -4,7 +4,7 @@ import argparse
 from contextlib import nullcontext
 
 from cortally.base.errors import InputError
-from cortally.cli import arguments, sweeps
+from cortally.cli import arguments, sweeps, workers
 from cortally.cli.logging_models import add_log_model
 from cortally.cli.printing import chatter_to_stderr, print_judgement, print_outcomes, print_table
 
@@ -47,7 +47,8 @@ def add_sweep(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-g", "--grid", action="store_true", help="try the task's grid as well")
     only = parser.add_mutually_exclusive_group()
     for flags, text in {
-        ("--download",): "only download the recordings",
+        ("--dry-run",): "only list the runs, and which are done",
+        ("--download",): "only download the recordings and weights",
         ("-p", "--prepare"): "only fill the cache of preprocessed windows",
         ("-r", "--retry"): "train only the runs that failed",
         ("--plot-cached",): "train nothing: judge the runs that are finished",
@@ -56,6 +57,7 @@ def add_sweep(parser: argparse.ArgumentParser) -> None:
     arguments.add_protocol(parser)
     arguments.add_format(parser)
     sweeps.add_training(parser)
+    workers.add_workers(parser)
     add_log_model(parser)
     arguments.add_judging(parser)
     arguments.add_store(parser)
@@ -76,6 +78,11 @@ def execute(args: argparse.Namespace) -> int:
         raise InputError("--force retrains everything, and --plot-cached or --retry do not.")
     if args.log_model and args.plot_cached:
         raise InputError("--log-model needs a training, and --plot-cached trains nothing.")
+    compute = workers.compute(args)
+    if args.detach:
+        return _detach(args, tasks, models)
+    if args.dry_run:
+        return _dry_run(args, tasks, models)
     if args.plot_cached:
         return _plot_cached(args, tasks, models)
     if args.protocol:
@@ -83,14 +90,16 @@ def execute(args: argparse.Namespace) -> int:
     reading, options = arguments.table_options(args), arguments.report_options(args)
     with chatter_to_stderr():
         if args.download:
-            partial.download(tasks, choices)
+            partial.download(tasks, models, choices)
             return 0
         jobs = plan_jobs(tasks, models, first_seeds(args.seeds), choices)
         if args.prepare:
             partial.preprocess(jobs)
             return 0
         if args.debug:
-            trial = partial.try_out(jobs, destination, fast=args.fast, log_model=args.log_model)
+            trial = partial.try_out(
+                jobs, destination, compute, fast=args.fast, log_model=args.log_model
+            )
         else:
             judgement, n_failed = run_benchmark(
                 partial.failed_or_finished(jobs, destination) if args.retry else jobs,
@@ -101,12 +110,51 @@ def execute(args: argparse.Namespace) -> int:
                 force=args.force,
                 fast=args.fast,
                 log_model=args.log_model,
+                compute=compute,
             )
     if args.debug:
         print_outcomes(trial.outcomes, args.format)
         return 1 if trial.failures else 0
     print_judgement(judgement, args.format)
     return 1 if n_failed else 0
+
+
+def _detach(args: argparse.Namespace, tasks: list[str], models: list[str]) -> int:
+    """Refuse now what the job would refuse after its wait, as far as that needs no recordings."""
+    from cortally.mlproject.cluster.detach import submit
+    from cortally.mlproject.plan import first_seeds, plan_cells
+    from cortally.tracking.connection import resolve_uri
+
+    if not args.slurm:
+        raise InputError("--detach submits a SLURM job. Add --slurm FILE.")
+    if args.force:
+        raise InputError(
+            "With --force, a job that reaches its time limit would start all over. Leave out "
+            "--detach, or use a new --experiment."
+        )
+    compute = workers.compute(args)
+    compute.check_store(resolve_uri(args.tracking_uri or None))
+    with chatter_to_stderr():
+        first_seeds(args.seeds)
+        arguments.table_options(args), arguments.report_options(args)
+        plan_cells(tasks, models, sweeps.choices(args))
+        arguments.destination(args).open(create=True)
+    job, log = submit(compute.slurm_spec, [word for word in args.words if word != "--detach"])
+    print(f"Submitted the job {job}. It prints to {log}\nStop it with: scancel {job}")
+    return 0
+
+
+def _dry_run(args: argparse.Namespace, tasks: list[str], models: list[str]) -> int:
+    from cortally.mlproject.attempts import Orders
+    from cortally.mlproject.plan import first_seeds
+    from cortally.workflows.dry_run import dry_run
+
+    orders = Orders(force=args.force, log_model=args.log_model)
+    seeds, choices = first_seeds(args.seeds), sweeps.choices(args)
+    with chatter_to_stderr():
+        table = dry_run(tasks, models, seeds, choices, arguments.destination(args), orders)
+    print_table(table, args.format)
+    return 0
 
 
 def _plot_cached(args: argparse.Namespace, tasks: list[str], models: list[str]) -> int:

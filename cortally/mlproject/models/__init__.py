@@ -12,13 +12,14 @@ from cortally.mlproject.models.targets import Targets
 from cortally.mlproject.pretraining import is_pretrained
 
 
-def check_model_fits(setup: ModelSetup, windows: Windows) -> None:
-    """Refuse a checkpoint or an encoder that cannot serve, and a fit that would not have room."""
+def check_model_fits(setup: ModelSetup, windows: Windows, *, memory: bool = True) -> None:
+    """Refuse a checkpoint or an encoder that cannot serve, and a fit that has no room here."""
     if setup.checkpoint or setup.spec.kind == "encoder" or is_pretrained(setup.spec):
         from cortally.mlproject.models.building import check_network
 
         check_network(setup, Layout.of(windows))
-    check_memory(setup, windows)
+    if memory:
+        check_memory(setup, windows)
 
 
 def fit_model(

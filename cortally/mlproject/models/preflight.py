@@ -1,19 +1,34 @@
-"""Estimates the memory of a fit before it starts. ``benchmarks/memory_estimates.py`` checks it."""
+"""Estimates a fit's memory and time. ``benchmarks/memory_estimates.py`` checks the first."""
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 from cortally.base.errors import collect_notes
 from cortally.base.hashing import hash_json
 from cortally.catalog import ModelSetup, Recipe
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.memory_limits import is_checked, require_memory
+from cortally.mlproject.models.balance import epoch_size
 from cortally.mlproject.models.layout import Layout
 
 _PROBED = 2
 # How many copies of its windows an estimator holds at its peak. Of any other, only one is certain.
 _COPIES = {"sample_ridge": 4.0, "sample_logistic": 2.5, "Handcrafted": 1.25}
-_known: dict[str, tuple[float, bool]] = {}
+# What one core does in a second. Only the order of runs and a first forecast depend on these.
+_FLOPS, _BYTES, _ESTIMATOR_SAMPLES = 6e10, 1.5e9, 3e6
+
+
+class _Probe(NamedTuple):
+    """A fit's peak in bytes, and the seconds of a step for each window."""
+
+    memory: float = 0
+    on_gpu: bool = False
+    seconds: float = 0
+    is_fixed: bool = False
+
+
+_known: dict[str, _Probe] = {}
 
 
 def check_memory(setup: ModelSetup, windows: Windows) -> None:
@@ -44,6 +59,25 @@ def estimate_memory(setup: ModelSetup, windows: Windows) -> tuple[float, bool]:
         size = 8 * count * (math.prod(windows.samples.shape[1:]) + windows.n_outputs)
         size = min(size, (spec.max_megabytes or math.inf) * 2**20)
         return size * _COPIES.get(spec.factory.rpartition(":")[2], 1.0), False
+    probe = _probed(setup, windows)
+    return probe.memory, probe.on_gpu
+
+
+def estimate_seconds(setup: ModelSetup, windows: Windows) -> float:
+    """Guess the time of a fit on one core, if it does not stop early."""
+    spec = setup.spec
+    if spec.kind == "estimator":
+        count = min(len(windows.split.refit), spec.max_windows or math.inf)
+        return spec.uses_samples * count * math.prod(windows.samples.shape[1:]) / _ESTIMATOR_SAMPLES
+    probe, recipe, split = _probed(setup, windows), setup.recipe, windows.split
+    if recipe is None or probe.is_fixed:
+        return probe.seconds * (
+            len(split.val) + len(split.test) + probe.is_fixed * len(split.train)
+        )
+    return probe.seconds * recipe.max_epochs * (epoch_size(windows, recipe) + len(split.val) / 3)
+
+
+def _probed(setup: ModelSetup, windows: Windows) -> _Probe:
     batch_size = min((setup.recipe or Recipe()).batch_size, len(windows.split.train))
     plain = replace(setup, label=None, recipe=None, tuning=None).identity()
     key = hash_json([plain, windows.samples.shape[1:], windows.n_outputs, batch_size])
@@ -54,11 +88,11 @@ def estimate_memory(setup: ModelSetup, windows: Windows) -> tuple[float, bool]:
         except MemoryError:
             raise
         except Exception:  # The run itself reports whatever is wrong with the model.
-            return 0, False
+            return _Probe()
     return _known[key]
 
 
-def _probe(setup: ModelSetup, layout: Layout, batch_size: int) -> tuple[float, bool]:
+def _probe(setup: ModelSetup, layout: Layout, batch_size: int) -> _Probe:
     """Take a step on two windows, and scale what it holds besides the gradients."""
     import torch
 
@@ -71,7 +105,7 @@ def _probe(setup: ModelSetup, layout: Layout, batch_size: int) -> tuple[float, b
     device = best_device()
     with seeded(0, device):
         module = build_network(replace(setup, checkpoint=None), layout).module.to(device).train()
-        forward, peaks = fast_forward(module) or module, []
+        forward, peaks, work = fast_forward(module) or module, [], []
         for count in (_PROBED, 2 * _PROBED):
             with TensorMemory() as memory, torch.set_grad_enabled(setup.recipe is not None):
                 outputs = forward(
@@ -81,13 +115,15 @@ def _probe(setup: ModelSetup, layout: Layout, batch_size: int) -> tuple[float, b
                 if outputs.requires_grad:
                     outputs.sum().backward()
             peaks.append((held, memory.peak))
+            work.append(memory.flops / _FLOPS + memory.made / _BYTES)
             module.zero_grad()
             del outputs
     weights = sum(p.nbytes for p in module.parameters())
     trained = sum(p.nbytes for p in module.parameters() if p.requires_grad) * bool(setup.recipe)
     each = max(more - fewer for fewer, more in zip(*peaks, strict=True)) / _PROBED
     each += 2 * len(layout.channels) * layout.n_times  # Kernels make copies that PyTorch hides.
-    if getattr(module, "is_fixed", False):  # Its features are computed once, in small batches.
+    if is_fixed := getattr(module, "is_fixed", False):  # Its features come in small batches.
         batch_size = min(batch_size, 16)
     # The gradients, two moments of AdamW, and the best epoch's weights while they are replaced.
-    return weights + 5 * trained + each * batch_size, device.type == "cuda"
+    needed = weights + 5 * trained + each * batch_size
+    return _Probe(needed, device.type == "cuda", max(work[1] - work[0], 0) / _PROBED, is_fixed)

@@ -29,6 +29,7 @@ from cortally.base.hashing import hash_json
 from cortally.base.terminal import progress_bar, say
 from cortally.catalog.sources.hosted import Download
 from cortally.mlproject.data.downloads.hosts import address, list_files
+from cortally.mlproject.data.downloads.permission import check_permitted
 from cortally.mlproject.data.downloads.remote import RemoteFile, fetch, inside, part_of
 from cortally.mlproject.data.patterns import compile_pattern
 
@@ -58,6 +59,7 @@ class Copy:
         """Fetch what is missing. ``is_empty`` says that no recording was found in the folder."""
         if (stored := self._stored()) and not self._missing(stored):
             return
+        check_permitted(self.folder)
         with requests.Session() as session:
             files = self._listed(session)
             if not self._wanted(files):

@@ -9,6 +9,7 @@ from cortally.base.folders import public_folder
 from cortally.base.terminal import say
 from cortally.catalog import Problem
 from cortally.mlproject.data.downloads import copies
+from cortally.mlproject.data.downloads.permission import check_permitted
 
 
 def library_folder(problem: Problem, data: Path | None) -> Path:
@@ -25,6 +26,7 @@ def marker(folder: Path, name: str) -> Path:
 
 def announce(problem: Problem, folder: Path, what: str, size: float | None, *, asked: bool) -> None:
     """State what is about to be fetched, or refuse if it is large and nobody ``asked`` for it."""
+    check_permitted(folder)
     amount = "of unknown size"
     if size is not None:
         amount = f"about {size / 1e9:.3g} GB" if size >= 1e9 else f"about {size / 1e6:.0f} MB"

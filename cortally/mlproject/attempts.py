@@ -1,0 +1,81 @@
+"""One try at a job, the same in the command's own process and on a worker. It can be repeated."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+from cortally.base.errors import StoreError
+from cortally.mlproject.data import Windows
+from cortally.mlproject.plan import Job
+from cortally.mlproject.train import Measured, Outcome, train
+from cortally.tracking.rivals import state_of_key
+from cortally.tracking.schema import Tag
+from cortally.tracking.search import StoredRun
+from cortally.tracking.store import Store
+
+
+@dataclass(frozen=True)
+class Busy:
+    """Another process is at the job."""
+
+
+Result = Outcome | StoredRun | Busy | Exception
+"""What became of a job: trained, finished by another process, put off, or failed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Orders:
+    """How a sweep's jobs are trained: in new runs under ``parent``, or in the run ``adopt``."""
+
+    parent: str | None = None
+    adopt: str | None = None
+    force: bool = False
+    fast: bool = True
+    log_model: bool = False
+
+    def logs(self, job: Job) -> bool:
+        """Whether the job's model is to be logged."""
+        return self.log_model and not job.floor_only
+
+    def is_served(self, job: Job, run: StoredRun) -> bool:
+        """Whether a finished run has all that is asked of the job."""
+        if self.force:
+            return bool(self.parent) and run.tags.get(Tag.PARENT) == self.parent
+        return Tag.LOGGED_MODEL in run.tags or not self.logs(job)
+
+
+def attempt(
+    job: Job,
+    windows: Windows,
+    store: Store,
+    orders: Orders,
+    fits: dict[Hashable, Measured],
+    *,
+    put_off: bool,
+    claimed: bool = True,
+) -> Result:
+    """Train the job, unless it is finished by now.
+
+    A job that another process is at is put off once. It is not waited for: that one may be dead.
+    """
+    finished, running = state_of_key(store, job.key, orders.parent)
+    if finished and orders.is_served(job, finished):
+        return finished
+    if not put_off and (not claimed or (running and not orders.force)):
+        return Busy()
+    if finished and finished.run_id not in (old := store.replaced.get(job.key, ())):
+        store = replace(store, replaced={job.key: [*old, finished.run_id]})
+    try:
+        return train(
+            job,
+            windows,
+            store,
+            parent=orders.parent,
+            adopt=orders.adopt,
+            fast=orders.fast,
+            log_model=orders.logs(job),
+            fits=fits,
+        )
+    except StoreError:  # The store refuses, and would refuse the rest too.
+        raise
+    except Exception as error:  # A user's model can raise anything.
+        return error

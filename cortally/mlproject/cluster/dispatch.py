@@ -1,0 +1,223 @@
+"""Hands batches to a cluster, the longest first, and only as many at once as it has workers."""
+
+import pickle
+import time
+import uuid
+from collections import Counter, deque
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from distributed import Future, KilledWorker
+
+from cortally.base.errors import CortallyError, InputError, TrainingError, describe, warn
+from cortally.base.folders import cache_folder
+from cortally.base.terminal import say
+from cortally.base.version import VERSION
+from cortally.mlproject.attempts import Busy, Orders, Result
+from cortally.mlproject.batches import Batch
+from cortally.mlproject.cluster import worker
+from cortally.mlproject.cluster.pool import CPU, GPU, Pool
+from cortally.mlproject.cluster.shipping import Receipt, UnsendableError, pack
+from cortally.mlproject.forecast import Forecast
+from cortally.mlproject.plan import Job
+from cortally.mlproject.train import Outcome, last_snapshot
+from cortally.tracking.rivals import state_of_key
+from cortally.tracking.store import Store
+
+_POLL_S = 0.25
+_STOP_S = 20
+_PATIENCE_S = 30
+_MOST_DEATHS = 3
+
+
+@dataclass(frozen=True)
+class _Sent:
+    """``lane`` is the resource that it holds, and ``snapshot`` the time of its run's last one."""
+
+    batch: Batch
+    lane: str | None
+    snapshot: int | None
+
+
+@dataclass
+class Dispatch:
+    """One sweep's use of a cluster. ``report`` gets the last result of each job."""
+
+    pool: Pool
+    store: Store
+    orders: Orders
+    forecast: Forecast
+    report: Callable[[Job, Result], None]
+    _name: str = field(default_factory=lambda: uuid.uuid4().hex)
+    _queues: dict[bool, deque[Batch]] = field(default_factory=dict)
+    _sent: dict[Future, _Sent] = field(default_factory=dict)
+    _ended: SimpleQueue[Future] = field(default_factory=SimpleQueue)
+    _unsent: list[Batch] = field(default_factory=list)
+    _deaths: Counter[Batch] = field(default_factory=Counter)
+    _next_look: float = 0
+
+    def run(self, batches: list[Batch]) -> list[Batch]:
+        """Train them, and return those that only this process can train."""
+        self._queues = {True: deque(), False: deque()}
+        for batch in sorted(batches, key=lambda batch: -batch.seconds):
+            self._queues[batch.is_network].append(batch)
+        try:
+            self._loop()
+            if not self.pool.is_local:
+                self._deliver([job.key for batch in batches for job in batch.jobs])
+        except (OSError, CancelledError) as error:
+            if self.pool.client.status == "running" and isinstance(error, OSError):
+                raise
+            raise CortallyError(
+                f"The connection to the Dask scheduler is lost ({describe(error)}). Finished runs "
+                "are kept; start it again, and repeat the command."
+            ) from error
+        finally:
+            self._stop()
+        return self._unsent
+
+    def _loop(self) -> None:
+        workers: dict[str, dict[str, Any]] = {}
+        told, last_seen = False, time.monotonic()
+        while n_unfinished := len(self._sent) + sum(map(len, self._queues.values())):
+            if (now := time.monotonic()) >= self._next_look:
+                workers, self._next_look = self.pool.workers(), now + _POLL_S
+                self.pool.tend(workers, n_unfinished)
+                self.forecast.n_slots = len(workers)
+                if workers:
+                    told, last_seen = False, now
+                elif not told and now - last_seen > _PATIENCE_S:
+                    say("Waiting for a worker.")
+                    told = True
+            self._fill(workers)
+            with suppress(Empty):
+                self._receive(self._ended.get(timeout=_POLL_S))
+
+    def _fill(self, workers: dict[str, dict[str, Any]]) -> None:
+        if any(about["nthreads"] > 1 for about in workers.values()):
+            raise InputError(
+                "A worker has several threads, and can train only one run at a time. Start more "
+                "workers, each with --nthreads 1."
+            )
+        room: Counter[str | None] = Counter({None: len(workers)})
+        room.update(lane for about in workers.values() for lane in about["resources"])
+        # A network waits for a GPU if the cluster has any, and others keep off the GPUs' workers.
+        lanes = {True: GPU if room[GPU] else None, False: CPU if room[CPU] and room[GPU] else None}
+        while len(self._sent) < len(workers):
+            taken = Counter(sent.lane for sent in self._sent.values())
+            ready = [q for k, q in self._queues.items() if q and taken[lanes[k]] < room[lanes[k]]]
+            if not ready:
+                return
+            batch = max(ready, key=lambda q: (not q[0].put_off, q[0].seconds)).popleft()
+            self._send(batch, lanes[batch.is_network])
+
+    def _send(self, batch: Batch, lane: str | None) -> None:
+        self.forecast.begin(batch)
+        try:
+            packed = pack(batch, self.store, self.orders, is_local=self.pool.is_local)
+        except UnsendableError as error:
+            self._keep(batch, error)
+            return
+        future = self.pool.client.submit(
+            worker.work,
+            *(packed, self._name, VERSION, str(cache_folder().absolute()), str(Path.cwd())),
+            key=f"train-{uuid.uuid4().hex}",
+            resources={lane: 1} if lane else None,
+        )
+        self._sent[future] = _Sent(batch, lane, last_snapshot(batch.jobs[0]))
+        future.add_done_callback(self._ended.put)
+
+    def _receive(self, future: Future) -> None:
+        if future.status in ("pending", "lost"):  # Its worker died before the receipt was fetched.
+            future.add_done_callback(self._ended.put)
+            return
+        try:
+            receipt: Receipt = pickle.loads(future.result(timeout=_PATIENCE_S))
+        except TimeoutError:
+            future.add_done_callback(self._ended.put)
+        except KilledWorker as error:
+            self._bury(self._sent.pop(future), n_deaths=error.allowed_failures + 1)
+        except UnsendableError as error:
+            self._keep(self._sent.pop(future).batch, error)
+        else:
+            self._accept(self._sent.pop(future).batch, receipt)
+
+    def _accept(self, batch: Batch, receipt: Receipt) -> None:
+        for line in receipt.lines:
+            say(line)
+        for note in receipt.notes:
+            warn(note)
+        pairs = list(zip(batch.jobs, receipt.of(batch), strict=True))
+        self.forecast.end(batch, trained=any(isinstance(own, Outcome) for _, own in pairs))
+        for job, result in pairs:
+            if not isinstance(result, Busy):
+                self.report(job, result)
+        if busy := tuple(job for job, result in pairs if isinstance(result, Busy)):
+            self._queues[batch.is_network].append(again := replace(batch, jobs=busy, put_off=True))
+            self.forecast.add(again)
+
+    def _bury(self, sent: _Sent, n_deaths: int) -> None:
+        """A long run can outlast many workers, so only deaths since its last epoch count."""
+        batch, self._next_look = sent.batch, 0
+        self.forecast.end(batch, trained=False)
+        got_further = last_snapshot(batch.jobs[0]) not in (None, sent.snapshot)
+        self._deaths[batch] = 0 if got_further else self._deaths[batch] + n_deaths
+        if self._deaths[batch] < _MOST_DEATHS:
+            self._queues[batch.is_network].appendleft(batch)
+            self.forecast.add(batch)
+            return
+        error = TrainingError(
+            "Its worker died at every try, before an epoch was finished. Give it more memory or "
+            f"time, and see the workers' logs{f' in {self.pool.logs}' if self.pool.logs else ''}."
+        )
+        for job in batch.jobs:
+            finished, _ = state_of_key(self.store, job.key, self.orders.parent)
+            self.report(
+                job, finished if finished and self.orders.is_served(job, finished) else error
+            )
+
+    def _keep(self, batch: Batch, error: UnsendableError) -> None:
+        self.forecast.end(batch, trained=False)
+        fault = f"{batch.setup.name} cannot be sent to a worker: {error}."
+        if self.pool.is_local:
+            warn(f"{fault} It is trained in this process.")
+            self._unsent.append(batch)
+            self.forecast.add(batch)
+            return
+        for job in batch.jobs:
+            self.report(job, InputError(f"{fault} Keep it in a file that all machines share."))
+
+    def _deliver(self, keys: list[str]) -> None:
+        """A result that the store was not there to take lies on its worker's machine."""
+        client, store = self.pool.client, self.store
+        futures = [
+            client.submit(
+                *(worker.deliver, store.uri, store.experiment, set(keys)),
+                workers=[address],
+                allow_other_workers=True,
+                pure=False,
+            )
+            for address, keys_held in client.processing().items()
+            if not keys_held
+        ]
+        while not all(future.done() for future in futures) and self.pool.workers():
+            time.sleep(_POLL_S)
+
+    def _stop(self) -> None:
+        """End the open runs as interrupted. A second Ctrl-C does not wait for them."""
+        if not self._sent:
+            return
+        with suppress(Exception):  # The first error is the one to report.
+            self.pool.client.run(worker.stop, self._name, on_error="ignore")
+            deadline = time.monotonic() + _STOP_S
+            while time.monotonic() < deadline and not all(future.done() for future in self._sent):
+                time.sleep(_POLL_S / 5)
+        with suppress(Exception):
+            self.pool.client.cancel(list(self._sent))
+            for job in (job for sent in self._sent.values() for job in sent.batch.jobs):
+                state_of_key(self.store, job.key, self.orders.parent)

@@ -1,0 +1,23 @@
+"""Where workers and SLURM jobs write what they print."""
+
+import shutil
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from cortally.base.folders import cache_folder
+
+_KEPT_S = 30 * 24 * 3600
+
+
+def log_folder() -> Path:
+    """Make a folder in the cache that only its owner reads, and remove those unused for a month."""
+    root = cache_folder().absolute() / "logs"
+    root.mkdir(parents=True, exist_ok=True)
+    for folder in root.iterdir():
+        with suppress(OSError):
+            last = max(path.stat().st_mtime for path in (folder, *folder.iterdir()))
+            if time.time() - last > _KEPT_S:
+                shutil.rmtree(folder)
+    return Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=root))

@@ -1,0 +1,54 @@
+"""What every kind of cluster offers a sweep, and the Dask settings that cortally's own share."""
+
+from pathlib import Path
+from typing import Any
+
+from distributed import Client
+
+GPU, CPU = "GPU", "CPU"
+LOOPBACK = "127.0.0.1"
+
+# Dask's web pages have no login, so none is served.
+SCHEDULER_OPTIONS = {"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
+SCHEDULER_CONFIG = {
+    "distributed.scheduler.http.routes": [],
+    # The sweep itself tries again, and counts only the deaths that brought a run no further.
+    "distributed.scheduler.allowed-failures": 0,
+    "distributed.deploy.lost-worker-timeout": "600s",
+    "distributed.worker.profile.enabled": False,
+}
+# Without a nanny, a worker keeps the threads and the allocator that it is given, and may start
+# processes. With a memory limit, Dask would pause a run that has nothing to spill.
+WORKER_FLAGS = [
+    *("--no-nanny", "--nthreads", "1", "--memory-limit", "0"),
+    *("--no-dashboard", "--dashboard-address", f"{LOOPBACK}:0"),
+]
+
+
+def worker_environment(threads: int) -> dict[str, str]:
+    """Return the variables of a worker whose run has so many threads."""
+    libraries = ("OMP", "MKL", "OPENBLAS", "NUMEXPR")
+    return {
+        **{f"{library}_NUM_THREADS": str(threads) for library in libraries},
+        "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
+        "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+        "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "500ms",
+        "DASK_DISTRIBUTED__ADMIN__TICK__LIMIT": "300s",
+    }
+
+
+class Pool:
+    """A cluster that someone else keeps. ``logs`` is where its workers write, if that is known."""
+
+    is_local = False
+    logs: Path | None = None
+
+    def __init__(self, client: Client) -> None:
+        self.client = client
+
+    def workers(self) -> dict[str, dict[str, Any]]:
+        """Return what the scheduler knows of each worker, by its address."""
+        return self.client.sync(self.client.scheduler.identity, n_workers=-1)["workers"]
+
+    def tend(self, workers: dict[str, dict[str, Any]], n_unfinished: int) -> None:
+        """Replace the workers that have ended, while so many batches are unfinished."""

@@ -1,0 +1,136 @@
+"""What travels to a worker and back. A worker refuses what would not give the planned run."""
+
+import pickle
+import socket
+import traceback
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from cortally.base.errors import (
+    CortallyError,
+    InputError,
+    TrainingError,
+    collect_notes,
+    describe,
+)
+from cortally.base.terminal import collect_lines
+from cortally.catalog.own.importing import importing_from
+from cortally.catalog.own.specs import has_its_code
+from cortally.mlproject.attempts import Orders, Result, attempt
+from cortally.mlproject.batches import Batch
+from cortally.mlproject.cluster.compute import embedded_store_error
+from cortally.mlproject.data.array_file import ArrayFile
+from cortally.mlproject.models.preflight import check_memory
+from cortally.mlproject.train import Measured, Outcome
+from cortally.tracking.connection import sqlite_file
+from cortally.tracking.store import Store, open_store
+
+
+class UnsendableError(InputError):
+    """A user's model cannot be had as it is in another process."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause.rstrip("."))
+
+
+@dataclass(frozen=True)
+class Shipment:
+    """A pickled batch, and all else that its runs need. Their samples stay in the cache."""
+
+    batch: bytes
+    code_folder: Path | None
+    uri: str
+    experiment: str
+    replaced: dict[str, Sequence[str]]
+    orders: Orders
+    is_local: bool
+    host: str = field(default_factory=socket.gethostname)
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """A result for each job, and what was said and warned of. Outcomes lack their jobs."""
+
+    results: list[Any]
+    lines: list[str]
+    notes: list[str]
+
+    def of(self, batch: Batch) -> list[Result]:
+        """Return the results with their jobs put back."""
+        pairs = zip(batch.jobs, self.results, strict=True)
+        return [Outcome(job, **own) if isinstance(own, dict) else own for job, own in pairs]
+
+
+def pack(batch: Batch, store: Store, orders: Orders, *, is_local: bool) -> bytes:
+    """Return a shipment as bytes, which the scheduler passes on without reading."""
+    own = batch.setup.spec.own
+    folder = own.imported_from if own else None
+    try:
+        with importing_from(folder):
+            pickled = cloudpickle.dumps(batch)
+    except Exception as error:  # A user's object can raise anything.
+        raise UnsendableError(describe(error)) from error
+    replaced = {job.key: store.replaced.get(job.key, ()) for job in batch.jobs}
+    return pickle.dumps(
+        Shipment(pickled, folder, store.uri, store.experiment, replaced, orders, is_local)
+    )
+
+
+def fulfil(packed: bytes) -> bytes:
+    """Try the shipment's jobs in this process, and return a receipt."""
+    shipment: Shipment = pickle.loads(packed)
+    if sqlite_file(shipment.uri) and shipment.host != socket.gethostname():
+        raise embedded_store_error()
+    batch = _unpack(shipment)
+    fits: dict[Hashable, Measured] = {}
+    results: list[Result]
+    with collect_lines() as lines, collect_notes(quiet=True) as notes:
+        store = open_store(shipment.experiment, shipment.uri, only_to_write=True)
+        store = replace(store, replaced=shipment.replaced)
+        try:
+            if not shipment.is_local:
+                check_memory(batch.setup, batch.windows)
+        except MemoryError as error:
+            results = [error] * len(batch.jobs)
+        else:
+            results = [
+                attempt(job, batch.windows, store, shipment.orders, fits, put_off=batch.put_off)
+                for job in batch.jobs
+            ]
+    return pickle.dumps(Receipt([_portable(result) for result in results], lines, notes))
+
+
+def _unpack(shipment: Shipment) -> Batch:
+    try:
+        with importing_from(shipment.code_folder, afresh=True):
+            batch: Batch = pickle.loads(shipment.batch)
+            same = has_its_code(batch.setup.spec)
+    except Exception as error:
+        raise UnsendableError(describe(error)) from error
+    if not same:
+        raise UnsendableError("its code or settings are not those that the runs were planned with")
+    samples = batch.windows.samples
+    if isinstance(samples, ArrayFile) and not samples.path.is_file():
+        raise InputError(
+            f"The worker on {socket.gethostname()} cannot read {samples.path}. Set CORTALLY_CACHE "
+            "to a folder that all machines share under one path."
+        )
+    return batch
+
+
+def _portable(result: Result) -> Any:
+    """A user's exception may not survive pickling, so only its text and traceback travel."""
+    if isinstance(result, Outcome):
+        return {name: value for name, value in vars(result).items() if name != "job"}
+    if not isinstance(result, Exception):
+        return result
+    error: Exception = TrainingError(describe(result))
+    with suppress(Exception):
+        error = pickle.loads(pickle.dumps(result)) if isinstance(result, CortallyError) else error
+    error.add_note("On the worker:\n" + "".join(traceback.format_exception(result)))
+    return error

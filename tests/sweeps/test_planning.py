@@ -1,0 +1,215 @@
+"""Sizing, ordering, forecasts, the dry run and refusals. None of these starts a worker."""
+
+import pickle
+import shlex
+import socket
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from cortally.base.errors import InputError
+from cortally.catalog import read_task
+from cortally.mlproject import forecast
+from cortally.mlproject.attempts import Orders
+from cortally.mlproject.batches import Batch, make_batches
+from cortally.mlproject.choices import Choices
+from cortally.mlproject.cluster import pools, shipping, worker
+from cortally.mlproject.cluster.compute import Compute, SlurmSpec
+from cortally.mlproject.cluster.detach import coordinator_script
+from cortally.mlproject.cluster.dispatch import Dispatch
+from cortally.mlproject.cluster.slots import Machine, local_slots
+from cortally.mlproject.cluster.slurm import worker_options
+from cortally.mlproject.data import load_windows
+from cortally.mlproject.plan import plan_jobs
+from cortally.tracking import paging, search
+from cortally.tracking.store import open_store
+from tests.conftest import installed
+from tests.sweeps.models import write_all
+
+GIB = 2**30
+RUN = "run task.yaml -m ridge fail.yaml --seeds 2 --no-figures"
+
+
+def batch(name="net", seconds=100.0, memory=0.0, kind="network"):
+    setup = SimpleNamespace(name=name, spec=SimpleNamespace(kind=kind))
+    return Batch((SimpleNamespace(setup=setup),), None, seconds, memory)
+
+
+def planned(*models, seeds=(1,)):
+    jobs = plan_jobs(["task.yaml"], models, seeds, Choices(), add_floor=False)
+    windows = load_windows(jobs[0].inventory, jobs[0].setup.preprocessing)
+    return make_batches((job, windows) for job in jobs)
+
+
+NETWORKS, ESTIMATORS = [batch()] * 20, [batch(kind="estimator")] * 2
+PLAIN = Machine(cores=8, threads=8, memory=64 * GIB)
+TWO_GPUS = PLAIN._replace(gpus=["3", "5"])
+
+
+@pytest.mark.parametrize(
+    ("batches", "flags", "machine", "expected"),
+    [
+        (NETWORKS, {}, PLAIN, [(1, None)] * 8),
+        (NETWORKS[:3], {}, PLAIN, [(2, None)] * 3),
+        (NETWORKS[:3], {}, PLAIN._replace(threads=1), [(1, None)] * 3),
+        (NETWORKS, {"workers": 2}, PLAIN, [(4, None)] * 2),
+        (NETWORKS, {"workers": 1}, PLAIN, []),
+        (NETWORKS[:1], {}, PLAIN, []),
+        ([batch(seconds=1)] * 20, {}, PLAIN, []),
+        # 31, 31 and 1 GiB fit into 63.5, and a fourth worker does not.
+        ([batch(memory=30 * GIB)] * 2 + NETWORKS, {}, Machine(8, 8, 63.5 * GIB), [(2, None)] * 3),
+        (NETWORKS, {}, TWO_GPUS, [(4, "3"), (4, "5")]),
+        (NETWORKS, {"runs_per_gpu": 2}, TWO_GPUS, [(2, "3"), (2, "5")] * 2),
+        (NETWORKS + ESTIMATORS, {}, TWO_GPUS, [(2, "3"), (2, "5"), (2, None), (2, None)]),
+        (NETWORKS, {"workers": 4}, PLAIN._replace(gpus=["0"]), []),
+    ],
+)
+def test_workers_fit_the_machine(batches, flags, machine, expected, monkeypatch):
+    monkeypatch.delenv("CORTALLY_WORKERS")
+    assert local_slots(batches, Compute(**flags), lambda: machine) == expected
+
+
+def test_the_longest_go_first_and_a_gpu_has_one_run():
+    sent = []
+
+    class Noting(Dispatch):
+        def _loop(self):
+            resources = [{"GPU": 1}, {"CPU": 1}, {"CPU": 1}]
+            self._fill({n: {"nthreads": 1, "resources": own} for n, own in enumerate(resources)})
+
+        def _send(self, batch, lane):
+            sent.append((batch.seconds, lane))
+            self._sent[len(sent)] = SimpleNamespace(lane=lane)
+
+    batches = [batch(seconds=s) for s in (50, 90, 70)]
+    batches += [batch(seconds=s, kind="estimator") for s in (1, 95, 2)]
+    Noting(SimpleNamespace(is_local=True), None, None, None, None).run(batches)
+    assert sent == [(95, "CPU"), (90, "GPU"), (2, "CPU")]
+
+
+def test_a_heavier_network_is_expected_to_take_longer_and_seeds_share_a_deterministic_fit(lab):
+    write_all(lab.folder)
+    batches = planned("net.py:Net", "eegconformer", "ridge", seeds=[1, 2])
+    assert [len(own.jobs) for own in batches] == [1, 1, 1, 1, 2]
+    assert batches[2].seconds - 0.2 > 10 * (batches[0].seconds - 0.2) > 0
+
+
+def test_the_forecast_learns_each_models_pace(monkeypatch):
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(forecast, "time", clock)
+    batches = [batch(name, 10) for name in "abaabc"]
+    ahead = forecast.Forecast(batches)
+    ahead.n_slots = 2
+    for own in batches[:2]:
+        ahead.begin(own)
+    assert str(ahead) == "2 running"
+    for own, now in zip(batches, (100, 300), strict=False):
+        clock.now = now
+        ahead.end(own, trained=True)
+    ahead.begin(batches[2])
+    clock.now = 340
+    # 60 s of one a, another a, one b, and c at the mean pace of 200 s, on two workers.
+    assert ahead.seconds_left() == (60 + 100 + 300 + 200) / 2
+    assert str(ahead) == "1 running, about 6 min left"
+
+
+def test_a_dry_run_lists_the_runs_and_makes_nothing(lab, monkeypatch):
+    def statuses(*flags):
+        rows = lab.cortally(RUN, "--dry-run", "--format", "json", *flags).json()
+        return {row["model"]: row["status"] for row in rows if row["seed"] == 33}, len(rows)
+
+    write_all(lab.folder)
+    monkeypatch.setenv("CORTALLY_CACHE", str(lab.folder / "cache"))
+    fresh = dict.fromkeys(["ridge", "fail", "dummy", "chance"], "to train")
+    assert statuses("--tracking-uri", "sqlite:///new.db") == statuses() == (fresh, 8)
+    assert not [*lab.folder.glob("new.db"), *lab.folder.glob("cache/*/windows"), *lab.runs()]
+    Path("fail").touch()
+    assert lab.cortally(RUN).status == 1
+    assert statuses()[0] == dict.fromkeys(fresh, "done") | {"fail": "to retry"}
+    assert statuses("--force")[0] == fresh | {"fail": "to retry"}
+
+    pages, read_page = [], paging.read_page
+    for module in (paging, search):
+        monkeypatch.setattr(module, "read_page", lambda *a: pages.append(a) or read_page(*a))
+    more = ["--seeds", 30, "--dry-run", "--format", "json"]
+    assert len(lab.cortally(RUN, *more).json()) == 120
+    assert len(pages) == 2  # The finished runs, and the failed ones.
+
+
+@pytest.mark.parametrize("task", ["eeg/motor_imagery", "eeg/mental_arithmetic"])
+def test_a_dry_run_downloads_nothing(lab, task, monkeypatch):
+    monkeypatch.setenv("CORTALLY_EEGBCI_URL", "offline:")
+    dataset = "physionet_left_right" if "motor" in task else read_task(task).spec.core
+    printed = lab.cortally(f"run {task} --dataset {dataset} --data none --dry-run --format json")
+    assert {row["status"] for row in printed.json()} == {"needs data"}
+    assert "--download" in printed.err
+    assert not Path("none").exists()
+
+
+def test_a_worker_refuses_what_would_not_give_the_planned_run(lab):
+    write_all(lab.folder)
+    (own,) = planned("net.py:Net")
+    packed = shipping.pack(own, open_store(create=True), Orders(), is_local=False)
+    with pytest.raises(InputError, match=r"has cortally .* and this command 0\.0"):
+        worker.work(packed, "sweep", "0.0", "", "")
+    with pytest.raises(InputError, match="cannot share a SQLite store"):
+        shipping.fulfil(pickle.dumps(replace(pickle.loads(packed), host="another")))
+    own.windows.samples.path.unlink()
+    with pytest.raises(InputError, match="CORTALLY_CACHE"):
+        shipping.fulfil(packed)
+    Path("net.py").write_text(Path("net.py").read_text().replace("0.2", "0.3"))
+    with pytest.raises(shipping.UnsendableError, match="not those that the runs were planned with"):
+        shipping.fulfil(packed)
+    assert not lab.runs()
+
+
+@pytest.mark.parametrize(
+    ("flags", "text", "phrase"),
+    [
+        ("--workers 0", "", "from 1 to 1000"),
+        ("--scheduler nowhere", "", "tls://host:8786"),
+        ("--scheduler tcp://127.0.0.1:1 --workers 2", "", "its own workers"),
+        ("--detach", "", "--slurm FILE"),
+        ("--slurm absent.yaml", "", "absent.yaml"),
+        ("--slurm slurm.yaml", "partition: gpu", "queue"),
+        ("--slurm slurm.yaml", "walltime: 2 hours", "walltime"),
+        ("--slurm slurm.yaml", "jobs: 2", "cortally server up"),
+        ("--slurm slurm.yaml --detach", "jobs: 2", "cortally server up"),
+        ("--slurm slurm.yaml --detach --force", "jobs: 2", "start all over"),
+    ],
+)
+def test_bad_choices_of_workers_are_refused_before_any_run(lab, flags, text, phrase):
+    write_all(lab.folder)
+    Path("slurm.yaml").write_text(text)
+    lab.cortally(f"{RUN} {flags}").refused(phrase)
+    assert not lab.runs()
+
+
+def test_a_scheduler_that_is_away_is_named(lab, monkeypatch):
+    write_all(lab.folder)
+    monkeypatch.setattr(pools, "_CONNECT_S", 0.3)
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unheard.getsockname()[1]}"
+        printed = lab.cortally("run task.yaml -m dummy --scheduler", address)
+    printed.refused(address, "--scheduler", status=1)
+
+
+def test_the_slurm_scripts_ask_for_what_the_file_says(tmp_path):
+    spec = SlurmSpec(
+        queue="gpu", gpu=True, cores=4, memory="16G", walltime="1-00:00:00", prologue=["echo a"]
+    )
+    job = installed("dask_jobqueue.slurm").SLURMJob("tls://a:1", **worker_options(spec, tmp_path))
+    expected = ["-p gpu", "--gpus=1", "--cpus-per-task=4", "--mem=16G", "-t 1-00:00:00"]
+    lines = {"echo a", "export OMP_NUM_THREADS=4", *(f"#SBATCH {own}" for own in expected)}
+    assert lines <= set(job.job_script().splitlines())
+
+    words = ["run", "it's $(a) {task}.yaml"]
+    script = coordinator_script(spec, words, tmp_path)
+    assert {"#SBATCH --partition=gpu", "#SBATCH --requeue"} <= set(script.splitlines())
+    (command,) = (line for line in script.splitlines() if line.endswith("&"))
+    assert shlex.split(command)[3:-1] == words
+    subprocess.run(["bash", "-n"], input=script, text=True, check=True)
