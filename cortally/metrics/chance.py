@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from cortally.metrics.groups import Groups, Rows
 from cortally.metrics.multiclass import balanced_accuracy, confusion_matrix, vote_shares
@@ -84,7 +84,7 @@ def chance_bound(
         shuffled = random_table.rvs(
             counts.sum(1), counts.sum(0), size=_N_PERMUTATIONS, random_state=rng
         )
-    return _upper([balanced_accuracy(table) for table in shuffled], alpha)
+    return _upper(balanced_accuracy(np.asarray(shuffled)), alpha)
 
 
 def _f1_bound(predictions: Predictions, alpha: float) -> float:
@@ -133,5 +133,5 @@ def _product_bound(
     return float(mean + NormalDist().inv_cdf(1 - alpha) * np.sqrt(variance))
 
 
-def _upper(null: list[np.floating], alpha: float) -> float:
-    return float(np.quantile(null, 1 - alpha, method="higher"))
+def _upper(null: ArrayLike, alpha: float) -> float:
+    return float(np.quantile(np.asarray(null), 1 - alpha, method="higher"))

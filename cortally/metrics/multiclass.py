@@ -1,5 +1,7 @@
 """Scores of predictions with one true class per example, as NeuralBench defines them."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -60,11 +62,11 @@ def curve_areas(positive: np.ndarray, score: np.ndarray) -> tuple[float, float]:
     return float(auroc), float(hits @ (above / counts.cumsum()) / above[-1])
 
 
-def balanced_accuracy(confusion: np.ndarray) -> np.floating:
-    """Return the mean recall of the classes that are true or predicted at least once."""
-    n_true = confusion.sum(1)
-    seen = n_true + confusion.sum(0) > 0
-    return np.mean((confusion.diagonal() / np.maximum(n_true, 1))[seen])
+def balanced_accuracy(confusion: np.ndarray) -> Any:
+    """Return the mean recall of the classes that are true or predicted, for a table or a stack."""
+    n_true = confusion.sum(-1)
+    n_seen = np.count_nonzero(n_true + confusion.sum(-2), axis=-1)
+    return np.sum(confusion.diagonal(0, -2, -1) / np.maximum(n_true, 1), axis=-1) / n_seen
 
 
 def detection_rates(confusion: np.ndarray, positive: int) -> dict[str, float]:

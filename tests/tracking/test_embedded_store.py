@@ -9,7 +9,7 @@ from alembic import command
 from mlflow import MlflowClient
 from mlflow.store.db import utils as migrations
 from mlflow.store.tracking.dbmodels.initial_models import Base
-from sqlalchemy import NullPool, create_engine
+from sqlalchemy import Engine, NullPool, create_engine, event
 
 import cortally
 from cortally.base.errors import StoreError
@@ -124,3 +124,25 @@ def test_a_bad_setting_opens_no_run(lab, monkeypatch, variable, value, error):
     with pytest.raises(error, match=variable), cortally.start_run(**CELL):
         pass
     assert not lab.runs()
+
+
+def test_a_benchmark_survives_another_that_logs_the_same_table_just_before_it(lab):
+    lab.log_all({"a": {"t": [0.6]}, "b": {"t": [0.7]}})
+    raced = []
+
+    def rival(connection, cursor, statement, values, *_):
+        if statement.startswith("INSERT INTO datasets") and not raced:
+            raced.append(statement)
+            with closing(sqlite3.connect(lab.folder / "mlflow.db")) as other, other:
+                other.execute(statement, values)
+
+    event.listen(Engine, "before_cursor_execute", rival)
+    try:
+        assert lab.cortally("benchmark --format json").by_model("mean_score") == {
+            "a": 0.6,
+            "b": 0.7,
+        }
+    finally:
+        event.remove(Engine, "before_cursor_execute", rival)
+    assert raced
+    assert len(lab.runs("benchmark")[0].inputs.dataset_inputs) == 1
