@@ -65,6 +65,7 @@ def add_sweep(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     """Plan, train and judge."""
+    from cortally.mlproject.memory import keep_freed_memory
     from cortally.mlproject.plan import first_seeds, plan_jobs
     from cortally.workflows import partial
     from cortally.workflows.demo import DEMO, DEMO_MODELS, demo_task
@@ -88,6 +89,7 @@ def execute(args: argparse.Namespace) -> int:
     if args.protocol:
         raise InputError("--protocol applies with --plot-cached; otherwise the data decides it.")
     reading, options = arguments.table_options(args), arguments.report_options(args)
+    keep_freed_memory()
     with chatter_to_stderr():
         if args.download:
             partial.download(tasks, models, choices)

@@ -1,6 +1,8 @@
 """The way from the numbers of some windows to a network's outputs for them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -13,7 +15,40 @@ from cortally.mlproject.models.adapted import Adapted
 from cortally.mlproject.models.fast import fast_forward
 from cortally.mlproject.models.features import Features
 
-Feed = Callable[[NDArray[np.intp]], Tensor]
+Indices = NDArray[np.intp]
+
+
+@dataclass
+class Feed:
+    """Reads some rows, and computes their outputs. With ``ahead``, a thread reads the next."""
+
+    read: Callable[[Indices], np.ndarray]
+    forward: Callable[[Tensor], Tensor]
+    device: torch.device
+    ahead: bool = False
+    _ready: tuple[Indices, Tensor] | None = None
+
+    def __call__(self, indices: Indices) -> Tensor:
+        ready, self._ready = self._ready, None
+        rows = ready[1] if ready and ready[0] is indices else torch.from_numpy(self.read(indices))
+        return self.forward(rows.to(self.device, non_blocking=True))
+
+    def in_turn(self, batches: Sequence[Indices]) -> Iterator[Indices]:
+        """Yield each batch, for which the caller then calls this feed."""
+        if not self.ahead or len(batches) < 2:
+            yield from batches
+            return
+        with ThreadPoolExecutor(1) as reader:
+            coming = reader.submit(self._pinned, batches[0])
+            for number, batch in enumerate(batches, 1):
+                self._ready = batch, coming.result()
+                if number < len(batches):
+                    coming = reader.submit(self._pinned, batches[number])
+                yield batch
+
+    def _pinned(self, indices: Indices) -> Tensor:
+        rows = torch.from_numpy(self.read(indices))
+        return rows.pin_memory() if self.device.type == "cuda" else rows
 
 
 def make_feed(
@@ -23,6 +58,7 @@ def make_feed(
     if fast and isinstance(module, Adapted) and module.is_fixed:
         features = Features(module, setup, windows, device)
         if features.prepare():
-            return lambda rows: module.read_out(torch.from_numpy(features.take(rows)).to(device))
-    forward = (fast and fast_forward(module)) or module
-    return lambda indices: forward(torch.from_numpy(windows.take(indices)).to(device))
+            return Feed(features.take, module.read_out, device)
+    # On a CPU, reading ahead would only take its time from the step.
+    ahead = fast and device.type == "cuda"
+    return Feed(windows.take, (fast and fast_forward(module)) or module, device, ahead)

@@ -31,6 +31,8 @@ from cortally.mlproject.models.randomness import seeded
 from cortally.mlproject.models.snapshots import Snapshots, conditions
 from cortally.mlproject.models.targets import Targets
 
+_FUSED_FROM = 10**6
+
 
 @dataclass(frozen=True)
 class _Network:
@@ -53,8 +55,9 @@ class _Network:
         wanted = torch.from_numpy(self.targets.wanted(indices)).to(dtype)
         return self.criterion(outputs, wanted.to(self.device, non_blocking=True))
 
-    def batches(self, indices: NDArray[np.intp]) -> list[NDArray[np.intp]]:
-        return np.split(indices, range(self.batch_size, len(indices), self.batch_size))
+    def batches(self, indices: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:
+        cuts = range(self.batch_size, len(indices), self.batch_size)
+        return self.feed.in_turn(np.split(indices, cuts))
 
     @torch.no_grad()
     def evaluate(self, part: str, where: str) -> tuple[Predictions, float]:
@@ -179,9 +182,7 @@ class _Training:
             snapshots, conditions(setup, module, device, self.precision)
         )
         self.resumed_at: int | None = None
-        optimizer = torch.optim.AdamW(
-            module.parameters(), recipe.lr, weight_decay=recipe.weight_decay
-        )
+        optimizer = make_optimizer(module, recipe)
         n_batches = math.ceil(epoch_size(windows, recipe) / recipe.batch_size)
         # A user's network may itself change parameters that have no gradient.
         named = module.named_parameters(remove_duplicate=False) if setup.adaptation else ()
@@ -260,6 +261,16 @@ class _Training:
             watch.add(number, batch, outputs, loss, norm)
         watch.look()
         return total.item() / len(order)
+
+
+def make_optimizer(module: nn.Module, recipe: Recipe) -> torch.optim.AdamW:
+    """Return AdamW, in one kernel where there are enough real weights for that to gain."""
+    trained = [weights for weights in module.parameters() if weights.requires_grad]
+    gains = sum(w.numel() for w in trained) > _FUSED_FROM or any(w.is_cuda for w in trained)
+    fused = gains and all(w.is_floating_point() for w in module.parameters())
+    return torch.optim.AdamW(
+        module.parameters(), recipe.lr, weight_decay=recipe.weight_decay, fused=fused or None
+    )
 
 
 def _merit(scores: dict[str, float], monitor: str) -> tuple[bool, float]:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from torch import Tensor, nn
 
 from cortally.mlproject.models.fast import architectures
+from cortally.mlproject.models.fast.attention import with_fused_attention
 
 Forward = Callable[[Tensor], Tensor]
 
@@ -20,6 +21,7 @@ _BY_CLASS: dict[str, Callable[[nn.Module], Forward | None]] = {
     "braindecode.models.eegconformer.EEGConformer": architectures.eegconformer,
     "braindecode.models.eegnet.EEGNet": architectures.eegnet,
     "braindecode.models.shallow_fbcsp.ShallowFBCSPNet": architectures.combined_convolution,
+    "cortally.mlproject.models.adapted.Adapted": with_fused_attention,
 }
 
 
