@@ -16,6 +16,8 @@ SCHEDULER_CONFIG = {
     "distributed.scheduler.allowed-failures": 0,
     "distributed.deploy.lost-worker-timeout": "600s",
     "distributed.worker.profile.enabled": False,
+    # Dask would keep the last thousand messages, each with its batch.
+    "distributed.admin.low-level-log-length": 0,
 }
 # Without a nanny, a worker keeps the threads and the allocator that it is given, and may start
 # processes. With a memory limit, Dask would pause a run that has nothing to spill.
@@ -32,6 +34,7 @@ def worker_environment(threads: int) -> dict[str, str]:
         **{f"{library}_NUM_THREADS": str(threads) for library in libraries},
         "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
         "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+        "DASK_DISTRIBUTED__ADMIN__LOW_LEVEL_LOG_LENGTH": "0",
         "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "500ms",
         "DASK_DISTRIBUTED__ADMIN__TICK__LIMIT": "300s",
     }
