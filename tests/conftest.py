@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from importlib import import_module
@@ -9,6 +10,7 @@ from hypothesis import settings
 # Test files run side by side, so each keeps to one core.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("CORTALLY_WORKERS", "1")
+os.environ.setdefault("CORTALLY_READERS", "1")
 os.environ.setdefault("MPLBACKEND", "agg")
 os.environ.update(
     AWS_EC2_METADATA_DISABLED="true", MLFLOW_DISABLE_TELEMETRY="true", DO_NOT_TRACK="1"
@@ -85,6 +87,21 @@ def lab(tmp_path, monkeypatch, empty_database, capsys):
     assert not [run for run in lab.runs() if run.info.status == "RUNNING"]
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What the test files import stays, so Python need never search it for cycles."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Start with the slow files, so that no worker is left alone with one at the end."""
+    """Give one worker each file, and all tests that share the stack. The slow ones come first."""
     items.sort(key=lambda item: item.path.parent.name not in ("server", "workflows", "catalog"))
+    for item in items:
+        group = "stack" if "shared_stack" in item.fixturenames else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}-{group}"))

@@ -1,6 +1,8 @@
 """Parses the command line, runs the command, and turns what goes wrong into an exit status."""
 
 import argparse
+import atexit
+import gc
 import io
 import logging
 import os
@@ -58,6 +60,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.environ.setdefault(name, value)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # With PyTorch loaded, the interpreter's last search for cycles would take seconds.
+    atexit.register(gc.freeze)
     logging.getLogger("alembic").setLevel(logging.WARNING)
     # The run that ``mlflow run`` opened. No other code, in this or a child process, may adopt it.
     args.launched = os.environ.pop("MLFLOW_RUN_ID", None) or None

@@ -1,11 +1,9 @@
 """One request for runs, and its answer as plain values."""
 
-import gc
 import json
 import math
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
@@ -14,6 +12,7 @@ from typing import Any, NamedTuple
 from mlflow.utils.credentials import get_default_host_creds
 from mlflow.utils.rest_utils import http_request, verify_rest_response
 
+from cortally.base.collector import collector_paused
 from cortally.base.errors import StoreError, redacted
 from cortally.tracking.connection import is_server
 from cortally.tracking.store import Store
@@ -53,7 +52,7 @@ def read_page(store: Store, filter: str, size: int) -> Page:
     """Ask for at most ``size`` runs."""
     direct = is_server(store.uri) and store.uri.partition(":")[0] not in _plugin_schemes()
     ask = _from_server if direct else _from_client
-    with _collector_paused():
+    with collector_paused():
         runs, token = ask(store, filter, size, None)
         while token and not runs:  # The API allows an empty page before the last.
             runs, token = ask(store, filter, size, token)
@@ -144,15 +143,3 @@ class _Shared:
 def _plugin_schemes() -> set[str]:
     """A plugin that takes over ``https`` has credentials which only its client knows."""
     return set(entry_points(group="mlflow.tracking_store").names)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A page is built of many objects, which Python would keep searching for cycles."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -30,7 +30,11 @@ IMAGERY = ("eeg/mental_imagery", "Scherer2015Individually")
 
 def pairs(run_on, *kinds):
     own = ((key, problem.dataset) for key, problem in PAIRS.items())
-    return [key for key, spec in own if spec.source.kind in kinds and spec.run_on == run_on]
+    return [
+        pytest.param(*key, marks=[pytest.mark.long] if key[1] == "Wang2017Benchmark" else [])
+        for key, spec in own
+        if spec.source.kind in kinds and spec.run_on == run_on
+    ]
 
 
 @pytest.fixture(autouse=True)

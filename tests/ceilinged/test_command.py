@@ -61,6 +61,7 @@ def write_encoding(kind, **scoring):
     )
 
 
+@pytest.mark.long
 def test_real_encoding_and_forecasting_join_decoding_in_one_benchmark_run(lab, real_data):
     line = "score cvep-encoding physionet-forecasting --format json --data"
     rows = lab.cortally(line, real_data / "eegmmidb").json()

@@ -84,6 +84,7 @@ def test_the_limit_of_a_group_above_counts_without_cached_files(tmp_path, group,
 
 
 @pytest.mark.parametrize("job", ["deep4net", "encoding, cka"])
+@pytest.mark.long
 def test_the_estimate_is_near_the_measured_peak(job):
     line = [sys.executable, ROOT / "benchmarks/memory_estimates.py", "--one", job]
     hidden = {"CUDA_VISIBLE_DEVICES": ""}

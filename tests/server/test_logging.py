@@ -29,6 +29,7 @@ def test_the_demo_s_artifacts_are_in_the_bucket_and_the_client_has_no_key(stack,
         assert {"split.json", "predictions.npz"} <= artifacts_of(stack, run).keys()
 
 
+@pytest.mark.long
 def test_a_motor_imagery_sweep(stack, real_data, tmp_path):
     line = "eeg motor_imagery --dataset physionet_left_right -m handcrafted dummy --seeds 1"
     flags = ["--data", real_data / "eegmmidb", "--experiment", "imagery", "--no-figures"]

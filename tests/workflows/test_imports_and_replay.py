@@ -73,6 +73,7 @@ def test_local_runs_join_published_ones_and_calibrate_them(lab):
         assert text.count("REVE") == text.count("REVE (published)"), path
 
 
+@pytest.mark.long
 def test_reves_published_scores_logged_locally_tie_with_reve(lab, real_tables):
     path = real_tables / "neuralbench_published.csv"
     assert "607 new" in lab.cortally("import", path).out

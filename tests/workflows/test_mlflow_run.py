@@ -20,9 +20,9 @@ def mlflow_run(lab):
     write_task(lab.folder / "task.yaml")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
-    def mlflow_run(entry_point, project=ROOT, into="launched", **parameters):
+    def mlflow_run(entry_point, project=ROOT, **parameters):
         command = [sys.executable, "-m", "mlflow", "run", project, "--env-manager", "local"]
-        command += ["--experiment-name", into, "-e", entry_point]
+        command += ["--experiment-name", "launched", "-e", entry_point]
         command += [f"-P{name}={value}" for name, value in parameters.items()]
         return subprocess.run(
             command, env=os.environ | {"PATH": path}, capture_output=True, text=True
@@ -77,7 +77,11 @@ def essentials(lab, experiment):
     ]
 
 
-def test_every_entry_point_leaves_the_same_runs_as_the_command_line(lab, mlflow_run, git_url):
+@pytest.mark.parametrize("fetched", [False, pytest.param(True, marks=pytest.mark.long)])
+def test_every_entry_point_leaves_the_same_runs_as_the_command_line(
+    lab, mlflow_run, request, fetched
+):
+    project = request.getfixturevalue("git_url") if fetched else ROOT
     task, data = lab.folder / "task.yaml", lab.folder / "my data"
     launches = {
         "main": {"tasks": task, "data": data, "models": "ridge,handcrafted", "seeds": 1},
@@ -91,13 +95,12 @@ def test_every_entry_point_leaves_the_same_runs_as_the_command_line(lab, mlflow_
     lab.cortally("train --task task.yaml --model ridge --seed 7 --data", data)
     lab.cortally("benchmark --rope 0.05")
     assert len(essentials(lab, "cortally")) == 11
-    for project, experiment in ((ROOT, "launched"), (git_url, "fetched")):
-        for entry_point, parameters in launches.items():
-            launch = mlflow_run(entry_point, project, experiment, **parameters)
-            assert launch.returncode == 0, launch.stderr
-        assert essentials(lab, experiment) == essentials(lab, "cortally")
-        code = json.loads(lab.artifact(lab.runs("train")[-1], "environment.json"))["source_path"]
-        assert Path(code).is_relative_to(ROOT if project == ROOT else os.environ["TMPDIR"])
+    for entry_point, parameters in launches.items():
+        launch = mlflow_run(entry_point, project, **parameters)
+        assert launch.returncode == 0, launch.stderr
+    assert essentials(lab, "launched") == essentials(lab, "cortally")
+    code = json.loads(lab.artifact(lab.runs("train")[-1], "environment.json"))["source_path"]
+    assert Path(code).is_relative_to(os.environ["TMPDIR"] if fetched else ROOT)
 
     assert mlflow_run("train", task=task, data=data, model="ridge", seed=7).returncode == 0
     pointer = lab.runs()[-1]

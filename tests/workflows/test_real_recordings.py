@@ -55,7 +55,8 @@ def test_with_shuffled_labels_every_model_is_at_chance(lab, real_data):
     ("task", "folder", "models", "reference"),
     [
         ("mental_arithmetic.yaml", "eegmat", ["handcrafted"], 0.688),
-        ("muse_p300.yaml", "muse", ["handcrafted", "ridge", "eegnet"], 0.71),
+        ("muse_p300.yaml", "muse", ["handcrafted", "ridge"], 0.71),
+        pytest.param("muse_p300.yaml", "muse", ["eegnet"], 0.71, marks=pytest.mark.long),
         ("muse_ssvep.yaml", "muse", ["handcrafted"], 0.99),
         ("haxby.yaml --folds 6", "haxby", ["logistic"], 0.656),
         ("haxby.yaml --folds 3 --dataset face_or_house", "haxby", ["logistic"], 0.972),
@@ -70,6 +71,7 @@ def test_the_examples_come_near_their_references(lab, real_data, task, folder, m
     assert min(margins[model] for model in models) > 0 >= margins["dummy"]
 
 
+@pytest.mark.long
 def test_every_architecture_beats_dummy_on_flicker(lab, real_data):
     task = yaml.safe_load((EXAMPLES / "muse_ssvep.yaml").read_text())
     task["training"] |= {"max_epochs": 20}
@@ -103,6 +105,7 @@ def test_unseen_codes_are_retrieved_among_all_twenty(lab):
     assert np.mean(hits) == pytest.approx(0.94, abs=0.10)
 
 
+@pytest.mark.long
 def test_the_brightness_of_a_frame_is_regressed(lab):
     line = "train -m ridge --fold 0 --format json --task"
     (row,) = lab.cortally(line, EXAMPLES / "cvep_regression.yaml").json()

@@ -182,7 +182,9 @@ def test_an_unreadable_recording_is_named(lab, content):
     assert not lab.runs()
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize(
+    "number", [signal.SIGTERM, pytest.param(signal.SIGHUP, marks=pytest.mark.long)]
+)
 def test_termination_leaves_no_run_running(lab, number):
     write_task(lab.folder / "task.yaml", training={"max_epochs": 5000, "patience": 5000})
     command = [sys.executable, "-m", "cortally", *RUN.split(), "eegnet"]

@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from cortally.base.collector import collector_paused
 from cortally.base.errors import InputError, describe, unknown
 from cortally.base.hashing import hash_file
 
@@ -57,7 +58,8 @@ def import_object(reference: str, folder: Path | None) -> Any:
     """Return what ``module:name`` names. Call it within :func:`importing_from`."""
     module_name, _, name = reference.rpartition(":")
     try:
-        module = importlib.import_module(module_name)
+        with collector_paused():
+            module = importlib.import_module(module_name)
     except (Exception, SystemExit) as error:  # A user's module can raise anything.
         absent = isinstance(error, ModuleNotFoundError)
         remedy = "Install its package, or correct the name" if absent else "Correct the module"

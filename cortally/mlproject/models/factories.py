@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from cortally.base.collector import collector_paused
 from cortally.base.errors import InputError
 from cortally.catalog import ModelSetup
 from cortally.catalog.own.copying import fresh_copy
@@ -19,7 +20,7 @@ def factory_of(setup: ModelSetup) -> Any:
     if setup.spec.own:
         return setup.spec.own.target
     try:
-        with _without_notices():
+        with _without_notices(), collector_paused():
             return pkgutil.resolve_name(setup.spec.factory)
     except (ImportError, AttributeError, OSError) as error:
         raise InputError(
