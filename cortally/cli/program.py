@@ -5,10 +5,12 @@ import atexit
 import gc
 import io
 import logging
+import math
 import os
 import signal
 import sys
 import threading
+import time
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -99,8 +101,17 @@ def _signals_as_interrupts() -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         numbers = []
     taken = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    last = -math.inf
+
+    def interrupt(*_: object) -> None:
+        """``timeout`` and SLURM signal both the process and its group, which is one request."""
+        nonlocal last
+        if time.monotonic() - last > 1:
+            last = time.monotonic()
+            raise KeyboardInterrupt
+
     for number in taken:
-        signal.signal(number, signal.default_int_handler)
+        signal.signal(number, interrupt)
     try:
         yield
     finally:

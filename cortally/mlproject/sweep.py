@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 
-from cortally.base.errors import collect_notes, counted, describe, listing, warn
+from cortally.base.errors import StoreError, collect_notes, counted, describe, listing, warn
 from cortally.base.terminal import progress_bar, say
 from cortally.mlproject.attempts import Busy, Orders, Result, attempt
 from cortally.mlproject.batches import Batch, make_batches
@@ -169,13 +169,22 @@ class Sweep:
     def _settle(self) -> None:
         """See that the store holds every result, and learn the IDs of those that came late."""
         await_delivery(self.store.client, self.store.uri, {o.job.key for o in self.outcomes})
-        if late := {o.job.key for o in self.outcomes if o.run_id.startswith(UNDELIVERED)}:
-            with collect_notes(quiet=True):
-                found = runs_by_key(self.store, late)
-            self.outcomes = [
-                replace(o, run_id=found[o.job.key][0].run_id) if o.job.key in found else o
-                for o in self.outcomes
-            ]
+        late = {o.job.key for o in self.outcomes if o.run_id.startswith(UNDELIVERED)}
+        # Another machine's undelivered results are not in this one's outbox.
+        remote = [o.job for o in self.outcomes if self.compute.is_remote and not o.reused]
+        if not (late or remote):
+            return
+        with collect_notes(quiet=True):
+            found = runs_by_key(self.store, late | {job.key for job in remote})
+        old = {run.run_id for runs in self._earlier.values() for run in runs}
+        if lost := [j for j in remote if all(run.run_id in old for run in found.get(j.key, ()))]:
+            raise StoreError(
+                f"The store lacks {counted(len(lost), 'result')} that workers could not deliver: "
+                f"{listing(lost, limit=3)}. Deliver them with 'cortally runs' on the workers' "
+                "machines, or repeat the command to train them again."
+            )
+        came = {key: found[key][0].run_id for key in late & found.keys()}
+        self.outcomes = [replace(o, run_id=came.get(o.job.key, o.run_id)) for o in self.outcomes]
 
     def _reuse(self, job: Job, run: StoredRun) -> Outcome:
         retag(self.store, run, remarks(job) | ({} if job.floor_only else {Tag.FLOOR_ONLY: None}))

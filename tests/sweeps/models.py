@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 import threading
 import time
 from pathlib import Path
@@ -52,6 +53,8 @@ class Estimator:
             own = psutil.Process()
             sockets = [c.laddr.ip for p in (own, own.parent()) for c in p.net_connections()]
             about = {"pid": own.pid, "sockets": sockets, "threads": os.environ["OMP_NUM_THREADS"]}
+            if self.does == "wait":
+                about["child"] = subprocess.Popen(["sleep", "300"]).pid
             with Path("fits").open("a") as file:
                 print(json.dumps(about), file=file)
         while self.does == "wait" and Path("wait").exists():

@@ -93,4 +93,6 @@ def test_ctrl_c_ends_the_open_runs_and_the_workers(lab):
     ]
     others = [run for run in lab.runs() if "dummy" not in run.info.run_name]
     assert [run.info.status for run in others] == ["KILLED"] * 3
-    assert not any(psutil.pid_exists(json.loads(fit)["pid"]) for fit in lines(Path("fits")))
+    started = {json.loads(fit)[who] for fit in lines(Path("fits")) for who in ("pid", "child")}
+    everyone = psutil.process_iter(["status"])
+    assert not started & {own.pid for own in everyone if own.info["status"] != "zombie"}

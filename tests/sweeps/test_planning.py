@@ -4,13 +4,14 @@ import pickle
 import shlex
 import socket
 import subprocess
+import time
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from cortally.base.errors import InputError
+from cortally.base.errors import InputError, StoreError
 from cortally.catalog import read_task
 from cortally.mlproject import forecast
 from cortally.mlproject.attempts import Orders
@@ -24,6 +25,8 @@ from cortally.mlproject.cluster.slots import Machine, local_slots
 from cortally.mlproject.cluster.slurm import worker_options
 from cortally.mlproject.data import load_windows
 from cortally.mlproject.plan import plan_jobs
+from cortally.mlproject.sweep import Sweep
+from cortally.mlproject.train import Outcome
 from cortally.tracking import paging, search
 from cortally.tracking.store import open_store
 from tests.conftest import installed
@@ -72,12 +75,19 @@ def test_workers_fit_the_machine(batches, flags, machine, expected, monkeypatch)
     assert local_slots(batches, Compute(**flags), lambda: machine) == expected
 
 
-def test_the_longest_go_first_and_a_gpu_has_one_run():
+@pytest.mark.parametrize(
+    ("lanes", "expected"),
+    [
+        (["GPU", "CPU", "CPU"], [(95, "CPU"), (90, "GPU"), (2, "CPU")]),
+        (["CPU"] * 4, [(95, "CPU"), (2, "CPU"), (1, "CPU")]),  # The GPU's worker is away.
+    ],
+)
+def test_the_longest_go_first_and_networks_wait_for_a_gpu(lanes, expected):
     sent = []
 
     class Noting(Dispatch):
         def _loop(self):
-            resources = [{"GPU": 1}, {"CPU": 1}, {"CPU": 1}]
+            resources = [{lane: 1} for lane in lanes]
             self._fill({n: {"nthreads": 1, "resources": own} for n, own in enumerate(resources)})
 
         def _send(self, batch, lane):
@@ -86,8 +96,8 @@ def test_the_longest_go_first_and_a_gpu_has_one_run():
 
     batches = [batch(seconds=s) for s in (50, 90, 70)]
     batches += [batch(seconds=s, kind="estimator") for s in (1, 95, 2)]
-    Noting(SimpleNamespace(is_local=True), None, None, None, None).run(batches)
-    assert sent == [(95, "CPU"), (90, "GPU"), (2, "CPU")]
+    Noting(SimpleNamespace(is_local=True, has_gpus=True), None, None, None, None).run(batches)
+    assert sent == expected
 
 
 def test_a_heavier_network_is_expected_to_take_longer_and_seeds_share_a_deterministic_fit(lab):
@@ -175,7 +185,9 @@ def test_a_worker_refuses_what_would_not_give_the_planned_run(lab):
         ("--detach", "", "--slurm FILE"),
         ("--slurm absent.yaml", "", "absent.yaml"),
         ("--slurm slurm.yaml", "partition: gpu", "queue"),
-        ("--slurm slurm.yaml", "walltime: 2 hours", "walltime"),
+        ("--slurm slurm.yaml", "walltime: 30:00", "04:00:00"),
+        ("--slurm slurm.yaml", "memory: 32GB", "32G or"),
+        ("--slurm slurm.yaml --detach --download", "prologue: module load cuda", "no internet"),
         ("--slurm slurm.yaml", "jobs: 2", "cortally server up"),
         ("--slurm slurm.yaml --detach", "jobs: 2", "cortally server up"),
         ("--slurm slurm.yaml --detach --force", "jobs: 2", "start all over"),
@@ -186,6 +198,31 @@ def test_bad_choices_of_workers_are_refused_before_any_run(lab, flags, text, phr
     Path("slurm.yaml").write_text(text)
     lab.cortally(f"{RUN} {flags}").refused(phrase)
     assert not lab.runs()
+
+
+def test_a_result_that_stayed_on_a_worker_is_named_and_makes_no_benchmark(lab, monkeypatch):
+    def train_and_keep(sweep, pending, orders):
+        sweep.outcomes += [Outcome(job, "0" * 32, 0.5, at_chance=False) for job in pending]
+
+    write_all(lab.folder)
+    monkeypatch.setattr(Sweep, "_train", train_and_keep)
+    printed = lab.cortally("run task.yaml -m dummy --seeds 1 --scheduler tcp://127.0.0.1:1")
+    printed.refused("lacks 2 results", "dummy ours seed 33", status=1)
+    assert [run.info.status for run in lab.runs()] == ["FAILED"]
+
+
+def test_a_new_worker_waits_for_a_store_that_is_away(lab, monkeypatch):
+    write_all(lab.folder)
+    (own,) = planned("ridge")
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        away = replace(open_store(create=True), uri=f"http://127.0.0.1:{unheard.getsockname()[1]}")
+        packed = shipping.pack(own, away, Orders(), is_local=False)
+        monkeypatch.setenv("CORTALLY_WAIT_S", "1")
+        start = time.monotonic()
+        with pytest.raises(StoreError):
+            shipping.fulfil(packed)
+    assert time.monotonic() - start >= 1
 
 
 def test_a_scheduler_that_is_away_is_named(lab, monkeypatch):
@@ -209,7 +246,8 @@ def test_the_slurm_scripts_ask_for_what_the_file_says(tmp_path):
 
     words = ["run", "it's $(a) {task}.yaml"]
     script = coordinator_script(spec, words, tmp_path)
-    assert {"#SBATCH --partition=gpu", "#SBATCH --requeue"} <= set(script.splitlines())
+    options = ("partition=gpu", "time=1-00:00:00", "requeue")
+    assert {f"#SBATCH --{option}" for option in options} <= set(script.splitlines())
     (command,) = (line for line in script.splitlines() if line.endswith("&"))
     assert shlex.split(command)[3:-1] == words
     subprocess.run(["bash", "-n"], input=script, text=True, check=True)

@@ -80,10 +80,10 @@ def execute(args: argparse.Namespace) -> int:
     if args.log_model and args.plot_cached:
         raise InputError("--log-model needs a training, and --plot-cached trains nothing.")
     compute = workers.compute(args)
-    if args.detach:
-        return _detach(args, tasks, models)
     if args.dry_run:
         return _dry_run(args, tasks, models)
+    if args.detach:
+        return _detach(args, tasks, models)
     if args.plot_cached:
         return _plot_cached(args, tasks, models)
     if args.protocol:
@@ -129,6 +129,8 @@ def _detach(args: argparse.Namespace, tasks: list[str], models: list[str]) -> in
 
     if not args.slurm:
         raise InputError("--detach submits a SLURM job. Add --slurm FILE.")
+    if args.download:
+        raise InputError("A node may have no internet. Run --download here, without --detach.")
     if args.force:
         raise InputError(
             "With --force, a job that reaches its time limit would start all over. Leave out "

@@ -7,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from cortally.base.errors import InputError
-from cortally.catalog.settings import Spec
+from cortally.catalog.settings import Spec, as_list
 from cortally.catalog.yaml_files import read_spec
 from cortally.tracking.connection import sqlite_file
 
@@ -18,10 +18,21 @@ MAX_WORKERS = 1000
 _WORKERS = "CORTALLY_WORKERS"
 _ADDRESS = re.compile(r"((tcp|tls|ws|wss)://)?(\[[\da-fA-F:.]+\]|[\w.-]+):\d{1,5}")
 
-Word = Annotated[str, Field(pattern=r"^[\w.,:+-]+$")]
-Line = Annotated[str, Field(pattern=r"^[^\r\n]+$")]
-Size = Annotated[str, Field(pattern=r"^\d+[MGT]$")]
-Walltime = Annotated[str, Field(pattern=r"^(\d+-)?\d+:\d\d:\d\d$")]
+
+def _like(pattern: str, example: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"write it as {example}")
+        return text
+
+    return AfterValidator(check)
+
+
+Word = Annotated[str, _like(r"[\w.,:+-]+", "one word")]
+Line = Annotated[str, _like(r"[^\r\n]+", "a list of single lines")]
+Lines = Annotated[tuple[Line, ...], BeforeValidator(as_list)]
+Size = Annotated[str, _like(r"\d+[MGT]", "500M, 32G or 1T")]
+Walltime = Annotated[str, _like(r"(\d+-)?\d+:\d\d:\d\d", "04:00:00, or with days as 2-00:00:00")]
 
 
 class SlurmJob(Spec):
@@ -31,7 +42,7 @@ class SlurmJob(Spec):
     walltime: Walltime = "04:00:00"
     cores: Annotated[int, Field(ge=1)] = 1
     memory: Size = "8G"
-    directives: tuple[Line, ...] = ()
+    directives: Lines = ()
 
 
 class SlurmSpec(SlurmJob):
@@ -41,7 +52,7 @@ class SlurmSpec(SlurmJob):
     gpu: bool = False
     account: Word | None = None
     interface: Word | None = None
-    prologue: tuple[Line, ...] = ()
+    prologue: Lines = ()
     coordinator: SlurmJob = SlurmJob()
 
 

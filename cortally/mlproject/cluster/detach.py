@@ -13,11 +13,14 @@ from cortally.mlproject.cluster.slurm import need_slurm
 
 # Time to end the open runs and cancel the workers. SLURM may signal a minute earlier.
 _WARNING_S = 60
+_MOST_RESTARTS = 50
 _BODY = """
 requeue() {{
     kill -TERM "$command"
-    wait "$command" || scontrol requeue "$SLURM_JOB_ID"
-    exit
+    wait "$command" && exit
+    ((${{SLURM_RESTART_COUNT:-0}} < {restarts})) && exec scontrol requeue "$SLURM_JOB_ID"
+    echo "Gave up after {restarts} restarts. Raise the coordinator's walltime, and submit it again."
+    exit 1
 }}
 trap requeue USR1
 {command} &
@@ -33,7 +36,7 @@ def coordinator_script(spec: SlurmSpec, arguments: Sequence[str], logs: Path) ->
         "job-name": "cortally",
         "partition": job.queue or spec.queue,
         "account": spec.account,
-        "time": job.walltime,
+        "time": job.walltime if "walltime" in job.model_fields_set else spec.walltime,
         "cpus-per-task": job.cores,
         "mem": job.memory,
         "output": f'"{logs}/coordinator.log"',
@@ -44,7 +47,8 @@ def coordinator_script(spec: SlurmSpec, arguments: Sequence[str], logs: Path) ->
     header = [f"#SBATCH {option}" for option in (*given, "--requeue", *job.directives)]
     # A job's own limits would be inherited by the jobs that it submits.
     inherited = "unset SLURM_MEM_PER_NODE SLURM_MEM_PER_CPU SLURM_CPUS_PER_TASK"
-    body = _BODY.format(command=shlex.join([sys.executable, "-m", "cortally", *arguments]))
+    command = shlex.join([sys.executable, "-m", "cortally", *arguments])
+    body = _BODY.format(command=command, restarts=_MOST_RESTARTS)
     return "\n".join(["#!/usr/bin/env bash", *header, *spec.prologue, inherited, body])
 
 

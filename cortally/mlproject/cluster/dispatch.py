@@ -88,15 +88,20 @@ class Dispatch:
             if (now := time.monotonic()) >= self._next_look:
                 workers, self._next_look = self.pool.workers(), now + _POLL_S
                 self.pool.tend(workers, n_unfinished)
-                self.forecast.n_slots = len(workers)
-                if workers:
+                on_gpus = self.pool.has_gpus and self._has_networks()
+                usable = [w for w in workers.values() if GPU in w["resources"] or not on_gpus]
+                self.forecast.n_slots = len(usable)
+                if usable:
                     told, last_seen = False, now
                 elif not told and now - last_seen > _PATIENCE_S:
-                    say("Waiting for a worker.")
+                    say(f"Waiting for a worker{' with a GPU' * on_gpus}.")
                     told = True
             self._fill(workers)
             with suppress(Empty):
                 self._receive(self._ended.get(timeout=_POLL_S))
+
+    def _has_networks(self) -> bool:
+        return bool(self._queues[True]) or any(s.batch.is_network for s in self._sent.values())
 
     def _fill(self, workers: dict[str, dict[str, Any]]) -> None:
         if any(about["nthreads"] > 1 for about in workers.values()):
@@ -107,7 +112,8 @@ class Dispatch:
         room: Counter[str | None] = Counter({None: len(workers)})
         room.update(lane for about in workers.values() for lane in about["resources"])
         # A network waits for a GPU if the cluster has any, and others keep off the GPUs' workers.
-        lanes = {True: GPU if room[GPU] else None, False: CPU if room[CPU] and room[GPU] else None}
+        gpus = self.pool.has_gpus
+        lanes = {True: GPU if gpus else None, False: CPU if gpus and room[CPU] else None}
         while len(self._sent) < len(workers):
             taken = Counter(sent.lane for sent in self._sent.values())
             ready = [q for k, q in self._queues.items() if q and taken[lanes[k]] < room[lanes[k]]]
@@ -139,6 +145,8 @@ class Dispatch:
         try:
             receipt: Receipt = pickle.loads(future.result(timeout=_PATIENCE_S))
         except TimeoutError:
+            if future.status == "error":  # The worker's own.
+                raise
             future.add_done_callback(self._ended.put)
         except KilledWorker as error:
             self._bury(self._sent.pop(future), n_deaths=error.allowed_failures + 1)

@@ -5,12 +5,13 @@ share the terminal's Ctrl-C.
 """
 
 import os
+import signal
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -72,6 +73,7 @@ class _LocalPool(Pool):
         super().__init__(client)
         self.logs = self._logs = log_folder()
         self._slots, self._private = slots, private
+        self.has_gpus = any(slot.gpu is not None for slot in slots)
         self._processes: dict[str, tuple[int, subprocess.Popen[bytes]]] = {}
         self._seen: set[str] = set()
         self._n_false_starts = 0
@@ -91,15 +93,14 @@ class _LocalPool(Pool):
     def stop(self) -> None:
         """Their runs have ended, so nothing is lost, and a gentler way takes seconds."""
         for _, process in self._processes.values():
-            process.kill()
-            process.wait()
+            _end(process)
 
     def tend(self, workers: dict[str, dict[str, Any]], n_unfinished: int) -> None:
         self._seen |= {about["name"] for about in workers.values()}
         for name, (number, process) in list(self._processes.items()):
             if process.poll() is None:
                 continue
-            del self._processes[name]
+            _end(self._processes.pop(name)[1])
             self._n_false_starts = 0 if name in self._seen else self._n_false_starts + 1
             if self._n_false_starts >= _MOST_FALSE_STARTS * len(self._slots):
                 raise CortallyError(
@@ -128,3 +129,12 @@ class _LocalPool(Pool):
                 start_new_session=True,
             )
         self._processes[name] = number, process
+
+
+def _end(worker: subprocess.Popen[bytes]) -> None:
+    """End it with the processes that its models started."""
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(worker.pid, signal.SIGKILL)
+    worker.kill()
+    worker.wait()

@@ -41,9 +41,14 @@ def worker_environment(threads: int) -> dict[str, str]:
 
 
 class Pool:
-    """A cluster that someone else keeps. ``logs`` is where its workers write, if that is known."""
+    """A cluster that someone else keeps.
+
+    ``logs`` is where its workers write, if that is known, and ``has_gpus`` whether any of them has
+    had a GPU, or will.
+    """
 
     is_local = False
+    has_gpus = False
     logs: Path | None = None
 
     def __init__(self, client: Client) -> None:
@@ -51,7 +56,9 @@ class Pool:
 
     def workers(self) -> dict[str, dict[str, Any]]:
         """Return what the scheduler knows of each worker, by its address."""
-        return self.client.sync(self.client.scheduler.identity, n_workers=-1)["workers"]
+        workers = self.client.sync(self.client.scheduler.identity, n_workers=-1)["workers"]
+        self.has_gpus |= any(GPU in about["resources"] for about in workers.values())
+        return workers
 
     def tend(self, workers: dict[str, dict[str, Any]], n_unfinished: int) -> None:
         """Replace the workers that have ended, while so many batches are unfinished."""

@@ -2,6 +2,7 @@
 
 import pickle
 import socket
+import time
 import traceback
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
@@ -28,7 +29,11 @@ from cortally.mlproject.data.array_file import ArrayFile
 from cortally.mlproject.models.preflight import check_memory
 from cortally.mlproject.train import Measured, Outcome
 from cortally.tracking.connection import sqlite_file
+from cortally.tracking.failures import StoreAwayError
+from cortally.tracking.recovery import delivery_wait
 from cortally.tracking.store import Store, open_store
+
+_POLL_S = 2
 
 
 class UnsendableError(InputError):
@@ -90,8 +95,7 @@ def fulfil(packed: bytes) -> bytes:
     fits: dict[Hashable, Measured] = {}
     results: list[Result]
     with collect_lines() as lines, collect_notes(quiet=True) as notes:
-        store = open_store(shipment.experiment, shipment.uri, only_to_write=True)
-        store = replace(store, replaced=shipment.replaced)
+        store = replace(_await_store(shipment), replaced=shipment.replaced)
         try:
             if not shipment.is_local:
                 check_memory(batch.setup, batch.windows)
@@ -103,6 +107,18 @@ def fulfil(packed: bytes) -> bytes:
                 for job in batch.jobs
             ]
     return pickle.dumps(Receipt([_portable(result) for result in results], lines, notes))
+
+
+def _await_store(shipment: Shipment) -> Store:
+    """A worker that starts in an outage has not seen the store yet."""
+    deadline = time.monotonic() + delivery_wait()
+    while True:
+        try:
+            return open_store(shipment.experiment, shipment.uri, only_to_write=True)
+        except StoreAwayError:
+            if time.monotonic() >= deadline:
+                raise
+        time.sleep(_POLL_S)
 
 
 def _unpack(shipment: Shipment) -> Batch:
