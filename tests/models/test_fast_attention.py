@@ -4,11 +4,16 @@ import pytest
 import torch
 
 from cortally.mlproject.models.building import build_network
-from cortally.mlproject.models.fast import fast_forward
+from cortally.mlproject.models.fast import attention, fast_forward
 from tests.encoders import layout_of, noise, setup_of
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 LAYOUT = layout_of()
+
+
+@pytest.fixture(autouse=True)
+def also_on_few_tokens(monkeypatch):
+    monkeypatch.setattr(attention, "FEWEST_TOKENS", 0)
 
 
 def network(name, preset="finetune_mean", **arguments):

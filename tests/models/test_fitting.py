@@ -11,6 +11,7 @@ from cortally.metrics import chance_bound
 from cortally.mlproject.data import load_windows, take_inventories
 from cortally.mlproject.models import fit_model
 from cortally.mlproject.models.balance import class_weights
+from cortally.mlproject.models.cospectra import log_cospectra
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +54,17 @@ def test_models_find_the_simulated_signal(fit, windows, model, arguments):
     bound = chance_bound(windows.targets[windows.split.test], result.test.y_score, alpha=0.001)
     assert result.test.scores()["bal_acc"] > bound
     np.testing.assert_allclose(result.test.y_score.sum(axis=1), 1)
+
+
+@pytest.mark.parametrize(("sfreq", "n_times"), [(120, 480), (80, 128), (256, 333), (4000, 200)])
+def test_cospectra_equal_pyriemanns(sfreq, n_times):
+    from pyriemann.estimation import CoSpectra
+
+    samples = np.random.default_rng(0).normal(3, 2, size=(2, 4, n_times))
+    expected = CoSpectra(128, 0.75, 2, 40, sfreq).transform(samples)
+    expected[:, range(4), range(4)] = np.log1p(expected[:, range(4), range(4)])
+    expected = expected[:, *np.triu_indices(4)].reshape(2, -1)
+    np.testing.assert_allclose(log_cospectra(samples, sfreq), expected, rtol=1e-9)
 
 
 def test_cospectra_tell_frequencies_apart():

@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
-from pyriemann.estimation import CoSpectra, Covariances, Shrinkage, XdawnCovariances
+from pyriemann.estimation import Covariances, Shrinkage, XdawnCovariances
 from pyriemann.tangentspace import TangentSpace
 from scipy.special import softmax
 from sklearn.base import BaseEstimator
@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from cortally.base.errors import TrainingError
 from cortally.catalog.labels import Objective
 from cortally.metrics.multilabel import decisions
+from cortally.mlproject.models.cospectra import log_cospectra
 from cortally.mlproject.models.heads import PerLabel, fit_classifier
 
 _CLASSES = ("binary", "multiclass")
@@ -112,8 +113,7 @@ class Handcrafted(BaseEstimator):
 
     def _steps(self, metric: str, rarest: Any) -> list[Any]:
         if self.pipeline == "cospectra_log_lr":
-            spectra = CoSpectra(window=128, overlap=0.75, fmin=2, fmax=40, fs=self.sfreq)
-            return [spectra, FunctionTransformer(_log_upper_triangle)]
+            return [FunctionTransformer(log_cospectra, kw_args={"sfreq": self.sfreq})]
         if self.pipeline == "xdawn_ts_lr":
             covariances = XdawnCovariances(nfilter=4, classes=[rarest], estimator="lwf")
         else:
@@ -124,10 +124,3 @@ class Handcrafted(BaseEstimator):
 def _variances(windows: np.ndarray) -> np.ndarray:
     """One window at a time, since NumPy would copy them all."""
     return np.array([window.var() for window in windows])
-
-
-def _log_upper_triangle(cospectra: np.ndarray) -> np.ndarray:
-    rows, columns = np.triu_indices(cospectra.shape[1])
-    features = cospectra[:, rows, columns]
-    features[:, rows == columns] = np.log1p(features[:, rows == columns])
-    return features.reshape(len(features), -1)

@@ -13,6 +13,9 @@ from torch.nn import functional
 
 from cortally.mlproject.models.fast.layers import Step
 
+# On a CPU, the fused kernel gains only on long sequences.
+FEWEST_TOKENS = 256
+
 
 def with_fused_attention(module: nn.Module) -> Step | None:
     """Return an equal of ``module(x)``, or None if it has no attention to replace."""
@@ -45,7 +48,7 @@ def _rewrite(part: Any) -> Callable[..., Any] | None:
 
 
 def _labram(part: Any, x: Tensor, **asked: bool) -> Any:
-    if any(asked.values()):
+    if any(asked.values()) or not _gains(x):
         return type(part).forward(part, x, **asked)
     bias = None
     if part.q_bias is not None:
@@ -57,8 +60,14 @@ def _labram(part: Any, x: Tensor, **asked: bool) -> Any:
 
 
 def _luna(part: Any, x: Tensor) -> Tensor:
+    if not _gains(x):
+        return type(part).forward(part, x)
     queries, keys, values = _heads(part.qkv_proj(x), part.num_heads)
     return _attend(part, *map(part._rotate_queries_or_keys, (queries, keys)), values)
+
+
+def _gains(tokens: Tensor) -> bool:
+    return tokens.is_cuda or tokens.shape[1] >= FEWEST_TOKENS
 
 
 def _heads(projected: Tensor, n_heads: int) -> list[Tensor]:

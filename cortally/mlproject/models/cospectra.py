@@ -1,0 +1,27 @@
+"""The log cospectra of pyRiemann's ``CoSpectra``, computed by matrix products."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+LENGTH, HOP = 128, 32
+LOWEST_HZ, HIGHEST_HZ = 2, 40
+
+
+def log_cospectra(windows: np.ndarray, sfreq: float) -> np.ndarray:
+    """Return each window's pairs of channels × frequencies, with ``log1p`` on a channel's own."""
+    if sfreq < 2 * HIGHEST_HZ or windows.shape[2] < LENGTH:
+        raise ValueError(f"it needs at least {LENGTH} samples, at {2 * HIGHEST_HZ} Hz or more")
+    taper, hertz = np.hanning(LENGTH), np.arange(LENGTH // 2 + 1) * (sfreq / LENGTH)
+    (bins,) = np.nonzero((hertz >= LOWEST_HZ) & (hertz <= HIGHEST_HZ))
+    # pyRiemann doubles all but the first and last of the bins that it keeps.
+    weights = np.pad(np.full(len(bins), 2.0)[1:-1], 1, constant_values=1)[: len(bins)]
+    rows, columns = np.triu_indices(windows.shape[1])
+    features = np.empty((len(windows), len(rows), len(bins)))
+    for window, own in zip(windows, features, strict=True):
+        pieces = sliding_window_view(window, LENGTH, axis=1)[:, ::HOP]
+        spectra = np.fft.rfft(pieces * taper)[..., bins].transpose(2, 0, 1)
+        parts = np.concatenate([spectra.real, spectra.imag], axis=2)
+        own[:] = (parts @ parts.mT)[:, rows, columns].T
+        own *= weights / (pieces.shape[1] * taper @ taper)
+    features[:, rows == columns] = np.log1p(features[:, rows == columns])
+    return features.reshape(len(features), -1)
