@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from distributed import Client
+from distributed import Client, Status
 
 from cortally.base.errors import CortallyError, InputError, counted
 from cortally.base.terminal import say
@@ -143,6 +143,9 @@ class _SlurmPool(Pool):
                 for name in new:
                     cluster.worker_spec.pop(name)
                     cluster.workers.pop(name, None)
+                for job in cluster._created:  # Closing asserts that none is left unstarted.
+                    if job.status == Status.created:
+                        job.status = Status.failed
                 raise
 
 
