@@ -57,7 +57,7 @@ def main() -> None:
             stock = architecture(n_chans=n_chans, n_times=args.samples, n_outputs=4).to(args.device)
             twin = copy.deepcopy(stock)
             x = torch.randn(64, n_chans, args.samples, device=args.device)
-            sides = make_step(stock, stock, x), make_step(twin, fast_forward(twin), x)
+            sides = make_step(stock, stock, x), make_step(twin, fast_forward(twin, always=True), x)
             times = [[step() for step in sides] for _ in range(args.rounds + 2)][2:]
             slow, fast = (statistics.median(side) for side in zip(*times, strict=True))
             ratio = statistics.median(a / b for a, b in times)

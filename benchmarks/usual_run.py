@@ -31,8 +31,9 @@ def main(settings: dict) -> None:
     )
     optimizer = torch.optim.AdamW(model.parameters(), weight_decay=recipe["weight_decay"])
     n_steps = recipe["max_epochs"] * math.ceil(len(train) / size)
+    warmup = recipe["warmup"] * (1 - 1e-9)  # PyTorch fails on a warm-up of exactly one step.
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, recipe["lr"], n_steps, pct_start=recipe["warmup"]
+        optimizer, recipe["lr"], n_steps, pct_start=warmup
     )
 
     def batches(rows: np.ndarray) -> list[np.ndarray]:

@@ -3,6 +3,7 @@
 import argparse
 import dataclasses
 import shutil
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -49,6 +50,8 @@ def weights(tmp_path):
 def fitted(setup, windows=WINDOWS, seed=33, fast=True):
     """Return the test scores, and how many windows went through the encoder."""
     Patches.n_seen = 0
+    if setup.recipe.precision == "auto":  # On a GPU, choosing one would take a batch.
+        setup = replace(setup, recipe=setup.recipe.model_copy(update={"precision": "float32"}))
     fit = fit_model(setup, windows, seed, lambda *_: None, fast=fast)
     # One window of noise gives the shape of the tokens.
     return fit.test.y_score, Patches.n_seen - 1

@@ -1,11 +1,13 @@
 import copy
+from functools import partial
 
 import pytest
 import torch
 from braindecode.models import ATCNet, CTNet, Deep4Net, EEGConformer, EEGNet, ShallowFBCSPNet
 
-from cortally.mlproject.models.fast import fast_forward
+from cortally.mlproject.models import fast as front_ends
 
+fast_forward = partial(front_ends.fast_forward, always=True)
 DEVICES = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
 CASES = [
     (EEGNet, {}),
@@ -124,3 +126,14 @@ def test_other_structures_are_left_to_the_stock_module():
     rebuilt.cnn = torch.nn.Identity()
     for module in (strided, rebuilt, perturbed(Subclass, 240), torch.nn.Linear(2, 2)):
         assert fast_forward(module) is None
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_gpu_takes_the_stock_module_for_a_small_batch(device):
+    module = EEGNet(n_chans=64, n_times=480, n_outputs=2).to(device)
+    calls = []
+    module.register_forward_hook(lambda _, inputs, output: calls.append(len(output)))
+    with torch.no_grad():
+        for size in (4, 170):
+            front_ends.fast_forward(module)(torch.randn(size, 64, 480, device=device))
+    assert calls == ([4] if device == "cuda" else [])

@@ -11,7 +11,7 @@ from cortally.base.errors import InputError, describe
 from cortally.mlproject.models.randomness import seeded
 
 # A lighter step waits for its kernels to be launched, and casting only adds kernels.
-HEAVY_FLOPS = 5e10
+HEAVY_FLOPS = 2e11
 
 Forward = Callable[[], Tensor]
 

@@ -4,6 +4,7 @@ Each reads the stock module's own parameters and updates its buffers, so the mod
 trained, saved and loaded.
 """
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -14,21 +15,34 @@ from cortally.mlproject.models.fast.attention import with_fused_attention
 
 Forward = Callable[[Tensor], Tensor]
 
-_BY_CLASS: dict[str, Callable[[nn.Module], Forward | None]] = {
-    "braindecode.models.atcnet.ATCNet": architectures.atcnet,
-    "braindecode.models.ctnet.CTNet": architectures.ctnet,
-    "braindecode.models.deep4.Deep4Net": architectures.combined_convolution,
-    "braindecode.models.eegconformer.EEGConformer": architectures.eegconformer,
-    "braindecode.models.eegnet.EEGNet": architectures.eegnet,
-    "braindecode.models.shallow_fbcsp.ShallowFBCSPNet": architectures.combined_convolution,
-    "cortally.mlproject.models.adapted.Adapted": with_fused_attention,
+# Each rewrite, and the fewest values in a batch from which it gains on a GPU. It has more
+# kernels than the stock module, and a small batch waits for their launch.
+_BY_CLASS: dict[str, tuple[Callable[[nn.Module], Forward | None], float]] = {
+    "braindecode.models.atcnet.ATCNet": (architectures.atcnet, 7e6),
+    "braindecode.models.ctnet.CTNet": (architectures.ctnet, 5e6),
+    "braindecode.models.deep4.Deep4Net": (architectures.combined_convolution, math.inf),
+    "braindecode.models.eegconformer.EEGConformer": (architectures.eegconformer, 1e6),
+    "braindecode.models.eegnet.EEGNet": (architectures.eegnet, 5e6),
+    "braindecode.models.shallow_fbcsp.ShallowFBCSPNet": (
+        architectures.combined_convolution,
+        math.inf,
+    ),
+    "cortally.mlproject.models.adapted.Adapted": (with_fused_attention, 0),
 }
 
 
-def fast_forward(module: nn.Module) -> Forward | None:
-    """Return a faster equal of ``module(x)``, or None if the module is not a known one."""
-    rewrite, forward = _BY_CLASS.get(f"{type(module).__module__}.{type(module).__qualname__}"), None
+def fast_forward(module: nn.Module, *, always: bool = False) -> Forward | None:
+    """Return a faster equal of ``module(x)``, or None if the module is not a known one.
+
+    Unless ``always``, it is the stock module on a GPU wherever that is faster.
+    """
+    name, forward = f"{type(module).__module__}.{type(module).__qualname__}", None
+    rewrite, fewest = _BY_CLASS.get(name, (None, 0))
     with suppress(AttributeError, TypeError, ValueError):  # Its parts are not the expected ones.
         forward = rewrite(module) if rewrite else None
-    # Batch statistics are computed from moments of the input, which carry no gradient.
-    return forward and (lambda x: module(x) if x.ndim != 3 or x.requires_grad else forward(x))
+
+    def is_stock(x: Tensor) -> bool:
+        # Batch statistics are computed from moments of the input, which carry no gradient.
+        return x.ndim != 3 or x.requires_grad or (x.is_cuda and not always and x.numel() < fewest)
+
+    return forward and (lambda x: module(x) if is_stock(x) else forward(x))
