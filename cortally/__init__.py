@@ -16,13 +16,17 @@ if TYPE_CHECKING:
     from cortally.analysis.loading import load_df as load_df
     from cortally.analysis.loading import load_runs as load_runs
     from cortally.analysis.results import BayesianResult as BayesianResult
+    from cortally.analysis.results import ChangeResult as ChangeResult
     from cortally.analysis.results import EloResult as EloResult
+    from cortally.analysis.results import EstimateResult as EstimateResult
     from cortally.analysis.results import FrequentistResult as FrequentistResult
+    from cortally.analysis.results import GateResult as GateResult
     from cortally.analysis.results import ImprovabilityResult as ImprovabilityResult
     from cortally.analysis.results import ProfileResult as ProfileResult
     from cortally.analysis.results import RankSensitivityResult as RankSensitivityResult
     from cortally.analysis.results import Result as Result
     from cortally.analysis.results import StepDownResult as StepDownResult
+    from cortally.analysis.results import SubjectTestResult as SubjectTestResult
     from cortally.base.errors import CortallyError as CortallyError
     from cortally.base.errors import CortallyWarning as CortallyWarning
     from cortally.base.errors import IncompleteBenchmarkError as IncompleteBenchmarkError
@@ -40,6 +44,7 @@ if TYPE_CHECKING:
     from cortally.workflows.aggregator import BenchmarkAggregator as BenchmarkAggregator
     from cortally.workflows.experiment import Experiment as Experiment
     from cortally.workflows.from_python import run as run
+    from cortally.workflows.rescoring import rescore as rescore
     from cortally.workflows.scoring import score as score
     from cortally.workflows.tuning import tune as tune
 
@@ -51,13 +56,17 @@ _MODULES = {
     "analysis.loading": ["load_csv", "load_df", "load_runs"],
     "analysis.results": [
         "BayesianResult",
+        "ChangeResult",
         "EloResult",
+        "EstimateResult",
         "FrequentistResult",
+        "GateResult",
         "ImprovabilityResult",
         "ProfileResult",
         "RankSensitivityResult",
         "Result",
         "StepDownResult",
+        "SubjectTestResult",
     ],
     "base.errors": [
         "CortallyError",
@@ -76,6 +85,7 @@ _MODULES = {
     "workflows.aggregator": ["BenchmarkAggregator"],
     "workflows.experiment": ["Experiment"],
     "workflows.from_python": ["run"],
+    "workflows.rescoring": ["rescore"],
     "workflows.scoring": ["score"],
     "workflows.tuning": ["tune"],
 }

@@ -29,6 +29,7 @@ from cortally.analysis.results import (
     scoped,
 )
 from cortally.analysis.tree import parent_tree
+from cortally.analysis.trust import Trust
 from cortally.base.errors import InputError, TooFewScoresError, counted, listing, unknown
 from cortally.scores.grid import mean_of_present, positions
 from cortally.scores.modalities import modalities
@@ -47,7 +48,7 @@ if TYPE_CHECKING:
 Pairs = Sequence[Sequence[str]] | None
 
 
-class Benchmark:
+class Benchmark(Trust):
     """Scores of several models on several datasets. No method changes it.
 
     Get one from :func:`cortally.load_runs`, :func:`cortally.load_csv` or
@@ -390,7 +391,8 @@ class Benchmark:
         """Write the files of a benchmark run to a folder, without logging anything.
 
         The options are ``rope``, ``ties``, ``unit``, ``all_analyses``, ``figures``,
-        ``n_bootstrap``, ``n_draws`` and ``random_state``.
+        ``n_bootstrap``, ``n_draws``, ``random_state``, ``level``, ``estimate``, and the gate's
+        ``candidate``, ``baseline`` and ``require``.
         """
         from cortally.analysis.outputs import write_report
 

@@ -13,7 +13,7 @@ from cortally.base.errors import collect_notes
 
 @dataclass(frozen=True)
 class Judgement:
-    """A benchmark's outcome, and where it was put."""
+    """A benchmark's outcome, and where it was put. ``passed`` is None without a gate."""
 
     leaderboard: pd.DataFrame
     verdict: list[str]
@@ -23,6 +23,8 @@ class Judgement:
     ui_command: str | None = None
     benchmark: Benchmark | None = None
     run_id: str | None = None
+    methods: str = ""
+    passed: bool | None = None
 
 
 def write_only(benchmark: Benchmark, options: ReportOptions, output: Path) -> Judgement:
@@ -30,5 +32,11 @@ def write_only(benchmark: Benchmark, options: ReportOptions, output: Path) -> Ju
     with collect_notes(quiet=True):
         summary = benchmark.report(output, **options.model_dump())
     return Judgement(
-        summary.leaderboard, summary.verdict, summary.notes, output / REPORT, benchmark=benchmark
+        summary.leaderboard,
+        summary.verdict,
+        summary.notes,
+        output / REPORT,
+        benchmark=benchmark,
+        methods=summary.methods,
+        passed=summary.passed,
     )

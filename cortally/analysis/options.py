@@ -8,7 +8,9 @@ from cortally.base.errors import InputError, unknown
 from cortally.catalog.settings import Name, Names, Spec
 from cortally.scores.gaps import Missing
 from cortally.stats.common import MAX_DRAWS
+from cortally.stats.evidence import Level
 from cortally.stats.normalization import Scheme
+from cortally.stats.pairs import Requirement
 from cortally.stats.ranks import Ties
 from cortally.stats.step_down import Method
 from cortally.stats.units import Unit
@@ -76,7 +78,8 @@ class TableOptions(Options):
 
 
 class ReportOptions(Options):
-    """How the analyses of a report are run."""
+    """How the analyses of a report are run. ``candidate`` and ``baseline`` add a gate, and
+    ``estimate`` names unranked models whose mean rank is estimated from a partial grid."""
 
     rope: Annotated[float, Field(ge=0)] = 0.01
     ties: Ties = "average"
@@ -88,6 +91,19 @@ class ReportOptions(Options):
     n_bootstrap: Annotated[int, Field(ge=0, le=MAX_DRAWS)] = 10_000
     n_draws: Annotated[int, Field(ge=1, le=MAX_DRAWS)] = 50_000
     random_state: Annotated[int, Field(ge=0)] = 0
+    level: Level | None = None
+    candidate: Name | None = None
+    baseline: Name | None = None
+    require: Requirement | None = None
+    estimate: Names | None = None
+
+    @model_validator(mode="after")
+    def _a_gate_has_two_models(self) -> Self:
+        if (self.candidate or self.baseline or self.require) and not (
+            self.candidate and self.baseline
+        ):
+            raise ValueError("give the gate both a candidate and a baseline")
+        return self
 
 
 class TableConfig(Options):

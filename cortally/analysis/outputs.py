@@ -32,7 +32,7 @@ SUMMARY = "stats/summary.json"
 def write_report(data: Prepared, origin: Origin, options: ReportOptions, folder: Path) -> Summary:
     """Analyse the table, and write all its files to ``folder``."""
     check_folder(folder)
-    summary = summarize(data, options)
+    summary = summarize(data, origin, options)
     write_files(render_files(data, origin, options, summary), folder)
     return summary
 
@@ -66,6 +66,7 @@ def render_files(
     files[REPORT] = to_html(pages).encode()
     about = {
         "verdict": summary.verdict,
+        "methods": summary.methods,
         "notes": summary.notes,
         "settings": settings,
         "files": sorted(files),
@@ -110,6 +111,7 @@ def inputs(data: Prepared, origin: Origin, options: ReportOptions) -> dict[str, 
         "options": data.options.model_dump(mode="json") | options.model_dump(mode="json"),
         "notes": list(data.notes),
         "runs": to_records(data.all_rows),
+        "subjects": origin.subjects,
     }
 
 

@@ -8,7 +8,6 @@ from cortally.analysis.origin import Origin
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import scoped
 from cortally.analysis.summary import Summary
-from cortally.base.version import VERSION
 from cortally.report.page import Cell, Page, Section
 from cortally.report.tables import cell_text
 
@@ -21,6 +20,9 @@ _SHOWN = [
     "iqm_low",
     "iqm_high",
     "mean_score",
+    "tier",
+    "p_first",
+    "partial",
     "n_runs",
     "reference",
     "tuning_trials",
@@ -39,15 +41,14 @@ def make_overview(origin: Origin, summary: Summary) -> Page:
     """Lay out what comes before the pages of several modalities."""
     text = "Each modality has its own ranks and scale, so compare rows only within one."
     board = Section("Leaderboards", text, table=short_leaderboard(summary.leaderboard))
-    return Page(_title(origin), summary.verdict, summary.notes, board, [], [], {}, [])
+    return Page(_title(origin), summary.verdict, summary.notes, board, [], [], {}, "")
 
 
 def make_page(
     data: Prepared, origin: Origin, summary: Summary, pngs: Mapping[str, bytes], more: list[Section]
 ) -> Page:
-    """Lay out the verdict, the leaderboard, each analysis, the raw scores and the method."""
+    """Lay out the verdict and its methods, the leaderboard, each analysis and the raw scores."""
     models = list(summary.leaderboard["model"])
-    methods = " ".join(result.method for result in summary.results.values())
     return Page(
         title=scoped(_title(origin), data.scope),
         verdict=summary.verdict,
@@ -57,6 +58,10 @@ def make_page(
             "Best first, by mean rank. The IQM and its interval are of normalised scores; "
             "mean_score is raw, and is given when all datasets share one metric and the model has "
             "them all."
+            + " tier and p_first, the probability of being first, are by the mean normalised score."
+            * ("tier" in summary.leaderboard)
+            + " A partial model's figures are of only some datasets; see its estimate below."
+            * ("partial" in summary.leaderboard)
             + " Ranks are among the references: 0.5 is ahead of all." * data.grid.has_guests
             + " tuning_trials is the most trials that tuned a model on one task."
             * ("tuning_trials" in summary.leaderboard),
@@ -74,7 +79,7 @@ def make_page(
         + more,
         models=models,
         scores=_scores(data, origin, models),
-        method=[methods, f"Computed with cortally {VERSION}."],
+        method=summary.methods,
     )
 
 

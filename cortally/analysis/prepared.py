@@ -24,6 +24,7 @@ from cortally.scores.table import tidy
 from cortally.scores.variants import guests
 from cortally.stats.normalization import (
     Anchors,
+    Scheme,
     find_anchors,
     metric_bounds,
     normalize,
@@ -131,7 +132,24 @@ class Prepared:
             "Analyses in which models move each other (profiles, Friedman and Holm, Elo and the "
             "like) have only the references. --reference-models all puts every model into them."
         )
-        return replace(self, _grid=self.grid.select(kept))
+        return self.with_grid(self.grid.select(kept))
+
+    def with_grid(self, grid: Grid) -> "Prepared":
+        """Hand one analysis a part of the grid."""
+        return replace(self, _grid=grid)
+
+    def rescaled(self, scheme: Scheme) -> "Prepared":
+        """Return the same grid with another normalisation."""
+        with collect_notes(quiet=True):
+            return replace(self, anchors=find_anchors(self.whole, self.grid.references, scheme))
+
+    @cached_property
+    def whole(self) -> Grid:
+        """The analysed datasets with every model of the table, ranked or not."""
+        with collect_notes(quiet=True):
+            return make_grid(self.table, self.options.metric_direction).select(
+                None, self.grid.labels
+            )
 
     def rows(self) -> pd.DataFrame:
         """Return the rows behind ``grid``, each with its dataset's ``label``."""

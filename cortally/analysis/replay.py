@@ -29,7 +29,8 @@ def read_inputs(path: Path) -> tuple[Benchmark, ReportOptions]:
             pd.DataFrame(stored["runs"]),
             tuple(stored["notes"]),
         )
-        origin = Origin(None, stored["experiment"], stored["filter"], stored["run_url"])
+        query = stored["experiment"], stored["filter"], stored["run_url"]
+        origin = Origin(None, *query, dict(stored.get("subjects", {})))
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise InputError(
             f"{path} is not the {INPUTS} of a benchmark. Give that, or a run's ID."
@@ -41,10 +42,12 @@ def read_inputs(path: Path) -> tuple[Benchmark, ReportOptions]:
     return Benchmark._of(data, origin), ReportOptions.of(report)
 
 
-def read_run_inputs(run_id: str, tracking_uri: str | None) -> tuple[Benchmark, ReportOptions]:
-    """Do the same for a benchmark run."""
+def read_benchmark(source: str, tracking_uri: str | None) -> tuple[Benchmark, ReportOptions]:
+    """Do the same for a benchmark run's ID, for that file, or for a report's folder."""
+    if source.endswith(".json") or Path(source).is_dir():
+        return read_inputs(Path(source) / INPUTS if Path(source).is_dir() else Path(source))
     from cortally.tracking.artifacts import download
 
     with tempfile.TemporaryDirectory() as folder:
         remedy = "Give the ID of a finished benchmark run"
-        return read_inputs(download(run_id, INPUTS, Path(folder), tracking_uri, remedy))
+        return read_inputs(download(source, INPUTS, Path(folder), tracking_uri, remedy))

@@ -117,6 +117,37 @@ class BayesianResult(Result):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class SubjectTestResult(Result):
+    """Tests on each task. ``per_subject`` has each subject's jackknife value of a difference."""
+
+    per_subject: pd.DataFrame
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class GateResult(Result):
+    """Whether a candidate met the requirement, and the same in a ``sentence``."""
+
+    passed: bool
+    sentence: str
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class EstimateResult(Result):
+    """``estimates`` has mean ranks and places from a partial grid, and ``sentences`` says them."""
+
+    estimates: pd.DataFrame
+    sentences: list[str]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class ChangeResult(Result):
+    """Two benchmarks. ``changes`` lists each option, model, dataset and score that differs."""
+
+    changes: pd.DataFrame
+    sentences: list[str]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class ProfileResult(Result):
     """Performance profiles. ``aup`` is the area under each; compare it within one table only."""
 

@@ -1,32 +1,26 @@
-"""The analyses of a benchmark run, and the leaderboard and verdict that they add up to."""
+"""The leaderboard, verdict and notes that a benchmark's analyses add up to."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cortally.analysis import comparisons, games, rankings, significance
-from cortally.analysis.calibration import calibration
+from cortally.analysis import rankings
+from cortally.analysis.contents import run_analyses
+from cortally.analysis.narrowing import not_pooled
 from cortally.analysis.options import ReportOptions
+from cortally.analysis.origin import Origin
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import BayesianResult, ProfileResult, Result
-from cortally.analysis.tree import parent_tree
-from cortally.analysis.verdict import verdict
-from cortally.base.errors import InputError, collect_notes, counted, listing, warn
+from cortally.analysis.verdict import methods, verdict
+from cortally.base.errors import collect_notes, counted, listing, warn
 from cortally.scores.grid import mean_of_present
-from cortally.scores.parents import has_parents
-from cortally.scores.published import is_published, with_source
+from cortally.scores.published import with_source
 from cortally.scores.table import base_name
 from cortally.scores.variants import checkpoints, tuning_budgets
 from cortally.stats.common import rounded
-from cortally.stats.friedman import MIN_UNITS
-from cortally.stats.step_down import CLIP_METRICS
 from cortally.stats.units import group_datasets, group_means
 from cortally.tracking.schema import FLOOR_MODELS, Stage
-
-Call = tuple[Callable[..., Result], *tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
@@ -41,6 +35,8 @@ class Summary:
         Each analysis that could be made, by the stem of its files.
     verdict, notes : list of str
         Who leads, in words, and what was left out or assumed.
+    methods : str
+        How all that the verdict says was computed.
     parts : dict
         Each modality's summary, where there are several. The whole then has their leaderboards
         one after another, and no results of its own.
@@ -50,29 +46,30 @@ class Summary:
     results: dict[str, Result]
     verdict: list[str]
     notes: list[str]
+    methods: str
     parts: dict[str, "Summary"] = field(default_factory=dict)
 
+    @property
+    def passed(self) -> bool | None:
+        """Whether the gate passed, if there is one."""
+        return getattr(self.results.get("gate"), "passed", None)
 
-def summarize(data: Prepared, options: ReportOptions) -> Summary:
+
+def summarize(data: Prepared, origin: Origin, options: ReportOptions) -> Summary:
     """Run every analysis. One that the table is too small for is left out, with its reason."""
     if data.parts:
-        return _by_modality(data, options)
-    results: dict[str, Result] = {}
+        return _by_modality(data, origin, options)
     with collect_notes() as notes:
-        for stem, (analysis, *arguments) in _analyses(data, options).items():
-            try:
-                results[stem] = data.run(analysis, *arguments)
-            except InputError as error:
-                warn(f"Left out {stem}. {error}")
+        results = run_analyses(data, origin, options)
     board = _leaderboard(data, results, options)
     metrics = listing(dict.fromkeys(dataset.metric for dataset in data.grid.datasets), limit=4)
     over = f"{rankings.over_units(data, options.unit)[0]}, scored by {metrics}"
     if data.grid.has_guests:
         over += f", against {counted(len(data.grid.references), 'reference')}"
-    words = verdict(board, results, over)
+    words = verdict(board, results, over, estimates_first=bool(options.estimate))
     if data.scope:
         words[0] = f"For {data.scope}: {words[0]}"
-    return Summary(board, results, words, [*data.notes, *notes, *_caveats(data)])
+    return Summary(board, results, words, [*data.notes, *notes, *_caveats(data)], methods(results))
 
 
 def labelled(table: pd.DataFrame, data: Prepared) -> pd.DataFrame:
@@ -82,11 +79,13 @@ def labelled(table: pd.DataFrame, data: Prepared) -> pd.DataFrame:
     return with_source(table, data.table)
 
 
-def _by_modality(data: Prepared, options: ReportOptions) -> Summary:
+def _by_modality(data: Prepared, origin: Origin, options: ReportOptions) -> Summary:
+    if options.candidate or options.estimate:
+        raise not_pooled(data.parts)
     parts, notes = {}, list(data.notes)
     for name, part in data.parts.items():
         with collect_notes(quiet=True) as own:
-            parts[name] = summarize(part, options)
+            parts[name] = summarize(part, origin, options)
         for note in own:
             warn(f"{name}: {note}")
         notes += [f"{name}: {note}" for note in parts[name].notes if note not in part.notes]
@@ -98,72 +97,8 @@ def _by_modality(data: Prepared, options: ReportOptions) -> Summary:
         board["reference"] = board["reference"].ne(False)
     words = [f"The modalities {listing(parts)} are ranked separately."]
     words += [" ".join(part.verdict) for part in parts.values()]
-    return Summary(board, {}, words, notes, parts)
-
-
-def _analyses(data: Prepared, o: ReportOptions) -> dict[str, Call]:
-    seed, unit = o.random_state, o.unit
-    calls: dict[str, Call] = {
-        "mean_ranks": (rankings.mean_ranks, o.ties, unit),
-        "iqm_ranking": (rankings.iqm_ranking, o.n_bootstrap, seed, None, unit),
-        "normalized": (rankings.normalized_scores, unit),
-        "bayesian_comparison": (
-            comparisons.bayesian_comparison,
-            o.rope,
-            None,
-            None,
-            seed,
-            o.n_draws,
-            unit,
-        ),
-        "performance_profiles": (rankings.performance_profiles, unit),
-    }
-    if o.all_analyses or len(group_datasets(data.grid.datasets, unit)[1]) >= MIN_UNITS:
-        calls["wilcoxon_holm"] = (
-            significance.frequentist_comparison,
-            None,
-            o.alpha,
-            "wilcoxon",
-            unit,
-        )
-    if is_published(data.table).nunique() == 2:
-        calls["calibration"] = (calibration,)
-    if has_parents(data.rows()):
-        calls["tree"] = (parent_tree,)
-    if o.all_analyses or o.step_down:
-        method = o.step_down or "step_down"
-        calls["step_down_ranks"] = (
-            significance.step_down_ranks,
-            method,
-            o.alpha,
-            CLIP_METRICS,
-            0.0,
-        )
-    if o.all_analyses:
-        calls |= {
-            "aggregate_ranking": (rankings.aggregate_ranking, "trimmed_mean", unit),
-            "frequentist_comparison": (
-                significance.frequentist_comparison,
-                None,
-                o.alpha,
-                None,
-                unit,
-            ),
-            "optimality_gap": (rankings.optimality_gap, 1.0, unit),
-            "improvability": (rankings.improvability_ranking, unit),
-            "score_distribution": (rankings.score_distribution, None, 2000, seed, False, unit),
-            "probability_of_improvement": (
-                games.probability_of_improvement,
-                None,
-                None,
-                2000,
-                seed,
-                unit,
-            ),
-            "win_rates": (games.win_rates, None, unit),
-            "elo_ranking": (games.elo_ranking, 1000, seed, None, None, unit),
-        }
-    return calls
+    each = " ".join(f"For {name}: {part.methods}" for name, part in parts.items())
+    return Summary(board, {}, words, notes, each, parts)
 
 
 def _leaderboard(
@@ -187,6 +122,13 @@ def _leaderboard(
         )
     if isinstance(profiles := results.get("performance_profiles"), ProfileResult):
         board["profile_area"] = profiles.aup
+    if "rank_intervals" in results:
+        intervals = results["rank_intervals"].table.set_index("model")
+        board = board.join(intervals[["rank_low", "rank_high", "p_first", "tier"]])
+        board = board.astype(dict.fromkeys(["rank_low", "rank_high", "tier"], "Int64"))
+    estimates = results.get("rank_estimates")
+    if estimates and (partial := board.index.isin(estimates.table["model"])).any():
+        board["partial"] = partial
     board["n_runs"] = data.rows().groupby("model").size()
     if "overlap" in data.table and (seen := data.rows().query("overlap == True")).size:
         counts = seen.groupby("model")["label"].nunique()

@@ -1,17 +1,45 @@
-"""A benchmark's outcome in plain words."""
+"""A benchmark's outcome in plain words, and the methods behind those words."""
 
 from collections.abc import Mapping
 
 import pandas as pd
 
-from cortally.analysis.results import Result
+from cortally.analysis.results import EstimateResult, GateResult, Result
+from cortally.analysis.uncertainty import percent
 from cortally.base.errors import counted, listing
+from cortally.base.version import VERSION
 from cortally.stats.common import DECIMALS, rounded
+from cortally.stats.friedman import MIN_UNITS
 from cortally.stats.pairs import VERDICT_PROBABILITY
 
+_CITED = (
+    *("mean_ranks", "normalized", "iqm_ranking", "bayesian_comparison", "rank_intervals"),
+    *("rank_intervals_new_tasks", "robustness", "calibration", "rank_estimates", "gate"),
+)
+_MOST_ESTIMATES = 3
 
-def verdict(board: pd.DataFrame, results: Mapping[str, Result], over: str) -> list[str]:
-    """Say who leads, and who cannot be told apart from the leader. ``over`` counts the units."""
+
+def verdict(
+    board: pd.DataFrame, results: Mapping[str, Result], over: str, *, estimates_first: bool
+) -> list[str]:
+    """Say who leads, and how far that can be trusted. ``over`` counts the units."""
+    words = [*_lead(board, results, over), *_intervals(results), *_robustness(results)]
+    if isinstance(found := results.get("rank_estimates"), EstimateResult):
+        estimates = found.sentences[:_MOST_ESTIMATES]
+        words = estimates + words if estimates_first else words + estimates
+    if isinstance(found := results.get("gate"), GateResult):
+        words.insert(0, found.sentence)
+    return words + _calibration(results)
+
+
+def methods(results: Mapping[str, Result]) -> str:
+    """Join the methods of the analyses that a verdict draws on, each sentence once."""
+    text = " ".join(results[stem].method for stem in _CITED if stem in results)
+    sentences = dict.fromkeys(f"{own.removesuffix('.')}." for own in text.split(". "))
+    return " ".join([*sentences, f"All was computed with cortally {VERSION}."])
+
+
+def _lead(board: pd.DataFrame, results: Mapping[str, Result], over: str) -> list[str]:
     leader, rank = board["model"].iloc[0], board["mean_rank"].iloc[0]
     if len(board) == 1:
         return [f"{leader} is the only ranked model, so there is nothing to compare."]
@@ -24,11 +52,8 @@ def verdict(board: pd.DataFrame, results: Mapping[str, Result], over: str) -> li
     if by_iqm.max() > by_iqm.iloc[0]:
         sentences.append(f"By IQM, {board['model'][by_iqm.idxmax()]} leads instead.")
     if "bayesian_comparison" not in results:
-        return [
-            *sentences,
-            "No test across datasets could be made, so this order is untested.",
-            *_calibration(results),
-        ]
+        untested = ", so this order is untested" * ("rank_intervals" not in results)
+        return [*sentences, f"No test across datasets could be made{untested}."]
     others = board.iloc[1:].set_index("model")
     sure = others[["p_leader_better", "p_equiv_to_leader", "p_better_than_leader"]]
     sure = sure >= VERDICT_PROBABILITY
@@ -45,11 +70,52 @@ def verdict(board: pd.DataFrame, results: Mapping[str, Result], over: str) -> li
         for relation, holds in relations.items()
         if holds.any()
     ]
-    sentences.append(
-        f"By the Bayesian signed-rank test at a probability of {VERDICT_PROBABILITY}, {leader} "
-        f"{'; it '.join(clauses)}."
+    settings = results["bayesian_comparison"].settings
+    doubt = f" (too sure of itself on so few {settings['unit']}s)" * (
+        settings["n_units"] < MIN_UNITS
     )
-    return [*sentences, *_calibration(results)]
+    sentences.append(
+        f"Pair by pair, by the Bayesian signed-rank test at a probability of "
+        f"{VERDICT_PROBABILITY}{doubt}, {leader} {'; it '.join(clauses)}."
+    )
+    return sentences
+
+
+def _intervals(results: Mapping[str, Result]) -> list[str]:
+    if "rank_intervals" not in results:
+        return []
+    table, settings = results["rank_intervals"].table, results["rank_intervals"].settings
+    best, level = table.iloc[0], percent(settings["alpha"])
+    words = [
+        f"The highest mean normalised score is {best['model']}'s, {best['score']:.3f} ({level} "
+        f"interval {best['CI_low']:.3f} to {best['CI_high']:.3f}, for {settings['covers']}).",
+        f"By that score, {_standing(table)}.",
+    ]
+    if wider := results.get("rank_intervals_new_tasks"):
+        words.append(f"On new {wider.settings['unit']}s as well, {_standing(wider.table)}.")
+    return words
+
+
+def _standing(table: pd.DataFrame) -> str:
+    best, rivals = table.iloc[0], table["model"][table["tier"] == 1][1:]
+    chance = f"{best['p_first']:.2f}" if best["p_first"] < 0.99 else "0.99 or more"
+    rank = f"its rank lies between 1 and {best['rank_high']}, and the first tier also holds"
+    place = f"{rank} {listing(rivals, limit=8)}" if len(rivals) else "it differs from every other"
+    return f"it is first with a probability of {chance}; corrected for multiple tests, {place}"
+
+
+def _robustness(results: Mapping[str, Result]) -> list[str]:
+    if "robustness" not in results:
+        return []
+    changes, settings = results["robustness"].table[1:], results["robustness"].settings
+    lost, what = changes[~changes["survives"]], f"{settings['unit']}s, the scale or the aggregate"
+    if lost.empty:
+        return [f"{settings['leader']} stays first under all {len(changes)} changes of the {what}."]
+    ways = (f"{row.change} (to {row.leader})" for row in lost.itertuples())
+    return [
+        f"{settings['leader']} loses the lead under {len(lost)} of {len(changes)} changes of the "
+        f"{what}: {listing(ways, limit=4)}."
+    ]
 
 
 def _calibration(results: Mapping[str, Result]) -> list[str]:

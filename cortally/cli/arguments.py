@@ -96,11 +96,7 @@ def add_judging(parser: argparse.ArgumentParser, *, whole_report: bool = True) -
         choices=["raise", "drop-models", "drop-datasets", "floor", "ignore"],
         help="what to do where a model has no score (default: raise)",
     )
-    group.add_argument(
-        "--modality",
-        metavar="NAME|pooled",
-        help="rank only this modality, or all as one (default: each separately)",
-    )
+    add_modality(group)
     group.add_argument(
         "--reference-models",
         nargs="+",
@@ -142,11 +138,26 @@ def add_judging(parser: argparse.ArgumentParser, *, whole_report: bool = True) -
             help="the rank that tied models share (default: average)",
         )
         group.add_argument(
+            "--level",
+            choices=["seeds", "subjects", "tasks"],
+            help="rank intervals and the gate hold for new ones of these, and of those before "
+            "(default: subjects if predictions are stored, else tasks, else seeds)",
+        )
+        group.add_argument(
             "--all-analyses",
             action="store_true",
             default=None,
             help="add Elo, win rates and the rest",
         )
+
+
+def add_modality(parser: "argparse._ActionsContainer") -> None:
+    """Add the choice of one modality."""
+    parser.add_argument(
+        "--modality",
+        metavar="NAME|pooled",
+        help="rank only this modality, or all as one (default: each separately)",
+    )
 
 
 def add_protocol(parser: argparse.ArgumentParser) -> None:
@@ -175,13 +186,15 @@ def table_columns(args: argparse.Namespace) -> dict[str, Any]:
 def table_options(args: argparse.Namespace) -> dict[str, Any]:
     """Return the options for reading a score table that the user gave."""
     directions = {}
-    for text in args.metric_direction or []:
+    for text in getattr(args, "metric_direction", None) or []:
         dataset, _, direction = text.rpartition(":")
         if not dataset or direction not in ("min", "max"):
             raise InputError(f"--metric-direction takes DATASET:min or DATASET:max; got {text!r}.")
         directions[dataset] = direction
     given = _given(args, "missing", "normalization", "modality")
-    given |= {"reference_models": names} if (names := items(args.reference_models)) else {}
+    given |= (
+        {"reference_models": names} if (names := items(vars(args).get("reference_models"))) else {}
+    )
     return given | ({"metric_direction": directions} if directions else {})
 
 
@@ -189,9 +202,8 @@ def report_options(args: argparse.Namespace) -> "ReportOptions":
     """Return the options of the analyses."""
     from cortally.analysis.options import ReportOptions
 
-    return ReportOptions.of(
-        _given(args, "rope", "unit", "random_state", "figures", "ties", "all_analyses")
-    )
+    names = ("rope", "unit", "random_state", "figures", "ties", "all_analyses", "level")
+    return ReportOptions.of(_given(args, *names, "candidate", "baseline", "require"))
 
 
 def _given(args: argparse.Namespace, *names: str) -> dict[str, Any]:

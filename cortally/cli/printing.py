@@ -62,10 +62,9 @@ def print_lines(lines: list[str]) -> None:
 
 
 def print_judgement(judgement: "Judgement", format: str) -> None:
-    """Print the leaderboard and what belongs beside it. Under CSV or JSON that goes to stderr."""
+    """Print the leaderboard and what belongs beside it."""
     from cortally.analysis.page import short_leaderboard
 
-    plain = format == "table"
     lines = [" ".join(judgement.verdict), *(f"Note: {note}" for note in judgement.notes), ""]
     if judgement.report:
         lines.append(f"Report: {judgement.report.absolute()}")
@@ -73,10 +72,15 @@ def print_judgement(judgement: "Judgement", format: str) -> None:
         lines.append(f"Benchmark run: {judgement.run_url}")
     if judgement.ui_command:
         lines.append(f"Open the MLflow UI with: {judgement.ui_command}")
-    print_table(
-        short_leaderboard(judgement.leaderboard) if plain else judgement.leaderboard, format
-    )
-    print("", *map(_printable, lines), sep="\n", file=sys.stdout if plain else sys.stderr)
+    board = judgement.leaderboard
+    print_table(short_leaderboard(board) if format == "table" else board, format)
+    print_beside(lines, format)
+
+
+def print_beside(lines: list[str], format: str) -> None:
+    """Print what follows a table. Under CSV or JSON it goes to stderr."""
+    file = sys.stdout if format == "table" else sys.stderr
+    print("", *map(_printable, lines), sep="\n", file=file)
 
 
 def _printable(text: str) -> str:

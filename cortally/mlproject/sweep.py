@@ -36,7 +36,10 @@ _SECONDS_BETWEEN_FORECASTS = 60
 
 @dataclass
 class Sweep:
-    """Jobs, the finished runs that some already have, and what became of each."""
+    """Jobs, the finished runs that some already have, and what became of each.
+
+    A ``blind`` sweep tells nothing of test scores.
+    """
 
     jobs: Sequence[Job]
     store: Store
@@ -44,6 +47,7 @@ class Sweep:
     fast: bool = True
     log_model: bool = False
     claim: Claim | None = None
+    blind: bool = False
     compute: Compute = field(default_factory=lambda: Compute(workers=1))
     outcomes: list[Outcome] = field(default_factory=list)
     failures: list[tuple[Job, Exception]] = field(default_factory=list)
@@ -93,7 +97,8 @@ class Sweep:
         self.outcomes.sort(key=lambda outcome: place[outcome.job.key])
         self.failures.sort(key=lambda failure: place[failure[0].key])
         self._settle()
-        self._advise()
+        if not self.blind:
+            self._advise()
 
     def _orders(self) -> Orders:
         return Orders(force=self.force, fast=self.fast, log_model=self.log_model)
@@ -163,6 +168,8 @@ class Sweep:
             return "finished by another process."
         assert isinstance(result, Outcome)
         self.outcomes.append(result)
+        if self.blind:
+            return "finished."
         score = "not applicable" if math.isnan(result.score) else f"{result.score:.3f}"
         return f"{job.problem.task.metric} {score}" + " (did not beat chance)" * result.at_chance
 

@@ -42,7 +42,7 @@ class Page:
     sections: list[Section]
     models: list[str]
     scores: dict[str, list[Cell]]
-    method: list[str]
+    method: str
 
 
 def to_html(pages: Sequence[Page]) -> str:

@@ -19,7 +19,7 @@ _WAYS_ON = "--missing drop-models, drop-datasets, floor or ignore"
 
 def settle_gaps(grid: Grid, table: pd.DataFrame, missing: Missing) -> Grid:
     """Apply the policy to the empty cells and to the rows of ``table`` that are not finite."""
-    exempt = _not_applicable(grid, table) & np.isnan(grid.cells)
+    exempt = not_applicable(grid, table) & np.isnan(grid.cells)
     if exempt.any():
         warn(f"Not applicable, and so not counted: {listing(_named(grid, exempt))}.")
     rows = table.assign(label=dataset_labels(table))
@@ -122,7 +122,7 @@ def _report_unusable(rows: pd.DataFrame, missing: Missing) -> None:
     warn(f"Counted as missing, the score being {fault}.")
 
 
-def _not_applicable(grid: Grid, table: pd.DataFrame) -> np.ndarray:
+def not_applicable(grid: Grid, table: pd.DataFrame) -> np.ndarray:
     """A constant has no correlation, fMRI no handcrafted pipeline, and runs name what else."""
     fmri = set(table.loc[table["modality"] == "fmri", "task"]) if "modality" in table else set()
     bases = stated(table, "base_model")

@@ -201,17 +201,31 @@ def _check_recordings(table: pd.DataFrame) -> None:
         )
 
 
+def _rescored_directions(table: pd.DataFrame) -> dict[str, str]:
+    """A user's metric has its direction in its runs, which must agree on what it is."""
+    if not {"rescored", "direction"} <= set(table):
+        return {}
+    ways = table[["label", "metric", "rescored", "direction"]].dropna().drop_duplicates()
+    for label, own in ways[ways.duplicated("label", keep=False)].groupby("label"):
+        raise InputError(
+            f"On {label!r}, {own['metric'].iloc[0]} was computed in several ways: "
+            f"{listing(own['rescored'] + ' ' + own['direction'])}. Repeat 'cortally rescore' on "
+            "all runs, with --force."
+        )
+    return dict(zip(ways["label"], ways["direction"], strict=True))
+
+
 def _datasets(table: pd.DataFrame, directions: Mapping[str, str]) -> tuple[Dataset, ...]:
     firsts = table.drop_duplicates("label").sort_values("label")
     for name in directions.keys() - {*firsts["label"], *firsts["dataset"]}:
         raise InputError(f"In the metric directions: {unknown('dataset', name, firsts['label'])}")
     perfects = table.groupby("label")["perfect"].first() if "perfect" in table else {}
-    ceilings = attainable_scores(table)
+    ceilings, stored = attainable_scores(table), _rescored_directions(table)
     datasets = []
     guessed: dict[str, None] = {}
     for row in firsts.itertuples():
         info = metric_info(row.metric)
-        given = directions.get(row.label, directions.get(row.dataset))
+        given = directions.get(row.label, directions.get(row.dataset, stored.get(row.label)))
         if info is None and pd.notna(perfect := perfects.get(row.label, np.nan)):
             falls = given == "min" if given else perfect == 0
             info = MetricInfo(np.inf if falls else -np.inf, float(perfect))

@@ -6,7 +6,7 @@ from typing import Any
 
 from cortally.base.errors import InputError, listing, unknown, warn
 from cortally.tracking import schema
-from cortally.tracking.schema import Kind, Stage, Tag, metric_key, metric_name
+from cortally.tracking.schema import Kind, Stage, Tag, metric_key, metric_name, rescoring_tags
 from cortally.tracking.search import StoredRun
 
 REQUIRED_TAGS = (Tag.TASK, Tag.MODEL, Tag.SEED, Tag.METRIC)
@@ -56,6 +56,7 @@ def tagged_row(
         **{column: tags.get(tag) for column, tag in schema.TEXT_TAGS.items()},
         **flags,
         **{column: run.value(column) for column in schema.NUMBER_METRICS},
+        **dict(zip(("rescored", "direction"), map(tags.get, rescoring_tags(name)), strict=True)),
         "start_time": run.start_time,
     }
 

@@ -43,6 +43,14 @@ def check_alpha(alpha: float) -> None:
         raise InputError(f"alpha must lie between 0 and 1, such as 0.05; got {alpha!r}.")
 
 
+def holm(p_values: np.ndarray) -> np.ndarray:
+    """Return Holm's corrected p-values. Each row is one family."""
+    order, corrected = p_values.argsort(kind="stable"), np.empty_like(p_values)
+    raised = np.sort(p_values) * np.arange(p_values.shape[-1], 0, -1)
+    np.put_along_axis(corrected, order, np.maximum.accumulate(raised, axis=-1), axis=-1)
+    return corrected.clip(max=1)
+
+
 def blocks(n_draws: int, width: int) -> list[int]:
     """Split draws of ``width`` values each into batches that fit in a processor's cache."""
     size = max(1, _BLOCK_VALUES // width)

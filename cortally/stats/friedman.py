@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from cortally.base.errors import TooFewScoresError
-from cortally.stats.common import rounded
+from cortally.stats.common import holm, rounded
 from cortally.stats.pairs import pair_table
 from cortally.stats.units import Units
 
@@ -67,10 +67,7 @@ def nemenyi(
 def wilcoxon_holm(units: Units, pairs: Sequence[tuple[int, int]], alpha: float) -> pd.DataFrame:
     """Return ``model_a, model_b, w_statistic, p_value, p_value_corrected, significant``."""
     tests = np.array([_wilcoxon(rounded(units.cells[a] - units.cells[b])) for a, b in pairs])
-    order = tests[:, 1].argsort(kind="stable")
-    corrected = np.empty(len(pairs))
-    corrected[order] = np.maximum.accumulate(tests[order, 1] * np.arange(len(pairs), 0, -1))
-    corrected = corrected.clip(max=1)
+    corrected = holm(tests[:, 1])
     rows = list(zip(*tests.T, corrected, corrected < alpha, strict=True))
     columns = ["w_statistic", "p_value", "p_value_corrected", "significant"]
     return pair_table(units.models, pairs, rows, columns)

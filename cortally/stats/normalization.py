@@ -27,6 +27,11 @@ class Anchors:
     rule: str
     usable: bool
 
+    @property
+    def ends_at_best(self) -> bool:
+        """Whether 1 is only the best model's score."""
+        return self.rule.endswith(_BEST)
+
 
 def find_anchors(
     grid: Grid, ranked: Sequence[str], scheme: Scheme, low: Bound = None, high: Bound = None

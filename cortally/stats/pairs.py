@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 from itertools import combinations
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from cortally.base.errors import InputError, TooFewScoresError, unknown
 
+Requirement = Literal["not-worse", "better"]
 VERDICT_PROBABILITY = 0.95
 PROBABILITIES = ["p_a_better", "p_equiv", "p_b_better"]
 

@@ -165,6 +165,11 @@ def metric_name(key: str) -> str:
     return key.removeprefix(f"{Stage.TEST}/")
 
 
+def rescoring_tags(metric: str) -> tuple[str, str]:
+    """Return the tags that hold the function of a user's metric, and ``min`` or ``max``."""
+    return f"cortally.rescored.{metric}", f"cortally.direction.{metric}"
+
+
 def named_key(prefix: str, name: str) -> str:
     """Return ``prefix/name``. A name that MLflow would refuse is respelt, with a hash added."""
     parts = [re.sub(r"[^\w\-. ]|^[. ]|[. ]$", "_", part) or "_" for part in name.split("/")]

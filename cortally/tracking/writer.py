@@ -20,7 +20,7 @@ from cortally.tracking.schema import BRIEF_KINDS, PARAM_PREFIX, SCHEMA_VERSION, 
 from cortally.tracking.sending import check_batch
 from cortally.tracking.store import Store
 
-Tags = Mapping[Tag, object]
+Tags = Mapping[Tag, object] | Mapping[str, object]
 
 
 class RunWriter:

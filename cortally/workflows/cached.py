@@ -45,6 +45,10 @@ class CachedSweep:
             own[cell.setup.name] = f"{text} ({n_failed} failed)" if n_failed else text
         return pd.DataFrame({"task": t, "dataset": d, **own} for (t, d), own in rows.items())
 
+    def is_finished(self, cell: Cell) -> bool:
+        """Whether the cell has all of its runs."""
+        return all(wanted in self._keys for wanted in self._wanted(cell))
+
     def load(self, reading: dict[str, Any]) -> Benchmark:
         """Read the finished runs. A planned model or dataset with none is a gap like any other."""
         found = [

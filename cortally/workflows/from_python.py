@@ -9,9 +9,11 @@ from cortally.analysis.judgement import Judgement
 from cortally.analysis.options import ReportOptions, TableOptions
 from cortally.base.errors import InputError, unknown
 from cortally.catalog.settings import as_list
+from cortally.mlproject.attempts import Orders
 from cortally.mlproject.choices import Choices
 from cortally.mlproject.cluster.compute import Compute
 from cortally.mlproject.plan import first_seeds, given_models, plan_jobs
+from cortally.workflows.adaptive import AdaptiveSweep
 from cortally.workflows.demo import DEMO, demo_task
 from cortally.workflows.destination import Destination
 from cortally.workflows.run import run_benchmark
@@ -38,6 +40,9 @@ def run(
     runs_per_gpu: int = 1,
     scheduler: str | None = None,
     slurm: str | Path | None = None,
+    adaptive: bool = False,
+    budget: float | str | None = None,
+    split: str = "test",
     **options: Any,
 ) -> Judgement:
     """Train what is missing, then make the benchmark run.
@@ -50,6 +55,8 @@ def run(
         Whatever :func:`cortally.define_model` takes or returns.
     workers, runs_per_gpu, scheduler, slurm
         Where the runs are trained, as their flags.
+    adaptive, budget, split
+        Train one model only until its rank is settled, as their flags. ``budget`` may be seconds.
     **options
         ``data``, ``datasets``, ``folds``, ``repeats``, ``train_on``,
         ``shuffle_labels``, ``grid``, ``max_hours``, ``precision``, ``checkpoints``,
@@ -72,12 +79,21 @@ def run(
     report = {name: value for name, value in options.items() if name in ReportOptions.model_fields}
     checked = ReportOptions.of(report)
     compute = Compute(workers=workers, runs_per_gpu=runs_per_gpu, scheduler=scheduler, slurm=slurm)
+    seeds, destination = first_seeds(n_seeds), Destination(experiment, tracking_uri)
+    reading = {name: value for name, value in options.items() if name in _READING}
+    folder = Path(output).expanduser() if output else None
+    if adaptive:
+        orders = Orders(force=force, fast=fast, log_model=log_model)
+        sweep = AdaptiveSweep(seeds, choices, destination, reading, checked, orders, compute, split)
+        return sweep.run(named, given_models(models), budget, folder)[0]
+    if budget is not None or split != "test":
+        raise InputError("budget and split belong to an adaptive sweep. Add adaptive=True.")
     return run_benchmark(
-        plan_jobs(named, given_models(models), first_seeds(n_seeds), choices),
-        Destination(experiment, tracking_uri),
-        {name: value for name, value in options.items() if name in _READING},
+        plan_jobs(named, given_models(models), seeds, choices),
+        destination,
+        reading,
         checked,
-        output=Path(output).expanduser() if output else None,
+        output=folder,
         force=force,
         fast=fast,
         log_model=log_model,

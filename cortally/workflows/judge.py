@@ -25,6 +25,11 @@ def judge(
     check_plugin()
     if output:
         check_folder(output)
+    if options.candidate and options.baseline:  # A gate that cannot be judged opens no run.
+        with collect_notes(quiet=True):
+            benchmark.gate(
+                options.candidate, options.baseline, level=options.level, unit=options.unit
+            )
     store = destination.open(create=True)
     with open_run(store, BENCHMARK_RUN_NAME, Kind.BENCHMARK, adopt=destination.launched) as run:
         return judge_into(run, benchmark, options, output)
@@ -46,4 +51,6 @@ def judge_into(
         ui_command=run.store.ui_command(),
         benchmark=benchmark,
         run_id=run.run_id,
+        methods=about["methods"],
+        passed=about["settings"].get("gate", {}).get("passed"),
     )

@@ -12,10 +12,11 @@ from cortally.base.errors import InputError, StoreError, collect_notes, counted,
 from cortally.base.terminal import say
 from cortally.catalog import define_model
 from cortally.catalog.lookup import is_reference
+from cortally.catalog.own.importing import import_named
 from cortally.catalog.settings import as_list
 from cortally.mlproject.ceilinged.decoding import TaskBenchmark
 from cortally.mlproject.ceilinged.entrants import FLOOR, Entrant, OwnBenchmark, is_floor
-from cortally.mlproject.ceilinged.loading import called, import_named, load_benchmark
+from cortally.mlproject.ceilinged.loading import called, load_benchmark
 from cortally.mlproject.ceilinged.runs import Trial, remarks, run_trial, stated
 from cortally.mlproject.plan import first_seeds
 from cortally.mlproject.sweep import Sweep

@@ -26,14 +26,23 @@ from cortally_evaluators.request import Request
 
 _MAX_DESCRIPTION = 8000
 _GENERATED_NAME = re.compile(r"[a-z]+-[a-z]+-[0-9]+")
-_ON_PARENT = ("mean_rank", "iqm", "iqm_low", "iqm_high", "mean_normalized", "profile_area")
+_ON_PARENT = (
+    *("mean_rank", "iqm", "iqm_low", "iqm_high", "mean_normalized", "profile_area"),
+    *("rank_low", "rank_high", "p_first"),
+)
+_OF_GATE = ("difference", "p_not_worse", "p_better", "passed")
+_OF_ESTIMATE = {
+    "estimated_mean_rank": "estimated_mean_rank",
+    "CI_low": "estimated_mean_rank_low",
+    "CI_high": "estimated_mean_rank_high",
+}
 
 
 def write_benchmark_run(run_id: str, request: Request) -> EvaluationResult:
     """Analyse the request, then log its files, children and metrics to the run."""
     run = RunWriter(open_store(run_id=run_id), run_id)
     _claim(run)
-    summary = summarize(request.data, request.options)
+    summary = summarize(request.data, request.origin, request.options)
     files = outputs.render_files(request.data, request.origin, request.options, summary)
     if request.output:
         outputs.write_files(files, request.output)
@@ -68,6 +77,12 @@ def _log_summaries(
         with open_run(run.store, name, Kind.SUMMARY, tags) as child:
             child.log(metrics=own)
         metrics |= {named_key(key, name): own[key] for key in _ON_PARENT if key in own}
+    if gate := summary.results.get("gate"):
+        metrics |= {named_key("gate", key): float(gate.table[key].item()) for key in _OF_GATE}
+    if estimates := summary.results.get("rank_estimates"):
+        for row in estimates.table.to_dict("records"):
+            name = f"{modality}/{row['model']}" if modality else row["model"]
+            metrics |= {named_key(key, name): row[column] for column, key in _OF_ESTIMATE.items()}
     return metrics
 
 

@@ -33,7 +33,7 @@ def test_names_stay_text_from_import_to_every_file(lab, rows):
     assert all(f"<td>{name}</td>" in html.unescape(page) for name in NAMES)
     for path in (lab.folder / "out").rglob("*.csv"):
         cells = [cell for row in csv.reader(io.StringIO(path.read_text())) for cell in row]
-        assert "'=1+1" in cells
+        assert "'=1+1" in cells or path.stem == "task_diagnostics"
         assert not [cell for cell in cells if cell.startswith("=")]
     assert cortally.load_csv("out/scores.csv").models_ == sorted(NAMES)
 

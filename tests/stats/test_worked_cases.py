@@ -41,7 +41,7 @@ def test_labels_follow_the_numbers(names):
 
 
 def test_the_verdict_names_the_best_model(tmp_path):
-    first, second = ladder(5, "CAB").report(tmp_path, figures=False).verdict
+    first, second, *_ = ladder(5, "CAB").report(tmp_path, figures=False).verdict
     assert first.startswith("C has the best mean rank, 1.00")
     assert second.endswith("C is better than A, B.")
 

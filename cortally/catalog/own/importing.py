@@ -78,6 +78,13 @@ def import_object(reference: str, folder: Path | None) -> Any:
         raise InputError(f"Cannot import {reference}: {unknown('name', name, public)}") from error
 
 
+def import_named(reference: str) -> Any:
+    """Import ``module:name``, also from the current folder."""
+    reference, folder = locate(reference, None)
+    with importing_from(folder, afresh=True):
+        return import_object(reference, folder)
+
+
 @contextmanager
 def importing_from(folder: Path | None, *, afresh: bool = False) -> Iterator[None]:
     """Search ``folder`` first. With ``afresh``, what was edited there is imported again.

@@ -6,8 +6,11 @@ from cortally.cli.commands import (
     check,
     check_model,
     demo,
+    diff,
     ibl,
     importing,
+    plan,
+    rescore,
     run,
     runs,
     score,
@@ -19,5 +22,5 @@ from cortally.cli.commands import (
 
 COMMANDS = (
     *(demo, run, train, tune, score, check, check_model),
-    *(benchmark, runs, importing, tables, ibl, catalog, server),
+    *(benchmark, plan, diff, rescore, runs, importing, tables, ibl, catalog, server),
 )

@@ -2,7 +2,6 @@
 
 import argparse
 from dataclasses import replace
-from pathlib import Path
 
 from cortally.base.errors import InputError, collect_notes
 from cortally.cli import arguments
@@ -27,15 +26,19 @@ def register(commands: arguments.Commands) -> None:
         "--replay", metavar="RUN", help="remake an earlier benchmark from its run ID or inputs.json"
     )
     parser.add_argument("--no-log", dest="log", action="store_false", help="write only the files")
+    gate = parser.add_argument_group("gate: exit with 1 unless the posterior supports the claim")
+    gate.add_argument("--candidate", metavar="MODEL")
+    gate.add_argument("--baseline", metavar="MODEL")
+    gate.add_argument("--require", choices=["not-worse", "better"], help="default: not-worse")
     arguments.add_format(parser)
     arguments.add_judging(parser)
     arguments.add_store(parser)
 
 
-def execute(args: argparse.Namespace) -> None:
+def execute(args: argparse.Namespace) -> int:
     """Judge, and print the leaderboard."""
     from cortally.analysis.loading import load_runs
-    from cortally.analysis.replay import read_inputs, read_run_inputs
+    from cortally.analysis.replay import read_benchmark
     from cortally.workflows.judge import judge
 
     if not args.log and not args.output:
@@ -57,12 +60,9 @@ def execute(args: argparse.Namespace) -> None:
                 f"--replay takes every choice from that benchmark. Remove {changed[0]!r}."
             )
         else:
-            benchmark, options = (
-                read_inputs(Path(args.replay))
-                if args.replay.endswith(".json")
-                else read_run_inputs(args.replay, destination.tracking_uri)
-            )
+            benchmark, options = read_benchmark(args.replay, destination.tracking_uri)
             if not (destination.experiment or destination.launched):
                 destination = replace(destination, experiment=benchmark._origin.experiment)
     judgement = judge(benchmark, destination if args.log else None, options, args.output)
     print_judgement(judgement, args.format)
+    return 1 if judgement.passed is False else 0

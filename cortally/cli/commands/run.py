@@ -52,8 +52,14 @@ def add_sweep(parser: argparse.ArgumentParser) -> None:
         ("-p", "--prepare"): "only fill the cache of preprocessed windows",
         ("-r", "--retry"): "train only the runs that failed",
         ("--plot-cached",): "train nothing: judge the runs that are finished",
+        ("--adaptive",): "train one model on the most telling datasets, until its rank among the "
+        "experiment's models is settled",
     }.items():
         only.add_argument(*flags, action="store_true", help=text)
+    parser.add_argument("--budget", metavar="TIME", help="of --adaptive's training, such as 2h")
+    parser.add_argument(
+        "--split", choices=["test", "val"], help="whose scores --adaptive reads (default: test)"
+    )
     arguments.add_protocol(parser)
     arguments.add_format(parser)
     sweeps.add_training(parser)
@@ -79,6 +85,11 @@ def execute(args: argparse.Namespace) -> int:
         raise InputError("--force retrains everything, and --plot-cached or --retry do not.")
     if args.log_model and args.plot_cached:
         raise InputError("--log-model needs a training, and --plot-cached trains nothing.")
+    if (args.budget or args.split) and not args.adaptive:
+        raise InputError(
+            "--budget and --split belong to --adaptive. Add it, or rank finished runs with "
+            "'cortally benchmark --split val'."
+        )
     compute = workers.compute(args)
     if args.dry_run:
         return _dry_run(args, tasks, models)
@@ -86,6 +97,8 @@ def execute(args: argparse.Namespace) -> int:
         return _detach(args, tasks, models)
     if args.plot_cached:
         return _plot_cached(args, tasks, models)
+    if args.adaptive:
+        return _adaptive(args, tasks, models)
     if args.protocol:
         raise InputError("--protocol applies with --plot-cached; otherwise the data decides it.")
     reading, options = arguments.table_options(args), arguments.report_options(args)
@@ -121,6 +134,29 @@ def execute(args: argparse.Namespace) -> int:
     return 1 if n_failed else 0
 
 
+def _adaptive(args: argparse.Namespace, tasks: list[str], models: list[str]) -> int:
+    from cortally.mlproject.attempts import Orders
+    from cortally.mlproject.memory import keep_freed_memory
+    from cortally.mlproject.plan import first_seeds
+    from cortally.workflows.adaptive import AdaptiveSweep
+
+    keep_freed_memory()
+    reading = arguments.table_options(args) | {"protocol": arguments.items(args.protocol)}
+    with chatter_to_stderr():
+        judgement, n_failed = AdaptiveSweep(
+            first_seeds(args.seeds),
+            sweeps.choices(args),
+            arguments.destination(args),
+            reading,
+            arguments.report_options(args),
+            Orders(force=args.force, fast=args.fast, log_model=args.log_model),
+            workers.compute(args),
+            args.split or "test",
+        ).run(tasks, models, args.budget or None, args.output)
+    print_judgement(judgement, args.format)
+    return 1 if n_failed else 0
+
+
 def _detach(args: argparse.Namespace, tasks: list[str], models: list[str]) -> int:
     """Refuse now what the job would refuse after its wait, as far as that needs no recordings."""
     from cortally.mlproject.cluster.detach import submit
@@ -131,6 +167,8 @@ def _detach(args: argparse.Namespace, tasks: list[str], models: list[str]) -> in
         raise InputError("--detach submits a SLURM job. Add --slurm FILE.")
     if args.download:
         raise InputError("A node may have no internet. Run --download here, without --detach.")
+    if args.budget:
+        raise InputError("A job that starts again would spend --budget again. Leave out --detach.")
     if args.force:
         raise InputError(
             "With --force, a job that reaches its time limit would start all over. Leave out "

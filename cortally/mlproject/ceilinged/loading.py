@@ -8,7 +8,7 @@ from cortally.base.errors import InputError, describe, unknown
 from cortally.base.folders import data_folder
 from cortally.catalog import is_file_name, list_tasks
 from cortally.catalog.lookup import is_reference, list_benchmarks, read_benchmark
-from cortally.catalog.own.importing import import_object, importing_from, locate
+from cortally.catalog.own.importing import import_named
 from cortally.catalog.plugins import load_plugin, plugin_names
 from cortally.catalog.yaml_files import top_keys
 
@@ -39,13 +39,6 @@ def load_benchmark(
     if dataset:
         raise InputError(f"{name} is an object, and has no datasets to choose from.")
     return called(found, str(name))
-
-
-def import_named(reference: str) -> Any:
-    """Import ``module:name``, also from the current folder."""
-    reference, folder = locate(reference, None)
-    with importing_from(folder, afresh=True):
-        return import_object(reference, folder)
 
 
 def called(found: Any, name: str) -> Any:

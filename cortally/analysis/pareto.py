@@ -1,0 +1,47 @@
+"""The models that no other beats in both score and cost."""
+
+from functools import partial
+
+import numpy as np
+
+from cortally.analysis.prepared import Prepared
+from cortally.analysis.results import Result
+from cortally.base.errors import InputError, TooFewScoresError, listing, unknown, warn
+from cortally.report.figures.pareto import pareto_drawing
+from cortally.stats.aggregates import aggregate_table
+from cortally.stats.units import Unit
+from cortally.tracking.schema import PEAK_MEMORY, TRAINING_TIME
+
+COSTS = {
+    TRAINING_TIME: "seconds of training",
+    PEAK_MEMORY: "peak memory in MB",
+    "n_total_params": "parameters",
+    "n_trainable_params": "trained parameters",
+}
+
+
+def pareto_front(data: Prepared, cost: str, unit: Unit | None) -> Result:
+    """A model is left out unless it has a score and a cost on every dataset."""
+    if cost not in COSTS:
+        raise InputError(unknown("cost", cost, COSTS))
+    units, rows = data.units(unit), data.rows()
+    rows["cost"] = rows.get(cost, np.nan)
+    costs = rows.groupby(["model", "label"])["cost"].mean().unstack().mean(axis=1, skipna=False)
+    table = aggregate_table(units, "mean").join(costs.rename("cost"), on="model")
+    if (lacking := table["cost"].isna()).all():
+        raise TooFewScoresError(f"No model has {cost} on every dataset. Choose another cost.")
+    if lacking.any():
+        warn(f"Left out, without {cost} on every dataset: {listing(table['model'][lacking])}.")
+    table = table[~lacking].reset_index(drop=True)
+    merits = np.column_stack([table["score"], -table["cost"]])
+    beats = (merits[:, None] >= merits).all(axis=2) & (merits[:, None] > merits).any(axis=2)
+    table["on_front"] = ~beats.any(axis=0)
+    return Result(
+        title="Score and cost",
+        method=f"The front holds the models that no other matches in both their mean normalised "
+        f"score on {units} and their {COSTS[cost]} for a run, and beats in one. Costs are means "
+        "over datasets, on whatever machines the runs had.",
+        table=table,
+        settings={"cost": cost, **units.counts},
+        _drawing=partial(pareto_drawing, table, COSTS[cost]),
+    )

@@ -1,0 +1,91 @@
+"""Whether the leader stays when tasks are left out, or scores are combined in another way."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from typing import get_args
+
+import pandas as pd
+
+from cortally.analysis.prepared import Prepared
+from cortally.analysis.results import Result
+from cortally.base.errors import InputError, TooFewScoresError, listing
+from cortally.report.figures.robustness import margin_drawing
+from cortally.stats.aggregates import Aggregate, aggregate_table
+from cortally.stats.common import rounded
+from cortally.stats.ranks import Ties, mean_ranks
+from cortally.stats.units import Unit, group_datasets
+
+Variant = tuple[str, str, str, pd.Series]
+"""A kind of change, the change, what is measured, and each model's merit. Higher is better."""
+_WAYS = {
+    "task": "without each task",
+    "dataset": "without each dataset",
+    "category": "without each category",
+    "overlap": "without the datasets that any saw in pretraining",
+    "aggregate": "by the mean, median and trimmed mean of normalised scores",
+    "normalization": "by their mean on other scales",
+}
+
+
+def robustness(data: Prepared, ties: Ties, unit: Unit | None) -> Result:
+    """Rank again under each change."""
+    data = data.among_references()
+    if len(data.grid.models) < 2:
+        raise TooFewScoresError("A lead needs at least two models. Add one.")
+    unit = group_datasets(data.grid.datasets, unit)[0]
+    variants = [*_subsets(data, ties, unit), *_scales(data, unit)]
+    leader, rows = variants[0][-1].index[0], []
+    for *names, merits in variants:
+        first = rounded(merits - merits.max()) == 0
+        margin = (
+            rounded(merits.get(leader) - merits.drop(leader).max()) if leader in merits else None
+        )
+        rows.append((*names, listing(merits.index[first]), margin, bool(first.get(leader, False))))
+    columns = ["kind", "change", "measure", "leader", "margin", "survives"]
+    table = pd.DataFrame(rows, columns=columns).astype({"margin": float})
+    ways = (text for kind, text in _WAYS.items() if kind in set(table["kind"]))
+    return Result(
+        title="Robustness of the lead",
+        method=f"To test the lead in mean rank, models are ranked again {'; '.join(ways)}. "
+        "A shared first place counts as kept.",
+        table=table,
+        settings={"leader": leader, "unit": unit},
+        _drawing=partial(margin_drawing, table, leader),
+    )
+
+
+def _subsets(data: Prepared, ties: Ties, unit: Unit) -> Iterator[Variant]:
+    grid, rows = data.grid, data.rows()
+    groups = group_datasets(grid.datasets, unit)[1]
+    dropped: list[tuple[str, str, set[str]]] = [("none", "as it is", set())]
+    dropped += [(unit, f"without {n}", {grid.labels[j] for j in own}) for n, own in groups.items()]
+    if "category" in rows:
+        categories = rows.groupby("category")["label"]
+        dropped += [("category", f"without {name}", set(own)) for name, own in categories]
+    if "overlap" in rows and (seen := rows["overlap"].eq(True)).any():
+        dropped.append(("overlap", "without pretraining overlap", set(rows["label"][seen])))
+    for kind, change, labels in dropped:
+        if kept := set(grid.labels) - labels:
+            table = mean_ranks(grid.select(datasets=kept), ties=ties, unit=unit)
+            yield kind, change, "mean rank", -table.set_index("model")["mean_rank"].dropna()
+
+
+def _scales(data: Prepared, unit: Unit) -> Iterator[Variant]:
+    def merits(own: Prepared, how: Aggregate) -> pd.Series:
+        scores = aggregate_table(own.units(unit), how).set_index("model")["score"]
+        return scores.reindex(data.grid.models).dropna()
+
+    for how in get_args(Aggregate):
+        with suppress(TooFewScoresError):
+            yield (
+                "aggregate",
+                f"by {how.replace('_', ' ')} score",
+                "normalised score",
+                merits(data, how),
+            )
+    for scheme in ("dummy", "max", "minmax"):
+        with suppress(InputError):  # Two of them need a floor model.
+            if (scaled := data.rescaled(scheme)).anchors != data.anchors:
+                own = merits(scaled, "mean")
+                yield "normalization", f"by mean on the {scheme} scale", "normalised score", own

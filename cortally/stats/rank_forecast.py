@@ -1,0 +1,138 @@
+"""A new model's mean rank from some datasets, by a Gaussian model of its ranks on all."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.special import stdtrit
+
+from cortally.scores.grid import mean_of_present
+from cortally.stats.common import generator, rounded
+
+# The weight of the references' own covariance, against one in which all datasets are alike.
+_OWN_COVARIANCE = 0.5
+_N_DRAWS = 4000
+FEWEST_SEEN = 3
+
+
+def vote_weights(present: np.ndarray, groups: dict[str, list[int]]) -> np.ndarray:
+    """Return each dataset's weight in a mean over units, for each row of ``present``."""
+    weights = np.zeros(present.shape)
+    for members in groups.values():
+        own = present[..., members]
+        weights[..., members] = own / np.maximum(own.sum(axis=-1, keepdims=True), 1)
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+@dataclass(frozen=True)
+class RankForecast:
+    """A multivariate t over the ranks that the model has when it joins the references.
+
+    Attributes
+    ----------
+    references : array of shape (n_references, n_datasets)
+        Their ranks among themselves; NaN where one has none.
+    weights : array of shape (1 + n_references, n_datasets)
+        Of each dataset in the mean rank of the model, and of each reference.
+    df, misfit : float
+        Their ratio scales ``covariance``, so ranks that surprise widen the interval.
+    """
+
+    references: np.ndarray
+    weights: np.ndarray
+    mean: np.ndarray
+    covariance: np.ndarray
+    seen: np.ndarray
+    df: float
+    misfit: float
+
+    @classmethod
+    def before(cls, references: np.ndarray, typical: np.ndarray, weights: np.ndarray) -> Self:
+        """Expect a model like the ``typical`` references, before any of its own results."""
+        counts = np.count_nonzero(~np.isnan(references), axis=0)
+        ranks = (1 + (references - 1) * counts / np.where(counts > 1, counts - 1, np.nan))[typical]
+        levels = np.nan_to_num(mean_of_present(ranks), nan=1 + counts.mean() / 2)
+        ranks = np.where(np.isnan(ranks), levels[:, None], ranks)
+        gaps, n = ranks - ranks.mean(axis=0), len(ranks)
+        overall = gaps.mean(axis=1)
+        # One more model, whose ranks are random, keeps a few references from looking certain.
+        random = counts * (counts + 2) / 12
+        own = ((gaps - overall[:, None]) ** 2).sum(axis=0) + random / 2
+        alike = overall @ overall + random.mean() / 2 + np.diag(own)
+        covariance = (_OWN_COVARIANCE * gaps.T @ gaps + (1 - _OWN_COVARIANCE) * alike) / n
+        return cls(
+            references, weights, ranks.mean(axis=0), covariance, np.zeros_like(own, bool), n, n
+        )
+
+    def given(self, dataset: int, rank: float | None = None) -> Self:
+        """Learn one rank. Without its value, only the narrowing is foreseen."""
+        column, seen = self.covariance[dataset], self.seen.copy()
+        gain, seen[dataset] = column / column[dataset], True
+        surprise = 0 if rank is None else rank - self.mean[dataset]
+        return replace(
+            self,
+            mean=self.mean + gain * surprise,
+            covariance=(self.covariance - np.outer(gain, column)) * np.outer(~seen, ~seen),
+            seen=seen,
+            df=self.df + 1,
+            misfit=self.misfit + (self._scale if rank is None else surprise**2 / column[dataset]),
+        )
+
+    @property
+    def left(self) -> np.ndarray:
+        """Whether each dataset counts, and has not been seen."""
+        return (self.weights[0] > 0) & ~self.seen
+
+    @property
+    def mean_rank(self) -> float:
+        """The estimate."""
+        return float(self._possible(self.mean) @ self.weights[0])
+
+    @property
+    def half_width(self) -> float:
+        """Of the 95% interval, before it is cut to what is still possible."""
+        variance = self._scale * self.weights[0] @ self.covariance @ self.weights[0]
+        return float(stdtrit(self.df, 0.975) * np.sqrt(max(variance, 0)))
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The 95% interval."""
+        ends = [self._possible(np.where(self.seen, self.mean, end)) for end in (-np.inf, np.inf)]
+        wide = self.mean_rank + self.half_width * np.array([-1, 1])
+        low, high = wide.clip(*(np.array(ends) @ self.weights[0]))
+        return float(low), float(high)
+
+    def best_next(self, costs: np.ndarray, allowed: np.ndarray) -> int | None:
+        """Return the dataset that removes the most variance for its cost, if any is left."""
+        if not len(choices := np.flatnonzero(self.left & allowed)):
+            return None
+        gains = (self.covariance[choices] @ self.weights[0]) ** 2 / self.covariance[
+            choices, choices
+        ]
+        return int(choices[np.argmax(gains / costs[choices])])
+
+    def places(self, *, joins: bool = True) -> tuple[int, int]:
+        """Return the 95% interval of its place by mean rank. If it ``joins``, it moves others."""
+        rng = generator(0)
+        values, vectors = np.linalg.eigh(self.covariance)
+        noise = rng.standard_normal((_N_DRAWS, len(values))) * np.sqrt(values.clip(0)) @ vectors.T
+        noise *= np.sqrt(self.misfit / rng.chisquare(self.df, (_N_DRAWS, 1)))
+        ranks = self._possible(np.where(self.seen, self.mean, (self.mean + noise).round()))
+        own, places = ranks @ self.weights[0] - 0.5 * (not joins), np.ones(_N_DRAWS, int)
+        for theirs, weights in zip(np.nan_to_num(self.references), self.weights[1:], strict=True):
+            pushed = (theirs + 1 - ranks).clip(0, 1) * (self.weights[0] > 0) * joins
+            places += rounded((theirs + pushed) @ weights - own) < 0
+        low, high = np.quantile(places, [0.025, 0.975], method="nearest")
+        return int(low), int(high)
+
+    def is_settled(self, *, joins: bool = True) -> bool:
+        """Whether the place is known, from enough datasets to trust that."""
+        enough = self.seen.sum() >= FEWEST_SEEN and len(set(self.places(joins=joins))) == 1
+        return bool(enough or not self.left.any())
+
+    @property
+    def _scale(self) -> float:
+        return self.misfit / self.df
+
+    def _possible(self, ranks: np.ndarray) -> np.ndarray:
+        return ranks.clip(1, 1 + np.count_nonzero(~np.isnan(self.references), axis=0))

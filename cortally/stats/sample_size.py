@@ -1,0 +1,39 @@
+"""How many seeds, or test subjects, it takes to find a difference."""
+
+from bisect import bisect_left
+from dataclasses import replace
+
+import numpy as np
+from scipy import stats
+
+from cortally.stats.evidence import Evidence
+
+MOST = 100_000
+
+
+def power(evidence: Evidence, contrast: np.ndarray, difference: float, alpha: float) -> float:
+    """Return the chance that the two-sided test finds a true difference, in its direction."""
+    found = evidence.estimate(contrast[None], "subjects")
+    error, df = found.error.item(), found.df.item()
+    if difference > 1e4 * error:
+        return 1.0
+    return float(stats.nct.sf(stats.t.isf(alpha / 2, df), df, difference / error))
+
+
+def fewest(
+    evidence: Evidence, contrast: np.ndarray, difference: float, alpha: float, wanted: float
+) -> tuple[float, float]:
+    """Return the seeds needed with today's subjects, and the subjects with today's seeds.
+
+    Both are for each dataset. Where no number up to ``MOST`` is enough, it is infinite.
+    """
+
+    def with_seeds(n: int) -> Evidence:
+        variance = evidence.seed_variance * (evidence.seed_df + 1) / n
+        return replace(evidence, seed_variance=variance, seed_df=np.full_like(variance, n - 1))
+
+    counts, needed = range(2, MOST + 1), []
+    for grown in (with_seeds, lambda n: replace(evidence, n_subjects=n)):
+        at = bisect_left(counts, wanted, key=lambda n: power(grown(n), contrast, difference, alpha))
+        needed.append(counts[at] if at < len(counts) else np.inf)
+    return needed[0], needed[1]

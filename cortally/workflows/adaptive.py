@@ -1,0 +1,195 @@
+"""Trains one model dataset by dataset, until its rank on a leaderboard is settled."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cortally.analysis.benchmark import Benchmark
+from cortally.analysis.evaluation import check_plugin
+from cortally.analysis.judgement import Judgement
+from cortally.analysis.options import ReportOptions, TableOptions
+from cortally.analysis.origin import Origin
+from cortally.analysis.outlook import Outlook, outlook
+from cortally.analysis.outputs import check_folder
+from cortally.analysis.prepared import Prepared, prepare, ranked_models
+from cortally.base.durations import as_seconds
+from cortally.base.errors import (
+    CortallyError,
+    InputError,
+    collect_notes,
+    counted,
+    describe,
+    listing,
+    warn,
+)
+from cortally.base.terminal import say
+from cortally.mlproject.attempts import Orders
+from cortally.mlproject.choices import Choices
+from cortally.mlproject.cluster.compute import Compute
+from cortally.mlproject.plan import Cell, jobs_of, plan_cells
+from cortally.mlproject.sweep import Sweep
+from cortally.scores.published import join_published
+from cortally.scores.runs import read_runs
+from cortally.scores.scales import as_fractions
+from cortally.scores.table import tidy
+from cortally.tracking.schema import BENCHMARK_RUN_NAME, TRAINING_TIME, Kind
+from cortally.tracking.store import Store
+from cortally.tracking.writer import open_run
+from cortally.workflows.cached import CachedSweep
+from cortally.workflows.destination import Destination
+from cortally.workflows.judge import judge_into
+
+Place = tuple[str, str]
+"""A task and a dataset."""
+
+
+@dataclass
+class AdaptiveSweep:
+    """The leaderboard is the experiment's other models, on the datasets that are planned."""
+
+    seeds: Sequence[int]
+    choices: Choices
+    destination: Destination
+    reading: dict[str, Any]
+    options: ReportOptions
+    orders: Orders
+    compute: Compute
+    split: str = "test"
+    _tables: list[pd.DataFrame] = field(default_factory=list)
+    _failures: list[str] = field(default_factory=list)
+
+    def run(
+        self,
+        tasks: Sequence[str | Path],
+        models: Sequence[Any],
+        budget: float | str | None,
+        output: Path | None,
+    ) -> tuple[Judgement, int]:
+        """Train, and make the benchmark run. Also return on how many datasets a run failed."""
+        check_plugin()
+        seconds = math.inf if budget is None else as_seconds(budget, "budget")
+        if output:
+            check_folder(output)
+        cells, store = self._cells(tasks, models), self.destination.open()
+        model = next(iter(cells.values())).setup.name
+        with collect_notes(quiet=True) as notes:
+            self._tables = [self._leaderboard(cells, model, store)]
+        cells = {place: cells[place] for place in self._outlook(model)[1] if place in cells}
+        cached, adopt = CachedSweep([], self.seeds, [1.0], store), self.destination.launched
+        with open_run(store, BENCHMARK_RUN_NAME, Kind.BENCHMARK, adopt=adopt) as run:
+            for place in [] if self.orders.force else list(cells):
+                if cached.is_finished(cells[place]):
+                    self._train(cells.pop(place), store, run.run_id)
+            notes.append(self._follow_plan(cells, model, seconds, store, run.run_id))
+            if len(self._tables) == 1:
+                cause = self._failures[0] if self._failures else "Raise --budget."
+                raise CortallyError(f"{model} has no result, so nothing is estimated. {cause}")
+            notes += [f"Failed, and so missing: {failure}" for failure in self._failures]
+            benchmark, options = self._benchmark(model, store, notes)
+            return judge_into(run, benchmark, options, output), len(self._failures)
+
+    def _follow_plan(
+        self, cells: dict[Place, Cell], model: str, budget: float, store: Store, parent: str
+    ) -> str:
+        """Train until there is a reason to stop, and return it."""
+        spent = 0.0
+        while True:
+            now, places = self._outlook(model)
+            say(str(now))
+            allowed = np.array([place in cells for place in places])
+            after = f"after {spent:,.0f} s of training, with {counted(len(cells), 'dataset')} to go"
+            if now.best_next(math.inf, allowed) is None:
+                return f"The adaptive sweep ended after {spent:,.0f} s, with no dataset left."
+            if now.forecast.is_settled(joins=now.joins):
+                return f"The adaptive sweep stopped {after}: the place of {model} is settled."
+            if (chosen := now.best_next(budget - spent, allowed)) is None:
+                return f"The adaptive sweep stopped {after}: none fits what is left of the budget."
+            spent += self._train(cells.pop(places[chosen]), store, parent)
+
+    def _train(self, cell: Cell, store: Store, parent: str) -> float:
+        """Run all seeds and folds of one dataset, and return the seconds that were trained."""
+        orders, jobs = self.orders, jobs_of([cell], self.seeds, self.choices)
+        sweep = Sweep(
+            jobs, store, orders.force, orders.fast, orders.log_model, compute=self.compute
+        )
+        sweep.blind = self.split == "val"
+        sweep.prepare()
+        start = time.monotonic()
+        sweep.run(parent=parent)
+        if sweep.failures:
+            job, error = sweep.failures[0]
+            self._failures.append(f"{job}: {describe(error)}")
+            return time.monotonic() - start
+        with collect_notes(quiet=True):
+            keys, metric = {job.key for job in jobs}, cell.problem.task.metric
+            rows = read_runs(store, keys=keys, metric=metric, split=self.split)
+        self._tables.append(rows)
+        new = rows["run_id"].isin([done.run_id for done in sweep.outcomes if not done.reused])
+        return float(rows.loc[new, TRAINING_TIME].sum())
+
+    def _cells(self, tasks: Sequence[str | Path], models: Sequence[Any]) -> dict[Place, Cell]:
+        choices = self.choices
+        if choices.debug or choices.shuffle_labels or list(choices.fractions) != [1]:
+            raise InputError(
+                "--adaptive ranks whole runs on true labels. Leave out --debug, --shuffle-labels "
+                "and --train-fraction."
+            )
+        cells = plan_cells(tasks, models, choices, add_floor=False)
+        if len(names := {cell.setup.name for cell in cells}) > 1:
+            raise InputError(
+                f"--adaptive places one model; got {listing(sorted(names))}. Name one."
+            )
+        return {(cell.problem.task.name, cell.problem.dataset_name): cell for cell in cells}
+
+    def _leaderboard(self, cells: dict[Place, Cell], model: str, store: Store) -> pd.DataFrame:
+        """Published scores take the local names of tasks only beside a local row, so lend some."""
+        lent = pd.DataFrame(list(cells), columns=["task", "dataset"]).assign(
+            model=model, metric="-"
+        )
+        stored = read_runs(store, split=self.split)
+        table = join_published(as_fractions(tidy(pd.concat([stored, lent], ignore_index=True))))
+        places = pd.MultiIndex.from_frame(table[["task", "dataset"]])
+        wanted = places.isin(list(cells)) & (table["model"] != model)
+        if not wanted.any():
+            raise InputError(
+                f"No other model has a score on these datasets in {store.experiment!r}, so there "
+                "is no rank to settle. Run or import some first, or leave out --adaptive."
+            )
+        if bare := [dataset for task, dataset in cells if (task, dataset) not in places[wanted]]:
+            warn(f"Not run, since no other model has a score there: {listing(bare)}.")
+        return table[wanted]
+
+    def _prepared(self, changes: dict[str, Any], notes: Sequence[str] = ()) -> Prepared:
+        table, options = pd.concat(self._tables, ignore_index=True), {"missing": "ignore"}
+        with collect_notes(quiet=True):
+            return prepare(table, TableOptions.of(options | self.reading | changes), tuple(notes))
+
+    def _others(self, model: str) -> list[str]:
+        table = self._tables[0]
+        with collect_notes(quiet=True):
+            ranked = ranked_models(table, TableOptions.of(self.reading))
+        return sorted(set(ranked or table["model"]) - {model})
+
+    def _outlook(self, model: str) -> tuple[Outlook, list[Place]]:
+        data = self._prepared({"models": self._others(model)})
+        found, rows = outlook(data, model, self.options.unit), data.rows()
+        names = dict(zip(rows["label"], rows["dataset"], strict=True))
+        return found, [(own.task, names.get(own.label, "")) for own in found.datasets]
+
+    def _benchmark(
+        self, model: str, store: Store, notes: list[str]
+    ) -> tuple[Benchmark, ReportOptions]:
+        """A model that lacks datasets is estimated beside the leaderboard, and not ranked in it."""
+        ranked, options = self._others(model), self.options
+        if self._outlook(model)[0].forecast.left.any():
+            options = options.model_copy(update={"estimate": (model,)})
+        else:
+            ranked.append(model)
+        origin = Origin(store.uri, store.experiment, None, store.run_url(""))
+        return Benchmark._of(self._prepared({"models": ranked}, notes), origin), options

@@ -1,0 +1,162 @@
+"""Adds a metric to finished runs, from their stored test predictions."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, get_args
+
+import pandas as pd
+
+from cortally.base.errors import InputError, StoreError, describe, unknown
+from cortally.base.terminal import progress_bar
+from cortally.catalog.labels import Objective
+from cortally.catalog.own.importing import import_named
+from cortally.metrics import Predictions, metric_info, own
+from cortally.metrics.names import metric_names
+from cortally.tracking.predictions import load_predictions
+from cortally.tracking.schema import Stage, Tag, metric_key, rescoring_tags
+from cortally.tracking.search import StoredRun, search_runs
+from cortally.tracking.store import Store, open_store
+from cortally.tracking.writer import RunWriter
+
+_BUILT_IN = {
+    name
+    for objective in get_args(Objective)
+    for vectors in (False, True)
+    for name in metric_names(objective, positive=True, vectors=vectors)
+}
+_DIRECTIONS = {"higher": "max", "lower": "min"}
+_NAMES = {"model": Tag.MODEL, "task": Tag.TASK, "dataset": Tag.DATASET, "seed": Tag.SEED}
+
+
+@dataclass(frozen=True)
+class _Metric:
+    name: str
+    compute: Callable[[Predictions], float | None]
+    tags: dict[str, str]
+
+
+def rescore(
+    metric: str | Callable[..., Any],
+    *,
+    name: str | None = None,
+    takes: own.Takes | None = None,
+    better: Literal["higher", "lower"] | None = None,
+    force: bool = False,
+    filter: str | None = None,
+    experiment: str | None = None,
+    tracking_uri: str | None = None,
+) -> pd.DataFrame:
+    """Log ``test/<name>`` to each run that stored predictions. Nothing is trained.
+
+    Parameters
+    ----------
+    metric : str or function
+        One of cortally's metrics, a function, ``module:function`` or ``file.py:function``.
+    name : str, optional
+        Defaults to the function's name.
+    takes : {"labels", "scores", "predictions"}
+        What a function gets after the truth: predicted classes, or probabilities and numbers.
+        With ``"predictions"`` it gets only the :class:`Predictions`.
+    better : {"higher", "lower"}
+        Needed unless cortally knows the name.
+    force : bool
+        Compute again what an earlier call logged.
+
+    Returns
+    -------
+    DataFrame
+        Each run's ``score`` and ``status``: ``new``, ``already there``, ``no predictions``,
+        ``not applicable`` or ``failed``, with the ``cause``.
+    """
+    chosen = _built_in(metric, name, takes, better) or _own(metric, name, takes, better)
+    store = open_store(experiment, tracking_uri)
+    runs = list(search_runs(store, filter))
+    if not any(Tag.TEST_SET in run.tags for run in runs):
+        raise InputError(
+            f"No finished run of {store.experiment!r} has stored predictions"
+            + (" and matches the filter. Loosen it." if filter else ". Train some, or log them.")
+        )
+    for run in runs:
+        _check_free(run, chosen, force=force)
+    rows = []
+    with progress_bar("Runs", len(runs)) as advance:
+        for run in runs:
+            names = [*map(run.tags.get, _NAMES.values()), run.run_id, chosen.name]
+            rows.append((*names, *_rescore(run, chosen, store, force=force)))
+            advance()
+    return pd.DataFrame(rows, columns=[*_NAMES, "run_id", "metric", "score", "status", "cause"])
+
+
+def _built_in(metric: object, *settings: str | None) -> _Metric | None:
+    if not isinstance(metric, str) or ":" in metric:
+        return None
+    if metric not in _BUILT_IN:
+        raise InputError(f"{unknown('metric', metric, _BUILT_IN)} Or give module:function.")
+    if any(settings):
+        raise InputError(f"--name, --takes and --better describe a function, and not {metric}.")
+    return _Metric(metric, lambda predictions: predictions.scores().get(metric), {})
+
+
+def _own(metric: Any, name: str | None, takes: own.Takes | None, better: str | None) -> _Metric:
+    function = import_named(metric) if isinstance(metric, str) else metric
+    if not callable(function):
+        raise InputError(f"{metric!r} is not a function. Name one, as in sklearn.metrics:f1_score.")
+    called = getattr(function, "__name__", type(function).__name__)
+    name = name or called
+    if not re.fullmatch(r"[A-Za-z][\w-]{0,99}", name, re.ASCII) or name in {*_BUILT_IN, "loss"}:
+        raise InputError(
+            f"{name!r} cannot name your metric. Give --name with letters, digits and _, and unlike "
+            "any of cortally's."
+        )
+    if takes is None or takes not in get_args(own.Takes):
+        raise InputError(
+            f"Say what {called} gets: --takes labels (true and predicted classes), scores (the "
+            "truth, and probabilities or numbers) or predictions (cortally's object)."
+        )
+    info = metric_info(name)
+    better = better or (info and ("higher" if info.higher_is_better else "lower")) or None
+    if better not in _DIRECTIONS:
+        raise InputError(f"Say which way {name} is better: --better higher or lower.")
+    definition = f"{getattr(function, '__module__', '')}:{called}({takes})"
+    tags = dict(zip(rescoring_tags(name), (definition, _DIRECTIONS[better]), strict=True))
+    return _Metric(name, partial(own.apply, function, takes), tags)
+
+
+def _check_free(run: StoredRun, metric: _Metric, *, force: bool) -> None:
+    """Only what rescoring logged may be replaced, and only on request."""
+    if not metric.tags or metric_key(Stage.TEST, metric.name) not in run.metrics:
+        return
+    if (earlier := run.tags.get(rescoring_tags(metric.name)[0])) is None:
+        raise InputError(
+            f"The run {run.run_id} logged its own {metric.name}. Choose another --name."
+        )
+    if not force and not metric.tags.items() <= run.tags.items():
+        raise InputError(
+            f"The run {run.run_id} has {metric.name} from {earlier}, with other settings. Choose "
+            "another --name, or replace it with --force."
+        )
+
+
+def _rescore(
+    run: StoredRun, metric: _Metric, store: Store, *, force: bool
+) -> tuple[float, str, str]:
+    key = metric_key(Stage.TEST, metric.name)
+    if key in run.metrics and not (force and metric.tags):
+        return run.value(key), "already there", ""
+    if Tag.TEST_SET not in run.tags:
+        return math.nan, "no predictions", ""
+    try:
+        score = metric.compute(load_predictions(run.run_id, tracking_uri=store.uri))
+    except StoreError:
+        raise
+    except Exception as error:  # A user's function can raise anything.
+        if key in run.metrics:  # The value of an earlier function must not pass for this one's.
+            RunWriter(store, run.run_id).log(metrics={key: math.nan}, tags=metric.tags)
+        return math.nan, "failed", describe(error)
+    if score is None:
+        return math.nan, "not applicable", ""
+    RunWriter(store, run.run_id).log(metrics={key: score}, tags=metric.tags)
+    return score, "new", ""

@@ -1,0 +1,136 @@
+import json
+
+import mlflow
+import numpy as np
+import pandas as pd
+import pytest
+from mlflow.models import MetricThreshold
+from mlflow.models.evaluation.validation import ModelValidationFailedException
+from scipy import stats
+
+import cortally
+from tests.tables import frame
+
+NOISE = np.array([-0.002, 0, 0.002])
+SCORES = {"old": 0.7 + NOISE, "same": 0.701 + NOISE, "good": 0.75 + NOISE, "bad": 0.65 + NOISE}
+BENCHMARK = "benchmark --no-figures --baseline old --candidate"
+
+
+def test_the_gates_posterior_is_that_of_welchs_test():
+    a, b = np.array([0.7, 0.74, 0.69]), np.array([0.62, 0.7, 0.68, 0.61])
+    bench = cortally.load_df(frame({"a": [a], "b": [b]}), norm_ref_low=0, norm_ref_high=1)
+    for candidate, baseline, x, y in (("a", "b", a, b), ("b", "a", b, a)):
+        row = bench.gate(candidate, baseline).table.iloc[0]
+        for name, edge in (("p_not_worse", -0.01), ("p_better", 0.01)):
+            test = stats.ttest_ind(x - edge, y, equal_var=False, alternative="less")
+            assert row[name] == pytest.approx(test.pvalue)
+    assert bench.gate("a", "b").passed
+    assert not bench.gate("a", "b", "better").passed
+
+
+def test_across_tasks_one_bad_task_fails_the_gate():
+    old = [0.7 + NOISE] * 5
+    scores = {"old": old, "new": [0.73 + NOISE] * 4 + [0.6 + NOISE], "copy": old}
+    bench = cortally.load_df(frame(scores), norm_ref_low=0, norm_ref_high=1)
+    assert bench.gate("copy", "old").passed
+    assert bench.gate("new", "old", level="seeds").passed
+    assert not (found := bench.gate("new", "old")).passed
+    assert "for new seeds, test subjects and datasets" in found.sentence
+
+
+def test_the_command_exits_with_the_gates_verdict(lab):
+    lab.log_all({model: {"t": seeds} for model, seeds in SCORES.items()})
+    cases = {"same": 0, "same --require better": 1, "good --require better": 0, "bad": 1}
+    for flags, status in cases.items():
+        done = lab.cortally(f"{BENCHMARK} {flags}")
+        assert done.status == status, done.err
+        assert ("The gate failed" in done.out) == bool(status)
+    runs = lab.runs("benchmark")
+    assert [run.data.metrics["gate/passed"] for run in runs] == [1, 0, 1, 0]
+    assert {run.info.status for run in runs} == {"FINISHED"}
+    assert (
+        lab.cortally("benchmark --no-log --output out --replay", runs[-1].info.run_id).status == 1
+    )
+
+    lab.cortally(f"{BENCHMARK} god").refused("Did you mean 'good'")
+    lab.cortally(f"{BENCHMARK} old").refused("two different")
+    lab.cortally("benchmark --require better").refused("both a candidate and a baseline")
+    assert len(lab.runs("benchmark")) == 4
+
+
+def test_the_gate_on_validation_scores_reads_no_test_score(lab):
+    for model, test, val in (("old", "good", "bad"), ("new", "bad", "good")):
+        for seed in range(3):
+            run_id = lab.log(model, "t", SCORES[test][seed], seed)
+            lab.client.log_metric(run_id, "val_best/bal_acc", SCORES[val][seed])
+    line = f"{BENCHMARK} new --require better --no-log --output out"
+    assert [lab.cortally(line, "--split", split).status for split in ("val", "test")] == [0, 1]
+
+
+def test_mlflow_validates_the_same_gate(lab):
+    lab.log_all({model: {"t": seeds} for model, seeds in SCORES.items()})
+    result = mlflow.models.evaluate(
+        data=pd.DataFrame({"experiment": ["cortally"]}),
+        model_type="cortally-benchmark",
+        evaluator_config={"candidate": "same", "baseline": "old", "figures": False},
+    )
+    sure = MetricThreshold(threshold=0.95, greater_is_better=True)
+    mlflow.validate_evaluation_results({"gate/p_not_worse": sure}, result)
+    with pytest.raises(ModelValidationFailedException, match="gate/p_better"):
+        mlflow.validate_evaluation_results({"gate/p_better": sure}, result)
+
+
+def test_each_change_of_rank_goes_to_its_cause(lab):
+    before = frame({"a": [0.9, 0.9, 0.9], "b": [0.8, 0.8, 0.8]})
+    after = frame({"a": [0.9, 0.7, 0, 0.5], "b": [0.8, 0.8, 0, 0.5], "c": [0.85, 0.9, 0, 0.1]})
+    after = after[after["dataset"] != "d0002"]
+    after.loc[after["score"] == 0.7, "seed"] = 5
+    cortally.load_df(before).report("before", figures=False)
+    cortally.load_df(after).report("after", figures=False, ties="min")
+
+    # Among a and b: a's ranks go from 1, 1 to 1, 2, and it ties on the new dataset.
+    table = pd.DataFrame(lab.cortally("diff before after --format json").json()).set_index("model")
+    assert list(table.loc["a"]) == pytest.approx([1, 5 / 3, 2 / 3, 1 / 3, -1 / 6, 0.5, 0])
+    assert list(table.loc["b"]) == pytest.approx([2, 2, 0, 2 / 3, -1 / 6, -0.5, 0])
+    assert table.loc["c"].dropna().to_dict() == {"after": 2}
+    listed = lab.cortally("diff before after/inputs.json --changes --format json").json()
+    assert [(row["what"], row["cause"]) for row in listed] == [
+        ("ties", "set otherwise"),
+        ("c", "came"),
+        ("d0002", "went"),
+        ("d0003", "came"),
+        ("a on d0001", "other seeds"),
+    ]
+    assert (
+        "a moved most, from 1.00 to 1.67, mainly by changed"
+        in lab.cortally("diff before after").out
+    )
+    assert "have the same models" in lab.cortally("diff after after").out
+    lab.cortally("diff before nothing").refused("no run 'nothing'")
+    found = cortally.load_df(after).changes_since(cortally.load_df(before))
+    assert found.figure().axes[0].images[0].get_array().shape == (2, 4)
+
+
+def test_the_published_table_opens_with_a_verdict_and_its_methods(real_tables, tmp_path):
+    path = real_tables / "neuralbench_published.csv"
+    bench = cortally.load_csv(path, missing="ignore", normalization="auto")
+    summary = bench.report(tmp_path, figures=False, n_draws=500, n_bootstrap=100)
+    words, reve = " ".join(summary.verdict), bench.scores_.loc["REVE"]
+    low, high = stats.ttest_1samp(reve, 0).confidence_interval()
+    assert words.startswith("REVE has the best mean rank, 4.22, of 17 models on 36 tasks")
+    assert (
+        f"REVE's, {reve.mean():.3f} (95% interval {low:.3f} to {high:.3f}, for new seeds" in words
+    )
+    rows = pd.read_csv(path).query("category != 'Cognitive'")
+    ranks = rows.groupby("task")["mean"].rank(ascending=False).groupby(rows["model"]).mean()
+    assert f"without Cognitive (to {ranks.idxmin()})" in words
+    for phrase in (
+        "(500 draws)",
+        "100 replicates",
+        "No test subject is resampled",
+        "each category",
+    ):
+        assert phrase in summary.methods
+    page = (tmp_path / "report.html").read_text()
+    assert page.index("REVE has the best") < page.index("Methods.") < page.index("<h2>")
+    assert json.loads((tmp_path / "stats/summary.json").read_text())["methods"] == summary.methods

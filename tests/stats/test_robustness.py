@@ -1,0 +1,61 @@
+import pandas as pd
+import pytest
+
+import cortally
+from tests.tables import frame
+
+
+def test_the_lead_under_each_change():
+    rows = frame({"a": [0.62, 0.62, 0.62, 0.55], "b": [0.6, 0.6, 0.6, 0.95], "dummy": [0.5] * 4})
+    rows["category"] = (rows["dataset"] < "d0002").map({True: "early", False: "late"})
+    rows["overlap"] = (rows["model"] == "a") & (rows["dataset"] < "d0003")
+    found = cortally.load_df(rows).robustness()
+    table = found.table.set_index("change")
+    expected = {
+        "as it is": ("a", 0.5, True),
+        "without d0000": ("a", 1 / 3, True),
+        "without d0003": ("a", 1, True),
+        "without early": ("a, b", 0, True),
+        "without pretraining overlap": ("b", -1, False),
+        "by median score": ("a", 1 / 6, True),
+        "by mean on the dummy scale": ("b", (3 * 0.04 - 0.8) / 4, False),
+    }
+    for change, row in expected.items():
+        assert tuple(table.loc[change, ["leader", "margin", "survives"]]) == pytest.approx(row)
+    assert found.figure().axes[0].get_yticklabels()[0].get_text() == "without pretraining overlap"
+
+
+def test_saturated_chance_and_redundant_tasks():
+    tasks = [
+        [0.99, 0.98, 0.7, 0.6, 0.8],
+        [0.5, 0.51, 0.52, 0.49, 0.48],
+        [0.9, 0.8, 0.7, 0.6, 0.55],
+        [0.99, 0.7, 0.65, 0.6, 0.5],
+    ]
+    scores = dict(zip("abcde", zip(*tasks, strict=True), strict=True))
+    found = cortally.load_df(frame(scores | {"dummy": [0.5] * 4})).task_diagnostics()
+    assert found.table[["saturated", "at_chance", "redundant"]].astype(int).to_numpy().tolist() == [
+        [1, 0, 0],
+        [0, 1, 0],
+        [0, 0, 1],
+        [0, 0, 1],
+    ]
+    assert list(found.table["most_like"][2:]) == ["d0003", "d0002"]
+    assert found.table["correlation"][0] == pytest.approx(1 - 6 * 6 / (5 * 24))
+
+    bare = cortally.load_df(frame(scores)).task_diagnostics()
+    assert bare.table[["saturated", "at_chance"]].isna().all(axis=None)
+    assert "need the scores of dummy" in bare.notes[-1]
+    with pytest.raises(cortally.TooFewScoresError, match="or 5 models"):
+        cortally.load_df(frame(scores)).select_models(["a", "b"]).task_diagnostics()
+
+
+def test_the_front_of_score_and_cost():
+    rows = frame({"big": [0.9], "twin": [0.9], "slow": [0.7], "small": [0.7], "unknown": [0.95]})
+    rows["training_time_s"] = pd.Series([100, 100, 50, 1])
+    found = cortally.load_df(rows).pareto_front()
+    assert list(found.table.query("on_front")["model"]) == ["big", "twin", "small"]
+    assert "unknown" in found.notes[-1]
+    assert found.figure().axes[0].get_xscale() == "log"
+    with pytest.raises(cortally.InputError, match="No model has n_total_params"):
+        cortally.load_df(rows).pareto_front("n_total_params")
