@@ -21,11 +21,11 @@ dependencies:
       - nibabel>=5.2
       - numpy>=2.0
       - openpyxl>=3.1,<4
-      - optuna>=4.2
+      - optuna>=4.3
       - pandas>=2.2.3
       - peft>=0.18
       - pyarrow>=16
-      - pydantic>=2.9
+      - pydantic>=2.10
       - pyriemann>=0.12
       - pyyaml>=6.0
       - requests>=2.32.2
