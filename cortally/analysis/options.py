@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StringConstraints, ValidationError, model_validator
+from pydantic import Field, StringConstraints, model_validator
 
-from cortally.base.errors import InputError, unknown
+from cortally.base.validation import checked
 from cortally.catalog.settings import Name, Names, Spec
 from cortally.scores.gaps import Missing
 from cortally.stats.common import MAX_DRAWS
@@ -25,16 +25,7 @@ class Options(Spec):
     @classmethod
     def of(cls, values: dict[str, Any]) -> Self:
         """Check the values, and name the first that is wrong."""
-        try:
-            return cls.model_validate(values)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            if not fault["loc"]:
-                raise InputError(f"{fault['msg'].replace('Value error, g', 'G')}.") from None
-            name = str(fault["loc"][0])
-            if fault["type"] == "extra_forbidden":
-                raise InputError(unknown("option", name, cls.model_fields)) from None
-            raise InputError(f"{name}: {fault['msg']}; got {fault['input']!r}.") from None
+        return checked(cls, values, "option")
 
 
 class TableOptions(Options):

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
-from cortally.base.errors import InputError, unknown
+from cortally.base.validation import checked
 from cortally.catalog.conditions import Column
 from cortally.catalog.dataset import DatasetSpec
 from cortally.catalog.labels import Labels
@@ -54,15 +54,8 @@ class Scoring(Spec):
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> Self:
         """Check keyword arguments."""
-        for name in settings.keys() - cls.model_fields.keys():
-            raise InputError(unknown("setting", name, cls.model_fields))
-        try:
-            plain = {k: v.tolist() if hasattr(v, "tolist") else v for k, v in settings.items()}
-            return cls.model_validate(plain)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            cause = fault["msg"].removeprefix("Value error, ")
-            raise InputError(f"{next(iter(fault['loc']), 'Settings')}: {cause}.") from error
+        plain = {k: v.tolist() if hasattr(v, "tolist") else v for k, v in settings.items()}
+        return checked(cls, plain, "setting")
 
     @model_validator(mode="after")
     def _check_metric(self) -> Self:

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from cortally.base.errors import InputError, unknown
 from cortally.base.hashing import hash_json
+from cortally.base.validation import fault_text
 from cortally.catalog.dataset import DatasetSpec
 from cortally.catalog.model import ModelOverrides, ModelSetup, ModelSpec
 from cortally.catalog.settings import FMRI_PREPROCESSING, Preprocessing, Window
@@ -84,7 +85,7 @@ class Problem:
             whose = f" of {model.name!r}" if model else ""
             raise InputError(
                 f"The preprocessing{whose} on {self.dataset_name!r} is contradictory: "
-                f"{error.errors()[0]['msg']}. Change it in the task file."
+                f"{fault_text(error.errors()[0])}. Change it in the task file."
             ) from error
 
     def setup(self, model: ModelSpec) -> ModelSetup:

@@ -11,6 +11,7 @@ from pydantic_core import ErrorDetails
 
 from cortally.base.errors import InputError, listing, unknown
 from cortally.base.text import read_text
+from cortally.base.validation import fault_text
 
 MAX_BYTES = 2**20
 MAX_DEPTH = 20
@@ -133,9 +134,7 @@ def _explain(fault: ErrorDetails, path: Path, root: yaml.Node, kind: type[BaseMo
     if fault["type"] == "missing" and isinstance(fault["loc"][-1], str):
         under = f" under {'.'.join(keys)!r}" if keys else ""
         return f"{where}: {fault['loc'][-1]!r} is missing{under}. Add it."
-    message = fault["msg"].removeprefix("Value error, ").rstrip(".")
-    got = "" if isinstance(fault["input"], dict | list) else f" (got {fault['input']!r})"
-    return f"{where}: {'.'.join(keys) or 'the file'}: {message}{got}."
+    return f"{where}: {'.'.join(keys) or 'the file'}: {fault_text(fault)}."
 
 
 def _keys_at(kind: type[BaseModel], location: tuple[int | str, ...]) -> list[str]:

@@ -5,6 +5,8 @@ import sys
 from contextlib import AbstractContextManager, redirect_stdout
 from typing import TYPE_CHECKING
 
+from cortally.base.names import printable
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -28,7 +30,7 @@ def print_table(table: "pd.DataFrame", format: str) -> None:
     elif format == "json":
         print(json.dumps(to_records(table), indent=2))
     else:
-        rows = [[_printable(cell) for cell in row] for row in text_rows(table)]
+        rows = [[printable(cell) for cell in row] for row in text_rows(table)]
         widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
         numeric = numeric_columns(table)
         for row in rows:
@@ -58,7 +60,7 @@ def print_outcomes(outcomes: "list[Outcome]", format: str) -> None:
 
 def print_lines(lines: list[str]) -> None:
     """Print lines that may hold users' names."""
-    print(*map(_printable, lines), sep="\n")
+    print(*map(printable, lines), sep="\n")
 
 
 def print_judgement(judgement: "Judgement", format: str) -> None:
@@ -80,9 +82,4 @@ def print_judgement(judgement: "Judgement", format: str) -> None:
 def print_beside(lines: list[str], format: str) -> None:
     """Print what follows a table. Under CSV or JSON it goes to stderr."""
     file = sys.stdout if format == "table" else sys.stderr
-    print("", *map(_printable, lines), sep="\n", file=file)
-
-
-def _printable(text: str) -> str:
-    """A name may hold control characters, which a terminal would obey."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    print("", *map(printable, lines), sep="\n", file=file)

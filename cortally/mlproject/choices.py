@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from cortally.base.errors import InputError, unknown
+from cortally.base.validation import fault_text
 from cortally.catalog import ModelSetup, Problem, Recipe, Task, TaskSpec
 
 _TRIAL = {"batch_size": 8, "max_epochs": 2}
@@ -95,7 +96,7 @@ class Choices:
         try:
             return replace(problem, task=TaskSpec.model_validate(values))
         except ValidationError as error:
-            cause = error.errors()[0]["msg"].removeprefix("Value error, ")
+            cause = fault_text(error.errors()[0])
             raise InputError(
                 f"--folds, --repeats or --train-on do not fit {name!r}: {cause}."
             ) from error

@@ -8,6 +8,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from cortally.base.names import printable
+
 GAP = "--"
 _UNLIMITED = 100_000
 
@@ -33,8 +35,8 @@ def print_grid(
     """
     if console is None:
         console = Console() if Console().is_terminal else Console(width=_UNLIMITED)
-    lines = [[*names, *columns], *([*key, *cells] for key, cells in rows.items())]
-    lines = [[_printable(cell, heading=not i) for cell in line] for i, line in enumerate(lines)]
+    lines = [["\n".join(map(printable, text.split("\n"))) for text in (*names, *columns)]]
+    lines += [[printable(text) for text in (*key, *cells)] for key, cells in rows.items()]
     widths = [
         3 + max(cell_len(line) for cell in column for line in cell.split("\n"))
         for column in zip(*lines, strict=True)
@@ -46,7 +48,7 @@ def print_grid(
             parts.append(list(fixed))
         parts[-1].append(j)
     for part in parts:
-        heading = _printable(title) + " (continued)" * (part is not parts[0])
+        heading = printable(title) + " (continued)" * (part is not parts[0])
         table = Table(title=Text(heading, style="table.title"))
         for j in part:
             table.add_column(
@@ -58,7 +60,3 @@ def print_grid(
         for line in lines[1:]:
             table.add_row(*(Text(line[j]) for j in part))
         console.print(table)
-
-
-def _printable(text: str, *, heading: bool = False) -> str:
-    return "".join(c if c.isprintable() or (heading and c == "\n") else repr(c)[1:-1] for c in text)

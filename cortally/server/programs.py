@@ -1,13 +1,13 @@
 """Finds the programs that the stack is made of, and says how to install the missing ones."""
 
 import os
-import re
 import shutil
 import sys
 from collections.abc import Iterable, Mapping
 from importlib.util import find_spec
 from pathlib import Path
 
+from cortally.base.names import natural
 from cortally.server.errors import ServerError
 
 _MODULES = ("cryptography", "flask_wtf", "gunicorn", "psutil", "psycopg")
@@ -26,7 +26,7 @@ def locate(name: str, remembered: Remembered | None = None) -> list[Path]:
         folders = chosen.split(os.pathsep)
     else:
         versioned = [folder for pattern in _VERSIONED for folder in Path("/").glob(pattern)]
-        versioned.sort(key=lambda folder: [int(n) for n in re.findall(r"\d+", str(folder))])
+        versioned.sort(key=lambda folder: natural(folder.parent.name.removeprefix("pgsql-")))
         folders = [*os.get_exec_path(), *map(str, [Path(sys.executable).parent, *versioned[::-1]])]
         folders[:0] = (remembered or {}).get(name, [])
     found = (shutil.which(name, path=folder) for folder in folders if folder)

@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from cortally.base.errors import InputError, describe, listing, unknown
+from cortally.base.validation import fault_text
 from cortally.catalog.model import Kind, ModelSpec, OwnCode
 from cortally.catalog.own.copying import fresh_copy
 from cortally.catalog.own.fingerprint import fingerprint, is_found_by_name, is_module, named_files
@@ -68,7 +69,9 @@ def validated(settings: dict[str, Any]) -> ModelSpec:
         fault = error.errors()[0]
         remedy = " Bind other values with functools.partial." * ("arguments" in fault["loc"][:1])
         where = ".".join(map(str, fault["loc"][:2]))
-        raise InputError(f"In the model's settings, {where}: {fault['msg']}.{remedy}") from None
+        raise InputError(
+            f"In the model's settings, {where}: {fault_text(fault)}.{remedy}"
+        ) from None
 
 
 def is_instance(target: Any) -> bool:

@@ -7,8 +7,8 @@ from functools import cache
 from typing import Any
 
 from cortally.base.errors import RecordingError, listing
+from cortally.base.names import natural
 from cortally.catalog.dataset import Channels
-from cortally.mlproject.data.recording import natural
 
 _OLD_NAMES = {"T3": "T7", "T4": "T8", "T5": "P7", "T6": "P8"}
 _TYPES = {"eeg": ("eeg",), "meg": ("mag", "grad")}

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from cortally.base.errors import InputError, unknown
+from cortally.base.names import natural
 from cortally.catalog import Problem
 from cortally.catalog.conditions import without_point
 from cortally.mlproject.data.examples import Examples
-from cortally.mlproject.data.recording import natural
 
 _CLUSTERS = "_cluster"
 _BUILT_IN = ("subject", "recording", "example", "window", "time", "item")

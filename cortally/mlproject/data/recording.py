@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from cortally.base.names import natural
 from cortally.mlproject.data.events import EventTable
 
 if TYPE_CHECKING:
     from mne import BaseEpochs
     from mne.io import BaseRaw
-
-_PIECES = re.compile(r"([0-9]+)|([^0-9]+)")
 
 
 @dataclass(frozen=True)
@@ -68,11 +67,6 @@ class Recording:
         """Return a sort key under which subject 2 comes before subject 10."""
         label = self.columns.get("label", "")
         return [natural(text) for text in (self.subject, self.session, self.run, label, self.name)]
-
-
-def natural(text: str) -> list[tuple[int, str]]:
-    """Return a sort key that compares the numbers within ``text`` as numbers."""
-    return [(int(digits or -1), digits or rest) for digits, rest in _PIECES.findall(text)]
 
 
 def plain_name(name: str) -> str:
