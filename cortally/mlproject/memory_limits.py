@@ -4,7 +4,6 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -75,8 +74,7 @@ def free_gpu_memory() -> Room:
 def _of_machine(root: Path) -> Iterator[Room]:
     if (available := _figures(root / "proc/meminfo").get("MemAvailable")) is not None:
         yield Room(available * 1024, "on this machine")
-        return
-    with suppress(ImportError):
+    else:
         import psutil
 
         yield Room(psutil.virtual_memory().available, "on this machine")

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from importlib.util import find_spec
 from pathlib import Path
 
+from cortally.base.extras import lacks_extra
 from cortally.base.names import natural
 from cortally.server.errors import ServerError
 
@@ -61,7 +62,4 @@ def require_modules() -> None:
     if os.name != "posix":
         raise ServerError("The server needs Linux or macOS. On Windows, run it under WSL.")
     if missing := [name for name in _MODULES if not find_spec(name)]:
-        raise ServerError(
-            f"The server needs the Python packages {', '.join(missing)}. In cortally's folder, "
-            "run: pip install '.[server]'"
-        )
+        raise ServerError(lacks_extra("The server", ", ".join(missing), "server"))

@@ -1,5 +1,6 @@
 """Which data and models the demo uses."""
 
+from cortally.base.extras import lacks_extra
 from cortally.base.terminal import say
 from cortally.mlproject.data.sources.cvep import recordings_file
 
@@ -12,8 +13,5 @@ def demo_task() -> str:
     if recordings_file():
         say("Demo on real EEG: five people's c-VEP recordings (Thielen et al. 2021).")
         return "demo/cvep"
-    say(
-        "Demo on simulated EEG, made with MNE. For real recordings, install the extra 'demo': "
-        "pip install pyntbci==1.8.3"
-    )
+    say(f"Demo on simulated EEG, made with MNE. {lacks_extra('Real EEG', 'pyntbci', 'demo')}")
     return "demo/simulated"

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from cortally.base.errors import CortallyError, InputError, describe, unknown
+from cortally.base.extras import require
 from cortally.base.hashing import hash_json
 from cortally.base.terminal import progress_bar
 from cortally.catalog.embedding import Embedding
@@ -177,7 +178,7 @@ class _Published(Layers):
         super()._ready(kind)
 
     def _timm(self) -> str:
-        timm = weights.require("timm")
+        timm = require("timm", "encoders", self.name)
         self.module = timm.create_model(self.source, pretrained=True)
         transform = timm.data.create_transform(**timm.data.resolve_model_data_config(self.module))
         self.preprocess = lambda images: torch.stack([transform(image) for image in images])

@@ -14,6 +14,7 @@ from typing import Any
 from distributed import Client, Status
 
 from cortally.base.errors import CortallyError, InputError, counted
+from cortally.base.extras import require
 from cortally.base.terminal import say
 from cortally.mlproject.cluster.compute import SlurmSpec
 from cortally.mlproject.cluster.logs import log_folder
@@ -32,13 +33,7 @@ def need_slurm() -> Any:
     """Return dask-jobqueue's cluster class, if jobs can be submitted here."""
     if not (shutil.which("sbatch") and shutil.which("squeue")):
         raise InputError("--slurm needs sbatch and squeue. Run it on the cluster's login node.")
-    try:
-        from dask_jobqueue import SLURMCluster
-    except ImportError as error:
-        raise InputError(
-            "--slurm needs dask-jobqueue. Install it with: pip install 'cortally[slurm]'"
-        ) from error
-    return SLURMCluster
+    return require("dask_jobqueue", "slurm", "--slurm").SLURMCluster
 
 
 def worker_options(spec: SlurmSpec, logs: Path) -> dict[str, Any]:

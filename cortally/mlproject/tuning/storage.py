@@ -18,6 +18,7 @@ from sqlalchemy import URL, Engine, NullPool, create_engine, func, inspect, make
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from cortally.base.errors import InputError, StoreError, redacted
+from cortally.base.extras import lacks_extra
 from cortally.base.folders import STUDY_STORAGE, state_folder
 from cortally.base.hashing import hash_json
 from cortally.tracking.connection import sqlite_file
@@ -118,7 +119,7 @@ def open_storage(url: URL) -> Iterator[Storage]:
     except ModuleNotFoundError as error:
         if error.name != "psycopg":
             raise
-        raise InputError("Studies on PostgreSQL need: pip install 'psycopg[binary]'") from None
+        raise InputError(lacks_extra("A study on PostgreSQL", "psycopg", "server")) from None
     finally:
         optuna.logging.set_verbosity(verbosity)
 

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from cortally.base.errors import CortallyError, InputError, describe, listing
+from cortally.base.extras import require
 from cortally.catalog.embedding import Embedding
 from cortally.mlproject.data.embeddings.sound import at_frame_rate, read_sound
 from cortally.mlproject.data.embeddings.video import read_clips
-from cortally.mlproject.data.embeddings.weights import Weights, require
+from cortally.mlproject.data.embeddings.weights import Weights
 from cortally.mlproject.data.stimulus import Stimulus
 
 Encoder = Callable[[Stimulus], np.ndarray]
@@ -43,7 +44,9 @@ class Network:
     def __init__(self, spec: Embedding, weights: Weights, processor: str, tower: str) -> None:
         import torch
 
-        library = require("transformers")
+        library = require("transformers", "encoders", str(spec.model))
+        if tower == "vision_model":
+            require("torchvision", "encoders", str(spec.model))
         where = {"revision": weights.commit, "trust_remote_code": False}
         with _quiet(library.logging):
             model, report = library.AutoModel.from_pretrained(
@@ -86,7 +89,6 @@ def _quiet(logging: Any) -> Iterator[None]:
 
 
 def _image(spec: Embedding, weights: Weights) -> Encoder:
-    require("torchvision")
     network = Network(spec, weights, "AutoImageProcessor", "vision_model")
 
     def encode(stimulus: Stimulus) -> np.ndarray:
@@ -129,7 +131,7 @@ def _text(spec: Embedding, weights: Weights) -> Encoder:
 
 
 def _word(spec: Embedding, weights: Weights) -> Encoder:
-    language = require("spacy").load(weights.source)
+    language = require("spacy", "encoders", "A word encoder").load(weights.source)
     if not language.vocab.vectors.size:
         raise InputError(f"{spec.model} has no word vectors. Name one that has: en_core_web_lg.")
     return lambda stimulus: np.asarray(language.make_doc(stimulus.item).vector)
@@ -154,7 +156,6 @@ def _audio(spec: Embedding, weights: Weights) -> Encoder:
 
 
 def _video(spec: Embedding, weights: Weights) -> Encoder:
-    require("torchvision")
     network = Network(spec, weights, "AutoVideoProcessor", "vision_model")
     config = network.model.config
     n_frames = getattr(config, "frames_per_clip", None) or config.num_frames

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from cortally.base.errors import InputError
-from cortally.mlproject.data.embeddings.weights import require
+from cortally.base.extras import require
 from cortally.mlproject.data.stimulus import Stimulus
 
 FRAME_RATE = 120
@@ -15,7 +15,8 @@ def read_sound(path: Path, rate: int) -> np.ndarray:
     """Return the mean of the channels at ``rate`` Hz, scaled to mean 0 and variance 1."""
     from scipy.signal import resample_poly
 
-    samples, own_rate = require("soundfile").read(path, dtype="float32", always_2d=True)
+    soundfile = require("soundfile", "encoders", "Reading a sound")
+    samples, own_rate = soundfile.read(path, dtype="float32", always_2d=True)
     wave = resample_poly(samples.mean(axis=1), rate, own_rate)
     return (wave - wave.mean()) / (wave.std() + 1e-8)
 

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from cortally.mlproject.data.embeddings.weights import require
+from cortally.base.extras import require
 
 CLIPS_PER_SECOND = 4
 
 
 def read_clips(path: Path, n_frames: int) -> Iterator[list[np.ndarray]]:
     """Yield ``n_frames`` RGB frames for each quarter second, spread evenly up to its end."""
-    av = require("av")
+    av = require("av", "encoders", "Reading a video")
     with av.open(str(path)) as container:
         stream = container.streams.video[0]
         rate = float(stream.guessed_rate)

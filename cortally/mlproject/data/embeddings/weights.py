@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from importlib import import_module, metadata
+from importlib import metadata
 from pathlib import Path
-from types import ModuleType
 
 from filelock import FileLock
 
 from cortally.base.errors import CortallyError, InputError, describe
+from cortally.base.extras import require
 from cortally.base.hashing import hash_json
 from cortally.base.terminal import say
 from cortally.catalog.embedding import Embedding
@@ -47,16 +47,6 @@ def locate(spec: Embedding, path: Path) -> Weights:
     return Weights(name, f"{name}@{commit}", commit)
 
 
-def require(module: str) -> ModuleType:
-    """Import a library of the extra ``encoders``."""
-    try:
-        return import_module(module)
-    except ImportError as error:
-        raise InputError(
-            f"Pretrained encoders need {module}. Install it: pip install 'cortally[encoders]'"
-        ) from error
-
-
 def _hash_folder(path: Path) -> str:
     names = [file.relative_to(path) for file in path.rglob("*") if file.is_file()]
     shown = [name for name in names if not any(part.startswith(".") for part in name.parts)]
@@ -81,10 +71,11 @@ def _commit(name: str, revision: str) -> str:
 
 
 def _ask_hub(name: str, revision: str) -> str:
-    hub = require("huggingface_hub")
+    from huggingface_hub import hf_hub_download
+
     try:
         # Without a connection, this answers from the Hub's own cache.
-        return Path(hub.hf_hub_download(name, "config.json", revision=revision)).parent.name
+        return Path(hf_hub_download(name, "config.json", revision=revision)).parent.name
     except Exception as error:  # The Hub's client has no base class for its errors.
         raise CortallyError(
             f"Cannot get {name} ({revision}) from the Hugging Face Hub: {describe(error)} Check "
@@ -96,9 +87,9 @@ def _package_version(name: str, wanted: str | None) -> str:
     try:
         version = metadata.version(name)
     except metadata.PackageNotFoundError:
+        require("spacy", "encoders", "A word encoder")
         raise InputError(
-            f"The word vectors {name!r} are not installed. Run: pip install 'cortally[encoders]' "
-            f"&& python -m spacy download {name}"
+            f"The word vectors {name!r} are not installed. Run: python -m spacy download {name}"
         ) from None
     if wanted and wanted != version:
         raise InputError(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cortally.base.errors import RecordingError
+from cortally.base.extras import lacks_extra
 from cortally.base.hashing import hash_file, hash_json
 from cortally.catalog import Problem
 from cortally.catalog.sources.local import CvepSource
@@ -32,12 +33,7 @@ def recordings_file(subject: int = 1) -> Path | None:
 
 def find(source: CvepSource, problem: Problem, data: Path | None) -> list[Recording]:
     """List a subject's five blocks as runs. A block shows each of the 20 codes once."""
-    path = recordings_file(source.subject)
-    if path is None:
-        raise RecordingError(
-            "The c-VEP recordings come with the extra 'demo'. Install them with: "
-            "pip install pyntbci==1.8.3"
-        )
+    path = _required_file(source.subject)
     content = hash_file(path)
     return [
         Recording(
@@ -53,8 +49,14 @@ def find(source: CvepSource, problem: Problem, data: Path | None) -> list[Record
 
 def flicker_codes() -> np.ndarray:
     """Return one cycle of each code, as (20, 126) frames that are dark (0) or bright (1)."""
-    with np.load(str(recordings_file()), allow_pickle=False) as file:
+    with np.load(_required_file(1), allow_pickle=False) as file:
         return file["V"][:, :: round(float(file["fs"]) / _FRAME_RATE)].astype(np.float32)
+
+
+def _required_file(subject: int) -> Path:
+    if (path := recordings_file(subject)) is None:
+        raise RecordingError(lacks_extra("The c-VEP dataset", "pyntbci 1.8.3", "demo"))
+    return path
 
 
 def _read_block(path: Path, block: int, frames: bool) -> "BaseRaw":

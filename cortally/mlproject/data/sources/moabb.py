@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from cortally.base.errors import InputError, RecordingError, counted, unknown, warn
+from cortally.base.extras import require
 from cortally.base.hashing import hash_json
 from cortally.base.terminal import progress_bar
 from cortally.catalog import Problem
@@ -65,12 +66,7 @@ def download(source: MoabbSource, problem: Problem, data: Path | None) -> None:
 
 def make_dataset(source: MoabbSource) -> Any:
     """Construct the class, and check that it puts onsets where the task file expects them."""
-    try:
-        from moabb import datasets
-    except ImportError as error:
-        raise InputError(
-            f"{source.dataset} is read by MOABB. Install it with: pip install 'cortally[moabb]'"
-        ) from error
+    datasets = require("moabb.datasets", "moabb", source.dataset)
     classes = {
         name: value
         for name, value in vars(datasets).items()

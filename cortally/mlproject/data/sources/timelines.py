@@ -15,6 +15,7 @@ from unittest.mock import patch
 import numpy as np
 
 from cortally.base.errors import InputError, RecordingError, listing, unknown
+from cortally.base.extras import lacks_extra
 from cortally.base.hashing import hash_array, hash_json
 from cortally.mlproject.data.formats import reading
 from cortally.mlproject.data.recording import Series
@@ -28,12 +29,8 @@ _ROW_FIELDS = "type start duration timeline subject filepath frequency offset sp
 def open_study(name: str, root: Path) -> Any:
     """Return the study of that name, without neuralfetch's own processes and cache."""
     if find_spec("neuralfetch") is None:
-        here = "{}.{}".format(*sys.version_info)
-        newer = f" It needs Python 3.12 or later, and this is {here}." * (here == "3.11")
-        raise InputError(
-            f"{name} is read by neuralfetch, which is not installed.{newer} In such an "
-            "environment, run: pip install 'cortally[neuralfetch]'"
-        )
+        older = "neuralfetch takes Python 3.12 or later. " * (sys.version_info < (3, 12))
+        raise InputError(older + lacks_extra(name, "neuralfetch", "neuralfetch"))
     from neuralset import Study
 
     try:
