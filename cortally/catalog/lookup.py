@@ -7,7 +7,7 @@ from typing import Any
 from cortally.base.errors import InputError, unknown
 from cortally.catalog.benchmark import BenchmarkSpec
 from cortally.catalog.conditions import matches
-from cortally.catalog.model import REFERENCE, ModelFile, ModelSpec
+from cortally.catalog.model import ModelFile, ModelSpec
 from cortally.catalog.plugins import (
     What,
     broken,
@@ -16,6 +16,7 @@ from cortally.catalog.plugins import (
     plugin_reference,
 )
 from cortally.catalog.problem import Task
+from cortally.catalog.settings import REFERENCE
 from cortally.catalog.suite import SuiteSpec
 from cortally.catalog.task import TaskSpec
 from cortally.catalog.yaml_files import read_spec

@@ -11,13 +11,11 @@ from cortally.catalog.adaptation import Adaptation
 from cortally.catalog.labels import Objective
 from cortally.catalog.recipe import Recipe
 from cortally.catalog.search import SearchSpace, Tuning
-from cortally.catalog.settings import Name, Names, Positive, Preprocessing, Spec, as_list
+from cortally.catalog.settings import Name, Names, Positive, Preprocessing, Reference, Spec, as_list
 from cortally.catalog.weights import Checkpoint, Weights
 
 Modality = Literal["eeg", "meg", "fmri"]
 Kind = Literal["network", "untrained", "encoder", "estimator"]
-REFERENCE = r"^([\w.]+|.+\.py):[\w.]+$"
-Factory = Annotated[str, Field(pattern=REFERENCE)]
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,7 @@ class ModelSpec(ModelOverrides):
     description: str = ""
     citation: str = ""
     kind: Kind
-    factory: Factory
+    factory: Reference
     code: str | None = None
     family: Literal["baseline", "task_specific", "foundation"] = "task_specific"
     deterministic: bool = False

@@ -14,6 +14,8 @@ Name = Annotated[str, Field(min_length=1, max_length=200)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(as_list)]
 Positive = Annotated[float, Field(gt=0)]
 Share = Annotated[float, Field(gt=0, lt=1)]
+REFERENCE = r"^([\w.]+|.+\.py):[\w.]+$"
+Reference = Annotated[str, Field(pattern=REFERENCE)]
 Unit = Literal["V", "mV", "uV", "T", "fT"]
 UNITS = {"V": 1.0, "mV": 1e-3, "uV": 1e-6, "T": 1.0, "fT": 1e-15}
 

@@ -2,7 +2,7 @@
 
 from cortally.base.extras import lacks_extra
 from cortally.base.terminal import say
-from cortally.mlproject.data.sources.cvep import recordings_file
+from cortally.mlproject.data.sources.pyntbci import recordings_file
 
 DEMO = "demo"
 DEMO_MODELS = ("eegnet", "ridge", "handcrafted", "dummy")

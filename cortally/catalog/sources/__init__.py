@@ -1,16 +1,16 @@
-"""Where a dataset's recordings come from. A source is a spec here and a module of that kind."""
+"""Where a dataset's recordings come from: the keys that each kind of source takes."""
 
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from cortally.catalog.sources import hosted, libraries, local, neuralfetch
+from cortally.catalog.sources import hosted, libraries, local, neuralfetch, reader
 
 
 def _with_kind(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
-    return {"kind": "manifest" if "manifest" in value else "files"} | value
+    return {"kind": next((key for key in ("manifest", "reader") if key in value), "files")} | value
 
 
 Source = Annotated[
@@ -24,7 +24,8 @@ Source = Annotated[
     | libraries.MoabbSource
     | libraries.SleepPhysionetSource
     | libraries.MneSampleSource
-    | libraries.EegbciSource,
+    | libraries.EegbciSource
+    | reader.ReaderSource,
     Field(discriminator="kind"),
     BeforeValidator(_with_kind),
 ]

@@ -1,7 +1,8 @@
-"""The sources of recordings. Each is a module here, named in ``_MODULES``.
+"""The sources of recordings. Each ``kind`` is the module of that name here.
 
 A source has ``find(source, problem, data)``, which lists its recordings without the network if
 they are on disk. One that can fetch them also has ``download(source, problem, data)``.
+A new source needs no kind of its own: ``reader`` takes any function that lists recordings.
 """
 
 from importlib import import_module
@@ -10,20 +11,6 @@ from types import ModuleType
 
 from cortally.catalog import Problem
 from cortally.mlproject.data.recording import Recording
-
-_MODULES = {
-    "files": "files",
-    "manifest": "manifest",
-    "bids": "bids",
-    "published": "published",
-    "pyntbci": "cvep",
-    "simulated": "simulated",
-    "neuralfetch": "neuralfetch",
-    "eegbci": "eegbci",
-    "sleep_physionet": "sleep_physionet",
-    "mne_sample": "mne_sample",
-    "moabb": "moabb",
-}
 
 
 def find_recordings(problem: Problem, data: Path | None) -> list[Recording]:
@@ -39,4 +26,4 @@ def download_recordings(problem: Problem, data: Path | None) -> int:
 
 
 def _module(problem: Problem) -> ModuleType:
-    return import_module(f"{__name__}.{_MODULES[problem.dataset.source.kind]}")
+    return import_module(f"{__name__}.{problem.dataset.source.kind}")
