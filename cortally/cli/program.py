@@ -62,8 +62,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.environ.setdefault(name, value)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    # With PyTorch loaded, the interpreter's last search for cycles would take seconds.
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     logging.getLogger("alembic").setLevel(logging.WARNING)
     # The run that ``mlflow run`` opened. No other code, in this or a child process, may adopt it.
     args.launched = os.environ.pop("MLFLOW_RUN_ID", None) or None
@@ -117,6 +116,12 @@ def _signals_as_interrupts() -> Iterator[None]:
     finally:
         for number in taken:
             signal.signal(number, signal.SIG_DFL)
+
+
+def _skip_last_collection() -> None:
+    """The search for cycles at exit takes seconds. Without it, Triton prints pages of leaks."""
+    if "triton" not in sys.modules:
+        gc.freeze()
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
