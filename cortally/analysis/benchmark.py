@@ -11,6 +11,7 @@ import pandas as pd
 from cortally.analysis import comparisons, games, rankings, scaling, sensitivity, significance
 from cortally.analysis.calibration import calibration
 from cortally.analysis.checkpoints import checkpoint_curves
+from cortally.analysis.contents import Report
 from cortally.analysis.matrices import prepare_matrix
 from cortally.analysis.options import ReportOptions
 from cortally.analysis.origin import Origin
@@ -386,6 +387,13 @@ class Benchmark(Trust):
     ) -> CheckpointResult:
         """List each checkpoint's scores, and its rank among the references, against its step."""
         return self._data.run(checkpoint_curves, ties, unit)
+
+    def analysis(self, name: str, **options: Any) -> Result:
+        """Run one analysis of a report, by the stem of its files, such as ``"wilcoxon_holm"``.
+
+        The options are those of :meth:`report`.
+        """
+        return Report(self._data, self._origin, ReportOptions.of(options)).run(name)
 
     def report(self, output: str | Path, **options: Any) -> "Summary":
         """Write the files of a benchmark run to a folder, without logging anything.

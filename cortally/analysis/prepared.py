@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
 import numpy as np
 import pandas as pd
@@ -33,6 +33,7 @@ from cortally.stats.normalization import (
 from cortally.stats.units import Unit, Units, make_units
 
 ResultT = TypeVar("ResultT", bound=Result)
+Arguments = TypeVarTuple("Arguments")
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,9 @@ class Prepared:
         share = f"{percent(self.fraction)} of the training data" * (self.fraction < 1)
         return ", ".join(filter(None, [modality, share]))
 
-    def run(self, analysis: Callable[..., ResultT], *arguments: Any) -> ResultT:
+    def run(
+        self, analysis: Callable[["Prepared", *Arguments], ResultT], *arguments: *Arguments
+    ) -> ResultT:
         """Run an analysis. Its result carries its own notes and the table's."""
         if self.parts:
             raise not_pooled(self.parts)
