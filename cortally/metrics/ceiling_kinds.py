@@ -3,21 +3,12 @@
 import math
 from typing import Literal
 
+from cortally.metrics.info import plain_name
+from cortally.metrics.lookup import metric_info
+
 CeilingKind = Literal["variance", "correlation", "score"]
 # The metric of a score that is already divided by its ceiling.
 CEILED = "ceiled"
-_CORRELATIONS = ("pearsonr", "window_pearsonr", "pearson", "pearson_corr", "spearmanr", "rsa")
-_VARIANCES = ("r2", "r2_score", "explained_variance")
-
-
-def plain_name(metric: str) -> str:
-    """Return a metric's name without a prefix such as ``test/``, in lower case."""
-    return metric.rpartition("/")[2].strip().casefold()
-
-
-def is_correlation(metric: str) -> bool:
-    """Say whether the metric is a correlation, whose square is a share of variance."""
-    return plain_name(metric) in _CORRELATIONS
 
 
 def attainable(ceiling: float, kind: CeilingKind, metric: str) -> float | None:
@@ -30,8 +21,9 @@ def attainable(ceiling: float, kind: CeilingKind, metric: str) -> float | None:
         return 1.0
     if kind == "score":
         return ceiling
-    if is_correlation(metric):
+    info = metric_info(metric)
+    if info and info.kind == "correlation":
         return math.sqrt(ceiling) if kind == "variance" else ceiling
-    if plain_name(metric) in _VARIANCES:
+    if info and info.kind == "variance":
         return ceiling if kind == "variance" else ceiling**2
     return None

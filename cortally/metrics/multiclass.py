@@ -1,13 +1,19 @@
 """Scores of predictions with one true class per example, as NeuralBench defines them."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cortally.metrics.family import ONE_CLASS, Family
 from cortally.metrics.groups import Groups, Rows
+from cortally.metrics.info import SHARE
 
-MULTICLASS_METRICS = ("bal_acc", "acc", "f1_score_micro", "f1_score_macro", "auroc", "auprc")
+if TYPE_CHECKING:
+    from cortally.metrics.predictions import Predictions
+
+_OF_CLASSES = ("bal_acc", "acc", "f1_score_micro", "f1_score_macro", "auroc", "auprc")
+_OF_POSITIVE = ("sensitivity", "specificity")
 
 
 def confusion_matrix(y_true: NDArray[np.integer], y_score: NDArray[np.floating]) -> np.ndarray:
@@ -82,3 +88,20 @@ def detection_rates(confusion: np.ndarray, positive: int) -> dict[str, float]:
 def vote_shares(y_score: NDArray[np.floating], groups: Groups) -> np.ndarray:
     """Return for each group the share of its examples that score each class highest."""
     return groups.means(Rows(np.eye(y_score.shape[1]), y_score.argmax(axis=1)))
+
+
+def _rates(predictions: "Predictions") -> dict[str, float]:
+    assert predictions.positive is not None
+    confusion = confusion_matrix(predictions.y_true, predictions.y_score)
+    return detection_rates(confusion, predictions.positive)
+
+
+CLASSES = Family(
+    ONE_CLASS,
+    dict.fromkeys(_OF_CLASSES, SHARE),
+    lambda p: multiclass_scores(p.y_true, p.y_score),
+    main=_OF_CLASSES,
+)
+RATES = Family(
+    ONE_CLASS, dict.fromkeys(_OF_POSITIVE, SHARE), _rates, main=_OF_POSITIVE, needs="positive"
+)

@@ -2,7 +2,11 @@
 
 import numpy as np
 
-MULTILABEL_METRICS = ("f1_score_macro", "f1_score_micro", "acc", "exact_match", "hamming")
+from cortally.metrics.family import Family
+from cortally.metrics.info import ERROR_RATE, SHARE
+
+_SHARES = ("f1_score_macro", "f1_score_micro", "acc", "exact_match")
+_METRICS = dict.fromkeys(_SHARES, SHARE) | {"hamming": ERROR_RATE}
 
 
 def decisions(y_score: np.ndarray) -> np.ndarray:
@@ -40,3 +44,8 @@ def multilabel_scores(y_true: np.ndarray, y_score: np.ndarray) -> dict[str, floa
         "hamming": 1 - right.mean(),
     }
     return {name: float(score) for name, score in scores.items()}
+
+
+LABELS = Family(
+    ("multilabel",), _METRICS, lambda p: multilabel_scores(p.y_true, p.y_score), main=_METRICS
+)

@@ -4,14 +4,8 @@ import math
 from collections.abc import Collection, Mapping
 
 from cortally.catalog.labels import Objective
-from cortally.metrics.multiclass import MULTICLASS_METRICS
-from cortally.metrics.multilabel import MULTILABEL_METRICS
-from cortally.metrics.regression import REGRESSION_METRICS
-from cortally.metrics.retrieval import BATCH_METRICS, FULL, RETRIEVAL_METRICS
+from cortally.metrics.registry import FAMILIES
 
-BY_RECORDING, BY_SUBJECT = "full/", "subject/"
-VOTE_METRICS = ("bal_acc", "acc", "auroc")
-RATES = ("sensitivity", "specificity")
 DEFAULT_MONITORS = {
     "binary": "bal_acc",
     "multiclass": "bal_acc",
@@ -19,41 +13,30 @@ DEFAULT_MONITORS = {
     "regression": "pearsonr",
     "retrieval": "batch_top5_acc",
 }
-_MAIN = {
-    *(*MULTICLASS_METRICS, *MULTILABEL_METRICS, *REGRESSION_METRICS, *RATES),
-    *("window_pearsonr", "loss", "batch_top5_acc", "batch_inv_norm_rank_mean"),
-    *(BY_RECORDING + name for name in VOTE_METRICS),
-    *(BY_SUBJECT + name for name in (*VOTE_METRICS, *RATES, "pearsonr", "mae")),
-    *(f"{FULL}top{k}_acc{form}" for k in (1, 5) for form in ("", "_subject-agg")),
-    *(f"{FULL}{name}" for name in ("top5_acc_instance-agg", "inv_norm_rank_mean")),
-}
+
+
+def every_metric() -> set[str]:
+    """Return the metrics that can rank models on some task."""
+    return {name for family in FAMILIES if family.ranks for name in family.metrics}
 
 
 def metric_names(objective: Objective, *, positive: bool, vectors: bool) -> tuple[str, ...]:
     """Return the metrics that can rank models, given a positive class or vectors as targets."""
-    if objective == "retrieval":
-        return RETRIEVAL_METRICS
-    if objective == "multilabel":
-        return MULTILABEL_METRICS
-    if objective == "regression" and vectors:
-        return (*REGRESSION_METRICS, "window_pearsonr")
-    if objective == "regression":
-        return (*REGRESSION_METRICS, "bmae", *(BY_SUBJECT + name for name in REGRESSION_METRICS))
-    rates = RATES if positive else ()
-    votes = (by + name for by in (BY_RECORDING, BY_SUBJECT) for name in (*VOTE_METRICS, *rates))
-    return (*MULTICLASS_METRICS, *rates, *votes)
+    names, ranking = monitor_names(objective, positive=positive, vectors=vectors), every_metric()
+    return tuple(name for name in names if name in ranking)
 
 
 def monitor_names(objective: Objective, *, positive: bool, vectors: bool) -> tuple[str, ...]:
     """Return the validation scores that can choose a network's epoch."""
-    in_batch = BATCH_METRICS if objective == "retrieval" else ()
-    return ("loss", *in_batch, *metric_names(objective, positive=positive, vectors=vectors))
+    families = (f for f in FAMILIES if f.applies(objective, positive=positive, vectors=vectors))
+    return ("loss", *(name for family in families for name in family.metrics))
 
 
 def main_scores(scores: Mapping[str, float], also: Collection[str]) -> dict[str, float]:
     """Keep the main scores that are defined, and those named in ``also`` even if they are not."""
+    main = {"loss", *(name for family in FAMILIES for name in family.main)}
     return {
         name: score
         for name, score in scores.items()
-        if name in also or (name in _MAIN and not math.isnan(score))
+        if name in also or (name in main and not math.isnan(score))
     }

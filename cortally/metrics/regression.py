@@ -2,9 +2,17 @@
 
 import numpy as np
 
+from cortally.metrics.family import Family
 from cortally.metrics.groups import Rows, pieces
+from cortally.metrics.info import CORRELATION, ERROR, EXPLAINED_VARIANCE, MetricInfo
 
-REGRESSION_METRICS = ("pearsonr", "rmse", "mae", "r2_score", "normalized_rmse")
+_METRICS = {
+    "pearsonr": CORRELATION,
+    "rmse": ERROR,
+    "mae": ERROR,
+    "r2_score": EXPLAINED_VARIANCE,
+    "normalized_rmse": ERROR,
+}
 BIN_EDGES = (0.0, 40.0, 90.0, 300.0, 600.0)
 
 
@@ -72,3 +80,24 @@ def _mean_correlation(covariance: np.ndarray, true_sd: np.ndarray, sd: np.ndarra
         return np.nan
     correlations = covariance[defined] / true_sd[defined] / sd[defined]
     return float(correlations.clip(-1, 1).sum() / np.count_nonzero(true_sd))
+
+
+NUMBERS = Family(
+    ("regression",),
+    _METRICS,
+    lambda p: regression_scores(p.targets, Rows(p.y_score)),
+    main=_METRICS,
+)
+WINDOWS = Family(
+    ("regression",),
+    {"window_pearsonr": MetricInfo(-1, 1, "correlation")},  # One vector for all has a score here.
+    lambda p: {"window_pearsonr": window_pearsonr(p.targets, Rows(p.y_score))},
+    main=["window_pearsonr"],
+    needs="vectors",
+)
+BINNED = Family(
+    ("regression",),
+    {"bmae": ERROR},
+    lambda p: {"bmae": binned_mae(p.y_true, p.y_score)} if target_bins(p.y_true).min() >= 0 else {},
+    needs="numbers",
+)

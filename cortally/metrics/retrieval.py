@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from cortally.metrics.family import Family
 from cortally.metrics.groups import Groups, Rows, pieces
+from cortally.metrics.info import CORRELATION, ERROR, SHARE
 from cortally.metrics.regression import regression_scores
 
 FULL = "full_retrieval/"
@@ -13,10 +15,7 @@ _SIZES = ("", f"_size={_SET_SIZE}")
 _OF_RANKS = ("mean_retrieval_rank", "median_retrieval_rank", "std_retrieval_rank")
 _SUMMARIES = (*(f"top{k}_acc" for k in _TOP), "inv_norm_rank_mean", "inv_norm_rank_median")
 _IN_BATCH = {n: "batch_" + n.replace("_retrieval", "") for n in (*_SUMMARIES, *_OF_RANKS)}
-RETRIEVAL_METRICS = tuple(
-    f"{FULL}{name}{form}{size}" for size in _SIZES for form in _FORMS for name in _IN_BATCH
-)
-BATCH_METRICS = (*_IN_BATCH.values(), "batch_pearson_corr")
+_INFO = dict.fromkeys(_SUMMARIES, SHARE) | dict.fromkeys(_OF_RANKS, ERROR)
 # Scores this close, relative to the query's length, differ only by rounding.
 _TIE = 1e-12
 
@@ -105,3 +104,21 @@ def _summaries(ranks: np.ndarray, n_candidates: np.ndarray) -> dict[str, float]:
 def _lower_median(values: np.ndarray) -> float:
     """NeuralBench takes PyTorch's median, which is the lower of two middle values."""
     return float(np.sort(values)[(len(values) - 1) // 2])
+
+
+ALL_ITEMS = Family(
+    ("retrieval",),
+    {f"{FULL}{n}{form}{size}": _INFO[n] for size in _SIZES for form in _FORMS for n in _INFO},
+    lambda p: retrieval_scores(p.targets, Rows(p.y_score), p.items, p.subject),
+    main=[
+        *(f"{FULL}top{k}_acc{form}" for k in (1, 5) for form in ("", "_subject-agg")),
+        *(f"{FULL}{name}" for name in ("top5_acc_instance-agg", "inv_norm_rank_mean")),
+    ],
+)
+BATCHES = Family(
+    ("retrieval",),
+    {_IN_BATCH[name]: info for name, info in _INFO.items()} | {"batch_pearson_corr": CORRELATION},
+    lambda p: batch_scores(p.targets, Rows(p.y_score), p.batch_size),
+    main=["batch_top5_acc", "batch_inv_norm_rank_mean"],
+    ranks=False,
+)

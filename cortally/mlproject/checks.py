@@ -10,8 +10,8 @@ from cortally.base.errors import InputError, listing, unknown, warn
 from cortally.catalog import ModelSetup, ModelSpec, Problem, Recipe, list_models, read_model
 from cortally.catalog.plugins import plugin_names
 from cortally.metrics import DEFAULT_MONITORS, metric_names, monitor_names
+from cortally.metrics.by_group import BY_RECORDING, BY_SUBJECT
 from cortally.metrics.groups import Groups
-from cortally.metrics.names import BY_RECORDING, BY_SUBJECT
 from cortally.metrics.regression import BIN_EDGES, target_bins
 from cortally.mlproject.data.windows import Windows
 

@@ -7,13 +7,8 @@ import pandas as pd
 
 from cortally.base.errors import InputError, listing, unknown, warn
 from cortally.metrics import metric_info
-from cortally.metrics.ceiling_kinds import (
-    CEILED,
-    CeilingKind,
-    attainable,
-    is_correlation,
-    plain_name,
-)
+from cortally.metrics.ceiling_kinds import CEILED, CeilingKind, attainable
+from cortally.metrics.info import plain_name
 from cortally.scores.table import rows_named
 
 # Enough for a ceiling that was rounded to three digits in one row, and not in another.
@@ -66,7 +61,7 @@ def _kind(label: str, rows: pd.DataFrame, metric: str) -> CeilingKind:
     kinds = sorted({str(kind).strip().casefold() for kind in stated.unique()})
     if len(kinds) > 1:
         raise InputError(f"The ceilings of {label} are of the kinds {listing(kinds)}. Keep one.")
-    if not kinds and is_correlation(metric):
+    if not kinds and (info := metric_info(metric)) and info.kind == "correlation":
         warn(
             "A ceiling without a ceiling_kind is taken as the best attainable correlation. If it "
             "is a reliability, set ceiling_kind to 'variance'."

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cortally.base.errors import IncompleteBenchmarkError, counted, listing, warn
+from cortally.metrics import metric_info
 from cortally.scores.folds import lacking_folds
 from cortally.scores.grid import Grid, dataset_labels
 from cortally.scores.table import base_name, rows_named
@@ -94,7 +95,7 @@ def _checked(grid: Grid, rows: pd.DataFrame) -> pd.Series:
     models, metrics = rows["model"].unique(), rows["metric"].unique()
     floors = [model for model in models if base_name(model) in FLOOR_MODELS]
     exempt = rows["model"].isin([model for model in floors if base_name(model) == "dummy"])
-    exempt &= rows["metric"].isin(list(filter(_is_correlation, metrics)))
+    exempt &= rows["metric"].isin(list(filter(_needs_variation, metrics)))
     return rows["label"].isin(grid.labels) & rows["model"].isin([*grid.models, *floors]) & ~exempt
 
 
@@ -127,7 +128,7 @@ def not_applicable(grid: Grid, table: pd.DataFrame) -> np.ndarray:
     fmri = set(table.loc[table["modality"] == "fmri", "task"]) if "modality" in table else set()
     bases = stated(table, "base_model")
     models = np.array([base_name(bases.get(model, model)) for model in grid.models])[:, None]
-    correlations = np.array([_is_correlation(d.metric) for d in grid.datasets])
+    correlations = np.array([_needs_variation(d.metric) for d in grid.datasets])
     on_fmri = np.array([dataset.task in fmri for dataset in grid.datasets])
     exempt = ((models == "dummy") & correlations) | ((models == "handcrafted") & on_fmri)
     if "not_applicable" in table:
@@ -155,5 +156,6 @@ def _named(grid: Grid, mask: np.ndarray) -> list[str]:
     return [f"{grid.models[i]} on {labels[j]}" for i, j in np.argwhere(mask)]
 
 
-def _is_correlation(metric: str) -> bool:
-    return metric.rpartition("/")[2].casefold() in ("pearsonr", "spearmanr")
+def _needs_variation(metric: str) -> bool:
+    info = metric_info(metric)
+    return info is not None and info.needs_variation

@@ -234,6 +234,8 @@ def _datasets(table: pd.DataFrame, directions: Mapping[str, str]) -> tuple[Datas
             guessed[row.metric] = None
         if info and info.higher_is_better != higher:
             info = None  # The name then says nothing about the range either.
+        if info and np.isinf(info.perfect):
+            info = None  # No scale can end there.
         datasets.append(
             Dataset(row.label, row.task, row.metric, higher, info, ceilings.get(row.label))
         )

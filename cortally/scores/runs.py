@@ -10,7 +10,7 @@ import pandas as pd
 from cortally.base.errors import InputError, counted, listing, unknown, warn
 from cortally.scores.run_rows import REQUIRED_TAGS, mapped_row, tagged_row
 from cortally.scores.table import tidy
-from cortally.tracking.schema import Kind, Tag, metric_name
+from cortally.tracking.schema import Kind, Stage, Tag, metric_key, metric_name
 from cortally.tracking.search import StoredRun, runs_by_key, search_runs
 from cortally.tracking.store import Store
 
@@ -98,9 +98,8 @@ def _tagged(
     for run in runs:
         keys.update(run.metrics)
         yield tagged_row(run, metric, split)
-    logged = set(map(metric_name, keys))
-    if isinstance(metric, str) and metric_name(metric) not in logged:
-        raise InputError(unknown("metric", metric, logged))
+    if isinstance(metric, str) and keys.isdisjoint([metric, metric_key(Stage.TEST, metric)]):
+        raise InputError(unknown("metric", metric, map(metric_name, keys)))
 
 
 def _mapped(runs: Iterable[StoredRun], fields: Mapping[str, str], store: Store) -> Iterator[Row]:

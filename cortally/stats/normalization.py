@@ -9,7 +9,8 @@ import numpy as np
 
 from cortally.base.errors import InputError, TooFewScoresError, listing, unknown, warn
 from cortally.metrics import metric_info
-from cortally.metrics.ceiling_kinds import CEILED, plain_name
+from cortally.metrics.ceiling_kinds import CEILED
+from cortally.metrics.info import plain_name
 from cortally.scores.grid import Dataset, Grid
 from cortally.scores.table import base_name
 from cortally.tracking.schema import BASELINE_MODELS, FLOOR_MODELS
@@ -99,7 +100,8 @@ def metric_bounds(
     low, high = {}, {}
     for dataset in grid.datasets:
         info = metric_info(dataset.metric)
-        natural = (info.worst, info.perfect) if info and math.isfinite(info.worst) else None
+        bounded = info and math.isfinite(info.perfect - info.worst)
+        natural = (info.worst, info.perfect) if info and bounded else None
         bounds = by_name.get(dataset.metric.casefold(), natural)
         if bounds is None:
             raise InputError(

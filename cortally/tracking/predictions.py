@@ -51,6 +51,8 @@ def change_headline(run: RunWriter, headline: str) -> float:
     logged = run.store.client.get_run(run.run_id).data.metrics
     if key not in logged:
         stored = load_scores(run.run_id, tracking_uri=run.store.uri)
+        if headline not in stored[Stage.TEST]:  # The metric is newer than the run.
+            stored[Stage.TEST] = load_predictions(run.run_id, tracking_uri=run.store.uri).scores()
         logged = {metric_key(Stage(s), headline): stored[s].get(headline, math.nan) for s in stored}
         run.log(metrics=logged)
     run.complete(key)

@@ -11,22 +11,15 @@ import pandas as pd
 
 from cortally.base.errors import InputError, StoreError, describe, unknown
 from cortally.base.terminal import progress_bar
-from cortally.catalog.labels import Objective
 from cortally.catalog.own.importing import import_named
 from cortally.metrics import Predictions, metric_info, own
-from cortally.metrics.names import metric_names
+from cortally.metrics.names import every_metric
 from cortally.tracking.predictions import load_predictions
 from cortally.tracking.schema import Stage, Tag, metric_key, rescoring_tags
 from cortally.tracking.search import StoredRun, search_runs
 from cortally.tracking.store import Store, open_store
 from cortally.tracking.writer import RunWriter
 
-_BUILT_IN = {
-    name
-    for objective in get_args(Objective)
-    for vectors in (False, True)
-    for name in metric_names(objective, positive=True, vectors=vectors)
-}
 _DIRECTIONS = {"higher": "max", "lower": "min"}
 _NAMES = {"model": Tag.MODEL, "task": Tag.TASK, "dataset": Tag.DATASET, "seed": Tag.SEED}
 
@@ -93,8 +86,8 @@ def rescore(
 def _built_in(metric: object, *settings: str | None) -> _Metric | None:
     if not isinstance(metric, str) or ":" in metric:
         return None
-    if metric not in _BUILT_IN:
-        raise InputError(f"{unknown('metric', metric, _BUILT_IN)} Or give module:function.")
+    if metric not in every_metric():
+        raise InputError(f"{unknown('metric', metric, every_metric())} Or give module:function.")
     if any(settings):
         raise InputError(f"--name, --takes and --better describe a function, and not {metric}.")
     return _Metric(metric, lambda predictions: predictions.scores().get(metric), {})
@@ -106,7 +99,8 @@ def _own(metric: Any, name: str | None, takes: own.Takes | None, better: str | N
         raise InputError(f"{metric!r} is not a function. Name one, as in sklearn.metrics:f1_score.")
     called = getattr(function, "__name__", type(function).__name__)
     name = name or called
-    if not re.fullmatch(r"[A-Za-z][\w-]{0,99}", name, re.ASCII) or name in {*_BUILT_IN, "loss"}:
+    taken = {*every_metric(), "loss"}
+    if not re.fullmatch(r"[A-Za-z][\w-]{0,99}", name, re.ASCII) or name in taken:
         raise InputError(
             f"{name!r} cannot name your metric. Give --name with letters, digits and _, and unlike "
             "any of cortally's."

@@ -9,6 +9,7 @@ from scipy import stats
 from sklearn import metrics
 
 from cortally.metrics import chance_test, groups, metric_info, metric_names, monitor_names
+from cortally.metrics.registry import FAMILIES
 from tests.planted import predicted
 
 FULL = "full_retrieval/"
@@ -150,22 +151,27 @@ def test_retrieval_never_holds_all_scores_at_once():
     assert peak < 4000 * 20_000 * 8 / 10
 
 
-def test_every_name_is_computed_and_has_a_direction():
+def test_every_name_is_computed_and_perfect_predictions_reach_its_perfect_value():
     y, own = np.arange(6) % 2, np.array(list("abcdef"))
     cases = [
         predicted("binary", y, np.eye(2)[y], subject=own, recording=own, positive=1),
         predicted("multilabel", np.eye(2)[y], np.eye(2)[y]),
         regression(y[:, None], y[:, None], subject=own),
         regression(np.eye(2)[y], np.eye(2)[y]),
-        retrieval(0),
+        predicted("retrieval", np.arange(6), np.eye(6), vectors=np.eye(6)),
     ]
     for case in cases:
         traits = {"positive": True, "vectors": case.vectors is not None}
         assert {"loss", *case.scores()} == {*monitor_names(case.objective, **traits)}
-        for name in case.scores():
-            falls = name.endswith(("rmse", "mae", "hamming", "_rank")) or "retrieval_rank" in name
-            assert metric_info(name).higher_is_better != falls, name
-    assert len(metric_names("retrieval", positive=False, vectors=True)) == 8 * 3 * 2
+        for name, score in case.scores().items():
+            perfect = metric_info(name).perfect
+            assert score == pytest.approx(perfect) or np.isinf(perfect), name
+    for family in FAMILIES:
+        assert {name: metric_info(name) for name in family.metrics} == family.metrics
+        assert set(family.main) <= set(family.metrics)
+    ranking = metric_names("retrieval", positive=False, vectors=True)
+    assert sum(name.startswith(FULL) for name in ranking) == 8 * 3 * 2
+    assert not [name for name in ranking if name.startswith("batch_")]
 
 
 @pytest.mark.parametrize("n_examples", [200, 5000])

@@ -135,7 +135,8 @@ def test_a_headline_with_an_equals_sign_is_logged_and_items_join_stimuli(lab):
     metric = "full_retrieval/top1_acc_size=250"
     with cortally.start_run(**CELL, objective="retrieval", metric=metric) as run:
         run.log_predictions(np.eye(3), np.eye(3)[[1, 0, 2]], items=["the", "the", "cat"])
-    assert cortally.load_runs().table["score"].tolist() == [1]
+    for chosen in (None, metric):
+        assert cortally.load_runs(metric=chosen).table["score"].tolist() == [1]
 
 
 def test_people_are_scored_for_the_positive_class(lab):
