@@ -85,6 +85,37 @@ def test_real_encoding_and_forecasting_join_decoding_in_one_benchmark_run(lab, r
     assert len(json.loads(lab.artifact(encoding, "score.json"))["subjects"]) == 4
 
 
+@pytest.mark.parametrize(
+    ("kept", "cycle"),
+    [
+        ({}, None),
+        ({"crop": [3, None]}, None),
+        ({"events": {"last": 7.5}}, None),
+        ({"events": {"last": 7.5}}, 1),
+    ],
+)
+def test_responses_meet_their_own_frames_where_an_event_is_cut(tmp_path, monkeypatch, kept, cycle):
+    """The simulated response is the stimulus itself, so only its own frames predict it."""
+    monkeypatch.chdir(tmp_path)
+    courses = np.random.default_rng(0).normal(size=(4, 20 if cycle else 200, 1))
+    signal = np.tile(courses, (1, 10 if cycle else 1, 1)).reshape(1, -1) * 1e-5
+    raw = mne.io.RawArray(signal, mne.create_info(["O1"], 20, "eeg"), verbose=False)
+    save(
+        raw.set_annotations(mne.Annotations([0, 10, 20, 30], 10, [*"0123"])), Path("patient-1.fif")
+    )
+    np.save("heard.npy", courses)
+    write(
+        "heard.yaml",
+        kind="encoding",
+        window={"duration": 1, "stride": 1},
+        preprocessing=UNFILTERED | {"sfreq": None},
+        stimuli={"file": "heard.npy", "sfreq": 20, "cycle": cycle},
+        scoring={"lags": [0, 0], "metric": "ridge", "test": ["0"], "ceiling": "none"},
+        datasets={"ours": {"source": SOURCE} | kept},
+    )
+    assert load_benchmark("heard.yaml")("stimulus") == pytest.approx(1)
+
+
 def test_changed_features_replace_their_run_and_the_same_ones_reuse_it(lab):
     names = [f"p{number}.png" for number in range(20)]
     levels, line = write_pictures(names), "score seen.yaml -m light.npz --format json"

@@ -88,6 +88,22 @@ def test_codes_match_as_numbers_and_never_two_classes():
         examples_of([recording(events=events)], {"labels": {"events": {"1*": "x", "*2": "y"}}})
 
 
+@pytest.mark.parametrize(
+    "kept", [{"last": 10}, {"span": [40, None]}, {"edges": {"codes": "story", "seconds": 10}}]
+)
+def test_the_end_of_an_event_has_the_end_of_its_sound(kept):
+    events = [Event(10, 40, "story", {"file": "a.wav"}), Event(50, 5, "end", {"file": "b.wav"})]
+    labels = {"column": "file", "embedding": {"encoder": "audio", "model": "any/model"}}
+    examples = examples_of(
+        [recording(events=events, seconds=60)],
+        {"labels": labels, "events": kept},
+        objective="retrieval",
+        window=STRIDED,
+    )
+    assert examples.onsets.tolist() == [40, 45, 50]
+    assert [stimulus.start for stimulus in examples.stimuli] == [30, 35, 0]
+
+
 def test_a_sound_is_embedded_over_the_window_and_a_word_is_one_item():
     said = [("the", 3), ("cat", 4), ("the", 9)]
     events = [

@@ -72,9 +72,11 @@ def _repetitions(recorded: Recorded, spec: BenchmarkSpec) -> dict[str, dict[Row,
     """An event is one repetition. Its windows are averaged, unless they are stretches of it."""
     examples, window, shown = recorded.examples, spec.window, spec.stimuli
     assert shown
-    numbers = pd.Series(examples.events).groupby(examples.events).cumcount().to_numpy()
-    seconds = window.start + (0 if shown.cycle else numbers * (window.stride or 0))
-    firsts = np.broadcast_to(np.rint(seconds * (shown.sfreq or 0)).astype(int), len(examples))
+    seconds = examples.offsets
+    if shown.cycle:
+        cycles = np.rint((seconds - window.start) / shown.cycle + 1e-6)
+        seconds = seconds - cycles * shown.cycle
+    firsts = np.rint(np.round(seconds * (shown.sfreq or 0), 4)).astype(int)
     found: dict[str, dict[Row, list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))
     groups = pd.DataFrame({"event": examples.events, "first": firsts}).groupby(["event", "first"])
     for (_, first), windows in groups.indices.items():

@@ -23,6 +23,7 @@ def place_windows(
 ) -> tuple[list[tuple[Event, list[float]]], list[Event]]:
     """Return each anchoring event with the onsets of its windows, and all events still in play.
 
+    An event keeps its own onset, from which its stimulus is timed, even if only its end is used.
     ``of_recordings`` names the columns that belong to recordings, and so not to events.
     ``dropped`` counts the windows that are left out, by reason.
     """
@@ -34,10 +35,14 @@ def place_windows(
 
     kept = list(filter(admitted, events))
     anchors = _candidates(member, events, kept, of_recordings)
-    if dataset.events.edges:
-        anchors = _trim_edges(anchors, dataset.events.edges)
+    start, end = _edges([event for event, _ in anchors], dataset.events.edges)
     placed, seen = [], set()
-    for anchor, is_own in anchors:
+    for event, is_own in anchors:
+        anchor = event
+        if dataset.events.edges:
+            if (low := max(event.onset, start)) > (high := min(event.end, end)):
+                continue
+            anchor = event._replace(onset=low, duration=high - low)
         if (last := dataset.events.last) and anchor.duration > last:
             anchor = anchor._replace(onset=anchor.end - last, duration=last)
         onsets = window_onsets(anchor, window)
@@ -52,7 +57,7 @@ def place_windows(
         else:
             seen.add(same)
             dropped["outside 'crop' or 'span'"] += len(onsets) - len(inside)
-            placed += [(anchor, inside)] if inside else []
+            placed += [(event, inside)] if inside else []
     return placed, kept
 
 
@@ -94,12 +99,10 @@ def _inside(member: Member, event: Event, onsets: list[float]) -> list[float]:
     ]
 
 
-def _trim_edges(anchors: list[tuple[Event, bool]], edges: Edges) -> list[tuple[Event, bool]]:
-    inner = [event for event, _ in anchors if not with_codes([event], edges.codes)]
+def _edges(anchors: list[Event], edges: Edges | None) -> tuple[float, float]:
+    """Return the stretch that ``edges`` keeps."""
+    if edges is None:
+        return -math.inf, math.inf
+    inner = [event for event in anchors if not with_codes([event], edges.codes)]
     start = min((event.onset for event in inner), default=-math.inf) - edges.seconds
-    end = max((event.end for event in inner), default=math.inf) + edges.seconds
-    return [
-        (event._replace(onset=low, duration=high - low), is_own)
-        for event, is_own in anchors
-        if (low := max(event.onset, start)) <= (high := min(event.end, end))
-    ]
+    return start, max((event.end for event in inner), default=math.inf) + edges.seconds

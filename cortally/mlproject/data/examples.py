@@ -25,6 +25,8 @@ class Examples:
     ----------
     origins, onsets, events : arrays of shape (n_windows,)
         Each window's place in ``members``, its first second there, and its event's number.
+    offsets : array of shape (n_windows,)
+        The seconds from each window's event to its start.
     clock : array of shape (n_windows,)
         As ``onsets``, but for epochs the second of the recording that they were cut from.
     targets : array
@@ -43,6 +45,7 @@ class Examples:
     members: tuple[Member, ...]
     origins: np.ndarray
     onsets: np.ndarray
+    offsets: np.ndarray
     clock: np.ndarray
     events: np.ndarray
     targets: np.ndarray

@@ -56,6 +56,7 @@ class Gathered:
             {
                 "origins": len(self.members),
                 "onsets": onset,
+                "offsets": onset - event.onset,
                 "clock": onset - event.onset + as_number(event.get(CLOCK) or str(event.onset)),
                 "events": number,
                 "targets": self._numbered(target),
