@@ -12,11 +12,11 @@ from cortally.base.errors import InputError, StoreError, collect_notes, counted,
 from cortally.base.terminal import say
 from cortally.catalog import define_model
 from cortally.catalog.lookup import is_reference
-from cortally.catalog.own.importing import import_named
+from cortally.catalog.own.importing import import_made
 from cortally.catalog.settings import as_list
 from cortally.mlproject.ceilinged.decoding import TaskBenchmark
 from cortally.mlproject.ceilinged.entrants import FLOOR, Entrant, OwnBenchmark, is_floor
-from cortally.mlproject.ceilinged.loading import called, load_benchmark
+from cortally.mlproject.ceilinged.loading import load_benchmark
 from cortally.mlproject.ceilinged.runs import Trial, remarks, run_trial, stated
 from cortally.mlproject.plan import first_seeds
 from cortally.mlproject.sweep import Sweep
@@ -189,7 +189,7 @@ def _trials(benchmark: Any, named: Named, layers: list[str], seeds: list[int]) -
 
 def _as_it_is(name: str | None, candidate: Any) -> Entrant:
     if isinstance(candidate, str) and is_reference(candidate):
-        given, candidate = candidate, called(import_named(candidate), candidate)
+        given, candidate = candidate, import_made(candidate)
         name = name or stated(candidate, "identifier") or given.rpartition(":")[2]
     name = name or (candidate if isinstance(candidate, str) else stated(candidate, "identifier"))
     if not name:

@@ -10,7 +10,13 @@ from sklearn.linear_model import Ridge
 from torch import nn
 
 from cortally import CortallyWarning, InputError
-from cortally.benchmarks import EncodingBenchmark, Layers, load_benchmark, predictivity
+from cortally.benchmarks import (
+    EncodingBenchmark,
+    Layers,
+    load_benchmark,
+    predictivity,
+    score_benchmark,
+)
 from cortally.mlproject.ceilinged import ceilings
 from cortally.mlproject.ceilinged.lags import lagged
 
@@ -132,6 +138,22 @@ def test_named_features_are_matched_in_any_order(tmp_path):
     (tmp_path / "cut.npz").write_bytes((tmp_path / "f.npz").read_bytes()[:900])
     with pytest.raises(InputError, match=r"cut\.npz is cut short"):
         benchmark(tmp_path / "cut.npz")
+
+
+def test_a_file_of_features_is_scored_as_it_was_hashed(tmp_path):
+    benchmark = EncodingBenchmark("sim", responses(), metric="ridge")
+    values = FEATURES.astype(np.float32)
+    np.save(tmp_path / "f.npy", values)
+    entrant = benchmark.entrant(tmp_path / "f.npy")
+    (tmp_path / "f.npy").unlink()
+    assert (entrant.name, entrant.config) == ("f", benchmark.entrant(values).config)
+    assert score_benchmark(benchmark, entrant.candidate) == benchmark(values)
+
+
+def test_a_benchmarks_function_can_import_what_lies_beside_it(tmp_path):
+    (tmp_path / "beside_it.py").write_text("VALUE = 7")
+    (tmp_path / "making.py").write_text("def make():\n import beside_it\n return beside_it.VALUE")
+    assert load_benchmark(f"{tmp_path / 'making.py'}:make") == 7
 
 
 @settings(max_examples=15, derandomize=True, deadline=None)

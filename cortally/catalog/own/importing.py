@@ -2,8 +2,9 @@
 
 import importlib
 import importlib.machinery
+import inspect
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import reduce
@@ -83,6 +84,25 @@ def import_named(reference: str) -> Any:
     reference, folder = locate(reference, None)
     with importing_from(folder, afresh=True):
         return import_object(reference, folder)
+
+
+def import_made(reference: str, makes: Callable[[Any], bool] | None = None) -> Any:
+    """Import ``module:name`` and return :func:`made`, while its folder is still searched."""
+    plain, folder = locate(reference, None)
+    with importing_from(folder, afresh=True):
+        return made(import_object(plain, folder), reference, makes)
+
+
+def made(found: Any, name: str, makes: Callable[[Any], bool] | None = None) -> Any:
+    """Call a class or function, or whatever ``makes`` admits. Return anything else as it is."""
+    if not (makes(found) if makes else inspect.isclass(found) or inspect.isfunction(found)):
+        return found
+    try:
+        return found()
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # A user's code can raise anything.
+        raise InputError(f"Cannot call {name} without arguments: {describe(error)}") from error
 
 
 @contextmanager

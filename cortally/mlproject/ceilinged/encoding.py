@@ -15,7 +15,7 @@ from cortally.catalog.benchmark import Scoring
 from cortally.mlproject.ceilinged import ceilings
 from cortally.mlproject.ceilinged.costs import encoding_bytes
 from cortally.mlproject.ceilinged.entrants import FLOOR, Entrant, OwnBenchmark, is_floor
-from cortally.mlproject.ceilinged.features import as_features
+from cortally.mlproject.ceilinged.features import Features, as_features
 from cortally.mlproject.ceilinged.lags import check_frames, lag_frames, lagged
 from cortally.mlproject.ceilinged.predictivity import MAPS, compressed, held_out, make_splits
 from cortally.mlproject.ceilinged.resampling import bootstrap_weights, numbers
@@ -126,6 +126,7 @@ class EncodingBenchmark(OwnBenchmark):
         if is_floor(candidate):
             return Entrant(FLOOR, FLOOR, hash_json(FLOOR))
         found = as_features(candidate, layer)
+        found = found.loaded(self.stimuli) if isinstance(found, Features) else found
         return Entrant(
             found,
             found.name,

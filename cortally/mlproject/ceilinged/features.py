@@ -1,5 +1,6 @@
 """The candidates of an encoding benchmark: whatever gives features for stimuli."""
 
+import copy
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from cortally.mlproject.ceilinged.stimuli import Stimuli
 from cortally.mlproject.data.embeddings.own_vectors import look_up
 
 _FILES = (".npy", ".npz", ".csv", ".tsv")
+# A command holds all its candidates at once, so a larger file is read whenever it is needed.
+_MOST_BYTES_HELD = 2**26
 
 
 class Features:
@@ -69,6 +72,15 @@ class Features:
                 "Give a row of features for each."
             )
         return array
+
+    def loaded(self, stimuli: Stimuli) -> "Features":
+        """Return them with their file read, once for the hash, the probe and the score."""
+        is_file = isinstance(self.values, Path) and self.values.is_file()
+        if not is_file or self.values.stat().st_size > _MOST_BYTES_HELD:
+            return self
+        held = copy.copy(self)
+        held.values = dict(zip(stimuli.names, self.features(stimuli), strict=True))
+        return held
 
     def probe(self, stimuli: Stimuli) -> tuple[tuple[int, ...], float]:
         """Return the shape of one stimulus's features, and the bytes that making all adds."""

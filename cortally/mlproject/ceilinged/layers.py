@@ -15,7 +15,7 @@ from cortally.base.hashing import hash_json
 from cortally.base.terminal import progress_bar
 from cortally.catalog.embedding import Embedding
 from cortally.catalog.own.fingerprint import fingerprint
-from cortally.catalog.own.importing import import_object, importing_from, locate
+from cortally.catalog.own.importing import import_made
 from cortally.mlproject.ceilinged.stimuli import Stimuli
 from cortally.mlproject.data.embeddings import weights
 from cortally.mlproject.data.embeddings.encoders import Network, read_image
@@ -209,15 +209,10 @@ def layers_of(model: Any, layers: Sequence[str]) -> Layers:
         return Layers(model, layers)
     if str(model).startswith(("timm:", "hf:")):
         return _Published(str(model), layers)
-    reference, folder = locate(str(model), None)
-    with importing_from(folder, afresh=True), seeded(0, torch.device("cpu")):
-        made = import_object(reference, folder)
-        try:
-            made = made() if callable(made) and not isinstance(made, nn.Module) else made
-        except Exception as error:  # A user's factory can raise anything.
-            raise InputError(f"Cannot call {model} without arguments: {describe(error)}") from error
+    with seeded(0, torch.device("cpu")):
+        made = import_made(str(model), lambda x: callable(x) and not isinstance(x, nn.Module))
     if isinstance(made, nn.Module):
-        return Layers(made, layers, name=_named(reference.rpartition(":")[2], layers))
+        return Layers(made, layers, name=_named(str(model).rpartition(":")[2], layers))
     if not isinstance(made, Layers) or layers:
         raise InputError(
             f"{model} gives no torch.nn.Module. Name one, or a function that makes it."

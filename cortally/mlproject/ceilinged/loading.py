@@ -1,14 +1,13 @@
 """Finds a benchmark by its name, its file, or the name of a user's object."""
 
-import inspect
 from pathlib import Path
 from typing import Any
 
-from cortally.base.errors import InputError, describe, unknown
+from cortally.base.errors import InputError, unknown
 from cortally.base.folders import data_folder
 from cortally.catalog import is_file_name, list_tasks
 from cortally.catalog.lookup import is_reference, list_benchmarks, read_benchmark
-from cortally.catalog.own.importing import import_named
+from cortally.catalog.own.importing import import_made, made
 from cortally.catalog.plugins import load_plugin, plugin_names
 from cortally.catalog.yaml_files import top_keys
 
@@ -27,30 +26,16 @@ def load_benchmark(
         return TaskBenchmark(name, dataset=dataset, data=data)
     if is_file_name(name) or name in built_in:
         return _from_file(name, data_folder(data), dataset)
-    if name in plugin_names("benchmark"):
-        found = load_plugin("benchmark", str(name))
-        if isinstance(found, Path):
-            return _from_file(found, data_folder(data), dataset)
-    elif is_reference(str(name)):
-        found = import_named(str(name))
-    else:
+    is_plugin = name in plugin_names("benchmark")
+    if not (is_plugin or is_reference(str(name))):
         known = [*built_in, *plugin_names("benchmark"), *tasks]
         raise InputError(f"{unknown('benchmark', str(name), known)} A file's name ends in .yaml.")
+    found = load_plugin("benchmark", str(name)) if is_plugin else None
+    if isinstance(found, Path):
+        return _from_file(found, data_folder(data), dataset)
     if dataset:
         raise InputError(f"{name} is an object, and has no datasets to choose from.")
-    return called(found, str(name))
-
-
-def called(found: Any, name: str) -> Any:
-    """Return an object as it is, or what its class or function gives without arguments."""
-    if not (inspect.isclass(found) or inspect.isfunction(found)):
-        return found
-    try:
-        return found()
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # A user's code can raise anything.
-        raise InputError(f"Cannot call {name} without arguments: {describe(error)}") from error
+    return made(found, str(name)) if is_plugin else import_made(str(name))
 
 
 def _from_file(name: str | Path, data: Path | None, dataset: str | None) -> Any:

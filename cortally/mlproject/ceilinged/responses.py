@@ -1,6 +1,5 @@
 """Sorts a benchmark file's windows by subject, stimulus and repetition."""
 
-import re
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cortally.base.errors import InputError, counted, listing, warn
+from cortally.base.names import zero_padded
 from cortally.catalog.benchmark import BenchmarkSpec, StimuliSpec
 from cortally.catalog.conditions import as_number
 from cortally.mlproject.ceilinged.encoding import EncodingBenchmark
@@ -99,12 +99,9 @@ def _shared_rows(subjects: dict[str, dict[Row, list[np.ndarray]]]) -> list[Row]:
     if left := sorted({name for name, _ in every - shared}):
         warn(f"Left out, since not all subjects were given them: {listing(left, limit=5)}.")
     return sorted(
-        shared, key=lambda row: (np.nan_to_num(as_number(row[0]), nan=np.inf), _padded(row[0]), row)
+        shared,
+        key=lambda row: (np.nan_to_num(as_number(row[0]), nan=np.inf), zero_padded(row[0]), row),
     )
-
-
-def _padded(name: str) -> str:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 
 def _stacked(rows: list[list[np.ndarray]]) -> np.ndarray:

@@ -8,6 +8,7 @@ from typing import Any
 import mne
 import numpy as np
 
+from cortally.base.names import zero_padded
 from cortally.mlproject.data.channels import canonical
 
 # For EGI's net of 128 sensors and a reference. Its other nets have these numbers elsewhere.
@@ -121,7 +122,7 @@ class Montage:
     def _rank(self, name: str) -> tuple[int, str, str]:
         order, anode = list(_template()), name.partition("-")[0]
         place = order.index(anode) if anode in order and not self._is_numbered(name) else len(order)
-        return place, re.sub(r"\d+", lambda digits: digits[0].zfill(12), name), name
+        return place, zero_padded(name), name
 
 
 def _numbers(names: Iterable[str], series: str) -> list[int]:
