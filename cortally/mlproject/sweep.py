@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from cortally.base.errors import StoreError, collect_notes, counted, describe, listing, warn
 from cortally.base.terminal import progress_bar, say
+from cortally.mlproject.at_chance import advice
 from cortally.mlproject.attempts import Busy, Orders, Result, attempt
 from cortally.mlproject.batches import Batch, make_batches
 from cortally.mlproject.checks import check_loggable, check_targets
@@ -19,7 +20,8 @@ from cortally.mlproject.description import remarks
 from cortally.mlproject.forecast import Forecast, time_left
 from cortally.mlproject.models import check_model_fits
 from cortally.mlproject.plan import Job
-from cortally.mlproject.train import Measured, Outcome, advice, remove_snapshots
+from cortally.mlproject.train import Measured, Outcome
+from cortally.mlproject.unfinished import remove_snapshots
 from cortally.tracking.durable import UNDELIVERED
 from cortally.tracking.predictions import change_headline
 from cortally.tracking.recovery import await_delivery, delivery_wait

@@ -1,16 +1,14 @@
 """One job becomes one MLflow run."""
 
 import math
-import shutil
 import tempfile
 from collections.abc import Hashable
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from cortally.base.folders import cache_folder
-from cortally.catalog import Recipe
-from cortally.metrics import Predictions, chance_test
+from cortally.mlproject.at_chance import chance_verdict
 from cortally.mlproject.checks import absent_models
 from cortally.mlproject.data import Windows
 from cortally.mlproject.description import job_config, job_params, job_tags
@@ -18,6 +16,7 @@ from cortally.mlproject.memory import peak_memory_mb, reset_peak_memory
 from cortally.mlproject.models import Fit, fit_model
 from cortally.mlproject.models.fit import DivergenceError
 from cortally.mlproject.plan import Job
+from cortally.mlproject.unfinished import remove_snapshots, snapshot_folder
 from cortally.tracking import schema
 from cortally.tracking.environment import describe_environment
 from cortally.tracking.predictions import store_predictions, store_scores
@@ -83,7 +82,7 @@ def train(
             _log_model(job, windows, fit, run)
         store_predictions(run, fit.test)
         store_scores(run, measured.scores, metric)
-        verdict = _chance_verdict(job, fit.test, scores)
+        verdict = chance_verdict(job, fit.test, scores)
         undefined = f"{metric} is not defined here: the predictions or the targets are constant."
         n_splits = job.problem.split.n_splits
         run.log(
@@ -101,14 +100,17 @@ def train(
     return Outcome(job, run.run_id, scores[metric], at_chance=bool(verdict))
 
 
-def _measure(job: Job, windows: Windows, run: RunWriter, fast: bool) -> Measured:
-    def on_epoch(epoch: int, loss: float, scores: dict[str, float]) -> None:
-        curves = {metric_key(Stage.VAL, name): score for name, score in scores.items()}
-        run.log(metrics=curves | {metric_key(Stage.TRAIN, "loss"): loss}, step=epoch)
+def log_epoch(run: RunWriter, epoch: int, loss: float, scores: dict[str, float]) -> None:
+    """Add an epoch's training loss and validation scores to the run's curves."""
+    curves = {metric_key(Stage.VAL, name): score for name, score in scores.items()}
+    run.log(metrics=curves | {metric_key(Stage.TRAIN, "loss"): loss}, step=epoch)
 
+
+def _measure(job: Job, windows: Windows, run: RunWriter, fast: bool) -> Measured:
+    on_epoch = partial(log_epoch, run)
     reset_peak_memory()
     try:
-        snapshots = None if job.debug else _snapshots(job)
+        snapshots = None if job.debug else snapshot_folder(job)
         fit = fit_model(job.setup, windows, job.seed, on_epoch, fast=fast, snapshots=snapshots)
     except DivergenceError:
         remove_snapshots(job)
@@ -118,22 +120,6 @@ def _measure(job: Job, windows: Windows, run: RunWriter, fast: bool) -> Measured
     return Measured(fit, scores, {key: value for key, value in usage.items() if value is not None})
 
 
-def _snapshots(job: Job) -> Path:
-    return cache_folder().absolute() / "unfinished" / job.key
-
-
-def last_snapshot(job: Job) -> int | None:
-    """Return when an unfinished run of the job last saved an epoch, if one did."""
-    with suppress(OSError, ValueError):
-        return max(path.stat().st_mtime_ns for path in _snapshots(job).glob("*.pt"))
-    return None
-
-
-def remove_snapshots(job: Job) -> None:
-    """Make the job's next run start from its first epoch."""
-    shutil.rmtree(_snapshots(job), ignore_errors=True)
-
-
 def _log_model(job: Job, windows: Windows, fit: Fit, run: RunWriter) -> None:
     from cortally.mlproject.logged.saving import save_model
 
@@ -141,44 +127,3 @@ def _log_model(job: Job, windows: Windows, fit: Fit, run: RunWriter) -> None:
     with tempfile.TemporaryDirectory(dir=cache_folder()) as folder:
         save_model(job, windows, fit, Path(folder))
         run.log_folder(Path(folder), Artifact.MODEL)
-
-
-def _chance_verdict(job: Job, predictions: Predictions, scores: dict[str, float]) -> str | None:
-    if job.debug or job.setup.name in schema.FLOOR_MODELS:
-        return None
-    test = chance_test(predictions, scores)
-    if test is None or test.passed:
-        return None
-    verdict = "This run did not beat chance: " + (
-        "it predicts a constant."
-        if math.isnan(test.score)
-        else f"its {test.what} is {test.score:.3f}, and shuffled labels reach {test.bound:.3f} "
-        "one time in 20."
-    )
-    return verdict if job.problem.shuffle_labels else f"{verdict} {advice(job)}"
-
-
-def advice(job: Job) -> str:
-    """Suggest what to change after a run that did not beat chance."""
-    recipe = job.setup.recipe
-    if recipe is None:
-        return (
-            "Check the labels, the window and the band. This model's features may also not hold "
-            "the signal."
-        )
-    if job.setup.adaptation and job.setup.adaptation.training:
-        return (
-            "Check the labels and the window. Probes and LoRA have their own 'lr': set it under "
-            f"'models: {job.setup.spec.name}: training' in the task file, and choose by the "
-            "validation score."
-        )
-    if recipe.lr <= Recipe().lr:
-        return (
-            "The protocol's recipe is made for far larger datasets. On a few hundred windows, try "
-            "'training: {lr: 3e-3, max_epochs: 30, patience: 10}' in the task file, and choose by "
-            "the validation score."
-        )
-    return (
-        "Check the labels and the window. Then try more 'max_epochs' and 'patience', or another "
-        "'lr', under 'training' in the task file, and choose by the validation score."
-    )

@@ -14,7 +14,7 @@ from cortally.mlproject.attempts import Orders
 from cortally.mlproject.choices import Choices
 from cortally.mlproject.data.downloads.permission import downloads_forbidden
 from cortally.mlproject.plan import Cell, Job, jobs_of, plan_cells
-from cortally.mlproject.train import last_snapshot
+from cortally.mlproject.unfinished import last_snapshot
 from cortally.tracking.schema import Tag
 from cortally.tracking.search import StoredRun, failed_runs, runs_by_key
 from cortally.workflows.destination import Destination

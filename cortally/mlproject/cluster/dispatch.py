@@ -25,7 +25,8 @@ from cortally.mlproject.cluster.pool import CPU, GPU, Pool
 from cortally.mlproject.cluster.shipping import Receipt, UnsendableError, pack
 from cortally.mlproject.forecast import Forecast
 from cortally.mlproject.plan import Job
-from cortally.mlproject.train import Outcome, last_snapshot
+from cortally.mlproject.train import Outcome
+from cortally.mlproject.unfinished import last_snapshot
 from cortally.tracking.rivals import state_of_key
 from cortally.tracking.store import Store
 

@@ -14,6 +14,7 @@ from cortally.metrics import DEFAULT_MONITORS, main_scores
 from cortally.mlproject.data import Windows
 from cortally.mlproject.description import job_config, job_params
 from cortally.mlproject.models import validate_model
+from cortally.mlproject.train import log_epoch
 from cortally.mlproject.tuning.ledger import Attempt
 from cortally.mlproject.tuning.sampling import Trial
 from cortally.mlproject.tuning.storage import FAILURES
@@ -81,8 +82,7 @@ def _value(
     watched, n_epochs = _watched(study), setup.recipe.max_epochs if setup.recipe else 0
 
     def on_epoch(epoch: int, loss: float, scores: dict[str, float]) -> None:
-        curves = {metric_key(Stage.VAL, name): score for name, score in scores.items()}
-        run.log(metrics=curves | {metric_key(Stage.TRAIN, "loss"): loss}, step=epoch)
+        log_epoch(run, epoch, loss, scores)
         if watched and math.isfinite(score := scores.get(watched, math.nan)):
             agrees = higher_is_better(watched) == study.maximizes
             hopeless = attempt.is_hopeless(epoch, score if agrees else -score)
