@@ -9,6 +9,7 @@ from cortally.base.validation import checked
 from cortally.catalog.conditions import Column
 from cortally.catalog.dataset import DatasetSpec
 from cortally.catalog.labels import Labels
+from cortally.catalog.model import Modality
 from cortally.catalog.recipe import Recipe
 from cortally.catalog.settings import Name, Names, Positive, Preprocessing, Spec, Window
 from cortally.catalog.split import SplitRule
@@ -143,7 +144,7 @@ class BenchmarkSpec(Spec):
     description: str = ""
     parent: Names = ()
     bibtex: str = ""
-    modality: Literal["eeg", "meg", "fmri"] = "eeg"
+    modality: Modality = "eeg"
     window: Window
     preprocessing: Preprocessing = Preprocessing()
     average: Annotated[int, Field(ge=1)] = 1

@@ -9,6 +9,8 @@ from cortally.catalog.embedding import Embedding
 from cortally.catalog.settings import Name, Names, Positive, Spec
 
 Objective = Literal["binary", "multiclass", "multilabel", "regression", "retrieval"]
+ONE_CLASS = ("binary", "multiclass")
+"""The objectives in which each window has exactly one class."""
 
 
 def _as_mapping(value: Any) -> Any:

@@ -6,6 +6,8 @@ from pydantic import Field, field_validator
 
 from cortally.catalog.settings import Name, Positive, Share, Spec
 
+Precision = Literal["auto", "float32", "bfloat16"]
+
 
 class Recipe(Spec):
     """How a network is trained. The defaults are NeuralBench's."""
@@ -23,7 +25,7 @@ class Recipe(Spec):
     loss_scale: Positive = 1.0
     monitor: Name | None = None
     max_hours_per_epoch: Positive | None = None
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    precision: Precision = "auto"
 
     @field_validator("monitor")
     @classmethod

@@ -7,7 +7,7 @@ from pydantic import Field, JsonValue, model_validator
 from cortally.base.errors import unknown
 from cortally.catalog.dataset import DatasetSpec
 from cortally.catalog.labels import Objective
-from cortally.catalog.model import ModelOverrides
+from cortally.catalog.model import Modality, ModelOverrides
 from cortally.catalog.recipe import Recipe
 from cortally.catalog.settings import Name, Preprocessing, Spec, Window
 from cortally.catalog.split import SplitRule
@@ -22,6 +22,11 @@ HEADLINES = {
 Pipeline = Literal["cov_ts_lr", "xdawn_ts_lr", "cospectra_log_lr", "cov_ts_ridge"]
 
 
+def usual_pipeline(objective: str) -> Pipeline:
+    """Return the handcrafted pipeline of a task that names none."""
+    return "cov_ts_ridge" if objective in ("regression", "retrieval") else "cov_ts_lr"
+
+
 class TaskSpec(Spec):
     """What is decoded, from which datasets, and how it is scored.
 
@@ -33,7 +38,7 @@ class TaskSpec(Spec):
     version: Name = "1"
     description: str = ""
     category: str = ""
-    modality: Literal["eeg", "meg", "fmri"] = "eeg"
+    modality: Modality = "eeg"
     objective: Objective = "multiclass"
     metric: Name
     window: Window
@@ -54,10 +59,9 @@ class TaskSpec(Spec):
         if not isinstance(values, dict):
             return values
         objective = str(values.get("objective", "multiclass"))
-        pipeline = "cov_ts_ridge" if objective in ("regression", "retrieval") else "cov_ts_lr"
         return {
             "metric": HEADLINES.get(objective, "bal_acc"),
-            "handcrafted": None if values.get("modality") == "fmri" else pipeline,
+            "handcrafted": None if values.get("modality") == "fmri" else usual_pipeline(objective),
         } | values
 
     @model_validator(mode="after")

@@ -8,6 +8,7 @@ import numpy as np
 
 from cortally.base.errors import InputError, listing, unknown, warn
 from cortally.catalog import ModelSetup, ModelSpec, Problem, Recipe, list_models, read_model
+from cortally.catalog.labels import ONE_CLASS
 from cortally.catalog.plugins import plugin_names
 from cortally.metrics import DEFAULT_MONITORS, metric_names, monitor_names
 from cortally.metrics.by_group import BY_RECORDING, BY_SUBJECT
@@ -15,23 +16,18 @@ from cortally.metrics.groups import Groups
 from cortally.metrics.regression import BIN_EDGES, target_bins
 from cortally.mlproject.data.windows import Windows
 
-_CLASSES = ("binary", "multiclass")
 _PIPELINES = {
-    "cov_ts_lr": (*_CLASSES, "multilabel"),
-    "xdawn_ts_lr": _CLASSES,
-    "cospectra_log_lr": (*_CLASSES, "multilabel"),
-    "cov_ts_ridge": (*_CLASSES, "regression", "retrieval"),
+    "cov_ts_lr": (*ONE_CLASS, "multilabel"),
+    "xdawn_ts_lr": ONE_CLASS,
+    "cospectra_log_lr": (*ONE_CLASS, "multilabel"),
+    "cov_ts_ridge": (*ONE_CLASS, "regression", "retrieval"),
 }
-_SAMPLERS = {"class_balanced": _CLASSES, "bin_balanced": ("regression",)}
-_LOSS_SETTINGS = {"class_weights": (*_CLASSES, "multilabel"), "label_smoothing": _CLASSES}
+_SAMPLERS = {"class_balanced": ONE_CLASS, "bin_balanced": ("regression",)}
+_LOSS_SETTINGS = {"class_weights": (*ONE_CLASS, "multilabel"), "label_smoothing": ONE_CLASS}
 
 
-def not_applicable(problem: Problem, setup: ModelSetup) -> str | None:
+def not_applicable(problem: Problem, spec: ModelSpec) -> str | None:
     """Say why this model cannot exist on this problem, if it cannot."""
-    return _misfit(problem, setup.spec)
-
-
-def _misfit(problem: Problem, spec: ModelSpec) -> str | None:
     task, embedding = problem.task, problem.dataset.labels.embedding
     if task.modality not in spec.modalities:
         return f"{spec.name} is for {listing(spec.modalities)}, not for {task.modality}."
@@ -47,7 +43,7 @@ def _misfit(problem: Problem, spec: ModelSpec) -> str | None:
 
 def absent_models(problem: Problem) -> list[str]:
     """Return the catalogue's models that cannot exist on this problem."""
-    return [spec.name for spec in _catalogue() if _misfit(problem, spec)]
+    return [spec.name for spec in _catalogue() if not_applicable(problem, spec)]
 
 
 def check_settings(problem: Problem, setups: Sequence[ModelSetup]) -> None:
@@ -64,7 +60,7 @@ def check_settings(problem: Problem, setups: Sequence[ModelSetup]) -> None:
             )
 
     check("metric", task.metric, metric_names(task.objective, **traits))
-    for setup in (setup for setup in setups if not not_applicable(problem, setup)):
+    for setup in (setup for setup in setups if not not_applicable(problem, setup.spec)):
         for name in setup.spec.task_arguments:
             fitting = [key for key, fits in _PIPELINES.items() if task.objective in fits]
             check("handcrafted pipeline", str(setup.arguments[name]), fitting)

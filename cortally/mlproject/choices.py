@@ -4,17 +4,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import ValidationError
 
 from cortally.base.errors import InputError, unknown
 from cortally.base.validation import fault_text
 from cortally.catalog import ModelSetup, Problem, Recipe, Task, TaskSpec
+from cortally.catalog.recipe import Precision
 
 _TRIAL = {"batch_size": 8, "max_epochs": 2}
 _TRIAL_BATCHES = 5
-_PRECISIONS = ("auto", "float32", "bfloat16")
+_PRECISIONS = get_args(Precision)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,6 +9,7 @@ import numpy as np
 from cortally.base.errors import InputError, collect_notes, describe, listing, unknown
 from cortally.catalog import ModelSetup, ModelSpec, Preprocessing, Recipe, read_model
 from cortally.catalog.labels import Objective
+from cortally.catalog.task import usual_pipeline
 from cortally.mlproject.data.windows import Split, Windows
 from cortally.mlproject.models import Fit, fit_model
 
@@ -79,10 +80,9 @@ def _can_have(objective: str, n_outputs: int) -> bool:
 
 
 def _setup(spec: ModelSpec, objective: str) -> ModelSetup:
-    pipeline = "cov_ts_ridge" if objective in ("regression", "retrieval") else "cov_ts_lr"
     return ModelSetup(
         spec,
-        dict.fromkeys(spec.task_arguments, pipeline) | spec.arguments,
+        dict.fromkeys(spec.task_arguments, usual_pipeline(objective)) | spec.arguments,
         Preprocessing().overlaid(spec.preprocessing),
         _RECIPE if spec.kind in ("network", "encoder") else None,
     )

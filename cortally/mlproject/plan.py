@@ -125,7 +125,7 @@ def plan_cells(
         setups = [problem.setup(model) for model in (floors | specs).values()]
         setups.sort(key=lambda setup: [*specs, *floors].index(setup.name))
         check_settings(problem, setups)
-        reasons = {setup.name: not_applicable(problem, setup) for setup in setups}
+        reasons = {setup.name: not_applicable(problem, setup.spec) for setup in setups}
         if all(reasons[name] for name in specs):
             reason = reasons[next(iter(specs))]
             raise InputError(f"None of the models applies to {problem.task.name!r}. {reason}")

@@ -13,18 +13,14 @@ from cortally.analysis.options import TableOptions
 from cortally.analysis.outputs import check_folder
 from cortally.analysis.prepared import prepare
 from cortally.base.errors import CortallyError, InputError, counted, describe, listing, unknown
+from cortally.catalog.task import HEADLINES
 from cortally.scores.gaps import Missing
 from cortally.tracking.connection import resolve_uri
-from cortally.tracking.schema import NUMBER_METRICS, metric_name
+from cortally.tracking.schema import NUMBER_METRICS, Stage, metric_key, metric_name
 from cortally.workflows.configurations import read_configuration, variant_names
-from cortally.workflows.experiment import Experiment
+from cortally.workflows.experiment import LOSSES, Experiment
 
-LOSS_TO_METRIC = {
-    "CrossEntropyLoss": "test/bal_acc",
-    "BCEWithLogitsLoss": "test/f1_score_macro",
-    "MSELoss": "test/pearsonr",
-    "ClipLoss": "test/full_retrieval/top5_acc_subject-agg",
-}
+LOSS_TO_METRIC = {loss: metric_key(Stage.TEST, HEADLINES[aim]) for aim, loss in LOSSES.items()}
 _CELL = ["model", "task", "dataset", "seed"]
 _CARRIED = (
     "modality",

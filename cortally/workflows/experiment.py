@@ -13,7 +13,7 @@ from cortally.tracking.search import runs_by_key
 from cortally.workflows.destination import Destination
 from cortally.workflows.train import train_once
 
-_LOSSES = {
+LOSSES = {
     "binary": "CrossEntropyLoss",
     "multiclass": "CrossEntropyLoss",
     "multilabel": "BCEWithLogitsLoss",
@@ -57,7 +57,7 @@ class Experiment:
             "seed": self.seed,
             "fold": job.inventory.fold,
             "train_fraction": self.train_fraction,
-            "loss": _LOSSES[task.objective],
+            "loss": LOSSES[task.objective],
             "metric": metric_key(Stage.TEST, task.metric),
             "category": task.category or None,
             "model_kind": setup.spec.family,

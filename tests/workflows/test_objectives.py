@@ -98,7 +98,7 @@ def test_every_task_of_the_catalogue_has_its_floors(name):
     for problem in read_task(name).problems(["all"]):
         setups = [problem.setup(spec) for spec in specs]
         check_settings(problem, setups)
-        applicable = {setup.name for setup in setups if not not_applicable(problem, setup)}
+        applicable = {spec.name for spec in specs if not not_applicable(problem, spec)}
         assert {"dummy", "chance", "ridge"} <= applicable
         assert ("handcrafted" in applicable) == bool(problem.task.handcrafted)
         assert ("fmri_mlp" in applicable) != ("eegnet" in applicable)

@@ -66,7 +66,7 @@ class SignalBenchmark(OwnBenchmark):
             warn(_FILTERED)
         models = map(read_model, list_models())
         self.not_applicable = tuple(
-            m.name for m in models if is_pretrained(m) or not_applicable(problem, problem.setup(m))
+            m.name for m in models if is_pretrained(m) or not_applicable(problem, m)
         )
         self.protocol = hash_json(
             [
@@ -120,7 +120,7 @@ class SignalBenchmark(OwnBenchmark):
                 f"{spec.name} needs its own preprocessing, which would change the targets of "
                 f"{self.identifier}. Wrap a pretrained model as cortally.benchmarks.Trained."
             )
-        if reason := not_applicable(problem, setup):
+        if reason := not_applicable(problem, spec):
             raise InputError(f"{spec.name} cannot be scored on {self.identifier}. {reason}")
         return setup
 

@@ -47,7 +47,7 @@ def find_on_hub(uri: str) -> Found:
 
 
 def _pin(uri: str, repo: str, files: tuple[str, ...], revision: str) -> _Pin:
-    note = cache_folder() / "checkpoints" / hash_json([_endpoint(), repo, files, revision])
+    note = cache_folder() / "checkpoints" / hash_json([hub_endpoint(), repo, files, revision])
     if _COMMIT.fullmatch(revision) and (known := _known(note, repo, files, revision)):
         return known
     try:
@@ -69,9 +69,9 @@ def _pin(uri: str, repo: str, files: tuple[str, ...], revision: str) -> _Pin:
 
 def _ask(uri: str, repo: str, files: tuple[str, ...], revision: str) -> _Pin:
     for file in files:
-        url = hub.hf_hub_url(repo, file, revision=revision, endpoint=_endpoint())
+        url = hub.hf_hub_url(repo, file, revision=revision, endpoint=hub_endpoint())
         try:
-            about = hub.get_hf_file_metadata(url, endpoint=_endpoint())
+            about = hub.get_hf_file_metadata(url, endpoint=hub_endpoint())
         except errors.RemoteEntryNotFoundError:
             continue
         commit, tag = about.commit_hash or "", about.etag or ""
@@ -112,10 +112,11 @@ def _fetch(uri: str, repo: str, pin: _Pin) -> Path:
 
 
 def _download(repo: str, file: str, commit: str) -> Path:
-    return Path(hub.hf_hub_download(repo, file, revision=commit, endpoint=_endpoint()))
+    return Path(hub.hf_hub_download(repo, file, revision=commit, endpoint=hub_endpoint()))
 
 
-def _endpoint() -> str | None:
+def hub_endpoint() -> str | None:
+    """Return ``HF_ENDPOINT`` as it is now. The Hub's client reads it only when it is imported."""
     return os.environ.get("HF_ENDPOINT", "").rstrip("/") or None
 
 

@@ -3,7 +3,8 @@
 import json
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,18 @@ from cortally.mlproject.data.array_file import ArrayFile
 _FORMAT = "v3"
 
 Stored = tuple[ArrayFile, dict[str, Any]]
+
+
+@contextmanager
+def writing_cache() -> Iterator[None]:
+    """Explain a failure of the file system within the block."""
+    try:
+        yield
+    except OSError as error:
+        raise CortallyError(
+            f"Cannot write the cache in {cache_folder()}: {error.strerror}. Free some space, or "
+            "set CORTALLY_CACHE to another folder."
+        ) from error
 
 
 @dataclass(frozen=True)
@@ -43,15 +56,10 @@ class Entry:
         """Open it, making it first if need be. Of several processes, only one makes it."""
         if stored := self._open():
             return stored
-        try:
+        with writing_cache():
             self.folder.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(self.folder.with_suffix(".lock")):
                 return self._open() or self._make()
-        except OSError as error:
-            raise CortallyError(
-                f"Cannot write the cache in {cache_folder()}: {error.strerror}. Free some space, "
-                "or set CORTALLY_CACHE to another folder."
-            ) from error
 
     def discard(self) -> None:
         """Remove it, so that it is made again."""

@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from cortally.catalog.labels import Objective
+from cortally.catalog.labels import ONE_CLASS, Objective
 
 _DRAW_SEED = 33
 
@@ -20,7 +20,7 @@ class Dummy:
 
     def partial_fit(self, windows: np.ndarray, targets: np.ndarray, classes: object = None) -> Self:
         """Count some more targets."""
-        if self.objective in ("binary", "multiclass"):
+        if self.objective in ONE_CLASS:
             self._sums += np.bincount(targets, minlength=len(self._sums))
         else:
             self._sums += targets.sum(axis=0, dtype=np.float64)

@@ -11,7 +11,7 @@ from sklearn.model_selection import train_test_split
 
 from cortally.base.errors import warn
 from cortally.catalog import ModelSetup
-from cortally.catalog.labels import Objective
+from cortally.catalog.labels import ONE_CLASS, Objective
 from cortally.metrics import Predictions
 from cortally.metrics.groups import pieces
 from cortally.mlproject.models.factories import build
@@ -47,7 +47,7 @@ def estimator_scores(
     estimator: Any, samples: np.ndarray, objective: Objective, n_outputs: int
 ) -> np.ndarray:
     """Return a row of probabilities or numbers for each window."""
-    if objective in ("binary", "multiclass"):
+    if objective in ONE_CLASS:
         scores = np.zeros((len(samples), n_outputs))
         scores[:, estimator.classes_] = class_probabilities(estimator, samples)
         return scores

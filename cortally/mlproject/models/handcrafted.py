@@ -13,12 +13,11 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from threadpoolctl import threadpool_limits
 
 from cortally.base.errors import TrainingError
-from cortally.catalog.labels import Objective
+from cortally.catalog.labels import ONE_CLASS, Objective
 from cortally.metrics.multilabel import decisions
 from cortally.mlproject.models.cospectra import log_cospectra
 from cortally.mlproject.models.heads import PerLabel, fit_classifier
 
-_CLASSES = ("binary", "multiclass")
 _FLAT_VARIANCE = 1e-8
 _PENALTIES = np.logspace(-3, 3, 7)
 
@@ -43,7 +42,7 @@ class Handcrafted(BaseEstimator):
         if not (usable := variances > self.flat_).all():
             windows, targets = windows[usable], targets[usable]
         rarest, enough = None, len(windows) > 1
-        if self.objective in _CLASSES:
+        if self.objective in ONE_CLASS:
             self.classes_, counts = np.unique(targets, return_counts=True)
             enough = len(counts) > 1 and (counts.min() > 1 or self._has_ridge)
             rarest = self.classes_[counts.argmin()] if enough else None
@@ -63,7 +62,7 @@ class Handcrafted(BaseEstimator):
 
     def predict(self, windows: np.ndarray) -> np.ndarray:
         """Return each window's class, labels or numbers."""
-        if self.objective in _CLASSES:
+        if self.objective in ONE_CLASS:
             return self.classes_[self.predict_proba(windows).argmax(axis=1)]
         if self._has_ridge:
             return self.head_.predict(self._features(windows))
@@ -83,7 +82,7 @@ class Handcrafted(BaseEstimator):
 
     def _fit_head(self, features: np.ndarray, targets: np.ndarray) -> Any:
         if self._has_ridge:
-            if self.objective in _CLASSES:
+            if self.objective in ONE_CLASS:
                 targets = (targets[:, None] == self.classes_).astype(float)
             return RidgeCV(alphas=_PENALTIES).fit(features, targets)
         logistic = LogisticRegressionCV(

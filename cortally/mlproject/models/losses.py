@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from cortally.catalog import Recipe
-from cortally.catalog.labels import Objective
+from cortally.catalog.labels import ONE_CLASS, Objective
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.models.balance import class_weights, positive_weights
 
@@ -37,7 +37,7 @@ def make_loss(windows: Windows, recipe: Recipe, device: torch.device) -> Loss:
 def as_scores(outputs: Tensor, objective: Objective) -> np.ndarray:
     """Return probabilities for logits, and numbers as they are."""
     outputs = outputs.cpu().double()
-    if objective in ("binary", "multiclass"):
+    if objective in ONE_CLASS:
         return outputs.softmax(dim=1).numpy()
     return (outputs.sigmoid() if objective == "multilabel" else outputs).numpy()
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from cortally.base.errors import TrainingError
 from cortally.base.folders import cache_folder
 from cortally.catalog import Recipe
+from cortally.catalog.labels import ONE_CLASS
 from cortally.metrics import Predictions
 from cortally.metrics.groups import Rows
 from cortally.metrics.regression import moments
@@ -41,7 +42,7 @@ class Targets:
     @property
     def are_classes(self) -> bool:
         """Whether each window has exactly one class."""
-        return self.windows.objective in ("binary", "multiclass")
+        return self.windows.objective in ONE_CLASS
 
     def wanted(self, indices: NDArray[np.intp]) -> np.ndarray:
         """Return what a model is to give for some windows."""

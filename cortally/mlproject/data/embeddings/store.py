@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from cortally.base.errors import CortallyError
 from cortally.base.folders import cache_folder
+from cortally.mlproject.data.cache import writing_cache
 
 # Raise it when the same weights and stimulus would give another vector.
 _FORMAT = "v1"
@@ -17,7 +17,7 @@ _FORMAT = "v1"
 def embeddings_folder(name: str) -> Path:
     """Return a folder of the cache, creating it if need be."""
     folder = cache_folder() / "embeddings" / _FORMAT / name
-    with _writing():
+    with writing_cache():
         folder.mkdir(parents=True, exist_ok=True)
     return folder
 
@@ -26,7 +26,7 @@ def embeddings_folder(name: str) -> Path:
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Yield a file that takes the place of ``path`` once it is written."""
     draft = path.with_name(f"{uuid.uuid4().hex}.part")
-    with _writing():
+    with writing_cache():
         try:
             with draft.open("wb") as file:
                 yield file
@@ -35,14 +35,3 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
-
-
-@contextmanager
-def _writing() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise CortallyError(
-            f"Cannot write the cache in {cache_folder()}: {error.strerror}. Free some space, or "
-            "set CORTALLY_CACHE to another folder."
-        ) from error

@@ -54,11 +54,12 @@ def read_bank() -> Bank:
 def _download() -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
+    from cortally.mlproject.checkpoints.hub import hub_endpoint
+
     if isinstance(cached := try_to_load_from_cache(_REPOSITORY, _FILE), str):
         return Path(cached)
     try:
-        endpoint = os.environ.get("HF_ENDPOINT", "").rstrip("/") or None
-        return Path(hf_hub_download(_REPOSITORY, _FILE, endpoint=endpoint))
+        return Path(hf_hub_download(_REPOSITORY, _FILE, endpoint=hub_endpoint()))
     except Exception as error:  # The Hub's client has no base class for its errors.
         raise InputError(
             "Pretrained REVE needs its electrode positions, which cannot be downloaded "
