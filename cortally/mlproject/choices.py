@@ -42,6 +42,8 @@ class Choices:
     def __post_init__(self) -> None:
         if bad := [fraction for fraction in self.fractions if not 0 < fraction <= 1]:
             raise InputError(f"--train-fraction is above 0 and at most 1, as 0.05; got {bad[0]:g}.")
+        # Runs are looked up by the text of their tags, in which 1 is not 1.0.
+        object.__setattr__(self, "fractions", tuple(map(float, self.fractions)))
         if self.max_hours is not None and not 0 < self.max_hours < float("inf"):
             raise InputError(f"The hours per epoch must be above 0; got {self.max_hours:g}.")
         if self.precision not in (None, *_PRECISIONS):

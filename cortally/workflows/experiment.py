@@ -42,6 +42,7 @@ class Experiment:
             datasets=[self.dataset] if self.dataset else [],
             data=self.data,
             fractions=[self.train_fraction],
+            tracking_uri=self.tracking_uri,
         )
         return plan_job(self.task, self.model, self.seed, self.fold, choices)
 

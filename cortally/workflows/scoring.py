@@ -87,7 +87,9 @@ class Scoring:
                 if layers:
                     raise InputError(f"--layers is for encoding, and {given} is a decoding task.")
                 models = [define_model(one, name=name) if name else one for name, one in named]
-                jobs += found.jobs(models, seeds, add_floor=True)
+                jobs += found.jobs(
+                    models, seeds, add_floor=True, tracking_uri=self.destination.tracking_uri
+                )
             else:
                 trials += _trials(found, named, layers, seeds)
         if len({trial.key for trial in trials}) < len(trials):

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import torch
 
+from cortally import Experiment, score
 from tests.encoders import Patches
 from tests.recordings import write_folder, write_task
 
@@ -45,3 +46,20 @@ def test_checkpoints_are_rows_of_their_own_on_one_curve(lab):
     alone = lab.cortally(line, "-c", "mae/step_2000.pt", "--random-weights").by_model("mean_rank")
     assert alone == {m: rank for m, rank in ranks.by_model("mean_rank").items() if m != early}
     assert len(lab.runs("train")) == len(runs)
+
+
+def test_weights_are_sought_in_the_store_that_python_names(lab, monkeypatch):
+    write_task(write_folder(lab.folder) / "task.yaml", training={"max_epochs": 1})
+    torch.save(Patches(3).state_dict(), "last.pt")
+    run_id = lab.log("pretraining", "none", None)
+    lab.client.log_artifact(run_id, "last.pt")
+    Path("own.yaml").write_text(
+        f"kind: encoder\nfactory: tests.encoders:Patches\nweights: {{source: 'runs:/{run_id}'}}"
+    )
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{lab.folder / 'absent.db'}")
+
+    one = Experiment(task="task.yaml", model="own.yaml", train_fraction=1, tracking_uri=lab.uri)
+    assert one.run()["share_loaded"] > 0
+    assert lab.runs("train")[0].data.tags["cortally.train_fraction"] == "1.0"
+    scored = score("task.yaml", "own.yaml", n_seeds=1, tracking_uri=lab.uri)
+    assert scored["model"].tolist() == ["own"]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -53,10 +54,16 @@ class TaskBenchmark(BenchmarkBase):
         return Score(1 - raw.center / floor, raw.error / floor, raw=raw, ceiling=self.ceiling)
 
     def jobs(
-        self, candidates: list[Any], seeds: list[int], *, add_floor: bool = False
+        self,
+        candidates: list[Any],
+        seeds: list[int],
+        *,
+        add_floor: bool = False,
+        tracking_uri: str | None = None,
     ) -> list[Job]:
         """Plan the training runs that ``cortally run`` would make."""
-        return plan_jobs([self.task], candidates, seeds, self.choices, add_floor=add_floor)
+        choices = replace(self.choices, tracking_uri=tracking_uri)
+        return plan_jobs([self.task], candidates, seeds, choices, add_floor=add_floor)
 
     def preallocate_memory(self, candidate: Any) -> None:
         for job, windows in self._loaded(candidate, 33):
