@@ -10,6 +10,7 @@ from cortally.analysis.results import scoped
 from cortally.analysis.summary import Summary
 from cortally.report.page import Cell, Page, Section
 from cortally.report.tables import cell_text
+from cortally.scores.spread import cell_spreads
 
 _MAX_LINKS = 10
 _SHOWN = [
@@ -97,18 +98,13 @@ def _scores(data: Prepared, origin: Origin, models: list[str]) -> dict[str, list
         if len(own) < _MAX_LINKS:
             name = (cell_text(row.seed) or "run") + (f"/{row.fold}" if row.label in folded else "")
             own.append((name, f"{origin.run_url}{row.run_id}"))
-    spreads = pd.DataFrame(grid.runs.reshape(-1, grid.runs.shape[2])).std(axis=1)
-    spreads = spreads.to_numpy().reshape(grid.cells.shape)
-
-    published = rows.groupby(["model", "label"])["sd"].first().dropna() if "sd" in rows else {}
+    spreads, _ = cell_spreads(grid, rows)
     overlaps = rows[rows["overlap"].eq(True)] if "overlap" in rows else rows[:0]
     seen = set(zip(overlaps["model"], overlaps["label"], strict=True))
 
     def cell(model: str, column: int) -> Cell:
         at = grid.models.index(model), column
         mean, spread = cell_text(grid.cells[at]), spreads[at]
-        if pd.isna(spread):
-            spread = published.get((model, grid.datasets[column].label), spread)
         if spread < 1e-12 * abs(grid.cells[at]):
             spread = 0.0
         text = f"{mean} ± {cell_text(spread)}" if cell_text(spread) else mean

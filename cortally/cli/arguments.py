@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from cortally.workflows.destination import Destination
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+MISSING = ["raise", "drop-models", "drop-datasets", "floor", "ignore"]
 _COLUMNS = ("model", "task", "dataset", "metric", "score", "seed", "fold", "recording")
 
 
@@ -93,7 +94,7 @@ def add_judging(parser: argparse.ArgumentParser, *, whole_report: bool = True) -
     group.add_argument("--output", type=optional_path, metavar="DIR", help="write the files here")
     group.add_argument(
         "--missing",
-        choices=["raise", "drop-models", "drop-datasets", "floor", "ignore"],
+        choices=MISSING,
         help="what to do where a model has no score (default: raise)",
     )
     add_modality(group)

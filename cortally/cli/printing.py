@@ -68,15 +68,20 @@ def print_judgement(judgement: "Judgement", format: str) -> None:
     from cortally.analysis.page import short_leaderboard
 
     lines = [" ".join(judgement.verdict), *(f"Note: {note}" for note in judgement.notes), ""]
-    if judgement.report:
-        lines.append(f"Report: {judgement.report.absolute()}")
-    if judgement.run_url:
-        lines.append(f"Benchmark run: {judgement.run_url}")
-    if judgement.ui_command:
-        lines.append(f"Open the MLflow UI with: {judgement.ui_command}")
+    lines += places(judgement)
     board = judgement.leaderboard
     print_table(short_leaderboard(board) if format == "table" else board, format)
     print_beside(lines, format)
+
+
+def places(judgement: "Judgement") -> list[str]:
+    """Say where a benchmark was put."""
+    found = {
+        "Report": judgement.report and judgement.report.absolute(),
+        "Benchmark run": judgement.run_url,
+        "Open the MLflow UI with": judgement.ui_command,
+    }
+    return [f"{name}: {place}" for name, place in found.items() if place]
 
 
 def print_beside(lines: list[str], format: str) -> None:

@@ -1,4 +1,4 @@
-"""The flags that choose data and training, and their values as the library takes them."""
+"""The flags that choose models, data and training, and their values as the library takes them."""
 
 import argparse
 from typing import TYPE_CHECKING
@@ -8,6 +8,20 @@ from cortally.cli.arguments import items, optional_path
 
 if TYPE_CHECKING:
     from cortally.mlproject.choices import Choices
+
+
+def add_cells(parser: argparse.ArgumentParser, about_models: str) -> None:
+    """Add the choice of models, and of the datasets or the suite that they are run on."""
+    parser.add_argument(
+        *("-m", "--model", "--models"),
+        dest="models",
+        nargs="+",
+        action="extend",
+        metavar="MODEL",
+        help=f"{about_models} (default: eegnet)",
+    )
+    add_datasets(parser)
+    parser.add_argument("--suite", help="core, full or a YAML file: its tasks and datasets")
 
 
 def add_datasets(parser: argparse.ArgumentParser) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_NUMBER = r"[0-9.]+(e[-+][0-9]+)?"
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     # After a line's end, LaTeX would read a bare bracket or star as an argument.
@@ -101,6 +102,6 @@ def latex_text(text: str) -> str:
 
 def _inert(value: Any) -> Any:
     if isinstance(value, str) and _FORMULA.match(value):
-        is_score = re.fullmatch(r"-[0-9.]+( ± [0-9.]+)?", value)
+        is_score = re.fullmatch(rf"-{_NUMBER}( ± {_NUMBER})?", value)
         return value if is_score else f"'{value}"
     return value

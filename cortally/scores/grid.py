@@ -93,6 +93,11 @@ class Grid:
         """For each dataset, 1 if higher is better and -1 otherwise."""
         return np.array([1.0 if dataset.higher_is_better else -1.0 for dataset in self.datasets])
 
+    def places(self, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """Return the cell of each row, which must have a ``model`` and a ``label`` of the grid."""
+        models, labels = pd.Index(self.models), pd.Index(self.labels)
+        return models.get_indexer(rows["model"]), labels.get_indexer(rows["label"])
+
     def select(
         self, models: Iterable[str] | None = None, datasets: Iterable[str] | None = None
     ) -> "Grid":

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from cortally.base.errors import InputError, listing
+from cortally.tracking.schema import MODALITIES
 
 COLUMNS = ["model", "task", "dataset", "metric", "score", "seed", "run_id"]
 REPEAT_COLUMNS = ["seed", "fold", "recording"]
 MAX_ROWS = 1_000_000
 MAX_MODELS = 1000
 PUBLISHED_SUFFIX = " (published)"
-MODALITY_PREFIX = r"^(eeg|meg|fmri)/"
+MODALITY_PREFIX = f"^({'|'.join(MODALITIES)})/"
 _NAMES = ["model", "dataset", "task", "metric"]
 
 

@@ -17,7 +17,7 @@ from cortally.tracking.active import as_active_run
 from cortally.tracking.environment import describe_environment
 from cortally.tracking.predictions import store_predictions, store_scores
 from cortally.tracking.pseudonyms import pseudonyms
-from cortally.tracking.schema import Artifact, Kind, Stage, Tag, metric_key, metric_name
+from cortally.tracking.schema import MODALITIES, Artifact, Kind, Stage, Tag, metric_key, metric_name
 from cortally.tracking.store import open_store
 from cortally.tracking.user_arrays import as_names, class_fields, label_fields, number_fields
 from cortally.tracking.writer import RunWriter, open_run
@@ -190,7 +190,7 @@ def start_run(
         Tag.SEED: int(seed),
         Tag.FOLD: None if fold is None else int(fold),
         Tag.CONFIG: hash_json(settings) if settings else None,
-        Tag.MODALITY: modality or (prefix if prefix in ("eeg", "meg", "fmri") else None),
+        Tag.MODALITY: modality or (prefix if prefix in MODALITIES else None),
     }
     store = open_store(experiment, tracking_uri, create=True, only_to_write=True)
     with (

@@ -15,7 +15,7 @@ from cortally.analysis.prepared import Prepared
 from cortally.analysis.summary import Summary, summarize
 from cortally.base.errors import InputError
 from cortally.report.tables import markdown_text, to_markdown
-from cortally.stats.units import group_datasets, group_means
+from cortally.stats.units import group_datasets
 from cortally.tracking.ceilinged import PARENT_SEPARATOR
 from cortally.tracking.channels import Direct
 from cortally.tracking.schema import BENCHMARK_RUN_NAME, SCHEMA_VERSION, Kind, Tag, named_key
@@ -103,7 +103,10 @@ def _claim(run: RunWriter) -> None:
 
 
 def _metrics_by_model(data: Prepared, summary: Summary) -> dict[str, dict[str, float]]:
-    """The leaderboard's columns, and the raw score of each task that has a single metric."""
+    """The leaderboard's columns, and the raw score of each task that has a single metric.
+
+    A mean over only some of a task's datasets is left out.
+    """
     grid = data.grid
     _, tasks = group_datasets(grid.datasets, "task")
     groups = {
@@ -113,10 +116,9 @@ def _metrics_by_model(data: Prepared, summary: Summary) -> dict[str, dict[str, f
         groups |= {f"{d.task}/{d.label}": [j] for j, d in enumerate(grid.datasets)}
     numbers = summary.leaderboard.set_index("model").select_dtypes("number")
     board = numbers.astype(float).to_dict("index")
-    for model, means in (
-        zip(grid.models, group_means(grid.cells, groups), strict=True) if groups else ()
-    ):
-        board[model] |= {named_key("score", name): x for name, x in zip(groups, means, strict=True)}
+    for name, columns in groups.items():
+        for model, mean in zip(grid.models, grid.cells[:, columns].mean(axis=1), strict=True):
+            board[model][named_key("score", name)] = mean
     for row in summary.results["tree"].table.itertuples() if "tree" in summary.results else ():
         board[row.model][named_key("tree", row.node.replace(PARENT_SEPARATOR, "/"))] = row.score
     return {

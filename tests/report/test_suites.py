@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cortally import load_df
 from cortally.analysis.options import TableOptions
 from cortally.analysis.prepared import prepare
 from cortally.analysis.suites import suite_outputs, suite_ranks
@@ -64,6 +65,20 @@ def test_results_are_in_percent_with_the_sample_sd():
 )
 def test_units(metric, score, text):
     assert row(made(frame({"a": [score]}, metric))[0], RESULTS, "d0000")["a"] == text
+
+
+def test_a_tiny_negative_score_stays_a_number_in_csv():
+    outputs, _ = made(frame({"a": [[-1e-4, -3e-4]]}, "r2"))
+    assert to_csv(outputs.tables[RESULTS]).endswith(",-2.000e-04 ± 1.414e-04\n")
+
+
+def test_one_recordings_sd_is_not_shown_as_that_of_a_mean_over_recordings(tmp_path):
+    parts = frame({"a": [[0.2, 0.8]]}).assign(seed=None, recording=["x", "y"], sd=[0.011, 0.3])
+    table = pd.concat([parts, frame({"b": [0.4]}).assign(seed=None, sd=0.05)], ignore_index=True)
+    with collect_notes(quiet=True):
+        load_df(table).report(tmp_path, figures=False)
+    page = (tmp_path / "report.html").read_text()
+    assert '<td class="n">0.500</td><td class="n">0.400 ± 0.050</td></tr>' in page
 
 
 @pytest.mark.parametrize(("n", "whisker"), [(NAN, 0.2), (4, 0.1)])

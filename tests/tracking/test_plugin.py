@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import cortally
+from tests.tables import frame
 
 SCORES = {
     "dummy": {"t": [0.5, 0.5], "u": [0.2, 0.2]},
@@ -111,3 +112,11 @@ print(*sorted(m for m in sys.modules if m.startswith(("cortally", "torch", "mne"
     printed = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert printed.stdout.splitlines() == ["1.0", "cortally_evaluators cortally_evaluators.plugin"]
     assert not [tag for tag in lab.runs()[0].data.tags if tag.startswith("cortally")]
+
+
+def test_a_model_without_all_of_a_tasks_datasets_has_no_raw_score_on_it(lab):
+    scores = frame({"a": [0.9, 0.5, 0.6], "b": [0.8, 0.4, 0.7]}, tasks=["t", "t", "u"])
+    evaluate(scores[scores["score"] != 0.4], missing="ignore", figures=False, n_bootstrap=0)
+    a, b = (run.data.metrics for run in sorted(lab.runs("summary"), key=lambda r: r.info.run_name))
+    assert (a["score/t"], b["score/u"]) == pytest.approx((0.7, 0.7))
+    assert "score/t" not in b

@@ -1,9 +1,11 @@
 """NeuralBench's ``core/``, ``full/`` and ``other/`` files."""
 
+from collections.abc import Callable
+
 import pandas as pd
 
 from cortally.analysis.checkpoints import checkpoint_curves
-from cortally.analysis.prepared import Prepared
+from cortally.analysis.prepared import Prepared, ResultT
 from cortally.analysis.scaling import data_scaling
 from cortally.analysis.suites.adaptations import add_adaptations
 from cortally.analysis.suites.bars import add_core_bars, add_full_bars
@@ -20,8 +22,6 @@ from cortally.stats.ranks import Ties
 from cortally.stats.units import Unit
 
 __all__ = ["SuiteFigure", "SuiteOutputs", "suite_outputs", "suite_ranks"]
-_SCALING = "other/data_scaling"
-_CURVES = "other/checkpoint_curves"
 
 
 def suite_outputs(data: Prepared, unit: Unit | None = None, ties: Ties = "average") -> SuiteOutputs:
@@ -29,8 +29,12 @@ def suite_outputs(data: Prepared, unit: Unit | None = None, ties: Ties = "averag
     outputs = SuiteOutputs(data.scope)
     full = full_suite(data)
     core = core_suite(data, full)
-    _add_scaling(outputs, data, unit)
-    _add_checkpoints(outputs, data, unit, ties)
+    if not data.other_fractions.empty:
+        _add(outputs, "other/data_scaling", lambda: data.run(data_scaling, unit))
+    if checkpoints(data.rows())["step"].notna().any():
+        stem = "other/checkpoint_curves"
+        if found := _add(outputs, stem, lambda: data.run(checkpoint_curves, ties, unit)):
+            outputs.tables["other/checkpoint_scores"] = found.per_task
     add_tables(outputs, core, full)
     if core is not None:
         add_core_bars(outputs, core)
@@ -50,28 +54,12 @@ def suite_ranks(data: Prepared) -> pd.DataFrame:
         return both_ranks(core_suite(data, full), full)
 
 
-def _add_checkpoints(outputs: SuiteOutputs, data: Prepared, unit: Unit | None, ties: Ties) -> None:
-    if checkpoints(data.rows())["step"].isna().all():
-        return
+def _add(outputs: SuiteOutputs, stem: str, run: Callable[[], ResultT]) -> ResultT | None:
     try:
-        result = data.run(checkpoint_curves, ties, unit)
+        result = run()
     except InputError as error:
-        warn(f"Left out {_CURVES}. {error}")
-        return
-    outputs.tables[_CURVES] = result.table
-    outputs.tables["other/checkpoint_scores"] = result.per_task
-    outputs.figures[_CURVES] = SuiteFigure(result.title, result.method, result.figure, result.table)
-
-
-def _add_scaling(outputs: SuiteOutputs, data: Prepared, unit: Unit | None) -> None:
-    if data.other_fractions.empty:
-        return
-    try:
-        result = data.run(data_scaling, unit)
-    except InputError as error:
-        warn(f"Left out {_SCALING}. {error}")
-        return
-    outputs.tables[_SCALING] = result.table
-    outputs.figures[_SCALING] = SuiteFigure(
-        result.title, result.method, result.figure, result.table
-    )
+        warn(f"Left out {stem}. {error}")
+        return None
+    outputs.tables[stem] = result.table
+    outputs.figures[stem] = SuiteFigure(result.title, result.method, result.figure, result.table)
+    return result

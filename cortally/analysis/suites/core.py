@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from cortally.analysis.prepared import Prepared
-from cortally.analysis.suites.columns import flags, texts
 from cortally.analysis.suites.suite import Suite
 from cortally.base.errors import listing, warn
+from cortally.scores.columns import flags, texts
 from cortally.scores.grid import Grid, dataset_labels
 
 

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from cortally.analysis.prepared import Prepared
-from cortally.analysis.suites.columns import flags, numbers, texts
-from cortally.base.errors import collect_notes
 from cortally.report.figures.style import Looks, model_looks
-from cortally.scores.grid import Grid, dataset_labels, make_grid, sample_sd
+from cortally.scores.columns import flags, texts
+from cortally.scores.grid import Grid, dataset_labels
+from cortally.scores.spread import cell_spreads
 from cortally.scores.table import base_name
 from cortally.stats.ranks import dataset_ranks, mean_ranks
 from cortally.stats.units import group_datasets
@@ -114,25 +114,10 @@ def full_suite(data: Prepared) -> Suite:
     about = about.rename(columns={"dataset": "name"}).reset_index(drop=True)
     about["floor"] = _floors(data)
     overlap = np.zeros(grid.floored.shape, bool)
-    overlap[_cells_of(rows[flags(rows, "overlap")], grid)] = True
+    overlap[grid.places(rows[flags(rows, "overlap")])] = True
     looks = model_looks(data.all_models)
-    sd, n = _spread(grid, rows)
+    sd, n = cell_spreads(grid, rows)
     return Suite(_split_modalities(grid, about), sd, n, overlap, about, _kinds(rows), looks)
-
-
-def _cells_of(rows: pd.DataFrame, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
-    models, labels = pd.Index(grid.models), pd.Index(grid.labels)
-    return models.get_indexer(rows["model"]), labels.get_indexer(rows["label"])
-
-
-def _spread(grid: Grid, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """The spread is over seeds, except that a cell of one row may state its own."""
-    sd = sample_sd(grid.runs)
-    n = np.count_nonzero(~np.isnan(grid.runs), axis=-1).astype(float)
-    alone = rows[~rows.duplicated(["model", "label"], keep=False)]
-    at = _cells_of(alone, grid)
-    sd[at], n[at] = numbers(alone, "sd"), numbers(alone, "n")
-    return sd, np.where(n > 1, n, np.nan)
 
 
 def _kinds(rows: pd.DataFrame) -> dict[str, str]:
@@ -149,9 +134,7 @@ def _kinds(rows: pd.DataFrame) -> dict[str, str]:
 
 def _floors(data: Prepared) -> np.ndarray:
     """Dummy's score, or else Chance's; of each, a local score before a published one."""
-    with collect_notes(quiet=True):
-        whole = make_grid(data.table, data.options.metric_direction)
-    whole = whole.select(datasets=data.grid.labels)
+    whole = data.whole
     floors = np.full(len(whole.datasets), np.nan)
     for name in FLOOR_MODELS:
         for model in sorted((m for m in whole.models if base_name(m) == name), key=len):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from cortally.base.errors import InputError, collect_notes
 from cortally.cli import arguments
-from cortally.cli.printing import print_lines, print_table
+from cortally.cli.printing import places, print_lines, print_table
 
 if TYPE_CHECKING:
     from cortally.scores.ibl.submission import RawScores
@@ -44,7 +44,7 @@ def register(commands: arguments.Commands) -> None:
     )
     group.add_argument(
         "--missing",
-        choices=["raise", "drop-models", "drop-datasets", "floor", "ignore"],
+        choices=arguments.MISSING,
         help="what it does where a model has no score (default: raise)",
     )
     group.add_argument(
@@ -65,13 +65,13 @@ def execute(args: argparse.Namespace) -> int:
         raise InputError("--missing is for the benchmark run. Add --log or --output DIR.")
     with collect_notes() as notes:
         submission = score_submission(args.pred_dir, args.gt_dir, skip_bad=args.skip_bad)
-    places = _judge(args, submission.raw, notes) if args.log or args.output else []
+    lines = _judge(args, submission.raw, notes) if args.log or args.output else []
     with collect_notes():
         (_print_tables if args.format == "table" else _print_rows)(args, submission.raw)
-    if places:
+    if lines:
         sys.stdout.flush()
         with redirect_stdout(sys.stdout if args.format == "table" else sys.stderr):
-            print_lines(places)
+            print_lines(lines)
     return 1 if submission.faults else 0
 
 
@@ -87,12 +87,7 @@ def _judge(args: argparse.Namespace, raw: "RawScores", notes: list[str]) -> list
         ReportOptions.of(options),
         args.output,
     )
-    places = {
-        "Report": done.report and done.report.absolute(),
-        "Benchmark run": done.run_url,
-        "Open the MLflow UI with": done.ui_command,
-    }
-    return [f"{name}: {place}" for name, place in places.items() if place]
+    return places(done)
 
 
 def _print_tables(args: argparse.Namespace, raw: "RawScores") -> None:

@@ -7,14 +7,13 @@ from cortally.base.errors import InputError
 from cortally.cli import arguments, sweeps, workers
 from cortally.cli.logging_models import add_log_model
 from cortally.cli.printing import chatter_to_stderr, print_judgement, print_outcomes, print_table
-
-_MODALITIES = ("eeg", "meg", "fmri")
+from cortally.tracking.schema import MODALITIES
 
 
 def register(commands: arguments.Commands) -> None:
     """Add the commands."""
     summaries = {"run": "train what is missing, then make the benchmark run"}
-    summaries |= {name: f"the same as run, for the tasks {name}/TASK" for name in _MODALITIES}
+    summaries |= {name: f"the same as run, for the tasks {name}/TASK" for name in MODALITIES}
     for name, summary in summaries.items():
         parser = arguments.add_command(commands, name, summary, execute)
         parser.add_argument(
@@ -28,19 +27,9 @@ def register(commands: arguments.Commands) -> None:
 
 def add_sweep(parser: argparse.ArgumentParser) -> None:
     """Add every flag of a sweep but its tasks."""
-    parser.add_argument(
-        "-m",
-        "--model",
-        "--models",
-        dest="models",
-        nargs="+",
-        action="extend",
-        metavar="MODEL",
-        help="names, YAML files, module:Class, all, all_classic, all_fm or all_baseline "
-        "(default: eegnet)",
+    sweeps.add_cells(
+        parser, "names, YAML files, module:Class, all, all_classic, all_fm or all_baseline"
     )
-    sweeps.add_datasets(parser)
-    parser.add_argument("--suite", help="core, full or a YAML file: its tasks and datasets")
     parser.add_argument(
         "--seeds", type=int, default=3, metavar="N", help="use N seeds from 33 on (default: 3)"
     )
@@ -223,8 +212,8 @@ def named_tasks(args: argparse.Namespace) -> list[str]:
     """Spell out the tasks. A suite supplies those, and the datasets, that are not named."""
     from cortally.catalog import is_file_name, list_tasks, read_suite, read_task
 
-    prefix = f"{args.command}/" if args.command in _MODALITIES else ""
-    every = [name for name in list_tasks() if name.partition("/")[0] in _MODALITIES]
+    prefix = f"{args.command}/" if args.command in MODALITIES else ""
+    every = [name for name in list_tasks() if name.partition("/")[0] in MODALITIES]
     names = arguments.items(args.tasks)
     if args.suite:
         suite = read_suite(args.suite)

@@ -17,18 +17,7 @@ def register(commands: arguments.Commands) -> None:
     summary = "search each model's settings on validation data, then run the best as MODEL+tuned"
     parser = arguments.add_command(commands, "tune", summary, execute)
     parser.add_argument("tasks", nargs="*", metavar="TASK", help="as for 'cortally run'")
-    parser.add_argument(
-        "-m",
-        "--model",
-        "--models",
-        dest="models",
-        nargs="+",
-        action="extend",
-        metavar="MODEL",
-        help="as for 'cortally run'; one with nothing to tune is run as it is (default: eegnet)",
-    )
-    sweeps.add_datasets(parser)
-    parser.add_argument("--suite", help="core, full or a YAML file: its tasks and datasets")
+    sweeps.add_cells(parser, "as for 'cortally run'; one with nothing to tune is run as it is")
     parser.add_argument(
         "--seeds", type=int, default=3, metavar="N", help="run the best on N seeds (default: 3)"
     )

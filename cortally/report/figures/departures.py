@@ -3,7 +3,14 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from cortally.report.figures.style import Drawing, Looks, label, label_inches, rows_inches, wrapped
+from cortally.report.figures.style import (
+    Drawing,
+    Looks,
+    label_inches,
+    name_rows,
+    rows_inches,
+    wrapped,
+)
 
 _MAX_ROWS = 40
 
@@ -22,8 +29,7 @@ def departures_drawing(table: pd.DataFrame) -> Drawing:
             )
         ax.axvline(0, color="0.4", linewidth=0.8)
         ax.use_sticky_edges = False
-        ax.set_yticks(range(len(rows)), [label(name) for name in names], fontsize=9)
-        ax.set_ylim(len(rows) - 0.5, -0.5)
+        name_rows(ax, names)
         ax.set_xlabel(
             wrapped("Local less published score. Grey is the noise; a cross lies outside it")
         )

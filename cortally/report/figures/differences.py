@@ -6,7 +6,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from cortally.report.figures.style import Drawing, Looks, label, label_inches, rows_inches, wrapped
+from cortally.report.figures.style import (
+    Drawing,
+    Looks,
+    label_inches,
+    name_rows,
+    rows_inches,
+    wrapped,
+)
 
 _MAX_ROWS = 60
 _KEYS = ["task", "model_a", "model_b"]
@@ -25,8 +32,7 @@ def difference_drawing(table: pd.DataFrame, axis: str) -> Drawing:
             ax.plot([row.CI_low, row.CI_high], [place, place], color=color, linewidth=2, marker="|")
             face = color if row.significant else "white"
             ax.plot(row.difference, place, "o", color=color, markerfacecolor=face, markersize=7)
-        ax.set_yticks(range(len(rows)), [label(name) for name in names], fontsize=9)
-        ax.set_ylim(len(rows) - 0.5, -0.5)
+        name_rows(ax, names)
         ax.set_xlabel(wrapped(f"{axis}. A filled dot is significant after Holm's correction"))
 
     title = "Differences" + f", first {_MAX_ROWS}" * (len(table) > _MAX_ROWS)

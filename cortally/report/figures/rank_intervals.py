@@ -4,7 +4,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from cortally.report.figures.style import Drawing, Looks, label, label_inches, rows_inches, wrapped
+from cortally.report.figures.style import (
+    Drawing,
+    Looks,
+    label_inches,
+    name_rows,
+    rows_inches,
+    wrapped,
+)
 
 
 def rank_interval_drawing(table: pd.DataFrame, axis: str) -> Drawing:
@@ -19,8 +26,8 @@ def rank_interval_drawing(table: pd.DataFrame, axis: str) -> Drawing:
             ends = [row.rank_low, row.rank_high]
             ax.plot(ends, [place, place], color=look.color, linewidth=2, marker="|")
             ax.plot(row.rank, place, color=look.color, marker=look.marker, markersize=7)
-        ax.set_yticks(range(len(models)), [label(model) for model in models], fontsize=9)
-        ax.set(ylim=(len(models) - 0.5, -0.5), xlim=(0.5, len(models) + 0.5))
+        name_rows(ax, models)
+        ax.set_xlim(0.5, len(models) + 0.5)
         ax.xaxis.set_major_locator(MaxNLocator(20, integer=True))
         ax.set_xlabel(wrapped(f"{axis}. Bands are tiers"))
         right = ax.secondary_yaxis("right", ylabel="P(first)")

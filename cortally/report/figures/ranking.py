@@ -4,7 +4,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from cortally.report.figures.style import Drawing, Looks, label, label_inches, rows_inches, wrapped
+from cortally.report.figures.style import (
+    Drawing,
+    Looks,
+    label_inches,
+    name_rows,
+    rows_inches,
+    wrapped,
+)
 
 
 def ranking_drawing(table: pd.DataFrame, column: str, title: str, axis: str) -> Drawing:
@@ -28,8 +35,7 @@ def ranking_drawing(table: pd.DataFrame, column: str, title: str, axis: str) -> 
                     va="center",
                     fontsize=9,
                 )
-        ax.set_yticks(range(len(models)), [label(model) for model in models], fontsize=9)
-        ax.set_ylim(len(models) - 0.5, -0.5)
+        name_rows(ax, models)
         ax.set_xlabel(wrapped(axis))
         ax.grid(color="0.9")
 

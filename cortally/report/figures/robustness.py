@@ -3,7 +3,14 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from cortally.report.figures.style import Drawing, Looks, label, label_inches, rows_inches, wrapped
+from cortally.report.figures.style import (
+    Drawing,
+    Looks,
+    label_inches,
+    name_rows,
+    rows_inches,
+    wrapped,
+)
 
 _MAX_ROWS = 25
 
@@ -19,8 +26,7 @@ def margin_drawing(table: pd.DataFrame, leader: str) -> Drawing:
         ax.bar_label(ax.barh(range(len(rows)), rows["margin"], color=colors), fmt=" %.2f ", size=8)
         ax.margins(x=0.12)
         ax.axvline(0, color="0.4", linewidth=0.8)
-        ax.set_yticks(range(len(rows)), [label(name) for name in names], fontsize=9)
-        ax.set_ylim(len(rows) - 0.5, -0.5)
+        name_rows(ax, names)
         ax.set_xlabel(wrapped(f"Lead of {leader} over the best other model, in mean rank"))
 
     title = "Robustness of the lead" + f", smallest {_MAX_ROWS}" * (len(in_ranks) > _MAX_ROWS)

@@ -88,6 +88,12 @@ def label(name: str) -> str:
     return literal(f"{name[:cut]}\n{name[cut:]}")
 
 
+def name_rows(ax: Axes, names: Sequence[str]) -> None:
+    """Give the axes a row for each name, the first on top."""
+    ax.set_yticks(range(len(names)), [label(name) for name in names], fontsize=9)
+    ax.set_ylim(len(names) - 0.5, -0.5)
+
+
 def label_inches(names: Sequence[str]) -> float:
     """Return about how wide the widest label is."""
     return 0.085 * min(_WRAP, max(map(len, names), default=0))
