@@ -7,16 +7,13 @@ from sklearn import metrics
 
 import cortally
 from cortally.metrics.family import ONE_CLASS, Family
-from cortally.metrics.info import ERROR_RATE, MetricInfo
+from cortally.metrics.info import MetricInfo
 from cortally.metrics.registry import FAMILIES
+from tests.recipes import recipe
 from tests.recordings import write_folder, write_task
 from tests.tables import by_model, frame
 
 pytestmark = pytest.mark.filterwarnings("ignore::cortally.CortallyWarning")
-
-
-def brier(p):
-    return {"brier": ((p.y_score[range(len(p.y_true)), p.y_true] - 1) ** 2).mean()}
 
 
 @pytest.fixture
@@ -35,7 +32,7 @@ def test_runs_compute_it_tasks_rank_by_it_and_older_runs_get_it(lab, register):
     (old,) = train("dummy").json()
     train("chance").json()
     train("dummy", metric="brier").refused("Unknown metric 'brier'")
-    register(Family(ONE_CLASS, {"brier": ERROR_RATE}, brier))
+    register(recipe("Adding a metric")["BRIER"])
 
     assert train("dummy", metric="brier").json()[0]["run_id"] == old["run_id"]
     (new,) = train("logistic", metric="brier").json()
@@ -48,7 +45,7 @@ def test_runs_compute_it_tasks_rank_by_it_and_older_runs_get_it(lab, register):
     }
     for row in table.itertuples():
         stored = cortally.load_predictions(row.run_id)
-        expected = metrics.brier_score_loss(stored.y_true, stored.y_score[:, 1])
+        expected = 2 * metrics.brier_score_loss(stored.y_true, stored.y_score[:, 1])
         assert row.score == pytest.approx(expected)
 
     bench = cortally.load_runs(metric="brier")

@@ -5,20 +5,10 @@ import pytest
 
 import cortally
 from cortally.analysis.contents import ANALYSES, Analysis
-from cortally.analysis.rankings import ranking_result
-from cortally.analysis.results import Result
-from cortally.stats.common import best_first
+from tests.recipes import recipe
 from tests.tables import by_model, frame
 
 pytestmark = pytest.mark.filterwarnings("ignore::cortally.CortallyWarning")
-
-
-def worst_case(data, unit):
-    units = data.units(unit)
-    table = pd.DataFrame({"model": units.models, "worst": units.cells.min(axis=1)})
-    method = f"A model's worst case is its lowest normalised score on {units}."
-    drawn = ranking_result("Worst case", "Lowest normalised score", best_first(table, "worst"))
-    return Result(**drawn, method=method, settings=units.counts)
 
 
 @pytest.fixture
@@ -30,6 +20,7 @@ def bench():
 def test_one_entry_puts_an_analysis_into_reports_and_benchmarks(bench, tmp_path, monkeypatch):
     with pytest.raises(cortally.InputError, match="Unknown analysis 'worst_case'"):
         bench.analysis("worst_case")
+    worst_case = recipe("Adding an analysis")["worst_case"]
     monkeypatch.setitem(ANALYSES, "worst_case", Analysis(lambda d, o, _: worst_case(d, o.unit)))
 
     assert by_model(bench.analysis("worst_case")) == pytest.approx({"a": 0.55, "b": 0.4})
