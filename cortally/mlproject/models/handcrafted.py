@@ -1,5 +1,6 @@
 """NeuralBench's classical baselines: Riemannian or spectral features, and a linear head."""
 
+from inspect import signature
 from typing import Any, Self
 
 import numpy as np
@@ -86,13 +87,12 @@ class Handcrafted(BaseEstimator):
                 targets = (targets[:, None] == self.classes_).astype(float)
             return RidgeCV(alphas=_PENALTIES).fit(features, targets)
         logistic = LogisticRegressionCV(
-            Cs=_PENALTIES,
             cv=5,
             class_weight="balanced",
             scoring="accuracy",
             max_iter=1000,
             l1_ratios=(0,),
-            use_legacy_attributes=False,
+            **_grid_of_penalties(),
         )
         if self.objective == "multilabel":
             return PerLabel(logistic).fit(features, targets)
@@ -123,3 +123,10 @@ class Handcrafted(BaseEstimator):
 def _variances(windows: np.ndarray) -> np.ndarray:
     """One window at a time, since NumPy would copy them all."""
     return np.array([window.var() for window in windows])
+
+
+def _grid_of_penalties() -> dict[str, Any]:
+    """scikit-learn 1.10 takes the same grid under another name."""
+    if "alphas" in signature(LogisticRegressionCV).parameters:
+        return {"alphas": 1 / _PENALTIES}
+    return {"Cs": _PENALTIES, "use_legacy_attributes": False}

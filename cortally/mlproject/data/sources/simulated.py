@@ -1,5 +1,6 @@
 """EEG simulated with MNE: dipoles in a spherical head, one for each class, under noise."""
 
+import warnings
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -72,5 +73,7 @@ def _simulate(source: SimulatedSource, subject: int, run: int) -> "BaseRaw":
         signal[:, start : start + _SFREQ] += np.outer(patterns[:, code], burst)
     raw = mne.io.RawArray(signal, info)
     noise = mne.make_ad_hoc_cov(info, std={"eeg": 1e-5})
-    mne.simulation.add_noise(raw, noise, random_state=int(rng.integers(2**31)), verbose="error")
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "No average EEG reference")  # White noise needs none.
+        mne.simulation.add_noise(raw, noise, random_state=int(rng.integers(2**31)), verbose="error")
     return raw.set_annotations(mne.Annotations(onsets, 1.0, [str(code) for code in codes]))
