@@ -241,3 +241,11 @@ def test_an_imported_table_keeps_its_versions_apart(lab):
     assert "2 new" in lab.cortally("import t.csv --own").out
     assert "2 already there" in lab.cortally("import t.csv --own").out
     assert cortally.load_runs().table["score"].tolist() == [0.5]
+
+
+@pytest.mark.parametrize("metric", ["pearsonr", "test_pearsonr", "Pearson corr"])
+def test_every_spelling_of_a_correlation_has_a_ceiling_and_no_dummy(metric):
+    rows = [{"score": 0.4}, {"model": "dummy", "score": math.nan}]
+    benchmark = load(rows, metric=metric, ceiling=0.64, ceiling_kind="variance")
+    assert noted(benchmark, "Not applicable")
+    assert benchmark.scores_.to_dict() == {"d": {"m": pytest.approx(0.4 / 0.8)}}
