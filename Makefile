@@ -8,7 +8,7 @@ export AWS_EC2_METADATA_DISABLED := true
 export MLFLOW_DISABLE_TELEMETRY := true
 export DO_NOT_TRACK := 1
 
-.PHONY: demo test test-long lint install
+.PHONY: demo test test-long lint docs install
 
 demo: install
 	$(BIN)/cortally demo
@@ -19,11 +19,14 @@ test: install
 test-long: install
 	$(PYTEST) -m long
 
-lint: install
+lint: install docs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: install
+	$(BIN)/sphinx-build --fail-on-warning --fresh-env --quiet docs build/docs
 
 install: $(INSTALLED)
 
