@@ -108,7 +108,8 @@ def add_judging(parser: argparse.ArgumentParser, *, whole_report: bool = True) -
     group.add_argument(
         "--normalization",
         choices=["auto", "ceiling", "dummy", "max", "minmax"],
-        help="what 0 and 1 mean (default: auto, from dummy to the ceiling or a perfect score)",
+        help="what 0 and 1 mean (default: auto, from dummy to the ceiling or a perfect score; "
+        "for a file of scores, the scores 0 and 1)",
     )
     group.add_argument(
         "--metric-direction",
