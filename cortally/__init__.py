@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from cortally.analysis.loading import load_runs as load_runs
     from cortally.analysis.results import BayesianResult as BayesianResult
     from cortally.analysis.results import ChangeResult as ChangeResult
+    from cortally.analysis.results import CheckpointResult as CheckpointResult
     from cortally.analysis.results import EloResult as EloResult
     from cortally.analysis.results import EstimateResult as EstimateResult
     from cortally.analysis.results import FrequentistResult as FrequentistResult
@@ -57,6 +58,7 @@ _MODULES = {
     "analysis.results": [
         "BayesianResult",
         "ChangeResult",
+        "CheckpointResult",
         "EloResult",
         "EstimateResult",
         "FrequentistResult",
