@@ -5,7 +5,6 @@ median of 2.7 minutes and a mean of 21.7, and known to the planner.
 """
 
 import argparse
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,23 +14,34 @@ import pandas as pd
 import cortally
 from cortally.analysis.outlook import Outlook, outlook
 from cortally.base.errors import collect_notes
+from cortally.stats.rank_forecast import RankForecast
 
 MEDIAN, MEAN = 2.7, 21.7
+SMALL = (2, 6), (2, 12), (5, 12)
 Case = tuple[Outlook, np.ndarray, int]
 """An outlook that has never met the model, its hidden rank on each dataset, and its true place."""
 
 
-def held_out(path: Path) -> Iterator[Case]:
-    table = pd.read_csv(path)
+def learned(table: pd.DataFrame) -> list[str]:
+    return sorted(set(table.loc[table["model_kind"] != "baseline", "model"]))
+
+
+def hold_out(table: pd.DataFrame, model: str) -> Case:
     ranks = table.pivot(index="model", columns="task", values="mean").rank(ascending=False)
-    places = ranks.mean(axis=1).rank(method="min")
-    for model in sorted(set(table.loc[table["model_kind"] != "baseline", "model"])):
-        own = table["model"] == model
-        others = table[~own & table["task"].isin(table.loc[own, "task"])]
-        with collect_notes(quiet=True):
-            blind = outlook(cortally.load_df(others, missing="ignore")._data, model, None)
-        hidden = ranks.loc[model, [dataset.task for dataset in blind.datasets]].to_numpy()
-        yield blind, hidden, int(places[model])
+    own = table["model"] == model
+    others = table[~own & table["task"].isin(table.loc[own, "task"])]
+    with collect_notes(quiet=True):
+        blind = outlook(cortally.load_df(others, missing="ignore")._data, model, None)
+    hidden = ranks.loc[model, [dataset.task for dataset in blind.datasets]].to_numpy()
+    return blind, hidden, int(ranks.mean(axis=1).round(9).rank(method="min")[model])
+
+
+def small_case(table: pd.DataFrame, n_others: int, n_tasks: int, seed: int) -> Case:
+    """Hold one model out of a random part of the table."""
+    rng, whole = np.random.default_rng(seed), table.groupby("task")["model"].agg(set)
+    models = rng.choice(learned(table), 1 + n_others, replace=False).tolist()
+    tasks = rng.choice(whole.index[whole >= set(models)], n_tasks, replace=False)
+    return hold_out(table[table["model"].isin(models) & table["task"].isin(tasks)], models[0])
 
 
 def follow(case: Case, costs: np.ndarray, budget: float) -> tuple[float, bool]:
@@ -39,8 +49,7 @@ def follow(case: Case, costs: np.ndarray, budget: float) -> tuple[float, bool]:
     now, hidden = replace(case[0], seconds=costs), case[1]
     while (j := now.best_next(budget)) is not None:
         now, budget = replace(now, forecast=now.forecast.given(j, hidden[j])), budget - costs[j]
-    low, high = now.forecast.interval
-    return abs(now.forecast.mean_rank - hidden.mean()), low - 1e-9 <= hidden.mean() <= high + 1e-9
+    return abs(now.forecast.mean_rank - hidden.mean()), covers(now.forecast, hidden)
 
 
 def cheapest_first(hidden: np.ndarray, costs: np.ndarray, budget: float) -> float:
@@ -48,13 +57,20 @@ def cheapest_first(hidden: np.ndarray, costs: np.ndarray, budget: float) -> floa
     return abs(hidden[order[costs[order].cumsum() <= budget]].mean() - hidden.mean())
 
 
-def until_settled(case: Case, costs: np.ndarray) -> tuple[float, bool]:
-    """Return the share of the compute that is spent, and whether the place is then right."""
+def until_settled(case: Case, costs: np.ndarray) -> dict[str, float]:
+    """Return the share of the compute that is spent, and after an early stop what is right."""
     forecast, hidden, place = case[0].forecast, *case[1:]
     while not forecast.is_settled():
         j = forecast.best_next(costs, forecast.left)
         forecast = forecast.given(j, hidden[j])
-    return costs[forecast.seen].sum() / costs.sum(), forecast.places()[0] == place
+    found = {"compute": costs[forecast.seen].sum() / costs.sum(), "early": forecast.left.any()}
+    right = {"place": forecast.places()[0] == place, "covered": covers(forecast, hidden)}
+    return found | (right if found["early"] else {})
+
+
+def covers(forecast: RankForecast, hidden: np.ndarray) -> bool:
+    low, high = forecast.interval
+    return low - 1e-9 <= hidden.mean() <= high + 1e-9
 
 
 def simulated_costs(seed: int, count: int) -> np.ndarray:
@@ -81,19 +97,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", type=Path, help="neuralbench_published.csv")
     parser.add_argument("--draws", type=int, default=500, help="of the costs")
-    parser.add_argument("--stops", type=int, default=5, help="draws on which the stop is tried")
+    parser.add_argument("--boards", type=int, default=200, help="small leaderboards of each size")
     args = parser.parse_args()
-    cases = list(held_out(args.table))
+    table = pd.read_csv(args.table)
+    cases = [hold_out(table, model) for model in learned(table)]
     print(f"{len(cases)} models\n| Costs | Error | Coverage | Plain error |\n|---|---|---|---|")
     for costs, (error, coverage, plain) in replay(cases, args.draws).items():
         print(f"| {costs} | {error:.3f} | {coverage:.1%} | {plain:.3f} |", flush=True)
-    stops = [
-        until_settled(case, simulated_costs(seed, len(case[1])))
-        for case in cases
-        for seed in range(args.stops)
-    ]
-    spent, right = np.mean(stops, axis=0)
-    print(f"Until the place is settled: {spent:.0%} of the compute, and right in {right:.0%}.")
+    print("| Other models | Tasks | Compute | Stops early | Place right | Covered |")
+    boards = {(table["model"].nunique() - 1, table["task"].nunique()): cases * 10}
+    for size in SMALL:
+        boards[size] = [small_case(table, *size, seed) for seed in range(args.boards)]
+    for (n_others, n_tasks), own in boards.items():
+        costs = (simulated_costs(seed, len(case[1])) for seed, case in enumerate(own))
+        shares = pd.DataFrame(map(until_settled, own, costs), dtype=float).mean()
+        print(f"| {n_others} | {n_tasks} | {' | '.join(f'{s:.0%}' for s in shares)} |", flush=True)
 
 
 if __name__ == "__main__":

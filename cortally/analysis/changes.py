@@ -50,6 +50,15 @@ class Side:
         )
         return table.set_index("model")["mean_rank"]
 
+    def reading(self, grid: Grid) -> Grid:
+        """Give a later grid this benchmark's directions and its treatment of gaps."""
+        own = self.data.grid.select(grid.models, grid.labels)
+        pairs = zip(own.datasets, grid.datasets, strict=True)
+        datasets = tuple(was if was.metric == now.metric else now for was, now in pairs)
+        floored = (own.floored | grid.floored) & np.isnan(grid.cells)
+        floored &= self.data.options.missing == "floor"
+        return replace(grid, datasets=datasets, floored=floored)
+
 
 def changes(data: Prepared, options: ReportOptions, old: Side) -> ChangeResult:
     """Go from the old benchmark to this one a cause at a time, so that the parts add up."""
@@ -61,7 +70,7 @@ def changes(data: Prepared, options: ReportOptions, old: Side) -> ChangeResult:
             "that do."
         )
     steps = [old.ranks(own) for own in (was, was.select(models), was.select(models, labels))]
-    steps += [old.ranks(now.select(models, labels))]
+    steps += [old.ranks(old.reading(now.select(models, labels)))]
     steps += [new.ranks(own) for own in (now.select(models, labels), now.select(models), now)]
     ranks = pd.concat(steps, axis=1, ignore_index=True).sort_values([6, 0], kind="stable")
     moves = ranks.diff(axis=1).apply(rounded)

@@ -2,19 +2,28 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from cortally.analysis.origin import Origin
-from cortally.analysis.prepared import Prepared
-from cortally.base.errors import InputError, TooFewScoresError, counted, listing, unknown, warn
+from cortally.analysis.prepared import Prepared, ranked_models
+from cortally.base.errors import (
+    InputError,
+    TooFewScoresError,
+    collect_notes,
+    counted,
+    listing,
+    unknown,
+    warn,
+)
 from cortally.base.hashing import hash_json
 from cortally.base.terminal import progress_bar
 from cortally.scores.grid import mean_of_present, sample_sd
 from cortally.scores.seeds import fitted_once
-from cortally.scores.subjects import NoSubjectsError, pseudo_values
-from cortally.stats.evidence import LEVELS, Evidence, Level
+from cortally.scores.subjects import NoSubjectsError, read_jackknife
+from cortally.stats.evidence import LEVELS, Evidence, Level, Subjects
 from cortally.stats.normalization import normalize
 from cortally.stats.units import Unit, group_datasets
 
@@ -23,19 +32,23 @@ FEWEST_UNITS, MOST_MODELS = 3, 200
 
 @dataclass(frozen=True)
 class Gathered:
-    """Evidence on the datasets ``labels``, the level to use, and in words what that covers."""
+    """Evidence on the datasets ``labels``, and the level to use.
+
+    The ``lone`` models have scores from one seed, whose error is unknown.
+    """
 
     evidence: Evidence
     labels: list[str]
     level: Level
     unit: Unit
-    covers: str
-    has_seeds: bool
+    lone: tuple[str, ...]
 
     def shares(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Blank the shares of variance that are unknown. They are part of the tasks' share."""
-        known = {"share_seeds": self.has_seeds, "share_subjects": self.n_with_subjects}
-        return table.assign(**{c: np.nan for c in known if c in table and not known[c]})
+        """Blank the shares of variance that are unknown. Only the tasks' share can hold them."""
+        lone = table.filter(regex="^model").isin(self.lone).any(axis=1)
+        blank = {"share_seeds": lone, "share_subjects": lone & (self.level != "tasks")}
+        blank["share_subjects"] |= not self.n_with_subjects
+        return table.assign(**{c: table[c].mask(blank[c]) for c in blank if c in table})
 
     @property
     def over(self) -> str:
@@ -45,54 +58,95 @@ class Gathered:
     @property
     def n_with_subjects(self) -> int:
         """The number of datasets whose subjects are resampled."""
-        return sum(own is not None for own in self.evidence.subjects)
+        return sum(map(bool, self.evidence.subjects))
+
+    @property
+    def where(self) -> str:
+        """Words to add if only some datasets' subjects are resampled."""
+        some = 0 < self.n_with_subjects < len(self.labels)
+        return f" on {self.n_with_subjects} of {len(self.labels)} datasets" * some
+
+    @property
+    def covers(self) -> str:
+        """What an interval holds for."""
+        return {
+            "seeds": "new seeds only",
+            "subjects": f"new {'seeds and ' * (not self.lone)}test subjects{self.where}",
+            "tasks": f"new seeds, test subjects and {self.unit}s",
+        }[self.level]
+
+    @property
+    def caution(self) -> str:
+        """A sentence on the errors that are left out, if any is."""
+        lacks = []
+        if self.lone:
+            lacks.append(f"the seeds of {listing(self.lone, limit=4)}")
+        if n_bare := len(self.labels) - self.n_with_subjects:
+            lacks.append(
+                "the test subjects" + f" of {counted(n_bare, 'dataset')}" * bool(self.where)
+            )
+        if self.level == "tasks" or not lacks:
+            return ""
+        return f"This is too sure, since it leaves out the error from {' and from '.join(lacks)}."
 
     @property
     def settings(self) -> dict[str, object]:
         """What a result rests on."""
+        words = {"covers": self.covers, "caution": self.caution, "unit": self.unit}
         counts = {"n_units": len(self.evidence.units), "n_with_subjects": self.n_with_subjects}
-        return {"level": self.level, "covers": self.covers, "unit": self.unit, **counts}
+        return {"level": self.level, **words, **counts}
 
 
 def gather(data: Prepared, origin: Origin, level: Level | None, unit: Unit | None) -> Gathered:
-    """Without a level, take subjects if any dataset has them, else tasks, and else seeds."""
+    """Without a level, take the lowest that covers every dataset's subjects, or else the best."""
     if level not in (None, *LEVELS):
         raise InputError(unknown("level", str(level), LEVELS))
     data = _complete(data)
     datasets, runs = normalize(data.grid, data.anchors)
     labels = [dataset.label for dataset in datasets]
+    _check_scale(data, labels)
     spans = np.array([data.anchors[label].one - data.anchors[label].zero for label in labels])
     unit, groups = group_datasets(datasets, unit or group_datasets(data.grid.datasets, None)[0])
-    subjects, lacks = _subjects(data, origin, labels, spans) if level != "seeds" else ([], "")
-    n_known = sum(own is not None for own in subjects)
-    level = level or (
-        "subjects" if n_known else "tasks" if len(groups) >= FEWEST_UNITS else "seeds"
-    )
+    subjects: list[Subjects | None] = [None] * len(labels)
+    subjects, lacks = (subjects, "") if level == "seeds" else _subjects(data, origin, labels, spans)
+    if level is None and lacks and len(groups) >= FEWEST_UNITS:
+        level = "tasks"
+    level = level or ("subjects" if any(subjects) else "seeds")
     if level == "tasks" and len(groups) < FEWEST_UNITS:
         raise TooFewScoresError(
             f"An interval for new {unit}s needs {FEWEST_UNITS} of them, and there are "
             f"{len(groups)}. Add some, or choose the level 'subjects'."
         )
-    if level == "subjects" and not n_known:
+    if level == "subjects" and not any(subjects):
         raise TooFewScoresError(
             f"No dataset's subjects can be resampled: {lacks}. Log predictions with their "
             "subjects, or choose the level 'seeds' or 'tasks'."
         )
-    variance, df = _seed_errors(data, labels, runs, spans, level)
-    if level != "tasks" and lacks:
-        warn(f"The test subjects' error is left out, so intervals are too narrow: {lacks}.")
-    known = tuple(subjects or [None] * len(labels))
-    covers = {
-        "seeds": "new seeds only",
-        "subjects": f"new seeds and, on {n_known} of {len(labels)} datasets, new test subjects"
-        if lacks
-        else "new seeds and test subjects",
-        "tasks": f"new seeds, test subjects and {unit}s",
-    }[level]
-    evidence = Evidence(
-        data.grid.models, mean_of_present(runs), np.nan_to_num(variance), df, known, groups
-    )
-    return Gathered(evidence, labels, level, unit, covers, has_seeds=not np.isnan(variance).all())
+    variance, df = _seed_errors(data, labels, runs, spans)
+    lone = tuple(compress(data.grid.models, np.isnan(variance).any(axis=1)))
+    if lone and level == "seeds":
+        raise TooFewScoresError(
+            f"Some scores of {listing(lone)} have one seed. Train with more, or for a table of "
+            "means give the columns sd and n."
+        )
+    if lacks and (level != "tasks" or any(subjects)):
+        warn(f"Test subjects are not resampled: {lacks}.")
+    cells, variance = mean_of_present(runs), np.nan_to_num(variance)
+    evidence = Evidence(data.grid.models, cells, variance, df, tuple(subjects), groups)
+    return Gathered(evidence, labels, level, unit, lone)
+
+
+def _check_scale(data: Prepared, labels: list[str]) -> None:
+    """Of two equal models, one would win three tasks of three, with no spread, one time in four."""
+    with collect_notes(quiet=True):
+        ranked = ranked_models(data.table, data.options) or data.whole.models
+    if len(set(ranked) - data.grid.guests) == 2 and all(
+        data.anchors[label].is_minmax for label in labels
+    ):
+        raise TooFewScoresError(
+            "Scaled from the worse of two models to the better, every difference is 1. Choose the "
+            "normalization 'auto', give bounds, or add dummy."
+        )
 
 
 def _complete(data: Prepared) -> Prepared:
@@ -113,29 +167,33 @@ def _complete(data: Prepared) -> Prepared:
 
 def _subjects(
     data: Prepared, origin: Origin, labels: list[str], spans: np.ndarray
-) -> tuple[list[np.ndarray | None], str]:
-    """Return each dataset's normalised values, and in words why some have none."""
-    by_label, found, lacks = data.rows().groupby("label"), [], defaultdict(list)
+) -> tuple[list[Subjects | None], str]:
+    """Return each dataset's normalised jackknife, and in words why some have none."""
+    every, lacks = data.rows(), defaultdict(list)
+    found: list[Subjects | None] = []
     with progress_bar("Predictions", len(labels)) as advance:
         for label, span in zip(labels, spans, strict=True):
-            rows = by_label.get_group(label) if label in by_label.groups else data.rows()[:0]
-            key = hash_json([data.grid.models, rows[["run_id", "metric"]].to_csv(index=False)])
+            rows = every[every["label"] == label]
+            key = hash_json(rows[["model", "run_id", "metric"]].to_csv(index=False))
             if (own := origin.subjects.get(key)) is None:
                 try:
-                    own = pseudo_values(rows, data.grid.models, origin.tracking_uri).tolist()
+                    own = read_jackknife(rows, origin.tracking_uri)
                 except NoSubjectsError as error:
                     own = str(error)
                 if origin.tracking_uri:
                     origin.subjects[key] = own
             if isinstance(own, str):
                 lacks[own].append(label)
-            found.append(None if isinstance(own, str) else np.array(own) / span)
+                found.append(None)
+            else:  # A cell that counts as the floor has no runs, and no subject moves it.
+                values = pd.DataFrame(own["values"]).T.reindex(data.grid.models, fill_value=0)
+                found.append(Subjects(values.to_numpy() / span, own["count"], own["vote"] / span))
             advance()
     return found, "; ".join(f"on {listing(names, limit=3)}, {why}" for why, names in lacks.items())
 
 
 def _seed_errors(
-    data: Prepared, labels: list[str], runs: np.ndarray, spans: np.ndarray, level: Level
+    data: Prepared, labels: list[str], runs: np.ndarray, spans: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """A published mean has its own ``sd`` and ``n``, and a model that is fitted once no error."""
     rows, cells = data.rows(), pd.MultiIndex.from_product([data.grid.models, labels])
@@ -147,12 +205,4 @@ def _seed_errors(
         sd, n = np.where(given, own_sd / spans, sd), np.where(given, own_n, n)
     sd[cells.isin(fitted_once(rows)).reshape(n.shape)] = 0
     sd[data.grid.select(datasets=labels).floored] = 0
-    if level != "tasks" and (lone := np.isnan(sd).any(axis=1)).any():
-        names = listing(np.array(data.grid.models)[lone])
-        if level == "seeds":
-            raise TooFewScoresError(
-                f"Some scores of {names} have one seed. Train with more, or for a table of means "
-                "give the columns sd and n."
-            )
-        warn(f"Some scores of {names} have one seed, whose error is left out.")
     return sd**2 / n, n - 1

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from cortally.scores.subjects import Jackknife
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -15,4 +17,4 @@ class Origin:
     experiment: str | None = None
     filter: str | None = None
     run_url: str | None = None
-    subjects: dict[str, list[list[float]] | str] = field(default_factory=dict, repr=False)
+    subjects: dict[str, Jackknife | str] = field(default_factory=dict, repr=False)

@@ -1,6 +1,7 @@
 """What a model's scores so far say of its final mean rank, and what the rest would cost."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,7 +40,7 @@ class Outlook:
         """Foresee how far one more dataset narrows the interval."""
         return replace(self, forecast=self.forecast.given(dataset))
 
-    def estimate(self) -> dict[str, object]:
+    def estimate(self) -> dict[str, Any]:
         """Return a row of the table of estimates."""
         forecast, shift = self.forecast, 0 if self.joins else 0.5
         (low, high), places = forecast.interval, forecast.places(joins=self.joins)
@@ -59,16 +60,12 @@ class Outlook:
         rank, place = f"{row['estimated_mean_rank']:.2f}", f"place {place} of {row['n_models']}"
         if not self.forecast.left.any():
             return f"{self.model} has every dataset, a mean rank of {rank}, and {place}."
+        basis = f"Estimated from {row['n_done']} of {counted(row['n_datasets'], 'dataset')}"
         return (
-            f"Estimated from {row['n_done']} of {counted(len(self.counted), 'dataset')}, "
-            f"{self.model} will have a mean rank of {rank} (95% interval {row['CI_low']:.2f} to "
+            f"{basis if row['n_done'] else 'If it is like the other models'}, {self.model} will "
+            f"have a mean rank of {rank} (95% interval {row['CI_low']:.2f} to "
             f"{row['CI_high']:.2f}), and {place}."
         )
-
-    @property
-    def counted(self) -> np.ndarray:
-        """The datasets that apply to the model."""
-        return np.flatnonzero(self.forecast.weights[0])
 
 
 def outlook(data: Prepared, model: str, unit: Unit | None) -> Outlook:

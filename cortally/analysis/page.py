@@ -61,7 +61,7 @@ def make_page(
             "them all."
             + " tier and p_first, the probability of being first, are by the mean normalised score."
             * ("tier" in summary.leaderboard)
-            + " A partial model's figures are of only some datasets; see its estimate below."
+            + " A partial model's figures are of only some datasets."
             * ("partial" in summary.leaderboard)
             + " Ranks are among the references: 0.5 is ahead of all." * data.grid.has_guests
             + " tuning_trials is the most trials that tuned a model on one task."

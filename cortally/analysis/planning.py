@@ -11,7 +11,14 @@ from cortally.analysis.outlook import outlook
 from cortally.analysis.prepared import Prepared, ranked_models
 from cortally.analysis.results import EstimateResult
 from cortally.base.durations import as_seconds
-from cortally.base.errors import InputError, TooFewScoresError, collect_notes, listing, warn
+from cortally.base.errors import (
+    InputError,
+    TooFewScoresError,
+    collect_notes,
+    counted,
+    listing,
+    warn,
+)
 from cortally.report.figures.plan import plan_drawing
 from cortally.report.figures.ranking import ranking_drawing
 from cortally.scores.gaps import not_applicable
@@ -76,6 +83,10 @@ def plan(
         ahead, left = ahead.after(j), left - np.nan_to_num(now.seconds[j])
         dataset = now.datasets[j]
         rows.append((dataset.task, dataset.label, now.seconds[j], ahead.forecast.half_width))
+    if n_left := int(ahead.forecast.left.sum()):
+        warn(
+            f"Left out, as too costly for what remains of the budget: {counted(n_left, 'dataset')}."
+        )
     table = pd.DataFrame(rows, columns=["task", "dataset", "seconds", "half_width"])
     table.insert(3, "total_seconds", table["seconds"].cumsum())
     return EstimateResult(

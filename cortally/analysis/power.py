@@ -10,7 +10,7 @@ from cortally.analysis.gate import gather_pair
 from cortally.analysis.origin import Origin
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import Result
-from cortally.base.errors import InputError, TooFewScoresError, collect_notes, listing, warn
+from cortally.base.errors import InputError, TooFewScoresError, collect_notes, listing
 from cortally.report.figures.matrix import matrix_drawing
 from cortally.stats import sample_size as sizes
 from cortally.stats.common import check_alpha
@@ -38,14 +38,13 @@ def sample_size(
             found, contrast = gather_pair(data, origin, *models, "subjects", unit)
     except TooFewScoresError:
         found, contrast = gather_pair(data, origin, *models, "seeds", unit)
-        warn("No subjects can be resampled, so these counts hold only for today's test subjects.")
     whole = found.evidence
     parts = [("(all)", whole)] * (len(whole.units) > 1)
     rows = []
     for name, own in parts + [(name, whole.of_unit(name)) for name in whole.units]:
         seeds, subjects = sizes.fewest(own, contrast, difference, alpha, power)
         counted = np.flatnonzero(own.weights)
-        known = [whole.subjects[j] is not None for j in counted]
+        known = [whole.subjects[j] for j in counted]
         varies = whole.seed_variance[:, counted].any()
         today = sizes.power(own, contrast, difference, alpha) if varies or any(known) else np.nan
         rows.append((name, today, seeds if varies else np.nan, subjects if all(known) else np.nan))
@@ -56,7 +55,7 @@ def sample_size(
         f"with today's power, if the models vary as {listing(models, separator=' and ')} do. For a "
         f"power of {power:g}, each dataset needs that many seeds with today's test subjects, or "
         "that many subjects with today's seeds. inf means that more of this kind alone cannot "
-        "reach it, and a blank that its variance is unknown or 0.",
+        f"reach it, and a blank that its variance is unknown or 0. {found.caution}".strip(),
         table=table,
         settings={"difference": difference, "power": power, "alpha": alpha, **found.settings},
         _drawing=partial(

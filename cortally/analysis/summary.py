@@ -10,6 +10,7 @@ from cortally.analysis.contents import run_analyses
 from cortally.analysis.narrowing import not_pooled
 from cortally.analysis.options import ReportOptions
 from cortally.analysis.origin import Origin
+from cortally.analysis.planning import incomplete_models
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import BayesianResult, ProfileResult, Result
 from cortally.analysis.verdict import methods, verdict
@@ -126,8 +127,7 @@ def _leaderboard(
         intervals = results["rank_intervals"].table.set_index("model")
         board = board.join(intervals[["rank_low", "rank_high", "p_first", "tier"]])
         board = board.astype(dict.fromkeys(["rank_low", "rank_high", "tier"], "Int64"))
-    estimates = results.get("rank_estimates")
-    if estimates and (partial := board.index.isin(estimates.table["model"])).any():
+    if (partial := board.index.isin(incomplete_models(data))).any():
         board["partial"] = partial
     board["n_runs"] = data.rows().groupby("model").size()
     if "overlap" in data.table and (seen := data.rows().query("overlap == True")).size:

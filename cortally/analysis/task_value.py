@@ -17,7 +17,8 @@ from cortally.stats.units import Unit, group_datasets, group_means
 from cortally.tracking.schema import FLOOR_MODELS
 
 SATURATED, AT_CHANCE, ALIKE = 0.95, 0.05, 0.9
-_FEWEST_MODELS = 5
+# Five models in random order reach ALIKE one time in 24, and eight one time in 400.
+_FEWEST_MODELS = 8
 
 
 def task_diagnostics(data: Prepared, unit: Unit | None) -> Result:

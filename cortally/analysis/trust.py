@@ -33,8 +33,8 @@ class Trust:
     """A part of :class:`Benchmark`.
 
     ``level`` is what an interval covers: new ``"seeds"``, also new test ``"subjects"``, or also
-    new ``"tasks"``. The default is subjects where runs have stored predictions, else tasks if
-    there are three, and else seeds.
+    new ``"tasks"``. The default is subjects if every dataset's can be resampled, else tasks if
+    there are three, else subjects if some dataset's can, and else seeds.
     """
 
     _data: Prepared

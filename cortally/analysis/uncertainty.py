@@ -11,14 +11,21 @@ from cortally.analysis.evidence import Gathered, gather
 from cortally.analysis.origin import Origin
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import BayesianResult, Result, SubjectTestResult
-from cortally.base.errors import TooFewScoresError, counted
+from cortally.base.errors import TooFewScoresError, counted, listing
 from cortally.report.figures.differences import difference_drawing, subject_drawing
 from cortally.report.figures.posteriors import posterior_drawing
 from cortally.report.figures.rank_intervals import rank_interval_drawing
 from cortally.stats import rank_intervals as ranking
 from cortally.stats.common import check_alpha, check_draws, holm
-from cortally.stats.evidence import LEVELS, Evidence, Level
-from cortally.stats.pairs import PROBABILITIES, check_rope, choose_pairs, pair_table, verdict
+from cortally.stats.evidence import Evidence, Level
+from cortally.stats.pairs import (
+    PROBABILITIES,
+    VERDICT_PROBABILITY,
+    check_rope,
+    choose_pairs,
+    pair_table,
+    verdict,
+)
 from cortally.stats.random_effects import PRIOR_SCALE, on_new_units
 from cortally.stats.units import Unit
 
@@ -44,10 +51,10 @@ def rank_intervals(
     return Result(
         title="Rank intervals" + f" on new {found.unit}s" * (found.level == "tasks"),
         method=f"Mean normalised scores on {found.over} have Student's {covers}. "
-        f"{_sources(found, table.iloc[0])} A model's rank interval leaves out those that differ "
-        "from it in two-sided paired t-tests, with Holm's correction over its comparisons. A tier "
-        "reaches down to the last model that its best one cannot be told from. The probability of "
-        f"being first is from {n_draws:,} draws of a multivariate t.",
+        f"{_jackknife(found)}{_shares(found, table.iloc[0])} A model's rank interval leaves out "
+        "those that differ from it in two-sided t-tests, with Holm's correction over its "
+        "comparisons. A tier reaches down to the last model that its best one cannot be told from. "
+        f"The probability of being first is from {n_draws:,} draws of a multivariate t.",
         table=table,
         settings={"alpha": alpha, "n_draws": n_draws, "random_state": seed or 0, **found.settings},
         _drawing=partial(rank_interval_drawing, table, f"Rank by mean score, with {covers}"),
@@ -72,7 +79,8 @@ def differences(
     return Result(
         title="Differences",
         method=f"Differences of mean normalised scores have {covers}, each on its own. Their "
-        f"two-sided t-tests have Holm's correction over {counted(len(table), 'pair')}.",
+        f"two-sided t-tests have Holm's correction over {counted(len(table), 'pair')}. "
+        f"{found.caution}".strip(),
         table=table,
         settings={"alpha": alpha, **found.settings},
         _drawing=partial(difference_drawing, table, f"Normalised difference, with {covers}"),
@@ -96,13 +104,13 @@ def subject_tests(
     evidence, tables, points = found.evidence, [], []
     shown = family if pairs or reference else family[: len(evidence.models) - 1]
     for name, members in evidence.units.items():
-        values = {j: own for j in members if (own := evidence.subjects[j]) is not None}
+        values = {j: own for j in members if (own := evidence.subjects[j])}
         if len(values) < len(members):
             continue
         table = _difference_table(evidence.of_unit(name), family, "subjects", alpha)
         tables.append(table.assign(task=name)[["task", *table]])
         for j, own in values.items():
-            gaps = evidence.contrasts(shown) @ (own + evidence.cells[:, [j]])
+            gaps = evidence.contrasts(shown) @ (own.values + evidence.cells[:, [j]])
             each = pair_table(evidence.models, shown, {"difference": list(gaps)}, ["difference"])
             points.append(each.explode("difference").assign(task=name, dataset=found.labels[j]))
     if not tables:
@@ -113,8 +121,8 @@ def subject_tests(
     return SubjectTestResult(
         title="Paired tests over subjects",
         method=f"On each {found.unit}, normalised scores are compared by a two-sided t-test whose "
-        "error is that of the seeds, and of a jackknife that leaves each test subject out of all "
-        f"models at once. Holm's correction is over all {counted(len(every), 'test')}"
+        f"error is that of the seeds where they have one, and of the subjects. {_jackknife(found)} "
+        f"Holm's correction is over all {counted(len(every), 'test')}"
         + (", of which the best model's are shown." if len(table) < len(every) else "."),
         table=table,
         per_subject=per_subject,
@@ -139,10 +147,14 @@ def hierarchical_comparison(
     table = pair_table(evidence.models, chosen, rows, PROBABILITIES)
     outcomes = zip(table["model_a"], table["model_b"], rows, strict=True)
     order = [evidence.models[i] for i in evidence.best_first]
+    subjects = f", and from the test subjects{found.where}"
     return BayesianResult(
         title="Hierarchical comparison",
-        method=f"{hierarchical_model(found)} Normalised means within ±{rope:g} count as "
-        "equivalent, and a verdict needs a probability of 0.95.",
+        method=f"A pair's differences on {found.over} are taken as normal around their mean on new "
+        f"{found.unit}s, with a half-Cauchy({PRIOR_SCALE:g}) standard deviation, and with errors "
+        f"from the seeds where those are known{subjects * bool(found.n_with_subjects)}. A noisy "
+        f"{found.unit} counts for less. Normalised means within ±{rope:g} count as equivalent, and "
+        f"a verdict needs a probability of {VERDICT_PROBABILITY}.",
         table=table,
         reference=reference,
         verdicts=table.assign(
@@ -153,33 +165,37 @@ def hierarchical_comparison(
     )
 
 
-def hierarchical_model(found: Gathered) -> str:
-    """Describe the model of a difference across tasks."""
-    subjects = f" and, on {counted(found.n_with_subjects, 'dataset')}, from the test subjects"
-    return (
-        f"A pair's differences on {found.over} are taken as normal around their mean on new "
-        f"{found.unit}s, with a half-Cauchy({PRIOR_SCALE:g}) standard deviation, and with errors "
-        f"from the seeds where those are known{subjects * bool(found.n_with_subjects)}."
-    )
-
-
 def percent(alpha: float) -> str:
     """Return ``95%`` for 0.05."""
     return f"{100 * (1 - alpha):g}%"
 
 
-def _sources(found: Gathered, best: pd.Series) -> str:
-    """Say where the error comes from, and how much of the best model's each level explains."""
-    jackknife = "The subjects' error is from a jackknife of the stored predictions, paired across "
-    words = f"{jackknife}models." if found.n_with_subjects else "No test subject is resampled."
-    shares = best.filter(like="share_").dropna()
-    names = dict(zip(LEVELS, ["seeds", "subjects", f"{found.unit}s"], strict=True))
-    if not found.n_with_subjects:
-        names["tasks"] += " with their subjects"
+def _jackknife(found: Gathered) -> str:
+    known = list(filter(None, found.evidence.subjects))
+    if not known:
+        return "No test subject is resampled."
+    words = (
+        f"The subjects' error{found.where} is from a jackknife of the stored predictions, which "
+        "leaves each test subject out of all models at once"
+    )
+    if grouped := sum(own.grouped for own in known):
+        words += f" (in groups on {counted(grouped, 'large dataset')})"
+    votes = ", plus the variance of one more wrong vote where a metric counts votes"
+    return f"{words}{votes * any(own.vote for own in known)}."
+
+
+def _shares(found: Gathered, best: pd.Series) -> str:
+    """Say how much of the best model's variance each level explains, after a space."""
+    names = {"share_seeds": "seeds", "share_subjects": "subjects", "share_tasks": f"{found.unit}s"}
+    shares, lone = best.filter(names).dropna(), best["model"] in found.lone
     if len(shares) < 2:
-        return words + " The seeds' share of the variance is unknown." * (not found.has_seeds)
-    each = (f"{names[name.removeprefix('share_')]} {share:.0%}" for name, share in shares.items())
-    return f"{words} The variance of {best['model']}'s score divides into {', '.join(each)}."
+        return " The seeds' share of the variance is unknown." * lone
+    within = ["seeds"] * lone + ["subjects"] * (found.n_with_subjects < len(found.labels))
+    names["share_subjects"] += found.where
+    if within:
+        names["share_tasks"] += f" (with the remaining error of {' and '.join(within)})"
+    each = (f"{names[name]} {share:.0%}" for name, share in shares.items())
+    return f" The variance of {best['model']}'s score divides into {', '.join(each)}."
 
 
 def _gather_pairs(
@@ -197,6 +213,12 @@ def _gather_pairs(
     models = data.grid.models
     named = [(models[a], models[b]) for a, b in choose_pairs(models, reference, pairs)]
     found = gather(data.with_grid(data.grid.select(np.unique(named))), origin, level, unit)
+    needed = {reference} if pairs is None else {name for pair in named for name in pair}
+    if short := needed.difference(found.evidence.models):
+        raise TooFewScoresError(
+            f"{listing(sorted(map(str, short)))} lacks some dataset. Run that, or select the "
+            "datasets that it has."
+        )
     return found, choose_pairs(found.evidence.models, reference, pairs)
 
 

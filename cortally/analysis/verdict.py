@@ -1,5 +1,6 @@
 """A benchmark's outcome in plain words, and the methods behind those words."""
 
+import re
 from collections.abc import Mapping
 
 import pandas as pd
@@ -23,9 +24,15 @@ def verdict(
     board: pd.DataFrame, results: Mapping[str, Result], over: str, *, estimates_first: bool
 ) -> list[str]:
     """Say who leads, and how far that can be trusted. ``over`` counts the units."""
-    words = [*_lead(board, results, over), *_intervals(results), *_robustness(results)]
+    words = [
+        *_lead(board, results, over),
+        *_intervals(board, results),
+        *_robustness(board, results),
+    ]
     if isinstance(found := results.get("rank_estimates"), EstimateResult):
         estimates = found.sentences[:_MOST_ESTIMATES]
+        if n_more := len(found.sentences) - len(estimates):
+            estimates.append(f"The report has {counted(n_more, 'more estimate')}.")
         words = estimates + words if estimates_first else words + estimates
     if isinstance(found := results.get("gate"), GateResult):
         words.insert(0, found.sentence)
@@ -35,7 +42,10 @@ def verdict(
 def methods(results: Mapping[str, Result]) -> str:
     """Join the methods of the analyses that a verdict draws on, each sentence once."""
     text = " ".join(results[stem].method for stem in _CITED if stem in results)
-    sentences = dict.fromkeys(f"{own.removesuffix('.')}." for own in text.split(". "))
+    names = [name for name in results["mean_ranks"].table["model"] if "." in name]
+    pieces = "".join(f"{re.escape(name)}|" for name in sorted(names, key=len, reverse=True))
+    # A full stop within a model's name ends no sentence.
+    sentences = dict.fromkeys(re.findall(rf"(?s)((?:{pieces}.)+?\.)(?: |$)", text))
     return " ".join([*sentences, f"All was computed with cortally {VERSION}."])
 
 
@@ -48,6 +58,8 @@ def _lead(board: pd.DataFrame, results: Mapping[str, Result], over: str) -> list
     sentences = [
         f"{who} the best mean rank, {rank:.2f}, of {counted(len(board), 'model')} on {over}."
     ]
+    if "partial" in board and (short := [*board["model"][: len(level)][board["partial"]]]):
+        sentences.append(f"For {listing(short)}, that is a mean over only some of the datasets.")
     by_iqm = board["iqm"].round(DECIMALS)
     if by_iqm.max() > by_iqm.iloc[0]:
         sentences.append(f"By IQM, {board['model'][by_iqm.idxmax()]} leads instead.")
@@ -75,25 +87,30 @@ def _lead(board: pd.DataFrame, results: Mapping[str, Result], over: str) -> list
         settings["n_units"] < MIN_UNITS
     )
     sentences.append(
-        f"Pair by pair, by the Bayesian signed-rank test at a probability of "
+        f"Pair by pair and uncorrected, by the Bayesian signed-rank test at a probability of "
         f"{VERDICT_PROBABILITY}{doubt}, {leader} {'; it '.join(clauses)}."
     )
     return sentences
 
 
-def _intervals(results: Mapping[str, Result]) -> list[str]:
+def _intervals(board: pd.DataFrame, results: Mapping[str, Result]) -> list[str]:
     if "rank_intervals" not in results:
         return []
     table, settings = results["rank_intervals"].table, results["rank_intervals"].settings
     best, level = table.iloc[0], percent(settings["alpha"])
+    absent = board["model"][~board["model"].isin(table["model"])]
+    opening = f"Leaving out {listing(absent, limit=4)}, the" if len(absent) else "The"
+    equals = table["model"][table["rank"] == 1][1:]
     words = [
-        f"The highest mean normalised score is {best['model']}'s, {best['score']:.3f} ({level} "
-        f"interval {best['CI_low']:.3f} to {best['CI_high']:.3f}, for {settings['covers']}).",
+        f"{opening} highest mean normalised score is {best['model']}'s, {best['score']:.3f} "
+        f"({level} interval {best['CI_low']:.3f} to {best['CI_high']:.3f}, for "
+        f"{settings['covers']}){f', shared with {listing(equals)}' * bool(len(equals))}.",
         f"By that score, {_standing(table)}.",
+        settings["caution"],
     ]
     if wider := results.get("rank_intervals_new_tasks"):
         words.append(f"On new {wider.settings['unit']}s as well, {_standing(wider.table)}.")
-    return words
+    return list(filter(None, words))
 
 
 def _standing(table: pd.DataFrame) -> str:
@@ -104,18 +121,18 @@ def _standing(table: pd.DataFrame) -> str:
     return f"it is first with a probability of {chance}; corrected for multiple tests, {place}"
 
 
-def _robustness(results: Mapping[str, Result]) -> list[str]:
+def _robustness(board: pd.DataFrame, results: Mapping[str, Result]) -> list[str]:
     if "robustness" not in results:
         return []
-    changes, settings = results["robustness"].table[1:], results["robustness"].settings
-    lost, what = changes[~changes["survives"]], f"{settings['unit']}s, the scale or the aggregate"
-    if lost.empty:
-        return [f"{settings['leader']} stays first under all {len(changes)} changes of the {what}."]
+    table, settings = results["robustness"].table, results["robustness"].settings
+    who = "Among the references, " * ("reference" in board) + settings["leader"]
+    who += ", which shares the lead," * bool(table["margin"].iloc[0] == 0)
+    changes, what = table[1:], f"changes of the {settings['unit']}s, the scale or the aggregate"
+    if (lost := changes[~changes["survives"]]).empty:
+        return [f"{who} stays first under all {len(changes)} {what}."]
     ways = (f"{row.change} (to {row.leader})" for row in lost.itertuples())
-    return [
-        f"{settings['leader']} loses the lead under {len(lost)} of {len(changes)} changes of the "
-        f"{what}: {listing(ways, limit=4)}."
-    ]
+    counts = f"{len(lost)} of {len(changes)}"
+    return [f"{who} loses the lead under {counts} {what}: {listing(ways, limit=4)}."]
 
 
 def _calibration(results: Mapping[str, Result]) -> list[str]:

@@ -1,11 +1,10 @@
 """How each test subject moves each model's score, from the stored predictions."""
 
 import json
-import math
 import os
 from collections import defaultdict
-from collections.abc import Sequence
 from contextlib import suppress
+from typing import TypedDict
 from zipfile import BadZipFile
 
 import numpy as np
@@ -15,49 +14,52 @@ from cortally.base.errors import CortallyError, describe, warn
 from cortally.base.folders import cache_folder
 from cortally.base.hashing import hash_json
 from cortally.base.version import VERSION
-from cortally.metrics.leave_out import scores_without
-from cortally.scores.grid import mean_of_present
+from cortally.metrics import leave_out
 from cortally.tracking.schema import Stage
 
-# Each group costs one more scoring, and that of vectors is slow.
-MOST_GROUPS, MOST_GROUPS_OF_VECTORS = 50, 10
+
+class Jackknife(TypedDict):
+    """Pseudo-values of ``count`` subjects, by model, and the weight of a vote. All are raw."""
+
+    values: dict[str, list[float]]
+    count: int
+    vote: float
 
 
 class NoSubjectsError(Exception):
     """A dataset's subjects cannot be resampled, for the reason given."""
 
 
-def pseudo_values(rows: pd.DataFrame, models: Sequence[str], uri: str | None) -> np.ndarray:
-    """Return one dataset's jackknife values, of shape (n_models, n_subjects), with a mean of 0.
+_OfOneSeed = tuple[str, int, float, list[float]]
+"""A hash of the subjects' names, their number, the weight of a vote, and the pseudo-values."""
 
-    Each subject is left out of every run at once, and folds and seeds are averaged as usual.
-    """
+
+def read_jackknife(rows: pd.DataFrame, uri: str | None) -> Jackknife:
+    """Leave each of one dataset's subjects out of every run at once, and average the seeds."""
     if uri is None or rows["run_id"].isna().any():
         raise NoSubjectsError("the scores do not come from runs")
     if rows["metric"].str.startswith(f"{Stage.VAL}/").any():
         raise NoSubjectsError("validation predictions are not stored")
-    if "test_set" not in rows or rows["test_set"].isna().any() or set(models) - set(rows["model"]):
+    if "test_set" not in rows or rows.empty or rows["test_set"].isna().any():
         raise NoSubjectsError("a model has no predictions")
     by_model, people = defaultdict(list), set()
     for (model, _), folds in rows.groupby(["model", "seed"], dropna=False):
-        names, scores = _cached(folds, uri)
+        names, count, vote, values = _cached(folds, uri)
         people.add(names)
         if len(people) > 1:
             raise NoSubjectsError("the runs name different subjects, as with other pseudonym keys")
-        by_model[model].append(scores)
-    without = np.array([np.mean(by_model[model], axis=0) for model in models])
-    return (without.shape[1] - 1) * (without.mean(axis=1, keepdims=True) - without)
+        by_model[model].append(values)
+    means = {model: np.mean(seeds, axis=0).tolist() for model, seeds in by_model.items()}
+    return Jackknife(values=means, count=count, vote=vote)
 
 
-def _cached(folds: pd.DataFrame, uri: str) -> tuple[str, list[float]]:
+def _cached(folds: pd.DataFrame, uri: str) -> _OfOneSeed:
     """A run's predictions never change, so this machine reads them once."""
-    key = hash_json(
-        [VERSION, MOST_GROUPS, folds[["run_id", "metric", "score"]].to_csv(index=False)]
-    )
-    path = cache_folder() / "subjects" / f"{key}.json"
+    runs = folds[["run_id", "metric", "score"]].to_csv(index=False)
+    path = cache_folder() / "subjects" / f"{hash_json([VERSION, leave_out.MOST_GROUPS, runs])}.json"
     with suppress(OSError, ValueError, TypeError):
-        names, scores = json.loads(path.read_bytes())
-        return names, scores
+        names, count, vote, values = json.loads(path.read_bytes())
+        return names, count, vote, values
     found = _of_one_seed(folds, uri)
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -67,8 +69,7 @@ def _cached(folds: pd.DataFrame, uri: str) -> tuple[str, list[float]]:
     return found
 
 
-def _of_one_seed(folds: pd.DataFrame, uri: str) -> tuple[str, list[float]]:
-    """Return a hash of the subjects' names, and the score without each group of them."""
+def _of_one_seed(folds: pd.DataFrame, uri: str) -> _OfOneSeed:
     from cortally.tracking.predictions import load_predictions
 
     try:
@@ -76,17 +77,12 @@ def _of_one_seed(folds: pd.DataFrame, uri: str) -> tuple[str, list[float]]:
     except (CortallyError, OSError, BadZipFile) as error:
         warn(f"Some predictions cannot be read, so their subjects are not used. {describe(error)}")
         raise NoSubjectsError("the predictions cannot be read") from error
-    names = sorted({name for own in stored for name in own.subject.tolist()})
+    names, metric = leave_out.subject_names(stored), folds["metric"].iloc[0]
     if len(names) < 2:
         raise NoSubjectsError("there is one test subject")
-    n_groups = min(len(names), MOST_GROUPS if stored[0].vectors is None else MOST_GROUPS_OF_VECTORS)
-    groups = {name: number % n_groups for number, name in enumerate(names)}
-    table = np.tile(folds["score"].to_numpy(float), (n_groups, 1))
-    for column, (own, row) in enumerate(zip(stored, folds.itertuples(), strict=True)):
-        if not math.isclose(own.scores().get(row.metric, math.nan), row.score, abs_tol=1e-6):
-            raise NoSubjectsError("the score is not one that cortally computes from predictions")
-        for group, score in scores_without(own, row.metric, groups).items():
-            if score is not None and not math.isfinite(score):
-                raise NoSubjectsError("the metric is not defined without one of the subjects")
-            table[group, column] = np.nan if score is None else score
-    return hash_json(names), mean_of_present(table).tolist()
+    scores = [own.scores().get(metric, np.nan) for own in stored]
+    if not np.allclose(scores, folds["score"], atol=1e-6):
+        raise NoSubjectsError("the score is not one that cortally computes from predictions")
+    if np.isnan(values := leave_out.jackknife(stored, scores, metric)).any():
+        raise NoSubjectsError("the metric is not defined without one of the subjects")
+    return hash_json(names), len(names), leave_out.vote_weight(stored, metric), values.tolist()

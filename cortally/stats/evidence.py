@@ -48,6 +48,41 @@ class Estimates:
 
 
 @dataclass(frozen=True)
+class Subjects:
+    """One dataset's jackknife over ``count`` test subjects.
+
+    Attributes
+    ----------
+    values : array of shape (n_models, n_groups)
+        Pseudo-values with a mean of 0. They vary as the scores of the subjects, or of groups of
+        them, would if the metric were their mean.
+    vote : float
+        If the metric counts right and wrong votes, what one adds to its subject's score. A few
+        votes often all agree, so each model gets the variance of one more that does not.
+    """
+
+    values: np.ndarray
+    count: int
+    vote: float = 0
+
+    @property
+    def grouped(self) -> bool:
+        """Whether the subjects are left out several at a time."""
+        return self.values.shape[1] < self.count
+
+    def factor(self, count: int | None = None) -> np.ndarray:
+        """Return F, where F @ F.T is the covariance of the scores on so many new subjects."""
+        count, (n_models, n_groups) = count or self.count, self.values.shape
+        spread = self.values * np.sqrt(self.count / count / n_groups / (n_groups - 1))
+        return np.hstack([spread, np.eye(n_models) * self.vote / count]) if self.vote else spread
+
+    def df(self, count: int | None = None) -> int:
+        """Return its degrees of freedom."""
+        count = count or self.count
+        return (min(count, self.values.shape[1]) if self.grouped else count) - 1
+
+
+@dataclass(frozen=True)
 class Evidence:
     """What is known of each model on each dataset. Higher is better.
 
@@ -56,8 +91,7 @@ class Evidence:
     cells, seed_variance, seed_df : arrays of shape (n_models, n_datasets)
         The mean over seeds, that mean's variance, and its degrees of freedom.
     subjects : tuple
-        For each dataset, None or jackknife pseudo-values of shape (n_models, n_subjects), with a
-        mean of 0. They vary as the subjects' own scores would if the metric were their mean.
+        For each dataset, its jackknife if it has one.
     units : dict
         The datasets of each task.
     n_subjects : int, optional
@@ -68,7 +102,7 @@ class Evidence:
     cells: np.ndarray
     seed_variance: np.ndarray
     seed_df: np.ndarray
-    subjects: tuple[np.ndarray | None, ...]
+    subjects: tuple[Subjects | None, ...]
     units: dict[str, list[int]]
     n_subjects: int | None = None
 
@@ -108,12 +142,11 @@ class Evidence:
         parts[0] = coefficients**2 @ each.sum(axis=1)
         # Satterthwaite's degrees of freedom are the squared variance over this sum.
         doubt = coefficients**4 @ (each**2 / np.maximum(self.seed_df, 1)).sum(axis=1)
-        for weight, values in zip(weights, self.subjects, strict=True):
-            if level != "seeds" and weight and values is not None:
-                n = self.n_subjects or values.shape[1]
-                own = weight**2 * (coefficients @ values).var(axis=1, ddof=1) / n
+        for weight, subjects in zip(weights, self.subjects, strict=True):
+            if level != "seeds" and weight and subjects:
+                own = ((weight * coefficients @ subjects.factor(self.n_subjects)) ** 2).sum(axis=1)
                 parts[1] += own
-                doubt += own**2 / (n - 1)
+                doubt += own**2 / subjects.df(self.n_subjects)
         variance = parts.sum(axis=0)
         df = np.divide(variance**2, doubt, out=np.ones(n_rows), where=doubt > 0)
         within = Estimates(coefficients @ self.cells @ weights, np.sqrt(variance), df, parts)
@@ -135,9 +168,10 @@ class Evidence:
         """Return the covariance of the models' means."""
         weights = self.weights
         within = np.diag(self.seed_variance @ weights**2)
-        for weight, values in zip(weights, self.subjects, strict=True):
-            if level != "seeds" and values is not None:
-                within += weight**2 * np.cov(values) / values.shape[1]
+        for weight, subjects in zip(weights, self.subjects, strict=True):
+            if level != "seeds" and subjects:
+                factor = weight * subjects.factor(self.n_subjects)
+                within += factor @ factor.T
         if level != "tasks":
             return within
         across = np.atleast_2d(np.cov(self.unit_cells)) / len(self.units)

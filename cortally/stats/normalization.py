@@ -33,6 +33,11 @@ class Anchors:
         """Whether 1 is only the best model's score."""
         return self.rule.endswith(_BEST)
 
+    @property
+    def is_minmax(self) -> bool:
+        """Whether 0 is also only the worst model's."""
+        return self.rule == _MINMAX
+
 
 def find_anchors(
     grid: Grid, ranked: Sequence[str], scheme: Scheme, low: Bound = None, high: Bound = None

@@ -22,6 +22,7 @@ from cortally.base.durations import as_seconds
 from cortally.base.errors import (
     CortallyError,
     InputError,
+    StoreError,
     collect_notes,
     counted,
     describe,
@@ -47,6 +48,8 @@ from cortally.workflows.judge import judge_into
 
 Place = tuple[str, str]
 """A task and a dataset."""
+# A model that works nowhere should not download every dataset.
+_MOST_FIRST_FAILURES = 3
 
 
 @dataclass
@@ -100,6 +103,11 @@ class AdaptiveSweep:
         """Train until there is a reason to stop, and return it."""
         spent = 0.0
         while True:
+            if len(self._tables) == 1 and len(self._failures) >= _MOST_FIRST_FAILURES:
+                raise CortallyError(
+                    f"{model} failed on the first {_MOST_FIRST_FAILURES} datasets, so no more are "
+                    f"tried. {' '.join(self._failures)}"
+                )
             now, places = self._outlook(model)
             say(str(now))
             allowed = np.array([place in cells for place in places])
@@ -114,24 +122,35 @@ class AdaptiveSweep:
 
     def _train(self, cell: Cell, store: Store, parent: str) -> float:
         """Run all seeds and folds of one dataset, and return the seconds that were trained."""
+        try:
+            sweep = self._prepared_sweep(cell, store)
+        except StoreError:
+            raise
+        except CortallyError as error:  # The plan would choose this dataset again at every attempt.
+            self._failures.append(f"{cell.problem.dataset_name}: {describe(error)}")
+            say(f"Passed over {self._failures[-1]}")
+            return 0
+        start = time.monotonic()
+        sweep.run(parent=parent)
+        if sweep.failures:
+            job, failure = sweep.failures[0]
+            self._failures.append(f"{job}: {describe(failure)}")
+            return time.monotonic() - start
+        with collect_notes(quiet=True):
+            keys, metric = {job.key for job in sweep.jobs}, cell.problem.task.metric
+            rows = read_runs(store, keys=keys, metric=metric, split=self.split)
+        self._tables.append(rows)
+        new = rows["run_id"].isin([done.run_id for done in sweep.outcomes if not done.reused])
+        return float(rows.loc[new, TRAINING_TIME].sum())
+
+    def _prepared_sweep(self, cell: Cell, store: Store) -> Sweep:
         orders, jobs = self.orders, jobs_of([cell], self.seeds, self.choices)
         sweep = Sweep(
             jobs, store, orders.force, orders.fast, orders.log_model, compute=self.compute
         )
         sweep.blind = self.split == "val"
         sweep.prepare()
-        start = time.monotonic()
-        sweep.run(parent=parent)
-        if sweep.failures:
-            job, error = sweep.failures[0]
-            self._failures.append(f"{job}: {describe(error)}")
-            return time.monotonic() - start
-        with collect_notes(quiet=True):
-            keys, metric = {job.key for job in jobs}, cell.problem.task.metric
-            rows = read_runs(store, keys=keys, metric=metric, split=self.split)
-        self._tables.append(rows)
-        new = rows["run_id"].isin([done.run_id for done in sweep.outcomes if not done.reused])
-        return float(rows.loc[new, TRAINING_TIME].sum())
+        return sweep
 
     def _cells(self, tasks: Sequence[str | Path], models: Sequence[Any]) -> dict[Place, Cell]:
         choices = self.choices

@@ -38,6 +38,23 @@ def test_across_tasks_one_bad_task_fails_the_gate():
     assert "for new seeds, test subjects and datasets" in found.sentence
 
 
+def test_a_candidate_whose_seeds_collapse_on_half_the_tasks_fails_the_gate():
+    new = [0.7 + NOISE] * 5 + [[0.7, 0.7, 0.1]] * 5
+    bench = cortally.load_df(frame({"old": [0.7 + NOISE] * 10, "new": new}), normalization="auto")
+    assert bench.gate("new", "old").table["p_not_worse"].item() < 0.1
+
+
+def test_the_gate_says_what_it_leaves_out():
+    rows = frame({"old": [0.7 + NOISE] * 2, "new": [0.8 + NOISE]})
+    words = cortally.load_df(rows, missing="drop-datasets", normalization="auto").gate("new", "old")
+    assert "On only 1 of 2 datasets" in words.sentence
+    assert words.sentence.endswith(
+        "too sure, since it leaves out the error from the test subjects."
+    )
+    with pytest.raises(cortally.InputError, match="new has scores, but is not ranked"):
+        cortally.load_df(rows, missing="drop-models").gate("new", "old")
+
+
 def test_the_command_exits_with_the_gates_verdict(lab):
     lab.log_all({model: {"t": seeds} for model, seeds in SCORES.items()})
     cases = {"same": 0, "same --require better": 1, "good --require better": 0, "bad": 1}
@@ -109,6 +126,15 @@ def test_each_change_of_rank_goes_to_its_cause(lab):
     lab.cortally("diff before nothing").refused("no run 'nothing'")
     found = cortally.load_df(after).changes_since(cortally.load_df(before))
     assert found.figure().axes[0].images[0].get_array().shape == (2, 4)
+
+
+@pytest.mark.parametrize("option", [{"missing": "floor"}, {"metric_direction": {"d0000": "min"}}])
+def test_how_scores_are_read_is_an_option_and_no_change_of_score(option):
+    rows = frame({"a": [0.9], "b": [0.8, 0.8]})
+    before, after = (cortally.load_df(rows, **{"missing": "ignore"} | own) for own in ({}, option))
+    for table in (after.changes_since(before).table, before.changes_since(after).table):
+        assert table["change"].any()
+        assert list(table["by_options"]) == list(table["change"])
 
 
 def test_the_published_table_opens_with_a_verdict_and_its_methods(real_tables, tmp_path):

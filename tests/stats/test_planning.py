@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import cortally
 from benchmarks import rank_replay
 from cortally.base.durations import as_seconds
-from cortally.stats.evidence import Evidence
+from cortally.stats.evidence import Evidence, Subjects
 from cortally.stats.sample_size import fewest
 from tests.tables import by_model, frame, random_frames
 
@@ -48,6 +48,7 @@ def test_costs_follow_the_others_and_the_models_own_pace():
     rows["training_time_s"] = rows["dataset"].map(costs) * rows["model"].map(paces)
     found = load(rows).plan("new", "8min")
     assert list(found.table["dataset"]) == ["d0003", "d0002", "d0004"]
+    assert found.notes[-1].endswith("of the budget: 2 datasets.")
     assert list(found.table["total_seconds"]) == pytest.approx([60, 180, 420])
     assert found.figure().axes[0].lines[0].get_xdata()[-1] == pytest.approx(420 / 3600)
     with pytest.raises(cortally.InputError, match="no budget applies"):
@@ -65,12 +66,20 @@ def test_a_report_marks_a_partial_model_as_an_estimate(tmp_path):
     assert dropped.verdict[-1] == kept.verdict[-1]
     assert kept.verdict[-1].startswith("Estimated from 4 of 6 datasets, new will have a mean rank")
     assert "(95% interval 1.00 to " in kept.verdict[-1]
+    assert kept.verdict[1] == "For new, that is a mean over only some of the datasets."
+    assert "Leaving out new, the highest mean normalised score is a's" in " ".join(kept.verdict)
+    alone = load(rows[rows["model"].isin(["a", "new"])]).report(tmp_path, figures=False)
+    assert list(alone.leaderboard["partial"]) == [True, False]
 
 
 def test_the_replay_of_the_published_table(real_tables):
-    cases = list(rank_replay.held_out(real_tables / "neuralbench_published.csv"))
+    table = pd.read_csv(real_tables / "neuralbench_published.csv")
+    cases = [rank_replay.hold_out(table, model) for model in rank_replay.learned(table)]
     assert len(cases) == 14
-    assert not any(case[0].forecast.seen.any() for case in cases)
+    spoilt = table.assign(mean=table["mean"].mask(table["model"] == "ATCNet", 0))
+    blind, hidden, _ = rank_replay.hold_out(spoilt, "ATCNet")
+    assert hidden.mean() > cases[0][1].mean()
+    np.testing.assert_equal(vars(blind.forecast), vars(cases[0][0].forecast))
     found = rank_replay.replay(cases, 20)
     for costs, most in (("equal", 0.6), ("simulated", 0.3)):
         error, coverage, plain = found[costs]
@@ -85,16 +94,23 @@ def test_seeds_needed_are_those_of_the_two_sample_t_test():
         found = bench.sample_size(difference, "a", "b")
         assert found.table["seeds_needed"].item() == needed
     assert found.table["subjects_needed"].isna().all()
-    assert "only for today's test subjects" in found.notes[-1]
+    assert "leaves out the error from the test subjects" in found.method
     with pytest.raises(cortally.InputError, match="above 0"):
         bench.sample_size(0, "a", "b")
 
 
 def test_subjects_needed_are_those_of_the_paired_t_test():
     """The paired test needs 34 at d = 0.5, and no number of seeds makes up for having 3."""
-    none, subjects = np.zeros((2, 1)), np.array([[-0.1, 0, 0.1], [0, 0, 0]])
+    none, subjects = np.zeros((2, 1)), Subjects(np.array([[-0.1, 0, 0.1], [0, 0, 0]]), 3)
     evidence = Evidence(("a", "b"), none, none, none + 2, (subjects,), {"t": [0]})
     assert fewest(evidence, np.array([1, -1]), 0.05, 0.05, 0.8) == (np.inf, 34)
+
+
+def test_subjects_needed_are_people_and_not_their_groups():
+    """Groups of ten vary a tenth as much as their members. The normal test needs 785 at d = 0.1."""
+    none, groups = np.zeros((2, 1)), np.outer([1, 0], np.resize([-1, 1], 50)) * np.sqrt(0.098)
+    evidence = Evidence(("a", "b"), none, none, none + 2, (Subjects(groups, 500),), {"t": [0]})
+    assert 785 < fewest(evidence, np.array([1, -1]), 0.1, 0.05, 0.8)[1] < 785 * 1.05
 
 
 def test_durations():

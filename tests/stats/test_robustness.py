@@ -32,7 +32,9 @@ def test_saturated_chance_and_redundant_tasks():
         [0.9, 0.8, 0.7, 0.6, 0.55],
         [0.99, 0.7, 0.65, 0.6, 0.5],
     ]
-    scores = dict(zip("abcde", zip(*tasks, strict=True), strict=True))
+    tasks = [[*own, 0.3, 0.2, 0.1] for own in tasks]
+    tasks[0][5:], tasks[1][5:] = [0.1, 0.2, 0.3], [0.495, 0.515, 0.2]
+    scores = dict(zip("abcdefgh", zip(*tasks, strict=True), strict=True))
     found = cortally.load_df(frame(scores | {"dummy": [0.5] * 4})).task_diagnostics()
     assert found.table[["saturated", "at_chance", "redundant"]].astype(int).to_numpy().tolist() == [
         [1, 0, 0],
@@ -41,13 +43,13 @@ def test_saturated_chance_and_redundant_tasks():
         [0, 0, 1],
     ]
     assert list(found.table["most_like"][2:]) == ["d0003", "d0002"]
-    assert found.table["correlation"][0] == pytest.approx(1 - 6 * 6 / (5 * 24))
+    assert found.table["correlation"][0] == pytest.approx(1 - 6 * 14 / (8 * 63))
 
     bare = cortally.load_df(frame(scores)).task_diagnostics()
     assert bare.table[["saturated", "at_chance"]].isna().all(axis=None)
     assert "need the scores of dummy" in bare.notes[-1]
-    with pytest.raises(cortally.TooFewScoresError, match="or 5 models"):
-        cortally.load_df(frame(scores)).select_models(["a", "b"]).task_diagnostics()
+    with pytest.raises(cortally.TooFewScoresError, match="or 8 models"):
+        cortally.load_df(frame(scores)).select_models([*"abcde"]).task_diagnostics()
 
 
 def test_the_front_of_score_and_cost():

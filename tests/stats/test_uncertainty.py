@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,7 +7,9 @@ from hypothesis import given
 from scipy import stats
 
 import cortally
+from benchmarks import jackknife_coverage
 from benchmarks.interval_coverage import coverage
+from cortally.analysis.verdict import methods
 from cortally.stats.common import holm
 from cortally.stats.random_effects import random_effects
 from tests.tables import by_model, frame, random_frames
@@ -40,7 +44,9 @@ def test_published_means_bring_their_own_errors():
 
 def test_the_level_of_tasks_is_the_paired_test_of_task_means():
     a, b = np.array([0.9, 0.6, 0.7, 0.8, 0.5]), np.array([0.7, 0.6, 0.4, 0.7, 0.6])
-    found = load({"a": a[:, None] + NOISE, "b": b}, tasks="ttuvw").differences()
+    found = load(
+        {"a": a[:, None] + NOISE, "b": b[:, None] + 0 * NOISE}, tasks="ttuvw"
+    ).differences()
     means = [[own[:2].mean(), *own[2:]] for own in (a, b)]
     assert found.settings["level"] == "tasks"
     assert_is(row := found.table.iloc[0], stats.ttest_rel(*means))
@@ -72,7 +78,8 @@ def test_rank_intervals_tiers_and_the_probability_of_being_first():
 
 @given(random_frames())
 def test_intervals_hold_their_estimates_and_no_order_of_rows_moves_them(rows):
-    tables = [cortally.load_df(own).rank_intervals(n_draws=50).table for own in (rows, rows[::-1])]
+    loaded = (cortally.load_df(own, **UNIT_SCALE) for own in (rows, rows[::-1]))
+    tables = [own.rank_intervals(n_draws=50).table for own in loaded]
     pd.testing.assert_frame_equal(*tables)
     table = tables[0]
     assert table.eval("1 <= rank_low <= rank <= rank_high and CI_low <= score <= CI_high").all()
@@ -127,6 +134,37 @@ def test_simulated_intervals_cover_the_truth(level):
     assert 0.93 < found["Differences"] < 0.98
     assert found["Ranks"] > 0.93
     assert found["A winner among equals"] < 0.05
+    assert 0.02 < found["False passes"] < 0.075
+
+
+def test_intervals_cover_where_a_few_votes_are_often_all_right():
+    design = jackknife_coverage.Design("subject/bal_acc", diagnosis=True, n_subjects=6)
+    assert min(jackknife_coverage.coverage(design, 25)) > 0.9
+
+
+def test_a_named_model_that_lacks_a_dataset_is_not_called_unknown():
+    rows = frame({"a": [0.7 + NOISE] * 2, "b": [0.6 + NOISE] * 2, "c": [0.5 + NOISE]})
+    with pytest.raises(cortally.TooFewScoresError, match="c lacks some dataset"):
+        cortally.load_df(rows, missing="ignore", **UNIT_SCALE).differences("c")
+
+
+def test_two_models_cannot_be_their_own_scale():
+    rows = frame({"a": [0.701, 0.601, 0.801], "b": [0.7, 0.6, 0.8], "c": [0.5, 0.5, 0.5]})
+    with pytest.raises(cortally.TooFewScoresError, match="every difference is 1"):
+        cortally.load_df(rows[rows["model"] != "c"]).gate("a", "b", "better")
+    assert not cortally.load_df(rows).gate("a", "b", "better").passed
+
+
+def test_the_verdict_says_what_is_left_out_and_keeps_odd_names_whole(tmp_path):
+    scores = {"Li et al. (2020)": [0.7 + NOISE], "b": [0.7 + NOISE], "c": [0.5 + NOISE]}
+    found = load(scores).report(tmp_path, figures=False, n_bootstrap=10)
+    assert "only), shared with b. By that score, it is first with a probability of 0.5" in " ".join(
+        found.verdict
+    )
+    assert found.verdict[-1].endswith("leaves out the error from the test subjects.")
+    twice = "Of Li et al. (2020) one. Same. Of Li et al. (2020) two. Same."
+    results = {"mean_ranks": replace(found.results["mean_ranks"], method=twice)}
+    assert methods(results).startswith(twice.removesuffix("Same.") + "All was computed")
 
 
 def test_the_published_leader_is_not_told_from_the_second(real_tables):

@@ -6,9 +6,7 @@ from scipy import stats
 from sklearn.metrics import balanced_accuracy_score
 
 import cortally
-from cortally.metrics import Predictions
-from cortally.metrics.leave_out import scores_without
-from cortally.scores import subjects
+from cortally.metrics import Predictions, leave_out
 
 # How many of its 20 examples each subject has right.
 HITS = {"a": np.array([18, 12, 15, 20, 11, 16]), "b": np.array([16, 11, 12, 17, 11, 13])}
@@ -41,8 +39,11 @@ def test_with_equal_subjects_the_jackknife_is_the_paired_t_test(lab, monkeypatch
     gaps = sorted((HITS["a"] - HITS["b"]) / 20)
     assert sorted(found.per_subject["difference"]) == pytest.approx(gaps)
     assert sorted(found.figure().axes[0].lines[0].get_xdata()) == pytest.approx(gaps)
-    whole = bench.rank_intervals()
-    assert "on 1 of 3 datasets, new test subjects" in whole.method
+    assert bench.rank_intervals().settings["level"] == "tasks"
+    whole = bench.rank_intervals("subjects")
+    assert whole.settings["covers"] == "new test subjects on 1 of 3 datasets"
+    assert whole.settings["caution"].endswith("of a, b and from the test subjects of 2 datasets.")
+    assert whole.table.filter(like="share").isna().all(axis=None)
     assert "on bare, a model has no predictions; on unpaired, the runs name" in " ".join(
         whole.notes
     )
@@ -51,8 +52,15 @@ def test_with_equal_subjects_the_jackknife_is_the_paired_t_test(lab, monkeypatch
     assert alone["CI_high"] - alone["score"] == pytest.approx(
         stats.t.ppf(0.975, 5) * stats.sem(HITS["a"] / 20)
     )
-    monkeypatch.setattr(subjects, "MOST_GROUPS", 3)
-    assert len(cortally.load_runs().subject_tests().per_subject) == 3
+    lab.log("c", "bare", 0.5, metric="test/acc")
+    floored = cortally.load_runs(missing="floor", norm_ref_low=0, norm_ref_high=1)
+    row = floored.subject_tests(pairs=[("a", "c")]).table.iloc[0]
+    assert_is_the_paired_test(row, HITS["a"], np.zeros(6))
+
+    monkeypatch.setattr(leave_out, "MOST_GROUPS", 3)
+    grouped = cortally.load_runs(missing="floor", normalization="auto").subject_tests()
+    assert len(grouped.per_subject) == 2 * 3
+    assert "in groups on 1 large dataset" in grouped.method
 
 
 @pytest.mark.parametrize("n_folds", [2, 6])
@@ -78,11 +86,23 @@ def test_counts_give_the_balanced_accuracy_without_each_group():
         rng.choice([*"abcd"], 60),
     )
     stored = Predictions(y_true, y_score, np.arange(60), names, names, np.arange(3))
-    found = scores_without(stored, "bal_acc", {"a": 0, "b": 1, "c": 2, "d": 0})
+    found = leave_out.scores_without(stored, "bal_acc", {"a": 0, "b": 1, "c": 2, "d": 0})
     for group, gone in enumerate(("ad", "b", "c")):
         kept = ~np.isin(names, [*gone])
         expected = balanced_accuracy_score(y_true[kept], y_score[kept].argmax(axis=1))
         assert found[group] == pytest.approx(expected)
+
+
+def test_a_fold_without_a_score_is_left_out_with_its_only_patient():
+    def fold(names, patient_score):
+        y_score = np.array([[1 - p, p] for p in (patient_score, 0.4, 0.6)])
+        return Predictions(np.array([1, 0, 0]), y_score, np.arange(3), names, names, np.arange(2))
+
+    folds = [fold(np.array([*"abc"]), 0.9), fold(np.array([*"def"]), 0.5)]
+    without = np.array([0.5, 0.75, 0.75, 1, 0.5, 1])
+    found = leave_out.jackknife(folds, [1, 0.5], "auroc")
+    assert found == pytest.approx(5 * (without.mean() - without))
+    assert np.isnan(leave_out.jackknife(folds[:1], [1], "auroc")).all()
 
 
 def test_a_replay_needs_no_predictions_and_their_loss_is_named(lab, monkeypatch):

@@ -63,6 +63,17 @@ def test_the_budget_leaves_out_what_is_too_costly(lab):
     assert any("none fits what is left of the budget" in note for note in found.notes)
 
 
+def test_a_dataset_that_cannot_be_read_is_passed_over_but_not_all_are_tried(lab):
+    import_board(lab, [8, 7, 6, 5, 4, 3, 2, 1])
+    lab.cortally(ADAPTIVE, "--data", "nowhere").refused("on the first 3 datasets", status=1)
+    write_task(lab.folder / "t7.yaml", {"source": {"pattern": "nobody-{subject}.*"}})
+    done = lab.cortally(ADAPTIVE)
+    assert done.status == 1
+    assert trained(lab)[:3] == ["t6", "t5", "t4"]
+    assert "Failed, and so missing: ours:" in done.out
+    assert "Estimated from" in done.out
+
+
 def test_on_validation_scores_no_test_score_is_shown(lab):
     for model, val in (("a", 1.0), ("b", 0.6)):
         for task in TASKS[:2]:

@@ -41,7 +41,7 @@ def difference_drawing(table: pd.DataFrame, axis: str) -> Drawing:
 
 def subject_drawing(table: pd.DataFrame, per_subject: pd.DataFrame, level: str) -> Drawing:
     """Draw each subject's difference in grey, below its task's."""
-    axis = f"Normalised difference, with its {level} interval. Grey dots are test subjects"
+    axis = f"Normalised difference, with its {level} interval. Grey dots are subjects or groups"
     means, points = difference_drawing(table, axis), per_subject.groupby(_KEYS)["difference"]
 
     def draw(ax: Axes, looks: Looks) -> None:
