@@ -3,8 +3,18 @@
 import json
 import tempfile
 from pathlib import Path
+from typing import Annotated, Any
 
 import pandas as pd
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StrictFloat,
+    StrictInt,
+    ValidationError,
+    create_model,
+)
 
 from cortally.analysis.benchmark import Benchmark
 from cortally.analysis.options import ReportOptions, TableOptions
@@ -13,33 +23,61 @@ from cortally.analysis.outputs import INPUTS
 from cortally.analysis.prepared import prepare
 from cortally.base.errors import InputError
 from cortally.base.text import read_text
-from cortally.tracking.schema import SCHEMA_VERSION
+from cortally.scores.files.headers import FLAGS, NUMBERS, TEXTS
+from cortally.tracking.schema import NUMBER_METRICS, SCHEMA_VERSION, TEXT_TAGS
 
-_MAX_BYTES = 2**30
+MAX_BYTES = 2**30
+
+_Number = Annotated[StrictInt, Field(gt=-(2**63), lt=2**63)] | StrictFloat
+_COLUMNS: dict[str, Any] = (
+    dict.fromkeys((*NUMBERS, *NUMBER_METRICS), (list[_Number | None], []))
+    | dict.fromkeys((*TEXTS, *TEXT_TAGS, "rescored", "direction"), (list[str | None], []))
+    | dict.fromkeys(FLAGS, (list[bool | None], []))
+)
+_Columns = create_model(
+    "_Columns", __config__=ConfigDict(extra="allow", coerce_numbers_to_str=True), **_COLUMNS
+)
 
 
-def read_inputs(path: Path) -> tuple[Benchmark, ReportOptions]:
+class _Jackknife(BaseModel):
+    values: dict[str, list[float]]
+    count: int
+    vote: float
+
+
+class _Inputs(BaseModel):
+    experiment: str | None
+    filter: str | None
+    run_url: str | None
+    options: dict[str, Any]
+    notes: tuple[str, ...]
+    runs: Annotated[list[dict[str, Any]], Field(min_length=1)]
+    subjects: dict[str, _Jackknife | str] = {}
+
+
+def read_inputs(path: Path, name: str | None = None) -> tuple[Benchmark, ReportOptions]:
     """Return the benchmark and options that the file records. No run is read."""
-    text = read_text(path, max_bytes=_MAX_BYTES)
+    name = name or str(path)
+    content = _of_known_schema(read_text(path, max_bytes=MAX_BYTES), name)
     try:
-        stored = json.loads(text)
-        newer = stored["schema"] > SCHEMA_VERSION
-        options, table, notes = (
-            dict(stored["options"]),
-            pd.DataFrame(stored["runs"]),
-            tuple(stored["notes"]),
-        )
-        query = stored["experiment"], stored["filter"], stored["run_url"]
-        origin = Origin(None, *query, dict(stored.get("subjects", {})))
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        stored = _Inputs.model_validate(content)
+        table = _table(stored.runs)
+    except ValueError as error:
+        place = error.errors()[0]["loc"][:1] if isinstance(error, ValidationError) else ()
         raise InputError(
-            f"{path} is not the {INPUTS} of a benchmark. Give that, or a run's ID."
+            f"{name} is damaged, at {(*place, 'runs')[0]!r}. Give the file as cortally wrote it."
         ) from error
-    if newer:
-        raise InputError(f"{path} was written by a newer cortally. Update this one.")
-    report = {name: options.pop(name) for name in ReportOptions.model_fields if name in options}
-    data = prepare(table, TableOptions.of(options), notes)
-    return Benchmark._of(data, origin), ReportOptions.of(report)
+    options = stored.options
+    report = {key: options.pop(key) for key in ReportOptions.model_fields if key in options}
+    subjects = stored.model_dump(include={"subjects"})["subjects"]
+    origin = Origin(None, stored.experiment, stored.filter, stored.run_url, subjects)
+    try:
+        data = prepare(table, TableOptions.of(options), stored.notes)
+        return Benchmark._of(data, origin), ReportOptions.of(report)
+    except InputError as error:
+        raise InputError(
+            f"{name} cannot be replayed. It was changed, or needs a newer cortally: {error}"
+        ) from error
 
 
 def read_benchmark(source: str, tracking_uri: str | None) -> tuple[Benchmark, ReportOptions]:
@@ -50,4 +88,30 @@ def read_benchmark(source: str, tracking_uri: str | None) -> tuple[Benchmark, Re
 
     with tempfile.TemporaryDirectory() as folder:
         remedy = "Give the ID of a finished benchmark run"
-        return read_inputs(download(source, INPUTS, Path(folder), tracking_uri, remedy))
+        path = download(source, INPUTS, Path(folder), tracking_uri, remedy)
+        return read_inputs(path, f"The {INPUTS} of the run {source}")
+
+
+def _of_known_schema(text: str, name: str) -> Any:
+    """Only the number is looked at, since a newer schema may have moved all else."""
+    try:
+        content = json.loads(text)
+        is_newer = content["schema"] > SCHEMA_VERSION
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise InputError(
+            f"{name} is not the {INPUTS} of a benchmark. Give that, or a run's ID."
+        ) from error
+    if is_newer:
+        raise InputError(
+            f"{name} has schema {content['schema']}, and this cortally reads up to "
+            f"{SCHEMA_VERSION}. Update cortally."
+        )
+    return content
+
+
+def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:
+    if any(row.keys() != rows[0].keys() for row in rows):
+        raise ValueError("the rows have different columns")
+    columns = _Columns.model_validate({name: [row[name] for row in rows] for name in rows[0]})
+    checked = dict(columns)
+    return pd.DataFrame({name: checked[name] for name in rows[0]})

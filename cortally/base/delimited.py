@@ -10,6 +10,8 @@ from cortally.base.errors import InputError
 
 SEPARATORS = (",", ";", "\t", "|")
 MAX_TITLE_ROWS = 50
+MAX_LINE = 2**20
+_MAX_PADDED_CELLS = 10_000_000
 
 Row = tuple[int, list[str]]
 
@@ -34,6 +36,7 @@ def find_table(
     Returns None if no row among the first scores above 0. ``where`` names the file in errors.
     Rows below the header for which ``skip`` is true are left out.
     """
+    _check_lines(text, where)
     best: tuple[int, int, str] = (0, 0, ",")
     for separator in SEPARATORS:
         try:
@@ -46,7 +49,26 @@ def find_table(
     if not score:
         return None
     rows = _checked(islice(_rows(text, separator), index, None), where, skip)
-    return TextTable(next(rows)[1], rows, separator)
+    header, n_lines = next(rows)[1], text.count("\n")
+    # Short rows are filled up to the header's length, which could need any amount of memory.
+    if len(header) * n_lines > max(_MAX_PADDED_CELLS, 4 * len(text)):
+        raise InputError(
+            f"{where} has a header of {len(header):,} cells above {n_lines:,} lines, which are "
+            "far shorter. Remove the columns and lines that are empty."
+        )
+    return TextTable(header, rows, separator)
+
+
+def _check_lines(text: str, where: str) -> None:
+    start = 0
+    while len(text) - start > MAX_LINE:
+        if (end := text.rfind("\n", start, start + MAX_LINE + 1)) < 0:
+            line = text.count("\n", 0, start) + 1
+            raise InputError(
+                f"{where}, line {line}: longer than the limit of {MAX_LINE:,} characters. Check "
+                "that the file is a table, with a line for each row."
+            )
+        start = end + 1
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:

@@ -9,13 +9,15 @@ from cortally.base.errors import InputError
 def read_bytes(path: Path, *, max_bytes: int) -> bytes:
     """Read a whole file, refusing one that is absent or larger than ``max_bytes``."""
     try:
-        # A pipe has no size, so the read is bounded too.
-        too_large = path.stat().st_size > max_bytes
+        size = path.stat().st_size
         with path.open("rb") as file:
-            content = b"" if too_large else file.read(max_bytes + 1)
+            # A read reserves all that it asks for. Only a pipe, which has no size, needs more.
+            content = b"" if size > max_bytes else file.read(size + 1)
+            if len(content) > size:
+                content += file.read(max_bytes - size)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    if too_large or len(content) > max_bytes:
+    if max(size, len(content)) > max_bytes:
         raise InputError(
             f"{path} is larger than the limit of {max_bytes / 2**20:g} MiB for this kind of "
             "file. Check that it is the right file."

@@ -16,6 +16,7 @@ from cortally.base.validation import fault_text
 MAX_BYTES = 2**20
 MAX_DEPTH = 20
 MAX_NODES = 100_000
+MAX_CHARACTERS = 10 * MAX_BYTES
 
 SpecT = TypeVar("SpecT", bound=BaseModel)
 
@@ -26,14 +27,16 @@ class _Loader(yaml.SafeLoader):
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
 
 
-for _tag, _pattern in {
+_STANDARD = "tag:yaml.org,2002:"
+_PLAIN = {
     "null": r"~|null|Null|NULL|",
     "bool": r"true|True|TRUE|false|False|FALSE",
     "int": r"[-+]?(0|[1-9][0-9]{0,17})",
     "float": r"[-+]?(([0-9]+\.[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)",
     "merge": r"<<",
-}.items():
-    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"^({_pattern})$"), None)
+}
+for _tag, _pattern in _PLAIN.items():
+    _Loader.add_implicit_resolver(f"{_STANDARD}{_tag}", re.compile(f"^({_pattern})$"), None)
 
 
 def read_spec(path: Path, kind: type[SpecT], *, defaults: dict[str, Any]) -> SpecT:
@@ -57,7 +60,7 @@ def read_spec(path: Path, kind: type[SpecT], *, defaults: dict[str, Any]) -> Spe
         raise InputError(f"{path}, {error}") from error
     except InputError:
         raise
-    except (yaml.YAMLError, ValueError) as error:
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise InputError(f"{path} is not valid YAML: {error}") from error
     try:
         return kind.model_validate(defaults | values)
@@ -83,8 +86,12 @@ class _RefusedError(Exception):
 
 
 def _check_nesting(text: str) -> None:
-    depth = 0
+    """Refuse, before anything is built, what would take long or overflow the stack."""
+    depth = n_values = 0
     for event in yaml.parse(text, Loader=_Loader):
+        n_values += isinstance(event, yaml.NodeEvent)
+        if n_values > 2 * MAX_NODES:  # Each value may have a key.
+            raise _RefusedError(event.start_mark, f"over {MAX_NODES:,} values. Split the file.")
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_DEPTH:
@@ -93,7 +100,7 @@ def _check_nesting(text: str) -> None:
 
 def _check_nodes(root: yaml.Node) -> None:
     """Refuse repeated keys and runaway aliases, and make every key text, as it was typed."""
-    pending, n_seen = [(root, 0)], 0
+    pending, n_seen, n_characters = [(root, 0)], 0, 0
     while pending:
         node, depth = pending.pop()
         n_seen += 1
@@ -102,7 +109,15 @@ def _check_nodes(root: yaml.Node) -> None:
                 node.start_mark,
                 f"expands to over {MAX_NODES:,} values or {MAX_DEPTH} levels. Use fewer aliases.",
             )
-        if isinstance(node, yaml.SequenceNode):
+        if n_characters > MAX_CHARACTERS:
+            raise _RefusedError(
+                node.start_mark,
+                f"expands to over {MAX_CHARACTERS / 2**20:g} MiB of text. Use fewer aliases.",
+            )
+        if isinstance(node, yaml.ScalarNode):
+            n_characters += len(node.value)
+            _check_scalar(node)
+        elif isinstance(node, yaml.SequenceNode):
             pending += [(item, depth + 1) for item in node.value]
         elif isinstance(node, yaml.MappingNode):
             keys = set()
@@ -112,9 +127,23 @@ def _check_nodes(root: yaml.Node) -> None:
                 if key.value in keys:
                     raise _RefusedError(key.start_mark, f"{key.value!r} is given twice. Keep one.")
                 keys.add(key.value)
+                n_characters += len(key.value)
                 if key.value != "<<":
-                    key.tag = "tag:yaml.org,2002:str"
+                    key.tag = f"{_STANDARD}str"
                 pending.append((value, depth + 1))
+
+
+def _check_scalar(node: yaml.ScalarNode) -> None:
+    """PyYAML trusts a tag such as ``!!bool``, and fails in any way on text that does not fit."""
+    kind = node.tag.removeprefix(_STANDARD)
+    forms = [_PLAIN[name] for name in (kind, "int" if kind == "float" else "") if name in _PLAIN]
+    if kind != "str" and not any(re.fullmatch(form, node.value) for form in forms):
+        tag = node.tag.replace(_STANDARD, "!!")
+        raise _RefusedError(
+            node.start_mark,
+            f"{node.value!r:.60} cannot be read as {tag:.60}. Remove the tag, or put quotes around "
+            "a value that starts with '!'.",
+        )
 
 
 def _explain(fault: ErrorDetails, path: Path, root: yaml.Node, kind: type[BaseModel]) -> str:

@@ -1,20 +1,25 @@
 """A run's test predictions and scores: stored, and read back without pickle."""
 
-import json
 import math
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+from mlflow import MlflowClient
 
 from cortally.base.hashing import hash_json
 from cortally.metrics import Predictions, main_scores
 from cortally.tracking.artifacts import download
+from cortally.tracking.connection import resolve_uri
+from cortally.tracking.failures import explained
+from cortally.tracking.prediction_files import read_predictions, read_scores
 from cortally.tracking.schema import Artifact, Stage, Tag, metric_key
+from cortally.tracking.search import _check_schema
 from cortally.tracking.writer import RunWriter
 
+T = TypeVar("T")
 _REMEDY = "Only training runs, and runs that called log_predictions, store predictions and scores"
 
 
@@ -61,22 +66,21 @@ def change_headline(run: RunWriter, headline: str) -> float:
 
 def load_predictions(run_id: str, *, tracking_uri: str | None = None) -> Predictions:
     """Return the test predictions that a run stored."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = download(run_id, Artifact.PREDICTIONS, Path(folder), tracking_uri, _REMEDY)
-        with np.load(path, allow_pickle=False) as file:
-            arrays = dict(file)
-    return Predictions(**{name: a if a.ndim else a.item() for name, a in arrays.items()})
+    return _load(read_predictions, run_id, Artifact.PREDICTIONS, tracking_uri)
 
 
 def load_scores(run_id: str, *, tracking_uri: str | None = None) -> dict[str, dict[str, float]]:
     """Return every score of a run, by stage and name. One that is not defined is NaN."""
+    return _load(read_scores, run_id, Artifact.METRICS, tracking_uri)
+
+
+def _load(read: Callable[[Path, str], T], run_id: str, name: str, tracking_uri: str | None) -> T:
+    uri = resolve_uri(tracking_uri)
     with tempfile.TemporaryDirectory() as folder:
-        path = download(run_id, Artifact.METRICS, Path(folder), tracking_uri, _REMEDY)
-        stored = json.loads(path.read_text(encoding="utf-8"))
-    return {
-        stage: {name: math.nan if score is None else score for name, score in scores.items()}
-        for stage, scores in stored.items()
-    }
+        path = download(run_id, name, Path(folder), uri, _REMEDY)
+        with explained(uri, f"read the run {run_id}"):
+            _check_schema(run_id, MlflowClient(uri).get_run(run_id).data.tags)
+        return read(path, f"The {name} of the run {run_id}")
 
 
 def _counts(predictions: Predictions) -> list[int]:

@@ -1,6 +1,7 @@
 """Reads manifests and tables of events or participants, however they were saved."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +14,7 @@ from cortally.base.text import read_text
 from cortally.catalog.conditions import column_name, without_point
 
 MAX_BYTES = 2**26
+MAX_LINES = 1_000_000
 _MISSING = ("n/a", "na", "nan", "#n/a")
 
 
@@ -32,6 +34,11 @@ def read_rows(path: Path, keys: Collection[str]) -> list[Row]:
         return sum(map(bool, cells)) * any(column_name(cell) in keys for cell in cells)
 
     text = read_text(path, max_bytes=MAX_BYTES)
+    if text.count("\n") > MAX_LINES:
+        raise InputError(
+            f"{path} has more than the limit of {MAX_LINES:,} lines. Check that it is the right "
+            "file, or split it."
+        )
     table = find_table(text, str(path), fit, skip=lambda row: _is_comment(row[1]))
     if table is None:
         raise InputError(
@@ -39,7 +46,7 @@ def read_rows(path: Path, keys: Collection[str]) -> list[Row]:
             "row with that name."
         )
     names = [column_name(name) for name in table.header]
-    if twice := sorted({name for name in names if name and names.count(name) > 1}):
+    if twice := sorted(name for name, count in Counter(names).items() if name and count > 1):
         raise InputError(f"{path} has two columns called {listing(map(repr, twice))}. Rename one.")
     rows = list(table.rows)
     columns = {

@@ -14,6 +14,7 @@ GAPS = {"", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "-", "--", "–", "—"}
 _FLAGS = dict.fromkeys(("true", "yes", "1", "1.0", "1,0"), True) | dict.fromkeys(
     ("false", "no", "0", "0.0", "0,0", *GAPS), False
 )
+SEVERAL = Unreadable("the cell holds several values. Give each its own row.")
 
 Place = Callable[[int], str]
 
@@ -38,7 +39,7 @@ def check_readable(value: Any, place: Place, row: int) -> None:
     if isinstance(value, Unreadable):
         raise InputError(f"{place(row)}: {value.reason}")
     if isinstance(value, list | tuple | dict | set | np.ndarray):
-        raise InputError(f"{place(row)}: the cell holds several values. Give each its own row.")
+        raise InputError(f"{place(row)}: {SEVERAL.reason}")
 
 
 def read_texts(values: pd.Series, place: Place) -> list[str | None]:

@@ -14,7 +14,7 @@ from cortally.scores.files.layouts import arrange, warn_of_summaries
 from cortally.scores.files.parquet import read_parquet
 from cortally.scores.files.plain_text import read_plain_text
 from cortally.scores.files.quantities import read_quantities
-from cortally.scores.files.sheet import FILE_ROW, MAX_BYTES, Sheet, check_length
+from cortally.scores.files.sheet import FILE_ROW, MAX_BYTES, Sheet, check_length, check_unpacked
 from cortally.scores.files.workbook import read_workbook
 
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
@@ -104,6 +104,8 @@ def _frame_sheet(frame: pd.DataFrame, name: str, index: pd.Index, headings: Head
 
 def _read(sheet: Sheet, headings: Headings) -> pd.DataFrame:
     long = arrange(sheet, headings)
+    texts = (values.tolist() for values in long.cells.values() if values.dtype == object)
+    check_unpacked(sheet.name, sum(len(c) for own in texts for c in own if isinstance(c, str)))
     numeric = {name: values for name, values in long.cells.items() if name in NUMBERS}
     read: dict[str, Any] = dict(read_quantities(numeric, long.places, sheet.separator))
     for name, values in long.cells.items():

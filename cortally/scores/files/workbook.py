@@ -18,10 +18,14 @@ from cortally.scores.files.sheet import (
     MAX_BYTES,
     Sheet,
     Unreadable,
+    check_unpacked,
     from_rows,
     is_remark,
 )
 
+# Blank cells count too, since a single far cell makes a row that long.
+MAX_CELLS = 20_000_000
+_LAST_ROW = 2**20
 _MERGED = re.compile(rb"<(?:\w+:)?mergeCell\s+ref=[\"']([A-Z]+)(\d+):[A-Z]+(\d+)")
 _FORMULA = re.compile(rb"<(?:\w+:)?f[\s>/]")
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].')
@@ -58,7 +62,7 @@ def _first_table(content: bytes, archive: zipfile.ZipFile, name: str, headings: 
     for page in _pages(content, results=True):
         top = [
             (number, [text_of(cell) for cell in cells])
-            for number, cells in islice(_rows(page, None, b""), MAX_TITLE_ROWS)
+            for number, cells in islice(_rows(page, None, b"", name), MAX_TITLE_ROWS)
         ]
         number, header = max(top, key=lambda row: headings.fit(row[1]), default=(0, []))
         if headings.fit(header):
@@ -77,8 +81,9 @@ def _first_table(content: bytes, archive: zipfile.ZipFile, name: str, headings: 
     formulas = None
     if _FORMULA.search(xml):
         formulas = next(p for p in _pages(content, results=False) if p.title == page.title)
-    rows = [row for row in _rows(page, formulas, xml) if row[0] > start]
+    rows = [row for row in _rows(page, formulas, xml, name) if row[0] > start]
     header += [""] * (max((len(cells) for _, cells in rows), default=0) - len(header))
+    _check_cells(name, len(header) * len(rows))
     padded = ((number, cells + [""] * (len(header) - len(cells))) for number, cells in rows)
     body = (
         (number, cells)
@@ -98,13 +103,20 @@ def _pages(content: bytes, *, results: bool) -> list[Any]:
     return pages
 
 
-def _rows(page: Any, formulas: Any, xml: bytes) -> Iterator[Row]:
+def _rows(page: Any, formulas: Any, xml: bytes, name: str) -> Iterator[Row]:
     """Yield the rows that hold anything. A cell merged downwards fills each row it spans."""
+    from openpyxl.cell.read_only import EMPTY_CELL
+
     merged = {(int(top), _position(at)): int(end) for at, top, end in _MERGED.findall(xml)}
     spans: dict[int, tuple[int, Any]] = {}
     written = None if formulas is None else formulas.iter_rows()
+    n_cells = n_characters = 0
     for number, row in enumerate(page.iter_rows(), start=1):
-        cells = [_value(cell) for cell in row]
+        if number > _LAST_ROW:
+            raise ValueError(f"a sheet cannot have over {_LAST_ROW:,} rows")
+        n_cells += len(row)
+        _check_cells(name, n_cells)
+        cells = ["" if cell is EMPTY_CELL else _value(cell) for cell in row]
         for i, cell in enumerate(() if written is None else next(written)):
             if cell.data_type == "f" and row[i].value is None and row[i].data_type == "n":
                 cells[i] = _UNCOMPUTED
@@ -120,7 +132,17 @@ def _rows(page: Any, formulas: Any, xml: bytes) -> Iterator[Row]:
             spans |= {
                 i: (merged[number, i], c) for i, c in enumerate(cells) if (number, i) in merged
             }
+        n_characters += sum(len(cell) for cell in cells if cell and isinstance(cell, str))
+        check_unpacked(name, n_characters)
         yield number, cells
+
+
+def _check_cells(name: str, n_cells: int) -> None:
+    if n_cells > MAX_CELLS:
+        raise InputError(
+            f"{name} spans more than the limit of {MAX_CELLS:,} cells. Delete the columns to the "
+            "right of the table, or save it as CSV."
+        )
 
 
 def _position(letters: bytes) -> int:

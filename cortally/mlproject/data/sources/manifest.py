@@ -1,5 +1,7 @@
 """A user's own folder of recordings, described by a table with a row for each."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from cortally.base.errors import RecordingError, listing
@@ -25,8 +27,13 @@ def find(source: ManifestSource, problem: Problem, data: Path | None) -> list[Re
     rows = {name: rows[name] for name in own_files.not_excluded(source, rows)}
     if not rows:
         raise RecordingError(f"{manifest} lists no recording. Add a row for each.")
-    folder = root if own_files.below(root, next(iter(rows))).exists() else manifest.parent
-    if absent := [name for name in rows if not own_files.below(folder, name).exists()]:
+
+    def exists(folder: Path, name: str) -> bool:
+        with _on_line(manifest, rows[name][0]):
+            return own_files.below(folder, name).exists()
+
+    folder = root if exists(root, next(iter(rows))) else manifest.parent
+    if absent := [name for name in rows if not exists(folder, name)]:
         raise RecordingError(
             f"{manifest} lists files that are not in {folder}: "
             f"{listing((f'{name} (line {rows[name][0]})' for name in absent), limit=3)}. Correct "
@@ -36,17 +43,25 @@ def find(source: ManifestSource, problem: Problem, data: Path | None) -> list[Re
     if source.participants:
         table = own_files.table_path(source.participants, folder, problem)
         described = own_files.with_participants(table, described)
-    return [
-        own_files.own_recording(
-            source,
-            problem,
-            folder,
-            name,
-            columns,
-            own_files.below(folder, columns["events"]) if columns.get("events") else None,
-        )
-        for name, columns in zip(rows, described, strict=True)
-    ]
+    found = []
+    for name, columns in zip(rows, described, strict=True):
+        with _on_line(manifest, rows[name][0]):
+            events = own_files.below(folder, columns["events"]) if columns.get("events") else None
+            found.append(own_files.own_recording(source, problem, folder, name, columns, events))
+    return found
+
+
+@contextmanager
+def _on_line(manifest: Path, line: int) -> Iterator[None]:
+    try:
+        yield
+    except RecordingError as error:
+        raise RecordingError(f"{manifest}, line {line}: {error}") from error
+    except (OSError, RuntimeError) as error:  # The second is for a ~name that is no user's.
+        cause = (getattr(error, "strerror", None) or str(error)).rstrip(".")
+        raise RecordingError(
+            f"{manifest}, line {line}: a path cannot be used ({cause}). Correct it."
+        ) from error
 
 
 def _described(manifest: Path, row: Row) -> tuple[str, dict[str, str]]:
