@@ -109,7 +109,7 @@ def _check(arrays: Mapping[str, np.ndarray]) -> None:
     elif objective == "retrieval" or "vectors" in arrays:
         take("y_true", _WHOLE, n, below=len(take("vectors", "f", None, n_outputs)))
     else:
-        take("y_true", "f", n, n_outputs)
+        take("y_true", "iuf", n, n_outputs)
     if "item" in arrays:
         take("item", _WHOLE, n, below=math.inf)
     if "positive" in arrays:

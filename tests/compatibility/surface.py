@@ -158,8 +158,8 @@ def key_facts(name, kind):
     fields = kind.model_fields
     yield f"{name} requires [{', '.join(sorted(k for k in fields if fields[k].is_required()))}]"
     for key, field in fields.items():
-        default = "" if field.is_required() else shown(field.get_default(call_default_factory=True))
-        yield f"{name}.{key} = {default}".removesuffix(" = ")
+        default = field.default_factory() if field.default_factory else field.default
+        yield f"{name}.{key}" if field.is_required() else f"{name}.{key} = {shown(default)}"
         parts = list(leaves(field.annotation))
         inner = [part for part in parts if inspect.isclass(part) and issubclass(part, BaseModel)]
         for part in inner:

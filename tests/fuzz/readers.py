@@ -263,7 +263,7 @@ def ibl_predictions(rng, folder):
             header = json.dumps(change.in_tree(rng, json.loads(sound[index][8:end]))).encode()
             sound[index] = len(header).to_bytes(8, "little") + header + sound[index][end:]
         case _:
-            arrays = change.in_arrays(rng, (truth, predicted)[index], [*NUMBER_TYPES, "c8"])
+            arrays = change.in_arrays(rng, (truth, predicted)[index], NUMBER_TYPES)
             sound[index] = safetensors.numpy.save(arrays, {"label_names": ibl.NAMES})
     # Either file may be blamed where they disagree, so the name to find is their folder's.
     (folder := folder / "submission").mkdir(exist_ok=True)
