@@ -14,7 +14,7 @@ dependencies:
       - huggingface-hub>=1.3
       - jinja2>=3.1.2
       - joblib>=1.4
-      - matplotlib>=3.9
+      - matplotlib>=3.10.7
       - mlflow>=3.18,<4
       - mne>=1.11,<1.14
       - mne-bids>=0.20
@@ -29,9 +29,9 @@ dependencies:
       - pyriemann>=0.12
       - pyyaml>=6.0
       - requests>=2.32.2
-      - rich>=13.9
-      - safetensors>=0.5
+      - rich>=14.3
+      - safetensors>=0.7
       - scikit-learn>=1.8
       - scipy>=1.15
       - threadpoolctl>=3.5
-      - torch>=2.9
+      - torch>=2.9.1

@@ -78,6 +78,7 @@ def _of_one_seed(folds: pd.DataFrame, uri: str) -> _OfOneSeed:
         warn(f"Some predictions cannot be read, so their subjects are not used. {describe(error)}")
         raise NoSubjectsError("the predictions cannot be read") from error
     names, metric = leave_out.subject_names(stored), folds["metric"].iloc[0]
+    metric = metric.replace("_size_", "_size=")  # As it was before it became a key.
     if len(names) < 2:
         raise NoSubjectsError("there is one test subject")
     scores = [own.scores().get(metric, np.nan) for own in stored]

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import cortally
 from cortally.base.errors import CortallyWarning, InputError
 from cortally.report.tables import to_csv
 from cortally.scores import table as score_table
@@ -313,3 +314,9 @@ def test_reading_text_loads_no_heavy_package(tmp_path):
         "assert not {'mlflow', 'torch', 'openpyxl', 'pyarrow.parquet'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, tmp_path / "a.csv"], check=True)
+
+
+def test_a_score_column_with_a_metrics_name_gives_the_direction(tmp_path):
+    (tmp_path / "e.csv").write_text("model,dataset,RMSE\na,d,0.1\na,e,0.2\nb,d,0.5\nb,e,0.6\n")
+    ranks = cortally.load_csv(tmp_path / "e.csv", score="RMSE").mean_ranks().table
+    assert list(ranks["model"]) == ["a", "b"]

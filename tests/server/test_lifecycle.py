@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import requests
 from mlflow import MlflowClient
 
 from cortally.server.database import studies_database
+from cortally.server.ports import is_free
 from tests.server.harness import CRON, OTHER_SERVERS, need_programs
 
 
@@ -64,6 +66,9 @@ def test_up_after_a_crash_loses_nothing_and_spares_strangers(stack, tmp_path):
     left_behind = stack.processes()
     for name in ("postgres", "s3", "mlflow"):
         stack.kill(name, only_leader=True)
+    # A killed program's last thread can hold its port for a moment.
+    while not is_free(stack.state.settings.internal_ports["master"]):
+        time.sleep(0.05)
 
     # As after a reboot, other programs now have the old process IDs and one of the old ports.
     with (

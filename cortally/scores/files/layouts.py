@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from cortally.base.errors import InputError, listing, warn
+from cortally.metrics import metric_info
 from cortally.scores.files.cells import GAPS, Place, text_of
 from cortally.scores.files.headers import ALIASES, Headings, key
 from cortally.scores.files.sheet import Sheet, check_length
@@ -63,11 +64,11 @@ def arrange(sheet: Sheet, headings: Headings) -> Long:
             if is_summary and name not in headings.explicit and _may_be_wide(sheet, found):
                 del found[name]
     if "score" in found:
-        return Long(
-            {name: sheet.column(position) for name, position in found.items()},
-            {name: partial(sheet.place, heading=header[i]) for name, i in found.items()},
-            sheet.cells.index,
-        )
+        cells = {name: sheet.column(position) for name, position in found.items()}
+        if "metric" not in found and metric_info(heading := header[found["score"]]):
+            found["metric"], cells["metric"] = found["score"], pd.Series(heading, sheet.cells.index)
+        places = {name: partial(sheet.place, heading=header[i]) for name, i in found.items()}
+        return Long(cells, places, sheet.cells.index)
     if has_models and has_datasets:
         raise _no_score_column(sheet)
     if not has_models and not has_datasets:
