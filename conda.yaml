@@ -11,7 +11,7 @@ dependencies:
       - braindecode>=1.8.1,<1.9
       - distributed>=2025.5
       - filelock>=3.18
-      - huggingface-hub>=1.3
+      - huggingface-hub>=1.5
       - jinja2>=3.1.2
       - joblib>=1.4
       - matplotlib>=3.10.7
