@@ -7,16 +7,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from mlflow import MlflowClient
 
 from cortally.base.hashing import hash_json
 from cortally.metrics import Predictions, main_scores
 from cortally.tracking.artifacts import download
-from cortally.tracking.connection import resolve_uri
-from cortally.tracking.failures import explained
 from cortally.tracking.prediction_files import read_predictions, read_scores
 from cortally.tracking.schema import Artifact, Stage, Tag, metric_key
-from cortally.tracking.search import _check_schema
 from cortally.tracking.writer import RunWriter
 
 T = TypeVar("T")
@@ -75,11 +71,8 @@ def load_scores(run_id: str, *, tracking_uri: str | None = None) -> dict[str, di
 
 
 def _load(read: Callable[[Path, str], T], run_id: str, name: str, tracking_uri: str | None) -> T:
-    uri = resolve_uri(tracking_uri)
     with tempfile.TemporaryDirectory() as folder:
-        path = download(run_id, name, Path(folder), uri, _REMEDY)
-        with explained(uri, f"read the run {run_id}"):
-            _check_schema(run_id, MlflowClient(uri).get_run(run_id).data.tags)
+        path = download(run_id, name, Path(folder), tracking_uri, _REMEDY)
         return read(path, f"The {name} of the run {run_id}")
 
 

@@ -73,7 +73,7 @@ def _candidates(store: Store, keys: set[str]) -> Iterable[StoredRun]:
 def _counting(runs: Iterable[StoredRun]) -> Iterator[StoredRun]:
     n_unfinished = 0
     for run in runs:
-        _check_schema(run.run_id, run.tags)
+        check_schema(run.run_id, run.tags)
         if run.tags.get(Tag.KIND, Kind.TRAIN) not in SCORED_KINDS or Tag.SUPERSEDED_BY in run.tags:
             continue
         if run.status == "FINISHED":
@@ -84,7 +84,8 @@ def _counting(runs: Iterable[StoredRun]) -> Iterator[StoredRun]:
         warn(f"Left out {counted(n_unfinished, 'run')} that failed or did not finish.")
 
 
-def _check_schema(run_id: str, tags: dict[str, str]) -> None:
+def check_schema(run_id: str, tags: dict[str, str]) -> None:
+    """Refuse a run that a newer cortally wrote."""
     version = tags.get(Tag.SCHEMA, "1")
     if not version.isdecimal() or int(version) > SCHEMA_VERSION:
         raise InputError(
