@@ -267,7 +267,7 @@ def test_a_data_frame_is_read_like_a_file_and_left_unchanged():
     )
     before = frame.copy()
     table = standardize(frame, {"score": "acc"})
-    assert rows(table) == [["7", "x", 0.912], ["b", None, 0.5]]
+    assert rows(table) == [["7", "x", "acc", 0.912], ["b", None, "acc", 0.5]]
     assert table.index.is_unique
     pd.testing.assert_frame_equal(frame, before)
 

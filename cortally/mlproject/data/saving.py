@@ -123,7 +123,8 @@ def _by_origin(subject: str, run: Any, epochs: Any) -> Iterator[tuple[str, Any, 
     if not by:
         yield subject, run, epochs
         return
-    groups = epochs.drop_bad().metadata.groupby([columns[name] for name in by], dropna=False)
+    epochs.drop_bad()
+    groups = epochs.metadata.groupby([columns[name] for name in by], dropna=False)
     for values, rows in groups.indices.items():
         own = dict(zip(by, values if len(by) > 1 else [values], strict=True))
         yield str(own.get("subject", subject)), own.get("run", run), epochs[rows]
@@ -133,7 +134,9 @@ def _write_task(
     folder: Path, runs: list[Any], n_runs: Counter[str], settings: dict[str, Any]
 ) -> Path:
     first, settings = runs[0], dict(settings)
-    labels = settings.pop("labels", {"events": sorted({n for own in runs for n in own.event_id})})
+    labels = settings.pop(
+        "labels", {"events": sorted({str(n) for own in runs for n in own.event_id})}
+    )
     by = "run" if min(n_runs.values()) >= 3 else "time"
     task = {
         "name": folder.name,
