@@ -1,5 +1,6 @@
 """Linear models on a window's standardised samples."""
 
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,10 @@ def sample_ridge(objective: Objective = "multiclass") -> Pipeline:
 
 def sample_logistic(objective: Objective = "multiclass", C: float = 1.0) -> Pipeline:
     """Return a logistic regression with balanced classes. A smaller ``C`` penalises more."""
-    return _on_samples(LogisticRegression(C=C, class_weight="balanced", max_iter=1000), objective)
+    # scikit-learn 1.10 takes the same penalty under another name.
+    penalty = {"alpha": 1 / C} if "alpha" in signature(LogisticRegression).parameters else {"C": C}
+    head = LogisticRegression(class_weight="balanced", max_iter=1000, **penalty)
+    return _on_samples(head, objective)
 
 
 def _on_samples(head: Any, objective: Objective) -> Pipeline:
