@@ -51,7 +51,9 @@ class Estimator:
             os.kill(os.getpid(), signal.SIGKILL)
         if self.does in ("look", "wait"):
             own = psutil.Process()
-            sockets = [c.laddr.ip for p in (own, own.parent()) for c in p.net_connections()]
+            # The command is the test's process, where another test's download may keep its socket.
+            listening = [c for c in own.parent().net_connections() if c.status == "LISTEN"]
+            sockets = [c.laddr.ip for c in (*own.net_connections(), *listening)]
             about = {"pid": own.pid, "sockets": sockets, "threads": os.environ["OMP_NUM_THREADS"]}
             if self.does == "wait":
                 about["child"] = subprocess.Popen(["sleep", "300"]).pid

@@ -67,7 +67,9 @@ def arrange(sheet: Sheet, headings: Headings) -> Long:
         cells = {name: sheet.column(position) for name, position in found.items()}
         if "metric" not in found and metric_info(heading := header[found["score"]]):
             found["metric"], cells["metric"] = found["score"], pd.Series(heading, sheet.cells.index)
-        places = {name: partial(sheet.place, heading=header[i]) for name, i in found.items()}
+        places: dict[str, Place] = {
+            name: partial(sheet.place, heading=header[i]) for name, i in found.items()
+        }
         return Long(cells, places, sheet.cells.index)
     if has_models and has_datasets:
         raise _no_score_column(sheet)
