@@ -33,6 +33,7 @@ def test_a_function_is_logged_once_and_ranks_in_its_direction(lab):
         "sure": 2,
     }
 
+    assert list(cortally.load_csv("out/scores.csv").mean_ranks().table["model"]) == ["shy", "sure"]
     assert "2 already there" in lab.cortally(f"{LOSS} --better lower").out
     other = "rescore sklearn.metrics:brier_score_loss --takes scores --name surprise --better lower"
     lab.cortally(other).refused("log_loss", "--force")

@@ -40,7 +40,7 @@ _WORDS: tuple[str, ...] = (
     "control",
     "condition",
 )
-_WORDS += ("family", "adaptation", "objective")
+_WORDS += ("family", "adaptation", "objective", "direction")
 
 
 @dataclass(frozen=True)
