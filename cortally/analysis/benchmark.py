@@ -31,6 +31,7 @@ from cortally.analysis.results import (
 )
 from cortally.analysis.tree import parent_tree
 from cortally.analysis.trust import Trust
+from cortally.analysis.uncertainty import Pairs
 from cortally.base.errors import InputError, TooFewScoresError, counted, listing, unknown
 from cortally.scores.grid import mean_of_present, positions
 from cortally.scores.modalities import modalities
@@ -45,8 +46,6 @@ if TYPE_CHECKING:
     from mlflow.models import EvaluationResult
 
     from cortally.analysis.summary import Summary
-
-Pairs = Sequence[Sequence[str]] | None
 
 
 class Benchmark(Trust):

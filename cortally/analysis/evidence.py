@@ -20,8 +20,9 @@ from cortally.base.errors import (
 )
 from cortally.base.hashing import hash_json
 from cortally.base.terminal import progress_bar
-from cortally.scores.grid import mean_of_present, sample_sd
+from cortally.scores.grid import mean_of_present
 from cortally.scores.seeds import fitted_once
+from cortally.scores.spread import cell_spreads
 from cortally.scores.subjects import NoSubjectsError, read_jackknife
 from cortally.stats.evidence import LEVELS, Evidence, Level, Subjects
 from cortally.stats.normalization import normalize
@@ -122,7 +123,7 @@ def gather(data: Prepared, origin: Origin, level: Level | None, unit: Unit | Non
             f"No dataset's subjects can be resampled: {lacks}. Log predictions with their "
             "subjects, or choose the level 'seeds' or 'tasks'."
         )
-    variance, df = _seed_errors(data, labels, runs, spans)
+    variance, df = _seed_errors(data, labels, spans)
     lone = tuple(compress(data.grid.models, np.isnan(variance).any(axis=1)))
     if lone and level == "seeds":
         raise TooFewScoresError(
@@ -193,16 +194,13 @@ def _subjects(
 
 
 def _seed_errors(
-    data: Prepared, labels: list[str], runs: np.ndarray, spans: np.ndarray
+    data: Prepared, labels: list[str], spans: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """A published mean has its own ``sd`` and ``n``, and a model that is fitted once no error."""
-    rows, cells = data.rows(), pd.MultiIndex.from_product([data.grid.models, labels])
-    sd, n = sample_sd(runs), np.count_nonzero(~np.isnan(runs), axis=2).astype(float)
-    if {"sd", "n"} <= set(rows):
-        alone = rows.drop_duplicates(["model", "label"], keep=False).set_index(["model", "label"])
-        own_sd, own_n = alone[["sd", "n"]].reindex(cells).to_numpy(float).T.reshape(2, *n.shape)
-        given = ~np.isnan(own_sd) & (own_n > 1)
-        sd, n = np.where(given, own_sd / spans, sd), np.where(given, own_n, n)
+    grid, rows = data.grid.select(datasets=labels), data.rows()
+    sd, n = cell_spreads(grid, rows[rows["label"].isin(labels)])
+    sd, n = np.where(np.isnan(n), np.nan, sd / spans), np.nan_to_num(n, nan=1)
+    cells = pd.MultiIndex.from_product([grid.models, labels])
     sd[cells.isin(fitted_once(rows)).reshape(n.shape)] = 0
-    sd[data.grid.select(datasets=labels).floored] = 0
+    sd[grid.floored] = 0
     return sd**2 / n, n - 1

@@ -31,7 +31,7 @@ MAX_BYTES = 2**30
 _Number = Annotated[StrictInt, Field(gt=-(2**63), lt=2**63)] | StrictFloat
 _COLUMNS: dict[str, Any] = (
     dict.fromkeys((*NUMBERS, *NUMBER_METRICS), (list[_Number | None], []))
-    | dict.fromkeys((*TEXTS, *TEXT_TAGS, "rescored", "direction"), (list[str | None], []))
+    | dict.fromkeys((*TEXTS, *TEXT_TAGS), (list[str | None], []))
     | dict.fromkeys(FLAGS, (list[bool | None], []))
 )
 _Columns = create_model(

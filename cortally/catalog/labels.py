@@ -9,7 +9,7 @@ from cortally.catalog.embedding import Embedding
 from cortally.catalog.settings import Name, Names, Positive, Spec
 
 Objective = Literal["binary", "multiclass", "multilabel", "regression", "retrieval"]
-ONE_CLASS = ("binary", "multiclass")
+ONE_CLASS: tuple[Objective, ...] = ("binary", "multiclass")
 """The objectives in which each window has exactly one class."""
 
 

@@ -11,8 +11,6 @@ from cortally.metrics.info import MetricInfo, plain_name
 if TYPE_CHECKING:
     from cortally.metrics.predictions import Predictions
 
-ONE_CLASS: tuple[Objective, ...] = ("binary", "multiclass")
-
 
 @dataclass(frozen=True)
 class Family:

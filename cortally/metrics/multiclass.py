@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cortally.metrics.family import ONE_CLASS, Family
+from cortally.catalog.labels import ONE_CLASS
+from cortally.metrics.family import Family
 from cortally.metrics.groups import Groups, Rows
 from cortally.metrics.info import SHARE
 

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from cortally.catalog.labels import Objective
+from cortally.catalog.labels import ONE_CLASS, Objective
 from cortally.metrics.by_group import per_group
-from cortally.metrics.family import ONE_CLASS
 from cortally.metrics.groups import Groups, Rows
 from cortally.metrics.multiclass import (
     confusion_matrix,

@@ -5,7 +5,6 @@ import os
 from collections import defaultdict
 from contextlib import suppress
 from typing import TypedDict
-from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
@@ -74,7 +73,7 @@ def _of_one_seed(folds: pd.DataFrame, uri: str) -> _OfOneSeed:
 
     try:
         stored = [load_predictions(run_id, tracking_uri=uri) for run_id in folds["run_id"]]
-    except (CortallyError, OSError, BadZipFile) as error:
+    except (CortallyError, OSError) as error:
         warn(f"Some predictions cannot be read, so their subjects are not used. {describe(error)}")
         raise NoSubjectsError("the predictions cannot be read") from error
     names, metric = leave_out.subject_names(stored), folds["metric"].iloc[0]

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from mlflow.db import commands
 
+from tests.lab import Lab
+
 RELEASES = Path(__file__).with_name("releases")
 # Stands for the working folder, which MLflow stores as a URI in every artifact location.
 FOLDER = "file:///FOLDER"
@@ -43,3 +45,14 @@ def upgrade(uri):
 def artifact_names(folder, run_id):
     (root,) = folder.glob(f"mlartifacts/*/{run_id}/artifacts")
     return sorted(path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file())
+
+
+def work_in(release, folder, monkeypatch, capsys):
+    """Unpack a release, and make its folder, store and cache the current ones."""
+    recorded = unpack(RELEASES / release, folder)
+    lab = Lab(folder, capsys)
+    lab.recorded = recorded
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", lab.uri)
+    monkeypatch.setenv("CORTALLY_CACHE", str(folder / "cache"))
+    return lab

@@ -7,8 +7,7 @@ from contextlib import closing
 import pytest
 
 import cortally
-from tests.compatibility.releases import RELEASES, unpack
-from tests.lab import Lab
+from tests.compatibility.releases import work_in
 
 COMMANDS = [
     "runs",
@@ -27,13 +26,7 @@ READERS = [cortally.load_predictions, cortally.load_scores]
 
 @pytest.fixture
 def store(tmp_path, monkeypatch, capsys):
-    recorded = unpack(RELEASES / "0.1.0", tmp_path)
-    lab = Lab(tmp_path, capsys)
-    lab.recorded = recorded
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", lab.uri)
-    monkeypatch.setenv("CORTALLY_CACHE", str(tmp_path / "cache"))
-    return lab
+    return work_in("0.1.0", tmp_path, monkeypatch, capsys)
 
 
 def change(store, statement):

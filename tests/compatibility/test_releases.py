@@ -6,8 +6,7 @@ import pytest
 
 import cortally
 from cortally.analysis.replay import read_benchmark
-from tests.compatibility.releases import RELEASES, artifact_names, unpack
-from tests.lab import Lab
+from tests.compatibility.releases import RELEASES, artifact_names, work_in
 
 EVERY = sorted(path.name for path in RELEASES.iterdir() if path.is_dir())
 
@@ -17,13 +16,7 @@ def old(request, tmp_path, monkeypatch, capsys):
     """A release's working folder, in a place where it was never before."""
     folder = tmp_path / "moved here"
     folder.mkdir()
-    recorded = unpack(RELEASES / request.param, folder)
-    lab = Lab(folder, capsys)
-    lab.recorded = recorded
-    monkeypatch.chdir(folder)
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", lab.uri)
-    monkeypatch.setenv("CORTALLY_CACHE", str(folder / "cache"))
-    return lab
+    return work_in(request.param, folder, monkeypatch, capsys)
 
 
 def assert_holds(rows, recorded):

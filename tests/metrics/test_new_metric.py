@@ -6,7 +6,8 @@ import pytest
 from sklearn import metrics
 
 import cortally
-from cortally.metrics.family import ONE_CLASS, Family
+from cortally.catalog.labels import ONE_CLASS
+from cortally.metrics.family import Family
 from cortally.metrics.info import MetricInfo
 from cortally.metrics.registry import FAMILIES
 from tests.recipes import recipe

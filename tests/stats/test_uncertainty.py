@@ -174,3 +174,9 @@ def test_the_published_leader_is_not_told_from_the_second(real_tables):
     first, second = cells.mean().nlargest(2).index
     assert stats.ttest_rel(cells[first], cells[second]).pvalue > 0.05
     assert low[first] == low[second] == 1 < high[first] < low["Chance"]
+
+
+def test_an_sd_without_its_n_gives_no_error_from_seeds():
+    rows = frame({"a": [0.7], "b": [0.6]}).assign(seed=None, sd=[0.02, 0.05])
+    with pytest.raises(cortally.InputError, match="give the columns sd and n"):
+        cortally.load_df(rows, **UNIT_SCALE).differences(level="seeds")
