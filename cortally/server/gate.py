@@ -8,7 +8,7 @@ This file imports nothing of cortally, as the server gets a copy of it alone.
 import re
 from typing import Any
 
-from flask import Response, request
+from flask import Response, after_this_request, request
 from mlflow.server import auth
 
 # Requests that are sent as POST or PATCH although they add nothing to the store.
@@ -17,10 +17,12 @@ _HARMLESS = re.compile(
     r"[\w-]+/(search|search-datasets|get-latest-versions|batchGetInfos|metrics)"
     r"|users/update-password)"
 )
+_SKIPPED_BYTES = 2**16  # After a longer body, Gunicorn closes the connection.
 
 
 def authenticate() -> Any:
     """Return the request's login, or the response that refuses it."""
+    after_this_request(_finish_reading)
     login = auth.authenticate_request_basic_auth()
     if (
         isinstance(login, Response)
@@ -36,6 +38,12 @@ def authenticate() -> Any:
     if request.path.endswith("/experiments/create") and not _stays_in_storage():
         return Response("An artifact location must begin with s3://, or be left out.", 403)
     return login
+
+
+def _finish_reading(response: Response) -> Response:
+    """Gunicorn skips an unread body after the answer, and can lose the next request in doing so."""
+    request.stream.read(_SKIPPED_BYTES)
+    return response
 
 
 def _stays_in_storage() -> bool:

@@ -1,8 +1,10 @@
 """Who can read and write what. Only the ports of the test's own stack are contacted."""
 
+import select
 import socket
 import ssl
-from contextlib import suppress
+from contextlib import closing, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 
 import psutil
@@ -241,3 +243,20 @@ def test_secrets_are_in_no_output_log_command_line_or_run(stack, demo):
     assert [secret for secret in secrets if secret.encode() in everything] == []
     for path in (stack.folder, stack.folder / "secrets.json", *(stack.folder / "logins").iterdir()):
         assert path.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize(("role", "status"), [(None, 401), ("reader", 403)])
+def test_the_request_after_a_refusal_is_answered(shared_stack, role, status):
+    """A body can arrive late, together with the request that an early refusal has set off."""
+    auth = role and shared_stack.auth(role)
+    refused = requests.Request("POST", shared_stack.uri, json={}, auth=auth).prepare()
+    following = b"GET /health HTTP/1.1\r\nHost: localhost:1\r\n\r\n"
+    with closing(HTTPConnection("127.0.0.1", shared_stack.port, timeout=60)) as line:
+        line.request("POST", "/api/2.0/mlflow/runs/update", headers=refused.headers)
+        early = select.select([line.sock], [], [], 1)[0]
+        if not early:
+            line.send(refused.body)
+        with line.getresponse() as answer:
+            assert (answer.status, bool(answer.read())) == (status, True)
+        line.send(refused.body + following if early else following)
+        assert line.sock.recv(12) == b"HTTP/1.1 200"
