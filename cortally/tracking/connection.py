@@ -66,7 +66,7 @@ def connect(uri: str, *, create: bool) -> MlflowClient:
 
 
 def probe(uri: str) -> float:
-    """Check once, without retries, that the store answers. Return the time by its clock."""
+    """Check, without waiting to retry, that the store answers. Return the time by its clock."""
     if is_server(uri):
         return _probe_server(uri)
     if not _is_database_server(uri):
@@ -95,7 +95,7 @@ def _opening(uri: str) -> Iterator[None]:
         ) from error
 
 
-def _probe_server(uri: str) -> float:
+def _probe_server(uri: str, *, again: bool = True) -> float:
     try:
         answer = http_request(
             get_default_host_creds(uri),
@@ -111,6 +111,9 @@ def _probe_server(uri: str) -> float:
                 f"Cannot make a secure connection to {address(uri)}. Check that it is https, and "
                 "name a private authority's certificate in MLFLOW_TRACKING_SERVER_CERT_PATH."
             ) from error
+        # A server closes idle connections, and may do so just as this one is used again.
+        if again and "Connection aborted" in str(error):
+            return _probe_server(uri, again=False)
         cause = "no answer" if "timed out" in str(error) else "no connection"
     else:
         if answer.status_code < 500:

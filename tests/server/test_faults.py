@@ -59,7 +59,8 @@ class Team:
 def team(lab, stack, monkeypatch):
     stack.log_in(monkeypatch)
     monkeypatch.setenv("CORTALLY_STATE", str(lab.folder / "state"))
-    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+    # The first retry is immediate, and replaces an idle connection that the server has closed.
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
     faults.while_training.clear()
     write_folder(lab.folder / "data")
     write_task(lab.folder / "task.yaml")

@@ -183,6 +183,16 @@ def test_a_result_that_lost_a_file_holds_up_no_other_at_a_new_address(
     assert kept() == [damaged]
 
 
+@pytest.mark.parametrize(("n_dropped", "status"), [(1, 0), (2, 1)])
+def test_one_dropped_connection_is_no_outage(site, lab, n_dropped, status):
+    site.train(0)
+    dropped = [True] * n_dropped
+    site.relay.before = lambda request: request == "GET /health" and dropped and dropped.pop()
+    printed = lab.cortally("runs --experiment", site.name)
+    assert (printed.status, dropped) == (status, [])
+    assert ("Cannot reach the MLflow server" in printed.err) == bool(status)
+
+
 def test_the_background_thread_retries_as_little_as_the_main_one(site, monkeypatch):
     monkeypatch.delenv(variable := "MLFLOW_HTTP_REQUEST_MAX_RETRIES")
     seen = []
