@@ -42,6 +42,15 @@ def repeated(value, n):
     return pa.DictionaryArray.from_arrays(np.zeros(n, np.int8), [value])
 
 
+def deltas(value, n):
+    """Each text is stored as its difference from the one before."""
+    return parquet(
+        lambda: {"model": pa.chunked_array([pa.array([value] * 100)] * (n // 100))},
+        use_dictionary=False,
+        column_encoding="DELTA_BYTE_ARRAY",
+    )
+
+
 def one_list(value, n):
     return pa.ListArray.from_arrays([0, n], repeated(value, n))
 
@@ -130,6 +139,7 @@ QUICK = {
         parquet(lambda: {"model": repeated("x" * 100_000, 11_000)}),
         "limit of 1 GiB",
     ),
+    "parquet deltas": ("scores", deltas("x" * 100_000, 11_000), "limit of 1 GiB"),
     "parquet lists": (
         "scores",
         parquet(lambda: {"model": ["a"], "dataset": ["x"], "score": one_list("x" * 10**5, 11_000)}),

@@ -1,5 +1,7 @@
 """Opens a Parquet file."""
 
+from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any
 
 import pandas as pd
@@ -9,6 +11,7 @@ from cortally.scores.files.cells import SEVERAL
 from cortally.scores.files.sheet import check_length, check_unpacked
 
 MAX_CELLS = 100_000_000
+_BATCH_BYTES = 2**27
 
 
 def read_parquet(content: bytes, name: str) -> pd.DataFrame:
@@ -29,10 +32,12 @@ def read_parquet(content: bytes, name: str) -> pd.DataFrame:
                 f"{name} has more than the limit of {MAX_CELLS:,} cells. Save it without the "
                 "columns that are not needed."
             )
-        check_unpacked(name, sum(group.total_byte_size for group in groups))
+        sizes = [group.total_byte_size for group in groups]
+        check_unpacked(name, sum(sizes))
         nested = [field.name for field in file.schema_arrow if pyarrow.types.is_nested(field.type)]
         flat = [own for own in dict.fromkeys(file.schema_arrow.names) if own not in nested]
-        check_unpacked(name, _text_bytes(content, flat))
+        for n_bytes in accumulate(_text_sizes(content, flat, longest=max(sizes, default=0))):
+            check_unpacked(name, n_bytes)
         table = file.read(flat, use_threads=False)
         frame = table.to_pandas(integer_object_nulls=True, use_threads=False)
         return frame.assign(**dict.fromkeys(nested, SEVERAL))
@@ -51,19 +56,25 @@ def _open(content: bytes, **settings: Any) -> Any:
     return pyarrow.parquet.ParquetFile(pyarrow.BufferReader(content), **settings)
 
 
-def _text_bytes(content: bytes, columns: list[str]) -> int:
-    """The footer counts a repeated text once. Read as a dictionary, it is also held once."""
+def _text_sizes(content: bytes, columns: list[str], *, longest: int) -> Iterator[int]:
+    """The footer counts a repeated text once. Read as a dictionary, it is also held once.
+
+    Arrow cannot read delta encodings so, and they are read a few rows at a time. No text has more
+    than ``longest`` bytes.
+    """
     import pyarrow.compute
 
-    file, total = _open(content, read_dictionary=columns), 0
+    file = _open(content, read_dictionary=columns)
     for field in file.schema_arrow:
         if field.name not in columns or not pyarrow.types.is_dictionary(field.type):
             continue
         try:
             chunks = file.read([field.name], use_threads=False).column(0).chunks
-        except OSError:  # Arrow cannot read delta encodings so. Damage shows again later.
+        except OSError:
+            n_rows = max(1, _BATCH_BYTES // max(longest, 1))
+            batches = _open(content).iter_batches(n_rows, columns=[field.name], use_threads=False)
+            yield from (batch.nbytes for batch in batches)
             continue
         for chunk in chunks:
             lengths = pyarrow.compute.binary_length(chunk.dictionary).take(chunk.indices)
-            total += pyarrow.compute.sum(lengths).as_py() or 0
-    return total
+            yield pyarrow.compute.sum(lengths).as_py() or 0
