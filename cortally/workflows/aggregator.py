@@ -21,7 +21,8 @@ from cortally.workflows.configurations import read_configuration, variant_names
 from cortally.workflows.experiment import LOSSES, Experiment
 
 LOSS_TO_METRIC = {loss: metric_key(Stage.TEST, HEADLINES[aim]) for aim, loss in LOSSES.items()}
-_CELL = ["model", "task", "dataset", "seed"]
+_CELL = ["model", "task", "dataset", "seed", "fold", "train_fraction"]
+_UNSPLIT = {"fold": 0, "train_fraction": 1.0}
 _CARRIED = (
     "modality",
     "category",
@@ -72,8 +73,9 @@ class BenchmarkAggregator:
         rows = [read_configuration(experiment) for experiment in self.experiments]
         for row, name in zip(rows, variant_names(rows), strict=True):
             row |= {"model": name, "metric": self._headline(row)}
-        if (twice := pd.DataFrame(rows).duplicated(_CELL)).any():
-            model, task, dataset, seed = map(rows[twice.idxmax()].get, _CELL)
+        cells = pd.DataFrame([_cell(row) for row in rows])
+        if (twice := cells.duplicated()).any():
+            model, task, dataset, seed = map(rows[twice.idxmax()].get, _CELL[:4])
             raise InputError(
                 f"Two experiments are {model} on {task} / {dataset}, seed {seed}. Keep one."
             )
@@ -83,7 +85,7 @@ class BenchmarkAggregator:
                 raise InputError(f"For {row['model']} on {row['task']}: {fault}")
             row |= {"score": metrics[row["metric"]], **metrics}
         table = pd.DataFrame(rows)
-        scores = table[[*_CELL, "score", *(name for name in _CARRIED if name in table)]]
+        scores = cells.join(table[["score", *(name for name in _CARRIED if name in table)]])
         scores = scores.assign(metric=table["metric"].map(metric_name))
         Benchmark._of(prepare(scores, options)).report(self.output_dir)
         return table
@@ -117,6 +119,10 @@ class BenchmarkAggregator:
                 "the first error is raised as it is.\n" + listing(failures, separator="\n")
             )
         return [results[i] for i in range(len(rows))]
+
+
+def _cell(row: dict[str, Any]) -> dict[str, Any]:
+    return {name: _UNSPLIT.get(name) if row.get(name) is None else row[name] for name in _CELL}
 
 
 def _train(experiments: list[Experiment], max_workers: int) -> list[Any]:

@@ -18,6 +18,11 @@ _NAMES = {
     "seed": ("seed",),
     "loss": ("loss.name", "loss_name", "loss"),
 }
+# These say which data a model met, and make no variant of it.
+_PART = re.compile(
+    r"((data|split)\.(.+\.)?)?"
+    r"((?P<fold>(cv_|test_)?fold(_id|_idx|_index)?)|(?P<train_fraction>train_fraction))"
+)
 _NOT_SETTINGS = ("infra", "wandb", "csv_config", "protocol", "metric", "core", "overlap")
 # Where a run is kept, or what it is called, makes no variant.
 _PER_RUN = re.compile(r"(^|[._])(dir|folder|id|uid|run_name|output|outputs)$")
@@ -38,6 +43,9 @@ def read_configuration(experiment: Any) -> dict[str, Any]:
                 f"it one of the attributes {listing(_NAMES[name])}."
             )
     names["dataset"] = names["dataset"] or names["task"]
+    for key, value in flat.items():
+        if value is not None and (part := _PART.fullmatch(key)):
+            names.setdefault("fold" if part["fold"] else "train_fraction", value)
     return names | {key: value for key, value in flat.items() if key not in names}
 
 
@@ -52,7 +60,7 @@ def variant_names(configurations: list[dict[str, Any]]) -> list[str]:
         for key in texts
         if key not in aliases and "seed" not in key and not set(key.split(".")) & set(_NOT_SETTINGS)
     ]
-    settings = [key for key in settings if not _PER_RUN.search(key)]
+    settings = [key for key in settings if not (_PER_RUN.search(key) or _PART.fullmatch(key))]
     clashes = texts.groupby(["model", "task", "dataset"])[settings].nunique() > 1
     varying = clashes.groupby("model").any()
     names = []

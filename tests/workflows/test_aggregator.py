@@ -50,6 +50,45 @@ def test_other_settings_are_never_averaged_as_seeds(tmp_path):
     assert table["model"].tolist() == ["a (lr=0.1)", "a (lr=0.5)"]
 
 
+@dataclass
+class Part:
+    model_name: str
+    data: dict
+    score: float
+    task_name: str = "age"
+    loss: str = "MSELoss"
+    seed: int = 0
+
+    @property
+    def config(self):
+        return {name: value for name, value in vars(self).items() if name != "score"}
+
+    def run(self):
+        return {"test/pearsonr": self.score}
+
+
+def scores_of(experiments, folder):
+    cortally.BenchmarkAggregator(experiments, output_dir=folder).run()
+    results = pd.read_csv(folder / "core/core_results_table.csv", dtype=str).iloc[0]
+    ranked = pd.read_csv(folder / "stats/leaderboard.csv")["model"]
+    return {model: float(results[model].split()[0]) for model in ranked}
+
+
+@pytest.mark.parametrize("name", ["fold", "fold_idx", "cv_fold"])
+def test_folds_are_averaged_and_make_no_second_model(tmp_path, name):
+    given = [("a", 0, 0.1), ("a", 1, 0.7), ("b", 0, 0.4), ("b", 1, 0.6)]
+    experiments = [Part(model, {name: fold}, score) for model, fold, score in given]
+    assert scores_of(experiments, tmp_path) == {"a": 0.4, "b": 0.5}
+    with pytest.raises(cortally.InputError, match="b on age, seed 0, lacks fold 1"):
+        scores_of(experiments[:3], tmp_path)
+
+
+def test_only_the_largest_fraction_is_ranked(tmp_path):
+    given = [("a", 0.5, 0.9), ("a", 1, 0.3), ("b", 0.5, 0.1), ("b", None, 0.4)]
+    experiments = [Part(model, {"train_fraction": share}, score) for model, share, score in given]
+    assert scores_of(experiments, tmp_path) == {"a": 0.3, "b": 0.4}
+
+
 def test_repeats_and_failures_are_errors(tmp_path):
     with pytest.raises(cortally.InputError, match="Two experiments are a on age"):
         cortally.BenchmarkAggregator([Theirs("a", 0)] * 2, output_dir=tmp_path).run()
@@ -81,6 +120,21 @@ def test_cortallys_experiments_train_once_and_are_the_commands_runs(lab):
     )
     assert "2 already finished" in printed.err
     assert printed.by_model("n_overlap") == {"ridge": 1}
+
+
+def test_cortallys_folds_give_the_benchmarks_scores(lab):
+    write_folder(lab.folder / "data")
+    write_task(lab.folder / "task.yaml", split={"kind": "random", "folds": 2})
+    experiments = [
+        cortally.Experiment(task="task.yaml", model=model, data="data", fold=fold)
+        for model in ("chance", "dummy")
+        for fold in (0, 1)
+    ]
+    table = cortally.BenchmarkAggregator(experiments, debug=True).run()
+    means = table.groupby("model")["score"].mean().to_dict()
+    results = pd.read_csv(lab.folder / "outputs/core/core_results_table.csv").iloc[0]
+    assert set(means) == {"chance", "dummy"}
+    assert {model: results[model] / 100 for model in means} == pytest.approx(means, abs=1e-5)
 
 
 def test_plot_cached_never_trains_and_needs_no_recordings(lab):
