@@ -17,7 +17,7 @@ from cortally.base.errors import collect_notes
 from cortally.stats.rank_forecast import RankForecast
 
 MEDIAN, MEAN = 2.7, 21.7
-SMALL = (2, 6), (2, 12), (5, 12)
+SMALL = (5, 12), (2, 12), (2, 6)
 Case = tuple[Outlook, np.ndarray, int]
 """An outlook that has never met the model, its hidden rank on each dataset, and its true place."""
 
@@ -42,6 +42,13 @@ def small_case(table: pd.DataFrame, n_others: int, n_tasks: int, seed: int) -> C
     models = rng.choice(learned(table), 1 + n_others, replace=False).tolist()
     tasks = rng.choice(whole.index[whole >= set(models)], n_tasks, replace=False)
     return hold_out(table[table["model"].isin(models) & table["task"].isin(tasks)], models[0])
+
+
+def equal_models(n_others: int, n_tasks: int, seed: int) -> Case:
+    """Hold one model out of a simulated table in which all differences are noise."""
+    names = [[f"m{i}" for i in range(1 + n_others)], [f"t{j}" for j in range(n_tasks)]]
+    table = pd.MultiIndex.from_product(names, names=["model", "task"]).to_frame(index=False)
+    return hold_out(table.assign(mean=np.random.default_rng(seed).random(len(table))), "m0")
 
 
 def follow(case: Case, costs: np.ndarray, budget: float) -> tuple[float, bool]:
@@ -104,14 +111,17 @@ def main() -> None:
     print(f"{len(cases)} models\n| Costs | Error | Coverage | Plain error |\n|---|---|---|---|")
     for costs, (error, coverage, plain) in replay(cases, args.draws).items():
         print(f"| {costs} | {error:.3f} | {coverage:.1%} | {plain:.3f} |", flush=True)
-    print("| Other models | Tasks | Compute | Stops early | Place right | Covered |")
-    boards = {(table["model"].nunique() - 1, table["task"].nunique()): cases * 10}
+    print("| Scores | Other models | Tasks | Compute | Stops early | Place right | Covered |")
+    boards = {("published", table["model"].nunique() - 1, table["task"].nunique()): cases * 10}
     for size in SMALL:
-        boards[size] = [small_case(table, *size, seed) for seed in range(args.boards)]
-    for (n_others, n_tasks), own in boards.items():
+        boards["published", *size] = [small_case(table, *size, seed) for seed in range(args.boards)]
+    for size in SMALL:
+        boards["simulated", *size] = [equal_models(*size, seed) for seed in range(args.boards)]
+    for board, own in boards.items():
         costs = (simulated_costs(seed, len(case[1])) for seed, case in enumerate(own))
         shares = pd.DataFrame(map(until_settled, own, costs), dtype=float).mean()
-        print(f"| {n_others} | {n_tasks} | {' | '.join(f'{s:.0%}' for s in shares)} |", flush=True)
+        cells = [*map(str, board), *(f"{share:.0%}" for share in shares)]
+        print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -115,7 +115,10 @@ class AdaptiveSweep:
             if now.best_next(math.inf, allowed) is None:
                 return f"The adaptive sweep ended after {spent:,.0f} s, with no dataset left."
             if now.forecast.is_settled(joins=now.joins):
-                return f"The adaptive sweep stopped {after}: the place of {model} is settled."
+                return (
+                    f"The adaptive sweep stopped {after}: the place of {model} is settled. On a "
+                    "small or close leaderboard, stopping early makes the interval too narrow."
+                )
             if (chosen := now.best_next(budget - spent, allowed)) is None:
                 return f"The adaptive sweep stopped {after}: none fits what is left of the budget."
             spent += self._train(cells.pop(places[chosen]), store, parent)
