@@ -13,9 +13,9 @@ from cortally.scores.gaps import not_applicable
 from cortally.scores.grid import Dataset, dataset_labels
 from cortally.scores.table import base_name
 from cortally.scores.variants import guests
-from cortally.stats.rank_forecast import RankForecast, vote_weights
+from cortally.stats.rank_forecast import RankForecast
 from cortally.stats.ranks import dataset_ranks
-from cortally.stats.units import Unit, group_datasets
+from cortally.stats.units import Unit, group_datasets, vote_weights
 from cortally.tracking.schema import FLOOR_MODELS, TRAINING_TIME
 
 _SHORTEST_SECONDS = 0.01

@@ -142,7 +142,7 @@ def add_judging(parser: argparse.ArgumentParser, *, whole_report: bool = True) -
         group.add_argument(
             "--level",
             choices=["seeds", "subjects", "tasks"],
-            help="rank intervals and the gate hold for new ones of these, and of those before "
+            help="what rank intervals and the gate generalise to; each level includes those before "
             "(default: subjects if predictions are stored, else tasks, else seeds)",
         )
         group.add_argument(

@@ -8,6 +8,7 @@ from scipy.special import stdtr, stdtrit
 
 from cortally.base.errors import InputError, unknown
 from cortally.stats.common import rounded
+from cortally.stats.units import vote_weights
 
 Level = Literal["seeds", "subjects", "tasks"]
 LEVELS: tuple[Level, ...] = get_args(Level)
@@ -109,10 +110,7 @@ class Evidence:
     @property
     def weights(self) -> np.ndarray:
         """Each dataset's weight in the mean over units."""
-        weights = np.zeros(self.cells.shape[1])
-        for members in self.units.values():
-            weights[members] = 1 / (len(self.units) * len(members))
-        return weights
+        return vote_weights(np.ones(self.cells.shape[1], bool), self.units)
 
     @property
     def unit_cells(self) -> np.ndarray:

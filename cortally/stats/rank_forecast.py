@@ -15,15 +15,6 @@ _N_DRAWS = 4000
 FEWEST_SEEN = 3
 
 
-def vote_weights(present: np.ndarray, groups: dict[str, list[int]]) -> np.ndarray:
-    """Return each dataset's weight in a mean over units, for each row of ``present``."""
-    weights = np.zeros(present.shape)
-    for members in groups.values():
-        own = present[..., members]
-        weights[..., members] = own / np.maximum(own.sum(axis=-1, keepdims=True), 1)
-    return weights / weights.sum(axis=-1, keepdims=True)
-
-
 @dataclass(frozen=True)
 class RankForecast:
     """A multivariate t over the ranks that the model has when it joins the references.

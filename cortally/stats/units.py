@@ -61,6 +61,15 @@ def group_means(values: np.ndarray, groups: dict[str, list[int]]) -> np.ndarray:
     return np.column_stack([mean_of_present(values[:, members]) for members in groups.values()])
 
 
+def vote_weights(present: np.ndarray, groups: dict[str, list[int]]) -> np.ndarray:
+    """Return each dataset's weight in a mean over units, for each row of ``present``."""
+    weights = np.zeros(present.shape)
+    for members in groups.values():
+        own = present[..., members]
+        weights[..., members] = own / np.maximum(own.sum(axis=-1, keepdims=True), 1)
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
 def make_units(
     models: tuple[str, ...], datasets: Sequence[Dataset], runs: np.ndarray, unit: Unit | None
 ) -> Units:
