@@ -13,7 +13,7 @@ import pandas as pd
 
 import cortally
 from cortally.analysis.outlook import Outlook, outlook
-from cortally.base.errors import collect_notes
+from cortally.base.notes import collect_notes
 from cortally.stats.rank_forecast import RankForecast
 
 MEDIAN, MEAN = 2.7, 21.7

@@ -32,7 +32,8 @@ from cortally.analysis.results import (
 from cortally.analysis.tree import parent_tree
 from cortally.analysis.trust import Trust
 from cortally.analysis.uncertainty import Pairs
-from cortally.base.errors import InputError, TooFewScoresError, counted, listing, unknown
+from cortally.base.errors import InputError, TooFewScoresError
+from cortally.base.phrases import counted, listing, unknown
 from cortally.scores.grid import mean_of_present, positions
 from cortally.scores.modalities import modalities
 from cortally.stats.aggregates import Aggregate

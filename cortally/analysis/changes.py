@@ -10,7 +10,8 @@ import pandas as pd
 from cortally.analysis.options import ReportOptions
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import ChangeResult
-from cortally.base.errors import TooFewScoresError, counted, listing
+from cortally.base.errors import TooFewScoresError
+from cortally.base.phrases import counted, listing
 from cortally.report.figures.matrix import matrix_drawing
 from cortally.scores.grid import Grid
 from cortally.stats.common import rounded

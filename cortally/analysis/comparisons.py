@@ -10,7 +10,8 @@ import pandas as pd
 from cortally.analysis.paired import count_folds, paired_differences
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import BayesianResult
-from cortally.base.errors import InputError, TooFewScoresError, counted, unknown
+from cortally.base.errors import InputError, TooFewScoresError
+from cortally.base.phrases import counted, unknown
 from cortally.report.figures.posteriors import posterior_drawing
 from cortally.stats.bayesian import TESTS, compare_pairs
 from cortally.stats.common import check_draws

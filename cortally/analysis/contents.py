@@ -15,7 +15,9 @@ from cortally.analysis.results import Result
 from cortally.analysis.robustness import robustness
 from cortally.analysis.task_value import task_diagnostics
 from cortally.analysis.tree import parent_tree
-from cortally.base.errors import InputError, TooFewScoresError, unknown, warn
+from cortally.base.errors import InputError, TooFewScoresError
+from cortally.base.notes import warn
+from cortally.base.phrases import unknown
 from cortally.scores.parents import has_parents
 from cortally.scores.published import is_published
 from cortally.stats.evidence import Level

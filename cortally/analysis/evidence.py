@@ -9,16 +9,10 @@ import pandas as pd
 
 from cortally.analysis.origin import Origin
 from cortally.analysis.prepared import Prepared, ranked_models
-from cortally.base.errors import (
-    InputError,
-    TooFewScoresError,
-    collect_notes,
-    counted,
-    listing,
-    unknown,
-    warn,
-)
+from cortally.base.errors import InputError, TooFewScoresError
 from cortally.base.hashing import hash_json
+from cortally.base.notes import collect_notes, warn
+from cortally.base.phrases import counted, listing, unknown
 from cortally.base.terminal import progress_bar
 from cortally.scores.grid import mean_of_present
 from cortally.scores.seeds import fitted_once

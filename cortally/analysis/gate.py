@@ -10,7 +10,9 @@ from cortally.analysis.evidence import Gathered, gather
 from cortally.analysis.origin import Origin
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import GateResult
-from cortally.base.errors import InputError, TooFewScoresError, counted, listing, unknown, warn
+from cortally.base.errors import InputError, TooFewScoresError
+from cortally.base.notes import warn
+from cortally.base.phrases import counted, listing, unknown
 from cortally.report.figures.ranking import ranking_drawing
 from cortally.scores.grid import dataset_labels
 from cortally.stats.evidence import Level

@@ -5,7 +5,8 @@ from typing import Any, Self
 
 from cortally.analysis.benchmark import Benchmark
 from cortally.analysis.results import RankSensitivityResult
-from cortally.base.errors import InputError, unknown
+from cortally.base.errors import InputError
+from cortally.base.phrases import unknown
 
 
 class BenchmarkGroup(Mapping[Any, Benchmark]):

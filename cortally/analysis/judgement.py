@@ -8,7 +8,7 @@ import pandas as pd
 from cortally.analysis.benchmark import Benchmark
 from cortally.analysis.options import ReportOptions
 from cortally.analysis.outputs import REPORT
-from cortally.base.errors import collect_notes
+from cortally.base.notes import collect_notes
 
 
 @dataclass(frozen=True)

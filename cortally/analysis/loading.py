@@ -11,7 +11,8 @@ from cortally.analysis.group import BenchmarkGroup
 from cortally.analysis.options import TableOptions
 from cortally.analysis.origin import Origin
 from cortally.analysis.prepared import prepare
-from cortally.base.errors import InputError, collect_notes
+from cortally.base.errors import InputError
+from cortally.base.notes import collect_notes
 from cortally.scores.files import read_table, standardize
 from cortally.scores.table import rows_named
 

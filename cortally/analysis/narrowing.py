@@ -6,7 +6,9 @@ from typing import Any
 import pandas as pd
 
 from cortally.analysis.options import TableOptions
-from cortally.base.errors import InputError, listing, unknown, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.base.phrases import listing, unknown
 from cortally.scores.comparable import hashes
 from cortally.scores.grid import dataset_labels, positions
 from cortally.scores.variants import EVERY_MODEL

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from cortally.analysis.prepared import Prepared
-from cortally.base.errors import TooFewScoresError, collect_notes, counted
+from cortally.base.errors import TooFewScoresError
+from cortally.base.notes import collect_notes
+from cortally.base.phrases import counted
 from cortally.scores.folds import usable
 from cortally.scores.gaps import not_applicable
 from cortally.scores.grid import Dataset, dataset_labels

@@ -14,8 +14,9 @@ from cortally.analysis.prepared import Prepared
 from cortally.analysis.references import REFERENCES, references
 from cortally.analysis.suites import SuiteOutputs, suite_outputs
 from cortally.analysis.summary import Summary, labelled, summarize
-from cortally.base.errors import InputError, collect_notes, warn
+from cortally.base.errors import InputError
 from cortally.base.hashing import hash_json
+from cortally.base.notes import collect_notes, warn
 from cortally.base.version import VERSION
 from cortally.report.files import figure_files, table_files
 from cortally.report.page import Page, Section, to_html

@@ -6,7 +6,9 @@ from numbers import Integral
 import numpy as np
 
 from cortally.analysis.prepared import Prepared
-from cortally.base.errors import InputError, TooFewScoresError, listing, warn
+from cortally.base.errors import InputError, TooFewScoresError
+from cortally.base.notes import warn
+from cortally.base.phrases import listing
 from cortally.scores.seeds import fitted_once
 
 

@@ -6,7 +6,9 @@ import numpy as np
 
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import Result
-from cortally.base.errors import InputError, TooFewScoresError, listing, unknown, warn
+from cortally.base.errors import InputError, TooFewScoresError
+from cortally.base.notes import warn
+from cortally.base.phrases import listing, unknown
 from cortally.report.figures.pareto import pareto_drawing
 from cortally.stats.aggregates import aggregate_table
 from cortally.stats.units import Unit

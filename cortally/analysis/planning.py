@@ -11,14 +11,9 @@ from cortally.analysis.outlook import outlook
 from cortally.analysis.prepared import Prepared, ranked_models
 from cortally.analysis.results import EstimateResult
 from cortally.base.durations import as_seconds
-from cortally.base.errors import (
-    InputError,
-    TooFewScoresError,
-    collect_notes,
-    counted,
-    listing,
-    warn,
-)
+from cortally.base.errors import InputError, TooFewScoresError
+from cortally.base.notes import collect_notes, warn
+from cortally.base.phrases import counted, listing
 from cortally.report.figures.plan import plan_drawing
 from cortally.report.figures.ranking import ranking_drawing
 from cortally.scores.gaps import not_applicable

@@ -10,7 +10,9 @@ from cortally.analysis.gate import gather_pair
 from cortally.analysis.origin import Origin
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import Result
-from cortally.base.errors import InputError, TooFewScoresError, collect_notes, listing
+from cortally.base.errors import InputError, TooFewScoresError
+from cortally.base.notes import collect_notes
+from cortally.base.phrases import listing
 from cortally.report.figures.matrix import matrix_drawing
 from cortally.stats import sample_size as sizes
 from cortally.stats.common import check_alpha

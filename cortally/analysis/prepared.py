@@ -11,7 +11,9 @@ import pandas as pd
 from cortally.analysis.narrowing import not_pooled, options_by_modality
 from cortally.analysis.options import TableOptions
 from cortally.analysis.results import Result
-from cortally.base.errors import InputError, collect_notes, counted, listing, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import collect_notes, warn
+from cortally.base.phrases import counted, listing
 from cortally.scores.comparable import check_choices, hashes, keep_comparable
 from cortally.scores.folds import usable
 from cortally.scores.fractions import fractions, percent, split_fractions

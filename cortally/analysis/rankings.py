@@ -10,7 +10,7 @@ import pandas as pd
 
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import ImprovabilityResult, ProfileResult, Result
-from cortally.base.errors import counted, listing
+from cortally.base.phrases import counted, listing
 from cortally.report.figures.curves import distribution_drawing, profile_drawing
 from cortally.report.figures.matrix import matrix_drawing
 from cortally.report.figures.ranking import ranking_drawing

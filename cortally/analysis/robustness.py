@@ -9,7 +9,8 @@ import pandas as pd
 
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import Result
-from cortally.base.errors import InputError, TooFewScoresError, listing
+from cortally.base.errors import InputError, TooFewScoresError
+from cortally.base.phrases import listing
 from cortally.report.figures.robustness import margin_drawing
 from cortally.stats.aggregates import Aggregate, aggregate_table
 from cortally.stats.common import rounded

@@ -7,7 +7,9 @@ import pandas as pd
 
 from cortally.analysis.prepared import Prepared, ranked_models
 from cortally.analysis.results import Result
-from cortally.base.errors import TooFewScoresError, collect_notes, listing, warn
+from cortally.base.errors import TooFewScoresError
+from cortally.base.notes import collect_notes, warn
+from cortally.base.phrases import listing
 from cortally.report.figures.panels import MAX_PANELS
 from cortally.report.figures.scaling import scaling_drawing
 from cortally.scores.folds import usable

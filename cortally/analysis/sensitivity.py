@@ -8,7 +8,9 @@ import pandas as pd
 
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import RankSensitivityResult
-from cortally.base.errors import InputError, listing, unknown, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.base.phrases import listing, unknown
 from cortally.report.figures.slopes import slope_drawing
 from cortally.stats import wins
 from cortally.stats.aggregates import Aggregate, aggregate

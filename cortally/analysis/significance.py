@@ -11,7 +11,9 @@ from cortally.analysis.paired import paired_differences
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.rankings import ranking_result
 from cortally.analysis.results import FrequentistResult, Result, StepDownResult
-from cortally.base.errors import InputError, TooFewScoresError, counted, unknown, warn
+from cortally.base.errors import InputError, TooFewScoresError
+from cortally.base.notes import warn
+from cortally.base.phrases import counted, unknown
 from cortally.report.figures.critical_difference import groups_drawing
 from cortally.report.figures.matrix import matrix_drawing, pair_matrix
 from cortally.stats import friedman, step_down

@@ -14,7 +14,8 @@ from cortally.analysis.planning import incomplete_models
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import BayesianResult, ProfileResult, Result
 from cortally.analysis.verdict import methods, verdict
-from cortally.base.errors import collect_notes, counted, listing, warn
+from cortally.base.notes import collect_notes, warn
+from cortally.base.phrases import counted, listing
 from cortally.scores.grid import mean_of_present
 from cortally.scores.published import with_source
 from cortally.scores.table import base_name

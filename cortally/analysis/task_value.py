@@ -8,7 +8,8 @@ import pandas as pd
 
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import Result
-from cortally.base.errors import InputError, TooFewScoresError, warn
+from cortally.base.errors import InputError, TooFewScoresError
+from cortally.base.notes import warn
 from cortally.report.figures.matrix import matrix_drawing
 from cortally.scores.table import base_name
 from cortally.stats.common import rounded

@@ -8,8 +8,10 @@ import pandas as pd
 
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import Result
-from cortally.base.errors import TooFewScoresError, counted, listing, warn
+from cortally.base.errors import TooFewScoresError
 from cortally.base.hashing import hash_json
+from cortally.base.notes import warn
+from cortally.base.phrases import counted, listing
 from cortally.report.figures.tree import tree_drawing
 from cortally.scores.parents import ROOT, has_parents, leaf_paths
 from cortally.stats.common import rounded

@@ -11,7 +11,8 @@ from cortally.analysis.evidence import Gathered, gather
 from cortally.analysis.origin import Origin
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import BayesianResult, Result, SubjectTestResult
-from cortally.base.errors import TooFewScoresError, counted, listing
+from cortally.base.errors import TooFewScoresError
+from cortally.base.phrases import counted, listing
 from cortally.report.figures.differences import difference_drawing, subject_drawing
 from cortally.report.figures.posteriors import posterior_drawing
 from cortally.report.figures.rank_intervals import rank_interval_drawing

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cortally.analysis.results import EstimateResult, GateResult, Result
 from cortally.analysis.uncertainty import percent
-from cortally.base.errors import counted, listing
+from cortally.base.phrases import counted, listing
 from cortally.base.version import VERSION
 from cortally.stats.common import DECIMALS, rounded
 from cortally.stats.friedman import MIN_UNITS

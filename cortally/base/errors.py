@@ -1,11 +1,6 @@
-"""The exceptions and warnings of cortally, and the phrases their messages share."""
+"""The exceptions of cortally, and how any exception is shown."""
 
-import difflib
 import re
-import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 
 
 class CortallyError(Exception):
@@ -52,32 +47,6 @@ class CortallyWarning(UserWarning):
     """Something that changes how a result should be read."""
 
 
-_notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
-
-
-def warn(message: str) -> None:
-    """Issue a :class:`CortallyWarning`, or add it to the notes that are being collected."""
-    notes = _notes.get()
-    if notes is None:
-        warnings.warn(message, CortallyWarning, stacklevel=3)
-    elif message not in notes:
-        notes.append(message)
-
-
-@contextmanager
-def collect_notes(*, quiet: bool = False) -> Iterator[list[str]]:
-    """Gather the block's warnings in a list, and unless ``quiet`` issue them when it ends."""
-    notes: list[str] = []
-    token = _notes.set(notes)
-    try:
-        yield notes
-    finally:
-        _notes.reset(token)
-    if not quiet:
-        for note in notes:
-            warn(note)
-
-
 def describe(error: BaseException) -> str:
     """Describe any exception in a line, without the passwords of URIs."""
     if isinstance(error, CortallyError):
@@ -92,29 +61,3 @@ def redacted(text: str) -> str:
     # A password may hold a slash. Only after a web server's port is that the start of a path.
     text = re.sub(r"(?<!http)(?<!https)://[^/\s:@]*:\S*@", "://", text)
     return re.sub(r"://(?:[^/\s:@]*:(?!\d+/)\S*|[^/\s]*)@", "://", text)
-
-
-def listing(items: Iterable[object], *, limit: int = 10, separator: str = ", ") -> str:
-    """Join items for a message, counting those past ``limit``."""
-    texts = [str(item) for item in items]
-    shown = separator.join(texts[:limit])
-    return shown if len(texts) <= limit else f"{shown}{separator}and {len(texts) - limit} more"
-
-
-def counted(count: int, noun: str) -> str:
-    """Return ``'1 run'`` or ``'2 runs'``."""
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
-def unknown(what: str, name: str, known: Iterable[str]) -> str:
-    """Say that ``name`` is not among ``known``, with the nearest match and the choices."""
-    choices = sorted(known)
-    spellings = {choice.casefold(): choice for choice in choices}
-    tails = {spelling.rpartition("/")[2]: choice for spelling, choice in spellings.items()}
-    spellings = tails | spellings
-    typed = name.casefold()
-    close = difflib.get_close_matches(typed, spellings, n=1) or [
-        spelling for spelling in spellings if typed and spelling.startswith(typed)
-    ]
-    hint = f" Did you mean {spellings[close[0]]!r}?" if close else ""
-    return f"Unknown {what} {name!r}.{hint} Choose from: {listing(choices, limit=20) or 'none'}."

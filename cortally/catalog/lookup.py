@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from cortally.base.errors import InputError, unknown
+from cortally.base.errors import InputError
+from cortally.base.phrases import unknown
 from cortally.catalog.benchmark import BenchmarkSpec
 from cortally.catalog.conditions import matches
 from cortally.catalog.model import ModelFile, ModelSpec

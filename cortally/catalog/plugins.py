@@ -9,7 +9,9 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any, Literal
 
-from cortally.base.errors import InputError, describe, listing, warn
+from cortally.base.errors import InputError, describe
+from cortally.base.notes import warn
+from cortally.base.phrases import listing
 
 What = Literal["model", "task", "suite", "benchmark"]
 

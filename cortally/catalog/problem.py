@@ -7,8 +7,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from cortally.base.errors import InputError, unknown
+from cortally.base.errors import InputError
 from cortally.base.hashing import hash_json
+from cortally.base.phrases import unknown
 from cortally.base.validation import fault_text
 from cortally.catalog.dataset import DatasetSpec
 from cortally.catalog.model import ModelOverrides, ModelSetup, ModelSpec

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
-from cortally.base.errors import unknown
+from cortally.base.phrases import unknown
 from cortally.catalog.dataset import DatasetSpec
 from cortally.catalog.labels import Objective
 from cortally.catalog.model import Modality, ModelOverrides

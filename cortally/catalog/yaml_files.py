@@ -9,7 +9,8 @@ import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from cortally.base.errors import InputError, listing, unknown
+from cortally.base.errors import InputError
+from cortally.base.phrases import listing, unknown
 from cortally.base.text import read_text
 from cortally.base.validation import fault_text
 

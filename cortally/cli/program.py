@@ -16,7 +16,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from cortally.base.errors import CortallyError, CortallyWarning, describe, unknown
+from cortally.base.errors import CortallyError, CortallyWarning, describe
+from cortally.base.phrases import unknown
 from cortally.base.version import VERSION
 from cortally.cli.commands import COMMANDS
 

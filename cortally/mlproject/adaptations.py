@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from cortally.base.errors import InputError, listing, unknown, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.base.phrases import listing, unknown
 from cortally.catalog import ModelSetup, ModelSpec, Preprocessing, Problem
 from cortally.catalog.adaptation import PRESETS, Adaptation
 from cortally.mlproject.models.foundation.bank import with_bank

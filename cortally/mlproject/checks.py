@@ -6,7 +6,9 @@ from functools import cache
 
 import numpy as np
 
-from cortally.base.errors import InputError, listing, unknown, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.base.phrases import listing, unknown
 from cortally.catalog import ModelSetup, ModelSpec, Problem, Recipe, list_models, read_model
 from cortally.catalog.labels import ONE_CLASS
 from cortally.catalog.plugins import plugin_names

@@ -8,7 +8,8 @@ from typing import Any, get_args
 
 from pydantic import ValidationError
 
-from cortally.base.errors import InputError, unknown
+from cortally.base.errors import InputError
+from cortally.base.phrases import unknown
 from cortally.base.validation import fault_text
 from cortally.catalog import ModelSetup, Problem, Recipe, Task, TaskSpec
 from cortally.catalog.recipe import Precision

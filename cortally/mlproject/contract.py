@@ -6,7 +6,9 @@ from typing import Any, get_args
 
 import numpy as np
 
-from cortally.base.errors import InputError, collect_notes, describe, listing, unknown
+from cortally.base.errors import InputError, describe
+from cortally.base.notes import collect_notes
+from cortally.base.phrases import listing, unknown
 from cortally.catalog import ModelSetup, ModelSpec, Preprocessing, Recipe, read_model
 from cortally.catalog.labels import Objective
 from cortally.catalog.task import usual_pipeline

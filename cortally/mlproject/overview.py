@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cortally.base.errors import InputError, counted, listing
+from cortally.base.errors import InputError
+from cortally.base.phrases import counted, listing
 from cortally.catalog import Problem
 from cortally.mlproject.data import Inventory
 from cortally.mlproject.data.assembly import output_rate, window_shape

@@ -7,9 +7,11 @@ from itertools import groupby, product
 from pathlib import Path
 from typing import Any
 
-from cortally.base.errors import InputError, counted, listing, warn
+from cortally.base.errors import InputError
 from cortally.base.folders import data_folder
 from cortally.base.hashing import hash_json
+from cortally.base.notes import warn
+from cortally.base.phrases import counted, listing
 from cortally.base.terminal import say
 from cortally.catalog import (
     ModelSetup,

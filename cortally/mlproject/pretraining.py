@@ -3,7 +3,8 @@
 import re
 from functools import cache
 
-from cortally.base.errors import listing, warn
+from cortally.base.notes import warn
+from cortally.base.phrases import listing
 from cortally.catalog import ModelSetup, ModelSpec, Problem, list_tasks, read_task
 from cortally.catalog.conditions import matches
 from cortally.catalog.dataset import DatasetSpec

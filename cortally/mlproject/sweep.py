@@ -7,7 +7,9 @@ from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 
-from cortally.base.errors import StoreError, collect_notes, counted, describe, listing, warn
+from cortally.base.errors import StoreError, describe
+from cortally.base.notes import collect_notes, warn
+from cortally.base.phrases import counted, listing
 from cortally.base.terminal import progress_bar, say
 from cortally.mlproject.at_chance import advice
 from cortally.mlproject.attempts import Busy, Orders, Result, attempt

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
-from cortally.base.errors import listing
+from cortally.base.phrases import listing
 from cortally.report.tables import latex_text
 
 _ENTRY = re.compile(r"@\s*([A-Za-z]+)\s*\{")

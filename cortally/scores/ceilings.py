@@ -5,7 +5,9 @@ from typing import get_args
 
 import pandas as pd
 
-from cortally.base.errors import InputError, listing, unknown, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.base.phrases import listing, unknown
 from cortally.metrics import metric_info
 from cortally.metrics.ceiling_kinds import CEILED, CeilingKind, attainable
 from cortally.metrics.info import plain_name

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from cortally.base.errors import InputError, MixedProtocolsError, counted, listing, warn
+from cortally.base.errors import InputError, MixedProtocolsError
+from cortally.base.notes import warn
+from cortally.base.phrases import counted, listing
 from cortally.scores.versions import keep_one_version
 
 _SHORT = 12

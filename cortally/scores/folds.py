@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from cortally.base.errors import listing
+from cortally.base.phrases import listing
 from cortally.scores.published import is_published
 
 _SEED = ["model", "label", "seed"]

@@ -4,7 +4,9 @@ from collections.abc import Collection, Sequence
 
 import pandas as pd
 
-from cortally.base.errors import InputError, counted, listing, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.base.phrases import counted, listing
 from cortally.scores.comparable import COMPARED_WITHIN, keep_comparable
 from cortally.scores.table import base_name, rows_named
 from cortally.tracking.schema import FLOOR_MODELS

@@ -6,7 +6,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from cortally.base.errors import IncompleteBenchmarkError, counted, listing, warn
+from cortally.base.errors import IncompleteBenchmarkError
+from cortally.base.notes import warn
+from cortally.base.phrases import counted, listing
 from cortally.metrics import metric_info
 from cortally.scores.folds import lacking_folds
 from cortally.scores.grid import Grid, dataset_labels

@@ -2,7 +2,9 @@
 
 import pandas as pd
 
-from cortally.base.errors import InputError, listing, unknown, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.base.phrases import listing, unknown
 from cortally.scores.table import MODALITY_PREFIX
 
 POOLED = "pooled"

@@ -4,7 +4,9 @@ from collections import defaultdict
 
 import pandas as pd
 
-from cortally.base.errors import InputError, listing, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.base.phrases import listing
 from cortally.tracking.ceilinged import PARENT_SEPARATOR
 
 ROOT = "overall"

@@ -2,7 +2,9 @@
 
 import pandas as pd
 
-from cortally.base.errors import InputError, listing, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.base.phrases import listing
 from cortally.metrics.retrieval import FULL
 from cortally.scores.table import MODALITY_PREFIX, PUBLISHED_SUFFIX, tidy
 

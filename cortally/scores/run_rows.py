@@ -4,7 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from cortally.base.errors import InputError, listing, unknown, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.base.phrases import listing, unknown
 from cortally.tracking import schema
 from cortally.tracking.schema import Kind, Stage, Tag, metric_key, metric_name, rescoring_tags
 from cortally.tracking.search import StoredRun

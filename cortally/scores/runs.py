@@ -7,7 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from cortally.base.errors import InputError, counted, listing, unknown, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.base.phrases import counted, listing, unknown
 from cortally.scores.run_rows import REQUIRED_TAGS, mapped_row, tagged_row
 from cortally.scores.table import tidy
 from cortally.tracking.schema import Kind, Stage, Tag, metric_key, metric_name

@@ -9,9 +9,10 @@ from typing import TypedDict
 import numpy as np
 import pandas as pd
 
-from cortally.base.errors import CortallyError, describe, warn
+from cortally.base.errors import CortallyError, describe
 from cortally.base.folders import cache_folder
 from cortally.base.hashing import hash_json
+from cortally.base.notes import warn
 from cortally.base.version import VERSION
 from cortally.metrics import leave_out
 from cortally.tracking.schema import Stage

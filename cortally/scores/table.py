@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cortally.base.errors import InputError, listing
+from cortally.base.errors import InputError
+from cortally.base.phrases import listing
 from cortally.tracking.schema import MODALITIES
 
 COLUMNS = ["model", "task", "dataset", "metric", "score", "seed", "run_id"]

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from cortally.base.errors import InputError, listing
+from cortally.base.errors import InputError
+from cortally.base.phrases import listing
 from cortally.scores.grid import positions
 from cortally.scores.published import is_published
 from cortally.scores.table import rows_named

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from cortally.base.errors import MixedProtocolsError, counted, listing, warn
+from cortally.base.errors import MixedProtocolsError
+from cortally.base.notes import warn
+from cortally.base.phrases import counted, listing
 
 _DATASET = ["task", "dataset"]
 

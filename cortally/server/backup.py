@@ -13,8 +13,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any
 
-from cortally.base.errors import InputError, listing, warn
+from cortally.base.errors import InputError
 from cortally.base.hashing import hash_json
+from cortally.base.notes import warn
+from cortally.base.phrases import listing
 from cortally.base.terminal import progress_bar, say
 from cortally.server import programs, stack
 from cortally.server.bucket import Bucket

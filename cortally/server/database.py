@@ -8,7 +8,7 @@ import psycopg
 from psycopg import sql
 from sqlalchemy import URL, make_url
 
-from cortally.base.errors import warn
+from cortally.base.notes import warn
 from cortally.server import environment, programs
 from cortally.server.errors import LoginError, MissingDataError, ServerError
 from cortally.server.state import LOOPBACK, Settings, State

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from cortally.base.errors import InputError, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
 from cortally.server import ports, programs
 from cortally.server.bucket import Bucket
 from cortally.server.database import create_databases, runs_database

@@ -5,7 +5,8 @@ from typing import Literal, get_args
 import numpy as np
 import pandas as pd
 
-from cortally.base.errors import InputError, unknown
+from cortally.base.errors import InputError
+from cortally.base.phrases import unknown
 from cortally.scores.grid import mean_of_present
 from cortally.stats.common import best_first, rounded
 from cortally.stats.units import Units

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from cortally.base.errors import TooFewScoresError, warn
+from cortally.base.errors import TooFewScoresError
+from cortally.base.notes import warn
 from cortally.stats.common import check_draws
 from cortally.stats.pairs import PROBABILITIES, check_rope, pair_table
 from cortally.stats.sign import sign_test

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from cortally.base.errors import InputError, listing, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.base.phrases import listing
 from cortally.stats.aggregates import aggregate_table
 from cortally.stats.common import blocks, check_draws, generator, rounded
 from cortally.stats.seed_bootstrap import seed_weights

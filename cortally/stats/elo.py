@@ -7,7 +7,9 @@ import pandas as pd
 from scipy.sparse.csgraph import connected_components
 from scipy.special import expit, log_expit
 
-from cortally.base.errors import InputError, unknown, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.base.phrases import unknown
 from cortally.stats.common import best_first, blocks, check_draws, generator
 
 _PENALTY = 0.5 / (1e6 * math.log(10) ** 2)

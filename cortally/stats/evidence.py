@@ -6,7 +6,8 @@ from typing import Literal, get_args
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from cortally.base.errors import InputError, unknown
+from cortally.base.errors import InputError
+from cortally.base.phrases import unknown
 from cortally.stats.common import rounded
 from cortally.stats.units import vote_weights
 

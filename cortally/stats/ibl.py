@@ -7,7 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from cortally.base.errors import InputError, listing, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.base.phrases import listing
 from cortally.scores.ibl.submission import NO_RECORDING_ID, RawScores
 from cortally.stats.step_down import CLIP_METRICS, Method, estimates, rank_recordings
 

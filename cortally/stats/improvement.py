@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from cortally.base.errors import warn
+from cortally.base.notes import warn
 from cortally.stats.common import blocks, check_draws, generator, rounded
 from cortally.stats.pairs import pair_table
 from cortally.stats.seed_bootstrap import seed_weights

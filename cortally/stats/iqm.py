@@ -11,7 +11,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from cortally.base.errors import InputError, listing, unknown, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.base.phrases import listing, unknown
 from cortally.stats.common import best_first, blocks, check_draws, generator, rounded
 from cortally.stats.units import Units
 

@@ -7,7 +7,9 @@ from typing import Literal
 
 import numpy as np
 
-from cortally.base.errors import InputError, TooFewScoresError, listing, unknown, warn
+from cortally.base.errors import InputError, TooFewScoresError
+from cortally.base.notes import warn
+from cortally.base.phrases import listing, unknown
 from cortally.metrics import metric_info
 from cortally.metrics.ceiling_kinds import CEILED
 from cortally.metrics.info import plain_name

@@ -8,7 +8,8 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from cortally.base.errors import InputError, TooFewScoresError, unknown
+from cortally.base.errors import InputError, TooFewScoresError
+from cortally.base.phrases import unknown
 
 Requirement = Literal["not-worse", "better"]
 VERDICT_PROBABILITY = 0.95

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cortally.base.errors import TooFewScoresError, counted, warn
+from cortally.base.errors import TooFewScoresError
+from cortally.base.notes import warn
+from cortally.base.phrases import counted
 from cortally.scores.grid import Grid
 from cortally.stats.common import best_first, rounded
 from cortally.stats.units import Unit, group_datasets, group_means

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from cortally.base.errors import InputError, unknown
+from cortally.base.errors import InputError
+from cortally.base.phrases import unknown
 from cortally.scores.grid import Grid, mean_of_present
 from cortally.stats.common import best_first
 from cortally.stats.units import Unit, group_datasets, group_means

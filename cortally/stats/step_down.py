@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from cortally.base.errors import InputError, counted, listing, unknown, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.base.phrases import counted, listing, unknown
 from cortally.stats.common import DECIMALS, best_first, check_alpha
 
 Method = Literal["step_down", "naive"]

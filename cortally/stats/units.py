@@ -7,7 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from cortally.base.errors import InputError, counted, unknown
+from cortally.base.errors import InputError
+from cortally.base.phrases import counted, unknown
 from cortally.scores.grid import Dataset, mean_of_present
 
 Unit = Literal["task", "dataset"]

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
-from cortally.base.errors import StoreError, listing
+from cortally.base.errors import StoreError
+from cortally.base.phrases import listing
 from cortally.tracking import heartbeat
 from cortally.tracking.contact import contact_with
 from cortally.tracking.experiments import named_experiment

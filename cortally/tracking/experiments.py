@@ -4,8 +4,9 @@ from mlflow import MlflowClient
 from mlflow.entities import Experiment
 from mlflow.exceptions import MlflowException
 
-from cortally.base.errors import InputError, NoRunsError, redacted, unknown
+from cortally.base.errors import InputError, NoRunsError, redacted
 from cortally.base.hashing import hash_json
+from cortally.base.phrases import unknown
 from cortally.tracking.connection import sqlite_file
 
 # Without it, MLflow's UI opens the experiment in its view for generative models.

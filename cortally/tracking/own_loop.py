@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from cortally.base.errors import InputError, unknown
+from cortally.base.errors import InputError
 from cortally.base.hashing import hash_json
+from cortally.base.phrases import unknown
 from cortally.catalog.labels import Objective
 from cortally.catalog.task import HEADLINES
 from cortally.metrics import Predictions

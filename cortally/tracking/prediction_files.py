@@ -10,7 +10,8 @@ from typing import Any, get_args
 
 import numpy as np
 
-from cortally.base.errors import InputError, describe, listing
+from cortally.base.errors import InputError, describe
+from cortally.base.phrases import listing
 from cortally.base.text import read_text
 from cortally.catalog.labels import Objective
 from cortally.metrics import Predictions

@@ -10,8 +10,9 @@ from functools import cache
 
 from mlflow import MlflowClient
 
-from cortally.base.errors import CortallyError, StoreError, counted
+from cortally.base.errors import CortallyError, StoreError
 from cortally.base.folders import state_folder
+from cortally.base.phrases import counted
 from cortally.base.terminal import say
 from cortally.tracking.contact import contact_with, seconds_setting
 from cortally.tracking.delivery import Delivery

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from cortally.base.errors import collect_notes
+from cortally.base.notes import collect_notes
 from cortally.tracking.contact import contact_with
 from cortally.tracking.failures import StoreAwayError
 from cortally.tracking.heartbeat import close_dead

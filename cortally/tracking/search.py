@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
-from cortally.base.errors import InputError, counted, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.base.phrases import counted
 from cortally.tracking.pages import StoredRun, read_page
 from cortally.tracking.paging import having, iter_runs
 from cortally.tracking.schema import SCHEMA_VERSION, SCORED_KINDS, Kind, Tag

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, softmax
 
-from cortally.base.errors import InputError, listing, unknown
+from cortally.base.errors import InputError
+from cortally.base.phrases import listing, unknown
 from cortally.catalog.labels import Objective
 from cortally.metrics.groups import Groups
 

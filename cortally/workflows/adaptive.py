@@ -19,16 +19,9 @@ from cortally.analysis.outlook import Outlook, outlook
 from cortally.analysis.outputs import check_folder
 from cortally.analysis.prepared import Prepared, prepare, ranked_models
 from cortally.base.durations import as_seconds
-from cortally.base.errors import (
-    CortallyError,
-    InputError,
-    StoreError,
-    collect_notes,
-    counted,
-    describe,
-    listing,
-    warn,
-)
+from cortally.base.errors import CortallyError, InputError, StoreError, describe
+from cortally.base.notes import collect_notes, warn
+from cortally.base.phrases import counted, listing
 from cortally.base.terminal import say
 from cortally.mlproject.attempts import Orders
 from cortally.mlproject.choices import Choices

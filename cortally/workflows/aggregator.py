@@ -12,7 +12,8 @@ from cortally.analysis.benchmark import Benchmark
 from cortally.analysis.options import TableOptions
 from cortally.analysis.outputs import check_folder
 from cortally.analysis.prepared import prepare
-from cortally.base.errors import CortallyError, InputError, counted, describe, listing, unknown
+from cortally.base.errors import CortallyError, InputError, describe
+from cortally.base.phrases import counted, listing, unknown
 from cortally.catalog.task import HEADLINES
 from cortally.scores.gaps import Missing
 from cortally.tracking.connection import resolve_uri

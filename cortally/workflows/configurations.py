@@ -8,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from cortally.base.errors import InputError, listing
+from cortally.base.errors import InputError
+from cortally.base.phrases import listing
 
 # Where NeuralBench's experiments, and people's own, keep each name; the first found is used.
 _NAMES = {

@@ -8,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from cortally.base.errors import NoRunsError, RecordingError, collect_notes, warn
+from cortally.base.errors import NoRunsError, RecordingError
+from cortally.base.notes import collect_notes, warn
 from cortally.base.terminal import say
 from cortally.mlproject.attempts import Orders
 from cortally.mlproject.choices import Choices

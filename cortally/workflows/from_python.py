@@ -7,7 +7,8 @@ from typing import Any
 
 from cortally.analysis.judgement import Judgement
 from cortally.analysis.options import ReportOptions, TableOptions
-from cortally.base.errors import InputError, unknown
+from cortally.base.errors import InputError
+from cortally.base.phrases import unknown
 from cortally.catalog.settings import as_list
 from cortally.mlproject.attempts import Orders
 from cortally.mlproject.choices import Choices

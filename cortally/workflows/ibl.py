@@ -12,7 +12,9 @@ from cortally.analysis.options import ReportOptions, TableOptions
 from cortally.analysis.origin import Origin
 from cortally.analysis.outputs import check_folder
 from cortally.analysis.prepared import prepare
-from cortally.base.errors import IncompleteBenchmarkError, collect_notes, counted, listing, warn
+from cortally.base.errors import IncompleteBenchmarkError
+from cortally.base.notes import collect_notes, warn
+from cortally.base.phrases import counted, listing
 from cortally.base.terminal import say
 from cortally.scores.gaps import Missing
 from cortally.scores.ibl.submission import NO_RECORDING_ID, RawScores, truth_hash

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cortally.base.errors import InputError, collect_notes, counted, warn
+from cortally.base.errors import InputError
 from cortally.base.hashing import hash_json
+from cortally.base.notes import collect_notes, warn
+from cortally.base.phrases import counted
 from cortally.base.terminal import progress_bar
 from cortally.report.tables import to_records
 from cortally.scores.fractions import fractions

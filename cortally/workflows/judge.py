@@ -7,7 +7,7 @@ from cortally.analysis.evaluation import check_plugin, evaluate_into
 from cortally.analysis.judgement import Judgement, write_only
 from cortally.analysis.options import ReportOptions
 from cortally.analysis.outputs import REPORT, check_folder
-from cortally.base.errors import collect_notes
+from cortally.base.notes import collect_notes
 from cortally.tracking.schema import BENCHMARK_RUN_NAME, Kind
 from cortally.tracking.writer import RunWriter, open_run
 from cortally.workflows.destination import Destination

@@ -4,15 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from cortally.base.errors import (
-    CortallyError,
-    InputError,
-    collect_notes,
-    counted,
-    describe,
-    listing,
-)
+from cortally.base.errors import CortallyError, InputError, describe
 from cortally.base.folders import data_folder
+from cortally.base.notes import collect_notes
+from cortally.base.phrases import counted, listing
 from cortally.base.terminal import say
 from cortally.catalog import read_task
 from cortally.mlproject.choices import Choices

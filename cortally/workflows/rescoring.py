@@ -9,7 +9,8 @@ from typing import Any, Literal, get_args
 
 import pandas as pd
 
-from cortally.base.errors import InputError, StoreError, describe, unknown
+from cortally.base.errors import InputError, StoreError, describe
+from cortally.base.phrases import unknown
 from cortally.base.terminal import progress_bar
 from cortally.catalog.own.importing import import_named
 from cortally.metrics import Predictions, metric_info, own

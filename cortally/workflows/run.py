@@ -9,15 +9,9 @@ from cortally.analysis.judgement import Judgement
 from cortally.analysis.loading import load_runs
 from cortally.analysis.options import ReportOptions, TableOptions
 from cortally.analysis.outputs import check_folder
-from cortally.base.errors import (
-    CortallyError,
-    InputError,
-    collect_notes,
-    counted,
-    describe,
-    listing,
-    unknown,
-)
+from cortally.base.errors import CortallyError, InputError, describe
+from cortally.base.notes import collect_notes
+from cortally.base.phrases import counted, listing, unknown
 from cortally.mlproject.cluster.compute import Compute
 from cortally.mlproject.plan import Job
 from cortally.mlproject.sweep import Claim, Sweep

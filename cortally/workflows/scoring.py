@@ -8,7 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from cortally.base.errors import InputError, StoreError, collect_notes, counted, describe
+from cortally.base.errors import InputError, StoreError, describe
+from cortally.base.notes import collect_notes
+from cortally.base.phrases import counted
 from cortally.base.terminal import say
 from cortally.catalog import define_model
 from cortally.catalog.lookup import is_reference

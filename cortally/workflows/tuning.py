@@ -11,7 +11,8 @@ from cortally.analysis.evaluation import check_plugin
 from cortally.analysis.judgement import Judgement
 from cortally.analysis.options import ReportOptions, TableOptions
 from cortally.analysis.outputs import check_folder
-from cortally.base.errors import InputError, listing
+from cortally.base.errors import InputError
+from cortally.base.phrases import listing
 from cortally.base.terminal import say
 from cortally.catalog.settings import as_list
 from cortally.mlproject.choices import Choices

@@ -11,7 +11,8 @@ from cortally.analysis.options import ReportOptions, TableOptions
 from cortally.analysis.origin import Origin
 from cortally.analysis.outputs import check_folder
 from cortally.analysis.prepared import Prepared, prepare
-from cortally.base.errors import InputError, unknown
+from cortally.base.errors import InputError
+from cortally.base.phrases import unknown
 
 _QUERY = ("experiment", "filter", "metric", "split")
 _OWN = ("output", "origin", "notes")

@@ -9,7 +9,8 @@ import mne_bids
 import numpy as np
 import pytest
 
-from cortally.base.errors import RecordingError, collect_notes
+from cortally.base.errors import RecordingError
+from cortally.base.notes import collect_notes
 from cortally.catalog import Problem, TaskSpec
 from cortally.mlproject.data import take_inventories
 from cortally.mlproject.data.sources import find_recordings

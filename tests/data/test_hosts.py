@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 from cortally import CortallyError
-from cortally.base.errors import RecordingError, collect_notes
+from cortally.base.errors import RecordingError
+from cortally.base.notes import collect_notes
 from cortally.catalog import Problem, TaskSpec, read_task
 from cortally.mlproject.data.sources import download_recordings, find_recordings
 from tests.data.hosts import DOWNLOADS, digest, serving

@@ -13,7 +13,7 @@ from safetensors.torch import save_file, save_model
 from torch import nn
 
 from cortally import InputError
-from cortally.base.errors import collect_notes
+from cortally.base.notes import collect_notes
 from cortally.catalog import ModelSpec, read_model, read_task
 from cortally.catalog.model import Start
 from cortally.catalog.weights import Checkpoint

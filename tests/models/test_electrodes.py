@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from cortally import InputError
-from cortally.base.errors import collect_notes
+from cortally.base.notes import collect_notes
 from cortally.mlproject.models.building import build_network, check_network
 from cortally.mlproject.models.foundation.electrodes import Montage
 from tests.encoders import layout_of, setup_of

@@ -10,7 +10,7 @@ from cortally import load_df
 from cortally.analysis.options import TableOptions
 from cortally.analysis.prepared import prepare
 from cortally.analysis.suites import suite_outputs, suite_ranks
-from cortally.base.errors import collect_notes
+from cortally.base.notes import collect_notes
 from cortally.report.tables import to_csv
 from cortally.stats.agreement import rank_agreement
 from tests.tables import frame

@@ -6,7 +6,8 @@ import edfio
 import numpy as np
 import pytest
 
-from cortally.base.errors import RecordingError, collect_notes
+from cortally.base.errors import RecordingError
+from cortally.base.notes import collect_notes
 from tests.simulated.folders import (
     CHANNELS,
     SFREQ,

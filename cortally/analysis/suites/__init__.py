@@ -16,7 +16,8 @@ from cortally.analysis.suites.outputs import SuiteFigure, SuiteOutputs
 from cortally.analysis.suites.ranks import add_boxplot, add_variability, both_ranks
 from cortally.analysis.suites.suite import full_suite
 from cortally.analysis.suites.tables import add_tables
-from cortally.base.errors import InputError, collect_notes, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import collect_notes, warn
 from cortally.scores.variants import checkpoints
 from cortally.stats.ranks import Ties
 from cortally.stats.units import Unit

@@ -6,7 +6,8 @@ import numpy as np
 
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.suites.suite import Suite
-from cortally.base.errors import listing, warn
+from cortally.base.notes import warn
+from cortally.base.phrases import listing
 from cortally.scores.columns import flags, texts
 from cortally.scores.grid import Grid, dataset_labels
 

@@ -9,7 +9,8 @@ import pandas as pd
 from cortally.analysis.suites.outputs import SuiteOutputs
 from cortally.analysis.suites.suite import BASELINE, KINDS, Suite
 from cortally.analysis.suites.tables import task_table
-from cortally.base.errors import collect_notes, listing, warn
+from cortally.base.notes import collect_notes, warn
+from cortally.base.phrases import listing
 from cortally.report.figures.suite_lines import lines_figure
 from cortally.scores.grid import mean_of_present
 from cortally.stats.normalization import Scheme, find_anchors, normalize

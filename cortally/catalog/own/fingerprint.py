@@ -24,8 +24,9 @@ from typing import Any
 
 import numpy as np
 
-from cortally.base.errors import listing, warn
 from cortally.base.hashing import hash_file, hash_json
+from cortally.base.notes import warn
+from cortally.base.phrases import listing
 from cortally.catalog.own.importing import is_installed
 
 # Known by name alone, as they are for the built-in models.

@@ -13,8 +13,9 @@ from types import ModuleType
 from typing import Any
 
 from cortally.base.collector import collector_paused
-from cortally.base.errors import InputError, describe, unknown
+from cortally.base.errors import InputError, describe
 from cortally.base.hashing import hash_file
+from cortally.base.phrases import unknown
 
 
 @dataclass

@@ -9,7 +9,8 @@ from typing import Any, get_args
 import numpy as np
 from pydantic import ValidationError
 
-from cortally.base.errors import InputError, describe, listing, unknown
+from cortally.base.errors import InputError, describe
+from cortally.base.phrases import listing, unknown
 from cortally.base.validation import fault_text
 from cortally.catalog.model import Kind, ModelSpec, OwnCode
 from cortally.catalog.own.copying import fresh_copy

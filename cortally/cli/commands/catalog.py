@@ -83,7 +83,8 @@ def _adaptations() -> list[dict[str, object]]:
 
 def _read(what: "What", built_in: list[str], read: Callable[[str], T]) -> Iterator[T]:
     """Yield the built-in entries, then those of plugins. A broken plugin stops no other."""
-    from cortally.base.errors import InputError, warn
+    from cortally.base.errors import InputError
+    from cortally.base.notes import warn
     from cortally.catalog.plugins import plugin_names, warn_of_clashes
 
     warn_of_clashes(what, built_in)

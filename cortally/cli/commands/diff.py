@@ -2,7 +2,7 @@
 
 import argparse
 
-from cortally.base.errors import collect_notes
+from cortally.base.notes import collect_notes
 from cortally.cli import arguments
 from cortally.cli.printing import print_beside, print_table
 

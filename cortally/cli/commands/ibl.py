@@ -6,7 +6,8 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cortally.base.errors import InputError, collect_notes
+from cortally.base.errors import InputError
+from cortally.base.notes import collect_notes
 from cortally.cli import arguments
 from cortally.cli.printing import places, print_lines, print_table
 

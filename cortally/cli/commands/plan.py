@@ -2,7 +2,8 @@
 
 import argparse
 
-from cortally.base.errors import InputError, collect_notes
+from cortally.base.errors import InputError
+from cortally.base.notes import collect_notes
 from cortally.cli import arguments
 from cortally.cli.printing import print_beside, print_table
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from cortally.base.errors import listing
+from cortally.base.phrases import listing
 from cortally.cli import arguments
 from cortally.cli.printing import chatter_to_stderr, print_beside, print_table
 

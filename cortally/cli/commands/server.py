@@ -8,8 +8,9 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cortally.base.errors import InputError, counted
+from cortally.base.errors import InputError
 from cortally.base.folders import server_folder
+from cortally.base.phrases import counted
 from cortally.cli import arguments
 from cortally.cli.printing import print_table
 

@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cortally.base.errors import CortallyError, InputError, collect_notes, warn
+from cortally.base.errors import CortallyError, InputError
+from cortally.base.notes import collect_notes, warn
 from cortally.cli import arguments
 from cortally.cli.printing import print_judgement, print_table
 

@@ -7,7 +7,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from cortally.base.errors import InputError, counted, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.base.phrases import counted
 from cortally.catalog.benchmark import Scoring
 from cortally.mlproject.ceilinged.predictivity import (
     MAPS,

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from cortally.base.errors import InputError, collect_notes, warn
+from cortally.base.errors import InputError
 from cortally.base.hashing import hash_array, hash_json
+from cortally.base.notes import collect_notes, warn
 from cortally.catalog import list_models
 from cortally.catalog.benchmark import Scoring
 from cortally.mlproject.ceilinged import ceilings

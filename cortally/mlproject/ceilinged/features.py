@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cortally.base.errors import InputError, listing, unknown, warn
+from cortally.base.errors import InputError
 from cortally.base.hashing import hash_array
+from cortally.base.notes import warn
+from cortally.base.phrases import listing, unknown
 from cortally.catalog.own.fingerprint import is_module
 from cortally.mlproject.ceilinged.stimuli import Stimuli
 from cortally.mlproject.data.embeddings.own_vectors import look_up

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from cortally.base.errors import InputError, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
 
 
 def lag_frames(lags: tuple[float, float], sfreq: float) -> np.ndarray:

@@ -9,9 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cortally.base.errors import CortallyError, InputError, describe, unknown
+from cortally.base.errors import CortallyError, InputError, describe
 from cortally.base.extras import require
 from cortally.base.hashing import hash_json
+from cortally.base.phrases import unknown
 from cortally.base.terminal import progress_bar
 from cortally.catalog.embedding import Embedding
 from cortally.catalog.own.fingerprint import fingerprint

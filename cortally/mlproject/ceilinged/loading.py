@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from cortally.base.errors import InputError, unknown
+from cortally.base.errors import InputError
 from cortally.base.folders import data_folder
+from cortally.base.phrases import unknown
 from cortally.catalog import is_file_name, list_tasks
 from cortally.catalog.lookup import is_reference, list_benchmarks, read_benchmark
 from cortally.catalog.own.importing import import_made, made

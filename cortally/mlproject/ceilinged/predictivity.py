@@ -7,7 +7,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from cortally.base.errors import InputError, listing, unknown
+from cortally.base.errors import InputError
+from cortally.base.phrases import listing, unknown
 from cortally.catalog.benchmark import Scoring
 from cortally.mlproject.ceilinged.resampling import (
     bootstrap_weights,

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cortally.base.errors import InputError, counted, listing, warn
+from cortally.base.errors import InputError
 from cortally.base.names import zero_padded
+from cortally.base.notes import warn
+from cortally.base.phrases import counted, listing
 from cortally.catalog.benchmark import BenchmarkSpec, StimuliSpec
 from cortally.catalog.conditions import as_number
 from cortally.mlproject.ceilinged.encoding import EncodingBenchmark

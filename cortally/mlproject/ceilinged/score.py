@@ -6,7 +6,8 @@ from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
-from cortally.base.errors import InputError, unknown
+from cortally.base.errors import InputError
+from cortally.base.phrases import unknown
 from cortally.metrics.ceiling_kinds import CeilingKind
 
 Form = Literal["squared", "root", "ratio"]

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from cortally.base.errors import InputError, warn
+from cortally.base.errors import InputError
 from cortally.base.hashing import hash_array, hash_json
+from cortally.base.notes import warn
 from cortally.catalog import ModelSetup, Problem, list_models, read_model
 from cortally.catalog.benchmark import BenchmarkSpec, Noise
 from cortally.catalog.own.fingerprint import fingerprint

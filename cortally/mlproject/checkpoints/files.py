@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from cortally.base.errors import InputError, listing, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.base.phrases import listing
 from cortally.catalog.weights import Checkpoint, is_glob
 from cortally.mlproject.data.file_hashes import content_of
 

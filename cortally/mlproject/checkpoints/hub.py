@@ -11,9 +11,11 @@ from pathlib import Path
 import huggingface_hub as hub
 from huggingface_hub import errors
 
-from cortally.base.errors import CortallyError, InputError, describe, listing, warn
+from cortally.base.errors import CortallyError, InputError, describe
 from cortally.base.folders import cache_folder
 from cortally.base.hashing import hash_json
+from cortally.base.notes import warn
+from cortally.base.phrases import listing
 from cortally.catalog.weights import HUB, Checkpoint
 from cortally.mlproject.checkpoints.files import USUAL_FILES, Found, stem
 from cortally.mlproject.data.file_hashes import content_of

@@ -5,7 +5,8 @@ import unicodedata
 from dataclasses import dataclass
 from decimal import Decimal
 
-from cortally.base.errors import InputError, listing
+from cortally.base.errors import InputError
+from cortally.base.phrases import listing
 from cortally.mlproject.checkpoints.files import Found
 
 _NUMBER = r"([0-9]{1,12}(?:\.[0-9]+(?=[km]))?[km]?)"

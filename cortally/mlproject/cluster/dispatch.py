@@ -14,8 +14,9 @@ from typing import Any
 
 from distributed import Future, KilledWorker
 
-from cortally.base.errors import CortallyError, InputError, TrainingError, describe, warn
+from cortally.base.errors import CortallyError, InputError, TrainingError, describe
 from cortally.base.folders import cache_folder
+from cortally.base.notes import warn
 from cortally.base.terminal import say
 from cortally.base.version import VERSION
 from cortally.mlproject.attempts import Busy, Orders, Result

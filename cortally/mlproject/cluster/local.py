@@ -17,7 +17,8 @@ from typing import Any
 
 from distributed import Client, LocalCluster, Security
 
-from cortally.base.errors import CortallyError, counted
+from cortally.base.errors import CortallyError
+from cortally.base.phrases import counted
 from cortally.base.terminal import say
 from cortally.mlproject.cluster.logs import log_folder
 from cortally.mlproject.cluster.pool import (

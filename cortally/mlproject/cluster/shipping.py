@@ -12,13 +12,8 @@ from typing import Any
 
 import cloudpickle
 
-from cortally.base.errors import (
-    CortallyError,
-    InputError,
-    TrainingError,
-    collect_notes,
-    describe,
-)
+from cortally.base.errors import CortallyError, InputError, TrainingError, describe
+from cortally.base.notes import collect_notes
 from cortally.base.terminal import collect_lines
 from cortally.catalog.own.importing import importing_from
 from cortally.catalog.own.specs import has_its_code

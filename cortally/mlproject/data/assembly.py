@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from cortally.base.errors import InputError, listing
+from cortally.base.errors import InputError
+from cortally.base.phrases import listing
 from cortally.catalog import Preprocessing
 from cortally.mlproject.data.cutting import cut, n_samples
 from cortally.mlproject.data.examples import Examples

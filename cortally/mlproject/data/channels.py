@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from cortally.base.errors import RecordingError, listing
+from cortally.base.errors import RecordingError
 from cortally.base.names import natural
+from cortally.base.phrases import listing
 from cortally.catalog.dataset import Channels
 
 _OLD_NAMES = {"T3": "T7", "T4": "T8", "T5": "P7", "T6": "P8"}

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cortally.base.delimited import find_table
-from cortally.base.errors import RecordingError, listing
+from cortally.base.errors import RecordingError
 from cortally.base.numbers import read_numbers
+from cortally.base.phrases import listing
 from cortally.base.text import read_text
 from cortally.catalog.settings import UNITS
 from cortally.catalog.sources.local import CsvLayout

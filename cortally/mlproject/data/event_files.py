@@ -4,7 +4,9 @@ import math
 from functools import partial
 from pathlib import Path
 
-from cortally.base.errors import InputError, RecordingError, listing, warn
+from cortally.base.errors import InputError, RecordingError
+from cortally.base.notes import warn
+from cortally.base.phrases import listing
 from cortally.catalog.conditions import as_number
 from cortally.mlproject.data.events import Event, EventTable
 from cortally.mlproject.data.file_hashes import content_of

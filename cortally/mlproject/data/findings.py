@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from cortally.base.errors import RecordingError, listing, warn
+from cortally.base.errors import RecordingError
+from cortally.base.notes import warn
+from cortally.base.phrases import listing
 
 
 class Finding(NamedTuple):

@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cortally.base.errors import InputError, RecordingError, listing, unknown, warn
+from cortally.base.errors import InputError, RecordingError
+from cortally.base.notes import warn
+from cortally.base.phrases import listing, unknown
 from cortally.catalog import Problem
 from cortally.catalog.conditions import as_number, matches
 from cortally.mlproject.data.anchors import place_windows

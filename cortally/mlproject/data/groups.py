@@ -5,8 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from cortally.base.errors import InputError, unknown
+from cortally.base.errors import InputError
 from cortally.base.names import natural
+from cortally.base.phrases import unknown
 from cortally.catalog import Problem
 from cortally.catalog.conditions import without_point
 from cortally.mlproject.data.examples import Examples

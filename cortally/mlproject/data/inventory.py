@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from cortally.base.errors import InputError, listing
+from cortally.base.errors import InputError
 from cortally.base.hashing import hash_array, hash_json
+from cortally.base.phrases import listing
 from cortally.catalog import Problem
 from cortally.mlproject.data.confounds import confound_findings
 from cortally.mlproject.data.examples import Examples

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from cortally.base.errors import counted, listing
+from cortally.base.phrases import counted, listing
 from cortally.mlproject.data.cutting import n_samples
 from cortally.mlproject.data.examples import Examples
 from cortally.mlproject.data.findings import Finding

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from cortally.base.errors import RecordingError, unknown
+from cortally.base.errors import RecordingError
+from cortally.base.phrases import unknown
 from cortally.catalog import Problem
 from cortally.catalog.settings import UNITS
 from cortally.mlproject.data.channels import canonical, pick

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from cortally.base.errors import InputError, RecordingError, unknown
+from cortally.base.errors import InputError, RecordingError
+from cortally.base.phrases import unknown
 
 FIELDS = ("subject", "session", "run", "label")
 _FOLDER_FORMATS = (".ds", ".mff")

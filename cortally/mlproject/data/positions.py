@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cortally.base.errors import InputError, unknown, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.base.phrases import unknown
 from cortally.mlproject.data.channels import canonical
 
 Point = list[float]

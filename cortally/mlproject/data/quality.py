@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cortally.base.errors import counted, listing
+from cortally.base.phrases import counted, listing
 from cortally.mlproject.data.channels import canonical
 from cortally.mlproject.data.examples import Examples
 from cortally.mlproject.data.findings import Finding

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import yaml
 
-from cortally.base.errors import InputError, unknown
+from cortally.base.errors import InputError
+from cortally.base.phrases import unknown
 from cortally.catalog import read_task
 from cortally.catalog.conditions import column_name, without_point
 from cortally.catalog.settings import UNITS

@@ -3,7 +3,9 @@
 from collections import Counter
 from pathlib import Path
 
-from cortally.base.errors import RecordingError, counted, listing, warn
+from cortally.base.errors import RecordingError
+from cortally.base.notes import warn
+from cortally.base.phrases import counted, listing
 from cortally.catalog import Problem
 from cortally.catalog.conditions import Condition, matches
 from cortally.mlproject.data.recording import Recording, plain_name

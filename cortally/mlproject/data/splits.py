@@ -7,7 +7,8 @@ from pathlib import PurePosixPath
 import numpy as np
 import pandas as pd
 
-from cortally.base.errors import InputError, counted, listing
+from cortally.base.errors import InputError
+from cortally.base.phrases import counted, listing
 from cortally.catalog import SplitRule
 from cortally.catalog.conditions import Condition, matches
 from cortally.mlproject.data.examples import Examples

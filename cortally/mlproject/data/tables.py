@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cortally.base.delimited import find_table
-from cortally.base.errors import InputError, listing
+from cortally.base.errors import InputError
 from cortally.base.numbers import plain_numbers
+from cortally.base.phrases import listing
 from cortally.base.text import read_text
 from cortally.catalog.conditions import column_name, without_point
 

@@ -10,7 +10,8 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cortally.base.errors import InputError, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
 from cortally.catalog import ModelSpec, Recipe
 from cortally.catalog.own.importing import importing_only_from
 from cortally.mlproject.logged.card import CODE, Card

@@ -9,7 +9,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import nn
 
-from cortally.base.errors import InputError, listing
+from cortally.base.errors import InputError
+from cortally.base.phrases import listing
 from cortally.mlproject.logged.card import Card
 from cortally.mlproject.models.building import build_network
 from cortally.mlproject.models.losses import as_scores

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cortally.base.errors import InputError, RecordingError, counted, listing, unknown, warn
+from cortally.base.errors import InputError, RecordingError
+from cortally.base.notes import warn
+from cortally.base.phrases import counted, listing, unknown
 from cortally.catalog.dataset import Channels
 from cortally.catalog.settings import UNITS
 from cortally.mlproject.data.channels import canonical, pick

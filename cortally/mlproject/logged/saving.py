@@ -12,7 +12,8 @@ from mlflow.models import Model, ModelSignature
 from mlflow.pyfunc import add_to_model
 from mlflow.types import Schema, TensorSpec
 
-from cortally.base.errors import InputError, describe, warn
+from cortally.base.errors import InputError, describe
+from cortally.base.notes import warn
 from cortally.base.version import VERSION
 from cortally.catalog.own.importing import imported_files
 from cortally.mlproject.data import Windows

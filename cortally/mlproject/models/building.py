@@ -7,8 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cortally.base.errors import InputError, collect_notes, counted, listing, warn
+from cortally.base.errors import InputError
 from cortally.base.hashing import hash_array, hash_json
+from cortally.base.notes import collect_notes, warn
+from cortally.base.phrases import counted, listing
 from cortally.catalog import ModelSetup
 from cortally.catalog.adaptation import Adaptation
 from cortally.mlproject.models.adapted import Adapted, channel_mark, pretrained_part, try_on_noise

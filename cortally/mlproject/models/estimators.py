@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import train_test_split
 
-from cortally.base.errors import warn
+from cortally.base.notes import warn
 from cortally.catalog import ModelSetup
 from cortally.catalog.labels import ONE_CLASS, Objective
 from cortally.metrics import Predictions

@@ -13,8 +13,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from cortally.base.errors import warn
 from cortally.base.folders import cache_folder
+from cortally.base.notes import warn
 from cortally.base.terminal import progress_bar
 from cortally.catalog import ModelSetup
 from cortally.mlproject.data.array_file import ArrayFile

@@ -11,7 +11,8 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from cortally.base.errors import InputError, counted, describe, listing
+from cortally.base.errors import InputError, describe
+from cortally.base.phrases import counted, listing
 
 State = dict[str, Tensor]
 

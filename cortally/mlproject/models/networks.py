@@ -13,7 +13,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from cortally.base.errors import counted, warn
+from cortally.base.notes import warn
+from cortally.base.phrases import counted
 from cortally.base.terminal import progress_bar, say
 from cortally.catalog import ModelSetup, Recipe
 from cortally.metrics import DEFAULT_MONITORS, Predictions, main_scores, metric_info

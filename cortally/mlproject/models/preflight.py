@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
-from cortally.base.errors import collect_notes
 from cortally.base.hashing import hash_json
+from cortally.base.notes import collect_notes
 from cortally.catalog import ModelSetup, Recipe
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.memory_limits import is_checked, require_memory

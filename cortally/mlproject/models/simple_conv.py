@@ -7,7 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cortally.base.errors import InputError, listing, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.base.phrases import listing
 
 _N_FREQUENCIES = 10
 _MARGIN = 0.2

@@ -17,8 +17,9 @@ from typing import Any
 import torch
 from torch import nn
 
-from cortally.base.errors import describe, warn
+from cortally.base.errors import describe
 from cortally.base.hashing import hash_file, hash_json
+from cortally.base.notes import warn
 from cortally.base.version import VERSION
 from cortally.catalog import ModelSetup
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from cortally.base.errors import collect_notes, counted
+from cortally.base.notes import collect_notes
+from cortally.base.phrases import counted
 from cortally.base.terminal import say
 from cortally.catalog import ModelSetup
 from cortally.mlproject.tuning.ledger import Ledger

@@ -14,8 +14,10 @@ from optuna.distributions import (
     IntDistribution,
 )
 
-from cortally.base.errors import InputError, collect_notes, unknown
+from cortally.base.errors import InputError
 from cortally.base.hashing import hash_json
+from cortally.base.notes import collect_notes
+from cortally.base.phrases import unknown
 from cortally.catalog import ModelSetup, Problem, Recipe
 from cortally.catalog.own.specs import is_instance
 from cortally.catalog.search import DEFAULT_SEARCH, Dimension, SearchSpace

@@ -6,15 +6,9 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 
-from cortally.base.errors import (
-    CortallyError,
-    InputError,
-    StoreError,
-    TrainingError,
-    collect_notes,
-    describe,
-    listing,
-)
+from cortally.base.errors import CortallyError, InputError, StoreError, TrainingError, describe
+from cortally.base.notes import collect_notes
+from cortally.base.phrases import listing
 from cortally.base.terminal import say
 from cortally.mlproject.checks import check_targets
 from cortally.mlproject.data import Windows, load_windows

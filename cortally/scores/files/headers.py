@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from cortally.base.errors import InputError, listing, unknown
+from cortally.base.errors import InputError
+from cortally.base.phrases import listing, unknown
 
 TEXTS = (
     *("model", "task", "dataset", "metric", "seed", "fold", "recording", "run_id", "source"),

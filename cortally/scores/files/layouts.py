@@ -9,7 +9,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from cortally.base.errors import InputError, listing, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.base.phrases import listing
 from cortally.metrics import metric_info
 from cortally.scores.files.cells import GAPS, Place, text_of
 from cortally.scores.files.headers import ALIASES, Headings, key

@@ -10,7 +10,8 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 
-from cortally.base.errors import InputError, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
 from cortally.base.numbers import plain_numbers
 from cortally.scores.files.cells import GAPS, Place, check_readable, text_of
 

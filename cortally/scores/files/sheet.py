@@ -8,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from cortally.base.errors import InputError, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
 from cortally.scores import table
 
 MAX_BYTES = 100 * 2**20

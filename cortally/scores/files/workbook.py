@@ -10,7 +10,9 @@ from itertools import islice
 from typing import Any
 
 from cortally.base.delimited import MAX_TITLE_ROWS
-from cortally.base.errors import InputError, describe, listing, warn
+from cortally.base.errors import InputError, describe
+from cortally.base.notes import warn
+from cortally.base.phrases import listing
 from cortally.scores.files.cells import text_of
 from cortally.scores.files.headers import Headings
 from cortally.scores.files.sheet import (

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from cortally.base.errors import InputError, listing
+from cortally.base.errors import InputError
+from cortally.base.phrases import listing
 from cortally.scores.ibl.tensors import Tensors
 
 

@@ -4,7 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from cortally.base.errors import InputError, counted, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.base.phrases import counted
 from cortally.metrics.ibl import rate_scores, region_scores, trace_scores, trial_scores
 from cortally.metrics.poisson import poisson_scores
 from cortally.scores.ibl.matching import match_rows

@@ -9,8 +9,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cortally.base.errors import InputError, counted, listing, warn
+from cortally.base.errors import InputError
 from cortally.base.hashing import hash_file, hash_json
+from cortally.base.notes import warn
+from cortally.base.phrases import counted, listing
 from cortally.base.terminal import progress_bar
 from cortally.scores.ibl.scoring import score_tensors
 from cortally.scores.ibl.tasks import TUNING_SEED, find_task

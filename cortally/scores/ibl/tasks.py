@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from cortally.base.errors import InputError, unknown
+from cortally.base.errors import InputError
+from cortally.base.phrases import unknown
 
 REGIONS = ("CB", "CNU", "CTXsp", "HB", "HPF", "HY", "Isocortex", "MB", "OLF", "TH")
 TUNING_SEED = 42

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from safetensors import SafetensorError, deserialize, safe_open
 
-from cortally.base.errors import InputError, listing
+from cortally.base.errors import InputError
+from cortally.base.phrases import listing
 
 MAX_BYTES = 2 * 2**30
 _TYPES = {"BOOL": "?", "BF16": "<u2", "F16": "<f2", "F32": "<f4", "F64": "<f8"} | {

@@ -16,16 +16,10 @@ import requests
 from filelock import FileLock
 from rich.filesize import decimal
 
-from cortally.base.errors import (
-    CortallyError,
-    RecordingError,
-    counted,
-    describe,
-    listing,
-    redacted,
-    warn,
-)
+from cortally.base.errors import CortallyError, RecordingError, describe, redacted
 from cortally.base.hashing import hash_json
+from cortally.base.notes import warn
+from cortally.base.phrases import counted, listing
 from cortally.base.terminal import progress_bar, say
 from cortally.catalog.sources.hosted import Download
 from cortally.mlproject.data.downloads.hosts import address, list_files

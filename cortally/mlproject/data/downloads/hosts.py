@@ -10,7 +10,9 @@ from xml.etree import ElementTree
 
 import requests
 
-from cortally.base.errors import InputError, counted, listing, warn
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.base.phrases import counted, listing
 from cortally.mlproject.data.downloads.remote import FROM_ETAG, TIMEOUT, RemoteFile, md5_of_etag
 
 Files = Iterator[RemoteFile]

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from cortally.base.errors import CortallyError, InputError, describe, listing
+from cortally.base.errors import CortallyError, InputError, describe
 from cortally.base.extras import require
+from cortally.base.phrases import listing
 from cortally.catalog.embedding import Embedding
 from cortally.mlproject.data.embeddings.sound import at_frame_rate, read_sound
 from cortally.mlproject.data.embeddings.video import read_clips

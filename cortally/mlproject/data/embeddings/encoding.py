@@ -10,8 +10,10 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from cortally.base.errors import CortallyError, InputError, counted, describe, listing, warn
+from cortally.base.errors import CortallyError, InputError, describe
 from cortally.base.hashing import hash_json
+from cortally.base.notes import warn
+from cortally.base.phrases import counted, listing
 from cortally.base.terminal import progress_bar, say
 from cortally.catalog.embedding import Embedding
 from cortally.mlproject.data.embeddings.encoders import load_encoder

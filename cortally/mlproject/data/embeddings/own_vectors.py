@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cortally.base.delimited import find_table
-from cortally.base.errors import InputError, counted, listing
+from cortally.base.errors import InputError
 from cortally.base.numbers import read_numbers
+from cortally.base.phrases import counted, listing
 from cortally.base.text import read_text
 
 _MAX_TABLE_BYTES = 64 * 2**20

@@ -8,8 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cortally.base.errors import RecordingError, listing, unknown
+from cortally.base.errors import RecordingError
 from cortally.base.hashing import hash_json
+from cortally.base.phrases import listing, unknown
 from cortally.catalog import Problem
 from cortally.catalog.sources.hosted import BidsSource
 from cortally.catalog.sources.local import OwnFiles

@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from cortally.base.errors import RecordingError, listing, warn
+from cortally.base.errors import RecordingError
 from cortally.base.folders import cache_folder
 from cortally.base.hashing import hash_json
+from cortally.base.notes import warn
+from cortally.base.phrases import listing
 from cortally.catalog.conditions import as_number
 from cortally.catalog.sources.hosted import BidsSource
 from cortally.mlproject.data.file_hashes import content_of

@@ -5,8 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cortally.base.errors import counted, listing, warn
 from cortally.base.hashing import hash_json
+from cortally.base.notes import warn
+from cortally.base.phrases import counted, listing
 from cortally.base.terminal import progress_bar
 from cortally.catalog import Problem
 from cortally.catalog.sources.libraries import EegbciSource

@@ -3,7 +3,8 @@
 from itertools import islice
 from pathlib import Path
 
-from cortally.base.errors import RecordingError, listing
+from cortally.base.errors import RecordingError
+from cortally.base.phrases import listing
 from cortally.catalog import Problem
 from cortally.catalog.sources.local import FilesSource
 from cortally.mlproject.data.patterns import match_files, walk

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from cortally.base.errors import RecordingError, listing, warn
+from cortally.base.errors import RecordingError
 from cortally.base.folders import public_folder
+from cortally.base.notes import warn
+from cortally.base.phrases import listing
 from cortally.catalog import Problem
 from cortally.catalog.sources.hosted import BidsSource, Hosted, PublishedSource
 from cortally.catalog.sources.local import OwnFiles

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from cortally.base.errors import RecordingError, listing
+from cortally.base.errors import RecordingError
+from cortally.base.phrases import listing
 from cortally.catalog import Problem
 from cortally.catalog.sources.local import ManifestSource
 from cortally.mlproject.data.recording import Recording

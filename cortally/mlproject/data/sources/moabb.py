@@ -5,9 +5,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from cortally.base.errors import InputError, RecordingError, counted, unknown, warn
+from cortally.base.errors import InputError, RecordingError
 from cortally.base.extras import require
 from cortally.base.hashing import hash_json
+from cortally.base.notes import warn
+from cortally.base.phrases import counted, unknown
 from cortally.base.terminal import progress_bar
 from cortally.catalog import Problem
 from cortally.catalog.sources.libraries import MoabbSource

@@ -5,8 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cortally.base.errors import RecordingError, listing, warn
+from cortally.base.errors import RecordingError
 from cortally.base.hashing import hash_json
+from cortally.base.notes import warn
+from cortally.base.phrases import listing
 from cortally.catalog import Problem
 from cortally.catalog.conditions import as_number
 from cortally.catalog.sources.local import OwnFiles

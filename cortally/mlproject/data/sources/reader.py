@@ -10,8 +10,9 @@ from typing import Any
 
 import cloudpickle
 
-from cortally.base.errors import CortallyError, RecordingError, describe, listing
+from cortally.base.errors import CortallyError, RecordingError, describe
 from cortally.base.hashing import hash_json
+from cortally.base.phrases import listing
 from cortally.catalog import Problem
 from cortally.catalog.own.fingerprint import fingerprint, named_files
 from cortally.catalog.own.importing import import_object, importing_from, locate

@@ -6,8 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cortally.base.errors import RecordingError, counted, listing, warn
+from cortally.base.errors import RecordingError
 from cortally.base.hashing import hash_json
+from cortally.base.notes import warn
+from cortally.base.phrases import counted, listing
 from cortally.catalog import Problem
 from cortally.catalog.sources.libraries import SleepPhysionetSource
 from cortally.mlproject.data.events import Event, EventTable

@@ -14,9 +14,10 @@ from unittest.mock import patch
 
 import numpy as np
 
-from cortally.base.errors import InputError, RecordingError, listing, unknown
+from cortally.base.errors import InputError, RecordingError
 from cortally.base.extras import lacks_extra
 from cortally.base.hashing import hash_array, hash_json
+from cortally.base.phrases import listing, unknown
 from cortally.mlproject.data.formats import reading
 from cortally.mlproject.data.recording import Series
 from cortally.mlproject.data.sources.study_events import as_text, study_events

@@ -5,7 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cortally.base.errors import RecordingError, listing, warn
+from cortally.base.errors import RecordingError
+from cortally.base.notes import warn
+from cortally.base.phrases import listing
 from cortally.mlproject.data.events import Event
 from cortally.mlproject.data.formats import reading
 from cortally.mlproject.data.recording import Recording

@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
-from cortally.base.errors import RecordingError, listing, warn
+from cortally.base.errors import RecordingError
+from cortally.base.notes import warn
+from cortally.base.phrases import listing
 from cortally.mlproject.data.events import Event
 from cortally.mlproject.data.recording import Recording
 from cortally.mlproject.data.sources.layouts.changes import root_of, with_events
