@@ -140,6 +140,11 @@ QUICK = {
         "limit of 1 GiB",
     ),
     "parquet deltas": ("scores", deltas("x" * 100_000, 11_000), "limit of 1 GiB"),
+    "parquet memory": (
+        "scores",
+        parquet(lambda: {"model": repeated("x" * 100_000, 9000)}),
+        "does not fit in memory",
+    ),
     "parquet lists": (
         "scores",
         parquet(lambda: {"model": ["a"], "dataset": ["x"], "score": one_list("x" * 10**5, 11_000)}),

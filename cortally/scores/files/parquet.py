@@ -11,7 +11,7 @@ from cortally.scores.files.cells import SEVERAL
 from cortally.scores.files.sheet import check_length, check_unpacked
 
 MAX_CELLS = 100_000_000
-_BATCH_BYTES = 2**27
+_BATCH_BYTES = 2**25
 
 
 def read_parquet(content: bytes, name: str) -> pd.DataFrame:
@@ -41,7 +41,7 @@ def read_parquet(content: bytes, name: str) -> pd.DataFrame:
         table = file.read(flat, use_threads=False)
         frame = table.to_pandas(integer_object_nulls=True, use_threads=False)
         return frame.assign(**dict.fromkeys(nested, SEVERAL))
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except Exception as error:  # Damage shows in Arrow, in Thrift or in pandas' own metadata.
         raise InputError(

@@ -36,7 +36,13 @@ def read_table(path: str | Path, columns: Mapping[str, str] | None = None) -> pd
         row of the file, counted from 1; the scores of one wide row share it.
     """
     headings = Headings(columns)
-    return _read(_open(Path(path), headings), headings)
+    try:
+        return _read(_open(Path(path), headings), headings)
+    except MemoryError as error:  # A damaged file can state any size.
+        raise InputError(
+            f"{path} does not fit in memory, or is damaged. Save it without the columns that are "
+            "not needed, or read it on a machine with more memory."
+        ) from error
 
 
 def standardize(frame: pd.DataFrame, columns: Mapping[str, str] | None = None) -> pd.DataFrame:

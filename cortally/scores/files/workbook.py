@@ -50,7 +50,7 @@ def read_workbook(content: bytes, name: str, headings: Headings) -> Sheet:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", module="openpyxl")
                 return _first_table(content, archive, name, headings)
-    except (InputError, ImportError, Warning):
+    except (InputError, ImportError, MemoryError, Warning):
         raise
     except Exception as error:  # A damaged file fails in zip, XML or openpyxl, each in its way.
         raise InputError(
