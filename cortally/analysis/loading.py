@@ -97,14 +97,14 @@ def load_df(df: pd.DataFrame, **options: Any) -> Any:
         )
     with collect_notes() as notes:
         table = standardize(df, _take_columns(options))
-    return _from_table(table, options, tuple(notes))
+    return _from_table(table, options, tuple(notes), Origin())
 
 
 def load_csv(path: str | Path, **options: Any) -> Any:
     """Read a CSV, TSV, xlsx or Parquet file of scores, with the options of :func:`load_df`."""
     with collect_notes() as notes:
         table = read_table(path, _take_columns(options))
-    return _from_table(table, options, tuple(notes))
+    return _from_table(table, options, tuple(notes), Origin(file=str(Path(path).absolute())))
 
 
 def _take_columns(options: dict[str, Any]) -> dict[str, str]:
@@ -114,17 +114,16 @@ def _take_columns(options: dict[str, Any]) -> dict[str, str]:
 
 
 def _from_table(
-    table: pd.DataFrame, options: dict[str, Any], notes: tuple[str, ...]
+    table: pd.DataFrame, options: dict[str, Any], notes: tuple[str, ...], origin: Origin
 ) -> Benchmark | BenchmarkGroup:
     grouped = options.pop("condition_col", None) is not None
     if options.pop("drop_incomplete", False):
         options = {"missing": "drop-models"} | options
     checked = TableOptions.for_tables(options)
     if not grouped:
-        return Benchmark._of(prepare(table, checked, notes))
+        return Benchmark._of(prepare(table, checked, notes), origin)
     if (blank := table["condition"].isna()).any():
         where = rows_named(table[blank].assign(run_id=None))
         raise InputError(f"There is no condition in {where}. Fill it in.")
-    return BenchmarkGroup(
-        {c: Benchmark._of(prepare(rows, checked, notes)) for c, rows in table.groupby("condition")}
-    )
+    parts = {c: prepare(rows, checked, notes) for c, rows in table.groupby("condition")}
+    return BenchmarkGroup({c: Benchmark._of(part, origin) for c, part in parts.items()})

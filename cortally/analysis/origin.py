@@ -9,6 +9,8 @@ from cortally.scores.subjects import Jackknife
 class Origin:
     """The store and query of scores that came from runs. ``run_url`` lacks only the run's ID.
 
+    ``file`` is the path of the table that was read, which no report may replace or hold.
+
     ``subjects`` keeps what has been read from those runs' predictions, by a hash of their IDs: a
     dataset's jackknife values, or why it has none. A replay needs nothing else of the store.
     """
@@ -18,3 +20,4 @@ class Origin:
     filter: str | None = None
     run_url: str | None = None
     subjects: dict[str, Jackknife | str] = field(default_factory=dict, repr=False)
+    file: str | None = None

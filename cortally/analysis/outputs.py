@@ -2,7 +2,6 @@
 
 import json
 import re
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -14,9 +13,9 @@ from cortally.analysis.prepared import Prepared
 from cortally.analysis.references import REFERENCES, references
 from cortally.analysis.suites import SuiteOutputs, suite_outputs
 from cortally.analysis.summary import Summary, labelled, summarize
-from cortally.base.errors import InputError
 from cortally.base.hashing import hash_json
 from cortally.base.notes import collect_notes, warn
+from cortally.base.own_files import check_writable, write_files
 from cortally.base.version import VERSION
 from cortally.report.files import figure_files, table_files
 from cortally.report.page import Page, Section, to_html
@@ -34,7 +33,7 @@ def write_report(data: Prepared, origin: Origin, options: ReportOptions, folder:
     """Analyse the table, and write all its files to ``folder``."""
     check_folder(folder)
     summary = summarize(data, origin, options)
-    write_files(render_files(data, origin, options, summary), folder)
+    save_report(render_files(data, origin, options, summary), folder, origin)
     return summary
 
 
@@ -117,32 +116,14 @@ def inputs(data: Prepared, origin: Origin, options: ReportOptions) -> dict[str, 
 
 
 def check_folder(folder: Path) -> None:
-    """Make the output folder, so that a bad path is refused before any long work."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise InputError(
-            f"Cannot write to the folder {folder}: {error.strerror}. Choose another --output."
-        ) from error
+    """Refuse, before any long work, a folder that cannot take a report."""
+    check_writable(folder, [REPORT, INPUTS, SCORES, SUMMARY])
 
 
-def write_files(files: Mapping[str, bytes], folder: Path) -> None:
-    """Write the files, and remove those of an earlier report that would now be out of date."""
-    for name in _earlier_files(folder) - files.keys():
-        if (folder / name).resolve().is_relative_to(folder.resolve()):
-            (folder / name).unlink(missing_ok=True)
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
+def save_report(files: Mapping[str, bytes], folder: Path, origin: Origin) -> None:
+    """Write the files in place of an earlier report's."""
+    write_files(files, folder, as_set="report", source=origin.file)
 
 
 def _json(value: Any) -> bytes:
     return json.dumps(value, indent=1).encode()
-
-
-def _earlier_files(folder: Path) -> set[str]:
-    try:
-        return set(map(str, json.loads((folder / SUMMARY).read_bytes())["files"]))
-    except (OSError, ValueError, KeyError, TypeError):
-        return set()

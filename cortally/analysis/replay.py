@@ -70,7 +70,7 @@ def read_inputs(path: Path, name: str | None = None) -> tuple[Benchmark, ReportO
     options = stored.options
     report = {key: options.pop(key) for key in ReportOptions.model_fields if key in options}
     subjects = stored.model_dump(include={"subjects"})["subjects"]
-    origin = Origin(None, stored.experiment, stored.filter, stored.run_url, subjects)
+    origin = Origin(None, stored.experiment, stored.filter, stored.run_url, subjects, str(path))
     try:
         data = prepare(table, TableOptions.of(options), stored.notes)
         return Benchmark._of(data, origin), ReportOptions.of(report)

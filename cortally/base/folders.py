@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 STUDY_STORAGE = "CORTALLY_STUDY_STORAGE"
+REPORT_FOLDER = Path("cortally-report")
 
 
 def cache_folder() -> Path:

@@ -7,6 +7,7 @@ from cortally.analysis.evaluation import check_plugin, evaluate_into
 from cortally.analysis.judgement import Judgement, write_only
 from cortally.analysis.options import ReportOptions
 from cortally.analysis.outputs import REPORT, check_folder
+from cortally.base.folders import REPORT_FOLDER
 from cortally.base.notes import collect_notes
 from cortally.tracking.schema import BENCHMARK_RUN_NAME, Kind
 from cortally.tracking.writer import RunWriter, open_run
@@ -21,7 +22,7 @@ def judge(
 ) -> Judgement:
     """Make the benchmark run, or with no destination only its files."""
     if destination is None:
-        return write_only(benchmark, options, output or Path())
+        return write_only(benchmark, options, output or REPORT_FOLDER)
     check_plugin()
     if output:
         check_folder(output)

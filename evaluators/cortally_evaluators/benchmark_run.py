@@ -14,6 +14,7 @@ from cortally.analysis.page import short_leaderboard
 from cortally.analysis.prepared import Prepared
 from cortally.analysis.summary import Summary, summarize
 from cortally.base.errors import InputError
+from cortally.base.own_files import RECORD, write_files
 from cortally.report.tables import markdown_text, to_markdown
 from cortally.stats.units import group_datasets
 from cortally.tracking.ceilinged import PARENT_SEPARATOR
@@ -45,9 +46,10 @@ def write_benchmark_run(run_id: str, request: Request) -> EvaluationResult:
     summary = summarize(request.data, request.origin, request.options)
     files = outputs.render_files(request.data, request.origin, request.options, summary)
     if request.output:
-        outputs.write_files(files, request.output)
+        outputs.save_report(files, request.output, request.origin)
     with tempfile.TemporaryDirectory() as folder:
-        outputs.write_files(files, Path(folder))
+        write_files(files, Path(folder))
+        Path(folder, RECORD).unlink()
         run.log_folder(Path(folder))
 
     metrics: dict[str, float] = {}

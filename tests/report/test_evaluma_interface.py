@@ -175,6 +175,7 @@ print(status, *{"torch", "mlflow", "mne"} & set(sys.modules))
         "frequentist_comparison",
         "performance_profiles",
     }
+    tmp_path /= "cortally-report"
     assert {path.stem for path in tmp_path.glob("*.png")} == stems
     for suffix in ("csv", "md", "tex", "png", "pdf"):
         assert (tmp_path / f"stats/elo_ranking.{suffix}").stat().st_size

@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cortally.base.errors import CortallyError, InputError
+from cortally.base.folders import REPORT_FOLDER
 from cortally.base.notes import collect_notes, warn
+from cortally.base.own_files import check_writable, write_files
 from cortally.cli import arguments
 from cortally.cli.printing import print_judgement, print_table
 
@@ -41,7 +43,7 @@ def register(commands: arguments.Commands) -> None:
         )
         arguments.add_format(parser)
         arguments.add_judging(parser, whole_report=name == "report")
-        parser.set_defaults(output=Path(), format=None)
+        parser.set_defaults(output=REPORT_FOLDER if name == "report" else Path(), format=None)
     parsers["aggregate"].add_argument(
         "--agg", choices=["trimmed_mean", "mean", "median"], default="trimmed_mean"
     )
@@ -64,7 +66,10 @@ def analyse(args: argparse.Namespace) -> None:
         raise CortallyError(
             "rank needs seeds. Name their column with --seed, or use 'cortally aggregate'."
         )
-    result = _write(benchmark, args.command, args, args.output or Path())
+    folder = args.output or Path()
+    check_writable(folder)
+    result, files = _analysis(benchmark, args.command, args)
+    write_files(files, folder, source=benchmark._origin.file)
     if args.format:
         print_table(result.table, args.format)
 
@@ -76,21 +81,22 @@ def report(args: argparse.Namespace) -> None:
 
     with collect_notes(quiet=True):
         benchmark = _load(args)
-    judgement = write_only(benchmark, arguments.report_options(args), args.output or Path())
+    folder, files = args.output or REPORT_FOLDER, {}
+    judgement = write_only(benchmark, arguments.report_options(args), folder)
     for modality in benchmark._data.parts or [""]:
         part = benchmark.select_modality(modality) if modality else benchmark
-        folder = (args.output or Path()) / (modality and modality_folder(modality))
+        prefix = f"{modality_folder(modality)}/" if modality else ""
         with collect_notes(quiet=True) as notes:
             for command in [name for name in _COMMANDS if name != "rank"]:
                 try:
-                    _write(part, command, args, folder)
+                    made = _analysis(part, command, args)[1]
                 except InputError as error:
-                    stem = _COMMANDS[command][0]
-                    warn(f"Left out {stem}. {error}")
-                    for suffix in ("csv", "md", "tex", "png", "pdf"):
-                        (folder / f"{stem}.{suffix}").unlink(missing_ok=True)
+                    warn(f"Left out {_COMMANDS[command][0]}. {error}")
+                else:
+                    files |= {prefix + name: content for name, content in made.items()}
         marked = (f"{modality}: {note}" if modality else note for note in notes)
         judgement.notes.extend(note for note in marked if note not in judgement.notes)
+    write_files(files, folder, as_set="evaluma", source=benchmark._origin.file)
     print_judgement(judgement, args.format or "table")
 
 
@@ -113,10 +119,9 @@ def _load(args: argparse.Namespace) -> "Benchmark":
     return load_csv(args.file, **options)
 
 
-def _write(
-    benchmark: "Benchmark", command: str, args: argparse.Namespace, folder: Path
-) -> "Result":
-    from cortally.analysis.outputs import check_folder
+def _analysis(
+    benchmark: "Benchmark", command: str, args: argparse.Namespace
+) -> tuple["Result", dict[str, bytes]]:
     from cortally.analysis.summary import labelled
     from cortally.report.files import figure_files, table_files
 
@@ -129,10 +134,7 @@ def _write(
     if command == "compare":
         own["rope"] = options.rope
     stem = _COMMANDS[command][0]
-    check_folder(folder)
     result = getattr(benchmark, stem)(unit=options.unit, **own)
     files = table_files(stem, labelled(result.table, benchmark._data))
     files |= figure_files(stem, result.figure()) if options.figures else {}
-    for name, content in files.items():
-        (folder / name).write_bytes(content)
-    return result
+    return result, files

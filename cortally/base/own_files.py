@@ -1,0 +1,105 @@
+"""Writes files into a user's folder, and replaces only those that cortally wrote there.
+
+A hidden record in the folder has the hash of each. A file that is not in it, or has been edited
+since, is the user's.
+"""
+
+import hashlib
+import json
+import tempfile
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from cortally.base.errors import InputError
+from cortally.base.hashing import hash_file
+from cortally.base.phrases import listing
+
+RECORD = ".cortally-files.json"
+# Reports of 0.1.0 have no record. This file lists the others, and was written just after them.
+_OLD_LIST, _OLD_SECONDS = "stats/summary.json", 60
+
+Record = dict[str, tuple[str, str]]
+"""Each file's hash, and the name of the set that it belongs to."""
+
+
+def check_writable(folder: Path, names: Iterable[str] = ()) -> None:
+    """Make the folder, and refuse it if any of these files is there and is not cortally's."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(
+            f"Cannot write to the folder {folder}: {error.strerror}. Choose another --output."
+        ) from error
+    record = _read_record(folder)
+    if theirs := [name for name in names if not _is_free(folder, name, record)]:
+        raise InputError(
+            f"cortally would replace {listing(sorted(theirs), limit=4)} in the folder {folder}, "
+            "which it did not write or which were edited since. Choose another --output, or move "
+            "them away."
+        )
+
+
+def write_files(
+    files: Mapping[str, bytes], folder: Path, *, as_set: str = "", source: str | None = None
+) -> None:
+    """Write all of the files or none, by their relative paths.
+
+    The earlier files of the set ``as_set`` are out of date, and are removed. ``source`` is the
+    file that was read, and is left as it is.
+    """
+    hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+    changed = [name for name in files if not _has_hash(folder / name, hashes[name])]
+    check_writable(folder, changed)
+    if read := [name for name in changed if _is_source(folder / name, source)]:
+        raise InputError(
+            f"cortally would replace its input, {folder / read[0]}. Choose another --output."
+        )
+    record = _read_record(folder)
+    for name in [name for name, (_, of) in record.items() if as_set and of == as_set]:
+        path = folder / name
+        is_inside = path.resolve().is_relative_to(folder.resolve())
+        if name not in files and is_inside and not _is_source(path, source):
+            if _is_free(folder, name, record):
+                path.unlink(missing_ok=True)
+            del record[name]
+    try:
+        for name in changed:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            record[name] = hashes[name], as_set
+            (folder / name).write_bytes(files[name])
+    finally:
+        (folder / RECORD).write_text(json.dumps(record, indent=1), encoding="utf-8")
+
+
+def _is_free(folder: Path, name: str, record: Record) -> bool:
+    path = folder / name
+    if any((folder / above).is_file() for above in Path(name).parents) or path.is_symlink():
+        return False
+    return not path.exists() or (name in record and _has_hash(path, record[name][0]))
+
+
+def _has_hash(path: Path, expected: str) -> bool:
+    return path.is_file() and hash_file(path) == expected
+
+
+def _is_source(path: Path, source: str | None) -> bool:
+    return source is not None and path.resolve() == Path(source).resolve()
+
+
+def _read_record(folder: Path) -> Record:
+    unreadable = (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError)
+    with suppress(*unreadable):
+        if (folder / RECORD).exists():
+            stored = json.loads((folder / RECORD).read_bytes())
+            return {name: (digest, of) for name, (digest, of) in stored.items()}
+        names = [*json.loads((folder / _OLD_LIST).read_bytes())["files"], _OLD_LIST]
+        written = (folder / _OLD_LIST).stat().st_mtime
+        return {
+            name: (hash_file(path), "report")
+            for name in names
+            if (path := folder / name).is_file()
+            and 0 <= written - path.stat().st_mtime <= _OLD_SECONDS
+        }
+    return {}
