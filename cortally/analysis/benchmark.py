@@ -15,7 +15,6 @@ from cortally.analysis.contents import Report
 from cortally.analysis.matrices import prepare_matrix
 from cortally.analysis.options import ReportOptions
 from cortally.analysis.origin import Origin
-from cortally.analysis.prepared import Prepared
 from cortally.analysis.references import references
 from cortally.analysis.results import (
     BayesianResult,
@@ -29,6 +28,7 @@ from cortally.analysis.results import (
     StepDownResult,
     scoped,
 )
+from cortally.analysis.scores import Scores
 from cortally.analysis.tree import parent_tree
 from cortally.analysis.trust import Trust
 from cortally.analysis.uncertainty import Pairs
@@ -77,7 +77,7 @@ class Benchmark(Trust):
         self._origin = Origin()
 
     @classmethod
-    def _of(cls, data: Prepared, origin: Origin | None = None) -> Self:
+    def _of(cls, data: Scores, origin: Origin | None = None) -> Self:
         benchmark = cls.__new__(cls)
         benchmark._data, benchmark._origin = data, origin or Origin()
         return benchmark
@@ -114,7 +114,7 @@ class Benchmark(Trust):
         return sorted(set(modalities(self._data.table)))
 
     @property
-    def _parts(self) -> list[Prepared]:
+    def _parts(self) -> list[Scores]:
         return list(self._data.parts.values()) or [self._data]
 
     @property

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import Result
+from cortally.analysis.scores import Scores
 from cortally.report.figures.departures import departures_drawing
 from cortally.scores.folds import usable
 from cortally.scores.grid import dataset_labels
@@ -11,7 +11,7 @@ from cortally.scores.published import is_published
 from cortally.stats.calibration import calibration_table
 
 
-def calibration(data: Prepared) -> Result:
+def calibration(data: Scores) -> Result:
     """Flag each dataset on which a local model, ranked or not, departs from its published twin."""
     rows = data.table.assign(label=dataset_labels(data.table))
     rows = rows[usable(rows) & rows["label"].isin(data.grid.labels)]

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from cortally.analysis.options import ReportOptions
-from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import ChangeResult
+from cortally.analysis.scores import Scores
 from cortally.base.errors import TooFewScoresError
 from cortally.base.phrases import counted, listing
 from cortally.report.figures.matrix import matrix_drawing
@@ -40,7 +40,7 @@ Change = tuple[str, str, object, object, str]
 class Side:
     """One of the two benchmarks."""
 
-    data: Prepared
+    data: Scores
     options: ReportOptions
 
     def ranks(self, grid: Grid) -> pd.Series:
@@ -61,7 +61,7 @@ class Side:
         return replace(grid, datasets=datasets, floored=floored)
 
 
-def changes(data: Prepared, options: ReportOptions, old: Side) -> ChangeResult:
+def changes(data: Scores, options: ReportOptions, old: Side) -> ChangeResult:
     """Go from the old benchmark to this one a cause at a time, so that the parts add up."""
     new, was, now = Side(data, options), old.data.grid, data.grid
     models, labels = set(was.models) & set(now.models), set(was.labels) & set(now.labels)
@@ -116,7 +116,7 @@ def _members(was: Grid, now: Grid) -> Iterator[Change]:
             yield kind, name, None, None, "came" if name in new else "went"
 
 
-def _cells(old: Prepared, new: Prepared, models: set[str], labels: set[str]) -> Iterator[Change]:
+def _cells(old: Scores, new: Scores, models: set[str], labels: set[str]) -> Iterator[Change]:
     was, now = (data.grid.select(models, labels) for data in (old, new))
     traces = [
         data.rows().reindex(columns=["model", "label", *_TRACES]).astype(str).fillna("")

@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import CheckpointResult
 from cortally.analysis.scaling import panel_datasets, panel_scores
+from cortally.analysis.scores import Scores
 from cortally.base.errors import TooFewScoresError
 from cortally.report.figures.checkpoints import steps_drawing
 from cortally.report.figures.panels import MAX_PANELS
@@ -18,7 +18,7 @@ from cortally.stats.ranks import Ties, mean_ranks
 from cortally.stats.units import Unit
 
 
-def checkpoint_curves(data: Prepared, ties: Ties, unit: Unit | None) -> CheckpointResult:
+def checkpoint_curves(data: Scores, ties: Ties, unit: Unit | None) -> CheckpointResult:
     """List each checkpoint's rank and scores by step, and after them those of the references."""
     grid, points = data.grid, curves(data.rows())
     if points.empty:

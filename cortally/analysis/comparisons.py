@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from cortally.analysis.paired import count_folds, paired_differences
-from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import BayesianResult
+from cortally.analysis.scores import Scores
 from cortally.base.errors import InputError, TooFewScoresError
 from cortally.base.phrases import counted, unknown
 from cortally.report.figures.posteriors import posterior_drawing
@@ -32,7 +32,7 @@ _MIN_HIERARCHICAL = 3
 
 
 def bayesian_comparison(
-    data: Prepared,
+    data: Scores,
     rope: float = 0.01,
     reference: str | None = None,
     pairs: Sequence[Sequence[str]] | None = None,
@@ -103,7 +103,7 @@ def bayesian_comparison(
 
 
 def _on_each_dataset(
-    data: Prepared,
+    data: Scores,
     pairs: list[tuple[int, int]],
     differences: list[dict[str, np.ndarray]],
     n_folds: int,

@@ -10,9 +10,9 @@ from cortally.analysis.gate import gate
 from cortally.analysis.options import ReportOptions
 from cortally.analysis.origin import Origin
 from cortally.analysis.pareto import pareto_front
-from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import Result
 from cortally.analysis.robustness import robustness
+from cortally.analysis.scores import Scores
 from cortally.analysis.task_value import task_diagnostics
 from cortally.analysis.tree import parent_tree
 from cortally.base.errors import InputError, TooFewScoresError
@@ -31,7 +31,7 @@ from cortally.tracking.schema import TRAINING_TIME
 class Report:
     """A report in the making: what it was given, and its results so far."""
 
-    data: Prepared
+    data: Scores
     origin: Origin
     options: ReportOptions
     results: dict[str, Result] = field(default_factory=dict)
@@ -60,7 +60,7 @@ class Analysis:
     That concerns too small a table. Any other fault is always noted.
     """
 
-    run: Callable[[Prepared, ReportOptions, Origin], Result]
+    run: Callable[[Scores, ReportOptions, Origin], Result]
     when: Callable[[Report], object] = lambda r: True
     missed: Callable[[Report], object] = lambda r: True
 
@@ -69,7 +69,7 @@ def _on_request(report: Report) -> bool:
     return report.options.all_analyses
 
 
-def _intervals(data: Prepared, o: ReportOptions, origin: Origin, level: Level | None) -> Result:
+def _intervals(data: Scores, o: ReportOptions, origin: Origin, level: Level | None) -> Result:
     draws = uncertainty.N_DRAWS, o.random_state
     return uncertainty.rank_intervals(data, origin, level, o.alpha, *draws, o.unit)
 
@@ -179,7 +179,7 @@ ANALYSES = {
 }
 
 
-def run_analyses(data: Prepared, origin: Origin, o: ReportOptions) -> dict[str, Result]:
+def run_analyses(data: Scores, origin: Origin, o: ReportOptions) -> dict[str, Result]:
     """Return the results by the stem of their files. Only a gate is never left out."""
     report = Report(data, origin, o)
     if o.candidate and o.baseline:

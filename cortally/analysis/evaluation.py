@@ -13,7 +13,7 @@ from mlflow.models import EvaluationResult
 from cortally.analysis.options import ReportOptions
 from cortally.analysis.origin import Origin
 from cortally.analysis.outputs import check_folder
-from cortally.analysis.prepared import Prepared
+from cortally.analysis.scores import Scores
 from cortally.base.errors import CortallyError
 from cortally.base.hashing import hash_json
 from cortally.tracking.active import as_active_run
@@ -33,7 +33,7 @@ def check_plugin() -> None:
 
 
 def log_benchmark(
-    data: Prepared,
+    data: Scores,
     origin: Origin,
     options: ReportOptions,
     experiment: str | None,
@@ -53,7 +53,7 @@ def log_benchmark(
 
 def evaluate_into(
     run: RunWriter,
-    data: Prepared,
+    data: Scores,
     origin: Origin,
     options: ReportOptions,
     output: str | Path | None,

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from cortally.analysis.origin import Origin
-from cortally.analysis.prepared import Prepared, ranked_models
+from cortally.analysis.prepared import ranked_models
+from cortally.analysis.scores import Scores
 from cortally.base.errors import InputError, TooFewScoresError
 from cortally.base.hashing import hash_json
 from cortally.base.notes import collect_notes, warn
@@ -92,7 +93,7 @@ class Gathered:
         return {"level": self.level, **words, **counts}
 
 
-def gather(data: Prepared, origin: Origin, level: Level | None, unit: Unit | None) -> Gathered:
+def gather(data: Scores, origin: Origin, level: Level | None, unit: Unit | None) -> Gathered:
     """Without a level, take the lowest that covers every dataset's subjects, or else the best."""
     if level not in (None, *LEVELS):
         raise InputError(unknown("level", str(level), LEVELS))
@@ -131,7 +132,7 @@ def gather(data: Prepared, origin: Origin, level: Level | None, unit: Unit | Non
     return Gathered(evidence, labels, level, unit, lone)
 
 
-def _check_scale(data: Prepared, labels: list[str]) -> None:
+def _check_scale(data: Scores, labels: list[str]) -> None:
     """Of two equal models, one would win three tasks of three, with no spread, one time in four."""
     with collect_notes(quiet=True):
         ranked = ranked_models(data.table, data.options) or data.whole.models
@@ -144,7 +145,7 @@ def _check_scale(data: Prepared, labels: list[str]) -> None:
         )
 
 
-def _complete(data: Prepared) -> Prepared:
+def _complete(data: Scores) -> Scores:
     """Means over different datasets cannot be compared."""
     grid, scaled = data.grid, [data.anchors[label].usable for label in data.grid.labels]
     whole = (~np.isnan(grid.cells) | grid.floored)[:, scaled].all(axis=1)
@@ -161,7 +162,7 @@ def _complete(data: Prepared) -> Prepared:
 
 
 def _subjects(
-    data: Prepared, origin: Origin, labels: list[str], spans: np.ndarray
+    data: Scores, origin: Origin, labels: list[str], spans: np.ndarray
 ) -> tuple[list[Subjects | None], str]:
     """Return each dataset's normalised jackknife, and in words why some have none."""
     every, lacks = data.rows(), defaultdict(list)
@@ -188,7 +189,7 @@ def _subjects(
 
 
 def _seed_errors(
-    data: Prepared, labels: list[str], spans: np.ndarray
+    data: Scores, labels: list[str], spans: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """A published mean has its own ``sd`` and ``n``, and a model that is fitted once no error."""
     grid, rows = data.grid.select(datasets=labels), data.rows()

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cortally.analysis.prepared import Prepared
 from cortally.analysis.rankings import ranking_result
 from cortally.analysis.results import EloResult, Result
+from cortally.analysis.scores import Scores
 from cortally.report.figures.matrix import matrix_drawing, pair_matrix
 from cortally.stats import wins
 from cortally.stats.elo import elo_table
@@ -19,7 +19,7 @@ from cortally.stats.ranks import mean_ranks
 from cortally.stats.units import Unit, Units
 
 
-def win_rates(data: Prepared, tie_threshold: float | None, unit: Unit | None) -> EloResult:
+def win_rates(data: Scores, tie_threshold: float | None, unit: Unit | None) -> EloResult:
     """Rank by the share of games won."""
     data = data.among_references()
     units = data.ranked_units(unit)
@@ -36,7 +36,7 @@ def win_rates(data: Prepared, tie_threshold: float | None, unit: Unit | None) ->
 
 
 def elo_ranking(
-    data: Prepared,
+    data: Scores,
     n_bootstrap: int,
     seed: int | None,
     tie_threshold: float | None,
@@ -67,7 +67,7 @@ def elo_ranking(
 
 
 def probability_of_improvement(
-    data: Prepared,
+    data: Scores,
     reference: str | None,
     pairs: Sequence[Sequence[str]] | None,
     n_bootstrap: int,

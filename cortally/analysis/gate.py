@@ -8,8 +8,8 @@ import pandas as pd
 
 from cortally.analysis.evidence import Gathered, gather
 from cortally.analysis.origin import Origin
-from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import GateResult
+from cortally.analysis.scores import Scores
 from cortally.base.errors import InputError, TooFewScoresError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing, unknown
@@ -22,7 +22,7 @@ from cortally.stats.units import Unit
 
 
 def gather_pair(
-    data: Prepared, origin: Origin, a: str, b: str, level: Level | None, unit: Unit | None
+    data: Scores, origin: Origin, a: str, b: str, level: Level | None, unit: Unit | None
 ) -> tuple[Gathered, np.ndarray]:
     """Return two models' evidence on the datasets that they share, and the contrast of a - b."""
     if a == b:
@@ -44,7 +44,7 @@ def gather_pair(
 
 
 def gate(
-    data: Prepared,
+    data: Scores,
     origin: Origin,
     candidate: str,
     baseline: str,

@@ -16,7 +16,10 @@ from cortally.base.notes import collect_notes
 from cortally.scores.files import read_table, standardize
 from cortally.scores.table import rows_named
 
-COLUMN_OPTIONS = ("model", "task", "dataset", "metric", "score", "seed", "fold", "recording")
+COLUMN_OPTIONS = (
+    *("model", "task", "dataset", "metric", "score"),
+    *("seed", "fold", "subject", "recording", "cohort"),
+)
 
 
 def load_runs(
@@ -71,7 +74,7 @@ def load_df(df: pd.DataFrame, **options: Any) -> Any:
     ----------
     df : DataFrame
         A row for each score, or a column for each dataset or model.
-    model, task, dataset, metric, score, seed, fold, recording : str, optional
+    model, task, dataset, metric, score, seed, fold, subject, recording, cohort : str, optional
         The names of those columns, where they differ.
     norm_ref_low, norm_ref_high : number, model name, or mapping from dataset, optional
         The bounds of the normalisation. A missing one is the lowest or highest seed mean.

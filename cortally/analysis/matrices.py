@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 
 from cortally.analysis.options import TableOptions
-from cortally.analysis.prepared import Prepared, prepare
+from cortally.analysis.prepared import prepare
+from cortally.analysis.scores import Scores
 from cortally.base.errors import InputError
 
 
@@ -15,7 +16,7 @@ def prepare_matrix(
     runs: pd.DataFrame | None,
     metrics: Mapping[str, str] | None,
     options: dict[str, Any],
-) -> Prepared:
+) -> Scores:
     """Take the scores from ``runs`` if they are given, and else from the matrix."""
     if not isinstance(matrix, pd.DataFrame) or {"model", "score"} <= set(matrix):
         raise InputError(

@@ -107,7 +107,9 @@ class TableConfig(Options):
     score: Name | None = None
     seed: Name | None = None
     fold: Name | None = None
+    subject: Name | None = None
     recording: Name | None = None
+    cohort: Name | None = None
     metric_direction: dict[str, Literal["min", "max"]] | None = None
     metric_type_bounds: dict[str, tuple[float | str, float | str]] | None = None
     norm_ref_low: _Bound = None

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cortally.analysis.prepared import Prepared
+from cortally.analysis.scores import Scores
 from cortally.base.errors import TooFewScoresError
 from cortally.base.notes import collect_notes
 from cortally.base.phrases import counted
@@ -70,7 +70,7 @@ class Outlook:
         )
 
 
-def outlook(data: Prepared, model: str, unit: Unit | None) -> Outlook:
+def outlook(data: Scores, model: str, unit: Unit | None) -> Outlook:
     """The model need not have any score yet."""
     others = [name for name in data.grid.references if name != model]
     typical = np.array([base_name(name) not in FLOOR_MODELS for name in others])

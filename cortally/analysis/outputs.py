@@ -9,8 +9,8 @@ from typing import Any
 from cortally.analysis.options import ReportOptions
 from cortally.analysis.origin import Origin
 from cortally.analysis.page import make_overview, make_page
-from cortally.analysis.prepared import Prepared
 from cortally.analysis.references import REFERENCES, references
+from cortally.analysis.scores import Scores
 from cortally.analysis.suites import SuiteOutputs, suite_outputs
 from cortally.analysis.summary import Summary, labelled, summarize
 from cortally.base.hashing import hash_json
@@ -29,7 +29,7 @@ LEADERBOARD = "stats/leaderboard"
 SUMMARY = "stats/summary.json"
 
 
-def write_report(data: Prepared, origin: Origin, options: ReportOptions, folder: Path) -> Summary:
+def write_report(data: Scores, origin: Origin, options: ReportOptions, folder: Path) -> Summary:
     """Analyse the table, and write all its files to ``folder``."""
     check_folder(folder)
     summary = summarize(data, origin, options)
@@ -38,7 +38,7 @@ def write_report(data: Prepared, origin: Origin, options: ReportOptions, folder:
 
 
 def render_files(
-    data: Prepared, origin: Origin, options: ReportOptions, summary: Summary
+    data: Scores, origin: Origin, options: ReportOptions, summary: Summary
 ) -> dict[str, bytes]:
     """Return each file's content by its relative path, and add any notes to the summary's."""
     files = {SCORES: to_csv(data.table).encode(), INPUTS: _json(inputs(data, origin, options))}
@@ -75,7 +75,7 @@ def render_files(
 
 
 def _ranking_files(
-    data: Prepared, origin: Origin, summary: Summary, suites: SuiteOutputs, *, figures: bool
+    data: Scores, origin: Origin, summary: Summary, suites: SuiteOutputs, *, figures: bool
 ) -> tuple[dict[str, bytes], Page]:
     tables = {f"stats/{stem}": result.table for stem, result in summary.results.items()}
     tables |= {LEADERBOARD: summary.leaderboard, **suites.tables}
@@ -100,7 +100,7 @@ def modality_folder(modality: str) -> str:
     return modality if re.fullmatch(r"[a-z0-9_-]{1,60}", modality) else hash_json(modality)[:12]
 
 
-def inputs(data: Prepared, origin: Origin, options: ReportOptions) -> dict[str, Any]:
+def inputs(data: Scores, origin: Origin, options: ReportOptions) -> dict[str, Any]:
     """Return every value that was read and every choice, so that the result can be remade."""
     return {
         "schema": SCHEMA_VERSION,

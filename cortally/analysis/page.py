@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import pandas as pd
 
 from cortally.analysis.origin import Origin
-from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import scoped
+from cortally.analysis.scores import Scores
 from cortally.analysis.summary import Summary
 from cortally.report.page import Cell, Page, Section
 from cortally.report.tables import cell_text
@@ -46,7 +46,7 @@ def make_overview(origin: Origin, summary: Summary) -> Page:
 
 
 def make_page(
-    data: Prepared, origin: Origin, summary: Summary, pngs: Mapping[str, bytes], more: list[Section]
+    data: Scores, origin: Origin, summary: Summary, pngs: Mapping[str, bytes], more: list[Section]
 ) -> Page:
     """Lay out the verdict and its methods, the leaderboard, each analysis and the raw scores."""
     models = list(summary.leaderboard["model"])
@@ -88,7 +88,7 @@ def _title(origin: Origin) -> str:
     return "Benchmark" + (f" of {origin.experiment}" if origin.experiment else "")
 
 
-def _scores(data: Prepared, origin: Origin, models: list[str]) -> dict[str, list[Cell]]:
+def _scores(data: Scores, origin: Origin, models: list[str]) -> dict[str, list[Cell]]:
     grid, rows = data.grid, data.rows()
     n_folds = rows.groupby("label")["fold"].nunique() if "fold" in rows else pd.Series()
     folded = set(n_folds.index[n_folds > 1])

@@ -5,14 +5,14 @@ from numbers import Integral
 
 import numpy as np
 
-from cortally.analysis.prepared import Prepared
+from cortally.analysis.scores import Scores
 from cortally.base.errors import InputError, TooFewScoresError
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
 from cortally.scores.seeds import fitted_once
 
 
-def count_folds(data: Prepared, given: int | None) -> int:
+def count_folds(data: Scores, given: int | None) -> int:
     """Return K of the K-fold cross-validation: as given, or as the column ``fold`` shows."""
     if given is not None:
         if not isinstance(given, Integral) or given < 2:
@@ -29,7 +29,7 @@ def count_folds(data: Prepared, given: int | None) -> int:
 
 
 def paired_differences(
-    data: Prepared, pairs: Sequence[tuple[int, int]], by: list[str], *, raw: bool
+    data: Scores, pairs: Sequence[tuple[int, int]], by: list[str], *, raw: bool
 ) -> list[dict[str, np.ndarray]]:
     """Return, for each pair, each dataset's differences a - b; positive means that a is better.
 

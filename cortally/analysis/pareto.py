@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import Result
+from cortally.analysis.scores import Scores
 from cortally.base.errors import InputError, TooFewScoresError
 from cortally.base.notes import warn
 from cortally.base.phrases import listing, unknown
@@ -22,7 +22,7 @@ COSTS = {
 }
 
 
-def pareto_front(data: Prepared, cost: str, unit: Unit | None) -> Result:
+def pareto_front(data: Scores, cost: str, unit: Unit | None) -> Result:
     """A model is left out unless it has a score and a cost on every dataset."""
     if cost not in COSTS:
         raise InputError(unknown("cost", cost, COSTS))

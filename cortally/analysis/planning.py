@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from cortally.analysis.outlook import outlook
-from cortally.analysis.prepared import Prepared, ranked_models
+from cortally.analysis.prepared import ranked_models
 from cortally.analysis.results import EstimateResult
+from cortally.analysis.scores import Scores
 from cortally.base.durations import as_seconds
 from cortally.base.errors import InputError, TooFewScoresError
 from cortally.base.notes import collect_notes, warn
@@ -28,7 +29,7 @@ _METHOD = (
 )
 
 
-def incomplete_models(data: Prepared) -> list[str]:
+def incomplete_models(data: Scores) -> list[str]:
     """Return the models, ranked or left out for their gaps, that have only some datasets."""
     if data.options.missing not in ("ignore", "drop-models"):
         return []
@@ -41,7 +42,7 @@ def incomplete_models(data: Prepared) -> list[str]:
     return [model for model, own in zip(grid.models, partly, strict=True) if own]
 
 
-def rank_estimates(data: Prepared, models: Sequence[str], unit: Unit | None) -> EstimateResult:
+def rank_estimates(data: Scores, models: Sequence[str], unit: Unit | None) -> EstimateResult:
     """Estimate the mean rank of these models, or of all that are incomplete."""
     if not (models := models or incomplete_models(data)):
         raise TooFewScoresError("No model lacks a dataset, so there is nothing to estimate.")
@@ -61,9 +62,7 @@ def rank_estimates(data: Prepared, models: Sequence[str], unit: Unit | None) -> 
     )
 
 
-def plan(
-    data: Prepared, model: str, budget: float | str | None, unit: Unit | None
-) -> EstimateResult:
+def plan(data: Scores, model: str, budget: float | str | None, unit: Unit | None) -> EstimateResult:
     """Order the datasets that the model lacks. ``half_width`` is the interval's after each."""
     whole, left = data.whole, math.inf if budget is None else as_seconds(budget, "budget")
     if model not in whole.models:

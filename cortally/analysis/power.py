@@ -8,8 +8,8 @@ import pandas as pd
 
 from cortally.analysis.gate import gather_pair
 from cortally.analysis.origin import Origin
-from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import Result
+from cortally.analysis.scores import Scores
 from cortally.base.errors import InputError, TooFewScoresError
 from cortally.base.notes import collect_notes
 from cortally.base.phrases import listing
@@ -20,7 +20,7 @@ from cortally.stats.units import Unit
 
 
 def sample_size(
-    data: Prepared,
+    data: Scores,
     origin: Origin,
     difference: float,
     models: tuple[str, str],

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import ImprovabilityResult, ProfileResult, Result
+from cortally.analysis.scores import Scores
 from cortally.base.phrases import counted, listing
 from cortally.report.figures.curves import distribution_drawing, profile_drawing
 from cortally.report.figures.matrix import matrix_drawing
@@ -31,7 +31,7 @@ _INTERVALS = {
 }
 
 
-def over_units(data: Prepared, unit: Unit | None) -> tuple[str, dict[str, Any]]:
+def over_units(data: Scores, unit: Unit | None) -> tuple[str, dict[str, Any]]:
     """Return a phrase such as ``3 tasks``, and the counts as settings."""
     unit, groups = group_datasets(data.grid.datasets, unit)
     phrase = counted(len(groups), unit)
@@ -46,7 +46,7 @@ def ranking_result(title: str, axis: str, table: pd.DataFrame, **rest: Any) -> d
     return {"title": title, "table": table, "_drawing": drawing, **rest}
 
 
-def mean_ranks(data: Prepared, ties: ranks.Ties, unit: Unit | None) -> Result:
+def mean_ranks(data: Scores, ties: ranks.Ties, unit: Unit | None) -> Result:
     """Rank within each dataset, and average."""
     over, counts = over_units(data, unit)
     shared = "average" if ties == "average" else "best"
@@ -70,7 +70,7 @@ def mean_ranks(data: Prepared, ties: ranks.Ties, unit: Unit | None) -> Result:
 
 
 def iqm_ranking(
-    data: Prepared,
+    data: Scores,
     n_bootstrap: int,
     seed: int | None,
     interval: iqm.Interval | None,
@@ -103,7 +103,7 @@ def iqm_ranking(
     )
 
 
-def aggregate_ranking(data: Prepared, how: aggregates.Aggregate, unit: Unit | None) -> Result:
+def aggregate_ranking(data: Scores, how: aggregates.Aggregate, unit: Unit | None) -> Result:
     """Rank by the mean, median or trimmed mean of normalised cells."""
     units = data.units(unit)
     table = aggregates.aggregate_table(units, how)
@@ -119,7 +119,7 @@ def aggregate_ranking(data: Prepared, how: aggregates.Aggregate, unit: Unit | No
     )
 
 
-def optimality_gap(data: Prepared, gamma: float, unit: Unit | None) -> Result:
+def optimality_gap(data: Scores, gamma: float, unit: Unit | None) -> Result:
     """Rank by the mean shortfall from a target."""
     units = data.units(unit)
     return Result(
@@ -134,7 +134,7 @@ def optimality_gap(data: Prepared, gamma: float, unit: Unit | None) -> Result:
     )
 
 
-def improvability_ranking(data: Prepared, unit: Unit | None) -> ImprovabilityResult:
+def improvability_ranking(data: Scores, unit: Unit | None) -> ImprovabilityResult:
     """Rank by the share of error that the best model avoids."""
     data = data.among_references()
     over, counts = over_units(data, unit)
@@ -153,7 +153,7 @@ def improvability_ranking(data: Prepared, unit: Unit | None) -> ImprovabilityRes
 
 
 def score_distribution(
-    data: Prepared,
+    data: Scores,
     taus: Sequence[float] | None,
     n_bootstrap: int,
     seed: int | None,
@@ -176,7 +176,7 @@ def score_distribution(
     )
 
 
-def normalized_scores(data: Prepared, unit: Unit | None) -> Result:
+def normalized_scores(data: Scores, unit: Unit | None) -> Result:
     """List each model's normalised mean on each dataset."""
     grid = data.grid
     datasets, runs = normalization.normalize(grid, data.anchors)
@@ -213,7 +213,7 @@ def normalized_scores(data: Prepared, unit: Unit | None) -> Result:
     )
 
 
-def performance_profiles(data: Prepared, unit: Unit | None) -> ProfileResult:
+def performance_profiles(data: Scores, unit: Unit | None) -> ProfileResult:
     """Compute how often each model is within a factor of the best."""
     data = data.among_references()
     over, counts = over_units(data, unit)

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from cortally.analysis.prepared import Prepared
+from cortally.analysis.scores import Scores
 from cortally.report.bibliography import to_bibtex
 from cortally.scores.grid import dataset_labels
 from cortally.tracking.schema import FLOOR_MODELS
@@ -10,7 +10,7 @@ from cortally.tracking.schema import FLOOR_MODELS
 REFERENCES = "references.bib"
 
 
-def references(data: Prepared) -> str:
+def references(data: Scores) -> str:
     """Return BibTeX for all that is ranked, or nothing if no score has a citation."""
     rows = pd.concat([part.rows() for part in list(data.parts.values()) or [data]])
     rows = rows.reset_index(drop=True).reindex(

@@ -7,8 +7,8 @@ from typing import get_args
 
 import pandas as pd
 
-from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import Result
+from cortally.analysis.scores import Scores
 from cortally.base.errors import InputError, TooFewScoresError
 from cortally.base.phrases import listing
 from cortally.report.figures.robustness import margin_drawing
@@ -29,7 +29,7 @@ _WAYS = {
 }
 
 
-def robustness(data: Prepared, ties: Ties, unit: Unit | None) -> Result:
+def robustness(data: Scores, ties: Ties, unit: Unit | None) -> Result:
     """Rank again under each change."""
     data = data.among_references()
     if len(data.grid.models) < 2:
@@ -56,7 +56,7 @@ def robustness(data: Prepared, ties: Ties, unit: Unit | None) -> Result:
     )
 
 
-def _subsets(data: Prepared, ties: Ties, unit: Unit) -> Iterator[Variant]:
+def _subsets(data: Scores, ties: Ties, unit: Unit) -> Iterator[Variant]:
     grid, rows = data.grid, data.rows()
     groups = group_datasets(grid.datasets, unit)[1]
     dropped: list[tuple[str, str, set[str]]] = [("none", "as it is", set())]
@@ -72,8 +72,8 @@ def _subsets(data: Prepared, ties: Ties, unit: Unit) -> Iterator[Variant]:
             yield kind, change, "mean rank", -table.set_index("model")["mean_rank"].dropna()
 
 
-def _scales(data: Prepared, unit: Unit) -> Iterator[Variant]:
-    def merits(own: Prepared, how: Aggregate) -> pd.Series:
+def _scales(data: Scores, unit: Unit) -> Iterator[Variant]:
+    def merits(own: Scores, how: Aggregate) -> pd.Series:
         scores = aggregate_table(own.units(unit), how).set_index("model")["score"]
         return scores.reindex(data.grid.models).dropna()
 

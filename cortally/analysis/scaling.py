@@ -5,8 +5,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from cortally.analysis.prepared import Prepared, ranked_models
+from cortally.analysis.prepared import ranked_models
 from cortally.analysis.results import Result
+from cortally.analysis.scores import Scores
 from cortally.base.errors import TooFewScoresError
 from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import listing
@@ -19,7 +20,7 @@ from cortally.scores.scales import check_one_scale
 from cortally.stats.units import Unit, group_datasets, make_units
 
 
-def data_scaling(data: Prepared, unit: Unit | None) -> Result:
+def data_scaling(data: Scores, unit: Unit | None) -> Result:
     """List each model's raw score on each task at each fraction."""
     rows = _rows(data)
     # Each model at each fraction is a row of one grid, so that all are held to the same folds.
@@ -56,7 +57,7 @@ def data_scaling(data: Prepared, unit: Unit | None) -> Result:
     )
 
 
-def _rows(data: Prepared) -> pd.DataFrame:
+def _rows(data: Scores) -> pd.DataFrame:
     """Return the rows of the chosen models, on the datasets that were run at another fraction."""
     options, cell = data.options, ["task", "dataset"]
     rows = join_fractions(data.table, data.other_fractions, options.protocol)

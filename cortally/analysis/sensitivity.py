@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import RankSensitivityResult
+from cortally.analysis.scores import Scores
 from cortally.base.errors import InputError
 from cortally.base.notes import warn
 from cortally.base.phrases import listing, unknown
@@ -27,7 +27,7 @@ Ranking = tuple[pd.Series, pd.DataFrame | None]
 """Each model's rank, and if it has them, the merits by unit that the ranks aggregate."""
 
 
-def ranking(data: Prepared, ranker: Ranker, agg: Aggregate, unit: Unit | None) -> Ranking:
+def ranking(data: Scores, ranker: Ranker, agg: Aggregate, unit: Unit | None) -> Ranking:
     """Rank a benchmark's models from 1, in one of the named ways."""
     grid = data.grid
     groups = group_datasets(grid.datasets, unit)[1]
@@ -53,7 +53,7 @@ def ranking(data: Prepared, ranker: Ranker, agg: Aggregate, unit: Unit | None) -
     return _ranks(aggregate(merits.to_numpy(), "mean"), grid.models), merits
 
 
-def check_same_names(first: Prepared, second: Prepared) -> None:
+def check_same_names(first: Scores, second: Scores) -> None:
     """Refuse two benchmarks that differ in their models or datasets."""
     a, b = first.grid, second.grid
     for what, odd in (
@@ -68,7 +68,7 @@ def check_same_names(first: Prepared, second: Prepared) -> None:
 
 
 def compare_rankings(
-    data: Prepared,
+    data: Scores,
     sides: list[Ranking],
     names: tuple[str, str],
     agg: Aggregate,
@@ -112,8 +112,8 @@ def compare_rankings(
 
 
 def suite_agreement(
-    data: Prepared,
-    other: Prepared | None,
+    data: Scores,
+    other: Scores | None,
     names: tuple[str, str] | None,
     n_bootstrap: int,
     seed: int | None,

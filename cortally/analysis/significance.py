@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from cortally.analysis.paired import paired_differences
-from cortally.analysis.prepared import Prepared
 from cortally.analysis.rankings import ranking_result
 from cortally.analysis.results import FrequentistResult, Result, StepDownResult
+from cortally.analysis.scores import Scores
 from cortally.base.errors import InputError, TooFewScoresError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, unknown
@@ -28,7 +28,7 @@ _POST_HOC = {"nemenyi": "Nemenyi's test", "wilcoxon": "Wilcoxon's test with Holm
 
 
 def frequentist_comparison(
-    data: Prepared, reference: str | None, alpha: float, post_hoc: PostHoc | None, unit: Unit | None
+    data: Scores, reference: str | None, alpha: float, post_hoc: PostHoc | None, unit: Unit | None
 ) -> FrequentistResult:
     """Run Friedman's test, and a post-hoc test of the pairs."""
     data = data.among_references(reference)
@@ -86,7 +86,7 @@ def frequentist_comparison(
 
 
 def step_down_ranks(
-    data: Prepared,
+    data: Scores,
     method: step_down.Method,
     alpha: float,
     clip_metrics: Collection[str],
@@ -131,7 +131,7 @@ def step_down_ranks(
 
 
 def meta_analysis(
-    data: Prepared,
+    data: Scores,
     subject: str,
     reference: str | None,
     pairs: Sequence[Sequence[str]] | None,

@@ -11,8 +11,8 @@ from cortally.analysis.narrowing import not_pooled
 from cortally.analysis.options import ReportOptions
 from cortally.analysis.origin import Origin
 from cortally.analysis.planning import incomplete_models
-from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import BayesianResult, ProfileResult, Result
+from cortally.analysis.scores import Scores
 from cortally.analysis.verdict import methods, verdict
 from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import counted, listing
@@ -57,7 +57,7 @@ class Summary:
         return getattr(self.results.get("gate"), "passed", None)
 
 
-def summarize(data: Prepared, origin: Origin, options: ReportOptions) -> Summary:
+def summarize(data: Scores, origin: Origin, options: ReportOptions) -> Summary:
     """Run every analysis. One that the table is too small for is left out, with its reason."""
     if data.parts:
         return _by_modality(data, origin, options)
@@ -74,14 +74,14 @@ def summarize(data: Prepared, origin: Origin, options: ReportOptions) -> Summary
     return Summary(board, results, words, [*data.notes, *notes, *_caveats(data)], methods(results))
 
 
-def labelled(table: pd.DataFrame, data: Prepared) -> pd.DataFrame:
+def labelled(table: pd.DataFrame, data: Scores) -> pd.DataFrame:
     """Add what a table of results must say when it is read alone."""
     if data.fraction < 1 and "train_fraction" not in table:
         table = table.assign(train_fraction=data.fraction)
     return with_source(table, data.table)
 
 
-def _by_modality(data: Prepared, origin: Origin, options: ReportOptions) -> Summary:
+def _by_modality(data: Scores, origin: Origin, options: ReportOptions) -> Summary:
     if options.candidate or options.estimate:
         raise not_pooled(data.parts)
     parts, notes = {}, list(data.notes)
@@ -103,9 +103,7 @@ def _by_modality(data: Prepared, origin: Origin, options: ReportOptions) -> Summ
     return Summary(board, {}, words, notes, each, parts)
 
 
-def _leaderboard(
-    data: Prepared, results: dict[str, Result], options: ReportOptions
-) -> pd.DataFrame:
+def _leaderboard(data: Scores, results: dict[str, Result], options: ReportOptions) -> pd.DataFrame:
     grid = data.grid
     board = results["mean_ranks"].table.set_index("model")[["mean_rank"]]
     board[["iqm", "iqm_low", "iqm_high", "mean_normalized"]] = float("nan")
@@ -154,7 +152,7 @@ def _against(pairs: pd.DataFrame, leader: str) -> pd.DataFrame:
     return pd.concat([side.set_axis(columns, axis=1) for side in (first, second)])
 
 
-def _caveats(data: Prepared) -> list[str]:
+def _caveats(data: Scores) -> list[str]:
     rows = data.rows()
     notes = list(rows["caveat"].dropna().unique()) if "caveat" in rows else []
     if "control" in rows and rows["control"].notna().any():

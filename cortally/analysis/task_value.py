@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import Result
+from cortally.analysis.scores import Scores
 from cortally.base.errors import InputError, TooFewScoresError
 from cortally.base.notes import warn
 from cortally.report.figures.matrix import matrix_drawing
@@ -22,7 +22,7 @@ SATURATED, AT_CHANCE, ALIKE = 0.95, 0.05, 0.9
 _FEWEST_MODELS = 8
 
 
-def task_diagnostics(data: Prepared, unit: Unit | None) -> Result:
+def task_diagnostics(data: Scores, unit: Unit | None) -> Result:
     """Floor models are left out: they are last everywhere, which would make all tasks alike."""
     data = data.among_references()
     unit, groups = group_datasets(data.grid.datasets, unit)
@@ -65,7 +65,7 @@ def task_diagnostics(data: Prepared, unit: Unit | None) -> Result:
     )
 
 
-def _top_two(data: Prepared, models: list[str], unit: Unit) -> pd.DataFrame:
+def _top_two(data: Scores, models: list[str], unit: Unit) -> pd.DataFrame:
     """Only a scale with two fixed ends says what is solved and what is chance."""
     top = pd.DataFrame(columns=["best", "second"], dtype=float)
     with suppress(InputError):

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import Result
+from cortally.analysis.scores import Scores
 from cortally.base.errors import TooFewScoresError
 from cortally.base.hashing import hash_json
 from cortally.base.notes import warn
@@ -19,7 +19,7 @@ from cortally.stats.tree import tree_scores
 from cortally.tracking.ceilinged import PARENT_SEPARATOR
 
 
-def parent_tree(data: Prepared) -> Result:
+def parent_tree(data: Scores) -> Result:
     """Average ceiled scores up the tree, as Brain-Score's leaderboard does."""
     grid, rows = data.grid, data.rows()
     if not has_parents(rows):
@@ -66,7 +66,7 @@ def parent_tree(data: Prepared) -> Result:
     )
 
 
-def _leaves(data: Prepared) -> dict[str, np.ndarray]:
+def _leaves(data: Scores) -> dict[str, np.ndarray]:
     """A score that cannot run from 0 to 1 as it is, such as an error, is first normalised."""
     leaves, rescaled, unscaled = {}, [], []
     for dataset, cells in zip(data.grid.datasets, data.grid.cells.T, strict=True):

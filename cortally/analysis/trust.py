@@ -9,7 +9,6 @@ from cortally.analysis.options import ReportOptions
 from cortally.analysis.origin import Origin
 from cortally.analysis.pareto import pareto_front
 from cortally.analysis.power import sample_size
-from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import (
     BayesianResult,
     ChangeResult,
@@ -19,6 +18,7 @@ from cortally.analysis.results import (
     SubjectTestResult,
 )
 from cortally.analysis.robustness import robustness
+from cortally.analysis.scores import Scores
 from cortally.analysis.task_value import task_diagnostics
 from cortally.analysis.uncertainty import N_DRAWS, Pairs
 from cortally.catalog.settings import as_list
@@ -37,7 +37,7 @@ class Trust:
     there are three, else subjects if some dataset's can, and else seeds.
     """
 
-    _data: Prepared
+    _data: Scores
     _origin: Origin
 
     def rank_intervals(

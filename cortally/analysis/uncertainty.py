@@ -9,8 +9,8 @@ import pandas as pd
 
 from cortally.analysis.evidence import Gathered, gather
 from cortally.analysis.origin import Origin
-from cortally.analysis.prepared import Prepared
 from cortally.analysis.results import BayesianResult, Result, SubjectTestResult
+from cortally.analysis.scores import Scores
 from cortally.base.errors import TooFewScoresError
 from cortally.base.phrases import counted, listing
 from cortally.report.figures.differences import difference_drawing, subject_drawing
@@ -35,7 +35,7 @@ N_DRAWS = 20_000
 
 
 def rank_intervals(
-    data: Prepared,
+    data: Scores,
     origin: Origin,
     level: Level | None,
     alpha: float,
@@ -63,7 +63,7 @@ def rank_intervals(
 
 
 def differences(
-    data: Prepared,
+    data: Scores,
     origin: Origin,
     reference: str | None,
     pairs: Pairs,
@@ -89,7 +89,7 @@ def differences(
 
 
 def subject_tests(
-    data: Prepared,
+    data: Scores,
     origin: Origin,
     reference: str | None,
     pairs: Pairs,
@@ -133,7 +133,7 @@ def subject_tests(
 
 
 def hierarchical_comparison(
-    data: Prepared,
+    data: Scores,
     origin: Origin,
     rope: float,
     reference: str | None,
@@ -200,7 +200,7 @@ def _shares(found: Gathered, best: pd.Series) -> str:
 
 
 def _gather_pairs(
-    data: Prepared,
+    data: Scores,
     origin: Origin,
     reference: str | None,
     pairs: Pairs,

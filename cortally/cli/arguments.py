@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 MISSING = ["raise", "drop-models", "drop-datasets", "floor", "ignore"]
-_COLUMNS = ("model", "task", "dataset", "metric", "score", "seed", "fold", "recording")
+_COLUMNS = (
+    *("model", "task", "dataset", "metric", "score"),
+    *("seed", "fold", "subject", "recording", "cohort"),
+)
 
 
 def add_command(
@@ -109,8 +112,8 @@ def add_judging(parser: argparse.ArgumentParser, *, whole_report: bool = True) -
     group.add_argument(
         "--normalization",
         choices=["auto", "ceiling", "dummy", "max", "minmax"],
-        help="what 0 and 1 mean (default: auto, from dummy to the ceiling or a perfect score; "
-        "for a file of scores, the scores 0 and 1)",
+        help="what 0 and 1 mean (default: auto, from dummy or else the metric's worst score, to "
+        "the ceiling or a perfect score)",
     )
     group.add_argument(
         "--metric-direction",
@@ -142,9 +145,9 @@ def add_judging(parser: argparse.ArgumentParser, *, whole_report: bool = True) -
         )
         group.add_argument(
             "--level",
-            choices=["seeds", "subjects", "tasks"],
-            help="what rank intervals and the gate generalise to; each level includes those before "
-            "(default: subjects if predictions are stored, else tasks, else seeds)",
+            choices=["seeds", "trials", "subjects", "tasks"],
+            help="what the intervals and the gate generalise to (default: subjects if every "
+            "dataset has three, else tasks if there are three, else later trials)",
         )
         group.add_argument(
             "--all-analyses",

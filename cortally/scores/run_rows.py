@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from cortally.base.errors import InputError
-from cortally.base.notes import warn
 from cortally.base.phrases import listing, unknown
+from cortally.scores.validation import validation_key
 from cortally.tracking import schema
 from cortally.tracking.schema import Kind, Stage, Tag, metric_key, metric_name, rescoring_tags
 from cortally.tracking.search import StoredRun
@@ -43,7 +43,8 @@ def tagged_row(
         column: tags.get(tag, "").casefold() == "true" for column, tag in schema.FLAG_TAGS.items()
     }
     if split == "val":
-        key, name = _validation_key(run, name), metric_key(Stage.VAL, name)
+        key, flags["optimistic"] = validation_key(run, name)
+        name = metric_key(Stage.VAL, name)
         flags["at_chance"] = False  # It is a verdict on the test score.
     return {
         "model": tags[Tag.MODEL],
@@ -106,14 +107,6 @@ def mapped_row(run: StoredRun, fields: Mapping[str, str], experiment: str) -> di
         },
         "start_time": run.start_time,
     }
-
-
-def _validation_key(run: StoredRun, name: str) -> str:
-    chosen, curve = metric_key(Stage.CHOSEN, name), metric_key(Stage.VAL, name)
-    if chosen in run.metrics or curve not in run.metrics:
-        return chosen
-    warn(f"Some runs have no {chosen}, so the last value of {curve} is used for them.")
-    return curve
 
 
 def _whole(text: str | None) -> str | None:

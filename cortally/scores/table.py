@@ -12,7 +12,7 @@ from cortally.base.phrases import listing
 from cortally.tracking.schema import MODALITIES
 
 COLUMNS = ["model", "task", "dataset", "metric", "score", "seed", "run_id"]
-REPEAT_COLUMNS = ["seed", "fold", "recording"]
+REPEAT_COLUMNS = ["seed", "fold", "subject", "recording"]
 MAX_ROWS = 1_000_000
 MAX_MODELS = 1000
 PUBLISHED_SUFFIX = " (published)"

@@ -33,6 +33,9 @@ class Tag(StrEnum):
     CONFIG = "cortally.config"
     DEFINITION = "cortally.definition"
     TEST_SET = "cortally.test_set"
+    TEST_PEOPLE = "cortally.test_people"
+    PSEUDONYM_KEY = "cortally.pseudonym_key"
+    COHORT = "cortally.cohort"
     KEY = "cortally.key"
     METRIC = "cortally.metric"
     DETERMINISTIC = "cortally.deterministic"
@@ -101,6 +104,8 @@ class Artifact(StrEnum):
     SPLIT = "split.json"
     ENVIRONMENT = "environment.json"
     PREDICTIONS = "predictions.npz"
+    VAL_PREDICTIONS = "val_predictions.npz"
+    LEAVE_OUT = "leave_out.json"
     CONFUSION = "confusion_matrix.json"
     METRICS = "metrics.json"
     SUBJECTS = "subjects.json"
@@ -142,6 +147,7 @@ TEXT_TAGS = {
         *(Tag.RECORDING, Tag.CATEGORY, Tag.MODEL_KIND, Tag.CAVEAT, Tag.NOT_APPLICABLE),
         *(Tag.OBJECTIVE, Tag.APPLIES_TO, Tag.BASE_MODEL, Tag.ADAPTATION),
         *(Tag.FAMILY, Tag.STEP, Tag.TUNING_TRIALS),
+        *(Tag.TEST_PEOPLE, Tag.PSEUDONYM_KEY, Tag.COHORT),
         *(Tag.VERSION, Tag.PARENTS, Tag.CEILING_KIND, Tag.CITATION, Tag.MODEL_CITATION),
     )
 } | {"checkpoint_hash": Tag.CHECKPOINT}

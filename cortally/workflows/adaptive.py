@@ -17,7 +17,8 @@ from cortally.analysis.options import ReportOptions, TableOptions
 from cortally.analysis.origin import Origin
 from cortally.analysis.outlook import Outlook, outlook
 from cortally.analysis.outputs import check_folder
-from cortally.analysis.prepared import Prepared, prepare, ranked_models
+from cortally.analysis.prepared import prepare, ranked_models
+from cortally.analysis.scores import Scores
 from cortally.base.durations import as_seconds
 from cortally.base.errors import CortallyError, InputError, StoreError, describe
 from cortally.base.notes import collect_notes, warn
@@ -180,7 +181,7 @@ class AdaptiveSweep:
             warn(f"Not run, since no other model has a score there: {listing(bare)}.")
         return table[wanted]
 
-    def _prepared(self, changes: dict[str, Any], notes: Sequence[str] = ()) -> Prepared:
+    def _prepared(self, changes: dict[str, Any], notes: Sequence[str] = ()) -> Scores:
         table, options = pd.concat(self._tables, ignore_index=True), {"missing": "ignore"}
         with collect_notes(quiet=True):
             return prepare(table, TableOptions.of(options | self.reading | changes), tuple(notes))

@@ -11,7 +11,7 @@ from mlflow.models.evaluation.artifacts import CsvEvaluationArtifact, JsonEvalua
 
 from cortally.analysis import outputs
 from cortally.analysis.page import short_leaderboard
-from cortally.analysis.prepared import Prepared
+from cortally.analysis.scores import Scores
 from cortally.analysis.summary import Summary, summarize
 from cortally.base.errors import InputError
 from cortally.base.own_files import RECORD, write_files
@@ -66,7 +66,7 @@ def write_benchmark_run(run_id: str, request: Request) -> EvaluationResult:
 
 
 def _log_summaries(
-    run: RunWriter, data: Prepared, summary: Summary, modality: str
+    run: RunWriter, data: Scores, summary: Summary, modality: str
 ) -> dict[str, float]:
     """Log a child for each model of one ranking, and return the parent's metrics."""
     sources = summary.leaderboard.set_index("model").get("source", {})
@@ -104,7 +104,7 @@ def _claim(run: RunWriter) -> None:
             Direct(run.store, run.run_id).rename(BENCHMARK_RUN_NAME)
 
 
-def _metrics_by_model(data: Prepared, summary: Summary) -> dict[str, dict[str, float]]:
+def _metrics_by_model(data: Scores, summary: Summary) -> dict[str, dict[str, float]]:
     """The leaderboard's columns, and the raw score of each task that has a single metric.
 
     A mean over only some of a task's datasets is left out.

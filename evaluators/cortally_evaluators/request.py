@@ -10,7 +10,8 @@ from cortally.analysis.loading import load_runs
 from cortally.analysis.options import ReportOptions, TableOptions
 from cortally.analysis.origin import Origin
 from cortally.analysis.outputs import check_folder
-from cortally.analysis.prepared import Prepared, prepare
+from cortally.analysis.prepared import prepare
+from cortally.analysis.scores import Scores
 from cortally.base.errors import InputError
 from cortally.base.phrases import unknown
 
@@ -22,7 +23,7 @@ _OWN = ("output", "origin", "notes")
 class Request:
     """The scores to judge, how, and where else to write the files."""
 
-    data: Prepared
+    data: Scores
     origin: Origin
     options: ReportOptions
     output: Path | None

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import pandas as pd
 
 from cortally.analysis.checkpoints import checkpoint_curves
-from cortally.analysis.prepared import Prepared, ResultT
 from cortally.analysis.scaling import data_scaling
+from cortally.analysis.scores import ResultT, Scores
 from cortally.analysis.suites.adaptations import add_adaptations
 from cortally.analysis.suites.bars import add_core_bars, add_full_bars
 from cortally.analysis.suites.compute import add_compute
@@ -25,7 +25,7 @@ from cortally.stats.units import Unit
 __all__ = ["SuiteFigure", "SuiteOutputs", "suite_outputs", "suite_ranks"]
 
 
-def suite_outputs(data: Prepared, unit: Unit | None = None, ties: Ties = "average") -> SuiteOutputs:
+def suite_outputs(data: Scores, unit: Unit | None = None, ties: Ties = "average") -> SuiteOutputs:
     """Make every table, figure and list of records that the table is large enough for."""
     outputs = SuiteOutputs(data.scope)
     full = full_suite(data)
@@ -48,7 +48,7 @@ def suite_outputs(data: Prepared, unit: Unit | None = None, ties: Ties = "averag
     return outputs
 
 
-def suite_ranks(data: Prepared) -> pd.DataFrame:
+def suite_ranks(data: Scores) -> pd.DataFrame:
     """Return ``model, rank_core, rank_full``, best in Core first. Ties share the best rank."""
     full = full_suite(data)
     with collect_notes(quiet=True):

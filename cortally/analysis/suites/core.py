@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cortally.analysis.prepared import Prepared
+from cortally.analysis.scores import Scores
 from cortally.analysis.suites.suite import Suite
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
@@ -12,7 +12,7 @@ from cortally.scores.columns import flags, texts
 from cortally.scores.grid import Grid, dataset_labels
 
 
-def core_suite(data: Prepared, full: Suite) -> Suite | None:
+def core_suite(data: Scores, full: Suite) -> Suite | None:
     """Return each task's core dataset, or the mean of several; None if no task has either."""
     chosen = _choose(data, full)
     if not chosen:
@@ -50,7 +50,7 @@ def core_suite(data: Prepared, full: Suite) -> Suite | None:
     )
 
 
-def _choose(data: Prepared, full: Suite) -> dict[str, list[int]]:
+def _choose(data: Scores, full: Suite) -> dict[str, list[int]]:
     table = data.table.assign(label=dataset_labels(data.table)).reset_index(drop=True)
     marked = table[flags(table, "core")]
     labels = set(marked["label"])

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from cortally.analysis.prepared import Prepared
+from cortally.analysis.scores import Scores
 from cortally.report.figures.style import Looks, model_looks
 from cortally.scores.columns import flags, texts
 from cortally.scores.grid import Grid, dataset_labels
@@ -105,7 +105,7 @@ class Suite:
         return models[:MAX_DRAWN_MODELS], note if len(models) > MAX_DRAWN_MODELS else ""
 
 
-def full_suite(data: Prepared) -> Suite:
+def full_suite(data: Scores) -> Suite:
     """Return the suite of all datasets."""
     grid, rows = data.grid, data.rows().reset_index(drop=True)
     table = data.table.assign(label=dataset_labels(data.table)).reset_index(drop=True)
@@ -132,7 +132,7 @@ def _kinds(rows: pd.DataFrame) -> dict[str, str]:
     }
 
 
-def _floors(data: Prepared) -> np.ndarray:
+def _floors(data: Scores) -> np.ndarray:
     """Dummy's score, or else Chance's; of each, a local score before a published one."""
     whole = data.whole
     floors = np.full(len(whole.datasets), np.nan)

@@ -11,14 +11,14 @@ TEXTS = (
     *("category", "model_kind", "modality", "version", "protocol", "config", "control", "caveat"),
     *("condition", "family", "base_model", "adaptation", "checkpoint_hash"),
     *("objective", "applies_to", "parents", "ceiling_kind", "citation", "model_citation"),
-    *("rescored", "direction"),
+    *("rescored", "direction", "subject", "cohort"),
 )
 NUMBERS = (
     *("score", "sd", "n", "perfect", "ceiling", "train_fraction", "start_time", "n_splits"),
     *("n_total_params", "n_trainable_params", "training_time_s"),
     *("peak_cpu_memory_mb", "peak_gpu_memory_mb", "step", "tuning_trials"),
 )
-FLAGS = ("overlap", "core", "deterministic", "floor_only", "at_chance")
+FLAGS = ("overlap", "core", "deterministic", "floor_only", "at_chance", "optimistic")
 STANDARD = (*TEXTS, *NUMBERS, *FLAGS)
 ALIASES = {"score": "mean", "sd": "std"}
 _MAX_WIDTH = 100_000
