@@ -49,13 +49,13 @@ class TableOptions(Options):
 
     @classmethod
     def for_tables(cls, values: dict[str, Any]) -> Self:
-        """Check the options for a plain table, whose default scale is min-max, as in evaluma."""
+        """Check evaluma's arguments: None is the default, and a Series is a mapping."""
         given = {
             name: value.to_dict() if hasattr(value, "to_dict") else value
             for name, value in values.items()
             if value is not None
         }
-        return cls.of(given if given.keys() & _BOUNDS else {"normalization": "minmax"} | given)
+        return cls.of(given)
 
     @model_validator(mode="before")
     @classmethod

@@ -13,6 +13,7 @@ from cortally.base.phrases import listing, unknown
 from cortally.metrics import MetricInfo, metric_info
 from cortally.scores.ceilings import attainable_scores
 from cortally.scores.folds import usable
+from cortally.scores.scales import in_percent, likely_ranges, percent_labels
 from cortally.scores.table import REPEAT_COLUMNS, rows_named
 
 MAX_VALUES = 20_000_000
@@ -23,7 +24,9 @@ DIGITS = 12
 class Dataset:
     """A column of the grid. ``label`` is its name, after its task's where two tasks share it.
 
-    ``ceiling`` is the best score that the data allow, and NaN if its ceiling is unusable.
+    ``info`` is the metric's known range, in the unit of the scores, which may be percent. Without
+    one, ``likely`` is the range that the scores suggest. ``ceiling`` is the best score that the
+    data allow, and NaN if its ceiling is unusable.
     """
 
     label: str
@@ -32,6 +35,12 @@ class Dataset:
     higher_is_better: bool
     info: MetricInfo | None
     ceiling: float | None = None
+    likely: MetricInfo | None = None
+
+    @property
+    def limits(self) -> MetricInfo | None:
+        """The range that the default scale takes the scores to have."""
+        return self.info or self.likely
 
 
 @dataclass(frozen=True)
@@ -228,6 +237,9 @@ def _datasets(table: pd.DataFrame, directions: Mapping[str, str]) -> tuple[Datas
         raise InputError(f"In the metric directions: {unknown('dataset', name, firsts['label'])}")
     perfects = table.groupby("label")["perfect"].first() if "perfect" in table else {}
     ceilings, stored = attainable_scores(table), _rescored_directions(table)
+    percent = percent_labels(table)
+    unknown_metrics = [name for name in firsts["metric"].unique() if metric_info(name) is None]
+    ranges = likely_ranges(table[table["metric"].isin(unknown_metrics)])
     datasets = []
     guessed: dict[str, None] = {}
     for row in firsts.itertuples():
@@ -243,9 +255,11 @@ def _datasets(table: pd.DataFrame, directions: Mapping[str, str]) -> tuple[Datas
             info = None  # The name then says nothing about the range either.
         if info and np.isinf(info.perfect):
             info = None  # No scale can end there.
-        datasets.append(
-            Dataset(row.label, row.task, row.metric, higher, info, ceilings.get(row.label))
-        )
+        if info and row.label in percent:
+            info = in_percent(info)
+        likely = ranges.get(row.label) if higher and info is None else None
+        ceiling = ceilings.get(row.label)
+        datasets.append(Dataset(row.label, row.task, row.metric, higher, info, ceiling, likely))
     if guessed:
         warn(
             f"Higher is taken as better for the unknown metric {listing(map(repr, guessed))}. "

@@ -46,9 +46,9 @@ def find_anchors(
 ) -> dict[str, Anchors]:
     """Return each dataset's anchors. Best and worst cells are those of the ``ranked`` models.
 
-    ``auto`` is ``dummy`` where a dataset has a floor model, else the metric's natural bounds,
-    else min-max. A ceiling stands in for the perfect score. ``ceiling`` is the same, but starts
-    at a score of 0 wherever higher is better and there is an upper reference.
+    ``auto`` is ``dummy`` where a dataset has a floor model, else the metric's range, else a ratio
+    to the best score. A ceiling stands in for the perfect score. ``ceiling`` is the same, but
+    starts at a score of 0 wherever higher is better and there is an upper reference.
     """
     anchors = {}
     for dataset, column in zip(grid.datasets, grid.cells.T, strict=True):
@@ -77,7 +77,10 @@ def normalize(grid: Grid, anchors: Mapping[str, Anchors]) -> tuple[list[Dataset]
     datasets = [grid.datasets[j] for j in kept]
     zero, one = np.array([(anchors[d.label].zero, anchors[d.label].one) for d in datasets]).T
     runs = (grid.runs[:, kept] - zero[:, None]) / (one - zero)[:, None]
-    runs[grid.floored[:, kept], 0] = 0
+    # On a ratio scale ordinary scores fall below 0, and a gap must not beat them.
+    is_ratio = np.array([anchors[d.label].rule in _RATIOS for d in datasets])
+    lowest = np.fmin.reduce((grid.cells[:, kept] - zero) / (one - zero), axis=0, initial=0)
+    runs[..., 0] = np.where(grid.floored[:, kept], np.where(is_ratio, lowest, 0), runs[..., 0])
     return datasets, runs
 
 
@@ -150,9 +153,7 @@ def _by_scheme(
             "Add one, or choose 'auto' or 'minmax'."
         )
     if floor is None:
-        if info and math.isfinite(info.worst):
-            return info.worst, info.perfect, _NATURAL
-        return worst, best, _MINMAX
+        return _without_floor(dataset, worst, best)
     if top is not None and scheme != "max":
         return cells[floor], top, f"{floor.casefold()} (0) to {upper}"
     learned = [x for model, x in contenders.items() if base_name(model) not in BASELINE_MODELS]
@@ -160,9 +161,33 @@ def _by_scheme(
     return cells[floor], top, f"{floor.casefold()} (0) to {_BEST}"
 
 
+def _without_floor(dataset: Dataset, worst: float, best: float) -> tuple[float, float, str]:
+    """Choose a scale that a poor model cannot move, and on which a small gap stays small."""
+    info, limits = dataset.info, dataset.limits
+    if info and math.isfinite(info.worst):
+        return info.worst, info.perfect, _NATURAL
+    if limits and limits.higher_is_better and limits.perfect > 0:
+        return 0.0, limits.perfect, f"{_UP_TO} {limits.perfect:g} (1)"
+    origin = info.perfect if info else 0.0
+    sign = 1 if dataset.higher_is_better else -1
+    lead, last = sign * (best - origin), sign * (worst - origin)
+    if lead < 0:
+        return 2 * best - origin, best, _TWICE_THE_ERROR
+    if lead >= -last and lead > 0:
+        return origin, best, _FROM_ZERO
+    # The scores touch or straddle zero, so the best one does not tell their size.
+    return best - sign * abs(last), best, _BY_LARGEST
+
+
 _BEST = "the best model (1)"
 _MINMAX = f"the worst model (0) to {_BEST}"
 _NATURAL = "the metric's worst possible score (0) to a perfect one (1)"
+_UP_TO = "a score of zero (0) to a score of"
+_FROM_ZERO = f"a score of zero (0) to {_BEST}"
+_TWICE_THE_ERROR = f"twice the smallest error (0) to {_BEST}"
+_BY_LARGEST = f"the best score less the largest absolute score (0) to {_BEST}"
+_RATIOS = (_FROM_ZERO, _TWICE_THE_ERROR, _BY_LARGEST)
+_FLOORLESS = (_NATURAL, _UP_TO, *_RATIOS)
 
 
 def _between_bounds(
@@ -205,7 +230,7 @@ def _warn_about(anchors: Mapping[str, Anchors], scheme: Scheme) -> None:
         warn(f"The datasets do not share one kind of scale. {describe(anchors)}")
     for rule, labels in _by_rule(anchors).items():
         where = "" if len(labels) == len(anchors) else f" on {listing(labels, limit=4)}"
-        if scheme in ("auto", "ceiling") and rule in (_NATURAL, _MINMAX):
+        if scheme in ("auto", "ceiling") and rule.startswith(_FLOORLESS):
             warn(f"There is no dummy or chance score{where}, so scores run from {rule}.")
         if rule.endswith(_BEST):
             warn(
@@ -232,13 +257,16 @@ def _warn_about_range(grid: Grid, bounds: Mapping[str, Anchors]) -> None:
     for j, dataset in enumerate(grid.datasets):
         if dataset.info and plain_name(dataset.metric) != CEILED:  # Noise can lift that above 1.
             ends = [dataset.info.worst, dataset.info.perfect]
-            if given := bounds.get(dataset.label):
+            given = bounds.get(dataset.label)
+            if given and sorted([given.zero, given.one]) == [0, 1] and max(ends) == 100:
+                ends = [0, 1]
+            elif given:
                 ends += [given.zero, given.one]
             low, high = min(ends), max(ends)
             if ((grid.runs[:, j] < low - 1e-6) | (grid.runs[:, j] > high + 1e-6)).any():
                 outside.append(dataset.label)
     if outside:
         warn(
-            f"Scores on {listing(outside, limit=4)} lie outside their metric's range. If they are "
-            "in percent, divide them by 100 or give the bounds 0 and 100."
+            f"Scores on {listing(outside, limit=4)} lie outside their metric's range. Check "
+            "them, and that any bounds are in their unit."
         )

@@ -114,7 +114,7 @@ def _load(args: argparse.Namespace) -> "Benchmark":
             k: v for k, v in options.items() if not k.startswith(("norm_ref", "metric_type"))
         }
     options |= flags | {"metric_direction": directions}
-    if not options.keys() & {"normalization", "metric_type_bounds"}:
+    if options.keys() & {"norm_ref_low", "norm_ref_high"}:  # The other is evaluma's default.
         options = {"norm_ref_low": 0, "norm_ref_high": 1} | options
     return load_csv(args.file, **options)
 
