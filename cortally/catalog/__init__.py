@@ -1,5 +1,6 @@
 """Typed specs, and the YAML files of the built-in tasks and models."""
 
+from cortally.catalog.cohorts import cohort_of
 from cortally.catalog.dataset import DatasetSpec
 from cortally.catalog.lookup import (
     define_model,
@@ -29,6 +30,7 @@ __all__ = [
     "Task",
     "TaskSpec",
     "Window",
+    "cohort_of",
     "define_model",
     "is_file_name",
     "list_models",

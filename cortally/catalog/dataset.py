@@ -49,6 +49,8 @@ class DatasetSpec(Spec):
         The unit that the samples really have, where their files state a wrong one.
     train_on : list of str
         Other datasets of the task to train on. All of this one is then the test.
+    cohort : str
+        A name that all datasets recorded from the same people share, in any task.
     on_request : bool
         Run it only when it is named, and not as one of ``all``.
     access : str
@@ -72,6 +74,7 @@ class DatasetSpec(Spec):
     preprocessing: Preprocessing | None = None
     training: Recipe | None = None
     pretraining_overlap: Names = ()
+    cohort: Name | None = None
     public_names: bool = False
     on_request: bool = False
     citation: str = ""

@@ -11,6 +11,7 @@ from cortally.base.errors import InputError
 from cortally.base.hashing import hash_json
 from cortally.base.phrases import unknown
 from cortally.base.validation import fault_text
+from cortally.catalog.cohorts import cohort_of
 from cortally.catalog.dataset import DatasetSpec
 from cortally.catalog.model import ModelOverrides, ModelSetup, ModelSpec
 from cortally.catalog.settings import FMRI_PREPROCESSING, Preprocessing, Window
@@ -34,6 +35,11 @@ class Problem:
     def dataset(self) -> DatasetSpec:
         """The dataset's part of the task file."""
         return self.task.datasets[self.dataset_name]
+
+    @property
+    def cohort(self) -> str | None:
+        """The name that the dataset shares with others from the same people."""
+        return self.dataset.cohort or cohort_of(self.dataset_name)
 
     @property
     def window(self) -> Window:

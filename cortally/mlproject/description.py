@@ -17,6 +17,7 @@ def remarks(job: Job) -> dict[Tag, str | None]:
     problem, tuning = job.problem, job.setup.tuning
     return {
         Tag.CATEGORY: problem.task.category or None,
+        Tag.COHORT: problem.cohort,
         Tag.CORE: "true" if problem.task.core == problem.dataset_name else None,
         Tag.OVERLAP: "true" if saw_in_pretraining(job.setup, problem) else None,
         Tag.CITATION: citation_tag(problem.dataset.citation, problem.dataset_name),

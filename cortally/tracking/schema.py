@@ -36,6 +36,11 @@ class Tag(StrEnum):
     TEST_PEOPLE = "cortally.test_people"
     PSEUDONYM_KEY = "cortally.pseudonym_key"
     COHORT = "cortally.cohort"
+    SETTINGS = "cortally.settings"
+    TASK_SETTINGS = "cortally.task_settings"
+    LIBRARIES = "cortally.libraries"
+    FIXES = "cortally.fixes"
+    FIXES_KNOWN = "cortally.fixes_known"
     KEY = "cortally.key"
     METRIC = "cortally.metric"
     DETERMINISTIC = "cortally.deterministic"
@@ -43,6 +48,7 @@ class Tag(StrEnum):
     CONTROL = "cortally.control"
     CAVEAT = "cortally.caveat"
     AT_CHANCE = "cortally.at_chance"
+    CHANCE_FOLDS = "cortally.chance_folds"
     NOT_APPLICABLE = "cortally.not_applicable"
     OBJECTIVE = "cortally.objective"
     APPLIES_TO = "cortally.applies_to"
@@ -147,7 +153,7 @@ TEXT_TAGS = {
         *(Tag.RECORDING, Tag.CATEGORY, Tag.MODEL_KIND, Tag.CAVEAT, Tag.NOT_APPLICABLE),
         *(Tag.OBJECTIVE, Tag.APPLIES_TO, Tag.BASE_MODEL, Tag.ADAPTATION),
         *(Tag.FAMILY, Tag.STEP, Tag.TUNING_TRIALS),
-        *(Tag.TEST_PEOPLE, Tag.PSEUDONYM_KEY, Tag.COHORT),
+        *(Tag.TEST_PEOPLE, Tag.PSEUDONYM_KEY, Tag.COHORT, Tag.SETTINGS, Tag.FIXES),
         *(Tag.VERSION, Tag.PARENTS, Tag.CEILING_KIND, Tag.CITATION, Tag.MODEL_CITATION),
     )
 } | {"checkpoint_hash": Tag.CHECKPOINT}
