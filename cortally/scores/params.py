@@ -1,0 +1,136 @@
+"""Tells seeds from other configurations, by the params that their runs logged."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any, Literal
+
+import pandas as pd
+
+from cortally.base.errors import MixedProtocolsError
+from cortally.base.phrases import listing
+
+Role = Literal["setting", "seed", "path", "label"]
+
+# The seeds of a model are its runs on one part of a dataset.
+_CELL = ["model", "task", "dataset", "metric", "condition", "modality", "train_fraction"]
+_PART = ["fold", "subject", "recording"]
+
+# These match a param's name as lower-case words, joined by spaces.
+_SEED_NAME = re.compile(r"seed|\b(random state|rng)$")
+_PATH_NAME = re.compile(r"(path|dir|directory|folder|filename)s?$|\b(file|root|uri|url|out)$")
+_TIME_NAME = re.compile(
+    r"\b(timestamp|date|datetime|elapsed|runtime|walltime|created|(started|finished|ended) at)\b"
+    r"|\b(train|training|fit|run|total|wall|eval|inference) (time|duration|seconds)\b"
+)
+_ID_NAME = re.compile(
+    r"\b(id|uuid|guid|pid|jobid|runid|host|hostname|node|gpu)$|\bslurm\b"
+    r"|\b(run|job|exp|experiment|host|node) name$"
+)
+# An ID of one of these says what was trained or tested.
+_MEANINGFUL_ID = re.compile(r"\b(model|config|data|dataset|subject|participant|patient|fold) id$")
+_PATH = re.compile(r"(/|\.\.?[/\\]|~/|[A-Za-z]:[/\\]|\\\\|[a-z0-9+]+://).*|\S+[/\\]\S+\.[a-z]{2,7}")
+_TIME = re.compile(
+    r"(19|20)\d\d[-/_.][01]\d[-/_.][0-3]\d|20\d{6}[-_T]\d{4}|\b\d\d?:\d\d:\d\d\b"
+    r"|^1[3-9]\d{8}(\d{3})?(\.\d+)?$"
+)
+_ID = re.compile(r"[0-9a-f]{32,64}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|cuda(:\d+)?|cpu|mps")
+
+
+@lru_cache(maxsize=100_000)
+def role(name: str, value: str) -> Role:
+    """Say what a param is. A ``label`` is a time or an ID, which only tells runs apart."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    words = " ".join(re.findall(r"[a-z0-9]+", spaced.casefold()))
+    if _SEED_NAME.search(words):
+        return "seed"
+    if _PATH_NAME.search(words) or _PATH.fullmatch(value):
+        return "path"
+    if _MEANINGFUL_ID.search(words):
+        return "setting"
+    is_time = _TIME_NAME.search(words) or _TIME.search(value)
+    return "label" if is_time or _ID_NAME.search(words) or _ID.fullmatch(value) else "setting"
+
+
+def settings(params: Mapping[str, str]) -> dict[str, str]:
+    """Return the params that are not seeds, paths, times or IDs, with numbers spelt alike."""
+    return {name: _spelt(value) for name, value in params.items() if role(name, value) == "setting"}
+
+
+def as_text(values: Mapping[str, str]) -> str:
+    """Return settings as JSON, which is equal exactly when they are."""
+    return json.dumps(values, sort_keys=True, ensure_ascii=False)
+
+
+def check_params(table: pd.DataFrame, params: pd.DataFrame, remedy: str) -> None:
+    """Refuse to take rows as seeds of one model if their params differ.
+
+    Parameters
+    ----------
+    table : DataFrame
+        Scores, under the standard column names.
+    params : DataFrame
+        The same rows, with a column for each param under the name that the user knows.
+    remedy : str
+        The message's last sentences. ``{param}`` in it stands for a param that differs.
+    """
+    texts = [as_text(settings(_filled(row))) for row in params.to_dict("records")]
+    if texts:
+        check_settings(table.assign(params=texts), remedy)
+
+
+def check_settings(table: pd.DataFrame, remedy: str) -> None:
+    """Do the same for a table whose column ``params`` has each row's settings as JSON."""
+    keys = [name for name in (*_CELL, *_PART) if name in table]
+    rows = table[table["params"].notna()]
+    mixed = rows[rows.groupby(keys, dropna=False)["params"].transform("nunique") > 1]
+    if mixed.empty:
+        return
+    names: dict[str, None] = {}
+    faults: dict[str, None] = {}
+    for _, cell in mixed.groupby(keys, dropna=False):
+        first, values = cell.iloc[0], differing(cell["params"])
+        dataset = first.get("dataset", first.get("task"))
+        where = first["model"] if dataset is None else f"{first['model']} on {dataset}"
+        faults[f"  {where}: {described(values)}"] = None
+        names |= dict.fromkeys(values)
+    raise MixedProtocolsError(
+        f"These runs differ in {listing(names)}, so they are not seeds of one model:\n"
+        + listing(faults, limit=4, separator="\n")
+        + "\n"
+        + remedy.replace("{param}", next(iter(names)))
+    )
+
+
+def differing(texts: Iterable[str]) -> dict[str, list[str]]:
+    """Return the values of each param on which some of these settings disagree."""
+    each = [json.loads(text) for text in dict.fromkeys(texts)]
+    values = {
+        name: list(dict.fromkeys(one.get(name, "not set") for one in each))
+        for name in sorted(set().union(*each))
+    }
+    return {name: seen for name, seen in values.items() if len(seen) > 1}
+
+
+def described(values: Mapping[str, list[str]]) -> str:
+    """Return a phrase such as ``params.lr (0.001, 1)``."""
+    phrases = (
+        f"{name} ({listing((value[:40] for value in seen), limit=4)})"
+        for name, seen in values.items()
+    )
+    return listing(phrases, limit=5, separator="; ")
+
+
+def _filled(row: Mapping[Any, Any]) -> dict[str, str]:
+    texts = {str(name): str(value).strip() for name, value in row.items() if value is not None}
+    return {name: text for name, text in texts.items() if text not in ("", "nan", "<NA>", "NaT")}
+
+
+@lru_cache(maxsize=100_000)
+def _spelt(value: str) -> str:
+    """Spell 0.001 and 1e-3 alike. ``float`` would also take ``64_32`` for a number."""
+    try:
+        return value if "_" in value else f"{float(value):.15g}"
+    except ValueError:
+        return value
