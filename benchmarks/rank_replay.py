@@ -5,21 +5,17 @@ median of 2.7 minutes and a mean of 21.7, and known to the planner.
 """
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import cortally
-from cortally.analysis.outlook import Outlook, outlook
+from benchmarks.adaptive_stop import Case, covers, equal_models, simulated_costs, until_settled
+from cortally.analysis.outlook import outlook
 from cortally.base.notes import collect_notes
-from cortally.stats.rank_forecast import RankForecast
 
-MEDIAN, MEAN = 2.7, 21.7
-SMALL = (5, 12), (2, 12), (2, 6)
-Case = tuple[Outlook, np.ndarray, int]
-"""An outlook that has never met the model, its hidden rank on each dataset, and its true place."""
+SMALL = (5, 12), (2, 12), (2, 6), (2, 4)
 
 
 def learned(table: pd.DataFrame) -> list[str]:
@@ -33,7 +29,7 @@ def hold_out(table: pd.DataFrame, model: str) -> Case:
     with collect_notes(quiet=True):
         blind = outlook(cortally.load_df(others, missing="ignore")._data, model, None)
     hidden = ranks.loc[model, [dataset.task for dataset in blind.datasets]].to_numpy()
-    return blind, hidden, int(ranks.mean(axis=1).round(9).rank(method="min")[model])
+    return Case(blind.forecast, hidden, int(ranks.mean(axis=1).round(9).rank(method="min")[model]))
 
 
 def small_case(table: pd.DataFrame, n_others: int, n_tasks: int, seed: int) -> Case:
@@ -44,19 +40,12 @@ def small_case(table: pd.DataFrame, n_others: int, n_tasks: int, seed: int) -> C
     return hold_out(table[table["model"].isin(models) & table["task"].isin(tasks)], models[0])
 
 
-def equal_models(n_others: int, n_tasks: int, seed: int) -> Case:
-    """Hold one model out of a simulated table in which all differences are noise."""
-    names = [[f"m{i}" for i in range(1 + n_others)], [f"t{j}" for j in range(n_tasks)]]
-    table = pd.MultiIndex.from_product(names, names=["model", "task"]).to_frame(index=False)
-    return hold_out(table.assign(mean=np.random.default_rng(seed).random(len(table))), "m0")
-
-
 def follow(case: Case, costs: np.ndarray, budget: float) -> tuple[float, bool]:
     """Return the absolute error when the budget is spent, and whether the interval holds."""
-    now, hidden = replace(case[0], seconds=costs), case[1]
-    while (j := now.best_next(budget)) is not None:
-        now, budget = replace(now, forecast=now.forecast.given(j, hidden[j])), budget - costs[j]
-    return abs(now.forecast.mean_rank - hidden.mean()), covers(now.forecast, hidden)
+    forecast, hidden, _ = case
+    while (j := forecast.best_next(costs, costs <= budget)) is not None:
+        forecast, budget = forecast.given(j, hidden[j]), budget - costs[j]
+    return abs(forecast.mean_rank - hidden.mean()), covers(forecast, hidden)
 
 
 def cheapest_first(hidden: np.ndarray, costs: np.ndarray, budget: float) -> float:
@@ -64,37 +53,30 @@ def cheapest_first(hidden: np.ndarray, costs: np.ndarray, budget: float) -> floa
     return abs(hidden[order[costs[order].cumsum() <= budget]].mean() - hidden.mean())
 
 
-def until_settled(case: Case, costs: np.ndarray) -> dict[str, float]:
-    """Return the share of the compute that is spent, and after an early stop what is right."""
-    forecast, hidden, place = case[0].forecast, *case[1:]
-    while not forecast.is_settled():
-        j = forecast.best_next(costs, forecast.left)
-        forecast = forecast.given(j, hidden[j])
-    found = {"compute": costs[forecast.seen].sum() / costs.sum(), "early": forecast.left.any()}
-    right = {"place": forecast.places()[0] == place, "covered": covers(forecast, hidden)}
-    return found | (right if found["early"] else {})
-
-
-def covers(forecast: RankForecast, hidden: np.ndarray) -> bool:
-    low, high = forecast.interval
-    return low - 1e-9 <= hidden.mean() <= high + 1e-9
-
-
-def simulated_costs(seed: int, count: int) -> np.ndarray:
-    sigma = np.sqrt(2 * np.log(MEAN / MEDIAN))
-    return np.random.default_rng(seed).lognormal(np.log(MEDIAN), sigma, count)
+def stop_figures(case: Case, costs: np.ndarray) -> dict[str, float]:
+    """Return what is spent until the stop, and after an early stop what is right."""
+    forecast = until_settled(case, costs)
+    spent = {
+        "datasets": forecast.seen.mean(),
+        "compute": costs[forecast.seen].sum() / costs.sum(),
+        "early": forecast.left.any(),
+    }
+    if not spent["early"]:
+        return spent
+    is_right = forecast.places()[0] == case.place
+    return spent | {"place": is_right, "covered": covers(forecast, case.hidden)}
 
 
 def replay(cases: list[Case], n_draws: int) -> dict[str, tuple[float, float, float]]:
     """Return the mean absolute error, the coverage, and the error of the plain alternative."""
     rng, equal, spread = np.random.default_rng(0), [], []
     for case in cases:
-        hidden = case[1]
+        hidden = case.hidden
         third = round(len(hidden) / 3)
         plain = [abs(rng.permutation(hidden)[:third].mean() - hidden.mean()) for _ in range(500)]
         equal.append((*follow(case, np.ones(len(hidden)), third), np.mean(plain)))
         for seed in range(n_draws):
-            costs = simulated_costs(seed, len(hidden))
+            costs = simulated_costs(np.random.default_rng(seed), len(hidden))
             tenth = costs.sum() / 10
             spread.append((*follow(case, costs, tenth), cheapest_first(hidden, costs, tenth)))
     return {"equal": tuple(np.mean(equal, axis=0)), "simulated": tuple(np.mean(spread, axis=0))}
@@ -104,22 +86,23 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", type=Path, help="neuralbench_published.csv")
     parser.add_argument("--draws", type=int, default=500, help="of the costs")
-    parser.add_argument("--boards", type=int, default=200, help="small leaderboards of each size")
+    parser.add_argument("--boards", type=int, default=1000, help="small leaderboards of each size")
     args = parser.parse_args()
     table = pd.read_csv(args.table)
     cases = [hold_out(table, model) for model in learned(table)]
     print(f"{len(cases)} models\n| Costs | Error | Coverage | Plain error |\n|---|---|---|---|")
     for costs, (error, coverage, plain) in replay(cases, args.draws).items():
         print(f"| {costs} | {error:.3f} | {coverage:.1%} | {plain:.3f} |", flush=True)
-    print("| Scores | Other models | Tasks | Compute | Stops early | Place right | Covered |")
+    print("| Scores | Other models | Tasks | Run | Compute | Stops early | Place right | Covered |")
+    rng = np.random.default_rng(0)
     boards = {("published", table["model"].nunique() - 1, table["task"].nunique()): cases * 10}
     for size in SMALL:
         boards["published", *size] = [small_case(table, *size, seed) for seed in range(args.boards)]
     for size in SMALL:
-        boards["simulated", *size] = [equal_models(*size, seed) for seed in range(args.boards)]
-    for board, own in boards.items():
-        costs = (simulated_costs(seed, len(case[1])) for seed, case in enumerate(own))
-        shares = pd.DataFrame(map(until_settled, own, costs), dtype=float).mean()
+        boards["simulated", *size] = [equal_models(*size, rng) for _ in range(args.boards)]
+    for board, held_out in boards.items():
+        rows = [stop_figures(case, simulated_costs(rng, len(case.hidden))) for case in held_out]
+        shares = pd.DataFrame(rows, dtype=float).mean()
         cells = [*map(str, board), *(f"{share:.0%}" for share in shares)]
         print(f"| {' | '.join(cells)} |", flush=True)
 

@@ -31,7 +31,6 @@ class Outlook:
     datasets: tuple[Dataset, ...]
     forecast: RankForecast
     seconds: np.ndarray
-    joins: bool
 
     def best_next(self, budget: float, allowed: np.ndarray | bool = True) -> int | None:
         """Return the most telling dataset for its cost, of those that the seconds left allow."""
@@ -44,8 +43,8 @@ class Outlook:
 
     def estimate(self) -> dict[str, Any]:
         """Return a row of the table of estimates."""
-        forecast, shift = self.forecast, 0 if self.joins else 0.5
-        (low, high), places = forecast.interval, forecast.places(joins=self.joins)
+        forecast, shift = self.forecast, 0 if self.forecast.joins else 0.5
+        (low, high), places = forecast.interval, forecast.places()
         return {
             "model": self.model,
             "estimated_mean_rank": forecast.mean_rank - shift,
@@ -59,7 +58,8 @@ class Outlook:
     def __str__(self) -> str:
         row = self.estimate()
         place = " to ".join(dict.fromkeys(str(row[end]) for end in ("place_low", "place_high")))
-        rank, place = f"{row['estimated_mean_rank']:.2f}", f"place {place} of {row['n_models']}"
+        place = f"place {place} of {row['n_models']} by mean rank"
+        rank = f"{row['estimated_mean_rank']:.2f}"
         if not self.forecast.left.any():
             return f"{self.model} has every dataset, a mean rank of {rank}, and {place}."
         basis = f"Estimated from {row['n_done']} of {counted(row['n_datasets'], 'dataset')}"
@@ -96,7 +96,7 @@ def outlook(data: Scores, model: str, unit: Unit | None) -> Outlook:
     with collect_notes(quiet=True):
         outside = guests(data.table, whole.models, data.options.reference_models)
     seconds = _seconds(data.table, model, list(np.array(others)[typical]), grid.labels)
-    return Outlook(model, grid.datasets, forecast, seconds, model not in outside)
+    return Outlook(model, grid.datasets, replace(forecast, joins=model not in outside), seconds)
 
 
 def _seconds(table: pd.DataFrame, model: str, others: list[str], labels: list[str]) -> np.ndarray:

@@ -25,7 +25,8 @@ _METHOD = (
     "A model's ranks on the datasets that it lacks are predicted from those that it has, by a "
     "multivariate t whose mean and covariance come from the other models' ranks. The 95% interval "
     "is for the mean rank that the full grid would give, with average ranks for ties, and does not "
-    "cover new seeds, subjects or tasks."
+    "cover new seeds, subjects or tasks. Where the place by mean rank is settled, an adaptive "
+    "sweep stops, and the interval has the nominal level of 99% to allow for that."
 )
 
 

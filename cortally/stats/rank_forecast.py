@@ -1,6 +1,7 @@
 """A new model's mean rank from some datasets, by a Gaussian model of its ranks on all."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -13,6 +14,10 @@ from cortally.stats.common import generator, rounded
 _OWN_COVARIANCE = 0.5
 _N_DRAWS = 4000
 FEWEST_SEEN = 3
+_ALPHA = 0.05
+# A sweep looks after every dataset, and a run of luck is what stops it. So the stop, and the
+# interval there, have a stricter level: about Pocock's for ten looks at 0.05.
+_ALPHA_AT_STOP = 0.01
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,8 @@ class RankForecast:
         Of each dataset in the mean rank of the model, and of each reference.
     df, misfit : float
         Their ratio scales ``covariance``, so ranks that surprise widen the interval.
+    joins : bool
+        Whether the model becomes a reference, and so moves the others' ranks.
     """
 
     references: np.ndarray
@@ -36,6 +43,7 @@ class RankForecast:
     seen: np.ndarray
     df: float
     misfit: float
+    joins: bool = True
 
     @classmethod
     def before(cls, references: np.ndarray, typical: np.ndarray, weights: np.ndarray) -> Self:
@@ -81,15 +89,15 @@ class RankForecast:
 
     @property
     def half_width(self) -> float:
-        """Of the 95% interval, before it is cut to what is still possible."""
-        variance = self._scale * self.weights[0] @ self.covariance @ self.weights[0]
-        return float(stdtrit(self.df, 0.975) * np.sqrt(max(variance, 0)))
+        """Of the 95% interval after a fixed set of datasets, before it is cut to the possible."""
+        return self._half_width(_ALPHA)
 
     @property
     def interval(self) -> tuple[float, float]:
-        """The 95% interval."""
+        """The 95% interval. It is wider where a sweep would stop, to allow for the stopping."""
+        half_width = self._half_width(_ALPHA_AT_STOP if self.is_settled() else _ALPHA)
         ends = [self._possible(np.where(self.seen, self.mean, end)) for end in (-np.inf, np.inf)]
-        wide = self.mean_rank + self.half_width * np.array([-1, 1])
+        wide = self.mean_rank + half_width * np.array([-1, 1])
         low, high = wide.clip(*(np.array(ends) @ self.weights[0]))
         return float(low), float(high)
 
@@ -102,24 +110,35 @@ class RankForecast:
         ]
         return int(choices[np.argmax(gains / costs[choices])])
 
-    def places(self, *, joins: bool = True) -> tuple[int, int]:
-        """Return the 95% interval of its place by mean rank. If it ``joins``, it moves others."""
+    def places(self, alpha: float = _ALPHA) -> tuple[int, int]:
+        """Return the interval of its place by mean rank."""
+        low, high = np.quantile(self._drawn_places, [alpha / 2, 1 - alpha / 2], method="nearest")
+        return int(low), int(high)
+
+    def is_settled(self) -> bool:
+        """Whether the place is known, from enough datasets to trust that."""
+        if not self.left.any():
+            return True
+        return bool(self.seen.sum() >= FEWEST_SEEN) and len(set(self.places(_ALPHA_AT_STOP))) == 1
+
+    def _half_width(self, alpha: float) -> float:
+        variance = self._scale * self.weights[0] @ self.covariance @ self.weights[0]
+        return float(stdtrit(self.df, 1 - alpha / 2) * np.sqrt(max(variance, 0)))
+
+    @cached_property
+    def _drawn_places(self) -> np.ndarray:
         rng = generator(0)
         values, vectors = np.linalg.eigh(self.covariance)
         noise = rng.standard_normal((_N_DRAWS, len(values))) * np.sqrt(values.clip(0)) @ vectors.T
         noise *= np.sqrt(self.misfit / rng.chisquare(self.df, (_N_DRAWS, 1)))
         ranks = self._possible(np.where(self.seen, self.mean, (self.mean + noise).round()))
-        own, places = ranks @ self.weights[0] - 0.5 * (not joins), np.ones(_N_DRAWS, int)
+        mean_ranks = ranks @ self.weights[0] - (0 if self.joins else 0.5)
+        moves_others = (self.weights[0] > 0) & self.joins
+        places = np.ones(_N_DRAWS, int)
         for theirs, weights in zip(np.nan_to_num(self.references), self.weights[1:], strict=True):
-            pushed = (theirs + 1 - ranks).clip(0, 1) * (self.weights[0] > 0) * joins
-            places += rounded((theirs + pushed) @ weights - own) < 0
-        low, high = np.quantile(places, [0.025, 0.975], method="nearest")
-        return int(low), int(high)
-
-    def is_settled(self, *, joins: bool = True) -> bool:
-        """Whether the place is known, from enough datasets to trust that."""
-        enough = self.seen.sum() >= FEWEST_SEEN and len(set(self.places(joins=joins))) == 1
-        return bool(enough or not self.left.any())
+            pushed = (theirs + 1 - ranks).clip(0, 1) @ (weights * moves_others)
+            places += rounded(theirs @ weights + pushed - mean_ranks) < 0
+        return places
 
     @property
     def _scale(self) -> float:

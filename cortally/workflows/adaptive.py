@@ -108,10 +108,10 @@ class AdaptiveSweep:
             after = f"after {spent:,.0f} s of training, with {counted(len(cells), 'dataset')} to go"
             if now.best_next(math.inf, allowed) is None:
                 return f"The adaptive sweep ended after {spent:,.0f} s, with no dataset left."
-            if now.forecast.is_settled(joins=now.joins):
+            if now.forecast.is_settled():
                 return (
-                    f"The adaptive sweep stopped {after}: the place of {model} is settled. On a "
-                    "small or close leaderboard, stopping early makes the interval too narrow."
+                    f"The adaptive sweep stopped {after}: the place of {model} by mean rank is "
+                    "settled."
                 )
             if (chosen := now.best_next(budget - spent, allowed)) is None:
                 return f"The adaptive sweep stopped {after}: none fits what is left of the budget."

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cortally
-from benchmarks import rank_replay
+from benchmarks import adaptive_stop, rank_replay
+from cortally.analysis.outlook import outlook
 from cortally.base.durations import as_seconds
 from cortally.stats.evidence import Evidence, Subjects
 from cortally.stats.sample_size import fewest
@@ -78,13 +79,31 @@ def test_the_replay_of_the_published_table(real_tables):
     assert len(cases) == 14
     spoilt = table.assign(mean=table["mean"].mask(table["model"] == "ATCNet", 0))
     blind, hidden, _ = rank_replay.hold_out(spoilt, "ATCNet")
-    assert hidden.mean() > cases[0][1].mean()
-    np.testing.assert_equal(vars(blind.forecast), vars(cases[0][0].forecast))
+    assert hidden.mean() > cases[0].hidden.mean()
+    np.testing.assert_equal(vars(blind), vars(cases[0].forecast))
     found = rank_replay.replay(cases, 20)
     for costs, most in (("equal", 0.6), ("simulated", 0.3)):
         error, coverage, plain = found[costs]
         assert error < min(most, plain)
         assert coverage >= 0.9
+
+
+def test_the_interval_at_an_adaptive_stop_allows_for_the_stopping():
+    rng = np.random.default_rng(0)
+    assert np.mean([adaptive_stop.replicate(rng) for _ in range(250)]) >= 0.93
+
+
+def test_only_a_settled_estimate_has_the_wider_interval():
+    """A report reads the same scores later, and must give the interval of the sweep's stop."""
+    ladder = {name: [scores[0]] * 12 for name, scores in LADDER.items()}
+    # With 4 + 10 degrees of freedom, t is 2.977 at 0.995 and 2.145 at 0.975.
+    for n_done, is_settled, factor in ((2, False, 1), (10, True, 2.977 / 2.145)):
+        bench = load(frame(ladder | {"new": [0.75] * n_done}))
+        forecast = outlook(bench._data, "new", None).forecast
+        assert forecast.is_settled() == is_settled
+        row = bench.rank_estimates().estimates.iloc[0]
+        above = row["CI_high"] - row["estimated_mean_rank"]
+        assert above == pytest.approx(forecast.half_width * factor, rel=1e-3)
 
 
 def test_seeds_needed_are_those_of_the_two_sample_t_test():

@@ -39,8 +39,8 @@ def test_it_stops_when_the_place_is_settled_and_goes_on_from_finished_runs(lab):
     assert (
         f"Estimated from {len(order)} of 8 datasets, ridge will have a mean rank of 1." in done.out
     )
-    assert "and place 1 of 4." in done.out
-    assert "the place of ridge is settled" in done.out
+    assert "and place 1 of 4 by mean rank." in done.out
+    assert "the place of ridge by mean rank is settled" in done.out
     metrics = lab.runs("benchmark")[0].data.metrics
     assert metrics["estimated_mean_rank_low/ridge"] == 1 < metrics["estimated_mean_rank_high/ridge"]
     assert "mean_rank/ridge" not in metrics
