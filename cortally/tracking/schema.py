@@ -34,6 +34,12 @@ class Tag(StrEnum):
     DEFINITION = "cortally.definition"
     TEST_SET = "cortally.test_set"
     TEST_PEOPLE = "cortally.test_people"
+    TEST_RECORDINGS = "cortally.test_recordings"
+    TEST_TARGETS = "cortally.test_targets"
+    TEST_ORDER = "cortally.test_order"
+    LOOP = "cortally.loop"
+    SUBJECT = "cortally.subject"
+    IMPORTED_FROM = "cortally.imported_from"
     PSEUDONYM_KEY = "cortally.pseudonym_key"
     COHORT = "cortally.cohort"
     SETTINGS = "cortally.settings"
@@ -80,6 +86,7 @@ class Tag(StrEnum):
     HEARTBEAT = "cortally.heartbeat"
     INPUTS = "cortally.inputs"
     PARENT = "mlflow.parentRunId"
+    USER = "mlflow.user"
     DESCRIPTION = "mlflow.note.content"
 
 
@@ -136,6 +143,7 @@ class Stage(StrEnum):
     TRAIN = "train"
     VAL = "val"
     CHOSEN = "val_best"
+    FAIR = "val_fair"
     TEST = "test"
 
 
@@ -154,6 +162,7 @@ TEXT_TAGS = {
         *(Tag.OBJECTIVE, Tag.APPLIES_TO, Tag.BASE_MODEL, Tag.ADAPTATION),
         *(Tag.FAMILY, Tag.STEP, Tag.TUNING_TRIALS),
         *(Tag.TEST_PEOPLE, Tag.PSEUDONYM_KEY, Tag.COHORT, Tag.SETTINGS, Tag.FIXES),
+        *(Tag.TEST_RECORDINGS, Tag.TEST_TARGETS, Tag.SUBJECT),
         *(Tag.VERSION, Tag.PARENTS, Tag.CEILING_KIND, Tag.CITATION, Tag.MODEL_CITATION),
     )
 } | {"checkpoint_hash": Tag.CHECKPOINT}
