@@ -1,11 +1,12 @@
 """Whether predictions do better than they would against shuffled targets."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
 from cortally.metrics.groups import Groups, Rows
@@ -34,29 +35,45 @@ class ChanceTest:
         return round(self.score - self.bound, 12) > 0
 
 
+class _Shuffled(NamedTuple):
+    """A score, and its values with shuffled targets, in random order."""
+
+    what: str
+    score: float
+    null: np.ndarray
+
+
 def chance_test(
     predictions: Predictions, scores: Mapping[str, float], *, alpha: float = 0.05
 ) -> ChanceTest | None:
     """Test predictions, given their ``scores``. None if the targets leave nothing to tell apart."""
-    y_true, y_score = predictions.y_true, predictions.y_score
-    if predictions.has_one_class:
-        people = Groups.with_one_target(predictions.subject, y_true)
-        units = predictions.subject if people else predictions.recording
-        bound = chance_bound(y_true, y_score, units, alpha=alpha)
-        return ChanceTest("balanced accuracy", scores["bal_acc"], bound)
-    if predictions.objective == "multilabel":
-        return ChanceTest("macro F1", scores["f1_score_macro"], _f1_bound(predictions, alpha))
-    if predictions.objective == "regression":
-        if math.isnan(scores["r2_score"]):
-            return None
-        return ChanceTest("correlation", scores["pearsonr"], _correlation_bound(predictions, alpha))
-    if (n_items := len(np.unique(predictions.items))) < 3:
+    return joint_chance_test([(predictions, scores)], alpha=alpha)
+
+
+def joint_chance_test(
+    folds: Iterable[tuple[Predictions, Mapping[str, float]]], *, alpha: float = 0.05
+) -> ChanceTest | None:
+    """Test the mean score of several folds, with targets shuffled within each.
+
+    Repeated splits test the same examples again, and so add no evidence. The variance of the
+    shuffled mean is therefore multiplied by how often an example is tested, on average.
+    """
+    tests, examples = [], []
+    for number, (predictions, scores) in enumerate(folds):
+        if test := _shuffle(predictions, scores, seed=number):
+            tests.append(test)
+            examples.append(predictions.example)
+    if not tests:
         return None
-    # By chance, the rank of each item's one query is uniform on 0 .. N - 1.
-    spread = math.sqrt((n_items + 1) / (12 * n_items * (n_items - 1)))
-    score = scores[f"{FULL}inv_norm_rank_mean_instance-agg"]
-    bound = NormalDist(0.5, spread).inv_cdf(1 - alpha)
-    return ChanceTest("inverse normalised rank over items", score, bound)
+    null = np.mean([test.null for test in tests], axis=0)
+    bound = _upper(null, alpha)
+    if len(tests) > 1:
+        tested = np.concatenate(examples)
+        bound = null.mean() + (bound - null.mean()) * math.sqrt(len(tested) / len(set(tested)))
+    # A constant has no correlation. Beside other folds it counts as the 0 that it deserves.
+    values = np.array([test.score for test in tests])
+    score = math.nan if np.isnan(values).all() else np.nan_to_num(values).mean()
+    return ChanceTest(tests[0].what, float(score), float(bound))
 
 
 def chance_bound(
@@ -72,9 +89,35 @@ def chance_bound(
     A score beats chance if it is above this bound. Where each recording has a single label, its
     windows are not independent, and labels are shuffled between whole recordings.
     """
+    return _upper(_accuracy_null(y_true, y_score, recordings, np.random.default_rng(seed)), alpha)
+
+
+def _shuffle(predictions: Predictions, scores: Mapping[str, float], seed: int) -> _Shuffled | None:
+    y_true, rng = predictions.y_true, np.random.default_rng(seed)
+    if predictions.has_one_class:
+        people = Groups.with_one_target(predictions.subject, y_true)
+        units = predictions.subject if people else predictions.recording
+        null = _accuracy_null(y_true, predictions.y_score, units, rng)
+        return _Shuffled("balanced accuracy", scores["bal_acc"], null)
+    if predictions.objective == "multilabel":
+        return _Shuffled("macro F1", scores["f1_score_macro"], _f1_null(predictions, rng))
+    if predictions.objective == "regression":
+        if math.isnan(scores["r2_score"]):
+            return None
+        return _Shuffled("correlation", scores["pearsonr"], _correlation_null(predictions, rng))
+    if (n_items := len(np.unique(predictions.items))) < 3:
+        return None
+    # By chance, the rank of each item's one query is uniform on 0 .. N - 1.
+    spread = math.sqrt((n_items + 1) / (12 * n_items * (n_items - 1)))
+    score = scores[f"{FULL}inv_norm_rank_mean_instance-agg"]
+    return _Shuffled("inverse normalised rank over items", score, _normal_null(0.5, spread, rng))
+
+
+def _accuracy_null(
+    y_true: np.ndarray, y_score: np.ndarray, recordings: np.ndarray | None, rng: Generator
+) -> np.ndarray:
     from scipy.stats import random_table
 
-    rng = np.random.default_rng(seed)
     if recordings is not None and (groups := Groups.with_one_target(recordings, y_true)):
         votes = np.rint(vote_shares(y_score, groups) * groups.sizes[:, None])
         labels = np.eye(y_score.shape[1])[y_true[groups.firsts]]
@@ -84,21 +127,21 @@ def chance_bound(
         shuffled = random_table.rvs(
             counts.sum(1), counts.sum(0), size=_N_PERMUTATIONS, random_state=rng
         )
-    return _upper(balanced_accuracy(np.asarray(shuffled)), alpha)
+    return np.asarray(balanced_accuracy(np.asarray(shuffled)))
 
 
-def _f1_bound(predictions: Predictions, alpha: float) -> float:
+def _f1_null(predictions: Predictions, rng: Generator) -> np.ndarray:
     true, predicted = predictions.y_true.astype(float), decisions(predictions.y_score)
     weights = f1_score(np.ones(1), true.sum(0) + predicted.sum(0)) / true.shape[1]
-    return _product_bound(Rows(true), Rows(predicted), _units(predictions), weights, alpha)
+    return _product_null(Rows(true), Rows(predicted), _units(predictions), weights, rng)
 
 
-def _correlation_bound(predictions: Predictions, alpha: float) -> float:
+def _correlation_null(predictions: Predictions, rng: Generator) -> np.ndarray:
     true, predicted = predictions.targets, Rows(predictions.y_score)
     (true_mean, true_sd), (mean, sd) = moments(true), moments(predicted)
     scale = len(true) * np.count_nonzero(true_sd) * true_sd * sd
     weights = np.divide(1, scale, out=np.zeros_like(scale), where=scale > 0)
-    return _product_bound(true, predicted, _units(predictions), weights, alpha, (true_mean, mean))
+    return _product_null(true, predicted, _units(predictions), weights, rng, (true_mean, mean))
 
 
 def _units(predictions: Predictions) -> Groups:
@@ -112,25 +155,33 @@ def _units(predictions: Predictions) -> Groups:
     )
 
 
-def _product_bound(
+def _product_null(
     true: Rows,
     predicted: Rows,
     units: Groups,
     weights: np.ndarray,
-    alpha: float,
+    rng: Generator,
     centres: tuple[np.ndarray | float, np.ndarray | float] = (0.0, 0.0),
-) -> float:
-    """Bound a weighted sum of targets times predictions, as targets move between units."""
+) -> np.ndarray:
+    """Draw a weighted sum of targets times predictions, as targets move between units."""
     targets = (true[units.firsts] - centres[0]) * weights
     sums = (units.means(predicted) - centres[1]) * units.sizes[:, None]
     if len(units) <= _MOST_SHUFFLED:
-        rng, products, own = np.random.default_rng(0), targets @ sums.T, np.arange(len(units))
-        null = [products[rng.permutation(own), own].sum() for _ in range(_N_PERMUTATIONS)]
-        return _upper(null, alpha)
+        products, order = targets @ sums.T, np.arange(len(units))
+        null = [products[rng.permutation(order), order].sum() for _ in range(_N_PERMUTATIONS)]
+        return np.array(null)
     mean = targets.mean(0) @ sums.sum(0)
     targets, sums = targets - targets.mean(0), sums - sums.mean(0)
     variance = np.sum((targets.T @ targets) * (sums.T @ sums)) / (len(units) - 1)
-    return float(mean + NormalDist().inv_cdf(1 - alpha) * np.sqrt(variance))
+    return _normal_null(mean, np.sqrt(variance), rng)
+
+
+def _normal_null(mean: float, sd: float, rng: Generator) -> np.ndarray:
+    """Return evenly spaced quantiles, so that a bound from them has no sampling error."""
+    from scipy.special import ndtri
+
+    levels = (rng.permutation(_N_PERMUTATIONS) + 0.5) / _N_PERMUTATIONS
+    return np.asarray(mean + sd * ndtri(levels))
 
 
 def _upper(null: ArrayLike, alpha: float) -> float:

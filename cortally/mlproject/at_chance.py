@@ -1,24 +1,97 @@
 """Runs that do not beat chance, and what to try next."""
 
 import math
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
+from cortally.base.errors import CortallyError
+from cortally.base.notes import collect_notes, warn
 from cortally.catalog import Recipe
-from cortally.metrics import Predictions, chance_test
+from cortally.metrics import Predictions
+from cortally.metrics.chance import ChanceTest, chance_test, joint_chance_test
 from cortally.mlproject.plan import Job
-from cortally.tracking.schema import FLOOR_MODELS
+from cortally.tracking.predictions import load_predictions, load_scores
+from cortally.tracking.schema import FLOOR_MODELS, Stage, Tag
+from cortally.tracking.search import StoredRun, runs_by_key
+from cortally.tracking.store import Store
+from cortally.tracking.writer import retag
+
+_FAILED = "This run did not beat chance"
 
 
 def chance_verdict(job: Job, predictions: Predictions, scores: dict[str, float]) -> str | None:
-    """Return what is said of a run that did not beat chance."""
-    if job.debug or job.setup.name in FLOOR_MODELS:
+    """Return what is said of a run that did not beat chance. One fold of several is not judged."""
+    if not _is_tested(job) or job.problem.split.n_splits > 1:
         return None
-    test = chance_test(predictions, scores)
+    return _verdict(job, chance_test(predictions, scores))
+
+
+def judge_folds(jobs: Iterable[Job], store: Store) -> dict[str, bool]:
+    """Test each seed on all of its folds together, and tag their runs.
+
+    Return, by key, whether each run that is one of several folds is at chance. A seed with an
+    unfinished fold is not judged.
+    """
+    firsts = (
+        _on_fold(job, 0) for job in jobs if _is_tested(job) and job.problem.split.n_splits > 1
+    )
+    seeds = {job.key: job for job in firsts}
+    keys = {
+        first: [_on_fold(job, fold).key for fold in range(job.problem.split.n_splits)]
+        for first, job in seeds.items()
+    }
+    at_chance = {key: False for folds in keys.values() for key in folds}
+    try:
+        with collect_notes(quiet=True):
+            finished = runs_by_key(store, at_chance) if at_chance else {}
+        for first, folds in keys.items():
+            if all(key in finished for key in folds):
+                runs = [finished[key][0] for key in folds]
+                at_chance |= dict.fromkeys(folds, _judge(seeds[first], runs, store))
+    except CortallyError as error:
+        warn(f"The folds were not tested against chance. {error}")
+    return at_chance
+
+
+def _judge(job: Job, runs: list[StoredRun], store: Store) -> bool:
+    tagged = {Tag.AT_CHANCE in run.tags for run in runs}
+    if len(tagged) == 1 and all(Tag.CHANCE_FOLDS in run.tags for run in runs):
+        return tagged.pop()
+    verdict = _verdict(job, joint_chance_test(_stored_folds(runs, store)))
+    for run in runs:
+        tags: dict[Tag, object] = {Tag.AT_CHANCE: "true" if verdict else None}
+        if run.tags.get(Tag.DESCRIPTION, _FAILED).startswith(_FAILED):  # Any other text stays.
+            tags[Tag.DESCRIPTION] = verdict
+        retag(store, run, tags | {Tag.CHANCE_FOLDS: str(len(runs))})
+    return verdict is not None
+
+
+def _stored_folds(
+    runs: list[StoredRun], store: Store
+) -> Iterator[tuple[Predictions, dict[str, float]]]:
+    for run in runs:
+        scores = load_scores(run.run_id, tracking_uri=store.uri)[Stage.TEST]
+        yield load_predictions(run.run_id, tracking_uri=store.uri), scores
+
+
+def _is_tested(job: Job) -> bool:
+    return not job.debug and job.setup.name not in FLOOR_MODELS
+
+
+def _on_fold(job: Job, fold: int) -> Job:
+    """Only its key is of use, since the windows stay those of the job's own fold."""
+    return replace(job, inventory=replace(job.inventory, fold=fold))
+
+
+def _verdict(job: Job, test: ChanceTest | None) -> str | None:
     if test is None or test.passed:
         return None
-    verdict = "This run did not beat chance: " + (
+    n_splits = job.problem.split.n_splits
+    what = f"mean {test.what} over all {n_splits} folds" if n_splits > 1 else test.what
+    verdict = f"{_FAILED}: " + (
         "it predicts a constant."
         if math.isnan(test.score)
-        else f"its {test.what} is {test.score:.3f}, and shuffled labels reach {test.bound:.3f} "
+        else f"its {what} is {test.score:.3f}, and shuffled labels reach {test.bound:.3f} "
         "one time in 20."
     )
     return verdict if job.problem.shuffle_labels else f"{verdict} {advice(job)}"
