@@ -28,12 +28,15 @@ class OwnCode:
         That of its model file, and that from which cortally imported it.
     holds_instance : bool
         Whether it is, or can hand out, a module or estimator that exists already.
+    libraries : set of str
+        The top-level modules of the libraries that it uses.
     """
 
     target: Any = field(compare=False)
     folder: Path | None = field(compare=False)
     imported_from: Path | None = field(compare=False)
     holds_instance: bool = field(compare=False)
+    libraries: frozenset[str] = field(default=frozenset(), compare=False)
 
 
 class ModelOverrides(Spec):

@@ -14,9 +14,13 @@ from cortally.base.validation import fault_text
 from cortally.catalog.cohorts import cohort_of
 from cortally.catalog.dataset import DatasetSpec
 from cortally.catalog.model import ModelOverrides, ModelSetup, ModelSpec
+from cortally.catalog.recipe import Recipe
 from cortally.catalog.settings import FMRI_PREPROCESSING, Preprocessing, Window
 from cortally.catalog.split import SplitRule
 from cortally.catalog.task import TaskSpec
+
+_OF_MODEL = {"name", "version", "kind", "factory", "code", "max_windows", "max_megabytes"}
+_OF_CHECKPOINT = ("sha256", "origin", "revision", "family", "step")
 
 
 @dataclass(frozen=True)
@@ -106,6 +110,66 @@ class Problem:
             preprocessing=self.preprocessing(model),
             recipe=recipe if model.kind in ("network", "encoder") else None,
         )
+
+    def config(self, setup: ModelSetup | None) -> dict[str, Any]:
+        """Return every setting in force, without any path or private name."""
+        rule = self.split.model_dump(mode="json")
+        config = {
+            "task": self.task.model_dump(include={"name", "version", "objective", "metric"}),
+            "dataset": {
+                "name": self.dataset_name,
+                "source": self.dataset.source.kind,
+                **self.dataset.model_dump(mode="json", include={"train_on", "citation", "licence"}),
+                **self.dataset.measured(),
+                "where": sorted(self.dataset.where),
+                "shuffle_labels": self.shuffle_labels,
+            },
+            "window": self.window.model_dump(mode="json"),
+            "split": {key: "listed" if isinstance(v, dict) else v for key, v in rule.items()},
+        }
+        if setup is None:
+            return config | {"preprocessing": self.preprocessing().model_dump(mode="json")}
+        return config | {
+            "preprocessing": setup.preprocessing.model_dump(mode="json"),
+            "model": setup.spec.model_dump(include=_OF_MODEL) | {"arguments": setup.arguments},
+            "checkpoint": setup.checkpoint
+            and {key: getattr(setup.checkpoint, key) for key in _OF_CHECKPOINT},
+            "adaptation": setup.adaptation and setup.adaptation.model_dump(mode="json"),
+            "training": setup.recipe and setup.recipe.model_dump(mode="json"),
+            "tuned": setup.tuning is not None,
+        }
+
+    def settings_by_origin(self, setup: ModelSetup) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return the preprocessing and training that a model takes from the task, and its own.
+
+        Its own are its arguments, and the values in which it departs from the task.
+        """
+        entry = self.task.models.get(setup.spec.name, ModelOverrides())
+        of_task = flat_settings(
+            self.preprocessing(), self.task.training.overlaid(self.dataset.training)
+        )
+        in_force = flat_settings(setup.preprocessing, setup.recipe)
+        stated = stated_keys(setup.spec) - stated_keys(self.dataset) | stated_keys(entry)
+        if setup.adaptation and setup.adaptation.training:
+            stated |= setup.adaptation.training.model_fields_set
+        departures = {key: value for key, value in in_force.items() if value != of_task[key]}
+        taken = {k: v for k, v in in_force.items() if k not in stated and k not in departures}
+        arguments = setup.spec.arguments | entry.arguments
+        if setup.tuning:
+            arguments = setup.arguments
+        return taken, departures | arguments
+
+
+def flat_settings(preprocessing: Preprocessing, recipe: Recipe | None) -> dict[str, Any]:
+    """Return both groups as one mapping. They have no key in common."""
+    training = recipe.model_dump(mode="json") if recipe else {}
+    return training | preprocessing.model_dump(mode="json")
+
+
+def stated_keys(layer: ModelOverrides | DatasetSpec) -> set[str]:
+    """Return the keys of preprocessing and training that a model or a dataset sets."""
+    groups = (layer.preprocessing, layer.training)
+    return {key for group in groups if group for key in group.model_fields_set}
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,13 @@
 """The groups of settings that tasks, datasets and models layer over the protocol's defaults."""
 
+import json
+from collections.abc import Mapping
+from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from cortally.catalog.fixes import first_defaults
 
 
 def as_list(value: Any) -> Any:
@@ -18,6 +23,7 @@ REFERENCE = r"^([\w.]+|.+\.py):[\w.]+$"
 Reference = Annotated[str, Field(pattern=REFERENCE)]
 Unit = Literal["V", "mV", "uV", "T", "fT"]
 UNITS = {"V": 1.0, "mV": 1e-3, "uV": 1e-6, "T": 1.0, "fT": 1e-15}
+_MAX_TEXT = 250
 
 
 class Spec(BaseModel):
@@ -36,12 +42,53 @@ class Spec(BaseModel):
         return self.model_validate(values)
 
     def identity(self, *, exclude: set[str] | None = None) -> dict[str, Any]:
-        """Return the values that differ from the defaults, for hashing.
+        """Return the values that differ from the defaults as they first were, for hashing.
 
-        Leaving defaults out lets a release add a setting without changing stored hashes.
-        A default therefore never changes.
+        Leaving defaults out lets a release add a setting without changing stored hashes. A
+        default that a fix has changed is hashed like any value that a user states.
         """
-        return self.model_dump(mode="json", exclude_defaults=True, exclude=exclude)
+        dumped = self.model_dump(mode="json", exclude=exclude)
+        return _without_defaults(self, dumped, first_defaults())
+
+
+def _without_defaults(value: Any, dumped: Any, former: dict[str, Any]) -> Any:
+    if isinstance(value, dict):
+        pairs = zip(dumped, value.values(), strict=True)
+        return {key: _without_defaults(item, dumped[key], former) for key, item in pairs}
+    if isinstance(value, list | tuple):
+        return [_without_defaults(*pair, former) for pair in zip(value, dumped, strict=True)]
+    if not isinstance(value, Spec):
+        return dumped
+    kept = {}
+    for name in dumped:
+        item = getattr(value, name)
+        default = type(value).model_fields[name].get_default(call_default_factory=True)
+        for owner in reversed(type(value).__mro__):
+            default = former.get(f"{owner.__name__}.{name}", default)
+        stated = _without_defaults(item, dumped[name], former)
+        if isinstance(default, Spec) and type(item) is type(default):
+            is_default = stated == default.model_dump(mode="json", exclude_defaults=True)
+        else:
+            is_default = item == default
+        if not is_default:
+            kept[name] = stated
+    return kept
+
+
+def settings_text(settings: Mapping[str, Any]) -> str:
+    """Return short text such as ``lr=0.003, lowpass=15``. Of a path, only its end is shown."""
+    text = ", ".join(f"{key}={_value_text(value)}" for key, value in settings.items())
+    return text if len(text) <= _MAX_TEXT else f"{text[: _MAX_TEXT - 3]}..."
+
+
+def _value_text(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return f"{{{settings_text(value)}}}"
+    if isinstance(value, list | tuple):
+        return f"[{' '.join(map(_value_text, value))}]"
+    if isinstance(value, str):
+        return PureWindowsPath(value).name
+    return f"{value:g}" if isinstance(value, float) else json.dumps(value)
 
 
 class Preprocessing(Spec):

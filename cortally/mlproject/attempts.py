@@ -1,10 +1,11 @@
 """One try at a job, the same in the command's own process and on a worker. It can be repeated."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from cortally.base.errors import StoreError
 from cortally.mlproject.data import Windows
+from cortally.mlproject.libraries import job_members, runs_to_replace
 from cortally.mlproject.plan import Job
 from cortally.mlproject.train import Measured, Outcome, train
 from cortally.tracking.rivals import state_of_key
@@ -24,13 +25,17 @@ Result = Outcome | StoredRun | Busy | Exception
 
 @dataclass(frozen=True, kw_only=True)
 class Orders:
-    """How a sweep's jobs are trained: in new runs under ``parent``, or in the run ``adopt``."""
+    """How a sweep's jobs are trained: in new runs under ``parent``, or in the run ``adopt``.
+
+    ``unfit`` are the IDs of finished runs that have to be trained again.
+    """
 
     parent: str | None = None
     adopt: str | None = None
     force: bool = False
     fast: bool = True
     log_model: bool = False
+    unfit: frozenset[str] = frozenset()
 
     def logs(self, job: Job) -> bool:
         """Whether the job's model is to be logged."""
@@ -40,7 +45,15 @@ class Orders:
         """Whether a finished run has all that is asked of the job."""
         if self.force:
             return bool(self.parent) and run.tags.get(Tag.PARENT) == self.parent
-        return Tag.LOGGED_MODEL in run.tags or not self.logs(job)
+        return run.run_id not in self.unfit and (Tag.LOGGED_MODEL in run.tags or not self.logs(job))
+
+    def against(
+        self, jobs: Sequence[Job], finished: Mapping[str, list[StoredRun]], store: Store
+    ) -> "Orders":
+        """Return orders that also replace the runs that would mix a library's versions."""
+        firsts = ((job, finished[job.key][0]) for job in jobs if job.key in finished)
+        served = {job.key: run for job, run in firsts if self.is_served(job, run)}
+        return replace(self, unfit=runs_to_replace(job_members(jobs, served), store))
 
 
 def attempt(

@@ -1,21 +1,27 @@
 """What a training run records about itself before it trains. No path or private name is in it."""
 
+import json
 from typing import Any
 
 from cortally.catalog import ModelSetup, ModelSpec
+from cortally.catalog.fixes import FIXES
+from cortally.catalog.settings import settings_text
 from cortally.mlproject.data import Windows
+from cortally.mlproject.libraries import installed_versions
 from cortally.mlproject.plan import Job
 from cortally.mlproject.pretraining import saw_in_pretraining
 from cortally.tracking.ceilinged import citation_tag
 from cortally.tracking.schema import Tag
 
-_OF_CHECKPOINT = ("sha256", "origin", "revision", "family", "step")
-
 
 def remarks(job: Job) -> dict[Tag, str | None]:
     """Return the tags that can change while the result does not. A reused run takes them too."""
     problem, tuning = job.problem, job.setup.tuning
+    of_task, of_model = problem.settings_by_origin(job.setup)
     return {
+        Tag.TASK_SETTINGS: json.dumps(of_task, separators=(",", ":")),
+        Tag.SETTINGS: settings_text(of_model) or None,
+        Tag.FIXES_KNOWN: str(len(FIXES)) if FIXES else None,
         Tag.CATEGORY: problem.task.category or None,
         Tag.COHORT: problem.cohort,
         Tag.CORE: "true" if problem.task.core == problem.dataset_name else None,
@@ -48,6 +54,8 @@ def job_tags(job: Job) -> dict[Tag, object]:
         Tag.CONFIG: job.setup.config,
         Tag.DEFINITION: problem.definition,
         Tag.KEY: job.key,
+        Tag.FIXES: " ".join(job.fixes) or None,
+        Tag.LIBRARIES: installed_versions(job.setup.spec),
         Tag.DETERMINISTIC: job.setup.spec.deterministic or None,
         Tag.FLOOR_ONLY: job.floor_only or None,
         Tag.CONTROL: "shuffled_labels" if problem.shuffle_labels else None,
@@ -83,36 +91,15 @@ def job_params(job: Job, windows: Windows) -> dict[str, object]:
 
 def job_config(job: Job, windows: Windows, *, fast: bool) -> dict[str, Any]:
     """Return every setting in force. The split's members are in their own artifact."""
-    problem, setup = job.problem, job.setup
-    rule, is_fmri = problem.split.model_dump(mode="json"), problem.task.modality == "fmri"
-    return {
-        "task": problem.task.model_dump(include={"name", "version", "objective", "metric"}),
-        "dataset": {
-            "name": problem.dataset_name,
-            "source": problem.dataset.source.kind,
-            **problem.dataset.model_dump(include={"train_on", "citation", "licence"}),
-            **problem.dataset.measured(),
-            "where": sorted(problem.dataset.where),
-            "channels": len(windows.channels) if is_fmri else windows.channels,
-            "channel_changes": job.inventory.examples.channel_changes,
-            "classes": windows.classes,
-            "shuffle_labels": problem.shuffle_labels,
-        },
-        "window": problem.window.model_dump(),
-        "split": {key: "listed" if isinstance(v, dict) else v for key, v in rule.items()},
-        "preprocessing": setup.preprocessing.model_dump(),
-        "model": setup.spec.model_dump(
-            include={"name", "version", "kind", "factory", "code", "max_windows", "max_megabytes"}
-        )
-        | {"arguments": setup.arguments, "fast_front_end_allowed": fast},
-        "checkpoint": setup.checkpoint
-        and {key: getattr(setup.checkpoint, key) for key in _OF_CHECKPOINT},
-        "adaptation": setup.adaptation and setup.adaptation.model_dump(mode="json"),
-        "training": setup.recipe.model_dump() if setup.recipe else None,
-        "fold": job.inventory.fold,
-        "train_fraction": job.inventory.fraction,
-        "seed": job.seed,
+    config, is_fmri = job.problem.config(job.setup), job.problem.task.modality == "fmri"
+    config["dataset"] |= {
+        "channels": len(windows.channels) if is_fmri else windows.channels,
+        "channel_changes": job.inventory.examples.channel_changes,
+        "classes": windows.classes,
     }
+    config["model"]["fast_front_end_allowed"] = fast
+    split = {"fold": job.inventory.fold, "train_fraction": job.inventory.fraction}
+    return config | split | {"seed": job.seed}
 
 
 def _applies_to(spec: ModelSpec) -> str | None:

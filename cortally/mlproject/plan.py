@@ -22,6 +22,7 @@ from cortally.catalog import (
     read_model,
     read_task,
 )
+from cortally.catalog.fixes import FIXES, hashed_fixes
 from cortally.catalog.model import Start
 from cortally.catalog.settings import as_list
 from cortally.mlproject.adaptations import adapted, check_presets
@@ -78,9 +79,16 @@ class Job:
         return inventory.protocol, settings, inventory.fold, inventory.fraction
 
     @cached_property
+    def fixes(self) -> list[str]:
+        """The names of the fixes that change this run's score."""
+        configs = [self.problem.config(self.setup)] if FIXES else []
+        return [fix.name for fix in hashed_fixes(configs, self.inventory.examples)]
+
+    @cached_property
     def key(self) -> str:
         """A hash of all that decides the run's result, and of the names that it is filed under."""
-        return hash_json([self.problem.task.name, self.problem.dataset_name, *self.cell, self.seed])
+        names = [self.problem.task.name, self.problem.dataset_name]
+        return hash_json([*names, *self.cell, self.seed, *self.fixes])
 
     def __str__(self) -> str:
         fold, fraction = self.inventory.fold, self.inventory.fraction

@@ -11,7 +11,7 @@ from cortally.base.errors import StoreError, describe
 from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import counted, listing
 from cortally.base.terminal import progress_bar, say
-from cortally.mlproject.at_chance import advice
+from cortally.mlproject.at_chance import advice, judge_folds
 from cortally.mlproject.attempts import Busy, Orders, Result, attempt
 from cortally.mlproject.batches import Batch, make_batches
 from cortally.mlproject.checks import check_loggable, check_targets
@@ -20,6 +20,7 @@ from cortally.mlproject.cluster.slots import local_slots, this_machine
 from cortally.mlproject.data import Windows, load_windows
 from cortally.mlproject.description import remarks
 from cortally.mlproject.forecast import Forecast, time_left
+from cortally.mlproject.libraries import installed_versions
 from cortally.mlproject.models import check_model_fits
 from cortally.mlproject.plan import Job
 from cortally.mlproject.train import Measured, Outcome
@@ -56,6 +57,7 @@ class Sweep:
     outcomes: list[Outcome] = field(default_factory=list)
     failures: list[tuple[Job, Exception]] = field(default_factory=list)
     _earlier: dict[str, list[StoredRun]] = field(default_factory=dict)
+    _unfit: frozenset[str] = frozenset()
     _windows: dict[str, Windows] = field(default_factory=dict)
 
     def prepare(self) -> None:
@@ -66,6 +68,8 @@ class Sweep:
             check_loggable(job.setup)
         with collect_notes(quiet=True):
             self._earlier = runs_by_key(self.store, {job.key for job in self.jobs})
+        orders = orders.against(self.jobs, self._earlier, self.store)
+        self._unfit = orders.unfit
         loaded: dict[object, Windows] = {}
         checked = set()
         with collect_notes():
@@ -87,11 +91,8 @@ class Sweep:
         done = [job for job in self.jobs if job.key not in self._windows]
         self.outcomes += [self._reuse(job, self._earlier[job.key][0]) for job in done]
         say(f"{counted(len(pending), 'run')} to train, {len(self.outcomes):,} already finished.")
-        if not self.force and (bare := [job for job in pending if job.key in self._earlier]):
-            say(
-                f"Finished without a logged model, and so trained again: {listing(bare, limit=3)}. "
-                "The new runs replace the old."
-            )
+        if not self.force:
+            self._explain_repeats([job for job in pending if job.key in self._earlier])
         delivery_wait()  # A bad setting is refused before the training.
         for job in pending if self.force else ():
             remove_snapshots(job)
@@ -101,11 +102,30 @@ class Sweep:
         self.outcomes.sort(key=lambda outcome: place[outcome.job.key])
         self.failures.sort(key=lambda failure: place[failure[0].key])
         self._settle()
+        at_chance = judge_folds([outcome.job for outcome in self.outcomes], self.store)
+        self.outcomes = [
+            replace(outcome, at_chance=at_chance.get(outcome.job.key, outcome.at_chance))
+            for outcome in self.outcomes
+        ]
         if not self.blind:
             self._advise()
 
     def _orders(self) -> Orders:
-        return Orders(force=self.force, fast=self.fast, log_model=self.log_model)
+        return Orders(force=self.force, fast=self.fast, log_model=self.log_model, unfit=self._unfit)
+
+    def _explain_repeats(self, jobs: list[Job]) -> None:
+        by_cause: dict[str, list[Job]] = {}
+        for job in jobs:
+            if self._earlier[job.key][0].run_id in self._unfit:
+                cause = f"with other versions than {installed_versions(job.setup.spec)}"
+            else:
+                cause = "without a logged model"
+            by_cause.setdefault(cause, []).append(job)
+        for cause, repeated in by_cause.items():
+            say(
+                f"Finished {cause}, and so trained again: {listing(repeated, limit=3)}. "
+                "The new runs replace the old."
+            )
 
     def _train(self, pending: list[Job], orders: Orders) -> None:
         replaced = {key: [run.run_id for run in runs] for key, runs in self._earlier.items()}
@@ -175,7 +195,8 @@ class Sweep:
         if self.blind:
             return "finished."
         score = "not applicable" if math.isnan(result.score) else f"{result.score:.3f}"
-        return f"{job.problem.task.metric} {score}" + " (did not beat chance)" * result.at_chance
+        remark = " (did not beat chance)" if result.at_chance else ""
+        return f"{job.problem.task.metric} {score}{remark}"
 
     def _settle(self) -> None:
         """See that the store holds every result, and learn the IDs of those that came late."""

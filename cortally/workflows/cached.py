@@ -1,7 +1,7 @@
 """Judges what is finished of a planned sweep, without training and without the recordings."""
 
 from collections.abc import Sequence
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import pandas as pd
@@ -11,6 +11,7 @@ from cortally.analysis.loading import load_runs
 from cortally.base.errors import InputError
 from cortally.base.notes import collect_notes
 from cortally.base.phrases import listing
+from cortally.catalog.fixes import hashed_fixes
 from cortally.mlproject.plan import Cell
 from cortally.tracking.schema import Tag
 from cortally.tracking.search import failed_runs, search_runs
@@ -27,20 +28,19 @@ class CachedSweep:
         self, cells: Sequence[Cell], seeds: Sequence[int], fractions: Sequence[float], store: Store
     ) -> None:
         self._cells, self._seeds, self._fractions, self._store = cells, seeds, fractions, store
-        self._keys: dict[tuple[str | None, ...], list[str]] = {}
+        self._runs: dict[tuple[str | None, ...], dict[str, set[str]]] = {}
         with collect_notes(quiet=True):
             for run in search_runs(store, f"tags.`{Tag.DEFINITION}` LIKE '%'"):
-                self._keys.setdefault(tuple(map(run.tags.get, _MATCHED)), []).append(
-                    run.tags[Tag.KEY]
-                )
+                keys = self._runs.setdefault(tuple(map(run.tags.get, _MATCHED)), {})
+                keys[run.tags[Tag.KEY]] = set(run.tags.get(Tag.FIXES, "").split())
         self._failed = {tuple(map(tags.get, _MATCHED)) for tags in failed_runs(store)}
 
     def status(self) -> pd.DataFrame:
         """Return ``finished/expected`` for each dataset and model, with failures marked."""
         rows: dict[tuple[str, str], dict[str, str]] = {}
         for cell in self._cells:
-            planned = self._wanted(cell)
-            absent = [wanted for wanted in planned if wanted not in self._keys]
+            planned = self._keys(cell)
+            absent = [wanted for wanted, keys in planned.items() if not keys]
             n_failed = sum(wanted in self._failed for wanted in absent)
             text = f"{len(planned) - len(absent)}/{len(planned)}"
             own = rows.setdefault((cell.problem.task.name, cell.problem.dataset_name), {})
@@ -49,13 +49,11 @@ class CachedSweep:
 
     def is_finished(self, cell: Cell) -> bool:
         """Whether the cell has all of its runs."""
-        return all(wanted in self._keys for wanted in self._wanted(cell))
+        return all(self._keys(cell).values())
 
     def load(self, reading: dict[str, Any]) -> Benchmark:
         """Read the finished runs. A planned model or dataset with none is a gap like any other."""
-        found = [
-            (c, [k for w in self._wanted(c) for k in self._keys.get(w, [])]) for c in self._cells
-        ]
+        found = [(cell, [*chain(*self._keys(cell).values())]) for cell in self._cells]
         ranked = [(cell, keys) for cell, keys in found if not cell.floor_only]
         empty = [f"{c.setup.name} on {c.problem.dataset_name}" for c, keys in ranked if not keys]
         if len(empty) == len(ranked) or (empty and reading.get("missing", "raise") == "raise"):
@@ -77,6 +75,17 @@ class CachedSweep:
             if empty
             else benchmark
         )
+
+    def _keys(self, cell: Cell) -> dict[tuple[str, ...], list[str]]:
+        """Return the keys of the stored runs that serve for each planned one."""
+        fixes = hashed_fixes([cell.problem.config(cell.setup)])
+        needed = {fix.name for fix in fixes if not fix.in_data}
+        return {
+            wanted: [
+                key for key, applied in self._runs.get(wanted, {}).items() if needed <= applied
+            ]
+            for wanted in self._wanted(cell)
+        }
 
     def _wanted(self, cell: Cell) -> list[tuple[str, ...]]:
         problem, setup = cell.problem, cell.setup

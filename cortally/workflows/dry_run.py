@@ -42,7 +42,7 @@ def dry_run(
         except RecordingError as error:
             warn(f"{cells[0].problem.dataset_name}: {error}")
             absent += cells
-    finished, failed = _history(jobs, destination)
+    finished, failed, orders = _history(jobs, destination, orders)
     rows: list[tuple[object, ...]] = []
     for job in jobs:
         run = finished[job.key][0] if job.key in finished else None
@@ -71,12 +71,13 @@ def _names(planned: Job | Cell) -> tuple[str, str, str]:
 
 
 def _history(
-    jobs: Sequence[Job], destination: Destination
-) -> tuple[dict[str, list[StoredRun]], set[str | None]]:
+    jobs: Sequence[Job], destination: Destination, orders: Orders
+) -> tuple[dict[str, list[StoredRun]], set[str | None], Orders]:
     try:
         store = destination.open()
     except NoRunsError:
-        return {}, set()
+        return {}, set(), orders
     with collect_notes(quiet=True):
         finished = runs_by_key(store, {job.key for job in jobs})
-    return finished, {tags.get(Tag.KEY) for tags in failed_runs(store)}
+    failed = {tags.get(Tag.KEY) for tags in failed_runs(store)}
+    return finished, failed, orders.against(jobs, finished, store)

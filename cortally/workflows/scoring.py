@@ -20,6 +20,7 @@ from cortally.mlproject.ceilinged.decoding import TaskBenchmark
 from cortally.mlproject.ceilinged.entrants import FLOOR, Entrant, OwnBenchmark, is_floor
 from cortally.mlproject.ceilinged.loading import load_benchmark
 from cortally.mlproject.ceilinged.runs import Trial, remarks, run_trial, stated
+from cortally.mlproject.libraries import Member, runs_to_replace
 from cortally.mlproject.plan import first_seeds
 from cortally.mlproject.sweep import Sweep
 from cortally.tracking import schema
@@ -120,6 +121,13 @@ class Scoring:
             if not self.force and trial.entrant.config and trial.key in earlier
             if earlier[trial.key][0].tags.get(Tag.CONFIG) == trial.entrant.config
         }
+        members = [
+            Member((trial.identifier, trial.entrant.name), trial.model, kept.get(trial.key))
+            for trial in trials
+            if trial.model
+        ]
+        unfit = runs_to_replace(members, store)
+        kept = {key: run for key, run in kept.items() if run.run_id not in unfit}
         pending = [trial for trial in trials if trial.key not in kept]
         for trial in {(id(t.benchmark), t.entrant.name): t for t in pending}.values():
             if preallocate := stated(trial.benchmark, "preallocate_memory"):

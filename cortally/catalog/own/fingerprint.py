@@ -46,10 +46,11 @@ _BOOKKEEPING = {
 
 @dataclass(frozen=True)
 class Fingerprint:
-    """The hash, and whether a model's instance is in it."""
+    """The hash, whether a model's instance is in it, and the libraries that it names."""
 
     sha256: str
     holds_instance: bool
+    libraries: frozenset[str]
 
 
 def fingerprint(value: Any, name: str, folder: Path | None = None) -> Fingerprint:
@@ -70,7 +71,7 @@ def fingerprint(value: Any, name: str, folder: Path | None = None) -> Fingerprin
             f"{listing(edited)} changed after Python imported it, so {name} is the model as it was "
             "before. Reload the module, or start Python again."
         )
-    return Fingerprint(digest, walk.holds_instance)
+    return Fingerprint(digest, walk.holds_instance, frozenset(walk.libraries))
 
 
 def named_files(value: Any, folder: Path | None) -> list[str]:
@@ -109,6 +110,7 @@ class _Walk:
     codes: dict[Path, list[types.CodeType]] = field(default_factory=dict)
     opaque: set[str] = field(default_factory=set)
     holds_instance: bool = False
+    libraries: set[str] = field(default_factory=set)
     seen: dict[int, tuple[int, Any]] = field(default_factory=dict)
 
     def digest(self, value: Any) -> str:
@@ -140,6 +142,8 @@ class _Walk:
         if kind is types.MethodType:
             return _library_name(value) or self.form(("method", value.__func__, value.__self__))
         if name := _library_name(value):
+            module = name[1] if isinstance(value, types.ModuleType) else name[0]
+            self.libraries.add(module.partition(".")[0])
             return name
         if isinstance(value, types.ModuleType):
             return "module"  # Its members are taken by the function that uses it.

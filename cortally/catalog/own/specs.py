@@ -121,7 +121,9 @@ def _complete(
         raise _no_model(name, target)
     found = fingerprint((target, named_files(arguments, folder)), name, folder)
     spec = validated(_traits(target, settings) | settings | {"code": found.sha256})
-    return spec.holding(OwnCode(target, folder, imported_from, found.holds_instance))
+    return spec.holding(
+        OwnCode(target, folder, imported_from, found.holds_instance, found.libraries)
+    )
 
 
 def _traits(target: Any, settings: dict[str, Any]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from cortally.catalog import Problem
 from cortally.mlproject.ceilinged.interface import BenchmarkBase
 from cortally.mlproject.ceilinged.score import Score
 
@@ -31,6 +32,7 @@ class OwnBenchmark(BenchmarkBase):
     public_names: bool = True
     caveats: tuple[str, ...] = ()
     not_applicable: tuple[str, ...] = ()
+    problems: tuple[Problem, ...] = ()
 
     def __call__(self, candidate: Any, *, seed: int = 33) -> Score:
         raise NotImplementedError

@@ -40,6 +40,7 @@ def load_benchmark(
 
 
 def _from_file(name: str | Path, data: Path | None, dataset: str | None) -> Any:
+    from cortally.mlproject.ceilinged.recorded import as_problem
     from cortally.mlproject.ceilinged.responses import encoding_benchmark
     from cortally.mlproject.ceilinged.signals import SignalBenchmark
 
@@ -49,4 +50,7 @@ def _from_file(name: str | Path, data: Path | None, dataset: str | None) -> Any:
     if dataset and len(spec.datasets) > 1:
         only = {"name": f"{spec.name}.{dataset}", "datasets": {dataset: spec.datasets[dataset]}}
         spec = spec.model_copy(update=only)
-    return (encoding_benchmark if spec.kind == "encoding" else SignalBenchmark)(spec, folder, data)
+    make = encoding_benchmark if spec.kind == "encoding" else SignalBenchmark
+    benchmark = make(spec, folder, data)
+    benchmark.problems = tuple(as_problem(spec, name, folder) for name in spec.datasets)
+    return benchmark

@@ -30,7 +30,7 @@ def read_dataset(
     spec: BenchmarkSpec, name: str, folder: Path | None, data: Path | None
 ) -> Recorded:
     """Preprocess the dataset, or take it from the cache."""
-    problem = _problem(spec, name, folder)
+    problem = as_problem(spec, name, folder)
     examples, settings = gather_examples(problem, data), problem.preprocessing()
     enforce(recording_findings(examples))
     n_windows, n_channels, n_times = window_shape(examples, settings)
@@ -49,7 +49,7 @@ def read_dataset(
     return Recorded(examples, samples, output_rate(examples, settings) / spec.average)
 
 
-def _problem(spec: BenchmarkSpec, name: str, folder: Path | None) -> Problem:
+def as_problem(spec: BenchmarkSpec, name: str, folder: Path | None) -> Problem:
     """Pose it as retrieval, whose windows know their stimulus. No embedding is ever made."""
     stimuli = spec.stimuli
     is_image = stimuli and stimuli.kind == "image"

@@ -8,13 +8,16 @@ from typing import Any
 
 from cortally.base.errors import InputError
 from cortally.base.hashing import hash_json
+from cortally.catalog import ModelSpec
+from cortally.catalog.fixes import FIXES, hashed_fixes
 from cortally.metrics.ceiling_kinds import CEILED
 from cortally.mlproject.ceilinged.entrants import Entrant, OwnBenchmark
 from cortally.mlproject.ceilinged.score import Score, as_score
+from cortally.mlproject.libraries import installed_versions
 from cortally.mlproject.memory import peak_memory_mb, reset_peak_memory
 from cortally.tracking import schema
 from cortally.tracking.ceilinged import ScoreRecord
-from cortally.tracking.environment import describe_environment
+from cortally.tracking.environment import NO_LIBRARY, describe_environment
 from cortally.tracking.pseudonyms import pseudonyms
 from cortally.tracking.schema import Artifact, Kind, Tag
 from cortally.tracking.store import Store
@@ -45,9 +48,37 @@ class Trial:
         """A hash of the run's place. A changed candidate of the same name takes that place."""
         protocol = self.benchmark.protocol if self.is_own else None
         version = str(stated(self.benchmark, "version"))
-        return hash_json(
-            [Kind.SCORE, self.identifier, version, protocol, self.entrant.name, self.seed]
-        )
+        place = [Kind.SCORE, self.identifier, version, protocol, self.entrant.name, self.seed]
+        return hash_json([*place, *self.fixes])
+
+    @cached_property
+    def configs(self) -> list[dict[str, Any]]:
+        """The settings on each dataset of one of cortally's benchmarks, as a training run has."""
+        if not self.is_own:
+            return []
+        benchmark, model = self.benchmark, self.model
+        configs = [p.config(p.setup(model) if model else None) for p in benchmark.problems]
+        scoring = getattr(benchmark, "scoring", None)
+        return [
+            config
+            | {
+                "task": {"name": self.identifier, "objective": benchmark.objective},
+                "model": config.get("model", {}) | {"name": self.entrant.name},
+                "scoring": scoring and scoring.model_dump(mode="json", exclude={"test"}),
+            }
+            for config in configs or [{}]
+        ]
+
+    @cached_property
+    def fixes(self) -> list[str]:
+        """The names of the fixes that change this run's score."""
+        return [fix.name for fix in hashed_fixes(self.configs)]
+
+    @property
+    def model(self) -> ModelSpec | None:
+        """The candidate, if cortally fits it."""
+        candidate = self.entrant.candidate
+        return candidate if self.is_own and isinstance(candidate, ModelSpec) else None
 
     @property
     def is_own(self) -> bool:
@@ -72,6 +103,8 @@ def run_trial(trial: Trial, store: Store, adopt: str | None = None) -> tuple[str
     benchmark, entrant = trial.benchmark, trial.entrant
     with open_run(store, str(trial), Kind.SCORE, _tags(trial), adopt=adopt) as run:
         run.log_json(Artifact.ENVIRONMENT, describe_environment())
+        if trial.is_own:
+            run.log_json(Artifact.CONFIG, {"datasets": trial.configs})
         reset_peak_memory()
         start = time.perf_counter()
         score = as_score(
@@ -107,6 +140,9 @@ def _tags(trial: Trial) -> dict[Tag, object]:
         return tags
     return tags | {
         Tag.PROTOCOL: benchmark.protocol,
+        Tag.FIXES: " ".join(trial.fixes) or None,
+        Tag.FIXES_KNOWN: len(FIXES) or None,
+        Tag.LIBRARIES: installed_versions(trial.model) if trial.model else NO_LIBRARY,
         Tag.OBJECTIVE: benchmark.objective,
         Tag.DETERMINISTIC: entrant.deterministic or None,
         Tag.CAVEAT: " ".join(benchmark.caveats) or None,
@@ -117,7 +153,8 @@ def _tags(trial: Trial) -> dict[Tag, object]:
 def remarks(trial: Trial) -> dict[Tag, object]:
     """Return the tags that can change while the result does not. A reused run takes them too."""
     tags = _record(trial, Score(0, metric="raw")).tags()
-    return {tag: tags[tag] for tag in (Tag.PARENTS, Tag.CITATION, Tag.MODEL_CITATION)}
+    known = {Tag.FIXES_KNOWN: str(len(FIXES)) if FIXES else None}
+    return known | {tag: tags[tag] for tag in (Tag.PARENTS, Tag.CITATION, Tag.MODEL_CITATION)}
 
 
 def _record(trial: Trial, score: Score) -> ScoreRecord:

@@ -14,9 +14,10 @@ from filelock import FileLock
 from cortally.base.errors import CortallyError
 from cortally.base.folders import cache_folder
 from cortally.base.hashing import hash_json
+from cortally.catalog.fixes import cache_fixes
 from cortally.mlproject.data.array_file import ArrayFile
 
-# Raise it when the same key would give other samples; entries of other formats are then unused.
+# Raise it when entries are laid out otherwise. Those of other formats are then unused.
 _FORMAT = "v3"
 
 Stored = tuple[ArrayFile, dict[str, Any]]
@@ -45,7 +46,9 @@ class Entry:
     @classmethod
     def of(cls, kind: str, identity: Any, write: Callable[[Path], dict[str, Any]]) -> "Entry":
         """Return the entry of this identity, whether or not it is made yet."""
-        return cls(cache_folder().absolute() / _FORMAT / kind / hash_json(identity), write)
+        fixes = cache_fixes(kind)
+        name = hash_json([identity, fixes] if fixes else identity)
+        return cls(cache_folder().absolute() / _FORMAT / kind / name, write)
 
     @property
     def exists(self) -> bool:

@@ -1,0 +1,100 @@
+"""The fixes that changed scores, and the runs that each affects.
+
+A fix is stated once, as conditions on a run's ``config.json``. A planned run that meets them gets
+a new key, and a stored run that meets them, and is older than the fix, is no longer ranked.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Config = Mapping[str, Any]
+Stage = Literal["reading", "preprocessing", "split", "model", "metric", "settings"]
+
+_ABSENT = object()
+# The kinds of cache entry that hold the results of a stage, or of a later one.
+_CACHED: dict[Stage, set[str]] = {
+    "reading": {"moabb", "timelines", "surveys", "signals", "windows", "features"},
+    "preprocessing": {"signals", "windows", "features"},
+    "model": {"features"},
+    "metric": {"ceilings"},
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fix:
+    """A change to cortally after which some runs have another score.
+
+    Attributes
+    ----------
+    name : str
+        One word. It is hashed into keys, so it never changes.
+    summary : str
+        What was wrong, for messages.
+    stage : str
+        The code that changed, or ``settings`` for a default or a value of the catalogue. A
+        setting is hashed already, so such a fix adds nothing to a key.
+    when : mapping
+        Conditions that must all hold, by their path in ``config.json``. Each is a value, a set
+        of values, or a function of the value.
+    in_data : callable, optional
+        A further condition on the dataset's ``Examples``.
+    former_defaults : mapping
+        The value that each changed default had, as in ``{"Recipe.patience": 5}``.
+    """
+
+    name: str
+    summary: str
+    stage: Stage
+    when: Mapping[str, Any]
+    in_data: Callable[[Any], bool] | None = None
+    former_defaults: Mapping[str, Any] = field(default_factory=dict)
+
+    def meets(self, config: Config, *, unknown: bool = False) -> bool:
+        """Whether the run meets ``when``. A condition on an absent value counts as ``unknown``."""
+        values = ((_value_at(config, path), wanted) for path, wanted in self.when.items())
+        return all(
+            unknown if value is _ABSENT else _is_wanted(value, wanted) for value, wanted in values
+        )
+
+
+FIXES: list[Fix] = []
+"""Oldest first. Runs record how many there were, so a fix is only ever appended."""
+
+
+def hashed_fixes(configs: Iterable[Config], examples: Any = None) -> list[Fix]:
+    """Return the fixes that are part of a run's key, given its config on each of its datasets.
+
+    Without ``examples``, every condition on the data is taken to hold.
+    """
+    configs = list(configs)
+    return [
+        fix
+        for fix in FIXES
+        if fix.stage != "settings"
+        and any(map(fix.meets, configs))
+        and (examples is None or fix.in_data is None or fix.in_data(examples))
+    ]
+
+
+def cache_fixes(kind: str) -> list[str]:
+    """Return the names of the fixes before which a cache entry of this kind may be wrong."""
+    return [fix.name for fix in FIXES if kind in _CACHED.get(fix.stage, ())]
+
+
+def first_defaults() -> dict[str, Any]:
+    """Return the value that each default had at first, for those that have changed."""
+    return {name: value for fix in reversed(FIXES) for name, value in fix.former_defaults.items()}
+
+
+def _value_at(config: Config, path: str) -> Any:
+    value: Any = config
+    for step in path.split("."):
+        value = value.get(step, _ABSENT) if isinstance(value, Mapping) else _ABSENT
+    return value
+
+
+def _is_wanted(value: Any, wanted: Any) -> bool:
+    if callable(wanted):
+        return bool(wanted(value))
+    return value in (list(wanted) if isinstance(wanted, set) else [wanted])
