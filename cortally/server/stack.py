@@ -82,7 +82,9 @@ def status(folder: Path) -> list[Health]:
 @contextmanager
 def configured(folder: Path, request: Request, *, restoring: bool = False) -> Iterator[State]:
     """Hold a stack's lock, with the request saved. A request that cannot work changes nothing."""
-    if not has_stack(folder):
+    if has_stack(folder):
+        load(folder)  # Another program's settings are refused before a lock is made beside them.
+    else:
         _require_programs(resolve(folder, request))
         claim(folder)
     with locked(folder):

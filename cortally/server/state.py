@@ -137,13 +137,26 @@ def claim(folder: Path) -> None:
     """Make a folder for a new stack, or take an empty one."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        if any(not entry.name.startswith((_LOCK, _SECRETS, "lost+")) for entry in folder.iterdir()):
+        if not all(map(_is_leftover, folder.iterdir())):
             raise InputError(f"{folder} holds other files. Name a new or empty folder with --dir.")
         folder.chmod(0o700)
     except OSError as error:
         raise InputError(
             f"Cannot use the folder {folder}: {error.strerror}. Name another with --dir."
         ) from error
+
+
+def _is_leftover(path: Path) -> bool:
+    """Whether an interrupted first start, or the file system, left this in a stack's folder."""
+    if path.name == _LOCK:
+        return path.is_file() and not path.stat().st_size
+    if path.name == _SECRETS:
+        try:
+            _read(path, Secrets)
+        except (ServerError, UnicodeError):
+            return False
+        return True
+    return path.name == "lost+found" or path.match("*.json.*.partial")
 
 
 @contextmanager

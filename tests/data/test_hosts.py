@@ -162,6 +162,18 @@ def test_a_users_own_copy_is_read_offline_and_never_overwritten(site, tmp_path):
     assert "differ in size from the host's, and are kept: s1.edf" in notes[0]
 
 
+def test_a_users_link_to_an_absent_file_is_not_replaced(site, tmp_path):
+    (tmp_path / "d").mkdir()
+    link = tmp_path / "d/s2.edf"
+    link.symlink_to(tmp_path / "annex/s2.edf")
+    (tmp_path / "d/s1.edf").write_bytes(site.files["s1.edf"])
+    with pytest.raises(RecordingError, match=r"s2\.edf is a link"):
+        download_recordings(posed(), tmp_path)
+    assert link.is_symlink()
+    link.unlink()
+    assert download_recordings(posed(), tmp_path) == 4
+
+
 def test_where_limits_a_bids_download_and_a_wider_task_fetches_the_rest(site, tmp_path):
     names = [f"sub-{n}/eeg/sub-{n}_task-{task}_eeg.edf" for n in (1, 2) for task in "ab"]
     site.files = {name: name.encode() for name in [*names, "README", "derivatives/x.set"]}

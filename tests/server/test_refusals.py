@@ -66,13 +66,32 @@ def test_a_port_in_use(server, new_stack):
     assert not state.has_stack(new_stack.folder)
 
 
-def test_a_folder_of_other_files_is_left_alone(server, new_stack):
+@pytest.mark.parametrize("name", ["thesis.tex", "secrets.json", "lock"])
+def test_a_folder_of_other_files_is_left_alone(server, new_stack, name):
     need_programs("postgres", "weed")
     new_stack.folder.mkdir(mode=0o750)
-    (new_stack.folder / "thesis.tex").touch()
+    (new_stack.folder / name).write_text('{"token": "mine"}')
     server("up").refused("holds other files")
-    assert [path.name for path in new_stack.folder.iterdir()] == ["thesis.tex"]
+    assert [path.name for path in new_stack.folder.iterdir()] == [name]
+    assert (new_stack.folder / name).read_text() == '{"token": "mine"}'
     assert new_stack.folder.stat().st_mode & 0o777 == 0o750
+
+
+def test_another_programs_settings_get_no_lock_beside_them(server, new_stack):
+    new_stack.folder.mkdir()
+    (new_stack.folder / "settings.json").write_text('{"editor.fontSize": 12}')
+    (new_stack.folder / "lock").write_text("mine")
+    server("up").refused("settings.json", status=1)
+    assert (new_stack.folder / "lock").read_text() == "mine"
+    (new_stack.folder / "settings.json").unlink()  # Or the fixture would try to stop a server.
+
+
+def test_what_an_interrupted_first_start_left_is_taken_over(tmp_path):
+    with state.locked(tmp_path):
+        resolve(tmp_path, Request()).save()
+        (tmp_path / "settings.json").rename(tmp_path / "settings.json.x1.partial")
+        state.claim(tmp_path)
+    assert tmp_path.stat().st_mode & 0o777 == 0o700
 
 
 @pytest.mark.parametrize("line", ["status", "down", "users", "backup new.zip"])

@@ -35,6 +35,15 @@ def list_path(origin: Download, folder: Path) -> Path:
     return folder / f".cortally-files-{hash_json([origin.host, origin.id])[:8]}.json"
 
 
+def _refuse_link(path: Path) -> None:
+    """A link that leads nowhere looks like a missing file, but it is the user's."""
+    if path.is_symlink():
+        raise RecordingError(
+            f"{path} is a link to a file that is not there, and a download would replace it. Get "
+            "that file, as with 'datalad get', or choose another folder with --data."
+        )
+
+
 @dataclass(frozen=True)
 class Copy:
     """``needs`` tells by its name whether the task at hand needs a file."""
@@ -171,6 +180,8 @@ class Copy:
                     for file in missing:
                         self._place(file, fetch(session, file, self.folder))
                         advance()
+        except CortallyError:
+            raise
         except (OSError, ValueError, zipfile.BadZipFile) as error:
             broke = isinstance(error, requests.exceptions.ChunkedEncodingError)
             cause = "the connection broke" if broke else describe(error)
@@ -181,6 +192,7 @@ class Copy:
 
     def _place(self, file: RemoteFile, part: Path) -> None:
         if not file.is_archive:
+            _refuse_link(self._sign(file))
             part.replace(self._sign(file))
             return
         with zipfile.ZipFile(part) as archive:
@@ -189,6 +201,7 @@ class Copy:
             draft = part.with_suffix(".member")
             for member, path in zip(members, paths, strict=True):
                 if not path.exists():
+                    _refuse_link(path)
                     with archive.open(member) as packed, draft.open("wb") as plain:
                         shutil.copyfileobj(packed, plain)
                     path.parent.mkdir(parents=True, exist_ok=True)

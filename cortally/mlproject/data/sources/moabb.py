@@ -1,15 +1,18 @@
 """Any class of ``moabb.datasets``."""
 
+import os
+import shutil
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from cortally.base.errors import InputError, RecordingError
 from cortally.base.extras import require
 from cortally.base.hashing import hash_json
 from cortally.base.notes import warn
-from cortally.base.phrases import counted, unknown
+from cortally.base.phrases import counted, listing, unknown
 from cortally.base.terminal import progress_bar
 from cortally.catalog import Problem
 from cortally.catalog.sources.libraries import MoabbSource
@@ -53,12 +56,49 @@ def find(
             )
         announce(problem, folder, counted(len(missing), "subject"), size, asked=asked)
     for subject in missing:
-        # An archive that was half unpacked looks whole to MOABB.
-        again = marker(folder, f"{source.dataset}-{subject}").exists()
-        with fetching(folder, f"{source.dataset}-{subject}"), kept_in(folder):
-            dataset.data_path(subject, force_update=again)
+        fetch_subject(dataset, source.dataset, subject, folder)
         recordings += _runs(source, dataset, subject, folder, offline=False)
     return recordings
+
+
+def fetch_subject(dataset: Any, name: str, subject: int, folder: Path) -> None:
+    """Download one subject's files, or complete a download that stopped."""
+    has_stopped = marker(folder, f"{name}-{subject}").exists()
+    with fetching(folder, f"{name}-{subject}"):
+        if not has_stopped:
+            with kept_in(folder):
+                dataset.data_path(subject)
+            return
+        # An archive that was half unpacked looks whole to MOABB, and its force_update deletes
+        # the files that are there, whoever wrote them. So the subject is fetched beside them.
+        with TemporaryDirectory(prefix=".cortally-", dir=folder) as aside:
+            with kept_in(Path(aside)):
+                dataset.data_path(subject)
+            _complete(folder, Path(aside))
+
+
+def _complete(folder: Path, fetched: Path) -> None:
+    """Move in each fetched file that the folder lacks, or has only the beginning of."""
+    kept = []
+    for source in [path for path in fetched.rglob("*") if path.is_file()]:
+        name = source.relative_to(fetched)
+        target = folder / name
+        if os.path.lexists(target) and not (target.is_file() and _begins_with(source, target)):
+            kept.append(name.as_posix())
+        elif not target.exists() or target.stat().st_size < source.stat().st_size:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(source, target)
+    if kept:
+        warn(
+            f"In {folder}, these files differ from the host's, and are kept: "
+            f"{listing(sorted(kept), limit=5)}. Delete one to have it downloaded again."
+        )
+
+
+def _begins_with(path: Path, beginning: Path) -> bool:
+    with path.open("rb") as whole, beginning.open("rb") as part:
+        chunks = iter(partial(part.read, 2**20), b"")
+        return all(chunk == whole.read(len(chunk)) for chunk in chunks)
 
 
 def download(source: MoabbSource, problem: Problem, data: Path | None) -> None:
