@@ -1,17 +1,32 @@
 """Rows taken a piece at a time, and gathered by recording, subject or item."""
 
+import math
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import DTypeLike
+
+from cortally.base.folders import cache_folder
 
 _VALUES_AT_ONCE = 2**21
+_MOST_BYTES_IN_MEMORY = 2**26
 
 
 def pieces(n_rows: int, width: int) -> Iterator[slice]:
     """Divide rows of ``width`` numbers into slices of about 16 MiB in float64."""
     step = max(1, _VALUES_AT_ONCE // max(1, width))
     return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
+
+
+def room_for(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
+    """Return an array to fill. Many long vectors go to a nameless file, which can be paged out."""
+    if math.prod(shape) * np.dtype(dtype).itemsize <= _MOST_BYTES_IN_MEMORY:
+        return np.empty(shape, dtype)
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryFile(dir=cache_folder()) as file:
+        return np.memmap(file, dtype, "w+", shape=shape)
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,14 @@
 import math
 import tempfile
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from cortally.base.errors import InputError, StoreError, describe
 from cortally.base.folders import cache_folder
+from cortally.base.notes import warn
+from cortally.metrics import Predictions
 from cortally.mlproject.at_chance import chance_verdict
 from cortally.mlproject.checks import absent_models
 from cortally.mlproject.data import Windows
@@ -22,6 +25,11 @@ from cortally.tracking.environment import describe_environment
 from cortally.tracking.predictions import store_predictions, store_scores
 from cortally.tracking.schema import Artifact, Kind, Stage, Tag, metric_key
 from cortally.tracking.store import Store
+from cortally.tracking.validation import (
+    load_val_predictions,
+    store_val_predictions,
+    study_is_validated,
+)
 from cortally.tracking.writer import RunWriter, open_run
 
 
@@ -81,6 +89,8 @@ def train(
         if log_model:
             _log_model(job, windows, fit, run)
         store_predictions(run, fit.test)
+        if fit.fair:
+            store_val_predictions(run, fit.fair)
         store_scores(run, measured.scores, metric)
         verdict = chance_verdict(job, fit.test, scores)
         undefined = f"{metric} is not defined here: the predictions or the targets are constant."
@@ -116,8 +126,28 @@ def _measure(job: Job, windows: Windows, run: RunWriter, fast: bool) -> Measured
         remove_snapshots(job)
         raise
     usage = fit.usage | {schema.TRAINING_TIME: fit.seconds, schema.PEAK_MEMORY: peak_memory_mb()}
+    if job.setup.tuning:
+        fit = replace(fit, fair=_study_predictions(job, fit.val, run.store))
     scores = {Stage.TEST: fit.test.scores(), Stage.CHOSEN: fit.val.scores()}
+    if fit.fair:
+        scores[Stage.FAIR] = scores[Stage.CHOSEN] if fit.fair is fit.val else fit.fair.scores()
     return Measured(fit, scores, {key: value for key, value in usage.items() if value is not None})
+
+
+def _study_predictions(job: Job, val: Predictions, store: Store) -> Predictions | None:
+    """Validation chose a tuned model's settings too, and only its study can undo that."""
+    tuning = job.setup.tuning
+    assert tuning
+    try:
+        if not study_is_validated(
+            store, tuning.study_run, job.problem.task.metric, tuning.n_trials
+        ):
+            return None
+        stored = load_val_predictions(tuning.study_run, tracking_uri=store.uri)
+    except (InputError, StoreError) as error:  # That is no reason to lose the test score.
+        warn(f"{job} gets its val_fair/ scores when the command is repeated. {describe(error)}")
+        return None
+    return replace(stored, subject=val.subject, recording=val.recording)
 
 
 def _log_model(job: Job, windows: Windows, fit: Fit, run: RunWriter) -> None:

@@ -157,8 +157,9 @@ def tune_benchmark(
         Sweep(plain, store).prepare()
         say(f"The studies are in {storage.address}")
         ledgers = [Ledger(study, storage) for study in dict.fromkeys(studies) if study]
-        fast = training.get("fast", True)
-        found = {own.study: own for own in run_studies(ledgers, store, search.n_trials, fast=fast)}
+        fast, force = training.get("fast", True), training.get("force", False)
+        finished = run_studies(ledgers, store, search.n_trials, fast=fast, force=force)
+        found = {own.study: own for own in finished}
         for own in found.values():
             align_runs(own, store)
         pairs = list(zip(jobs, studies, strict=True))

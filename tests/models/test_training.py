@@ -16,6 +16,7 @@ from cortally.base.errors import CortallyWarning, TrainingError
 from cortally.catalog import ModelSetup, ModelSpec, Preprocessing, Recipe, read_model
 from cortally.catalog.adaptation import Adaptation
 from cortally.metrics import chance_bound
+from cortally.metrics.selection import FairChoice
 from cortally.mlproject.models import fit_model, networks, precision, snapshots, validate_model
 from cortally.mlproject.models.balance import epochs
 from cortally.mlproject.models.progress import Progress
@@ -52,6 +53,7 @@ def assert_same(first, second):
     assert first[1] == second[1]
     assert first[0].usage["best_epoch"] == second[0].usage["best_epoch"]
     assert np.array_equal(first[0].test.y_score, second[0].test.y_score)
+    assert np.array_equal(first[0].fair.y_score, second[0].fair.y_score)
 
 
 @pytest.fixture(autouse=True)
@@ -101,7 +103,7 @@ def test_frozen_parameters_are_not_saved_and_come_back_if_they_were_best():
     schedule = torch.optim.lr_scheduler.ConstantLR(optimizer)
     frozen = {f"body.{name}" for name, _ in module.body.named_parameters()}
     first, cpu = module.body[0].weight.clone(), torch.device("cpu")
-    progress = Progress(module, optimizer, schedule, cpu, frozen)
+    progress = Progress(module, optimizer, schedule, cpu, frozen, FairChoice("loss"))
     progress.begin_epoch()
     progress.curve.append((1.0, {}))
     progress.keep_as_best()

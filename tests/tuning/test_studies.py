@@ -49,6 +49,8 @@ def test_folds_are_tuned_apart_extended_and_judged_as_one_model(lab):
     assert "all count" in lab.cortally(f"{TUNE} --trials 2 --seeds 1").err
     assert {tags(run, "tuning_trials") for run in counting(lab, "noisy+tuned")} == {"5"}
     assert len(lab.runs("trial")) == 10
+    for study, final in zip(lab.runs("study"), counting(lab, "noisy+tuned"), strict=True):
+        assert final.data.metrics["val_fair/auroc"] == study.data.metrics["val_fair/auroc"]
     board = lab.cortally("benchmark --no-figures --format json").by_model("mean_rank")
     assert board == {"noisy+tuned": 1, "noisy": 2}
 

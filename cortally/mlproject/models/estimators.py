@@ -31,7 +31,7 @@ def fit_estimator(setup: ModelSetup, targets: Targets, seed: int) -> Fit:
     val = fitter.predict(fitter.fit(split.train), split.val)
     estimator = fitter.fit(split.refit)
     test = fitter.predict(estimator, split.test)
-    return Fit(val=val, test=test, seconds=time.perf_counter() - start, model=estimator)
+    return Fit(val=val, fair=val, test=test, seconds=time.perf_counter() - start, model=estimator)
 
 
 def validate_estimator(setup: ModelSetup, targets: Targets, seed: int) -> Validated:
@@ -40,7 +40,7 @@ def validate_estimator(setup: ModelSetup, targets: Targets, seed: int) -> Valida
     fitter.fresh()
     start = time.perf_counter()
     val = fitter.predict(fitter.fit(split.train), split.val)
-    return Validated(val=val, seconds=time.perf_counter() - start)
+    return Validated(val=val, fair=val, seconds=time.perf_counter() - start)
 
 
 def estimator_scores(

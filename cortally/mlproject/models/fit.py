@@ -15,17 +15,23 @@ class DivergenceError(TrainingError):
     """Training met NaN or an infinity, and would meet it again."""
 
 
+class StopTraining(Exception):
+    """Raised by an ``OnEpoch``, it ends the training as a lack of patience would."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Validated:
     """The predictions of the validation part, what the fit cost, and facts about its network.
 
-    The validation windows are predicted by a model that was not fitted on them. ``seconds`` is
-    the time of fitting and predicting, without that of importing libraries or saving snapshots.
-    ``precision`` is that of a network's training steps, and ``resumed_at`` counts the epochs that
-    an earlier process trained.
+    The validation windows are predicted by a model that was not fitted on them. ``fair`` predicts
+    them without the advantage of having chosen the epoch, and is None if they are too few for that.
+    ``seconds`` is the time of fitting and predicting, without that of importing libraries or
+    saving snapshots. ``precision`` is that of a network's training steps, and ``resumed_at`` counts
+    the epochs that an earlier process trained.
     """
 
     val: Predictions
+    fair: Predictions | None
     seconds: float
     device: str = "cpu"
     precision: str | None = None

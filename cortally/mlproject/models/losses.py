@@ -42,6 +42,14 @@ def as_scores(outputs: Tensor, objective: Objective) -> np.ndarray:
     return (outputs.sigmoid() if objective == "multilabel" else outputs).numpy()
 
 
+def as_outputs(scores: np.ndarray, objective: Objective) -> Tensor:
+    """Undo :func:`as_scores`, as far as a loss can tell."""
+    values = torch.tensor(scores, dtype=torch.float64)
+    if objective in ONE_CLASS:
+        values = values.clamp(min=1e-300).log()
+    return (values.logit(eps=1e-16) if objective == "multilabel" else values).float()
+
+
 def _criterion(windows: Windows, recipe: Recipe) -> nn.Module:
     if windows.objective == "retrieval":
         return ClipLoss()

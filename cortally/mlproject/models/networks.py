@@ -19,13 +19,14 @@ from cortally.base.terminal import progress_bar, say
 from cortally.catalog import ModelSetup, Recipe
 from cortally.metrics import DEFAULT_MONITORS, Predictions, main_scores, metric_info
 from cortally.metrics.retrieval import FULL
+from cortally.metrics.selection import FairChoice
 from cortally.mlproject.models.balance import epoch_size, epochs
 from cortally.mlproject.models.building import build_network
 from cortally.mlproject.models.divergence import Watch, check_finite, check_first_weights
 from cortally.mlproject.models.feeds import Feed, make_feed
-from cortally.mlproject.models.fit import Fit, OnEpoch, Validated
+from cortally.mlproject.models.fit import Fit, OnEpoch, StopTraining, Validated
 from cortally.mlproject.models.layout import Layout
-from cortally.mlproject.models.losses import Loss, as_scores, make_loss
+from cortally.mlproject.models.losses import Loss, as_outputs, as_scores, make_loss
 from cortally.mlproject.models.precision import autocast, choose_precision
 from cortally.mlproject.models.progress import Progress
 from cortally.mlproject.models.randomness import seeded
@@ -77,6 +78,17 @@ class _Network:
         found = map(scores, self.batches(indices))
         predictions = self.targets.predictions(indices, found, self.batch_size)
         return predictions, sum(losses) / len(indices)
+
+    @torch.no_grad()
+    def loss_of(self, predictions: Predictions) -> float:
+        """Return the loss that :meth:`evaluate` would give for just these examples."""
+        total, n_examples = 0.0, len(predictions.example)
+        for start in range(0, n_examples, self.batch_size):
+            batch = slice(start, start + self.batch_size)
+            scores = self.targets.as_learnt(predictions.y_score[batch])
+            outputs = as_outputs(scores, predictions.objective).to(self.device)
+            total += self.loss(outputs, predictions.example[batch]).item() * len(outputs)
+        return total / n_examples
 
 
 def best_device() -> torch.device:
@@ -146,6 +158,7 @@ def _trained(
             usage["peak_gpu_memory_mb"] = torch.cuda.max_memory_allocated() / 2**20
         validated = Validated(
             val=val,
+            fair=training.progress.choice.finish(val) if training else val,
             seconds=training.seconds if training else time.perf_counter() - start,
             device=device.type,
             precision=training.precision if training else None,
@@ -189,7 +202,9 @@ class _Training:
         named = module.named_parameters(remove_duplicate=False) if setup.adaptation else ()
         frozen = {name for name, weights in named if not weights.requires_grad}
         schedule = _one_cycle(optimizer, recipe, n_batches)
-        self.progress = Progress(module, optimizer, schedule, device, frozen)
+        by_item = network.targets.holds_out_items
+        choice = FairChoice(self.monitor, by_item=by_item, loss=network.loss_of)
+        self.progress = Progress(module, optimizer, schedule, device, frozen, choice)
 
     @property
     def seconds(self) -> float:
@@ -209,7 +224,10 @@ class _Training:
                 if epoch == len(curve):
                     self._add_epoch(next(orders))
                 loss, scores = curve[epoch]
-                on_epoch(epoch, loss, dict(scores))
+                try:
+                    on_epoch(epoch, loss, dict(scores))
+                except StopTraining:
+                    break
                 advance(f"val/{monitor} {scores[monitor]:.3f}")
         if math.isnan(curve[progress.best_epoch][1][monitor]):
             warn(
@@ -239,6 +257,7 @@ class _Training:
         found = val.scores(full_retrieval=monitor.startswith(FULL))
         scores = main_scores({monitor: math.nan} | found | {"loss": val_loss}, [monitor, "loss"])
         progress.curve.append((loss, {str(name): float(v) for name, v in scores.items()}))
+        progress.choice.add(val)
         best = progress.curve[progress.best_epoch][1]
         if not epoch or _merit(scores, monitor) > _merit(best, monitor):
             progress.keep_as_best()

@@ -4,9 +4,11 @@ import copy
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
 
+from cortally.metrics.selection import FairChoice
 from cortally.mlproject.models.randomness import random_state, set_random_state
 
 
@@ -15,7 +17,8 @@ class Progress:
     """A training between two epochs. The order of batches follows from the epoch's number.
 
     ``frozen`` names the parameters that are still as they were built, and so are never copied.
-    ``curve`` has each finished epoch's loss and validation scores.
+    ``curve`` has each finished epoch's loss and validation scores, and ``choice`` the predictions
+    that are kept of the epochs.
     """
 
     module: nn.Module
@@ -23,6 +26,7 @@ class Progress:
     schedule: torch.optim.lr_scheduler.LRScheduler
     device: torch.device
     frozen: set[str]
+    choice: FairChoice
     curve: list[tuple[float, dict[str, float]]] = field(default_factory=list)
     best_epoch: int = 0
     best: dict[str, Any] = field(default_factory=dict)
@@ -56,6 +60,10 @@ class Progress:
             "schedule": self.schedule.state_dict(),
             "random": random_state(self.device),
             "curve": self.curve,
+            "choice": {
+                name: torch.from_numpy(value) if isinstance(value, np.ndarray) else value
+                for name, value in self.choice.state().items()
+            },
         }
 
     def fits(self, state: dict[str, Any]) -> bool:
@@ -71,6 +79,7 @@ class Progress:
         set_random_state(state["random"], self.device)
         self.best, self.best_epoch = state["best"] or state["weights"], state["best_epoch"]
         self.frozen, self.curve = set(state["frozen"]), state["curve"]
+        self.choice.restore(state["choice"])
 
     def _weights(self) -> dict[str, Any]:
         return {k: v for k, v in self.module.state_dict().items() if k not in self.frozen}

@@ -1,6 +1,5 @@
 """What a model is trained to give, and how its outputs become predictions."""
 
-import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -8,15 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cortally.base.errors import TrainingError
-from cortally.base.folders import cache_folder
 from cortally.catalog import Recipe
 from cortally.catalog.labels import ONE_CLASS
 from cortally.metrics import Predictions
-from cortally.metrics.groups import Rows
+from cortally.metrics.groups import Rows, room_for
 from cortally.metrics.regression import moments
+from cortally.metrics.selection import validation_folds
 from cortally.mlproject.data.windows import Windows
-
-_MOST_BYTES_IN_MEMORY = 2**26
 
 
 @dataclass(frozen=True)
@@ -44,6 +41,21 @@ class Targets:
         """Whether each window has exactly one class."""
         return self.windows.objective in ONE_CLASS
 
+    @property
+    def holds_out_items(self) -> bool:
+        """Whether validation differs from training in its stimuli, and not in its people."""
+        windows, split = self.windows, self.windows.split
+        if windows.vectors is None:
+            return False
+        return bool(np.isin(windows.subjects[split.val], windows.subjects[split.train]).all())
+
+    @property
+    def has_validation_folds(self) -> bool:
+        """Whether the validation part is large enough for its folds to choose for each other."""
+        val = self.windows.split.val
+        blank = (np.zeros((1, self.windows.n_outputs)) for _ in val)
+        return bool(validation_folds(self.predictions(val, blank), by_item=self.holds_out_items))
+
     def wanted(self, indices: NDArray[np.intp]) -> np.ndarray:
         """Return what a model is to give for some windows."""
         return self._scaled(self.windows.wanted(indices))
@@ -62,7 +74,8 @@ class Targets:
             vectors = vectors[stimuli]
             if windows.objective == "retrieval":
                 vectors = self._scaled(vectors).astype(np.float32, copy=False)
-        y_score, filled = self._room_for(len(indices)), 0
+        dtype = np.float64 if vectors is None else np.float32
+        y_score, filled = room_for((len(indices), windows.n_outputs), dtype), 0
         for batch in outputs:
             if batch.shape[1:] != y_score.shape[1:] or filled + len(batch) > len(y_score):
                 raise self.wrong_shape(batch.shape)
@@ -92,6 +105,10 @@ class Targets:
             batch_size=batch_size,
         )
 
+    def as_learnt(self, y_score: np.ndarray) -> np.ndarray:
+        """Return predictions on the scale of :meth:`wanted`."""
+        return self._scaled(y_score) if self.windows.objective == "regression" else y_score
+
     def wrong_shape(self, shape: tuple[int, ...]) -> TrainingError:
         """Return the error for a model whose output has this shape."""
         return TrainingError(
@@ -105,13 +122,3 @@ class Targets:
 
     def _scaled(self, values: np.ndarray) -> np.ndarray:
         return values if self.mean is None else (values - self.mean) / self.sd
-
-    def _room_for(self, n_windows: int) -> np.ndarray:
-        """Many long vectors go to a nameless file, which the system can page out."""
-        shape = (n_windows, self.windows.n_outputs)
-        dtype = np.dtype(np.float64 if self.windows.vectors is None else np.float32)
-        if shape[0] * shape[1] * dtype.itemsize <= _MOST_BYTES_IN_MEMORY:
-            return np.empty(shape, dtype)
-        cache_folder().mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryFile(dir=cache_folder()) as file:
-            return np.memmap(file, dtype, "w+", shape=shape)

@@ -12,9 +12,15 @@ from cortally.catalog import ModelSetup
 from cortally.mlproject.tuning.ledger import Ledger
 from cortally.mlproject.tuning.sampling import Trial
 from cortally.mlproject.tuning.study import Study
-from cortally.tracking.schema import Tag, TrialEnd
+from cortally.tracking.predictions import load_scores, store_scores
+from cortally.tracking.schema import Stage, Tag, TrialEnd, metric_key
 from cortally.tracking.search import search_runs
 from cortally.tracking.store import Store
+from cortally.tracking.validation import (
+    load_val_predictions,
+    store_val_predictions,
+    study_is_validated,
+)
 from cortally.tracking.writer import RunWriter
 
 
@@ -79,7 +85,7 @@ class Found:
 
 
 def align_runs(found: Found, store: Store) -> None:
-    """Supersede the tuned runs of an earlier best trial, and give the rest the present budget.
+    """Supersede the tuned runs of an earlier best trial, and bring the rest up to date.
 
     This comes before the new runs are trained, so an interruption leaves a gap, and no mixture.
     """
@@ -93,7 +99,22 @@ def align_runs(found: Found, store: Store) -> None:
         if run.tags[Tag.KEY] != job.key:
             RunWriter(store, run.run_id).log(tags={Tag.SUPERSEDED_BY: found.run_id})
             n_outdated += 1
-        elif not current.items() <= run.tags.items():
+            continue
+        is_current = current.items() <= run.tags.items()
+        if not is_current or metric_key(Stage.FAIR, study.metric) not in run.metrics:
+            _take_validation(RunWriter(store, run.run_id), found)
+        if not is_current:
             RunWriter(store, run.run_id).log(tags=current)
     if n_outdated:
         say(f"{study}: superseded {counted(n_outdated, 'run')} with the former best settings.")
+
+
+def _take_validation(run: RunWriter, found: Found) -> None:
+    """More trials change the validation predictions, even where the best trial stays the best."""
+    metric, uri = found.study.metric, run.store.uri
+    if not study_is_validated(run.store, found.run_id, metric, len(found.trials)):
+        return
+    fair = load_val_predictions(found.run_id, tracking_uri=uri)
+    scores = {Stage(name): each for name, each in load_scores(run.run_id, tracking_uri=uri).items()}
+    store_val_predictions(run, fair)
+    store_scores(run, scores | {Stage.FAIR: fair.scores()}, metric)

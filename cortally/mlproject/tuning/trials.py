@@ -4,7 +4,6 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from optuna import TrialPruned
 from optuna.exceptions import UpdateFinishedTrialError
 
 from cortally.base.errors import StoreError, TrainingError, describe
@@ -14,12 +13,14 @@ from cortally.metrics import DEFAULT_MONITORS, main_scores
 from cortally.mlproject.data import Windows
 from cortally.mlproject.description import job_config, job_params
 from cortally.mlproject.models import validate_model
+from cortally.mlproject.models.fit import StopTraining
 from cortally.mlproject.train import log_epoch
 from cortally.mlproject.tuning.ledger import Attempt
 from cortally.mlproject.tuning.sampling import Trial
 from cortally.mlproject.tuning.storage import FAILURES
 from cortally.mlproject.tuning.study import Study, higher_is_better
 from cortally.tracking.schema import TRAINING_TIME, Artifact, Kind, Stage, Tag, TrialEnd, metric_key
+from cortally.tracking.validation import store_val_predictions
 from cortally.tracking.writer import RunWriter, open_run
 
 _NOT_THE_TRIALS_FAULT = (StoreError, UpdateFinishedTrialError, *FAILURES)
@@ -80,18 +81,22 @@ def _value(
 ) -> float | None:
     """Return the validation score, or None if the trial is pruned."""
     watched, n_epochs = _watched(study), setup.recipe.max_epochs if setup.recipe else 0
+    is_pruned = False
 
     def on_epoch(epoch: int, loss: float, scores: dict[str, float]) -> None:
+        nonlocal is_pruned
         log_epoch(run, epoch, loss, scores)
         if watched and math.isfinite(score := scores.get(watched, math.nan)):
             agrees = higher_is_better(watched) == study.maximizes
             hopeless = attempt.is_hopeless(epoch, score if agrees else -score)
             if hopeless and max(2, _UNPRUNED_SHARE * n_epochs) <= epoch + 1 < n_epochs:
-                raise TrialPruned
+                is_pruned = True
+                raise StopTraining
 
-    try:
-        fit = validate_model(setup, windows, study.job.seed, on_epoch, fast=fast)
-    except TrialPruned:
+    fit = validate_model(setup, windows, study.job.seed, on_epoch, fast=fast)
+    if fit.fair:
+        store_val_predictions(run, fit.fair)
+    if is_pruned:
         return None
     scores = fit.val.scores()
     if not math.isfinite(scores.get(study.metric, math.nan)):

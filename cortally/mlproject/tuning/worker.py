@@ -17,6 +17,7 @@ from cortally.mlproject.tuning.ledger import Ledger
 from cortally.mlproject.tuning.outcome import Found
 from cortally.mlproject.tuning.sampling import Trial
 from cortally.mlproject.tuning.trials import run_trial, without_test
+from cortally.mlproject.tuning.validation import validate_study
 from cortally.tracking.channels import Direct
 from cortally.tracking.failures import explained
 from cortally.tracking.heartbeat import close_dead
@@ -29,11 +30,17 @@ _POLL_S = 1
 
 
 def run_studies(
-    ledgers: Sequence[Ledger], store: Store, n_trials: int, *, fast: bool = True
+    ledgers: Sequence[Ledger],
+    store: Store,
+    n_trials: int,
+    *,
+    fast: bool = True,
+    force: bool = False,
 ) -> list[Found]:
     """Finish every study, and then raise an error if some have no trial that succeeded.
 
-    A study whose last trials are with other workers goes to the back, and is waited for.
+    A study whose last trials are with other workers goes to the back, and is waited for. With
+    ``force``, trials that stored no validation predictions are fitted again.
     """
     with collect_notes():
         parts = [_Part(ledger, store, n_trials, _windows(ledger), fast) for ledger in ledgers]
@@ -55,7 +62,8 @@ def run_studies(
                 failures[part] = str(error)
     if failures:
         raise _failure(failures)
-    return [part.found() for part in parts]
+    with collect_notes():
+        return [part.validated(refit=force) for part in parts]
 
 
 def _windows(ledger: Ledger) -> Windows:
@@ -127,6 +135,13 @@ class _Part:
         """Read the study as it stands."""
         assert self.run
         return Found.of(self.ledger, self.run.run_id)
+
+    def validated(self, *, refit: bool) -> Found:
+        """Return the finished study, once one worker has stored its validation predictions."""
+        with self.ledger.turn():
+            found = self.found()
+            validate_study(found, self.windows, self.store, refit=refit, fast=self.fast)
+        return found
 
     def conclude(self) -> None:
         """Record the trials and the best of them."""

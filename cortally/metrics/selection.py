@@ -1,0 +1,261 @@
+"""Validation predictions without the advantage of a choice that was made on them.
+
+The best of several epochs or trials scores too high on the data that chose it. So the validation
+part is divided into folds, and each fold is predicted by the candidate that is best on other folds
+(Tsamardinos, Greasidou and Borboudakis 2018).
+
+Those others are the next half of the folds, in a circle, so that no two folds choose for each
+other. If they did, one lucky candidate would lift both, and an interval that takes subjects as
+independent would be too narrow. ``benchmarks/validation_bias.py`` measures both ways.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from cortally.metrics.groups import Groups, Rows, pieces, room_for
+from cortally.metrics.lookup import metric_info
+from cortally.metrics.multiclass import balanced_accuracy, confusion_matrix
+from cortally.metrics.predictions import Predictions
+from cortally.metrics.registry import FAMILIES
+from cortally.metrics.regression import moments
+
+_MOST_FOLDS, _FEWEST_UNITS, _N_BLOCKS = 5, 3, 10
+# With fewer, the choosing folds have so few items that every candidate finds them in its top five.
+_FEWEST_ITEMS = 50
+_IGNORE_OFFSET_AND_SCALE = ("auroc", "auprc", "pearsonr", "subject/pearsonr")
+_BY_EXAMPLE = ("y_true", "example", "subject", "recording", "item")
+
+LossOf = Callable[[Predictions], float]
+
+
+def fair_predictions(
+    candidates: Iterable[Predictions], metric: str, *, by_item: bool = False
+) -> Predictions | None:
+    """Predict each fold of the validation part with the candidate that other folds choose.
+
+    Parameters
+    ----------
+    candidates : iterable of Predictions
+        Each epoch's or trial's predictions of the same examples. One is held at a time.
+    metric : str
+        The score by which a candidate is chosen.
+    by_item : bool, default False
+        Divide the examples by their items, where those and not the people are held out.
+
+    Returns
+    -------
+    Predictions or None
+        None if the examples have no independent parts that can choose for each other.
+    """
+    choice, candidate = FairChoice(metric, by_item=by_item), None
+    for candidate in candidates:
+        choice.add(candidate)
+    return choice.finish(candidate) if candidate else None
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Some examples, and those that choose the candidate for them."""
+
+    rows: np.ndarray
+    choosers: np.ndarray
+
+
+def validation_folds(predictions: Predictions, *, by_item: bool = False) -> list[Fold]:
+    """Deal subjects, or else recordings or blocks in time, into folds with similar targets.
+
+    Folds with one class, or one value of the target, cannot choose. Where that leaves too few
+    folds, each is chosen for by all others. Where those cannot choose either, there are none.
+    """
+    units, y_true = _units(predictions, by_item), predictions.y_true
+    if len(units) < _FEWEST_UNITS:
+        return []
+    means = np.zeros(len(units))
+    if predictions.vectors is None and predictions.objective != "multilabel":
+        means = np.bincount(units.members, y_true.reshape(len(y_true), -1)[:, 0]) / units.sizes
+    # Names play no part, since pseudonyms differ between machines.
+    places = np.lexsort((units.firsts, means)).argsort()[units.members]
+    most = min(_MOST_FOLDS, len(units))
+
+    def can_choose(rows: np.ndarray) -> bool:
+        return bool((y_true[rows] != y_true[rows[0]]).any())
+
+    for n_folds in range(most, _FEWEST_UNITS - 1, -1):
+        folds = [_in_a_circle(places % n_folds, number, n_folds) for number in range(n_folds)]
+        if all(can_choose(fold.rows) for fold in folds):
+            return folds
+    members = (places % most == number for number in range(most))
+    folds = [Fold(np.flatnonzero(is_in), np.flatnonzero(~is_in)) for is_in in members]
+    return folds if all(can_choose(fold.choosers) for fold in folds) else []
+
+
+class FairChoice:
+    """:func:`fair_predictions` for candidates that come one by one, as epochs do.
+
+    It keeps one row for each example, however many candidates there are. ``loss`` computes the
+    metric ``loss``, which predictions alone do not have.
+    """
+
+    def __init__(self, metric: str, *, by_item: bool = False, loss: LossOf | None = None) -> None:
+        self.metric, self.by_item, self.loss = metric, by_item, loss
+        self._folds: list[Fold] | None = None
+        self._n_candidates = 0
+        self._y_score = np.empty((0, 0))
+        # For each fold: how good its choice is, and that candidate's mean and SD of each output.
+        self._merits: dict[int, tuple[float, float]] = {}
+        self._moments = np.empty((0, 2, 0))
+
+    def add(self, candidate: Predictions) -> None:
+        """Give the candidate's predictions to each fold whose choosers find it the best so far."""
+        folds, y_score = self._folds_of(candidate), candidate.y_score
+        if folds and not self._n_candidates:
+            self._y_score = room_for(y_score.shape, y_score.dtype)
+            self._moments = np.zeros((len(folds), 2, y_score.shape[1]))
+        self._n_candidates += 1
+        improved = []
+        for number, fold in enumerate(folds):
+            merit = self._merit(candidate, fold.choosers, self._merits.get(number))
+            if number not in self._merits or merit > self._merits[number]:
+                self._merits[number] = merit
+                improved.append(number)
+                for part in pieces(len(fold.rows), y_score.shape[1]):
+                    self._y_score[fold.rows[part]] = y_score[fold.rows[part]]
+        if improved and self._is_rescaled(candidate):
+            outputs = _logits(y_score) if candidate.has_one_class else y_score
+            self._moments[improved] = moments(Rows(outputs))
+
+    def finish(self, candidate: Predictions) -> Predictions | None:
+        """Return the result, once. ``candidate`` is any of those that were added."""
+        if self._n_candidates == 1:
+            return candidate
+        if not (folds := self._folds_of(candidate)):
+            return None
+        if self._is_rescaled(candidate) and (self._moments != self._moments[0]).any():
+            self._to_one_scale(folds, candidate.has_one_class)
+        return replace(candidate, y_score=self._y_score)
+
+    def state(self) -> dict[str, Any]:
+        """Return what has been gathered, as arrays and plain values."""
+        return {
+            "n_candidates": self._n_candidates,
+            "merits": self._merits,
+            "y_score": self._y_score,
+            "moments": self._moments,
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """Go on from what :meth:`state` returned."""
+        self._n_candidates, self._merits = state["n_candidates"], dict(state["merits"])
+        y_score, self._moments = np.asarray(state["y_score"]), np.asarray(state["moments"]).copy()
+        self._y_score = room_for(y_score.shape, y_score.dtype)
+        self._y_score[:] = y_score
+
+    def _folds_of(self, candidate: Predictions) -> list[Fold]:
+        if self._folds is None:
+            self._folds = validation_folds(candidate, by_item=self.by_item)
+        return self._folds
+
+    def _merit(
+        self, candidate: Predictions, rows: np.ndarray, best: tuple[float, float] | None
+    ) -> tuple[float, float]:
+        """Few examples often tie, or have no score. The squared error then decides."""
+        part = _subset(candidate, rows)
+        score = (
+            self.loss(part) if self.metric == "loss" and self.loss else _score(part, self.metric)
+        )
+        info = metric_info(self.metric)
+        if math.isnan(score):
+            score = -math.inf
+        elif info and not info.higher_is_better:
+            score = -score
+        if best and score < best[0]:
+            return score, -math.inf
+        return score, -_squared_error(part)
+
+    def _is_rescaled(self, candidate: Predictions) -> bool:
+        return candidate.has_one_class or self.metric in _IGNORE_OFFSET_AND_SCALE
+
+    def _to_one_scale(self, folds: list[Fold], are_classes: bool) -> None:
+        """Give all folds' candidates the median spread, and if the metric allows it, offset.
+
+        An AUROC or a correlation compares examples across folds, and would otherwise suffer from
+        one candidate being more confident than another. No target is used.
+        """
+        means, spreads = self._moments[:, 0], self._moments[:, 1]
+        if self.metric not in _IGNORE_OFFSET_AND_SCALE:
+            means, spreads = np.zeros_like(means), np.hypot(means, spreads)
+        if are_classes:  # One temperature for all classes keeps the class that is predicted.
+            spreads = np.linalg.norm(spreads, axis=1, keepdims=True)
+        factors = np.ones_like(spreads)
+        np.divide(np.median(spreads, axis=0), spreads, out=factors, where=spreads > 0)
+        factors[factors == 0] = 1
+        middle = np.median(means, axis=0)
+        for fold, mean, factor in zip(folds, means, factors, strict=True):
+            for part in pieces(len(fold.rows), len(mean)):
+                values = self._y_score[fold.rows[part]]
+                values = ((_logits(values) if are_classes else values) - mean) * factor + middle
+                self._y_score[fold.rows[part]] = _softmax(values) if are_classes else values
+
+
+def _units(predictions: Predictions, by_item: bool) -> Groups:
+    if by_item and len(items := Groups.of(predictions.items)) >= _FEWEST_ITEMS:
+        return items
+    for names in (predictions.subject, predictions.recording):
+        groups = Groups.of(names)
+        # The parts of a person with one diagnosis are all right or wrong together.
+        if len(groups) >= _FEWEST_UNITS or Groups.with_one_target(names, predictions.y_true):
+            return groups
+    n_examples = len(predictions.y_true)
+    return Groups.of(np.arange(n_examples) * _N_BLOCKS // n_examples)
+
+
+def _in_a_circle(members: np.ndarray, number: int, n_folds: int) -> Fold:
+    """Of two folds that lie opposite each other, the later chooses for the earlier."""
+    ahead = (members - number) % n_folds
+    is_opposite = (2 * ahead == n_folds) & (members > number)
+    chooses = (ahead > 0) & (2 * ahead < n_folds) | is_opposite
+    return Fold(np.flatnonzero(ahead == 0), np.flatnonzero(chooses))
+
+
+def _subset(predictions: Predictions, rows: np.ndarray) -> Predictions:
+    whole = predictions.y_score
+    y_score = room_for((len(rows), whole.shape[1]), whole.dtype)
+    for part in pieces(len(rows), whole.shape[1]):
+        y_score[part] = whole[rows[part]]
+    arrays = {name: getattr(predictions, name) for name in _BY_EXAMPLE}
+    kept = {name: array[rows] for name, array in arrays.items() if array is not None}
+    return replace(predictions, y_score=y_score, **kept)
+
+
+def _score(predictions: Predictions, metric: str) -> float:
+    """Compute no more metrics than come with this one, since every epoch pays for it."""
+    if metric == "bal_acc":
+        return float(balanced_accuracy(confusion_matrix(predictions.y_true, predictions.y_score)))
+    for family in FAMILIES:
+        if metric in family.metrics and predictions.objective in family.objectives:
+            return float(family.compute(predictions).get(metric, math.nan))
+    return math.nan
+
+
+def _squared_error(predictions: Predictions) -> float:
+    """Each class counts the same, or the choosers' commonest class would be favoured."""
+    y_true, y_score = predictions.y_true, predictions.y_score
+    if predictions.has_one_class:
+        errors = np.square(y_score).sum(axis=1) - 2 * y_score[np.arange(len(y_true)), y_true]
+        return float(np.sum(errors / np.bincount(y_true)[y_true]))
+    targets, parts = predictions.targets, pieces(len(y_score), y_score.shape[1])
+    return float(sum(np.square(y_score[part] - targets[part]).sum() for part in parts))
+
+
+def _logits(probabilities: np.ndarray) -> np.ndarray:
+    logs = np.log(np.maximum(probabilities, np.finfo(probabilities.dtype).tiny))
+    return logs - logs.mean(axis=1, keepdims=True)
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return powers / powers.sum(axis=1, keepdims=True)
