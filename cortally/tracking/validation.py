@@ -1,11 +1,16 @@
 """The validation predictions of a run or a study, from which no choice has an advantage."""
 
+import copy
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
-from cortally.metrics import Predictions
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.metrics import Predictions, main_scores
+from cortally.metrics.retrieval import FULL
+from cortally.metrics.selection import FairChoice
 from cortally.tracking.artifacts import download
 from cortally.tracking.failures import explained
 from cortally.tracking.prediction_files import read_predictions
@@ -38,3 +43,38 @@ def study_is_validated(store: Store, study_run: str, metric: str, n_trials: int)
     with explained(store.uri, "read the study's run"):
         points = store.client.get_metric_history(study_run, metric_key(Stage.FAIR, metric))
     return max((point.step for point in points), default=0) == n_trials
+
+
+class ValidationLog:
+    """Gathers the epochs or settings that a user's own loop chooses among."""
+
+    def __init__(self, metric: str) -> None:
+        self._metric = metric
+        # A loop's training data are not known, and retrieval is usually tested on new stimuli.
+        self._choice = FairChoice(metric, by_item=metric.startswith(FULL))
+        self._first: Predictions | None = None
+
+    def add(self, candidate: Predictions) -> None:
+        """Take one more epoch's or setting's predictions."""
+        first = self._first = self._first or copy.deepcopy(candidate)
+        names = ("y_true", "subject", "recording", "classes")
+        if not all(np.array_equal(getattr(first, n), getattr(candidate, n)) for n in names):
+            raise InputError(
+                "log_validation needs the same examples, in the same order, in each call. Do not "
+                "shuffle the validation data, and start a run for each fold."
+            )
+        self._choice.add(candidate)
+
+    def store(self, run: RunWriter) -> None:
+        """Store the fair predictions and log their main scores, if any were added."""
+        if not self._first:
+            return
+        if not (fair := self._choice.finish(self._first)):
+            warn(
+                "The validation data are too few for some to choose the epoch for the others, so "
+                "the run has no val_fair/ score. Use three people or more, and two of each class."
+            )
+            return
+        store_val_predictions(run, fair)
+        scores = main_scores(fair.scores(), [self._metric])
+        run.log(metrics={metric_key(Stage.FAIR, name): score for name, score in scores.items()})
