@@ -1,20 +1,20 @@
-"""All that users' programs can rely on, as one fact to a line.
+"""The documented interface: what ``--help`` lists, and what the manual's pages show as code.
 
-An addition only adds lines. ``python -m tests.compatibility.surface`` records them, and removes
-none.
+``python -m tests.compatibility.surface`` adds this checkout's to ``surface.yaml``, and removes
+nothing. In that file ``2:seed`` is a second argument, and a flag's entry names all its commands.
 """
 
 import argparse
 import dataclasses
 import inspect
 import re
-import sys
 import tomllib
+from collections import defaultdict
 from enum import Enum
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
-from typing import Literal, get_args, get_origin
+from typing import Literal, NamedTuple, get_args, get_origin
 
 import yaml
 from pydantic import BaseModel
@@ -38,8 +38,8 @@ from cortally.tracking import schema
 from cortally.tracking.own_loop import Run
 from cortally.workflows.tuning import TuningResult
 
-RECORDED = Path(__file__).with_name("surface.txt")
-ROOT = Path(__file__).parents[2]
+RECORDED = Path(__file__).with_name("surface.yaml")
+ROOT = Path(cortally.__file__).parents[1]
 # Users get these from public functions, and never import them.
 RETURNED = {
     "run()": Judgement,
@@ -48,60 +48,92 @@ RETURNED = {
     "load_predictions()": Predictions,
 }
 KEYED = {
-    "option table": options.TableOptions,
-    "option report": options.ReportOptions,
-    "file config": options.TableConfig,
-    "file task": TaskSpec,
-    "file model": ModelFile,
-    "file suite": SuiteSpec,
-    "file benchmark": BenchmarkSpec,
-    "file slurm": SlurmSpec,
+    "options.table": options.TableOptions,
+    "options.report": options.ReportOptions,
+    "config": options.TableConfig,
+    "task": TaskSpec,
+    "model": ModelFile,
+    "suite": SuiteSpec,
+    "benchmark": BenchmarkSpec,
+    "slurm": SlurmSpec,
 }
+OPERATORS = {f"__{name}__" for name in ("call", "getitem", "iter", "len", "contains")}
+PUBLIC_NAMES = {*cortally.__all__, *cortally.benchmarks.__all__}
+REQUIRES = "requires "
+
+
+class Fact(NamedTuple):
+    """Something true of a command, function, class or file.
+
+    A page documents it by showing all of ``words``. They are None if it repeats another fact.
+    """
+
+    owner: str
+    text: str
+    words: tuple[str, ...] | None = ()
+
+
+def requirements(owner, names):
+    return (Fact(owner, REQUIRES + name, None) for name in names)
 
 
 def shown(value):
     """Spell a default alike on every machine and Python."""
     if isinstance(value, Enum):
-        return repr(value.value)
+        return shown(value.value)
     if isinstance(value, tuple | list):
         return f"[{', '.join(map(shown, value))}]"
-    if isinstance(value, set | frozenset):
-        return shown(sorted(value))
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {shown(value[key])}" for key in sorted(value)) + "}"
     if isinstance(value, Path):
-        return repr(value.as_posix())
-    if isinstance(value, BaseModel):
-        return shown(value.model_dump(exclude_unset=True))
-    return repr(value) if isinstance(value, str | int | float | None) else "an object"
+        return value.as_posix()
+    return str(value) if isinstance(value, str | int | float | None) else "an object"
 
 
 def is_ours(thing):
     return (getattr(thing, "__module__", None) or "").partition(".")[0] == "cortally"
 
 
-def signature_facts(name, function, *, bound=False):
+def signature_facts(owner, function, words, *, bound=False):
+    yield Fact(owner, "()", words)
     parameters = list(inspect.signature(function).parameters.values())[bound:]
-    named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-    yield f"{name}({', '.join(p.name for p in named if p.default is p.empty)})"
     for position, p in enumerate(parameters, start=1):
-        if p not in named:
-            yield f"{name} takes any {'keyword' if p.kind == p.VAR_KEYWORD else 'positional'}"
-        elif p.default is not p.empty:
-            yield f"{name} takes {p.name} = {shown(p.default)}"
-        if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD):
-            yield f"{name} argument {position} is {p.name}"
+        if p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD):
+            yield Fact(owner, "any keyword" if p.kind == p.VAR_KEYWORD else "any position", words)
+            continue
+        needed = words if p.default is p.empty else (*words, p.name)
+        if p.kind == p.KEYWORD_ONLY:
+            yield Fact(owner, p.name, needed)
+        else:
+            yield Fact(owner, p.name, None)
+            yield Fact(owner, f"{position}:{p.name}", needed)
+        if p.default is p.empty:
+            yield from requirements(owner, [p.name])
+        else:
+            default = f"{p.name}={shown(p.default)}"
+            yield Fact(owner, default, (*needed, default))
 
 
-def class_facts(name, kind):
-    yield f"{name} is a class"
+def class_facts(owner, kind):
+    name = owner.rpartition(".")[2]
+    # The manual shows the members of what functions return, and seldom names its class.
+    is_returned = name in RETURNED or issubclass(kind, cortally.Result | cortally.Benchmark)
     for base in kind.__mro__[1:-1]:
         if base.__module__ == "builtins" or base.__name__ in PUBLIC_NAMES:
-            yield f"{name} is a {base.__name__}"
+            yield Fact(owner, f"is a {base.__name__}", (name, base.__name__))
     members, attributes = {}, set()
     for base in filter(is_ours, reversed(kind.__mro__)):
         members |= vars(base)
         attributes |= set(inspect.get_annotations(base))
+    inherited = {
+        key
+        for base in kind.__mro__[1:]
+        if base.__name__ in PUBLIC_NAMES
+        for key in (*vars(base), *inspect.get_annotations(base))
+    }
+    # What a result inherits counts for it only on a page that names its class.
+    words = {
+        key: (key,) if is_returned and key not in inherited else (name, key)
+        for key in (*members, *attributes)
+    }
     for key, member in members.items():
         function = getattr(member, "__func__", member)
         # What dataclasses generate differs between Pythons, and has no file.
@@ -109,41 +141,40 @@ def class_facts(name, kind):
         written = written and Path(inspect.unwrap(function).__code__.co_filename).is_file()
         if key in ("__init__", "__new__"):
             if written:
-                attributes |= set(
-                    re.findall(r"\bself\.(\w+)(?!\w|\()", inspect.getsource(function))
-                )
-            if name.rpartition(".")[2] in PUBLIC_NAMES and (written or is_built_by_users(kind)):
-                yield from signature_facts(name, function, bound=True)
+                source = inspect.getsource(function)
+                attributes |= set(re.findall(r"\bself\.(\w+)(?!\w|\()", source))
+            if name in PUBLIC_NAMES and (written or is_built_by_users(kind)):
+                yield from signature_facts(owner, function, (name,), bound=True)
         elif written and (not key.startswith("_") or key in OPERATORS):
+            needed = (name,) if key in OPERATORS else words[key]
             bound = not isinstance(member, staticmethod)
-            yield from signature_facts(f"{name}.{key}", function, bound=bound)
+            yield from signature_facts(f"{owner}.{key}", function, needed, bound=bound)
         elif isinstance(member, property | cached_property) or not callable(member):
             attributes.add(key)
-    yield from (f"{name}.{key}" for key in attributes if not key.startswith("_"))
+    for key in attributes:
+        if not key.startswith("_"):
+            yield Fact(owner, f".{key}", words.get(key, (name, key)))
 
 
 def is_built_by_users(kind):
     return dataclasses.is_dataclass(kind) and not issubclass(kind, cortally.Result)
 
 
-OPERATORS = {f"__{name}__" for name in ("call", "getitem", "iter", "len", "contains")}
-PUBLIC_NAMES = {*cortally.__all__, *cortally.benchmarks.__all__}
-
-
-def python_facts(name, thing):
-    if isinstance(thing, ModuleType):
-        own = [k for k, v in vars(thing).items() if getattr(v, "__module__", "") == thing.__name__]
-        for key in getattr(thing, "__all__", own):
-            if not key.startswith("_"):
-                yield from python_facts(f"{name}.{key}", getattr(thing, key))
-    elif inspect.isclass(thing):
-        yield from class_facts(name, thing)
-    elif callable(thing):
-        yield from signature_facts(name, thing)
-    elif isinstance(thing, dict):
-        yield from (f"{name}[{key}] = {shown(value)}" for key, value in thing.items())
-    else:
-        yield f"{name} = {shown(thing)}"
+def module_facts(owner, module):
+    defined = [
+        k for k, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__
+    ]
+    for name in getattr(module, "__all__", defined):
+        if name.startswith("_"):
+            continue
+        thing = getattr(module, name)
+        yield Fact(owner, name, (name,))
+        if isinstance(thing, ModuleType):
+            yield from module_facts(f"{owner}.{name}", thing)
+        elif inspect.isclass(thing):
+            yield from class_facts(f"{owner}.{name}", thing)
+        elif callable(thing):
+            yield from signature_facts(f"{owner}.{name}", thing, (name,))
 
 
 def leaves(annotation):
@@ -154,93 +185,154 @@ def leaves(annotation):
             yield from leaves(argument)
 
 
-def key_facts(name, kind):
-    fields = kind.model_fields
-    yield f"{name} requires [{', '.join(sorted(k for k in fields if fields[k].is_required()))}]"
-    for key, field in fields.items():
-        default = field.default_factory() if field.default_factory else field.default
-        yield f"{name}.{key}" if field.is_required() else f"{name}.{key} = {shown(default)}"
-        parts = list(leaves(field.annotation))
+def key_facts(owner, kind, parents=(), listed=None):
+    """A block such as ``split`` stands in many places, and is recorded in the first."""
+    fields, listed = kind.model_fields, set() if listed is None else listed
+    is_repeat = kind in listed
+    listed.add(kind)
+    yield from requirements(owner, [key for key in fields if fields[key].is_required()])
+    for key in sorted(fields, key=lambda key: key in ("datasets", "models")):
+        words = (*parents, key)
+        yield Fact(owner, key, None if is_repeat else words)
+        parts = list(leaves(fields[key].annotation))
         inner = [part for part in parts if inspect.isclass(part) and issubclass(part, BaseModel)]
         for part in inner:
             tag = part.model_fields.get("kind") if len(inner) > 1 else None
-            label = f"({get_args(tag.annotation)[0]})" if tag else ""
-            yield from key_facts(f"{name}.{key}{label}", part)
-        for part in parts:
-            yield from (f"{name}.{key} may be {choice}" for choice in get_args(part))
+            kinds = get_args(tag.annotation)[:1] if tag else ()
+            yield from key_facts(".".join([owner, key, *kinds]), part, kinds, listed)
+        for choice in (choice for part in parts for choice in get_args(part)):
+            yield Fact(owner, f"{key} {choice}", None if is_repeat else (*words, str(choice)))
 
 
-def command_facts(name, parser):
-    actions = [action for action in parser._actions if action.dest != "help"]
+def command_facts(owner, parser):
+    """All of these are in ``--help``, so none needs words in the manual."""
+    actions = [a for a in parser._actions if a.dest != "help" and a.help != argparse.SUPPRESS]
     positionals = [action for action in actions if not action.option_strings]
-    required = sorted(a.option_strings[-1] for a in actions if a.option_strings and a.required)
-    yield f"{name} requires [{', '.join(required)}]"
+    required = [a.option_strings[-1] for a in actions if a.option_strings and a.required]
+    yield from requirements(owner, required)
     for action in actions:
         if isinstance(action, argparse._SubParsersAction):
             for word, command in action.choices.items():
-                yield from command_facts(f"{name} {word}", command)
+                yield from command_facts(f"{owner}.{word}".replace(" cortally.", " "), command)
             continue
-        count = {None: 1}.get(action.nargs, action.nargs)
-        given = action.default not in (None, argparse.SUPPRESS) and count != 0
-        default = f", default {shown(action.default)}" if given else ""
+        takes = {None: "", 0: " alone"}.get(action.nargs, f" {action.nargs}")
+        has_default = action.default not in (None, argparse.SUPPRESS) and action.nargs != 0
         for flag in action.option_strings or [f"argument {positionals.index(action) + 1}"]:
-            yield f"{name} {flag} takes {count}{default}"
-            yield from (f"{name} {flag} may be {choice}" for choice in action.choices or ())
+            yield Fact(owner, f"{flag}{takes}")
+            yield from (Fact(owner, f"{flag} {choice}") for choice in action.choices or ())
+            if has_default and "default" in (action.help or ""):
+                yield Fact(owner, f"{flag} defaults to {shown(action.default)}")
 
 
 def entry_point_facts():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    yield from (f"entry script {name}" for name in project["scripts"])
-    yield from (f"entry extra {name}" for name in project["optional-dependencies"] if name != "dev")
-    for group, points in project["entry-points"].items():
-        yield from (f"entry {group} {name}" for name in points)
+    groups = {"scripts": project["scripts"], "extras": project["optional-dependencies"]}
+    for group, names in (groups | project["entry-points"]).items():
+        yield from (Fact(f"package {group}", name, (name,)) for name in names)
     points = yaml.safe_load((ROOT / "MLproject").read_text(encoding="utf-8"))["entry_points"]
     for name, point in points.items():
-        given = {
-            k: {"type": v} if isinstance(v, str) else v for k, v in point["parameters"].items()
-        }
-        required = sorted(key for key in given if "default" not in given[key])
-        yield f"entry MLproject {name} requires [{', '.join(required)}]"
-        yield from (f"entry MLproject {name} {key} {shown(about)}" for key, about in given.items())
+        owner, given = f"MLproject {name}", point["parameters"]
+        yield from requirements(owner, [key for key in given if "default" not in given[key]])
+        yield from (Fact(owner, key, (name, key)) for key in given)
 
 
-def stored_name_facts():
-    enums = {"tag": schema.Tag, "kind": schema.Kind, "artifact": schema.Artifact}
-    for word, names in (enums | {"stage": schema.Stage, "trial_state": schema.TrialEnd}).items():
-        yield from (f"run {word} {name}" for name in names)
-    yield from (f"run tag {tag}" for tag in schema.rescoring_tags("NAME"))
-    yield from (f"run metric {key}" for key in (*schema.NUMBER_METRICS, schema.SHARE_LOADED))
+def stored_names():
+    files = ("REPORT", "INPUTS", "SCORES", "LEADERBOARD", "SUMMARY", "REFERENCES")
+    metrics = {*schema.NUMBER_METRICS, schema.SHARE_LOADED}
     for objective in get_args(Objective):
         for vectors in (False, True):
-            for metric in metric_names(objective, positive=True, vectors=vectors):
-                yield f"run metric {schema.metric_key(schema.Stage.TEST, metric)} of {objective}"
-    for name in ("REPORT", "INPUTS", "SCORES", "LEADERBOARD", "SUMMARY", "REFERENCES"):
-        yield f"run artifact {getattr(outputs, name)}"
-    yield f"run experiment {schema.DEFAULT_EXPERIMENT}"
-    yield f"run model_type {schema.MODEL_TYPE}"
+            metrics |= set(metric_names(objective, positive=True, vectors=vectors))
+    return {
+        "runs tags": schema.Tag,
+        "runs kinds": schema.Kind,
+        "runs stages": schema.Stage,
+        "runs trial_states": schema.TrialEnd,
+        "runs metrics": metrics,
+        "runs artifacts": [*schema.Artifact, *(getattr(outputs, name) for name in files)],
+        "runs experiment": [schema.DEFAULT_EXPERIMENT],
+        "runs model_type": [schema.MODEL_TYPE],
+        "catalogue tasks": lookup.list_tasks(),
+        "catalogue models": lookup.list_models(),
+        "catalogue suites": lookup.list_suites(),
+        "catalogue benchmarks": lookup.list_benchmarks(),
+    }
 
 
 def facts():
-    found = {*entry_point_facts(), *stored_name_facts()}
-    found |= set(command_facts("command cortally", make_parser()[0]))
+    """Return all that is true of this checkout, documented or not."""
+    true = {*entry_point_facts(), *command_facts("commands cortally", make_parser()[0])}
     for module in (cortally, cortally.ibl, cortally.benchmarks):
-        found |= set(python_facts(f"python {module.__name__}", module))
+        true |= set(module_facts(f"python {module.__name__}", module))
     for name, kind in RETURNED.items():
-        found |= set(class_facts(f"python cortally.{name}", kind))
+        true |= set(class_facts(f"python cortally.{name}", kind))
+    listed = set()
     for name, kind in KEYED.items():
-        found |= set(key_facts(name, kind))
-    for what in ("tasks", "models", "suites", "benchmarks"):
-        found |= {f"catalogue {what} {name}" for name in getattr(lookup, f"list_{what}")()}
-    return found
+        true |= set(key_facts(f"keys {name}", kind, listed=listed))
+    for owner, names in stored_names().items():
+        true |= {Fact(owner, str(name), tuple(re.findall(r"\w+", name))) for name in names}
+    return true
+
+
+def words_of(page):
+    """Return the names in a page's code, and each ``keyword=value``."""
+    code = " ".join(re.findall(r"```.*?```|`[^`]+`", page, flags=re.DOTALL)).replace('"', "")
+    return {*re.findall(r"\w+", code), *re.findall(r"\w+=[\w.-]+", code)}
+
+
+def documented(true, pages):
+    """Keep the facts of which one page shows every word, and what their owners require."""
+    vocabularies = [words_of(page) for page in pages]
+    kept = {
+        (owner, text)
+        for owner, text, words in true
+        if words is not None and any(vocabulary.issuperset(words) for vocabulary in vocabularies)
+    }
+    return kept | required_of(kept, true)
+
+
+def required_of(promised, true):
+    owners = {owner for owner, _ in promised}
+    return {(f.owner, f.text) for f in true if f.owner in owners and f.text.startswith(REQUIRES)}
+
+
+def broken(promised, true):
+    """Return the promises that no longer hold, and what is now required and was not."""
+    lost = promised - {(fact.owner, fact.text) for fact in true}
+    lost = {(owner, text) for owner, text in lost if not text.startswith(REQUIRES)}
+    return sorted(
+        f"{owner}: {text}" for owner, text in lost | required_of(promised, true) - promised
+    )
+
+
+def to_yaml(promised):
+    """Commands share most of their flags, so each flag is listed once."""
+    names_of, sections = defaultdict(list), defaultdict(lambda: defaultdict(list))
+    for owner, text in sorted(promised):
+        section, name = owner.split()
+        names_of[section, text, "" if section == "commands" else name].append(name)
+    for (section, text, _), names in names_of.items():
+        sections[section][" ".join(names)].append(text)
+    plain = {section: dict(entries) for section, entries in sections.items()}
+    return yaml.safe_dump(plain, default_flow_style=None, width=100)
+
+
+def from_yaml(written):
+    return {
+        (f"{section} {name}", text)
+        for section, entries in yaml.safe_load(written).items()
+        for names, texts in entries.items()
+        for name in names.split()
+        for text in texts
+    }
 
 
 def recorded():
-    return set(RECORDED.read_text(encoding="utf-8").splitlines())
+    return from_yaml(RECORDED.read_text(encoding="utf-8"))
 
 
 if __name__ == "__main__":
-    now, before = facts(), recorded()
-    RECORDED.write_text("".join(f"{line}\n" for line in sorted(now | before)), encoding="utf-8")
+    paths = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
+    now = documented(facts(), [path.read_text(encoding="utf-8") for path in paths])
+    before = recorded()
+    RECORDED.write_text(to_yaml(now | before), encoding="utf-8")
     print(f"Recorded {len(now - before)} additions.")
-    if lost := sorted(before - now):
-        sys.exit("These no longer hold, and stay recorded:\n" + "\n".join(lost))
