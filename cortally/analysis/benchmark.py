@@ -33,6 +33,7 @@ from cortally.analysis.tree import parent_tree
 from cortally.analysis.trust import Trust
 from cortally.analysis.uncertainty import Pairs
 from cortally.base.errors import InputError, TooFewScoresError
+from cortally.base.notes import Note
 from cortally.base.phrases import counted, listing, unknown
 from cortally.scores.grid import mean_of_present, positions
 from cortally.scores.modalities import modalities
@@ -70,9 +71,10 @@ class Benchmark(Trust):
         metric_direction: Mapping[str, str] | None = None,
         raw_runs: pd.DataFrame | None = None,
         dataset_metric_map: Mapping[str, str] | None = None,
+        normalization: str | None = None,
     ) -> None:
         bounds = {"norm_ref_low": norm_ref_low, "norm_ref_high": norm_ref_high}
-        options = bounds | {"metric_direction": metric_direction}
+        options = bounds | {"metric_direction": metric_direction, "normalization": normalization}
         self._data = prepare_matrix(raw_matrix, raw_runs, dataset_metric_map, options)
         self._origin = Origin()
 
@@ -83,7 +85,7 @@ class Benchmark(Trust):
         return benchmark
 
     def _noting(self, note: str) -> Self:
-        return self._of(replace(self._data, notes=(*self.notes, note)), self._origin)
+        return self._of(replace(self._data, notes=(*self._data.notes, Note(note))), self._origin)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -327,7 +329,7 @@ class Benchmark(Trust):
         pairs: Pairs = None,
         random_state: int | None = None,
         *,
-        subject: Literal["recording", "fold"] = "recording",
+        subject: Literal["subject", "recording", "fold"] | None = None,
     ) -> Result:
         """Compare pairs over the subjects of each dataset, as MOABB does."""
         return self._data.run(significance.meta_analysis, subject, reference, pairs, random_state)
@@ -393,7 +395,8 @@ class Benchmark(Trust):
 
         The options are those of :meth:`report`.
         """
-        return Report(self._data, self._origin, ReportOptions.of(options)).run(name)
+        checked = ReportOptions.of(options)
+        return Report(self._scores(checked.level), checked).run(name)
 
     def report(self, output: str | Path, **options: Any) -> "Summary":
         """Write the files of a benchmark run to a folder, without logging anything.

@@ -1,50 +1,74 @@
-"""Gathers a benchmark's errors at each level, and says what an interval then covers."""
+"""Chooses the independent units that a benchmark's errors come from, and says what they cover."""
 
-from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
 import pandas as pd
 
-from cortally.analysis.origin import Origin
 from cortally.analysis.prepared import ranked_models
 from cortally.analysis.scores import Scores
 from cortally.base.errors import InputError, TooFewScoresError
-from cortally.base.hashing import hash_json
 from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import counted, listing, unknown
-from cortally.base.terminal import progress_bar
-from cortally.scores.grid import mean_of_present
+from cortally.catalog import cohort_of
+from cortally.metrics.leave_out import FEWEST_UNITS
+from cortally.scores.columns import flags, texts
+from cortally.scores.grid import Grid, mean_of_present
+from cortally.scores.samples import Sample
 from cortally.scores.seeds import fitted_once
 from cortally.scores.spread import cell_spreads
-from cortally.scores.subjects import NoSubjectsError, read_jackknife
-from cortally.stats.evidence import LEVELS, Evidence, Level, Subjects
+from cortally.stats.evidence import LEVELS, Estimates, Evidence, Level, Spread
 from cortally.stats.normalization import normalize
 from cortally.stats.units import Unit, group_datasets
 
-FEWEST_UNITS, MOST_MODELS = 3, 200
+MOST_MODELS = 200
 
 
 @dataclass(frozen=True)
 class Gathered:
-    """Evidence on the datasets ``labels``, and the level to use.
+    """The evidence of the models in ``grid`` on its datasets, and the words for it.
 
-    The ``lone`` models have scores from one seed, whose error is unknown.
+    Attributes
+    ----------
+    samples : list
+        For each dataset, the best sample that all models have, or None.
+    limits : tuple of arrays
+        Each dataset's lowest and highest possible normalised score.
+    lone : tuple of str
+        The models that have scores from one seed, whose spread is unknown.
+    obstacle : str
+        If the errors are unknown, a sentence on why, with the remedy.
+    is_unfit : bool
+        Whether the obstacle lies in the scores, so that no other level would do.
     """
 
     evidence: Evidence
-    labels: list[str]
-    level: Level
+    grid: Grid
+    samples: list[Sample | None]
+    limits: tuple[np.ndarray, np.ndarray]
     unit: Unit
     lone: tuple[str, ...]
+    obstacle: str = ""
+    is_unfit: bool = False
 
-    def shares(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Blank the shares of variance that are unknown. Only the tasks' share can hold them."""
-        lone = table.filter(regex="^model").isin(self.lone).any(axis=1)
-        blank = {"share_seeds": lone, "share_subjects": lone & (self.level != "tasks")}
-        blank["share_subjects"] |= not self.n_with_subjects
-        return table.assign(**{c: table[c].mask(blank[c]) for c in blank if c in table})
+    @property
+    def range(self) -> tuple[float, float]:
+        """The lowest and highest possible mean normalised score."""
+        low, high = (float(ends @ self.evidence.weights) for ends in self.limits)
+        return low, high
+
+    def shares(self, found: Estimates, models: np.ndarray) -> dict[str, np.ndarray]:
+        """Divide each row's variance, as far as that is known. ``models`` marks those in a row."""
+        level, (seeds, within, tasks) = self.evidence.level, found.shares
+        lone = models @ np.isin(self.evidence.models, self.lone) > 0
+        columns = {"share_seeds": np.where(lone, np.nan, seeds)}
+        if level in ("trials", "subjects"):
+            columns[f"share_{level}"] = np.where(lone, np.nan, within)
+        elif level == "tasks":
+            columns["share_subjects"] = within if self.n_with_subjects else within * np.nan
+            columns["share_tasks"] = tasks
+        return columns
 
     @property
     def over(self) -> str:
@@ -53,149 +77,236 @@ class Gathered:
 
     @property
     def n_with_subjects(self) -> int:
-        """The number of datasets whose subjects are resampled."""
-        return sum(map(bool, self.evidence.subjects))
-
-    @property
-    def where(self) -> str:
-        """Words to add if only some datasets' subjects are resampled."""
-        some = 0 < self.n_with_subjects < len(self.labels)
-        return f" on {self.n_with_subjects} of {len(self.labels)} datasets" * some
+        """The number of datasets that have enough test subjects."""
+        return sum(_kind(sample) == "subjects" for sample in self.samples)
 
     @property
     def covers(self) -> str:
         """What an interval holds for."""
-        return {
-            "seeds": "new seeds only",
-            "subjects": f"new {'seeds and ' * (not self.lone)}test subjects{self.where}",
-            "tasks": f"new seeds, test subjects and {self.unit}s",
-        }[self.level]
+        level, kinds = self.evidence.level, set(map(_kind, self.samples))
+        these = f"this {self.unit}" if len(self.evidence.units) == 1 else f"these {self.unit}s"
+        if level is None:
+            return "nothing"
+        if level == "seeds":
+            return "new seeds only, on the same test data"
+        if level == "tasks":
+            if self.evidence.by_task:
+                return f"new {self.unit}s like these"
+            return f"new datasets of {these}"
+        if level == "subjects":
+            covered = f"new people on {these}"
+        elif "folds" in kinds:
+            covered = f"more data like that of {these}"
+        elif "blocks" in kinds:
+            covered = "later trials of the same people"
+        else:
+            covered = f"new sessions or recordings of {these}"
+        if self.lone and "folds" not in kinds:
+            return f"{covered}, with the models as they were trained here"
+        return covered
 
     @property
-    def caution(self) -> str:
-        """A sentence on the errors that are left out, if any is."""
-        lacks = []
-        if self.lone:
-            lacks.append(f"the seeds of {listing(self.lone, limit=4)}")
-        if n_bare := len(self.labels) - self.n_with_subjects:
-            lacks.append(
-                "the test subjects" + f" of {counted(n_bare, 'dataset')}" * bool(self.where)
-            )
-        if self.level == "tasks" or not lacks:
-            return ""
-        return f"This is too sure, since it leaves out the error from {' and from '.join(lacks)}."
+    def method(self) -> str:
+        """Where the errors come from, in sentences."""
+        evidence, samples = self.evidence, list(filter(None, self.samples))
+        if evidence.level is None:
+            return self.obstacle
+        if evidence.level == "seeds":
+            return "Errors are from each score's variance over seeds."
+        if evidence.level == "tasks":
+            unit = self.unit if evidence.by_task else "dataset"
+            n_units = len(evidence.units) if evidence.by_task else len(self.samples)
+            words = f"Errors are from the spread of {counted(n_units, unit)}"
+            if len(evidence.clusters) < n_units:
+                words += f", clustered into {len(evidence.clusters)} that share no people"
+            return f"{words}."
+        ways = " or ".join(dict.fromkeys(_WAYS[sample.kind] for sample in samples))
+        words = f"Errors are from {ways}, and from any further spread of seeds."
+        if any(sample.cross_validated for sample in samples):
+            words += " Under cross-validation the variance is multiplied by 1 + 2/π."
+        if any(sample.vote for sample in samples):
+            words += " It is no less than that of two wrong answers."
+        return words
 
     @property
     def settings(self) -> dict[str, object]:
         """What a result rests on."""
-        words = {"covers": self.covers, "caution": self.caution, "unit": self.unit}
-        counts = {"n_units": len(self.evidence.units), "n_with_subjects": self.n_with_subjects}
-        return {"level": self.level, **words, **counts}
+        return {
+            "level": self.evidence.level,
+            "covers": self.covers,
+            "unit": self.unit,
+            "n_units": len(self.evidence.units),
+            "n_with_subjects": self.n_with_subjects,
+        }
 
 
-def gather(data: Scores, origin: Origin, level: Level | None, unit: Unit | None) -> Gathered:
-    """Without a level, take the lowest that covers every dataset's subjects, or else the best."""
+_WAYS = {
+    "subjects": "a jackknife that leaves each test subject out of all models at once",
+    "recordings": "a jackknife that leaves each recording out of all models at once",
+    "blocks": "a jackknife over ten blocks in time",
+    "folds": "Nadeau and Bengio's corrected variance over folds",
+}
+
+
+def gather(data: Scores, level: Level | None, unit: Unit | None) -> Gathered:
+    """Gather the evidence of the models that have every dataset.
+
+    Without a level, the units are subjects, else tasks, else sessions, blocks or folds. If the
+    level cannot be served, the evidence has none.
+    """
     if level not in (None, *LEVELS):
         raise InputError(unknown("level", str(level), LEVELS))
-    data = _complete(data)
-    datasets, runs = normalize(data.grid, data.anchors)
-    labels = [dataset.label for dataset in datasets]
-    _check_scale(data, labels)
-    spans = np.array([data.anchors[label].one - data.anchors[label].zero for label in labels])
-    unit, groups = group_datasets(datasets, unit or group_datasets(data.grid.datasets, None)[0])
-    subjects: list[Subjects | None] = [None] * len(labels)
-    subjects, lacks = (subjects, "") if level == "seeds" else _subjects(data, origin, labels, spans)
-    if level is None and lacks and len(groups) >= FEWEST_UNITS:
-        level = "tasks"
-    level = level or ("subjects" if any(subjects) else "seeds")
-    if level == "tasks" and len(groups) < FEWEST_UNITS:
-        raise TooFewScoresError(
-            f"An interval for new {unit}s needs {FEWEST_UNITS} of them, and there are "
-            f"{len(groups)}. Add some, or choose the level 'subjects'."
+    grid = _complete(data)
+    runs, rows = normalize(grid, data.anchors)[1], data.rows()
+    rows = rows[rows["model"].isin(grid.models) & rows["label"].isin(grid.labels)]
+    zero, one = np.array([(data.anchors[d].zero, data.anchors[d].one) for d in grid.labels]).T
+    unit, groups = group_datasets(
+        grid.datasets, unit or group_datasets(data.grid.datasets, None)[0]
+    )
+    samples = [
+        next((own for own in data.errors.get(label, ()) if own.values.keys() >= scored), None)
+        for label, floored in zip(grid.labels, grid.floored.T, strict=True)
+        for scored in [set(compress(grid.models, ~floored))]
+    ]
+    variance, df = _seed_errors(grid, rows, one - zero)
+    seen = np.zeros(grid.floored.shape, bool)
+    seen[grid.places(rows[flags(rows, "overlap")])] = True
+    evidence = Evidence(
+        models=grid.models,
+        cells=mean_of_present(runs),
+        seed_variance=np.nan_to_num(variance),
+        seed_df=df,
+        seen=seen,
+        spreads=tuple(
+            Spread.of(sample, grid.models, span) if sample else None
+            for sample, span in zip(samples, one - zero, strict=True)
+        ),
+        units=groups,
+        cohorts=_cohorts(grid, rows),
+    )
+    if len(evidence.clusters) < FEWEST_UNITS:
+        evidence = replace(evidence, by_task=False)
+    lone = tuple(compress(grid.models, np.isnan(variance).any(axis=1)))
+    found = Gathered(evidence, grid, samples, _limits(grid, zero, one), unit, lone)
+    if obstacle := _unfit(data, grid, rows):
+        return replace(found, obstacle=obstacle, is_unfit=True)
+    for choice in [level] if level else ("subjects", "tasks", "trials"):
+        if not _lack(found, choice):
+            is_better = choice == "trials" and not _lack(found, "subjects")
+            return replace(
+                found, evidence=replace(evidence, level="subjects" if is_better else choice)
+            )
+    return replace(found, obstacle=_lack(found, level))
+
+
+def _lack(found: Gathered, level: Level | None) -> str:
+    """Say what the level needs and the scores lack; nothing if it can be served."""
+    labels, n_clusters = found.grid.labels, len(found.evidence.clusters)
+    if level == "seeds":
+        return (
+            f"Some scores of {listing(found.lone)} have one seed, so train with more, or for a "
+            "table of means give the columns sd and n."
+            if found.lone
+            else ""
         )
-    if level == "subjects" and not any(subjects):
-        raise TooFewScoresError(
-            f"No dataset's subjects can be resampled: {lacks}. Log predictions with their "
-            "subjects, or choose the level 'seeds' or 'tasks'."
+    if level == "tasks":
+        return (
+            f"An interval for new tasks needs {FEWEST_UNITS} tasks or datasets from different "
+            f"people, and these scores have {n_clusters}."
+            if n_clusters < FEWEST_UNITS
+            else ""
         )
-    variance, df = _seed_errors(data, labels, spans)
-    lone = tuple(compress(data.grid.models, np.isnan(variance).any(axis=1)))
-    if lone and level == "seeds":
-        raise TooFewScoresError(
-            f"Some scores of {listing(lone)} have one seed. Train with more, or for a table of "
-            "means give the columns sd and n."
+    kinds = list(map(_kind, found.samples))
+    short = [kind != "subjects" if level == "subjects" else kind is None for kind in kinds]
+    if not any(short):
+        return ""
+    where = listing(compress(labels, short), limit=3)
+    if level == "subjects":
+        return (
+            f"An interval for new people needs every model's scores or predictions for "
+            f"{FEWEST_UNITS} test subjects, and there are fewer on {where}."
         )
-    if lacks and (level != "tasks" or any(subjects)):
-        warn(f"Test subjects are not resampled: {lacks}.")
-    cells, variance = mean_of_present(runs), np.nan_to_num(variance)
-    evidence = Evidence(data.grid.models, cells, variance, df, tuple(subjects), groups)
-    return Gathered(evidence, labels, level, unit, lone)
-
-
-def _check_scale(data: Scores, labels: list[str]) -> None:
-    """Of two equal models, one would win three tasks of three, with no spread, one time in four."""
-    with collect_notes(quiet=True):
-        ranked = ranked_models(data.table, data.options) or data.whole.models
-    if len(set(ranked) - data.grid.guests) == 2 and all(
-        data.anchors[label].is_minmax for label in labels
-    ):
-        raise TooFewScoresError(
-            "Scaled from the worse of two models to the better, every difference is 1. Choose the "
-            "normalization 'auto', give bounds, or add dummy."
+    if level == "trials":
+        return (
+            "An interval for later trials needs every model's predictions with their subjects, or "
+            f"scores by recording or fold, and there are none on {where}."
         )
+    return (
+        f"An interval needs {FEWEST_UNITS} independent datasets, or else scores or predictions by "
+        "subject, recording or fold."
+    )
 
 
-def _complete(data: Scores) -> Scores:
-    """Means over different datasets cannot be compared."""
-    grid, scaled = data.grid, [data.anchors[label].usable for label in data.grid.labels]
-    whole = (~np.isnan(grid.cells) | grid.floored)[:, scaled].all(axis=1)
-    if not 2 <= whole.sum() <= MOST_MODELS:
-        raise TooFewScoresError(
-            f"This needs from two models to {MOST_MODELS}, each with a score on every dataset. "
-            "Select some, or load the scores with missing='drop-datasets'."
+def _unfit(data: Scores, grid: Grid, rows: pd.DataFrame) -> str:
+    """Say why no level can be served, if that is so."""
+    if len(grid.models) > MOST_MODELS:
+        return f"Intervals are given for at most {MOST_MODELS} models, so select some."
+    if (optimistic := flags(rows, "optimistic")).any():
+        return (
+            f"The validation scores of {listing(rows['model'][optimistic].unique(), limit=4)} are "
+            "the best of several tries and so too high; train again with --force to correct them."
         )
-    if whole.all():
-        return data
-    models = np.array(grid.models, object)
-    warn(f"Without rank intervals or differences, lacking some dataset: {listing(models[~whole])}.")
-    return data.with_grid(grid.select(models[whole]))
+    if all(data.anchors[label].is_minmax for label in grid.labels):
+        with collect_notes(quiet=True):
+            ranked = ranked_models(data.table, data.options) or data.whole.models
+        if len(set(ranked) - grid.guests) == 2:
+            return (
+                "Scaled from the worse of two models to the better, every difference is 1, so "
+                "choose the normalization 'auto', or give bounds."
+            )
+    return ""
 
 
-def _subjects(
-    data: Scores, origin: Origin, labels: list[str], spans: np.ndarray
-) -> tuple[list[Subjects | None], str]:
-    """Return each dataset's normalised jackknife, and in words why some have none."""
-    every, lacks = data.rows(), defaultdict(list)
-    found: list[Subjects | None] = []
-    with progress_bar("Predictions", len(labels)) as advance:
-        for label, span in zip(labels, spans, strict=True):
-            rows = every[every["label"] == label]
-            key = hash_json(rows[["model", "run_id", "metric"]].to_csv(index=False))
-            if (own := origin.subjects.get(key)) is None:
-                try:
-                    own = read_jackknife(rows, origin.tracking_uri)
-                except NoSubjectsError as error:
-                    own = str(error)
-                if origin.tracking_uri:
-                    origin.subjects[key] = own
-            if isinstance(own, str):
-                lacks[own].append(label)
-                found.append(None)
-            else:  # A cell that counts as the floor has no runs, and no subject moves it.
-                values = pd.DataFrame(own["values"]).T.reindex(data.grid.models, fill_value=0)
-                found.append(Subjects(values.to_numpy() / span, own["count"], own["vote"] / span))
-            advance()
-    return found, "; ".join(f"on {listing(names, limit=3)}, {why}" for why, names in lacks.items())
+def _complete(data: Scores) -> Grid:
+    """Keep the datasets that have a scale. Means over different ones cannot be compared."""
+    scaled = [dataset.label for dataset in normalize(data.grid, data.anchors)[0]]
+    grid = data.grid.select(datasets=scaled)
+    is_whole = (~np.isnan(grid.cells) | grid.floored).all(axis=1)
+    if not is_whole.any():
+        raise TooFewScoresError(
+            "No model has a score on every dataset. Run what is missing, or load the scores with "
+            "missing='drop-datasets'."
+        )
+    if not is_whole.all():
+        warn(
+            "Without a mean normalised score, for lack of some dataset: "
+            f"{listing(compress(grid.models, ~is_whole))}. --missing drop-datasets compares all "
+            "models on the datasets that they share."
+        )
+    return grid.select(compress(grid.models, is_whole))
+
+
+def _kind(sample: Sample | None) -> str | None:
+    return sample.kind if sample else None
+
+
+def _cohorts(grid: Grid, rows: pd.DataFrame) -> tuple[str | None, ...]:
+    """A dataset's cohort is as stated, or as in the catalogue. One name in two tasks is one too."""
+    names = rows.groupby("label")["dataset"].first()
+    stated = texts(rows, "cohort").dropna().groupby(rows["label"]).min().to_dict()
+    shared = set(names[names.duplicated()])
+    return tuple(
+        stated.get(label) or cohort_of(name) or (name if name in shared else None)
+        for label, name in names.reindex(grid.labels).fillna("").items()
+    )
+
+
+def _limits(grid: Grid, zero: np.ndarray, one: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    ends = [
+        (d.limits.worst, d.limits.perfect) if d.limits else (-sign * np.inf, sign * np.inf)
+        for d, sign in zip(grid.datasets, grid.signs, strict=True)
+    ]
+    low, high = (np.transpose(ends) - zero) / (one - zero)
+    return low, high
 
 
 def _seed_errors(
-    data: Scores, labels: list[str], spans: np.ndarray
+    grid: Grid, rows: pd.DataFrame, spans: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """A published mean has its own ``sd`` and ``n``, and a model that is fitted once no error."""
-    grid, rows = data.grid.select(datasets=labels), data.rows()
-    sd, n = cell_spreads(grid, rows[rows["label"].isin(labels)])
+    sd, n = cell_spreads(grid, rows)
     sd, n = np.where(np.isnan(n), np.nan, sd / spans), np.nan_to_num(n, nan=1)
-    cells = pd.MultiIndex.from_product([grid.models, labels])
+    cells = pd.MultiIndex.from_product([grid.models, grid.labels])
     sd[cells.isin(fitted_once(rows)).reshape(n.shape)] = 0
     sd[grid.floored] = 0
     return sd**2 / n, n - 1

@@ -7,24 +7,25 @@ import numpy as np
 import pandas as pd
 
 from cortally.analysis.evidence import Gathered, gather
-from cortally.analysis.origin import Origin
 from cortally.analysis.results import GateResult
 from cortally.analysis.scores import Scores
+from cortally.analysis.uncertainty import percent
 from cortally.base.errors import InputError, TooFewScoresError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing, unknown
 from cortally.report.figures.ranking import ranking_drawing
+from cortally.report.tables import signed_text
 from cortally.scores.grid import dataset_labels
 from cortally.stats.evidence import Level
 from cortally.stats.pairs import VERDICT_PROBABILITY, Requirement, check_rope
-from cortally.stats.rank_intervals import interval_columns
+from cortally.stats.standings import Differences
 from cortally.stats.units import Unit
 
 
 def gather_pair(
-    data: Scores, origin: Origin, a: str, b: str, level: Level | None, unit: Unit | None
-) -> tuple[Gathered, np.ndarray]:
-    """Return two models' evidence on the datasets that they share, and the contrast of a - b."""
+    data: Scores, a: str, b: str, level: Level | None, unit: Unit | None
+) -> tuple[Gathered, tuple[int, int]]:
+    """Return two models' evidence on the datasets that they share, and their positions."""
     if a == b:
         raise InputError(f"Both models are {a!r}. Name two different ones.")
     if absent := {a, b}.intersection(data.whole.models).difference(data.grid.models):
@@ -39,54 +40,78 @@ def gather_pair(
         raise TooFewScoresError(f"{a} and {b} have no dataset in common. Run what is missing.")
     if not shared.all():
         warn(f"{a} and {b} are compared without {listing(labels[~shared])}, which one lacks.")
-    found = gather(data.with_grid(grid.select(datasets=labels[shared])), origin, level, unit)
-    return found, np.array([1.0 if model == a else -1.0 for model in grid.models])
+    found = gather(data.with_grid(grid.select(datasets=labels[shared])), level, unit)
+    return found, (grid.models.index(a), grid.models.index(b))
 
 
 def gate(
     data: Scores,
-    origin: Origin,
     candidate: str,
     baseline: str,
-    require: Requirement,
+    require: Requirement | None,
     rope: float,
+    alpha: float,
     level: Level | None,
     unit: Unit | None,
 ) -> GateResult:
     """Not worse is a difference above ``-rope``, and better one above ``rope``.
 
-    The hierarchical model would discount the very tasks on which some of a candidate's seeds fail.
+    The pair was named beforehand, so nothing is corrected. A gate that cannot decide fails.
     """
+    require = require or "not-worse"
     if require not in get_args(Requirement):
         raise InputError(unknown("requirement", require, get_args(Requirement)))
     check_rope(rope)
-    found, contrast = gather_pair(data, origin, candidate, baseline, level, unit)
-    gap = found.evidence.estimate(contrast[None], found.level)
-    better, equivalent, _ = gap.posterior(rope)[0]
-    probabilities = {"p_not_worse": min(better + equivalent, 1), "p_better": better}
-    support = probabilities["p_better" if require == "better" else "p_not_worse"]
-    passed = bool(support >= VERDICT_PROBABILITY)
+    found, pair = gather_pair(data, candidate, baseline, level, unit)
+    gap = Differences.of(found.evidence, [pair])
+    low, high = gap.interval(alpha)
     table = pd.DataFrame(
-        {"model": candidate, "baseline": baseline, **interval_columns(gap, "difference", 0.05)}
-    ).assign(**probabilities, passed=passed)
+        {
+            "model": candidate,
+            "baseline": baseline,
+            "difference": gap.whole.mean,
+            "CI_low": low,
+            "CI_high": high,
+            "p_not_worse": 1 - gap.doubts(-rope)[0],
+            "p_better": 1 - gap.doubts(rope)[0],
+        }
+    )
     row, claim = table.iloc[0], "better than" if require == "better" else "not worse than"
+    support = row["p_better" if require == "better" else "p_not_worse"]
+    passed = bool(support >= VERDICT_PROBABILITY)
     n_datasets = dataset_labels(
         data.table[data.table["model"].isin([candidate, baseline])]
     ).nunique()
-    over = f"only {len(found.labels)} of " * (len(found.labels) < n_datasets)
-    over += counted(n_datasets, "dataset")
+    over = counted(n_datasets, "dataset")
+    if len(found.samples) < n_datasets:
+        over = f"only {len(found.samples)} of {over}"
+    differs = f"On {over}, its normalised score differs by {signed_text(row['difference'])}"
+    if np.isfinite(row["CI_low"]):
+        ends = f"{signed_text(row['CI_low'])} to {signed_text(row['CI_high'])}"
+        sentence = (
+            f"The gate {'passed' if passed else 'failed'}: the probability that {candidate} is "
+            f"{claim} {baseline} is {np.floor(1000 * support + 1e-9) / 1000:.3f}, and "
+            f"{VERDICT_PROBABILITY} is required. {differs} ({percent(alpha)} interval {ends}, for "
+            f"{found.covers})."
+        )
+    else:
+        why = found.obstacle or (
+            "That difference never varies, so its error is unknown."
+            if np.isnan(support)
+            else "Too few datasets are left that it did not see in pretraining."
+        )
+        sentence = (
+            f"The gate failed: it cannot decide whether {candidate} is {claim} {baseline}. "
+            f"{differs}. {why}"
+        )
     return GateResult(
         title="Gate",
         method="The gate's difference of mean normalised scores has Student's posterior, from a "
         f"flat prior. A difference above {rope:g} counts as better, and one above {-rope:g} as not "
         f"worse. The gate needs a probability of {VERDICT_PROBABILITY}.",
-        table=table,
+        table=table.assign(passed=passed),
         passed=passed,
-        sentence=f"The gate {'passed' if passed else 'failed'}: the probability that {candidate} "
-        f"is {claim} {baseline} is {np.floor(1000 * support + 1e-9) / 1000:.3f}, and "
-        f"{VERDICT_PROBABILITY} is required. On {over}, its normalised score differs by "
-        f"{row['difference']:+.3f} (95% interval {row['CI_low']:+.3f} to {row['CI_high']:+.3f}, "
-        f"for {found.covers}). {found.caution}".strip(),
+        sentence=sentence,
         settings={"require": require, "rope": rope, "passed": passed, **found.settings},
         _drawing=partial(
             ranking_drawing, table, "difference", "Gate", f"Normalised difference from {baseline}"

@@ -1,5 +1,6 @@
 """What a command tells its user about a benchmark."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +26,7 @@ class Judgement:
     run_id: str | None = None
     methods: str = ""
     passed: bool | None = None
+    answers: Sequence[str] = ()
 
 
 def write_only(benchmark: Benchmark, options: ReportOptions, output: Path) -> Judgement:
@@ -39,4 +41,5 @@ def write_only(benchmark: Benchmark, options: ReportOptions, output: Path) -> Ju
         benchmark=benchmark,
         methods=summary.methods,
         passed=summary.passed,
+        answers=summary.answers,
     )

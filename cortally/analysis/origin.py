@@ -1,23 +1,57 @@
-"""Where a benchmark's scores were read."""
+"""Where a benchmark's scores were read, and the one step that goes back there for their errors."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from cortally.scores.subjects import Jackknife
+import pandas as pd
+
+from cortally.analysis.scores import Scores
+from cortally.base.hashing import hash_json
+from cortally.base.terminal import progress_bar
+from cortally.scores.samples import KINDS, Sample, samples_of_runs, samples_of_table
+from cortally.stats.evidence import Level
 
 
 @dataclass(frozen=True)
 class Origin:
     """The store and query of scores that came from runs. ``run_url`` lacks only the run's ID.
 
-    ``file`` is the path of the table that was read, which no report may replace or hold.
-
-    ``subjects`` keeps what has been read from those runs' predictions, by a hash of their IDs: a
-    dataset's jackknife values, or why it has none. A replay needs nothing else of the store.
+    ``samples`` keeps what has been read of each dataset's runs, by a hash of their IDs, so that a
+    replay needs nothing of the store. ``file`` is the path of the table that was read, which no
+    report may replace or hold.
     """
 
     tracking_uri: str | None = None
     experiment: str | None = None
     filter: str | None = None
     run_url: str | None = None
-    subjects: dict[str, Jackknife | str] = field(default_factory=dict, repr=False)
+    samples: dict[str, list[dict[str, Any]]] = field(default_factory=dict, repr=False)
     file: str | None = None
+
+
+def with_errors(data: Scores, origin: Origin, level: Level | None = None) -> Scores:
+    """Add every dataset's samples. The level of seeds needs none, and so reads no run."""
+    if level == "seeds":
+        return data
+    if data.parts:
+        parts = {name: with_errors(part, origin) for name, part in data.parts.items()}
+        return replace(data, parts=parts)
+    rows = data.rows()
+    errors = samples_of_table(rows)
+    if "test_set" in rows:
+        datasets = rows.groupby("label")
+        with progress_bar("Predictions", len(datasets)) as advance:
+            for label, runs in datasets:
+                samples = [*_of_runs(runs, origin), *errors.get(label, ())]
+                errors[label] = sorted(samples, key=lambda sample: KINDS.index(sample.kind))
+                advance()
+    return replace(data, errors=errors)
+
+
+def _of_runs(rows: pd.DataFrame, origin: Origin) -> list[Sample]:
+    key = hash_json(rows[["model", "run_id", "metric"]].to_csv(index=False))
+    if key not in origin.samples and origin.tracking_uri:
+        origin.samples[key] = [
+            own.model_dump() for own in samples_of_runs(rows, origin.tracking_uri)
+        ]
+    return [Sample.model_validate(stored) for stored in origin.samples.get(key, ())]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cortally.analysis.options import ReportOptions
-from cortally.analysis.origin import Origin
+from cortally.analysis.origin import Origin, with_errors
 from cortally.analysis.page import make_overview, make_page
 from cortally.analysis.references import REFERENCES, references
 from cortally.analysis.scores import Scores
@@ -32,7 +32,7 @@ SUMMARY = "stats/summary.json"
 def write_report(data: Scores, origin: Origin, options: ReportOptions, folder: Path) -> Summary:
     """Analyse the table, and write all its files to ``folder``."""
     check_folder(folder)
-    summary = summarize(data, origin, options)
+    summary = summarize(with_errors(data, origin, options.level), options)
     save_report(render_files(data, origin, options, summary), folder, origin)
     return summary
 
@@ -66,6 +66,7 @@ def render_files(
     files[REPORT] = to_html(pages).encode()
     about = {
         "verdict": summary.verdict,
+        "answers": summary.answers,
         "methods": summary.methods,
         "notes": summary.notes,
         "settings": settings,
@@ -111,7 +112,7 @@ def inputs(data: Scores, origin: Origin, options: ReportOptions) -> dict[str, An
         "options": data.options.model_dump(mode="json") | options.model_dump(mode="json"),
         "notes": list(data.notes),
         "runs": to_records(data.all_rows),
-        "subjects": origin.subjects,
+        "samples": origin.samples,
     }
 
 

@@ -16,13 +16,14 @@ _MAX_LINKS = 10
 _SHOWN = [
     "modality",
     "model",
-    "mean_rank",
-    "iqm",
-    "iqm_low",
-    "iqm_high",
-    "mean_score",
+    "mean_normalized",
+    "mean_normalized_low",
+    "mean_normalized_high",
+    "seed_sd",
     "tier",
     "p_first",
+    "mean_score",
+    "mean_rank",
     "partial",
     "n_runs",
     "reference",
@@ -30,12 +31,30 @@ _SHOWN = [
     "train_fraction",
     "n_overlap",
     "source",
+    "settings",
 ]
+_MEANINGS = {
+    "mean_normalized": "Models are ordered by mean_normalized, their mean normalised score.",
+    "mean_normalized_low": "Its interval, the tiers and p_first, the probability of being first, "
+    "all come from the same errors.",
+    "seed_sd": "seed_sd is the standard deviation of that score over seeds.",
+    "mean_score": "mean_score is the mean raw score.",
+    "partial": "A partial model's figures are of only some datasets.",
+    "reference": "mean_rank is among the references: 0.5 is ahead of all.",
+    "tuning_trials": "tuning_trials is the most trials that tuned a model on one task.",
+}
+# These make tests or intervals of their own, as other benchmarks do.
+_OTHER_METHODS = (
+    *("iqm_ranking", "wilcoxon_holm", "frequentist_comparison", "step_down_ranks"),
+    *("score_distribution", "probability_of_improvement", "elo_ranking"),
+)
+_UNUSED = " The verdict and the tiers do not rest on this."
 
 
 def short_leaderboard(leaderboard: pd.DataFrame) -> pd.DataFrame:
-    """Return the columns that fit a terminal, or a run's description."""
-    return leaderboard[[column for column in _SHOWN if column in leaderboard]]
+    """Return the main columns that hold anything. The seeds' spread stands in for an interval."""
+    shown = leaderboard.filter(_SHOWN).dropna(axis="columns", how="all")
+    return shown.drop(columns="seed_sd", errors="ignore") if "tier" in shown else shown
 
 
 def make_overview(origin: Origin, summary: Summary) -> Page:
@@ -49,29 +68,20 @@ def make_page(
     data: Scores, origin: Origin, summary: Summary, pngs: Mapping[str, bytes], more: list[Section]
 ) -> Page:
     """Lay out the verdict and its methods, the leaderboard, each analysis and the raw scores."""
-    models = list(summary.leaderboard["model"])
+    models, board = list(summary.leaderboard["model"]), short_leaderboard(summary.leaderboard)
     return Page(
         title=scoped(_title(origin), data.scope),
-        verdict=summary.verdict,
+        verdict=[" ".join(summary.verdict), *summary.answers],
         notes=summary.notes,
         leaderboard=Section(
             "Leaderboard",
-            "Best first, by mean rank. The IQM and its interval are of normalised scores; "
-            "mean_score is raw, and is given when all datasets share one metric and the model has "
-            "them all."
-            + " tier and p_first, the probability of being first, are by the mean normalised score."
-            * ("tier" in summary.leaderboard)
-            + " A partial model's figures are of only some datasets."
-            * ("partial" in summary.leaderboard)
-            + " Ranks are among the references: 0.5 is ahead of all." * data.grid.has_guests
-            + " tuning_trials is the most trials that tuned a model on one task."
-            * ("tuning_trials" in summary.leaderboard),
-            table=short_leaderboard(summary.leaderboard),
+            " ".join(words for column, words in _MEANINGS.items() if column in board),
+            table=board,
         ),
         sections=[
             Section(
                 result.title,
-                result.method,
+                result.method + (_UNUSED if stem in _OTHER_METHODS else ""),
                 pngs.get(f"stats/{stem}"),
                 getattr(result, "verdicts", result.table),
             )

@@ -1,17 +1,16 @@
 """The seeds and test subjects that a difference between two models needs."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from cortally.analysis.gate import gather_pair
-from cortally.analysis.origin import Origin
 from cortally.analysis.results import Result
 from cortally.analysis.scores import Scores
 from cortally.base.errors import InputError, TooFewScoresError
-from cortally.base.notes import collect_notes
 from cortally.base.phrases import listing
 from cortally.report.figures.matrix import matrix_drawing
 from cortally.stats import sample_size as sizes
@@ -21,7 +20,6 @@ from cortally.stats.units import Unit
 
 def sample_size(
     data: Scores,
-    origin: Origin,
     difference: float,
     models: tuple[str, str],
     power: float,
@@ -35,21 +33,33 @@ def sample_size(
             "The difference must be above 0, such as 0.02, and the power from 0.5 to below 1; got "
             f"{difference!r} and {power!r}."
         )
-    try:
-        with collect_notes():
-            found, contrast = gather_pair(data, origin, *models, "subjects", unit)
-    except TooFewScoresError:
-        found, contrast = gather_pair(data, origin, *models, "seeds", unit)
-    whole = found.evidence
-    parts = [("(all)", whole)] * (len(whole.units) > 1)
+    found, pair = gather_pair(data, *models, None, unit)
+    kinds = [sample and sample.kind for sample in found.samples]
+    spreads = zip(found.evidence.spreads, kinds, strict=True)
+    whole = replace(
+        found.evidence, spreads=tuple(s if k == "subjects" else None for s, k in spreads)
+    )
+    contrast = whole.contrasts([pair])[0]
+    parts = [("(all)", whole)] if len(whole.units) > 1 else []
     rows = []
-    for name, own in parts + [(name, whole.of_unit(name)) for name in whole.units]:
-        seeds, subjects = sizes.fewest(own, contrast, difference, alpha, power)
-        counted = np.flatnonzero(own.weights)
-        known = [whole.subjects[j] for j in counted]
-        varies = whole.seed_variance[:, counted].any()
-        today = sizes.power(own, contrast, difference, alpha) if varies or any(known) else np.nan
-        rows.append((name, today, seeds if varies else np.nan, subjects if all(known) else np.nan))
+    for name, part in parts + [(name, whole.only(own)) for name, own in whole.units.items()]:
+        datasets = np.flatnonzero(part.weights)
+        has_subjects = all(part.spreads[j] for j in datasets)
+        part = replace(part, level="subjects" if has_subjects else "seeds")
+        if not has_subjects and found.lone:
+            rows.append((name, np.nan, np.nan, np.nan))
+            continue
+        seeds, subjects = sizes.fewest(part, contrast, difference, alpha, power)
+        varies = part.seed_variance[:, datasets].any()
+        today = sizes.power(part, contrast, difference, alpha)
+        rows.append(
+            (name, today, seeds if varies else np.nan, subjects if has_subjects else np.nan)
+        )
+    if np.isnan([row[1] for row in rows]).all():
+        raise TooFewScoresError(
+            f"No score of {listing(models, separator=' and ')} varies over seeds or test subjects. "
+            "Train with more seeds, or log predictions with their subjects."
+        )
     table = pd.DataFrame(rows, columns=["task", "power", "seeds_needed", "subjects_needed"])
     return Result(
         title="Seeds and subjects needed",
@@ -57,9 +67,10 @@ def sample_size(
         f"with today's power, if the models vary as {listing(models, separator=' and ')} do. For a "
         f"power of {power:g}, each dataset needs that many seeds with today's test subjects, or "
         "that many subjects with today's seeds. inf means that more of this kind alone cannot "
-        f"reach it, and a blank that its variance is unknown or 0. {found.caution}".strip(),
+        "reach it, and a blank that its variance is unknown or 0. Without test subjects, "
+        "the test is at the level of seeds, and holds only for the same test data.",
         table=table,
-        settings={"difference": difference, "power": power, "alpha": alpha, **found.settings},
+        settings={"difference": difference, "power": power, "alpha": alpha, "unit": found.unit},
         _drawing=partial(
             matrix_drawing,
             table.set_index("task")[["power"]],

@@ -1,6 +1,7 @@
 """Remakes a benchmark from the ``inputs.json`` of an earlier one."""
 
 import json
+import math
 import tempfile
 from pathlib import Path
 from typing import Annotated, Any
@@ -23,7 +24,9 @@ from cortally.analysis.outputs import INPUTS
 from cortally.analysis.prepared import prepare
 from cortally.base.errors import InputError
 from cortally.base.text import read_text
+from cortally.metrics.leave_out import FEWEST_UNITS
 from cortally.scores.files.headers import FLAGS, NUMBERS, TEXTS
+from cortally.scores.samples import Sample
 from cortally.tracking.schema import NUMBER_METRICS, SCHEMA_VERSION, TEXT_TAGS
 
 MAX_BYTES = 2**30
@@ -40,9 +43,22 @@ _Columns = create_model(
 
 
 class _Jackknife(BaseModel):
-    values: dict[str, list[float]]
+    values: Annotated[dict[str, Annotated[list[float], Field(min_length=2)]], Field(min_length=1)]
     count: int
     vote: float
+
+    def as_sample(self, key: str) -> Sample:
+        """Release 0.1.0 kept pseudo-values, without their subjects' names or sizes."""
+        n = len(next(iter(self.values.values())))
+        return Sample(
+            kind="subjects",
+            shares={f"{key}/{place}": 1 / n for place in range(n)},
+            values={m: [x / math.sqrt(n * (n - 1)) for x in xs] for m, xs in self.values.items()},
+            seed_noise={},
+            count=self.count,
+            df=n - 1,
+            vote=self.vote / self.count,
+        )
 
 
 class _Inputs(BaseModel):
@@ -52,6 +68,7 @@ class _Inputs(BaseModel):
     options: dict[str, Any]
     notes: tuple[str, ...]
     runs: Annotated[list[dict[str, Any]], Field(min_length=1)]
+    samples: dict[str, list[Sample]] = {}
     subjects: dict[str, _Jackknife | str] = {}
 
 
@@ -62,6 +79,9 @@ def read_inputs(path: Path, name: str | None = None) -> tuple[Benchmark, ReportO
     try:
         stored = _Inputs.model_validate(content)
         table = _table(stored.runs)
+        for key, old in stored.subjects.items():
+            if isinstance(old, _Jackknife) and old.count >= FEWEST_UNITS:
+                stored.samples[key] = [old.as_sample(key)]
     except ValueError as error:
         place = error.errors()[0]["loc"][:1] if isinstance(error, ValidationError) else ()
         raise InputError(
@@ -69,8 +89,8 @@ def read_inputs(path: Path, name: str | None = None) -> tuple[Benchmark, ReportO
         ) from error
     options = stored.options
     report = {key: options.pop(key) for key in ReportOptions.model_fields if key in options}
-    subjects = stored.model_dump(include={"subjects"})["subjects"]
-    origin = Origin(None, stored.experiment, stored.filter, stored.run_url, subjects, str(path))
+    samples = stored.model_dump(include={"samples"})["samples"]
+    origin = Origin(None, stored.experiment, stored.filter, stored.run_url, samples, str(path))
     try:
         data = prepare(table, TableOptions.of(options), stored.notes)
         return Benchmark._of(data, origin), ReportOptions.of(report)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+    from cortally.analysis.evidence import Gathered
     from cortally.report.figures.style import Drawing, Look
 
 
@@ -114,6 +115,13 @@ class BayesianResult(Result):
 
     reference: str | None
     verdicts: pd.DataFrame
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class StandingsResult(Result):
+    """Mean normalised scores, best first. What the scores cannot support is blank."""
+
+    _gathered: "Gathered"
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from typing import get_args
 
 import pandas as pd
 
+from cortally.analysis.evidence import Gathered, gather
 from cortally.analysis.results import Result
 from cortally.analysis.scores import Scores
 from cortally.base.errors import InputError, TooFewScoresError
@@ -15,7 +15,7 @@ from cortally.report.figures.robustness import margin_drawing
 from cortally.stats.aggregates import Aggregate, aggregate_table
 from cortally.stats.common import rounded
 from cortally.stats.ranks import Ties, mean_ranks
-from cortally.stats.units import Unit, group_datasets
+from cortally.stats.units import Unit
 
 Variant = tuple[str, str, str, pd.Series]
 """A kind of change, the change, what is measured, and each model's merit. Higher is better."""
@@ -24,19 +24,26 @@ _WAYS = {
     "dataset": "without each dataset",
     "category": "without each category",
     "overlap": "without the datasets that any saw in pretraining",
-    "aggregate": "by the mean, median and trimmed mean of normalised scores",
+    "aggregate": "by mean rank, and by the median and trimmed mean of normalised scores",
     "normalization": "by their mean on other scales",
 }
 
 
 def robustness(data: Scores, ties: Ties, unit: Unit | None) -> Result:
-    """Rank again under each change."""
-    data = data.among_references()
-    if len(data.grid.models) < 2:
-        raise TooFewScoresError("A lead needs at least two models. Add one.")
-    unit = group_datasets(data.grid.datasets, unit)[0]
-    variants = [*_subsets(data, ties, unit), *_scales(data, unit)]
-    leader, rows = variants[0][-1].index[0], []
+    """Rank the models that have every dataset again, under each change."""
+    found = gather(data, "seeds", unit)
+    if len(found.grid.models) < 2:
+        raise TooFewScoresError(
+            "A lead needs at least two models that have every dataset. Add one."
+        )
+    unit, models = found.unit, list(found.grid.models)
+    ranks = mean_ranks(data.grid, ties=ties, unit=unit).set_index("model")["mean_rank"]
+    variants = [
+        *_subsets(found, data.rows()),
+        ("aggregate", "by mean rank", "mean rank", -ranks[models]),
+        *_scales(data, models, unit),
+    ]
+    leader, rows = variants[0][-1].idxmax(), []
     for *names, merits in variants:
         first = rounded(merits - merits.max()) == 0
         margin = (
@@ -48,17 +55,16 @@ def robustness(data: Scores, ties: Ties, unit: Unit | None) -> Result:
     ways = (text for kind, text in _WAYS.items() if kind in set(table["kind"]))
     return Result(
         title="Robustness of the lead",
-        method=f"To test the lead in mean rank, models are ranked again {'; '.join(ways)}. "
-        "A shared first place counts as kept.",
+        method=f"To test the lead in mean normalised score, models are ranked again "
+        f"{'; '.join(ways)}. A shared first place counts as kept.",
         table=table,
         settings={"leader": leader, "unit": unit},
         _drawing=partial(margin_drawing, table, leader),
     )
 
 
-def _subsets(data: Scores, ties: Ties, unit: Unit) -> Iterator[Variant]:
-    grid, rows = data.grid, data.rows()
-    groups = group_datasets(grid.datasets, unit)[1]
+def _subsets(found: Gathered, rows: pd.DataFrame) -> Iterator[Variant]:
+    grid, unit, groups = found.grid, found.unit, found.evidence.units
     dropped: list[tuple[str, str, set[str]]] = [("none", "as it is", set())]
     dropped += [(unit, f"without {n}", {grid.labels[j] for j in own}) for n, own in groups.items()]
     if "category" in rows:
@@ -67,17 +73,18 @@ def _subsets(data: Scores, ties: Ties, unit: Unit) -> Iterator[Variant]:
     if "overlap" in rows and (seen := rows["overlap"].eq(True)).any():
         dropped.append(("overlap", "without pretraining overlap", set(rows["label"][seen])))
     for kind, change, labels in dropped:
-        if kept := set(grid.labels) - labels:
-            table = mean_ranks(grid.select(datasets=kept), ties=ties, unit=unit)
-            yield kind, change, "mean rank", -table.set_index("model")["mean_rank"].dropna()
+        if kept := [j for j, label in enumerate(grid.labels) if label not in labels]:
+            means = found.evidence.only(kept).means
+            yield kind, change, "normalised score", pd.Series(means, grid.models)
 
 
-def _scales(data: Scores, unit: Unit) -> Iterator[Variant]:
+def _scales(data: Scores, models: list[str], unit: Unit) -> Iterator[Variant]:
     def merits(own: Scores, how: Aggregate) -> pd.Series:
         scores = aggregate_table(own.units(unit), how).set_index("model")["score"]
-        return scores.reindex(data.grid.models).dropna()
+        return scores.reindex(models).dropna()
 
-    for how in get_args(Aggregate):
+    how: Aggregate
+    for how in ("trimmed_mean", "median"):
         with suppress(TooFewScoresError):
             yield (
                 "aggregate",

@@ -11,12 +11,13 @@ import pandas as pd
 from cortally.analysis.narrowing import not_pooled
 from cortally.analysis.options import TableOptions
 from cortally.analysis.results import Result
-from cortally.base.notes import collect_notes, warn
+from cortally.base.notes import Note, collect_notes, warn
 from cortally.base.phrases import counted, listing
 from cortally.scores.folds import usable
 from cortally.scores.fractions import fractions, percent
 from cortally.scores.grid import Grid, dataset_labels, make_grid
 from cortally.scores.modalities import POOLED
+from cortally.scores.samples import UnitErrors
 from cortally.stats.normalization import (
     Anchors,
     Scheme,
@@ -32,7 +33,7 @@ Arguments = TypeVarTuple("Arguments")
 
 @dataclass(frozen=True)
 class Scores:
-    """The rows and options that were given, and what follows from them.
+    """The rows and options that were given, and all that an analysis needs. None reads the store.
 
     Attributes
     ----------
@@ -40,8 +41,11 @@ class Scores:
         Every comparable row of the ranked fraction, also of models that only set the floor.
     other_fractions : DataFrame
         The rows from other fractions of the training data, which only data scaling reads.
-    notes : tuple of str
+    notes : tuple of Note
         What was left out or assumed.
+    errors : mapping
+        How each independent unit of a dataset moves each score. Only analyses that give
+        intervals need them, so they are added when the first one is asked for.
     all_models : tuple of str
         Colours follow these, so that selecting models or a modality does not change them.
     parts : dict
@@ -57,6 +61,7 @@ class Scores:
     notes: tuple[str, ...] = ()
     all_models: tuple[str, ...] = ()
     parts: dict[str, "Scores"] = field(default_factory=dict)
+    errors: UnitErrors = field(default_factory=dict)
 
     @property
     def grid(self) -> Grid:

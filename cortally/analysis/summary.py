@@ -5,24 +5,30 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from cortally.analysis import rankings
 from cortally.analysis.contents import run_analyses
 from cortally.analysis.narrowing import not_pooled
 from cortally.analysis.options import ReportOptions
-from cortally.analysis.origin import Origin
 from cortally.analysis.planning import incomplete_models
-from cortally.analysis.results import BayesianResult, ProfileResult, Result
+from cortally.analysis.results import EstimateResult, GateResult, ProfileResult, Result
 from cortally.analysis.scores import Scores
-from cortally.analysis.verdict import methods, verdict
+from cortally.analysis.verdict import methods, threats, verdict
 from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import counted, listing
+from cortally.scores.columns import texts
 from cortally.scores.grid import mean_of_present
 from cortally.scores.published import with_source
 from cortally.scores.table import base_name
 from cortally.scores.variants import checkpoints, tuning_budgets
-from cortally.stats.common import rounded
 from cortally.stats.units import group_datasets, group_means
 from cortally.tracking.schema import FLOOR_MODELS, Stage
+
+_MOST_ESTIMATES = 3
+_OF_STANDINGS = {
+    "score": "mean_normalized",
+    "CI_low": "mean_normalized_low",
+    "CI_high": "mean_normalized_high",
+    **{name: name for name in ("tier", "p_first", "rank_low", "rank_high", "seed_sd")},
+}
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,9 @@ class Summary:
     results : dict
         Each analysis that could be made, by the stem of its files.
     verdict, notes : list of str
-        Who leads, in words, and what was left out or assumed.
+        Who leads, in at most four sentences, and what was left out or assumed.
+    answers : list of str
+        The lines that stand beside the verdict: the gate's, and the estimates that were asked for.
     methods : str
         How all that the verdict says was computed.
     parts : dict
@@ -49,6 +57,7 @@ class Summary:
     verdict: list[str]
     notes: list[str]
     methods: str
+    answers: list[str] = field(default_factory=list)
     parts: dict[str, "Summary"] = field(default_factory=dict)
 
     @property
@@ -57,21 +66,24 @@ class Summary:
         return getattr(self.results.get("gate"), "passed", None)
 
 
-def summarize(data: Scores, origin: Origin, options: ReportOptions) -> Summary:
+def summarize(data: Scores, options: ReportOptions) -> Summary:
     """Run every analysis. One that the table is too small for is left out, with its reason."""
     if data.parts:
-        return _by_modality(data, origin, options)
+        return _by_modality(data, options)
     with collect_notes() as notes:
-        results = run_analyses(data, origin, options)
+        results = run_analyses(data, options)
     board = _leaderboard(data, results, options)
-    metrics = listing(dict.fromkeys(dataset.metric for dataset in data.grid.datasets), limit=4)
-    over = f"{rankings.over_units(data, options.unit)[0]}, scored by {metrics}"
-    if data.grid.has_guests:
-        over += f", against {counted(len(data.grid.references), 'reference')}"
-    words = verdict(board, results, over, estimates_first=bool(options.estimate))
+    doubts = threats(board, results)
+    words = list(map(str, verdict(board, results, doubts, options.rope)))
+    lesser = [note for note in doubts if note not in words]
     if data.scope:
         words[0] = f"For {data.scope}: {words[0]}"
-    return Summary(board, results, words, [*data.notes, *notes, *_caveats(data)], methods(results))
+    gate, estimates = results.get("gate"), results.get("rank_estimates")
+    answers = [gate.sentence] if isinstance(gate, GateResult) else []
+    if isinstance(estimates, EstimateResult):
+        (answers if options.estimate else notes).extend(estimates.sentences[:_MOST_ESTIMATES])
+    every = [*_calibration(results), *lesser, *data.notes, *notes, *_caveats(data)]
+    return Summary(board, results, words, list(map(str, every)), methods(results), answers)
 
 
 def labelled(table: pd.DataFrame, data: Scores) -> pd.DataFrame:
@@ -81,13 +93,14 @@ def labelled(table: pd.DataFrame, data: Scores) -> pd.DataFrame:
     return with_source(table, data.table)
 
 
-def _by_modality(data: Scores, origin: Origin, options: ReportOptions) -> Summary:
+def _by_modality(data: Scores, options: ReportOptions) -> Summary:
     if options.candidate or options.estimate:
         raise not_pooled(data.parts)
-    parts, notes = {}, list(data.notes)
+    parts: dict[str, Summary] = {}
+    notes: list[str] = list(data.notes)
     for name, part in data.parts.items():
         with collect_notes(quiet=True) as own:
-            parts[name] = summarize(part, origin, options)
+            parts[name] = summarize(part, options)
         for note in own:
             warn(f"{name}: {note}")
         notes += [f"{name}: {note}" for note in parts[name].notes if note not in part.notes]
@@ -97,20 +110,29 @@ def _by_modality(data: Scores, origin: Origin, options: ReportOptions) -> Summar
         board["train_fraction"] = board["train_fraction"].fillna(1.0)
     if "reference" in board:
         board["reference"] = board["reference"].ne(False)
-    words = [f"The modalities {listing(parts)} are ranked separately."]
-    words += [" ".join(part.verdict) for part in parts.values()]
+    words = [" ".join(part.verdict) for part in parts.values()]
     each = " ".join(f"For {name}: {part.methods}" for name, part in parts.items())
-    return Summary(board, {}, words, notes, each, parts)
+    return Summary(board, {}, words, notes, each, parts=parts)
 
 
 def _leaderboard(data: Scores, results: dict[str, Result], options: ReportOptions) -> pd.DataFrame:
     grid = data.grid
-    board = results["mean_ranks"].table.set_index("model")[["mean_rank"]]
-    board[["iqm", "iqm_low", "iqm_high", "mean_normalized"]] = float("nan")
-    if "iqm_ranking" in results:
-        board[["iqm", "iqm_low", "iqm_high"]] = results["iqm_ranking"].table.set_index("model")
-        means = mean_of_present(data.units(options.unit).cells)
-        board["mean_normalized"] = pd.Series(rounded(means), grid.models)
+    ranks = results["mean_ranks"].table.set_index("model")["mean_rank"]
+    standings = results["rank_intervals"].table if "rank_intervals" in results else pd.DataFrame()
+    board = standings.reindex(columns=["model", *_OF_STANDINGS]).set_index("model")
+    # Models without a mean over all datasets come last, by their mean rank.
+    order = [*board.index, *ranks.index.difference(board.index, sort=False)]
+    board = board.reindex(pd.Index(order, name="model")).rename(columns=_OF_STANDINGS)
+    board = board.astype(dict.fromkeys(["tier", "rank_low", "rank_high"], "Int64"))
+    board["mean_rank"] = ranks
+    board[["iqm", "iqm_low", "iqm_high"]] = np.nan
+    if iqm := results.get("iqm_ranking"):
+        board[["iqm", "iqm_low", "iqm_high"]] = iqm.table.set_index("model")
+        # Its interval covers seeds, so it stands only beside others that do.
+        if options.level != "seeds" or iqm.settings["interval"] != "seeds":
+            board[["iqm_low", "iqm_high"]] = np.nan
+        has_width = (board["iqm_low"] < board["iqm_high"]) & board["mean_normalized_low"].notna()
+        board.loc[~has_width, ["iqm_low", "iqm_high"]] = np.nan
     if len({(dataset.metric, dataset.higher_is_better) for dataset in grid.datasets}) == 1:
         _, groups = group_datasets(grid.datasets, options.unit)
         board["mean_score"] = pd.Series(
@@ -122,10 +144,6 @@ def _leaderboard(data: Scores, results: dict[str, Result], options: ReportOption
         )
     if isinstance(profiles := results.get("performance_profiles"), ProfileResult):
         board["profile_area"] = profiles.aup
-    if "rank_intervals" in results:
-        intervals = results["rank_intervals"].table.set_index("model")
-        board = board.join(intervals[["rank_low", "rank_high", "p_first", "tier"]])
-        board = board.astype(dict.fromkeys(["rank_low", "rank_high", "tier"], "Int64"))
     if (partial := board.index.isin(incomplete_models(data))).any():
         board["partial"] = partial
     board["n_runs"] = data.rows().groupby("model").size()
@@ -138,18 +156,26 @@ def _leaderboard(data: Scores, results: dict[str, Result], options: ReportOption
         board = board.join(points)
     if (trials := tuning_budgets(data.rows())["max"]).any():
         board["tuning_trials"] = trials
-    keys = board[["mean_rank", "iqm"]].apply(rounded)
-    board = board.loc[keys.sort_values(["mean_rank", "iqm", "model"], ascending=[1, 0, 1]).index]
-    if isinstance(bayesian := results.get("bayesian_comparison"), BayesianResult):
-        board = board.join(_against(bayesian.table, board.index[0]))
+    settings = texts(data.rows(), "settings").dropna().groupby(data.rows()["model"]).unique()
+    if len(settings):
+        board["settings"] = settings.map(lambda own: listing(own, limit=2, separator="; "))
     return labelled(board.reset_index(), data)
 
 
-def _against(pairs: pd.DataFrame, leader: str) -> pd.DataFrame:
-    columns = ["p_leader_better", "p_equiv_to_leader", "p_better_than_leader"]
-    first = pairs[pairs["model_a"] == leader].set_index("model_b").iloc[:, 1:]
-    second = pairs[pairs["model_b"] == leader].set_index("model_a").iloc[:, :0:-1]
-    return pd.concat([side.set_axis(columns, axis=1) for side in (first, second)])
+def _calibration(results: dict[str, Result]) -> list[str]:
+    if "calibration" not in results:
+        return []
+    table = results["calibration"].table
+    off = [
+        f"{row.model} on {row.dataset} ({row.local:.3f} against {row.published:.3f})"
+        for row in table[table["flagged"]].itertuples()
+    ]
+    if not off:
+        return [f"Local and published scores agree within noise in {counted(len(table), 'check')}."]
+    return [
+        f"Calibration failed: the local score departs from the published one for {listing(off)}. "
+        "On those datasets, do not trust a comparison of local with published models."
+    ]
 
 
 def _caveats(data: Scores) -> list[str]:
@@ -162,7 +188,8 @@ def _caveats(data: Scores) -> list[str]:
     if "overlap" in rows and (seen := rows["overlap"].eq(True)).any():
         notes.append(
             f"{listing(rows.loc[seen, 'model'].unique())} saw some of these datasets in "
-            "pretraining (n_overlap counts them). Those scores are marked, and not left out."
+            "pretraining (n_overlap counts them). Such a model is called better than another "
+            "only if that also holds without those datasets."
         )
     if "at_chance" in rows and (flagged := rows["at_chance"].eq(True)).any():
         shares = flagged.groupby(rows["model"]).agg(["sum", "size"]).query("sum > 0")

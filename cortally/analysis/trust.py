@@ -6,11 +6,10 @@ from cortally.analysis import planning, uncertainty
 from cortally.analysis.changes import Side, changes
 from cortally.analysis.gate import gate
 from cortally.analysis.options import ReportOptions
-from cortally.analysis.origin import Origin
+from cortally.analysis.origin import Origin, with_errors
 from cortally.analysis.pareto import pareto_front
 from cortally.analysis.power import sample_size
 from cortally.analysis.results import (
-    BayesianResult,
     ChangeResult,
     EstimateResult,
     GateResult,
@@ -32,13 +31,17 @@ from cortally.tracking.schema import TRAINING_TIME
 class Trust:
     """A part of :class:`Benchmark`.
 
-    ``level`` is what an interval covers: new ``"seeds"``, also new test ``"subjects"``, or also
-    new ``"tasks"``. The default is subjects if every dataset's can be resampled, else tasks if
-    there are three, else subjects if some dataset's can, and else seeds.
+    ``level`` is what an interval generalises to: later ``"trials"`` of the same people, new test
+    ``"subjects"``, new ``"tasks"``, or only new ``"seeds"``. The default is subjects if every
+    dataset has three, else tasks if three are independent, else trials. Where the scores cannot
+    serve the level, intervals and tests are blank, and a gate fails.
     """
 
     _data: Scores
     _origin: Origin
+
+    def _scores(self, level: Level | None = None) -> Scores:
+        return with_errors(self._data, self._origin, level)
 
     def rank_intervals(
         self,
@@ -50,8 +53,8 @@ class Trust:
         unit: Unit | None = None,
     ) -> Result:
         """Give each model's mean normalised score and rank with intervals, P(first) and tier."""
-        arguments = (self._origin, level, alpha, n_draws, random_state, unit)
-        return self._data.run(uncertainty.rank_intervals, *arguments)
+        arguments = (level, alpha, n_draws, random_state, unit)
+        return self._scores(level).run(uncertainty.rank_intervals, *arguments)
 
     def differences(
         self,
@@ -62,9 +65,9 @@ class Trust:
         alpha: float = 0.05,
         unit: Unit | None = None,
     ) -> Result:
-        """Give each pair's difference in mean normalised score, with its interval and test."""
-        arguments = (self._origin, reference, pairs, level, alpha, unit)
-        return self._data.run(uncertainty.differences, *arguments)
+        """Give each pair's difference in mean normalised score, with simultaneous intervals."""
+        arguments = (level, alpha, unit, reference, pairs)
+        return self._scores(level).run(uncertainty.differences, *arguments)
 
     def subject_tests(
         self,
@@ -75,20 +78,7 @@ class Trust:
         unit: Unit | None = None,
     ) -> SubjectTestResult:
         """Test on each task, paired over its subjects. By default the best model meets the rest."""
-        arguments = (self._origin, reference, pairs, alpha, unit)
-        return self._data.run(uncertainty.subject_tests, *arguments)
-
-    def hierarchical_comparison(
-        self,
-        rope: float = 0.01,
-        reference: str | None = None,
-        pairs: Pairs = None,
-        *,
-        unit: Unit | None = None,
-    ) -> BayesianResult:
-        """Give the probabilities that a is better, equivalent or worse on average on new tasks."""
-        arguments = (self._origin, rope, reference, pairs, unit)
-        return self._data.run(uncertainty.hierarchical_comparison, *arguments)
+        return self._scores().run(uncertainty.subject_tests, alpha, unit, reference, pairs)
 
     def gate(
         self,
@@ -101,7 +91,7 @@ class Trust:
         unit: Unit | None = None,
     ) -> GateResult:
         """Say whether the candidate is ``"better"``, or ``"not-worse"``, with probability 0.95."""
-        return self._data.run(gate, self._origin, candidate, baseline, require, rope, level, unit)
+        return self._scores(level).run(gate, candidate, baseline, require, rope, 0.05, level, unit)
 
     def robustness(self, *, ties: Ties = "average", unit: Unit | None = None) -> Result:
         """Say who leads without each task or category, and with other scales and aggregates."""
@@ -141,8 +131,8 @@ class Trust:
         unit: Unit | None = None,
     ) -> Result:
         """Say how many seeds, or test subjects, a normalised difference needs to be found."""
-        arguments = (self._origin, difference, (model_a, model_b), power, alpha, unit)
-        return self._data.run(sample_size, *arguments)
+        arguments = (difference, (model_a, model_b), power, alpha, unit)
+        return self._scores().run(sample_size, *arguments)
 
     def changes_since(
         self, earlier: "Trust", *, ties: Ties = "average", unit: Unit | None = None

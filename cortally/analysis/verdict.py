@@ -1,47 +1,90 @@
-"""A benchmark's outcome in plain words, and the methods behind those words."""
+"""A benchmark's outcome in a few plain sentences, and the methods behind them.
+
+Every claim is read from the leaderboard and the table of differences.
+"""
 
 import re
 from collections.abc import Mapping
+from itertools import compress
 
+import numpy as np
 import pandas as pd
 
-from cortally.analysis.results import EstimateResult, GateResult, Result
+from cortally.analysis.evidence import Gathered
+from cortally.analysis.results import Result, StandingsResult
 from cortally.analysis.uncertainty import percent
-from cortally.base.phrases import counted, listing
+from cortally.base.notes import Note, gravest
+from cortally.base.phrases import listing
 from cortally.base.version import VERSION
+from cortally.report.tables import signed_text
 from cortally.stats.common import DECIMALS, rounded
-from cortally.stats.friedman import MIN_UNITS
-from cortally.stats.pairs import VERDICT_PROBABILITY
 
-_CITED = (
-    *("mean_ranks", "normalized", "iqm_ranking", "bayesian_comparison", "rank_intervals"),
-    *("rank_intervals_new_tasks", "robustness", "calibration", "rank_estimates", "gate"),
-)
-_MOST_ESTIMATES = 3
+CITED = ("normalized", "rank_intervals", "differences", "mean_ranks", "rank_estimates", "gate")
 
 
 def verdict(
-    board: pd.DataFrame, results: Mapping[str, Result], over: str, *, estimates_first: bool
+    board: pd.DataFrame, results: Mapping[str, Result], threats: list[Note], rope: float
 ) -> list[str]:
-    """Say who leads, and how far that can be trusted. ``over`` counts the units."""
-    words = [
-        *_lead(board, results, over),
-        *_intervals(board, results),
-        *_robustness(board, results),
-    ]
-    if isinstance(found := results.get("rank_estimates"), EstimateResult):
-        estimates = found.sentences[:_MOST_ESTIMATES]
-        if n_more := len(found.sentences) - len(estimates):
-            estimates.append(f"The report has {counted(n_more, 'more estimate')}.")
-        words = estimates + words if estimates_first else words + estimates
-    if isinstance(found := results.get("gate"), GateResult):
-        words.insert(0, found.sentence)
-    return words + _calibration(results)
+    """Say who leads, by how much over whom, what that generalises to, and the gravest threat."""
+    leader, standings = board["model"].iloc[0], results.get("rank_intervals")
+    if len(board) == 1:
+        return [f"{leader} is the only ranked model, so there is nothing to compare."]
+    if not isinstance(standings, StandingsResult) or "differences" not in results:
+        return [
+            "No two models have a normalised score on every dataset, so none is called best.",
+            "The notes say what is missing.",
+        ]
+    found, level = standings._gathered, percent(standings.settings["alpha"])
+    pairs = results["differences"].table
+    pairs = pairs[pairs["model_a"] == leader]
+    rivals = pairs[~pairs["significant"]]
+    pair = (rivals if len(rivals) else pairs).iloc[0]
+    if len(rivals):
+        lead = f"These data cannot separate {_joined([leader, *rivals['model_b']])}."
+    else:
+        among = " of the models that have every dataset" if len(pairs) < len(board) - 1 else ""
+        score = board["mean_normalized"].iloc[0]
+        lead = f"{leader} is best{among}, with a mean normalised score of {score:.3f}."
+    words = [lead, _margin(pair, found, level, rope)]
+    if found.obstacle:
+        words.append(found.obstacle)
+    elif pd.notna(pair["CI_low"]):
+        words.append(f"This holds for {found.covers}.")
+    return [*words, *filter(None, [gravest(threats)])]
+
+
+def threats(board: pd.DataFrame, results: Mapping[str, Result]) -> list[Note]:
+    """Return whatever casts doubt on the first row's lead."""
+    standings = results.get("rank_intervals")
+    if not isinstance(standings, StandingsResult) or "differences" not in results:
+        return []
+    found, leader = standings._gathered, board["model"].iloc[0]
+    evidence, labels, notes = found.evidence, found.grid.labels, []
+    place = evidence.models.index(leader)
+    if (seen := evidence.seen[place]).any():
+        saw = f"{leader} saw {_joined(list(compress(labels, seen)))} in pretraining"
+        if seen.all():
+            outcome = "and no dataset is left to test it on"
+        elif (board["tier"] == 1).sum() == 1:
+            outcome = "but its lead holds on the other datasets"
+        else:
+            outcome = "so it is called better only if the other datasets show that too"
+        notes.append(Note(f"{saw}, {outcome}.", "pretraining"))
+    ranks = board.set_index("model")["mean_rank"][list(evidence.models)].round(DECIMALS)
+    if ranks.min() < ranks[leader]:
+        notes.append(Note(f"By mean rank, {ranks.idxmin()} leads instead.", "mean rank"))
+    means = evidence.means_without_each if len(labels) > 1 else evidence.means[:, None]
+    margins = rounded(means[place] - means.max(axis=0))
+    if margins.min() < 0:
+        worst = int(margins.argmin())
+        other = evidence.models[int(means[:, worst].argmax())]
+        notes.append(Note(f"Without {labels[worst]}, {other} leads instead.", "one dataset"))
+    return notes
 
 
 def methods(results: Mapping[str, Result]) -> str:
     """Join the methods of the analyses that a verdict draws on, each sentence once."""
-    text = " ".join(results[stem].method for stem in _CITED if stem in results)
+    text = " ".join(results[stem].method for stem in CITED if stem in results)
     names = [name for name in results["mean_ranks"].table["model"] if "." in name]
     pieces = "".join(f"{re.escape(name)}|" for name in sorted(names, key=len, reverse=True))
     # A full stop within a model's name ends no sentence.
@@ -49,103 +92,24 @@ def methods(results: Mapping[str, Result]) -> str:
     return " ".join([*sentences, f"All was computed with cortally {VERSION}."])
 
 
-def _lead(board: pd.DataFrame, results: Mapping[str, Result], over: str) -> list[str]:
-    leader, rank = board["model"].iloc[0], board["mean_rank"].iloc[0]
-    if len(board) == 1:
-        return [f"{leader} is the only ranked model, so there is nothing to compare."]
-    level = list(board["model"][rounded(board["mean_rank"]) == rounded(rank)])
-    who = f"{listing(level)} share" if len(level) > 1 else f"{leader} has"
-    sentences = [
-        f"{who} the best mean rank, {rank:.2f}, of {counted(len(board), 'model')} on {over}."
-    ]
-    if "partial" in board and (short := [*board["model"][: len(level)][board["partial"]]]):
-        sentences.append(f"For {listing(short)}, that is a mean over only some of the datasets.")
-    by_iqm = board["iqm"].round(DECIMALS)
-    if by_iqm.max() > by_iqm.iloc[0]:
-        sentences.append(f"By IQM, {board['model'][by_iqm.idxmax()]} leads instead.")
-    if "bayesian_comparison" not in results:
-        untested = ", so this order is untested" * ("rank_intervals" not in results)
-        return [*sentences, f"No test across datasets could be made{untested}."]
-    others = board.iloc[1:].set_index("model")
-    sure = others[["p_leader_better", "p_equiv_to_leader", "p_better_than_leader"]]
-    sure = sure >= VERDICT_PROBABILITY
-    tested = others["p_leader_better"].notna()
-    relations = {
-        "is better than": sure["p_leader_better"],
-        "is practically equivalent to": sure["p_equiv_to_leader"],
-        "is worse than": sure["p_better_than_leader"],
-        "cannot be told apart from": ~sure.any(axis=1) & tested,
-        "shares too few datasets to be compared with": ~tested,
-    }
-    clauses = [
-        f"{relation} {listing(others.index[holds], limit=8)}"
-        for relation, holds in relations.items()
-        if holds.any()
-    ]
-    settings = results["bayesian_comparison"].settings
-    doubt = f" (too sure of itself on so few {settings['unit']}s)" * (
-        settings["n_units"] < MIN_UNITS
-    )
-    sentences.append(
-        f"Pair by pair and uncorrected, by the Bayesian signed-rank test at a probability of "
-        f"{VERDICT_PROBABILITY}{doubt}, {leader} {'; it '.join(clauses)}."
-    )
-    return sentences
+def _margin(pair: pd.Series, found: Gathered, level: str, rope: float) -> str:
+    a, b, gap, low, high = pair[["model_a", "model_b", "difference", "CI_low", "CI_high"]]
+    words = f"{a} leads {b} by {signed_text(gap)}" if gap else f"{a} and {b} have the same score"
+    if np.isfinite([low, high]).all():
+        words += f" ({level} interval {signed_text(low)} to {signed_text(high)})"
+        is_small = -rope <= low and high <= rope
+        return f"{words}, so the two are practically equivalent." if is_small else f"{words}."
+    if low > 0:
+        return f"{words} ({level} interval {signed_text(low)} or more)."
+    cells = found.evidence.cells[[found.evidence.models.index(model) for model in (a, b)]]
+    if found.obstacle or pd.notna(low):
+        return f"{words}, with an unknown error."
+    if (rounded(np.abs(cells[0] - cells[1])) <= rope).all():
+        return f"{words}, and the two are practically equivalent on every dataset."
+    return f"{words}, but the difference never varies, so its error is unknown."
 
 
-def _intervals(board: pd.DataFrame, results: Mapping[str, Result]) -> list[str]:
-    if "rank_intervals" not in results:
-        return []
-    table, settings = results["rank_intervals"].table, results["rank_intervals"].settings
-    best, level = table.iloc[0], percent(settings["alpha"])
-    absent = board["model"][~board["model"].isin(table["model"])]
-    opening = f"Leaving out {listing(absent, limit=4)}, the" if len(absent) else "The"
-    equals = table["model"][table["rank"] == 1][1:]
-    words = [
-        f"{opening} highest mean normalised score is {best['model']}'s, {best['score']:.3f} "
-        f"({level} interval {best['CI_low']:.3f} to {best['CI_high']:.3f}, for "
-        f"{settings['covers']}){f', shared with {listing(equals)}' * bool(len(equals))}.",
-        f"By that score, {_standing(table)}.",
-        settings["caution"],
-    ]
-    if wider := results.get("rank_intervals_new_tasks"):
-        words.append(f"On new {wider.settings['unit']}s as well, {_standing(wider.table)}.")
-    return list(filter(None, words))
-
-
-def _standing(table: pd.DataFrame) -> str:
-    best, rivals = table.iloc[0], table["model"][table["tier"] == 1][1:]
-    chance = f"{best['p_first']:.2f}" if best["p_first"] < 0.99 else "0.99 or more"
-    rank = f"its rank lies between 1 and {best['rank_high']}, and the first tier also holds"
-    place = f"{rank} {listing(rivals, limit=8)}" if len(rivals) else "it differs from every other"
-    return f"it is first with a probability of {chance}; corrected for multiple tests, {place}"
-
-
-def _robustness(board: pd.DataFrame, results: Mapping[str, Result]) -> list[str]:
-    if "robustness" not in results:
-        return []
-    table, settings = results["robustness"].table, results["robustness"].settings
-    who = "Among the references, " * ("reference" in board) + settings["leader"]
-    who += ", which shares the lead," * bool(table["margin"].iloc[0] == 0)
-    changes, what = table[1:], f"changes of the {settings['unit']}s, the scale or the aggregate"
-    if (lost := changes[~changes["survives"]]).empty:
-        return [f"{who} stays first under all {len(changes)} {what}."]
-    ways = (f"{row.change} (to {row.leader})" for row in lost.itertuples())
-    counts = f"{len(lost)} of {len(changes)}"
-    return [f"{who} loses the lead under {counts} {what}: {listing(ways, limit=4)}."]
-
-
-def _calibration(results: Mapping[str, Result]) -> list[str]:
-    if "calibration" not in results:
-        return []
-    table = results["calibration"].table
-    off = [
-        f"{row.model} on {row.dataset} ({row.local:.3f} against {row.published:.3f})"
-        for row in table[table["flagged"]].itertuples()
-    ]
-    if not off:
-        return [f"Local and published scores agree within noise in {counted(len(table), 'check')}."]
-    return [
-        f"Calibration failed: the local score departs from the published one for {listing(off)}. "
-        "On those datasets, do not trust a comparison of local with published models."
-    ]
+def _joined(names: list[str]) -> str:
+    if len(names) > 4:
+        return f"{listing(names[:3])} and {len(names) - 3} more"
+    return " and ".join(filter(None, [listing(names[:-1]), names[-1]]))

@@ -1,11 +1,34 @@
 """Warnings, which results and reports keep as their notes."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Literal, Self, get_args
 
 from cortally.base.errors import CortallyWarning
+
+Threat = Literal["pretraining", "mean rank", "one dataset"]
+THREATS: tuple[Threat, ...] = get_args(Threat)
+"""What can undo a lead, gravest first."""
+
+
+class Note(str):
+    """A sentence on how to read a result. ``threat`` is its kind, if it casts doubt on the lead."""
+
+    threat: Threat | None
+
+    def __new__(cls, text: str, threat: Threat | None = None) -> Self:
+        note = super().__new__(cls, text)
+        note.threat = threat or getattr(text, "threat", None)
+        return note
+
+
+def gravest(notes: Iterable[Note]) -> Note | None:
+    """Return the gravest threat among the notes, if there is any."""
+    threats = {note.threat: note for note in notes}
+    return next((threats[kind] for kind in THREATS if kind in threats), None)
+
 
 _notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
 

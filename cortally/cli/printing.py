@@ -67,9 +67,10 @@ def print_judgement(judgement: "Judgement", format: str) -> None:
     """Print the leaderboard and what belongs beside it."""
     from cortally.analysis.page import short_leaderboard
 
-    lines = [" ".join(judgement.verdict), *(f"Note: {note}" for note in judgement.notes), ""]
-    lines += places(judgement)
     board = judgement.leaderboard
+    verdicts = judgement.verdict if "modality" in board else [" ".join(judgement.verdict)]
+    lines = [*verdicts, *judgement.answers, *(f"Note: {note}" for note in judgement.notes), ""]
+    lines += places(judgement)
     print_table(short_leaderboard(board) if format == "table" else board, format)
     print_beside(lines, format)
 

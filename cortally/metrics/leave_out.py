@@ -1,64 +1,124 @@
-"""A jackknife of a score over the test subjects."""
+"""A run's score without each of its independent units: subjects, recordings, or blocks in time."""
 
-from collections.abc import Mapping, Sequence
+import math
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
+from pydantic import BaseModel, Field
 
+from cortally.base.hashing import hash_json
 from cortally.metrics.by_group import BY_RECORDING, BY_SUBJECT
-from cortally.metrics.multiclass import balanced_accuracy, confusion_matrix
+from cortally.metrics.family import Family
+from cortally.metrics.info import SHARE
+from cortally.metrics.lookup import metric_info
+from cortally.metrics.multiclass import balanced_accuracy
 from cortally.metrics.predictions import Predictions
+from cortally.metrics.registry import FAMILIES
 
+Kind = Literal["subjects", "recordings", "blocks"]
+FEWEST_UNITS, N_BLOCKS = 3, 10
 # Each group costs one more scoring, and that of vectors is slow.
 MOST_GROUPS, MOST_GROUPS_OF_VECTORS = 50, 10
 _BY_EXAMPLE = ("y_true", "y_score", "example", "subject", "recording", "item")
 
 
-def subject_names(folds: Sequence[Predictions]) -> list[str]:
-    """Return everyone who is tested, in order."""
-    return sorted({name for own in folds for name in own.subject.tolist()})
+class LeftOut(BaseModel):
+    """One unit, or a group of ``n_members``. ``score`` is the run's without it, if it has one."""
+
+    n_members: int = Field(gt=0)
+    n_examples: int = Field(gt=0)
+    score: float | None = Field(allow_inf_nan=False)
 
 
-def jackknife(folds: Sequence[Predictions], scores: Sequence[float], metric: str) -> np.ndarray:
-    """Return the pseudo-values of the mean of the folds' ``scores``, with a mean of 0.
+class LeaveOut(BaseModel):
+    """A run's score in one metric, and its units by kind and name.
 
-    There is one for each subject, or for each group of them. A fold that has no score without
-    them is left out too. If no fold then remains, the values are NaN.
+    ``n_votes`` counts the examples, recordings or people that the metric marks as right or wrong.
+    It is 0 for a metric that is not such a share.
     """
-    names = subject_names(folds)
-    n_groups = min(len(names), MOST_GROUPS if folds[0].vectors is None else MOST_GROUPS_OF_VECTORS)
-    groups = {name: number % n_groups for number, name in enumerate(names)}
-    table = np.tile(np.array(scores, float), (n_groups, 1))
-    for column, own in enumerate(folds):
-        for group, score in scores_without(own, metric, groups).items():
-            table[group, column] = score
-    without = np.ma.masked_invalid(table).mean(axis=1).filled(np.nan)
-    return (n_groups - 1) * (without.mean() - without)
+
+    score: float = Field(allow_inf_nan=False)
+    n_votes: int = Field(ge=0)
+    units: dict[Kind, dict[str, LeftOut]]
 
 
-def vote_weight(folds: Sequence[Predictions], metric: str) -> float:
-    """Return one vote's part of a subject, if the metric counts right and wrong votes; else 0."""
-    if not folds[0].has_one_class or not metric.startswith((BY_RECORDING, BY_SUBJECT)):
-        return 0
-    if metric.startswith(BY_SUBJECT):
-        return 1
-    return len(subject_names(folds)) / len({name for own in folds for name in own.recording})
+def leave_out(predictions: Predictions, metric: str) -> LeaveOut | None:
+    """Score the predictions without each unit. None if they have no score in this metric.
+
+    Recordings and blocks serve only where there are too few subjects. Examples whose subjects have
+    no names may come from any number of people, so they are not cut into blocks.
+    """
+    family, score = _family_and_score(predictions, metric)
+    if family is None or not math.isfinite(score):
+        return None
+    names: dict[Kind, np.ndarray] = {}
+    if (predictions.subject != "").all():
+        names["subjects"] = predictions.subject
+    if len(np.unique(predictions.subject)) < FEWEST_UNITS:
+        if (predictions.recording != "").all():
+            names["recordings"] = predictions.subject + "/" + predictions.recording
+        if "subjects" in names:
+            places = np.argsort(np.argsort(predictions.example, kind="stable"))
+            names["blocks"] = (places * N_BLOCKS // len(places)).astype(str)
+    units = {kind: _without_each(predictions, family, metric, own) for kind, own in names.items()}
+    return LeaveOut(score=score, n_votes=_count_votes(predictions, metric), units=units)
 
 
-def scores_without(
-    predictions: Predictions, metric: str, groups: Mapping[str, int]
-) -> dict[int, float]:
-    """Return the score without each group that is tested; NaN if there is none."""
-    names, places = np.unique(predictions.subject, return_inverse=True)
-    owners = np.array([groups[name] for name in names.tolist()])[places]
-    if len(tested := np.unique(owners).tolist()) == 1:
-        return {tested[0]: np.nan}
-    if metric == "bal_acc" and predictions.has_one_class:  # Most tasks have it, and counts add up.
-        y_true, y_score = predictions.y_true, predictions.y_score
-        each = np.array(
-            [confusion_matrix(y_true[owners == g], y_score[owners == g]) for g in tested]
+def _family_and_score(predictions: Predictions, metric: str) -> tuple[Family | None, float]:
+    positive, vectors = predictions.positive is not None, predictions.vectors is not None
+    families = [
+        family
+        for family in FAMILIES
+        if family.applies(predictions.objective, positive=positive, vectors=vectors)
+    ]
+    # Some names of retrieval hold a size, and are known only once they are computed.
+    for family in sorted(families, key=lambda family: metric not in family.metrics):
+        scores = family.compute(predictions)
+        if metric in scores:
+            return family, float(scores[metric])
+    return None, math.nan
+
+
+def _without_each(
+    predictions: Predictions, family: Family, metric: str, names: np.ndarray
+) -> dict[str, LeftOut]:
+    members, places = np.unique(names, return_inverse=True)
+    most = MOST_GROUPS if predictions.vectors is None else MOST_GROUPS_OF_VECTORS
+    n_groups = min(len(members), most)
+    owners = places % n_groups
+    scores = _scores_without(predictions, family, metric, owners) if n_groups > 1 else [math.nan]
+    units = {}
+    for number, (score, size) in enumerate(zip(scores, np.bincount(owners), strict=True)):
+        group = members[number::n_groups].tolist()
+        name = group[0] if len(group) == 1 else f"group-{hash_json(group)[:12]}"
+        units[name] = LeftOut(
+            n_members=len(group), n_examples=size, score=score if math.isfinite(score) else None
         )
-        return dict(zip(tested, balanced_accuracy(each.sum(axis=0) - each).tolist(), strict=True))
-    arrays = {n: a for n in _BY_EXAMPLE if (a := getattr(predictions, n)) is not None}
-    rests = (replace(predictions, **{n: a[owners != g] for n, a in arrays.items()}) for g in tested)
-    return {g: rest.scores().get(metric, np.nan) for g, rest in zip(tested, rests, strict=True)}
+    return units
+
+
+def _scores_without(
+    predictions: Predictions, family: Family, metric: str, owners: np.ndarray
+) -> list[float]:
+    n_groups = int(owners.max()) + 1
+    if metric == "bal_acc" and predictions.has_one_class:  # Most tasks have it, and counts add up.
+        shape = (n_groups, *[predictions.y_score.shape[1]] * 2)
+        counts = np.zeros(shape, np.int32)
+        np.add.at(counts, (owners, predictions.y_true, predictions.y_score.argmax(axis=1)), 1)
+        return balanced_accuracy(counts.sum(axis=0) - counts).tolist()
+    arrays = {name: getattr(predictions, name) for name in _BY_EXAMPLE}
+    scores = []
+    for group in range(n_groups):
+        rest = {name: a[owners != group] for name, a in arrays.items() if a is not None}
+        scores.append(float(family.compute(replace(predictions, **rest)).get(metric, math.nan)))
+    return scores
+
+
+def _count_votes(predictions: Predictions, metric: str) -> int:
+    if metric_info(metric) != SHARE:
+        return 0
+    if predictions.has_one_class and metric.startswith((BY_SUBJECT, BY_RECORDING)):
+        voters = predictions.subject if metric.startswith(BY_SUBJECT) else predictions.recording
+        return len(np.unique(voters))
+    return len(predictions.y_true)

@@ -1,23 +1,35 @@
-"""Normalised scores with their errors from seeds, from test subjects and from tasks."""
+"""The one error model: mean normalised scores, with errors from independent units."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, get_args
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from cortally.base.errors import InputError
-from cortally.base.phrases import unknown
+from cortally.metrics.leave_out import FEWEST_UNITS
+from cortally.scores.samples import Sample, effective_df
 from cortally.stats.common import rounded
 from cortally.stats.units import vote_weights
 
-Level = Literal["seeds", "subjects", "tasks"]
+Level = Literal["seeds", "trials", "subjects", "tasks"]
 LEVELS: tuple[Level, ...] = get_args(Level)
+# Near a perfect score a few units often all agree, so no variance is less than so many errors'.
+WRONG_VOTES = 2
+# In cross-validation, i's label shapes the prediction for j, and j's that for i. Without a signal,
+# the two hits then correlate at 2 / pi, which a jackknife of the predictions cannot see.
+CROSS_VALIDATED = 1 + 2 / np.pi
+# Below this, an error is only the rounding of scores that were kept in 32 bits.
+_NO_ERROR = 1e-7
 
 
 @dataclass(frozen=True)
 class Estimates:
-    """Some weighted sums of models' scores. ``parts`` has a row of variances for each level."""
+    """Some weighted sums of models' scores. An ``error`` that is unknown is NaN.
+
+    ``parts`` has the variances from seeds, from units within datasets, and from tasks.
+    """
 
     mean: np.ndarray
     error: np.ndarray
@@ -26,62 +38,60 @@ class Estimates:
 
     def half_width(self, alpha: float) -> np.ndarray:
         """Return half of Student's interval."""
-        return stdtrit(self.df, 1 - alpha / 2) * self.error
+        distinct, places = np.unique(self.df, return_inverse=True)
+        return -stdtrit(distinct, alpha / 2)[places] * self.error
 
-    @property
-    def p_values(self) -> np.ndarray:
-        """Two-sided, against 0. Without any error, whatever is not 0 differs."""
-        size = np.abs(rounded(self.mean))
-        t = np.divide(size, self.error, out=np.where(size > 0, np.inf, 0), where=self.error > 0)
-        return 2 * stdtr(self.df, -t)
-
-    def posterior(self, rope: float) -> np.ndarray:
-        """Return for each the probabilities of lying above, in and below the ROPE."""
-        beyond = rounded(np.array([self.mean, -self.mean]) - rope)
-        certain = np.where(beyond > 0, np.inf, -np.inf)
-        above, below = stdtr(self.df, np.divide(beyond, self.error, certain, where=self.error > 0))
-        return np.column_stack([above, np.maximum(1 - above - below, 0), below])
+    def p_below(self, value: float) -> np.ndarray:
+        """Return the one-sided p-value against ``value``, or the posterior mass below it."""
+        return stdtr(self.df, rounded(value - self.mean) / self.error)
 
     @property
     def shares(self) -> np.ndarray:
-        """Each level's share of the variance; NaN where there is none."""
+        """Each part's share of the variance; NaN where the error is unknown."""
         total = self.parts.sum(axis=0)
-        return self.parts / np.where(total > 0, total, np.nan)
+        return self.parts / np.where((total > 0) & (self.error > 0), total, np.nan)
 
 
 @dataclass(frozen=True)
-class Subjects:
-    """One dataset's jackknife over ``count`` test subjects.
+class Spread:
+    """A dataset's :class:`~cortally.scores.samples.Sample` as arrays, on the normalised scale.
 
-    Attributes
-    ----------
-    values : array of shape (n_models, n_groups)
-        Pseudo-values with a mean of 0. They vary as the scores of the subjects, or of groups of
-        them, would if the metric were their mean.
-    vote : float
-        If the metric counts right and wrong votes, what one adds to its subject's score. A few
-        votes often all agree, so each model gets the variance of one more that does not.
+    ``values`` has the shape (n_models, n_units).
     """
 
+    names: tuple[str, ...]
+    shares: np.ndarray
     values: np.ndarray
+    seed_noise: np.ndarray
     count: int
+    df: float
     vote: float = 0
 
-    @property
-    def grouped(self) -> bool:
-        """Whether the subjects are left out several at a time."""
-        return self.values.shape[1] < self.count
+    @classmethod
+    def of(cls, sample: Sample, models: Sequence[str], span: float) -> "Spread":
+        """Divide by the scale's ``span``. No unit moves a model that only counts as the floor."""
+        scale = np.sqrt(CROSS_VALIDATED if sample.cross_validated else 1) / span
+        none = [0.0] * len(sample.shares)
+        return cls(
+            names=tuple(sample.shares),
+            shares=np.array(list(sample.shares.values())),
+            values=scale * np.array([sample.values.get(model, none) for model in models]),
+            seed_noise=scale**2 * np.array([sample.seed_noise.get(model, 0) for model in models]),
+            count=sample.count,
+            df=sample.df,
+            vote=sample.vote / span,
+        )
 
-    def factor(self, count: int | None = None) -> np.ndarray:
-        """Return F, where F @ F.T is the covariance of the scores on so many new subjects."""
-        count, (n_models, n_groups) = count or self.count, self.values.shape
-        spread = self.values * np.sqrt(self.count / count / n_groups / (n_groups - 1))
-        return np.hstack([spread, np.eye(n_models) * self.vote / count]) if self.vote else spread
-
-    def df(self, count: int | None = None) -> int:
-        """Return its degrees of freedom."""
-        count = count or self.count
-        return (min(count, self.values.shape[1]) if self.grouped else count) - 1
+    def supposing(self, count: int) -> "Spread":
+        """Return the spread to expect of so many units like these."""
+        ratio = self.count / count
+        return replace(
+            self,
+            values=self.values * np.sqrt(ratio),
+            count=count,
+            df=max((self.df + 1) / ratio - 1, 1),
+            vote=self.vote * ratio,
+        )
 
 
 @dataclass(frozen=True)
@@ -90,89 +100,165 @@ class Evidence:
 
     Attributes
     ----------
-    cells, seed_variance, seed_df : arrays of shape (n_models, n_datasets)
-        The mean over seeds, that mean's variance, and its degrees of freedom.
-    subjects : tuple
-        For each dataset, its jackknife if it has one.
+    cells, seed_variance, seed_df, seen : arrays of shape (n_models, n_datasets)
+        The mean over seeds, that mean's variance, its degrees of freedom, and whether the model
+        saw the dataset in pretraining.
     units : dict
-        The datasets of each task.
-    n_subjects : int, optional
-        Supposes this many subjects on each dataset, in place of those that were tested.
+        The datasets of each task. Each task has the same weight.
+    cohorts : tuple
+        For each dataset, the name of its people if it is stated. Otherwise None.
+    level : str or None
+        What the errors cover. With None, they are unknown.
+    by_task : bool
+        Whether, at the level of tasks, a task's datasets make one independent unit.
     """
 
     models: tuple[str, ...]
     cells: np.ndarray
     seed_variance: np.ndarray
     seed_df: np.ndarray
-    subjects: tuple[Subjects | None, ...]
+    seen: np.ndarray
+    spreads: tuple[Spread | None, ...]
     units: dict[str, list[int]]
-    n_subjects: int | None = None
+    cohorts: tuple[str | None, ...]
+    level: Level | None = None
+    by_task: bool = True
 
-    @property
+    @cached_property
     def weights(self) -> np.ndarray:
         """Each dataset's weight in the mean over units."""
         return vote_weights(np.ones(self.cells.shape[1], bool), self.units)
 
+    @cached_property
+    def means(self) -> np.ndarray:
+        """Each model's mean normalised score."""
+        return rounded(self.cells @ self.weights)
+
     @property
-    def unit_cells(self) -> np.ndarray:
-        """The scores, of shape (n_models, n_units)."""
-        return np.column_stack([self.cells[:, own].mean(axis=1) for own in self.units.values()])
+    def means_without_each(self) -> np.ndarray:
+        """The mean scores without each dataset in turn, of shape (n_models, n_datasets)."""
+        return self.cells @ vote_weights(~np.eye(self.cells.shape[1], dtype=bool), self.units).T
 
     @property
     def best_first(self) -> list[int]:
         """The models' positions, by their mean score."""
-        return np.argsort(-rounded(self.cells @ self.weights), kind="stable").tolist()
+        return np.argsort(-self.means, kind="stable").tolist()
 
-    def of_unit(self, name: str) -> "Evidence":
-        """Keep one task."""
-        return replace(self, units={name: self.units[name]})
+    @cached_property
+    def clusters(self) -> list[list[int]]:
+        """The independent units at the level of tasks. Datasets of one cohort share one."""
+        links = {
+            dataset: [("task", task)] if self.by_task else []
+            for task, datasets in self.units.items()
+            for dataset in datasets
+        }
+        for dataset, cohort in enumerate(self.cohorts):
+            if dataset in links and cohort is not None:
+                links[dataset].append(("cohort", cohort))
+        return _connected(links)
 
-    def contrasts(self, pairs: list[tuple[int, int]]) -> np.ndarray:
+    def only(self, datasets: Iterable[int]) -> "Evidence":
+        """Keep some datasets."""
+        kept = set(datasets)
+        units = {name: [j for j in own if j in kept] for name, own in self.units.items()}
+        return replace(self, units={name: own for name, own in units.items() if own})
+
+    def contrasts(self, pairs: Sequence[tuple[int, int]]) -> np.ndarray:
         """Return the coefficients of each pair's difference."""
-        own = np.eye(len(self.models))
-        return np.array([own[a] - own[b] for a, b in pairs]).reshape(len(pairs), len(own))
+        first, second = np.reshape(np.array(pairs, int), (-1, 2)).T
+        identity = np.eye(len(self.models))
+        return identity[first] - identity[second]
 
-    def estimate(self, coefficients: np.ndarray, level: Level) -> Estimates:
-        """Estimate each row's sum of models' means. A level includes those before it."""
-        if level not in LEVELS:
-            raise InputError(unknown("level", level, LEVELS))
-        weights, n_rows = self.weights, len(coefficients)
-        parts, each = np.zeros((len(LEVELS), n_rows)), self.seed_variance * weights**2
-        parts[0] = coefficients**2 @ each.sum(axis=1)
-        # Satterthwaite's degrees of freedom are the squared variance over this sum.
-        doubt = coefficients**4 @ (each**2 / np.maximum(self.seed_df, 1)).sum(axis=1)
-        for weight, subjects in zip(weights, self.subjects, strict=True):
-            if level != "seeds" and weight and subjects:
-                own = ((weight * coefficients @ subjects.factor(self.n_subjects)) ** 2).sum(axis=1)
-                parts[1] += own
-                doubt += own**2 / subjects.df(self.n_subjects)
-        variance = parts.sum(axis=0)
-        df = np.divide(variance**2, doubt, out=np.ones(n_rows), where=doubt > 0)
-        within = Estimates(coefficients @ self.cells @ weights, np.sqrt(variance), df, parts)
-        return self._across_units(coefficients, within) if level == "tasks" else within
+    def estimate(self, coefficients: np.ndarray) -> Estimates:
+        """Estimate each row's sum of models' means. An error of zero is unknown."""
+        mean, parts = rounded(coefficients @ self.means), np.zeros((3, len(coefficients)))
+        parts[0] = coefficients**2 @ self.seed_variance @ self.weights**2
+        variance, df, from_units = self._within_datasets(coefficients)
+        parts[1] = np.maximum(variance - parts[0], 0)
+        known = variance if self.level == "seeds" else from_units
+        if self.level == "tasks":
+            across, df = self._across_datasets(coefficients)
+            parts[2] = np.maximum(across - variance, 0)
+            variance = known = across
+        is_known = (known > _NO_ERROR**2) & (self.level is not None)
+        return Estimates(mean, np.where(is_known, np.sqrt(variance), np.nan), df, parts)
 
-    def _across_units(self, coefficients: np.ndarray, within: Estimates) -> Estimates:
-        """The units' spread holds all levels. By luck it can be less than their known errors."""
-        n_units, parts = len(self.units), within.parts.copy()
-        variance = (coefficients @ self.unit_cells).var(axis=1, ddof=1) / n_units
-        parts[2] = np.maximum(variance - within.error**2, 0)
-        across = Estimates(
-            within.mean, np.sqrt(variance), np.full_like(variance, n_units - 1), parts
-        )
-        wider = across.half_width(0.05) >= within.half_width(0.05)
-        error, df = np.where(wider, [across.error, across.df], [within.error, within.df])
-        return Estimates(within.mean, error, df, parts)
+    def _within_datasets(self, coefficients: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Return the variance, Satterthwaite's degrees of freedom, and the units' part."""
+        sources = [] if self.level == "seeds" else self._sources
+        squares = coefficients**2
+        from_units, doubt = np.zeros((2, len(coefficients)))
+        for cohort in sources:
+            # People of one cohort who cannot be matched by name may be the same people.
+            deviation = sum(
+                np.sqrt(np.maximum(((coefficients @ values) ** 2).sum(1), squares.sum(1) * least))
+                for values, least, _ in cohort
+            )
+            from_units += deviation**2
+            doubt += deviation**4 / min(df for *_, df in cohort)
+        seeds = self.seed_variance.copy()
+        for dataset, spread in enumerate(self.spreads if sources else ()):
+            if spread is not None:
+                seeds[:, dataset] = np.maximum(seeds[:, dataset] - spread.seed_noise, 0)
+        seeds *= self.weights**2
+        variance = from_units + squares @ seeds.sum(axis=1)
+        doubt += squares**2 @ (seeds**2 / np.maximum(self.seed_df, 1)).sum(axis=1)
+        df = np.divide(variance**2, doubt, out=np.ones(len(doubt)), where=doubt > 0)
+        return variance, df, from_units
 
-    def covariance(self, level: Level) -> np.ndarray:
-        """Return the covariance of the models' means."""
-        weights = self.weights
-        within = np.diag(self.seed_variance @ weights**2)
-        for weight, subjects in zip(weights, self.subjects, strict=True):
-            if level != "seeds" and subjects:
-                factor = weight * subjects.factor(self.n_subjects)
-                within += factor @ factor.T
-        if level != "tasks":
-            return within
-        across = np.atleast_2d(np.cov(self.unit_cells)) / len(self.units)
-        # What all models share does not change their order.
-        return max(across, within, key=lambda own: np.trace(own) - own.sum() / len(own))
+    @cached_property
+    def _sources(self) -> list[list[tuple[np.ndarray, float, float]]]:
+        """For each cohort, its weighted values, least variance and degrees of freedom.
+
+        Units of one name in several datasets are one unit, unless their cohorts differ.
+        """
+        spreads = {j: s for j, s in enumerate(self.spreads) if s is not None and self.weights[j]}
+        links = {j: [(self.cohorts[j], name) for name in s.names] for j, s in spreads.items()}
+        cohorts: dict[object, list[tuple[np.ndarray, float, float]]] = {}
+        for datasets in _connected(links):
+            names = dict.fromkeys(name for j in datasets for name in spreads[j].names)
+            places = {name: place for place, name in enumerate(names)}
+            values, shares = np.zeros((len(self.models), len(names))), np.zeros(len(names))
+            least = 0.0
+            for j in datasets:
+                spread, weight = spreads[j], self.weights[j]
+                at = [places[name] for name in spread.names]
+                values[:, at] += weight * spread.values
+                shares[at] += weight * spread.shares
+                least += WRONG_VOTES * (weight * spread.vote) ** 2
+            first = spreads[datasets[0]]
+            # A spread's own degrees of freedom may be for supposed units, or for folds.
+            df = effective_df(shares) * first.df / effective_df(first.shares)
+            cohort = self.cohorts[datasets[0]] or datasets[0]
+            cohorts.setdefault(cohort, []).append((values, least, df))
+        return list(cohorts.values())
+
+    def _across_datasets(self, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The clusters' spread holds every other error. With equal weights it is the t-test.
+
+        Otherwise it is Bell and McCaffrey's clustered variance, with their degrees of freedom.
+        """
+        n_rows = len(coefficients)
+        if len(self.clusters) < FEWEST_UNITS:
+            return np.zeros(n_rows), np.ones(n_rows)
+        weights = np.array([self.weights[own].sum() for own in self.clusters])
+        sums = np.column_stack([self.cells[:, c] @ self.weights[c] for c in self.clusters])
+        residuals = sums / weights - sums.sum(axis=1, keepdims=True)
+        # If all clusters vary alike, two residuals have the covariance u + u', plus 1 if the same.
+        u = weights @ weights / 2 - weights
+        scales = weights**2 / (1 + 2 * u)
+        doubt = scales**2 @ (1 + 4 * u) + 2 * scales.sum() * (scales @ u**2) + 2 * (scales @ u) ** 2
+        df = (weights @ weights) ** 2 / doubt
+        return (coefficients @ residuals) ** 2 @ scales, np.full(n_rows, df)
+
+
+def _connected(links: Mapping[int, Sequence[object]]) -> list[list[int]]:
+    """Gather the datasets that share a link, directly or through others."""
+    groups = {dataset: [dataset] for dataset in links}
+    firsts: dict[object, int] = {}
+    for dataset, own in links.items():
+        for other in {firsts.setdefault(link, dataset) for link in own}:
+            if groups[other] is not groups[dataset]:
+                joined = groups[other] + groups[dataset]
+                groups |= dict.fromkeys(joined, joined)
+    return [sorted(group) for dataset, group in groups.items() if dataset == min(group)]

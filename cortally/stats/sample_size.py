@@ -13,7 +13,7 @@ MOST = 100_000
 
 def power(evidence: Evidence, contrast: np.ndarray, difference: float, alpha: float) -> float:
     """Return the chance that the two-sided test finds a true difference, in its direction."""
-    found = evidence.estimate(contrast[None], "subjects")
+    found = evidence.estimate(contrast[None])
     error, df = found.error.item(), found.df.item()
     if difference > 1e4 * error:
         return 1.0
@@ -29,11 +29,19 @@ def fewest(
     """
 
     def with_seeds(n: int) -> Evidence:
-        variance = evidence.seed_variance * (evidence.seed_df + 1) / n
-        return replace(evidence, seed_variance=variance, seed_df=np.full_like(variance, n - 1))
+        ratio = (evidence.seed_df + 1) / n
+        spreads = tuple(
+            spread and replace(spread, seed_noise=spread.seed_noise * own)
+            for spread, own in zip(evidence.spreads, ratio.T, strict=True)
+        )
+        variance, df = evidence.seed_variance * ratio, np.full_like(ratio, n - 1)
+        return replace(evidence, seed_variance=variance, seed_df=df, spreads=spreads)
+
+    def with_subjects(n: int) -> Evidence:
+        return replace(evidence, spreads=tuple(s and s.supposing(n) for s in evidence.spreads))
 
     counts, needed = range(2, MOST + 1), []
-    for grown in (with_seeds, lambda n: replace(evidence, n_subjects=n)):
+    for grown in (with_seeds, with_subjects):
         at = bisect_left(counts, wanted, key=lambda n: power(grown(n), contrast, difference, alpha))
         needed.append(counts[at] if at < len(counts) else np.inf)
     return needed[0], needed[1]

@@ -1,4 +1,4 @@
-"""Fetches one file of a run."""
+"""Fetches the files of a run."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,22 +15,37 @@ from cortally.tracking.search import check_schema
 _UNKNOWN_RUN = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
 
 
+class RunFiles:
+    """A run's artifacts, by their ``names``. ``remedy`` says what to do if one is absent."""
+
+    def __init__(self, run_id: str, tracking_uri: str | None, remedy: str) -> None:
+        uri = resolve_uri(tracking_uri)
+        self._client, self._run_id, self._remedy = connect(uri, create=False), run_id, remedy
+        with explained(uri, f"read the run {run_id}"):
+            try:
+                run = self._client.get_run(run_id)
+            except MlflowException as error:
+                if error.error_code not in _UNKNOWN_RUN:
+                    raise
+                raise InputError(
+                    f"There is no run {run_id!r} in {redacted(uri)}. {remedy}."
+                ) from error
+        check_schema(run_id, run.data.tags)
+        self._root = run.info.artifact_uri
+        with artifacts_explained(self._root, "read"):
+            self.names = [file.path for file in self._client.list_artifacts(run_id)]
+
+    def download(self, name: str, folder: Path) -> Path:
+        """Put one of them into ``folder``."""
+        if name not in self.names:
+            raise InputError(f"The run {self._run_id} has no {name}. {self._remedy}.")
+        with artifacts_explained(self._root, "read"), _without_bars():
+            return Path(self._client.download_artifacts(self._run_id, str(name), str(folder)))
+
+
 def download(run_id: str, name: str, folder: Path, tracking_uri: str | None, remedy: str) -> Path:
-    """Put the artifact into ``folder``. ``remedy`` says which runs have it."""
-    uri = resolve_uri(tracking_uri)
-    client = connect(uri, create=False)
-    with explained(uri, f"read the run {run_id}"):
-        try:
-            run = client.get_run(run_id)
-        except MlflowException as error:
-            if error.error_code not in _UNKNOWN_RUN:
-                raise
-            raise InputError(f"There is no run {run_id!r} in {redacted(uri)}. {remedy}.") from error
-    check_schema(run_id, run.data.tags)
-    with artifacts_explained(run.info.artifact_uri, "read"), _without_bars():
-        if name not in [file.path for file in client.list_artifacts(run_id)]:
-            raise InputError(f"The run {run_id} has no {name}. {remedy}.")
-        return Path(client.download_artifacts(run_id, str(name), str(folder)))
+    """Put one artifact into ``folder``. ``remedy`` says which runs have it."""
+    return RunFiles(run_id, tracking_uri, remedy).download(name, folder)
 
 
 @contextmanager

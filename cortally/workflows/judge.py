@@ -26,7 +26,9 @@ def judge(
     check_plugin()
     if output:
         check_folder(output)
-    if options.candidate and options.baseline:  # A gate that cannot be judged opens no run.
+    # Predictions that cannot be read, or a gate of unknown models, open no run.
+    benchmark._scores(options.level)
+    if options.candidate and options.baseline:
         with collect_notes(quiet=True):
             benchmark.gate(
                 options.candidate, options.baseline, level=options.level, unit=options.unit
@@ -53,5 +55,6 @@ def judge_into(
         benchmark=benchmark,
         run_id=run.run_id,
         methods=about["methods"],
+        answers=about["answers"],
         passed=about["settings"].get("gate", {}).get("passed"),
     )

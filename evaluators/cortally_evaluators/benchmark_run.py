@@ -10,6 +10,7 @@ from mlflow.models.evaluation import EvaluationArtifact, EvaluationResult
 from mlflow.models.evaluation.artifacts import CsvEvaluationArtifact, JsonEvaluationArtifact
 
 from cortally.analysis import outputs
+from cortally.analysis.origin import with_errors
 from cortally.analysis.page import short_leaderboard
 from cortally.analysis.scores import Scores
 from cortally.analysis.summary import Summary, summarize
@@ -28,8 +29,8 @@ from cortally_evaluators.request import Request
 _MAX_DESCRIPTION = 8000
 _GENERATED_NAME = re.compile(r"[a-z]+-[a-z]+-[0-9]+")
 _ON_PARENT = (
-    *("mean_rank", "iqm", "iqm_low", "iqm_high", "mean_normalized", "profile_area"),
-    *("rank_low", "rank_high", "p_first"),
+    *("mean_normalized", "mean_normalized_low", "mean_normalized_high", "tier", "p_first"),
+    *("rank_low", "rank_high", "mean_rank", "iqm", "iqm_low", "iqm_high", "profile_area"),
 )
 _OF_GATE = ("difference", "p_not_worse", "p_better", "passed")
 _OF_ESTIMATE = {
@@ -43,7 +44,8 @@ def write_benchmark_run(run_id: str, request: Request) -> EvaluationResult:
     """Analyse the request, then log its files, children and metrics to the run."""
     run = RunWriter(open_store(run_id=run_id), run_id)
     _claim(run)
-    summary = summarize(request.data, request.origin, request.options)
+    scores = with_errors(request.data, request.origin, request.options.level)
+    summary = summarize(scores, request.options)
     files = outputs.render_files(request.data, request.origin, request.options, summary)
     if request.output:
         outputs.save_report(files, request.output, request.origin)
@@ -80,7 +82,8 @@ def _log_summaries(
             child.log(metrics=own)
         metrics |= {named_key(key, name): own[key] for key in _ON_PARENT if key in own}
     if gate := summary.results.get("gate"):
-        metrics |= {named_key("gate", key): float(gate.table[key].item()) for key in _OF_GATE}
+        known = gate.table.iloc[0][list(_OF_GATE)].dropna()
+        metrics |= {named_key("gate", key): float(value) for key, value in known.items()}
     if estimates := summary.results.get("rank_estimates"):
         for row in estimates.table.to_dict("records"):
             name = f"{modality}/{row['model']}" if modality else row["model"]
@@ -146,7 +149,7 @@ def _description(request: Request, summary: Summary) -> str:
             else ""
         )
         parts = [
-            markdown_text(" ".join(summary.verdict)),
+            *map(markdown_text, [" ".join(summary.verdict), *summary.answers]),
             to_markdown(board.head(n_rows), padding="&emsp;"),
             remarks + cut,
             members,

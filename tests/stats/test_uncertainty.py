@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from cortally.stats.random_effects import random_effects
 from hypothesis import given
 from scipy import stats
 
@@ -11,7 +12,6 @@ from benchmarks import jackknife_coverage
 from benchmarks.interval_coverage import coverage
 from cortally.analysis.verdict import methods
 from cortally.stats.common import holm
-from cortally.stats.random_effects import random_effects
 from tests.tables import by_model, frame, random_frames
 
 UNIT_SCALE = {"norm_ref_low": 0, "norm_ref_high": 1}

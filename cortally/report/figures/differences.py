@@ -29,11 +29,13 @@ def difference_drawing(table: pd.DataFrame, axis: str) -> Drawing:
         ax.axvline(0, color="0.4", linewidth=0.8)
         for place, row in enumerate(rows.itertuples()):
             color = looks[row.model_b].color
-            ax.plot([row.CI_low, row.CI_high], [place, place], color=color, linewidth=2, marker="|")
+            ends = [row.CI_low, row.CI_high]
+            ends = [end if np.isfinite(end) else row.difference for end in ends]
+            ax.plot(ends, [place, place], color=color, linewidth=2, marker="|")
             face = color if row.significant else "white"
             ax.plot(row.difference, place, "o", color=color, markerfacecolor=face, markersize=7)
         name_rows(ax, names)
-        ax.set_xlabel(wrapped(f"{axis}. A filled dot is significant after Holm's correction"))
+        ax.set_xlabel(wrapped(f"{axis}. A filled dot marks a pair that is separated"))
 
     title = "Differences" + f", first {_MAX_ROWS}" * (len(table) > _MAX_ROWS)
     return Drawing(title, (6 + label_inches(names), rows_inches(names) + 0.3), draw)

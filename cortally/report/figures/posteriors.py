@@ -40,6 +40,8 @@ def _bars(table: pd.DataFrame, title: str) -> Drawing:
             texts = [f"{share:.2f}" if share >= 0.07 else "" for share in shares]
             ax.bar_label(bars, texts, label_type="center", color=ink, fontsize=8)
             start += shares
+        for row in np.flatnonzero(table["p_equiv"].isna()).tolist():
+            ax.text(0.5, row, "The error is unknown", ha="center", va="center", fontsize=8)
         ax.set(xlim=(0, 1), ylim=(len(table) - 0.5, -0.5))
         ax.set_yticks(rows, [label(name) for name in left], fontsize=9)
         ax.secondary_yaxis("right").set_ticks(rows, [label(name) for name in right], fontsize=9)

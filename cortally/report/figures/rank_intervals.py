@@ -31,6 +31,7 @@ def rank_interval_drawing(table: pd.DataFrame, axis: str) -> Drawing:
         ax.xaxis.set_major_locator(MaxNLocator(20, integer=True))
         ax.set_xlabel(wrapped(f"{axis}. Bands are tiers"))
         right = ax.secondary_yaxis("right", ylabel="P(first)")
-        right.set_ticks(range(len(models)), [f"{p:.2f}" for p in table["p_first"]], fontsize=9)
+        texts = ["" if pd.isna(p) else f"{p:.2f}" for p in table["p_first"]]
+        right.set_ticks(range(len(models)), texts, fontsize=9)
 
     return Drawing("Rank intervals", (6.6 + label_inches(models), rows_inches(models) + 0.2), draw)

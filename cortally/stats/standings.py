@@ -1,0 +1,171 @@
+"""All that follows from the error model: differences, tiers, rank intervals and P(first).
+
+A model may have seen some datasets in pretraining. Each claim in its favour is then the weaker of
+two: that from all datasets, and that from the ones which it has not seen.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from cortally.stats.common import blocks, generator
+from cortally.stats.evidence import Estimates, Evidence
+from cortally.stats.pairs import shares_of_largest
+
+
+@dataclass(frozen=True)
+class Differences:
+    """The differences a - b of some pairs. Where the error is unknown, all else is NaN.
+
+    ``fair_to_b`` has a - b on the datasets that a has not seen, and ``fair_to_a`` has b - a on
+    those that b has not seen.
+    """
+
+    whole: Estimates
+    fair_to_b: Estimates
+    fair_to_a: Estimates
+
+    @classmethod
+    def of(cls, evidence: Evidence, pairs: Sequence[tuple[int, int]]) -> "Differences":
+        """Estimate these pairs of positions."""
+        contrasts = evidence.contrasts(pairs)
+        whole, sides = evidence.estimate(contrasts), []
+        for side, sign in enumerate((1, -1)):
+            mean, error, df = sign * whole.mean, whole.error.copy(), whole.df.copy()
+            for models, unseen in _unseen(evidence):
+                rows = np.isin([pair[side] for pair in pairs], models)
+                if unseen is None:
+                    error[rows] = np.nan
+                else:
+                    part = unseen.estimate(sign * contrasts[rows])
+                    mean[rows], error[rows], df[rows] = part.mean, part.error, part.df
+            sides.append(Estimates(mean, error, df, whole.parts))
+        return cls(whole, *sides)
+
+    def interval(self, alpha: float) -> tuple[np.ndarray, np.ndarray]:
+        """Return the ends. One is infinite if too little is left that the model has not seen."""
+        half = self.whole.half_width(alpha)
+        low, high = (
+            np.nan_to_num(side.mean - side.half_width(alpha), nan=-np.inf, neginf=-np.inf)
+            for side in (self.fair_to_b, self.fair_to_a)
+        )
+        return np.minimum(self.whole.mean - half, low), np.maximum(self.whole.mean + half, -high)
+
+    def doubts(self, margin: float) -> tuple[np.ndarray, np.ndarray]:
+        """Return the one-sided p-values of a, and of b, leading by more than ``margin``."""
+        whole = self.whole
+        mirrored = Estimates(-whole.mean, whole.error, whole.df, whole.parts)
+        of_a, of_b = (
+            np.maximum(both.p_below(margin), np.nan_to_num(fair.p_below(margin), nan=1))
+            for both, fair in ((whole, self.fair_to_b), (mirrored, self.fair_to_a))
+        )
+        return of_a, of_b
+
+    @property
+    def p_values(self) -> np.ndarray:
+        """Two-sided, against 0, and not corrected."""
+        return np.minimum(2 * np.minimum(*self.doubts(0)), 1)
+
+    def posterior(self, rope: float) -> np.ndarray:
+        """Return the probabilities of lying above, in and below the ROPE, from a flat prior."""
+        of_a, of_b = self.doubts(rope)
+        within = np.maximum(1 - np.add(*self.doubts(-rope)), 0)
+        return np.column_stack([1 - of_a, within, 1 - of_b])
+
+    def columns(self, alpha: float, n_tests: int) -> dict[str, np.ndarray]:
+        """Return intervals and tests that hold for ``n_tests`` at once, by Bonferroni's method."""
+        low, high = self.interval(alpha / n_tests)
+        return {
+            "difference": self.whole.mean,
+            "CI_low": low,
+            "CI_high": high,
+            "p_value": self.p_values,
+            "p_value_corrected": np.minimum(self.p_values * n_tests, 1),
+            "significant": (low > 0) | (high < 0),
+        }
+
+
+def standings(evidence: Evidence, alpha: float, n_draws: int, seed: int | None) -> pd.DataFrame:
+    """Return a row for each model, best first. Without any error, all but the score is blank.
+
+    A model's rank interval leaves out a rank for each model that it is separated from.
+    """
+    n_models, order = len(evidence.models), evidence.best_first
+    scores = evidence.estimate(np.eye(n_models))
+    half, lead = scores.half_width(alpha), scores.mean[:, None] - scores.mean
+    table = pd.DataFrame(
+        {
+            "model": evidence.models,
+            "score": scores.mean,
+            "CI_low": scores.mean - half,
+            "CI_high": scores.mean + half,
+            "rank": 1 + (lead < 0).sum(axis=1),
+            **dict.fromkeys(("rank_low", "rank_high", "p_first", "tier"), np.nan),
+        }
+    )
+    if evidence.level is not None and n_models > 1:
+        pairs = list(combinations(range(n_models), 2))
+        separated = np.zeros((n_models, n_models), bool)
+        tests = Differences.of(evidence, pairs).columns(alpha, len(pairs))
+        separated[np.triu_indices(n_models, 1)] = tests["significant"]
+        separated |= separated.T
+        table["rank_low"] = 1 + (separated & (lead < 0)).sum(axis=1)
+        table["rank_high"] = n_models - (separated & (lead > 0)).sum(axis=1)
+        table["tier"] = tiers = _tiers(np.array(order), separated)
+        first = _p_first(evidence, tiers == 1, n_draws, seed)
+        for models, unseen in _unseen(evidence):
+            fair = np.nan if unseen is None else _p_first(unseen, tiers == 1, n_draws, seed)[models]
+            first[models] = np.minimum(first[models], fair)
+        table["p_first"] = first
+    table = table.astype(dict.fromkeys(["rank_low", "rank_high", "tier"], "Int64"))
+    return table.iloc[order]
+
+
+def _unseen(evidence: Evidence) -> Iterator[tuple[np.ndarray, Evidence | None]]:
+    """Yield models that saw the same datasets, with the evidence from the rest, if any is left."""
+    seen = evidence.seen & (evidence.weights > 0)
+    for datasets in np.unique(seen[seen.any(axis=1)], axis=0):
+        rest = evidence.only(np.flatnonzero(~datasets).tolist())
+        yield np.flatnonzero((seen == datasets).all(axis=1)), rest if rest.units else None
+
+
+def _p_first(
+    evidence: Evidence, contenders: np.ndarray, n_draws: int, seed: int | None
+) -> np.ndarray:
+    """Draw the means from a multivariate t whose differences have the pairs' errors.
+
+    It is NaN if the error between two contenders is unknown, unless their scores are the same.
+    """
+    n_models = len(evidence.models)
+    first, second = np.triu_indices(n_models, 1)
+    gaps = evidence.estimate(evidence.contrasts(list(zip(first, second, strict=True))))
+    unknown = np.isnan(gaps.error)
+    if unknown.all() or (unknown & (gaps.mean != 0) & contenders[first] & contenders[second]).any():
+        return np.full(n_models, np.nan)
+    variances = np.zeros((n_models, n_models))
+    variances[first, second] = variances[second, first] = np.nan_to_num(gaps.error) ** 2
+    # Only the order matters, so each mean is drawn as its difference from the leader's.
+    leader = evidence.best_first[0]
+    values, vectors = np.linalg.eigh(
+        (variances[leader, :, None] + variances[leader] - variances) / 2
+    )
+    root = vectors * np.sqrt(np.where(values > 1e-12 * values.max(), values, 0))
+    df = np.median(gaps.df[~unknown])
+    rng, firsts = generator(seed), np.zeros(n_models)
+    for size in blocks(n_draws, n_models):
+        noise = rng.standard_normal((n_models, size)) * np.sqrt(df / rng.chisquare(df, size))
+        firsts += shares_of_largest(evidence.means[:, None] + root @ noise)
+    return firsts / n_draws
+
+
+def _tiers(order: np.ndarray, separated: np.ndarray) -> np.ndarray:
+    """A tier reaches down to the last model that its best one cannot be told from."""
+    tiers, start = np.zeros(len(order), int), 0
+    while start < len(order):
+        stop = np.flatnonzero(~separated[order[start], order])[-1] + 1
+        tiers[order[start:stop]] = tiers.max() + 1
+        start = stop
+    return tiers
