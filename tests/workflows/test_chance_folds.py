@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import yaml
 from scipy.stats import hypergeom
 
 import cortally
@@ -47,7 +48,8 @@ def write_task(effect):
     rng, y = np.random.default_rng(0), np.arange(128) % 2
     x = rng.normal(size=(128, 2, 8)) + effect * y[:, None, None]
     path = cortally.task_from_arrays(x, y, "t", sfreq=120, unit="uV", subjects=np.arange(128) // 16)
-    path.write_text(path.read_text().replace("cross_subject", "cross_subject\n  folds: 8"))
+    task = yaml.safe_load(path.read_text())
+    path.write_text(yaml.safe_dump(task | {"split": {"kind": "cross_subject", "folds": 8}}))
 
 
 def flagged(lab):

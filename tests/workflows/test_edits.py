@@ -30,7 +30,7 @@ def lab(lab):
     return lab
 
 
-def sweep(lab, models, seeds=(33,), floors=False, **task):
+def sweep(lab, models, /, seeds=(33,), floors=False, **task):
     """Return how many runs had to be trained."""
     task = {"training": {"max_epochs": 1}} | task
     task["preprocessing"] = {"highpass": 1} | task.get("preprocessing", {})
@@ -65,10 +65,10 @@ def test_models_under_two_edits_of_the_preprocessing_are_never_mixed(lab, is_old
     for options in ({}, {"protocol": "latest"}):
         with pytest.raises(MixedProtocolsError, match=r"ridge on ours had lowpass=75, .*=15"):
             cortally.load_runs(**options)
-    assert cortally.load_runs(missing="drop-models").models == ["logistic"]
-    assert cortally.load_runs(models=["ridge"]).models == ["ridge"]
+    assert cortally.load_runs(missing="drop-models").models_ == ["logistic"]
+    assert cortally.load_runs(models=["ridge"]).models_ == ["ridge"]
     assert sweep(lab, ["ridge", "logistic"], **edit) == 1
-    assert cortally.load_runs(protocol="latest").models == ["logistic", "ridge"]
+    assert cortally.load_runs(protocol="latest").models_ == ["logistic", "ridge"]
 
 
 def test_the_refusal_names_a_way_back_to_an_edit_that_all_models_have(lab):
@@ -86,7 +86,7 @@ def test_an_edit_of_the_recipe_concerns_only_networks(lab):
     edit = {"training": {"max_epochs": 1, "lr": 0.01}}
     sweep(lab, ["ridge"])
     sweep(lab, [first], **edit)
-    assert cortally.load_runs().models == ["first", "ridge"]
+    assert cortally.load_runs().models_ == ["first", "ridge"]
     sweep(lab, [second])
     with pytest.raises(MixedProtocolsError, match=r"first on ours had lr=0.01, .* lr=0.0001\."):
         cortally.load_runs()
@@ -128,8 +128,8 @@ def test_a_cell_keeps_to_one_minor_version_of_its_library(lab, monkeypatch, is_o
     assert sweep(lab, models, [35]) == 2
     with pytest.raises(MixedProtocolsError, match=r"handcrafted on ours mix .* 0\.12.* 0\.13"):
         cortally.load_runs()
-    assert cortally.load_runs(missing="drop-models").models == ["ridge"]
-    planned = lab.cortally("run --task task.yaml -m handcrafted --dry-run --format json").json()
+    assert cortally.load_runs(missing="drop-models").models_ == ["ridge"]
+    planned = lab.cortally("run task.yaml -m handcrafted --dry-run --format json").json()
     statuses = [row["status"] for row in planned if row["model"] == "handcrafted"]
     assert statuses == ["to train", "to train", "done"]
     assert sweep(lab, models, [33, 34, 35]) == 2

@@ -5,6 +5,7 @@ import pytest
 
 import cortally
 from cortally.base.errors import InputError, MixedProtocolsError
+from cortally.benchmarks import EncodingBenchmark
 from cortally.catalog.fixes import FIXES, Fix
 from cortally.mlproject.choices import Choices
 from cortally.mlproject.data import signals
@@ -51,7 +52,7 @@ def test_a_fix_of_one_model_replaces_only_its_runs(lab):
     with pytest.raises(MixedProtocolsError, match=r"logistic on ours .* fix .* It was wrong"):
         ranked()
     assert ranked(models=["ridge"])["ridge"] == old["ridge"]
-    status = lab.cortally("run --task task.yaml -m ridge logistic --seeds 1 --plot-cached")
+    status = lab.cortally("run task.yaml -m ridge logistic --seeds 1 --plot-cached")
     assert "No finished run of logistic on ours" in status.err
     new = sweep("ridge", "logistic")
     assert new.keys() == {"logistic"}
@@ -74,7 +75,7 @@ def test_a_fix_of_preprocessing_remakes_the_cache_and_leaves_no_old_run_ranked(l
     assert sweep("ridge", unscaled).keys() == {"ridge"}
     with pytest.raises(MixedProtocolsError, match="The runs of logistic on ours are from before"):
         ranked(protocol="latest")
-    assert cortally.load_runs(missing="drop-models").models == ["raw", "ridge"]
+    assert cortally.load_runs(missing="drop-models").models_ == ["raw", "ridge"]
     sweep("logistic")
     assert min(ranked("score").values()) > 0.9
 
@@ -120,7 +121,7 @@ def test_a_fix_reaches_scoring_runs(lab, is_former_release):
     rng = np.random.default_rng(0)
     features = rng.normal(size=(40, 3))
     responses = (features @ rng.normal(size=(3, 4)))[:, None] + rng.normal(size=(40, 4, 4)) / 3
-    benchmark = cortally.benchmarks.EncodingBenchmark("simulated", {"ann": responses})
+    benchmark = EncodingBenchmark("simulated", {"ann": responses})
 
     def score(**candidates):
         scores = cortally.score(benchmark, candidates)
