@@ -211,7 +211,7 @@ def skewed_tasks(rng: np.random.Generator) -> Draw:
 
 
 def diagnosis(rng: np.random.Generator, metric: str = "bal_acc") -> Draw:
-    """Two classifiers are fitted to the noise of 40 people, in five folds, with ten windows each."""
+    """Two classifiers are fitted in five folds to the noise of 40 people, of ten windows each."""
     people = np.repeat(np.arange(40), 10)
     labels, folds, runs = people % 2, _stratified_folds(rng, 40, 5)[people], {}
     features = rng.normal(size=(2, 40, 20))[:, people] + rng.normal(0, 0.5, (2, 400, 20))

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -17,7 +17,7 @@ from cortally.analysis.scores import Scores
 from cortally.analysis.task_value import task_diagnostics
 from cortally.analysis.tree import parent_tree
 from cortally.base.errors import InputError, TooFewScoresError
-from cortally.base.notes import warn
+from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import unknown
 from cortally.scores.parents import has_parents
 from cortally.scores.published import is_published
@@ -89,6 +89,11 @@ def _new_tasks(data: Scores, alpha: float, n_draws: int, seed: int, unit: Unit |
     return result
 
 
+# These have tests or intervals of their own, so their notes stay in their sections.
+_OWN_TESTS = (
+    *("iqm_ranking", "wilcoxon_holm", "frequentist_comparison", "step_down_ranks"),
+    *("score_distribution", "probability_of_improvement", "elo_ranking"),
+)
 _ALL_PAIRS = {"reference": None, "pairs": None}
 # By the stem of their files, in the order of the report.
 ANALYSES = {
@@ -159,7 +164,12 @@ def run_analyses(data: Scores, o: ReportOptions) -> dict[str, Result]:
         if not analysis.when(report):
             continue
         try:
-            report.results[stem] = report.run(stem)
+            with collect_notes(quiet=stem in _OWN_TESTS) as notes:
+                result = report.run(stem)
+            if stem in _OWN_TESTS:
+                words = [result.method, *notes, "The verdict and the tiers do not rest on this."]
+                result = replace(result, method=" ".join(words))
+            report.results[stem] = result
         except InputError as error:
             if analysis.missed(report) or not isinstance(error, TooFewScoresError):
                 warn(f"Left out {stem}. {error}")

@@ -243,8 +243,9 @@ def _unfit(data: Scores, grid: Grid, rows: pd.DataFrame) -> str:
         return f"Intervals are given for at most {MOST_MODELS} models, so select some."
     if (optimistic := flags(rows, "optimistic")).any():
         return (
-            f"The validation scores of {listing(rows['model'][optimistic].unique(), limit=4)} are "
-            "the best of several tries and so too high; train again with --force to correct them."
+            f"The validation scores of {listing(rows['model'][optimistic].unique(), limit=4)} may "
+            "be the best of several tries, so correct them: train or tune again with --force, or "
+            "in your own loop call run.log_validation."
         )
     if all(data.anchors[label].is_minmax for label in grid.labels):
         with collect_notes(quiet=True):

@@ -43,12 +43,6 @@ _MEANINGS = {
     "reference": "mean_rank is among the references: 0.5 is ahead of all.",
     "tuning_trials": "tuning_trials is the most trials that tuned a model on one task.",
 }
-# These make tests or intervals of their own, as other benchmarks do.
-_OTHER_METHODS = (
-    *("iqm_ranking", "wilcoxon_holm", "frequentist_comparison", "step_down_ranks"),
-    *("score_distribution", "probability_of_improvement", "elo_ranking"),
-)
-_UNUSED = " The verdict and the tiers do not rest on this."
 
 
 def short_leaderboard(leaderboard: pd.DataFrame) -> pd.DataFrame:
@@ -81,7 +75,7 @@ def make_page(
         sections=[
             Section(
                 result.title,
-                result.method + (_UNUSED if stem in _OTHER_METHODS else ""),
+                result.method,
                 pngs.get(f"stats/{stem}"),
                 getattr(result, "verdicts", result.table),
             )

@@ -11,7 +11,7 @@ import pandas as pd
 from cortally.analysis.narrowing import not_pooled
 from cortally.analysis.options import TableOptions
 from cortally.analysis.results import Result
-from cortally.base.notes import Note, collect_notes, warn
+from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import counted, listing
 from cortally.scores.folds import usable
 from cortally.scores.fractions import fractions, percent

@@ -18,7 +18,7 @@ from cortally.report.figures.differences import difference_drawing, subject_draw
 from cortally.report.figures.posteriors import posterior_drawing
 from cortally.report.figures.rank_intervals import rank_interval_drawing
 from cortally.report.figures.ranking import ranking_drawing
-from cortally.stats.common import check_alpha, check_draws
+from cortally.stats.common import check_alpha, check_draws, rounded
 from cortally.stats.evidence import Evidence, Level
 from cortally.stats.pairs import PROBABILITIES, check_rope, choose_pairs, pair_table, verdict
 from cortally.stats.standings import Differences, standings
@@ -48,7 +48,9 @@ def rank_intervals(
     table["CI_high"] = np.minimum(table["CI_high"], np.maximum(table["score"], highest))
     seed_sd = np.sqrt((evidence.seed_variance * (evidence.seed_df + 1)) @ evidence.weights**2)
     seed_sd[np.isin(evidence.models, found.lone)] = np.nan
-    more = pd.DataFrame({"seed_sd": seed_sd, **found.shares(evidence.estimate(each), each)})
+    more = pd.DataFrame(
+        {"seed_sd": rounded(seed_sd), **found.shares(evidence.estimate(each), each)}
+    )
     table = table.join(more).reset_index(drop=True)
     method = f"Models are ordered by their mean normalised score on {found.over}."
     title, covers = "Rank intervals", f"{percent(alpha)} intervals for {found.covers}"

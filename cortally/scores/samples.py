@@ -79,9 +79,9 @@ def samples_of_runs(rows: pd.DataFrame, tracking_uri: str) -> list[Sample]:
             continue
         seeds: dict[str, list[LeaveOut]] = {}
         for run_id, seed, score in cell[["run_id", "seed", "score"]].itertuples(index=False):
-            values = load_leave_out(run_id, stage, metric, tracking_uri)
-            if values is None or not math.isclose(values.score, score, rel_tol=1e-5, abs_tol=1e-6):
-                break  # The score is not one that cortally computes from predictions.
+            values = load_leave_out(run_id, stage, metric, score, tracking_uri)
+            if values is None:
+                break
             seeds.setdefault(str(seed), []).append(values)
         else:
             cells[str(model)] = list(seeds.values())

@@ -1,5 +1,6 @@
 """A run's leave-one-out values: stored when it finishes, or computed from its predictions."""
 
+import math
 import os
 import tempfile
 from collections.abc import Mapping
@@ -32,13 +33,15 @@ def store_leave_outs(run: RunWriter, predictions: Mapping[Stage, Predictions], m
     run.log_json(Artifact.LEAVE_OUT, _BY_KEY.dump_python(values, mode="json"))
 
 
-def load_leave_out(run_id: str, stage: Stage, metric: str, tracking_uri: str) -> LeaveOut | None:
+def load_leave_out(
+    run_id: str, stage: Stage, metric: str, score: float, tracking_uri: str
+) -> LeaveOut | None:
     """Return the values of a run that stored predictions; None if they give no such score.
 
-    A finished run never changes, so this machine reads its files once.
+    They change only with the run's ``score``, so this machine reads its files once.
     """
     key = metric_key(stage, metric)
-    path = cache_folder() / "leave-out" / f"{hash_json([VERSION, run_id, key])}.json"
+    path = cache_folder() / "leave-out" / f"{hash_json([VERSION, run_id, key, score])}.json"
     with suppress(OSError, ValueError, KeyError):
         return _BY_KEY.validate_json(path.read_bytes())[key]
     try:
@@ -48,6 +51,8 @@ def load_leave_out(run_id: str, stage: Stage, metric: str, tracking_uri: str) ->
             f"The predictions of the run {run_id} cannot be read, and the intervals need them. "
             f"{describe(error)}"
         ) from error
+    if values and not math.isclose(values.score, score, rel_tol=1e-5, abs_tol=1e-6):
+        values = None  # The score is not the one that cortally computes from them.
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_suffix(f".{os.getpid()}")
