@@ -1,11 +1,12 @@
 """The ways to get a benchmark."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from cortally.analysis.asked import is_needed
 from cortally.analysis.benchmark import Benchmark
 from cortally.analysis.group import BenchmarkGroup
 from cortally.analysis.options import TableOptions
@@ -29,7 +30,9 @@ def load_runs(
     tracking_uri: str | None = None,
     metric: str | Mapping[str, str] | None = None,
     split: str = "test",
+    history: str | None = None,
     keys: Collection[str] | None = None,
+    failed: Sequence[Mapping[Any, object]] = (),
     **options: Any,
 ) -> Benchmark:
     """Read the complete, finished runs of an experiment.
@@ -45,23 +48,39 @@ def load_runs(
         Rank by this metric, or by one for each task, in place of the runs' headline.
     split : {"test", "val"}
         With ``"val"``, rank on validation scores, and read no test score.
+    history : {"last", "mean"}, optional
+        The score of a run that logged it several times. Without this, such a run is refused.
     keys : collection of str, optional
         Read exactly the runs with these values of ``cortally.key``.
+    failed : list of mappings, optional
+        The tags of runs that failed, besides those in the store. Their cells are gaps.
     **options
         ``missing``, ``protocol``, ``models``, ``reference_models``, ``modality``,
         ``normalization`` and ``metric_direction``. For runs without cortally's tags, also where to
         find ``model``, ``score``, ``task``, ``dataset`` and ``seed``, as in
-        ``model="params.arch", score="metrics.val_acc"``.
+        ``model="params.arch", score="metrics.val_acc"``. Further params join a name:
+        ``model=["params.arch", "params.lr"]``. ``ignore`` lists params that may differ among seeds.
     """
     from cortally.scores.runs import read_runs
     from cortally.tracking.store import open_store
 
     fields = _take_columns(options)
+    ignored = options.pop("ignore", None)
+    if ignored:
+        fields["ignore"] = ignored
     checked = TableOptions.of(options)
     store = open_store(experiment, tracking_uri)
     with collect_notes() as notes:
         table = read_runs(
-            store, filter=filter, keys=keys, metric=metric, split=split, fields=fields
+            store,
+            filter=filter,
+            keys=keys,
+            metric=metric,
+            split=split,
+            fields=fields,
+            history=history,
+            failed=failed,
+            needs=lambda model: is_needed(model, checked),
         )
     origin = Origin(store.uri, store.experiment, filter, store.run_url(""))
     return Benchmark._of(prepare(table, checked, tuple(notes)), origin)

@@ -6,21 +6,22 @@ from typing import Any
 
 import pandas as pd
 
+from cortally.analysis.asked import needed_rows, split_asked, with_compatible
 from cortally.analysis.narrowing import options_by_modality
 from cortally.analysis.options import TableOptions
 from cortally.analysis.scores import Scores, explain_ranks
 from cortally.base.errors import InputError
 from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import listing
-from cortally.scores.comparable import check_choices, hashes, keep_comparable
+from cortally.scores.comparable import ABOUT_LOGGING, check_choices, hashes, keep_comparable
 from cortally.scores.fractions import split_fractions
 from cortally.scores.gaps import settle_gaps
-from cortally.scores.grid import make_grid
+from cortally.scores.grid import make_grid, positions
 from cortally.scores.modalities import split_modalities
 from cortally.scores.published import join_published
 from cortally.scores.scales import as_fractions, check_one_scale
 from cortally.scores.table import tidy
-from cortally.scores.variants import guests
+from cortally.scores.variants import checkpoints, guests
 from cortally.stats.normalization import (
     find_anchors,
     metric_bounds,
@@ -63,11 +64,33 @@ def _one_ranking(table: pd.DataFrame, options: TableOptions) -> Scores:
     low, high = options.norm_ref_low, options.norm_ref_high
     table, other_fractions = split_fractions(table, options.models)
     check_choices(hashes(table), options.protocol)
-    table = keep_comparable(table, options.protocol)
+    known = sorted(table["model"].unique())
+    ranked = tuple(known[i] for i in positions("model", ranked_models(table, options), known))
     own_scales = options.normalization == "minmax" or isinstance(high, dict | str)
-    check_one_scale(table, across_datasets=not own_scales)
+
+    def comparable(rows: pd.DataFrame) -> pd.DataFrame:
+        rows = keep_comparable(rows, options.protocol, ranked, options.missing)
+        check_one_scale(rows, across_datasets=not own_scales)
+        return rows
+
+    def analysable(rows: pd.DataFrame) -> pd.DataFrame:
+        rows = comparable(rows)
+        make_grid(rows, options.metric_direction)
+        checkpoints(rows)
+        return rows
+
+    asked, others = split_asked(table, ranked, options)
+    table = with_compatible(comparable(asked), others, analysable)
+    if "missing_because" in table or len(others):
+        table = tidy(table)
+    other_fractions = other_fractions[needed_rows(other_fractions, options)]
+    other_fractions = other_fractions.drop(columns=ABOUT_LOGGING, errors="ignore")
+    # What was chosen among may be gone now, and a replay must find every choice in its rows.
+    left = hashes(table)
+    choices = [c for c in options.protocol if c == "latest" or any(h.startswith(c) for h in left)]
+    options = options.model_copy(update={"protocol": tuple(choices)})
     whole = make_grid(table, options.metric_direction)
-    grid = whole.select(ranked_models(table, options))
+    grid = whole.select(ranked if options.models else set(ranked).intersection(whole.models))
     grid = replace(grid, guests=guests(table, grid.models, options.reference_models))
     grid = settle_gaps(grid, table, options.missing)
     if options.metric_type_bounds is not None:

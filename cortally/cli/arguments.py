@@ -79,16 +79,28 @@ def add_query(parser: argparse.ArgumentParser) -> None:
         "--map",
         action="append",
         metavar="COLUMN=FIELD",
-        help="read runs without cortally's tags: --map model=params.arch --map score=metrics.acc",
+        help="read runs without cortally's tags: --map model=params.arch --map score=metrics.acc. "
+        "model=params.arch,params.lr adds a param to the name; ignore=params.NAME lets one differ",
+    )
+    parser.add_argument(
+        "--history",
+        choices=["last", "mean"],
+        help="the score of a run that logged it several times (default: ask)",
     )
 
 
 def query(args: argparse.Namespace) -> dict[str, Any]:
     """Return the arguments of ``read_runs``."""
-    fields = dict(text.partition("=")[::2] for text in args.map or [])
-    for name in fields.keys() - _COLUMNS:
-        raise InputError(f"--map takes COLUMN=FIELD. {unknown('column', name, _COLUMNS)}")
-    given = {"filter": args.filter, "metric": args.metric, "split": args.split, "fields": fields}
+    fields: dict[str, str] = {}
+    known = (*_COLUMNS, "ignore")
+    for text in args.map or []:
+        name, _, field = text.partition("=")
+        if name not in known:
+            raise InputError(f"--map takes COLUMN=FIELD. {unknown('column', name, known)}")
+        # A column that is given again is extended, so a remedy can be added to a command as it is.
+        is_extension = name in fields and not field.startswith(f"{fields[name]},")
+        fields[name] = f"{fields[name]},{field}" if is_extension else field
+    given = _given(args, "filter", "metric", "split", "history") | {"fields": fields}
     return {name: value for name, value in given.items() if value}
 
 

@@ -1,20 +1,29 @@
 """Keeps only scores that were measured alike, or says which were not."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Collection, Sequence
 
 import pandas as pd
 
 from cortally.base.errors import InputError, MixedProtocolsError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
-from cortally.scores.versions import keep_one_version
+from cortally.scores.params import check_settings, described, differing
+from cortally.scores.reruns import check_duplicates
+from cortally.scores.table import REPEAT_COLUMNS
+from cortally.scores.tested_on import keep_one_test_set
+from cortally.scores.versions import (
+    keep_corrected,
+    keep_one_edit,
+    keep_one_library,
+    keep_one_version,
+)
 
 _SHORT = 12
-COMPARED_WITHIN = {
-    "protocol": ["task", "dataset"],
-    "checkpoint_hash": ["model"],
-    "config": ["task", "dataset", "model"],
-}
+_CELL = ["task", "dataset", "model"]
+COMPARED_WITHIN = {"protocol": ["task", "dataset"], "checkpoint_hash": ["model"], "config": _CELL}
+# These are read from runs only for the checks here. No report holds people's names or params.
+ABOUT_LOGGING = ["logged_by", "logged_params", "model_field"]
 _MIXED = {
     "protocol": "protocols (data, windows or split)",
     "checkpoint_hash": "files of weights under one name",
@@ -37,56 +46,154 @@ def check_choices(known: set[str], choices: Sequence[str]) -> None:
             )
 
 
-def keep_comparable(table: pd.DataFrame, choices: Sequence[str] = ()) -> pd.DataFrame:
+def keep_comparable(
+    table: pd.DataFrame,
+    choices: Sequence[str] = (),
+    ranked: Collection[str] | None = None,
+    missing: str = "raise",
+) -> pd.DataFrame:
     """Keep one version and protocol a dataset, checkpoint a model, and configuration a cell.
 
     Where there are several, ``choices`` decides: the start of a hash, or ``latest`` for the
-    one with the newest run. A row without a protocol is taken on trust, with a warning.
+    one with the newest run. A row without a protocol is taken on trust, with a warning. A row
+    with ``missing_because`` has no score, and makes its cell a gap. Such rows take no part in
+    the choice, and stay only for the ``ranked`` models.
     """
-    table = keep_one_version(table, choices)
-    for column in COMPARED_WITHIN:
-        if column in table:
-            table = _keep_one(table, column, choices)
+    ranked = set(table["model"] if ranked is None else ranked)
+    is_gap = table.reindex(columns=["missing_because"])["missing_because"].notna()
+    gaps, table = table[is_gap & table["model"].isin(ranked)], table[~is_gap]
+    table = keep_corrected(keep_one_version(table, choices), ranked, missing)
+    table = keep_one_edit(_keep_one(table, "protocol", choices), choices, ranked, missing)
+    table = _keep_one(_keep_one(table, "checkpoint_hash", choices), "config", choices)
+    table = keep_one_library(table, ranked, missing)
+    if "logged_params" in table:
+        _check_params(table)
+    if "logged_by" in table:
+        check_duplicates(table)
     if "protocol" in table:
         checked = table.groupby(["task", "dataset"])["protocol"].transform("count") > 0
-        if (trusted := checked & table["protocol"].isna()).any():
+        if (trusted := checked & table["protocol"].isna() & table["score"].notna()).any():
             warn(
                 f"The scores of {listing(table.loc[trusted, 'model'].unique())} record no "
                 "protocol, so it is unchecked that they share the others' data and split."
             )
-    if "test_set" in table:
-        by = [name for name in ("task", "dataset", "fold") if name in table]
-        differs = table.groupby(by, dropna=False)["test_set"].transform("nunique") > 1
-        if differs.any():
-            warn(
-                f"The runs on {listing(table.loc[differs, 'dataset'].unique())} were tested on "
-                "different examples, by their class counts, so their scores may not be comparable."
-            )
-    return table
+    if len(gaps):
+        table = pd.concat([table, _open_gaps(gaps, table)])
+    table = keep_one_test_set(table, ranked, missing)
+    if "missing_because" in table and table["missing_because"].isna().all():
+        table = table.drop(columns="missing_because")
+    return table.drop(columns=ABOUT_LOGGING, errors="ignore")
 
 
 def _keep_one(table: pd.DataFrame, column: str, choices: Sequence[str]) -> pd.DataFrame:
+    if column not in table:
+        return table
     keys, what = COMPARED_WITHIN[column], _MIXED[column]
     mixed = table.groupby(keys)[column].transform("nunique") > 1
-    dropped, undecided = [], []
+    dropped, undecided, by_params = [], [], ""
     for names, rows in table[mixed & table[column].notna()].groupby(keys):
         where = " / ".join(names)
         newest = rows.groupby(column)["start_time"].max() if "start_time" in rows else None
-        found = list(rows[column].unique() if newest is None else newest.sort_values().index)
-        chosen = [h for h in found if any(h.startswith(choice) for choice in choices)]
+        options = list(rows[column].unique() if newest is None else newest.sort_values().index)
+        chosen = [h for h in options if any(h.startswith(choice) for choice in choices)]
         if not chosen and "latest" in choices and newest is not None:
-            chosen = found[-1:]
+            chosen = options[-1:]
+            _check_own_work(rows, column, chosen[0])
         if len(chosen) == 1:
             dropped += list(rows.index[rows[column] != chosen[0]])
-            warn(f"{where} has {len(found)} {what}; only {chosen[0][:_SHORT]} is used.")
+            warn(f"{where} has {len(options)} {what}; only {chosen[0][:_SHORT]} is used.")
         else:
             counts = rows[column].value_counts()
-            each = (f"{h[:_SHORT]} ({counted(counts[h], 'run')})" for h in found)
+            each = (f"{h[:_SHORT]} ({counted(counts[h], 'run')})" for h in options)
             undecided.append(f"  {where}: {listing(each)}")
+            if column == "config" and "logged_params" in rows:
+                params = differing(rows["logged_params"].dropna())
+                if params:
+                    undecided[-1] += f", which differ in {described(params)}"
+                    field = f"{_model_field(rows)},{next(iter(params))}"
+                    by_params = f" To rank each as a model, add --map model={field}."
     if undecided:
         raise MixedProtocolsError(
             f"These runs mix {what}, listed oldest first:\n"
             + listing(undecided, separator="\n")
             + "\nChoose with --protocol latest or --protocol HASH."
+            + by_params
         )
     return table.drop(index=dropped)
+
+
+def _check_own_work(rows: pd.DataFrame, column: str, latest: str) -> None:
+    """``latest`` replaces a person's earlier work, and never another's model of the same name."""
+    if "logged_by" not in rows:
+        return
+    for model, runs in rows.groupby("model"):
+        kept, old = runs[runs[column] == latest], runs[runs[column] != latest]
+        if column == "protocol" and "config" in runs:
+            old = old[old["config"].isna() | ~old["config"].isin(kept["config"])]
+        for value, others in old.groupby(column):
+            if len(kept) and set(others["logged_by"]).isdisjoint(kept["logged_by"]):
+                raise MixedProtocolsError(
+                    f"{model} names two people's different models: {value[:_SHORT]} is by "
+                    f"{_users(others)}, and {latest[:_SHORT]} by {_users(kept)}. Choose one with "
+                    f"--protocol HASH, or rank both with --map model={_model_field(runs)},"
+                    "tags.mlflow.user."
+                )
+
+
+def _check_params(table: pd.DataFrame) -> None:
+    """Runs that people logged themselves are one model only if their params say so."""
+    rows = table[table["logged_params"].notna()]
+    field = _model_field(rows)
+    remedy = (
+        f"To rank each as a model, add --map model={field},{{param}}. If a param says what was "
+        "tested, add --map dataset={param} or --map fold={param} (for start_run, dataset= or "
+        "fold=). If it changes nothing, add --map ignore={param}. Or choose runs with --filter. "
+        "load_runs takes the same as arguments."
+    )
+    check_settings(rows.assign(params=rows["logged_params"]), remedy)
+    shared = rows[rows.groupby("model")["logged_by"].transform("nunique") > 1]
+    for model, runs in shared.groupby("model"):
+        by_user = runs.groupby("logged_by")["logged_params"].agg(set)
+        for user, used in by_user.items():
+            if used.isdisjoint(set().union(*by_user.drop(user))):
+                raise MixedProtocolsError(
+                    f"{model} may name two people's different models: the runs of {_users(runs)} "
+                    f"differ in {described(differing(runs['logged_params']))}. To keep them "
+                    f"apart, add --map model={field},tags.mlflow.user. If they are one model, add "
+                    "--map ignore=tags.mlflow.user."
+                )
+
+
+def _open_gaps(gaps: pd.DataFrame, scored: pd.DataFrame) -> pd.DataFrame:
+    """Return the failures of the chosen configurations that no finished run has made good."""
+    for column, keys in {**COMPARED_WITHIN, "version": ["task", "dataset"]}.items():
+        if column in gaps and column in scored:
+            chosen = gaps[keys].join(scored.groupby(keys)[column].first(), on=keys)[column]
+            gaps = gaps[chosen.isna() | gaps[column].isna() | (gaps[column] == chosen)]
+    if "logged_params" in gaps:
+        known = scored.dropna(subset="logged_params").groupby(_CELL)["logged_params"].agg(set)
+        cells = zip(*(gaps[name] for name in _CELL), strict=True)
+        pairs = zip(gaps["logged_params"], cells, strict=True)
+        gaps = gaps.loc[[_may_be_among(text, known.get(cell)) for text, cell in pairs]]
+    keys = [name for name in (*_CELL, "train_fraction", *REPEAT_COLUMNS) if name in gaps]
+    repaired = pd.concat([scored[keys], gaps[keys]]).duplicated().to_numpy()[len(scored) :]
+    return gaps[~repaired]
+
+
+def _may_be_among(params: object, chosen: set[str] | None) -> bool:
+    """A run that crashed may have logged only some of its params."""
+    if not isinstance(params, str) or not chosen:
+        return True
+    logged = [item for item in json.loads(params).items() if item[0].startswith("params.")]
+    return any(
+        all(settings.get(name, value) == value for name, value in logged)
+        for settings in map(json.loads, chosen)
+    )
+
+
+def _users(rows: pd.DataFrame) -> str:
+    return listing(rows["logged_by"].unique(), limit=4)
+
+
+def _model_field(rows: pd.DataFrame) -> str:
+    return next(iter(rows.get("model_field", pd.Series()).dropna()), "tags.cortally.model")

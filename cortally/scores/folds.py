@@ -1,4 +1,4 @@
-"""A seed's score is the mean over all of its dataset's folds, or there is none."""
+"""A score is the mean over all of a dataset's folds, subjects and recordings, or there is none."""
 
 import numpy as np
 import pandas as pd
@@ -7,59 +7,93 @@ from cortally.base.phrases import listing
 from cortally.scores.published import is_published
 
 _SEED = ["model", "label", "seed"]
+PARTS = ("fold", "subject", "recording")
 
 
 def usable(rows: pd.DataFrame) -> pd.Series:
-    """Say of each labelled row whether it is finite, and its seed has every fold."""
-    return np.isfinite(rows["score"]) & ~lacks_folds(rows)
+    """Say of each labelled row whether it counts.
 
-
-def lacks_folds(rows: pd.DataFrame) -> pd.Series:
-    """Say of each labelled row whether its seed lacks a score on some fold of its dataset.
-
-    A dataset's folds are all that any model has, and no fewer than a row's ``n_splits``.
-    Published scores are held only to each other's.
+    It must be finite, and its seed must have every part. No other score of its cell may have
+    failed, since the seeds and subjects that survive are the easy ones.
     """
-    if "fold" not in rows or (rows["fold"].nunique(dropna=False) < 2 and "n_splits" not in rows):
+    return np.isfinite(rows["score"]) & ~lacks_parts(rows) & ~_in_failed_cell(rows)
+
+
+def lacks_parts(rows: pd.DataFrame) -> pd.Series:
+    """Say of each labelled row whether its seed lacks a score on some part of its dataset.
+
+    A dataset's parts are all on which any model has a score, and its folds are no fewer than a
+    row's ``n_splits``. Published scores are held only to each other's.
+    """
+    names = _part_columns(rows)
+    if "n_splits" not in rows and all(rows[name].nunique(dropna=False) < 2 for name in names):
         return pd.Series(False, rows.index)
     parts = _parts(rows)
     datasets = parts.groupby(["label", "published"])
-    several = datasets["fold"].transform("nunique", dropna=False) > 1
-    have = parts.groupby([*_SEED, "published"], dropna=False)["scored"].transform("sum")
+    seeds = parts.groupby([*_SEED, "published"], dropna=False)
     wanted = datasets["part"].transform("nunique")
-    # A row without a fold is not one more fold for the others to have.
-    stray = parts["fold"].isna().groupby([parts[name] for name in _SEED], dropna=False)
-    return (several & ((have < wanted) | stray.transform("any"))) | (have < parts["n_splits"])
+    short = seeds["scored"].transform("sum") < wanted
+    # A row that names no part is not one more part for the others to have.
+    stray = seeds["unnamed"].transform("any") & (wanted > 0)
+    too_few = seeds["scored"].transform("sum") < parts["n_splits"]
+    return short | stray | (too_few & ("fold" in names))
 
 
-def lacking_folds(rows: pd.DataFrame, among: pd.Series) -> list[str]:
+def lacking_parts(rows: pd.DataFrame, among: pd.Series) -> list[str]:
     """Say what each seed of the rows ``among`` lacks, as in ``a on d, seed 0, lacks fold 2``."""
-    short = (lacks_folds(rows) & among).to_numpy()
+    short = (lacks_parts(rows) & among).to_numpy()
     if not short.any():
         return []
-    parts = _parts(rows)
+    parts, names = _parts(rows), _part_columns(rows)
     wanted = {
-        key: own.dropna(subset="part").drop_duplicates("part").sort_values("part")
-        for key, own in parts.groupby(["label", "published"])
+        key: dataset.dropna(subset="part").drop_duplicates("part").sort_values("part")
+        for key, dataset in parts.groupby(["label", "published"])
     }
     faults = []
-    for (model, label, seed), own in parts[short].groupby(_SEED, dropna=False):
-        every = wanted[label, own["published"].iloc[0]]
-        absent = every.loc[~every["part"].isin(own.loc[own["scored"], "part"]), "fold"].unique()
-        fault = f"lacks fold {listing(absent)}" if len(absent) else "has a score without a fold"
-        if not len(absent) and own["scored"].sum() < own["n_splits"].max():
-            fault = f"has {own['scored'].sum()} of its {own['n_splits'].max():g} folds"
+    for (model, label, seed), mine in parts[short].groupby(_SEED, dropna=False):
+        every, scored = wanted[label, mine["published"].iloc[0]], mine[mine["scored"]]
+        absent = every[~every["part"].isin(scored["part"])]
+        if len(absent):
+            # Name the subjects or recordings that it lacks altogether, and otherwise the folds.
+            named = [name for name in names if absent[name].notna().any()]
+            lost = [name for name in named if not absent[name].isin(scored[name]).any()]
+            varied = [name for name in lost if every[name].nunique() > 1]
+            name = (varied or lost or named)[0]
+            fault = f"lacks {name} {listing(absent[name].dropna().unique(), limit=6)}"
+        elif len(scored) < mine["n_splits"].max():
+            fault = f"has {len(scored)} of its {mine['n_splits'].max():g} folds"
+        else:
+            fault = f"has a score without a {' or '.join(names)}"
         faults.append(f"{model} on {label}{'' if pd.isna(seed) else f', seed {seed},'} {fault}")
     return faults
 
 
+def _in_failed_cell(rows: pd.DataFrame) -> pd.Series:
+    failed = ~np.isfinite(rows["score"])
+    if not failed.any():
+        return failed
+    if _part_columns(rows):
+        # A score that no model has, as an AUROC for a subject with one class, favours none.
+        parts = _parts(rows)
+        has_reason = rows["missing_because"].notna() if "missing_because" in rows else False
+        failed &= parts["part"].notna() | parts["unnamed"] | has_reason
+    return failed.groupby([rows["model"], rows["label"]]).transform("any")
+
+
+def _part_columns(rows: pd.DataFrame) -> list[str]:
+    return [name for name in PARTS if name in rows]
+
+
 def _parts(rows: pd.DataFrame) -> pd.DataFrame:
-    """Where scores are by recording too, each recording's folds are needed."""
-    by = [name for name in ("fold", "recording") if name in rows]
-    numbered = rows["fold"].notna()
-    return rows[[*_SEED, "fold"]].assign(
-        part=rows.groupby(by, dropna=False).ngroup().where(numbered),
-        scored=np.isfinite(rows["score"]) & numbered,
+    """Number each combination of fold, subject and recording on which some model has a score."""
+    names = _part_columns(rows)
+    unnamed = rows[names].isna().all(axis=1)
+    scored = np.isfinite(rows["score"]) & ~unnamed
+    numbers = rows.groupby(["label", *names], dropna=False).ngroup()
+    return rows[[*_SEED, *names]].assign(
+        part=numbers.where(scored.groupby(numbers).transform("any")),
+        scored=scored,
+        unnamed=unnamed,
         published=is_published(rows),
         n_splits=rows.get("n_splits", np.nan),
     )

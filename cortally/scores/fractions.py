@@ -79,4 +79,5 @@ def join_fractions(
                     f"{listing(dict.fromkeys(cells))}."
                 )
             others = others[~differs]
-    return keep_comparable(pd.concat([ranked, others], ignore_index=True), choices)
+    rows = pd.concat([ranked, others], ignore_index=True)
+    return keep_comparable(rows, choices, missing="ignore")

@@ -10,7 +10,7 @@ from cortally.base.errors import IncompleteBenchmarkError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.metrics import metric_info
-from cortally.scores.folds import lacking_folds
+from cortally.scores.folds import lacking_parts
 from cortally.scores.grid import Grid, dataset_labels
 from cortally.scores.table import base_name, rows_named
 from cortally.scores.variants import stated
@@ -27,8 +27,11 @@ def settle_gaps(grid: Grid, table: pd.DataFrame, missing: Missing) -> Grid:
         warn(f"Not applicable, and so not counted: {listing(_named(grid, exempt))}.")
     rows = table.assign(label=dataset_labels(table))
     checked = _checked(grid, rows)
+    explained = rows.reindex(columns=["missing_because"])["missing_because"].notna()
+    _report_reasons(rows[checked & explained], missing)
+    checked &= ~explained
     _report_unusable(rows[checked & ~np.isfinite(rows["score"])], missing)
-    _report_folds(lacking_folds(rows, checked), missing)
+    _report_parts(lacking_parts(rows, checked), missing)
     gaps = np.isnan(grid.cells) & ~exempt
     if missing != "raise" and grid.has_guests:
         grid, gaps = _without_guests_gaps(grid, gaps, missing)
@@ -101,16 +104,31 @@ def _checked(grid: Grid, rows: pd.DataFrame) -> pd.Series:
     return rows["label"].isin(grid.labels) & rows["model"].isin([*grid.models, *floors]) & ~exempt
 
 
-def _report_folds(faults: list[str], missing: Missing) -> None:
+def _report_reasons(rows: pd.DataFrame, missing: Missing) -> None:
+    if rows.empty:
+        return
+    each = dict.fromkeys(f"{r.model} on {r.label} {r.missing_because}" for r in rows.itertuples())
+    fault = listing(each, limit=4, separator="; ")
+    if missing == "raise":
+        raise IncompleteBenchmarkError(
+            f"Some seeds never succeeded, and the others alone would flatter their model: {fault}. "
+            f"Run them again, rank other models with -m, or count those cells as missing with "
+            f"{_WAYS_ON}. If the model was not the cause, leave the runs out with --filter "
+            "\"attributes.status = 'FINISHED'\"."
+        )
+    warn(f"Counted as missing, with all its seeds: {fault}.")
+
+
+def _report_parts(faults: list[str], missing: Missing) -> None:
     if not faults:
         return
     fault = listing(faults, limit=4, separator="; ")
     if missing == "raise":
         raise IncompleteBenchmarkError(
-            f"A score is the mean over all of its dataset's folds, but {fault}. Run what is "
-            f"missing, or count such a seed as missing with {_WAYS_ON}."
+            "A score is the mean over all of its dataset's folds, subjects and recordings, but "
+            f"{fault}. Run what is missing, or count such a seed as missing with {_WAYS_ON}."
         )
-    warn(f"Counted as missing, a score being the mean over all folds: {fault}.")
+    warn(f"Counted as missing, a score being the mean over the whole dataset: {fault}.")
 
 
 def _report_unusable(rows: pd.DataFrame, missing: Missing) -> None:
@@ -120,9 +138,9 @@ def _report_unusable(rows: pd.DataFrame, missing: Missing) -> None:
     fault = f"NaN, infinite or absent in {rows_named(rows)}: {listing(cells, limit=4)}"
     if missing == "raise":
         raise IncompleteBenchmarkError(
-            f"The score is {fault}. Correct or delete it, or count it as missing with {_WAYS_ON}."
+            f"The score is {fault}. Correct it, or count its cell as missing with {_WAYS_ON}."
         )
-    warn(f"Counted as missing, the score being {fault}.")
+    warn(f"Counted as missing, with the other scores of its cell, the score being {fault}.")
 
 
 def not_applicable(grid: Grid, table: pd.DataFrame) -> np.ndarray:

@@ -55,7 +55,7 @@ def role(name: str, value: str) -> Role:
 
 def settings(params: Mapping[str, str]) -> dict[str, str]:
     """Return the params that are not seeds, paths, times or IDs, with numbers spelt alike."""
-    return {name: _spelt(value) for name, value in params.items() if role(name, value) == "setting"}
+    return {name: spelt(value) for name, value in params.items() if role(name, value) == "setting"}
 
 
 def as_text(values: Mapping[str, str]) -> str:
@@ -128,7 +128,7 @@ def _filled(row: Mapping[Any, Any]) -> dict[str, str]:
 
 
 @lru_cache(maxsize=100_000)
-def _spelt(value: str) -> str:
+def spelt(value: str) -> str:
     """Spell 0.001 and 1e-3 alike. ``float`` would also take ``64_32`` for a number."""
     try:
         return value if "_" in value else f"{float(value):.15g}"

@@ -1,112 +1,207 @@
 """One run as a row of the score table."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from cortally.base.errors import InputError
+from cortally.base.hashing import hash_json
 from cortally.base.phrases import listing, unknown
+from cortally.scores.params import as_text, role, settings, spelt
 from cortally.scores.validation import validation_key
 from cortally.tracking import schema
 from cortally.tracking.schema import Kind, Stage, Tag, metric_key, metric_name, rescoring_tags
 from cortally.tracking.search import StoredRun
 
+Row = dict[str, Any]
 REQUIRED_TAGS = (Tag.TASK, Tag.MODEL, Tag.SEED, Tag.METRIC)
+IGNORE = "ignore"
+_USER = f"tags.{Tag.USER}"
 _FIELD_TAGS = {
     "model": Tag.MODEL,
     "task": Tag.TASK,
     "dataset": Tag.DATASET,
     "seed": Tag.SEED,
     "fold": Tag.FOLD,
+    "subject": Tag.SUBJECT,
     "recording": Tag.RECORDING,
+    "cohort": Tag.COHORT,
 }
+_BETWEEN_FIELDS = re.compile(r"\s*[,+]\s*(?=(?:params|tags|attributes|metrics)\.)")
+_PLACE = re.compile(r"(params|tags)\..+|attributes\.run_(name|id)", re.DOTALL)
 
 
-def tagged_row(
-    run: StoredRun, metric: str | Mapping[str, str] | None, split: str
-) -> dict[str, Any]:
-    """Read a run that has cortally's tags."""
-    tags = {name: value.strip() for name, value in run.tags.items() if value.strip()}
-    optional = [Tag.SEED] if tags.get(Tag.KIND) == Kind.IMPORT else []
-    if absent := [str(tag) for tag in REQUIRED_TAGS if tag not in tags and tag not in optional]:
-        raise InputError(
-            f"The run {run.run_id} has the tag {Tag.METRIC} but no value for {listing(absent)}. "
-            "Set the tag, or delete the run."
-        )
-    task = tags[Tag.TASK]
-    chosen = metric.get(task) if isinstance(metric, Mapping) else metric
-    key = chosen or tags[Tag.METRIC]
-    if not key.startswith(f"{Stage.TEST}/") and metric_key(Stage.TEST, key) in run.metrics:
-        key = metric_key(Stage.TEST, key)
-    name = metric_name(key) if chosen else tags.get(Tag.METRIC_NAME, metric_name(key))
-    flags = {
-        column: tags.get(tag, "").casefold() == "true" for column, tag in schema.FLAG_TAGS.items()
-    }
-    if split == "val":
-        key, flags["optimistic"] = validation_key(run, name)
-        name = metric_key(Stage.VAL, name)
-        flags["at_chance"] = False  # It is a verdict on the test score.
-    return {
-        "model": tags[Tag.MODEL],
-        "task": task,
-        "dataset": tags.get(Tag.DATASET, task),
-        "metric": name,
-        "score": run.value(key),
-        "seed": _whole(tags.get(Tag.SEED)),
-        "run_id": run.run_id,
-        "fold": _whole(tags.get(Tag.FOLD, "0")),
-        "train_fraction": _fraction(run),
-        **{column: tags.get(tag) for column, tag in schema.TEXT_TAGS.items()},
-        **flags,
-        **{column: run.value(column) for column in schema.NUMBER_METRICS},
-        **dict(zip(("rescored", "direction"), map(tags.get, rescoring_tags(name)), strict=True)),
-        "start_time": run.start_time,
-    }
+class RunReader:
+    """Makes rows of an experiment's runs, by cortally's tags or by the user's ``fields``.
 
+    A field is a place such as ``params.arch``. Further places, after commas or in a list, are
+    added to the name: ``params.arch,params.lr`` gives ``eegnet (lr=0.01)``.
+    """
 
-def mapped_row(run: StoredRun, fields: Mapping[str, str], experiment: str) -> dict[str, Any] | None:
-    """Read any run by ``fields``, and else by cortally's tags; None if it lacks a field."""
-    row: dict[str, Any] = {name: run.tags.get(tag) for name, tag in _FIELD_TAGS.items()}
-    key = run.tags.get(Tag.METRIC)
-    for name, field in fields.items():
-        kind, _, own = field.partition(".")
-        own = own.strip('`"')
-        if name not in (*_FIELD_TAGS, "score"):
-            raise InputError(unknown("field", name, [*_FIELD_TAGS, "score"]))
-        places = {
-            "params": run.params,
-            "tags": run.tags,
-            "attributes": {"run_id": run.run_id, "run_name": run.tags.get("mlflow.runName")},
-        }
-        if kind not in (["metrics"] if name == "score" else places):
-            form = (
-                "metrics.NAME"
-                if name == "score"
-                else "params.NAME, tags.NAME or attributes.run_name"
-            )
-            raise InputError(f"{name} must be given as {form}; got {field!r}.")
-        if name == "score":
-            key = own
-        elif (value := places[kind].get(own)) is None:  # type: ignore[attr-defined]
+    def __init__(
+        self,
+        experiment: str,
+        fields: Mapping[str, str | Sequence[str]],
+        metric: str | Mapping[str, str] | None,
+        split: str,
+    ) -> None:
+        self._experiment, self._metric, self._split = experiment, metric, split
+        self.fields = {name: _places(name, given) for name, given in fields.items()}
+        self._used = {place for places in self.fields.values() for place in places}
+        self._ignores_user = _USER in self.fields.pop(IGNORE, ())
+        self._model_field = ",".join(self.fields.get("model", [f"tags.{Tag.MODEL}"]))
+        if "score" in self.fields and (metric or split == "val"):
+            raise InputError("With mapped runs, choose the metric and split as score=metrics.NAME.")
+
+    def finished(self, run: StoredRun) -> Row | None:
+        """Return a finished run's row, or None if it lacks a mapped field."""
+        tags = self._tags(run)
+        if tags is None:
             return None
+        if self.fields:
+            if tags.get(Tag.METRIC) not in run.metrics or Tag.MODEL not in tags:
+                return None
         else:
-            row[name] = value
-    if key not in run.metrics or not row["model"]:
-        return None
-    row["task"] = row["task"] or row["dataset"] or experiment
-    return row | {
-        "dataset": row["dataset"] or row["task"],
-        "metric": metric_name(key),
-        "score": run.value(key),
-        "seed": _whole(row["seed"]),
-        "run_id": run.run_id,
-        "train_fraction": _fraction(run) if Tag.TRAIN_FRACTION in run.tags else None,
-        **{
-            column: run.tags.get(schema.TEXT_TAGS[column])
-            for column in ("protocol", "config", "source", "modality", "version")
-        },
-        "start_time": run.start_time,
-    }
+            optional = [Tag.SEED] if tags.get(Tag.KIND) == Kind.IMPORT else []
+            absent = [str(tag) for tag in REQUIRED_TAGS if tag not in tags and tag not in optional]
+            if absent:
+                raise InputError(
+                    f"The run {run.run_id} has the tag {Tag.METRIC} but no value for "
+                    f"{listing(absent)}. Set the tag, or leave the run out with --filter."
+                )
+        return self._row(run, tags, self._split)
+
+    def unfinished(self, run: StoredRun) -> Row | None:
+        """Return a row without a score, if the run says what it was training."""
+        tags = self._tags(run)
+        if tags is None or Tag.MODEL not in tags or Tag.TASK not in tags:
+            return None
+        return self._row(run, tags | {Tag.METRIC: "score"}, "test") | {"score": float("nan")}
+
+    def _tags(self, run: StoredRun) -> dict[str, str] | None:
+        """Return the run's tags, as if the mapped fields had been logged as such."""
+        tags = {name: value.strip() for name, value in run.tags.items() if value.strip()}
+        for name, (first, *more) in self.fields.items():
+            if name == "score":
+                tags[Tag.METRIC] = first.removeprefix("metrics.")
+                tags.pop(Tag.METRIC_NAME, None)
+                continue
+            value = _value(run, first)
+            if not value:
+                return None
+            details = {_short(place): spelt(_value(run, place)) for place in more}
+            suffix = ", ".join(f"{key}={text}" for key, text in details.items() if text)
+            tags[_FIELD_TAGS[name]] = f"{value} ({suffix})" if suffix else value
+        if self.fields:
+            tags.setdefault(Tag.TASK, tags.get(Tag.DATASET, self._experiment))
+        return tags
+
+    def _row(self, run: StoredRun, tags: dict[str, str], split: str) -> Row:
+        task = tags[Tag.TASK]
+        chosen = self._metric.get(task) if isinstance(self._metric, Mapping) else self._metric
+        key = chosen or tags[Tag.METRIC]
+        on_test = metric_key(Stage.TEST, key)
+        if "score" not in self.fields and on_test in run.metrics:
+            key = on_test
+        name = metric_name(key) if chosen else tags.get(Tag.METRIC_NAME, metric_name(key))
+        flags = {
+            column: tags.get(tag, "").casefold() == "true"
+            for column, tag in schema.FLAG_TAGS.items()
+        }
+        if split == "val":
+            key, flags["optimistic"] = validation_key(run, name)
+            name = metric_key(Stage.VAL, name)
+            flags["at_chance"] = False  # It is a verdict on the test score.
+        rescored, direction = map(tags.get, rescoring_tags(name))
+        # The other metrics of a mapped run are not cortally's, whatever their names.
+        is_tagged = Tag.METRIC in run.tags
+        return {
+            "model": tags[Tag.MODEL],
+            "task": task,
+            "dataset": tags.get(Tag.DATASET, task),
+            "metric": name,
+            "score": run.value(key),
+            "seed": _whole(tags.get(Tag.SEED)),
+            "run_id": run.run_id or None,
+            "fold": _whole(tags.get(Tag.FOLD, None if "score" in self.fields else "0")),
+            "train_fraction": _fraction(run),
+            **{column: tags.get(tag) for column, tag in schema.TEXT_TAGS.items()},
+            **flags,
+            **{name: run.value(name) if is_tagged else None for name in schema.NUMBER_METRICS},
+            "rescored": rescored,
+            "direction": direction,
+            "start_time": run.start_time,
+            "history_key": key if _may_repeat(run, key, split) else None,
+            **self._about_logging(run),
+        }
+
+    def _about_logging(self, run: StoredRun) -> Row:
+        """Who logged a run, and how. A key says all that of cortally's own runs."""
+        user = "" if self._ignores_user else run.tags.get(Tag.USER, "")
+        about: Row = dict.fromkeys(["logged_params", "model_field", "own_loop"])
+        about["logged_by"] = user
+        if Tag.KEY in run.tags:
+            return about
+        params = {f"params.{name}": value for name, value in run.params.items()}
+        # Without settings, nothing but the name says that two people ran one model.
+        stated = settings(params) or {_USER: user}
+        unused = tuple(item for item in stated.items() if item[0] not in self._used)
+        about |= {"logged_params": _shared_text(unused), "model_field": self._model_field}
+        if Tag.SCHEMA in run.tags:
+            lasting = {name: text for name, text in params.items() if role(name, text) != "label"}
+            about["own_loop"] = (
+                hash_json(lasting),
+                run.tags.get(Tag.TEST_ORDER),
+                run.tags.get(Tag.LOOP),
+                Tag.FOLD in run.tags,
+            )
+        return about
+
+
+def _places(name: str, given: str | Sequence[str]) -> list[str]:
+    known = [*_FIELD_TAGS, "score", IGNORE]
+    if name not in known:
+        raise InputError(unknown("field", name, known))
+    texts = _BETWEEN_FIELDS.split(given) if isinstance(given, str) else given
+    parts = [str(text).strip().partition(".") for text in texts]
+    places = [kind + dot + key.strip('`"') for kind, dot, key in parts]
+    if name == "score":
+        if len(places) != 1 or not places[0].startswith("metrics."):
+            raise InputError(f"score must be given as metrics.NAME; got {given!r}.")
+    elif not places or not all(map(_PLACE.fullmatch, places)):
+        raise InputError(
+            f"{name} must be given as params.NAME, tags.NAME or attributes.run_name; got {given!r}."
+        )
+    return places
+
+
+def _value(run: StoredRun, place: str) -> str:
+    kind, _, key = place.partition(".")
+    if kind == "attributes":
+        return run.run_id if key == "run_id" else run.tags.get("mlflow.runName", "")
+    return (run.params if kind == "params" else run.tags).get(key, "").strip()
+
+
+def _short(place: str) -> str:
+    return place.partition(".")[2].removeprefix(schema.PARAM_PREFIX).removeprefix("mlflow.")
+
+
+def _may_repeat(run: StoredRun, key: str, split: str) -> bool:
+    """cortally logs its own scores once, so their histories need not be fetched."""
+    if key not in run.metrics:
+        return False
+    if Tag.SCHEMA not in run.tags:
+        return True
+    if key == run.tags.get(Tag.METRIC) or split == "val":
+        return False
+    return Tag.KEY not in run.tags or not key.startswith((f"{Stage.TEST}/", f"{Stage.CHOSEN}/"))
+
+
+@lru_cache(maxsize=10_000)
+def _shared_text(items: tuple[tuple[str, str], ...]) -> str:
+    """Runs repeat their settings, and one copy of each text saves the memory."""
+    return as_text(dict(items))
 
 
 def _whole(text: str | None) -> str | None:

@@ -1,26 +1,33 @@
 """Reads the runs of an experiment as a score table."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
+from statistics import fmean
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from cortally.base.errors import InputError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing, unknown
-from cortally.scores.run_rows import REQUIRED_TAGS, mapped_row, tagged_row
+from cortally.scores.provenance import Provenance
+from cortally.scores.reruns import settle_reruns
+from cortally.scores.run_rows import REQUIRED_TAGS, Row, RunReader
 from cortally.scores.table import tidy
 from cortally.tracking.schema import Kind, Stage, Tag, metric_key, metric_name
-from cortally.tracking.search import StoredRun, runs_by_key, search_runs
+from cortally.tracking.search import (
+    StoredRun,
+    logged_values,
+    runs_by_key,
+    search_runs,
+    unfinished_runs,
+)
 from cortally.tracking.store import Store
 
-Row = dict[str, Any]
-_IDENTITY = (
-    *("task", "dataset", "model", "seed", "fold", "recording"),
-    *("train_fraction", "protocol", "config", "source", "version"),
-)
+_HISTORIES = ("last", "mean")
+_ENDINGS = {"FAILED": "failed", "KILLED": "was killed"}
 
 
 def read_runs(
@@ -30,27 +37,47 @@ def read_runs(
     keys: Collection[str] | None = None,
     metric: str | Mapping[str, str] | None = None,
     split: str = "test",
-    fields: Mapping[str, str] | None = None,
+    fields: Mapping[str, str | Sequence[str]] | None = None,
+    history: str | None = None,
+    failed: Sequence[Mapping[Any, object]] | None = None,
+    needs: Callable[[str], bool] = lambda model: True,
 ) -> pd.DataFrame:
-    """Return a row for each run that counts; of duplicates, the earliest.
+    """Return a row for each run that counts.
 
-    ``keys`` asks for exactly those runs. ``metric``, one name or one for each task, replaces
-    the runs' own headline metric. ``fields`` says where runs without cortally's tags keep each
-    column.
+    Parameters
+    ----------
+    keys : collection of str, optional
+        Read exactly those runs.
+    metric : str or mapping, optional
+        One name, or one for each task, in place of the runs' own headline metric.
+    fields : mapping, optional
+        Where runs without cortally's tags keep each column.
+    history : {"last", "mean"}, optional
+        What the score is, where a run logged it several times.
+    failed : list of mappings, optional
+        With this, even if it is empty, each failure in the store is a row without a score. It
+        lists the tags of further failures, which may have left no run.
+    needs : callable
+        Says whether a model matters. No run of another is a reason to refuse.
     """
     if split not in ("test", "val"):
         raise InputError(unknown("split", split, ["test", "val"]))
-    if fields and (metric or split == "val"):
-        raise InputError("With mapped runs, choose the metric and split as score=metrics.NAME.")
+    if history not in (None, *_HISTORIES):
+        raise InputError(unknown("history", str(history), _HISTORIES))
+    reader = RunReader(store.experiment, fields or {}, metric, split)
     # Runs become rows as they arrive: 50,000 of them, held whole, would fill 200 MB.
     runs: Iterator[StoredRun]
     if keys is None:
-        runs = _without_controls(search_runs(store, filter, tagged=not fields), filter)
+        stored = search_runs(store, filter, tagged="score" not in reader.fields)
+        runs = _earliest_of_each_key(_without_controls(stored, filter))
+        absent = None
     else:
-        runs = (found[0] for found in runs_by_key(store, set(keys)).values())
+        by_key = runs_by_key(store, set(keys))
+        runs, absent = (same[0] for same in by_key.values()), set(keys) - by_key.keys()
     if split == "val":
         runs = _with_validation(runs)
-    if (first := next(runs, None)) is None:
+    first = next(runs, None)
+    if first is None:
         remedy = (
             ". Make some with 'cortally run', choose another with --experiment, or give your own "
             f"runs the tags {listing(REQUIRED_TAGS)}."
@@ -59,15 +86,22 @@ def read_runs(
             f"The experiment {store.experiment!r} has no finished runs with scores"
             + (f" that match the filter {filter!r}. Loosen it." if filter else remedy)
         )
-    runs = chain([first], runs)
-    rows = _mapped(runs, fields, store) if fields else _tagged(runs, metric, split)
-    return tidy(_as_table(_earliest(rows))).reset_index(drop=True)
+    provenance = Provenance(store)
+    rows = _finished_rows(provenance.watch(chain([first], runs)), reader, metric, needs)
+    if failed is not None:
+        rows = _with_failures(rows, _failures(store, filter, absent, failed), reader)
+    table = _apply_history(provenance.complete(_as_table(rows)), store, history, needs)
+    return tidy(settle_reruns(table, store.uri)).reset_index(drop=True)
+
+
+def _is_selected(run: StoredRun, filter: str | None) -> bool:
+    return Tag.CONTROL not in run.tags or Tag.CONTROL in (filter or "")
 
 
 def _without_controls(runs: Iterable[StoredRun], filter: str | None) -> Iterator[StoredRun]:
     n_controls = 0
     for run in runs:
-        if Tag.CONTROL not in run.tags or Tag.CONTROL in (filter or ""):
+        if _is_selected(run, filter):
             yield run
         else:
             n_controls += 1
@@ -75,6 +109,24 @@ def _without_controls(runs: Iterable[StoredRun], filter: str | None) -> Iterator
         warn(
             f"Left out {counted(n_controls, 'run')} on shuffled labels. The filter "
             f"\"tags.{Tag.CONTROL} = 'shuffled_labels'\" selects them."
+        )
+
+
+def _earliest_of_each_key(runs: Iterable[StoredRun]) -> Iterator[StoredRun]:
+    """Runs with one key did the same work. Taking the first leaves nobody a choice of score."""
+    seen: set[tuple[str | None, ...]] = set()
+    later = []
+    for run in runs:
+        work = (run.tags.get(Tag.KEY, run.run_id), run.tags.get(Tag.MODEL))
+        if work in seen:
+            later.append(run.run_id)
+        else:
+            seen.add(work)
+            yield run
+    if later:
+        warn(
+            f"Left out {counted(len(later), 'run')} with the key of an earlier one: "
+            f"{listing(later, limit=3)}."
         )
 
 
@@ -93,58 +145,99 @@ def _with_validation(runs: Iterable[StoredRun]) -> Iterator[StoredRun]:
         warn(f"Left out {counted(n_imported, 'imported score')}, which are test scores.")
 
 
-def _tagged(
-    runs: Iterable[StoredRun], metric: str | Mapping[str, str] | None, split: str
+def _finished_rows(
+    runs: Iterable[StoredRun],
+    reader: RunReader,
+    metric: str | Mapping[str, str] | None,
+    needs: Callable[[str], bool],
 ) -> Iterator[Row]:
-    keys: set[str] = set()
+    metrics: set[str] = set()
+    params: set[str] = set()
+    n_rows = n_lacking = 0
     for run in runs:
-        keys.update(run.metrics)
-        yield tagged_row(run, metric, split)
-    if isinstance(metric, str) and keys.isdisjoint([metric, metric_key(Stage.TEST, metric)]):
-        raise InputError(unknown("metric", metric, map(metric_name, keys)))
-
-
-def _mapped(runs: Iterable[StoredRun], fields: Mapping[str, str], store: Store) -> Iterator[Row]:
-    logged: set[str] = set()
-    n_runs = n_lacking = 0
-    for run in runs:
-        n_runs += 1
-        if row := mapped_row(run, fields, store.experiment):
-            yield row
-        else:
+        metrics.update(run.metrics)
+        try:
+            row = reader.finished(run)
+        except InputError:
+            if Tag.MODEL in run.tags and not needs(run.tags[Tag.MODEL].strip()):
+                continue
+            raise
+        if row is None:
             n_lacking += 1
-            logged |= {f"params.{key}" for key in run.params}
-            logged |= {f"metrics.{key}" for key in run.metrics}
-    wanted = listing({"model": Tag.MODEL, "score": Tag.METRIC, **fields}.values())
-    if n_lacking == n_runs:
+            params.update(run.params)
+        else:
+            n_rows += 1
+            yield row
+    mapped = {name: places[0] for name, places in reader.fields.items()}
+    wanted = listing({"model": Tag.MODEL, "score": Tag.METRIC, **mapped}.values())
+    if not n_rows:
+        logged = [*(f"metrics.{key}" for key in metrics), *(f"params.{key}" for key in params)]
         raise InputError(
-            f"No finished run of {store.experiment!r} has all of {wanted}. Map model and score to "
-            f"what they have: {listing(sorted(logged), limit=20)}."
+            f"No finished run has all of {wanted}. Map model and score to what they have: "
+            f"{listing(sorted(logged), limit=20)}."
         )
     if n_lacking:
         warn(f"Left out {counted(n_lacking, 'run')} without one of {wanted}.")
+    if isinstance(metric, str) and metrics.isdisjoint([metric, metric_key(Stage.TEST, metric)]):
+        raise InputError(unknown("metric", metric, map(metric_name, metrics)))
 
 
-def _earliest(rows: Iterable[Row]) -> Iterator[Row]:
-    """Rows without a seed are not known to be repeats, so they all stay."""
-    seen: set[tuple[Any, ...]] = set()
-    later = []
+def _failures(
+    store: Store,
+    filter: str | None,
+    absent_keys: set[str] | None,
+    reported: Sequence[Mapping[Any, object]],
+) -> list[StoredRun]:
+    """Return the unfinished runs among those asked for, by filter or else by key."""
+    if absent_keys is None:
+        runs = [run for run in unfinished_runs(store, filter) if _is_selected(run, filter)]
+    elif absent_keys:
+        runs = [run for run in unfinished_runs(store) if run.tags.get(Tag.KEY) in absent_keys]
+    else:
+        runs = []
+    for tags in reported:
+        texts = {str(tag): str(value) for tag, value in tags.items() if value is not None}
+        runs.append(StoredRun("", 0, texts, {}, {}, "FAILED"))
+    return runs
+
+
+def _with_failures(
+    rows: Iterable[Row], unfinished: Sequence[StoredRun], reader: RunReader
+) -> Iterator[Row]:
+    """Add a row for each run that ended without a score, where another has one to compare.
+
+    A run that is still going on says nothing about its model. Nor does a model that was only
+    ever interrupted, as by Ctrl-C; but a killed seed beside finished ones may have been a bad one.
+    """
+    firsts: dict[tuple[Any, ...], Row] = {}
+    models = set()
     for row in rows:
-        identity = (
-            *map(row.get, _IDENTITY),
-            None if row["task"].startswith(f"{row.get('modality')}/") else row.get("modality"),
-            row["run_id"] if row["seed"] is None else None,
-        )
-        if identity in seen:
-            later.append(row["run_id"])
+        firsts.setdefault((row["task"], row["dataset"], row["train_fraction"]), row)
+        models.add(row["model"])
+        yield row | {"missing_because": None}
+    running, unrelated = {}, {}
+    for run in unfinished:
+        failure = reader.unfinished(run)
+        if failure is None or failure["floor_only"]:
+            continue
+        cell = f"{failure['model']} on {failure['dataset']}"
+        scored = firsts.get((failure["task"], failure["dataset"], failure["train_fraction"]))
+        if run.status not in _ENDINGS:
+            running[cell] = None
+        elif scored is None or (run.status == "KILLED" and failure["model"] not in models):
+            unrelated[cell] = None
         else:
-            seen.add(identity)
-            yield row
-    if later:
-        warn(
-            f"Left out {counted(len(later), 'run')} with the task, dataset, model and seed of an "
-            f"earlier one: {listing(later, limit=3)}. To count one, delete the earlier run."
-        )
+            seed = "a run" if failure["seed"] is None else f"seed {failure['seed']}"
+            yield failure | {
+                "metric": scored["metric"],
+                "modality": failure["modality"] or scored["modality"],
+                "history_key": None,
+                "missing_because": f"has {seed} that {_ENDINGS[run.status]}",
+            }
+    if running:
+        warn(f"Not counted, since they have not finished: runs of {listing(running, limit=4)}.")
+    if unrelated:
+        warn(f"Not ranked, since no run finished: {listing(unrelated, limit=4)}.")
 
 
 def _as_table(rows: Iterable[Row]) -> pd.DataFrame:
@@ -154,5 +247,34 @@ def _as_table(rows: Iterable[Row]) -> pd.DataFrame:
         for name, value in row.items():
             columns[name].append(value)
     converted = ((name, pd.Series(columns.pop(name))) for name in list(columns))
-    kept = {name: own for name, own in converted if name == "score" or own.notna().any()}
+    kept = {name: values for name, values in converted if name == "score" or values.notna().any()}
     return pd.DataFrame(kept, copy=False)
+
+
+def _apply_history(
+    table: pd.DataFrame, store: Store, history: str | None, needs: Callable[[str], bool]
+) -> pd.DataFrame:
+    """A search gives the value at a metric's highest step, which may be neither choice."""
+    if "history_key" not in table:
+        return table
+    keys = table.pop("history_key")
+    if history is None:
+        keys = keys.where(table["model"].map(needs))
+    for key, rows in table.groupby(keys):
+        logged = logged_values(store, list(rows["run_id"]), key)
+        for index, run_id, model in zip(rows.index, rows["run_id"], rows["model"], strict=True):
+            values = logged.get(run_id, [])
+            if len(values) < 2 or len(np.unique(values)) < 2:
+                continue
+            if history is None:
+                raise InputError(
+                    f"{key} was logged {len(values):,} times in the run {run_id} of {model}: "
+                    f"{listing((f'{value:.3g}' for value in values), limit=5)}. Say which is the "
+                    "score: --history last for the value logged last (after epochs, or a "
+                    "correction), or --history mean (over folds). In Python it is history=."
+                )
+            if history == "last":
+                table.loc[index, "score"] = values[-1]
+            else:
+                table.loc[index, "score"] = fmean(values) if np.isfinite(values).all() else np.nan
+    return table

@@ -1,9 +1,13 @@
 """Runs for a user's own training loop."""
 
 import math
+import secrets
+import sys
+import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from numbers import Integral
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -16,12 +20,15 @@ from cortally.catalog.task import HEADLINES
 from cortally.metrics import Predictions
 from cortally.tracking.active import as_active_run
 from cortally.tracking.environment import describe_environment
-from cortally.tracking.predictions import store_predictions, store_scores
-from cortally.tracking.pseudonyms import pseudonyms
+from cortally.tracking.predictions import describe_test_set, store_predictions, store_scores
+from cortally.tracking.pseudonyms import key_fingerprint, pseudonyms
 from cortally.tracking.schema import MODALITIES, Artifact, Kind, Stage, Tag, metric_key, metric_name
 from cortally.tracking.store import open_store
 from cortally.tracking.user_arrays import as_names, class_fields, label_fields, number_fields
 from cortally.tracking.writer import RunWriter, open_run
+
+_PUBLIC_NAMES = "public"
+_loops: dict[tuple[tuple[int, int], ...], tuple[str, list[CodeType]]] = {}
 
 
 class Run:
@@ -100,6 +107,17 @@ class Run:
             )
         self._check_unscored()
         store_predictions(self._writer, predictions)
+        tested = describe_test_set(predictions)
+        tags = {
+            Tag.TEST_ORDER: tested.order,
+            Tag.TEST_PEOPLE: tested.people,
+            Tag.TEST_RECORDINGS: tested.recordings,
+            Tag.TEST_TARGETS: tested.targets,
+            Tag.LOOP: _calling_loop(),
+        }
+        if tested.people or tested.recordings:
+            tags[Tag.PSEUDONYM_KEY] = _PUBLIC_NAMES if public_names else key_fingerprint()
+        self._writer.log(tags=tags)
         store_scores(self._writer, {Stage.TEST: scores}, self._metric)
         self._scored = True
         return scores
@@ -163,12 +181,13 @@ def start_run(
     metric : str, optional
         The headline metric, by which models are ranked. The default is the objective's.
     fold : int, optional
-        Which of several test sets this is. A seed's folds are averaged.
+        Which of several test sets this is. A seed's folds are averaged. A run with the model,
+        seed and fold of an earlier one replaces it, if its user, params and test set are the same.
     modality : str, optional
         Defaults to the task's prefix, as in ``eeg/p3``.
     params : mapping, optional
         Settings to compare runs by in MLflow's UI. Runs whose params differ, other than in a
-        seed or fold, are different configurations, and are never averaged.
+        seed, fold, path, time or ID, are different configurations, and are never averaged.
     experiment, tracking_uri : str, optional
         Where to log. The defaults are those of the command line.
     """
@@ -203,6 +222,18 @@ def start_run(
         run = Run(writer, metric_name(metric), objective)
         yield run
         run._complete()
+
+
+def _calling_loop() -> str:
+    """Return a token that two calls share if one process made them from the same place.
+
+    The folds of sorted trials can have the same labels in the same order. Only this then tells a
+    loop over them from a script that is run again.
+    """
+    calls = [(frame.f_code, frame.f_lasti) for frame, _ in traceback.walk_stack(sys._getframe(1))]
+    place = tuple((id(code), position) for code, position in calls)
+    # The code is kept, or a notebook's cell that is run again might get the same id.
+    return _loops.setdefault(place, (secrets.token_hex(6), [code for code, _ in calls]))[0]
 
 
 def _is_repeat(param: str) -> bool:

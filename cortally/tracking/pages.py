@@ -33,9 +33,13 @@ class StoredRun:
     status: str = "FINISHED"
 
     def value(self, key: str) -> float:
-        """Return a metric, or NaN. MLflow stores an infinity as the largest float."""
-        value = self.metrics.get(key, math.nan)
-        return math.copysign(math.inf, value) if abs(value) >= sys.float_info.max else value
+        """Return a metric, or NaN."""
+        return as_number(self.metrics[key]) if key in self.metrics else math.nan
+
+
+def as_number(value: float) -> float:
+    """Return a metric's value as it was logged. MLflow stores an infinity as the largest float."""
+    return math.copysign(math.inf, value) if abs(value) >= sys.float_info.max else value
 
 
 class Page(NamedTuple):

@@ -1,12 +1,14 @@
 """A run's test predictions and scores: stored, and read back without pickle."""
 
+import hashlib
 import math
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from cortally.base.hashing import hash_json
 from cortally.metrics import Predictions, main_scores
@@ -74,6 +76,48 @@ def _load(read: Callable[[Path, str], T], run_id: str, name: str, tracking_uri: 
     with tempfile.TemporaryDirectory() as folder:
         path = download(run_id, name, Path(folder), tracking_uri, _REMEDY)
         return read(path, f"The {name} of the run {run_id}")
+
+
+class TestSet(NamedTuple):
+    """Hashes of what a run was tested on. Only ``order`` depends on the order of the examples.
+
+    ``people`` and ``recordings`` hash the logged names and the number of examples of each, and
+    are None where no names were given. ``targets`` begins with the number of examples. ``order``
+    does not depend on the names, and so not on the pseudonym key.
+    """
+
+    order: str
+    people: str | None
+    recordings: str | None
+    targets: str
+
+
+def describe_test_set(predictions: Predictions) -> TestSet:
+    """Return the hashes by which a user's own runs are known to share their test set."""
+    y_true = predictions.y_true
+    summary: list[Any] = _counts(predictions)
+    if predictions.objective == "regression":
+        # Order statistics to four digits, so that single precision gives the same hash.
+        numbers = y_true if predictions.vectors is None else predictions.vectors[y_true]
+        marks = np.quantile(numbers.astype(np.float32), np.linspace(0, 1, 9), method="lower")
+        summary += [f"{mark + 0:.4g}" for mark in marks]
+    groupings = [pd.factorize(names)[0] for names in (predictions.subject, predictions.recording)]
+    order = hashlib.sha256()
+    for values in (y_true, *groupings):
+        order.update(np.ascontiguousarray(values, np.float32).tobytes())
+    return TestSet(
+        order=order.hexdigest()[:16],
+        people=_members(predictions.subject),
+        recordings=_members(predictions.recording),
+        targets=f"{len(y_true)}:{hash_json(summary)[:16]}",
+    )
+
+
+def _members(names: np.ndarray) -> str | None:
+    distinct, counts = np.unique(names, return_counts=True)
+    if distinct.tolist() == [""]:
+        return None
+    return hash_json([distinct.tolist(), counts.tolist()])[:16]
 
 
 def _counts(predictions: Predictions) -> list[int]:

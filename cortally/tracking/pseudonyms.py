@@ -1,8 +1,10 @@
 """Stable stand-ins for the subject and recording names of a user's own loop."""
 
+import hashlib
 import hmac
 import os
 import secrets
+from functools import cache
 
 from filelock import FileLock
 
@@ -11,9 +13,25 @@ from cortally.base.folders import config_folder
 
 def pseudonyms(prefix: str, names: list[str]) -> list[str]:
     """Replace each name by a keyed hash; without the key, guessing names reveals nothing."""
-    key = (os.environ.get("CORTALLY_PSEUDONYM_KEY") or _own_key()).encode()
+    key = _key()
     coded = {name: hmac.digest(key, name.encode(), "sha256").hex()[:12] for name in set(names)}
     return [f"{prefix}-{coded[name]}" for name in names]
+
+
+def key_fingerprint() -> str:
+    """Return a text that differs between keys, so that colleagues can be told to share one."""
+    return _stretched(_key())
+
+
+@cache
+def _stretched(key: bytes) -> str:
+    """Trying a guessed key against this costs far more than against a pseudonym."""
+    digest = hashlib.scrypt(key, salt=b"cortally pseudonym key", n=2**14, r=8, p=1, dklen=4)
+    return digest.hex()
+
+
+def _key() -> bytes:
+    return (os.environ.get("CORTALLY_PSEUDONYM_KEY") or _own_key()).encode()
 
 
 def _own_key() -> str:

@@ -1,11 +1,14 @@
 """Finds the runs that count: complete, FINISHED, not deleted and not superseded."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 from cortally.base.errors import InputError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted
-from cortally.tracking.pages import StoredRun, read_page
+from cortally.tracking.failures import explained
+from cortally.tracking.pages import StoredRun, as_number, read_page
 from cortally.tracking.paging import having, iter_runs
 from cortally.tracking.schema import SCHEMA_VERSION, SCORED_KINDS, Kind, Tag
 from cortally.tracking.store import Store
@@ -13,6 +16,8 @@ from cortally.tracking.store import Store
 _COMPLETE = f"tags.`{Tag.METRIC}` LIKE '%'"
 _MAX_LISTED_IDS = 100
 _MAX_LOOKUPS = 100
+_RUNS_PER_HISTORY = 200
+_THREADS = 8
 _RUNS_PER_LOOKUP = 10  # A request costs about as much as reading this many runs.
 
 
@@ -40,6 +45,35 @@ def failed_runs(store: Store) -> list[dict[str, str]]:
     """Return the tags of the training runs that failed."""
     wanted = f"tags.`{Tag.KIND}` = '{Kind.TRAIN}' AND attributes.status = 'FAILED'"
     return [run.tags for run in iter_runs(store, wanted)]
+
+
+def unfinished_runs(store: Store, filter: str | None = None) -> Iterator[StoredRun]:
+    """Yield the runs that would count, had they finished. An import trains nothing."""
+    for run in iter_runs(store, "attributes.status != 'FINISHED'", filter):
+        trains = run.tags.get(Tag.KIND, Kind.TRAIN) in (Kind.TRAIN, Kind.SCORE)
+        if trains and Tag.SUPERSEDED_BY not in run.tags:
+            yield run
+
+
+def logged_values(store: Store, run_ids: Sequence[str], key: str) -> dict[str, list[float]]:
+    """Return every value that each run logged under a key, in the order of logging."""
+    points: dict[str, list[Any]] = {}
+    # MLflow's client asks for one run at a time. Only its database store can ask for many.
+    backend = store.client._tracking_client.store
+    with explained(store.uri, f"read the history of {key}"):
+        if hasattr(backend, "get_metric_history_bulk"):
+            for start in range(0, len(run_ids), _RUNS_PER_HISTORY):
+                some = run_ids[start : start + _RUNS_PER_HISTORY]
+                for point in backend.get_metric_history_bulk(some, key, None):
+                    points.setdefault(point.run_id, []).append(point)
+        else:
+            with ThreadPoolExecutor(_THREADS) as pool:
+                each = pool.map(lambda run: store.client.get_metric_history(run, key), run_ids)
+                points = dict(zip(run_ids, each, strict=True))
+    return {
+        run_id: [as_number(p.value) for p in sorted(logged, key=lambda p: (p.timestamp, p.step))]
+        for run_id, logged in points.items()
+    }
 
 
 def members_filter(run_ids: Collection[str]) -> str | None:

@@ -33,7 +33,7 @@ class CachedSweep:
             for run in search_runs(store, f"tags.`{Tag.DEFINITION}` LIKE '%'"):
                 keys = self._runs.setdefault(tuple(map(run.tags.get, _MATCHED)), {})
                 keys[run.tags[Tag.KEY]] = set(run.tags.get(Tag.FIXES, "").split())
-        self._failed = {tuple(map(tags.get, _MATCHED)) for tags in failed_runs(store)}
+        self._failed = {tuple(map(tags.get, _MATCHED)): tags for tags in failed_runs(store)}
 
     def status(self) -> pd.DataFrame:
         """Return ``finished/expected`` for each dataset and model, with failures marked."""
@@ -61,6 +61,8 @@ class CachedSweep:
                 f"No finished run of {listing(empty)}. Train without --plot-cached, or go on with "
                 "--missing drop-models, drop-datasets, floor or ignore."
             )
+        planned = (item for cell, _ in ranked for item in self._keys(cell).items())
+        absent = [wanted for wanted, keys in planned if not keys]
         with collect_notes(quiet=True):
             benchmark = load_runs(
                 self._store.experiment,
@@ -68,6 +70,7 @@ class CachedSweep:
                 keys={key for _, keys in found for key in keys},
                 metric={cell.problem.task.name: cell.problem.task.metric for cell in self._cells},
                 models=sorted({cell.setup.name for cell, keys in ranked if keys}),
+                failed=[self._failed[wanted] for wanted in absent if wanted in self._failed],
                 **reading,
             )
         return (

@@ -3,25 +3,29 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from mlflow.tracking.context.registry import resolve_tags
 
 from cortally.base.errors import InputError
 from cortally.base.hashing import hash_json
 from cortally.base.notes import collect_notes, warn
-from cortally.base.phrases import counted
+from cortally.base.phrases import counted, listing
 from cortally.base.terminal import progress_bar
 from cortally.report.tables import to_records
+from cortally.scores.columns import texts
 from cortally.scores.fractions import fractions
 from cortally.scores.grid import make_grid
+from cortally.scores.published import PUBLISHED
 from cortally.scores.scales import as_fractions, check_one_scale
 from cortally.scores.table import rows_named, tidy
 from cortally.tracking import schema
 from cortally.tracking.schema import Kind, Stage, Tag, metric_name, named_key
 from cortally.tracking.search import StoredRun, search_runs
-from cortally.tracking.writer import RunWriter, open_run
+from cortally.tracking.writer import RunWriter, open_run, retag
 from cortally.workflows.destination import Destination
 
 _CELL = {
@@ -32,7 +36,14 @@ _CELL = {
     "fold": Tag.FOLD,
     "train_fraction": Tag.TRAIN_FRACTION,
 }
-_IDENTITY = (*_CELL.values(), Tag.RECORDING, Tag.PROTOCOL, Tag.CONFIG, Tag.VERSION)
+_IDENTITY = (*_CELL.values(), Tag.SUBJECT, Tag.RECORDING, Tag.PROTOCOL, Tag.CONFIG, Tag.VERSION)
+OWN = "imported"
+_FILE = "file "
+_MAX_NAME = 60
+
+Clash = Literal["raise", "same-source", "keep-apart"]
+_Plan = tuple[str, dict[Tag, str], dict[str, float]]
+"""The key of a score's metric, and the tags and metrics of its run."""
 
 
 @dataclass(frozen=True)
@@ -46,11 +57,19 @@ class Imported:
 
 
 def import_scores(
-    frame: pd.DataFrame, destination: Destination, *, source: str, metrics: Sequence[str] = ()
+    frame: pd.DataFrame,
+    destination: Destination,
+    *,
+    source: str,
+    metrics: Sequence[str] = (),
+    file: Path | None = None,
+    clash: Clash = "raise",
 ) -> Imported:
     """Check the whole table, then log a run for each score that the experiment lacks.
 
-    ``metrics`` are further columns to log, each under its own name.
+    ``metrics`` are further columns to log, each under its own name. With the ``file`` that held
+    the table, a model is never joined to or replaced by another source's of the same name:
+    ``clash`` says whether to refuse that, to take the sources as one, or to rename the model.
     """
     table = as_fractions(tidy(frame))
     check_one_scale(table, across_datasets=False)
@@ -66,8 +85,35 @@ def import_scores(
         for stored in search_runs(store, f"tags.`{Tag.KIND}` = '{Kind.IMPORT}'"):
             earlier.setdefault(tuple(map(stored.tags.get, _IDENTITY)), []).append(stored)
     counts: Counter[str] = Counter()
-    plans = [_as_run(row, source, metrics) for row in to_records(table[~gaps])]
+    table = table[~gaps].reset_index(drop=True)
+    plans = [_as_run(row, source, metrics) for row in to_records(table)]
+    clashes: dict[str, str] = {}
+    stored_runs = [run for runs in earlier.values() for run in runs]
+    if file is not None:
+        origins = _origins(table, file)
+        clashes = _clashes(table, origins, plans, stored_runs)
+        if clashes and clash == "keep-apart":
+            renamed = table["model"] + " (" + origins.map(_short_name) + ")"
+            table["model"] = table["model"].mask(table["model"].isin(clashes), renamed)
+            plans = [_as_run(row, source, metrics) for row in to_records(table)]
+            clashes = _clashes(table, origins, plans, stored_runs)
+        for (_, tags, _), origin in zip(plans, origins, strict=True):
+            tags[Tag.IMPORTED_FROM] = origin  # It is no part of the key: a copy is the same score.
     replaced = [_replaced(earlier.get(tuple(map(p[1].get, _IDENTITY)), []), *p) for p in plans]
+    if clashes and clash != "same-source":
+        each = (f"{model} (in {other})" for model, other in clashes.items())
+        apart = "add --keep-apart, which adds the source to their names"
+        raise InputError(
+            f"Another source has models of the same names: {listing(each, limit=6)}. If the "
+            f"models differ, {apart if clash == 'raise' else 'give the table a column source'}. "
+            "If this table corrects or continues that source, add --same-source."
+        )
+    # The sources are one from now on, so that the next correction needs no flag.
+    joined = {tags[Tag.MODEL]: tags for _, tags, _ in plans if tags[Tag.MODEL] in clashes}
+    for stored in stored_runs:
+        if stored.tags[Tag.MODEL] in joined and stored.tags.get(Tag.SOURCE) == source:
+            origin = joined[stored.tags[Tag.MODEL]][Tag.IMPORTED_FROM]
+            retag(store, stored, {Tag.IMPORTED_FROM: origin})
     with progress_bar("Importing", len(plans)) as advance:
         for (key, tags, numbers), old in zip(plans, replaced, strict=True):
             current = next(
@@ -87,6 +133,65 @@ def import_scores(
     return Imported(counts["new"], counts["replaced"], counts["unchanged"], keys)
 
 
+def _origins(table: pd.DataFrame, file: Path) -> pd.Series:
+    """Name each row's source: by its column, by a citation for all datasets, or by the file.
+
+    A citation that goes with one dataset is that dataset's. The file's folder is only hashed.
+    """
+    citations = texts(table, "citation")
+    if citations.notna().all() and citations.nunique() == 1 < table["dataset"].nunique():
+        default = citations.iloc[0]
+    else:
+        default = f"{_FILE}{file.name} #{hash_json(str(file.resolve()))[:8]}"
+    named = texts(table, "source")
+    return named.mask(named.isin([PUBLISHED, OWN])).fillna(default).astype(str).str[:1000]
+
+
+def _short_name(origin: str) -> str:
+    if origin.startswith(_FILE):
+        return Path(origin.removeprefix(_FILE).rpartition(" #")[0]).stem
+    return origin if len(origin) <= _MAX_NAME else f"{origin[:_MAX_NAME]} {hash_json(origin)[:4]}"
+
+
+def _clashes(
+    table: pd.DataFrame,
+    origins: pd.Series,
+    plans: Sequence[_Plan],
+    stored: Sequence[StoredRun],
+) -> dict[str, str]:
+    """Return each model whose name another source uses too, with the name of that source."""
+    by_model: dict[str, list[StoredRun]] = {}
+    for run in stored:
+        by_model.setdefault(run.tags[Tag.MODEL], []).append(run)
+    planned = [tags for _, tags, _ in plans]
+    keys = {run.tags.get(Tag.KEY) for run in stored}
+    is_new = [tags[Tag.KEY] not in keys for tags in planned]
+    # Release 0.1.0 stored no source. A table is known by most of its scores being there.
+    is_known = sum(is_new) < len(planned) / 2
+    user = resolve_tags().get(Tag.USER)
+    clashes = {}
+    for model, rows in table.groupby("model"):
+        sources = origins[rows.index].unique()
+        if len(sources) > 1:
+            clashes[model] = listing(map(_short_name, sources), separator=" and ")
+            continue
+        new = [planned[i] for i in rows.index if is_new[i]]
+        cells = {tuple(map(tags.get, _IDENTITY)) for tags in new}
+        for run in by_model.get(model, []) if new else ():
+            if run.tags.get(Tag.SOURCE) != new[0][Tag.SOURCE]:
+                continue  # Published models are ranked apart from one's own.
+            theirs = run.tags.get(Tag.IMPORTED_FROM)
+            is_own = run.tags[Tag.SOURCE] != PUBLISHED
+            if is_own and run.tags.get(Tag.USER) != user:
+                clashes[model] = f"an import by {run.tags.get(Tag.USER)}"
+            elif theirs != sources[0] and not (theirs is None and is_known):
+                # One's own scores may come in several files, as long as none replaces another.
+                unnamed = all(name.startswith(_FILE) for name in (theirs or _FILE, sources[0]))
+                if not (is_own and unnamed) or tuple(map(run.tags.get, _IDENTITY)) in cells:
+                    clashes[model] = _short_name(theirs) if theirs else "an earlier import"
+    return clashes
+
+
 def _replaced(
     same_cell: list[StoredRun], key: str, tags: dict[Tag, str], metrics: dict[str, float]
 ) -> list[StoredRun]:
@@ -95,7 +200,7 @@ def _replaced(
         raise InputError(
             f"{tags[Tag.MODEL]} on {tags[Tag.DATASET]} is already imported with the metric "
             f"{metric_name(other.tags[Tag.METRIC])!r}, and this table has {metric_name(key)!r}. "
-            "Import it into another --experiment, or delete the earlier runs."
+            "Import it into another --experiment."
         )
     return [
         run
@@ -104,13 +209,11 @@ def _replaced(
     ]
 
 
-def _as_run(
-    row: dict[str, Any], source: str, more: Sequence[str]
-) -> tuple[str, dict[Tag, str], dict[str, float]]:
+def _as_run(row: dict[str, Any], source: str, more: Sequence[str]) -> _Plan:
     name = metric_name(row["metric"])
     key = named_key(Stage.TEST, name)
-    texts = (_CELL | schema.TEXT_TAGS).items()
-    tags = {tag: str(row[column]) for column, tag in texts if row.get(column) is not None}
+    columns = (_CELL | schema.TEXT_TAGS).items()
+    tags = {tag: str(row[column]) for column, tag in columns if row.get(column) is not None}
     tags |= {tag: "true" for column, tag in schema.FLAG_TAGS.items() if row.get(column)}
     tags[Tag.SOURCE] = source
     if metric_name(key) != name:

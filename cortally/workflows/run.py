@@ -13,6 +13,7 @@ from cortally.base.errors import CortallyError, InputError, describe
 from cortally.base.notes import collect_notes
 from cortally.base.phrases import counted, listing, unknown
 from cortally.mlproject.cluster.compute import Compute
+from cortally.mlproject.description import job_tags
 from cortally.mlproject.plan import Job
 from cortally.mlproject.sweep import Claim, Sweep
 from cortally.scores.variants import EVERY_MODEL
@@ -59,13 +60,19 @@ def run_benchmark(
         failed = [job for job, _ in sweep.failures if not job.floor_only]
         if failed and (checked.missing == "raise" or not trained):
             raise _failure(sweep)
+        # Where every run failed, there is nothing that a model could lack.
+        scored = {(o.job.inventory.protocol, o.job.inventory.fraction) for o in sweep.outcomes}
+        lacking = [
+            job for job in failed if (job.inventory.protocol, job.inventory.fraction) in scored
+        ]
         with collect_notes(quiet=True):
             benchmark = load_runs(
                 store.experiment,
                 tracking_uri=store.uri,
                 keys={outcome.job.key for outcome in sweep.outcomes},
                 metric={job.problem.task.name: job.problem.task.metric for job in jobs},
-                models=sorted(trained),
+                models=sorted(trained | {job.setup.name for job in lacking}),
+                failed=[job_tags(job) for job in lacking],
                 **reading,
             )
         if sweep.failures:

@@ -15,7 +15,7 @@ from cortally.analysis.scores import Scores
 from cortally.base.errors import InputError
 from cortally.base.phrases import unknown
 
-_QUERY = ("experiment", "filter", "metric", "split")
+_QUERY = ("experiment", "filter", "metric", "split", "history")
 _OWN = ("output", "origin", "notes")
 
 

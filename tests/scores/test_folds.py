@@ -48,13 +48,12 @@ def test_a_model_without_a_fold_is_a_gap():
     assert by_model(ignored.step_down_ranks("naive")) == {"a": 1, "b": 1}
 
 
-@pytest.mark.parametrize("how", ["absent", "nan", "unnumbered"])
+@pytest.mark.parametrize("how", ["absent", "unnumbered"])
 def test_a_seed_without_a_fold_has_no_score(tmp_path, how):
     lost = "model == 'a' and seed == 0 and fold == 2"
     rows = table(lost) if how == "absent" else table()
     if how != "absent":
-        column = "score" if how == "nan" else "fold"
-        rows[column] = rows[column].mask(rows.eval(lost))
+        rows["fold"] = rows["fold"].mask(rows.eval(lost))
     with pytest.raises(cortally.IncompleteBenchmarkError, match="a on d"):
         load(rows)
     bench = load(rows, missing="ignore")

@@ -94,7 +94,7 @@ def test_numbers_name_classes_that_are_spelt_in_digits(lab):
     assert scores["bal_acc"] == 1
 
 
-def test_other_test_sets_are_noted_and_other_params_are_not_averaged(lab):
+def test_other_test_sets_are_refused_and_other_params_are_not_averaged(lab):
     def log(model, seed, n_examples, lr):
         with cortally.start_run(
             task="t", model=model, seed=seed, params={"lr": lr, "seed": seed}
@@ -104,9 +104,12 @@ def test_other_test_sets_are_noted_and_other_params_are_not_averaged(lab):
     log("a", 0, 4, 0.1)
     log("a", 1, 4, 0.1)
     log("b", 0, 6, 0.1)
-    assert "tested on different examples" in " ".join(cortally.load_runs().notes)
+    with pytest.raises(cortally.MixedProtocolsError, match="different test sets"):
+        cortally.load_runs()
     log("b", 1, 6, 0.5)
-    with pytest.raises(cortally.MixedProtocolsError, match="configurations"):
+    with pytest.raises(
+        cortally.MixedProtocolsError, match=r"differ in params.cortally.lr \(0.1, 0.5\)"
+    ):
         cortally.load_runs()
 
 
@@ -178,7 +181,6 @@ def test_folds_have_their_own_test_sets(lab):
             run.log_predictions(np.arange(n_examples) % 2, np.full(n_examples, 0.4))
     benchmark = cortally.load_runs()
     assert benchmark.table["test_set"].nunique() == 2
-    assert "different examples" not in " ".join(benchmark.notes)
 
 
 def test_a_retrieval_run_is_ranked_beside_a_published_score(lab):

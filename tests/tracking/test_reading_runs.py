@@ -15,7 +15,7 @@ def scores(lab, *flags):
 
 
 def test_only_complete_finished_undeleted_runs_count(lab):
-    lab.log("good", "t", 0.6)
+    lab.log("good", "t", 0.6, key="k")
     for status in ("FAILED", "KILLED"):
         lab.log(status, "t", 0.9, status=status)
     running = lab.log("running", "t", 0.9, status="RUNNING")
@@ -24,9 +24,10 @@ def test_only_complete_finished_undeleted_runs_count(lab):
     lab.log("superseded", "t", 0.9, superseded_by="x")
     for kind in ("debug", "trial", "summary"):
         lab.log(kind, "t", 0.9, kind=kind)
-    lab.log("good", "t", 0.99)
+    lab.log("good", "t", 0.99, key="k")
     assert scores(lab) == [("good", 0.6)]
-    assert lab.cortally("benchmark --format json").by_model("mean_score") == {"good": 0.6}
+    lab.cortally("benchmark").refused("FAILED on t has seed 0 that failed")
+    assert cortally.load_runs(missing="drop-models").models_ == ["good"]
     lab.client.set_terminated(running)
 
 
@@ -50,8 +51,7 @@ def test_a_score_that_is_no_number_is_an_error(lab, score):
     lab.log_all({"a": {"t": [0.6, 0.6]}, "b": {"t": [0.5]}})
     bad = lab.log("b", "t", score, seed=1)
     lab.cortally("benchmark").refused("NaN", bad, "b on t")
-    ranks = lab.cortally("benchmark --missing ignore --format json").by_model("mean_rank")
-    assert ranks == {"a": 1, "b": 2}
+    assert cortally.load_runs(missing="ignore").models_ == ["a"]
 
 
 def test_a_missing_cell_lists_the_ways_on(lab):
@@ -132,5 +132,5 @@ def test_an_unranked_floor_must_be_a_number_too(lab):
 def test_a_misspelt_metric_and_a_respelt_seed(lab):
     lab.log("a", "t", 0.7, seed=0)
     lab.log("a", "t", 0.9, seed="0.0")
-    assert scores(lab) == [("a", 0.7)]
+    lab.cortally("benchmark").refused("Duplicate scores", "with seed 0.")
     lab.cortally("benchmark --metric balacc").refused("Did you mean 'bal_acc'")

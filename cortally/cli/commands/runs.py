@@ -16,10 +16,12 @@ def register(commands: arguments.Commands) -> None:
 
 def execute(args: argparse.Namespace) -> None:
     """Print every run that counts, whether or not the runs can be compared."""
+    from cortally.scores.comparable import ABOUT_LOGGING
     from cortally.scores.runs import read_runs
     from cortally.scores.table import COLUMNS
 
     table = read_runs(arguments.destination(args).open(), **arguments.query(args))
+    table = table.drop(columns=ABOUT_LOGGING, errors="ignore")
     if args.format == "table":
         hashes = {
             name: table[name].map(lambda h: h[:12], "ignore")

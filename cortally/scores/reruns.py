@@ -1,0 +1,148 @@
+"""Runs with one model and seed: a script that was run again, or duplicates to refuse."""
+
+from collections import Counter
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from cortally.base.errors import CortallyError, InputError
+from cortally.base.notes import warn
+from cortally.base.phrases import counted, listing
+from cortally.scores.table import REPEAT_COLUMNS, rows_named
+
+_CELL = ["model", "task", "dataset", "train_fraction"]
+# One line of a program may well be tried twice. More often than that, it is in a loop.
+_IN_A_LOOP = 3
+_MAX_LISTED = 8
+
+
+class _Logged(NamedTuple):
+    """What the column ``own_loop`` holds for a run of ``start_run``."""
+
+    params: str
+    order: str | None
+    loop: str | None
+    has_fold: bool
+
+
+def settle_reruns(table: pd.DataFrame, uri: str) -> pd.DataFrame:
+    """Drop each run of ``start_run`` that a later one repeats. The rows are oldest first."""
+    if "own_loop" not in table:
+        return table
+    columns = [*_CELL, "seed", "fold", "modality", "metric", "run_id", "config", "own_loop"]
+    columns += ["logged_by", "logged_params", "missing_because"]
+    columns += ["test_set", "test_people", "test_recordings", "pseudonym_key"]
+    rows = table.reindex(columns=columns).dropna(subset="own_loop")
+    scored = rows[rows["test_set"].notna() & rows["missing_because"].isna()]
+    scored = scored.assign(params=[_Logged(*logged).params for logged in scored["own_loop"]])
+    same = [*_CELL, "seed", "modality", "metric", "logged_by", "params", "test_set"]
+    superseded = []
+    for _, group in scored[scored.duplicated(same, keep=False)].groupby(same, dropna=False):
+        superseded += _superseded(group, uri)
+    if superseded:
+        warn(
+            f"Left out {counted(len(superseded), 'earlier run')} of "
+            f"{listing(rows.loc[superseded, 'model'].unique(), limit=4)}, which the same user ran "
+            "again with the same params and test set. If they are folds, give start_run fold=."
+        )
+    table, rows = table.drop(index=superseded, columns="own_loop"), rows.drop(index=superseded)
+    if "config" in table:
+        table.loc[rows.index, "config"] = _one_config_for_equal_settings(rows)
+    return table
+
+
+def _superseded(group: pd.DataFrame, uri: str) -> list[Any]:
+    """Runs that name no fold also give way to a later loop that numbers its folds from 0."""
+    runs = list(group.itertuples())
+    logged = [_Logged(*run.own_loop) for run in runs]
+    repeats = Counter((run.fold, about.loop) for run, about in zip(runs, logged, strict=True))
+    has_old = any(about.order is None for about in logged)
+    tests: dict[int, tuple[Any, ...] | None] = {}
+
+    def test_of(i: int) -> tuple[Any, ...] | None:
+        if i not in tests:
+            run = runs[i]
+            tagged = (logged[i].order, str(run.test_people), str(run.test_recordings))
+            tests[i] = _stored_test(run.run_id, uri) if has_old else tagged
+        return tests[i]
+
+    def repeats_it(later: int, earlier: int) -> bool:
+        loop = logged[earlier].loop
+        if loop and loop == logged[later].loop and repeats[runs[earlier].fold, loop] >= _IN_A_LOOP:
+            return False
+        new, old = test_of(later), test_of(earlier)
+        if new is None or old is None:
+            return False
+        keys = {runs[i].pseudonym_key for i in (later, earlier) if pd.notna(runs[i].pseudonym_key)}
+        # Under another key the same people have other names, and only the order can be compared.
+        return new[0] == old[0] if len(keys) > 1 else new == old
+
+    dropped = []
+    for i, run in enumerate(runs):
+        later = range(i + 1, len(runs))
+        renumbered = not logged[i].has_fold and any(
+            logged[j].has_fold and runs[j].fold == run.fold for j in later
+        )
+        if any(repeats_it(j, i) for j in later if renumbered or runs[j].fold == run.fold):
+            dropped.append(run.Index)
+    return dropped
+
+
+def _stored_test(run_id: str, uri: str) -> tuple[Any, ...] | None:
+    """Release 0.1.0 wrote no such tags. What cannot be read is no known test set."""
+    from cortally.tracking.predictions import describe_test_set, load_predictions
+
+    with suppress(CortallyError, OSError):
+        return tuple(describe_test_set(load_predictions(run_id, tracking_uri=uri)))
+    return None
+
+
+def _one_config_for_equal_settings(rows: pd.DataFrame) -> pd.Series:
+    """Seeds whose params differ only in paths, times or IDs are of one configuration.
+
+    Where a seed was run twice, the hashes stay apart, so that ``--protocol`` can choose.
+    """
+    alike = [*_CELL, "logged_params"]
+    finished = rows["missing_because"].isna()
+    twice = (
+        rows[finished].duplicated([*alike, "seed", "fold"]).reindex(rows.index, fill_value=False)
+    )
+    groups = rows.assign(twice=twice).groupby(alike, dropna=False)
+    return groups["config"].transform("last").mask(groups["twice"].transform("any"), rows["config"])
+
+
+def check_duplicates(table: pd.DataFrame) -> None:
+    """Refuse runs that claim the same score."""
+    keys = [name for name in (*_CELL, *REPEAT_COLUMNS) if name in table]
+    repeated = table[table.duplicated(keys, keep=False)].sort_values("start_time", kind="stable")
+    if repeated.empty:
+        return
+    _, runs = next(iter(repeated.groupby(keys, dropna=False)))
+    first = runs.iloc[0]
+    seed = "no seed" if pd.isna(first["seed"]) else f"seed {first['seed']}"
+    fault = (
+        f"Duplicate scores in {rows_named(runs)}: {first['model']} on {first['dataset']}, with "
+        f"{seed}."
+    )
+    if runs["logged_by"].nunique() > 1:
+        field = runs.get("model_field", pd.Series()).dropna()
+        fault += (
+            f" They were logged by {listing(runs['logged_by'].unique(), limit=4)}. To keep their "
+            f"models apart, add --map model={next(iter(field), 'tags.cortally.model')},"
+            "tags.mlflow.user."
+        )
+    elif pd.isna(first["seed"]):
+        fault += " If they are seeds, add --map seed=params.NAME, or seed=attributes.run_id."
+    elif "test_set" not in runs or runs["test_set"].isna().any():
+        fault += " Without predictions, it is unknown whether they share a test set."
+    else:
+        fault += " They differ in their test set or params, or come from a loop."
+    earlier = repeated.loc[repeated.duplicated(keys, keep="last"), "run_id"]
+    ids = ", ".join(map(repr, earlier)) if len(earlier) <= _MAX_LISTED else "'ID', 'ID'"
+    raise InputError(
+        f"{fault} If they are folds, number them: give start_run fold= and run the script again, "
+        "set the tag cortally.fold, or add --map fold=params.NAME. If the newest should count, "
+        "give the others the tag cortally.superseded_by, or add "
+        f'--filter "attributes.run_id NOT IN ({ids})".'
+    )
