@@ -41,8 +41,8 @@ def _attainable(label: str, rows: pd.DataFrame) -> float | None:
             raise InputError(f"{fault}, so scores divided by it mean nothing. Leave them out.")
         warn(f"{fault}, so no score is divided by it.")
         return math.nan
-    # Each recording or fold may have its own.
-    parts = [rows[name] for name in ("label", "recording", "fold") if name in rows]
+    # Each subject, recording or fold may have its own.
+    parts = [rows[name] for name in ("label", "subject", "recording", "fold") if name in rows]
     each = ceilings.groupby(parts, dropna=False).agg(["min", "max", "mean"])
     if len(apart := each[each["max"] - each["min"] > _SAME * each["max"].clip(lower=1)]):
         low, high, _ = apart.iloc[0]

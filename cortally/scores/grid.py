@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from cortally.base.errors import InputError
-from cortally.base.notes import warn
 from cortally.base.phrases import listing, unknown
-from cortally.metrics import MetricInfo, metric_info
+from cortally.metrics import MetricInfo
 from cortally.scores.ceilings import attainable_scores
 from cortally.scores.folds import usable
-from cortally.scores.scales import in_percent, likely_ranges, percent_labels
+from cortally.scores.scales import score_ranges
 from cortally.scores.table import REPEAT_COLUMNS, rows_named
 
 MAX_VALUES = 20_000_000
@@ -50,8 +49,8 @@ class Grid:
     Attributes
     ----------
     runs : array of shape (n_models, n_datasets, n_seeds)
-        Each cell's scores in seed order, then NaN. Folds are already averaged, and a seed
-        that lacks one has no score.
+        Each cell's scores in seed order, then NaN. Folds, recordings and subjects are already
+        averaged, and a seed that lacks one has no score.
     floored : array of shape (n_models, n_datasets)
         The empty cells that count as the floor: normalised score 0, and the last rank.
     guests : frozenset of str
@@ -148,6 +147,13 @@ def positions(what: str, names: Iterable[str] | None, known: list[str]) -> list[
     return sorted({index[name] for name in wanted})
 
 
+def mean_scores(rows: pd.DataFrame, keys: list[str]) -> pd.Series:
+    """Average the scores of each group, with the same weight for each of its subjects."""
+    if "subject" in rows and "subject" not in keys:
+        rows = rows.groupby([*keys, "subject"], dropna=False)["score"].mean().reset_index()
+    return rows.groupby(keys, dropna=False)["score"].mean()
+
+
 def dataset_labels(table: pd.DataFrame) -> pd.Series:
     """Return the label of each row's dataset."""
     shared = table.groupby("dataset")["task"].transform("nunique") > 1
@@ -157,14 +163,13 @@ def dataset_labels(table: pd.DataFrame) -> pd.Series:
 
 
 def make_grid(table: pd.DataFrame, directions: Mapping[str, str]) -> Grid:
-    """Arrange a tidy table. ``directions`` maps a dataset to ``min`` or ``max``."""
+    """Arrange a tidy table. ``directions`` maps a dataset or a metric to ``min`` or ``max``."""
     table = table.assign(label=dataset_labels(table))
-    _check_repeats(table)
+    check_repeats(table)
     datasets = _datasets(table, directions)
     models = tuple(sorted(table["model"].unique()))
     finite = table[usable(table)]
-    _check_recordings(finite)
-    seeds = finite.groupby(["model", "label", "seed"], dropna=False)["score"].mean().reset_index()
+    seeds = mean_scores(finite, ["model", "label", "seed"]).reset_index()
     depth = seeds.groupby(["model", "label"]).cumcount().to_numpy()
     shape = (len(models), len(datasets), depth.max(initial=0) + 1)
     if np.prod(shape, dtype=float) > MAX_VALUES:
@@ -179,7 +184,8 @@ def make_grid(table: pd.DataFrame, directions: Mapping[str, str]) -> Grid:
     return Grid(models, datasets, runs, np.zeros(shape[:2], bool))
 
 
-def _check_repeats(table: pd.DataFrame) -> None:
+def check_repeats(table: pd.DataFrame) -> None:
+    """Refuse duplicates, and two metrics on one dataset. The rows must have their ``label``."""
     for label, rows in table[table.groupby("label")["metric"].transform("nunique") > 1].groupby(
         "label"
     ):
@@ -203,66 +209,18 @@ def _check_repeats(table: pd.DataFrame) -> None:
         )
 
 
-def _check_recordings(table: pd.DataFrame) -> None:
-    """A mean over some recordings cannot be compared with a mean over others."""
-    if "recording" not in table or table.empty:
-        return
-    table = table.assign(part=table.groupby("recording", dropna=False).ngroup())
-    have = table.groupby(["model", "label", "seed"], dropna=False)["part"].transform("nunique")
-    if (short := have < table.groupby("label")["part"].transform("nunique")).any():
-        first = table[short].iloc[0]
-        warn(
-            "Some scores average fewer recordings than their dataset has, first "
-            f"{first['model']} on {first['label']}, so they may not be comparable."
-        )
-
-
-def _rescored_directions(table: pd.DataFrame) -> dict[str, str]:
-    """A user's metric has its direction in its runs, which must agree on what it is."""
-    if not {"rescored", "direction"} <= set(table):
-        return {}
-    ways = table[["label", "metric", "rescored", "direction"]].dropna().drop_duplicates()
-    for label, own in ways[ways.duplicated("label", keep=False)].groupby("label"):
-        raise InputError(
-            f"On {label!r}, {own['metric'].iloc[0]} was computed in several ways: "
-            f"{listing(own['rescored'] + ' ' + own['direction'])}. Repeat 'cortally rescore' on "
-            "all runs, with --force."
-        )
-    return dict(zip(ways["label"], ways["direction"], strict=True))
-
-
 def _datasets(table: pd.DataFrame, directions: Mapping[str, str]) -> tuple[Dataset, ...]:
     firsts = table.drop_duplicates("label").sort_values("label")
-    for name in directions.keys() - {*firsts["label"], *firsts["dataset"]}:
-        raise InputError(f"In the metric directions: {unknown('dataset', name, firsts['label'])}")
-    perfects = table.groupby("label")["perfect"].first() if "perfect" in table else {}
-    ceilings, stored = attainable_scores(table), _rescored_directions(table)
-    percent = percent_labels(table)
-    unknown_metrics = [name for name in firsts["metric"].unique() if metric_info(name) is None]
-    ranges = likely_ranges(table[table["metric"].isin(unknown_metrics)])
-    datasets = []
-    guessed: dict[str, None] = {}
-    for row in firsts.itertuples():
-        info = metric_info(row.metric)
-        given = directions.get(row.label, directions.get(row.dataset, stored.get(row.label)))
-        if info is None and pd.notna(perfect := perfects.get(row.label, np.nan)):
-            falls = given == "min" if given else perfect == 0
-            info = MetricInfo(np.inf if falls else -np.inf, float(perfect))
-        higher = given == "max" if given else info is None or info.higher_is_better
-        if info is None and not given:
-            guessed[row.metric] = None
-        if info and info.higher_is_better != higher:
-            info = None  # The name then says nothing about the range either.
-        if info and np.isinf(info.perfect):
-            info = None  # No scale can end there.
-        if info and row.label in percent:
-            info = in_percent(info)
-        likely = ranges.get(row.label) if higher and info is None else None
-        ceiling = ceilings.get(row.label)
-        datasets.append(Dataset(row.label, row.task, row.metric, higher, info, ceiling, likely))
-    if guessed:
-        warn(
-            f"Higher is taken as better for the unknown metric {listing(map(repr, guessed))}. "
-            "If it is not, say so with --metric-direction DATASET:min."
+    ranges, ceilings = score_ranges(table, directions), attainable_scores(table)
+    return tuple(
+        Dataset(
+            row.label,
+            row.task,
+            row.metric,
+            ranges[row.label].higher_is_better,
+            ranges[row.label].known,
+            ceilings.get(row.label),
+            ranges[row.label].likely,
         )
-    return tuple(datasets)
+        for row in firsts.itertuples()
+    )

@@ -1,25 +1,80 @@
-"""Tells percent from fractions, and refuses a table that mixes them."""
+"""Finds the direction and range of each dataset's scores, and tells percent from fractions."""
 
 import math
-from dataclasses import replace
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import pandas as pd
 
 from cortally.base.errors import InputError
 from cortally.base.notes import warn
-from cortally.base.phrases import listing
+from cortally.base.phrases import listing, unknown
 from cortally.metrics import MetricInfo, metric_info
 from cortally.metrics.ceiling_kinds import CEILED
-from cortally.metrics.info import plain_name
-from cortally.scores.table import rows_named
+from cortally.metrics.info import ERROR, ERROR_RATE, plain_name
+from cortally.metrics.lookup import is_bare_error, is_plain_score
+from cortally.scores.table import rows_named, spelt
 
 _ABOVE_ONE = 1 + 1e-6
 # Between 1 and this, a column may be in percent throughout, with some scores under 1%.
 _CLEARLY_PERCENT = 5
 # A stray score up to this is a slip or noise among fractions, and no sign of percent.
 _NEAR_ONE = 1.5
+# A score that was divided by a ceiling can pass 1 by about this much.
+_NOISY_ONE = 1.1
 # Scores of an unknown range that never reach this are unlikely to be percentages.
 _LIKELY_PERCENT = 10
+
+
+@dataclass(frozen=True)
+class ScoreRange:
+    """Which way a dataset's scores are better, and their ``known`` or else ``likely`` range."""
+
+    higher_is_better: bool
+    known: MetricInfo | None
+    likely: MetricInfo | None
+
+
+def score_ranges(table: pd.DataFrame, directions: Mapping[str, str]) -> dict[str, ScoreRange]:
+    """Return the range of each ``label``, and refuse a metric whose direction nothing tells.
+
+    ``directions`` maps a dataset or a metric to ``min`` or ``max``. A dataset's wins over its
+    metric's, and both over what the table says.
+    """
+    datasets = _describe(table)
+    given = _given_directions(datasets, directions)
+    percent = _percent_labels(table)
+    ranges, undirected = {}, {}
+    for row in datasets.itertuples():
+        direction, info = given.get(row.label, row.direction), metric_info(row.metric)
+        if info and row.label in percent:
+            is_amount = info == ERROR_RATE and is_bare_error(row.metric)
+            info = ERROR if is_amount else _in_percent(info)
+        higher = direction == "max" if pd.notna(direction) else _direction(row, info)
+        if higher is None:
+            undirected[row.metric] = info
+            continue
+        known = _known_range(row, info, higher=higher)
+        likely = _likely_range(row) if higher and known is None else None
+        ranges[row.label] = ScoreRange(higher, known, likely)
+    if undirected:
+        raise _no_direction(undirected)
+    if read := [label for label in percent if _ends_at_100(ranges[label].known)]:
+        warn(f"Scores on {listing(sorted(read), limit=4)} were read as percentages.")
+    return ranges
+
+
+def directions_of_old_reports(table: pd.DataFrame) -> dict[str, str]:
+    """Return, by metric, the directions that release 0.1.0 assumed where none is known now."""
+    datasets = _describe(table.assign(label=table["task"] + "/" + table["dataset"]))
+    return {
+        row.metric: "min" if metric_info(row.metric) == ERROR else "max"
+        for row in datasets[datasets["direction"].isna()].itertuples()
+        if _direction(row, metric_info(row.metric)) is None
+    }
 
 
 def as_fractions(table: pd.DataFrame) -> pd.DataFrame:
@@ -40,7 +95,8 @@ def check_one_scale(table: pd.DataFrame, *, across_datasets: bool) -> None:
     """Refuse fractions beside percentages, within a dataset or, if asked, within a metric."""
     if "perfect" in table and table["perfect"].notna().all():
         return  # Every row states its scale.
-    bounded = [name for name in table["metric"].unique() if _is_share(name)]
+    metrics = table["metric"].unique()
+    bounded = [name for name in metrics if _is_share(name) and not is_bare_error(name)]
     rows = table[table["metric"].isin(bounded) & table["score"].between(0, math.inf, "neither")]
     for by in (["task", "dataset"], ["metric"])[: 1 + across_datasets]:
         large = rows["score"] > _ABOVE_ONE
@@ -58,7 +114,112 @@ def check_one_scale(table: pd.DataFrame, *, across_datasets: bool) -> None:
             )
 
 
-def percent_labels(table: pd.DataFrame) -> set[str]:
+def _describe(table: pd.DataFrame) -> pd.DataFrame:
+    """Return a row for each dataset, with what its rows state and the ends of its scores."""
+    rows = table.reindex(columns=["label", "dataset", "metric", "perfect", "score"])
+    rows["score"] = rows["score"].where(rows["score"].abs() < math.inf)
+    datasets = rows.groupby("label").agg(
+        dataset=("dataset", "first"),
+        metric=("metric", "first"),
+        perfect=("perfect", "first"),
+        low=("score", "min"),
+        middle=("score", "median"),
+        high=("score", "max"),
+    )
+    datasets["highest_of_metric"] = datasets.groupby("metric")["high"].transform("max")
+    datasets["direction"] = pd.Series(_rescored_directions(table), dtype=object)
+    return datasets.reset_index()
+
+
+def _rescored_directions(table: pd.DataFrame) -> dict[str, str]:
+    """A user's metric has its direction in its runs, which must agree on what it is."""
+    if not {"rescored", "direction"} <= set(table):
+        return {}
+    ways = table[["label", "metric", "rescored", "direction"]].dropna().drop_duplicates()
+    mixed = ways[ways.duplicated("label", keep=False)]
+    if len(mixed):
+        label, rows = next(iter(mixed.groupby("label")))
+        raise InputError(
+            f"On {label!r}, {rows['metric'].iloc[0]} was computed in several ways: "
+            f"{listing(rows['rescored'] + ' ' + rows['direction'])}. Repeat 'cortally rescore' on "
+            "all runs, with --force."
+        )
+    return dict(zip(ways["label"], ways["direction"], strict=True))
+
+
+def _given_directions(datasets: pd.DataFrame, directions: Mapping[str, str]) -> dict[str, str]:
+    by_metric: dict[str, str] = {}
+    by_dataset: dict[str, str] = {}
+    by_label: dict[str, str] = {}
+    labels = datasets["label"]
+    for typed, direction in directions.items():
+        name = spelt(typed)
+        of_dataset = (labels == name) | (datasets["dataset"] == name)
+        of_metric = datasets["metric"].map(partial(names_metric, name))
+        if not (of_dataset | of_metric).any():
+            choices = {*labels, *datasets["metric"]}
+            raise InputError(
+                f"In the metric directions: {unknown('dataset or metric', typed, choices)}"
+            )
+        by_metric |= dict.fromkeys(labels[of_metric], direction)
+        by_dataset |= dict.fromkeys(labels[of_dataset], direction)
+        by_label |= dict.fromkeys(labels[labels == name], direction)
+    return by_metric | by_dataset | by_label
+
+
+def names_metric(name: str, metric: str) -> bool:
+    """Say whether a user's ``name`` is this metric's, with or without its stage or ``metrics.``."""
+    name, metric = (text.casefold().removeprefix("metrics.") for text in (name, metric))
+    return name in (metric, metric.removeprefix("val/"), f"test/{metric}")
+
+
+def _direction(dataset: Any, info: MetricInfo | None) -> bool | None:
+    """Say whether higher is better, or None if nothing tells."""
+    if info is None and pd.notna(dataset.perfect):
+        if dataset.perfect == 0:
+            return bool(dataset.middle < 0)
+        return None if dataset.middle > _NEAR_ONE * dataset.perfect else True
+    if info is None:
+        return True if is_plain_score(dataset.metric) else None
+    # An error below zero was probably negated, and a negated one above zero turned back.
+    beyond = dataset.low > 0 if info.higher_is_better else dataset.high < 0
+    return None if info.perfect == 0 and beyond else info.higher_is_better
+
+
+def _known_range(dataset: Any, info: MetricInfo | None, *, higher: bool) -> MetricInfo | None:
+    if info is None or math.isinf(info.perfect):
+        if pd.isna(dataset.perfect):
+            return None
+        return MetricInfo(-math.inf if higher else math.inf, float(dataset.perfect))
+    if info.higher_is_better != higher or (info == ERROR and dataset.low < 0):
+        return None  # The name then says nothing about the range.
+    return info
+
+
+def _likely_range(dataset: Any) -> MetricInfo | None:
+    """Take scores for fractions or percent, if those of the metric on every dataset could be."""
+    highest = dataset.highest_of_metric
+    if not (0 < highest <= _NOISY_ONE or _LIKELY_PERCENT <= highest <= 100):
+        return None
+    perfect = 1 if dataset.high <= _NOISY_ONE else 100
+    return MetricInfo(0 if dataset.low >= 0 else -math.inf, perfect)
+
+
+def _no_direction(metrics: Mapping[str, MetricInfo | None]) -> InputError:
+    first, info = next(iter(metrics.items()))
+    cause = (
+        f"Which way is better is not known for the metric {listing(map(repr, metrics))}."
+        if info is None
+        else f"The scores of {first!r} have the wrong sign for that metric, so it is not known "
+        "which way is better."
+    )
+    return InputError(
+        f"{cause} If lower is better, give --metric-direction {shlex.quote(f'{first}:min')} (in "
+        f"Python, metric_direction={{{first!r}: 'min'}}); if higher is, give max in place of min."
+    )
+
+
+def _percent_labels(table: pd.DataFrame) -> set[str]:
     """Return the datasets whose metric ends at 1, and whose scores are in percent of that.
 
     A dataset with no score above 1 goes with the others of its metric, unless those are so much
@@ -76,32 +237,15 @@ def percent_labels(table: pd.DataFrame) -> set[str]:
         largest = scores.groupby(of_metric["label"]).max()
         is_mixed = scores[scores > _ABOVE_ONE].min() >= _CLEARLY_PERCENT
         labels.update(largest.index[largest > _ABOVE_ONE] if is_mixed else largest.index)
-    if labels:
-        warn(f"Scores on {listing(sorted(labels), limit=4)} were read as percentages.")
     return labels
 
 
-def in_percent(info: MetricInfo) -> MetricInfo:
-    """Return the range of a metric whose scores are multiplied by 100."""
+def _in_percent(info: MetricInfo) -> MetricInfo:
     return replace(info, worst=100 * info.worst, perfect=100 * info.perfect)
 
 
-def likely_ranges(table: pd.DataFrame) -> dict[str, MetricInfo]:
-    """Return the range, up to 1 or 100, that scores suggest where higher is better.
-
-    A metric that passes 100 on some dataset has no such range on any.
-    """
-    finite = table[table["score"].abs() < math.inf]
-    ranges = {}
-    for _, of_metric in finite.groupby("metric"):
-        largest = of_metric["score"].max()
-        if largest <= 0 or largest > 100 or _NEAR_ONE < largest < _LIKELY_PERCENT:
-            continue
-        ends = of_metric.groupby("label")["score"].agg(["min", "max"])
-        for label, low, high in ends.itertuples():
-            perfect = 1 if high <= _NEAR_ONE else 100
-            ranges[label] = MetricInfo(0 if low >= 0 else -math.inf, perfect)
-    return ranges
+def _ends_at_100(info: MetricInfo | None) -> bool:
+    return info is not None and 100 in (info.worst, info.perfect)
 
 
 def _remedy_for_mixed(rows: pd.DataFrame, *, between_datasets: bool) -> str:

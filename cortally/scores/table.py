@@ -17,6 +17,7 @@ MAX_ROWS = 1_000_000
 MAX_MODELS = 1000
 PUBLISHED_SUFFIX = " (published)"
 MODALITY_PREFIX = f"^({'|'.join(MODALITIES)})/"
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"))
 _NAMES = ["model", "dataset", "task", "metric"]
 
 
@@ -51,6 +52,11 @@ def tidy(frame: pd.DataFrame) -> pd.DataFrame:
     return table.sort_values(order, kind="stable")
 
 
+def spelt(name: str) -> str:
+    """Spell alike the names that look alike: with any kind of space, or either form of accent."""
+    return unicodedata.normalize("NFC", " ".join(name.translate(_INVISIBLE).split()))
+
+
 def base_name(model: str) -> str:
     """Spell one model alike on both sides of a table that mixes local and published scores."""
     return re.sub(r"[\W_]", "", model.removesuffix(PUBLISHED_SUFFIX).casefold())
@@ -71,9 +77,7 @@ def _texts(values: pd.Series) -> pd.Series:
 
 
 def _text(value: Any) -> str:
-    """macOS and Windows encode an accent differently; the name is the same."""
-    text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
-    return unicodedata.normalize("NFC", text.strip())
+    return spelt(str(int(value) if isinstance(value, float) and value.is_integer() else value))
 
 
 def _labels(values: pd.Series) -> pd.Series:

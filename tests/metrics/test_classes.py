@@ -51,7 +51,7 @@ def test_direction_comes_from_the_name():
         assert metric_info(name).higher_is_better
     for name in ("RMSE", "test/loss", "val_loss", "bmae", "Log Loss"):
         assert not metric_info(name).higher_is_better
-    assert metric_info("return") is None
+    assert metric_info("wobble") is None
 
 
 @given(st.integers(0, 1000), st.integers(2, 5))

@@ -60,4 +60,3 @@ def test_without_a_perfect_value_the_scale_ends_at_the_best_model(register):
     scores = frame({"dummy": [1], "a": [3], "b": [5]}, "bits")
     bench = cortally.load_df(scores, normalization="auto")
     assert by_model(bench.normalized_scores(), "normalized") == {"b": 1, "a": 0.5, "dummy": 0}
-    assert not [note for note in bench.notes if "unknown metric" in note]

@@ -63,7 +63,9 @@ def test_loaders_and_selections(rows, tmp_path):
         tmp_path / "a.csv", index=False
     )
     with pytest.warns(UserWarning, match="change when one joins"):
-        bench = evaluma.load_csv(tmp_path / "a.csv", model="Backbone", seed="Run")
+        bench = evaluma.load_csv(
+            tmp_path / "a.csv", model="Backbone", seed="Run", normalization="minmax"
+        )
     assert bench.scores_["d0000"].tolist() == pytest.approx([1, 0.5, 0])
     assert bench.drop_datasets(["d0000"]).select_models(["B"]).scores_.shape == (1, 4)
     by_name = evaluma.load_df(

@@ -87,7 +87,8 @@ def test_datasets_in_different_scales_need_their_own_bounds():
     rows = frame({"a": [0.8, 0.7, 80], "b": [0.6, 0.5, 60]})
     with pytest.raises(cortally.InputError, match="Mixed scales"):
         cortally.load_df(rows, norm_ref_low=0, norm_ref_high=1)
-    assert by_model(cortally.load_df(rows).aggregate_ranking()) == {"a": 1, "b": 0}
+    apart = cortally.load_df(rows, normalization="minmax")
+    assert by_model(apart.aggregate_ranking()) == {"a": 1, "b": 0}
     with pytest.raises(cortally.InputError, match="fractions already"):
         cortally.load_df(frame({"a": [0.8], "b": [0.6]}).assign(perfect=100))
     told = cortally.load_df(rows.assign(perfect=[1, 1, 100] * 2), normalization="auto")

@@ -13,7 +13,7 @@ POSTERIOR = ("p_a_better", "p_equiv", "p_b_better")
 
 
 def load(scores, metric="acc", tasks=None, **options):
-    return cortally.load_df(frame(scores, metric, tasks), **{"normalization": "auto"} | options)
+    return cortally.load_df(frame(scores, metric, tasks), **options)
 
 
 def normalized(bench, model):
@@ -28,12 +28,10 @@ def normalized(bench, model):
         ({"a": [0.4], "chance": [0.6]}, "bal_acc", -0.5, None),
         ({"a": [0.5], "dummy": [2.0]}, "rmse", 0.75, None),
         ({"a": [0.75], "b": [0.5]}, "bal_acc", 0.75, "worst possible score"),
-        ({"a": [2.0], "b": [1.0], "c": [5.0]}, "rmse", 0.75, "change when one joins"),
+        ({"a": [1.25], "b": [1.0], "c": [5.0]}, "rmse", 0.75, "change when one joins"),
     ],
 )
-def test_the_floor_is_dummy_then_chance_then_the_range_then_the_worst(
-    scores, metric, expected, note
-):
+def test_the_floor_is_dummy_then_chance_then_the_range_then_a_ratio(scores, metric, expected, note):
     bench = load(scores, metric)
     assert normalized(bench, "a") == pytest.approx([expected])
     assert note in " ".join(bench.notes) if note else not bench.notes

@@ -54,10 +54,13 @@ def test_row_order_and_model_names_change_nothing(table):
 @few
 @given(random_frames())
 def test_direction_together_with_sign_changes_nothing(table):
-    expected = results(table)
-    lower = dict.fromkeys(table["dataset"], "min")
-    assert_same(expected, results(table.assign(score=-table["score"]), metric_direction=lower))
-    assert_same(expected, results(table.assign(score=1 - table["score"], metric="error")))
+    negated = table.assign(score=-table["score"])
+    assert_same(
+        results(table, normalization="minmax"),
+        results(negated, metric_direction={"acc": "min"}, normalization="minmax"),
+    )
+    assert_same(results(table), results(table.assign(score=1 - table["score"], metric="error")))
+    assert_same(results(table.assign(metric="mse")), results(negated.assign(metric="neg_mse")))
 
 
 @few

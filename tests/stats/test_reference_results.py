@@ -21,7 +21,9 @@ class Case:
         self.name, self.whole = name, pd.read_csv(folder / f"{name}.csv")
         self.rows, self.expected = reference(folder, name)
         self.options = self.expected.pop("input")["load"]
-        self.bench = cortally.load_df(self.rows, **self.options)
+        has_bounds = any(name.startswith(("norm_ref", "metric_type")) for name in self.options)
+        scale = {} if has_bounds else {"normalization": "minmax"}  # evaluma's default
+        self.bench = cortally.load_df(self.rows, **self.options, **scale)
 
     def mean(self, value):
         close(by_model(self.bench.aggregate_ranking("mean")), value)
@@ -34,7 +36,8 @@ class Case:
 
     def mean_minmax(self, value):
         options = {k: v for k, v in self.options.items() if not k.startswith("norm_ref")}
-        close(by_model(cortally.load_df(self.rows, **options).aggregate_ranking("mean")), value)
+        bench = cortally.load_df(self.rows, normalization="minmax", **options)
+        close(by_model(bench.aggregate_ranking("mean")), value)
 
     def mean_metric_type_bounds(self, value):
         bench = cortally.load_df(

@@ -109,10 +109,8 @@ def test_analyses_leave_the_benchmark_unchanged():
         scores = bench.scores_
         scores.iloc[:] = 0
     assert rows.equals(before)
-    assert by_model(cortally.load_df(rows).select_models(["a", "b"]).aggregate_ranking()) == {
-        "a": 1,
-        "b": 0.5,
-    }
+    two = cortally.load_df(rows, normalization="minmax").select_models(["a", "b"])
+    assert by_model(two.aggregate_ranking()) == {"a": 1, "b": 0.5}
 
 
 def test_nan_is_not_a_tie():
@@ -218,12 +216,13 @@ def test_intervals_over_seeds_by_hand():
     assert curve.iloc[:, 2:].to_numpy().tolist() == [[1, 1, 1], [0.5, 0, 1], [0, 0, 0]]
 
 
-def test_percent_is_suggested_and_improvability_refuses_it():
+def test_percent_is_told_from_the_bounds_of_fractions():
     bench = load({"a": [91.0], "b": [85.0]}, "auc")
-    assert "in percent" in " ".join(bench.notes)
-    assert not load({"a": [91.0], "b": [85.0]}, "auc", norm_ref_high=100).notes
-    with pytest.raises(cortally.InputError, match="in percent"):
-        bench.improvability_ranking()
+    assert "outside their metric's range" in " ".join(bench.notes)
+    assert "outside" not in " ".join(
+        load({"a": [91.0], "b": [85.0]}, "auc", norm_ref_high=100).notes
+    )
+    assert by_model(bench.improvability_ranking()) == {"a": 0, "b": 40}
 
 
 def test_the_default_iqm_interval_covers_and_the_peers_does_not():
