@@ -11,7 +11,7 @@ from cortally.analysis.narrowing import options_by_modality
 from cortally.analysis.options import TableOptions
 from cortally.analysis.scores import Scores, explain_ranks
 from cortally.base.errors import InputError
-from cortally.base.notes import collect_notes, warn
+from cortally.base.notes import Note, collect_notes, warn
 from cortally.base.phrases import listing
 from cortally.scores.comparable import ABOUT_LOGGING, check_choices, hashes, keep_comparable
 from cortally.scores.fractions import split_fractions
@@ -44,7 +44,7 @@ def prepare(frame: pd.DataFrame, options: TableOptions, notes: tuple[str, ...] =
     for note in own:
         if note not in notes:
             warn(note)
-    return replace(data, notes=tuple(dict.fromkeys([*notes, *own])))
+    return replace(data, notes=tuple(map(Note, dict.fromkeys([*notes, *own]))))
 
 
 def ranked_models(table: pd.DataFrame, options: TableOptions) -> tuple[str, ...] | None:
@@ -116,7 +116,7 @@ def _by_modality(
                 note.removeprefix(f"{name}: ") for note in notes if note.startswith(f"{name}: ")
             ]
             part = _one_ranking(tables[name], narrowed)
-        parts[name] = replace(part, notes=(*shared, *own))
+        parts[name] = replace(part, notes=tuple(map(Note, [*shared, *own])))
         marked += [f"{name}: {note}" for note in own]
     if len(parts) == 1:
         return next(iter(parts.values()))
@@ -126,4 +126,4 @@ def _by_modality(
     )
     models = tuple(sorted({model for part in parts.values() for model in part.all_models}))
     parts = {name: replace(part, all_models=models) for name, part in parts.items()}
-    return Scores(table, other_fractions, options, notes=tuple(marked), parts=parts)
+    return Scores(table, other_fractions, options, notes=tuple(map(Note, marked)), parts=parts)

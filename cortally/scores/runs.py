@@ -131,7 +131,7 @@ def _earliest_of_each_key(runs: Iterable[StoredRun]) -> Iterator[StoredRun]:
 
 
 def _with_validation(runs: Iterable[StoredRun]) -> Iterator[StoredRun]:
-    warn("These are validation scores. They chose each network's epoch, so do not report them.")
+    warn("These are validation scores, for choosing among models. Report test scores.")
     n_runs = n_imported = 0
     for run in runs:
         n_runs += 1

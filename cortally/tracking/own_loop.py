@@ -1,5 +1,6 @@
 """Runs for a user's own training loop."""
 
+import copy
 import math
 import secrets
 import sys
@@ -20,11 +21,13 @@ from cortally.catalog.task import HEADLINES
 from cortally.metrics import Predictions
 from cortally.tracking.active import as_active_run
 from cortally.tracking.environment import describe_environment
+from cortally.tracking.leave_outs import store_leave_outs
 from cortally.tracking.predictions import describe_test_set, store_predictions, store_scores
 from cortally.tracking.pseudonyms import key_fingerprint, pseudonyms
 from cortally.tracking.schema import MODALITIES, Artifact, Kind, Stage, Tag, metric_key, metric_name
 from cortally.tracking.store import open_store
 from cortally.tracking.user_arrays import as_names, class_fields, label_fields, number_fields
+from cortally.tracking.validation import ValidationLog
 from cortally.tracking.writer import RunWriter, open_run
 
 _PUBLIC_NAMES = "public"
@@ -39,6 +42,8 @@ class Run:
         self._objective = objective
         self._metric = metric
         self._scored = False
+        self._validation = ValidationLog(metric)
+        self._predictions: dict[Stage, Predictions] = {}
 
     @property
     def run_id(self) -> str:
@@ -78,6 +83,77 @@ class Run:
         public_names : bool, default False
             Log subjects and recordings as they are, not as pseudonyms.
         """
+        predictions, scores = self._read(
+            y_true, y_score, subjects, recordings, classes, positive, items, public_names
+        )
+        self._check_unscored()
+        store_predictions(self._writer, predictions)
+        # The caller may fill its arrays again before the run ends.
+        self._predictions[Stage.TEST] = copy.deepcopy(predictions)
+        tested = describe_test_set(predictions)
+        tags = {
+            Tag.TEST_ORDER: tested.order,
+            Tag.TEST_PEOPLE: tested.people,
+            Tag.TEST_RECORDINGS: tested.recordings,
+            Tag.TEST_TARGETS: tested.targets,
+            Tag.LOOP: _calling_loop(),
+        }
+        if tested.people or tested.recordings:
+            tags[Tag.PSEUDONYM_KEY] = _PUBLIC_NAMES if public_names else key_fingerprint()
+        self._writer.log(tags=tags)
+        store_scores(self._writer, {Stage.TEST: scores}, self._metric)
+        self._scored = True
+        return scores
+
+    def log_validation(
+        self,
+        y_true: Any,
+        y_score: Any,
+        *,
+        subjects: Any = None,
+        recordings: Any = None,
+        classes: Sequence[Any] | None = None,
+        positive: Any = None,
+        items: Any = None,
+        public_names: bool = False,
+    ) -> dict[str, float]:
+        """Add one epoch's or setting's validation predictions, and return their metrics.
+
+        Call it for every epoch or setting that you choose among, and not only for the best. The
+        run then gets ``val_fair/`` scores, which that choice does not flatter. The parameters are
+        those of :meth:`log_predictions`.
+        """
+        predictions, scores = self._read(
+            y_true, y_score, subjects, recordings, classes, positive, items, public_names
+        )
+        self._validation.add(predictions)
+        return scores
+
+    def log_score(self, score: float) -> None:
+        """Log the test score of the run's metric, computed by yourself."""
+        if not math.isfinite(score):
+            raise InputError(f"The score is {score}, and must be finite. Check the model.")
+        self._check_unscored()
+        self._writer.log(metrics={metric_key(Stage.TEST, self._metric): score})
+        self._scored = True
+
+    def log_metrics(self, metrics: Mapping[str, float], *, step: int = 0) -> None:
+        """Log training curves, under keys such as ``train/loss`` and ``val/bal_acc``."""
+        if metric_key(Stage.TEST, self._metric) in metrics:
+            raise InputError("Log the test score once, with run.log_score or run.log_predictions.")
+        self._writer.log(metrics=metrics, step=step)
+
+    def _read(
+        self,
+        y_true: Any,
+        y_score: Any,
+        subjects: Any,
+        recordings: Any,
+        classes: Sequence[Any] | None,
+        positive: Any,
+        items: Any,
+        public_names: bool,
+    ) -> tuple[Predictions, dict[str, float]]:
         if self._objective == "multilabel":
             fields = label_fields(y_true, y_score, classes)
         elif self._objective in ("regression", "retrieval"):
@@ -105,36 +181,7 @@ class Run:
                 f"{unknown('metric', self._metric, scores)} These are for {self._objective}: "
                 "give start_run another objective, or log any other score with run.log_score."
             )
-        self._check_unscored()
-        store_predictions(self._writer, predictions)
-        tested = describe_test_set(predictions)
-        tags = {
-            Tag.TEST_ORDER: tested.order,
-            Tag.TEST_PEOPLE: tested.people,
-            Tag.TEST_RECORDINGS: tested.recordings,
-            Tag.TEST_TARGETS: tested.targets,
-            Tag.LOOP: _calling_loop(),
-        }
-        if tested.people or tested.recordings:
-            tags[Tag.PSEUDONYM_KEY] = _PUBLIC_NAMES if public_names else key_fingerprint()
-        self._writer.log(tags=tags)
-        store_scores(self._writer, {Stage.TEST: scores}, self._metric)
-        self._scored = True
-        return scores
-
-    def log_score(self, score: float) -> None:
-        """Log the test score of the run's metric, computed by yourself."""
-        if not math.isfinite(score):
-            raise InputError(f"The score is {score}, and must be finite. Check the model.")
-        self._check_unscored()
-        self._writer.log(metrics={metric_key(Stage.TEST, self._metric): score})
-        self._scored = True
-
-    def log_metrics(self, metrics: Mapping[str, float], *, step: int = 0) -> None:
-        """Log training curves, under keys such as ``train/loss`` and ``val/bal_acc``."""
-        if metric_key(Stage.TEST, self._metric) in metrics:
-            raise InputError("Log the test score once, with run.log_score or run.log_predictions.")
-        self._writer.log(metrics=metrics, step=step)
+        return predictions, scores
 
     def _check_unscored(self) -> None:
         if self._scored:
@@ -148,6 +195,11 @@ class Run:
                 "The run ended without a score, and is marked as failed. Call "
                 "run.log_predictions or run.log_score inside the 'with' block."
             )
+        fair = self._validation.store(self._writer)
+        if fair is not None:
+            self._predictions[Stage.VAL] = fair
+        if self._predictions:
+            store_leave_outs(self._writer, self._predictions, self._metric)
         self._writer.complete(metric_key(Stage.TEST, self._metric))
 
 
