@@ -1,13 +1,13 @@
 """Predictions of any objective, with all that their metrics need."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from cortally.catalog.labels import ONE_CLASS, Objective
 from cortally.metrics.by_group import per_group
-from cortally.metrics.groups import Groups, Rows
+from cortally.metrics.groups import Groups, Rows, pieces, room_for
 from cortally.metrics.multiclass import (
     confusion_matrix,
     detection_rates,
@@ -66,6 +66,17 @@ class Predictions:
     def items(self) -> np.ndarray:
         """Each example's item. Without ``item``, each stimulus is one."""
         return self.y_true if self.item is None else self.item
+
+    def only(self, rows: np.ndarray) -> "Predictions":
+        """Return some of the examples, by their places. Many long vectors stay out of memory."""
+        width = self.y_score.shape[1]
+        y_score = room_for((len(rows), width), self.y_score.dtype)
+        for part in pieces(len(rows), width):
+            y_score[part] = self.y_score[rows[part]]
+        names = ("y_true", "example", "subject", "recording", "item")
+        arrays = {name: getattr(self, name) for name in names}
+        kept = {name: array[rows] for name, array in arrays.items() if array is not None}
+        return replace(self, y_score=y_score, **kept)
 
     def scores(self, *, full_retrieval: bool = True) -> dict[str, float]:
         """Compute every metric. One that is not defined for these predictions is NaN."""

@@ -27,7 +27,6 @@ _MOST_FOLDS, _FEWEST_UNITS, _N_BLOCKS = 5, 3, 10
 # With fewer, the choosing folds have so few items that every candidate finds them in its top five.
 _FEWEST_ITEMS = 50
 _IGNORE_OFFSET_AND_SCALE = ("auroc", "auprc", "pearsonr", "subject/pearsonr")
-_BY_EXAMPLE = ("y_true", "example", "subject", "recording", "item")
 
 LossOf = Callable[[Predictions], float]
 
@@ -163,7 +162,7 @@ class FairChoice:
         self, candidate: Predictions, rows: np.ndarray, best: tuple[float, float] | None
     ) -> tuple[float, float]:
         """Few examples often tie, or have no score. The squared error then decides."""
-        part = _subset(candidate, rows)
+        part = candidate.only(rows)
         score = (
             self.loss(part) if self.metric == "loss" and self.loss else _score(part, self.metric)
         )
@@ -219,16 +218,6 @@ def _in_a_circle(members: np.ndarray, number: int, n_folds: int) -> Fold:
     is_opposite = (2 * ahead == n_folds) & (members > number)
     chooses = (ahead > 0) & (2 * ahead < n_folds) | is_opposite
     return Fold(np.flatnonzero(ahead == 0), np.flatnonzero(chooses))
-
-
-def _subset(predictions: Predictions, rows: np.ndarray) -> Predictions:
-    whole = predictions.y_score
-    y_score = room_for((len(rows), whole.shape[1]), whole.dtype)
-    for part in pieces(len(rows), whole.shape[1]):
-        y_score[part] = whole[rows[part]]
-    arrays = {name: getattr(predictions, name) for name in _BY_EXAMPLE}
-    kept = {name: array[rows] for name, array in arrays.items() if array is not None}
-    return replace(predictions, y_score=y_score, **kept)
 
 
 def _score(predictions: Predictions, metric: str) -> float:

@@ -22,6 +22,7 @@ from cortally.mlproject.plan import Job
 from cortally.mlproject.unfinished import remove_snapshots, snapshot_folder
 from cortally.tracking import schema
 from cortally.tracking.environment import describe_environment
+from cortally.tracking.leave_outs import store_leave_outs
 from cortally.tracking.predictions import store_predictions, store_scores
 from cortally.tracking.schema import Artifact, Kind, Stage, Tag, metric_key
 from cortally.tracking.store import Store
@@ -92,6 +93,9 @@ def train(
         if fit.fair:
             store_val_predictions(run, fit.fair)
         store_scores(run, measured.scores, metric)
+        if not job.debug:
+            val = {Stage.VAL: fit.fair} if fit.fair else {}
+            store_leave_outs(run, {Stage.TEST: fit.test} | val, metric)
         verdict = chance_verdict(job, fit.test, scores)
         undefined = f"{metric} is not defined here: the predictions or the targets are constant."
         n_splits = job.problem.split.n_splits

@@ -65,16 +65,17 @@ class ValidationLog:
             )
         self._choice.add(candidate)
 
-    def store(self, run: RunWriter) -> None:
-        """Store the fair predictions and log their main scores, if any were added."""
+    def store(self, run: RunWriter) -> Predictions | None:
+        """Store and return the fair predictions, if there are any, and log their main scores."""
         if not self._first:
-            return
+            return None
         if not (fair := self._choice.finish(self._first)):
             warn(
                 "The validation data are too few for some to choose the epoch for the others, so "
                 "the run has no val_fair/ score. Use three people or more, and two of each class."
             )
-            return
+            return None
         store_val_predictions(run, fair)
         scores = main_scores(fair.scores(), [self._metric])
         run.log(metrics={metric_key(Stage.FAIR, name): score for name, score in scores.items()})
+        return fair

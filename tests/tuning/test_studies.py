@@ -84,6 +84,7 @@ def test_corrupted_test_labels_change_no_trial_of_a_pruned_network(lab):
         assert (
             (len(curve) == 8) == ("val_best/bal_acc" in run.data.metrics) == (state == "complete")
         )
+        assert lab.artifact(run, "val_predictions.npz")
 
     inventory = inventory_of(lab.folder, metric="bal_acc")
     (origin,) = set(inventory.examples.origins[inventory.split.test])

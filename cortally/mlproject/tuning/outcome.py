@@ -12,7 +12,8 @@ from cortally.catalog import ModelSetup
 from cortally.mlproject.tuning.ledger import Ledger
 from cortally.mlproject.tuning.sampling import Trial
 from cortally.mlproject.tuning.study import Study
-from cortally.tracking.predictions import load_scores, store_scores
+from cortally.tracking.leave_outs import store_leave_outs
+from cortally.tracking.predictions import load_predictions, load_scores, store_scores
 from cortally.tracking.schema import Stage, Tag, TrialEnd, metric_key
 from cortally.tracking.search import search_runs
 from cortally.tracking.store import Store
@@ -116,5 +117,7 @@ def _take_validation(run: RunWriter, found: Found) -> None:
         return
     fair = load_val_predictions(found.run_id, tracking_uri=uri)
     scores = {Stage(name): each for name, each in load_scores(run.run_id, tracking_uri=uri).items()}
+    test = load_predictions(run.run_id, tracking_uri=uri)
     store_val_predictions(run, fair)
+    store_leave_outs(run, {Stage.TEST: test, Stage.VAL: fair}, metric)
     store_scores(run, scores | {Stage.FAIR: fair.scores()}, metric)
