@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from cortally.catalog import ModelSetup, ModelSpec
+from cortally.catalog import ModelSetup, ModelSpec, Problem
 from cortally.catalog.fixes import FIXES
 from cortally.catalog.settings import settings_text
 from cortally.mlproject.data import Windows
@@ -17,10 +17,8 @@ from cortally.tracking.schema import Tag
 def remarks(job: Job) -> dict[Tag, str | None]:
     """Return the tags that can change while the result does not. A reused run takes them too."""
     problem, tuning = job.problem, job.setup.tuning
-    of_task, of_model = problem.settings_by_origin(job.setup)
     return {
-        Tag.TASK_SETTINGS: json.dumps(of_task, separators=(",", ":")),
-        Tag.SETTINGS: settings_text(of_model) or None,
+        **settings_tags(problem, job.setup),
         Tag.FIXES_KNOWN: str(len(FIXES)) if FIXES else None,
         Tag.CATEGORY: problem.task.category or None,
         Tag.COHORT: problem.cohort,
@@ -33,6 +31,15 @@ def remarks(job: Job) -> dict[Tag, str | None]:
         Tag.APPLIES_TO: _applies_to(job.setup.spec),
         Tag.STUDY: tuning.study_run if tuning else None,
         Tag.TUNING_TRIALS: str(tuning.n_trials) if tuning else None,
+    }
+
+
+def settings_tags(problem: Problem, setup: ModelSetup) -> dict[Tag, str | None]:
+    """Return the settings that a model takes from its task, and its own."""
+    of_task, of_model = problem.settings_by_origin(setup)
+    return {
+        Tag.TASK_SETTINGS: json.dumps(of_task, separators=(",", ":")),
+        Tag.SETTINGS: settings_text(of_model) or None,
     }
 
 

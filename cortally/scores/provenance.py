@@ -51,7 +51,7 @@ class _Alike(NamedTuple):
 class Provenance:
     """Watches runs on their way into a score table, and then adds what it found to their rows.
 
-    The columns are ``outdated``, the summary of a fix that a run lacks, ``task_settings`` and
+    The columns are ``lacks_fix``, the summary of such a fix, ``task_settings`` and
     ``libraries``.
     """
 
@@ -82,7 +82,7 @@ class Provenance:
         for group in self._runs:
             datasets[group.task, group.dataset].append(group)
         columns: dict[str, dict[_Alike, str | None]] = {
-            "outdated": {g: self._lacking(g, near) for near in datasets.values() for g in near},
+            "lacks_fix": {g: self._lacking(g, near) for near in datasets.values() for g in near},
             "task_settings": {group: group.task_settings for group in self._runs},
             "libraries": {group: group.libraries for group in self._runs},
             "settings": {},

@@ -58,7 +58,7 @@ def keep_corrected(
     table: pd.DataFrame, asked: Collection[str] | None, missing: str
 ) -> pd.DataFrame:
     """Leave out the runs whose scores a later fix changes. ``asked`` are the models to rank."""
-    summaries = texts(table, "outdated")
+    summaries = texts(table, "lacks_fix")
     outdated = summaries.notna()
     if not outdated.any():
         return table
@@ -202,7 +202,7 @@ def _as_gaps(table: pd.DataFrame, unfit: pd.Series, lost: pd.Series, because: st
     """Drop the unfit rows. A lost cell keeps one without a score, so that it shows as a gap."""
     gaps = table[lost].drop_duplicates(_CELL).index
     table = table[~unfit | table.index.isin(gaps)].copy()
-    blank = ["score", "protocol", "config", "outdated", "task_settings", "libraries"]
+    blank = ["score", "protocol", "config", "lacks_fix", "task_settings", "libraries"]
     for column in table.columns.intersection(blank):
         table[column] = table[column].mask(table.index.isin(gaps))
     if len(gaps):

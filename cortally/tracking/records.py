@@ -2,10 +2,13 @@
 
 import json
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from cortally.base.errors import InputError
+from cortally.base.folders import cache_folder
+from cortally.base.hashing import hash_json
 from cortally.base.text import read_text
 from cortally.tracking.artifacts import download
 from cortally.tracking.schema import Artifact
@@ -15,7 +18,18 @@ MAX_BYTES = 2**24
 
 
 def read_record(store: Store, run_id: str, name: Artifact) -> dict[str, Any]:
-    """Return a run's ``config.json`` or ``environment.json``."""
+    """Return a run's ``config.json`` or ``environment.json``. It is fetched once, and cached."""
+    copy = cache_folder() / "records" / f"{hash_json([run_id, name])}.json"
+    with suppress(OSError, ValueError):
+        return dict(json.loads(copy.read_bytes()))
+    record = _fetch(store, run_id, name)
+    with suppress(OSError):
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_text(json.dumps(record), encoding="utf-8")
+    return record
+
+
+def _fetch(store: Store, run_id: str, name: Artifact) -> dict[str, Any]:
     remedy = "Restore it, or train the run again with --force"
     with tempfile.TemporaryDirectory() as folder:
         text = read_text(

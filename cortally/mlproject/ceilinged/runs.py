@@ -13,6 +13,7 @@ from cortally.catalog.fixes import FIXES, hashed_fixes
 from cortally.metrics.ceiling_kinds import CEILED
 from cortally.mlproject.ceilinged.entrants import Entrant, OwnBenchmark
 from cortally.mlproject.ceilinged.score import Score, as_score
+from cortally.mlproject.description import settings_tags
 from cortally.mlproject.libraries import installed_versions
 from cortally.mlproject.memory import peak_memory_mb, reset_peak_memory
 from cortally.tracking import schema
@@ -141,7 +142,7 @@ def _tags(trial: Trial) -> dict[Tag, object]:
     return tags | {
         Tag.PROTOCOL: benchmark.protocol,
         Tag.FIXES: " ".join(trial.fixes) or None,
-        Tag.FIXES_KNOWN: len(FIXES) or None,
+        **_how_made(trial),
         Tag.LIBRARIES: installed_versions(trial.model) if trial.model else NO_LIBRARY,
         Tag.OBJECTIVE: benchmark.objective,
         Tag.DETERMINISTIC: entrant.deterministic or None,
@@ -153,8 +154,17 @@ def _tags(trial: Trial) -> dict[Tag, object]:
 def remarks(trial: Trial) -> dict[Tag, object]:
     """Return the tags that can change while the result does not. A reused run takes them too."""
     tags = _record(trial, Score(0, metric="raw")).tags()
-    known = {Tag.FIXES_KNOWN: str(len(FIXES)) if FIXES else None}
-    return known | {tag: tags[tag] for tag in (Tag.PARENTS, Tag.CITATION, Tag.MODEL_CITATION)}
+    cited = {tag: tags[tag] for tag in (Tag.PARENTS, Tag.CITATION, Tag.MODEL_CITATION)}
+    return cited | _how_made(trial)
+
+
+def _how_made(trial: Trial) -> dict[Tag, str | None]:
+    """A benchmark's datasets share their preprocessing and training."""
+    tags: dict[Tag, str | None] = {Tag.FIXES_KNOWN: str(len(FIXES)) if FIXES else None}
+    if trial.model and trial.benchmark.problems:
+        problem = trial.benchmark.problems[0]
+        tags |= settings_tags(problem, problem.setup(trial.model))
+    return tags
 
 
 def _record(trial: Trial, score: Score) -> ScoreRecord:
