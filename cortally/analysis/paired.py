@@ -9,6 +9,7 @@ from cortally.analysis.scores import Scores
 from cortally.base.errors import InputError, TooFewScoresError
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
+from cortally.scores.grid import mean_scores
 from cortally.scores.seeds import fitted_once
 
 
@@ -38,7 +39,7 @@ def paired_differences(
     """
     grid, rows = data.grid, data.rows()
     keys = ["label", *(name for name in by if name in rows), "model"]
-    scores = rows.groupby(keys, dropna=False)["score"].mean().unstack("model")
+    scores = mean_scores(rows, keys).unstack("model")
     scores = scores.reindex(columns=list(grid.models))
     one_fit = fitted_once(rows) if "seed" in keys else set()
     spans = {

@@ -96,7 +96,8 @@ def step_down_ranks(
     data = data.among_references()
     grid = data.grid
     rows = step_down.clipped(data.rows(), clip_metrics, clip_min)
-    rows["part"] = rows["recording"].astype(str).fillna("") if "recording" in rows else ""
+    parts_by = ["label", *rows.columns.intersection(["subject", "recording"])]
+    rows["part"] = rows.groupby(parts_by, dropna=False).ngroup()
     table = step_down.estimates(rows, ["model", "task", "label", "part"])
     table["mean"] *= table["label"].map(dict(zip(grid.labels, grid.signs, strict=True)))
     parts = table.drop_duplicates(["label", "part"])
@@ -132,22 +133,27 @@ def step_down_ranks(
 
 def meta_analysis(
     data: Scores,
-    subject: str,
+    subject: str | None,
     reference: str | None,
     pairs: Sequence[Sequence[str]] | None,
     seed: int | None,
 ) -> Result:
     """Combine paired tests over each dataset's subjects, in both directions of each pair."""
+    if subject is None:
+        has_subjects = "subject" in data.table and data.table["subject"].notna().any()
+        subject = "subject" if has_subjects or "recording" not in data.table else "recording"
     if subject not in data.table:
         raise TooFewScoresError(
             f"A meta-analysis needs a score for each subject, and there is no column {subject!r}. "
-            "Name the subjects' column as recording= when you load the table."
+            "Name the subjects' column as subject= when you load the table."
         )
     chosen = choose_pairs(data.grid.models, reference, pairs)
     chosen = sorted({*chosen, *((b, a) for a, b in chosen)})
     differences = paired_differences(data, chosen, [subject], raw=True)
-    rows = [(*combine(list(own.values()), seed), len(own)) for own in differences]
+    combined = [combine(list(by_dataset.values()), seed) for by_dataset in differences]
+    rows = [(c.effect, c.p_value, len(d)) for c, d in zip(combined, differences, strict=True)]
     table = pair_table(data.grid.models, chosen, rows, ["effect", "p_value", "n_datasets"])
+    table["note"] = [result.conflict for result in combined]
     order = list(mean_ranks(data.grid)["model"])
     matrix = pair_matrix(table, table["effect"], -table["effect"], order)
     scale = "Standardised advantage of the row's model"
@@ -155,7 +161,8 @@ def meta_analysis(
         title="Meta-analysis",
         method="Each dataset gives a standardised mean difference over its subjects, and a "
         "one-sided p that model_a is better. Datasets are combined by Stouffer's method, weighted "
-        "by the square root of their subjects. The p-values are not corrected for the many pairs.",
+        "by the square root of their subjects. The p-values are not corrected for the many pairs. "
+        "Where an effect and its p point different ways, the note says why.",
         table=table,
         settings={"subject": subject, "random_state": seed or 0},
         _drawing=partial(

@@ -9,6 +9,7 @@ import pandas as pd
 
 from cortally.base.errors import InputError
 from cortally.base.phrases import listing
+from cortally.scores.summaries import without_summaries
 from cortally.tracking.schema import MODALITIES
 
 COLUMNS = ["model", "task", "dataset", "metric", "score", "seed", "run_id"]
@@ -18,6 +19,7 @@ MAX_MODELS = 1000
 PUBLISHED_SUFFIX = " (published)"
 MODALITY_PREFIX = f"^({'|'.join(MODALITIES)})/"
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"))
+_LOCAL_PATH = re.compile(r"(~?/|[A-Za-z]:[/\\]|\\\\)[^/\\]+[/\\][^/\\].*")
 _NAMES = ["model", "dataset", "task", "metric"]
 
 
@@ -33,8 +35,17 @@ def tidy(frame: pd.DataFrame) -> pd.DataFrame:
     if not 0 < len(frame) <= MAX_ROWS:
         raise InputError(f"A score table needs 1 to {MAX_ROWS:,} rows; it has {len(frame):,}.")
     table = frame.reindex(columns=list(dict.fromkeys([*COLUMNS, *frame.columns])))
-    for name in _NAMES:
+    repeats = [name for name in REPEAT_COLUMNS if name in table]
+    labels = [*repeats, *table.columns.intersection(["step", "tuning_trials"])]
+    for name in [*_NAMES, *labels]:
         table[name] = _texts(table[name])
+    table["score"] = _scores(table)
+    table = without_summaries(table).copy()
+    for name in ("model", "task", "dataset", "subject", "recording"):
+        if name in table:
+            table[name] = _without_folders(table[name])
+    if "cohort" in table:
+        table["cohort"] = _texts(table["cohort"]).replace("", None)
     table["dataset"] = table["dataset"].where(table["dataset"] != "", table["task"])
     table["task"] = table["task"].where(table["task"] != "", table["dataset"])
     if "metric" not in frame:
@@ -44,9 +55,7 @@ def tidy(frame: pd.DataFrame) -> pd.DataFrame:
             raise InputError(f"There is no {name} in {rows_named(table[blank])}. Fill it in.")
     if table["model"].nunique() > MAX_MODELS:
         raise InputError(f"The table has over {MAX_MODELS:,} models. Check the model column.")
-    table["score"] = _scores(table)
-    repeats = [name for name in REPEAT_COLUMNS if name in table]
-    for name in [*repeats, *table.columns.intersection(["step", "tuning_trials"])]:
+    for name in labels:
         table[name] = _labels(table[name])
     order = ["model", "task", "dataset", *repeats, "score"]
     return table.sort_values(order, kind="stable")
@@ -73,16 +82,28 @@ def rows_named(rows: pd.DataFrame) -> str:
 
 
 def _texts(values: pd.Series) -> pd.Series:
-    return values.astype(object).where(values.notna(), "").map(_text)
+    texts = values.astype(object).where(values.notna(), "").map(_text)
+    return texts.map({text: spelt(text) for text in texts.unique()})
 
 
 def _text(value: Any) -> str:
-    return spelt(str(int(value) if isinstance(value, float) and value.is_integer() else value))
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _without_folders(names: pd.Series) -> pd.Series:
+    """A name that is a whole path keeps only as many of its last parts as tell it from others."""
+    every = set(names.unique())
+    paths = {n: re.findall(r"[^/\\]+", n) for n in every if _LOCAL_PATH.fullmatch(n)}
+    for length in range(1, max(map(len, paths.values()), default=0) + 1):
+        tails = {name: "/".join(parts[-length:]) for name, parts in paths.items()}
+        if len({tails.get(name, name) for name in every}) == len(every):
+            return names.map(lambda name, tails=tails: tails.get(name, name))
+    return names
 
 
 def _labels(values: pd.Series) -> pd.Series:
     """Seeds and folds are whole numbers where all of them are, and text otherwise."""
-    texts = _texts(values).astype(str).str.replace(r"^(-?[0-9]+)[.,]0+$", r"\1", regex=True)
+    texts = values.astype(str).str.replace(r"^(-?[0-9]+)[.,]0+$", r"\1", regex=True)
     texts = texts.where(texts != "", None)
     if texts.dropna().astype(str).str.fullmatch(r"-?[0-9]{1,18}").all():
         return pd.Series([t if pd.isna(t) else int(t) for t in texts], texts.index, dtype="Int64")

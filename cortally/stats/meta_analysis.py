@@ -1,5 +1,7 @@
 """MOABB's meta-analysis: a paired test over each dataset's subjects, combined over datasets."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import special, stats
 
@@ -10,18 +12,46 @@ _MIN_WILCOXON = 20
 _N_FLIPS = 10_000
 
 
-def meta_analysis(differences: list[np.ndarray], seed: int | None) -> tuple[float, float]:
-    """Return the standardised effect of a - b, and the one-sided p that a is better.
+@dataclass(frozen=True)
+class Combined:
+    """The standardised effect of a - b, and the one-sided p that a is better.
 
-    Datasets weigh by the square root of their subjects; p-values combine by Stouffer's method.
+    ``conflict`` is empty where they point the same way, and otherwise says why they do not.
     """
+
+    effect: float
+    p_value: float
+    conflict: str
+
+
+def meta_analysis(differences: list[np.ndarray], seed: int | None) -> Combined:
+    """Weigh datasets by the square root of their subjects, and combine p by Stouffer's method."""
     exact = [np.sort(rounded(d)) for d in differences]
     weights = np.sqrt([len(d) for d in exact])
     p = np.clip([one_sided_p(d, seed) for d in exact], 1e-300, 1 - 1e-16)
     z = weights @ -special.ndtri(p) / np.linalg.norm(weights)
     with np.errstate(invalid="ignore"):
-        effect = np.average([_effect(d) for d in exact], weights=weights)
-    return float(effect), float(np.clip(special.ndtr(-z), 1e-300, 1 - 1e-16))
+        effect = float(np.average([_effect(d) for d in exact], weights=weights))
+    p_value = float(np.clip(special.ndtr(-z), 1e-300, 1 - 1e-16))
+    agree = effect > 0 if p_value < 0.5 else effect <= 0
+    return Combined(effect, p_value, "" if agree else _conflict(exact, p, effect))
+
+
+def _conflict(differences: list[np.ndarray], p: np.ndarray, effect: float) -> str:
+    if np.isnan(effect):
+        return "There is no effect size: two datasets have constant differences of opposite sign."
+    ahead, behind = ("effect", "p-value") if effect > 0 else ("p-value", "effect")
+    lead = f"The {ahead} favours model_a, and the {behind} does not"
+    against = [d for d, each in zip(differences, p, strict=True) if (d.mean() > 0) != (each < 0.5)]
+    if any(len(d) >= _MIN_WILCOXON for d in against):
+        return (
+            f"{lead}: the effect is a mean, which a few large differences decide, and the test "
+            "uses their ranks."
+        )
+    means = [d.mean() for d in differences]
+    if min(means) < 0 < max(means):
+        return f"{lead}: the datasets disagree, and effects and p-values weigh them differently."
+    return f"{lead}: a test of so few subjects, or with ties, counts the ties against model_a."
 
 
 def one_sided_p(d: np.ndarray, seed: int | None = 0) -> float:

@@ -107,7 +107,7 @@ def test_named_columns_win_over_standard_names_and_those_over_aliases(read):
     text = "model,net,dataset,score,mean,Top 1,modality\na,b,x,1,2,3,eeg\n"
     assert rows(read(text)) == [["a", "x", "eeg", 1]]
     named = read(text, model="net", score="top_1", condition="modality")
-    assert rows(named) == [["b", "x", "eeg", "eeg", 3]]
+    assert rows(named) == [["b", "x", "Top 1", "eeg", "eeg", 3]]
     with pytest.raises(InputError, match="Did you mean 'Top 1'"):
         read(text, score="top 2")
 
@@ -147,11 +147,6 @@ def test_a_wide_table_keeps_its_other_columns_and_skips_empty_cells(read):
 def test_a_summary_of_a_wide_table_is_left_out_with_a_warning(read, form, word):
     with pytest.warns(CortallyWarning, match=word):
         assert rows(read(form.format(word))) == [["a", "x", 1]]
-
-
-def test_a_summary_in_a_long_table_is_kept_with_a_warning(read):
-    with pytest.warns(CortallyWarning, match="'Average' counts as a dataset"):
-        assert len(read(CLEAN + "NA,Average,0.5\n")) == 5
 
 
 def test_a_row_that_is_commented_out_is_left_out_with_a_warning(read):
@@ -227,7 +222,72 @@ def test_a_workbook_gives_its_first_table(tmp_path):
     assert rows(table) == [*ROWS, ["7", "2.5", 0.25]]
     assert (table.index.name, table.index[0]) == ("file row", 4)
     with pytest.warns(CortallyWarning, match="left out 'Sheet1'"):
-        read_table(workbook(tmp_path / "b.xlsx", cells, cells))
+        read_table(workbook(tmp_path / "b.xlsx", cells, [["model", "year"], ["NA", 2020]]))
+
+
+def sheets(path, **tables):
+    with pd.ExcelWriter(path) as book:
+        for title, (header, *body) in tables.items():
+            pd.DataFrame(body, columns=header).to_excel(book, sheet_name=title, index=False)
+    return path
+
+
+def test_sheets_that_share_a_header_are_one_table(tmp_path):
+    second = [["Score", "model", "dataset", "notes"], *([s, m, d, "ok"] for m, d, s in ROWS[2:])]
+    path = sheets(tmp_path / "a.xlsx", one=[HEADER, *ROWS[:2]], empty=[HEADER], two=second)
+    assert rows(read_table(path)) == ROWS
+    path = sheets(tmp_path / "b.xlsx", old=[HEADER, *ROWS], new=[HEADER, ROWS[1]])
+    with pytest.raises(InputError, match="file row 2 of 'new', file row 3 of 'old'"):
+        cortally.load_csv(path)
+
+
+@pytest.mark.parametrize(
+    ("titles", "header", "first", "expected"),
+    [
+        (["x", "y"], ["model", "score"], "a", {"model": "a", "dataset": "y"}),
+        (["x", "y"], ["dataset", "score"], "d", {"model": "y", "dataset": "d"}),
+        (["x", "y"], ["subject", "net"], "s", {"model": "net", "dataset": "y", "subject": "s"}),
+        (["x", "y"], ["model", "seed 3"], "a", {"model": "a", "dataset": "y", "seed": "seed 3"}),
+        (["seed0", "seed1"], ["model", "d"], "a", {"model": "a", "dataset": "d", "seed": "seed1"}),
+        (["acc", "MAE"], ["model", "d"], "a", {"model": "a", "dataset": "d", "metric": "MAE"}),
+    ],
+)
+def test_the_titles_of_sheets_fill_the_column_that_they_lack(
+    tmp_path, titles, header, first, expected
+):
+    tables = {title: [header, [first, score]] for score, title in enumerate(["Mean", *titles])}
+    table = read_table(sheets(tmp_path / "a.xlsx", **tables))
+    assert table["score"].tolist() == [1, 2]
+    assert table.iloc[1].drop("score").to_dict() == expected
+
+
+def test_no_file_of_a_report_names_a_folder(tmp_path):
+    folder = tmp_path / "private"
+    folder.mkdir()
+    weights = [f"{folder}/{name}/best.pt" for name in "ab"]
+    wide = [
+        ["model", "x", "y", "Average"],
+        [weights[0], 0.9, 0.7, 0.8],
+        [weights[1], 0.6, 0.4, 0.5],
+    ]
+    bench = cortally.load_csv(
+        sheets(folder / "s.xlsx", one=wide, two=[["model", "year"], ["a", 1]])
+    )
+    assert bench.models_ == ["a/best.pt", "b/best.pt"]
+    assert [note[:7] for note in bench.notes[:2]] == ["s.xlsx:"] * 2
+    bench.report(tmp_path / "out", figures=False, n_bootstrap=10, n_draws=10)
+    files = [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
+    assert len(files) > 5
+    assert not [path.name for path in files if b"private" in path.read_bytes()]
+
+
+def test_columns_of_seeds_or_folds_are_not_datasets(read):
+    assert rows(read("model,dataset,Fold 1,Fold 2,Mean\na,x,1,2,1.5\n")) == [
+        ["a", "x", "Fold 1", 1],
+        ["a", "x", "Fold 2", 2],
+    ]
+    table = read("model,seed_0,seed_1\na,1,2\n")
+    assert (table["dataset"].nunique(), table["seed"].tolist()) == (1, ["seed_0", "seed_1"])
 
 
 def test_a_workbook_reads_as_it_is_shown(tmp_path):

@@ -22,11 +22,29 @@ FLAGS = ("overlap", "core", "deterministic", "floor_only", "at_chance", "optimis
 STANDARD = (*TEXTS, *NUMBERS, *FLAGS)
 ALIASES = {"score": "mean", "sd": "std"}
 _MAX_WIDTH = 100_000
+# They mark the header of an export, whose other headings are its user's.
+_OF_EXPORTS = ("status", "state", "pipeline", "summary")
+_REPEAT = re.compile(
+    r"(seed|run|rep|repeat|fold|split|subject|subj|sub|session|ses)[\W_]*\d+", re.I
+)
+_REPEATS = {
+    **dict.fromkeys(("seed", "run", "rep", "repeat"), "seed"),
+    **dict.fromkeys(("fold", "split"), "fold"),
+    **dict.fromkeys(("subject", "subj", "sub"), "subject"),
+    **dict.fromkeys(("session", "ses"), "recording"),
+}
 
 
 def key(heading: str) -> str:
     """Return what is left of a heading without case, spaces, underscores and hyphens."""
     return re.sub(r"^#+(?=\s)|[\s_\-\ufeff\u200b]+", "", heading).casefold()
+
+
+def repeat_column(names: Sequence[str]) -> str | None:
+    """Return the standard column that names such as ``Fold 1`` and ``Fold 2`` are values of."""
+    matches = [_REPEAT.fullmatch(name) for name in names]
+    columns = {_REPEATS[match[1].casefold()] if match else None for match in matches}
+    return columns.pop() if len(columns) == 1 else None
 
 
 class Headings:
@@ -37,7 +55,8 @@ class Headings:
         for name in self.explicit:
             if name not in STANDARD:
                 raise InputError(unknown("standard column", str(name), STANDARD))
-        self._known = {key(h) for h in (*STANDARD, *ALIASES.values(), *self.explicit.values())}
+        known = (*STANDARD, *ALIASES.values(), *_OF_EXPORTS, *self.explicit.values())
+        self._known = set(map(key, known))
         self._anchors = {key(self.explicit.get(n, n)) for n in ("model", "task", "dataset")}
 
     def knows(self, heading: str) -> bool:

@@ -12,16 +12,12 @@ import pandas as pd
 from cortally.base.errors import InputError
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
-from cortally.metrics import metric_info
+from cortally.metrics.lookup import Heading, is_plain_score, metric_info, read_heading
 from cortally.scores.files.cells import GAPS, Place, text_of
-from cortally.scores.files.headers import ALIASES, Headings, key
+from cortally.scores.files.headers import ALIASES, Headings, key, repeat_column
 from cortally.scores.files.sheet import Sheet, check_length
+from cortally.scores.summaries import bare, is_summary
 
-_SUMMARY = re.compile(
-    r"(?:(?:average|avg|mean|median|grand|overall|macro|weighted)*"
-    r"(?:average|avg|mean|median|total|sum|overall|rank|ranks|ranking|iqm|wins)"
-    r"(?:score|acc|accuracy|all)?|sd|std|stdev|stddev|min|max)"
-)
 _NO_SCORES = re.compile(r"params|parameters|year|notes?|comments?|remarks?|id|index|")
 _SCORE_NAMES = re.compile(
     r"(?:test|val|mean|metric|balanced|bal)*"
@@ -32,17 +28,12 @@ _SPREAD = re.compile(r".+[\s_\-(.](?:sd|std|sem|se|stderr|ci)\)?", re.IGNORECASE
 _UNNAMED = re.compile(r"(?:Unnamed: \d+)?")
 _NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,eE+\-±/%\s]*|[-+]?inf")
 _DECIMAL = re.compile(r"-?\d*[.,]\d+\s*%?")
-_UNITS = ("task", "dataset", "seed", "fold", "recording")
-_WORDS: tuple[str, ...] = (
-    "source",
-    "category",
-    "model_kind",
-    "modality",
-    "config",
-    "control",
-    "condition",
+_UNITS = ("task", "dataset", "seed", "fold", "subject", "recording")
+_WORDS = (
+    *("source", "category", "model_kind", "modality", "config", "control", "condition"),
+    *("family", "adaptation", "objective", "direction"),
 )
-_WORDS += ("family", "adaptation", "objective", "direction")
+ONLY_DATASET = "dataset"
 
 
 @dataclass(frozen=True)
@@ -59,20 +50,28 @@ def arrange(sheet: Sheet, headings: Headings) -> Long:
     header = sheet.header
     found = headings.match(header, sheet.name)
     has_models, has_datasets = "model" in found, "dataset" in found or "task" in found
-    if has_models != has_datasets:
+    if has_models != has_datasets or any(repeat_column([heading]) for heading in header):
         # In a wide table, Mean and Std summarise the other columns.
         for name, alias in ALIASES.items():
-            is_summary = name in found and (name == "sd" or key(header[found[name]]) == alias)
-            if is_summary and name not in headings.explicit and _may_be_wide(sheet, found):
+            sums_up = name in found and (name == "sd" or key(header[found[name]]) == alias)
+            if sums_up and name not in headings.explicit and _may_be_wide(sheet, found):
                 del found[name]
     if "score" in found:
         cells = {name: sheet.column(position) for name, position in found.items()}
-        if "metric" not in found and metric_info(heading := header[found["score"]]):
-            found["metric"], cells["metric"] = found["score"], pd.Series(heading, sheet.cells.index)
+        heading = header[found["score"]]
+        if "metric" not in found and (metric_info(heading) or not is_plain_score(heading)):
+            metric = re.sub(r"^(metrics|summary)\.", "", heading)
+            found["metric"], cells["metric"] = found["score"], pd.Series(metric, sheet.cells.index)
+        if has_models and not has_datasets and "score" in headings.explicit:
+            found["dataset"], cells["dataset"] = found["score"], _only_dataset(sheet)
         places: dict[str, Place] = {
             name: partial(sheet.place, heading=header[i]) for name, i in found.items()
         }
         return Long(cells, places, sheet.cells.index)
+    others = [h for i, h in enumerate(header) if i not in found.values() and not _is_aside(h)]
+    repeat = repeat_column(others)
+    if has_models and repeat and repeat not in found:
+        return _unfold(sheet, found, repeat)
     if has_models and has_datasets:
         raise _no_score_column(sheet)
     if not has_models and not has_datasets:
@@ -84,15 +83,9 @@ def arrange(sheet: Sheet, headings: Headings) -> Long:
     return _unfold(sheet, found, "dataset" if has_models else "model")
 
 
-def warn_of_summaries(table: pd.DataFrame, where: str) -> None:
-    """Point out rows of a long table that seem to average others. They are kept."""
-    for name in _UNITS:
-        texts = table[name].dropna().unique() if name in table else ()
-        if summaries := [repr(text) for text in texts if _SUMMARY.fullmatch(_bare(text))]:
-            warn(
-                f"{where}: {listing(summaries)} counts as a {name} like any other. Delete its rows "
-                "if they are a summary."
-            )
+def _only_dataset(sheet: Sheet) -> pd.Series:
+    warn(f"{sheet.name} has no column 'dataset', so all its scores are taken to be from one.")
+    return pd.Series(ONLY_DATASET, sheet.cells.index)
 
 
 def _may_be_wide(sheet: Sheet, found: Mapping[str, int]) -> bool:
@@ -121,8 +114,56 @@ def _unfold(sheet: Sheet, found: Mapping[str, int], across: str) -> Long:
     cells = {name: sheet.column(position).iloc[rows] for name, position in found.items()}
     cells[across] = pd.Series(names[columns], dtype=object)
     cells["score"] = pd.Series(grid[rows, columns], dtype=grid.dtype)
+    if "metric" not in found:
+        for name, values in _named_in_headings(sheet, list(names), across).items():
+            cells[name] = pd.Series(np.array(values, dtype=object)[columns], dtype=object)
+    if "dataset" not in cells and "task" not in cells:
+        cells["dataset"] = _only_dataset(sheet).iloc[rows]
     places = {name: place(sheet.header[found[name]] if name in found else None) for name in cells}
     return Long(cells, places, sheet.cells.index[rows])
+
+
+def _named_in_headings(sheet: Sheet, names: list[str], across: str) -> dict[str, list[str]]:
+    """Return each heading's metric, and its task where several are metrics of one dataset."""
+    headings = [read_heading(name) for name in names]
+    named = [heading for heading in headings if heading]
+    if across != "dataset":
+        # A model may be named for its loss, as in 'CNN (MSE)', so all must name the same metric.
+        metrics = {heading.metric if heading and heading.is_certain else "" for heading in headings}
+        is_shared = len(metrics) == 1 and "" not in metrics
+        return {"metric": [*metrics] * len(names)} if is_shared else {}
+    if len(named) == len(names):
+        if sum(not heading.rest for heading in named) > 1:
+            raise _no_score_column(sheet)  # They are several metrics of one test set.
+    else:
+        headings = [_if_certain(sheet, *pair) for pair in zip(names, headings, strict=True)]
+    if not any(headings):
+        return {}
+    columns = {"metric": [heading.metric if heading else "score" for heading in headings]}
+    rests = [heading.rest if heading else "" for heading in headings]
+    shared = {rest for rest, count in Counter(rests).items() if rest and count > 1}
+    if shared:
+        columns["task"] = [r if r in shared else n for r, n in zip(rests, names, strict=True)]
+    return columns
+
+
+def _if_certain(sheet: Sheet, name: str, heading: Heading | None) -> Heading | None:
+    """Beside headings without a metric, ``Free recall`` and ``Hearing loss`` may have none."""
+    if heading is None or heading.is_certain:
+        return heading
+    info = metric_info(heading.metric)
+    if info is None or info.higher_is_better:
+        return None
+    raise InputError(
+        f"{sheet.name}: in the heading {name!r}, {heading.metric!r} may be the metric or a part "
+        "of the dataset's name. End the heading with ↓ if lower is better, or ↑ if higher is."
+    )
+
+
+def _is_aside(heading: str) -> bool:
+    return bool(
+        _UNNAMED.fullmatch(heading) or is_summary(heading) or _NO_SCORES.fullmatch(bare(heading))
+    )
 
 
 def _score_columns(sheet: Sheet, found: Mapping[str, int], across: str) -> list[int]:
@@ -143,9 +184,9 @@ def _score_columns(sheet: Sheet, found: Mapping[str, int], across: str) -> list[
                     f"{sheet.name}: column {position + 1} has no heading. Name its {across}, or "
                     "delete it."
                 )
-        elif _SUMMARY.fullmatch(_bare(heading)) or _NO_SCORES.fullmatch(_bare(heading)):
+        elif _is_aside(heading) or _is_summary_of_metric(heading):
             left_out.append(repr(heading))
-        elif _SCORE_NAMES.fullmatch(_bare(heading)):
+        elif _SCORE_NAMES.fullmatch(bare(heading)) and not _names_its_dataset(heading):
             raise _no_score_column(sheet)
         elif _SPREAD.fullmatch(heading):
             raise InputError(
@@ -175,6 +216,20 @@ def _score_columns(sheet: Sheet, found: Mapping[str, int], across: str) -> list[
     return positions
 
 
+def _is_summary_of_metric(name: str) -> bool:
+    """Say whether a heading is like ``Average RMSE`` or ``MAE (overall)``."""
+    words = re.findall(r"[^\W_]+", name)
+    summaries = [word for word in words if is_summary(word)]
+    metric = "".join(word for word in words if word not in summaries)
+    heading = read_heading(metric) if summaries else None
+    return heading is not None and not heading.rest and len(words) - len(summaries) == 1
+
+
+def _names_its_dataset(name: str) -> bool:
+    heading = read_heading(name)
+    return heading is not None and bool(heading.rest)
+
+
 def _holds_names(values: pd.Series, texts: list[str]) -> bool:
     is_text = any(isinstance(value, str) and value for value in values)
     return is_text and len(texts) > 1 and not any(map(_NUMBER.fullmatch, texts))
@@ -185,7 +240,7 @@ def _summary_rows(sheet: Sheet, found: Mapping[str, int]) -> np.ndarray:
     for name in ("model", *_UNITS):
         if name in found:
             texts = [text_of(cell) for cell in sheet.column(found[name]).tolist()]
-            summaries = [text for text in dict.fromkeys(texts) if _SUMMARY.fullmatch(_bare(text))]
+            summaries = [text for text in dict.fromkeys(texts) if is_summary(text)]
             if summaries:
                 rows |= np.isin(texts, summaries)
                 warn(
@@ -193,11 +248,6 @@ def _summary_rows(sheet: Sheet, found: Mapping[str, int]) -> np.ndarray:
                     f"to be a summary. Rename it if it is a {name}."
                 )
     return rows
-
-
-def _bare(name: str) -> str:
-    """``'Avg. rank (↓)'`` is ``'avgrank'``."""
-    return re.sub(r"(?<=.)\([^()]*\)|[\W_]", "", name).casefold()
 
 
 def _headings(sheet: Sheet) -> str:

@@ -9,13 +9,16 @@ import pandas as pd
 from cortally.base.errors import InputError
 from cortally.base.text import read_bytes
 from cortally.scores.files.cells import read_flags, read_texts, text_of
+from cortally.scores.files.exports import read_export
 from cortally.scores.files.headers import FLAGS, NUMBERS, STANDARD, Headings, key
-from cortally.scores.files.layouts import arrange, warn_of_summaries
+from cortally.scores.files.layouts import arrange
 from cortally.scores.files.parquet import read_parquet
 from cortally.scores.files.plain_text import read_plain_text
 from cortally.scores.files.quantities import read_quantities
 from cortally.scores.files.sheet import FILE_ROW, MAX_BYTES, Sheet, check_length, check_unpacked
 from cortally.scores.files.workbook import read_workbook
+from cortally.scores.params import check_params
+from cortally.scores.table import spelt
 
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
@@ -73,7 +76,7 @@ def standardize(frame: pd.DataFrame, columns: Mapping[str, str] | None = None) -
 
 def _open(path: Path, headings: Headings) -> Sheet:
     """The content tells the format, since files are often saved under another extension."""
-    name = str(path)
+    name = path.name  # Notes quote it, and a report must not hold the user's folders.
     content = read_bytes(path, max_bytes=MAX_BYTES)
     if content.startswith(_OLD_OFFICE):
         raise InputError(
@@ -109,7 +112,10 @@ def _frame_sheet(frame: pd.DataFrame, name: str, index: pd.Index, headings: Head
 
 
 def _read(sheet: Sheet, headings: Headings) -> pd.DataFrame:
-    long = arrange(sheet, headings)
+    export = read_export(sheet, headings)
+    long = arrange(export.sheet, export.headings)
+    if "start_time" in long.cells:
+        long.cells["start_time"] = _milliseconds(long.cells["start_time"])
     texts = (values.tolist() for values in long.cells.values() if values.dtype == object)
     check_unpacked(sheet.name, sum(len(c) for own in texts for c in own if isinstance(c, str)))
     numeric = {name: values for name, values in long.cells.items() if name in NUMBERS}
@@ -120,5 +126,27 @@ def _read(sheet: Sheet, headings: Headings) -> pd.DataFrame:
         elif name not in NUMBERS:
             read[name] = pd.Series(read_texts(values, long.places[name]), dtype=object)
     table = pd.DataFrame({name: read[name] for name in STANDARD if name in read})
-    warn_of_summaries(table, sheet.name)
+    if "condition" in table:
+        table["condition"] = table["condition"].map(spelt, na_action="ignore")
+    if export.params is not None:
+        model = export.headings.explicit["model"]
+        check_params(table, export.params, _remedy_for_params(model))
     return table.set_axis(long.index, axis="index")
+
+
+def _milliseconds(times: pd.Series) -> pd.Series:
+    """A start time is a number, as MLflow stores it, or a date, as it is shown."""
+    texts = times.map(text_of).astype(str)
+    if not texts.str.match(r"\d{4}-\d\d-\d\d").any():
+        return times
+    dates = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
+    numbers = (dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(milliseconds=1)
+    return numbers.astype(object).where(dates.notna(), texts)
+
+
+def _remedy_for_params(model: str) -> str:
+    return (
+        f"If they are different models, name each by both columns: --model '{model},{{param}}'. "
+        "If that column tells the data apart, give it as --dataset, --subject or --fold. Python "
+        "has the same options. If it changes no score, delete that column of the export."
+    )

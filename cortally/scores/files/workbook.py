@@ -1,32 +1,42 @@
-"""Finds the score table in an xlsx workbook."""
+"""Finds the score table in an xlsx workbook, which may go on over several sheets."""
 
 import io
 import re
 import warnings
 import zipfile
 from collections.abc import Iterator
+from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache
 from itertools import islice
 from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from cortally.base.delimited import MAX_TITLE_ROWS
 from cortally.base.errors import InputError, describe
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
+from cortally.metrics import metric_info
 from cortally.scores.files.cells import text_of
-from cortally.scores.files.headers import Headings
+from cortally.scores.files.headers import ALIASES, Headings, key, repeat_column
 from cortally.scores.files.sheet import (
     FILE_ROW,
     MAX_BYTES,
     Sheet,
     Unreadable,
+    check_length,
     check_unpacked,
     from_rows,
     is_remark,
 )
+from cortally.scores.summaries import is_summary
+from cortally.scores.table import REPEAT_COLUMNS
 
 # Blank cells count too, since a single far cell makes a row that long.
 MAX_CELLS = 20_000_000
+_LONG = ("model", "task", "dataset", "metric", "score", *REPEAT_COLUMNS)
 _LAST_ROW = 2**20
 _MERGED = re.compile(rb"<(?:\w+:)?mergeCell\s+ref=[\"']([A-Z]+)(\d+):[A-Z]+(\d+)")
 _FORMULA = re.compile(rb"<(?:\w+:)?f[\s>/]")
@@ -39,7 +49,7 @@ Row = tuple[int, list[Any]]
 
 
 def read_workbook(content: bytes, name: str, headings: Headings) -> Sheet:
-    """Return the first visible sheet that holds a table, with its formulas' saved results."""
+    """Return the first table and those with its header, with their formulas' saved results."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
@@ -49,7 +59,7 @@ def read_workbook(content: bytes, name: str, headings: Headings) -> Sheet:
                 )
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", module="openpyxl")
-                return _first_table(content, archive, name, headings)
+                return _tables(content, archive, name, headings)
     except (InputError, ImportError, MemoryError, Warning):
         raise
     except Exception as error:  # A damaged file fails in zip, XML or openpyxl, each in its way.
@@ -59,7 +69,14 @@ def read_workbook(content: bytes, name: str, headings: Headings) -> Sheet:
         ) from error
 
 
-def _first_table(content: bytes, archive: zipfile.ZipFile, name: str, headings: Headings) -> Sheet:
+@dataclass(frozen=True)
+class _Table:
+    page: Any
+    header_row: int
+    header: list[str]
+
+
+def _tables(content: bytes, archive: zipfile.ZipFile, name: str, headings: Headings) -> Sheet:
     candidates = []
     for page in _pages(content, results=True):
         top = [
@@ -68,23 +85,46 @@ def _first_table(content: bytes, archive: zipfile.ZipFile, name: str, headings: 
         ]
         number, header = max(top, key=lambda row: headings.fit(row[1]), default=(0, []))
         if headings.fit(header):
-            candidates.append((page, number, header))
+            candidates.append((_Table(page, number, header), number < top[-1][0]))
     if not candidates:
         raise InputError(
             f"{name} has no visible sheet with a table. Start one with a row of headings such as "
             "model, dataset, score."
         )
-    tables = [candidate for candidate in candidates if headings.is_header(candidate[2])]
-    page, start, header = (tables or candidates)[0]
-    if others := [repr(other.title) for other, _, _ in tables[1:]]:
-        warn(f"{name}: read the sheet {page.title!r} and left out {listing(others)}.")
+    filled = [table for table, has_rows in candidates if has_rows] or [candidates[0][0]]
+    tables = [table for table in filled if headings.is_header(table.header)] or filled
+    tables = [table for table in tables if not is_summary(table.page.title)] or tables
+    columns = _columns(tables[0].header, headings)
+    alike = [table for table in tables if _columns(table.header, headings) == columns]
+    unread = [t for t in filled if t not in alike and headings.is_header(t.header)]
+    if unread:
+        warn(
+            f"{name}: read the sheet {listing(repr(table.page.title) for table in alike)} and left "
+            f"out {listing(repr(table.page.title) for table in unread)}."
+        )
+    with_formulas = cache(lambda: {p.title: p for p in _pages(content, results=False)})
+    sheets, n_cells = {}, 0
+    for table in alike:
+        xml = archive.read(table.page._worksheet_path)
+        formulas = with_formulas()[table.page.title] if _FORMULA.search(xml) else None
+        sheets[table.page.title] = sheet = _read_page(table, formulas, xml, name)
+        n_cells += sheet.cells.size
+        _check_cells(name, n_cells)
+    return _stacked(sheets, name, headings) if len(sheets) > 1 else sheet
 
-    xml = archive.read(page._worksheet_path)
-    formulas = None
-    if _FORMULA.search(xml):
-        formulas = next(p for p in _pages(content, results=False) if p.title == page.title)
-    rows = [row for row in _rows(page, formulas, xml, name) if row[0] > start]
-    header += [""] * (max((len(cells) for _, cells in rows), default=0) - len(header))
+
+def _columns(header: list[str], headings: Headings) -> set[str]:
+    """Return what two sheets must share. A long table's further columns may differ."""
+    keys = {key(heading) for heading in header if heading}
+    is_long = key(headings.explicit.get("score", "score")) in keys
+    needed = {key(headings.explicit.get(name, name)) for name in _LONG}
+    return keys & needed if is_long else keys
+
+
+def _read_page(table: _Table, formulas: Any, xml: bytes, name: str) -> Sheet:
+    rows = [row for row in _rows(table.page, formulas, xml, name) if row[0] > table.header_row]
+    width = max((len(cells) for _, cells in rows), default=0)
+    header = table.header + [""] * (width - len(table.header))
     _check_cells(name, len(header) * len(rows))
     padded = ((number, cells + [""] * (len(header) - len(cells))) for number, cells in rows)
     body = (
@@ -93,6 +133,51 @@ def _first_table(content: bytes, archive: zipfile.ZipFile, name: str, headings: 
         if cells != header and not is_remark(f"{name}, {FILE_ROW} {number}", cells)
     )
     return from_rows(name, header, body, word=FILE_ROW)
+
+
+def _stacked(sheets: dict[str, Sheet], name: str, headings: Headings) -> Sheet:
+    """Put the sheets below each other. Their titles fill the column that they lack."""
+    spellings: dict[tuple[str, int], str] = {}
+    frames = []
+    for title, sheet in sheets.items():
+        keys = pd.Series([key(heading) for heading in sheet.header])
+        columns = list(zip(keys, keys.groupby(keys).cumcount(), strict=True))
+        for column, heading in zip(columns, sheet.header, strict=True):
+            spellings.setdefault(column, heading)
+        index = pd.Index([f"{row} of {title!r}" for row in sheet.cells.index], name=FILE_ROW)
+        order = list(spellings)
+        frames.append(pd.DataFrame(sheet.cells.to_numpy(), index, list(map(order.index, columns))))
+    n_rows = sum(map(len, frames))
+    check_length(name, n_rows)
+    _check_cells(name, n_rows * len(spellings))
+    cells = pd.concat(frames).sort_index(axis="columns").astype(object).fillna("")
+    cells = cells.set_axis(list(spellings.values()), axis="columns")
+    column = _title_column(list(sheets), list(cells.columns), headings)
+    if column:
+        titles = np.repeat(np.array(list(sheets), object), [len(frame) for frame in frames])
+        cells.insert(cells.shape[1], column, titles, allow_duplicates=True)
+        warn(f"{name}: each sheet is read as a {column}: {listing(map(repr, sheets))}.")
+    return Sheet(name, cells)
+
+
+def _title_column(titles: list[str], header: list[str], headings: Headings) -> str | None:
+    keys = set(map(key, header))
+    has = {name for name in _LONG if key(headings.explicit.get(name, name)) in keys}
+    repeat = repeat_column(titles)
+    if repeat:
+        return None if repeat in has else repeat
+    if all(map(metric_info, titles)) and "metric" not in has:
+        return "metric"
+    has_datasets = not has.isdisjoint(["task", "dataset"])
+    # Beside one column of scores, or those of seeds, nothing else could name the datasets.
+    unknown = [heading for heading in header if heading and not headings.knows(heading)]
+    is_long = "score" in has or (ALIASES["score"] in keys and not unknown)
+    is_wide = not is_long and not any(repeat_column([heading]) for heading in unknown)
+    if "model" in has:
+        return None if has_datasets or is_wide else "dataset"
+    if has_datasets:
+        return None if is_wide else "model"
+    return "dataset"
 
 
 def _pages(content: bytes, *, results: bool) -> list[Any]:
