@@ -99,10 +99,10 @@ def load_df(df: pd.DataFrame, **options: Any) -> Any:
         The bounds of the normalisation. A missing one is the lowest or highest seed mean.
     metric_type_bounds : mapping, optional
         Bounds ``(low, high)`` by metric, in place of those two.
-    normalization : {"minmax", "auto", "ceiling", "dummy", "max"}, optional
+    normalization : {"auto", "ceiling", "dummy", "max", "minmax"}, default "auto"
         In place of any bounds.
     metric_direction : mapping, optional
-        ``"min"`` or ``"max"`` by dataset, where the metric's name does not tell.
+        ``"min"`` or ``"max"`` by metric or by dataset, where the metric's name does not tell.
     missing : str, default "raise"
         The policy for gaps. ``drop_incomplete=True`` is ``missing="drop-models"``.
     modality : str, optional

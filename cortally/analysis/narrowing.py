@@ -11,6 +11,7 @@ from cortally.base.notes import warn
 from cortally.base.phrases import listing, unknown
 from cortally.scores.comparable import hashes
 from cortally.scores.grid import dataset_labels, positions
+from cortally.scores.scales import names_metric
 from cortally.scores.variants import EVERY_MODEL
 
 
@@ -27,8 +28,10 @@ def options_by_modality(
         positions("reference model", references, [*sorted(set(whole["model"])), EVERY_MODEL])
     spellings = {name: _spellings(table) for name, table in tables.items()}
     known = {spelling for own in spellings.values() for spelling in own}
-    for name in options.metric_direction.keys() - known:
-        raise InputError(f"In the metric directions: {unknown('dataset', name, known)}")
+    strange = sorted(options.metric_direction.keys() - known - _of_metrics(whole, options).keys())
+    if strange:
+        fault = unknown("dataset or metric", strange[0], {*known, *whole["metric"]})
+        raise InputError(f"In the metric directions: {fault}")
     narrowed = {}
     for name, table in tables.items():
         present = set(table["model"])
@@ -55,6 +58,7 @@ def options_by_modality(
             if isinstance(given := getattr(options, field), dict):
                 labels = spellings[name]
                 changes[field] = {labels[key]: x for key, x in given.items() if key in labels}
+        changes["metric_direction"] |= _of_metrics(table, options)
         narrowed[name] = options.model_copy(update=changes)
     return narrowed
 
@@ -67,6 +71,33 @@ def not_pooled(names: Mapping[str, object]) -> InputError:
         f"{first}, or in Python with select_modality({first!r}). To rank them as one, give the "
         "modality 'pooled' when loading."
     )
+
+
+def without_unused_choices(
+    options: TableOptions, before: pd.DataFrame, after: pd.DataFrame
+) -> TableOptions:
+    """Drop the choices that concern only rows which were left out. A replay would refuse them."""
+    left = hashes(after)
+    choices = [c for c in options.protocol if c == "latest" or any(h.startswith(c) for h in left)]
+    directions = options.metric_direction
+    if directions and len(after) < len(before):
+        kept, known = _spellings(after), _spellings(before)
+        unused = (known.keys() | _of_metrics(before, options)) - kept.keys()
+        unused -= _of_metrics(after, options).keys()
+        directions = {
+            kept.get(name, name): way for name, way in directions.items() if name not in unused
+        }
+    return options.model_copy(update={"protocol": tuple(choices), "metric_direction": directions})
+
+
+def _of_metrics(table: pd.DataFrame, options: TableOptions) -> dict[str, str]:
+    """Return the directions that name one of the table's metrics."""
+    metrics = table["metric"].unique()
+    return {
+        name: way
+        for name, way in options.metric_direction.items()
+        if any(names_metric(name, metric) for metric in metrics)
+    }
 
 
 def _spellings(table: pd.DataFrame) -> dict[str, str]:

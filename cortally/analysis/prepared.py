@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from cortally.analysis.asked import needed_rows, split_asked, with_compatible
-from cortally.analysis.narrowing import options_by_modality
+from cortally.analysis.narrowing import options_by_modality, without_unused_choices
 from cortally.analysis.options import TableOptions
 from cortally.analysis.scores import Scores, explain_ranks
 from cortally.base.errors import InputError
@@ -80,15 +80,13 @@ def _one_ranking(table: pd.DataFrame, options: TableOptions) -> Scores:
         return rows
 
     asked, others = split_asked(table, ranked, options)
-    table = with_compatible(comparable(asked), others, analysable)
+    asked = comparable(asked)
+    options = without_unused_choices(options, table, asked)
+    table = with_compatible(asked, others, analysable)
     if "missing_because" in table or len(others):
         table = tidy(table)
     other_fractions = other_fractions[needed_rows(other_fractions, options)]
     other_fractions = other_fractions.drop(columns=ABOUT_LOGGING, errors="ignore")
-    # What was chosen among may be gone now, and a replay must find every choice in its rows.
-    left = hashes(table)
-    choices = [c for c in options.protocol if c == "latest" or any(h.startswith(c) for h in left)]
-    options = options.model_copy(update={"protocol": tuple(choices)})
     whole = make_grid(table, options.metric_direction)
     grid = whole.select(ranked if options.models else set(ranked).intersection(whole.models))
     grid = replace(grid, guests=guests(table, grid.models, options.reference_models))

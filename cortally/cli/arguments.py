@@ -124,15 +124,9 @@ def add_judging(parser: argparse.ArgumentParser, *, whole_report: bool = True) -
     group.add_argument(
         "--normalization",
         choices=["auto", "ceiling", "dummy", "max", "minmax"],
-        help="what 0 and 1 mean (default: auto, from dummy or else the metric's worst score, to "
-        "the ceiling or a perfect score)",
+        help="what 0 and 1 mean (default: auto, from dummy or else the metric's range)",
     )
-    group.add_argument(
-        "--metric-direction",
-        action="append",
-        metavar="DATASET:min|max",
-        help="say which way a dataset's metric is better; may be repeated",
-    )
+    add_direction(group)
     group.add_argument(
         "--rope",
         type=float,
@@ -167,6 +161,16 @@ def add_judging(parser: argparse.ArgumentParser, *, whole_report: bool = True) -
             default=None,
             help="add Elo, win rates and the rest",
         )
+
+
+def add_direction(parser: "argparse._ActionsContainer") -> None:
+    """Add the direction of a metric whose name does not tell it."""
+    parser.add_argument(
+        "--metric-direction",
+        action="append",
+        metavar="NAME:min|max",
+        help="say which way a metric, or a dataset's metric, is better; may be repeated",
+    )
 
 
 def add_modality(parser: "argparse._ActionsContainer") -> None:
@@ -207,7 +211,7 @@ def table_options(args: argparse.Namespace) -> dict[str, Any]:
     for text in getattr(args, "metric_direction", None) or []:
         dataset, _, direction = text.rpartition(":")
         if not dataset or direction not in ("min", "max"):
-            raise InputError(f"--metric-direction takes DATASET:min or DATASET:max; got {text!r}.")
+            raise InputError(f"--metric-direction takes NAME:min or NAME:max; got {text!r}.")
         directions[dataset] = direction
     given = _given(args, "missing", "normalization", "modality")
     given |= (

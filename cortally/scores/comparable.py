@@ -8,6 +8,7 @@ import pandas as pd
 from cortally.base.errors import InputError, MixedProtocolsError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
+from cortally.scores.folds import has_reason
 from cortally.scores.params import check_settings, described, differing
 from cortally.scores.reruns import check_duplicates
 from cortally.scores.table import REPEAT_COLUMNS
@@ -56,11 +57,11 @@ def keep_comparable(
 
     Where there are several, ``choices`` decides: the start of a hash, or ``latest`` for the
     one with the newest run. A row without a protocol is taken on trust, with a warning. A row
-    with ``missing_because`` has no score, and makes its cell a gap. Such rows take no part in
+    with ``missing_because`` makes its cell a gap. Such rows take no part in
     the choice, and stay only for the ``ranked`` models.
     """
     ranked = set(table["model"] if ranked is None else ranked)
-    is_gap = table.reindex(columns=["missing_because"])["missing_because"].notna()
+    is_gap = has_reason(table)
     gaps, table = table[is_gap & table["model"].isin(ranked)], table[~is_gap]
     table = keep_corrected(keep_one_version(table, choices), ranked, missing)
     table = keep_one_edit(_keep_one(table, "protocol", choices), choices, ranked, missing)

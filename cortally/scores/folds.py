@@ -16,7 +16,7 @@ def usable(rows: pd.DataFrame) -> pd.Series:
     It must be finite, and its seed must have every part. No other score of its cell may have
     failed, since the seeds and subjects that survive are the easy ones.
     """
-    return np.isfinite(rows["score"]) & ~lacks_parts(rows) & ~_in_failed_cell(rows)
+    return _is_scored(rows) & ~lacks_parts(rows) & ~_in_failed_cell(rows)
 
 
 def lacks_parts(rows: pd.DataFrame) -> pd.Series:
@@ -68,15 +68,23 @@ def lacking_parts(rows: pd.DataFrame, among: pd.Series) -> list[str]:
     return faults
 
 
+def has_reason(rows: pd.DataFrame) -> pd.Series:
+    """Say of each row whether ``missing_because`` makes it a gap, whatever its score."""
+    return rows.reindex(columns=["missing_because"])["missing_because"].notna()
+
+
+def _is_scored(rows: pd.DataFrame) -> pd.Series:
+    return np.isfinite(rows["score"]) & ~has_reason(rows)
+
+
 def _in_failed_cell(rows: pd.DataFrame) -> pd.Series:
-    failed = ~np.isfinite(rows["score"])
+    failed = ~_is_scored(rows)
     if not failed.any():
         return failed
     if _part_columns(rows):
         # A score that no model has, as an AUROC for a subject with one class, favours none.
         parts = _parts(rows)
-        has_reason = rows["missing_because"].notna() if "missing_because" in rows else False
-        failed &= parts["part"].notna() | parts["unnamed"] | has_reason
+        failed &= parts["part"].notna() | parts["unnamed"] | has_reason(rows)
     return failed.groupby([rows["model"], rows["label"]]).transform("any")
 
 
@@ -88,7 +96,7 @@ def _parts(rows: pd.DataFrame) -> pd.DataFrame:
     """Number each combination of fold, subject and recording on which some model has a score."""
     names = _part_columns(rows)
     unnamed = rows[names].isna().all(axis=1)
-    scored = np.isfinite(rows["score"]) & ~unnamed
+    scored = _is_scored(rows) & ~unnamed
     numbers = rows.groupby(["label", *names], dropna=False).ngroup()
     return rows[[*_SEED, *names]].assign(
         part=numbers.where(scored.groupby(numbers).transform("any")),

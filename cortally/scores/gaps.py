@@ -10,7 +10,7 @@ from cortally.base.errors import IncompleteBenchmarkError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.metrics import metric_info
-from cortally.scores.folds import lacking_parts
+from cortally.scores.folds import has_reason, lacking_parts
 from cortally.scores.grid import Grid, dataset_labels
 from cortally.scores.table import base_name, rows_named
 from cortally.scores.variants import stated
@@ -27,7 +27,7 @@ def settle_gaps(grid: Grid, table: pd.DataFrame, missing: Missing) -> Grid:
         warn(f"Not applicable, and so not counted: {listing(_named(grid, exempt))}.")
     rows = table.assign(label=dataset_labels(table))
     checked = _checked(grid, rows)
-    explained = rows.reindex(columns=["missing_because"])["missing_because"].notna()
+    explained = has_reason(rows)
     _report_reasons(rows[checked & explained], missing)
     checked &= ~explained
     _report_unusable(rows[checked & ~np.isfinite(rows["score"])], missing)

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Collection, Hashable
 from fractions import Fraction
 
-import numpy as np
 import pandas as pd
 
 from cortally.base.errors import MixedProtocolsError
@@ -59,10 +58,7 @@ def keep_one_test_set(table: pd.DataFrame, ranked: Collection[str], missing: str
             if column == "pseudonym_key":
                 reason += " (share CORTALLY_PSEUDONYM_KEY, and log the runs again)"
             reasons = table.get("missing_because", pd.Series(None, table.index, object))
-            table = table.assign(
-                score=table["score"].mask(odd, np.nan),
-                missing_because=reasons.astype(object).mask(odd, reason),
-            )
+            table = table.assign(missing_because=reasons.astype(object).mask(odd, reason))
     return table
 
 

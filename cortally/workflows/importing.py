@@ -18,7 +18,7 @@ from cortally.base.terminal import progress_bar
 from cortally.report.tables import to_records
 from cortally.scores.columns import texts
 from cortally.scores.fractions import fractions
-from cortally.scores.grid import make_grid
+from cortally.scores.grid import check_repeats, dataset_labels
 from cortally.scores.published import PUBLISHED
 from cortally.scores.scales import as_fractions, check_one_scale
 from cortally.scores.table import rows_named, tidy
@@ -74,9 +74,8 @@ def import_scores(
     table = as_fractions(tidy(frame))
     check_one_scale(table, across_datasets=False)
     versions = table.reindex(columns=["version"])["version"]
-    with collect_notes(quiet=True):
-        for _, rows in table.groupby([fractions(table), versions], dropna=False):
-            make_grid(rows, {})  # Refuses duplicates, and two metrics on one dataset.
+    for _, rows in table.groupby([fractions(table), versions], dropna=False):
+        check_repeats(rows.assign(label=dataset_labels(rows)))
     if (gaps := ~np.isfinite(table["score"])).any():
         warn(f"Skipped {counted(int(gaps.sum()), 'empty score')}, in {rows_named(table[gaps])}.")
     store = destination.open(create=True)

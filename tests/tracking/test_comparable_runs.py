@@ -4,6 +4,7 @@ import itertools
 import json
 import math
 
+import mlflow
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,8 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cortally
+from cortally.mlproject import attempts
 from cortally.scores.params import role
 from cortally.tracking.pseudonyms import key_fingerprint
+from tests.recordings import write_folder, write_task
 
 POLICIES = ["drop-models", "drop-datasets", "floor", "ignore"]
 LABELS = np.arange(20) % 2
@@ -315,6 +318,19 @@ def test_a_subject_that_no_model_has_favours_none():
     assert bench.scores_["d"].to_dict() == pytest.approx({"a": 0.7, "b": 0.6})
 
 
+def test_the_plugin_takes_the_history(lab):
+    lab.log("a", "t", 0.7)
+    lab.client.log_metric(lab.log("b", "t", 0.9), "test/bal_acc", 0.3, step=1)
+    result = mlflow.models.evaluate(
+        data=pd.DataFrame({"experiment": ["cortally"]}),
+        model_type="cortally-benchmark",
+        evaluators="cortally",
+        evaluator_config={"history": "mean", "figures": False},
+    )
+    board = result.artifacts["leaderboard"].content.set_index("model")
+    assert board["mean_score"].to_dict() == pytest.approx({"a": 0.7, "b": 0.6})
+
+
 def paper(path, scores, datasets="de", **columns):
     rows = [(model, dataset, score) for model, score in scores.items() for dataset in datasets]
     table = pd.DataFrame(rows, columns=["model", "dataset", "score"])
@@ -347,3 +363,25 @@ def test_ones_own_scores_may_come_in_several_files(lab):
     lab.client.set_tag(lab.runs()[0].info.run_id, "mlflow.user", "ann")
     paper("f.csv", {"net": 0.8}, "f")
     lab.cortally("import f.csv --own").refused("an import by ann")
+
+
+def test_a_sweep_ranks_no_cell_with_a_failed_seed(lab, monkeypatch):
+    write_folder(lab.folder / "data")
+    write_task(lab.folder / "task.yaml")
+    line = "run task.yaml --data data --seeds 2 --format json --no-figures -m ridge logistic"
+    train = attempts.train
+
+    def fails_before_its_run_opens(job, *args, **kwargs):
+        if (job.setup.name, job.seed) == ("ridge", 34):
+            raise MemoryError
+        return train(job, *args, **kwargs)
+
+    monkeypatch.setattr(attempts, "train", fails_before_its_run_opens)
+    printed = lab.cortally(line, "--missing", "ignore")
+    assert [row["model"] for row in json.loads(printed.out)] == ["logistic"]
+    assert "ridge on ours has seed 34 that failed" in printed.err
+
+    monkeypatch.setattr(attempts, "train", train)
+    assert set(lab.cortally(line).by_model("mean_score")) == {"ridge", "logistic"}
+    lab.client.set_terminated(lab.runs("train")[-1].info.run_id, "FAILED")
+    lab.cortally(line, "--plot-cached").refused("ridge on ours has seed 34 that failed")
