@@ -215,7 +215,8 @@ def _with_failures(
         firsts.setdefault((row["task"], row["dataset"], row["train_fraction"]), row)
         models.add(row["model"])
         yield row | {"missing_because": None}
-    running, unrelated = {}, {}
+    running: dict[str, None] = {}
+    unrelated: dict[str, None] = {}
     for run in unfinished:
         failure = reader.unfinished(run)
         if failure is None or failure["floor_only"]:
