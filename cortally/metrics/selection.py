@@ -32,7 +32,11 @@ LossOf = Callable[[Predictions], float]
 
 
 def fair_predictions(
-    candidates: Iterable[Predictions], metric: str, *, by_item: bool = False
+    candidates: Iterable[Predictions],
+    metric: str,
+    *,
+    headline: str | None = None,
+    by_item: bool = False,
 ) -> Predictions | None:
     """Predict each fold of the validation part with the candidate that other folds choose.
 
@@ -42,6 +46,8 @@ def fair_predictions(
         Each epoch's or trial's predictions of the same examples. One is held at a time.
     metric : str
         The score by which a candidate is chosen.
+    headline : str, optional
+        The score that will rank the result, if that is another.
     by_item : bool, default False
         Divide the examples by their items, where those and not the people are held out.
 
@@ -53,7 +59,7 @@ def fair_predictions(
     choice, candidate = FairChoice(metric, by_item=by_item), None
     for candidate in candidates:
         choice.add(candidate)
-    return choice.finish(candidate) if candidate else None
+    return choice.finish(candidate, headline) if candidate else None
 
 
 @dataclass(frozen=True)
@@ -123,18 +129,22 @@ class FairChoice:
                 improved.append(number)
                 for part in pieces(len(fold.rows), y_score.shape[1]):
                     self._y_score[fold.rows[part]] = y_score[fold.rows[part]]
-        if improved and self._is_rescaled(candidate):
+        if improved and (candidate.has_one_class or candidate.objective == "regression"):
             outputs = _logits(y_score) if candidate.has_one_class else y_score
             self._moments[improved] = moments(Rows(outputs))
 
-    def finish(self, candidate: Predictions) -> Predictions | None:
-        """Return the result, once. ``candidate`` is any of those that were added."""
+    def finish(self, candidate: Predictions, headline: str | None = None) -> Predictions | None:
+        """Return the result, once. ``candidate`` is any of those that were added.
+
+        ``headline`` is the metric that will rank the result, if that is not the one that chose.
+        """
         if self._n_candidates == 1:
             return candidate
         if not (folds := self._folds_of(candidate)):
             return None
-        if self._is_rescaled(candidate) and (self._moments != self._moments[0]).any():
-            self._to_one_scale(folds, candidate.has_one_class)
+        with_offset = (headline or self.metric) in _IGNORE_OFFSET_AND_SCALE
+        if (candidate.has_one_class or with_offset) and (self._moments != self._moments[0]).any():
+            self._to_one_scale(folds, candidate.has_one_class, with_offset)
         return replace(candidate, y_score=self._y_score)
 
     def state(self) -> dict[str, Any]:
@@ -175,28 +185,26 @@ class FairChoice:
             return score, -math.inf
         return score, -_squared_error(part)
 
-    def _is_rescaled(self, candidate: Predictions) -> bool:
-        return candidate.has_one_class or self.metric in _IGNORE_OFFSET_AND_SCALE
-
-    def _to_one_scale(self, folds: list[Fold], are_classes: bool) -> None:
-        """Give all folds' candidates the median spread, and if the metric allows it, offset.
+    def _to_one_scale(self, folds: list[Fold], are_classes: bool, with_offset: bool) -> None:
+        """Give all folds' candidates the spread, and perhaps the offset, of the middle one.
 
         An AUROC or a correlation compares examples across folds, and would otherwise suffer from
         one candidate being more confident than another. No target is used.
         """
         means, spreads = self._moments[:, 0], self._moments[:, 1]
-        if self.metric not in _IGNORE_OFFSET_AND_SCALE:
+        if not with_offset:
             means, spreads = np.zeros_like(means), np.hypot(means, spreads)
+        sizes = np.linalg.norm(spreads, axis=1)
+        middle = sizes.argsort()[len(folds) // 2]
         if are_classes:  # One temperature for all classes keeps the class that is predicted.
-            spreads = np.linalg.norm(spreads, axis=1, keepdims=True)
-        factors = np.ones_like(spreads)
-        np.divide(np.median(spreads, axis=0), spreads, out=factors, where=spreads > 0)
-        factors[factors == 0] = 1
-        middle = np.median(means, axis=0)
+            spreads = sizes[:, None]
+        varies = (spreads > 0) & (spreads[middle] > 0)
+        factors = np.divide(spreads[middle], spreads, out=np.ones_like(spreads), where=varies)
         for fold, mean, factor in zip(folds, means, factors, strict=True):
             for part in pieces(len(fold.rows), len(mean)):
                 values = self._y_score[fold.rows[part]]
-                values = ((_logits(values) if are_classes else values) - mean) * factor + middle
+                values = _logits(values) if are_classes else values
+                values = (values - mean) * factor + means[middle]
                 self._y_score[fold.rows[part]] = _softmax(values) if are_classes else values
 
 

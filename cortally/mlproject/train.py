@@ -121,11 +121,13 @@ def log_epoch(run: RunWriter, epoch: int, loss: float, scores: dict[str, float])
 
 
 def _measure(job: Job, windows: Windows, run: RunWriter, fast: bool) -> Measured:
-    on_epoch = partial(log_epoch, run)
+    on_epoch, metric = partial(log_epoch, run), job.problem.task.metric
     reset_peak_memory()
     try:
         snapshots = None if job.debug else snapshot_folder(job)
-        fit = fit_model(job.setup, windows, job.seed, on_epoch, fast=fast, snapshots=snapshots)
+        fit = fit_model(
+            job.setup, windows, job.seed, on_epoch, fast=fast, snapshots=snapshots, headline=metric
+        )
     except DivergenceError:
         remove_snapshots(job)
         raise

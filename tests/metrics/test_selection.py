@@ -128,7 +128,7 @@ def test_pooling_candidates_of_unequal_confidence_costs_nothing(chosen_by, metri
     rng, y_true, scores = np.random.default_rng(0), np.arange(1000) % 2, []
     for _ in range(15):
         outputs = 2 * y_true - 1 + rng.normal(size=(8, 1000))
-        outputs += rng.normal(size=(8, 1)) * (0 if chosen_by == "bal_acc" else 1)
+        outputs += rng.normal(size=(8, 1)) * (0 if metric == "bal_acc" else 1)
         outputs *= np.logspace(-3, 0, 8)[:, None]
         candidates = (
             predicted("regression", y_true[:, None] * 1.0, row[:, None])
@@ -136,7 +136,7 @@ def test_pooling_candidates_of_unequal_confidence_costs_nothing(chosen_by, metri
             else binary(y_true, row)
             for row in outputs
         )
-        scores.append(fair_predictions(candidates, chosen_by).scores()[metric])
+        scores.append(fair_predictions(candidates, chosen_by, headline=metric).scores()[metric])
     assert np.mean(scores) == pytest.approx(expected, abs=0.01)
 
 

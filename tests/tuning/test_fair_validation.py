@@ -189,3 +189,18 @@ def test_trials_without_predictions_are_flagged_until_force_fits_them_again(lab,
     rows = val_rows().loc[[run.info.run_id for run in tuned_runs(lab)]]
     assert rows["score"].tolist() == [fair_predictions(stored, "auroc").scores()["auroc"]] * 2
     assert not rows["optimistic"].any()
+
+
+def test_a_users_loop_is_scored_fairly_and_must_keep_its_examples(lab):
+    rng, y_true, subjects = np.random.default_rng(0), np.arange(60) % 2, np.arange(60) // 20
+    # Each epoch is right on one subject only, and so never on the subject that it is chosen for.
+    epochs = [np.where((subjects == lucky) == y_true, 0.9, 0.1) for lucky in range(3)]
+    with cortally.start_run(task="t", model="mine", seed=0) as run:
+        for y_score in epochs:
+            scores = run.log_validation(y_true, y_score, subjects=subjects)
+            assert scores["bal_acc"] == pytest.approx(1 / 3)
+        with pytest.raises(cortally.InputError, match="same order"):
+            run.log_validation(rng.permutation(y_true), epochs[0], subjects=subjects)
+        run.log_predictions(y_true, epochs[0], subjects=subjects)
+    assert val_rows().loc[run.run_id, ["score", "optimistic"]].tolist() == [0, False]
+    assert load_val_predictions(run.run_id).scores()["bal_acc"] == 0

@@ -30,10 +30,12 @@ def fit_model(
     *,
     fast: bool = True,
     snapshots: Path | None = None,
+    headline: str | None = None,
 ) -> Fit:
     """Fit a fresh model, and predict the validation and test windows.
 
     A network keeps the state of its training in the folder ``snapshots``, and goes on from there.
+    ``headline`` is the metric that will rank its validation predictions, if not its monitor.
     """
     if setup.spec.kind == "estimator":
         from cortally.mlproject.models.estimators import fit_estimator
@@ -41,11 +43,25 @@ def fit_model(
         return fit_estimator(setup, Targets.of(windows), seed)
     from cortally.mlproject.models.networks import fit_network
 
-    return fit_network(setup, Targets.of(windows), seed, on_epoch, fast=fast, snapshots=snapshots)
+    return fit_network(
+        setup,
+        Targets.of(windows),
+        seed,
+        on_epoch,
+        fast=fast,
+        snapshots=snapshots,
+        headline=headline,
+    )
 
 
 def validate_model(
-    setup: ModelSetup, windows: Windows, seed: int, on_epoch: OnEpoch, *, fast: bool = True
+    setup: ModelSetup,
+    windows: Windows,
+    seed: int,
+    on_epoch: OnEpoch,
+    *,
+    fast: bool = True,
+    headline: str | None = None,
 ) -> Validated:
     """Fit a fresh model on the training part, and predict the validation part alone."""
     split = replace(windows.split, test=windows.split.test[:0], refit=windows.split.train)
@@ -56,7 +72,7 @@ def validate_model(
         return validate_estimator(setup, targets, seed)
     from cortally.mlproject.models.networks import validate_network
 
-    return validate_network(setup, targets, seed, on_epoch, fast=fast)
+    return validate_network(setup, targets, seed, on_epoch, fast=fast, headline=headline)
 
 
 __all__ = ["Fit", "Validated", "check_model_fits", "fit_model", "validate_model"]

@@ -104,9 +104,11 @@ def fit_network(
     *,
     fast: bool = True,
     snapshots: Path | None = None,
+    headline: str | None = None,
 ) -> Fit:
     """Train from fresh weights or the last snapshot, and predict with the best epoch's."""
-    with _trained(setup, targets, seed, on_epoch, fast, snapshots) as (network, validated):
+    training = _trained(setup, targets, seed, on_epoch, fast, snapshots, headline)
+    with training as (network, validated):
         start = time.perf_counter()
         test = network.evaluate("test", "In the test")[0]
     validated = replace(validated, seconds=validated.seconds + time.perf_counter() - start)
@@ -115,10 +117,16 @@ def fit_network(
 
 
 def validate_network(
-    setup: ModelSetup, targets: Targets, seed: int, on_epoch: OnEpoch, *, fast: bool = True
+    setup: ModelSetup,
+    targets: Targets,
+    seed: int,
+    on_epoch: OnEpoch,
+    *,
+    fast: bool = True,
+    headline: str | None = None,
 ) -> Validated:
     """Train as :func:`fit_network` does, and predict the validation part alone."""
-    with _trained(setup, targets, seed, on_epoch, fast, None) as (_, validated):
+    with _trained(setup, targets, seed, on_epoch, fast, None, headline) as (_, validated):
         return validated
 
 
@@ -130,6 +138,7 @@ def _trained(
     on_epoch: OnEpoch,
     fast: bool,
     snapshots: Path | None,
+    headline: str | None,
 ) -> Iterator[tuple[_Network, Validated]]:
     device, windows, recipe = best_device(), targets.windows, setup.recipe or Recipe()
     with seeded(seed, device):
@@ -158,7 +167,7 @@ def _trained(
             usage["peak_gpu_memory_mb"] = torch.cuda.max_memory_allocated() / 2**20
         validated = Validated(
             val=val,
-            fair=training.progress.choice.finish(val) if training else val,
+            fair=training.progress.choice.finish(val, headline) if training else val,
             seconds=training.seconds if training else time.perf_counter() - start,
             device=device.type,
             precision=training.precision if training else None,

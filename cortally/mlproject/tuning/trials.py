@@ -93,7 +93,7 @@ def _value(
                 is_pruned = True
                 raise StopTraining
 
-    fit = validate_model(setup, windows, study.job.seed, on_epoch, fast=fast)
+    fit = validate_model(setup, windows, study.job.seed, on_epoch, fast=fast, headline=study.metric)
     if fit.fair:
         store_val_predictions(run, fit.fair)
     if is_pruned:

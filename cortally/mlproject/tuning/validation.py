@@ -74,5 +74,6 @@ def _fitted_again(
 
     say(f"{study}: fitting trial {trial.number} again, for its validation predictions.")
     setup = study.space.applied(study.job.setup, trial.params)
-    if fair := validate_model(setup, windows, study.job.seed, on_epoch, fast=fast).fair:
-        yield fair
+    fit = validate_model(setup, windows, study.job.seed, on_epoch, fast=fast, headline=study.metric)
+    if fit.fair:
+        yield fit.fair
