@@ -27,7 +27,7 @@ from cortally.stats.units import Unit
 Pairs = Sequence[Sequence[str]] | None
 N_DRAWS = 50_000
 # With fewer, the signed-rank test calls one of two equal models better too often.
-FEWEST_FOR_SIGNED_RANK = 12
+FEWEST_FOR_SIGNED_RANK = 10
 
 
 def rank_intervals(

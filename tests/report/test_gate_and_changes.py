@@ -13,29 +13,34 @@ from tests.tables import frame
 
 NOISE = np.array([-0.002, 0, 0.002])
 SCORES = {"old": 0.7 + NOISE, "same": 0.701 + NOISE, "good": 0.75 + NOISE, "bad": 0.65 + NOISE}
-BENCHMARK = "benchmark --no-figures --baseline old --candidate"
+BENCHMARK = "benchmark --no-figures --level seeds --baseline old --candidate"
 
 
 def test_the_gates_posterior_is_that_of_welchs_test():
     a, b = np.array([0.7, 0.74, 0.69]), np.array([0.62, 0.7, 0.68, 0.61])
     bench = cortally.load_df(frame({"a": [a], "b": [b]}), norm_ref_low=0, norm_ref_high=1)
     for candidate, baseline, x, y in (("a", "b", a, b), ("b", "a", b, a)):
-        row = bench.gate(candidate, baseline).table.iloc[0]
+        row = bench.gate(candidate, baseline, level="seeds").table.iloc[0]
         for name, edge in (("p_not_worse", -0.01), ("p_better", 0.01)):
             test = stats.ttest_ind(x - edge, y, equal_var=False, alternative="less")
             assert row[name] == pytest.approx(test.pvalue)
-    assert bench.gate("a", "b").passed
-    assert not bench.gate("a", "b", "better").passed
+    assert bench.gate("a", "b", level="seeds").passed
+    assert not bench.gate("a", "b", "better", level="seeds").passed
+    assert not bench.gate("a", "b").passed
 
 
 def test_across_tasks_one_bad_task_fails_the_gate():
     old = [0.7 + NOISE] * 5
-    scores = {"old": old, "new": [0.73 + NOISE] * 4 + [0.6 + NOISE], "copy": old}
+    scores = {
+        "old": old,
+        "new": [0.73 + NOISE] * 4 + [0.6 + NOISE],
+        "near": 0.7 + np.arange(5) / 1000,
+    }
     bench = cortally.load_df(frame(scores), norm_ref_low=0, norm_ref_high=1)
-    assert bench.gate("copy", "old").passed
+    assert bench.gate("near", "old").passed
     assert bench.gate("new", "old", level="seeds").passed
     assert not (found := bench.gate("new", "old")).passed
-    assert "for new seeds, test subjects and datasets" in found.sentence
+    assert "for new datasets like these" in found.sentence
 
 
 def test_a_candidate_whose_seeds_collapse_on_half_the_tasks_fails_the_gate():
@@ -48,9 +53,7 @@ def test_the_gate_says_what_it_leaves_out():
     rows = frame({"old": [0.7 + NOISE] * 2, "new": [0.8 + NOISE]})
     words = cortally.load_df(rows, missing="drop-datasets", normalization="auto").gate("new", "old")
     assert "On only 1 of 2 datasets" in words.sentence
-    assert words.sentence.endswith(
-        "too sure, since it leaves out the error from the test subjects."
-    )
+    assert words.sentence.startswith("The gate failed: it cannot decide whether new is not worse")
     with pytest.raises(cortally.InputError, match="new has scores, but is not ranked"):
         cortally.load_df(rows, missing="drop-models").gate("new", "old")
 
@@ -61,7 +64,7 @@ def test_the_command_exits_with_the_gates_verdict(lab):
     for flags, status in cases.items():
         done = lab.cortally(f"{BENCHMARK} {flags}")
         assert done.status == status, done.err
-        assert ("The gate failed" in done.out) == bool(status)
+        assert ("\nThe gate failed" in done.out) == bool(status)
     runs = lab.runs("benchmark")
     assert [run.data.metrics["gate/passed"] for run in runs] == [1, 0, 1, 0]
     assert {run.info.status for run in runs} == {"FINISHED"}
@@ -79,9 +82,21 @@ def test_the_gate_on_validation_scores_reads_no_test_score(lab):
     for model, test, val in (("old", "good", "bad"), ("new", "bad", "good")):
         for seed in range(3):
             run_id = lab.log(model, "t", SCORES[test][seed], seed)
-            lab.client.log_metric(run_id, "val_best/bal_acc", SCORES[val][seed])
+            lab.client.log_metric(run_id, "val_fair/bal_acc", SCORES[val][seed])
     line = f"{BENCHMARK} new --require better --no-log --output out"
     assert [lab.cortally(line, "--split", split).status for split in ("val", "test")] == [0, 1]
+
+
+def test_the_gate_fails_on_validation_scores_that_chose_an_epoch(lab):
+    for model, val in (("old", "bad"), ("new", "good")):
+        for seed in range(3):
+            run_id = lab.log(model, "t", 0.5, seed)
+            lab.client.log_metric(run_id, "val_best/bal_acc", SCORES[val][seed])
+    done = lab.cortally(f"{BENCHMARK} new --split val")
+    assert done.status == 1
+    assert "--force" in done.out
+    logged = lab.runs("benchmark")[0].data.metrics
+    assert {key: x for key, x in logged.items() if key.startswith("gate/p")} == {"gate/passed": 0}
 
 
 def test_mlflow_validates_the_same_gate(lab):
@@ -89,7 +104,12 @@ def test_mlflow_validates_the_same_gate(lab):
     result = mlflow.models.evaluate(
         data=pd.DataFrame({"experiment": ["cortally"]}),
         model_type="cortally-benchmark",
-        evaluator_config={"candidate": "same", "baseline": "old", "figures": False},
+        evaluator_config={
+            "candidate": "same",
+            "baseline": "old",
+            "figures": False,
+            "level": "seeds",
+        },
     )
     sure = MetricThreshold(threshold=0.95, greater_is_better=True)
     mlflow.validate_evaluation_results({"gate/p_not_worse": sure}, result)
@@ -141,22 +161,16 @@ def test_the_published_table_opens_with_a_verdict_and_its_methods(real_tables, t
     path = real_tables / "neuralbench_published.csv"
     bench = cortally.load_csv(path, missing="ignore", normalization="auto")
     summary = bench.report(tmp_path, figures=False, n_draws=500, n_bootstrap=100)
-    words, reve = " ".join(summary.verdict), bench.scores_.loc["REVE"]
-    low, high = stats.ttest_1samp(reve, 0).confidence_interval()
-    assert words.startswith("REVE has the best mean rank, 4.22, of 17 models on 36 tasks")
-    assert (
-        f"REVE's, {reve.mean():.3f} (95% interval {low:.3f} to {high:.3f}, for new seeds" in words
-    )
-    rows = pd.read_csv(path).query("category != 'Cognitive'")
-    ranks = rows.groupby("task")["mean"].rank(ascending=False).groupby(rows["model"]).mean()
-    assert f"without Cognitive (to {ranks.idxmin()})" in words
-    for phrase in (
-        "(500 draws)",
-        "100 replicates",
-        "No test subject is resampled",
-        "each category",
-    ):
+    board, reve = summary.leaderboard.set_index("model"), bench.scores_.loc["REVE"]
+    assert summary.verdict[0].startswith("These data cannot separate REVE, ")
+    assert board["mean_normalized"].iloc[0] == pytest.approx(reve.mean())
+    pairs = summary.results["differences"].table.set_index(["model_a", "model_b"])
+    tiers = board["tier"].dropna()
+    for best in tiers.index[:3]:
+        assert all(pairs.loc[(best, worst), "significant"] for worst in tiers.index[-2:])
+    assert tiers.iloc[-1] > 2
+    for phrase in ("500 draws", "clustered into", "Bonferroni"):
         assert phrase in summary.methods
     page = (tmp_path / "report.html").read_text()
-    assert page.index("REVE has the best") < page.index("Methods.") < page.index("<h2>")
+    assert page.index("These data cannot") < page.index("Methods.") < page.index("<h2>")
     assert json.loads((tmp_path / "stats/summary.json").read_text())["methods"] == summary.methods

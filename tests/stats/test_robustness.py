@@ -12,17 +12,18 @@ def test_the_lead_under_each_change():
     found = cortally.load_df(rows).robustness()
     table = found.table.set_index("change")
     expected = {
-        "as it is": ("a", 0.5, True),
-        "without d0000": ("a", 1 / 3, True),
-        "without d0003": ("a", 1, True),
-        "without early": ("a, b", 0, True),
-        "without pretraining overlap": ("b", -1, False),
-        "by median score": ("a", 1 / 6, True),
-        "by mean on the dummy scale": ("b", (3 * 0.04 - 0.8) / 4, False),
+        "as it is": ("b", (0.8 - 3 * 0.04) / 4, True),
+        "without d0000": ("b", (0.8 - 2 * 0.04) / 3, True),
+        "without d0003": ("a", -0.04, False),
+        "without late": ("a", -0.04, False),
+        "without pretraining overlap": ("b", 0.8, True),
+        "by mean rank": ("a", -0.5, False),
+        "by median score": ("a", -0.02, False),
+        "by mean on the minmax scale": ("b", (8 / 9 - 3 / 6) / 4, True),
     }
     for change, row in expected.items():
         assert tuple(table.loc[change, ["leader", "margin", "survives"]]) == pytest.approx(row)
-    assert found.figure().axes[0].get_yticklabels()[0].get_text() == "without pretraining overlap"
+    assert found.figure().axes[0].get_yticklabels()[0].get_text() == "without d0003"
 
 
 def test_saturated_chance_and_redundant_tasks():
