@@ -71,6 +71,9 @@ SCENARIOS = {
     "Seeds only, five hidden subjects": Scenario(scenarios.hidden_subjects, "no"),
     "A model fails on 20% of seeds": Scenario(scenarios.failing_seeds, "no"),
     "12 tasks from 4 cohorts": Scenario(scenarios.cohorts),
+    "18 tasks, of which 6 and 3 share cohorts": Scenario(
+        partial(scenarios.cohorts, sizes=(6, 3, *[1] * 9))
+    ),
     "3 to 5 subjects of unequal size": Scenario(scenarios.unequal_subjects),
     "3 to 5 subjects, a quarter at chance": Scenario(scenarios.some_at_chance, "differences"),
     "4 subjects near the ceiling": Scenario(scenarios.near_the_ceiling),
@@ -191,11 +194,11 @@ POWER = {
         for k, n, gain in [(4, 3, 0.2), (4, 5, 0.1), (4, 10, 0.05), (14, 5, 0.2), (14, 10, 0.08)]
     },
     **{
-        f"{n} subjects, {n_tasks} tasks": partial(
-            scenarios.subjects, n_subjects=n, n_tasks=n_tasks, gain=gain
+        f"{n} subjects, {n_tasks} tasks, {n_seeds} seeds": partial(
+            scenarios.subjects, n_subjects=n, n_tasks=n_tasks, gain=gain, n_seeds=n_seeds
         )
-        for n, gain in [(5, 0.07), (20, 0.03)]
-        for n_tasks in (1, 2, 3)
+        for n, gain in [(5, 0.08), (20, 0.03)]
+        for n_tasks, n_seeds in [(1, 1), (2, 1), (3, 1), (1, 3), (2, 3)]
     },
 }
 

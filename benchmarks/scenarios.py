@@ -75,7 +75,7 @@ def subjects(
     n_subjects: int,
     n_tasks: int = 1,
     gain: float = 0,
-    metric: str = "bal_acc",
+    n_seeds: int = N_SEEDS,
 ) -> Draw:
     """People differ by 0.06, a model's fit to a person by 0.03, and its seeds by 0.005.
 
@@ -86,9 +86,9 @@ def subjects(
     skills += rng.normal(0, 0.02, skills.shape)
     for model, task in np.ndindex(2, n_tasks):
         on_task = rng.normal(skills[model], np.sqrt(0.03**2 - 0.02**2))
-        for seed in range(N_SEEDS):
+        for seed in range(n_seeds):
             runs[model, task, seed, 0] = answers(rng, on_task + rng.normal(0, 0.005), sizes)
-    return runs_of(runs, metric, truth=LEVEL + gains if metric == "bal_acc" else None)
+    return runs_of(runs, truth=LEVEL + gains)
 
 
 @cache
@@ -168,13 +168,14 @@ def failing_seeds(rng: np.random.Generator) -> Draw:
     return Draw(table_of(rng.normal([flaky, np.full(N_SEEDS, LEVEL)], 0.01), "seed"))
 
 
-def cohorts(rng: np.random.Generator) -> Draw:
-    """Twelve tasks come from four groups of people, within which they correlate at 0.6."""
-    shared, own = rng.normal(size=(3, 4)).repeat(3, axis=1), rng.normal(size=(3, 12))
+def cohorts(rng: np.random.Generator, sizes: tuple[int, ...] = (3, 3, 3, 3)) -> Draw:
+    """Tasks come from groups of people, of so many tasks each, and there correlate at 0.6."""
+    homes = np.repeat(np.arange(len(sizes)), sizes)
+    shared, own = rng.normal(size=(3, len(sizes)))[:, homes], rng.normal(size=(3, len(homes)))
     effects = np.sqrt(0.6) * shared + np.sqrt(0.4) * own
     cells = LEVEL + 0.06 * effects[0] + 0.03 * effects[1:]
-    table = table_of(rng.normal(cells[..., None], 0.005, (2, 12, N_SEEDS)), "dataset", "seed")
-    return Draw(table.assign(cohort=[f"c{int(name[1:]) // 3}" for name in table["dataset"]]))
+    scores = rng.normal(cells[..., None], 0.005, (*cells.shape, N_SEEDS))
+    return Draw(table_of(scores, "dataset", "seed", cohort=np.tile(homes.repeat(N_SEEDS), 2)))
 
 
 def _one_task(

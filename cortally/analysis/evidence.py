@@ -118,7 +118,7 @@ class Gathered:
             n_units = len(evidence.units) if evidence.by_task else len(self.samples)
             words = f"Errors are from the spread of {counted(n_units, unit)}"
             if len(evidence.clusters) < n_units:
-                words += f", clustered into {len(evidence.clusters)} that share no people"
+                words += f", by a jackknife of {len(evidence.clusters)} groups that share no people"
             return f"{words}."
         ways = " or ".join(dict.fromkeys(_WAYS[sample.kind] for sample in samples))
         words = f"Errors are from {ways}, and from any further spread of seeds."

@@ -8,8 +8,10 @@ import pandas as pd
 from cortally.analysis.scores import Scores
 from cortally.base.hashing import hash_json
 from cortally.base.terminal import progress_bar
-from cortally.scores.samples import KINDS, Sample, samples_of_runs, samples_of_table
+from cortally.metrics.leave_out import LeaveOut
+from cortally.scores.samples import KINDS, Sample, jackknife, samples_of_table
 from cortally.stats.evidence import Level
+from cortally.tracking.schema import Stage
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,27 @@ def with_errors(data: Scores, origin: Origin, level: Level | None = None) -> Sco
 def _of_runs(rows: pd.DataFrame, origin: Origin) -> list[Sample]:
     key = hash_json(rows[["model", "run_id", "metric"]].to_csv(index=False))
     if key not in origin.samples and origin.tracking_uri:
-        origin.samples[key] = [
-            own.model_dump() for own in samples_of_runs(rows, origin.tracking_uri)
-        ]
+        origin.samples[key] = [own.model_dump() for own in _read_samples(rows, origin.tracking_uri)]
     return [Sample.model_validate(stored) for stored in origin.samples.get(key, ())]
+
+
+def _read_samples(rows: pd.DataFrame, tracking_uri: str) -> list[Sample]:
+    """Read the leave-one-out values of one dataset's runs, for the models that all have them."""
+    from cortally.tracking.leave_outs import load_leave_out
+
+    metric = rows["metric"].iloc[0]
+    stage = Stage.VAL if metric.startswith(f"{Stage.VAL}/") else Stage.TEST
+    metric = metric.removeprefix(f"{stage}/")
+    cells = {}
+    for model, cell in rows.groupby("model"):
+        if cell[["run_id", "test_set"]].isna().any(axis=None):
+            continue
+        seeds: dict[str, list[LeaveOut]] = {}
+        for run_id, seed, score in cell[["run_id", "seed", "score"]].itertuples(index=False):
+            values = load_leave_out(run_id, stage, metric, score, tracking_uri)
+            if values is None:
+                break
+            seeds.setdefault(str(seed), []).append(values)
+        else:
+            cells[str(model)] = list(seeds.values())
+    return jackknife(cells, rows["dataset"].iloc[0])

@@ -15,7 +15,6 @@ from pydantic import BaseModel, Field, model_validator
 from cortally.base.errors import MixedProtocolsError
 from cortally.metrics.leave_out import FEWEST_UNITS, LeaveOut
 from cortally.metrics.leave_out import Kind as RunKind
-from cortally.tracking.schema import Stage
 
 Kind = Literal["subjects", "recordings", "blocks", "folds"]
 KINDS: tuple[Kind, ...] = ("subjects", "recordings", "blocks", "folds")
@@ -64,28 +63,6 @@ UnitErrors = Mapping[str, Sequence[Sample]]
 def effective_df(shares: np.ndarray) -> float:
     """Return Kish's effective number of units, less one. A few large units may carry a score."""
     return max(float(shares.sum() ** 2 / (shares**2).sum()) - 1, 1.0)
-
-
-def samples_of_runs(rows: pd.DataFrame, tracking_uri: str) -> list[Sample]:
-    """Read the leave-one-out values of one dataset's runs, for the models that all have them."""
-    from cortally.tracking.leave_outs import load_leave_out
-
-    metric = rows["metric"].iloc[0]
-    stage = Stage.VAL if metric.startswith(f"{Stage.VAL}/") else Stage.TEST
-    metric = metric.removeprefix(f"{stage}/")
-    cells = {}
-    for model, cell in rows.groupby("model"):
-        if cell[["run_id", "test_set"]].isna().any(axis=None):
-            continue
-        seeds: dict[str, list[LeaveOut]] = {}
-        for run_id, seed, score in cell[["run_id", "seed", "score"]].itertuples(index=False):
-            values = load_leave_out(run_id, stage, metric, score, tracking_uri)
-            if values is None:
-                break
-            seeds.setdefault(str(seed), []).append(values)
-        else:
-            cells[str(model)] = list(seeds.values())
-    return jackknife(cells, rows["dataset"].iloc[0])
 
 
 def jackknife(cells: Mapping[str, Sequence[Sequence[LeaveOut]]], dataset: str) -> list[Sample]:

@@ -196,13 +196,15 @@ class Evidence:
             )
             from_units += deviation**2
             doubt += deviation**4 / min(df for *_, df in cohort)
-        seeds = self.seed_variance.copy()
-        for dataset, spread in enumerate(self.spreads if sources else ()):
-            if spread is not None:
-                seeds[:, dataset] = np.maximum(seeds[:, dataset] - spread.seed_noise, 0)
-        seeds *= self.weights**2
-        variance = from_units + squares @ seeds.sum(axis=1)
-        doubt += squares**2 @ (seeds**2 / np.maximum(self.seed_df, 1)).sum(axis=1)
+        # The units' values hold the seeds' noise on each unit, but not what moves all units alike.
+        each = self.seed_variance * self.weights**2
+        seeds = whole = each.sum(axis=1)
+        for weight, spread in zip(self.weights, self.spreads, strict=True):
+            if sources and spread is not None:
+                seeds = np.maximum(seeds - weight**2 * spread.seed_noise, 0)
+        each *= np.divide(seeds, whole, out=np.zeros(len(whole)), where=whole > 0)[:, None]
+        variance = from_units + squares @ seeds
+        doubt += squares**2 @ (each**2 / np.maximum(self.seed_df, 1)).sum(axis=1)
         df = np.divide(variance**2, doubt, out=np.ones(len(doubt)), where=doubt > 0)
         return variance, df, from_units
 
@@ -234,22 +236,16 @@ class Evidence:
         return list(cohorts.values())
 
     def _across_datasets(self, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The clusters' spread holds every other error. With equal weights it is the t-test.
-
-        Otherwise it is Bell and McCaffrey's clustered variance, with their degrees of freedom.
-        """
-        n_rows = len(coefficients)
-        if len(self.clusters) < FEWEST_UNITS:
+        """A jackknife over the clusters holds every other error. Of equal ones it is the t-test."""
+        n_rows, n_clusters = len(coefficients), len(self.clusters)
+        if n_clusters < FEWEST_UNITS:
             return np.zeros(n_rows), np.ones(n_rows)
         weights = np.array([self.weights[own].sum() for own in self.clusters])
-        sums = np.column_stack([self.cells[:, c] @ self.weights[c] for c in self.clusters])
-        residuals = sums / weights - sums.sum(axis=1, keepdims=True)
-        # If all clusters vary alike, two residuals have the covariance u + u', plus 1 if the same.
-        u = weights @ weights / 2 - weights
-        scales = weights**2 / (1 + 2 * u)
-        doubt = scales**2 @ (1 + 4 * u) + 2 * scales.sum() * (scales @ u**2) + 2 * (scales @ u) ** 2
-        df = (weights @ weights) ** 2 / doubt
-        return (coefficients @ residuals) ** 2 @ scales, np.full(n_rows, df)
+        sums = np.column_stack([self.cells[:, own] @ self.weights[own] for own in self.clusters])
+        whole = sums.sum(axis=1, keepdims=True)
+        moves = coefficients @ ((whole - sums) / (1 - weights) - whole)
+        variance = (moves**2).sum(axis=1) * (n_clusters - 1) / n_clusters
+        return variance, np.full(n_rows, effective_df(weights))
 
 
 def _connected(links: Mapping[int, Sequence[object]]) -> list[list[int]]:

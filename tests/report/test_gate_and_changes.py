@@ -165,11 +165,9 @@ def test_the_published_table_opens_with_a_verdict_and_its_methods(real_tables, t
     assert summary.verdict[0].startswith("These data cannot separate REVE, ")
     assert board["mean_normalized"].iloc[0] == pytest.approx(reve.mean())
     pairs = summary.results["differences"].table.set_index(["model_a", "model_b"])
-    tiers = board["tier"].dropna()
-    for best in tiers.index[:3]:
-        assert all(pairs.loc[(best, worst), "significant"] for worst in tiers.index[-2:])
-    assert tiers.iloc[-1] > 2
-    for phrase in ("500 draws", "clustered into", "Bonferroni"):
+    for best in board.index[:6]:
+        assert all(pairs.loc[(best, worst), "significant"] for worst in ("BDTCN", "Chance"))
+    for phrase in ("500 draws", "26 groups", "Bonferroni"):
         assert phrase in summary.methods
     page = (tmp_path / "report.html").read_text()
     assert page.index("These data cannot") < page.index("Methods.") < page.index("<h2>")

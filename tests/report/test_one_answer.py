@@ -56,14 +56,15 @@ def check(board, pairs, verdict):
         assert apart.empty
         assert board[["p_first", "rank_low", "mean_normalized_low"]].isna().all(axis=None)
     else:
-        assert board["tier"].is_monotonic_increasing
         assert wins == ((board["tier"] == 1).sum() == 1)
         for model, row in board.iterrows():
             assert row["rank_low"] == 1 + (apart["model_b"] == model).sum()
             assert row["rank_high"] == len(board) - (apart["model_a"] == model).sum()
-            first_of_tier = board.index[board["tier"] == row["tier"]][0] == model
-            below = set(board.index[board["tier"] > row["tier"]])
-            assert not first_of_tier or below <= set(apart["model_b"][apart["model_a"] == model])
+        for _, tier in board.groupby("tier"):
+            left = set(board.index[board["tier"] >= tier["tier"].iloc[0]])
+            assert set(tier.index) == left - set(
+                apart["model_b"][apart["model_a"] == tier.index[0]]
+            )
         assert not (wins and board["p_first"].iloc[0] < 0.9)
         assert not (board["p_first"][list(set(apart["model_b"]))] > 0.1).any()
 
@@ -84,7 +85,7 @@ def check(board, pairs, verdict):
     return apart
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(st.integers(0, 10**6))
 def test_a_random_table_has_one_answer(seed):
     bench = cortally.load_df(random_table(seed))

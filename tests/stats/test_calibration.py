@@ -21,7 +21,7 @@ def test_equal_models_are_seldom_separated_in_any_scenario(real_tables):
     assert np.median([own["scores"] for own in claimed]) >= calibration.LEAST_SCORES
 
 
-@pytest.mark.parametrize("name", ["4 models on 5 tasks", "20 subjects, 1 tasks"])
+@pytest.mark.parametrize("name", ["4 models on 5 tasks", "20 subjects, 1 tasks, 1 seeds"])
 def test_intervals_are_not_merely_wide(name):
     found = calibration.measure_power(name, 12)
     assert found["width / t"] <= 1.25

@@ -18,7 +18,7 @@ def test_the_lead_under_each_change():
         "without late": ("a", -0.04, False),
         "without pretraining overlap": ("b", 0.8, True),
         "by mean rank": ("a", -0.5, False),
-        "by median score": ("a", -0.02, False),
+        "by median score": ("a", -0.04, False),
         "by mean on the minmax scale": ("b", (8 / 9 - 3 / 6) / 4, True),
     }
     for change, row in expected.items():

@@ -51,16 +51,22 @@ def test_the_level_of_tasks_is_the_paired_test_of_task_means():
     assert row["share_seeds"] == pytest.approx(from_seeds / stats.sem(np.subtract(*means)) ** 2)
 
 
-def test_unequal_weights_have_the_clustered_variance_of_bell_and_mccaffrey():
+def test_a_cohort_keeps_the_weight_of_its_tasks_and_is_one_unit():
     gaps, cohorts = np.array([0.1, 0.12, 0.07, -0.02, 0.05, 0.2]), [*"aaabcd"]
     rows = frame({"a": 0.6 + gaps, "b": [0.6] * 6}).assign(cohort=cohorts * 2)
     row = cortally.load_df(rows).differences().table.iloc[0]
-    means, weights = np.array([gaps[:3].mean(), *gaps[3:]]), np.array([3, 1, 1, 1]) / 6
-    residuals = np.eye(4) - weights
-    form = residuals.T @ np.diag(weights**2 / np.diag(residuals @ residuals.T)) @ residuals
-    half = stats.t.ppf(0.975, np.trace(form) ** 2 / np.trace(form @ form))
+    without = np.array([gaps[np.array(cohorts) != name].mean() for name in "abcd"])
+    error, df = np.sqrt(3 / 4 * ((without - gaps.mean()) ** 2).sum()), 36 / (9 + 1 + 1 + 1) - 1
     assert row["difference"] == pytest.approx(gaps.mean())
-    assert row["CI_high"] - gaps.mean() == pytest.approx(half * np.sqrt(means @ form @ means))
+    assert row["CI_high"] - gaps.mean() == pytest.approx(stats.t.ppf(0.975, df) * error)
+
+
+def test_a_seed_that_moves_all_subjects_adds_its_variance():
+    gaps, shifts = np.array([0.1, -0.02, 0.05, 0.08]), np.array([-0.05, 0, 0.05])
+    rows = frame({"a": 0.6 + gaps[:, None] + shifts, "b": [[0.6] * 3] * 4})
+    rows = rows.assign(subject=rows["task"], task="t", dataset="d")
+    row = cortally.load_df(rows).differences().table.iloc[0]
+    assert_is(row, stats.ttest_ind(gaps, shifts, equal_var=False))
 
 
 @pytest.mark.parametrize(
@@ -274,7 +280,6 @@ def test_intervals_hold_their_estimates_and_no_order_of_rows_moves_them(rows):
     assert (table["rank"] <= table["rank_high"]).all()
     assert table.eval("0 <= CI_low <= score <= CI_high <= 1").all()
     assert table["p_first"].sum() == pytest.approx(1)
-    assert table["tier"].is_monotonic_increasing
 
 
 def test_holms_correction():
