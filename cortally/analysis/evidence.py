@@ -196,7 +196,7 @@ def gather(data: Scores, level: Level | None, unit: Unit | None) -> Gathered:
             return replace(
                 found, evidence=replace(evidence, level="subjects" if is_better else choice)
             )
-    return replace(found, obstacle=_lack(found, level))
+    return replace(found, obstacle=(not level and _unpaired(data, found)) or _lack(found, level))
 
 
 def _lack(found: Gathered, level: Level | None) -> str:
@@ -235,6 +235,18 @@ def _lack(found: Gathered, level: Level | None) -> str:
         f"An interval needs {FEWEST_UNITS} independent datasets, or else scores or predictions by "
         "subject, recording or fold."
     )
+
+
+def _unpaired(data: Scores, found: Gathered) -> str:
+    """Name the models that keep the others' units from being used, if there are any."""
+    for label, chosen in zip(found.grid.labels, found.samples, strict=True):
+        if chosen is None and (samples := data.errors.get(label)):
+            others = sorted(set(found.grid.models) - samples[0].values.keys())
+            return (
+                f"For an interval, log the predictions of {listing(others, limit=3)} on {label} "
+                "with their subjects, under the same names as the other models'."
+            )
+    return ""
 
 
 def _unfit(data: Scores, grid: Grid, rows: pd.DataFrame) -> str:

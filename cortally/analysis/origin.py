@@ -6,10 +6,12 @@ from typing import Any
 import pandas as pd
 
 from cortally.analysis.scores import Scores
+from cortally.base.errors import MixedProtocolsError
 from cortally.base.hashing import hash_json
 from cortally.base.terminal import progress_bar
 from cortally.metrics.leave_out import LeaveOut
 from cortally.scores.samples import KINDS, Sample, jackknife, samples_of_table
+from cortally.scores.variants import stated
 from cortally.stats.evidence import Level
 from cortally.tracking.schema import Stage
 
@@ -76,4 +78,10 @@ def _read_samples(rows: pd.DataFrame, tracking_uri: str) -> list[Sample]:
             seeds.setdefault(str(seed), []).append(values)
         else:
             cells[str(model)] = list(seeds.values())
-    return jackknife(cells, rows["dataset"].iloc[0])
+    dataset, of_tasks = rows["dataset"].iloc[0], stated(rows, "protocol").index
+    try:
+        return jackknife(cells, dataset)
+    except MixedProtocolsError:
+        # A task's pseudonyms are not those of a user's own loop, whoever the people are.
+        sides = [{m: cells[m] for m in cells if (m in of_tasks) == side} for side in (True, False)]
+        return [sample for side in sides for sample in jackknife(side, dataset)]

@@ -22,11 +22,14 @@ from cortally.analysis.options import ReportOptions, TableOptions
 from cortally.analysis.origin import Origin
 from cortally.analysis.outputs import INPUTS
 from cortally.analysis.prepared import prepare
-from cortally.base.errors import InputError
+from cortally.analysis.scores import Scores
+from cortally.base.errors import IncompleteBenchmarkError, InputError, MixedProtocolsError
 from cortally.base.text import read_text
 from cortally.metrics.leave_out import FEWEST_UNITS
 from cortally.scores.files.headers import FLAGS, NUMBERS, TEXTS
 from cortally.scores.samples import Sample
+from cortally.scores.scales import directions_of_old_reports
+from cortally.scores.table import tidy
 from cortally.tracking.schema import NUMBER_METRICS, SCHEMA_VERSION, TEXT_TAGS
 
 MAX_BYTES = 2**30
@@ -62,6 +65,7 @@ class _Jackknife(BaseModel):
 
 
 class _Inputs(BaseModel):
+    cortally: str
     experiment: str | None
     filter: str | None
     run_url: str | None
@@ -92,7 +96,10 @@ def read_inputs(path: Path, name: str | None = None) -> tuple[Benchmark, ReportO
     samples = stored.model_dump(include={"samples"})["samples"]
     origin = Origin(None, stored.experiment, stored.filter, stored.run_url, samples, str(path))
     try:
-        data = prepare(table, TableOptions.of(options), stored.notes)
+        if stored.cortally == "0.1.0":
+            data = _as_first_release(table, TableOptions.of(options), stored.notes)
+        else:
+            data = prepare(table, TableOptions.of(options), stored.notes)
         return Benchmark._of(data, origin), ReportOptions.of(report)
     except InputError as error:
         raise InputError(
@@ -110,6 +117,16 @@ def read_benchmark(source: str, tracking_uri: str | None) -> tuple[Benchmark, Re
         remedy = "Give the ID of a finished benchmark run"
         path = download(source, INPUTS, Path(folder), tracking_uri, remedy)
         return read_inputs(path, f"The {INPUTS} of the run {source}")
+
+
+def _as_first_release(table: pd.DataFrame, options: TableOptions, notes: tuple[str, ...]) -> Scores:
+    """It assumed directions, and ranked models that are not comparable. A replay has no flags."""
+    directions = directions_of_old_reports(tidy(table)) | options.metric_direction
+    options = options.model_copy(update={"metric_direction": directions})
+    try:
+        return prepare(table, options, notes)
+    except (MixedProtocolsError, IncompleteBenchmarkError):
+        return prepare(table, options.model_copy(update={"missing": "drop-models"}), notes)
 
 
 def _of_known_schema(text: str, name: str) -> Any:

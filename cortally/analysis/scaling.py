@@ -30,7 +30,7 @@ def data_scaling(data: Scores, unit: Unit | None) -> Result:
     if (bad := ~usable(rows)).any():
         cells = dict.fromkeys(f"{row.model} on {row.label}" for row in rows[bad].itertuples())
         warn(f"Left out of data scaling: seeds that lack a score or a fold in {listing(cells)}.")
-    known = {*rows["label"], *rows["dataset"]}
+    known = {*rows["label"], *rows["dataset"], *rows["metric"]}
     directions = {d: way for d, way in data.options.metric_direction.items() if d in known}
     with collect_notes(quiet=True):
         grid = make_grid(rows, directions)

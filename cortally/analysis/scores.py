@@ -11,7 +11,7 @@ import pandas as pd
 from cortally.analysis.narrowing import not_pooled
 from cortally.analysis.options import TableOptions
 from cortally.analysis.results import Result
-from cortally.base.notes import collect_notes, warn
+from cortally.base.notes import Note, collect_notes, warn
 from cortally.base.phrases import counted, listing
 from cortally.scores.folds import usable
 from cortally.scores.fractions import fractions, percent
@@ -58,7 +58,7 @@ class Scores:
     options: TableOptions
     _grid: Grid | None = None
     anchors: dict[str, Anchors] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     all_models: tuple[str, ...] = ()
     parts: dict[str, "Scores"] = field(default_factory=dict)
     errors: UnitErrors = field(default_factory=dict)
@@ -161,7 +161,7 @@ class Scores:
     def _rows(self) -> pd.DataFrame:
         rows = self.table.assign(label=dataset_labels(self.table))
         used = rows["model"].isin(self.grid.models) & rows["label"].isin(self.grid.labels)
-        return rows[used & usable(rows)]
+        return rows[used & usable(rows)].reset_index(drop=True)
 
 
 def explain_ranks(grid: Grid) -> None:

@@ -1,7 +1,6 @@
 """A run's score without each of its independent units: subjects, recordings, or blocks in time."""
 
 import math
-from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -20,7 +19,6 @@ Kind = Literal["subjects", "recordings", "blocks"]
 FEWEST_UNITS, N_BLOCKS = 3, 10
 # Each group costs one more scoring, and that of vectors is slow.
 MOST_GROUPS, MOST_GROUPS_OF_VECTORS = 50, 10
-_BY_EXAMPLE = ("y_true", "y_score", "example", "subject", "recording", "item")
 
 
 class LeftOut(BaseModel):
@@ -107,12 +105,8 @@ def _scores_without(
         counts = np.zeros(shape, np.int32)
         np.add.at(counts, (owners, predictions.y_true, predictions.y_score.argmax(axis=1)), 1)
         return balanced_accuracy(counts.sum(axis=0) - counts).tolist()
-    arrays = {name: getattr(predictions, name) for name in _BY_EXAMPLE}
-    scores = []
-    for group in range(n_groups):
-        rest = {name: a[owners != group] for name, a in arrays.items() if a is not None}
-        scores.append(float(family.compute(replace(predictions, **rest)).get(metric, math.nan)))
-    return scores
+    rests = (predictions.only(np.flatnonzero(owners != group)) for group in range(n_groups))
+    return [float(family.compute(rest).get(metric, math.nan)) for rest in rests]
 
 
 def _count_votes(predictions: Predictions, metric: str) -> int:

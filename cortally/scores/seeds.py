@@ -8,7 +8,7 @@ def fitted_once(rows: pd.DataFrame) -> set[tuple[str, str]]:
     if "deterministic" not in rows:
         return set()
     cell = ["model", "label"]
-    parts = [name for name in ("fold", "recording") if name in rows]
+    parts = [name for name in ("fold", "subject", "recording") if name in rows]
     agree = rows.groupby([*cell, *parts], dropna=False)["score"].transform("nunique") == 1
     once = (agree & rows["deterministic"].eq(True)).groupby([rows[name] for name in cell]).all()
     return set(once.index[once])

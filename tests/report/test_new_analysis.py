@@ -21,7 +21,7 @@ def test_one_entry_puts_an_analysis_into_reports_and_benchmarks(bench, tmp_path,
     with pytest.raises(cortally.InputError, match="Unknown analysis 'worst_case'"):
         bench.analysis("worst_case")
     worst_case = recipe("Adding an analysis")["worst_case"]
-    monkeypatch.setitem(ANALYSES, "worst_case", Analysis(lambda d, o, _: worst_case(d, o.unit)))
+    monkeypatch.setitem(ANALYSES, "worst_case", Analysis(worst_case))
 
     assert by_model(bench.analysis("worst_case")) == pytest.approx({"a": 0.55, "b": 0.4})
     result = bench.analysis("worst_case", unit="dataset")

@@ -23,6 +23,7 @@ def register(commands: arguments.Commands) -> None:
     parser.add_argument("--unit", choices=["task", "dataset"], help="what has one vote")
     arguments.add_modality(parser)
     arguments.add_protocol(parser)
+    arguments.add_direction(parser)
     arguments.add_format(parser)
     arguments.add_store(parser)
 
@@ -35,8 +36,10 @@ def execute(args: argparse.Namespace) -> None:
     if args.budget if sizes else (args.baseline or args.power is not None):
         raise InputError("--baseline and --power go with --difference, and --budget without it.")
     if args.table and query:
-        raise InputError("--table reads no runs. Leave out --filter, --metric, --split and --map.")
-    reading = {"missing": "ignore", "normalization": "auto", **arguments.table_options(args)}
+        raise InputError(
+            "--table reads no runs. Leave out --filter, --metric, --split, --history and --map."
+        )
+    reading = {"missing": "ignore", **arguments.table_options(args)}
     reading |= {"protocol": arguments.items(args.protocol), **query.pop("fields", {})}
     with collect_notes(quiet=True):
         if args.table:
