@@ -9,6 +9,7 @@ from cortally.analysis.options import TableOptions
 from cortally.analysis.prepared import prepare
 from cortally.analysis.scores import Scores
 from cortally.base.errors import InputError
+from cortally.scores.files.layouts import dataset_metrics
 
 
 def prepare_matrix(
@@ -30,5 +31,10 @@ def prepare_matrix(
         rows = runs[runs["model"].isin(matrix.index) & runs["dataset"].isin(matrix.columns)]
     if metrics is not None:
         rows = rows.assign(metric=rows["dataset"].map(metrics).fillna("score"))
+    elif "metric" not in rows:
+        for column, values in dataset_metrics(list(map(str, matrix)), "The matrix").items():
+            rows = rows.assign(
+                **{column: rows["dataset"].map(dict(zip(matrix, values, strict=True)))}
+            )
     checked = TableOptions.for_tables(options | {"missing": "ignore"})
     return prepare(rows.reset_index(drop=True), checked)

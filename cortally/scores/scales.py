@@ -97,7 +97,10 @@ def check_one_scale(table: pd.DataFrame, *, across_datasets: bool) -> None:
         return  # Every row states its scale.
     metrics = table["metric"].unique()
     bounded = [name for name in metrics if _is_share(name) and not is_bare_error(name)]
-    rows = table[table["metric"].isin(bounded) & table["score"].between(0, math.inf, "neither")]
+    plain = [name for name in metrics if metric_info(name) is None and is_plain_score(name)]
+    positive = table[table["score"].between(0, math.inf, "neither")]
+    looks_mixed = _look_mixed(positive[positive["metric"].isin(plain)])
+    rows = positive[positive["metric"].isin(bounded)] if looks_mixed.empty else looks_mixed
     for by in (["task", "dataset"], ["metric"])[: 1 + across_datasets]:
         large = rows["score"] > _ABOVE_ONE
         keys = [rows[name] for name in by]
@@ -112,6 +115,15 @@ def check_one_scale(table: pd.DataFrame, *, across_datasets: bool) -> None:
                 f"{rows_named(few.head(1))} stands beside scores like {many['score'].iloc[0]:g}. "
                 + _remedy_for_mixed(group, between_datasets=by == ["metric"])
             )
+
+
+def _look_mixed(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return the datasets of unknown range whose small scores, times 100, are like their large."""
+    keys, scores = [rows["task"], rows["dataset"]], rows["score"]
+    lowest_large = scores.where(scores > _ABOVE_ONE).groupby(keys).transform("min")
+    lowest, highest = (scores.groupby(keys).transform(end) for end in ("min", "max"))
+    is_mixed = (lowest <= _ABOVE_ONE) & (lowest_large >= _LIKELY_PERCENT) & (highest <= 100)
+    return rows[is_mixed & (100 * lowest >= lowest_large / 2)]
 
 
 def _describe(table: pd.DataFrame) -> pd.DataFrame:
@@ -249,7 +261,8 @@ def _ends_at_100(info: MetricInfo | None) -> bool:
 
 
 def _remedy_for_mixed(rows: pd.DataFrame, *, between_datasets: bool) -> str:
-    if rows["run_id"].notna().all() and rows.index.name is None:
+    are_runs = "start_time" in rows and rows["run_id"].notna().all() and rows.index.name is None
+    if are_runs:
         remedy = "Choose the runs of one scale with --filter"
     else:
         remedy = (

@@ -51,6 +51,8 @@ def without_summaries(table: pd.DataFrame) -> pd.DataFrame:
         others = table[~table[column].isin([*names, ""])]
         for name in names if len(others) else ():
             rows = (table[column] == name).to_numpy()
+            if column == "task":  # One with datasets of its own is a task, whatever its name.
+                rows = rows & (table["dataset"] == "").to_numpy()
             if "protocol" in table:
                 rows = rows & table["protocol"].isna().to_numpy()
             table = table[~_summing_up(table, rows, others, column, name)]

@@ -110,6 +110,21 @@ def test_a_wide_tables_headings_give_the_directions(header, ranks):
     bench = wide(header)
     rank_of_a = [by_model(bench.select_datasets([d]).mean_ranks())["a"] for d in header.split(",")]
     assert rank_of_a == ranks
+    matrix = pd.DataFrame([[0.1, 0.1], [0.3, 0.3]], ["a", "b"], header.split(","))
+    assert cortally.Benchmark(matrix).scores_.equals(bench.scores_)
+
+
+def test_the_average_of_a_metric_is_no_dataset():
+    table = pd.DataFrame([["a", 1, 3, 2]], columns=["model", "x MAE", "y MAE", "Avg. MAE (years)"])
+    assert cortally.load_df(table).datasets_ == ["x MAE", "y MAE"]
+
+
+def test_a_plain_score_in_percent_beside_fractions_is_refused():
+    rows = frame({"a": [0.85], "b": [80]}, "score")
+    with pytest.raises(InputError, match=r"Mixed scales.*'perfect'"):
+        cortally.load_df(rows)
+    assert leader(cortally.load_df(rows.assign(perfect=[1, 100]))) == "a"
+    assert leader(cortally.load_df(rows.assign(score=[0.1, 80]))) == "b"
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,12 @@ def test_a_mean_is_kept_where_it_is_the_only_score():
     assert cortally.load_df(rows.assign(dataset="Overall", task="Overall")).datasets_ == ["Overall"]
 
 
+def test_a_task_is_a_summary_only_without_datasets_of_its_own():
+    rows = frame(SCORES, tasks=["sleep", "Overall", "motor"])
+    assert len(cortally.load_df(rows).datasets_) == 3
+    assert cortally.load_df(rows.drop(columns="dataset")).datasets_ == ["motor", "sleep"]
+
+
 def test_a_model_called_mean_is_a_summary_only_if_it_is_the_mean():
     assert cortally.load_df(frame(SCORES | {"mean": [0.7, 0.5, 0.45]})).models_ == ["a", "b"]
     assert "mean" in cortally.load_df(frame(SCORES | {"mean": [0.6, 0.5, 0.45]})).models_

@@ -81,7 +81,8 @@ def report(args: argparse.Namespace) -> None:
 
     with collect_notes(quiet=True):
         benchmark = _load(args)
-    folder, files = args.output or REPORT_FOLDER, {}
+    folder = args.output or REPORT_FOLDER
+    files: dict[str, bytes] = {}
     judgement = write_only(benchmark, arguments.report_options(args), folder)
     for modality in benchmark._data.parts or [""]:
         part = benchmark.select_modality(modality) if modality else benchmark

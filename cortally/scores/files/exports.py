@@ -37,15 +37,11 @@ _USUAL = {
     "task": ("task", "taskname"),
     "dataset": ("dataset", "datasetname"),
     "seed": ("seed", "randomseed", "randomstate"),
-    **{name: (name,) for name in ("fold", "subject", "recording", "cohort")},
+    **{name: (name,) for name in ("fold", "subject", "recording", "cohort", "perfect")},
     "run_id": ("runid",),
 }
-_PROGRESS = re.compile(
-    r"^_|^(train|val|valid|test|eval|best)/|(^|[/_])(epoch|step)$", re.IGNORECASE
-)
-_TUNED = re.compile(
-    r"(^|[\W_])(lr|rate|decay|wd|dropout|momentum|alpha|beta|gamma|lambda|c)$", re.I
-)
+_PROGRESS = re.compile(r"(?i)^_|^(train|val|valid|test|eval|best)/|(epoch|step)$")
+_TUNED = re.compile(r"(?i)(^|[\W_])(lr|rate|decay|wd|dropout|momentum|alpha|beta|gamma|lambda|c)$")
 _MOABB = {"pipeline", "dataset", "subject", "session"}
 
 

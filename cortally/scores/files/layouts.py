@@ -124,19 +124,25 @@ def _unfold(sheet: Sheet, found: Mapping[str, int], across: str) -> Long:
 
 
 def _named_in_headings(sheet: Sheet, names: list[str], across: str) -> dict[str, list[str]]:
-    """Return each heading's metric, and its task where several are metrics of one dataset."""
     headings = [read_heading(name) for name in names]
-    named = [heading for heading in headings if heading]
-    if across != "dataset":
-        # A model may be named for its loss, as in 'CNN (MSE)', so all must name the same metric.
-        metrics = {heading.metric if heading and heading.is_certain else "" for heading in headings}
-        is_shared = len(metrics) == 1 and "" not in metrics
-        return {"metric": [*metrics] * len(names)} if is_shared else {}
-    if len(named) == len(names):
-        if sum(not heading.rest for heading in named) > 1:
+    if across == "dataset":
+        if all(headings) and sum(not heading.rest for heading in headings if heading) > 1:
             raise _no_score_column(sheet)  # They are several metrics of one test set.
-    else:
-        headings = [_if_certain(sheet, *pair) for pair in zip(names, headings, strict=True)]
+        return dataset_metrics(names, sheet.name)
+    # A model may be named for its loss, as in 'CNN (MSE)', so all must name the same metric.
+    metrics = {heading.metric if heading and heading.is_certain else "" for heading in headings}
+    is_shared = len(metrics) == 1 and "" not in metrics
+    return {"metric": [*metrics] * len(names)} if is_shared else {}
+
+
+def dataset_metrics(names: list[str], where: str) -> dict[str, list[str]]:
+    """Return each heading's ``metric``, and its ``task`` where several are of one dataset.
+
+    The result is empty if no heading names a metric.
+    """
+    headings = [read_heading(name) for name in names]
+    if not all(headings):
+        headings = [_if_certain(where, *pair) for pair in zip(names, headings, strict=True)]
     if not any(headings):
         return {}
     columns = {"metric": [heading.metric if heading else "score" for heading in headings]}
@@ -147,7 +153,7 @@ def _named_in_headings(sheet: Sheet, names: list[str], across: str) -> dict[str,
     return columns
 
 
-def _if_certain(sheet: Sheet, name: str, heading: Heading | None) -> Heading | None:
+def _if_certain(where: str, name: str, heading: Heading | None) -> Heading | None:
     """Beside headings without a metric, ``Free recall`` and ``Hearing loss`` may have none."""
     if heading is None or heading.is_certain:
         return heading
@@ -155,8 +161,8 @@ def _if_certain(sheet: Sheet, name: str, heading: Heading | None) -> Heading | N
     if info is None or info.higher_is_better:
         return None
     raise InputError(
-        f"{sheet.name}: in the heading {name!r}, {heading.metric!r} may be the metric or a part "
-        "of the dataset's name. End the heading with ↓ if lower is better, or ↑ if higher is."
+        f"{where}: in the heading {name!r}, {heading.metric!r} may be the metric or a part of the "
+        "dataset's name. End the heading with ↓ if lower is better, or ↑ if higher is."
     )
 
 
@@ -218,11 +224,10 @@ def _score_columns(sheet: Sheet, found: Mapping[str, int], across: str) -> list[
 
 def _is_summary_of_metric(name: str) -> bool:
     """Say whether a heading is like ``Average RMSE`` or ``MAE (overall)``."""
-    words = re.findall(r"[^\W_]+", name)
-    summaries = [word for word in words if is_summary(word)]
-    metric = "".join(word for word in words if word not in summaries)
-    heading = read_heading(metric) if summaries else None
-    return heading is not None and not heading.rest and len(words) - len(summaries) == 1
+    heading = read_heading(name)
+    if heading is None or not all(map(is_summary, heading.rest.split())):
+        return False
+    return any(map(is_summary, re.findall(r"[^\W_]+", name)))
 
 
 def _names_its_dataset(name: str) -> bool:

@@ -96,7 +96,11 @@ def _tables(content: bytes, archive: zipfile.ZipFile, name: str, headings: Headi
     tables = [table for table in tables if not is_summary(table.page.title)] or tables
     columns = _columns(tables[0].header, headings)
     alike = [table for table in tables if _columns(table.header, headings) == columns]
-    unread = [t for t in filled if t not in alike and headings.is_header(t.header)]
+    unread = [
+        table
+        for table in filled
+        if table not in alike and (headings.is_header(table.header) or is_summary(table.page.title))
+    ]
     if unread:
         warn(
             f"{name}: read the sheet {listing(repr(table.page.title) for table in alike)} and left "
@@ -152,11 +156,11 @@ def _stacked(sheets: dict[str, Sheet], name: str, headings: Headings) -> Sheet:
     _check_cells(name, n_rows * len(spellings))
     cells = pd.concat(frames).sort_index(axis="columns").astype(object).fillna("")
     cells = cells.set_axis(list(spellings.values()), axis="columns")
-    column = _title_column(list(sheets), list(cells.columns), headings)
-    if column:
+    lacking = _title_column(list(sheets), list(cells.columns), headings)
+    if lacking:
         titles = np.repeat(np.array(list(sheets), object), [len(frame) for frame in frames])
-        cells.insert(cells.shape[1], column, titles, allow_duplicates=True)
-        warn(f"{name}: each sheet is read as a {column}: {listing(map(repr, sheets))}.")
+        cells.insert(cells.shape[1], lacking, titles, allow_duplicates=True)
+        warn(f"{name}: each sheet is read as a {lacking}: {listing(map(repr, sheets))}.")
     return Sheet(name, cells)
 
 
