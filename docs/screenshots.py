@@ -20,7 +20,7 @@ from mlflow.entities import Run
 from PIL import Image
 from playwright.sync_api import FrameLocator, Locator, Page, expect, sync_playwright
 
-COLUMNS = ("mean_rank", "iqm", "iqm_low", "iqm_high", "mean_score")
+COLUMNS = ("mean_normalized", "mean_normalized_low", "mean_normalized_high", "tier", "mean_score")
 _PATIENCE_MS = 120_000
 
 
@@ -59,10 +59,10 @@ class Tour:
         return self.page.get_by_alt_text(path)
 
     def leaderboard(self) -> None:
-        """List the summary runs by mean rank, with the leaderboard's columns."""
+        """List the summary runs best first, with the leaderboard's columns."""
         children = f"tags.`cortally.kind` = 'summary' AND tags.mlflow.parentRunId = '{self.run_id}'"
-        self.go("", searchFilter=children, orderByKey="metrics.`mean_rank`", orderByAsc="true")
-        expect(self.page.get_by_role("button", name="Sort: mean_rank")).to_be_visible()
+        self.go("", searchFilter=children, orderByKey=f"metrics.`{COLUMNS[0]}`", orderByAsc="false")
+        expect(self.page.get_by_role("button", name=f"Sort: {COLUMNS[0]}")).to_be_visible()
         self.page.locator("[row-index='0']").get_by_role("link").first.wait_for()
         self.page.get_by_role("button", name="Columns").click()
         for name in ("Dataset", "Source", "Models", *COLUMNS):
@@ -75,7 +75,7 @@ class Tour:
         """Compare the listed runs."""
         self.page.get_by_role("checkbox").first.click()
         self.page.get_by_role("button", name="Compare").click()
-        self.page.get_by_role("link", name="mean_rank").first.wait_for()
+        self.page.get_by_role("link", name=COLUMNS[0]).first.wait_for()
 
 
 @contextmanager

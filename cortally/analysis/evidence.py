@@ -283,8 +283,8 @@ def _complete(data: Scores) -> Grid:
     if not is_whole.all():
         warn(
             "Without a mean normalised score, for lack of some dataset: "
-            f"{listing(compress(grid.models, ~is_whole))}. --missing drop-datasets compares all "
-            "models on the datasets that they share."
+            f"{listing(compress(grid.models, ~is_whole))}. To compare every model, keep only the "
+            "datasets that they share, as --missing drop-datasets does for gaps."
         )
     return grid.select(compress(grid.models, is_whole))
 

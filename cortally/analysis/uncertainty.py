@@ -18,6 +18,7 @@ from cortally.report.figures.differences import difference_drawing, subject_draw
 from cortally.report.figures.posteriors import posterior_drawing
 from cortally.report.figures.rank_intervals import rank_interval_drawing
 from cortally.report.figures.ranking import ranking_drawing
+from cortally.stats.bayesian import FEWEST_CALIBRATED
 from cortally.stats.common import check_alpha, check_draws, rounded
 from cortally.stats.evidence import Evidence, Level
 from cortally.stats.pairs import PROBABILITIES, check_rope, choose_pairs, pair_table, verdict
@@ -26,8 +27,6 @@ from cortally.stats.units import Unit
 
 Pairs = Sequence[Sequence[str]] | None
 N_DRAWS = 50_000
-# With fewer, the signed-rank test calls one of two equal models better too often.
-FEWEST_FOR_SIGNED_RANK = 10
 
 
 def rank_intervals(
@@ -178,7 +177,7 @@ def posterior_comparison(
     compared = [(places[a], places[b]) for a, b in pairs if a in places and b in places]
     gaps = Differences.of(evidence, compared)
     separated = gaps.columns(alpha, max(len(compared), 1))["significant"]
-    is_calibrated = len(evidence.clusters) == len(evidence.units) >= FEWEST_FOR_SIGNED_RANK
+    is_calibrated = len(evidence.clusters) == len(evidence.units) >= FEWEST_CALIBRATED
     if is_calibrated and not found.is_unfit:
         result = bayesian_comparison(data, rope, seed=seed, n_draws=n_draws, unit=unit)
     else:

@@ -14,7 +14,8 @@ from cortally.stats.signed_rank import signed_rank
 from cortally.stats.units import Units
 
 TESTS = {"signed_rank": signed_rank, "sign": sign_test}
-_FEW_UNITS = 5
+# With fewer, the signed-rank test calls one of two equal models better too often.
+FEWEST_CALIBRATED = 10
 
 
 def compare_pairs(
@@ -39,10 +40,10 @@ def compare_pairs(
             f"A test across {units.unit}s needs at least two on which both models have a score. "
             "Add a task or a dataset."
         )
-    if min(counts) < _FEW_UNITS:
+    if min(counts) < FEWEST_CALIBRATED:
         warn(
-            f"Some Bayesian comparisons rest on fewer than {_FEW_UNITS} {units.unit}s, where the "
-            "test is too sure of itself. Read them as descriptions."
+            f"Some Bayesian comparisons rest on fewer than {FEWEST_CALIBRATED} {units.unit}s, "
+            "where the test is too sure of itself. Read them as descriptions."
         )
     rows = [row for row, count in enumerate(counts) if count >= 2]
     probabilities = np.full((len(pairs), 3), np.nan)

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -47,7 +48,7 @@ def test_evaluate_queries_the_runs_and_logs_the_parent(lab):
 
     members = {row["run_id"] for row in json.loads(lab.artifact(parent, "inputs.json"))["runs"]}
     description = parent.data.tags["mlflow.note.content"]
-    assert "| a | 1.500 | 0.550 |" in description
+    assert re.search(r"^\| a \| 0\.550 .*\| 1\.500 \| 4 \|$", description, re.M)
     found = lab.client.search_runs(["1"], description.splitlines()[-1].strip("` "))
     assert {run.info.run_id for run in found} == members
     assert len(members) == 12
@@ -70,11 +71,11 @@ def test_every_way_in_goes_through_evaluate_and_agrees(lab, monkeypatch):
 def test_no_log_writes_files_and_removes_those_that_are_out_of_date(lab):
     lab.log_all(SCORES)
     assert lab.cortally("benchmark --no-log --output out").status == 0
-    comparison, mine = lab.folder / "out/stats/bayesian_comparison.csv", lab.folder / "out/stats/x"
+    comparison, mine = lab.folder / "out/stats/robustness.csv", lab.folder / "out/stats/x"
     assert comparison.exists()
     mine.write_text("kept")
     printed = lab.cortally("benchmark --no-log --output out --filter", "tags.`cortally.task` = 't'")
-    assert "Left out bayesian_comparison" in printed.out
+    assert printed.status == 0
     assert mine.exists()
     assert not comparison.exists()
     assert not lab.runs("benchmark")
