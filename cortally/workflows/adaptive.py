@@ -177,7 +177,7 @@ class AdaptiveSweep:
                 f"No other model has a score on these datasets in {store.experiment!r}, so there "
                 "is no rank to settle. Run or import some first, or leave out --adaptive."
             )
-        if bare := [dataset for task, dataset in cells if (task, dataset) not in places[wanted]]:
+        if bare := [" / ".join(place) for place in cells if place not in places[wanted]]:
             warn(f"Not run, since no other model has a score there: {listing(bare)}.")
         return table[wanted]
 

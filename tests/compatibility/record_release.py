@@ -10,6 +10,7 @@ import sqlite3
 import sys
 import tempfile
 from contextlib import chdir, closing, redirect_stdout
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -35,8 +36,8 @@ datasets:
       positive: target
 """
 IMPORTED = "model,task,dataset,metric,score,sd,n\npaper,simulated,simulated,bal_acc,0.625,0.05,3\n"
-OWN_TRUTH = [0, 0, 0, 0, 1, 1, 1, 1]
-OWN_SCORES = [0.125, 0.25, 0.375, 0.75, 0.25, 0.5625, 0.625, 0.875]
+# Each class's scores in turn, of which three in four are right.
+OWN_SCORES = [[0.125, 0.25, 0.375, 0.75], [0.25, 0.5625, 0.625, 0.875]]
 # The rest of a report is made again from inputs.json.
 KEPT_OF_REPORT = ("inputs.json", "scores.csv")
 
@@ -67,14 +68,24 @@ def printed(line):
     return out.getvalue()
 
 
+def log_own_loop():
+    """It has the sweep's test set, so that they can be ranked together."""
+    runs = json.loads(printed("runs --format json"))
+    (ridge,) = (run["run_id"] for run in runs if run["model"] == "ridge")
+    truth = cortally.load_predictions(ridge).y_true
+    turns = [cycle(scores) for scores in OWN_SCORES]
+    with cortally.start_run(task="simulated", model="own", seed=0, objective="binary") as run:
+        run.log_metrics({"train/loss": 0.5}, step=0)
+        scores = [next(turns[label]) for label in truth]
+        run.log_predictions(truth, scores, subjects=["dee"] * 16 + ["eve"] * 16)
+
+
 def fill_store():
     """Use cortally in the current folder, and return what a later release must find there."""
     from mlflow import MlflowClient
 
     printed(SWEEP)
-    with cortally.start_run(task="simulated", model="own", seed=0, objective="binary") as run:
-        run.log_metrics({"train/loss": 0.5}, step=0)
-        run.log_predictions(OWN_TRUTH, OWN_SCORES, subjects=["dee"] * 8)
+    log_own_loop()
     printed("import task/published.csv")
     printed("rescore sklearn.metrics:zero_one_loss --takes labels --better lower")
     leaderboard = json.loads(printed("benchmark --no-figures --format json"))

@@ -9,6 +9,10 @@ from cortally.analysis.replay import read_benchmark
 from tests.compatibility.releases import RELEASES, artifact_names, work_in
 
 EVERY = sorted(path.name for path in RELEASES.iterdir() if path.is_dir())
+# A later release may have another order and other intervals, but not other scores.
+SCORES = ["mean_score", "mean_normalized", "iqm", "n_runs", "source"]
+# These were tested on other data than the rest, which their release did not refuse.
+INCOMPARABLE = {"0.1.0": ["own"]}
 
 
 @pytest.fixture(params=EVERY)
@@ -16,7 +20,9 @@ def old(request, tmp_path, monkeypatch, capsys):
     """A release's working folder, in a place where it was never before."""
     folder = tmp_path / "moved here"
     folder.mkdir()
-    return work_in(request.param, folder, monkeypatch, capsys)
+    lab = work_in(request.param, folder, monkeypatch, capsys)
+    lab.incomparable = INCOMPARABLE.get(request.param, [])
+    return lab
 
 
 def assert_holds(rows, recorded):
@@ -28,10 +34,20 @@ def assert_holds(rows, recorded):
             assert row[name] == close, name
 
 
-def assert_keeps_names(new, earlier):
+def assert_same_leaderboard(rows, old):
+    """There is one dataset, so mean ranks only close up where a model is left out."""
+    now = pd.DataFrame(rows).set_index("model").sort_index()
+    then = pd.DataFrame(old.recorded["leaderboard"]).set_index("model").sort_index()
+    then = then.drop(old.incomparable)
+    pd.testing.assert_frame_equal(now[SCORES], then[SCORES], rtol=1e-12)
+    assert now["mean_rank"].to_dict() == then["mean_rank"].rank().to_dict()
+
+
+def assert_keeps_names(new, earlier, without=()):
     assert earlier.data.tags.keys() <= new.data.tags.keys()
     assert earlier.data.params.keys() <= new.data.params.keys()
-    assert earlier.data.metrics.keys() <= new.data.metrics.keys()
+    metrics = {key for key in earlier.data.metrics if set(key.split("/")).isdisjoint(without)}
+    assert metrics <= new.data.metrics.keys()
 
 
 def cache_files(lab):
@@ -91,11 +107,21 @@ def test_a_replay_gives_the_leaderboard_and_every_name_of_the_benchmark_run(old)
     earlier = old.client.get_run(old.recorded["benchmark"])
     old.client.delete_run(earlier.info.run_id)  # Or the replay would only point to it.
     replayed = old.cortally("benchmark --format json --replay", earlier.info.run_id).json()
-    assert_holds(replayed, old.recorded["leaderboard"])
+    assert_same_leaderboard(replayed, old)
     new = old.runs("benchmark")[-1]
     assert new.info.start_time != earlier.info.start_time
-    assert_keeps_names(new, earlier)
+    assert_keeps_names(new, earlier, without=old.incomparable)
     assert set(old.recorded["report"]) <= set(artifact_names(old.folder, new.info.run_id))
+
+
+def test_a_replay_of_the_sweep_gives_its_logged_scores_and_mean_ranks(old):
+    earlier = old.runs("benchmark")[0]
+    line = "benchmark --no-log --output out --format json --replay"
+    rows = old.cortally(line, earlier.info.run_id).json()
+    assert {row["model"] for row in rows} == {"eegnet", "handcrafted", "ridge"}
+    for row in rows:
+        for name in ("mean_rank", "mean_normalized", "iqm"):
+            assert row[name] == earlier.data.metrics[f"{name}/{row['model']}"]
 
 
 def test_a_replay_resamples_the_test_subjects_without_the_store(old):
@@ -109,8 +135,11 @@ def test_a_replay_resamples_the_test_subjects_without_the_store(old):
 
 
 def test_the_runs_give_the_same_leaderboard(old):
-    printed = old.cortally("benchmark --no-log --no-figures --output out --format json")
-    assert_holds(printed.json(), old.recorded["leaderboard"])
+    line = "benchmark --no-log --no-figures --output out --format json"
+    if old.incomparable:
+        old.cortally(line).refused("different test sets", *old.incomparable)
+        line += " --missing drop-models"
+    assert_same_leaderboard(old.cortally(line).json(), old)
 
 
 def test_the_same_sweep_trains_nothing(old):

@@ -10,7 +10,7 @@ import cortally
 from benchmarks import adaptive_stop, rank_replay
 from cortally.analysis.outlook import outlook
 from cortally.base.durations import as_seconds
-from cortally.stats.evidence import Evidence, Subjects
+from cortally.stats.evidence import Evidence, Spread
 from cortally.stats.sample_size import fewest
 from tests.tables import by_model, frame, random_frames
 
@@ -64,13 +64,12 @@ def test_a_report_marks_a_partial_model_as_an_estimate(tmp_path):
     assert list(kept.leaderboard.query("partial")["model"]) == ["new"]
     dropped = cortally.load_df(rows, missing="drop-models").report(tmp_path, figures=False)
     assert "new" not in set(dropped.leaderboard["model"])
-    assert dropped.verdict[-1] == kept.verdict[-1]
-    assert kept.verdict[-1].startswith("Estimated from 4 of 6 datasets, new will have a mean rank")
-    assert "(95% interval 1.00 to " in kept.verdict[-1]
-    assert kept.verdict[1] == "For new, that is a mean over only some of the datasets."
-    assert "Leaving out new, the highest mean normalised score is a's" in " ".join(kept.verdict)
+    (estimate,) = (note for note in kept.notes if note.startswith("Estimated from 4 of 6 datasets"))
+    assert "(95% interval 1.00 to " in estimate
+    assert estimate in dropped.notes
+    assert "Estimated" not in " ".join(kept.verdict)
     alone = load(rows[rows["model"].isin(["a", "new"])]).report(tmp_path, figures=False)
-    assert list(alone.leaderboard["partial"]) == [True, False]
+    assert list(alone.leaderboard.query("partial")["model"]) == ["new"]
 
 
 def test_the_replay_of_the_published_table(real_tables):
@@ -113,23 +112,31 @@ def test_seeds_needed_are_those_of_the_two_sample_t_test():
         found = bench.sample_size(difference, "a", "b")
         assert found.table["seeds_needed"].item() == needed
     assert found.table["subjects_needed"].isna().all()
-    assert "leaves out the error from the test subjects" in found.method
+    assert "the test is at the level of seeds" in found.method
     with pytest.raises(cortally.InputError, match="above 0"):
         bench.sample_size(0, "a", "b")
 
 
+def subjects_needed(differences, count, difference):
+    """Of two models on one dataset, from their differences on each subject or group of them."""
+    n, none = len(differences), np.zeros((2, 1))
+    values = np.outer([1, 0], differences) / np.sqrt(n * (n - 1))
+    spread = Spread(tuple(map(str, range(n))), np.full(n, 1 / n), values, np.zeros(2), count, n - 1)
+    evidence = Evidence(
+        ("a", "b"), none, none, none + 2, none > 0, (spread,), {"t": [0]}, (None,), "subjects"
+    )
+    return fewest(evidence, np.array([1, -1]), difference, 0.05, 0.8)
+
+
 def test_subjects_needed_are_those_of_the_paired_t_test():
     """The paired test needs 34 at d = 0.5, and no number of seeds makes up for having 3."""
-    none, subjects = np.zeros((2, 1)), Subjects(np.array([[-0.1, 0, 0.1], [0, 0, 0]]), 3)
-    evidence = Evidence(("a", "b"), none, none, none + 2, (subjects,), {"t": [0]})
-    assert fewest(evidence, np.array([1, -1]), 0.05, 0.05, 0.8) == (np.inf, 34)
+    assert subjects_needed([-0.1, 0, 0.1], 3, 0.05) == (np.inf, 34)
 
 
 def test_subjects_needed_are_people_and_not_their_groups():
     """Groups of ten vary a tenth as much as their members. The normal test needs 785 at d = 0.1."""
-    none, groups = np.zeros((2, 1)), np.outer([1, 0], np.resize([-1, 1], 50)) * np.sqrt(0.098)
-    evidence = Evidence(("a", "b"), none, none, none + 2, (Subjects(groups, 500),), {"t": [0]})
-    assert 785 < fewest(evidence, np.array([1, -1]), 0.1, 0.05, 0.8)[1] < 785 * 1.05
+    groups = np.resize([-1, 1], 50) * np.sqrt(0.098)
+    assert 785 < subjects_needed(groups, 500, 0.1)[1] < 785 * 1.05
 
 
 def test_durations():

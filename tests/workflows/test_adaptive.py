@@ -41,9 +41,14 @@ def test_it_stops_when_the_place_is_settled_and_goes_on_from_finished_runs(lab):
     )
     assert "and place 1 of 4 by mean rank." in done.out
     assert "the place of ridge by mean rank is settled" in done.out
-    metrics = lab.runs("benchmark")[0].data.metrics
+    (stopped,) = lab.runs("benchmark")
+    metrics = stopped.data.metrics
     assert metrics["estimated_mean_rank_low/ridge"] == 1 < metrics["estimated_mean_rank_high/ridge"]
     assert "mean_rank/ridge" not in metrics
+    (line,) = (line for line in done.out.splitlines() if line.startswith("Estimated from"))
+    assert f"1.00 to {metrics['estimated_mean_rank_high/ridge']:.2f})" in line
+    replayed = lab.cortally("benchmark --no-log --output out --replay", stopped.info.run_id)
+    assert line in replayed.out.splitlines()
 
     assert lab.cortally(ADAPTIVE).status == 0
     assert trained(lab) == order
@@ -59,7 +64,7 @@ def test_the_budget_leaves_out_what_is_too_costly(lab):
         tasks, "ridge", n_seeds=1, data="data", adaptive=True, budget=60, figures=False
     )
     assert trained(lab) == ["t7"]
-    assert found.verdict[0].startswith("Estimated from 1 of 8 datasets")
+    assert found.answers[0].startswith("Estimated from 1 of 8 datasets")
     assert any("none fits what is left of the budget" in note for note in found.notes)
 
 
@@ -78,14 +83,14 @@ def test_on_validation_scores_no_test_score_is_shown(lab):
     for model, val in (("a", 1.0), ("b", 0.6)):
         for task in TASKS[:2]:
             run_id = lab.log(model, task, 0.123, dataset="ours")
-            lab.client.log_metric(run_id, "val_best/bal_acc", val)
+            lab.client.log_metric(run_id, "val_fair/bal_acc", val)
     done = lab.cortally(ADAPTIVE, "--split", "val")
     assert done.status == 0, done.err
     assert sorted(trained(lab)) == TASKS[:2]
     assert "seed 33: finished." in done.err
     assert "0.123" not in done.out
-    assert "scored by val/bal_acc" in done.out
-    assert "Not run, since no other model has a score there" in done.out
+    assert "These are validation scores" in done.out
+    assert "Not run, since no other model has a score there: t2 / ours, t3 / ours" in done.out
     assert "mean_rank/ridge" in lab.runs("benchmark")[0].data.metrics
 
 
