@@ -127,7 +127,7 @@ def _check_own_work(rows: pd.DataFrame, column: str, latest: str) -> None:
     """``latest`` replaces a person's earlier work, and never another's model of the same name."""
     if "logged_by" not in rows:
         return
-    for model, runs in rows.groupby("model"):
+    for model, runs in rows[rows["logged_by"] != ""].groupby("model"):
         kept, old = runs[runs[column] == latest], runs[runs[column] != latest]
         if column == "protocol" and "config" in runs:
             old = old[old["config"].isna() | ~old["config"].isin(kept["config"])]
@@ -152,6 +152,7 @@ def _check_params(table: pd.DataFrame) -> None:
         "load_runs takes the same as arguments."
     )
     check_settings(rows.assign(params=rows["logged_params"]), remedy)
+    rows = rows[rows["logged_by"] != ""]
     shared = rows[rows.groupby("model")["logged_by"].transform("nunique") > 1]
     for model, runs in shared.groupby("model"):
         by_user = runs.groupby("logged_by")["logged_params"].agg(set)

@@ -125,10 +125,11 @@ def check_duplicates(table: pd.DataFrame) -> None:
         f"Duplicate scores in {rows_named(runs)}: {first['model']} on {first['dataset']}, with "
         f"{seed}."
     )
-    if runs["logged_by"].nunique() > 1:
+    users = sorted(set(runs["logged_by"]) - {""})
+    if len(users) > 1:
         field = runs.get("model_field", pd.Series()).dropna()
         fault += (
-            f" They were logged by {listing(runs['logged_by'].unique(), limit=4)}. To keep their "
+            f" They were logged by {listing(users, limit=4)}. To keep their "
             f"models apart, add --map model={next(iter(field), 'tags.cortally.model')},"
             "tags.mlflow.user."
         )

@@ -147,7 +147,9 @@ class RunReader:
         # Without settings, nothing but the name says that two people ran one model.
         stated = settings(params) or {_USER: user}
         unused = tuple(item for item in stated.items() if item[0] not in self._used)
-        about |= {"logged_params": _shared_text(unused), "model_field": self._model_field}
+        about["model_field"] = self._model_field
+        if stated != {_USER: ""}:
+            about["logged_params"] = _shared_text(unused)
         if Tag.SCHEMA in run.tags:
             lasting = {name: text for name, text in params.items() if role(name, text) != "label"}
             about["own_loop"] = (
@@ -188,8 +190,8 @@ def _short(place: str) -> str:
 
 
 def _may_repeat(run: StoredRun, key: str, split: str) -> bool:
-    """cortally logs its own scores once, so their histories need not be fetched."""
-    if key not in run.metrics:
+    """cortally logs its own scores once, or to correct them, so they need no history."""
+    if key not in run.metrics or rescoring_tags(metric_name(key))[0] in run.tags:
         return False
     if Tag.SCHEMA not in run.tags:
         return True

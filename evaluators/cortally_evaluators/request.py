@@ -13,7 +13,9 @@ from cortally.analysis.outputs import check_folder
 from cortally.analysis.prepared import prepare
 from cortally.analysis.scores import Scores
 from cortally.base.errors import InputError
+from cortally.base.notes import collect_notes
 from cortally.base.phrases import unknown
+from cortally.scores.files import standardize
 
 _QUERY = ("experiment", "filter", "metric", "split", "history")
 _OWN = ("output", "origin", "notes")
@@ -50,10 +52,19 @@ def read_request(frame: Any, config: dict[str, Any]) -> Request:
             raise InputError(
                 f"{next(iter(given))!r} selects runs, and data is a score table. Drop one."
             )
-        data = prepare(frame, TableOptions.of(reading), tuple(config.get("notes", ())))
+        with collect_notes() as notes:
+            if "origin" not in config and _is_export(frame):
+                frame = standardize(frame)
+        data = prepare(frame, TableOptions.of(reading), (*config.get("notes", ()), *notes))
         return Request(data, Origin(**config.get("origin", {})), options, output)
     benchmark = load_runs(**_query(frame, part(_QUERY)), **reading)
     return Request(benchmark._data, benchmark._origin, options, output)
+
+
+def _is_export(frame: pd.DataFrame) -> bool:
+    """Another tool's table needs the reader. One of cortally's has columns that it would drop."""
+    headings = {str(heading).casefold() for heading in frame}
+    return "model" not in frame or not headings.isdisjoint(["status", "state"])
 
 
 def _query(frame: Any, configured: dict[str, Any]) -> dict[str, Any]:

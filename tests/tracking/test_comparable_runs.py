@@ -181,6 +181,8 @@ def test_two_peoples_seeds_are_joined_only_if_their_params_agree(lab):
     refused("two people's.*params.lr", models=["other"], **options)
     refused(r"tags.mlflow.user \(ann, bo\)")
     assert means(ignore="tags.mlflow.user") == {"bare": 0.7}
+    lab.client.delete_tag(lab.runs()[-1].info.run_id, "mlflow.user")
+    assert means() == {"bare": 0.7}
 
 
 @pytest.mark.parametrize("error", [FloatingPointError, KeyboardInterrupt])
@@ -329,6 +331,15 @@ def test_the_plugin_takes_the_history(lab):
     )
     board = result.artifacts["leaderboard"].content.set_index("model")
     assert board["mean_score"].to_dict() == pytest.approx({"a": 0.7, "b": 0.6})
+
+
+def test_the_plugin_reads_an_export_as_a_file_is_read(lab):
+    export = pd.DataFrame({"model": [*"aab"], "seed": [0, 1, 0], "score": [0.8, 0.1, 0.7]})
+    export = export.assign(dataset="d", Status=["FINISHED", "RUNNING", "FINISHED"])
+    result = mlflow.models.evaluate(
+        data=export, model_type="cortally-benchmark", evaluator_config={"figures": False}
+    )
+    assert result.artifacts["leaderboard"].content["mean_score"].tolist() == [0.8, 0.7]
 
 
 def paper(path, scores, datasets="de", **columns):
