@@ -172,7 +172,8 @@ def _without_floor(dataset: Dataset, worst: float, best: float) -> tuple[float, 
     sign = 1 if dataset.higher_is_better else -1
     lead, last = sign * (best - origin), sign * (worst - origin)
     if lead < 0:
-        return 2 * best - origin, best, _TWICE_THE_ERROR
+        rule = _TWICE_THE_SCORE if dataset.higher_is_better else _TWICE_THE_ERROR
+        return 2 * best - origin, best, rule
     if lead >= -last and lead > 0:
         return origin, best, _FROM_ZERO
     # The scores touch or straddle zero, so the best one does not tell their size.
@@ -185,8 +186,9 @@ _NATURAL = "the metric's worst possible score (0) to a perfect one (1)"
 _UP_TO = "a score of zero (0) to a score of"
 _FROM_ZERO = f"a score of zero (0) to {_BEST}"
 _TWICE_THE_ERROR = f"twice the smallest error (0) to {_BEST}"
+_TWICE_THE_SCORE = f"twice the best negative score (0) to {_BEST}"
 _BY_LARGEST = f"the best score less the largest absolute score (0) to {_BEST}"
-_RATIOS = (_FROM_ZERO, _TWICE_THE_ERROR, _BY_LARGEST)
+_RATIOS = (_FROM_ZERO, _TWICE_THE_ERROR, _TWICE_THE_SCORE, _BY_LARGEST)
 _FLOORLESS = (_NATURAL, _UP_TO, *_RATIOS)
 
 

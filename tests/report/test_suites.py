@@ -75,6 +75,7 @@ def test_a_tiny_negative_score_stays_a_number_in_csv():
 def test_one_recordings_sd_is_not_shown_as_that_of_a_mean_over_recordings(tmp_path):
     parts = frame({"a": [[0.2, 0.8]]}).assign(seed=None, recording=["x", "y"], sd=[0.011, 0.3])
     table = pd.concat([parts, frame({"b": [0.4]}).assign(seed=None, sd=0.05)], ignore_index=True)
+    table.loc[2, "source"] = "published"  # So it need not list its recordings.
     with collect_notes(quiet=True):
         load_df(table).report(tmp_path, figures=False)
     page = (tmp_path / "report.html").read_text()
@@ -197,7 +198,7 @@ def test_compute_and_overlap():
 AWKWARD = {
     "one cell": frame({"a": [0.0]}),
     "only a floor": frame({"dummy": [0.5, 0.5]}, tasks=["t", "t"]),
-    "all equal": frame({"a": [0.5], "dummy": [0.5]}, "unheard_of"),
+    "all equal": frame({"a": [0.5], "dummy": [0.5]}, "unheard_of ↑"),
     "empty dataset": frame({"a": [1, NAN, 2], "dummy": [3, NAN, NAN]}, "rmse", ["t", "t", "u"]),
     "disjoint": frame({"a": [1, NAN], "b": [NAN, 1]}, tasks=["t", "t"]),
     "names": frame(

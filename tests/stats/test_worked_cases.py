@@ -41,9 +41,10 @@ def test_labels_follow_the_numbers(names):
 
 
 def test_the_verdict_names_the_best_model(tmp_path):
-    first, second, *_ = ladder(5, "CAB").report(tmp_path, figures=False).verdict
-    assert first.startswith("C has the best mean rank, 1.00")
-    assert second.endswith("C is better than A, B.")
+    scores = {"C": [0.9, 0.8, 0.85, 0.7], "A": [0.69, 0.61, 0.64, 0.5], "B": [0.5, 0.41, 0.44, 0.3]}
+    first, second, *_ = load(scores).report(tmp_path, figures=False).verdict
+    assert first.startswith("C is best")
+    assert "A by 0.20" in second
 
 
 @pytest.mark.parametrize("n_datasets", [8, 25])
