@@ -62,8 +62,8 @@ def rank_intervals(
     else:
         method += (
             f" These have Student's {covers}, cut at the metrics' ranges. {found.method} A rank "
-            "interval leaves out the models that differ from its own, and a tier holds the models "
-            "that its best one is not separated from. The probability of being first "
+            "interval leaves out the models that differ from its own, and a tier reaches down to "
+            "the last model that its best one is not separated from. The probability of being first "
             f"is from {n_draws:,} draws of a multivariate t."
         )
     return StandingsResult(

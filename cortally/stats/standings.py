@@ -162,9 +162,10 @@ def _p_first(
 
 
 def _tiers(order: np.ndarray, separated: np.ndarray) -> np.ndarray:
-    """A tier is the best model that is left, with all that it is not separated from."""
-    tiers = np.zeros(len(order), int)
-    for best in order:
-        if not tiers[best]:
-            tiers[(tiers == 0) & ~separated[best]] = tiers.max() + 1
+    """A tier reaches down to the last model that its best one is not separated from."""
+    tiers, start = np.zeros(len(order), int), 0
+    while start < len(order):
+        stop = np.flatnonzero(~separated[order[start], order])[-1] + 1
+        tiers[order[start:stop]] = tiers.max() + 1
+        start = stop
     return tiers

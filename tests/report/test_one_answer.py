@@ -61,10 +61,11 @@ def check(board, pairs, verdict):
             assert row["rank_low"] == 1 + (apart["model_b"] == model).sum()
             assert row["rank_high"] == len(board) - (apart["model_a"] == model).sum()
         for _, tier in board.groupby("tier"):
-            left = set(board.index[board["tier"] >= tier["tier"].iloc[0]])
-            assert set(tier.index) == left - set(
-                apart["model_b"][apart["model_a"] == tier.index[0]]
-            )
+            below = set(board.index[board["tier"] > tier["tier"].iloc[0]])
+            behind = set(apart["model_b"][apart["model_a"] == tier.index[0]])
+            assert below <= behind
+            assert tier.index[-1] not in behind
+        assert board["tier"].is_monotonic_increasing
         assert not (wins and board["p_first"].iloc[0] < 0.9)
         assert not (board["p_first"][list(set(apart["model_b"]))] > 0.1).any()
 
