@@ -200,9 +200,9 @@ def some_at_chance(rng: np.random.Generator) -> Draw:
 
 
 def near_the_ceiling(rng: np.random.Generator) -> Draw:
-    """Four people have 50 windows each, and skewed error rates with a mean of 1.5%."""
-    errors = 0.015 * rng.gamma(2, 1 / 2, 4) * rng.gamma(8, 1 / 8, (2, 4))
-    return _one_task(rng, 1 - errors, np.full(4, 50), 0.985)
+    """Four people have 50 windows each, and skewed error rates with a mean of 0.8%."""
+    errors = 0.008 * rng.gamma(2, 1 / 2, 4) * rng.gamma(8, 1 / 8, (2, 4))
+    return _one_task(rng, 1 - errors, np.full(4, 50), 0.992)
 
 
 def skewed_tasks(rng: np.random.Generator) -> Draw:
@@ -215,7 +215,7 @@ def diagnosis(rng: np.random.Generator, metric: str = "bal_acc") -> Draw:
     """Two classifiers are fitted in five folds to the noise of 40 people, of ten windows each."""
     people = np.repeat(np.arange(40), 10)
     labels, folds, runs = people % 2, _stratified_folds(rng, 40, 5)[people], {}
-    features = rng.normal(size=(2, 40, 20))[:, people] + rng.normal(0, 0.5, (2, 400, 20))
+    features = rng.normal(size=(2, 40, 100))[:, people] + rng.normal(0, 0.5, (2, 400, 100))
     for model, fold in np.ndindex(2, 5):
         tested = folds == fold
         evidence = _nearest_mean(features[model], labels, tested)
