@@ -19,6 +19,7 @@ def test_the_documented_interface_holds():
     broken = surface.broken(surface.recorded(), surface.facts())
     unintended = [line for line in broken if not line.startswith(DELIBERATE_BREAKS)]
     assert not unintended, "Users' programs rely on these:\n" + "\n".join(unintended)
+    assert all(any(line.startswith(known) for line in broken) for known in DELIBERATE_BREAKS)
 
 
 @pytest.mark.parametrize(
