@@ -256,8 +256,8 @@ def _unfit(data: Scores, grid: Grid, rows: pd.DataFrame) -> str:
     if (optimistic := flags(rows, "optimistic")).any():
         return (
             f"The validation scores of {listing(rows['model'][optimistic].unique(), limit=4)} may "
-            "be the best of several tries, so correct them: train or tune again with --force, or "
-            "in your own loop call run.log_validation."
+            "be the best of several tries, so train or tune again with --force and enough 'val' "
+            "people, or in your own loop call run.log_validation."
         )
     if all(data.anchors[label].is_minmax for label in grid.labels):
         with collect_notes(quiet=True):
