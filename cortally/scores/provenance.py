@@ -19,6 +19,7 @@ from cortally.catalog import Recipe, list_models, read_model
 from cortally.catalog.fixes import FIXES, Fix
 from cortally.catalog.problem import stated_keys
 from cortally.catalog.settings import settings_text
+from cortally.scores.versions import parse_settings
 from cortally.tracking.environment import defining_libraries, library_names, minor_versions
 from cortally.tracking.records import read_record
 from cortally.tracking.schema import FLOOR_MODELS, N_SPLITS, PARAM_PREFIX, Artifact, Kind, Tag
@@ -183,15 +184,6 @@ class Provenance:
                 is_plain = group.model == config["model"]["name"]
                 divided[group] = _divided(config, known, list(in_force.values()), is_plain)
         return divided
-
-
-def parse_settings(text: object) -> dict[str, Any]:
-    """Read a value of the column ``task_settings``. Anything else states no settings."""
-    try:
-        settings = json.loads(str(text))
-    except (ValueError, RecursionError):
-        return {}
-    return settings if isinstance(settings, dict) else {}
 
 
 def _alike(run: StoredRun, is_trained: bool) -> _Alike:

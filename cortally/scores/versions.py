@@ -1,5 +1,6 @@
 """Keeps scores of one version: of a benchmark, of cortally, of a task file, of a library."""
 
+import json
 import re
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -11,7 +12,6 @@ from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.catalog.settings import settings_text
 from cortally.scores.columns import flags, texts
-from cortally.scores.provenance import parse_settings
 from cortally.tracking.schema import FLOOR_MODELS
 
 _DATASET = ["task", "dataset"]
@@ -145,6 +145,15 @@ def keep_one_library(
             missing,
         )
     return _as_gaps(table, mixed, lost, "mixes versions of its library")
+
+
+def parse_settings(text: object) -> dict[str, Any]:
+    """Read a value of the column ``task_settings``. Anything else states no settings."""
+    try:
+        settings = json.loads(str(text))
+    except (ValueError, RecursionError):
+        return {}
+    return settings if isinstance(settings, dict) else {}
 
 
 def _changes(edits: list[str]) -> dict[str, str]:
