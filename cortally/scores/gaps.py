@@ -10,6 +10,7 @@ from cortally.base.errors import IncompleteBenchmarkError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.metrics import metric_info
+from cortally.scores.columns import texts
 from cortally.scores.folds import has_reason, lacking_parts
 from cortally.scores.grid import Grid, dataset_labels
 from cortally.scores.table import base_name, rows_named
@@ -32,6 +33,7 @@ def settle_gaps(grid: Grid, table: pd.DataFrame, missing: Missing) -> Grid:
     checked &= ~explained
     _report_unusable(rows[checked & ~np.isfinite(rows["score"])], missing)
     _report_parts(lacking_parts(rows, checked), missing)
+    _report_survivors(rows[checked & texts(rows, "failed_seeds").notna()])
     gaps = np.isnan(grid.cells) & ~exempt
     if missing != "raise" and grid.has_guests:
         grid, gaps = _without_guests_gaps(grid, gaps, missing)
@@ -117,6 +119,18 @@ def _report_reasons(rows: pd.DataFrame, missing: Missing) -> None:
             "\"attributes.status = 'FINISHED'\"."
         )
     warn(f"Counted as missing, with all its seeds: {fault}.")
+
+
+def _report_survivors(rows: pd.DataFrame) -> None:
+    """An export counts its finished runs, and says which seeds of their cells are lost."""
+    if rows.empty:
+        return
+    each = (f"{r.model} on {r.label} (seed {r.failed_seeds})" for r in rows.itertuples())
+    warn(
+        f"Some seeds never succeeded: {listing(dict.fromkeys(each), limit=4, separator='; ')}. The "
+        "other seeds may flatter a model, so it is called better only if that holds without those "
+        "datasets. If it was not the cause, delete the failed runs' rows from the export."
+    )
 
 
 def _report_parts(faults: list[str], missing: Missing) -> None:

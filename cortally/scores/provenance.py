@@ -53,10 +53,10 @@ class Provenance:
     """Watches runs on their way into a score table, and then adds what it found to their rows.
 
     The columns are ``lacks_fix``, the summary of such a fix, ``task_settings`` and
-    ``libraries``.
+    ``libraries``. An export has no ``store``, so only the tags of its runs are known.
     """
 
-    store: Store
+    store: Store | None
     _runs: dict[_Alike, list[str]] = field(default_factory=lambda: defaultdict(list))
     _judged_alone: set[str] = field(default_factory=set)
     _configs: dict[tuple[str | None, ...], dict[str, Any]] = field(default_factory=dict)
@@ -128,7 +128,7 @@ class Provenance:
         is_seen = any(fix.name in other.fixes for other in later)
         if fix.in_data and not is_seen:
             return False
-        if group.has_config:
+        if group.has_config and self.store:
             config = self._config(group)
             tuned = {"tuned": group.model.endswith("+tuned")}
             return any(fix.meets(tuned | each) for each in config.get("datasets", [config]))
@@ -140,8 +140,13 @@ class Provenance:
     def _config(self, group: _Alike) -> dict[str, Any]:
         place = (group.task, group.dataset, group.protocol, group.model, group.config)
         if place not in self._configs:
-            self._configs[place] = read_record(self.store, self._runs[group][0], Artifact.CONFIG)
+            self._configs[place] = self._record(group, Artifact.CONFIG)
         return self._configs[place]
+
+    def _record(self, group: _Alike, name: Artifact) -> dict[str, Any]:
+        if self.store is None:
+            raise InputError("An export lacks the files that would show it.")
+        return read_record(self.store, self._runs[group][0], name)
 
     def _former_libraries(self, groups: list[_Alike]) -> dict[_Alike, str]:
         """Read the versions of untagged runs, in the cells that several sweeps have filled."""
@@ -155,7 +160,7 @@ class Provenance:
                 model = self._config(cell[0])["model"]
                 names = defining_libraries(model["factory"], model["kind"])
             for group in untagged if names else ():
-                environment = read_record(self.store, self._runs[group][0], Artifact.ENVIRONMENT)
+                environment = self._record(group, Artifact.ENVIRONMENT)
                 versions[group] = minor_versions(sorted(set(names)), environment)
         return versions
 

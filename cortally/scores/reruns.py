@@ -26,7 +26,7 @@ class _Logged(NamedTuple):
     has_fold: bool
 
 
-def settle_reruns(table: pd.DataFrame, uri: str) -> pd.DataFrame:
+def settle_reruns(table: pd.DataFrame, uri: str | None) -> pd.DataFrame:
     """Drop each run of ``start_run`` that a later one repeats. The rows are oldest first."""
     if "own_loop" not in table:
         return table
@@ -52,7 +52,7 @@ def settle_reruns(table: pd.DataFrame, uri: str) -> pd.DataFrame:
     return table
 
 
-def _superseded(group: pd.DataFrame, uri: str) -> list[Any]:
+def _superseded(group: pd.DataFrame, uri: str | None) -> list[Any]:
     """Runs that name no fold also give way to a later loop that numbers its folds from 0."""
     runs = list(group.itertuples())
     logged = [_Logged(*run.own_loop) for run in runs]
@@ -89,10 +89,12 @@ def _superseded(group: pd.DataFrame, uri: str) -> list[Any]:
     return dropped
 
 
-def _stored_test(run_id: str, uri: str) -> tuple[Any, ...] | None:
+def _stored_test(run_id: str, uri: str | None) -> tuple[Any, ...] | None:
     """Release 0.1.0 wrote no such tags. What cannot be read is no known test set."""
     from cortally.tracking.predictions import describe_test_set, load_predictions
 
+    if uri is None:
+        return None
     with suppress(CortallyError, OSError):
         return tuple(describe_test_set(load_predictions(run_id, tracking_uri=uri)))
     return None

@@ -20,6 +20,7 @@ from cortally.tracking.schema import Kind, Stage, Tag, metric_key, metric_name
 from cortally.tracking.search import (
     StoredRun,
     logged_values,
+    may_count,
     runs_by_key,
     search_runs,
     unfinished_runs,
@@ -92,6 +93,24 @@ def read_runs(
         rows = _with_failures(rows, _failures(store, filter, absent, failed), reader)
     table = _apply_history(provenance.complete(_as_table(rows)), store, history, needs)
     return tidy(settle_reruns(table, store.uri)).reset_index(drop=True)
+
+
+def read_exported_runs(
+    runs: Sequence[StoredRun], name: str, metric: str | None, fields: Mapping[str, Sequence[str]]
+) -> pd.DataFrame:
+    """Do the same for the runs of an export, oldest first. It has no files and no histories."""
+    runs = list(_without_controls(filter(may_count, runs), None))
+    finished = [run for run in runs if run.status == "FINISHED" and Tag.METRIC in run.tags]
+    if not finished:
+        raise InputError(f"{name} has no finished runs with scores. Export the training runs too.")
+    unfinished = [
+        run for run in runs if run.status != "FINISHED" and run.tags.get(Tag.KIND) != Kind.IMPORT
+    ]
+    reader, provenance = RunReader(name, fields, metric, "test"), Provenance(None)
+    counting = provenance.watch(_earliest_of_each_key(finished))
+    rows = _finished_rows(counting, reader, metric, needs=lambda model: True)
+    table = provenance.complete(_as_table(_with_failures(rows, unfinished, reader)))
+    return settle_reruns(table.drop(columns="history_key", errors="ignore"), None)
 
 
 def _is_selected(run: StoredRun, filter: str | None) -> bool:

@@ -53,6 +53,7 @@ class Tag(StrEnum):
     FLOOR_ONLY = "cortally.floor_only"
     CONTROL = "cortally.control"
     CAVEAT = "cortally.caveat"
+    FAILED_SEEDS = "cortally.failed_seeds"
     AT_CHANCE = "cortally.at_chance"
     CHANCE_FOLDS = "cortally.chance_folds"
     NOT_APPLICABLE = "cortally.not_applicable"
@@ -162,7 +163,7 @@ TEXT_TAGS = {
         *(Tag.OBJECTIVE, Tag.APPLIES_TO, Tag.BASE_MODEL, Tag.ADAPTATION),
         *(Tag.FAMILY, Tag.STEP, Tag.TUNING_TRIALS),
         *(Tag.TEST_PEOPLE, Tag.PSEUDONYM_KEY, Tag.COHORT, Tag.SETTINGS, Tag.FIXES),
-        *(Tag.TEST_RECORDINGS, Tag.TEST_TARGETS, Tag.SUBJECT),
+        *(Tag.TEST_RECORDINGS, Tag.TEST_TARGETS, Tag.SUBJECT, Tag.FAILED_SEEDS),
         *(Tag.VERSION, Tag.PARENTS, Tag.CEILING_KIND, Tag.CITATION, Tag.MODEL_CITATION),
     )
 } | {"checkpoint_hash": Tag.CHECKPOINT}

@@ -109,8 +109,7 @@ def _candidates(store: Store, keys: set[str]) -> Iterable[StoredRun]:
 def _counting(runs: Iterable[StoredRun]) -> Iterator[StoredRun]:
     n_unfinished = 0
     for run in runs:
-        check_schema(run.run_id, run.tags)
-        if run.tags.get(Tag.KIND, Kind.TRAIN) not in SCORED_KINDS or Tag.SUPERSEDED_BY in run.tags:
+        if not may_count(run):
             continue
         if run.status == "FINISHED":
             yield run
@@ -118,6 +117,12 @@ def _counting(runs: Iterable[StoredRun]) -> Iterator[StoredRun]:
             n_unfinished += 1
     if n_unfinished:
         warn(f"Left out {counted(n_unfinished, 'run')} that failed or did not finish.")
+
+
+def may_count(run: StoredRun) -> bool:
+    """Say whether a run is of a kind that is ranked, and has not been superseded."""
+    check_schema(run.run_id, run.tags)
+    return run.tags.get(Tag.KIND, Kind.TRAIN) in SCORED_KINDS and Tag.SUPERSEDED_BY not in run.tags
 
 
 def check_schema(run_id: str, tags: dict[str, str]) -> None:
