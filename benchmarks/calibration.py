@@ -67,6 +67,9 @@ SCENARIOS = {
     "One subject, errors in runs": Scenario(scenarios.one_subject),
     "Subjects in the column recording": Scenario(scenarios.recordings),
     "Repeated cross-validation": Scenario(scenarios.repeated_folds),
+    "Five seeds that share their folds": Scenario(
+        partial(scenarios.repeated_folds, n_partitions=1)
+    ),
     "Two tasks of five datasets": Scenario(scenarios.two_tasks_of_five),
     "Seeds only, five hidden subjects": Scenario(scenarios.hidden_subjects, "no"),
     "A model fails on 20% of seeds": Scenario(scenarios.failing_seeds, "no"),
@@ -80,6 +83,7 @@ SCENARIOS = {
     "5 skewed tasks near the ceiling": Scenario(scenarios.skewed_tasks, "differences"),
     "A diagnosis with no signal, 5 folds": Scenario(scenarios.diagnosis),
     "The same, by AUROC": Scenario(partial(scenarios.diagnosis, metric="auroc")),
+    "A rare diagnosis": Scenario(scenarios.rare_diagnosis),
     "Six subjects' votes": Scenario(scenarios.six_votes),
     "The same 8 subjects in 4 tasks": Scenario(
         partial(scenarios.subjects, n_subjects=8, n_tasks=4)

@@ -144,12 +144,13 @@ def _stratified_folds(rng: np.random.Generator, n_cases: int, n_folds: int) -> n
     return np.column_stack(folds).ravel()
 
 
-def repeated_folds(rng: np.random.Generator) -> Draw:
+def repeated_folds(rng: np.random.Generator, n_partitions: int = 5) -> Draw:
     """Two classifiers with equally good features are fitted in five times tenfold validation."""
     labels, scores = np.arange(200) % 2, np.empty((2, 5, 10))
     features = rng.normal(0.5 * labels[:, None], 1, (2, 200, 5))
+    partitions = [_stratified_folds(rng, 200, 10) for _ in range(n_partitions)]
     for seed in range(5):
-        folds = _stratified_folds(rng, 200, 10)
+        folds = partitions[seed % n_partitions]
         for model, fold in np.ndindex(2, 10):
             evidence = _nearest_mean(features[model], labels, folds == fold)
             scores[model, seed, fold] = np.mean((evidence > 0) == labels[folds == fold])
@@ -221,6 +222,17 @@ def diagnosis(rng: np.random.Generator, metric: str = "bal_acc") -> Draw:
         evidence = _nearest_mean(features[model], labels, tested)
         runs[model, 0, 0, fold] = predicted(labels[tested], evidence, people[tested])
     return runs_of(runs, metric, truth=0.5)
+
+
+def rare_diagnosis(rng: np.random.Generator) -> Draw:
+    """Two to five of 30 people are patients. A person's windows tend to be wrong together."""
+    people, is_patient = np.repeat(np.arange(30), 20), np.arange(30) < rng.integers(2, 6)
+    labels, runs = is_patient[people].astype(int), {}
+    for model in range(2):
+        margins = rng.normal(ndtri(np.where(is_patient, 0.7, 0.9)) * np.hypot(1, 0.3))
+        margins = rng.normal(margins[people], 0.3)
+        runs[model, 0, 0, 0] = predicted(labels, margins * (2 * labels - 1), people)
+    return runs_of(runs, truth=0.8)
 
 
 def six_votes(rng: np.random.Generator) -> Draw:

@@ -9,6 +9,7 @@ import pandas as pd
 from cortally.analysis.prepared import ranked_models
 from cortally.analysis.scores import Scores
 from cortally.base.errors import InputError, TooFewScoresError
+from cortally.base.hashing import hash_json
 from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import counted, listing, unknown
 from cortally.catalog import cohort_of
@@ -23,6 +24,7 @@ from cortally.stats.normalization import normalize
 from cortally.stats.units import Unit, group_datasets
 
 MOST_MODELS = 200
+_DEFAULTS: tuple[Level, ...] = ("subjects", "tasks", "trials")
 
 
 @dataclass(frozen=True)
@@ -32,13 +34,13 @@ class Gathered:
     Attributes
     ----------
     samples : list
-        For each dataset, the best sample that all models have, or None.
+        For each dataset, the best of the samples that most models have, or None.
     limits : tuple of arrays
         Each dataset's lowest and highest possible normalised score.
     lone : tuple of str
         The models that have scores from one seed, whose spread is unknown.
     obstacle : str
-        If the errors are unknown, a sentence on why, with the remedy.
+        If any model's error is unknown, a sentence on why, with the remedy.
     is_unfit : bool
         Whether the obstacle lies in the scores, so that no other level would do.
     """
@@ -78,7 +80,17 @@ class Gathered:
     @property
     def n_with_subjects(self) -> int:
         """The number of datasets that have enough test subjects."""
-        return sum(_kind(sample) == "subjects" for sample in self.samples)
+        return sum(map(self.has_subjects, range(len(self.samples))))
+
+    def has_subjects(self, dataset: int) -> bool:
+        """Say whether every model has the same test subjects on this dataset, and enough."""
+        sample, models = (
+            self.samples[dataset],
+            compress(self.grid.models, ~self.grid.floored[:, dataset]),
+        )
+        return (
+            sample is not None and sample.kind == "subjects" and sample.values.keys() >= {*models}
+        )
 
     @property
     def covers(self) -> str:
@@ -109,8 +121,6 @@ class Gathered:
     def method(self) -> str:
         """Where the errors come from, in sentences."""
         evidence, samples = self.evidence, list(filter(None, self.samples))
-        if evidence.level is None:
-            return self.obstacle
         if evidence.level == "seeds":
             return "Errors are from each score's variance over seeds."
         if evidence.level == "tasks":
@@ -124,9 +134,13 @@ class Gathered:
         words = f"Errors are from {ways}, and from any further spread of seeds."
         if any(sample.cross_validated for sample in samples):
             words += " Under cross-validation the variance is multiplied by 1 + 2/π."
-        if any(sample.vote for sample in samples):
-            words += " It is no less than that of two wrong answers."
+        if any(sample.doubt for sample in samples):
+            words += " A variance is at least that of two wrong answers."
         return words
+
+    def explained(self, method: str) -> str:
+        """Return an analysis's method, with any obstacle. Without a level, that is all to say."""
+        return f"{method} {self.obstacle}".strip() if self.evidence.level else self.obstacle
 
     @property
     def settings(self) -> dict[str, object]:
@@ -163,10 +177,10 @@ def gather(data: Scores, level: Level | None, unit: Unit | None) -> Gathered:
     unit, groups = group_datasets(
         grid.datasets, unit or group_datasets(data.grid.datasets, None)[0]
     )
+    scored = [set(compress(grid.models, ~floored)) for floored in grid.floored.T]
     samples = [
-        next((own for own in data.errors.get(label, ()) if own.values.keys() >= scored), None)
-        for label, floored in zip(grid.labels, grid.floored.T, strict=True)
-        for scored in [set(compress(grid.models, ~floored))]
+        min(data.errors.get(label, ()), key=lambda s: len(models - s.values.keys()), default=None)
+        for label, models in zip(grid.labels, scored, strict=True)
     ]
     variance, df = _seed_errors(grid, rows, one - zero)
     seen = np.zeros(grid.floored.shape, bool)
@@ -182,7 +196,7 @@ def gather(data: Scores, level: Level | None, unit: Unit | None) -> Gathered:
             for sample, span in zip(samples, one - zero, strict=True)
         ),
         units=groups,
-        cohorts=_cohorts(grid, rows),
+        cohorts=_cohorts(grid, rows, samples),
     )
     if len(evidence.clusters) < FEWEST_UNITS:
         evidence = replace(evidence, by_task=False)
@@ -190,13 +204,34 @@ def gather(data: Scores, level: Level | None, unit: Unit | None) -> Gathered:
     found = Gathered(evidence, grid, samples, _limits(grid, zero, one), unit, lone)
     if obstacle := _unfit(data, grid, rows):
         return replace(found, obstacle=obstacle, is_unfit=True)
-    for choice in [level] if level else ("subjects", "tasks", "trials"):
+    lacking = {
+        model: label
+        for label, models, sample in zip(grid.labels, scored, samples, strict=True)
+        for model in sorted(models - sample.values.keys() if sample else ())
+    }
+    # A level that serves every model comes before one that serves only some.
+    choices: tuple[Level, ...] = ("tasks", "subjects", "trials") if lacking else _DEFAULTS
+    for choice in [level] if level else choices:
         if not _lack(found, choice):
-            is_better = choice == "trials" and not _lack(found, "subjects")
-            return replace(
-                found, evidence=replace(evidence, level="subjects" if is_better else choice)
-            )
-    return replace(found, obstacle=(not level and _unpaired(data, found)) or _lack(found, level))
+            return _at_level(found, choice, lacking)
+    return replace(found, obstacle=_lack(found, level))
+
+
+def _at_level(found: Gathered, level: Level, lacking: dict[str, str]) -> Gathered:
+    """``lacking`` has, for each model that lacks the others' units, a dataset where it does."""
+    if level in ("seeds", "tasks"):
+        return replace(found, evidence=replace(found.evidence, level=level))
+    obstacle = ""
+    if lacking:
+        obstacle = (
+            f"For an interval, log the predictions of {listing(lacking, limit=3)} on "
+            f"{next(iter(lacking.values()))} with their subjects, named as the other models' are."
+        )
+    served: Level | None = "trials" if _lack(found, "subjects") else "subjects"
+    if lacking and len(found.grid.models) - len(lacking) < 2:
+        served = None
+    evidence = replace(found.evidence, level=served, unpaired=tuple(lacking))
+    return replace(found, evidence=evidence, obstacle=obstacle)
 
 
 def _lack(found: Gathered, level: Level | None) -> str:
@@ -235,18 +270,6 @@ def _lack(found: Gathered, level: Level | None) -> str:
         f"An interval needs {FEWEST_UNITS} independent datasets, or else scores or predictions by "
         "subject, recording or fold."
     )
-
-
-def _unpaired(data: Scores, found: Gathered) -> str:
-    """Name the models that keep the others' units from being used, if there are any."""
-    for label, chosen in zip(found.grid.labels, found.samples, strict=True):
-        if chosen is None and (samples := data.errors.get(label)):
-            others = sorted(set(found.grid.models) - samples[0].values.keys())
-            return (
-                f"For an interval, log the predictions of {listing(others, limit=3)} on {label} "
-                "with their subjects, under the same names as the other models'."
-            )
-    return ""
 
 
 def _unfit(data: Scores, grid: Grid, rows: pd.DataFrame) -> str:
@@ -293,13 +316,25 @@ def _kind(sample: Sample | None) -> str | None:
     return sample.kind if sample else None
 
 
-def _cohorts(grid: Grid, rows: pd.DataFrame) -> tuple[str | None, ...]:
-    """A dataset's cohort is as stated, or as in the catalogue. One name in two tasks is one too."""
+def _cohorts(
+    grid: Grid, rows: pd.DataFrame, samples: list[Sample | None]
+) -> tuple[str | None, ...]:
+    """A dataset's cohort is as stated, or as in the catalogue.
+
+    Otherwise datasets are one cohort if they have one name, or test the same one or two people.
+    """
     names = rows.groupby("label")["dataset"].first()
     stated = texts(rows, "cohort").dropna().groupby(rows["label"]).min().to_dict()
+    subjects = texts(rows, "subject").dropna().groupby(rows["label"]).unique()
+    few = {d: hash_json(sorted(own)) for d, own in subjects.items() if len(own) < FEWEST_UNITS}
+    few |= {
+        d: sample.people
+        for d, sample in zip(grid.labels, samples, strict=True)
+        if sample and sample.people
+    }
     shared = set(names[names.duplicated()])
     return tuple(
-        stated.get(label) or cohort_of(name) or (name if name in shared else None)
+        stated.get(label) or cohort_of(name) or (name if name in shared else few.get(label))
         for label, name in names.reindex(grid.labels).fillna("").items()
     )
 

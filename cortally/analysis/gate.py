@@ -14,7 +14,7 @@ from cortally.base.errors import InputError, TooFewScoresError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing, unknown
 from cortally.report.figures.ranking import ranking_drawing
-from cortally.report.tables import signed_text
+from cortally.report.tables import interval_text, signed_text
 from cortally.scores.grid import dataset_labels
 from cortally.stats.evidence import Level
 from cortally.stats.pairs import VERDICT_PROBABILITY, Requirement, check_rope
@@ -87,7 +87,7 @@ def gate(
         over = f"only {len(found.samples)} of {over}"
     differs = f"On {over}, its normalised score differs by {signed_text(row['difference'])}"
     if np.isfinite(row["CI_low"]):
-        ends = f"{signed_text(row['CI_low'])} to {signed_text(row['CI_high'])}"
+        ends = interval_text(row["CI_low"], row["CI_high"])
         sentence = (
             f"The gate {'passed' if passed else 'failed'}: the probability that {candidate} is "
             f"{claim} {baseline} is {np.floor(1000 * support + 1e-9) / 1000:.3f}, and "
@@ -96,7 +96,8 @@ def gate(
         )
     else:
         why = found.obstacle or (
-            "That difference never varies, so its error is unknown."
+            "That difference never varies, so its error is unknown; predictions with their "
+            "subjects would bound it."
             if np.isnan(support)
             else "Too few datasets are left that it did not see in pretraining."
         )

@@ -34,11 +34,8 @@ def sample_size(
             f"{difference!r} and {power!r}."
         )
     found, pair = gather_pair(data, *models, None, unit)
-    kinds = [sample and sample.kind for sample in found.samples]
-    spreads = zip(found.evidence.spreads, kinds, strict=True)
-    whole = replace(
-        found.evidence, spreads=tuple(s if k == "subjects" else None for s, k in spreads)
-    )
+    spreads = (s if found.has_subjects(j) else None for j, s in enumerate(found.evidence.spreads))
+    whole = replace(found.evidence, spreads=tuple(spreads), unpaired=())
     contrast = whole.contrasts([pair])[0]
     parts = [("(all)", whole)] if len(whole.units) > 1 else []
     rows = []

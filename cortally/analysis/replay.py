@@ -60,7 +60,7 @@ class _Jackknife(BaseModel):
             seed_noise={},
             count=self.count,
             df=n - 1,
-            vote=self.vote / self.count,
+            doubt=math.sqrt(2) * self.vote / self.count,
         )
 
 

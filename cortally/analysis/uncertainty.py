@@ -57,15 +57,12 @@ def rank_intervals(
     if table["tier"].isna().all():
         title = "Mean normalised scores"
         drawing = partial(ranking_drawing, table, "score", title, "Mean normalised score")
-    if evidence.level is None:
-        method += f" {found.obstacle}"
-    else:
-        method += (
-            f" These have Student's {covers}, cut at the metrics' ranges. {found.method} A rank "
-            "interval leaves out the models that differ from its own, and a tier reaches down to "
-            "the last model that its best one is not separated from. The probability of being first "
-            f"is from {n_draws:,} draws of a multivariate t."
-        )
+    method += " " + found.explained(
+        f"These have Student's {covers}, cut at the metrics' ranges. {found.method} A rank "
+        "interval leaves out the models that differ from its own, and a tier reaches down to "
+        "the last model that its best one is not separated from. The probability of being first "
+        f"is from {n_draws:,} draws of a multivariate t."
+    )
     return StandingsResult(
         title=title + (f" on new {found.unit}s" if level == "tasks" else ""),
         method=method,
@@ -98,10 +95,10 @@ def differences(
             " An interval also holds the one without the datasets that a model saw in "
             "pretraining, on the side that is against that model."
         )
-    axis = "Normalised difference" + ("" if found.obstacle else f", with {covers}")
+    axis = "Normalised difference" + (f", with {covers}" if found.evidence.level else "")
     return Result(
         title="Differences",
-        method=found.obstacle or method,
+        method=found.explained(method),
         table=table,
         settings={"alpha": alpha, **found.settings},
         _drawing=partial(difference_drawing, table, axis),
@@ -119,7 +116,7 @@ def subject_tests(
     found, family = _gather_pairs(data, reference, pairs, None, unit)
     models, tables, points = found.evidence.models, [], []
     shown = family if pairs or reference else family[: len(models) - 1]
-    samples = {j: own for j, own in enumerate(found.samples) if own and own.kind == "subjects"}
+    samples = {j: own for j, own in enumerate(found.samples) if own and found.has_subjects(j)}
     tasks = {name: own for name, own in found.evidence.units.items() if samples.keys() >= {*own}}
     if not tasks or found.is_unfit:
         raise TooFewScoresError(
@@ -128,7 +125,7 @@ def subject_tests(
             else "No task has three test subjects on all its datasets. Log predictions with their "
             "subjects, add a column 'subject', or pass unit='dataset'."
         )
-    found = replace(found, evidence=replace(found.evidence, level="subjects"))
+    found = replace(found, evidence=replace(found.evidence, level="subjects", unpaired=()))
     n_tests = len(tasks) * len(family)
     for name, datasets in tasks.items():
         table = _difference_table(found, found.evidence.only(datasets), shown, alpha, n_tests)
@@ -168,7 +165,8 @@ def posterior_comparison(
 ) -> BayesianResult:
     """Give a report's Bayesian comparison, which calls no model better unless it is separated.
 
-    It is the signed-rank test on enough independent tasks, and else the error model's posterior.
+    It is the signed-rank test where that answers the same question, about enough independent
+    tasks that no model has seen. Otherwise it is the error model's posterior.
     """
     check_rope(rope)
     pairs = [(data.grid.models[a], data.grid.models[b]) for a, b in choose_pairs(data.grid.models)]
@@ -178,7 +176,7 @@ def posterior_comparison(
     gaps = Differences.of(evidence, compared)
     separated = gaps.columns(alpha, max(len(compared), 1))["significant"]
     is_calibrated = len(evidence.clusters) == len(evidence.units) >= FEWEST_CALIBRATED
-    if is_calibrated and not found.is_unfit:
+    if is_calibrated and evidence.level == "tasks" and not evidence.seen.any():
         result = bayesian_comparison(data, rope, seed=seed, n_draws=n_draws, unit=unit)
     else:
         table = pair_table(evidence.models, compared, gaps.posterior(rope), PROBABILITIES)
@@ -193,21 +191,23 @@ def posterior_comparison(
         )
         result = BayesianResult(
             title="Bayesian comparison",
-            method=found.obstacle or method,
+            method=found.explained(method),
             table=table,
             reference=None,
             verdicts=table.assign(n_units=len(evidence.units)),
             settings={"test": "posterior", "rope": rope, **found.settings},
             _drawing=partial(posterior_drawing, table, list(order), f"Posterior, {found.over}"),
         )
-    better = {
-        (evidence.models[a], evidence.models[b]): f"{evidence.models[a if gap > 0 else b]} better"
-        for (a, b), gap, apart in zip(compared, gaps.whole.mean, separated, strict=True)
-        if apart
-    }
+    allowed: dict[tuple[str, str], list[str]] = {}
+    for (a, b), gap, apart in zip(compared, gaps.whole.mean, separated, strict=True):
+        outcomes = allowed.setdefault((evidence.models[a], evidence.models[b]), [])
+        if apart:
+            outcomes.append(f"{evidence.models[a if gap > 0 else b]} better")
+        if not apart or abs(gap) <= rope:
+            outcomes.append("equivalent")
     said = (verdict(a, b, row) for a, b, *row in result.table.itertuples(index=False))
     verdicts = [
-        words if words in ("equivalent", better.get(pair)) else "undecided"
+        words if words in allowed.get(pair, ()) else "undecided"
         for pair, words in zip(pairs, said, strict=True)
     ]
     return replace(

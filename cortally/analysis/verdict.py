@@ -16,7 +16,7 @@ from cortally.analysis.uncertainty import percent
 from cortally.base.notes import Note, gravest
 from cortally.base.phrases import listing
 from cortally.base.version import VERSION
-from cortally.report.tables import signed_text
+from cortally.report.tables import interval_text, signed_text
 from cortally.stats.common import DECIMALS, rounded
 
 CITED = ("normalized", "rank_intervals", "differences", "mean_ranks", "rank_estimates", "gate")
@@ -46,10 +46,10 @@ def verdict(
         score = board["mean_normalized"].iloc[0]
         lead = f"{leader} is best{among}, with a mean normalised score of {score:.3f}."
     words = [lead, _margin(pair, found, level, rope)]
-    if found.obstacle:
+    if np.isfinite(pair["CI_low"]):
+        words.append(f"The interval holds for {found.covers}.")
+    elif found.obstacle:
         words.append(found.obstacle)
-    elif pd.notna(pair["CI_low"]):
-        words.append(f"This holds for {found.covers}.")
     return [*words, *filter(None, [gravest(threats)])]
 
 
@@ -95,12 +95,10 @@ def methods(results: Mapping[str, Result]) -> str:
 def _margin(pair: pd.Series, found: Gathered, level: str, rope: float) -> str:
     a, b, gap, low, high = pair[["model_a", "model_b", "difference", "CI_low", "CI_high"]]
     words = f"{a} leads {b} by {signed_text(gap)}" if gap else f"{a} and {b} have the same score"
-    if np.isfinite([low, high]).all():
-        words += f" ({level} interval {signed_text(low)} to {signed_text(high)})"
+    if np.isfinite(low):
+        words += f" ({level} interval {interval_text(low, high)})"
         is_small = -rope <= low and high <= rope
         return f"{words}, so the two are practically equivalent." if is_small else f"{words}."
-    if low > 0:
-        return f"{words} ({level} interval {signed_text(low)} or more)."
     cells = found.evidence.cells[[found.evidence.models.index(model) for model in (a, b)]]
     if found.obstacle or pd.notna(low):
         return f"{words}, with an unknown error."

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from cortally.base.hashing import hash_json
 from cortally.metrics.by_group import BY_RECORDING, BY_SUBJECT
 from cortally.metrics.family import Family
+from cortally.metrics.groups import Groups
 from cortally.metrics.info import SHARE
 from cortally.metrics.lookup import metric_info
 from cortally.metrics.multiclass import balanced_accuracy
@@ -19,25 +20,38 @@ Kind = Literal["subjects", "recordings", "blocks"]
 FEWEST_UNITS, N_BLOCKS = 3, 10
 # Each group costs one more scoring, and that of vectors is slow.
 MOST_GROUPS, MOST_GROUPS_OF_VECTORS = 50, 10
+GROUP = "group of subjects "
+_BY_CLASS = ("bal_acc", "f1_score_macro", "auroc", "auprc")
 
 
 class LeftOut(BaseModel):
-    """One unit, or a group of ``n_members``. ``score`` is the run's without it, if it has one."""
+    """One unit, or a group of ``n_members``.
+
+    ``share`` is its weight in the run's score, and ``score`` the run's without it, if it has one.
+    """
 
     n_members: int = Field(gt=0)
-    n_examples: int = Field(gt=0)
+    share: float = Field(gt=0, allow_inf_nan=False)
     score: float | None = Field(allow_inf_nan=False)
 
 
 class LeaveOut(BaseModel):
     """A run's score in one metric, and its units by kind and name.
 
-    ``n_votes`` counts the examples, recordings or people that the metric marks as right or wrong.
-    It is 0 for a metric that is not such a share.
+    Attributes
+    ----------
+    people : str
+        A hash of the test subjects' names.
+    doubt : float
+        The least standard error that the score can have, which is 0 unless it is a share.
+    lacks_classes : bool
+        Whether the metric averages over classes, and the test set has only one.
     """
 
     score: float = Field(allow_inf_nan=False)
-    n_votes: int = Field(ge=0)
+    people: str
+    doubt: float = Field(ge=0, allow_inf_nan=False)
+    lacks_classes: bool
     units: dict[Kind, dict[str, LeftOut]]
 
 
@@ -59,8 +73,17 @@ def leave_out(predictions: Predictions, metric: str) -> LeaveOut | None:
         if "subjects" in names:
             places = np.argsort(np.argsort(predictions.example, kind="stable"))
             names["blocks"] = (places * N_BLOCKS // len(places)).astype(str)
-    units = {kind: _without_each(predictions, family, metric, own) for kind, own in names.items()}
-    return LeaveOut(score=score, n_votes=_count_votes(predictions, metric), units=units)
+    weights = _weights(predictions, metric)
+    return LeaveOut(
+        score=score,
+        people=hash_json(np.unique(predictions.subject).tolist())[:16],
+        doubt=_doubt(predictions, metric, weights),
+        lacks_classes=_is_by_class(predictions, metric) and np.ptp(predictions.y_true) == 0,
+        units={
+            kind: _without_each(predictions, family, metric, own, weights)
+            for kind, own in names.items()
+        },
+    )
 
 
 def _family_and_score(predictions: Predictions, metric: str) -> tuple[Family | None, float]:
@@ -79,21 +102,24 @@ def _family_and_score(predictions: Predictions, metric: str) -> tuple[Family | N
 
 
 def _without_each(
-    predictions: Predictions, family: Family, metric: str, names: np.ndarray
+    predictions: Predictions, family: Family, metric: str, names: np.ndarray, weights: np.ndarray
 ) -> dict[str, LeftOut]:
+    """A subject's group follows from its name alone, so it is the same in every task and fold."""
     members, places = np.unique(names, return_inverse=True)
     most = MOST_GROUPS if predictions.vectors is None else MOST_GROUPS_OF_VECTORS
-    n_groups = min(len(members), most)
-    owners = places % n_groups
-    scores = _scores_without(predictions, family, metric, owners) if n_groups > 1 else [math.nan]
-    units = {}
-    for number, (score, size) in enumerate(zip(scores, np.bincount(owners), strict=True)):
-        group = members[number::n_groups].tolist()
-        name = group[0] if len(group) == 1 else f"group-{hash_json(group)[:12]}"
-        units[name] = LeftOut(
-            n_members=len(group), n_examples=size, score=score if math.isfinite(score) else None
+    if len(members) > most:
+        members = np.array(
+            [f"{GROUP}{int(hash_json(name), 16) % most}" for name in members.tolist()]
         )
-    return units
+    groups, homes, sizes = np.unique(members, return_inverse=True, return_counts=True)
+    owners = homes[places]
+    scores = _scores_without(predictions, family, metric, owners) if len(groups) > 1 else [math.nan]
+    return {
+        name: LeftOut(n_members=size, share=share, score=score if math.isfinite(score) else None)
+        for name, size, share, score in zip(
+            groups.tolist(), sizes, np.bincount(owners, weights), scores, strict=True
+        )
+    }
 
 
 def _scores_without(
@@ -109,10 +135,42 @@ def _scores_without(
     return [float(family.compute(rest).get(metric, math.nan)) for rest in rests]
 
 
-def _count_votes(predictions: Predictions, metric: str) -> int:
+def _is_by_class(predictions: Predictions, metric: str) -> bool:
+    return predictions.has_one_class and metric.rpartition("/")[2] in _BY_CLASS
+
+
+def _weights(predictions: Predictions, metric: str) -> np.ndarray:
+    """Return each example's weight in the score. A class may count the same however rare it is."""
+    weights = np.ones(len(predictions.y_true))
+    if metric.startswith((BY_SUBJECT, BY_RECORDING)):
+        voters = Groups.of(_voters(predictions, metric))
+        weights /= voters.sizes[voters.members]
+    if _is_by_class(predictions, metric):
+        weights /= np.bincount(predictions.y_true, weights)[predictions.y_true]
+    return weights / weights.sum()
+
+
+def _doubt(predictions: Predictions, metric: str, weights: np.ndarray) -> float:
+    """Near a perfect score, a few units often have no wrong answer at all.
+
+    So the variance is at least that of two wrong answers. Where each person has one class, their
+    examples tend to be wrong together, and it is at least that of one wrong person.
+    """
     if metric_info(metric) != SHARE:
         return 0
-    if predictions.has_one_class and metric.startswith((BY_SUBJECT, BY_RECORDING)):
-        voters = predictions.subject if metric.startswith(BY_SUBJECT) else predictions.recording
-        return len(np.unique(voters))
-    return len(predictions.y_true)
+    if not predictions.has_one_class:
+        return math.sqrt(2) / len(weights)
+    answer = float(weights.max())
+    if metric.startswith((BY_SUBJECT, BY_RECORDING)):
+        answer = float(np.bincount(Groups.of(_voters(predictions, metric)).members, weights).max())
+    people = Groups.with_one_target(predictions.subject, predictions.y_true)
+    person = 0.0
+    if people:  # The mean weight of a person of the class in which they weigh most.
+        classes = predictions.y_true[people.firsts]
+        totals = np.bincount(classes, np.bincount(people.members, weights))
+        person = float((totals / np.maximum(np.bincount(classes), 1)).max())
+    return max(math.sqrt(2) * answer, person)
+
+
+def _voters(predictions: Predictions, metric: str) -> np.ndarray:
+    return predictions.subject if metric.startswith(BY_SUBJECT) else predictions.recording

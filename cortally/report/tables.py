@@ -101,6 +101,11 @@ def signed_text(value: float) -> str:
     return f"{value + 0.0:.{decimals}f}"
 
 
+def interval_text(low: float, high: float) -> str:
+    """Return the ends of an interval, which may have no upper one."""
+    return signed_text(low) + (f" to {signed_text(high)}" if math.isfinite(high) else " or more")
+
+
 def latex_text(text: str) -> str:
     """Escape what LaTeX would read as a command."""
     return " ".join(text.split()).translate(_LATEX).replace("--", "-{}-")

@@ -5,15 +5,18 @@ The units come from the runs' leave-one-out values, or from a score table's colu
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field, model_validator
 
-from cortally.base.errors import MixedProtocolsError
-from cortally.metrics.leave_out import FEWEST_UNITS, LeaveOut
+from cortally.base.errors import InputError, MixedProtocolsError
+from cortally.base.hashing import hash_json
+from cortally.metrics.leave_out import FEWEST_UNITS, GROUP, LeaveOut
 from cortally.metrics.leave_out import Kind as RunKind
 
 Kind = Literal["subjects", "recordings", "blocks", "folds"]
@@ -34,10 +37,12 @@ class Sample(BaseModel):
         By model, the part of the variance over seeds that the values already hold.
     count : int
         The number of subjects, recordings, blocks or folds.
-    vote : float
-        What one wrong answer costs, if the metric counts them.
+    doubt : float
+        The least standard error that a score can have.
     cross_validated : bool
         Whether units that test one fold train another, which multiplies the variance.
+    people : str
+        A hash of the subjects' names, where those are known and too few to be the units.
     """
 
     kind: Kind
@@ -46,8 +51,9 @@ class Sample(BaseModel):
     seed_noise: dict[str, float]
     count: int = Field(gt=1)
     df: float = Field(gt=0)
-    vote: float = 0
+    doubt: float = 0
     cross_validated: bool = False
+    people: str = ""
 
     @model_validator(mode="after")
     def _has_a_value_for_each_unit(self) -> Self:
@@ -65,55 +71,77 @@ def effective_df(shares: np.ndarray) -> float:
     return max(float(shares.sum() ** 2 / (shares**2).sum()) - 1, 1.0)
 
 
-def jackknife(cells: Mapping[str, Sequence[Sequence[LeaveOut]]], dataset: str) -> list[Sample]:
-    """Leave each unit out of all runs at once. ``cells`` has each model's seeds' folds."""
+Cells = Mapping[str, Sequence[Sequence[LeaveOut]]]
+"""By model, each seed's folds."""
+
+
+def jackknife(cells: Cells, dataset: str) -> list[Sample]:
+    """Leave each unit out of all runs of one dataset at once."""
+    if any(run.lacks_classes for seeds in cells.values() for folds in seeds for run in folds):
+        raise InputError(
+            f"On {dataset}, a run's test set has only one class, so a score that averages over "
+            "classes means nothing there. Log the predictions of all folds together in one run, "
+            "or rank by --metric acc."
+        )
     samples = []
     kind: RunKind
     for kind in ("subjects", "recordings", "blocks"):
-        tested = {
-            model: sorted({name for folds in seeds for run in folds for name in run.units[kind]})
+        named = {
+            model: seeds
             for model, seeds in cells.items()
             if all(kind in run.units for folds in seeds for run in folds)
         }
-        if not tested:
-            continue
-        first, names = next(iter(tested.items()))
-        others = [model for model in tested if tested[model] != names]
+        tested = {model: _tested(seeds, kind) for model, seeds in named.items()}
+        first = next(iter(tested), "")
+        others = [model for model in tested if tested[model] != tested[first]]
         if others and kind == "subjects":
             raise MixedProtocolsError(
                 f"On {dataset}, {first} and {others[0]} were tested on different people, or were "
                 "logged with different pseudonym keys. Test both on the same people, with the "
                 "same CORTALLY_PSEUDONYM_KEY, or leave one out with -m."
             )
-        if not others and len(names) >= FEWEST_UNITS:
-            samples.append(_jackknife({model: cells[model] for model in tested}, kind, names))
+        if tested and not others and len(tested[first]) >= FEWEST_UNITS:
+            samples.append(_jackknife(named, kind))
     return [sample for sample in samples if sample.values]
 
 
-def _jackknife(
-    cells: Mapping[str, Sequence[Sequence[LeaveOut]]], kind: RunKind, names: list[str]
-) -> Sample:
-    places = {name: place for place, name in enumerate(names)}
-    shares, members, values = np.zeros(len(names)), np.ones(len(names), int), {}
-    takes_turns = False
-    for model, seeds in cells.items():
-        runs = [run.units[kind] for folds in seeds for run in folds]
-        for units in runs:
-            at = [places[name] for name in units]
-            n_examples = np.array([unit.n_examples for unit in units.values()])
-            shares[at] += n_examples / n_examples.sum()
-            members[at] = [unit.n_members for unit in units.values()]
-        each = np.array([_of_one_seed(folds, kind, places) for folds in seeds])
-        # Groups that change from seed to seed hold the same people, and would pass for others.
-        in_first_seed = {name for run in seeds[0] for name in run.units[kind]}
-        regrouped = members.max() > 1 and len(in_first_seed) < len(names)
-        if np.isfinite(each).all() and not regrouped:
-            values[model] = each
-        takes_turns |= len(seeds[0]) > 1 if kind == "blocks" else len(runs[0]) < len(names)
-    n_votes = sum(run.n_votes for run in next(iter(cells.values()))[0])
-    vote = 1 / n_votes if n_votes else 0
-    sizes = dict(zip(names, shares.tolist(), strict=True))
-    return _sample(kind, sizes, values, members.sum(), takes_turns, vote)
+def _tested(seeds: Sequence[Sequence[LeaveOut]], kind: RunKind) -> set[str]:
+    """Name a model's units. The people of a group are known only by their run's hash."""
+    return {
+        f"{name}/{run.people}" if name.startswith(GROUP) else name
+        for folds in seeds
+        for run in folds
+        for name in run.units[kind]
+    }
+
+
+def _jackknife(cells: Cells, kind: RunKind) -> Sample:
+    seeds = next(iter(cells.values()))
+    folds = seeds[0]
+    shares: dict[str, float] = defaultdict(float)
+    for run in chain(*seeds):
+        for name, unit in run.units[kind].items():
+            shares[name] += unit.share
+    places = {name: place for place, name in enumerate(sorted(shares))}
+    by_seed = {
+        model: np.array([_of_one_seed(folds, kind, places) for folds in own])
+        for model, own in cells.items()
+    }
+    test_sets = {(run.people, *run.units[kind]): run.units[kind] for run in chain(*seeds)}
+    count = len(places)
+    if any(name.startswith(GROUP) for name in places):
+        count = sum(unit.n_members for units in test_sets.values() for unit in units.values())
+    sample = _sample(
+        kind,
+        {name: shares[name] for name in places},
+        {model: values for model, values in by_seed.items() if np.isfinite(values).all()},
+        count,
+        takes_turns=len(test_sets) > 1 or (kind == "blocks" and len(folds) > 1),
+    )
+    sample.doubt = float(np.mean([run.doubt for run in folds])) / len(folds)
+    if kind != "subjects" and all("subjects" in run.units for run in folds):
+        sample.people = hash_json(sorted(_tested(seeds, "subjects")))
+    return sample
 
 
 def _of_one_seed(folds: Sequence[LeaveOut], kind: RunKind, places: dict[str, int]) -> np.ndarray:
@@ -150,36 +178,43 @@ def samples_of_table(rows: pd.DataFrame) -> dict[str, list[Sample]]:
             if len(columns) > 1:
                 names = own[columns[0]].astype(str).fillna("") + "/" + names
             scores = own.groupby(["model", "seed", names], dropna=False)["score"].mean().unstack()
-            cells = {
-                str(model): seeds.to_numpy()
-                for model, seeds in scores.groupby(level="model")
-                if seeds.notna().all(axis=None)
-            }
+            cells = {str(model): seeds.to_numpy() for model, seeds in scores.groupby(level="model")}
+            if kind == "folds":
+                cells = {model: x for model, x in cells.items() if np.isfinite(x).all()}
+            else:  # Seeds may test people of their own, but every model needs them all.
+                cells = {
+                    model: x
+                    for model, x in cells.items()
+                    if np.isfinite(x).any(axis=0).all() and np.isfinite(x).sum(axis=1).min() > 1
+                }
             if cells and kind == "folds":
                 samples.setdefault(label, []).append(_corrected_t(cells, label))
             elif cells:
-                n_folds = own["fold"].nunique() if "fold" in own else 0
-                takes_turns = n_folds > 1 and own["fold"].groupby(names).nunique().min() < n_folds
+                # Units take turns at being tested unless every run has them all.
+                runs = [own[name] for name in ("model", "seed", "fold") if name in own]
+                takes_turns = names.groupby(runs, dropna=False).nunique().min() < names.nunique()
                 sample = _means(cells, kind, list(scores.columns), takes_turns)
                 samples.setdefault(label, []).append(sample)
     return samples
 
 
 def _means(cells: dict[str, np.ndarray], kind: Kind, names: list[str], takes_turns: bool) -> Sample:
-    """Each model has an array of seeds by units, and its score is their mean."""
-    n = len(names)
-    scale = 1 / math.sqrt(n * (n - 1))
-    values = {m: (x - x.mean(axis=1, keepdims=True)) * scale for m, x in cells.items()}
-    return _sample(kind, dict.fromkeys(names, 1), values, n, takes_turns)
+    """Each model has an array of seeds by units, and a seed's score is the mean of its own."""
+    values = {}
+    for model, scores in cells.items():
+        n = np.isfinite(scores).sum(axis=1, keepdims=True)
+        centred = np.nan_to_num(scores - np.nanmean(scores, axis=1, keepdims=True))
+        values[model] = centred / np.sqrt(n * (n - 1))
+    sizes = np.isfinite(next(iter(cells.values()))).sum(axis=0).tolist()
+    return _sample(kind, dict(zip(names, sizes, strict=True)), values, len(names), takes_turns)
 
 
 def _sample(
     kind: Kind,
-    sizes: dict[str, float],
+    sizes: Mapping[str, float],
     by_seed: dict[str, np.ndarray],
     count: int,
     takes_turns: bool,
-    vote: float = 0,
 ) -> Sample:
     total = sum(sizes.values())
     return Sample(
@@ -192,7 +227,6 @@ def _sample(
         },
         count=count,
         df=effective_df(np.array(list(sizes.values()))),
-        vote=vote,
         cross_validated=takes_turns,
     )
 
@@ -200,22 +234,27 @@ def _sample(
 def _corrected_t(cells: dict[str, np.ndarray], label: str) -> Sample:
     """Nadeau and Bengio's variance for folds. A model with fewer seeds has them repeated.
 
-    Seeds that each draw new folds add degrees of freedom. Seeds that share their folds agree on
-    each, and add few.
+    It is split into what the seeds share on each fold, and the rest. Seeds that draw new folds
+    then give the usual test, and seeds that share their folds do not count as more folds.
     """
-    n_seeds, n_folds = max(x.shape for x in cells.values())
-    scores = np.array([np.resize(x, (n_seeds, n_folds)) for x in cells.values()])
-    scores -= scores.mean(axis=(1, 2), keepdims=True)
-    n = n_seeds * n_folds
-    values = scores.reshape(len(cells), n) * math.sqrt((1 / n + 1 / (n_folds - 1)) / (n - 1))
-    gaps = scores - scores.mean(axis=0) if len(cells) > 1 else scores
-    total, shared = (gaps**2).sum(), n_seeds * (gaps.mean(axis=1) ** 2).sum()
-    doubt = shared**2 / (n_folds - 1) + (total - shared) ** 2 / max(n - n_folds, 1)
+    n_seeds, k = max(x.shape for x in cells.values())
+    scores = np.array([np.resize(x, (n_seeds, k)) for x in cells.values()])
+    scores -= scores.mean(axis=2, keepdims=True)
+    shared = scores.mean(axis=1, keepdims=True)
+    parts = (
+        shared[:, 0] * math.sqrt((1 / k + 1 / (k - 1)) / (k - 1)),
+        (scores - shared).reshape(len(cells), -1) / (math.sqrt(n_seeds) * (k - 1)),
+    )
+    values = np.hstack(parts)
+    first, second = (
+        part.var(axis=0).sum() if len(cells) > 1 else (part**2).sum() for part in parts
+    )
+    doubt = (first**2 + second**2 / max(n_seeds - 1, 1)) / (k - 1)
     return Sample(
         kind="folds",
-        shares={f"{label}/{place}": 1 / n for place in range(n)},
+        shares={f"{label}/{place}": 1 / values.shape[1] for place in range(values.shape[1])},
         values=dict(zip(cells, values.tolist(), strict=True)),
         seed_noise=dict(zip(cells, (values**2).sum(axis=1), strict=True)),
-        count=n_folds,
-        df=max(total**2 / doubt, 1) if doubt > 0 else n - 1,
+        count=k,
+        df=(first + second) ** 2 / doubt if doubt > 0 else k - 1,
     )

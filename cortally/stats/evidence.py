@@ -15,8 +15,6 @@ from cortally.stats.units import vote_weights
 
 Level = Literal["seeds", "trials", "subjects", "tasks"]
 LEVELS: tuple[Level, ...] = get_args(Level)
-# Near a perfect score a few units often all agree, so no variance is less than so many errors'.
-WRONG_VOTES = 2
 # In cross-validation, i's label shapes the prediction for j, and j's that for i. Without a signal,
 # the two hits then correlate at 2 / pi, which a jackknife of the predictions cannot see.
 CROSS_VALIDATED = 1 + 2 / np.pi
@@ -65,7 +63,7 @@ class Spread:
     seed_noise: np.ndarray
     count: int
     df: float
-    vote: float = 0
+    doubt: float = 0
 
     @classmethod
     def of(cls, sample: Sample, models: Sequence[str], span: float) -> "Spread":
@@ -79,7 +77,7 @@ class Spread:
             seed_noise=scale**2 * np.array([sample.seed_noise.get(model, 0) for model in models]),
             count=sample.count,
             df=sample.df,
-            vote=sample.vote / span,
+            doubt=sample.doubt / span,
         )
 
     def supposing(self, count: int) -> "Spread":
@@ -90,7 +88,7 @@ class Spread:
             values=self.values * np.sqrt(ratio),
             count=count,
             df=max((self.df + 1) / ratio - 1, 1),
-            vote=self.vote * ratio,
+            doubt=self.doubt * ratio,
         )
 
 
@@ -111,6 +109,8 @@ class Evidence:
         What the errors cover. With None, they are unknown.
     by_task : bool
         Whether, at the level of tasks, a task's datasets make one independent unit.
+    unpaired : tuple of str
+        The models that lack the others' units, and so have unknown errors.
     """
 
     models: tuple[str, ...]
@@ -123,6 +123,7 @@ class Evidence:
     cohorts: tuple[str | None, ...]
     level: Level | None = None
     by_task: bool = True
+    unpaired: tuple[str, ...] = ()
 
     @cached_property
     def weights(self) -> np.ndarray:
@@ -181,6 +182,7 @@ class Evidence:
             parts[2] = np.maximum(across - variance, 0)
             variance = known = across
         is_known = (known > _NO_ERROR**2) & (self.level is not None)
+        is_known &= ~coefficients[:, np.isin(self.models, self.unpaired)].any(axis=1)
         return Estimates(mean, np.where(is_known, np.sqrt(variance), np.nan), df, parts)
 
     def _within_datasets(self, coefficients: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -227,7 +229,7 @@ class Evidence:
                 at = [places[name] for name in spread.names]
                 values[:, at] += weight * spread.values
                 shares[at] += weight * spread.shares
-                least += WRONG_VOTES * (weight * spread.vote) ** 2
+                least += (weight * spread.doubt) ** 2
             first = spreads[datasets[0]]
             # A spread's own degrees of freedom may be for supposed units, or for folds.
             df = effective_df(shares) * first.df / effective_df(first.shares)

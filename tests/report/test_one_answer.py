@@ -93,6 +93,8 @@ def test_a_random_table_has_one_answer(seed):
     summary = summarize(bench._scores(), ReportOptions.of(FAST))
     apart = check(summary.leaderboard, summary.results["differences"].table, summary.verdict)
     for row in summary.results["bayesian_comparison"].verdicts.itertuples():
+        pair = apart[apart["model_a"].isin(row[1:3]) & apart["model_b"].isin(row[1:3])]
+        assert row.verdict != "equivalent" or (pair["difference"] <= 0.01).all()
         if row.verdict.endswith("better"):
             better = apart[apart["model_a"] == row.verdict.split()[0]]
             assert {row.model_a, row.model_b} & set(better["model_b"])

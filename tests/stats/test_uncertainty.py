@@ -74,6 +74,7 @@ def test_a_seed_that_moves_all_subjects_adds_its_variance():
     [
         lambda rows: rows.assign(cohort="one lab"),
         lambda rows: rows.assign(dataset="ours"),
+        lambda rows: rows.assign(subject="ann"),
         lambda rows: rows.assign(
             dataset=[f"Kappenman2021Erp{name}" for name in ("P3", "Ern", "Mmn")] * 2
         ),
@@ -134,9 +135,33 @@ def test_folds_have_the_corrected_t_test_and_shared_folds_count_once():
     assert posteriors[0].table["p_equiv"].item() == pytest.approx(posteriors[1].table["p_equiv"][0])
 
     copies = pd.concat([one.assign(seed=seed) for seed in range(3)], ignore_index=True)
-    half = stats.t.ppf(0.975, 4) * np.sqrt(np.tile(gaps, 3).var(ddof=1) * (1 / 15 + 1 / 4))
     high = cortally.load_df(copies).differences().table["CI_high"].item()
     assert high == pytest.approx(gaps.mean() + half)
+
+
+def test_seeds_that_draw_new_folds_agree_with_the_correlated_t_test():
+    gaps = np.random.default_rng(0).normal(0.02, 0.03, (30, 40))
+    rows = frame({"a": 0.6 + gaps, "b": np.full((30, 40), 0.6)})
+    bench = cortally.load_df(rows.assign(fold=rows["task"], task="t", dataset="d"))
+    half = stats.t.ppf(0.975, 1199) * np.sqrt(gaps.var(ddof=1) * (1 / 1200 + 1 / 29))
+    high = bench.differences().table["CI_high"].item()
+    assert high - gaps.mean() == pytest.approx(half, rel=0.03)
+
+
+def test_a_model_without_subjects_leaves_only_its_own_pairs_unknown(lab):
+    y_true, subjects = np.arange(200) % 2, np.arange(5).repeat(40)
+    for model, n_wrong in {"a": [2, 4, 6, 3, 5], "b": [12, 16, 15, 13, 19]}.items():
+        wrong = np.arange(200) % 40 < np.array(n_wrong)[subjects]
+        with cortally.start_run(task="t", model=model, seed=0) as run:
+            run.log_predictions(y_true, np.eye(2)[y_true ^ wrong], subjects=subjects)
+    with cortally.start_run(task="t", model="c", seed=0) as run:
+        run.log_score(0.8)
+    found = cortally.load_runs().report("out", figures=False)
+    pairs = found.results["differences"].table
+    assert list(pairs["significant"]) == list(pairs["CI_low"].notna()) == [False, True, False]
+    assert found.verdict[0] == "These data cannot separate a and c."
+    assert found.verdict[2].startswith("For an interval, log the predictions of c on t")
+    assert found.leaderboard["p_first"].isna().all()
 
 
 def test_intervals_of_differences_have_bonferronis_correction():
@@ -171,7 +196,7 @@ def test_seeds_alone_give_a_spread_and_no_claim_unless_it_is_asked_for(tmp_path)
     asked = bench.report(tmp_path, level="seeds", **options)
     assert asked.leaderboard[claims].notna().all(axis=None)
     assert asked.verdict[0].startswith("a is best")
-    assert asked.verdict[2] == "This holds for new seeds only, on the same test data."
+    assert asked.verdict[2] == "The interval holds for new seeds only, on the same test data."
     assert asked.passed
 
 
@@ -240,6 +265,8 @@ def test_a_report_has_the_signed_rank_test_only_on_enough_tasks(n_tasks, test):
     }
     assert found.settings["test"] == test
     assert found.table["p_a_better"].item() == pytest.approx(expected[test])
+    seen = cortally.load_df(bench.table.assign(overlap=bench.table["model"] == "a"))
+    assert seen.analysis("bayesian_comparison").table["p_a_better"].item() == 0
 
 
 def test_every_option_reaches_every_analysis_that_has_it(tmp_path):

@@ -13,14 +13,14 @@ from cortally.scores.samples import jackknife
 HITS = {"a": np.array([18, 12, 15, 20, 11, 16]), "b": np.array([16, 11, 12, 17, 11, 13])}
 
 
-def log(model, task, hits, names=range(6), public_names=False, **options):
+def log(model, task, hits, names=range(6), **options):
     y_true = np.tile(np.arange(20) % 2, len(hits))
     right = (np.arange(20) < np.array(hits)[:, None]).ravel()
     for seed in (0, 1):
         with cortally.start_run(task=task, model=model, seed=seed, metric="acc", **options) as run:
             y_score = np.where(right, y_true, 1 - y_true) * 0.8 + 0.1
             subjects = names and np.repeat(list(names), 20)
-            run.log_predictions(y_true, y_score, subjects=subjects, public_names=public_names)
+            run.log_predictions(y_true, y_score, subjects=subjects)
 
 
 def assert_is_the_paired_test(row, a, b):
@@ -52,12 +52,41 @@ def test_with_equal_subjects_the_jackknife_is_the_paired_t_test(lab):
     assert_is_the_paired_test(row, HITS["a"], np.zeros(6))
 
 
-def test_many_subjects_are_left_out_in_groups(lab, monkeypatch):
-    monkeypatch.setattr(leave_out, "MOST_GROUPS", 3)
-    for model, hits in HITS.items():
-        log(model, "fixed", hits, public_names=True)
-    row = cortally.load_runs().differences().table.iloc[0]
-    assert_is_the_paired_test(row, *(hits.reshape(2, 3).mean(axis=0) for hits in HITS.values()))
+def test_many_subjects_are_left_out_in_groups_that_follow_from_their_names():
+    def groups(numbers):
+        names, y_true = np.repeat(numbers, 2).astype(str), np.arange(2 * len(numbers)) % 2
+        y_score = np.eye(2)[y_true ^ (names == "7")]
+        stored = Predictions(y_true, y_score, np.arange(len(names)), names, names, np.arange(2))
+        return leave_out.leave_out(stored, "acc").units["subjects"]
+
+    every, later = groups(np.arange(120)), groups(np.arange(1, 120))
+    assert 40 < len(every) <= 50
+    assert sum(unit.n_members for unit in every.values()) == 120
+    (wrong,) = (name for name, unit in every.items() if unit.score == 1)
+    assert later[wrong].score == 1
+    for unit in every.values():
+        assert unit.score in (1, pytest.approx(1 - 1 / (120 - unit.n_members)))
+
+
+def test_two_patients_leave_the_doubt_of_one_wrong_patient(lab):
+    people = np.arange(30).repeat(10)
+    y_true = (people < 2).astype(int)
+    with cortally.start_run(task="t", model="m", seed=0) as run:
+        run.log_predictions(y_true, np.eye(2)[y_true], subjects=people)
+    row = cortally.load_runs().rank_intervals().table.iloc[0]
+    df = 1 / (2 / 4**2 + 28 / 56**2) - 1
+    assert row["CI_low"] == pytest.approx(1 - stats.t.ppf(0.975, df) / 4)
+
+
+def test_folds_of_one_class_have_no_balanced_accuracy(lab):
+    for person in range(4):
+        y_true = np.full(10, person % 2)
+        with cortally.start_run(task="t", model="m", seed=0, fold=person) as run:
+            y_score = np.eye(2)[y_true ^ (np.arange(10) <= person)]
+            run.log_predictions(y_true, y_score, subjects=[person] * 10)
+    lab.cortally("benchmark --no-figures").refused("only one class", "--metric acc")
+    done = lab.cortally("benchmark --no-figures --metric acc --format json")
+    assert done.by_model("mean_score") == {"m": 0.75}
 
 
 def test_one_subject_is_cut_into_blocks_but_nameless_examples_are_not(lab):
@@ -144,7 +173,7 @@ def test_a_replay_needs_no_predictions_and_their_loss_is_named(lab, monkeypatch)
     for model, hits in HITS.items():
         log(model, "fixed", hits)
     done = lab.cortally("benchmark --no-figures --output first")
-    assert "This holds for new people on this dataset." in done.out
+    assert "The interval holds for new people on this dataset." in done.out
     needed = lab.cortally("plan a --difference 0.01 --format json").json()[0]
     assert needed["subjects_needed"] > 100
 
@@ -154,7 +183,7 @@ def test_a_replay_needs_no_predictions_and_their_loss_is_named(lab, monkeypatch)
             path.write_text("damaged")
         monkeypatch.setenv("CORTALLY_CACHE", str(lab.folder / f"empty{step}"))
         if name == "predictions.npz":  # Each run has stored its values, which are all that is read.
-            assert "This holds for new people" in lab.cortally("benchmark --no-figures").out
+            assert "The interval holds for new people" in lab.cortally("benchmark --no-figures").out
     lab.cortally(gate).refused("cannot be read", "damaged", status=1)
     for path in lab.folder.rglob("leave_out.json"):
         path.unlink()

@@ -50,5 +50,5 @@ def _bars(table: pd.DataFrame, title: str) -> Drawing:
             loc="upper center", bbox_to_anchor=(0.5, below), ncols=3, frameon=False, fontsize=8
         )
 
-    width = 6 + label_inches(left) + label_inches(right)
+    width = 6.5 + label_inches(left) + label_inches(right)
     return Drawing(title, (width, rows_inches(left) + 0.2), draw)
