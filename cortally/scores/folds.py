@@ -23,7 +23,8 @@ def lacks_parts(rows: pd.DataFrame) -> pd.Series:
     """Say of each labelled row whether its seed lacks a score on some part of its dataset.
 
     A dataset's parts are all on which any model has a score, and its folds are no fewer than a
-    row's ``n_splits``. Published scores are held only to each other's.
+    row's ``n_splits``. Published scores are held only to each other's. Where each seed tests
+    other people, a model needs every seed's.
     """
     names = _part_columns(rows)
     if "n_splits" not in rows and all(rows[name].nunique(dropna=False) < 2 for name in names):
@@ -60,6 +61,9 @@ def lacking_parts(rows: pd.DataFrame, among: pd.Series) -> list[str]:
             varied = [name for name in lost if every[name].nunique() > 1]
             name = (varied or lost or named)[0]
             fault = f"lacks {name} {listing(absent[name].dropna().unique(), limit=6)}"
+            draws = absent["draw"].dropna().unique()
+            if len(draws):
+                fault += f" in seed {listing(draws, limit=4)}"
         elif len(scored) < mine["n_splits"].max():
             fault = f"has {len(scored)} of its {mine['n_splits'].max():g} folds"
         else:
@@ -93,12 +97,31 @@ def _part_columns(rows: pd.DataFrame) -> list[str]:
 
 
 def _parts(rows: pd.DataFrame) -> pd.DataFrame:
-    """Number each combination of fold, subject and recording on which some model has a score."""
+    """Number each combination of fold, subject and recording on which some model has a score.
+
+    Where no seed has all of a dataset's people, each drew its own. Their number is then in
+    ``draw`` and not in ``seed``, and is one more thing that tells the parts apart.
+    """
     names = _part_columns(rows)
-    unnamed = rows[names].isna().all(axis=1)
+    parts = rows[[*_SEED, *names]].copy()
+    unnamed = parts[names].isna().all(axis=1)
     scored = _is_scored(rows) & ~unnamed
-    numbers = rows.groupby(["label", *names], dropna=False).ngroup()
-    return rows[[*_SEED, *names]].assign(
+    units = [name for name in names if name != "fold"]
+    is_drawn = pd.Series(False, rows.index)
+    if units:
+        named = parts[units].notna().any(axis=1)
+        unit = parts.groupby(["label", *units], dropna=False).ngroup().where(named)
+        seed = parts.groupby(_SEED, dropna=False).ngroup()
+        most = unit.groupby(seed).transform("nunique").groupby(parts["label"]).transform("max")
+        is_drawn = most < unit.groupby(parts["label"]).transform("nunique")
+        if "fold" in names:
+            # If a seed tests each person in one fold, another seed may well shuffle them anew.
+            n_folds = parts.groupby([unit, "seed"], dropna=False)["fold"].transform("nunique")
+            has_turns = named & (n_folds.groupby(parts["label"]).transform("max") < 2)
+            parts["fold"] = parts["fold"].mask(has_turns)
+    parts = parts.assign(draw=parts["seed"].where(is_drawn), seed=parts["seed"].mask(is_drawn))
+    numbers = parts.groupby(["label", "draw", *names], dropna=False).ngroup()
+    return parts.assign(
         part=numbers.where(scored.groupby(numbers).transform("any")),
         scored=scored,
         unnamed=unnamed,

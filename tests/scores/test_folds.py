@@ -71,6 +71,34 @@ def test_each_recording_needs_its_own_folds():
         load(rows[:-1])
 
 
+def by_seed(tested):
+    """``tested`` has each seed's subjects, in the order of their folds. x is the hard one."""
+    rows = [
+        (model, seed, fold, subject, skill - 0.4 * (subject == "x"))
+        for model, skill in {"a": 0.9, "b": 0.7}.items()
+        for seed, subjects in enumerate(tested)
+        for fold, subject in enumerate(subjects)
+    ]
+    columns = ["model", "seed", "fold", "subject", "score"]
+    return pd.DataFrame(rows, columns=columns).assign(dataset="d", metric="acc")
+
+
+@pytest.mark.parametrize("tested", [["wxyz", "zyxw"], ["xy", "wz"]], ids=["reshuffled", "drawn"])
+def test_seeds_may_split_the_people_anew_for_all_models(tested):
+    rows = by_seed(tested)
+    assert load(rows).scores_["d"].to_dict() == pytest.approx({"a": 0.8, "b": 0.6})
+    easier = rows.query("not (model == 'b' and seed == 0 and subject == 'x')")
+    with pytest.raises(cortally.IncompleteBenchmarkError, match=r"but b on d.* lacks subject x"):
+        load(easier)
+
+
+def test_a_model_needs_every_seed_if_each_draws_its_own_people():
+    rows = by_seed(["xy", "wz"]).query("not (model == 'b' and seed == 0)")
+    with pytest.raises(cortally.IncompleteBenchmarkError, match="lacks subject x, y in seed 0"):
+        load(rows)
+    assert load(rows, missing="drop-models").models_ == ["a"]
+
+
 def test_a_published_mean_needs_no_folds():
     mean = pd.DataFrame({"model": "p", "dataset": ["d", "e"], "score": 0.4, "source": "published"})
     bench = load(pd.concat([table(), mean.assign(metric="acc")]))
