@@ -173,6 +173,20 @@ def add_direction(parser: "argparse._ActionsContainer") -> None:
     )
 
 
+def add_clash(parser: argparse.ArgumentParser) -> None:
+    """Add the choice of what an import does with a model whose name is taken."""
+    group = parser.add_argument_group(
+        "where another source has a model of the same name (default: refuse)"
+    ).add_mutually_exclusive_group()
+    for choice, effect in {
+        "keep-apart": "add the source of these scores to the model's name",
+        "same-source": "these scores correct or continue that source",
+    }.items():
+        group.add_argument(
+            f"--{choice}", dest="clash", action="store_const", const=choice, help=effect
+        )
+
+
 def add_modality(parser: "argparse._ActionsContainer") -> None:
     """Add the choice of one modality."""
     parser.add_argument(

@@ -24,7 +24,7 @@ from cortally.stats.ibl import score_rows
 from cortally.stats.step_down import CLIP_METRICS
 from cortally.tracking.schema import Stage, metric_key
 from cortally.workflows.destination import Destination
-from cortally.workflows.importing import import_scores
+from cortally.workflows.importing import Clash, import_scores, path_origin
 from cortally.workflows.judge import judge
 
 SOURCE = "ibl"
@@ -34,9 +34,10 @@ _CLIPPED = "As in the IBL benchmark, r2, poisson_d2 and bps are raised to 0 befo
 
 @dataclass(frozen=True)
 class Scored:
-    """A submission's scores, its ground truth, and the warnings of scoring it."""
+    """A submission's scores, its folder, its ground truth, and the warnings of scoring it."""
 
     raw: RawScores
+    pred_dir: Path
     gt_dir: Path
     notes: tuple[str, ...]
 
@@ -47,6 +48,7 @@ def judge_submission(
     missing: Missing,
     options: ReportOptions,
     output: Path | None,
+    clash: Clash,
 ) -> Judgement:
     """Log a run for each file and judge exactly those; with no destination, write only files."""
     table, metrics = _score_table(scored)
@@ -61,7 +63,14 @@ def judge_submission(
         check_folder(output)
     if destination:
         check_plugin()
-        done = import_scores(table, destination, source=SOURCE, metrics=metrics)
+        done = import_scores(
+            table,
+            destination,
+            source=SOURCE,
+            origin=path_origin(scored.pred_dir),
+            metrics=metrics,
+            clash=clash,
+        )
         say(
             f"Runs: {done.new:,} new, {done.replaced:,} replaced, {done.unchanged:,} already there."
         )

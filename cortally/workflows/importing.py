@@ -61,15 +61,15 @@ def import_scores(
     destination: Destination,
     *,
     source: str,
+    origin: str,
     metrics: Sequence[str] = (),
-    file: Path | None = None,
     clash: Clash = "raise",
 ) -> Imported:
     """Check the whole table, then log a run for each score that the experiment lacks.
 
-    ``metrics`` are further columns to log, each under its own name. With the ``file`` that held
-    the table, a model is never joined to or replaced by another source's of the same name:
-    ``clash`` says whether to refuse that, to take the sources as one, or to rename the model.
+    ``metrics`` are further columns to log, each under its own name. A model is never joined
+    to or replaced by another source's of the same name: ``clash`` says whether to refuse that, to
+    take the sources as one, or to rename the model. Rows that name no source are from ``origin``.
     """
     table = as_fractions(tidy(frame))
     check_one_scale(table, across_datasets=False)
@@ -86,26 +86,25 @@ def import_scores(
     counts: Counter[str] = Counter()
     table = table[~gaps].reset_index(drop=True)
     plans = [_as_run(row, source, metrics) for row in to_records(table)]
-    clashes: dict[str, str] = {}
     stored_runs = [run for runs in earlier.values() for run in runs]
-    if file is not None:
-        origins = _origins(table, file)
+    named = texts(table, "source")
+    origins = named.mask(named.isin([PUBLISHED, OWN])).fillna(origin).astype(str).str[:1000]
+    clashes = _clashes(table, origins, plans, stored_runs)
+    if clashes and clash == "keep-apart":
+        renamed = table["model"] + " (" + origins.map(_short_name) + ")"
+        table["model"] = table["model"].mask(table["model"].isin(clashes), renamed)
+        plans = [_as_run(row, source, metrics) for row in to_records(table)]
         clashes = _clashes(table, origins, plans, stored_runs)
-        if clashes and clash == "keep-apart":
-            renamed = table["model"] + " (" + origins.map(_short_name) + ")"
-            table["model"] = table["model"].mask(table["model"].isin(clashes), renamed)
-            plans = [_as_run(row, source, metrics) for row in to_records(table)]
-            clashes = _clashes(table, origins, plans, stored_runs)
-        for (_, tags, _), origin in zip(plans, origins, strict=True):
-            tags[Tag.IMPORTED_FROM] = origin  # It is no part of the key: a copy is the same score.
+    for (_, tags, _), name in zip(plans, origins, strict=True):
+        tags[Tag.IMPORTED_FROM] = name  # It is no part of the key: a copy is the same score.
     replaced = [_replaced(earlier.get(tuple(map(p[1].get, _IDENTITY)), []), *p) for p in plans]
     if clashes and clash != "same-source":
         each = (f"{model} (in {other})" for model, other in clashes.items())
         apart = "add --keep-apart, which adds the source to their names"
         raise InputError(
             f"Another source has models of the same names: {listing(each, limit=6)}. If the "
-            f"models differ, {apart if clash == 'raise' else 'give the table a column source'}. "
-            "If this table corrects or continues that source, add --same-source."
+            f"models differ, {apart if clash == 'raise' else 'rename them'}. "
+            "If these scores correct or continue that source, add --same-source."
         )
     # The sources are one from now on, so that the next correction needs no flag.
     joined = {tags[Tag.MODEL]: tags for _, tags, _ in plans if tags[Tag.MODEL] in clashes}
@@ -132,18 +131,19 @@ def import_scores(
     return Imported(counts["new"], counts["replaced"], counts["unchanged"], keys)
 
 
-def _origins(table: pd.DataFrame, file: Path) -> pd.Series:
-    """Name each row's source: by its column, by a citation for all datasets, or by the file.
+def path_origin(path: Path) -> str:
+    """Name a file or folder as a source. The folders above it are only hashed."""
+    path = path.resolve()
+    return f"{_FILE}{path.name} #{hash_json(str(path))[:8]}"
 
-    A citation that goes with one dataset is that dataset's. The file's folder is only hashed.
-    """
+
+def table_origin(table: pd.DataFrame, file: Path) -> str:
+    """Name a table's source by its citation, unless that may be one dataset's, or by its file."""
     citations = texts(table, "citation")
-    if citations.notna().all() and citations.nunique() == 1 < table["dataset"].nunique():
-        default = citations.iloc[0]
-    else:
-        default = f"{_FILE}{file.name} #{hash_json(str(file.resolve()))[:8]}"
-    named = texts(table, "source")
-    return named.mask(named.isin([PUBLISHED, OWN])).fillna(default).astype(str).str[:1000]
+    n_datasets = texts(table, "dataset").fillna(texts(table, "task")).nunique()
+    if citations.notna().all() and citations.nunique() == 1 < n_datasets:
+        return str(citations.iloc[0])
+    return path_origin(file)
 
 
 def _short_name(origin: str) -> str:

@@ -126,6 +126,18 @@ def test_logging_makes_runs_once_and_a_benchmark_run(lab):
     assert scores["seed"].tolist() == [43, 43]
 
 
+def test_another_submissions_model_of_the_same_name_is_not_replaced(lab):
+    folders = Folders(lab.folder).simulate([REGION], {"net": 1.0}, seeds=[43])
+    line = f"ibl --log --no-figures --gt_dir {folders.gt.name} --pred_dir"
+    assert lab.cortally(line, folders.pred).status == 0
+    folders.simulate([REGION], {"net": 0.1}, seeds=[43])
+    theirs = folders.pred.rename(lab.folder / "jones")
+    lab.cortally(line, theirs).refused("net (in pred)", "--keep-apart", "--same-source")
+    assert "1 new, 0 replaced" in lab.cortally(line, theirs, "--keep-apart").err
+    assert {run.data.tags["cortally.model"] for run in lab.runs("import")} == {"net", "net (jones)"}
+    assert "0 new, 1 replaced" in lab.cortally(line, theirs, "--same-source").err
+
+
 def test_the_report_needs_no_store(lab):
     folders = Folders(lab.folder).simulate([WHEEL, REGION], SKILLS)
     shutil.rmtree(folders.pred / "good" / REGION)

@@ -51,6 +51,7 @@ def register(commands: arguments.Commands) -> None:
     group.add_argument(
         "--no-figures", dest="figures", action="store_false", help="draw no figures for it"
     )
+    arguments.add_clash(parser)
     arguments.add_store(parser)
 
 
@@ -62,6 +63,8 @@ def execute(args: argparse.Namespace) -> int:
     check_alpha(args.alpha)
     if not args.log and (args.experiment or args.tracking_uri):
         raise InputError("--experiment and --tracking-uri say where to log. Add --log.")
+    if args.clash and not args.log:
+        raise InputError(f"--{args.clash} is for runs that are logged. Add --log.")
     if args.missing and not (args.log or args.output):
         raise InputError("--missing is for the benchmark run. Add --log or --output DIR.")
     with collect_notes() as notes:
@@ -82,11 +85,12 @@ def _judge(args: argparse.Namespace, raw: "RawScores", notes: list[str]) -> list
 
     options = {"figures": args.figures, "step_down": args.method, "alpha": args.alpha}
     done = judge_submission(
-        Scored(raw, args.gt_dir, tuple(notes)),
+        Scored(raw, args.pred_dir, args.gt_dir, tuple(notes)),
         arguments.destination(args) if args.log else None,
         args.missing or "raise",
         ReportOptions.of(options),
         args.output,
+        args.clash or "raise",
     )
     return places(done)
 

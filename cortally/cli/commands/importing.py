@@ -14,16 +14,7 @@ def register(commands: arguments.Commands) -> None:
         action="store_true",
         help="these are your own scores: do not mark them as published",
     )
-    clash = parser.add_argument_group(
-        "where another source has a model of the same name (default: refuse)"
-    ).add_mutually_exclusive_group()
-    for choice, effect in {
-        "keep-apart": "add this table's source to the model's name",
-        "same-source": "this table corrects or continues that source",
-    }.items():
-        clash.add_argument(
-            f"--{choice}", dest="clash", action="store_const", const=choice, help=effect
-        )
+    arguments.add_clash(parser)
     arguments.add_store(parser)
 
 
@@ -31,7 +22,7 @@ def execute(args: argparse.Namespace) -> None:
     """Import, and say what changed."""
     from cortally.scores.files import read_table
     from cortally.scores.published import PUBLISHED
-    from cortally.workflows.importing import OWN, import_scores
+    from cortally.workflows.importing import OWN, import_scores, table_origin
 
     table = read_table(args.file, arguments.table_columns(args))
     source = OWN if args.own else PUBLISHED
@@ -39,7 +30,7 @@ def execute(args: argparse.Namespace) -> None:
         table,
         arguments.destination(args),
         source=source,
-        file=args.file,
+        origin=table_origin(table, args.file),
         clash=args.clash or "raise",
     )
     print(
