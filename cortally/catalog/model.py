@@ -88,6 +88,14 @@ class ModelSpec(ModelOverrides):
         """The user's code, where that is in memory."""
         return self._own
 
+    @property
+    def fingerprint(self) -> str:
+        """A hash of the model's code and of the settings that it states, the same on any task."""
+        left_out = _NOT_IDENTITY - {"arguments", "preprocessing", "training"} | {"name"}
+        if self.code:  # The same code may be imported under another name.
+            left_out.add("factory")
+        return hash_json(self.identity(exclude=left_out))[:12]
+
     def holding(self, own: OwnCode) -> Self:
         """Return this spec with the user's code."""
         spec = self.model_copy()

@@ -40,6 +40,7 @@ def settings_tags(problem: Problem, setup: ModelSetup) -> dict[Tag, str | None]:
     return {
         Tag.TASK_SETTINGS: json.dumps(of_task, separators=(",", ":")),
         Tag.SETTINGS: settings_text(of_model) or None,
+        Tag.MODEL_HASH: setup.spec.fingerprint,
     }
 
 

@@ -9,7 +9,7 @@ from cortally.base.errors import InputError, MixedProtocolsError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.scores.folds import has_reason
-from cortally.scores.params import check_settings, described, differing
+from cortally.scores.params import as_fields, as_text, check_settings, described, differing, without
 from cortally.scores.reruns import check_duplicates
 from cortally.scores.table import REPEAT_COLUMNS
 from cortally.scores.tested_on import keep_one_test_set
@@ -24,7 +24,7 @@ _SHORT = 12
 _CELL = ["task", "dataset", "model"]
 COMPARED_WITHIN = {"protocol": ["task", "dataset"], "checkpoint_hash": ["model"], "config": _CELL}
 # These are read from runs only for the checks here. No report holds people's names or params.
-ABOUT_LOGGING = ["logged_by", "logged_params", "model_field"]
+ABOUT_LOGGING = ["logged_by", "logged_params", "made_with", "model_field"]
 _MIXED = {
     "protocol": "protocols (data, windows or split)",
     "checkpoint_hash": "files of weights under one name",
@@ -63,6 +63,8 @@ def keep_comparable(
     ranked = set(table["model"] if ranked is None else ranked)
     is_gap = has_reason(table)
     gaps, table = table[is_gap & table["model"].isin(ranked)], table[~is_gap]
+    if list(choices) == ["latest"]:  # It may drop one person's runs for another's.
+        _check_people(table)
     table = keep_corrected(keep_one_version(table, choices), ranked, missing)
     table = keep_one_edit(_keep_one(table, "protocol", choices), choices, ranked, missing)
     table = _keep_one(_keep_one(table, "checkpoint_hash", choices), "config", choices)
@@ -71,6 +73,7 @@ def keep_comparable(
         _check_params(table)
     if "logged_by" in table:
         check_duplicates(table)
+    _check_people(table)
     if "protocol" in table:
         checked = table.groupby(["task", "dataset"])["protocol"].transform("count") > 0
         if (trusted := checked & table["protocol"].isna() & table["score"].notna()).any():
@@ -111,8 +114,7 @@ def _keep_one(table: pd.DataFrame, column: str, choices: Sequence[str]) -> pd.Da
                 params = differing(rows["logged_params"].dropna())
                 if params:
                     undecided[-1] += f", which differ in {described(params)}"
-                    field = f"{_model_field(rows)},{next(iter(params))}"
-                    by_params = f" To rank each as a model, add --map model={field}."
+                    by_params = f" {_remedy_for_params(rows, as_fields(params))}"
     if undecided:
         raise MixedProtocolsError(
             f"These runs mix {what}, listed oldest first:\n"
@@ -143,25 +145,50 @@ def _check_own_work(rows: pd.DataFrame, column: str, latest: str) -> None:
 
 def _check_params(table: pd.DataFrame) -> None:
     """Runs that people logged themselves are one model only if their params say so."""
-    rows = table[table["logged_params"].notna()]
-    field = _model_field(rows)
     remedy = (
-        f"To rank each as a model, add --map model={field},{{param}}. If a param says what was "
-        "tested, add --map dataset={param} or --map fold={param} (for start_run, dataset= or "
-        "fold=). If it changes nothing, add --map ignore={param}. Or choose runs with --filter. "
-        "load_runs takes the same as arguments."
+        f"{_remedy_for_params(table, '{params}')} If a param says what was tested, add --map "
+        "dataset={param} or --map fold={param} (for start_run, dataset= or fold=). Or choose runs "
+        "with --filter. load_runs takes the same as arguments."
     )
-    check_settings(rows.assign(params=rows["logged_params"]), remedy)
-    rows = rows[rows["logged_by"] != ""]
-    shared = rows[rows.groupby("model")["logged_by"].transform("nunique") > 1]
-    for model, runs in shared.groupby("model"):
-        by_user = runs.groupby("logged_by")["logged_params"].agg(set)
+    check_settings(table.assign(params=table["logged_params"]), remedy)
+
+
+def _remedy_for_params(rows: pd.DataFrame, params: str) -> str:
+    return (
+        f"To rank each as a model, add --map model={_model_field(rows)},{params}. If the "
+        f"difference changes nothing, add --map ignore={params}."
+    )
+
+
+def _check_people(table: pd.DataFrame) -> None:
+    """Refuse one name for two people's models, where their params or their code differ.
+
+    A param that one of them changes from run to run, as with the dataset, shows nothing.
+    """
+    if "logged_by" not in table or table["logged_by"].nunique() < 2:
+        return
+    rows = table.reindex(columns=["model", *ABOUT_LOGGING]).drop_duplicates()
+    rows = rows[rows["logged_by"] != ""].dropna(subset=["logged_params", "made_with"], how="all")
+    for model, runs in rows.groupby("model"):
+        if runs["logged_by"].nunique() < 2:
+            continue
+        params = runs["logged_params"].astype(object).fillna("{}")
+        changed = set().union(*(differing(texts) for _, texts in params.groupby(runs["logged_by"])))
+        marks = pd.Series(
+            [
+                without(text, changed) if pd.isna(code) else as_text({"code": code})
+                for text, code in zip(params, runs["made_with"], strict=True)
+            ],
+            runs["logged_by"],
+        )
+        marks = marks[marks != "{}"]
+        by_user = marks.groupby(level=0).agg(set)
         for user, used in by_user.items():
-            if used.isdisjoint(set().union(*by_user.drop(user))):
+            if len(by_user) > 1 and used.isdisjoint(set().union(*by_user.drop(user))):
                 raise MixedProtocolsError(
                     f"{model} may name two people's different models: the runs of {_users(runs)} "
-                    f"differ in {described(differing(runs['logged_params']))}. To keep them "
-                    f"apart, add --map model={field},tags.mlflow.user. If they are one model, add "
+                    f"differ in {described(differing(marks))}. To keep them apart, add --map "
+                    f"model={_model_field(runs)},tags.mlflow.user. If they are one model, add "
                     "--map ignore=tags.mlflow.user."
                 )
 
@@ -186,7 +213,7 @@ def _may_be_among(params: object, chosen: set[str] | None) -> bool:
     """A run that crashed may have logged only some of its params."""
     if not isinstance(params, str) or not chosen:
         return True
-    logged = [item for item in json.loads(params).items() if item[0].startswith("params.")]
+    logged = json.loads(params).items()
     return any(
         all(settings.get(name, value) == value for name, value in logged)
         for settings in map(json.loads, chosen)
@@ -198,4 +225,4 @@ def _users(rows: pd.DataFrame) -> str:
 
 
 def _model_field(rows: pd.DataFrame) -> str:
-    return next(iter(rows.get("model_field", pd.Series()).dropna()), "tags.cortally.model")
+    return str(rows["model_field"].iloc[0])

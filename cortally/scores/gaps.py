@@ -13,12 +13,13 @@ from cortally.metrics import metric_info
 from cortally.scores.columns import texts
 from cortally.scores.folds import has_reason, lacking_parts
 from cortally.scores.grid import Grid, dataset_labels
-from cortally.scores.table import base_name, rows_named
+from cortally.scores.table import base_name, excluding, rows_named
 from cortally.scores.variants import stated
 from cortally.tracking.schema import FLOOR_MODELS
 
 Missing = Literal["raise", "drop-models", "drop-datasets", "floor", "ignore"]
 _WAYS_ON = "--missing drop-models, drop-datasets, floor or ignore"
+UNSCORED = "finished without the score"
 
 
 def settle_gaps(grid: Grid, table: pd.DataFrame, missing: Missing) -> Grid:
@@ -112,11 +113,15 @@ def _report_reasons(rows: pd.DataFrame, missing: Missing) -> None:
     each = dict.fromkeys(f"{r.model} on {r.label} {r.missing_because}" for r in rows.itertuples())
     fault = listing(each, limit=4, separator="; ")
     if missing == "raise":
+        others = "attributes.status = 'FINISHED'"
+        unscored = rows.loc[rows["missing_because"].str.endswith(UNSCORED), "run_id"]
+        if len(unscored):
+            others += f" AND {excluding(list(unscored))}"
         raise IncompleteBenchmarkError(
             f"Some seeds never succeeded, and the others alone would flatter their model: {fault}. "
             f"Run them again, rank other models with -m, or count those cells as missing with "
             f"{_WAYS_ON}. If the model was not the cause, leave the runs out with --filter "
-            "\"attributes.status = 'FINISHED'\"."
+            f'"{others}".'
         )
     warn(f"Counted as missing, with all its seeds: {fault}.")
 

@@ -2,46 +2,60 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+import shlex
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 from typing import Any, Literal
 
 import pandas as pd
 
 from cortally.base.errors import MixedProtocolsError
 from cortally.base.phrases import listing
+from cortally.tracking.schema import PARAM_PREFIX
 
 Role = Literal["setting", "seed", "path", "label"]
 
 # The seeds of a model are its runs on one part of a dataset.
 _CELL = ["model", "task", "dataset", "metric", "condition", "modality", "train_fraction"]
 _PART = ["fold", "subject", "recording"]
+_MAX_FIELDS = 6
 
 # These match a param's name as lower-case words, joined by spaces.
 _SEED_NAME = re.compile(r"seed|\b(random state|rng)$")
-_PATH_NAME = re.compile(r"(path|dir|directory|folder|filename)s?$|\b(file|root|uri|url|out)$")
+_PATH_NAME = re.compile(
+    r"(path|dir|directory|folder|filename)s?$|\b(file|root|uri|url)$|^out(put)?$"
+)
 _TIME_NAME = re.compile(
     r"\b(timestamp|date|datetime|elapsed|runtime|walltime|created|(started|finished|ended) at)\b"
     r"|\b(train|training|fit|run|total|wall|eval|inference) (time|duration|seconds)\b"
 )
 _ID_NAME = re.compile(
-    r"\b(id|uuid|guid|pid|jobid|runid|host|hostname|node|gpu)$|\bslurm\b"
+    r"\b(id|uuid|guid|pid|jobid|runid|host|hostname|username|author)$|^(node|gpu)$|\bslurm\b"
     r"|\b(run|job|exp|experiment|host|node) name$"
 )
+_MACHINE_NAME = re.compile(r"\b((n|num) (jobs|workers)|verbose)$")
 # An ID of one of these says what was trained or tested.
-_MEANINGFUL_ID = re.compile(r"\b(model|config|data|dataset|subject|participant|patient|fold) id$")
+_MEANINGFUL_ID = re.compile(
+    r"\b(model|arch|architecture|config|data|dataset|sub|subj|subject|participant|patient|session"
+    r"|recording|split|fold) id$"
+)
 _PATH = re.compile(r"(/|\.\.?[/\\]|~/|[A-Za-z]:[/\\]|\\\\|[a-z0-9+]+://).*|\S+[/\\]\S+\.[a-z]{2,7}")
 _TIME = re.compile(
     r"(19|20)\d\d[-/_.][01]\d[-/_.][0-3]\d|20\d{6}[-_T]\d{4}|\b\d\d?:\d\d:\d\d\b"
     r"|^1[3-9]\d{8}(\d{3})?(\.\d+)?$"
 )
 _ID = re.compile(r"[0-9a-f]{32,64}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|cuda(:\d+)?|cpu|mps")
+# Autologging writes whole objects, as in SVC(random_state=3) or <function f at 0x7f8e>.
+_INSIDE_A_REPR = re.compile(r"""((?:seed|random_state)['"]?\s?[=:]\s?| at 0x)[0-9a-fA-F]+""")
 
 
 @lru_cache(maxsize=100_000)
 def role(name: str, value: str) -> Role:
-    """Say what a param is. A ``label`` is a time or an ID, which only tells runs apart."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    """Say what a param is. A ``label`` is a time, an ID or a detail of the machine."""
+    bare = name.removeprefix("params.").removeprefix(PARAM_PREFIX)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare)
     words = " ".join(re.findall(r"[a-z0-9]+", spaced.casefold()))
     if _SEED_NAME.search(words):
         return "seed"
@@ -49,8 +63,8 @@ def role(name: str, value: str) -> Role:
         return "path"
     if _MEANINGFUL_ID.search(words):
         return "setting"
-    is_time = _TIME_NAME.search(words) or _TIME.search(value)
-    return "label" if is_time or _ID_NAME.search(words) or _ID.fullmatch(value) else "setting"
+    by_name = any(kind.search(words) for kind in (_TIME_NAME, _ID_NAME, _MACHINE_NAME))
+    return "label" if by_name or _TIME.search(value) or _ID.fullmatch(value) else "setting"
 
 
 def settings(params: Mapping[str, str]) -> dict[str, str]:
@@ -73,7 +87,8 @@ def check_params(table: pd.DataFrame, params: pd.DataFrame, remedy: str) -> None
     params : DataFrame
         The same rows, with a column for each param under the name that the user knows.
     remedy : str
-        The message's last sentences. ``{param}`` in it stands for a param that differs.
+        The message's last sentences. In it, ``{param}`` stands for a param that differs, and
+        ``{params}`` for all of them.
     """
     texts = [as_text(settings(_filled(row))) for row in params.to_dict("records")]
     if texts:
@@ -99,7 +114,7 @@ def check_settings(table: pd.DataFrame, remedy: str) -> None:
         f"These runs differ in {listing(names)}, so they are not seeds of one model:\n"
         + listing(faults, limit=4, separator="\n")
         + "\n"
-        + remedy.replace("{param}", next(iter(names)))
+        + remedy.replace("{param}", next(iter(names))).replace("{params}", as_fields(names))
     )
 
 
@@ -111,6 +126,16 @@ def differing(texts: Iterable[str]) -> dict[str, list[str]]:
         for name in sorted(set().union(*each))
     }
     return {name: seen for name, seen in values.items() if len(seen) > 1}
+
+
+def without(text: str, names: Collection[str]) -> str:
+    """Return the same settings, less these params."""
+    return as_text({name: value for name, value in json.loads(text).items() if name not in names})
+
+
+def as_fields(names: Iterable[str]) -> str:
+    """Join some params as ``--map`` takes them, quoted for a shell."""
+    return shlex.quote(",".join(islice(names, _MAX_FIELDS)))
 
 
 def described(values: Mapping[str, list[str]]) -> str:
@@ -129,8 +154,8 @@ def _filled(row: Mapping[Any, Any]) -> dict[str, str]:
 
 @lru_cache(maxsize=100_000)
 def spelt(value: str) -> str:
-    """Spell 0.001 and 1e-3 alike. ``float`` would also take ``64_32`` for a number."""
-    try:
-        return value if "_" in value else f"{float(value):.15g}"
-    except ValueError:
-        return value
+    """Spell 0.001 and 1e-3 alike, and so two objects that differ only in a seed or an address."""
+    if "_" not in value:  # float would take 64_32 for a number.
+        with suppress(ValueError):
+            return f"{float(value):.15g}"
+    return _INSIDE_A_REPR.sub(r"\1...", " ".join(value.split()))

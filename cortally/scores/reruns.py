@@ -9,12 +9,12 @@ import pandas as pd
 from cortally.base.errors import CortallyError, InputError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
-from cortally.scores.table import REPEAT_COLUMNS, rows_named
+from cortally.scores.params import differing, without
+from cortally.scores.table import REPEAT_COLUMNS, excluding, rows_named
 
 _CELL = ["model", "task", "dataset", "train_fraction"]
 # One line of a program may well be tried twice. More often than that, it is in a loop.
 _IN_A_LOOP = 3
-_MAX_LISTED = 8
 
 
 class _Logged(NamedTuple):
@@ -101,17 +101,34 @@ def _stored_test(run_id: str, uri: str | None) -> tuple[Any, ...] | None:
 
 
 def _one_config_for_equal_settings(rows: pd.DataFrame) -> pd.Series:
-    """Seeds whose params differ only in paths, times or IDs are of one configuration.
+    """Runs whose params differ only in paths, times or IDs, or by fold, are of one configuration.
 
-    Where a seed was run twice, the hashes stay apart, so that ``--protocol`` can choose.
+    Where a seed was run twice, the hashes stay apart, so that ``--protocol`` can choose. If each
+    seed has a hash of its own, as with its own folder, their newest runs share one.
     """
-    alike = [*_CELL, "logged_params"]
     finished = rows["missing_because"].isna()
-    twice = (
-        rows[finished].duplicated([*alike, "seed", "fold"]).reindex(rows.index, fill_value=False)
-    )
-    groups = rows.assign(twice=twice).groupby(alike, dropna=False)
-    return groups["config"].transform("last").mask(groups["twice"].transform("any"), rows["config"])
+    rows = rows.assign(settings=_apart_from_folds(rows, finished))
+    alike = [*_CELL, "settings"]
+    repeats = rows[finished].groupby([*alike, "seed", "fold"], dropna=False)
+    rows["age"] = repeats.cumcount(ascending=False).reindex(rows.index, fill_value=0)
+    rows["n_seeds"] = rows.groupby([*_CELL, "config"], dropna=False)["seed"].transform("nunique")
+    groups = rows.groupby(alike, dropna=False)
+    stays = (groups["age"].transform("max") > 0) & (groups["n_seeds"].transform("max") > 1)
+    joined = rows.groupby([*alike, "age"], dropna=False)["config"].transform("last")
+    return joined.mask(stays, rows["config"])
+
+
+def _apart_from_folds(rows: pd.DataFrame, finished: pd.Series) -> pd.Series:
+    """Return each run's params, less those that only change with the fold, as its subject does."""
+    params = rows["logged_params"].copy()
+    by_cell = rows.groupby(_CELL, dropna=False)
+    varied = by_cell[["logged_params", "fold"]].transform("nunique").gt(1).all(axis=1)
+    for _, cell in rows[varied].groupby(_CELL, dropna=False):
+        texts = cell.loc[finished[cell.index], "logged_params"]
+        within = (differing(fold) for _, fold in texts.groupby(cell["fold"]))
+        by_fold = set(differing(texts)).difference(*within)
+        params[cell.index] = [without(text, by_fold) for text in cell["logged_params"]]
+    return params
 
 
 def check_duplicates(table: pd.DataFrame) -> None:
@@ -129,11 +146,9 @@ def check_duplicates(table: pd.DataFrame) -> None:
     )
     users = sorted(set(runs["logged_by"]) - {""})
     if len(users) > 1:
-        field = runs.get("model_field", pd.Series()).dropna()
         fault += (
             f" They were logged by {listing(users, limit=4)}. To keep their "
-            f"models apart, add --map model={next(iter(field), 'tags.cortally.model')},"
-            "tags.mlflow.user."
+            f"models apart, add --map model={first['model_field']},tags.mlflow.user."
         )
     elif pd.isna(first["seed"]):
         fault += " If they are seeds, add --map seed=params.NAME, or seed=attributes.run_id."
@@ -142,10 +157,9 @@ def check_duplicates(table: pd.DataFrame) -> None:
     else:
         fault += " They differ in their test set or params, or come from a loop."
     earlier = repeated.loc[repeated.duplicated(keys, keep="last"), "run_id"]
-    ids = ", ".join(map(repr, earlier)) if len(earlier) <= _MAX_LISTED else "'ID', 'ID'"
     raise InputError(
         f"{fault} If they are folds, number them: give start_run fold= and run the script again, "
         "set the tag cortally.fold, or add --map fold=params.NAME. If the newest should count, "
         "give the others the tag cortally.superseded_by, or add "
-        f'--filter "attributes.run_id NOT IN ({ids})".'
+        f'--filter "{excluding(list(earlier))}".'
     )

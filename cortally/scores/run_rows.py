@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from pathlib import PureWindowsPath
 from typing import Any
 
 from cortally.base.errors import InputError
@@ -11,7 +12,15 @@ from cortally.base.phrases import listing, unknown
 from cortally.scores.params import as_text, role, settings, spelt
 from cortally.scores.validation import validation_key
 from cortally.tracking import schema
-from cortally.tracking.schema import Kind, Stage, Tag, metric_key, metric_name, rescoring_tags
+from cortally.tracking.schema import (
+    FLOOR_MODELS,
+    Kind,
+    Stage,
+    Tag,
+    metric_key,
+    metric_name,
+    rescoring_tags,
+)
 from cortally.tracking.search import StoredRun
 
 Row = dict[str, Any]
@@ -90,7 +99,9 @@ class RunReader:
             value = _value(run, first)
             if not value:
                 return None
-            details = {_short(place): spelt(_value(run, place)) for place in more}
+            # cortally's own floors are the same for everyone, and are known by their names.
+            is_floor = name == "model" and value in FLOOR_MODELS and Tag.KEY in run.tags
+            details = {_short(place): spelt(_value(run, place)) for place in more if not is_floor}
             suffix = ", ".join(f"{key}={text}" for key, text in details.items() if text)
             tags[_FIELD_TAGS[name]] = f"{value} ({suffix})" if suffix else value
         if self.fields:
@@ -139,19 +150,22 @@ class RunReader:
     def _about_logging(self, run: StoredRun) -> Row:
         """Who logged a run, and how. A key says all that of cortally's own runs."""
         user = "" if self._ignores_user else run.tags.get(Tag.USER, "")
-        about: Row = dict.fromkeys(["logged_params", "model_field", "own_loop"])
-        about["logged_by"] = user
+        about: Row = dict.fromkeys(["logged_params", "own_loop"])
+        about |= {"logged_by": user, "model_field": self._model_field}
         if Tag.KEY in run.tags:
-            return about
+            return about | {"made_with": run.tags.get(Tag.MODEL_HASH)}
         params = {f"params.{name}": value for name, value in run.params.items()}
-        # Without settings, nothing but the name says that two people ran one model.
-        stated = settings(params) or {_USER: user}
+        stated = settings(params)
         unused = tuple(item for item in stated.items() if item[0] not in self._used)
-        about["model_field"] = self._model_field
-        if stated != {_USER: ""}:
-            about["logged_params"] = _shared_text(unused)
+        about["logged_params"] = _shared_text(unused)
+        # Without settings, only the script says whether two people ran one model.
+        about["made_with"] = None if stated else _file_name(run.tags.get(Tag.SCRIPT, ""))
         if Tag.SCHEMA in run.tags:
-            lasting = {name: text for name, text in params.items() if role(name, text) != "label"}
+            lasting = {
+                name: stated.get(name, text)
+                for name, text in params.items()
+                if role(name, text) != "label"
+            }
             about["own_loop"] = (
                 hash_json(lasting),
                 run.tags.get(Tag.TEST_ORDER),
@@ -204,6 +218,11 @@ def _may_repeat(run: StoredRun, key: str, split: str) -> bool:
 def _shared_text(items: tuple[tuple[str, str], ...]) -> str:
     """Runs repeat their settings, and one copy of each text saves the memory."""
     return as_text(dict(items))
+
+
+@lru_cache(maxsize=1000)
+def _file_name(path: str) -> str | None:
+    return PureWindowsPath(path).name or None
 
 
 def _whole(text: str | None) -> str | None:

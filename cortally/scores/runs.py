@@ -12,6 +12,7 @@ import pandas as pd
 from cortally.base.errors import InputError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing, unknown
+from cortally.scores.gaps import UNSCORED
 from cortally.scores.provenance import Provenance
 from cortally.scores.reruns import settle_reruns
 from cortally.scores.run_rows import REQUIRED_TAGS, Row, RunReader
@@ -28,7 +29,7 @@ from cortally.tracking.search import (
 from cortally.tracking.store import Store
 
 _HISTORIES = ("last", "mean")
-_ENDINGS = {"FAILED": "failed", "KILLED": "was killed"}
+_ENDINGS = {"FAILED": "failed", "KILLED": "was killed", "FINISHED": UNSCORED}
 
 
 def read_runs(
@@ -88,9 +89,11 @@ def read_runs(
             + (f" that match the filter {filter!r}. Loosen it." if filter else remedy)
         )
     provenance = Provenance(store)
-    rows = _finished_rows(provenance.watch(chain([first], runs)), reader, metric, needs)
+    unscored: list[StoredRun] = []
+    rows = _finished_rows(provenance.watch(chain([first], runs)), reader, metric, needs, unscored)
     if failed is not None:
-        rows = _with_failures(rows, _failures(store, filter, absent, failed), reader)
+        failures = _failures(store, filter, absent, failed)
+        rows = _with_failures(rows, chain(failures, unscored), reader)
     table = _apply_history(provenance.complete(_as_table(rows)), store, history, needs)
     return tidy(settle_reruns(table, store.uri)).reset_index(drop=True)
 
@@ -108,7 +111,7 @@ def read_exported_runs(
     ]
     reader, provenance = RunReader(name, fields, metric, "test"), Provenance(None)
     counting = provenance.watch(_earliest_of_each_key(finished))
-    rows = _finished_rows(counting, reader, metric, needs=lambda model: True)
+    rows = _finished_rows(counting, reader, metric, lambda model: True, unscored=[])
     table = provenance.complete(_as_table(_with_failures(rows, unfinished, reader)))
     return settle_reruns(table.drop(columns="history_key", errors="ignore"), None)
 
@@ -169,12 +172,16 @@ def _finished_rows(
     reader: RunReader,
     metric: str | Mapping[str, str] | None,
     needs: Callable[[str], bool],
+    unscored: list[StoredRun],
 ) -> Iterator[Row]:
+    """Yield the rows. By the last, ``unscored`` has the other runs, unless they are parents."""
     metrics: set[str] = set()
-    params: set[str] = set()
-    n_rows = n_lacking = 0
+    parents: set[str | None] = set()
+    lacking = []
+    n_rows = 0
     for run in runs:
         metrics.update(run.metrics)
+        parents.add(run.tags.get(Tag.PARENT))
         try:
             row = reader.finished(run)
         except InputError:
@@ -182,21 +189,22 @@ def _finished_rows(
                 continue
             raise
         if row is None:
-            n_lacking += 1
-            params.update(run.params)
+            lacking.append(run)
         else:
             n_rows += 1
             yield row
     mapped = {name: places[0] for name, places in reader.fields.items()}
     wanted = listing({"model": Tag.MODEL, "score": Tag.METRIC, **mapped}.values())
     if not n_rows:
+        params = {name for run in lacking for name in run.params}
         logged = [*(f"metrics.{key}" for key in metrics), *(f"params.{key}" for key in params)]
         raise InputError(
             f"No finished run has all of {wanted}. Map model and score to what they have: "
             f"{listing(sorted(logged), limit=20)}."
         )
-    if n_lacking:
-        warn(f"Left out {counted(n_lacking, 'run')} without one of {wanted}.")
+    if lacking:
+        warn(f"Left out {counted(len(lacking), 'run')} without one of {wanted}.")
+    unscored += [run for run in lacking if run.run_id not in parents]
     if isinstance(metric, str) and metrics.isdisjoint([metric, metric_key(Stage.TEST, metric)]):
         raise InputError(unknown("metric", metric, map(metric_name, metrics)))
 
@@ -221,19 +229,22 @@ def _failures(
 
 
 def _with_failures(
-    rows: Iterable[Row], unfinished: Sequence[StoredRun], reader: RunReader
+    rows: Iterable[Row], unfinished: Iterable[StoredRun], reader: RunReader
 ) -> Iterator[Row]:
     """Add a row for each run that ended without a score, where another has one to compare.
 
     A run that is still going on says nothing about its model. Nor does a model that was only
     ever interrupted, as by Ctrl-C; but a killed seed beside finished ones may have been a bad one.
+    So may one that finished without the score: MLflow ends a crashed script's open run as FINISHED.
     """
     firsts: dict[tuple[Any, ...], Row] = {}
-    models = set()
+    cells = set()
     for row in rows:
-        firsts.setdefault((row["task"], row["dataset"], row["train_fraction"]), row)
-        models.add(row["model"])
+        place = (row["task"], row["dataset"], row["train_fraction"])
+        firsts.setdefault(place, row)
+        cells.add((row["model"], *place))
         yield row | {"missing_because": None}
+    models = {cell[0] for cell in cells}
     running: dict[str, None] = {}
     unrelated: dict[str, None] = {}
     for run in unfinished:
@@ -241,9 +252,12 @@ def _with_failures(
         if failure is None or failure["floor_only"]:
             continue
         cell = f"{failure['model']} on {failure['dataset']}"
-        scored = firsts.get((failure["task"], failure["dataset"], failure["train_fraction"]))
+        place = (failure["task"], failure["dataset"], failure["train_fraction"])
+        scored = firsts.get(place)
         if run.status not in _ENDINGS:
             running[cell] = None
+        elif run.status == "FINISHED" and (failure["model"], *place) not in cells:
+            continue
         elif scored is None or (run.status == "KILLED" and failure["model"] not in models):
             unrelated[cell] = None
         else:

@@ -71,6 +71,12 @@ def base_name(model: str) -> str:
     return re.sub(r"[\W_]", "", model.removesuffix(PUBLISHED_SUFFIX).casefold())
 
 
+def excluding(run_ids: list[str]) -> str:
+    """Return a search filter for all runs but these, or only its pattern if they are many."""
+    listed = run_ids if len(run_ids) <= 8 else ["ID", "ID"]
+    return f"attributes.run_id NOT IN ({', '.join(map(repr, listed))})"
+
+
 def rows_named(rows: pd.DataFrame) -> str:
     """Name some rows for a message."""
     word = rows.index.name or "row"

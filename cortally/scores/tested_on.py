@@ -34,28 +34,34 @@ def keep_one_test_set(table: pd.DataFrame, ranked: Collection[str], missing: str
             continue
         rows = table.reset_index(drop=True)
         rows = rows[rows["model"].isin(ranked) & rows[column].notna() & _is_whole(rows)]
-        parts = [name for name in (*_DATASET, "fold") if name in rows]
+        # Under two keys, one person would pass for two, even in other seeds or folds.
+        is_key = column == "pseudonym_key"
+        parts = _DATASET if is_key or "fold" not in rows else [*_DATASET, "fold"]
         varies = rows.groupby(parts, dropna=False)[column].transform("nunique") > 1
         suspect = varies.groupby([rows[name] for name in _DATASET]).transform("any")
         n_datasets = len(table.drop_duplicates(_DATASET))
         for (task, dataset), runs in rows[suspect].groupby(_DATASET):
             groups = _models_by_test_set(runs, column)
-            if len(groups) < 2:
+            if len(groups) < 2 and not is_key:
                 continue
             standard = _standard(groups, runs)
+            if is_key and runs.loc[runs["model"].isin(standard), column].nunique() > 1:
+                standard = []
             if missing == "raise" or (not standard and n_datasets == 1):
-                remedy = _SHARE_A_KEY if column == "pseudonym_key" else "Test all on the same data"
-                ways = ", or go on with --missing drop-models or drop-datasets"
+                remedy = _SHARE_A_KEY if is_key else "Test all on the same data"
+                if len(groups) > 1:
+                    remedy += ". Or rank one group with -m"
+                if standard:
+                    remedy += ", or go on with --missing drop-models or drop-datasets"
                 sides = (listing(models, limit=4) for models in groups)
                 raise MixedProtocolsError(
                     f"On {dataset}, models were tested {cause}: "
-                    f"{listing(sides, limit=4, separator=' against ')}. {remedy}. Or rank one "
-                    f"group with -m{ways if standard else ''}."
+                    f"{listing(sides, limit=4, separator=' against ')}. {remedy}."
                 )
             odd = table["model"].isin(set(runs["model"]) - set(standard))
             odd &= (table["task"] == task) & (table["dataset"] == dataset)
             reason = f"and the other models were tested {cause}"
-            if column == "pseudonym_key":
+            if is_key:
                 reason += " (share CORTALLY_PSEUDONYM_KEY, and log the runs again)"
             reasons = table.get("missing_because", pd.Series(None, table.index, object))
             table = table.assign(missing_because=reasons.astype(object).mask(odd, reason))

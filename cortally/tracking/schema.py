@@ -42,6 +42,7 @@ class Tag(StrEnum):
     IMPORTED_FROM = "cortally.imported_from"
     PSEUDONYM_KEY = "cortally.pseudonym_key"
     COHORT = "cortally.cohort"
+    MODEL_HASH = "cortally.model_hash"
     SETTINGS = "cortally.settings"
     TASK_SETTINGS = "cortally.task_settings"
     LIBRARIES = "cortally.libraries"
@@ -88,6 +89,7 @@ class Tag(StrEnum):
     INPUTS = "cortally.inputs"
     PARENT = "mlflow.parentRunId"
     USER = "mlflow.user"
+    SCRIPT = "mlflow.source.name"
     DESCRIPTION = "mlflow.note.content"
 
 

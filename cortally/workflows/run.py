@@ -16,6 +16,7 @@ from cortally.mlproject.cluster.compute import Compute
 from cortally.mlproject.description import job_tags
 from cortally.mlproject.plan import Job
 from cortally.mlproject.sweep import Claim, Sweep
+from cortally.scores.scales import names_metric
 from cortally.scores.variants import EVERY_MODEL
 from cortally.tracking.schema import BENCHMARK_RUN_NAME, Kind
 from cortally.tracking.writer import open_run
@@ -41,11 +42,15 @@ def run_benchmark(
     checked = TableOptions.of(reading)
     planned = {job.problem.dataset_name for job in jobs}
     planned |= {f"{job.problem.task.name}/{job.problem.dataset_name}" for job in jobs}
-    for name in checked.metric_direction.keys() - planned:
-        raise InputError(f"In the metric directions: {unknown('dataset', name, planned)}")
+    metrics = {job.problem.task.metric for job in jobs}
+    for name in sorted(checked.metric_direction.keys() - planned):
+        if not any(names_metric(name, metric) for metric in metrics):
+            fault = unknown("dataset or metric", name, planned | metrics)
+            raise InputError(f"In the metric directions: {fault}")
     models = {EVERY_MODEL, *(job.setup.name for job in jobs)}
-    for name in set(checked.reference_models) - models:
-        raise InputError(f"{unknown('reference model', name, models)} Add it to -m.")
+    unplanned = sorted(set(checked.reference_models) - models)
+    if unplanned:
+        raise InputError(f"{unknown('reference model', unplanned[0], models)} Add it to -m.")
     if output:
         check_folder(output)
     store = destination.open(create=True)

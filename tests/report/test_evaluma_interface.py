@@ -182,5 +182,5 @@ print(status, *{"torch", "mlflow", "mne"} & set(sys.modules))
     for suffix in ("csv", "md", "tex", "png", "pdf"):
         assert (tmp_path / f"stats/elo_ranking.{suffix}").stat().st_size
     page = (tmp_path / "report.html").read_text()
-    assert page.index("A has the best mean rank") < page.index("Leaderboard") < page.index("<img")
+    assert page.index("95% interval") < page.index("Leaderboard") < page.index("<img")
     assert page.count("<img") == page.count('src="data:image/png') > 10

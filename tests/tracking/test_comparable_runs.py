@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+import re
 
 import mlflow
 import numpy as np
@@ -10,6 +11,10 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from mlflow.entities import Metric, Param
+from sklearn.feature_selection import SelectKBest
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
 
 import cortally
 from cortally.mlproject import attempts
@@ -48,11 +53,14 @@ def theirs(lab, values, user="ann", status="FINISHED", **params):
     experiment = lab.client.get_experiment_by_name("cortally")
     number = experiment.experiment_id if experiment else lab.client.create_experiment("cortally")
     run_id = lab.client.create_run(number, tags={"mlflow.user": user}).info.run_id
-    for name, value in params.items():
-        lab.client.log_param(run_id, name, value)
-    for time, (value, step) in enumerate(values if isinstance(values, list) else [(values, 0)]):
-        lab.client.log_metric(run_id, "acc", value, timestamp=1000 + time, step=step)
+    points = enumerate(values if isinstance(values, list) else [(values, 0)])
+    lab.client.log_batch(
+        run_id,
+        [Metric("acc", value, 1000 + time, step) for time, (value, step) in points],
+        [Param(name, str(value)) for name, value in params.items()],
+    )
     lab.client.set_terminated(run_id, status)
+    return run_id
 
 
 def means(**options):
@@ -114,6 +122,16 @@ def test_colleagues_are_told_to_share_a_key_and_that_works(lab, monkeypatch):
     assert len(key_fingerprint()) == 8
 
 
+def test_people_under_two_keys_are_not_counted_twice(lab, monkeypatch):
+    for seed in range(2):
+        monkeypatch.setenv("CORTALLY_PSEUDONYM_KEY", f"secret {seed}")
+        predict("a", seed=seed)
+    refused("pseudonym keys.*CORTALLY_PSEUDONYM_KEY")
+    refused("pseudonym keys", missing="ignore")
+    predict("a", seed=0)
+    assert means() == {"a": 0.8}
+
+
 def test_a_rerun_supersedes_its_earlier_run(lab):
     old = predict("a", 1.0, params={"lr": 0.1})
     predict("a", 0.6, params={"lr": 0.1})
@@ -158,6 +176,18 @@ def test_seeds_with_their_own_folders_are_one_configuration(lab):
     for seed, accuracy in enumerate([0.6, 0.8]):
         predict("a", accuracy, seed=seed, params={"lr": 0.1, "out_dir": f"/runs/{seed}"})
     assert means() == {"a": 0.7}
+    for seed, accuracy in enumerate([0.7, 0.9]):
+        predict("a", accuracy, seed=seed, params={"lr": 0.1, "out_dir": f"/again/{seed}"})
+    refused("--protocol latest")
+    assert means(protocol="latest") == {"a": 0.8}
+
+
+def test_folds_may_have_params_of_their_own(lab):
+    for lr, accuracies in {0.1: [0.6, 0.8], 0.2: [0.7, 0.9]}.items():
+        for fold, person in enumerate("xy"):
+            predict("a", accuracies[fold], person, fold=fold, params={"lr": lr, "tested": person})
+        assert means(protocol="latest") == {"a": round(np.mean(accuracies), 6)}
+    refused("configurations.*\n.*2 runs.*2 runs.*params.cortally.lr")
 
 
 def test_latest_never_replaces_another_persons_model(lab):
@@ -175,13 +205,20 @@ def test_two_peoples_seeds_are_joined_only_if_their_params_agree(lab):
     for seed, user in enumerate(["ann", "bo"]):
         theirs(lab, 0.7, user, arch="same", seed=seed, data="d", lr=0.1)
         theirs(lab, 0.7, user, arch="other", seed=0, data=user, lr=seed)
-        lab.client.set_tag(lab.log("bare", "t", 0.7, seed), "mlflow.user", user)
+        bare = lab.log("bare", "t", 0.7, seed)
+        lab.client.set_tag(bare, "mlflow.user", user)
+        lab.client.set_tag(bare, "mlflow.source.name", f"/home/{user}/train.py")
+    for user, data, n_channels in [("ann", "d", 8), ("ann", "e", 22), ("bo", "f", 64)]:
+        theirs(lab, 0.6, user, arch="sized", seed=0, data=data, lr=0.1, n_channels=n_channels)
     options = FIELDS | {"dataset": "params.data"}
     assert means(models=["same"], **options) == {"same": 0.7}
     refused("two people's.*params.lr", models=["other"], **options)
-    refused(r"tags.mlflow.user \(ann, bo\)")
+    assert means(models=["sized"], **options) == {"sized": 0.6}
+    assert means() == {"bare": 0.7}
+    lab.client.set_tag(bare, "mlflow.source.name", "/home/bo/deep.py")
+    refused(r"ann, bo differ in code \(train.py, deep.py\)")
     assert means(ignore="tags.mlflow.user") == {"bare": 0.7}
-    lab.client.delete_tag(lab.runs()[-1].info.run_id, "mlflow.user")
+    lab.client.delete_tag(bare, "mlflow.user")
     assert means() == {"bare": 0.7}
 
 
@@ -212,6 +249,20 @@ def test_failures_that_flatter_no_model_block_nothing(lab):
     assert means() == {"a": 0.8}
     lab.client.set_terminated(running, "FAILED")
     refused("seed 8")
+
+
+def test_a_seed_that_finished_without_its_score_has_failed(lab):
+    parent = theirs(lab, [], arch="a", seed=9)
+    lab.client.set_tag(theirs(lab, 0.9, arch="a", seed=0, lr=1), "mlflow.parentRunId", parent)
+    theirs(lab, [], arch="a", seed=2, lr=100)
+    theirs(lab, [], arch="never tested", seed=0)
+    assert means(**FIELDS) == {"a": 0.9}
+    theirs(lab, [], arch="a", seed=1, lr=1)
+    printed = lab.cortally(f"benchmark {MAPPED}")
+    printed.refused("a on cortally has seed 1 that finished without the score")
+    assert means(filter=printed.err.split('"')[-2], **FIELDS) == {"a": 0.9}
+    theirs(lab, 0.5, arch="a", seed=1, lr=1)
+    assert means(**FIELDS) == {"a": 0.7}
 
 
 def test_a_conflict_among_other_models_blocks_nothing(lab):
@@ -273,14 +324,32 @@ def test_runs_whose_params_differ_are_not_seeds(lab):
     assert means(ignore="params.lr", **finished) == {"a": 0.5}
 
 
+def test_the_params_that_autologging_writes_are_those_of_seeds(lab):
+    def log(seed, **svc):
+        select = SelectKBest(lambda x, y: seed)  # It is written with its address.
+        pipeline = make_pipeline(select, SVC(random_state=seed, **svc))
+        theirs(lab, 0.7, arch="a", seed=seed, n_jobs=seed, **pipeline.get_params())
+        return pipeline
+
+    pipelines = [log(1), log(12345)]
+    assert str(pipelines[0][0]) != str(pipelines[1][0])
+    assert means(**FIELDS) == {"a": 0.7}
+    log(2, C=10)
+    printed = lab.cortally(f"benchmark {MAPPED}")
+    printed.refused("params.svc__C (1, 10)")
+    ignored = re.search(r"ignore=(\S+)\.\s", printed.err)[1]
+    assert means(ignore=ignored, **FIELDS) == {"a": 0.7}
+
+
 @pytest.mark.parametrize(
     ("expected", "params"),
     {
         "setting": "lr=0.1 dataset=eeg/p3 subject_id=3 model_id=org/net window_time=2 tmin=0.2 "
-        "n_times=256 dropout=0.5 grid=4 hidden=12345678 direction=both device=muse update=5",
+        "n_times=256 dropout=0.5 grid=4 hidden=12345678 direction=both device=muse update=5 "
+        "drop_out=0.5 held_out=S03 hidden_node=64 session_id=2",
         "path": "out=x logdir=x dataPath=x ckpt=runs/3/best.pt save=/scratch/x cache=C:\\x",
         "label": "run_id=7 started=2024-05-01T10:00 stamp=1714557600.5 train_time=3.2 "
-        "device=cuda:1 SLURM_JOB_ID=4 wandb_run_name=x tag=20240501-101500",
+        "device=cuda:1 SLURM_JOB_ID=4 wandb_run_name=x tag=20240501-101500 gpu=0 num_workers=4",
         "seed": "seed=1 random_state=1 torch_seed=1",
     }.items(),
 )
@@ -380,6 +449,7 @@ def test_a_sweep_ranks_no_cell_with_a_failed_seed(lab, monkeypatch):
     write_folder(lab.folder / "data")
     write_task(lab.folder / "task.yaml")
     line = "run task.yaml --data data --seeds 2 --format json --no-figures -m ridge logistic"
+    line += " --metric-direction bal_acc:max"
     train = attempts.train
 
     def fails_before_its_run_opens(job, *args, **kwargs):

@@ -55,6 +55,31 @@ def settings():
     return cortally.load_runs().table.set_index("model")["settings"].dropna().to_dict()
 
 
+def test_two_peoples_code_is_one_model_only_if_it_is_the_same(lab):
+    def train(user, task, estimator):
+        before = {run.info.run_id for run in lab.runs()}
+        sweep(lab, [cortally.define_model(estimator, name="mine")], floors=True, name=task)
+        for run_id in {run.info.run_id for run in lab.runs()} - before:
+            lab.client.set_tag(run_id, "mlflow.user", user)
+
+    def pipeline(**settings):
+        return make_pipeline(Covariances("oas"), TangentSpace(), LogisticRegression(**settings))
+
+    train("ann", "t", pipeline())
+    train("bo", "u", pipeline())
+    assert cortally.load_runs().models_ == ["mine"]
+    train("cy", "v", pipeline(C=0.1))
+    for protocol in ((), "latest"):
+        with pytest.raises(MixedProtocolsError, match="two people's different models"):
+            cortally.load_runs(protocol=protocol)
+    assert cortally.load_runs(ignore="tags.mlflow.user").models_ == ["mine"]
+    apart = cortally.load_runs(model="tags.cortally.model,tags.mlflow.user", missing="ignore")
+    assert set(apart.table["model"]) == {
+        "dummy",
+        *(f"mine (user={u})" for u in ("ann", "bo", "cy")),
+    }
+
+
 @pytest.mark.parametrize("is_old", [False, True])
 def test_models_under_two_edits_of_the_preprocessing_are_never_mixed(lab, is_old):
     edit = {"preprocessing": {"lowpass": 15}, "floors": True}
