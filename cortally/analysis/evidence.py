@@ -39,6 +39,9 @@ class Gathered:
         Each dataset's lowest and highest possible normalised score.
     lone : tuple of str
         The models that have scores from one seed, whose spread is unknown.
+    seen, survived : array of shape (n_models, n_datasets)
+        Two reasons why a score may flatter its model: it saw the dataset in pretraining, or an
+        export has only those of its seeds that did not fail.
     obstacle : str
         If any model's error is unknown, a sentence on why, with the remedy.
     is_unfit : bool
@@ -51,6 +54,8 @@ class Gathered:
     limits: tuple[np.ndarray, np.ndarray]
     unit: Unit
     lone: tuple[str, ...]
+    seen: np.ndarray
+    survived: np.ndarray
     obstacle: str = ""
     is_unfit: bool = False
 
@@ -183,14 +188,15 @@ def gather(data: Scores, level: Level | None, unit: Unit | None) -> Gathered:
         for label, models in zip(grid.labels, scored, strict=True)
     ]
     variance, df = _seed_errors(grid, rows, one - zero)
-    seen = np.zeros(grid.floored.shape, bool)
+    seen, survived = np.zeros((2, *grid.floored.shape), bool)
     seen[grid.places(rows[flags(rows, "overlap")])] = True
+    survived[grid.places(rows[texts(rows, "failed_seeds").notna()])] = True
     evidence = Evidence(
         models=grid.models,
         cells=mean_of_present(runs),
         seed_variance=np.nan_to_num(variance),
         seed_df=df,
-        seen=seen,
+        seen=seen | survived,
         spreads=tuple(
             Spread.of(sample, grid.models, span) if sample else None
             for sample, span in zip(samples, one - zero, strict=True)
@@ -201,7 +207,7 @@ def gather(data: Scores, level: Level | None, unit: Unit | None) -> Gathered:
     if len(evidence.clusters) < FEWEST_UNITS:
         evidence = replace(evidence, by_task=False)
     lone = tuple(compress(grid.models, np.isnan(variance).any(axis=1)))
-    found = Gathered(evidence, grid, samples, _limits(grid, zero, one), unit, lone)
+    found = Gathered(evidence, grid, samples, _limits(grid, zero, one), unit, lone, seen, survived)
     if obstacle := _unfit(data, grid, rows):
         return replace(found, obstacle=obstacle, is_unfit=True)
     lacking = {

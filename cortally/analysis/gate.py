@@ -99,6 +99,8 @@ def gate(
             "That difference never varies, so its error is unknown; predictions with their "
             "subjects would bound it."
             if np.isnan(support)
+            else "Too few datasets are left on which none of its seeds failed."
+            if found.survived[pair[0]].any()
             else "Too few datasets are left that it did not see in pretraining."
         )
         sentence = (

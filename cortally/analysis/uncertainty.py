@@ -93,7 +93,7 @@ def differences(
     if found.evidence.seen.any():
         method += (
             " An interval also holds the one without the datasets that a model saw in "
-            "pretraining, on the side that is against that model."
+            "pretraining or on which its seeds failed, on the side that is against that model."
         )
     axis = "Normalised difference" + (f", with {covers}" if found.evidence.level else "")
     return Result(

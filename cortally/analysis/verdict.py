@@ -61,15 +61,20 @@ def threats(board: pd.DataFrame, results: Mapping[str, Result]) -> list[Note]:
     found, leader = standings._gathered, board["model"].iloc[0]
     evidence, labels, notes = found.evidence, found.grid.labels, []
     place = evidence.models.index(leader)
-    if (seen := evidence.seen[place]).any():
-        saw = f"{leader} saw {_joined(list(compress(labels, seen)))} in pretraining"
-        if seen.all():
+    if evidence.seen[place].any():
+        if evidence.seen[place].all():
             outcome = "and no dataset is left to test it on"
         elif (board["tier"] == 1).sum() == 1:
             outcome = "but its lead holds on the other datasets"
         else:
             outcome = "so it is called better only if the other datasets show that too"
-        notes.append(Note(f"{saw}, {outcome}.", "pretraining"))
+        if found.seen[place].any():
+            where = _joined(list(compress(labels, found.seen[place])))
+            notes.append(Note(f"{leader} saw {where} in pretraining, {outcome}.", "pretraining"))
+        if found.survived[place].any():
+            where = _joined(list(compress(labels, found.survived[place])))
+            cause = f"Seeds of {leader} failed on {where}, where the rest may flatter it"
+            notes.append(Note(f"{cause}, {outcome}.", "failed seeds"))
     ranks = board.set_index("model")["mean_rank"][list(evidence.models)].round(DECIMALS)
     if ranks.min() < ranks[leader]:
         notes.append(Note(f"By mean rank, {ranks.idxmin()} leads instead.", "mean rank"))

@@ -8,7 +8,7 @@ from typing import Literal, Self, get_args
 
 from cortally.base.errors import CortallyWarning
 
-Threat = Literal["pretraining", "mean rank", "one dataset"]
+Threat = Literal["pretraining", "failed seeds", "mean rank", "one dataset"]
 THREATS: tuple[Threat, ...] = get_args(Threat)
 """What can undo a lead, gravest first."""
 
