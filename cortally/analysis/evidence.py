@@ -196,7 +196,7 @@ def gather(data: Scores, level: Level | None, unit: Unit | None) -> Gathered:
         cells=mean_of_present(runs),
         seed_variance=np.nan_to_num(variance),
         seed_df=df,
-        seen=seen | survived,
+        flattered=seen | survived,
         spreads=tuple(
             Spread.of(sample, grid.models, span) if sample else None
             for sample, span in zip(samples, one - zero, strict=True)

@@ -90,7 +90,7 @@ def differences(
         f"Differences of mean normalised scores have {covers}, by Bonferroni's correction over "
         f"{counted(len(table), 'pair')}. A pair is separated if its interval excludes zero."
     )
-    if found.evidence.seen.any():
+    if found.evidence.flattered.any():
         method += (
             " An interval also holds the one without the datasets that a model saw in "
             "pretraining or on which its seeds failed, on the side that is against that model."
@@ -176,7 +176,7 @@ def posterior_comparison(
     gaps = Differences.of(evidence, compared)
     separated = gaps.columns(alpha, max(len(compared), 1))["significant"]
     is_calibrated = len(evidence.clusters) == len(evidence.units) >= FEWEST_CALIBRATED
-    if is_calibrated and evidence.level == "tasks" and not evidence.seen.any():
+    if is_calibrated and evidence.level == "tasks" and not evidence.flattered.any():
         result = bayesian_comparison(data, rope, seed=seed, n_draws=n_draws, unit=unit)
     else:
         table = pair_table(evidence.models, compared, gaps.posterior(rope), PROBABILITIES)

@@ -61,8 +61,8 @@ def threats(board: pd.DataFrame, results: Mapping[str, Result]) -> list[Note]:
     found, leader = standings._gathered, board["model"].iloc[0]
     evidence, labels, notes = found.evidence, found.grid.labels, []
     place = evidence.models.index(leader)
-    if evidence.seen[place].any():
-        if evidence.seen[place].all():
+    if evidence.flattered[place].any():
+        if evidence.flattered[place].all():
             outcome = "and no dataset is left to test it on"
         elif (board["tier"] == 1).sum() == 1:
             outcome = "but its lead holds on the other datasets"

@@ -98,9 +98,9 @@ class Evidence:
 
     Attributes
     ----------
-    cells, seed_variance, seed_df, seen : arrays of shape (n_models, n_datasets)
-        The mean over seeds, that mean's variance, its degrees of freedom, and whether the model
-        saw the dataset in pretraining.
+    cells, seed_variance, seed_df, flattered : arrays of shape (n_models, n_datasets)
+        The mean over seeds, that mean's variance, its degrees of freedom, and whether the score
+        may flatter the model, as when it saw the dataset in pretraining.
     units : dict
         The datasets of each task. Each task has the same weight.
     cohorts : tuple
@@ -117,7 +117,7 @@ class Evidence:
     cells: np.ndarray
     seed_variance: np.ndarray
     seed_df: np.ndarray
-    seen: np.ndarray
+    flattered: np.ndarray
     spreads: tuple[Spread | None, ...]
     units: dict[str, list[int]]
     cohorts: tuple[str | None, ...]
@@ -177,10 +177,13 @@ class Evidence:
         variance, df, from_units = self._within_datasets(coefficients)
         parts[1] = np.maximum(variance - parts[0], 0)
         known = variance if self.level == "seeds" else from_units
-        if self.level == "tasks":
+        if self.level == "tasks" and len(self.clusters) < FEWEST_UNITS:
+            known = np.zeros(len(mean))
+        elif self.level == "tasks":
             across, df = self._across_datasets(coefficients)
             parts[2] = np.maximum(across - variance, 0)
-            variance = known = across
+            least = sum(least for cohort in self._sources for _, least, _ in cohort)
+            variance = known = np.maximum(across, (coefficients**2).sum(axis=1) * least)
         is_known = (known > _NO_ERROR**2) & (self.level is not None)
         is_known &= ~coefficients[:, np.isin(self.models, self.unpaired)].any(axis=1)
         return Estimates(mean, np.where(is_known, np.sqrt(variance), np.nan), df, parts)
@@ -240,8 +243,6 @@ class Evidence:
     def _across_datasets(self, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A jackknife over the clusters holds every other error. Of equal ones it is the t-test."""
         n_rows, n_clusters = len(coefficients), len(self.clusters)
-        if n_clusters < FEWEST_UNITS:
-            return np.zeros(n_rows), np.ones(n_rows)
         weights = np.array([self.weights[own].sum() for own in self.clusters])
         sums = np.column_stack([self.cells[:, own] @ self.weights[own] for own in self.clusters])
         whole = sums.sum(axis=1, keepdims=True)

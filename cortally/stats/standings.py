@@ -1,7 +1,7 @@
 """All that follows from the error model: differences, tiers, rank intervals and P(first).
 
-A model may have seen some datasets in pretraining. Each claim in its favour is then the weaker of
-two: that from all datasets, and that from the ones which it has not seen.
+A score may flatter its model, as when it saw the dataset in pretraining. Each claim in its favour
+is then the weaker of two: that from all datasets, and that from the unseen ones.
 """
 
 from collections.abc import Iterator, Sequence
@@ -126,7 +126,7 @@ def standings(evidence: Evidence, alpha: float, n_draws: int, seed: int | None) 
 
 def _unseen(evidence: Evidence) -> Iterator[tuple[np.ndarray, Evidence | None]]:
     """Yield models that saw the same datasets, with the evidence from the rest, if any is left."""
-    seen = evidence.seen & (evidence.weights > 0)
+    seen = evidence.flattered & (evidence.weights > 0)
     for datasets in np.unique(seen[seen.any(axis=1)], axis=0):
         rest = evidence.only(np.flatnonzero(~datasets).tolist())
         yield np.flatnonzero((seen == datasets).all(axis=1)), rest if rest.units else None

@@ -66,7 +66,7 @@ def test_a_curve_never_mixes_protocols_or_configurations(column):
 def test_a_lone_fraction_is_ranked_and_says_so_everywhere(lab):
     table({0.05: SCORES[0.05]}).to_csv("a.csv", index=False)
     printed = lab.cortally("report a.csv --output out --no-figures")
-    assert "For 5% of the training data: b has the best mean rank" in printed.out
+    assert "For 5% of the training data: These data cannot separate b and a." in printed.out
     assert "<h1>Benchmark (5% of the training data)" in (lab.folder / "out/report.html").read_text()
     for path in (lab.folder / "out").rglob("*.csv"):
         assert set(pd.read_csv(path)["train_fraction"]) == {0.05}, path

@@ -88,7 +88,10 @@ def test_the_benchmark_run_keeps_them_apart_and_replays(lab):
         for model, score in zip("ab", scores, strict=True):
             lab.log(model, "image", score, modality=modality, protocol=modality)
     printed = lab.cortally("benchmark --no-figures --output one")
-    assert "The modalities eeg, meg are ranked separately." in printed.out
+    assert [line[:8] for line in printed.out.splitlines() if "cannot separate" in line] == [
+        "For eeg:",
+        "For meg:",
+    ]
     (parent,) = lab.runs("benchmark")
     assert (parent.data.metrics["mean_rank/eeg/a"], parent.data.metrics["mean_rank/meg/a"]) == (
         1,

@@ -6,6 +6,7 @@ import requests
 from mlflow import MlflowClient
 from psycopg import sql
 
+from cortally.base.own_files import RECORD
 from cortally.server import backup as backups
 from cortally.server.database import runs_database, studies_database
 from tests.server.harness import CRON, OTHER_SERVERS, cortally, files, need_programs
@@ -31,6 +32,7 @@ def benchmark(stack, login, output):
     flags = ["--experiment", "demo", "--no-log", "--no-figures", "--output", output]
     printed = cortally("benchmark", *flags, "--tracking-uri", stack.uri, env=login)
     assert printed.status == 0, printed.err
+    (output / RECORD).unlink()
     return {name: data.replace(stack.uri.encode(), b"") for name, data in files(output).items()}
 
 

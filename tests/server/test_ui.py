@@ -23,7 +23,7 @@ def tour(request):
 
 def test_the_benchmark_run_shows_its_description_and_its_children(tour, demo):
     page = tour.overview()
-    expect(page).to_contain_text("ridge has the best mean rank")
+    expect(page).to_contain_text("ridge is best, with a mean normalised score of")
     best = page.get_by_role("row").filter(
         has=tour.page.get_by_role("cell", name="ridge", exact=True)
     )

@@ -47,8 +47,9 @@ def test_a_report_does_not_speak_for_what_is_missing(tmp_path):
     rows = frame({"a": [0.9, 0.9, nan, nan], "b": [nan, nan, 0.5, 0.5], "c": [0.1, 0.2, 0.9, 0.9]})
     bench = cortally.load_df(rows, missing="ignore", normalization="auto")
     summary = bench.report(tmp_path, figures=False)
-    assert "shares too few datasets to be compared with b." in " ".join(summary.verdict)
-    assert summary.leaderboard["mean_score"].notna().tolist() == [False, True, False]
+    assert summary.verdict[0].endswith("on every dataset, so none is called best.")
+    assert summary.leaderboard["model"][0] == "c"
+    assert summary.leaderboard["mean_score"].notna().tolist() == [True, False, False]
     narrowed = bench.select_datasets(["d0000"]).report(tmp_path, figures=False)
     assert narrowed.leaderboard["model"].tolist() == ["a", "c"]
 

@@ -28,7 +28,13 @@ from tests.faults import ended, eventually, kept, let_go, python, read_until
 from tests.recordings import write_folder, write_task
 from tests.relay import Relay
 
-FILES = {"environment.json", "metrics.json", "predictions.npz", "confusion_matrix.json"}
+FILES = {
+    "environment.json",
+    "metrics.json",
+    "predictions.npz",
+    "confusion_matrix.json",
+    "leave_out.json",
+}
 WORKER = """
 import os, sys, time
 real, skew = time.time, float(os.environ.get("SKEW", 0))

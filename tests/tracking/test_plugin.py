@@ -48,7 +48,7 @@ def test_evaluate_queries_the_runs_and_logs_the_parent(lab):
 
     members = {row["run_id"] for row in json.loads(lab.artifact(parent, "inputs.json"))["runs"]}
     description = parent.data.tags["mlflow.note.content"]
-    assert re.search(r"^\| a \| 0\.550 .*\| 1\.500 \| 4 \|$", description, re.M)
+    assert re.search(r"^\| a \| 0\.625 .*\| 1\.500 \| 4 \|$", description, re.M)
     found = lab.client.search_runs(["1"], description.splitlines()[-1].strip("` "))
     assert {run.info.run_id for run in found} == members
     assert len(members) == 12

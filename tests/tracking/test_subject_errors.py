@@ -68,6 +68,16 @@ def test_many_subjects_are_left_out_in_groups_that_follow_from_their_names():
         assert unit.score in (1, pytest.approx(1 - 1 / (120 - unit.n_members)))
 
 
+def test_a_model_that_is_perfect_on_every_task_is_separated_from_guessing(lab):
+    for number in range(3):
+        for model, hits in {"perfect": 20, "half": 10}.items():
+            log(model, f"t{number}", [hits] * 3, [f"person{number}"] * 3)
+    found = cortally.load_runs().differences()
+    error = np.sqrt(2 * 3 * 2) / 60 / 3
+    assert found.settings["level"] == "tasks"
+    assert found.table["CI_low"].item() == pytest.approx(0.5 - stats.t.ppf(0.975, 2) * error)
+
+
 def test_two_patients_leave_the_doubt_of_one_wrong_patient(lab):
     people = np.arange(30).repeat(10)
     y_true = (people < 2).astype(int)

@@ -26,7 +26,7 @@ def test_without_the_extra_the_demo_is_simulated_and_says_so(lab, monkeypatch):
     assert demo.demo_task() == "demo/simulated"
     printed = lab.cortally("demo --seeds 1 -m ridge dummy")
     assert "simulated EEG" in printed.err
-    assert "ridge is better than dummy" in printed.out
+    assert "ridge is best, with" in printed.out
     assert "simulated-1" in (lab.folder / "cortally-demo/report.html").read_text()
 
 

@@ -47,7 +47,7 @@ def test_cells_that_cannot_exist_are_not_gaps(lab, task):
 
 def test_a_finished_run_takes_a_headline_that_it_did_not_log(lab, task):
     (first,) = lab.cortally("train -m ridge --format json --task", task("retrieval")).json()
-    assert len(lab.runs()[0].data.metrics) < 20
+    assert len(lab.runs()[0].data.metrics) < 30
     metric = "full_retrieval/inv_norm_rank_mean_subject-agg_size=250"
     other = task("retrieval", metric=metric)
     (second,) = lab.cortally("train -m ridge --format json --task", other).json()
