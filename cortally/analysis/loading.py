@@ -1,5 +1,6 @@
 """The ways to get a benchmark."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from cortally.analysis.group import BenchmarkGroup
 from cortally.analysis.options import TableOptions
 from cortally.analysis.origin import Origin
 from cortally.analysis.prepared import prepare
+from cortally.analysis.scores import Scores
 from cortally.base.errors import InputError
 from cortally.base.notes import collect_notes
 from cortally.scores.files import read_table, standardize
@@ -135,6 +137,22 @@ def _take_columns(options: dict[str, Any]) -> dict[str, str]:
     return {name: column for name, column in given.items() if column is not None}
 
 
+def prepare_table(table: pd.DataFrame, options: TableOptions, notes: tuple[str, ...]) -> Scores:
+    """Prepare a table that was read. Refusals of exported runs name flags that need their store."""
+    try:
+        return prepare(table, options, notes)
+    except InputError as error:
+        if "logged_by" not in table or not re.search(
+            r" (-m|--(map|filter|protocol))\b", str(error)
+        ):
+            raise
+        raise type(error)(
+            f"{error}\nThese runs are from an export, where -m, --map, --filter and --protocol do "
+            "not apply. Delete the rows that should not count, name the columns of the models "
+            "with --model, or run 'cortally benchmark' on the store."
+        ) from error
+
+
 def _from_table(
     table: pd.DataFrame, options: dict[str, Any], notes: tuple[str, ...], origin: Origin
 ) -> Benchmark | BenchmarkGroup:
@@ -143,7 +161,7 @@ def _from_table(
         options = {"missing": "drop-models"} | options
     checked = TableOptions.for_tables(options)
     if not grouped:
-        return Benchmark._of(prepare(table, checked, notes), origin)
+        return Benchmark._of(prepare_table(table, checked, notes), origin)
     if (blank := table["condition"].isna()).any():
         where = rows_named(table[blank].assign(run_id=None))
         raise InputError(f"There is no condition in {where}. Fill it in.")

@@ -32,7 +32,7 @@ def prepare_matrix(
     if metrics is not None:
         rows = rows.assign(metric=rows["dataset"].map(metrics).fillna("score"))
     elif "metric" not in rows:
-        for column, values in dataset_metrics(list(map(str, matrix)), "The matrix").items():
+        for column, values in dataset_metrics(list(map(str, matrix))).items():
             rows = rows.assign(
                 **{column: rows["dataset"].map(dict(zip(matrix, values, strict=True)))}
             )

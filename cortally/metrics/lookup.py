@@ -47,6 +47,7 @@ _ERRORS = """
     jensen_shannon_divergence minkowski_distance hausdorff_distance edit_distance davies_bouldin
     word_error_rate char_error_rate character_error_rate translation_edit_rate
     negative_likelihood_ratio false_positives false_negatives mean_rank median_rank
+    total_variation cosine_distance euclidean_distance bits_per_char bpc
     fid frechet_inception_distance kernel_inception_distance lpips spectral_angle_mapper
     learned_perceptual_image_patch_similarity root_mean_squared_error_using_sliding_window
     error_relative_global_dimensionless_synthesis spectral_distortion_index spatial_distortion_index
@@ -54,13 +55,14 @@ _ERRORS = """
 _ERROR_RATES = """
     error err error_rate eer misclassification_rate zero_one_loss hamming hamming_loss
     hamming_distance ranking_loss calibration_error ece fpr fnr false_positive_rate
-    false_negative_rate fall_out word_info_lost word_information_lost
+    miss_rate false_discovery_rate false_negative_rate fall_out word_info_lost word_information_lost
 """
 _CORRELATIONS = """
     r rho corr corrcoef correlation correlation_coefficient pearson pearsonr pearson_r spearman
     spearmanr spearman_r spearman_rho kendall_tau kendall_rank_corrcoef rsa
 """
 _AGREEMENTS = """
+    cramers_v theils_u tschuprows_t pearsons_contingency_coefficient
     cka kappa mcc matthews_corrcoef matthews_correlation matthews_correlation_coefficient ccc
     concordance_corrcoef concordance_correlation cosine_similarity silhouette ari adjusted_rand
     adjusted_rand_index adjusted_mutual_info ssim structural_similarity_index_measure
@@ -75,7 +77,7 @@ _GAINS = """
     mutual_information dcg calinski_harabasz dunn_index positive_likelihood_ratio true_positives
     true_negatives snr psnr sdr signal_noise_ratio signal_distortion_ratio inception_score
     peak_signal_noise_ratio_with_blocked_effect visual_information_fidelity pesq
-    perceptual_evaluation_speech_quality
+    perceptual_evaluation_speech_quality clip_score d_prime
 """
 _KNOWN = {
     name.replace("_", ""): info
@@ -103,7 +105,7 @@ _OF_A_METRIC = {"mean", "median", "root", "normalized", "balanced", "bal", "pear
 # Words that say where, when or how a metric was taken, and leave its meaning as it is.
 _QUALIFIER = re.compile(
     r"(test|testing|val|valid|validation|eval|dev|train|training|holdout|oof|cv|metrics?|summary"
-    r"|best|final|last|mean|avg|average|median|overall|total|epoch|step|dataloader|idx|split|fold"
+    r"|best|final|last|max|min|mean|avg|average|median|overall|total|epoch|step|dataloader|idx|split|fold"
     r"|macro|micro|weighted|samples?|binary|multiclass|multilabel|balanced|bal|ov[or]|top|at|k"
     r"|class|subject|set|scores?|values?|results?|performance|metric|fn|in|pct|percent|percentage"
     r"|years?|months?|days?|ms|s|sec|seconds?|[uμm]v|hz|db|bits?|bpm|mm|cm|deg|degrees?)\d*|\d+"
@@ -111,13 +113,22 @@ _QUALIFIER = re.compile(
 _PLAIN = {"score", "scores", "value", "values", "val", "result", "results", "performance", "mean"}
 # After one of these, a metric's name no longer tells the direction.
 _TURNING = re.compile(
-    r"neg|negative|negated|minus|inv|inverse|complement|not|to|until|delta|diff|difference|change"
+    r"neg|negative|negated|minus|inv|inverse|complement|no[tn]?|lack|to|until|delta|diff|difference|change"
     r"|drop|decrease|reduction|improvement|gain|gap|std|stdev|sd|var|variance|sem|se|standard|rank"
 )
 _ARROWS = [
     (re.compile(r"[↓⬇▼⇓]|\\downarrow|(lower|smaller|less)[ _](is[ _])?better", re.I), FALLING),
     (re.compile(r"[↑⬆▲⇑]|\\uparrow|(higher|larger|more)[ _](is[ _])?better", re.I), RISING),
 ]
+# These mark a quantity that is no plain score, but do not say which way is better.
+_AMOUNT = re.compile(
+    r"[(\[]\s*(in )?(years?|months?|days?|min|m?s|sec|seconds?|[uµμm]v|db|bpm|[mc]m|deg|degrees?|°"
+    r"|[kmg]i?b)\s*[)\]]"
+    r"|(?<![^\W_])(latency|runtime|(run|train|training|fit|inference|wall)[ _]time|[gm]?flops"
+    r"|[ab]ic|regret|distance|divergence)(?![^\W_])",
+    re.I,
+)
+_AT = re.compile(r"@|(?<![^\W_])at(?![^\W_])", re.I)
 _AFFIXES = re.compile(r"^(top\d+|val|test)|(?<=[a-z]{3})\d+$")
 _COMPLEMENT = re.compile(r"(?<![\w.-])1(00)?\s*[-−–]\s*[^\W\d]")
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
@@ -155,7 +166,8 @@ def metric_info(name: str) -> MetricInfo | None:
 def is_plain_score(name: str) -> bool:
     """Say whether a name, such as ``score`` or ``mean_test_score``, names no metric at all."""
     words = _words(name)
-    return not _PLAIN.isdisjoint(words) and all(map(_QUALIFIER.fullmatch, words))
+    is_named = not _PLAIN.isdisjoint(words) and not _AMOUNT.search(name)
+    return is_named and all(map(_QUALIFIER.fullmatch, words))
 
 
 def is_bare_error(name: str) -> bool:
@@ -172,10 +184,12 @@ def read_heading(heading: str) -> Heading | None:
     arrow, words = _arrow(heading), _words(heading)
     mark = {FALLING: " ↓", RISING: " ↑", None: ""}[arrow]
     bracketed = _words(" ".join(_BRACKETS.findall(heading)))
-    span = _metric_span(heading, words)
+    span = _metric_span(heading, _words(_AT.split(heading)[0])) or _metric_span(heading, words)
     if span is None:
         if bracketed == ["r"]:
             return Heading(f"r{mark}", " ".join(words[:-1]), True)
+        if not arrow and _AMOUNT.search(heading):
+            return Heading(heading, " ".join(words), True)
         return Heading(f"score{mark}", " ".join(words), True) if arrow else None
     start, end = span
     is_certain = bool(arrow) or not _EVERYDAY.fullmatch("".join(words[start:end]))
@@ -209,7 +223,9 @@ def _by_words(name: str) -> MetricInfo | None:
     arrow, outside, inside = _arrow(name), _BRACKETS.sub(" ", name), _BRACKETS.findall(name)
     if any(map(_TURNING.fullmatch, _words(" ".join(inside)))):
         return arrow
-    info = None if _COMPLEMENT.search(outside) else _by_last_words(_words(outside))
+    # In 'FPR at 95% TPR', the second metric is only the point at which the first was taken.
+    first, whole = _words(_AT.split(outside)[0]), _words(outside)
+    info = None if _COMPLEMENT.search(outside) else _by_last_words(first) or _by_last_words(whole)
     if info is None and inside and is_plain_score(outside):  # As in 'Score (RMSE)'.
         info = _by_last_words(_words(inside[0]))
     if arrow and (info is None or info.higher_is_better != arrow.higher_is_better):

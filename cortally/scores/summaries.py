@@ -8,13 +8,16 @@ import pandas as pd
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
 
-_OF = r"(?:of|over|across)?(?:all)?(?:score|acc|accuracy|(?:dataset|task|subject|fold|seed)s)?"
+_OF = (
+    r"(?:of|over|across)?(?:all)?(?:score|acc|accuracy|f1|auc|auroc|kappa|rmse|mae"
+    r"|\d*(?:dataset|task|subject|fold|seed)s)?"
+)
 _AVERAGE = re.compile(
     r"(?:average|avg|mean|median|grand|overall|total|macro|micro|weighted|geo|geometric|harmonic)*"
     rf"(?:average|avg|mean|median|iqm|ranks?|ranking|wins){_OF}(?:sd|std|sem?)?"
 )
 # These can also be the name of a dataset or a person, so their scores decide.
-_TOTAL = re.compile(rf"(?:grand|sub)?(?:total|sum|overall|summary|all){_OF}")
+_TOTAL = re.compile(rf"(?:grand|sub)?(?:total|sum|overall|summary|aggregated?|all){_OF}")
 _EXTREME = re.compile(r"(?:min|max)(?:imum)?")
 _SPREAD = re.compile(r"sd|std|st?d?dev|standard(?:deviation|error)|sem|stderr")
 # Each column, and those within which its rows are summed up.

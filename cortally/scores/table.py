@@ -19,7 +19,13 @@ MAX_MODELS = 1000
 PUBLISHED_SUFFIX = " (published)"
 MODALITY_PREFIX = f"^({'|'.join(MODALITIES)})/"
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"))
-_LOCAL_PATH = re.compile(r"(~?/|[A-Za-z]:[/\\]|\\\\)[^/\\]+[/\\][^/\\].*")
+_FOLDERS = r"(?:file://)?(?:~?/|[A-Za-z]:[/\\]|\\\\)[^/\\,]+[/\\](?![/\\])"
+# A whole name, or the value of a param in one such as 'eegnet (weights=/data/a.pt)'.
+_LOCAL_PATH = re.compile(rf"^{_FOLDERS}.+|(?<==){_FOLDERS}[^,]+?(?=, |\)$)")
+_MAY_BE_PATHS = [
+    *("model", "task", "dataset", "metric", "subject", "recording", "cohort", "run_id", "source"),
+    *("config", "protocol", "checkpoint_hash", "base_model", "family", "condition"),
+]
 _NAMES = ["model", "dataset", "task", "metric"]
 
 
@@ -40,10 +46,9 @@ def tidy(frame: pd.DataFrame) -> pd.DataFrame:
     for name in [*_NAMES, *labels]:
         table[name] = _texts(table[name])
     table["score"] = _scores(table)
+    for name in table.columns.intersection(_MAY_BE_PATHS):
+        table[name] = _without_folders(table[name])
     table = without_summaries(table).copy()
-    for name in ("model", "task", "dataset", "subject", "recording"):
-        if name in table:
-            table[name] = _without_folders(table[name])
     if "cohort" in table:
         table["cohort"] = _texts(table["cohort"]).replace("", None)
     table["dataset"] = table["dataset"].where(table["dataset"] != "", table["task"])
@@ -97,14 +102,22 @@ def _text(value: Any) -> str:
 
 
 def _without_folders(names: pd.Series) -> pd.Series:
-    """A name that is a whole path keeps only as many of its last parts as tell it from others."""
-    every = set(names.unique())
-    paths = {n: re.findall(r"[^/\\]+", n) for n in every if _LOCAL_PATH.fullmatch(n)}
-    for length in range(1, max(map(len, paths.values()), default=0) + 1):
-        tails = {name: "/".join(parts[-length:]) for name, parts in paths.items()}
-        if len({tails.get(name, name) for name in every}) == len(every):
-            return names.map(lambda name, tails=tails: tails.get(name, name))
+    """A path keeps only as many of its last parts as tell its name from the others."""
+    every = {name for name in names.unique() if isinstance(name, str)}
+    paths = [name for name in every if _LOCAL_PATH.search(name)]
+    for length in range(1, max((len(_parts(name)) for name in paths), default=0) + 1):
+        short = {name: _shortened(name, length) for name in paths}
+        if len({short.get(name, name) for name in every}) == len(every):
+            return names.map(short).fillna(names)
     return names
+
+
+def _shortened(name: str, length: int) -> str:
+    return _LOCAL_PATH.sub(lambda path: "/".join(_parts(path[0])[-length:]), name)
+
+
+def _parts(path: str) -> list[str]:
+    return re.findall(r"[^/\\]+", path)
 
 
 def _labels(values: pd.Series) -> pd.Series:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from cortally.analysis.loading import load_runs
+from cortally.analysis.loading import COLUMN_OPTIONS, load_runs, prepare_table
 from cortally.analysis.options import ReportOptions, TableOptions
 from cortally.analysis.origin import Origin
 from cortally.analysis.outputs import check_folder
@@ -16,9 +16,12 @@ from cortally.base.errors import InputError
 from cortally.base.notes import collect_notes
 from cortally.base.phrases import unknown
 from cortally.scores.files import standardize
+from cortally.scores.table import COLUMNS
+from cortally.tracking.schema import NUMBER_METRICS, TEXT_TAGS
 
 _QUERY = ("experiment", "filter", "metric", "split", "history")
 _OWN = ("output", "origin", "notes")
+_OF_RUNS = [*TEXT_TAGS, *NUMBER_METRICS, "missing_because"]
 
 
 @dataclass(frozen=True)
@@ -32,8 +35,9 @@ class Request:
 
 
 def read_request(frame: Any, config: dict[str, Any]) -> Request:
-    """Take ``frame`` as a score table if it has scores, and else as a query for runs."""
-    known = [*_QUERY, *_OWN, *TableOptions.model_fields, *ReportOptions.model_fields]
+    """Take ``frame`` as a query for runs if it has only those columns, else as a score table."""
+    known = {*_QUERY, *_OWN, *COLUMN_OPTIONS, *TableOptions.model_fields}
+    known |= set(ReportOptions.model_fields)
     if strange := [key for key in config if key not in known]:
         raise InputError(f"In evaluator_config: {unknown('key', str(strange[0]), known)}")
 
@@ -47,24 +51,30 @@ def read_request(frame: Any, config: dict[str, Any]) -> Request:
     output = Path(config["output"]) if config.get("output") else None
     if output:
         check_folder(output)
-    if isinstance(frame, pd.DataFrame) and "score" in frame:
-        if given := part(_QUERY):
+    if "origin" in config:  # cortally hands over a table that it has read already.
+        data = prepare(frame, TableOptions.of(reading), tuple(config.get("notes", ())))
+        return Request(data, Origin(**config["origin"]), options, output)
+    if isinstance(frame, pd.DataFrame) and frame.shape[1] > 1 and not set(frame) <= set(_QUERY):
+        if given := part(set(_QUERY) - set(COLUMN_OPTIONS)):
             raise InputError(
                 f"{next(iter(given))!r} selects runs, and data is a score table. Drop one."
             )
         with collect_notes() as notes:
-            if "origin" not in config and _is_export(frame):
-                frame = standardize(frame)
-        data = prepare(frame, TableOptions.of(reading), (*config.get("notes", ()), *notes))
-        return Request(data, Origin(**config.get("origin", {})), options, output)
-    benchmark = load_runs(**_query(frame, part(_QUERY)), **reading)
+            table = _read(frame, part(COLUMN_OPTIONS))
+        data = prepare_table(table, TableOptions.of(reading), (*config.get("notes", ()), *notes))
+        return Request(data, Origin(), options, output)
+    fields = part(set(COLUMN_OPTIONS) - set(_QUERY))
+    benchmark = load_runs(**_query(frame, part(_QUERY)), **fields, **reading)
     return Request(benchmark._data, benchmark._origin, options, output)
 
 
-def _is_export(frame: pd.DataFrame) -> bool:
-    """Another tool's table needs the reader. One of cortally's has columns that it would drop."""
-    headings = {str(heading).casefold() for heading in frame}
-    return "model" not in frame or not headings.isdisjoint(["status", "state"])
+def _read(frame: pd.DataFrame, columns: dict[str, str]) -> pd.DataFrame:
+    """Read it as ``load_df`` does. A benchmark's own table keeps what only runs can state."""
+    frame = frame.reset_index(drop=True) if frame.index.names == [None] else frame
+    table = standardize(frame, columns)
+    if set(COLUMNS) <= set(frame) and frame.index.names == [None] and "logged_by" not in table:
+        return table.join(frame[frame.columns.intersection(_OF_RUNS).difference(table.columns)])
+    return table
 
 
 def _query(frame: Any, configured: dict[str, Any]) -> dict[str, Any]:
@@ -73,6 +83,6 @@ def _query(frame: Any, configured: dict[str, Any]) -> dict[str, Any]:
         if query.get("experiment"):
             return query
     raise InputError(
-        "data must be a score table with a 'score' column, or one row that names the runs: "
+        "data must be a score table, or one row that names the runs: "
         "pd.DataFrame({'experiment': ['cortally']}), with 'filter' and 'metric' if wanted."
     )

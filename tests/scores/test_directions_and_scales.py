@@ -129,11 +129,45 @@ def test_a_plain_score_in_percent_beside_fractions_is_refused():
 
 @pytest.mark.parametrize(
     ("header", "message"),
-    [("Hearing loss,Sleep", "End the heading with ↓"), ("MAE (years),brier_score", "--score")],
+    [
+        ("Hearing loss,Sleep", "--metric-direction"),
+        ("Latency (ms),Sleep", "--metric-direction"),
+        ("Age (years),Sleep (AIC)", "--metric-direction"),
+        ("MAE (years),brier_score", "--score"),
+    ],
 )
 def test_a_heading_that_may_not_be_a_dataset_is_refused(header, message):
     with pytest.raises(InputError, match=message):
         wide(header)
+
+
+@pytest.mark.parametrize("name", ["Hearing loss", "Age (years)"])
+@pytest.mark.parametrize(("direction", "first"), [("min", "a"), ("max", "b")])
+def test_an_unclear_heading_takes_its_datasets_direction(name, direction, first):
+    table = pd.DataFrame({"model": ["a", "b"], name: [0.1, 0.3], "Sleep (4 s)": 0.5})
+    assert leader(cortally.load_df(table, metric_direction={name: direction})) == first
+
+
+def test_a_wide_table_gives_one_answer_either_way_round():
+    table = pd.DataFrame({"Age MAE": [3, 5], "BNCI acc": [0.9, 0.7]}, ["a", "b"])
+    for turned in (table.rename_axis("model"), table.T.rename_axis("dataset")):
+        assert by_model(cortally.load_df(turned).mean_ranks()) == {"a": 1, "b": 2}
+
+
+@pytest.mark.parametrize(
+    ("name", "first"),
+    [("FPR@95TPR", "a"), ("fpr_at_95_tpr", "a"), ("tpr_at_fpr", "b"), ("val_loss.min", "a")],
+)
+def test_a_metric_is_not_taken_for_the_point_at_which_it_was_measured(name, first):
+    assert leader(cortally.load_df(frame({"a": [0.1], "b": [0.3]}, name))) == first
+    assert by_model(wide(f"x {name},y {name}").mean_ranks())[first] == 1
+
+
+def test_a_report_has_one_bayesian_comparison(lab):
+    frame({"a": [0.95, 0.7], "b": [0.7, 0.62]}).to_csv("s.csv", index=False)
+    assert lab.cortally("report s.csv --no-figures --output out").status == 0
+    top, own = (lab.folder / f"out/{part}bayesian_comparison.csv" for part in ("", "stats/"))
+    assert top.read_text() == own.read_text()
 
 
 def test_python_and_the_commands_share_one_scale(lab):

@@ -135,7 +135,10 @@ def _analysis(
     if command == "compare":
         own["rope"] = options.rope
     stem = _COMMANDS[command][0]
-    result = getattr(benchmark, stem)(unit=options.unit, **own)
+    if (args.command, command) == ("report", "compare"):  # A report has one answer.
+        result = benchmark.analysis(stem, **options.model_dump())
+    else:
+        result = getattr(benchmark, stem)(unit=options.unit, **own)
     files = table_files(stem, labelled(result.table, benchmark._data))
     files |= figure_files(stem, result.figure()) if options.figures else {}
     return result, files

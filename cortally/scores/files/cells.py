@@ -1,4 +1,4 @@
-"""Reads columns of names and of yes-or-no flags."""
+"""Reads columns of names, of yes-or-no flags and of times."""
 
 import datetime
 from collections.abc import Callable
@@ -64,3 +64,13 @@ def read_flags(values: pd.Series, place: Place) -> np.ndarray:
             "1 or 0."
         )
     return np.array(flags, dtype=bool)
+
+
+def milliseconds(times: pd.Series) -> pd.Series:
+    """A start time is a number, as MLflow stores it, or a date, as it is shown."""
+    texts = times.map(text_of).astype(str)
+    if not texts.str.match(r"\d{4}-\d\d-\d\d").any():
+        return times
+    dates = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
+    numbers = (dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(milliseconds=1)
+    return numbers.astype(object).where(dates.notna(), texts)

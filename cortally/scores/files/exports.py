@@ -17,11 +17,16 @@ from cortally.metrics.lookup import is_plain_score, metric_info
 from cortally.scores.files.cells import GAPS, text_of
 from cortally.scores.files.headers import Headings, key
 from cortally.scores.files.sheet import Sheet
-from cortally.tracking.schema import Tag
+from cortally.scores.table import REPEAT_COLUMNS, spelt
 
 MAX_NESTED_KEYS = 10_000
-_FINISHED = {"finished", "completed", "complete", "succeeded", "success", "done", "ok"}
-_UNFINISHED = {"failed", "crashed", "killed", "running", "scheduled", "pending", "preempted"}
+_FINISHED = "finished|completed?|succeeded|success(?:ful)?|done|ok"
+_FAILED = (
+    "(?:node_)?fail(?:ed|ure)?|crash(?:ed)?|killed|error(?:ed)?|diverged|pruned|preempted|aborted"
+    "|cancell?ed|interrupted|timed?[ _]?out|oom|out[ _]of[ _]memory"
+)
+_GOING_ON = "running|scheduled|pending|queued|waiting|in[ _]progress|unfinished|incomplete"
+_CELL = ("model", "task", "dataset")
 _PREFIX = re.compile(r"^(metrics|params|tags|summary|config)\.")
 # The columns that the tools add to every run, as ``key`` spells them.
 _ATTRIBUTES = {
@@ -30,45 +35,60 @@ _ATTRIBUTES = {
     *("state", "notes", "tags", "created", "updated", "runtime", "sweep", "id", "group"),
     *("jobtype", "hostname", "description", "commit", "github", "gpucount", "gputype"),
 }
-_TOOLS = [{"status", "starttime"}, {"status", "runid"}, {"state", "name"}, {"state", "runtime"}]
+_OF_WEB_PAGES = {"start time", "run id", "source type", "name", "runtime"}
 # The usual params for each standard column. Other params are never standard columns.
 _USUAL = {
     "model": ("model", "modelname", "modeltype", "arch", "architecture"),
     "task": ("task", "taskname"),
     "dataset": ("dataset", "datasetname"),
     "seed": ("seed", "randomseed", "randomstate"),
-    **{name: (name,) for name in ("fold", "subject", "recording", "cohort", "perfect")},
+    **{name: (name,) for name in ("fold", "subject", "recording", "cohort")},
+    **{name: (name,) for name in ("perfect", "overlap", "failed_seeds")},
     "run_id": ("runid",),
 }
-_PROGRESS = re.compile(r"(?i)^_|^(train|val|valid|test|eval|best)/|(epoch|step)$")
+_PROGRESS = re.compile(
+    r"(?i)^_|^(train|val|valid|test|eval|best)/|^time$"
+    r"|^(?!(max|min|n|num|warmup)_).*(epoch|step)$"
+)
 _TUNED = re.compile(r"(?i)(^|[\W_])(lr|rate|decay|wd|dropout|momentum|alpha|beta|gamma|lambda|c)$")
 _MOABB = {"pipeline", "dataset", "subject", "session"}
 
 
 @dataclass(frozen=True)
 class Export:
-    """The rows that count, where their standard columns are, and any params of their runs."""
+    """The rows that count, where their standard columns are, and any params of their runs.
+
+    ``failed`` has the same columns, for the runs that ended without a score.
+    """
 
     sheet: Sheet
     headings: Headings
+    failed: Sheet
     params: pd.DataFrame | None = None
 
 
 def read_export(sheet: Sheet, headings: Headings) -> Export:
     """Keep a table's finished runs, and find the columns of a tool's export."""
-    sheet = _finished(_flattened(sheet))
+    sheet = _flattened(sheet)
+    states = _states(sheet)
+    sheet, failed = _finished(sheet, states)
     keys = set(map(key, sheet.header))
     is_prefixed = any(heading.startswith(("metrics.", "summary.")) for heading in sheet.header)
-    if is_prefixed or (any(signs <= keys for signs in _TOOLS) and not _is_plain(keys, headings)):
-        return _of_runs(sheet, headings.explicit, is_prefixed=is_prefixed)
+    if is_prefixed or (states is not None and _is_of_web_page(sheet.header, headings)):
+        return _of_runs(sheet, failed, headings.explicit, is_prefixed=is_prefixed)
     if keys >= _MOABB and "model" not in keys:
-        return Export(sheet, _of_moabb(keys, headings.explicit))
-    return Export(sheet, headings)
+        return Export(sheet, _of_moabb(keys, headings.explicit), failed)
+    return Export(sheet, headings, failed)
 
 
-def _is_plain(keys: set[str], headings: Headings) -> bool:
-    """A table in cortally's own columns may have a status too."""
-    return {"model", "metric", "score"} <= keys and "score" not in headings.explicit
+def _is_of_web_page(header: Sequence[str], headings: Headings) -> bool:
+    """A table in cortally's own columns may have a status too, and ``run_id`` or ``start_time``."""
+    keys = set(map(key, header))
+    if all(key(headings.explicit.get(name, name)) in keys for name in ("model", "metric", "score")):
+        return False
+    if keys.isdisjoint(["model", key(headings.explicit.get("model", "model"))]):
+        return not keys.isdisjoint(map(key, _OF_WEB_PAGES))
+    return not _OF_WEB_PAGES.isdisjoint(spelt(heading).casefold() for heading in header)
 
 
 def _of_moabb(keys: set[str], explicit: Mapping[str, str]) -> Headings:
@@ -117,37 +137,42 @@ def _record(cell: Any) -> dict[Any, Any] | None:
     return cell if isinstance(cell, dict) else None
 
 
-def _finished(sheet: Sheet) -> Sheet:
+def _states(sheet: Sheet) -> pd.Series | None:
     """A column ``state`` is that of runs only if it holds a run's states, and not ``awake``."""
     for position, heading in enumerate(sheet.header):
-        if key(heading) not in ("status", "state"):
-            continue
-        states = sheet.column(position).map(text_of).astype(str).str.casefold()
-        if not states.isin(_FINISHED | _UNFINISHED).any():
-            continue
-        # Where only the bad runs are marked, the others are finished.
-        done = states.isin(_FINISHED if states.isin(_FINISHED).any() else GAPS).to_numpy()
-        counts = Counter(states[~done].replace("", "unmarked"))
-        summary = listing(f"{count:,} {state[:20]}" for state, count in counts.items())
-        if not done.any():
-            raise InputError(f"{sheet.name} has no finished run, only {summary}. Export it again.")
-        if counts:
-            warn(
-                f"{sheet.name}: left out {counted(counts.total(), 'unfinished run')} ({summary}), "
-                f"in {_rows(sheet, ~done)}."
-            )
-        return replace(sheet, cells=sheet.cells[done])
-    return sheet
+        if key(heading) in ("status", "state"):
+            states = sheet.column(position).map(text_of).astype(str).str.casefold()
+            if states.str.fullmatch(f"{_FINISHED}|{_FAILED}|{_GOING_ON}").any():
+                return states
+    return None
 
 
-def _of_runs(sheet: Sheet, explicit: Mapping[str, str], *, is_prefixed: bool) -> Export:
-    header = sheet.header
-    if any(_PREFIX.sub("", heading) == Tag.METRIC for heading in header):
-        raise InputError(
-            f"{sheet.name} is an export of cortally's own runs, which lacks their predictions and "
-            "mixes them with trials and replaced runs. Use 'cortally benchmark' (in Python, "
-            "load_runs) on their store, or read the scores.csv of a report."
+def _finished(sheet: Sheet, states: pd.Series | None) -> tuple[Sheet, Sheet]:
+    """Return the finished runs and the failed ones. A run counts unless it is marked otherwise."""
+    if states is None:
+        return sheet, replace(sheet, cells=sheet.cells[:0])
+    failed = states.str.fullmatch(_FAILED).to_numpy()
+    done = ~failed & ~states.str.fullmatch(_GOING_ON).to_numpy()
+    counts = Counter(states[~done])
+    summary = listing(f"{count:,} {state[:20]}" for state, count in counts.items())
+    if not done.any():
+        raise InputError(f"{sheet.name} has no finished run, only {summary}. Export it again.")
+    if counts:
+        warn(
+            f"{sheet.name}: left out {counted(counts.total(), 'unfinished run')} ({summary}), "
+            f"in {_rows(sheet, ~done)}."
         )
+    other = states[done & ~states.str.fullmatch(_FINISHED).to_numpy() & ~states.isin(GAPS)]
+    if len(other):
+        names = listing((repr(state[:20]) for state in other.unique()), limit=4)
+        warn(f"{sheet.name}: runs whose state is {names} are taken as finished.")
+    return replace(sheet, cells=sheet.cells[done]), replace(sheet, cells=sheet.cells[failed])
+
+
+def _of_runs(
+    sheet: Sheet, failed: Sheet, explicit: Mapping[str, str], *, is_prefixed: bool
+) -> Export:
+    header = sheet.header
     chosen = {name: _named(sheet, name, text) for name, text in explicit.items()}
     taken = {i for name, positions in chosen.items() if name != "condition" for i in positions}
     for name, spellings in _USUAL.items():
@@ -155,21 +180,53 @@ def _of_runs(sheet: Sheet, explicit: Mapping[str, str], *, is_prefixed: bool) ->
         if name not in chosen and usual:
             chosen[name] = usual[:1]
     if "model" not in chosen:
+        names = [h for h in header if key(h) in ("name", "tags.mlflow.runname")]
+        choices = listing(map(repr, [*names, *_settings(sheet, is_prefixed)] or header), limit=20)
         raise InputError(
             f"{sheet.name} does not say which column names the models. Choose one with --model "
-            f"(in Python, model=): {listing(map(repr, _settings(sheet, is_prefixed)), limit=20)}, "
-            "or that of the runs' names."
+            f"(in Python, model=): {choices}."
         )
     if "score" not in chosen:
         chosen["score"] = [_only_metric(sheet, is_prefixed)]
-    sheet = _scored(sheet, chosen["model"][0], chosen["score"][0])
+    if "metric" not in chosen and is_plain_score(header[chosen["score"][0]]):
+        # A param of this name may also be a model's own, such as 'euclidean'.
+        for i in _like(header, "metric", "metric"):
+            if any(map(metric_info, sheet.column(i).map(text_of).unique())):
+                chosen.setdefault("metric", [i])
+    sheet, unscored = _scored(sheet, chosen["model"][0], chosen["score"][0])
     used = {header[i] for positions in chosen.values() for i in positions}
     names = [name for name in _settings(sheet, is_prefixed) if name not in used]
     params = {name: sheet.column(header.index(name)).map(_setting).tolist() for name in names}
-    columns = {name: _joined(sheet, positions) for name, positions in chosen.items()}
-    cells = pd.concat({column.name: column for column in columns.values()}, axis="columns")
-    found = Headings({name: str(column.name) for name, column in columns.items()})
-    return Export(replace(sheet, cells=cells), found, pd.DataFrame(params, range(len(cells))))
+
+    def standard(rows: pd.DataFrame) -> Sheet:
+        columns = (_joined(replace(sheet, cells=rows), at) for at in chosen.values())
+        return replace(sheet, cells=pd.concat({c.name: c for c in columns}, axis="columns"))
+
+    return Export(
+        standard(sheet.cells),
+        Headings({name: ",".join(header[i] for i in at) for name, at in chosen.items()}),
+        standard(pd.concat([failed.cells, unscored])),
+        pd.DataFrame(params, range(len(sheet.cells))),
+    )
+
+
+def failed_seeds(table: pd.DataFrame, export: Export) -> pd.Series:
+    """Name, for each row that was read, the seeds of its cell that failed and never succeeded."""
+    found = export.headings.match(export.failed.header, export.failed.name)
+    keys = [name for name in (*_CELL, *REPEAT_COLUMNS) if name in found and name in table]
+    cell = [name for name in _CELL if name in keys]
+    if "seed" not in keys or not cell or export.failed.cells.empty:
+        return pd.Series(None, table.index, object)
+
+    def spelling(cell: Any) -> str:
+        return spelt(re.sub(r"^(\d+)\.0+$", r"\1", text_of(cell)))
+
+    scored = table[keys].map(spelling)
+    failed = export.failed.cells.iloc[:, [found[name] for name in keys]].map(spelling)
+    failed = failed.set_axis(keys, axis="columns").merge(scored, how="left", indicator=True)
+    lost = failed[(failed["_merge"] == "left_only") & (failed["seed"] != "")]
+    seeds = lost.groupby(cell)["seed"].agg(lambda seeds: listing(seeds.unique()))
+    return scored.join(seeds.rename("failed"), on=cell)["failed"]
 
 
 def _like(header: Sequence[str], wanted: str, name: str) -> list[int]:
@@ -188,6 +245,8 @@ def _named(sheet: Sheet, name: str, text: str) -> list[int]:
     for wanted in text.split(",") if is_list else [text]:
         if not (matches := _like(header, wanted.strip(), name)):
             raise InputError(f"{sheet.name}: {unknown('column', wanted, filter(None, header))}")
+        if name == "score":  # MLflow's page gives a param and a metric of one name two columns.
+            matches = [i for i in matches if len(_numbers(sheet.column(i)))] or matches
         positions.append(matches[0])
     return positions
 
@@ -210,6 +269,7 @@ def _joined(sheet: Sheet, positions: list[int]) -> pd.Series:
 def _only_metric(sheet: Sheet, is_prefixed: bool) -> int:
     header = sheet.header
     metrics = [i for i, heading in enumerate(header) if _is_metric(heading, is_prefixed)]
+    metrics = [i for i in metrics if len(_numbers(sheet.column(i)))]
     plain = [i for i in metrics if key(_PREFIX.sub("", header[i])) == "score"]
     if len(plain or metrics) == 1:
         return (plain or metrics)[0]
@@ -226,8 +286,8 @@ def _is_metric(heading: str, is_prefixed: bool) -> bool:
     return metric_info(heading) is not None or is_plain_score(heading)
 
 
-def _scored(sheet: Sheet, model: int, score: int) -> Sheet:
-    """A parent run, or one that only prepared data, has no model or no score."""
+def _scored(sheet: Sheet, model: int, score: int) -> tuple[Sheet, pd.DataFrame]:
+    """A parent run, or one that only prepared data, has no model or no score. Those come second."""
     has_model, has_score = (sheet.column(i).map(text_of).to_numpy() != "" for i in (model, score))
     kept = has_model & has_score
     needed = f"{sheet.header[model]!r} or {sheet.header[score]!r}"
@@ -238,7 +298,7 @@ def _scored(sheet: Sheet, model: int, score: int) -> Sheet:
             f"{sheet.name}: left out {counted(int((~kept).sum()), 'run')} without {needed}, in "
             f"{_rows(sheet, ~kept)}."
         )
-    return replace(sheet, cells=sheet.cells[kept])
+    return replace(sheet, cells=sheet.cells[kept]), sheet.cells[~kept]
 
 
 def _settings(sheet: Sheet, is_prefixed: bool) -> list[str]:
@@ -251,19 +311,25 @@ def _settings(sheet: Sheet, is_prefixed: bool) -> list[str]:
         if heading
         and key(heading) not in _ATTRIBUTES
         and not heading.startswith(("mlflow.", "Unnamed: "))
-        and not _is_measured(heading, sheet.column(position))
+        and not is_measured(heading, sheet.column(position))
     ]
 
 
-def _is_measured(heading: str, cells: pd.Series) -> bool:
-    """A measurement is a number that few runs share, while a setting is chosen from a few."""
-    numbers = pd.to_numeric(cells.map(_setting).str.replace(",", "."), errors="coerce").dropna()
+def is_measured(heading: str, cells: pd.Series) -> bool:
+    """A measurement is a number that few runs share, while a setting is one of a few round ones."""
+    numbers = _numbers(cells)
     if numbers.empty:
         return False
     if _PROGRESS.search(heading) or _is_metric(heading, is_prefixed=False):
         return True
-    is_varied = numbers.nunique() > max(len(numbers) / 2, 1) and bool((numbers % 1).any())
-    return is_varied and not _TUNED.search(heading)
+    is_varied = numbers.nunique() > max(len(numbers) / 2, 1)
+    is_round = all(x % 1 == 0 or x == float(f"{x:.2g}") for x in numbers)
+    return is_varied and not is_round and not _TUNED.search(heading)
+
+
+def _numbers(cells: pd.Series) -> pd.Series:
+    texts = cells.map(text_of).astype(str).str.replace(",", ".").str.rstrip("% ")
+    return pd.to_numeric(texts, errors="coerce").dropna()
 
 
 def _setting(cell: Any) -> str:

@@ -117,6 +117,12 @@ def _unfold(sheet: Sheet, found: Mapping[str, int], across: str) -> Long:
     if "metric" not in found:
         for name, values in _named_in_headings(sheet, list(names), across).items():
             cells[name] = pd.Series(np.array(values, dtype=object)[columns], dtype=object)
+    if "metric" not in cells and "dataset" in found:
+        # The names of the rows are this table's headings of datasets.
+        datasets = cells["dataset"].map(text_of).astype(object)
+        unique = list(datasets.unique())
+        for name, values in dataset_metrics(unique).items():
+            cells.setdefault(name, datasets.map(dict(zip(unique, values, strict=True))))
     if "dataset" not in cells and "task" not in cells:
         cells["dataset"] = _only_dataset(sheet).iloc[rows]
     places = {name: place(sheet.header[found[name]] if name in found else None) for name in cells}
@@ -128,21 +134,21 @@ def _named_in_headings(sheet: Sheet, names: list[str], across: str) -> dict[str,
     if across == "dataset":
         if all(headings) and sum(not heading.rest for heading in headings if heading) > 1:
             raise _no_score_column(sheet)  # They are several metrics of one test set.
-        return dataset_metrics(names, sheet.name)
+        return dataset_metrics(names)
     # A model may be named for its loss, as in 'CNN (MSE)', so all must name the same metric.
     metrics = {heading.metric if heading and heading.is_certain else "" for heading in headings}
     is_shared = len(metrics) == 1 and "" not in metrics
     return {"metric": [*metrics] * len(names)} if is_shared else {}
 
 
-def dataset_metrics(names: list[str], where: str) -> dict[str, list[str]]:
+def dataset_metrics(names: list[str]) -> dict[str, list[str]]:
     """Return each heading's ``metric``, and its ``task`` where several are of one dataset.
 
     The result is empty if no heading names a metric.
     """
     headings = [read_heading(name) for name in names]
     if not all(headings):
-        headings = [_if_certain(where, *pair) for pair in zip(names, headings, strict=True)]
+        headings = [_if_certain(*pair) for pair in zip(names, headings, strict=True)]
     if not any(headings):
         return {}
     columns = {"metric": [heading.metric if heading else "score" for heading in headings]}
@@ -153,17 +159,14 @@ def dataset_metrics(names: list[str], where: str) -> dict[str, list[str]]:
     return columns
 
 
-def _if_certain(where: str, name: str, heading: Heading | None) -> Heading | None:
+def _if_certain(name: str, heading: Heading | None) -> Heading | None:
     """Beside headings without a metric, ``Free recall`` and ``Hearing loss`` may have none."""
     if heading is None or heading.is_certain:
         return heading
     info = metric_info(heading.metric)
     if info is None or info.higher_is_better:
         return None
-    raise InputError(
-        f"{where}: in the heading {name!r}, {heading.metric!r} may be the metric or a part of the "
-        "dataset's name. End the heading with ↓ if lower is better, or ↑ if higher is."
-    )
+    return Heading(f"{name} measure", heading.rest, False)  # Its direction must be given.
 
 
 def _is_aside(heading: str) -> bool:

@@ -8,10 +8,11 @@ import pandas as pd
 
 from cortally.base.errors import InputError
 from cortally.base.text import read_bytes
-from cortally.scores.files.cells import read_flags, read_texts, text_of
-from cortally.scores.files.exports import read_export
+from cortally.scores.files.cells import milliseconds, read_flags, read_texts, text_of
+from cortally.scores.files.exports import failed_seeds, read_export
 from cortally.scores.files.headers import FLAGS, NUMBERS, STANDARD, Headings, key
 from cortally.scores.files.layouts import arrange
+from cortally.scores.files.own_runs import has_own_runs, read_own_runs
 from cortally.scores.files.parquet import read_parquet
 from cortally.scores.files.plain_text import read_plain_text
 from cortally.scores.files.quantities import read_quantities
@@ -112,10 +113,12 @@ def _frame_sheet(frame: pd.DataFrame, name: str, index: pd.Index, headings: Head
 
 
 def _read(sheet: Sheet, headings: Headings) -> pd.DataFrame:
+    if has_own_runs(sheet):
+        return read_own_runs(sheet, headings)
     export = read_export(sheet, headings)
     long = arrange(export.sheet, export.headings)
     if "start_time" in long.cells:
-        long.cells["start_time"] = _milliseconds(long.cells["start_time"])
+        long.cells["start_time"] = milliseconds(long.cells["start_time"])
     texts = (values.tolist() for values in long.cells.values() if values.dtype == object)
     check_unpacked(sheet.name, sum(len(c) for own in texts for c in own if isinstance(c, str)))
     numeric = {name: values for name, values in long.cells.items() if name in NUMBERS}
@@ -131,17 +134,10 @@ def _read(sheet: Sheet, headings: Headings) -> pd.DataFrame:
     if export.params is not None:
         model = export.headings.explicit["model"]
         check_params(table, export.params, _remedy_for_params(model))
+    failed = failed_seeds(table, export)
+    if failed.notna().any():
+        table["failed_seeds"] = failed
     return table.set_axis(long.index, axis="index")
-
-
-def _milliseconds(times: pd.Series) -> pd.Series:
-    """A start time is a number, as MLflow stores it, or a date, as it is shown."""
-    texts = times.map(text_of).astype(str)
-    if not texts.str.match(r"\d{4}-\d\d-\d\d").any():
-        return times
-    dates = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
-    numbers = (dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(milliseconds=1)
-    return numbers.astype(object).where(dates.notna(), texts)
 
 
 def _remedy_for_params(model: str) -> str:
