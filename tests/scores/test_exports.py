@@ -264,7 +264,7 @@ def test_an_export_of_cortallys_runs_gives_the_scores_of_their_store(lab):
     with pytest.raises(FloatingPointError), cortally.start_run(task="t", model="a", seed=2):
         raise FloatingPointError
     runs = mlflow.search_runs(experiment_names=["cortally"])
-    with pytest.raises(InputError, match="(?s)seed 2 that failed.*from an export"):
+    with pytest.raises(InputError, match=r"(?s)seed 2 that failed.*from an export"):
         cortally.load_df(runs)
     assert cortally.load_df(runs, missing="drop-models").models_ == ["b"]
 
