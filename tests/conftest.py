@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+import sqlite3
 from importlib import import_module
 from pathlib import Path
 
@@ -68,6 +69,13 @@ def private_folders(tmp_path_factory):
 def empty_database(tmp_path_factory):
     """Creating MLflow's tables takes seconds, so tests copy this file."""
     from mlflow import MlflowClient
+    from sqlalchemy import Engine, event
+
+    @event.listens_for(Engine, "connect")
+    def do_not_wait_for_the_disk(connection, _):
+        """That takes a quarter of a test's time, and no store here has to outlast a power cut."""
+        if isinstance(connection, sqlite3.Connection):
+            connection.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")
 
     path = tmp_path_factory.mktemp("template") / "mlflow.db"
     MlflowClient(f"sqlite:///{path}").search_experiments()
