@@ -81,6 +81,12 @@ def _one_ranking(table: pd.DataFrame, options: TableOptions) -> Scores:
 
     asked, others = split_asked(table, ranked, options)
     asked = comparable(asked)
+    lost = sorted(set(ranked).difference(asked["model"].unique()))
+    if lost and options.models:
+        raise InputError(
+            f"No score of {listing(lost)} has the protocol and version that count. Choose others "
+            "with --protocol HASH, run those models again, or leave them out of -m."
+        )
     options = without_unused_choices(options, table, asked)
     table = with_compatible(asked, others, analysable)
     if "missing_because" in table or len(others):

@@ -9,7 +9,7 @@ from cortally.base.errors import InputError, MixedProtocolsError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.scores.folds import has_reason
-from cortally.scores.params import as_fields, as_text, check_settings, described, differing, without
+from cortally.scores.params import as_text, check_settings, described, differing, naming, without
 from cortally.scores.reruns import check_duplicates
 from cortally.scores.table import REPEAT_COLUMNS
 from cortally.scores.tested_on import keep_one_test_set
@@ -105,7 +105,9 @@ def _keep_one(table: pd.DataFrame, column: str, choices: Sequence[str]) -> pd.Da
             _check_own_work(rows, column, chosen[0])
         if len(chosen) == 1:
             dropped += list(rows.index[rows[column] != chosen[0]])
-            warn(f"{where} has {len(options)} {what}; only {chosen[0][:_SHORT]} is used.")
+            lost = sorted(set(rows["model"]) - set(rows.loc[rows[column] == chosen[0], "model"]))
+            loss = f" That leaves no score of {listing(lost)} there." if lost else ""
+            warn(f"{where} has {len(options)} {what}; only {chosen[0][:_SHORT]} is used.{loss}")
         else:
             counts = rows[column].value_counts()
             each = (f"{h[:_SHORT]} ({counted(counts[h], 'run')})" for h in options)
@@ -114,7 +116,8 @@ def _keep_one(table: pd.DataFrame, column: str, choices: Sequence[str]) -> pd.Da
                 params = differing(rows["logged_params"].dropna())
                 if params:
                     undecided[-1] += f", which differ in {described(params)}"
-                    by_params = f" {_remedy_for_params(rows, as_fields(params))}"
+                    are_seeds = not rows.duplicated(["seed", "fold"]).any()
+                    by_params = f" {naming(_remedy_for_params(rows, are_seeds), params)}"
     if undecided:
         raise MixedProtocolsError(
             f"These runs mix {what}, listed oldest first:\n"
@@ -146,18 +149,18 @@ def _check_own_work(rows: pd.DataFrame, column: str, latest: str) -> None:
 def _check_params(table: pd.DataFrame) -> None:
     """Runs that people logged themselves are one model only if their params say so."""
     remedy = (
-        f"{_remedy_for_params(table, '{params}')} If a param says what was tested, add --map "
+        f"{_remedy_for_params(table)} If a param says what was tested, add --map "
         "dataset={param} or --map fold={param} (for start_run, dataset= or fold=). Or choose runs "
         "with --filter. load_runs takes the same as arguments."
     )
     check_settings(table.assign(params=table["logged_params"]), remedy)
 
 
-def _remedy_for_params(rows: pd.DataFrame, params: str) -> str:
-    return (
-        f"To rank each as a model, add --map model={_model_field(rows)},{params}. If the "
-        f"difference changes nothing, add --map ignore={params}."
-    )
+def _remedy_for_params(rows: pd.DataFrame, may_be_seeds: bool = True) -> str:
+    remedy = f"To rank each as a model, add --map model={_model_field(rows)},{{params}}."
+    if may_be_seeds:
+        remedy += " If the difference changes nothing, add --map ignore={all}."
+    return remedy
 
 
 def _check_people(table: pd.DataFrame) -> None:

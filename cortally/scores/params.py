@@ -6,7 +6,6 @@ import shlex
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache
-from itertools import islice
 from typing import Any, Literal
 
 import pandas as pd
@@ -21,6 +20,7 @@ Role = Literal["setting", "seed", "path", "label"]
 _CELL = ["model", "task", "dataset", "metric", "condition", "modality", "train_fraction"]
 _PART = ["fold", "subject", "recording"]
 _MAX_FIELDS = 6
+_SHORT = 20
 
 # These match a param's name as lower-case words, joined by spaces.
 _SEED_NAME = re.compile(r"seed|\b(random state|rng)$")
@@ -87,8 +87,7 @@ def check_params(table: pd.DataFrame, params: pd.DataFrame, remedy: str) -> None
     params : DataFrame
         The same rows, with a column for each param under the name that the user knows.
     remedy : str
-        The message's last sentences. In it, ``{param}`` stands for a param that differs, and
-        ``{params}`` for all of them.
+        The message's last sentences. See :func:`naming`.
     """
     texts = [as_text(settings(_filled(row))) for row in params.to_dict("records")]
     if texts:
@@ -102,19 +101,19 @@ def check_settings(table: pd.DataFrame, remedy: str) -> None:
     mixed = rows[rows.groupby(keys, dropna=False)["params"].transform("nunique") > 1]
     if mixed.empty:
         return
-    names: dict[str, None] = {}
+    names: dict[str, list[str]] = {}
     faults: dict[str, None] = {}
     for _, cell in mixed.groupby(keys, dropna=False):
         first, values = cell.iloc[0], differing(cell["params"])
         dataset = first.get("dataset", first.get("task"))
         where = first["model"] if dataset is None else f"{first['model']} on {dataset}"
         faults[f"  {where}: {described(values)}"] = None
-        names |= dict.fromkeys(values)
+        names |= values
     raise MixedProtocolsError(
         f"These runs differ in {listing(names)}, so they are not seeds of one model:\n"
         + listing(faults, limit=4, separator="\n")
         + "\n"
-        + remedy.replace("{param}", next(iter(names))).replace("{params}", as_fields(names))
+        + naming(remedy, names)
     )
 
 
@@ -133,9 +132,15 @@ def without(text: str, names: Collection[str]) -> str:
     return as_text({name: value for name, value in json.loads(text).items() if name not in names})
 
 
-def as_fields(names: Iterable[str]) -> str:
-    """Join some params as ``--map`` takes them, quoted for a shell."""
-    return shlex.quote(",".join(islice(names, _MAX_FIELDS)))
+def naming(remedy: str, values: Mapping[str, list[str]]) -> str:
+    """Put the params that differ in the place of ``{all}``, ``{params}`` and ``{param}``.
+
+    The last two are for a name, and so take only params with short values, if there are any.
+    """
+    short = [name for name, seen in values.items() if max(map(len, seen)) <= _SHORT] or [*values]
+    for place, names in {"{all}": [*values], "{params}": short}.items():
+        remedy = remedy.replace(place, shlex.quote(",".join(names[:_MAX_FIELDS])))
+    return remedy.replace("{param}", short[0])
 
 
 def described(values: Mapping[str, list[str]]) -> str:

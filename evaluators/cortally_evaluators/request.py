@@ -19,7 +19,7 @@ from cortally.scores.files import standardize
 from cortally.scores.table import COLUMNS
 from cortally.tracking.schema import NUMBER_METRICS, TEXT_TAGS
 
-_QUERY = ("experiment", "filter", "metric", "split", "history")
+_QUERY = ("experiment", "filter", "metric", "split", "history", "ignore")
 _OWN = ("output", "origin", "notes")
 _OF_RUNS = [*TEXT_TAGS, *NUMBER_METRICS, "missing_because"]
 

@@ -281,6 +281,9 @@ def test_a_conflict_among_other_models_blocks_nothing(lab):
     lab.client.log_metric(lab.log("curve", "t", 0.9), "test/bal_acc", 0.1, step=1)
     printed = lab.cortally("benchmark -m a,b --no-figures --format json --output one")
     assert printed.by_model("mean_score") == {"a": 0.8, "b": 0.7}
+    refused("No score of a has the protocol", models=["a", "newer"], protocol="new")
+    latest = cortally.load_runs(filter="tags.cortally.protocol LIKE '%'", protocol="new")
+    assert any("leaves no score of a, b, fine there" in note for note in latest.notes)
     assert "fine" in set(cortally.load_runs(models=["a", "b"]).table["model"])
     assert lab.cortally("benchmark --no-log --output two --replay one").status == 0
     first, second = (
@@ -336,7 +339,7 @@ def test_the_params_that_autologging_writes_are_those_of_seeds(lab):
     assert means(**FIELDS) == {"a": 0.7}
     log(2, C=10)
     printed = lab.cortally(f"benchmark {MAPPED}")
-    printed.refused("params.svc__C (1, 10)")
+    printed.refused("params.svc__C (1, 10)", "model=params.arch,params.svc__C.")
     ignored = re.search(r"ignore=(\S+)\.\s", printed.err)[1]
     assert means(ignore=ignored, **FIELDS) == {"a": 0.7}
 
@@ -389,14 +392,15 @@ def test_a_subject_that_no_model_has_favours_none():
     assert bench.scores_["d"].to_dict() == pytest.approx({"a": 0.7, "b": 0.6})
 
 
-def test_the_plugin_takes_the_history(lab):
-    lab.log("a", "t", 0.7)
+def test_the_plugin_takes_the_history_and_the_params_to_ignore(lab):
+    for seed in range(2):
+        lab.client.log_param(lab.log("a", "t", 0.7, seed), "note", f"try {seed}")
     lab.client.log_metric(lab.log("b", "t", 0.9), "test/bal_acc", 0.3, step=1)
     result = mlflow.models.evaluate(
         data=pd.DataFrame({"experiment": ["cortally"]}),
         model_type="cortally-benchmark",
         evaluators="cortally",
-        evaluator_config={"history": "mean", "figures": False},
+        evaluator_config={"history": "mean", "ignore": "params.note", "figures": False},
     )
     board = result.artifacts["leaderboard"].content.set_index("model")
     assert board["mean_score"].to_dict() == pytest.approx({"a": 0.7, "b": 0.6})
