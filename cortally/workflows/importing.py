@@ -76,7 +76,10 @@ def import_scores(
     versions = table.reindex(columns=["version"])["version"]
     for _, rows in table.groupby([fractions(table), versions], dropna=False):
         check_repeats(rows.assign(label=dataset_labels(rows)))
-    if (gaps := ~np.isfinite(table["score"])).any():
+    # An empty score beside others of its cell is kept, or the surviving seeds would be ranked.
+    cells = [table["model"], table["task"], table["dataset"]]
+    gaps = ~np.isfinite(table["score"]).groupby(cells).transform("any")
+    if gaps.any():
         warn(f"Skipped {counted(int(gaps.sum()), 'empty score')}, in {rows_named(table[gaps])}.")
     store = destination.open(create=True)
     earlier: dict[tuple[str | None, ...], list[StoredRun]] = {}
@@ -220,5 +223,5 @@ def _as_run(row: dict[str, Any], source: str, more: Sequence[str]) -> _Plan:
     metrics = {
         name: row[name] for name in (*schema.NUMBER_METRICS, *more) if row.get(name) is not None
     }
-    metrics[key] = row["score"]
-    return key, tags | {Tag.KEY: hash_json([tags, metrics])}, metrics
+    tags[Tag.KEY] = hash_json([tags, metrics | {key: row["score"]}])
+    return key, tags, metrics | {key: np.nan if row["score"] is None else row["score"]}

@@ -438,6 +438,19 @@ def test_two_papers_models_are_never_joined(lab, column):
     assert means()["EEGNet"] == 0.75
 
 
+@pytest.mark.parametrize("lost", [np.nan, np.inf])
+def test_an_import_keeps_the_seed_that_has_no_score(lab, lost):
+    rows = pd.DataFrame({"model": [*"aabc"], "seed": [0, 1, 0, 0], "score": [0.9, lost, 0.7, None]})
+    rows.assign(dataset="d").to_csv("scores.csv", index=False)
+    assert "3 new" in lab.cortally("import scores.csv").out
+    assert "3 already there" in lab.cortally("import scores.csv").out
+    refused("NaN.*a on d")
+    assert means(missing="drop-models") == {"b": 0.7}
+    rows.assign(dataset="d", score=[0.9, 0.1, 0.7, None]).to_csv("scores.csv", index=False)
+    assert "1 replaced" in lab.cortally("import scores.csv").out
+    assert means() == {"a": 0.5, "b": 0.7}
+
+
 def test_ones_own_scores_may_come_in_several_files(lab):
     for dataset in "de":
         paper(f"{dataset}.csv", {"net": 0.8}, dataset)
