@@ -47,7 +47,11 @@ def to_markdown(table: pd.DataFrame, *, padding: str = "") -> str:
     """Return a Markdown table. ``padding`` ends each heading, for viewers that leave no gaps."""
     rule = ["--:" if numeric else "---" for numeric in numeric_columns(table)]
     header, *rows = [[markdown_text(cell) for cell in row] for row in text_rows(table)]
-    header = [heading + padding for heading in header]
+    overhangs = (
+        max(map(len, column)) - len(column[0]) for column in zip(header, *rows, strict=True)
+    )
+    # A padding is about as wide as two letters.
+    header = [h + padding * (1 + (n + 1) // 2) for h, n in zip(header, overhangs, strict=True)]
     return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
 
 
