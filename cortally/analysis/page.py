@@ -36,7 +36,7 @@ _SHOWN = [
 _MEANINGS = {
     "mean_normalized": "Models are ordered by mean_normalized, their mean normalised score.",
     "mean_normalized_low": "Its interval, the tiers and p_first, the probability of being first, "
-    "all come from the same errors.",
+    "all come from the same errors. Only the tiers are corrected for the number of models.",
     "seed_sd": "seed_sd is the standard deviation of that score over seeds.",
     "mean_score": "mean_score is the mean raw score.",
     "partial": "A partial model's figures are of only some datasets.",

@@ -156,6 +156,9 @@ def mean_scores(rows: pd.DataFrame, keys: list[str]) -> pd.Series:
 
 def dataset_labels(table: pd.DataFrame) -> pd.Series:
     """Return the label of each row's dataset."""
+    pairs = set(zip(table["dataset"].to_numpy(), table["task"].to_numpy(), strict=True))
+    if len(pairs) == len({dataset for dataset, _ in pairs}):
+        return table["dataset"]
     shared = table.groupby("dataset")["task"].transform("nunique") > 1
     labels = table["dataset"].where(~shared, table["task"] + "/" + table["dataset"])
     clash = table.groupby(labels)["task"].transform("nunique") > 1
