@@ -23,17 +23,21 @@ _REMEDY = "Only training runs, and runs that called log_predictions, store predi
 
 def store_predictions(run: RunWriter, predictions: Predictions) -> None:
     """Store the predictions, and their confusion matrix and table of people if they have any."""
-    arrays = {name: value for name, value in vars(predictions).items() if value is not None}
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, Artifact.PREDICTIONS)
-        np.savez_compressed(path, **arrays)
-        run.log_file(path)
+    store_arrays(run, Artifact.PREDICTIONS, predictions)
     run.log(tags={Tag.TEST_SET: hash_json(_counts(predictions))[:16]})
     if (confusion := predictions.confusion()) is not None:
         classes = predictions.classes.tolist()
         run.log_json(Artifact.CONFUSION, {"classes": classes, "true_by_row": confusion.tolist()})
     if people := predictions.by_subject():
         run.log_json(Artifact.SUBJECTS, _with_nulls(people))
+
+
+def store_arrays(run: RunWriter, name: str, predictions: Predictions) -> None:
+    """Store predictions as the artifact ``name``."""
+    arrays = {key: value for key, value in vars(predictions).items() if value is not None}
+    with tempfile.TemporaryDirectory() as folder:
+        np.savez_compressed(Path(folder, name), **arrays)
+        run.log_file(Path(folder, name))
 
 
 def store_scores(run: RunWriter, scores: Mapping[Stage, dict[str, float]], headline: str) -> None:
@@ -64,17 +68,24 @@ def change_headline(run: RunWriter, headline: str) -> float:
 
 def load_predictions(run_id: str, *, tracking_uri: str | None = None) -> Predictions:
     """Return the test predictions that a run stored."""
-    return _load(read_predictions, run_id, Artifact.PREDICTIONS, tracking_uri)
+    return load_file(read_predictions, run_id, Artifact.PREDICTIONS, tracking_uri)
 
 
 def load_scores(run_id: str, *, tracking_uri: str | None = None) -> dict[str, dict[str, float]]:
     """Return every score of a run, by stage and name. One that is not defined is NaN."""
-    return _load(read_scores, run_id, Artifact.METRICS, tracking_uri)
+    return load_file(read_scores, run_id, Artifact.METRICS, tracking_uri)
 
 
-def _load(read: Callable[[Path, str], T], run_id: str, name: str, tracking_uri: str | None) -> T:
+def load_file(
+    read: Callable[[Path, str], T],
+    run_id: str,
+    name: str,
+    tracking_uri: str | None,
+    remedy: str = _REMEDY,
+) -> T:
+    """Fetch one artifact of a run, and read it."""
     with tempfile.TemporaryDirectory() as folder:
-        path = download(run_id, name, Path(folder), tracking_uri, _REMEDY)
+        path = download(run_id, name, Path(folder), tracking_uri, remedy)
         return read(path, f"The {name} of the run {run_id}")
 
 

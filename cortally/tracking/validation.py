@@ -1,8 +1,6 @@
 """The validation predictions of a run or a study, from which no choice has an advantage."""
 
 import copy
-import tempfile
-from pathlib import Path
 
 import numpy as np
 
@@ -11,9 +9,9 @@ from cortally.base.notes import warn
 from cortally.metrics import Predictions, main_scores
 from cortally.metrics.retrieval import FULL
 from cortally.metrics.selection import FairChoice
-from cortally.tracking.artifacts import download
 from cortally.tracking.failures import explained
 from cortally.tracking.prediction_files import read_predictions
+from cortally.tracking.predictions import load_file, store_arrays
 from cortally.tracking.schema import Artifact, Stage, metric_key
 from cortally.tracking.store import Store
 from cortally.tracking.writer import RunWriter
@@ -23,19 +21,12 @@ _REMEDY = "Only runs with a val_fair/ score, and their studies and trials, store
 
 def store_val_predictions(run: RunWriter, predictions: Predictions) -> None:
     """Store them in the format of the test predictions."""
-    arrays = {name: value for name, value in vars(predictions).items() if value is not None}
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, Artifact.VAL_PREDICTIONS)
-        np.savez_compressed(path, **arrays)
-        run.log_file(path)
+    store_arrays(run, Artifact.VAL_PREDICTIONS, predictions)
 
 
 def load_val_predictions(run_id: str, *, tracking_uri: str | None = None) -> Predictions:
     """Return the validation predictions that a run stored."""
-    name = Artifact.VAL_PREDICTIONS
-    with tempfile.TemporaryDirectory() as folder:
-        path = download(run_id, name, Path(folder), tracking_uri, _REMEDY)
-        return read_predictions(path, f"The {name} of the run {run_id}")
+    return load_file(read_predictions, run_id, Artifact.VAL_PREDICTIONS, tracking_uri, _REMEDY)
 
 
 def study_is_validated(store: Store, study_run: str, metric: str, n_trials: int) -> bool:

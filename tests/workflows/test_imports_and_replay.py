@@ -86,7 +86,7 @@ def test_reves_published_scores_logged_locally_tie_with_reve(lab, real_tables):
     printed = lab.cortally(BENCHMARK, "--missing", "ignore")
     for column in ("mean_rank", "iqm"):
         assert printed.by_model(column)["mine"] == printed.by_model(column)["REVE (published)"]
-    assert "on 34 tasks" in printed.err
+    assert printed.by_model("n_runs")["mine"] == 34
     assert "Calibration failed" in printed.err
     assert "dummy on Schreuder2010New (0.550 against 0.500)" in printed.err
 
