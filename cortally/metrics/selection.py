@@ -17,13 +17,14 @@ from typing import Any
 import numpy as np
 
 from cortally.metrics.groups import Groups, Rows, pieces, room_for
+from cortally.metrics.leave_out import FEWEST_UNITS, N_BLOCKS
 from cortally.metrics.lookup import metric_info
 from cortally.metrics.multiclass import balanced_accuracy, confusion_matrix
 from cortally.metrics.predictions import Predictions
 from cortally.metrics.registry import FAMILIES
 from cortally.metrics.regression import moments
 
-_MOST_FOLDS, _FEWEST_UNITS, _N_BLOCKS = 5, 3, 10
+_MOST_FOLDS = 5
 # With fewer, the choosing folds have so few items that every candidate finds them in its top five.
 _FEWEST_ITEMS = 50
 _IGNORE_OFFSET_AND_SCALE = ("auroc", "auprc", "pearsonr", "subject/pearsonr")
@@ -77,7 +78,7 @@ def validation_folds(predictions: Predictions, *, by_item: bool = False) -> list
     folds, each is chosen for by all others. Where those cannot choose either, there are none.
     """
     units, y_true = _units(predictions, by_item), predictions.y_true
-    if len(units) < _FEWEST_UNITS:
+    if len(units) < FEWEST_UNITS:
         return []
     means = np.zeros(len(units))
     if predictions.vectors is None and predictions.objective != "multilabel":
@@ -89,7 +90,7 @@ def validation_folds(predictions: Predictions, *, by_item: bool = False) -> list
     def can_choose(rows: np.ndarray) -> bool:
         return bool((y_true[rows] != y_true[rows[0]]).any())
 
-    for n_folds in range(most, _FEWEST_UNITS - 1, -1):
+    for n_folds in range(most, FEWEST_UNITS - 1, -1):
         folds = [_in_a_circle(places % n_folds, number, n_folds) for number in range(n_folds)]
         if all(can_choose(fold.rows) for fold in folds):
             return folds
@@ -214,10 +215,10 @@ def _units(predictions: Predictions, by_item: bool) -> Groups:
     for names in (predictions.subject, predictions.recording):
         groups = Groups.of(names)
         # The parts of a person with one diagnosis are all right or wrong together.
-        if len(groups) >= _FEWEST_UNITS or Groups.with_one_target(names, predictions.y_true):
+        if len(groups) >= FEWEST_UNITS or Groups.with_one_target(names, predictions.y_true):
             return groups
     n_examples = len(predictions.y_true)
-    return Groups.of(np.arange(n_examples) * _N_BLOCKS // n_examples)
+    return Groups.of(np.arange(n_examples) * N_BLOCKS // n_examples)
 
 
 def _in_a_circle(members: np.ndarray, number: int, n_folds: int) -> Fold:

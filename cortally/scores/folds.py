@@ -26,17 +26,18 @@ def lacks_parts(rows: pd.DataFrame) -> pd.Series:
     row's ``n_splits``. Published scores are held only to each other's. Where each seed tests
     other people, a model needs every seed's.
     """
-    names = _part_columns(rows)
+    names = part_columns(rows)
     if "n_splits" not in rows and all(rows[name].nunique(dropna=False) < 2 for name in names):
         return pd.Series(False, rows.index)
     parts = _parts(rows)
     datasets = parts.groupby(["label", "published"])
     seeds = parts.groupby([*_SEED, "published"], dropna=False)
     wanted = datasets["part"].transform("nunique")
-    short = seeds["scored"].transform("sum") < wanted
+    scored = seeds["scored"].transform("sum")
+    short = scored < wanted
     # A row that names no part is not one more part for the others to have.
     stray = seeds["unnamed"].transform("any") & (wanted > 0)
-    too_few = seeds["scored"].transform("sum") < parts["n_splits"]
+    too_few = scored < parts["n_splits"]
     return short | stray | (too_few & ("fold" in names))
 
 
@@ -45,7 +46,7 @@ def lacking_parts(rows: pd.DataFrame, among: pd.Series) -> list[str]:
     short = (lacks_parts(rows) & among).to_numpy()
     if not short.any():
         return []
-    parts, names = _parts(rows), _part_columns(rows)
+    parts, names = _parts(rows), part_columns(rows)
     wanted = {
         key: dataset.dropna(subset="part").drop_duplicates("part").sort_values("part")
         for key, dataset in parts.groupby(["label", "published"])
@@ -85,14 +86,15 @@ def _in_failed_cell(rows: pd.DataFrame) -> pd.Series:
     failed = ~_is_scored(rows)
     if not failed.any():
         return failed
-    if _part_columns(rows):
+    if part_columns(rows):
         # A score that no model has, as an AUROC for a subject with one class, favours none.
         parts = _parts(rows)
         failed &= parts["part"].notna() | parts["unnamed"] | has_reason(rows)
     return failed.groupby([rows["model"], rows["label"]]).transform("any")
 
 
-def _part_columns(rows: pd.DataFrame) -> list[str]:
+def part_columns(rows: pd.DataFrame) -> list[str]:
+    """Return the columns that divide a dataset into parts."""
     return [name for name in PARTS if name in rows]
 
 
@@ -102,7 +104,7 @@ def _parts(rows: pd.DataFrame) -> pd.DataFrame:
     Where no seed has all of a dataset's people, each drew its own. Their number is then in
     ``draw`` and not in ``seed``, and is one more thing that tells the parts apart.
     """
-    names = _part_columns(rows)
+    names = part_columns(rows)
     parts = rows[[*_SEED, *names]].copy()
     unnamed = parts[names].isna().all(axis=1)
     scored = _is_scored(rows) & ~unnamed

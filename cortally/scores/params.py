@@ -12,13 +12,13 @@ import pandas as pd
 
 from cortally.base.errors import MixedProtocolsError
 from cortally.base.phrases import listing
+from cortally.scores.folds import PARTS
 from cortally.tracking.schema import PARAM_PREFIX
 
 Role = Literal["setting", "seed", "path", "label"]
 
 # The seeds of a model are its runs on one part of a dataset.
 _CELL = ["model", "task", "dataset", "metric", "condition", "modality", "train_fraction"]
-_PART = ["fold", "subject", "recording"]
 _MAX_FIELDS = 6
 _SHORT = 20
 
@@ -96,7 +96,7 @@ def check_params(table: pd.DataFrame, params: pd.DataFrame, remedy: str) -> None
 
 def check_settings(table: pd.DataFrame, remedy: str) -> None:
     """Do the same for a table whose column ``params`` has each row's settings as JSON."""
-    keys = [name for name in (*_CELL, *_PART) if name in table]
+    keys = [name for name in (*_CELL, *PARTS) if name in table]
     rows = table[table["params"].notna()]
     mixed = rows[rows.groupby(keys, dropna=False)["params"].transform("nunique") > 1]
     if mixed.empty:

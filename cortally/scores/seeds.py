@@ -2,13 +2,15 @@
 
 import pandas as pd
 
+from cortally.scores.folds import part_columns
+
 
 def fitted_once(rows: pd.DataFrame) -> set[tuple[str, str]]:
     """Return each model and dataset label that is marked deterministic, and whose seeds agree."""
     if "deterministic" not in rows:
         return set()
     cell = ["model", "label"]
-    parts = [name for name in ("fold", "subject", "recording") if name in rows]
+    parts = part_columns(rows)
     agree = rows.groupby([*cell, *parts], dropna=False)["score"].transform("nunique") == 1
     once = (agree & rows["deterministic"].eq(True)).groupby([rows[name] for name in cell]).all()
     return set(once.index[once])

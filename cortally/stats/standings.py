@@ -78,12 +78,13 @@ class Differences:
     def columns(self, alpha: float, n_tests: int) -> dict[str, np.ndarray]:
         """Return intervals and tests that hold for ``n_tests`` at once, by Bonferroni's method."""
         low, high = self.interval(alpha / n_tests)
+        p_values = self.p_values
         return {
             "difference": self.whole.mean,
             "CI_low": low,
             "CI_high": high,
-            "p_value": self.p_values,
-            "p_value_corrected": np.minimum(self.p_values * n_tests, 1),
+            "p_value": p_values,
+            "p_value_corrected": np.minimum(p_values * n_tests, 1),
             "significant": (low > 0) | (high < 0),
         }
 
