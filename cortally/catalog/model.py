@@ -14,7 +14,7 @@ from cortally.catalog.search import SearchSpace, Tuning
 from cortally.catalog.settings import Name, Names, Positive, Preprocessing, Reference, Spec, as_list
 from cortally.catalog.weights import Checkpoint, Weights
 
-Modality = Literal["eeg", "meg", "fmri"]
+Modality = Literal["eeg", "meg", "fmri", "emg"]
 Kind = Literal["network", "untrained", "encoder", "estimator"]
 
 

@@ -31,7 +31,8 @@ class TaskSpec(Spec):
     """What is decoded, from which datasets, and how it is scored.
 
     ``handcrafted: null`` says that the task has no such baseline. ``grid`` lists values of
-    ``training`` keys, which are tried on request.
+    ``training`` keys, which are tried on request. ``conventions: neuralbench`` takes recordings
+    as NeuralBench does, faults and all, so that its published scores can be compared.
     """
 
     name: Name
@@ -39,6 +40,7 @@ class TaskSpec(Spec):
     description: str = ""
     category: str = ""
     modality: Modality = "eeg"
+    conventions: Literal["mne", "neuralbench"] = "mne"
     objective: Objective = "multiclass"
     metric: Name
     window: Window

@@ -117,7 +117,8 @@ def _gather(
     gathered: Gathered, problem: Problem, data: Path | None, posed: Problem, sample: bool
 ) -> None:
     dataset = problem.dataset
-    recordings, columns = select_recordings(problem, data)
+    selection = select_recordings(problem, data)
+    recordings, columns = selection.recordings, selection.columns
     if sample:
         places = np.linspace(0, len(recordings) - 1, _N_SAMPLED).round().astype(int)
         recordings = [recordings[place] for place in np.unique(places)]

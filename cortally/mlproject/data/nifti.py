@@ -1,6 +1,8 @@
 """Reads an fMRI run from a NIfTI file."""
 
 import hashlib
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +10,7 @@ import numpy as np
 
 from cortally.base.errors import RecordingError
 from cortally.base.hashing import hash_json
+from cortally.mlproject.data.formats import hash_recording
 from cortally.mlproject.data.recording import Series
 
 _SECONDS = {"sec": 1.0, "msec": 1e-3, "usec": 1e-6}
@@ -18,6 +21,14 @@ _PLAUSIBLE_TR = (0.05, 20.0)
 def is_nifti(path: Path) -> bool:
     """Whether the name is a NIfTI file's."""
     return path.name.lower().endswith((".nii", ".nii.gz"))
+
+
+def nifti_reader(
+    path: Path, mask: Path | None, tr: float | None
+) -> tuple[Callable[[], Series], str]:
+    """Return the run's reader, and a hash of all that decides its result."""
+    content = hash_json([hash_recording(path), mask and hash_recording(mask), tr])
+    return partial(read_nifti, path, mask, tr), content
 
 
 def read_nifti(path: Path, mask: Path | None = None, tr: float | None = None) -> Series:

@@ -15,7 +15,7 @@ _OTHER_SIGNAL = re.compile(
     r"(?<![A-Z])(ECG|EKG|[HV]?EOG|EMG|RESP|PPG|SPO2|GSR|EDA|PHOTIC|TRIG|STATUS|MARKER|AUX|ACC|GYRO)"
 )
 # The median channel's SD, in volts or tesla, with room for drift and for gradiometers.
-_PLAUSIBLE = {"eeg": (1e-7, 5e-3, "V"), "meg": (1e-15, 1e-9, "T")}
+_PLAUSIBLE = {"eeg": (1e-7, 5e-3, "V"), "meg": (1e-15, 1e-9, "T"), "emg": (1e-7, 1e-1, "V")}
 
 
 def recording_findings(examples: Examples) -> list[Finding]:

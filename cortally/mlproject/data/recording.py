@@ -45,6 +45,8 @@ class Recording:
         Its events, in place of the annotations and triggers of what ``read`` returns.
     folder : Path, optional
         Where the relative paths in its events' column ``file`` start.
+    caveats : tuple of str
+        What its source knows that bears on a score, as clauses that name no file or person.
     """
 
     name: str
@@ -56,6 +58,7 @@ class Recording:
     columns: Mapping[str, str] = field(default_factory=dict)
     events: EventTable | None = None
     folder: Path | None = None
+    caveats: tuple[str, ...] = ()
 
     @property
     def facts(self) -> dict[str, str]:
@@ -67,6 +70,15 @@ class Recording:
         """Return a sort key under which subject 2 comes before subject 10."""
         label = self.columns.get("label", "")
         return [natural(text) for text in (self.subject, self.session, self.run, label, self.name)]
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """A file or recording that was found and is not used. ``reason`` follows a count of them."""
+
+    name: str
+    reason: str
+    subject: str = ""
 
 
 def plain_name(name: str) -> str:

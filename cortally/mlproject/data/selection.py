@@ -1,6 +1,7 @@
 """Which of a source's recordings a dataset uses, in their fixed order."""
 
 from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
 from cortally.base.errors import RecordingError
@@ -8,12 +9,21 @@ from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.catalog import Problem
 from cortally.catalog.conditions import Condition, matches
-from cortally.mlproject.data.recording import Recording, plain_name
+from cortally.mlproject.data.recording import LeftOut, Recording, plain_name
 from cortally.mlproject.data.sources import find_recordings
 
 
-def select_recordings(problem: Problem, data: Path | None) -> tuple[list[Recording], set[str]]:
-    """Return the recordings that ``where`` admits and that have a label, and all their columns."""
+@dataclass(frozen=True)
+class Selection:
+    """The recordings to use, the names of their columns, and all else that was found."""
+
+    recordings: list[Recording]
+    columns: set[str]
+    left_out: list[LeftOut]
+
+
+def select_recordings(problem: Problem, data: Path | None) -> Selection:
+    """Choose the recordings that ``where`` admits and that have a label."""
     recordings = sorted(find_recordings(problem, data), key=Recording.order)
     if not recordings:
         raise RecordingError(f"{problem.dataset_name!r} has no recording. Check its 'source'.")
@@ -39,7 +49,7 @@ def select_recordings(problem: Problem, data: Path | None) -> tuple[list[Recordi
     sites = Counter(name for name, _ in {(r.subject, r.columns.get("site")) for r in recordings})
     if shared := sorted(name for name, count in sites.items() if count > 1):
         warn(f"The subjects {listing(shared)} are at several sites. Each counts as one.")
-    return recordings, columns
+    return Selection(recordings, columns, [])
 
 
 def warn_of_unmatched(problem: Problem, column: str, values: set[str]) -> None:

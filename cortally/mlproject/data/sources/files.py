@@ -10,6 +10,7 @@ from cortally.catalog.sources.local import FilesSource
 from cortally.mlproject.data.patterns import match_files, walk
 from cortally.mlproject.data.recording import Recording
 from cortally.mlproject.data.sources import own_files
+from cortally.mlproject.data.sources.own_recordings import own_recording
 
 
 def find(source: FilesSource, problem: Problem, data: Path | None) -> list[Recording]:
@@ -35,6 +36,6 @@ def find(source: FilesSource, problem: Problem, data: Path | None) -> list[Recor
         return own_files.below(path.parent, written) if written else None
 
     return [
-        own_files.own_recording(source, problem, folder, name, row, events(folder / name, row))
+        own_recording(source, problem, folder, name, row, events(folder / name, row))
         for name, row in zip(matches, rows, strict=True)
     ]

@@ -10,6 +10,7 @@ from cortally.catalog import Problem
 from cortally.catalog.sources.local import ManifestSource
 from cortally.mlproject.data.recording import Recording
 from cortally.mlproject.data.sources import own_files
+from cortally.mlproject.data.sources.own_recordings import own_recording
 from cortally.mlproject.data.tables import Row, read_rows
 
 _PATH_COLUMNS = ("path", "file", "filename", "file_name", "filepath", "file_path")
@@ -48,7 +49,7 @@ def find(source: ManifestSource, problem: Problem, data: Path | None) -> list[Re
     for name, columns in zip(rows, described, strict=True):
         with _on_line(manifest, rows[name][0]):
             events = own_files.below(folder, columns["events"]) if columns.get("events") else None
-            found.append(own_files.own_recording(source, problem, folder, name, columns, events))
+            found.append(own_recording(source, problem, folder, name, columns, events))
     return found
 
 

@@ -1,27 +1,18 @@
-"""What the sources of a lab's own files share: their folder, readers and table of subjects."""
+"""What the sources of a lab's own files share: their folder and table of subjects."""
 
-from collections.abc import Callable, Collection, Mapping
-from functools import partial
+from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any
 
 from cortally.base.errors import RecordingError
-from cortally.base.hashing import hash_json
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
 from cortally.catalog import Problem
-from cortally.catalog.conditions import as_number
 from cortally.catalog.sources.local import OwnFiles
-from cortally.mlproject.data.csv_recording import read_csv_recording
-from cortally.mlproject.data.event_files import event_table
-from cortally.mlproject.data.formats import hash_recording, read_file
-from cortally.mlproject.data.nifti import is_nifti, read_nifti
 from cortally.mlproject.data.patterns import compile_pattern
-from cortally.mlproject.data.recording import Recording, plain_name
+from cortally.mlproject.data.recording import plain_name
 from cortally.mlproject.data.tables import read_rows
 
 SUBJECT_COLUMNS = ("subject", "participant_id", "participant", "subject_id")
-_FIELDS = ("subject", "session", "run")
 
 
 def root_folder(source: OwnFiles, problem: Problem, data: Path | None) -> Path:
@@ -57,49 +48,6 @@ def not_excluded(source: OwnFiles, names: Collection[str]) -> list[str]:
     return [name for name in names if not is_excluded(source, name)]
 
 
-def own_recording(
-    source: OwnFiles,
-    problem: Problem,
-    folder: Path,
-    name: str,
-    columns: Mapping[str, str],
-    events: Path | None,
-) -> Recording:
-    """Describe the file ``name``. Its ``columns`` may replace the source's settings for it."""
-    path, others = below(folder, name), {k: v for k, v in columns.items() if k not in _FIELDS}
-    read: Callable[[], Any] = partial(read_file, path)
-    content = hash_recording(path)
-    if is_nifti(path):
-        written = others.get("mask") or source.mask
-        mask = table_path(filled(written, columns), folder, problem) if written else None
-        tr = _positive(name, others, "tr") or source.tr
-        read = partial(read_nifti, path, mask, tr)
-        content = hash_json([content, mask and hash_recording(mask), tr])
-    elif path.suffix.lower() in (".csv", ".tsv", ".txt"):
-        if not source.csv:
-            raise RecordingError(
-                f"{path} does not say its sampling rate or unit. Add "
-                "'csv: {sfreq: 256, unit: uV, marker: Marker}', with your values, to the source."
-            )
-        # A unit of the file's own is applied later, as for any other format.
-        own = {"sfreq": _positive(name, others, "sfreq"), "unit": others.get("unit") and "V"}
-        layout = source.csv.model_copy(update={key: value for key, value in own.items() if value})
-        channels = problem.dataset.channels.keep
-        read = partial(read_csv_recording, path, layout, channels)
-        content = hash_json([content, layout.identity(), channels])
-    return Recording(
-        name=name,
-        content=content,
-        read=read,
-        subject=columns.get("subject", "1"),
-        session=columns.get("session", ""),
-        run=columns.get("run", ""),
-        columns=others,
-        events=event_table(events) if events else None,
-        folder=folder.absolute(),
-    )
-
-
 def filled(template: str, columns: Mapping[str, str]) -> str:
     """Put each column's value in place of its ``{name}``."""
     for name, value in columns.items():
@@ -131,10 +79,3 @@ def with_participants(path: Path, rows: list[dict[str, str]]) -> list[dict[str, 
         people.get(plain_name(subject), {}) | {name: cell for name, cell in row.items() if cell}
         for subject, row in zip(subjects, rows, strict=True)
     ]
-
-
-def _positive(name: str, columns: Mapping[str, str], column: str) -> float | None:
-    text = columns.get(column)
-    if text and not as_number(text) > 0:
-        raise RecordingError(f"The {column} of {name} is {text!r}. Give a number above 0.")
-    return float(text) if text else None

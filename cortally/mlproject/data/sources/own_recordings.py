@@ -1,0 +1,68 @@
+"""Chooses the reader of each of a lab's own files."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from cortally.base.errors import RecordingError
+from cortally.base.hashing import hash_json
+from cortally.catalog import Problem
+from cortally.catalog.conditions import as_number
+from cortally.catalog.sources.local import OwnFiles
+from cortally.mlproject.data.csv_recording import read_csv_recording
+from cortally.mlproject.data.event_files import event_table
+from cortally.mlproject.data.formats import hash_recording, read_file
+from cortally.mlproject.data.nifti import is_nifti, nifti_reader
+from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.sources.own_files import below, filled, table_path
+
+_FIELDS = ("subject", "session", "run")
+
+
+def own_recording(
+    source: OwnFiles,
+    problem: Problem,
+    folder: Path,
+    name: str,
+    columns: Mapping[str, str],
+    events: Path | None,
+) -> Recording:
+    """Describe the file ``name``. Its ``columns`` may replace the source's settings for it."""
+    path, others = below(folder, name), {k: v for k, v in columns.items() if k not in _FIELDS}
+    read: Callable[[], Any] = partial(read_file, path)
+    content = hash_recording(path)
+    if is_nifti(path):
+        written = others.get("mask") or source.mask
+        mask = table_path(filled(written, columns), folder, problem) if written else None
+        read, content = nifti_reader(path, mask, _positive(name, others, "tr") or source.tr)
+    elif path.suffix.lower() in (".csv", ".tsv", ".txt"):
+        if not source.csv:
+            raise RecordingError(
+                f"{path} does not say its sampling rate or unit. Add "
+                "'csv: {sfreq: 256, unit: uV, marker: Marker}', with your values, to the source."
+            )
+        # A unit of the file's own is applied later, as for any other format.
+        own = {"sfreq": _positive(name, others, "sfreq"), "unit": others.get("unit") and "V"}
+        layout = source.csv.model_copy(update={key: value for key, value in own.items() if value})
+        channels = problem.dataset.channels.keep
+        read = partial(read_csv_recording, path, layout, channels)
+        content = hash_json([content, layout.identity(), channels])
+    return Recording(
+        name=name,
+        content=content,
+        read=read,
+        subject=columns.get("subject", "1"),
+        session=columns.get("session", ""),
+        run=columns.get("run", ""),
+        columns=others,
+        events=event_table(events) if events else None,
+        folder=folder.absolute(),
+    )
+
+
+def _positive(name: str, columns: Mapping[str, str], column: str) -> float | None:
+    text = columns.get(column)
+    if text and not as_number(text) > 0:
+        raise RecordingError(f"The {column} of {name} is {text!r}. Give a number above 0.")
+    return float(text) if text else None
