@@ -16,6 +16,14 @@ if TYPE_CHECKING:
     from mne.io import BaseRaw
 
 
+class ReadingCaveat(UserWarning):
+    """What a reader mended in a recording, or found that bears on a score.
+
+    Its text is a clause that names no file, person or count. It is stored with every run, and is
+    part of the data's hash.
+    """
+
+
 @dataclass(frozen=True)
 class Series:
     """An fMRI run: ``samples`` of shape (n_voxels, n_volumes), one volume each ``tr`` seconds.
