@@ -1,6 +1,7 @@
 """Reads a headset's CSV export: a row per sample, a column per channel, and a marker column."""
 
 import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,48 @@ if TYPE_CHECKING:
     from mne.io import BaseRaw
 
 MAX_BYTES = 2**29
+
+
+@dataclass(frozen=True)
+class CsvDescription:
+    """What a CSV recording shows of itself.
+
+    Attributes
+    ----------
+    columns : list of str
+        Every name in the header.
+    channels, markers : list of str
+        The columns that look like signals, and those that look like markers of events.
+    sfreq : float, optional
+        The sampling rate that its timestamps show.
+    """
+
+    columns: list[str]
+    channels: list[str]
+    markers: list[str]
+    sfreq: float | None
+
+
+def describe_csv(path: Path) -> CsvDescription:
+    """Look at a CSV recording whose layout is not known yet."""
+    table = find_table(
+        read_text(path, max_bytes=MAX_BYTES),
+        path.name,
+        fit=lambda cells: sum(bool(re.fullmatch(r"[^\W\d][^:]*", cell)) for cell in cells),
+    )
+    rows = [row for _, row in table.rows] if table else []
+    if not table or not rows:
+        raise RecordingError("it has no header row above rows of samples. Export it with one.")
+    channels, markers, sfreq = [], [], None
+    for name, cells in zip(table.header, zip(*rows, strict=True), strict=True):
+        if re.search("(?i)mark|trig|stim|event", name):
+            markers.append(name)
+        elif re.search("(?i)time", name):
+            times = read_numbers(cells, table.separator, str)
+            sfreq = sfreq or float(round((len(times) - 1) / (times[-1] - times[0])))
+        elif name:
+            channels.append(name)
+    return CsvDescription(table.header, channels, markers, sfreq)
 
 
 def read_csv_recording(path: Path, layout: CsvLayout, channels: tuple[str, ...]) -> "BaseRaw":

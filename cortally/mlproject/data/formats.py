@@ -1,6 +1,5 @@
 """Opens recording files with MNE, and hashes every file that makes up one recording."""
 
-import glob
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,22 +9,27 @@ from typing import TYPE_CHECKING
 from cortally.base.errors import InputError, RecordingError
 from cortally.base.hashing import hash_json
 from cortally.mlproject.data.edf_gaps import refuse_gaps
+from cortally.mlproject.data.fif_files import is_fif, later_pieces, open_fif, pieces
 from cortally.mlproject.data.file_hashes import content_of
 
 if TYPE_CHECKING:
     from mne import BaseEpochs
     from mne.io import BaseRaw
 
+__all__ = ["hash_recording", "later_pieces", "read_file", "reading"]
+
 _SINGLE_FILE = (".edf", ".bdf", ".gdf", ".csv", ".tsv", ".txt", ".nii", ".nii.gz")
-_EPOCHS = ("-epo.fif", "_epo.fif", "-epo.fif.gz", "_epo.fif.gz")
 
 
 def read_file(path: Path) -> "BaseRaw | BaseEpochs":
     """Read any file that ``mne.io.read_raw`` knows, or MNE's epochs."""
     import mne
 
-    if path.name.lower().endswith(_EPOCHS):
-        return mne.read_epochs(path, proj=False)
+    if is_fif(path):
+        pieces(path)
+        if mne.io.constants.FIFF.FIFFB_MNE_EPOCHS in open_fif(path).blocks:
+            return mne.read_epochs(path, proj=False)
+        return mne.io.read_raw_fif(path, allow_maxshield="yes", preload=True)
     refuse_gaps(path)
     return mne.io.read_raw(path, preload=True)
 
@@ -60,9 +64,8 @@ def _parts(path: Path) -> list[Path]:
 
     if path.is_dir():  # As CTF and EGI store a recording.
         return sorted(part for part in path.rglob("*") if part.is_file() and part.name[0] != ".")
-    if path.name.lower().endswith(_EPOCHS):
-        stem, dot, suffix = path.name.rpartition(".fif")
-        return [path, *sorted(path.parent.glob(f"{glob.escape(stem)}-[0-9]*{dot}{suffix}"))]
+    if is_fif(path):
+        return pieces(path)
     parts = [path, *map(Path, filter(None, mne.io.read_raw(path, verbose="error").filenames))]
     if path.suffix.lower() in (".vhdr", ".ahdr"):
         named = re.findall(r"(?im)^MarkerFile=(.+?)\s*$", path.read_text(errors="replace"))

@@ -12,7 +12,14 @@ from cortally.catalog.conditions import as_number
 from cortally.catalog.sources.local import OwnFiles
 from cortally.mlproject.data.csv_recording import read_csv_recording
 from cortally.mlproject.data.event_files import event_table
+from cortally.mlproject.data.file_hashes import content_of
 from cortally.mlproject.data.formats import hash_recording, read_file
+from cortally.mlproject.data.mne_events import (
+    OWN_EVENTS,
+    event_files_beside,
+    is_event_file,
+    read_with_events,
+)
 from cortally.mlproject.data.nifti import is_nifti, nifti_reader
 from cortally.mlproject.data.recording import Recording
 from cortally.mlproject.data.sources.own_files import below, filled, table_path
@@ -48,6 +55,13 @@ def own_recording(
         channels = problem.dataset.channels.keep
         read = partial(read_csv_recording, path, layout, channels)
         content = hash_json([content, layout.identity(), channels])
+    is_own = events is not None and events.name == OWN_EVENTS and not events.is_file()
+    table = events if events and not is_own and not is_event_file(events) else None
+    if not (is_own or table or is_nifti(path)):
+        files = [events] if events else event_files_beside(path)
+        if files:
+            read = partial(read_with_events, read, files, replace=bool(events))
+            content = hash_json([content, [content_of(file) for file in files], bool(events)])
     return Recording(
         name=name,
         content=content,
@@ -56,7 +70,7 @@ def own_recording(
         session=columns.get("session", ""),
         run=columns.get("run", ""),
         columns=others,
-        events=event_table(events) if events else None,
+        events=event_table(table) if table else None,
         folder=folder.absolute(),
     )
 
