@@ -19,20 +19,44 @@ TRIALS = {
     "simulated_signals": "simulated signals in place of its source's reader",
     "nothing": "nothing",
 }
-_MEASURED = {"where", "min_duration", "events", "labels", "channels", "montage", "crop", "unit"}
+_MEASURED = {"where", "min_duration", "triggers", "events", "labels"}
+_MEASURED |= {"channels", "montage", "crop", "unit"}
 
 
 class Channels(Spec):
-    """The channels to use: those in ``keep``, or else all of the modality's but ``drop``."""
+    """The channels to use: those in ``keep``, or else all of the modality's but ``drop``.
+
+    ``allow`` names channels that are to be used although they do not look like brain signal.
+    """
 
     keep: Names = ()
     drop: Names = ()
+    allow: Names = ()
 
     @model_validator(mode="after")
     def _check_one_list(self) -> Self:
         if self.keep and self.drop:
             raise ValueError("give either 'keep' or 'drop'")
         return self
+
+
+class Triggers(Spec):
+    """How a trigger line is read. The keys mean what they do in ``mne.find_events``.
+
+    Attributes
+    ----------
+    mask : int
+        The bits that hold the codes; -1 is all of them.
+    consecutive : bool or "increasing"
+        Whether a step from one code straight to another is an event.
+    min_duration : float
+        A level that lasts fewer seconds is part of the next one.
+    """
+
+    channel: Name | None = None
+    mask: Annotated[int, Field(ge=-1, lt=2**32)] | None = None
+    consecutive: bool | Literal["increasing"] | None = None
+    min_duration: Positive | None = None
 
 
 class DatasetSpec(Spec):
@@ -62,6 +86,7 @@ class DatasetSpec(Spec):
     source: Source
     where: dict[Column, Where] = Field(default_factory=dict)
     min_duration: Positive | None = None
+    triggers: Triggers = Triggers()
     events: Anchors = Events()
     labels: Labels
     channels: Channels = Channels()
@@ -107,6 +132,13 @@ class DatasetSpec(Spec):
     def csv(self) -> CsvLayout | None:
         """The layout of the dataset's CSV files, if it has any."""
         return getattr(self.source, "csv", None)
+
+    @property
+    def codes(self) -> dict[str, str]:
+        """Every event code that the dataset names, with its class or else itself."""
+        labels = self.labels
+        named = (*self.events.codes, *(labels.time_to.codes if labels.time_to else ()))
+        return {code: code for code in named} | (labels.events or labels.overlap or {})
 
     def measured(self) -> dict[str, Any]:
         """Return the settings that decide the examples and their targets, without any path."""

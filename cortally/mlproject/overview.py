@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -12,12 +13,23 @@ from cortally.base.errors import InputError
 from cortally.base.phrases import counted, listing
 from cortally.catalog import Problem
 from cortally.mlproject.data import Inventory
+from cortally.mlproject.data.accounts import (
+    OVERLAPPING,
+    balance,
+    event_account,
+    unused_recordings,
+    unused_subjects,
+)
 from cortally.mlproject.data.assembly import output_rate, window_shape
 from cortally.mlproject.data.examples import Examples
-from cortally.mlproject.data.findings import Finding
+from cortally.mlproject.data.findings import Finding, Level
+from cortally.mlproject.data.formats import reading
 from cortally.mlproject.data.gathering import gather_examples
 from cortally.mlproject.data.inventory import audit
 from cortally.mlproject.data.loading import windows_entry
+from cortally.mlproject.data.member import Member
+from cortally.mlproject.data.preprocessing import band_of
+from cortally.mlproject.data.recording import LeftOut
 from cortally.mlproject.data.signals import signal_entry
 from cortally.mlproject.data.splits import PARTS, UNUSED
 
@@ -26,12 +38,17 @@ _FLOAT32 = 4
 
 @dataclass(frozen=True)
 class Overview:
-    """Facts by their name, a row for each part of each split, and the audit's findings."""
+    """Facts by their name, a row for each event code and for each part, and what the audit found.
+
+    ``left_out`` has a row for each file and subject that was found and is not used.
+    """
 
     problem: Problem
-    facts: dict[str, str]
-    parts: pd.DataFrame
     findings: list[Finding]
+    facts: dict[str, str] = field(default_factory=dict)
+    events: pd.DataFrame = field(default_factory=pd.DataFrame)
+    parts: pd.DataFrame = field(default_factory=pd.DataFrame)
+    left_out: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 def look_over(problem: Problem, data: Path | None) -> Overview:
@@ -39,36 +56,60 @@ def look_over(problem: Problem, data: Path | None) -> Overview:
     try:
         examples = gather_examples(problem, data)
     except InputError as error:
-        return Overview(problem, {}, pd.DataFrame(), [Finding("error", str(error))])
+        return Overview(problem, [Finding("error", str(error))])
     inventories, findings = audit(examples)
-    facts = _facts(examples, inventories)
+    is_used = np.any([one.parts != UNUSED for one in inventories] or [examples.events >= 0], axis=0)
+    used = [examples.members[origin] for origin in np.unique(examples.origins[is_used])]
+    left_out = unused_recordings(examples, is_used)
+    files = [one for one in left_out if one.name]
+    subjects = unused_subjects(left_out, (member.recording.subject for member in used))
+    facts = _account(used, files, subjects) | _facts(examples, inventories)
     try:
+        _check_filters(used)
         facts["cache"] = _cache_to_come(examples)
     except InputError as error:
         findings.append(Finding("error", str(error)))
     rows = [_part(inventory, part) for inventory in inventories for part in range(len(PARTS))]
     parts = pd.DataFrame(rows)
-    order = ["error", "caveat", "warning", "note"]
+    kinds = {"file": files, "subject": subjects}
     return Overview(
         problem,
+        sorted(findings, key=lambda finding: get_args(Level).index(finding.level)),
         facts,
+        event_account(examples, is_used),
         parts if len(inventories) > 1 else parts.drop(columns="fold", errors="ignore"),
-        sorted(findings, key=lambda finding: order.index(finding.level)),
+        pd.DataFrame(
+            [(kind, one.name, one.reason) for kind, own in kinds.items() for one in own],
+            columns=["kind", "name", "why"],
+        ),
     )
+
+
+def _check_filters(members: list[Member]) -> None:
+    """Refuse what preprocessing would refuse."""
+    settings = members[0].problem.preprocessing()
+    for member in members:
+        survey = member.survey
+        start, end = survey.epoch or (survey.start, survey.end)
+        with reading(member.recording.name):
+            band_of(settings, survey.sfreq, round((end - start) * survey.sfreq))
+
+
+def _account(used: list[Member], files: list[LeftOut], subjects: list[LeftOut]) -> dict[str, str]:
+    people = list(dict.fromkeys(member.recording.subject for member in used))
+    minutes = sum(member.survey.end - member.survey.start for member in used) / 60
+    return {
+        "subjects": balance(len(people), f" ({listing(people)})", subjects),
+        "recordings": balance(len(used), f", {minutes:,.1f} minutes in all", files),
+    }
 
 
 def _facts(examples: Examples, inventories: list[Inventory]) -> dict[str, str]:
     members, problem = examples.members, examples.problem
-    subjects = list(dict.fromkeys(member.recording.subject for member in members))
-    seconds = sum(member.survey.end - member.survey.start for member in members)
     dropped = examples.dropped.copy()
     if inventories:
-        dropped["overlapping another part"] = int((inventories[0].parts == UNUSED).sum())
-    facts = {
-        "subjects": f"{len(subjects):,} ({listing(subjects)})",
-        "recordings": f"{len(members):,}, {seconds / 60:,.1f} minutes in all",
-        "rates": _tally(f"{member.survey.sfreq:g} Hz" for member in members),
-    }
+        dropped[OVERLAPPING] = int((inventories[0].parts == UNUSED).sum())
+    facts = {"rates": _tally(f"{member.survey.sfreq:g} Hz" for member in members)}
     if problem.task.modality == "fmri":
         facts["voxels"] = f"{len(examples.channels):,}"
     else:
@@ -89,8 +130,7 @@ def _tally(values: Iterable[str]) -> str:
 
 def _amplitude(examples: Examples) -> str:
     unit, factor = ("fT", 1e15) if examples.problem.task.modality == "meg" else ("µV", 1e6)
-    spreads = [np.nan_to_num(m.survey.spreads[m.picks]) * m.scale for m in examples.members]
-    typical = [factor * np.median(own) for own in spreads]
+    typical = [factor * member.amplitude for member in examples.members]
     return f"{min(typical):.3g} to {max(typical):.3g} {unit} (each recording's median channel SD)"
 
 

@@ -17,7 +17,7 @@ DIAGNOSIS = {"labels": {"files": {"0": "well", "1": "ill"}}}
 
 
 def said(level, examples):
-    return "\n".join(text for own, text in audit(examples)[1] if own == level)
+    return "\n".join(text for own, text, _ in audit(examples)[1] if own == level)
 
 
 def checked(lab, example, data, dataset=None, **settings):
@@ -47,11 +47,12 @@ def test_the_ecg_channel_and_the_split_with_a_recording_to_a_class_are_found(lab
         ["note: No subject is both fitted on and tested."],
     )
     split = {"kind": "within_subject", "by": "time"}
-    _, findings = checked(
+    status, findings = checked(
         lab, "mental_arithmetic.yaml", real_data / "eegmat", {"channels": {}}, split=split
     )
-    assert "caveat: In 'eegmat', each recording has one label, or nearly" in findings[0]
-    assert "the channels ECG ECG are typed as EEG" in findings[1]
+    assert status == 2
+    assert "the channels ECG ECG are typed as EEG" in findings[0]
+    assert "caveat: In 'eegmat', each recording has one label, or nearly" in findings[1]
 
 
 def test_check_counts_what_training_then_uses(lab):
@@ -98,10 +99,9 @@ def test_faults_of_single_files_are_reported_by_name(lab):
 def test_an_event_past_the_end_and_an_absent_class_are_named():
     found = [recording(n) for n in range(1, 11)]
     found[0] = recording(1, events=[*ALTERNATING, Event(25, 0, "a"), Event(19, 0, "c")])
-    warnings = said("warning", examples_of(found, {"labels": {"events": ["a", "b", "c"]}}))
-    assert "1-1: events lie past its end at 20 s" in warnings
-    assert "1 window of zeros, at 25 s" in warnings
-    assert "The test part of 'd' has no window of 'c'" in warnings
+    examples = examples_of(found, {"labels": {"events": ["a", "b", "c"]}})
+    assert "101 windows are used, without 1 window reaching beyond" in said("caveat", examples)
+    assert "The test part of 'd' has no window of 'c'" in said("warning", examples)
 
 
 def test_overlapping_windows_on_two_sides_are_refused():
@@ -114,7 +114,7 @@ def test_overlapping_windows_on_two_sides_are_refused():
 def test_the_audit_does_not_trust_the_split():
     examples = examples_of([recording(n) for n in range(3)])
     parts = np.repeat([0, 1, 2], 10)
-    assert {level for level, _ in leakage_findings(examples, parts)} == {"note"}
+    assert {level for level, *_ in leakage_findings(examples, parts)} == {"note"}
     parts[0] = 2
     (finding,) = leakage_findings(examples, parts)
     assert finding.level == "error"
@@ -151,7 +151,7 @@ def test_a_label_that_a_setting_gives_away_is_flagged(trait, key, values):
         return said("caveat", examples_of(found, DIAGNOSIS, split={"stratify": True}))
 
     assert f"the {trait} alone explains 100%" in caveats(lambda subject: subject % 2)
-    assert not caveats(lambda subject: subject // 10)
+    assert "explains" not in caveats(lambda subject: subject // 10)
 
 
 def test_a_number_that_the_site_gives_away_is_flagged_but_not_a_site_for_each_person():

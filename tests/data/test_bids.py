@@ -43,7 +43,7 @@ def test_the_example_of_mne_bids(real_data, tmp_path):
     np.testing.assert_array_equal(
         pickle.loads(pickle.dumps(recording)).read().get_data(), peer.get_data()
     )
-    survey, events = load_survey(recording, None)
+    survey, events = load_survey(recording, posed(tmp_path))
     assert (survey.types.count("eeg"), survey.types.count("ecg"), survey.notes) == (64, 1, [])
     assert [event[:3] for event in events] == [
         (0, 0, "start_experiment"),
@@ -115,10 +115,10 @@ def test_sidecars_are_inherited_and_tables_become_columns(tmp_path):
 def test_a_changed_channel_type_is_a_changed_recording(tmp_path):
     write(tmp_path, "sub-1_task-x")
     (before,) = found(tmp_path)
-    assert load_survey(before, None)[0].types[0] == "eeg"
+    assert load_survey(before, posed(tmp_path))[0].types[0] == "eeg"
     table = tmp_path / "sub-1/eeg/sub-1_task-x_channels.tsv"
     table.write_text(table.read_text().replace("Fp1\tEEG", "Fp1\tEOG"))
-    assert load_survey(found(tmp_path)[0], None)[0].types[0] == "eog"
+    assert load_survey(found(tmp_path)[0], posed(tmp_path))[0].types[0] == "eog"
     moved = shutil.copytree(tmp_path / "sub-1", tmp_path / "moved/sub-1").parent
     assert found(moved)[0].content == found(tmp_path)[0].content != before.content
 

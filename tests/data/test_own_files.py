@@ -10,7 +10,6 @@ import cortally
 from cortally import InputError
 from cortally.catalog import read_task
 from cortally.mlproject.data import load_windows, take_inventories
-from cortally.mlproject.data.events import read_events
 from cortally.mlproject.data.formats import hash_recording, read_file
 from cortally.mlproject.data.gathering import gather_examples
 from cortally.mlproject.data.recording import Recording
@@ -25,7 +24,6 @@ from tests.recordings import (
     write_folder,
     write_task,
 )
-from tests.simulated.library_files import as_raw
 
 AGES = {"source": {"manifest": "list.csv"}, "labels": {"column": "age"}}
 CLEAN = "path,subject,age\npatient-771.edf,1,20.5\npatient-772.edf,2,31\npatient-773.edf,3,47.25\n"
@@ -145,8 +143,9 @@ def test_every_format_gives_the_samples_and_events_of_mne(real_data, tmp_path, p
     if "stim" in raw:
         triggers = mne.find_events(raw, shortest_event=1, verbose="error")
         expected += [((t - raw.first_samp) / sfreq, str(code)) for t, _, code in triggers]
+    (problem,) = read_task(write_task(tmp_path / "t.yaml")).problems()
     survey, events = load_survey(
-        Recording("", hash_recording(path), lambda: read_file(path), "1"), None
+        Recording("", hash_recording(path), lambda: read_file(path), "1"), problem
     )
     assert [(event.onset, event.code) for event in events] == sorted(expected)
     n_channels, n_times, n_events = FORMATS[pattern]
@@ -284,12 +283,6 @@ def test_a_condition_on_runs_applies_to_events_that_have_them(tmp_path):
         write_folder(tmp_path, 3), {"source": source, "where": {"run": {"without": 1}}}
     )
     assert inventory.examples.onsets.tolist() == [3, 5] * 3
-
-
-def test_an_annotation_hides_only_its_own_trigger():
-    triggers = (np.array([1, 2, 3]) * 125, 1)
-    raw = as_raw(np.zeros((6, 600)), STI=triggers).set_annotations(mne.Annotations(2, 0.5, "1"))
-    assert [event[:2] for event in read_events(raw)] == [(1, 0), (2, 0.5), (3, 0)]
 
 
 def test_a_paused_edf_file_is_refused(tmp_path):

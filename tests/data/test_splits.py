@@ -23,7 +23,7 @@ def members(parts, part):
 
 def splits_of(examples):
     inventories, findings = audit(examples)
-    assert not [text for level, text in findings if level == "error"]
+    assert not [text for level, text, _ in findings if level == "error"]
     return [inventory.split for inventory in inventories]
 
 

@@ -2,13 +2,18 @@
 
 import argparse
 import json
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cortally.cli import arguments, sweeps
 from cortally.cli.printing import chatter_to_stderr, print_lines, print_table
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from cortally.mlproject.overview import Overview
+
+_MAX_CODES = 40
 
 
 def register(commands: arguments.Commands) -> None:
@@ -36,8 +41,9 @@ def execute(args: argparse.Namespace) -> int:
     if args.format == "json":
         records = [
             _names(own)
-            | {"facts": own.facts, "parts": to_records(own.parts)}
-            | {"findings": [finding._asdict() for finding in own.findings]}
+            | {"facts": own.facts}
+            | {key: to_records(getattr(own, key)) for key in ("events", "left_out", "parts")}
+            | {"findings": [{"level": level, "text": text} for level, text, _ in own.findings]}
             for own in overviews
         ]
         print(json.dumps(records, indent=2))
@@ -45,23 +51,44 @@ def execute(args: argparse.Namespace) -> int:
         rows = [
             _names(own) | {"about": about, "text": text}
             for own in overviews
-            for about, text in (*own.facts.items(), *own.findings)
+            for about, text, *_ in (*own.facts.items(), *_event_lines(own), *own.findings)
         ]
         print_table(pd.DataFrame(rows), "csv")
     else:
         for overview in overviews:
             _print(overview)
-    return 2 if any(level == "error" for own in overviews for level, _ in own.findings) else 0
+    return 2 if any(level == "error" for own in overviews for level, *_ in own.findings) else 0
 
 
 def _names(overview: "Overview") -> dict[str, object]:
     return {"task": overview.problem.task.name, "dataset": overview.problem.dataset_name}
 
 
+def _event_lines(overview: "Overview") -> Iterator[tuple[str, str]]:
+    for code, found, used, unused, dropped, why in overview.events.itertuples(index=False):
+        counts = f"{found} found, {used} used, {unused} unused, {dropped} dropped"
+        yield f"event {code}", f"{counts} ({why})" if why else counts
+
+
 def _print(overview: "Overview") -> None:
-    title = f"{overview.problem.task.name} on {overview.problem.dataset_name}"
-    print_lines([title, *(f"  {name:<11}{text}" for name, text in overview.facts.items()), ""])
-    if len(overview.parts):
-        print_table(overview.parts, "table")
-        print()
-    print_lines([*(f"{level.capitalize()}: {text}" for level, text in overview.findings), ""])
+    lines = [f"{overview.problem.task.name} on {overview.problem.dataset_name}"]
+    for name, text in overview.facts.items():
+        first, *others = text.split("\n")
+        lines += [f"  {name:<11}{first}", *(f"{'':13}{line}" for line in others)]
+    print_lines([*lines, ""])
+    for table in (_with_totals(overview.events), overview.parts):
+        if len(table):
+            print_table(table, "table")
+            print()
+    print_lines([*(f"{level.capitalize()}: {text}" for level, text, _ in overview.findings), ""])
+
+
+def _with_totals(events: "pd.DataFrame") -> "pd.DataFrame":
+    """Sum up the codes that do not fit, and then all."""
+    shown = events[:_MAX_CODES].copy()
+    if len(rest := events[_MAX_CODES:]):
+        why = "--format json lists them"
+        shown.loc[len(shown)] = [f"{len(rest):,} more", *rest.sum(numeric_only=True), why]
+    if len(events) > 1:
+        shown.loc[len(shown)] = ["all", *events.sum(numeric_only=True), ""]
+    return shown

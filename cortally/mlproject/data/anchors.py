@@ -3,14 +3,28 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from itertools import compress, islice
 
+import numpy as np
+
+from cortally.base.errors import RecordingError
 from cortally.catalog.conditions import matches
 from cortally.catalog.labels import Edges
 from cortally.mlproject.data.cutting import window_onsets
 from cortally.mlproject.data.events import Event
 from cortally.mlproject.data.member import Member
+from cortally.mlproject.data.stretches import is_within
+
+# Why a window is dropped.
+WHERE = "left out by 'where'"
+TWICE = "of an event that is listed twice"
+TOO_SHORT = "longer than their event"
+BEYOND = "reaching beyond the recording"
+UNRECORDED = "over a pause or an unrecorded stretch"
 
 _ROUNDING = 1e-9
+_MAX_SHARE_OUTSIDE = 0.2
 
 
 def with_codes(events: Iterable[Event], codes: Collection[str]) -> list[Event]:
@@ -18,14 +32,32 @@ def with_codes(events: Iterable[Event], codes: Collection[str]) -> list[Event]:
     return [event for event in events if any(matches(code, event.code) for code in codes)]
 
 
+@dataclass
+class Anchor:
+    """An event along which windows are cut, or else a stretch of the recording.
+
+    ``onsets`` are the seconds at which its windows begin, and ``dropped`` counts the others.
+    """
+
+    event: Event
+    is_event: bool
+    onsets: list[float] = field(default_factory=list)
+    dropped: Counter[str] = field(default_factory=Counter)
+
+    def keep(self, kept: Iterable[bool], reason: str) -> None:
+        """Drop the windows that are not marked."""
+        n_before, self.onsets = len(self.onsets), list(compress(self.onsets, kept))
+        if len(self.onsets) < n_before:
+            self.dropped[reason] += n_before - len(self.onsets)
+
+
 def place_windows(
-    member: Member, events: list[Event], of_recordings: set[str], dropped: Counter[str]
-) -> tuple[list[tuple[Event, list[float]]], list[Event]]:
-    """Return each anchoring event with the onsets of its windows, and all events still in play.
+    member: Member, events: list[Event], of_recordings: set[str]
+) -> tuple[list[Anchor], list[Event]]:
+    """Return the anchors, and all events that ``where`` admits.
 
     An event keeps its own onset, from which its stimulus is timed, even if only its end is used.
     ``of_recordings`` names the columns that belong to recordings, and so not to events.
-    ``dropped`` counts the windows that are left out, by reason.
     """
     dataset, window = member.problem.dataset, member.problem.window
     conditions = {k: v for k, v in dataset.where.items() if k not in of_recordings}
@@ -35,46 +67,71 @@ def place_windows(
 
     kept = list(filter(admitted, events))
     anchors = _candidates(member, events, kept, of_recordings)
-    start, end = _edges([event for event, _ in anchors], dataset.events.edges)
-    placed, seen = [], set()
-    for event, is_own in anchors:
-        anchor = event
+    start, end = _edges([anchor.event for anchor in anchors], dataset.events.edges)
+    seen = set()
+    for anchor in anchors:
+        part = anchor.event
         if dataset.events.edges:
-            if (low := max(event.onset, start)) > (high := min(event.end, end)):
+            if (low := max(part.onset, start)) > (high := min(part.end, end)):
+                anchor.dropped["outside 'edges'"] = 0
                 continue
-            anchor = event._replace(onset=low, duration=high - low)
-        if (last := dataset.events.last) and anchor.duration > last:
-            anchor = anchor._replace(onset=anchor.end - last, duration=last)
-        onsets = window_onsets(anchor, window)
-        inside = _inside(member, anchor, onsets) if is_own else onsets
-        same = anchor.onset if dataset.labels.overlap else (*anchor[:3], *anchor.columns.items())
-        if is_own and not admitted(anchor):
-            dropped["left out by 'where'"] += len(onsets)
+            part = part._replace(onset=low, duration=high - low)
+        if (last := dataset.events.last) and part.duration > last:
+            part = part._replace(onset=part.end - last, duration=last)
+        anchor.onsets = window_onsets(part, window)
+        same = part.onset if dataset.labels.overlap else (*part[:3], *part.columns.items())
+        if not anchor.onsets:
+            anchor.dropped[TOO_SHORT] += 1
+        elif anchor.is_event and not admitted(part):
+            anchor.keep((), WHERE)
         elif same in seen:
-            dropped["of an event that is listed twice"] += len(onsets)
-        elif not onsets:
-            dropped["longer than their event"] += 1
-        else:
+            anchor.keep((), TWICE)
+        elif anchor.is_event:
             seen.add(same)
-            dropped["outside 'crop' or 'span'"] += len(onsets) - len(inside)
-            placed += [(event, inside)] if inside else []
-    return placed, kept
+            anchor.keep(_inside(member, part, anchor.onsets), "outside 'crop' or 'span'")
+    if member.is_mended:
+        _refuse_other_clock(member, anchors)
+        _keep_recorded(member, anchors)
+    return anchors, kept
+
+
+def _refuse_other_clock(member: Member, anchors: list[Anchor]) -> None:
+    """A few events may follow the end of a recording. Many show that their times are not its."""
+    survey = member.survey
+    onsets = np.array([anchor.event.onset for anchor in anchors if anchor.onsets])
+    outside = onsets[(onsets < 0) | (onsets > survey.end)]
+    if len(outside) > max(2, _MAX_SHARE_OUTSIDE * len(onsets)):
+        raise RecordingError(
+            f"{len(outside):,} of its {len(onsets):,} events lie outside it, as at "
+            f"{outside[-1]:g} s, where it ends at {survey.end:g} s. Check that their onsets are "
+            "seconds from its first sample, and its sampling rate or repetition time. If it "
+            "stopped early, delete the later events."
+        )
+
+
+def _keep_recorded(member: Member, anchors: list[Anchor]) -> None:
+    survey, duration = member.survey, member.problem.window.duration
+    for spans, reason in (([(survey.start, survey.end)], BEYOND), (member.stretches, UNRECORDED)):
+        onsets = np.array([onset for anchor in anchors for onset in anchor.onsets])
+        if not (is_inside := is_within(onsets, duration, spans, survey.sfreq)).all():
+            marks = iter(is_inside)
+            for anchor in anchors:
+                anchor.keep(list(islice(marks, len(anchor.onsets))), reason)
 
 
 def _candidates(
     member: Member, events: list[Event], kept: list[Event], of_recordings: set[str]
-) -> list[tuple[Event, bool]]:
-    """Each anchor, and whether it is an event of the recording rather than a stretch of it."""
+) -> list[Anchor]:
     dataset, labels = member.problem.dataset, member.problem.dataset.labels
     if codes := dataset.events.codes or labels.events:
-        return [(event, True) for event in with_codes(events, codes)]
+        return [Anchor(event, True) for event in with_codes(events, codes)]
     if labels.column and labels.column not in of_recordings:
-        return [(event, True) for event in events if event.get(labels.column)]
+        return [Anchor(event, True) for event in events if event.get(labels.column)]
     start, end = _stretch(member)
     if labels.time_to:
         goal = min((event.onset for event in with_codes(kept, labels.time_to.codes)), default=start)
         start, end = max(start, goal - (labels.time_to.span or math.inf)), min(end, goal)
-    return [(Event(start, end - start, ""), False)] if end > start else []
+    return [Anchor(Event(start, end - start, ""), False)] if end > start else []
 
 
 def _stretch(member: Member) -> tuple[float, float]:
@@ -82,8 +139,8 @@ def _stretch(member: Member) -> tuple[float, float]:
     return max(member.survey.start, start), min(member.survey.end, end or math.inf)
 
 
-def _inside(member: Member, event: Event, onsets: list[float]) -> list[float]:
-    """Of an event that a crop or span cuts, keep what lies inside. A file's own end cuts none."""
+def _inside(member: Member, event: Event, onsets: list[float]) -> list[bool]:
+    """Of an event that a crop or span cuts, mark what lies inside. A file's own end cuts none."""
     dataset, window = member.problem.dataset, member.problem.window
     limits = [limit for limit in (dataset.crop, dataset.events.span) if limit]
     start = max((limit[0] for limit in limits if limit[0]), default=-math.inf) - _ROUNDING
@@ -92,10 +149,9 @@ def _inside(member: Member, event: Event, onsets: list[float]) -> list[float]:
         return []
     needed = 0 if window.keep_partial else window.duration
     return [
-        onset
-        for onset in onsets
-        if (event.onset >= start or onset >= start)
+        (event.onset >= start or onset >= start)
         and (window.stride is None or onset + needed <= end + _ROUNDING)
+        for onset in onsets
     ]
 
 

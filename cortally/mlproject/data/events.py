@@ -1,4 +1,4 @@
-"""The events of a recording, from its annotations and its trigger channels."""
+"""The events of a recording, from its annotations or its epochs."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 # The column that gives an epoch's event its second in the recording that it was cut from.
 CLOCK = "original_onset"
-_SAME_S = 0.1
 
 
 class Event(NamedTuple):
@@ -49,7 +48,7 @@ class EventTable:
 
 
 def read_events(raw: "BaseRaw") -> list[Event]:
-    """Return the events in time order. Triggers that are also annotated are not repeated."""
+    """Return the events of a recording's annotations, in time order."""
     events = [
         Event(
             float(a["onset"] - raw.first_time),
@@ -59,29 +58,7 @@ def read_events(raw: "BaseRaw") -> list[Event]:
         )
         for a in raw.annotations
     ]
-    triggers = _triggers(raw)
-    for code in map(str, np.unique(triggers[:, 2])):
-        onsets = (triggers[triggers[:, 2] == int(code), 0] - raw.first_samp) / raw.info["sfreq"]
-        annotated = np.array([event.onset for event in events if event.code == code])
-        if len(annotated) < len(onsets):
-            new = [onset for onset in onsets if not (abs(annotated - onset) < _SAME_S).any()]
-            events += [Event(float(onset), 0.0, code) for onset in new]
     return sorted(events, key=lambda event: event[:3])
-
-
-def n_falling_triggers(raw: "BaseRaw") -> int:
-    """Count the steps from a higher code straight to a lower, which MNE takes for no event."""
-    return len(_triggers(raw, consecutive=True)) - len(_triggers(raw))
-
-
-def _triggers(raw: "BaseRaw", consecutive: bool | str = "increasing") -> np.ndarray:
-    import mne
-
-    if "stim" not in raw.get_channel_types():
-        return np.empty((0, 3), int)
-    # BioSemi keeps the amplifier's status in the bits above the 16 trigger lines.
-    mask = 0xFFFF if "Status" in raw.ch_names else None
-    return mne.find_events(raw, consecutive=consecutive, shortest_event=1, mask=mask)
 
 
 def epoch_events(epochs: "BaseEpochs") -> list[Event]:
@@ -91,7 +68,8 @@ def epoch_events(epochs: "BaseEpochs") -> list[Event]:
     rows = [] if epochs.metadata is None else epochs.metadata.to_dict("records")
     rows = rows or [{} for _ in samples]
     # Epochs made from an array are only numbered, and say nothing of when they happened.
-    if len(samples) > 1 and np.median(np.diff(samples)) > 1:
+    steps = np.diff(np.unique(samples))
+    if len(steps) and np.median(steps) > 1:
         for row, sample in zip(rows, samples, strict=True):
             row[CLOCK] = sample / np.ravel(epochs._raw_sfreq)[0]
     return [

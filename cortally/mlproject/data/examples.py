@@ -12,8 +12,11 @@ from cortally.base.errors import InputError
 from cortally.base.hashing import hash_array, hash_json
 from cortally.catalog import Problem
 from cortally.mlproject.data.channels import scalp_order
+from cortally.mlproject.data.cutting import n_samples
+from cortally.mlproject.data.landmarks import repeated
 from cortally.mlproject.data.member import Member
 from cortally.mlproject.data.positions import place
+from cortally.mlproject.data.recording import LeftOut
 from cortally.mlproject.data.stimulus import Stimulus
 
 
@@ -35,6 +38,12 @@ class Examples:
         For each window, those columns of its event that the split needs.
     dropped : Counter
         How many windows were left out, by reason.
+    fates : Counter
+        How many events were found, by their code and what became of them.
+    codes : list of str
+        The code of each numbered event, or None for a stretch that stands in for one.
+    left_out : list of LeftOut
+        The files and people that were found, and are not among ``members``.
     folder : Path, optional
         Where the relative paths of the embedding start.
     is_sample : bool
@@ -52,6 +61,9 @@ class Examples:
     stimuli: tuple[Stimulus, ...]
     columns: pd.DataFrame
     dropped: Counter[str]
+    fates: Counter[tuple[str, str]]
+    codes: list[str | None]
+    left_out: list[LeftOut]
     folder: Path | None = None
     is_sample: bool = False
 
@@ -112,10 +124,39 @@ class Examples:
         return np.unique(self.targets, axis=0, return_inverse=True)[1].ravel()
 
     @cached_property
+    def rows(self) -> list[np.ndarray]:
+        """The windows of each recording."""
+        bounds = np.searchsorted(self.origins, np.arange(1, len(self.members)))
+        return np.split(np.arange(len(self)), bounds)
+
+    @cached_property
+    def copies(self) -> list[list[int]]:
+        """The recordings, grouped so that those with the same samples are together."""
+        groups: dict[str, list[int]] = {}
+        prints: dict[str, str] = {}  # Two datasets may crop one file differently.
+        for index, member in enumerate(self.members):
+            same = prints.setdefault(member.recording.content, member.survey.fingerprint)
+            groups.setdefault(same, []).append(index)
+        return list(groups.values())
+
+    @cached_property
+    def repeats(self) -> tuple[np.ndarray, np.ndarray]:
+        """Pairs of a sample that occurs twice and a window that holds it, but for whole copies."""
+        originals = {indices[0] for indices in self.copies}
+        landmarks, firsts, lengths = [], [], []
+        for index, (member, rows) in enumerate(zip(self.members, self.rows, strict=True)):
+            survey = member.survey
+            landmarks.append(survey.landmarks if index in originals else survey.landmarks[:0])
+            firsts.append(np.rint((self.onsets[rows] - survey.start) * survey.sfreq))
+            lengths.append(n_samples(member.problem.window.duration, survey.sfreq))
+        return repeated(landmarks, firsts, lengths)
+
+    @cached_property
     def placement(self) -> str:
         """A hash of the recordings, and of where windows are cut from them."""
         recordings = [
-            [m.recording.content, m.problem.dataset.crop, m.scale, m.channels] for m in self.members
+            [m.recording.content, m.problem.dataset.crop, m.scale, m.channels, *m.repairs.items()]
+            for m in self.members
         ]
         windows = [hash_array(self.origins), hash_array(np.round(self.onsets * 1e6).astype(int))]
         return hash_json([recordings, windows])

@@ -7,19 +7,30 @@ from cortally.base.errors import RecordingError
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
 
+Level = Literal["error", "caveat", "warning", "note"]
+
 
 class Finding(NamedTuple):
-    """An error stops training. A caveat holds no private name, and goes with every score."""
+    """An error stops training. A caveat bears on the scores, and is stored with them.
 
-    level: Literal["error", "caveat", "warning", "note"]
+    ``public`` is what is stored of a caveat whose ``text`` names files or people.
+    """
+
+    level: Level
     text: str
+    public: str = ""
+
+
+def caveats_of(findings: Iterable[Finding]) -> tuple[str, ...]:
+    """Return what must be said beside every score, without any private name."""
+    return tuple(dict.fromkeys(f.public or f.text for f in findings if f.level == "caveat"))
 
 
 def enforce(findings: Iterable[Finding]) -> None:
     """Raise the errors, or else issue the caveats and warnings."""
     found = list(dict.fromkeys(findings))
-    if errors := [text for level, text in found if level == "error"]:
+    if errors := [finding.text for finding in found if finding.level == "error"]:
         raise RecordingError(listing(errors, limit=3, separator="\n"))
-    for level, text in found:
-        if level != "note":
-            warn(text)
+    for finding in found:
+        if finding.level != "note":
+            warn(finding.text)

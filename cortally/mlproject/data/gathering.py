@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,21 +15,25 @@ from cortally.base.notes import warn
 from cortally.base.phrases import listing, unknown
 from cortally.catalog import Problem
 from cortally.catalog.conditions import as_number, matches
-from cortally.mlproject.data.anchors import place_windows
+from cortally.mlproject.data.accounts import event_fates
+from cortally.mlproject.data.anchors import TWICE, Anchor, place_windows
 from cortally.mlproject.data.channels import canonical
 from cortally.mlproject.data.events import CLOCK, Event
 from cortally.mlproject.data.examples import Examples
 from cortally.mlproject.data.formats import reading
 from cortally.mlproject.data.groups import event_columns
 from cortally.mlproject.data.member import Member
-from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.recording import LeftOut, Recording
 from cortally.mlproject.data.selection import select_recordings, warn_of_unmatched
 from cortally.mlproject.data.stimulus import Stimulus
 from cortally.mlproject.data.survey import load_survey, survey_entry
 from cortally.mlproject.data.targets import Dropped, targets_of
 from cortally.mlproject.data.workers import fill
 
+_Named = TypeVar("_Named", Recording, LeftOut)
 _N_SAMPLED = 8
+_SHORT = "shorter than 'min_duration'"
+_VOLUME_CLOCK_HZ = 1000
 
 
 @dataclass
@@ -40,7 +44,9 @@ class Gathered:
     arrays: dict[str, list[np.ndarray]] = field(default_factory=dict)
     stimuli: dict[Stimulus, int] = field(default_factory=dict)
     dropped: Counter[str] = field(default_factory=Counter)
-    n_events: int = 0
+    fates: Counter[tuple[str, str]] = field(default_factory=Counter)
+    codes: list[str | None] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
 
     def add(self, member: Member, events: list[Event], columns: set[str], posed: Problem) -> None:
         """Add a recording's windows. ``columns`` are those of recordings, and so not of events."""
@@ -48,12 +54,18 @@ class Gathered:
         with reading(member.recording.name):
             if len({event.get("subject") for event in events} - {""}) > 1:
                 raise RecordingError("its events name several subjects. Save a file for each.")
-            placed, events = place_windows(member, events, columns, self.dropped)
-            cuts = [(event, onset) for event, onsets in placed for onset in onsets]
-            targets = targets_of(member, cuts, events)
-        numbers = [self.n_events + n for n, (_, onsets) in enumerate(placed) for _ in onsets]
-        self.n_events += len(placed)
-        self.dropped.update(target.reason for target in targets if isinstance(target, Dropped))
+            anchors, admitted = place_windows(member, events, columns)
+            targets = _keep_labelled(member, anchors, admitted)
+        for anchor in anchors:
+            self.dropped.update(anchor.dropped)
+        self.fates.update(event_fates(member, events, admitted, anchors))
+        used = [anchor for anchor in anchors if anchor.onsets]
+        cuts = [
+            (anchor.event, onset, number)
+            for number, anchor in enumerate(used, len(self.codes))
+            for onset in anchor.onsets
+        ]
+        self.codes += [anchor.event.code if anchor.is_event else None for anchor in used]
         rows = [
             {
                 "origins": len(self.members),
@@ -64,8 +76,7 @@ class Gathered:
                 "targets": self._numbered(target),
                 **{f".{name}": sys.intern(event.get(name)) for name in kept},
             }
-            for (event, onset), number, target in zip(cuts, numbers, targets, strict=True)
-            if not isinstance(target, Dropped)
+            for (event, onset, number), target in zip(cuts, targets, strict=True)
         ]
         for name in rows[0] if rows else ():
             values = np.array([row[name] for row in rows], object if name[0] == "." else None)
@@ -86,6 +97,9 @@ class Gathered:
             stimuli=tuple(self.stimuli),
             columns=pd.DataFrame(columns, dtype=object),
             dropped=+self.dropped,
+            fates=self.fates,
+            codes=self.codes,
+            left_out=self.left_out,
             folder=folder,
             is_sample=sample,
             **arrays,
@@ -94,6 +108,36 @@ class Gathered:
     def _numbered(self, target: Any) -> Any:
         is_stimulus = isinstance(target, Stimulus)
         return self.stimuli.setdefault(target, len(self.stimuli)) if is_stimulus else target
+
+
+def _keep_labelled(member: Member, anchors: list[Anchor], events: list[Event]) -> list[Any]:
+    """Drop the windows that have no target or are there already, and return the others' targets."""
+    cuts = [(anchor.event, onset) for anchor in anchors for onset in anchor.onsets]
+    found, kept = iter(targets_of(member, cuts, events)), []
+    # Several events may well fall within one volume.
+    rate = _VOLUME_CLOCK_HZ if member.survey.space else member.survey.sfreq
+    first: dict[tuple[int, int], tuple[Event, Any]] = {}
+    for anchor in anchors:
+        onsets, anchor.onsets = anchor.onsets, []
+        for onset, target in zip(onsets, found, strict=False):
+            # A partial window may begin with the last instant of an event that the next follows.
+            owner = anchor.event.onset if member.problem.window.keep_partial else 0
+            sample = round(onset * rate), round(owner * rate)
+            if isinstance(target, Dropped):
+                anchor.dropped[target.reason] += 1
+            elif sample not in first or not member.is_mended:
+                first[sample] = (anchor.event, target)
+                anchor.onsets.append(onset)
+                kept.append(target)
+            elif np.all(first[sample][1] == target):
+                anchor.dropped[TWICE] += 1
+            else:
+                raise RecordingError(
+                    f"the events {first[sample][0].code!r} and {anchor.event.code!r} give the "
+                    f"window at {onset:g} s two different targets. Correct its events, or leave "
+                    "one of them out with 'where'."
+                )
+    return kept
 
 
 def gather_examples(problem: Problem, data: Path | None, *, sample: bool = False) -> Examples:
@@ -118,20 +162,22 @@ def _gather(
 ) -> None:
     dataset = problem.dataset
     selection = select_recordings(problem, data)
-    recordings, columns = selection.recordings, selection.columns
+    recordings, columns, left_out = selection.recordings, selection.columns, selection.left_out
     if sample:
         places = np.linspace(0, len(recordings) - 1, _N_SAMPLED).round().astype(int)
         recordings = [recordings[place] for place in np.unique(places)]
     if posed.trained_on:
         recordings = [_prefixed(recording, problem.dataset_name) for recording in recordings]
-    fill([survey_entry(r, dataset.crop) for r in recordings], f"Reading {problem.dataset_name}")
+        left_out = [_prefixed(one, problem.dataset_name) for one in left_out]
+    gathered.left_out += left_out
+    fill([survey_entry(r, problem) for r in recordings], f"Reading {problem.dataset_name}")
     n_before = len(gathered.arrays.get("origins", ()))
     codes: set[str] = set()
     channels: set[str] = set()
     offered = {"code", *columns}
     values: dict[str, set[str]] = {name: set() for name in dataset.where.keys() - columns}
     for recording in recordings:
-        survey, events = load_survey(recording, dataset.crop)
+        survey, events = load_survey(recording, problem)
         codes.update(event.code for event in events)
         channels.update(map(canonical, survey.names))
         offered.update(name for event in events for name in event.columns)
@@ -141,13 +187,15 @@ def _gather(
             member = Member.of(problem, recording, survey)
             gathered.add(member, events, columns, posed)
         else:
-            gathered.dropped["of recordings under 'min_duration' (counted as one each)"] += 1
+            gathered.left_out.append(LeftOut(recording.name, _SHORT, recording.subject))
+            gathered.fates.update((event.code, f"in a recording {_SHORT}") for event in events)
     if not sample:
         _check_names(problem, codes, channels, offered)
         for name, seen in values.items():
             warn_of_unmatched(problem, name, seen)
     if len(gathered.arrays.get("origins", ())) == n_before:
-        reasons = listing(f"{n:,} {reason}" for reason, n in (+gathered.dropped).items())
+        short = Counter(f"recordings {_SHORT}" for one in gathered.left_out if one.reason == _SHORT)
+        reasons = listing(f"{n:,} {reason}" for reason, n in (gathered.dropped + short).items())
         raise RecordingError(
             f"{problem.dataset_name!r} gives no window of {problem.window.duration:g} s"
             f"{f' (dropped: {reasons})' if reasons else ''}. Check 'labels' and 'where', shorten "
@@ -155,10 +203,10 @@ def _gather(
         )
 
 
-def _prefixed(recording: Recording, dataset: str) -> Recording:
+def _prefixed(one: _Named, dataset: str) -> _Named:
     """Subject 1 of one dataset is not subject 1 of another."""
-    name, subject = f"{dataset}/{recording.name}", f"{dataset}/{recording.subject}"
-    return replace(recording, name=name, subject=subject)
+    name, subject = (text and f"{dataset}/{text}" for text in (one.name, one.subject))
+    return replace(one, name=name, subject=subject)
 
 
 def _check_alike(problem: Problem, other: Problem) -> None:
@@ -180,7 +228,7 @@ def _check_alike(problem: Problem, other: Problem) -> None:
 def _check_names(problem: Problem, codes: set[str], channels: set[str], columns: set[str]) -> None:
     """A misspelt name in the task file must not quietly select nothing."""
     dataset, labels, name = problem.dataset, problem.dataset.labels, problem.dataset_name
-    for channel in (*dataset.channels.keep, *dataset.channels.drop):
+    for channel in (*dataset.channels.keep, *dataset.channels.drop, *dataset.channels.allow):
         if canonical(channel) not in channels and problem.folder is not None:
             raise RecordingError(
                 f"No recording of {name!r} has a channel that the task file names. "
@@ -188,8 +236,7 @@ def _check_names(problem: Problem, codes: set[str], channels: set[str], columns:
             )
     for column in {*dataset.where, *filter(None, [labels.read_from])} - columns:
         raise RecordingError(f"In {name!r}: {unknown('column', column, columns - {CLOCK})}")
-    wanted = {code: code for code in (*dataset.events.codes, *getattr(labels.time_to, "codes", ()))}
-    wanted |= labels.events or labels.overlap or {}
+    wanted = dataset.codes
     found = {code for code in wanted if any(matches(code, own) for own in codes)}
     spellings = set(map(_loosely, wanted))
     unused = (own for own in sorted(codes) if not any(matches(code, own) for code in wanted))

@@ -14,10 +14,15 @@ from cortally.base.phrases import listing
 from cortally.catalog import Problem
 from cortally.mlproject.data.confounds import confound_findings
 from cortally.mlproject.data.examples import Examples
-from cortally.mlproject.data.findings import Finding, enforce
+from cortally.mlproject.data.findings import Finding, caveats_of, enforce
 from cortally.mlproject.data.fractions import take_fraction
 from cortally.mlproject.data.gathering import gather_examples
-from cortally.mlproject.data.leakage import duplicate_findings, leakage_findings, overlapping
+from cortally.mlproject.data.leakage import (
+    duplicate_findings,
+    leakage_findings,
+    namesakes,
+    overlapping,
+)
 from cortally.mlproject.data.quality import recording_findings
 from cortally.mlproject.data.splits import PARTS, RANDOM_STATE, UNUSED, assign_parts
 from cortally.mlproject.data.windows import Split
@@ -100,7 +105,7 @@ def audit(examples: Examples) -> tuple[list[Inventory], list[Finding]]:
     if examples.is_sample:
         splits = [_trial_parts(len(examples))]
     else:
-        findings += confound_findings(examples)
+        findings += [*namesakes(examples), *confound_findings(examples)]
         try:
             splits = [
                 split_parts(examples, fold) for fold in range(examples.problem.split.n_splits)
@@ -114,7 +119,7 @@ def audit(examples: Examples) -> tuple[list[Inventory], list[Finding]]:
     protocol = hash_json(
         [examples.problem.identity(), examples.content, [*map(hash_array, splits)]]
     )
-    caveats = tuple(text for level, text in findings if level == "caveat")
+    caveats = caveats_of(findings)
     return [
         Inventory(examples, p, protocol, n, 1.0, caveats) for n, p in enumerate(splits)
     ], findings

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from cortally.base.names import natural
 from cortally.base.phrases import counted, listing
 from cortally.mlproject.data.cutting import n_samples
 from cortally.mlproject.data.examples import Examples
 from cortally.mlproject.data.findings import Finding
 from cortally.mlproject.data.groups import groups_of
 from cortally.mlproject.data.member import Member
+from cortally.mlproject.data.recording import plain_name
 from cortally.mlproject.data.splits import PARTS, TEST, TRAIN, UNUSED, VAL
 
 _ROUNDING = 1e-6
@@ -29,9 +31,23 @@ def leakage_findings(examples: Examples, parts: np.ndarray) -> list[Finding]:
 
 def overlapping(examples: Examples, parts: np.ndarray) -> np.ndarray:
     """Mark the windows that share samples with a window of a later part."""
+    is_mended = examples.members[0].is_mended
+    return _by_clock(examples, parts) | (is_mended & _by_samples(examples, parts))
+
+
+def _by_samples(examples: Examples, parts: np.ndarray) -> np.ndarray:
+    samples, windows = examples.repeats
+    is_used = parts[windows] != UNUSED
+    samples, windows = samples[is_used], windows[is_used]
+    latest = np.zeros(samples.max(initial=0) + 1, parts.dtype)
+    np.maximum.at(latest, samples, parts[windows])
+    return np.bincount(windows[parts[windows] < latest[samples]], minlength=len(parts)) > 0
+
+
+def _by_clock(examples: Examples, parts: np.ndarray) -> np.ndarray:
     marked = np.zeros(len(examples), bool)
-    for origin, rows in pd.Series(parts).groupby(examples.origins).indices.items():
-        clock, reach = _extents(examples.members[origin], examples.clock[rows])
+    for member, rows in zip(examples.members, examples.rows, strict=True):
+        clock, reach = _extents(member, examples.clock[rows])
         for part in (TRAIN, VAL):
             own = parts[rows] == part
             later = np.sort(clock[(parts[rows] > part) & (parts[rows] != UNUSED)])
@@ -51,12 +67,7 @@ def _extents(member: Member, onsets: np.ndarray) -> tuple[np.ndarray, float]:
 
 def duplicate_findings(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
     """Find the recordings that are filed twice."""
-    copies: dict[str, list[int]] = {}
-    prints: dict[str, str] = {}  # Two datasets may crop one file differently.
-    for index, member in enumerate(examples.members):
-        same = prints.setdefault(member.recording.content, member.survey.fingerprint)
-        copies.setdefault(same, []).append(index)
-    for indices in (own for own in copies.values() if len(own) > 1):
+    for indices in (own for own in examples.copies if len(own) > 1):
         names = listing((examples.members[i].recording.name for i in indices), separator=" and ")
         used = np.isin(examples.origins, indices) & (parts != UNUSED)
         sides = [PARTS[part] for part in np.unique(parts[used])]
@@ -70,14 +81,67 @@ def duplicate_findings(examples: Examples, parts: np.ndarray) -> Iterator[Findin
 
 
 def _overlaps(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
-    if (marked := overlapping(examples, parts)).any():
-        names = [examples.members[i].recording.name for i in np.unique(examples.origins[marked])]
+    def names(rows: np.ndarray) -> str:
+        origins = np.unique(examples.origins[rows])
+        return listing((examples.members[i].recording.name for i in origins), limit=3)
+
+    if (timed := _by_clock(examples, parts)).any():
         yield Finding(
             "error",
-            f"{counted(int(marked.sum()), 'window')} share samples with a window of another "
-            f"part, in {listing(names, limit=3)}. Split by recording, or leave them out with "
+            f"{counted(int(timed.sum()), 'window')} share samples with a window of another "
+            f"part, in {names(timed)}. Split by recording, or leave them out with "
             "'overlap: drop' under 'split'.",
         )
+    if (copied := _by_samples(examples, parts) & ~timed).any():
+        samples, windows = examples.repeats
+        others = windows[np.isin(samples, samples[copied[windows]]) & ~copied[windows]]
+        n_windows = counted(int(copied.sum()), "window")
+        fault = f"{n_windows} share samples with a window of another part"
+        text = f"{fault}: those of {names(copied)} with those of {names(others)}."
+        if examples.members[0].is_mended:
+            yield Finding(
+                "error",
+                f"{text} Remove copies and oversampled rows, and give windows that were cut from "
+                "one recording one subject and run. Or leave them out with 'overlap: drop' under "
+                "'split'.",
+            )
+        else:
+            dataset = examples.problem.dataset_name
+            yield Finding("caveat", text, f"In {dataset!r}, {fault}, as in NeuralBench.")
+
+
+def _people(examples: Examples) -> pd.Categorical:
+    """Return each window's person. Across datasets, only those of one cohort can be the same."""
+    if not examples.problem.trained_on:
+        return groups_of(examples, "subject")
+    prefixes = [f"{m.problem.cohort or m.problem.dataset_name}/" for m in examples.members]
+    if "subject" in examples.problem.split.disjoint:
+        prefixes = [""] * len(prefixes)
+    people = [prefix + _own_name(m) for prefix, m in zip(prefixes, examples.members, strict=True)]
+    return pd.Categorical(people)[examples.origins]
+
+
+def namesakes(examples: Examples) -> Iterator[Finding]:
+    """Refuse the names that a tested and a trained-on dataset share, unless cohorts tell."""
+    tested = examples.problem
+    if tested.folder is None or "subject" in tested.split.disjoint:
+        return  # The catalogue knows its cohorts, and 'disjoint' refuses every shared name.
+    names: dict[str, set[str]] = {}
+    for member in examples.members:
+        names.setdefault(member.problem.dataset_name, set()).add(_own_name(member))
+    for other in tested.trained_on:
+        shared = sorted(names[tested.dataset_name] & names[other.dataset_name], key=natural)
+        if shared and not (tested.cohort and other.cohort):
+            yield Finding(
+                "error",
+                f"{tested.dataset_name!r} and {other.dataset_name!r} both have the subjects "
+                f"{listing(shared, limit=5)}. Say whether they are the same people: give both "
+                "datasets the same 'cohort' if they are, and each its own if they are not.",
+            )
+
+
+def _own_name(member: Member) -> str:
+    return plain_name(member.recording.subject.removeprefix(f"{member.problem.dataset_name}/"))
 
 
 def _shared_groups(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
@@ -85,12 +149,7 @@ def _shared_groups(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
     held_out = [] if problem.trained_on or rule.unit == "time" else [rule.unit]
     forbidden = [*held_out, *rule.disjoint]
     for column in dict.fromkeys([*forbidden, "subject", *(["item"] if examples.stimuli else [])]):
-        groups = groups_of(examples, column)
-        if column == "subject" and problem.trained_on:
-            if column not in forbidden:
-                yield Finding("note", "Subjects of two datasets are taken to be different people.")
-                continue
-            groups = pd.Categorical([name.partition("/")[2] for name in groups])
+        groups = _people(examples) if column == "subject" else groups_of(examples, column)
         keys = groups.codes.astype(np.int64)
         if column in held_out and rule.kind == "within_subject" and column not in rule.disjoint:
             keys = keys + len(groups.categories) * groups_of(examples, "subject").codes.astype(int)
@@ -100,6 +159,12 @@ def _shared_groups(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
                 "error",
                 f"The split must keep each {column} on one side, but {listing(shared, limit=5)} "
                 "would be both fitted on and tested. Correct the data's division, or 'split'.",
+            )
+        elif shared and column == "subject" and problem.trained_on:
+            yield Finding(
+                "caveat",
+                f"{counted(len(shared), column)} of {problem.dataset_name!r} are the same people "
+                "as in the datasets trained on, so its scores say nothing about new people.",
             )
         elif shared:
             yield Finding(
@@ -116,7 +181,7 @@ def _label_carriers(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
     own = [member.recording for member in examples.members]
     sessions = [(r.subject, r.session or r.name) for r in own]
     things = {
-        "subject": groups_of(examples, "subject").codes,
+        "subject": _people(examples).codes,
         "recording": examples.origins,
         "session": pd.factorize(pd.Series(sessions))[0][examples.origins],
         "event": examples.events,

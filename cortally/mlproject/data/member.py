@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
+
+import numpy as np
 
 from cortally.base.errors import RecordingError
 from cortally.base.phrases import unknown
@@ -11,6 +14,7 @@ from cortally.mlproject.data.channels import canonical, pick
 from cortally.mlproject.data.formats import reading
 from cortally.mlproject.data.positions import Placed
 from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.stretches import Span, unbroken
 from cortally.mlproject.data.survey import Survey
 
 
@@ -54,6 +58,37 @@ class Member:
     def channels(self) -> list[str]:
         """The names of the picked channels, in their one spelling. Voxels have none."""
         return [canonical(self.survey.names[i]) for i in self.picks] if self.survey.names else []
+
+    @cached_property
+    def amplitude(self) -> float:
+        """The median spread of the picked channels that have any, in volts or tesla, or else 0."""
+        spreads = self.survey.spreads[self.picks]
+        return float(np.median(spreads[spreads > 0])) * self.scale if (spreads > 0).any() else 0.0
+
+    @property
+    def is_mended(self) -> bool:
+        """Whether its faults are made good, and not kept as NeuralBench keeps them."""
+        return self.problem.task.conventions != "neuralbench"
+
+    @cached_property
+    def stretches(self) -> list[Span]:
+        """Where it was recorded without a break."""
+        survey, codes = self.survey, self.problem.dataset.codes
+        marks = [] if survey.epoch else [mark for mark in survey.marks if mark.code not in codes]
+        return unbroken((survey.start, survey.end), survey.holes, marks, survey.sfreq)
+
+    @cached_property
+    def repairs(self) -> dict[str, Any]:
+        """What is done to its samples before they are preprocessed, which is usually nothing."""
+        survey, repairs = self.survey, {}
+        is_whole = len(self.stretches) == 1 and np.allclose(
+            self.stretches[0], (survey.start, survey.end), rtol=0, atol=0.5 / survey.sfreq
+        )
+        if self.is_mended and not is_whole:
+            repairs["stretches"] = (np.array(self.stretches) - survey.start).round(9).tolist()
+        if self.is_mended and survey.has_projectors:
+            repairs["project_without"] = sorted(map(canonical, self.problem.dataset.channels.drop))
+        return repairs | ({"reader": survey.caveats} if survey.caveats else {})
 
     @property
     def positions(self) -> Placed:

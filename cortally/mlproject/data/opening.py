@@ -1,21 +1,18 @@
 """Reads a recording, and crops it, with what its reader had to say."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from cortally.base.errors import RecordingError
-from cortally.mlproject.data.events import Event, epoch_events, n_falling_triggers, read_events
-from cortally.mlproject.data.recording import Recording, Series
+from cortally.mlproject.data.events import Event, epoch_events, read_events
+from cortally.mlproject.data.recording import ReadingCaveat, Recording, Series
+from cortally.mlproject.data.triggers import Lines, read_lines
 
 Crop = tuple[float, float | None] | None
 _WRONG_LENGTH = "does not match the file size"
-_FALLING = (
-    "its trigger channel steps from higher codes straight to lower ones, which give no event. If "
-    "they are events, list all in a table of 'events'"
-)
 _CUT_SHORT = "its length is not what its header says, so it may be cut short"
 
 
@@ -27,6 +24,8 @@ class Opened:
     start: float
     events: list[Event]
     notes: list[str]
+    caveats: list[str]
+    lines: Lines = field(default_factory=dict)
 
     @property
     def is_epochs(self) -> bool:
@@ -39,6 +38,12 @@ class Opened:
         is_series = isinstance(self.signal, Series)
         return 1 / self.signal.tr if is_series else float(self.signal.info["sfreq"])
 
+    @property
+    def has_projectors(self) -> bool:
+        """Whether it stores projectors that are not yet applied."""
+        is_series = isinstance(self.signal, Series)
+        return not is_series and not all(one["active"] for one in self.signal.info["projs"])
+
     def samples(self) -> np.ndarray:
         """Return an array of shape (n_channels, n_times), which is not to be changed."""
         if isinstance(self.signal, Series):
@@ -48,8 +53,8 @@ class Opened:
         return self.signal.get_data()
 
 
-def open_recording(recording: Recording, crop: Crop) -> Opened:
-    """Read all of it into memory."""
+def open_recording(recording: Recording, crop: Crop, triggers: str | None = None) -> Opened:
+    """Read all of it into memory. ``triggers`` names the channel that has them."""
     import mne
 
     with mne.use_log_level("warning"), warnings.catch_warnings(record=True) as caught:
@@ -63,22 +68,22 @@ def open_recording(recording: Recording, crop: Crop) -> Opened:
         for note in said
         if "naming conventions" not in note
     ]
+    caveats = list(dict.fromkeys(str(w.message) for w in caught if w.category is ReadingCaveat))
     if isinstance(signal, Series):
         first, stop = _kept(crop, 1 / signal.tr, signal.samples.shape[1])
         part = Series(signal.samples[:, first:stop], signal.tr, signal.space)
-        return Opened(part, first * signal.tr, [], notes)
+        return Opened(part, first * signal.tr, [], notes, caveats)
     if isinstance(signal, mne.BaseEpochs):
         if crop:
             raise RecordingError("it holds epochs, which 'crop' does not apply to. Remove that.")
-        return Opened(signal, 0.0, epoch_events(signal), notes)
+        return Opened(signal, 0.0, epoch_events(signal), notes, caveats)
     with mne.use_log_level("error"):
         events, sfreq = read_events(signal), signal.info["sfreq"]
-        if n_falling_triggers(signal):
-            notes.append(_FALLING)
+        lines = read_lines(signal, triggers)
         first, stop = _kept(crop, sfreq, signal.n_times)
         if crop:
             signal.crop(first / sfreq, (stop - 1) / sfreq)
-    return Opened(signal, first / sfreq, events, notes)
+    return Opened(signal, first / sfreq, events, notes, caveats, lines)
 
 
 def _kept(crop: Crop, sfreq: float, n_times: int) -> tuple[int, int]:

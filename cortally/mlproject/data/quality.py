@@ -1,97 +1,185 @@
 """Finds what is wrong with single recordings, and names them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from cortally.base.phrases import counted, listing
+from cortally.mlproject.data.anchors import BEYOND, UNRECORDED
 from cortally.mlproject.data.channels import canonical
 from cortally.mlproject.data.examples import Examples
-from cortally.mlproject.data.findings import Finding
+from cortally.mlproject.data.findings import Finding, Level
 from cortally.mlproject.data.member import Member
+from cortally.mlproject.data.stretches import is_within
 
 _OTHER_SIGNAL = re.compile(
-    r"(?<![A-Z])(ECG|EKG|[HV]?EOG|EMG|RESP|PPG|SPO2|GSR|EDA|PHOTIC|TRIG|STATUS|MARKER|AUX|ACC|GYRO)"
+    r"(?<![A-Z])(ECG|EKG|[HV]?EOG|EMG|RESP|PPG|SPO2|GSR|EDA|PHOTIC|TRIG|STATUS|MARKER|AUX|ACC|GYRO"
+    r"|STIM|EVENT|LABEL|COUNTER|TIMESTAMP|CURSOR|TARGET|JOYSTICK|MOUSE|GAZE|PUPIL)"
 )
 # The median channel's SD, in volts or tesla, with room for drift and for gradiometers.
 _PLAUSIBLE = {"eeg": (1e-7, 5e-3, "V"), "meg": (1e-15, 1e-9, "T"), "emg": (1e-7, 1e-1, "V")}
+_FOREIGN_AMPLITUDE = 1000
+# A muscle at work has many times the amplitude of one at rest.
+_OUTLYING = {"eeg": 10, "meg": 10, "emg": 100}
+
+
+class _Fault(NamedTuple):
+    """A clause about one recording, with ``{}`` in place of the channels if there are any."""
+
+    level: Level
+    text: str
+    channels: Sequence[str] = ()
 
 
 def recording_findings(examples: Examples) -> list[Finding]:
     """Check each recording. Those with the same fault share a finding."""
-    names: dict[Finding, list[str]] = {}
-    bounds = np.searchsorted(examples.origins, np.arange(len(examples.members) + 1))
-    for index, member in enumerate(examples.members):
-        onsets = examples.onsets[bounds[index] : bounds[index + 1]]
-        faults = [*_of_channels(member, examples), *_of_windows(member, onsets)]
-        faults += [Finding("warning", note) for note in member.survey.notes]
-        for fault in faults:
-            names.setdefault(fault, []).append(member.recording.name)
-    return [
-        Finding(level, f"{listing(own, limit=3)}: {text.rstrip('.')}.")
-        for (level, text), own in names.items()
-    ]
+    names: dict[tuple[Level, str], list[str]] = {}
+    channels: dict[tuple[Level, str], dict[str, None]] = {}
+    amplitudes = [member.amplitude for member in examples.members]
+    usual = float(np.median([amplitude for amplitude in amplitudes if amplitude] or [0]))
+    for member, rows in zip(examples.members, examples.rows, strict=True):
+        survey, recording = member.survey, member.recording
+        faults = [*_of_windows(member, examples.onsets[rows]), *_of_repairs(member)]
+        if len(rows) and survey.space:
+            faults += _of_voxels(member, examples.members[0])
+        elif len(rows):
+            faults += [*_of_channels(member, examples), *_foreign(member, examples)]
+            faults += _of_amplitude(member, usual)
+        faults += [_Fault("caveat", text) for text in (*recording.caveats, *survey.caveats)]
+        faults += [_Fault("warning", note) for note in survey.notes]
+        for level, text, own in faults:
+            names.setdefault((level, text), []).append(recording.name)
+            channels.setdefault((level, text), {}).update(dict.fromkeys(own))
+    findings, dataset = [], examples.problem.dataset_name
+    for (level, text), own in names.items():
+        clause = text.rstrip(".").replace("{}", listing(channels[level, text]))
+        share = f"{len(own):,} of {counted(len(examples.members), 'recording')}"
+        public = f"In {dataset!r}, {share}: {clause}." if level == "caveat" else ""
+        findings.append(Finding(level, f"{listing(own, limit=3)}: {clause}.", public))
+    return [*findings, *_of_dropped(examples)]
 
 
-def _of_channels(member: Member, examples: Examples) -> Iterator[Finding]:
-    survey, first = member.survey, examples.members[0]
-    spreads = survey.spreads[member.picks] * member.scale
-    if survey.space:
-        if survey.space != first.survey.space:
-            yield Finding(
-                "error",
-                f"its voxels are not those of {first.recording.name}. Bring all runs into one "
-                "space with one mask, or make each subject a dataset",
-            )
-        if n_broken := int(np.isnan(spreads).sum()):
-            yield Finding("error", f"{counted(n_broken, 'voxel')} hold NaN. Give a 'mask'")
-        if n_flat := int((spreads == 0).sum()):
-            yield Finding("warning", f"{counted(n_flat, 'voxel')} are constant, and kept as zeros")
-        return
-    names = np.array([survey.names[i] for i in member.picks])
-    if broken := list(names[np.isnan(spreads)]):
+def _of_dropped(examples: Examples) -> Iterator[Finding]:
+    counts = [(examples.dropped[reason], reason) for reason in (UNRECORDED, BEYOND)]
+    if lost := [f"{counted(count, 'window')} {reason}" for count, reason in counts if count]:
         yield Finding(
-            "error",
-            f"the channels {listing(broken)} hold NaN or infinite samples. Repair them, or leave "
-            "them out under 'channels'",
-        )
-    if flat := list(names[spreads == 0]):
-        yield Finding("warning", f"the channels {listing(flat)} are flat")
-    own = set(member.channels)
-    if absent := [name for name in examples.channels if name not in own]:
-        yield Finding(
-            "warning", f"the channels {listing(absent)} are absent, and filled with zeros"
-        )
-    wanted = member.problem.dataset.channels.keep
-    if nowhere := [name for name in wanted if canonical(name) not in examples.channels]:
-        yield Finding("warning", f"the channels {listing(nowhere)} are absent, and left out")
-    modality = member.problem.task.modality
-    if not wanted and (others := [name for name in names if _OTHER_SIGNAL.search(name.upper())]):
-        yield Finding(
-            "warning",
-            f"the channels {listing(others)} are typed as {modality.upper()}, but named as another "
-            "signal, from which a model may read the label. Leave them out with 'channels: drop'",
-        )
-    low, high, unit = _PLAUSIBLE[modality]
-    typical = float(np.median(spreads[spreads > 0])) if (spreads > 0).any() else low
-    if not low <= typical <= high:
-        yield Finding(
-            "warning",
-            f"a typical amplitude of about 1e{round(np.log10(typical))} {unit} is implausible for "
-            f"{modality.upper()}. If the file states a wrong unit, give the true 'unit'",
+            "caveat",
+            f"In {examples.problem.dataset_name!r}, {len(examples):,} windows are used, without "
+            f"{listing(lost, separator=' and ')}.",
         )
 
 
-def _of_windows(member: Member, onsets: np.ndarray) -> Iterator[Finding]:
-    survey, window = member.survey, member.problem.window
+def _of_windows(member: Member, onsets: np.ndarray) -> Iterator[_Fault]:
     if not len(onsets):
-        yield Finding("warning", "it gives no windows")
-    outside = onsets[(onsets >= survey.end) | (onsets + window.duration <= survey.start)]
-    if len(outside):
-        yield Finding(
-            "warning",
-            f"events lie past its end at {survey.end:g} s or before its start, which gives "
-            f"{counted(len(outside), 'window')} of zeros, at "
-            f"{listing((f'{onset:g}' for onset in outside), limit=3)} s",
+        yield _Fault("warning", "it gives no windows")
+    duration = member.problem.window.duration
+    if not is_within(onsets, duration, member.stretches, member.survey.sfreq).all():
+        yield _Fault(
+            "caveat",
+            "some windows reach over a break or beyond the recording, where they hold zeros. They "
+            "are kept, as NeuralBench keeps them",
         )
+
+
+def _of_repairs(member: Member) -> Iterator[_Fault]:
+    if member.survey.has_projectors:
+        done = "are applied" if member.is_mended else "are not applied, as in NeuralBench"
+        yield _Fault("caveat", f"its stored projectors {done}")
+    if len(member.stretches) > 1 and member.is_mended:
+        yield _Fault("caveat", "it has pauses, joins or holes, and each stretch is filtered alone")
+
+
+def _of_voxels(member: Member, first: Member) -> Iterator[_Fault]:
+    spreads = member.survey.spreads
+    if member.survey.space != first.survey.space:
+        yield _Fault(
+            "error",
+            f"its voxels are not those of {first.recording.name}. Bring all runs into one "
+            "space with one mask, or make each subject a dataset",
+        )
+    if n_broken := int(np.isnan(spreads).sum()):
+        yield _Fault("error", f"{counted(n_broken, 'voxel')} hold NaN. Give a 'mask'")
+    if (spreads == 0).any():
+        yield _Fault("caveat", "some voxels are constant, and kept as zeros")
+
+
+def _of_channels(member: Member, examples: Examples) -> Iterator[_Fault]:
+    survey, own = member.survey, set(member.channels)
+    wanted = member.problem.dataset.channels.keep
+    faults = [
+        _Fault(
+            "error",
+            "the channels {} hold NaN or infinite samples. Repair them, or leave them out under "
+            "'channels'",
+            [survey.names[i] for i in member.picks if np.isnan(survey.spreads[i])],
+        ),
+        _Fault(
+            "caveat",
+            "the channels {} are flat",
+            [survey.names[i] for i in member.picks if survey.spreads[i] == 0],
+        ),
+        _Fault(
+            "caveat",
+            "the channels {} are saturated in over 1% of their samples",
+            [survey.names[i] for i in survey.saturated if i in member.picks],
+        ),
+        _Fault(
+            "caveat",
+            "the channels {} are absent, and filled with zeros",
+            [name for name in examples.channels if name not in own],
+        ),
+        _Fault(
+            "caveat",
+            "the channels {} are absent, and left out",
+            [name for name in wanted if canonical(name) not in examples.channels],
+        ),
+    ]
+    return (fault for fault in faults if fault.channels)
+
+
+def _foreign(member: Member, examples: Examples) -> Iterator[_Fault]:
+    """Find the channels that are plainly not the modality's signal, unless the task names them."""
+    survey, listed = member.survey, member.problem.dataset.channels
+    modality = member.problem.task.modality.upper()
+    unnamed = set(examples.channels) - set(map(canonical, (*listed.keep, *listed.allow)))
+    live = [i for i in member.picks if survey.spreads[i] > 0]
+    stepping = set(survey.stepping).intersection(live)
+    typical = {}
+    for kind in {survey.types[i] for i in live}:
+        spreads = np.sort([survey.spreads[i] for i in live if survey.types[i] == kind])
+        typical[kind] = spreads[(len(spreads) - 1) // 2]
+    signs: dict[str, list[str]] = {}
+    for i in live:
+        name = survey.names[i]
+        if canonical(name) not in unnamed:
+            continue
+        if set(_OTHER_SIGNAL.findall(name.upper())) - {modality}:
+            signs.setdefault("are named as another signal", []).append(name)
+        elif survey.spreads[i] >= _FOREIGN_AMPLITUDE * typical[survey.types[i]]:
+            signs.setdefault("have over a thousand times the others' amplitude", []).append(name)
+        elif i in stepping and len(stepping) < len(live):
+            signs.setdefault("jump between levels, as a trigger does", []).append(name)
+    remedy = ". Name them under 'channels: drop', or under 'channels: allow' to keep them"
+    for sign, names in signs.items():
+        text = f"the channels {{}} are typed as {modality} but {sign}, and may give away the label"
+        if member.is_mended:
+            yield _Fault("error", text + remedy, names)
+        else:
+            yield _Fault("caveat", text, names)
+
+
+def _of_amplitude(member: Member, usual: float) -> Iterator[_Fault]:
+    modality, amplitude = member.problem.task.modality, member.amplitude
+    low, high, unit = _PLAUSIBLE[modality]
+    if amplitude and not low <= amplitude <= high:
+        yield _Fault(
+            "warning",
+            f"a typical amplitude of about 1e{round(np.log10(amplitude))} {unit} is implausible "
+            f"for {modality.upper()}. If the file states a wrong unit, give the true 'unit'",
+        )
+    factor = _OUTLYING[modality]
+    if amplitude and not usual / factor <= amplitude <= usual * factor:
+        size = "larger" if amplitude > usual else "smaller"
+        yield _Fault("caveat", f"its amplitude is over {factor} times {size} than most others'")

@@ -11,7 +11,7 @@ from cortally.mlproject.data.cache import Entry
 from cortally.mlproject.data.formats import reading
 from cortally.mlproject.data.member import Member
 from cortally.mlproject.data.opening import Crop, open_recording
-from cortally.mlproject.data.preprocessing import preprocess
+from cortally.mlproject.data.preprocessing import preprocess, project
 from cortally.mlproject.data.recording import Recording
 
 _PER_WINDOW = {"factor", "baseline", "clamp"}
@@ -22,7 +22,9 @@ def signal_entry(member: Member, settings: Preprocessing) -> Entry:
     picks = None if member.survey.space else list(member.picks)
     how = (member.problem.dataset.crop, picks, member.scale)
     identity = [member.recording.content, how, settings.identity(exclude=_PER_WINDOW)]
-    return Entry.of("signals", identity, partial(_write, member.recording, *how, settings))
+    identity += [member.repairs] if member.repairs else []
+    write = partial(_write, member.recording, *how, member.repairs, settings)
+    return Entry.of("signals", identity, write)
 
 
 def _write(
@@ -30,6 +32,7 @@ def _write(
     crop: Crop,
     picks: list[int] | None,
     scale: float,
+    repairs: dict[str, Any],
     settings: Preprocessing,
     path: Path,
 ) -> dict[str, Any]:
@@ -38,6 +41,9 @@ def _write(
     with reading(recording.name):
         signal = open_recording(recording, crop).signal
         with mne.use_log_level("error"):
-            samples = preprocess(signal.pick(picks) if picks else signal, settings, scale)
+            if "project_without" in repairs:
+                project(signal, repairs["project_without"])
+            picked = signal.pick(picks) if picks else signal
+            samples = preprocess(picked, settings, scale, repairs.get("stretches"))
     np.save(path, samples)
     return {}

@@ -37,7 +37,10 @@ def assign_parts(examples: Examples, fold: int = 0) -> np.ndarray:
         _validate_on(examples, parts, by, rule.val, "outside the test")
     elif rule.unit == "time":
         for origin, rows in pd.Series(parts).groupby(examples.origins).indices.items():
-            events, name = examples.events[rows], examples.members[origin].recording.name
+            member = examples.members[origin]
+            if member.survey.epoch:  # Epochs may have been shuffled.
+                rows = rows[np.argsort(examples.clock[rows], kind="stable")]
+            events, name = examples.events[rows], member.recording.name
             units = events if len(set(events)) >= len(PARTS) else rows
             with _naming("window", len(rows), f"of {name}"):
                 parts[rows] = _in_time(pd.factorize(units)[0], rule, fold)

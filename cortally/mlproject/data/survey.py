@@ -1,22 +1,31 @@
 """What one reading of a recording shows, kept in the cache: its channels, rate and events."""
 
 import hashlib
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from cortally.base.errors import RecordingError
+from cortally.catalog import Problem
 from cortally.mlproject.data.cache import Entry
+from cortally.mlproject.data.channels import canonical, pick
 from cortally.mlproject.data.events import Event
 from cortally.mlproject.data.formats import reading
-from cortally.mlproject.data.opening import Crop, open_recording
+from cortally.mlproject.data.landmarks import MAX_CHANNELS, find_landmarks
+from cortally.mlproject.data.opening import Opened, open_recording
 from cortally.mlproject.data.positions import Point, recorded_positions
 from cortally.mlproject.data.recording import Recording, Series
+from cortally.mlproject.data.stretches import Span, find_holes, is_break
+from cortally.mlproject.data.triggers import with_triggers
 
 _SAMPLES_FOR_SPREAD = 20_000
 _IQR_OF_NORMAL = 1.349
+_SATURATED_SHARE, _MIN_SATURATED = 0.01, 10
+_STEPPING_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,16 @@ class Survey:
         Of fMRI, see :class:`Series`.
     epoch : (float, float), optional
         Where the recording comes as epochs, their start and end in seconds from their events.
+    notes, caveats : list of str
+        What its reader said, and of that each :class:`ReadingCaveat`.
+    holes, marks : list
+        Where the task's channels have no signal, and the events that mark a break.
+    saturated, stepping : list of int
+        The channels that are often at their limits, and those that jump between levels.
+    has_projectors : bool
+        Whether it stores projectors that are not yet applied.
+    landmarks : array of shape (n_landmarks, 2)
+        See :func:`find_landmarks`.
     """
 
     names: list[str]
@@ -51,51 +70,119 @@ class Survey:
     space: str
     epoch: tuple[float, float] | None
     notes: list[str]
+    caveats: list[str] = field(default_factory=list)
+    holes: list[Span] = field(default_factory=list)
+    marks: list[Event] = field(default_factory=list)
+    saturated: list[int] = field(default_factory=list)
+    stepping: list[int] = field(default_factory=list)
+    has_projectors: bool = False
+    landmarks: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int64))
 
 
-def survey_entry(recording: Recording, crop: Crop) -> Entry:
+def survey_entry(recording: Recording, problem: Problem) -> Entry:
     """Return the place of a recording's survey in the cache."""
-    return Entry.of("surveys", [recording.content, crop], partial(_write, recording, crop))
+    dataset = problem.dataset
+    channels = [problem.task.modality, dataset.channels.keep, dataset.channels.drop]
+    identity = [recording.content, dataset.crop, channels, dataset.triggers.channel]
+    return Entry.of("surveys", identity, partial(_write, recording, problem))
 
 
-def load_survey(recording: Recording, crop: Crop) -> tuple[Survey, list[Event]]:
+def load_survey(recording: Recording, problem: Problem) -> tuple[Survey, list[Event]]:
     """Return the survey and the events, from the recording's table of them if it has one."""
-    spreads, about = survey_entry(recording, crop).load()
-    own = about.pop("events")
-    events = recording.events.read() if recording.events else [Event(*event) for event in own]
-    return Survey(spreads=spreads.load(), **about), events
+    stored, about = survey_entry(recording, problem).load()
+    events, lines = [Event(*event) for event in about.pop("events")], about.pop("lines")
+    marks = list(filter(is_break, events))
+    if recording.events:
+        events = recording.events.read()
+        marks += filter(is_break, events)
+    elif lines:
+        keys = None if problem.task.conventions == "neuralbench" else problem.dataset.triggers
+        with reading(recording.name):
+            events = with_triggers(events, lines, about["sfreq"], keys, problem.dataset.codes)
+    spreads, landmarks = np.split(stored.load(), [about.pop("n_channels")])
+    about |= {"spreads": spreads.view(float), "landmarks": landmarks.reshape(-1, 2)}
+    return Survey(marks=marks, **about), events
 
 
-def _write(recording: Recording, crop: Crop, path: Path) -> dict[str, Any]:
+def _write(recording: Recording, problem: Problem, path: Path) -> dict[str, Any]:
+    dataset = problem.dataset
     with reading(recording.name):
-        opened = open_recording(recording, crop)
-        samples, signal = opened.samples(), opened.signal
-    np.save(path, np.array([_spread(channel) for channel in samples]))
-    about: dict[str, Any] = {"names": [], "types": [], "positions": []}
-    about |= {"device": "", "space": "", "epoch": None}
-    if isinstance(signal, Series):
-        about["space"] = signal.space
-    else:
-        device = signal.info["device_info"] or {}
-        about |= {"names": signal.ch_names, "types": signal.get_channel_types()}
-        about["positions"] = recorded_positions(signal.info)
-        about["device"] = " ".join(str(device[key]) for key in ("type", "model") if device.get(key))
-    if opened.is_epochs:
-        about["epoch"] = [float(signal.tmin), float(signal.tmax + 1 / opened.sfreq)]
+        opened = open_recording(recording, dataset.crop, dataset.triggers.channel)
+        samples, about = opened.samples(), _header(opened)
+    picks, sfreq = _picks(problem, about, len(samples)), opened.sfreq
+    holes = find_holes([samples[i] for i in picks], sfreq, is_volumes=bool(about["space"]))
+    recorded = _outside(samples, holes, sfreq)
+    spreads, saturated, stepping = map(np.array, zip(*map(_measured, recorded), strict=True))
+    telling = [i for i in picks if spreads[i] > 0 and not stepping[i]][:MAX_CHANNELS]
+    n_epochs = len(opened.signal) if opened.is_epochs else 0
+    landmarks = find_landmarks(samples[telling].astype(float, copy=False), sfreq, n_epochs)
+    np.save(path, np.r_[spreads.view(np.int64), landmarks.ravel()])
     rows = sorted(hashlib.sha256(row.astype("<f4")).digest() for row in samples)
     return about | {
-        "sfreq": opened.sfreq,
+        "n_channels": len(samples),
+        "sfreq": sfreq,
         "start": opened.start,
-        "end": opened.start + samples.shape[1] / opened.sfreq,
+        "end": opened.start + samples.shape[1] / sfreq,
         "fingerprint": hashlib.sha256(b"".join(rows)).hexdigest(),
         "notes": opened.notes,
+        "caveats": opened.caveats,
+        "holes": [[opened.start + second for second in hole] for hole in holes],
+        "saturated": np.flatnonzero(saturated).tolist(),
+        "stepping": np.flatnonzero(stepping).tolist(),
+        "has_projectors": opened.has_projectors,
         "events": [[*event[:3], dict(event.columns)] for event in opened.events],
+        "lines": opened.lines,
     }
 
 
-def _spread(channel: np.ndarray) -> float:
-    extent = float(channel.max() - channel.min())
-    if not np.isfinite(extent):
-        return np.nan
+def _header(opened: Opened) -> dict[str, Any]:
+    signal = opened.signal
+    about: dict[str, Any] = {"names": [], "types": [], "positions": []}
+    about |= {"device": "", "space": "", "epoch": None}
+    if isinstance(signal, Series):
+        return about | {"space": signal.space}
+    device = signal.info["device_info"] or {}
+    about |= {"names": signal.ch_names, "types": signal.get_channel_types()}
+    about["positions"] = recorded_positions(signal.info)
+    about["device"] = " ".join(str(device[key]) for key in ("type", "model") if device.get(key))
+    if opened.is_epochs:
+        about["epoch"] = [float(signal.tmin), float(signal.tmax + 1 / opened.sfreq)]
+    return about
+
+
+def _picks(problem: Problem, header: dict[str, Any], n_channels: int) -> list[int]:
+    """Return the task's channels in the order of their names, or all if it has none of them."""
+    names, modality = header["names"], problem.task.modality
+    if names and modality != "fmri":
+        with suppress(RecordingError):  # That is said if the recording comes to be used.
+            picks = pick(names, header["types"], problem.dataset.channels, modality)
+            return sorted(picks, key=lambda i: canonical(names[i]))
+    return list(range(n_channels))
+
+
+def _outside(samples: np.ndarray, holes: list[Span], sfreq: float) -> np.ndarray:
+    is_recorded = np.ones(samples.shape[1], bool)
+    for start, end in holes:
+        is_recorded[round(start * sfreq) : round(end * sfreq)] = False
+    return samples[:, is_recorded] if holes and is_recorded.any() else samples
+
+
+def _measured(channel: np.ndarray) -> tuple[float, bool, bool]:
+    """Return a channel's spread, and whether it is saturated, and whether it steps."""
+    extent = float(channel.max()) - float(channel.min())
+    if not np.isfinite(extent) or not extent:
+        return (np.nan if extent else 0.0), False, False
     some = np.sort(channel[:: len(channel) // _SAMPLES_FOR_SPREAD + 1])
-    return float(some[3 * len(some) // 4] - some[len(some) // 4]) / _IQR_OF_NORMAL or extent
+    spread = float(some[3 * len(some) // 4] - some[len(some) // 4]) / _IQR_OF_NORMAL or extent
+    start = channel[: _MIN_SATURATED**2]
+    if np.count_nonzero(start[1:] != start[:-1]) < len(start) // 2 and _steps(channel):
+        return spread, False, True
+    n_at_limits = some.searchsorted(some[0], "right") + len(some) - some.searchsorted(some[-1])
+    return spread, n_at_limits >= max(_MIN_SATURATED, _SATURATED_SHARE * len(some)), False
+
+
+def _steps(channel: np.ndarray) -> bool:
+    """Whether it holds its value nearly always, and then goes to the next at once."""
+    changes = np.flatnonzero(channel[1:] != channel[:-1])
+    is_rare = 2 < len(changes) <= _STEPPING_SHARE * len(channel)
+    return is_rare and bool(np.mean(np.diff(changes) > 1) >= 0.4)

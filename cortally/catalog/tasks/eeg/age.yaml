@@ -1,6 +1,7 @@
 description: A child's or young adult's age in years, from 2 s at rest.
 category: Phenotyping
 objective: regression
+conventions: neuralbench
 window: {start: 0, duration: 2, stride: 2}
 split: {kind: predefined, by: release, test: [R5], val_by: release, val: 0.091}
 training: {patience: 7}

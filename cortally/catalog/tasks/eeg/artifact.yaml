@@ -1,6 +1,7 @@
 description: Which kinds of artifact overlap 3 s of a clinical recording.
 category: Misc
 objective: multilabel
+conventions: neuralbench
 window: {start: -1, duration: 3, stride: 1, keep_partial: true}
 split: {kind: cross_subject, test: 0.2, val: 0.2}
 training: {class_weights: true}

@@ -1,5 +1,6 @@
 description: Whether a stimulus was a tone or a checkerboard, and on which side.
 category: Evoked Responses
+conventions: neuralbench
 window: {start: -0.2, duration: 1, baseline: [0, 0.2]}
 split: {kind: random, test: 0.2, val: 0.2, stratify: true, overlap: drop}
 training: {label_smoothing: 0.1}

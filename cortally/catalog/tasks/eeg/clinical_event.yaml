@@ -1,6 +1,7 @@
 description: Which kinds of discharge, artifact or background overlap 3 s around an annotation.
 category: Clinical
 objective: multilabel
+conventions: neuralbench
 window: {start: -1, duration: 3, stride: 1, keep_partial: true}
 split: {kind: predefined, test: [eval], val_by: subject, val: 0.2}
 training: {class_weights: true}

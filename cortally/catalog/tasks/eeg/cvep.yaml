@@ -1,5 +1,6 @@
 description: Which symbol a person looks at, from the response to its flickering code.
 category: BCI
+conventions: neuralbench
 window: {start: 0, duration: 4}
 split: {kind: cross_subject, test: 0.2, val: 0.2}
 training: {label_smoothing: 0.1}

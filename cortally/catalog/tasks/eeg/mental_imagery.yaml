@@ -1,5 +1,6 @@
 description: Which of five mental tasks a person performs, tested on a second day.
 category: BCI
+conventions: neuralbench
 window: {start: 3, duration: 4}
 split: {kind: predefined, by: session, test: [1], val_by: example, val: 0.1, overlap: drop}
 training: {lr: 5e-4, max_epochs: 100, patience: 15}

@@ -1,5 +1,6 @@
 description: How difficult the task at hand is.
 category: Internal State
+conventions: neuralbench
 window: {start: 0, duration: 5, stride: 5}
 split: {kind: cross_subject, test: 0.2, val: 0.2}
 training: {label_smoothing: 0.1}

@@ -1,5 +1,6 @@
 description: Whether a tone was the standard (Target) or the deviant (NonTarget).
 category: Evoked Responses
+conventions: neuralbench
 window: {start: 0, duration: 1, baseline: [0, 0.2]}
 split: {kind: cross_subject, test: 0.2, val: 0.2}
 training: {patience: 10, class_weights: true}

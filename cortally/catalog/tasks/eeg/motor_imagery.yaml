@@ -1,5 +1,6 @@
 description: Which movement a person imagines.
 category: BCI
+conventions: neuralbench
 window: {start: 0, duration: 4}
 split: {kind: cross_subject, test: 0.2, val: 0.2}
 training: {class_weights: true, label_smoothing: 0.1}

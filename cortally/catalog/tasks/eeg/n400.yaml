@@ -1,5 +1,6 @@
 description: Whether a word was related to the one before it (Target).
 category: Evoked Responses
+conventions: neuralbench
 window: {start: 0, duration: 1, baseline: [0, 0.2]}
 split: {kind: cross_subject, test: 0.2, val: 0.2}
 training: {class_weights: true, label_smoothing: 0.1}

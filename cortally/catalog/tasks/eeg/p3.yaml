@@ -1,5 +1,6 @@
 description: Whether a stimulus was the one attended to.
 category: BCI
+conventions: neuralbench
 window: {start: -0.2, duration: 1, baseline: [0, 0.2]}
 split: {kind: cross_subject, test: 0.2, val: 0.2}
 training: {patience: 10, class_weights: true, label_smoothing: 0.1}

@@ -1,5 +1,6 @@
 description: Whether a person has Parkinson's disease.
 category: Clinical
+conventions: neuralbench
 window: {start: 0, duration: 5, stride: 5}
 split: {kind: cross_subject, test: 0.2, val: 0.2, stratify: true}
 training: {class_weights: true, label_smoothing: 0.1}

@@ -1,5 +1,6 @@
 description: Whether a clinical recording was reported as abnormal.
 category: Clinical
+conventions: neuralbench
 window: {start: 0, duration: 5, stride: 5}
 split: {kind: predefined, test: [eval], val_by: subject, val: 0.2}
 training: {class_weights: true, label_smoothing: 0.1}

@@ -1,6 +1,7 @@
 description: The seconds from a change of contrast to the press of a button.
 category: Misc
 objective: regression
+conventions: neuralbench
 window: {start: 0.5, duration: 2}
 split: {kind: predefined, by: release, test: [R5], val_by: release, val: 0.091}
 handcrafted: cov_ts_ridge

@@ -1,5 +1,6 @@
 description: Whether a seizure overlaps 5 s of a child's recording.
 category: Clinical
+conventions: neuralbench
 window: {start: 0, duration: 5, stride: 5}
 split: {kind: cross_subject, test: 0.2, val: 0.2, stratify: true}
 training: {sampler: class_balanced, label_smoothing: 0.1}

@@ -1,6 +1,7 @@
 description: Which sentence was read, among sentences held out from training.
 category: Cognitive
 objective: retrieval
+conventions: neuralbench
 window: {start: 0, duration: 3, stride: 3, keep_partial: true}
 split: {kind: leave_concept_out, test: 0.2, val: 0.1, overlap: drop}
 handcrafted: cov_ts_ridge

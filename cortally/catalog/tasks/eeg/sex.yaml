@@ -1,5 +1,6 @@
 description: A young person's sex, from 2 s at rest.
 category: Phenotyping
+conventions: neuralbench
 window: {start: 0, duration: 2, stride: 2}
 split: {kind: predefined, by: release, test: [R5], val_by: release, val: 0.091}
 training: {class_weights: true, label_smoothing: 0.1, patience: 7}

@@ -1,5 +1,6 @@
 description: Whether an arousal or a breathing event overlaps 15 s of a night.
 category: Sleep
+conventions: neuralbench
 window: {start: 0, duration: 15, stride: 15}
 split: {kind: cross_subject, test: 0.2, val: 0.2}
 training: {sampler: class_balanced}

@@ -2,6 +2,7 @@ description: How many seconds remain until the first stage N2 sleep, up to ten m
 category: Sleep
 objective: regression
 metric: bmae
+conventions: neuralbench
 window: {start: 0, duration: 5, stride: 5}
 split: {kind: cross_subject, test: 0.2, val: 0.2}
 training: {patience: 7, sampler: bin_balanced, loss_scale: 1e-4}

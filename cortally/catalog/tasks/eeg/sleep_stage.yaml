@@ -1,5 +1,6 @@
 description: The sleep stage of a 30 s epoch.
 category: Sleep
+conventions: neuralbench
 window: {start: 0, duration: 30, stride: 30}
 split: {kind: cross_subject, test: 0.2, val: 0.2}
 training: {class_weights: true, label_smoothing: 0.1}

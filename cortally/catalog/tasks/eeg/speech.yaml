@@ -1,6 +1,7 @@
 description: Which word of an audiobook was heard, in its last sentences.
 category: Cognitive
 objective: retrieval
+conventions: neuralbench
 window: {start: -0.5, duration: 3, baseline: [0, 0.2]}
 split:
   {kind: predefined, by: sequence_id, test: {min: 68}, val_by: sequence_id, val: 0.2, overlap: drop}

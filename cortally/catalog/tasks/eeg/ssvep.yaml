@@ -1,5 +1,6 @@
 description: At which frequency the light flickers that a person looks at.
 category: BCI
+conventions: neuralbench
 window: {start: 0, duration: 4}
 split: {kind: cross_subject, test: 0.2, val: 0.2}
 training: {label_smoothing: 0.1}

@@ -1,5 +1,6 @@
 description: Which key was pressed while a sentence was typed from memory.
 category: Cognitive
+conventions: neuralbench
 window: {start: -0.2, duration: 1, baseline: [0, 0.2]}
 split: {kind: leave_concept_out, by: sentence_cluster, test: 0.2, val: 0.2, overlap: drop}
 training: {class_weights: true, label_smoothing: 0.1}

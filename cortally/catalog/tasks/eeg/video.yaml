@@ -1,6 +1,7 @@
 description: Which clip was watched, among clips of concepts held out from training.
 category: Cognitive
 objective: retrieval
+conventions: neuralbench
 window: {start: 0, duration: 2}
 split: {kind: leave_concept_out, by: concept, test: 0.2, val: 0.2}
 handcrafted: cov_ts_ridge

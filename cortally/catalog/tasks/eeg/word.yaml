@@ -1,6 +1,7 @@
 description: Which word of a sentence was read.
 category: Cognitive
 objective: retrieval
+conventions: neuralbench
 window: {start: -0.5, duration: 3}
 # sequence_id is a sentence's position in its recording, so a text can be on both sides.
 split: {kind: leave_concept_out, by: sequence_id, test: 0.1, val: 0.1, overlap: drop}

@@ -2,6 +2,7 @@ description: Which picture was seen, among pictures held out from training.
 modality: fmri
 category: Cognitive
 objective: retrieval
+conventions: neuralbench
 window: {start: 2, duration: 7}
 split: {kind: predefined, test: [test], val_by: recording, val: 0.2, overlap: drop}
 core: Allen2022MassiveRaw

@@ -2,6 +2,7 @@ description: Which picture was seen, among pictures held out from training.
 category: Cognitive
 modality: meg
 objective: retrieval
+conventions: neuralbench
 window: {start: -0.2, duration: 1, baseline: [0, 0.2]}
 split: {kind: predefined, test: [test], val_by: recording, val: 0.2}
 handcrafted: cov_ts_ridge
