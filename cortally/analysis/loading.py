@@ -16,6 +16,7 @@ from cortally.analysis.prepared import prepare
 from cortally.analysis.scores import Scores
 from cortally.base.errors import InputError
 from cortally.base.notes import collect_notes
+from cortally.base.validation import type_checked
 from cortally.scores.files import read_table, standardize
 from cortally.scores.table import rows_named
 
@@ -25,6 +26,7 @@ COLUMN_OPTIONS = (
 )
 
 
+@type_checked
 def load_runs(
     experiment: str | None = None,
     *,
@@ -124,6 +126,7 @@ def load_df(df: pd.DataFrame, **options: Any) -> Any:
     return _from_table(table, options, tuple(notes), Origin())
 
 
+@type_checked
 def load_csv(path: str | Path, **options: Any) -> Any:
     """Read a CSV, TSV, xlsx or Parquet file of scores, with the options of :func:`load_df`."""
     with collect_notes() as notes:

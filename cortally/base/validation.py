@@ -1,7 +1,13 @@
-"""Settings checked by pydantic, and its faults in the words of cortally's errors."""
+"""Checks of settings and of arguments' types, with their faults in cortally's words."""
 
-from collections.abc import Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import wraps
+from inspect import signature
+from numbers import Integral, Real
+from os import PathLike
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, ParamSpec, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -10,6 +16,20 @@ from cortally.base.errors import InputError
 from cortally.base.phrases import unknown
 
 Model = TypeVar("Model", bound=BaseModel)
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# For each annotation, what may stand for it (as NumPy's numbers and arrays do), and its name.
+_KINDS: dict[Any, tuple[type, str]] = {
+    str: (str, "text"),
+    int: (Integral, "a whole number"),
+    float: (Real, "a number"),
+    Path: (PathLike, "a path"),
+    Mapping: (Mapping, "a dict"),
+    Sequence: (Iterable, "a list"),
+    Collection: (Iterable, "a list"),
+    NoneType: (NoneType, "None"),
+}
 
 
 def checked(kind: type[Model], values: Mapping[str, Any], what: str) -> Model:
@@ -30,3 +50,31 @@ def fault_text(fault: ErrorDetails) -> str:
     message = fault["msg"].removeprefix("Value error, ").rstrip(".")
     is_whole = isinstance(fault["input"], dict | list)
     return message if is_whole else f"{message} (got {fault['input']!r:.200})"
+
+
+def type_checked(function: Callable[P, T]) -> Callable[P, T]:
+    """Make a public function refuse an argument whose type its annotation does not allow."""
+
+    @wraps(function)
+    def checking(*args: P.args, **kwargs: P.kwargs) -> T:
+        by_position = dict(zip(signature(function).parameters, args, strict=False))
+        check_types(function, by_position | kwargs)
+        return function(*args, **kwargs)
+
+    return checking
+
+
+def check_types(annotated: Any, values: Mapping[str, Any]) -> None:
+    """Compare values with the annotations of a function or class. Their items are not looked at."""
+    for name, hint in get_type_hints(annotated).items():
+        options = get_args(hint) if get_origin(hint) in (Union, UnionType) else [hint]
+        kinds = [get_origin(option) or option for option in options]
+        if name not in values or not all(kind in _KINDS for kind in kinds):
+            continue
+        if not isinstance(values[name], tuple(_KINDS[kind][0] for kind in kinds)):
+            words = dict.fromkeys(_KINDS[kind][1] for kind in kinds)
+            raise InputError(
+                f"{name} must be {' or '.join(words)}, and is of the type "
+                f"{type(values[name]).__name__}."
+                + (" Give one at a time." if isinstance(values[name], list | tuple | set) else "")
+            )

@@ -1,6 +1,8 @@
 """Finds tasks, models and suites: in the catalogue, in plugins, in files, or in a user's code."""
 
+import os
 import re
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +39,8 @@ def list_models() -> list[str]:
 
 def read_task(task: str | Path) -> Task:
     """Read a task of the catalogue, or a task file."""
+    task = as_task(task)
+    refuse_recordings(task)
     if is_file_name(task):
         path = Path(task).expanduser()
         spec = read_spec(path, TaskSpec, defaults={"name": path.stem})
@@ -44,6 +48,36 @@ def read_task(task: str | Path) -> Task:
     path = _find("task", str(task))
     folder = None if path.is_relative_to(_HERE) else path.absolute().parent
     return Task(read_spec(path, TaskSpec, defaults={"name": task}), folder)
+
+
+def as_task(task: object) -> str | Path:
+    """Return a task's name or path. Of anything else, say how to make a task of it."""
+    if isinstance(task, str):
+        return task
+    if isinstance(task, os.PathLike):
+        return Path(task)
+    raise InputError(
+        "A task is one name from the catalogue or the path of one task file, and this is of the "
+        f"type {type(task).__name__}. cortally.task_from_epochs makes a task of MNE's epochs or "
+        "braindecode's windows, cortally.task_from_arrays of arrays, and 'cortally init FOLDER' "
+        "of continuous recordings."
+    )
+
+
+def refuse_recordings(task: str | Path) -> None:
+    """Point to ``cortally init`` where a folder is given in place of a task."""
+    try:
+        folder = Path(task).expanduser()
+        is_folder = bool(task) and folder.is_dir()
+    except (OSError, RuntimeError):  # The name is too long for a path, or its ~user is unknown.
+        return
+    if is_folder and task not in [*list_tasks(), *plugin_names("task")]:
+        inside = folder / "task.yaml"
+        raise InputError(
+            f"{task} is a folder, and a task is a YAML file. "
+            + (f"Give {inside}, or write" if inside.is_file() else "Write")
+            + f" one for its recordings with: cortally init {shlex.quote(str(folder))}"
+        )
 
 
 def read_model(model: Any) -> ModelSpec:

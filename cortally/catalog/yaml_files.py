@@ -1,5 +1,6 @@
-"""Reads a YAML file into a spec, and names the line of whatever is wrong with it."""
+"""Reads a YAML file into a spec, and names the line of whatever is wrong with it. Writes YAML."""
 
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -28,6 +29,13 @@ class _Loader(yaml.SafeLoader):
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
 
 
+class _Dumper(yaml.SafeDumper):
+    """Quotes text that either PyYAML or the loader above would take for another type."""
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
 _STANDARD = "tag:yaml.org,2002:"
 _PLAIN = {
     "null": r"~|null|Null|NULL|",
@@ -37,7 +45,8 @@ _PLAIN = {
     "merge": r"<<",
 }
 for _tag, _pattern in _PLAIN.items():
-    _Loader.add_implicit_resolver(f"{_STANDARD}{_tag}", re.compile(f"^({_pattern})$"), None)
+    for _kind in (_Loader, _Dumper):
+        _kind.add_implicit_resolver(f"{_STANDARD}{_tag}", re.compile(f"^({_pattern})$"), None)
 
 
 def read_spec(path: Path, kind: type[SpecT], *, defaults: dict[str, Any]) -> SpecT:
@@ -70,6 +79,12 @@ def read_spec(path: Path, kind: type[SpecT], *, defaults: dict[str, Any]) -> Spe
         faults = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
         lines = dict.fromkeys(_explain(fault, path, root, kind) for fault in faults)
         raise InputError(listing(lines, limit=5, separator="\n")) from error
+
+
+def yaml_line(key: str, value: Any) -> str:
+    """Return ``key: value`` on one line, as text that reads back as the same value."""
+    style: dict[str, Any] = {"default_flow_style": True, "allow_unicode": True, "width": math.inf}
+    return str(yaml.dump({key: value}, Dumper=_Dumper, sort_keys=False, **style)).strip()[1:-1]
 
 
 def top_keys(path: Path) -> set[str]:

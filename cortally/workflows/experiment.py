@@ -5,6 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from cortally.base.validation import check_types
+from cortally.catalog.lookup import as_task
 from cortally.mlproject.choices import Choices
 from cortally.mlproject.plan import Job, plan_job
 from cortally.mlproject.pretraining import saw_in_pretraining
@@ -35,6 +37,10 @@ class Experiment:
     data: str | Path | None = None
     experiment: str | None = None
     tracking_uri: str | None = None
+
+    def __post_init__(self) -> None:
+        as_task(self.task)
+        check_types(Experiment, vars(self))
 
     @cached_property
     def _job(self) -> Job:

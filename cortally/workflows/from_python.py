@@ -9,6 +9,8 @@ from cortally.analysis.judgement import Judgement
 from cortally.analysis.options import ReportOptions, TableOptions
 from cortally.base.errors import InputError
 from cortally.base.phrases import unknown
+from cortally.base.validation import check_types, type_checked
+from cortally.catalog.lookup import as_task
 from cortally.catalog.settings import as_list
 from cortally.mlproject.attempts import Orders
 from cortally.mlproject.choices import Choices
@@ -25,6 +27,7 @@ _CHOICES = {
 _READING = TableOptions.model_fields.keys() - {"models", "protocol"}
 
 
+@type_checked
 def run(
     tasks: Any,
     models: Any = "eegnet",
@@ -72,10 +75,11 @@ def run(
     known = {*_CHOICES, *_READING, *ReportOptions.model_fields}
     for name in options.keys() - known:
         raise InputError(unknown("option", name, known))
-    named = [demo_task() if task == DEMO else task for task in as_list(tasks)]
+    named = [demo_task() if task == DEMO else task for task in map(as_task, as_list(tasks))]
     if not named:
         raise InputError("There is no task to run. Name one of 'cortally list tasks', or a file.")
     chosen = {name: _choice(name, value) for name, value in options.items() if name in _CHOICES}
+    check_types(Choices, chosen)
     choices = Choices(tracking_uri=tracking_uri, fractions=as_list(train_fractions), **chosen)
     report = {name: value for name, value in options.items() if name in ReportOptions.model_fields}
     checked = ReportOptions.of(report)

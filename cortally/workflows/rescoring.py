@@ -12,6 +12,7 @@ import pandas as pd
 from cortally.base.errors import InputError, StoreError, describe
 from cortally.base.phrases import unknown
 from cortally.base.terminal import progress_bar
+from cortally.base.validation import type_checked
 from cortally.catalog.own.importing import import_named
 from cortally.metrics import Predictions, metric_info, own
 from cortally.metrics.names import every_metric
@@ -32,6 +33,7 @@ class _Metric:
     tags: dict[str, str]
 
 
+@type_checked
 def rescore(
     metric: str | Callable[..., Any],
     *,

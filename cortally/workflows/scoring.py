@@ -12,6 +12,7 @@ from cortally.base.errors import InputError, StoreError, describe
 from cortally.base.notes import collect_notes
 from cortally.base.phrases import counted
 from cortally.base.terminal import say
+from cortally.base.validation import type_checked
 from cortally.catalog import define_model
 from cortally.catalog.lookup import is_reference
 from cortally.catalog.own.importing import import_made
@@ -37,6 +38,7 @@ _COLUMNS = ["model", "benchmark", "metric", "score", *_FIGURES, "seed", "run_id"
 Named = list[tuple[str | None, Any]]
 
 
+@type_checked
 def score(
     benchmarks: Any,
     candidates: Any = (),

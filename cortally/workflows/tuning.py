@@ -14,6 +14,7 @@ from cortally.analysis.outputs import check_folder
 from cortally.base.errors import InputError
 from cortally.base.phrases import listing
 from cortally.base.terminal import say
+from cortally.base.validation import type_checked
 from cortally.catalog.settings import as_list
 from cortally.mlproject.choices import Choices
 from cortally.mlproject.plan import Job, first_seeds, given_models, plan_jobs
@@ -76,8 +77,9 @@ class TuningResult:
         return self.judgement.leaderboard
 
 
+@type_checked
 def tune(
-    tasks: str | Path | Sequence[str | Path],
+    tasks: Any,
     models: Any = (),
     *,
     n_trials: int = 20,

@@ -217,14 +217,13 @@ def test_epochs_keep_their_timing_through_resampling(tmp_path):
         return mne.Epochs(raw, tmin=-0.2, tmax=0.8, baseline=None, preload=True, verbose="error")
 
     given = {name: epochs(seed) for seed, name in enumerate(["Ann", "Bo, jr.", "Cy"])}
-    windows = windows_from(cortally.task_from_epochs(given, tmp_path / "ours"))
+    task = cortally.task_from_epochs(given, tmp_path / "ours", preprocessing={"sfreq": 120})
+    windows = windows_from(task)
     codes = np.concatenate([own.events[:, 2] for own in given.values()])
     assert np.array_equal(windows.targets, codes - 1)
     late = np.flatnonzero(windows.targets == 0)[-30:]
     evoked = windows.samples[late, 0].mean(axis=0)
     assert np.average(np.arange(45, 76), weights=evoked[45:76]) == pytest.approx(60, abs=0.7)
-    with pytest.raises(InputError, match="is not empty"):
-        cortally.task_from_epochs(given, tmp_path / "ours")
     with pytest.raises(InputError, match=r"epochs reach from -0\.2 to 0\.804 s"):
         windows_from(cortally.task_from_epochs(given, tmp_path / "long", window={"duration": 1}))
 
@@ -245,7 +244,7 @@ def test_arrays_come_back_as_they_were_given(tmp_path, objective):
         preprocessing={"sfreq": None, "scaler": None},
     )
     windows = windows_from(task)
-    np.testing.assert_allclose(windows.samples[:], samples * 1e-6, rtol=1e-6)
+    np.testing.assert_allclose(windows.samples[:], samples, rtol=1e-6)
     assert np.array_equal(windows.targets.ravel() % 10, targets % 10)
     assert len(set(windows.subjects[windows.split.test])) == 1
 

@@ -211,6 +211,7 @@ def _plot_cached(args: argparse.Namespace, tasks: list[str], models: list[str]) 
 def named_tasks(args: argparse.Namespace) -> list[str]:
     """Spell out the tasks. A suite supplies those, and the datasets, that are not named."""
     from cortally.catalog import is_file_name, list_tasks, read_suite, read_task
+    from cortally.catalog.lookup import refuse_recordings
 
     prefix = f"{args.command}/" if args.command in MODALITIES else ""
     every = [name for name in list_tasks() if name.partition("/")[0] in MODALITIES]
@@ -227,6 +228,8 @@ def named_tasks(args: argparse.Namespace) -> list[str]:
         elif name == "all":
             tasks += every
         else:
+            if prefix and prefix + name not in list_tasks():
+                refuse_recordings(name)
             tasks.append(name if is_file_name(name) else prefix + name.removeprefix(prefix))
     if not tasks:
         raise InputError(
