@@ -8,17 +8,22 @@ LOWEST_HZ, HIGHEST_HZ = 2, 40
 
 
 def log_cospectra(windows: np.ndarray, sfreq: float) -> np.ndarray:
-    """Return each window's pairs of channels × frequencies, with ``log1p`` on a channel's own."""
-    if sfreq < 2 * HIGHEST_HZ or windows.shape[2] < LENGTH:
-        raise ValueError(f"it needs at least {LENGTH} samples, at {2 * HIGHEST_HZ} Hz or more")
-    taper, hertz = np.hanning(LENGTH), np.arange(LENGTH // 2 + 1) * (sfreq / LENGTH)
+    """Return each window's pairs of channels × frequencies, with ``log1p`` on a channel's own.
+
+    A window shorter than a segment is one segment. If it then resolves no frequency in the band,
+    the lowest one above 0 serves.
+    """
+    length = min(LENGTH, windows.shape[2])
+    taper = np.hanning(length) if length > 3 else np.ones(length)
+    hertz = np.arange(length // 2 + 1) * (sfreq / length)
     (bins,) = np.nonzero((hertz >= LOWEST_HZ) & (hertz <= HIGHEST_HZ))
+    bins = bins if len(bins) else np.array([1])
     # pyRiemann doubles all but the first and last of the bins that it keeps.
     weights = np.pad(np.full(len(bins), 2.0)[1:-1], 1, constant_values=1)[: len(bins)]
     rows, columns = np.triu_indices(windows.shape[1])
     features = np.empty((len(windows), len(rows), len(bins)))
     for window, own in zip(windows, features, strict=True):
-        pieces = sliding_window_view(window, LENGTH, axis=1)[:, ::HOP]
+        pieces = sliding_window_view(window, length, axis=1)[:, ::HOP]
         spectra = np.fft.rfft(pieces * taper)[..., bins].transpose(2, 0, 1)
         parts = np.concatenate([spectra.real, spectra.imag], axis=2)
         own[:] = (parts @ parts.mT)[:, rows, columns].T
