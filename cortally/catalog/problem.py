@@ -15,11 +15,18 @@ from cortally.catalog.cohorts import cohort_of
 from cortally.catalog.dataset import DatasetSpec
 from cortally.catalog.model import ModelOverrides, ModelSetup, ModelSpec
 from cortally.catalog.recipe import Recipe
-from cortally.catalog.settings import FMRI_PREPROCESSING, Preprocessing, Window
+from cortally.catalog.settings import (
+    EMG_FACTOR,
+    EMG_PREPROCESSING,
+    FMRI_PREPROCESSING,
+    Preprocessing,
+    Window,
+)
 from cortally.catalog.split import SplitRule
 from cortally.catalog.task import TaskSpec
 
 _OF_MODEL = {"name", "version", "kind", "factory", "code", "max_windows", "max_megabytes"}
+_PREPROCESSING = {"fmri": FMRI_PREPROCESSING, "emg": EMG_PREPROCESSING}
 _OF_CHECKPOINT = ("sha256", "origin", "revision", "family", "step")
 
 
@@ -83,10 +90,10 @@ class Problem:
 
     def preprocessing(self, model: ModelSpec | None = None) -> Preprocessing:
         """Layer the preprocessing as :meth:`setup` does, for a model or for none."""
-        base = FMRI_PREPROCESSING if self.task.modality == "fmri" else Preprocessing()
+        base = _PREPROCESSING.get(self.task.modality, Preprocessing())
         own = self.task.models.get(model.name) if model else None
         try:
-            return base.overlaid(
+            settings = base.overlaid(
                 self.task.preprocessing,
                 model.preprocessing if model else None,
                 self.dataset.preprocessing,
@@ -98,6 +105,9 @@ class Problem:
                 f"The preprocessing{whose} on {self.dataset_name!r} is contradictory: "
                 f"{fault_text(error.errors()[0])}. Change it in the task file."
             ) from error
+        if self.task.modality == "emg" and not settings.scaler:
+            return Preprocessing(factor=EMG_FACTOR).overlaid(settings)
+        return settings
 
     def setup(self, model: ModelSpec) -> ModelSetup:
         """Layer the settings: defaults, task, model, dataset, the task's entry for the model."""

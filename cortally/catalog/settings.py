@@ -119,6 +119,11 @@ class Preprocessing(Spec):
 FMRI_PREPROCESSING = Preprocessing(
     notch=None, highpass=None, lowpass=None, sfreq=None, detrend=True, scaler="standard", clamp=None
 )
+# Surface EMG reaches to several hundred Hz, and what lies below 20 Hz is mostly movement. Its
+# amplitude is the signal, which a scaler would remove from a file that holds one gesture.
+EMG_PREPROCESSING = Preprocessing(highpass=20, lowpass=None, sfreq=None, scaler=None, clamp=None)
+# Volts are too small for a network, so unscaled EMG comes in units of 100 microvolts.
+EMG_FACTOR = 1e4
 
 
 class Window(Spec):

@@ -19,12 +19,19 @@ HEADLINES = {
     "regression": "pearsonr",
     "retrieval": "full_retrieval/top5_acc_subject-agg",
 }
-Pipeline = Literal["cov_ts_lr", "xdawn_ts_lr", "cospectra_log_lr", "cov_ts_ridge"]
+Pipeline = Literal[
+    "cov_ts_lr", "xdawn_ts_lr", "cospectra_log_lr", "cov_ts_ridge", "hudgins_lda", "hudgins_ridge"
+]
 
 
-def usual_pipeline(objective: str) -> Pipeline:
+def usual_pipeline(objective: str, modality: object = "eeg") -> Pipeline | None:
     """Return the handcrafted pipeline of a task that names none."""
-    return "cov_ts_ridge" if objective in ("regression", "retrieval") else "cov_ts_lr"
+    if modality == "fmri":
+        return None
+    has_numbers = objective in ("regression", "retrieval")
+    if modality == "emg":
+        return "hudgins_ridge" if has_numbers else "hudgins_lda"
+    return "cov_ts_ridge" if has_numbers else "cov_ts_lr"
 
 
 class TaskSpec(Spec):
@@ -63,7 +70,7 @@ class TaskSpec(Spec):
         objective = str(values.get("objective", "multiclass"))
         return {
             "metric": HEADLINES.get(objective, "bal_acc"),
-            "handcrafted": None if values.get("modality") == "fmri" else usual_pipeline(objective),
+            "handcrafted": usual_pipeline(objective, values.get("modality")),
         } | values
 
     @model_validator(mode="after")

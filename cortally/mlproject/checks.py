@@ -23,6 +23,8 @@ _PIPELINES = {
     "xdawn_ts_lr": ONE_CLASS,
     "cospectra_log_lr": (*ONE_CLASS, "multilabel"),
     "cov_ts_ridge": (*ONE_CLASS, "regression", "retrieval"),
+    "hudgins_lda": (*ONE_CLASS, "multilabel"),
+    "hudgins_ridge": (*ONE_CLASS, "regression", "retrieval"),
 }
 _SAMPLERS = {"class_balanced": ONE_CLASS, "bin_balanced": ("regression",)}
 _LOSS_SETTINGS = {"class_weights": (*ONE_CLASS, "multilabel"), "label_smoothing": ONE_CLASS}

@@ -1,10 +1,12 @@
 """What a training run records about itself before it trains. No path or private name is in it."""
 
 import json
-from typing import Any
+from typing import Any, get_args
 
 from cortally.catalog import ModelSetup, ModelSpec, Problem
 from cortally.catalog.fixes import FIXES
+from cortally.catalog.labels import Objective
+from cortally.catalog.model import Modality
 from cortally.catalog.settings import settings_text
 from cortally.mlproject.data import Windows
 from cortally.mlproject.libraries import installed_versions
@@ -28,7 +30,7 @@ def remarks(job: Job) -> dict[Tag, str | None]:
         Tag.MODEL_CITATION: citation_tag(job.setup.spec.citation, job.setup.name),
         Tag.CAVEAT: " ".join(job.inventory.caveats) or None,
         Tag.OBJECTIVE: problem.task.objective,
-        Tag.APPLIES_TO: _applies_to(job.setup.spec),
+        Tag.APPLIES_TO: _applies_to(job.setup.spec, problem.task.modality),
         Tag.STUDY: tuning.study_run if tuning else None,
         Tag.TUNING_TRIALS: str(tuning.n_trials) if tuning else None,
     }
@@ -110,9 +112,14 @@ def job_config(job: Job, windows: Windows, *, fast: bool) -> dict[str, Any]:
     return config | split | {"seed": job.seed}
 
 
-def _applies_to(spec: ModelSpec) -> str | None:
-    """Other runs name only the catalogue's absent models, so a model states its own limits."""
-    usual = ModelSpec.model_fields
-    if all({*getattr(spec, key)} == {*usual[key].default} for key in ("modalities", "objectives")):
+def _applies_to(spec: ModelSpec, modality: str) -> str | None:
+    """Other runs name only the catalogue's absent models, so a model states its own limits.
+
+    Only runs on EMG speak of it, so that the others agree with those of releases that had none.
+    """
+    unspoken = {"emg"} - {modality}
+    modalities = [name for name in spec.modalities if name not in unspoken]
+    is_for_all_signals = {*modalities} == {*get_args(Modality)} - unspoken
+    if is_for_all_signals and {*spec.objectives} == {*get_args(Objective)}:
         return None
-    return " ".join([*spec.modalities, *spec.objectives])
+    return " ".join([*modalities, *spec.objectives])

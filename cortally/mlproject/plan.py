@@ -41,7 +41,7 @@ _FAMILIES = {
     "all_fm": "foundation",
     "all_baseline": "baseline",
 }
-_DEFAULT_MODELS = {"eeg": "eegnet", "meg": "eegnet", "fmri": "fmri_mlp"}
+_DEFAULT_MODELS = {"eeg": "eegnet", "meg": "eegnet", "fmri": "fmri_mlp", "emg": "handcrafted"}
 
 
 @dataclass(frozen=True)

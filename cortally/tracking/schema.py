@@ -12,7 +12,7 @@ MODEL_TYPE = "cortally-benchmark"
 EVALUATOR = "cortally"
 BENCHMARK_RUN_NAME = "benchmark"
 PARAM_PREFIX = "cortally."
-MODALITIES = ("eeg", "meg", "fmri")
+MODALITIES = ("eeg", "meg", "fmri", "emg")
 FLOOR_MODELS = ("dummy", "chance")
 BASELINE_MODELS = (*FLOOR_MODELS, "handcrafted")
 

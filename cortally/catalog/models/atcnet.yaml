@@ -4,7 +4,7 @@ kind: network
 factory: braindecode.models:ATCNet
 # The protocol leaves the constructor its own default rate.
 arguments: {sfreq: 250}
-modalities: [eeg, meg]
+modalities: [eeg, meg, emg]
 search:
   training:
     lr: {low: 1e-4, high: 1e-2, log: true}

@@ -2,7 +2,7 @@ description: BDTCN (Gemein et al. 2020), from braindecode.
 citation: "Gemein et al. (2020). Machine-learning-based diagnostics of EEG pathology. NeuroImage 220:117021"
 kind: network
 factory: braindecode.models:BDTCN
-modalities: [eeg, meg]
+modalities: [eeg, meg, emg]
 search:
   training:
     lr: {low: 1e-4, high: 1e-2, log: true}

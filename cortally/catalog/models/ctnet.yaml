@@ -2,7 +2,7 @@ description: CTNet (Zhao et al. 2024), from braindecode.
 citation: "Zhao et al. (2024). CTNet: a convolutional transformer network for EEG-based motor imagery classification. Scientific Reports 14(1):20237"
 kind: network
 factory: braindecode.models:CTNet
-modalities: [eeg, meg]
+modalities: [eeg, meg, emg]
 search:
   training:
     lr: {low: 3e-5, high: 1e-2, log: true}

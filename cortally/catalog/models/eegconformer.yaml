@@ -2,7 +2,7 @@ description: EEGConformer (Song et al. 2022), from braindecode.
 citation: "Song et al. (2022). EEG conformer: Convolutional transformer for EEG decoding and visualization. IEEE Transactions on Neural Systems and Rehabilitation Engineering 31:710-719"
 kind: network
 factory: braindecode.models:EEGConformer
-modalities: [eeg, meg]
+modalities: [eeg, meg, emg]
 search:
   training:
     lr: {low: 3e-5, high: 1e-2, log: true}

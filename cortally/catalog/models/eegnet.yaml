@@ -2,7 +2,7 @@ description: EEGNet (Lawhern et al. 2018), from braindecode.
 citation: "Lawhern et al. (2018). EEGNet: a compact convolutional neural network for EEG-based brain–computer interfaces. Journal of Neural Engineering 15(5):056013"
 kind: network
 factory: braindecode.models:EEGNet
-modalities: [eeg, meg]
+modalities: [eeg, meg, emg]
 search:
   training:
     lr: {low: 1e-4, high: 1e-2, log: true}

@@ -1,4 +1,4 @@
-description: The task's Riemannian pipeline, from pyriemann, with a logistic or ridge regression.
+description: The task's classical pipeline, of Riemannian, spectral or EMG features and a linear head.
 kind: estimator
 family: baseline
 deterministic: true
@@ -7,4 +7,4 @@ task_arguments: {pipeline: handcrafted}
 preprocessing: {clamp: null}
 max_windows: 20000
 max_megabytes: 8192
-modalities: [eeg, meg]
+modalities: [eeg, meg, emg]

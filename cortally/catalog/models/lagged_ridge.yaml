@@ -4,7 +4,7 @@ family: baseline
 deterministic: true
 factory: cortally.mlproject.models.lagged_ridge:LaggedRidge
 incremental: true
-modalities: [eeg, meg]
+modalities: [eeg, meg, emg]
 objectives: [regression, retrieval]
 needs_frames: true
 search:

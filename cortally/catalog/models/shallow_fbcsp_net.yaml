@@ -2,7 +2,7 @@ description: ShallowFBCSPNet (Schirrmeister et al. 2017), from braindecode.
 citation: "Schirrmeister et al. (2017). Deep learning with convolutional neural networks for EEG decoding and visualization. Human Brain Mapping, doi:10.1002/hbm.23730"
 kind: network
 factory: braindecode.models:ShallowFBCSPNet
-modalities: [eeg, meg]
+modalities: [eeg, meg, emg]
 search:
   training:
     lr: {low: 1e-4, high: 1e-2, log: true}

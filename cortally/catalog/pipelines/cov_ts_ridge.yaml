@@ -7,5 +7,5 @@ arguments: {pipeline: cov_ts_ridge}
 preprocessing: {clamp: null}
 max_windows: 20000
 max_megabytes: 8192
-modalities: [eeg, meg]
+modalities: [eeg, meg, emg]
 objectives: [binary, multiclass, regression, retrieval]
