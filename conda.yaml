@@ -27,6 +27,7 @@ dependencies:
       - pyarrow>=16
       - pydantic>=2.10
       - pyriemann>=0.12
+      - pyxdf>=1.17
       - pyyaml>=6.0
       - requests>=2.32.2
       - rich>=14.3

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from cortally.base.errors import InputError
 
@@ -18,6 +19,10 @@ def read_numbers(cells: Sequence[str], separator: str, where: Callable[[int], st
 
     ``separator`` is the file's, and ``where(i)`` names the place of cell ``i`` in an error.
     """
+    # Most files have only plain numbers, which need none of the search for a style.
+    if separator != ";" and not "".join(cells).encode().translate(None, b"0123456789.+-eE"):
+        with suppress(ValueError):
+            return [float(cell or "nan") for cell in cells]
     return [float(text) for text in plain_numbers(cells, separator, where)]
 
 

@@ -282,12 +282,3 @@ def test_a_condition_on_runs_applies_to_events_that_have_them(tmp_path):
         write_folder(tmp_path, 3), {"source": source, "where": {"run": {"without": 1}}}
     )
     assert inventory.examples.onsets.tolist() == [3, 5] * 3
-
-
-def test_a_paused_edf_file_is_refused(tmp_path):
-    path = write_folder(tmp_path, 1) / "patient-771.edf"
-    path.write_bytes(content := path.read_bytes().replace(b"EDF+C", b"EDF+D"))
-    assert read_file(path).n_times == 44 * 120
-    path.write_bytes(content.replace(b"+43\x14\x14", b"+53\x14\x14"))
-    with pytest.raises(InputError, match="paused for 10 s"):
-        read_file(path)

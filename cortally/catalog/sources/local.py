@@ -4,15 +4,28 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from cortally.catalog.settings import Names, Positive, Spec, Unit
+from cortally.catalog.settings import Name, Names, Positive, Spec, Unit
 
 
 class CsvLayout(Spec):
-    """What a headset's CSV file does not say about itself."""
+    """What a headset's CSV file does not say about itself.
+
+    ``time`` names the column of timestamps or sample numbers, or is ``none``. ``origin`` says
+    whether the onsets of a table of events count from the first row or are timestamps.
+    """
 
     sfreq: Positive
     unit: Unit
     marker: Names = ()
+    time: Name | None = None
+    origin: Literal["first_row", "timestamps"] | None = None
+
+
+class XdfStreams(Spec):
+    """The streams of an XDF file to use, by name or type: one of samples, and those of markers."""
+
+    stream: Name | None = None
+    markers: Names = ()
 
 
 class OwnFiles(Spec):
@@ -21,6 +34,7 @@ class OwnFiles(Spec):
     root: str | None = None
     exclude: Names = ()
     csv: CsvLayout | None = None
+    xdf: XdfStreams = XdfStreams()
     mask: str | None = None
     tr: Positive | None = None
 

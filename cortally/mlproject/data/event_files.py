@@ -4,6 +4,8 @@ import math
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from cortally.base.errors import InputError, RecordingError
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
@@ -13,6 +15,9 @@ from cortally.mlproject.data.file_hashes import content_of
 from cortally.mlproject.data.tables import Row, read_rows
 
 _CODES = ("code", "trial_type", "value", "description", "label")
+_AGREE_WITHIN_S = 0.02
+_MOST_INSIDE = 0.9
+_MANY = 5
 
 
 def event_table(path: Path) -> EventTable:
@@ -51,3 +56,41 @@ def _seconds(path: Path, row: Row, column: str) -> float:
             "seconds. Correct it, or delete the row."
         )
     return seconds
+
+
+def check_durations(events: list[Event]) -> None:
+    """Refuse durations that cannot be seconds, for a task that cuts windows along its events."""
+    onsets, durations = np.reshape([event[:2] for event in events], (-1, 2)).T
+    if len(set(onsets)) >= _MANY and np.quantile(durations, 0.25) > np.ptp(onsets):
+        raise RecordingError(
+            f"the events of its table begin within {np.ptp(onsets):g} s and typically last "
+            f"{np.median(durations):g} s each. Give 'duration' in seconds."
+        )
+
+
+def check_samples(events: list[Event], sfreq: float, end: float, *, from_zero: bool) -> None:
+    """Refuse a table whose column ``sample`` puts the events elsewhere than ``onset`` does.
+
+    The recording ends at second ``end``. Without ``from_zero``, as in a FIF file, its first sample
+    may have any number.
+    """
+    pairs = [(e.onset, as_number(e.columns["sample"])) for e in events if e.get("sample")]
+    onsets, samples = np.reshape([pair for pair in pairs if not math.isnan(pair[1])], (-1, 2)).T
+    # A column of this name may also number the trials, or name what was shown.
+    if len(onsets) < 3 or np.ptp(samples) < 2 * len(samples) or not np.ptp(onsets):
+        return
+    if np.corrcoef(onsets, samples)[0, 1] < 0.9:
+        return
+    errors = samples / sfreq - onsets
+    errors = abs(errors if from_zero else errors - max(0, np.median(errors)))
+    if errors.max() <= max(_AGREE_WITHIN_S, 1.5 / sfreq):
+        return
+    # Samples that were counted before the recording was cropped or downsampled do not fit in it.
+    if onsets.max() <= end and np.mean(samples / sfreq <= end) < _MOST_INSIDE:
+        return
+    worst = errors.argmax()
+    raise RecordingError(
+        f"its table of events has the onset {onsets[worst]:g} s beside the sample "
+        f"{samples[worst]:.0f}, which at {sfreq:g} Hz is at {samples[worst] / sfreq:g} s. Give "
+        "'onset' in seconds from the first sample, or delete the column 'sample' if that is wrong."
+    )

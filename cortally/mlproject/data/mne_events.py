@@ -10,6 +10,8 @@ import numpy as np
 
 from cortally.base.errors import RecordingError
 from cortally.base.phrases import listing
+from cortally.mlproject.data.events import read_events
+from cortally.mlproject.data.triggers import read_lines, with_triggers
 
 if TYPE_CHECKING:
     from mne import Annotations, BaseEpochs
@@ -28,7 +30,7 @@ _ANNOTATIONS = [
     for kind in ("fif", "fif.gz", "txt", "csv")
 ]
 _ANNOTATION_TEXT = re.compile(rb"# MNE-Annotations|onset,duration,description.*\r?\n\d{4}-\d\d-")
-_MARK = re.compile(r"(?i)bad|edge|boundary|new segment")
+_MARK = re.compile(r"(?i)(bad|edge|boundary|new segment)([ _/]|$)")
 _MOST_OUTSIDE = 0.1
 _SAME_SAMPLES = 1.5
 
@@ -89,16 +91,11 @@ def _are_marks(annotations: "Annotations") -> np.ndarray:
 
 
 def _known_events(raw: "BaseRaw") -> dict[str, list[float]]:
-    import mne
-
+    lines = read_lines(raw, None)
     known: dict[str, list[float]] = {}
-    for annotation in raw.annotations[~_are_marks(raw.annotations)]:
-        onset = annotation["onset"] - raw.first_time
-        known.setdefault(annotation["description"].strip(), []).append(onset)
-    if "stim" in raw.get_channel_types():
-        mask = 0xFFFF if "Status" in raw.ch_names else None
-        for sample, _, code in mne.find_events(raw, shortest_event=1, mask=mask, verbose="error"):
-            known.setdefault(str(code), []).append((sample - raw.first_samp) / raw.info["sfreq"])
+    for event in with_triggers(read_events(raw), lines, raw.info["sfreq"], None, ()):
+        if not _MARK.match(event.code):
+            known.setdefault(event.code, []).append(event.onset)
     return known
 
 

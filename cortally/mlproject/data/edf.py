@@ -1,0 +1,81 @@
+"""Reads EDF and BDF files, also with Latin-1 annotations, and with the pauses that MNE ignores."""
+
+import re
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cortally.base.errors import RecordingError
+from cortally.mlproject.data.clocks import SHORT_S, Clock, lay_out
+
+if TYPE_CHECKING:
+    from mne.io import BaseRaw
+
+_HEADER = 256
+_BEFORE_SAMPLE_COUNTS = 216
+
+
+def read_edf(path: Path) -> "BaseRaw":
+    """Read the file so that each record lies at the time that it states."""
+    import mne
+    from mne.io.edf.edf import _read_annotations_edf
+
+    with path.open("rb") as file:
+        header = file.read(_HEADER)
+    kind = "bdf" if header.startswith(b"\xffBIOSEMI") else "edf"
+    if path.suffix.lower() != f".{kind}" and (kind == "bdf" or header.startswith(b"0   ")):
+        raise RecordingError(f"it is in the format {kind.upper()}. Rename it to end in .{kind}.")
+    is_discontinuous = header[192:197] in (b"EDF+D", b"BDF+D")
+    with warnings.catch_warnings():
+        if is_discontinuous:  # MNE finds the events after a pause beyond the recording's end.
+            warnings.filterwarnings("ignore", "(Omitted|Limited) .* annotation")
+        try:
+            raw, encoding = mne.io.read_raw(path, preload=True), "utf8"
+        except Exception as error:
+            if not isinstance(error.__cause__, UnicodeDecodeError):
+                raise
+            raw, encoding = mne.io.read_raw(path, preload=True, encoding="latin1"), "latin1"
+    notes = _annotation_records(path, header) if is_discontinuous else []
+    if not notes:
+        return raw
+    places = _places(notes, raw.n_times, raw.info["sfreq"])
+    if places[-1] < raw.n_times:
+        return raw
+    sfreq = raw.info["sfreq"]
+    whole = lay_out(raw.get_data(), raw.info, Clock(places, places / sfreq, sfreq))
+    text = b"".join(notes)
+    words = np.frombuffer(text + b"\0" * (len(text) % 2), "<u2")
+    events = _read_annotations_edf(words, raw.ch_names, encoding)
+    whole.annotations.append(events.onset, events.duration, events.description)
+    return whole
+
+
+def _annotation_records(path: Path, header: bytes) -> list[bytes]:
+    """Return the bytes of each record's annotation channels."""
+    n_signals, width = int(header[252:256]), 3 if header[192:193] == b"B" else 2
+    with path.open("rb") as file:
+        signals = file.read(_HEADER * (1 + n_signals))[_HEADER:]
+        counts = signals[_BEFORE_SAMPLE_COUNTS * n_signals :]
+        sizes = [width * int(counts[8 * n : 8 * n + 8]) for n in range(n_signals)]
+        bounds = np.cumsum([0, *sizes])
+        notes = [n for n in range(n_signals) if b"Annotations" in signals[16 * n : 16 * n + 16]]
+        records = []
+        while notes and len(record := file.read(bounds[-1])) == bounds[-1]:
+            records.append(b"".join(record[bounds[n] : bounds[n + 1]] for n in notes))
+    return records
+
+
+def _places(notes: list[bytes], n_times: int, sfreq: float) -> np.ndarray:
+    """Number the samples. Each record's annotations begin with its own time."""
+    starts = np.array([float(re.split(b"[\x14\x15]", note)[0]) for note in notes])
+    size = n_times // len(notes)
+    late = np.round((starts - starts[0]) * sfreq).astype(int) - size * np.arange(len(notes))
+    paused = np.maximum.accumulate(late)
+    if (is_early := paused - late > max(1, SHORT_S * sfreq)).any():
+        raise RecordingError(
+            f"its record {is_early.argmax() + 1} starts at {starts[is_early.argmax()]:g} s, before "
+            "the one before it ends. Export it again, or save each unbroken stretch as a file."
+        )
+    return np.arange(n_times) + np.repeat(paused, size)
