@@ -13,7 +13,7 @@ from scipy.io import savemat
 
 from cortally import InputError
 from cortally.catalog.sources.local import XdfStreams
-from cortally.mlproject.data.events import read_events, epoch_events
+from cortally.mlproject.data.events import epoch_events, read_events
 from cortally.mlproject.data.formats import hash_recording, read_file, reading
 from cortally.mlproject.data.recording import ReadingCaveat
 from tests.recordings import inventory_of, save, simulated_raw

@@ -76,7 +76,7 @@ def cut(folder, rows, onsets=ONSETS, **keys):
     }
     steps = UNFILTERED | {"sfreq": None}
     windows = windows_of(folder, dataset, window={"duration": 0.5}, preprocessing=steps)
-    everything = windows.take(np.arange(len(windows)))
+    everything = windows.take(np.arange(len(windows.targets)))
     return everything[: len(everything) // 3, 0] * 1e6
 
 

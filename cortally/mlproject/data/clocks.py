@@ -92,7 +92,7 @@ def read_clock(stamps: np.ndarray, places: np.ndarray | None = None) -> Clock | 
     found = _regular(steps, counts) or _jittery(steps, counts)
     period, lost, delays, doubts = found
     is_unsure = (lost * period > SHORT_S) & (counts != size) & (size > 1)
-    doubts += [(i, i + 1) for i in np.flatnonzero(is_unsure)]
+    doubts += [(i, i + 1) for i in np.flatnonzero(is_unsure).tolist()]
 
     def summed(before_rows: np.ndarray) -> np.ndarray:
         return np.cumsum(np.bincount(rows[1:], before_rows, len(stamps))).astype(int)
@@ -197,9 +197,9 @@ def _jittery(steps: np.ndarray, counts: np.ndarray) -> _Found:
         level[first : largest + 1], level[largest + 1 : stop] = level[first], level[stop]
         if np.count_nonzero(excess[first:stop] > min(rise / 3, 3 * noise)) != 1:
             doubts.append((first, stop))
-    bounds = np.flatnonzero(lost) + 1
-    parts = zip(*(np.split(values, bounds) for values in (numbers, delays, level)), strict=True)
-    return period, lost, np.concatenate([_straightened(*part, noise) for part in parts]), doubts
+    stretches = np.split(np.arange(len(level)), np.flatnonzero(lost) + 1)
+    lasting = [_straightened(numbers[i], delays[i], level[i], noise) for i in stretches]
+    return period, lost, np.concatenate(lasting), doubts
 
 
 def _straightened(

@@ -155,9 +155,11 @@ def _sample_rows(order: np.ndarray, samples: np.ndarray) -> np.ndarray:
     if (np.diff(order[rows]) > 0).all():
         return rows
     times, firsts, groups = np.unique(order[rows], return_index=True, return_inverse=True)
-    steps = np.diff(times)
+    if 2 * len(times) < len(rows) or (samples[rows] != samples[rows[firsts]][groups]).any():
+        return rows
     # Jitter also steps back and repeats a timestamp, but then sorting gives no even steps.
-    is_even = len(steps) and np.mean(abs(steps / np.median(steps) - 1) < 0.3) > 0.95
-    is_even = is_even and steps.min() > 0.7 * np.median(steps)
-    are_copies = (samples[rows] == samples[rows[firsts]][groups]).all()
-    return rows[firsts] if is_even and are_copies and 2 * len(times) >= len(rows) else rows
+    steps = np.diff(times) / np.median(np.diff(times))
+    is_even = steps.min() > 0.7 and np.mean(steps < 1.3) > 0.95
+    # A stray timestamp would sort far away from all others.
+    is_near = steps[[0, -1]].max() < 1.3 or (np.diff(firsts) > 0).all()
+    return rows[firsts] if is_even and is_near else rows
