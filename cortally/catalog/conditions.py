@@ -2,12 +2,23 @@
 
 import math
 import re
+import unicodedata
 from functools import lru_cache
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from cortally.catalog.settings import Name, Names, Spec
+
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff"))
+_PREFIX = re.compile(r"^(subject[-_ ]?|(sub|ses|run)([-_ ]|(?=[0-9])))(?=.)")
+_SEPARATOR = re.compile(r"(?<=[^\W\d_])[-_ ](?=[^\W_])|(?<=\d)[-_ ](?=[^\W\d_])|(?<=\w)\.$")
+_NUMBER = r"[0-9]+(?:\.[0-9]+|,[0-9]{1,2})?"
+_RANGE = re.compile(
+    rf"(?P<sign>[<>]=?|≤|≥)? ?(?P<first>{_NUMBER})"
+    rf"(?: ?(?:-|\N{{EN DASH}}|to) ?(?P<last>{_NUMBER}))?"
+    r" ?(?P<plus>\+)? ?(?:y|yo|yrs?|years?(?: old)?)?\.?"
+)
 
 
 def column_name(text: str) -> str:
@@ -30,13 +41,50 @@ def as_number(text: str) -> float:
 
 
 @lru_cache(maxsize=2**16)
+def number_range(text: str) -> tuple[float, float] | None:
+    """Return the least and the most that ``71``, ``71 y``, ``89+`` or ``20-25`` can stand for."""
+    if not math.isnan(number := as_number(text)):
+        return number, number
+    parts = _RANGE.fullmatch(tidy(text).casefold())
+    if not parts or sum(bool(parts[key]) for key in ("sign", "last", "plus")) > 1:
+        return None
+    low, high = (
+        float(n.replace(",", ".")) for n in (parts["first"], parts["last"] or parts["first"])
+    )
+    sign = parts["sign"] or parts["plus"]
+    if sign in (">", ">=", "≥", "+"):
+        return math.nextafter(low, math.inf) if sign == ">" else low, math.inf
+    if sign:
+        return -math.inf, math.nextafter(high, -math.inf) if sign == "<" else high
+    return (low, high) if low <= high else None
+
+
+def tidy(text: str) -> str:
+    """Return one spelling for texts that look the same, however spaces and accents are encoded."""
+    return " ".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())
+
+
+@lru_cache(maxsize=2**16)
+def loose(text: str) -> str:
+    """Spell ``Drop-out`` and ``dropout`` alike, and also ``sub-01``, ``Subject01`` and ``1``."""
+    bare = _PREFIX.sub("", unicodedata.normalize("NFKC", tidy(text)).casefold())
+    return re.sub(r"(?<![0-9])(?<![0-9][.,])0+(?=[0-9])", "", _SEPARATOR.sub("", bare))
+
+
+@lru_cache(maxsize=2**16)
 def matches(pattern: str, value: str) -> bool:
     """Whether ``value`` is what a task file names. ``*`` is any text; 1, 01 and 1.0 are equal."""
+    pattern, value = tidy(pattern), tidy(value)
     if pattern == value or as_number(pattern) == as_number(value):
         return True
     return "*" in pattern and bool(
         re.fullmatch(".*".join(map(re.escape, re.split(r"\*+", pattern))), value, re.DOTALL)
     )
+
+
+def matches_loosely(pattern: str, value: str) -> bool:
+    """Whether it :func:`matches` in any letter case, or is the same under :func:`loose`."""
+    return matches(pattern.casefold(), value.casefold()) or loose(pattern) == loose(value)
 
 
 class Condition(Spec):
@@ -53,14 +101,44 @@ class Condition(Spec):
             raise ValueError("list values, or give 'only', 'without', 'min' or 'max'")
         return self
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The values that it lists."""
+        return (*self.only, *self.without)
+
     def admits(self, value: str) -> bool:
         """Whether the value meets every part of the condition."""
-        return (
-            (not self.only or any(matches(name, value) for name in self.only))
-            and not any(matches(name, value) for name in self.without)
-            and (self.min is None or as_number(value) >= self.min)
-            and (self.max is None or as_number(value) <= self.max)
-        )
+        return self.verdict(value) is True
+
+    def verdict(self, value: str) -> bool | None:
+        """Say whether the value meets the condition, or None if it cannot be known.
+
+        That is so where it is no number, or a range that a limit cuts. An empty value is within
+        no limits.
+        """
+        if self.only and not _is_listed(value, self.only, self.without):
+            return False
+        if _is_listed(value, self.without, self.only):
+            return False
+        if self.min is None and self.max is None:
+            return True
+        if not (bounds := number_range(value)):
+            return None if value else False
+        least = -math.inf if self.min is None else self.min
+        most = math.inf if self.max is None else self.max
+        if bounds[1] < least or bounds[0] > most:
+            return False
+        return True if least <= bounds[0] and bounds[1] <= most else None
+
+
+@lru_cache(maxsize=2**16)
+def _is_listed(value: str, names: tuple[str, ...], opposed: tuple[str, ...]) -> bool:
+    """Names match loosely, unless the other list has the same name in another spelling."""
+    told_apart = set(map(loose, opposed))
+    return any(
+        matches(name, value) if loose(name) in told_apart else matches_loosely(name, value)
+        for name in names
+    )
 
 
 def as_condition(value: Any) -> Any:

@@ -223,14 +223,12 @@ def test_a_provided_split_in_two_cases_is_refused():
     assert "'Test' in some places and 'test' in others" in said("error", examples)
 
 
-def test_check_names_idle_exclusions_and_what_became_of_each_channel(lab):
+def test_check_names_what_became_of_each_channel(lab):
     save(
         simulated_raw(8, channels=("EEG T3-REF", "Cz", "C4", "X")),
         write_folder(lab.folder) / "patient-8.fif",
     )
-    source = {"pattern": "patient-{subject}.*", "exclude": ["patient-77.edf"]}
-    dataset = {"source": source, "where": {"subject": {"without": "s8"}}, "channels": {"drop": "X"}}
-    write_task(lab.folder / "task.yaml", dataset)
+    write_task(lab.folder / "task.yaml", {"channels": {"drop": "X"}})
     printed = lab.cortally("check task.yaml --format json")
     facts = printed.json()[0]["facts"]
     assert [facts[k] for k in ("renamed", "left out", "filled")] == [
@@ -238,5 +236,3 @@ def test_check_names_idle_exclusions_and_what_became_of_each_channel(lab):
         "X",
         "C3, T7",
     ]
-    assert "No recording matches 'patient-77.edf'" in printed.err
-    assert "no subject is 's8'" in printed.err

@@ -142,6 +142,7 @@ def test_what_is_wrong_with_a_folder_is_named(tmp_path):
     (tmp_path / "north/eeg.json").write_text("{")
     with pytest.raises(RecordingError, match=r"eeg\.json is not a JSON object"):
         found(tmp_path)
+    (tmp_path / "north/eeg.json").unlink()
     (tmp_path / "north/sub-1/eeg/sub-1_task-z_eeg.edf").symlink_to("not-fetched")
     with pytest.raises(RecordingError, match="links to nothing"):
         found(tmp_path)
@@ -165,9 +166,9 @@ def test_fmri_takes_the_preprocessed_runs_and_the_raw_runs_events(tmp_path):
     write_volumes(tmp_path / f"{stem}_bold.nii.gz", -samples)
     write_table(tmp_path / f"{stem}_events.tsv", *EVENTS)
     (tmp_path / "task-x_bold.json").write_text('{"RepetitionTime": 0.8}')
-    with collect_notes(quiet=True) as notes:
-        assert found(tmp_path, (), "fmri")[0].read().samples.max() == 0
-    assert "The runs are used as they are" in notes[0]
+    (unprocessed,) = found(tmp_path, (), "fmri")
+    assert unprocessed.read().samples.max() == 0
+    assert "never preprocessed" in unprocessed.caveats[0]
 
     for space in ("A", "B"):
         made = f"derivatives/fmriprep/{stem}_space-{space}_desc"

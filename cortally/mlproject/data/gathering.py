@@ -24,10 +24,11 @@ from cortally.mlproject.data.formats import reading
 from cortally.mlproject.data.groups import event_columns
 from cortally.mlproject.data.member import Member
 from cortally.mlproject.data.recording import LeftOut, Recording
-from cortally.mlproject.data.selection import select_recordings, warn_of_unmatched
+from cortally.mlproject.data.selection import select_recordings
 from cortally.mlproject.data.stimulus import Stimulus
 from cortally.mlproject.data.survey import load_survey, survey_entry
 from cortally.mlproject.data.targets import Dropped, targets_of
+from cortally.mlproject.data.where import check_event_condition
 from cortally.mlproject.data.workers import fill
 
 _Named = TypeVar("_Named", Recording, LeftOut)
@@ -192,7 +193,7 @@ def _gather(
     if not sample:
         _check_names(problem, codes, channels, offered)
         for name, seen in values.items():
-            warn_of_unmatched(problem, name, seen)
+            check_event_condition(problem, name, seen)
     if len(gathered.arrays.get("origins", ())) == n_before:
         short = Counter(f"recordings {_SHORT}" for one in gathered.left_out if one.reason == _SHORT)
         reasons = listing(f"{n:,} {reason}" for reason, n in (gathered.dropped + short).items())

@@ -9,8 +9,9 @@ from cortally.base.errors import InputError
 from cortally.base.names import natural
 from cortally.base.phrases import unknown
 from cortally.catalog import Problem
-from cortally.catalog.conditions import without_point
+from cortally.catalog.conditions import Condition, matches_loosely, tidy, without_point
 from cortally.mlproject.data.examples import Examples
+from cortally.mlproject.data.where import check_values, unknown_name
 
 _CLUSTERS = "_cluster"
 _BUILT_IN = ("subject", "recording", "example", "window", "time", "item")
@@ -31,6 +32,25 @@ def groups_of(examples: Examples, column: str) -> pd.Categorical:
 
     That is the order of first appearance, but numeric order for a column of the recordings.
     """
+    groups = _groups(examples, column)
+    if examples.problem.folder:
+        _check_conditions(examples.problem, column, list(groups.categories))
+    return groups
+
+
+def _check_conditions(problem: Problem, column: str, groups: list[str]) -> None:
+    """Check what ``test`` and ``val`` ask of this column. A split looks up ``only`` itself."""
+    rule = problem.split
+    for part, by in (("test", rule.unit), ("val", rule.val_by or rule.unit)):
+        condition, key = getattr(rule, part), f"'split: {part}'"
+        if by == column and isinstance(condition, Condition) and not problem.trained_on:
+            for name in condition.without:
+                if not any(matches_loosely(name, group) for group in groups):
+                    raise unknown_name(key, column, name, groups)
+            check_values(key, column, condition, groups, "some windows")
+
+
+def _groups(examples: Examples, column: str) -> pd.Categorical:
     members = examples.members
     if column in ("example", "window"):
         return _by_appearance(examples.events if column == "example" else np.arange(len(examples)))
@@ -38,6 +58,7 @@ def groups_of(examples: Examples, column: str) -> pd.Categorical:
         if examples.stimuli:
             items = np.array([stimulus.item for stimulus in examples.stimuli], object)
             _check_spellings(column, set(items), by_case=False)
+            items = _with_one_spelling(items) if examples.problem.folder else items
             return _by_appearance(items[examples.targets])
         return _by_appearance(examples.labels)
     in_events = column in examples.columns and examples.columns[column].any()
@@ -60,10 +81,19 @@ def groups_of(examples: Examples, column: str) -> pd.Categorical:
             f"the split needs. Give it one, as with {{{column}}} in the pattern or a column of "
             "that name, or leave it out with 'where'."
         )
+    if examples.problem.folder and column != "recording":
+        values = _with_one_spelling(values)
     _check_spellings(column, set(values), by_case=not in_events or column == "split")
     if in_events or column == "recording":
         return _by_appearance(values)
     return pd.Categorical(values, sorted(set(values), key=natural))
+
+
+def _with_one_spelling(values: np.ndarray) -> np.ndarray:
+    """Join the values that differ only in how their spaces and accents are encoded."""
+    codes, spellings = pd.factorize(values)
+    first: dict[str, str] = {}
+    return np.array([first.setdefault(tidy(own), own) for own in spellings], object)[codes]
 
 
 def _check_spellings(column: str, values: set[str], *, by_case: bool) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from cortally.base.errors import RecordingError
 from cortally.base.hashing import hash_json
-from cortally.mlproject.data.formats import hash_recording
+from cortally.mlproject.data.formats import hash_recording, reading
 from cortally.mlproject.data.recording import Series
 
 _SECONDS = {"sec": 1.0, "msec": 1e-3, "usec": 1e-6}
@@ -58,11 +58,35 @@ def voxels_inside(mask: Any, image: Any) -> np.ndarray:
     return inside
 
 
-def _tr(image: Any) -> float:
+def header_time(path: Path) -> float | None:
+    """Return the repetition time that a run's header states, if it states a believable one."""
+    import nibabel
+
+    with reading(str(path)):
+        image: Any = nibabel.load(path)
+        return _stated_time(image) if image.ndim == 4 else None
+
+
+def n_volumes(path: Path) -> int:
+    """Count a run's volumes."""
+    import nibabel
+
+    with reading(str(path)):
+        image: Any = nibabel.load(path)
+        return int(image.shape[-1])
+
+
+def _stated_time(image: Any) -> float | None:
     step, unit = float(image.header.get_zooms()[3]), image.header.get_xyzt_units()[1]
     tr = round(step * _SECONDS.get(unit, 1.0), 6)
     # 1 of no unit is what libraries write when they were not told.
-    if not _PLAUSIBLE_TR[0] <= tr <= _PLAUSIBLE_TR[1] or (step == 1 and unit not in _SECONDS):
+    is_default = step == 1 and unit not in _SECONDS
+    return tr if _PLAUSIBLE_TR[0] <= tr <= _PLAUSIBLE_TR[1] and not is_default else None
+
+
+def _tr(image: Any) -> float:
+    if (tr := _stated_time(image)) is None:
+        step, unit = image.header.get_zooms()[3], image.header.get_xyzt_units()[1]
         raise RecordingError(
             f"its header gives a repetition time of {step:g} ({unit}). Give the true one in "
             "seconds, as 'tr' in the source."

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cortally.base.errors import InputError, RecordingError
 from cortally.base.phrases import unknown
+from cortally.catalog.conditions import tidy
 
 FIELDS = ("subject", "session", "run", "label")
 _FOLDER_FORMATS = (".ds", ".mff")
@@ -53,16 +54,26 @@ def _check_field(field: str) -> None:
 def match_files(folder: Path, pattern: str) -> Iterator[tuple[str, dict[str, str]]]:
     """Yield the relative path and the fields of every file below ``folder`` that matches."""
     expression = compile_pattern(pattern)
-    depth = None if "**" in pattern else len(re.findall(r"[/\\]", pattern))
-    for name in walk(folder, depth):
-        if match := expression.fullmatch(name):
+    tidied = compile_pattern(tidy(pattern))
+    for name in walk(folder, depth_of(pattern)):
+        if match := expression.fullmatch(name) or tidied.fullmatch(tidy(name)):
             yield name, match.groupdict()
 
 
-def walk(folder: Path, depth: int | None = None) -> Iterator[str]:
-    """Yield relative paths of files, following links and passing over hidden names."""
+def depth_of(pattern: str) -> int | None:
+    """Count the folders above a file that matches, or return None if there can be any number."""
+    return None if "**" in pattern else len(re.findall(r"[/\\]", pattern))
+
+
+def walk(folder: Path, depth: int | None = None, *, strict: bool = True) -> Iterator[str]:
+    """Yield relative paths of files, following links and passing over hidden names.
+
+    Unless ``strict``, a folder that cannot be listed is passed over too.
+    """
     seen = set()
-    for parent, folders, files in os.walk(folder, followlinks=True, onerror=_refuse):
+    for parent, folders, files in os.walk(
+        folder, followlinks=True, onerror=_refuse if strict else None
+    ):
         relative = Path(parent).relative_to(folder)
         real = Path(parent).resolve()
         if real in seen:

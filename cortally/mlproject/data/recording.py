@@ -1,14 +1,16 @@
 """One recording as a source offers it: known by its content, and read only when needed."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cortally.base.names import natural
+from cortally.catalog.conditions import loose
 from cortally.mlproject.data.events import EventTable
 
 if TYPE_CHECKING:
@@ -82,14 +84,30 @@ class Recording:
 
 @dataclass(frozen=True)
 class LeftOut:
-    """A file or recording that was found and is not used. ``reason`` follows a count of them."""
+    """A file or person that was found and is not used. ``reason`` follows a count of them.
+
+    A person without a recording has an empty ``name``. ``facts`` are the columns that are known,
+    by which a name under ``where`` is told from a misspelt one.
+    """
 
     name: str
     reason: str
     subject: str = ""
+    facts: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+
+
+Found = list[Recording | LeftOut]
+"""All that a source finds."""
+
+
+def with_caveat(recordings: list[Recording], caveat: str) -> list[Recording]:
+    """Return the recordings, each with one more caveat."""
+    return [replace(own, caveats=(*own.caveats, caveat)) for own in recordings]
 
 
 def plain_name(name: str) -> str:
-    """Spell ``sub-01``, ``Subject01`` and the ``1`` that a spreadsheet makes of ``01`` alike."""
-    bare = re.sub(r"^(subject[-_ ]?|sub[-_]|ses[-_]|run[-_])(?=.)", "", name.casefold())
-    return re.sub(r"(?<![0-9])0+(?=[0-9])", "", bare)
+    """Return a name's loosest spelling, without case, separators, accents or leading zeros.
+
+    ``sub-01``, ``Subject01`` and the ``1`` that a spreadsheet makes of ``01`` are alike.
+    """
+    return re.sub(r"(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFD", loose(name)))

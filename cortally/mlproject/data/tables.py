@@ -12,11 +12,14 @@ from cortally.base.errors import InputError
 from cortally.base.numbers import plain_numbers
 from cortally.base.phrases import listing
 from cortally.base.text import read_text
-from cortally.catalog.conditions import column_name, without_point
+from cortally.catalog.conditions import column_name, number_range, without_point
 
 MAX_BYTES = 2**26
 MAX_LINES = 1_000_000
-_MISSING = ("n/a", "na", "nan", "#n/a")
+_MISSING = ("n/a", "#n/a")
+# What R, pandas and MATLAB write for nothing. In another letter case it is a syllable or a name.
+_LIKELY_MISSING = ("NA", "NaN", "nan", "NAN", "<NA>")
+SUBJECT_COLUMNS = ("subject", "participant_id", "participant", "subject_id")
 
 
 class Row(NamedTuple):
@@ -26,8 +29,11 @@ class Row(NamedTuple):
     cells: dict[str, str]
 
 
-def read_rows(path: Path, keys: Collection[str]) -> list[Row]:
-    """Read a CSV or TSV table whose header has at least one of the columns ``keys``."""
+def read_rows(path: Path, keys: Collection[str], *, texts: Collection[str] = ()) -> list[Row]:
+    """Read a CSV or TSV table whose header has at least one of the columns ``keys``.
+
+    ``texts`` are values that the task names, and which are therefore never missing.
+    """
     if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise InputError(f"{path} is a workbook. Save its sheet as CSV.")
 
@@ -50,11 +56,12 @@ def read_rows(path: Path, keys: Collection[str]) -> list[Row]:
     if twice := sorted(name for name, count in Counter(names).items() if name and count > 1):
         raise InputError(f"{path} has two columns called {listing(map(repr, twice))}. Rename one.")
     rows = list(table.rows)
-    columns = {
-        name: _plain([cells[index] for _, cells in rows], table.separator)
-        for index, name in enumerate(names)
-        if name
-    }
+    columns = {}
+    for index, name in enumerate(names):
+        if name:
+            cells = [cells[index] for _, cells in rows]
+            missing = _missing(name, set(cells), of_events="onset" in keys) - set(texts)
+            columns[name] = _plain(["" if c in missing else c for c in cells], table.separator)
     return [
         Row(line, {name: cells[index] for name, cells in columns.items()})
         for index, (line, _) in enumerate(rows)
@@ -65,9 +72,21 @@ def _is_comment(cells: list[str]) -> bool:
     return cells[0].startswith("# ")
 
 
+def _missing(column: str, values: set[str], *, of_events: bool) -> set[str]:
+    """Return the values that stand for nothing. ``NA`` does not among names or syllables."""
+    missing = {value for value in values if value.casefold() in _MISSING}
+    doubtful = {value for value in values if value.casefold() in ("na", "nan", "<na>")}
+    others = values - missing - doubtful - {""}
+    if not doubtful or (others and all(number_range(value.lstrip("-")) for value in others)):
+        return missing | doubtful
+    has_syllables = of_events and any(re.fullmatch("[A-Z]{2}", value) for value in others)
+    if column in (*SUBJECT_COLUMNS, "name") or has_syllables:
+        doubtful.discard("NA")
+    return missing | doubtful.intersection(_LIKELY_MISSING)
+
+
 def _plain(cells: list[str], separator: str) -> list[str]:
-    """Blank what stands for nothing, and give a column of numbers decimal points."""
-    cells = ["" if cell.casefold() in _MISSING else cell for cell in cells]
+    """Give a column of numbers decimal points."""
     if any(re.search(r"\d[,\s'’]\d|\N{MINUS SIGN}", cell) for cell in cells):
         with suppress(InputError):  # It is text, or is refused where a number is needed.
             numbers = plain_numbers(cells, separator, str)

@@ -58,6 +58,10 @@ class Copy:
         files = self._stored()
         return bool(self._missing(files)) and self._has_begun(files)
 
+    def listed(self) -> list[str]:
+        """Name the files that the host had when the download began."""
+        return [file.name for file in self._stored()]
+
     def complete(self, *, asked: bool, is_empty: bool) -> None:
         """Fetch what is missing. ``is_empty`` says that no recording was found in the folder."""
         if (stored := self._stored()) and not self._missing(stored):

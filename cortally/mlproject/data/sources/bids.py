@@ -1,48 +1,49 @@
 """A BIDS folder. Its tables and the entities of its file names become columns."""
 
-import re
-import warnings
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cortally.base.errors import RecordingError
 from cortally.base.hashing import hash_json
-from cortally.base.phrases import listing, unknown
+from cortally.base.phrases import listing
 from cortally.catalog import Problem
+from cortally.catalog.conditions import matches
+from cortally.catalog.settings import as_list
 from cortally.catalog.sources.hosted import BidsSource
-from cortally.catalog.sources.local import OwnFiles
-from cortally.mlproject.data.edf_gaps import refuse_gaps
-from cortally.mlproject.data.event_files import read_event_file
-from cortally.mlproject.data.events import Event, EventTable
+from cortally.mlproject.data.downloads.copies import Copy
+from cortally.mlproject.data.events import EventTable
 from cortally.mlproject.data.file_hashes import content_of
-from cortally.mlproject.data.formats import hash_recording, read_file
-from cortally.mlproject.data.recording import Recording
-from cortally.mlproject.data.sources import bids_volumes, hosted, own_files
+from cortally.mlproject.data.formats import hash_recording, later_pieces, read_file, reading
+from cortally.mlproject.data.recording import Found, LeftOut, Recording
+from cortally.mlproject.data.sources import bids_signals, bids_volumes, hosted, own_files, timing
 from cortally.mlproject.data.sources.bids_files import (
+    EMPTY_ROOM,
+    Sidecar,
     Sidecars,
+    acquisition,
     bids_roots,
     entities,
+    is_signal,
+    no_recording,
+    numbered,
     recording_paths,
+    signal_paths,
+    suffix_of,
 )
-
-if TYPE_CHECKING:
-    from mne.io import BaseRaw
+from cortally.mlproject.data.sources.own_files import EXCLUDED, LATER_PIECE, Rows
+from cortally.mlproject.data.where import failed_columns, filled_columns, left_by_where
 
 _FIELDS = ("subject", "session", "run")
-_VARIANT = re.compile(r"_(proc|desc|rec|echo|part)-[^_]+|\.[^/]*$")
-# mne-bids speaks of tables that cortally reads itself, and of positions.
-_IMMATERIAL = (
-    r"(?is).*(HED annot|acquire lock|participants|Unable to map|events\.tsv|annotation|"
-    r"coordsystem|DigMontage|fiducial|Did not find any)"
-)
+_UNPROCESSED = "without a preprocessed version"
 
 
-def find(source: BidsSource, problem: Problem, data: Path | None) -> list[Recording]:
-    """List the recordings of the task's modality whose names ``where`` admits."""
-    folder = _obtain(source, problem, data, asked=False)
+def find(source: BidsSource, problem: Problem, data: Path | None) -> Found:
+    """List the recordings of the task's modality that ``where`` admits, and all other signals."""
+    folder, modality = _obtain(source, problem, data, asked=False), problem.task.modality
     roots = bids_roots(folder)
     if not roots:
         raise RecordingError(
@@ -51,30 +52,30 @@ def find(source: BidsSource, problem: Problem, data: Path | None) -> list[Record
         )
     if not source.download or len(source.download.id) == 1:
         hosted.refuse_copies(roots)
-    recordings = [recording for root in roots for recording in _of_root(source, problem, root)]
+    studies = [_Study.of(source, problem, root) for root in roots]
+    names = [name for study in studies for name in study.paths]
+    unfetched = _unfetched(source, problem, folder)
+    others = [*unfetched, *(entry.name for study in studies for entry in study.passed_over)]
+    excluded = own_files.excluded(source.exclude, names, problem, others) if names else set()
+    found = [entry for study in studies for entry in study.listed(excluded)]
+    recordings = [entry for entry in found if isinstance(entry, Recording)]
     if not recordings:
-        names = [path.name for path in recording_paths(roots[0], problem.task.modality)]
+        files = [path.name for path in recording_paths(roots[0], modality)]
         raise RecordingError(
-            f"{folder} has no {problem.task.modality} recording that 'where' and 'exclude' admit. "
-            f"It has: {listing(names, limit=3) or 'none'}. Check those, and 'modality'."
+            f"{folder} has no {modality} recording that 'where' and 'exclude' admit. "
+            f"It has: {listing(files, limit=3) or 'none'}. Check those, and 'modality'."
         )
     _refuse_twins(recordings)
-    return hosted.completed(source, problem, recordings)
+    for name in unfetched:
+        row = _of_name(name.rpartition("/")[2])
+        entry = left_by_where(problem, name, row, row)
+        found.append(entry or LeftOut(name, EXCLUDED, row["subject"], row))
+    return hosted.completed(source, problem, found)
 
 
 def download(source: BidsSource, problem: Problem, data: Path | None) -> None:
     """Fetch what is missing of the files that ``where`` admits, whatever its size."""
     _obtain(source, problem, data, asked=True)
-
-
-def read_bids(path: Path) -> "BaseRaw":
-    """Read a recording with mne-bids, which takes the channels' types from ``channels.tsv``."""
-    import mne_bids
-
-    refuse_gaps(path)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", _IMMATERIAL)
-        return mne_bids.read_raw_bids(mne_bids.get_bids_path_from_fname(path, check=False))
 
 
 def _obtain(source: BidsSource, problem: Problem, data: Path | None, asked: bool) -> Path:
@@ -85,123 +86,287 @@ def _obtain(source: BidsSource, problem: Problem, data: Path | None, asked: bool
             return bool(roots)
         return any(needs(path.name) for root in roots for path in recording_paths(root, modality))
 
-    def needs(name: str) -> bool:
-        return all(_admits(problem, part) for part in name.split("/"))
-
+    needs = partial(_is_needed, problem)
     return hosted.obtain(source, problem, data, holds=holds, needs=needs, asked=asked)
 
 
-def _admits(problem: Problem, name: str, expected: Iterable[str] = ()) -> bool:
-    """Judge the entities of a name, and as empty those of ``expected`` that it lacks."""
-    own = dict.fromkeys(expected, "") | entities(name)
-    own.pop("split", None)  # It numbers the pieces of a large file.
-    return all(rule.admits(own[key]) for key, rule in problem.dataset.where.items() if key in own)
+def _is_needed(problem: Problem, name: str) -> bool:
+    return not any(failed_columns(problem, row, row) for row in map(_of_name, name.split("/")))
 
 
-def _of_root(source: BidsSource, problem: Problem, root: Path) -> list[Recording]:
-    modality, excluded = problem.task.modality, OwnFiles(exclude=source.exclude)
-    home, paths = root, list(recording_paths(root, modality))
-    if modality == "fmri":
-        home, paths = bids_volumes.preprocessed_runs(source, root)
-    keys = {key for path in paths for key in entities(path.name)}
-    paths = [
-        path
-        for path in paths
-        if _admits(problem, path.name, keys)
-        and not own_files.is_excluded(excluded, path.relative_to(home).as_posix())
-    ]
-    if absent := [path.name for path in paths if not path.exists()]:
-        raise RecordingError(
-            f"In {home}, {listing(absent, limit=3)} are links to nothing. Fetch their content, "
-            "as with 'datalad get', or leave them out with 'exclude'."
-        )
-    if modality == "fmri":
-        bids_volumes.refuse_spaces(paths)
-    common = bids_volumes.common_mask(paths) if modality == "fmri" and not source.mask else None
-    raw, own, recordings = Sidecars(root), Sidecars(home), []
-    for path in paths:
-        written = own_files.filled(source.mask or "", entities(path.name))
-        mask = own_files.table_path(written, root, problem) if written else common
-        recordings.append(_recording(source, modality, path, raw, own, mask))
-    rows = [recording.facts for recording in recordings]
-    if rows and (root / "participants.tsv").exists():
-        rows = own_files.with_participants(root / "participants.tsv", rows)
+def _unfetched(source: BidsSource, problem: Problem, folder: Path) -> list[str]:
+    """Name the host's recordings that a user's ``where`` or ``exclude`` kept from being fetched."""
+    if not (source.download and problem.folder):
+        return []
+    modality = problem.task.modality
     return [
-        replace(recording, columns=_columns(recording, row))
-        for recording, row in zip(recordings, rows, strict=True)
+        name
+        for name in Copy(source.download, folder, lambda name: True).listed()
+        if is_signal(Path(name), modality)
+        and not no_recording(Path(name), modality)
+        and (not _is_needed(problem, name) or own_files.is_excluded(source.exclude, name))
+        and not (folder / name).exists()
     ]
 
 
-def _columns(recording: Recording, row: dict[str, str]) -> dict[str, str]:
-    """A table's own ``site`` or ``device`` wins over the sidecar's."""
-    columns = {key: cell for key, cell in row.items() if key not in (*_FIELDS, "recording")}
-    for key in ("site", "device"):
-        if cell := columns.get(key) or columns.pop(f".{key}", ""):
-            columns[key] = cell
-    return {key: cell for key, cell in columns.items() if key[0] != "."}
+def _of_name(name: str) -> dict[str, str]:
+    """``split`` numbers the pieces of a file, and ``recording`` is cortally's word for its name."""
+    return {key: own for key, own in entities(name).items() if key not in ("split", "recording")}
 
 
-def _recording(
-    source: BidsSource, modality: str, path: Path, raw: Sidecars, own: Sidecars, mask: Path | None
-) -> Recording:
-    name, suffix = path.relative_to(own.root), "bold" if modality == "fmri" else modality
-    # A preprocessed run inherits from the run that it was made of.
-    original = raw.root / name
-    about = raw.metadata(original, suffix) | own.metadata(path, suffix)
-    events = own.nearest(path, "events.tsv") or raw.nearest(original, "events.tsv")
-    if about.get("RecordingType") == "epoched":
-        raise RecordingError(
-            f"{path} holds epochs, and the bids source reads continuous recordings. Leave it out "
-            "with 'exclude', or save it as *-epo.fif for the files source."
+@dataclass
+class _Study:
+    """One BIDS folder. ``paths`` lie below ``own.root``, which for fMRI may be a derivative's."""
+
+    source: BidsSource
+    problem: Problem
+    raw: Sidecars
+    own: Sidecars
+    paths: dict[str, Path]
+    passed_over: list[LeftOut]
+
+    @classmethod
+    def of(cls, source: BidsSource, problem: Problem, root: Path) -> "_Study":
+        """Tell the recordings from the other signals."""
+        modality, named = problem.task.modality, own_files.named_values(problem)
+        home, reasons = root, {}
+        if modality == "fmri":
+            home, paths = bids_volumes.preprocessed_runs(source, root)
+            reasons = dict.fromkeys(bids_volumes.unprocessed_runs(root, paths), _UNPROCESSED)
+        else:
+            kinds = {p: no_recording(p, modality, named) for p in signal_paths(root, modality)}
+            paths = [path for path, kind in kinds.items() if not kind]
+            reasons = {path: kind for path, kind in kinds.items() if kind}
+        passed_over = []
+        for path, reason in reasons.items():
+            row = _of_name(path.name)
+            subject = "" if row["subject"] == "emptyroom" else row["subject"]
+            passed_over.append(LeftOut(path.relative_to(root).as_posix(), reason, subject, row))
+        named_paths = {path.relative_to(home).as_posix(): path for path in paths}
+        return cls(source, problem, Sidecars(root, named), Sidecars(home), named_paths, passed_over)
+
+    def listed(self, excluded: set[str]) -> Found:
+        """Apply ``exclude`` and ``where``, and open only the files that are left."""
+        problem, source = self.problem, self.source
+        rows = {name: _of_name(path.name) for name, path in self.paths.items()}
+        keys = filled_columns(rows.values())
+        left = {
+            name: left_by_where(problem, name, row, keys)
+            for name, row in rows.items()
+            if name not in excluded
+        }
+        paths = {name: self.paths[name] for name, entry in left.items() if not entry}
+        mask = self._common_mask(list(paths.values()))
+        sidecars = {name: self._sidecar(path) for name, path in paths.items()}
+        rows |= {name: self.raw.rows(self.raw.root / name) | rows[name] for name in paths}
+        rows, found = self._with_participants(rows, rows.keys() - paths.keys())
+        rows |= {name: _with_origin(rows[name], sidecars[name]) for name in paths}
+        # A layout may change any column but the entities.
+        columns = keys if source.layout else filled_columns(rows[name] for name in paths)
+        rooms = {name for sidecar in sidecars.values() for name in _empty_rooms(sidecar)}
+        chosen = {}
+        for name, row in rows.items():
+            if name in excluded:
+                found.append(LeftOut(name, EXCLUDED, row["subject"], row))
+            elif entry := left[name] or left_by_where(problem, name, row, columns):
+                found.append(replace(entry, facts=row))
+            elif paths[name].name in rooms:
+                found.append(LeftOut(name, EMPTY_ROOM, row["subject"], row))
+            else:
+                chosen[name] = row
+        self._refuse_broken([paths[name] for name in chosen])
+        recordings = [
+            self._recording(name, row, sidecars[name], mask)
+            for name, row in _with_one_padding(chosen).items()
+        ]
+        if problem.folder:
+            _refuse_eventless(problem, recordings)
+        return [*recordings, *found, *self.passed_over]
+
+    def _common_mask(self, paths: list[Path]) -> Path | None:
+        if self.problem.task.modality != "fmri":
+            return None
+        bids_volumes.refuse_spaces(paths)
+        return None if self.source.mask else bids_volumes.common_mask(paths)
+
+    def _sidecar(self, path: Path) -> Sidecar:
+        suffix = suffix_of(self.problem.task.modality)
+        own = self.own.metadata(path, suffix)
+        if self.own.root == self.raw.root:
+            return own
+        return own.over(self.raw.metadata(self.raw.root / path.relative_to(self.own.root), suffix))
+
+    def _with_participants(self, rows: Rows, unused: set[str]) -> tuple[Rows, list[LeftOut]]:
+        table = self.raw.root / "participants.tsv"
+        if not (rows and table.exists()):
+            return rows, []
+        # Someone whose only files were passed over is counted with those.
+        extra = {
+            f"/{own.name}": {"subject": own.subject or "emptyroom"} for own in self.passed_over
+        }
+        joined, unrecorded = own_files.with_participants(
+            table, rows | extra, self.problem, unused | extra.keys()
         )
-    read: Callable[[], Any] = partial(read_file, path)
-    others: list[object] = []
-    if modality == "fmri":
-        tr = source.tr or about.get("RepetitionTime")
-        read, others = bids_volumes.volume_reader(path, mask, tr)
-    elif (channels := own.nearest(path, "channels.tsv")) and not source.layout:
-        read = partial(read_bids, path)
-        used = [channels, events, *sorted(path.parent.glob("sub-*_electrodes.tsv"))]
-        others = [content_of(table) for table in used if table]
-    columns = entities(path.name)
-    columns.pop("split", None)
-    device = [about.get(key) for key in ("Manufacturer", "ManufacturersModelName")]
-    return Recording(
-        name=name.as_posix(),
-        content=hash_json([hash_recording(path), others]),
-        read=read,
-        subject=columns["subject"],
-        session=columns.get("session", ""),
-        run=columns.get("run", ""),
-        columns=raw.rows(original)
-        | columns
-        | {".site": str(about.get("InstitutionName", ""))}
-        | {".device": " ".join(map(str, filter(None, device)))},
-        events=_event_table(events, source.code) if events else None,
-        folder=raw.root,
-    )
+        self.passed_over = [
+            replace(own, facts={**joined[f"/{own.name}"], **own.facts}) for own in self.passed_over
+        ]
+        people = [entry for entry in unrecorded if entry.subject != "sub-emptyroom"]
+        return {name: joined[name] for name in rows}, [
+            replace(entry, subject=entry.subject.removeprefix("sub-")) for entry in people
+        ]
+
+    def _refuse_broken(self, paths: list[Path]) -> None:
+        if absent := [path.name for path in paths if not path.exists()]:
+            raise RecordingError(
+                f"In {self.own.root}, {listing(absent, limit=3)} are links to nothing. Fetch their "
+                "content, as with 'datalad get', or leave them out with 'exclude'."
+            )
+        used = {acquisition(path.name) for path in paths}
+        unused = {acquisition(path.name) for path in self.paths.values()} - used
+        pieces = [
+            self.raw.root / entry.name
+            for entry in self.passed_over
+            if entry.reason == LATER_PIECE
+            and acquisition(entry.name.rpartition("/")[2]) not in unused
+            and not own_files.is_excluded(self.source.exclude, entry.name)
+            and _is_needed(self.problem, entry.name)
+        ]
+        firsts = later_pieces(pieces)
+        for piece in pieces:
+            if piece not in firsts or numbered(firsts[piece].name).get("split", "1") > "1":
+                raise RecordingError(
+                    f"{piece} is named as a later piece, but no first piece leads to it. Add that, "
+                    "write the recording again with mne-bids, or leave it out with 'exclude'."
+                )
+
+    def _recording(
+        self, name: str, row: dict[str, str], sidecar: Sidecar, mask: Path | None
+    ) -> Recording:
+        source, problem, path = self.source, self.problem, self.paths[name]
+        # A preprocessed run has the events of the run that it was made of.
+        events = self.own.nearest(path, "events.tsv") or self.raw.nearest(
+            self.raw.root / name, "events.tsv"
+        )
+        table = bids_signals.event_table(events, source.code) if events else None
+        read: Callable[[], Any] = partial(read_file, path)
+        signal = hash_recording(path)
+        others: list[object] = []
+        caveats: tuple[str, ...] = ()
+        if problem.task.modality == "fmri":
+            if source.mask:
+                written = own_files.filled(source.mask, entities(path.name))
+                mask = own_files.table_path(written, self.raw.root, problem)
+            tr, caveats = timing.repetition_time(path, sidecar, source.tr)
+            read, others = bids_volumes.volume_reader(path, mask, tr)
+            if self.own.root == self.raw.root and not row.keys() & {"desc", "space"}:
+                caveats += (timing.NOT_PREPROCESSED,)
+        else:
+            if (channels := self.own.nearest(path, "channels.tsv")) and not source.layout:
+                read = partial(bids_signals.read_bids, path, channels)
+                used = [channels, events, *sorted(path.parent.glob("sub-*_electrodes.tsv"))]
+                others = [content_of(own) for own in used if own]
+            if problem.folder:
+                caveats = timing.check_signal(path, signal, sidecar, has_table=bool(table))
+            table = _for_epochs(path, signal, sidecar, table)
+        return Recording(
+            name=name,
+            content=hash_json([signal, others]),
+            read=read,
+            subject=row["subject"],
+            session=row.get("session", ""),
+            run=row.get("run", ""),
+            columns={key: cell for key, cell in row.items() if key not in (*_FIELDS, "recording")},
+            events=table,
+            folder=self.raw.root,
+            caveats=caveats,
+        )
 
 
-def _event_table(path: Path, code: str | None) -> EventTable:
-    return EventTable(hash_json([content_of(path), code]), partial(_read_events, path, code))
+def _for_epochs(
+    path: Path, content: str, sidecar: Sidecar, table: EventTable | None
+) -> EventTable | None:
+    """Return the table as it applies, if the file holds epochs."""
+    is_epoched = sidecar.get("RecordingType") == "epoched"
+    if not (is_epoched or (table and path.suffix.lower() == ".set")):
+        return table
+    header = timing.read_header(path, content)
+    if header.n_epochs:
+        return table and bids_signals.epoch_table(table, header)
+    if is_epoched:
+        raise RecordingError(
+            f"By its sidecar {path} holds epochs, but its format cannot say where they end. Save "
+            "them as an EEGLAB set, or leave it out with 'exclude'."
+        )
+    return table
 
 
-def _read_events(path: Path, code: str | None) -> list[Event]:
-    events = []
-    for event in read_event_file(path, untimed=True):
-        if code and code not in event.columns:
-            raise RecordingError(f"In {path}: {unknown('column', code, event.columns)}")
-        shown = {"file": f"stimuli/{event.get('stim_file')}"} if event.get("stim_file") else {}
-        own = event.columns[code] if code else event.code or event.get("value")
-        events.append(event._replace(code=own, columns={**shown, **event.columns}))
-    return events
+def _with_origin(row: dict[str, str], sidecar: Sidecar) -> dict[str, str]:
+    """A table's own ``site`` or ``device`` wins over the sidecar's."""
+    device = [sidecar.get(key) for key in ("Manufacturer", "ManufacturersModelName")]
+    stated = {
+        "site": str(sidecar.get("InstitutionName") or ""),
+        "device": " ".join(map(str, filter(None, device))),
+    }
+    return row | {key: cell for key, cell in stated.items() if cell and not row.get(key)}
+
+
+def _empty_rooms(sidecar: Sidecar) -> list[str]:
+    """Name the files that a sidecar calls its empty rooms, whatever their task."""
+    listed = sidecar.get("AssociatedEmptyRoom") or []
+    return [str(uri).rpartition("/")[2] for uri in as_list(listed)]
+
+
+def _with_one_padding(rows: Rows) -> Rows:
+    """A subject's ``run-1`` of one task and ``run-01`` of another have the same number."""
+    numbers = {
+        name: (row["subject"], numbered(f"run-{row['run']}").get("run", row["run"]))
+        for name, row in rows.items()
+        if row.get("run")
+    }
+    spellings = Counter(number for number, _ in {(numbers[n], rows[n]["run"]) for n in numbers})
+    return rows | {
+        name: rows[name] | {"run": number[1]}
+        for name, number in numbers.items()
+        if spellings[number] > 1
+    }
+
+
+def _refuse_eventless(problem: Problem, recordings: list[Recording]) -> None:
+    """A run whose table of events is misnamed or lost would give no window, without a word."""
+    dataset, labels = problem.dataset, problem.dataset.labels
+    codes = [*dataset.events.codes, *(labels.events or labels.overlap or ())]
+    codes += labels.time_to.codes if labels.time_to else ()
+    if not codes and labels.read_from in filled_columns(own.facts for own in recordings):
+        return
+    tasks = {own.columns.get("task") for own in recordings if own.events}
+    for own in recordings:
+        if own.events or (tasks and own.columns.get("task") not in tasks):
+            continue
+        if problem.task.modality == "fmri" or (tasks and not _has_own_events(own, codes)):
+            raise RecordingError(
+                f"No events.tsv in {own.folder} applies to {own.name}"
+                f"{', though other runs of its task have one' if tasks else ''}. Add it, with the "
+                "run's entities in its name, or leave the run out with 'exclude'."
+            )
+
+
+def _has_own_events(recording: Recording, codes: list[str]) -> bool:
+    import mne
+
+    with reading(recording.name), mne.use_log_level("error"):
+        signal: Any = recording.read()
+    if isinstance(signal, mne.BaseEpochs):
+        return True
+    if "stim" in signal and any(code.isdecimal() for code in codes):
+        return True
+    return any(matches(code, own) for own in set(signal.annotations.description) for code in codes)
 
 
 def _refuse_twins(recordings: list[Recording]) -> None:
     """One recording in two formats, or before and after processing, would count twice."""
-    first: dict[str, Recording] = {}
+    first: dict[object, Recording] = {}
     for recording in recordings:
-        twin = first.setdefault(_VARIANT.sub("", recording.name), recording)
+        twin = first.setdefault(acquisition(recording.name.rpartition("/")[2]), recording)
         if twin is not recording:
             paths = [f"{own.folder}/{own.name}" for own in (twin, recording)]
             raise RecordingError(

@@ -11,16 +11,19 @@ import numpy as np
 from cortally.base.errors import RecordingError
 from cortally.base.folders import cache_folder
 from cortally.base.hashing import hash_json
-from cortally.base.notes import warn
 from cortally.base.phrases import listing
-from cortally.catalog.conditions import as_number
 from cortally.catalog.sources.hosted import BidsSource
 from cortally.mlproject.data.file_hashes import content_of
 from cortally.mlproject.data.formats import reading
 from cortally.mlproject.data.nifti import read_nifti, voxels_inside
 from cortally.mlproject.data.recording import Series
 from cortally.mlproject.data.sources import own_files
-from cortally.mlproject.data.sources.bids_files import bids_roots, entities, recording_paths
+from cortally.mlproject.data.sources.bids_files import (
+    acquisition,
+    bids_roots,
+    entities,
+    recording_paths,
+)
 
 
 def preprocessed_runs(source: BidsSource, root: Path) -> tuple[Path, list[Path]]:
@@ -44,14 +47,19 @@ def preprocessed_runs(source: BidsSource, root: Path) -> tuple[Path, list[Path]]
         return next(iter(marked.items()))
     if source.derivatives and len(runs) == 1 and all(runs.values()):
         return next(iter(runs.items()))
-    advice = (
-        f"{root} has no preprocessed runs (*_desc-preproc_bold.nii.gz). Align them to one space, "
-        "as fMRIPrep does, and put the result below derivatives/ there"
-    )
     if source.layout or source.derivatives or not runs[root]:
-        raise RecordingError(f"{advice}.")
-    warn(f"{advice}. The runs are used as they are.")
+        raise RecordingError(
+            f"{root} has no preprocessed runs (*_desc-preproc_bold.nii.gz). Align them to one "
+            "space, as fMRIPrep does, and put the result below derivatives/ there."
+        )
     return root, runs[root]
+
+
+def unprocessed_runs(root: Path, processed: list[Path]) -> list[Path]:
+    """Return the raw runs of which there is no preprocessed version, one file for each."""
+    made = {acquisition(path.name) for path in processed}
+    raw = {acquisition(path.name): path for path in recording_paths(root, "fmri")}
+    return [path for origin, path in raw.items() if origin not in made]
 
 
 def refuse_spaces(paths: list[Path]) -> None:
@@ -78,11 +86,9 @@ def common_mask(paths: list[Path]) -> Path | None:
 
 
 def volume_reader(
-    path: Path, mask: Path | None, tr: Any
+    path: Path, mask: Path | None, tr: float | None
 ) -> tuple[Callable[[], Series], list[object]]:
     """Return the run's reader, and what besides the file decides its result."""
-    if tr is not None and not (tr := as_number(str(tr))) > 0:
-        raise RecordingError(f"The RepetitionTime of {path} is no number above 0. Correct it.")
     if mask and not mask.is_file():
         raise RecordingError(f"There is no mask {mask}. Correct 'mask' in the source.")
     return partial(read_nifti, path, mask, tr), [mask and content_of(mask), tr]

@@ -12,9 +12,15 @@ from cortally.base.terminal import progress_bar
 from cortally.catalog import Problem
 from cortally.catalog.sources.libraries import EegbciSource
 from cortally.mlproject.data.formats import hash_recording, read_file
-from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.recording import Found, Recording
 from cortally.mlproject.data.sources.fetching import announce, library_folder, marker
-from cortally.mlproject.data.sources.named_files import by_name, fetch_files, wanted_subjects
+from cortally.mlproject.data.sources.named_files import (
+    by_name,
+    fetch_files,
+    part_caveat,
+    unwanted_subjects,
+    wanted_subjects,
+)
 
 # NeuralBench drops these three, whose sampling rate and timing differ from the rest.
 SUBJECTS = [subject for subject in range(1, 110) if subject not in (88, 92, 100)]
@@ -22,7 +28,7 @@ _BYTES_PER_RUN = 2.6e6
 _PATTERN = "S???R??.edf"
 
 
-def find(source: EegbciSource, problem: Problem, data: Path | None) -> list[Recording]:
+def find(source: EegbciSource, problem: Problem, data: Path | None) -> Found:
     """List the runs of the subjects found below ``data``; download them all if there are none."""
     folder = library_folder(problem, data)
     paths = _on_disk(folder, source)
@@ -30,17 +36,20 @@ def find(source: EegbciSource, problem: Problem, data: Path | None) -> list[Reco
         download(source, problem, data, asked=False)
         paths = _on_disk(folder, source)
     subjects = sorted({subject for subject, _ in paths})
+    caveats = []
     if absent := [_stem(s, r) for s in subjects for r in source.runs if (s, r) not in paths]:
         warn(f"{folder} lacks the runs {listing(absent)}; their subjects' other runs are used.")
-    if len(subjects) < len(wanted_subjects(problem, SUBJECTS)):
-        warn(f"{folder} has {len(subjects)} of the {len(SUBJECTS)} subjects, and those are used.")
-    return [
+        caveats.append("this copy lacks some runs of its subjects")
+    if not set(wanted_subjects(problem, SUBJECTS)) <= set(subjects):
+        caveats.append(part_caveat(len(subjects), len(SUBJECTS)))
+    return unwanted_subjects(problem, SUBJECTS, subjects) + [
         Recording(
             name=path.name,
             content=hash_json([hash_recording(path), run]),
             read=partial(_read, path, run),
             subject=str(subject),
             run=str(run),
+            caveats=tuple(caveats),
         )
         for (subject, run), path in paths.items()
     ]

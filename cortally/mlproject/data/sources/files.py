@@ -8,16 +8,15 @@ from cortally.base.phrases import listing
 from cortally.catalog import Problem
 from cortally.catalog.sources.local import FilesSource
 from cortally.mlproject.data.patterns import match_files, walk
-from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.recording import Found
 from cortally.mlproject.data.sources import own_files
-from cortally.mlproject.data.sources.own_recordings import own_recording
+from cortally.mlproject.data.sources.listed_files import choose_files, listed_recording
 
 
-def find(source: FilesSource, problem: Problem, data: Path | None) -> list[Recording]:
-    """List the files that match."""
+def find(source: FilesSource, problem: Problem, data: Path | None, *, screen: bool = True) -> Found:
+    """List the files that match. Without ``screen``, ``where`` is left for later."""
     folder = own_files.root_folder(source, problem, data)
-    found = dict(match_files(folder, source.pattern))
-    matches = {name: found[name] for name in own_files.not_excluded(source, found)}
+    matches = dict(match_files(folder, source.pattern))
     if not matches:
         raise RecordingError(
             f"No file in {folder} matches the pattern {source.pattern!r} of the dataset "
@@ -25,17 +24,15 @@ def find(source: FilesSource, problem: Problem, data: Path | None) -> list[Recor
             f"{listing(islice(walk(folder, 4), 3)) or 'nothing'}. Give the recordings' folder "
             "with --data, or correct the pattern."
         )
-    rows = list(matches.values())
-    if source.participants:
-        table = own_files.table_path(source.participants, folder, problem)
-        rows = own_files.with_participants(table, rows)
 
-    def events(path: Path, columns: dict[str, str]) -> Path | None:
+    def events(name: str, columns: dict[str, str]) -> Path | None:
+        path = folder / name
         stem = {"stem": Path(path.name.removesuffix(".gz")).stem}
         written = own_files.filled(source.events or "", stem | columns)
         return own_files.below(path.parent, written) if written else None
 
-    return [
-        own_recording(source, problem, folder, name, row, events(folder / name, row))
-        for name, row in zip(matches, rows, strict=True)
+    rows, left_out = choose_files(source, problem, folder, matches, screen=screen)
+    return left_out + [
+        listed_recording(source, problem, folder, name, row, events(name, row))
+        for name, row in rows.items()
     ]

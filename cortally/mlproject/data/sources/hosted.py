@@ -5,15 +5,15 @@ from pathlib import Path
 
 from cortally.base.errors import RecordingError
 from cortally.base.folders import public_folder
-from cortally.base.notes import warn
 from cortally.base.phrases import listing
 from cortally.catalog import Problem
 from cortally.catalog.sources.hosted import BidsSource, Hosted, PublishedSource
 from cortally.catalog.sources.local import OwnFiles
 from cortally.mlproject.data.downloads.copies import Copy, list_path
-from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.recording import Found, LeftOut, Recording, with_caveat
 from cortally.mlproject.data.sources import own_files
 from cortally.mlproject.data.sources.layouts import LAYOUTS
+from cortally.mlproject.data.where import is_left_by_where
 
 
 def obtain(
@@ -43,11 +43,10 @@ def obtain(
     folder = folder.absolute()
     is_empty = not (folder.is_dir() and holds(folder, True))
     if origin:
-        own = OwnFiles(exclude=source.exclude)
         copy = Copy(
             origin,
             folder,
-            lambda name: needs(name) and not own_files.is_excluded(own, name),
+            lambda name: needs(name) and not own_files.is_excluded(source.exclude, name),
             problem.dataset.licence,
         )
         if asked or is_empty or copy.is_unfinished():
@@ -70,16 +69,28 @@ def refuse_copies(roots: list[Path]) -> None:
         )
 
 
-def completed(
-    source: BidsSource | PublishedSource, problem: Problem, recordings: list[Recording]
-) -> list[Recording]:
+def completed(source: BidsSource | PublishedSource, problem: Problem, found: Found) -> Found:
     """Apply the source's layout, and say so if the copy's subjects are not the published ones."""
-    if source.layout:
-        recordings = LAYOUTS[source.layout](recordings)
-    found = len({recording.subject for recording in recordings})
-    if source.subjects not in (None, found) and "subject" not in problem.dataset.where:
-        warn(
-            f"This copy of {problem.dataset_name} has {found} subjects, and the published one "
-            f"{source.subjects}. Its scores cannot be compared with published ones."
+    recordings = [entry for entry in found if isinstance(entry, Recording)]
+    left_out = [entry for entry in found if isinstance(entry, LeftOut)]
+    if source.layout and recordings:
+        before, recordings = recordings, LAYOUTS[source.layout](recordings)
+        kept = {recording.name for recording in recordings}
+        reason = "known to be unusable, or a copy of another file"
+        # Only a BIDS folder has its subjects' true names before its layout is applied.
+        left_out += [
+            LeftOut(own.name, reason, own.subject if source.kind == "bids" else "")
+            for own in before
+            if own.name not in kept
+        ]
+    subjects = {recording.subject for recording in recordings}
+    subjects |= {
+        entry.subject for entry in left_out if is_left_by_where(entry) and not source.layout
+    }
+    if source.subjects not in (None, len(subjects)) and "subject" not in problem.dataset.where:
+        caveat = (
+            f"this copy has {len(subjects)} subjects, and the published one {source.subjects}, so "
+            "its scores cannot be compared with published ones"
         )
-    return recordings
+        recordings = with_caveat(recordings, caveat)
+    return [*recordings, *left_out]

@@ -7,49 +7,52 @@ from pathlib import Path
 from cortally.base.errors import RecordingError
 from cortally.base.phrases import listing
 from cortally.catalog import Problem
+from cortally.catalog.conditions import tidy
 from cortally.catalog.sources.local import ManifestSource
-from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.recording import Found
 from cortally.mlproject.data.sources import own_files
-from cortally.mlproject.data.sources.own_recordings import own_recording
-from cortally.mlproject.data.tables import Row, read_rows
+from cortally.mlproject.data.sources.listed_files import choose_files, listed_recording
+from cortally.mlproject.data.tables import SUBJECT_COLUMNS, Row, read_rows
 
 _PATH_COLUMNS = ("path", "file", "filename", "file_name", "filepath", "file_path")
 
 
-def find(source: ManifestSource, problem: Problem, data: Path | None) -> list[Recording]:
+def find(source: ManifestSource, problem: Problem, data: Path | None) -> Found:
     """List the manifest's files. Its paths start at the dataset's folder, or else at its own."""
     root = own_files.root_folder(source, problem, data)
     manifest = own_files.table_path(source.manifest, root, problem)
-    rows = {}
-    for row in read_rows(manifest, _PATH_COLUMNS):
+    rows, lines = {}, {}
+    for row in read_rows(manifest, _PATH_COLUMNS, texts=own_files.named_values(problem)):
         name, columns = _described(manifest, row)
         if name in rows:
             raise RecordingError(f"{manifest}, line {row.line}: {name} is listed twice. Keep one.")
-        rows[name] = (row.line, columns)
-    rows = {name: rows[name] for name in own_files.not_excluded(source, rows)}
+        rows[name], lines[name] = columns, row.line
     if not rows:
         raise RecordingError(f"{manifest} lists no recording. Add a row for each.")
 
-    def exists(folder: Path, name: str) -> bool:
-        with _on_line(manifest, rows[name][0]):
-            return own_files.below(folder, name).exists()
+    def path_of(folder: Path, name: str) -> Path:
+        with _on_line(manifest, lines[name]):
+            return own_files.below(folder, name)
 
-    folder = root if exists(root, next(iter(rows))) else manifest.parent
-    if absent := [name for name in rows if not exists(folder, name)]:
+    folder = root if any(path_of(root, name).exists() for name in rows) else manifest.parent
+    first_names: dict[Path, str] = {}
+    for name in rows:
+        if first_names.setdefault(path_of(folder, name), name) != name:
+            raise RecordingError(
+                f"{manifest}, line {lines[name]}: {name} is listed twice. Keep one."
+            )
+    rows, left_out = choose_files(source, problem, folder, rows)
+    if absent := [name for name in rows if not path_of(folder, name).exists()]:
         raise RecordingError(
             f"{manifest} lists files that are not in {folder}: "
-            f"{listing((f'{name} (line {rows[name][0]})' for name in absent), limit=3)}. Correct "
+            f"{listing((f'{name} (line {lines[name]})' for name in absent), limit=3)}. Correct "
             "the paths, or give their folder with --data."
         )
-    described = [columns for _, columns in rows.values()]
-    if source.participants:
-        table = own_files.table_path(source.participants, folder, problem)
-        described = own_files.with_participants(table, described)
-    found = []
-    for name, columns in zip(rows, described, strict=True):
-        with _on_line(manifest, rows[name][0]):
+    found: Found = [*left_out]
+    for name, columns in rows.items():
+        with _on_line(manifest, lines[name]):
             events = own_files.below(folder, columns["events"]) if columns.get("events") else None
-            found.append(own_recording(source, problem, folder, name, columns, events))
+            found.append(listed_recording(source, problem, folder, name, columns, events))
     return found
 
 
@@ -69,7 +72,7 @@ def _on_line(manifest: Path, line: int) -> Iterator[None]:
 def _described(manifest: Path, row: Row) -> tuple[str, dict[str, str]]:
     columns = dict(row.cells)
     name = columns.pop(next(key for key in _PATH_COLUMNS if key in columns))
-    key = next((key for key in own_files.SUBJECT_COLUMNS if key in columns), None)
+    key = next((key for key in SUBJECT_COLUMNS if key in columns), None)
     if key is None:
         raise RecordingError(
             f"{manifest} has no column 'subject', only {listing(row.cells)}. Add it, even for "
@@ -77,7 +80,7 @@ def _described(manifest: Path, row: Row) -> tuple[str, dict[str, str]]:
         )
     columns["subject"] = columns.pop(key)
     for what, value in (("path", name), ("subject", columns["subject"])):
-        if not value:
+        if not tidy(value):
             raise RecordingError(
                 f"{manifest}, line {row.line}: the {what} is empty. Fill it, or delete the row."
             )

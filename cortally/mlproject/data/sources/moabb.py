@@ -19,16 +19,14 @@ from cortally.catalog.sources.libraries import MoabbSource
 from cortally.mlproject.data.cache import Entry
 from cortally.mlproject.data.events import Event, EventTable
 from cortally.mlproject.data.formats import read_file, reading
-from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.recording import Found, LeftOut, Recording, with_caveat
 from cortally.mlproject.data.sources.fetching import announce, fetching, library_folder, marker
 from cortally.mlproject.data.sources.moabb_runs import kept_in, save_runs, stamp
-from cortally.mlproject.data.sources.named_files import wanted_subjects
+from cortally.mlproject.data.sources.named_files import unwanted_subjects, wanted_subjects
 from cortally.mlproject.data.sources.watching import NetworkNeeded
 
 
-def find(
-    source: MoabbSource, problem: Problem, data: Path | None, asked: bool = False
-) -> list[Recording]:
+def find(source: MoabbSource, problem: Problem, data: Path | None, asked: bool = False) -> Found:
     """List every run of every subject, after fetching those that are missing if that is allowed."""
     dataset, folder = make_dataset(source), library_folder(problem, data)
     folder.mkdir(parents=True, exist_ok=True)
@@ -58,7 +56,14 @@ def find(
     for subject in missing:
         fetch_subject(dataset, source.dataset, subject, folder)
         recordings += _runs(source, dataset, subject, folder, offline=False)
-    return recordings
+    unread = sorted(set(map(str, subjects)) - {recording.subject for recording in recordings})
+    if unread:
+        recordings = with_caveat(recordings, "subjects that MOABB cannot read are left out")
+    return [
+        *recordings,
+        *(LeftOut("", "whose files MOABB cannot read", subject) for subject in unread),
+        *unwanted_subjects(problem, list(dataset.subject_list), subjects),
+    ]
 
 
 def fetch_subject(dataset: Any, name: str, subject: int, folder: Path) -> None:

@@ -1,13 +1,15 @@
 """Public files that are known by their names, wherever they lie below a folder."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from cortally.base.errors import RecordingError
 from cortally.catalog import Problem
 from cortally.mlproject.data.file_hashes import content_of
 from cortally.mlproject.data.patterns import match_files
+from cortally.mlproject.data.recording import Found
 from cortally.mlproject.data.sources.fetching import fetching, marker
+from cortally.mlproject.data.where import left_by_where
 
 
 def by_name(folder: Path, pattern: str) -> dict[str, Path]:
@@ -34,6 +36,17 @@ def wanted_subjects(problem: Problem, subjects: list[int]) -> list[int]:
             f"{problem.dataset_name}. Correct it."
         )
     return kept
+
+
+def unwanted_subjects(problem: Problem, subjects: list[int], found: Collection[int] = ()) -> Found:
+    """Account for the published subjects that ``where`` kept from being fetched or opened."""
+    absent = ({"subject": str(subject)} for subject in subjects if subject not in found)
+    return [entry for row in absent if (entry := left_by_where(problem, "", row, row))]
+
+
+def part_caveat(n_found: int, n_published: int) -> str:
+    """Say that a copy is not the whole dataset."""
+    return f"this copy has {n_found} of the {n_published} published subjects"
 
 
 def fetch_files(folder: Path, name: str, pattern: str, fetch: Callable[[], object]) -> None:

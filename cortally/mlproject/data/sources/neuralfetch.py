@@ -19,9 +19,10 @@ from cortally.catalog import Problem
 from cortally.catalog.sources.neuralfetch import NeuralfetchSource
 from cortally.mlproject.data.cache import Entry
 from cortally.mlproject.data.events import Event, EventTable
-from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.recording import Found, Recording
 from cortally.mlproject.data.sources.study_events import as_text
 from cortally.mlproject.data.sources.timelines import Timeline, open_study, quietly
+from cortally.mlproject.data.where import left_by_where
 from cortally.mlproject.data.workers import fill
 
 _UNFINISHED = ".cortally-download"
@@ -29,7 +30,7 @@ _UNFINISHED = ".cortally-download"
 _SHARED_FOLDERS = {"Allen2022MassiveRaw": ["../nsd_common"]}
 
 
-def find(source: NeuralfetchSource, problem: Problem, data: Path | None) -> list[Recording]:
+def find(source: NeuralfetchSource, problem: Problem, data: Path | None) -> Found:
     """List the timelines that ``where`` admits.
 
     A study does not tell which files a timeline is made of. So each is read once, for its events
@@ -37,10 +38,13 @@ def find(source: NeuralfetchSource, problem: Problem, data: Path | None) -> list
     """
     root = _root(data)
     study = open_study(source.study, root)
-    timelines = [
+    listed = [
         Timeline(source.study, root, keys, problem.task.modality, source.space)
-        for keys in _admitted(_listed(study, problem), problem)
+        for keys in _listed(study, problem)
     ]
+    columns = {column for timeline in listed for column in _columns(timeline.keys)}
+    screened = [left_by_where(problem, own.name, _columns(own.keys), columns) for own in listed]
+    timelines = [own for own, entry in zip(listed, screened, strict=True) if not entry]
     state = [version("neuralfetch"), version("neuralset"), _state(study)]
     entries = [
         Entry.of(
@@ -49,10 +53,11 @@ def find(source: NeuralfetchSource, problem: Problem, data: Path | None) -> list
         for own in timelines
     ]
     fill(entries, f"Listing the events of {source.study}")
-    return [
+    recordings = [
         _recording(own, entry, source.code, study.path)
         for own, entry in zip(timelines, entries, strict=True)
     ]
+    return [*recordings, *filter(None, screened)]
 
 
 def download(source: NeuralfetchSource, problem: Problem, data: Path | None) -> None:
@@ -114,21 +119,6 @@ def _listed(study: Any, problem: Problem) -> list[dict[str, Any]]:
             f"{study.path} is not the whole of {name}: {describe(error)} Complete it with "
             "--download."
         ) from error
-
-
-def _admitted(timelines: list[dict[str, Any]], problem: Problem) -> list[dict[str, Any]]:
-    """Spare the reading of timelines that would be left out afterwards."""
-    for column, condition in problem.dataset.where.items():
-        values = [_columns(keys).get(column) for keys in timelines]
-        if any(value is not None for value in values):
-            pairs = zip(timelines, values, strict=True)
-            timelines = [keys for keys, value in pairs if condition.admits(value or "")]
-            if not timelines:
-                raise RecordingError(
-                    f"No recording has a {column} that fits 'where'; they have values such as "
-                    f"{values[0]!r}. Correct that in the task file."
-                )
-    return timelines
 
 
 def _columns(keys: dict[str, Any]) -> dict[str, str]:

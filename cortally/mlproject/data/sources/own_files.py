@@ -1,18 +1,26 @@
-"""What the sources of a lab's own files share: their folder and table of subjects."""
+"""What the sources of a lab's own files share: their folder, ``exclude`` and table of subjects."""
 
-from collections.abc import Collection, Mapping
-from pathlib import Path
+import difflib
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path, PurePosixPath
 
 from cortally.base.errors import RecordingError
+from cortally.base.names import natural
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
 from cortally.catalog import Problem
+from cortally.catalog.conditions import tidy
 from cortally.catalog.sources.local import OwnFiles
 from cortally.mlproject.data.patterns import compile_pattern
-from cortally.mlproject.data.recording import plain_name
-from cortally.mlproject.data.tables import read_rows
+from cortally.mlproject.data.recording import LeftOut, plain_name
+from cortally.mlproject.data.tables import SUBJECT_COLUMNS, read_rows
+from cortally.mlproject.data.where import failed_columns, filled_columns
 
-SUBJECT_COLUMNS = ("subject", "participant_id", "participant", "subject_id")
+EXCLUDED = "left out by 'exclude'"
+LATER_PIECE = "read with the first piece of a split file"
+
+Rows = dict[str, dict[str, str]]
+"""The columns of each recording, by its name."""
 
 
 def root_folder(source: OwnFiles, problem: Problem, data: Path | None) -> Path:
@@ -25,8 +33,18 @@ def root_folder(source: OwnFiles, problem: Problem, data: Path | None) -> Path:
 
 
 def below(folder: Path, written: str) -> Path:
-    """Return a path as a user wrote it, with either kind of slash."""
-    return (folder / Path(written.replace("\\", "/")).expanduser()).absolute()
+    """Return a path as a user wrote it, with either slash and any encoding of its accents."""
+    path = (folder / Path(written.replace("\\", "/")).expanduser()).absolute()
+    return path if path.exists() else _as_on_disk(path)
+
+
+def _as_on_disk(path: Path) -> Path:
+    parent = path.parent if path.parent.exists() else _as_on_disk(path.parent)
+    if (parent / path.name).exists() or not parent.is_dir():
+        return parent / path.name
+    name = tidy(path.name)
+    twins = [own for own in parent.iterdir() if tidy(own.name) == name]
+    return twins[0] if len(twins) == 1 else parent / path.name
 
 
 def table_path(written: str, folder: Path, problem: Problem) -> Path:
@@ -35,17 +53,38 @@ def table_path(written: str, folder: Path, problem: Problem) -> Path:
     return next((path for path in paths if path.exists()), paths[0])
 
 
-def is_excluded(source: OwnFiles, name: str) -> bool:
-    """Whether ``exclude`` names the file."""
-    return any(compile_pattern(f"**/{pattern}").fullmatch(name) for pattern in source.exclude)
+def is_excluded(patterns: Sequence[str], name: str) -> bool:
+    """Whether one of the patterns matches the end of the path."""
+    return any(compile_pattern(f"**/{tidy(own)}").fullmatch(tidy(name)) for own in patterns)
 
 
-def not_excluded(source: OwnFiles, names: Collection[str]) -> list[str]:
-    """Leave out what ``exclude`` names, and point out a pattern that names nothing."""
-    for pattern in source.exclude:
-        if not any(map(compile_pattern(f"**/{pattern}").fullmatch, names)):
-            warn(f"No recording matches {pattern!r}, which 'exclude' lists.")
-    return [name for name in names if not is_excluded(source, name)]
+def excluded(
+    patterns: Sequence[str], names: Collection[str], problem: Problem, others: Collection[str] = ()
+) -> set[str]:
+    """Return the recordings that ``exclude`` names, by themselves or else by a folder.
+
+    A user's pattern that names none of them, nor one of the ``others``, is refused as misspelt.
+    """
+    tidied = {name: tidy(name) for name in (*names, *others)}
+    named: set[str] = set()
+    for pattern in patterns:
+        fits = compile_pattern(f"**/{tidy(pattern).rstrip('/')}").fullmatch
+        own = {name for name, spelt in tidied.items() if fits(spelt)} or {
+            name
+            for name, spelt in tidied.items()
+            if any(fits(str(folder)) for folder in PurePosixPath(spelt).parents[:-1])
+        }
+        is_file_type = pattern.startswith("*.")  # It names no one, and may be a precaution.
+        if not own and problem.folder and not is_file_type:
+            files = [PurePosixPath(name).name for name in names]
+            nearest = difflib.get_close_matches(pattern, files, n=1, cutoff=0)
+            raise RecordingError(
+                f"No recording of {problem.dataset_name!r} matches {pattern!r}, which 'exclude' "
+                f"lists. The nearest is {listing(map(repr, nearest)) or 'none'}. Correct it, or "
+                "remove it if its file is gone."
+            )
+        named |= own
+    return named.intersection(names)
 
 
 def filled(template: str, columns: Mapping[str, str]) -> str:
@@ -55,27 +94,62 @@ def filled(template: str, columns: Mapping[str, str]) -> str:
     return template
 
 
-def with_participants(path: Path, rows: list[dict[str, str]]) -> list[dict[str, str]]:
-    """Add to each recording's columns its subject's row of the table at ``path``."""
+def named_values(problem: Problem) -> set[str]:
+    """Return the values of columns that the task file names, such as a site called ``NA``."""
+    dataset = problem.dataset
+    return {*dataset.labels.codes, *(name for own in dataset.where.values() for name in own.names)}
+
+
+def with_participants(
+    path: Path, rows: Rows, problem: Problem, unused: Collection[str] = ()
+) -> tuple[Rows, list[LeftOut]]:
+    """Add to each recording's columns its subject's row of the table at ``path``.
+
+    Also returns the people of the table who have no recording. The recordings that are named in
+    ``unused`` need no row.
+    """
     people: dict[str, dict[str, str]] = {}
-    for line, cells in read_rows(path, SUBJECT_COLUMNS):
-        key = next(name for name in SUBJECT_COLUMNS if name in cells)
-        own = {name: cell for name, cell in cells.items() if name != key}
-        if people.setdefault(plain_name(cells[key]), own) != own:
+    for line, cells in read_rows(path, SUBJECT_COLUMNS, texts=named_values(problem)):
+        subject = cells.pop(next(name for name in SUBJECT_COLUMNS if name in cells))
+        first = people.setdefault(plain_name(subject), cells | {"subject": subject})
+        if subject and first != cells | {"subject": first["subject"]}:
             raise RecordingError(
-                f"{path}, line {line}: the subject {cells[key]!r} has two rows. Keep one."
+                f"{path}, line {line}: the subject {subject!r} has two rows. Keep one."
             )
-    subjects = [row.get("subject", "1") for row in rows]
-    if absent := [name for name in dict.fromkeys(subjects) if plain_name(name) not in people]:
-        warn(f"{path} has no row for the subjects {listing(absent)}.")
-    for subject, row in zip(subjects, rows, strict=True):
-        sites = {row.get("site"), people.get(plain_name(subject), {}).get("site")} - {None, ""}
-        if len({str(site).casefold() for site in sites}) > 1:
+    people.pop("", None)
+    joined, rowless = {}, set()
+    for name, row in rows.items():
+        subject = row.get("subject", "1")
+        person = people.get(plain_name(subject), {})
+        joined[name] = person | {key: cell for key, cell in row.items() if cell}
+        joined[name]["subject"] = subject
+        if name in unused or failed_columns(problem, row, filled_columns([row])):
+            continue
+        if not person:
+            rowless.add(subject)
+        if len({own["site"].casefold() for own in (row, person) if own.get("site")}) > 1:
             raise RecordingError(
                 f"{path} and the recordings put the subject {subject!r} at different sites. Give "
                 "each person one name across all sites."
             )
-    return [
-        people.get(plain_name(subject), {}) | {name: cell for name, cell in row.items() if cell}
-        for subject, row in zip(subjects, rows, strict=True)
-    ]
+    recorded = {plain_name(row["subject"]) for row in joined.values()}
+    spare = [person for name, person in people.items() if name not in recorded]
+    if rowless:
+        _report_rowless(path, sorted(rowless, key=natural), spare, problem)
+    reason = "in the table of participants, with no recording"
+    return joined, [LeftOut("", reason, person["subject"], person) for person in spare]
+
+
+def _report_rowless(
+    path: Path, subjects: list[str], spare: list[dict[str, str]], problem: Problem
+) -> None:
+    """A row that is under a misspelt name would not be seen by ``where``."""
+    lack = f"{path} has no row for the subjects {listing(subjects)}"
+    deciding = sorted((filled_columns(spare) - {"subject"}) & problem.dataset.where.keys())
+    if deciding and problem.folder:
+        raise RecordingError(
+            f"{lack}, so 'where: {deciding[0]}' cannot judge them. Its rows for "
+            f"{listing(person['subject'] for person in spare)} have no recording. Spell each "
+            "name as the recordings do, or add the rows that are missing."
+        )
+    warn(f"{lack}.")

@@ -6,11 +6,11 @@ from cortally.catalog import Problem
 from cortally.catalog.sources.hosted import PublishedSource
 from cortally.catalog.sources.local import FilesSource
 from cortally.mlproject.data.patterns import match_files
-from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.recording import Found
 from cortally.mlproject.data.sources import files, hosted
 
 
-def find(source: PublishedSource, problem: Problem, data: Path | None) -> list[Recording]:
+def find(source: PublishedSource, problem: Problem, data: Path | None) -> Found:
     """List the files that match, at whatever depth of the dataset's folder they were unpacked."""
     folder = _obtain(source, problem, data, asked=False)
     roots = _roots(source, folder, nested=True)
@@ -18,8 +18,8 @@ def find(source: PublishedSource, problem: Problem, data: Path | None) -> list[R
     own = FilesSource(
         pattern=source.pattern, exclude=source.exclude, participants=source.participants
     )
-    recordings = files.find(own, problem, roots[0] if roots else folder)
-    return hosted.completed(source, problem, recordings)
+    found = files.find(own, problem, roots[0] if roots else folder, screen=False)
+    return hosted.completed(source, problem, found)
 
 
 def download(source: PublishedSource, problem: Problem, data: Path | None) -> None:

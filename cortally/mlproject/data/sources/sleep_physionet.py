@@ -8,15 +8,20 @@ from typing import Any
 
 from cortally.base.errors import RecordingError
 from cortally.base.hashing import hash_json
-from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.catalog import Problem
 from cortally.catalog.sources.libraries import SleepPhysionetSource
 from cortally.mlproject.data.events import Event, EventTable
 from cortally.mlproject.data.formats import hash_recording, reading
-from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.recording import Found, Recording
 from cortally.mlproject.data.sources.fetching import announce, library_folder, marker
-from cortally.mlproject.data.sources.named_files import by_name, fetch_files, wanted_subjects
+from cortally.mlproject.data.sources.named_files import (
+    by_name,
+    fetch_files,
+    part_caveat,
+    unwanted_subjects,
+    wanted_subjects,
+)
 
 SUBJECTS = [subject for subject in range(83) if subject not in (39, 68, 69, 78, 79)]
 _BYTES_PER_SUBJECT = 98e6
@@ -27,7 +32,7 @@ _CHANNELS = ["EEG Fpz-Cz", "EEG Pz-Oz"]
 _STAGES = {"W": "W", "1": "N1", "2": "N2", "3": "N3", "4": "N3", "R": "R"}
 
 
-def find(source: SleepPhysionetSource, problem: Problem, data: Path | None) -> list[Recording]:
+def find(source: SleepPhysionetSource, problem: Problem, data: Path | None) -> Found:
     """List the nights found below ``data``, each as a session."""
     folder = library_folder(problem, data)
     if not _nights(folder) or marker(folder, _NAME).exists():
@@ -38,10 +43,9 @@ def find(source: SleepPhysionetSource, problem: Problem, data: Path | None) -> l
             f"In {folder}, {listing(halves)} lack their recording or their hypnogram. Fetch those "
             "with --download."
         )
-    n_subjects = len({subject for subject, _ in nights})
-    if n_subjects < len(wanted_subjects(problem, SUBJECTS)):
-        warn(f"{folder} has {n_subjects} of the {len(SUBJECTS)} subjects, and those are used.")
-    return [
+    subjects = {subject for subject, _ in nights}
+    is_whole = set(wanted_subjects(problem, SUBJECTS)) <= subjects
+    return unwanted_subjects(problem, SUBJECTS, subjects) + [
         Recording(
             name=own["PSG"].name,
             content=hash_json([hash_recording(own["PSG"]), _CHANNELS]),
@@ -49,6 +53,7 @@ def find(source: SleepPhysionetSource, problem: Problem, data: Path | None) -> l
             subject=str(subject),
             session=str(night),
             events=EventTable(hash_recording(own["HYPNOGRAM"]), partial(_stages, own["HYPNOGRAM"])),
+            caveats=() if is_whole else (part_caveat(len(subjects), len(SUBJECTS)),),
         )
         for (subject, night), own in nights.items()
     ]

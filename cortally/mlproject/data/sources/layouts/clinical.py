@@ -10,7 +10,7 @@ from cortally.base.notes import warn
 from cortally.base.phrases import listing
 from cortally.mlproject.data.events import Event
 from cortally.mlproject.data.formats import reading
-from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.recording import Recording, with_caveat
 from cortally.mlproject.data.sources.layouts.changes import with_annotations, with_signal
 
 # Nine patients came twice, and have another number in their second session.
@@ -55,6 +55,8 @@ def _without_copies(recordings: list[Recording]) -> list[Recording]:
         warn(
             f"Left out files that are filed under both groups: {listing(r.name for r in doubtful)}."
         )
+    if dropped or doubtful:
+        kept = with_caveat(kept, "files that are copies of one another are used once or not at all")
     return [replace(recording, subject=person[recording.subject]) for recording in kept]
 
 

@@ -3,10 +3,9 @@
 from dataclasses import replace
 
 from cortally.base.errors import RecordingError
-from cortally.base.notes import warn
 from cortally.base.phrases import listing
 from cortally.mlproject.data.events import Event
-from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.recording import Recording, with_caveat
 from cortally.mlproject.data.sources.layouts.changes import root_of, with_events
 
 _NUMBERS = (*range(5505, 5513), *range(5514, 5517))
@@ -28,9 +27,10 @@ def healthy_brain_network(recordings: list[Recording]) -> list[Recording]:
             found.append(with_events(own, _with_reaction_times) if is_timed else own)
     present = {recording.columns["release"] for recording in found}
     if absent := [release for release in _RELEASES.values() if release not in present]:
-        warn(
-            f"This copy of the Healthy Brain Network lacks the releases {listing(absent)}. Its "
-            "scores cannot be compared with published ones."
+        return with_caveat(
+            found,
+            f"this copy lacks the releases {listing(absent)}, so its scores cannot be compared "
+            "with published ones",
         )
     return found
 

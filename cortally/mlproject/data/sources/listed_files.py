@@ -1,0 +1,173 @@
+"""Turns the files that a pattern or a manifest names into recordings, and counts the rest."""
+
+import math
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from cortally.base.errors import RecordingError
+from cortally.catalog import Problem
+from cortally.catalog.conditions import as_number
+from cortally.catalog.sources.local import FilesSource, ManifestSource, OwnFiles
+from cortally.mlproject.data.formats import later_pieces
+from cortally.mlproject.data.nifti import header_time, is_nifti
+from cortally.mlproject.data.patterns import walk
+from cortally.mlproject.data.recording import LeftOut, Recording
+from cortally.mlproject.data.sources import own_files, timing
+from cortally.mlproject.data.sources.bids_files import entities, sidecar_of
+from cortally.mlproject.data.sources.own_files import EXCLUDED, LATER_PIECE, Rows, below
+from cortally.mlproject.data.sources.own_recordings import own_recording
+from cortally.mlproject.data.where import filled_columns, left_by_where
+
+_SIGNALS = (".edf", ".bdf", ".gdf", ".vhdr", ".set", ".cnt", ".xdf", ".mff", ".ds", ".con", ".sqd")
+_FIF_SIGNALS = ("raw", "sss", "meg", "eeg", "epo")
+_TABLES = (".csv", ".tsv", ".txt")
+# Other recordings are looked for this far below the deepest that is named, among so many files.
+_DEEPER, _MAX_FILES = 2, 200_000
+
+
+def choose_files(
+    source: FilesSource | ManifestSource,
+    problem: Problem,
+    folder: Path,
+    rows: Rows,
+    *,
+    screen: bool = True,
+) -> tuple[Rows, list[LeftOut]]:
+    """Return the files to open, with their participants' columns, and what is left out.
+
+    With ``screen``, ``where`` is applied, so that a fault in a file that it leaves out stops
+    nothing.
+    """
+    paths = {name: below(folder, name) for name in rows}
+    masks = {own_files.filled(row.get("mask") or source.mask or "", row) for row in rows.values()}
+    known = [own_files.table_path(mask, folder, problem) for mask in masks if mask]
+    unnamed = _unnamed(folder, paths.values(), known) if problem.folder else []
+    excluded = own_files.excluded(source.exclude, rows, problem, unnamed)
+    reasons = dict.fromkeys(excluded, EXCLUDED) | _pieces(source, paths, rows, excluded)
+    # A pattern may take the piece's number for a part of the subject's name.
+    pieces = [name for name in rows if reasons.get(name) == LATER_PIECE]
+    left_out = [LeftOut(name, LATER_PIECE) for name in pieces]
+    rows = {name: {"subject": "1"} | row for name, row in rows.items() if name not in pieces}
+    if source.participants:
+        table = own_files.table_path(source.participants, folder, problem)
+        rows, unrecorded = own_files.with_participants(table, rows, problem, excluded)
+        left_out += unrecorded
+    columns = filled_columns(row for name, row in rows.items() if name not in excluded)
+    chosen = {}
+    for name, row in rows.items():
+        if name in excluded:
+            left_out.append(LeftOut(name, EXCLUDED, row["subject"], row))
+        elif screen and (entry := left_by_where(problem, name, row, columns)):
+            left_out.append(entry)
+        else:
+            chosen[name] = row
+    if excluded and len(excluded) >= len(rows):
+        raise RecordingError(
+            f"'exclude' leaves no recording of {problem.dataset_name!r}. Narrow it."
+        )
+    firsts = later_pieces(folder.absolute() / name for name in unnamed)
+    named_by = "manifest" if isinstance(source, ManifestSource) else "pattern"
+    for name in unnamed:
+        is_read = firsts.get(folder.absolute() / name) in paths.values()
+        left_out.append(LeftOut(name, LATER_PIECE if is_read else f"not named by the {named_by}"))
+    return chosen, left_out
+
+
+def _pieces(
+    source: FilesSource | ManifestSource, paths: dict[str, Path], rows: Rows, excluded: set[str]
+) -> dict[str, str]:
+    """MNE reads all later pieces with the first, so by themselves they would be scored twice."""
+    names = {path: name for name, path in paths.items()}
+    reasons = {}
+    for piece, first in later_pieces(names).items():
+        name = names[piece]
+        if first not in names and name not in excluded:
+            raise RecordingError(
+                f"{name} is a later piece of {first.name}, which the source does not name. Name "
+                "that first piece instead, since reading it reads all of them."
+            )
+        if first in names and name not in excluded and isinstance(source, ManifestSource):
+            own = rows[names[first]]
+            if differing := [
+                key for key in ("subject", "label") if rows[name].get(key) != own.get(key)
+            ]:
+                raise RecordingError(
+                    f"{name} is a later piece of {names[first]}, but the manifest gives it "
+                    f"another {differing[0]}. Delete its row, or save it as a recording of its own."
+                )
+        reasons[name] = LATER_PIECE
+    return reasons
+
+
+def _unnamed(folder: Path, named: Collection[Path], masks: list[Path]) -> list[str]:
+    """List the other files in the folder that look like recordings."""
+    folder = folder.absolute()
+    depths = [len(path.relative_to(folder).parts) for path in named if path.is_relative_to(folder)]
+    if not depths:
+        return []
+    suffixes = {path.suffix.lower() for path in named}
+    headers = {_header(path) for path in named if path.suffix.lower() in _TABLES}
+    known = {path.resolve() for path in (*named, *masks)}
+
+    def is_recording(path: Path) -> bool:
+        name = path.name.lower()
+        if name.endswith(_TABLES):
+            return path.suffix.lower() in suffixes and _header(path) in headers
+        if name.endswith((".fif", ".fif.gz")):
+            is_other = name.partition(".fif")[0].endswith(("eve", "annot", "ica", "cov", "ave"))
+            return not is_other and (".fif" in suffixes or any(k in name for k in _FIF_SIGNALS))
+        if is_nifti(path):
+            return any(map(is_nifti, named)) and not any(k in name for k in ("mask", "t1w", "ref"))
+        return name.endswith(_SIGNALS)
+
+    names = islice(walk(folder, max(depths) - 1 + _DEEPER, strict=False), _MAX_FILES)
+    return [n for n in names if is_recording(folder / n) and (folder / n).resolve() not in known]
+
+
+def _header(path: Path) -> bytes:
+    """A table is taken for a recording if it begins as one that is named does."""
+    try:
+        with path.open("rb") as file:
+            return file.readline(20)
+    except OSError:
+        return b""
+
+
+def listed_recording(
+    source: OwnFiles,
+    problem: Problem,
+    folder: Path,
+    name: str,
+    row: dict[str, str],
+    events: Path | None,
+) -> Recording:
+    """Describe a file, after holding its header against its JSON sidecars if it has any."""
+    path = below(folder, name)
+    caveats: tuple[str, ...] = ()
+    if is_nifti(path):
+        given = as_number(row["tr"]) if row.get("tr") else source.tr
+        tr, caveats = timing.repetition_time(path, sidecar_of(path), given)
+        # Where the sidecar only repeats the header, it is no part of the run's hash.
+        if (
+            tr
+            and not given
+            and not math.isclose(tr, header_time(path) or 0, abs_tol=timing.SAME_TR)
+        ):
+            source = source.model_copy(update={"tr": tr})
+        if _is_raw_run(path):
+            caveats += (timing.NOT_PREPROCESSED,)
+    recording = own_recording(source, problem, folder, name, row, events)
+    if problem.folder and not is_nifti(path) and path.suffix.lower() not in _TABLES:
+        sidecar, has_table = sidecar_of(path), recording.events is not None
+        caveats = timing.check_signal(path, recording.content, sidecar, has_table=has_table)
+    return replace(recording, caveats=(*recording.caveats, *caveats))
+
+
+def _is_raw_run(path: Path) -> bool:
+    """Whether it has the name and the place that BIDS gives a run as it left the scanner."""
+    own = entities(path.name)
+    is_run = path.parent.name == "func" and re.fullmatch(r"sub-.*_bold\.nii(\.gz)?", path.name)
+    return bool(is_run) and not own.keys() & {"desc", "space"} and "derivatives" not in path.parts
