@@ -16,7 +16,7 @@ from cortally.catalog.sources.local import XdfStreams
 from cortally.mlproject.data.events import epoch_events, read_events
 from cortally.mlproject.data.formats import hash_recording, read_file, reading
 from cortally.mlproject.data.recording import ReadingCaveat
-from tests.recordings import inventory_of, save, simulated_raw
+from tests.recordings import UNFILTERED, inventory_of, save, simulated_raw
 
 MICROVOLTS = np.random.default_rng(0).normal(0, 20, (3, 1000)).round()
 NAMES = ["C3", "Cz", "C4"]
@@ -230,6 +230,21 @@ def test_xdf_streams_that_compete_need_a_key(tmp_path):
     raw = read_file(path, xdf=XdfStreams(stream="partner", markers="Echo"))
     np.testing.assert_allclose(raw.get_data() * 1e6, -MICROVOLTS)
     assert events_of(raw) == [(1.6, 0, "a")]
+
+
+def test_a_task_names_its_xdf_stream_and_a_table_follows_that_clock(tmp_path):
+    times = TIMES + 1000 * (TIMES >= 505)
+    for subject in range(3):
+        amp = stream(
+            1, "Amp", "EEG", times, np.random.default_rng(subject).normal(0, 20, (1000, 3)), 100
+        )
+        other = stream(3, "Partner", "EEG", TIMES, -MICROVOLTS.T, 100)
+        write_xdf(tmp_path, amp, other, name=f"{subject}.xdf")
+    (tmp_path / "events.csv").write_text("onset,code\n1,a\n3,b\n500,a\n1006,a\n1008,b\n")
+    source = {"pattern": "{subject}.xdf", "events": "events.csv", "xdf": {"stream": "Amp"}}
+    examples = inventory_of(tmp_path, {"source": source}, preprocessing=UNFILTERED).examples
+    # The pause of 1,000 s is shortened to 60 s, and the event within it is dropped.
+    np.testing.assert_allclose(examples.onsets, [1, 3, 66, 68] * 3)
 
 
 def test_an_xdf_file_that_is_cut_short_gives_only_whole_chunks(tmp_path):

@@ -32,6 +32,7 @@ CLOCKS = {
     "unix": ("timestamps", lambda rng: (UNIX + TIMES).round(3), 0),
     "milliseconds": ("Time (ms)", lambda rng: 1000 * (UNIX + TIMES), 0),
     "microseconds": ("t", lambda rng: 5000 * ROWS + 10**12, 0),
+    "overflow": ("time_us", lambda rng: (5000 * ROWS - 10**7) % 2**32, 0),
     "dates": ("TimeStamp", dates, 0),
     "counter": ("time", lambda rng: ROWS + 1, 0),
     "packets": ("timestamps", lambda rng: UNIX + ROWS // 10 * 10 / SFREQ, 0.03),
@@ -61,16 +62,16 @@ def read(folder, rows, **keys):
     return read_csv_recording(folder / "a.csv", layout, ("Cz",))
 
 
-def cut(folder, rows, onsets=ONSETS, **keys):
+def cut(folder, rows, onsets=ONSETS, **source):
     """Return the windows of 0.5 s that a task cuts at a table's events."""
     for subject in range(3):
         rows.assign(Pz=np.random.default_rng(subject).normal(0, 10, len(rows))).to_csv(
             folder / f"{subject}.csv", index=False
         )
     pd.DataFrame({"onset": onsets, "code": CODES}).to_csv(folder / "events.tsv", index=False)
-    layout = {"sfreq": SFREQ, "unit": "uV"} | keys
+    layout = {"sfreq": SFREQ, "unit": "uV"}
     dataset = {
-        "source": {"pattern": "{subject}.csv", "events": "events.tsv", "csv": layout},
+        "source": {"pattern": "{subject}.csv", "events": "events.tsv", "csv": layout} | source,
         "labels": {"events": [1, 2]},
         "channels": {"keep": ["Cz", "Pz"], "allow": ["Cz"]},
     }
@@ -155,6 +156,16 @@ def test_a_stray_timestamp_is_no_pause(tmp_path, row):
     assert (raw.n_times, len(raw.annotations)) == (N_ROWS, len(ONSETS))
 
 
+def test_a_row_of_units_or_totals_is_no_sample(tmp_path):
+    rows = sheet(time=TIMES)
+    units, total = (
+        pd.DataFrame([row], columns=rows.columns) for row in [("s", "V", "-"), ("Total", 9, 0)]
+    )
+    assert read(tmp_path, pd.concat([units, rows])).n_times == N_ROWS
+    with pytest.raises(InputError, match="line 8002 has 'Total' for a timestamp"):
+        read(tmp_path, pd.concat([rows, total]))
+
+
 def test_joined_files_have_a_boundary_and_no_clock_for_a_table(tmp_path):
     rows = sheet(time=TIMES % 25)
     with pytest.warns(ReadingCaveat, match="start again"):
@@ -175,7 +186,7 @@ def test_onsets_may_be_timestamps_and_a_doubt_is_refused(tmp_path):
     rows = sheet(time=0.5 + TIMES)
     with pytest.raises(InputError, match="origin: timestamps"):
         cut(tmp_path, rows)
-    for origin, shift in [("first_row", 0), ("timestamps", 0.5)]:
+    for origin, shift in [("first_sample", 0), ("timestamps", 0.5)]:
         np.testing.assert_allclose(cut(tmp_path, rows, origin=origin)[:, 0], ONSETS - shift, 1e-5)
 
 

@@ -10,15 +10,13 @@ from cortally.catalog.settings import Name, Names, Positive, Spec, Unit
 class CsvLayout(Spec):
     """What a headset's CSV file does not say about itself.
 
-    ``time`` names the column of timestamps or sample numbers, or is ``none``. ``origin`` says
-    whether the onsets of a table of events count from the first row or are timestamps.
+    ``time`` names the column of timestamps or sample numbers, or is ``none``.
     """
 
     sfreq: Positive
     unit: Unit
     marker: Names = ()
     time: Name | None = None
-    origin: Literal["first_row", "timestamps"] | None = None
 
 
 class XdfStreams(Spec):
@@ -29,12 +27,17 @@ class XdfStreams(Spec):
 
 
 class OwnFiles(Spec):
-    """How a lab's files are read. ``mask`` and ``tr`` are for NIfTI files."""
+    """How a lab's files are read. ``mask`` and ``tr`` are for NIfTI files.
+
+    ``origin`` says whether a table's onsets count from a CSV or XDF file's first sample, or are
+    times of its own clock.
+    """
 
     root: str | None = None
     exclude: Names = ()
     csv: CsvLayout | None = None
     xdf: XdfStreams = XdfStreams()
+    origin: Literal["first_sample", "timestamps"] | None = None
     mask: str | None = None
     tr: Positive | None = None
 

@@ -4,22 +4,20 @@ import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cortally.base.delimited import TextTable, find_table
+from cortally.base.delimited import Row, TextTable, find_table
 from cortally.base.errors import InputError, RecordingError
 from cortally.base.numbers import read_numbers
 from cortally.base.phrases import listing
 from cortally.base.text import read_text
 from cortally.catalog.settings import UNITS
 from cortally.catalog.sources.local import CsvLayout
-from cortally.mlproject.data.cache import Entry
 from cortally.mlproject.data.channels import canonical
-from cortally.mlproject.data.clocks import RATE_TOLERANCE, SHORT_S, Clock, lay_out, nominal_rate
+from cortally.mlproject.data.clocks import SHORT_S, Clock, lay_out, nominal_rate
 from cortally.mlproject.data.csv_timing import (
     NO_TIME,
     Timing,
@@ -27,8 +25,6 @@ from cortally.mlproject.data.csv_timing import (
     read_timing,
     timing_columns,
 )
-from cortally.mlproject.data.events import Event, EventTable
-from cortally.mlproject.data.formats import reading
 from cortally.mlproject.data.recording import ReadingCaveat
 
 if TYPE_CHECKING:
@@ -37,7 +33,6 @@ if TYPE_CHECKING:
 MAX_BYTES = 2**29
 _BLANK = ("", "nan", "na", "n/a")
 _MARKER = re.compile(r"(?i)mark|trig|stim|event|label|class")
-_IF_WRONG = f"If the timestamps are wrong, set 'csv: {{time: {NO_TIME}}}'."
 
 
 @dataclass(frozen=True)
@@ -67,9 +62,9 @@ def describe_csv(path: Path) -> CsvDescription:
         path.name,
         fit=lambda cells: sum(bool(re.fullmatch(r"[^\W\d][^:]*", cell)) for cell in cells),
     )
-    rows = [row for _, row in table.rows] if table else []
-    if not table or not rows:
-        raise RecordingError("it has no header row above rows of samples. Export it with one.")
+    if table is None:
+        raise RecordingError("it has no header row that names its columns. Export it with one.")
+    rows = [row for _, row in _sample_rows(table)]
     columns = dict(zip(table.header, zip(*rows, strict=True), strict=True))
     markers = list(filter(_MARKER.search, columns))
     signals = {}
@@ -106,53 +101,73 @@ def read_csv_recording(path: Path, layout: CsvLayout, channels: tuple[str, ...])
     return raw
 
 
+def csv_clock(path: Path, layout: CsvLayout, channels: tuple[str, ...]) -> tuple[Clock, float]:
+    """Return when the file's rows were taken, and the rate at which it is read."""
+    return _Sheet(path, layout, channels).timing.clock, layout.sfreq
+
+
 class _Sheet:
     """A file's cells, its channels' samples of shape (n_rows, n_channels), and their timing."""
 
     def __init__(self, path: Path, layout: CsvLayout, channels: tuple[str, ...]) -> None:
         wanted = {canonical(name) for name in channels}
-        self.table = table = _find(path, wanted, channels)
-        self.rows = rows = list(table.rows)
-        if not rows:
-            raise RecordingError("it has a header but no samples. Export it again.")
-        picks = [i for i, name in enumerate(table.header) if canonical(name) in wanted]
-        self.channels = [canonical(table.header[i]) for i in picks]
-
-        def where(index: int) -> str:
-            row, column = divmod(index, len(picks))
-            return f"line {rows[row][0]}, column {table.header[picks[column]]!r}"
-
-        cells = [row[i] for _, row in rows for i in picks]
-        numbers = read_numbers(_blanked(cells), table.separator, where)
-        self.samples = np.reshape(numbers, (len(rows), -1))
-        others = [name for name in table.header if canonical(name) not in wanted]
-        timers = {
-            name: self.column(table.header.index(name))
-            for name in timing_columns(others, layout.time)
-        }
-        if layout.time:  # A column that is named counts as a clock, whatever it is called.
-            timers = {name if is_timing(name) else "time": cells for name, cells in timers.items()}
-        found = read_timing(timers, table.separator, self.samples, layout.sfreq)
-        every = np.arange(len(rows))
-        self.timing = found or Timing(every, Clock(every, every / layout.sfreq, layout.sfreq))
+        self.table = _find(path, wanted, channels)
+        self.rows = _sample_rows(self.table)
+        self.picks = [i for i, name in enumerate(self.table.header) if canonical(name) in wanted]
+        self.channels = [canonical(self.table.header[i]) for i in self.picks]
+        cells = [row[i] for _, row in self.rows for i in self.picks]
+        numbers = read_numbers(_blanked(cells), self.table.separator, self._where)
+        self.samples = np.reshape(numbers, (len(self.rows), -1))
+        self.timing = self._timing(layout)
         if len(blanks := np.argwhere(np.isnan(self.samples[self.timing.rows]))):
-            index = self.timing.rows[blanks[0, 0]] * len(picks) + blanks[0, 1]
+            index = self.timing.rows[blanks[0, 0]] * len(self.picks) + blanks[0, 1]
             fault = f": {cells[index]!r} is not a number" if cells[index] else " is empty"
             raise RecordingError(
-                f"{where(index)}{fault}. Every row must be one sample of every channel: fill the "
-                "cell, or delete the row if it is no sample."
-            )
-        if not self.timing.clock.agrees_with(layout.sfreq):
-            raise RecordingError(
-                f"its column {layout.time or self.timing.column!r} shows "
-                f"{nominal_rate(self.timing.clock.rate):g} samples a second, but 'csv: sfreq' is "
-                f"{layout.sfreq:g}. Correct that, or leave out a file that lost this many "
-                f"samples. {_IF_WRONG}"
+                f"{self._where(index)}{fault}. Every row must be one sample of every channel: "
+                "fill the cell, or delete the row if it is no sample."
             )
 
     def column(self, index: int) -> list[str]:
         """Return the cells of a column."""
         return [row[index] for _, row in self.rows]
+
+    def _where(self, index: int) -> str:
+        row, column = divmod(index, len(self.picks))
+        return f"line {self.rows[row][0]}, column {self.table.header[self.picks[column]]!r}"
+
+    def _timing(self, layout: CsvLayout) -> Timing:
+        header, sfreq = self.table.header, layout.sfreq
+        others = [name for i, name in enumerate(header) if i not in self.picks]
+        columns = {
+            name: self.column(header.index(name)) for name in timing_columns(others, layout.time)
+        }
+        timing = read_timing(columns, self.table.separator, self.samples, sfreq)
+        if timing is None:
+            rows = np.arange(len(self.rows))
+            return Timing(rows, Clock(rows, rows / sfreq, sfreq))
+        (last,) = _blanked(columns.get(timing.column, [""])[-1:])
+        if last[:1].isalpha() and not re.search(r"\d", last):
+            raise RecordingError(
+                f"line {self.rows[-1][0]} has {last!r} for a timestamp. Delete the row, which is "
+                "no sample."
+            )
+        if not timing.clock.agrees_with(sfreq):
+            raise RecordingError(
+                f"its column {timing.column!r} shows {nominal_rate(timing.clock.rate):g} samples "
+                f"a second, but 'csv: sfreq' is {sfreq:g}. Correct that, or leave out a file that "
+                "lost this many samples. If the timestamps are wrong, set "
+                f"'csv: {{time: {NO_TIME}}}'."
+            )
+        return timing
+
+
+def _sample_rows(table: TextTable) -> list[Row]:
+    rows = list(table.rows)
+    if rows and not re.search(r"\d", "".join(rows[0][1])) and any(_blanked(rows[0][1])):
+        del rows[0]  # It gives the columns' units.
+    if not rows:
+        raise RecordingError("it has a header but no samples. Export it again.")
+    return rows
 
 
 def _find(path: Path, wanted: set[str], channels: tuple[str, ...]) -> TextTable:
@@ -210,63 +225,3 @@ def _code(cell: str) -> str:
     if whole := re.fullmatch(r"\+?(-?[0-9]{1,18})(?:[.,]0*)?", cell):
         return str(int(whole[1]) or "")
     return "" if cell.casefold() in _BLANK else cell
-
-
-def timed_table(
-    table: EventTable, path: Path, layout: CsvLayout, channels: tuple[str, ...], content: str
-) -> EventTable:
-    """Place a table's events by the timestamps of the recording, whose hash is ``content``."""
-    clock = Entry.of("surveys", ["clock", content], partial(_write_clock, path, layout, channels))
-    return EventTable(table.content, partial(_timed_events, table, clock, layout, str(path)))
-
-
-def _write_clock(
-    path: Path, layout: CsvLayout, channels: tuple[str, ...], target: Path
-) -> dict[str, Any]:
-    with reading(str(path)):
-        clock = _Sheet(path, layout, channels).timing.clock
-    np.save(target, [clock.places, clock.times])
-    return {"rate": clock.rate, "joins": clock.joins}
-
-
-def _timed_events(table: EventTable, entry: Entry, layout: CsvLayout, name: str) -> list[Event]:
-    events, (stored, about) = table.read(), entry.load()
-    places, times = stored.load()
-    clock = Clock(places, times, **about)
-    onsets, ends = np.reshape([(event.onset, event.end) for event in events], (-1, 2)).T
-    with reading(name):
-        if clock.joins:
-            raise RecordingError(
-                f"its timestamps start again after {places[clock.joins[0]] / layout.sfreq:g} s, "
-                f"so they cannot place a table's events. Split the file there. {_IF_WRONG}"
-            )
-        origin = _origin(onsets, clock, layout.origin)
-    if abs(times - times[0] - places / layout.sfreq).max() <= SHORT_S:
-        shift = origin - times[0]
-        return [event._replace(onset=event.onset + shift) for event in events] if shift else events
-    onsets, ends = (clock.seconds(origin + seconds, layout.sfreq) for seconds in (onsets, ends))
-    placed = []
-    for event, onset, length in zip(events, onsets.tolist(), (ends - onsets).tolist(), strict=True):
-        # A slow clock must not make an event a little shorter than the window that it should hold.
-        is_cut = event.duration - length > max(1, RATE_TOLERANCE * event.duration)
-        placed.append(event._replace(onset=onset, duration=length if is_cut else event.duration))
-    return placed
-
-
-def _origin(onsets: np.ndarray, clock: Clock, stated: str | None) -> float:
-    """Return the time on the recording's clock from which the onsets count."""
-    first, last = float(clock.times[0]), float(clock.times[-1])
-    if stated or abs(first) <= SHORT_S:
-        return 0.0 if stated == "timestamps" else first
-    from_first_row, as_timestamps = (
-        np.count_nonzero((times >= first - SHORT_S) & (times <= last))
-        for times in (first + onsets, onsets)
-    )
-    fewer, more = sorted([from_first_row, as_timestamps])
-    if fewer and fewer >= 0.9 * len(onsets) and not fewer < more == len(onsets):
-        raise RecordingError(
-            f"its timestamps start at {first:g} s, so the onsets of its table of events may count "
-            "from its first row or be timestamps. Set 'csv: {origin: first_row}' or "
-            "'csv: {origin: timestamps}'."
-        )
-    return 0.0 if as_timestamps > from_first_row else first

@@ -19,9 +19,12 @@ _TIME = re.compile(r"(?i)time|stamp|^(t|ts|date|clock|(milli|micro)?sec(ond)?s?|
 _COUNTER = re.compile(r"(?i)^(unnamed: 0|n|#|id|row|)$|count|index|idx|sample|pack(et|age)|seq")
 _OF_EVENTS = re.compile(r"(?i)mark|trig|stim|event|trial|react|resp|onset|epoch.?(id|ind)|label")
 _TIME_OF_DAY = r"(?:(\d{1,2}):)?(\d{1,2}):(\d\d)(?:[.,:](\d+))?"
-_UNITS = np.array([1, 1e-3, 1e-6, 1e-9])
+# Days, as spreadsheets and MATLAB count them, and seconds down to nanoseconds.
+_UNITS = np.array([86400, 1, 1e-3, 1e-6, 1e-9])
 _USUAL_SFREQ = 300
 _MOSTLY = 0.7
+_LARGEST_STEP = 64
+_FURTHEST_MOVE = 256
 
 Columns = Mapping[str, Sequence[str]]
 
@@ -83,7 +86,7 @@ def read_timing(
         is_count = values[0] in (0, 1) and np.median(np.diff(values)) == 1
         if _COUNTER.search(name) and not _TIME.search(name):
             counter = values if counter is None and _counted(values) is not None else counter
-        elif is_count and not re.search(r"(?i)ms\b|milli", name) and sfreq and sfreq > 2:
+        elif is_count and not re.search(r"(?i)ms\b|milli", name) and (sfreq or np.inf) > 2:
             counter = values if counter is None else counter
         elif stamps is None and (unit := _unit(values, sfreq or _USUAL_SFREQ)):
             stamps, column = values * unit, name
@@ -122,6 +125,10 @@ def _values(cells: Sequence[str], separator: str) -> np.ndarray | None:
         except InputError:
             values = pd.to_numeric(texts.str.replace(",", "."), errors="coerce")
     values = values.where(np.isfinite(values)).ffill().bfill()
+    for turn in (2**16, 2**24, 2**32):  # A device's own clock overflows.
+        if 0.99 * turn < values.max() < turn:
+            values += turn * (values.diff() < -0.99 * turn).cumsum()
+            break
     return values.to_numpy(float) if values.nunique() >= MIN_STAMPS else None
 
 
@@ -142,7 +149,10 @@ def _counted(values: np.ndarray) -> np.ndarray | None:
         return None
     steps, sizes = np.diff(values[firsts]), np.diff(firsts)
     step, size = np.median(steps), np.median(sizes)
-    if step <= 0 or min(np.mean(steps == step), np.mean(sizes == size)) < _MOSTLY:
+    if (
+        not 0 < step <= _LARGEST_STEP
+        or min(np.mean(steps == step), np.mean(sizes == size)) < _MOSTLY
+    ):
         return None
     skipped = np.ceil(steps % (np.ptp(values) + step) / step) - 1
     lost = np.bincount(firsts[1:], skipped * size, len(values))
@@ -160,6 +170,7 @@ def _sample_rows(order: np.ndarray, samples: np.ndarray) -> np.ndarray:
     # Jitter also steps back and repeats a timestamp, but then sorting gives no even steps.
     steps = np.diff(times) / np.median(np.diff(times))
     is_even = steps.min() > 0.7 and np.mean(steps < 1.3) > 0.95
-    # A stray timestamp would sort far away from all others.
-    is_near = steps[[0, -1]].max() < 1.3 or (np.diff(firsts) > 0).all()
+    # A stray timestamp, or a clock that starts again, would move rows far.
+    is_near = abs(firsts.argsort() - np.arange(len(firsts))).max() <= _FURTHEST_MOVE
+    is_near &= steps[[0, -1]].max() < 1.3 or (np.diff(firsts) > 0).all()
     return rows[firsts] if is_even and is_near else rows

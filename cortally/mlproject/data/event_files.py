@@ -1,8 +1,11 @@
 """A table of events in BIDS's form: ``onset``, ``duration``, ``trial_type`` and any others."""
 
 import math
+import warnings
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,12 +13,16 @@ from cortally.base.errors import InputError, RecordingError
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
 from cortally.catalog.conditions import as_number
+from cortally.mlproject.data.cache import Entry
+from cortally.mlproject.data.clocks import RATE_TOLERANCE, SHORT_S, Clock
 from cortally.mlproject.data.events import Event, EventTable
 from cortally.mlproject.data.file_hashes import content_of
+from cortally.mlproject.data.formats import reading
 from cortally.mlproject.data.tables import Row, read_rows
 
+ReadClock = Callable[[], tuple[Clock, float]]
+
 _CODES = ("code", "trial_type", "value", "description", "label")
-_AGREE_WITHIN_S = 0.02
 _MOST_INSIDE = 0.9
 _MANY = 5
 
@@ -58,6 +65,65 @@ def _seconds(path: Path, row: Row, column: str) -> float:
     return seconds
 
 
+def timed_table(
+    table: EventTable, read_clock: ReadClock, origin: str | None, name: str, content: str
+) -> EventTable:
+    """Place a table's events by the timestamps of the recording ``name``, hashed as ``content``."""
+    clock = Entry.of("surveys", ["clock", content], partial(_write_clock, read_clock, name))
+    return EventTable(table.content, partial(_timed_events, table, clock, origin, name))
+
+
+def _write_clock(read_clock: ReadClock, name: str, path: Path) -> dict[str, Any]:
+    with reading(name), warnings.catch_warnings(action="ignore"):  # Its survey has the warnings.
+        clock, sfreq = read_clock()
+    np.save(path, [clock.places, clock.times])
+    return {"rate": clock.rate, "joins": clock.joins, "sfreq": sfreq}
+
+
+def _timed_events(table: EventTable, entry: Entry, stated: str | None, name: str) -> list[Event]:
+    events, (stored, about) = table.read(), entry.load()
+    (places, times), sfreq = stored.load(), about.pop("sfreq")
+    clock = Clock(places, times, **about)
+    onsets, ends = np.reshape([(event.onset, event.end) for event in events], (-1, 2)).T
+    with reading(name):
+        if clock.joins:
+            raise RecordingError(
+                f"its timestamps start again after {places[clock.joins[0]] / sfreq:g} s, so they "
+                "cannot place a table's events. Split the file there, or set 'csv: {time: none}' "
+                "if the onsets count its rows."
+            )
+        origin = _origin(onsets, clock, stated)
+    if abs(times - times[0] - places / sfreq).max() <= SHORT_S:
+        shift = origin - times[0]
+        return [event._replace(onset=event.onset + shift) for event in events] if shift else events
+    onsets, ends = (clock.seconds(origin + seconds, sfreq) for seconds in (onsets, ends))
+    placed = []
+    for event, onset, length in zip(events, onsets.tolist(), (ends - onsets).tolist(), strict=True):
+        # A slow clock must not make an event a little shorter than the window that it should hold.
+        is_cut = event.duration - length > max(1, RATE_TOLERANCE * event.duration)
+        placed.append(event._replace(onset=onset, duration=length if is_cut else event.duration))
+    return placed
+
+
+def _origin(onsets: np.ndarray, clock: Clock, stated: str | None) -> float:
+    """Return the time on the recording's clock from which the onsets count."""
+    first, last = float(clock.times[0]), float(clock.times[-1])
+    if stated or abs(first) <= SHORT_S:
+        return 0.0 if stated == "timestamps" else first
+    from_start, as_timestamps = (
+        np.count_nonzero((times >= first - SHORT_S) & (times <= last))
+        for times in (first + onsets, onsets)
+    )
+    fewer, more = sorted([from_start, as_timestamps])
+    if fewer and fewer >= _MOST_INSIDE * len(onsets) and not fewer < more == len(onsets):
+        raise RecordingError(
+            f"its timestamps start at {first:g} s, so the onsets of its table of events may count "
+            "from its first sample or be timestamps. In the source, set 'origin: first_sample' or "
+            "'origin: timestamps'."
+        )
+    return 0.0 if as_timestamps > from_start else first
+
+
 def check_durations(events: list[Event]) -> None:
     """Refuse durations that cannot be seconds, for a task that cuts windows along its events."""
     onsets, durations = np.reshape([event[:2] for event in events], (-1, 2)).T
@@ -83,7 +149,7 @@ def check_samples(events: list[Event], sfreq: float, end: float, *, from_zero: b
         return
     errors = samples / sfreq - onsets
     errors = abs(errors if from_zero else errors - max(0, np.median(errors)))
-    if errors.max() <= max(_AGREE_WITHIN_S, 1.5 / sfreq):
+    if errors.max() <= max(SHORT_S, 1.5 / sfreq):
         return
     # Samples that were counted before the recording was cropped or downsampled do not fit in it.
     if onsets.max() <= end and np.mean(samples / sfreq <= end) < _MOST_INSIDE:

@@ -33,6 +33,24 @@ _VOLTS |= dict.fromkeys(["uv", "\N{GREEK SMALL LETTER MU}v", "microvolt"], 1e-6)
 def read_xdf(path: Path, wanted: XdfStreams, modality: str) -> "BaseRaw":
     """Read a stream, with each marker at the sample that was taken at its time."""
     import mne
+
+    streams, signal, clock, sfreq = _load(path, wanted, modality)
+    names, types, scales = _channels(signal, modality)
+    samples = signal["time_series"].T * scales[:, None]
+    raw = lay_out(samples, mne.create_info(names, sfreq, types), clock)
+    others = [stream for stream in streams if stream is not signal]
+    _annotate(raw, clock, _marker_streams(others, wanted.markers))
+    return raw
+
+
+def xdf_clock(path: Path, wanted: XdfStreams, modality: str) -> tuple[Clock, float]:
+    """Return when the stream's samples were taken, and the rate at which it is read."""
+    return _load(path, wanted, modality)[2:]
+
+
+def _load(
+    path: Path, wanted: XdfStreams, modality: str
+) -> tuple[list[Stream], Stream, Clock, float]:
     import pyxdf
 
     # pyxdf's removal of jitter would also smooth over gaps of up to a second.
@@ -48,12 +66,7 @@ def read_xdf(path: Path, wanted: XdfStreams, modality: str) -> "BaseRaw":
     if not (sfreq and clock.agrees_with(sfreq)):
         sfreq = nominal_rate(clock.rate)
         _caveat("the rate that the timestamps show replaces the one that the stream states")
-    names, types, scales = _channels(signal, modality)
-    samples = signal["time_series"].T * scales[:, None]
-    raw = lay_out(samples, mne.create_info(names, sfreq, types), clock)
-    others = [stream for stream in streams if stream is not signal]
-    _annotate(raw, clock, _marker_streams(others, wanted.markers))
-    return raw
+    return streams, signal, clock, sfreq
 
 
 def _whole_chunks(path: Path) -> io.BytesIO:

@@ -10,8 +10,8 @@ from cortally.base.hashing import hash_json
 from cortally.catalog import Problem
 from cortally.catalog.conditions import as_number
 from cortally.catalog.sources.local import OwnFiles
-from cortally.mlproject.data.csv_recording import read_csv_recording, timed_table
-from cortally.mlproject.data.event_files import event_table
+from cortally.mlproject.data.csv_recording import csv_clock, read_csv_recording
+from cortally.mlproject.data.event_files import event_table, timed_table
 from cortally.mlproject.data.file_hashes import content_of
 from cortally.mlproject.data.formats import hash_recording, read_file
 from cortally.mlproject.data.mne_events import (
@@ -23,7 +23,7 @@ from cortally.mlproject.data.mne_events import (
 from cortally.mlproject.data.nifti import is_nifti, nifti_reader
 from cortally.mlproject.data.recording import Recording
 from cortally.mlproject.data.sources.own_files import below, filled, table_path
-from cortally.mlproject.data.xdf import XDF_ENDINGS
+from cortally.mlproject.data.xdf import XDF_ENDINGS, xdf_clock
 
 _FIELDS = ("subject", "session", "run")
 
@@ -39,7 +39,7 @@ def own_recording(
     """Describe the file ``name``. Its ``columns`` may replace the source's settings for it."""
     path, others = below(folder, name), {k: v for k, v in columns.items() if k not in _FIELDS}
     read: Callable[[], Any] = partial(read_file, path)
-    content = hash_recording(path)
+    content, clock = hash_recording(path), None
     is_own = events is not None and events.name == OWN_EVENTS and not events.is_file()
     table = event_table(events) if events and not is_own and not is_event_file(events) else None
     if is_nifti(path):
@@ -60,10 +60,13 @@ def own_recording(
         channels = problem.dataset.channels.keep
         read = partial(read_csv_recording, path, layout, channels)
         content = hash_json([content, layout.identity(), channels])
-        table = table and timed_table(table, path, layout, channels, content)
+        clock = partial(csv_clock, path, layout, channels)
     elif path.name.lower().endswith(XDF_ENDINGS):
         read = partial(read_file, path, xdf=source.xdf, modality=problem.task.modality)
         content = hash_json([content, source.xdf.identity(), problem.task.modality])
+        clock = partial(xdf_clock, path, source.xdf, problem.task.modality)
+    if table and clock:
+        table = timed_table(table, clock, source.origin, name, content)
     if not (is_own or table or is_nifti(path)):
         files = [events] if events else event_files_beside(path)
         if files:
