@@ -9,6 +9,7 @@ from cortally.cli.commands import (
     diff,
     ibl,
     importing,
+    init,
     plan,
     rescore,
     run,
@@ -21,6 +22,6 @@ from cortally.cli.commands import (
 )
 
 COMMANDS = (
-    *(demo, run, train, tune, score, check, check_model),
+    *(demo, init, run, train, tune, score, check, check_model),
     *(benchmark, plan, diff, rescore, runs, importing, tables, ibl, catalog, server),
 )
