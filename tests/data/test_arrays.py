@@ -39,7 +39,7 @@ def epochs_of(samples, types="eeg", **options):
     return mne.EpochsArray(samples, info, events, verbose="error", **options)
 
 
-@settings(max_examples=12)
+@settings(max_examples=25)
 @given(
     sfreq=st.sampled_from([64, 250, 256.41, 2048]),
     n_channels=st.sampled_from([1, 12]),
@@ -50,6 +50,7 @@ def epochs_of(samples, types="eeg", **options):
             ("eeg", "uV", 300, 1),
             ("eeg", "V", 1e-5, 1e6),
             ("emg", "mV", 0.5, 1),
+            ("emg", None, 30, 1),
             ("meg", None, 1e-13, 1e15),
             ("meg", "fT", 200, 1),
         ]

@@ -400,7 +400,7 @@ def _task_text(runs: list[_Run], name: str, settings: dict[str, Any]) -> str:
         "window": settings.get("window") or _whole_window(runs),
         "split": _usual_split(runs),
         **{key: value for key, value in settings.items() if key in _TASK_KEYS},
-        "preprocessing": _UNCHANGED | ({} if factor == 1 else {"factor": factor}) | asked,
+        "preprocessing": _UNCHANGED | {"factor": factor} | asked,
     }
     lines = [yaml_line(key, value) for key, value in task.items()]
     if factor != 1 and "factor" not in asked:

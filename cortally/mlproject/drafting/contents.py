@@ -55,7 +55,7 @@ class Contents:
 
     @property
     def name(self) -> str:
-        """The name of the task and of its dataset."""
+        """The name of the dataset."""
         return self.options.folder.name[:_MAX_NAME] or "recordings"
 
     def dataset(self) -> dict[str, Any]:

@@ -71,7 +71,8 @@ def _digest(*texts: str) -> str:
 def _lines(draft: Draft, manifest: str) -> Iterator[str]:
     contents, reasons = draft.contents, draft.reasons
     yield "# Written by 'cortally init'. 'cortally check' on this file describes what it selects."
-    yield yaml_line("name", contents.name)
+    stem = contents.options.output.stem
+    yield yaml_line("name", contents.name if stem == "task" else stem)
     yield yaml_line("modality", contents.modality)
     for key in _TASK_KEYS:
         if key in draft.task:
