@@ -73,14 +73,16 @@ def _is_comment(cells: list[str]) -> bool:
 
 
 def _missing(column: str, values: set[str], *, of_events: bool) -> set[str]:
-    """Return the values that stand for nothing. ``NA`` does not among names or syllables."""
+    """Return the values that stand for nothing. ``NA`` does not among names or codes."""
     missing = {value for value in values if value.casefold() in _MISSING}
     doubtful = {value for value in values if value.casefold() in ("na", "nan", "<na>")}
     others = values - missing - doubtful - {""}
-    if not doubtful or (others and all(number_range(value.lstrip("-")) for value in others)):
+    is_numeric = doubtful and others and all(number_range(own.lstrip("-")) for own in others)
+    if not doubtful or is_numeric or column == "duration":
         return missing | doubtful
-    has_syllables = of_events and any(re.fullmatch("[A-Z]{2}", value) for value in others)
-    if column in (*SUBJECT_COLUMNS, "name") or has_syllables:
+    has_syllables = any(re.fullmatch("[A-Z]{2}", value) for value in others)
+    is_code = of_events and (has_syllables or column in ("code", "trial_type"))
+    if is_code or column in (*SUBJECT_COLUMNS, "name"):
         doubtful.discard("NA")
     return missing | doubtful.intersection(_LIKELY_MISSING)
 

@@ -56,6 +56,7 @@ def left_by_where(
     problem: Problem, name: str, facts: Facts, columns: Collection[str]
 ) -> LeftOut | None:
     """Return why ``where`` leaves a recording out, if its conditions on ``columns`` do."""
+    facts = {**facts, "recording": name}
     failed = failed_columns(problem, facts, columns)
     if not failed:
         return None

@@ -160,7 +160,7 @@ class _Study:
         sidecars = {name: self._sidecar(path) for name, path in paths.items()}
         rows |= {name: self.raw.rows(self.raw.root / name) | rows[name] for name in paths}
         rows, found = self._with_participants(rows, rows.keys() - paths.keys())
-        rows |= {name: _with_origin(rows[name], sidecars[name]) for name in paths}
+        rows |= {name: _completed(rows[name], paths[name], sidecars[name]) for name in paths}
         # A layout may change any column but the entities.
         columns = keys if source.layout else filled_columns(rows[name] for name in paths)
         rooms = {name for sidecar in sidecars.values() for name in _empty_rooms(sidecar)}
@@ -258,7 +258,7 @@ class _Study:
                 mask = own_files.table_path(written, self.raw.root, problem)
             tr, caveats = timing.repetition_time(path, sidecar, source.tr)
             read, others = bids_volumes.volume_reader(path, mask, tr)
-            if self.own.root == self.raw.root and not row.keys() & {"desc", "space"}:
+            if bids_volumes.is_raw_run(path) and not source.derivatives:
                 caveats += (timing.NOT_PREPROCESSED,)
         else:
             if (channels := self.own.nearest(path, "channels.tsv")) and not source.layout:
@@ -300,8 +300,9 @@ def _for_epochs(
     return table
 
 
-def _with_origin(row: dict[str, str], sidecar: Sidecar) -> dict[str, str]:
-    """A table's own ``site`` or ``device`` wins over the sidecar's."""
+def _completed(row: dict[str, str], path: Path, sidecar: Sidecar) -> dict[str, str]:
+    """Add ``site`` and ``device`` where no table has them. Only its name says a file's run."""
+    row = {key: cell for key, cell in row.items() if key not in _FIELDS} | _of_name(path.name)
     device = [sidecar.get(key) for key in ("Manufacturer", "ManufacturersModelName")]
     stated = {
         "site": str(sidecar.get("InstitutionName") or ""),

@@ -30,20 +30,27 @@ _MADE_BY_MNE = "STI 014"
 def read_bids(path: Path, channels: Path) -> "BaseRaw | BaseEpochs":
     """Read a recording, with the types in the table ``channels`` and its electrodes' positions."""
     signal = read_file(path)
-    rows = [row.cells for row in read_rows(channels, ["name"])]
-    listed = {row["name"]: row["type"].upper() for row in rows if "type" in row}
-    if _MADE_BY_MNE in signal.ch_names and _MADE_BY_MNE not in listed:
+    table = {row.cells["name"]: row.cells for row in read_rows(channels, ["name"])}
+    if _MADE_BY_MNE in signal.ch_names and _MADE_BY_MNE not in table:
         signal.drop_channels([_MADE_BY_MNE])
-    signal.set_channel_types(_changed_types(signal, listed, channels), on_unit_change="ignore")
+    # The table may have any order, so each channel's row is found by its name.
+    spelt = {canonical(name): name for name in table.keys() - set(signal.ch_names)}
+    rows = {own: own if own in table else spelt.get(canonical(own)) for own in signal.ch_names}
+    listed = {name: row["type"].upper() for name, row in table.items() if "type" in row}
+    types = _changed_types(signal, rows, listed, channels)
+    signal.set_channel_types(types, on_unit_change="ignore")
+    if any("status" in row for row in table.values()):  # Projectors leave bad channels alone.
+        bad = {name for name, row in table.items() if row["status"].lower() == "bad"}
+        signal.info["bads"] = [name for name, row in rows.items() if row in bad]
     _place_electrodes(signal, path)
     return signal
 
 
-def _changed_types(signal: Any, listed: dict[str, str], table: Path) -> dict[str, str]:
-    """Find each channel's row by its name, since the table may have any order."""
+def _changed_types(
+    signal: Any, rows: dict[str, str | None], listed: dict[str, str], table: Path
+) -> dict[str, str]:
+    """``rows`` has each channel's name in the table, and ``listed`` the table's types."""
     own = dict(zip(signal.ch_names, signal.get_channel_types(), strict=True))
-    spelt = {canonical(name): name for name in listed if name not in own}
-    rows = {name: name if name in listed else spelt.get(canonical(name)) for name in own}
     # The sensors of MEG have finer types in the file than BIDS can say.
     types = {
         name: _TYPES.get(kind, "misc")
@@ -51,7 +58,7 @@ def _changed_types(signal: Any, listed: dict[str, str], table: Path) -> dict[str
         if not kind.startswith(("MEG", "HLU"))
     }
     unlisted = [name for name, row in rows.items() if row is None]
-    spare = [name for name in types if name not in rows.values()]
+    spare = sorted(types.keys() - set(rows.values()))
     if any(own[name] != types[row] for name in unlisted for row in spare):
         raise RecordingError(
             f"its channels {listing(unlisted, limit=4)} are not in {table.name}, which has "
@@ -87,7 +94,7 @@ def _place_electrodes(signal: Any, path: Path) -> None:
     if electrodes and system:
         with warnings.catch_warnings():
             warnings.filterwarnings(
-                "ignore", r"(?is).*(acquire lock|coordsystem|DigMontage|fiducial)"
+                "ignore", r"(?is).*(acquire lock|coordsystem|without locations|DigMontage|fiducial)"
             )
             _read_dig_bids(electrodes, system, datatype=datatype, raw=signal)
 

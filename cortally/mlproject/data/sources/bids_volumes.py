@@ -22,6 +22,7 @@ from cortally.mlproject.data.sources.bids_files import (
     acquisition,
     bids_roots,
     entities,
+    is_signal,
     recording_paths,
 )
 
@@ -60,6 +61,13 @@ def unprocessed_runs(root: Path, processed: list[Path]) -> list[Path]:
     made = {acquisition(path.name) for path in processed}
     raw = {acquisition(path.name): path for path in recording_paths(root, "fmri")}
     return [path for origin, path in raw.items() if origin not in made]
+
+
+def is_raw_run(path: Path) -> bool:
+    """Whether it has the name and the place that BIDS gives a run as it left the scanner."""
+    is_run = path.parent.name == "func" and is_signal(path, "fmri")
+    is_derived = any(folder.name.startswith("derivatives") for folder in path.parents)
+    return is_run and not is_derived and not entities(path.name).keys() & {"desc", "space"}
 
 
 def refuse_spaces(paths: list[Path]) -> None:

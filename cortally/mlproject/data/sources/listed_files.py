@@ -1,7 +1,6 @@
 """Turns the files that a pattern or a manifest names into recordings, and counts the rest."""
 
 import math
-import re
 from collections.abc import Collection
 from dataclasses import replace
 from itertools import islice
@@ -16,7 +15,8 @@ from cortally.mlproject.data.nifti import header_time, is_nifti
 from cortally.mlproject.data.patterns import walk
 from cortally.mlproject.data.recording import LeftOut, Recording
 from cortally.mlproject.data.sources import own_files, timing
-from cortally.mlproject.data.sources.bids_files import entities, sidecar_of
+from cortally.mlproject.data.sources.bids_files import sidecar_of
+from cortally.mlproject.data.sources.bids_volumes import is_raw_run
 from cortally.mlproject.data.sources.own_files import EXCLUDED, LATER_PIECE, Rows, below
 from cortally.mlproject.data.sources.own_recordings import own_recording
 from cortally.mlproject.data.where import filled_columns, left_by_where
@@ -157,17 +157,10 @@ def listed_recording(
             and not math.isclose(tr, header_time(path) or 0, abs_tol=timing.SAME_TR)
         ):
             source = source.model_copy(update={"tr": tr})
-        if _is_raw_run(path):
+        if is_raw_run(path):
             caveats += (timing.NOT_PREPROCESSED,)
     recording = own_recording(source, problem, folder, name, row, events)
     if problem.folder and not is_nifti(path) and path.suffix.lower() not in _TABLES:
         sidecar, has_table = sidecar_of(path), recording.events is not None
         caveats = timing.check_signal(path, recording.content, sidecar, has_table=has_table)
     return replace(recording, caveats=(*recording.caveats, *caveats))
-
-
-def _is_raw_run(path: Path) -> bool:
-    """Whether it has the name and the place that BIDS gives a run as it left the scanner."""
-    own = entities(path.name)
-    is_run = path.parent.name == "func" and re.fullmatch(r"sub-.*_bold\.nii(\.gz)?", path.name)
-    return bool(is_run) and not own.keys() & {"desc", "space"} and "derivatives" not in path.parts

@@ -35,7 +35,8 @@ def root_folder(source: OwnFiles, problem: Problem, data: Path | None) -> Path:
 def below(folder: Path, written: str) -> Path:
     """Return a path as a user wrote it, with either slash and any encoding of its accents."""
     path = (folder / Path(written.replace("\\", "/")).expanduser()).absolute()
-    return path if path.exists() else _as_on_disk(path)
+    has_one_spelling = written.isascii() and " " not in written
+    return path if has_one_spelling or path.exists() else _as_on_disk(path)
 
 
 def _as_on_disk(path: Path) -> Path:
@@ -108,15 +109,8 @@ def with_participants(
     Also returns the people of the table who have no recording. The recordings that are named in
     ``unused`` need no row.
     """
-    people: dict[str, dict[str, str]] = {}
-    for line, cells in read_rows(path, SUBJECT_COLUMNS, texts=named_values(problem)):
-        subject = cells.pop(next(name for name in SUBJECT_COLUMNS if name in cells))
-        first = people.setdefault(plain_name(subject), cells | {"subject": subject})
-        if subject and first != cells | {"subject": first["subject"]}:
-            raise RecordingError(
-                f"{path}, line {line}: the subject {subject!r} has two rows. Keep one."
-            )
-    people.pop("", None)
+    recorded = {plain_name(row.get("subject", "1")) for row in rows.values()}
+    people = _read_people(path, recorded, problem)
     joined, rowless = {}, set()
     for name, row in rows.items():
         subject = row.get("subject", "1")
@@ -132,12 +126,31 @@ def with_participants(
                 f"{path} and the recordings put the subject {subject!r} at different sites. Give "
                 "each person one name across all sites."
             )
-    recorded = {plain_name(row["subject"]) for row in joined.values()}
     spare = [person for name, person in people.items() if name not in recorded]
     if rowless:
         _report_rowless(path, sorted(rowless, key=natural), spare, problem)
     reason = "in the table of participants, with no recording"
     return joined, [LeftOut("", reason, person["subject"], person) for person in spare]
+
+
+def _read_people(path: Path, recorded: set[str], problem: Problem) -> Rows:
+    """Of several columns of names, take the one that most recordings' subjects are in."""
+    table = read_rows(path, SUBJECT_COLUMNS, texts=named_values(problem))
+    if not table:
+        return {}
+    key = max(
+        (name for name in SUBJECT_COLUMNS if name in table[0].cells),
+        key=lambda name: len(recorded & {plain_name(row.cells[name]) for row in table}),
+    )
+    people: Rows = {}
+    for line, cells in table:
+        if subject := cells.pop(key):
+            first = people.setdefault(plain_name(subject), cells | {"subject": subject})
+            if first != cells | {"subject": first["subject"]}:
+                raise RecordingError(
+                    f"{path}, line {line}: the subject {subject!r} has two rows. Keep one."
+                )
+    return people
 
 
 def _report_rowless(

@@ -42,8 +42,9 @@ def repetition_time(
         if given > _LONGEST_TR:
             raise RecordingError(f"The 'tr' of {path} is {given:g}. Give it in seconds.")
         stated = spacing or as_number(str(sidecar.get("RepetitionTime")))
-        differs = abs(stated - given) > SAME_TR and abs(stated / 1000 - given) > SAME_TR
-        caveat = f"the task's repetition time of {given:g} s replaces the sidecar's {stated:g}"
+        stated = stated if stated > 0 else header_time(path) or given
+        differs = min(abs(stated - given), abs(stated / 1000 - given)) > SAME_TR
+        caveat = f"the task's repetition time of {given:g} s replaces the stated {stated:g}"
         return given, (caveat,) if differs else ()
     if "RepetitionTime" not in sidecar.values:
         return spacing, ()
