@@ -20,7 +20,7 @@ def per_group(predictions: "Predictions", groups: Groups) -> tuple[np.ndarray, n
     """Return each group's target, and its shares of votes or its mean prediction."""
     y_true, y_score = predictions.y_true[groups.firsts], predictions.y_score
     if predictions.has_one_class:
-        return y_true, vote_shares(y_score, groups)
+        return y_true, vote_shares(predictions.predicted, y_score.shape[1], groups)
     # Without the first row's value, equal rows have exactly equal means.
     return y_true, y_score[0] + groups.means(Rows(y_score - y_score[0]))
 
@@ -35,7 +35,8 @@ def _grouped(family: Family, names: list[str], *prefixes: str) -> Family:
             owners = predictions.subject if by == BY_SUBJECT else predictions.recording
             if groups := Groups.with_one_target(owners, predictions.y_true):
                 y_true, y_score = per_group(predictions, groups)
-                found = family.compute(replace(predictions, y_true=y_true, y_score=y_score))
+                voted = replace(predictions, y_true=y_true, y_score=y_score, y_pred=None)
+                found = family.compute(voted)
                 scores |= {by + name: found[name] for name in names}
         return scores
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from cortally.metrics.groups import Groups, Rows
 from cortally.metrics.multiclass import balanced_accuracy, confusion_matrix, vote_shares
-from cortally.metrics.multilabel import decisions, f1_score
+from cortally.metrics.multilabel import f1_score
 from cortally.metrics.predictions import Predictions
 from cortally.metrics.regression import moments
 from cortally.metrics.retrieval import FULL
@@ -89,7 +89,8 @@ def chance_bound(
     A score beats chance if it is above this bound. Where each recording has a single label, its
     windows are not independent, and labels are shuffled between whole recordings.
     """
-    return _upper(_accuracy_null(y_true, y_score, recordings, np.random.default_rng(seed)), alpha)
+    rng = np.random.default_rng(seed)
+    return _upper(_accuracy_null(y_true, y_score, y_score.argmax(axis=1), recordings, rng), alpha)
 
 
 def _shuffle(predictions: Predictions, scores: Mapping[str, float], seed: int) -> _Shuffled | None:
@@ -97,7 +98,7 @@ def _shuffle(predictions: Predictions, scores: Mapping[str, float], seed: int) -
     if predictions.has_one_class:
         people = Groups.with_one_target(predictions.subject, y_true)
         units = predictions.subject if people else predictions.recording
-        null = _accuracy_null(y_true, predictions.y_score, units, rng)
+        null = _accuracy_null(y_true, predictions.y_score, predictions.predicted, units, rng)
         return _Shuffled("balanced accuracy", scores["bal_acc"], null)
     if predictions.objective == "multilabel":
         return _Shuffled("macro F1", scores["f1_score_macro"], _f1_null(predictions, rng))
@@ -114,16 +115,20 @@ def _shuffle(predictions: Predictions, scores: Mapping[str, float], seed: int) -
 
 
 def _accuracy_null(
-    y_true: np.ndarray, y_score: np.ndarray, recordings: np.ndarray | None, rng: Generator
+    y_true: np.ndarray,
+    y_score: np.ndarray,
+    y_pred: np.ndarray,
+    recordings: np.ndarray | None,
+    rng: Generator,
 ) -> np.ndarray:
     from scipy.stats import random_table
 
     if recordings is not None and (groups := Groups.with_one_target(recordings, y_true)):
-        votes = np.rint(vote_shares(y_score, groups) * groups.sizes[:, None])
+        votes = np.rint(vote_shares(y_pred, y_score.shape[1], groups) * groups.sizes[:, None])
         labels = np.eye(y_score.shape[1])[y_true[groups.firsts]]
         shuffled = [rng.permutation(labels).T @ votes for _ in range(_N_PERMUTATIONS)]
     else:
-        counts = confusion_matrix(y_true, y_score)
+        counts = confusion_matrix(y_true, y_score, y_pred)
         shuffled = random_table.rvs(
             counts.sum(1), counts.sum(0), size=_N_PERMUTATIONS, random_state=rng
         )
@@ -131,7 +136,7 @@ def _accuracy_null(
 
 
 def _f1_null(predictions: Predictions, rng: Generator) -> np.ndarray:
-    true, predicted = predictions.y_true.astype(float), decisions(predictions.y_score)
+    true, predicted = predictions.y_true.astype(float), predictions.predicted
     weights = f1_score(np.ones(1), true.sum(0) + predicted.sum(0)) / true.shape[1]
     return _product_null(Rows(true), Rows(predicted), _units(predictions), weights, rng)
 

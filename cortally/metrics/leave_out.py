@@ -129,7 +129,7 @@ def _scores_without(
     if metric == "bal_acc" and predictions.has_one_class:  # Most tasks have it, and counts add up.
         shape = (n_groups, *[predictions.y_score.shape[1]] * 2)
         counts = np.zeros(shape, np.int32)
-        np.add.at(counts, (owners, predictions.y_true, predictions.y_score.argmax(axis=1)), 1)
+        np.add.at(counts, (owners, predictions.y_true, predictions.predicted), 1)
         return balanced_accuracy(counts.sum(axis=0) - counts).tolist()
     rests = (predictions.only(np.flatnonzero(owners != group)) for group in range(n_groups))
     return [float(family.compute(rest).get(metric, math.nan)) for rest in rests]

@@ -17,15 +17,23 @@ _OF_CLASSES = ("bal_acc", "acc", "f1_score_micro", "f1_score_macro", "auroc", "a
 _OF_POSITIVE = ("sensitivity", "specificity")
 
 
-def confusion_matrix(y_true: NDArray[np.integer], y_score: NDArray[np.floating]) -> np.ndarray:
-    """Count examples by true class (rows) and by the class scored highest (columns)."""
+def confusion_matrix(
+    y_true: NDArray[np.integer], y_score: NDArray[np.floating], y_pred: np.ndarray | None = None
+) -> np.ndarray:
+    """Count examples by true class (rows) and by ``y_pred``, or else the class scored highest."""
     n_classes = y_score.shape[1]
-    cells = y_true.astype(np.int64) * n_classes + y_score.argmax(axis=1)
+    y_pred = y_score.argmax(axis=1) if y_pred is None else y_pred
+    cells = y_true.astype(np.int64) * n_classes + y_pred.astype(np.int64)
     return np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
 
 
+def confusion_of(predictions: "Predictions") -> np.ndarray:
+    """Count examples by true class (rows) and by predicted class (columns)."""
+    return confusion_matrix(predictions.y_true, predictions.y_score, predictions.y_pred)
+
+
 def multiclass_scores(
-    y_true: NDArray[np.integer], y_score: NDArray[np.floating]
+    y_true: NDArray[np.integer], y_score: NDArray[np.floating], y_pred: np.ndarray | None = None
 ) -> dict[str, float]:
     """Compute every multiclass metric, as a fraction; higher is better for all.
 
@@ -35,6 +43,8 @@ def multiclass_scores(
         Class indices.
     y_score : array of shape (n_examples, n_classes)
         Class probabilities.
+    y_pred : array of shape (n_examples,), optional
+        The predicted classes. By default, those scored highest.
 
     Notes
     -----
@@ -42,7 +52,7 @@ def multiclass_scores(
     and one that is neither is skipped. ``auroc`` and ``auprc`` average one-vs-rest scores over
     the true classes, and are NaN when there is only one.
     """
-    confusion = confusion_matrix(y_true, y_score)
+    confusion = confusion_matrix(y_true, y_score, y_pred)
     hits, n_true, n_predicted = confusion.diagonal(), confusion.sum(1), confusion.sum(0)
     seen = n_true + n_predicted > 0
     scores = {
@@ -86,21 +96,20 @@ def detection_rates(confusion: np.ndarray, positive: int) -> dict[str, float]:
     }
 
 
-def vote_shares(y_score: NDArray[np.floating], groups: Groups) -> np.ndarray:
-    """Return for each group the share of its examples that score each class highest."""
-    return groups.means(Rows(np.eye(y_score.shape[1]), y_score.argmax(axis=1)))
+def vote_shares(y_pred: np.ndarray, n_classes: int, groups: Groups) -> np.ndarray:
+    """Return for each group the share of its examples that are given each class."""
+    return groups.means(Rows(np.eye(n_classes), y_pred))
 
 
 def _rates(predictions: "Predictions") -> dict[str, float]:
     assert predictions.positive is not None
-    confusion = confusion_matrix(predictions.y_true, predictions.y_score)
-    return detection_rates(confusion, predictions.positive)
+    return detection_rates(confusion_of(predictions), predictions.positive)
 
 
 CLASSES = Family(
     ONE_CLASS,
     dict.fromkeys(_OF_CLASSES, SHARE),
-    lambda p: multiclass_scores(p.y_true, p.y_score),
+    lambda p: multiclass_scores(p.y_true, p.y_score, p.y_pred),
     main=_OF_CLASSES,
 )
 RATES = Family(

@@ -14,9 +14,9 @@ def decisions(y_score: np.ndarray) -> np.ndarray:
     return y_score > 0.5
 
 
-def label_confusions(y_true: np.ndarray, y_score: np.ndarray) -> np.ndarray:
+def label_confusions(y_true: np.ndarray, y_pred: np.ndarray) -> np.ndarray:
     """Count examples for each label, by its truth (rows) and by its prediction (columns)."""
-    cells = 2 * y_true.astype(np.int64) + decisions(y_score)
+    cells = 2 * y_true.astype(np.int64) + y_pred
     return np.stack([np.bincount(label, minlength=4).reshape(2, 2) for label in cells.T])
 
 
@@ -25,15 +25,15 @@ def f1_score(hits: np.ndarray, n_true_plus_predicted: np.ndarray) -> np.ndarray:
     return 2 * hits / np.maximum(n_true_plus_predicted, 1)
 
 
-def multilabel_scores(y_true: np.ndarray, y_score: np.ndarray) -> dict[str, float]:
+def multilabel_scores(y_true: np.ndarray, y_pred: np.ndarray) -> dict[str, float]:
     """Compute every multilabel metric. ``acc`` counts each label of each example once.
 
     Parameters
     ----------
-    y_true, y_score : arrays of shape (n_examples, n_labels)
-        0 or 1, and the probability of 1.
+    y_true, y_pred : arrays of shape (n_examples, n_labels)
+        0 or 1.
     """
-    true, predicted = y_true.astype(bool), decisions(y_score)
+    true, predicted = y_true.astype(bool), y_pred.astype(bool)
     hits, totals = (true & predicted).sum(0), true.sum(0) + predicted.sum(0)
     right = true == predicted
     scores = {
@@ -47,5 +47,5 @@ def multilabel_scores(y_true: np.ndarray, y_score: np.ndarray) -> dict[str, floa
 
 
 LABELS = Family(
-    ("multilabel",), _METRICS, lambda p: multilabel_scores(p.y_true, p.y_score), main=_METRICS
+    ("multilabel",), _METRICS, lambda p: multilabel_scores(p.y_true, p.predicted), main=_METRICS
 )

@@ -6,7 +6,6 @@ from typing import Any, Literal
 import numpy as np
 
 from cortally.base.errors import InputError
-from cortally.metrics.multilabel import decisions
 from cortally.metrics.predictions import Predictions
 
 Takes = Literal["labels", "scores", "predictions"]
@@ -30,9 +29,9 @@ def _arguments(takes: Takes, predictions: Predictions) -> tuple[Any, ...]:
         targets = y_true if predictions.vectors is None else predictions.vectors[y_true]
         return (targets[:, 0], y_score[:, 0]) if y_score.shape[1] == 1 else (targets, y_score)
     if not predictions.has_one_class:
-        return y_true, decisions(y_score).astype(int) if takes == "labels" else y_score
+        return y_true, predictions.predicted.astype(int) if takes == "labels" else y_score
     if len(predictions.classes) > 2:
-        return y_true, y_score.argmax(axis=1) if takes == "labels" else y_score
+        return y_true, predictions.predicted if takes == "labels" else y_score
     positive = 1 if predictions.positive is None else predictions.positive
-    guessed = (y_score.argmax(axis=1) == positive).astype(int)
+    guessed = (predictions.predicted == positive).astype(int)
     return (y_true == positive).astype(int), guessed if takes == "labels" else y_score[:, positive]

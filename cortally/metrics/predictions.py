@@ -10,9 +10,10 @@ from cortally.metrics.by_group import per_group
 from cortally.metrics.groups import Groups, Rows, pieces, room_for
 from cortally.metrics.multiclass import (
     confusion_matrix,
+    confusion_of,
     detection_rates,
 )
-from cortally.metrics.multilabel import label_confusions
+from cortally.metrics.multilabel import decisions, label_confusions
 from cortally.metrics.registry import FAMILIES
 from cortally.metrics.retrieval import ALL_ITEMS
 
@@ -38,6 +39,9 @@ class Predictions:
         The index of the class that sensitivity refers to.
     batch_size : int
         How many consecutive examples the ``batch_`` metrics of retrieval rank together.
+    y_pred : array in the shape of ``y_true``, optional
+        The predicted classes or labels, where ``y_score`` does not imply them all. Read them
+        through :attr:`predicted`.
     """
 
     y_true: np.ndarray
@@ -51,6 +55,23 @@ class Predictions:
     item: np.ndarray | None = None
     positive: int | None = None
     batch_size: int = 64
+    y_pred: np.ndarray | None = None
+
+    @property
+    def predicted(self) -> np.ndarray:
+        """The class, or the labels, that the model gave each example.
+
+        Unless it said otherwise, that is the class scored highest, or the labels above one half.
+        """
+        if self.y_pred is not None:
+            return self.y_pred
+        return self.y_score.argmax(axis=1) if self.has_one_class else decisions(self.y_score)
+
+    def answering(self, y_score: np.ndarray, y_pred: np.ndarray) -> "Predictions":
+        """Return these examples with other scores, and classes or labels."""
+        implied = replace(self, y_score=y_score, y_pred=None)
+        is_implied = np.array_equal(implied.predicted, y_pred)
+        return implied if is_implied else replace(implied, y_pred=y_pred)
 
     @property
     def has_one_class(self) -> bool:
@@ -73,7 +94,7 @@ class Predictions:
         y_score = room_for((len(rows), width), self.y_score.dtype)
         for part in pieces(len(rows), width):
             y_score[part] = self.y_score[rows[part]]
-        names = ("y_true", "example", "subject", "recording", "item")
+        names = ("y_true", "example", "subject", "recording", "item", "y_pred")
         arrays = {name: getattr(self, name) for name in names}
         kept = {name: array[rows] for name, array in arrays.items() if array is not None}
         return replace(self, y_score=y_score, **kept)
@@ -92,8 +113,8 @@ class Predictions:
     def confusion(self) -> np.ndarray | None:
         """Count examples by truth (rows) and prediction (columns): once, or for each label."""
         if self.objective == "multilabel":
-            return label_confusions(self.y_true, self.y_score)
-        return confusion_matrix(self.y_true, self.y_score) if self.has_one_class else None
+            return label_confusions(self.y_true, self.predicted)
+        return confusion_of(self) if self.has_one_class else None
 
     def by_subject(self) -> dict[str, Any] | None:
         """Return each person's target and prediction, where each has one class or one number.

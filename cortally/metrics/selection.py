@@ -19,8 +19,9 @@ import numpy as np
 from cortally.metrics.groups import Groups, Rows, pieces, room_for
 from cortally.metrics.leave_out import FEWEST_UNITS, N_BLOCKS
 from cortally.metrics.lookup import metric_info
-from cortally.metrics.multiclass import balanced_accuracy, confusion_matrix
+from cortally.metrics.multiclass import balanced_accuracy, confusion_of
 from cortally.metrics.predictions import Predictions
+from cortally.metrics.probabilities import from_logits
 from cortally.metrics.registry import FAMILIES
 from cortally.metrics.regression import moments
 
@@ -111,6 +112,8 @@ class FairChoice:
         self._folds: list[Fold] | None = None
         self._n_candidates = 0
         self._y_score = np.empty((0, 0))
+        # Kept from the first candidate on whose scores do not imply its classes.
+        self._y_pred: np.ndarray | None = None
         # For each fold: how good its choice is, and that candidate's mean and SD of each output.
         self._merits: dict[int, tuple[float, float]] = {}
         self._moments = np.empty((0, 2, 0))
@@ -121,6 +124,8 @@ class FairChoice:
         if folds and not self._n_candidates:
             self._y_score = room_for(y_score.shape, y_score.dtype)
             self._moments = np.zeros((len(folds), 2, y_score.shape[1]))
+        if folds and self._y_pred is None and candidate.y_pred is not None:
+            self._y_pred = replace(candidate, y_score=self._y_score, y_pred=None).predicted
         self._n_candidates += 1
         improved = []
         for number, fold in enumerate(folds):
@@ -130,6 +135,8 @@ class FairChoice:
                 improved.append(number)
                 for part in pieces(len(fold.rows), y_score.shape[1]):
                     self._y_score[fold.rows[part]] = y_score[fold.rows[part]]
+                if self._y_pred is not None:
+                    self._y_pred[fold.rows] = candidate.predicted[fold.rows]
         if improved and (candidate.has_one_class or candidate.objective == "regression"):
             outputs = _logits(y_score) if candidate.has_one_class else y_score
             self._moments[improved] = moments(Rows(outputs))
@@ -146,7 +153,9 @@ class FairChoice:
         with_offset = (headline or self.metric) in _IGNORE_OFFSET_AND_SCALE
         if (candidate.has_one_class or with_offset) and (self._moments != self._moments[0]).any():
             self._to_one_scale(folds, candidate.has_one_class, with_offset)
-        return replace(candidate, y_score=self._y_score)
+        if self._y_pred is not None:
+            return candidate.answering(self._y_score, self._y_pred)
+        return replace(candidate, y_score=self._y_score, y_pred=None)
 
     def state(self) -> dict[str, Any]:
         """Return what has been gathered, as arrays and plain values."""
@@ -154,6 +163,7 @@ class FairChoice:
             "n_candidates": self._n_candidates,
             "merits": self._merits,
             "y_score": self._y_score,
+            "y_pred": self._y_pred,
             "moments": self._moments,
         }
 
@@ -163,6 +173,7 @@ class FairChoice:
         y_score, self._moments = np.asarray(state["y_score"]), np.asarray(state["moments"]).copy()
         self._y_score = room_for(y_score.shape, y_score.dtype)
         self._y_score[:] = y_score
+        self._y_pred = None if state["y_pred"] is None else np.asarray(state["y_pred"]).copy()
 
     def _folds_of(self, candidate: Predictions) -> list[Fold]:
         if self._folds is None:
@@ -205,8 +216,9 @@ class FairChoice:
             for part in pieces(len(fold.rows), len(mean)):
                 values = self._y_score[fold.rows[part]]
                 values = _logits(values) if are_classes else values
-                values = (values - mean) * factor + means[middle]
-                self._y_score[fold.rows[part]] = _softmax(values) if are_classes else values
+                self._y_score[fold.rows[part]] = (values - mean) * factor + means[middle]
+        if are_classes:
+            self._y_score[:] = from_logits(self._y_score, "multiclass")[0]
 
 
 def _units(predictions: Predictions, by_item: bool) -> Groups:
@@ -232,7 +244,7 @@ def _in_a_circle(members: np.ndarray, number: int, n_folds: int) -> Fold:
 def _score(predictions: Predictions, metric: str) -> float:
     """Compute no more metrics than come with this one, since every epoch pays for it."""
     if metric == "bal_acc":
-        return float(balanced_accuracy(confusion_matrix(predictions.y_true, predictions.y_score)))
+        return float(balanced_accuracy(confusion_of(predictions)))
     for family in FAMILIES:
         if metric in family.metrics and predictions.objective in family.objectives:
             return float(family.compute(predictions).get(metric, math.nan))
@@ -252,8 +264,3 @@ def _squared_error(predictions: Predictions) -> float:
 def _logits(probabilities: np.ndarray) -> np.ndarray:
     logs = np.log(np.maximum(probabilities, np.finfo(probabilities.dtype).tiny))
     return logs - logs.mean(axis=1, keepdims=True)
-
-
-def _softmax(logits: np.ndarray) -> np.ndarray:
-    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return powers / powers.sum(axis=1, keepdims=True)

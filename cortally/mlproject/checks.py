@@ -50,6 +50,11 @@ def absent_models(problem: Problem) -> list[str]:
     return [spec.name for spec in _catalogue() if not_applicable(problem, spec)]
 
 
+def is_built_in(spec: ModelSpec) -> bool:
+    """Whether it runs the code of a model of the catalogue, under whichever name and settings."""
+    return not spec.code and any(spec.factory == known.factory for known in _catalogue())
+
+
 def check_settings(problem: Problem, setups: Sequence[ModelSetup]) -> None:
     """Refuse a metric, monitor, sampler or pipeline that does not fit the objective."""
     task, labels = problem.task, problem.dataset.labels

@@ -1,24 +1,30 @@
-"""Tries a model on a few simulated windows of each objective, and says what is wrong with it."""
+"""Tries a model on a few windows, simulated or a task's own, and says what is wrong with it."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
 
 from cortally.base.errors import InputError, describe
+from cortally.base.hashing import hash_json
 from cortally.base.notes import collect_notes
 from cortally.base.phrases import listing, unknown
 from cortally.catalog import ModelSetup, ModelSpec, Preprocessing, Recipe, read_model
 from cortally.catalog.labels import Objective
 from cortally.catalog.task import usual_pipeline
+from cortally.mlproject.checks import is_built_in
 from cortally.mlproject.data.windows import Split, Windows
 from cortally.mlproject.models import Fit, fit_model
+from cortally.mlproject.models.steadiness import N_TRIED, UNSTEADY, spread_out
 
 _CHANNELS = ("Fp1", "Fp2", "F7", "F8", "T7", "C3", "C4", "T8", "P7", "P8", "O1", "O2")
 _SECONDS = 4
 _N_OUTPUTS = {"binary": 2, "multiclass": 3, "multilabel": 3, "regression": 1, "retrieval": 8}
 _RECIPE = Recipe(max_epochs=1, batch_size=16, lr=1e-3, precision="float32")
+_TRIAL_BATCH = 4
+_passed: set[str] = set()
 
 
 def check_model(
@@ -73,6 +79,40 @@ def check_model(
         partly = {name for where in found.values() for name in where} != set(tried)
         raise InputError(f"{spec.name} has faults.{''.join(lines)}{hint if partly else ''}")
     return list(tried)
+
+
+def needs_trial(spec: ModelSpec) -> bool:
+    """Whether it is a user's network. An estimator is checked as it is fitted, at no cost."""
+    return spec.kind != "estimator" and not is_built_in(spec)
+
+
+def check_on_task(setup: ModelSetup, windows: Windows) -> None:
+    """Refuse a user's network that would train without an error, and get a wrong score.
+
+    A copy takes three steps on a few training windows. If that fails, the run itself tells why.
+    """
+    if not needs_trial(setup.spec):
+        return
+    from cortally.mlproject.models.inspection import network_faults
+
+    shape = [windows.samples.shape[1:], windows.n_outputs, windows.objective]
+    key = hash_json([setup.spec.fingerprint, setup.arguments, *shape])
+    if key in _passed:
+        return
+    train = spread_out(windows.split.train, N_TRIED)
+    size = min(_TRIAL_BATCH, (setup.recipe or Recipe()).batch_size)
+    trial = replace(windows, split=Split(train, train[:size], train[:size], train), identity=None)
+    recipe = _RECIPE.overlaid(Recipe(batch_size=size, monitor="loss"))
+    quick = replace(setup, recipe=setup.recipe and recipe)
+    faults = []
+    with collect_notes(quiet=True), suppress(Exception):
+        trained = fit_model(quick, trial, 33, lambda *_: None, fast=False).model
+        for fault in network_faults(quick, trial, trained):
+            faults.append(fault)
+    if faults:
+        lines = "".join(f"\n  {fault}" for fault in faults)
+        raise InputError(f"{setup.spec.name} has faults, so its score would be wrong.{lines}")
+    _passed.add(key)
 
 
 def _can_have(objective: str, n_outputs: int) -> bool:
@@ -144,10 +184,7 @@ def _faults(setup: ModelSetup, windows: Windows) -> Iterator[str]:
         half = windows.split.test[::2]
         apart = fitted(33, replace(windows, split=replace(windows.split, test=half)))
         if differ(scores[::2], apart.test.y_score):
-            yield (
-                "A window's prediction depends on the others of its batch, or is random. Keep "
-                "windows apart, and use dropout and batch statistics only if 'self.training'."
-            )
+            yield UNSTEADY
         elif setup.spec.kind != "estimator":
             from cortally.mlproject.models.inspection import network_faults
 

@@ -8,6 +8,7 @@ from cortally.catalog.fixes import FIXES
 from cortally.catalog.labels import Objective
 from cortally.catalog.model import Modality
 from cortally.catalog.settings import settings_text
+from cortally.mlproject.contract import needs_trial
 from cortally.mlproject.data import Windows
 from cortally.mlproject.libraries import installed_versions
 from cortally.mlproject.plan import Job
@@ -31,6 +32,7 @@ def remarks(job: Job) -> dict[Tag, str | None]:
         Tag.CAVEAT: " ".join(job.inventory.caveats) or None,
         Tag.OBJECTIVE: problem.task.objective,
         Tag.APPLIES_TO: _applies_to(job.setup.spec, problem.task.modality),
+        Tag.CHECKED: "true" if needs_trial(job.setup.spec) else None,
         Tag.STUDY: tuning.study_run if tuning else None,
         Tag.TUNING_TRIALS: str(tuning.n_trials) if tuning else None,
     }

@@ -17,6 +17,7 @@ from cortally.mlproject.batches import Batch, make_batches
 from cortally.mlproject.checks import check_loggable, check_targets
 from cortally.mlproject.cluster.compute import Compute
 from cortally.mlproject.cluster.slots import local_slots, this_machine
+from cortally.mlproject.contract import check_on_task, needs_trial
 from cortally.mlproject.data import Windows, load_windows
 from cortally.mlproject.description import remarks
 from cortally.mlproject.forecast import Forecast, time_left
@@ -72,18 +73,32 @@ class Sweep:
         self._unfit = orders.unfit
         loaded: dict[object, Windows] = {}
         checked = set()
+        tried = {
+            (job.setup.name, job.setup.config)
+            for job in self.jobs
+            if any(Tag.CHECKED in run.tags for run in self._earlier.get(job.key, ()))
+        }
         with collect_notes():
             for job in self.jobs:
-                if (earlier := self._earlier.get(job.key)) and orders.is_served(job, earlier[0]):
+                earlier = self._earlier.get(job.key)
+                is_served = bool(earlier and orders.is_served(job, earlier[0]))
+                model = (job.setup.name, job.setup.config)
+                is_new = needs_trial(job.setup.spec) and model not in tried
+                if is_served and not is_new:
                     continue
                 shared = (id(job.inventory), job.setup.preprocessing)
                 if shared not in loaded:
                     loaded[shared] = load_windows(job.inventory, job.setup.preprocessing)
-                windows = self._windows[job.key] = loaded[shared]
-                if (shared, id(job.setup)) not in checked:
-                    checked.add((shared, id(job.setup)))
-                    check_targets(job.problem, job.setup, windows)
-                    check_model_fits(job.setup, windows, memory=not self.compute.is_remote)
+                windows = loaded[shared]
+                if not is_served:
+                    self._windows[job.key] = windows
+                    if (shared, id(job.setup)) not in checked:
+                        checked.add((shared, id(job.setup)))
+                        check_targets(job.problem, job.setup, windows)
+                        check_model_fits(job.setup, windows, memory=not self.compute.is_remote)
+                if is_new:
+                    check_on_task(job.setup, windows)
+                    tried.add(model)
 
     def run(self, *, parent: str | None = None, adopt: str | None = None) -> None:
         """Train the prepared jobs in new runs under ``parent``, or the only one in ``adopt``."""

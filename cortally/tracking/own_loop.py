@@ -175,6 +175,8 @@ class Run:
             objective=self._objective,
             **fields,
         )
+        if predictions.y_pred is not None:
+            predictions = predictions.answering(predictions.y_score, predictions.y_pred)
         scores = predictions.scores()
         if self._metric not in scores:
             raise InputError(

@@ -111,6 +111,11 @@ def _check(arrays: Mapping[str, np.ndarray]) -> None:
         take("y_true", _WHOLE, n, below=len(take("vectors", "f", None, n_outputs)))
     else:
         take("y_true", "iuf", n, n_outputs)
+    if "y_pred" in arrays:
+        if objective == "multilabel":
+            take("y_pred", "b", n, n_outputs)
+        else:
+            take("y_pred", _WHOLE, n, below=n_outputs if has_classes else 0)
     if "item" in arrays:
         take("item", _WHOLE, n, below=math.inf)
     if "positive" in arrays:

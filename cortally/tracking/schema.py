@@ -60,6 +60,7 @@ class Tag(StrEnum):
     NOT_APPLICABLE = "cortally.not_applicable"
     OBJECTIVE = "cortally.objective"
     APPLIES_TO = "cortally.applies_to"
+    CHECKED = "cortally.checked"
     SOURCE = "cortally.source"
     RECORDING = "cortally.recording"
     CATEGORY = "cortally.category"

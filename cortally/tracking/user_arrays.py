@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from cortally.base.errors import InputError
 from cortally.base.phrases import listing, unknown
 from cortally.catalog.labels import Objective
 from cortally.metrics.groups import Groups
+from cortally.metrics.probabilities import from_logits, unsaturated
 
 
 def as_array(values: Any) -> np.ndarray:
@@ -35,8 +35,8 @@ def as_numbers(what: str, values: Any) -> np.ndarray:
     return numbers if numbers.dtype == np.float32 else numbers.astype(np.float64, copy=False)
 
 
-def as_probabilities(y_score: Any) -> np.ndarray:
-    """Return (n_examples, n_classes) probabilities from probabilities or logits."""
+def as_probabilities(y_score: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Return (n_examples, n_classes) probabilities, and the classes, from those or logits."""
     scores = as_numbers("y_score", y_score).astype(np.float64)
     in_range = scores.min() >= 0 and scores.max() <= 1
     if scores.shape[1] == 1:
@@ -45,10 +45,10 @@ def as_probabilities(y_score: Any) -> np.ndarray:
                 "A y_score of one column must be the probability of the second of two classes. "
                 "Apply a sigmoid to logits, or pass one column per class."
             )
-        return np.hstack([1 - scores, scores])
+        scores = np.hstack([1 - scores, scores])
     if in_range and np.allclose(scores.sum(axis=1), 1, atol=0.01):
-        return scores
-    return softmax(scores, axis=1)
+        return unsaturated(scores, "multiclass"), scores.argmax(axis=1)
+    return from_logits(scores, "multiclass")
 
 
 def as_targets(y_true: Any, classes: Sequence[Any] | None, shape: tuple[int, ...]) -> np.ndarray:
@@ -86,13 +86,19 @@ def class_fields(
     y_true: Any, y_score: Any, classes: Sequence[Any] | None, positive: Any
 ) -> dict[str, Any]:
     """Return the fields of predictions with one class for each example."""
-    scores = as_probabilities(y_score)
+    scores, y_pred = as_probabilities(y_score)
     names = _class_names(classes, scores.shape[1])
     targets = as_targets(y_true, classes, scores.shape)
     if positive is not None and str(positive) not in names:
         raise InputError(unknown("positive class", str(positive), names.tolist()))
     index = None if positive is None else names.tolist().index(str(positive))
-    return {"y_true": targets, "y_score": scores, "classes": names, "positive": index}
+    return {
+        "y_true": targets,
+        "y_score": scores,
+        "y_pred": y_pred,
+        "classes": names,
+        "positive": index,
+    }
 
 
 def label_fields(y_true: Any, y_score: Any, classes: Sequence[Any] | None) -> dict[str, Any]:
@@ -100,10 +106,16 @@ def label_fields(y_true: Any, y_score: Any, classes: Sequence[Any] | None) -> di
     targets, scores = _alike(y_true, y_score)
     if not np.isin(targets, (0, 1)).all():
         raise InputError("For multilabel, y_true must hold 0 or 1 in a column for each label.")
+    y_pred = None
     if scores.min() < 0 or scores.max() > 1:
-        scores = expit(scores.astype(np.float64))
+        scores, y_pred = from_logits(scores, "multilabel")
     names = _class_names(classes, scores.shape[1])
-    return {"y_true": targets.astype(np.uint8), "y_score": scores, "classes": names}
+    return {
+        "y_true": targets.astype(np.uint8),
+        "y_score": scores,
+        "y_pred": y_pred,
+        "classes": names,
+    }
 
 
 def number_fields(y_true: Any, y_score: Any, objective: Objective, items: Any) -> dict[str, Any]:

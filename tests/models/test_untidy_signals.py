@@ -40,7 +40,7 @@ FAULTS = {
     "average reference": lambda x: x - x.mean(axis=1, keepdims=True),
     "projected": projected,
     "copied": lambda x: x[:, [0, 1, 2, 3, 4, 0, 0]],
-    "more channels than samples": lambda x: np.tile(x[..., :4], (1, 3, 1)),
+    "more channels than samples": lambda x: np.tile(x[..., ::4], (1, 3, 1)),
     "one channel": lambda x: x[:, :1],
     "one channel and a flat one": lambda x: x[:, :2] * [[1], [0]],
     "two samples": lambda x: x[..., [0, 6]],

@@ -15,6 +15,7 @@ from cortally.mlproject.ceilinged.interface import BenchmarkBase
 from cortally.mlproject.ceilinged.score import Score
 from cortally.mlproject.checks import check_targets
 from cortally.mlproject.choices import Choices
+from cortally.mlproject.contract import check_on_task
 from cortally.mlproject.data import Windows, load_windows
 from cortally.mlproject.models import check_model_fits, fit_model
 from cortally.mlproject.plan import Job, plan_jobs
@@ -68,6 +69,7 @@ class TaskBenchmark(BenchmarkBase):
     def preallocate_memory(self, candidate: Any) -> None:
         for job, windows in self._loaded(candidate, 33):
             check_model_fits(job.setup, windows)
+            check_on_task(job.setup, windows)
 
     def _loaded(self, candidate: Any, seed: int) -> Iterator[tuple[Job, Windows]]:
         jobs = self.jobs([candidate], [seed])

@@ -18,6 +18,7 @@ from cortally.mlproject.ceilinged.recorded import Recorded, read_dataset
 from cortally.mlproject.ceilinged.resampling import bootstrap_weights, numbers
 from cortally.mlproject.ceilinged.score import Score, mean_score, resampled
 from cortally.mlproject.checks import not_applicable
+from cortally.mlproject.contract import check_on_task
 from cortally.mlproject.data.cutting import n_samples
 from cortally.mlproject.data.findings import enforce
 from cortally.mlproject.data.inventory import split_parts
@@ -111,7 +112,9 @@ class SignalBenchmark(OwnBenchmark):
             return
         spec = read_model(candidate)
         for name, folds in self._folds.items():
-            check_model_fits(self._setup(spec, name), folds[0])
+            setup = self._setup(spec, name)
+            check_model_fits(setup, folds[0])
+            check_on_task(setup, folds[0])
 
     def _setup(self, spec: Any, dataset: str) -> ModelSetup:
         problem = self._problems[dataset]

@@ -1,6 +1,7 @@
 """``model.json``: all that a logged model needs besides its weights."""
 
 import json
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -21,6 +22,9 @@ FILE = "model.json"
 CODE = "code"
 # Applied already, or of no use without the training. A source of weights can be a local path.
 _NOT_KEPT = {"arguments", "preprocessing", "training", "search", "weights"}
+
+Answer = Callable[[Iterable[np.ndarray]], tuple[np.ndarray, np.ndarray | None]]
+"""From batches of windows to all their scores, and their classes or labels if there are any."""
 
 
 class _Setup(BaseModel):

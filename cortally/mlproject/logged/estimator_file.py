@@ -1,7 +1,7 @@
 """A fitted estimator as a skops file, which unlike a pickle names what it is made of."""
 
 import zipfile
-from collections.abc import Callable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +9,8 @@ import numpy as np
 import skops.io
 
 from cortally.base.errors import InputError, describe
-from cortally.mlproject.logged.card import Card
-from cortally.mlproject.models.estimators import estimator_scores
+from cortally.mlproject.logged.card import Answer, Card
+from cortally.mlproject.models.answers import classify, numbers
 
 FILE = "estimator.skops"
 
@@ -24,8 +24,8 @@ def write(estimator: Any, folder: Path) -> list[str]:
     return types
 
 
-def read(card: Card, folder: Path) -> tuple[Any, Callable[[np.ndarray], np.ndarray]]:
-    """Return the estimator, and the way from windows to its scores."""
+def read(card: Card, folder: Path) -> tuple[Any, Answer]:
+    """Return the estimator, and the way from windows to its answers."""
     try:
         estimator = skops.io.load(folder / FILE, trusted=card.types)
     except (OSError, zipfile.BadZipFile, TypeError, ImportError, AttributeError) as error:
@@ -34,11 +34,11 @@ def read(card: Card, folder: Path) -> tuple[Any, Callable[[np.ndarray], np.ndarr
             f"by name or that model.json does not list. {describe(error)}"
         ) from error
 
-    def scores(windows: np.ndarray) -> np.ndarray:
-        samples = windows if card.setup.spec.uses_samples else np.zeros((len(windows), 1))
-        layout = card.layout
-        return estimator_scores(
-            estimator, samples.astype(np.float64), layout.objective, layout.n_outputs
-        )
+    def answer(batches: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray | None]:
+        is_blind, layout = not card.setup.spec.uses_samples, card.layout
+        samples = (np.zeros((len(b), 1)) if is_blind else b.astype(np.float64) for b in batches)
+        if card.classes:
+            return classify(estimator, samples, layout.objective, layout.n_outputs)
+        return np.concatenate([numbers(estimator, batch) for batch in samples]), None
 
-    return estimator, scores
+    return estimator, answer

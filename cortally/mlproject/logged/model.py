@@ -1,6 +1,6 @@
 """A logged model, as ``mlflow.pyfunc.load_model`` loads it."""
 
-from collections.abc import Callable
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -14,7 +14,7 @@ from cortally.base.errors import InputError
 from cortally.base.notes import warn
 from cortally.catalog import ModelSpec, Recipe
 from cortally.catalog.own.importing import importing_only_from
-from cortally.mlproject.logged.card import CODE, Card
+from cortally.mlproject.logged.card import CODE, Answer, Card
 from cortally.mlproject.logged.recordings import cut_recording
 
 
@@ -30,7 +30,7 @@ class LoggedModel:
 
     card: Card = field(repr=False)
     _model: Any = field(repr=False)
-    _scores: Callable[[np.ndarray], np.ndarray] = field(repr=False)
+    _answer: Answer = field(repr=False)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -75,8 +75,13 @@ class LoggedModel:
         """Return the ``torch.nn.Module`` or the estimator."""
         return self._model
 
-    def predict(self, windows: ArrayLike) -> NDArray[np.float64]:
+    def predict(
+        self, windows: ArrayLike, params: Mapping[str, Any] | None = None
+    ) -> NDArray[np.float64]:
         """Predict preprocessed windows, of shape (n_windows, n_channels, n_times).
+
+        With ``params={"decide": True}``, the class or labels that the model predicts are 1 and the
+        others 0. An estimator's own ``predict`` need not choose the class that it scores highest.
 
         Returns
         -------
@@ -91,17 +96,27 @@ class LoggedModel:
                 f"{layout.n_times}), at {layout.sfreq:g} Hz; got {given.shape}. "
                 "predict_recording() makes them from a recording."
             )
-        scores, size = np.empty((len(given), layout.n_outputs)), Recipe().batch_size
-        clamp = card.setup.preprocessing.clamp or np.inf
-        for first in range(0, len(given), size):
-            batch = np.array(given[first : first + size], np.float32, order="C")
+        decide = (params or {}).get("decide")
+        if decide and not card.classes:
+            raise InputError(f"A {layout.objective} has no classes to decide. Leave out 'decide'.")
+        if not len(given):
+            return np.empty((0, layout.n_outputs))
+        scores, predicted = self._answer(self._batches(given))
+        if decide and predicted is not None:
+            scores = predicted if predicted.ndim == 2 else np.eye(layout.n_outputs)[predicted]
+        unscale = layout.objective == "regression" and card.mean is not None
+        scores = scores.astype(np.float64)
+        return scores * np.array(card.sd) + np.array(card.mean) if unscale else scores
+
+    def _batches(self, windows: np.ndarray) -> Iterator[np.ndarray]:
+        size, clamp = Recipe().batch_size, self.card.setup.preprocessing.clamp or np.inf
+        for first in range(0, len(windows), size):
+            batch = np.array(windows[first : first + size], np.float32, order="C")
             if not (fine := np.isfinite(batch).all(axis=(1, 2))).all():
                 raise InputError(
                     f"Window {first + fine.argmin()} holds NaN or an infinity. Leave it out."
                 )
-            scores[first : first + size] = self._scores(batch.clip(-clamp, clamp, out=batch))
-        unscale = layout.objective == "regression" and card.mean is not None
-        return scores * np.array(card.sd) + np.array(card.mean) if unscale else scores
+            yield batch.clip(-clamp, clamp, out=batch)
 
     def windows(
         self,

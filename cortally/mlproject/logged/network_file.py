@@ -1,6 +1,6 @@
 """A network's weights as one safetensors file."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +11,9 @@ from torch import nn
 
 from cortally.base.errors import InputError
 from cortally.base.phrases import listing
-from cortally.mlproject.logged.card import Card
+from cortally.metrics.probabilities import from_logits
+from cortally.mlproject.logged.card import Answer, Card
 from cortally.mlproject.models.building import build_network
-from cortally.mlproject.models.losses import as_scores
 from cortally.mlproject.models.networks import best_device
 from cortally.mlproject.models.randomness import exact_convolutions, seeded
 
@@ -30,8 +30,8 @@ def write(module: nn.Module, folder: Path) -> list[str]:
     return []
 
 
-def read(card: Card, folder: Path) -> tuple[nn.Module, Callable[[np.ndarray], np.ndarray]]:
-    """Return the module, on CUDA if present, and the way from windows to its scores."""
+def read(card: Card, folder: Path) -> tuple[nn.Module, Answer]:
+    """Return the module, on CUDA if present, and the way from windows to its answers."""
     device = best_device()
     # The run's seed gives again whatever a network draws once and leaves out of its state.
     with seeded(card.seed, device):
@@ -47,8 +47,13 @@ def read(card: Card, folder: Path) -> tuple[nn.Module, Callable[[np.ndarray], np
     module.to(device).eval()
 
     @torch.no_grad()
-    def scores(windows: np.ndarray) -> np.ndarray:
+    def outputs(windows: np.ndarray) -> np.ndarray:
+        given = windows if len(windows) > 1 else windows.repeat(2, axis=0)  # As the run does.
         with exact_convolutions():
-            return as_scores(module(torch.from_numpy(windows).to(device)), card.layout.objective)
+            return module(torch.from_numpy(given).to(device))[: len(windows)].cpu().double().numpy()
 
-    return module, scores
+    def answer(batches: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray | None]:
+        values = np.concatenate([outputs(batch) for batch in batches])
+        return from_logits(values, card.layout.objective) if card.classes else (values, None)
+
+    return module, answer

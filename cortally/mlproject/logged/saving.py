@@ -10,9 +10,9 @@ import numpy as np
 import yaml
 from mlflow.models import Model, ModelSignature
 from mlflow.pyfunc import add_to_model
-from mlflow.types import Schema, TensorSpec
+from mlflow.types import ParamSchema, ParamSpec, Schema, TensorSpec
 
-from cortally.base.errors import InputError, describe
+from cortally.base.errors import InputError, TrainingError, describe
 from cortally.base.notes import warn
 from cortally.base.version import VERSION
 from cortally.catalog.own.importing import imported_files
@@ -47,7 +47,7 @@ def save_model(job: Job, windows: Windows, fit: Fit, folder: Path) -> None:
         card.write(folder)
         model = _read_elsewhere(folder.absolute(), job.setup.name)
         again = model.predict(windows.take(fit.test.example[:_N_TRIED]))
-        with suppress(ValueError, ArithmeticError):  # Noise need not be a window that it can take.
+        with suppress(ValueError, ArithmeticError, TrainingError):  # It may not take noise.
             card.trial = trial if model.gives(trial := model.on_noise()) else None
         card.write(folder)
     except (OSError, MemoryError):
@@ -62,6 +62,11 @@ def save_model(job: Job, windows: Windows, fit: Fit, folder: Path) -> None:
         warn(
             f"The logged model of {job.setup.name} does not give the run's predictions again. It "
             "draws random numbers, depends on its batch, or keeps something outside its state."
+        )
+    if fit.test.y_pred is not None:
+        warn(
+            f"{job.setup.name} does not always predict what it scores highest. Its logged model "
+            "gives the scores, and with params={'decide': True} what it predicts."
         )
     _write_environment(card, folder)
     _describe(job, card, folder).save(folder / "MLmodel")
@@ -84,8 +89,9 @@ def _describe(job: Job, card: Card, folder: Path) -> Model:
     layout = card.layout
     windows = TensorSpec(np.dtype(np.float32), (-1, len(layout.channels), layout.n_times))
     scores = TensorSpec(np.dtype(np.float64), (-1, layout.n_outputs))
+    params = ParamSchema([ParamSpec("decide", "boolean", False)])
     model = Model(
-        signature=ModelSignature(Schema([windows]), Schema([scores])),
+        signature=ModelSignature(Schema([windows]), Schema([scores]), params),
         model_size_bytes=sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()),
         metadata={
             "model": job.setup.name,

@@ -14,7 +14,6 @@ class Dummy:
 
     def __init__(self, objective: Objective = "multiclass", n_outputs: int = 1) -> None:
         self.objective = objective
-        self.classes_ = np.arange(n_outputs)
         self._sums, self._count = np.zeros(n_outputs), 0
         self._draws = np.random.default_rng(_DRAW_SEED)
 
@@ -28,12 +27,8 @@ class Dummy:
         return self
 
     def predict(self, windows: np.ndarray) -> np.ndarray:
-        """Return the mean target for each window."""
-        return np.tile(self._sums / self._count, (len(windows), 1))
-
-    def predict_proba(self, windows: np.ndarray) -> np.ndarray:
-        """Return 1 for the class or labels that are predicted, and 0 for the others."""
-        shares = self.predict(windows)
+        """Return the class, the labels or the mean target for each window."""
+        means = np.tile(self._sums / self._count, (len(windows), 1))
         if self.objective == "multilabel":
-            return (self._draws.random(shares.shape) < shares).astype(float)
-        return (self.classes_ == shares.argmax(axis=1, keepdims=True)).astype(float)
+            return self._draws.random(means.shape) < means
+        return means.argmax(axis=1) if self.objective in ONE_CLASS else means

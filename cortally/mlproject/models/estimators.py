@@ -3,21 +3,24 @@
 import math
 import time
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import train_test_split
 
+from cortally.base.errors import InputError
 from cortally.base.notes import warn
 from cortally.catalog import ModelSetup
-from cortally.catalog.labels import ONE_CLASS, Objective
 from cortally.metrics import Predictions
 from cortally.metrics.groups import pieces
+from cortally.mlproject.checks import is_built_in
+from cortally.mlproject.models.answers import classify, numbers
 from cortally.mlproject.models.factories import build
 from cortally.mlproject.models.fit import Fit, Validated
-from cortally.mlproject.models.heads import class_probabilities, label_probabilities
 from cortally.mlproject.models.layout import Layout
+from cortally.mlproject.models.steadiness import N_TRIED, UNSTEADY, is_steady, spread_out
 from cortally.mlproject.models.targets import Targets
 
 Indices = NDArray[np.intp]
@@ -28,7 +31,7 @@ def fit_estimator(setup: ModelSetup, targets: Targets, seed: int) -> Fit:
     split, fitter = targets.windows.split, _Fitter(setup, targets, seed)
     fitter.fresh()  # Imports the estimator's library.
     start = time.perf_counter()
-    val = fitter.predict(fitter.fit(split.train), split.val)
+    val = fitter.validate()
     estimator = fitter.fit(split.refit)
     test = fitter.predict(estimator, split.test)
     return Fit(val=val, fair=val, test=test, seconds=time.perf_counter() - start, model=estimator)
@@ -36,24 +39,11 @@ def fit_estimator(setup: ModelSetup, targets: Targets, seed: int) -> Fit:
 
 def validate_estimator(setup: ModelSetup, targets: Targets, seed: int) -> Validated:
     """Fit on train, and predict the validation part."""
-    split, fitter = targets.windows.split, _Fitter(setup, targets, seed)
+    fitter = _Fitter(setup, targets, seed)
     fitter.fresh()
     start = time.perf_counter()
-    val = fitter.predict(fitter.fit(split.train), split.val)
+    val = fitter.validate()
     return Validated(val=val, fair=val, seconds=time.perf_counter() - start)
-
-
-def estimator_scores(
-    estimator: Any, samples: np.ndarray, objective: Objective, n_outputs: int
-) -> np.ndarray:
-    """Return a row of probabilities or numbers for each window."""
-    if objective in ONE_CLASS:
-        scores = np.zeros((len(samples), n_outputs))
-        scores[:, estimator.classes_] = class_probabilities(estimator, samples)
-        return scores
-    if objective == "multilabel":
-        return label_probabilities(estimator, samples)
-    return np.asarray(estimator.predict(samples)).reshape(len(samples), -1)
 
 
 @dataclass(frozen=True)
@@ -81,12 +71,28 @@ class _Fitter:
         return estimator
 
     def predict(self, estimator: Any, use: Indices) -> Predictions:
+        windows, batches = self.targets.windows, map(self._samples, self._batches(use))
+        if not windows.classes:
+            return self.targets.predictions(use, (numbers(estimator, b) for b in batches))
+        y_score, y_pred = classify(estimator, batches, windows.objective, windows.n_outputs)
+        return self.targets.predictions(use, [y_score]).answering(y_score, y_pred)
+
+    def validate(self) -> Predictions:
+        """Fit on train and predict validation. A user's estimator must do so steadily."""
+        spec, split = self.setup.spec, self.targets.windows.split
+        estimator = self.fit(split.train)
+        val = self.predict(estimator, split.val)
+        if spec.uses_samples and not is_built_in(spec):
+            tried = self._samples(spread_out(split.val, N_TRIED))
+            if not is_steady(partial(self._answers, estimator), tried):
+                raise InputError(f"{spec.name} has a fault. {UNSTEADY}")
+        return val
+
+    def _answers(self, estimator: Any, samples: np.ndarray) -> np.ndarray:
         windows = self.targets.windows
-        outputs = (
-            estimator_scores(estimator, self._samples(b), windows.objective, windows.n_outputs)
-            for b in self._batches(use)
-        )
-        return self.targets.predictions(use, outputs)
+        if not windows.classes:
+            return numbers(estimator, samples)
+        return classify(estimator, [samples], windows.objective, windows.n_outputs)[0]
 
     @property
     def _shape(self) -> tuple[int, ...]:

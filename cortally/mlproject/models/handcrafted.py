@@ -143,7 +143,9 @@ class FullRank(TransformerMixin, BaseEstimator):
     def fit(self, windows: np.ndarray, targets: object = None) -> Self:
         """Find the rank from the correlations, so that no channel is lost for its unit."""
         means = windows.mean(axis=(0, 2))[:, None]
-        covariance = sum((window - means) @ (window - means).T for window in windows)
+        covariance = np.zeros((len(means), len(means)))
+        for window in windows:
+            covariance += (window - means) @ (window - means).T
         varies = np.ptp(windows, axis=(0, 2)) > 0
         sd = np.sqrt(np.diagonal(covariance)[varies])
         variances, directions = np.linalg.eigh(covariance[varies][:, varies] / np.outer(sd, sd))

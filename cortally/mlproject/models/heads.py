@@ -1,31 +1,10 @@
-"""Probabilities from scikit-learn's classifiers, for one class or for several labels."""
+"""Fits the baselines' linear classifiers, for one class or for several labels."""
 
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit
 from sklearn.base import BaseEstimator, clone
-
-
-def class_probabilities(estimator: Any, features: np.ndarray) -> np.ndarray:
-    """Return a column for each of ``classes_``: from margins by a softmax, from labels 0 or 1."""
-    if hasattr(estimator, "predict_proba"):
-        return estimator.predict_proba(features)
-    if not hasattr(estimator, "decision_function"):
-        return (estimator.predict(features)[:, None] == estimator.classes_).astype(float)
-    margins = estimator.decision_function(features)
-    return softmax(np.column_stack([-margins, margins]) if margins.ndim == 1 else margins, axis=1)
-
-
-def label_probabilities(estimator: Any, features: np.ndarray) -> np.ndarray:
-    """Return a column for each label, in whichever form a multilabel estimator answers."""
-    if not hasattr(estimator, "predict_proba"):
-        return expit(estimator.decision_function(features))
-    found = estimator.predict_proba(features)
-    if not isinstance(found, list):
-        return found
-    pairs = zip(found, estimator.classes_, strict=True)
-    return np.column_stack([shares[:, seen == 1].sum(axis=1) for shares, seen in pairs])
 
 
 class PerLabel(BaseEstimator):
@@ -52,7 +31,10 @@ class PerLabel(BaseEstimator):
         """Return the probability of each label."""
         found = np.tile(self.frequencies_, (len(features), 1))
         for k, classifier in self.fitted_.items():
-            found[:, k] = class_probabilities(classifier, features)[:, 1]
+            if hasattr(classifier, "predict_proba"):
+                found[:, k] = classifier.predict_proba(features)[:, 1]
+            else:  # The softmax of the margin and its negative, as for two classes.
+                found[:, k] = expit(2 * classifier.decision_function(features))
         return found
 
 

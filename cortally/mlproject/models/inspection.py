@@ -1,7 +1,9 @@
 """Faults of a network that training runs past without a word."""
 
 from collections.abc import Iterator
+from functools import partial
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -9,31 +11,49 @@ from cortally.catalog import ModelSetup
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.models.building import build_network
 from cortally.mlproject.models.layout import Layout
+from cortally.mlproject.models.networks import best_device
 from cortally.mlproject.models.randomness import seeded
+from cortally.mlproject.models.steadiness import N_TRIED, UNSTEADY, is_steady, spread_out
 
 
 @torch.no_grad()
 def network_faults(setup: ModelSetup, windows: Windows, trained: nn.Module) -> Iterator[str]:
     """Yield what is wrong with a module that seed 33 has trained on these windows."""
-    batch = torch.from_numpy(windows.take(windows.split.test))
-    outputs = trained.eval()(batch.clone())
-    if outputs.shape[1] > 1 and outputs.min() >= 0 and (outputs.sum(dim=1) - 1).abs().max() < 1e-4:
-        yield "It gives probabilities, and the loss takes logits. Remove its last softmax."
-    with seeded(33, torch.device("cpu")):
+    device = best_device()
+    samples = windows.take(spread_out(windows.split.train, N_TRIED))
+
+    def outputs(module: nn.Module, batch: np.ndarray) -> np.ndarray:
+        return module.to(device).eval()(torch.tensor(batch, device=device)).float().cpu().numpy()
+
+    yield from _loose_layers(trained)
+    with seeded(33, device):
         again = build_network(setup, Layout.of(windows)).module
-    again.load_state_dict(trained.state_dict())
-    if not torch.allclose(again.eval()(batch.clone()), outputs, rtol=1e-3, atol=1e-5):
-        yield (
-            "Its state_dict does not restore it, so the best epoch would be lost. Keep what it "
-            "learns in parameters or buffers."
-        )
-    known = set(trained.modules())
+        if not is_steady(partial(outputs, trained), samples):
+            yield UNSTEADY
+            return
+        found = outputs(trained, samples)
+        sums_to_one = found.min() >= 0 and np.abs(found.sum(axis=1) - 1).max() < 1e-4
+        if len(windows.classes) > 1 and sums_to_one and np.ptp(found, axis=0).any():
+            yield "It gives probabilities, and the loss takes logits. Remove its last softmax."
+        again.load_state_dict(trained.state_dict())
+        if np.abs(outputs(again, samples) - found).max() > 1e-3 * np.abs(found).max():
+            yield (
+                "Its state_dict does not restore it, so the best epoch would be lost. Keep what it "
+                "learns in parameters or buffers."
+            )
+
+
+def _loose_layers(trained: nn.Module) -> Iterator[str]:
+    """Layers that get gradients are meant to learn. Frozen ones may be hidden on purpose."""
+    known = set(trained.parameters())
     for module in trained.modules():
         for name, value in vars(module).items():
             items = value.values() if isinstance(value, dict) else value
             if isinstance(value, dict | list | tuple) and any(
-                isinstance(item, nn.Module) and item not in known and list(item.parameters())
+                weights.grad is not None and weights not in known
                 for item in items
+                if isinstance(item, nn.Module)
+                for weights in item.parameters()
             ):
                 yield (
                     f"The layers in {name!r} are never trained, since they lie in a plain "

@@ -1,4 +1,4 @@
-"""Each objective's loss, and the step from a network's outputs to its predictions."""
+"""Each objective's loss, and the step back from a network's predictions to its outputs."""
 
 from collections.abc import Callable
 
@@ -34,16 +34,8 @@ def make_loss(windows: Windows, recipe: Recipe, device: torch.device) -> Loss:
     return lambda outputs, targets: recipe.loss_scale * criterion(outputs, targets)
 
 
-def as_scores(outputs: Tensor, objective: Objective) -> np.ndarray:
-    """Return probabilities for logits, and numbers as they are."""
-    outputs = outputs.cpu().double()
-    if objective in ONE_CLASS:
-        return outputs.softmax(dim=1).numpy()
-    return (outputs.sigmoid() if objective == "multilabel" else outputs).numpy()
-
-
 def as_outputs(scores: np.ndarray, objective: Objective) -> Tensor:
-    """Undo :func:`as_scores`, as far as a loss can tell."""
+    """Return the outputs that gave these predictions, as far as a loss can tell."""
     values = torch.tensor(scores, dtype=torch.float64)
     if objective in ONE_CLASS:
         values = values.clamp(min=1e-300).log()

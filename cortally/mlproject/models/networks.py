@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -18,6 +18,7 @@ from cortally.base.phrases import counted
 from cortally.base.terminal import progress_bar, say
 from cortally.catalog import ModelSetup, Recipe
 from cortally.metrics import DEFAULT_MONITORS, Predictions, main_scores, metric_info
+from cortally.metrics.probabilities import from_logits
 from cortally.metrics.retrieval import FULL
 from cortally.metrics.selection import FairChoice
 from cortally.mlproject.models.balance import epoch_size, epochs
@@ -26,7 +27,7 @@ from cortally.mlproject.models.divergence import Watch, check_finite, check_firs
 from cortally.mlproject.models.feeds import Feed, make_feed
 from cortally.mlproject.models.fit import Fit, OnEpoch, StopTraining, Validated
 from cortally.mlproject.models.layout import Layout
-from cortally.mlproject.models.losses import Loss, as_outputs, as_scores, make_loss
+from cortally.mlproject.models.losses import Loss, as_outputs, make_loss
 from cortally.mlproject.models.precision import autocast, choose_precision
 from cortally.mlproject.models.progress import Progress
 from cortally.mlproject.models.randomness import seeded
@@ -52,6 +53,20 @@ class _Network:
             raise self.targets.wrong_shape(tuple(outputs.shape))
         return outputs if precision == "float32" else outputs.float()
 
+    def last_step(self, order: NDArray[np.intp], precision: str) -> tuple[NDArray[np.intp], Tensor]:
+        """Return the windows and outputs of an epoch's last batch, where that has one window.
+
+        A network that cannot take that, as with ``BatchNorm1d``, gets a full batch that ends in it.
+        """
+        buffers = [(buffer, buffer.clone()) for buffer in self.module.buffers()]
+        with suppress(Exception):  # Any other fault shows again below.
+            if (outputs := self.outputs(order[-1:], precision)).isfinite().all():
+                return order[-1:], outputs
+        with torch.no_grad():
+            for buffer, before in buffers:
+                buffer.copy_(before)
+        return order[-self.batch_size :], self.outputs(order[-self.batch_size :], precision)
+
     def loss(self, outputs: Tensor, indices: NDArray[np.intp]) -> Tensor:
         dtype = torch.int64 if self.targets.are_classes else torch.float32
         wanted = torch.from_numpy(self.targets.wanted(indices)).to(dtype)
@@ -67,16 +82,21 @@ class _Network:
         indices, losses = getattr(self.targets.windows.split, part), []
 
         def scores(batch: NDArray[np.intp]) -> np.ndarray:
-            computed = {"outputs": self.outputs(batch)}
+            # Twice a lone window, since a network may squeeze away a batch dimension of 1.
+            given = batch if len(batch) > 1 else batch.repeat(2)
+            computed = {"outputs": self.outputs(given)[: len(batch)]}
             if part == "val":
                 computed["loss"] = self.loss(computed["outputs"], batch)
                 losses.append(computed["loss"].item() * len(batch))
             check_finite(self.targets, batch, where, "float32", **computed)
-            return as_scores(computed["outputs"], self.targets.windows.objective)
+            return computed["outputs"].cpu().double().numpy()
 
         self.module.eval()
         found = map(scores, self.batches(indices))
         predictions = self.targets.predictions(indices, found, self.batch_size)
+        if self.targets.windows.classes:
+            answers = from_logits(predictions.y_score, predictions.objective)
+            predictions = predictions.answering(*answers)
         return predictions, sum(losses) / len(indices)
 
     @torch.no_grad()
@@ -278,15 +298,18 @@ class _Training:
         module.train()
         watch = Watch(module, network.targets, epoch, self.precision)
         total = torch.zeros((), device=network.device)
-        for number, batch in enumerate(network.batches(order)):
-            outputs = network.outputs(batch, self.precision)
+        for number, planned in enumerate(network.batches(order)):
+            if len(planned) == 1 < len(order):
+                batch, outputs = network.last_step(order, self.precision)
+            else:
+                batch, outputs = planned, network.outputs(planned, self.precision)
             loss = network.loss(outputs, batch)
             optimizer.zero_grad()
             loss.backward()
             norm = nn.utils.clip_grad_norm_(module.parameters(), self.recipe.clip_norm)
             optimizer.step()
             self.progress.schedule.step()
-            total += loss.detach() * len(batch)
+            total += loss.detach() * len(planned)
             watch.add(number, batch, outputs, loss, norm)
         watch.look()
         return total.item() / len(order)

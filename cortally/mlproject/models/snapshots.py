@@ -23,7 +23,7 @@ from cortally.base.notes import warn
 from cortally.base.version import VERSION
 from cortally.catalog import ModelSetup
 
-_FORMAT = 2
+_FORMAT = 3
 _FILE = "state.pt"
 # Saving may take this long, and beyond that this share of the time spent training.
 _FREE_SECONDS, _SHARE = 0.25, 0.1

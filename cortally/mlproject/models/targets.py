@@ -15,6 +15,11 @@ from cortally.metrics.regression import moments
 from cortally.metrics.selection import validation_folds
 from cortally.mlproject.data.windows import Windows
 
+NOT_FINITE = (
+    "The model gave NaN or an infinity. Keep the scaler and clamp of 'preprocessing' on, and "
+    "check its 'arguments'."
+)
+
 
 @dataclass(frozen=True)
 class Targets:
@@ -66,7 +71,7 @@ class Targets:
         outputs: Iterable[np.ndarray],
         batch_size: int = Recipe().batch_size,
     ) -> Predictions:
-        """Gather a model's probabilities or numbers, which come batch by batch."""
+        """Gather a model's scores or numbers, which come batch by batch."""
         windows = self.windows
         y_true, vectors = windows.targets[indices], windows.vectors
         if vectors is not None:
@@ -80,10 +85,7 @@ class Targets:
             if batch.shape[1:] != y_score.shape[1:] or filled + len(batch) > len(y_score):
                 raise self.wrong_shape(batch.shape)
             if not np.isfinite(batch).all():
-                raise TrainingError(
-                    "The model gave NaN or an infinity. Keep the scaler and clamp of "
-                    "'preprocessing' on, and check its 'arguments'."
-                )
+                raise TrainingError(NOT_FINITE)
             unscale = windows.objective == "regression" and self.mean is not None
             y_score[filled : filled + len(batch)] = (
                 batch * self.sd + self.mean if unscale else batch

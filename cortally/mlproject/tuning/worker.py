@@ -11,6 +11,7 @@ from cortally.base.notes import collect_notes
 from cortally.base.phrases import listing
 from cortally.base.terminal import say
 from cortally.mlproject.checks import check_targets
+from cortally.mlproject.contract import check_on_task
 from cortally.mlproject.data import Windows, load_windows
 from cortally.mlproject.models import check_model_fits
 from cortally.mlproject.tuning.ledger import Ledger
@@ -72,6 +73,7 @@ def _windows(ledger: Ledger) -> Windows:
     windows = load_windows(job.inventory, job.setup.preprocessing)
     check_targets(job.problem, job.setup, windows)
     check_model_fits(job.setup, windows)
+    check_on_task(job.setup, windows)
     return without_test(windows)
 
 
