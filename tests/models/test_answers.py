@@ -6,12 +6,13 @@ from mne.decoding import Vectorizer
 from sklearn import metrics
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.multioutput import MultiOutputClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 
 import cortally
@@ -155,6 +156,17 @@ def test_saturated_probabilities_are_ordered_by_the_margins():
 def test_answers_that_cannot_be_scored_are_refused(fault, error, message):
     with pytest.raises(error, match=message):
         scored(OnlyPredicts(fault), simulated(3))
+
+
+def test_a_seeded_guesser_is_scored():
+    found, peer, samples = scored(DummyClassifier(strategy="uniform", random_state=0), simulated(3))
+    assert np.array_equal(found.predicted, peer.predict(samples))
+
+
+def test_statistics_of_the_tested_batch_are_refused():
+    centred = FunctionTransformer(lambda features: features - features.mean(axis=0))
+    with pytest.raises(InputError, match="depends on the others of its batch"):
+        scored(make_pipeline(centred, LogisticRegression()), simulated(3))
 
 
 def test_votes_and_the_choice_among_trials_follow_predict():

@@ -232,7 +232,8 @@ def with_a_lambda():
     return make_pipeline(FunctionTransformer(lambda x: x.mean(axis=2)), RidgeClassifier())
 
 
-def test_a_model_that_does_not_come_back_whole_is_reported(lab):
+def test_a_model_that_does_not_come_back_whole_is_reported(lab, monkeypatch):
+    monkeypatch.setattr("cortally.mlproject.sweep.check_on_task", lambda *_: None)
     line = "train --task task.yaml --log-model -m"
     Path("odd.yaml").write_text("kind: network\nfactory: tests.small_networks:Forgetful")
     assert "does not give the run's predictions again" in lab.cortally(line, "odd.yaml").err

@@ -84,14 +84,14 @@ class _Fitter:
         val = self.predict(estimator, split.val)
         if spec.uses_samples and not is_built_in(spec):
             tried = self._samples(spread_out(split.val, N_TRIED))
-            if not is_steady(partial(self._answers, estimator), tried):
+            if not is_steady(partial(self._answers, estimator), tried, anywhere=False):
                 raise InputError(f"{spec.name} has a fault. {UNSTEADY}")
         return val
 
     def _answers(self, estimator: Any, samples: np.ndarray) -> np.ndarray:
         windows = self.targets.windows
         if not windows.classes:
-            return numbers(estimator, samples)
+            return numbers(estimator, samples).astype(np.float64)
         return classify(estimator, [samples], windows.objective, windows.n_outputs)[0]
 
     @property

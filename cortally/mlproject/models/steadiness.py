@@ -11,22 +11,28 @@ UNSTEADY = (
 )
 
 
-def is_steady(predict: Callable[[np.ndarray], np.ndarray], windows: np.ndarray) -> bool:
-    """Ask for a batch twice, and then for half of it in other places and other company.
+def is_steady(
+    predict: Callable[[np.ndarray], np.ndarray], windows: np.ndarray, *, anywhere: bool = True
+) -> bool:
+    """Ask for a batch twice, and then for half of it in other company.
 
+    With ``anywhere`` that half also changes its places, which a seeded guesser would not survive.
     The batches have one size, so that they are rounded alike. Rounding can still tip a single
-    window over a threshold, so most of them must change for the company to be blamed.
+    window over a threshold, so half of them must change for the company to be blamed.
     """
     n_shared = len(windows) // 3
     if not n_shared:
         return True
-    batch = windows[: 2 * n_shared]
-    first, again = predict(batch.copy()), predict(batch.copy())
+    company, shared, others = np.split(windows[: 3 * n_shared], 3)
+    first, again = (predict(np.concatenate([company, shared])) for _ in range(2))
     scale = np.abs(first).max()
     if (np.abs(first - again) > 1e-4 * scale).any():
         return False
-    moved = predict(windows[n_shared : 3 * n_shared].copy())[:n_shared]
-    changed = (np.abs(first[n_shared:] - moved) > 1e-3 * scale).any(axis=1)
+    if anywhere:
+        later = predict(np.concatenate([shared, others]))[:n_shared]
+    else:
+        later = predict(np.concatenate([others, shared]))[n_shared:]
+    changed = (np.abs(first[n_shared:] - later) > 1e-3 * scale).any(axis=1)
     return bool(changed.mean() < 0.5)
 
 
