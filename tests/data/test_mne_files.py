@@ -11,6 +11,7 @@ from cortally import InputError
 from cortally.mlproject.data.events import read_events
 from cortally.mlproject.data.formats import hash_recording, later_pieces, read_file
 from cortally.mlproject.data.mne_events import event_files_beside, read_with_events
+from tests.recordings import inventory_of, simulated_raw
 
 pytestmark = pytest.mark.filterwarnings("ignore:This filename")
 EVENTS = np.array([[1100, 0, 1], [1300, 0, 2], [1900, 0, 1]])
@@ -83,6 +84,21 @@ def test_events_counted_in_other_samples_are_refused(tmp_path, samples, message)
     mne.write_events(tmp_path / "a-eve.fif", np.c_[samples, EVENTS[:, 1:]])
     with pytest.raises(InputError, match=message):
         events_of(tmp_path / "a_raw.fif")
+
+
+@pytest.mark.parametrize(("key", "delay"), [("own", 0), ("{subject}-eve.fif", 0.25)])
+def test_the_key_events_settles_which_events_count(tmp_path, key, delay):
+    for subject in range(3):
+        raw = simulated_raw(subject, first_samp=600)
+        raw.annotations.rename({"a": "1", "b": "2"})
+        raw.save(tmp_path / f"{subject}_raw.fif")
+        events, _ = mne.events_from_annotations(raw)
+        mne.write_events(tmp_path / f"{subject}-eve.fif", np.add(events, [30, 0, 0]))
+    source, labels = {"pattern": "{subject}_raw.fif"}, {"events": [1, 2]}
+    with pytest.raises(InputError, match="at other times"):
+        inventory_of(tmp_path, {"source": source, "labels": labels})
+    inventory = inventory_of(tmp_path, {"source": source | {"events": key}, "labels": labels})
+    np.testing.assert_allclose(inventory.examples.onsets, np.tile(np.arange(1, 43, 1.5) + delay, 3))
 
 
 def test_the_real_gdf_file_and_its_fif_copy_have_the_same_trials(real_data):

@@ -205,7 +205,9 @@ def test_the_jitter_of_real_muse_files_moves_nothing(real_data, task):
     with mne.use_log_level("error"):
         raw, rows = read_csv_recording(path, layout, ("TP9",)), pd.read_csv(path)
     np.testing.assert_allclose(raw.get_data()[0], rows["TP9"])
-    np.testing.assert_allclose(raw.annotations.onset * 256, np.flatnonzero(rows.iloc[:, -1]))
+    np.testing.assert_array_equal(
+        (raw.annotations.onset * 256).round(), np.flatnonzero(rows.iloc[:, -1])
+    )
 
 
 @pytest.mark.parametrize(

@@ -97,7 +97,7 @@ def read_csv_recording(path: Path, layout: CsvLayout, channels: tuple[str, ...])
         )
     if layout.marker:
         onsets, codes = _markers(sheet, _marker_column(sheet.table.header, layout.marker), sfreq)
-        raw.annotations.append(onsets, np.zeros(len(codes)), codes)
+        raw.set_annotations(raw.annotations + mne.Annotations(onsets, 0.0, codes))
     return raw
 
 
