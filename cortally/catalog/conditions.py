@@ -43,9 +43,10 @@ def as_number(text: str) -> float:
 @lru_cache(maxsize=2**16)
 def number_range(text: str) -> tuple[float, float] | None:
     """Return the least and the most that ``71``, ``71 y``, ``89+`` or ``20-25`` can stand for."""
+    text = unicodedata.normalize("NFKC", tidy(text)).replace("\N{MINUS SIGN}", "-")
     if not math.isnan(number := as_number(text)):
         return number, number
-    parts = _RANGE.fullmatch(tidy(text).casefold())
+    parts = _RANGE.fullmatch(text.casefold())
     if not parts or sum(bool(parts[key]) for key in ("sign", "last", "plus")) > 1:
         return None
     low, high = (

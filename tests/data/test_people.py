@@ -50,6 +50,7 @@ def cohort(folder, column, cells):
 def test_every_file_and_person_is_used_or_has_one_reason(tmp_path):
     touch(tmp_path, *(f"sub-{name}.edf" for name in "abcdef"), "old/sub-a.edf", "notes.txt")
     rows = ["a 30 ill", "b 12 ill", "c n/a well", "d 40 n/a", "e 50 other", "f 60 well", "g 20 ill"]
+    rows.append("Mean 35")
     write_table(tmp_path / "people.tsv", ("subject", "age", "group"), *map(str.split, rows))
     selection = select(
         tmp_path,
@@ -72,7 +73,12 @@ def test_every_file_and_person_is_used_or_has_one_reason(tmp_path):
 @pytest.mark.parametrize(
     ("limits", "inside", "outside", "unknown"),
     [
-        ({"min": 18}, ["89+", ">89", "71 y", "071Y", "18,5", "20-25"], ["<18", "17 yrs", ""], []),
+        (
+            {"min": 18},
+            ["89+", ">89", "71 y", "071Y", "71\uff0e5", "18,5", "20-25"],
+            ["<18", "17 yrs", ""],
+            [],
+        ),
         ({"max": 95}, ["71 years", "≤95"], [">95", "96+"], ["89+", ">89", "90-99"]),
         ({"min": 1, "max": 89}, ["89"], [">89"], ["89+", "18 months", "old", "1,200"]),
     ],

@@ -1,5 +1,6 @@
 """A BIDS folder. Its tables and the entities of its file names become columns."""
 
+import warnings
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -354,7 +355,11 @@ def _refuse_eventless(problem: Problem, recordings: list[Recording]) -> None:
 def _has_own_events(recording: Recording, codes: list[str]) -> bool:
     import mne
 
-    with reading(recording.name), mne.use_log_level("error"):
+    with (
+        reading(recording.name),
+        mne.use_log_level("error"),
+        warnings.catch_warnings(action="ignore"),
+    ):
         signal: Any = recording.read()
     if isinstance(signal, mne.BaseEpochs):
         return True

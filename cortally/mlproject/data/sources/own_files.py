@@ -1,6 +1,7 @@
 """What the sources of a lab's own files share: their folder, ``exclude`` and table of subjects."""
 
 import difflib
+import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
@@ -18,6 +19,8 @@ from cortally.mlproject.data.where import failed_columns, filled_columns
 
 EXCLUDED = "left out by 'exclude'"
 LATER_PIECE = "read with the first piece of a split file"
+# An empty name, or that of a summary below the table.
+_NO_PERSON = re.compile(r"(?i)\W*(total|sum|mean|average|median|sd|std)?\W*")
 
 Rows = dict[str, dict[str, str]]
 """The columns of each recording, by its name."""
@@ -144,7 +147,8 @@ def _read_people(path: Path, recorded: set[str], problem: Problem) -> Rows:
     )
     people: Rows = {}
     for line, cells in table:
-        if subject := cells.pop(key):
+        subject = cells.pop(key)
+        if plain_name(subject) in recorded or not _NO_PERSON.fullmatch(subject):
             first = people.setdefault(plain_name(subject), cells | {"subject": subject})
             if first != cells | {"subject": first["subject"]}:
                 raise RecordingError(

@@ -1,6 +1,7 @@
 """Holds what a JSON sidecar says of a recording's timing against the file's own header."""
 
 import math
+import warnings
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -140,7 +141,7 @@ def _write_header(path: Path, target: Path) -> dict[str, Any]:
     import mne
 
     signal: Any = None
-    with reading(str(path)), mne.use_log_level("error"):
+    with reading(str(path)), mne.use_log_level("error"), warnings.catch_warnings(action="ignore"):
         with suppress(Exception):  # What MNE cannot open lazily and unaided is read in full.
             signal = mne.io.read_raw(path)
         signal = read_file(path) if signal is None else signal
