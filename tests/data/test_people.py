@@ -158,6 +158,12 @@ def test_exclude_takes_a_folder_and_any_encoding_of_an_accent(tmp_path):
     assert used(tmp_path, source, where={"subject": {"without": "josé"}}) == ["ann", "bo"]
 
 
+def test_other_recordings_are_looked_for_where_the_pattern_starts(tmp_path):
+    touch(tmp_path, "ours/sub-1.edf", "ours/Sub 2.edf", "ours/more/sub-3.bdf", "theirs/sub-1.edf")
+    selection = select(tmp_path, {"pattern": "ours/sub-{subject}.edf"})
+    assert [one.name for one in selection.left_out] == ["ours/Sub 2.edf", "ours/more/sub-3.bdf"]
+
+
 def test_labels_of_people_are_read_in_any_spelling(tmp_path):
     cohort(tmp_path, "group", ["Patient", "patient", "CONTROL", "NA"])
     labels = {"column": "group", "classes": ["patient", "control"]}

@@ -33,7 +33,7 @@ class Hosted(Spec):
 
 
 class BidsSource(Hosted):
-    """A BIDS folder of EEG, MEG or preprocessed fMRI.
+    """A BIDS folder of EEG, MEG, EMG or preprocessed fMRI.
 
     Attributes
     ----------

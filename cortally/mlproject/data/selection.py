@@ -77,12 +77,11 @@ def _with_one_spelling(
 ) -> tuple[list[Recording], list[LeftOut]]:
     """Join names that only look the same. One that is always encoded alike keeps its hash."""
     for field in _FIELDS:
-        names = {getattr(recording, field) for recording in recordings}
-        n_spellings = Counter(map(tidy, names))
-        joined = {name: tidy(name) for name in names if n_spellings[tidy(name)] > 1}
+        names = [("" if field == "subject" else r.subject, getattr(r, field)) for r in recordings]
+        n_spellings = Counter((whose, tidy(name)) for whose, name in set(names))
         recordings = [
-            _with_value(recording, field, joined[name]) if name in joined else recording
-            for recording, name in ((own, getattr(own, field)) for own in recordings)
+            _with_value(own, field, tidy(name)) if n_spellings[whose, tidy(name)] > 1 else own
+            for own, (whose, name) in zip(recordings, names, strict=True)
         ]
     subjects = {tidy(recording.subject): recording.subject for recording in recordings}
     return recordings, [

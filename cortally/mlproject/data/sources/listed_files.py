@@ -1,10 +1,11 @@
 """Turns the files that a pattern or a manifest names into recordings, and counts the rest."""
 
 import math
+import re
 from collections.abc import Collection
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from cortally.base.errors import RecordingError
 from cortally.catalog import Problem
@@ -44,7 +45,7 @@ def choose_files(
     paths = {name: below(folder, name) for name in rows}
     masks = {own_files.filled(row.get("mask") or source.mask or "", row) for row in rows.values()}
     known = [own_files.table_path(mask, folder, problem) for mask in masks if mask]
-    unnamed = _unnamed(folder, paths.values(), known) if problem.folder else []
+    unnamed = _unnamed(source, folder, paths.values(), known) if problem.folder else []
     excluded = own_files.excluded(source.exclude, rows, problem, unnamed)
     reasons = dict.fromkeys(excluded, EXCLUDED) | _pieces(source, paths, rows, excluded)
     # A pattern may take the piece's number for a part of the subject's name.
@@ -102,9 +103,13 @@ def _pieces(
     return reasons
 
 
-def _unnamed(folder: Path, named: Collection[Path], masks: list[Path]) -> list[str]:
-    """List the other files in the folder that look like recordings."""
-    folder = folder.absolute()
+def _unnamed(
+    source: FilesSource | ManifestSource, folder: Path, named: Collection[Path], masks: list[Path]
+) -> list[str]:
+    """List the other files that look like recordings, in the folder where the pattern starts."""
+    pattern = getattr(source, "pattern", "").replace("\\", "/")
+    start = PurePosixPath(re.split(r"[*?{]", pattern)[0].rpartition("/")[0])
+    folder = folder.absolute() / start
     depths = [len(path.relative_to(folder).parts) for path in named if path.is_relative_to(folder)]
     if not depths:
         return []
@@ -124,7 +129,8 @@ def _unnamed(folder: Path, named: Collection[Path], masks: list[Path]) -> list[s
         return name.endswith(_SIGNALS)
 
     names = islice(walk(folder, max(depths) - 1 + _DEEPER, strict=False), _MAX_FILES)
-    return [n for n in names if is_recording(folder / n) and (folder / n).resolve() not in known]
+    others = (name for name in names if is_recording(folder / name))
+    return [str(start / name) for name in others if (folder / name).resolve() not in known]
 
 
 def _header(path: Path) -> bytes:

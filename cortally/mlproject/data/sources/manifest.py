@@ -32,7 +32,9 @@ def find(source: ManifestSource, problem: Problem, data: Path | None) -> Found:
 
     def path_of(folder: Path, name: str) -> Path:
         with _on_line(manifest, lines[name]):
-            return own_files.below(folder, name)
+            path = own_files.below(folder, name)
+            path.exists()  # This raises for a name that the file system cannot hold.
+            return path
 
     folder = root if any(path_of(root, name).exists() for name in rows) else manifest.parent
     first_names: dict[Path, str] = {}

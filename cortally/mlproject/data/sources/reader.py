@@ -20,11 +20,11 @@ from cortally.catalog.sources.local import OwnFiles
 from cortally.catalog.sources.reader import ReaderSource
 from cortally.mlproject.data.events import Event, EventTable
 from cortally.mlproject.data.formats import reading
-from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.recording import Found, LeftOut, Recording
 from cortally.mlproject.data.sources.own_files import root_folder
 
 
-def find(source: ReaderSource, problem: Problem, data: Path | None) -> list[Recording]:
+def find(source: ReaderSource, problem: Problem, data: Path | None) -> Found:
     """Call the reader. Its code and arguments count as content, so no edit meets a stale cache."""
     folder = root_folder(OwnFiles(root=source.root), problem, data).absolute()
     reference, home = locate(source.reader, problem.folder)
@@ -33,7 +33,10 @@ def find(source: ReaderSource, problem: Problem, data: Path | None) -> list[Reco
         parts = (reader, named_files(source.arguments, problem.folder))
         how = [fingerprint(parts, source.reader, problem.folder).sha256, source.arguments]
         try:
-            found = [_sealed(one, how, home) for one in reader(folder, **source.arguments)]
+            found: Found = [
+                one if isinstance(one, LeftOut) else _sealed(one, how, home)
+                for one in reader(folder, **source.arguments)
+            ]
         except (CortallyError, MemoryError):
             raise
         except Exception as error:  # A user's function can raise anything.
@@ -41,7 +44,9 @@ def find(source: ReaderSource, problem: Problem, data: Path | None) -> list[Reco
                 f"{source.reader} cannot list the recordings in {folder}: "
                 f"{describe(error).rstrip('.')}. Correct it, its 'arguments', or --data."
             ) from error
-    if twice := [name for name, n in Counter(one.name for one in found).items() if n > 1]:
+    if twice := [
+        name for name, n in Counter(one.name for one in found if one.name).items() if n > 1
+    ]:
         raise RecordingError(
             f"{source.reader} lists {listing(twice, limit=3)} twice. Give each its own name."
         )
