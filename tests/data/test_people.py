@@ -131,6 +131,13 @@ def test_synonyms_match_and_slips_are_refused(tmp_path):
     assert used(tmp_path, where={"group": ["typical", "site a"]}) == ["p0", "p2"]
 
 
+def test_genotypes_are_not_taken_for_spellings_of_one_another(tmp_path):
+    cohort(tmp_path, "genotype", ["AA", "Aa", "aa"])
+    with pytest.raises(InputError, match=r"'Aa' of the subject 'p1'.* nearly 'AA'"):
+        select(tmp_path, where={"genotype": "AA"})
+    assert used(tmp_path, where={"genotype": {"only": "AA", "without": ["Aa", "aa"]}}) == ["p0"]
+
+
 def test_a_misspelt_name_is_refused_but_not_one_whose_files_are_gone(tmp_path):
     cohort(tmp_path, "qc", ["ok", "ok", "bad"])
     for condition in ({"without": "p3"}, ["p0", "p3"]):
@@ -162,6 +169,7 @@ def test_other_recordings_are_looked_for_where_the_pattern_starts(tmp_path):
     touch(tmp_path, "ours/sub-1.edf", "ours/Sub 2.edf", "ours/more/sub-3.bdf", "theirs/sub-1.edf")
     selection = select(tmp_path, {"pattern": "ours/sub-{subject}.edf"})
     assert [one.name for one in selection.left_out] == ["ours/Sub 2.edf", "ours/more/sub-3.bdf"]
+    assert select(tmp_path, {"pattern": "**/ours/sub-{subject}.edf"}).left_out == selection.left_out
 
 
 def test_labels_of_people_are_read_in_any_spelling(tmp_path):

@@ -115,10 +115,13 @@ def exact_number(column: str, value: str) -> str:
 
 def check_slip(key: str, column: str, names: tuple[str, ...], value: str, place: str) -> None:
     """Refuse a value such as ``contorl`` or ``controls`` where the task file names ``control``."""
-    if column in NAME_COLUMNS or any(matches(name, as_named(value, names)) for name in names):
+    if column in NAME_COLUMNS or any(matches(name, value) for name in names if "*" not in name):
         return
+    is_named = any(matches(name, as_named(value, names)) for name in names)
     for name in names:
-        if _is_slip(plain_name(name), plain_name(value)):
+        # The case of AA and Aa tells genotypes apart.
+        is_genotype = name.lower() == value.lower() and re.fullmatch(r"(?i)([a-z])\1", name)
+        if is_genotype or (not is_named and _is_slip(plain_name(name), plain_name(value))):
             raise RecordingError(
                 f"The {column} {value!r} of {place} is nearly {name!r}, which {key} names. Spell "
                 "them alike if they are the same. If not, list it too, or leave it out with "

@@ -1,6 +1,7 @@
 """Turns the files that a pattern or a manifest names into recordings, and counts the rest."""
 
 import math
+import os
 import re
 from collections.abc import Collection
 from dataclasses import replace
@@ -109,6 +110,9 @@ def _unnamed(
     """List the other files that look like recordings, in the folder where the pattern starts."""
     pattern = getattr(source, "pattern", "").replace("\\", "/")
     start = PurePosixPath(re.split(r"[*?{]", pattern)[0].rpartition("/")[0])
+    if pattern.startswith("**"):  # It leaves open where, in a folder of many datasets, this one is.
+        common = os.path.commonpath([path.parent for path in named])
+        start = PurePosixPath(Path(common).relative_to(folder.absolute()).as_posix())
     folder = folder.absolute() / start
     depths = [len(path.relative_to(folder).parts) for path in named if path.is_relative_to(folder)]
     if not depths:
