@@ -79,6 +79,25 @@ def test_copies_stubs_and_damaged_files_are_excluded(lab):
     assert (problem.split.kind, problem.split.by) == ("within_subject", "recording")
 
 
+def test_a_processed_copy_is_no_further_recording(lab):
+    write(*(f"sub1_run{k}{end}_raw.fif" for end in ("", "_filt") for k in (1, 2, 3)))
+    assert list(subjects_of(drafted(lab, "lab --classes a b"))) == [
+        f"sub1_run{k}_raw.fif" for k in (1, 2, 3)
+    ]
+    filtered = drafted(lab, "lab -f --classes a b --pattern sub{subject}_run{run}_filt_raw.fif")
+    assert all("filt" in name for name in subjects_of(filtered))
+
+
+def test_of_two_sessions_the_last_is_tested(lab):
+    write(*(f"VP{n}/day{k}.vhdr" for n in (1, 2) for k in (1, 2)))
+    problem = drafted(lab, "lab --classes a b").problem
+    assert problem.dataset.labels.events == {"Comment/a": "a", "Comment/b": "b"}
+    assert take_inventories(problem, None)[0].split.test.tolist() == [
+        *range(28, 56),
+        *range(84, 112),
+    ]
+
+
 def test_groups_as_folders_hold_different_people(lab):
     names = [f"{group}/s{n}.edf" for group in ("controls", "patients") for n in range(1, 6)]
     write(*names, events=False, seconds=12)

@@ -179,12 +179,14 @@ def _print_draft(draft: "Draft", paths: list[Path]) -> None:
     from cortally.catalog.yaml_files import yaml_line
 
     files, reasons = draft.contents.files, draft.reasons
-    facts = {
+    labels = yaml_line("labels", draft.dataset["labels"]).partition(": ")[2]
+    facts = {"labels": labels} if draft.is_finished else {}
+    facts |= {
         key: f"{yaml_line(key, draft.task[key]).partition(': ')[2]}\n{reasons[key]}"
         for key in _CHOSEN
         if key in draft.task
     }
-    facts |= {key: reasons[key] for key in ("labels", "channels", "unit") if key in reasons}
+    facts |= {key: reasons[key] for key in ("channels", "unit") if key in reasons}
     for title, left_out in (("excluded", files.excluded), ("not used", files.ignored)):
         if left_out:
             lines = (f"{name}: {reason.rstrip('.')}." for name, reason in sorted(left_out.items()))

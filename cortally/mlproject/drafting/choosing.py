@@ -1,9 +1,9 @@
-"""Chooses the labels, windows, channels, baseline and split that suit a folder's recordings."""
+"""Chooses the windows, channels, baseline and split that suit a folder's recordings."""
 
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,9 +11,8 @@ import numpy as np
 
 from cortally.base.errors import InputError
 from cortally.base.notes import collect_notes
-from cortally.base.phrases import counted, listing, unknown
+from cortally.base.phrases import listing, unknown
 from cortally.catalog import Problem
-from cortally.catalog.conditions import as_number, column_name, matches
 from cortally.catalog.dataset import Channels
 from cortally.catalog.settings import UNITS
 from cortally.mlproject.data.channels import canonical
@@ -21,20 +20,17 @@ from cortally.mlproject.data.examples import Examples
 from cortally.mlproject.data.gathering import gather_examples
 from cortally.mlproject.data.inventory import audit
 from cortally.mlproject.data.quality import _foreign
-from cortally.mlproject.data.stretches import is_break
 from cortally.mlproject.drafting.contents import Contents, Read
-from cortally.mlproject.drafting.naming import values_text
-from cortally.mlproject.drafting.options import Question, UnansweredError
+from cortally.mlproject.drafting.labelling import Labels, find_labels
 from cortally.mlproject.drafting.rhythms import flicker_rates
 from cortally.mlproject.overview import look_over
 
-_CODE = "code"
-_MAX_CLASSES = 10
-_FEW_EVENTS = 0.1
 _EVOKED_S, _LONG_S, _BOLD_LAG_S = 1.5, 4.0, 4.0
+# Events of this length are sleep stages, which are scored on one window each, with slow waves.
+_STAGE_S = 30.0
 # The seconds that MNE's high-pass filters of 0.1 Hz and of 1 Hz take, with a margin.
 _FILTER_S = {0.1: 34, 1: 7}
-_FEW_SUBJECTS, _MANY_SUBJECTS, _MAX_FOLDS = 5, 40, 5
+_FEW_SUBJECTS, _MANY_SUBJECTS, _MAX_FOLDS = 5, 100, 5
 _FEW_WINDOWS = 20_000
 _IMPLAUSIBLE_V = 5e-3
 _BETWEEN_EARS = re.compile(r"[AM][12]-[AM][12]")
@@ -60,51 +56,16 @@ class Draft:
         return self.contents.pose(self.task | task, self.dataset)
 
 
-@dataclass(frozen=True)
-class _Labels:
-    """The column that holds the targets, and its classes. Numbers to predict have none."""
-
-    column: str
-    classes: Mapping[str, str]
-    of_events: bool
-
-    def of(self, read: Read) -> list[str]:
-        """Return the class of each of a recording's events that has one, or the recording's."""
-        values = [read.recording.facts.get(self.column, "")]
-        values = [event.get(self.column) for event in read.events] if self.of_events else values
-        return [name for name in map(self.name, values) if name]
-
-    def name(self, value: str) -> str:
-        """Return the class of a value, which is empty if it has none."""
-        own = (name for code, name in self.classes.items() if matches(code, value))
-        return next(own, "") if self.classes else value
-
-    def keys(self) -> dict[str, Any]:
-        """Return them as a task file has them."""
-        is_plain = all(code == name for code, name in self.classes.items())
-        classes = list(self.classes) if is_plain else dict(self.classes)
-        if self.column == _CODE:
-            return {"events": classes}
-        return {"column": self.column} | ({"classes": classes} if classes else {})
-
-
 def choose(contents: Contents) -> Draft:
     """Draft the task, trying it as ``check`` would."""
     options = contents.options
     draft = Draft(contents, is_finished=bool(options.classes or options.column))
-    labels = _named_labels(contents) if draft.is_finished else _likely_labels(contents)
-    _leave_out_copies(contents, labels)
+    labels = find_labels(contents)
     draft.dataset["labels"] = labels.keys()
     if not labels.of_events and contents.reads[0].survey.epoch:
         draft.dataset["events"], draft.reasons["events"] = ["*"], "Every epoch gives a window."
     if not labels.classes and draft.is_finished:
         draft.task["objective"] = "regression"
-    if labels.of_events and labels.classes:
-        _leave_out_stubs(contents, labels)
-    if labels.of_events and draft.is_finished:
-        _refuse_mixed_tasks(contents, labels)
-    if not labels.of_events and draft.is_finished and not contents.options.column:
-        draft.reasons["labels"] = f"The classes are the values of {labels.column}."
     draft.task["window"], draft.reasons["window"] = _window(contents, labels)
     splits = list(_splits(contents, labels))
     draft.task["split"], draft.reasons["split"] = splits[0]
@@ -125,126 +86,7 @@ def choose(contents: Contents) -> Draft:
     return draft
 
 
-def _event_columns(contents: Contents) -> dict[str, set[str]]:
-    columns: dict[str, set[str]] = {_CODE: set()}
-    for read in contents.reads:
-        for event in read.events:
-            for name, value in {**event.columns, _CODE: event.code}.items():
-                columns.setdefault(name, set()).add(value)
-    return columns
-
-
-def _named_labels(contents: Contents) -> _Labels:
-    """Find the classes among the event codes, or else in the one column that has them all."""
-    options, of_events = contents.options, _event_columns(contents)
-    of_files = {name: set(values) for name, values in contents.columns().items()}
-    columns = {name: values - {""} for name, values in (of_events | of_files).items()}
-    if options.column:
-        name = column_name(options.column)
-        if name not in columns:
-            raise InputError(unknown("column", options.column, columns))
-        columns = {name: columns[name]}
-    if not options.classes:
-        is_number = not any(math.isnan(as_number(value)) for value in columns[name])
-        values = [] if is_number and len(columns[name]) > 2 else sorted(columns[name])
-        return _Labels(name, {value: value for value in values}, name not in of_files)
-    if len(set(options.classes.values())) < 2:
-        raise InputError("--classes needs at least two classes, as in --classes left right.")
-    fitting = {
-        name: classes
-        for name, values in columns.items()
-        if (classes := _spelt_as(values, options.classes, loosely=name != _CODE))
-    }
-    if not fitting:
-        codes = sorted(columns.pop(_CODE, ()))
-        others = [f"{name} ({values_text(list(values))})" for name, values in columns.items()]
-        raise InputError(
-            f"Neither the event codes nor a column has all of {listing(options.classes)}. "
-            f"The codes are: {listing(map(repr, codes), limit=20) or 'none'}. "
-            f"The columns are: {listing(others) or 'none'}. Correct --classes."
-        )
-    if len(fitting) > 1 and _CODE not in fitting:
-        text = f"The classes may be those of {listing(fitting)}. Choose one with --column."
-        raise UnansweredError([Question("--column", text)])
-    name = next(iter(fitting))
-    return _Labels(name, fitting[name], name not in of_files)
-
-
-def _spelt_as(values: set[str], classes: Mapping[str, str], *, loosely: bool) -> dict[str, str]:
-    """Key the classes by these values. Of ``eyes_open`` in a path, the field is only ``open``."""
-    spelt = {}
-    for code, name in classes.items():
-        words = {code.casefold(), *re.split(r"[-_ ]+", code.casefold())}
-        if any(matches(code, value) for value in values):
-            spelt[code] = name
-        elif loosely and len(near := [v for v in values if v.casefold() in words]) == 1:
-            spelt[near[0]] = name
-    return spelt if len(spelt) == len(classes) else {}
-
-
-def _likely_labels(contents: Contents) -> _Labels:
-    """Take the frequent codes, or else a column with a few values."""
-    events = [event for read in contents.reads for event in read.events if not is_break(event)]
-    counts = Counter(event.code for event in events if not event.code.upper().startswith("BAD"))
-    codes = sorted(code for code, n in counts.items() if n > len(contents.reads) and code)
-    columns = {name: sorted(set(values) - {""}) for name, values in contents.columns().items()}
-    few = [name for name, values in columns.items() if len(values) <= _MAX_CLASSES]
-    few = sorted(set(few) - {"session", "run"}, key=lambda n: (n != "group", few.index(n)))
-    if len(codes) < 2 and few:
-        return _Labels(few[0], {value: value for value in columns[few[0]]}, of_events=False)
-    return _Labels(_CODE, {code: code for code in codes or sorted(counts)}, of_events=True)
-
-
-def _leave_out_copies(contents: Contents, labels: _Labels) -> None:
-    """Keep one of each set of equal recordings, or none if their labels differ."""
-    copies: dict[str, list[Read]] = {}
-    # A pattern under 'exclude' also matches below any folder, so the shallowest copy stays.
-    for read in sorted(contents.reads, key=lambda read: read.recording.name.count("/")):
-        copies.setdefault(read.survey.fingerprint, []).append(read)
-    reasons: dict[str, str] = {}
-    for same in copies.values():
-        first = next((read for read in same if labels.of(read)), same[0])
-        others = [read for read in same if read is not first]
-        if len({tuple(labels.of(read)) for read in same} - {()}) > 1:
-            names = listing((read.recording.name for read in same), separator=" and ")
-            reason = f"{names} have the same samples and different labels"
-            reasons |= {read.recording.name: reason for read in same}
-            continue
-        for read in others:
-            reason = f"it has the same samples as {first.recording.name}"
-            if read.recording.subject != first.recording.subject:
-                reason += ", of another subject. Make sure that the right one stays"
-            reasons[read.recording.name] = reason
-    if len(reasons) == len(contents.reads):
-        raise InputError(f"Every recording is a copy: {next(iter(reasons.values()))}.")
-    contents.leave_out(reasons)
-
-
-def _leave_out_stubs(contents: Contents, labels: _Labels) -> None:
-    """A baseline or an abandoned run, with a marker or two, cannot be a part of a split."""
-    classes = {read.recording.name: labels.of(read) for read in contents.reads}
-    usual = np.median([len(own) for own in classes.values() if own] or [0])
-    contents.leave_out(
-        {
-            name: f"it has {counted(len(own), 'event')} of one class, where most have {usual:.0f}"
-            for name, own in classes.items()
-            if len(set(own)) == 1 and len(own) < _FEW_EVENTS * usual
-        }
-    )
-
-
-def _refuse_mixed_tasks(contents: Contents, labels: _Labels) -> None:
-    tasks = {read.recording.facts.get("task", "") for read in contents.reads if labels.of(read)}
-    if len(tasks) > 1 and "task" not in contents.options.where:
-        names = sorted(tasks - {""})
-        text = (
-            f"The classes occur in the tasks {listing(names)}, where they may mean different "
-            f"things. Choose, as with --where task={names[0]} or --where task={','.join(names)}."
-        )
-        raise UnansweredError([Question("--where", text)])
-
-
-def _window(contents: Contents, labels: _Labels) -> tuple[dict[str, float], str]:
+def _window(contents: Contents, labels: Labels) -> tuple[dict[str, float], str]:
     options, reads = contents.options, [read for read in contents.reads if labels.of(read)]
     reads = reads or contents.reads
     survey, lasts, gaps = reads[0].survey, [], []
@@ -269,6 +111,12 @@ def _window(contents: Contents, labels: _Labels) -> tuple[dict[str, float], str]
         start = 0 if is_continuous else duration * math.ceil(_BOLD_LAG_S / duration)
         is_tiled = is_continuous or last >= start + 2 * duration
         why = "One volume to a window, once the haemodynamic response has risen."
+    elif last >= _STAGE_S and np.mean(np.array(lasts) % _STAGE_S == 0) > 0.9:
+        duration, is_tiled, why = (
+            _STAGE_S,
+            True,
+            "A guess, for events that last as sleep stages do.",
+        )
     elif is_continuous or last > 2 * _LONG_S:
         longest = 0.25 if contents.modality == "emg" else _LONG_S
         duration, is_tiled = min(longest, _floor(min(read.seconds for read in reads))), True
@@ -343,41 +191,57 @@ def _choose_channels(draft: Draft, examples: Examples) -> bool:
     return True
 
 
-def _choose_methods(draft: Draft, labels: _Labels, examples: Examples | None) -> None:
-    """Choose the handcrafted baseline, the filters, and a recipe for the amount of data."""
-    contents, task, reasons = draft.contents, draft.task, draft.reasons
-    filters: dict[str, Any] = {}
-    if contents.modality in ("eeg", "meg") and labels.classes:
-        is_locked = labels.of_events and "stride" not in task["window"]
-        is_long = task["window"]["duration"] >= 1
-        rates = flicker_rates(examples) if examples and labels.of_events and is_long else []
-        if rates:
-            task["handcrafted"], filters = "cospectra_log_lr", {"highpass": 1}
-            peaks = listing(f"{rate:g}" for rate in rates)
-            reasons["handcrafted"] = f"For steady-state responses: classes peak at {peaks} Hz."
-        elif is_locked and task["window"]["duration"] <= _EVOKED_S:
-            task["handcrafted"], filters = "xdawn_ts_lr", {"highpass": 1, "lowpass": 30}
-            reasons["handcrafted"] = "For evoked responses, as the windows are short."
-        else:
-            task["handcrafted"] = "cov_ts_lr"
-            reasons["handcrafted"] = "For band power, as in motor imagery or at rest."
-        reasons["preprocessing"] = "The band of such responses, in Hz. The rest is the protocol's."
-    shortest = min(read.seconds for read in contents.reads)
-    if any(read.survey.epoch for read in contents.reads):
-        filters = {"notch": None, "highpass": None, "lowpass": None, "sfreq": None}
-        if len({read.survey.sfreq for read in contents.reads}) > 1:
-            filters["sfreq"] = min(read.survey.sfreq for read in contents.reads)
-        reasons["preprocessing"] = "Epochs are too short to filter, and keep their sampling rate."
-    elif contents.modality in ("eeg", "meg") and shortest < _FILTER_S[filters.get("highpass", 0.1)]:
-        filters |= (
-            {"highpass": 1} if shortest >= _FILTER_S[1] else {"highpass": None, "notch": None}
-        )
-        filters |= {"detrend": True} if filters["highpass"] is None else {}
-        reasons["preprocessing"] = (
-            f"A recording of {shortest:.3g} s is too short for longer filters."
-        )
+def _choose_baseline(draft: Draft, labels: Labels, examples: Examples | None) -> None:
+    """Choose the handcrafted pipeline and the band for the kind of response."""
+    task, reasons, duration = draft.task, draft.reasons, draft.task["window"]["duration"]
+    is_locked = labels.of_events and "stride" not in task["window"]
+    rates = flicker_rates(examples) if examples and labels.of_events and duration >= 1 else []
+    reasons["preprocessing"] = "The band of such responses, in Hz. The rest is the protocol's."
+    if rates:
+        task |= {"handcrafted": "cospectra_log_lr", "preprocessing": {"highpass": 1}}
+        peaks = listing(f"{rate:.0f}" for rate in rates)
+        reasons["handcrafted"] = f"For steady-state responses: classes peak near {peaks} Hz."
+    elif is_locked and duration <= _EVOKED_S:
+        task |= {"handcrafted": "xdawn_ts_lr", "preprocessing": {"highpass": 1, "lowpass": 30}}
+        reasons["handcrafted"] = "For evoked responses, as the windows are short."
+    else:
+        task["handcrafted"] = "cov_ts_lr"
+        reasons["handcrafted"] = "For band power, as in motor imagery or at rest."
+        band = {"highpass": 8 if is_locked else 4 if duration < _STAGE_S else 1, "lowpass": 30}
+        task["models"] = {"handcrafted": {"preprocessing": band | {"scaler": None}}}
+        reasons["models"] = "That baseline needs a band of rhythms, and their true amplitudes."
+
+
+def _fit_filters(draft: Draft) -> None:
+    """Do without the filters that are longer than the recordings."""
+    reads, task = draft.contents.reads, draft.task
+    filters, shortest = task.pop("preprocessing", {}), min(read.seconds for read in reads)
+    why = f"A recording of {shortest:.3g} s is too short for longer filters."
+    if any(read.survey.epoch for read in reads):
+        rates = {read.survey.sfreq for read in reads}
+        filters = dict.fromkeys(["notch", "highpass", "lowpass"])
+        filters["sfreq"] = min(rates) if len(rates) > 1 else None
+        why = "Epochs are too short to filter, and keep their sampling rate."
+        task.pop("models", None)
+    elif draft.contents.modality in ("emg", "fmri"):
+        return
+    elif shortest < _FILTER_S[1]:
+        filters |= {"notch": None, "highpass": None, "detrend": True}
+        task.pop("models", None)
+    elif shortest < _FILTER_S[filters.get("highpass", 0.1)]:
+        filters["highpass"] = 1
+    else:
+        why = draft.reasons.get("preprocessing", "")
     if filters:
-        task["preprocessing"] = filters
+        task["preprocessing"], draft.reasons["preprocessing"] = filters, why
+
+
+def _choose_methods(draft: Draft, labels: Labels, examples: Examples | None) -> None:
+    """Choose the baseline, the filters, and a recipe for the amount of data."""
+    task, reasons = draft.task, draft.reasons
+    if draft.contents.modality in ("eeg", "meg") and labels.classes:
+        _choose_baseline(draft, labels, examples)
+    _fit_filters(draft)
     if examples is None or len(examples) < _FEW_WINDOWS:
         task["training"] = {"lr": 0.003, "max_epochs": 30, "patience": 10}
         reasons["training"] = "For networks. The protocol's rate was made for far larger datasets."
@@ -387,7 +251,7 @@ def _choose_methods(draft: Draft, labels: _Labels, examples: Examples | None) ->
             task["training"] = task.get("training", {}) | {"class_weights": True}
 
 
-def _splits(contents: Contents, labels: _Labels) -> Iterator[tuple[dict[str, Any], str]]:
+def _splits(contents: Contents, labels: Labels) -> Iterator[tuple[dict[str, Any], str]]:
     """Yield the splits that would not leak, the most fitting first, each with its reason."""
     reads = [read for read in contents.reads if labels.of(read)] or contents.reads
     people: dict[str, list[Read]] = {}
@@ -419,6 +283,10 @@ def _splits(contents: Contents, labels: _Labels) -> Iterator[tuple[dict[str, Any
         n_sessions = min(len({read.recording.session for read in own}) for own in people.values())
         for folded in with_folds(split | {"by": "session"}, n_sessions):
             yield folded, f"{why}, in sessions that they have not seen."
+        lasts = {own[-1].recording.session for own in people.values()}
+        last_only = {"kind": "predefined", "val_by": "example", "overlap": "drop"}
+        if n_sessions > 1 and len(lasts) == 1 and not is_filed:
+            yield last_only | {"by": "session", "test": [*lasts]}, f"{why}, on the last session."
         by_file = split | {"by": "recording"} | (stratify if is_filed else {})
         for folded in with_folds(by_file, min(map(len, people.values()))):
             yield folded, f"{why}, in recordings that they have not seen."
@@ -428,8 +296,7 @@ def _splits(contents: Contents, labels: _Labels) -> Iterator[tuple[dict[str, Any
                 yield folded, f"{why}, on one stretch of each recording at a time."
             if min(map(len, people.values())) > 1:
                 last = [own[-1].recording.name for own in people.values()]
-                named = {"kind": "predefined", "by": "recording", "test": last, "val_by": "example"}
-                yield named | {"overlap": "drop"}, f"{why}, on the last recording."
+                yield last_only | {"by": "recording", "test": last}, f"{why}, on the last file."
         yield by_file, f"{why}, in recordings that they have not seen."
 
     is_few = len(people) < _FEW_SUBJECTS and not is_personal

@@ -36,6 +36,10 @@ _VOLUMES, _TEXTS = ["nii"], ["csv", "tsv", "txt"]
 _EXTENSION = re.compile(rf"(?i)(?:\.({'|'.join(_SIGNALS + _VOLUMES + _TEXTS)}))+(\.gz)?$")
 _MNE_ENDING = re.compile(r"(?i)[-_.](raw|epo|eeg|meg)$")
 _NO_RECORDING = re.compile(r"(?i)[-_](ave|cov|ica|trans|fwd|inv|src|proj|bem|sol|head)\.fif")
+_PROCESSED = re.compile(
+    r"(?i)[-_. ]?(?<![^\W_])"
+    r"(filt(ered)?|clean(ed)?|(pre)?proc(essed)?|ica|t?sss|reref|resampled|epo(chs|ched)?)(?![^\W_])"
+)
 _MIN_ROWS = 100
 _MAX_NAMELESS = 0.25
 
@@ -206,18 +210,19 @@ def _each_once(names: list[str], files: Files) -> list[str]:
     files.ignored |= dict.fromkeys(set(names) - set(originals), "it lies under derivatives")
     counts = Counter(map(_format, originals))
     order = {kind: place for place, kind in enumerate(_SIGNALS)}
-    first: dict[str, str] = {}
-    kept = []
-    for name in sorted(originals, key=lambda n: (-counts[_format(n)], order.get(_format(n), 0))):
+
+    def rank(name: str) -> tuple[int, ...]:
+        kind = _format(name)
+        return len(_PROCESSED.findall(name)), -counts[kind], order.get(kind, 0)
+
+    first: dict[tuple[str, ...], str] = {}
+    for name in sorted(originals, key=rank):
         # A folder such as edf/ or raw/ is no part of a recording's name.
-        parts = _stem(name).casefold().split("/")
-        key = "/".join(part for part in parts if part not in (_format(name), "raw"))
-        twin = first.setdefault(key, name)
-        if _format(twin) == _format(name):
-            kept.append(name)
-        else:
-            files.ignored[name] = f"it is {twin} in another format"
-    return kept
+        parts = (_PROCESSED.sub("", part).casefold() for part in _stem(name).split("/"))
+        key = tuple(_MNE_ENDING.sub("", p) for p in parts if p not in (_format(name), "raw", ""))
+        if (twin := first.setdefault(key, name)) != name:
+            files.ignored[name] = f"by its name it is {twin}, processed or in another format"
+    return list(first.values())
 
 
 def _describe_texts(folder: Path, names: list[str], files: Files) -> dict[str, CsvDescription]:
@@ -314,7 +319,9 @@ def _with_subjects(
     subjects = [" ".join(own) if all(own) else "" for own in parts]
     spellings: dict[str, str] = {}
     joined = [spellings.setdefault(plain_name(name), name) for name in subjects]
-    if others := sorted({f"{a} is {b}" for a, b in zip(subjects, joined, strict=True) if a != b}):
+    if others := sorted(
+        {f"{a} is taken to be {b}" for a, b in zip(subjects, joined, strict=True) if a != b}
+    ):
         files.people = listing(filter(None, [files.people, *others]), limit=4, separator="; ")
     if len(chosen) == 1 and chosen != ["subject"]:
         fields.pop(chosen[0], None)

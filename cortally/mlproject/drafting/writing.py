@@ -14,7 +14,7 @@ from cortally.mlproject.drafting.choosing import Draft
 
 _WIDTH = 100
 _UNFINISHED = "# Unfinished: 'cortally init' replaces this file as long as it is not edited. "
-_TASK_KEYS = ("objective", "window", "split", "preprocessing", "handcrafted", "training")
+_TASK_KEYS = ("objective", "window", "split", "preprocessing", "handcrafted", "models", "training")
 
 
 def manifest_path(output: Path) -> Path:

@@ -1,0 +1,187 @@
+"""Finds where a folder's labels are, and which recordings cannot serve with them."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cortally.base.errors import InputError
+from cortally.base.phrases import counted, listing, unknown
+from cortally.catalog.conditions import as_number, column_name, matches
+from cortally.mlproject.data.stretches import is_break
+from cortally.mlproject.drafting.contents import Contents, Read
+from cortally.mlproject.drafting.naming import values_text
+from cortally.mlproject.drafting.options import Question, UnansweredError
+
+_CODE = "code"
+_MAX_CLASSES = 10
+_FEW_EVENTS = 0.1
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The column that holds the targets, and its classes. Numbers to predict have none."""
+
+    column: str
+    classes: Mapping[str, str]
+    of_events: bool
+
+    def of(self, read: Read) -> list[str]:
+        """Return the class of each of a recording's events that has one, or the recording's."""
+        values = [read.recording.facts.get(self.column, "")]
+        values = [event.get(self.column) for event in read.events] if self.of_events else values
+        return [name for name in map(self.name, values) if name]
+
+    def name(self, value: str) -> str:
+        """Return the class of a value, which is empty if it has none."""
+        own = (name for code, name in self.classes.items() if matches(code, value))
+        return next(own, "") if self.classes else value
+
+    def keys(self) -> dict[str, Any]:
+        """Return them as a task file has them."""
+        is_plain = all(code == name for code, name in self.classes.items())
+        classes = list(self.classes) if is_plain else dict(self.classes)
+        if self.column == _CODE:
+            return {"events": classes}
+        return {"column": self.column} | ({"classes": classes} if classes else {})
+
+
+def find_labels(contents: Contents) -> Labels:
+    """Find the classes that the user named, or likely ones, and leave out what they make unfit."""
+    is_named = bool(contents.options.classes or contents.options.column)
+    labels = _named_labels(contents) if is_named else _likely_labels(contents)
+    _leave_out_copies(contents, labels)
+    if labels.of_events and labels.classes:
+        _leave_out_stubs(contents, labels)
+    if labels.of_events and is_named:
+        _refuse_mixed_tasks(contents, labels)
+    return labels
+
+
+def _event_columns(contents: Contents) -> dict[str, set[str]]:
+    columns: dict[str, set[str]] = {_CODE: set()}
+    for read in contents.reads:
+        for event in read.events:
+            for name, value in {**event.columns, _CODE: event.code}.items():
+                columns.setdefault(name, set()).add(value)
+    return columns
+
+
+def _named_labels(contents: Contents) -> Labels:
+    """Find the classes among the event codes, or else in the one column that has them all."""
+    options, of_events = contents.options, _event_columns(contents)
+    of_files = {name: set(values) for name, values in contents.columns().items()}
+    columns = {name: values - {""} for name, values in (of_events | of_files).items()}
+    if options.column:
+        name = column_name(options.column)
+        if name not in columns:
+            raise InputError(unknown("column", options.column, columns))
+        columns = {name: columns[name]}
+    if not options.classes:
+        is_number = not any(math.isnan(as_number(value)) for value in columns[name])
+        values = [] if is_number and len(columns[name]) > 2 else sorted(columns[name])
+        return Labels(name, {value: value for value in values}, name not in of_files)
+    if len(set(options.classes.values())) < 2:
+        raise InputError("--classes needs at least two classes, as in --classes left right.")
+    fitting: dict[str, dict[str, str]] = {}
+    for loosely in (False, True):
+        spelt = {k: _spelt_as(own, options.classes, loosely=loosely) for k, own in columns.items()}
+        fitting = fitting or {name: classes for name, classes in spelt.items() if classes}
+    low_bytes = {str(int(code) % 256) for code in columns.get(_CODE, ()) if code.isdecimal()}
+    if not fitting and low_bytes >= options.classes.keys():
+        fitting = {_CODE: dict(options.classes)}  # Reading the trigger line will ask for a mask.
+    if not fitting:
+        codes = sorted(columns.pop(_CODE, ()))
+        others = [f"{name} ({values_text(list(values))})" for name, values in columns.items()]
+        raise InputError(
+            f"Neither the event codes nor a column has all of {listing(options.classes)}. "
+            f"The codes are: {listing(map(repr, codes), limit=20) or 'none'}. "
+            f"The columns are: {listing(others) or 'none'}. Correct --classes."
+        )
+    if len(fitting) > 1 and _CODE not in fitting:
+        text = f"The classes may be those of {listing(fitting)}. Choose one with --column."
+        raise UnansweredError([Question("--column", text)])
+    name = next(iter(fitting))
+    return Labels(name, fitting[name], name not in of_files)
+
+
+def _spelt_as(values: set[str], classes: Mapping[str, str], *, loosely: bool) -> dict[str, str]:
+    """Key the classes by these values. Loosely, ``eyes_open`` is ``open``, and 1 is ``S  1``."""
+
+    def ending(text: str) -> str:
+        return re.split(r"[-_ /]+", text.casefold())[-1]
+
+    spelt = {}
+    for code, name in classes.items():
+        near = [v for v in values if code.casefold() == ending(v) or v.casefold() == ending(code)]
+        if any(matches(code, value) for value in values):
+            spelt[code] = name
+        elif loosely and len(near) == 1:
+            spelt[near[0]] = name
+    return spelt if len(spelt) == len(classes) else {}
+
+
+def _likely_labels(contents: Contents) -> Labels:
+    """Take the frequent codes, or else a column with a few values."""
+    events = [event for read in contents.reads for event in read.events if not is_break(event)]
+    counts = Counter(event.code for event in events if not event.code.upper().startswith("BAD"))
+    codes = sorted(code for code, n in counts.items() if n > len(contents.reads) and code)
+    columns = {name: sorted(set(values) - {""}) for name, values in contents.columns().items()}
+    few = [name for name, values in columns.items() if len(values) <= _MAX_CLASSES]
+    few = sorted(set(few) - {"session", "run"}, key=lambda n: (n != "group", few.index(n)))
+    if len(codes) < 2 and few:
+        return Labels(few[0], {value: value for value in columns[few[0]]}, of_events=False)
+    return Labels(_CODE, {code: code for code in codes or sorted(counts)}, of_events=True)
+
+
+def _leave_out_copies(contents: Contents, labels: Labels) -> None:
+    """Keep one of each set of equal recordings, or none if their labels differ."""
+    copies: dict[str, list[Read]] = {}
+    # A pattern under 'exclude' also matches below any folder, so the shallowest copy stays.
+    for read in sorted(contents.reads, key=lambda read: read.recording.name.count("/")):
+        copies.setdefault(read.survey.fingerprint, []).append(read)
+    reasons: dict[str, str] = {}
+    for same in copies.values():
+        first = next((read for read in same if labels.of(read)), same[0])
+        others = [read for read in same if read is not first]
+        if len({tuple(labels.of(read)) for read in same} - {()}) > 1:
+            names = listing((read.recording.name for read in same), separator=" and ")
+            reason = f"{names} have the same samples and different labels"
+            reasons |= {read.recording.name: reason for read in same}
+            continue
+        for read in others:
+            reason = f"it has the same samples as {first.recording.name}"
+            if read.recording.subject != first.recording.subject:
+                reason += ", of another subject. Make sure that the right one stays"
+            reasons[read.recording.name] = reason
+    if len(reasons) == len(contents.reads):
+        raise InputError(f"Every recording is a copy: {next(iter(reasons.values()))}.")
+    contents.leave_out(reasons)
+
+
+def _leave_out_stubs(contents: Contents, labels: Labels) -> None:
+    """A baseline or an abandoned run, with a marker or two, cannot be a part of a split."""
+    classes = {read.recording.name: labels.of(read) for read in contents.reads}
+    usual = np.median([len(own) for own in classes.values() if own] or [0])
+    contents.leave_out(
+        {
+            name: f"it has {counted(len(own), 'event')} of one class, where most have {usual:.0f}"
+            for name, own in classes.items()
+            if len(set(own)) == 1 and len(own) < _FEW_EVENTS * usual
+        }
+    )
+
+
+def _refuse_mixed_tasks(contents: Contents, labels: Labels) -> None:
+    tasks = {read.recording.facts.get("task", "") for read in contents.reads if labels.of(read)}
+    if len(tasks) > 1 and "task" not in contents.options.where:
+        names = sorted(tasks - {""})
+        text = (
+            f"The classes occur in the tasks {listing(names)}, where they may mean different "
+            f"things. Choose, as with --where task={names[0]} or --where task={','.join(names)}."
+        )
+        raise UnansweredError([Question("--where", text)])
