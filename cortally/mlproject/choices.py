@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from numbers import Real
 from pathlib import Path
 from typing import Any, get_args
 
@@ -41,6 +42,8 @@ class Choices:
     tracking_uri: str | None = None
 
     def __post_init__(self) -> None:
+        if not all(isinstance(fraction, Real) for fraction in self.fractions):
+            raise InputError("train_fractions must be a number, such as 0.05, or a list of them.")
         if bad := [fraction for fraction in self.fractions if not 0 < fraction <= 1]:
             raise InputError(f"--train-fraction is above 0 and at most 1, as 0.05; got {bad[0]:g}.")
         # Runs are looked up by the text of their tags, in which 1 is not 1.0.

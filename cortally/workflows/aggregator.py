@@ -14,6 +14,7 @@ from cortally.analysis.outputs import check_folder
 from cortally.analysis.prepared import prepare
 from cortally.base.errors import CortallyError, InputError, describe
 from cortally.base.phrases import counted, listing, unknown
+from cortally.base.validation import check_types
 from cortally.catalog.task import HEADLINES
 from cortally.scores.gaps import Missing
 from cortally.tracking.connection import resolve_uri
@@ -64,6 +65,9 @@ class BenchmarkAggregator:
     output_dir: str | Path = "outputs"
     loss_to_metric_mapping: Mapping[str, str] = field(default_factory=dict)
     missing: Missing = "raise"
+
+    def __post_init__(self) -> None:
+        check_types(BenchmarkAggregator, vars(self))
 
     def run(self) -> pd.DataFrame:
         """Return a row for each experiment, with its configuration and its metrics."""

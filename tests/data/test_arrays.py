@@ -202,6 +202,8 @@ def test_braindecodes_windows_keep_their_places(tmp_path, way):
         (lambda: cortally.Experiment(task=epochs_of(X)), "task_from_epochs"),
         (lambda: cortally.Experiment(task="eeg/p3", seed="1"), "seed must be a whole number"),
         (lambda: cortally.load_runs(["a", "b"]), "experiment must be text.*one at a time"),
+        (lambda: cortally.BenchmarkAggregator(cortally.Experiment(task="t")), "must be a list"),
+        (lambda: cortally.run("eeg/p3", train_fractions="0.5"), "must be a number"),
         (lambda: cortally.load_csv(pd.DataFrame()), "path must be text or a path"),
         (lambda: cortally.task_from_epochs(X, "t"), "ndarray.*task_from_arrays"),
         (lambda: cortally.task_from_epochs((X, Y, pd.DataFrame()), "t"), "metadata=metadata"),

@@ -121,7 +121,7 @@ def task_from_arrays(
     metadata : DataFrame, optional
         A row for each window, such as MOABB's. It may hold ``subject``, ``session`` and ``run``.
     channels : list of str, or mapping, optional
-        The channels' names, or ``{"names": [...], "drop": [...]}``, or ``keep`` for ``drop``.
+        The channels' names, or ``{"names": [...], "drop": [...]}``, with any key of ``channels``.
     """
     import mne
 
@@ -404,7 +404,7 @@ def _task_text(runs: list[_Run], name: str, settings: dict[str, Any]) -> str:
     }
     lines = [yaml_line(key, value) for key, value in task.items()]
     if factor != 1 and "factor" not in asked:
-        lines.append("# 'factor' changes the unit, from volts or tesla. Remove it to use a scaler.")
+        lines.append("# 'factor' only changes the unit. If you set a scaler, remove it.")
     lines += ["datasets:", "  " + yaml_line(name, {}).removesuffix(" {}")]
     dataset = {"source": {"manifest": _MANIFEST}} | dataset
     lines += [f"    {yaml_line(key, value)}" for key, value in dataset.items()]
