@@ -143,7 +143,7 @@ def test_every_format_gives_the_samples_and_events_of_mne(real_data, tmp_path, p
     if "stim" in raw:
         triggers = mne.find_events(raw, shortest_event=1, verbose="error")
         expected += [((t - raw.first_samp) / sfreq, str(code)) for t, _, code in triggers]
-    (problem,) = read_task(write_task(tmp_path / "t.yaml")).problems()
+    (problem,) = read_task(write_task(tmp_path / "t.yaml", conventions="neuralbench")).problems()
     survey, events = load_survey(
         Recording("", hash_recording(path), lambda: read_file(path), "1"), problem
     )
@@ -154,6 +154,8 @@ def test_every_format_gives_the_samples_and_events_of_mne(real_data, tmp_path, p
 
     (tmp_path / "list.csv").write_text(f"path,subject,age\n{path},1,30")
     settings = {"modality": modality, "objective": "regression", "window": {"duration": 0.1}}
+    if path.name == "test_edf_stim_channel.edf":  # It ends in padding, which is otherwise cut off.
+        settings["conventions"] = "neuralbench"
     task = write_task(
         tmp_path / "t.yaml", AGES, preprocessing=UNFILTERED | {"sfreq": None}, **settings
     )

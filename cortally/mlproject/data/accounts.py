@@ -13,12 +13,14 @@ from cortally.mlproject.data.anchors import TOO_SHORT, TWICE, WHERE, Anchor, wit
 from cortally.mlproject.data.events import Event
 from cortally.mlproject.data.member import Member
 from cortally.mlproject.data.recording import LeftOut, plain_name
+from cortally.mlproject.data.stretches import is_break
 
 if TYPE_CHECKING:
     from cortally.mlproject.data.examples import Examples
 
 OVERLAPPING = "overlapping another part"
 _USED, _UNUSED = "used", "not named in the task"
+_BREAK = "marks a break"
 _OF_EVENTS = {TWICE: "listed twice", TOO_SHORT: "shorter than a window"}
 
 
@@ -29,7 +31,7 @@ def event_fates(
 
     An event is used if it gives a window, or if windows take their targets from it.
     """
-    fates: dict[int, str] = {}
+    fates = {id(event): _BREAK for event in events if is_break(event)}
     labels = member.problem.dataset.labels
     if codes := labels.overlap or (labels.time_to and labels.time_to.codes):
         fates |= dict.fromkeys(map(id, with_codes(events, codes)), WHERE)
@@ -56,12 +58,12 @@ def event_account(examples: "Examples", is_used: np.ndarray) -> pd.DataFrame:
     for (code, fate), count in (+fates).items():
         by_code.setdefault(code, Counter())[fate] = count
     rows = []
-    for code in sorted(by_code, key=lambda code: (_UNUSED in by_code[code], natural(code))):
+    for code in sorted(by_code, key=lambda code: (_USED not in by_code[code], natural(code))):
         counts = by_code[code]
-        n_found, n_used, n_unused = counts.total(), counts.pop(_USED, 0), counts.pop(_UNUSED, 0)
-        why = [f"{count:,} {fate}" for fate, count in counts.most_common()]
-        why += [_UNUSED] if n_unused else []
-        rows.append([code, n_found, n_used, n_unused, counts.total(), "; ".join(why)])
+        n_found, n_used = counts.total(), counts.pop(_USED, 0)
+        unused = {fate: counts.pop(fate) for fate in (_UNUSED, _BREAK) if fate in counts}
+        why = [*(f"{count:,} {fate}" for fate, count in counts.most_common()), *unused]
+        rows.append([code, n_found, n_used, sum(unused.values()), counts.total(), "; ".join(why)])
     return pd.DataFrame(rows, columns=["code", "found", "used", "unused", "dropped", "why"])
 
 

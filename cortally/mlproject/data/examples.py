@@ -13,7 +13,7 @@ from cortally.base.hashing import hash_array, hash_json
 from cortally.catalog import Problem
 from cortally.mlproject.data.channels import scalp_order
 from cortally.mlproject.data.cutting import n_samples
-from cortally.mlproject.data.landmarks import repeated
+from cortally.mlproject.data.landmarks import Repeats, repeated
 from cortally.mlproject.data.member import Member
 from cortally.mlproject.data.positions import place
 from cortally.mlproject.data.recording import LeftOut
@@ -140,14 +140,14 @@ class Examples:
         return list(groups.values())
 
     @cached_property
-    def repeats(self) -> tuple[np.ndarray, np.ndarray]:
-        """Pairs of a sample that occurs twice and a window that holds it, but for whole copies."""
+    def repeats(self) -> Repeats:
+        """The samples that occur twice, apart from those of recordings that are copied whole."""
         originals = {indices[0] for indices in self.copies}
         landmarks, firsts, lengths = [], [], []
         for index, (member, rows) in enumerate(zip(self.members, self.rows, strict=True)):
             survey = member.survey
             landmarks.append(survey.landmarks if index in originals else survey.landmarks[:0])
-            firsts.append(np.rint((self.onsets[rows] - survey.start) * survey.sfreq))
+            firsts.append(np.rint((self.onsets[rows] - survey.start) * survey.sfreq).astype(int))
             lengths.append(n_samples(member.problem.window.duration, survey.sfreq))
         return repeated(landmarks, firsts, lengths)
 

@@ -6,6 +6,7 @@ the same landmarks wherever it was copied to, also after a baseline correction o
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,13 +14,25 @@ import pandas as pd
 MAX_CHANNELS = 4
 
 _PER_SECOND, _PER_EPOCH = 4, 12
-_N_VALUES = 24
-_POINTS_PER_SECOND = 160
+_N_VALUES = 20
+# A shape has the closest points at which it tells enough.
+_POINTS_PER_SECOND = (200, 60, 20)
 # Neither is a whole number, so that the ratios of whole samples fall on no edge between steps.
 _N_STEPS, _N_LOTS = 1021.618, 4093.618
 # With less, as in a smooth or coarse signal, two people could have the same shape by chance.
-_MIN_BITS = 72
+_MIN_BITS = 64
 _BLOCK = 4096
+
+
+class Repeats(NamedTuple):
+    """Three numbers for each time that a window holds a landmark that occurs elsewhere too.
+
+    ``placed`` is equal only for the same landmark at the same place in its windows.
+    """
+
+    samples: np.ndarray
+    windows: np.ndarray
+    placed: np.ndarray
 
 
 def find_landmarks(samples: np.ndarray, sfreq: float, n_epochs: int = 0) -> np.ndarray:
@@ -30,45 +43,54 @@ def find_landmarks(samples: np.ndarray, sfreq: float, n_epochs: int = 0) -> np.n
     n_channels, n_times = samples.shape
     if not n_channels:
         return np.empty((0, 2), np.int64)
-    length, n_points = n_times // (n_epochs or 1), 2 + math.ceil(_N_VALUES / n_channels)
-    offsets = np.arange(n_points) * max(1, round(sfreq / _POINTS_PER_SECOND))
-    wanted = _PER_EPOCH * n_epochs or _PER_SECOND * n_times / sfreq
-    peaks = _some_peaks(samples[0], wanted)
-    places = peaks[peaks % length + offsets[-1] < length, None] + offsets
-    if n_epochs and length > 2:  # Equal epochs are found however short or smooth they are.
-        across = np.linspace(0, length - 1, n_points).astype(int)
-        places = np.r_[places, np.arange(0, n_times, length)[:, None] + across]
-    finest = _finest_steps(samples[:, : max(length, 2)][:, :_BLOCK])
+    length, n_points = n_times // (n_epochs or 1), 4 + math.ceil(_N_VALUES / n_channels)
+    finest = _finest_steps(samples, length)
     found = [np.empty((0, 2), np.int64)]
-    for block in np.split(places, range(_BLOCK, len(places), _BLOCK)):
-        hashes, is_telling = _shapes(samples[:, block.T].swapaxes(0, 1), finest)
-        found.append(np.c_[block[:, 0], hashes][is_telling])
+
+    def add(firsts: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+        """Keep the shapes that no chance would repeat, and return where the others begin."""
+        others = [firsts[:0]]
+        for block in (firsts[at : at + _BLOCK] for at in range(0, len(firsts), _BLOCK)):
+            hashes, bits = _shapes(samples[:, offsets[:, None] + block].swapaxes(0, 1), finest)
+            found.append(np.c_[block, hashes][bits >= _MIN_BITS])
+            others.append(block[bits < _MIN_BITS])
+        return np.concatenate(others)
+
+    peaks = _some_peaks(samples[0], _PER_EPOCH * n_epochs or _PER_SECOND * n_times / sfreq)
+    for step in sorted({max(1, round(sfreq / rate)) for rate in _POINTS_PER_SECOND}):
+        offsets = np.arange(n_points) * step
+        peaks = add(peaks[peaks % length + offsets[-1] < length], offsets)
+    if n_epochs:  # Equal epochs are found even if they have no peak.
+        across = np.arange(0, length, max(1, length // (2 * n_points)))
+        add(np.arange(0, n_times, length), across)
     return np.concatenate(found)
 
 
-def repeated(
-    landmarks: list[np.ndarray], firsts: list[np.ndarray], lengths: list[int]
-) -> tuple[np.ndarray, np.ndarray]:
+def repeated(landmarks: list[np.ndarray], firsts: list[np.ndarray], lengths: list[int]) -> Repeats:
     """Pair each landmark that occurs more than once with every window that holds it.
 
     Each list has an item for each recording: its landmarks, and its windows' first samples and
-    length. Returns the landmarks' numbers, and the windows' among those of all recordings.
+    length. Windows are numbered through all recordings.
     """
     hashes = pd.Series(np.concatenate([own[:, 1] for own in landmarks]))
     is_repeated = np.split(
         hashes.duplicated(keep=False).to_numpy(), np.cumsum([*map(len, landmarks)])[:-1]
     )
-    names, windows, n_before = [np.empty(0, np.int64)], [np.empty(0, int)], 0
+    found, n_before = [np.empty((3, 0), np.int64)], 0
     for own, chosen, starts, length in zip(landmarks, is_repeated, firsts, lengths, strict=True):
         if chosen.any():
             order, (times, own_hashes) = np.argsort(starts), own[chosen].T
             low, high = (starts[order].searchsorted(t, "right") for t in (times - length, times))
             counts = high - low
             places = np.repeat(high - counts.cumsum(), counts) + np.arange(counts.sum())
-            names.append(np.repeat(own_hashes, counts))
-            windows.append(n_before + order[places])
+            offsets = np.repeat(times, counts) - starts[order[places]]
+            found.append(
+                np.array([np.repeat(own_hashes, counts), n_before + order[places], offsets])
+            )
         n_before += len(starts)
-    return pd.factorize(np.concatenate(names))[0], np.concatenate(windows)
+    names, windows, offsets = np.hstack(found)
+    samples = pd.factorize(names)[0]
+    return Repeats(samples, windows, pd.factorize(samples * (max(lengths) + 1) + offsets)[0])
 
 
 def _some_peaks(channel: np.ndarray, wanted: float) -> np.ndarray:
@@ -80,23 +102,29 @@ def _some_peaks(channel: np.ndarray, wanted: float) -> np.ndarray:
     return peaks[lots % one_in == 0] + 1
 
 
-def _finest_steps(samples: np.ndarray) -> np.ndarray:
+def _finest_steps(samples: np.ndarray, length: int) -> np.ndarray:
     """Return the smallest change of each channel, which is its resolution if it has one."""
-    steps = abs(np.diff(samples))
-    return np.where(steps > 1e-6 * steps.max(1, keepdims=True), steps, np.inf).min(1, keepdims=True)
+    steps = abs(np.diff(samples[:, :_BLOCK], append=0))
+    steps[:, length - 1 :: length] = steps[:, -1] = 0
+    is_step = steps > 1e-6 * np.fmax.reduce(steps, axis=1, keepdims=True)
+    return np.nan_to_num(np.where(is_step, steps, np.inf).min(axis=1, keepdims=True), posinf=0)
 
 
 def _shapes(points: np.ndarray, finest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Hash (n_points, n_channels, n_landmarks), and mark those that no chance would repeat."""
+    """Return the hash of each shape in (n_points, n_channels, n_shapes), and its bits of chance."""
     with np.errstate(all="ignore"):
         points = points - points.min(axis=0)
-        extent = points.max(axis=0)
-        shape = np.nan_to_num(points * (_N_STEPS / extent), nan=0, posinf=0)
-        noise = np.maximum(1, np.where(np.isinf(finest), 0, finest) * _N_STEPS / extent)
+        scale = _N_STEPS / points.max(axis=0)
+        shape = np.nan_to_num(points * scale, posinf=0)
+        # The mains hum alike for everybody, so the sine wave that fits best tells nothing.
+        slopes = np.diff(shape, axis=0)
+        inner, outer = slopes[1:-1], slopes[:-2] + slopes[2:]
+        rest = (outer - inner * (inner * outer).sum(0) / (inner * inner).sum(0))[1:] / 2
         # Each further point tells as much as it departs from the curve through those before.
-        bits, change = np.zeros(extent.shape), np.diff(shape, axis=0) / 2
-        while len(change := np.diff(change, axis=0) / 2):
-            bits += np.log2(1 + abs(change[0]) / noise)
-    steps = np.rint(shape).astype(np.int64).reshape(shape.shape[0] * shape.shape[1], -1)
+        odds, noise = np.ones(scale.shape), np.maximum(1, finest * scale)
+        while len(rest):
+            odds *= 1 + abs(rest[0]) / noise
+            rest = np.diff(rest, axis=0) / 2
+    steps = np.rint(shape).astype(np.int64).reshape(-1, shape.shape[2])
     factors = np.random.default_rng(0).integers(2**62, size=len(steps)) * 2 + 1
-    return factors @ steps, np.nansum(bits, axis=0) >= _MIN_BITS
+    return factors @ steps, np.nansum(np.log2(odds), axis=0)

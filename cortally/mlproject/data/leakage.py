@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from cortally.base.names import natural
 from cortally.base.phrases import counted, listing
 from cortally.mlproject.data.cutting import n_samples
 from cortally.mlproject.data.examples import Examples
@@ -30,18 +29,21 @@ def leakage_findings(examples: Examples, parts: np.ndarray) -> list[Finding]:
 
 
 def overlapping(examples: Examples, parts: np.ndarray) -> np.ndarray:
-    """Mark the windows that share samples with a window of a later part."""
-    is_mended = examples.members[0].is_mended
-    return _by_clock(examples, parts) | (is_mended & _by_samples(examples, parts))
+    """Mark the windows that overlap one of a later part, without being a copy of it."""
+    marked = _by_clock(examples, parts)
+    if examples.members[0].is_mended:
+        samples, windows, placed = examples.repeats
+        marked |= _seen_later(samples, windows, parts) & ~_seen_later(placed, windows, parts)
+    return marked
 
 
-def _by_samples(examples: Examples, parts: np.ndarray) -> np.ndarray:
-    samples, windows = examples.repeats
+def _seen_later(keys: np.ndarray, windows: np.ndarray, parts: np.ndarray) -> np.ndarray:
+    """Mark the windows that have a key in common with a window of a later part."""
     is_used = parts[windows] != UNUSED
-    samples, windows = samples[is_used], windows[is_used]
-    latest = np.zeros(samples.max(initial=0) + 1, parts.dtype)
-    np.maximum.at(latest, samples, parts[windows])
-    return np.bincount(windows[parts[windows] < latest[samples]], minlength=len(parts)) > 0
+    keys, windows = keys[is_used], windows[is_used]
+    latest = np.zeros(keys.max(initial=0) + 1, parts.dtype)
+    np.maximum.at(latest, keys, parts[windows])
+    return np.bincount(windows[parts[windows] < latest[keys]], minlength=len(parts)) > 0
 
 
 def _by_clock(examples: Examples, parts: np.ndarray) -> np.ndarray:
@@ -92,32 +94,36 @@ def _overlaps(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
             f"part, in {names(timed)}. Split by recording, or leave them out with "
             "'overlap: drop' under 'split'.",
         )
-    if (copied := _by_samples(examples, parts) & ~timed).any():
-        samples, windows = examples.repeats
-        others = windows[np.isin(samples, samples[copied[windows]]) & ~copied[windows]]
-        n_windows = counted(int(copied.sum()), "window")
-        fault = f"{n_windows} share samples with a window of another part"
-        text = f"{fault}: those of {names(copied)} with those of {names(others)}."
-        if examples.members[0].is_mended:
-            yield Finding(
-                "error",
-                f"{text} Remove copies and oversampled rows, and give windows that were cut from "
-                "one recording one subject and run. Or leave them out with 'overlap: drop' under "
-                "'split'.",
-            )
-        else:
-            dataset = examples.problem.dataset_name
-            yield Finding("caveat", text, f"In {dataset!r}, {fault}, as in NeuralBench.")
+    samples, windows, placed = examples.repeats
+    for keys, fault, remedy in (
+        (placed, "a copy of", "Remove the copies, as of rows that were oversampled"),
+        (
+            samples,
+            "samples of",
+            "Give all that was cut from one recording one subject and run, or leave them out "
+            "with 'overlap: drop' under 'split'",
+        ),
+    ):
+        if (copied := _seen_later(keys, windows, parts) & ~timed).any():
+            others = windows[np.isin(keys, keys[copied[windows]]) & ~copied[windows]]
+            clause = f"another part has {fault} {counted(int(copied.sum()), 'window')}"
+            text = f"{names(copied)}: {clause}, in {names(others)}."
+            if examples.members[0].is_mended:
+                yield Finding("error", f"{text} {remedy}.")
+            else:
+                dataset = examples.problem.dataset_name
+                yield Finding("caveat", text, f"In {dataset!r}, {clause}, as in NeuralBench.")
+            return
 
 
 def _people(examples: Examples) -> pd.Categorical:
     """Return each window's person. Across datasets, only those of one cohort can be the same."""
     if not examples.problem.trained_on:
         return groups_of(examples, "subject")
-    prefixes = [f"{m.problem.cohort or m.problem.dataset_name}/" for m in examples.members]
-    if "subject" in examples.problem.split.disjoint:
-        prefixes = [""] * len(prefixes)
-    people = [prefix + _own_name(m) for prefix, m in zip(prefixes, examples.members, strict=True)]
+    people = [plain_name(_own_name(member)) for member in examples.members]
+    if "subject" not in examples.problem.split.disjoint:
+        cohorts = (m.problem.cohort or m.problem.dataset_name for m in examples.members)
+        people = [f"{cohort}/{name}" for cohort, name in zip(cohorts, people, strict=True)]
     return pd.Categorical(people)[examples.origins]
 
 
@@ -126,11 +132,13 @@ def namesakes(examples: Examples) -> Iterator[Finding]:
     tested = examples.problem
     if tested.folder is None or "subject" in tested.split.disjoint:
         return  # The catalogue knows its cohorts, and 'disjoint' refuses every shared name.
-    names: dict[str, set[str]] = {}
+    names: dict[str, dict[str, str]] = {}
     for member in examples.members:
-        names.setdefault(member.problem.dataset_name, set()).add(_own_name(member))
+        name = _own_name(member)
+        names.setdefault(member.problem.dataset_name, {})[plain_name(name)] = name
     for other in tested.trained_on:
-        shared = sorted(names[tested.dataset_name] & names[other.dataset_name], key=natural)
+        own, others = names[tested.dataset_name], names[other.dataset_name]
+        shared = [name for plain, name in own.items() if plain in others]
         if shared and not (tested.cohort and other.cohort):
             yield Finding(
                 "error",
@@ -141,7 +149,7 @@ def namesakes(examples: Examples) -> Iterator[Finding]:
 
 
 def _own_name(member: Member) -> str:
-    return plain_name(member.recording.subject.removeprefix(f"{member.problem.dataset_name}/"))
+    return member.recording.subject.removeprefix(f"{member.problem.dataset_name}/")
 
 
 def _shared_groups(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:

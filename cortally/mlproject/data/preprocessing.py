@@ -26,7 +26,8 @@ def project(signal: Any, dropped: Collection[str] = ()) -> None:
         for name in signal.ch_names
         if canonical(name) in dropped and name not in signal.info["bads"]
     ]
-    signal.apply_function(np.nan_to_num, picks="all", channel_wise=False).apply_proj()
+    signal.apply_function(lambda x: np.nan_to_num(x), picks="all", channel_wise=False)
+    signal.apply_proj()
 
 
 def preprocess(

@@ -55,8 +55,8 @@ def recording_findings(examples: Examples) -> list[Finding]:
     findings, dataset = [], examples.problem.dataset_name
     for (level, text), own in names.items():
         clause = text.rstrip(".").replace("{}", listing(channels[level, text]))
-        share = f"{len(own):,} of {counted(len(examples.members), 'recording')}"
-        public = f"In {dataset!r}, {share}: {clause}." if level == "caveat" else ""
+        share = f"{len(own):,} of {counted(len(examples.members), 'recording')} of {dataset!r}"
+        public = f"In {share}, {clause}." if level == "caveat" else ""
         findings.append(Finding(level, f"{listing(own, limit=3)}: {clause}.", public))
     return [*findings, *_of_dropped(examples)]
 
@@ -86,9 +86,9 @@ def _of_windows(member: Member, onsets: np.ndarray) -> Iterator[_Fault]:
 def _of_repairs(member: Member) -> Iterator[_Fault]:
     if member.survey.has_projectors:
         done = "are applied" if member.is_mended else "are not applied, as in NeuralBench"
-        yield _Fault("caveat", f"its stored projectors {done}")
+        yield _Fault("caveat", f"the stored projectors {done}")
     if len(member.stretches) > 1 and member.is_mended:
-        yield _Fault("caveat", "it has pauses, joins or holes, and each stretch is filtered alone")
+        yield _Fault("caveat", "there are pauses, joins or holes, which no filter runs across")
 
 
 def _of_voxels(member: Member, first: Member) -> Iterator[_Fault]:
@@ -156,7 +156,7 @@ def _foreign(member: Member, examples: Examples) -> Iterator[_Fault]:
         if canonical(name) not in unnamed:
             continue
         if set(_OTHER_SIGNAL.findall(name.upper())) - {modality}:
-            signs.setdefault("are named as another signal", []).append(name)
+            signs.setdefault("named as another signal", []).append(name)
         elif survey.spreads[i] >= _FOREIGN_AMPLITUDE * typical[survey.types[i]]:
             signs.setdefault("have over a thousand times the others' amplitude", []).append(name)
         elif i in stepping and len(stepping) < len(live):
@@ -182,4 +182,4 @@ def _of_amplitude(member: Member, usual: float) -> Iterator[_Fault]:
     factor = _OUTLYING[modality]
     if amplitude and not usual / factor <= amplitude <= usual * factor:
         size = "larger" if amplitude > usual else "smaller"
-        yield _Fault("caveat", f"its amplitude is over {factor} times {size} than most others'")
+        yield _Fault("caveat", f"the amplitude is over {factor} times {size} than in most others")

@@ -10,7 +10,7 @@ import pandas as pd
 from cortally.base.errors import InputError
 from cortally.base.phrases import counted, listing
 from cortally.catalog import SplitRule
-from cortally.catalog.conditions import Condition, matches
+from cortally.catalog.conditions import Condition, matches_loosely
 from cortally.mlproject.data.examples import Examples
 from cortally.mlproject.data.groups import groups_of
 
@@ -142,7 +142,7 @@ def _in_time(units: np.ndarray, rule: SplitRule, fold: int) -> np.ndarray:
 
 def _named(name: str, groups: Sequence[str]) -> str:
     """Find a group by its name, number or pattern, or a recording by its file's name."""
-    if any(matches(name, group) for group in groups):
+    if any(matches_loosely(name, group) for group in groups):
         return name
     found = [group for group in groups if PurePosixPath(group).name == name]
     if len(found) != 1:

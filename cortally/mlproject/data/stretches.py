@@ -50,6 +50,8 @@ def unbroken(
     first, stop = (round(second * sfreq) for second in whole)
     # EEGLAB puts a join halfway between two samples.
     breaks = [[math.floor(s * sfreq + 0.501) for s in span] for span in (*holes, *marked)]
+    # Recorders mark the start as a new segment, and some count samples from 1.
+    breaks = [[low, high] for low, high in breaks if low < high or low > first + 1]
     stretches = []
     for low, high in [*sorted(breaks), [stop, stop]]:
         if min(low, stop) > first:

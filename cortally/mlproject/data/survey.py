@@ -13,7 +13,9 @@ from cortally.base.errors import RecordingError
 from cortally.catalog import Problem
 from cortally.mlproject.data.cache import Entry
 from cortally.mlproject.data.channels import canonical, pick
+from cortally.mlproject.data.event_files import check_durations, check_samples
 from cortally.mlproject.data.events import Event
+from cortally.mlproject.data.fif_files import is_fif
 from cortally.mlproject.data.formats import reading
 from cortally.mlproject.data.landmarks import MAX_CHANNELS, find_landmarks
 from cortally.mlproject.data.opening import Opened, open_recording
@@ -95,6 +97,12 @@ def load_survey(recording: Recording, problem: Problem) -> tuple[Survey, list[Ev
     if recording.events:
         events = recording.events.read()
         marks += filter(is_break, events)
+        if problem.task.conventions != "neuralbench" and not about["epoch"]:
+            with reading(recording.name):
+                from_zero = not is_fif(Path(recording.name))
+                check_samples(events, about["sfreq"], about["end"], from_zero=from_zero)
+                if problem.window.stride or problem.dataset.labels.overlap:
+                    check_durations(events)
     elif lines:
         keys = None if problem.task.conventions == "neuralbench" else problem.dataset.triggers
         with reading(recording.name):
