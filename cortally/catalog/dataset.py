@@ -27,11 +27,13 @@ class Channels(Spec):
     """The channels to use: those in ``keep``, or else all of the modality's but ``drop``.
 
     ``allow`` names channels that are to be used although they do not look like brain signal.
+    Models get them from the front of the head to the back, or with ``order: file`` as stored.
     """
 
     keep: Names = ()
     drop: Names = ()
     allow: Names = ()
+    order: Literal["scalp", "file"] = "scalp"
 
     @model_validator(mode="after")
     def _check_one_list(self) -> Self:

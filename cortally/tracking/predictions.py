@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from cortally.base.hashing import hash_json
+from cortally.base.validation import type_checked
 from cortally.metrics import Predictions, main_scores
 from cortally.tracking.artifacts import download
 from cortally.tracking.prediction_files import read_predictions, read_scores
@@ -66,11 +67,13 @@ def change_headline(run: RunWriter, headline: str) -> float:
     return logged[key]
 
 
+@type_checked
 def load_predictions(run_id: str, *, tracking_uri: str | None = None) -> Predictions:
     """Return the test predictions that a run stored."""
     return load_file(read_predictions, run_id, Artifact.PREDICTIONS, tracking_uri)
 
 
+@type_checked
 def load_scores(run_id: str, *, tracking_uri: str | None = None) -> dict[str, dict[str, float]]:
     """Return every score of a run, by stage and name. One that is not defined is NaN."""
     return load_file(read_scores, run_id, Artifact.METRICS, tracking_uri)

@@ -87,8 +87,8 @@ def test_epochs_keep_their_numbers_and_say_which_channels_are_left_out(tmp_path)
     np.testing.assert_allclose(samples_from(task), X, rtol=1e-6)
 
 
-def test_channels_of_arrays_are_named_and_dropped(tmp_path):
-    channels = {"names": ["C3", "C4", "Trigger"], "drop": ["Trigger"]}
+def test_channels_of_arrays_keep_their_order_and_can_be_dropped(tmp_path):
+    channels = {"names": ["Oz", "Fz", "Trigger"], "drop": ["Trigger"]}
     task = cortally.task_from_arrays(X, Y, tmp_path, sfreq=100, unit="uV", channels=channels)
     np.testing.assert_allclose(samples_from(task), X[:, :2], rtol=1e-6)
 
@@ -204,6 +204,7 @@ def test_braindecodes_windows_keep_their_places(tmp_path, way):
         (lambda: cortally.load_runs(["a", "b"]), "experiment must be text.*one at a time"),
         (lambda: cortally.BenchmarkAggregator(cortally.Experiment(task="t")), "must be a list"),
         (lambda: cortally.run("eeg/p3", train_fractions="0.5"), "must be a number"),
+        (lambda: cortally.load_predictions(["a"]), "run_id must be text"),
         (lambda: cortally.load_csv(pd.DataFrame()), "path must be text or a path"),
         (lambda: cortally.task_from_epochs(X, "t"), "ndarray.*task_from_arrays"),
         (lambda: cortally.task_from_epochs((X, Y, pd.DataFrame()), "t"), "metadata=metadata"),

@@ -72,7 +72,7 @@ class Examples:
 
     @cached_property
     def channels(self) -> tuple[str, ...]:
-        """The channel axis: all names, or across datasets the shared, in no file's own order."""
+        """The channel axis: all names, or across datasets those that are shared."""
         if self.members[0].survey.space:
             return tuple(map(str, self.members[0].picks))
         by_dataset: dict[str, dict[str, None]] = {}
@@ -85,6 +85,8 @@ class Examples:
             raise InputError(
                 f"The datasets {', '.join(by_dataset)} share no channel. Correct 'train_on'."
             )
+        if self.problem.dataset.channels.order == "file":
+            return shared
         return tuple(sorted(shared, key=scalp_order))
 
     @cached_property

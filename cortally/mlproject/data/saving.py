@@ -352,8 +352,9 @@ def _save(runs: list[_Run], folder: str | Path, settings: dict[str, Any]) -> Pat
 
 def _plain(settings: dict[str, Any]) -> dict[str, Any]:
     """Turn tuples and NumPy's values into those of a task file."""
-    if not isinstance(settings.get("preprocessing", {}), Mapping):
-        raise InputError("preprocessing is a dict, such as {'lowpass': 30}.")
+    for key in ("preprocessing", "channels"):
+        if not isinstance(settings.get(key, {}), Mapping):
+            raise InputError(f"{key} must be a dict of the keys that it has in a task file.")
     try:
         return dict(json.loads(json.dumps(settings, default=lambda value: value.tolist())))
     except (TypeError, AttributeError) as error:
@@ -392,6 +393,7 @@ def _task_text(runs: list[_Run], name: str, settings: dict[str, Any]) -> str:
             f"The channels {listing(others)} are not {modality.upper()}, and are left out. To "
             "choose for yourself, give channels={'keep': [...]} or channels={'drop': [...]}."
         )
+    dataset["channels"] = {"order": "file"} | dataset.get("channels", {})
     asked = settings.get("preprocessing", {})
     factor = 1.0 if asked.get("scaler") else _factor(runs, used, modality, dataset.get("unit"))
     task = {
