@@ -180,7 +180,8 @@ def _calibration(results: dict[str, Result]) -> list[str]:
 
 def _caveats(data: Scores) -> list[str]:
     rows = data.rows()
-    notes = list(rows["caveat"].dropna().unique()) if "caveat" in rows else []
+    stored = rows["caveat"].dropna().unique() if "caveat" in rows else []
+    notes = list(dict.fromkeys(line for text in stored for line in text.splitlines()))
     if "control" in rows and rows["control"].notna().any():
         notes.append(
             "Labels were shuffled: this is a control, and every model should be at chance."

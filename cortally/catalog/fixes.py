@@ -9,7 +9,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Config = Mapping[str, Any]
-Stage = Literal["reading", "preprocessing", "split", "model", "metric", "settings"]
+Stage = Literal[
+    "reading", "preprocessing", "windows", "split", "model", "fitting", "metric", "settings"
+]
 
 _ABSENT = object()
 # The kinds of cache entry that hold the results of a stage, or of a later one.
@@ -58,7 +60,52 @@ class Fix:
         )
 
 
-FIXES: list[Fix] = []
+_RANKING = {"auroc", "auprc"}
+
+FIXES: list[Fix] = [
+    Fix(
+        name="recorded-samples",
+        summary="Unrecorded samples were scored, or a recording's breaks, timestamps or "
+        "projectors were passed over.",
+        stage="windows",
+        when={"task": lambda task: task.get("conventions") != "neuralbench"},
+        in_data=lambda examples: examples.is_repaired,
+    ),
+    Fix(
+        name="estimator-predict",
+        summary="An estimator's class was its highest score, and not what it predicts.",
+        stage="fitting",
+        when={
+            "model.kind": "estimator",
+            "model.factory": lambda name: not name.startswith("cortally."),
+            "task.objective": {"binary", "multiclass", "multilabel"},
+        },
+    ),
+    Fix(
+        name="logit-order",
+        summary="Large logits lost their order.",
+        stage="fitting",
+        when={
+            "task.metric": _RANKING,
+            "model": lambda model: model.get("code") or "logistic" in model.get("factory", ""),
+        },
+    ),
+    Fix(
+        name="logit-order-monitor",
+        summary="Large logits lost their order when the epoch was chosen.",
+        stage="fitting",
+        when={"training.monitor": _RANKING, "model.code": bool},
+    ),
+    Fix(
+        name="xdawn-rank",
+        summary="xDAWN's filters were arbitrary on data that lack full rank.",
+        stage="fitting",
+        when={
+            "model.arguments.pipeline": "xdawn_ts_lr",
+            "dataset.source": {"files", "manifest", "bids", "reader"},
+        },
+    ),
+]
 """Oldest first. Runs record how many there were, so a fix is only ever appended."""
 
 

@@ -25,6 +25,7 @@ from cortally.catalog.settings import (
 from cortally.catalog.split import SplitRule
 from cortally.catalog.task import TaskSpec
 
+_OF_TASK = {"name", "version", "conventions", "objective", "metric"}
 _OF_MODEL = {"name", "version", "kind", "factory", "code", "max_windows", "max_megabytes"}
 _PREPROCESSING = {"fmri": FMRI_PREPROCESSING, "emg": EMG_PREPROCESSING}
 _OF_CHECKPOINT = ("sha256", "origin", "revision", "family", "step")
@@ -125,7 +126,7 @@ class Problem:
         """Return every setting in force, without any path or private name."""
         rule = self.split.model_dump(mode="json")
         config = {
-            "task": self.task.model_dump(include={"name", "version", "objective", "metric"}),
+            "task": self.task.model_dump(include=_OF_TASK),
             "dataset": {
                 "name": self.dataset_name,
                 "source": self.dataset.source.kind,

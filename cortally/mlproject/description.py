@@ -29,7 +29,7 @@ def remarks(job: Job) -> dict[Tag, str | None]:
         Tag.OVERLAP: "true" if saw_in_pretraining(job.setup, problem) else None,
         Tag.CITATION: citation_tag(problem.dataset.citation, problem.dataset_name),
         Tag.MODEL_CITATION: citation_tag(job.setup.spec.citation, job.setup.name),
-        Tag.CAVEAT: " ".join(job.inventory.caveats) or None,
+        Tag.CAVEAT: "\n".join(job.inventory.caveats) or None,
         Tag.OBJECTIVE: problem.task.objective,
         Tag.APPLIES_TO: _applies_to(job.setup.spec, problem.task.modality),
         Tag.CHECKED: "true" if needs_trial(job.setup.spec) else None,

@@ -51,7 +51,8 @@ def assert_keeps_names(new, earlier, without=()):
 
 
 def cache_files(lab):
-    files = (lab.folder / "cache").rglob("*.npy")
+    """A later release may survey a recording again, since it looks for more."""
+    files = (path for path in (lab.folder / "cache").rglob("*.npy") if "surveys" not in path.parts)
     return {path: (path.stat().st_ino, path.stat().st_mtime_ns) for path in files}
 
 
@@ -156,7 +157,7 @@ def test_training_again_preprocesses_nothing_and_gives_the_same_run(old):
     (earlier,) = (run for run in old.runs("train") if run.data.tags["cortally.model"] == "ridge")
     old.client.delete_run(earlier.info.run_id)
     cached, known = cache_files(old), {run.info.run_id for run in old.runs()}
-    assert {path.parts[-3] for path in cached} == {"surveys", "signals", "windows"}
+    assert {path.parts[-3] for path in cached} == {"signals", "windows"}
     assert old.cortally("train --task task/simulated.yaml --model ridge --seed 33").status == 0
     assert cache_files(old) == cached
 
@@ -188,5 +189,5 @@ def test_a_cache_of_a_newer_format_is_neither_read_nor_touched(old):
     known.rename(known.with_name("v999"))
     newer = cache_files(old)
     assert old.cortally("run task/simulated.yaml -m ridge --prepare").status == 0
-    assert len(list(known.rglob("*.npy"))) == len(newer)
+    assert len(cache_files(old)) == 2 * len(newer)
     assert newer.items() < cache_files(old).items()

@@ -54,7 +54,8 @@ def test_no_landmark_repeats_in_smooth_coarse_or_humming_noise(seed, n_channels,
     (sfreq, edge), rng = band, np.random.default_rng(seed)
     noise = sosfiltfilt(butter(4, edge, fs=sfreq, output="sos"), rng.normal(size=(4, 100_000)))
     signal = (0.1 * noise + noise[0])[:n_channels] / noise.std()
-    signal += hum * np.sin(2 * np.pi * 50 * np.arange(100_000) / sfreq)
+    mains = 50.013 if step else 50  # At exactly 50 Hz, coarse epochs of hum would be equal.
+    signal += hum * np.sin(2 * np.pi * mains * np.arange(100_000) / sfreq)
     found = hashes(np.round(signal / step) if step else signal, sfreq, n_epochs=100)
     assert len(set(found)) == len(found)
 
@@ -91,7 +92,9 @@ def test_overlapping_pieces_of_one_recording_under_two_subjects_are_refused(tmp_
         return inventory_of(tmp_path)
 
     assert len(cut(40.5).split.test) > 20
-    with pytest.raises(RecordingError, match=r"fif: another part has samples of \d+ windows"):
+    with pytest.raises(
+        RecordingError, match=r"fif: another part has (a copy|samples) of \d+ windows"
+    ):
         cut(30)
 
 

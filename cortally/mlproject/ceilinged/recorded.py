@@ -10,7 +10,7 @@ from cortally.catalog import Problem, TaskSpec
 from cortally.catalog.benchmark import BenchmarkSpec
 from cortally.mlproject.data.assembly import output_rate, window_shape
 from cortally.mlproject.data.examples import Examples
-from cortally.mlproject.data.findings import enforce
+from cortally.mlproject.data.findings import caveats_of, enforce
 from cortally.mlproject.data.gathering import gather_examples
 from cortally.mlproject.data.loading import windows_entry
 from cortally.mlproject.data.quality import recording_findings
@@ -24,6 +24,7 @@ class Recorded:
     examples: Examples
     samples: np.ndarray
     sfreq: float
+    caveats: tuple[str, ...]
 
 
 def read_dataset(
@@ -32,7 +33,8 @@ def read_dataset(
     """Preprocess the dataset, or take it from the cache."""
     problem = as_problem(spec, name, folder)
     examples, settings = gather_examples(problem, data), problem.preprocessing()
-    enforce(recording_findings(examples))
+    findings = recording_findings(examples)
+    enforce(findings)
     n_windows, n_channels, n_times = window_shape(examples, settings)
     if n_times % spec.average:
         raise InputError(f"A window of {n_times} samples is no multiple of 'average'. Change it.")
@@ -46,7 +48,8 @@ def read_dataset(
         samples.clip(-settings.clamp, settings.clamp, out=samples)
     if spec.average > 1:
         samples = samples.reshape(n_windows, n_channels, -1, spec.average).mean(axis=3)
-    return Recorded(examples, samples, output_rate(examples, settings) / spec.average)
+    sfreq = output_rate(examples, settings) / spec.average
+    return Recorded(examples, samples, sfreq, caveats_of(findings))
 
 
 def as_problem(spec: BenchmarkSpec, name: str, folder: Path | None) -> Problem:

@@ -32,8 +32,10 @@ def encoding_benchmark(
     assert spec.stimuli
     shown, subjects = spec.stimuli, dict[str, dict[Row, list[np.ndarray]]]()
     files, categories = dict[str, Any](), dict[str, Any]()
+    caveats: tuple[str, ...] = ()
     for name in spec.datasets:
         recorded = read_dataset(spec, name, folder, data)
+        caveats += recorded.caveats
         if shown.sfreq and abs(shown.sfreq - recorded.sfreq) > 1e-6:
             raise InputError(
                 f"The stimuli have {shown.sfreq:g} Hz, and the responses of {name!r} "
@@ -66,7 +68,7 @@ def encoding_benchmark(
         public_names=True,  # They are pseudonyms already, where their dataset wants that.
         **spec.scoring.model_dump(exclude_unset=True),
     )
-    benchmark.modality = spec.modality
+    benchmark.modality, benchmark.caveats = spec.modality, caveats
     return benchmark
 
 

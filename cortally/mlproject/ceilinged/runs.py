@@ -146,7 +146,7 @@ def _tags(trial: Trial) -> dict[Tag, object]:
         Tag.LIBRARIES: installed_versions(trial.model) if trial.model else NO_LIBRARY,
         Tag.OBJECTIVE: benchmark.objective,
         Tag.DETERMINISTIC: entrant.deterministic or None,
-        Tag.CAVEAT: " ".join(benchmark.caveats) or None,
+        Tag.CAVEAT: "\n".join(benchmark.caveats) or None,
         Tag.NOT_APPLICABLE: " ".join(benchmark.not_applicable) or None,
     }
 

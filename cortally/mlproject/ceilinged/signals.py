@@ -63,8 +63,9 @@ class SignalBenchmark(OwnBenchmark):
         problem = next(iter(self._problems.values()))
         used = problem.preprocessing()
         filters = used.notch or used.highpass or used.lowpass or used.sfreq or used.detrend
+        self.caveats = tuple(text for own in recorded.values() for text in own.caveats)
         if spec.kind == "forecasting" and filters:
-            self.caveats = (_FILTERED,)
+            self.caveats += (_FILTERED,)
             warn(_FILTERED)
         models = map(read_model, list_models())
         self.not_applicable = tuple(

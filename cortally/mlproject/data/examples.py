@@ -11,6 +11,7 @@ import pandas as pd
 from cortally.base.errors import InputError
 from cortally.base.hashing import hash_array, hash_json
 from cortally.catalog import Problem
+from cortally.mlproject.data.anchors import BEYOND, UNRECORDED
 from cortally.mlproject.data.channels import scalp_order
 from cortally.mlproject.data.cutting import n_samples
 from cortally.mlproject.data.landmarks import Repeats, repeated
@@ -152,6 +153,12 @@ class Examples:
             firsts.append(np.rint((self.onsets[rows] - survey.start) * survey.sfreq).astype(int))
             lengths.append(n_samples(member.problem.window.duration, survey.sfreq))
         return repeated(landmarks, firsts, lengths)
+
+    @property
+    def is_repaired(self) -> bool:
+        """Whether a fault of a recording was made good, or a window left out for one."""
+        is_short = self.dropped[BEYOND] or self.dropped[UNRECORDED]
+        return bool(is_short) or any(member.repairs for member in self.members)
 
     @cached_property
     def placement(self) -> str:

@@ -20,7 +20,7 @@ _POINTS_PER_SECOND = (200, 60, 20)
 # Neither is a whole number, so that the ratios of whole samples fall on no edge between steps.
 _N_STEPS, _N_LOTS = 1021.618, 4093.618
 # With less, as in a smooth or coarse signal, two people could have the same shape by chance.
-_MIN_BITS = 64
+_MIN_BITS, _MIN_DIFFERENT = 64, 10
 _BLOCK = 4096
 
 
@@ -45,24 +45,17 @@ def find_landmarks(samples: np.ndarray, sfreq: float, n_epochs: int = 0) -> np.n
         return np.empty((0, 2), np.int64)
     length, n_points = n_times // (n_epochs or 1), 4 + math.ceil(_N_VALUES / n_channels)
     finest = _finest_steps(samples, length)
-    found = [np.empty((0, 2), np.int64)]
-
-    def add(firsts: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-        """Keep the shapes that no chance would repeat, and return where the others begin."""
-        others = [firsts[:0]]
-        for block in (firsts[at : at + _BLOCK] for at in range(0, len(firsts), _BLOCK)):
-            hashes, bits = _shapes(samples[:, offsets[:, None] + block].swapaxes(0, 1), finest)
-            found.append(np.c_[block, hashes][bits >= _MIN_BITS])
-            others.append(block[bits < _MIN_BITS])
-        return np.concatenate(others)
-
+    found = [_whole_epochs(samples, length) if n_epochs else np.empty((0, 2), np.int64)]
     peaks = _some_peaks(samples[0], _PER_EPOCH * n_epochs or _PER_SECOND * n_times / sfreq)
     for step in sorted({max(1, round(sfreq / rate)) for rate in _POINTS_PER_SECOND}):
         offsets = np.arange(n_points) * step
-        peaks = add(peaks[peaks % length + offsets[-1] < length], offsets)
-    if n_epochs:  # Equal epochs are found even if they have no peak.
-        across = np.arange(0, length, max(1, length // (2 * n_points)))
-        add(np.arange(0, n_times, length), across)
+        peaks = peaks[peaks % length + offsets[-1] < length]
+        is_telling = np.zeros(len(peaks), bool)
+        for block in (slice(at, at + _BLOCK) for at in range(0, len(peaks), _BLOCK)):
+            points = samples[:, offsets[:, None] + peaks[block]].swapaxes(0, 1)
+            hashes, is_telling[block] = _shapes(points, finest)
+            found.append(np.c_[peaks[block], hashes][is_telling[block]])
+        peaks = peaks[~is_telling]
     return np.concatenate(found)
 
 
@@ -93,6 +86,20 @@ def repeated(landmarks: list[np.ndarray], firsts: list[np.ndarray], lengths: lis
     return Repeats(samples, windows, pd.factorize(samples * (max(lengths) + 1) + offsets)[0])
 
 
+def _whole_epochs(samples: np.ndarray, length: int) -> np.ndarray:
+    """Name each epoch by its exact values too, so that a copy is found even if it has no peak."""
+    epochs = np.float32(samples).reshape(len(samples), -1, length).swapaxes(0, 1)
+    some = np.sort(epochs[..., :: length // _N_VALUES + 1].reshape(len(epochs), -1))
+    n_different = 1 + np.count_nonzero(np.diff(some) > 0, axis=1)
+    values = epochs.reshape(len(epochs), -1).T
+    named = np.c_[np.arange(0, samples.shape[1], length), _hashed(values.view(np.int32))]
+    return named[n_different >= _MIN_DIFFERENT]
+
+
+def _hashed(columns: np.ndarray) -> np.ndarray:
+    return (np.random.default_rng(0).integers(2**62, size=len(columns)) * 2 + 1) @ columns
+
+
 def _some_peaks(channel: np.ndarray, wanted: float) -> np.ndarray:
     """Draw peaks by their own shape. A sparser draw is a part of every denser one."""
     steps = np.diff(channel)
@@ -111,7 +118,7 @@ def _finest_steps(samples: np.ndarray, length: int) -> np.ndarray:
 
 
 def _shapes(points: np.ndarray, finest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the hash of each shape in (n_points, n_channels, n_shapes), and its bits of chance."""
+    """Hash (n_points, n_channels, n_shapes), and mark the shapes that no chance would repeat."""
     with np.errstate(all="ignore"):
         points = points - points.min(axis=0)
         scale = _N_STEPS / points.max(axis=0)
@@ -126,5 +133,4 @@ def _shapes(points: np.ndarray, finest: np.ndarray) -> tuple[np.ndarray, np.ndar
             odds *= 1 + abs(rest[0]) / noise
             rest = np.diff(rest, axis=0) / 2
     steps = np.rint(shape).astype(np.int64).reshape(-1, shape.shape[2])
-    factors = np.random.default_rng(0).integers(2**62, size=len(steps)) * 2 + 1
-    return factors @ steps, np.nansum(np.log2(odds), axis=0)
+    return _hashed(steps), np.nansum(np.log2(odds), axis=0) >= _MIN_BITS

@@ -96,7 +96,7 @@ def _overlaps(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
         )
     samples, windows, placed = examples.repeats
     for keys, fault, remedy in (
-        (placed, "a copy of", "Remove the copies, as of rows that were oversampled"),
+        (placed, "a copy of", "Remove what is there twice, such as oversampled rows"),
         (
             samples,
             "samples of",

@@ -44,11 +44,12 @@ def preprocess(
     n_times = signal.samples.shape[1] if is_series else len(signal.times)
     rate, band = settings.sfreq or sfreq, band_of(settings, sfreq, n_times)
     parts, is_flat = _parts(signal, stretches, sfreq, band)
+    is_changed = bool(any(band) or settings.notch or settings.sfreq or settings.scaler)
     starts, pieces = [], []
     for start, part in parts:
         samples = _transformed(part, settings, band)
         # Filtering leaves rounding noise on a constant channel, which scaling would blow up.
-        samples[..., is_flat, :] = 0
+        samples[..., is_flat & is_changed, :] = 0
         for number, piece in enumerate(samples if samples.ndim == 3 else [samples]):
             starts.append(start / sfreq * rate + number * (n_times / sfreq * rate))
             pieces.append(piece)

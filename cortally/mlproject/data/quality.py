@@ -25,7 +25,7 @@ _FOREIGN_AMPLITUDE = 1000
 _OUTLYING = {"eeg": 10, "meg": 10, "emg": 100}
 
 
-class _Fault(NamedTuple):
+class Fault(NamedTuple):
     """A clause about one recording, with ``{}`` in place of the channels if there are any."""
 
     level: Level
@@ -45,10 +45,10 @@ def recording_findings(examples: Examples) -> list[Finding]:
         if len(rows) and survey.space:
             faults += _of_voxels(member, examples.members[0])
         elif len(rows):
-            faults += [*_of_channels(member, examples), *_foreign(member, examples)]
+            faults += [*_of_channels(member, examples), *foreign_channels(member, examples)]
             faults += _of_amplitude(member, usual)
-        faults += [_Fault("caveat", text) for text in (*recording.caveats, *survey.caveats)]
-        faults += [_Fault("warning", note) for note in survey.notes]
+        faults += [Fault("caveat", text) for text in (*recording.caveats, *survey.caveats)]
+        faults += [Fault("warning", note) for note in survey.notes]
         for level, text, own in faults:
             names.setdefault((level, text), []).append(recording.name)
             channels.setdefault((level, text), {}).update(dict.fromkeys(own))
@@ -71,66 +71,66 @@ def _of_dropped(examples: Examples) -> Iterator[Finding]:
         )
 
 
-def _of_windows(member: Member, onsets: np.ndarray) -> Iterator[_Fault]:
+def _of_windows(member: Member, onsets: np.ndarray) -> Iterator[Fault]:
     if not len(onsets):
-        yield _Fault("warning", "it gives no windows")
+        yield Fault("warning", "it gives no windows")
     duration = member.problem.window.duration
     if not is_within(onsets, duration, member.stretches, member.survey.sfreq).all():
-        yield _Fault(
+        yield Fault(
             "caveat",
             "some windows reach over a break or beyond the recording, where they hold zeros. They "
             "are kept, as NeuralBench keeps them",
         )
 
 
-def _of_repairs(member: Member) -> Iterator[_Fault]:
+def _of_repairs(member: Member) -> Iterator[Fault]:
     if member.survey.has_projectors:
         done = "are applied" if member.is_mended else "are not applied, as in NeuralBench"
-        yield _Fault("caveat", f"the stored projectors {done}")
+        yield Fault("caveat", f"the stored projectors {done}")
     if len(member.stretches) > 1 and member.is_mended:
-        yield _Fault("caveat", "there are pauses, joins or holes, which no filter runs across")
+        yield Fault("caveat", "there are pauses, joins or holes, which no filter runs across")
 
 
-def _of_voxels(member: Member, first: Member) -> Iterator[_Fault]:
+def _of_voxels(member: Member, first: Member) -> Iterator[Fault]:
     spreads = member.survey.spreads
     if member.survey.space != first.survey.space:
-        yield _Fault(
+        yield Fault(
             "error",
             f"its voxels are not those of {first.recording.name}. Bring all runs into one "
             "space with one mask, or make each subject a dataset",
         )
     if n_broken := int(np.isnan(spreads).sum()):
-        yield _Fault("error", f"{counted(n_broken, 'voxel')} hold NaN. Give a 'mask'")
+        yield Fault("error", f"{counted(n_broken, 'voxel')} hold NaN. Give a 'mask'")
     if (spreads == 0).any():
-        yield _Fault("caveat", "some voxels are constant, and kept as zeros")
+        yield Fault("caveat", "some voxels are constant, and kept as zeros")
 
 
-def _of_channels(member: Member, examples: Examples) -> Iterator[_Fault]:
+def _of_channels(member: Member, examples: Examples) -> Iterator[Fault]:
     survey, own = member.survey, set(member.channels)
     wanted = member.problem.dataset.channels.keep
     faults = [
-        _Fault(
+        Fault(
             "error",
             "the channels {} hold NaN or infinite samples. Repair them, or leave them out under "
             "'channels'",
             [survey.names[i] for i in member.picks if np.isnan(survey.spreads[i])],
         ),
-        _Fault(
+        Fault(
             "caveat",
             "the channels {} are flat",
             [survey.names[i] for i in member.picks if survey.spreads[i] == 0],
         ),
-        _Fault(
+        Fault(
             "caveat",
             "the channels {} are saturated in over 1% of their samples",
             [survey.names[i] for i in survey.saturated if i in member.picks],
         ),
-        _Fault(
+        Fault(
             "caveat",
             "the channels {} are absent, and filled with zeros",
             [name for name in examples.channels if name not in own],
         ),
-        _Fault(
+        Fault(
             "caveat",
             "the channels {} are absent, and left out",
             [name for name in wanted if canonical(name) not in examples.channels],
@@ -139,7 +139,7 @@ def _of_channels(member: Member, examples: Examples) -> Iterator[_Fault]:
     return (fault for fault in faults if fault.channels)
 
 
-def _foreign(member: Member, examples: Examples) -> Iterator[_Fault]:
+def foreign_channels(member: Member, examples: Examples) -> Iterator[Fault]:
     """Find the channels that are plainly not the modality's signal, unless the task names them."""
     survey, listed = member.survey, member.problem.dataset.channels
     modality = member.problem.task.modality.upper()
@@ -165,16 +165,16 @@ def _foreign(member: Member, examples: Examples) -> Iterator[_Fault]:
     for sign, names in signs.items():
         text = f"the channels {{}} are typed as {modality} but {sign}, and may give away the label"
         if member.is_mended:
-            yield _Fault("error", text + remedy, names)
+            yield Fault("error", text + remedy, names)
         else:
-            yield _Fault("caveat", text, names)
+            yield Fault("caveat", text, names)
 
 
-def _of_amplitude(member: Member, usual: float) -> Iterator[_Fault]:
+def _of_amplitude(member: Member, usual: float) -> Iterator[Fault]:
     modality, amplitude = member.problem.task.modality, member.amplitude
     low, high, unit = _PLAUSIBLE[modality]
     if amplitude and not low <= amplitude <= high:
-        yield _Fault(
+        yield Fault(
             "warning",
             f"a typical amplitude of about 1e{round(np.log10(amplitude))} {unit} is implausible "
             f"for {modality.upper()}. If the file states a wrong unit, give the true 'unit'",
@@ -182,4 +182,4 @@ def _of_amplitude(member: Member, usual: float) -> Iterator[_Fault]:
     factor = _OUTLYING[modality]
     if amplitude and not usual / factor <= amplitude <= usual * factor:
         size = "larger" if amplitude > usual else "smaller"
-        yield _Fault("caveat", f"the amplitude is over {factor} times {size} than in most others")
+        yield Fault("caveat", f"the amplitude is over {factor} times {size} than in most others")

@@ -19,7 +19,7 @@ from cortally.mlproject.data.channels import canonical
 from cortally.mlproject.data.examples import Examples
 from cortally.mlproject.data.gathering import gather_examples
 from cortally.mlproject.data.inventory import audit
-from cortally.mlproject.data.quality import _foreign
+from cortally.mlproject.data.quality import foreign_channels
 from cortally.mlproject.drafting.contents import Contents, Read
 from cortally.mlproject.drafting.labelling import Labels, find_labels
 from cortally.mlproject.drafting.rhythms import flicker_rates
@@ -157,7 +157,7 @@ def _choose_channels(draft: Draft, examples: Examples) -> bool:
     foreign = [name for name in examples.channels if _BETWEEN_EARS.fullmatch(name)]
     broken = []
     for member in members:
-        for finding in _foreign(replace(member, problem=problem), examples):
+        for finding in foreign_channels(replace(member, problem=problem), examples):
             foreign += map(canonical, finding.channels)
         spreads = member.survey.spreads[member.picks]
         broken += [

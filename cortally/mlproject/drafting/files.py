@@ -22,7 +22,7 @@ from cortally.mlproject.data.mne_events import is_event_file
 from cortally.mlproject.data.patterns import compile_pattern, walk
 from cortally.mlproject.data.recording import plain_name
 from cortally.mlproject.data.sources.bids_files import bids_roots, recording_paths
-from cortally.mlproject.data.sources.manifest import _PATH_COLUMNS
+from cortally.mlproject.data.sources.manifest import PATH_COLUMNS
 from cortally.mlproject.data.sources.own_files import SUBJECT_COLUMNS
 from cortally.mlproject.data.tables import read_rows
 from cortally.mlproject.drafting.naming import Fields, Naming, infer_naming, who_is_who
@@ -86,7 +86,7 @@ def find_files(options: Options) -> Files:
     files = Files({"root": str(folder)}, "")
     table, listed = _participants(folder, everything)
     if not (options.pattern or options.subject) and (manifest := _own_manifest(folder, everything)):
-        rows = {row[key]: row for row in manifest[1] for key in _PATH_COLUMNS if key in row}
+        rows = {row[key]: row for row in manifest[1] for key in PATH_COLUMNS if key in row}
         names = list(rows)
         texts = [name for name in names if _format(name) in _TEXTS and (folder / name).is_file()]
         if described := _describe_texts(folder, texts, files):
@@ -112,8 +112,8 @@ def _own_manifest(folder: Path, everything: list[str]) -> tuple[str, list[dict[s
     for name in everything:
         if "/" not in name and _format(name) in ("csv", "tsv"):
             path = folder / name
-            if _has_column(path, _PATH_COLUMNS) and _has_column(path, SUBJECT_COLUMNS):
-                rows = [row.cells for row in read_rows(path, _PATH_COLUMNS)]
+            if _has_column(path, PATH_COLUMNS) and _has_column(path, SUBJECT_COLUMNS):
+                rows = [row.cells for row in read_rows(path, PATH_COLUMNS)]
                 return (name, rows) if rows else None
     return None
 
@@ -231,7 +231,7 @@ def _describe_texts(folder: Path, names: list[str], files: Files) -> dict[str, C
     for name in names:
         with (folder / name).open("rb") as file:
             is_long = len(list(islice(file, _MIN_ROWS))) == _MIN_ROWS
-        if not is_long or _has_column(folder / name, ["onset", "participant_id", *_PATH_COLUMNS]):
+        if not is_long or _has_column(folder / name, ["onset", "participant_id", *PATH_COLUMNS]):
             continue
         try:
             with reading(name):
@@ -286,7 +286,7 @@ def _participants(folder: Path, everything: list[str]) -> tuple[str | None, list
         if "/" not in name and _format(name) in ("csv", "tsv"):
             with suppress(InputError):
                 path = folder / name
-                if _has_column(path, SUBJECT_COLUMNS) and not _has_column(path, _PATH_COLUMNS):
+                if _has_column(path, SUBJECT_COLUMNS) and not _has_column(path, PATH_COLUMNS):
                     rows = [row.cells for row in read_rows(folder / name, SUBJECT_COLUMNS)]
                     keys = [next(row[key] for key in SUBJECT_COLUMNS if key in row) for row in rows]
                     if rows and len(set(keys)) == len(keys):

@@ -14,6 +14,7 @@ from cortally.catalog import ModelSetup, ModelSpec, Preprocessing, Window
 from cortally.catalog.adaptation import Adaptation
 from cortally.catalog.labels import Objective
 from cortally.catalog.model import Modality
+from cortally.mlproject.data.channels import canonical
 from cortally.mlproject.models.layout import Layout
 from cortally.mlproject.models.targets import Targets
 from cortally.mlproject.plan import Job
@@ -50,6 +51,7 @@ class Card(BaseModel):
     ``scales`` are the factors that brought the run's recordings to volts or tesla. ``mean`` and
     ``sd`` are those that z-scored the targets. ``types`` are the classes and functions of an
     estimator that skops does not know. ``trial`` is the output for a fixed window of noise.
+    ``dropped`` are the channels that are kept out of projectors.
     """
 
     format: Literal[1] = 1
@@ -57,6 +59,9 @@ class Card(BaseModel):
     layout: _Layout
     seed: int
     modality: Modality
+    # Earlier models were trained on recordings that were taken as NeuralBench takes them.
+    conventions: str = "neuralbench"
+    dropped: list[str] = []
     window: Window
     crop: tuple[float, float | None] | None
     scales: list[float]
@@ -77,6 +82,8 @@ class Card(BaseModel):
             layout=_Layout.model_validate(vars(layout) | {"positions": points}),
             seed=job.seed,
             modality=job.problem.task.modality,
+            conventions=job.problem.task.conventions,
+            dropped=[canonical(name) for name in job.problem.dataset.channels.drop],
             window=job.problem.window,
             crop=job.problem.dataset.crop,
             scales=sorted({member.scale for member in job.inventory.examples.members}),

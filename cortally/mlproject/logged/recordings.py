@@ -16,8 +16,9 @@ from cortally.mlproject.data.channels import canonical, pick
 from cortally.mlproject.data.cutting import cut
 from cortally.mlproject.data.formats import read_file, reading
 from cortally.mlproject.data.opening import Opened, open_recording
-from cortally.mlproject.data.preprocessing import preprocess
+from cortally.mlproject.data.preprocessing import preprocess, project
 from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.stretches import Span, find_holes, is_break, is_within, unbroken
 from cortally.mlproject.logged.card import Card
 
 
@@ -48,16 +49,39 @@ def cut_recording(
                 "without resampling. Resample it."
             )
         starts = _starts(card, opened, onsets, cropped=bool(crop and card.crop))
-        picked = opened.signal.pick(_picks(card, opened.signal, missing))
-        if not np.isfinite(picked.get_data()).all():
+        picks, is_mended = _picks(card, opened.signal, missing), card.conventions != "neuralbench"
+        samples = opened.samples()[picks]
+        if not np.isfinite(samples).all():
             raise RecordingError("it has samples that are NaN or infinite. Replace them.")
-        signal = preprocess(picked, settings, scale)
+        stretches = _stretches(card, opened, samples, starts) if is_mended else None
+        if is_mended and opened.has_projectors:
+            project(opened.signal, card.dropped)
+        picked = opened.signal.pick(picks)
+        signal = preprocess(picked, settings, scale, stretches)
     rows = [layout.channels.index(canonical(channel)) for channel in picked.ch_names]
     window = card.window if settings.baseline else card.window.model_copy(update={"baseline": None})
     windows = np.zeros((len(starts), len(layout.channels), layout.n_times), np.float32)
     for one, start in zip(windows, starts, strict=True):
         one[rows] = cut(signal, round(start * layout.sfreq), window, layout.sfreq, settings.factor)
     return windows
+
+
+def _stretches(
+    card: Card, opened: Opened, samples: np.ndarray, starts: list[float]
+) -> list[Span] | None:
+    """Return the stretches of a recording that has breaks. Its windows must lie within them."""
+    whole, sfreq = (0, samples.shape[1] / opened.sfreq), opened.sfreq
+    marks = [] if opened.is_epochs else filter(is_break, opened.events)
+    marks = [mark._replace(onset=mark.onset - opened.start) for mark in marks]
+    stretches = unbroken(whole, find_holes(list(samples), sfreq), marks, sfreq)
+    is_recorded = is_within(np.array(starts), card.window.duration, stretches, sfreq)
+    if not is_recorded.all():
+        onsets = np.array(starts)[~is_recorded] + opened.start - card.window.start
+        raise RecordingError(
+            "the model was trained on unbroken signal, which it lacks for the windows at "
+            f"{listing(f'{onset:g}' for onset in onsets)} s. Leave those out."
+        )
+    return None if stretches == [whole] else stretches
 
 
 def _scale(card: Card, unit: str | None) -> float:

@@ -13,6 +13,7 @@ from cortally.catalog import Problem
 from cortally.catalog.conditions import as_number
 from cortally.catalog.sources.local import FilesSource, ManifestSource, OwnFiles
 from cortally.mlproject.data.formats import later_pieces
+from cortally.mlproject.data.mne_events import is_event_file
 from cortally.mlproject.data.nifti import header_time, is_nifti
 from cortally.mlproject.data.patterns import walk
 from cortally.mlproject.data.recording import LeftOut, Recording
@@ -43,6 +44,8 @@ def choose_files(
     With ``screen``, ``where`` is applied, so that a fault in a file that it leaves out stops
     nothing.
     """
+    if isinstance(source, FilesSource):  # A pattern such as *.fif matches these too.
+        rows = {name: row for name, row in rows.items() if not is_event_file(below(folder, name))}
     paths = {name: below(folder, name) for name in rows}
     masks = {own_files.filled(row.get("mask") or source.mask or "", row) for row in rows.values()}
     known = [own_files.table_path(mask, folder, problem) for mask in masks if mask]

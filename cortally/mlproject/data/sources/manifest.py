@@ -14,7 +14,7 @@ from cortally.mlproject.data.sources import own_files
 from cortally.mlproject.data.sources.listed_files import choose_files, listed_recording
 from cortally.mlproject.data.tables import SUBJECT_COLUMNS, Row, read_rows
 
-_PATH_COLUMNS = ("path", "file", "filename", "file_name", "filepath", "file_path")
+PATH_COLUMNS = ("path", "file", "filename", "file_name", "filepath", "file_path")
 
 
 def find(source: ManifestSource, problem: Problem, data: Path | None) -> Found:
@@ -22,7 +22,7 @@ def find(source: ManifestSource, problem: Problem, data: Path | None) -> Found:
     root = own_files.root_folder(source, problem, data)
     manifest = own_files.table_path(source.manifest, root, problem)
     rows, lines = {}, {}
-    for row in read_rows(manifest, _PATH_COLUMNS, texts=own_files.named_values(problem)):
+    for row in read_rows(manifest, PATH_COLUMNS, texts=own_files.named_values(problem)):
         name, columns = _described(manifest, row)
         if name in rows:
             raise RecordingError(f"{manifest}, line {row.line}: {name} is listed twice. Keep one.")
@@ -73,7 +73,7 @@ def _on_line(manifest: Path, line: int) -> Iterator[None]:
 
 def _described(manifest: Path, row: Row) -> tuple[str, dict[str, str]]:
     columns = dict(row.cells)
-    name = columns.pop(next(key for key in _PATH_COLUMNS if key in columns))
+    name = columns.pop(next(key for key in PATH_COLUMNS if key in columns))
     key = next((key for key in SUBJECT_COLUMNS if key in columns), None)
     if key is None:
         raise RecordingError(
