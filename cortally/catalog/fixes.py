@@ -60,6 +60,7 @@ class Fix:
         )
 
 
+_OWN_DATA = {"files", "manifest", "bids", "reader"}
 _RANKING = {"auroc", "auprc"}
 
 FIXES: list[Fix] = [
@@ -68,7 +69,10 @@ FIXES: list[Fix] = [
         summary="Unrecorded samples were scored, or a recording's breaks, timestamps or "
         "projectors were passed over.",
         stage="windows",
-        when={"task": lambda task: task.get("conventions") != "neuralbench"},
+        when={
+            "dataset.source": _OWN_DATA,
+            "task": lambda task: task.get("conventions") != "neuralbench",
+        },
         in_data=lambda examples: examples.is_repaired,
     ),
     Fix(
@@ -100,10 +104,7 @@ FIXES: list[Fix] = [
         name="xdawn-rank",
         summary="xDAWN's filters were arbitrary on data that lack full rank.",
         stage="fitting",
-        when={
-            "model.arguments.pipeline": "xdawn_ts_lr",
-            "dataset.source": {"files", "manifest", "bids", "reader"},
-        },
+        when={"model.arguments.pipeline": "xdawn_ts_lr", "dataset.source": _OWN_DATA},
     ),
 ]
 """Oldest first. Runs record how many there were, so a fix is only ever appended."""
