@@ -53,12 +53,15 @@ class Triggers(Spec):
         Whether a step from one code straight to another is an event.
     min_duration : float
         A level that lasts fewer seconds is part of the next one.
+    initial_event : bool
+        Whether a code that is on at the first sample is an event.
     """
 
     channel: Name | None = None
     mask: Annotated[int, Field(ge=-1, lt=2**32)] | None = None
     consecutive: bool | Literal["increasing"] | None = None
-    min_duration: Positive | None = None
+    min_duration: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
+    initial_event: bool | None = None
 
 
 class DatasetSpec(Spec):

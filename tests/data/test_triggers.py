@@ -103,10 +103,41 @@ def test_a_slow_ramp_is_refused_until_its_duration_is_given():
     assert events_of(line, min_duration=0.02) == planted
 
 
-def test_a_level_that_was_on_before_the_recording_is_no_event():
+def test_a_level_at_the_first_sample_that_is_unlike_the_pulses_needs_a_key():
     line, planted, _ = pulses(0, first=100)
     line[:60] = 1
+    with pytest.raises(RecordingError, match=r"at 1 from the first sample.*initial_event"):
+        events_of(line)
+    assert events_of(line, initial_event=False) == planted
+    assert events_of(line, initial_event=True) == [(0, 1), *planted]
+    line[:60] = 9
     assert events_of(line) == planted
+
+
+@given(st.integers(0, 999), st.booleans())
+def test_a_spike_or_a_dip_of_one_sample_is_refused_until_min_duration_tells(seed, is_dip):
+    line, planted, rng = pulses(seed)
+    sample, code = planted[rng.integers(12)]
+    line[sample + (4 if is_dip else 30)] = 0 if is_dip else code
+    with pytest.raises(RecordingError, match=r"for only 1 sample.*min_duration: 0\.0075"):
+        events_of(line)
+    assert events_of(line, min_duration=0.0075) == planted
+    peer = mne.find_events(as_raw(line), verbose="error")
+    assert events_of(line, min_duration=0) == [(t - 70, c) for t, _, c in peer]
+
+
+def test_pulses_of_every_length_and_codes_with_their_own_length_are_no_glitch():
+    line, planted, _ = pulses(0)
+    varied, by_code = line.copy(), line.copy()
+    for number, (sample, code) in enumerate(planted):
+        varied[sample + 1 + number % 3 : sample + 10] = 0
+        by_code[sample + code**2 : sample + 10] = 0
+    assert events_of(varied) == events_of(by_code) == planted
+
+
+def test_codes_that_a_file_stores_inexactly_are_rounded():
+    line, planted, _ = pulses(0)
+    assert events_of(line * 0.998, (1, 2, 3)) == planted
 
 
 def test_a_line_that_rests_at_255_loses_no_event():

@@ -43,11 +43,13 @@ def preprocess(
     sfreq = 1 / signal.tr if is_series else signal.info["sfreq"]
     n_times = signal.samples.shape[1] if is_series else len(signal.times)
     rate, band = settings.sfreq or sfreq, band_of(settings, sfreq, n_times)
-    parts, is_flat = _parts(signal, stretches, sfreq, band)
-    is_changed = bool(any(band) or settings.notch or settings.sfreq or settings.scaler)
+    parts, is_flat = _parts(signal, stretches, sfreq)
+    is_changed = any([*band, settings.notch, settings.sfreq, settings.detrend, settings.scaler])
     starts, pieces = [], []
-    for start, part in parts:
+    for start, part, offset in parts:
         samples = _transformed(part, settings, band)
+        if stretches and not (band[0] or settings.detrend):
+            samples += offset
         # Filtering leaves rounding noise on a constant channel, which scaling would blow up.
         samples[..., is_flat & is_changed, :] = 0
         for number, piece in enumerate(samples if samples.ndim == 3 else [samples]):
@@ -93,15 +95,18 @@ def filter_length(edge: float, sfreq: float, *, is_low: bool) -> int:
 
 
 def _parts(
-    signal: Any, stretches: list[Span] | None, sfreq: float, band: Band
-) -> tuple[list[tuple[int, Any]], np.ndarray]:
-    """Return what is filtered alone, each with its first sample, and mark the flat channels."""
+    signal: Any, stretches: list[Span] | None, sfreq: float
+) -> tuple[list[tuple[int, Any, Any]], np.ndarray]:
+    """Return what is filtered alone, and mark the flat channels.
+
+    Each part has its first sample, its signal, and the offset that was taken from that.
+    """
     import mne
 
     samples = signal.samples if isinstance(signal, Series) else signal.get_data()
     if not stretches:
         extents = np.ptp(samples, axis=-1).reshape(-1, samples.shape[-2])
-        return [(0, signal)], extents.max(axis=0) == 0
+        return [(0, signal, 0)], extents.max(axis=0) == 0
     bounds = np.round(np.array(stretches) * sfreq).astype(int)
     length = samples.shape[-1]
     samples = np.hstack(list(samples)) if samples.ndim == 3 else samples
@@ -112,11 +117,12 @@ def _parts(
             own = samples[:, low:high]
             is_flat &= np.ptp(own, axis=1) == 0
             # MNE pads a stretch that is shorter than the filter with zeros, so its offset must go.
-            own = own - (own.mean(axis=1, keepdims=True) if band[0] else 0)
+            offset = own.mean(axis=1, keepdims=True, dtype=float)
             if isinstance(signal, Series):
-                parts.append((low, Series(own, signal.tr, signal.space)))
+                part = Series(own - offset, signal.tr, signal.space)
             else:
-                parts.append((low, mne.io.RawArray(own, mne.create_info(len(own), sfreq, "eeg"))))
+                part = mne.io.RawArray(own - offset, mne.create_info(len(own), sfreq, "eeg"))
+            parts.append((low, part, offset))
     return parts, is_flat
 
 

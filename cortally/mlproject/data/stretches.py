@@ -16,6 +16,9 @@ _HOLE = re.compile(r"(?i)bad_acq_skip.*")
 # Coarse signals repeat a value by chance, but not this often and for this long.
 _MIN_REPEATS = 32
 _MIN_HOLE_S = 0.025
+_TIMES_USUAL, _MIN_CHANCE_RUNS = 16, 20
+# A signal that stays at the amplifier's limits for longer is as good as not recorded.
+_MAX_CLIPPED_S = 2
 
 
 def is_break(event: Event) -> bool:
@@ -37,9 +40,42 @@ def find_holes(
         if not len(repeats) + len(blanks):
             return []
         repeats, blanks = repeats[row[repeats] == row[repeats - 1]], blanks[is_blank(row[blanks])]
-    shortest = max(2, _MIN_REPEATS / len(channels), _MIN_HOLE_S * sfreq)
-    held = [(low - 1, high) for low, high in _runs(repeats) if high - low >= shortest]
-    return sorted((low / sfreq, high / sfreq) for low, high in [*held, *_runs(blanks)])
+    holes = [*_held(channels, _runs(repeats) - [1, 0], sfreq).tolist(), *_runs(blanks).tolist()]
+    return sorted((low / sfreq, high / sfreq) for low, high in holes)
+
+
+def _held(channels: Sequence[np.ndarray], runs: np.ndarray, sfreq: float) -> np.ndarray:
+    """Of the runs of equal samples, return those that neither chance nor clipping explains."""
+    if not len(runs):
+        return runs
+    first, n_repeats = channels[0], runs[:, 1] - runs[:, 0] - 1
+    # How often a value is repeated, at most, by nine in ten of them.
+    n_values = len(first) - n_repeats.sum()
+    rank = max(n_values // 10, _MIN_CHANCE_RUNS)
+    usual = np.sort(n_repeats)[-rank] if len(runs) >= rank else 0
+    shortest = max(2, _MIN_REPEATS / len(channels), _MIN_HOLE_S * sfreq, _TIMES_USUAL * usual)
+    is_held = n_repeats >= shortest
+    is_zero = first[runs[:, 0]] == 0
+    if not usual and (is_short := is_zero & ~is_held & (n_repeats >= 2)).any():
+        zeros = np.flatnonzero(first == 0)
+        for row in channels[1:]:
+            zeros = zeros[row[zeros] == 0]
+        # By chance, a zero on all channels would mostly come alone.
+        is_short &= np.isin(runs[:, 0], zeros)
+        is_held |= is_short & (len(_runs(zeros)) < 2 * (is_short | is_held & is_zero).sum())
+    is_clipped = is_held & ~is_zero & (n_repeats < _MAX_CLIPPED_S * sfreq)
+    for row in channels:
+        if not is_clipped.any():
+            break
+        values = row[runs[:, 0]]
+        is_clipped &= np.isin(values, _rails(row, values[is_held], n_repeats[is_held] + 1))
+    return runs[is_held & ~is_clipped]
+
+
+def _rails(channel: np.ndarray, held: np.ndarray, lengths: np.ndarray) -> list[float]:
+    """Return those of its limits that it also touches briefly, outside the ``held`` runs."""
+    limits = (np.nanmin(channel), np.nanmax(channel))
+    return [one for one in limits if (channel == one).sum() > lengths[held == one].sum()]
 
 
 def unbroken(
@@ -67,8 +103,8 @@ def is_within(onsets: np.ndarray, duration: float, spans: list[Span], sfreq: flo
     return onsets + duration - slack <= ends[starts.searchsorted(onsets + slack, "right") - 1]
 
 
-def _runs(places: np.ndarray) -> list[tuple[int, int]]:
-    """Return the first and the stop of each run of consecutive numbers."""
+def _runs(places: np.ndarray) -> np.ndarray:
+    """Return a row with the first and the stop of each run of consecutive numbers."""
     firsts = places[np.diff(places, prepend=-2) > 1]
     lasts = places[np.diff(places, append=np.iinfo(int).max) > 1]
-    return list(zip(firsts.tolist(), (lasts + 1).tolist(), strict=True))
+    return np.column_stack([firsts, lasts + 1])

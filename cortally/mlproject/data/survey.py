@@ -105,8 +105,11 @@ def load_survey(recording: Recording, problem: Problem) -> tuple[Survey, list[Ev
                     check_durations(events)
     elif lines:
         keys = None if problem.task.conventions == "neuralbench" else problem.dataset.triggers
+        labels, used = problem.dataset.labels, [*problem.dataset.codes]
+        if labels.column == "code":
+            used = used or [*labels.codes] or ["*"]
         with reading(recording.name):
-            events = with_triggers(events, lines, about["sfreq"], keys, problem.dataset.codes)
+            events = with_triggers(events, lines, about["sfreq"], keys, used)
     spreads, landmarks = np.split(stored.load(), [about.pop("n_channels")])
     about |= {"spreads": spreads.view(float), "landmarks": landmarks.reshape(-1, 2)}
     return Survey(marks=marks, **about), events

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from cortally.base.errors import RecordingError
-from cortally.base.phrases import listing, unknown
+from cortally.base.phrases import counted, listing, unknown
 from cortally.catalog.conditions import matches
 from cortally.catalog.dataset import Triggers
 from cortally.mlproject.data.events import Event
@@ -41,6 +41,11 @@ class _Line(NamedTuple):
     def before(self) -> np.ndarray:
         return np.r_[0, self.levels[:-1]]
 
+    @property
+    def is_dip(self) -> np.ndarray:
+        """Mark each return to zero between two equal codes."""
+        return (self.levels == 0) & (self.before == np.r_[self.levels[1:], 0])
+
     def with_levels(self, levels: np.ndarray) -> "_Line":
         """Return the line with other levels. Neighbours that become equal are one."""
         is_step = np.r_[True, levels[1:] != levels[:-1]]
@@ -59,11 +64,11 @@ def read_lines(raw: "BaseRaw", channel: str | None) -> Lines:
         samples = np.nan_to_num(raw.get_data([raw.ch_names.index(name)])[0])
         if types[name] != "stim":  # Its codes were taken for microvolts, or for volts.
             samples = np.rint(samples * (1e6 if abs(samples).max() < 0.5 else 1))
-        levels = samples.round(3).astype(np.int64)
+        levels = samples.round(1).astype(np.int64)
         if "Status" in types:  # BioSemi keeps the amplifier's state above the 16 lines.
             levels &= _WORD
-        line = _Line(np.arange(len(levels)), levels, len(levels)).with_levels(levels)
-        lines[name] = ([*line.starts.tolist(), line.end], line.levels.tolist())
+        starts = np.r_[0, np.flatnonzero(levels[1:] != levels[:-1]) + 1]
+        lines[name] = ([*starts.tolist(), len(levels)], levels[starts].tolist())
     return lines
 
 
@@ -123,8 +128,11 @@ def _pulses(
     if keys.mask is not None:
         line = line.with_levels(line.levels & keys.mask)
     if keys.min_duration:
-        line = _without(line, line.lengths < round(keys.min_duration * sfreq, 6))
-    line = _settled(line, max(1, int(_SETTLES_WITHIN_S * sfreq)))
+        shortest = round(keys.min_duration * sfreq, 6)
+        line = _without(line, line.is_dip & (line.lengths < shortest))
+        line = _without(line, (line.levels != 0) & (line.lengths < shortest))
+    brief = max(1, int(_SETTLES_WITHIN_S * sfreq))
+    line = _settled(line, brief)
     if keys.mask is None and (hidden := _hidden_code(line, used)):
         level, mask = hidden
         raise RecordingError(
@@ -150,18 +158,36 @@ def _pulses(
             "such step is an event, or 'false' if none is; 'mask' if other bits share the line; "
             "or 'min_duration' if the line takes that many seconds to settle."
         )
+    if keys.min_duration is None:
+        flickers = _flickers(line, brief) & are_used(np.where(line.is_dip, before, levels))
+        if flickers.any():
+            at = flickers.argmax()
+            raise RecordingError(
+                f"its trigger channel {name} is at {levels[at]} for only "
+                f"{counted(int(line.lengths[at]), 'sample')} at {line.starts[at] / sfreq:g} s, "
+                f"and much longer elsewhere. Under 'triggers', set 'min_duration: "
+                f"{(brief + 0.5) / sfreq:.2g}' if that is a glitch, or 'min_duration: 0' if not."
+            )
     is_event = levels != 0
     if keys.consecutive is not True:
         is_event &= ~is_direct if keys.consecutive is False else ~is_direct | (levels > before)
     codes: list[object] = levels[is_event].tolist()
-    if is_event[0] and not _began_with_recording(line, sfreq):
-        codes[0] = f"{codes[0]} (on from the start)"
+    if is_event[0] and not keys.initial_event:
+        is_pulse = keys.initial_event is None and _began_with_recording(line, sfreq)
+        if keys.initial_event is None and not is_pulse and _is_used(codes[0], used):
+            raise RecordingError(
+                f"its trigger channel {name} is at {codes[0]} from the first sample, for "
+                f"{line.lengths[0] / sfreq:g} s. Under 'triggers', set 'initial_event: true' if "
+                "that is an event, or 'false' if it was on before."
+            )
+        if not is_pulse:
+            codes[0] = f"{codes[0]} (on from the start)"
     return zip(line.starts[is_event], codes, strict=True)
 
 
 def _without(line: _Line, passing: np.ndarray) -> _Line:
     """Give each passing level the value of the one that follows, so that this begins sooner."""
-    places = np.where(passing & (line.levels != 0), len(passing), np.arange(len(passing)))
+    places = np.where(passing, len(passing), np.arange(len(passing)))
     following = np.minimum.accumulate(places[::-1])[::-1]
     return line.with_levels(np.r_[line.levels, 0][following])
 
@@ -174,6 +200,15 @@ def _settled(line: _Line, n_samples: int) -> _Line:
     before, after = lasting[place], lasting[place + 1]
     is_between = (line.levels & ~(before | after) == 0) & (before & after & ~line.levels == 0)
     return _without(line, is_brief & is_between)
+
+
+def _flickers(line: _Line, n_samples: int) -> np.ndarray:
+    """Mark the brief pulses and dips of each level that otherwise lasts several times as long."""
+    lengths, is_inner = line.lengths, (line.starts > 0) & (line.starts < line.starts[-1])
+    is_brief = is_inner & (lengths <= n_samples)
+    others, other_lengths = line.levels[is_inner & ~is_brief], lengths[is_inner & ~is_brief]
+    lasting = np.setdiff1d(others, others[other_lengths <= 3 * n_samples])
+    return is_brief & np.isin(line.levels, lasting) & (line.is_dip | (line.levels != 0))
 
 
 def _hidden_code(line: _Line, used: Collection[str]) -> tuple[int, int] | None:
