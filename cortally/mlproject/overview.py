@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from cortally.base.errors import InputError
+from cortally.base.notes import collect_notes
 from cortally.base.phrases import counted, listing
-from cortally.catalog import Problem
+from cortally.catalog import Problem, read_model
+from cortally.mlproject.checks import check_settings, check_targets, not_applicable
 from cortally.mlproject.data import Inventory
 from cortally.mlproject.data.accounts import (
     OVERLAPPING,
@@ -26,7 +28,7 @@ from cortally.mlproject.data.findings import Finding, Level
 from cortally.mlproject.data.formats import reading
 from cortally.mlproject.data.gathering import gather_examples
 from cortally.mlproject.data.inventory import audit
-from cortally.mlproject.data.loading import windows_entry
+from cortally.mlproject.data.loading import outline, windows_entry
 from cortally.mlproject.data.member import Member
 from cortally.mlproject.data.preprocessing import band_of
 from cortally.mlproject.data.recording import LeftOut
@@ -34,6 +36,7 @@ from cortally.mlproject.data.signals import signal_entry
 from cortally.mlproject.data.splits import PARTS, UNUSED
 
 _FLOAT32 = 4
+_BASELINES = ("dummy", "handcrafted", "logistic", "ridge")
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ def look_over(problem: Problem, data: Path | None) -> Overview:
     subjects = unused_subjects(left_out, (member.recording.subject for member in used))
     facts = _account(used, files, subjects) | _facts(examples, inventories)
     try:
-        _check_filters(used)
+        findings += _rehearse(examples, inventories)
         facts["cache"] = _cache_to_come(examples)
     except InputError as error:
         findings.append(Finding("error", str(error)))
@@ -85,14 +88,24 @@ def look_over(problem: Problem, data: Path | None) -> Overview:
     )
 
 
-def _check_filters(members: list[Member]) -> None:
-    """Refuse what preprocessing would refuse."""
-    settings = members[0].problem.preprocessing()
-    for member in members:
-        survey = member.survey
-        start, end = survey.epoch or (survey.start, survey.end)
-        with reading(member.recording.name):
-            band_of(settings, survey.sfreq, round((end - start) * survey.sfreq))
+def _rehearse(examples: Examples, inventories: list[Inventory]) -> list[Finding]:
+    """Refuse what a run of the built-in baselines would refuse before it fits anything."""
+    problem = examples.problem
+    specs = [spec for spec in map(read_model, _BASELINES) if not not_applicable(problem, spec)]
+    setups = [problem.setup(spec) for spec in specs]
+    members = [examples.members[origin] for origin in np.unique(examples.origins)]
+    with collect_notes(quiet=True) as notes:
+        check_settings(problem, setups)
+        for settings in dict.fromkeys(setup.preprocessing for setup in setups):
+            for member in members:
+                survey = member.survey
+                start, end = survey.epoch or (survey.start, survey.end)
+                with reading(member.recording.name):
+                    band_of(settings, survey.sfreq, round((end - start) * survey.sfreq))
+            window_shape(examples, settings)
+        for inventory in inventories:
+            check_targets(problem, setups[0], outline(inventory, setups[0].preprocessing))
+    return [Finding("warning", str(note)) for note in dict.fromkeys(notes)]
 
 
 def _account(used: list[Member], files: list[LeftOut], subjects: list[LeftOut]) -> dict[str, str]:

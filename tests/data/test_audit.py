@@ -101,7 +101,7 @@ def test_an_event_past_the_end_and_an_absent_class_are_named():
     found[0] = recording(1, events=[*ALTERNATING, Event(25, 0, "a"), Event(19, 0, "c")])
     examples = examples_of(found, {"labels": {"events": ["a", "b", "c"]}})
     assert "101 windows are used, without 1 window reaching beyond" in said("caveat", examples)
-    assert "The test part of 'd' has no window of 'c'" in said("warning", examples)
+    assert "The test part of 'd' has no window of 'c'" in said("caveat", examples)
 
 
 def test_overlapping_windows_on_two_sides_are_refused():

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 OVERLAPPING = "overlapping another part"
 _USED, _UNUSED = "used", "not named in the task"
 _BREAK = "marks a break"
+# MNE's readers leave such annotations out, and tell only their number.
+_OMITTED, _OUTSIDE = "(unknown)", "annotated outside the recording"
 _OF_EVENTS = {TWICE: "listed twice", TOO_SHORT: "shorter than a window"}
 
 
@@ -31,20 +33,21 @@ def event_fates(
 
     An event is used if it gives a window, or if windows take their targets from it.
     """
-    fates = {id(event): _BREAK for event in events if is_break(event)}
+    fates: dict[int, str] = {}
     labels = member.problem.dataset.labels
     if codes := labels.overlap or (labels.time_to and labels.time_to.codes):
         fates |= dict.fromkeys(map(id, with_codes(events, codes)), WHERE)
         fates |= dict.fromkeys(map(id, with_codes(admitted, codes)), _USED)
     for anchor in anchors:
         if anchor.is_event:
-            fates.pop(id(anchor.event), None)
             fate = _USED if anchor.onsets else [*anchor.dropped][-1]
             yield anchor.event.code, _OF_EVENTS.get(fate, fate)
+    if not member.recording.events:
+        yield from [(_OMITTED, _OUTSIDE)] * member.survey.n_omitted
     anchoring = {id(anchor.event) for anchor in anchors}
     for event in events:
         if id(event) not in anchoring:
-            yield event.code, fates.get(id(event), _UNUSED)
+            yield event.code, fates.get(id(event), _BREAK if is_break(event) else _UNUSED)
 
 
 def event_account(examples: "Examples", is_used: np.ndarray) -> pd.DataFrame:

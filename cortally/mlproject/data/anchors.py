@@ -1,8 +1,7 @@
 """Chooses the events of a recording along which windows are cut."""
 
 import math
-from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import compress, islice
 
@@ -27,12 +26,14 @@ _ROUNDING = 1e-9
 _MAX_SHARE_OUTSIDE = 0.2
 
 
-def with_codes(events: Iterable[Event], codes: Collection[str]) -> list[Event]:
+def with_codes(events: Sequence[Event], codes: Collection[str]) -> list[Event]:
     """Return the events whose code is one of those that a task file names."""
-    return [event for event in events if any(matches(code, event.code) for code in codes)]
+    found = {event.code for event in events}
+    named = {own for own in found if any(matches(code, own) for code in codes)}
+    return [event for event in events if event.code in named]
 
 
-@dataclass
+@dataclass(slots=True)
 class Anchor:
     """An event along which windows are cut, or else a stretch of the recording.
 
@@ -42,13 +43,17 @@ class Anchor:
     event: Event
     is_event: bool
     onsets: list[float] = field(default_factory=list)
-    dropped: Counter[str] = field(default_factory=Counter)
+    dropped: dict[str, int] = field(default_factory=dict)
+
+    def count(self, reason: str, n_windows: int = 1) -> None:
+        """Count windows as dropped."""
+        self.dropped[reason] = self.dropped.get(reason, 0) + n_windows
 
     def keep(self, kept: Iterable[bool], reason: str) -> None:
         """Drop the windows that are not marked."""
         n_before, self.onsets = len(self.onsets), list(compress(self.onsets, kept))
         if len(self.onsets) < n_before:
-            self.dropped[reason] += n_before - len(self.onsets)
+            self.count(reason, n_before - len(self.onsets))
 
 
 def place_windows(
@@ -65,7 +70,7 @@ def place_windows(
     def admitted(event: Event) -> bool:
         return all(rule.admits(event.get(name)) for name, rule in conditions.items())
 
-    kept = list(filter(admitted, events))
+    kept = list(filter(admitted, events)) if conditions else events
     anchors = _candidates(member, events, kept, of_recordings)
     start, end = _edges([anchor.event for anchor in anchors], dataset.events.edges)
     seen = set()
@@ -73,7 +78,7 @@ def place_windows(
         part = anchor.event
         if dataset.events.edges:
             if (low := max(part.onset, start)) > (high := min(part.end, end)):
-                anchor.dropped["outside 'edges'"] = 0
+                anchor.count("outside 'edges'", 0)
                 continue
             part = part._replace(onset=low, duration=high - low)
         if (last := dataset.events.last) and part.duration > last:
@@ -81,14 +86,15 @@ def place_windows(
         anchor.onsets = window_onsets(part, window)
         same = part.onset if dataset.labels.overlap else (*part[:3], *part.columns.items())
         if not anchor.onsets:
-            anchor.dropped[TOO_SHORT] += 1
-        elif anchor.is_event and not admitted(part):
+            anchor.count(TOO_SHORT)
+        elif conditions and anchor.is_event and not admitted(part):
             anchor.keep((), WHERE)
         elif same in seen:
             anchor.keep((), TWICE)
         elif anchor.is_event:
             seen.add(same)
-            anchor.keep(_inside(member, part, anchor.onsets), "outside 'crop' or 'span'")
+            if dataset.crop or dataset.events.span:
+                anchor.keep(_inside(member, part, anchor.onsets), "outside 'crop' or 'span'")
     if member.is_mended:
         _refuse_other_clock(member, anchors)
         _keep_recorded(member, anchors)

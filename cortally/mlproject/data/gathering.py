@@ -58,30 +58,29 @@ class Gathered:
             anchors, admitted = place_windows(member, events, columns)
             targets = _keep_labelled(member, anchors, admitted)
         for anchor in anchors:
-            self.dropped.update(anchor.dropped)
+            if anchor.dropped:
+                self.dropped.update(anchor.dropped)
         self.fates.update(event_fates(member, events, admitted, anchors))
-        used = [anchor for anchor in anchors if anchor.onsets]
-        cuts = [
-            (anchor.event, onset, number)
-            for number, anchor in enumerate(used, len(self.codes))
-            for onset in anchor.onsets
-        ]
-        self.codes += [anchor.event.code if anchor.is_event else None for anchor in used]
-        rows = [
-            {
-                "origins": len(self.members),
-                "onsets": onset,
-                "offsets": onset - event.onset,
-                "clock": onset - event.onset + as_number(event.get(CLOCK) or str(event.onset)),
-                "events": number,
-                "targets": self._numbered(target),
-                **{f".{name}": sys.intern(event.get(name)) for name in kept},
+        if used := [anchor for anchor in anchors if anchor.onsets]:
+            own = [anchor.event for anchor in used]
+            which = np.repeat(np.arange(len(used)), [len(anchor.onsets) for anchor in used])
+            onsets = np.array([onset for anchor in used for onset in anchor.onsets])
+            offsets = onsets - np.array([event.onset for event in own])[which]
+            clock = [as_number(e.get(CLOCK)) if e.columns.get(CLOCK) else e.onset for e in own]
+            arrays = {
+                "origins": np.full(len(onsets), len(self.members)),
+                "onsets": onsets,
+                "offsets": offsets,
+                "clock": offsets + np.array(clock)[which],
+                "events": len(self.codes) + which,
+                "targets": np.array([self._numbered(target) for target in targets]),
             }
-            for (event, onset, number), target in zip(cuts, targets, strict=True)
-        ]
-        for name in rows[0] if rows else ():
-            values = np.array([row[name] for row in rows], object if name[0] == "." else None)
-            self.arrays.setdefault(name, []).append(values)
+            for name in kept:
+                values = [sys.intern(event.get(name)) for event in own]
+                arrays[f".{name}"] = np.array(values, object)[which]
+            for name, array in arrays.items():
+                self.arrays.setdefault(name, []).append(array)
+        self.codes += [anchor.event.code if anchor.is_event else None for anchor in used]
         self.members.append(member)
 
     def examples(
@@ -114,9 +113,13 @@ class Gathered:
 def _keep_labelled(member: Member, anchors: list[Anchor], events: list[Event]) -> list[Any]:
     """Drop the windows that have no target or are there already, and return the others' targets."""
     cuts = [(anchor.event, onset) for anchor in anchors for onset in anchor.onsets]
-    found, kept = iter(targets_of(member, cuts, events)), []
+    targets = targets_of(member, cuts, events)
     # Several events may well fall within one volume.
     rate = _VOLUME_CLOCK_HZ if member.survey.space else member.survey.sfreq
+    are_apart = len(np.unique(np.rint([onset * rate for _, onset in cuts]))) == len(cuts)
+    if are_apart and not any(isinstance(target, Dropped) for target in targets):
+        return targets
+    found, kept = iter(targets), []
     first: dict[tuple[int, int], tuple[Event, Any]] = {}
     for anchor in anchors:
         onsets, anchor.onsets = anchor.onsets, []
@@ -125,13 +128,13 @@ def _keep_labelled(member: Member, anchors: list[Anchor], events: list[Event]) -
             owner = anchor.event.onset if member.problem.window.keep_partial else 0
             sample = round(onset * rate), round(owner * rate)
             if isinstance(target, Dropped):
-                anchor.dropped[target.reason] += 1
+                anchor.count(target.reason)
             elif sample not in first or not member.is_mended:
                 first[sample] = (anchor.event, target)
                 anchor.onsets.append(onset)
                 kept.append(target)
             elif np.all(first[sample][1] == target):
-                anchor.dropped[TWICE] += 1
+                anchor.count(TWICE)
             else:
                 raise RecordingError(
                     f"the events {first[sample][0].code!r} and {anchor.event.code!r} give the "

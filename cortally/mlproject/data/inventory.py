@@ -160,4 +160,4 @@ def _class_findings(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
         if single and (len(names) - len(absent) < 2 or (absent and part == "train")):
             yield Finding("error", f"{fault} {_MORE} 'stratify: true' spreads their classes.")
         elif absent:
-            yield Finding("warning", f"{fault} Its scores say nothing about that.")
+            yield Finding("caveat", f"{fault} Its scores say nothing about that.")

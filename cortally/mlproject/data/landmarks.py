@@ -91,9 +91,11 @@ def _whole_epochs(samples: np.ndarray, length: int) -> np.ndarray:
     epochs = np.float32(samples).reshape(len(samples), -1, length).swapaxes(0, 1)
     some = np.sort(epochs[..., :: length // _N_VALUES + 1].reshape(len(epochs), -1))
     n_different = 1 + np.count_nonzero(np.diff(some) > 0, axis=1)
+    n_changes = np.count_nonzero(epochs[..., 1:] != epochs[..., :-1], axis=(1, 2))
+    is_telling = (n_different >= _MIN_DIFFERENT) | (n_changes * np.log2(n_different) >= _MIN_BITS)
     values = epochs.reshape(len(epochs), -1).T
     named = np.c_[np.arange(0, samples.shape[1], length), _hashed(values.view(np.int32))]
-    return named[n_different >= _MIN_DIFFERENT]
+    return named[is_telling]
 
 
 def _hashed(columns: np.ndarray) -> np.ndarray:

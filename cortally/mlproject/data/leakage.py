@@ -76,9 +76,11 @@ def duplicate_findings(examples: Examples, parts: np.ndarray) -> Iterator[Findin
         leaks = len(sides) > 1 and len(np.unique(examples.origins[used])) > 1
         effect = f"lie in {' and '.join(sides)}" if leaks else "count twice"
         yield Finding(
-            "error" if leaks else "warning",
+            "error" if leaks else "caveat",
             f"{names} have the same samples, and {effect}. Remove one, or list it under "
             "'exclude' in the source.",
+            f"In {examples.problem.dataset_name!r}, some recordings are copies of others, and "
+            "count twice.",
         )
 
 

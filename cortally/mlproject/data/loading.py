@@ -1,5 +1,6 @@
 """From an inventory to the windows that a model is fitted and tested on."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 
 from cortally.base.hashing import hash_json
 from cortally.catalog import Preprocessing
-from cortally.mlproject.data.assembly import output_rate, write_windows
+from cortally.mlproject.data.assembly import output_rate, window_shape, write_windows
 from cortally.mlproject.data.cache import Entry
 from cortally.mlproject.data.examples import Examples
 from cortally.mlproject.data.inventory import Inventory
@@ -25,13 +26,24 @@ def windows_entry(examples: Examples, settings: Preprocessing) -> Entry:
 
 def load_windows(inventory: Inventory, settings: Preprocessing) -> Windows:
     """Open the problem's windows, preprocessing whatever the cache lacks."""
-    examples, labels = inventory.examples, inventory.problem.dataset.labels
+    examples = inventory.examples
     entry = windows_entry(examples, settings)
-    samples, _ = entry.load()
+    return replace(
+        outline(inventory, settings),
+        samples=entry.load()[0],
+        vectors=examples.vectors,
+        positions=examples.positions,
+        identity=hash_json([entry.folder.name, settings.clamp]),
+    )
+
+
+def outline(inventory: Inventory, settings: Preprocessing) -> Windows:
+    """Return the windows' shape, targets and split. Their samples are zeros that take no memory."""
+    examples, labels = inventory.examples, inventory.problem.dataset.labels
     order = _shuffled(inventory) if inventory.problem.shuffle_labels else slice(None)
     subjects, recordings = examples.window_names
     return Windows(
-        samples=samples,
+        samples=np.broadcast_to(np.float32(0), window_shape(examples, settings)),
         targets=examples.targets[order],
         subjects=subjects,
         recordings=recordings,
@@ -41,12 +53,9 @@ def load_windows(inventory: Inventory, settings: Preprocessing) -> Windows:
         sfreq=output_rate(examples, settings),
         clamp=settings.clamp,
         objective=inventory.problem.task.objective,
-        vectors=examples.vectors,
         items=None if examples.items is None else examples.items[order],
         positive=labels.names.index(labels.positive) if labels.positive else None,
         standardize=labels.standardize,
-        positions=examples.positions,
-        identity=hash_json([entry.folder.name, settings.clamp]),
     )
 
 

@@ -86,7 +86,7 @@ class Member:
         )
         if self.is_mended and not is_whole:
             repairs["stretches"] = (np.array(self.stretches) - survey.start).round(9).tolist()
-        if self.is_mended and survey.has_projectors:
+        if self.is_mended and survey.projected:
             repairs["project_without"] = sorted(map(canonical, self.problem.dataset.channels.drop))
         return repairs | ({"reader": survey.caveats} if survey.caveats else {})
 

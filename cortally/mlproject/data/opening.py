@@ -1,5 +1,6 @@
 """Reads a recording, and crops it, with what its reader had to say."""
 
+import re
 import warnings
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,7 +14,8 @@ from cortally.mlproject.data.triggers import Lines, read_lines
 
 Crop = tuple[float, float | None] | None
 _WRONG_LENGTH = "does not match the file size"
-_CUT_SHORT = "its length is not what its header says, so it may be cut short"
+CUT_SHORT = "its length is not what its header says, so it may be cut short"
+_OMITTED = re.compile(r"Omitted (\d+) annotation")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Opened:
     notes: list[str]
     caveats: list[str]
     lines: Lines = field(default_factory=dict)
+    n_omitted: int = 0
 
     @property
     def is_epochs(self) -> bool:
@@ -39,10 +42,11 @@ class Opened:
         return 1 / self.signal.tr if is_series else float(self.signal.info["sfreq"])
 
     @property
-    def has_projectors(self) -> bool:
-        """Whether it stores projectors that are not yet applied."""
-        is_series = isinstance(self.signal, Series)
-        return not is_series and not all(one["active"] for one in self.signal.info["projs"])
+    def projected(self) -> list[str]:
+        """The channels of the stored projectors that are not yet applied."""
+        stored = [] if isinstance(self.signal, Series) else self.signal.info["projs"]
+        pending = (one["data"]["col_names"] for one in stored if not one["active"])
+        return sorted({str(name) for names in pending for name in names})
 
     def samples(self) -> np.ndarray:
         """Return an array of shape (n_channels, n_times), which is not to be changed."""
@@ -64,10 +68,11 @@ def open_recording(recording: Recording, crop: Crop, triggers: str | None = None
             signal.load_data()
     said = [" ".join(str(w.message).split()) for w in caught if w.category is RuntimeWarning]
     notes = [
-        _CUT_SHORT if _WRONG_LENGTH in note else note
+        CUT_SHORT if _WRONG_LENGTH in note else note
         for note in said
-        if "naming conventions" not in note
+        if "naming conventions" not in note and not _OMITTED.match(note)
     ]
+    n_omitted = max((int(found[1]) for found in map(_OMITTED.match, said) if found), default=0)
     caveats = list(dict.fromkeys(str(w.message) for w in caught if w.category is ReadingCaveat))
     if isinstance(signal, Series):
         first, stop = _kept(crop, 1 / signal.tr, signal.samples.shape[1])
@@ -83,7 +88,7 @@ def open_recording(recording: Recording, crop: Crop, triggers: str | None = None
         first, stop = _kept(crop, sfreq, signal.n_times)
         if crop:
             signal.crop(first / sfreq, (stop - 1) / sfreq)
-    return Opened(signal, first / sfreq, events, notes, caveats, lines)
+    return Opened(signal, first / sfreq, events, notes, caveats, lines, n_omitted)
 
 
 def _kept(crop: Crop, sfreq: float, n_times: int) -> tuple[int, int]:

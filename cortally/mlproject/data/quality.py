@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
+from statistics import median_low
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +14,19 @@ from cortally.mlproject.data.channels import canonical
 from cortally.mlproject.data.examples import Examples
 from cortally.mlproject.data.findings import Finding, Level
 from cortally.mlproject.data.member import Member
+from cortally.mlproject.data.opening import CUT_SHORT
 from cortally.mlproject.data.stretches import is_within
 
 _OTHER_SIGNAL = re.compile(
     r"(?<![A-Z])(ECG|EKG|[HV]?EOG|EMG|RESP|PPG|SPO2|GSR|EDA|PHOTIC|TRIG|STATUS|MARKER|AUX|ACC|GYRO"
-    r"|STIM|EVENT|LABEL|COUNTER|TIMESTAMP|CURSOR|TARGET|JOYSTICK|MOUSE|GAZE|PUPIL)"
+    r"|STIM|EVENT|LABEL|COUNTER|TIMESTAMP|CURSOR|TARGET|JOYSTICK|MOUSE|GAZE|PUPIL"
+    r"|TEMP(?![A-Z])|TEMPERATURE)"
+)
+_NAMED = "named as another signal"
+_DROP_OR_ALLOW = ". Name them under 'channels: drop', or under 'channels: allow' to keep them"
+_THROUGH_PROJECTORS = (
+    " through the stored projectors. Name them under 'channels: drop' in place of 'keep', or "
+    "under 'channels: allow' to let them"
 )
 # The median channel's SD, in volts or tesla, with room for drift and for gradiometers.
 _PLAUSIBLE = {"eeg": (1e-7, 5e-3, "V"), "meg": (1e-15, 1e-9, "T"), "emg": (1e-7, 1e-1, "V")}
@@ -48,7 +58,7 @@ def recording_findings(examples: Examples) -> list[Finding]:
             faults += [*_of_channels(member, examples), *foreign_channels(member, examples)]
             faults += _of_amplitude(member, usual)
         faults += [Fault("caveat", text) for text in (*recording.caveats, *survey.caveats)]
-        faults += [Fault("warning", note) for note in survey.notes]
+        faults += [Fault("caveat" if n == CUT_SHORT else "warning", n) for n in survey.notes]
         for level, text, own in faults:
             names.setdefault((level, text), []).append(recording.name)
             channels.setdefault((level, text), {}).update(dict.fromkeys(own))
@@ -84,7 +94,9 @@ def _of_windows(member: Member, onsets: np.ndarray) -> Iterator[Fault]:
 
 
 def _of_repairs(member: Member) -> Iterator[Fault]:
-    if member.survey.has_projectors:
+    if member.survey.n_omitted and not member.recording.events:
+        yield Fault("caveat", "some annotations lie outside the recording, and give no window")
+    if member.survey.projected:
         done = "are applied" if member.is_mended else "are not applied, as in NeuralBench"
         yield Fault("caveat", f"the stored projectors {done}")
     if len(member.stretches) > 1 and member.is_mended:
@@ -140,34 +152,56 @@ def _of_channels(member: Member, examples: Examples) -> Iterator[Fault]:
 
 
 def foreign_channels(member: Member, examples: Examples) -> Iterator[Fault]:
-    """Find the channels that are plainly not the modality's signal, unless the task names them."""
+    """Refuse a channel that is plainly another signal, unless the task names it."""
     survey, listed = member.survey, member.problem.dataset.channels
-    modality = member.problem.task.modality.upper()
-    unnamed = set(examples.channels) - set(map(canonical, (*listed.keep, *listed.allow)))
-    live = [i for i in member.picks if survey.spreads[i] > 0]
+    named = set(map(canonical, (*listed.keep, *listed.allow)))
+    mixed_in = set(map(canonical, survey.projected if member.is_mended else ()))
+    reaching = set(examples.channels) | (mixed_in - set(map(canonical, listed.drop)))
+    kinds = {survey.types[i] for i in member.picks}
+    channels = [
+        i
+        for i, (name, kind) in enumerate(zip(survey.names, survey.types, strict=True))
+        if kind in kinds and canonical(name) in reaching
+    ]
+    for index, sign in _signs(member, channels):
+        name = survey.names[index]
+        text = f"the channels {{}} are typed as {member.problem.task.modality.upper()} but {sign}"
+        text += ", and may give away the label"
+        if member.is_mended and canonical(name) not in named:
+            remedy = _DROP_OR_ALLOW if index in member.picks else _THROUGH_PROJECTORS
+            yield Fault("error", text + remedy, [name])
+        elif canonical(name) not in named or sign != _NAMED:
+            yield Fault("caveat", text, [name])
+
+
+def _signs(member: Member, channels: list[int]) -> Iterator[tuple[int, str]]:
+    """Yield each of the channels that is another signal, with what shows it."""
+    survey, modality = member.survey, member.problem.task.modality
+    spreads = survey.spreads.tolist()
+    live = [i for i in channels if spreads[i] > 0]
     stepping = set(survey.stepping).intersection(live)
-    typical = {}
-    for kind in {survey.types[i] for i in live}:
-        spreads = np.sort([survey.spreads[i] for i in live if survey.types[i] == kind])
-        typical[kind] = spreads[(len(spreads) - 1) // 2]
-    signs: dict[str, list[str]] = {}
-    for i in live:
-        name = survey.names[i]
-        if canonical(name) not in unnamed:
-            continue
-        if set(_OTHER_SIGNAL.findall(name.upper())) - {modality}:
-            signs.setdefault("named as another signal", []).append(name)
-        elif survey.spreads[i] >= _FOREIGN_AMPLITUDE * typical[survey.types[i]]:
-            signs.setdefault("have over a thousand times the others' amplitude", []).append(name)
-        elif i in stepping and len(stepping) < len(live):
-            signs.setdefault("jump between levels, as a trigger does", []).append(name)
-    remedy = ". Name them under 'channels: drop', or under 'channels: allow' to keep them"
-    for sign, names in signs.items():
-        text = f"the channels {{}} are typed as {modality} but {sign}, and may give away the label"
-        if member.is_mended:
-            yield Fault("error", text + remedy, names)
-        else:
-            yield Fault("caveat", text, names)
+    low, high, _ = _PLAUSIBLE[modality]
+    for kind in sorted({survey.types[i] for i in live}):
+        own = [i for i in live if survey.types[i] == kind]
+        # Neither many foreign channels nor many dead ones are to pass for the usual ones.
+        plausible = [i for i in own if low <= spreads[i] * member.scale <= high]
+        usual = plausible if 4 * len(plausible) >= len(own) else own
+        is_large: set[int] = set()
+        for sizes in filter(None, (spreads, survey.ranges)):
+            if limit := _FOREIGN_AMPLITUDE * median_low(sizes[i] for i in usual):
+                is_large.update(i for i in own if sizes[i] >= limit)
+        for i in own:
+            if i in is_large:
+                yield i, "have over a thousand times the others' amplitude"
+            elif i in stepping and len(stepping) < len(live):
+                yield i, "jump between levels, as a trigger does"
+            elif _is_named_otherwise(survey.names[i], modality):
+                yield i, _NAMED
+
+
+@cache
+def _is_named_otherwise(name: str, modality: str) -> bool:
+    return bool(set(_OTHER_SIGNAL.findall(name.upper())) - {modality.upper()})
 
 
 def _of_amplitude(member: Member, usual: float) -> Iterator[Fault]:
@@ -175,7 +209,7 @@ def _of_amplitude(member: Member, usual: float) -> Iterator[Fault]:
     low, high, unit = _PLAUSIBLE[modality]
     if amplitude and not low <= amplitude <= high:
         yield Fault(
-            "warning",
+            "warning" if member.problem.preprocessing().scaler else "caveat",
             f"a typical amplitude of about 1e{round(np.log10(amplitude))} {unit} is implausible "
             f"for {modality.upper()}. If the file states a wrong unit, give the true 'unit'",
         )

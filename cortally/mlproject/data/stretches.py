@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -23,7 +24,12 @@ _MAX_CLIPPED_S = 2
 
 def is_break(event: Event) -> bool:
     """Whether the event marks a join, a pause or a stretch that was not recorded."""
-    return bool(_JOIN.fullmatch(event.code) or _HOLE.fullmatch(event.code))
+    return _is_break(event.code)
+
+
+@lru_cache(maxsize=4096)
+def _is_break(code: str) -> bool:
+    return bool(_JOIN.fullmatch(code) or _HOLE.fullmatch(code))
 
 
 def find_holes(
@@ -62,7 +68,7 @@ def _held(channels: Sequence[np.ndarray], runs: np.ndarray, sfreq: float) -> np.
             zeros = zeros[row[zeros] == 0]
         # By chance, a zero on all channels would mostly come alone.
         is_short &= np.isin(runs[:, 0], zeros)
-        is_held |= is_short & (len(_runs(zeros)) < 2 * (is_short | is_held & is_zero).sum())
+        is_held |= is_short & (len(_runs(zeros)) <= 2 * (is_short | is_held & is_zero).sum())
     is_clipped = is_held & ~is_zero & (n_repeats < _MAX_CLIPPED_S * sfreq)
     for row in channels:
         if not is_clipped.any():

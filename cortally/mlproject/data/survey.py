@@ -24,10 +24,14 @@ from cortally.mlproject.data.recording import Recording, Series
 from cortally.mlproject.data.stretches import Span, find_holes, is_break
 from cortally.mlproject.data.triggers import with_triggers
 
+# Raise it when a survey holds something else, so that the older ones are made again.
+_LAYOUT = 2
 _SAMPLES_FOR_SPREAD = 20_000
 _IQR_OF_NORMAL = 1.349
 _SATURATED_SHARE, _MIN_SATURATED = 0.01, 10
 _STEPPING_SHARE = 0.1
+_EXTREME_SHARE = 0.001
+_FEW_LEVELS = 6
 
 
 @dataclass(frozen=True)
@@ -54,8 +58,12 @@ class Survey:
         Where the task's channels have no signal, and the events that mark a break.
     saturated, stepping : list of int
         The channels that are often at their limits, and those that jump between levels.
-    has_projectors : bool
-        Whether it stores projectors that are not yet applied.
+    ranges : list of float
+        Each channel's range, without the most extreme thousandth of its samples at either end.
+    projected : list of str
+        The channels of the projectors that it stores and that are not yet applied.
+    n_omitted : int
+        How many annotations MNE left out, because they lie outside the recording.
     landmarks : array of shape (n_landmarks, 2)
         See :func:`find_landmarks`.
     """
@@ -77,7 +85,9 @@ class Survey:
     marks: list[Event] = field(default_factory=list)
     saturated: list[int] = field(default_factory=list)
     stepping: list[int] = field(default_factory=list)
-    has_projectors: bool = False
+    ranges: list[float] = field(default_factory=list)
+    projected: list[str] = field(default_factory=list)
+    n_omitted: int = 0
     landmarks: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int64))
 
 
@@ -85,7 +95,7 @@ def survey_entry(recording: Recording, problem: Problem) -> Entry:
     """Return the place of a recording's survey in the cache."""
     dataset = problem.dataset
     channels = [problem.task.modality, dataset.channels.keep, dataset.channels.drop]
-    identity = [recording.content, dataset.crop, channels, dataset.triggers.channel]
+    identity = [recording.content, dataset.crop, channels, dataset.triggers.channel, _LAYOUT]
     return Entry.of("surveys", identity, partial(_write, recording, problem))
 
 
@@ -123,7 +133,10 @@ def _write(recording: Recording, problem: Problem, path: Path) -> dict[str, Any]
     picks, sfreq = _picks(problem, about, len(samples)), opened.sfreq
     holes = find_holes([samples[i] for i in picks], sfreq, is_volumes=bool(about["space"]))
     recorded = _outside(samples, holes, sfreq)
-    spreads, saturated, stepping = map(np.array, zip(*map(_measured, recorded), strict=True))
+    measures = zip(*map(_measured, recorded), strict=True)
+    spreads, ranges, saturated, stepping = map(np.array, measures)
+    if stepping[picks].any():
+        stepping[picks] &= ~_are_coarse(recorded[picks], spreads[picks], stepping[picks])
     telling = [i for i in picks if spreads[i] > 0 and not stepping[i]][:MAX_CHANNELS]
     n_epochs = len(opened.signal) if opened.is_epochs else 0
     landmarks = find_landmarks(samples[telling].astype(float, copy=False), sfreq, n_epochs)
@@ -140,7 +153,9 @@ def _write(recording: Recording, problem: Problem, path: Path) -> dict[str, Any]
         "holes": [[opened.start + second for second in hole] for hole in holes],
         "saturated": np.flatnonzero(saturated).tolist(),
         "stepping": np.flatnonzero(stepping).tolist(),
-        "has_projectors": opened.has_projectors,
+        "ranges": [] if about["space"] else ranges.tolist(),
+        "projected": opened.projected,
+        "n_omitted": opened.n_omitted,
         "events": [[*event[:3], dict(event.columns)] for event in opened.events],
         "lines": opened.lines,
     }
@@ -178,22 +193,53 @@ def _outside(samples: np.ndarray, holes: list[Span], sfreq: float) -> np.ndarray
     return samples[:, is_recorded] if holes and is_recorded.any() else samples
 
 
-def _measured(channel: np.ndarray) -> tuple[float, bool, bool]:
-    """Return a channel's spread, and whether it is saturated, and whether it steps."""
+def _measured(channel: np.ndarray) -> tuple[float, float, bool, bool]:
+    """Return a channel's spread and range, and whether it is saturated, and whether it steps."""
     extent = float(channel.max()) - float(channel.min())
     if not np.isfinite(extent) or not extent:
-        return (np.nan if extent else 0.0), False, False
+        return (np.nan if extent else 0.0), 0.0, False, False
     some = np.sort(channel[:: len(channel) // _SAMPLES_FOR_SPREAD + 1])
-    spread = float(some[3 * len(some) // 4] - some[len(some) // 4]) / _IQR_OF_NORMAL or extent
+    spread = float(some[3 * len(some) // 4] - some[len(some) // 4]) / _IQR_OF_NORMAL
+    n_extreme = int(_EXTREME_SHARE * len(some))
+    reach = float(some[-1 - n_extreme]) - float(some[n_extreme])
     start = channel[: _MIN_SATURATED**2]
-    if np.count_nonzero(start[1:] != start[:-1]) < len(start) // 2 and _steps(channel):
-        return spread, False, True
-    n_at_limits = some.searchsorted(some[0], "right") + len(some) - some.searchsorted(some[-1])
-    return spread, n_at_limits >= max(_MIN_SATURATED, _SATURATED_SHARE * len(some)), False
+    may_step = int(np.count_nonzero(start[1:] != start[:-1])) < len(start) // 2
+    steps = may_step and _steps(channel, is_mostly_one_value=not spread)
+    return spread or extent, reach, not steps and _is_saturated(some), steps
 
 
-def _steps(channel: np.ndarray) -> bool:
+def _is_saturated(values: np.ndarray) -> bool:
+    """Whether sorted values pile up at a limit. A coarse signal has more just inside it."""
+    at_limits = (
+        values.searchsorted(values[0], "right"),
+        len(values) - values.searchsorted(values[-1]),
+    )
+    enough = max(_MIN_SATURATED, _SATURATED_SHARE * len(values))
+    if sum(at_limits) < enough:
+        return False
+    counts = np.unique(values, return_counts=True)[1]
+    piled = (own[0] for own in (counts, counts[::-1]) if own[0] > 2 * own[1:4].max(initial=0))
+    return len(counts) > _FEW_LEVELS and sum(piled) >= enough
+
+
+def _steps(channel: np.ndarray, *, is_mostly_one_value: bool) -> bool:
     """Whether it holds its value nearly always, and then goes to the next at once."""
     changes = np.flatnonzero(channel[1:] != channel[:-1])
-    is_rare = 2 < len(changes) <= _STEPPING_SHARE * len(channel)
+    if len(changes) <= 2:  # Two blocks, or else a flat channel with a glitch.
+        return not is_mostly_one_value
+    is_rare = len(changes) <= _STEPPING_SHARE * len(channel)
     return is_rare and bool(np.mean(np.diff(changes) > 1) >= 0.4)
+
+
+def _are_coarse(channels: np.ndarray, spreads: np.ndarray, stepping: np.ndarray) -> np.ndarray:
+    """Mark the stepping channels that are only the quietest of a coarsely quantised signal."""
+
+    def resolution(index: int) -> float:
+        return float(np.diff(np.unique(channels[index])).min())
+
+    others = np.flatnonzero((spreads > 0) & ~stepping)
+    if not len(others):
+        return np.zeros_like(stepping)
+    quietest = others[spreads[others].argmin()]
+    few_steps = _FEW_LEVELS * resolution(quietest)
+    return (spreads[quietest] <= few_steps) & (np.ptp(channels, axis=1) <= few_steps)

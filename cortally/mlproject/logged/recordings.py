@@ -51,10 +51,11 @@ def cut_recording(
         starts = _starts(card, opened, onsets, cropped=bool(crop and card.crop))
         picks, is_mended = _picks(card, opened.signal, missing), card.conventions != "neuralbench"
         samples = opened.samples()[picks]
-        if not np.isfinite(samples).all():
+        is_hole = np.isnan(samples).all(axis=0) & is_mended
+        if not (np.isfinite(samples).all(axis=0) | is_hole).all():
             raise RecordingError("it has samples that are NaN or infinite. Replace them.")
         stretches = _stretches(card, opened, samples, starts) if is_mended else None
-        if is_mended and opened.has_projectors:
+        if is_mended and opened.projected:
             project(opened.signal, card.dropped)
         picked = opened.signal.pick(picks)
         signal = preprocess(picked, settings, scale, stretches)
