@@ -59,6 +59,13 @@ class Fix:
             unknown if value is _ABSENT else _is_wanted(value, wanted) for value, wanted in values
         )
 
+    def rules_out(self, possible: Mapping[str, Iterable[Any]]) -> bool:
+        """Whether a run fails ``when``, given the values that it may have at some paths."""
+        return any(
+            not any(_is_wanted(value, self.when[path]) for value in possible[path])
+            for path in possible.keys() & self.when.keys()
+        )
+
 
 _OWN_DATA = {"files", "manifest", "bids", "reader"}
 _RANKING = {"auroc", "auprc"}
@@ -99,12 +106,18 @@ FIXES: list[Fix] = [
         summary="Large logits lost their order when the epoch was chosen.",
         stage="fitting",
         when={"training.monitor": _RANKING, "model.code": bool},
+        # So few runs are affected that a ranking does not open every network's files to find them.
+        in_data=lambda _: True,
     ),
     Fix(
         name="xdawn-rank",
         summary="xDAWN's filters were arbitrary on data that lack full rank.",
         stage="fitting",
-        when={"model.arguments.pipeline": "xdawn_ts_lr", "dataset.source": _OWN_DATA},
+        when={
+            "model.kind": "estimator",
+            "model.arguments.pipeline": "xdawn_ts_lr",
+            "dataset.source": _OWN_DATA,
+        },
     ),
 ]
 """Oldest first. Runs record how many there were, so a fix is only ever appended."""

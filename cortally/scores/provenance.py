@@ -43,6 +43,8 @@ class _Alike(NamedTuple):
     libraries: str | None
     fixes: tuple[str, ...]
     n_fixes_known: int
+    metric: str
+    has_recipe: bool
     # These two only for runs without the tags above.
     sweep: str | None
     recipe: tuple[str, ...]
@@ -126,7 +128,7 @@ class Provenance:
     def _is_affected(self, group: _Alike, fix: Fix, later: list[_Alike]) -> bool:
         """What a run did not record is taken from the dataset's runs since the fix."""
         is_seen = any(fix.name in other.fixes for other in later)
-        if fix.in_data and not is_seen:
+        if (fix.in_data and not is_seen) or fix.rules_out(_possible(group)):
             return False
         if group.has_config and self.store:
             config = self._config(group)
@@ -207,9 +209,17 @@ def _alike(run: StoredRun, is_trained: bool) -> _Alike:
         libraries=tags.get(Tag.LIBRARIES),
         fixes=tuple(tags.get(Tag.FIXES, "").split()),
         n_fixes_known=int(n_known) if n_known.isdecimal() else 0,
+        metric=tags.get(Tag.METRIC, "").partition("/")[2],
+        has_recipe=any(key in run.params for key in _RECIPE_PARAMS),
         sweep=None if is_tagged else tags.get(Tag.PARENT, run.run_id),
         recipe=() if is_tagged else tuple(filter(None, map(run.params.get, _RECIPE_PARAMS))),
     )
+
+
+def _possible(group: _Alike) -> dict[str, list[str]]:
+    """Return what the tags and params tell of ``config.json``, which saves fetching it."""
+    possible = {"task.metric": [group.metric]} if group.is_trained and group.metric else {}
+    return possible | ({"model.kind": ["network", "encoder"]} if group.has_recipe else {})
 
 
 def _split(groups: list[_Alike], by: Callable[[_Alike], object]) -> Iterable[list[_Alike]]:

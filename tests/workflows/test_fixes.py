@@ -2,6 +2,9 @@
 
 import numpy as np
 import pytest
+from mne.decoding import Vectorizer
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
 
 import cortally
 from cortally.base.errors import InputError, MixedProtocolsError
@@ -136,3 +139,18 @@ def test_a_fix_reaches_scoring_runs(lab, is_former_release):
         ranked()
     new = score(a=features, b=features[:, :2])
     assert ranked().items() >= new.items()
+
+
+def test_the_runs_of_an_earlier_release_are_reused_unless_a_real_fix_affects_them(lab):
+    own = cortally.define_model(make_pipeline(Vectorizer(), SVC()), name="svm")
+    known = list(FIXES)
+    FIXES.clear()
+    try:
+        old = sweep("ridge", own)
+    finally:
+        FIXES[:] = known
+    with pytest.raises(MixedProtocolsError, match="not what it predicts"):
+        ranked()
+    new = sweep("ridge", own)
+    assert new.keys() == {"svm"}
+    assert ranked() == old | new
