@@ -21,6 +21,20 @@ def from_logits(logits: np.ndarray, objective: Objective) -> tuple[np.ndarray, n
     return _in_order(softmax(logits, axis=1), _log_odds(logits)), logits.argmax(axis=1)
 
 
+def to_logits(probabilities: np.ndarray, n_examples: int) -> np.ndarray:
+    """Return centred logits for the class probabilities of some of ``n_examples`` examples.
+
+    Below a logit of -708 a probability holds only its rank. Those ranks are spread over as many
+    logits again, so that they stay in order among others that are scaled a little differently.
+    """
+    logs = np.log(np.maximum(probabilities, np.finfo(probabilities.dtype).tiny))
+    limit = n_examples * np.finfo(np.float64).tiny
+    is_rank = probabilities < limit
+    if probabilities[is_rank].any():  # Otherwise they are true zeros, as of a forest's votes.
+        logs[is_rank] = np.log(limit) * (2 - probabilities[is_rank] / limit)
+    return logs - logs.mean(axis=1, keepdims=True)
+
+
 def is_saturated(probabilities: np.ndarray) -> np.ndarray:
     """Say which lie so near 0 or 1 that they, or their complements, have lost half their digits."""
     precision = probabilities.dtype if probabilities.dtype.kind == "f" else np.dtype(np.float64)

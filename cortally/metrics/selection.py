@@ -21,7 +21,7 @@ from cortally.metrics.leave_out import FEWEST_UNITS, N_BLOCKS
 from cortally.metrics.lookup import metric_info
 from cortally.metrics.multiclass import balanced_accuracy, confusion_of
 from cortally.metrics.predictions import Predictions
-from cortally.metrics.probabilities import from_logits
+from cortally.metrics.probabilities import from_logits, to_logits
 from cortally.metrics.registry import FAMILIES
 from cortally.metrics.regression import moments
 
@@ -138,7 +138,7 @@ class FairChoice:
                 if self._y_pred is not None:
                     self._y_pred[fold.rows] = candidate.predicted[fold.rows]
         if improved and (candidate.has_one_class or candidate.objective == "regression"):
-            outputs = _logits(y_score) if candidate.has_one_class else y_score
+            outputs = to_logits(y_score, len(y_score)) if candidate.has_one_class else y_score
             self._moments[improved] = moments(Rows(outputs))
 
     def finish(self, candidate: Predictions, headline: str | None = None) -> Predictions | None:
@@ -215,7 +215,7 @@ class FairChoice:
         for fold, mean, factor in zip(folds, means, factors, strict=True):
             for part in pieces(len(fold.rows), len(mean)):
                 values = self._y_score[fold.rows[part]]
-                values = _logits(values) if are_classes else values
+                values = to_logits(values, len(self._y_score)) if are_classes else values
                 self._y_score[fold.rows[part]] = (values - mean) * factor + means[middle]
         if are_classes:
             self._y_score[:] = from_logits(self._y_score, "multiclass")[0]
@@ -259,8 +259,3 @@ def _squared_error(predictions: Predictions) -> float:
         return float(np.sum(errors / np.bincount(y_true)[y_true]))
     targets, parts = predictions.targets, pieces(len(y_score), y_score.shape[1])
     return float(sum(np.square(y_score[part] - targets[part]).sum() for part in parts))
-
-
-def _logits(probabilities: np.ndarray) -> np.ndarray:
-    logs = np.log(np.maximum(probabilities, np.finfo(probabilities.dtype).tiny))
-    return logs - logs.mean(axis=1, keepdims=True)

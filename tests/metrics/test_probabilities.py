@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from scipy.special import logsumexp, softmax
 from scipy.stats import rankdata
 
+from cortally.metrics import Predictions
 from cortally.metrics.probabilities import from_logits, unsaturated
+from cortally.metrics.selection import fair_predictions
 
 
 def log_odds(logits):
@@ -36,6 +38,19 @@ def test_classes_and_labels_keep_their_order_and_their_ties(seed, n_classes, sca
     np.testing.assert_allclose(scores, softmax(logits, axis=1), rtol=0, atol=1e-13)
     assert 0 <= scores.min() <= scores.max() <= 1
     assert same_order(from_logits(logits, "multilabel")[0], logits)
+
+
+def test_fair_validation_does_not_depend_on_the_size_of_the_logits():
+    y_true, people = np.arange(300) % 2, (np.arange(300) // 50).astype(str)
+    epochs = np.random.default_rng(0).normal(size=(6, 300)) + 1.5 * y_true
+
+    def auroc(scale):
+        scores = (from_logits(np.c_[0 * own, scale * own], "binary")[0] for own in epochs)
+        about = np.arange(300), people, people, np.array(["a", "b"]), "binary"
+        candidates = [Predictions(y_true, own, *about) for own in scores]
+        return fair_predictions(candidates, "auroc").scores()["auroc"]
+
+    assert auroc(3000) == pytest.approx(auroc(1), abs=0.005)
 
 
 def test_tiny_logits_keep_their_order_and_their_class():
