@@ -6,6 +6,7 @@ since, is the user's.
 
 import hashlib
 import json
+import math
 import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -18,6 +19,8 @@ from cortally.base.phrases import listing
 RECORD = ".cortally-files.json"
 # Reports of 0.1.0 have no record. This file lists the others, and was written just after them.
 _OLD_LIST, _OLD_SECONDS = "stats/summary.json", 60
+# Nor have its tasks of arrays. Their manifest was written last.
+_OLD_MANIFEST, _OLD_HEADER = "manifest.csv", "path,subject,run"
 
 Record = dict[str, tuple[str, str]]
 """Each file's hash, and the name of the set that it belongs to."""
@@ -39,6 +42,11 @@ def check_writable(folder: Path, names: Iterable[str] = ()) -> None:
             "which it did not write or which were edited since. Choose another --output, or move "
             "them away."
         )
+
+
+def is_own(folder: Path) -> bool:
+    """Whether cortally has written files into the folder."""
+    return bool(_read_record(folder))
 
 
 def write_files(
@@ -94,12 +102,25 @@ def _read_record(folder: Path) -> Record:
         if (folder / RECORD).exists():
             stored = json.loads((folder / RECORD).read_bytes())
             return {name: (digest, of) for name, (digest, of) in stored.items()}
-        names = [*json.loads((folder / _OLD_LIST).read_bytes())["files"], _OLD_LIST]
-        written = (folder / _OLD_LIST).stat().st_mtime
+        last, names, of = _old_files(folder)
+        written, span = (
+            (folder / last).stat().st_mtime,
+            _OLD_SECONDS if of == "report" else math.inf,
+        )
         return {
-            name: (hash_file(path), "report")
-            for name in names
-            if (path := folder / name).is_file()
-            and 0 <= written - path.stat().st_mtime <= _OLD_SECONDS
+            name: (hash_file(path), of)
+            for name in (*names, last)
+            if (path := folder / name).is_file() and 0 <= written - path.stat().st_mtime <= span
         }
     return {}
+
+
+def _old_files(folder: Path) -> tuple[str, list[str], str]:
+    """Return the file that 0.1.0 wrote last, those that it wrote before, and their set."""
+    if (folder / _OLD_LIST).exists():
+        return _OLD_LIST, json.loads((folder / _OLD_LIST).read_bytes())["files"], "report"
+    header, *rows = (folder / _OLD_MANIFEST).read_text(encoding="utf-8").splitlines()
+    names = [f"{number}-epo.fif" for number in range(1, len(rows) + 1)]
+    if header != _OLD_HEADER or [row.partition(",")[0] for row in rows] != names:
+        raise ValueError("The manifest is the user's own.")
+    return _OLD_MANIFEST, ["task.yaml", *names], "task"

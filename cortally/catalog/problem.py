@@ -15,13 +15,7 @@ from cortally.catalog.cohorts import cohort_of
 from cortally.catalog.dataset import DatasetSpec
 from cortally.catalog.model import ModelOverrides, ModelSetup, ModelSpec
 from cortally.catalog.recipe import Recipe
-from cortally.catalog.settings import (
-    EMG_FACTOR,
-    EMG_PREPROCESSING,
-    FMRI_PREPROCESSING,
-    Preprocessing,
-    Window,
-)
+from cortally.catalog.settings import EMG_PREPROCESSING, FMRI_PREPROCESSING, Preprocessing, Window
 from cortally.catalog.split import SplitRule
 from cortally.catalog.task import TaskSpec
 
@@ -93,9 +87,11 @@ class Problem:
         """Layer the preprocessing as :meth:`setup` does, for a model or for none."""
         base = _PREPROCESSING.get(self.task.modality, Preprocessing())
         own = self.task.models.get(model.name) if model else None
+        is_network = model is not None and model.kind in ("network", "encoder")
         try:
-            settings = base.overlaid(
+            return base.overlaid(
                 self.task.preprocessing,
+                self.task.network_preprocessing if is_network else None,
                 model.preprocessing if model else None,
                 self.dataset.preprocessing,
                 own.preprocessing if own else None,
@@ -106,9 +102,6 @@ class Problem:
                 f"The preprocessing{whose} on {self.dataset_name!r} is contradictory: "
                 f"{fault_text(error.errors()[0])}. Change it in the task file."
             ) from error
-        if self.task.modality == "emg" and not settings.scaler:
-            return Preprocessing(factor=EMG_FACTOR).overlaid(settings)
-        return settings
 
     def setup(self, model: ModelSpec) -> ModelSetup:
         """Layer the settings: defaults, task, model, dataset, the task's entry for the model."""

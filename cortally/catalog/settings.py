@@ -114,6 +114,19 @@ class Preprocessing(Spec):
             raise ValueError("highpass must be below lowpass")
         return self
 
+    def overlaid(self, *layers: "Self | None") -> Self:
+        """Layer as any settings, except that a layer that turns a scaler on resets the factor.
+
+        Without a scaler a factor changes the unit, and scaled samples have none.
+        """
+        values = self.model_dump(exclude_unset=True)
+        for layer in filter(None, layers):
+            keys = layer.model_dump(exclude_unset=True)
+            if keys.get("scaler") and not values.get("scaler", self.scaler):
+                values.pop("factor", None)
+            values |= keys
+        return self.model_validate(values)
+
 
 # The protocol detrends and z-scores each voxel of a run, at the scanner's own rate.
 FMRI_PREPROCESSING = Preprocessing(
@@ -121,9 +134,10 @@ FMRI_PREPROCESSING = Preprocessing(
 )
 # Surface EMG reaches to several hundred Hz, and what lies below 20 Hz is mostly movement. Its
 # amplitude is the signal, which a scaler would remove from a file that holds one gesture.
-EMG_PREPROCESSING = Preprocessing(highpass=20, lowpass=None, sfreq=None, scaler=None, clamp=None)
-# Volts are too small for a network, so unscaled EMG comes in units of 100 microvolts.
-EMG_FACTOR = 1e4
+# Volts are too small for a network, so it comes in units of 100 microvolts.
+EMG_PREPROCESSING = Preprocessing(
+    highpass=20, lowpass=None, sfreq=None, scaler=None, factor=1e4, clamp=None
+)
 
 
 class Window(Spec):

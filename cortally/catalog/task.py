@@ -40,6 +40,7 @@ class TaskSpec(Spec):
     ``handcrafted: null`` says that the task has no such baseline. ``grid`` lists values of
     ``training`` keys, which are tried on request. ``conventions: neuralbench`` takes recordings
     as NeuralBench does, faults and all, so that its published scores can be compared.
+    ``network_preprocessing`` changes keys of ``preprocessing`` for networks and encoders alone.
     """
 
     name: Name
@@ -53,6 +54,7 @@ class TaskSpec(Spec):
     window: Window
     split: SplitRule = SplitRule()
     preprocessing: Preprocessing = Preprocessing()
+    network_preprocessing: Preprocessing | None = None
     training: Recipe = Recipe()
     grid: dict[Name, Annotated[tuple[JsonValue, ...], Field(min_length=1)]] = Field(
         default_factory=dict

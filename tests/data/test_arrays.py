@@ -1,5 +1,8 @@
 """Arrays, epochs and other libraries' datasets reach a model as they were given."""
 
+import os
+import warnings
+
 import mne
 import numpy as np
 import pandas as pd
@@ -9,9 +12,10 @@ from hypothesis import strategies as st
 
 import cortally
 from cortally import CortallyWarning, InputError
-from cortally.catalog import read_task
+from cortally.catalog import read_model, read_task
 from cortally.mlproject.data import take_inventories
 from cortally.mlproject.data.loading import load_windows
+from cortally.mlproject.models import fit_model
 from tests.conftest import installed
 
 X = np.random.default_rng(0).normal(0, 20, (36, 3, 50))
@@ -23,13 +27,13 @@ def inventory_from(path):
     return take_inventories(read_task(path).problems()[0], None)[0]
 
 
-def windows_from(path):
+def windows_from(path, model=None):
     inventory = inventory_from(path)
-    return load_windows(inventory, inventory.problem.preprocessing())
+    return load_windows(inventory, inventory.problem.preprocessing(model and read_model(model)))
 
 
-def samples_from(path):
-    windows = windows_from(path)
+def samples_from(path, model=None):
+    windows = windows_from(path, model)
     return windows.take(np.arange(len(windows.targets)))
 
 
@@ -63,7 +67,8 @@ def test_a_model_gets_the_users_numbers(tmp_path_factory, sfreq, n_channels, n_t
         *(samples, Y, tmp_path_factory.mktemp("t")),
         **{"sfreq": sfreq, "unit": unit, "modality": modality, "subjects": PEOPLE},
     )
-    np.testing.assert_allclose(samples_from(task), samples * factor, rtol=1e-6)
+    np.testing.assert_allclose(samples_from(task, "ridge"), samples, rtol=1e-6)
+    np.testing.assert_allclose(samples_from(task, "eegnet"), samples * factor, rtol=1e-6)
     assert windows_from(task).sfreq == pytest.approx(sfreq)
 
 
@@ -74,6 +79,46 @@ def test_a_scaler_that_is_asked_for_comes_without_a_factor(tmp_path):
     assert samples_from(task).std() == pytest.approx(1, abs=0.01)
 
 
+@pytest.mark.parametrize(("size", "unit"), [(1e-6, None), (1, "uV")])
+def test_a_models_own_scaler_comes_without_a_factor(tmp_path, size, unit):
+    task = cortally.task_from_arrays(X * size, Y, tmp_path / "t", sfreq=100, unit=unit)
+    model = tmp_path / "net.yaml"
+    model.write_text("factory: braindecode.models:EEGNet\npreprocessing: {scaler: standard}")
+    assert samples_from(task, str(model)).std() == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize(("modality", "size"), [("eeg", 1e-6), ("meg", 1e-15)])
+@pytest.mark.parametrize("pipeline", ["cov_ts_lr", "xdawn_ts_lr", "cospectra_log_lr"])
+def test_the_baselines_take_volts_and_tesla(tmp_path, modality, size, pipeline):
+    def scores(samples, model):
+        keys = {"sfreq": 100, "subjects": PEOPLE, "handcrafted": pipeline, "modality": modality}
+        task = cortally.task_from_arrays(samples, Y, tmp_path, **keys)
+        setup = read_task(task).problems()[0].setup(read_model(model))
+        return fit_model(setup, windows_from(task, model), 0, lambda *_: None).test.y_score
+
+    samples = X + 8 * Y[:, None, None] * np.sin(np.arange(50))
+    for model in ("handcrafted", "logistic"):
+        with warnings.catch_warnings(action="ignore"):
+            np.testing.assert_allclose(
+                scores(samples * size, model), scores(samples, model), 0, 0.02
+            )
+
+
+def test_a_folder_of_the_first_release_is_written_again_unless_edited(tmp_path):
+    files = {"task.yaml": "name: t", "1-epo.fif": "", "2-epo.fif": ""}
+    files["manifest.csv"] = "path,subject,run\n1-epo.fif,a,1\n2-epo.fif,b,1\n"
+    for second, (name, text) in enumerate(files.items()):
+        (tmp_path / name).write_text(text)
+        os.utime(tmp_path / name, (second, second))
+    (tmp_path / "task.yaml").touch()
+    with pytest.raises(InputError, match=r"task\.yaml.*edited since"):
+        cortally.task_from_arrays(X, Y, tmp_path, sfreq=100, unit="uV")
+    os.utime(tmp_path / "task.yaml", (0, 0))
+    task = cortally.task_from_arrays(X, Y, tmp_path, sfreq=100, unit="uV")
+    np.testing.assert_allclose(samples_from(task), X, rtol=1e-6)
+    assert not (tmp_path / "2-epo.fif").exists()
+
+
 def test_epochs_keep_their_numbers_and_say_which_channels_are_left_out(tmp_path):
     epochs = epochs_of(X * 1e-6, ["eeg", "eeg", "eog"], tmin=-0.1)
     epochs.set_eeg_reference(projection=True, verbose="error")
@@ -81,10 +126,10 @@ def test_epochs_keep_their_numbers_and_say_which_channels_are_left_out(tmp_path)
         task = cortally.task_from_epochs(epochs, tmp_path)
     assert "apply_proj" in str(caught[0].message)
     assert "E2 are not EEG" in str(caught[1].message)
-    np.testing.assert_allclose(samples_from(task), X[:, :2], rtol=1e-6)
+    np.testing.assert_allclose(samples_from(task), X[:, :2] * 1e-6, rtol=1e-6)
     epochs.del_proj(0)
     task = cortally.task_from_epochs(epochs, tmp_path, channels={"keep": ("E0", "E1", "E2")})
-    np.testing.assert_allclose(samples_from(task), X, rtol=1e-6)
+    np.testing.assert_allclose(samples_from(task), X * 1e-6, rtol=1e-6)
 
 
 def test_channels_of_arrays_keep_their_order_and_can_be_dropped(tmp_path):
@@ -150,7 +195,7 @@ def test_moabbs_arrays_and_epochs_give_the_same_windows(tmp_path, monkeypatch):
     arrays = cortally.task_from_arrays(samples, y, tmp_path / "a", sfreq=128, metadata=metadata)
     triple = LeftRightImagery().get_data(dataset, return_epochs=True)
     for task in (arrays, cortally.task_from_epochs(triple, tmp_path / "e")):
-        np.testing.assert_allclose(samples_from(task), samples, rtol=1e-5)
+        np.testing.assert_allclose(samples_from(task, "eegnet"), samples, rtol=1e-5)
         examples = inventory_from(task).examples
         assert [examples.problem.dataset.labels.names[n] for n in examples.targets] == list(y)
         found = [[m.recording.session, m.recording.run] for m in examples.members]
@@ -176,7 +221,7 @@ def test_braindecodes_windows_keep_their_places(tmp_path, way):
     else:
         dataset = create_windows_from_events(continuous, use_mne_epochs=way != "raw", **cut)
     task = cortally.task_from_epochs(dataset, tmp_path)
-    np.testing.assert_allclose(samples_from(task), [item[0] * 1e6 for item in dataset], rtol=1e-5)
+    np.testing.assert_allclose(samples_from(task), [item[0] for item in dataset], rtol=1e-5)
     examples = inventory_from(task).examples
     assert examples.targets.tolist() == np.repeat([0, 1] * 10, 3).tolist()
     starts = (np.arange(20)[:, None] * 2 + [0, 0.5, 1]).ravel()

@@ -1,7 +1,5 @@
 """Turns epochs, arrays or braindecode's windows into files and a task that reads them unchanged."""
 
-import csv
-import io
 import json
 import re
 import sys
@@ -16,7 +14,7 @@ import pandas as pd
 
 from cortally.base.errors import InputError
 from cortally.base.notes import warn
-from cortally.base.own_files import RECORD, write_files
+from cortally.base.own_files import is_own, write_files
 from cortally.base.phrases import listing, unknown
 from cortally.base.validation import type_checked
 from cortally.catalog import TaskSpec, read_task
@@ -325,26 +323,24 @@ def _save(runs: list[_Run], folder: str | Path, settings: dict[str, Any]) -> Pat
     """Write everything or nothing, replacing only the unedited files of an earlier call."""
     folder = Path(folder).expanduser().resolve()
     is_taken = folder.exists() and (not folder.is_dir() or any(folder.iterdir()))
-    if is_taken and not (folder / RECORD).exists():
+    if is_taken and not is_own(folder):
         raise InputError(
             f"{folder} is not empty, and cortally has no record of writing its files. Name "
             "another folder, or delete that one."
         )
     files = {_TASK: _task_text(runs, folder.name, _plain(settings)).encode()}
-    manifest = io.StringIO()
-    rows = csv.writer(manifest)
-    rows.writerow(["path", *_ORIGIN])
-    with tempfile.TemporaryDirectory() as name:
-        drafts = Path(name)
+    names = [f"{number}-epo.fif" for number in range(1, len(runs) + 1)]
+    manifest = pd.DataFrame([run[1:] for run in runs], pd.Index(names, name="path"), _ORIGIN)
+    with tempfile.TemporaryDirectory() as scratch:
+        drafts = Path(scratch)
         _check_task(drafts / _TASK, files[_TASK])
-        for number, run in enumerate(runs, 1):
-            rows.writerow([f"{number}-epo.fif", *run[1:]])
-            run.epochs.save(drafts / f"{number}-epo.fif", verbose="error")
+        for name, run in zip(names, runs, strict=True):
+            run.epochs.save(drafts / name, verbose="error")
             for piece in list(drafts.iterdir()):
                 files[piece.name] = piece.read_bytes()
                 piece.unlink()
     try:
-        write_files(files | {_MANIFEST: manifest.getvalue().encode()}, folder, as_set="task")
+        write_files(files | {_MANIFEST: manifest.to_csv().encode()}, folder, as_set="task")
     except InputError as error:
         raise InputError(str(error).replace("--output", "folder")) from error
     return folder / _TASK
@@ -394,39 +390,44 @@ def _task_text(runs: list[_Run], name: str, settings: dict[str, Any]) -> str:
             "choose for yourself, give channels={'keep': [...]} or channels={'drop': [...]}."
         )
     dataset["channels"] = {"order": "file"} | dataset.get("channels", {})
-    asked = settings.get("preprocessing", {})
-    factor = 1.0 if asked.get("scaler") else _factor(runs, used, modality, dataset.get("unit"))
     task = {
         "name": name,
         "modality": modality,
         "window": settings.get("window") or _whole_window(runs),
         "split": _usual_split(runs),
         **{key: value for key, value in settings.items() if key in _TASK_KEYS},
-        "preprocessing": _UNCHANGED | {"factor": factor} | asked,
     }
+    # The reader turns a stated unit into volts or tesla, and the factor turns that back.
+    asked, scale = settings.get("preprocessing", {}), UNITS.get(str(dataset.get("unit")), 1.0)
+    factor = 1.0 if asked.get("scaler") else float(round(1 / scale))
+    task["preprocessing"] = _UNCHANGED | {"factor": factor} | asked
+    if scale == 1 and not (asked.get("scaler") or "factor" in asked):
+        task |= _for_tiny_numbers(runs, used, modality, task)
     lines = [yaml_line(key, value) for key, value in task.items()]
-    if factor != 1 and "factor" not in asked:
-        lines.append("# 'factor' only changes the unit. If you set a scaler, remove it.")
+    if factor != 1 or "network_preprocessing" in task:
+        lines.append("# A 'factor' only changes the unit. If you set a scaler here, remove it.")
     lines += ["datasets:", "  " + yaml_line(name, {}).removesuffix(" {}")]
     dataset = {"source": {"manifest": _MANIFEST}} | dataset
     lines += [f"    {yaml_line(key, value)}" for key, value in dataset.items()]
     return "\n".join([*lines, ""])
 
 
-def _factor(runs: list[_Run], channels: list[str], modality: str, unit: Any) -> float:
-    """Return what undoes the reader's change to volts or tesla, or what makes those usable."""
-    scale = UNITS.get(str(unit), 1.0)
-    if scale != 1:
-        return float(round(1 / scale))
+def _for_tiny_numbers(
+    runs: list[_Run], channels: list[str], modality: str, task: dict[str, Any]
+) -> dict[str, Any]:
+    """Return the keys that give microvolts or femtotesla to models that cannot learn otherwise."""
     spreads = [
         _spread(run.epochs.get_data(copy=False)[:_N_FOR_SPREAD, rows])
         for run in runs
         if (rows := np.flatnonzero(np.isin(run.epochs.ch_names, channels))).size
     ]
-    spread = np.median(spreads) if spreads else 0
-    if modality == "meg":
-        return 1e15 if 0 < spread < _TINY * 1e-6 else 1.0
-    return 1e6 if 0 < spread < _TINY else 1.0
+    tiny, factor = (_TINY * 1e-6, 1e15) if modality == "meg" else (_TINY, 1e6)
+    if not 0 < np.median(spreads or [0]) < tiny:
+        return {}
+    keys: dict[str, Any] = {"network_preprocessing": {"factor": factor}}
+    if task.get("handcrafted") == "cospectra_log_lr":  # It takes log(1 + power).
+        keys["models"] = {"handcrafted": {"preprocessing": {"factor": factor}}}
+    return {key: value for key, value in keys.items() if key not in task}
 
 
 def _spread(samples: np.ndarray) -> float:
