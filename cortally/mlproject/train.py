@@ -104,6 +104,7 @@ def train(
             params=job_params(job, windows) | {"device": fit.device, "precision": fit.precision},
             tags={
                 Tag.RESUMED_AT: fit.resumed_at,
+                Tag.CAVEAT: fit.caveat and "\n".join([*job.inventory.caveats, fit.caveat]),
                 Tag.LOGGED_MODEL: log_model or None,
                 Tag.AT_CHANCE: bool(verdict) or None,
                 Tag.DESCRIPTION: verdict or (undefined if math.isnan(scores[metric]) else None),

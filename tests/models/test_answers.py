@@ -151,7 +151,10 @@ def test_saturated_probabilities_are_ordered_by_the_margins():
 
 @pytest.mark.parametrize(
     ("fault", "error", "message"),
-    [("random", InputError, "or is random"), ("fractions", TrainingError, "numbers 0 to 2")],
+    [
+        ("random", InputError, "other predictions each time"),
+        ("fractions", TrainingError, "numbers 0 to 2"),
+    ],
 )
 def test_answers_that_cannot_be_scored_are_refused(fault, error, message):
     with pytest.raises(error, match=message):
@@ -163,10 +166,11 @@ def test_a_seeded_guesser_is_scored():
     assert np.array_equal(found.predicted, peer.predict(samples))
 
 
-def test_statistics_of_the_tested_batch_are_refused():
+def test_a_transductive_estimator_gets_the_whole_test_part(monkeypatch):
+    monkeypatch.setattr("cortally.metrics.groups._VALUES_AT_ONCE", 100)
     centred = FunctionTransformer(lambda features: features - features.mean(axis=0))
-    with pytest.raises(InputError, match="depends on the others of its batch"):
-        scored(make_pipeline(centred, LogisticRegression()), simulated(3))
+    found, peer, samples = scored(make_pipeline(centred, LogisticRegression()), simulated(3))
+    np.testing.assert_allclose(found.y_score, peer.predict_proba(samples), atol=1e-9)
 
 
 def test_votes_and_the_choice_among_trials_follow_predict():

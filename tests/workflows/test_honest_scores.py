@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 import torch
 from mne.decoding import Vectorizer
+from pyriemann.estimation import Covariances
+from pyriemann.tangentspace import TangentSpace
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, roc_auc_score
 from sklearn.model_selection import FixedThresholdClassifier
@@ -37,6 +39,8 @@ class Sound(nn.Module):
         if self.trait == "noise" and self.training:
             x = x + 0.1 * np.random.default_rng().normal()
         outputs = self.head(self.norm(self.hidden[0](self.first(x.flatten(1)))))
+        if self.trait == "skip" and torch.rand(1) < 0.2:
+            outputs = 0 * outputs
         if self.trait == "offset":
             outputs = outputs + torch.tensor([0.0, 500.0])
         return outputs.squeeze(0) if self.trait == "squeeze" else outputs
@@ -53,7 +57,7 @@ def task(lab):
     return write_task(lab.folder / "task.yaml", training={"max_epochs": 2})
 
 
-@pytest.mark.parametrize("trait", ["norm", "squeeze"])
+@pytest.mark.parametrize("trait", ["norm", "squeeze", "lazy"])
 def test_a_last_batch_of_one_window_is_trained_and_tested(trait):
     train, val, test = np.split(np.arange(195), [129, 162])
     windows = changed(planted("binary"), split=Split(train, val, test, np.union1d(train, val)))
@@ -103,6 +107,21 @@ def test_logged_logits_keep_their_order_when_rescored(lab):
 def test_the_trial_finds_each_silent_fault(fault, message):
     with pytest.raises(cortally.InputError, match=message):
         contract.check_on_task(setup_of(Net, fault=fault), planted("multiclass"))
+
+
+def test_the_trial_finds_a_layer_that_is_seldom_skipped():
+    with pytest.raises(cortally.InputError, match="or is random"):
+        contract.check_on_task(setup_of(Sound, trait="skip"), planted("multiclass"))
+
+
+def test_reports_say_which_estimator_is_transductive(task):
+    models = {
+        name: make_pipeline(Covariances(), TangentSpace(tsupdate=update), LogisticRegression())
+        for name, update in (("adapts", True), ("fixed", False))
+    }
+    result = cortally.run(task, models, **QUICK)
+    notes = [note for note in result.benchmark.report("report", figures=False).notes if "transductive" in note]
+    assert [note.split()[0] for note in notes] == ["adapts"]
 
 
 @pytest.mark.parametrize("kind", KINDS)

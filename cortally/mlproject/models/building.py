@@ -52,6 +52,8 @@ def build_network(setup: ModelSetup, layout: Layout) -> Built:
                 )
         module = Adapted(module, setup.adaptation or Adaptation(), layout, setup.spec.name)
         about |= {"adaptation": module.way.model_dump(), "tokens": list(module.trial.shape)}
+    else:
+        _materialise(module, layout, setup.spec.name)
     if loaded:
         n_parameters = sum(parameter.numel() for parameter in module.parameters())
         usage[SHARE_LOADED] = loaded.n_parameters / max(n_parameters, 1)

@@ -20,10 +20,15 @@ from cortally.mlproject.models.answers import classify, numbers
 from cortally.mlproject.models.factories import build
 from cortally.mlproject.models.fit import Fit, Validated
 from cortally.mlproject.models.layout import Layout
-from cortally.mlproject.models.steadiness import N_TRIED, UNSTEADY, is_steady, spread_out
+from cortally.mlproject.models.steadiness import N_TRIED, depends_on_batch, is_random, spread_out
 from cortally.mlproject.models.targets import Targets
 
 Indices = NDArray[np.intp]
+
+_TRANSDUCTIVE = (
+    "{} is transductive: its prediction of a window depends on the others that it is given. It got "
+    "all test windows at once, without their labels, and would score differently on single ones."
+)
 
 
 def fit_estimator(setup: ModelSetup, targets: Targets, seed: int) -> Fit:
@@ -31,10 +36,12 @@ def fit_estimator(setup: ModelSetup, targets: Targets, seed: int) -> Fit:
     split, fitter = targets.windows.split, _Fitter(setup, targets, seed)
     fitter.fresh()  # Imports the estimator's library.
     start = time.perf_counter()
-    val = fitter.validate()
+    val, is_transductive = fitter.validate()
     estimator = fitter.fit(split.refit)
-    test = fitter.predict(estimator, split.test)
-    return Fit(val=val, fair=val, test=test, seconds=time.perf_counter() - start, model=estimator)
+    test = fitter.predict(estimator, split.test, at_once=is_transductive)
+    seconds = time.perf_counter() - start
+    caveat = _TRANSDUCTIVE.format(setup.spec.name) if is_transductive else None
+    return Fit(val=val, fair=val, test=test, seconds=seconds, model=estimator, caveat=caveat)
 
 
 def validate_estimator(setup: ModelSetup, targets: Targets, seed: int) -> Validated:
@@ -42,7 +49,7 @@ def validate_estimator(setup: ModelSetup, targets: Targets, seed: int) -> Valida
     fitter = _Fitter(setup, targets, seed)
     fitter.fresh()
     start = time.perf_counter()
-    val = fitter.validate()
+    val, _ = fitter.validate()
     return Validated(val=val, fair=val, seconds=time.perf_counter() - start)
 
 
@@ -70,29 +77,44 @@ class _Fitter:
             estimator.fit(self._samples(fit), self._wanted(fit))
         return estimator
 
-    def predict(self, estimator: Any, use: Indices) -> Predictions:
-        windows, batches = self.targets.windows, map(self._samples, self._batches(use))
+    def predict(self, estimator: Any, use: Indices, *, at_once: bool) -> Predictions:
+        windows, spec = self.targets.windows, self.setup.spec
+        megabytes = len(use) * self._width * 8 / 2**20
+        if at_once and spec.max_megabytes and megabytes > spec.max_megabytes:
+            raise InputError(
+                f"{spec.name} predicts a window from the others too, so it needs all {len(use):,} "
+                f"at once. Raise 'max_megabytes' in its model file to {math.ceil(megabytes)}."
+            )
+        batches = map(self._samples, [use] if at_once else self._batches(use))
         if not windows.classes:
             return self.targets.predictions(use, (numbers(estimator, b) for b in batches))
         y_score, y_pred = classify(estimator, batches, windows.objective, windows.n_outputs)
         return self.targets.predictions(use, [y_score]).answering(y_score, y_pred)
 
-    def validate(self) -> Predictions:
-        """Fit on train and predict validation. A user's estimator must do so steadily."""
+    def validate(self) -> tuple[Predictions, bool]:
+        """Fit on train and predict validation. Also return whether it is transductive.
+
+        Such an estimator gets a whole part in one call, as scikit-learn's cross-validation gives
+        it, so that its score does not depend on where batches end.
+        """
         spec, split = self.setup.spec, self.targets.windows.split
-        estimator = self.fit(split.train)
-        val = self.predict(estimator, split.val)
+        estimator, is_transductive = self.fit(split.train), False
         if spec.uses_samples and not is_built_in(spec):
             tried = self._samples(spread_out(split.val, N_TRIED))
-            if not is_steady(partial(self._answers, estimator), tried, anywhere=False):
-                raise InputError(f"{spec.name} has a fault. {UNSTEADY}")
-        return val
+            answers = partial(self._answers, estimator)
+            if is_random(answers, tried, n_repeats=1):
+                raise InputError(
+                    f"{spec.name} has a fault: it gives the same windows other predictions each "
+                    "time. Turn off dropout, and let predict change nothing and draw nothing anew."
+                )
+            is_transductive = depends_on_batch(answers, tried, anywhere=False)
+        return self.predict(estimator, split.val, at_once=is_transductive), is_transductive
 
     def _answers(self, estimator: Any, samples: np.ndarray) -> np.ndarray:
         windows = self.targets.windows
         if not windows.classes:
             return numbers(estimator, samples).astype(np.float64)
-        return classify(estimator, [samples], windows.objective, windows.n_outputs)[0]
+        return np.column_stack(classify(estimator, [samples], windows.objective, windows.n_outputs))
 
     @property
     def _shape(self) -> tuple[int, ...]:

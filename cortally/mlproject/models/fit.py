@@ -42,7 +42,11 @@ class Validated:
 
 @dataclass(frozen=True, kw_only=True)
 class Fit(Validated):
-    """A fit that was also tested, with the module or estimator that predicted the test part."""
+    """A fit that was also tested, with the module or estimator that predicted the test part.
+
+    ``caveat`` is a sentence that every report of its score should carry.
+    """
 
     test: Predictions
     model: Any
+    caveat: str | None = None

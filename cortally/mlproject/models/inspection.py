@@ -13,7 +13,13 @@ from cortally.mlproject.models.building import build_network
 from cortally.mlproject.models.layout import Layout
 from cortally.mlproject.models.networks import best_device
 from cortally.mlproject.models.randomness import seeded
-from cortally.mlproject.models.steadiness import N_TRIED, UNSTEADY, is_steady, spread_out
+from cortally.mlproject.models.steadiness import (
+    N_TRIED,
+    UNSTEADY,
+    depends_on_batch,
+    is_random,
+    spread_out,
+)
 
 
 @torch.no_grad()
@@ -28,10 +34,11 @@ def network_faults(setup: ModelSetup, windows: Windows, trained: nn.Module) -> I
     yield from _loose_layers(trained)
     with seeded(33, device):
         again = build_network(setup, Layout.of(windows)).module
-        if not is_steady(partial(outputs, trained), samples):
+        predict = partial(outputs, trained)
+        if is_random(predict, samples[:2], n_repeats=20) or depends_on_batch(predict, samples):
             yield UNSTEADY
             return
-        found = outputs(trained, samples)
+        found = predict(samples)
         sums_to_one = found.min() >= 0 and np.abs(found.sum(axis=1) - 1).max() < 1e-4
         if len(windows.classes) > 1 and sums_to_one and np.ptp(found, axis=0).any():
             yield "It gives probabilities, and the loss takes logits. Remove its last softmax."
