@@ -67,16 +67,61 @@ def test_only_an_untouched_draft_is_replaced_unasked(lab):
 
 def test_copies_stubs_and_damaged_files_are_excluded(lab):
     write(*(f"S{n}_run{k}_raw.fif" for n in (1, 2) for k in (1, 2, 3)))
-    shutil.copy("lab/S1_run1_raw.fif", "lab/S2_run4_raw.fif")
+    shutil.copy("lab/S1_run1_raw.fif", "lab/S1_run4_raw.fif")
     stub = simulated_raw(9).set_annotations(mne.Annotations(1, 0, "a"))
     save(stub, Path("lab/S1_run5_raw.fif"))
     Path("lab/S1_run6_raw.fif").write_bytes(b"not a recording")
     save(simulated_raw(0), Path("lab/S1_run1.edf"))
     problem = drafted(lab, "lab --classes a b").problem
     assert sorted(problem.dataset.source.exclude) == [
-        *("S1_run5_raw.fif", "S1_run6_raw.fif", "S2_run4_raw.fif")
+        *("S1_run4_raw.fif", "S1_run5_raw.fif", "S1_run6_raw.fif")
     ]
     assert (problem.split.kind, problem.split.by) == ("within_subject", "recording")
+
+
+def test_a_copy_under_two_people_stays_only_if_they_can_be_one(lab):
+    write(*(f"S{n}_run{k}.edf" for n in (1, 2, 3) for k in (1, 2)))
+    shutil.copy("lab/S1_run1.edf", "lab/S2_run3.edf")
+    shutil.copy("lab/S3_run1.edf", "lab/S0_run1.edf")
+    excluded = drafted(lab, "lab --classes a b").problem.dataset.source.exclude
+    assert sorted(excluded) == ["S0_run1.edf", "S1_run1.edf", "S2_run3.edf"]
+
+
+def test_classes_in_the_file_names_are_no_people(lab):
+    write(*(f"{word}_run{k}.edf" for word in ("faces", "houses") for k in (1, 2, 3)), events=False)
+    assert len(set(subjects_of(drafted(lab, "lab --classes faces houses")).values())) == 1
+
+
+@pytest.mark.parametrize("is_constant", [True, False])
+def test_other_bits_on_a_trigger_line_are_masked_or_asked_about(lab, is_constant):
+    raw, starts = simulated_raw(0).set_annotations(None), np.arange(1, 29) * 150
+    line = 256 * (is_constant | (np.arange(raw.n_times) // 230 % 2))
+    line[starts[:, None] + range(3)] += 1 + np.arange(28)[:, None] % 2
+    info = mne.create_info(["STI 014"], raw.info["sfreq"], "stim")
+    raw.add_channels([mne.io.RawArray(line[None], info, verbose=False)], force_update_info=True)
+    save(raw, Path("lab/sub1_raw.fif"))
+    if not is_constant:
+        assert "--triggers mask=255" in lab.cortally("init lab --classes 1 2").err
+    flags = "" if is_constant else "--triggers mask=255"
+    examples = drafted(lab, f"lab --classes 1 2 --window 0 0.5 {flags}")
+    np.testing.assert_allclose(examples.onsets, starts / raw.info["sfreq"])
+    assert examples.targets.tolist() == [0, 1] * 14
+
+
+@pytest.mark.parametrize(
+    ("factor", "drift", "unit"), [(1e6, 0, "uV"), (1e3, 0, "mV"), (1, 1, None)]
+)
+def test_a_wrong_unit_is_corrected_and_drift_is_none(lab, factor, drift, unit):
+    raw = simulated_raw(0)
+    raw.apply_function(lambda samples: factor * samples + drift * 1e-3 * raw.times)
+    save(raw, Path("lab/sub1_raw.fif"))
+    assert drafted(lab, "lab --classes a b").problem.dataset.unit == unit
+
+
+def test_a_draft_that_check_refuses_is_replaced_unasked(lab):
+    write("sub1.edf")
+    assert lab.cortally("init lab --classes a b --window 0 900").status == 2
+    assert len(drafted(lab, "lab --classes a b --window 0 1")) == 28
 
 
 def test_a_processed_copy_is_no_further_recording(lab):
@@ -114,7 +159,7 @@ def test_groups_as_folders_hold_different_people(lab):
 
 
 def test_who_is_who_is_asked_and_answered(lab, monkeypatch):
-    write(*(f"{name}/day{k}.edf" for name in ("ann", "bo", "cy") for k in (1, 2, 3)))
+    write(*(f"{name}/take{k}.edf" for name in ("ann", "bo", "cy") for k in (1, 2, 3)))
     printed = lab.cortally("init lab --classes a b")
     assert printed.status == 2
     assert "--subject field1" in printed.err
@@ -123,10 +168,10 @@ def test_who_is_who_is_asked_and_answered(lab, monkeypatch):
     terminal.isatty = lambda: True
     monkeypatch.setattr("sys.stdin", terminal)
     examples = drafted(lab, "lab --classes a b")
-    assert examples.problem.dataset.source.pattern == "{subject}/day{session}.edf"
-    assert examples.problem.split.by == "session"
+    assert examples.problem.dataset.source.pattern == "{subject}/take{field2}.edf"
+    assert examples.problem.split.by == "recording"
     again = drafted(lab, "lab -f --classes a b --pattern {subject}/*1.edf")
-    assert subjects_of(again) == {f"{name}/day1.edf": name for name in ("ann", "bo", "cy")}
+    assert subjects_of(again) == {f"{name}/take1.edf": name for name in ("ann", "bo", "cy")}
 
 
 def test_the_folders_own_tables_are_used(lab):
@@ -254,7 +299,7 @@ def test_what_init_cannot_use_is_named(lab):
     ("line", "n_subjects", "n_excluded", "pipeline"),
     [
         ("muse/N170 --classes 1 2 --unit uV", 1, 2, "xdawn_ts_lr"),
-        ("kalunga2016 --classes 1 2 3 4 --where subject=3,7", 2, 1, "cospectra_log_lr"),
+        ("kalunga2016 --classes 1 2 3 4 --where subject=3,7", 2, 2, "cospectra_log_lr"),
         ("eegmmidb --classes T1 T2 --window 0 4 --where subject=1,2", 2, 0, "cov_ts_lr"),
         ("mumtaz2018 --classes H MDD", 61, 5, "cov_ts_lr"),
     ],

@@ -52,10 +52,13 @@ def laid_out(template, words=("",)):
         ("S{n}_{w}_{k}", ["control", "drug"]),
         ("{w}/s{n}_r{k}", ["eyes_open", "eyes_closed"]),
         ("{w}_S{n}_{k}", ["pre", "post"]),
+        ("{name}/day{k}", [""]),
+        ("{name}_session1_run{k}", [""]),
+        ("{n:02}/{n:02}_{k}", [""]),
         ("sub-x{n}y_task-{w}_run-{k}", ["rest", "n2pc"]),
     ],
 )
-def test_a_number_names_a_person(template, words):
+def test_one_field_names_a_person(template, words):
     stems, cells = laid_out(template, words)
     assert is_same_division(people_of(stems), [n for _, n, _ in cells])
 
@@ -77,7 +80,8 @@ def test_each_group_numbers_its_own_people(template, words):
 @pytest.mark.parametrize(
     ("template", "words"),
     [
-        ("{name}/day{k}", [""]),
+        ("{name}", [""]),
+        ("{name}{w}_run{k}", ["", "_redo"]),
         ("P300_{name}_{k}", [""]),
         ("A{n:02}{w}", ["T", "E"]),
         ("{n}_{k}", [""]),

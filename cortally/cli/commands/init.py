@@ -1,6 +1,7 @@
 """``cortally init``."""
 
 import argparse
+import json
 import math
 import shlex
 import sys
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from cortally.mlproject.drafting.options import Options, Question
 
 _MAX_CODES, _MAX_FILES = 40, 10
-_CHOSEN = ("window", "split", "preprocessing", "handcrafted")
+_CHOSEN = ("labels", "triggers", "unit", "window", "split", "preprocessing", "handcrafted")
 
 
 def register(commands: arguments.Commands) -> None:
@@ -62,6 +63,14 @@ def register(commands: arguments.Commands) -> None:
         default=[],
         metavar="FIELD",
         help="the fields of the path that together name a person; or 'file', or 'none'",
+    )
+    files.add_argument(
+        "--triggers",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="KEY=VALUE",
+        help="how a trigger line is read: channel, mask, consecutive or min_duration",
     )
     files.add_argument("--modality", choices=["eeg", "meg", "emg", "fmri"])
     files.add_argument("--unit", choices=["V", "mV", "uV", "T", "fT"], help="of the samples")
@@ -110,12 +119,8 @@ def _options(args: argparse.Namespace) -> "Options":
     for flag in ("stride", "sfreq", "tr"):
         if getattr(args, flag) is not None and not 0 < getattr(args, flag) < math.inf:
             raise InputError(f"--{flag} must be above 0; got {getattr(args, flag):g}.")
-    where = {}
-    for condition in args.where:
-        column, _, values = condition.partition("=")
-        if not (column and values):
-            raise InputError(f"--where takes COLUMN=VALUES, as in run=4,8; got {condition!r}.")
-        where[column_name(column)] = values.split(",")
+    where = _pairs(args.where, "--where takes COLUMN=VALUES, as in run=4,8")
+    triggers = _pairs(args.triggers, "--triggers takes KEY=VALUE, as in mask=255")
     words = args.classes[0].split(",") if len(args.classes) == 1 else args.classes
     pairs = [word.rsplit("=", 1) for word in words]
     plain = ("column", "window", "stride", "pattern", "subject", "keep", "modality", "unit")
@@ -123,9 +128,27 @@ def _options(args: argparse.Namespace) -> "Options":
         folder=args.folder,
         output=args.output.expanduser(),
         classes={pair[0]: pair[-1] for pair in pairs},
-        where=where,
+        where={column_name(column): values.split(",") for column, values in where.items()},
+        triggers={
+            key: text if key == "channel" else _value(text) for key, text in triggers.items()
+        },
         **{name: getattr(args, name) for name in (*plain, "sfreq", "tr")},
     )
+
+
+def _pairs(words: list[str], usage: str) -> dict[str, str]:
+    pairs = [word.partition("=")[::2] for word in words]
+    for word, pair in zip(words, pairs, strict=True):
+        if not all(pair):
+            raise InputError(f"{usage}; got {word!r}.")
+    return dict(pairs)
+
+
+def _value(text: str) -> object:
+    try:
+        return json.loads(text.lower())
+    except ValueError:
+        return text
 
 
 def _write(options: "Options", shown: list[object], *, force: bool) -> int:
@@ -179,14 +202,13 @@ def _print_draft(draft: "Draft", paths: list[Path]) -> None:
     from cortally.catalog.yaml_files import yaml_line
 
     files, reasons = draft.contents.files, draft.reasons
-    labels = yaml_line("labels", draft.dataset["labels"]).partition(": ")[2]
-    facts = {"labels": labels} if draft.is_finished else {}
-    facts |= {
-        key: f"{yaml_line(key, draft.task[key]).partition(': ')[2]}\n{reasons[key]}"
+    keys = draft.contents.dataset() | draft.dataset | draft.task
+    facts = {
+        key: f"{yaml_line(key, keys[key]).partition(': ')[2]}\n{reasons.get(key, '')}".strip()
         for key in _CHOSEN
-        if key in draft.task
+        if key in keys and (draft.is_finished or key != "labels")
     }
-    facts |= {key: reasons[key] for key in ("channels", "unit") if key in reasons}
+    facts |= {"channels": reasons["channels"]} if "channels" in reasons else {}
     for title, left_out in (("excluded", files.excluded), ("not used", files.ignored)):
         if left_out:
             lines = (f"{name}: {reason.rstrip('.')}." for name, reason in sorted(left_out.items()))

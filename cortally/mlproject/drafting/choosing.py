@@ -22,7 +22,8 @@ from cortally.mlproject.data.inventory import audit
 from cortally.mlproject.data.quality import foreign_channels
 from cortally.mlproject.drafting.contents import Contents, Read
 from cortally.mlproject.drafting.labelling import Labels, find_labels
-from cortally.mlproject.drafting.rhythms import flicker_rates
+from cortally.mlproject.drafting.options import Question, UnansweredError
+from cortally.mlproject.drafting.spectra import background_amplitude, flicker_rates
 from cortally.mlproject.overview import look_over
 
 _EVOKED_S, _LONG_S, _BOLD_LAG_S = 1.5, 4.0, 4.0
@@ -32,7 +33,7 @@ _STAGE_S = 30.0
 _FILTER_S = {0.1: 34, 1: 7}
 _FEW_SUBJECTS, _MANY_SUBJECTS, _MAX_FOLDS = 5, 100, 5
 _FEW_WINDOWS = 20_000
-_IMPLAUSIBLE_V = 5e-3
+_USUAL_V, _IMPLAUSIBLE_V = 1e-5, 5e-3
 _BETWEEN_EARS = re.compile(r"[AM][12]-[AM][12]")
 
 
@@ -75,12 +76,15 @@ def choose(contents: Contents) -> Draft:
             if contents.modality != "fmri" and _choose_channels(draft, examples):
                 examples = gather_examples(draft.problem(), None)
         except InputError as error:
+            if draft.is_finished and "'triggers" in str(error):
+                text = f"{error} With init, give such keys as in --triggers mask=255."
+                raise UnansweredError([Question("--triggers", text)]) from error
             _choose_methods(draft, labels, None)
             draft.errors = [str(error)] if draft.is_finished else []
             return draft
         _choose_methods(draft, labels, examples)
         _choose_split(draft, examples, splits)
-        _doubt_unit(draft, examples)
+        _choose_unit(draft, examples)
         findings = look_over(draft.problem(), None).findings
     draft.errors = [finding.text for finding in findings if finding.level == "error"]
     return draft
@@ -261,6 +265,7 @@ def _splits(contents: Contents, labels: Labels) -> Iterator[tuple[dict[str, Any]
     is_personal = len(people) > 1 and all(len(own) == 1 for own in classes.values())
     is_filed = all(len(set(labels.of(read))) == 1 for read in reads)
     stratify = {"stratify": True} if labels.classes else {}
+    last_only = {"kind": "predefined", "val_by": "example", "overlap": "drop"}
 
     def with_folds(split: dict[str, Any], n_groups: int) -> Iterator[dict[str, Any]]:
         for n_folds in range(min(n_groups, _MAX_FOLDS), 2, -1):
@@ -276,6 +281,8 @@ def _splits(contents: Contents, labels: Labels) -> Iterator[tuple[dict[str, Any]
         for folded in with_folds(split, len(people)):
             yield folded, f"{why} Everyone is tested once."
         yield split, why
+        if len(people) == 2 and not is_personal:
+            yield last_only | {"by": "subject", "test": [*people][1:]}, f"{why} There are two."
 
     def within() -> Iterator[tuple[dict[str, Any], str]]:
         split = {"kind": "within_subject"}
@@ -284,7 +291,6 @@ def _splits(contents: Contents, labels: Labels) -> Iterator[tuple[dict[str, Any]
         for folded in with_folds(split | {"by": "session"}, n_sessions):
             yield folded, f"{why}, in sessions that they have not seen."
         lasts = {own[-1].recording.session for own in people.values()}
-        last_only = {"kind": "predefined", "val_by": "example", "overlap": "drop"}
         if n_sessions > 1 and len(lasts) == 1 and not is_filed:
             yield last_only | {"by": "session", "test": [*lasts]}, f"{why}, on the last session."
         by_file = split | {"by": "recording"} | (stratify if is_filed else {})
@@ -318,11 +324,21 @@ def _choose_split(
             return
 
 
-def _doubt_unit(draft: Draft, examples: Examples) -> None:
-    amplitude = float(np.median([member.amplitude for member in examples.members]))
-    if draft.contents.modality == "eeg" and amplitude > _IMPLAUSIBLE_V:
-        likely = "mV" if amplitude * UNITS["mV"] < 5e-4 else "uV"
+def _choose_unit(draft: Draft, examples: Examples) -> None:
+    """Correct the unit of files that call millivolts or microvolts volts."""
+    contents, members = draft.contents, sorted(examples.members, key=lambda one: one.amplitude)
+    is_too_large = members[len(members) // 2].amplitude > _IMPLAUSIBLE_V
+    if contents.modality != "eeg" or contents.options.unit or not is_too_large:
+        return
+    amplitudes = [background_amplitude(member) for member in (members[0], members[-1])]
+    units = {
+        min(("V", "mV", "uV"), key=lambda unit: abs(np.log(own * UNITS[unit] / _USUAL_V)))
+        for own in amplitudes
+        if own > 0
+    }
+    if len(units) == 1 and units != {"V"}:
+        draft.dataset["unit"] = units.pop()
         draft.reasons["unit"] = (
-            f"The amplitude is about {amplitude:.2g} V, which is too much for EEG, so the unit is "
-            f"wrong. That matters to pretrained models. If it is {likely}, give --unit {likely}."
+            f"As the files state it, the amplitude is {amplitudes[-1]:.2g} V. Only in this unit "
+            "is that plausible for EEG. --unit gives another."
         )

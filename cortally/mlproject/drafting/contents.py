@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -51,6 +51,7 @@ class Contents:
     files: Files
     scratch: Path
     modality: str
+    triggers: Mapping[str, Any]
     reads: list[Read] = field(default_factory=list)
 
     @property
@@ -66,6 +67,7 @@ class Contents:
             "source": files.source | ({"exclude": excluded} if excluded else {}),
             "where": {column: list(values) for column, values in options.where.items()},
             "channels": {"keep": files.channels} if files.channels else None,
+            "triggers": dict(self.triggers),
             "unit": None if files.channels else options.unit,
         }
         return {key: value for key, value in keys.items() if value}
@@ -77,6 +79,16 @@ class Contents:
             TaskSpec, values | {"datasets": {self.name: self.dataset() | dataset}}, "key"
         )
         return Problem(spec, self.name, self.scratch)
+
+    def unlabelled(self) -> Problem:
+        """Return a problem by which the recordings can be read before their classes are known."""
+        return self.pose({"window": {"duration": 1}}, {"labels": _NO_LABELS})
+
+    def read_triggers(self, keys: Mapping[str, Any]) -> None:
+        """Read the events again, with these keys under ``triggers``."""
+        self.triggers = keys
+        problem = self.unlabelled()
+        self.reads = [Read(r.recording, *load_survey(r.recording, problem)) for r in self.reads]
 
     def leave_out(self, reasons: dict[str, str]) -> None:
         """Put these recordings under ``exclude``."""
@@ -148,9 +160,8 @@ def read_contents(options: Options) -> Iterator[Contents]:
     options = replace(options, folder=options.folder.expanduser().resolve())
     files = find_files(options)
     with tempfile.TemporaryDirectory() as scratch:
-        contents = Contents(
-            options, files, Path(scratch), options.modality or files.modality or "eeg"
-        )
+        modality = options.modality or files.modality or "eeg"
+        contents = Contents(options, files, Path(scratch), modality, options.triggers)
         if files.manifest:
             # A table among the recordings is looked for first, so this one gets its whole path.
             manifest = Path(scratch, "files.csv")
@@ -162,7 +173,7 @@ def read_contents(options: Options) -> Iterator[Contents]:
 
 
 def _read(contents: Contents) -> None:
-    problem = contents.pose({"window": {"duration": 1}}, {"labels": _NO_LABELS})
+    problem = contents.unlabelled()
     try:
         recordings = select_recordings(problem, None).recordings
     except InputError as error:

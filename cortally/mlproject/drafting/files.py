@@ -25,7 +25,7 @@ from cortally.mlproject.data.sources.bids_files import bids_roots, recording_pat
 from cortally.mlproject.data.sources.manifest import PATH_COLUMNS
 from cortally.mlproject.data.sources.own_files import SUBJECT_COLUMNS
 from cortally.mlproject.data.tables import read_rows
-from cortally.mlproject.drafting.naming import Fields, Naming, infer_naming, who_is_who
+from cortally.mlproject.drafting.naming import UNKNOWN, Fields, Naming, infer_naming, who_is_who
 from cortally.mlproject.drafting.options import Options, Question, UnansweredError
 
 MAX_FILES = 200_000
@@ -294,6 +294,17 @@ def _participants(folder: Path, everything: list[str]) -> tuple[str | None, list
     return None, []
 
 
+def _free_fields(options: Options, fields: Fields) -> Fields:
+    """Leave out those that ``--where`` fixes, and the one unknown word if it is the class."""
+    fixed = {name for name, values in options.where.items() if len(values) == 1} - {"subject"}
+    other = [name for name in fields if name.startswith(UNKNOWN)]
+    words = {code.casefold() for code in options.classes if not code.isdecimal()}
+    is_alone = len(other) == 1 and "subject" not in fields
+    if is_alone and words and words <= {value.casefold() for value in fields[other[0]]}:
+        fixed.add(other[0])
+    return {name: values for name, values in fields.items() if name not in fixed}
+
+
 def _with_subjects(
     options: Options, naming: Naming, names: list[str], listed: list[str], files: Files
 ) -> Fields:
@@ -302,8 +313,7 @@ def _with_subjects(
     offered = naming.fields | {"file": [_stem(name) for name in names]}
     chosen = [] if list(options.subject) == ["none"] else list(options.subject)
     if not options.subject:
-        fixed = {name for name, values in options.where.items() if len(values) == 1} - {"subject"}
-        free = {name: values for name, values in naming.fields.items() if name not in fixed}
+        free = _free_fields(options, naming.fields)
         chosen, question = who_is_who(replace(naming, fields=free), options.folder.name, listed)
         if question:
             files.questions.append(Question("--subject", question))
@@ -315,6 +325,8 @@ def _with_subjects(
         files.people = "all recordings are taken to be one person's"
         return {name: values for name, values in fields.items() if name != "subject"}
     files.people = "" if chosen == ["subject"] else f"each is named by {' and '.join(chosen)}"
+    if not options.subject and chosen[0].startswith(UNKNOWN):
+        files.people = "the paths' first part is taken to name them; if not, give --subject"
     parts = zip(*(offered[name] for name in chosen), strict=True)
     subjects = [" ".join(own) if all(own) else "" for own in parts]
     spellings: dict[str, str] = {}

@@ -14,10 +14,11 @@ from cortally.base.phrases import counted, listing, unknown
 from cortally.catalog.conditions import as_number, column_name, matches
 from cortally.mlproject.data.stretches import is_break
 from cortally.mlproject.drafting.contents import Contents, Read
-from cortally.mlproject.drafting.naming import values_text
+from cortally.mlproject.drafting.naming import UNKNOWN, values_text
 from cortally.mlproject.drafting.options import Question, UnansweredError
 
 _CODE = "code"
+_BYTE = 255
 _MAX_CLASSES = 10
 _FEW_EVENTS = 0.1
 
@@ -91,9 +92,13 @@ def _named_labels(contents: Contents) -> Labels:
     for loosely in (False, True):
         spelt = {k: _spelt_as(own, options.classes, loosely=loosely) for k, own in columns.items()}
         fitting = fitting or {name: classes for name, classes in spelt.items() if classes}
-    low_bytes = {str(int(code) % 256) for code in columns.get(_CODE, ()) if code.isdecimal()}
-    if not fitting and low_bytes >= options.classes.keys():
-        fitting = {_CODE: dict(options.classes)}  # Reading the trigger line will ask for a mask.
+    levels = [int(code) for code in columns.get(_CODE, ()) if code.removeprefix("-").isdecimal()]
+    low_bytes = Counter(str(level & _BYTE) for level in levels)
+    if not (fitting or contents.triggers) and low_bytes.keys() >= options.classes.keys():
+        if all(low_bytes[code] == 1 for code in options.classes):  # No two levels become one.
+            contents.read_triggers({"mask": _BYTE})
+            return _named_labels(contents)
+        fitting = {_CODE: dict(options.classes)}  # Reading the trigger line asks for a mask.
     if not fitting:
         codes = sorted(columns.pop(_CODE, ()))
         others = [f"{name} ({values_text(list(values))})" for name, values in columns.items()]
@@ -132,35 +137,45 @@ def _likely_labels(contents: Contents) -> Labels:
     codes = sorted(code for code, n in counts.items() if n > len(contents.reads) and code)
     columns = {name: sorted(set(values) - {""}) for name, values in contents.columns().items()}
     few = [name for name, values in columns.items() if len(values) <= _MAX_CLASSES]
-    few = sorted(set(few) - {"session", "run"}, key=lambda n: (n != "group", few.index(n)))
+    few = [name for name in few if name not in ("session", "run")]
+    few.sort(key=lambda name: (name != "group", not name.startswith(("condition", UNKNOWN))))
     if len(codes) < 2 and few:
         return Labels(few[0], {value: value for value in columns[few[0]]}, of_events=False)
     return Labels(_CODE, {code: code for code in codes or sorted(counts)}, of_events=True)
 
 
 def _leave_out_copies(contents: Contents, labels: Labels) -> None:
-    """Keep one of each set of equal recordings, or none if their labels differ."""
+    """Keep one of each set of equal recordings, or none if its label or its person is in doubt."""
     copies: dict[str, list[Read]] = {}
+    held: dict[str, set[str]] = {}
     # A pattern under 'exclude' also matches below any folder, so the shallowest copy stays.
-    for read in sorted(contents.reads, key=lambda read: read.recording.name.count("/")):
+    for read in sorted(contents.reads, key=_depth_and_length):
         copies.setdefault(read.survey.fingerprint, []).append(read)
+        held.setdefault(read.recording.subject, set()).add(read.survey.fingerprint)
     reasons: dict[str, str] = {}
-    for same in copies.values():
-        first = next((read for read in same if labels.of(read)), same[0])
-        others = [read for read in same if read is not first]
+    for same in (same for same in copies.values() if len(same) > 1):
+        # Only someone who has nothing but the keeper's recordings can be the keeper again.
+        keeper = max(same, key=lambda r: (len(held[r.recording.subject]), bool(labels.of(r))))
+        is_one_person = all(
+            held[r.recording.subject] <= held[keeper.recording.subject] for r in same
+        )
+        names = listing((read.recording.name for read in same), separator=" and ")
         if len({tuple(labels.of(read)) for read in same} - {()}) > 1:
-            names = listing((read.recording.name for read in same), separator=" and ")
-            reason = f"{names} have the same samples and different labels"
-            reasons |= {read.recording.name: reason for read in same}
+            doubt = "different labels. Use the one whose labels are right"
+        elif not is_one_person:
+            doubt = "different subjects. Use the one whose subject is right"
+        else:
+            others = (read.recording.name for read in same if read is not keeper)
+            reasons |= dict.fromkeys(others, f"it has the same samples as {keeper.recording.name}")
             continue
-        for read in others:
-            reason = f"it has the same samples as {first.recording.name}"
-            if read.recording.subject != first.recording.subject:
-                reason += ", of another subject. Make sure that the right one stays"
-            reasons[read.recording.name] = reason
+        reasons |= {r.recording.name: f"{names} have the same samples and {doubt}" for r in same}
     if len(reasons) == len(contents.reads):
         raise InputError(f"Every recording is a copy: {next(iter(reasons.values()))}.")
     contents.leave_out(reasons)
+
+
+def _depth_and_length(read: Read) -> tuple[int, int]:
+    return read.recording.name.count("/"), len(read.recording.name)
 
 
 def _leave_out_stubs(contents: Contents, labels: Labels) -> None:

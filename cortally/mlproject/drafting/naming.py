@@ -285,6 +285,8 @@ def who_is_who(naming: Naming, folder: str, listed: Sequence[str] = ()) -> Peopl
         is_one_persons = "subject" in infer_naming([folder]).fields
         if is_one_persons or not (unknown or "group" in fields or list(fields) == ["date"]):
             return People([])
+        if _names_people(fields, naming.patterns[0]):
+            return People(unknown[:1])
         return People(
             [],
             f"The paths do not say who is who. {_choices(fields)} Name the field that tells people "
@@ -319,6 +321,23 @@ def who_is_who(naming: Naming, folder: str, listed: Sequence[str] = ()) -> Peopl
                 "alone names the person.",
             )
     return People(chosen)
+
+
+def _names_people(fields: Fields, pattern: str) -> bool:
+    """Whether the first field is the subject, as in ``ann/day1`` or ``07/07_2``.
+
+    It is where sessions or runs follow it, or where a folder's number comes again in its files.
+    """
+    (first, values), *rest = fields.items()
+    names = set(map(plain_name, values))
+    # 'ann' and 'ann_redo' may be one person.
+    words = [set(re.split("[-_. ]+", value.casefold())) for value in set(values)]
+    if not first.startswith(UNKNOWN) or "" in names or any(a < b for a in words for b in words):
+        return False
+    if pattern.count(f"{{{first}}}") > 1 and all(value.isdecimal() for value in values):
+        return True
+    later = {name for name, _ in rest}
+    return bool(later & {"session", "run"}) and later <= {"session", "run", "date", "condition"}
 
 
 def _choices(fields: Mapping[str, list[str]]) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cortally.base.errors import InputError
 
@@ -22,6 +22,7 @@ class Options:
     subject: Sequence[str] = ()
     where: Mapping[str, Sequence[str]] = field(default_factory=dict)
     keep: Sequence[str] = ()
+    triggers: Mapping[str, Any] = field(default_factory=dict)
     modality: str | None = None
     unit: str | None = None
     sfreq: float | None = None

@@ -1,4 +1,4 @@
-"""Tells steady-state responses, which are narrow peaks in a class's spectrum, from band power."""
+"""What spectra tell of recordings: their true amplitude, and steady-state responses."""
 
 import warnings
 from typing import Any
@@ -6,12 +6,23 @@ from typing import Any
 import numpy as np
 
 from cortally.mlproject.data.examples import Examples
+from cortally.mlproject.data.member import Member
 
 _N_RECORDINGS, _N_WINDOWS = 10, 100
 _BAND = (5.0, 45.0)
 # A peak is compared with the frequencies this many bins to either side of it.
 _FLANK = 2
 _MIN_T = 5.0
+
+
+def background_amplitude(member: Member) -> float:
+    """Return the SD that the median power in the band amounts to, which drift and mains leave."""
+    from scipy.signal import welch
+
+    samples, sfreq = _samples(member), member.survey.sfreq
+    bins, power = welch(samples, sfreq, nperseg=min(round(2 * sfreq), samples.shape[1]))
+    inside = power[:, (bins >= _BAND[0]) & (bins <= _BAND[1])]
+    return float(np.sqrt(np.median(inside) * np.ptp(_BAND))) if inside.size else 0.0
 
 
 def flicker_rates(examples: Examples) -> list[float]:
@@ -43,14 +54,10 @@ def flicker_rates(examples: Examples) -> list[float]:
 
 def _peaks(examples: Examples, rows: np.ndarray, hertz: np.ndarray, step: float) -> np.ndarray:
     """Return how far each window's log power stands above its flanks, by channel and frequency."""
-    import mne
     from scipy.signal import welch
 
     member = examples.members[examples.origins[rows[0]]]
-    with mne.use_log_level("error"), warnings.catch_warnings(action="ignore"):
-        signal: Any = member.recording.read()
-        samples = signal.get_data(picks=list(member.picks))
-    samples = np.hstack(list(samples)) if samples.ndim == 3 else samples
+    samples = _samples(member)
     sfreq = member.survey.sfreq
     length, segment = int(member.problem.window.duration * sfreq), int(sfreq / step)
     peaks = np.zeros((len(rows), len(examples.channels), len(hertz)), np.float32)
@@ -64,3 +71,12 @@ def _peaks(examples: Examples, rows: np.ndarray, hertz: np.ndarray, step: float)
         )
         own[axis] = centre - (low + high) / 2
     return peaks
+
+
+def _samples(member: Member) -> np.ndarray:
+    import mne
+
+    with mne.use_log_level("error"), warnings.catch_warnings(action="ignore"):
+        signal: Any = member.recording.read()
+        samples = signal.get_data(picks=list(member.picks))
+    return np.hstack(list(samples)) if samples.ndim == 3 else samples

@@ -39,7 +39,7 @@ def write_draft(draft: Draft, *, force: bool) -> list[Path]:
     if manifest and is_taken and not (force or _is_unfinished(output) or _text(table) == manifest):
         raise InputError(f"{table} exists. Choose another --output, or replace it with --force.")
     text = "\n".join(_lines(draft, table.name)) + "\n"
-    if not draft.is_finished:
+    if draft.errors or not draft.is_finished:
         text += f"{_UNFINISHED}{_digest(text, manifest or _text(table))}\n"
     texts = {output: text} | ({table: manifest} if manifest else {})
     try:
@@ -97,8 +97,6 @@ def _lines(draft: Draft, manifest: str) -> Iterator[str]:
     yield from _labels(draft, labels)
     for key, value in dataset.items():
         yield from _entry(key, value, reasons.get(key, ""), 4)
-    if "unit" in reasons and "unit" not in dataset:
-        yield from _comment(f"TO DO: {reasons['unit']} Or add the key 'unit' here.", 4)
 
 
 def _labels(draft: Draft, labels: dict[str, Any]) -> Iterator[str]:
