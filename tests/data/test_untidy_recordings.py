@@ -170,3 +170,11 @@ def test_check_refuses_what_a_run_of_the_baselines_would(lab, keys, said):
     assert checked.status == 2
     assert said in " ".join(checked.out.split())
     assert lab.cortally("run task.yaml -m handcrafted ridge --seeds 1").status == 2
+
+
+@pytest.mark.parametrize("conventions", ["mne", "neuralbench"])
+def test_the_level_of_a_flat_channel_does_not_tell_the_recording(tmp_path, conventions):
+    write(tmp_path, lambda raw: with_channel(raw, "O1", np.full(N_TIMES, raw.first_samp * 1e-6)))
+    keys = UNFILTERED | {"sfreq": None}
+    windows = windows_of(tmp_path, preprocessing=keys, conventions=conventions)
+    assert windows.samples.load().any(axis=(0, 2)).tolist() == [True, True, True, False]

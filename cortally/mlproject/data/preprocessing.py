@@ -44,14 +44,14 @@ def preprocess(
     n_times = signal.samples.shape[1] if is_series else len(signal.times)
     rate, band = settings.sfreq or sfreq, band_of(settings, sfreq, n_times)
     parts, is_flat = _parts(signal, stretches, sfreq)
-    is_changed = any([*band, settings.notch, settings.sfreq, settings.detrend, settings.scaler])
     starts, pieces = [], []
     for start, part, offset in parts:
         samples = _transformed(part, settings, band)
         if stretches and not (band[0] or settings.detrend):
             samples += offset
         # Filtering leaves rounding noise on a constant channel, which scaling would blow up.
-        samples[..., is_flat & is_changed, :] = 0
+        # Unfiltered, its level would tell the recording, and perhaps the label.
+        samples[..., is_flat, :] = 0
         for number, piece in enumerate(samples if samples.ndim == 3 else [samples]):
             starts.append(start / sfreq * rate + number * (n_times / sfreq * rate))
             pieces.append(piece)
