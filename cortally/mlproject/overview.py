@@ -36,7 +36,8 @@ from cortally.mlproject.data.signals import signal_entry
 from cortally.mlproject.data.splits import PARTS, UNUSED
 
 _FLOAT32 = 4
-_BASELINES = ("dummy", "handcrafted", "logistic", "ridge")
+# The baselines, and the networks that are run when none is named.
+_REHEARSED = ("dummy", "handcrafted", "logistic", "ridge", "eegnet", "fmri_mlp")
 
 
 @dataclass(frozen=True)
@@ -89,9 +90,9 @@ def look_over(problem: Problem, data: Path | None) -> Overview:
 
 
 def _rehearse(examples: Examples, inventories: list[Inventory]) -> list[Finding]:
-    """Refuse what a run of the built-in baselines would refuse before it fits anything."""
+    """Refuse what a run of the built-in models would refuse before it fits anything."""
     problem = examples.problem
-    specs = [spec for spec in map(read_model, _BASELINES) if not not_applicable(problem, spec)]
+    specs = [spec for spec in map(read_model, _REHEARSED) if not not_applicable(problem, spec)]
     setups = [problem.setup(spec) for spec in specs]
     members = [examples.members[origin] for origin in np.unique(examples.origins)]
     with collect_notes(quiet=True) as notes:
@@ -104,7 +105,14 @@ def _rehearse(examples: Examples, inventories: list[Inventory]) -> list[Finding]
                     band_of(settings, survey.sfreq, round((end - start) * survey.sfreq))
             window_shape(examples, settings)
         for inventory in inventories:
-            check_targets(problem, setups[0], outline(inventory, setups[0].preprocessing))
+            windows = outline(inventory, setups[0].preprocessing)
+            for setup in {setup.recipe is None: setup for setup in setups}.values():
+                check_targets(problem, setup, windows)
+        # These are slow to look up, and can fail only for what the task itself names.
+        if problem.dataset.montage:
+            _ = examples.positions
+        if (embedding := problem.dataset.labels.embedding) and embedding.file:
+            _ = examples.vectors
     return [Finding("warning", str(note)) for note in dict.fromkeys(notes)]
 
 

@@ -128,6 +128,15 @@ def test_coarse_channels_are_neither_saturated_nor_triggers(tmp_path):
     assert findings_of(tmp_path) == CLEAN
 
 
+def test_a_channel_that_drops_out_alone_is_named(tmp_path):
+    def drop_out(raw):
+        raw[1, 1000:1600] = 0
+        return raw
+
+    write(tmp_path, drop_out)
+    assert "the channels Cz are zero in over 5% of their samples" in findings_of(tmp_path)
+
+
 def test_a_copy_of_a_coarse_window_is_refused(tmp_path):
     windows = np.random.default_rng(0).integers(-1, 2, (60, 4, 50)).astype(float)
 
@@ -158,6 +167,8 @@ def test_markers_after_the_end_of_a_file_are_in_the_account(tmp_path):
     ("keys", "said"),
     [
         ({"metric": "pearsonr"}, "metric 'pearsonr'"),
+        ({"dataset": {"montage": "cap"}}, "Unknown montage 'cap'"),
+        ({"training": {"monitor": "best"}}, "Unknown monitor 'best'"),
         ({"metric": "subject/bal_acc"}, "needs one target for each subject"),
         ({"models": {"handcrafted": {"preprocessing": {"highpass": 0.01}}}}, "band-pass filter"),
         ({"models": {"ridge": {"preprocessing": {"sfreq": 1}}}}, "too few samples"),
@@ -169,7 +180,7 @@ def test_check_refuses_what_a_run_of_the_baselines_would(lab, keys, said):
     checked = lab.cortally("check task.yaml")
     assert checked.status == 2
     assert said in " ".join(checked.out.split())
-    assert lab.cortally("run task.yaml -m handcrafted ridge --seeds 1").status == 2
+    assert lab.cortally("run task.yaml -m handcrafted ridge eegnet --seeds 1").status == 2
 
 
 @pytest.mark.parametrize("conventions", ["mne", "neuralbench"])

@@ -139,6 +139,11 @@ def _of_channels(member: Member, examples: Examples) -> Iterator[Fault]:
         ),
         Fault(
             "caveat",
+            "the channels {} are zero in over 5% of their samples",
+            [survey.names[i] for i in survey.zeroed if i in member.picks],
+        ),
+        Fault(
+            "caveat",
             "the channels {} are absent, and filled with zeros",
             [name for name in examples.channels if name not in own],
         ),

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,10 +25,11 @@ from cortally.mlproject.data.stretches import Span, find_holes, is_break
 from cortally.mlproject.data.triggers import with_triggers
 
 # Raise it when a survey holds something else, so that the older ones are made again.
-_LAYOUT = 2
+_LAYOUT = 3
 _SAMPLES_FOR_SPREAD = 20_000
 _IQR_OF_NORMAL = 1.349
-_SATURATED_SHARE, _MIN_SATURATED = 0.01, 10
+_SATURATED_SHARE, _ZEROED_SHARE = 0.01, 0.05
+_MIN_PILED, _TIMES_BESIDE = 10, 3
 _STEPPING_SHARE = 0.1
 _EXTREME_SHARE = 0.001
 _FEW_LEVELS = 6
@@ -56,8 +57,8 @@ class Survey:
         What its reader said, and of that each :class:`ReadingCaveat`.
     holes, marks : list
         Where the task's channels have no signal, and the events that mark a break.
-    saturated, stepping : list of int
-        The channels that are often at their limits, and those that jump between levels.
+    saturated, zeroed, stepping : list of int
+        The channels that are often at their limits, often zero, or jump between levels.
     ranges : list of float
         Each channel's range, without the most extreme thousandth of its samples at either end.
     projected : list of str
@@ -84,6 +85,7 @@ class Survey:
     holes: list[Span] = field(default_factory=list)
     marks: list[Event] = field(default_factory=list)
     saturated: list[int] = field(default_factory=list)
+    zeroed: list[int] = field(default_factory=list)
     stepping: list[int] = field(default_factory=list)
     ranges: list[float] = field(default_factory=list)
     projected: list[str] = field(default_factory=list)
@@ -134,7 +136,7 @@ def _write(recording: Recording, problem: Problem, path: Path) -> dict[str, Any]
     holes = find_holes([samples[i] for i in picks], sfreq, is_volumes=bool(about["space"]))
     recorded = _outside(samples, holes, sfreq)
     measures = zip(*map(_measured, recorded), strict=True)
-    spreads, ranges, saturated, stepping = map(np.array, measures)
+    spreads, ranges, stepping, saturated, zeroed = map(np.array, measures)
     if stepping[picks].any():
         stepping[picks] &= ~_are_coarse(recorded[picks], spreads[picks], stepping[picks])
     telling = [i for i in picks if spreads[i] > 0 and not stepping[i]][:MAX_CHANNELS]
@@ -152,6 +154,7 @@ def _write(recording: Recording, problem: Problem, path: Path) -> dict[str, Any]
         "caveats": opened.caveats,
         "holes": [[opened.start + second for second in hole] for hole in holes],
         "saturated": np.flatnonzero(saturated).tolist(),
+        "zeroed": np.flatnonzero(zeroed).tolist(),
         "stepping": np.flatnonzero(stepping).tolist(),
         "ranges": [] if about["space"] else ranges.tolist(),
         "projected": opened.projected,
@@ -193,33 +196,41 @@ def _outside(samples: np.ndarray, holes: list[Span], sfreq: float) -> np.ndarray
     return samples[:, is_recorded] if holes and is_recorded.any() else samples
 
 
-def _measured(channel: np.ndarray) -> tuple[float, float, bool, bool]:
-    """Return a channel's spread and range, and whether it is saturated, and whether it steps."""
+class _Measures(NamedTuple):
+    spread: float
+    range: float = 0.0
+    steps: bool = False
+    is_saturated: bool = False
+    is_zeroed: bool = False
+
+
+def _measured(channel: np.ndarray) -> _Measures:
     extent = float(channel.max()) - float(channel.min())
     if not np.isfinite(extent) or not extent:
-        return (np.nan if extent else 0.0), 0.0, False, False
+        return _Measures(np.nan if extent else 0.0)
     some = np.sort(channel[:: len(channel) // _SAMPLES_FOR_SPREAD + 1])
     spread = float(some[3 * len(some) // 4] - some[len(some) // 4]) / _IQR_OF_NORMAL
     n_extreme = int(_EXTREME_SHARE * len(some))
-    reach = float(some[-1 - n_extreme]) - float(some[n_extreme])
-    start = channel[: _MIN_SATURATED**2]
-    may_step = int(np.count_nonzero(start[1:] != start[:-1])) < len(start) // 2
-    steps = may_step and _steps(channel, is_mostly_one_value=not spread)
-    return spread or extent, reach, not steps and _is_saturated(some), steps
+    sizes = spread or extent, float(some[-1 - n_extreme]) - float(some[n_extreme])
+    start = channel[: _MIN_PILED**2]
+    may_step = np.count_nonzero(start[1:] != start[:-1]) < len(start) // 2
+    if may_step and _steps(channel, is_mostly_one_value=not spread):
+        return _Measures(*sizes, steps=True)
+    is_saturated = _pile_up(some, {some[0], some[-1]} - {0}, _SATURATED_SHARE)
+    return _Measures(*sizes, False, is_saturated, _pile_up(some, {0}, _ZEROED_SHARE))
 
 
-def _is_saturated(values: np.ndarray) -> bool:
-    """Whether sorted values pile up at a limit. A coarse signal has more just inside it."""
-    at_limits = (
-        values.searchsorted(values[0], "right"),
-        len(values) - values.searchsorted(values[-1]),
-    )
-    enough = max(_MIN_SATURATED, _SATURATED_SHARE * len(values))
-    if sum(at_limits) < enough:
+def _pile_up(values: np.ndarray, levels: set[float], share: float) -> bool:
+    """Whether sorted values are often at these levels. A coarse signal is as often beside them."""
+    enough = max(_MIN_PILED, share * len(values))
+    if sum(values.searchsorted(one, "right") - values.searchsorted(one) for one in levels) < enough:
         return False
-    counts = np.unique(values, return_counts=True)[1]
-    piled = (own[0] for own in (counts, counts[::-1]) if own[0] > 2 * own[1:4].max(initial=0))
-    return len(counts) > _FEW_LEVELS and sum(piled) >= enough
+    found, counts = np.unique(values, return_counts=True)
+    n_piled = 0
+    for at in np.flatnonzero(np.isin(found, list(levels))):
+        beside = np.r_[counts[max(0, at - 3) : at], counts[at + 1 : at + 4]]
+        n_piled += counts[at] if counts[at] > _TIMES_BESIDE * beside.max(initial=0) else 0
+    return len(found) > _FEW_LEVELS and bool(n_piled >= enough)
 
 
 def _steps(channel: np.ndarray, *, is_mostly_one_value: bool) -> bool:
