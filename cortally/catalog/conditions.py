@@ -144,7 +144,17 @@ def _is_listed(value: str, names: tuple[str, ...], opposed: tuple[str, ...]) -> 
 
 def as_condition(value: Any) -> Any:
     """Let a value, or a list of them, stand for ``{only: ...}``."""
-    return value if isinstance(value, dict | Condition) else {"only": value}
+    if isinstance(value, Condition):
+        return value
+    parts = value if isinstance(value, dict) else {"only": value}
+    return {key: _spelt(part) for key, part in parts.items()}
+
+
+def _spelt(value: Any) -> Any:
+    """YAML reads ``true`` and ``false`` as truths, and a table has them as words."""
+    if isinstance(value, list | tuple):
+        return [_spelt(one) for one in value]
+    return str(value).lower() if isinstance(value, bool) else value
 
 
 Column = Annotated[Name, AfterValidator(column_name)]

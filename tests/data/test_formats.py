@@ -124,7 +124,7 @@ def test_epochs_that_mne_exports_to_eeglab_keep_their_classes(tmp_path, tmin):
     assert examples.targets[-len(epochs) :].tolist() == (epochs.events[:, 2] - 1).tolist()
 
 
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore:the samples look like")
 @pytest.mark.parametrize("stated", [1000, 0])
 @pytest.mark.parametrize(("dtype", "gain"), [("<i2", 1), ("<i2", 100), ("<i4", 1), ("<i4", 10**4)])
 def test_neuroscan_samples_of_either_width(tmp_path, dtype, gain, stated):

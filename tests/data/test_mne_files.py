@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from cortally import InputError
+from cortally.catalog.dataset import Triggers
 from cortally.mlproject.data.events import read_events
 from cortally.mlproject.data.formats import hash_recording, later_pieces, read_file
 from cortally.mlproject.data.mne_events import event_files_beside, read_with_events
@@ -23,9 +24,10 @@ def noise(n_times=1000, first_samp=1000):
     return mne.io.RawArray(samples, mne.create_info(8, 100, "eeg"), first_samp, verbose="error")
 
 
-def events_of(path, named=None):
+def events_of(path, named=None, **triggers):
     files = [named] if named else event_files_beside(path)
-    raw = read_with_events(partial(read_file, path), files, replace=bool(named))
+    read, keys = partial(read_file, path), Triggers(**triggers)
+    raw = read_with_events(read, files, keys, ["1", "2"], replace=bool(named))
     return [(round(event.onset, 4), event.code) for event in read_events(raw)]
 
 
@@ -76,6 +78,26 @@ def test_a_file_that_contradicts_the_recording_is_refused_until_it_is_named(tmp_
     assert events_of(path, named=file) == [(1.1, "1"), (3.1, "2"), (9.1, "1")]
 
 
+def test_a_stray_annotation_does_not_hide_the_file_of_events(tmp_path):
+    noise().set_annotations(mne.Annotations([0.5], 0, ["impedance"])).save(tmp_path / "a_raw.fif")
+    mne.write_events(tmp_path / "a-eve.fif", EVENTS)
+    assert events_of(tmp_path / "a_raw.fif") == [(0.5, "impedance"), *TRUTH]
+
+
+def test_the_file_is_held_against_the_trigger_line_as_the_task_reads_it(tmp_path):
+    raw, path = noise(), tmp_path / "a_raw.fif"
+    raw.set_channel_types({"7": "stim"}, on_unit_change="ignore")
+    raw[7] = 256
+    for sample, _, code in EVENTS:
+        raw[7, sample - 1000 : sample - 995] = 256 + code
+    raw.save(path)
+    mne.write_events(tmp_path / "a-eve.fif", mne.find_events(raw, mask=255, verbose="error"))
+    assert events_of(path, mask=255) == []  # The line has them already.
+    mne.write_events(tmp_path / "a-eve.fif", np.add(EVENTS, [30, 0, 0]), overwrite=True)
+    with pytest.raises(InputError, match="at other times"):
+        events_of(path, mask=255)
+
+
 @pytest.mark.parametrize(
     ("samples", "message"), [([2200, 2600, 3800], "resampled"), ([100, 300, 900], "first_samp")]
 )
@@ -103,8 +125,7 @@ def test_the_key_events_settles_which_events_count(tmp_path, key, delay):
 
 def test_the_real_gdf_file_and_its_fif_copy_have_the_same_trials(real_data):
     stem = real_data / "kalunga2016/subject07/record-[2012.07.18-09.21.13]"
-    with pytest.warns(RuntimeWarning, match="beside it is not used"):
-        gdf = events_of(stem.with_name(f"{stem.name}.gdf"))
+    gdf = events_of(stem.with_name(f"{stem.name}.gdf"))
     fif = events_of(stem.with_name(f"{stem.name}_raw.fif"))
     cues = [(onset, int(code) - 33023) for onset, code in gdf if code.startswith("3302")]
     assert len(fif) == 32

@@ -228,7 +228,7 @@ def test_a_sample_column_must_not_contradict_the_onsets(onsets, samples, from_ze
     if is_sound:
         check_samples(events, SFREQ, 40, from_zero=from_zero)
     else:
-        with pytest.raises(InputError, match="delete the column 'sample'"):
+        with pytest.raises(InputError, match="Give 'onset' in seconds"):
             check_samples(events, SFREQ, 40, from_zero=from_zero)
 
 

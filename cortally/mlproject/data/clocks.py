@@ -83,8 +83,8 @@ def read_clock(stamps: np.ndarray, places: np.ndarray | None = None) -> Clock | 
     rows = _stamped_rows(stamps)
     if len(rows) < MIN_STAMPS:
         return None
-    size = np.median(np.diff(rows))  # The first packet may be a part of one.
-    rows = rows[1:] if rows[1] - rows[0] < size else rows
+    size = np.median(np.diff(rows))  # The first packet may be a part of one, or lack its time.
+    rows = rows[1:] if rows[1] - rows[0] != size else rows
     counts = np.diff(places[rows])
     steps, joins = _without_joins(np.diff(stamps[rows]), counts)
     if not steps.sum() > 0:
@@ -221,7 +221,8 @@ def _spans(is_in: np.ndarray) -> list[tuple[int, int]]:
 def lay_out(samples: np.ndarray, info: "Info", clock: Clock) -> "BaseRaw":
     """Put each row of ``samples``, of shape (n_channels, n_rows), in its place in time.
 
-    Short gaps are interpolated. Longer ones and joins are marked as MNE marks them.
+    Short gaps are interpolated. Longer ones and joins are marked as MNE marks them. The clock is
+    kept as ``info["temp"]``.
     """
     import mne
 
@@ -249,6 +250,7 @@ def lay_out(samples: np.ndarray, info: "Info", clock: Clock) -> "BaseRaw":
             ]
         )
     raw = mne.io.RawArray(samples, info, verbose="error")
+    raw.info["temp"] = clock
     gaps = [(i, i + 1) for i in np.flatnonzero(is_long)] + clock.doubts
     firsts, stops = places[np.array(gaps, int).reshape(-1, 2)].T
     raw.annotations.append(
@@ -260,7 +262,7 @@ def lay_out(samples: np.ndarray, info: "Info", clock: Clock) -> "BaseRaw":
         f"lost samples were interpolated, in gaps of up to {SHORT_S * 1000:g} ms": share > 0,
         "the timestamps show pauses or lost samples, which no window may span": bool(gaps),
         "the timestamps start again, so separate recordings seem to be joined": len(joins) > 0,
-        "the timestamps show a slightly other rate than the stated one, as from lost samples "
+        "the timestamps show a slightly different rate than the stated one, as from lost samples "
         "that they are too coarse to locate": abs(clock.rate / sfreq - 1) > _NOTABLE_RATE_ERROR
         and abs(len(places) / clock.rate - len(places) / sfreq) > 2 * SHORT_S,
     }

@@ -1,12 +1,14 @@
 """Reads the two formats that end in .cnt: Neuroscan's and ANT Neuro's."""
 
 import struct
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cortally.base.errors import RecordingError
+from cortally.mlproject.data.recording import ReadingCaveat
 
 if TYPE_CHECKING:
     from mne.io import BaseRaw
@@ -43,6 +45,8 @@ def read_cnt(path: Path) -> "BaseRaw":
         width = per_channel // stated
     else:
         width = _likelier_width(path, start, n_channels, per_channel)
+        clause = f"the samples look like {8 * width}-bit numbers, which the header does not confirm"
+        warnings.warn(clause, ReadingCaveat, stacklevel=2)
     options: dict[str, Any] = {"data_format": f"int{8 * width}"}
     if stated > 0 and not 0.9 * per_channel <= stated * width <= per_channel:
         options["recompute_n_samples"] = True

@@ -21,7 +21,6 @@ from cortally.mlproject.data.clocks import SHORT_S, Clock, lay_out, nominal_rate
 from cortally.mlproject.data.csv_timing import (
     NO_TIME,
     Timing,
-    is_timing,
     read_timing,
     timing_columns,
 )
@@ -64,17 +63,18 @@ def describe_csv(path: Path) -> CsvDescription:
     )
     if table is None:
         raise RecordingError("it has no header row that names its columns. Export it with one.")
-    rows = [row for _, row in _sample_rows(table)]
-    columns = dict(zip(table.header, zip(*rows, strict=True), strict=True))
+    rows = _sample_rows(table)
+    columns = dict(zip(table.header, zip(*(row for _, row in rows), strict=True), strict=True))
+    places = {name: index for index, name in enumerate(table.header)}
+    timers = timing_columns(rows, places, table.separator, None)
     markers = list(filter(_MARKER.search, columns))
     signals = {}
     for name, cells in columns.items():
-        if name not in markers and not is_timing(name) and any(cells):
+        if name not in markers and name not in timers and any(cells):
             try:
                 signals[name] = read_numbers(_blanked(cells), table.separator, str)
             except InputError:
                 continue
-    timers = {name: cells for name, cells in columns.items() if is_timing(name)}
     samples = np.transpose(list(signals.values()))
     timing = read_timing(timers, table.separator, samples, None) if signals else None
     sfreq = nominal_rate(timing.clock.rate) if timing else None
@@ -99,11 +99,6 @@ def read_csv_recording(path: Path, layout: CsvLayout, channels: tuple[str, ...])
         onsets, codes = _markers(sheet, _marker_column(sheet.table.header, layout.marker), sfreq)
         raw.set_annotations(raw.annotations + mne.Annotations(onsets, 0.0, codes))
     return raw
-
-
-def csv_clock(path: Path, layout: CsvLayout, channels: tuple[str, ...]) -> tuple[Clock, float]:
-    """Return when the file's rows were taken, and the rate at which it is read."""
-    return _Sheet(path, layout, channels).timing.clock, layout.sfreq
 
 
 class _Sheet:
@@ -137,10 +132,8 @@ class _Sheet:
 
     def _timing(self, layout: CsvLayout) -> Timing:
         header, sfreq = self.table.header, layout.sfreq
-        others = [name for i, name in enumerate(header) if i not in self.picks]
-        columns = {
-            name: self.column(header.index(name)) for name in timing_columns(others, layout.time)
-        }
+        places = {name: i for i, name in enumerate(header) if i not in self.picks}
+        columns = timing_columns(self.rows, places, self.table.separator, layout.time)
         timing = read_timing(columns, self.table.separator, self.samples, sfreq)
         if timing is None:
             rows = np.arange(len(self.rows))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from cortally.base.delimited import Row
 from cortally.base.errors import InputError, RecordingError
 from cortally.base.numbers import read_numbers
 from cortally.base.phrases import unknown
@@ -15,7 +16,10 @@ from cortally.mlproject.data.clocks import MIN_STAMPS, Clock, read_clock
 # The value of ``csv: time`` under which every row is the next sample.
 NO_TIME = "none"
 
-_TIME = re.compile(r"(?i)time|stamp|^(t|ts|date|clock|(milli|micro)?sec(ond)?s?|ms)(?![a-z0-9])")
+_TIME = re.compile(
+    r"(?i)time|stamp|^(t|ts|date|clock|(milli|micro)?sec(ond)?s?|ms)(?![a-z0-9])"
+    r"|(?<![a-z])(elapsed|unix|utc|ts|zeit|temps|tiempo|tempo)(?![a-z0-9])"
+)
 _COUNTER = re.compile(r"(?i)^(unnamed: 0|n|#|id|row|)$|count|index|idx|sample|pack(et|age)|seq")
 _OF_EVENTS = re.compile(r"(?i)mark|trig|stim|event|trial|react|resp|onset|epoch.?(id|ind)|label")
 _TIME_OF_DAY = r"(?:(\d{1,2}):)?(\d{1,2}):(\d\d)(?:[.,:](\d+))?"
@@ -23,6 +27,7 @@ _TIME_OF_DAY = r"(?:(\d{1,2}):)?(\d{1,2}):(\d\d)(?:[.,:](\d+))?"
 _UNITS = np.array([86400, 1, 1e-3, 1e-6, 1e-9])
 _USUAL_SFREQ = 300
 _MOSTLY = 0.7
+_FIRST_ROWS = 32
 _LARGEST_STEP = 64
 _FURTHEST_MOVE = 256
 
@@ -51,19 +56,38 @@ class Timing:
     column: str = ""
 
 
-def is_timing(name: str) -> bool:
-    """Whether a column of this name may hold timestamps or a counter."""
-    return bool(_TIME.search(name) or _COUNTER.search(name)) and not _OF_EVENTS.search(name)
+def timing_columns(
+    rows: Sequence[Row], places: Mapping[str, int], separator: str, named: str | None
+) -> Columns:
+    """Return those of the columns at ``places`` that may hold timestamps or a counter.
 
+    ``named`` is the value of ``csv: time``. Without it, a column is known by its name, or else by
+    rising evenly.
+    """
 
-def timing_columns(header: list[str], named: str | None) -> list[str]:
-    """Return the columns to look at, given the value of ``csv: time``."""
+    def cells(name: str, stop: int | None = None) -> list[str]:
+        return [row[places[name]] for _, row in rows[:stop]]
+
     if named is None:
-        return list(filter(is_timing, header))
-    columns = [name for name in header if name.casefold() == named.casefold()]
-    if not columns and named != NO_TIME:
-        raise RecordingError(f"{unknown('column', named, header)} Correct 'csv: time'.")
-    return columns
+        candidates = [name for name in places if not _OF_EVENTS.search(name)]
+        names = [name for name in candidates if _TIME.search(name) or _COUNTER.search(name)]
+        if not any(map(_TIME.search, names)):
+            others = (name for name in candidates if name not in names)
+            likely = [name for name in others if _rises_evenly(cells(name, _FIRST_ROWS), separator)]
+            names += [name for name in likely if _rises_evenly(cells(name), separator)]
+    else:
+        names = [name for name in places if name.casefold() == named.casefold()]
+        if not names and named != NO_TIME:
+            raise RecordingError(f"{unknown('column', named, places)} Correct 'csv: time'.")
+    return {name: cells(name) for name in names}
+
+
+def _rises_evenly(cells: Sequence[str], separator: str) -> bool:
+    if (values := _values(cells, separator)) is None:
+        return False
+    steps = np.diff(values)
+    usual = np.median(steps)
+    return bool(steps.min() >= 0 and np.mean(abs(steps - usual) < 0.6 * usual) > _MOSTLY)
 
 
 def read_timing(
@@ -83,7 +107,9 @@ def read_timing(
                 f"its column {name!r} runs backwards. Sort the rows by time, or set "
                 f"'csv: {{time: {NO_TIME}}}' if they are in order."
             )
-        is_count = values[0] in (0, 1) and np.median(np.diff(values)) == 1
+        is_count = np.median(np.diff(values)) == 1 and (
+            values[0] in (0, 1) or not _TIME.search(name)
+        )
         if _COUNTER.search(name) and not _TIME.search(name):
             counter = values if counter is None and _counted(values) is not None else counter
         elif is_count and not re.search(r"(?i)ms\b|milli", name) and (sfreq or np.inf) > 2:

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,11 +20,16 @@ from cortally.mlproject.data.file_hashes import content_of
 from cortally.mlproject.data.formats import reading
 from cortally.mlproject.data.tables import Row, read_rows
 
-ReadClock = Callable[[], tuple[Clock, float]]
+if TYPE_CHECKING:
+    from mne.io import BaseRaw
+
+Reader = Callable[[], "BaseRaw"]
 
 _CODES = ("code", "trial_type", "value", "description", "label")
 _MOST_INSIDE = 0.9
-_MANY = 5
+_MANY, _ENOUGH = 5, 10
+_NEARLY_MINUTES, _QUICKEST_S = 55, 0.25
+_MOST_DRIFT_S = 0.1
 
 
 def event_table(path: Path) -> EventTable:
@@ -66,18 +71,33 @@ def _seconds(path: Path, row: Row, column: str) -> float:
 
 
 def timed_table(
-    table: EventTable, read_clock: ReadClock, origin: str | None, name: str, content: str
-) -> EventTable:
-    """Place a table's events by the timestamps of the recording ``name``, hashed as ``content``."""
-    clock = Entry.of("surveys", ["clock", content], partial(_write_clock, read_clock, name))
-    return EventTable(table.content, partial(_timed_events, table, clock, origin, name))
+    table: EventTable, read: Reader, origin: str | None, name: str, content: str
+) -> tuple[EventTable, Reader]:
+    """Place a table's events by the timestamps of the recording ``name``, hashed as ``content``.
+
+    Also returns a reader that keeps the timestamps, so that the file is read only once.
+    """
+    clock = _clock_entry(read, name, content)
+    timed = EventTable(table.content, partial(_timed_events, table, clock, origin, name))
+    return timed, partial(_read_keeping_clock, read, name, content)
 
 
-def _write_clock(read_clock: ReadClock, name: str, path: Path) -> dict[str, Any]:
+def _read_keeping_clock(read: Reader, name: str, content: str) -> "BaseRaw":
+    raw = read()
+    _clock_entry(lambda: raw, name, content).load()
+    return raw
+
+
+def _clock_entry(read: Reader, name: str, content: str) -> Entry:
+    return Entry.of("surveys", ["clock", content], partial(_write_clock, read, name))
+
+
+def _write_clock(read: Reader, name: str, path: Path) -> dict[str, Any]:
     with reading(name), warnings.catch_warnings(action="ignore"):  # Its survey has the warnings.
-        clock, sfreq = read_clock()
+        info = read().info
+    clock = info["temp"]
     np.save(path, [clock.places, clock.times])
-    return {"rate": clock.rate, "joins": clock.joins, "sfreq": sfreq}
+    return {"rate": clock.rate, "joins": clock.joins, "sfreq": info["sfreq"]}
 
 
 def _timed_events(table: EventTable, entry: Entry, stated: str | None, name: str) -> list[Event]:
@@ -134,12 +154,38 @@ def check_durations(events: list[Event]) -> None:
         )
 
 
+def check_drift(table: list[Event], own: list[Event]) -> None:
+    """Refuse a table that lists the recording's own events, and drifts away from them.
+
+    A constant or an irregular difference is what a table that corrects them has.
+    """
+    shared = {event.code for event in table} & {event.code for event in own}
+    listed, recorded = ([e for e in events if e.code in shared] for events in (table, own))
+    if len(listed) < _ENOUGH or [e.code for e in listed] != [e.code for e in recorded]:
+        return
+    onsets = np.array([event.onset for event in recorded])
+    delays = np.array([event.onset for event in listed]) - onsets
+    if np.ptp(delays) > _MOST_DRIFT_S and abs(np.corrcoef(onsets, delays)[0, 1]) > 0.95:
+        raise RecordingError(
+            f"its table of events drifts from its own events, by {delays[-1] - delays[0]:+.2f} s "
+            "at the last one. Samples were lost, or the rate or the table's clock is wrong. "
+            "Correct the table, or do without it so that its own events are used."
+        )
+
+
 def check_samples(events: list[Event], sfreq: float, end: float, *, from_zero: bool) -> None:
-    """Refuse a table whose column ``sample`` puts the events elsewhere than ``onset`` does.
+    """Refuse onsets that cannot be seconds, or that the column ``sample`` puts elsewhere.
 
     The recording ends at second ``end``. Without ``from_zero``, as in a FIF file, its first sample
     may have any number.
     """
+    times = np.unique([event.onset for event in events if event.onset > 0])
+    is_squeezed = len(times) >= _ENOUGH and times[-1] < end / _NEARLY_MINUTES
+    if is_squeezed and np.median(np.diff(times)) < _QUICKEST_S:
+        raise RecordingError(
+            f"all {len(events):,} events of its table lie in the first {times[-1]:.2g} of its "
+            f"{end:g} s. Give 'onset' in seconds. If they are right, shorten it with 'crop'."
+        )
     pairs = [(e.onset, as_number(e.columns["sample"])) for e in events if e.get("sample")]
     onsets, samples = np.reshape([pair for pair in pairs if not math.isnan(pair[1])], (-1, 2)).T
     # A column of this name may also number the trials, or name what was shown.

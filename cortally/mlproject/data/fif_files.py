@@ -53,7 +53,7 @@ def read_fif(path: Path) -> "BaseRaw | BaseEpochs":
     if signal.info.get("maxshield"):
         warnings.warn(
             "the MEG was recorded with active shielding (MaxShield) and has not been through "
-            "MaxFilter, so its fields are distorted",
+            "MaxFilter, so the fields are distorted",
             ReadingCaveat,
             stacklevel=2,
         )

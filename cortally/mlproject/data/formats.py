@@ -167,8 +167,6 @@ def _check_format(path: Path) -> None:
 
 
 def _parts(path: Path) -> list[Path]:
-    import mne
-
     if path.is_dir():  # As CTF and EGI store a recording.
         return sorted(part for part in path.rglob("*") if part.is_file() and part.name[0] != ".")
     if is_fif(path):
@@ -177,13 +175,26 @@ def _parts(path: Path) -> list[Path]:
         return [path]
     if path.suffix.lower() == ".set":
         parts = eeglab_files(path)
+    elif path.suffix.lower() in (".vhdr", ".ahdr"):
+        markers = [
+            *_in_header(path, "MarkerFile"),
+            *filter(Path.is_file, [path.with_suffix(".vmrk")]),
+        ]
+        parts = [path, *(_in_header(path, "DataFile") or _opened_by_mne(path)), *markers]
     else:
-        _check_format(path)
-        with warnings.catch_warnings(action="ignore"):
-            named = mne.io.read_raw(path, verbose="error").filenames
-        parts = [path, *map(Path, filter(None, named))]
-    if path.suffix.lower() in (".vhdr", ".ahdr"):
-        named = re.findall(r"(?im)^MarkerFile=(.+?)\s*$", path.read_text(errors="replace"))
-        markers = [*(path.parent / name for name in named), path.with_suffix(".vmrk")]
-        parts += [marker for marker in markers if marker.is_file()]
+        parts = [path, *_opened_by_mne(path)]
     return list(dict.fromkeys(part.resolve() for part in parts))
+
+
+def _in_header(path: Path, key: str) -> list[Path]:
+    """Return the existing files that a BrainVision header names under ``key``."""
+    names = re.findall(rf"(?im)^{key}=(.+?)\s*$", path.read_text(errors="replace"))
+    return [path.parent / name for name in names if (path.parent / name).is_file()]
+
+
+def _opened_by_mne(path: Path) -> list[Path]:
+    import mne
+
+    _check_format(path)
+    with warnings.catch_warnings(action="ignore"):
+        return [Path(name) for name in mne.io.read_raw(path, verbose="error").filenames if name]

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,10 @@ import numpy as np
 
 from cortally.base.errors import RecordingError
 from cortally.base.phrases import listing
-from cortally.mlproject.data.events import read_events
+from cortally.catalog.dataset import Triggers
+from cortally.mlproject.data.anchors import with_codes
+from cortally.mlproject.data.events import Event, read_events
+from cortally.mlproject.data.stretches import is_break
 from cortally.mlproject.data.triggers import read_lines, with_triggers
 
 if TYPE_CHECKING:
@@ -30,7 +33,6 @@ _ANNOTATIONS = [
     for kind in ("fif", "fif.gz", "txt", "csv")
 ]
 _ANNOTATION_TEXT = re.compile(rb"# MNE-Annotations|onset,duration,description.*\r?\n\d{4}-\d\d-")
-_MARK = re.compile(r"(?i)(bad|edge|boundary|new segment)([ _/]|$)")
 _MOST_OUTSIDE = 0.1
 _SAME_SAMPLES = 1.5
 
@@ -58,11 +60,17 @@ def event_files_beside(path: Path) -> list[Path]:
 
 
 def read_with_events(
-    read: "Callable[[], BaseRaw | BaseEpochs]", files: list[Path], *, replace: bool
+    read: "Callable[[], BaseRaw | BaseEpochs]",
+    files: list[Path],
+    triggers: Triggers,
+    used: Collection[str],
+    *,
+    replace: bool,
 ) -> "BaseRaw | BaseEpochs":
     """Read a recording, and annotate it with the events of ``files``.
 
-    With ``replace``, they take the place of its own. Otherwise they serve where it has none.
+    With ``replace``, they take the place of its own. Otherwise they add the codes that it lacks,
+    and must agree with it on the others of the task's codes, ``used``.
     """
     import mne
 
@@ -72,13 +80,14 @@ def read_with_events(
             raise RecordingError("it holds epochs, which have their own events. Remove 'events'.")
         return raw
     if replace:
-        raw.annotations.delete(np.flatnonzero(~_are_marks(raw.annotations)))
+        raw.annotations.delete(np.flatnonzero(~_are_breaks(raw.annotations)))
         raw.drop_channels([raw.ch_names[i] for i in mne.pick_types(raw.info, stim=True)])
+    sfreq = raw.info["sfreq"]
+    lines = {} if replace else read_lines(raw, triggers.channel)
     for file in files:
-        new, known = _read(file, raw), _known_events(raw)
-        if known and not _are_marks(new).all():
-            _compare(file, new[~_are_marks(new)], known, _SAME_SAMPLES / raw.info["sfreq"])
-            new = new[_are_marks(new)]
+        new, known = _read(file, raw), with_triggers(read_events(raw), lines, sfreq, triggers, used)
+        _compare(file, new, with_codes(known, used), _SAME_SAMPLES / sfreq)
+        new = new[_are_breaks(new) | ~np.isin(new.description, [event.code for event in known])]
         # Unlike set_annotations, this keeps the events outside the recording, to be counted.
         raw.annotations.append(
             new.onset + raw.first_time, new.duration, new.description, extras=list(new.extras)
@@ -86,20 +95,11 @@ def read_with_events(
     return raw
 
 
-def _are_marks(annotations: "Annotations") -> np.ndarray:
-    return np.array([bool(_MARK.match(text)) for text in annotations.description], bool)
+def _are_breaks(annotations: "Annotations") -> np.ndarray:
+    return np.array([is_break(Event(0, 0, code)) for code in annotations.description], bool)
 
 
-def _known_events(raw: "BaseRaw") -> dict[str, list[float]]:
-    lines = read_lines(raw, None)
-    known: dict[str, list[float]] = {}
-    for event in with_triggers(read_events(raw), lines, raw.info["sfreq"], None, ()):
-        if not _MARK.match(event.code):
-            known.setdefault(event.code, []).append(event.onset)
-    return known
-
-
-def _compare(file: Path, new: "Annotations", known: dict[str, list[float]], slack: float) -> None:
+def _compare(file: Path, new: "Annotations", known: list[Event], slack: float) -> None:
     """Refuse a file that puts one of the recording's codes at other times."""
 
     def all_near(onsets: np.ndarray, others: np.ndarray) -> bool:
@@ -107,8 +107,9 @@ def _compare(file: Path, new: "Annotations", known: dict[str, list[float]], slac
         return bool((others[np.searchsorted(others, onsets - slack)] <= onsets + slack).all())
 
     differing = []
-    for code in sorted(set(new.description) & set(known)):
-        listed, recorded = new.onset[new.description == code], np.array(known[code])
+    for code in sorted(set(new.description) & {event.code for event in known}):
+        listed = new.onset[new.description == code]
+        recorded = np.array([event.onset for event in known if event.code == code])
         if not (all_near(listed, recorded) and all_near(recorded, listed)):
             differing.append(code)
     if differing:
@@ -116,13 +117,6 @@ def _compare(file: Path, new: "Annotations", known: dict[str, list[float]], slac
             f"{file.name} beside it has the events {listing(differing)} at other times than the "
             "recording or its other file of events. Name the right file under 'events' in the "
             f"source, or set 'events: {OWN_EVENTS}' to use the recording's own."
-        )
-    if set(new.description) - set(known):
-        warnings.warn(
-            "it has events of its own, so the file of other events beside it is not used. To use "
-            "that file, name it under 'events'",
-            RuntimeWarning,
-            stacklevel=2,
         )
 
 
@@ -162,7 +156,8 @@ def _check_samples(file: Path, samples: np.ndarray, raw: "BaseRaw") -> None:
     if (samples > raw.last_samp).sum() > allowed:
         raise RecordingError(
             f"{file.name} has events up to sample {samples.max()}, but the recording ends at "
-            f"sample {raw.last_samp}. If it was resampled or cropped, save its events again."
+            f"sample {raw.last_samp}. If it was resampled or cropped, save its events again. "
+            f"To do without that file, set 'events: {OWN_EVENTS}' in the source."
         )
     if (samples < raw.first_samp).sum() > allowed and samples.max() < raw.n_times:
         raise RecordingError(

@@ -19,6 +19,7 @@ MAX_LINES = 1_000_000
 _MISSING = ("n/a", "#n/a")
 # What R, pandas and MATLAB write for nothing. In another letter case it is a syllable or a name.
 _LIKELY_MISSING = ("NA", "NaN", "nan", "NAN", "<NA>")
+_GROUPED = re.compile(r"[0-9]{1,3}|[1-9][0-9]{0,2}([.,][0-9]{3})+")
 SUBJECT_COLUMNS = ("subject", "participant_id", "participant", "subject_id")
 
 
@@ -61,7 +62,10 @@ def read_rows(path: Path, keys: Collection[str], *, texts: Collection[str] = ())
         if name:
             cells = [cells[index] for _, cells in rows]
             missing = _missing(name, set(cells), of_events="onset" in keys) - set(texts)
-            columns[name] = _plain(["" if c in missing else c for c in cells], table.separator)
+            cells = ["" if cell in missing else cell for cell in cells]
+            if name == "sample" and _has_thousands(cells):
+                cells = [re.sub("[.,]", "", cell) for cell in cells]
+            columns[name] = _plain(cells, table.separator)
     return [
         Row(line, {name: cells[index] for name, cells in columns.items()})
         for index, (line, _) in enumerate(rows)
@@ -85,6 +89,12 @@ def _missing(column: str, values: set[str], *, of_events: bool) -> set[str]:
     if is_code or column in (*SUBJECT_COLUMNS, "name"):
         doubtful.discard("NA")
     return missing | doubtful.intersection(_LIKELY_MISSING)
+
+
+def _has_thousands(counts: list[str]) -> bool:
+    """Whether each mark in a column of counts groups thousands, as in ``240.025``."""
+    is_padded = all(count.endswith("000") for count in counts if count)
+    return not is_padded and all(_GROUPED.fullmatch(count) for count in counts if count)
 
 
 def _plain(cells: list[str], separator: str) -> list[str]:

@@ -23,7 +23,10 @@ NAME_COLUMNS = ("subject", "session", "run", "recording")
 # BIDS allows either spelling of sex and handedness, and spreadsheets write truth in three ways.
 _SYNONYMS = {"female": "f", "male": "m", "other": "o", "left": "l", "right": "r"}
 _SYNONYMS |= {"ambidextrous": "a", "yes": "y", "true": "y", "no": "n", "false": "n"}
-_SHORTEST_SLIP = 5
+_SYNONYMS |= {"lefthanded": "l", "righthanded": "r"}
+_TRUTHS = ({"y", "1"}, {"n", "0"})
+_REMARK = re.compile(r"\s*[(\[?!,;:]|\*|\s-\s")
+_SHORTEST_SLIP, _SHORTEST_VOWEL_SLIP = 5, 7
 
 
 @lru_cache(maxsize=2**16)
@@ -121,18 +124,28 @@ def check_slip(key: str, column: str, names: tuple[str, ...], value: str, place:
     for name in names:
         # The case of AA and Aa tells genotypes apart.
         is_genotype = name.lower() == value.lower() and re.fullmatch(r"(?i)([a-z])\1", name)
-        if is_genotype or (not is_named and _is_slip(plain_name(name), plain_name(value))):
+        if is_genotype or (not is_named and _may_mean(name, value)):
             raise RecordingError(
                 f"The {column} {value!r} of {place} is nearly {name!r}, which {key} names. Spell "
-                "them alike if they are the same. If not, list it too, or leave it out with "
-                f'"where: {{{column}: {{without: [{value}]}}}}".'
+                "them alike if they are the same. If not, list it too among the values to keep, "
+                f'or leave it out with "where: {{{column}: {{without: [{value!r}]}}}}".'
             )
 
 
-def _is_slip(first: str, second: str) -> bool:
-    """Whether two words differ by a plural, or by an inner letter that was missed or swapped.
+def _may_mean(name: str, value: str) -> bool:
+    """Whether the value is the name with a slip or a remark, as ``bad (noisy)``, or 1 for yes."""
+    bare = _REMARK.split(value)[0]
+    return (
+        (bare != value and plain_name(bare) == plain_name(name))
+        or {_meaning(name), _meaning(value)} in _TRUTHS
+        or _is_slip(plain_name(name), plain_name(value))
+    )
 
-    A changed letter or a prefix more often makes another word, as ``site_b`` or ``atypical``.
+
+def _is_slip(first: str, second: str) -> bool:
+    """Whether two words differ by an ending, an inner vowel, or a missed or swapped inner letter.
+
+    A changed consonant or a prefix more often makes another word, as ``site_b`` or ``atypical``.
     """
     short, long = sorted((first, second), key=len)
     if len(long) < _SHORTEST_SLIP or not long.isalpha() or long.endswith("ii"):
@@ -140,7 +153,10 @@ def _is_slip(first: str, second: str) -> bool:
     inner = range(1, len(long) - 1)
     missed = {long[:i] + long[i + 1 :] for i in inner}
     swapped = {long[:i] + long[i + 1] + long[i] + long[i + 2 :] for i in inner}
-    return short != long and (short in missed | swapped or long == f"{short}s")
+    vowels = [i for i in inner if long[i] in "aeiou" and len(long) >= _SHORTEST_VOWEL_SLIP]
+    changed = {long[:i] + vowel + long[i + 1 :] for i in vowels for vowel in "aeiou"}
+    stems = {long.removesuffix(ending) for ending in ("s", "e", "d", "ed")}
+    return short != long and short in missed | swapped | changed | stems
 
 
 def check_values(

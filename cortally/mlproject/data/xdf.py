@@ -43,11 +43,6 @@ def read_xdf(path: Path, wanted: XdfStreams, modality: str) -> "BaseRaw":
     return raw
 
 
-def xdf_clock(path: Path, wanted: XdfStreams, modality: str) -> tuple[Clock, float]:
-    """Return when the stream's samples were taken, and the rate at which it is read."""
-    return _load(path, wanted, modality)[2:]
-
-
 def _load(
     path: Path, wanted: XdfStreams, modality: str
 ) -> tuple[list[Stream], Stream, Clock, float]:
@@ -88,7 +83,7 @@ def _whole_chunks(path: Path) -> io.BytesIO:
             raise RecordingError(f"it is garbled at byte {whole:,}. Replace it with a whole copy.")
         length = int.from_bytes(content.read(width[0]), "little")
         if whole + 1 + width[0] + length > size:
-            _caveat("an XDF file is cut short, and was read as far as it is whole")
+            _caveat("the XDF file is cut short, and only the whole part is read")
             break
         whole = content.seek(length, io.SEEK_CUR)
     content.truncate(whole)

@@ -2,9 +2,9 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,8 @@ from cortally.mlproject.data.downloads.copies import Copy
 from cortally.mlproject.data.events import EventTable
 from cortally.mlproject.data.file_hashes import content_of
 from cortally.mlproject.data.formats import hash_recording, later_pieces, read_file, reading
-from cortally.mlproject.data.recording import Found, LeftOut, Recording
+from cortally.mlproject.data.nifti import n_volumes
+from cortally.mlproject.data.recording import Found, LeftOut, Recording, plain_name
 from cortally.mlproject.data.sources import bids_signals, bids_volumes, hosted, own_files, timing
 from cortally.mlproject.data.sources.bids_files import (
     EMPTY_ROOM,
@@ -29,6 +30,7 @@ from cortally.mlproject.data.sources.bids_files import (
     bids_roots,
     entities,
     is_signal,
+    lookalikes,
     no_recording,
     numbered,
     recording_paths,
@@ -40,6 +42,7 @@ from cortally.mlproject.data.where import failed_columns, filled_columns, left_b
 
 _FIELDS = ("subject", "session", "run")
 _UNPROCESSED = "without a preprocessed version"
+_MISPLACED = "not named or placed as BIDS requires"
 
 
 def find(source: BidsSource, problem: Problem, data: Path | None) -> Found:
@@ -56,7 +59,10 @@ def find(source: BidsSource, problem: Problem, data: Path | None) -> Found:
     studies = [_Study.of(source, problem, root) for root in roots]
     names = [name for study in studies for name in study.paths]
     unfetched = _unfetched(source, problem, folder)
-    others = [*unfetched, *(entry.name for study in studies for entry in study.passed_over)]
+    is_own = problem.folder and not source.layout
+    strays = [entry for root in roots if is_own for entry in _strays(root, modality)]
+    passed_over = [*strays, *(entry for study in studies for entry in study.passed_over)]
+    others = [*unfetched, *(entry.name for entry in passed_over if entry.name)]
     excluded = own_files.excluded(source.exclude, names, problem, others) if names else set()
     found = [entry for study in studies for entry in study.listed(excluded)]
     recordings = [entry for entry in found if isinstance(entry, Recording)]
@@ -71,6 +77,8 @@ def find(source: BidsSource, problem: Problem, data: Path | None) -> Found:
         row = _of_name(name.rpartition("/")[2])
         entry = left_by_where(problem, name, row, row)
         found.append(entry or LeftOut(name, EXCLUDED, row["subject"], row))
+    counted = {plain_name(entry.subject) for entry in found}
+    found += [entry for entry in strays if entry.name or plain_name(entry.subject) not in counted]
     return hosted.completed(source, problem, found)
 
 
@@ -108,6 +116,21 @@ def _unfetched(source: BidsSource, problem: Problem, folder: Path) -> list[str]:
         and (not _is_needed(problem, name) or own_files.is_excluded(source.exclude, name))
         and not (folder / name).exists()
     ]
+
+
+def _strays(root: Path, modality: str) -> Iterator[LeftOut]:
+    """Yield the recordings that BIDS's rules do not lead to, and the subjects without any."""
+    signals = set(signal_paths(root, modality))
+    recorded = {path.relative_to(root).parts[0] for path in signals}
+    for folder in sorted(root.glob("[Ss][Uu][Bb]-*/")):
+        subject = folder.name.partition("-")[2]
+        if subject == "emptyroom":
+            continue
+        for path in lookalikes(folder, modality):
+            if path not in signals:
+                yield LeftOut(path.relative_to(root).as_posix(), _MISPLACED, subject)
+        if folder.name not in recorded:
+            yield LeftOut("", f"with a folder, but no {modality} recording", subject)
 
 
 def _of_name(name: str) -> dict[str, str]:
@@ -222,6 +245,13 @@ class _Study:
                 f"In {self.own.root}, {listing(absent, limit=3)} are links to nothing. Fetch their "
                 "content, as with 'datalad get', or leave them out with 'exclude'."
             )
+        for path in paths if self.problem.folder else ():
+            folder, named = path.relative_to(self.own.root).parts[0], entities(path.name)["subject"]
+            if plain_name(folder) != plain_name(named):
+                raise RecordingError(
+                    f"{path} is named for the subject {named!r}, but lies in {folder}. Rename or "
+                    "move it, or leave it out with 'exclude'."
+                )
         used = {acquisition(path.name) for path in paths}
         unused = {acquisition(path.name) for path in self.paths.values()} - used
         pieces = [
@@ -239,6 +269,26 @@ class _Study:
                     f"{piece} is named as a later piece, but no first piece leads to it. Add that, "
                     "write the recording again with mne-bids, or leave it out with 'exclude'."
                 )
+
+    @cached_property
+    def _raw_runs(self) -> dict[object, Path]:
+        return {acquisition(path.name): path for path in recording_paths(self.raw.root, "fmri")}
+
+    def _refuse_trimmed(self, path: Path, sidecar: Sidecar) -> None:
+        """The raw run's events do not fit a run whose first volumes were removed."""
+        raw = self._raw_runs.get(acquisition(path.name))
+        tr = sidecar.get("RepetitionTime")
+        if raw is None or self.raw.metadata(raw, "bold").get("RepetitionTime") != tr:
+            return
+        try:
+            n_raw = n_volumes(raw)
+        except RecordingError:  # Its content may never have been fetched.
+            return
+        if (n_left := n_volumes(path)) != n_raw:
+            raise RecordingError(
+                f"{path} has {n_left} volumes, and the raw run whose events it takes has {n_raw}. "
+                "Put an events.tsv beside it, with onsets that count from its own first volume."
+            )
 
     def _recording(
         self, name: str, row: dict[str, str], sidecar: Sidecar, mask: Path | None
@@ -259,6 +309,8 @@ class _Study:
                 mask = own_files.table_path(written, self.raw.root, problem)
             tr, caveats = timing.repetition_time(path, sidecar, source.tr)
             read, others = bids_volumes.volume_reader(path, mask, tr)
+            if events and problem.folder and not self.own.nearest(path, "events.tsv"):
+                self._refuse_trimmed(path, sidecar)
             if bids_volumes.is_raw_run(path) and not source.derivatives:
                 caveats += (timing.NOT_PREPROCESSED,)
         else:

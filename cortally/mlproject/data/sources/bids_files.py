@@ -11,17 +11,19 @@ from typing import Any, NamedTuple
 from cortally.base.errors import RecordingError
 from cortally.base.text import read_text
 from cortally.mlproject.data.file_hashes import content_of
+from cortally.mlproject.data.patterns import walk
 from cortally.mlproject.data.sources.own_files import LATER_PIECE
 from cortally.mlproject.data.tables import MAX_BYTES, read_rows
 
 EMPTY_ROOM, CALIBRATION = "of an empty room", "for the calibration of MEG"
-# By modality: the folder, and the ends of recordings' names.
+# By modality: the folder, and the endings of recordings' names.
 _KINDS = {
-    "eeg": ("eeg", r"_eeg\.(edf|bdf|vhdr|set|fif)"),
-    "meg": ("meg", r"_meg\.(fif|ds|con|sqd)"),
-    "emg": ("emg", r"_emg\.(edf|bdf|vhdr|set|fif)"),
-    "fmri": ("func", r"_bold\.nii(\.gz)?"),
+    "eeg": ("eeg", "edf|bdf|vhdr|set|fif"),
+    "meg": ("meg", "fif|ds|con|sqd"),
+    "emg": ("emg", "edf|bdf|vhdr|set|fif"),
+    "fmri": ("func", r"nii(\.gz)?"),
 }
+_SUFFIXES = {"eeg", "meg", "emg", "ieeg", "nirs", "physio", "markers", "bold", "boldref"}
 _NOT_RAW = ("derivatives", "sourcedata", "code", "stimuli")
 _MAX_DEPTH = 3
 _INDICES = ("run", "echo", "split", "chunk", "flip", "inv")
@@ -80,6 +82,18 @@ def signal_paths(root: Path, modality: str) -> Iterator[Path]:
         yield from (path for path in sorted(root.glob(pattern)) if is_signal(path, modality))
 
 
+def lookalikes(folder: Path, modality: str) -> Iterator[Path]:
+    """Yield the files in a subject's folder that may be recordings, whatever their names."""
+    suffix, ending = suffix_of(modality), _KINDS[modality][1]
+    for name in walk(folder, _MAX_DEPTH, strict=False):
+        path = folder / name
+        is_other = _suffix(path.name.lower()) in _SUFFIXES - {suffix}
+        # Many kinds of image and of FIF file are no recordings.
+        is_likely = suffix in name.lower() or not re.search(r"(?i)\.(nii|fif|con|sqd)", name)
+        if is_likely and not is_other and re.search(rf"(?i)\.({ending})$", name):
+            yield path
+
+
 def is_signal(path: Path, modality: str) -> bool:
     """Whether it is named as a signal of the modality, and not as a file that goes with one."""
     name = path.name.lower()
@@ -100,7 +114,9 @@ def no_recording(path: Path, modality: str, tasks: Collection[str] = ()) -> str 
     is_noise = own.get("task") in ("noise", "emptyroom") and own["task"] not in tasks
     if own["subject"] == "emptyroom" or (is_meg and is_noise):
         return EMPTY_ROOM
-    if not re.search(f"{_KINDS[modality][1]}$", path.name, re.IGNORECASE):
+    if not re.search(
+        rf"_{suffix_of(modality)}\.({_KINDS[modality][1]})$", path.name, re.IGNORECASE
+    ):
         return "in a format that the bids source does not read"
     return LATER_PIECE if own.get("split", "1") not in ("0", "1") else None
 

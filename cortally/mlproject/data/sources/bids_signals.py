@@ -36,7 +36,8 @@ def read_bids(path: Path, channels: Path) -> "BaseRaw | BaseEpochs":
     # The table may have any order, so each channel's row is found by its name.
     spelt = {canonical(name): name for name in table.keys() - set(signal.ch_names)}
     rows = {own: own if own in table else spelt.get(canonical(own)) for own in signal.ch_names}
-    listed = {name: row["type"].upper() for name, row in table.items() if "type" in row}
+    is_typed = any(row.get("type") for row in table.values())  # EEGLAB may write n/a for all.
+    listed = {name: row["type"].upper() for name, row in table.items() if is_typed}
     types = _changed_types(signal, rows, listed, channels)
     signal.set_channel_types(types, on_unit_change="ignore")
     if any("status" in row for row in table.values()):  # Projectors leave bad channels alone.

@@ -39,7 +39,7 @@ def find(source: EegbciSource, problem: Problem, data: Path | None) -> Found:
     caveats = []
     if absent := [_stem(s, r) for s in subjects for r in source.runs if (s, r) not in paths]:
         warn(f"{folder} lacks the runs {listing(absent)}; their subjects' other runs are used.")
-        caveats.append("this copy lacks some runs of its subjects")
+        caveats.append("this copy lacks some of the subjects' runs")
     if not set(wanted_subjects(problem, SUBJECTS)) <= set(subjects):
         caveats.append(part_caveat(len(subjects), len(SUBJECTS)))
     return unwanted_subjects(problem, SUBJECTS, subjects) + [

@@ -90,7 +90,7 @@ def completed(source: BidsSource | PublishedSource, problem: Problem, found: Fou
     if source.subjects not in (None, len(subjects)) and "subject" not in problem.dataset.where:
         caveat = (
             f"this copy has {len(subjects)} subjects, and the published one {source.subjects}, so "
-            "its scores cannot be compared with published ones"
+            "the scores cannot be compared with published ones"
         )
         recordings = with_caveat(recordings, caveat)
     return [*recordings, *left_out]

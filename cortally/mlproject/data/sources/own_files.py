@@ -59,7 +59,12 @@ def table_path(written: str, folder: Path, problem: Problem) -> Path:
 
 def is_excluded(patterns: Sequence[str], name: str) -> bool:
     """Whether one of the patterns matches the end of the path."""
-    return any(compile_pattern(f"**/{tidy(own)}").fullmatch(tidy(name)) for own in patterns)
+    return any(_at_end(pattern).fullmatch(tidy(name)) for pattern in patterns)
+
+
+def _at_end(pattern: str) -> re.Pattern[str]:
+    bare = tidy(pattern).replace("\\", "/").removeprefix("./").rstrip("/")
+    return compile_pattern(f"**/{bare}")
 
 
 def excluded(
@@ -72,7 +77,7 @@ def excluded(
     tidied = {name: tidy(name) for name in (*names, *others)}
     named: set[str] = set()
     for pattern in patterns:
-        fits = compile_pattern(f"**/{tidy(pattern).rstrip('/')}").fullmatch
+        fits = _at_end(pattern).fullmatch
         own = {name for name, spelt in tidied.items() if fits(spelt)} or {
             name
             for name, spelt in tidied.items()

@@ -10,7 +10,7 @@ from cortally.base.hashing import hash_json
 from cortally.catalog import Problem
 from cortally.catalog.conditions import as_number
 from cortally.catalog.sources.local import OwnFiles
-from cortally.mlproject.data.csv_recording import csv_clock, read_csv_recording
+from cortally.mlproject.data.csv_recording import read_csv_recording
 from cortally.mlproject.data.event_files import event_table, timed_table
 from cortally.mlproject.data.file_hashes import content_of
 from cortally.mlproject.data.formats import hash_recording, read_file
@@ -23,7 +23,7 @@ from cortally.mlproject.data.mne_events import (
 from cortally.mlproject.data.nifti import is_nifti, nifti_reader
 from cortally.mlproject.data.recording import Recording
 from cortally.mlproject.data.sources.own_files import below, filled, table_path
-from cortally.mlproject.data.xdf import XDF_ENDINGS, xdf_clock
+from cortally.mlproject.data.xdf import XDF_ENDINGS
 
 _FIELDS = ("subject", "session", "run")
 
@@ -39,7 +39,7 @@ def own_recording(
     """Describe the file ``name``. Its ``columns`` may replace the source's settings for it."""
     path, others = below(folder, name), {k: v for k, v in columns.items() if k not in _FIELDS}
     read: Callable[[], Any] = partial(read_file, path)
-    content, clock = hash_recording(path), None
+    content, has_clock = hash_recording(path), False
     is_own = events is not None and events.name == OWN_EVENTS and not events.is_file()
     table = event_table(events) if events and not is_own and not is_event_file(events) else None
     if is_nifti(path):
@@ -60,18 +60,20 @@ def own_recording(
         channels = problem.dataset.channels.keep
         read = partial(read_csv_recording, path, layout, channels)
         content = hash_json([content, layout.identity(), channels])
-        clock = partial(csv_clock, path, layout, channels)
+        has_clock = True
     elif path.name.lower().endswith(XDF_ENDINGS):
         read = partial(read_file, path, xdf=source.xdf, modality=problem.task.modality)
         content = hash_json([content, source.xdf.identity(), problem.task.modality])
-        clock = partial(xdf_clock, path, source.xdf, problem.task.modality)
-    if table and clock:
-        table = timed_table(table, clock, source.origin, name, content)
+        has_clock = True
+    if table and has_clock:
+        table, read = timed_table(table, read, source.origin, name, content)
     if not (is_own or table or is_nifti(path)):
         files = [events] if events else event_files_beside(path)
         if files:
-            read = partial(read_with_events, read, files, replace=bool(events))
-            content = hash_json([content, [content_of(file) for file in files], bool(events)])
+            triggers, used = problem.dataset.triggers, sorted(problem.dataset.codes)
+            read = partial(read_with_events, read, files, triggers, used, replace=bool(events))
+            how = [bool(events), triggers.identity(), used]
+            content = hash_json([content, [content_of(file) for file in files], how])
     return Recording(
         name=name,
         content=content,

@@ -18,7 +18,7 @@ from cortally.mlproject.data.sources.bids_files import Sidecar
 
 Caveats = tuple[str, ...]
 
-NOT_PREPROCESSED = "fMRI that was never preprocessed, so neither corrected for motion nor aligned"
+NOT_PREPROCESSED = "the fMRI was never preprocessed, so neither corrected for motion nor aligned"
 # The BIDS validator's tolerance for a repetition time, and its limit for one in seconds.
 SAME_TR, _LONGEST_TR = 1.001e-3, 100
 # Sidecars round a rate such as 600.615 Hz, and EDF pads a recording to whole records.
@@ -54,6 +54,7 @@ def repetition_time(
     if tr > _LONGEST_TR:
         caveats = (f"the sidecar's repetition time of {tr:g} is read as milliseconds",)
         tr /= 1000
+    _check_slices(sidecar, tr)
     other = spacing or header_time(path)
     if other and abs(other - tr) > SAME_TR:
         if spacing or other != 1:  # Many tools reset a header's to 1 s.
@@ -64,6 +65,18 @@ def repetition_time(
             )
         caveats += (f"the sidecar's repetition time of {tr:g} s replaces the header's 1 s",)
     return tr, caveats
+
+
+def _check_slices(sidecar: Sidecar, tr: float) -> None:
+    """All slices are taken within one repetition. Far later times are only milliseconds."""
+    listed, origin = sidecar.get("SliceTiming"), sidecar.origins["RepetitionTime"]
+    if isinstance(listed, list) and sidecar.origins["SliceTiming"] == origin:
+        last = max((as_number(str(time)) for time in listed), default=0)
+        if tr + SAME_TR < last < _LONGEST_TR:
+            raise RecordingError(
+                f"{origin} gives a RepetitionTime of {tr:g} s, but a SliceTiming of up to "
+                f"{last:g} s. Correct the wrong one, or give the true one as 'tr' in the source."
+            )
 
 
 def _volume_spacing(path: Path, sidecar: Sidecar) -> float | None:
@@ -129,7 +142,7 @@ def check_signal(path: Path, content: str, sidecar: Sidecar, *, has_table: bool)
             f"{header.seconds:g} s. If the file was cut or joined, its events may no longer fit. "
             "Check them and correct the sidecar, or use the file that it describes."
         )
-    return ("the file's length is not the RecordingDuration of its sidecar",)
+    return ("the file's length is not the RecordingDuration of the sidecar",)
 
 
 def read_header(path: Path, content: str) -> Header:

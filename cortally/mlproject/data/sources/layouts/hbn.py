@@ -29,7 +29,7 @@ def healthy_brain_network(recordings: list[Recording]) -> list[Recording]:
     if absent := [release for release in _RELEASES.values() if release not in present]:
         return with_caveat(
             found,
-            f"this copy lacks the releases {listing(absent)}, so its scores cannot be compared "
+            f"this copy lacks the releases {listing(absent)}, so the scores cannot be compared "
             "with published ones",
         )
     return found
