@@ -1,5 +1,6 @@
 """Arrays, epochs and other libraries' datasets reach a model as they were given."""
 
+import ast
 import os
 import warnings
 
@@ -154,6 +155,22 @@ def test_classes_stay_apart(tmp_path):
         cortally.task_from_arrays(X, X[:, 0, 0], tmp_path, sfreq=100)
 
 
+@pytest.mark.parametrize("names", [["möglich", "顔"], ["a:b", "c;d"]])
+def test_events_may_have_any_name(tmp_path, names):
+    epochs = epochs_of(X * 1e-6, event_id=dict(zip(names, (1, 2), strict=True)))
+    windows = windows_from(cortally.task_from_epochs(epochs, tmp_path))
+    assert [windows.classes[n] for n in windows.targets] == names * 18
+    assert list(epochs.event_id) == names
+
+
+def test_windows_that_are_sorted_by_class_are_told_a_split_that_works(tmp_path):
+    with pytest.warns(CortallyWarning, match="sorted by class") as caught:
+        cortally.task_from_arrays(X, np.sort(Y), tmp_path, sfreq=100, unit="uV")
+    split = ast.literal_eval(str(caught[0].message).rpartition("split=")[2].rstrip("."))
+    task = cortally.task_from_arrays(X, np.sort(Y), tmp_path, sfreq=100, unit="uV", split=split)
+    assert set(np.sort(Y)[inventory_from(task).split.test]) == {0, 1}
+
+
 def test_whole_sessions_are_held_out(tmp_path):
     task = cortally.task_from_arrays(X, Y, tmp_path, sfreq=100, unit="uV", sessions=PEOPLE)
     parts = inventory_from(task).parts.reshape(3, 12)
@@ -256,6 +273,9 @@ def test_braindecodes_windows_keep_their_places(tmp_path, way):
         (lambda: cortally.task_from_arrays(epochs_of(X), Y, "t", sfreq=1), "task_from_epochs"),
         (lambda: cortally.task_from_arrays([X[0], X[1, :2]], Y, "t", sfreq=1), "is no array"),
         (lambda: cortally.task_from_arrays(X, np.eye(2)[Y], "t", sfreq=1), r"shape \(36, 2\)"),
+        (lambda: cortally.task_from_arrays(np.ma.masked_less(X, 0), Y, "t", sfreq=1), "masked"),
+        (lambda: cortally.task_from_epochs(epochs_of(X * 1j), "t"), "complex numbers"),
+        (lambda: cortally.task_from_arrays(X, Y, "t", sfreq=1, channels=[*"aöb"]), "channels ö"),
         (lambda: cortally.task_from_arrays(X, Y, "t", sfreq="250"), "sfreq must be a number"),
         (lambda: cortally.task_from_arrays(X, Y, "t", sfreq=1, subject=Y), "mean 'subjects'"),
     ],

@@ -120,7 +120,11 @@ def test_reports_say_which_estimator_is_transductive(task):
         for name, update in (("adapts", True), ("fixed", False))
     }
     result = cortally.run(task, models, **QUICK)
-    notes = [note for note in result.benchmark.report("report", figures=False).notes if "transductive" in note]
+    notes = [
+        note
+        for note in result.benchmark.report("report", figures=False).notes
+        if "transductive" in note
+    ]
     assert [note.split()[0] for note in notes] == ["adapts"]
 
 

@@ -27,6 +27,7 @@ from cortally.mlproject.data.sources.own_files import SUBJECT_COLUMNS
 
 _MANIFEST, _TASK = "manifest.csv", "task.yaml"
 _ORIGIN = ("subject", "session", "run")
+_EVENT = "event_name"
 _UNCHANGED = dict.fromkeys(["notch", "highpass", "lowpass", "sfreq", "scaler", "clamp"])
 _TYPES = {"eeg": ("eeg",), "meg": ("mag", "grad"), "emg": ("emg",)}
 _TASK_KEYS = TaskSpec.model_fields.keys() - {"datasets", "core"}
@@ -85,9 +86,13 @@ def task_from_epochs(epochs: Any, folder: str | Path, **settings: Any) -> Path:
             runs += _by_origin(_Run(_loaded(one), _text(subject), run=_text(run)))
     if not runs:
         raise InputError("There are no epochs. Give mne.Epochs, or a dict of them by subject.")
-    if "labels" not in settings:
-        settings["labels"] = {"events": _classes([n for run in runs for n in _events(run.epochs)])}
-    return _save(runs, folder, settings)
+    names = [name for run in runs for name in _events(run.epochs)]
+    if all(name.isascii() and ";" not in name for run in runs for name in run.epochs.event_id):
+        return _save(runs, folder, {"labels": {"events": _classes(names)}} | settings)
+    for run in runs:
+        _events_to_metadata(run.epochs)
+    labels = {"column": _EVENT, "classes": _classes(names)}
+    return _save(runs, folder, {"labels": labels} | settings)
 
 
 @type_checked
@@ -161,6 +166,8 @@ def _samples(windows: Any) -> np.ndarray:
         samples = np.asarray(windows)
     except (ValueError, TypeError, RuntimeError) as error:
         raise InputError(f"windows is no array ({error}). {shape}") from error
+    if np.ma.is_masked(windows):
+        raise InputError("windows has masked samples. Fill them, or leave those windows out.")
     if samples.ndim != 3 or samples.dtype.kind not in "iuf" or not samples.size:
         raise InputError(
             f"windows has the shape {samples.shape} and the type {samples.dtype}. {shape}"
@@ -180,12 +187,12 @@ def _table(n_windows: int, metadata: Any, given: Mapping[str, Any]) -> pd.DataFr
     for name, values in given.items():
         if values is not None:
             column = np.asarray(values, object if isinstance(values, list | tuple) else None)
-            if column.shape != (n_windows,):
+            if column.shape not in ((n_windows,), (n_windows, 1)):
                 raise InputError(
                     f"Give one {name} for each of the {n_windows} windows; got the shape "
                     f"{column.shape}."
                 )
-            table[name] = [None if pd.isna(value) else str(value) for value in column]
+            table[name] = [None if pd.isna(value) else str(value) for value in column.ravel()]
     return table
 
 
@@ -203,6 +210,8 @@ def _loaded(epochs: Any) -> Any:
         loaded = epochs.copy().load_data()
     if not len(loaded):
         raise InputError("All epochs of one recording were dropped. Leave that recording out.")
+    if np.iscomplexobj(loaded.get_data(copy=False)):
+        raise InputError("The epochs hold complex numbers. Give their envelope or their real part.")
     pending = [n for n, projector in enumerate(loaded.info["projs"]) if not projector["active"]]
     if pending:
         warn("The epochs' inactive projectors are not applied. To apply them, call apply_proj().")
@@ -238,6 +247,17 @@ def _events(epochs: Any) -> list[str]:
     if len(set(used.values())) < len(used):
         raise InputError(f"In event_id, two names share a code: {used}. Give each its own.")
     return list(used)
+
+
+def _events_to_metadata(epochs: Any) -> None:
+    """Keep the names of events in a column, since FIF garbles some as keys of ``event_id``."""
+    import mne
+
+    names = {code: name for name, code in epochs.event_id.items()}
+    given = {_EVENT: [names[code] for code in epochs.events[:, 2]]}
+    with mne.use_log_level("error"):
+        epochs.metadata = _table(len(epochs), epochs.metadata, given)
+    epochs.event_id = {str(code): code for code in names}
 
 
 def _classes(values: Sequence[Any]) -> list[str]:
@@ -316,7 +336,19 @@ def _save_with_targets(runs: list[_Run], folder: str | Path, settings: dict[str,
                 "Nearly every window has a target of its own, so the targets are no classes. If "
                 "they are numbers to predict, add objective='regression'."
             )
+        if "split" not in settings and _usual_split(runs).get("by") == "time":
+            _warn_if_sorted(runs)
     return _save(runs, folder, settings | {"labels": labels})
+
+
+def _warn_if_sorted(runs: list[_Run]) -> None:
+    each = (run.epochs.metadata["target"].dropna() for run in runs)
+    if any(1 < own.nunique() == own.ne(own.shift()).sum() for own in each):
+        warn(
+            "The windows are sorted by class, so the last ones cannot be the test. Give them in "
+            "the order of their recording, or give runs=. If they are independent trials, give "
+            "split={'kind': 'within_subject', 'by': 'example', 'stratify': True}."
+        )
 
 
 def _save(runs: list[_Run], folder: str | Path, settings: dict[str, Any]) -> Path:
@@ -373,6 +405,8 @@ def _task_text(runs: list[_Run], name: str, settings: dict[str, Any]) -> str:
         for run in runs
         for channel, kind in zip(run.epochs.ch_names, run.epochs.get_channel_types(), strict=True)
     }
+    if odd := [channel for channel in types if not channel.isascii()]:
+        raise InputError(f"FIF files hold only ASCII names. Rename the channels {listing(odd)}.")
     held = [modality for modality, kinds in _TYPES.items() if set(kinds) & set(types.values())]
     modality = str(settings.get("modality", held[0] if held else "eeg"))
     if modality not in _TYPES:
