@@ -13,6 +13,7 @@ from cortally.catalog.settings import Name, Names, Spec
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff"))
 _PREFIX = re.compile(r"^(subject[-_ ]?|(sub|ses|run)([-_ ]|(?=[0-9])))(?=.)")
 _SEPARATOR = re.compile(r"(?<=[^\W\d_])[-_ ](?=[^\W_])|(?<=\d)[-_ ](?=[^\W\d_])|(?<=\w)\.$")
+_WHOLE = re.compile(r"(-?[0-9]+)\.0+")
 _NUMBER = r"[0-9]+(?:\.[0-9]+|,[0-9]{1,2})?"
 _RANGE = re.compile(
     rf"(?P<sign>[<>]=?|≤|≥)? ?(?P<first>{_NUMBER})"
@@ -28,7 +29,8 @@ def column_name(text: str) -> str:
 
 def without_point(text: str) -> str:
     """Spell ``7.0`` as ``7``. pandas adds the point as soon as one cell of a column is empty."""
-    return re.sub(r"^(-?[0-9]+)\.0+$", r"\1", text)
+    whole = _WHOLE.fullmatch(text)
+    return whole[1] if whole else text
 
 
 def as_number(text: str) -> float:

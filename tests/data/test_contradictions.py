@@ -12,6 +12,7 @@ import pytest
 from cortally import InputError
 from cortally.base.hashing import hash_file, hash_json
 from cortally.mlproject.data import csv_recording
+from cortally.mlproject.data.edf import edf_timing
 from cortally.mlproject.data.event_files import check_drift, check_samples, read_event_file
 from cortally.mlproject.data.events import Event
 from cortally.mlproject.data.formats import hash_recording
@@ -198,3 +199,13 @@ def test_slices_must_fit_in_the_repetition_time(tmp_path):
     assert tr([0, 0.5]) == tr([0, 500]) == 1
     with pytest.raises(InputError, match=r"SliceTiming of up to 1\.5 s"):
         tr([0, 1.5])
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "name", ["bdf/test.bdf", "edf/test_uneven_samp.edf", "edf/test_edf_stim_channel.edf"]
+)
+def test_the_timing_of_a_real_edf_header_is_mne_s(real_data, name):
+    raw = mne.io.read_raw(real_data / "formats" / name)
+    sfreq = raw.info["sfreq"]
+    assert edf_timing(real_data / "formats" / name) == pytest.approx((sfreq, raw.n_times / sfreq))

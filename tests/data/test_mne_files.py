@@ -50,7 +50,9 @@ def test_later_pieces_are_known_by_their_links(tmp_path, name, naming):
         hash_recording(paths[0])
 
 
-@pytest.mark.parametrize("name", ["-eve.fif", "_eve.fif", "_raw-eve.fif", "_raw.eve", "-eve.txt"])
+@pytest.mark.parametrize(
+    "name", ["-eve.fif", "_events.fif", "_raw-eve.fif", "_raw.eve", "-eve.txt"]
+)
 def test_events_beside_a_recording_count_from_its_first_samp(tmp_path, name):
     noise().save(tmp_path / "[a]_raw.fif")
     mne.write_events(tmp_path / f"[a]{name}", EVENTS)

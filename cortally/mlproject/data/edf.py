@@ -3,7 +3,7 @@
 import re
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -37,7 +37,7 @@ def read_edf(path: Path) -> "BaseRaw":
             if not isinstance(error.__cause__, UnicodeDecodeError):
                 raise
             raw, encoding = mne.io.read_raw(path, preload=True, encoding="latin1"), "latin1"
-    notes = _annotation_records(path, header) if is_discontinuous else []
+    notes = _annotation_records(path) if is_discontinuous else []
     if not notes:
         return raw
     places = _places(notes, raw.n_times, raw.info["sfreq"])
@@ -52,16 +52,42 @@ def read_edf(path: Path) -> "BaseRaw":
     return whole
 
 
-def _annotation_records(path: Path, header: bytes) -> list[bytes]:
-    """Return the bytes of each record's annotation channels."""
-    n_signals, width = int(header[252:256]), 3 if header[192:193] == b"B" else 2
+def edf_timing(path: Path) -> tuple[float, float]:
+    """Return the rate and the seconds that are stored, far sooner than MNE opens the file."""
     with path.open("rb") as file:
-        signals = file.read(_HEADER * (1 + n_signals))[_HEADER:]
-        counts = signals[_BEFORE_SAMPLE_COUNTS * n_signals :]
-        sizes = [width * int(counts[8 * n : 8 * n + 8]) for n in range(n_signals)]
-        bounds = np.cumsum([0, *sizes])
-        notes = [n for n in range(n_signals) if b"Annotations" in signals[16 * n : 16 * n + 16]]
-        records = []
+        layout = _Layout.of(file)
+        n_records = (path.stat().st_size - file.tell()) // (layout.width * sum(layout.counts))
+    fastest = max(count for n, count in enumerate(layout.counts) if n not in layout.notes)
+    return fastest / layout.seconds, n_records * layout.seconds
+
+
+class _Layout(NamedTuple):
+    """A record's seconds, a sample's bytes, each signal's samples, and which are annotations."""
+
+    seconds: float
+    width: int
+    counts: list[int]
+    notes: list[int]
+
+    @classmethod
+    def of(cls, file: BinaryIO) -> "_Layout":
+        header = file.read(_HEADER)
+        numbers = range(int(header[252:256]))
+        signals = file.read(_HEADER * len(numbers))
+        counts = signals[_BEFORE_SAMPLE_COUNTS * len(numbers) :]
+        return cls(
+            float(header[244:252]),
+            3 if header.startswith(b"\xff") else 2,
+            [int(counts[8 * n : 8 * n + 8]) for n in numbers],
+            [n for n in numbers if b"Annotations" in signals[16 * n : 16 * n + 16]],
+        )
+
+
+def _annotation_records(path: Path) -> list[bytes]:
+    """Return the bytes of each record's annotation channels."""
+    with path.open("rb") as file:
+        _, width, counts, notes = _Layout.of(file)
+        bounds, records = width * np.cumsum([0, *counts]), []
         while notes and len(record := file.read(bounds[-1])) == bounds[-1]:
             records.append(b"".join(record[bounds[n] : bounds[n + 1]] for n in notes))
     return records

@@ -23,9 +23,10 @@ if TYPE_CHECKING:
     from mne import BaseEpochs
     from mne.io import BaseRaw
 
-__all__ = ["hash_recording", "later_pieces", "read_file", "reading"]
+__all__ = ["CSV_ENDINGS", "hash_recording", "later_pieces", "read_file", "reading"]
 
-_SINGLE_FILE = (".edf", ".bdf", ".gdf", ".csv", ".tsv", ".txt", ".nii", ".nii.gz", *XDF_ENDINGS)
+CSV_ENDINGS = (".csv", ".tsv", ".txt")
+_SINGLE_FILE = (".edf", ".bdf", ".gdf", *CSV_ENDINGS, ".nii", ".nii.gz", *XDF_ENDINGS)
 _READERS = {".edf": read_edf, ".bdf": read_edf, ".set": read_eeglab, ".cnt": read_cnt}
 # The file that stands for the whole recording, by the ending of another of its files.
 _HEADERS = {".eeg": ".vhdr", ".dat": ".vhdr", ".vmrk": ".vhdr", ".amrk": ".ahdr", ".fdt": ".set"}

@@ -25,7 +25,7 @@ OWN_EVENTS = "own"
 MAX_BYTES = 2**26
 
 _EVENTS = [f"{joint}eve.{kind}" for joint in "-_" for kind in ("fif", "fif.gz", "txt", "lst")]
-_EVENTS += [".eve"]
+_EVENTS += [".eve", "-events.fif", "_events.fif"]
 _ANNOTATIONS = [
     f"{joint}{word}.{kind}"
     for joint in "-_"

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from mne import BaseEpochs
     from mne.io import BaseRaw
 
+# The columns that are fields of a recording.
+OWN_COLUMNS = ("subject", "session", "run")
+
 
 class ReadingCaveat(UserWarning):
     """What a reader mended in a recording, or found that bears on a score.

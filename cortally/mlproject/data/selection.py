@@ -11,11 +11,9 @@ from cortally.base.phrases import counted, listing
 from cortally.catalog import Problem
 from cortally.catalog.conditions import matches, tidy
 from cortally.mlproject.data import where
-from cortally.mlproject.data.recording import LeftOut, Recording, plain_name
+from cortally.mlproject.data.recording import OWN_COLUMNS, LeftOut, Recording, plain_name
 from cortally.mlproject.data.sources import search_source
 from cortally.mlproject.data.where import Facts
-
-_FIELDS = ("subject", "session", "run")
 
 
 @dataclass(frozen=True)
@@ -67,7 +65,7 @@ def _facts(entry: LeftOut) -> Facts:
 
 
 def _with_value(recording: Recording, column: str, value: str) -> Recording:
-    if column in _FIELDS:
+    if column in OWN_COLUMNS:
         return replace(recording, **{column: value})  # type: ignore[arg-type]
     return replace(recording, columns={**recording.columns, column: value})
 
@@ -76,7 +74,7 @@ def _with_one_spelling(
     recordings: list[Recording], left_out: list[LeftOut]
 ) -> tuple[list[Recording], list[LeftOut]]:
     """Join names that only look the same. One that is always encoded alike keeps its hash."""
-    for field in _FIELDS:
+    for field in OWN_COLUMNS:
         names = [("" if field == "subject" else r.subject, getattr(r, field)) for r in recordings]
         n_spellings = Counter((whose, tidy(name)) for whose, name in set(names))
         recordings = [
@@ -158,7 +156,7 @@ def _none_fits(column: str, key: str, rows: Iterable[Facts]) -> RecordingError:
 
 def _check_spellings(recordings: list[Recording], left_out: list[LeftOut]) -> None:
     """One person under two spellings could land on both sides of a split."""
-    for field in _FIELDS:
+    for field in OWN_COLUMNS:
         first: dict[tuple[str, str], Recording] = {}
         for recording in recordings:
             name = getattr(recording, field)

@@ -39,7 +39,8 @@ def read_rows(path: Path, keys: Collection[str], *, texts: Collection[str] = ())
         raise InputError(f"{path} is a workbook. Save its sheet as CSV.")
 
     def fit(cells: list[str]) -> int:
-        return sum(map(bool, cells)) * any(column_name(cell) in keys for cell in cells)
+        words = (cell for cell in cells if cell[:1].isalpha())
+        return sum(map(bool, cells)) if any(column_name(word) in keys for word in words) else 0
 
     text = read_text(path, max_bytes=MAX_BYTES)
     if text.count("\n") > MAX_LINES:
@@ -99,7 +100,7 @@ def _has_thousands(counts: list[str]) -> bool:
 
 def _plain(cells: list[str], separator: str) -> list[str]:
     """Give a column of numbers decimal points."""
-    if any(re.search(r"\d[,\s'’]\d|\N{MINUS SIGN}", cell) for cell in cells):
+    if re.search(r"\d[,\s'’]\d|\N{MINUS SIGN}", "|".join(cells)):
         with suppress(InputError):  # It is text, or is refused where a number is needed.
             numbers = plain_numbers(cells, separator, str)
             cells = [number if cell else "" for cell, number in zip(cells, numbers, strict=True)]

@@ -15,11 +15,11 @@ from cortally.catalog.conditions import (
     matches_loosely,
     number_range,
 )
-from cortally.mlproject.data.recording import LeftOut, plain_name
+from cortally.mlproject.data.recording import OWN_COLUMNS, LeftOut, plain_name
 
 Facts = Mapping[str, str]
 
-NAME_COLUMNS = ("subject", "session", "run", "recording")
+NAME_COLUMNS = (*OWN_COLUMNS, "recording")
 # BIDS allows either spelling of sex and handedness, and spreadsheets write truth in three ways.
 _SYNONYMS = {"female": "f", "male": "m", "other": "o", "left": "l", "right": "r"}
 _SYNONYMS |= {"ambidextrous": "a", "yes": "y", "true": "y", "no": "n", "false": "n"}

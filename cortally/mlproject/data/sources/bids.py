@@ -20,7 +20,7 @@ from cortally.mlproject.data.events import EventTable
 from cortally.mlproject.data.file_hashes import content_of
 from cortally.mlproject.data.formats import hash_recording, later_pieces, read_file, reading
 from cortally.mlproject.data.nifti import n_volumes
-from cortally.mlproject.data.recording import Found, LeftOut, Recording, plain_name
+from cortally.mlproject.data.recording import OWN_COLUMNS, Found, LeftOut, Recording, plain_name
 from cortally.mlproject.data.sources import bids_signals, bids_volumes, hosted, own_files, timing
 from cortally.mlproject.data.sources.bids_files import (
     EMPTY_ROOM,
@@ -40,7 +40,6 @@ from cortally.mlproject.data.sources.bids_files import (
 from cortally.mlproject.data.sources.own_files import EXCLUDED, LATER_PIECE, Rows
 from cortally.mlproject.data.where import failed_columns, filled_columns, left_by_where
 
-_FIELDS = ("subject", "session", "run")
 _UNPROCESSED = "without a preprocessed version"
 _MISPLACED = "not named or placed as BIDS requires"
 
@@ -328,7 +327,9 @@ class _Study:
             subject=row["subject"],
             session=row.get("session", ""),
             run=row.get("run", ""),
-            columns={key: cell for key, cell in row.items() if key not in (*_FIELDS, "recording")},
+            columns={
+                key: cell for key, cell in row.items() if key not in (*OWN_COLUMNS, "recording")
+            },
             events=table,
             folder=self.raw.root,
             caveats=caveats,
@@ -355,7 +356,7 @@ def _for_epochs(
 
 def _completed(row: dict[str, str], path: Path, sidecar: Sidecar) -> dict[str, str]:
     """Add ``site`` and ``device`` where no table has them. Only its name says a file's run."""
-    row = {key: cell for key, cell in row.items() if key not in _FIELDS} | _of_name(path.name)
+    row = {key: cell for key, cell in row.items() if key not in OWN_COLUMNS} | _of_name(path.name)
     device = [sidecar.get(key) for key in ("Manufacturer", "ManufacturersModelName")]
     stated = {
         "site": str(sidecar.get("InstitutionName") or ""),

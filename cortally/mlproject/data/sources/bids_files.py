@@ -86,12 +86,11 @@ def lookalikes(folder: Path, modality: str) -> Iterator[Path]:
     """Yield the files in a subject's folder that may be recordings, whatever their names."""
     suffix, ending = suffix_of(modality), _KINDS[modality][1]
     for name in walk(folder, _MAX_DEPTH, strict=False):
-        path = folder / name
-        is_other = _suffix(path.name.lower()) in _SUFFIXES - {suffix}
+        is_other = _suffix(name.lower()) in _SUFFIXES - {suffix}
         # Many kinds of image and of FIF file are no recordings.
         is_likely = suffix in name.lower() or not re.search(r"(?i)\.(nii|fif|con|sqd)", name)
         if is_likely and not is_other and re.search(rf"(?i)\.({ending})$", name):
-            yield path
+            yield folder / name
 
 
 def is_signal(path: Path, modality: str) -> bool:

@@ -12,7 +12,7 @@ from cortally.base.errors import RecordingError
 from cortally.catalog import Problem
 from cortally.catalog.conditions import as_number
 from cortally.catalog.sources.local import FilesSource, ManifestSource, OwnFiles
-from cortally.mlproject.data.formats import later_pieces
+from cortally.mlproject.data.formats import CSV_ENDINGS, later_pieces
 from cortally.mlproject.data.mne_events import is_event_file
 from cortally.mlproject.data.nifti import header_time, is_nifti
 from cortally.mlproject.data.patterns import walk
@@ -26,7 +26,6 @@ from cortally.mlproject.data.where import filled_columns, left_by_where
 
 _SIGNALS = (".edf", ".bdf", ".gdf", ".vhdr", ".set", ".cnt", ".xdf", ".mff", ".ds", ".con", ".sqd")
 _FIF_SIGNALS = ("raw", "sss", "meg", "eeg", "epo")
-_TABLES = (".csv", ".tsv", ".txt")
 # Other recordings are looked for this far below the deepest that is named, among so many files.
 _DEEPER, _MAX_FILES = 2, 200_000
 
@@ -121,12 +120,12 @@ def _unnamed(
     if not depths:
         return []
     suffixes = {path.suffix.lower() for path in named}
-    headers = {_header(path) for path in named if path.suffix.lower() in _TABLES}
+    headers = {_header(path) for path in named if path.suffix.lower() in CSV_ENDINGS}
     known = {path.resolve() for path in (*named, *masks)}
 
     def is_recording(path: Path) -> bool:
         name = path.name.lower()
-        if name.endswith(_TABLES):
+        if name.endswith(CSV_ENDINGS):
             return path.suffix.lower() in suffixes and _header(path) in headers
         if name.endswith((".fif", ".fif.gz")):
             is_other = name.partition(".fif")[0].endswith(("eve", "annot", "ica", "cov", "ave"))
@@ -173,7 +172,7 @@ def listed_recording(
         if is_raw_run(path):
             caveats += (timing.NOT_PREPROCESSED,)
     recording = own_recording(source, problem, folder, name, row, events)
-    if problem.folder and not is_nifti(path) and path.suffix.lower() not in _TABLES:
+    if problem.folder and not is_nifti(path) and path.suffix.lower() not in CSV_ENDINGS:
         sidecar, has_table = sidecar_of(path), recording.events is not None
         caveats = timing.check_signal(path, recording.content, sidecar, has_table=has_table)
     return replace(recording, caveats=(*recording.caveats, *caveats))

@@ -13,7 +13,7 @@ from cortally.catalog.sources.local import OwnFiles
 from cortally.mlproject.data.csv_recording import read_csv_recording
 from cortally.mlproject.data.event_files import event_table, timed_table
 from cortally.mlproject.data.file_hashes import content_of
-from cortally.mlproject.data.formats import hash_recording, read_file
+from cortally.mlproject.data.formats import CSV_ENDINGS, hash_recording, read_file
 from cortally.mlproject.data.mne_events import (
     OWN_EVENTS,
     event_files_beside,
@@ -21,11 +21,9 @@ from cortally.mlproject.data.mne_events import (
     read_with_events,
 )
 from cortally.mlproject.data.nifti import is_nifti, nifti_reader
-from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.recording import OWN_COLUMNS, Recording
 from cortally.mlproject.data.sources.own_files import below, filled, table_path
 from cortally.mlproject.data.xdf import XDF_ENDINGS
-
-_FIELDS = ("subject", "session", "run")
 
 
 def own_recording(
@@ -37,7 +35,7 @@ def own_recording(
     events: Path | None,
 ) -> Recording:
     """Describe the file ``name``. Its ``columns`` may replace the source's settings for it."""
-    path, others = below(folder, name), {k: v for k, v in columns.items() if k not in _FIELDS}
+    path, others = below(folder, name), {k: v for k, v in columns.items() if k not in OWN_COLUMNS}
     read: Callable[[], Any] = partial(read_file, path)
     content, has_clock = hash_recording(path), False
     is_own = events is not None and events.name == OWN_EVENTS and not events.is_file()
@@ -48,7 +46,7 @@ def own_recording(
         written = others.get("mask") or source.mask
         mask = table_path(filled(written, columns), folder, problem) if written else None
         read, content = nifti_reader(path, mask, _positive(name, others, "tr") or source.tr)
-    elif path.suffix.lower() in (".csv", ".tsv", ".txt"):
+    elif path.suffix.lower() in CSV_ENDINGS:
         if not source.csv:
             raise RecordingError(
                 f"{path} does not say its sampling rate or unit. Add "

@@ -12,6 +12,7 @@ import numpy as np
 from cortally.base.errors import RecordingError
 from cortally.catalog.conditions import as_number
 from cortally.mlproject.data.cache import Entry
+from cortally.mlproject.data.edf import edf_timing
 from cortally.mlproject.data.formats import read_file, reading
 from cortally.mlproject.data.nifti import header_time, n_volumes
 from cortally.mlproject.data.sources.bids_files import Sidecar
@@ -147,6 +148,9 @@ def check_signal(path: Path, content: str, sidecar: Sidecar, *, has_table: bool)
 
 def read_header(path: Path, content: str) -> Header:
     """Return the header of the file whose hash is ``content``, from the cache if it is there."""
+    if path.suffix.lower() in (".edf", ".bdf"):
+        with suppress(ValueError, ZeroDivisionError):  # The reader says what is wrong with it.
+            return Header(*edf_timing(path))
     return Header(**Entry.of("headers", content, partial(_write_header, path)).load()[1])
 
 
