@@ -300,6 +300,7 @@ def test_what_init_cannot_use_is_named(lab):
     [
         ("muse/N170 --classes 1 2 --unit uV", 1, 2, "xdawn_ts_lr"),
         ("kalunga2016 --classes 1 2 3 4 --where subject=3,7", 2, 2, "cospectra_log_lr"),
+        ("muse/SSVEP --classes 1 2 --unit uV --where subject=1", 1, 0, "cospectra_log_lr"),
         ("eegmmidb --classes T1 T2 --window 0 4 --where subject=1,2", 2, 0, "cov_ts_lr"),
         ("mumtaz2018 --classes H MDD", 61, 5, "cov_ts_lr"),
     ],

@@ -29,7 +29,15 @@ def laid_out(template, words=("",)):
     """``n`` numbers a person, and ``k`` a person's recordings. ``w`` takes each of the words."""
     cells = list(product(words, range(1, 6), (1, 2, 3)))
     stems = [
-        template.format(w=w, n=n, k=k, name=NAMES[n - 1], day=f"{3 * n + k:02}", serial=serial)
+        template.format(
+            w=w,
+            n=n,
+            k=k,
+            name=NAMES[n - 1],
+            letter=chr(64 + n),
+            day=f"{3 * n + k:02}",
+            serial=serial,
+        )
         for serial, (w, n, k) in enumerate(cells, 100)
     ]
     return stems, cells
@@ -53,6 +61,8 @@ def laid_out(template, words=("",)):
         ("{w}/s{n}_r{k}", ["eyes_open", "eyes_closed"]),
         ("{w}_S{n}_{k}", ["pre", "post"]),
         ("{name}/day{k}", [""]),
+        ("subject_{letter}/session_{w}/{k}", ["A", "B"]),
+        ("subject{letter}_{k}", [""]),
         ("{name}_session1_run{k}", [""]),
         ("{n:02}/{n:02}_{k}", [""]),
         ("sub-x{n}y_task-{w}_run-{k}", ["rest", "n2pc"]),

@@ -91,8 +91,7 @@ def choose(contents: Contents) -> Draft:
 
 
 def _window(contents: Contents, labels: Labels) -> tuple[dict[str, float], str]:
-    options, reads = contents.options, [read for read in contents.reads if labels.of(read)]
-    reads = reads or contents.reads
+    options, reads = contents.options, labels.among(contents.reads)
     survey, lasts, gaps = reads[0].survey, [], []
     for read in reads if labels.of_events else ():
         events = [event for event in read.events if labels.name(event.get(labels.column))]
@@ -216,9 +215,9 @@ def _choose_baseline(draft: Draft, labels: Labels, examples: Examples | None) ->
         reasons["models"] = "That baseline needs a band of rhythms, and their true amplitudes."
 
 
-def _fit_filters(draft: Draft) -> None:
+def _fit_filters(draft: Draft, labels: Labels) -> None:
     """Do without the filters that are longer than the recordings."""
-    reads, task = draft.contents.reads, draft.task
+    reads, task = labels.among(draft.contents.reads), draft.task
     filters, shortest = task.pop("preprocessing", {}), min(read.seconds for read in reads)
     why = f"A recording of {shortest:.3g} s is too short for longer filters."
     if any(read.survey.epoch for read in reads):
@@ -245,7 +244,7 @@ def _choose_methods(draft: Draft, labels: Labels, examples: Examples | None) -> 
     task, reasons = draft.task, draft.reasons
     if draft.contents.modality in ("eeg", "meg") and labels.classes:
         _choose_baseline(draft, labels, examples)
-    _fit_filters(draft)
+    _fit_filters(draft, labels)
     if examples is None or len(examples) < _FEW_WINDOWS:
         task["training"] = {"lr": 0.003, "max_epochs": 30, "patience": 10}
         reasons["training"] = "For networks. The protocol's rate was made for far larger datasets."
@@ -257,7 +256,7 @@ def _choose_methods(draft: Draft, labels: Labels, examples: Examples | None) -> 
 
 def _splits(contents: Contents, labels: Labels) -> Iterator[tuple[dict[str, Any], str]]:
     """Yield the splits that would not leak, the most fitting first, each with its reason."""
-    reads = [read for read in contents.reads if labels.of(read)] or contents.reads
+    reads = labels.among(contents.reads)
     people: dict[str, list[Read]] = {}
     for read in reads:
         people.setdefault(read.recording.subject, []).append(read)

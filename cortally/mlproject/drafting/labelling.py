@@ -37,6 +37,10 @@ class Labels:
         values = [event.get(self.column) for event in read.events] if self.of_events else values
         return [name for name in map(self.name, values) if name]
 
+    def among(self, reads: list[Read]) -> list[Read]:
+        """Return the recordings that have a label, or all if none has."""
+        return [read for read in reads if self.of(read)] or reads
+
     def name(self, value: str) -> str:
         """Return the class of a value, which is empty if it has none."""
         own = (name for code, name in self.classes.items() if matches(code, value))
@@ -105,7 +109,8 @@ def _named_labels(contents: Contents) -> Labels:
         raise InputError(
             f"Neither the event codes nor a column has all of {listing(options.classes)}. "
             f"The codes are: {listing(map(repr, codes), limit=20) or 'none'}. "
-            f"The columns are: {listing(others) or 'none'}. Correct --classes."
+            f"The columns are: {listing(others) or 'none'}. Correct --classes, or add a "
+            "participants.csv with the columns 'subject' and one for the class."
         )
     if len(fitting) > 1 and _CODE not in fitting:
         text = f"The classes may be those of {listing(fitting)}. Choose one with --column."

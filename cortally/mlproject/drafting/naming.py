@@ -41,7 +41,8 @@ _DATE = (
 )
 _LETTERS = r"(?:[^\W\d_]|[\u0300-\u036f])+"
 _TOKEN = re.compile(
-    rf"(?<![^\W_])(?P<key>(?i:sub|subject|ses|task))-(?P<value>[^\W_]+)"
+    r"(?<![^\W_])(?P<key>(?i:sub|subject|ses|session|task))"
+    r"(?:-|(?<=[a-z])(?=[A-Z](?![^\W_])))(?P<value>[^\W_]+)"  # As in sub-x7 or subjectA.
     rf"|(?P<date>{_DATE})|(?P<number>[0-9]+)|(?P<word>{_LETTERS})"
 )
 _AGREE = 0.7
@@ -200,7 +201,11 @@ def _role(columns: list[_Column], index: int) -> str:
     before = [token for token in columns[index - 1] if token] if index else []
     if tokens[0].kind == "word":
         roles = {token.role for token in tokens}
-        return "count" if roles <= _COUNTS.keys() else meaning([token.text for token in tokens])
+        role = "count" if roles <= _COUNTS.keys() else meaning([token.text for token in tokens])
+        # A word can stand for a number, as in subject_ann or session_B.
+        marks, is_varied = {token.role for token in before}, len({t.text for t in tokens}) > 1
+        is_counted = is_varied and len(marks) == 1 and marks <= {"subject", "session", "run"}
+        return role or (marks.pop() if is_counted else "")
     said = Counter(token.role for token in before if token.role in (*_COUNTS, "group"))
     if tokens[0].kind != "/" and said:
         role = said.most_common(1)[0][0]
@@ -287,10 +292,11 @@ def who_is_who(naming: Naming, folder: str, listed: Sequence[str] = ()) -> Peopl
             return People([])
         if _names_people(fields, naming.patterns[0]):
             return People(unknown[:1])
+        likeliest = max(unknown or fields, key=lambda name: len(set(fields[name])))
         return People(
             [],
             f"The paths do not say who is who. {_choices(fields)} Name the field that tells people "
-            f"apart, as in --subject {(unknown or list(fields))[0]}, or several that do so "
+            f"apart, as in --subject {likeliest}, or several that do so "
             "together. Give --subject file if each file is another person, or --subject none if "
             "all are one person's.",
         )

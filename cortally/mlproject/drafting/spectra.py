@@ -13,6 +13,7 @@ _BAND = (5.0, 45.0)
 # A peak is compared with the frequencies this many bins to either side of it.
 _FLANK = 2
 _MIN_T = 5.0
+_TOP_OF_ALPHA = 14.0
 
 
 def background_amplitude(member: Member) -> float:
@@ -26,9 +27,10 @@ def background_amplitude(member: Member) -> float:
 
 
 def flicker_rates(examples: Examples) -> list[float]:
-    """Return the frequency at which each class has a narrow peak, if at least two have their own.
+    """Return the frequency at which each class has a narrow peak, or none if there is no flicker.
 
-    It reads a few recordings, and fits no model.
+    One peak alone counts only above the alpha and mu rhythms, which are narrow too. It reads a few
+    recordings, and fits no model.
     """
     from scipy.stats import ttest_ind
 
@@ -49,7 +51,8 @@ def flicker_rates(examples: Examples) -> list[float]:
             t[inside.mean(axis=0) < np.abs(outside.mean(axis=0))] = 0
             if t.max() > _MIN_T:
                 rates.add(round(float(hertz[t.max(axis=0).argmax()]), 1))
-    return sorted(rates) if rates and max(rates) - min(rates) >= step / 2 else []
+    is_flicker = rates and (max(rates) - min(rates) >= step / 2 or max(rates) > _TOP_OF_ALPHA)
+    return sorted(rates) if is_flicker else []
 
 
 def _peaks(examples: Examples, rows: np.ndarray, hertz: np.ndarray, step: float) -> np.ndarray:
