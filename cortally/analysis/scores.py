@@ -82,6 +82,12 @@ class Scores:
         """The fraction of the training data that is ranked."""
         return float(fractions(self.table).max())
 
+    @cached_property
+    def caveats(self) -> tuple[str, ...]:
+        """What the runs stored of their data that bears on the scores."""
+        stored = self.rows()["caveat"].dropna().unique() if "caveat" in self.table else []
+        return tuple(dict.fromkeys(line for text in stored for line in text.splitlines()))
+
     @property
     def scope(self) -> str:
         """What every title must add, as in ``fmri, 5% of the training data``; often nothing."""
@@ -98,7 +104,8 @@ class Scores:
         with collect_notes() as own:
             result = analysis(self, *arguments)
         scope = self.scope if result.scope is None else result.scope
-        return replace(result, notes=(*self.notes, *own), scope=scope, _all_models=self.all_models)
+        notes = (*self.notes, *own, *self.caveats)
+        return replace(result, notes=notes, scope=scope, _all_models=self.all_models)
 
     def units(self, unit: Unit | None = None) -> Units:
         """Return the normalised runs of each task or dataset."""

@@ -179,9 +179,7 @@ def _calibration(results: dict[str, Result]) -> list[str]:
 
 
 def _caveats(data: Scores) -> list[str]:
-    rows = data.rows()
-    stored = rows["caveat"].dropna().unique() if "caveat" in rows else []
-    notes = list(dict.fromkeys(line for text in stored for line in text.splitlines()))
+    rows, notes = data.rows(), list(data.caveats)
     if "control" in rows and rows["control"].notna().any():
         notes.append(
             "Labels were shuffled: this is a control, and every model should be at chance."

@@ -2,6 +2,7 @@
 
 import mne
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -189,3 +190,22 @@ def test_the_level_of_a_flat_channel_does_not_tell_the_recording(tmp_path, conve
     keys = UNFILTERED | {"sfreq": None}
     windows = windows_of(tmp_path, preprocessing=keys, conventions=conventions)
     assert windows.samples.load().any(axis=(0, 2)).tolist() == [True, True, True, False]
+
+
+@pytest.mark.parametrize("name", ["edge", "Edges"])
+def test_a_class_whose_name_mne_takes_for_a_break_is_filtered_too(tmp_path, name):
+    def rename(raw):
+        raw.annotations.rename({"a": name})
+        return raw.apply_function(lambda x: x + 1e-2)
+
+    write(tmp_path, rename)
+    keys = UNFILTERED | {"highpass": 1}
+    windows = windows_of(tmp_path, {"labels": {"events": [name, "b"]}}, preprocessing=keys)
+    assert len(windows.targets) == 84
+    assert abs(windows.samples.load()).max() < 1e-3
+
+
+def test_a_stored_caveat_is_a_note_of_each_single_analysis():
+    scores = pd.DataFrame({"model": [*"xxyy"], "dataset": [*"abab"], "score": [0.6, 0.7, 0.8, 0.9]})
+    table = scores.assign(metric="acc", caveat=["One.\nTwo.", None] * 2)
+    assert cortally.load_df(table).aggregate_ranking().notes[-2:] == ("One.", "Two.")

@@ -14,7 +14,7 @@ from cortally.mlproject.data.channels import canonical, pick
 from cortally.mlproject.data.formats import reading
 from cortally.mlproject.data.positions import Placed
 from cortally.mlproject.data.recording import Recording
-from cortally.mlproject.data.stretches import Span, unbroken
+from cortally.mlproject.data.stretches import Span, is_break, unbroken
 from cortally.mlproject.data.survey import Survey
 
 
@@ -84,7 +84,10 @@ class Member:
         is_whole = len(self.stretches) == 1 and np.allclose(
             self.stretches[0], (survey.start, survey.end), rtol=0, atol=0.5 / survey.sfreq
         )
-        if self.is_mended and not is_whole:
+        # Stretches are filtered without their annotations, so that MNE skips no stimulus.
+        codes = self.problem.dataset.codes
+        is_skipped = any(m.code in codes or not is_break(m) for m in survey.marks)
+        if self.is_mended and (not is_whole or (is_skipped and not survey.epoch)):
             repairs["stretches"] = (np.array(self.stretches) - survey.start).round(9).tolist()
         if self.is_mended and survey.projected:
             repairs["project_without"] = sorted(map(canonical, self.problem.dataset.channels.drop))

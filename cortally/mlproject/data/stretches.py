@@ -27,6 +27,11 @@ def is_break(event: Event) -> bool:
     return _is_break(event.code)
 
 
+def is_mark(event: Event) -> bool:
+    """Whether it is a break, or MNE's filters would skip it as one, as they do ``edge_left``."""
+    return _is_break(event.code) or event.code.lower().startswith("edge")
+
+
 @lru_cache(maxsize=4096)
 def _is_break(code: str) -> bool:
     return bool(_JOIN.fullmatch(code) or _HOLE.fullmatch(code))
@@ -88,7 +93,10 @@ def unbroken(
     whole: Span, holes: Iterable[Span], marks: Iterable[Event], sfreq: float
 ) -> list[Span]:
     """Return the parts of ``whole`` outside the holes and marked breaks, cut at whole samples."""
-    marked = [(m.onset, m.end if _HOLE.fullmatch(m.code) else m.onset) for m in marks]
+    marked = [
+        (mark.onset, mark.end if _HOLE.fullmatch(mark.code) else mark.onset)
+        for mark in filter(is_break, marks)
+    ]
     first, stop = (round(second * sfreq) for second in whole)
     # EEGLAB puts a join halfway between two samples.
     breaks = [[math.floor(s * sfreq + 0.501) for s in span] for span in (*holes, *marked)]

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -18,21 +18,15 @@ from cortally.mlproject.data.events import Event
 from cortally.mlproject.data.fif_files import is_fif
 from cortally.mlproject.data.formats import reading
 from cortally.mlproject.data.landmarks import MAX_CHANNELS, find_landmarks
+from cortally.mlproject.data.measures import measure
 from cortally.mlproject.data.opening import Opened, open_recording
 from cortally.mlproject.data.positions import Point, recorded_positions
 from cortally.mlproject.data.recording import Recording, Series
-from cortally.mlproject.data.stretches import Span, find_holes, is_break
+from cortally.mlproject.data.stretches import Span, find_holes, is_break, is_mark
 from cortally.mlproject.data.triggers import with_triggers
 
 # Raise it when a survey holds something else, so that the older ones are made again.
 _LAYOUT = 3
-_SAMPLES_FOR_SPREAD = 20_000
-_IQR_OF_NORMAL = 1.349
-_SATURATED_SHARE, _ZEROED_SHARE = 0.01, 0.05
-_MIN_PILED, _TIMES_BESIDE = 10, 3
-_STEPPING_SHARE = 0.1
-_EXTREME_SHARE = 0.001
-_FEW_LEVELS = 6
 
 
 @dataclass(frozen=True)
@@ -56,7 +50,7 @@ class Survey:
     notes, caveats : list of str
         What its reader said, and of that each :class:`ReadingCaveat`.
     holes, marks : list
-        Where the task's channels have no signal, and the events that mark a break.
+        Where the task's channels have no signal, and the events for which :func:`is_mark` holds.
     saturated, zeroed, stepping : list of int
         The channels that are often at their limits, often zero, or jump between levels.
     ranges : list of float
@@ -105,7 +99,7 @@ def load_survey(recording: Recording, problem: Problem) -> tuple[Survey, list[Ev
     """Return the survey and the events, from the recording's table of them if it has one."""
     stored, about = survey_entry(recording, problem).load()
     events, lines = [Event(*event) for event in about.pop("events")], about.pop("lines")
-    marks = list(filter(is_break, events))
+    marks = list(filter(is_mark, events))
     if recording.events:
         events = recording.events.read()
         marks += filter(is_break, events)
@@ -134,15 +128,11 @@ def _write(recording: Recording, problem: Problem, path: Path) -> dict[str, Any]
         samples, about = opened.samples(), _header(opened)
     picks, sfreq = _picks(problem, about, len(samples)), opened.sfreq
     holes = find_holes([samples[i] for i in picks], sfreq, is_volumes=bool(about["space"]))
-    recorded = _outside(samples, holes, sfreq)
-    measures = zip(*map(_measured, recorded), strict=True)
-    spreads, ranges, stepping, saturated, zeroed = map(np.array, measures)
-    if stepping[picks].any():
-        stepping[picks] &= ~_are_coarse(recorded[picks], spreads[picks], stepping[picks])
-    telling = [i for i in picks if spreads[i] > 0 and not stepping[i]][:MAX_CHANNELS]
+    measures = measure(_outside(samples, holes, sfreq), picks)
+    telling = [i for i in picks if measures.spread[i] > 0 and not measures.steps[i]][:MAX_CHANNELS]
     n_epochs = len(opened.signal) if opened.is_epochs else 0
     landmarks = find_landmarks(samples[telling].astype(float, copy=False), sfreq, n_epochs)
-    np.save(path, np.r_[spreads.view(np.int64), landmarks.ravel()])
+    np.save(path, np.r_[measures.spread.view(np.int64), landmarks.ravel()])
     rows = sorted(hashlib.sha256(row.astype("<f4")).digest() for row in samples)
     return about | {
         "n_channels": len(samples),
@@ -153,10 +143,10 @@ def _write(recording: Recording, problem: Problem, path: Path) -> dict[str, Any]
         "notes": opened.notes,
         "caveats": opened.caveats,
         "holes": [[opened.start + second for second in hole] for hole in holes],
-        "saturated": np.flatnonzero(saturated).tolist(),
-        "zeroed": np.flatnonzero(zeroed).tolist(),
-        "stepping": np.flatnonzero(stepping).tolist(),
-        "ranges": [] if about["space"] else ranges.tolist(),
+        "saturated": np.flatnonzero(measures.is_saturated).tolist(),
+        "zeroed": np.flatnonzero(measures.is_zeroed).tolist(),
+        "stepping": np.flatnonzero(measures.steps).tolist(),
+        "ranges": [] if about["space"] else measures.range.tolist(),
         "projected": opened.projected,
         "n_omitted": opened.n_omitted,
         "events": [[*event[:3], dict(event.columns)] for event in opened.events],
@@ -194,63 +184,3 @@ def _outside(samples: np.ndarray, holes: list[Span], sfreq: float) -> np.ndarray
     for start, end in holes:
         is_recorded[round(start * sfreq) : round(end * sfreq)] = False
     return samples[:, is_recorded] if holes and is_recorded.any() else samples
-
-
-class _Measures(NamedTuple):
-    spread: float
-    range: float = 0.0
-    steps: bool = False
-    is_saturated: bool = False
-    is_zeroed: bool = False
-
-
-def _measured(channel: np.ndarray) -> _Measures:
-    extent = float(channel.max()) - float(channel.min())
-    if not np.isfinite(extent) or not extent:
-        return _Measures(np.nan if extent else 0.0)
-    some = np.sort(channel[:: len(channel) // _SAMPLES_FOR_SPREAD + 1])
-    spread = float(some[3 * len(some) // 4] - some[len(some) // 4]) / _IQR_OF_NORMAL
-    n_extreme = int(_EXTREME_SHARE * len(some))
-    sizes = spread or extent, float(some[-1 - n_extreme]) - float(some[n_extreme])
-    start = channel[: _MIN_PILED**2]
-    may_step = np.count_nonzero(start[1:] != start[:-1]) < len(start) // 2
-    if may_step and _steps(channel, is_mostly_one_value=not spread):
-        return _Measures(*sizes, steps=True)
-    is_saturated = _pile_up(some, {some[0], some[-1]} - {0}, _SATURATED_SHARE)
-    return _Measures(*sizes, False, is_saturated, _pile_up(some, {0}, _ZEROED_SHARE))
-
-
-def _pile_up(values: np.ndarray, levels: set[float], share: float) -> bool:
-    """Whether sorted values are often at these levels. A coarse signal is as often beside them."""
-    enough = max(_MIN_PILED, share * len(values))
-    if sum(values.searchsorted(one, "right") - values.searchsorted(one) for one in levels) < enough:
-        return False
-    found, counts = np.unique(values, return_counts=True)
-    n_piled = 0
-    for at in np.flatnonzero(np.isin(found, list(levels))):
-        beside = np.r_[counts[max(0, at - 3) : at], counts[at + 1 : at + 4]]
-        n_piled += counts[at] if counts[at] > _TIMES_BESIDE * beside.max(initial=0) else 0
-    return len(found) > _FEW_LEVELS and bool(n_piled >= enough)
-
-
-def _steps(channel: np.ndarray, *, is_mostly_one_value: bool) -> bool:
-    """Whether it holds its value nearly always, and then goes to the next at once."""
-    changes = np.flatnonzero(channel[1:] != channel[:-1])
-    if len(changes) <= 2:  # Two blocks, or else a flat channel with a glitch.
-        return not is_mostly_one_value
-    is_rare = len(changes) <= _STEPPING_SHARE * len(channel)
-    return is_rare and bool(np.mean(np.diff(changes) > 1) >= 0.4)
-
-
-def _are_coarse(channels: np.ndarray, spreads: np.ndarray, stepping: np.ndarray) -> np.ndarray:
-    """Mark the stepping channels that are only the quietest of a coarsely quantised signal."""
-
-    def resolution(index: int) -> float:
-        return float(np.diff(np.unique(channels[index])).min())
-
-    others = np.flatnonzero((spreads > 0) & ~stepping)
-    if not len(others):
-        return np.zeros_like(stepping)
-    quietest = others[spreads[others].argmin()]
-    few_steps = _FEW_LEVELS * resolution(quietest)
-    return (spreads[quietest] <= few_steps) & (np.ptp(channels, axis=1) <= few_steps)

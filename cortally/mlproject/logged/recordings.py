@@ -18,7 +18,14 @@ from cortally.mlproject.data.formats import read_file, reading
 from cortally.mlproject.data.opening import Opened, open_recording
 from cortally.mlproject.data.preprocessing import preprocess, project
 from cortally.mlproject.data.recording import Recording
-from cortally.mlproject.data.stretches import Span, find_holes, is_break, is_within, unbroken
+from cortally.mlproject.data.stretches import (
+    Span,
+    find_holes,
+    is_break,
+    is_mark,
+    is_within,
+    unbroken,
+)
 from cortally.mlproject.logged.card import Card
 
 
@@ -72,7 +79,7 @@ def _stretches(
 ) -> list[Span] | None:
     """Return the stretches of a recording that has breaks. Its windows must lie within them."""
     whole, sfreq = (0, samples.shape[1] / opened.sfreq), opened.sfreq
-    marks = [] if opened.is_epochs else filter(is_break, opened.events)
+    marks = [] if opened.is_epochs else filter(is_mark, opened.events)
     marks = [mark._replace(onset=mark.onset - opened.start) for mark in marks]
     stretches = unbroken(whole, find_holes(list(samples), sfreq), marks, sfreq)
     is_recorded = is_within(np.array(starts), card.window.duration, stretches, sfreq)
@@ -82,7 +89,7 @@ def _stretches(
             "the model was trained on unbroken signal, which it lacks for the windows at "
             f"{listing(f'{onset:g}' for onset in onsets)} s. Leave those out."
         )
-    return None if stretches == [whole] else stretches
+    return None if stretches == [whole] and all(map(is_break, marks)) else stretches
 
 
 def _scale(card: Card, unit: str | None) -> float:
