@@ -167,6 +167,10 @@ def test_recordings_that_do_not_fit_are_refused(lab):
     assert np.array_equal(model.windows(raw, onsets).clip(-2, 2), logged.windows)
     assert np.array_equal(raw.get_data(), before)
 
+    blank, zeroed = raw.copy(), raw.copy()
+    blank[:, :40], zeroed[:, :40] = np.nan, 0
+    assert np.array_equal(model.windows(blank, onsets), model.windows(zeroed, onsets))
+
     fewer = raw.copy().drop_channels(["C3"])
     with pytest.warns(CortallyWarning, match="C3. They are filled with zeros"):
         filled = model.windows(fewer, onsets, missing="zeros").clip(-2, 2)

@@ -59,7 +59,7 @@ def cut_recording(
         picks, is_mended = _picks(card, opened.signal, missing), card.conventions != "neuralbench"
         samples = opened.samples()[picks]
         is_hole = np.isnan(samples).all(axis=0) & is_mended
-        if not (np.isfinite(samples).all(axis=0) | is_hole).all():
+        if is_hole.all() or not (np.isfinite(samples).all(axis=0) | is_hole).all():
             raise RecordingError("it has samples that are NaN or infinite. Replace them.")
         stretches = _stretches(card, opened, samples, starts) if is_mended else None
         if is_mended and opened.projected:
