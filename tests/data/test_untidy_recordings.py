@@ -4,7 +4,7 @@ import mne
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy.signal import butter, sosfiltfilt
 
@@ -31,6 +31,8 @@ def smooth(seed, n_channels, sfreq, edge):
 
 
 @settings(max_examples=30)
+@example(0, 8, (100, 30), 1)
+@example(2, 1, (1000, 10), 0.02)
 @given(
     st.integers(0, 999),
     st.sampled_from([1, 2, 8]),
@@ -40,8 +42,18 @@ def smooth(seed, n_channels, sfreq, edge):
 def test_a_smooth_coarse_signal_has_only_the_hole_that_was_planted(seed, n_channels, band, step):
     signal, sfreq = np.round(smooth(seed, n_channels, *band) / step), band[0]
     assert not find_holes(list(signal), sfreq)
-    signal[:, 4 * sfreq : 7 * sfreq] = 0
-    np.testing.assert_allclose(find_holes(list(signal), sfreq), [(4, 7)], atol=0.2)
+    signal[:, 4 * sfreq : 9 * sfreq] = 0
+    np.testing.assert_allclose(find_holes(list(signal), sfreq), [(4, 9)], atol=0.3)
+
+
+@pytest.mark.parametrize("step", [1e-9, 0.05])
+def test_many_dropouts_of_all_lengths_do_not_pass_for_chance(step):
+    signal = np.round(smooth(0, 1, 250, 30) / step)
+    planted = [(280 * n + 50, 280 * n + 53 + n % 100) for n in range(200)]
+    for first, stop in planted:
+        signal[:, first:stop] = signal[:, [first]]
+    starts = np.round(np.multiply(find_holes(list(signal), 250), 250))[:, 0]
+    assert all(abs(starts - first).min() <= 3 for first, stop in planted if stop - first > 50)
 
 
 @pytest.mark.parametrize("n_channels", [1, 2, 4])

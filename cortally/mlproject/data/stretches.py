@@ -17,7 +17,7 @@ _HOLE = re.compile(r"(?i)bad_acq_skip.*")
 # Coarse signals repeat a value by chance, but not this often and for this long.
 _MIN_REPEATS = 32
 _MIN_HOLE_S = 0.025
-_TIMES_USUAL, _MIN_CHANCE_RUNS = 16, 20
+_COARSE_SHARE, _MIN_CHANCE_RUNS, _TIMES_USUAL = 0.01, 20, 24
 # A signal that stays at the amplifier's limits for longer is as good as not recorded.
 _MAX_CLIPPED_S = 2
 
@@ -60,14 +60,14 @@ def _held(channels: Sequence[np.ndarray], runs: np.ndarray, sfreq: float) -> np.
     if not len(runs):
         return runs
     first, n_repeats = channels[0], runs[:, 1] - runs[:, 0] - 1
-    # How often a value is repeated, at most, by nine in ten of them.
-    n_values = len(first) - n_repeats.sum()
-    rank = max(n_values // 10, _MIN_CHANCE_RUNS)
-    usual = np.sort(n_repeats)[-rank] if len(runs) >= rank else 0
-    shortest = max(2, _MIN_REPEATS / len(channels), _MIN_HOLE_S * sfreq, _TIMES_USUAL * usual)
-    is_held = n_repeats >= shortest
     is_zero = first[runs[:, 0]] == 0
-    if not usual and (is_short := is_zero & ~is_held & (n_repeats >= 2)).any():
+    shortest = max(2, _MIN_REPEATS / len(channels), _MIN_HOLE_S * sfreq)
+    # A coarse signal repeats many of its values, and a hole is far longer than most such runs.
+    others, n_values = n_repeats[~is_zero], len(first) - n_repeats.sum()
+    is_coarse = len(others) >= max(_MIN_CHANCE_RUNS, _COARSE_SHARE * n_values)
+    by_chance = _TIMES_USUAL * np.quantile(others, 0.8) if is_coarse else 0
+    is_held = n_repeats >= max(shortest, by_chance)
+    if not is_coarse and (is_short := is_zero & ~is_held & (n_repeats >= 2)).any():
         zeros = np.flatnonzero(first == 0)
         for row in channels[1:]:
             zeros = zeros[row[zeros] == 0]

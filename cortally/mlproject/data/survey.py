@@ -26,7 +26,7 @@ from cortally.mlproject.data.stretches import Span, find_holes, is_break, is_mar
 from cortally.mlproject.data.triggers import with_triggers
 
 # Raise it when a survey holds something else, so that the older ones are made again.
-_LAYOUT = 3
+_LAYOUT = 4
 
 
 @dataclass(frozen=True)
