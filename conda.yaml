@@ -17,7 +17,7 @@ dependencies:
       - matplotlib>=3.10.7
       - mlflow>=3.18,<4
       - mne>=1.11,<1.14
-      - mne-bids>=0.20
+      - mne-bids>=0.20,<0.21
       - nibabel>=5.2
       - numpy>=2.0
       - openpyxl>=3.1,<4

@@ -292,3 +292,31 @@ def test_what_bears_on_a_score_is_stored_without_names_and_reaches_the_report(la
     assert {run.data.tags["cortally.caveat"] for run in lab.runs("train")} == {said}
     assert said in json.loads((lab.folder / "out/stats/summary.json").read_text())["notes"]
     assert "the channels CZ are absent" in (lab.folder / "out/report.html").read_text()
+
+
+@pytest.mark.parametrize("crop", [None, [0, 20]])
+def test_a_table_on_another_clock_is_refused_with_or_without_a_crop(tmp_path, crop):
+    def with_table(factor):
+        for n, raw in enumerate(raws):
+            marks = zip(
+                raw.annotations.onset - raw.first_time, raw.annotations.description, strict=True
+            )
+            rows = (f"{onset * factor},{code}" for onset, code in marks)
+            (tmp_path / f"{n}.csv").write_text("\n".join(["onset,code", *rows]))
+        source = {"pattern": "patient-{subject}.fif", "events": "{subject}.csv"}
+        return inventory_of(tmp_path, {"source": source, "crop": crop})
+
+    raws = write(tmp_path, lambda raw: raw)
+    assert len(with_table(1).examples) == 3 * (13 if crop else 28)
+    with pytest.raises(RecordingError, match="drifts from its own events"):
+        with_table(0.95)
+    write(tmp_path, lambda raw: raw.set_annotations(None))
+    with pytest.raises(RecordingError, match="events lie outside it"):
+        with_table(2)
+
+
+def test_notches_that_overlap_still_remove_the_hum():
+    raw = simulated_raw(0, sfreq=250)
+    hummed = raw.copy().apply_function(lambda x: x + 1e-3 * np.sin(2 * np.pi * 50 * raw.times))
+    keys = Preprocessing(**UNFILTERED | {"notch": [16.7, 50]}, sfreq=None)
+    assert preprocess(hummed, keys)[:, 2000:-2000].std() < 2e-5

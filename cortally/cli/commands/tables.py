@@ -70,6 +70,8 @@ def analyse(args: argparse.Namespace) -> None:
     check_writable(folder)
     result, files = _analysis(benchmark, args.command, args)
     write_files(files, folder, source=benchmark._origin.file)
+    for caveat in benchmark._data.caveats:
+        warn(caveat)
     if args.format:
         print_table(result.table, args.format)
 

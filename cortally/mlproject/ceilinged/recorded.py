@@ -12,8 +12,10 @@ from cortally.mlproject.data.assembly import output_rate, window_shape
 from cortally.mlproject.data.examples import Examples
 from cortally.mlproject.data.findings import caveats_of, enforce
 from cortally.mlproject.data.gathering import gather_examples
+from cortally.mlproject.data.leakage import duplicate_findings
 from cortally.mlproject.data.loading import windows_entry
 from cortally.mlproject.data.quality import recording_findings
+from cortally.mlproject.data.splits import UNUSED
 from cortally.mlproject.memory_limits import require_memory
 
 
@@ -33,7 +35,8 @@ def read_dataset(
     """Preprocess the dataset, or take it from the cache."""
     problem = as_problem(spec, name, folder)
     examples, settings = gather_examples(problem, data), problem.preprocessing()
-    findings = recording_findings(examples)
+    unsplit = np.full(len(examples), UNUSED)
+    findings = [*recording_findings(examples), *duplicate_findings(examples, unsplit)]
     enforce(findings)
     n_windows, n_channels, n_times = window_shape(examples, settings)
     if n_times % spec.average:

@@ -103,13 +103,13 @@ def place_windows(
 
 def _refuse_other_clock(member: Member, anchors: list[Anchor]) -> None:
     """A few events may follow the end of a recording. Many show that their times are not its."""
-    survey = member.survey
-    onsets = np.array([anchor.event.onset for anchor in anchors if anchor.onsets])
-    outside = onsets[(onsets < 0) | (onsets > survey.end)]
+    end = member.survey.end + member.survey.cropped_off
+    onsets = np.array([anchor.event.onset for anchor in anchors if WHERE not in anchor.dropped])
+    outside = onsets[(onsets < 0) | (onsets > end)]
     if len(outside) > max(2, _MAX_SHARE_OUTSIDE * len(onsets)):
         raise RecordingError(
             f"{len(outside):,} of its {len(onsets):,} events lie outside it, as at "
-            f"{outside[-1]:g} s, where it ends at {survey.end:g} s. Check that their onsets are "
+            f"{outside[-1]:g} s, where it ends at {end:g} s. Check that their onsets are "
             "seconds from its first sample, and its sampling rate or repetition time. If it "
             "stopped early, delete the later events."
         )

@@ -29,6 +29,7 @@ class Opened:
     caveats: list[str]
     lines: Lines = field(default_factory=dict)
     n_omitted: int = 0
+    cropped_off: float = 0.0
 
     @property
     def is_epochs(self) -> bool:
@@ -77,7 +78,8 @@ def open_recording(recording: Recording, crop: Crop, triggers: str | None = None
     if isinstance(signal, Series):
         first, stop = _kept(crop, 1 / signal.tr, signal.samples.shape[1])
         part = Series(signal.samples[:, first:stop], signal.tr, signal.space)
-        return Opened(part, first * signal.tr, [], notes, caveats)
+        rest = (signal.samples.shape[1] - stop) * signal.tr
+        return Opened(part, first * signal.tr, [], notes, caveats, cropped_off=rest)
     if isinstance(signal, mne.BaseEpochs):
         if crop:
             raise RecordingError("it holds epochs, which 'crop' does not apply to. Remove that.")
@@ -86,9 +88,10 @@ def open_recording(recording: Recording, crop: Crop, triggers: str | None = None
         events, sfreq = read_events(signal), signal.info["sfreq"]
         lines = read_lines(signal, triggers)
         first, stop = _kept(crop, sfreq, signal.n_times)
+        rest = (signal.n_times - stop) / sfreq
         if crop:
             signal.crop(first / sfreq, (stop - 1) / sfreq)
-    return Opened(signal, first / sfreq, events, notes, caveats, lines, n_omitted)
+    return Opened(signal, first / sfreq, events, notes, caveats, lines, n_omitted, rest)
 
 
 def _kept(crop: Crop, sfreq: float, n_times: int) -> tuple[int, int]:

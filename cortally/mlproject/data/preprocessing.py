@@ -67,7 +67,12 @@ def notch_frequencies(mains: tuple[float, ...], sfreq: float) -> list[float]:
     """Return the multiples of each frequency, up to 300 Hz, whose notch fits below Nyquist."""
     multiples = {f * k for f in mains for k in range(1, int(_HIGHEST_NOTCH / f) + 1)}
     # MNE's notch is f/200 wide, with 0.5 Hz of transition on each side.
-    return sorted(f for f in multiples if f + f / 400 + 0.5 < sfreq / 2)
+    notches: list[float] = []
+    for f in sorted(f for f in multiples if f + f / 400 + 0.5 < sfreq / 2):
+        # Two that overlap, as 50 Hz and three times the railway's 16.7 do, cannot be designed.
+        if not notches or f - notches[-1] > (f + notches[-1]) / 400 + 1:
+            notches.append(f)
+    return notches
 
 
 def band_of(settings: Preprocessing, sfreq: float, n_times: int) -> Band:

@@ -65,9 +65,11 @@ def recording_findings(examples: Examples) -> list[Finding]:
     findings, dataset = [], examples.problem.dataset_name
     for (level, text), own in names.items():
         clause = text.rstrip(".").replace("{}", listing(channels[level, text]))
-        share = f"{len(own):,} of {counted(len(examples.members), 'recording')} of {dataset!r}"
-        public = f"In {share}, {clause}." if level == "caveat" else ""
-        findings.append(Finding(level, f"{listing(own, limit=3)}: {clause}.", public))
+        n_all = len(examples.members)
+        share = f"{len(own):,} of {counted(n_all, 'recording')} of " if len(own) < n_all else ""
+        public = f"In {share}{dataset!r}, {clause}." if level == "caveat" else ""
+        named = f"{listing(own, limit=3)}: {clause}."
+        findings.append(Finding(level, named if share else public or named, public))
     return [*findings, *_of_dropped(examples)]
 
 

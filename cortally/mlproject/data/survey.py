@@ -13,7 +13,7 @@ from cortally.base.errors import RecordingError
 from cortally.catalog import Problem
 from cortally.mlproject.data.cache import Entry
 from cortally.mlproject.data.channels import canonical, pick
-from cortally.mlproject.data.event_files import check_durations, check_samples
+from cortally.mlproject.data.event_files import check_drift, check_durations, check_samples
 from cortally.mlproject.data.events import Event
 from cortally.mlproject.data.fif_files import is_fif
 from cortally.mlproject.data.formats import reading
@@ -26,7 +26,7 @@ from cortally.mlproject.data.stretches import Span, find_holes, is_break, is_mar
 from cortally.mlproject.data.triggers import with_triggers
 
 # Raise it when a survey holds something else, so that the older ones are made again.
-_LAYOUT = 4
+_LAYOUT = 5
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,8 @@ class Survey:
         The channels of the projectors that it stores and that are not yet applied.
     n_omitted : int
         How many annotations MNE left out, because they lie outside the recording.
+    cropped_off : float
+        The seconds that follow ``end`` in the uncropped recording.
     landmarks : array of shape (n_landmarks, 2)
         See :func:`find_landmarks`.
     """
@@ -84,6 +86,7 @@ class Survey:
     ranges: list[float] = field(default_factory=list)
     projected: list[str] = field(default_factory=list)
     n_omitted: int = 0
+    cropped_off: float = 0.0
     landmarks: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int64))
 
 
@@ -101,12 +104,14 @@ def load_survey(recording: Recording, problem: Problem) -> tuple[Survey, list[Ev
     events, lines = [Event(*event) for event in about.pop("events")], about.pop("lines")
     marks = list(filter(is_mark, events))
     if recording.events:
-        events = recording.events.read()
+        own, events = events, recording.events.read()
         marks += filter(is_break, events)
         if problem.task.conventions != "neuralbench" and not about["epoch"]:
             with reading(recording.name):
                 from_zero = not is_fif(Path(recording.name))
-                check_samples(events, about["sfreq"], about["end"], from_zero=from_zero)
+                end = about["end"] + about["cropped_off"]
+                check_samples(events, about["sfreq"], end, from_zero=from_zero)
+                check_drift(events, own)
                 if problem.window.stride or problem.dataset.labels.overlap:
                     check_durations(events)
     elif lines:
@@ -149,6 +154,7 @@ def _write(recording: Recording, problem: Problem, path: Path) -> dict[str, Any]
         "ranges": [] if about["space"] else measures.range.tolist(),
         "projected": opened.projected,
         "n_omitted": opened.n_omitted,
+        "cropped_off": opened.cropped_off,
         "events": [[*event[:3], dict(event.columns)] for event in opened.events],
         "lines": opened.lines,
     }
