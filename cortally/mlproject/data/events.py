@@ -72,11 +72,10 @@ def epoch_events(epochs: "BaseEpochs") -> list[Event]:
     if len(steps) and np.median(steps) > 1:
         for row, sample in zip(rows, samples, strict=True):
             row[CLOCK] = sample / np.ravel(epochs._raw_sfreq)[0]
+    tmin = float(epochs.tmin)
     return [
-        Event(
-            float(n * length - epochs.tmin), length + float(epochs.tmin), codes[code], _texts(row)
-        )
-        for n, (code, row) in enumerate(zip(epochs.events[:, 2], rows, strict=True))
+        Event(float(n * length - tmin), length + tmin, codes[code], _texts(row))
+        for n, (code, row) in enumerate(zip(epochs.events[:, 2].tolist(), rows, strict=True))
     ]
 
 

@@ -21,7 +21,7 @@ _POINTS_PER_SECOND = (200, 60, 20)
 _N_STEPS, _N_LOTS = 1021.618, 4093.618
 # With less, as in a smooth or coarse signal, two people could have the same shape by chance.
 _MIN_BITS, _MIN_DIFFERENT = 64, 10
-_BLOCK = 4096
+_BLOCK = 2048
 
 
 class Repeats(NamedTuple):
@@ -52,7 +52,7 @@ def find_landmarks(samples: np.ndarray, sfreq: float, n_epochs: int = 0) -> np.n
         peaks = peaks[peaks % length + offsets[-1] < length]
         is_telling = np.zeros(len(peaks), bool)
         for block in (slice(at, at + _BLOCK) for at in range(0, len(peaks), _BLOCK)):
-            points = samples[:, offsets[:, None] + peaks[block]].swapaxes(0, 1)
+            points = samples.take(offsets[:, None] + peaks[block], axis=1).swapaxes(0, 1)
             hashes, is_telling[block] = _shapes(points, finest)
             found.append(np.c_[peaks[block], hashes][is_telling[block]])
         peaks = peaks[~is_telling]
@@ -88,27 +88,28 @@ def repeated(landmarks: list[np.ndarray], firsts: list[np.ndarray], lengths: lis
 
 def _whole_epochs(samples: np.ndarray, length: int) -> np.ndarray:
     """Name each epoch by its exact values too, so that a copy is found even if it has no peak."""
-    epochs = np.float32(samples).reshape(len(samples), -1, length).swapaxes(0, 1)
+    epochs = samples.reshape(len(samples), -1, length).swapaxes(0, 1).astype(np.float32, order="C")
     some = np.sort(epochs[..., :: length // _N_VALUES + 1].reshape(len(epochs), -1))
     n_different = 1 + np.count_nonzero(np.diff(some) > 0, axis=1)
-    n_changes = np.count_nonzero(epochs[..., 1:] != epochs[..., :-1], axis=(1, 2))
-    is_telling = (n_different >= _MIN_DIFFERENT) | (n_changes * np.log2(n_different) >= _MIN_BITS)
-    values = epochs.reshape(len(epochs), -1).T
-    named = np.c_[np.arange(0, samples.shape[1], length), _hashed(values.view(np.int32))]
-    return named[is_telling]
+    is_telling = n_different >= _MIN_DIFFERENT
+    n_changes = np.count_nonzero(np.diff(epochs[~is_telling]), axis=(1, 2))
+    is_telling[~is_telling] = n_changes * np.log2(n_different[~is_telling]) >= _MIN_BITS
+    hashes = _hashed(epochs.reshape(len(epochs), -1).view(np.int32).T)
+    return np.c_[np.arange(0, samples.shape[1], length), hashes][is_telling]
 
 
 def _hashed(columns: np.ndarray) -> np.ndarray:
-    return (np.random.default_rng(0).integers(2**62, size=len(columns)) * 2 + 1) @ columns
+    factors = np.random.default_rng(0).integers(2**62, size=len(columns)) * 2 + 1
+    return np.einsum("i,ij->j", factors, columns)
 
 
 def _some_peaks(channel: np.ndarray, wanted: float) -> np.ndarray:
     """Draw peaks by their own shape. A sparser draw is a part of every denser one."""
-    steps = np.diff(channel)
-    peaks = np.flatnonzero((steps[:-1] > 0) & (steps[1:] < 0))
-    lots = np.nan_to_num(steps[peaks] / (steps[peaks] - steps[peaks + 1]) * _N_LOTS).astype(int)
-    one_in = 2 ** int(math.log2(max(1, len(peaks) / wanted)))
-    return peaks[lots % one_in == 0] + 1
+    peaks = np.flatnonzero((channel[1:-1] > channel[:-2]) & (channel[1:-1] > channel[2:])) + 1
+    rise, fall = channel[peaks] - channel[peaks - 1], channel[peaks] - channel[peaks + 1]
+    one_in = 2 ** round(math.log2(max(1, len(peaks) / wanted)))
+    with np.errstate(invalid="ignore"):
+        return peaks[(rise / (rise + fall) * _N_LOTS).astype(int) & (one_in - 1) == 0]
 
 
 def _finest_steps(samples: np.ndarray, length: int) -> np.ndarray:
@@ -124,15 +125,16 @@ def _shapes(points: np.ndarray, finest: np.ndarray) -> tuple[np.ndarray, np.ndar
     with np.errstate(all="ignore"):
         points = points - points.min(axis=0)
         scale = _N_STEPS / points.max(axis=0)
-        shape = np.nan_to_num(points * scale, posinf=0)
+        shape = (points * scale).astype(np.float32)
+        shape[:, ~(scale > 0) | np.isinf(scale)] = 0
         # The mains hum alike for everybody, so the sine wave that fits best tells nothing.
         slopes = np.diff(shape, axis=0)
         inner, outer = slopes[1:-1], slopes[:-2] + slopes[2:]
         rest = (outer - inner * (inner * outer).sum(0) / (inner * inner).sum(0))[1:] / 2
         # Each further point tells as much as it departs from the curve through those before.
-        odds, noise = np.ones(scale.shape), np.maximum(1, finest * scale)
+        odds, noise = np.ones(scale.shape), np.maximum(1, finest * scale).astype(np.float32)
         while len(rest):
             odds *= 1 + abs(rest[0]) / noise
             rest = np.diff(rest, axis=0) / 2
-    steps = np.rint(shape).astype(np.int64).reshape(-1, shape.shape[2])
+    steps = np.rint(shape).astype(np.int32).reshape(-1, shape.shape[2])
     return _hashed(steps), np.nansum(np.log2(odds), axis=0) >= _MIN_BITS

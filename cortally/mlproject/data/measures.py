@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-_SAMPLES_FOR_SPREAD = 20_000
+_SAMPLES_FOR_SPREAD = 5_000
 _IQR_OF_NORMAL = 1.349
 _SATURATED_SHARE, _ZEROED_SHARE = 0.01, 0.05
 _MIN_PILED, _TIMES_BESIDE = 10, 3

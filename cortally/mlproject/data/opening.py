@@ -54,7 +54,8 @@ class Opened:
         if isinstance(self.signal, Series):
             return self.signal.samples
         if self.is_epochs:
-            return np.hstack(list(self.signal.get_data(copy=False)))
+            by_channel = self.signal.get_data(copy=False).swapaxes(0, 1)
+            return by_channel.reshape(len(by_channel), -1)
         return self.signal.get_data()
 
 
