@@ -65,13 +65,11 @@ def repeated(landmarks: list[np.ndarray], firsts: list[np.ndarray], lengths: lis
     Each list has an item for each recording: its landmarks, and its windows' first samples and
     length. Windows are numbered through all recordings.
     """
-    hashes = pd.Series(np.concatenate([own[:, 1] for own in landmarks]))
-    is_repeated = np.split(
-        hashes.duplicated(keep=False).to_numpy(), np.cumsum([*map(len, landmarks)])[:-1]
-    )
+    hashes = np.sort(np.concatenate([own[:, 1] for own in landmarks]))
+    twice = pd.Index(np.unique(hashes[1:][hashes[1:] == hashes[:-1]]))
     found, n_before = [np.empty((3, 0), np.int64)], 0
-    for own, chosen, starts, length in zip(landmarks, is_repeated, firsts, lengths, strict=True):
-        if chosen.any():
+    for own, starts, length in zip(landmarks, firsts, lengths, strict=True):
+        if len(twice) and (chosen := twice.get_indexer(own[:, 1]) >= 0).any():
             order, (times, own_hashes) = np.argsort(starts), own[chosen].T
             low, high = (starts[order].searchsorted(t, "right") for t in (times - length, times))
             counts = high - low

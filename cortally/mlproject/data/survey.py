@@ -27,6 +27,7 @@ from cortally.mlproject.data.triggers import with_triggers
 
 # Raise it when a survey holds something else, so that the older ones are made again.
 _LAYOUT = 5
+_HASHED_STEP = 7
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Survey:
     spreads : array of shape (n_channels,)
         A robust SD of each channel or voxel: 0 if it is flat, NaN if a sample is not finite.
     fingerprint : str
-        A hash of the samples alone, which survives a change of header or channel order.
+        A hash of every seventh sample, which survives a change of header or channel order.
     space : str
         Of fMRI, see :class:`Series`.
     epoch : (float, float), optional
@@ -138,7 +139,7 @@ def _write(recording: Recording, problem: Problem, path: Path) -> dict[str, Any]
     n_epochs = len(opened.signal) if opened.is_epochs else 0
     landmarks = find_landmarks(samples[telling].astype(float, copy=False), sfreq, n_epochs)
     np.save(path, np.r_[measures.spread.view(np.int64), landmarks.ravel()])
-    rows = sorted(hashlib.sha256(row.astype("<f4")).digest() for row in samples)
+    rows = sorted(hashlib.sha256(row[::_HASHED_STEP].astype("<f4")).digest() for row in samples)
     return about | {
         "n_channels": len(samples),
         "sfreq": sfreq,
