@@ -64,6 +64,11 @@ class TaskSpec(Spec):
     datasets: Annotated[dict[Name, DatasetSpec], Field(min_length=1)]
     core: Name | None = None
 
+    @property
+    def mends(self) -> bool:
+        """Whether recordings' faults are made good, and not kept as NeuralBench keeps them."""
+        return self.conventions != "neuralbench"
+
     @model_validator(mode="before")
     @classmethod
     def _defaults_by_objective(cls, values: Any) -> Any:

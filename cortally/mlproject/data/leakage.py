@@ -31,7 +31,7 @@ def leakage_findings(examples: Examples, parts: np.ndarray) -> list[Finding]:
 def overlapping(examples: Examples, parts: np.ndarray) -> np.ndarray:
     """Mark the windows that overlap one of a later part, without being a copy of it."""
     marked = _by_clock(examples, parts)
-    if examples.members[0].is_mended:
+    if examples.problem.task.mends:
         samples, windows, placed = examples.repeats
         marked |= _seen_later(samples, windows, parts) & ~_seen_later(placed, windows, parts)
     return marked
@@ -110,7 +110,7 @@ def _overlaps(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
             others = windows[np.isin(keys, keys[copied[windows]]) & ~copied[windows]]
             clause = f"another part has {fault} {counted(int(copied.sum()), 'window')}"
             text = f"{names(copied)}: {clause}, in {names(others)}."
-            if examples.members[0].is_mended:
+            if examples.problem.task.mends:
                 yield Finding("error", f"{text} {remedy}.")
             else:
                 dataset = examples.problem.dataset_name

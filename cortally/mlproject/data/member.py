@@ -67,8 +67,8 @@ class Member:
 
     @property
     def is_mended(self) -> bool:
-        """Whether its faults are made good, and not kept as NeuralBench keeps them."""
-        return self.problem.task.conventions != "neuralbench"
+        """Whether its task makes good its faults."""
+        return self.problem.task.mends
 
     @cached_property
     def stretches(self) -> list[Span]:

@@ -107,7 +107,7 @@ def load_survey(recording: Recording, problem: Problem) -> tuple[Survey, list[Ev
     if recording.events:
         own, events = events, recording.events.read()
         marks += filter(is_break, events)
-        if problem.task.conventions != "neuralbench" and not about["epoch"]:
+        if problem.task.mends and not about["epoch"]:
             with reading(recording.name):
                 from_zero = not is_fif(Path(recording.name))
                 end = about["end"] + about["cropped_off"]
@@ -116,7 +116,7 @@ def load_survey(recording: Recording, problem: Problem) -> tuple[Survey, list[Ev
                 if problem.window.stride or problem.dataset.labels.overlap:
                     check_durations(events)
     elif lines:
-        keys = None if problem.task.conventions == "neuralbench" else problem.dataset.triggers
+        keys = problem.dataset.triggers if problem.task.mends else None
         labels, used = problem.dataset.labels, [*problem.dataset.codes]
         if labels.column == "code":
             used = used or [*labels.codes] or ["*"]

@@ -164,7 +164,6 @@ def _leave_out_copies(contents: Contents, labels: Labels) -> None:
         is_one_person = all(
             held[r.recording.subject] <= held[keeper.recording.subject] for r in same
         )
-        names = listing((read.recording.name for read in same), separator=" and ")
         if len({tuple(labels.of(read)) for read in same} - {()}) > 1:
             doubt = "different labels. Use the one whose labels are right"
         elif not is_one_person:
@@ -173,9 +172,12 @@ def _leave_out_copies(contents: Contents, labels: Labels) -> None:
             others = (read.recording.name for read in same if read is not keeper)
             reasons |= dict.fromkeys(others, f"it has the same samples as {keeper.recording.name}")
             continue
-        reasons |= {r.recording.name: f"{names} have the same samples and {doubt}" for r in same}
+        for read in same:
+            twins = listing(other.recording.name for other in same if other is not read)
+            reasons[read.recording.name] = f"it has the same samples as {twins}, with {doubt}"
     if len(reasons) == len(contents.reads):
-        raise InputError(f"Every recording is a copy: {next(iter(reasons.values()))}.")
+        name, reason = next(iter(reasons.items()))
+        raise InputError(f"Every recording is a copy, such as {name}: {reason}.")
     contents.leave_out(reasons)
 
 
