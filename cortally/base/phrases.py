@@ -1,6 +1,7 @@
 """The phrases that messages share."""
 
 import difflib
+from collections import Counter
 from collections.abc import Iterable
 
 
@@ -14,6 +15,11 @@ def listing(items: Iterable[object], *, limit: int = 10, separator: str = ", ") 
 def counted(count: int, noun: str) -> str:
     """Return ``'1 run'`` or ``'2 runs'``."""
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def tally(values: Iterable[str], noun: str) -> str:
+    """Return ``'250 Hz (3 runs), 500 Hz (1 run)'``, the commonest value first."""
+    return listing(f"{value} ({counted(n, noun)})" for value, n in Counter(values).most_common())
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:

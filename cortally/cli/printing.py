@@ -58,6 +58,15 @@ def print_outcomes(outcomes: "list[Outcome]", format: str) -> None:
     print_table(pd.DataFrame(rows), format)
 
 
+def fact_lines(facts: dict[str, str], width: int) -> list[str]:
+    """Put each fact's name in a column of this width, beside the first line of its text."""
+    return [
+        f"  {'' if number else name:<{width}}{line}"
+        for name, text in facts.items()
+        for number, line in enumerate(text.split("\n"))
+    ]
+
+
 def print_lines(lines: list[str]) -> None:
     """Print lines that may hold users' names."""
     print(*map(printable, lines), sep="\n")

@@ -1,7 +1,5 @@
 """What ``cortally check`` says about one problem's data."""
 
-from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import get_args
@@ -11,7 +9,7 @@ import pandas as pd
 
 from cortally.base.errors import InputError
 from cortally.base.notes import collect_notes
-from cortally.base.phrases import counted, listing
+from cortally.base.phrases import listing, tally
 from cortally.catalog import Problem, read_model
 from cortally.mlproject.checks import check_settings, check_targets, not_applicable
 from cortally.mlproject.data import Inventory
@@ -130,7 +128,7 @@ def _facts(examples: Examples, inventories: list[Inventory]) -> dict[str, str]:
     dropped = examples.dropped.copy()
     if inventories:
         dropped[OVERLAPPING] = int((inventories[0].parts == UNUSED).sum())
-    facts = {"rates": _tally(f"{member.survey.sfreq:g} Hz" for member in members)}
+    facts = {"rates": tally((f"{member.survey.sfreq:g} Hz" for member in members), "recording")}
     if problem.task.modality == "fmri":
         facts["voxels"] = f"{len(examples.channels):,}"
     else:
@@ -142,11 +140,6 @@ def _facts(examples: Examples, inventories: list[Inventory]) -> dict[str, str]:
         "dropped": listing(f"{n:,} {reason}" for reason, n in (+dropped).items()) or "none",
         "split": problem.split_kind + ("" if problem.trained_on else f" by {problem.split.unit}"),
     }
-
-
-def _tally(values: Iterable[str]) -> str:
-    counts = Counter(values).most_common()
-    return listing(f"{value} ({counted(count, 'recording')})" for value, count in counts)
 
 
 def _amplitude(examples: Examples) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cortally.cli import arguments, sweeps
-from cortally.cli.printing import chatter_to_stderr, print_lines, print_table
+from cortally.cli.printing import chatter_to_stderr, fact_lines, print_lines, print_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -71,11 +71,8 @@ def _event_lines(overview: "Overview") -> Iterator[tuple[str, str]]:
 
 
 def _print(overview: "Overview") -> None:
-    lines = [f"{overview.problem.task.name} on {overview.problem.dataset_name}"]
-    for name, text in overview.facts.items():
-        first, *others = text.split("\n")
-        lines += [f"  {name:<11}{first}", *(f"{'':13}{line}" for line in others)]
-    print_lines([*lines, ""])
+    title = f"{overview.problem.task.name} on {overview.problem.dataset_name}"
+    print_lines([title, *fact_lines(overview.facts, 11), ""])
     for table in (_with_totals(overview.events), overview.parts):
         if len(table):
             print_table(table, "table")

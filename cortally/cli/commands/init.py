@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from cortally.base.errors import InputError
 from cortally.base.phrases import listing
 from cortally.cli import arguments
-from cortally.cli.printing import chatter_to_stderr, print_lines, print_table
+from cortally.cli.printing import chatter_to_stderr, fact_lines, print_lines, print_table
 
 if TYPE_CHECKING:
     from cortally.mlproject.drafting.choosing import Draft
@@ -179,18 +179,10 @@ def _write(options: "Options", shown: list[object], *, force: bool) -> int:
     return 0
 
 
-def _fact_lines(facts: dict[str, str]) -> list[str]:
-    return [
-        f"  {'' if number else name:<15}{line}"
-        for name, text in facts.items()
-        for number, line in enumerate(text.split("\n"))
-    ]
-
-
 def _print_contents(contents: "Contents") -> None:
     events = contents.events()
     facts = contents.facts() | ({} if len(events) else {"events": "none"})
-    print_lines([contents.name, *_fact_lines(facts), ""])
+    print_lines([contents.name, *fact_lines(facts, 15), ""])
     if len(events):
         print_table(events.nlargest(_MAX_CODES, "events").sort_index(), "table")
         rest = len(events) - _MAX_CODES
@@ -221,5 +213,5 @@ def _print_draft(draft: "Draft", paths: list[Path]) -> None:
     else:
         advice = "" if draft.errors else f"Next: cortally run {task} -m {baseline} dummy"
     written = f"Wrote {listing(paths, separator=' and ')}. {advice}".strip()
-    print_lines(["Chosen", *_fact_lines(facts), "", written])
+    print_lines(["Chosen", *fact_lines(facts, 15), "", written])
     sys.stdout.flush()

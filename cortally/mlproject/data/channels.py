@@ -12,7 +12,7 @@ from cortally.base.phrases import listing
 from cortally.catalog.dataset import Channels
 
 _OLD_NAMES = {"T3": "T7", "T4": "T8", "T5": "P7", "T6": "P8"}
-_TYPES = {"eeg": ("eeg",), "meg": ("mag", "grad"), "emg": ("emg",)}
+CHANNEL_TYPES = {"eeg": ("eeg",), "meg": ("mag", "grad"), "emg": ("emg",)}
 _ROWS = "N FP AFP AF AFF F FFC FC FCC C CCP CP CPP P PPO PO POO O OI I"
 _ELECTRODE = re.compile(r"([A-Z]+?)(Z|[0-9]+)H?")
 
@@ -42,7 +42,7 @@ def pick(names: Sequence[str], types: Sequence[str], wanted: Channels, modality:
         picks = [i for i, name in enumerate(spelt) if name in keep]
     else:
         drop = {canonical(name) for name in wanted.drop}
-        own = _TYPES[modality]
+        own = CHANNEL_TYPES[modality]
         if modality == "emg" and "emg" not in types:
             own = ("eeg",)  # What MNE calls a channel whose file gives it no type.
         picks = [i for i, name in enumerate(spelt) if types[i] in own and name not in drop]

@@ -12,6 +12,7 @@ import numpy as np
 
 from cortally.base.errors import RecordingError
 from cortally.mlproject.data.recording import ReadingCaveat
+from cortally.mlproject.data.stretches import runs_of
 
 if TYPE_CHECKING:
     from mne import Info
@@ -181,7 +182,7 @@ def _jittery(steps: np.ndarray, counts: np.ndarray) -> _Found:
         rises = wide[2 * half + 1 :] - wide[: -2 * half - 1]
         low, middle = np.quantile(rises, [0.01, 0.4])
         noise = max(1, 3 * (middle - low))
-        spans = _spans(rises - middle > max(noise, SHORT_S / period))
+        spans = runs_of(np.flatnonzero(rises - middle > max(noise, SHORT_S / period))).tolist()
         if turn == 3:
             break
         is_whole = np.ones(len(steps), bool)
@@ -211,11 +212,6 @@ def _straightened(
     line = np.polynomial.Polynomial.fit(numbers, level, 1)(numbers)
     best = line if abs(level - line).max() <= noise else level
     return best + np.median(delays - best)
-
-
-def _spans(is_in: np.ndarray) -> list[tuple[int, int]]:
-    edges = np.flatnonzero(np.diff(is_in, prepend=False, append=False))
-    return list(zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True))
 
 
 def lay_out(samples: np.ndarray, info: "Info", clock: Clock) -> "BaseRaw":

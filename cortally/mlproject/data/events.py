@@ -79,8 +79,10 @@ def epoch_events(epochs: "BaseEpochs") -> list[Event]:
     ]
 
 
+def cell_text(value: object) -> str:
+    """Spell a value of MNE's metadata as a table's cell, which is empty if it is missing."""
+    return "" if pd.isna(value) is True else without_point(str(value).strip())
+
+
 def _texts(values: Mapping[str, object]) -> dict[str, str]:
-    return {
-        column_name(str(key)): "" if pd.isna(value) is True else without_point(str(value).strip())
-        for key, value in values.items()
-    }
+    return {column_name(str(key)): cell_text(value) for key, value in values.items()}

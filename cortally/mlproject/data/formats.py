@@ -15,15 +15,13 @@ from cortally.catalog.sources.local import XdfStreams
 from cortally.mlproject.data.cnt import read_cnt
 from cortally.mlproject.data.edf import read_edf
 from cortally.mlproject.data.eeglab import eeglab_files, read_eeglab
-from cortally.mlproject.data.fif_files import is_fif, later_pieces, pieces, read_fif
+from cortally.mlproject.data.fif_files import is_fif, pieces, read_fif
 from cortally.mlproject.data.file_hashes import content_of
 from cortally.mlproject.data.xdf import XDF_ENDINGS, read_xdf
 
 if TYPE_CHECKING:
     from mne import BaseEpochs
     from mne.io import BaseRaw
-
-__all__ = ["CSV_ENDINGS", "hash_recording", "later_pieces", "read_file", "reading"]
 
 CSV_ENDINGS = (".csv", ".tsv", ".txt")
 _SINGLE_FILE = (".edf", ".bdf", ".gdf", *CSV_ENDINGS, ".nii", ".nii.gz", *XDF_ENDINGS)

@@ -13,6 +13,7 @@ from cortally.base.phrases import listing
 from cortally.catalog.dataset import Triggers
 from cortally.mlproject.data.anchors import with_codes
 from cortally.mlproject.data.events import Event, read_events
+from cortally.mlproject.data.patterns import stem_of
 from cortally.mlproject.data.stretches import is_break
 from cortally.mlproject.data.triggers import read_lines, with_triggers
 
@@ -50,7 +51,7 @@ def is_event_file(path: Path) -> bool:
 
 def event_files_beside(path: Path) -> list[Path]:
     """Return the files that MNE's naming gives to the recording at ``path``."""
-    stem = Path(path.name.removesuffix(".gz")).stem
+    stem = stem_of(path)
     bare = re.sub(r"[-_](raw(_t?sss)?|meg|i?eeg)$", "", stem)
     for name in dict.fromkeys([stem, bare]):
         beside = [path.with_name(name + ending) for ending in (*_EVENTS, *_ANNOTATIONS)]

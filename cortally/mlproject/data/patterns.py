@@ -60,6 +60,11 @@ def match_files(folder: Path, pattern: str) -> Iterator[tuple[str, dict[str, str
             yield name, match.groupdict()
 
 
+def stem_of(name: str | Path) -> str:
+    """Return a file's name without its ending, of which ``.nii.gz`` is one."""
+    return Path(Path(name).name.removesuffix(".gz")).stem
+
+
 def depth_of(pattern: str) -> int | None:
     """Count the folders above a file that matches, or return None if there can be any number."""
     return None if "**" in pattern else len(re.findall(r"[/\\]", pattern))

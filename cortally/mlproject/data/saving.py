@@ -18,18 +18,18 @@ from cortally.base.own_files import is_own, write_files
 from cortally.base.phrases import listing, unknown
 from cortally.base.validation import type_checked
 from cortally.catalog import TaskSpec, read_task
-from cortally.catalog.conditions import column_name, without_point
+from cortally.catalog.conditions import column_name
 from cortally.catalog.dataset import DatasetSpec
 from cortally.catalog.settings import UNITS
 from cortally.catalog.yaml_files import yaml_line
-from cortally.mlproject.data.events import CLOCK
-from cortally.mlproject.data.sources.own_files import SUBJECT_COLUMNS
+from cortally.mlproject.data.channels import CHANNEL_TYPES
+from cortally.mlproject.data.events import CLOCK, cell_text
+from cortally.mlproject.data.recording import OWN_COLUMNS
+from cortally.mlproject.data.tables import SUBJECT_COLUMNS
 
 _MANIFEST, _TASK = "manifest.csv", "task.yaml"
-_ORIGIN = ("subject", "session", "run")
 _EVENT = "event_name"
 _UNCHANGED = dict.fromkeys(["notch", "highpass", "lowpass", "sfreq", "scaler", "clamp"])
-_TYPES = {"eeg": ("eeg",), "meg": ("mag", "grad"), "emg": ("emg",)}
 _TASK_KEYS = TaskSpec.model_fields.keys() - {"datasets", "core"}
 _DATASET_KEYS = DatasetSpec.model_fields.keys() - _TASK_KEYS - {"source"}
 # Below this SD, numbers are volts or tesla. Standardised or converted ones are far above it.
@@ -83,7 +83,7 @@ def task_from_epochs(epochs: Any, folder: str | Path, **settings: Any) -> Path:
         if not isinstance(given, Mapping):
             given = dict(enumerate(given if isinstance(given, list | tuple) else [given], 1))
         for run, one in given.items():
-            runs += _by_origin(_Run(_loaded(one), _text(subject), run=_text(run)))
+            runs += _by_origin(_Run(_loaded(one), cell_text(subject), run=cell_text(run)))
     if not runs:
         raise InputError("There are no epochs. Give mne.Epochs, or a dict of them by subject.")
     names = [name for run in runs for name in _events(run.epochs)]
@@ -141,8 +141,8 @@ def task_from_arrays(
         )
     if not 0 < sfreq < np.inf:
         raise InputError(f"sfreq is the sampling rate in Hz, above 0; got {sfreq}.")
-    kind = _TYPES.get(str(settings.get("modality")), _TYPES["eeg"])[0]
-    is_moabb = metadata is not None and set(_ORIGIN) <= set(metadata.columns)
+    kind = CHANNEL_TYPES.get(str(settings.get("modality")), CHANNEL_TYPES["eeg"])[0]
+    is_moabb = metadata is not None and set(OWN_COLUMNS) <= set(metadata.columns)
     if unit is None and is_moabb and kind != "mag" and _spread(samples) >= _TINY:
         unit = "uV"
     settings |= {key: value for key, value in (("unit", unit), ("channels", choice)) if value}
@@ -224,21 +224,17 @@ def _by_origin(run: _Run) -> Iterator[_Run]:
     metadata = pd.DataFrame() if run.epochs.metadata is None else run.epochs.metadata
     columns = {column_name(str(column)): column for column in metadata}
     people = [columns[name] for name in SUBJECT_COLUMNS if name in columns]
-    by = {name: columns[name] for name in _ORIGIN if name in columns}
+    by = {name: columns[name] for name in OWN_COLUMNS if name in columns}
     by |= {"subject": people[0]} if people else {}
     if not by:
         yield run
         return
-    origins = pd.DataFrame({name: metadata[column].map(_text) for name, column in by.items()})
+    origins = pd.DataFrame({name: metadata[column].map(cell_text) for name, column in by.items()})
     for name in by:
         if (origins[name] == "").any():
             raise InputError(f"Give one {name} for each of the {len(origins)} windows.")
     for _, rows in origins.reset_index(drop=True).groupby(list(by), sort=False):
         yield run._replace(epochs=run.epochs[rows.index.to_numpy()], **rows.iloc[0].to_dict())
-
-
-def _text(value: Any) -> str:
-    return "" if pd.isna(value) is True else without_point(str(value).strip())
 
 
 def _events(epochs: Any) -> list[str]:
@@ -264,7 +260,7 @@ def _classes(values: Sequence[Any]) -> list[str]:
     """Return the names of the classes. Two that a task file could not tell apart are refused."""
     spellings: dict[str, str] = {}
     for value in dict.fromkeys(str(value) for value in values if not pd.isna(value)):
-        if (twin := spellings.setdefault(_text(value), value)) != value:
+        if (twin := spellings.setdefault(cell_text(value), value)) != value:
             raise InputError(
                 f"The classes {twin!r} and {value!r} would be read as one. Spell them alike if "
                 "they are the same, and further apart if not."
@@ -297,7 +293,7 @@ def _braindecode_runs(dataset: Any) -> list[_Run]:
             types = info.get_channel_types()
             info = mne.pick_info(info, [n for n, kind in enumerate(types) if kind != "misc"])
         described = {} if part.description is None else dict(part.description)
-        about = {column_name(str(key)): _text(value) for key, value in described.items()}
+        about = {column_name(str(key)): cell_text(value) for key, value in described.items()}
         with mne.use_log_level("error"):
             items = [part[n] for n in range(len(part))]
         # create_from_mne_epochs makes a dataset of each trial, and keeps its place.
@@ -362,7 +358,7 @@ def _save(runs: list[_Run], folder: str | Path, settings: dict[str, Any]) -> Pat
         )
     files = {_TASK: _task_text(runs, folder.name, _plain(settings)).encode()}
     names = [f"{number}-epo.fif" for number in range(1, len(runs) + 1)]
-    manifest = pd.DataFrame([run[1:] for run in runs], pd.Index(names, name="path"), _ORIGIN)
+    manifest = pd.DataFrame([run[1:] for run in runs], pd.Index(names, name="path"), OWN_COLUMNS)
     with tempfile.TemporaryDirectory() as scratch:
         drafts = Path(scratch)
         _check_task(drafts / _TASK, files[_TASK])
@@ -407,12 +403,14 @@ def _task_text(runs: list[_Run], name: str, settings: dict[str, Any]) -> str:
     }
     if odd := [channel for channel in types if not channel.isascii()]:
         raise InputError(f"FIF files hold only ASCII names. Rename the channels {listing(odd)}.")
-    held = [modality for modality, kinds in _TYPES.items() if set(kinds) & set(types.values())]
+    held = [
+        modality for modality, kinds in CHANNEL_TYPES.items() if set(kinds) & set(types.values())
+    ]
     modality = str(settings.get("modality", held[0] if held else "eeg"))
-    if modality not in _TYPES:
-        raise InputError(unknown("modality of windows", modality, _TYPES))
+    if modality not in CHANNEL_TYPES:
+        raise InputError(unknown("modality of windows", modality, CHANNEL_TYPES))
     dataset = {key: value for key, value in settings.items() if key in _DATASET_KEYS}
-    used = [channel for channel, kind in types.items() if kind in _TYPES[modality]]
+    used = [channel for channel, kind in types.items() if kind in CHANNEL_TYPES[modality]]
     if not used:  # Such as intracranial channels, or those that were given no type.
         used = [channel for channel, kind in types.items() if kind != "stim"]
         dataset.setdefault("channels", {"keep": used})

@@ -51,7 +51,7 @@ def find_holes(
         if not len(repeats) + len(blanks):
             return []
         repeats, blanks = repeats[row[repeats] == row[repeats - 1]], blanks[is_blank(row[blanks])]
-    holes = [*_held(channels, _runs(repeats) - [1, 0], sfreq).tolist(), *_runs(blanks).tolist()]
+    holes = [*_held(channels, runs_of(repeats) - [1, 0], sfreq).tolist(), *runs_of(blanks).tolist()]
     return sorted((low / sfreq, high / sfreq) for low, high in holes)
 
 
@@ -73,7 +73,7 @@ def _held(channels: Sequence[np.ndarray], runs: np.ndarray, sfreq: float) -> np.
             zeros = zeros[row[zeros] == 0]
         # By chance, a zero on all channels would mostly come alone.
         is_short &= np.isin(runs[:, 0], zeros)
-        is_held |= is_short & (len(_runs(zeros)) <= 2 * (is_short | is_held & is_zero).sum())
+        is_held |= is_short & (len(runs_of(zeros)) <= 2 * (is_short | is_held & is_zero).sum())
     is_clipped = is_held & ~is_zero & (n_repeats < _MAX_CLIPPED_S * sfreq)
     for row in channels:
         if not is_clipped.any():
@@ -117,7 +117,7 @@ def is_within(onsets: np.ndarray, duration: float, spans: list[Span], sfreq: flo
     return onsets + duration - slack <= ends[starts.searchsorted(onsets + slack, "right") - 1]
 
 
-def _runs(places: np.ndarray) -> np.ndarray:
+def runs_of(places: np.ndarray) -> np.ndarray:
     """Return a row with the first and the stop of each run of consecutive numbers."""
     firsts = places[np.diff(places, prepend=-2) > 1]
     lasts = places[np.diff(places, append=np.iinfo(int).max) > 1]

@@ -13,7 +13,7 @@ import pandas as pd
 from cortally.base.errors import InputError, RecordingError
 from cortally.base.names import natural
 from cortally.base.notes import collect_notes
-from cortally.base.phrases import counted, listing
+from cortally.base.phrases import listing, tally
 from cortally.base.validation import checked
 from cortally.catalog import Problem, TaskSpec
 from cortally.mlproject.data.events import Event
@@ -113,12 +113,14 @@ class Contents:
             "modality": self.modality,
             "subjects": f"{len(set(subjects)):,} ({values_text(subjects, 10)})",
             "people": files.people,
-            "rates": _tally(f"{read.survey.sfreq:g} Hz" for read in reads),
+            "rates": tally((f"{read.survey.sfreq:g} Hz" for read in reads), "recording"),
         }
         if any(question.flag == "--subject" for question in files.questions):
             facts["subjects"] = "not known"
         if self.modality == "fmri":
-            facts["voxels"] = _tally(f"{len(read.survey.spreads):,}" for read in reads)
+            facts["voxels"] = tally(
+                (f"{len(read.survey.spreads):,}" for read in reads), "recording"
+            )
         else:
             names = Counter(name for read in reads for name in read.survey.names)
             shown = (n if k == len(reads) else f"{n} in {k:,}" for n, k in names.items())
@@ -148,10 +150,6 @@ class Contents:
 
 def _counts(values: Iterable[str]) -> list[tuple[str, int]]:
     return sorted(Counter(filter(None, values)).items(), key=lambda item: natural(item[0]))
-
-
-def _tally(values: Iterable[str]) -> str:
-    return listing(f"{v} ({counted(n, 'recording')})" for v, n in Counter(values).most_common())
 
 
 @contextmanager

@@ -17,14 +17,14 @@ from cortally.base.names import natural
 from cortally.base.phrases import counted, listing, unknown
 from cortally.catalog.conditions import column_name
 from cortally.mlproject.data.csv_recording import CsvDescription, describe_csv
-from cortally.mlproject.data.formats import hash_recording, later_pieces, reading
+from cortally.mlproject.data.fif_files import later_pieces
+from cortally.mlproject.data.formats import hash_recording, reading
 from cortally.mlproject.data.mne_events import is_event_file
-from cortally.mlproject.data.patterns import compile_pattern, walk
+from cortally.mlproject.data.patterns import compile_pattern, stem_of, walk
 from cortally.mlproject.data.recording import plain_name
 from cortally.mlproject.data.sources.bids_files import bids_roots, recording_paths
 from cortally.mlproject.data.sources.manifest import PATH_COLUMNS
-from cortally.mlproject.data.sources.own_files import SUBJECT_COLUMNS
-from cortally.mlproject.data.tables import read_rows
+from cortally.mlproject.data.tables import SUBJECT_COLUMNS, read_rows
 from cortally.mlproject.drafting.naming import UNKNOWN, Fields, Naming, infer_naming, who_is_who
 from cortally.mlproject.drafting.options import Options, Question, UnansweredError
 
@@ -360,8 +360,7 @@ def _describe(
             files.excluded[name] = str(error)
     tables = _event_tables(options.folder, list(rows), everything)
     templates = {
-        PurePosixPath(tables.get(name, "")).name.replace(_name_stem(name), "{stem}")
-        for name in rows
+        PurePosixPath(tables.get(name, "")).name.replace(stem_of(name), "{stem}") for name in rows
     }
     pieces = later_pieces(options.folder / name for name in everything)
     for pattern in naming.patterns if len(templates) == 1 else ():
@@ -394,22 +393,18 @@ def _describe(
     )
 
 
-def _name_stem(name: str) -> str:
-    return PurePosixPath(name.removesuffix(".gz")).stem
-
-
 def _event_tables(folder: Path, names: list[str], everything: list[str]) -> dict[str, str]:
     """Return each recording's table of events: the one beside it whose name begins its own."""
     tables: dict[PurePosixPath, dict[str, str]] = {}
     for name in everything:
         path = folder / name
         if _format(name) in _TEXTS and _has_column(path, ["onset"]) and not is_event_file(path):
-            start = re.sub(r"(?i)[-_.]?(events?|markers?)$", "", _name_stem(name))
+            start = re.sub(r"(?i)[-_.]?(events?|markers?)$", "", stem_of(name))
             tables.setdefault(PurePosixPath(name).parent, {})[start] = name
     n_beside = Counter(PurePosixPath(name).parent for name in names)
     found = {}
     for name in names:
-        parent, stem = PurePosixPath(name).parent, _name_stem(name)
+        parent, stem = PurePosixPath(name).parent, stem_of(name)
         starts = [stem, *(stem[: match.start()] for match in re.finditer("[-_. ]", stem))]
         starts = sorted(starts, key=len, reverse=True) + [""] * (n_beside[parent] == 1)
         if own := [tables[parent][start] for start in starts if start in tables.get(parent, ())]:

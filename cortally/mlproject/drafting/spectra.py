@@ -38,7 +38,7 @@ def flicker_rates(examples: Examples) -> list[float]:
     some = np.unique(origins[np.linspace(0, len(origins) - 1, _N_RECORDINGS).astype(int)])
     step = max(1 / examples.problem.window.duration, 0.5)
     hertz = np.arange(*_BAND, step / 2)
-    rows = [np.flatnonzero(examples.origins == origin)[:_N_WINDOWS] for origin in some]
+    rows = [examples.rows[origin][:_N_WINDOWS] for origin in some]
     peaks = np.concatenate([_peaks(examples, own, hertz, step) for own in rows])
     targets = examples.targets[np.concatenate(rows)]
     rates = set()

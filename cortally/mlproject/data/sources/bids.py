@@ -17,8 +17,9 @@ from cortally.catalog.settings import as_list
 from cortally.catalog.sources.hosted import BidsSource
 from cortally.mlproject.data.downloads.copies import Copy
 from cortally.mlproject.data.events import EventTable
+from cortally.mlproject.data.fif_files import later_pieces
 from cortally.mlproject.data.file_hashes import content_of
-from cortally.mlproject.data.formats import hash_recording, later_pieces, read_file, reading
+from cortally.mlproject.data.formats import hash_recording, read_file, reading
 from cortally.mlproject.data.nifti import n_volumes
 from cortally.mlproject.data.recording import OWN_COLUMNS, Found, LeftOut, Recording, plain_name
 from cortally.mlproject.data.sources import bids_signals, bids_volumes, hosted, own_files, timing
@@ -388,9 +389,7 @@ def _with_one_padding(rows: Rows) -> Rows:
 
 def _refuse_eventless(problem: Problem, recordings: list[Recording]) -> None:
     """A run whose table of events is misnamed or lost would give no window, without a word."""
-    dataset, labels = problem.dataset, problem.dataset.labels
-    codes = [*dataset.events.codes, *(labels.events or labels.overlap or ())]
-    codes += labels.time_to.codes if labels.time_to else ()
+    codes, labels = list(problem.dataset.codes), problem.dataset.labels
     if not codes and labels.read_from in filled_columns(own.facts for own in recordings):
         return
     tasks = {own.columns.get("task") for own in recordings if own.events}

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from cortally.base.errors import RecordingError
 from cortally.base.text import read_text
 from cortally.mlproject.data.file_hashes import content_of
-from cortally.mlproject.data.patterns import walk
+from cortally.mlproject.data.patterns import stem_of, walk
 from cortally.mlproject.data.sources.own_files import LATER_PIECE
 from cortally.mlproject.data.tables import MAX_BYTES, read_rows
 
@@ -154,7 +154,7 @@ def read_sidecars(paths: list[Path]) -> Sidecar:
 
 def sidecar_of(path: Path) -> Sidecar:
     """Return the sidecars of a file anywhere: all that it inherits if it lies in a BIDS folder."""
-    stem = Path(path.name.removesuffix(".gz")).stem
+    stem = stem_of(path)
     subject = f"sub-{entities(stem).get('subject')}"
     home = next((folder.parent for folder in path.parents if folder.name == subject), None)
     if home is None:

@@ -7,7 +7,7 @@ from cortally.base.errors import RecordingError
 from cortally.base.phrases import listing
 from cortally.catalog import Problem
 from cortally.catalog.sources.local import FilesSource
-from cortally.mlproject.data.patterns import match_files, walk
+from cortally.mlproject.data.patterns import match_files, stem_of, walk
 from cortally.mlproject.data.recording import Found
 from cortally.mlproject.data.sources import own_files
 from cortally.mlproject.data.sources.listed_files import choose_files, listed_recording
@@ -27,7 +27,7 @@ def find(source: FilesSource, problem: Problem, data: Path | None, *, screen: bo
 
     def events(name: str, columns: dict[str, str]) -> Path | None:
         path = folder / name
-        stem = {"stem": Path(path.name.removesuffix(".gz")).stem}
+        stem = {"stem": stem_of(path)}
         written = own_files.filled(source.events or "", stem | columns)
         return own_files.below(path.parent, written) if written else None
 

@@ -12,7 +12,8 @@ from cortally.base.errors import RecordingError
 from cortally.catalog import Problem
 from cortally.catalog.conditions import as_number
 from cortally.catalog.sources.local import FilesSource, ManifestSource, OwnFiles
-from cortally.mlproject.data.formats import CSV_ENDINGS, later_pieces
+from cortally.mlproject.data.fif_files import is_fif, later_pieces
+from cortally.mlproject.data.formats import CSV_ENDINGS
 from cortally.mlproject.data.mne_events import is_event_file
 from cortally.mlproject.data.nifti import header_time, is_nifti
 from cortally.mlproject.data.patterns import walk
@@ -50,10 +51,9 @@ def choose_files(
     known = [own_files.table_path(mask, folder, problem) for mask in masks if mask]
     unnamed = _unnamed(source, folder, paths.values(), known) if problem.folder else []
     excluded = own_files.excluded(source.exclude, rows, problem, unnamed)
-    reasons = dict.fromkeys(excluded, EXCLUDED) | _pieces(source, paths, rows, excluded)
+    pieces = _pieces(source, paths, rows, excluded)
     # A pattern may take the piece's number for a part of the subject's name.
-    pieces = [name for name in rows if reasons.get(name) == LATER_PIECE]
-    left_out = [LeftOut(name, LATER_PIECE) for name in pieces]
+    left_out = [LeftOut(name, LATER_PIECE) for name in rows if name in pieces]
     rows = {name: {"subject": "1"} | row for name, row in rows.items() if name not in pieces}
     if source.participants:
         table = own_files.table_path(source.participants, folder, problem)
@@ -82,11 +82,11 @@ def choose_files(
 
 def _pieces(
     source: FilesSource | ManifestSource, paths: dict[str, Path], rows: Rows, excluded: set[str]
-) -> dict[str, str]:
+) -> set[str]:
     """MNE reads all later pieces with the first, so by themselves they would be scored twice."""
     names = {path: name for name, path in paths.items()}
-    reasons = {}
-    for piece, first in later_pieces(names).items():
+    firsts = later_pieces(names)
+    for piece, first in firsts.items():
         name = names[piece]
         if first not in names and name not in excluded:
             raise RecordingError(
@@ -102,8 +102,7 @@ def _pieces(
                     f"{name} is a later piece of {names[first]}, but the manifest gives it "
                     f"another {differing[0]}. Delete its row, or save it as a recording of its own."
                 )
-        reasons[name] = LATER_PIECE
-    return reasons
+    return {names[piece] for piece in firsts}
 
 
 def _unnamed(
@@ -127,7 +126,7 @@ def _unnamed(
         name = path.name.lower()
         if name.endswith(CSV_ENDINGS):
             return path.suffix.lower() in suffixes and _header(path) in headers
-        if name.endswith((".fif", ".fif.gz")):
+        if is_fif(path):
             is_other = name.partition(".fif")[0].endswith(("eve", "annot", "ica", "cov", "ave"))
             return not is_other and (".fif" in suffixes or any(k in name for k in _FIF_SIGNALS))
         if is_nifti(path):
