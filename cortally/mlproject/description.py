@@ -17,7 +17,7 @@ from cortally.tracking.ceilinged import citation_tag
 from cortally.tracking.schema import Tag
 
 
-def remarks(job: Job) -> dict[Tag, str | None]:
+def remarks(job: Job, fit_caveat: str | None = None) -> dict[Tag, str | None]:
     """Return the tags that can change while the result does not. A reused run takes them too."""
     problem, tuning = job.problem, job.setup.tuning
     return {
@@ -29,13 +29,19 @@ def remarks(job: Job) -> dict[Tag, str | None]:
         Tag.OVERLAP: "true" if saw_in_pretraining(job.setup, problem) else None,
         Tag.CITATION: citation_tag(problem.dataset.citation, problem.dataset_name),
         Tag.MODEL_CITATION: citation_tag(job.setup.spec.citation, job.setup.name),
-        Tag.CAVEAT: "\n".join(job.inventory.caveats) or None,
+        **caveat_tags(job, fit_caveat),
         Tag.OBJECTIVE: problem.task.objective,
         Tag.APPLIES_TO: _applies_to(job.setup.spec, problem.task.modality),
         Tag.CHECKED: "true" if needs_trial(job.setup.spec) else None,
         Tag.STUDY: tuning.study_run if tuning else None,
         Tag.TUNING_TRIALS: str(tuning.n_trials) if tuning else None,
     }
+
+
+def caveat_tags(job: Job, of_fit: str | None) -> dict[Tag, str | None]:
+    """Join the audit's caveats and the fit's, which is also kept apart for when a run is reused."""
+    every = filter(None, [*job.inventory.caveats, of_fit])
+    return {Tag.CAVEAT: "\n".join(every) or None, Tag.FIT_CAVEAT: of_fit}
 
 
 def settings_tags(problem: Problem, setup: ModelSetup) -> dict[Tag, str | None]:

@@ -234,7 +234,8 @@ class Sweep:
         self.outcomes = [replace(o, run_id=came.get(o.job.key, o.run_id)) for o in self.outcomes]
 
     def _reuse(self, job: Job, run: StoredRun) -> Outcome:
-        retag(self.store, run, remarks(job) | ({} if job.floor_only else {Tag.FLOOR_ONLY: None}))
+        tags = remarks(job, run.tags.get(Tag.FIT_CAVEAT))
+        retag(self.store, run, tags | ({} if job.floor_only else {Tag.FLOOR_ONLY: None}))
         headline = metric_key(Stage.TEST, job.problem.task.metric)
         score = run.value(headline)
         if run.tags[Tag.METRIC] != headline:

@@ -14,7 +14,7 @@ from cortally.metrics import Predictions
 from cortally.mlproject.at_chance import chance_verdict
 from cortally.mlproject.checks import absent_models
 from cortally.mlproject.data import Windows
-from cortally.mlproject.description import job_config, job_params, job_tags
+from cortally.mlproject.description import caveat_tags, job_config, job_params, job_tags
 from cortally.mlproject.memory import peak_memory_mb, reset_peak_memory
 from cortally.mlproject.models import Fit, fit_model
 from cortally.mlproject.models.fit import DivergenceError
@@ -104,7 +104,7 @@ def train(
             params=job_params(job, windows) | {"device": fit.device, "precision": fit.precision},
             tags={
                 Tag.RESUMED_AT: fit.resumed_at,
-                Tag.CAVEAT: fit.caveat and "\n".join([*job.inventory.caveats, fit.caveat]),
+                **caveat_tags(job, fit.caveat),
                 Tag.LOGGED_MODEL: log_model or None,
                 Tag.AT_CHANCE: bool(verdict) or None,
                 Tag.DESCRIPTION: verdict or (undefined if math.isnan(scores[metric]) else None),

@@ -54,6 +54,7 @@ class Tag(StrEnum):
     FLOOR_ONLY = "cortally.floor_only"
     CONTROL = "cortally.control"
     CAVEAT = "cortally.caveat"
+    FIT_CAVEAT = "cortally.fit_caveat"
     FAILED_SEEDS = "cortally.failed_seeds"
     AT_CHANCE = "cortally.at_chance"
     CHANCE_FOLDS = "cortally.chance_folds"

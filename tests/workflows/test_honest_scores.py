@@ -126,6 +126,8 @@ def test_reports_say_which_estimator_is_transductive(task):
         if "transductive" in note
     ]
     assert [note.split()[0] for note in notes] == ["adapts"]
+    reused = cortally.run(task, models, **QUICK).benchmark.report("again", figures=False)
+    assert [note for note in reused.notes if "transductive" in note] == notes
 
 
 @pytest.mark.parametrize("kind", KINDS)
