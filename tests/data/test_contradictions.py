@@ -13,13 +13,13 @@ from cortally import InputError
 from cortally.base.hashing import hash_file, hash_json
 from cortally.mlproject.data import csv_recording
 from cortally.mlproject.data.edf import edf_timing
-from cortally.mlproject.data.event_files import check_drift, check_samples, read_event_file
+from cortally.mlproject.data.event_files import check_drift, check_unit, read_event_file
 from cortally.mlproject.data.events import Event
 from cortally.mlproject.data.formats import hash_recording
 from cortally.mlproject.data.recording import ReadingCaveat
 from tests.data import test_timestamps as sheets
 from tests.data.test_bids_specification import EVENTS, only, place, reasons, record, scan, select
-from tests.recordings import save, simulated_raw
+from tests.recordings import inventory_of, save, simulated_raw
 from tests.simulated.folders import write_table
 
 ONSETS = np.arange(2.0, 82, 2)
@@ -77,10 +77,29 @@ def test_samples_may_be_grouped_in_thousands(tmp_path, written, read):
 
 
 def test_onsets_in_minutes_are_refused():
-    check_samples(events(ONSETS), 100, 84, from_zero=True)
-    check_samples(events(ONSETS), 100, 8 * 3600, from_zero=True)
-    with pytest.raises(InputError, match=r"first 1\.3 of its 84 s"):
-        check_samples(events(ONSETS / 60), 100, 84, from_zero=True)
+    check_unit(events(ONSETS), 100, 84)
+    check_unit(events(ONSETS), 100, 8 * 3600)
+    with pytest.raises(InputError, match=r"first 1\.33 of its 84 s, as if they counted minutes"):
+        check_unit(events(ONSETS / 60), 100, 84)
+
+
+@pytest.mark.parametrize("tr", [1.5, 2, 3])
+@pytest.mark.parametrize("step", [3, 20])
+def test_onsets_in_volumes_are_refused_until_a_crop_ends_the_run(tmp_path, tr, step):
+    def n_windows(onsets, crop=None):
+        rows = ((onset, "ab"[n % 2]) for n, onset in enumerate(onsets))
+        write_table(tmp_path / "events.tsv", ("onset", "trial_type"), *rows)
+        source = {"pattern": "sub-{subject}.nii", "events": "events.tsv", "tr": tr}
+        settings = {"modality": "fmri", "window": {"start": 0, "duration": 3}}
+        return len(inventory_of(tmp_path, {"source": source, "crop": crop}, **settings).examples)
+
+    for n, run in enumerate(np.random.default_rng(0).normal(100, size=(3, 2, 2, 2, 200))):
+        nibabel.Nifti1Image(run, np.eye(4)).to_filename(tmp_path / f"sub-{n}.nii")
+    volumes = np.arange(4, 190, step)
+    assert n_windows(volumes * tr) == n_windows(volumes + 0.25) == 3 * len(volumes)
+    with pytest.raises(InputError, match="as if they counted volumes"):
+        n_windows(volumes)
+    assert n_windows(volumes, crop=[0, 210]) == 3 * len(volumes)
 
 
 def test_a_table_may_correct_the_recording_s_events_but_not_drift_from_them():

@@ -33,6 +33,7 @@ def read(tmp_path, text, encoding="utf-8"):
         ("Muse, in µV\n\n" + CLEAN.replace("\n9.6", "\n,,,\n9.6") + "\n\n", "cp1252"),
         (CLEAN.replace("TP9,AF7,Marker", "tp9 , Af7,MARKER0"), "utf-8"),
         (CLEAN.replace(",2\n", ",2.0\n").replace(",0\n", ",\n"), "utf-8"),
+        (CLEAN.replace(",2\n", ",2.000\n").replace(",", ";").replace(".", ","), "utf-8"),
         (CLEAN.replace("-1000.000", '"-1,000.000"'), "utf-8"),
     ],
 )
@@ -49,6 +50,7 @@ def test_files_as_people_save_them_read_the_same(tmp_path, text, encoding):
         ("1.500", "n/a", "line 4, column 'TP9': 'n/a' is not a number"),
         ("0.488", "", "line 4, column 'AF7' is empty"),
         ("0.488", "0,488", "line 4: 5 cells under a header of 4"),
+        ("0.488,2", '0.488,"2,000"', "line 4: '2,000' may be a decimal or a number of thousands"),
         ("Marker", "Trigger", "no column 'Marker' or 'Marker0'"),
         ("TP9,AF7", "a,b", "no header row names any of TP9, AF7"),
     ],

@@ -11,7 +11,7 @@ import numpy as np
 
 from cortally.base.delimited import Row, TextTable, find_table
 from cortally.base.errors import InputError, RecordingError
-from cortally.base.numbers import read_numbers
+from cortally.base.numbers import plain_numbers, read_numbers
 from cortally.base.phrases import listing
 from cortally.base.text import read_text
 from cortally.catalog.settings import UNITS
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 MAX_BYTES = 2**29
 _BLANK = ("", "nan", "na", "n/a")
+_WHOLE = re.compile(r"[-+]?[0-9]{1,18}(?:[.,]0*)?")
 _MARKER = re.compile(r"(?i)mark|trig|stim|event|label|class")
 
 
@@ -182,7 +183,7 @@ def _blanked(cells: Sequence[str]) -> list[str]:
 
 def _markers(sheet: _Sheet, column: int, sfreq: float) -> tuple[np.ndarray, list[str]]:
     timing, cells = sheet.timing, sheet.column(column)
-    spelt = {cell: _code(cell) for cell in set(cells)}
+    spelt = _codes(sheet, cells)
     codes = np.array([spelt[cell] for cell in cells], object)
     sampled, places = codes[timing.rows], timing.clock.places
     # A marker that is held over several samples is one event.
@@ -213,8 +214,13 @@ def _marker_column(header: list[str], names: tuple[str, ...]) -> int:
     )
 
 
-def _code(cell: str) -> str:
+def _codes(sheet: _Sheet, cells: list[str]) -> dict[str, str]:
     """Spell ``1``, ``1.0`` and ``1,00`` alike; 0, NaN and an empty cell are no event."""
-    if whole := re.fullmatch(r"\+?(-?[0-9]{1,18})(?:[.,]0*)?", cell):
-        return str(int(whole[1]) or "")
-    return "" if cell.casefold() in _BLANK else cell
+    distinct = list(dict.fromkeys(cells))
+    whole = list(filter(_WHOLE.fullmatch, distinct))
+    numbers = plain_numbers(
+        whole, sheet.table.separator, lambda n: f"line {sheet.rows[cells.index(whole[n])][0]}"
+    )
+    codes = (str(int(number.partition(".")[0]) or "") for number in numbers)
+    spelt = dict(zip(distinct, _blanked(distinct), strict=True))
+    return spelt | dict(zip(whole, codes, strict=True))

@@ -29,6 +29,7 @@ _CODES = ("code", "trial_type", "value", "description", "label")
 _MOST_INSIDE = 0.9
 _MANY, _ENOUGH = 5, 10
 _NEARLY_MINUTES, _QUICKEST_S = 55, 0.25
+_LONGEST_IDLE_S, _FILLED = 60, 0.75
 _MOST_DRIFT_S = 0.1
 
 
@@ -173,19 +174,34 @@ def check_drift(table: list[Event], own: list[Event]) -> None:
         )
 
 
+def check_unit(events: list[Event], sfreq: float, end: float) -> None:
+    """Refuse onsets that fit the recording's first ``end`` seconds as minutes or as volumes."""
+    times = np.unique([event.onset for event in events if event.onset > 0])
+    if len(times) < _MANY:
+        return
+    last, gaps = times[-1], np.diff(times)
+    is_squeezed = len(times) >= _ENOUGH and last < end / _NEARLY_MINUTES
+    idle = end - max(event.end for event in events)
+    ends_early = idle > max(_LONGEST_IDLE_S, 2 * gaps.max())
+    if is_squeezed and np.median(gaps) < _QUICKEST_S:
+        unit = "minutes"
+    elif ends_early and not (times % 1).any() and _FILLED * end <= last / sfreq <= end:
+        unit = "volumes"
+    else:
+        return
+    raise RecordingError(
+        f"all {len(events):,} events of its table lie in the first {last:.3g} of its {end:g} s, as "
+        f"if they counted {unit}. Give 'onset' in seconds. If they are seconds, end the recording "
+        "after them with 'crop'."
+    )
+
+
 def check_samples(events: list[Event], sfreq: float, end: float, *, from_zero: bool) -> None:
-    """Refuse onsets that cannot be seconds, or that the column ``sample`` puts elsewhere.
+    """Refuse onsets that the column ``sample`` puts elsewhere.
 
     The recording ends at second ``end``. Without ``from_zero``, as in a FIF file, its first sample
     may have any number.
     """
-    times = np.unique([event.onset for event in events if event.onset > 0])
-    is_squeezed = len(times) >= _ENOUGH and times[-1] < end / _NEARLY_MINUTES
-    if is_squeezed and np.median(np.diff(times)) < _QUICKEST_S:
-        raise RecordingError(
-            f"all {len(events):,} events of its table lie in the first {times[-1]:.2g} of its "
-            f"{end:g} s. Give 'onset' in seconds. If they are right, shorten it with 'crop'."
-        )
     pairs = [(e.onset, as_number(e.columns["sample"])) for e in events if e.get("sample")]
     onsets, samples = np.reshape([pair for pair in pairs if not math.isnan(pair[1])], (-1, 2)).T
     # A column of this name may also number the trials, or name what was shown.

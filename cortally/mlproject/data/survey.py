@@ -13,7 +13,12 @@ from cortally.base.errors import RecordingError
 from cortally.catalog import Problem
 from cortally.mlproject.data.cache import Entry
 from cortally.mlproject.data.channels import canonical, pick
-from cortally.mlproject.data.event_files import check_drift, check_durations, check_samples
+from cortally.mlproject.data.event_files import (
+    check_drift,
+    check_durations,
+    check_samples,
+    check_unit,
+)
 from cortally.mlproject.data.events import Event
 from cortally.mlproject.data.fif_files import is_fif
 from cortally.mlproject.data.formats import reading
@@ -111,6 +116,7 @@ def load_survey(recording: Recording, problem: Problem) -> tuple[Survey, list[Ev
             with reading(recording.name):
                 from_zero = not is_fif(Path(recording.name))
                 end = about["end"] + about["cropped_off"]
+                check_unit(events, about["sfreq"], about["end"])
                 check_samples(events, about["sfreq"], end, from_zero=from_zero)
                 check_drift(events, own)
                 if problem.window.stride or problem.dataset.labels.overlap:
