@@ -44,6 +44,11 @@ def test_files_as_people_save_them_read_the_same(tmp_path, text, encoding):
     assert [event[:3] for event in read_events(raw)] == [(0.25, 0, "2"), (0.75, 0, "1")]
 
 
+def test_a_marker_may_have_a_spreadsheet_s_space_between_thousands(tmp_path):
+    raw = read(tmp_path, CLEAN.replace("0.488,2", "0.488,2\N{NO-BREAK SPACE}000"))
+    assert [event.code for event in read_events(raw)] == ["2", "2000", "1"]
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

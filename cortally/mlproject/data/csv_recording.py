@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 MAX_BYTES = 2**29
 _BLANK = ("", "nan", "na", "n/a")
-_WHOLE = re.compile(r"[-+]?[0-9]{1,18}(?:[.,]0*)?")
+_WHOLE = re.compile(r"[-+]?[0-9]{1,18}(?:[\u00a0\u202f][0-9]{3})*(?:[.,]0*)?")
 _MARKER = re.compile(r"(?i)mark|trig|stim|event|label|class")
 
 
