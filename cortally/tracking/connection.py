@@ -18,7 +18,7 @@ from cortally.base.errors import CortallyError, InputError, NoRunsError, StoreEr
 from cortally.tracking.failures import StoreAwayError, address
 from cortally.tracking.schema import DEFAULT_TRACKING_URI
 
-_SQLITE = "sqlite:///"
+_SQLITE = re.compile(r"sqlite(\+\w+)?:///")
 _TIMEOUT_S = 10
 
 
@@ -28,14 +28,27 @@ def resolve_uri(given: str | None) -> str:
         mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else DEFAULT_TRACKING_URI
     )
     file = sqlite_file(uri)
-    return f"{_SQLITE}{file}" if file and "?" not in uri else uri
+    _, mark, options = uri.partition("?")
+    return sqlite_uri(file) + mark + options if file else uri
 
 
 def sqlite_file(uri: str) -> Path | None:
     """Return the file of an embedded store, or None for any other store."""
-    if not uri.startswith(_SQLITE):
+    if not _SQLITE.match(uri):
         return None
-    return Path(uri.removeprefix(_SQLITE).partition("?")[0]).expanduser().absolute()
+    from sqlalchemy import make_url
+
+    return Path(make_url(uri).database or "").expanduser().absolute()
+
+
+def sqlite_uri(file: Path) -> str:
+    """Return the URI of an embedded store. It is escaped only if it would name another file."""
+    from sqlalchemy import URL, make_url
+
+    plain = f"sqlite:///{file}"
+    if make_url(plain).database == str(file):
+        return plain
+    return URL.create("sqlite", database=str(file)).render_as_string()
 
 
 def is_server(uri: str) -> bool:

@@ -3,8 +3,10 @@
 No other module uses one. ``tests/tracking/test_mlflow_private.py`` checks that, and what each does.
 """
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
+from mlflow import MlflowClient
 from mlflow.tracking.context.registry import resolve_tags
 
 if TYPE_CHECKING:
@@ -15,6 +17,14 @@ if TYPE_CHECKING:
 def context_tags(tags: dict[str, str]) -> dict[str, str]:
     """Add the tags that ``mlflow.start_run`` would: the user, the script and its commit."""
     return resolve_tags(tags)
+
+
+def bulk_history(client: MlflowClient) -> Callable[..., list[Any]] | None:
+    """Return a function of run IDs, a key and a limit that reads many runs' values of one metric.
+
+    Only a database has one. MLflow's client asks for one run at a time.
+    """
+    return getattr(client._tracking_client.store, "get_metric_history_bulk", None)
 
 
 # A database's schema. These import MLflow's migrations late, which a server's client never needs.
