@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from cortally.base.hashing import hash_json
 from tests.recordings import write_folder, write_task
 
 ROOT = Path(__file__).parents[2]
@@ -131,9 +132,11 @@ def test_bad_input_fails_the_launched_run(lab, mlflow_run):
 
 
 def test_conda_yaml_changes_whenever_the_dependencies_do():
-    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    repeated = yaml.safe_load((ROOT / "conda.yaml").read_text())["dependencies"][-1]["pip"]
-    assert repeated == [".[demo]", *declared]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = {name: own for name, own in project["optional-dependencies"].items() if name != "dev"}
+    digest = hash_json([project["dependencies"], extras, project["entry-points"]])[:12]
+    line = yaml.safe_load((ROOT / "conda.yaml").read_text())["dependencies"][-1]["pip"][0]
+    assert line.endswith(f"# pyproject.toml {digest}"), f"Write {digest} into conda.yaml."
 
 
 def test_the_run_of_the_score_entry_point_is_the_score(lab, mlflow_run):
