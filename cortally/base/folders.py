@@ -1,15 +1,38 @@
-"""Where cortally keeps things on this machine."""
+"""Where cortally keeps things on this machine, and who may read them.
+
+What it keeps derives from people's recordings, so only its owner may read it, whatever the umask.
+The exception is a folder that is set up for a group, by a default ACL or by being setgid and
+writable for the group. Its members may read and add to all that is made in it, and others may not.
+"""
 
 import os
+import re
+import stat
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 STUDY_STORAGE = "CORTALLY_STUDY_STORAGE"
 REPORT_FOLDER = Path("cortally-report")
 
+# The folders in the cache, each with the depth at which its entries are named by a hash.
+_CACHE_PARTS = {"v3": 2, "embeddings": 3} | dict.fromkeys(
+    ("checkpoints", "hashes", "leave-out", "logs", "masks", "records", "subjects", "unfinished"), 1
+)
+_CACHE_ENTRY = re.compile(r"[0-9a-f]{64}(\.\w+)?|cortally-\d{8}-\d{6}-\w+")
+
 
 def cache_folder() -> Path:
     """Return ``CORTALLY_CACHE``, or else ``cortally`` in the user's cache folder."""
-    return _from_variable("CORTALLY_CACHE") or _user_folder("XDG_CACHE_HOME", ".cache")
+    folder = _from_variable("CORTALLY_CACHE") or _closed(_user_folder("XDG_CACHE_HOME", ".cache"))
+    _restrict_cache(folder.absolute())
+    return folder
 
 
 def config_folder() -> Path:
@@ -19,8 +42,8 @@ def config_folder() -> Path:
 
 def state_folder(name: str) -> Path:
     """Return a folder in ``CORTALLY_STATE``, which unlike the cache must not be wiped."""
-    root = _from_variable("CORTALLY_STATE") or _user_folder("XDG_STATE_HOME", ".local/state")
-    return root.absolute() / name
+    named = _from_variable("CORTALLY_STATE")
+    return (named or _closed(_user_folder("XDG_STATE_HOME", ".local/state"))).absolute() / name
 
 
 def data_folder(given: str | Path | None) -> Path | None:
@@ -37,6 +60,144 @@ def server_folder(given: str | Path | None) -> Path:
 def public_folder(data: Path | None) -> Path:
     """Return the folder that holds public datasets."""
     return data or Path.home() / "cortally_data"
+
+
+def make_folder(path: Path) -> Path:
+    """Make a restricted folder, and those missing above it. One that exists is left alone."""
+    if not path.is_dir():
+        if not path.parent.exists():
+            make_folder(path.parent)
+        path.mkdir(mode=0o700, exist_ok=True)
+        restrict(path)
+    return path
+
+
+def restrict(path: Path) -> None:
+    """Leave a file or folder that cortally made to its owner, or to the group of its folder."""
+    with suppress(OSError):  # It may be a colleague's, or on a disk that has no modes.
+        path.chmod(_due_mode(path))
+
+
+def share(path: Path) -> None:
+    """Open a file or folder to the group of its folder, if there is one, and close it to nobody."""
+    with suppress(OSError):
+        if bits := _due_mode(path) & stat.S_IRWXG:
+            path.chmod(path.stat().st_mode | bits)
+
+
+def restrict_tree(folder: Path) -> None:
+    """Restrict a folder that holds only cortally's files, if it was made with other modes."""
+    with suppress(OSError):
+        due = _due_mode(folder)
+        if stat.S_IMODE(folder.stat().st_mode) == due:
+            return
+        # Closing a folder closes all that is in it. For a group, each part has to be opened.
+        if due & stat.S_IRWXG:
+            for path in folder.rglob("*"):
+                if not path.is_symlink():
+                    restrict(path)
+        folder.chmod(due)
+
+
+def file_lock(path: Path) -> "BaseFileLock":
+    """Return a lock that all who may add to its folder can take."""
+    from filelock import FileLock
+
+    return FileLock(path, mode=_due_mode(make_folder(path.parent)) & 0o666)
+
+
+@contextmanager
+def replacing(path: Path, *, durable: bool = False) -> Iterator[BinaryIO]:
+    """Yield a restricted file, which takes the place of ``path`` if the block succeeds.
+
+    With ``durable``, it is then on the disk, and outlasts a loss of power.
+    """
+    draft = make_folder(path.parent) / f"{uuid.uuid4().hex}.part"
+    try:
+        draft.touch(mode=0o600)
+        restrict(draft)
+        with draft.open("wb") as file:
+            yield file
+        if durable:
+            sync(draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    if durable:
+        sync(path.parent)
+
+
+def sync(path: Path) -> None:
+    """Wait until a file's content, or a folder's list of names, is on the disk."""
+    if path.is_dir():
+        with suppress(OSError):  # Not every system can sync a folder.
+            _sync(path)
+    else:
+        _sync(path)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _due_mode(path: Path) -> int:
+    status, above = path.stat(), path.resolve().parent.stat()
+    inherits = _is_group_folder(above) and status.st_gid == above.st_gid
+    is_shared = inherits or _is_group_folder(status) or _has_acl(path)
+    if not stat.S_ISDIR(status.st_mode):
+        return 0o660 if is_shared else 0o600
+    return (0o770 | status.st_mode & stat.S_ISGID) if is_shared else 0o700
+
+
+def _is_group_folder(status: os.stat_result) -> bool:
+    """Setgid alone is often inherited by chance, and a folder open to all is no group's."""
+    wanted = stat.S_ISGID | stat.S_IRWXG
+    return status.st_mode & (wanted | stat.S_IWOTH) == wanted
+
+
+def _has_acl(path: Path) -> bool:
+    """What is made in a folder with a default ACL gets that ACL, which the group's bits limit."""
+    try:
+        return "system.posix_acl_access" in os.listxattr(path)
+    except (AttributeError, OSError):  # The system or the disk has no POSIX ACLs.
+        return False
+
+
+@cache
+def _closed(default: Path) -> Path:
+    """Release 0.1.0 left modes to the umask. A link leads to a folder that the user chose."""
+    if not os.path.islink(default):  # noqa: PTH114  Path raises in a folder that is closed.
+        restrict_tree(default)
+    return default
+
+
+@cache
+def _restrict_cache(folder: Path) -> None:
+    for name, depth in _CACHE_PARTS.items():
+        _restrict_entries(folder / name, depth)
+
+
+def _restrict_entries(path: Path, depth: int) -> None:
+    """The cache may be the user's home, whose own ``logs`` or ``masks`` must keep their modes."""
+    with suppress(OSError):
+        if stat.S_IMODE(path.stat().st_mode) == _due_mode(path):
+            return
+        if _holds_only_entries(path, depth):
+            restrict_tree(path)
+        elif depth:
+            for child in path.iterdir():
+                _restrict_entries(child, depth - 1)
+
+
+def _holds_only_entries(path: Path, depth: int) -> bool:
+    if _CACHE_ENTRY.fullmatch(path.name):
+        return True
+    children = list(path.iterdir()) if depth and path.is_dir() else []
+    return bool(children) and all(_holds_only_entries(child, depth - 1) for child in children)
 
 
 def _from_variable(name: str) -> Path | None:

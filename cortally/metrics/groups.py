@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import DTypeLike
 
-from cortally.base.folders import cache_folder
+from cortally.base.folders import cache_folder, make_folder
 
 _VALUES_AT_ONCE = 2**21
 _MOST_BYTES_IN_MEMORY = 2**26
@@ -24,8 +24,7 @@ def room_for(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
     """Return an array to fill. Many long vectors go to a nameless file, which can be paged out."""
     if math.prod(shape) * np.dtype(dtype).itemsize <= _MOST_BYTES_IN_MEMORY:
         return np.empty(shape, dtype)
-    cache_folder().mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryFile(dir=cache_folder()) as file:
+    with tempfile.TemporaryFile(dir=make_folder(cache_folder())) as file:
         return np.memmap(file, dtype, "w+", shape=shape)
 
 

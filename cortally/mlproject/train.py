@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from cortally.base.errors import InputError, StoreError, describe
-from cortally.base.folders import cache_folder
+from cortally.base.folders import cache_folder, make_folder
 from cortally.base.notes import warn
 from cortally.metrics import Predictions
 from cortally.mlproject.at_chance import chance_verdict
@@ -160,7 +160,6 @@ def _study_predictions(job: Job, val: Predictions, store: Store) -> Predictions 
 def _log_model(job: Job, windows: Windows, fit: Fit, run: RunWriter) -> None:
     from cortally.mlproject.logged.saving import save_model
 
-    cache_folder().mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=cache_folder()) as folder:
+    with tempfile.TemporaryDirectory(dir=make_folder(cache_folder())) as folder:
         save_model(job, windows, fit, Path(folder))
         run.log_folder(Path(folder), Artifact.MODEL)

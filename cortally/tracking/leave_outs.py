@@ -1,7 +1,6 @@
 """A run's leave-one-out values: stored when it finishes, or computed from its predictions."""
 
 import math
-import os
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
@@ -10,7 +9,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from cortally.base.errors import CortallyError, InputError, StoreError, describe
-from cortally.base.folders import cache_folder
+from cortally.base.folders import cache_folder, replacing
 from cortally.base.hashing import hash_json
 from cortally.base.text import read_text
 from cortally.base.version import VERSION
@@ -53,11 +52,8 @@ def load_leave_out(
         ) from error
     if values and not math.isclose(values.score, score, rel_tol=1e-5, abs_tol=1e-6):
         values = None  # The score is not the one that cortally computes from them.
-    with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(f".{os.getpid()}")
-        draft.write_bytes(_BY_KEY.dump_json({key: values}))
-        draft.replace(path)
+    with suppress(OSError), replacing(path) as file:
+        file.write(_BY_KEY.dump_json({key: values}))
     return values
 
 

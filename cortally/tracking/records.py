@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cortally.base.errors import InputError
-from cortally.base.folders import cache_folder
+from cortally.base.folders import cache_folder, replacing
 from cortally.base.hashing import hash_json
 from cortally.base.text import read_text
 from cortally.tracking.artifacts import download
@@ -23,9 +23,8 @@ def read_record(store: Store, run_id: str, name: Artifact) -> dict[str, Any]:
     with suppress(OSError, ValueError):
         return dict(json.loads(copy.read_bytes()))
     record = _fetch(store, run_id, name)
-    with suppress(OSError):
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        copy.write_text(json.dumps(record), encoding="utf-8")
+    with suppress(OSError), replacing(copy) as file:
+        file.write(json.dumps(record).encode())
     return record
 
 

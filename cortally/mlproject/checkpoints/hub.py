@@ -13,7 +13,7 @@ import huggingface_hub as hub
 from huggingface_hub import errors
 
 from cortally.base.errors import CortallyError, InputError, describe
-from cortally.base.folders import cache_folder
+from cortally.base.folders import cache_folder, replacing
 from cortally.base.hashing import hash_json
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
@@ -76,9 +76,8 @@ def _pin(uri: str, repo: str, files: tuple[str, ...], revision: str) -> _Pin:
         if not isinstance(error, errors.OfflineModeIsEnabled):
             warn(f"The Hub did not give {uri}, so its known commit {known.commit[:7]} is used.")
         return known
-    with suppress(OSError):
-        note.parent.mkdir(parents=True, exist_ok=True)
-        note.write_text(json.dumps(asdict(pin)), encoding="utf-8")
+    with suppress(OSError), replacing(note) as file:
+        file.write(json.dumps(asdict(pin)).encode())
     return pin
 
 

@@ -9,10 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from cortally.base.errors import CortallyError
-from cortally.base.folders import cache_folder
+from cortally.base.folders import cache_folder, file_lock, make_folder, restrict, sync
 from cortally.base.hashing import hash_json
 from cortally.catalog.fixes import cache_fixes
 from cortally.mlproject.data.array_file import ArrayFile
@@ -28,6 +26,12 @@ def writing_cache() -> Iterator[None]:
     """Explain a failure of the file system within the block."""
     try:
         yield
+    except PermissionError as error:
+        raise CortallyError(
+            f"Cannot write the cache in {cache_folder()}: {error.strerror}. Set CORTALLY_CACHE to "
+            "a folder of your own, or to one that is set up for your group, as by 'chgrp GROUP "
+            "FOLDER' and 'chmod 2770 FOLDER' while it is empty."
+        ) from error
     except OSError as error:
         raise CortallyError(
             f"Cannot write the cache in {cache_folder()}: {error.strerror}. Free some space, or "
@@ -53,20 +57,18 @@ class Entry:
     @property
     def exists(self) -> bool:
         """Whether it was made. :meth:`load` still remakes one that has been damaged since."""
-        return self.folder.is_dir()
+        return os.path.isdir(self.folder)  # noqa: PTH112  Path raises in a folder that is closed.
 
     def load(self) -> Stored:
         """Open it, making it first if need be. Of several processes, only one makes it."""
         if stored := self._open():
             return stored
-        with writing_cache():
-            self.folder.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(self.folder.with_suffix(".lock")):
-                return self._open() or self._make()
+        with writing_cache(), file_lock(self.folder.with_suffix(".lock")):
+            return self._open() or self._make()
 
     def discard(self) -> None:
         """Remove it, so that it is made again."""
-        with FileLock(self.folder.with_suffix(".lock")):
+        with file_lock(self.folder.with_suffix(".lock")):
             shutil.rmtree(self.folder, ignore_errors=True)
 
     def _open(self) -> Stored | None:
@@ -83,12 +85,13 @@ class Entry:
         draft = self.folder.with_suffix(".part")
         for leftover in (draft, self.folder):
             shutil.rmtree(leftover, ignore_errors=True)
-        draft.mkdir()
+        make_folder(draft)
         try:
             about = self.write(draft / "array.npy")
-            with (draft / "array.npy").open("rb+") as file:
-                os.fsync(file.fileno())
+            sync(draft / "array.npy")
             (draft / "about.json").write_text(json.dumps(about), encoding="utf-8")
+            for path in draft.iterdir():
+                restrict(path)
             draft.rename(self.folder)
         finally:
             shutil.rmtree(draft, ignore_errors=True)

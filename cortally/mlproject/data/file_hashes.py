@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from cortally.base.folders import cache_folder
+from cortally.base.folders import cache_folder, replacing
 from cortally.base.hashing import hash_file, hash_json
 
 _MIN_BYTES = 2**20
@@ -25,7 +25,6 @@ def content_of(path: Path) -> str:
         if len(known := memo.read_text(encoding="ascii")) == _N_DIGITS and known.isalnum():
             return known
     content = hash_file(path)
-    with suppress(OSError):
-        memo.parent.mkdir(parents=True, exist_ok=True)
-        memo.write_text(content, encoding="ascii")
+    with suppress(OSError), replacing(memo) as file:
+        file.write(content.encode())
     return content

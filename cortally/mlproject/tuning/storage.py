@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import optuna
-from filelock import FileLock, Timeout
+from filelock import Timeout
 from optuna.exceptions import StorageInternalError
 from optuna.storages import RDBStorage
 from sqlalchemy import URL, Engine, NullPool, create_engine, func, inspect, make_url, select, text
@@ -19,7 +19,14 @@ from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from cortally.base.errors import InputError, StoreError, redacted
 from cortally.base.extras import lacks_extra
-from cortally.base.folders import STUDY_STORAGE, state_folder
+from cortally.base.folders import (
+    STUDY_STORAGE,
+    file_lock,
+    make_folder,
+    restrict,
+    restrict_tree,
+    state_folder,
+)
 from cortally.base.hashing import hash_json
 from cortally.tracking.connection import sqlite_file
 
@@ -60,7 +67,7 @@ class Locks:
 
     @contextmanager
     def _file_lock(self, digest: str, wait: bool) -> Iterator[bool]:
-        lock = FileLock(Path(f"{self.engine.url.database}.locks", digest))
+        lock = file_lock(Path(f"{self.engine.url.database}.locks", digest))
         with suppress(Timeout):
             lock.acquire(timeout=-1 if wait else 0, poll_interval=_POLL_S)
         try:
@@ -128,12 +135,15 @@ def _prepared(locks: Locks, address: str, options: dict[str, object]) -> RDBStor
     url = locks.engine.url
     try:
         if locks.engine.name == "sqlite":
-            Path(address).parent.mkdir(parents=True, exist_ok=True)
+            make_folder(Path(address).parent)
         if {"experiments", "runs"} <= set(inspect(locks.engine).get_table_names()):
             raise InputError(
                 f"{address} is MLflow's database, which Optuna would break. Give the studies a "
                 "file or a database of their own with --storage."
             )
+        if locks.engine.name == "sqlite":
+            restrict(Path(address))  # SQLite gives its journal the same mode.
+            restrict_tree(Path(f"{address}.locks"))
         with locks.held("tables"):
             return RDBStorage(url.render_as_string(hide_password=False), options)
     except (OSError, RuntimeError) as error:  # The second is for tables of another version.

@@ -7,18 +7,19 @@ from itertools import compress
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 from numpy.typing import NDArray
 
 from cortally.base.errors import CortallyError, InputError, describe
+from cortally.base.folders import file_lock, replacing
 from cortally.base.hashing import hash_json
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.base.terminal import progress_bar, say
 from cortally.catalog.embedding import Embedding
+from cortally.mlproject.data.cache import writing_cache
 from cortally.mlproject.data.embeddings.encoders import load_encoder
 from cortally.mlproject.data.embeddings.sound import window_mean
-from cortally.mlproject.data.embeddings.store import embeddings_folder, replacing
+from cortally.mlproject.data.embeddings.store import embeddings_folder
 from cortally.mlproject.data.embeddings.weights import Weights
 from cortally.mlproject.data.file_hashes import content_of
 from cortally.mlproject.data.stimulus import Stimulus
@@ -53,7 +54,7 @@ def encode(spec: Embedding, weights: Weights, stimuli: Sequence[Stimulus]) -> ND
     for row, key in enumerate(stimulus_keys(spec, stimuli)):
         rows_of[folder / f"{key}.npy"].append(row)
     if not all(map(_is_whole, rows_of)):
-        with FileLock(folder / "lock"):
+        with file_lock(folder / "lock"):
             new = {path: stimuli[rows[0]] for path, rows in rows_of.items() if not _is_whole(path)}
             if new:
                 _encode_new(spec, weights, new)
@@ -94,7 +95,7 @@ def _encode_new(spec: Embedding, weights: Weights, new: dict[Path, Stimulus]) ->
                 ) from error
             if not np.isfinite(result).all():
                 raise InputError(f"{spec.model} gives no finite vector for {name}. Replace it.")
-            with replacing(path) as file:
+            with writing_cache(), replacing(path, durable=True) as file:
                 np.save(file, result.astype(np.float32))
             advance()
 

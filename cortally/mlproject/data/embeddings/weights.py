@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
-from filelock import FileLock
-
 from cortally.base.errors import CortallyError, InputError, describe
 from cortally.base.extras import require
+from cortally.base.folders import file_lock, replacing
 from cortally.base.hashing import hash_json
 from cortally.base.terminal import say
 from cortally.catalog.embedding import Embedding
-from cortally.mlproject.data.embeddings.store import embeddings_folder, replacing
+from cortally.mlproject.data.cache import writing_cache
+from cortally.mlproject.data.embeddings.store import embeddings_folder
 from cortally.mlproject.data.file_hashes import content_of
 
 _COMMIT = re.compile(r"[0-9a-f]{40}")
@@ -61,11 +61,11 @@ def _commit(name: str, revision: str) -> str:
         return revision
     note = embeddings_folder("revisions") / hash_json([name, revision])
     if not note.exists():
-        with FileLock(note.with_suffix(".lock")):
+        with file_lock(note.with_suffix(".lock")):
             if not note.exists():
                 commit = _ask_hub(name, revision)
                 say(f"Using {name} at 'revision: {commit}'.")
-                with replacing(note) as file:
+                with writing_cache(), replacing(note, durable=True) as file:
                     file.write(commit.encode())
     return note.read_text(encoding="utf-8")
 

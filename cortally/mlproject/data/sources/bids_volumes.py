@@ -1,6 +1,5 @@
 """The preprocessed fMRI runs of a BIDS folder, and the voxels that all of them have."""
 
-import uuid
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -9,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from cortally.base.errors import RecordingError
-from cortally.base.folders import cache_folder
+from cortally.base.folders import cache_folder, replacing
 from cortally.base.hashing import hash_json
 from cortally.base.phrases import listing
 from cortally.catalog.sources.hosted import BidsSource
+from cortally.mlproject.data.cache import writing_cache
 from cortally.mlproject.data.file_hashes import content_of
 from cortally.mlproject.data.formats import reading
 from cortally.mlproject.data.nifti import read_nifti, voxels_inside
@@ -135,7 +135,5 @@ def _intersect(masks: list[Path], target: Path) -> None:
                     "or make each subject a dataset with 'where'."
                 )
             inside = inside & voxels_inside(image, first)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f"{uuid.uuid4().hex}.nii")
-    nibabel.Nifti1Image(inside.astype(np.uint8), first.affine).to_filename(draft)
-    draft.replace(target)
+    with writing_cache(), replacing(target) as file:
+        file.write(nibabel.Nifti1Image(inside.astype(np.uint8), first.affine).to_bytes())
