@@ -3,11 +3,25 @@
 No other module uses one. ``tests/tracking/test_mlflow_private.py`` checks that, and what each does.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any
 
+import requests
 from mlflow import MlflowClient
+from mlflow.entities import Metric, Param, Run, RunTag
+from mlflow.models.evaluation import ModelEvaluator as ModelEvaluator
+from mlflow.models.evaluation.artifacts import CsvEvaluationArtifact as CsvEvaluationArtifact
+from mlflow.models.evaluation.artifacts import JsonEvaluationArtifact as JsonEvaluationArtifact
+from mlflow.store.artifact import artifact_repository_registry
+from mlflow.store.artifact.artifact_repo import ArtifactRepository as ArtifactRepository
+from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
+from mlflow.tracking import fluent
+from mlflow.tracking._tracking_service import utils as tracking_service
 from mlflow.tracking.context.registry import resolve_tags
+from mlflow.tracking.default_experiment import registry as default_experiments
+from mlflow.utils import rest_utils, validation, workspace_context
+from mlflow.utils.credentials import get_default_host_creds
 
 if TYPE_CHECKING:
     from alembic.config import Config
@@ -19,12 +33,119 @@ def context_tags(tags: dict[str, str]) -> dict[str, str]:
     return resolve_tags(tags)
 
 
+def validate_batch(metrics: list[Metric], params: list[Param], tags: list[RunTag]) -> None:
+    """Raise what the store would raise for these values, without asking it."""
+    validation._validate_batch_log_data(metrics, params, tags)
+
+
 def bulk_history(client: MlflowClient) -> Callable[..., list[Any]] | None:
     """Return a function of run IDs, a key and a limit that reads many runs' values of one metric.
 
     Only a database has one. MLflow's client asks for one run at a time.
     """
-    return getattr(client._tracking_client.store, "get_metric_history_bulk", None)
+    read = getattr(client._tracking_client.store, "get_metric_history_bulk", None)
+
+    def in_its_workspace(*args: Any) -> list[Any]:
+        with thread_workspace(getattr(client, "workspace", None)):
+            return read(*args) if read else []
+
+    return in_its_workspace if read else None
+
+
+# Requests for which MLflow's client has no method.
+
+
+def health(uri: str, timeout_s: int) -> requests.Response:
+    """Ask a server once whether it is up, with MLflow's settings for logins and certificates."""
+    return rest_utils.http_request(
+        get_default_host_creds(uri),
+        "/health",
+        "GET",
+        max_retries=0,
+        timeout=timeout_s,
+        raise_on_status=False,
+    )
+
+
+def ask_server(client: MlflowClient, method: str, path: str, **content: Any) -> bytes:
+    """Return the JSON with which the client's server answers a request of MLflow's REST API.
+
+    ``content`` is ``params`` or ``json``. The login, workspace and retries are the client's.
+    """
+    endpoint = f"/api/2.0/mlflow/{path}"
+    with thread_workspace(getattr(client, "workspace", None)):
+        login = client._tracking_client.store.get_host_creds()
+        answer = rest_utils.http_request(login, endpoint, method, raise_on_status=False, **content)
+    if answer.status_code != 200:
+        rest_utils.verify_rest_response(answer, endpoint)
+    return answer.content
+
+
+# The settings of MLflow's fluent API, which can be set but not read.
+
+
+def active_workspace() -> str | None:
+    """Return the workspace of ``mlflow.set_workspace``, or else of MLFLOW_WORKSPACE."""
+    return workspace_context.get_request_workspace()
+
+
+def thread_workspace(name: str | None) -> AbstractContextManager[object]:
+    """Use a workspace in this thread alone. With None, MLFLOW_WORKSPACE decides."""
+    return workspace_context.ServerWorkspaceContext(name)
+
+
+def chosen_experiment_id() -> str | None:
+    """Return the experiment of ``mlflow.set_experiment``."""
+    return fluent._active_experiment_id
+
+
+def provided_experiment_id() -> str | None:
+    """Return the experiment that a plugin or a Databricks notebook makes the default, or "0"."""
+    return default_experiments.get_experiment_id()
+
+
+@contextmanager
+def fluent_scope(experiment_id: str) -> Iterator[None]:
+    """Choose an experiment for a block. Runs that it leaves active are dropped, but not ended.
+
+    MLflow has no call to unchoose an experiment, and its ``end_run`` would mark a run as
+    FINISHED before its results are stored.
+    """
+    previous, stack = fluent._active_experiment_id, fluent._active_run_stack.get()
+    depth = len(stack)
+    fluent._active_experiment_id = experiment_id
+    try:
+        yield
+    finally:
+        fluent._active_experiment_id = previous
+        while len(stack) > depth:
+            run_id = stack.pop().info.run_id
+            fluent._last_active_run_id.set(run_id)
+            if monitor := fluent.run_id_to_system_metrics_monitor.pop(run_id, None):
+                monitor.finish()
+
+
+def activate(run: Run) -> None:
+    """Make a run the active one without asking the store, as ``mlflow.start_run`` would."""
+    fluent._active_run_stack.get().append(fluent.ActiveRun(run))
+
+
+# Artifacts.
+
+
+def artifact_repository(location: str, tracking_uri: str) -> ArtifactRepository:
+    """Return what lists and fetches files by their paths, which ``mlflow.artifacts`` reads as URLs."""
+    return artifact_repository_registry.get_artifact_repository(location, tracking_uri=tracking_uri)
+
+
+def local_folder(repository: ArtifactRepository) -> str | None:
+    """Return the folder of artifacts that lie on this machine's disk."""
+    return repository.artifact_dir if isinstance(repository, LocalArtifactRepository) else None
+
+
+def forget_artifact_locations() -> None:
+    """Make MLflow's clients ask again where each run's artifacts are, which they keep by run ID."""
+    tracking_service._artifact_repos_cache.clear()
 
 
 # A database's schema. These import MLflow's migrations late, which a server's client never needs.
