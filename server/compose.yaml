@@ -4,7 +4,7 @@ name: cortally
 x-service: &service
   restart: unless-stopped
   init: true
-  network_mode: service:network
+  networks: [stores]
 
 x-checks: &checks
   interval: 10s
@@ -13,20 +13,12 @@ x-checks: &checks
   start_period: 2m
 
 services:
-  # The others share this container's network, and all but MLflow listen on its loopback. Neither
-  # the host nor another container can reach them, as they could on a bridge.
-  network:
-    image: busybox:1.37.0
-    command: [tail, -f, /dev/null]
-    restart: unless-stopped
-    init: true
-    ports:
-      - ${CORTALLY_HOST:-127.0.0.1}:${CORTALLY_PORT:-5000}:5000
-
   postgres:
     <<: *service
     image: postgres:15.18-bookworm
-    command: [postgres, --listen_addresses=127.0.0.1, --max_connections=200]
+    command: [postgres, --listen_addresses=*, --max_connections=200]
+    # Parallel queries outgrow Docker's 64 MB. This is a limit, and reserves nothing.
+    shm_size: 1gb
     environment:
       POSTGRES_USER: cortally
       POSTGRES_PASSWORD: ${DATABASE_PASSWORD:?fill in .env}
@@ -46,6 +38,7 @@ services:
     command:
       - server
       - -dir=/data
+      # The master, the volumes and the filer ask for no login, so they stay on loopback.
       - -ip=127.0.0.1
       - -ip.bind=127.0.0.1
       - -master.telemetry=false
@@ -54,6 +47,7 @@ services:
       - -volume.preStopSeconds=0
       - -filer=true
       - -s3=true
+      - -s3.ip.bind=0.0.0.0
       - -s3.iam=false
       - -s3.port.iceberg=0
     environment: &s3-key
@@ -71,10 +65,13 @@ services:
     build:
       context: ..
       dockerfile: server/Dockerfile
+    networks: [default, stores]
+    ports:
+      - ${CORTALLY_HOST:-127.0.0.1}:${CORTALLY_PORT:-5000}:5000
     command:
       - --host=0.0.0.0
       - --port=5000
-      - --workers=${CORTALLY_WORKERS:-2}
+      - --workers=${SERVER_WORKERS:-2}
       - --app-name=basic-auth
       - --artifacts-destination=s3://cortally
       - --gunicorn-opts=--threads 8 --timeout 300 --graceful-timeout 5 --no-control-socket
@@ -82,8 +79,8 @@ services:
       <<: *s3-key
       AWS_DEFAULT_REGION: us-east-1
       PGPASSWORD: ${DATABASE_PASSWORD:?fill in .env}
-      MLFLOW_BACKEND_STORE_URI: postgresql+psycopg://cortally@127.0.0.1:5432/mlflow
-      MLFLOW_S3_ENDPOINT_URL: http://127.0.0.1:8333
+      MLFLOW_BACKEND_STORE_URI: postgresql+psycopg://cortally@postgres:5432/mlflow
+      MLFLOW_S3_ENDPOINT_URL: http://s3:8333
       MLFLOW_AUTH_CONFIG_PATH: auth.ini
       MLFLOW_AUTH_ADMIN_PASSWORD: ${ADMIN_PASSWORD:?fill in .env}
       MLFLOW_FLASK_SERVER_SECRET_KEY: ${SESSION_KEY:?fill in .env}
@@ -94,6 +91,10 @@ services:
       MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR: "false"
       MLFLOW_DISABLE_TELEMETRY: "true"
       MLFLOW_MODEL_CATALOG_URI: ""
+      CORTALLY_BUCKET_FOLDER: /artifacts
+    volumes:
+      # SeaweedFS does not sync what it stores, so the gate does before a run ends.
+      - artifacts:/artifacts:ro
     depends_on:
       postgres:
         condition: service_healthy
@@ -106,6 +107,13 @@ services:
         - python
         - -c
         - import urllib.request; urllib.request.urlopen("http://127.0.0.1:5000/health")
+
+networks:
+  # The host has no address on this bridge, so only these three containers reach one another there.
+  stores:
+    internal: true
+    driver_opts:
+      com.docker.network.bridge.inhibit_ipv4: "true"
 
 volumes:
   database:
