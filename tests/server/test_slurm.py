@@ -1,11 +1,14 @@
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 from mlflow import MlflowClient
 
+from cortally.mlproject.cluster import slurm
+from cortally.mlproject.cluster.compute import SlurmSpec
 from tests.sweeps.models import finished_scores, lines, until, write_all
 
 pytestmark = pytest.mark.skipif(
@@ -57,3 +60,33 @@ def test_jobs_that_cannot_work_end_the_sweep(lab, stack, text, phrase, status):
     printed = lab.cortally(RUN, "--slurm", "slurm.yaml", "--tracking-uri", stack.uri)
     printed.refused(phrase, status=status)
     until(lambda: not jobs(), 30)
+
+
+@pytest.mark.parametrize(("queue", "listed"), [("hidden", None), ("main", "hidden")])
+def test_an_ordinary_users_waiting_jobs_are_kept_where_plain_squeue_omits_them(
+    tmp_path, monkeypatch, queue, listed
+):
+    """Root sees every partition, so SLURM's commands run as ``nobody``."""
+    nobody = "setpriv --reuid=nobody --regid=nogroup --clear-groups"
+    for name in ("sbatch", "squeue", "scancel"):
+        arguments = '<"$1"' if name == "sbatch" else '"$@"'
+        (tmp_path / name).write_text(f"#!/bin/sh\ncd /\n{nobody} {shutil.which(name)} {arguments}")
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setattr(slurm, "_SECONDS_BETWEEN_LOOKS", 0)
+    if listed:
+        monkeypatch.setenv("SQUEUE_PARTITION", listed)
+    spec = SlurmSpec(jobs=2, queue=queue, interface="lo", directives=["--hold"])
+    with slurm.slurm_pool(spec) as pool:
+        pool.tend({}, 0, 5)
+        first = slurm.listed_jobs()
+        assert (len(first), jobs()) == (2, [])
+        for _ in range(3):
+            pool.tend({}, 0, 5)
+        assert slurm.listed_jobs() == first
+
+        subprocess.run(["scancel", min(first)], check=True)
+        pool.tend({}, 0, 5)
+        now = slurm.listed_jobs()
+        assert (len(now), now & first) == (2, {max(first)})
+    assert not slurm.listed_jobs()

@@ -61,6 +61,9 @@ class Estimator:
                 print(json.dumps(about), file=file)
         while self.does == "wait" and Path("wait").exists():
             time.sleep(0.02)
+        if self.does == "hold":
+            Path(f"holder-{os.getpid()}").touch()
+            until(Path("go").exists, 900)
         self.classes_ = np.unique(targets)
         return self
 
@@ -72,10 +75,10 @@ def write_all(folder):
     write_folder(folder)
     write_task(folder / "task.yaml", training=RECIPE, metric="auroc")
     (folder / "net.py").write_text(NETWORK)
-    for does in ("fail", "die", "look", "wait"):
+    for does in ("fail", "die", "look", "wait", "hold"):
         own = {"kind": "estimator", "factory": f"{__name__}:Estimator", "arguments": {"does": does}}
         (folder / f"{does}.yaml").write_text(
-            yaml.safe_dump(own | {"deterministic": does != "wait"})
+            yaml.safe_dump(own | {"deterministic": does not in ("wait", "hold")})
         )
 
 

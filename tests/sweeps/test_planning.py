@@ -1,7 +1,9 @@
 """Sizing, ordering, forecasts, the dry run and refusals. None of these starts a worker."""
 
+import os
 import pickle
 import shlex
+import shutil
 import socket
 import subprocess
 import time
@@ -17,7 +19,7 @@ from cortally.mlproject import forecast
 from cortally.mlproject.attempts import Orders
 from cortally.mlproject.batches import Batch, make_batches
 from cortally.mlproject.choices import Choices
-from cortally.mlproject.cluster import pools, shipping, worker
+from cortally.mlproject.cluster import pools, shipping, slurm, worker
 from cortally.mlproject.cluster.compute import Compute, SlurmSpec
 from cortally.mlproject.cluster.detach import coordinator_script
 from cortally.mlproject.cluster.dispatch import Dispatch
@@ -45,6 +47,10 @@ def planned(*models, seeds=(1,)):
     jobs = plan_jobs(["task.yaml"], models, seeds, Choices(), add_floor=False)
     windows = load_windows(jobs[0].inventory, jobs[0].setup.preprocessing)
     return make_batches((job, windows) for job in jobs)
+
+
+def fulfil(packed):
+    return shipping.fulfil(packed, Path("unused"), None)
 
 
 NETWORKS, ESTIMATORS = [batch()] * 20, [batch(kind="estimator")] * 2
@@ -164,16 +170,33 @@ def test_a_worker_refuses_what_would_not_give_the_planned_run(lab):
     (own,) = planned("net.py:Net")
     packed = shipping.pack(own, open_store(create=True), Orders(), is_local=False)
     with pytest.raises(InputError, match=r"has cortally .* and this command 0\.0"):
-        worker.work(packed, "sweep", "0.0", "", "")
+        worker.work(packed, "sweep", "0.0", "")
     with pytest.raises(InputError, match="cannot share a SQLite store"):
-        shipping.fulfil(pickle.dumps(replace(pickle.loads(packed), host="another")))
-    own.windows.samples.path.unlink()
-    with pytest.raises(InputError, match="CORTALLY_CACHE"):
-        shipping.fulfil(packed)
+        fulfil(pickle.dumps(replace(pickle.loads(packed), host="another")))
     Path("net.py").write_text(Path("net.py").read_text().replace("0.2", "0.3"))
     with pytest.raises(shipping.UnsendableError, match="not those that the runs were planned with"):
-        shipping.fulfil(packed)
+        fulfil(packed)
     assert not lab.runs()
+
+
+def test_a_worker_without_the_commands_cache_copies_the_windows_once(lab, monkeypatch):
+    def ask(path, offset):
+        asked.append(offset)
+        return content[offset : offset + 1 + len(content) // 2]
+
+    write_all(lab.folder)
+    monkeypatch.setenv("CORTALLY_CACHE", str(lab.folder / "cache"))
+    (own,), asked = planned("ridge"), []
+    stores = [open_store(name, create=True) for name in ("shared", "apart", "again")]
+    shared, *apart = (shipping.pack(own, store, Orders(), is_local=False) for store in stores)
+    receipts = [fulfil(shared)]
+    content = own.windows.samples.path.read_bytes()
+    shutil.rmtree("cache")
+    receipts += [shipping.fulfil(packed, lab.folder / "own", ask) for packed in apart]
+    assert len({pickle.loads(receipt).of(own)[0].score for receipt in receipts}) == 1
+    assert asked == [0, 1 + len(content) // 2, len(content)]
+    assert [path.read_bytes() for path in Path("own").rglob("*.npy")] == [content]
+    assert not Path("cache").exists()
 
 
 @pytest.mark.parametrize(
@@ -221,7 +244,7 @@ def test_a_new_worker_waits_for_a_store_that_is_away(lab, monkeypatch):
         monkeypatch.setenv("CORTALLY_WAIT_S", "1")
         start = time.monotonic()
         with pytest.raises(StoreError):
-            shipping.fulfil(packed)
+            fulfil(packed)
     assert time.monotonic() - start >= 1
 
 
@@ -233,6 +256,46 @@ def test_a_scheduler_that_is_away_is_named(lab, monkeypatch):
         address = f"tcp://127.0.0.1:{unheard.getsockname()[1]}"
         printed = lab.cortally("run task.yaml -m dummy --scheduler", address)
     printed.refused(address, "--scheduler", status=1)
+
+
+@pytest.mark.parametrize(
+    ("squeue", "ended"),
+    [
+        ("echo 2", ["left", "vanished"]),
+        ("echo 2 3 4", []),
+        ("exit 1", ["left"]),
+        ("exec sleep 5", ["left"]),
+        ("echo 2; echo 'squeue: error: no answer from north' >&2", ["left"]),
+    ],
+)
+def test_only_jobs_that_are_known_to_have_ended_are_replaced(
+    tmp_path, monkeypatch, capsys, squeue, ended
+):
+    (tmp_path / "squeue").write_text(f"#!/bin/sh\n{squeue}")
+    (tmp_path / "squeue").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setattr(slurm, "_SQUEUE_S", 2 if "sleep" in squeue else 30)
+    monkeypatch.setattr(slurm, "_SECONDS_BETWEEN_LOOKS", 0)
+    names, resized = ["connected", "waiting", "left", "vanished"], []
+    jobs = {name: SimpleNamespace(job_id=str(number)) for number, name in enumerate(names, 1)}
+    cluster = SimpleNamespace(workers={}, sync=lambda _, *asked: resized.append(asked))
+    pool = slurm._SlurmPool(SimpleNamespace(processing=dict), cluster, 4, tmp_path)
+    pool.tend({name: {"name": name} for name in ("connected", "left")}, 0, 9)
+    cluster.workers = jobs
+    pool.tend({"connected": {"name": "connected"}}, 1, 8)
+    assert resized == [([], 4), (ended, 4)]
+    assert ("squeue fails" in capsys.readouterr().err) == (ended == ["left"])
+
+
+def test_workers_are_not_submitted_to_a_cluster_that_squeue_does_not_see(monkeypatch):
+    monkeypatch.setenv("SLURM_CLUSTERS", "north")
+    slurm.check_one_cluster(SlurmSpec(directives=["--cluster-constraint=a100", "--comment=a-M"]))
+    for directive in ("-M south", "--clusters=south"):
+        with pytest.raises(InputError, match="SLURM_CLUSTERS"):
+            slurm.check_one_cluster(SlurmSpec(directives=[directive]))
+    monkeypatch.setenv("SBATCH_CLUSTERS", "south")
+    with pytest.raises(InputError, match="SLURM_CLUSTERS"):
+        slurm.check_one_cluster(SlurmSpec())
 
 
 def test_the_slurm_scripts_ask_for_what_the_file_says(tmp_path):

@@ -9,7 +9,7 @@ from pathlib import Path
 from cortally.base.errors import InputError
 from cortally.mlproject.cluster.compute import SlurmSpec
 from cortally.mlproject.cluster.logs import log_folder
-from cortally.mlproject.cluster.slurm import need_slurm
+from cortally.mlproject.cluster.slurm import check_one_cluster, need_slurm
 
 # Time to end the open runs and cancel the workers. SLURM may signal a minute earlier.
 _WARNING_S = 60
@@ -54,6 +54,7 @@ def coordinator_script(spec: SlurmSpec, arguments: Sequence[str], logs: Path) ->
 
 def submit(spec: SlurmSpec, arguments: Sequence[str]) -> tuple[str, Path]:
     """Return the job's ID, and the file that it prints to."""
+    check_one_cluster(spec)
     need_slurm()
     logs = log_folder()
     script = coordinator_script(spec, arguments, logs)

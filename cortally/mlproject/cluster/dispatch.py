@@ -8,33 +8,36 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
 from distributed import Future, KilledWorker
+from distributed.scheduler import NoValidWorkerError, NoWorkerError
 
-from cortally.base.errors import CortallyError, InputError, TrainingError, describe
-from cortally.base.folders import cache_folder
+from cortally.base.errors import CortallyError, InputError, StoreError, TrainingError, describe
 from cortally.base.notes import warn
 from cortally.base.terminal import say
 from cortally.base.version import VERSION
 from cortally.mlproject.attempts import Busy, Orders, Result
 from cortally.mlproject.batches import Batch
 from cortally.mlproject.cluster import worker
-from cortally.mlproject.cluster.pool import CPU, GPU, Pool
-from cortally.mlproject.cluster.shipping import Receipt, UnsendableError, pack
+from cortally.mlproject.cluster.pool import CPU, GPU, Pool, task_key
+from cortally.mlproject.cluster.shipping import Receipt, UnsendableError, pack, samples_file
 from cortally.mlproject.forecast import Forecast
 from cortally.mlproject.plan import Job
 from cortally.mlproject.train import Outcome
 from cortally.mlproject.unfinished import last_snapshot
 from cortally.tracking.rivals import state_of_key
+from cortally.tracking.search import StoredRun
 from cortally.tracking.store import Store
 
 _POLL_S = 0.25
 _STOP_S = 20
 _PATIENCE_S = 30
 _MOST_DEATHS = 3
+_PIECE_BYTES = 2**25
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,15 @@ class _Sent:
     batch: Batch
     lane: str | None
     snapshot: int | None
+
+
+@dataclass(frozen=True)
+class _Kept:
+    """A trained batch whose results the worker at ``address`` has yet to deliver."""
+
+    batch: Batch
+    receipt: Receipt
+    address: str
 
 
 @dataclass
@@ -58,7 +70,11 @@ class Dispatch:
     _name: str = field(default_factory=lambda: uuid.uuid4().hex)
     _queues: dict[bool, deque[Batch]] = field(default_factory=dict)
     _sent: dict[Future, _Sent] = field(default_factory=dict)
-    _ended: SimpleQueue[Future] = field(default_factory=SimpleQueue)
+    _kept: dict[Future, _Kept] = field(default_factory=dict)
+    _overdue: list[_Kept] = field(default_factory=list)
+    # Dask's threads leave here what the loop is to do.
+    _inbox: SimpleQueue[Callable[[], None]] = field(default_factory=SimpleQueue)
+    _files: set[str] = field(default_factory=set)
     _unsent: list[Batch] = field(default_factory=list)
     _deaths: Counter[Batch] = field(default_factory=Counter)
     _next_look: float = 0
@@ -70,8 +86,6 @@ class Dispatch:
             self._queues[batch.is_network].append(batch)
         try:
             self._loop()
-            if not self.pool.is_local:
-                self._deliver([job.key for batch in batches for job in batch.jobs])
         except (OSError, CancelledError) as error:
             if self.pool.client.status == "running" and isinstance(error, OSError):
                 raise
@@ -86,21 +100,37 @@ class Dispatch:
     def _loop(self) -> None:
         workers: dict[str, dict[str, Any]] = {}
         told, last_seen = False, time.monotonic()
-        while n_unfinished := len(self._sent) + sum(map(len, self._queues.values())):
+        self.pool.client.subscribe_topic(
+            self._name, lambda event: self._inbox.put(partial(self._send_piece, *event[1]))
+        )
+        while self._is_training() or self._kept or self._overdue:
+            while self._overdue and not self._is_training():
+                self._await_delivery(self._overdue.pop())
             if (now := time.monotonic()) >= self._next_look:
-                workers, self._next_look = self.pool.workers(), now + _POLL_S
-                self.pool.tend(workers, n_unfinished)
+                everyone, self._next_look = self.pool.workers(), now + _POLL_S
+                self.pool.tend(everyone, len(self._sent) + len(self._kept), self._n_waiting())
+                workers = {address: w for address, w in everyone.items() if _is_in_service(w)}
                 on_gpus = self.pool.has_gpus and self._has_networks()
                 usable = [w for w in workers.values() if GPU in w["resources"] or not on_gpus]
                 self.forecast.n_slots = len(usable)
                 if usable:
                     told, last_seen = False, now
                 elif not told and now - last_seen > _PATIENCE_S:
-                    say(f"Waiting for a worker{' with a GPU' * on_gpus}.")
+                    wanted = "a worker with a GPU" if on_gpus else "a worker"
+                    say(f"Waiting for {wanted}. {self.pool.advice()} Stopping now loses no result.")
                     told = True
             self._fill(workers)
             with suppress(Empty):
-                self._receive(self._ended.get(timeout=_POLL_S))
+                self._inbox.get(timeout=_POLL_S)()
+
+    def _is_training(self) -> bool:
+        return bool(self._sent or self._n_waiting())
+
+    def _n_waiting(self) -> int:
+        return sum(map(len, self._queues.values()))
+
+    def _when_done(self, future: Future, handle: Callable[[Future], None]) -> None:
+        future.add_done_callback(lambda done: self._inbox.put(partial(handle, done)))
 
     def _has_networks(self) -> bool:
         return bool(self._queues[True]) or any(s.batch.is_network for s in self._sent.values())
@@ -131,39 +161,90 @@ class Dispatch:
         except UnsendableError as error:
             self._keep(batch, error)
             return
+        self._files.add(str(samples_file(batch)))
         future = self.pool.client.submit(
-            worker.work,
-            *(packed, self._name, VERSION, str(cache_folder().absolute()), str(Path.cwd())),
-            key=f"train-{uuid.uuid4().hex}",
+            *(worker.work, packed, self._name, VERSION, str(Path.cwd())),
+            key=task_key(),
             resources={lane: 1} if lane else None,
         )
         self._sent[future] = _Sent(batch, lane, last_snapshot(batch.jobs[0]))
-        future.add_done_callback(self._ended.put)
+        self._when_done(future, self._receive)
+
+    def _send_piece(self, address: str, request: str, path: str, offset: int) -> None:
+        """Answer a worker that does not share the cache. It gets no file but its windows."""
+        if path not in self._files:
+            return
+        with Path(path).open("rb") as file:
+            file.seek(offset)
+            piece = file.read(_PIECE_BYTES)
+        self.pool.client.run(
+            worker.take_piece, request, piece, workers=[address], on_error="ignore"
+        )
 
     def _receive(self, future: Future) -> None:
         if future.status in ("pending", "lost"):  # Its worker died before the receipt was fetched.
-            future.add_done_callback(self._ended.put)
+            self._when_done(future, self._receive)
             return
         try:
-            receipt: Receipt = pickle.loads(future.result(timeout=_PATIENCE_S))
+            pickled, address = future.result(timeout=_PATIENCE_S)
         except TimeoutError:
             if future.status == "error":  # The worker's own.
                 raise
-            future.add_done_callback(self._ended.put)
+            self._when_done(future, self._receive)
         except KilledWorker as error:
             self._bury(self._sent.pop(future), n_deaths=error.allowed_failures + 1)
+        except (NoWorkerError, NoValidWorkerError):  # Its worker left, and Dask tired of waiting.
+            self._bury(self._sent.pop(future), n_deaths=1)
         except UnsendableError as error:
             self._keep(self._sent.pop(future).batch, error)
         else:
-            self._accept(self._sent.pop(future).batch, receipt)
+            self._accept(self._sent.pop(future).batch, pickle.loads(pickled), address)
 
-    def _accept(self, batch: Batch, receipt: Receipt) -> None:
+    def _accept(self, batch: Batch, receipt: Receipt, address: str) -> None:
         for line in receipt.lines:
             say(line)
         for note in receipt.notes:
             warn(note)
+        self.forecast.end(batch, trained=any(isinstance(own, Outcome) for own in receipt.of(batch)))
+        if receipt.is_kept and not self.pool.is_local:  # A local worker has this process's outbox.
+            self._await_delivery(_Kept(batch, receipt, address))
+        else:
+            self._report(batch, receipt)
+
+    def _await_delivery(self, kept: _Kept) -> None:
+        keys = {job.key for job in kept.batch.jobs}
+        future = self.pool.client.submit(
+            *(worker.deliver, self.store.uri, self.store.experiment, keys),
+            workers=[kept.address],
+            allow_other_workers=True,
+            priority=1,
+            pure=False,
+        )
+        self._kept[future] = kept
+        self._when_done(future, self._confirm)
+
+    def _confirm(self, future: Future) -> None:
+        """Train again what was lost with its worker. A store that stays away gets a last try."""
+        kept = self._kept.pop(future)
+        error = future.exception() if future.status == "error" else None
+        trained = [own.job for own in kept.receipt.of(kept.batch) if isinstance(own, Outcome)]
+        if isinstance(error, StoreError) and self._is_training():
+            self._overdue.append(kept)
+        elif isinstance(error, StoreError) or all(map(self._finished, trained)):
+            self._report(kept.batch, kept.receipt)
+        else:
+            self._put_back(kept.batch)
+
+    def _put_back(self, batch: Batch) -> None:
+        self._queues[batch.is_network].appendleft(batch)
+        self.forecast.add(batch)
+
+    def _finished(self, job: Job) -> StoredRun | None:
+        run, _ = state_of_key(self.store, job.key, self.orders.parent)
+        return run if run and self.orders.is_served(job, run) else None
+
+    def _report(self, batch: Batch, receipt: Receipt) -> None:
         pairs = list(zip(batch.jobs, receipt.of(batch), strict=True))
-        self.forecast.end(batch, trained=any(isinstance(own, Outcome) for _, own in pairs))
         for job, result in pairs:
             if not isinstance(result, Busy):
                 self.report(job, result)
@@ -178,18 +259,14 @@ class Dispatch:
         got_further = last_snapshot(batch.jobs[0]) not in (None, sent.snapshot)
         self._deaths[batch] = 0 if got_further else self._deaths[batch] + n_deaths
         if self._deaths[batch] < _MOST_DEATHS:
-            self._queues[batch.is_network].appendleft(batch)
-            self.forecast.add(batch)
+            self._put_back(batch)
             return
         error = TrainingError(
             "Its worker died at every try, before an epoch was finished. Give it more memory or "
             f"time, and see the workers' logs{f' in {self.pool.logs}' if self.pool.logs else ''}."
         )
         for job in batch.jobs:
-            finished, _ = state_of_key(self.store, job.key, self.orders.parent)
-            self.report(
-                job, finished if finished and self.orders.is_served(job, finished) else error
-            )
+            self.report(job, self._finished(job) or error)
 
     def _keep(self, batch: Batch, error: UnsendableError) -> None:
         self.forecast.end(batch, trained=False)
@@ -201,22 +278,6 @@ class Dispatch:
             return
         for job in batch.jobs:
             self.report(job, InputError(f"{fault} Keep it in a file that all machines share."))
-
-    def _deliver(self, keys: list[str]) -> None:
-        """A result that the store was not there to take lies on its worker's machine."""
-        client, store = self.pool.client, self.store
-        futures = [
-            client.submit(
-                *(worker.deliver, store.uri, store.experiment, set(keys)),
-                workers=[address],
-                allow_other_workers=True,
-                pure=False,
-            )
-            for address, keys_held in client.processing().items()
-            if not keys_held
-        ]
-        while not all(future.done() for future in futures) and self.pool.workers():
-            time.sleep(_POLL_S)
 
     def _stop(self) -> None:
         """End the open runs as interrupted. A second Ctrl-C does not wait for them."""
@@ -231,3 +292,8 @@ class Dispatch:
             self.pool.client.cancel(list(self._sent))
             for job in (job for sent in self._sent.values() for job in sent.batch.jobs):
                 state_of_key(self.store, job.key, self.orders.parent)
+
+
+def _is_in_service(about: dict[str, Any]) -> bool:
+    """A worker that retires, or that Dask has paused for its memory, takes no further task."""
+    return about["status"] == "running" or "executing" in about["metrics"].get("task_counts", ())

@@ -96,7 +96,7 @@ class _LocalPool(Pool):
         for _, process in self._processes.values():
             _end(process)
 
-    def tend(self, workers: dict[str, dict[str, Any]], n_unfinished: int) -> None:
+    def tend(self, workers: dict[str, dict[str, Any]], n_sent: int, n_waiting: int) -> None:
         self._seen |= {about["name"] for about in workers.values()}
         for name, (number, process) in list(self._processes.items()):
             if process.poll() is None:

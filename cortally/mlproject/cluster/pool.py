@@ -1,9 +1,12 @@
 """What every kind of cluster offers a sweep, and the Dask settings that cortally's own share."""
 
+import uuid
 from pathlib import Path
 from typing import Any
 
-from distributed import Client
+from distributed import Client, Future
+
+from cortally.mlproject.cluster.compute import MAX_WORKERS
 
 GPU, CPU = "GPU", "CPU"
 LOOPBACK = "127.0.0.1"
@@ -25,6 +28,11 @@ WORKER_FLAGS = [
     *("--no-nanny", "--nthreads", "1", "--memory-limit", "0"),
     *("--no-dashboard", "--dashboard-address", f"{LOOPBACK}:0"),
 ]
+
+
+def task_key() -> str:
+    """Return a new key for a batch's task. Dask expects tasks of one prefix to take as long."""
+    return f"cortally-{uuid.uuid4().hex}"
 
 
 def worker_environment(threads: int) -> dict[str, str]:
@@ -53,6 +61,7 @@ class Pool:
 
     def __init__(self, client: Client) -> None:
         self.client = client
+        self._placeholders: list[Future] = []
 
     def workers(self) -> dict[str, dict[str, Any]]:
         """Return what the scheduler knows of each worker, by its address."""
@@ -60,5 +69,24 @@ class Pool:
         self.has_gpus |= any(GPU in about["resources"] for about in workers.values())
         return workers
 
-    def tend(self, workers: dict[str, dict[str, Any]], n_unfinished: int) -> None:
-        """Replace the workers that have ended, while so many batches are unfinished."""
+    def advice(self) -> str:
+        """Say what to do if no worker comes."""
+        if self.logs:
+            return f"If none comes, see the logs in {self.logs}."
+        return (
+            f"The runs are queued on {self.client.scheduler.address}. If its cluster does not "
+            "grow by itself, start workers with 'dask worker'; if it does, see its logs."
+        )
+
+    def tend(self, workers: dict[str, dict[str, Any]], n_sent: int, n_waiting: int) -> None:
+        """Ask for the workers that the unfinished batches need.
+
+        An adaptive cluster sizes itself by its queue, so each waiting batch has a placeholder
+        there, which no worker can run. The batches themselves stay here: Dask would hand a worker
+        several at once, out of order, and count its death against all of them.
+        """
+        wanted = min(n_waiting, MAX_WORKERS)
+        # Dask forgets a task with its last future, and fails it after its no-workers-timeout.
+        self._placeholders = [future for future in self._placeholders if not future.done()][:wanted]
+        if keys := [task_key() for _ in range(wanted - len(self._placeholders))]:
+            self._placeholders += self.client.map(len, keys, key=keys, resources={"placeholder": 1})

@@ -1,10 +1,11 @@
 """What travels to a worker and back. A worker refuses what would not give the planned run."""
 
+import os
 import pickle
 import socket
 import time
 import traceback
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,7 +13,8 @@ from typing import Any
 
 import cloudpickle
 
-from cortally.base.errors import CortallyError, InputError, TrainingError, describe
+from cortally.base.errors import CortallyError, InputError, StoreError, TrainingError, describe
+from cortally.base.folders import cache_folder
 from cortally.base.notes import collect_notes
 from cortally.base.terminal import collect_lines
 from cortally.catalog.own.importing import importing_from
@@ -20,15 +22,22 @@ from cortally.catalog.own.specs import has_its_code
 from cortally.mlproject.attempts import Orders, Result, attempt
 from cortally.mlproject.batches import Batch
 from cortally.mlproject.cluster.compute import embedded_store_error
+from cortally.mlproject.data import Windows
 from cortally.mlproject.data.array_file import ArrayFile
+from cortally.mlproject.data.cache import Entry
 from cortally.mlproject.models.preflight import check_memory
 from cortally.mlproject.train import Measured, Outcome
 from cortally.tracking.connection import sqlite_file
 from cortally.tracking.failures import StoreAwayError
+from cortally.tracking.outbox import parcels
 from cortally.tracking.recovery import delivery_wait
+from cortally.tracking.schema import Tag
 from cortally.tracking.store import Store, open_store
 
 _POLL_S = 2
+
+Ask = Callable[[Path, int], bytes]
+"""Returns a piece of one of the command's files from an offset on, and nothing at its end."""
 
 
 class UnsendableError(InputError):
@@ -43,6 +52,8 @@ class Shipment:
     """A pickled batch, and all else that its runs need. Their samples stay in the cache."""
 
     batch: bytes
+    cache: Path
+    samples: Path | None
     code_folder: Path | None
     uri: str
     experiment: str
@@ -54,11 +65,15 @@ class Shipment:
 
 @dataclass(frozen=True)
 class Receipt:
-    """A result for each job, and what was said and warned of. Outcomes lack their jobs."""
+    """A result for each job, and what was said and warned of. Outcomes lack their jobs.
+
+    ``is_kept`` says that the store was away, so that a result is still on the worker's machine.
+    """
 
     results: list[Any]
     lines: list[str]
     notes: list[str]
+    is_kept: bool
 
     def of(self, batch: Batch) -> list[Result]:
         """Return the results with their jobs put back."""
@@ -76,17 +91,33 @@ def pack(batch: Batch, store: Store, orders: Orders, *, is_local: bool) -> bytes
     except Exception as error:  # A user's object can raise anything.
         raise UnsendableError(describe(error)) from error
     replaced = {job.key: store.replaced.get(job.key, ()) for job in batch.jobs}
+    cache, samples = cache_folder().absolute(), samples_file(batch)
     return pickle.dumps(
-        Shipment(pickled, folder, store.uri, store.experiment, replaced, orders, is_local)
+        Shipment(
+            pickled, cache, samples, folder, store.uri, store.experiment, replaced, orders, is_local
+        )
     )
 
 
-def fulfil(packed: bytes) -> bytes:
-    """Try the shipment's jobs in this process, and return a receipt."""
+def samples_file(batch: Batch) -> Path | None:
+    """Return the file of the batch's windows, unless they are in memory."""
+    samples = batch.windows.samples
+    return samples.path if isinstance(samples, ArrayFile) else None
+
+
+def fulfil(packed: bytes, own_cache: Path, ask: Ask) -> bytes:
+    """Try the shipment's jobs in this process, and return a receipt.
+
+    A machine that does not share the command's cache keeps a copy of the windows in its own.
+    """
     shipment: Shipment = pickle.loads(packed)
     if sqlite_file(shipment.uri) and shipment.host != socket.gethostname():
         raise embedded_store_error()
+    is_shared = os.access(shipment.samples or shipment.cache, os.R_OK)
+    os.environ["CORTALLY_CACHE"] = str(shipment.cache if is_shared else own_cache)
     batch = _unpack(shipment)
+    if shipment.samples and not is_shared:
+        batch = replace(batch, windows=_copied(batch.windows, shipment.samples, ask))
     fits: dict[Hashable, Measured] = {}
     results: list[Result]
     with collect_lines() as lines, collect_notes(quiet=True) as notes:
@@ -101,7 +132,8 @@ def fulfil(packed: bytes) -> bytes:
                 attempt(job, batch.windows, store, shipment.orders, fits, put_off=batch.put_off)
                 for job in batch.jobs
             ]
-    return pickle.dumps(Receipt([_portable(result) for result in results], lines, notes))
+    portable = [_portable(result) for result in results]
+    return pickle.dumps(Receipt(portable, lines, notes, _is_kept(batch)))
 
 
 def _await_store(shipment: Shipment) -> Store:
@@ -125,13 +157,28 @@ def _unpack(shipment: Shipment) -> Batch:
         raise UnsendableError(describe(error)) from error
     if not same:
         raise UnsendableError("its code or settings are not those that the runs were planned with")
-    samples = batch.windows.samples
-    if isinstance(samples, ArrayFile) and not samples.path.is_file():
-        raise InputError(
-            f"The worker on {socket.gethostname()} cannot read {samples.path}. Set CORTALLY_CACHE "
-            "to a folder that all machines share under one path."
-        )
     return batch
+
+
+def _copied(windows: Windows, source: Path, ask: Ask) -> Windows:
+    def write(path: Path) -> dict[str, Any]:
+        with path.open("wb") as file:
+            while piece := ask(source, file.tell()):
+                file.write(piece)
+        return {}
+
+    samples, _ = Entry.of("copies", [source.parent.name, windows.identity], write).load()
+    return replace(windows, samples=samples)
+
+
+def _is_kept(batch: Batch) -> bool:
+    keys = {job.key for job in batch.jobs}
+    for parcel in parcels():
+        with suppress(StoreError):  # Another run's, which cannot be read.
+            record = parcel.read()
+            if record and record.status == "FINISHED" and record.tags.get(Tag.KEY) in keys:
+                return True
+    return False
 
 
 def _portable(result: Result) -> Any:

@@ -1,6 +1,7 @@
 """Workers as SLURM jobs, through dask-jobqueue. A job that ends is replaced while work remains."""
 
-import getpass
+import os
+import re
 import shlex
 import shutil
 import socket
@@ -28,6 +29,8 @@ from cortally.mlproject.cluster.pool import (
 
 _SECONDS_BETWEEN_LOOKS = 10
 _MOST_FALSE_STARTS = 3
+_SQUEUE_S = 30
+_OTHER_CLUSTER = re.compile(r"(^|\s)(-M|--clusters?[=\s])")
 
 
 def need_slurm() -> Any:
@@ -35,6 +38,18 @@ def need_slurm() -> Any:
     if not (shutil.which("sbatch") and shutil.which("squeue")):
         raise InputError("--slurm needs sbatch and squeue. Run it on the cluster's login node.")
     return require("dask_jobqueue", "slurm", "--slurm").SLURMCluster
+
+
+def check_one_cluster(spec: SlurmSpec) -> None:
+    """Refuse to submit workers where ``squeue`` and ``scancel`` would not look for them."""
+    named = os.environ.get("SBATCH_CLUSTERS") or os.environ.get("SLURM_CLUSTERS")
+    if named != os.environ.get("SLURM_CLUSTERS") or any(
+        map(_OTHER_CLUSTER.search, spec.directives)
+    ):
+        raise InputError(
+            "With --clusters or SBATCH_CLUSTERS, only sbatch knows the jobs' cluster. Name it in "
+            "SLURM_CLUSTERS instead, which squeue and scancel read too."
+        )
 
 
 def worker_options(spec: SlurmSpec, logs: Path) -> dict[str, Any]:
@@ -66,6 +81,7 @@ def worker_options(spec: SlurmSpec, logs: Path) -> dict[str, Any]:
 @contextmanager
 def slurm_pool(spec: SlurmSpec) -> Iterator[Pool]:
     """Start a scheduler in this process, which takes only those who hold its TLS key."""
+    check_one_cluster(spec)
     cluster_class, logs = need_slurm(), log_folder()
     host = {} if spec.interface else {"host": socket.gethostname()}
     say(f"Submitting up to {counted(spec.jobs, 'SLURM job')}. Their logs are in {logs}")
@@ -96,16 +112,19 @@ class _SlurmPool(Pool):
         self._seen: set[str] = set()
         self._n_false_starts = 0
         self._next_look = 0.0
+        self._squeue_answered = True
 
-    def tend(self, workers: dict[str, dict[str, Any]], n_unfinished: int) -> None:
-        self._seen |= {about["name"] for about in workers.values()}
+    def advice(self) -> str:
+        return "'squeue --me --all' says why the jobs wait."
+
+    def tend(self, workers: dict[str, dict[str, Any]], n_sent: int, n_waiting: int) -> None:
+        connected = {about["name"] for about in workers.values()}
+        self._seen |= connected
         if time.monotonic() < self._next_look:
             return
+        cluster, wanted = self._cluster, min(self._n_jobs, n_sent + n_waiting)
+        ended = self._ended(connected)
         self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
-        cluster, wanted = self._cluster, min(self._n_jobs, n_unfinished)
-        if (listed := _listed_jobs()) is None:
-            return
-        ended = [name for name, job in cluster.workers.items() if job.job_id not in listed]
         for name in ended:
             self._n_false_starts = 0 if name in self._seen else self._n_false_starts + 1
         if self._n_false_starts >= _MOST_FALSE_STARTS and not workers:
@@ -127,6 +146,21 @@ class _SlurmPool(Pool):
             say(f"SLURM takes no more jobs for now: {cause}.")
             self._n_jobs = len(cluster.workers)
 
+    def _ended(self, connected: set[str]) -> list[str]:
+        """Name the jobs that are known to have ended. One whose worker is connected has not."""
+        absent = {n: job.job_id for n, job in self._cluster.workers.items() if n not in connected}
+        if not absent:
+            return []
+        try:
+            listed = listed_jobs()
+        except (OSError, subprocess.TimeoutExpired) as error:
+            if self._squeue_answered:
+                say(f"squeue fails, so waiting jobs are left alone: {str(error).rstrip('.')}.")
+            self._squeue_answered = False
+            return [name for name in absent if name in self._seen]
+        self._squeue_answered = True
+        return [name for name, job_id in absent.items() if job_id not in listed]
+
     async def _resize(self, removed: list[str], wanted: int) -> None:
         """One job at a time, since Dask logs the errors of ``scale`` and does not raise them."""
         cluster = self._cluster
@@ -145,11 +179,17 @@ class _SlurmPool(Pool):
                 raise
 
 
-def _listed_jobs() -> set[str] | None:
-    """Return the user's jobs that wait or run, or None if SLURM does not answer now."""
-    command = ["squeue", "--noheader", "--format=%i", f"--user={getpass.getuser()}"]
-    try:
-        answer = subprocess.run(command, capture_output=True, text=True, timeout=60, check=True)
-    except subprocess.SubprocessError:
-        return None
+def listed_jobs() -> set[str]:
+    """Return the user's jobs that wait or run, in any partition and any cluster of a federation."""
+    answer = subprocess.run(
+        ["squeue", "--me", "--all", "--federation", "--noheader", "--format=%i"],
+        # Such variables as SQUEUE_PARTITION and SQUEUE_STATES would leave jobs out.
+        env={name: value for name, value in os.environ.items() if not name.startswith("SQUEUE_")},
+        capture_output=True,
+        text=True,
+        timeout=_SQUEUE_S,
+    )
+    # If one of several clusters is away, it prints an error and lists the others.
+    if answer.returncode or "error" in answer.stderr:
+        raise OSError(answer.stderr.strip() or f"exit status {answer.returncode}")
     return set(answer.stdout.split())
