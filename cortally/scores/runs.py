@@ -27,6 +27,7 @@ from cortally.tracking.search import (
     unfinished_runs,
 )
 from cortally.tracking.store import Store
+from cortally.tracking.superseding import current_exported_runs
 
 _HISTORIES = ("last", "mean")
 _ENDINGS = {"FAILED": "failed", "KILLED": "was killed", "FINISHED": UNSCORED}
@@ -102,7 +103,7 @@ def read_exported_runs(
     runs: Sequence[StoredRun], name: str, metric: str | None, fields: Mapping[str, Sequence[str]]
 ) -> pd.DataFrame:
     """Do the same for the runs of an export, oldest first. It has no files and no histories."""
-    runs = list(_without_controls(filter(may_count, runs), None))
+    runs = list(_without_controls(filter(may_count, current_exported_runs(runs)), None))
     finished = [run for run in runs if run.status == "FINISHED" and Tag.METRIC in run.tags]
     if not finished:
         raise InputError(f"{name} has no finished runs with scores. Export the training runs too.")

@@ -85,6 +85,7 @@ class Tag(StrEnum):
     CITATION = "cortally.citation"
     MODEL_CITATION = "cortally.model_citation"
     METRIC_NAME = "cortally.metric_name"
+    SUPERSEDES = "cortally.supersedes"
     SUPERSEDED_BY = "cortally.superseded_by"
     SAME_AS = "cortally.same_as"
     ERROR = "cortally.error"

@@ -4,14 +4,16 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from cortally.base.errors import InputError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted
 from cortally.tracking.failures import explained
+from cortally.tracking.mlflow_private import bulk_history
+from cortally.tracking.newer_runs import check_schema
 from cortally.tracking.pages import StoredRun, as_number, read_page
 from cortally.tracking.paging import having, iter_runs
-from cortally.tracking.schema import SCHEMA_VERSION, SCORED_KINDS, Kind, Tag
+from cortally.tracking.schema import SCORED_KINDS, Kind, Tag
 from cortally.tracking.store import Store
+from cortally.tracking.superseding import current_runs
 
 _COMPLETE = f"tags.`{Tag.METRIC}` LIKE '%'"
 _MAX_LISTED_IDS = 100
@@ -28,7 +30,8 @@ def search_runs(
 
     With ``tagged`` off, runs without cortally's tags count too.
     """
-    return _counting(iter_runs(store, having(store, Tag.METRIC) if tagged else None, filter))
+    runs = iter_runs(store, having(store, Tag.METRIC) if tagged else None, filter)
+    return _counting(store, runs)
 
 
 def runs_by_key(store: Store, keys: Collection[str]) -> dict[str, list[StoredRun]]:
@@ -36,7 +39,7 @@ def runs_by_key(store: Store, keys: Collection[str]) -> dict[str, list[StoredRun
     wanted = set(keys)
     runs = (run for run in _candidates(store, wanted) if run.tags.get(Tag.KEY) in wanted)
     found: dict[str, list[StoredRun]] = {}
-    for run in _counting(runs):
+    for run in _counting(store, runs):
         found.setdefault(run.tags[Tag.KEY], []).append(run)
     return found
 
@@ -49,22 +52,20 @@ def failed_runs(store: Store) -> list[dict[str, str]]:
 
 def unfinished_runs(store: Store, filter: str | None = None) -> Iterator[StoredRun]:
     """Yield the runs that would count, had they finished. An import trains nothing."""
-    for run in iter_runs(store, "attributes.status != 'FINISHED'", filter):
-        trains = run.tags.get(Tag.KIND, Kind.TRAIN) in (Kind.TRAIN, Kind.SCORE)
-        if trains and Tag.SUPERSEDED_BY not in run.tags:
-            yield run
+    runs = iter_runs(store, "attributes.status != 'FINISHED'", filter)
+    kinds = (Kind.TRAIN, Kind.SCORE)
+    return current_runs(store, (run for run in runs if run.tags.get(Tag.KIND, Kind.TRAIN) in kinds))
 
 
 def logged_values(store: Store, run_ids: Sequence[str], key: str) -> dict[str, list[float]]:
     """Return every value that each run logged under a key, in the order of logging."""
     points: dict[str, list[Any]] = {}
-    # MLflow's client asks for one run at a time. Only its database store can ask for many.
-    backend = store.client._tracking_client.store
+    bulk = bulk_history(store.client)
     with explained(store.uri, f"read the history of {key}"):
-        if hasattr(backend, "get_metric_history_bulk"):
+        if bulk:
             for start in range(0, len(run_ids), _RUNS_PER_HISTORY):
                 some = run_ids[start : start + _RUNS_PER_HISTORY]
-                for point in backend.get_metric_history_bulk(some, key, None):
+                for point in bulk(some, key, None):
                     points.setdefault(point.run_id, []).append(point)
         else:
             with ThreadPoolExecutor(_THREADS) as pool:
@@ -106,11 +107,9 @@ def _candidates(store: Store, keys: set[str]) -> Iterable[StoredRun]:
     return sorted((run for runs in each for run in runs), key=lambda r: (r.start_time, r.run_id))
 
 
-def _counting(runs: Iterable[StoredRun]) -> Iterator[StoredRun]:
+def _counting(store: Store, runs: Iterable[StoredRun]) -> Iterator[StoredRun]:
     n_unfinished = 0
-    for run in runs:
-        if not may_count(run):
-            continue
+    for run in current_runs(store, filter(may_count, runs)):
         if run.status == "FINISHED":
             yield run
         else:
@@ -120,16 +119,6 @@ def _counting(runs: Iterable[StoredRun]) -> Iterator[StoredRun]:
 
 
 def may_count(run: StoredRun) -> bool:
-    """Say whether a run is of a kind that is ranked, and has not been superseded."""
+    """Say whether a run is of a kind that is ranked."""
     check_schema(run.run_id, run.tags)
-    return run.tags.get(Tag.KIND, Kind.TRAIN) in SCORED_KINDS and Tag.SUPERSEDED_BY not in run.tags
-
-
-def check_schema(run_id: str, tags: dict[str, str]) -> None:
-    """Refuse a run that a newer cortally wrote."""
-    version = tags.get(Tag.SCHEMA, "1")
-    if not version.isdecimal() or int(version) > SCHEMA_VERSION:
-        raise InputError(
-            f"The run {run_id} has schema {version!r}, and this cortally reads up to "
-            f"{SCHEMA_VERSION}. Update cortally."
-        )
+    return run.tags.get(Tag.KIND, Kind.TRAIN) in SCORED_KINDS

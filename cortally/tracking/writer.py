@@ -19,6 +19,7 @@ from cortally.tracking.pages import StoredRun
 from cortally.tracking.schema import BRIEF_KINDS, PARAM_PREFIX, SCHEMA_VERSION, Kind, Tag
 from cortally.tracking.sending import check_batch
 from cortally.tracking.store import Store
+from cortally.tracking.superseding import superseding_tag
 
 Tags = Mapping[Tag, object] | Mapping[str, object]
 
@@ -116,6 +117,7 @@ def open_run(
         tags=every,
         supersedes=list(store.replaced.get(every.get(Tag.KEY, ""), ())),
     )
+    record.tags |= _texts(superseding_tag(record.supersedes))
     parcel = Parcel.new()
     durable = Durable(store, parcel, record)
     with parcel.held(), _ending(durable):

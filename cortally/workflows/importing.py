@@ -25,7 +25,8 @@ from cortally.scores.table import rows_named, tidy
 from cortally.tracking import schema
 from cortally.tracking.schema import Kind, Stage, Tag, metric_name, named_key
 from cortally.tracking.search import StoredRun, search_runs
-from cortally.tracking.writer import RunWriter, open_run, retag
+from cortally.tracking.superseding import supersede, superseding_tag
+from cortally.tracking.writer import open_run, retag
 from cortally.workflows.destination import Destination
 
 _CELL = {
@@ -121,14 +122,13 @@ def import_scores(
                 (run.run_id for run in old if run.tags.get(Tag.KEY) == tags[Tag.KEY]), None
             )
             counts["unchanged" if current else "replaced" if old else "new"] += 1
+            stale = [stored.run_id for stored in old if stored.run_id != current]
             if current is None:
-                with open_run(
-                    store, f"{tags[Tag.MODEL]} {tags[Tag.DATASET]}", Kind.IMPORT, tags
-                ) as run:
+                name = f"{tags[Tag.MODEL]} {tags[Tag.DATASET]}"
+                with open_run(store, name, Kind.IMPORT, tags | superseding_tag(stale)) as run:
                     run.log(metrics=numbers, tags={Tag.METRIC: key})
                 current = run.run_id
-            for stale in (stored.run_id for stored in old if stored.run_id != current):
-                RunWriter(store, stale).log(tags={Tag.SUPERSEDED_BY: current})
+            supersede(store, current, stale)
             advance()
     keys = tuple(tags[Tag.KEY] for _, tags, _ in plans)
     return Imported(counts["new"], counts["replaced"], counts["unchanged"], keys)
