@@ -35,12 +35,6 @@ def optional_path(text: str) -> Path | None:
     return Path(text).expanduser() if text else None
 
 
-def items(values: list[str] | None) -> list[str]:
-    """Split comma-separated lists, as ``mlflow run`` passes them. A file's name stays whole."""
-    split = ([value] if _is_file(value) else value.split(",") for value in values or [])
-    return [item.strip() for parts in split for item in parts if item.strip()]
-
-
 def add_store(parser: argparse.ArgumentParser) -> None:
     """Add the flags that say where runs are."""
     group = parser.add_argument_group("store")
@@ -49,7 +43,11 @@ def add_store(parser: argparse.ArgumentParser) -> None:
         metavar="URI",
         help="default: MLFLOW_TRACKING_URI, else sqlite:///mlflow.db",
     )
-    group.add_argument("--experiment", metavar="NAME", help="default: cortally")
+    group.add_argument(
+        "--experiment",
+        metavar="NAME",
+        help="default: MLFLOW_EXPERIMENT_NAME or MLFLOW_EXPERIMENT_ID, else cortally",
+    )
 
 
 def destination(args: argparse.Namespace) -> "Destination":
@@ -57,6 +55,15 @@ def destination(args: argparse.Namespace) -> "Destination":
     from cortally.workflows.destination import Destination
 
     return Destination(args.experiment or None, args.tracking_uri or None, args.launched)
+
+
+def add_log_model(parser: argparse.ArgumentParser) -> None:
+    """Add the choice to keep the trained models."""
+    parser.add_argument(
+        "--log-model",
+        action="store_true",
+        help="store each trained model as an MLflow model, with its preprocessing",
+    )
 
 
 def add_format(parser: argparse.ArgumentParser) -> None:
@@ -93,7 +100,7 @@ def query(args: argparse.Namespace) -> dict[str, Any]:
     """Return the arguments of ``read_runs``."""
     fields: dict[str, str] = {}
     known = (*_COLUMNS, "ignore")
-    for text in args.map or []:
+    for text in args.map:
         name, _, field = text.partition("=")
         if name not in known:
             raise InputError(f"--map takes COLUMN=FIELD. {unknown('column', name, known)}")
@@ -222,15 +229,14 @@ def table_columns(args: argparse.Namespace) -> dict[str, Any]:
 def table_options(args: argparse.Namespace) -> dict[str, Any]:
     """Return the options for reading a score table that the user gave."""
     directions = {}
-    for text in getattr(args, "metric_direction", None) or []:
+    for text in getattr(args, "metric_direction", []):
         dataset, _, direction = text.rpartition(":")
         if not dataset or direction not in ("min", "max"):
             raise InputError(f"--metric-direction takes NAME:min or NAME:max; got {text!r}.")
         directions[dataset] = direction
     given = _given(args, "missing", "normalization", "modality")
-    given |= (
-        {"reference_models": names} if (names := items(vars(args).get("reference_models"))) else {}
-    )
+    if getattr(args, "reference_models", None):
+        given["reference_models"] = args.reference_models
     return given | ({"metric_direction": directions} if directions else {})
 
 
@@ -244,10 +250,3 @@ def report_options(args: argparse.Namespace) -> "ReportOptions":
 
 def _given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
     return {name: getattr(args, name) for name in names if getattr(args, name, None) is not None}
-
-
-def _is_file(text: str) -> bool:
-    try:
-        return Path(text).is_file()
-    except OSError:
-        return False

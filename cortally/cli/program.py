@@ -20,6 +20,7 @@ from cortally.base.errors import CortallyError, CortallyWarning, describe
 from cortally.base.phrases import unknown
 from cortally.base.version import VERSION
 from cortally.cli.commands import COMMANDS
+from cortally.cli.parsing import Parser
 
 _QUIET_MLFLOW = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -34,7 +35,7 @@ _QUIET_MLFLOW = {
 
 def make_parser() -> tuple[argparse.ArgumentParser, list[str]]:
     """Return the parser, and the names of its commands."""
-    parser = argparse.ArgumentParser(
+    parser: argparse.ArgumentParser = Parser(
         prog="cortally", description="Benchmarks of brain-decoding models, kept in MLflow."
     )
     parser.add_argument("--version", action="version", version=f"cortally {VERSION}")
@@ -42,7 +43,6 @@ def make_parser() -> tuple[argparse.ArgumentParser, list[str]]:
     for module in COMMANDS:
         module.register(commands)
     for each in (parser, *commands.choices.values()):
-        each.allow_abbrev = False
         each.add_argument(
             "--traceback",
             action="store_true",

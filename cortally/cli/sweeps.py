@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from cortally.base.errors import InputError
-from cortally.cli.arguments import items, optional_path
+from cortally.cli.arguments import optional_path
 
 if TYPE_CHECKING:
     from cortally.mlproject.choices import Choices
@@ -148,17 +148,17 @@ def choices(args: argparse.Namespace) -> "Choices":
 
     given = vars(args)
     try:
-        fractions = [float(text) for text in items(given.get("train_fraction"))]
+        fractions = [float(text) for text in given.get("train_fraction", [])]
     except ValueError as error:
         raise InputError(f"--train-fraction takes numbers such as 0.05: {error}.") from error
     plain = ("data", "edition", "shuffle_labels", "folds", "repeats", "grid", "debug", "max_hours")
     return Choices(
-        datasets=items(args.datasets),
-        train_on=items(args.train_on),
+        datasets=args.datasets,
+        train_on=args.train_on,
         fractions=fractions or [1.0],
-        checkpoints=items(given.get("checkpoints")),
-        pretraining_datasets=items(given.get("pretraining_datasets")),
+        checkpoints=given.get("checkpoints", []),
+        pretraining_datasets=given.get("pretraining_datasets", []),
         tracking_uri=given.get("tracking_uri") or None,
-        adaptations=items(given.get("adaptations")),
+        adaptations=given.get("adaptations", []),
         **{name: given[name] for name in (*plain, "random_weights", "precision") if name in given},
     )

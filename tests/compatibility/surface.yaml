@@ -69,7 +69,7 @@ commands:
       to 1, --scheduler, --slurm, -g alone, -p alone, -r alone]
   demo eeg fmri meg run score tune: [--model +, --seeds, --seeds defaults to 3]
   demo eeg fmri meg run server.restore server.up: [--workers]
-  demo eeg fmri meg run train tune: [--adaptation +, --checkpoint +, --debug alone, '--log-model ?', --max-neuro-hours-per-epoch,
+  demo eeg fmri meg run train tune: [--adaptation +, --checkpoint +, --debug alone, --log-model alone, --max-neuro-hours-per-epoch,
     --no-fast alone, --precision, --precision auto, --precision bfloat16, --precision float32, --pretraining-datasets
       +, --random-weights alone, --shuffle-labels alone, --train-fraction +, -c +, -d alone, -w +]
   demo eeg fmri meg run tune: [--suite]

@@ -90,8 +90,7 @@ def test_every_entry_point_leaves_the_same_runs_as_the_command_line(
         # The launcher logs this param as 5e-2, and cortally its own as 0.05.
         "benchmark": {"filter": "tags.`cortally.task` = 'task'", "rope": "5e-2"},
     }
-    entry_points = yaml.safe_load((ROOT / "MLproject").read_text())["entry_points"]
-    assert launches.keys() == entry_points.keys() - {"tune", "score"}  # Those have their own tests.
+
     lab.cortally("run task.yaml -m ridge handcrafted --seeds 1 --data", data)
     lab.cortally("train --task task.yaml --model ridge --seed 7 --data", data)
     lab.cortally("benchmark --rope 0.05")

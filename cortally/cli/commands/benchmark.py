@@ -47,11 +47,7 @@ def execute(args: argparse.Namespace) -> int:
     destination, options = arguments.destination(args), arguments.report_options(args)
     query = arguments.query(args) | arguments.table_options(args)
     query |= query.pop("fields", {})
-    query |= {
-        name: given
-        for name in ("models", "protocol")
-        if (given := arguments.items(getattr(args, name)))
-    }
+    query |= {name: getattr(args, name) for name in ("models", "protocol") if getattr(args, name)}
     with collect_notes(quiet=True):
         if not args.replay:
             store = destination.open()

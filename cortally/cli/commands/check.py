@@ -35,7 +35,7 @@ def execute(args: argparse.Namespace) -> int:
     from cortally.mlproject.overview import look_over
     from cortally.report.tables import to_records
 
-    problems = sweeps.choices(args).problems([read_task(t) for t in arguments.items(args.tasks)])
+    problems = sweeps.choices(args).problems([read_task(t) for t in args.tasks])
     with chatter_to_stderr():
         overviews = [look_over(problem, data_folder(args.data)) for problem in problems]
     if args.format == "json":

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from cortally.base.errors import InputError
 from cortally.base.phrases import listing
 from cortally.cli import arguments
+from cortally.cli.parsing import Parser
 from cortally.cli.printing import chatter_to_stderr, fact_lines, print_lines, print_table
 
 if TYPE_CHECKING:
@@ -94,7 +95,7 @@ def execute(args: argparse.Namespace) -> int:
 
 
 def _parsed(words: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="cortally")
+    parser: argparse.ArgumentParser = Parser(prog="cortally")
     register(parser.add_subparsers())
     return parser.parse_known_args(words, argparse.Namespace(words=words))[0]
 
@@ -121,8 +122,7 @@ def _options(args: argparse.Namespace) -> "Options":
             raise InputError(f"--{flag} must be above 0; got {getattr(args, flag):g}.")
     where = _pairs(args.where, "--where takes COLUMN=VALUES, as in run=4,8")
     triggers = _pairs(args.triggers, "--triggers takes KEY=VALUE, as in mask=255")
-    words = args.classes[0].split(",") if len(args.classes) == 1 else args.classes
-    pairs = [word.rsplit("=", 1) for word in words]
+    pairs = [word.rsplit("=", 1) for word in args.classes]
     plain = ("column", "window", "stride", "pattern", "subject", "keep", "modality", "unit")
     return Options(
         folder=args.folder,

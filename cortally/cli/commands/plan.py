@@ -40,7 +40,7 @@ def execute(args: argparse.Namespace) -> None:
             "--table reads no runs. Leave out --filter, --metric, --split, --history and --map."
         )
     reading = {"missing": "ignore", **arguments.table_options(args)}
-    reading |= {"protocol": arguments.items(args.protocol), **query.pop("fields", {})}
+    reading |= {"protocol": args.protocol, **query.pop("fields", {})}
     with collect_notes(quiet=True):
         if args.table:
             benchmark = load_csv(args.table, **reading)

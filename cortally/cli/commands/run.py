@@ -5,7 +5,7 @@ from contextlib import nullcontext
 
 from cortally.base.errors import InputError
 from cortally.cli import arguments, sweeps, workers
-from cortally.cli.logging_models import add_log_model
+from cortally.cli.parsing import switched_off
 from cortally.cli.printing import chatter_to_stderr, print_judgement, print_outcomes, print_table
 from cortally.tracking.schema import MODALITIES
 
@@ -53,7 +53,7 @@ def add_sweep(parser: argparse.ArgumentParser) -> None:
     arguments.add_format(parser)
     sweeps.add_training(parser)
     workers.add_workers(parser)
-    add_log_model(parser)
+    arguments.add_log_model(parser)
     arguments.add_judging(parser)
     arguments.add_store(parser)
 
@@ -67,7 +67,7 @@ def execute(args: argparse.Namespace) -> int:
     from cortally.workflows.run import run_benchmark
 
     named = named_tasks(args)
-    models = arguments.items(args.models) or list(DEMO_MODELS if named == [DEMO] else [])
+    models = args.models or list(DEMO_MODELS if named == [DEMO] else [])
     tasks = [demo_task() if task == DEMO else task for task in named]
     choices, destination = sweeps.choices(args), arguments.destination(args)
     if args.force and (args.plot_cached or args.retry):
@@ -130,7 +130,7 @@ def _adaptive(args: argparse.Namespace, tasks: list[str], models: list[str]) -> 
     from cortally.workflows.adaptive import AdaptiveSweep
 
     keep_freed_memory()
-    reading = arguments.table_options(args) | {"protocol": arguments.items(args.protocol)}
+    reading = arguments.table_options(args) | {"protocol": args.protocol}
     with chatter_to_stderr():
         judgement, n_failed = AdaptiveSweep(
             first_seeds(args.seeds),
@@ -170,7 +170,7 @@ def _detach(args: argparse.Namespace, tasks: list[str], models: list[str]) -> in
         arguments.table_options(args), arguments.report_options(args)
         plan_cells(tasks, models, sweeps.choices(args))
         arguments.destination(args).open(create=True)
-    job, log = submit(compute.slurm_spec, [word for word in args.words if word != "--detach"])
+    job, log = submit(compute.slurm_spec, switched_off(args.words, "--detach"))
     print(f"Submitted the job {job}. It prints to {log}\nStop it with: scancel {job}")
     return 0
 
@@ -199,9 +199,7 @@ def _plot_cached(args: argparse.Namespace, tasks: list[str], models: list[str]) 
     with nullcontext() if args.format == "table" else chatter_to_stderr():
         print_table(sweep.status(), "table")
         print()
-    benchmark = sweep.load(
-        arguments.table_options(args) | {"protocol": arguments.items(args.protocol)}
-    )
+    benchmark = sweep.load(arguments.table_options(args) | {"protocol": args.protocol})
     print_judgement(
         judge(benchmark, destination, arguments.report_options(args), args.output), args.format
     )
@@ -215,10 +213,12 @@ def named_tasks(args: argparse.Namespace) -> list[str]:
 
     prefix = f"{args.command}/" if args.command in MODALITIES else ""
     every = [name for name in list_tasks() if name.partition("/")[0] in MODALITIES]
-    names = arguments.items(args.tasks)
+    names = args.tasks
     if args.suite:
         suite = read_suite(args.suite)
-        every, names = list(suite.tasks), names or ["all"]
+        # MLproject's default task is the demo, which no suite holds.
+        is_unnamed = not names or (args.command, names) == ("run", ["demo"])
+        every, names = list(suite.tasks), ["all"] if is_unnamed else names
         args.datasets = args.datasets or list(suite.datasets)
     every = [name for name in every if is_file_name(name) or name.startswith(prefix)]
     tasks = []

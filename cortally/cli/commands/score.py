@@ -51,7 +51,9 @@ def execute(args: argparse.Namespace) -> int:
     scoring = Scoring(arguments.destination(args), args.seeds, args.force)
     with chatter_to_stderr():
         table = scoring.run(
-            *map(arguments.items, (args.benchmarks, args.models, args.layers)),
+            args.benchmarks,
+            args.models,
+            args.layers,
             data=args.data,
             dataset=args.dataset or None,
         )

@@ -3,7 +3,6 @@
 import argparse
 
 from cortally.cli import arguments, sweeps
-from cortally.cli.logging_models import add_log_model
 from cortally.cli.printing import chatter_to_stderr, print_outcomes
 
 
@@ -23,7 +22,7 @@ def register(commands: arguments.Commands) -> None:
     parser.add_argument("--seed", type=int, default=33, help="default: 33")
     arguments.add_format(parser)
     sweeps.add_training(parser)
-    add_log_model(parser)
+    arguments.add_log_model(parser)
     arguments.add_store(parser)
 
 

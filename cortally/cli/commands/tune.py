@@ -8,7 +8,6 @@ from cortally.base.errors import InputError
 from cortally.base.folders import STUDY_STORAGE
 from cortally.cli import arguments, sweeps
 from cortally.cli.commands.run import named_tasks
-from cortally.cli.logging_models import add_log_model
 from cortally.cli.printing import chatter_to_stderr, print_judgement
 
 
@@ -46,7 +45,7 @@ def register(commands: arguments.Commands) -> None:
     )
     arguments.add_format(parser)
     sweeps.add_training(parser)
-    add_log_model(parser)
+    arguments.add_log_model(parser)
     arguments.add_judging(parser)
     arguments.add_store(parser)
 
@@ -66,7 +65,7 @@ def execute(args: argparse.Namespace) -> int:
 
     search = Search(**{field.name: getattr(args, field.name) for field in fields(Search)})
     tasks = [demo_task() if task == DEMO else task for task in named_tasks(args)]
-    models, seeds = arguments.items(args.models), first_seeds(args.seeds)
+    models, seeds = args.models, first_seeds(args.seeds)
     reading, options = arguments.table_options(args), arguments.report_options(args)
     with chatter_to_stderr():
         result = tune_benchmark(
