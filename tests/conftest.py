@@ -2,6 +2,7 @@ import gc
 import os
 import shutil
 import sqlite3
+import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -19,7 +20,8 @@ os.environ.update(
 # No client can connect to this address, so a test that sets none cannot reach a real host.
 for name in ("OPENNEURO", "NEMAR", "ZENODO", "PHYSIONET", "FIGSHARE", "HUGGINGFACE"):
     os.environ[f"CORTALLY_{name}_URL"] = "offline:"
-for name in ("MLFLOW_TRACKING_URI", "MLFLOW_RUN_ID", "MLFLOW_EXPERIMENT_ID", "CORTALLY_DATA"):
+MLFLOW_CHOICES = ("MLFLOW_EXPERIMENT_ID", "MLFLOW_EXPERIMENT_NAME", "MLFLOW_WORKSPACE")
+for name in ("MLFLOW_TRACKING_URI", "MLFLOW_RUN_ID", "CORTALLY_DATA", *MLFLOW_CHOICES):
     os.environ.pop(name, None)
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
@@ -63,6 +65,17 @@ def private_folders(tmp_path_factory):
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
         patch.setenv("CORTALLY_STATE", str(tmp_path_factory.mktemp("state")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def no_lasting_choice():
+    """Forget the experiment and workspace that a test has set in MLflow."""
+    yield
+    if mlflow := sys.modules.get("mlflow"):
+        mlflow.tracking.fluent._active_experiment_id = None
+        mlflow.set_workspace(None)
+    for name in MLFLOW_CHOICES:
+        os.environ.pop(name, None)
 
 
 @pytest.fixture(scope="session")

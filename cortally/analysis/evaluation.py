@@ -7,7 +7,7 @@ from pathlib import Path
 
 import mlflow
 from mlflow.data.pandas_dataset import from_pandas
-from mlflow.entities import DatasetInput
+from mlflow.entities import Dataset, DatasetInput
 from mlflow.models import EvaluationResult
 
 from cortally.analysis.options import ReportOptions
@@ -73,7 +73,7 @@ def evaluate_into(
         digest = hash_json(table.to_csv(index=False))[:36]
         scores = from_pandas(table, name="scores", digest=digest)
         # MLflow would log it too, but fails if another process logs the same table just then.
-        send_input(run.store.client, run.run_id, DatasetInput(scores._to_mlflow_entity()))
+        send_input(run.store.client, run.run_id, DatasetInput(Dataset(**scores.to_dict())))
         return mlflow.models.evaluate(
             data=scores,
             model_type=MODEL_TYPE,

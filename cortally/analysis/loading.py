@@ -43,7 +43,8 @@ def load_runs(
 
     Parameters
     ----------
-    experiment : str, default "cortally"
+    experiment : str, optional
+        Defaults to MLflow's setting, or else ``"cortally"``.
     filter : str, optional
         An MLflow search filter, such as ``"tags.`cortally.modality` = 'eeg'"``.
     tracking_uri : str, optional

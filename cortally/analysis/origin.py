@@ -32,6 +32,11 @@ class Origin:
     samples: dict[str, list[dict[str, Any]]] = field(default_factory=dict, repr=False)
     file: str | None = None
 
+    def url_of(self, run_id: str) -> str:
+        """Return a run's page, in which the ID comes before any ``?workspace=``."""
+        page, mark, query = (self.run_url or "").partition("?")
+        return f"{page}{run_id}{mark}{query}"
+
 
 def with_errors(data: Scores, origin: Origin, level: Level | None = None) -> Scores:
     """Add every dataset's samples. The level of seeds needs none, and so reads no run."""

@@ -101,7 +101,7 @@ def _scores(data: Scores, origin: Origin, models: list[str]) -> dict[str, list[C
         own = links.setdefault((row.model, row.label), [])
         if len(own) < _MAX_LINKS:
             name = (cell_text(row.seed) or "run") + (f"/{row.fold}" if row.label in folded else "")
-            own.append((name, f"{origin.run_url}{row.run_id}"))
+            own.append((name, origin.url_of(row.run_id)))
     spreads, _ = cell_spreads(grid, rows)
     overlaps = rows[rows["overlap"].eq(True)] if "overlap" in rows else rows[:0]
     seen = set(zip(overlaps["model"], overlaps["label"], strict=True))

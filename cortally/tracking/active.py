@@ -6,44 +6,42 @@ from contextlib import contextmanager, suppress
 
 import mlflow
 from mlflow.entities import Run, RunData, RunInfo
-from mlflow.tracking import fluent
 
 from cortally.tracking.contact import contact_with
 from cortally.tracking.durable import UNDELIVERED
 from cortally.tracking.failures import StoreAwayError
+from cortally.tracking.mlflow_private import activate, fluent_scope, thread_workspace
 from cortally.tracking.outbox import now_ms
+from cortally.tracking.workspaces import set_variable, split_workspace
 from cortally.tracking.writer import RunWriter
 
 
 @contextmanager
 def as_active_run(run: RunWriter) -> Iterator[None]:
     """Make this the run of MLflow's fluent calls, and restore the caller's settings after."""
+    uri, workspace = split_workspace(run.store.uri)
+    settings = {
+        "MLFLOW_TRACKING_URI": uri,
+        "MLFLOW_WORKSPACE": workspace,
+        "MLFLOW_EXPERIMENT_ID": run.store.experiment_id,
+        "MLFLOW_EXPERIMENT_NAME": None,
+    }
+    previous = {name: os.environ.get(name) for name in settings}
     previous_uri = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
-    variables = {n: os.environ.get(n) for n in ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_ID")}
-    if previous_uri == variables["MLFLOW_TRACKING_URI"]:
+    if previous_uri == previous["MLFLOW_TRACKING_URI"]:
         previous_uri = None  # The variable decides, and must be able to change it later.
-    # MLflow refuses to resume a run outside the chosen experiment, and has no call to unchoose.
-    previous_experiment = fluent._active_experiment_id
-    stack = fluent._active_run_stack.get()
-    depth = len(stack)
     try:
-        mlflow.set_tracking_uri(run.store.uri)
-        fluent._active_experiment_id = None
-        if not _resume(run):
-            stack.append(fluent.ActiveRun(Run(_LateInfo(run), RunData())))
-        yield
+        mlflow.set_tracking_uri(uri)
+        for name, value in settings.items():
+            set_variable(name, value)
+        with thread_workspace(workspace), fluent_scope(run.store.experiment_id):
+            if not _resume(run):
+                activate(Run(_LateInfo(run), RunData()))
+            yield
     finally:
-        # MLflow's own end_run would mark the run FINISHED before its results are stored.
-        del stack[depth:]
-        fluent._last_active_run_id.set(run.run_id)
-        if monitor := fluent.run_id_to_system_metrics_monitor.pop(run.run_id, None):
-            monitor.finish()
-        fluent._active_experiment_id = previous_experiment
         mlflow.set_tracking_uri(previous_uri)  # type: ignore[arg-type]
-        for name, value in variables.items():
-            os.environ.pop(name, None)
-            if value is not None:
-                os.environ[name] = value
+        for name, value in previous.items():
+            set_variable(name, value)
 
 
 def _resume(run: RunWriter) -> bool:

@@ -8,9 +8,9 @@ from mlflow.environment_variables import MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR as
 from mlflow.exceptions import MlflowException
 
 from cortally.base.errors import InputError, redacted
-from cortally.tracking.connection import connect, resolve_uri
+from cortally.tracking.connection import connect, is_server_folder, resolve_uri
 from cortally.tracking.failures import artifacts_explained, explained
-from cortally.tracking.search import check_schema
+from cortally.tracking.newer_runs import check_schema
 
 _UNKNOWN_RUN = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
 
@@ -34,6 +34,11 @@ class RunFiles:
         self._root = run.info.artifact_uri
         with artifacts_explained(self._root, "read"):
             self.names = [file.path for file in self._client.list_artifacts(run_id)]
+        if not self.names and is_server_folder(uri, self._root):
+            self._remedy = (
+                f"Its server leaves artifacts in a plain folder, {self._root}, which is empty on "
+                "this machine. Mount or copy that folder from the machine that made the run"
+            )
 
     def download(self, name: str, folder: Path) -> Path:
         """Put one of them into ``folder``."""

@@ -6,30 +6,71 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path
+from urllib.parse import urlparse
 
 import mlflow
 import requests
 from mlflow import MlflowClient
+from mlflow.environment_variables import MLFLOW_ALLOW_FILE_STORE, MLFLOW_ENABLE_WORKSPACES
 from mlflow.exceptions import MlflowException
-from mlflow.utils.credentials import get_default_host_creds
-from mlflow.utils.rest_utils import http_request
 
 from cortally.base.errors import CortallyError, InputError, NoRunsError, StoreError, redacted
 from cortally.tracking.failures import StoreAwayError, address
+from cortally.tracking.mlflow_private import active_workspace, health
 from cortally.tracking.schema import DEFAULT_TRACKING_URI
+from cortally.tracking.workspaces import (
+    WorkspaceClient,
+    named_workspace,
+    split_workspace,
+    with_workspace,
+)
 
 _SQLITE = re.compile(r"sqlite(\+\w+)?:///")
 _TIMEOUT_S = 10
 
 
+class _Resolved(str):
+    """A URI that no setting changes any more. If it names no workspace, it has none."""
+
+
 def resolve_uri(given: str | None) -> str:
-    """Return the URI given, or else MLflow's own setting, or else ``mlflow.db`` here."""
-    uri = given or (
-        mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else DEFAULT_TRACKING_URI
+    """Return the URI given, or else MLflow's own setting, or else ``mlflow.db`` here.
+
+    The result depends on no current folder, and names the workspace that is active now.
+    """
+    if isinstance(given, _Resolved):
+        return given
+    uri, workspace = split_workspace(
+        given
+        or (mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else DEFAULT_TRACKING_URI)
     )
-    file = sqlite_file(uri)
-    _, mark, options = uri.partition("?")
-    return sqlite_uri(file) + mark + options if file else uri
+    uri = _absolute(uri)
+    if has_workspaces(uri):
+        workspace = workspace or active_workspace()
+    elif workspace:
+        raise InputError(
+            f"MLflow has no workspace {workspace!r} in {address(uri)}, which is opened without a "
+            "server. Set MLFLOW_ENABLE_WORKSPACES=true, or give its server's http:// address."
+        )
+    return _Resolved(with_workspace(uri, workspace))
+
+
+def identity(uri: str) -> str:
+    """Return what tells a store from every other: its workspace, and its URI without a login."""
+    return with_workspace(address(_absolute(uri)), named_workspace(uri))
+
+
+def has_workspaces(uri: str) -> bool:
+    """Whether MLflow heeds a workspace in this store. A server may still have none."""
+    return not is_direct(uri) or MLFLOW_ENABLE_WORKSPACES.get()
+
+
+def _absolute(uri: str) -> str:
+    if file := sqlite_file(uri):
+        _, mark, options = uri.partition("?")
+        return sqlite_uri(file) + mark + options
+    is_folder = ":" not in uri and uri != "databricks" and MLFLOW_ALLOW_FILE_STORE.get()
+    return Path(uri).absolute().as_uri() if is_folder else uri
 
 
 def sqlite_file(uri: str) -> Path | None:
@@ -56,6 +97,17 @@ def is_server(uri: str) -> bool:
     return uri.startswith(("http://", "https://"))
 
 
+def is_server_folder(uri: str, location: str) -> bool:
+    """Whether a server's artifacts are at a plain path, which each client takes on its own disk."""
+    is_path = location.startswith("file:") or len(urlparse(location).scheme) <= 1
+    return is_server(uri) and is_path
+
+
+def is_direct(uri: str) -> bool:
+    """Whether the store is a database or a folder, which this process reads and writes itself."""
+    return uri.startswith(("sqlite", "file:")) or _is_database_server(uri)
+
+
 def connect(uri: str, *, create: bool) -> MlflowClient:
     """Return a client of a store that answers. MLflow itself would retry for minutes."""
     file = sqlite_file(uri)
@@ -64,22 +116,33 @@ def connect(uri: str, *, create: bool) -> MlflowClient:
             f"There are no runs: {file} does not exist. Make some with 'cortally run', or name "
             "another store with --tracking-uri."
         )
-    if "://" not in uri and not uri.startswith(("databricks", "file:")):
-        raise InputError(
-            f"{uri!r} is not a tracking URI. Use sqlite:///path/to/mlflow.db or http://host:port."
-        )
     if is_server(uri):
         probe(uri)
     with _opening(uri):
         if file or _is_database_server(uri):
             from cortally.tracking.database import prepare_database
 
-            prepare_database(uri, file)
-        return MlflowClient(uri)
+            prepare_database(split_workspace(uri)[0], file)
+        try:
+            return WorkspaceClient(uri)
+        except MlflowException as error:
+            if error.error_code != "INVALID_PARAMETER_VALUE" or file or _is_database_server(uri):
+                raise
+            raise _not_a_store(uri, error) from error
+
+
+def _not_a_store(uri: str, error: MlflowException) -> InputError:
+    if uri.startswith("file:") or Path(uri).is_dir():
+        return InputError(f"MLflow does not open the folder {uri!r} as a store. {error.message}")
+    return InputError(
+        f"{redacted(uri)!r} is not a tracking URI that MLflow can open. Use "
+        "sqlite:///path/to/mlflow.db or http://host:port, or install the MLflow plugin for it."
+    )
 
 
 def probe(uri: str) -> float:
     """Check, without waiting to retry, that the store answers. Return the time by its clock."""
+    uri = split_workspace(uri)[0]
     if is_server(uri):
         return _probe_server(uri)
     if not _is_database_server(uri):
@@ -110,14 +173,7 @@ def _opening(uri: str) -> Iterator[None]:
 
 def _probe_server(uri: str, *, again: bool = True) -> float:
     try:
-        answer = http_request(
-            get_default_host_creds(uri),
-            "/health",
-            "GET",
-            max_retries=0,
-            timeout=_TIMEOUT_S,
-            raise_on_status=False,
-        )
+        answer = health(uri, _TIMEOUT_S)
     except MlflowException as error:
         if isinstance(error.__context__, requests.exceptions.SSLError):
             raise StoreError(

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import requests
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run, RunTag
-from mlflow.models.evaluation import ModelEvaluator as ModelEvaluator
 from mlflow.models.evaluation.artifacts import CsvEvaluationArtifact as CsvEvaluationArtifact
 from mlflow.models.evaluation.artifacts import JsonEvaluationArtifact as JsonEvaluationArtifact
 from mlflow.store.artifact import artifact_repository_registry
@@ -134,7 +133,7 @@ def activate(run: Run) -> None:
 
 
 def artifact_repository(location: str, tracking_uri: str) -> ArtifactRepository:
-    """Return what lists and fetches files by their paths, which ``mlflow.artifacts`` reads as URLs."""
+    """Return what fetches files by their paths, which ``mlflow.artifacts`` would read as URLs."""
     return artifact_repository_registry.get_artifact_repository(location, tracking_uri=tracking_uri)
 
 

@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from cortally.base.errors import StoreError
-from cortally.base.folders import state_folder
+from cortally.base.folders import make_folder, replacing, restrict_tree, state_folder, sync
 
 Status = Literal["RUNNING", "FINISHED", "FAILED", "KILLED"]
 Point = tuple[str, float, int, int]  # Key, value, time and step.
@@ -34,13 +34,17 @@ def now_ms() -> int:
 
 
 class Record(BaseModel):
-    """All of a run but its files. ``store`` is an address without credentials."""
+    """All of a run but its files. ``store`` is the store's identity.
+
+    In format 1 that lacks the workspace, so the run may belong to any of its store's.
+    """
 
     model_config = ConfigDict(ser_json_inf_nan="constants", extra="forbid")
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     store: str
     experiment: str
+    experiment_created: int | None = None
     name: str
     host: str = Field(default_factory=socket.gethostname)
     start_time: int = Field(default_factory=now_ms)
@@ -65,18 +69,20 @@ class Parcel:
 
     @classmethod
     def new(cls) -> "Parcel":
-        """Make an empty one, which only its user can read."""
+        """Make an empty one, which only its user can read, or the group of a shared folder."""
         folder = state_folder("outbox") / uuid.uuid4().hex
         with _writing(folder.parent):
-            folder.mkdir(mode=0o700, parents=True)
+            restrict_tree(make_folder(folder.parent))
+            make_folder(folder)
+            sync(folder.parent)
         return cls(folder)
 
     @contextmanager
     def held(self, wait_s: float = 0) -> Iterator[bool]:
         """Take the lock, and yield whether that worked. A parcel without a record is removed."""
-        lock = FileLock(self.folder / "lock")
+        lock = FileLock(self.folder / "lock", mode=0o600)
         if self.folder not in _held:
-            with suppress(Timeout, FileNotFoundError):
+            with suppress(Timeout, FileNotFoundError, PermissionError):
                 lock.acquire(timeout=wait_s)
         if not lock.is_locked:
             yield False
@@ -105,13 +111,8 @@ class Parcel:
 
     def save(self, record: Record) -> None:
         """Replace the record in one step that outlasts a loss of power."""
-        draft = self._record.with_suffix(".draft")
-        with self._saving, _writing(self.folder):
-            draft.write_text(record.model_dump_json(), encoding="utf-8")
-            _sync(draft)
-            draft.replace(self._record)
-            with suppress(OSError):  # Not every system can sync a folder.
-                _sync(self.folder, os.O_RDONLY)
+        with self._saving, _writing(self.folder), replacing(self._record, durable=True) as file:
+            file.write(record.model_dump_json().encode())
 
     def discard(self) -> None:
         """Drop the record, so that the folder goes when its lock is released."""
@@ -123,13 +124,12 @@ class Parcel:
 
     def add_file(self, source: Path, name: str) -> None:
         """Copy an artifact in. An earlier one of that name may be uploading, and stays whole."""
-        draft = self.folder / "file.draft"
-        with source.open("rb") as content, self._saving, _writing(self.folder):
-            with draft.open("wb") as copy:
-                shutil.copyfileobj(content, copy)
-            _sync(draft)
-            self.file(name).parent.mkdir(parents=True, exist_ok=True)
-            draft.replace(self.file(name))
+        with (
+            source.open("rb") as content,
+            _writing(self.folder),
+            replacing(self.file(name), durable=True) as copy,
+        ):
+            shutil.copyfileobj(content, copy)
 
     def age_s(self) -> float:
         """Return the time since it last changed."""
@@ -146,16 +146,11 @@ class Parcel:
 
 def parcels() -> list[Parcel]:
     """Return those that this process is not working on, oldest first."""
-    folders = state_folder("outbox").glob("[0-9a-f]" * 32)
-    return sorted((Parcel(f) for f in folders if f not in _held), key=lambda p: -p.age_s())
-
-
-def _sync(path: Path, mode: int = os.O_RDWR) -> None:
-    descriptor = os.open(path, mode)
     try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+        folders = list(state_folder("outbox").glob("[0-9a-f]" * 32))
+    except PermissionError:
+        return []
+    return sorted((Parcel(f) for f in folders if f not in _held), key=lambda p: -p.age_s())
 
 
 @contextmanager

@@ -5,19 +5,14 @@ import math
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
-from importlib.metadata import entry_points
 from typing import Any, NamedTuple
-
-from mlflow.utils.credentials import get_default_host_creds
-from mlflow.utils.rest_utils import http_request, verify_rest_response
 
 from cortally.base.collector import collector_paused
 from cortally.base.errors import StoreError, redacted
 from cortally.tracking.connection import is_server
+from cortally.tracking.mlflow_private import ask_server
 from cortally.tracking.store import Store
 
-_ENDPOINT = "/api/2.0/mlflow/runs/search"
 _ORDER = ["attributes.start_time ASC"]  # MLflow breaks ties by run ID.
 
 
@@ -54,8 +49,7 @@ _Answer = tuple[list[StoredRun], str | None]
 
 def read_page(store: Store, filter: str, size: int) -> Page:
     """Ask for at most ``size`` runs."""
-    direct = is_server(store.uri) and store.uri.partition(":")[0] not in _plugin_schemes()
-    ask = _from_server if direct else _from_client
+    ask = _from_server if is_server(store.uri) else _from_client
     with collector_paused():
         runs, token = ask(store, filter, size, None)
         while token and not runs:  # The API allows an empty page before the last.
@@ -95,13 +89,10 @@ def _from_server(store: Store, filter: str, size: int, token: str | None) -> _An
         "order_by": _ORDER,
         **({"page_token": token} if token else {}),
     }
-    credentials = get_default_host_creds(store.uri)
-    response = http_request(credentials, _ENDPOINT, "POST", json=query, raise_on_status=False)
-    if response.status_code != 200:
-        verify_rest_response(response, _ENDPOINT)
+    content = ask_server(store.client, "POST", "runs/search", json=query)
     shared = _Shared()
     try:
-        answer = json.loads(response.content)
+        answer = json.loads(content)
         runs = [_from_json(run, shared) for run in answer.get("runs", ())]
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise StoreError(
@@ -141,9 +132,3 @@ class _Shared:
     def numbers(self, pairs: Iterable[tuple[str, float | str]]) -> dict[str, float]:
         first = self._copies.setdefault
         return {first(key, key): float(value) for key, value in pairs}
-
-
-@cache
-def _plugin_schemes() -> set[str]:
-    """A plugin that takes over ``https`` has credentials which only its client knows."""
-    return set(entry_points(group="mlflow.tracking_store").names)

@@ -9,21 +9,31 @@ from contextlib import suppress
 from functools import cache
 
 from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
 
 from cortally.base.errors import CortallyError, StoreError
 from cortally.base.folders import state_folder
-from cortally.base.phrases import counted
+from cortally.base.phrases import counted, listing
 from cortally.base.terminal import say
+from cortally.tracking.connection import has_workspaces, identity, sqlite_file
 from cortally.tracking.contact import contact_with, seconds_setting
 from cortally.tracking.delivery import Delivery
 from cortally.tracking.failures import StoreAwayError, address
 from cortally.tracking.heartbeat import beat_interval, close_dead, stale_runs
 from cortally.tracking.outbox import Parcel, Record, parcels
 from cortally.tracking.schema import Tag
+from cortally.tracking.workspaces import (
+    DEFAULT_WORKSPACE,
+    WorkspaceClient,
+    named_workspace,
+    split_workspace,
+    with_workspace,
+)
 
 _LOCK_WAIT_S = 120
 _ABANDONED_S = 7 * 24 * 3600
 _POLL_S = 2
+_WITHOUT_WORKSPACES = ("FEATURE_DISABLED", "ENDPOINT_NOT_FOUND")
 
 _last_check: dict[tuple[str, str], float] = {}
 
@@ -56,10 +66,14 @@ def deliver_kept(
     away: dict[str, StoreAwayError] = {}
     n_delivered = 0
     for parcel in parcels():
-        record = _due(parcel, uri)
+        record = _due(parcel)
         if record is None:
             continue
         try:
+            home = _home(client, uri, record)
+            if home != identity(uri):
+                _say_elsewhere(record, home, uri)
+                continue
             if record.experiment in away:
                 raise away[record.experiment]
             n_delivered += _deliver(client, uri, parcel, wait=wait and record.status == "FINISHED")
@@ -99,8 +113,8 @@ def kept_notice(n_results: int) -> str:
     )
 
 
-def _due(parcel: Parcel, uri: str) -> Record | None:
-    """Return the record, if it is for this store and its writer may be done or dead."""
+def _due(parcel: Parcel) -> Record | None:
+    """Return the record, if its writer may be done or dead."""
     try:
         record = parcel.read()
     except StoreError as error:
@@ -113,17 +127,83 @@ def _due(parcel: Parcel, uri: str) -> Record | None:
         return None
     if record is None:
         return None
-    if record.store not in (address(uri), address(os.environ.get("CORTALLY_FORMER_URI", ""))):
-        if record.status == "FINISHED":
-            _say_once(
-                f"Results for another store wait in {parcel.folder.parent}. To deliver them, run: "
-                f"cortally runs --tracking-uri {shlex.quote(record.store)} --experiment "
-                f"{shlex.quote(record.experiment)}\nIf that store has moved to this address, set "
-                "CORTALLY_FORMER_URI to the old one."
-            )
-        return None
     # A lock on a shared disk may not show that a process on another host is alive.
     return None if record.status == "RUNNING" and record.host != socket.gethostname() else record
+
+
+def _home(client: MlflowClient, uri: str, record: Record) -> str:
+    """Return the identity that the record's store has now, as far as the store ``uri`` can tell."""
+    kept_for, workspace = split_workspace(identity(record.store))
+    former = os.environ.get("CORTALLY_FORMER_URI", "")
+    here = address(uri)
+    if kept_for not in (here, address(identity(former))):
+        old_file = sqlite_file(kept_for)
+        if not (old_file and sqlite_file(uri)) or old_file.exists():
+            return record.store
+        with contact_with(uri).attempt("look for a kept result's run"):
+            has_moved = _holds_its_experiment(client, record) or _holds_its_run(client, record)
+        return identity(uri) if has_moved else record.store
+    if record.format == 1 and has_workspaces(uri):
+        workspace = split_workspace(former)[1] or _workspace_of(client, uri, record)
+    return identity(with_workspace(here, workspace))
+
+
+def _workspace_of(client: MlflowClient, uri: str, record: Record) -> str | None:
+    """Find the workspace of a record that names none: by its run, or else by its experiment."""
+    with contact_with(uri).attempt("find the workspace of a kept result"):
+        try:
+            names = [workspace.name for workspace in client.list_workspaces()]
+        except MlflowException as error:
+            if error.error_code not in _WITHOUT_WORKSPACES:
+                raise
+            return None
+        server = split_workspace(uri)[0]
+        clients = {name: WorkspaceClient(with_workspace(server, name)) for name in names}
+        found = [name for name in names if _holds_its_run(clients[name], record)] or [
+            name for name in names if clients[name].get_experiment_by_name(record.experiment)
+        ]
+    if len(found) != 1:
+        raise StoreError(
+            "cortally 0.1.0 did not record its workspace, which could be any of "
+            f"{listing(found or names)}. Work in the right one, with CORTALLY_FORMER_URI set to "
+            f"{shlex.quote(with_workspace(record.store, 'NAME'))}."
+        )
+    return found[0]
+
+
+def _holds_its_experiment(client: MlflowClient, record: Record) -> bool:
+    """Whether the store has the very experiment of the record, and not just one of that name."""
+    found = client.get_experiment_by_name(record.experiment) if record.experiment_created else None
+    return found is not None and found.creation_time == record.experiment_created
+
+
+def _holds_its_run(client: MlflowClient, record: Record) -> bool:
+    """Whether the store has the record's run, or that run's parent."""
+    for run_id in filter(None, [record.run_id, record.tags.get(Tag.PARENT)]):
+        try:
+            client.get_run(run_id)
+        except MlflowException as error:
+            if error.error_code not in ("RESOURCE_DOES_NOT_EXIST", "PERMISSION_DENIED"):
+                raise
+        else:
+            return True
+    return False
+
+
+def _say_elsewhere(record: Record, home: str, uri: str) -> None:
+    if record.status != "FINISHED":
+        return
+    if address(home) == address(uri):
+        where, moved = "workspace", ""
+        home = with_workspace(address(home), named_workspace(home) or DEFAULT_WORKSPACE)
+    else:
+        where = "store"
+        moved = "\nIf that store has moved to this address, set CORTALLY_FORMER_URI to the old one."
+    _say_once(
+        f"Results for another {where} wait in {state_folder('outbox')}. To deliver them, run: "
+        f"cortally runs --tracking-uri {shlex.quote(home)} --experiment "
+        f"{shlex.quote(record.experiment)}{moved}"
+    )
 
 
 def _deliver(client: MlflowClient, uri: str, parcel: Parcel, *, wait: bool) -> bool:

@@ -1,5 +1,6 @@
 """The requests that write to a run. Each can be repeated without effect."""
 
+import json
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
@@ -7,23 +8,26 @@ from pathlib import Path, PurePosixPath
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
-from mlflow.utils.validation import (
-    MAX_ENTITIES_PER_BATCH,
-    MAX_PARAMS_TAGS_PER_BATCH,
-    _validate_batch_log_data,
-)
 
-from cortally.base.errors import InputError
-from cortally.tracking.failures import artifacts_explained
+from cortally.base.errors import InputError, StoreError
+from cortally.tracking.connection import is_server_folder
+from cortally.tracking.failures import address, artifacts_explained
+from cortally.tracking.local_artifacts import settle_files
+from cortally.tracking.mlflow_private import ask_server, validate_batch
 from cortally.tracking.outbox import DatasetEntry, Point
 
 Texts = Mapping[str, str]
+
+# What MLflow's REST API takes in one batch.
+_MAX_VALUES, _MAX_PARAMS = 1000, 100
+
+_shared_folders: set[tuple[str, str]] = set()
 
 
 def check_batch(points: Sequence[Point], params: Texts, tags: Texts) -> None:
     """Refuse now what MLflow would refuse when the batch is sent, after the training."""
     try:
-        _validate_batch_log_data(*_entities(points, params, tags))
+        validate_batch(*_entities(points, params, tags))
     except MlflowException as error:
         raise InputError(f"MLflow does not take this: {error.message}") from error
 
@@ -73,20 +77,39 @@ def send_files(client: MlflowClient, run_id: str, files: Mapping[str, Path]) -> 
     """Upload each file as the artifact of that name, whose last part must be the file's own."""
     if not files:
         return
-    with artifacts_explained(client.get_run(run_id).info.artifact_uri, "store"):
-        for name, path in files.items():
-            folder = "/".join(PurePosixPath(name).parts[:-1])
+    location = client.get_run(run_id).info.artifact_uri
+    for name, path in files.items():
+        folder = "/".join(PurePosixPath(name).parts[:-1])
+        with artifacts_explained(location, "store"):
             client.log_artifact(run_id, str(path), folder or None)
+    with artifacts_explained(location, "store"):
+        settle_files(location, files)
+    _check_shared(client, run_id, location, next(iter(files)))
+
+
+def _check_shared(client: MlflowClient, run_id: str, location: str, name: str) -> None:
+    """Refuse a server that lacks the file just stored. One file proves its experiment's folder."""
+    server, folder = client.tracking_uri, location.removesuffix(f"/{run_id}/artifacts")
+    if not is_server_folder(server, location) or (server, folder) in _shared_folders:
+        return
+    query = {"run_id": run_id, "path": name.rpartition("/")[0] or None}
+    listed = json.loads(ask_server(client, "GET", "artifacts/list", params=query))
+    if name not in (file.get("path") for file in listed.get("files", ())):
+        raise StoreError(
+            f"The server at {address(server)} would not get this experiment's artifacts. It keeps "
+            f"them in the folder {folder}, and what this machine writes to that path does not "
+            "show there. Mount one shared folder at that path on both machines. Or start the "
+            "server with --artifacts-destination FOLDER, in place of --no-serve-artifacts and "
+            "--default-artifact-root, and use a new --experiment."
+        )
+    _shared_folders.add((server, folder))
 
 
 def _send_batch(
     client: MlflowClient, run_id: str, points: Sequence[Point], params: Texts, tags: Texts
 ) -> None:
     metrics, own_params, own_tags = _entities(points, params, tags)
-    if (
-        len(points) + len(params) + len(tags) > MAX_ENTITIES_PER_BATCH
-        or len(params) > MAX_PARAMS_TAGS_PER_BATCH
-    ):
+    if len(points) + len(params) + len(tags) > _MAX_VALUES or len(params) > _MAX_PARAMS:
         # MLflow would split it, and send the tags first.
         client.log_batch(run_id, metrics, own_params, synchronous=True)
         metrics, own_params = [], []

@@ -8,12 +8,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from mlflow.tracking.context.registry import resolve_tags
-
 from cortally.base.errors import InputError, TrainingError
 from cortally.tracking.channels import Channel, Direct
 from cortally.tracking.durable import Durable
-from cortally.tracking.failures import address
+from cortally.tracking.mlflow_private import context_tags
 from cortally.tracking.outbox import Parcel, Record, Status, now_ms
 from cortally.tracking.pages import StoredRun
 from cortally.tracking.schema import BRIEF_KINDS, PARAM_PREFIX, SCHEMA_VERSION, Kind, Tag
@@ -103,15 +101,16 @@ def open_run(
     be stored. A result that the store is not there to take is kept on disk.
     """
     every = _texts({Tag.SCHEMA: SCHEMA_VERSION, Tag.KIND: kind, **(tags or {})})
-    every = every if adopt else resolve_tags(every)
+    every = every if adopt else context_tags(every)
     check_batch([], {}, every)
     if kind in BRIEF_KINDS and not adopt:
         with _ending(Direct.create(store, name, every)) as channel:
             yield RunWriter(store, channel)
         return
     record = Record(
-        store=address(store.uri),
+        store=store.identity,
         experiment=store.experiment,
+        experiment_created=store.created,
         name=name,
         run_id=adopt,
         tags=every,

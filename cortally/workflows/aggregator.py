@@ -18,7 +18,6 @@ from cortally.base.phrases import counted, listing, unknown
 from cortally.base.validation import check_types
 from cortally.catalog.task import HEADLINES
 from cortally.scores.gaps import Missing
-from cortally.tracking.connection import resolve_uri
 from cortally.tracking.schema import NUMBER_METRICS, Stage, metric_key, metric_name
 from cortally.workflows import neuralbench
 from cortally.workflows.configurations import Row, distinguished, read_configuration
@@ -162,8 +161,12 @@ def _train(experiments: list[Experiment], max_workers: int) -> list[Any]:
     from joblib import Parallel, cpu_count, delayed
 
     n_jobs = 1 if torch.cuda.is_available() else min(max_workers, cpu_count(), len(experiments))
-    # A worker may be older than this call, so it gets paths that do not depend on its folder.
-    placed = [replace(e, tracking_uri=resolve_uri(e.tracking_uri)) for e in experiments]
+    # A worker may be older than this call, so neither its folder nor its settings may matter.
+    stores = {place: place.open(create=True) for place in {e._destination for e in experiments}}
+    placed = [
+        replace(e, experiment=store.experiment, tracking_uri=store.uri)
+        for e, store in ((e, stores[e._destination]) for e in experiments)
+    ]
     for worker_copy, planned in zip(placed, experiments, strict=True):
         vars(worker_copy)["_job"] = planned._job
     return Parallel(n_jobs)(delayed(_attempt)(experiment) for experiment in placed)

@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from mlflow.tracking.context.registry import resolve_tags
 
 from cortally.base.errors import InputError
 from cortally.base.hashing import hash_json
@@ -23,6 +22,7 @@ from cortally.scores.published import PUBLISHED
 from cortally.scores.scales import as_fractions, check_one_scale
 from cortally.scores.table import rows_named, tidy
 from cortally.tracking import schema
+from cortally.tracking.mlflow_private import context_tags
 from cortally.tracking.schema import Kind, Stage, Tag, metric_name, named_key
 from cortally.tracking.search import StoredRun, search_runs
 from cortally.tracking.superseding import supersede, superseding_tag
@@ -170,7 +170,7 @@ def _clashes(
     is_new = [tags[Tag.KEY] not in keys for tags in planned]
     # Release 0.1.0 stored no source. A table is known by most of its scores being there.
     is_known = sum(is_new) < len(planned) / 2
-    user = resolve_tags().get(Tag.USER)
+    user = context_tags({}).get(Tag.USER)
     clashes = {}
     for model, rows in table.groupby("model"):
         sources = origins[rows.index].unique()

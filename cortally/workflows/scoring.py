@@ -162,9 +162,7 @@ class Scoring:
                 say(f"{trial}: failed. {describe(error)}")
         await_delivery(store.client, store.uri, {trial.key for trial in pending})
         if launched and not adopter:
-            links = "\n".join(
-                f"- [{row['run_id']}]({store.run_url(row['run_id'])})" for row in rows
-            )
+            links = "\n".join(f"- {store.run_link(row['run_id'])}" for row in rows)
             with open_run(
                 store, "scores", Kind.SCORE, {Tag.DESCRIPTION: links or None}, adopt=launched
             ):

@@ -22,7 +22,7 @@ def train_once(
     if outcome.reused and destination.launched:
         tags = {
             Tag.SAME_AS: outcome.run_id,
-            Tag.DESCRIPTION: f"Already finished as [this run]({store.run_url(outcome.run_id)}).",
+            Tag.DESCRIPTION: f"Already finished as the run {store.run_link(outcome.run_id)}.",
         }
         with open_run(store, f"{job} (reused)", Kind.TRAIN, tags, adopt=destination.launched):
             pass

@@ -6,8 +6,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from mlflow.models.evaluation import EvaluationArtifact, EvaluationResult
-from mlflow.models.evaluation.artifacts import CsvEvaluationArtifact, JsonEvaluationArtifact
+from mlflow.models import EvaluationArtifact, EvaluationResult
 
 from cortally.analysis import outputs
 from cortally.analysis.origin import with_errors
@@ -20,6 +19,7 @@ from cortally.report.tables import markdown_text, to_markdown
 from cortally.stats.units import group_datasets
 from cortally.tracking.ceilinged import PARENT_SEPARATOR
 from cortally.tracking.channels import Direct
+from cortally.tracking.mlflow_private import CsvEvaluationArtifact, JsonEvaluationArtifact
 from cortally.tracking.schema import BENCHMARK_RUN_NAME, SCHEMA_VERSION, Kind, Tag, named_key
 from cortally.tracking.search import complete_filter, members_filter
 from cortally.tracking.store import open_store

@@ -157,7 +157,7 @@ def test_a_loop_goes_on_through_an_outage_and_the_next_command_delivers(site, la
     for folder in kept():
         assert folder.stat().st_mode & 0o077 == 0
         record = (folder / "run.json").read_text()
-        assert json.loads(record)["format"] == 1
+        assert json.loads(record)["format"] == 2
         assert "hunter2" not in record
 
     assert (

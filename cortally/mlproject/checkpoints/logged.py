@@ -12,19 +12,18 @@ from typing import NamedTuple
 from mlflow import MlflowClient
 from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
-from mlflow.store.artifact.artifact_repo import ArtifactRepository
-from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
-from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
 
 from cortally.base.errors import InputError, describe
-from cortally.base.folders import cache_folder
+from cortally.base.folders import cache_folder, make_folder, restrict
 from cortally.base.hashing import hash_json
 from cortally.catalog.weights import LOGGED, is_glob
 from cortally.mlproject.checkpoints import files
 from cortally.mlproject.checkpoints.files import Found
-from cortally.tracking.connection import connect, resolve_uri
-from cortally.tracking.failures import address, artifacts_explained, explained
+from cortally.tracking.connection import connect, identity, resolve_uri
+from cortally.tracking.failures import artifacts_explained, explained
+from cortally.tracking.mlflow_private import ArtifactRepository, artifact_repository, local_folder
 from cortally.tracking.schema import Tag
+from cortally.tracking.workspaces import in_workspace, split_workspace
 
 _RUN = re.compile(r"runs:/([^/]+)/?(.*)")
 _MODEL = re.compile(r"models:/([^/@]+)(?:/([0-9]+|latest)|@([\w-]+))?")
@@ -64,11 +63,12 @@ def find_logged(uri: str, tracking_uri: str | None) -> list[Found]:
             if error.error_code not in _ABSENT:
                 raise
             raise InputError(
-                f"There is no {uri} in {address(store)}. Check it, or name its store with "
+                f"There is no {uri} in {identity(store)}. Check it, or name its store with "
                 f"--tracking-uri. {describe(error)}"
             ) from error
-    with artifacts_explained(place.location, "read"):
-        repository = get_artifact_repository(place.location, tracking_uri=store)
+    server, workspace = split_workspace(store)
+    with artifacts_explained(place.location, "read"), in_workspace(workspace):
+        repository = artifact_repository(place.location, server)
         chosen = _choose(repository, place, uri)
         return [_found(repository, place, store, one) for one in chosen]
 
@@ -197,14 +197,15 @@ def _local_copy(
     repository: ArtifactRepository, place: _Place, store: str, names: tuple[str, ...]
 ) -> Path:
     """Return the first of some files, which are put side by side."""
-    if isinstance(repository, LocalArtifactRepository):
-        return Path(repository.artifact_dir, names[0])
+    if here := local_folder(repository):
+        return Path(here, names[0])
     key = hash_json([store, place.location, *names, place.state])
     folder = cache_folder() / "checkpoints" / key
     for name in names:
         copy = folder / Path(name).name
         if place.state is None or not copy.exists():
-            folder.mkdir(parents=True, exist_ok=True)
+            make_folder(folder)
             with tempfile.TemporaryDirectory(dir=folder) as partial:
                 Path(repository.download_artifacts(name, partial)).replace(copy)
+            restrict(copy)
     return folder / Path(names[0]).name
