@@ -13,16 +13,16 @@ import requests
 
 
 @contextmanager
-def served(uri: str, folder: Path) -> Iterator[str]:
+def served(uri: str, folder: Path, *flags: str) -> Iterator[str]:
     """Start ``mlflow server`` with one worker on loopback, and yield its address."""
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
-    flags = ["--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
+    place = ["--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
     quiet = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_MODEL_CATALOG_URI": ""}
     with (folder / "server.log").open("w") as log:
         server = subprocess.Popen(
-            [sys.executable, "-m", "mlflow", "server", *flags],
+            [sys.executable, "-m", "mlflow", "server", *place, *flags],
             env=os.environ | quiet | {"MLFLOW_BACKEND_STORE_URI": uri},
             cwd=folder,
             stdout=log,

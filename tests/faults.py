@@ -1,5 +1,6 @@
 """Workers and models with which a test makes a fault happen at a known moment."""
 
+import json
 import os
 import subprocess
 import sys
@@ -75,3 +76,11 @@ def eventually(check, seconds=90):
 def kept():
     """The runs on this machine's disk."""
     return sorted(state_folder("outbox").glob("*"))
+
+
+def as_of_first_release(folder):
+    """Rewrite a kept run as release 0.1.0 wrote it, which named no workspace."""
+    record = json.loads((folder / "run.json").read_text())
+    del record["experiment_created"]
+    record |= {"format": 1, "store": record["store"].partition("?")[0]}
+    (folder / "run.json").write_text(json.dumps(record))

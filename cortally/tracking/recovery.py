@@ -20,6 +20,7 @@ from cortally.tracking.contact import contact_with, seconds_setting
 from cortally.tracking.delivery import Delivery
 from cortally.tracking.failures import StoreAwayError, address
 from cortally.tracking.heartbeat import beat_interval, close_dead, stale_runs
+from cortally.tracking.newer_runs import check_experiment
 from cortally.tracking.outbox import Parcel, Record, parcels
 from cortally.tracking.schema import Tag
 from cortally.tracking.workspaces import (
@@ -215,6 +216,9 @@ def _deliver(client: MlflowClient, uri: str, parcel: Parcel, *, wait: bool) -> b
         if not free:
             raise StoreAwayError(f"Another process is still delivering {record.name}.")
         try:
+            with contact_with(uri).attempt(f"open the experiment {record.experiment!r}"):
+                if found := client.get_experiment_by_name(record.experiment):
+                    check_experiment(client, found.experiment_id)
             if record.status != "RUNNING":
                 Delivery(client, uri, parcel, record).finish()
             elif record.run_id:

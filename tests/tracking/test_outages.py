@@ -301,7 +301,7 @@ def test_a_refused_result_is_kept_until_the_store_takes_it(site):
     assert not kept()
 
 
-@pytest.mark.parametrize("damage", [lambda text: text[:50], lambda t: t.replace(":1,", ":2,", 1)])
+@pytest.mark.parametrize("damage", [lambda text: text[:50], lambda t: t.replace(":2,", ":3,", 1)])
 def test_a_damaged_or_newer_record_is_named_and_left_alone(site, lab, damage):
     site.train(0, site.relay.cut)
     (record,) = (folder / "run.json" for folder in kept())
