@@ -8,6 +8,7 @@ import hashlib
 import json
 import math
 import tempfile
+import uuid
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -15,8 +16,10 @@ from pathlib import Path
 from cortally.base.errors import InputError
 from cortally.base.hashing import hash_file
 from cortally.base.phrases import listing
+from cortally.base.shortages import raise_if_shortage, shortages_named
 
 RECORD = ".cortally-files.json"
+_ELSEWHERE = "choose an --output on another disk"
 # Reports of 0.1.0 have no record. This file lists the others, and was written just after them.
 _OLD_LIST, _OLD_SECONDS = "stats/summary.json", 60
 # Nor have its tasks of arrays. Their manifest was written last.
@@ -32,6 +35,7 @@ def check_writable(folder: Path, names: Iterable[str] = ()) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
+        raise_if_shortage(error, f"write to the folder {folder}", _ELSEWHERE)
         raise InputError(
             f"Cannot write to the folder {folder}: {error.strerror}. Choose another --output."
         ) from error
@@ -65,20 +69,37 @@ def write_files(
             f"cortally would replace its input, {folder / read[0]}. Choose another --output."
         )
     record = _read_record(folder)
-    for name in [name for name, (_, of) in record.items() if as_set and of == as_set]:
-        path = folder / name
-        is_inside = path.resolve().is_relative_to(folder.resolve())
-        if name not in files and is_inside and not _is_source(path, source):
-            if _is_free(folder, name, record):
-                path.unlink(missing_ok=True)
-            del record[name]
+    stale = [
+        name
+        for name, (_, of) in record.items()
+        if as_set and of == as_set and name not in files
+        if (folder / name).resolve().is_relative_to(folder.resolve())
+        and not _is_source(folder / name, source)
+    ]
+    own = [name for name in stale if _is_free(folder, name, record)]
+    record = {name: entry for name, entry in record.items() if name not in stale}
+    record |= {name: (hashes[name], as_set) for name in changed}
+    contents = {name: files[name] for name in changed}
+    with shortages_named(f"write to the folder {folder}", _ELSEWHERE):
+        _replace_together(folder, contents | {RECORD: json.dumps(record, indent=1).encode()})
+    for name in own:
+        (folder / name).unlink(missing_ok=True)
+
+
+def _replace_together(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Every file is written before any is replaced, so a full disk leaves the folder as it was."""
+    drafts: dict[Path, Path] = {}
     try:
-        for name in changed:
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            record[name] = hashes[name], as_set
-            (folder / name).write_bytes(files[name])
+        for name, content in files.items():
+            path = folder / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            drafts[path] = path.with_name(f".{uuid.uuid4().hex}.part")
+            drafts[path].write_bytes(content)
+        for path, draft in drafts.items():
+            draft.replace(path)
     finally:
-        (folder / RECORD).write_text(json.dumps(record, indent=1), encoding="utf-8")
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
 
 
 def _is_free(folder: Path, name: str, record: Record) -> bool:

@@ -14,6 +14,7 @@ from pydantic_core import ErrorDetails
 
 from cortally.base.errors import InputError
 from cortally.base.phrases import unknown
+from cortally.base.shortages import shortages_named
 
 Model = TypeVar("Model", bound=BaseModel)
 P = ParamSpec("P")
@@ -53,13 +54,17 @@ def fault_text(fault: ErrorDetails) -> str:
 
 
 def type_checked(function: Callable[P, T]) -> Callable[P, T]:
-    """Make a public function refuse an argument whose type its annotation does not allow."""
+    """Make a public function refuse an argument whose type its annotation does not allow.
+
+    A full disk or a lack of memory within it is raised as what it is.
+    """
 
     @wraps(function)
     def checking(*args: P.args, **kwargs: P.kwargs) -> T:
         by_position = dict(zip(signature(function).parameters, args, strict=False))
         check_types(function, by_position | kwargs)
-        return function(*args, **kwargs)
+        with shortages_named():
+            return function(*args, **kwargs)
 
     return checking
 

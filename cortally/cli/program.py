@@ -18,6 +18,7 @@ from typing import Any
 
 from cortally.base.errors import CortallyError, CortallyWarning, describe
 from cortally.base.phrases import unknown
+from cortally.base.shortages import shortages_named
 from cortally.base.version import VERSION
 from cortally.cli.commands import COMMANDS
 from cortally.cli.parsing import Parser
@@ -69,7 +70,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     args.launched = os.environ.pop("MLFLOW_RUN_ID", None) or None
     args.words = argv
     try:
-        with warnings.catch_warnings(), _signals_as_interrupts():
+        with warnings.catch_warnings(), _signals_as_interrupts(), shortages_named():
             warnings.simplefilter("default", CortallyWarning)
             warnings.showwarning = _show_warning
             status = args.execute(args) or 0

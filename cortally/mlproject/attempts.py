@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from cortally.base.errors import StoreError
+from cortally.base.shortages import job_failure
 from cortally.mlproject.data import Windows
 from cortally.mlproject.libraries import job_members, runs_to_replace
 from cortally.mlproject.plan import Job
@@ -88,7 +88,5 @@ def attempt(
             log_model=orders.logs(job),
             fits=fits,
         )
-    except StoreError:  # The store refuses, and would refuse the rest too.
-        raise
     except Exception as error:  # A user's model can raise anything.
-        return error
+        return job_failure(error, f"train {job}")

@@ -11,6 +11,7 @@ from cortally.base.errors import InputError, describe
 from cortally.base.hashing import hash_json
 from cortally.base.notes import collect_notes
 from cortally.base.phrases import listing, unknown
+from cortally.base.shortages import raise_if_shortage
 from cortally.catalog import ModelSetup, ModelSpec, Preprocessing, Recipe, read_model
 from cortally.catalog.labels import Objective
 from cortally.catalog.task import usual_pipeline
@@ -190,4 +191,5 @@ def _faults(setup: ModelSetup, windows: Windows) -> Iterator[str]:
 
             yield from network_faults(setup, windows, first.model)
     except Exception as error:  # A user's model can raise anything.
+        raise_if_shortage(error, f"try the model {setup.name!r}")
         yield describe(error)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from cortally.base.errors import CortallyError, InputError
+from cortally.base.errors import InputError
 from cortally.base.notes import warn
 from cortally.catalog import Recipe, list_models, read_model
 from cortally.catalog.fixes import FIXES, Fix
@@ -97,7 +97,7 @@ class Provenance:
                 for group, (of_task, of_model) in self._former_settings(trained).items():
                     columns["task_settings"][group] = json.dumps(of_task)
                     columns["settings"][group] = settings_text(of_model)
-        except CortallyError as error:
+        except InputError as error:
             warn(f"It is unchecked that 0.1.0's runs share the others' settings. {error}")
         for name, values in columns.items():
             by_run = {run: text for g, text in values.items() if text for run in self._runs[g]}

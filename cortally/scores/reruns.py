@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from cortally.base.errors import CortallyError, InputError
+from cortally.base.errors import InputError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.scores.params import differing, without
@@ -90,12 +90,12 @@ def _superseded(group: pd.DataFrame, uri: str | None) -> list[Any]:
 
 
 def _stored_test(run_id: str, uri: str | None) -> tuple[Any, ...] | None:
-    """Release 0.1.0 wrote no such tags. What cannot be read is no known test set."""
+    """Release 0.1.0 wrote no such tags. A run without sound predictions has no known test set."""
     from cortally.tracking.predictions import describe_test_set, load_predictions
 
     if uri is None:
         return None
-    with suppress(CortallyError, OSError):
+    with suppress(InputError):
         return tuple(describe_test_set(load_predictions(run_id, tracking_uri=uri)))
     return None
 

@@ -15,8 +15,10 @@ from mlflow.environment_variables import MLFLOW_ALLOW_FILE_STORE, MLFLOW_ENABLE_
 from mlflow.exceptions import MlflowException
 
 from cortally.base.errors import CortallyError, InputError, NoRunsError, StoreError, redacted
-from cortally.tracking.failures import StoreAwayError, address
+from cortally.base.shortages import is_disk_full
+from cortally.tracking.failures import StoreAwayError, address, store_failure
 from cortally.tracking.mlflow_private import active_workspace, health
+from cortally.tracking.relocation import follow_move
 from cortally.tracking.schema import DEFAULT_TRACKING_URI
 from cortally.tracking.workspaces import (
     WorkspaceClient,
@@ -123,6 +125,8 @@ def connect(uri: str, *, create: bool) -> MlflowClient:
             from cortally.tracking.database import prepare_database
 
             prepare_database(split_workspace(uri)[0], file)
+        if file:
+            follow_move(file)
         try:
             return WorkspaceClient(uri)
         except MlflowException as error:
@@ -164,6 +168,8 @@ def _opening(uri: str) -> Iterator[None]:
     except CortallyError:
         raise
     except Exception as error:  # Each database driver has its own exceptions.
+        if is_disk_full(error):
+            raise store_failure(error, f"Cannot open the tracking store {address(uri)}") from error
         cause = redacted(str(error)).strip().partition("\n")[0].rstrip(".")
         raise StoreAwayError(
             f"Cannot open the tracking store {address(uri)}: {cause}. Check --tracking-uri or "

@@ -5,9 +5,9 @@ from mlflow.entities import Experiment
 from mlflow.exceptions import MlflowException
 
 from cortally.base.errors import InputError, NoRunsError, redacted
-from cortally.base.hashing import hash_json
 from cortally.base.phrases import unknown
 from cortally.tracking.connection import sqlite_file
+from cortally.tracking.relocation import artifact_root
 
 # Without it, MLflow's UI opens the experiment in its view for generative models.
 _TRAINING_VIEW = {"mlflow.experimentKind": "custom_model_development"}
@@ -19,7 +19,7 @@ def named_experiment(client: MlflowClient, uri: str, name: str, *, create: bool)
     if found is None and create:
         # MLflow would put an embedded store's artifacts in whichever folder is current.
         file = sqlite_file(uri)
-        location = (file.parent / "mlartifacts" / hash_json(name)[:12]).as_uri() if file else None
+        location = artifact_root(file, name) if file else None
         try:
             client.create_experiment(name, location, tags=_TRAINING_VIEW)
         except MlflowException as error:

@@ -1,5 +1,6 @@
 """Tells a store that is away from one that refuses, and says what to do about either."""
 
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,12 +9,17 @@ import requests
 from mlflow.exceptions import MlflowException
 
 from cortally.base.errors import CortallyError, StoreError, describe, redacted
+from cortally.base.shortages import is_disk_full, raise_if_shortage
 
 _TRY_AGAIN = (408, 429)
 _S3_LOGIN = re.compile(
     "Credentials?(Retrieval)?Error|ProfileNotFound|AccessDenied|InvalidAccessKeyId|"
     "SignatureDoesNotMatch|ExpiredToken|InvalidToken"
 )
+
+
+# MLflow logs a page of traceback for each database error, and then raises that error as well.
+logging.getLogger("mlflow.store.db.utils").addFilter(lambda record: not record.exc_info)
 
 
 class StoreAwayError(StoreError):
@@ -36,6 +42,8 @@ def explained(uri: str, doing: str) -> Iterator[None]:
 
 def store_failure(error: Exception, what: str) -> StoreError:
     """Add the cause and the remedy to ``what``, which says what could not be done."""
+    if is_disk_full(error):
+        return StoreError(f"{what}: the store's disk is full. Free some space there.")
     status = _status(error)
     if status == 401:
         return StoreError(
@@ -65,12 +73,14 @@ def artifacts_explained(location: str, doing: str) -> Iterator[None]:
     except CortallyError:
         raise
     except Exception as error:  # Each kind of artifact store has its own exceptions.
+        if doing == "read" or not is_disk_full(error):  # What ran short is on this machine.
+            raise_if_shortage(error, f"{doing} artifacts")
         raise _artifact_failure(error, redacted(location), doing) from error
 
 
 def _artifact_failure(error: Exception, location: str, doing: str) -> StoreError:
     what, cause = f"Cannot {doing} artifacts at {location}", describe(error).rstrip(".")
-    if _is_refusal(_status(error)):
+    if _is_refusal(_status(error)) or is_disk_full(error):
         return store_failure(error, what)
     if location.startswith(("mlflow-artifacts:", "http:", "https:")):
         return StoreAwayError(

@@ -19,6 +19,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from cortally.base.errors import StoreError
 from cortally.base.folders import make_folder, replacing, restrict_tree, state_folder, sync
+from cortally.base.shortages import is_disk_full
 
 Status = Literal["RUNNING", "FINISHED", "FAILED", "KILLED"]
 Point = tuple[str, float, int, int]  # Key, value, time and step.
@@ -158,7 +159,8 @@ def _writing(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        cause = "the disk is full" if is_disk_full(error) else error.strerror
         raise StoreError(
             f"Cannot write to {folder}, where a run is kept until the store has it: "
-            f"{error.strerror}. Make room, or set CORTALLY_STATE to another lasting folder."
+            f"{cause}. Make room, or set CORTALLY_STATE to another lasting folder."
         ) from error

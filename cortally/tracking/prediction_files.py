@@ -66,11 +66,11 @@ def _arrays(path: Path, name: str) -> dict[str, np.ndarray]:
                         raise ValueError(f"{member} is longer than its header says")
     except InputError:
         raise
-    except MemoryError as error:
+    except MemoryError:
         raise InputError(
             f"{name} does not fit in memory, or is damaged. It states {size / 2**30:.1f} GiB. "
             "Read it on a machine with more than that."
-        ) from error
+        ) from None
     except Exception as error:  # Damage shows in zip, zlib or NumPy's header, each in its way.
         raise InputError(f"{name} is damaged ({describe(error)}). {_REMEDY}") from error
     return arrays

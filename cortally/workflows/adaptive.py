@@ -20,9 +20,10 @@ from cortally.analysis.outputs import check_folder
 from cortally.analysis.prepared import prepare, ranked_models
 from cortally.analysis.scores import Scores
 from cortally.base.durations import as_seconds
-from cortally.base.errors import CortallyError, InputError, StoreError, describe
+from cortally.base.errors import CortallyError, InputError, describe
 from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import counted, listing
+from cortally.base.shortages import job_failure
 from cortally.base.terminal import say
 from cortally.mlproject.attempts import Orders
 from cortally.mlproject.choices import Choices
@@ -121,10 +122,9 @@ class AdaptiveSweep:
         """Run all seeds and folds of one dataset, and return the seconds that were trained."""
         try:
             sweep = self._prepared_sweep(cell, store)
-        except StoreError:
-            raise
         except CortallyError as error:  # The plan would choose this dataset again at every attempt.
-            self._failures.append(f"{cell.problem.dataset_name}: {describe(error)}")
+            failure = job_failure(error, "prepare the dataset")
+            self._failures.append(f"{cell.problem.dataset_name}: {describe(failure)}")
             say(f"Passed over {self._failures[-1]}")
             return 0
         start = time.monotonic()

@@ -11,6 +11,7 @@ import pandas as pd
 
 from cortally.base.errors import InputError, StoreError, describe
 from cortally.base.phrases import unknown
+from cortally.base.shortages import raise_if_shortage
 from cortally.base.terminal import progress_bar
 from cortally.base.validation import type_checked
 from cortally.catalog.own.importing import import_named
@@ -150,6 +151,7 @@ def _rescore(
     except StoreError:
         raise
     except Exception as error:  # A user's function can raise anything.
+        raise_if_shortage(error, f"score the run {run.run_id}")
         if key in run.metrics:  # The value of an earlier function must not pass for this one's.
             RunWriter(store, run.run_id).log(metrics={key: math.nan}, tags=metric.tags)
         return math.nan, "failed", describe(error)

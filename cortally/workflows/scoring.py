@@ -8,9 +8,10 @@ from typing import Any
 
 import pandas as pd
 
-from cortally.base.errors import InputError, StoreError, describe
+from cortally.base.errors import InputError, describe
 from cortally.base.notes import collect_notes
 from cortally.base.phrases import counted
+from cortally.base.shortages import job_failure
 from cortally.base.terminal import say
 from cortally.base.validation import type_checked
 from cortally.catalog import define_model
@@ -155,11 +156,9 @@ class Scoring:
                     _row(trial, *run_trial(trial, store, launched if trial is adopter else None))
                 )
                 say(f"{trial}: {rows[-1]['metric']} {rows[-1]['score']:.3f}")
-            except StoreError:
-                raise
             except Exception as error:  # A user's candidate or benchmark can raise anything.
-                self.failures.append(error)
-                say(f"{trial}: failed. {describe(error)}")
+                self.failures.append(job_failure(error, f"score {trial}"))
+                say(f"{trial}: failed. {describe(self.failures[-1])}")
         await_delivery(store.client, store.uri, {trial.key for trial in pending})
         if launched and not adopter:
             links = "\n".join(f"- {store.run_link(row['run_id'])}" for row in rows)

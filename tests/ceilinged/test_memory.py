@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from cortally.base.free_memory import free_memory
 from cortally.benchmarks import EncodingBenchmark, score_benchmark
 from cortally.mlproject import memory_limits
 from tests.recordings import write_folder, write_task
@@ -78,9 +79,9 @@ def test_the_limit_of_a_group_above_counts_without_cached_files(tmp_path, group,
     }.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    assert memory_limits.free_memory(tmp_path).free == 2500
+    assert free_memory(tmp_path).free == 2500
     (tmp_path / "proc/meminfo").write_text("MemAvailable: 2 kB")
-    assert memory_limits.free_memory(tmp_path) == (2048, "on this machine")
+    assert free_memory(tmp_path) == (2048, "on this machine")
 
 
 @pytest.mark.parametrize("job", ["deep4net", "encoding, cka"])

@@ -223,7 +223,7 @@ def test_an_archive_from_zenodo_that_was_half_unpacked_is_unpacked_again(site, d
 
     with monkeypatch.context() as patches:
         patches.setattr(zipfile.ZipFile, "read", fill_disk)
-        with pytest.raises(CortallyError, match="No space left"):
+        with pytest.raises(CortallyError, match="the disk is full"):
             download("eeg/mental_workload", "Hinss2023Open", data)
 
     fetched = download("eeg/mental_workload", "Hinss2023Open", data)

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from cortally.base.free_memory import free_memory
 from cortally.mlproject.batches import Batch
 from cortally.mlproject.cluster.compute import Compute
-from cortally.mlproject.memory_limits import free_memory
 
 # What a worker holds before its first run, with PyTorch, braindecode and MLflow imported.
 WORKER_BYTES = 2**30

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cortally.base.errors import CortallyError
+from cortally.base.errors import CortallyError, describe
 from cortally.base.folders import cache_folder, file_lock, make_folder, restrict, sync
 from cortally.base.hashing import hash_json
+from cortally.base.shortages import FullDiskError, is_disk_full, raise_if_shortage
 from cortally.catalog.fixes import cache_fixes
 from cortally.mlproject.data.array_file import ArrayFile
 
@@ -32,11 +33,18 @@ def writing_cache() -> Iterator[None]:
             "a folder of your own, or to one that is set up for your group, as by 'chgrp GROUP "
             "FOLDER' and 'chmod 2770 FOLDER' while it is empty."
         ) from error
-    except OSError as error:
-        raise CortallyError(
-            f"Cannot write the cache in {cache_folder()}: {error.strerror}. Free some space, or "
-            "set CORTALLY_CACHE to another folder."
-        ) from error
+    except Exception as error:
+        what = f"Cannot write the cache in {cache_folder()}"
+        if is_disk_full(error):
+            raise FullDiskError(
+                f"{what}: the disk is full. Free some space, or set CORTALLY_CACHE to another disk."
+            ) from error
+        raise_if_shortage(error, "prepare the data")
+        if isinstance(error, OSError):
+            raise CortallyError(
+                f"{what} ({describe(error)}). Set CORTALLY_CACHE to another folder."
+            ) from error
+        raise
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from cortally.base.errors import InputError, RecordingError
 from cortally.base.hashing import hash_json
+from cortally.base.shortages import raise_if_shortage
 from cortally.catalog.sources.local import XdfStreams
 from cortally.mlproject.data.cnt import read_cnt
 from cortally.mlproject.data.edf import read_edf
@@ -76,11 +77,10 @@ def reading(name: str) -> Iterator[None]:
     """Turn whatever a reader raises into an error that names the recording and the cause."""
     try:
         yield
-    except InputError as error:
-        raise RecordingError(f"Cannot use the recording {name}: {error}") from error
-    except MemoryError:
-        raise
     except Exception as error:  # Readers raise many kinds.
+        raise_if_shortage(error, f"prepare the recording {name}")
+        if isinstance(error, InputError):
+            raise RecordingError(f"Cannot use the recording {name}: {error}") from error
         raise RecordingError(f"Cannot read the recording {name}: {_explained(error)}") from error
 
 
@@ -116,8 +116,6 @@ def _diagnosing(path: Path) -> Iterator[None]:
     """When a reader fails, look at the file for a plainer cause than the reader gives."""
     try:
         yield
-    except MemoryError:
-        raise
     except Exception as error:
         if fault := _fault(path):
             raise _UnreadableError(fault) from error

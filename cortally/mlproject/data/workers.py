@@ -3,8 +3,10 @@
 import os
 import time
 from collections.abc import Sequence
+from concurrent.futures import BrokenExecutor
 
 from cortally.base.errors import InputError
+from cortally.base.shortages import TooLittleMemoryError
 from cortally.base.terminal import progress_bar
 from cortally.mlproject.data.cache import Entry
 
@@ -33,8 +35,16 @@ def fill(entries: Sequence[Entry], description: str) -> None:
             from joblib import Parallel, delayed
 
             pool = Parallel(min(n_workers, len(missing)), return_as="generator", batch_size=1)
-            for _ in pool(map(delayed(_make), missing)):
-                advance()
+            try:
+                for _ in pool(map(delayed(_make), missing)):
+                    advance()
+            except BrokenExecutor as error:
+                if "SIGKILL" not in str(error):
+                    raise
+                raise TooLittleMemoryError(
+                    "A process that read recordings was killed, as happens when there is too "
+                    "little memory. Set CORTALLY_READERS=1, or use a machine or a job with more."
+                ) from None
 
 
 def _make(entry: Entry) -> None:

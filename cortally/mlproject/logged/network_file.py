@@ -11,11 +11,11 @@ from torch import nn
 
 from cortally.base.errors import InputError
 from cortally.base.phrases import listing
+from cortally.base.shortages import raise_if_shortage
 from cortally.metrics.probabilities import from_logits
 from cortally.mlproject.checkpoints.files import LOGGED_WEIGHTS
 from cortally.mlproject.logged.card import Answer, Card
 from cortally.mlproject.models.building import build_network
-from cortally.mlproject.models.loading import raise_if_out_of_memory
 from cortally.mlproject.models.networks import best_device
 from cortally.mlproject.models.randomness import exact_convolutions, seeded
 
@@ -41,7 +41,7 @@ def read(card: Card, folder: Path) -> tuple[nn.Module, Answer]:
     try:
         module.load_state_dict(load_file(folder / FILE), strict=True)
     except (OSError, SafetensorError, RuntimeError, MemoryError) as error:
-        raise_if_out_of_memory(error, f"read the model's {FILE}")
+        raise_if_shortage(error, f"read the model's {FILE}")
         raise InputError(
             f"The model's {FILE} is damaged, or does not fit the {card.setup.spec.factory} that "
             "is installed. Download the model again, or install what its requirements.txt lists. "

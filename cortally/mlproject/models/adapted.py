@@ -27,9 +27,9 @@ from torch import Tensor, nn
 
 from cortally.base.errors import InputError, describe
 from cortally.base.hashing import hash_json
+from cortally.base.shortages import raise_if_shortage
 from cortally.catalog.adaptation import Adaptation
 from cortally.mlproject.models.layout import Layout
-from cortally.mlproject.models.loading import raise_if_out_of_memory
 
 
 def pretrained_part(encoder: nn.Module) -> nn.Module:
@@ -53,7 +53,7 @@ def try_on_noise(module: nn.Module, layout: Layout, name: str) -> Any:
         with torch.random.fork_rng(devices=[]), torch.autocast(device.type, enabled=False):
             return module.eval()(window)
     except Exception as error:  # A user's model can raise anything.
-        raise_if_out_of_memory(error, f"run the model {name!r} on one window")
+        raise_if_shortage(error, f"run the model {name!r} on one window")
         raise InputError(
             f"The model {name!r} fails on a window of {shape[1]} channels and {shape[2]} samples. "
             f"{describe(error).rstrip('.')}. Correct its 'arguments', or change the window."

@@ -8,8 +8,6 @@ A module may have these attributes:
     Takes on the layers that the renamed tensors call for, and returns those to load.
 """
 
-import errno
-import os
 import pickle
 import re
 import zipfile
@@ -26,8 +24,8 @@ from torch import Tensor, nn
 
 from cortally.base.errors import InputError, describe
 from cortally.base.phrases import counted, listing
+from cortally.base.shortages import raise_if_shortage
 from cortally.mlproject.checkpoints.files import parts_of
-from cortally.mlproject.memory_limits import TooLittleMemoryError, free_memory, size_text
 
 State = dict[str, Tensor]
 
@@ -76,20 +74,6 @@ def read_state(path: Path, what: str) -> State:
     if not state:
         raise InputError(f"There are no named tensors in {what}. Save the model's state_dict().")
     return state
-
-
-def raise_if_out_of_memory(error: Exception, doing: str) -> None:
-    """Raise if an error is a lack of memory, which PyTorch reports as it does a damaged file."""
-    signs = (os.strerror(errno.ENOMEM), "DefaultCPUAllocator", "bad_alloc")
-    if isinstance(error, MemoryError | torch.OutOfMemoryError) or any(
-        sign in str(error) for sign in signs
-    ):
-        room = None if isinstance(error, torch.OutOfMemoryError) else free_memory()
-        free = f": {size_text(room.free)} is free {room.limit}" if room else ""
-        raise TooLittleMemoryError(
-            f"There is too little memory to {doing}{free}. Free some, run fewer workers, or "
-            "use a machine with more."
-        ) from error
 
 
 def layer_of(state: State, path: str) -> State:
@@ -158,7 +142,7 @@ def _read(path: Path, what: str) -> Any:
         with torch.serialization.safe_globals([*harmless]):
             return torch.load(path, "cpu", weights_only=True)
     except Exception as error:  # Each reader has errors of its own for a damaged file.
-        raise_if_out_of_memory(error, f"read {what}")
+        raise_if_shortage(error, f"read {what}")
         # PyTorch's own message advises running the file's code.
         refused = isinstance(error, pickle.UnpicklingError)
         cause = "it is not a file of tensors alone" if refused else describe(error).split(". ")[0]

@@ -20,6 +20,7 @@ from torch import nn
 from cortally.base.errors import describe
 from cortally.base.hashing import hash_file, hash_json
 from cortally.base.notes import warn
+from cortally.base.shortages import raise_if_shortage
 from cortally.base.version import VERSION
 from cortally.catalog import ModelSetup
 
@@ -75,9 +76,8 @@ class Snapshots:
             state = saved["state"]
         except (FileNotFoundError, NotADirectoryError):
             return None
-        except MemoryError:
-            raise
-        except Exception:  # Damage shows as many kinds.
+        except Exception as error:  # Damage shows as many kinds.
+            raise_if_shortage(error, "resume an interrupted run")
             self.refuse("is damaged")
             return None
         if changed:

@@ -42,11 +42,11 @@ def read_table(path: str | Path, columns: Mapping[str, str] | None = None) -> pd
     headings = Headings(columns)
     try:
         return _read(_open(Path(path), headings), headings)
-    except MemoryError as error:  # A damaged file can state any size.
+    except MemoryError:  # A damaged file can state any size.
         raise InputError(
             f"{path} does not fit in memory, or is damaged. Save it without the columns that are "
             "not needed, or read it on a machine with more memory."
-        ) from error
+        ) from None
 
 
 def standardize(frame: pd.DataFrame, columns: Mapping[str, str] | None = None) -> pd.DataFrame:

@@ -20,6 +20,7 @@ from rich.filesize import decimal
 from cortally.base.errors import CortallyError, RecordingError, describe, redacted
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
+from cortally.base.shortages import raise_if_shortage
 from cortally.base.terminal import progress_bar, say
 from cortally.catalog.sources.hosted import Download
 from cortally.mlproject.data.downloads import versions
@@ -254,6 +255,7 @@ class Copy:
         except CortallyError:
             raise
         except (OSError, ValueError, zipfile.BadZipFile) as error:
+            raise_if_shortage(error, f"download into {self.folder}", "point --data at another disk")
             raise CortallyError(
                 f"The download into {self.folder} stopped ({describe(error)}). Run the command "
                 "again to continue it."

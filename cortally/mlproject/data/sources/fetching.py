@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cortally.base.errors import CortallyError, RecordingError, describe
 from cortally.base.folders import public_folder
+from cortally.base.shortages import raise_if_shortage
 from cortally.base.terminal import say
 from cortally.catalog import Problem
 from cortally.mlproject.data.downloads import copies
@@ -51,6 +52,7 @@ def fetching(folder: Path, name: str) -> Iterator[None]:
     except CortallyError:
         raise
     except Exception as error:  # Each library has its own ways to fail.
+        raise_if_shortage(error, f"download into {folder}", "point --data at another disk")
         raise CortallyError(
             f"The download into {folder} stopped ({describe(error)}). Run the command again to "
             "continue it, or point --data at a copy of the dataset."

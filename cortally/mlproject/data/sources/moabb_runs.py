@@ -16,6 +16,7 @@ import numpy as np
 
 from cortally.base.errors import RecordingError
 from cortally.base.hashing import hash_json
+from cortally.base.shortages import raise_if_shortage
 from cortally.catalog.sources.libraries import CodeCycles
 from cortally.mlproject.data.sources.moabb_corrections import ADDED_CODES, read_subject
 from cortally.mlproject.data.sources.watching import watching
@@ -78,6 +79,7 @@ def _logged_errors() -> Iterator[list[logging.LogRecord]]:
     """Some of MOABB's readers pass over a run that they cannot read, and only log it."""
     handler = BufferingHandler(capacity=sys.maxsize)
     handler.setLevel(logging.ERROR)
+    handler.addFilter(_is_no_shortage)
     logging.getLogger().addHandler(handler)
     try:
         yield handler.buffer
@@ -119,3 +121,10 @@ def _save(raw: Any, path: Path) -> str:
         digest.update(channel.astype("<f4").tobytes())
     described = [raw.ch_names, raw.get_channel_types(), float(raw.info["sfreq"])]
     return hash_json([digest.hexdigest(), described])
+
+
+def _is_no_shortage(_: logging.LogRecord) -> bool:
+    """A run that merely found no room is not unreadable, so the error being logged is raised."""
+    if handled := sys.exc_info()[1]:
+        raise_if_shortage(handled, "read a run of MOABB's")
+    return True

@@ -11,6 +11,7 @@ from typing import Any
 from cortally.base.errors import CortallyError, InputError, RecordingError, describe
 from cortally.base.folders import public_folder
 from cortally.base.hashing import hash_json
+from cortally.base.shortages import raise_if_shortage
 from cortally.base.terminal import say
 from cortally.catalog import Problem
 from cortally.catalog.sources.neuralfetch import NeuralfetchSource
@@ -86,6 +87,7 @@ def download(source: NeuralfetchSource, problem: Problem, data: Path | None) -> 
     except CortallyError:
         raise
     except Exception as error:  # Each host has its own client.
+        raise_if_shortage(error, f"download into {study.path}", "point --data at another disk")
         raise CortallyError(
             f"The download of {source.study} stopped: {describe(error)} Run the command again to "
             f"continue it. {_by_hand(study, problem)}"
@@ -116,6 +118,7 @@ def _listed(study: Any, problem: Problem) -> list[dict[str, Any]]:
         with quietly():
             timelines = list(study.branches(None))
     except Exception as error:  # Each study checks its files in its own way.
+        raise_if_shortage(error, f"list the recordings of {name}")
         raise RecordingError(
             f"{study.path} is not the whole of {name}: {describe(error)} Complete it with "
             "--download."

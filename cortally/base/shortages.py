@@ -1,0 +1,125 @@
+"""Recognises a full disk or a lack of memory, in whatever form a library reports it.
+
+Either can show as a damaged file or a failed model, whose remedies would mislead. So the causes of
+an error are searched before it is shown, and before any work is passed over because of it.
+"""
+
+import errno
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from cortally.base.errors import CortallyError, StoreError
+from cortally.base.free_memory import free_memory, size_text
+
+_FULL_DISK = re.compile(
+    f"{os.strerror(errno.ENOSPC)}|{os.strerror(errno.EDQUOT)}|not enough space on the disk"
+    r"|database or disk is full"  # SQLite
+    r"|^\d+ requested and \d+ written"  # NumPy
+    r"|PytorchStreamWriter failed writing"
+)
+_NO_MEMORY = re.compile(
+    f"{os.strerror(errno.ENOMEM)}|out of memory|bad_alloc|DefaultCPUAllocator"
+    r"|failed to map segment"  # A library that is being imported
+)
+
+
+class ShortageError(CortallyError):
+    """Work for which this machine lacks the room."""
+
+
+class FullDiskError(ShortageError):
+    """A disk is full, or the user's quota on it is used up."""
+
+
+class TooLittleMemoryError(ShortageError, MemoryError):
+    """A lack of memory. ``needed`` and ``free`` are in bytes, where they are known."""
+
+    def __init__(self, message: str, needed: float = 0, free: float = 0) -> None:
+        super().__init__(message)
+        self.needed, self.free = needed, free
+
+
+def is_disk_full(error: BaseException | None) -> bool:
+    """Whether a full disk is among an error's causes."""
+    return any(isinstance(c, FullDiskError) or _says(_FULL_DISK, c) for c in _causes(error))
+
+
+def shortage(error: BaseException, doing: str = "", instead: str = "") -> ShortageError | None:
+    """Return the shortage behind an error, if there is one.
+
+    ``doing`` completes 'Cannot …', and ``instead`` is an alternative to freeing disk space.
+    """
+    for cause in _causes(error):
+        if isinstance(cause, StoreError):  # The disk may be a server's, and it says whose.
+            return None
+        if isinstance(cause, ShortageError):
+            return cause
+        if isinstance(cause, MemoryError) or _says(_NO_MEMORY, cause):
+            return _lack_of_memory(cause, doing or "go on")
+        if _says(_FULL_DISK, cause):
+            file = getattr(cause, "filename2", None) or getattr(cause, "filename", None)
+            doing = doing if instead else f"write {file}" if file else doing or "write a file"
+            instead = instead or "move the output, CORTALLY_CACHE or TMPDIR to another disk"
+            return FullDiskError(
+                f"Cannot {doing}: the disk is full. Free some space, or {instead}."
+            )
+    return None
+
+
+def raise_if_shortage(error: BaseException, doing: str = "", instead: str = "") -> None:
+    """Raise the shortage behind an error that is about to be explained or passed over."""
+    if (found := shortage(error, doing, instead)) is error:
+        raise error
+    if found:
+        raise found from error
+
+
+def job_failure(error: Exception, doing: str) -> Exception:
+    """Return why one job of many failed, or raise it if the others would fail in the same way."""
+    failure = shortage(error, doing) or error
+    if failure is not error and failure.__cause__ is None:
+        failure.__cause__ = error
+    if isinstance(failure, StoreError | FullDiskError):
+        raise failure
+    return failure
+
+
+@contextmanager
+def shortages_named(doing: str = "", instead: str = "") -> Iterator[None]:
+    """Raise a shortage in the block as what it is, unless the error states it already."""
+    try:
+        yield
+    except Exception as error:
+        if (found := shortage(error, doing, instead)) and str(found) not in str(error):
+            raise found from error
+        raise
+
+
+def _says(signs: re.Pattern[str], error: BaseException) -> bool:
+    """Our own messages and files' names are not searched, since they hold users' text."""
+    if isinstance(error, CortallyError):
+        return False
+    return bool(signs.search(str(getattr(error, "strerror", None) or error)))
+
+
+def _lack_of_memory(error: BaseException, doing: str) -> TooLittleMemoryError:
+    asked = re.search(r"allocate ([\d.]+ \w+)", str(error))
+    on_gpu = type(error).__name__ == "OutOfMemoryError" or "CUDA" in str(error)
+    facts = [f"{asked[1]} more was needed"] if asked else []
+    if not on_gpu and (room := free_memory()):
+        facts.append(f"{size_text(room.free)} is free {room.limit}")
+    return TooLittleMemoryError(
+        f"There is too little memory {'on the GPU ' * on_gpu}to {doing}"
+        + (f": {', and '.join(facts)}" if facts else "")
+        + ". Free some, run fewer workers, or use a machine or a job with more."
+    )
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        yield error
+        error = error.__cause__ if error.__suppress_context__ else error.__context__
