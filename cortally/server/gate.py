@@ -1,43 +1,122 @@
-"""MLflow's ``authorization_function``: its own login, and two rules that its permissions lack.
+"""MLflow's ``authorization_function``: its own login, and the rules that its permissions lack.
 
-Those cover things that exist, so any account could create an experiment, and could give it a folder
-of the server's own disk for its artifacts, which the server would then read and write for it.
+Those cover whole experiments that exist. So any account could create an experiment, even with a
+folder of the server's own disk for its artifacts, and any editor could change another's result,
+but not delete a run of their own. Here a run belongs to the account that created it.
+
 This file imports nothing of cortally, as the server gets a copy of it alone.
 """
 
+import json
+import os
 import re
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
-from flask import Response, after_this_request, request
+from flask import Response, after_this_request, current_app, g, request
+from mlflow.entities import Run, ViewType
+from mlflow.exceptions import MlflowException
 from mlflow.server import auth
+from mlflow.server.handlers import _get_tracking_store as _tracking
 
+_PREFIX = re.compile(r"^.*?/(ajax-)?api/\d\.0/(mlflow/)?")
 # Requests that are sent as POST or PATCH although they add nothing to the store.
 _HARMLESS = re.compile(
     r"/graphql|/(ajax-)?api/\d\.0/mlflow/("
     r"[\w-]+/(search|search-datasets|get-latest-versions|batchGetInfos|metrics)"
-    r"|users/update-password)"
+    r"|artifacts/presigned-download-url|users/update-password)"
 )
 _SKIPPED_BYTES = 2**16  # After a longer body, Gunicorn closes the connection.
+# The requests by which a run ends, or gets the scores that go with its artifacts.
+_CONFIRMS = ("runs/update", "runs/log-batch")
+_on_disk: dict[Path, tuple[int, int]] = {}
+_DEFAULT_EXPERIMENTS = ("cortally", "Default")
+_RUN_ID, _MODEL_ID = re.compile("[0-9a-f]{32}"), re.compile("m-[0-9a-f]{32}")
+
+# What any editor may do to another's finished run. These tags describe it, and decide no rank:
+_NOTES = {"mlflow.note.content"} | {
+    f"cortally.{name}"
+    for name in (
+        *("heartbeat", "error", "trial_state", "study", "checked", "at_chance", "chance_folds"),
+        *("caveat", "fit_caveat", "citation", "model_citation", "imported_from"),
+        *("settings", "task_settings", "fixes_known"),
+    )
+}
+# A sweep that reuses a run adds these, if an earlier release left them out:
+_ADDED_LATER = {"cortally.cohort", "cortally.edition", "cortally.model_hash"}
+_SCORES = ("test/", "val/", "val_best/", "val_fair/")
+_RESCORING_TAG = re.compile(r"cortally\.(?:rescored|direction)\.(.+)")
+_RESCORED_BY = "cortally.rescored_by."
+
+
+class _RefusedError(Exception):
+    """Says why, and what to do instead."""
 
 
 def authenticate() -> Any:
-    """Return the request's login, or the response that refuses it."""
-    after_this_request(_finish_reading)
+    """Return the request's login, or the response that ends the request."""
+    # MLflow asks several times for one request, and again after it has made the change.
+    if "gate_answer" not in g:
+        after_this_request(_finish_reading)
+        try:
+            g.gate_answer = _answer()
+        except _RefusedError as error:
+            g.gate_answer = _error("PERMISSION_DENIED", f"Not allowed: {error}", 403)
+    return g.gate_answer
+
+
+def _answer() -> Any:
     login = auth.authenticate_request_basic_auth()
-    if (
-        isinstance(login, Response)
-        or request.method in ("GET", "HEAD", "OPTIONS")
-        or _HARMLESS.fullmatch(request.path)
-    ):
+    if isinstance(login, Response) or _HARMLESS.fullmatch(request.path):
+        return login
+    route = _PREFIX.sub("", request.path, count=1)
+    if request.method in ("GET", "HEAD", "OPTIONS"):
+        if route == "runs/get":
+            after_this_request(_say_if_missing)
         return login
     user = auth.store.get_user(str(login.username))
+    roles = set() if user.is_admin else {role.name for role in auth.store.list_user_roles(user.id)}
+    if "reader" in roles:
+        raise _RefusedError(
+            f"The login {user.username} is a reader, and has no permission to write. Ask the "
+            "server's admin for the role of editor. 'cortally benchmark --no-log' makes a report "
+            "without it."
+        )
+    if route in _CONFIRMS:
+        _sync_bucket()
+    if route == "runs/create":
+        # MLflow reads this very dictionary next, and no route can change the field afterwards.
+        _body().pop("userId", None)
+        _body()["user_id"] = user.username
     if user.is_admin:
         return login
-    if any(role.name == "reader" for role in auth.store.list_user_roles(user.id)):
-        return auth.make_forbidden_response()
-    if request.path.endswith("/experiments/create") and not _stays_in_storage():
-        return Response("An artifact location must begin with s3://, or be left out.", 403)
+    for pattern, check in _RULES.items():
+        if re.fullmatch(pattern, route):
+            check(user, route)
+    if route in ("runs/delete", "runs/restore") and "editor" in roles:
+        # MLflow's permissions allow this for all runs of an experiment, or for none.
+        return current_app.view_functions[str(request.endpoint)]()
     return login
+
+
+def _sync_bucket() -> None:
+    """SeaweedFS has no setting by which it syncs an object that came over S3, or its index."""
+    name = os.environ.get("CORTALLY_BUCKET_FOLDER")
+    paths = {Path(name), *Path(name).rglob("*")} if name else set()
+    for path in paths | set(_on_disk):
+        try:
+            status = path.stat()
+            if _on_disk.get(path) != (status.st_size, status.st_mtime_ns):
+                descriptor = os.open(path, os.O_RDONLY)
+                try:
+                    os.fsync(descriptor)
+                finally:
+                    os.close(descriptor)
+                _on_disk[path] = (status.st_size, status.st_mtime_ns)
+        except FileNotFoundError:  # SeaweedFS has merged it into a file that it did sync.
+            _on_disk.pop(path, None)
 
 
 def _finish_reading(response: Response) -> Response:
@@ -46,9 +125,233 @@ def _finish_reading(response: Response) -> Response:
     return response
 
 
-def _stays_in_storage() -> bool:
+def _say_if_missing(response: Response) -> Response:
+    """MLflow answers 403 for a run that a restored backup lacks, so its result would stay kept."""
+    run_id = request.args.get("run_id") or request.args.get("run_uuid")
+    if response.status_code == 403 and run_id and not _found(_tracking().get_run, run_id):
+        return _error("RESOURCE_DOES_NOT_EXIST", f"Run with id={run_id} not found", 404)
+    return response
+
+
+def _error(code: str, message: str, status: int) -> Response:
+    body = json.dumps({"error_code": code, "message": message})
+    return Response(body, status, mimetype="application/json")
+
+
+def _body() -> dict[str, Any]:
     body = request.get_json(force=True, silent=True)
-    return isinstance(body, dict) and all(
-        not body.get(field) or str(body[field]).startswith(("s3://", "mlflow-artifacts:/"))
-        for field in ("artifact_location", "artifactLocation")
+    if not isinstance(body, dict):
+        raise _RefusedError("The request is not a JSON object. Send it with MLflow's client.")
+    return body
+
+
+def _field(name: str) -> str:
+    """Return a field of the body, in either of the spellings that MLflow takes."""
+    camel = re.sub("_(.)", lambda match: match[1].upper(), name)
+    return str(_body().get(name) or _body().get(camel) or "")
+
+
+def _keys(name: str) -> dict[str, Any]:
+    items = _body().get(name)
+    items = items if isinstance(items, list) else []
+    return {str(item.get("key")): item.get("value") for item in items if isinstance(item, dict)}
+
+
+def _found(fetch: Callable[[str], Any], name: str) -> Any:
+    try:
+        return fetch(name)
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+            raise
+        return None
+
+
+def _requested_run() -> Run:
+    return _tracking().get_run(_field("run_id") or _field("run_uuid"))
+
+
+def _is_closed(run: Run | None, user: Any) -> bool:
+    """An unfinished run is open to all editors, who deliver its result or mark it as dead."""
+    return run is not None and run.info.status == "FINISHED" and run.info.user_id != user.username
+
+
+def _not_yours(run: Run, change: str) -> _RefusedError:
+    author = run.info.user_id or "an unknown user"
+    return _RefusedError(
+        f"The run {run.info.run_id} belongs to {author}, and only its author or an admin can "
+        f"{change}. Ask one of them, or use another experiment, or replace the run with one of "
+        "your own, as 'cortally run --force' does."
     )
+
+
+def _check_withdrawal(user: Any, route: str) -> None:
+    run = _requested_run()
+    if run.info.user_id != user.username:
+        raise _not_yours(run, f"{route.removeprefix('runs/')} it")
+
+
+def _check_run_change(user: Any, route: str) -> None:
+    run = _requested_run()
+    if _is_closed(run, user):
+        _check_addition(run, user, route)
+    if route == "runs/log-batch":
+        for name in {match[1] for match in map(_RESCORING_TAG.fullmatch, _keys("tags")) if match}:
+            _body()["tags"].append({"key": _RESCORED_BY + name, "value": user.username})
+
+
+def _check_addition(run: Run, user: Any, route: str) -> None:
+    metrics: dict[str, Any] = {}
+    tags: dict[str, Any] = {}
+    if route == "runs/log-batch" and not _keys("params"):
+        metrics, tags = _keys("metrics"), _keys("tags")
+    elif route == "runs/log-metric":
+        metrics = {_field("key"): None}
+    elif route == "runs/set-tag":
+        tags = {_field("key"): _field("value")}
+    elif route == "runs/delete-tag":
+        tags = {_field("key"): None}
+    elif route != "runs/update":
+        raise _not_yours(run, "change its params, inputs or outputs")
+    # Two colleagues may both find that a run had finished but for its status.
+    elif _field("status") != "FINISHED" or _field("run_name"):
+        raise _not_yours(run, "change its status or its name")
+    for key in metrics:
+        if not _may_score(run, user, key):
+            raise _not_yours(run, f"change its metric {key}")
+    for key, value in tags.items():
+        if not _may_tag(run, user, key, value):
+            raise _not_yours(run, f"change its tag {key}")
+
+
+def _may_score(run: Run, user: Any, key: str) -> bool:
+    """A colleague may add a score, and replace one that they added with ``cortally rescore``."""
+    tags = run.data.tags
+    if not key.startswith(_SCORES) or key == tags.get("cortally.metric"):
+        return False
+    added_by = tags.get(_RESCORED_BY + key.removeprefix("test/"))
+    return key not in run.data.metrics or added_by == user.username
+
+
+def _may_tag(run: Run, user: Any, key: str, value: Any) -> bool:
+    """A value of None removes the tag."""
+    held = run.data.tags.get(key)
+    if key in _NOTES or value == held:
+        return True
+    if key == "cortally.floor_only":  # A sweep that names a floor ranks it.
+        return value is None
+    if key == "cortally.superseded_by":
+        newer = _found(_tracking().get_run, str(value)) if value else None
+        return newer is not None and (
+            newer.info.user_id == user.username
+            or run.info.run_id in newer.data.tags.get("cortally.supersedes", "")
+        )
+    if rescored := _RESCORING_TAG.fullmatch(key):
+        return _may_score(run, user, f"test/{rescored[1]}")
+    return held is None and (key in _ADDED_LATER or not key.startswith(("cortally.", "mlflow.")))
+
+
+def _check_upload(user: Any, route: str) -> None:
+    if route == "upload-artifact":
+        owner = request.args.get("run_id") or request.args.get("run_uuid") or ""
+    else:
+        owner = _field("run_id") or _field("model_id")
+    _check_owner(user, owner, "change its files")
+
+
+def _check_artifact_path(user: Any, route: str) -> None:
+    path = route
+    while unquote(path) != path:  # MLflow decodes a path until it stays the same.
+        path = unquote(path)
+    parts = (
+        part for part in path.split("/") if _RUN_ID.fullmatch(part) or _MODEL_ID.fullmatch(part)
+    )
+    owner = next(parts, None)
+    if owner:
+        _check_owner(user, owner, "change its files")
+    elif request.method == "DELETE":
+        raise _RefusedError(
+            "Only an admin can delete the files of a whole experiment. Name those of one run."
+        )
+
+
+def _check_logged_model(user: Any, route: str) -> None:
+    # Registering a model tags it with its versions.
+    adds_tags = route.endswith("/tags") and request.method == "PATCH"
+    if not adds_tags or any(key.startswith("cortally.") for key in _keys("tags")):
+        _check_owner(user, route.split("/")[1], "change or delete its model")
+
+
+def _check_owner(user: Any, owner: str, change: str) -> None:
+    """``owner`` is the ID of a run, or of a logged model, which belongs to the run that made it."""
+    if _MODEL_ID.fullmatch(owner):
+        model = _found(_tracking().get_logged_model, owner)
+        owner = model.source_run_id if model else None
+    run = _found(_tracking().get_run, owner) if owner else None
+    if _is_closed(run, user):
+        raise _not_yours(run, change)
+
+
+def _check_location(user: Any, route: str) -> None:
+    for field in ("artifact_location", "artifactLocation"):
+        location = _body().get(field)
+        if location and not str(location).startswith(("s3://", "mlflow-artifacts:/")):
+            raise _RefusedError("An artifact location must begin with s3://, or be left out.")
+
+
+def _check_experiment_change(user: Any, route: str) -> None:
+    action = route.removeprefix("experiments/").replace("update", "rename")
+    experiment = _tracking().get_experiment(_field("experiment_id"))
+    _check_not_default(experiment, f"{action} it")
+    _check_creator(user, "experiment", experiment.experiment_id, experiment.name, action)
+    if action == "rename":
+        return
+    # Both deleting and restoring take every run along, even one that its author had withdrawn.
+    quoted = f'"{user.username}"' if "'" in user.username else f"'{user.username}'"
+    others = f"attributes.user_id != {quoted}"
+    for run in _tracking().search_runs([experiment.experiment_id], others, ViewType.ALL, 1):
+        raise _RefusedError(
+            f"The experiment {experiment.name} holds runs of {run.info.user_id}, so only an admin "
+            f"can {action} it. Ask one, or {action} your own runs."
+        )
+
+
+def _check_sharing(user: Any, route: str) -> None:
+    """MLflow lets whoever created an experiment shut others out of it."""
+    if _field("resource_type") == "experiment" and _field("resource_id").strip() != "*":
+        experiment = _tracking().get_experiment(_field("resource_id"))
+        _check_not_default(experiment, "change who may use it")
+
+
+def _check_not_default(experiment: Any, change: str) -> None:
+    if experiment.name in _DEFAULT_EXPERIMENTS:
+        raise _RefusedError(
+            f"The experiment {experiment.name} is the whole team's, so only an admin can {change}. "
+            "Ask one, or use an experiment of your own."
+        )
+
+
+def _check_model_rename(user: Any, route: str) -> None:
+    _check_creator(user, "registered_model", _field("name"), _field("name"), "rename")
+
+
+def _check_creator(user: Any, kind: str, identifier: str, name: str, action: str) -> None:
+    """MLflow gives the permission to manage a thing to whoever created it."""
+    held = auth.store.get_role_permission_for_resource(user.id, kind, identifier, "default")
+    if not (held and held.can_manage):
+        raise _RefusedError(
+            f"Only whoever created the {kind.replace('_', ' ')} {name}, or an admin, can {action} "
+            "it. Ask one of them."
+        )
+
+
+_RULES: dict[str, Callable[[Any, str], None]] = {
+    "runs/(delete|restore)": _check_withdrawal,
+    "runs/(?!create|delete$|restore$).+": _check_run_change,
+    "upload-artifact|artifacts/presigned-upload-url": _check_upload,
+    "(?s)mlflow-artifacts/.+": _check_artifact_path,
+    "(?s)logged-models/.+": _check_logged_model,
+    "experiments/create": _check_location,
+    "experiments/(update|delete|restore)": _check_experiment_change,
+    "users/permissions/(grant|revoke)": _check_sharing,
+    "registered-models/rename": _check_model_rename,
+}

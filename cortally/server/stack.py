@@ -17,7 +17,7 @@ from cortally.server.seaweed import Seaweed
 from cortally.server.service import Service
 from cortally.server.state import State, claim, has_stack, load, locked
 from cortally.server.tracking_server import TrackingServer
-from cortally.server.users import write_admin_login
+from cortally.server.users import Accounts, write_admin_login
 
 
 @dataclass(frozen=True)
@@ -122,6 +122,10 @@ def start_tracking(state: State) -> None:
     state.settings.in_use, state.settings.restore = True, None
     state.save()
     write_admin_login(state)
+    try:
+        Accounts.of(state).update_roles()
+    except ServerError as error:  # The server is up, even if the admin's password was changed.
+        warn(f"The roles were not brought up to date. {error}")
     if not is_loopback(state.settings.host):
         warn(
             "MLflow listens beyond this machine, and without TLS passwords cross the network as "

@@ -1,4 +1,4 @@
-"""Accounts, as readers or editors of every experiment."""
+"""Accounts, as readers or editors of every experiment and registered model."""
 
 import os
 import re
@@ -16,6 +16,7 @@ from cortally.server.private_files import write_private
 from cortally.server.state import ADMIN, State, new_secret
 
 ROLES = {"reader": "READ", "editor": "EDIT"}
+_COVERED = ("experiment", "registered_model")
 _WORKSPACE = "default"
 
 
@@ -102,9 +103,9 @@ class Accounts:
                 self._call("PATCH", "2.0/mlflow/users/update-password", **account)
             else:
                 self._call("POST", "2.0/mlflow/users/create", **account)
-        held = self._held(name)
+        held, role_id = self._held(name), self.update_roles()[role]
         if role not in held:
-            self._call("POST", "3.0/mlflow/roles/assign", username=name, role_id=self._role(role))
+            self._call("POST", "3.0/mlflow/roles/assign", username=name, role_id=role_id)
         for other in held.keys() - {role}:
             self._call("DELETE", "3.0/mlflow/roles/unassign", username=name, role_id=held[other])
         return new_password or not exists
@@ -114,6 +115,29 @@ class Accounts:
         if not self._exists(name):
             raise InputError(f"There is no user {name!r}. 'cortally server users' lists them.")
         self._call("DELETE", "2.0/mlflow/users/delete", username=name)
+
+    def update_roles(self) -> dict[str, int]:
+        """Make the roles, or add what an earlier release left out of them. Return their IDs."""
+        known = self._call("GET", "3.0/mlflow/roles/list", workspace=_WORKSPACE).get("roles", [])
+        roles = {role["name"]: role for role in known}
+        for name, permission in ROLES.items():
+            if name not in roles:
+                made = self._call(
+                    "POST", "3.0/mlflow/roles/create", workspace=_WORKSPACE, name=name
+                )
+                roles[name] = made["role"]
+            held = roles[name].get("permissions", [])
+            covered = {grant["resource_type"] for grant in held if grant["resource_pattern"] == "*"}
+            for kind in (kind for kind in _COVERED if kind not in covered):
+                self._call(
+                    "POST",
+                    "3.0/mlflow/roles/permissions/add",
+                    role_id=roles[name]["id"],
+                    resource_type=kind,
+                    resource_pattern="*",
+                    permission=permission,
+                )
+        return {name: int(roles[name]["id"]) for name in ROLES}
 
     def _exists(self, name: str) -> bool:
         for user in self._call("GET", "2.0/mlflow/users/list")["users"]:
@@ -130,24 +154,6 @@ class Accounts:
     def _held(self, name: str) -> dict[str, int]:
         held = self._call("GET", "3.0/mlflow/users/roles/list", username=name).get("roles", [])
         return {role["name"]: role["id"] for role in held if role["name"] in ROLES}
-
-    def _role(self, name: str) -> int:
-        """Return a role's ID. It is made on first use, and covers later experiments too."""
-        known = self._call("GET", "3.0/mlflow/roles/list", workspace=_WORKSPACE).get("roles", [])
-        role = next((role for role in known if role["name"] == name), None)
-        if role is None:
-            made = self._call("POST", "3.0/mlflow/roles/create", workspace=_WORKSPACE, name=name)
-            role = made["role"]
-        if not role.get("permissions"):
-            self._call(
-                "POST",
-                "3.0/mlflow/roles/permissions/add",
-                role_id=role["id"],
-                resource_type="experiment",
-                resource_pattern="*",
-                permission=ROLES[name],
-            )
-        return int(role["id"])
 
     def _call(self, method: str, route: str, **fields: Any) -> dict[str, Any]:
         server = f"The server at {redacted(self.url)}"

@@ -19,7 +19,7 @@ MAX_BYTES = 2**24
 
 def read_record(store: Store, run_id: str, name: Artifact) -> dict[str, Any]:
     """Return a run's ``config.json`` or ``environment.json``. It is fetched once, and cached."""
-    copy = cache_folder() / "records" / f"{hash_json([run_id, name])}.json"
+    copy = cache_folder() / "records" / f"{hash_json([store.identity, run_id, name])}.json"
     with suppress(OSError, ValueError):
         return dict(json.loads(copy.read_bytes()))
     record = _fetch(store, run_id, name)

@@ -17,6 +17,8 @@ from cortally.base.validation import type_checked
 from cortally.catalog.own.importing import import_named
 from cortally.metrics import Predictions, metric_info, own
 from cortally.metrics.names import every_metric
+from cortally.tracking.connection import is_server
+from cortally.tracking.failures import StoreAwayError
 from cortally.tracking.predictions import load_predictions
 from cortally.tracking.schema import Stage, Tag, metric_key, rescoring_tags
 from cortally.tracking.search import StoredRun, search_runs
@@ -78,6 +80,8 @@ def rescore(
         )
     for run in runs:
         _check_free(run, chosen, force=force)
+    if force and chosen.tags and is_server(store.uri):
+        _check_replaceable(runs, chosen, store)
     rows = []
     with progress_bar("Runs", len(runs)) as advance:
         for run in runs:
@@ -136,6 +140,18 @@ def _check_free(run: StoredRun, metric: _Metric, *, force: bool) -> None:
             f"The run {run.run_id} has {metric.name} from {earlier}, with other settings. Choose "
             "another --name, or replace it with --force."
         )
+
+
+def _check_replaceable(runs: list[StoredRun], metric: _Metric, store: Store) -> None:
+    """Log each value again as it is. A refusal halfway would leave the scores of two functions."""
+    key = metric_key(Stage.TEST, metric.name)
+    for run in (run for run in runs if key in run.metrics):
+        try:
+            RunWriter(store, run.run_id).log(metrics={key: run.value(key)})
+        except StoreAwayError:
+            raise
+        except StoreError as error:
+            raise StoreError(f"{error} No score was changed. Another --name works.") from error
 
 
 def _rescore(
