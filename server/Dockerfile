@@ -6,7 +6,7 @@ COPY constraints.txt ./
 RUN pip install --no-cache-dir --constraint constraints.txt \
         "mlflow[auth]" "psycopg[binary]" boto3 \
     && useradd --create-home mlflow
-COPY cortally/server/gate.py server/auth.ini server/start.py ./
+COPY cortally/server/gate.py cortally/tracking/migrations.py server/auth.ini server/start.py ./
 
 ENV PYTHONPATH=/srv/mlflow
 USER mlflow

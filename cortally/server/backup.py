@@ -6,8 +6,6 @@ import os
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -20,12 +18,19 @@ from cortally.base.phrases import listing
 from cortally.base.terminal import progress_bar, say
 from cortally.server import programs, stack
 from cortally.server.bucket import Bucket
-from cortally.server.database import Database, runs_database, studies_database
+from cortally.server.database import (
+    Database,
+    check_schema,
+    migrate_databases,
+    runs_database,
+    studies_database,
+)
 from cortally.server.errors import MissingDataError, ServerError
 from cortally.server.private_files import private_file
 from cortally.server.request import Request
 from cortally.server.state import ADMIN, Restore, State, has_stack, load, locked
 from cortally.server.tracking_server import TrackingServer
+from cortally.tracking.migrations import summary
 
 _FORMAT = 1
 _MANIFEST, _RUNS, _STUDIES, _ARTIFACTS = "backup.json", "mlflow.dump", "optuna.dump", "artifacts/"
@@ -35,45 +40,48 @@ _NEVER_REPLACES = (
 
 
 def back_up(folder: Path, file: Path) -> int:
-    """Write a backup while the stack is in use, and return the number of artifacts in it.
-
-    The database goes first. A run is FINISHED only once its artifacts are stored, so every
-    finished run of the snapshot has them all in the bucket by the time that it is listed.
-    """
+    """Write a backup while the stack is in use, and return the number of artifacts in it."""
     programs.require(["pg_dump"], load(folder).settings.programs)
     if os.path.lexists(file):
         raise InputError(f"{file} exists. Name a new file, such as backup-2027-01-31.zip.")
     with locked(folder):
         state = load(folder)
-        runs, studies, bucket = runs_database(state), studies_database(state), Bucket(state)
         stack.check_data(state)
         try:
-            runs.check()
-            bucket.check()
+            runs_database(state).check()
+            Bucket(state).check()
         except MissingDataError:
             raise
         except ServerError as error:
             raise ServerError(f"{error} Run 'cortally server up' first.") from error
-        try:
-            with private_file(file) as output, zipfile.ZipFile(output, "w") as archive:
-                _write_database(archive, _RUNS, runs, file.parent)
-                if runs.has_sibling(studies):
-                    _write_database(archive, _STUDIES, studies, file.parent)
-                count = _write_artifacts(archive, bucket)
-                manifest = {
-                    "format": _FORMAT,
-                    "made": datetime.now(UTC).isoformat(timespec="seconds"),
-                    "mlflow": version("mlflow"),
-                }
-                archive.writestr(_MANIFEST, json.dumps(manifest, indent=2))
-        except OSError as error:
-            raise ServerError(f"Cannot write {file}: {error.strerror}.") from error
-        if names := _experiments_outside(runs, bucket):
-            warn(f"The backup lacks the artifacts of {names}, which are not under {bucket.uri}.")
-        if not count and runs.query("SELECT 1 FROM runs WHERE status = 'FINISHED' LIMIT 1"):
-            warn(
-                f"There are finished runs, but {bucket} holds no artifacts. Check that it is whole."
-            )
+        return write_backup(state, file)
+
+
+def write_backup(state: State, file: Path) -> int:
+    """Do the same for a caller that holds the stack's lock, and has tried its storage.
+
+    The database goes first. A run is FINISHED only once its artifacts are stored, so every
+    finished run of the snapshot has them all in the bucket by the time that it is listed.
+    """
+    runs, studies, bucket = runs_database(state), studies_database(state), Bucket(state)
+    try:
+        with private_file(file) as output, zipfile.ZipFile(output, "w") as archive:
+            _write_database(archive, _RUNS, runs, file.parent)
+            if runs.has_sibling(studies):
+                _write_database(archive, _STUDIES, studies, file.parent)
+            count = _write_artifacts(archive, bucket)
+            manifest = {
+                "format": _FORMAT,
+                "made": datetime.now(UTC).isoformat(timespec="seconds"),
+                "mlflow": version("mlflow"),
+            }
+            archive.writestr(_MANIFEST, json.dumps(manifest, indent=2))
+    except OSError as error:
+        raise ServerError(f"Cannot write {file}: {error.strerror}.") from error
+    if names := _experiments_outside(runs, bucket):
+        warn(f"The backup lacks the artifacts of {names}, which are not under {bucket.uri}.")
+    if not count and runs.query("SELECT 1 FROM runs WHERE status = 'FINISHED' LIMIT 1"):
+        warn(f"There are finished runs, but {bucket} holds no artifacts. Check that it is whole.")
     return count
 
 
@@ -83,7 +91,11 @@ def restore(folder: Path, file: Path, request: Request) -> State:
     programs.require(["pg_restore"], old.settings.programs if old else None)
     if old:
         _refuse_a_server(old)
-    with _opened(file) as archive, stack.configured(folder, request, restoring=True) as state:
+    check_backup(file)
+    with (
+        zipfile.ZipFile(file) as archive,
+        stack.configured(folder, request, restoring=True) as state,
+    ):
         _refuse_a_server(state)  # Another command may have held the lock.
         progress = _begin(state, archive)
         stack.start_storage(state)
@@ -109,6 +121,9 @@ def restore(folder: Path, file: Path, request: Request) -> State:
                 dump.flush()
                 dump.seek(0)
                 database.load(dump)
+        check_schema(state, accept_older=True)
+        if unchanged := migrate_databases(state):  # The file stays as the way back.
+            say(summary(unchanged))
         _take_over_admin(runs, state)
         progress.stage = "start"
         state.save()
@@ -166,9 +181,8 @@ def _write(archive: zipfile.ZipFile, name: str, source: IO[bytes], media_type: s
         shutil.copyfileobj(source, member)
 
 
-@contextmanager
-def _opened(file: Path) -> Iterator[zipfile.ZipFile]:
-    """Open a backup, once every byte of it has passed its checksum."""
+def check_backup(file: Path) -> None:
+    """Refuse a file unless it is a backup, and every byte of it passes its checksum."""
     try:
         with zipfile.ZipFile(file) as archive:
             manifest = json.loads(archive.read(_MANIFEST))
@@ -182,21 +196,19 @@ def _opened(file: Path) -> Iterator[zipfile.ZipFile]:
         raise InputError(f"{file} is damaged at {damaged!r}. Use another copy.")
     if manifest.get("format") != _FORMAT:
         raise InputError(f"{file} is from a later cortally. Upgrade cortally to restore it.")
-    if manifest["mlflow"] != version("mlflow"):
-        warn(
-            f"The backup is from MLflow {manifest['mlflow']}. If {version('mlflow')} refuses its "
-            "tables, install that version, or run 'mlflow db upgrade', and then run 'up'."
-        )
-    with zipfile.ZipFile(file) as archive:
-        yield archive
 
 
-def _read_artifacts(archive: zipfile.ZipFile, bucket: Bucket) -> None:
-    entries = {
+def saved_artifacts(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
+    """Return a backup's artifacts by their paths in the bucket."""
+    return {
         entry.filename.removeprefix(_ARTIFACTS): entry
         for entry in archive.infolist()
         if entry.filename.startswith(_ARTIFACTS)
     }
+
+
+def _read_artifacts(archive: zipfile.ZipFile, bucket: Bucket) -> None:
+    entries = saved_artifacts(archive)
     with bucket.client() as s3:
         for path in entries.keys() & bucket.paths():
             stored = s3.get_object(Bucket=bucket.name, Key=bucket.prefix + path)["Body"]
@@ -209,8 +221,9 @@ def _read_artifacts(archive: zipfile.ZipFile, bucket: Bucket) -> None:
         with progress_bar("Restoring artifacts", len(entries)) as advance:
             for path, entry in entries.items():
                 media_type = {"ContentType": entry.comment.decode()} if entry.comment else {}
+                options = media_type | bucket.upload_options()
                 with archive.open(entry) as member:
-                    s3.upload_fileobj(member, bucket.name, bucket.prefix + path, media_type)
+                    s3.upload_fileobj(member, bucket.name, bucket.prefix + path, options)
                 advance()
 
 

@@ -1,16 +1,20 @@
 """The S3 bucket of a stack's artifacts, in its own SeaweedFS or in an existing store."""
 
+import json
 import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from typing import Any
 
 import boto3
 from boto3.exceptions import Boto3Error
+from boto3.s3.transfer import S3Transfer
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
+from cortally.base.errors import InputError
 from cortally.server import environment
 from cortally.server.errors import MissingDataError, ServerError
 from cortally.server.state import LOOPBACK, State
@@ -18,6 +22,7 @@ from cortally.server.state import LOOPBACK, State
 _OWN = "s3://cortally"
 _REGION = "us-east-1"
 _CHECKS = ".cortally-check-"
+_UPLOAD_OPTIONS = "MLFLOW_S3_UPLOAD_EXTRA_ARGS"
 _OWN_VARIABLES = {
     "AWS_DEFAULT_REGION": _REGION,
     "AWS_CONFIG_FILE": os.devnull,
@@ -57,18 +62,41 @@ class Bucket:
         """Return the shell's temporary keys or role, which count only if no key is saved."""
         return {} if self._secrets.s3_access_key else environment.bucket_login()
 
+    def upload_options(self) -> dict[str, str]:
+        """Return what MLflow adds to each upload, such as the encryption that a bucket demands."""
+        try:
+            options = json.loads(self._variables.get(_UPLOAD_OPTIONS, "{}"))
+        except ValueError:
+            options = None
+        if not isinstance(options, dict) or options.keys() - set(S3Transfer.ALLOWED_UPLOAD_ARGS):
+            raise InputError(
+                f"{_UPLOAD_OPTIONS} must be a JSON object of boto3's ExtraArgs, such as "
+                '{"ServerSideEncryption": "AES256"}.'
+            )
+        return options
+
     @contextmanager
     def client(self, attempts: int = 3) -> Iterator[Any]:
-        """Yield a boto3 client, whose failures are reported as the bucket's."""
+        """Yield a boto3 client with MLflow's settings, whose failures are called the bucket's."""
+        setting = self._variables.get
+        style = setting("MLFLOW_BOTO_CLIENT_ADDRESSING_STYLE")
+        ignore_tls = setting("MLFLOW_S3_IGNORE_TLS", "").lower() in ("true", "1")
         config = Config(
             connect_timeout=5,
             read_timeout=20 * attempts,
             retries={"total_max_attempts": attempts},
             proxies={} if self.is_own else None,
+            signature_version=setting("MLFLOW_EXPERIMENTAL_S3_SIGNATURE_VERSION"),
+            s3={"addressing_style": style} if style else None,
         )
         try:
             with environment.replacing("AWS_", self.shell_login() | self.variables()):
-                yield boto3.Session().client("s3", endpoint_url=self.endpoint, config=config)
+                yield boto3.Session().client(
+                    "s3",
+                    endpoint_url=self.endpoint,
+                    config=config,
+                    verify=False if ignore_tls else None,
+                )
         except (Boto3Error, BotoCoreError, ClientError) as error:
             raise ServerError(f"Cannot use the bucket {self}: {str(error).rstrip('.')}.") from error
 
@@ -81,7 +109,7 @@ class Bucket:
                     raise MissingDataError(f"The bucket {self}")
                 s3.create_bucket(Bucket=self.name)
             s3.list_objects_v2(Bucket=self.name, Prefix=key)
-            s3.put_object(Bucket=self.name, Key=key, Body=key.encode())
+            s3.upload_fileobj(BytesIO(key.encode()), self.name, key, self.upload_options())
             try:
                 read = s3.get_object(Bucket=self.name, Key=key)["Body"].read()
             finally:
@@ -91,10 +119,18 @@ class Bucket:
 
     def paths(self) -> list[str]:
         """Return the path of every object."""
+        return list(self.sizes())
+
+    def sizes(self) -> dict[str, int]:
+        """Return the size in bytes of every object, by its path."""
         with self.client() as s3:
             pages = s3.get_paginator("list_objects_v2").paginate(
                 Bucket=self.name, Prefix=self.prefix
             )
-            keys = [item["Key"] for page in pages for item in page.get("Contents", [])]
-        paths = [key.removeprefix(self.prefix) for key in keys if not key.endswith("/")]
-        return [path for path in paths if not path.startswith(_CHECKS)]
+            return {
+                item["Key"].removeprefix(self.prefix): item["Size"]
+                for page in pages
+                for item in page.get("Contents", [])
+                if not item["Key"].endswith("/")
+                and not item["Key"].startswith(self.prefix + _CHECKS)
+            }

@@ -1,17 +1,24 @@
 """The PostgreSQL databases of a stack, on its own server or on an existing one."""
 
+import shlex
 import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from importlib.metadata import version
 from typing import IO, Any
 
 import psycopg
 from psycopg import sql
-from sqlalchemy import URL, make_url
+from sqlalchemy import URL, Connection, NullPool, create_engine, make_url
+from sqlalchemy.exc import DBAPIError
 
 from cortally.base.notes import warn
+from cortally.base.terminal import say
 from cortally.server import environment, programs
 from cortally.server.errors import LoginError, MissingDataError, ServerError
 from cortally.server.state import LOOPBACK, Settings, State
+from cortally.tracking.migrations import MLFLOW, STUDIES, ChangedDataError, Schema, age, migrate
 
 OWNER = "cortally"
 
@@ -43,16 +50,16 @@ class Database:
 
     def query(self, statement: Any, *values: Any) -> list[tuple[Any, ...]]:
         """Run one statement, and return its rows."""
-        try:
-            with environment.replacing("PG", self.variables()):
-                connection = psycopg.connect(str(self), connect_timeout=10, autocommit=True)
-            with connection:
-                cursor = connection.execute(statement, values or None)
-                return cursor.fetchall() if cursor.description else []
-        except psycopg.Error as error:
-            cause = " ".join(str(error).split()).rstrip(".?")
-            kind = LoginError if "password authentication failed" in cause else ServerError
-            raise kind(f"Cannot use the database {self}: {cause}.") from error
+        with self._explained(), self._connect(autocommit=True) as connection:
+            cursor = connection.execute(statement, values or None)
+            return cursor.fetchall() if cursor.description else []
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        """Yield a connection, whose changes count only if the block succeeds."""
+        engine = create_engine("postgresql+psycopg://", creator=self._connect, poolclass=NullPool)
+        with self._explained(), engine.begin() as connection:
+            yield connection
 
     def check(self) -> None:
         """Raise the reason, if the database does not accept a query."""
@@ -82,6 +89,19 @@ class Database:
         flags = ("--single-transaction", "--no-owner", "--no-privileges", "--no-comments")
         self._run("pg_restore", *flags, stdin=file)
 
+    def _connect(self, *, autocommit: bool = False) -> psycopg.Connection[tuple[Any, ...]]:
+        with environment.replacing("PG", self.variables()):
+            return psycopg.connect(str(self), connect_timeout=10, autocommit=autocommit)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (psycopg.Error, DBAPIError) as error:
+            cause = " ".join(str(getattr(error, "orig", error)).split()).rstrip(".?")
+            kind = LoginError if "password authentication failed" in cause else ServerError
+            raise kind(f"Cannot use the database {self}: {cause}.") from error
+
     def _run(self, program: str, *flags: str, **streams: Any) -> None:
         path = programs.find(program, self.settings.programs)
         done = subprocess.run(
@@ -108,6 +128,56 @@ def studies_database(state: State) -> Database:
     """Return Optuna's database. It cannot share MLflow's, as both keep ``alembic_version``."""
     runs = runs_database(state)
     return runs.sibling(f"{runs.url.database}_optuna" if state.settings.database_url else "optuna")
+
+
+def check_schema(state: State, *, accept_older: bool = False) -> None:
+    """Refuse a database that the installed MLflow would migrate unasked, or does not know."""
+    with runs_database(state).transaction() as connection:
+        found = age(connection)
+    installed = f"the installed one, {version('mlflow')}"
+    if found == "newer":
+        raise ServerError(
+            f"The database of the server in {state.folder} belongs to a newer MLflow than "
+            f"{installed}. Update MLflow and run this again. Or, to go back, restore the backup "
+            "from before the upgrade into a new --dir."
+        )
+    if found == "older" and not accept_older:
+        raise ServerError(
+            f"The database of the server in {state.folder} belongs to an older MLflow than "
+            f"{installed}. Back it up, migrate and check it, and start the server, with:\n"
+            f"  cortally upgrade --server {shlex.quote(str(state.folder))}"
+        )
+
+
+def outdated_databases(state: State) -> list[tuple[Database, Sequence[Schema]]]:
+    """Return those that need a migration. The studies of a newer Optuna are the team's affair."""
+    runs, studies = runs_database(state), studies_database(state)
+    databases: list[tuple[Database, Sequence[Schema]]] = [(runs, MLFLOW)]
+    if runs.has_sibling(studies):
+        databases.append((studies, [STUDIES]))
+    outdated = []
+    for database, schemas in databases:
+        with database.transaction() as connection:
+            if age(connection, schemas) == "older":
+                outdated.append((database, schemas))
+    return outdated
+
+
+def migrate_databases(state: State) -> dict[str, int]:
+    """Migrate each outdated database wholly or not at all, for a caller that has their backup.
+
+    Return the counts of the rows that were compared, and found to be the same.
+    """
+    unchanged = {}
+    for database, schemas in outdated_databases(state):
+        library = schemas[0].library
+        say(f"Migrating the database {database.url.database} to {library} {version(library)}")
+        try:
+            with database.transaction() as connection:
+                unchanged |= migrate(connection, schemas)
+        except ChangedDataError as error:
+            raise ServerError(f"Cannot upgrade {database}: {error}. It is unchanged.") from error
+    return unchanged
 
 
 def create_databases(state: State) -> None:

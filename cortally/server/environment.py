@@ -12,18 +12,23 @@ from pathlib import Path
 from psycopg.pq import Conninfo
 
 _AWS_LOGIN = ("KEY", "SECRET", "TOKEN", "EXPIRATION", "CONTAINER", "ROLE")
+_BUCKET_SETTINGS = ("AWS_", "MLFLOW_S3_", "MLFLOW_BOTO_", "MLFLOW_EXPERIMENTAL_S3_")
+_POOL_SETTINGS = "MLFLOW_SQLALCHEMYSTORE_"
+ENDPOINT = "MLFLOW_S3_ENDPOINT_URL"
 _PATHS = ("FILE", "DIR", "CERT", "SSLKEY", "CRL", "BUNDLE")
 
 
 def database_settings() -> dict[str, str]:
-    """Return the shell's settings for PostgreSQL's clients, without the password."""
+    """Return the shell's settings for PostgreSQL's clients and MLflow's, without the password."""
     known = {option.envvar.decode() for option in Conninfo.parse(b"") if option.envvar}
+    known |= {name for name in os.environ if name.startswith(_POOL_SETTINGS)}
     return _from_shell((known | {"PGSERVICEFILE", "PGSYSCONFDIR"}) - {"PGPASSWORD"})
 
 
 def bucket_settings() -> dict[str, str]:
-    """Return the shell's settings for boto3, without its login."""
-    return _from_shell({name for name in os.environ if name.startswith("AWS_")} - {*bucket_login()})
+    """Return the shell's settings for boto3 and MLflow's use of it, without login and address."""
+    names = {name for name in os.environ if name.startswith(_BUCKET_SETTINGS)}
+    return _from_shell(names - {*bucket_login(), ENDPOINT})
 
 
 def bucket_login() -> dict[str, str]:

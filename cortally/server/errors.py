@@ -11,6 +11,10 @@ class LoginError(ServerError):
     """A service runs, but refuses the stack's password. A restart would not help."""
 
 
+class NoRoomError(ServerError):
+    """A service's disk is full. A restart would not help."""
+
+
 class MissingDataError(ServerError):
     """Data that the server once had are gone, and starting without them would hide the loss."""
 

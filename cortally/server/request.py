@@ -47,6 +47,8 @@ def resolve(folder: Path, request: Request) -> State:
     }
     given = {name: value for name, value in given.items() if value}
     old = load(folder) if has_stack(folder) else None
+    if request.bucket and not old:
+        given.setdefault("s3_endpoint_url", _endpoint(os.environ.get(environment.ENDPOINT)) or None)
     settings = (old.settings if old else Settings()).model_copy(update=given, deep=True)
     for name in _STORAGE if old else ():
         if old and getattr(old.settings, name) != getattr(settings, name):
@@ -68,11 +70,17 @@ def resolve(folder: Path, request: Request) -> State:
             settings.database_variables, environment.database_settings()
         )
     elif settings.database_url:
-        _warn_of_unused(settings.database_variables)
+        _warn_of_unused(
+            settings.database_variables, environment.database_settings(), "--database-url"
+        )
     if request.bucket:
         settings.bucket_variables = _merged(
             settings.bucket_variables, environment.bucket_settings()
         )
+    elif settings.bucket:
+        # Many shells have AWS_ variables for other work. MLflow's are likely meant for the server.
+        shell = {k: v for k, v in environment.bucket_settings().items() if k.startswith("MLFLOW_")}
+        _warn_of_unused(settings.bucket_variables, shell, "--bucket")
 
     secrets = old.secrets.model_copy() if old else _new_secrets(settings)
     secrets.database_password = password or secrets.database_password
@@ -98,10 +106,9 @@ def _merged(saved: dict[str, str], shell: dict[str, str]) -> dict[str, str]:
     return {name: value for name, value in (saved | shell).items() if value}
 
 
-def _warn_of_unused(saved: dict[str, str]) -> None:
-    shell = environment.database_settings()
+def _warn_of_unused(saved: dict[str, str], shell: dict[str, str], flag: str) -> None:
     if names := listing(name for name in shell if shell[name] != saved.get(name, "")):
-        warn(f"The server ignores this shell's {names}. To save them, give --database-url again.")
+        warn(f"The server ignores this shell's {names}. To save them, give {flag} again.")
 
 
 def _follow_address(old: Settings, new: Settings) -> None:

@@ -6,6 +6,7 @@ process carries a mark made from its stack and its service, and only marked ones
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -20,13 +21,14 @@ import psutil
 
 from cortally.base.hashing import hash_json
 from cortally.base.terminal import say
-from cortally.server.errors import LoginError, MissingDataError, ServerError
+from cortally.server.errors import LoginError, MissingDataError, NoRoomError, ServerError
 from cortally.server.private_files import write_private
 from cortally.server.state import LOOPBACK, State
 
 _MARK = "CORTALLY_SERVICE"
 _START_S, _STOP_S, _RECOVER_S = 300, 40, 30
 _LOG_BYTES = 50_000_000
+_LEAST_FREE_MIB = 200  # Below this SeaweedFS takes no more files.
 _LASTING = (LoginError, MissingDataError)  # Neither waiting nor a restart mends these.
 # A user's settings for other servers must not reach these.
 _FOREIGN = ("MLFLOW_", "_MLFLOW_", "WEED_", "PG", "AWS_", "GUNICORN_", "CORTALLY_")
@@ -77,6 +79,20 @@ class Service(ABC):
         if self.data and self.state.in_use and not any(self.folder.glob(self.data)):
             raise MissingDataError(f"The folder {(self.folder / self.data).parent}")
 
+    def check_room(self) -> None:
+        """Raise an error if the disk of the service's data is full, or nearly."""
+        folder = self.folder if self.folder.exists() else self.state.folder
+        free_mib = shutil.disk_usage(folder).free // 2**20
+        if self.data and free_mib < _LEAST_FREE_MIB:
+            raise NoRoomError(
+                f"The disk of {self.folder} is full: {free_mib} MiB are free, and {self.title} "
+                f"needs {_LEAST_FREE_MIB}. Free some space, and run 'cortally server up'."
+            )
+
+    def check_start(self) -> None:
+        """Refuse a start that would do harm, while any running process is still left alone."""
+        self.check_room()
+
     def variables(self) -> dict[str, str]:
         """Return the service's own environment variables."""
         return {}
@@ -123,6 +139,7 @@ class Service(ABC):
             if isinstance(fault, _LASTING):
                 raise fault
             say(f"{self.title} does not answer. {fault}")
+        self.check_start()
         self.stop()
         say(f"Starting {self.title}")
         self.folder.mkdir(mode=0o700, exist_ok=True)

@@ -9,8 +9,8 @@ from cortally.base.errors import InputError
 from cortally.base.notes import warn
 from cortally.server import ports, programs
 from cortally.server.bucket import Bucket
-from cortally.server.database import create_databases, runs_database
-from cortally.server.errors import ServerError
+from cortally.server.database import Database, create_databases, runs_database
+from cortally.server.errors import NoRoomError, ServerError
 from cortally.server.postgres import Postgres
 from cortally.server.request import Request, is_loopback, resolve
 from cortally.server.seaweed import Seaweed
@@ -63,20 +63,24 @@ def status(folder: Path) -> list[Health]:
         (TrackingServer.name, state.settings.url, None),
     ):
         leader = own[name].leader() if name in own else None
-        if name in own and not leader:
-            found.append(Health(name, "down", address, None))
-            continue
-        tried, word = own.get(name) or existing, "up"
+        tried = own.get(name) or existing
         assert tried
-        try:
-            if name in own:
-                own[name].check_data()
-            tried.check()
-        except ServerError as error:
-            warn(str(error))
-            word = "not answering"
-        found.append(Health(name, word, address, leader.pid if leader else None))
+        found.append(Health(name, _condition(tried), address, leader.pid if leader else None))
     return found
+
+
+def _condition(tried: Service | Database | Bucket) -> str:
+    try:
+        if isinstance(tried, Service):
+            tried.check_room()
+            if not tried.leader():
+                return "down"
+            tried.check_data()
+        tried.check()
+    except ServerError as error:
+        warn(str(error))
+        return "disk full" if isinstance(error, NoRoomError) else "not answering"
+    return "up"
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from cortally.server.errors import ServerError
 from cortally.server.private_files import write_private
 from cortally.server.state import State, load, locked, new_secret
 
+_LOGIN = "studies.env"
 _GRANTS = (
     "GRANT CONNECT ON DATABASE {studies} TO {role}",
     "GRANT USAGE, CREATE ON SCHEMA public TO {role}",
@@ -28,12 +29,11 @@ def share_studies(folder: Path, *, new_password: bool = False) -> Path:
     """Make or mend the role, and return the file that holds its address and password."""
     load(folder)  # Says so if there is no server, before a lock is made in the folder.
     with locked(folder):
-        state, file = load(folder), folder / "studies.env"
+        state, file = load(folder), folder / _LOGIN
         password = (None if new_password else _password_in(file)) or new_secret()
         studies = studies_database(state)
-        role = f"{studies.url.database}_worker"
         try:
-            _admit(state, role, password)
+            role = _admit(state, password)
         except ServerError as error:
             raise ServerError(
                 f"{str(error).replace(password, '***')} The server must be up, and the account of "
@@ -44,8 +44,16 @@ def share_studies(folder: Path, *, new_password: bool = False) -> Path:
     return file
 
 
-def _admit(state: State, role: str, password: str) -> None:
+def renew_grants(state: State) -> None:
+    """Let the team's login, if there is one, use the tables that a migration has added."""
+    if password := _password_in(state.folder / _LOGIN):
+        _admit(state, password)
+
+
+def _admit(state: State, password: str) -> str:
+    """Return the role's name."""
     runs, studies = runs_database(state), studies_database(state)
+    role = f"{studies.url.database}_worker"
     names = {"role": role, "studies": studies.url.database, "runs": runs.url.database}
     parts = {key: sql.Identifier(str(name)) for key, name in names.items()}
     statements = list(_GRANTS)
@@ -56,6 +64,7 @@ def _admit(state: State, role: str, password: str) -> None:
         statements.append("REVOKE ALL ON DATABASE {runs}, postgres, template1 FROM PUBLIC")
     for statement in (*statements, "ALTER ROLE {role} LOGIN PASSWORD {password}"):
         studies.query(sql.SQL(statement).format(password=password, **parts))
+    return role
 
 
 def _password_in(file: Path) -> str | None:

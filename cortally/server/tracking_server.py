@@ -1,6 +1,7 @@
 """``mlflow server``, with logins and with artifacts passed through it."""
 
 import sys
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -9,7 +10,7 @@ import requests
 
 from cortally.server import ports
 from cortally.server.bucket import Bucket
-from cortally.server.database import runs_database
+from cortally.server.database import check_schema, runs_database
 from cortally.server.errors import ServerError
 from cortally.server.private_files import write_private
 from cortally.server.service import Service
@@ -25,6 +26,16 @@ SWITCHES = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",
 }
+_GATE = Path(__file__).with_name("gate.py")
+# Gunicorn replaces a worker that dies. The new one imports whichever MLflow is installed by then,
+# which would migrate the database. A failure in this hook stops the whole server instead.
+_GUNICORN_HOOKS = """
+from importlib.metadata import version
+
+def post_fork(server, worker):
+    if version("mlflow") != {started!r}:
+        raise RuntimeError("Another MLflow has been installed. Run 'cortally server up'.")
+"""
 
 
 class TrackingServer(Service):
@@ -32,6 +43,9 @@ class TrackingServer(Service):
 
     name = "mlflow"
     title = "MLflow"
+
+    def check_start(self) -> None:
+        check_schema(self.state)
 
     def prepare(self) -> None:
         ports.check_available(self.state.settings.host, self.state.settings.port)
@@ -44,8 +58,10 @@ class TrackingServer(Service):
         }
         lines = ["[mlflow]", *(f"{name} = {value}" for name, value in options.items()), ""]
         write_private(self.folder / "auth.ini", "\n".join(lines))
+        hooks = _GUNICORN_HOOKS.format(started=version("mlflow"))
+        write_private(self.folder / "gunicorn.conf.py", hooks)
         # MLflow imports from its current folder, wherever and however cortally is installed.
-        write_private(self.folder / "gate.py", Path(__file__).with_name("gate.py").read_text())
+        write_private(self.folder / "gate.py", _GATE.read_text())
 
     def command(self) -> list[str]:
         return [sys.executable, "-m", "mlflow", "server", *self._flags()]
@@ -65,7 +81,7 @@ class TrackingServer(Service):
         return Bucket(self.state).shell_login() | super().environment()
 
     def configuration(self) -> Any:
-        return [self._flags(), self.variables()]
+        return [self._flags(), self.variables(), version("mlflow"), _GATE.read_text()]
 
     def check(self) -> None:
         url = self.state.settings.local_url

@@ -1,21 +1,22 @@
 """A store that is a database, opened without a server."""
 
 import os
+import shlex
 import time
 from contextlib import suppress
 from datetime import UTC
-from functools import cache
 from pathlib import Path
 
-from alembic.script import ScriptDirectory
-from filelock import FileLock
-from mlflow.store.db import utils as migrations
+from filelock import BaseFileLock
 from sqlalchemy import Engine, NullPool, create_engine, func, select
 
 from cortally.base.errors import StoreError
-from cortally.base.folders import state_folder
+from cortally.base.folders import file_lock, share, state_folder
 from cortally.base.hashing import hash_json
+from cortally.tracking.connection import sqlite_uri
 from cortally.tracking.failures import address
+from cortally.tracking.migrations import RUNS, Age
+from cortally.tracking.mlflow_private import initialize_tables
 
 _BUSY_TIMEOUT_S = 60
 
@@ -26,24 +27,33 @@ def prepare_database(uri: str, file: Path | None) -> None:
     MLflow itself lets processes that start together break each other's tables, and upgrades an
     older database unasked, after which the server that owns it no longer starts.
     """
-    known = _revisions()
-    if _revision(uri, file) == known[0]:
+    if _age(uri, file) == "current":
         return
-    with FileLock(state_folder("locks") / hash_json(address(uri))[:16]):
-        found = _revision(uri, file)
-        if found is None:
+    with schema_lock(uri):
+        found = _age(uri, file)
+        if found == "absent":
             _create(uri, file)
-        elif found not in known:
+        elif found == "newer":
             raise StoreError(
-                f"The database {address(uri)} belongs to a newer MLflow, or to another program "
-                f"(schema {found}). Update MLflow here, or give its server's http:// address."
+                f"The database {address(uri)} belongs to a newer MLflow, or to another program. "
+                "Update MLflow here, or give its server's http:// address."
             )
-        elif found != known[0]:
+        elif found == "older":
+            remedy = (
+                f"back it up, migrate and check it with:\n  cortally upgrade --tracking-uri "
+                f"{shlex.quote(address(uri))}"
+                if file
+                else "back it up and run 'mlflow db upgrade' on it."
+            )
             raise StoreError(
-                f"The database {address(uri)} belongs to an older MLflow (schema {found}). Give "
-                "its server's http:// address. Or back it up and run 'mlflow db upgrade' on it, "
-                "after which the older MLflow cannot open it."
+                f"The database {address(uri)} belongs to an older MLflow. If a server uses it, "
+                f"give that server's http:// address. Otherwise {remedy}"
             )
+
+
+def schema_lock(uri: str) -> BaseFileLock:
+    """Return the lock of whoever creates or migrates a database's tables."""
+    return file_lock(state_folder("locks") / hash_json(address(uri))[:16])
 
 
 def database_time(uri: str) -> float:
@@ -55,13 +65,14 @@ def database_time(uri: str) -> float:
 
 def _create(uri: str, file: Path | None) -> None:
     if file is None or file.exists():
-        migrations._initialize_tables(_engine(uri))
+        initialize_tables(_engine(uri))
         return
     # Built aside, so that an interruption leaves no half-made store.
     file.parent.mkdir(parents=True, exist_ok=True)
     draft = file.with_name(f".{file.name}.{os.getpid()}")
     try:
-        migrations._initialize_tables(_engine(f"sqlite:///{draft}"))
+        initialize_tables(_engine(sqlite_uri(draft)))
+        share(draft)
         if not file.exists():
             draft.replace(file)
     finally:
@@ -69,15 +80,11 @@ def _create(uri: str, file: Path | None) -> None:
             draft.unlink()
 
 
-def _revision(uri: str, file: Path | None) -> str | None:
-    return None if file and not file.exists() else migrations._get_schema_version(_engine(uri))
-
-
-@cache
-def _revisions() -> list[str]:
-    """The schemas that this MLflow knows, newest first."""
-    scripts = ScriptDirectory.from_config(migrations._get_alembic_config(""))
-    return [script.revision for script in scripts.walk_revisions()]
+def _age(uri: str, file: Path | None) -> Age:
+    if file and not file.exists():
+        return "absent"
+    with _engine(uri).connect() as connection:
+        return RUNS.age(connection)
 
 
 def _engine(uri: str) -> Engine:

@@ -5,36 +5,36 @@ commit. So their Alembic scripts run here, on the caller's connection.
 This file imports nothing of cortally, as the server's container gets a copy of it alone.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.resources import files
 from typing import Literal, NamedTuple
 
 from alembic.config import Config
-from alembic.migration import MigrationContext
 from alembic.runtime.environment import EnvironmentContext
+from alembic.runtime.migration import MigrationContext, RevisionStep
 from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, column, inspect, select, table
 
 Age = Literal["absent", "older", "current", "newer"]
 
-# What no migration may change: the tables, each with the noun for its rows and with its columns.
+# What no migration may change: the tables, each with the name of its rows and its columns.
 _KEPT = {
-    "experiments": ("experiment", "experiment_id name artifact_location lifecycle_stage"),
+    "experiments": ("experiments", "experiment_id name artifact_location lifecycle_stage"),
     "experiment_tags": (None, "experiment_id key value"),
-    "runs": ("run", "run_uuid experiment_id name status start_time artifact_uri lifecycle_stage"),
-    "metrics": ("metric value", "run_uuid key value is_nan step timestamp"),
+    "runs": ("runs", "run_uuid experiment_id name status start_time artifact_uri lifecycle_stage"),
+    "metrics": ("metric values", "run_uuid key value is_nan step timestamp"),
     "latest_metrics": (None, "run_uuid key value is_nan step"),
-    "params": ("param", "run_uuid key value"),
-    "tags": ("tag", "run_uuid key value"),
-    "logged_models": ("logged model", "model_id name source_run_id artifact_location"),
-    "registered_models": ("registered model", "name"),
+    "params": ("params", "run_uuid key value"),
+    "tags": ("tags", "run_uuid key value"),
+    "logged_models": ("logged models", "model_id name source_run_id artifact_location"),
+    "registered_models": ("registered models", "name"),
     "model_versions": (None, "name version source run_id"),
     "registered_model_aliases": (None, "name alias version"),
-    "users": ("user", "id username password_hash is_admin"),
-    "studies": ("tuning study", "study_id study_name"),
-    "trials": ("trial", "trial_id study_id number state"),
+    "users": ("users", "id username password_hash is_admin"),
+    "studies": ("studies", "study_id study_name"),
+    "trials": ("trials", "trial_id study_id number state"),
     "trial_params": (None, "trial_id param_name param_value"),
     "trial_values": (None, "trial_id objective value"),
 }
@@ -74,9 +74,9 @@ class Schema:
     def upgrade(self, connection: Connection, target: str = "head") -> None:
         """Run the scripts up to ``target``, and commit nothing."""
         scripts = self._scripts
-        with EnvironmentContext(
-            Config(), scripts, fn=lambda current, _: scripts._upgrade_revs(target, current)
-        ) as context:
+        missing = scripts.iterate_revisions(target, self.revision(connection), implicit_base=True)
+        steps = [RevisionStep(scripts.revision_map, script, True) for script in missing][::-1]
+        with EnvironmentContext(Config(), scripts, fn=lambda *_: steps) as context:
             context.configure(connection, version_table=self.version_table)
             context.run_migrations()
 
@@ -117,6 +117,12 @@ def migrate(connection: Connection, schemas: Iterable[Schema] = MLFLOW) -> dict[
         if _content(connection, name, columns[name]) != content:
             raise ChangedDataError(f"the migration would lose or alter rows of the table {name}")
     return {noun: before[name].n_rows for name in before if (noun := _KEPT[name][0])}
+
+
+def summary(unchanged: Mapping[str, int]) -> str:
+    """Say what a migration has compared."""
+    counts = ", ".join(f"{name} {count:,}" for name, count in unchanged.items())
+    return f"The same before and after: {counts}."
 
 
 class _Content(NamedTuple):

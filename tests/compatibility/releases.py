@@ -6,8 +6,8 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from mlflow.db import commands
-
+from cortally.tracking.migrations import MLFLOW
+from cortally.tracking.upgrade import upgrade_file
 from tests.lab import Lab
 
 RELEASES = Path(__file__).with_name("releases")
@@ -33,13 +33,10 @@ def unpack(release, folder):
     dump = (release / "mlflow.sql").read_text(encoding="utf-8")
     with closing(sqlite3.connect(folder / "mlflow.db")) as database:
         database.executescript(dump.replace(FOLDER, folder.as_uri().replace("'", "''")))
-    upgrade(f"sqlite:///{folder / 'mlflow.db'}")
+    # The installed MLflow may be later than the release's.
+    if done := upgrade_file(folder / "mlflow.db", MLFLOW, None):
+        done.backup.unlink()
     return json.loads((release / "recorded.json").read_text(encoding="utf-8"))
-
-
-def upgrade(uri):
-    """``mlflow db upgrade``, which cortally asks for if MLflow is later than the store's."""
-    commands.main(["upgrade", uri], standalone_mode=False)
 
 
 def artifact_names(folder, run_id):

@@ -16,6 +16,8 @@ COMMANDS = [
     "diff {benchmark} {benchmark}",
     "plan eegnet",
     "import task/published.csv",
+    "import task/published.csv --force",
+    "tune task/simulated.yaml -m eegnet --trials 1 --seeds 1",
     "rescore acc",
     "run task/simulated.yaml -m ridge --seeds 1",
     "run task/simulated.yaml -m ridge --seeds 1 --dry-run",
@@ -54,13 +56,18 @@ def test_every_way_in_refuses_a_newer_schema(store):
     for read in READERS:
         with pytest.raises(cortally.InputError, match=r"schema '999'.*Update cortally"):
             read(next(iter(store.recorded["predictions"])))
+    with (
+        pytest.raises(cortally.InputError, match=r"schema '999'.*Update cortally"),
+        cortally.start_run(task="t", model="m", seed=0),
+    ):
+        pass
     assert content(store) == before
 
 
 def test_every_way_in_refuses_the_database_of_a_newer_mlflow(store):
     change(store, "UPDATE alembic_version SET version_num = 'abcdef012345'")
     before = content(store)
-    for line in COMMANDS:
+    for line in [*COMMANDS, "upgrade"]:
         printed = store.cortally(line.format(**store.recorded))
         printed.refused("newer MLflow", "Update MLflow", status=1)
     for read in READERS:

@@ -148,7 +148,15 @@ def test_an_existing_database_and_bucket(stack, demo, backup, new_stack, tmp_pat
     tls = right | {"PGSSLMODE": "verify-full"}
     new_stack.call("up", *flags, "--bucket", "lab", env=tls).refused("SSL", status=1)
 
+    for options, phrase, status in (
+        ("AES256", "JSON object", 2),
+        ('{"ServerSideEncryption": "unknown"}', "PutObject", 1),
+    ):
+        uploads = right | {"MLFLOW_S3_UPLOAD_EXTRA_ARGS": options}
+        new_stack.call("up", *flags, "--bucket", "lab", env=uploads).refused(phrase, status=status)
+
     right["PGAPPNAME"] = "the lab"
+    right["MLFLOW_S3_UPLOAD_EXTRA_ARGS"] = '{"Metadata": {"project": "eeg"}}'
     printed = new_stack.call("restore", backup, *flags, "--bucket", "s3://lab/team/", env=right)
     assert printed.status == 0, printed.err
     assert "studies are not restored" in printed.err
@@ -173,6 +181,18 @@ def test_an_existing_database_and_bucket(stack, demo, backup, new_stack, tmp_pat
         f"{new_stack.uri}/api/2.0/mlflow-artifacts/artifacts/{path}", auth=stack.auth()
     )
     assert served.content == (demo.output / "scores.csv").read_bytes()
+
+    # MLflow's settings for uploads reach the server, and a restore obeys them too.
+    address = f"{new_stack.uri}/api/2.0/mlflow-artifacts/artifacts/{path}"
+    with stack.bucket.client() as s3:
+        restored = s3.head_object(Bucket="lab", Key=f"team/{path}")
+        s3.delete_object(Bucket="lab", Key=f"team/{path}")
+        requests.put(address, served.content, auth=new_stack.auth("admin")).raise_for_status()
+        uploaded = s3.head_object(Bucket="lab", Key=f"team/{path}")
+    for found in (restored, uploaded):
+        assert {key.lower(): value for key, value in found["Metadata"].items()} == {
+            "project": "eeg"
+        }
 
     assert new_stack.call("backup", tmp_path / "again.zip").status == 0
     with zipfile.ZipFile(tmp_path / "again.zip") as again, zipfile.ZipFile(backup) as first:

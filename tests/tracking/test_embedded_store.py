@@ -74,7 +74,7 @@ def test_a_database_of_an_older_mlflow_is_refused_and_not_upgraded(lab):
     Base.metadata.create_all(create_engine(uri, poolclass=NullPool))
     command.upgrade(migrations._get_alembic_config(uri), "0584bdc529eb")  # MLflow 2.22
     before = path.read_bytes()
-    lab.cortally("runs --tracking-uri", uri).refused("older MLflow", "mlflow db upgrade", status=1)
+    lab.cortally("runs --tracking-uri", uri).refused("older MLflow", "cortally upgrade", status=1)
     assert path.read_bytes() == before
 
 

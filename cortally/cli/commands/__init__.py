@@ -19,9 +19,10 @@ from cortally.cli.commands import (
     tables,
     train,
     tune,
+    upgrade,
 )
 
 COMMANDS = (
     *(demo, init, run, train, tune, score, check, check_model),
-    *(benchmark, plan, diff, rescore, runs, importing, tables, ibl, catalog, server),
+    *(benchmark, plan, diff, rescore, runs, importing, tables, ibl, catalog, server, upgrade),
 )

@@ -119,10 +119,11 @@ def _request(args: argparse.Namespace) -> "Request":
 def _up(args: argparse.Namespace) -> None:
     from cortally.server.stack import up
 
-    _announce(up(args.folder, _request(args)))
+    announce(up(args.folder, _request(args)))
 
 
-def _announce(state: "State") -> None:
+def announce(state: "State") -> None:
+    """Say where a server that has started is, and how to log in."""
     from cortally.server.state import ADMIN
     from cortally.server.users import login_file
 
@@ -155,7 +156,7 @@ def _backup(args: argparse.Namespace) -> None:
 def _restore(args: argparse.Namespace) -> None:
     from cortally.server.backup import restore
 
-    _announce(restore(args.folder, args.file.expanduser(), _request(args)))
+    announce(restore(args.folder, args.file.expanduser(), _request(args)))
 
 
 def _share_studies(args: argparse.Namespace) -> None:
