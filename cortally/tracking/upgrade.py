@@ -21,14 +21,14 @@ from cortally.base.terminal import say
 from cortally.tracking.connection import connect, sqlite_uri
 from cortally.tracking.database import schema_lock
 from cortally.tracking.migrations import MLFLOW, ChangedDataError, Schema, age, migrate
-from cortally.tracking.schema import Tag
+from cortally.tracking.schema import Kind, Tag
 
 _BUSY_TIMEOUT_S = 10
 # Each run's folder, and whether it must hold files, as every result that cortally trained does.
 _FOLDERS = f"""
     SELECT artifact_uri, status = 'FINISHED' AND run_uuid IN
         (SELECT run_uuid FROM tags WHERE key = '{Tag.KEY}'
-        INTERSECT SELECT run_uuid FROM tags WHERE key = '{Tag.METRIC}')
+        INTERSECT SELECT run_uuid FROM tags WHERE key = '{Tag.KIND}' AND value = '{Kind.TRAIN}')
     FROM runs WHERE artifact_uri LIKE 'file:///%' OR artifact_uri LIKE '/%'
 """
 

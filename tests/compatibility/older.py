@@ -31,6 +31,8 @@ main(sys.argv[1:])
 
 def make_older(connection, schema):
     """Undo the latest migrations, with the library's own scripts."""
+    if schema is STUDIES:  # A new database has this index under another name than the scripts use.
+        connection.exec_driver_sql("CREATE INDEX trials_study_id_key ON trials (study_id)")
     scripts = schema._scripts
     undone = scripts.iterate_revisions(schema.revision(connection), EARLIER[schema])
     steps = [RevisionStep(scripts.revision_map, script, False) for script in undone]

@@ -16,7 +16,6 @@ COMMANDS = [
     "diff {benchmark} {benchmark}",
     "plan eegnet",
     "import task/published.csv",
-    "import task/published.csv --force",
     "tune task/simulated.yaml -m eegnet --trials 1 --seeds 1",
     "rescore acc",
     "run task/simulated.yaml -m ridge --seeds 1",

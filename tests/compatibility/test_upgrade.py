@@ -36,6 +36,7 @@ def take_back(file, schema):
 def store(tmp_path, monkeypatch, capsys):
     lab = work_in("0.1.0", tmp_path, monkeypatch, capsys)
     lab.file, lab.listed = tmp_path / "mlflow.db", lab.cortally("runs --format json").json()
+    lab.client._tracking_client.store.engine.dispose()  # Or the file would count as in use.
     take_back(lab.file, RUNS)
     lab.before = dump(lab.file)
     return lab

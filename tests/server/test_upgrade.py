@@ -114,6 +114,7 @@ def test_up_never_migrates_and_names_the_command_that_does(stack, tmp_path):
         upgrade._read_back(stack.state, backup)
 
 
+@pytest.mark.long
 def test_the_container_never_migrates_unasked(stack, tmp_path):
     """Its entry point runs here, in a folder with the files that the image gets."""
     for file in ("server/start.py", "cortally/tracking/migrations.py"):
@@ -156,4 +157,3 @@ def test_status_says_that_the_disk_is_full(stack, monkeypatch):
     assert printed.status == 1
     assert printed.out.count("disk full") == 2
     assert "is full: 1 MiB are free" in printed.err
-    monkeypatch.undo()
