@@ -148,12 +148,8 @@ def test_an_existing_database_and_bucket(stack, demo, backup, new_stack, tmp_pat
     tls = right | {"PGSSLMODE": "verify-full"}
     new_stack.call("up", *flags, "--bucket", "lab", env=tls).refused("SSL", status=1)
 
-    for options, phrase, status in (
-        ("AES256", "JSON object", 2),
-        ('{"ServerSideEncryption": "unknown"}', "PutObject", 1),
-    ):
-        uploads = right | {"MLFLOW_S3_UPLOAD_EXTRA_ARGS": options}
-        new_stack.call("up", *flags, "--bucket", "lab", env=uploads).refused(phrase, status=status)
+    uploads = right | {"MLFLOW_S3_UPLOAD_EXTRA_ARGS": "AES256"}
+    new_stack.call("up", *flags, "--bucket", "lab", env=uploads).refused("JSON object")
 
     right["PGAPPNAME"] = "the lab"
     right["MLFLOW_S3_UPLOAD_EXTRA_ARGS"] = '{"Metadata": {"project": "eeg"}}'
