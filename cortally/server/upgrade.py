@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 import requests
 
+from cortally.base.free_memory import size_text
 from cortally.base.phrases import counted, listing
 from cortally.base.terminal import progress_bar
 from cortally.server import programs, stack
@@ -82,8 +83,8 @@ def _make_room(state: State, folder: Path) -> None:
         raise ServerError(f"Cannot write in {folder}: {error.strerror}. {_ELSEWHERE}") from error
     if free < needed:
         raise ServerError(
-            f"The backup needs {needed // 2**20:,} MiB, and the disk of {folder} has "
-            f"{free // 2**20:,} MiB free. {_ELSEWHERE}"
+            f"The backup needs {size_text(needed)}, and the disk of {folder} has "
+            f"{size_text(free)} free. {_ELSEWHERE}"
         )
 
 
