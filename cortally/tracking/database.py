@@ -41,7 +41,7 @@ def prepare_database(uri: str, file: Path | None) -> None:
         elif found == "older":
             remedy = (
                 f"back it up, migrate and check it with:\n  cortally upgrade --tracking-uri "
-                f"{shlex.quote(address(uri))}"
+                f"{shlex.quote(sqlite_uri(file))}"
                 if file
                 else "back it up and run 'mlflow db upgrade' on it."
             )

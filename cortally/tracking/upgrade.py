@@ -18,9 +18,10 @@ from cortally.base.errors import InputError, StoreError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.base.terminal import say
-from cortally.tracking.connection import connect, sqlite_uri
+from cortally.tracking.connection import sqlite_uri
 from cortally.tracking.database import schema_lock
 from cortally.tracking.migrations import MLFLOW, ChangedDataError, Schema, age, migrate
+from cortally.tracking.relocation import follow_move
 from cortally.tracking.schema import Kind, Tag
 
 _BUSY_TIMEOUT_S = 10
@@ -47,10 +48,10 @@ def backup_name(stem: str, suffix: str) -> str:
 
 
 def upgrade_store(file: Path, backups: Path | None) -> Upgrade | None:
-    """Migrate an embedded store, open it with the installed MLflow, and look for its artifacts."""
+    """Migrate an embedded store, and look for its artifacts."""
     done = upgrade_file(file, MLFLOW, backups)
     if done:
-        connect(sqlite_uri(file), create=False)
+        follow_move(file)
         done.unchanged["artifacts"] = _count_artifacts(file)
     return done
 
