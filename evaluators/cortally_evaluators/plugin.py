@@ -5,7 +5,8 @@ It therefore imports nothing of cortally until a call is meant for it.
 
 from typing import Any
 
-from mlflow.models.evaluation import EvaluationResult, ModelEvaluator
+from mlflow.models import EvaluationResult
+from mlflow.models.evaluation import ModelEvaluator
 
 
 class BenchmarkEvaluator(ModelEvaluator):
