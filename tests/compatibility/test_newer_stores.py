@@ -7,6 +7,8 @@ from contextlib import closing
 import pytest
 
 import cortally
+from cortally.tracking.connection import identity, resolve_uri
+from cortally.tracking.outbox import Parcel, Record
 from tests.compatibility.releases import work_in
 
 COMMANDS = [
@@ -61,6 +63,24 @@ def test_every_way_in_refuses_a_newer_schema(store):
     ):
         pass
     assert content(store) == before
+
+
+def test_no_new_table_and_no_kept_result_is_added_to_a_newer_experiment(store):
+    (store.folder / "new.csv").write_text("model,task,metric,score\nnew,other,bal_acc,0.5\n")
+    parcel, home = Parcel.new(), identity(resolve_uri(None))
+    with parcel.held():
+        parcel.save(Record(store=home, experiment="cortally", name="kept", status="FINISHED"))
+    raise_schema(store)
+    store.cortally("import new.csv").refused("Update cortally")
+
+    other = store.cortally("import new.csv --experiment other")
+    assert other.status == 0
+    assert "The result of kept is still kept" in other.err
+    assert "kept" not in [run.info.run_name for run in store.runs()]
+
+    change(store, "UPDATE tags SET value = '1' WHERE key = 'cortally.schema'")
+    assert store.cortally("import new.csv").status == 0
+    assert "kept" in [run.info.run_name for run in store.runs()]
 
 
 def test_every_way_in_refuses_the_database_of_a_newer_mlflow(store):

@@ -19,6 +19,7 @@ from cortally.server.database import runs_database
 from cortally.server.errors import ServerError
 from cortally.tracking.migrations import MLFLOW, RUNS, age
 from tests.compatibility.older import kill_halfway, make_older
+from tests.faults import eventually
 from tests.lab import Printed
 from tests.server.harness import need_programs
 
@@ -61,13 +62,28 @@ def with_free_space(patch, n_bytes):
     patch.setattr(shutil, "disk_usage", lambda path: usage(path)._replace(free=n_bytes))
 
 
+def install_another_mlflow_and_kill_the_worker(stack):
+    """The server stops, since a new worker would import that MLflow, and it would migrate."""
+    service = stack.service("mlflow")
+    stack.damaged, package = True, service.folder / "mlflow-99.0.dist-info"
+    package.mkdir()
+    try:
+        (package / "METADATA").write_text("Name: mlflow\nVersion: 99.0\n")
+        (gunicorn,) = (p for p in service.leader().children() if "gunicorn" in p.cmdline())
+        gunicorn.children()[0].kill()
+        eventually(lambda: not service.leader())
+    finally:
+        shutil.rmtree(package)
+    assert "Another MLflow has been installed" in service.log.read_text()
+
+
 def test_up_never_migrates_and_names_the_command_that_does(stack, tmp_path):
     need_programs("pg_dump")
     client, database = MlflowClient(stack.uri), runs_database(stack.state)
     run_id = client.create_run(client.create_experiment("upgraded")).info.run_id
     client.log_metric(run_id, "test/bal_acc", 0.75)
     client.log_text(run_id, "kept", "é ü (final)?.txt")
-    stack.kill("mlflow")
+    install_another_mlflow_and_kill_the_worker(stack)
 
     set_revision(database, "abcdef012345")
     try:
@@ -80,7 +96,7 @@ def test_up_never_migrates_and_names_the_command_that_does(stack, tmp_path):
     before = rows(database), layout(database)
     refusal = stack.call("up")
     refusal.refused("older MLflow", status=1)
-    assert not stack.service("mlflow").processes()
+    assert not stack.service("mlflow").leader()
     program, *words = shlex.split(refusal.err.splitlines()[-1])
     assert [program, words[0]] == ["cortally", "upgrade"]
     words += ["--backups", tmp_path]
