@@ -52,9 +52,13 @@ def add_store(parser: argparse.ArgumentParser) -> None:
 
 def destination(args: argparse.Namespace) -> "Destination":
     """Return the store that the flags name."""
+    from cortally.tracking.connection import identity, resolve_uri
     from cortally.workflows.destination import Destination
 
-    return Destination(args.experiment or None, args.tracking_uri or None, args.launched)
+    uri, launched = args.tracking_uri or None, args.launched
+    if uri and launched and identity(resolve_uri(uri)) != identity(resolve_uri(None)):
+        launched = None  # It is a run of another store.
+    return Destination(args.experiment or None, uri, launched)
 
 
 def add_log_model(parser: argparse.ArgumentParser) -> None:

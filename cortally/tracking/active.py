@@ -25,6 +25,7 @@ def as_active_run(run: RunWriter) -> Iterator[None]:
         "MLFLOW_WORKSPACE": workspace,
         "MLFLOW_EXPERIMENT_ID": run.store.experiment_id,
         "MLFLOW_EXPERIMENT_NAME": None,
+        "MLFLOW_RUN_ID": None,  # A nested run would resume the one that `mlflow run` opened.
     }
     previous = {name: os.environ.get(name) for name in settings}
     previous_uri = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None

@@ -19,7 +19,7 @@ from mlflow.tracking import fluent
 from mlflow.tracking._tracking_service import utils as tracking_service
 from mlflow.tracking.context.registry import resolve_tags
 from mlflow.tracking.default_experiment import registry as default_experiments
-from mlflow.utils import rest_utils, validation, workspace_context
+from mlflow.utils import name_utils, rest_utils, validation, workspace_context
 from mlflow.utils.credentials import get_default_host_creds
 
 if TYPE_CHECKING:
@@ -35,6 +35,17 @@ def context_tags(tags: dict[str, str]) -> dict[str, str]:
 def validate_batch(metrics: list[Metric], params: list[Param], tags: list[RunTag]) -> None:
     """Raise what the store would raise for these values, without asking it."""
     validation._validate_batch_log_data(metrics, params, tags)
+
+
+def is_generated_name(name: str) -> bool:
+    """Whether MLflow could have made up this run name, such as ``brave-owl-12``."""
+    match name.split("-"):
+        case [predicate, noun, number] if number.isdigit():
+            return (
+                predicate in name_utils._GENERATOR_PREDICATES
+                and noun in name_utils._GENERATOR_NOUNS
+            )
+    return False
 
 
 def bulk_history(client: MlflowClient) -> Callable[..., list[Any]] | None:

@@ -12,6 +12,7 @@ MODEL_TYPE = "cortally-benchmark"
 EVALUATOR = "cortally"
 BENCHMARK_RUN_NAME = "benchmark"
 PARAM_PREFIX = "cortally."
+LAUNCH_PARAM = "cortally.taken_by"  # The process that fills a run which `mlflow run` opened.
 MODALITIES = ("eeg", "meg", "fmri", "emg")
 FLOOR_MODELS = ("dummy", "chance")
 BASELINE_MODELS = (*FLOOR_MODELS, "handcrafted")

@@ -120,11 +120,6 @@ def open_store(
         if known:
             return known
         raise
-    if run_id and experiment not in (None, found.name):
-        raise InputError(
-            f"The open run is in the experiment {found.name!r}, not {experiment!r}. With "
-            "'mlflow run', choose the experiment with --experiment-name."
-        )
     recover(client, uri, found.experiment_id, wait=not only_to_write)
     store = Store(uri, client, found.name, found.experiment_id, created=found.creation_time)
     _opened[uri, wanted] = _opened[uri, _Wanted(found.name)] = store

@@ -11,6 +11,7 @@ from typing import Any
 from cortally.base.errors import InputError, TrainingError
 from cortally.tracking.channels import Channel, Direct
 from cortally.tracking.durable import Durable
+from cortally.tracking.launched import claim, kept_name, vacant
 from cortally.tracking.mlflow_private import context_tags
 from cortally.tracking.outbox import Parcel, Record, Status, now_ms
 from cortally.tracking.pages import StoredRun
@@ -97,9 +98,18 @@ def open_run(
 ) -> Iterator[RunWriter]:
     """Start a run, or take over the run ``adopt``. It ends FINISHED, FAILED or KILLED.
 
+    A study adopts its own earlier run. For any other kind, ``adopt`` is the run of ``mlflow run``,
+    which keeps a name that it was given, and is left alone if another command has it.
+
     Log a file before any long work: a process's first is sent at once, to prove that files can
     be stored. A result that the store is not there to take is kept on disk.
     """
+    if adopt and kind != Kind.STUDY:
+        launched = vacant(store, adopt)
+        if launched and claim(store, adopt):
+            name = kept_name(launched) or name
+        else:
+            adopt = None
     every = _texts({Tag.SCHEMA: SCHEMA_VERSION, Tag.KIND: kind, **(tags or {})})
     every = every if adopt else context_tags(every)
     check_batch([], {}, every)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from cortally.tracking.launched import open_launched
 from cortally.tracking.store import Store, open_store
 
 
@@ -15,4 +16,8 @@ class Destination:
 
     def open(self, *, create: bool = False) -> Store:
         """Connect, and with ``create`` make the store and experiment if they do not exist."""
-        return open_store(self.experiment, self.tracking_uri, create=create, run_id=self.launched)
+        if self.launched:
+            store = open_launched(self.launched, self.tracking_uri)
+            if self.experiment in (None, store.experiment):
+                return store
+        return open_store(self.experiment, self.tracking_uri, create=create)

@@ -17,6 +17,7 @@ from cortally.mlproject.data.sources import download_recordings
 from cortally.mlproject.models import check_model_fits
 from cortally.mlproject.plan import Job, plan_cells
 from cortally.mlproject.sweep import Sweep
+from cortally.tracking.launched import vacant
 from cortally.tracking.schema import Tag
 from cortally.tracking.search import failed_runs, runs_by_key
 from cortally.workflows.destination import Destination
@@ -58,7 +59,7 @@ def try_out(
     sweep = Sweep(jobs, store, fast=fast, log_model=log_model, compute=compute)
     sweep.prepare()
     with collect_notes(quiet=True):
-        sweep.run(parent=destination.launched)
+        sweep.run(parent=destination.launched if vacant(store, destination.launched) else None)
     say("A quick trial uses a few windows and a random split, so its scores mean nothing.")
     return sweep
 

@@ -26,6 +26,7 @@ from cortally.mlproject.libraries import Member, runs_to_replace
 from cortally.mlproject.plan import first_seeds
 from cortally.mlproject.sweep import Sweep
 from cortally.tracking import schema
+from cortally.tracking.launched import vacant
 from cortally.tracking.recovery import await_delivery
 from cortally.tracking.schema import Kind, Tag
 from cortally.tracking.search import runs_by_key
@@ -160,7 +161,7 @@ class Scoring:
                 self.failures.append(job_failure(error, f"score {trial}"))
                 say(f"{trial}: failed. {describe(self.failures[-1])}")
         await_delivery(store.client, store.uri, {trial.key for trial in pending})
-        if launched and not adopter:
+        if not adopter and vacant(store, launched):
             links = "\n".join(f"- {store.run_link(row['run_id'])}" for row in rows)
             with open_run(
                 store, "scores", Kind.SCORE, {Tag.DESCRIPTION: links or None}, adopt=launched

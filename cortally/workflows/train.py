@@ -3,6 +3,7 @@
 from cortally.mlproject.plan import Job
 from cortally.mlproject.sweep import Sweep
 from cortally.mlproject.train import Outcome
+from cortally.tracking.launched import vacant
 from cortally.tracking.schema import Kind, Tag
 from cortally.tracking.writer import open_run
 from cortally.workflows.destination import Destination
@@ -19,7 +20,7 @@ def train_once(
     if sweep.failures:
         raise sweep.failures[0][1]
     (outcome,) = sweep.outcomes
-    if outcome.reused and destination.launched:
+    if outcome.reused and vacant(store, destination.launched):
         tags = {
             Tag.SAME_AS: outcome.run_id,
             Tag.DESCRIPTION: f"Already finished as the run {store.run_link(outcome.run_id)}.",

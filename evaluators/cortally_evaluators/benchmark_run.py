@@ -2,10 +2,10 @@
 
 import json
 import math
-import re
 import tempfile
 from pathlib import Path
 
+from mlflow.entities import Run
 from mlflow.models import EvaluationArtifact, EvaluationResult
 
 from cortally.analysis import outputs
@@ -19,6 +19,7 @@ from cortally.report.tables import markdown_text, to_markdown
 from cortally.stats.units import group_datasets
 from cortally.tracking.ceilinged import PARENT_SEPARATOR
 from cortally.tracking.channels import Direct
+from cortally.tracking.launched import claim, is_launched, kept_name
 from cortally.tracking.mlflow_private import CsvEvaluationArtifact, JsonEvaluationArtifact
 from cortally.tracking.schema import BENCHMARK_RUN_NAME, SCHEMA_VERSION, Kind, Tag, named_key
 from cortally.tracking.search import complete_filter, members_filter
@@ -27,7 +28,6 @@ from cortally.tracking.writer import RunWriter, open_run
 from cortally_evaluators.request import Request
 
 _MAX_DESCRIPTION = 8000
-_GENERATED_NAME = re.compile(r"[a-z]+-[a-z]+-[0-9]+")
 _ON_PARENT = (
     *("mean_normalized", "mean_normalized_low", "mean_normalized_high", "tier", "p_first"),
     *("rank_low", "rank_high", "mean_rank", "iqm", "iqm_low", "iqm_high", "profile_area"),
@@ -41,9 +41,21 @@ _OF_ESTIMATE = {
 
 
 def write_benchmark_run(run_id: str, request: Request) -> EvaluationResult:
-    """Analyse the request, then log its files, children and metrics to the run."""
-    run = RunWriter(open_store(run_id=run_id), run_id)
-    _claim(run)
+    """Analyse the request, then log its files, children and metrics to the run.
+
+    A job's run that another of its steps has filled is left alone, for a new one.
+    """
+    store = open_store(run_id=run_id)
+    stored = store.client.get_run(run_id)
+    if is_launched(stored) and (_holds_results(stored) or not claim(store, run_id)):
+        with open_run(store, BENCHMARK_RUN_NAME, Kind.BENCHMARK) as own:
+            return _write(RunWriter(store, own.run_id), request)
+    run = RunWriter(store, run_id)
+    _mark(run, stored)
+    return _write(run, request)
+
+
+def _write(run: RunWriter, request: Request) -> EvaluationResult:
     scores = with_errors(request.data, request.origin, request.options.level)
     summary = summarize(scores, request.options)
     files = outputs.render_files(request.data, request.origin, request.options, summary)
@@ -91,19 +103,22 @@ def _log_summaries(
     return metrics
 
 
-def _claim(run: RunWriter) -> None:
+def _holds_results(run: Run) -> bool:
+    tags = run.data.tags
+    is_other = tags.get(Tag.KIND, Kind.BENCHMARK) != Kind.BENCHMARK
+    return is_other or Tag.METRIC in tags or Tag.INPUTS in tags
+
+
+def _mark(run: RunWriter, stored: Run) -> None:
     """Mark the active run as a benchmark run, unless it is something else already."""
-    stored = run.store.client.get_run(run.run_id)
-    tags = stored.data.tags
-    is_other = tags.get(Tag.KIND, Kind.BENCHMARK) != Kind.BENCHMARK or Tag.METRIC in tags
-    if is_other or Tag.INPUTS in tags:
+    if _holds_results(stored):
         raise InputError(
             f"The active run {run.run_id} already holds other results. Call evaluate outside "
             "it, or in a new run."
         )
-    if Tag.KIND not in tags:
+    if Tag.KIND not in stored.data.tags:
         run.log(tags={Tag.SCHEMA: SCHEMA_VERSION, Tag.KIND: Kind.BENCHMARK})
-        if _GENERATED_NAME.fullmatch(stored.info.run_name or ""):
+        if not kept_name(stored):
             Direct(run.store, run.run_id).rename(BENCHMARK_RUN_NAME)
 
 

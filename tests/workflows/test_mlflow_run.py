@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -8,8 +9,10 @@ from pathlib import Path
 
 import pytest
 import yaml
+from mlflow import MlflowClient
 
 from cortally.base.hashing import hash_json
+from cortally.tracking.connection import sqlite_uri
 from tests.recordings import write_folder, write_task
 
 ROOT = Path(__file__).parents[2]
@@ -21,9 +24,9 @@ def mlflow_run(lab):
     write_task(lab.folder / "task.yaml")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
-    def mlflow_run(entry_point, project=ROOT, **parameters):
+    def mlflow_run(entry_point, project=ROOT, *more, **parameters):
         command = [sys.executable, "-m", "mlflow", "run", project, "--env-manager", "local"]
-        command += ["--experiment-name", "launched", "-e", entry_point]
+        command += ["--experiment-name", "launched", "-e", entry_point, *more]
         command += [f"-P{name}={value}" for name, value in parameters.items()]
         return subprocess.run(
             command, env=os.environ | {"PATH": path}, capture_output=True, text=True
@@ -70,7 +73,7 @@ def essentials(lab, experiment):
             {
                 k: v
                 for k, v in (run.data.tags | run.data.params).items()
-                if k.startswith("cortally.")
+                if k.startswith("cortally.") and k != "cortally.taken_by"
             },
             {k: v for k, v in run.data.metrics.items() if not k.endswith(("_s", "_mb"))},
         )
@@ -138,6 +141,11 @@ def test_conda_yaml_changes_whenever_the_dependencies_do():
     assert line.endswith(f"# pyproject.toml {digest}"), f"Write {digest} into conda.yaml."
 
 
+def test_conda_yaml_has_the_mlflow_that_make_install_has():
+    (minor,) = re.findall(r"(?m)^mlflow==(\d+\.\d+)", (ROOT / "constraints.txt").read_text())
+    assert f"- mlflow=={minor}.*\n" in (ROOT / "conda.yaml").read_text()
+
+
 def test_the_run_of_the_score_entry_point_is_the_score(lab, mlflow_run):
     launch = mlflow_run("score", benchmarks="cvep-encoding")
     assert launch.returncode == 0, launch.stderr
@@ -145,3 +153,48 @@ def test_the_run_of_the_score_entry_point_is_the_score(lab, mlflow_run):
     assert scored.data.tags["mlflow.project.entryPoint"] == "score"
     assert [run.data.tags["cortally.model"] for run in (scored, floor)] == ["stimulus", "dummy"]
     assert scored.data.metrics["raw"] == pytest.approx(0.38, abs=0.01)
+
+
+def test_switches_and_a_run_name_from_a_folder_of_any_name(lab, mlflow_run, monkeypatch):
+    folder = lab.folder / "Dropbox (Lab, 'Zoë') [\"$HOME\"] `id`; 5% {脑}"
+    folder.mkdir()
+    shutil.copy(lab.folder / "mlflow.db", folder)
+    write_task(folder / "task.yaml")
+    write_folder(folder / "data")
+    monkeypatch.chdir(folder)
+    monkeypatch.delenv("MLFLOW_TRACKING_URI")
+    launch = mlflow_run(
+        *("main", ROOT, "--run-name", "pilot-study-2"),
+        **{"tasks": folder / "task.yaml", "data": folder / "data", "output": folder / "report"},
+        **{"models": "ridge,dummy", "seeds": 1, "random-weights": "false", "dry-run": "false"},
+        **{"no-figures": "true", "shuffle-labels": "false", "force": "true"},
+    )
+    assert launch.returncode == 0, launch.stderr
+    client = MlflowClient(sqlite_uri(folder / "mlflow.db"))
+    experiment_id = client.get_experiment_by_name("launched").experiment_id
+    (run,) = client.search_runs([experiment_id], "tags.cortally.kind = 'benchmark'")
+    assert (run.info.run_name, run.info.status) == ("pilot-study-2", "FINISHED")
+    assert "report.html" in {file.path for file in client.list_artifacts(run.info.run_id)}
+    assert {path.suffix for path in (folder / "report").rglob("*.*")} & {".png", ".html"} == {
+        ".html"
+    }
+    assert {path.name for path in lab.folder.iterdir() if path.is_dir()} == {folder.name, "my data"}
+
+
+@pytest.mark.long
+def test_a_labs_own_job_calls_cortally_in_turn_and_at_once(lab, mlflow_run):
+    sweep = "python -m cortally run task.yaml --data 'my data' --seeds 1 --no-figures -m dummy"
+    jobs = {
+        "in_turn": f"{sweep} ridge && {sweep} logistic",
+        "at_once": f"{sweep} ridge & {sweep} logistic && wait $!",
+    }
+    points = {name: {"command": command} for name, command in jobs.items()}
+    (lab.folder / "MLproject").write_text(yaml.safe_dump({"entry_points": points}))
+    for name in jobs:
+        launch = mlflow_run(name, lab.folder)
+        assert launch.returncode == 0, launch.stderr
+        runs = lab.runs("benchmark")[-2:]
+        assert [run.info.status for run in runs] == ["FINISHED"] * 2
+        assert runs[0].data.tags["mlflow.project.entryPoint"] == name
+        boards = [lab.artifact(run, "stats/leaderboard.csv") for run in runs]
+        assert sorted((b"ridge" in b, b"logistic" in b) for b in boards) == [(0, 1), (1, 0)]
