@@ -145,9 +145,10 @@ def launched(name, *more):
     return PARSER.parse_args([*words[3:], *more])
 
 
-def test_every_command_but_the_server_has_its_entry_point():
+def test_every_command_but_those_that_look_after_a_store_has_its_entry_point():
     commands = {name: launched(name).command for name in ENTRY_POINTS}
-    assert commands == {"main": "run"} | {n: n for n in make_parser()[1] if n != "server"}
+    wanted = set(make_parser()[1]) - {"server", "upgrade"}
+    assert commands == {"main": "run"} | {name: name for name in wanted}
 
 
 @pytest.mark.parametrize("name", ["main", "tune", "eeg"])

@@ -175,9 +175,8 @@ def test_switches_and_a_run_name_from_a_folder_of_any_name(lab, mlflow_run, monk
     (run,) = client.search_runs([experiment_id], "tags.cortally.kind = 'benchmark'")
     assert (run.info.run_name, run.info.status) == ("pilot-study-2", "FINISHED")
     assert "report.html" in {file.path for file in client.list_artifacts(run.info.run_id)}
-    assert {path.suffix for path in (folder / "report").rglob("*.*")} & {".png", ".html"} == {
-        ".html"
-    }
+    assert (folder / "report/report.html").exists()
+    assert not list(folder.rglob("*.png"))
     assert {path.name for path in lab.folder.iterdir() if path.is_dir()} == {folder.name, "my data"}
 
 

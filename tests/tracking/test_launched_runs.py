@@ -10,7 +10,7 @@ import pytest
 
 import cortally
 from cortally.tracking import launched
-from cortally.tracking.mlflow_private import is_generated_name
+from cortally.tracking import mlflow_private as private
 from cortally.tracking.store import open_store
 from tests.recordings import write_folder, write_task
 
@@ -143,8 +143,9 @@ def test_only_mlflows_own_names_count_as_made_up(lab):
     for _ in range(20):
         run = lab.client.create_run("0").info
         lab.client.set_terminated(run.run_id)
-        assert is_generated_name(run.run_name)
-    assert not any(map(is_generated_name, ["pilot-study-2", "brave-owl", "my run"]))
+        assert private.is_generated_name(run.run_name)
+    for name in ("pilot-study-2", "brave-owl", "my run"):
+        assert not private.is_generated_name(name)
 
 
 def test_a_relative_store_is_explained(lab, job, monkeypatch):
