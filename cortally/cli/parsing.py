@@ -12,6 +12,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+_TRUTHS = ("true", "false")
 _ANSWERS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 # It stands where a switch was turned off, and so still ends the values of the flag before it.
 _NOTHING = "--switched-off"
@@ -59,6 +60,9 @@ class Parser(argparse.ArgumentParser):
                     plain[places[action]] = _NOTHING
                 places[action] = len(plain)
                 plain.append(flag if not equals or self._answer(flag, value) else _NOTHING)
+            elif action and action.nargs == "?" and (following or value).lower() in _TRUTHS:
+                is_on = self._answer(flag, value or rest.pop(0))
+                plain += [flag, _NOTHING] if is_on else [_NOTHING]
             elif action and isinstance(action.nargs, int) and action.nargs > 1:
                 given = [value] if equals else [rest.pop(0)] if rest else []
                 plain += [flag, *(item for text in given for item in split(text))]
@@ -145,7 +149,7 @@ def _is_path(parts: Iterable[str]) -> bool:
 
 
 def _is_answer(word: str, unknown: Sequence[str]) -> bool:
-    return word.lower() in ("true", "false", "") or (word in unknown and not word.startswith("-"))
+    return word.lower() in (*_TRUTHS, "") or (word in unknown and not word.startswith("-"))
 
 
 def _may_be_repeated(action: argparse.Action) -> bool:

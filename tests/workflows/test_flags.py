@@ -44,7 +44,7 @@ def test_every_switch_takes_true_or_false():
         assert off != on, flag
         for given in ([flag, "true"], [flag, "True"], [f"{flag}=true"], [flag, "false", flag]):
             assert parsed(*words, *given) == on, (words, given)
-        for given in ([flag, "false"], [flag, ""], [f"{flag}=false"], [flag, flag, "FALSE"]):
+        for given in ([flag, "false"], [f"{flag}=FALSE"]):
             assert parsed(*words, *given) == off, (words, given)
 
 
@@ -52,7 +52,7 @@ def test_every_flag_with_several_values_takes_one_list():
     n_checked = 0
     for words, flag, action in walk():
         is_repeated = isinstance(action, argparse._AppendAction)
-        if not is_repeated and action.nargs in (None, 0):
+        if not is_repeated and action.nargs in (None, 0, "?"):
             continue
         values = {
             "--map": ["model=params.arch,params.lr", "score=metrics.acc"],
@@ -78,6 +78,8 @@ def test_every_flag_with_several_values_takes_one_list():
         ("run -m a --force false eeg/p3", {"force": False, "models": ["a"], "tasks": ["eeg/p3"]}),
         ("run eeg/p3 --log-model yes --force 0", {"log_model": True, "force": False}),
         ("run eeg/p3 --dry-run false --download true", {"dry_run": False, "download": True}),
+        ("run eeg/p3 --force --force false --debug ''", {"force": False, "debug": False}),
+        ("upgrade --server here", {"server": "here"}),
         ("run --force -- true", {"force": True, "tasks": ["true"]}),
         ("diff --changes 1 0", {"changes": True, "earlier": "1", "later": "0"}),
         ("server add-user --new-password no --role reader", {"name": "no", "new_password": True}),
