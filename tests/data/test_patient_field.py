@@ -1,27 +1,20 @@
-"""The patient field of an EDF header, which may hold a name and a birth date, goes nowhere."""
+"""What a header says of the patient, such as a name and a birth date, goes nowhere."""
 
 import os
-import re
+import traceback
+import zipfile
 from functools import partial
 from pathlib import Path
 
 import mne
 import pytest
 
-from cortally.mlproject.data.formats import read_file
+from cortally.base.errors import RecordingError
+from cortally.mlproject.data.formats import read_file, reading
 from cortally.mlproject.data.opening import open_recording
 from cortally.mlproject.data.recording import Recording
+from tests.data.named_files import PATIENT, PRIVATE, WRITERS, name_patient, write_named
 from tests.recordings import save, simulated_raw, write_folder, write_task
-
-PATIENT = b"MRN4711 F 02-MAY-1951 Zebedee_Quux Nicknamed=Zeb"
-PRIVATE = re.compile(rb"(?i)MRN4711|MAY-1951|1951-05-02|Zebedee|Nicknamed")
-
-
-def name_patient(path, field=PATIENT):
-    content = path.read_bytes()
-    path.write_bytes(content[:8] + field.ljust(80) + content[88:])
-    assert PRIVATE.search(path.read_bytes())
-    return path
 
 
 def assert_private(*printed):
@@ -39,18 +32,77 @@ def test_a_recording_is_read_without_it_whatever_it_holds(tmp_path, suffix):
     assert not any(raw.info["subject_info"].values())
 
 
-def test_nothing_that_is_printed_cached_or_logged_has_it(lab):
-    recordings = list(map(name_patient, write_folder(lab.folder).glob("*.edf")))
-    write_task(lab.folder / "task.yaml")
+def contents(path):
+    if not zipfile.is_zipfile(path):
+        return path.read_bytes()
+    with zipfile.ZipFile(path) as archive:  # NumPy keeps text in four bytes to a character.
+        return b"".join(map(archive.read, archive.namelist())).replace(b"\0", b"")
+
+
+@pytest.mark.parametrize(
+    "suffix", [pytest.param(s, marks=() if s == ".edf" else pytest.mark.long) for s in WRITERS]
+)
+def test_nothing_that_is_printed_cached_or_logged_has_it(lab, suffix):
+    for subject in range(1, 6):
+        write_named(lab.folder / "ward" / f"patient-77{subject}{suffix}", subject)
+    source = {"root": "ward", "pattern": f"patient-{{subject}}{suffix}"}
+    codes = {".gdf": ["1", "2"], ".cnt": ["1", "2"], ".vhdr": ["Comment/a", "Comment/b"]}
+    dataset = {"source": source, "labels": {"events": codes.get(suffix, ["a", "b"])}}
+    if suffix == ".ds":
+        events = "".join(f"{2 * n + 1}\t{'ab'[n % 2]}\n" for n in range(20))
+        (lab.folder / "ward" / "events.tsv").write_text(f"onset\tcode\n{events}")
+        source["events"] = "events.tsv"
+    write_task(lab.folder / "task.yaml", dataset, modality="meg" if suffix == ".ds" else "eeg")
     cache = Path(os.environ["CORTALLY_CACHE"])
-    older = set(cache.rglob("*"))
-    lines = ["init . -o drafted.yaml", "check task.yaml", "run task.yaml -m ridge --log-model"]
-    printed = list(map(lab.cortally, lines))
-    assert [one.status for one in printed] == [0, 0, 0]
-    assert_private(*printed)
-    stored = {*lab.folder.rglob("*"), *cache.rglob("*")} - {*recordings, *older}
+    older = {*cache.rglob("*"), *lab.folder.glob("ward/**/*")}
+    printed = [
+        lab.cortally("check task.yaml"),
+        lab.cortally("run task.yaml -m ridge --seeds 1 --log-model --no-figures"),
+    ]
+    assert [one.status for one in printed] == [0, 0], printed
+    assert_private(*printed, lab.cortally("init ward -o drafted.yaml --pattern", source["pattern"]))
+    stored = {*lab.folder.rglob("*"), *cache.rglob("*")} - older
     assert {"mlflow.db", "about.json", "config.json", "MLmodel"} <= {path.name for path in stored}
-    assert not [path for path in stored if path.is_file() and PRIVATE.search(path.read_bytes())]
+    assert not [path for path in stored if path.is_file() and PRIVATE.search(contents(path))]
+
+
+@pytest.mark.parametrize(
+    ("written", "named", "damage"),
+    [
+        (".bdf", ".bdf", lambda content: content[:244] + b"Zebedee " + content[252:]),
+        (".edf", ".eeg", bytes),
+        (".gdf", ".eeg", bytes),
+        (".fif", ".vhdr", bytes),
+        (".vhdr", ".vhdr", lambda content: content.replace(b"[Comment]", b"")),
+        (".lay", ".lay", lambda content: content.replace(b"Last=", b"")),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_what_a_reader_quotes_is_in_no_error_or_traceback(lab, written, named, damage):
+    original = write_named(lab.folder / f"patient-771{written}", seconds=4)
+    content, path = damage(original.read_bytes()), original.with_suffix(named)
+    original.unlink()
+    path.write_bytes(content)
+    with pytest.raises(Exception, match=PRIVATE.pattern.decode()):
+        mne.io.read_raw(path, verbose="error")
+
+    with pytest.raises(RecordingError) as refusal, reading(path.name):
+        read_file(path)
+    assert not PRIVATE.search("".join(traceback.format_exception(refusal.value)).encode())
+    write_task(lab.folder / "task.yaml", {"source": {"pattern": f"patient-{{subject}}{named}"}})
+    lines = ["check task.yaml", "run task.yaml -m ridge", "init . -o drafted.yaml"]
+    printed = [lab.cortally(line, "--traceback") for line in lines]
+    assert path.name in printed[1].err
+    assert_private(*printed)
+
+
+def test_a_readers_own_words_stay_and_so_do_those_of_a_users_reader(tmp_path):
+    path = write_named(tmp_path / "night.lay", seconds=4)
+    path.write_text(path.read_text().replace("Last=", ""))
+    with pytest.raises(RecordingError, match=r"line \[...\] does not conform"), reading("night"):
+        read_file(path)
+    with pytest.raises(RecordingError, match="no montage 'cap64'"), reading("night"):
+        raise ValueError(f"no montage {'CAP64'.lower()!r}")
 
 
 @pytest.mark.parametrize(
@@ -91,3 +143,12 @@ def test_what_mne_says_of_it_to_another_library_is_not_kept(tmp_path):
     with pytest.warns(match="Nicknamed"):
         read()
     assert open_recording(Recording("night", "", read, "1"), None).notes == []
+
+
+def test_a_warning_does_not_quote_a_headers_first_line(tmp_path):
+    path = write_named(tmp_path / "night.vhdr", seconds=4)
+    path.write_bytes(b"Zebedee Quux\n" + path.read_bytes().partition(b"\n")[2])
+    with pytest.warns(match="Zebedee"):
+        read_file(path)
+    (note,) = open_recording(Recording("night", "", partial(read_file, path), "1"), None).notes
+    assert note.endswith("versions 1.0 and 2.0")

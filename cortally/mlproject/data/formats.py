@@ -18,6 +18,7 @@ from cortally.mlproject.data.edf import read_edf
 from cortally.mlproject.data.eeglab import eeglab_files, read_eeglab
 from cortally.mlproject.data.fif_files import is_fif, pieces, read_fif
 from cortally.mlproject.data.file_hashes import content_of
+from cortally.mlproject.data.unquoted import unquoted, unquoted_cause
 from cortally.mlproject.data.xdf import XDF_ENDINGS, read_xdf
 
 if TYPE_CHECKING:
@@ -81,7 +82,8 @@ def reading(name: str) -> Iterator[None]:
         raise_if_shortage(error, f"prepare the recording {name}")
         if isinstance(error, InputError):
             raise RecordingError(f"Cannot use the recording {name}: {error}") from error
-        raise RecordingError(f"Cannot read the recording {name}: {_explained(error)}") from error
+        message = f"Cannot read the recording {name}: {_explained(error)}"
+        raise RecordingError(message) from unquoted_cause(error)
 
 
 class _UnreadableError(Exception):
@@ -105,6 +107,7 @@ def _explained(error: Exception) -> str:
         )
     if isinstance(error, EOFError | gzip.BadGzipFile | zlib.error) or _ENDS_EARLY.search(said):
         return f"it is cut short or garbled. {_REPLACE}"
+    said = unquoted(error).removesuffix(".")
     return (
         f"its reader failed with {type(error).__name__}: {said[:400]}. If it opens in the program "
         "that wrote it, export it in another format. Otherwise leave it out with 'exclude'."
@@ -137,7 +140,6 @@ def _fault(path: Path) -> str | None:
     if _POINTER.match(start):
         return "it only points to its content. Fetch that, with 'git lfs pull' or 'datalad get'."
     if suffix not in (".edf", ".bdf") and (header := _EDF_HEADER.match(start)):
-        # Another format's reader may quote the file's start, where the patient's name is.
         kind = "bdf" if header[1] else "edf"
         return f"it is in the format {kind.upper()}. Rename it to end in .{kind}."
     if suffix in _SIGNATURES and not re.match(_SIGNATURES[suffix], start):

@@ -16,6 +16,7 @@ from cortally.mlproject.data.events import Event, read_events
 from cortally.mlproject.data.patterns import stem_of
 from cortally.mlproject.data.stretches import is_break
 from cortally.mlproject.data.triggers import read_lines, with_triggers
+from cortally.mlproject.data.unquoted import unquoted, unquoted_cause
 
 if TYPE_CHECKING:
     from mne import Annotations, BaseEpochs
@@ -139,9 +140,9 @@ def _read(file: Path, raw: "BaseRaw") -> "Annotations":
                 events = mne.read_annotations(file)
     except Exception as error:  # MNE's readers raise many kinds.
         raise RecordingError(
-            f"MNE cannot read its file of events {file.name} ({error}). Save that again, or set "
-            f"'events: {OWN_EVENTS}' in the source."
-        ) from error
+            f"MNE cannot read its file of events {file.name} ({unquoted(error)}). Save that "
+            f"again, or set 'events: {OWN_EVENTS}' in the source."
+        ) from unquoted_cause(error)
     if isinstance(events, mne.Annotations):
         onsets = _annotated_onsets(file, events, raw)
         return mne.Annotations(onsets, events.duration, events.description, extras=events.extras)

@@ -17,6 +17,8 @@ _WRONG_LENGTH = "does not match the file size"
 CUT_SHORT = "its length is not what its header says, so it may be cut short"
 # A library that opens an EDF file by itself has MNE quote a part of its patient field.
 _UNSAID = re.compile("naming conventions|patient information")
+# The readers of BrainVision and Nihon Kohden quote whatever stands in the place of a version.
+_QUOTED = re.compile(r", got (unparsable )?['\"].*")
 _OMITTED = re.compile(r"Omitted (\d+) annotation")
 
 
@@ -72,7 +74,7 @@ def open_recording(recording: Recording, crop: Crop, triggers: str | None = None
             signal.load_data()
     said = [" ".join(str(w.message).split()) for w in caught if w.category is RuntimeWarning]
     notes = [
-        CUT_SHORT if _WRONG_LENGTH in note else note
+        CUT_SHORT if _WRONG_LENGTH in note else _QUOTED.sub("", note)
         for note in said
         if not _UNSAID.search(note) and not _OMITTED.match(note)
     ]
