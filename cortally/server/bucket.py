@@ -40,6 +40,7 @@ class Bucket:
         self._in_use = state.in_use
         self.is_own = not settings.bucket
         self._variables = _OWN_VARIABLES if self.is_own else settings.bucket_variables
+        self._folder = state.folder / "s3" / "data" if self.is_own else ""
         self.uri = settings.bucket or _OWN
         self.name, _, prefix = self.uri.removeprefix("s3://").partition("/")
         self.prefix = f"{prefix}/" if prefix else ""
@@ -55,6 +56,7 @@ class Bucket:
             "MLFLOW_S3_ENDPOINT_URL": self.endpoint,
             "AWS_ACCESS_KEY_ID": self._secrets.s3_access_key,
             "AWS_SECRET_ACCESS_KEY": self._secrets.s3_secret_key,
+            "CORTALLY_BUCKET_FOLDER": str(self._folder),  # The gate syncs it before a run ends.
         }
         return self._variables | {name: value for name, value in values.items() if value}
 

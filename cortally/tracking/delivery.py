@@ -77,7 +77,11 @@ class Delivery:
         except StoreAwayError:
             raise
         except StoreError:
-            if self._record.status != "FINISHED" or not self._has_gone():
+            if self._record.status != "FINISHED":
+                raise
+            if self._had_arrived():
+                return
+            if not self._has_gone():
                 raise
             self._record.run_id, self._sent = None, _Sent()
             self._finish()
@@ -153,6 +157,19 @@ class Delivery:
             except MlflowException:
                 if _is_active(self._client, old):
                     raise
+
+    def _had_arrived(self) -> bool:
+        """A server may refuse a colleague who delivers again what its author had delivered."""
+        run_id = self._record.run_id
+        with self.contact.attempt(self._doing):
+            if not (run_id and _is_active(self._client, run_id)):
+                return False
+            info = self._client.get_run(run_id).info
+            if (info.status, info.end_time) != ("FINISHED", self._record.end_time):
+                return False
+            self._supersede(run_id)
+            heartbeat.tidy_ended(self._client, run_id)
+            return True
 
     def _has_gone(self) -> bool:
         with self.contact.attempt(self._doing):
