@@ -91,12 +91,12 @@ def restrict_tree(folder: Path) -> None:
         due = _due_mode(folder)
         if stat.S_IMODE(folder.stat().st_mode) == due:
             return
+        folder.chmod(due)
         # Closing a folder closes all that is in it. For a group, each part has to be opened.
         if due & stat.S_IRWXG:
             for path in folder.rglob("*"):
                 if not path.is_symlink():
                     restrict(path)
-        folder.chmod(due)
 
 
 def file_lock(path: Path) -> "BaseFileLock":
@@ -150,7 +150,8 @@ def _due_mode(path: Path) -> int:
     is_shared = inherits or _is_group_folder(status) or _has_acl(path)
     if not stat.S_ISDIR(status.st_mode):
         return 0o660 if is_shared else 0o600
-    return (0o770 | status.st_mode & stat.S_ISGID) if is_shared else 0o700
+    setgid = stat.S_ISGID if inherits else status.st_mode & stat.S_ISGID
+    return 0o770 | setgid if is_shared else 0o700
 
 
 def _is_group_folder(status: os.stat_result) -> bool:

@@ -30,8 +30,8 @@ def writing_cache() -> Iterator[None]:
     except PermissionError as error:
         raise CortallyError(
             f"Cannot write the cache in {cache_folder()}: {error.strerror}. Set CORTALLY_CACHE to "
-            "a folder of your own, or to one that is set up for your group, as by 'chgrp GROUP "
-            "FOLDER' and 'chmod 2770 FOLDER' while it is empty."
+            "a folder of your own, or to one that is set up for your group, as by 'chgrp -R GROUP "
+            "FOLDER' and 'chmod 2770 FOLDER' before its owner's next command."
         ) from error
     except Exception as error:
         what = f"Cannot write the cache in {cache_folder()}"
