@@ -36,7 +36,6 @@ def remarks(job: Job, fit_caveat: str | None = None) -> dict[Tag, str | None]:
         Tag.APPLIES_TO: _applies_to(job.setup.spec, problem.task.modality),
         Tag.CHECKED: "true" if needs_trial(job.setup.spec) else None,
         Tag.STUDY: tuning.study_run if tuning else None,
-        Tag.TUNING_TRIALS: str(tuning.n_trials) if tuning else None,
     }
 
 
@@ -74,6 +73,7 @@ def job_tags(job: Job) -> dict[Tag, object]:
         Tag.CONFIG: job.setup.config,
         Tag.DEFINITION: problem.definition,
         Tag.KEY: job.key,
+        Tag.TUNING_TRIALS: job.setup.tuning.n_trials if job.setup.tuning else None,
         Tag.FIXES: " ".join(job.fixes) or None,
         Tag.LIBRARIES: installed_versions(job.setup.spec),
         Tag.DETERMINISTIC: job.setup.spec.deterministic or None,

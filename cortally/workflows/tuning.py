@@ -1,6 +1,7 @@
 """Tune on validation data, train the best settings on all seeds, and judge those runs."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -20,10 +21,12 @@ from cortally.mlproject.choices import Choices
 from cortally.mlproject.plan import Job, first_seeds, given_models, plan_jobs
 from cortally.mlproject.sweep import Sweep
 from cortally.mlproject.tuning.ledger import Ledger
-from cortally.mlproject.tuning.outcome import Found, align_runs
+from cortally.mlproject.tuning.outcome import Found
+from cortally.mlproject.tuning.sharing import SharedStudy
 from cortally.mlproject.tuning.storage import open_storage, storage_url
 from cortally.mlproject.tuning.study import plan_studies
 from cortally.mlproject.tuning.worker import run_studies
+from cortally.tracking.failures import StoreAwayError
 from cortally.workflows.destination import Destination
 from cortally.workflows.run import run_benchmark
 
@@ -160,12 +163,13 @@ def tune_benchmark(
     with open_storage(storage_url(search.storage, store.uri)) as storage:
         Sweep(plain, store).prepare()
         say(f"The studies are in {storage.address}")
-        ledgers = [Ledger(study, storage) for study in dict.fromkeys(studies) if study]
+        distinct = (study for study in dict.fromkeys(studies) if study)
+        shared = [SharedStudy(Ledger(study, storage, store.workspace), store) for study in distinct]
         fast, force = training.get("fast", True), training.get("force", False)
-        finished = run_studies(ledgers, store, search.n_trials, fast=fast, force=force)
+        finished = run_studies(shared, search.n_trials, fast=fast, force=force)
         found = {own.study: own for own in finished}
-        for own in found.values():
-            align_runs(own, store)
+        for each, outcome in zip(shared, finished, strict=True):
+            each.align(outcome)
         pairs = list(zip(jobs, studies, strict=True))
         final = [replace(job, setup=found[study].setup) for job, study in pairs if study]
         final += jobs if search.with_untuned else plain
@@ -181,9 +185,9 @@ def tune_benchmark(
             )
         finally:
             # A worker with a larger budget may have gone on, while these runs were trained.
-            for ledger, own in zip(ledgers, found.values(), strict=True):
-                if (now := Found.of(ledger, own.run_id)).trials != own.trials:
-                    align_runs(now, store)
+            with suppress(StoreAwayError):
+                for each, outcome in zip(shared, finished, strict=True):
+                    each.align_again(outcome)
     return TuningResult(_table(list(found.values())), judgement, n_failed)
 
 

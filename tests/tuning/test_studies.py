@@ -1,6 +1,7 @@
 import json
 import signal
 import sys
+from pathlib import Path
 
 import mne
 import optuna
@@ -156,6 +157,16 @@ def test_a_study_without_a_success_is_an_error_and_starts_afresh(lab, monkeypatc
     assert states == ["failed"] * 2 + ["interrupted"] * 3 + ["complete"] * 2
     (study,) = lab.runs("study")
     assert (study.info.status, *tags(study, "tuning_trials", "error")) == ("FINISHED", "2", None)
+
+
+def test_a_full_disk_stops_the_study_and_costs_no_trial(lab, monkeypatch):
+    write_all(lab.folder)
+    monkeypatch.setattr(sys, "before_fit", lambda: Path("/dev/full").write_text("x"), raising=False)
+    lab.cortally(f"{TUNE} --trials 2").refused("the disk is full", status=1)
+    monkeypatch.setattr(sys, "before_fit", None)
+    lab.cortally(f"{TUNE} --trials 2 --seeds 1").json()
+    states = [tags(run, "trial_state") for run in lab.runs("trial")]
+    assert states == ["interrupted", "complete", "complete"]
 
 
 def test_bad_input_opens_no_run(lab, monkeypatch):

@@ -4,7 +4,7 @@ A trial's place in the budget may have several attempts, each a trial to Optuna,
 last counts. A worker holds its attempt's lock, so a running attempt with a free lock is dead.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ import optuna
 from optuna.exceptions import UpdateFinishedTrialError
 from optuna.pruners import MedianPruner
 from optuna.samplers import RandomSampler
-from optuna.trial import FrozenTrial, TrialState
+from optuna.trial import FrozenTrial, TrialState, create_trial
 
 from cortally.mlproject.tuning.sampling import Trial, draw
 from cortally.mlproject.tuning.space import Params
@@ -44,14 +44,15 @@ class Attempt:
 
 
 class Ledger:
-    """Opens the study, or makes it."""
+    """Opens the study, or makes it. Each of MLflow's workspaces has studies of its own."""
 
-    def __init__(self, study: Study, storage: Storage) -> None:
+    def __init__(self, study: Study, storage: Storage, workspace: str | None = None) -> None:
         self.study, self._locks = study, storage.locks
+        self._name = f"{workspace}/{study.key}" if workspace else study.key
         with self.turn():
             self._optuna = optuna.create_study(
                 storage=storage.studies,
-                study_name=study.key,
+                study_name=self._name,
                 direction="maximize" if study.maximizes else "minimize",
                 sampler=RandomSampler(),  # Never asked: every trial is queued with its settings.
                 pruner=MedianPruner(n_startup_trials=4, n_min_trials=3),
@@ -62,7 +63,7 @@ class Ledger:
 
     def turn(self) -> AbstractContextManager[bool]:
         """Keep other workers from changing the study during a block."""
-        return self._locks.held(self.study.key)
+        return self._locks.held(self._name)
 
     def trials(self) -> list[Trial]:
         """Return every trial that was ever begun, in the order of drawing."""
@@ -84,6 +85,14 @@ class Ledger:
         """Let the next command start afresh, as it may come after a repair."""
         with self.turn():
             self._optuna.set_user_attr("given_up_at", len(self._optuna.trials))
+
+    def refill(self, trials: Iterable[Trial]) -> None:
+        """Put these in the place of all trials, during a turn. Unsettled ones are then redone."""
+        attempts = [self._as_attempt(number, trial) for number, trial in enumerate(trials)]
+        first = len(self._optuna.get_trials(deepcopy=False))
+        self._optuna.add_trials(attempts)
+        for name in ("given_up_at", "first"):
+            self._optuna.set_user_attr(name, first)
 
     @contextmanager
     def claim(self, n_trials: int, on_death: Callable[[Trial], None]) -> Iterator[Attempt | None]:
@@ -107,16 +116,26 @@ class Ledger:
 
     def settle(self, attempt: Attempt, trial: Trial) -> None:
         """Record how an attempt ended."""
-        state = next((s for s, end in _ENDS.items() if end == trial.state), TrialState.FAIL)
         with self.turn():
             attempt._trial.set_user_attr("error", trial.error)
-            self._optuna.tell(attempt._trial, trial.value, state)
+            self._optuna.tell(attempt._trial, trial.value, _state(trial))
+
+    def _as_attempt(self, number: int, trial: Trial) -> FrozenTrial:
+        notes = {"number": number, "params": trial.params, "run_id": trial.run_id}
+        return create_trial(
+            state=_state(trial),
+            value=trial.value,
+            params=trial.params,
+            distributions=self.study.space.distributions,
+            intermediate_values=trial.curve,
+            user_attrs=notes | {"error": trial.error, "stopped": True},
+        )
 
     def _attempts(self) -> list[FrozenTrial]:
         return self._optuna.get_trials(deepcopy=False)[self._optuna.user_attrs["first"] :]
 
     def _alive(self, attempt: int, *, wait: bool) -> AbstractContextManager[bool]:
-        return self._locks.held(f"{self.study.key} {attempt}", wait)
+        return self._locks.held(f"{self._name} {attempt}", wait)
 
     def _bury(self, on_death: Callable[[Trial], None]) -> None:
         for attempt in self._attempts():
@@ -137,6 +156,10 @@ class Ledger:
                 return None
             self._optuna.enqueue_trial(params, {"number": number, "params": params})
         return self._optuna.ask(study.space.distributions)
+
+
+def _state(trial: Trial) -> TrialState:
+    return next((state for state, end in _ENDS.items() if end == trial.state), TrialState.FAIL)
 
 
 def _as_trial(number: int, attempts: list[FrozenTrial]) -> Trial:

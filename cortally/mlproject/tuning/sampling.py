@@ -31,6 +31,11 @@ class Trial:
     error: str | None = None
     run_id: str | None = None
 
+    @property
+    def settings_key(self) -> str:
+        """A hash of its settings, which no other trial of the study has."""
+        return hash_json(self.params)
+
 
 def draw(space: Space, earlier: Sequence[Trial], seed: int, maximize: bool) -> Params | None:
     """Return settings that no earlier trial has, or None if there are none left.
@@ -38,7 +43,7 @@ def draw(space: Space, earlier: Sequence[Trial], seed: int, maximize: bool) -> P
     The first trial takes the untuned values. A sampler is made for each draw, so it does not
     matter which worker draws, or whether the study was ever stopped.
     """
-    seen = {hash_json(trial.params) for trial in earlier}
+    seen = {trial.settings_key for trial in earlier}
     if len(seen) >= space.size:
         return None
     for attempt in range(_MAX_DRAWS):

@@ -3,6 +3,7 @@
 import inspect
 import json
 import math
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -76,6 +77,16 @@ class Space:
         """Return the values as a model takes them."""
         chosen = ((name, params[name]) for name in self.distributions)
         return {name: json.loads(v) if isinstance(v, str) else v for name, v in chosen}
+
+    def params(self, settings: Mapping[str, Any]) -> Params:
+        """Undo :meth:`settings`. Values that the space does not hold raise a ValueError."""
+        params = {
+            name: _as_param(distribution, settings.get(name, _ABSENT))
+            for name, distribution in self.distributions.items()
+        }
+        if None in params.values():
+            raise ValueError("these settings are outside the search space")
+        return params
 
     def applied(self, setup: ModelSetup, params: Params) -> ModelSetup:
         """Lay the values over a setup."""
@@ -158,7 +169,7 @@ def _as_param(distribution: Any, value: Any) -> Any:
     if not (isinstance(value, int | float) and distribution.low <= value <= distribution.high):
         return None
     n_steps = (value - distribution.low) / distribution.step if distribution.step else 0
-    if abs(n_steps - round(n_steps)) > 1e-9:
+    if not math.isclose(n_steps, round(n_steps), rel_tol=1e-11, abs_tol=1e-9):
         return None
     return int(value) if isinstance(distribution, IntDistribution) else float(value)
 

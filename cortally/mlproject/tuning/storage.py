@@ -28,10 +28,12 @@ from cortally.base.folders import (
     state_folder,
 )
 from cortally.base.hashing import hash_json
+from cortally.base.shortages import raise_if_shortage
 from cortally.tracking.connection import sqlite_file
 
 _FILE = "optuna.db"
 _POLL_S = 0.05
+_ELSEWHERE = "move that file to another disk, and name it with --storage"
 _REMEDY = f"Check --storage or {STUDY_STORAGE}."
 
 
@@ -121,6 +123,8 @@ def open_storage(url: URL) -> Iterator[Storage]:
             studies.remove_session()
             studies.engine.dispose()
     except FAILURES as error:
+        if embedded:
+            raise_if_shortage(error, f"write the studies in {address}", _ELSEWHERE)
         # Not chained, because a driver's traceback may show the password.
         raise _unusable(address, error.__cause__ or error) from None
     except ModuleNotFoundError as error:
@@ -147,6 +151,7 @@ def _prepared(locks: Locks, address: str, options: dict[str, object]) -> RDBStor
         with locks.held("tables"):
             return RDBStorage(url.render_as_string(hide_password=False), options)
     except (OSError, RuntimeError) as error:  # The second is for tables of another version.
+        raise_if_shortage(error, f"write the studies in {address}", _ELSEWHERE)
         raise _unusable(address, error) from None
 
 

@@ -4,9 +4,11 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from mlflow.exceptions import MlflowException
 from optuna.exceptions import UpdateFinishedTrialError
 
 from cortally.base.errors import StoreError, TrainingError, describe
+from cortally.base.shortages import is_disk_full, raise_if_shortage
 from cortally.base.terminal import say
 from cortally.catalog import ModelSetup
 from cortally.metrics import DEFAULT_MONITORS, main_scores
@@ -19,11 +21,14 @@ from cortally.mlproject.tuning.ledger import Attempt
 from cortally.mlproject.tuning.sampling import Trial
 from cortally.mlproject.tuning.storage import FAILURES
 from cortally.mlproject.tuning.study import Study, higher_is_better
+from cortally.tracking.failures import explained
 from cortally.tracking.schema import TRAINING_TIME, Artifact, Kind, Stage, Tag, TrialEnd, metric_key
+from cortally.tracking.store import Store
 from cortally.tracking.validation import store_val_predictions
 from cortally.tracking.writer import RunWriter, open_run
 
 _NOT_THE_TRIALS_FAULT = (StoreError, UpdateFinishedTrialError, *FAILURES)
+_UNKNOWN_RUN = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE", "PERMISSION_DENIED")
 _UNPRUNED_SHARE = 0.25  # Of the epochs. The learning rate is still rising in the first.
 _CHANGE_A_MONITOR = ("monitor", "batch_size", "label_smoothing", "class_weights", "loss_scale")
 
@@ -61,19 +66,25 @@ def run_trial(
                 value = _value(study, job.setup, attempt, windows, run, fast)
                 state = TrialEnd.PRUNED if value is None else TrialEnd.COMPLETE
             except Exception as error:
-                state = state if isinstance(error, _NOT_THE_TRIALS_FAULT) else TrialEnd.FAILED
+                state = TrialEnd.FAILED if _is_the_trials_fault(error) else state
                 raise
             finally:
                 run.log(tags={Tag.TRIAL_STATE: state})
-    except _NOT_THE_TRIALS_FAULT:
-        raise
     except Exception as error:  # A user's model can raise anything.
+        if not _is_the_trials_fault(error):
+            raise_if_shortage(error, f"run trial {trial.number} of {study}")
+            raise
         say(f"{place}: failed ({shown}). {describe(error)}")
         # As in a run's tag, other messages are not stored, since they may hold file names.
         cause = str(error) if isinstance(error, TrainingError) else type(error).__name__
         return replace(trial, state=TrialEnd.FAILED, error=cause), error
     say(f"{place}: {'pruned' if value is None else f'val/{study.metric} {value:.3f}'} ({shown})")
     return replace(trial, state=state, value=value), None
+
+
+def _is_the_trials_fault(error: Exception) -> bool:
+    """Settings can need too much memory, but a full disk would fail every other trial too."""
+    return not (isinstance(error, _NOT_THE_TRIALS_FAULT) or is_disk_full(error))
 
 
 def _value(
@@ -87,8 +98,7 @@ def _value(
         nonlocal is_pruned
         log_epoch(run, epoch, loss, scores)
         if watched and math.isfinite(score := scores.get(watched, math.nan)):
-            agrees = higher_is_better(watched) == study.maximizes
-            hopeless = attempt.is_hopeless(epoch, score if agrees else -score)
+            hopeless = attempt.is_hopeless(epoch, _directed(study, watched, score))
             if hopeless and max(2, _UNPRUNED_SHARE * n_epochs) <= epoch + 1 < n_epochs:
                 is_pruned = True
                 raise StopTraining
@@ -108,6 +118,24 @@ def _value(
     metrics = {metric_key(Stage.CHOSEN, name): score for name, score in chosen.items()}
     run.log(metrics=metrics | fit.usage | {TRAINING_TIME: fit.seconds})
     return float(scores[study.metric])
+
+
+def logged_curve(study: Study, trial: Trial, store: Store) -> dict[int, float]:
+    """Return the values by which a trial was pruned, if its run is in this store."""
+    if not (trial.run_id and (watched := _watched(study))):
+        return {}
+    with explained(store.uri, "read a trial's curve"):
+        try:
+            points = store.client.get_metric_history(trial.run_id, metric_key(Stage.VAL, watched))
+        except MlflowException as error:
+            if error.error_code not in _UNKNOWN_RUN:
+                raise
+            return {}
+    return {p.step: _directed(study, watched, p.value) for p in points if math.isfinite(p.value)}
+
+
+def _directed(study: Study, watched: str, score: float) -> float:
+    return score if higher_is_better(watched) == study.maximizes else -score
 
 
 def _watched(study: Study) -> str | None:

@@ -4,6 +4,7 @@ Each trial stores predictions that are free of its choice of an epoch. The same 
 among the trials, and every seed of the tuned model takes the result.
 """
 
+import math
 from collections.abc import Iterator
 
 from cortally.base.errors import InputError
@@ -28,16 +29,20 @@ from cortally.tracking.validation import (
 from cortally.tracking.writer import RunWriter
 
 
+def needs_validation(found: Found, windows: Windows, store: Store) -> bool:
+    """Whether the study's run lacks predictions that it could have."""
+    if study_is_validated(store, found.run_id, found.study.metric, len(found.trials)):
+        return False
+    return Targets.of(windows).has_validation_folds
+
+
 def validate_study(
     found: Found, windows: Windows, store: Store, *, refit: bool, fast: bool
 ) -> None:
     """Store them in the study's run, unless it has them. ``refit`` replaces what trials lack."""
-    study, n_trials = found.study, len(found.trials)
-    if study_is_validated(store, found.run_id, study.metric, n_trials):
+    if not needs_validation(found, windows, store):
         return
-    targets = Targets.of(windows)
-    if not targets.has_validation_folds:
-        return
+    study, n_trials, targets = found.study, len(found.trials), Targets.of(windows)
 
     def candidates() -> Iterator[Predictions]:
         # Without the pruned trials, only those would be left that the whole part has favoured.
@@ -69,7 +74,7 @@ def _fitted_again(
     study: Study, trial: Trial, windows: Windows, fast: bool
 ) -> Iterator[Predictions]:
     def on_epoch(epoch: int, loss: float, scores: dict[str, float]) -> None:
-        if trial.state == TrialEnd.PRUNED and epoch >= max(trial.curve):
+        if trial.state == TrialEnd.PRUNED and epoch >= max(trial.curve, default=math.inf):
             raise StopTraining
 
     say(f"{study}: fitting trial {trial.number} again, for its validation predictions.")

@@ -17,26 +17,21 @@ from cortally.mlproject.models import check_model_fits
 from cortally.mlproject.tuning.ledger import Ledger
 from cortally.mlproject.tuning.outcome import Found
 from cortally.mlproject.tuning.sampling import Trial
+from cortally.mlproject.tuning.sharing import SharedStudy
 from cortally.mlproject.tuning.trials import run_trial, without_test
-from cortally.mlproject.tuning.validation import validate_study
+from cortally.mlproject.tuning.tuned_runs import outdates_runs, user_name
+from cortally.mlproject.tuning.validation import needs_validation, validate_study
 from cortally.tracking.channels import Direct
 from cortally.tracking.failures import explained
 from cortally.tracking.heartbeat import close_dead
-from cortally.tracking.paging import iter_runs
 from cortally.tracking.schema import Artifact, Kind, Stage, Tag, TrialEnd, metric_key
-from cortally.tracking.store import Store
 from cortally.tracking.writer import RunWriter, open_run
 
 _POLL_S = 1
 
 
 def run_studies(
-    ledgers: Sequence[Ledger],
-    store: Store,
-    n_trials: int,
-    *,
-    fast: bool = True,
-    force: bool = False,
+    studies: Sequence[SharedStudy], n_trials: int, *, fast: bool = True, force: bool = False
 ) -> list[Found]:
     """Finish every study, and then raise an error if some have no trial that succeeded.
 
@@ -44,16 +39,16 @@ def run_studies(
     ``force``, trials that stored no validation predictions are fitted again.
     """
     with collect_notes():
-        parts = [_Part(ledger, store, n_trials, _windows(ledger), fast) for ledger in ledgers]
+        parts = [_Part(shared, n_trials, _windows(shared.ledger), fast) for shared in studies]
     queue, failures = deque(parts), dict[_Part, str]()
     with ExitStack() as stack:
         while queue:
             part = queue.popleft()
-            if part.run is None:
+            if not part.has_joined:
                 stack.enter_context(part.ending)
                 part.join()
             if not part.work():
-                time.sleep(_POLL_S if all(other.run for other in queue) else 0)
+                time.sleep(_POLL_S if all(other.has_joined for other in queue) else 0)
                 queue.append(part)
                 continue
             try:
@@ -79,32 +74,47 @@ def _windows(ledger: Ledger) -> Windows:
 
 @dataclass(eq=False)
 class _Part:
-    """This worker's part in one study. All workers, and later commands, write to the same run."""
+    """This worker's part in one study. All workers and commands of a person write to one run.
 
-    ledger: Ledger
-    store: Store
+    ``recorded`` is the study as a finished run has it, if there is nothing to add to that.
+    ``run`` is then None if that run is a colleague's.
+    """
+
+    shared: SharedStudy
     n_trials: int
     windows: Windows
     fast: bool
     run: RunWriter | None = None
+    recorded: Found | None = None
     ending: ExitStack = field(default_factory=ExitStack)
     errors: list[Exception] = field(default_factory=list)
-    is_recorded: bool = False
     is_waiting: bool = False
 
+    def __post_init__(self) -> None:
+        self.ledger, self.store = self.shared.ledger, self.shared.store
+
+    @property
+    def has_joined(self) -> bool:
+        """Whether :meth:`join` has been called."""
+        return bool(self.run or self.recorded)
+
     def join(self) -> None:
-        """Open the study's run, unless it is finished and has nothing more to record."""
-        study, store = self.ledger.study, self.store
+        """Open one's own run of the study, unless a finished run has all that it would record."""
+        study, store, user = self.ledger.study, self.store, user_name(self.store)
         with self.ledger.turn():
-            wanted = f"tags.`{Tag.KEY}` = '{study.key}' AND tags.`{Tag.KIND}` = '{Kind.STUDY}'"
-            old = next(iter_runs(store, wanted), None)
-            if old and old.status == "FINISHED" and self.ledger.is_done(self.n_trials):
-                self.run = RunWriter(store, old.run_id)
-                found = self.found()
-                self.is_recorded = old.tags.get(Tag.TUNING_TRIALS) == str(len(found.trials))
-                return
-            tags, name = study.tags | {Tag.KEY: study.key}, f"{study} study"
-            opening = open_run(store, name, Kind.STUDY, tags, adopt=old.run_id if old else None)
+            self.shared.catch_up()
+            own = [run.run_id for run in self.shared.runs if run.tags.get(Tag.USER) == user]
+            for found in self.shared.recording() if self.ledger.is_done(self.n_trials) else ():
+                if found.run_id in own:
+                    self.run, self.recorded = RunWriter(store, found.run_id), found
+                    return
+                if not (
+                    needs_validation(found, self.windows, store) or outdates_runs(found, store)
+                ):
+                    self.recorded = found
+                    return
+            tags, name = study.tags | {Tag.KEY: study.key, Tag.USER: user}, f"{study} study"
+            opening = open_run(store, name, Kind.STUDY, tags, adopt=own[0] if own else None)
             self.run = self.ending.enter_context(opening)
             with explained(store.uri, "continue the study's run"):
                 store.client.update_run(self.run.run_id, status="RUNNING")
@@ -113,6 +123,8 @@ class _Part:
     def work(self) -> bool:
         """Run trials while any is free. Return whether the study is done."""
         study, ledger = self.ledger.study, self.ledger
+        if self.recorded:
+            return True
         assert self.run
         while not ledger.is_done(self.n_trials):
             with ledger.claim(self.n_trials, self._mourn) as attempt:
@@ -133,41 +145,43 @@ class _Part:
             self.is_waiting = True
         return done
 
-    def found(self) -> Found:
-        """Read the study as it stands."""
-        assert self.run
-        return Found.of(self.ledger, self.run.run_id)
-
     def validated(self, *, refit: bool) -> Found:
         """Return the finished study, once one worker has stored its validation predictions."""
+        if self.run is None:
+            assert self.recorded
+            return self.recorded
         with self.ledger.turn():
-            found = self.found()
+            found = Found.of(self.ledger, self.run.run_id)
             validate_study(found, self.windows, self.store, refit=refit, fast=self.fast)
         return found
 
     def conclude(self) -> None:
-        """Record the trials and the best of them."""
-        study, found = self.ledger.study, self.found()
-        assert self.run
-        n_trials = len(found.trials)
-        if not self.is_recorded:
-            self.run.log_json(Artifact.TRIALS, found.rows())
-        if not found.complete:
-            self.ledger.give_up()
-            cause = next((trial.error for trial in found.trials), None)
-            raise TrainingError(f"Every trial failed, the first with: {cause}")
-        if not self.is_recorded:
-            Direct(self.store, found.run_id).remove_tag(Tag.ERROR)
-            self.run.log(
-                metrics={metric_key(Stage.CHOSEN, study.metric): found.best.value or 0.0},
-                tags={Tag.TUNING_TRIALS: n_trials, Tag.DESCRIPTION: found.description()},
-                step=n_trials,
-            )
+        """Record the trials if need be, and say which is the best."""
+        found = self.recorded or self._record()
+        study, n_trials = found.study, len(found.trials)
         say(f"{study}: {found.summary()} ({study.space.describe(found.best.params)}).")
         if n_trials < self.n_trials:
             say(f"{study}: these are all the settings that its search space has.")
         elif n_trials > self.n_trials:
             say(f"{study}: it has more trials than the {self.n_trials} asked for, and all count.")
+
+    def _record(self) -> Found:
+        assert self.run
+        with self.ledger.turn():
+            self.shared.catch_up()  # Somebody with another storage may have finished meanwhile.
+            found = Found.of(self.ledger, self.run.run_id)
+        self.run.log_json(Artifact.TRIALS, found.rows())
+        if not found.complete:
+            self.ledger.give_up()
+            cause = next((trial.error for trial in found.trials), None)
+            raise TrainingError(f"Every trial failed, the first with: {cause}")
+        Direct(self.store, found.run_id).remove_tag(Tag.ERROR)
+        self.run.log(
+            metrics={metric_key(Stage.CHOSEN, found.study.metric): found.best.value or 0.0},
+            tags={Tag.TUNING_TRIALS: len(found.trials), Tag.DESCRIPTION: found.description()},
+            step=len(found.trials),
+        )
+        return found
 
     def _mourn(self, trial: Trial) -> None:
         say(f"{self.ledger.study}: trial {trial.number} was interrupted.")
