@@ -22,7 +22,9 @@ def settle_files(artifact_uri: str, names: Iterable[str]) -> None:
     root = Path(url2pathname(address.path) if address.scheme else artifact_uri).absolute()
     files = [root / name for name in names]
     below = {folder for file in files for folder in file.parents if folder.is_relative_to(root)}
-    for path in (root.parent, *sorted(below), *files):
+    # An experiment's folder that the user chose keeps its mode.
+    experiment = [root.parents[1]] if root.match("mlartifacts/*/*/*") else []
+    for path in (*experiment, root.parent, *sorted(below), *files):
         share(path)
     for path in (*files, *below, *root.parents[:_N_FOLDERS_ABOVE]):
         sync(path)

@@ -42,7 +42,8 @@ def results_of(lab, person):
             {name: value for name, value in run.data.tags.items() if name not in marks},
         )
         for run in lab.runs()
-        if run.data.tags["mlflow.user"] == person and tags(run, "kind") != "benchmark"
+        if run.data.tags["mlflow.user"] == person
+        and tags(run, "kind") in ("study", "trial", "train")
     ]
 
 
@@ -95,6 +96,7 @@ def test_a_colleagues_run_whose_settings_stay_the_best_is_copied(lab, tune):
         assert new.inputs.to_dictionary() == old.inputs.to_dictionary()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("fit", [2, 3], ids=["in a trial", "in the final run"])
 def test_whoever_ends_last_keeps_the_larger_study(lab, tune, monkeypatch, fit):
     """All of Ann's command falls within one of Ben's fits."""
@@ -108,6 +110,7 @@ def test_whoever_ends_last_keeps_the_larger_study(lab, tune, monkeypatch, fit):
     assert counting() == [result]
 
 
+@pytest.mark.long
 def test_a_damaged_list_of_trials_stops_only_those_who_need_it(lab, tune):
     tune("ann", 3)
     (path,) = lab.folder.glob("mlartifacts/**/trials.json")
