@@ -6,6 +6,7 @@ import shlex
 import shutil
 import socket
 import subprocess
+import sys
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -32,7 +33,7 @@ from cortally.mlproject.train import Outcome
 from cortally.tracking import paging, search
 from cortally.tracking.store import open_store
 from tests.conftest import installed
-from tests.sweeps.models import write_all
+from tests.sweeps.models import lines, write_all
 
 GIB = 2**30
 RUN = "run task.yaml -m ridge fail.yaml --seeds 2 --no-figures"
@@ -259,43 +260,40 @@ def test_a_scheduler_that_is_away_is_named(lab, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("squeue", "ended"),
+    ("cluster", "squeue", "cancelled"),
     [
-        ("echo 2", ["left", "vanished"]),
-        ("echo 2 3 4", []),
-        ("exit 1", ["left"]),
-        ("exec sleep 5", ["left"]),
-        ("echo 2; echo 'squeue: error: no answer from north' >&2", ["left"]),
+        ("", "echo 1 2", []),
+        ("", "echo 2", ["1"]),
+        ("", "exit 1", []),
+        ("", "exec sleep 5", []),
+        ("", "echo 2; echo 'squeue: error: no answer from north' >&2", []),
+        (" on cluster north", 'case "$*" in *--clusters=north*) echo 1 2;; esac', []),
+        (";north", "echo 2", ["--clusters=north 1"]),
     ],
 )
 def test_only_jobs_that_are_known_to_have_ended_are_replaced(
-    tmp_path, monkeypatch, capsys, squeue, ended
+    tmp_path, monkeypatch, capsys, cluster, squeue, cancelled
 ):
-    (tmp_path / "squeue").write_text(f"#!/bin/sh\n{squeue}")
-    (tmp_path / "squeue").chmod(0o755)
+    programs = {
+        "sbatch": f'echo >>submitted; echo "Submitted batch job $(grep -c "" submitted){cluster}"',
+        "squeue": squeue,
+        "scancel": 'echo "$@" >>cancelled',
+    }
+    for name, text in programs.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{text}")
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
-    monkeypatch.setattr(slurm, "_SQUEUE_S", 2 if "sleep" in squeue else 30)
+    monkeypatch.setattr(slurm, "_SQUEUE_S", 0.5 if "sleep" in squeue else 30)
     monkeypatch.setattr(slurm, "_SECONDS_BETWEEN_LOOKS", 0)
-    names, resized = ["connected", "waiting", "left", "vanished"], []
-    jobs = {name: SimpleNamespace(job_id=str(number)) for number, name in enumerate(names, 1)}
-    cluster = SimpleNamespace(workers={}, sync=lambda _, *asked: resized.append(asked))
-    pool = slurm._SlurmPool(SimpleNamespace(processing=dict), cluster, 4, tmp_path)
-    pool.tend({name: {"name": name} for name in ("connected", "left")}, 0, 9)
-    cluster.workers = jobs
-    pool.tend({"connected": {"name": "connected"}}, 1, 8)
-    assert resized == [([], 4), (ended, 4)]
-    assert ("squeue fails" in capsys.readouterr().err) == (ended == ["left"])
-
-
-def test_workers_are_not_submitted_to_a_cluster_that_squeue_does_not_see(monkeypatch):
-    monkeypatch.setenv("SLURM_CLUSTERS", "north")
-    slurm.check_one_cluster(SlurmSpec(directives=["--cluster-constraint=a100", "--comment=a-M"]))
-    for directive in ("-M south", "--clusters=south"):
-        with pytest.raises(InputError, match="SLURM_CLUSTERS"):
-            slurm.check_one_cluster(SlurmSpec(directives=[directive]))
-    monkeypatch.setenv("SBATCH_CLUSTERS", "south")
-    with pytest.raises(InputError, match="SLURM_CLUSTERS"):
-        slurm.check_one_cluster(SlurmSpec())
+    loopback = "lo0" if sys.platform == "darwin" else "lo"
+    with slurm.slurm_pool(SlurmSpec(jobs=2, interface=loopback)) as pool:
+        pool.tend({}, 0, 9)
+        pool.tend({}, 0, 9)
+        assert lines(Path("cancelled")) == cancelled
+        assert len(lines(Path("submitted"))) == 2 + len(cancelled)
+    has_failed = any(word in squeue for word in ("exit", "sleep", "error"))
+    assert ("until squeue answers" in capsys.readouterr().err) == has_failed
 
 
 def test_the_slurm_scripts_ask_for_what_the_file_says(tmp_path):

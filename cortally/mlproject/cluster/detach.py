@@ -9,7 +9,7 @@ from pathlib import Path
 from cortally.base.errors import InputError
 from cortally.mlproject.cluster.compute import SlurmSpec
 from cortally.mlproject.cluster.logs import log_folder
-from cortally.mlproject.cluster.slurm import check_one_cluster, need_slurm
+from cortally.mlproject.cluster.slurm import need_slurm
 
 # Time to end the open runs and cancel the workers. SLURM may signal a minute earlier.
 _WARNING_S = 60
@@ -53,8 +53,7 @@ def coordinator_script(spec: SlurmSpec, arguments: Sequence[str], logs: Path) ->
 
 
 def submit(spec: SlurmSpec, arguments: Sequence[str]) -> tuple[str, Path]:
-    """Return the job's ID, and the file that it prints to."""
-    check_one_cluster(spec)
+    """Return the job as ``scancel`` takes it, and the file that it prints to."""
     need_slurm()
     logs = log_folder()
     script = coordinator_script(spec, arguments, logs)
@@ -64,4 +63,4 @@ def submit(spec: SlurmSpec, arguments: Sequence[str]) -> tuple[str, Path]:
             f"SLURM refuses the job: {answer.stderr.strip().rstrip('.')}. Correct 'coordinator' "
             "in its file."
         )
-    return answer.stdout.strip().partition(";")[0], logs / "coordinator.log"
+    return answer.stdout.strip().replace(";", " --clusters="), logs / "coordinator.log"

@@ -30,7 +30,7 @@ from cortally.mlproject.cluster.pool import (
 _SECONDS_BETWEEN_LOOKS = 10
 _MOST_FALSE_STARTS = 3
 _SQUEUE_S = 30
-_OTHER_CLUSTER = re.compile(r"(^|\s)(-M|--clusters?[=\s])")
+_ON_CLUSTER = "(?:;| on cluster )"
 
 
 def need_slurm() -> Any:
@@ -40,16 +40,21 @@ def need_slurm() -> Any:
     return require("dask_jobqueue", "slurm", "--slurm").SLURMCluster
 
 
-def check_one_cluster(spec: SlurmSpec) -> None:
-    """Refuse to submit workers where ``squeue`` and ``scancel`` would not look for them."""
-    named = os.environ.get("SBATCH_CLUSTERS") or os.environ.get("SLURM_CLUSTERS")
-    if named != os.environ.get("SLURM_CLUSTERS") or any(
-        map(_OTHER_CLUSTER.search, spec.directives)
-    ):
-        raise InputError(
-            "With --clusters or SBATCH_CLUSTERS, only sbatch knows the jobs' cluster. Name it in "
-            "SLURM_CLUSTERS instead, which squeue and scancel read too."
-        )
+def _job_class(base: Any) -> type:
+    """dask-jobqueue forgets a job's cluster, and would cancel the local job of that number."""
+
+    class Job(base):  # type: ignore[misc]
+        job_id_regexp = rf"(?P<job_id>\d+({_ON_CLUSTER}\S+)?)"
+        job_id: str
+        where: tuple[str, ...] = ()
+
+        async def start(self) -> None:
+            await super().start()
+            self.job_id, *named = re.split(_ON_CLUSTER, self.job_id)
+            self.where = tuple(f"--clusters={name}" for name in named)
+            self.cancel_command = shlex.join(["scancel", *self.where])
+
+    return Job
 
 
 def worker_options(spec: SlurmSpec, logs: Path) -> dict[str, Any]:
@@ -81,12 +86,12 @@ def worker_options(spec: SlurmSpec, logs: Path) -> dict[str, Any]:
 @contextmanager
 def slurm_pool(spec: SlurmSpec) -> Iterator[Pool]:
     """Start a scheduler in this process, which takes only those who hold its TLS key."""
-    check_one_cluster(spec)
     cluster_class, logs = need_slurm(), log_folder()
     host = {} if spec.interface else {"host": socket.gethostname()}
     say(f"Submitting up to {counted(spec.jobs, 'SLURM job')}. Their logs are in {logs}")
     try:
         cluster = cluster_class(
+            job_cls=_job_class(cluster_class.job_cls),
             security=True,
             shared_temp_directory=str(logs),
             scheduler_options=SCHEDULER_OPTIONS | host,
@@ -125,6 +130,8 @@ class _SlurmPool(Pool):
         cluster, wanted = self._cluster, min(self._n_jobs, n_sent + n_waiting)
         ended = self._ended(connected)
         self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
+        if ended is None:
+            return
         for name in ended:
             self._n_false_starts = 0 if name in self._seen else self._n_false_starts + 1
         if self._n_false_starts >= _MOST_FALSE_STARTS and not workers:
@@ -146,20 +153,18 @@ class _SlurmPool(Pool):
             say(f"SLURM takes no more jobs for now: {cause}.")
             self._n_jobs = len(cluster.workers)
 
-    def _ended(self, connected: set[str]) -> list[str]:
-        """Name the jobs that are known to have ended. One whose worker is connected has not."""
-        absent = {n: job.job_id for n, job in self._cluster.workers.items() if n not in connected}
-        if not absent:
-            return []
+    def _ended(self, connected: set[str]) -> list[str] | None:
+        """Name the jobs that have ended, or return None if SLURM cannot tell now."""
+        absent = {name: job for name, job in self._cluster.workers.items() if name not in connected}
         try:
-            listed = listed_jobs()
+            listed = {where: listed_jobs(*where) for where in {j.where for j in absent.values()}}
         except (OSError, subprocess.TimeoutExpired) as error:
             if self._squeue_answered:
-                say(f"squeue fails, so waiting jobs are left alone: {str(error).rstrip('.')}.")
+                say(f"No job is replaced until squeue answers again: {str(error).rstrip('.')}.")
             self._squeue_answered = False
-            return [name for name in absent if name in self._seen]
+            return None
         self._squeue_answered = True
-        return [name for name, job_id in absent.items() if job_id not in listed]
+        return [name for name, job in absent.items() if job.job_id not in listed[job.where]]
 
     async def _resize(self, removed: list[str], wanted: int) -> None:
         """One job at a time, since Dask logs the errors of ``scale`` and does not raise them."""
@@ -179,17 +184,17 @@ class _SlurmPool(Pool):
                 raise
 
 
-def listed_jobs() -> set[str]:
-    """Return the user's jobs that wait or run, in any partition and any cluster of a federation."""
+def listed_jobs(*where: str) -> set[str]:
+    """Return the user's jobs that wait or run in any partition, here or where these flags say."""
     answer = subprocess.run(
-        ["squeue", "--me", "--all", "--federation", "--noheader", "--format=%i"],
+        ["squeue", "--me", "--all", *(where or ["--federation"]), "--noheader", "--format=%i"],
         # Such variables as SQUEUE_PARTITION and SQUEUE_STATES would leave jobs out.
         env={name: value for name, value in os.environ.items() if not name.startswith("SQUEUE_")},
         capture_output=True,
         text=True,
         timeout=_SQUEUE_S,
     )
-    # If one of several clusters is away, it prints an error and lists the others.
+    # If a cluster of a federation is away, it prints an error and lists the others.
     if answer.returncode or "error" in answer.stderr:
         raise OSError(answer.stderr.strip() or f"exit status {answer.returncode}")
     return set(answer.stdout.split())
