@@ -18,7 +18,7 @@ from tests.sweeps.models import finished_scores, lines, until, write_all
 pytestmark = pytest.mark.long
 
 RUN = "run task.yaml -m net.py:Net ridge --seeds 3 --no-figures --format json"
-BENCHMARK = "benchmark --no-log --format json"
+BENCHMARK = "benchmark --no-figures --format json"
 WORKERS = ("north", "south")
 
 
