@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from cortally.base.errors import InputError
 from cortally.cli.arguments import optional_path
+from cortally.cli.device import add_device
 
 if TYPE_CHECKING:
     from cortally.mlproject.choices import Choices
@@ -101,6 +102,7 @@ def add_training(parser: argparse.ArgumentParser) -> None:
     """Add the flags of commands that train."""
     add_data(parser)
     add_weights(parser)
+    add_device(parser)
     group = parser.add_argument_group("training")
     group.add_argument("-f", "--force", action="store_true", help="retrain finished runs too")
     group.add_argument(

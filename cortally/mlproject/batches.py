@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from cortally.catalog import ModelSetup
 from cortally.mlproject.data import Windows
+from cortally.mlproject.devices import named_device
 from cortally.mlproject.models.preflight import estimate_memory, estimate_seconds
 from cortally.mlproject.plan import Job
 
@@ -32,7 +33,7 @@ class Batch:
     @property
     def is_network(self) -> bool:
         """Whether it uses a GPU where there is one."""
-        return self.setup.spec.kind != "estimator"
+        return self.setup.spec.kind != "estimator" and not (named_device() or "").startswith("cpu")
 
 
 def make_batches(pending: Iterable[tuple[Job, Windows]]) -> list[Batch]:

@@ -17,6 +17,7 @@ from cortally.catalog.labels import Objective
 from cortally.catalog.task import usual_pipeline
 from cortally.mlproject.checks import is_built_in
 from cortally.mlproject.data.windows import Split, Windows
+from cortally.mlproject.devices import on_device
 from cortally.mlproject.models import Fit, fit_model
 from cortally.mlproject.models.steadiness import N_TRIED, UNSTEADY, spread_out
 
@@ -35,6 +36,7 @@ def check_model(
     channels: Sequence[str] | int = _CHANNELS,
     n_times: int | None = None,
     n_outputs: int | None = None,
+    device: Any = None,
 ) -> list[str]:
     """Raise an :class:`~cortally.InputError` that lists the model's faults, if it has any.
 
@@ -48,6 +50,8 @@ def check_model(
         By default all that the model is for.
     channels, n_times, n_outputs
         For a model of a fixed size. The defaults are 12 electrodes, 4 s and 1 to 8 outputs.
+    device
+        Where a network is tried, as ``--device``.
 
     Returns
     -------
@@ -71,7 +75,7 @@ def check_model(
         sfreq = setup.preprocessing.sfreq or 120.0
         shape = (len(names), n_times or round(_SECONDS * sfreq))
         windows = _simulated(objective, shape, n_outputs or _N_OUTPUTS[objective])
-        with collect_notes(quiet=True):
+        with on_device(device), collect_notes(quiet=True):
             for fault in _faults(setup, replace(windows, channels=tuple(names), sfreq=sfreq)):
                 found.setdefault(fault, []).append(objective)
     if found:

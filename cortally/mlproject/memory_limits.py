@@ -4,6 +4,7 @@ import os
 
 from cortally.base.free_memory import Room, free_memory, size_text
 from cortally.base.shortages import TooLittleMemoryError
+from cortally.mlproject.devices import current_device
 
 SKIP_VARIABLE = "CORTALLY_SKIP_MEMORY_CHECK"
 
@@ -31,5 +32,6 @@ def free_gpu_memory() -> Room:
     """Return what the driver has left, with what PyTorch holds for reuse."""
     from torch import cuda
 
-    spare = cuda.memory_reserved() - cuda.memory_allocated()
-    return Room(cuda.mem_get_info()[0] + spare, "on the GPU")
+    device = current_device()
+    spare = cuda.memory_reserved(device) - cuda.memory_allocated(device)
+    return Room(cuda.mem_get_info(device)[0] + spare, "on the GPU")

@@ -42,5 +42,7 @@ class TensorMemory(TorchDispatchMode):
 
 
 def _storages(values: Any) -> dict[int, Any]:
-    dense = (t for t in tree_leaves(values) if torch.is_tensor(t) and t.layout == torch.strided)
+    """Other devices may keep none, and asking them for one can end the process."""
+    tensors = (t for t in tree_leaves(values) if torch.is_tensor(t) and (t.is_cpu or t.is_cuda))
+    dense = (tensor for tensor in tensors if tensor.layout == torch.strided)
     return {id(storage): storage for storage in (tensor.untyped_storage() for tensor in dense)}

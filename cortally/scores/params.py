@@ -46,7 +46,10 @@ _TIME = re.compile(
     r"(19|20)\d\d[-/_.][01]\d[-/_.][0-3]\d|20\d{6}[-_T]\d{4}|\b\d\d?:\d\d:\d\d\b"
     r"|^1[3-9]\d{8}(\d{3})?(\.\d+)?$"
 )
-_ID = re.compile(r"[0-9a-f]{32,64}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|cuda(:\d+)?|cpu|mps")
+_ID = re.compile(
+    r"[0-9a-f]{32,64}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+    r"|(cpu|cuda|mps|xpu)(:\d+)?"
+)
 # Autologging writes whole objects, as in SVC(random_state=3) or <function f at 0x7f8e>.
 _INSIDE_A_REPR = re.compile(r"""((?:seed|random_state)['"]?\s?[=:]\s?| at 0x)[0-9a-fA-F]+""")
 

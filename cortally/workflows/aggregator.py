@@ -17,6 +17,7 @@ from cortally.base.errors import CortallyError, InputError, describe, redacted
 from cortally.base.phrases import counted, listing, unknown
 from cortally.base.validation import check_types
 from cortally.catalog.task import HEADLINES
+from cortally.mlproject.devices import current_device, on_device
 from cortally.scores.gaps import Missing
 from cortally.tracking.schema import NUMBER_METRICS, Stage, metric_key, metric_name
 from cortally.workflows import neuralbench
@@ -53,7 +54,7 @@ class BenchmarkAggregator:
         ``loss``.
     max_workers : int
         At most this many of cortally's experiments train at once, each in a process. There are
-        never more than cores, and only one with CUDA. It also limits each job array in which
+        never more than cores, and only one with a GPU. It also limits each job array in which
         NeuralBench's experiments go to a cluster. Without a cluster, those run in turn.
     collect_max_workers : int
         The threads in which the ``run()`` of every other experiment is called.
@@ -157,19 +158,25 @@ def _cell(row: Row) -> Row:
 def _train(experiments: list[Experiment], max_workers: int) -> list[Any]:
     if not experiments:
         return []
-    import torch
     from joblib import Parallel, cpu_count, delayed
 
-    n_jobs = 1 if torch.cuda.is_available() else min(max_workers, cpu_count(), len(experiments))
+    devices = [_device_of(experiment) for experiment in experiments]
+    n_jobs = min(max_workers, cpu_count(), len(experiments)) if set(devices) == {"cpu"} else 1
     # A worker may be older than this call, so neither its folder nor its settings may matter.
     stores = {place: place.open(create=True) for place in {e._destination for e in experiments}}
     placed = [
-        replace(e, experiment=store.experiment, tracking_uri=store.uri)
-        for e, store in ((e, stores[e._destination]) for e in experiments)
+        replace(e, experiment=store.experiment, tracking_uri=store.uri, device=device)
+        for e, device in zip(experiments, devices, strict=True)
+        for store in [stores[e._destination]]
     ]
     for worker_copy, planned in zip(placed, experiments, strict=True):
         vars(worker_copy)["_job"] = planned._job
     return Parallel(n_jobs)(delayed(_attempt)(experiment) for experiment in placed)
+
+
+def _device_of(experiment: Experiment) -> str:
+    with on_device(experiment.device):
+        return str(current_device())
 
 
 def _attempt(experiment: Any) -> Any:

@@ -8,6 +8,7 @@ from typing import Any
 from cortally.base.validation import check_types
 from cortally.catalog.lookup import as_task
 from cortally.mlproject.choices import Choices
+from cortally.mlproject.devices import on_device
 from cortally.mlproject.edition import edition_of
 from cortally.mlproject.plan import Job, plan_job
 from cortally.mlproject.pretraining import saw_in_pretraining
@@ -37,6 +38,7 @@ class Experiment:
     train_fraction: float = 1.0
     data: str | Path | None = None
     edition: str | None = None
+    device: Any = None
     experiment: str | None = None
     tracking_uri: str | None = None
 
@@ -86,7 +88,8 @@ class Experiment:
 
     def run(self) -> dict[str, float]:
         """Train unless the run is finished, and return its metrics."""
-        outcome = train_once(self._job, self._destination, force=False, fast=True)
+        with on_device(self.device):
+            outcome = train_once(self._job, self._destination, force=False, fast=True)
         return dict(self._destination.open().client.get_run(outcome.run_id).data.metrics)
 
     @property

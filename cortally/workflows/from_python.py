@@ -15,6 +15,7 @@ from cortally.catalog.settings import as_list
 from cortally.mlproject.attempts import Orders
 from cortally.mlproject.choices import Choices
 from cortally.mlproject.cluster.compute import Compute
+from cortally.mlproject.devices import on_device
 from cortally.mlproject.plan import first_seeds, given_models, plan_jobs
 from cortally.workflows.adaptive import AdaptiveSweep
 from cortally.workflows.demo import DEMO, demo_task
@@ -40,6 +41,7 @@ def run(
     force: bool = False,
     fast: bool = True,
     log_model: bool = False,
+    device: Any = None,
     workers: int | None = None,
     runs_per_gpu: int = 1,
     scheduler: str | None = None,
@@ -57,8 +59,8 @@ def run(
         Names in the catalogue, task files, or ``"demo"``.
     models : a model, a list of them, or a dict from names to them
         Whatever :func:`cortally.define_model` takes or returns.
-    workers, runs_per_gpu, scheduler, slurm
-        Where the runs are trained, as their flags.
+    device, workers, runs_per_gpu, scheduler, slurm
+        Where the runs are trained, as their flags. ``device`` may be a ``torch.device``.
     adaptive, budget, split
         Train one model only until its rank is settled, as their flags. ``budget`` may be seconds.
     **options
@@ -87,23 +89,26 @@ def run(
     seeds, destination = first_seeds(n_seeds), Destination(experiment, tracking_uri)
     reading = {name: value for name, value in options.items() if name in _READING}
     folder = Path(output).expanduser() if output else None
-    if adaptive:
-        orders = Orders(force=force, fast=fast, log_model=log_model)
-        sweep = AdaptiveSweep(seeds, choices, destination, reading, checked, orders, compute, split)
-        return sweep.run(named, given_models(models), budget, folder)[0]
-    if budget is not None or split != "test":
-        raise InputError("budget and split belong to an adaptive sweep. Add adaptive=True.")
-    return run_benchmark(
-        plan_jobs(named, given_models(models), seeds, choices),
-        destination,
-        reading,
-        checked,
-        output=folder,
-        force=force,
-        fast=fast,
-        log_model=log_model,
-        compute=compute,
-    )[0]
+    with on_device(device, is_remote=compute.is_remote):
+        if adaptive:
+            orders = Orders(force=force, fast=fast, log_model=log_model)
+            sweep = AdaptiveSweep(
+                seeds, choices, destination, reading, checked, orders, compute, split
+            )
+            return sweep.run(named, given_models(models), budget, folder)[0]
+        if budget is not None or split != "test":
+            raise InputError("budget and split belong to an adaptive sweep. Add adaptive=True.")
+        return run_benchmark(
+            plan_jobs(named, given_models(models), seeds, choices),
+            destination,
+            reading,
+            checked,
+            output=folder,
+            force=force,
+            fast=fast,
+            log_model=log_model,
+            compute=compute,
+        )[0]
 
 
 def _choice(name: str, value: Any) -> Any:

@@ -22,6 +22,7 @@ from cortally.mlproject.ceilinged.decoding import TaskBenchmark
 from cortally.mlproject.ceilinged.entrants import FLOOR, Entrant, OwnBenchmark, is_floor
 from cortally.mlproject.ceilinged.loading import load_benchmark
 from cortally.mlproject.ceilinged.runs import Trial, remarks, run_trial, stated
+from cortally.mlproject.devices import on_device
 from cortally.mlproject.libraries import Member, runs_to_replace
 from cortally.mlproject.plan import first_seeds
 from cortally.mlproject.sweep import Sweep
@@ -50,6 +51,7 @@ def score(
     data: str | Path | None = None,
     dataset: str | None = None,
     force: bool = False,
+    device: Any = None,
     experiment: str | None = None,
     tracking_uri: str | None = None,
 ) -> pd.DataFrame:
@@ -63,10 +65,13 @@ def score(
         Whatever the benchmarks take. The floor ``dummy`` is added where there is one.
     layers : list of str
         Each layer of a network is scored as a model of its own.
+    device : str or torch.device, optional
+        Where networks compute, as ``--device``.
     """
     scoring = Scoring(Destination(experiment, tracking_uri), n_seeds, force)
     named = [layers] if isinstance(layers, str) else list(layers)
-    table = scoring.run(benchmarks, candidates, named, data=data, dataset=dataset)
+    with on_device(device):
+        table = scoring.run(benchmarks, candidates, named, data=data, dataset=dataset)
     if scoring.failures:
         raise scoring.failures[0]
     return table

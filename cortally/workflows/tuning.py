@@ -18,6 +18,7 @@ from cortally.base.terminal import say
 from cortally.base.validation import type_checked
 from cortally.catalog.settings import as_list
 from cortally.mlproject.choices import Choices
+from cortally.mlproject.devices import on_device
 from cortally.mlproject.plan import Job, first_seeds, given_models, plan_jobs
 from cortally.mlproject.sweep import Sweep
 from cortally.mlproject.tuning.ledger import Ledger
@@ -100,6 +101,7 @@ def tune(
     checkpoints: str | Path | Sequence[str | Path] = (),
     adaptations: str | Sequence[str] = (),
     random_weights: bool = False,
+    device: Any = None,
     missing: str = "raise",
     figures: bool = True,
     output: str | Path | None = None,
@@ -130,14 +132,15 @@ def tune(
         random_weights=random_weights,
         tracking_uri=tracking_uri,
     )
-    return tune_benchmark(
-        plan_jobs(as_list(tasks), given_models(models), first_seeds(n_seeds), choices),
-        search,
-        Destination(experiment, tracking_uri),
-        {"missing": missing},
-        ReportOptions.of({"figures": figures}),
-        output=Path(output).expanduser() if output else None,
-    )
+    with on_device(device):
+        return tune_benchmark(
+            plan_jobs(as_list(tasks), given_models(models), first_seeds(n_seeds), choices),
+            search,
+            Destination(experiment, tracking_uri),
+            {"missing": missing},
+            ReportOptions.of({"figures": figures}),
+            output=Path(output).expanduser() if output else None,
+        )
 
 
 def tune_benchmark(

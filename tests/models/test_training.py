@@ -254,7 +254,9 @@ def test_auto_is_bfloat16_for_a_heavy_network_that_runs_in_it_on_a_fit_device(mo
     # One batch: 32 windows, and a convolution to 8 x 40 from 5 x 9, then 8 numbers to 3.
     flops = 2 * 32 * (8 * 40 * 5 * 9 + 8 * 3)
     monkeypatch.setattr(precision, "HEAVY_FLOPS", flops)
-    assert chosen() == ("bfloat16" if precision.has_bfloat16(networks.best_device()) else "float32")
+    assert chosen() == (
+        "bfloat16" if precision.has_bfloat16(networks.current_device()) else "float32"
+    )
     monkeypatch.setattr(precision, "has_bfloat16", lambda device: True)
     assert chosen() == "bfloat16"
     monkeypatch.setattr(precision, "HEAVY_FLOPS", flops + 1)

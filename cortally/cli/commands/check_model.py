@@ -3,6 +3,7 @@
 import argparse
 
 from cortally.cli import arguments
+from cortally.cli.device import add_device
 from cortally.cli.printing import chatter_to_stderr
 
 
@@ -11,6 +12,7 @@ def register(commands: arguments.Commands) -> None:
     summary = "try a model on a few simulated windows of each objective"
     parser = arguments.add_command(commands, "check-model", summary, execute)
     parser.add_argument("model", metavar="MODEL", help="a name, a YAML file or module:Class")
+    add_device(parser)
 
 
 def execute(args: argparse.Namespace) -> None:

@@ -4,6 +4,7 @@ import argparse
 
 from cortally.base.errors import InputError
 from cortally.cli import arguments
+from cortally.cli.device import add_device
 from cortally.cli.printing import chatter_to_stderr, print_table
 
 
@@ -40,6 +41,7 @@ def register(commands: arguments.Commands) -> None:
         "--seeds", type=int, default=3, metavar="N", help="of models that are trained (default: 3)"
     )
     parser.add_argument("-f", "--force", action="store_true", help="score finished runs again")
+    add_device(parser)
     arguments.add_format(parser)
     arguments.add_store(parser)
 

@@ -1,7 +1,9 @@
 """The activations of a network's layers, as features."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,7 @@ from cortally.catalog.own.importing import import_made
 from cortally.mlproject.ceilinged.stimuli import Stimuli
 from cortally.mlproject.data.embeddings import weights
 from cortally.mlproject.data.embeddings.encoders import Network, read_image
+from cortally.mlproject.devices import current_device, named_device
 from cortally.mlproject.models.randomness import seeded
 from cortally.mlproject.tensor_memory import TensorMemory
 
@@ -52,11 +55,16 @@ class Layers:
         self.citation, self.batch_size = citation, batch_size
         self.name = name or _named(type(module).__name__, self.layers)
 
+    @property
+    def device(self) -> torch.device:
+        """Where the module computes: on the named device, or else wherever it was put."""
+        return current_device() if named_device() else self._home()
+
     def features(self, stimuli: Stimuli) -> np.ndarray:
-        """Return a row for each stimulus. The module is left in the mode that it was in."""
+        """Return a row for each stimulus. The module is left in its mode, and on its device."""
         size = 1 if stimuli.kind == "text" else self.batch_size
         found, firsts = None, range(0, len(stimuli), size)
-        with progress_bar(f"Running {self.name}", len(firsts)) as advance:
+        with self._on_named_device(), progress_bar(f"Running {self.name}", len(firsts)) as advance:
             for first in firsts:
                 batch = self._batch(stimuli.part(slice(first, first + size)))
                 if found is None:
@@ -73,7 +81,7 @@ class Layers:
     def probe(self, stimuli: Stimuli) -> tuple[tuple[int, ...], float]:
         """Return the shape of one stimulus's features, and the bytes that making all takes."""
         self._ready(stimuli.kind)
-        with TensorMemory() as memory:
+        with self._on_named_device(), TensorMemory() as memory:
             one = self._batch(stimuli.part(slice(1)))
         batch = 1 if stimuli.kind == "text" else min(self.batch_size, len(stimuli))
         return one.shape[1:], one.nbytes * len(stimuli) + memory.peak * batch
@@ -81,6 +89,21 @@ class Layers:
     def identity(self, stimuli: Stimuli) -> str:
         """Return a hash of all that decides the features."""
         return fingerprint((self.module, self.layers, self.preprocess), self.name).sha256
+
+    def _home(self) -> torch.device:
+        return next(chain(self.module.parameters(), self.module.buffers()), torch.empty(0)).device
+
+    @contextmanager
+    def _on_named_device(self) -> Iterator[None]:
+        module, home = self.module, self._home()
+        if not named_device():
+            yield
+            return
+        try:
+            module.to(current_device())
+            yield
+        finally:
+            module.to(home)
 
     def _ready(self, kind: str) -> None:
         if kind == "names" or (kind == "text" and not self.preprocess):
@@ -95,7 +118,7 @@ class Layers:
     def _batch(self, stimuli: Stimuli) -> np.ndarray:
         self._ready(stimuli.kind)
         module, seen = self.module, dict[str, Tensor]()
-        device = next(module.parameters(), torch.empty(0)).device
+        device = self.device
         modes = {part: part.training for part in module.modules()}
 
         def keeper(layer: str) -> Callable[..., None]:
@@ -184,7 +207,7 @@ class _Published(Layers):
         transform = timm.data.create_transform(**timm.data.resolve_model_data_config(self.module))
         self.preprocess = lambda images: torch.stack([transform(image) for image in images])
         version = fingerprint([self.source, dict(self.module.state_dict())], self.name).sha256
-        self.module.to("cuda" if torch.cuda.is_available() else "cpu")
+        self.module.to(current_device())
         return version
 
     def _transformer(self, kind: str) -> str:

@@ -14,6 +14,7 @@ from cortally.metrics.ceiling_kinds import CEILED
 from cortally.mlproject.ceilinged.entrants import Entrant, OwnBenchmark
 from cortally.mlproject.ceilinged.score import Score, as_score
 from cortally.mlproject.description import settings_tags
+from cortally.mlproject.devices import current_device
 from cortally.mlproject.libraries import installed_versions
 from cortally.mlproject.memory import peak_memory_mb, reset_peak_memory
 from cortally.tracking import schema
@@ -120,9 +121,16 @@ def run_trial(trial: Trial, store: Store, adopt: str | None = None) -> tuple[str
             Artifact.SCORE, _described(score, private=not (trial.is_own and benchmark.public_names))
         )
         metrics = record.metrics() | {key: value for key, value in usage.items() if value}
-        run.log(metrics=metrics, tags=record.tags())
+        run.log(metrics=metrics, params={"device": _device(trial)}, tags=record.tags())
         run.complete(record.headline)
     return run.run_id, {"headline": record.headline, **metrics}
+
+
+def _device(trial: Trial) -> object:
+    """Return where a network computed, if cortally ran one."""
+    if trial.model:
+        return None if trial.model.kind == "estimator" else current_device()
+    return getattr(trial.entrant.candidate, "device", None) if trial.is_own else None
 
 
 def _tags(trial: Trial) -> dict[Tag, object]:

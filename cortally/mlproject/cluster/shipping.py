@@ -6,7 +6,7 @@ import socket
 import time
 import traceback
 from collections.abc import Callable, Hashable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,7 @@ from cortally.mlproject.cluster.compute import embedded_store_error
 from cortally.mlproject.data import Windows
 from cortally.mlproject.data.array_file import ArrayFile
 from cortally.mlproject.data.cache import Entry
+from cortally.mlproject.devices import named_device, on_device
 from cortally.mlproject.models.preflight import check_memory
 from cortally.mlproject.train import Measured, Outcome
 from cortally.tracking.connection import sqlite_file
@@ -61,6 +62,7 @@ class Shipment:
     orders: Orders
     is_local: bool
     host: str = field(default_factory=socket.gethostname)
+    device: str | None = field(default_factory=named_device)
 
 
 @dataclass(frozen=True)
@@ -120,7 +122,9 @@ def fulfil(packed: bytes, own_cache: Path, ask: Ask) -> bytes:
         batch = replace(batch, windows=_copied(batch.windows, shipment.samples, ask))
     fits: dict[Hashable, Measured] = {}
     results: list[Result]
-    with collect_lines() as lines, collect_notes(quiet=True) as notes:
+    is_estimator = batch.setup.spec.kind == "estimator"  # Its worker may see no GPU.
+    device = nullcontext() if is_estimator else on_device(shipment.device)
+    with device, collect_lines() as lines, collect_notes(quiet=True) as notes:
         store = replace(_await_store(shipment), replaced=shipment.replaced)
         try:
             if not shipment.is_local:

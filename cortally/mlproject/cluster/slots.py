@@ -9,6 +9,7 @@ from typing import NamedTuple
 from cortally.base.free_memory import free_memory
 from cortally.mlproject.batches import Batch
 from cortally.mlproject.cluster.compute import Compute
+from cortally.mlproject.devices import named_device
 
 # What a worker holds before its first run, with PyTorch, braindecode and MLflow imported.
 WORKER_BYTES = 2**30
@@ -63,10 +64,13 @@ def this_machine() -> Machine:
     room, torch = free_memory(), sys.modules.get("torch")
     n_gpus = torch.cuda.device_count() if torch and torch.cuda.is_available() else 0
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    gpus = visible.split(",") if visible else list(map(str, range(n_gpus)))
+    gpus = (visible.split(",") if visible else list(map(str, range(n_gpus))))[:n_gpus]
+    if named_device() not in (None, "cuda"):
+        # It is one device. Its workers see all GPUs, so that they number them as the command does.
+        gpus = [",".join(gpus)]
     return Machine(
         cores,
         int(threads) if threads.isdecimal() else cores,
         room.free if room else float("inf"),
-        gpus[:n_gpus],
+        gpus,
     )

@@ -14,9 +14,9 @@ from cortally.base.phrases import listing
 from cortally.base.shortages import raise_if_shortage
 from cortally.metrics.probabilities import from_logits
 from cortally.mlproject.checkpoints.files import LOGGED_WEIGHTS
+from cortally.mlproject.devices import current_device
 from cortally.mlproject.logged.card import Answer, Card
 from cortally.mlproject.models.building import build_network
-from cortally.mlproject.models.networks import best_device
 from cortally.mlproject.models.randomness import exact_convolutions, seeded
 
 FILE = LOGGED_WEIGHTS
@@ -33,8 +33,8 @@ def write(module: nn.Module, folder: Path) -> list[str]:
 
 
 def read(card: Card, folder: Path) -> tuple[nn.Module, Answer]:
-    """Return the module, on CUDA if present, and the way from windows to its answers."""
-    device = best_device()
+    """Return the module, on the current device, and the way from windows to its answers."""
+    device = current_device()
     # The run's seed gives again whatever a network draws once and leaves out of its state.
     with seeded(card.seed, device):
         module = build_network(card.model_setup(), card.model_layout()).module

@@ -21,6 +21,7 @@ from cortally.mlproject.data.array_file import ArrayFile
 from cortally.mlproject.data.cache import Entry
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.models.adapted import Adapted
+from cortally.mlproject.models.randomness import forked
 
 # As much as a killed run can lose.
 _WINDOWS_PER_ENTRY = 4096
@@ -132,11 +133,10 @@ class Features:
     def _computed(self, indices: NDArray[np.intp]) -> Iterator[NDArray[np.float32]]:
         size = min(_BATCH_SIZE, self.setup.recipe.batch_size if self.setup.recipe else _BATCH_SIZE)
         batches = np.split(indices, range(size, len(indices), size))
-        devices = [self.device] if self.device.type == "cuda" else []
         with progress_bar(f"Encoding with {self.setup.spec.name}", len(batches)) as advance:
             for batch in batches:
                 x = torch.from_numpy(self.windows.take(batch)).to(self.device)
-                with torch.no_grad(), torch.random.fork_rng(devices=devices):
+                with torch.no_grad(), forked(self.device):
                     features = self.module.features(x).float().cpu().numpy()
                 yield features
                 advance()

@@ -31,7 +31,7 @@ class Feed:
     def __call__(self, indices: Indices) -> Tensor:
         ready, self._ready = self._ready, None
         rows = ready[1] if ready and ready[0] is indices else torch.from_numpy(self.read(indices))
-        return self.forward(rows.to(self.device, non_blocking=True))
+        return self.forward(sent(rows, self.device))
 
     def in_turn(self, batches: Sequence[Indices]) -> Iterator[Indices]:
         """Yield each batch, for which the caller then calls this feed."""
@@ -49,6 +49,11 @@ class Feed:
     def _pinned(self, indices: Indices) -> Tensor:
         rows = torch.from_numpy(self.read(indices))
         return rows.pin_memory() if self.device.type == "cuda" else rows
+
+
+def sent(tensor: Tensor, device: torch.device) -> Tensor:
+    """Return it on the device. Only CUDA is known to be safe without waiting for the copy."""
+    return tensor.to(device, non_blocking=device.type == "cuda")
 
 
 def make_feed(

@@ -9,9 +9,9 @@ from torch import nn
 
 from cortally.catalog import ModelSetup
 from cortally.mlproject.data.windows import Windows
+from cortally.mlproject.devices import current_device
 from cortally.mlproject.models.building import build_network
 from cortally.mlproject.models.layout import Layout
-from cortally.mlproject.models.networks import best_device
 from cortally.mlproject.models.randomness import seeded
 from cortally.mlproject.models.steadiness import (
     N_TRIED,
@@ -25,7 +25,7 @@ from cortally.mlproject.models.steadiness import (
 @torch.no_grad()
 def network_faults(setup: ModelSetup, windows: Windows, trained: nn.Module) -> Iterator[str]:
     """Yield what is wrong with a module that seed 33 has trained on these windows."""
-    device = best_device()
+    device = current_device()
     samples = windows.take(spread_out(windows.split.train, N_TRIED))
 
     def outputs(module: nn.Module, batch: np.ndarray) -> np.ndarray:

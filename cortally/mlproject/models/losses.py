@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from cortally.catalog import Recipe
 from cortally.catalog.labels import ONE_CLASS, Objective
 from cortally.mlproject.data.windows import Windows
+from cortally.mlproject.devices import has_float64
 from cortally.mlproject.models.balance import class_weights, positive_weights
 
 Loss = Callable[[Tensor, Tensor], Tensor]
@@ -23,7 +24,8 @@ class ClipLoss(nn.Module):
     def forward(self, outputs: Tensor, targets: Tensor) -> Tensor:
         """Return the mean over the batch."""
         # In float64, since the squares of very small numbers vanish in float32.
-        directions = nn.functional.normalize(targets.double(), eps=1e-300).to(outputs.dtype)
+        exact = (targets if has_float64(targets.device) else targets.cpu()).double()
+        directions = nn.functional.normalize(exact, eps=1e-300).to(outputs.dtype).to(outputs.device)
         own = torch.arange(len(outputs), device=outputs.device)
         return nn.functional.cross_entropy(outputs @ directions.T, own)
 
@@ -31,6 +33,8 @@ class ClipLoss(nn.Module):
 def make_loss(windows: Windows, recipe: Recipe, device: torch.device) -> Loss:
     """Return the objective's loss. Weights come from train, and a sampler replaces them."""
     criterion = _criterion(windows, recipe).to(device)
+    if recipe.loss_scale == 1:
+        return criterion
     return lambda outputs, targets: recipe.loss_scale * criterion(outputs, targets)
 
 

@@ -21,10 +21,11 @@ from cortally.metrics import DEFAULT_MONITORS, Predictions, main_scores, metric_
 from cortally.metrics.probabilities import from_logits
 from cortally.metrics.retrieval import FULL
 from cortally.metrics.selection import FairChoice
+from cortally.mlproject.devices import current_device
 from cortally.mlproject.models.balance import epoch_size, epochs
 from cortally.mlproject.models.building import build_network
 from cortally.mlproject.models.divergence import Watch, check_finite, check_first_weights
-from cortally.mlproject.models.feeds import Feed, make_feed
+from cortally.mlproject.models.feeds import Feed, make_feed, sent
 from cortally.mlproject.models.fit import Fit, OnEpoch, StopTraining, Validated
 from cortally.mlproject.models.layout import Layout
 from cortally.mlproject.models.losses import Loss, as_outputs, make_loss
@@ -70,7 +71,7 @@ class _Network:
     def loss(self, outputs: Tensor, indices: NDArray[np.intp]) -> Tensor:
         dtype = torch.int64 if self.targets.are_classes else torch.float32
         wanted = torch.from_numpy(self.targets.wanted(indices)).to(dtype)
-        return self.criterion(outputs, wanted.to(self.device, non_blocking=True))
+        return self.criterion(outputs, sent(wanted, self.device))
 
     def batches(self, indices: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:
         cuts = range(self.batch_size, len(indices), self.batch_size)
@@ -109,11 +110,6 @@ class _Network:
             outputs = as_outputs(scores, predictions.objective).to(self.device)
             total += self.loss(outputs, predictions.example[batch]).item() * len(outputs)
         return total / n_examples
-
-
-def best_device() -> torch.device:
-    """Return CUDA if it is present."""
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def fit_network(
@@ -160,7 +156,7 @@ def _trained(
     snapshots: Path | None,
     headline: str | None,
 ) -> Iterator[tuple[_Network, Validated]]:
-    device, windows, recipe = best_device(), targets.windows, setup.recipe or Recipe()
+    device, windows, recipe = current_device(), targets.windows, setup.recipe or Recipe()
     with seeded(seed, device):
         if device.type == "cuda":
             torch.cuda.reset_peak_memory_stats()
@@ -189,7 +185,7 @@ def _trained(
             val=val,
             fair=training.progress.choice.finish(val, headline) if training else val,
             seconds=training.seconds if training else time.perf_counter() - start,
-            device=device.type,
+            device=str(device),
             precision=training.precision if training else None,
             resumed_at=training.resumed_at if training else None,
             usage=usage,
@@ -318,7 +314,8 @@ class _Training:
 def make_optimizer(module: nn.Module, recipe: Recipe) -> torch.optim.AdamW:
     """Return AdamW, in one kernel where there are enough real weights for that to gain."""
     trained = [weights for weights in module.parameters() if weights.requires_grad]
-    gains = sum(w.numel() for w in trained) > _FUSED_FROM or any(w.is_cuda for w in trained)
+    n_on_cpu = sum(w.numel() for w in trained if w.is_cpu)
+    gains = n_on_cpu > _FUSED_FROM or any(w.is_cuda for w in trained)
     fused = gains and all(w.is_floating_point() for w in module.parameters())
     return torch.optim.AdamW(
         module.parameters(), recipe.lr, weight_decay=recipe.weight_decay, fused=fused or None

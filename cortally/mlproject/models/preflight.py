@@ -8,6 +8,7 @@ from cortally.base.hashing import hash_json
 from cortally.base.notes import collect_notes
 from cortally.catalog import ModelSetup, Recipe
 from cortally.mlproject.data.windows import Windows
+from cortally.mlproject.devices import current_device, named_device
 from cortally.mlproject.memory_limits import is_checked, require_memory
 from cortally.mlproject.models.balance import epoch_size
 from cortally.mlproject.models.layout import Layout
@@ -80,7 +81,9 @@ def estimate_seconds(setup: ModelSetup, windows: Windows) -> float:
 def _probed(setup: ModelSetup, windows: Windows) -> _Probe:
     batch_size = min((setup.recipe or Recipe()).batch_size, len(windows.split.train))
     plain = replace(setup, label=None, recipe=None, tuning=None).identity()
-    key = hash_json([plain, windows.samples.shape[1:], windows.n_outputs, batch_size])
+    key = hash_json(
+        [plain, windows.samples.shape[1:], windows.n_outputs, batch_size, named_device()]
+    )
     if key not in _known:
         try:
             with collect_notes(quiet=True):
@@ -98,11 +101,10 @@ def _probe(setup: ModelSetup, layout: Layout, batch_size: int) -> _Probe:
 
     from cortally.mlproject.models.building import build_network
     from cortally.mlproject.models.fast import fast_forward
-    from cortally.mlproject.models.networks import best_device
     from cortally.mlproject.models.randomness import seeded
     from cortally.mlproject.tensor_memory import TensorMemory
 
-    device = best_device()
+    device = current_device()
     with seeded(0, device):
         module = build_network(replace(setup, checkpoint=None), layout).module.to(device).train()
         forward, peaks, work = fast_forward(module) or module, [], []

@@ -9,19 +9,27 @@ from typing import Any
 import numpy as np
 import torch
 
+from cortally.mlproject.devices import backend_of, made_current
+
 
 @contextmanager
 def seeded(seed: int, device: torch.device) -> Iterator[None]:
-    """Make the block repeatable, and leave the caller's random state as it was."""
-    before = random_state(device)
-    try:
+    """Make the block repeatable on this device, and leave the caller's random state as it was."""
+    with forked(device), made_current(device), exact_convolutions():
         torch.default_generator.manual_seed(seed)
-        if device.type == "cuda":
-            torch.cuda.manual_seed(seed)
         np.random.seed(seed)
         random.seed(seed)
-        with exact_convolutions():
-            yield
+        if backend := _generator_of(device):
+            backend.manual_seed(seed)
+        yield
+
+
+@contextmanager
+def forked(device: torch.device) -> Iterator[None]:
+    """Undo whatever the block draws."""
+    before = random_state(device)
+    try:
+        yield
     finally:
         set_random_state(before, device)
 
@@ -34,9 +42,10 @@ def exact_convolutions() -> AbstractContextManager[None]:
 def random_state(device: torch.device) -> dict[str, Any]:
     """Return the state of all generators, as tensors and plain values."""
     name, keys, *rest = np.random.get_state()
+    backend = _generator_of(device)
     return {
         "torch": torch.get_rng_state(),
-        "cuda": torch.cuda.get_rng_state() if device.type == "cuda" else None,
+        device.type: backend.get_rng_state(device) if backend else None,
         "numpy": (name, torch.from_numpy(np.array(keys, np.int64)), *rest),
         "python": random.getstate(),
     }
@@ -45,8 +54,14 @@ def random_state(device: torch.device) -> dict[str, Any]:
 def set_random_state(state: dict[str, Any], device: torch.device) -> None:
     """Go back to what :func:`random_state` returned."""
     torch.set_rng_state(state["torch"])
-    if device.type == "cuda":
-        torch.cuda.set_rng_state(state["cuda"])
+    if backend := _generator_of(device):
+        backend.set_rng_state(state[device.type], device)
     name, keys, *rest = state["numpy"]
     np.random.set_state((name, keys.numpy().astype(np.uint32), *rest))
     random.setstate(state["python"])
+
+
+def _generator_of(device: torch.device) -> Any:
+    """Return the device's backend, if that has a generator of its own."""
+    backend = backend_of(device)
+    return backend if hasattr(backend, "get_rng_state") else None

@@ -18,6 +18,7 @@ import torch
 from torch import nn
 
 from cortally.base.errors import describe
+from cortally.base.folders import make_folder, restrict
 from cortally.base.hashing import hash_file, hash_json
 from cortally.base.notes import warn
 from cortally.base.shortages import raise_if_shortage
@@ -97,12 +98,13 @@ class Snapshots:
             return
         draft = self.folder / f"{uuid.uuid4().hex}.draft"
         try:
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_folder(self.folder)
             with draft.open("wb") as file:
                 torch.save({"conditions": self.conditions, "state": state()}, file)
                 if start - self._last_saved > _SECONDS_WORTH_A_SYNC:
                     file.flush()
                     os.fsync(file.fileno())
+            restrict(draft)
             draft.replace(self.folder / _FILE)
         except FileNotFoundError:
             pass  # Another process has finished this key, and removed the folder.

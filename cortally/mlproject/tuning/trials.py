@@ -104,6 +104,7 @@ def _value(
                 raise StopTraining
 
     fit = validate_model(setup, windows, study.job.seed, on_epoch, fast=fast, headline=study.metric)
+    run.log(params={"device": fit.device})
     if fit.fair:
         store_val_predictions(run, fit.fair)
     if is_pruned:

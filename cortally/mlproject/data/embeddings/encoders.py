@@ -16,6 +16,7 @@ from cortally.mlproject.data.embeddings.sound import at_frame_rate, read_sound
 from cortally.mlproject.data.embeddings.video import read_clips
 from cortally.mlproject.data.embeddings.weights import Weights
 from cortally.mlproject.data.stimulus import Stimulus
+from cortally.mlproject.devices import current_device
 
 Encoder = Callable[[Stimulus], np.ndarray]
 
@@ -62,7 +63,7 @@ class Network:
             )
         if model.config.is_encoder_decoder:
             model = model.get_encoder()
-        self.device = "cuda" if torch.cuda.is_available() else "cpu"
+        self.device = current_device()
         self.model = getattr(model, tower, model).to(self.device).eval()
         self.depth = spec.depth
 

@@ -10,6 +10,7 @@ from contextlib import suppress
 
 from torch import Tensor, nn
 
+from cortally.mlproject.devices import has_float64
 from cortally.mlproject.models.fast import architectures
 from cortally.mlproject.models.fast.attention import with_fused_attention
 
@@ -42,7 +43,9 @@ def fast_forward(module: nn.Module, *, always: bool = False) -> Forward | None:
         forward = rewrite(module) if rewrite else None
 
     def is_stock(x: Tensor) -> bool:
-        # Batch statistics are computed from moments of the input, which carry no gradient.
-        return x.ndim != 3 or x.requires_grad or (x.is_cuda and not always and x.numel() < fewest)
+        # Batch statistics are computed in float64 from the input's moments, without a gradient.
+        if x.ndim != 3 or x.requires_grad or not has_float64(x.device):
+            return True
+        return x.is_cuda and not always and x.numel() < fewest
 
     return forward and (lambda x: module(x) if is_stock(x) else forward(x))
