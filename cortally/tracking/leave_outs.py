@@ -16,6 +16,7 @@ from cortally.base.version import VERSION
 from cortally.metrics import Predictions
 from cortally.metrics.leave_out import LeaveOut, leave_out
 from cortally.tracking.artifacts import RunFiles
+from cortally.tracking.connection import identity
 from cortally.tracking.prediction_files import MAX_SCORES_BYTES, read_predictions
 from cortally.tracking.schema import Artifact, Stage, metric_key
 from cortally.tracking.writer import RunWriter
@@ -40,7 +41,8 @@ def load_leave_out(
     They change only with the run's ``score``, so this machine reads its files once.
     """
     key = metric_key(stage, metric)
-    path = cache_folder() / "leave-out" / f"{hash_json([VERSION, run_id, key, score])}.json"
+    name = hash_json([VERSION, identity(tracking_uri), run_id, key, score])
+    path = cache_folder() / "leave-out" / f"{name}.json"
     with suppress(OSError, ValueError, KeyError):
         return _BY_KEY.validate_json(path.read_bytes())[key]
     try:

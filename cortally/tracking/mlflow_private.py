@@ -23,7 +23,6 @@ from mlflow.utils import name_utils, rest_utils, validation, workspace_context
 from mlflow.utils.credentials import get_default_host_creds
 
 if TYPE_CHECKING:
-    from alembic.config import Config
     from sqlalchemy import Engine
 
 
@@ -158,32 +157,11 @@ def forget_artifact_locations() -> None:
     tracking_service._artifact_repos_cache.clear()
 
 
-# A database's schema. These import MLflow's migrations late, which a server's client never needs.
+# A database's schema.
 
 
 def initialize_tables(engine: "Engine") -> None:
-    """Create MLflow's tables in an empty database."""
+    """Create MLflow's tables in an empty database. A server's client never needs this import."""
     from mlflow.store.db import utils
 
     utils._initialize_tables(engine)
-
-
-def schema_version(engine: "Engine") -> str | None:
-    """Return the database's Alembic revision, or None if it has none."""
-    from mlflow.store.db import utils
-
-    return utils._get_schema_version(engine)
-
-
-def upgrade_schema(engine: "Engine") -> None:
-    """Migrate the database to the newest schema, as ``mlflow db upgrade`` does."""
-    from mlflow.store.db import utils
-
-    utils._upgrade_db(engine)
-
-
-def alembic_config(url: str = "") -> "Config":
-    """Return the configuration of MLflow's migrations."""
-    from mlflow.store.db import utils
-
-    return utils._get_alembic_config(url)

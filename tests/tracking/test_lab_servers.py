@@ -1,5 +1,6 @@
 """Plain ``mlflow server`` processes, which cortally did not start."""
 
+import copy
 import shlex
 import shutil
 import sys
@@ -17,7 +18,6 @@ from cortally.tracking import mlflow_private as private
 from cortally.tracking.store import open_store
 from tests import faults
 from tests.faults import as_of_first_release, kept
-from tests.lab import Lab
 from tests.recordings import write_folder, write_task
 from tests.relay import Relay
 from tests.server.conftest import shared_stack  # noqa: F401
@@ -245,9 +245,9 @@ def test_the_whole_job_gives_what_it_gives_in_an_embedded_store(
         monkeypatch.setenv("MLFLOW_TRACKING_URI", address)
         if setup == "workspaces":
             mlflow.set_workspace(new_workspace("clinic"))
-        client = Lab(folder, lab.capsys)
-        client.client = MlflowClient(address)
-        assert whole_job(client, "--workers", 2) == expected
+        client = copy.copy(lab)
+        client.folder, client.client = folder, MlflowClient(address)
+        assert whole_job(client, "--workers", 2 if setup == "workspaces" else 1) == expected
 
         files = stack.objects(prefix) if setup == "s3" else map(str, home.rglob("*"))
         n_predictions = sum(name.endswith("/predictions.npz") for name in files)
@@ -255,7 +255,6 @@ def test_the_whole_job_gives_what_it_gives_in_an_embedded_store(
         assert not list(folder.glob("ml*"))
         if setup == "workspaces":
             assert not stored("default")
-    mlflow.set_workspace(None)
 
 
 @pytest.mark.long

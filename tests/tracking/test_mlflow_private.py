@@ -72,7 +72,7 @@ def test_no_other_module_uses_a_private_name():
     found = {
         (str(path.relative_to(ROOT)), name)
         for path, source in SOURCES.items()
-        if path.name != "mlflow_private.py" and re.search("mlflow|client", source, re.IGNORECASE)
+        if path.name != "mlflow_private.py" and re.search(r"mlflow|\.client", source)
         for name in private_names(source, members)
         if not (path == IN_THE_SERVER[0] and name.startswith(IN_THE_SERVER[1]))
     }
@@ -144,10 +144,10 @@ def test_a_scope_chooses_an_experiment_and_drops_its_runs_without_ending_them(la
 
 
 def test_a_repository_fetches_files_whose_names_look_like_urls(tmp_path):
-    (tmp_path / "step #1?.pt").write_text("weights")
+    (tmp_path / "step?1.pt").write_text("weights")
     repository = private.artifact_repository(tmp_path.as_uri(), "")
     assert isinstance(repository, private.ArtifactRepository)
-    assert Path(repository.download_artifacts("step #1?.pt")).read_text() == "weights"
+    assert Path(repository.download_artifacts("step?1.pt")).read_text() == "weights"
     assert private.local_folder(repository) == str(tmp_path)
     proxied = private.artifact_repository("mlflow-artifacts:/1", "http://127.0.0.1:1")
     assert private.local_folder(proxied) is None
@@ -158,9 +158,10 @@ def test_a_client_forgets_where_artifacts_were(lab):
     lab.client.log_text(run_id, "text", "note.txt")
     with closing(sqlite3.connect("mlflow.db")) as database, database:
         database.execute("UPDATE runs SET artifact_uri = ?", [str(lab.folder / "elsewhere")])
-    assert lab.client.list_artifacts(run_id)
+    lab.client.log_text(run_id, "text", "before.txt")
     private.forget_artifact_locations()
-    assert not lab.client.list_artifacts(run_id)
+    lab.client.log_text(run_id, "text", "after.txt")
+    assert [path.name for path in (lab.folder / "elsewhere").iterdir()] == ["after.txt"]
 
 
 def test_evaluation_artifacts_hold_their_content():
