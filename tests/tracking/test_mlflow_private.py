@@ -28,8 +28,8 @@ SOURCES = {path: path.read_text() for name in FOLDERS for path in (ROOT / name).
 DOCUMENTED = re.compile(
     r"mlflow(\.(data\.pandas_dataset|entities|environment_variables|exceptions|models|pyfunc|types))?"
 )
-# The base class of evaluator plugins, which MLflow marks as stable for developers.
-FOR_PLUGINS = {"mlflow.models.evaluation.ModelEvaluator"}
+# MLflow marks the base class of evaluator plugins as stable for developers.
+ALSO_PUBLIC = {"mlflow.__version__", "mlflow.models.evaluation.ModelEvaluator"}
 # Importing these starts MLflow's server, so they stay in the one module that runs inside it.
 IN_THE_SERVER = (ROOT / "cortally/server/gate.py", "mlflow.server.")
 
@@ -51,7 +51,7 @@ def is_public(name):
     member = name.removeprefix(module).lstrip(".").partition(".")[0]
     own = import_module(module)
     exported = getattr(own, "__all__", [n for n in vars(own) if not n.startswith("_")])
-    return name in FOR_PLUGINS or not member or member in exported
+    return name in ALSO_PUBLIC or not member or member in exported
 
 
 def private_names(source, members):
