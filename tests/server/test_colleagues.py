@@ -13,7 +13,9 @@ from mlflow.exceptions import MlflowException
 import cortally
 from cortally.server.database import runs_database
 from cortally.server.users import ROLES, Accounts
+from cortally.tracking.outbox import Parcel, Record, parcels
 from cortally.tracking.schema import Tag
+from cortally.tracking.search import search_runs
 from cortally.tracking.store import open_store
 from tests.lab import Lab
 
@@ -196,6 +198,30 @@ def test_a_colleague_closes_a_dead_run_and_one_that_lacks_only_its_status(team, 
     open_store(anns.name)
     assert [bob.get_run(run_id).info.status for run_id in (dead, done)] == ["FAILED", "FINISHED"]
     assert "cortally.heartbeat" not in bob.get_run(done).data.tags
+
+
+def test_a_colleague_delivers_a_kept_result_that_replaces_another(team, anns):
+    ann = team(ANN)
+    store = open_store(anns.name)
+    tags = {"cortally.kind": "train", "cortally.supersedes": anns.run_id}
+    run_id = ann.create_run(anns.experiment_id, tags=tags).info.run_id
+    record = Record(
+        store=store.identity,
+        experiment=anns.name,
+        name="kept",
+        run_id=run_id,
+        status="FINISHED",
+        end_time=2**41,
+        tags=tags | {"cortally.metric": "test/bal_acc"},
+        metrics=[("test/bal_acc", 0.8, 1, 0)],
+        supersedes=[anns.run_id],
+    )
+    team(BOB)
+    for _ in range(2):  # The second time, the run has finished already.
+        Parcel.new().save(record)
+        (counting,) = search_runs(open_store(anns.name))
+        assert (counting.run_id, counting.value("test/bal_acc")) == (run_id, 0.8)
+        assert not parcels()
 
 
 def test_a_colleague_adds_to_a_finished_run_what_decides_no_rank(team, anns):
