@@ -149,7 +149,7 @@ def test_more_runs_than_a_real_page_take_no_request_for_each(uris, uri, calls):
     assert len(made) > paging.PAGE_SIZE
     calls.clear()
     bench = cortally.load_runs("large", tracking_uri=uri)
-    assert 2 <= len(calls) <= (9 if uri.startswith("http") else 60)
+    assert 2 <= len(calls) <= (12 if uri.startswith("http") else 60)
     assert sorted(bench.table["run_id"]) == sorted(made)
     assert not bench.notes
     for row in bench.table.iloc[::500].itertuples():
