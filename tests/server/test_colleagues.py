@@ -269,6 +269,12 @@ def test_a_colleague_continues_rescores_and_corrects_a_sweep(team, tmp_path, cap
     printed = run(BOB, f"{SWEEP} -m ridge dummy")
     assert (printed.status, "0 runs to train" in printed.err) == (0, True), printed.err
 
+    # Her task has another headline metric than his, and reusing her run would change it.
+    team(ANN).set_tag(hers.run_id, "cortally.metric", "test/auroc")
+    printed = run(BOB, f"{SWEEP} -m ridge")
+    printed.refused(f"belongs to {ANN}", "tag cortally.metric", "--force", status=1)
+    team(ANN).set_tag(hers.run_id, "cortally.metric", "test/bal_acc")
+
     assert rescore(BOB, lambda truth, predicted: 0.25)["ridge"] == 0.25
     assert rescore(BOB, lambda truth, predicted: 0.5)["ridge"] == 0.5
 
