@@ -115,7 +115,8 @@ def _sync_bucket() -> None:
                 finally:
                     os.close(descriptor)
                 _on_disk[path] = (status.st_size, status.st_mtime_ns)
-        except FileNotFoundError:  # SeaweedFS has merged it into a file that it did sync.
+        except (FileNotFoundError, PermissionError):
+            # It was merged into a synced file, or is one of the master's, which hold no objects.
             _on_disk.pop(path, None)
 
 
@@ -170,9 +171,9 @@ def _requested_run() -> Run:
     return _tracking().get_run(_field("run_id") or _field("run_uuid"))
 
 
-def _is_closed(run: Run | None, user: Any) -> bool:
+def _is_closed(run: Run, user: Any) -> bool:
     """An unfinished run is open to all editors, who deliver its result or mark it as dead."""
-    return run is not None and run.info.status == "FINISHED" and run.info.user_id != user.username
+    return run.info.status == "FINISHED" and run.info.user_id != user.username
 
 
 def _not_yours(run: Run, change: str) -> _RefusedError:
@@ -285,9 +286,9 @@ def _check_owner(user: Any, owner: str, change: str) -> None:
     """``owner`` is the ID of a run, or of a logged model, which belongs to the run that made it."""
     if _MODEL_ID.fullmatch(owner):
         model = _found(_tracking().get_logged_model, owner)
-        owner = model.source_run_id if model else None
+        owner = model.source_run_id if model else ""
     run = _found(_tracking().get_run, owner) if owner else None
-    if _is_closed(run, user):
+    if run and _is_closed(run, user):
         raise _not_yours(run, change)
 
 

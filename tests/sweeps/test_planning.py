@@ -153,7 +153,7 @@ def test_a_dry_run_lists_the_runs_and_makes_nothing(lab, monkeypatch):
         monkeypatch.setattr(module, "read_page", lambda *a: pages.append(a) or read_page(*a))
     more = ["--seeds", 30, "--dry-run", "--format", "json"]
     assert len(lab.cortally(RUN, *more).json()) == 120
-    assert len(pages) == 2  # The finished runs, and the failed ones.
+    assert len(pages) == 3  # The finished runs, those that replace others, and the failed ones.
 
 
 @pytest.mark.parametrize("task", ["eeg/motor_imagery", "eeg/mental_arithmetic"])
