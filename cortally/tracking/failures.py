@@ -55,6 +55,8 @@ def store_failure(error: Exception, what: str) -> StoreError:
             f"{what}: the server does not answer to this host name. Use the one it was started "
             "with, or add this one to its --allowed-hosts."
         )
+    if status == 403 and (reason := re.search(r'Not allowed: ([^"]+)', str(error))):
+        return StoreError(f"{what}. {reason[1]}")
     if status == 403:
         return StoreError(
             f"{what}: this login has no permission. Ask the server's admin for it, or use "
