@@ -16,6 +16,7 @@ from cortally.mlproject.checkpoints.names import Naming, naming
 from cortally.mlproject.choices import Choices
 from cortally.mlproject.models.foundation.config import stated_arguments
 from cortally.mlproject.pretraining import is_pretrained
+from cortally.tracking.schema import FLOOR_MODELS
 
 OWN = "own"
 _NAMED = re.compile(r"([^@=/]*)(?:@([^=:/]{0,200})(?::([0-9]{1,15}))?)?=(.+)", re.DOTALL)
@@ -32,7 +33,9 @@ def starts(specs: Sequence[ModelSpec], choices: Choices) -> Mapping[str, list[St
     for text in choices.checkpoints:
         model, weights = _parse(text, by_name)
         given.setdefault(model, []).append(weights)
-    if choices.random_weights and not (given or any(map(is_pretrained, specs))):
+    # A model that learns would be mistaken for its own control. The floor has no weights at all.
+    learners = [spec for spec in specs if spec.name not in FLOOR_MODELS]
+    if choices.random_weights and learners and not (given or any(map(is_pretrained, learners))):
         raise InputError(
             "--random-weights is for pretrained models, and none of these is one. Leave it out."
         )

@@ -166,7 +166,7 @@ def test_switches_and_a_run_name_from_a_folder_of_any_name(lab, mlflow_run, monk
     launch = mlflow_run(
         *("main", ROOT, "--run-name", "pilot-study-2"),
         **{"tasks": folder / "task.yaml", "data": folder / "data", "output": folder / "report"},
-        **{"models": "ridge,dummy", "seeds": 1, "random-weights": "false", "dry-run": "false"},
+        **{"models": "chance,dummy", "seeds": 1, "random-weights": "true", "dry-run": "false"},
         **{"no-figures": "true", "shuffle-labels": "false", "force": "true"},
     )
     assert launch.returncode == 0, launch.stderr
