@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cortally.base.errors import InputError
 from cortally.base.notes import warn
+from cortally.base.shortages import shortages_named
 from cortally.server import ports, programs
 from cortally.server.bucket import Bucket
 from cortally.server.database import Database, create_databases, runs_database
@@ -98,7 +99,8 @@ def configured(folder: Path, request: Request, *, restoring: bool = False) -> It
         _require_programs(state)
         _check_address(state)
         _check_existing_storage(state)
-        state.save()
+        with shortages_named(f"write in {folder}", "move that folder to another disk"):
+            state.save()
         yield state
 
 

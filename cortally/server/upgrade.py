@@ -13,6 +13,7 @@ from urllib.parse import quote
 import requests
 
 from cortally.base.free_memory import size_text
+from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.base.terminal import progress_bar
 from cortally.server import programs, stack
@@ -25,7 +26,7 @@ from cortally.server.database import (
     outdated_databases,
     runs_database,
 )
-from cortally.server.errors import ServerError
+from cortally.server.errors import LoginError, ServerError
 from cortally.server.request import Request
 from cortally.server.state import ADMIN, State, load
 from cortally.server.studies import renew_grants
@@ -67,7 +68,11 @@ def upgrade_server(folder: Path, backups: Path | None) -> tuple[State, Upgrade |
         unchanged = migrate_databases(state)
         renew_grants(state)
         stack.start_tracking(state)
-    return state, Upgrade(backup, unchanged | {"artifacts": _read_back(state, backup)})
+    try:
+        unchanged["artifacts"] = _read_back(state, backup)
+    except LoginError as error:
+        warn(f"The artifacts, which no migration changes, were not read back. {error}")
+    return state, Upgrade(backup, unchanged)
 
 
 def _make_room(state: State, folder: Path) -> None:
@@ -133,6 +138,8 @@ def _served_crc(state: State, path: str) -> int | None:
         session.trust_env, session.auth = False, (ADMIN, state.secrets.admin_password)
         try:
             answer = session.get(url, stream=True, timeout=300)
+            if answer.status_code == 401:
+                raise LoginError(f"MLflow refuses the saved password of {ADMIN}.")
             answer.raise_for_status()
             for block in answer.iter_content(1 << 20):
                 crc = zlib.crc32(block, crc)

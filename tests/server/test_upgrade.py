@@ -16,7 +16,7 @@ from mlflow import MlflowClient
 from cortally.cli import main
 from cortally.server import upgrade
 from cortally.server.database import runs_database
-from cortally.server.errors import ServerError
+from cortally.server.errors import LoginError, ServerError
 from cortally.tracking.migrations import MLFLOW, RUNS, age
 from tests.compatibility.older import kill_halfway, make_older
 from tests.faults import eventually
@@ -128,6 +128,10 @@ def test_up_never_migrates_and_names_the_command_that_does(stack, tmp_path):
         s3.put_object(Bucket="cortally", Key=name.removeprefix("artifacts/"), Body=b"kepT")
     with pytest.raises(ServerError, match=f"1 artifact .*{run_id}"):
         upgrade._read_back(stack.state, backup)
+    state = stack.state
+    state.secrets.admin_password = "changed since"
+    with pytest.raises(LoginError):
+        upgrade._read_back(state, backup)
 
 
 @pytest.mark.long
