@@ -86,9 +86,9 @@ def test_outputs_gradients_and_statistics_equal_the_stock_modules(
 )
 def test_the_slow_layer_is_not_run(architecture, layer):
     module = perturbed(architecture, 240)
-    calls = []
+    forward, calls = fast_forward(module), []
     module.get_submodule(layer).register_forward_hook(lambda *_: calls.append(1))
-    fast_forward(module)(drifting_input(240))
+    forward(drifting_input(240))
     assert not calls
     module(drifting_input(240))
     assert calls
@@ -124,16 +124,18 @@ def test_other_structures_are_left_to_the_stock_module():
     strided.conv_temporal.stride = (1, 2)
     rebuilt = perturbed(CTNet, 240, num_layers=1)
     rebuilt.cnn = torch.nn.Identity()
-    for module in (strided, rebuilt, perturbed(Subclass, 240), torch.nn.Linear(2, 2)):
+    hooked = perturbed(EEGNet, 240)
+    hooked.conv_temporal.register_forward_hook(lambda _, inputs, output: 2 * output)
+    for module in (strided, rebuilt, hooked, perturbed(Subclass, 240), torch.nn.Linear(2, 2)):
         assert fast_forward(module) is None
 
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_a_gpu_takes_the_stock_module_for_a_small_batch(device):
     module = EEGNet(n_chans=64, n_times=480, n_outputs=2).to(device)
-    calls = []
+    forward, calls = front_ends.fast_forward(module), []
     module.register_forward_hook(lambda _, inputs, output: calls.append(len(output)))
     with torch.no_grad():
         for size in (4, 170):
-            front_ends.fast_forward(module)(torch.randn(size, 64, 480, device=device))
+            forward(torch.randn(size, 64, 480, device=device))
     assert calls == ([4] if device == "cuda" else [])

@@ -39,6 +39,8 @@ def fast_forward(module: nn.Module, *, always: bool = False) -> Forward | None:
     """
     name, forward = f"{type(module).__module__}.{type(module).__qualname__}", None
     rewrite, fewest = _BY_CLASS.get(name, (None, 0))
+    if rewrite is not with_fused_attention and _has_hooks(module):
+        return None
     with suppress(AttributeError, TypeError, ValueError):  # Its parts are not the expected ones.
         forward = rewrite(module) if rewrite else None
 
@@ -49,3 +51,11 @@ def fast_forward(module: nn.Module, *, always: bool = False) -> Forward | None:
         return x.is_cuda and not always and x.numel() < fewest
 
     return forward and (lambda x: module(x) if is_stock(x) else forward(x))
+
+
+def _has_hooks(module: nn.Module) -> bool:
+    """A front end calls neither the module nor its first layers, and so would skip their hooks."""
+    return any(
+        part._forward_pre_hooks or part._forward_hooks or part._backward_hooks
+        for part in module.modules()
+    )
