@@ -47,7 +47,8 @@ class Parser(argparse.ArgumentParser):
             if action.nargs == argparse.PARSER
             for name in action.choices or ()
         ]
-        rest, plain = list(args), []
+        rest = list(args)
+        plain: list[str] = []
         places: dict[argparse.Action, int] = {}
         while rest and rest[0] not in ("--", *commands):
             word = rest.pop(0)
