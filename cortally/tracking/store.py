@@ -87,6 +87,7 @@ class _Wanted:
 
 
 _opened: dict[tuple[str, _Wanted], Store] = {}
+_last_names: dict[_Wanted, str] = {}
 
 
 def open_store(
@@ -159,6 +160,9 @@ def _name(client: MlflowClient, uri: str, wanted: _Wanted) -> str:
     except MlflowException as error:
         if error.error_code not in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
             raise
+        # MLflow keeps only the ID, also when its store changes, as it does with the current folder.
+        if wanted in _last_names:
+            return _last_names[wanted]
         raise InputError(
             f"{identity(uri)} has no experiment with the ID {wanted.id!r}, which comes from "
             f"{wanted.setting}. Correct that, or name one with --experiment."
@@ -168,4 +172,5 @@ def _name(client: MlflowClient, uri: str, wanted: _Wanted) -> str:
             f"{_NAME} is {wanted.name!r}, but {_ID} is that of {name!r}. Unset one of them, or "
             "name the experiment with --experiment."
         )
+    _last_names[wanted] = name
     return name

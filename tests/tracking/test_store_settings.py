@@ -83,6 +83,17 @@ def test_another_store_gets_the_experiment_s_name_and_not_its_id(lab, empty_data
     assert not lab.runs()
 
 
+def test_a_chosen_experiment_is_kept_by_name_in_a_store_that_lacks_its_id(
+    lab, monkeypatch, empty_database
+):
+    mlflow.set_experiment("mine")
+    assert log() == "mine"
+    other = shutil.copy(empty_database, lab.folder / "other.db")
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{other}")
+    assert log() == "mine"
+    assert len(lab.runs()) == 1
+
+
 @pytest.mark.parametrize("uri", [ARN, "hosted://lab", "databricks", "databricks://profile"])
 def test_a_plugin_s_store_is_opened_and_gets_no_link(lab, monkeypatch, uri):
     """The plugins are stood in for by a store of MLflow's, registered under their schemes."""
