@@ -1,4 +1,4 @@
-"""Two editors tune one model on the team's server, where neither may change the other's runs."""
+"""Two editors share work on the team's server, where neither may change the other's runs."""
 
 import json
 import uuid
@@ -7,8 +7,33 @@ import pytest
 from mlflow import MlflowClient
 
 import cortally
+from cortally.tracking.outbox import Parcel, parcels
+from cortally.tracking.schema import Kind
+from cortally.tracking.store import open_store
+from cortally.tracking.writer import open_run
 from tests.server.harness import read_login
 from tests.tuning.toys import tags, write_all
+
+
+def new_editor(stack, name):
+    assert stack.call("add-user", name, "--role", "editor").status == 0
+    return read_login(stack.folder / "logins" / f"{name}.env")
+
+
+def test_a_groups_outbox_drops_what_its_author_had_delivered(stack, tmp_path, monkeypatch):
+    monkeypatch.setenv("CORTALLY_STATE", str(tmp_path))
+    experiment = uuid.uuid4().hex
+    store = open_store(experiment, stack.uri, create=True)
+    with monkeypatch.context() as patch:
+        patch.setattr(Parcel, "discard", lambda _: None)  # As if it died just before.
+        with open_run(store, "delivered", Kind.TRAIN) as run:
+            run.log_json("config.json", {})
+    assert len(parcels()) == 1
+    for variable, value in new_editor(stack, f"ben-{experiment[:6]}").items():
+        monkeypatch.setenv(variable, value)
+    client = open_store(experiment, stack.uri).client
+    assert not parcels()
+    assert [one.info.run_id for one in client.search_runs([store.experiment_id])] == [run.run_id]
 
 
 @pytest.mark.long
@@ -16,10 +41,8 @@ from tests.tuning.toys import tags, write_all
 def test_budgets_that_are_smaller_equal_and_larger(lab, stack, monkeypatch, shares_storage):
     write_all(lab.folder)
     experiment, client = uuid.uuid4().hex, MlflowClient(stack.uri)
-    logins = {"editor": stack.login()}
     name = f"ben-{experiment[:6]}"
-    assert stack.call("add-user", name, "--role", "editor").status == 0
-    logins[name] = read_login(stack.folder / "logins" / f"{name}.env")
+    logins = {"editor": stack.login(), name: new_editor(stack, name)}
     monkeypatch.setenv("MLFLOW_TRACKING_URI", stack.uri)
 
     def tune(person, n_trials):
