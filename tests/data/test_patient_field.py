@@ -150,5 +150,5 @@ def test_a_warning_does_not_quote_a_headers_first_line(tmp_path):
     path.write_bytes(b"Zebedee Quux\n" + path.read_bytes().partition(b"\n")[2])
     with pytest.warns(match="Zebedee"):
         read_file(path)
-    (note,) = open_recording(Recording("night", "", partial(read_file, path), "1"), None).notes
-    assert note.endswith("versions 1.0 and 2.0")
+    notes = open_recording(Recording("night", "", partial(read_file, path), "1"), None).notes
+    assert set(notes) == {"MNE-Python currently only supports header versions 1.0 and 2.0"}
