@@ -168,7 +168,7 @@ def migrate_databases(state: State) -> dict[str, int]:
 
     Return the counts of the rows that were compared, and found to be the same.
     """
-    unchanged = {}
+    unchanged: dict[str, int] = {}
     for database, schemas in outdated_databases(state):
         library = schemas[0].library
         say(f"Migrating the database {database.url.database} to {library} {version(library)}")
