@@ -43,7 +43,7 @@ def need_slurm() -> Any:
 def _job_class(base: Any) -> type:
     """dask-jobqueue forgets a job's cluster, and would cancel the local job of that number."""
 
-    class Job(base):  # type: ignore[misc]
+    class Job(base):
         job_id_regexp = rf"(?P<job_id>\d+({_ON_CLUSTER}\S+)?)"
         job_id: str
         where: tuple[str, ...] = ()
