@@ -122,7 +122,7 @@ def fluent_scope(experiment_id: str) -> Iterator[None]:
     """
     previous, stack = fluent._active_experiment_id, fluent._active_run_stack.get()
     depth = len(stack)
-    fluent._active_experiment_id = experiment_id
+    fluent._active_experiment_id = experiment_id  # type: ignore[assignment]
     try:
         yield
     finally:
