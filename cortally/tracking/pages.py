@@ -11,6 +11,7 @@ from cortally.base.collector import collector_paused
 from cortally.base.errors import StoreError, redacted
 from cortally.tracking.connection import is_server
 from cortally.tracking.mlflow_private import ask_server
+from cortally.tracking.schema import LAUNCH_PARAM, Tag
 from cortally.tracking.store import Store
 
 _ORDER = ["attributes.start_time ASC"]  # MLflow breaks ties by run ID.
@@ -18,7 +19,11 @@ _ORDER = ["attributes.start_time ASC"]  # MLflow breaks ties by run ID.
 
 @dataclass(frozen=True, slots=True)
 class StoredRun:
-    """What a search returns of one run."""
+    """What a search returns of one run.
+
+    A job's run is FINISHED once cortally has completed it. MLflow resumes that run in each later
+    step that logs, and gives it the status of that step.
+    """
 
     run_id: str
     start_time: int
@@ -26,6 +31,10 @@ class StoredRun:
     metrics: dict[str, float]
     params: dict[str, str]
     status: str = "FINISHED"
+
+    def __post_init__(self) -> None:
+        if LAUNCH_PARAM in self.params and Tag.METRIC in self.tags:
+            object.__setattr__(self, "status", "FINISHED")
 
     def value(self, key: str) -> float:
         """Return a metric, or NaN."""

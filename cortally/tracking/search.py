@@ -47,12 +47,13 @@ def runs_by_key(store: Store, keys: Collection[str]) -> dict[str, list[StoredRun
 def failed_runs(store: Store) -> list[dict[str, str]]:
     """Return the tags of the training runs that failed."""
     wanted = f"tags.`{Tag.KIND}` = '{Kind.TRAIN}' AND attributes.status = 'FAILED'"
-    return [run.tags for run in iter_runs(store, wanted)]
+    return [run.tags for run in iter_runs(store, wanted) if run.status == "FAILED"]
 
 
 def unfinished_runs(store: Store, filter: str | None = None) -> Iterator[StoredRun]:
     """Yield the runs that would count, had they finished. An import trains nothing."""
-    runs = iter_runs(store, "attributes.status != 'FINISHED'", filter)
+    marked = iter_runs(store, "attributes.status != 'FINISHED'", filter)
+    runs = (run for run in marked if run.status != "FINISHED")  # See StoredRun.
     kinds = (Kind.TRAIN, Kind.SCORE)
     return current_runs(store, (run for run in runs if run.tags.get(Tag.KIND, Kind.TRAIN) in kinds))
 

@@ -130,6 +130,8 @@ def open_store(
 def _set_in_mlflow(uri: str) -> _Wanted:
     """Follow the order of ``mlflow.start_run``, but take cortally's experiment for "Default"."""
     name, variable = os.environ.get(_NAME) or None, os.environ.get(_ID) or None
+    if variable and _is_in_job(variable):
+        name = None  # It is left over from the shell in which the job was launched.
     if chosen := chosen_experiment_id():
         wanted = _Wanted(id=chosen, setting="mlflow.set_experiment")
     elif name or variable:
@@ -144,6 +146,13 @@ def _set_in_mlflow(uri: str) -> _Wanted:
         if identity(home) != identity(uri):
             return _Wanted(_name_elsewhere(home, wanted))
     return wanted
+
+
+def _is_in_job(experiment_id: str) -> bool:
+    """Whether ``mlflow run`` set this ID. ``mlflow.start_run`` removes the run's variable."""
+    run = mlflow.active_run()
+    is_resumed = run is not None and run.info.experiment_id == experiment_id
+    return is_resumed or bool(os.environ.get("MLFLOW_RUN_ID"))
 
 
 @cache

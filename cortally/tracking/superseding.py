@@ -171,7 +171,8 @@ def _search(
         )
         for run in page:
             info = run.info
-            stored = StoredRun(info.run_id, info.start_time, run.data.tags, {}, {}, info.status)
+            tags, params = run.data.tags, run.data.params
+            stored = StoredRun(info.run_id, info.start_time, tags, {}, params, info.status)
             yield stored, info.lifecycle_stage != "active"
         token = page.token
         if not token:

@@ -1,5 +1,6 @@
 """One job has one MLFLOW_RUN_ID, and may call cortally any number of times."""
 
+import os
 import sqlite3
 import sys
 from contextlib import closing
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 
 import cortally
+from cortally.base.errors import InputError
 from cortally.tracking import launched
 from cortally.tracking import mlflow_private as private
 from cortally.tracking.store import open_store
@@ -101,6 +103,45 @@ def test_a_training_run_outlasts_the_other_steps_of_its_job(lab, job):
     models = [run.data.tags["cortally.model"] for run in lab.runs("train")]
     assert models[:2] == ["ridge", "dummy"]
     assert sorted(models[2:]) == ["chance", "logistic", "own"]
+
+
+def test_a_training_run_counts_whatever_status_a_later_step_gives_it(lab, job):
+    def trained():
+        scores = cortally.load_runs(filter="tags.cortally.task = 'task'").table
+        return list(scores["run_id"])
+
+    write_folder(lab.folder / "data")
+    write_task(lab.folder / "task.yaml")
+    lab.cortally(f"{TRAIN} ridge")
+    job.command(f"{TRAIN} ridge --force")
+    job.next_process()
+    mlflow.start_run()
+    assert job.held()[1] == "RUNNING"
+    assert trained() == [job.run_id]
+    mlflow.end_run("FAILED")
+    assert job.held()[1] == "FAILED"
+    assert trained() == [job.run_id]
+    assert "0 runs to train" in lab.cortally(f"{TRAIN} ridge").err
+
+    lab.client.delete_tag(job.run_id, "cortally.metric")  # As if its own training had failed.
+    assert trained() == [lab.runs("train")[-1].info.run_id] != [job.run_id]
+
+
+def test_the_jobs_experiment_outranks_the_name_that_its_shell_had(lab, job, monkeypatch):
+    def models():
+        return set(cortally.load_runs().table["model"])
+
+    job.next_process()
+    monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", "ann/p300")
+    assert models() == {"a", "b"}
+    with mlflow.start_run():
+        assert models() == {"a", "b"}
+    with pytest.raises(
+        InputError, match="Unset one of them"
+    ):  # Outside a job, either may be meant.
+        models()
+    job.command("runs")
+    assert "MLFLOW_EXPERIMENT_NAME" not in os.environ  # A detached sweep inherits these.
 
 
 @pytest.mark.parametrize("held", ["metric", "file", "claim"])
