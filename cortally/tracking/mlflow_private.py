@@ -61,6 +61,11 @@ def bulk_history(client: MlflowClient) -> Callable[..., list[Any]] | None:
     return in_its_workspace if read else None
 
 
+def supports_workspaces(client: MlflowClient) -> bool:
+    """Whether a store has workspaces. Asked to list them, a server that has none answers 503."""
+    return bool(client._tracking_client.store.supports_workspaces)
+
+
 # Requests for which MLflow's client has no method.
 
 

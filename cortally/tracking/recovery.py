@@ -15,11 +15,12 @@ from cortally.base.errors import CortallyError, StoreError
 from cortally.base.folders import state_folder
 from cortally.base.phrases import counted, listing
 from cortally.base.terminal import say
-from cortally.tracking.connection import has_workspaces, identity, sqlite_file
+from cortally.tracking.connection import identity, sqlite_file
 from cortally.tracking.contact import contact_with, seconds_setting
 from cortally.tracking.delivery import Delivery
 from cortally.tracking.failures import StoreAwayError, address
 from cortally.tracking.heartbeat import beat_interval, close_dead, stale_runs
+from cortally.tracking.mlflow_private import supports_workspaces
 from cortally.tracking.newer_runs import check_experiment
 from cortally.tracking.outbox import Parcel, Record, parcels
 from cortally.tracking.schema import Tag
@@ -34,7 +35,6 @@ from cortally.tracking.workspaces import (
 _LOCK_WAIT_S = 120
 _ABANDONED_S = 7 * 24 * 3600
 _POLL_S = 2
-_WITHOUT_WORKSPACES = ("FEATURE_DISABLED", "ENDPOINT_NOT_FOUND")
 
 _last_check: dict[tuple[str, str], float] = {}
 
@@ -144,7 +144,7 @@ def _home(client: MlflowClient, uri: str, record: Record) -> str:
         with contact_with(uri).attempt("look for a kept result's run"):
             has_moved = _holds_its_experiment(client, record) or _holds_its_run(client, record)
         return identity(uri) if has_moved else record.store
-    if record.format == 1 and has_workspaces(uri):
+    if record.format == 1:
         workspace = split_workspace(former)[1] or _workspace_of(client, uri, record)
     return identity(with_workspace(here, workspace))
 
@@ -152,12 +152,9 @@ def _home(client: MlflowClient, uri: str, record: Record) -> str:
 def _workspace_of(client: MlflowClient, uri: str, record: Record) -> str | None:
     """Find the workspace of a record that names none: by its run, or else by its experiment."""
     with contact_with(uri).attempt("find the workspace of a kept result"):
-        try:
-            names = [workspace.name for workspace in client.list_workspaces()]
-        except MlflowException as error:
-            if error.error_code not in _WITHOUT_WORKSPACES:
-                raise
+        if not supports_workspaces(client):
             return None
+        names = [workspace.name for workspace in client.list_workspaces()]
         server = split_workspace(uri)[0]
         clients = {name: WorkspaceClient(with_workspace(server, name)) for name in names}
         found = [name for name in names if _holds_its_run(clients[name], record)] or [

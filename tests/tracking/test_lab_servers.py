@@ -185,6 +185,7 @@ def test_a_folder_that_the_server_shares_is_taken_and_checked_once(relay, lab):
 
 def test_requests_that_mlflow_s_client_lacks_carry_its_workspace(relay):
     assert private.health(relay.uri, 10).text == "OK"
+    assert private.supports_workspaces(MlflowClient())
     mlflow.set_workspace(new_workspace("clinic"))
     query = {"params": {"run_id": log("m")}}
     client = open_store().client

@@ -24,7 +24,7 @@ from cortally.tracking.schema import Kind
 from cortally.tracking.store import open_store
 from cortally.tracking.writer import open_run
 from tests import faults
-from tests.faults import ended, eventually, kept, let_go, python, read_until
+from tests.faults import as_of_first_release, ended, eventually, kept, let_go, python, read_until
 from tests.recordings import write_folder, write_task
 from tests.relay import Relay
 
@@ -445,3 +445,14 @@ def test_only_cortallys_own_stale_runs_are_marked(site):
     runs = [site.client.create_run(site.id, start, tags).info.run_id for _, start, tags in cases]
     site.open()
     assert [site.status(run_id) for run_id in runs] == [status for status, *_ in cases]
+
+
+def test_what_the_first_release_kept_reaches_a_server_without_workspaces(site):
+    site.train(0, site.relay.cut)
+    site.train(1)
+    site.relay.mend()
+    assert len(kept()) == 2
+    for folder in kept():
+        as_of_first_release(folder)
+    site.open()
+    site.check_whole_and_once([0, 1])
