@@ -4,6 +4,8 @@ import hashlib
 import io
 import json
 import os
+import shlex
+import sys
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -266,3 +268,10 @@ def test_the_facts_are_of_studies_that_exist(data):
     from neuralset import Study
 
     assert [type(Study(name=name, path=data)).__name__ for name in KNOWN] == list(KNOWN)
+
+
+def test_a_missing_client_is_installed_into_this_environment(data, monkeypatch):
+    monkeypatch.setitem(sys.modules, "globus_sdk", None)
+    with pytest.raises(InputError) as raised:
+        download("eeg/speech", "Brennan2019Hierarchical", data)
+    assert f"{shlex.quote(sys.executable)} -m pip install 'globus-sdk>=4.5'" in str(raised.value)

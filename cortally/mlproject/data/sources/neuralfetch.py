@@ -1,6 +1,8 @@
 """A study of neuralfetch, each of whose timelines is a recording."""
 
 import os
+import shlex
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -65,7 +67,8 @@ def download(source: NeuralfetchSource, problem: Problem, data: Path | None) -> 
     study = open_study(source.study, _root(data))
     check_folder(study)
     marker = study.path / _UNFINISHED
-    say(f"Downloading {source.study} ({_size(study)}) from {study.url} into {study.path}.")
+    host = f" from {study.url}" if study.url else ""
+    say(f"Downloading {source.study} ({_size(study)}){host} into {study.path}.")
     began_empty = _is_empty(study.path)
     try:
         study.path.mkdir(exist_ok=True)
@@ -81,6 +84,9 @@ def download(source: NeuralfetchSource, problem: Problem, data: Path | None) -> 
     except ImportError as error:
         # Unquoted, a shell would take a version's lower bound for a redirection.
         advice = " ".join(repr(word) if ">" in word else word for word in str(error).split())
+        # Under `mlflow run`, the pip of the user's shell belongs to another environment.
+        pip = f"{shlex.quote(sys.executable)} -m pip install"
+        advice = advice.replace("pip install", f"Run: {pip}")
         raise InputError(
             f"Cannot start the download: {advice}\n{_by_hand(study, problem)}"
         ) from error
