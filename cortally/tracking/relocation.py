@@ -94,7 +94,9 @@ def _moves(database: sqlite3.Connection, root: str, file: Path) -> list[_Move]:
             ]
     if (new := file.parent.joinpath(*old.parts[-2:])) != old and _is_abandoned(old, file):
         paths = _references(database, root)
-        return [(path, old / path.inner, new / path.inner) for path in paths if path.takes_files]
+        # The root may have been made since, by the store that this one was copied from.
+        if not any(path.inner and (old / path.inner).exists() for path in paths):
+            return [(p, old / p.inner, new / p.inner) for p in paths if p.takes_files]
     return []
 
 
@@ -110,13 +112,13 @@ def _candidates(old: Path, folder: Path) -> Iterator[Path]:
 
 
 def _is_abandoned(root: Path, file: Path) -> bool:
-    """Whether a root that holds nothing was meant to lie beside the database, and no longer does.
+    """Whether a root was meant to lie beside the database, and no longer does.
 
     cortally's roots always were. MLflow's lie in the folder that was current, which is taken for
     the store's if it is gone, or holds the database that this one was copied from.
     """
     name = "/".join(root.parts[-2:])
-    if root.exists() or not re.fullmatch(r"mlartifacts/[0-9a-f]{12}|mlruns/\d+", name):
+    if not re.fullmatch(r"mlartifacts/[0-9a-f]{12}|mlruns/\d+", name):
         return False
     former = root.parents[1]
     if (original := former / file.name).exists():

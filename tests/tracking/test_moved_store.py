@@ -92,6 +92,18 @@ def test_a_copy_and_its_original_go_their_own_ways(first, enter):
     assert (n_right(shared), n_right(own)) == (560, 480)
 
 
+def test_a_copy_that_had_no_artifacts_yet_keeps_its_own(first, enter):
+    (first / "scores.csv").write_text("model,task,metric,score\nridge,t,bal_acc,0.6\n")
+    assert enter(first).cortally("import scores.csv").status == 0
+    copy = shutil.copytree(first, first.with_name("copy"))
+    log("original")
+    enter(copy)
+    run_id = log("copied")
+    shutil.rmtree(first)
+    enter(copy)
+    assert n_right(run_id) == 560
+
+
 def test_a_database_that_moves_alone_still_reads_the_files_that_stayed(first, enter):
     old = log("m")
     second = first.with_name("second")
