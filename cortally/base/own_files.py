@@ -79,19 +79,18 @@ def write_files(
     own = [name for name in stale if _is_free(folder, name, record)]
     record = {name: entry for name, entry in record.items() if name not in stale}
     record |= {name: (hashes[name], as_set) for name in changed}
-    contents = {name: files[name] for name in changed}
+    contents = {folder / name: files[name] for name in changed}
     with shortages_named(f"write to the folder {folder}", _ELSEWHERE):
-        _replace_together(folder, contents | {RECORD: json.dumps(record, indent=1).encode()})
+        replace_together(contents | {folder / RECORD: json.dumps(record, indent=1).encode()})
     for name in own:
         (folder / name).unlink(missing_ok=True)
 
 
-def _replace_together(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Every file is written before any is replaced, so a full disk leaves the folder as it was."""
+def replace_together(files: Mapping[Path, bytes]) -> None:
+    """Write every file before any is replaced, so that a full disk leaves them as they were."""
     drafts: dict[Path, Path] = {}
     try:
-        for name, content in files.items():
-            path = folder / name
+        for path, content in files.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             drafts[path] = path.with_name(f".{uuid.uuid4().hex}.part")
             drafts[path].write_bytes(content)

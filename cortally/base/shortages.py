@@ -23,6 +23,9 @@ _NO_MEMORY = re.compile(
     f"{os.strerror(errno.ENOMEM)}|out of memory|bad_alloc|DefaultCPUAllocator"
     r"|failed to map segment"  # A library that is being imported
 )
+_NO_THREAD = re.compile("can't start new thread")
+_LITTLE_BYTES = 2**27
+_RESERVE_BYTES = 2**24
 
 
 class ShortageError(CortallyError):
@@ -56,7 +59,7 @@ def shortage(error: BaseException, doing: str = "", instead: str = "") -> Shorta
             return None
         if isinstance(cause, ShortageError):
             return cause
-        if isinstance(cause, MemoryError) or _says(_NO_MEMORY, cause):
+        if isinstance(cause, MemoryError) or _says(_NO_MEMORY, cause) or _hints_at_memory(cause):
             return _lack_of_memory(cause, doing or "go on")
         if _says(_FULL_DISK, cause):
             file = getattr(cause, "filename2", None) or getattr(cause, "filename", None)
@@ -97,11 +100,28 @@ def shortages_named(doing: str = "", instead: str = "") -> Iterator[None]:
         raise
 
 
+@contextmanager
+def memory_in_reserve() -> Iterator[None]:
+    """Keep some memory back until the block ends, since reporting its lack takes memory too."""
+    reserve = bytes(_RESERVE_BYTES)  # It is never touched, so it takes only address space.
+    try:
+        yield
+    finally:
+        del reserve
+
+
 def _says(signs: re.Pattern[str], error: BaseException) -> bool:
     """Our own messages and files' names are not searched, since they hold users' text."""
     if isinstance(error, CortallyError):
         return False
     return bool(signs.search(str(getattr(error, "strerror", None) or error)))
+
+
+def _hints_at_memory(error: BaseException) -> bool:
+    """These errors have other causes too, so they count only while little memory is free."""
+    is_hint = isinstance(error, SystemError) or _says(_NO_THREAD, error)
+    room = free_memory() if is_hint else None
+    return room is not None and room.free < _LITTLE_BYTES
 
 
 def _lack_of_memory(error: BaseException, doing: str) -> TooLittleMemoryError:

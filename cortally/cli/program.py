@@ -18,7 +18,7 @@ from typing import Any
 
 from cortally.base.errors import CortallyError, CortallyWarning, describe
 from cortally.base.phrases import unknown
-from cortally.base.shortages import shortages_named
+from cortally.base.shortages import memory_in_reserve, shortages_named
 from cortally.base.version import VERSION
 from cortally.cli.commands import COMMANDS
 from cortally.cli.parsing import Parser
@@ -77,7 +77,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings(), _signals_as_interrupts(), shortages_named():
             warnings.simplefilter("default", CortallyWarning)
             warnings.showwarning = _show_warning
-            status = args.execute(args) or 0
+            with memory_in_reserve():
+                status = args.execute(args) or 0
             sys.stdout.flush()
             return status
     except KeyboardInterrupt:

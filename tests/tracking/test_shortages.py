@@ -64,16 +64,23 @@ def test_each_full_disk_is_named_once_and_the_command_works_when_there_is_room(
         assert with_room.by_model("mean_score") == expected
 
 
+def write_what_fits(path, content, write=Path.write_bytes):
+    write(path, content[:1])
+    if len(content) > 1:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+def test_a_task_file_that_finds_no_room_leaves_the_earlier_one_whole(task, monkeypatch):
+    before = Path("task.yaml").read_bytes()
+    monkeypatch.setattr(Path, "write_bytes", write_what_fits)
+    printed = task.cortally("init data --classes a b --output task.yaml --force")
+    assert (printed.status, "task.yaml: the disk is full" in printed.err) == (1, True)
+    assert Path("task.yaml").read_bytes() == before
+
+
 def test_a_report_that_finds_no_room_leaves_the_earlier_one_whole(tmp_path, monkeypatch):
     write_files({"a": b"1", "b": b"1", "c": b"1"}, tmp_path, as_set="report")
     before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
-    write = Path.write_bytes
-
-    def write_what_fits(path, content):
-        write(path, content[:1])
-        if len(content) > 1:
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-
     with monkeypatch.context() as patches:
         patches.setattr(Path, "write_bytes", write_what_fits)
         with pytest.raises(FullDiskError):
@@ -95,6 +102,50 @@ def test_a_lack_of_memory_is_named_at_each_step(task, monkeypatch, library, step
     monkeypatch.setenv("CORTALLY_CACHE", str(task.folder / "cache"))
     monkeypatch.setattr(step, lambda *_, **__: TOO_MUCH[library]())
     task.cortally(LINE).refused(f"too little memory to {doing}", " is free ", status=1)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limit on the address space")
+def test_a_thread_that_gets_no_stack_is_put_down_to_memory():
+    program = """
+import resource, threading
+from pathlib import Path
+from cortally.base.shortages import shortages_named
+threading.stack_size(2**26)
+limit = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize() + 2**24
+resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+with shortages_named():
+    threading.Thread().start()
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
+    assert b"too little memory" in done.stderr.splitlines()[-1]
+    with pytest.raises(RuntimeError), shortages_named():  # There is memory enough here.
+        raise RuntimeError("can't start new thread")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limit on the address space")
+def test_a_command_that_has_used_the_last_of_its_memory_can_still_say_so():
+    program = """
+import resource, sys
+from pathlib import Path
+from cortally.cli import main
+from cortally.cli.commands import runs
+held = [None]
+def fill(args):
+    for size in (2**20, 2**12, 2**9, 2**6, 1):
+        try:
+            while True:
+                held[0] = (held[0], bytes(size))
+        except MemoryError:
+            pass
+    raise MemoryError
+runs.execute = fill
+limit = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize() + 2**26
+resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+sys.exit(main(["runs"]))
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
+    (line,) = done.stderr.decode().splitlines()
+    assert ("too little memory" in line, "ulimit -v" in line, done.returncode) == (True, True, 1)
 
 
 def test_a_shortage_is_no_reason_to_leave_a_recording_out():

@@ -8,7 +8,9 @@ from typing import Any
 
 from cortally.base.errors import InputError
 from cortally.base.names import printable
+from cortally.base.own_files import replace_together
 from cortally.base.phrases import listing
+from cortally.base.shortages import raise_if_shortage
 from cortally.catalog.yaml_files import MAX_BYTES, yaml_line
 from cortally.mlproject.drafting.choosing import Draft
 
@@ -43,12 +45,11 @@ def write_draft(draft: Draft, *, force: bool) -> list[Path]:
         text += f"{_UNFINISHED}{_digest(text, manifest or _text(table))}\n"
     texts = {output: text} | ({table: manifest} if manifest else {})
     try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        for path, content in texts.items():
-            path.write_bytes(content.encode())
+        replace_together({path.resolve(): content.encode() for path, content in texts.items()})
     except OSError as error:
+        raise_if_shortage(error, f"write {output}", "choose an --output on another disk")
         raise InputError(
-            f"Cannot write {error.filename}: {error.strerror}. Choose another --output."
+            f"Cannot write {output}: {error.strerror}. Choose another --output."
         ) from error
     return list(texts)
 
