@@ -14,6 +14,8 @@ from itertools import islice
 
 from mlflow.entities import ViewType
 
+from cortally.base.notes import warn
+from cortally.base.phrases import counted, listing
 from cortally.tracking.failures import explained
 from cortally.tracking.pages import StoredRun
 from cortally.tracking.paging import PAGE_SIZE, having, iter_runs
@@ -74,11 +76,23 @@ def current_runs(store: Store, runs: Iterable[StoredRun]) -> Iterator[StoredRun]
 
 
 def current_exported_runs(runs: Sequence[StoredRun]) -> list[StoredRun]:
-    """Do the same for the runs of an export, from which the deleted ones are absent."""
+    """Do the same for the runs of an export, oldest first. The deleted ones are absent from it."""
     known = _Replacements(lambda: runs)
+    by_key: dict[str, list[str]] = {}
     for run in runs:
         known.add(run)
-    return [run for run in runs if not known.is_superseded(run)]
+        if Tag.KEY in run.tags and Tag.METRIC in run.tags:
+            earlier = by_key.setdefault(run.tags[Tag.KEY], [])
+            if Tag.SUPERSEDES in run.tags:  # An absent run may be its only link to these.
+                known.link(earlier, run.run_id)
+            earlier.append(run.run_id)
+    current = [run for run in runs if not known.is_superseded(run)]
+    if marked := [run.run_id for run in current if Tag.SUPERSEDED_BY in run.tags]:
+        warn(
+            f"Counted {counted(len(marked), 'run')} whose replacement is not in the export, as if "
+            f"that had been deleted: {listing(marked, limit=3)}. Otherwise export it too."
+        )
+    return current
 
 
 class _Replacements:
@@ -97,10 +111,13 @@ class _Replacements:
             Tag.METRIC in run.tags or Tag.SUPERSEDES not in run.tags
         )
         self.in_force[run.run_id] = not deleted and (is_study or is_done)
-        for old_id in _named_by(run.tags):
-            self._successors.setdefault(old_id, set()).add(run.run_id)
+        self.link(_named_by(run.tags), run.run_id)
         if successor := run.tags.get(Tag.SUPERSEDED_BY):
-            self._successors.setdefault(run.run_id, set()).add(successor)
+            self.link([run.run_id], successor)
+
+    def link(self, old_ids: Iterable[str], successor: str) -> None:
+        for old_id in old_ids:
+            self._successors.setdefault(old_id, set()).add(successor)
 
     def unknown_successors(self, runs: Iterable[StoredRun]) -> list[str]:
         """Return the IDs that must still be looked up, before these runs can be judged."""

@@ -144,12 +144,18 @@ def test_a_refused_filter_is_named(store, filter):
     assert repr(filter) in str(error.value)
 
 
-def test_more_runs_than_a_real_page_take_no_request_for_each(uris, uri, calls):
+def test_more_runs_than_a_real_page_take_no_request_for_each(uris, uri, calls, monkeypatch):
     made = fill(uris["sqlite"], "large", n_seeds=1, n_datasets=30)
     assert len(made) > paging.PAGE_SIZE
+    monkeypatch.setattr(paging, "_knows_exists", {})
     calls.clear()
     bench = cortally.load_runs("large", tracking_uri=uri)
-    assert 2 <= len(calls) <= (12 if uri.startswith("http") else 60)
+    if uri.startswith("http"):
+        # Two of health, the experiment, the test for IS NOT NULL, two pages, and one search each
+        # for runs that are of a newer schema, dead, replacing others and unfinished.
+        assert len(calls) == 10
+    else:
+        assert 2 <= len(calls) <= 60
     assert sorted(bench.table["run_id"]) == sorted(made)
     assert not bench.notes
     for row in bench.table.iloc[::500].itertuples():

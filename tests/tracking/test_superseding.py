@@ -51,12 +51,19 @@ def test_deleting_and_restoring_in_a_chain_of_three(lab, tags, n_others):
     lab.client.delete_run(second)
     assert scores(lab) == [0.6]
     lab.client.restore_run(third)
-    if tags == ["supersedes"]:  # An export lacks the deleted run, which alone links the other two.
-        assert list(cortally.load_runs(filter="tags.cortally.key = 'k'").table["score"]) == [0.8]
-    else:
-        assert scores(lab) == [0.8]
+    assert scores(lab) == [0.8]
     lab.client.restore_run(second)
     assert scores(lab) == [0.8]
+
+
+def test_an_export_that_lacks_a_replacement_says_so(lab):
+    _, second, third = chain(lab, ["supersedes", "superseded_by"])
+    runs, export = mlflow.search_runs(experiment_names=["cortally"]), lab.folder / "runs.csv"
+    runs.to_csv(export)
+    assert not any("replacement" in note for note in cortally.load_csv(export).notes)
+    runs[runs["run_id"] != third].to_csv(export)
+    (note,) = (note for note in cortally.load_csv(export).notes if "replacement" in note)
+    assert second in note
 
 
 def test_a_replacement_that_was_removed_for_good_is_as_one_that_is_deleted(lab):
