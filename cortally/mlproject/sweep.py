@@ -32,7 +32,7 @@ from cortally.tracking.recovery import await_delivery, delivery_wait
 from cortally.tracking.schema import Stage, Tag, metric_key
 from cortally.tracking.search import StoredRun, runs_by_key
 from cortally.tracking.store import Store
-from cortally.tracking.writer import RunWriter, retag
+from cortally.tracking.writer import RunWriter, retag, user_name
 
 Claim = Callable[[str, bool], AbstractContextManager[bool]]
 """Locks a key against other processes, waiting for it if asked, and yields whether it is held."""
@@ -104,6 +104,9 @@ class Sweep:
         """Train the prepared jobs in new runs under ``parent``, or the only one in ``adopt``."""
         pending = [job for job in self.jobs if job.key in self._windows]
         done = [job for job in self.jobs if job.key not in self._windows]
+        # A server may refuse to change a colleague's run. One's own must then be as they were.
+        user = user_name(self.store)
+        done.sort(key=lambda job: self._earlier[job.key][0].tags.get(Tag.USER) == user)
         self.outcomes += [self._reuse(job, self._earlier[job.key][0]) for job in done]
         say(f"{counted(len(pending), 'run')} to train, {len(self.outcomes):,} already finished.")
         if not self.force:
@@ -234,12 +237,12 @@ class Sweep:
         self.outcomes = [replace(o, run_id=came.get(o.job.key, o.run_id)) for o in self.outcomes]
 
     def _reuse(self, job: Job, run: StoredRun) -> Outcome:
-        tags = remarks(job, run.tags.get(Tag.FIT_CAVEAT))
-        retag(self.store, run, tags | ({} if job.floor_only else {Tag.FLOOR_ONLY: None}))
         headline = metric_key(Stage.TEST, job.problem.task.metric)
         score = run.value(headline)
         if run.tags[Tag.METRIC] != headline:
             score = change_headline(RunWriter(self.store, run.run_id), job.problem.task.metric)
+        tags = remarks(job, run.tags.get(Tag.FIT_CAVEAT))
+        retag(self.store, run, tags | ({} if job.floor_only else {Tag.FLOOR_ONLY: None}))
         return Outcome(job, run.run_id, score, Tag.AT_CHANCE in run.tags, reused=True)
 
     def _advise(self) -> None:

@@ -10,6 +10,7 @@ This file imports nothing of cortally, as the server gets a copy of it alone.
 import json
 import os
 import re
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from flask import Response, after_this_request, current_app, g, request
 from mlflow.entities import Run, ViewType
 from mlflow.exceptions import MlflowException
 from mlflow.server import auth
+from mlflow.server.handlers import _get_model_registry_store as _registry
 from mlflow.server.handlers import _get_tracking_store as _tracking
 
 _PREFIX = re.compile(r"^.*?/(ajax-)?api/\d\.0/(mlflow/)?")
@@ -32,20 +34,25 @@ _SKIPPED_BYTES = 2**16  # After a longer body, Gunicorn closes the connection.
 # The requests by which a run ends, or gets the scores that go with its artifacts.
 _CONFIRMS = ("runs/update", "runs/log-batch")
 _on_disk: dict[Path, tuple[int, int]] = {}
+_LEAST_FREE_BYTES = 200 * 2**20  # With less, SeaweedFS takes no files.
 _DEFAULT_EXPERIMENTS = ("cortally", "Default")
 _RUN_ID, _MODEL_ID = re.compile("[0-9a-f]{32}"), re.compile("m-[0-9a-f]{32}")
 
-# What any editor may do to another's finished run. These tags describe it, and decide no rank:
+# What any editor may do to another's run. These tags describe it, and decide no rank:
 _NOTES = {"mlflow.note.content"} | {
     f"cortally.{name}"
     for name in (
         *("heartbeat", "error", "trial_state", "study", "checked", "at_chance", "chance_folds"),
         *("caveat", "fit_caveat", "citation", "model_citation", "imported_from"),
-        *("settings", "task_settings", "fixes_known"),
+        *("settings", "task_settings", "fixes_known", "category"),
     )
 }
 # A sweep that reuses a run adds these, if an earlier release left them out:
-_ADDED_LATER = {"cortally.cohort", "cortally.edition", "cortally.model_hash"}
+_ADDED_LATER = {f"cortally.{name}" for name in ("cohort", "edition", "model_hash", "overlap")}
+# cortally sends one of these last, and only from a run that has succeeded.
+_COMPLETE = {"cortally.metric", "cortally.inputs"}
+_DELIVERED_BY = "cortally.delivered_by"
+_REGISTERED_BY = "cortally.registered_by"  # MLflow records no author of a model's version.
 _SCORES = ("test/", "val/", "val_best/", "val_fair/")
 _RESCORING_TAG = re.compile(r"cortally\.(?:rescored|direction)\.(.+)")
 _RESCORED_BY = "cortally.rescored_by."
@@ -60,6 +67,7 @@ def authenticate() -> Any:
     # MLflow asks several times for one request, and again after it has made the change.
     if "gate_answer" not in g:
         after_this_request(_finish_reading)
+        after_this_request(_say_if_full)
         try:
             g.gate_answer = _answer()
         except _RefusedError as error:
@@ -84,19 +92,24 @@ def _answer() -> Any:
             "server's admin for the role of editor. 'cortally benchmark --no-log' makes a report "
             "without it."
         )
+    if request.method == "PUT" and _is_full():  # SeaweedFS would fail only after many retries.
+        return _full_disk()
     if route in _CONFIRMS:
         _sync_bucket()
     if route == "runs/create":
         # MLflow reads this very dictionary next, and no route can change the field afterwards.
         _body().pop("userId", None)
         _body()["user_id"] = user.username
+    if route == "model-versions/create":
+        tags = _keys("tags") | {_REGISTERED_BY: user.username}
+        _body()["tags"] = [{"key": key, "value": value or ""} for key, value in tags.items()]
     if user.is_admin:
         return login
     for pattern, check in _RULES.items():
         if re.fullmatch(pattern, route):
             check(user, route)
-    if route in ("runs/delete", "runs/restore") and "editor" in roles:
-        # MLflow's permissions allow this for all runs of an experiment, or for none.
+    if route in ("runs/delete", "runs/restore", "model-versions/delete") and "editor" in roles:
+        # MLflow's permissions allow this for all of an experiment or a model, or for none.
         return current_app.view_functions[str(request.endpoint)]()
     return login
 
@@ -118,6 +131,20 @@ def _sync_bucket() -> None:
         except (FileNotFoundError, PermissionError):
             # It was merged into a synced file, or is one of the master's, which hold no objects.
             _on_disk.pop(path, None)
+
+
+def _is_full() -> bool:
+    name = os.environ.get("CORTALLY_BUCKET_FOLDER", "")
+    return bool(name) and Path(name).is_dir() and shutil.disk_usage(name).free < _LEAST_FREE_BYTES
+
+
+def _full_disk() -> Response:
+    return _error("RESOURCE_EXHAUSTED", "No space left on device: the server's disk is full.", 507)
+
+
+def _say_if_full(response: Response) -> Response:
+    """A service that a full disk has stopped is only reported as being out of reach."""
+    return _full_disk() if response.status_code >= 500 and _is_full() else response
 
 
 def _finish_reading(response: Response) -> Response:
@@ -172,8 +199,9 @@ def _requested_run() -> Run:
 
 
 def _is_closed(run: Run, user: Any) -> bool:
-    """An unfinished run is open to all editors, who deliver its result or mark it as dead."""
-    return run.info.status == "FINISHED" and run.info.user_id != user.username
+    """A run is open to its author, and until it has finished to whoever delivers its result."""
+    delivers = run.info.status != "FINISHED" and run.data.tags.get(_DELIVERED_BY) == user.username
+    return run.info.user_id != user.username and not delivers
 
 
 def _not_yours(run: Run, change: str) -> _RefusedError:
@@ -197,7 +225,10 @@ def _check_run_change(user: Any, route: str) -> None:
         _check_addition(run, user, route)
     if route == "runs/log-batch":
         for name in {match[1] for match in map(_RESCORING_TAG.fullmatch, _keys("tags")) if match}:
-            _body()["tags"].append({"key": _RESCORED_BY + name, "value": user.username})
+            if f"test/{name}" in _keys("metrics"):
+                _body()["tags"].append({"key": _RESCORED_BY + name, "value": user.username})
+    elif route == "runs/set-tag" and _field("key") == _DELIVERED_BY:
+        _body()["value"] = user.username
 
 
 def _check_addition(run: Run, user: Any, route: str) -> None:
@@ -213,21 +244,38 @@ def _check_addition(run: Run, user: Any, route: str) -> None:
         tags = {_field("key"): None}
     elif route != "runs/update":
         raise _not_yours(run, "change its params, inputs or outputs")
-    # Two colleagues may both find that a run had finished but for its status.
-    elif _field("status") != "FINISHED" or _field("run_name"):
+    elif not _may_end(run, _field("status")) or _field("run_name"):
         raise _not_yours(run, "change its status or its name")
     for key in metrics:
         if not _may_score(run, user, key):
             raise _not_yours(run, f"change its metric {key}")
     for key, value in tags.items():
-        if not _may_tag(run, user, key, value):
-            raise _not_yours(run, f"change its tag {key}")
+        if _may_tag(run, user, key, value):
+            continue
+        if key == "cortally.metric" and value and key in run.data.tags:
+            raise _RefusedError(
+                f"The run {run.info.run_id} belongs to {run.info.user_id}, and only its author or "
+                f"an admin can change its headline metric from {run.data.tags[key]} to {value}. "
+                "Keep the team's metric in your task, and rank by another with 'cortally "
+                "benchmark --metric'. To change it for everybody, ask an admin to run your command."
+            )
+        raise _not_yours(run, f"change its tag {key}")
+
+
+def _may_end(run: Run, status: str) -> bool:
+    """Any editor ends a run of cortally's whose process has died. Two may do so at once."""
+    if run.info.status == "FINISHED":
+        return status == "FINISHED"
+    if "cortally.kind" not in run.data.tags or run.info.status == "KILLED":
+        return False
+    return status == "FAILED" or (status == "FINISHED" and not _COMPLETE.isdisjoint(run.data.tags))
 
 
 def _may_score(run: Run, user: Any, key: str) -> bool:
     """A colleague may add a score, and replace one that they added with ``cortally rescore``."""
     tags = run.data.tags
-    if not key.startswith(_SCORES) or key == tags.get("cortally.metric"):
+    is_added = key.startswith(_SCORES) and key != tags.get("cortally.metric")
+    if run.info.status != "FINISHED" or not is_added:
         return False
     added_by = tags.get(_RESCORED_BY + key.removeprefix("test/"))
     return key not in run.data.metrics or added_by == user.username
@@ -238,6 +286,8 @@ def _may_tag(run: Run, user: Any, key: str, value: Any) -> bool:
     held = run.data.tags.get(key)
     if key in _NOTES or value == held:
         return True
+    if key == _DELIVERED_BY:
+        return run.info.status != "FINISHED"
     if key == "cortally.floor_only":  # A sweep that names a floor ranks it.
         return value is None
     if key == "cortally.superseded_by":
@@ -307,8 +357,7 @@ def _check_experiment_change(user: Any, route: str) -> None:
     if action == "rename":
         return
     # Both deleting and restoring take every run along, even one that its author had withdrawn.
-    quoted = f'"{user.username}"' if "'" in user.username else f"'{user.username}'"
-    others = f"attributes.user_id != {quoted}"
+    others = f"attributes.user_id != {_quoted(user.username)}"
     for run in _tracking().search_runs([experiment.experiment_id], others, ViewType.ALL, 1):
         raise _RefusedError(
             f"The experiment {experiment.name} holds runs of {run.info.user_id}, so only an admin "
@@ -335,6 +384,29 @@ def _check_model_rename(user: Any, route: str) -> None:
     _check_creator(user, "registered_model", _field("name"), _field("name"), "rename")
 
 
+def _check_model_deletion(user: Any, route: str) -> None:
+    """Unlike a run, a deleted version cannot be restored."""
+    name = _field("name")
+    if route == "model-versions/delete":
+        versions = [_registry().get_model_version(name, _field("version"))]
+    else:
+        others = f"tags.`{_REGISTERED_BY}` != {_quoted(user.username)}"
+        versions = _registry().search_model_versions(f"name = {_quoted(name)} AND {others}", 1)
+    for version in versions:
+        author = version.tags.get(_REGISTERED_BY)
+        if author is None:  # Under release 0.1.0, only a model's creator could add versions.
+            _check_creator(user, "registered_model", name, name, "delete from")
+        elif author != user.username:
+            raise _RefusedError(
+                f"Version {version.version} of the model {name} belongs to {author}, and only its "
+                "author or an admin can delete it. Ask one of them."
+            )
+
+
+def _quoted(text: str) -> str:
+    return f'"{text}"' if "'" in text else f"'{text}'"
+
+
 def _check_creator(user: Any, kind: str, identifier: str, name: str, action: str) -> None:
     """MLflow gives the permission to manage a thing to whoever created it."""
     held = auth.store.get_role_permission_for_resource(user.id, kind, identifier, "default")
@@ -355,4 +427,5 @@ _RULES: dict[str, Callable[[Any, str], None]] = {
     "experiments/(update|delete|restore)": _check_experiment_change,
     "users/permissions/(grant|revoke)": _check_sharing,
     "registered-models/rename": _check_model_rename,
+    "(registered-models|model-versions)/delete": _check_model_deletion,
 }

@@ -11,7 +11,7 @@ from cortally.base.phrases import listing
 from cortally.tracking import heartbeat
 from cortally.tracking.contact import contact_with
 from cortally.tracking.experiments import named_experiment
-from cortally.tracking.failures import StoreAwayError
+from cortally.tracking.failures import NotAllowedError, StoreAwayError
 from cortally.tracking.outbox import Parcel, Record
 from cortally.tracking.schema import Tag
 from cortally.tracking.sending import send_batch, send_dataset, send_files
@@ -73,7 +73,7 @@ class Delivery:
     def finish(self) -> None:
         """Send the rest, and the status. A result whose run has gone gets a new one."""
         try:
-            self._finish()
+            self._finish_for_anybody()
         except StoreAwayError:
             raise
         except StoreError:
@@ -84,6 +84,17 @@ class Delivery:
             if not self._has_gone():
                 raise
             self._record.run_id, self._sent = None, _Sent()
+            self._finish()
+
+    def _finish_for_anybody(self) -> None:
+        """The team's server opens a colleague's unfinished run only to one who asks for it."""
+        try:
+            self._finish()
+        except NotAllowedError:
+            if not self._record.run_id:
+                raise
+            with self.contact.attempt(self._doing):  # The server fills in the login.
+                self._client.set_tag(self._record.run_id, str(Tag.DELIVERED_BY), "")
             self._finish()
 
     def _finish(self) -> None:

@@ -12,6 +12,7 @@ from cortally.base.errors import CortallyError, StoreError, describe, redacted
 from cortally.base.shortages import is_disk_full, raise_if_shortage
 
 _TRY_AGAIN = (408, 429)
+_SERVER_FULL = "the server's disk is full"  # As the team's server says it.
 _S3_LOGIN = re.compile(
     "Credentials?(Retrieval)?Error|ProfileNotFound|AccessDenied|InvalidAccessKeyId|"
     "SignatureDoesNotMatch|ExpiredToken|InvalidToken"
@@ -24,6 +25,10 @@ logging.getLogger("mlflow.store.db.utils").addFilter(lambda record: not record.e
 
 class StoreAwayError(StoreError):
     """The store did not answer or broke down, so a later try may work."""
+
+
+class NotAllowedError(StoreError):
+    """The team's server keeps this login from a change, as to a colleague's run."""
 
 
 def address(uri: str) -> str:
@@ -56,7 +61,7 @@ def store_failure(error: Exception, what: str) -> StoreError:
             "with, or add this one to its --allowed-hosts."
         )
     if status == 403 and (reason := re.search(r'Not allowed: ([^"]+)', str(error))):
-        return StoreError(f"{what}. {reason[1]}")
+        return NotAllowedError(f"{what}. {reason[1]}")
     if status == 403:
         return StoreError(
             f"{what}: this login has no permission. Ask the server's admin for it, or use "
@@ -75,7 +80,8 @@ def artifacts_explained(location: str, doing: str) -> Iterator[None]:
     except CortallyError:
         raise
     except Exception as error:  # Each kind of artifact store has its own exceptions.
-        if doing == "read" or not is_disk_full(error):  # What ran short is on this machine.
+        is_stores_disk = _SERVER_FULL in str(error) if doing == "read" else is_disk_full(error)
+        if not is_stores_disk:
             raise_if_shortage(error, f"{doing} artifacts")
         raise _artifact_failure(error, redacted(location), doing) from error
 

@@ -90,6 +90,7 @@ class Tag(StrEnum):
     SUPERSEDED_BY = "cortally.superseded_by"
     SAME_AS = "cortally.same_as"
     ERROR = "cortally.error"
+    DELIVERED_BY = "cortally.delivered_by"
     HEARTBEAT = "cortally.heartbeat"
     INPUTS = "cortally.inputs"
     PARENT = "mlflow.parentRunId"

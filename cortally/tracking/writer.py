@@ -7,9 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from cortally.base.errors import InputError, TrainingError
 from cortally.tracking.channels import Channel, Direct
+from cortally.tracking.connection import is_server
 from cortally.tracking.durable import Durable
 from cortally.tracking.launched import claim, kept_name, vacant
 from cortally.tracking.mlflow_private import context_tags
@@ -81,6 +83,12 @@ class RunWriter:
     def _log_files(self, paths: Sequence[Path], root: Path, into: str) -> None:
         names = (PurePosixPath(into, *path.relative_to(root).parts) for path in paths)
         self._channel.add_files(dict(zip(map(str, names), paths, strict=True)))
+
+
+def user_name(store: Store) -> str:
+    """Return the login on the store's server, or else the account's name."""
+    login = urlsplit(store.uri).username if is_server(store.uri) else None
+    return unquote(login) if login else context_tags({})[Tag.USER]
 
 
 def retag(store: Store, run: StoredRun, tags: Tags) -> None:

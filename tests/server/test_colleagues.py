@@ -200,6 +200,25 @@ def test_a_colleague_closes_a_dead_run_and_one_that_lacks_only_its_status(team, 
     assert "cortally.heartbeat" not in bob.get_run(done).data.tags
 
 
+@pytest.mark.parametrize("status", ["RUNNING", "FAILED", "KILLED"])
+def test_a_colleague_s_script_cannot_resume_or_score_an_unfinished_run(team, anns, status):
+    """A failed seed that became FINISHED would no longer be held against its model."""
+    ann = team(ANN)
+    run_id = ann.create_run(anns.experiment_id, tags={"cortally.kind": "train"}).info.run_id
+    ann.update_run(run_id, status)
+    before, bob = ann.get_run(run_id).to_dictionary(), team(BOB)
+    for change in (
+        lambda: bob.update_run(run_id, "RUNNING"),
+        lambda: bob.set_terminated(run_id),
+        lambda: bob.log_metric(run_id, "test/bal_acc", 0.1, step=99),
+        lambda: bob.log_param(run_id, "lr", 1),
+        lambda: bob.log_text(run_id, "his", "predictions.npz"),
+    ):
+        with pytest.raises(Exception, match=f"belongs to {ANN}"):
+            change()
+    assert bob.get_run(run_id).to_dictionary() == before
+
+
 def test_a_colleague_delivers_a_kept_result_that_replaces_another(team, anns):
     ann = team(ANN)
     store = open_store(anns.name)
@@ -222,6 +241,9 @@ def test_a_colleague_delivers_a_kept_result_that_replaces_another(team, anns):
         (counting,) = search_runs(open_store(anns.name))
         assert (counting.run_id, counting.value("test/bal_acc")) == (run_id, 0.8)
         assert not parcels()
+    assert counting.tags["cortally.delivered_by"] == BOB
+    with refused(f"belongs to {ANN}"):
+        team(BOB).log_metric(run_id, "test/bal_acc", 0.1)
 
 
 def test_a_colleague_adds_to_a_finished_run_what_decides_no_rank(team, anns):
@@ -229,6 +251,7 @@ def test_a_colleague_adds_to_a_finished_run_what_decides_no_rank(team, anns):
     bob = team(BOB)
     bob.log_metric(anns.run_id, "test/f1", 0.7)
     added = {"seen": "yes", Tag.DESCRIPTION: "Fine.", Tag.AT_CHANCE: "true", Tag.COHORT: "a"}
+    added |= {Tag.CATEGORY: "Motor", Tag.OVERLAP: "true"}
     for tag, value in added.items():
         bob.set_tag(anns.run_id, str(tag), value)
     bob.delete_tag(anns.run_id, "cortally.floor_only")
@@ -270,10 +293,21 @@ def test_a_colleague_continues_rescores_and_corrects_a_sweep(team, tmp_path, cap
     assert (printed.status, "0 runs to train" in printed.err) == (0, True), printed.err
 
     # Her task has another headline metric than his, and reusing her run would change it.
-    team(ANN).set_tag(hers.run_id, "cortally.metric", "test/auroc")
-    printed = run(BOB, f"{SWEEP} -m ridge")
-    printed.refused(f"belongs to {ANN}", "tag cortally.metric", "--force", status=1)
-    team(ANN).set_tag(hers.run_id, "cortally.metric", "test/bal_acc")
+    assert run(BOB, f"{SWEEP} -m handcrafted").status == 0
+    trained = f"tags.cortally.kind = 'train' AND attributes.user_id = '{BOB}'"
+    (own,) = team(BOB).search_runs([hers.experiment_id], trained)
+    both = (own.info.run_id, hers.run_id)
+    for run_id in both:
+        team("admin").set_tag(run_id, "cortally.metric", "test/auroc")
+    printed = run(BOB, f"{SWEEP} -m handcrafted ridge")
+    printed.refused(f"belongs to {ANN}", "from test/auroc to test/bal_acc", "--metric", status=1)
+    assert team(BOB).get_run(both[0]).data.tags["cortally.metric"] == "test/auroc"
+    assert run("admin", f"{SWEEP} -m handcrafted ridge").status == 0
+    team(BOB).delete_run(own.info.run_id)
+
+    # The task's category has changed since she ran it.
+    team(ANN).set_tag(hers.run_id, "cortally.category", "Former")
+    assert run(BOB, f"{SWEEP} -m ridge").status == 0
 
     assert rescore(BOB, lambda truth, predicted: 0.25)["ridge"] == 0.25
     assert rescore(BOB, lambda truth, predicted: 0.5)["ridge"] == 0.5
@@ -321,3 +355,25 @@ def test_the_roles_cover_the_registry_also_where_0_1_0_made_them(stack, team, an
     with refused("Only whoever created the registered model"):
         bob.rename_registered_model(name, new_name())
     team(ANN).rename_registered_model(name, new_name())
+
+
+def test_a_version_of_a_model_belongs_to_whoever_registered_it(stack, team, anns):
+    name, client = new_name(), team(ANN)
+    source = client.get_run(anns.run_id).info.artifact_uri
+    client.create_registered_model(name)
+    for user in (ANN, BOB, ANN):
+        made = team(user).create_model_version(name, source, anns.run_id, tags={"arm": "a"})
+        assert made.tags == {"arm": "a", "cortally.registered_by": user}
+    with refused(f"Version 2 of the model {name} belongs to {BOB}"):
+        team(ANN).delete_registered_model(name)
+    with refused(f"belongs to {BOB}"):
+        team(ANN).delete_model_version(name, "2")
+    with refused(f"belongs to {ANN}"):
+        team(BOB).delete_model_version(name, "1")
+    team("admin").delete_model_version_tag(name, "3", "cortally.registered_by")  # As 0.1.0 left it.
+    with refused("Only whoever created the registered model"):
+        team(BOB).delete_model_version(name, "3")
+    team(BOB).delete_model_version(name, "2")
+    team(ANN).delete_model_version(name, "3")
+    assert [int(v.version) for v in client.search_model_versions(f"name = '{name}'")] == [1]
+    team(ANN).delete_registered_model(name)

@@ -1,9 +1,10 @@
-"""What a store has called finished outlasts a loss of power.
+"""What a store has called finished outlasts a loss of power, and a server names its full disk.
 
 The store lies on a file system in a file. A copy of that file, taken while it is mounted, holds
 what has reached the disk, and nothing that is still in memory.
 """
 
+import os
 import shutil
 import subprocess
 from contextlib import ExitStack, closing
@@ -11,6 +12,8 @@ from contextlib import ExitStack, closing
 import pytest
 from mlflow import MlflowClient
 
+from cortally.base.errors import StoreError
+from cortally.server.postgres import Postgres
 from cortally.tracking.schema import Kind
 from cortally.tracking.store import open_store
 from cortally.tracking.writer import open_run
@@ -94,4 +97,25 @@ def test_the_server_keeps_a_finished_runs_artifacts(disk, tmp_path, monkeypatch)
         disk.cut_power(stack.discard)
         stack.up()
         assert_whole(stack.uri, run_id, tmp_path)
+        assert_whole(stack.uri, finish_run(stack.uri, tmp_path), tmp_path)
+
+
+@pytest.mark.long
+def test_a_client_is_told_that_the_servers_disk_is_full(disk, tmp_path, monkeypatch):
+    need_programs("postgres", "weed")
+    stack, filler = Stack(disk.folder / "server"), disk.folder / "filler"
+    with ExitStack() as running:
+        running.callback(stack.discard)
+        stack.up("--port", stack.port, "--workers", 1)
+        stack.log_in(monkeypatch)
+        with filler.open("wb") as file:  # What is left is enough for PostgreSQL alone.
+            os.posix_fallocate(file.fileno(), 0, shutil.disk_usage(disk.folder).free - 2**27)
+        with pytest.raises(StoreError, match=r"store artifacts .* the store's disk is full"):
+            finish_run(stack.uri, tmp_path)
+        Postgres(stack.state).stop()
+        with pytest.raises(StoreError, match="the store's disk is full"):
+            open_store("power", stack.uri)
+        filler.unlink()
+        stack.call("down")
+        stack.up()
         assert_whole(stack.uri, finish_run(stack.uri, tmp_path), tmp_path)

@@ -4,7 +4,6 @@ import json
 import tempfile
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
 from cortally.base.notes import collect_notes
 from cortally.base.phrases import counted
@@ -12,10 +11,8 @@ from cortally.base.terminal import say
 from cortally.mlproject.tuning.outcome import Found
 from cortally.mlproject.tuning.study import Study
 from cortally.tracking.artifacts import RunFiles
-from cortally.tracking.connection import is_server
 from cortally.tracking.failures import explained
 from cortally.tracking.leave_outs import store_leave_outs
-from cortally.tracking.mlflow_private import context_tags
 from cortally.tracking.pages import StoredRun
 from cortally.tracking.paging import iter_runs
 from cortally.tracking.predictions import load_predictions, load_scores, store_scores
@@ -28,15 +25,12 @@ from cortally.tracking.validation import (
     store_val_predictions,
     study_is_validated,
 )
-from cortally.tracking.writer import RunWriter, open_run
+from cortally.tracking.writer import RunWriter, open_run, user_name
 
-_NOT_COPIED = (Tag.USER, Tag.HEARTBEAT, Tag.METRIC, Tag.SUPERSEDES, Tag.SUPERSEDED_BY)
-
-
-def user_name(store: Store) -> str:
-    """Return the login on the store's server, or else the account's name."""
-    login = urlsplit(store.uri).username if is_server(store.uri) else None
-    return unquote(login) if login else context_tags({})[Tag.USER]
+_NOT_COPIED = (
+    *(Tag.USER, Tag.HEARTBEAT, Tag.DELIVERED_BY, Tag.METRIC),
+    *(Tag.SUPERSEDES, Tag.SUPERSEDED_BY),
+)
 
 
 def study_runs(store: Store, study: Study) -> list[StoredRun]:

@@ -19,13 +19,13 @@ from cortally.mlproject.tuning.outcome import Found
 from cortally.mlproject.tuning.sampling import Trial
 from cortally.mlproject.tuning.sharing import SharedStudy
 from cortally.mlproject.tuning.trials import run_trial, without_test
-from cortally.mlproject.tuning.tuned_runs import outdates_runs, user_name
+from cortally.mlproject.tuning.tuned_runs import outdates_runs
 from cortally.mlproject.tuning.validation import needs_validation, validate_study
 from cortally.tracking.channels import Direct
 from cortally.tracking.failures import explained
 from cortally.tracking.heartbeat import close_dead
 from cortally.tracking.schema import Artifact, Kind, Stage, Tag, TrialEnd, metric_key
-from cortally.tracking.writer import RunWriter, open_run
+from cortally.tracking.writer import RunWriter, open_run, user_name
 
 _POLL_S = 1
 
