@@ -35,6 +35,7 @@ from cortally.analysis.uncertainty import Pairs
 from cortally.base.errors import InputError, TooFewScoresError
 from cortally.base.notes import Note
 from cortally.base.phrases import counted, listing, unknown
+from cortally.base.shortages import shortages_named
 from cortally.scores.grid import mean_of_present, positions
 from cortally.scores.modalities import modalities
 from cortally.stats.aggregates import Aggregate
@@ -398,6 +399,7 @@ class Benchmark(Trust):
         checked = ReportOptions.of(options)
         return Report(self._scores(checked.level), checked).run(name)
 
+    @shortages_named()
     def report(self, output: str | Path, **options: Any) -> "Summary":
         """Write the files of a benchmark run to a folder, without logging anything.
 

@@ -29,13 +29,13 @@ Record = dict[str, tuple[str, str]]
 """Each file's hash, and the name of the set that it belongs to."""
 
 
-def check_writable(folder: Path, names: Iterable[str] = ()) -> None:
+def check_writable(folder: Path, names: Iterable[str] = (), instead: str = _ELSEWHERE) -> None:
     """Make the folder, and refuse it if any of these files is there and is not cortally's."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
-        raise_if_shortage(error, f"write to the folder {folder}", _ELSEWHERE)
+        raise_if_shortage(error, f"write to the folder {folder}", instead)
         raise InputError(
             f"Cannot write to the folder {folder}: {error.strerror}. Choose another --output."
         ) from error
@@ -54,16 +54,21 @@ def is_own(folder: Path) -> bool:
 
 
 def write_files(
-    files: Mapping[str, bytes], folder: Path, *, as_set: str = "", source: str | None = None
+    files: Mapping[str, bytes],
+    folder: Path,
+    *,
+    as_set: str = "",
+    source: str | None = None,
+    instead: str = _ELSEWHERE,
 ) -> None:
     """Write all of the files or none, by their relative paths.
 
     The earlier files of the set ``as_set`` are out of date, and are removed. ``source`` is the
-    file that was read, and is left as it is.
+    file that was read, and is left as it is. ``instead`` is what to do about a full disk.
     """
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     changed = [name for name in files if not _has_hash(folder / name, hashes[name])]
-    check_writable(folder, changed)
+    check_writable(folder, changed, instead)
     if read := [name for name in changed if _is_source(folder / name, source)]:
         raise InputError(
             f"cortally would replace its input, {folder / read[0]}. Choose another --output."
@@ -80,7 +85,7 @@ def write_files(
     record = {name: entry for name, entry in record.items() if name not in stale}
     record |= {name: (hashes[name], as_set) for name in changed}
     contents = {folder / name: files[name] for name in changed}
-    with shortages_named(f"write to the folder {folder}", _ELSEWHERE):
+    with shortages_named(f"write to the folder {folder}", instead):
         replace_together(contents | {folder / RECORD: json.dumps(record, indent=1).encode()})
     for name in own:
         (folder / name).unlink(missing_ok=True)

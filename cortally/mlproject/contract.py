@@ -11,7 +11,7 @@ from cortally.base.errors import InputError, describe
 from cortally.base.hashing import hash_json
 from cortally.base.notes import collect_notes
 from cortally.base.phrases import listing, unknown
-from cortally.base.shortages import raise_if_shortage
+from cortally.base.shortages import raise_if_shortage, shortages_named
 from cortally.catalog import ModelSetup, ModelSpec, Preprocessing, Recipe, read_model
 from cortally.catalog.labels import Objective
 from cortally.catalog.task import usual_pipeline
@@ -29,6 +29,7 @@ _TRIAL_BATCH = 4
 _passed: set[str] = set()
 
 
+@shortages_named()
 def check_model(
     model: Any,
     *,

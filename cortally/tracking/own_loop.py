@@ -16,6 +16,7 @@ import numpy as np
 from cortally.base.errors import InputError
 from cortally.base.hashing import hash_json
 from cortally.base.phrases import unknown
+from cortally.base.shortages import shortages_named
 from cortally.catalog.labels import Objective
 from cortally.catalog.task import HEADLINES
 from cortally.metrics import Predictions
@@ -50,6 +51,7 @@ class Run:
         """MLflow's ID of the run."""
         return self._writer.run_id
 
+    @shortages_named()
     def log_predictions(
         self,
         y_true: Any,
@@ -105,6 +107,7 @@ class Run:
         self._scored = True
         return scores
 
+    @shortages_named()
     def log_validation(
         self,
         y_true: Any,

@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from cortally.base.errors import InputError, TrainingError
+from cortally.base.shortages import shortages_named
 from cortally.tracking.channels import Channel, Direct
 from cortally.tracking.connection import is_server
 from cortally.tracking.durable import Durable
@@ -57,6 +58,7 @@ class RunWriter:
         check_batch(*batch)
         self._channel.add_values(*batch)
 
+    @shortages_named()
     def log_json(self, name: str, value: object) -> None:
         """Store ``value`` as a JSON artifact."""
         with tempfile.TemporaryDirectory() as folder:

@@ -15,6 +15,7 @@ from cortally.analysis.outputs import check_folder
 from cortally.analysis.prepared import prepare
 from cortally.base.errors import CortallyError, InputError, describe, redacted
 from cortally.base.phrases import counted, listing, unknown
+from cortally.base.shortages import shortages_named
 from cortally.base.validation import check_types
 from cortally.catalog.task import HEADLINES
 from cortally.mlproject.devices import current_device, on_device
@@ -77,6 +78,7 @@ class BenchmarkAggregator:
     def __post_init__(self) -> None:
         check_types(BenchmarkAggregator, vars(self))
 
+    @shortages_named()
     def run(self) -> pd.DataFrame:
         """Return a row for each experiment, with its configuration and its metrics."""
         options = TableOptions.of({"missing": self.missing})

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from cortally.base.shortages import shortages_named
 from cortally.base.validation import check_types
 from cortally.catalog.lookup import as_task
 from cortally.mlproject.choices import Choices
@@ -86,6 +87,7 @@ class Experiment:
         """Whether :meth:`run` has nothing to train."""
         return bool(runs_by_key(self._destination.open(create=True), [self._job.key]))
 
+    @shortages_named()
     def run(self) -> dict[str, float]:
         """Train unless the run is finished, and return its metrics."""
         with on_device(self.device):

@@ -62,7 +62,7 @@ def _write(run: RunWriter, request: Request) -> EvaluationResult:
     if request.output:
         outputs.save_report(files, request.output, request.origin)
     with tempfile.TemporaryDirectory() as folder:
-        write_files(files, Path(folder))
+        write_files(files, Path(folder), instead="set TMPDIR to a folder on another disk")
         Path(folder, RECORD).unlink()
         run.log_folder(Path(folder))
 

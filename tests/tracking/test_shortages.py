@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 import torch
 
+import cortally
 from cortally.base.errors import InputError, RecordingError
 from cortally.base.own_files import write_files
 from cortally.base.shortages import FullDiskError, TooLittleMemoryError, shortages_named
@@ -76,6 +77,15 @@ def test_a_task_file_that_finds_no_room_leaves_the_earlier_one_whole(task, monke
     printed = task.cortally("init data --classes a b --output task.yaml --force")
     assert (printed.status, "task.yaml: the disk is full" in printed.err) == (1, True)
     assert Path("task.yaml").read_bytes() == before
+
+
+def test_a_full_temporary_folder_is_named_in_a_loop_of_ones_own(lab, monkeypatch):
+    monkeypatch.setattr(np, "savez_compressed", lambda *_, **__: Path("/dev/full").write_text("a"))
+    with (
+        pytest.raises(FullDiskError, match="TMPDIR"),
+        cortally.start_run(task="t", model="m", seed=0) as run,
+    ):
+        run.log_predictions([0, 1] * 10, [[0.8, 0.2], [0.3, 0.7]] * 10)
 
 
 def test_a_report_that_finds_no_room_leaves_the_earlier_one_whole(tmp_path, monkeypatch):

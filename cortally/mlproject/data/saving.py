@@ -368,7 +368,8 @@ def _save(runs: list[_Run], folder: str | Path, settings: dict[str, Any]) -> Pat
                 files[piece.name] = piece.read_bytes()
                 piece.unlink()
     try:
-        write_files(files | {_MANIFEST: manifest.to_csv().encode()}, folder, as_set="task")
+        files[_MANIFEST] = manifest.to_csv().encode()
+        write_files(files, folder, as_set="task", instead="choose a folder on another disk")
     except InputError as error:
         raise InputError(str(error).replace("--output", "folder")) from error
     return folder / _TASK
