@@ -95,6 +95,18 @@ def test_the_fields_of_eeglab_events_are_columns(tmp_path, nested):
     assert "a file is missing" in refusal(tmp_path / "a.set")
 
 
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_block_of_zeros_in_an_eeglab_set_is_refused(tmp_path, nested):
+    """It begins at an event's text, where SciPy would crash the process."""
+    events = np.array([("lost", 101.0), ("kept", 201.0)], [("type", object), ("latency", object)])
+    path = write_set(tmp_path / "a.set", MICROVOLTS, 0.0, nested, event=events)
+    assert len(read_file(path).annotations) == 2
+    content = path.read_bytes()
+    start = content.index(b"lost") - 4
+    path.write_bytes(content[:start] + bytes(16) + content[start + 16 :])
+    assert "cut short or garbled" in refusal(path)
+
+
 def test_an_eeglab_epoch_is_named_after_the_event_at_its_time_zero(tmp_path):
     samples = MICROVOLTS[:, :300].reshape(3, 100, 3)
     rows = [("cue", 6, 1, 1, ""), ("a", 21, 1, 2, "x"), ("b", 121, 2, 3, "y")]

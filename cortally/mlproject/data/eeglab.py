@@ -1,10 +1,13 @@
 """Reads EEGLAB sets, continuous or epoched, with the fields of their events."""
 
 import math
+import struct
+import zlib
 from collections import defaultdict
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -21,12 +24,16 @@ Fields = dict[str, Any]
 _BOOKKEEPING = ("type", "latency", "duration", "urevent", "epoch")
 # These names mean something else to MNE or in a task file.
 _TAKEN = ("onset", "description", "ch_names", "code")
+# The types of the elements of a MATLAB file: those that hold others, and numbers or text.
+_MATRIX, _COMPRESSED = 14, 15
+_VALUES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
 
 
 def read_eeglab(path: Path) -> "BaseRaw | BaseEpochs":
     """Read a set. Its events' further fields become annotations' extras, or epochs' metadata."""
     import mne
 
+    _check_whole(path)
     about = _load(path, ["nbchan", "trials", "pnts", "srate", "xmin", "event", "urevent"])
     n_values = math.prod(int(about.get(name, 1)) for name in ("nbchan", "trials", "pnts"))
     if any(file.stat().st_size < 4 * n_values for file in eeglab_files(path)[1:]):
@@ -56,6 +63,7 @@ def eeglab_files(path: Path) -> list[Path]:
     with suppress(NotImplementedError):  # Where it can be, see this without reading the samples.
         if any(name == "data" and kind != "char" for name, _, kind in whosmat(path)):
             return [path]
+    _check_whole(path, ("EEG", "data"))
     named = _load(path, ["data"]).get("data")
     if not isinstance(named, str):
         return [path]
@@ -114,19 +122,43 @@ def _load(path: Path, names: list[str]) -> Fields:
     while "EEG" in content:
         content = content["EEG"]
     if not set(names) & set(content):
-        if _is_cut_short(path):
-            raise EOFError
         raise RecordingError("it holds no EEGLAB dataset. Save one dataset with pop_saveset.")
     return content
 
 
-def _is_cut_short(path: Path) -> bool:
-    """Each variable of a MATLAB file begins with its type and its length."""
+def _check_whole(path: Path, names: Collection[str] | None = None) -> None:
+    """Refuse a set that is cut short, or in which these variables, or any, are garbled.
+
+    SciPy crashes the process at an element of an unknown type, as a block of zeros makes one.
+    """
+    from scipy.io import whosmat
+
     with path.open("rb") as file:
-        file.seek(128)
-        while tag := file.read(8):
-            file.seek(int.from_bytes(tag[4:], "little"), 1)
-        return file.tell() > path.stat().st_size
+        header = file.read(128)
+        order = {b"\x00\x01IM": "<II", b"\x01\x00MI": ">II"}.get(header[124:])
+        if order is None:  # MATLAB's version 7.3, or no MATLAB file.
+            return
+        for name, *_ in whosmat(path):
+            kind, length = struct.unpack(order, file.read(8))
+            end = file.tell() + length
+            if end > path.stat().st_size:
+                raise EOFError
+            if names is None or name in names:
+                if kind == _COMPRESSED:
+                    zlib.decompressobj().decompress(file.read(length))  # It has a checksum.
+                else:
+                    _check_elements(file, end, order)
+            file.seek(end)
+
+
+def _check_elements(file: BinaryIO, end: int, order: str) -> None:
+    """Each begins with its type and its length, which a short one packs into four bytes."""
+    while file.tell() + 8 <= end:
+        kind, length = struct.unpack(order, file.read(8))
+        if kind != _MATRIX:
+            if kind & 0xFFFF not in _VALUES:
+                raise EOFError
+            file.seek(0 if kind >> 16 else length + -length % 8, 1)
 
 
 def _structs(array: Any) -> list[Fields]:
