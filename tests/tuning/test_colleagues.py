@@ -97,6 +97,28 @@ def test_a_colleagues_run_whose_settings_stay_the_best_is_copied(lab, tune):
 
 
 @pytest.mark.long
+def test_each_seed_counts_once_with_one_budget_however_often_it_is_copied(lab, tune):
+    def ranked():
+        rows = lab.cortally("runs --format json").json()
+        assert lab.cortally("benchmark --no-figures").status == 0
+        tuned = [row for row in rows if row["model"] == "noisy+tuned"]
+        return sorted((int(row["seed"]), int(row["tuning_trials"])) for row in tuned)
+
+    noise = {"noise": [0.5, 20.0, 30.0, 40.0, 50.0]}
+    write_model(lab.folder, {"arguments": noise}, arguments={"noise": 0.5})
+    tune("ann", 1, n_seeds=2)
+    tune("ben", 2)
+    assert ranked() == [(33, 2), (34, 2)]
+    assert tune("ann", 4).best["trial"].item() == 0
+    assert ranked() == [(33, 4), (34, 4)]
+
+    lab.client.delete_run(counting()[-1].run_id)
+    assert ranked() == [(33, 4), (34, 2)]  # Ben's copy is back, with the budget that it had.
+    tune("ben", 1, n_seeds=3)
+    assert ranked() == [(33, 4), (34, 4), (35, 4)]
+
+
+@pytest.mark.long
 @pytest.mark.parametrize("fit", [2, 3], ids=["in a trial", "in the final run"])
 def test_whoever_ends_last_keeps_the_larger_study(lab, tune, monkeypatch, fit):
     """All of Ann's command falls within one of Ben's fits."""
