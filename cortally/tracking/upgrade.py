@@ -78,7 +78,8 @@ def upgrade_file(file: Path, schemas: Sequence[Schema], backups: Path | None) ->
             # In this mode the lock outlasts its transaction, so nobody writes after the backup.
             for statement in ("PRAGMA locking_mode = EXCLUSIVE", "BEGIN EXCLUSIVE", "COMMIT"):
                 connection.exec_driver_sql(statement)
-            _refuse_other_users(file)
+            if users := _other_users(file):
+                raise _in_use(file, users)
             backup = _back_up(connection, file, backups or file.parent)
             say(f"Migrating {file}")
             connection.exec_driver_sql("BEGIN")
@@ -86,6 +87,8 @@ def upgrade_file(file: Path, schemas: Sequence[Schema], backups: Path | None) ->
             connection.commit()
     except (ChangedDataError, SQLAlchemyError) as error:
         cause = getattr(error, "orig", error)
+        if getattr(cause, "sqlite_errorname", None) == "SQLITE_BUSY":
+            raise _in_use(file, _other_users(file) or ["another program"]) from error
         raise StoreError(f"Cannot upgrade {file}: {cause}. It is unchanged.") from error
     return Upgrade(backup, unchanged)
 
@@ -108,18 +111,21 @@ def _count_artifacts(file: Path) -> int:
     return n_files
 
 
-def _refuse_other_users(file: Path) -> None:
+def _other_users(file: Path) -> list[str]:
     """They checked the schema when they opened the file, and would go on writing to the new one."""
     path, users = str(file.resolve()), []
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
             if process.pid != os.getpid() and any(f.path == path for f in process.open_files()):
                 users.append(f"{process.name()} (process {process.pid})")
-    if users:
-        raise StoreError(
-            f"{file} is in use by {listing(users)}. Let training finish, stop any 'mlflow ui' or "
-            "notebook that has it open, and run this again."
-        )
+    return users
+
+
+def _in_use(file: Path, users: list[str]) -> StoreError:
+    return StoreError(
+        f"{file} is in use by {listing(users)}. Let training finish, stop any 'mlflow ui' or "
+        "notebook that has it open, and run this again."
+    )
 
 
 def _back_up(connection: Connection, file: Path, folder: Path) -> Path:

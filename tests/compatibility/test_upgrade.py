@@ -104,13 +104,16 @@ def test_a_migration_that_alters_rows_or_fails_is_undone(store, monkeypatch, fau
     assert dump(store.file) == store.before
 
 
-def test_nothing_is_migrated_while_in_use_or_without_a_backup(store):
-    program = "import sqlite3; held = sqlite3.connect('mlflow.db'); print(flush=True); input()"
+def test_nothing_is_migrated_while_in_use_or_without_a_backup(store, monkeypatch):
+    monkeypatch.setattr("cortally.tracking.upgrade._BUSY_TIMEOUT_S", 0.1)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-c", program], **pipes) as holder:
-        holder.stdout.readline()
-        store.cortally("upgrade").refused(f"process {holder.pid}", status=1)
-        holder.communicate(b"\n")
+    for statement in ("SELECT 1", "BEGIN IMMEDIATE"):
+        opening = f"import sqlite3; held = sqlite3.connect('mlflow.db').execute('{statement}')"
+        program = f"{opening}; print(flush=True); input()"
+        with subprocess.Popen([sys.executable, "-c", program], **pipes) as holder:
+            holder.stdout.readline()
+            store.cortally("upgrade").refused(f"process {holder.pid}", status=1)
+            holder.communicate(b"\n")
     store.cortally("upgrade --backups mlflow.db/below").refused("--backups", status=1)
     assert dump(store.file) == store.before
     assert store.cortally("upgrade --backups", "kept here").status == 0
