@@ -25,7 +25,7 @@ REPORT_FOLDER = Path("cortally-report")
 _CACHE_PARTS = {"v3": 2, "embeddings": 3} | dict.fromkeys(
     ("checkpoints", "hashes", "leave-out", "logs", "masks", "records", "subjects", "unfinished"), 1
 )
-_CACHE_ENTRY = re.compile(r"[0-9a-f]{64}(\.\w+)?|cortally-\d{8}-\d{6}-\w+")
+_CACHE_ENTRY = r"[0-9a-f]{64}(\.\w+)?|cortally-\d{8}-\d{6}-\w+"
 
 
 def cache_folder() -> Path:
@@ -78,6 +78,11 @@ def restrict(path: Path) -> None:
         path.chmod(_due_mode(path))
 
 
+def is_restricted(path: Path) -> bool:
+    """Whether it has the mode that :func:`restrict` would give it."""
+    return stat.S_IMODE(path.stat().st_mode) == _due_mode(path)
+
+
 def share(path: Path) -> None:
     """Open a file or folder to the group of its folder, if there is one, and close it to nobody."""
     with suppress(OSError):
@@ -88,15 +93,32 @@ def share(path: Path) -> None:
 def restrict_tree(folder: Path) -> None:
     """Restrict a folder that holds only cortally's files, if it was made with other modes."""
     with suppress(OSError):
-        due = _due_mode(folder)
-        if stat.S_IMODE(folder.stat().st_mode) == due:
+        if is_restricted(folder):
             return
+        due = _due_mode(folder)
         folder.chmod(due)
         # Closing a folder closes all that is in it. For a group, each part has to be opened.
         if due & stat.S_IRWXG:
             for path in folder.rglob("*"):
                 if not path.is_symlink():
                     restrict(path)
+
+
+def restrict_entries(folder: Path, pattern: str, depth: int = 1) -> None:
+    """Restrict cortally's entries, whose names match ``pattern``, down to ``depth``.
+
+    A folder is restricted too if it holds nothing else. It may be the user's own ``logs``, or hold
+    the artifacts of another MLflow, and a link leads to a place that the user chose.
+    """
+    with suppress(OSError):
+        if is_restricted(folder):
+            return
+        if _holds_only_entries(folder, pattern, depth):
+            restrict_tree(folder)
+        elif depth:
+            for child in folder.iterdir():
+                if depth > 1 or re.fullmatch(pattern, child.name):
+                    restrict_entries(child, pattern, depth - 1)
 
 
 def file_lock(path: Path) -> "BaseFileLock":
@@ -145,13 +167,23 @@ def _sync(path: Path) -> None:
 
 
 def _due_mode(path: Path) -> int:
-    status, above = path.stat(), path.resolve().parent.stat()
-    inherits = _is_group_folder(above) and status.st_gid == above.st_gid
+    status = path.stat()
+    inherits = _is_in_group_folder(path, status.st_gid)
     is_shared = inherits or _is_group_folder(status) or _has_acl(path)
     if not stat.S_ISDIR(status.st_mode):
         return 0o660 if is_shared else 0o600
     setgid = stat.S_ISGID if inherits else status.st_mode & stat.S_ISGID
     return 0o770 | setgid if is_shared else 0o700
+
+
+def _is_in_group_folder(path: Path, group: int) -> bool:
+    """Folders in between may be a colleague's from before, which only they can make setgid."""
+    for above in map(Path.stat, path.resolve().parents):
+        if above.st_gid != group or above.st_mode & (stat.S_IWGRP | stat.S_IWOTH) != stat.S_IWGRP:
+            return False
+        if _is_group_folder(above):
+            return True
+    return False
 
 
 def _is_group_folder(status: os.stat_result) -> bool:
@@ -179,26 +211,16 @@ def _closed(default: Path) -> Path:
 @cache
 def _restrict_cache(folder: Path) -> None:
     for name, depth in _CACHE_PARTS.items():
-        _restrict_entries(folder / name, depth)
+        restrict_entries(folder / name, _CACHE_ENTRY, depth)
 
 
-def _restrict_entries(path: Path, depth: int) -> None:
-    """The cache may be the user's home, whose own ``logs`` or ``masks`` must keep their modes."""
-    with suppress(OSError):
-        if stat.S_IMODE(path.stat().st_mode) == _due_mode(path):
-            return
-        if _holds_only_entries(path, depth):
-            restrict_tree(path)
-        elif depth:
-            for child in path.iterdir():
-                _restrict_entries(child, depth - 1)
-
-
-def _holds_only_entries(path: Path, depth: int) -> bool:
-    if _CACHE_ENTRY.fullmatch(path.name):
+def _holds_only_entries(path: Path, pattern: str, depth: int) -> bool:
+    if path.is_symlink():
+        return False
+    if re.fullmatch(pattern, path.name):
         return True
     children = list(path.iterdir()) if depth and path.is_dir() else []
-    return bool(children) and all(_holds_only_entries(child, depth - 1) for child in children)
+    return bool(children) and all(_holds_only_entries(own, pattern, depth - 1) for own in children)
 
 
 def _from_variable(name: str) -> Path | None:

@@ -10,6 +10,7 @@ from mlflow.exceptions import MlflowException
 from cortally.base.errors import InputError, redacted
 from cortally.tracking.connection import connect, is_server_folder, resolve_uri
 from cortally.tracking.failures import artifacts_explained, explained
+from cortally.tracking.local_artifacts import check_open
 from cortally.tracking.newer_runs import check_schema
 
 _UNKNOWN_RUN = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
@@ -34,6 +35,8 @@ class RunFiles:
         self._root = run.info.artifact_uri
         with artifacts_explained(self._root, "read"):
             self.names = [file.path for file in self._client.list_artifacts(run_id)]
+            if not self.names:
+                check_open(self._root)
         if not self.names and is_server_folder(uri, self._root):
             self._remedy = (
                 f"Its server leaves artifacts in a plain folder, {self._root}, which is empty on "

@@ -1,15 +1,13 @@
 """Finds or creates an experiment."""
 
-from contextlib import suppress
-
 from mlflow import MlflowClient
 from mlflow.entities import Experiment
 from mlflow.exceptions import MlflowException
 
 from cortally.base.errors import InputError, NoRunsError, redacted
-from cortally.base.folders import make_folder, restrict_tree
 from cortally.base.phrases import unknown
 from cortally.tracking.connection import sqlite_file
+from cortally.tracking.local_artifacts import restrict_root
 from cortally.tracking.relocation import artifact_root
 
 # Without it, MLflow's UI opens the experiment in its view for generative models.
@@ -19,12 +17,11 @@ _TRAINING_VIEW = {"mlflow.experimentKind": "custom_model_development"}
 def named_experiment(client: MlflowClient, uri: str, name: str, *, create: bool) -> Experiment:
     """Return the experiment. Unlike a search by its ID, this fails without permission."""
     found, file = client.get_experiment_by_name(name), sqlite_file(uri)
+    # MLflow would put an embedded store's artifacts in whichever folder is current.
+    location = artifact_root(file, name) if file else None
     if file and create:
-        with suppress(OSError):  # A folder that takes no files is named at the first artifact.
-            restrict_tree(make_folder(file.parent / "mlartifacts"))
+        restrict_root(file.parent / "mlartifacts", found.artifact_location if found else location)
     if found is None and create:
-        # MLflow would put an embedded store's artifacts in whichever folder is current.
-        location = artifact_root(file, name) if file else None
         try:
             client.create_experiment(name, location, tags=_TRAINING_VIEW)
         except MlflowException as error:

@@ -95,6 +95,12 @@ def _artifact_failure(error: Exception, location: str, doing: str) -> StoreError
             f"{what}: the server cannot reach its artifact store, or is away itself. Check both. "
             f"{cause}."
         )
+    if isinstance(error, PermissionError) and location.startswith(("file:", "/")):
+        return StoreError(
+            f"{what}: {error.strerror}. Ask its owner for access. An embedded store is shared by "
+            "'chgrp -R GROUP FOLDER' and 'chmod 2770 FOLDER' on its folder, before its owner's "
+            "next run."
+        )
     remedy = (
         "set AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and, outside AWS, MLFLOW_S3_ENDPOINT_URL"
         if location.startswith("s3:")

@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from cortally.base.errors import StoreError
-from cortally.base.folders import make_folder, replacing, restrict_tree, state_folder, sync
+from cortally.base.folders import make_folder, replacing, restrict_entries, state_folder, sync
 from cortally.base.shortages import is_disk_full
 
 Status = Literal["RUNNING", "FINISHED", "FAILED", "KILLED"]
@@ -73,8 +73,7 @@ class Parcel:
         """Make an empty one, which only its user can read, or the group of a shared folder."""
         folder = state_folder("outbox") / uuid.uuid4().hex
         with _writing(folder.parent):
-            restrict_tree(make_folder(folder.parent))
-            make_folder(folder)
+            restrict_entries(make_folder(folder).parent, "[0-9a-f]{32}")
             sync(folder.parent)
         return cls(folder)
 

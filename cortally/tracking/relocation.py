@@ -9,7 +9,7 @@ import os
 import re
 import sqlite3
 from collections.abc import Hashable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -66,7 +66,10 @@ def _follow_move(file: Path, _version: Hashable) -> None:
     with closing(sqlite3.connect(file, timeout=_BUSY_TIMEOUT_S)) as database:
         roots = [root or "" for (root,) in database.execute(_ROOTS)]
         local = [root for root in roots if root.startswith(("file:///", "/"))]
-        moves = [move for root in local for move in _moves(database, root, file)]
+        moves: list[_Move] = []
+        for root in local:
+            with suppress(PermissionError):  # Its artifacts are a colleague's, who will follow.
+                moves += _moves(database, root, file)
         if os.access(file, os.W_OK) and os.access(file.parent, os.W_OK):
             with database:
                 for (table, column, rowid, *_), _old, new in moves:

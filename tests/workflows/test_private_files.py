@@ -6,12 +6,16 @@ import stat
 import struct
 import sys
 import tempfile
+from contextlib import redirect_stderr
 from pathlib import Path
 
 import pytest
 
+import cortally
 from cortally.base import folders
 from cortally.cli import main
+from cortally.tracking.outbox import Parcel
+from cortally.tracking.store import open_store
 from tests.tuning.toys import FORK, write_all
 
 ANN, BEN, EVE, LAB = 61001, 61002, 61003, 61000
@@ -78,6 +82,49 @@ def test_the_default_folders_are_closed_whole(tmp_path, monkeypatch):
     assert len(exposed(tmp_path)) == 2
     folders.cache_folder(), folders.state_folder("studies")
     assert not exposed(tmp_path)
+
+
+@pytest.mark.parametrize("is_link", [False, True], ids=["another MLflow's", "a link"])
+def test_a_folder_of_artifacts_that_is_not_cortallys_alone_keeps_its_mode(lab, is_link):
+    root = lab.folder / "mlartifacts"
+    others = [root / "1" / "model.pkl"] if not is_link else []
+    if is_link:
+        (lab.folder / "scratch").mkdir()
+        root.symlink_to("scratch")
+    for path in others:
+        path.parent.mkdir(parents=True)
+        path.write_text("Kept by 'mlflow server'.")
+    with cortally.start_run(task="t", model="m", seed=0) as run:
+        run.log_predictions([0, 1, 0, 1], [0, 1, 1, 1])
+    assert list(root.glob("*/*/artifacts/predictions.npz"))
+    assert (stat.S_IMODE(root.stat().st_mode), exposed(root)) == (0o755, others)
+    open_as_release_0_1_0_did(root.resolve())
+    open_store(create=True)
+    assert (stat.S_IMODE(root.stat().st_mode), exposed(root)) == (0o755, others)
+
+
+def test_the_users_own_outbox_and_what_links_lead_to_keep_their_modes(tmp_path, monkeypatch):
+    for name in ("CACHE", "STATE"):
+        monkeypatch.setenv(f"CORTALLY_{name}", str(tmp_path))
+    for name in ("outbox", "checkpoints"):
+        (tmp_path / name).mkdir()
+    (letter := tmp_path / "outbox" / "letter.txt").write_text("Dear editor")
+    (weights := tmp_path / "weights.pt").write_text("The lab's")
+    (link := tmp_path / "checkpoints" / ("a" * 64)).symlink_to(weights)
+    folders.cache_folder()
+    Parcel.new().add_file(letter, "copy.txt")
+    assert set(exposed(tmp_path)) == {letter, weights, link}
+
+
+def test_a_group_keeps_what_is_added_to_a_colleagues_older_folder(tmp_path):
+    """Only its owner can make that folder setgid. One that is closed to the group stays so."""
+    tmp_path.chmod(0o2770)
+    modes = []
+    for name, mode in (("open", 0o775), ("closed", 0o755)):
+        (tmp_path / name).mkdir()
+        (tmp_path / name).chmod(mode)
+        modes.append(stat.S_IMODE(folders.make_folder(tmp_path / name / "new").stat().st_mode))
+    assert modes == [0o2770, 0o700]
 
 
 def as_account(user, function):
@@ -168,3 +215,29 @@ def test_a_private_cache_is_shared_as_the_error_says(public):
     cache.chmod(0o2770)
     assert [as_account(user, prepare) for user in (ANN, BEN)] == [0, 0]
     assert {path.stat().st_uid for path in cache.rglob("*")} == {ANN}
+
+
+@pytest.mark.long
+def test_a_colleague_who_is_shut_out_of_a_stores_artifacts_is_told(public, empty_database):
+    """Under 0.1.0, a folder that the group could write to was enough."""
+    os.chown("lab", ANN, LAB)
+    Path("lab").chmod(0o775)
+    os.chown(shutil.copyfile(empty_database, "lab/mlflow.db"), ANN, LAB)
+    Path("lab/mlflow.db").chmod(0o664)
+    run = "run task.yaml -m noisy.yaml --no-figures --seeds"
+
+    def bens(line):
+        os.environ.update(CORTALLY_CACHE=f"{public}/lab/bens", CORTALLY_STATE=f"{public}/lab/bens")
+        with Path("lab/errors").open("w") as errors, redirect_stderr(errors):
+            return main(line.split())
+
+    assert as_account(ANN, lambda: main(f"{run} 1".split())) == 0
+    assert as_account(BEN, lambda: bens("runs")) == 0
+    for line in ("benchmark --no-figures --output lab/report", f"{run} 2"):
+        assert as_account(BEN, lambda line=line: bens(line)) == 1
+        assert "chmod 2770" in Path("lab/errors").read_text()
+    for path in (Path("lab"), *Path("lab").rglob("*")):
+        os.chown(path, -1, LAB)
+    Path("lab").chmod(0o2770)
+    assert as_account(ANN, lambda: main(f"{run} 1".split())) == 0
+    assert as_account(BEN, lambda: bens(f"{run} 2")) == 0
