@@ -39,10 +39,11 @@ def open_launched(run_id: str, tracking_uri: str | None) -> Store:
                 f"  {shlex.quote(sys.executable)} -m pip install mlflow==VERSION\n"
                 "Or use --env-manager local, or a tracking server."
             ) from error
-        if file and not file.exists():
+        lacks_run = getattr(error.__cause__, "error_code", None) == "RESOURCE_DOES_NOT_EXIST"
+        if file and (lacks_run or not file.exists()):
             raise InputError(
-                f"The run {run_id} is looked for in {file}, which does not exist. A job starts in "
-                "its project's folder, so give MLFLOW_TRACKING_URI an absolute path, as in "
+                f"The job's run {run_id} is not in {file}. A job starts in its project's folder, "
+                "so give MLFLOW_TRACKING_URI an absolute path, as in "
                 '"sqlite:///$PWD/mlflow.db". Outside a job, unset MLFLOW_RUN_ID.'
             ) from error
         raise

@@ -1,6 +1,7 @@
 """One job has one MLFLOW_RUN_ID, and may call cortally any number of times."""
 
 import os
+import shutil
 import sqlite3
 import sys
 from contextlib import closing
@@ -189,13 +190,16 @@ def test_only_mlflows_own_names_count_as_made_up(lab):
         assert not private.is_generated_name(name)
 
 
-def test_a_relative_store_is_explained(lab, job, monkeypatch):
+def test_a_relative_store_is_explained(lab, job, monkeypatch, empty_database):
     (lab.folder / "project").mkdir()
     monkeypatch.chdir("project")
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///mlflow.db")
     job.next_process()
     lab.cortally(BENCHMARK).refused("project/mlflow.db", "an absolute path")
     assert not list((lab.folder / "project").iterdir())
+    shutil.copy(empty_database, "mlflow.db")  # The project has been used, and has a store too.
+    job.next_process()
+    lab.cortally(BENCHMARK).refused("project/mlflow.db", "an absolute path")
 
 
 def test_a_launcher_of_another_mlflow_is_explained(lab, job, monkeypatch):

@@ -84,7 +84,7 @@ def download(source: NeuralfetchSource, problem: Problem, data: Path | None) -> 
     except ImportError as error:
         # Unquoted, a shell would take a version's lower bound for a redirection.
         advice = " ".join(repr(word) if ">" in word else word for word in str(error).split())
-        # Under `mlflow run`, the pip of the user's shell belongs to another environment.
+        # In a launched job, the pip of the user's shell belongs to another environment.
         pip = f"{shlex.quote(sys.executable)} -m pip install"
         advice = advice.replace("pip install", f"Run: {pip}")
         raise InputError(
