@@ -1,6 +1,26 @@
 MLproject:
+  aggregate: [file, output, requires file, requires output]
   benchmark: [filter, output]
+  check: [datasets, requires tasks, tasks]
+  compare: [file, output, requires file, requires output]
+  demo: [output, requires output]
+  diff: [earlier, later, requires earlier, requires later]
+  eeg: [data, datasets, models, output, seeds, tasks]
+  emg: [data, datasets, models, output, seeds, tasks]
+  fmri: [data, datasets, models, output, seeds, tasks]
+  frequentist: [file, output, requires file, requires output]
+  ibl: [gt_dir, pred_dir, requires gt_dir, requires pred_dir]
+  import: [file, requires file]
+  init: [folder, output, requires folder, requires output]
+  list: [requires what, what]
   main: [data, datasets, models, output, seeds, tasks]
+  meg: [data, datasets, models, output, seeds, tasks]
+  plan: [model, requires model]
+  profiles: [file, output, requires file, requires output]
+  rank: [file, output, requires file, requires output]
+  report: [file, output, requires file, requires output]
+  rescore: [metric, requires metric]
+  run: [data, datasets, models, output, seeds, tasks]
   score: [benchmarks, data, layers, models, requires benchmarks, seeds]
   train: [data, dataset, model, requires model, requires task, seed, task]
   tune: [data, datasets, models, output, requires tasks, seeds, tasks, trials]
@@ -12,74 +32,84 @@ catalogue:
   suites: [core, full]
   tasks: [demo/cvep, demo/simulated, eeg/age, eeg/audiovisual_stimulus, eeg/clinical_event, eeg/cvep,
     eeg/image, eeg/mental_arithmetic, eeg/mental_workload, eeg/motor_imagery, eeg/p3, eeg/reaction_time,
-    eeg/schizophrenia_diagnosis, eeg/seizure, eeg/sentence, eeg/sleep_onset, eeg/speech, eeg/typing, eeg/video,
-    eeg/word, fmri/image, meg/image]
+    eeg/schizophrenia_diagnosis, eeg/seizure, eeg/sentence, eeg/sleep_arousal, eeg/sleep_onset, eeg/speech,
+    eeg/ssvep, eeg/typing, eeg/video, eeg/word, fmri/image, meg/image]
 commands:
   aggregate: [--agg, --agg mean, --agg median, --agg trimmed_mean]
-  ? aggregate benchmark check check-model compare cortally demo diff eeg fmri frequentist ibl import list
-    meg plan profiles rank report rescore run runs score server train tune
+  ? aggregate benchmark check check-model compare cortally demo diff eeg emg fmri frequentist ibl import
+    init list meg plan profiles rank report rescore run runs score server train tune upgrade
   : [--traceback alone]
-  ? aggregate benchmark check compare demo diff eeg fmri frequentist ibl list meg plan profiles rank report
-    rescore run runs score server.status server.users train tune
+  ? aggregate benchmark check compare demo diff eeg emg fmri frequentist ibl list meg plan profiles rank
+    report rescore run runs score server.status server.users train tune
   : [--format, --format csv, --format json, --format table]
-  aggregate benchmark compare demo diff eeg fmri frequentist meg plan profiles rank report run tune: [
+  aggregate benchmark compare demo diff eeg emg fmri frequentist init meg plan profiles rank report run tune: [
     --modality]
-  aggregate benchmark compare demo eeg fmri frequentist ibl meg profiles rank report run server.add-user tune: [
+  aggregate benchmark compare demo eeg emg fmri frequentist ibl init meg profiles rank report run server.add-user tune: [
     --output]
-  aggregate benchmark compare demo eeg fmri frequentist ibl meg profiles rank report run tune: [--missing,
+  aggregate benchmark compare demo eeg emg fmri frequentist ibl meg profiles rank report run tune: [--missing,
     --missing drop-datasets, --missing drop-models, --missing floor, --missing ignore, --missing raise,
     --no-figures alone]
-  aggregate benchmark compare demo eeg fmri frequentist meg plan profiles rank report run tune: [--unit,
-    --unit dataset, --unit task]
-  aggregate benchmark compare demo eeg fmri frequentist meg profiles rank report run tune: [--metric-direction,
-    --normalization, --normalization auto, --normalization ceiling, --normalization dummy, --normalization
-      max, --normalization minmax, --random-state, --reference-models +, --rope]
+  aggregate benchmark compare demo eeg emg fmri frequentist init meg plan profiles rank report run tune: [
+    --unit]
+  aggregate benchmark compare demo eeg emg fmri frequentist meg plan profiles rank report run tune: [
+    --metric-direction, --unit dataset, --unit task]
+  aggregate benchmark compare demo eeg emg fmri frequentist meg profiles rank report run tune: [--normalization,
+    --normalization auto, --normalization ceiling, --normalization dummy, --normalization max, --normalization
+      minmax, --random-state, --reference-models +, --rope]
   aggregate benchmark compare frequentist import plan profiles rank report runs: [--metric]
-  ? aggregate check-model compare diff frequentist import list plan profiles rank report rescore server.add-user
-    server.backup server.remove-user server.restore
+  ? aggregate check-model compare diff frequentist import init list plan profiles rank report rescore
+    server.add-user server.backup server.remove-user server.restore
   : [argument 1]
-  aggregate compare frequentist import profiles rank report: [--recording, --score]
+  aggregate compare frequentist import profiles rank report: [--cohort, --recording, --score, --subject]
   aggregate compare frequentist import profiles rank report score train: [--dataset]
   aggregate compare frequentist import profiles rank report train: [--fold, --model, --seed, --task]
   aggregate compare frequentist profiles rank report: [--config]
   benchmark: [--candidate, --no-log alone, --replay, --require, --require better, --require not-worse]
-  ? benchmark demo diff eeg fmri ibl import meg plan rescore run runs score server.add-user server.remove-user
-    server.users train tune
+  ? benchmark demo diff eeg emg fmri ibl import meg plan rescore run runs score server.add-user server.remove-user
+    server.users train tune upgrade
   : [--tracking-uri]
-  benchmark demo eeg fmri ibl import meg plan rescore run runs score train tune: [--experiment]
-  benchmark demo eeg fmri meg plan run: [--protocol]
-  benchmark demo eeg fmri meg plan run runs: [--split, --split test, --split val]
-  benchmark demo eeg fmri meg report run tune: [--all-analyses alone, --level, --level seeds, --level
-      subjects, --level tasks, --ties, --ties average, --ties min]
-  benchmark demo eeg fmri meg run score tune: [--models +, -m +]
+  benchmark demo eeg emg fmri ibl import meg plan rescore run runs score train tune: [--experiment]
+  benchmark demo eeg emg fmri meg plan run: [--protocol]
+  benchmark demo eeg emg fmri meg plan run runs: [--split, --split test, --split val]
+  benchmark demo eeg emg fmri meg report run tune: [--all-analyses alone, --level, --level seeds, --level
+      subjects, --level tasks, --level trials, --ties, --ties average, --ties min]
+  benchmark demo eeg emg fmri meg run score tune: [--models +, -m +]
   benchmark plan: [--baseline]
   benchmark plan rescore runs: [--filter]
-  benchmark plan runs: [--map]
-  check demo eeg fmri meg run score train tune: [--data]
-  check demo eeg fmri meg run train tune: [--folds, --repeats, --train-on +]
-  check demo eeg fmri meg run tune: [--dataset +]
+  benchmark plan runs: [--history, --history last, --history mean, --map]
+  check demo eeg emg fmri meg run score train tune: [--data]
+  check demo eeg emg fmri meg run train tune: [--edition, --edition paper, --folds, --repeats, --train-on
+      +]
+  check demo eeg emg fmri meg run tune: [--dataset +]
   check score: [argument 1 +]
+  check-model demo eeg emg fmri meg run score train tune: [--device]
   compare: [--test, --test correlated_t, --test hierarchical, --test sign, --test signed_rank]
   compare frequentist: [--reference]
   cortally: [--version alone]
-  demo eeg fmri meg plan run: [--budget]
-  demo eeg fmri meg rescore run score train tune: [--force alone, -f alone]
-  demo eeg fmri meg run: [--adaptive alone, --detach alone, --download alone, --dry-run alone, --grid
+  demo eeg emg fmri init meg rescore run score train tune: [--force alone, -f alone]
+  demo eeg emg fmri meg plan run: [--budget]
+  demo eeg emg fmri meg run: [--adaptive alone, --detach alone, --download alone, --dry-run alone, --grid
       alone, --plot-cached alone, --prepare alone, --retry alone, --runs-per-gpu, --runs-per-gpu defaults
       to 1, --scheduler, --slurm, -g alone, -p alone, -r alone]
-  demo eeg fmri meg run score tune: [--model +, --seeds, --seeds defaults to 3]
-  demo eeg fmri meg run server.restore server.up: [--workers]
-  demo eeg fmri meg run train tune: [--adaptation +, --checkpoint +, --debug alone, --log-model alone, --max-neuro-hours-per-epoch,
-    --no-fast alone, --precision, --precision auto, --precision bfloat16, --precision float32, --pretraining-datasets
-      +, --random-weights alone, --shuffle-labels alone, --train-fraction +, -c +, -d alone, -w +]
-  demo eeg fmri meg run tune: [--suite]
+  demo eeg emg fmri meg run score tune: [--model +, --seeds, --seeds defaults to 3]
+  demo eeg emg fmri meg run server.restore server.up: [--workers]
+  demo eeg emg fmri meg run train tune: [--adaptation +, --checkpoint +, --debug alone, --log-model alone,
+    --max-neuro-hours-per-epoch, --no-fast alone, --precision, --precision auto, --precision bfloat16,
+    --precision float32, --pretraining-datasets +, --random-weights alone, --shuffle-labels alone, --train-fraction
+      +, -c +, -d alone, -w +]
+  demo eeg emg fmri meg run tune: [--suite]
   diff: [--changes alone, argument 2]
-  eeg fmri meg run tune: [argument 1 *]
+  eeg emg fmri meg run tune: [argument 1 *]
   frequentist ibl: [--alpha]
   ibl: [--all-metrics alone, --alpha defaults to 0.05, --gt-dir, --gt_dir, --log alone, --method, --method
       defaults to step_down, --method naive, --method step_down, --per-recording alone, --pred-dir, --pred_dir,
     --skip-bad alone, requires --gt-dir, requires --pred-dir]
+  ibl import: [--keep-apart alone, --same-source alone]
   import: [--own alone]
+  init: [--classes +, --column, --keep +, --modality eeg, --modality emg, --modality fmri, --modality
+      meg, --output defaults to task.yaml, --pattern, --sfreq, --stride, --subject +, --tr, --triggers
+      +, --unit T, --unit V, --unit fT, --unit mV, --unit uV, --where +, --window 2, -o, -o defaults to
+      task.yaml]
   list: [argument 1 adaptations, argument 1 benchmarks, argument 1 datasets, argument 1 models, argument
       1 suites, argument 1 tasks]
   plan: [--difference, --power, --table]
@@ -95,32 +125,35 @@ commands:
   train: [--seed defaults to 33, -m, requires --model, requires --task]
   tune: [--no-prune alone, --sampler-seed, --sampler-seed defaults to 0, --storage, --trials, --trials
       defaults to 20, --with-untuned alone]
+  upgrade: [--backups, '--server ?']
 keys:
   benchmark: [average, bibtex, datasets, description, horizon, kind, kind denoising, kind encoding, kind
-      forecasting, modality, modality eeg, modality fmri, modality meg, name, noise, parent, preprocessing,
-    requires datasets, requires kind, requires name, requires window, scoring, split, stimuli, training,
-    version, window]
-  benchmark.datasets: [access, channels, citation, crop, events, labels, licence, min_duration, montage,
-    on_request, preprocessing, pretraining_overlap, public_names, requires source, run_on, source, split,
-    train_on, training, unit, unit T, unit V, unit fT, unit mV, unit uV, where, window]
+      forecasting, modality, modality eeg, modality emg, modality fmri, modality meg, name, noise, parent,
+    preprocessing, requires datasets, requires kind, requires name, requires window, scoring, split, stimuli,
+    training, version, window]
+  benchmark.datasets: [access, channels, citation, cohort, crop, events, labels, licence, min_duration,
+    montage, on_request, preprocessing, pretraining_overlap, public_names, requires source, run_on, source,
+    split, train_on, training, triggers, unit, unit T, unit V, unit fT, unit mV, unit uV, where, window]
   benchmark.noise: [kind, kind pink, kind white, snr_db]
   benchmark.scoring: [alpha, ceiling, ceiling across_subjects, ceiling auto, ceiling extrapolated, ceiling
       none, ceiling rsa_bounds, ceiling split_half, folds, halves, halves odd_even, halves random, lags,
     metric, metric cka, metric pls, metric ridge, metric ridgecv, metric rsa, n_components, test]
   benchmark.stimuli: [category, column, cycle, file, kind, kind cvep, kind image, kind names, kind text,
     kind vectors, sfreq]
-  config: [dataset, fold, metric, metric_direction, metric_direction max, metric_direction min, metric_type_bounds,
-    missing, missing floor, missing ignore, missing raise, modality, model, norm_ref_high, norm_ref_low,
-    normalization, normalization auto, normalization bounds, normalization ceiling, normalization dummy,
-    normalization max, normalization minmax, recording, reference_models, score, seed, task]
+  config: [cohort, dataset, fold, metric, metric_direction, metric_direction max, metric_direction min,
+    metric_type_bounds, missing, missing floor, missing ignore, missing raise, modality, model, norm_ref_high,
+    norm_ref_low, normalization, normalization auto, normalization bounds, normalization ceiling, normalization
+      dummy, normalization max, normalization minmax, recording, reference_models, score, seed, subject,
+    task]
   model: [arguments, citation, code, description, deterministic, factory, family, incremental, kind, kind
       encoder, kind estimator, kind network, loads_weights, max_megabytes, max_windows, modalities, modalities
       eeg, name, objectives, preprocessing, pretraining_datasets, requires factory, requires name, search,
     training, version, weights]
   model.weights: [family, requires source, source, step]
   options.report: [all_analyses, alpha, baseline, candidate, estimate, figures, level, level seeds, level
-      subjects, level tasks, n_bootstrap, n_draws, random_state, require, require better, rope, step_down,
-    step_down naive, step_down step_down, ties, ties average, ties min, unit, unit dataset, unit task]
+      subjects, level tasks, level trials, n_bootstrap, n_draws, random_state, require, require better,
+    rope, step_down, step_down naive, step_down step_down, ties, ties average, ties min, unit, unit dataset,
+    unit task]
   options.table: [metric_direction, metric_direction max, metric_direction min, metric_type_bounds, missing,
     missing floor, missing ignore, missing raise, modality, models, norm_ref_high, norm_ref_low, normalization,
     normalization auto, normalization bounds, normalization ceiling, normalization dummy, normalization
@@ -128,15 +161,18 @@ keys:
   slurm: [account, coordinator, cores, directives, gpu, interface, jobs, memory, prologue, queue, walltime]
   slurm.coordinator: [cores, directives, memory, queue, walltime]
   suite: [datasets, description, name, requires name, requires tasks, tasks]
-  task: [category, core, datasets, description, grid, handcrafted, handcrafted cospectra_log_lr, handcrafted
-      cov_ts_lr, handcrafted cov_ts_ridge, handcrafted xdawn_ts_lr, metric, modality, modality eeg, modality
-      fmri, modality meg, models, name, objective, objective binary, objective multiclass, objective multilabel,
-    objective regression, objective retrieval, preprocessing, requires datasets, requires handcrafted,
-    requires metric, requires name, requires window, split, training, version, window]
-  task.datasets: [access, channels, citation, crop, events, labels, licence, min_duration, montage, on_request,
-    preprocessing, pretraining_overlap, public_names, requires labels, requires source, run_on, source,
-    split, train_on, training, unit, unit T, unit V, unit fT, unit mV, unit uV, where, window]
-  task.datasets.channels: [drop, keep]
+  task: [category, conventions, conventions mne, conventions neuralbench, core, datasets, description,
+    grid, handcrafted, handcrafted cospectra_log_lr, handcrafted cov_ts_lr, handcrafted cov_ts_ridge,
+    handcrafted hudgins_lda, handcrafted hudgins_ridge, handcrafted xdawn_ts_lr, metric, modality, modality
+      eeg, modality emg, modality fmri, modality meg, models, name, network_preprocessing, objective,
+    objective binary, objective multiclass, objective multilabel, objective regression, objective retrieval,
+    preprocessing, requires datasets, requires handcrafted, requires metric, requires name, requires window,
+    split, training, version, window]
+  task.datasets: [access, channels, citation, cohort, crop, events, labels, licence, min_duration, montage,
+    on_request, preprocessing, pretraining_overlap, public_names, requires labels, requires source, run_on,
+    source, split, train_on, training, triggers, unit, unit T, unit V, unit fT, unit mV, unit uV, where,
+    window]
+  task.datasets.channels: [allow, drop, keep, order, order file]
   task.datasets.events: [codes, edges, last, span]
   task.datasets.events.edges: [codes, requires codes, requires seconds, seconds]
   task.datasets.labels: [classes, column, embedding, events, files, otherwise, overlap, positive, standardize,
@@ -147,32 +183,36 @@ keys:
   task.datasets.source.bids: [code, derivatives, download, exclude, kind, kind bids, layout, mask, requires
       kind, root, tr]
   task.datasets.source.bids.download: [host, host figshare, host huggingface, host nemar, host openneuro,
-    host physionet, host zenodo, id, include, requires host, requires id, version]
+    host physionet, host zenodo, id, include, requires, requires host, requires id, version]
   task.datasets.source.eegbci: [kind, kind eegbci, requires kind, requires runs, runs]
-  task.datasets.source.files: [csv, events, kind, kind files, pattern, requires pattern, root]
-  task.datasets.source.files.csv: [marker, requires sfreq, requires unit, sfreq, unit, unit T, unit V,
-    unit fT, unit mV, unit uV]
-  task.datasets.source.manifest: [csv, exclude, manifest, mask, participants, requires manifest, root,
-    tr]
+  task.datasets.source.files: [csv, events, exclude, kind, kind files, mask, origin, participants, pattern,
+    requires pattern, root, tr]
+  task.datasets.source.files.csv: [marker, requires sfreq, requires unit, sfreq, time, unit, unit T, unit
+      V, unit fT, unit mV, unit uV]
+  task.datasets.source.files.xdf: [markers, stream]
+  task.datasets.source.manifest: [csv, exclude, manifest, mask, origin, participants, requires manifest,
+    root, tr, xdf]
   task.datasets.source.mne_sample: [kind, kind mne_sample, requires kind]
-  task.datasets.source.moabb: [arguments, dataset, gigabytes, kind, kind moabb, requires dataset, requires
-      kind, shift, skip_unreadable, symbols]
+  task.datasets.source.moabb: [arguments, dataset, gigabytes, kind, kind moabb, recordings, requires dataset,
+    requires kind, shift, skip_unreadable, symbols]
   task.datasets.source.moabb.symbols: [cycles, frames, rate, requires cycles, requires frames, requires
       rate]
   task.datasets.source.neuralfetch: [code, kind, kind neuralfetch, requires kind, requires study, space,
     study]
-  task.datasets.source.published: [download, kind, kind published, layout, requires kind, requires pattern]
+  task.datasets.source.published: [download, exclude, kind, kind published, layout, participants, pattern,
+    requires kind, requires pattern]
   task.datasets.source.reader: [arguments, reader, requires reader, root]
   task.datasets.source.simulated: [n_runs, requires kind]
   task.datasets.source.sleep_physionet: [kind, kind sleep_physionet, requires kind]
+  task.datasets.triggers: [channel, consecutive, consecutive increasing, initial_event, mask, min_duration]
   task.models: [arguments, preprocessing, search, training]
   task.models.search: [arguments, training]
   task.models.search.training: [high, log, low, step]
   task.preprocessing: [baseline, clamp, detrend, factor, highpass, long_filter, long_filter refuse, long_filter
       skip, lowpass, notch, scaler, scaler robust, scaler standard, sfreq]
   task.split: [by, disjoint, folds, kind, kind cross_subject, kind leave_concept_out, kind predefined,
-    kind random, kind within_subject, overlap, overlap drop, overlap refuse, repeats, stratify, test,
-    val, val_by, val_outside_test]
+    kind random, kind within_subject, overlap, overlap drop, overlap refuse, pool, pool events, pool windows,
+    repeats, stratify, test, val, val_by, val_outside_test]
   task.split.test: [max, min, only, without]
   task.training: [batch_size, class_weights, clip_norm, label_smoothing, loss_scale, lr, max_epochs, max_hours_per_epoch,
     monitor, patience, precision, precision auto, precision bfloat16, precision float32, sampler, sampler
@@ -188,11 +228,11 @@ python:
     task_from_arrays, task_from_epochs, tune]
   cortally.BayesianResult: [.reference]
   cortally.Benchmark: [(), .notes, .table, '1:raw_matrix', metric_direction, norm_ref_high, norm_ref_low,
-    requires raw_matrix]
+    normalization, requires raw_matrix]
   cortally.Benchmark.aggregate_ranking: [(), '1:agg', unit]
   cortally.Benchmark.analysis: [(), '1:name', any keyword, requires name]
-  cortally.Benchmark.bayesian_comparison: [(), '1:rope', '2:reference', '4:random_state', n_draws, n_folds,
-    random_state=None, raw, rope=0.01, test, unit]
+  cortally.Benchmark.bayesian_comparison: [(), '1:rope', '2:reference', '3:pairs', '4:random_state', n_draws,
+    n_folds, random_state=None, raw, rope=0.01, test, unit]
   cortally.Benchmark.calibration: [()]
   cortally.Benchmark.changes_since: [(), '1:earlier', requires earlier]
   cortally.Benchmark.checkpoint_curves: [()]
@@ -211,7 +251,7 @@ python:
     unit]
   cortally.Benchmark.log: [(), any keyword, experiment, output]
   cortally.Benchmark.mean_ranks: [(), ties, ties=average, unit]
-  cortally.Benchmark.meta_analysis: [(), '1:reference']
+  cortally.Benchmark.meta_analysis: [(), '1:reference', subject]
   cortally.Benchmark.normalized_scores: [()]
   cortally.Benchmark.optimality_gap: [(), '1:gamma', unit]
   cortally.Benchmark.pareto_front: [(), '1:cost', unit]
@@ -247,8 +287,8 @@ python:
   cortally.BenchmarkGroup.__iter__: [()]
   cortally.BenchmarkGroup.__len__: [()]
   cortally.ChangeResult: [.changes]
-  cortally.Experiment: [(), .config, .data, .fold, .model, .seed, .task, .train_fraction, data, fold,
-    model, model=eegnet, requires task, seed, task, train_fraction]
+  cortally.Experiment: [(), .config, .data, .dataset, .device, .fold, .model, .seed, .task, .train_fraction,
+    data, dataset, device, fold, model, model=eegnet, requires task, seed, task, train_fraction]
   cortally.Experiment.run: [()]
   cortally.FrequentistResult: [.alpha, .cd, .reference]
   cortally.GateResult: [.passed, .sentence]
@@ -286,7 +326,7 @@ python:
   cortally.benchmarks.score_benchmark: [(), '1:benchmark', '2:candidate', requires benchmark, requires
       candidate]
   cortally.benchmarks.split_half: [(), '1:responses', error, halves, requires responses]
-  cortally.check_model: [(), '1:model', channels, n_outputs, n_times, objectives, requires model]
+  cortally.check_model: [(), '1:model', channels, device, n_outputs, n_times, objectives, requires model]
   cortally.define_model: [(), '1:model', any keyword, requires model]
   cortally.ibl: [PRIMARY_METRIC, aggregate, aggregate_over_seeds, coverage, from_ts3, print_aggregate_table,
     print_all_metrics_table, print_rank_table, rank, score_dir, ts1, ts2, ts3]
@@ -321,15 +361,18 @@ python:
   cortally.load_df: [(), '1:df', any keyword, requires df]
   cortally.load_predictions: [(), '1:run_id', requires run_id]
   cortally.load_predictions(): [.batch_size, .classes, .example, .item, .items, .objective, .positive,
-    .recording, .subject, .targets, .vectors, .y_score, .y_true]
+    .predicted, .recording, .subject, .targets, .vectors, .y_pred, .y_score, .y_true]
+  cortally.load_predictions().only: [(), '1:rows', requires rows]
   cortally.load_predictions().scores: [(), full_retrieval]
-  cortally.load_runs: [(), '1:experiment', any keyword, filter, metric, split]
+  cortally.load_runs: [(), '1:experiment', any keyword, filter, history, metric, split]
   cortally.load_scores: [(), '1:run_id', requires run_id]
   cortally.rescore: [(), '1:metric', better, experiment, filter, force, name, requires metric, takes]
-  cortally.run: [(), '1:tasks', '2:models', adaptive, any keyword, budget, experiment, fast, force, models=eegnet,
-    n_seeds, output, requires tasks, runs_per_gpu, scheduler, slurm, split, workers]
-  cortally.run(): [.benchmark, .leaderboard, .notes, .passed, .report, .run_id]
-  cortally.score: [(), '1:benchmarks', data, dataset, experiment, force, layers, requires benchmarks]
+  cortally.run: [(), '1:tasks', '2:models', adaptive, any keyword, budget, device, experiment, fast, force,
+    models=eegnet, n_seeds, output, requires tasks, runs_per_gpu, scheduler, slurm, split, tracking_uri,
+    workers]
+  cortally.run(): [.answers, .benchmark, .leaderboard, .notes, .passed, .report, .run_id]
+  cortally.score: [(), '1:benchmarks', data, dataset, device, experiment, force, layers, n_seeds, requires
+      benchmarks]
   cortally.start_run: [(), dataset, experiment, fold, metric, modality, model, objective, params, requires
       model, requires seed, requires task, seed, task]
   cortally.start_run(): [.run_id]
@@ -337,16 +380,20 @@ python:
   cortally.start_run().log_predictions: [(), '1:y_true', '2:y_score', classes, items, positive, public_names,
     requires y_score, requires y_true, subjects]
   cortally.start_run().log_score: [(), '1:score', requires score]
-  cortally.task_from_arrays: [(), '1:windows', '2:targets', '3:folder', any keyword, channels, requires
-      folder, requires sfreq, requires targets, requires windows, sfreq, subjects, unit]
+  cortally.start_run().log_validation: [(), '1:y_true', '2:y_score', classes, items, positive, public_names,
+    requires y_score, requires y_true, subjects]
+  cortally.task_from_arrays: [(), '1:windows', '2:targets', '3:folder', any keyword, channels, metadata,
+    requires folder, requires sfreq, requires targets, requires windows, runs, sessions, sfreq, subjects,
+    unit]
   cortally.task_from_epochs: [(), '1:epochs', '2:folder', any keyword, requires epochs, requires folder]
-  cortally.tune: [(), '1:tasks', '2:models', adaptations, data, datasets, experiment, folds, missing,
-    n_trials, n_trials=20, output, prune, repeats, requires tasks, storage]
+  cortally.tune: [(), '1:tasks', '2:models', adaptations, checkpoints, data, datasets, device, edition,
+    experiment, figures, folds, missing, n_seeds, n_trials, n_trials=20, output, prune, repeats, requires
+      tasks, storage]
   cortally.tune(): [.best, .leaderboard, .trials]
 runs:
-  artifacts: [config.json, confusion_matrix.json, environment.json, inputs.json, metrics.json, model,
-    network.json, predictions.npz, references.bib, report.html, score.json, scores.csv, split.json, stats/leaderboard,
-    stats/summary.json, subjects.json, trials.json]
+  artifacts: [config.json, confusion_matrix.json, environment.json, inputs.json, leave_out.json, metrics.json,
+    model, network.json, predictions.npz, references.bib, report.html, score.json, scores.csv, split.json,
+    stats/leaderboard, stats/summary.json, subjects.json, trials.json, val_predictions.npz]
   experiment: [cortally]
   kinds: [benchmark, debug, import, score, study, summary, train, trial]
   metrics: [acc, auprc, auroc, bal_acc, bmae, ceiling, ceiling_error, error, exact_match, f1_score_macro,
@@ -359,15 +406,20 @@ runs:
     subject/bal_acc, subject/mae, subject/normalized_rmse, subject/pearsonr, subject/r2_score, subject/rmse,
     subject/sensitivity, subject/specificity, training_time_s, window_pearsonr]
   model_type: [cortally-benchmark]
-  stages: [test, train, val, val_best]
+  stages: [test, train, val, val_best, val_fair]
   tags: [cortally.adaptation, cortally.applies_to, cortally.at_chance, cortally.base_model, cortally.category,
-    cortally.caveat, cortally.ceiling_kind, cortally.checkpoint, cortally.citation, cortally.config, cortally.control,
-    cortally.core, cortally.dataset, cortally.definition, cortally.deterministic, cortally.error, cortally.family,
-    cortally.floor_only, cortally.fold, cortally.heartbeat, cortally.inputs, cortally.key, cortally.kind,
-    cortally.logged_model, cortally.metric, cortally.metric_name, cortally.modality, cortally.model, cortally.model_citation,
-    cortally.model_kind, cortally.not_applicable, cortally.objective, cortally.overlap, cortally.parents,
-    cortally.protocol, cortally.recording, cortally.resumed_at_epoch, cortally.same_as, cortally.schema,
-    cortally.seed, cortally.source, cortally.step, cortally.study, cortally.superseded_by, cortally.task,
-    cortally.test_set, cortally.train_fraction, cortally.trial_state, cortally.tuning_trials, cortally.version,
-    mlflow.parentRunId]
+    cortally.caveat, cortally.ceiling_kind, cortally.chance_folds, cortally.checked, cortally.checkpoint,
+    cortally.citation, cortally.cohort, cortally.config, cortally.control, cortally.core, cortally.dataset,
+    cortally.definition, cortally.delivered_by, cortally.deterministic, cortally.edition, cortally.error,
+    cortally.failed_seeds, cortally.family, cortally.fit_caveat, cortally.fixes, cortally.fixes_known,
+    cortally.floor_only, cortally.fold, cortally.heartbeat, cortally.imported_from, cortally.inputs, cortally.key,
+    cortally.kind, cortally.libraries, cortally.logged_model, cortally.loop, cortally.metric, cortally.metric_name,
+    cortally.modality, cortally.model, cortally.model_citation, cortally.model_hash, cortally.model_kind,
+    cortally.not_applicable, cortally.objective, cortally.overlap, cortally.parents, cortally.protocol,
+    cortally.pseudonym_key, cortally.recording, cortally.resumed_at_epoch, cortally.same_as, cortally.schema,
+    cortally.seed, cortally.settings, cortally.source, cortally.step, cortally.study, cortally.subject,
+    cortally.superseded_by, cortally.supersedes, cortally.task, cortally.task_settings, cortally.test_order,
+    cortally.test_people, cortally.test_recordings, cortally.test_set, cortally.test_targets, cortally.train_fraction,
+    cortally.trial_state, cortally.tuning_trials, cortally.version, mlflow.parentRunId, mlflow.source.name,
+    mlflow.user]
   trial_states: [complete, failed, interrupted, pruned]
