@@ -13,8 +13,8 @@ from tests.simulated.ctf import REFERENCE, SENSOR, write_ctf
 PATIENT = b"MRN4711 F 02-MAY-1951 Zebedee_Quux Nicknamed=Zeb"
 RECORDING = b"Startdate 03-MAR-2020 Admission0815 Dr_Xanthippe Amp"
 PRIVATE = re.compile(
-    rb"(?i)MRN47|MAY-1951|1951[-,/] ?0?5|0?[25][/.]0?[25][/.](19)?51\b|Zebed|edee|Quux|Nicknamed"
-    rb"|Admission08|Xanthi"
+    rb"(?i)MRN47|MAY-1951|1951[-,/] ?0?5|0?[25][/.]0?[25][/.](19)?51\b|Zebed|Quux|Nicknamed"
+    rb"|Admission08|Xanthi|\bb?edee(?![0-9a-f])"  # The last must not be found in a hash.
 )
 
 

@@ -1,6 +1,7 @@
 """A sweep on a cluster that sizes itself by its scheduler's queue."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -64,7 +65,9 @@ def test_a_cluster_grows_from_nothing_replaces_a_retired_worker_and_shrinks(lab)
         cluster.adapt(minimum=0, maximum=2, interval="200ms")
         words = [*line.split(), "--scheduler", cluster.scheduler_address]
         command = subprocess.Popen(
-            [sys.executable, "-m", "cortally", *words], stdout=subprocess.PIPE
+            [sys.executable, "-m", "cortally", *words],
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
         )
         try:
             until(lambda: n_workers_that_began() == 2, 600)
