@@ -22,6 +22,7 @@ from cortally.tracking.writer import open_run
 from tests import faults
 from tests.faults import ended, eventually, kept, python, read_until
 from tests.recordings import write_folder, write_task
+from tests.tracking.test_moved_store import GATE, log_a_lead_that_rests_on_one_subject
 
 SWEEP = "run task.yaml --data data -m hooked.yaml --seeds 3 --no-figures --format json"
 TRAIN = "train --task task.yaml --data data -m hooked.yaml"
@@ -218,3 +219,15 @@ def test_artifacts_out_of_reach_are_found_before_the_training(team, stack, monke
     forget_credentials()
     with pytest.raises(StoreError, match="Cannot read artifacts at s3://"):
         cortally.load_predictions(row["run_id"])
+
+
+@pytest.mark.long
+def test_a_gate_gives_no_verdict_while_the_predictions_are_out_of_reach(team, stack, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", stack.uri)
+    monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", "unreachable predictions")
+    log_a_lead_that_rests_on_one_subject()
+    line = f"{GATE} --no-log --output out"
+    assert "The gate failed" in team.lab.cortally(line).out
+    stack.kill("s3")
+    monkeypatch.setenv("CORTALLY_CACHE", str(team.lab.folder / "empty"))
+    team.lab.cortally(line).refused("cannot be read", "artifact store", status=1)

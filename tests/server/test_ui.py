@@ -60,8 +60,7 @@ def test_the_summary_runs_are_the_leaderboard(tour, demo):
     names = page.get_by_role("row", name="Run Name:").get_by_role("cell")
     expect(names).to_have_text(models)
     labels, values = (
-        grid.locator(":scope > * > *").all_inner_texts()
-        for grid in page.get_by_role("grid").all()
+        grid.locator(":scope > * > *").all_inner_texts() for grid in page.get_by_role("grid").all()
     )
     for name in COLUMNS:
         start = labels.index(name) * len(models)
