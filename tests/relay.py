@@ -1,7 +1,7 @@
 """Stands between a client and a real server, as a network that can fail."""
 
 import threading
-from contextlib import closing
+from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -53,3 +53,13 @@ class _Forward(BaseHTTPRequestHandler):
         self.wfile.write(content)
 
     do_GET = do_POST = do_PUT = do_PATCH = forward
+
+
+@contextmanager
+def relayed(server, lab, monkeypatch):
+    """Make a relay to the server the tracking URI, with no retries and an empty outbox."""
+    with Relay(server) as relay:
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", relay.uri)
+        monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+        monkeypatch.setenv("CORTALLY_STATE", str(lab.folder / "state"))
+        yield relay

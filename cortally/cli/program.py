@@ -69,9 +69,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     # The run that ``mlflow run`` opened. No other code, in this or a child process, may adopt it.
     args.launched = os.environ.pop("MLFLOW_RUN_ID", None) or None
     if args.launched and os.environ.get("MLFLOW_EXPERIMENT_ID"):
-        os.environ.pop(
-            "MLFLOW_EXPERIMENT_NAME", None
-        )  # The launcher's choice outranks its shell's.
+        # The launcher's choice outranks its shell's.
+        os.environ.pop("MLFLOW_EXPERIMENT_NAME", None)
     args.words = argv
     try:
         with warnings.catch_warnings(), _signals_as_interrupts(), shortages_named():

@@ -27,10 +27,10 @@ def prepare_database(uri: str, file: Path | None) -> None:
     MLflow itself lets processes that start together break each other's tables, and upgrades an
     older database unasked, after which the server that owns it no longer starts.
     """
-    if _age(uri, file) == "current":
+    if schema_age(uri, file) == "current":
         return
     with schema_lock(uri):
-        found = _age(uri, file)
+        found = schema_age(uri, file)
         if found == "absent":
             _create(uri, file)
         elif found == "newer":
@@ -80,7 +80,8 @@ def _create(uri: str, file: Path | None) -> None:
             draft.unlink()
 
 
-def _age(uri: str, file: Path | None) -> Age:
+def schema_age(uri: str, file: Path | None) -> Age:
+    """Return how the database's tables compare with those of the installed MLflow."""
     if file and not file.exists():
         return "absent"
     with _engine(uri).connect() as connection:

@@ -92,13 +92,10 @@ def kept_name(run: Run) -> str | None:
 
 
 def _is_of_another_mlflow(file: Path) -> bool:
-    from sqlalchemy import NullPool, create_engine
+    from cortally.tracking.database import schema_age
 
-    from cortally.tracking.migrations import RUNS
-
-    engine = create_engine(sqlite_uri(file), poolclass=NullPool)
-    with suppress(Exception), engine.connect() as connection:  # The first error says more.
-        return RUNS.age(connection) in ("older", "newer")
+    with suppress(Exception):  # The first error says more.
+        return schema_age(sqlite_uri(file), file) in ("older", "newer")
     return False
 
 

@@ -53,12 +53,14 @@ def bulk_history(client: MlflowClient) -> Callable[..., list[Any]] | None:
     Only a database has one. MLflow's client asks for one run at a time.
     """
     read = getattr(client._tracking_client.store, "get_metric_history_bulk", None)
+    if read is None:
+        return None
 
     def in_its_workspace(*args: Any) -> list[Any]:
         with thread_workspace(getattr(client, "workspace", None)):
-            return read(*args) if read else []
+            return read(*args)
 
-    return in_its_workspace if read else None
+    return in_its_workspace
 
 
 def supports_workspaces(client: MlflowClient) -> bool:

@@ -19,7 +19,7 @@ from cortally.tracking.store import open_store
 from tests import faults
 from tests.faults import as_of_first_release, kept
 from tests.recordings import write_folder, write_task
-from tests.relay import Relay
+from tests.relay import relayed
 from tests.server.conftest import shared_stack  # noqa: F401
 from tests.tuning.toys import tags, write_all
 
@@ -42,10 +42,7 @@ def server(tmp_path_factory, empty_database):
 @pytest.fixture
 def relay(server, lab, monkeypatch):
     """The way to the server with workspaces, which is MLflow's tracking URI."""
-    with Relay(server) as relay:
-        monkeypatch.setenv("MLFLOW_TRACKING_URI", relay.uri)
-        monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
-        monkeypatch.setenv("CORTALLY_STATE", str(lab.folder / "state"))
+    with relayed(server, lab, monkeypatch) as relay:
         yield relay
 
 

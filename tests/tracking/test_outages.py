@@ -26,7 +26,7 @@ from cortally.tracking.writer import open_run
 from tests import faults
 from tests.faults import as_of_first_release, ended, eventually, kept, let_go, python, read_until
 from tests.recordings import write_folder, write_task
-from tests.relay import Relay
+from tests.relay import relayed
 
 FILES = {
     "environment.json",
@@ -108,10 +108,7 @@ class Site:
 
 @pytest.fixture
 def site(server, lab, monkeypatch):
-    with Relay(server) as relay:
-        monkeypatch.setenv("MLFLOW_TRACKING_URI", relay.uri)
-        monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
-        monkeypatch.setenv("CORTALLY_STATE", str(lab.folder / "state"))
+    with relayed(server, lab, monkeypatch) as relay:
         yield Site(server, relay)
 
 
