@@ -13,7 +13,17 @@ from cortally.base.errors import InputError, describe
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
 
-What = Literal["model", "task", "suite", "benchmark"]
+What = Literal["model", "task", "suite", "benchmark", "metric", "source", "analysis"]
+
+GROUPS: dict[What, str] = {
+    "model": "cortally.models",
+    "task": "cortally.tasks",
+    "suite": "cortally.suites",
+    "benchmark": "cortally.benchmarks",
+    "metric": "cortally.metrics",
+    "source": "cortally.sources",
+    "analysis": "cortally.analyses",
+}
 
 
 def plugin_names(what: What) -> list[str]:
@@ -23,17 +33,18 @@ def plugin_names(what: What) -> list[str]:
 
 def origin(what: What, name: str) -> str:
     """Return the packages that add this name, with their versions."""
-    found = (entry.dist for entry in _entries(what).get(name, []))
-    return listing(sorted(f"{dist.name} {dist.version}" for dist in found if dist))
+    packages = (entry.dist for entry in _entries(what).get(name, []))
+    return listing(sorted(f"{dist.name} {dist.version}" for dist in packages if dist))
 
 
 def load_plugin(what: What, name: str) -> Any:
     """Import the object of an entry point."""
-    entry, *rivals = _entries(what)[name]
-    if rivals:
+    entry, *others = _entries(what)[name]
+    if others:
+        article = "an" if what == "analysis" else "a"
         raise InputError(
-            f"Several packages add a {what} called {name!r}: {origin(what, name)}. Uninstall or "
-            "rename all but one."
+            f"Several packages add {article} {what} called {name!r}: {origin(what, name)}. "
+            "Uninstall or rename all but one."
         )
     try:
         return entry.load()
@@ -65,14 +76,14 @@ def warn_of_clashes(what: What, built_in: Collection[str]) -> None:
 
 
 def _entries(what: What) -> dict[str, list[EntryPoint]]:
-    return _scan(tuple(sys.path)).get(f"cortally.{what}s", {})
+    return _scan(tuple(sys.path)).get(GROUPS[what], {})
 
 
 @cache
 def _scan(search_path: tuple[str, ...]) -> dict[str, dict[str, list[EntryPoint]]]:
     every = entry_points()
     groups: dict[str, dict[str, list[EntryPoint]]] = {}
-    for group in (group for group in every.groups if group.startswith("cortally.")):
+    for group in GROUPS.values():
         for entry in every.select(group=group):
             groups.setdefault(group, {}).setdefault(entry.name, []).append(entry)
     return groups
