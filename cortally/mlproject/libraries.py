@@ -17,9 +17,9 @@ from cortally.tracking.environment import (
     library_names,
     minor_versions,
 )
+from cortally.tracking.pages import StoredRun
 from cortally.tracking.records import read_record
 from cortally.tracking.schema import Artifact, Tag
-from cortally.tracking.search import StoredRun
 from cortally.tracking.store import Store
 
 

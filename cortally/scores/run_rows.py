@@ -13,6 +13,7 @@ from cortally.catalog.editions import COUNTS, paper_pair
 from cortally.scores.params import as_text, role, settings, spelt
 from cortally.scores.validation import validation_key
 from cortally.tracking import schema
+from cortally.tracking.pages import StoredRun
 from cortally.tracking.schema import (
     FLOOR_MODELS,
     Kind,
@@ -22,7 +23,6 @@ from cortally.tracking.schema import (
     metric_name,
     rescoring_tags,
 )
-from cortally.tracking.search import StoredRun
 
 Row = dict[str, Any]
 REQUIRED_TAGS = (Tag.TASK, Tag.MODEL, Tag.SEED, Tag.METRIC)

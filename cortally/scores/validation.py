@@ -1,8 +1,8 @@
 """Which of a run's metrics is its validation score."""
 
 from cortally.base.notes import warn
+from cortally.tracking.pages import StoredRun
 from cortally.tracking.schema import PARAM_PREFIX, Stage, Tag, metric_key
-from cortally.tracking.search import StoredRun
 
 
 def validation_key(run: StoredRun, name: str) -> tuple[str, bool]:

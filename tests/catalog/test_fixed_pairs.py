@@ -7,8 +7,8 @@ import pandas as pd
 from cortally.catalog import read_model
 from cortally.catalog.fixes import FIXES, hashed_fixes
 from cortally.scores.provenance import Provenance
+from cortally.tracking.pages import StoredRun
 from cortally.tracking.schema import Tag
-from cortally.tracking.search import StoredRun
 from tests.catalog.protocol_tables import PAIRS
 from tests.described import examples_of, recording
 
