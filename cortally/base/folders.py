@@ -128,42 +128,10 @@ def file_lock(path: Path) -> "BaseFileLock":
     return FileLock(path, mode=_due_mode(make_folder(path.parent)) & 0o666)
 
 
-@contextmanager
-def replacing(path: Path, *, durable: bool = False) -> Iterator[BinaryIO]:
-    """Yield a restricted file, which takes the place of ``path`` if the block succeeds.
-
-    With ``durable``, it is then on the disk, and outlasts a loss of power.
-    """
-    draft = make_folder(path.parent) / f"{uuid.uuid4().hex}.part"
-    try:
-        draft.touch(mode=0o600)
-        restrict(draft)
-        with draft.open("wb") as file:
-            yield file
-        if durable:
-            sync(draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-    if durable:
-        sync(path.parent)
 
 
-def sync(path: Path) -> None:
-    """Wait until a file's content, or a folder's list of names, is on the disk."""
-    if path.is_dir():
-        with suppress(OSError):  # Not every system can sync a folder.
-            _sync(path)
-    else:
-        _sync(path)
 
 
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 def _due_mode(path: Path) -> int:

@@ -4,6 +4,7 @@ A hidden record in the folder has the hash of each. A file that is not in it, or
 since, is the user's.
 """
 
+from cortally.base.atomic import replace_together
 import hashlib
 import json
 import math
@@ -91,19 +92,6 @@ def write_files(
         (folder / name).unlink(missing_ok=True)
 
 
-def replace_together(files: Mapping[Path, bytes]) -> None:
-    """Write every file before any is replaced, so that a full disk leaves them as they were."""
-    drafts: dict[Path, Path] = {}
-    try:
-        for path, content in files.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            drafts[path] = path.with_name(f".{uuid.uuid4().hex}.part")
-            drafts[path].write_bytes(content)
-        for path, draft in drafts.items():
-            draft.replace(path)
-    finally:
-        for draft in drafts.values():
-            draft.unlink(missing_ok=True)
 
 
 def _is_free(folder: Path, name: str, record: Record) -> bool:

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from cortally.base.atomic import replacing
 from cortally.base.errors import CortallyError, InputError, StoreError, describe
-from cortally.base.folders import cache_folder, replacing
+from cortally.base.folders import cache_folder
 from cortally.base.hashing import hash_json
 from cortally.base.text import read_text
 from cortally.base.version import VERSION

@@ -7,7 +7,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from cortally.base.folders import is_restricted, make_folder, restrict_entries, share, sync
+from cortally.base.atomic import sync
+from cortally.base.folders import is_restricted, make_folder, restrict_entries, share
 
 # Above a run's artifacts are its own folder, the experiment's, the root, and the root's parent.
 _N_FOLDERS_ABOVE = 4

@@ -17,8 +17,9 @@ from typing import Literal
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from cortally.base.atomic import replacing, sync
 from cortally.base.errors import StoreError
-from cortally.base.folders import make_folder, replacing, restrict_entries, state_folder, sync
+from cortally.base.folders import make_folder, restrict_entries, state_folder
 from cortally.base.shortages import is_disk_full
 
 Status = Literal["RUNNING", "FINISHED", "FAILED", "KILLED"]

@@ -6,8 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from cortally.base.atomic import replacing
 from cortally.base.errors import InputError
-from cortally.base.folders import cache_folder, replacing
+from cortally.base.folders import cache_folder
 from cortally.base.hashing import hash_json
 from cortally.base.text import read_text
 from cortally.tracking.artifacts import download

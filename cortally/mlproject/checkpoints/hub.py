@@ -12,8 +12,9 @@ from typing import Any
 import huggingface_hub as hub
 from huggingface_hub import errors
 
+from cortally.base.atomic import replacing
 from cortally.base.errors import CortallyError, InputError, describe
-from cortally.base.folders import cache_folder, replacing
+from cortally.base.folders import cache_folder
 from cortally.base.hashing import hash_json
 from cortally.base.notes import warn
 from cortally.base.phrases import listing

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from cortally.base.atomic import sync
 from cortally.base.errors import CortallyError, describe
-from cortally.base.folders import cache_folder, file_lock, make_folder, restrict, sync
+from cortally.base.folders import cache_folder, file_lock, make_folder, restrict
 from cortally.base.hashing import hash_json
 from cortally.base.shortages import FullDiskError, is_disk_full, raise_if_shortage
 from cortally.catalog.fixes import cache_fixes

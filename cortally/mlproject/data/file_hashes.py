@@ -4,7 +4,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from cortally.base.folders import cache_folder, replacing
+from cortally.base.atomic import replacing
+from cortally.base.folders import cache_folder
 from cortally.base.hashing import hash_file, hash_json
 
 _MIN_BYTES = 2**20

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from cortally.base.atomic import replace_together
 from cortally.base.errors import InputError
 from cortally.base.names import printable
-from cortally.base.own_files import replace_together
 from cortally.base.phrases import listing
 from cortally.base.shortages import raise_if_shortage
 from cortally.catalog.yaml_files import MAX_BYTES, yaml_line

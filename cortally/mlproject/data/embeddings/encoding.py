@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from cortally.base.atomic import replacing
 from cortally.base.errors import CortallyError, InputError, describe
-from cortally.base.folders import file_lock, replacing
+from cortally.base.folders import file_lock
 from cortally.base.hashing import hash_json
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from cortally.base.atomic import replacing
 from cortally.base.errors import RecordingError
-from cortally.base.folders import cache_folder, replacing
+from cortally.base.folders import cache_folder
 from cortally.base.hashing import hash_json
 from cortally.base.phrases import listing
 from cortally.catalog.sources.hosted import BidsSource
