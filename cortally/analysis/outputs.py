@@ -15,7 +15,7 @@ from cortally.analysis.suites import SuiteOutputs, suite_outputs
 from cortally.analysis.summary import Summary, labelled, summarize
 from cortally.base.hashing import hash_json
 from cortally.base.notes import collect_notes, warn
-from cortally.base.own_files import check_writable, write_files
+from cortally.base.output_folder import check_writable, write_files
 from cortally.base.version import VERSION
 from cortally.report.files import figure_files, table_files
 from cortally.report.page import Page, Section, to_html

@@ -11,10 +11,10 @@ from cortally.analysis.outlook import outlook
 from cortally.analysis.prepared import ranked_models
 from cortally.analysis.results import EstimateResult
 from cortally.analysis.scores import Scores
-from cortally.base.durations import as_seconds
 from cortally.base.errors import InputError, TooFewScoresError
 from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import counted, listing
+from cortally.base.validation import as_seconds
 from cortally.report.figures.plan import plan_drawing
 from cortally.report.figures.ranking import ranking_drawing
 from cortally.scores.gaps import not_applicable

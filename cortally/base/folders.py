@@ -8,12 +8,10 @@ writable for the group. Its members may read and add to all that is made in it, 
 import os
 import re
 import stat
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -126,12 +124,6 @@ def file_lock(path: Path) -> "BaseFileLock":
     from filelock import FileLock
 
     return FileLock(path, mode=_due_mode(make_folder(path.parent)) & 0o666)
-
-
-
-
-
-
 
 
 def _due_mode(path: Path) -> int:

@@ -2,8 +2,7 @@
 
 import os
 
-from cortally.base.free_memory import Room, free_memory, size_text
-from cortally.base.shortages import TooLittleMemoryError
+from cortally.base.shortages import Room, TooLittleMemoryError, free_memory, size_text
 from cortally.mlproject.devices import current_device
 
 SKIP_VARIABLE = "CORTALLY_SKIP_MEMORY_CHECK"

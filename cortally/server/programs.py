@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from importlib.util import find_spec
 from pathlib import Path
 
-from cortally.base.extras import lacks_extra
+from cortally.base.imports import lacks_extra
 from cortally.base.names import natural
 from cortally.server.errors import ServerError
 

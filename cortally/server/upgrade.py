@@ -12,9 +12,9 @@ from urllib.parse import quote
 
 import requests
 
-from cortally.base.free_memory import size_text
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
+from cortally.base.shortages import size_text
 from cortally.base.terminal import progress_bar
 from cortally.server import programs, stack
 from cortally.server.backup import check_backup, saved_artifacts, write_backup

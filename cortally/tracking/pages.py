@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from cortally.base.collector import collector_paused
 from cortally.base.errors import StoreError, redacted
+from cortally.base.imports import collector_paused
 from cortally.tracking.connection import is_server
 from cortally.tracking.mlflow_private import ask_server
 from cortally.tracking.schema import LAUNCH_PARAM, Tag

@@ -19,12 +19,12 @@ from cortally.analysis.outlook import Outlook, outlook
 from cortally.analysis.outputs import check_folder
 from cortally.analysis.prepared import prepare, ranked_models
 from cortally.analysis.scores import Scores
-from cortally.base.durations import as_seconds
 from cortally.base.errors import CortallyError, InputError, describe
 from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import counted, listing
 from cortally.base.shortages import job_failure
 from cortally.base.terminal import say
+from cortally.base.validation import as_seconds
 from cortally.mlproject.attempts import Orders
 from cortally.mlproject.choices import Choices
 from cortally.mlproject.cluster.compute import Compute

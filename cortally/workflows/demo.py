@@ -1,6 +1,6 @@
 """Which data and models the demo uses."""
 
-from cortally.base.extras import lacks_extra
+from cortally.base.imports import lacks_extra
 from cortally.base.terminal import say
 from cortally.mlproject.data.sources.pyntbci import recordings_file
 

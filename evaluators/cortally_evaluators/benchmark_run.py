@@ -14,7 +14,7 @@ from cortally.analysis.page import short_leaderboard
 from cortally.analysis.scores import Scores
 from cortally.analysis.summary import Summary, summarize
 from cortally.base.errors import InputError
-from cortally.base.own_files import RECORD, write_files
+from cortally.base.output_folder import RECORD, write_files
 from cortally.report.tables import markdown_text, to_markdown
 from cortally.stats.units import group_datasets
 from cortally.tracking.ceilinged import PARENT_SEPARATOR

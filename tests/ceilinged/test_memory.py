@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cortally.base.free_memory import free_memory
+from cortally.base.shortages import free_memory
 from cortally.benchmarks import EncodingBenchmark, score_benchmark
 from cortally.mlproject import memory_limits
 from tests.recordings import write_folder, write_task

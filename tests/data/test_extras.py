@@ -9,7 +9,7 @@ import pytest
 
 import cortally
 from cortally import InputError
-from cortally.base.extras import require
+from cortally.base.imports import require
 from cortally.catalog.embedding import Embedding
 from cortally.mlproject.ceilinged.features import as_features
 from cortally.mlproject.ceilinged.stimuli import Stimuli

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import cortally
-from cortally.base.own_files import RECORD
+from cortally.base.output_folder import RECORD
 from cortally.cli import main
 from tests.tables import frame
 

@@ -6,7 +6,7 @@ import requests
 from mlflow import MlflowClient
 from psycopg import sql
 
-from cortally.base.own_files import RECORD
+from cortally.base.output_folder import RECORD
 from cortally.server import backup as backups
 from cortally.server.database import runs_database, studies_database
 from tests.server.harness import CRON, OTHER_SERVERS, cortally, files, need_programs

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import cortally
 from benchmarks import adaptive_stop, rank_replay
 from cortally.analysis.outlook import outlook
-from cortally.base.durations import as_seconds
+from cortally.base.validation import as_seconds
 from cortally.stats.evidence import Evidence, Spread
 from cortally.stats.sample_size import fewest
 from tests.tables import by_model, frame, random_frames

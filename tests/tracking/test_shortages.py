@@ -15,7 +15,7 @@ import torch
 
 import cortally
 from cortally.base.errors import InputError, RecordingError
-from cortally.base.own_files import write_files
+from cortally.base.output_folder import write_files
 from cortally.base.shortages import FullDiskError, TooLittleMemoryError, shortages_named
 from cortally.mlproject.data import workers
 from cortally.mlproject.data.cache import Entry

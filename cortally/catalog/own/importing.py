@@ -12,9 +12,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from cortally.base.collector import collector_paused
 from cortally.base.errors import InputError, describe
 from cortally.base.hashing import hash_file
+from cortally.base.imports import collector_paused
 from cortally.base.phrases import unknown
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from cortally.base.errors import CortallyError, InputError
 from cortally.base.folders import REPORT_FOLDER
 from cortally.base.notes import collect_notes, warn
-from cortally.base.own_files import check_writable, write_files
+from cortally.base.output_folder import check_writable, write_files
 from cortally.cli import arguments
 from cortally.cli.printing import print_judgement, print_table
 

@@ -12,8 +12,8 @@ import torch
 from torch import Tensor, nn
 
 from cortally.base.errors import CortallyError, InputError, describe
-from cortally.base.extras import require
 from cortally.base.hashing import hash_json
+from cortally.base.imports import require
 from cortally.base.phrases import unknown
 from cortally.base.terminal import progress_bar
 from cortally.catalog.embedding import Embedding

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from cortally.base.free_memory import free_memory
+from cortally.base.shortages import free_memory
 from cortally.mlproject.batches import Batch
 from cortally.mlproject.cluster.compute import Compute
 from cortally.mlproject.devices import named_device

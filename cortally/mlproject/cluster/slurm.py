@@ -15,7 +15,7 @@ from typing import Any
 from distributed import Client, Status
 
 from cortally.base.errors import CortallyError, InputError
-from cortally.base.extras import require
+from cortally.base.imports import require
 from cortally.base.phrases import counted
 from cortally.base.terminal import say
 from cortally.mlproject.cluster.compute import SlurmSpec

@@ -14,7 +14,7 @@ import pandas as pd
 
 from cortally.base.errors import InputError
 from cortally.base.notes import warn
-from cortally.base.own_files import is_own, write_files
+from cortally.base.output_folder import is_own, write_files
 from cortally.base.phrases import listing, unknown
 from cortally.base.validation import type_checked
 from cortally.catalog import TaskSpec, read_task

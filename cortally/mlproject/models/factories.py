@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from cortally.base.collector import collector_paused
 from cortally.base.errors import InputError
+from cortally.base.imports import collector_paused
 from cortally.catalog import ModelSetup
 from cortally.catalog.own.copying import fresh_copy
 from cortally.catalog.own.importing import importing_from

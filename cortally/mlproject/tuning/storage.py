@@ -18,7 +18,6 @@ from sqlalchemy import URL, Engine, NullPool, create_engine, func, inspect, make
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from cortally.base.errors import InputError, StoreError, redacted
-from cortally.base.extras import lacks_extra
 from cortally.base.folders import (
     STUDY_STORAGE,
     file_lock,
@@ -28,6 +27,7 @@ from cortally.base.folders import (
     state_folder,
 )
 from cortally.base.hashing import hash_json
+from cortally.base.imports import lacks_extra
 from cortally.base.shortages import raise_if_shortage
 from cortally.tracking.connection import sqlite_file
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cortally.base.errors import CortallyError, InputError, describe
-from cortally.base.extras import require
+from cortally.base.imports import require
 from cortally.base.phrases import listing
 from cortally.catalog.embedding import Embedding
 from cortally.mlproject.data.embeddings.sound import at_frame_rate, read_sound

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from cortally.base.errors import InputError
-from cortally.base.extras import require
+from cortally.base.imports import require
 from cortally.mlproject.data.stimulus import Stimulus
 
 FRAME_RATE = 120

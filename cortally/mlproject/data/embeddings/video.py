@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cortally.base.extras import require
+from cortally.base.imports import require
 
 CLIPS_PER_SECOND = 4
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from cortally.base.atomic import replacing
 from cortally.base.errors import CortallyError, InputError, describe
-from cortally.base.extras import require
 from cortally.base.folders import file_lock
 from cortally.base.hashing import hash_json
+from cortally.base.imports import require
 from cortally.base.terminal import say
 from cortally.catalog.embedding import Embedding
 from cortally.mlproject.data.cache import writing_cache

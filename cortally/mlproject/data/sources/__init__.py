@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 
-from cortally.base.extras import lacks_extra
+from cortally.base.imports import lacks_extra
 from cortally.base.terminal import say
 from cortally.catalog import Problem
 from cortally.mlproject.data.recording import LeftOut, Recording

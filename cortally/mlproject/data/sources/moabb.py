@@ -14,8 +14,8 @@ from typing import Any
 from packaging.version import Version
 
 from cortally.base.errors import CortallyError, InputError, RecordingError
-from cortally.base.extras import require
 from cortally.base.hashing import hash_json
+from cortally.base.imports import require
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing, unknown
 from cortally.base.terminal import progress_bar

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cortally.base.errors import RecordingError
-from cortally.base.extras import lacks_extra
 from cortally.base.hashing import hash_file, hash_json
+from cortally.base.imports import lacks_extra
 from cortally.catalog import Problem
 from cortally.catalog.sources.local import CvepSource
 from cortally.mlproject.data.recording import Recording

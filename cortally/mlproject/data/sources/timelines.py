@@ -17,8 +17,8 @@ import numpy as np
 from packaging.specifiers import SpecifierSet
 
 from cortally.base.errors import InputError, RecordingError
-from cortally.base.extras import lacks_extra
 from cortally.base.hashing import hash_array, hash_json
+from cortally.base.imports import lacks_extra
 from cortally.base.phrases import listing, unknown
 from cortally.mlproject.data.formats import reading
 from cortally.mlproject.data.recording import Series

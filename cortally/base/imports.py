@@ -1,9 +1,24 @@
-"""Packages that only an extra installs, and what is said where one is absent."""
+"""Imports of large libraries, and of packages that only an extra installs."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 
 from cortally.base.errors import InputError, describe
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Keep Python's search for cycles from work that makes many objects and no garbage."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def lacks_extra(what: str, package: str, extra: str) -> str:

@@ -4,16 +4,15 @@ A hidden record in the folder has the hash of each. A file that is not in it, or
 since, is the user's.
 """
 
-from cortally.base.atomic import replace_together
 import hashlib
 import json
 import math
 import tempfile
-import uuid
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from cortally.base.atomic import replace_together
 from cortally.base.errors import InputError
 from cortally.base.hashing import hash_file
 from cortally.base.phrases import listing
@@ -90,8 +89,6 @@ def write_files(
         replace_together(contents | {folder / RECORD: json.dumps(record, indent=1).encode()})
     for name in own:
         (folder / name).unlink(missing_ok=True)
-
-
 
 
 def _is_free(folder: Path, name: str, record: Record) -> bool:
