@@ -1,9 +1,12 @@
 """Text files in the encodings that editors and spreadsheets write."""
 
-import codecs
 from pathlib import Path
 
+import charset_normalizer
+
 from cortally.base.errors import InputError
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def read_bytes(path: Path, *, max_bytes: int) -> bytes:
@@ -26,28 +29,22 @@ def read_bytes(path: Path, *, max_bytes: int) -> bytes:
 
 
 def read_text(path: Path, *, max_bytes: int) -> str:
-    """Read UTF-8, UTF-16 or Windows-1252 text, with or without a BOM, with any line ends."""
+    """Read UTF-8, Windows-1252, or UTF-16 with its byte order mark, with any line ends."""
     return decode(read_bytes(path, max_bytes=max_bytes), str(path))
 
 
 def decode(content: bytes, where: str) -> str:
     """Decode a file's content as :func:`read_text` does. ``where`` names the file in errors."""
-    for encoding in _encodings(content):
-        try:
-            text = content.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    raise InputError(f"{where} is not a text file. Save it as UTF-8 text.")
-
-
-def _encodings(content: bytes) -> tuple[str, ...]:
-    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return ("utf-32",)
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return ("utf-16",)
-    start = content[:200]
-    if start.count(0) > len(start) // 4:
-        return ("utf-16-le",) if start[1::2].count(0) > start[::2].count(0) else ("utf-16-be",)
-    return ("utf-8", "cp1252")
+    # Tables are not prose. Given a sample to judge, the library takes UTF-8 that has many symbols
+    # for Windows-1252. Given one byte, it takes the first encoding in which the file is valid.
+    match = charset_normalizer.from_bytes(
+        content,
+        steps=1,
+        chunk_size=1,
+        threshold=1e9,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    ).best()
+    if match is None or "\0" in str(match):
+        raise InputError(f"{where} is not a text file. Save it as UTF-8 text.")
+    return str(match).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -40,7 +40,7 @@ def test_values_are_read_as_people_mean_them(tmp_path):
     assert task.datasets["ours"].labels.files == {"010": "no", "1.10": "yes"}
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("newline", ["\r\n", "\r"])
 def test_encodings_and_line_ends_change_nothing(tmp_path, encoding, newline):
     assert read(tmp_path, CLEAN.replace("\n", newline), encoding) == read(tmp_path, CLEAN)
