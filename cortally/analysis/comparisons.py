@@ -13,10 +13,8 @@ from cortally.analysis.scores import Scores
 from cortally.base.errors import InputError, TooFewScoresError
 from cortally.base.phrases import counted, unknown
 from cortally.report.figures.posteriors import posterior_drawing
-from cortally.stats.bayesian import TESTS, compare_pairs
+from cortally.stats.bayesian import TESTS, compare_pairs, correlated_t, hierarchical
 from cortally.stats.common import check_draws
-from cortally.stats.correlated_t import correlated_t
-from cortally.stats.hierarchical import hierarchical
 from cortally.stats.pairs import PROBABILITIES, check_rope, choose_pairs, pair_table, verdict
 from cortally.stats.ranks import mean_ranks
 from cortally.stats.units import Unit

@@ -19,9 +19,9 @@ from cortally.scores.grid import Grid, mean_of_present
 from cortally.scores.samples import Sample
 from cortally.scores.seeds import fitted_once
 from cortally.scores.spread import cell_spreads
-from cortally.stats.evidence import LEVELS, Estimates, Evidence, Level, Spread
 from cortally.stats.normalization import normalize
 from cortally.stats.units import Unit, group_datasets
+from cortally.stats.variance_components import LEVELS, Estimates, Level, Spread, VarianceComponents
 
 MOST_MODELS = 200
 _DEFAULTS: tuple[Level, ...] = ("subjects", "tasks", "trials")
@@ -48,7 +48,7 @@ class Gathered:
         Whether the obstacle lies in the scores, so that no other level would do.
     """
 
-    evidence: Evidence
+    evidence: VarianceComponents
     grid: Grid
     samples: list[Sample | None]
     limits: tuple[np.ndarray, np.ndarray]
@@ -191,7 +191,7 @@ def gather(data: Scores, level: Level | None, unit: Unit | None) -> Gathered:
     seen, survived = np.zeros((2, *grid.floored.shape), bool)
     seen[grid.places(rows[flags(rows, "overlap")])] = True
     survived[grid.places(rows[texts(rows, "failed_seeds").notna()])] = True
-    evidence = Evidence(
+    evidence = VarianceComponents(
         models=grid.models,
         cells=mean_of_present(runs),
         seed_variance=np.nan_to_num(variance),

@@ -11,9 +11,9 @@ from cortally.analysis.rankings import ranking_result
 from cortally.analysis.results import EloResult, Result
 from cortally.analysis.scores import Scores
 from cortally.report.figures.matrix import matrix_drawing, pair_matrix
-from cortally.stats import wins
+from cortally.stats import elo
+from cortally.stats.distribution import improvement_table
 from cortally.stats.elo import elo_table
-from cortally.stats.improvement import improvement_table
 from cortally.stats.pairs import choose_pairs
 from cortally.stats.ranks import mean_ranks
 from cortally.stats.units import Unit, Units
@@ -23,7 +23,7 @@ def win_rates(data: Scores, tie_threshold: float | None, unit: Unit | None) -> E
     """Rank by the share of games won."""
     data = data.among_references()
     units = data.ranked_units(unit)
-    table, shared = _win_rates(units, wins.outcomes(units, tie_threshold))
+    table, shared = _win_rates(units, elo.outcomes(units, tie_threshold))
     return EloResult(
         title="Win rates",
         method=f"A win rate is the share of {units} on which a model's seed mean beats another's, "
@@ -46,7 +46,7 @@ def elo_ranking(
     """Rank by a Bradley-Terry fit to the games."""
     data = data.among_references()
     units = data.ranked_units(unit)
-    results = wins.outcomes(units, tie_threshold)
+    results = elo.outcomes(units, tie_threshold)
     return EloResult(
         **ranking_result(
             "Elo",
@@ -92,7 +92,7 @@ def probability_of_improvement(
 
 
 def _win_rates(units: Units, results: np.ndarray) -> tuple[pd.DataFrame, dict[str, Any]]:
-    table, matrix = wins.win_rates(units.models, results)
+    table, matrix = elo.win_rates(units.models, results)
     scale = f"Share of {units.unit}s on which the row wins"
     drawing = partial(matrix_drawing, matrix, "Win rates", scale, colors="RdBu")
     return table, {"winrate_matrix": matrix, "_winrate_drawing": drawing}

@@ -16,10 +16,10 @@ from cortally.base.phrases import counted, listing, unknown
 from cortally.report.figures.ranking import ranking_drawing
 from cortally.report.tables import interval_text, signed_text
 from cortally.scores.grid import dataset_labels
-from cortally.stats.evidence import Level
 from cortally.stats.pairs import VERDICT_PROBABILITY, Requirement, check_rope
 from cortally.stats.standings import Differences
 from cortally.stats.units import Unit
+from cortally.stats.variance_components import Level
 
 
 def gather_pair(

@@ -8,12 +8,12 @@ from cortally.base.validation import checked
 from cortally.catalog.settings import Name, Names, Spec
 from cortally.scores.gaps import Missing
 from cortally.stats.common import MAX_DRAWS
-from cortally.stats.evidence import Level
 from cortally.stats.normalization import Scheme
 from cortally.stats.pairs import Requirement
 from cortally.stats.ranks import Ties
 from cortally.stats.step_down import Method
 from cortally.stats.units import Unit
+from cortally.stats.variance_components import Level
 
 _Bound = float | str | dict[str, float | str] | None
 _BOUNDS = ("norm_ref_low", "norm_ref_high", "metric_type_bounds")

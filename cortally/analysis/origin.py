@@ -12,7 +12,7 @@ from cortally.base.terminal import progress_bar
 from cortally.metrics.leave_out import LeaveOut
 from cortally.scores.samples import KINDS, Sample, jackknife, samples_of_table
 from cortally.scores.variants import stated
-from cortally.stats.evidence import Level
+from cortally.stats.variance_components import Level
 from cortally.tracking.schema import Stage
 
 

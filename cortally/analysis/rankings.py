@@ -17,8 +17,8 @@ from cortally.report.figures.ranking import ranking_drawing
 from cortally.scores.grid import mean_of_present
 from cortally.scores.seeds import unchanged_by_seeds
 from cortally.stats import aggregates, distribution, iqm, normalization, profiles, ranks
+from cortally.stats.aggregates import improvability
 from cortally.stats.common import best_first, rounded
-from cortally.stats.improvability import improvability
 from cortally.stats.units import Unit, group_datasets
 
 _INTERVALS = {

@@ -12,14 +12,11 @@ from cortally.base.errors import InputError
 from cortally.base.notes import warn
 from cortally.base.phrases import listing, unknown
 from cortally.report.figures.slopes import slope_drawing
-from cortally.stats import wins
-from cortally.stats.aggregates import Aggregate, aggregate
-from cortally.stats.agreement import rank_agreement
+from cortally.stats import elo
+from cortally.stats.aggregates import Aggregate, aggregate, improvability
 from cortally.stats.common import rounded
 from cortally.stats.elo import ratings
-from cortally.stats.improvability import improvability
-from cortally.stats.ranks import dataset_ranks
-from cortally.stats.sensitivity import tau_interval
+from cortally.stats.ranks import dataset_ranks, rank_agreement, tau_interval
 from cortally.stats.units import Unit, group_datasets, group_means
 
 Ranker = Literal["aggregate", "avg_rank", "elo", "improvability"]
@@ -36,7 +33,7 @@ def ranking(data: Scores, ranker: Ranker, agg: Aggregate, unit: Unit | None) -> 
         merits = pd.DataFrame(units.cells, grid.models, units.names)
         return _ranks(aggregate(units.cells, agg), grid.models), merits
     if ranker == "elo":
-        points = np.nan_to_num(wins.outcomes(data.ranked_units(unit), None)).sum(axis=2)
+        points = np.nan_to_num(elo.outcomes(data.ranked_units(unit), None)).sum(axis=2)
         return _ranks(ratings(points[None])[0].round(6), grid.models), None
     if ranker == "avg_rank":
         costs = dataset_ranks(grid)

@@ -14,8 +14,8 @@ from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.report.figures.tree import tree_drawing
 from cortally.scores.parents import ROOT, has_parents, leaf_paths
+from cortally.stats.aggregates import tree_scores
 from cortally.stats.common import rounded
-from cortally.stats.tree import tree_scores
 from cortally.tracking.ceilinged import PARENT_SEPARATOR
 
 

@@ -21,10 +21,10 @@ from cortally.analysis.scores import Scores
 from cortally.analysis.task_value import task_diagnostics
 from cortally.analysis.uncertainty import N_DRAWS, Pairs
 from cortally.catalog.settings import as_list
-from cortally.stats.evidence import Level
 from cortally.stats.pairs import Requirement
 from cortally.stats.ranks import Ties
 from cortally.stats.units import Unit
+from cortally.stats.variance_components import Level
 from cortally.tracking.schema import TRAINING_TIME
 
 

@@ -20,10 +20,10 @@ from cortally.report.figures.rank_intervals import rank_interval_drawing
 from cortally.report.figures.ranking import ranking_drawing
 from cortally.stats.bayesian import FEWEST_CALIBRATED
 from cortally.stats.common import check_alpha, check_draws, rounded
-from cortally.stats.evidence import Evidence, Level
 from cortally.stats.pairs import PROBABILITIES, check_rope, choose_pairs, pair_table, verdict
 from cortally.stats.standings import Differences, standings
 from cortally.stats.units import Unit
+from cortally.stats.variance_components import Level, VarianceComponents
 
 Pairs = Sequence[Sequence[str]] | None
 N_DRAWS = 50_000
@@ -243,7 +243,11 @@ def _gather_pairs(
 
 
 def _difference_table(
-    found: Gathered, evidence: Evidence, pairs: list[tuple[int, int]], alpha: float, n_tests: int
+    found: Gathered,
+    evidence: VarianceComponents,
+    pairs: list[tuple[int, int]],
+    alpha: float,
+    n_tests: int,
 ) -> pd.DataFrame:
     gaps = Differences.of(evidence, pairs)
     columns = gaps.columns(alpha, n_tests)

@@ -1,1 +1,1 @@
-"""The analyses, one to a file: arrays in, tables out."""
+"""The statistics, by subject: arrays in, and arrays or tables out."""

@@ -1,15 +1,18 @@
-"""Ranks within datasets, averaged within each task and then over tasks."""
+"""Ranks within datasets, their means, and how far two rankings of the same models agree."""
 
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
+from scipy.stats import kendalltau, rankdata, spearmanr
 
 from cortally.base.errors import InputError
 from cortally.base.phrases import unknown
 from cortally.scores.grid import Grid, mean_of_present
-from cortally.stats.common import best_first
+from cortally.stats.common import best_first, blocks, check_draws, generator, rounded
 from cortally.stats.units import Unit, group_datasets, group_means
 
 Ties = Literal["average", "min"]
@@ -64,3 +67,57 @@ def mean_ranks(grid: Grid, *, ties: Ties = "average", unit: Unit | None = None) 
         }
     )
     return best_first(table, "mean_rank", higher_is_better=False)
+
+
+MIN_MODELS = 3
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Kendall's tau-b with its two-sided p, and Spearman's rho, over ``n_models`` models."""
+
+    tau: float
+    p_value: float
+    rho: float
+    n_models: int
+
+
+def rank_agreement(a: np.ndarray, b: np.ndarray) -> Agreement:
+    """Compare two values for each model, over the models that have both.
+
+    With fewer than three such models, or a constant side, the statistics are NaN.
+    """
+    pairs = rounded(np.array([a, b], dtype=float))
+    a, b = pairs[:, ~np.isnan(pairs).any(axis=0)]
+    if len(a) < MIN_MODELS or (a == a[0]).all() or (b == b[0]).all():
+        return Agreement(math.nan, math.nan, math.nan, len(a))
+    tau, p_value = kendalltau(a, b)
+    return Agreement(float(tau), float(p_value), float(spearmanr(a, b).statistic), len(a))
+
+
+def tau_interval(
+    a: np.ndarray,
+    b: np.ndarray,
+    merit: Callable[[np.ndarray], np.ndarray],
+    n_bootstrap: int,
+    seed: int | None,
+) -> tuple[float, float]:
+    """Resample the units of two (n_models, n_units) arrays jointly; return tau's 95% interval.
+
+    ``merit`` reduces the last axis. Replicates in which tau is undefined are skipped.
+    """
+    check_draws("n_bootstrap", n_bootstrap)
+    (n_models, n_units), rng, taus = a.shape, generator(seed), [np.empty(0)]
+    first, second = np.triu_indices(n_models, 1)
+    for size in blocks(n_bootstrap, max(a.size, len(first))):
+        drawn = rng.integers(n_units, size=(size, n_units))
+        x, y = (np.sign(m[first] - m[second]) for m in (merit(a[:, drawn]), merit(b[:, drawn])))
+        both = ~np.isnan(x + y)
+        x, y = np.where(both, x, 0), np.where(both, y, 0)
+        scale = np.sqrt((x**2).sum(axis=0) * (y**2).sum(axis=0))
+        taus.append((x * y).sum(axis=0)[scale > 0] / scale[scale > 0])
+    defined = np.concatenate(taus)
+    if len(defined) < 2 or n_models < 3 or n_units < 2:
+        return np.nan, np.nan
+    low, high = np.percentile(defined, [2.5, 97.5])
+    return float(low), float(high)

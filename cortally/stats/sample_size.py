@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 from scipy import stats
 
-from cortally.stats.evidence import Evidence
+from cortally.stats.variance_components import VarianceComponents
 
 MOST = 100_000
 
 
-def power(evidence: Evidence, contrast: np.ndarray, difference: float, alpha: float) -> float:
+def power(
+    evidence: VarianceComponents, contrast: np.ndarray, difference: float, alpha: float
+) -> float:
     """Return the chance that the two-sided test finds a true difference, in its direction."""
     found = evidence.estimate(contrast[None])
     error, df = found.error.item(), found.df.item()
@@ -21,14 +23,18 @@ def power(evidence: Evidence, contrast: np.ndarray, difference: float, alpha: fl
 
 
 def fewest(
-    evidence: Evidence, contrast: np.ndarray, difference: float, alpha: float, wanted: float
+    evidence: VarianceComponents,
+    contrast: np.ndarray,
+    difference: float,
+    alpha: float,
+    wanted: float,
 ) -> tuple[float, float]:
     """Return the seeds needed with today's subjects, and the subjects with today's seeds.
 
     Both are for each dataset. Where no number up to ``MOST`` is enough, it is infinite.
     """
 
-    def with_seeds(n: int) -> Evidence:
+    def with_seeds(n: int) -> VarianceComponents:
         ratio = (evidence.seed_df + 1) / n
         spreads = tuple(
             spread and replace(spread, seed_noise=spread.seed_noise * own)
@@ -37,7 +43,7 @@ def fewest(
         variance, df = evidence.seed_variance * ratio, np.full_like(ratio, n - 1)
         return replace(evidence, seed_variance=variance, seed_df=df, spreads=spreads)
 
-    def with_subjects(n: int) -> Evidence:
+    def with_subjects(n: int) -> VarianceComponents:
         return replace(evidence, spreads=tuple(s and s.supposing(n) for s in evidence.spreads))
 
     counts, needed = range(2, MOST + 1), []

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from cortally.stats.common import blocks, generator
-from cortally.stats.evidence import Estimates, Evidence
 from cortally.stats.pairs import shares_of_largest
+from cortally.stats.variance_components import Estimates, VarianceComponents
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Differences:
     fair_to_a: Estimates
 
     @classmethod
-    def of(cls, evidence: Evidence, pairs: Sequence[tuple[int, int]]) -> "Differences":
+    def of(cls, evidence: VarianceComponents, pairs: Sequence[tuple[int, int]]) -> "Differences":
         """Estimate these pairs of positions."""
         contrasts = evidence.contrasts(pairs)
         whole, sides = evidence.estimate(contrasts), []
@@ -89,7 +89,9 @@ class Differences:
         }
 
 
-def standings(evidence: Evidence, alpha: float, n_draws: int, seed: int | None) -> pd.DataFrame:
+def standings(
+    evidence: VarianceComponents, alpha: float, n_draws: int, seed: int | None
+) -> pd.DataFrame:
     """Return a row for each model, best first. Without any error, all but the score is blank.
 
     A model's rank interval leaves out a rank for each model that it is separated from.
@@ -125,7 +127,7 @@ def standings(evidence: Evidence, alpha: float, n_draws: int, seed: int | None) 
     return table.iloc[order]
 
 
-def _unseen(evidence: Evidence) -> Iterator[tuple[np.ndarray, Evidence | None]]:
+def _unseen(evidence: VarianceComponents) -> Iterator[tuple[np.ndarray, VarianceComponents | None]]:
     """Yield models that saw the same datasets, with the evidence from the rest, if any is left."""
     seen = evidence.flattered & (evidence.weights > 0)
     for datasets in np.unique(seen[seen.any(axis=1)], axis=0):
@@ -134,7 +136,7 @@ def _unseen(evidence: Evidence) -> Iterator[tuple[np.ndarray, Evidence | None]]:
 
 
 def _p_first(
-    evidence: Evidence, contenders: np.ndarray, n_draws: int, seed: int | None
+    evidence: VarianceComponents, contenders: np.ndarray, n_draws: int, seed: int | None
 ) -> np.ndarray:
     """Draw the means from a multivariate t whose differences have the pairs' errors.
 

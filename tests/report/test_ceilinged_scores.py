@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import cortally
 from cortally import InputError
 from cortally.report.bibliography import to_bibtex
-from cortally.stats.tree import tree_scores
+from cortally.stats.aggregates import tree_scores
 from cortally.tracking.ceilinged import ScoreRecord
 from cortally.tracking.schema import Kind, Tag
 from cortally.tracking.store import open_store

@@ -12,7 +12,7 @@ from cortally.analysis.prepared import prepare
 from cortally.analysis.suites import suite_outputs, suite_ranks
 from cortally.base.notes import collect_notes
 from cortally.report.tables import to_csv
-from cortally.stats.agreement import rank_agreement
+from cortally.stats.ranks import rank_agreement
 from tests.tables import frame
 
 RESULTS, RANKS = "core/core_results_table", "core/core_rank_table"

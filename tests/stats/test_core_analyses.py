@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import cortally
-from cortally.stats.signed_rank import signed_rank
+from cortally.stats.bayesian import signed_rank
 from tests.tables import by_model, by_pair, frame, random_frames
 
 POSTERIOR = ("p_a_better", "p_equiv", "p_b_better")

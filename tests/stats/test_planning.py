@@ -10,8 +10,8 @@ import cortally
 from benchmarks import adaptive_stop, rank_replay
 from cortally.analysis.outlook import outlook
 from cortally.base.validation import as_seconds
-from cortally.stats.evidence import Evidence, Spread
 from cortally.stats.sample_size import fewest
+from cortally.stats.variance_components import Spread, VarianceComponents
 from tests.tables import by_model, frame, random_frames
 
 LADDER = {name: [score] * 6 for name, score in zip("abcd", (0.9, 0.8, 0.7, 0.6), strict=True)}
@@ -122,7 +122,7 @@ def subjects_needed(differences, count, difference):
     n, none = len(differences), np.zeros((2, 1))
     values = np.outer([1, 0], differences) / np.sqrt(n * (n - 1))
     spread = Spread(tuple(map(str, range(n))), np.full(n, 1 / n), values, np.zeros(2), count, n - 1)
-    evidence = Evidence(
+    evidence = VarianceComponents(
         ("a", "b"), none, none, none + 2, none > 0, (spread,), {"t": [0]}, (None,), "subjects"
     )
     return fewest(evidence, np.array([1, -1]), difference, 0.05, 0.8)

@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 
 import cortally
-from cortally.stats.agreement import rank_agreement
 from cortally.stats.meta_analysis import one_sided_p
+from cortally.stats.ranks import rank_agreement
 from tests.tables import by_model, by_pair, frame
 
 POSTERIOR = ("p_a_better", "p_equiv", "p_b_better")

@@ -10,9 +10,8 @@ from cortally.analysis.suites.outputs import SuiteOutputs
 from cortally.analysis.suites.suite import Suite
 from cortally.report.figures.suite_ranks import box_figure, variability_figure
 from cortally.scores.grid import sample_sd
-from cortally.stats.agreement import rank_agreement
 from cortally.stats.common import best_first
-from cortally.stats.ranks import normalized_ranks
+from cortally.stats.ranks import normalized_ranks, rank_agreement
 
 MIN_DATASETS = 5
 

@@ -1,4 +1,4 @@
-"""The one error model: mean normalised scores, with errors from independent units."""
+"""The one error model: mean normalised scores, with variance from seeds, people and tasks."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -93,7 +93,7 @@ class Spread:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class VarianceComponents:
     """What is known of each model on each dataset. Higher is better.
 
     Attributes
@@ -158,7 +158,7 @@ class Evidence:
                 links[dataset].append(("cohort", cohort))
         return _connected(links)
 
-    def only(self, datasets: Iterable[int]) -> "Evidence":
+    def only(self, datasets: Iterable[int]) -> "VarianceComponents":
         """Keep some datasets."""
         kept = set(datasets)
         units = {name: [j for j in own if j in kept] for name, own in self.units.items()}
