@@ -38,7 +38,8 @@ def timed(function: Callable[..., Any], account: str = "waiting") -> Callable[..
 
 def time_tracking() -> None:
     """Put a timer on each door into tracking, before the training side imports them."""
-    from cortally.tracking import delivery, recovery, rivals, writer
+    from cortally.tracking import search, writer
+    from cortally.tracking.outbox import delivery, recovery
 
     open_run = writer.open_run
 
@@ -51,7 +52,7 @@ def time_tracking() -> None:
     writer.open_run = timed_run
     for name in ("log", "log_json", "log_file", "log_folder", "log_dataset"):
         setattr(writer.RunWriter, name, timed(getattr(writer.RunWriter, name)))
-    rivals.state_of_key = timed(rivals.state_of_key)
+    search.state_of_key = timed(search.state_of_key)
     recovery.await_delivery = timed(recovery.await_delivery)
     delivery.Delivery.update = timed(delivery.Delivery.update, "background")
 
@@ -61,7 +62,8 @@ def one_run(folder: Path, uri: str, epochs: int, seed: int) -> tuple[float, floa
     from cortally.mlproject.choices import Choices
     from cortally.mlproject.plan import plan_jobs
     from cortally.mlproject.sweep import Sweep
-    from cortally.tracking import contact, recovery
+    from cortally.tracking import connection
+    from cortally.tracking.outbox import recovery
     from cortally.tracking.schema import TRAINING_TIME
     from cortally.tracking.search import runs_by_key
     from cortally.tracking.store import open_store
@@ -76,7 +78,7 @@ def one_run(folder: Path, uri: str, epochs: int, seed: int) -> tuple[float, floa
     jobs = plan_jobs([folder / "task.yaml"], ["eegnet"], [seed], Choices(), add_floor=False)
     # As in a new command.
     recovery._last_check.clear()
-    contact.contact_with.cache_clear()
+    connection.contact_with.cache_clear()
     spent.update(waiting=0, background=0)
     store = timed(open_store)(f"overhead {folder.name}", uri, create=True)
     timed(runs_by_key)(store, [jobs[0].key])  # prepare does this, and also reads the data.

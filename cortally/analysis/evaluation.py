@@ -16,11 +16,10 @@ from cortally.analysis.outputs import check_folder
 from cortally.analysis.scores import Scores
 from cortally.base.errors import CortallyError
 from cortally.base.hashing import hash_json
-from cortally.tracking.active import as_active_run
 from cortally.tracking.schema import BENCHMARK_RUN_NAME, EVALUATOR, MODEL_TYPE, Kind
 from cortally.tracking.sending import send_input
 from cortally.tracking.store import open_store
-from cortally.tracking.writer import RunWriter, open_run
+from cortally.tracking.writer import RunWriter, as_active_run, open_run
 
 
 def check_plugin() -> None:

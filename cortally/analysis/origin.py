@@ -66,7 +66,7 @@ def _of_runs(rows: pd.DataFrame, origin: Origin) -> list[Sample]:
 
 def _read_samples(rows: pd.DataFrame, tracking_uri: str) -> list[Sample]:
     """Read the leave-one-out values of one dataset's runs, for the models that all have them."""
-    from cortally.tracking.leave_outs import load_leave_out
+    from cortally.tracking.predictions import load_leave_out
 
     metric = rows["metric"].iloc[0]
     stage = Stage.VAL if metric.startswith(f"{Stage.VAL}/") else Stage.TEST

@@ -10,7 +10,7 @@ from cortally.catalog import Recipe
 from cortally.metrics import Predictions
 from cortally.metrics.chance import ChanceTest, chance_test, joint_chance_test
 from cortally.mlproject.plan import Job
-from cortally.tracking.pages import StoredRun
+from cortally.tracking.paging import StoredRun
 from cortally.tracking.predictions import load_predictions, load_scores
 from cortally.tracking.schema import FLOOR_MODELS, Stage, Tag
 from cortally.tracking.search import runs_by_key

@@ -8,9 +8,9 @@ from cortally.mlproject.data import Windows
 from cortally.mlproject.libraries import job_members, runs_to_replace
 from cortally.mlproject.plan import Job
 from cortally.mlproject.train import Measured, Outcome, train
-from cortally.tracking.pages import StoredRun
-from cortally.tracking.rivals import state_of_key
+from cortally.tracking.paging import StoredRun
 from cortally.tracking.schema import Tag
+from cortally.tracking.search import state_of_key
 from cortally.tracking.store import Store
 
 

@@ -10,6 +10,7 @@ from cortally.base.errors import CortallyError
 from cortally.base.notes import warn
 from cortally.catalog import ModelSpec
 from cortally.mlproject.plan import Job
+from cortally.tracking.artifacts import read_record
 from cortally.tracking.environment import (
     NO_LIBRARY,
     defining_libraries,
@@ -17,8 +18,7 @@ from cortally.tracking.environment import (
     library_names,
     minor_versions,
 )
-from cortally.tracking.pages import StoredRun
-from cortally.tracking.records import read_record
+from cortally.tracking.paging import StoredRun
 from cortally.tracking.schema import Artifact, Tag
 from cortally.tracking.store import Store
 

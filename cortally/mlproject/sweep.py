@@ -26,10 +26,10 @@ from cortally.mlproject.models import check_model_fits
 from cortally.mlproject.plan import Job
 from cortally.mlproject.train import Measured, Outcome
 from cortally.mlproject.unfinished import remove_snapshots
-from cortally.tracking.durable import UNDELIVERED
-from cortally.tracking.pages import StoredRun
+from cortally.tracking.channels import UNDELIVERED
+from cortally.tracking.outbox.recovery import await_delivery, delivery_wait
+from cortally.tracking.paging import StoredRun
 from cortally.tracking.predictions import change_headline
-from cortally.tracking.recovery import await_delivery, delivery_wait
 from cortally.tracking.schema import Stage, Tag, metric_key
 from cortally.tracking.search import runs_by_key
 from cortally.tracking.store import Store

@@ -22,15 +22,16 @@ from cortally.mlproject.plan import Job
 from cortally.mlproject.unfinished import remove_snapshots, snapshot_folder
 from cortally.tracking import schema
 from cortally.tracking.environment import describe_environment
-from cortally.tracking.leave_outs import store_leave_outs
-from cortally.tracking.predictions import store_predictions, store_scores
-from cortally.tracking.schema import Artifact, Kind, Stage, Tag, metric_key
-from cortally.tracking.store import Store
-from cortally.tracking.validation import (
+from cortally.tracking.predictions import (
     load_val_predictions,
+    store_leave_outs,
+    store_predictions,
+    store_scores,
     store_val_predictions,
     study_is_validated,
 )
+from cortally.tracking.schema import Artifact, Kind, Stage, Tag, metric_key
+from cortally.tracking.store import Store
 from cortally.tracking.writer import RunWriter, open_run
 
 

@@ -20,9 +20,9 @@ from cortally.catalog.fixes import FIXES, Fix
 from cortally.catalog.problem import stated_keys
 from cortally.catalog.settings import settings_text
 from cortally.scores.versions import parse_settings
+from cortally.tracking.artifacts import read_record
 from cortally.tracking.environment import defining_libraries, library_names, minor_versions
-from cortally.tracking.pages import StoredRun
-from cortally.tracking.records import read_record
+from cortally.tracking.paging import StoredRun
 from cortally.tracking.schema import FLOOR_MODELS, N_SPLITS, PARAM_PREFIX, Artifact, Kind, Tag
 from cortally.tracking.store import Store
 

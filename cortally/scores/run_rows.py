@@ -13,7 +13,7 @@ from cortally.catalog.editions import COUNTS, paper_pair
 from cortally.scores.params import as_text, role, settings, spelt
 from cortally.scores.validation import validation_key
 from cortally.tracking import schema
-from cortally.tracking.pages import StoredRun
+from cortally.tracking.paging import StoredRun
 from cortally.tracking.schema import (
     FLOOR_MODELS,
     Kind,

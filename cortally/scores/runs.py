@@ -17,7 +17,7 @@ from cortally.scores.provenance import Provenance
 from cortally.scores.reruns import settle_reruns
 from cortally.scores.run_rows import REQUIRED_TAGS, Row, RunReader
 from cortally.scores.table import tidy
-from cortally.tracking.pages import StoredRun
+from cortally.tracking.paging import StoredRun
 from cortally.tracking.schema import Kind, Stage, Tag, metric_key, metric_name
 from cortally.tracking.search import (
     logged_values,

@@ -1,7 +1,7 @@
 """Which of a run's metrics is its validation score."""
 
 from cortally.base.notes import warn
-from cortally.tracking.pages import StoredRun
+from cortally.tracking.paging import StoredRun
 from cortally.tracking.schema import PARAM_PREFIX, Stage, Tag, metric_key
 
 

@@ -1,17 +1,25 @@
 """Fetches the files of a run."""
 
+import json
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from mlflow.environment_variables import MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR as BARS
 from mlflow.exceptions import MlflowException
 
+from cortally.base.atomic import replacing
 from cortally.base.errors import InputError, redacted
-from cortally.tracking.connection import connect, is_server_folder, resolve_uri
+from cortally.base.folders import cache_folder
+from cortally.base.hashing import hash_json
+from cortally.base.text import read_text
+from cortally.tracking.connection import check_schema, connect, is_server_folder, resolve_uri
 from cortally.tracking.failures import artifacts_explained, explained
 from cortally.tracking.local_artifacts import check_open
-from cortally.tracking.newer_runs import check_schema
+from cortally.tracking.schema import Artifact
+from cortally.tracking.store import Store
 
 _UNKNOWN_RUN = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
 
@@ -67,3 +75,32 @@ def _without_bars() -> Iterator[None]:
         yield
     finally:
         BARS.unset()
+
+
+MAX_BYTES = 2**24
+
+
+def read_record(store: Store, run_id: str, name: Artifact) -> dict[str, Any]:
+    """Return a run's ``config.json`` or ``environment.json``. It is fetched once, and cached."""
+    copy = cache_folder() / "records" / f"{hash_json([store.identity, run_id, name])}.json"
+    with suppress(OSError, ValueError):
+        return dict(json.loads(copy.read_bytes()))
+    record = _fetch(store, run_id, name)
+    with suppress(OSError), replacing(copy) as file:
+        file.write(json.dumps(record).encode())
+    return record
+
+
+def _fetch(store: Store, run_id: str, name: Artifact) -> dict[str, Any]:
+    remedy = "Restore it, or train the run again with --force"
+    with tempfile.TemporaryDirectory() as folder:
+        text = read_text(
+            download(run_id, name, Path(folder), store.uri, remedy), max_bytes=MAX_BYTES
+        )
+    try:
+        record = json.loads(text)
+    except ValueError:
+        record = None
+    if not isinstance(record, dict):
+        raise InputError(f"The {name} of the run {run_id} is damaged. {remedy}.")
+    return record

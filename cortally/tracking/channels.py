@@ -1,13 +1,27 @@
 """The ways by which a run's writes reach the store, and the plain one."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from cortally.tracking.failures import explained
-from cortally.tracking.outbox import DatasetEntry, Point, Status
+from cortally.base.errors import CortallyError, InputError, StoreError
+from cortally.base.terminal import say
+from cortally.tracking.failures import StoreAwayError, explained
+from cortally.tracking.heartbeat import beat_interval
+from cortally.tracking.outbox.delivery import Delivery
+from cortally.tracking.outbox.entries import (
+    DatasetRow,
+    OutboxEntry,
+    Point,
+    RunRecord,
+    Status,
+    now_ms,
+)
+from cortally.tracking.outbox.recovery import deliver_kept, kept_notice
+from cortally.tracking.schema import PARENT_KINDS, Tag
 from cortally.tracking.sending import Texts, remove_tag, send_batch, send_dataset, send_files
 from cortally.tracking.store import Store
 
@@ -22,7 +36,7 @@ class Channel(Protocol):
 
     def add_files(self, files: Mapping[str, Path]) -> None: ...
 
-    def add_dataset(self, entry: DatasetEntry) -> None: ...
+    def add_dataset(self, entry: DatasetRow) -> None: ...
 
     def end(self, status: Status, tags: Texts) -> None: ...
 
@@ -49,7 +63,7 @@ class Direct:
         with _writing(self.store):
             send_files(self.store.client, self.run_id, files)
 
-    def add_dataset(self, entry: DatasetEntry) -> None:
+    def add_dataset(self, entry: DatasetRow) -> None:
         with _writing(self.store):
             send_dataset(self.store.client, self.run_id, entry)
 
@@ -71,3 +85,108 @@ class Direct:
 
 def _writing(store: Store) -> AbstractContextManager[None]:
     return explained(store.uri, f"write to the experiment {store.experiment!r}")
+
+
+UNDELIVERED = "undelivered-"
+
+
+class Durable:
+    """Gathers writes in a record, which a thread sends, so that training waits for no request."""
+
+    def __init__(self, store: Store, parcel: OutboxEntry, record: RunRecord) -> None:
+        self._store, self._parcel, self._record = store, parcel, record
+        self._delivery = Delivery(store.client, store.uri, parcel, record, store.experiment_id)
+        self._contact = self._delivery.contact
+        self._sending, self._ended = threading.Lock(), threading.Event()
+        self._started = False
+
+    @property
+    def run_id(self) -> str:
+        return self._record.run_id or UNDELIVERED + self._parcel.token
+
+    def start(self) -> None:
+        """Open the run. A store that has taken files before may be away for now."""
+        interval = beat_interval()
+        self._parcel.save(self._record)
+        if self._proven and self._record.tags[Tag.KIND] not in PARENT_KINDS:
+            if not self._contact.resting:
+                deliver_kept(self._store.client, self._store.uri, wait=False)
+            self._unless_away(self._delivery.start)
+        else:
+            self._delivery.start()
+        self._started = True
+        threading.Thread(target=self._beat, args=(interval,), name="cortally", daemon=True).start()
+
+    def add_values(self, points: Sequence[Point], params: Texts, tags: Texts) -> None:
+        self._check_open()
+        for key, value in params.items():
+            if self._record.params.get(key, value) != value:
+                raise InputError(f"The param {key} is logged already, and MLflow cannot change it.")
+        self._record.metrics.extend(points)
+        self._record.params.update(params)
+        self._record.tags.update(tags)
+
+    def add_files(self, files: Mapping[str, Path]) -> None:
+        self._check_open()
+        for name, path in files.items():
+            self._parcel.add_file(path, name)
+            self._record.files.append(name)
+        if not self._proven:
+            with self._sending:
+                self._delivery.send_files()
+
+    def add_dataset(self, entry: DatasetRow) -> None:
+        self._check_open()
+        self._record.datasets.append(entry)
+
+    def end(self, status: Status, tags: Texts) -> None:
+        """Put the whole run on disk, then deliver it if the store is there."""
+        record = self._record
+        record.tags.update(tags)
+        record.status, record.end_time = status, now_ms()
+        self._ended.set()
+        if not (self._started or record.run_id):
+            self._parcel.discard()
+            return
+        try:
+            self._parcel.save(record)
+        except StoreError:
+            self._finish()  # The disk is full, so the store is the only place for it.
+            return
+        try:
+            delivered = self._unless_away(self._finish, anyway=not self._proven)
+        except CortallyError as error:
+            if status == "FINISHED":
+                raise StoreError(f"{error}\n{kept_notice(1)}") from error
+            self._parcel.discard()
+        else:
+            if status == "FINISHED" and not delivered:
+                say(f"The store is away. {kept_notice(1)}")
+
+    @property
+    def _proven(self) -> bool:
+        return self._record.experiment in self._contact.took_artifacts
+
+    def _finish(self) -> None:
+        with self._sending:
+            self._delivery.finish()
+        self._parcel.discard()
+
+    def _unless_away(self, send: Callable[[], None], *, anyway: bool = False) -> bool:
+        if anyway or not self._contact.resting:
+            with suppress(StoreAwayError):
+                send()
+                return True
+        return False
+
+    def _beat(self, interval: float) -> None:
+        while not self._ended.wait(interval):
+            self._parcel.touch()
+            # Whatever fails here is sent again, and reported if it still fails at the end.
+            with self._sending, suppress(Exception):
+                if not self._ended.is_set():
+                    self._delivery.update()
+
+    def _check_open(self) -> None:
+        if self._ended.is_set():
+            raise InputError("This run has ended. Log inside its 'with' block.")

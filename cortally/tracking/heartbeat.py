@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from mlflow import MlflowClient
 from mlflow.entities import Run
 
-from cortally.tracking.contact import seconds_setting
+from cortally.tracking.connection import seconds_setting
 from cortally.tracking.schema import BRIEF_KINDS, Tag
 from cortally.tracking.sending import remove_tag, send_batch
 

@@ -16,8 +16,7 @@ from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
 
 from cortally.base.errors import InputError, NoRunsError, StoreError
-from cortally.tracking.connection import resolve_uri, sqlite_file, sqlite_uri
-from cortally.tracking.contact import contact_with
+from cortally.tracking.connection import health_of, resolve_uri, sqlite_file, sqlite_uri
 from cortally.tracking.mlflow_private import is_generated_name
 from cortally.tracking.schema import LAUNCH_PARAM, Tag
 from cortally.tracking.store import Store, open_store
@@ -58,7 +57,7 @@ def vacant(store: Store, run_id: str | None) -> Run | None:
     """Return the launched run, if it is open in this experiment and holds no results."""
     if run_id is None:
         return None
-    with contact_with(store.uri).attempt(f"read the run {run_id}"):
+    with health_of(store.uri).attempt(f"read the run {run_id}"):
         run = store.client.get_run(run_id)
         is_open = run.info.status in ("RUNNING", "SCHEDULED")
         is_here = (run.info.experiment_id, run.info.lifecycle_stage) == (
@@ -76,7 +75,7 @@ def claim(store: Store, run_id: str) -> bool:
 
     MLflow lets a param be set only once, which decides between processes on any hosts.
     """
-    with contact_with(store.uri).attempt(f"take over the run {run_id}"):
+    with health_of(store.uri).attempt(f"take over the run {run_id}"):
         try:
             store.client.log_param(run_id, LAUNCH_PARAM, _token(), synchronous=True)
         except MlflowException:

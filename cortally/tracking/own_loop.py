@@ -20,16 +20,19 @@ from cortally.base.shortages import shortages_named
 from cortally.catalog.labels import Objective
 from cortally.catalog.task import HEADLINES
 from cortally.metrics import Predictions
-from cortally.tracking.active import as_active_run
 from cortally.tracking.environment import describe_environment
-from cortally.tracking.leave_outs import store_leave_outs
-from cortally.tracking.predictions import describe_test_set, store_predictions, store_scores
+from cortally.tracking.predictions import (
+    ValidationLog,
+    describe_test_set,
+    store_leave_outs,
+    store_predictions,
+    store_scores,
+)
 from cortally.tracking.pseudonyms import key_fingerprint, pseudonyms
 from cortally.tracking.schema import MODALITIES, Artifact, Kind, Stage, Tag, metric_key, metric_name
 from cortally.tracking.store import open_store
 from cortally.tracking.user_arrays import as_names, class_fields, label_fields, number_fields
-from cortally.tracking.validation import ValidationLog
-from cortally.tracking.writer import RunWriter, open_run
+from cortally.tracking.writer import RunWriter, as_active_run, open_run
 
 _PUBLIC_NAMES = "public"
 _loops: dict[tuple[tuple[int, int], ...], tuple[str, list[CodeType]]] = {}

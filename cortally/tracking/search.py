@@ -2,15 +2,16 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
-from cortally.base.notes import warn
+from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import counted
-from cortally.tracking.failures import explained
+from cortally.tracking.connection import check_schema, health_of
+from cortally.tracking.failures import StoreAwayError, explained
+from cortally.tracking.heartbeat import close_dead
 from cortally.tracking.mlflow_private import bulk_history
-from cortally.tracking.newer_runs import check_schema
-from cortally.tracking.pages import StoredRun, as_number, read_page
-from cortally.tracking.paging import having, iter_runs
+from cortally.tracking.paging import StoredRun, as_number, having, iter_runs, read_page
 from cortally.tracking.schema import SCORED_KINDS, Kind, Tag
 from cortally.tracking.store import Store
 from cortally.tracking.superseding import current_runs
@@ -123,3 +124,23 @@ def may_count(run: StoredRun) -> bool:
     """Say whether a run is of a kind that is ranked."""
     check_schema(run.run_id, run.tags)
     return run.tags.get(Tag.KIND, Kind.TRAIN) in SCORED_KINDS
+
+
+def state_of_key(store: Store, key: str, parent: str | None) -> tuple[StoredRun | None, bool]:
+    """Return the key's run that counts, and whether one is open. A store that is away has none.
+
+    A sweep tries each key once at a time. So an open run under its own ``parent`` has lost its
+    worker, and is marked as failed.
+    """
+    contact = health_of(store.uri)
+    if not contact.resting:
+        with suppress(StoreAwayError), contact.attempt("search"), collect_notes(quiet=True):
+            statuses = set()
+            for run in iter_runs(store, f"tags.`{Tag.KEY}` = '{key}'"):
+                if run.status == "RUNNING" and parent and run.tags.get(Tag.PARENT) == parent:
+                    statuses.add("FAILED" if close_dead(store.client, run.run_id) else "FINISHED")
+                else:
+                    statuses.add(run.status)
+            finished = runs_by_key(store, [key]).get(key) if "FINISHED" in statuses else None
+            return finished[0] if finished else None, "RUNNING" in statuses
+    return None, False

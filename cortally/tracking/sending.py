@@ -14,7 +14,7 @@ from cortally.tracking.connection import is_server_folder
 from cortally.tracking.failures import address, artifacts_explained
 from cortally.tracking.local_artifacts import settle_files
 from cortally.tracking.mlflow_private import ask_server, validate_batch
-from cortally.tracking.outbox import DatasetEntry, Point
+from cortally.tracking.outbox.entries import DatasetRow, Point
 
 Texts = Mapping[str, str]
 
@@ -58,7 +58,7 @@ def remove_tag(client: MlflowClient, run_id: str, tag: str) -> None:
             raise
 
 
-def send_dataset(client: MlflowClient, run_id: str, entry: DatasetEntry) -> None:
+def send_dataset(client: MlflowClient, run_id: str, entry: DatasetRow) -> None:
     """Record a dataset as the run's input."""
     name, digest, source = entry
     context = InputTag("mlflow.data.context", "training")

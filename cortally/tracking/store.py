@@ -11,13 +11,19 @@ from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
 from cortally.base.errors import InputError, redacted
-from cortally.tracking.connection import connect, identity, is_direct, is_server, resolve_uri
-from cortally.tracking.contact import contact_with
-from cortally.tracking.experiments import named_experiment
+from cortally.tracking.connection import (
+    check_experiment,
+    connect,
+    health_of,
+    identity,
+    is_direct,
+    is_server,
+    named_experiment,
+    resolve_uri,
+)
 from cortally.tracking.failures import StoreAwayError, address, explained
 from cortally.tracking.mlflow_private import chosen_experiment_id, provided_experiment_id
-from cortally.tracking.newer_runs import check_experiment
-from cortally.tracking.recovery import recover
+from cortally.tracking.outbox.recovery import recover
 from cortally.tracking.schema import DEFAULT_EXPERIMENT
 from cortally.tracking.workspaces import named_workspace, split_workspace, with_workspace
 
@@ -106,7 +112,7 @@ def open_store(
     uri = resolve_uri(tracking_uri)
     wanted = _Wanted(experiment) if experiment or run_id else _set_in_mlflow(uri)
     known = _opened.get((uri, wanted)) if only_to_write else None
-    if known and contact_with(uri).resting:
+    if known and health_of(uri).resting:
         return known
     try:
         client = connect(uri, create=create and not run_id)

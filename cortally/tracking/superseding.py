@@ -17,8 +17,7 @@ from mlflow.entities import ViewType
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.tracking.failures import explained
-from cortally.tracking.pages import StoredRun
-from cortally.tracking.paging import PAGE_SIZE, having, iter_runs
+from cortally.tracking.paging import PAGE_SIZE, StoredRun, having, iter_runs
 from cortally.tracking.schema import Kind, Tag
 from cortally.tracking.sending import send_batch
 from cortally.tracking.store import Store

@@ -20,8 +20,8 @@ from cortally.base.phrases import counted, listing
 from cortally.base.terminal import say
 from cortally.tracking.connection import sqlite_uri
 from cortally.tracking.database import schema_lock
+from cortally.tracking.local_artifacts import follow_move
 from cortally.tracking.migrations import MLFLOW, ChangedDataError, Schema, age, migrate
-from cortally.tracking.relocation import follow_move
 from cortally.tracking.schema import Kind, Tag
 
 _BUSY_TIMEOUT_S = 10

@@ -2,6 +2,7 @@
 
 import json
 import operator
+import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -9,19 +10,23 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+import mlflow
+from mlflow.entities import Run, RunData, RunInfo
+
 from cortally.base.errors import InputError, TrainingError
 from cortally.base.shortages import shortages_named
-from cortally.tracking.channels import Channel, Direct
-from cortally.tracking.connection import is_server
-from cortally.tracking.durable import Durable
+from cortally.tracking.channels import UNDELIVERED, Channel, Direct, Durable
+from cortally.tracking.connection import health_of, is_server
+from cortally.tracking.failures import StoreAwayError
 from cortally.tracking.launched import claim, kept_name, vacant
-from cortally.tracking.mlflow_private import context_tags
-from cortally.tracking.outbox import Parcel, Record, Status, now_ms
-from cortally.tracking.pages import StoredRun
+from cortally.tracking.mlflow_private import activate, context_tags, fluent_scope, thread_workspace
+from cortally.tracking.outbox.entries import OutboxEntry, RunRecord, Status, now_ms
+from cortally.tracking.paging import StoredRun
 from cortally.tracking.schema import BRIEF_KINDS, PARAM_PREFIX, SCHEMA_VERSION, Kind, Tag
 from cortally.tracking.sending import check_batch
 from cortally.tracking.store import Store
 from cortally.tracking.superseding import superseding_tag
+from cortally.tracking.workspaces import set_variable, split_workspace
 
 Tags = Mapping[Tag, object] | Mapping[str, object]
 
@@ -127,7 +132,7 @@ def open_run(
         with _ending(Direct.create(store, name, every)) as channel:
             yield RunWriter(store, channel)
         return
-    record = Record(
+    record = RunRecord(
         store=store.identity,
         experiment=store.experiment,
         experiment_created=store.created,
@@ -137,7 +142,7 @@ def open_run(
         supersedes=list(store.replaced.get(every.get(Tag.KEY, ""), ())),
     )
     record.tags |= _texts(superseding_tag(record.supersedes))
-    parcel = Parcel.new()
+    parcel = OutboxEntry.new()
     durable = Durable(store, parcel, record)
     with parcel.held(), _ending(durable):
         durable.start()
@@ -179,3 +184,54 @@ def _texts(values: Mapping[Any, object]) -> dict[str, str]:
 def _storable(text: str) -> str:
     """PostgreSQL refuses NUL, and nothing takes the stray bytes of a file name."""
     return text.replace("\0", "\\x00").encode(errors="backslashreplace").decode()
+
+
+@contextmanager
+def as_active_run(run: RunWriter) -> Iterator[None]:
+    """Make this the run of MLflow's fluent calls, and restore the caller's settings after."""
+    uri, workspace = split_workspace(run.store.uri)
+    settings = {
+        "MLFLOW_TRACKING_URI": uri,
+        "MLFLOW_WORKSPACE": workspace,
+        "MLFLOW_EXPERIMENT_ID": run.store.experiment_id,
+        "MLFLOW_EXPERIMENT_NAME": None,
+        "MLFLOW_RUN_ID": None,  # A nested run would resume the one that `mlflow run` opened.
+    }
+    previous = {name: os.environ.get(name) for name in settings}
+    previous_uri = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
+    if previous_uri == previous["MLFLOW_TRACKING_URI"]:
+        previous_uri = None  # The variable decides, and must be able to change it later.
+    try:
+        mlflow.set_tracking_uri(uri)
+        for name, value in settings.items():
+            set_variable(name, value)
+        with thread_workspace(workspace), fluent_scope(run.store.experiment_id):
+            if not _resume(run):
+                activate(Run(_LateInfo(run), RunData()))
+            yield
+    finally:
+        mlflow.set_tracking_uri(previous_uri)  # type: ignore[arg-type]
+        for name, value in previous.items():
+            set_variable(name, value)
+
+
+def _resume(run: RunWriter) -> bool:
+    if not run.run_id.startswith(UNDELIVERED):
+        with suppress(StoreAwayError), health_of(run.store.uri).attempt("resume a run"):
+            mlflow.start_run(run_id=run.run_id, nested=True)
+            return True
+    return False
+
+
+class _LateInfo(RunInfo):
+    """A run that the store may not know yet. With none active, MLflow would start a stray one."""
+
+    def __init__(self, run: RunWriter) -> None:
+        super().__init__(
+            run.run_id, run.store.experiment_id, "", "RUNNING", now_ms(), None, "active"
+        )
+        self._writer = run
+
+    @property
+    def run_id(self) -> str:
+        return self._writer.run_id

@@ -16,7 +16,7 @@ from cortally.mlproject.choices import Choices
 from cortally.mlproject.data.downloads.permission import downloads_forbidden
 from cortally.mlproject.plan import Cell, Job, jobs_of, plan_cells
 from cortally.mlproject.unfinished import last_snapshot
-from cortally.tracking.pages import StoredRun
+from cortally.tracking.paging import StoredRun
 from cortally.tracking.schema import Tag
 from cortally.tracking.search import failed_runs, runs_by_key
 from cortally.workflows.destination import Destination

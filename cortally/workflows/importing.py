@@ -23,7 +23,7 @@ from cortally.scores.scales import as_fractions, check_one_scale
 from cortally.scores.table import rows_named, tidy
 from cortally.tracking import schema
 from cortally.tracking.mlflow_private import context_tags
-from cortally.tracking.pages import StoredRun
+from cortally.tracking.paging import StoredRun
 from cortally.tracking.schema import Kind, Stage, Tag, metric_name, named_key
 from cortally.tracking.search import search_runs
 from cortally.tracking.superseding import supersede, superseding_tag

@@ -19,7 +19,7 @@ from cortally.metrics import Predictions, metric_info, own
 from cortally.metrics.names import every_metric
 from cortally.tracking.connection import is_server
 from cortally.tracking.failures import StoreAwayError
-from cortally.tracking.pages import StoredRun
+from cortally.tracking.paging import StoredRun
 from cortally.tracking.predictions import load_predictions
 from cortally.tracking.schema import Stage, Tag, metric_key, rescoring_tags
 from cortally.tracking.search import search_runs

@@ -28,7 +28,7 @@ from cortally.mlproject.plan import first_seeds
 from cortally.mlproject.sweep import Sweep
 from cortally.tracking import schema
 from cortally.tracking.launched import vacant
-from cortally.tracking.recovery import await_delivery
+from cortally.tracking.outbox.recovery import await_delivery
 from cortally.tracking.schema import Kind, Tag
 from cortally.tracking.search import runs_by_key
 from cortally.tracking.store import Store

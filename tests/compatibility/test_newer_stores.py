@@ -8,7 +8,7 @@ import pytest
 
 import cortally
 from cortally.tracking.connection import identity, resolve_uri
-from cortally.tracking.outbox import Parcel, Record
+from cortally.tracking.outbox.entries import OutboxEntry, RunRecord
 from tests.compatibility.releases import work_in
 
 COMMANDS = [
@@ -67,9 +67,9 @@ def test_every_way_in_refuses_a_newer_schema(store):
 
 def test_no_new_table_and_no_kept_result_is_added_to_a_newer_experiment(store):
     (store.folder / "new.csv").write_text("model,task,metric,score\nnew,other,bal_acc,0.5\n")
-    parcel, home = Parcel.new(), identity(resolve_uri(None))
+    parcel, home = OutboxEntry.new(), identity(resolve_uri(None))
     with parcel.held():
-        parcel.save(Record(store=home, experiment="cortally", name="kept", status="FINISHED"))
+        parcel.save(RunRecord(store=home, experiment="cortally", name="kept", status="FINISHED"))
     raise_schema(store)
     store.cortally("import new.csv").refused("Update cortally")
 

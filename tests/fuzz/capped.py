@@ -16,7 +16,7 @@ from cortally.analysis.replay import read_inputs
 from cortally.catalog.lookup import read_task
 from cortally.mlproject.data.tables import read_rows
 from cortally.scores.ibl.tensors import read_tensors
-from cortally.tracking.prediction_files import read_predictions, read_scores
+from cortally.tracking.predictions import read_predictions, read_scores
 
 HEADROOM = 2**29
 MOST_SECONDS = 30

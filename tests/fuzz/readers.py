@@ -29,7 +29,7 @@ from cortally.mlproject.data.sources import manifest
 from cortally.scores.files import read_table
 from cortally.scores.files.headers import STANDARD
 from cortally.scores.ibl.scoring import score_pair
-from cortally.tracking.prediction_files import read_predictions, read_scores
+from cortally.tracking.predictions import read_predictions, read_scores
 from tests.compatibility.releases import RELEASES
 from tests.fuzz import mutations as change
 from tests.ibl import files as ibl

@@ -18,7 +18,7 @@ from cortally.catalog.lookup import read_task
 from cortally.mlproject.data.sources import manifest
 from cortally.scores.files import read_table
 from cortally.scores.files.parquet import read_parquet
-from cortally.tracking.prediction_files import read_predictions
+from cortally.tracking.predictions import read_predictions
 from tests.fuzz import readers
 
 

@@ -13,7 +13,7 @@ from mlflow.exceptions import MlflowException
 import cortally
 from cortally.server.database import runs_database
 from cortally.server.users import ROLES, Accounts
-from cortally.tracking.outbox import Parcel, Record, parcels
+from cortally.tracking.outbox.entries import OutboxEntry, RunRecord, waiting_entries
 from cortally.tracking.schema import Tag
 from cortally.tracking.search import search_runs
 from cortally.tracking.store import open_store
@@ -224,7 +224,7 @@ def test_a_colleague_delivers_a_kept_result_that_replaces_another(team, anns):
     store = open_store(anns.name)
     tags = {"cortally.kind": "train", "cortally.supersedes": anns.run_id}
     run_id = ann.create_run(anns.experiment_id, tags=tags).info.run_id
-    record = Record(
+    record = RunRecord(
         store=store.identity,
         experiment=anns.name,
         name="kept",
@@ -237,10 +237,10 @@ def test_a_colleague_delivers_a_kept_result_that_replaces_another(team, anns):
     )
     team(BOB)
     for _ in range(2):  # The second time, the run has finished already.
-        Parcel.new().save(record)
+        OutboxEntry.new().save(record)
         (counting,) = search_runs(open_store(anns.name))
         assert (counting.run_id, counting.value("test/bal_acc")) == (run_id, 0.8)
-        assert not parcels()
+        assert not waiting_entries()
     assert counting.tags["cortally.delivered_by"] == BOB
     with refused(f"belongs to {ANN}"):
         team(BOB).log_metric(run_id, "test/bal_acc", 0.1)

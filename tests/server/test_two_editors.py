@@ -7,7 +7,7 @@ import pytest
 from mlflow import MlflowClient
 
 import cortally
-from cortally.tracking.outbox import Parcel, parcels
+from cortally.tracking.outbox.entries import OutboxEntry, waiting_entries
 from cortally.tracking.schema import Kind
 from cortally.tracking.store import open_store
 from cortally.tracking.writer import open_run
@@ -25,14 +25,14 @@ def test_a_groups_outbox_drops_what_its_author_had_delivered(stack, tmp_path, mo
     experiment = uuid.uuid4().hex
     store = open_store(experiment, stack.uri, create=True)
     with monkeypatch.context() as patch:
-        patch.setattr(Parcel, "discard", lambda _: None)  # As if it died just before.
+        patch.setattr(OutboxEntry, "discard", lambda _: None)  # As if it died just before.
         with open_run(store, "delivered", Kind.TRAIN) as run:
             run.log_json("config.json", {})
-    assert len(parcels()) == 1
+    assert len(waiting_entries()) == 1
     for variable, value in new_editor(stack, f"ben-{experiment[:6]}").items():
         monkeypatch.setenv(variable, value)
     client = open_store(experiment, stack.uri).client
-    assert not parcels()
+    assert not waiting_entries()
     assert [one.info.run_id for one in client.search_runs([store.experiment_id])] == [run.run_id]
 
 

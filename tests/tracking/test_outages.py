@@ -18,8 +18,8 @@ from mlflow import MlflowClient
 import cortally
 from benchmarks.local_server import served
 from cortally.base.errors import StoreError, redacted
-from cortally.tracking import recovery
-from cortally.tracking.contact import contact_with
+from cortally.tracking.connection import health_of
+from cortally.tracking.outbox import recovery
 from cortally.tracking.schema import Kind
 from cortally.tracking.store import open_store
 from cortally.tracking.writer import open_run
@@ -201,7 +201,7 @@ def test_the_background_thread_retries_as_little_as_the_main_one(site, monkeypat
     seen = []
 
     def attempt():
-        with contact_with(site.relay.uri).attempt("test"):
+        with health_of(site.relay.uri).attempt("test"):
             seen.append(os.environ.get(variable))
 
     thread = threading.Thread(target=attempt)

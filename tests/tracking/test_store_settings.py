@@ -12,8 +12,8 @@ from mlflow.tracking.default_experiment import registry as default_experiments
 
 import cortally
 from cortally.base.errors import InputError
-from cortally.tracking.delivery import Delivery
 from cortally.tracking.failures import StoreAwayError
+from cortally.tracking.outbox.delivery import Delivery
 from cortally.tracking.store import open_store
 from tests.faults import as_of_first_release, kept
 

@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 import cortally
 from cortally.metrics.selection import FairChoice, fair_predictions
 from cortally.mlproject.data.windows import Split, Windows
-from cortally.tracking.validation import load_val_predictions
+from cortally.tracking.predictions import load_val_predictions
 from tests.planted import KINDS, changed, fit, planted
 from tests.recordings import windows_of
 from tests.tuning.toys import tags, write_all, write_model

@@ -14,7 +14,7 @@ import pytest
 import cortally
 from cortally.base import folders
 from cortally.cli import main
-from cortally.tracking.outbox import Parcel
+from cortally.tracking.outbox.entries import OutboxEntry
 from cortally.tracking.store import open_store
 from tests.tuning.toys import FORK, write_all
 
@@ -112,7 +112,7 @@ def test_the_users_own_outbox_and_what_links_lead_to_keep_their_modes(tmp_path, 
     (weights := tmp_path / "weights.pt").write_text("The lab's")
     (link := tmp_path / "checkpoints" / ("a" * 64)).symlink_to(weights)
     folders.cache_folder()
-    Parcel.new().add_file(letter, "copy.txt")
+    OutboxEntry.new().add_file(letter, "copy.txt")
     assert set(exposed(tmp_path)) == {letter, weights, link}
 
 

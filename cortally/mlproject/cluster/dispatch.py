@@ -29,8 +29,8 @@ from cortally.mlproject.forecast import Forecast
 from cortally.mlproject.plan import Job
 from cortally.mlproject.train import Outcome
 from cortally.mlproject.unfinished import last_snapshot
-from cortally.tracking.pages import StoredRun
-from cortally.tracking.rivals import state_of_key
+from cortally.tracking.paging import StoredRun
+from cortally.tracking.search import state_of_key
 from cortally.tracking.store import Store
 
 _POLL_S = 0.25

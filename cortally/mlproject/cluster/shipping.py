@@ -30,8 +30,8 @@ from cortally.mlproject.models.preflight import check_memory
 from cortally.mlproject.train import Measured, Outcome
 from cortally.tracking.connection import sqlite_file
 from cortally.tracking.failures import StoreAwayError
-from cortally.tracking.outbox import parcels
-from cortally.tracking.recovery import delivery_wait
+from cortally.tracking.outbox.entries import waiting_entries
+from cortally.tracking.outbox.recovery import delivery_wait
 from cortally.tracking.schema import Tag
 from cortally.tracking.store import Store, open_store
 
@@ -177,7 +177,7 @@ def _copied(windows: Windows, source: Path, ask: Ask) -> Windows:
 
 def _is_kept(batch: Batch) -> bool:
     keys = {job.key for job in batch.jobs}
-    for parcel in parcels():
+    for parcel in waiting_entries():
         with suppress(StoreError):  # Another run's, which cannot be read.
             record = parcel.read()
             if record and record.status == "FINISHED" and record.tags.get(Tag.KEY) in keys:

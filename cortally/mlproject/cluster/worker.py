@@ -61,7 +61,7 @@ def deliver(uri: str, experiment: str, keys: Collection[str]) -> None:
 
     Meanwhile the worker trains on, and an adaptive cluster does not retire it.
     """
-    from cortally.tracking.recovery import await_delivery
+    from cortally.tracking.outbox.recovery import await_delivery
     from cortally.tracking.store import open_store
 
     secede()

@@ -20,9 +20,8 @@ from cortally.mlproject.tuning.outcome import Found
 from cortally.mlproject.tuning.sampling import Trial
 from cortally.mlproject.tuning.trials import logged_curve
 from cortally.mlproject.tuning.tuned_runs import align_runs, study_runs
-from cortally.tracking.artifacts import download
-from cortally.tracking.pages import StoredRun
-from cortally.tracking.records import MAX_BYTES
+from cortally.tracking.artifacts import MAX_BYTES, download
+from cortally.tracking.paging import StoredRun
 from cortally.tracking.schema import Artifact, Tag, TrialEnd
 from cortally.tracking.store import Store
 

@@ -22,9 +22,9 @@ from cortally.mlproject.tuning.sampling import Trial
 from cortally.mlproject.tuning.storage import FAILURES
 from cortally.mlproject.tuning.study import Study, higher_is_better
 from cortally.tracking.failures import explained
+from cortally.tracking.predictions import store_val_predictions
 from cortally.tracking.schema import TRAINING_TIME, Artifact, Kind, Stage, Tag, TrialEnd, metric_key
 from cortally.tracking.store import Store
-from cortally.tracking.validation import store_val_predictions
 from cortally.tracking.writer import RunWriter, open_run
 
 _NOT_THE_TRIALS_FAULT = (StoreError, UpdateFinishedTrialError, *FAILURES)

@@ -12,19 +12,20 @@ from cortally.mlproject.tuning.outcome import Found
 from cortally.mlproject.tuning.study import Study
 from cortally.tracking.artifacts import RunFiles
 from cortally.tracking.failures import explained
-from cortally.tracking.leave_outs import store_leave_outs
-from cortally.tracking.pages import StoredRun
-from cortally.tracking.paging import iter_runs
-from cortally.tracking.predictions import load_predictions, load_scores, store_scores
+from cortally.tracking.paging import StoredRun, iter_runs
+from cortally.tracking.predictions import (
+    load_predictions,
+    load_scores,
+    load_val_predictions,
+    store_leave_outs,
+    store_scores,
+    store_val_predictions,
+    study_is_validated,
+)
 from cortally.tracking.schema import PARAM_PREFIX, Kind, Stage, Tag, metric_key
 from cortally.tracking.search import search_runs
 from cortally.tracking.store import Store
 from cortally.tracking.superseding import supersede
-from cortally.tracking.validation import (
-    load_val_predictions,
-    store_val_predictions,
-    study_is_validated,
-)
 from cortally.tracking.writer import RunWriter, open_run, user_name
 
 _NOT_COPIED = (

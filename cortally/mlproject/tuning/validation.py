@@ -19,13 +19,13 @@ from cortally.mlproject.models.targets import Targets
 from cortally.mlproject.tuning.outcome import Found
 from cortally.mlproject.tuning.sampling import Trial
 from cortally.mlproject.tuning.study import Study
-from cortally.tracking.schema import Stage, TrialEnd, metric_key
-from cortally.tracking.store import Store
-from cortally.tracking.validation import (
+from cortally.tracking.predictions import (
     load_val_predictions,
     store_val_predictions,
     study_is_validated,
 )
+from cortally.tracking.schema import Stage, TrialEnd, metric_key
+from cortally.tracking.store import Store
 from cortally.tracking.writer import RunWriter
 
 

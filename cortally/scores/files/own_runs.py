@@ -34,7 +34,7 @@ def read_own_runs(sheet: Sheet, headings: Headings) -> pd.DataFrame:
     """Return a row for each run that counts. Columns that the user names overrule the tags."""
     # These import MLflow, which no other table needs.
     from cortally.scores.runs import read_exported_runs
-    from cortally.tracking.pages import StoredRun
+    from cortally.tracking.paging import StoredRun
 
     places = _places(sheet)
     explicit = dict(headings.explicit)

@@ -24,7 +24,7 @@ from cortally.base.shortages import is_disk_full
 
 Status = Literal["RUNNING", "FINISHED", "FAILED", "KILLED"]
 Point = tuple[str, float, int, int]  # Key, value, time and step.
-DatasetEntry = tuple[str, str, str]  # Name, digest and source.
+DatasetRow = tuple[str, str, str]  # Name, digest and source.
 
 # Some network disks lock for each host alone, and some do not lock a process against itself.
 _held: set[Path] = set()
@@ -35,7 +35,7 @@ def now_ms() -> int:
     return int(time.time() * 1000)
 
 
-class Record(BaseModel):
+class RunRecord(BaseModel):
     """All of a run but its files. ``store`` is the store's identity.
 
     In format 1 that lacks the workspace, so the run may belong to any of its store's.
@@ -56,12 +56,12 @@ class Record(BaseModel):
     tags: dict[str, str] = {}
     params: dict[str, str] = {}
     metrics: list[Point] = []
-    datasets: list[DatasetEntry] = []
+    datasets: list[DatasetRow] = []
     files: list[str] = []
     supersedes: list[str] = []
 
 
-class Parcel:
+class OutboxEntry:
     """One run's folder."""
 
     def __init__(self, folder: Path) -> None:
@@ -70,7 +70,7 @@ class Parcel:
         self._saving = threading.Lock()
 
     @classmethod
-    def new(cls) -> "Parcel":
+    def new(cls) -> "OutboxEntry":
         """Make an empty one, which only its user can read, or the group of a shared folder."""
         folder = state_folder("outbox") / uuid.uuid4().hex
         with _writing(folder.parent):
@@ -98,10 +98,10 @@ class Parcel:
             if done:
                 shutil.rmtree(self.folder, ignore_errors=True)
 
-    def read(self) -> Record | None:
+    def read(self) -> RunRecord | None:
         """Return the record, or None if there is none, yet or any longer."""
         try:
-            return Record.model_validate_json(self._record.read_bytes())
+            return RunRecord.model_validate_json(self._record.read_bytes())
         except FileNotFoundError:
             return None
         except (OSError, ValidationError) as error:
@@ -110,7 +110,7 @@ class Parcel:
                 "user's, or from a newer cortally. Update cortally, or delete that folder."
             ) from error
 
-    def save(self, record: Record) -> None:
+    def save(self, record: RunRecord) -> None:
         """Replace the record in one step that outlasts a loss of power."""
         with self._saving, _writing(self.folder), replacing(self._record, durable=True) as file:
             file.write(record.model_dump_json().encode())
@@ -145,13 +145,13 @@ class Parcel:
             os.utime(self.folder)
 
 
-def parcels() -> list[Parcel]:
+def waiting_entries() -> list[OutboxEntry]:
     """Return those that this process is not working on, oldest first."""
     try:
         folders = list(state_folder("outbox").glob("[0-9a-f]" * 32))
     except PermissionError:
         return []
-    return sorted((Parcel(f) for f in folders if f not in _held), key=lambda p: -p.age_s())
+    return sorted((OutboxEntry(f) for f in folders if f not in _held), key=lambda p: -p.age_s())
 
 
 @contextmanager

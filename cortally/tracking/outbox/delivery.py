@@ -9,10 +9,9 @@ from mlflow.exceptions import MlflowException
 from cortally.base.errors import StoreError
 from cortally.base.phrases import listing
 from cortally.tracking import heartbeat
-from cortally.tracking.contact import contact_with
-from cortally.tracking.experiments import named_experiment
+from cortally.tracking.connection import health_of, named_experiment
 from cortally.tracking.failures import NotAllowedError, StoreAwayError
-from cortally.tracking.outbox import Parcel, Record
+from cortally.tracking.outbox.entries import OutboxEntry, RunRecord
 from cortally.tracking.schema import Tag
 from cortally.tracking.sending import send_batch, send_dataset, send_files
 
@@ -38,11 +37,11 @@ class Delivery:
         self,
         client: MlflowClient,
         uri: str,
-        parcel: Parcel,
-        record: Record,
+        parcel: OutboxEntry,
+        record: RunRecord,
         experiment_id: str | None = None,
     ) -> None:
-        self.contact = contact_with(uri)
+        self.contact = health_of(uri)
         self._client, self._parcel, self._record = client, parcel, record
         self._experiment_id = experiment_id
         self._sent = _Sent()

@@ -15,14 +15,18 @@ from cortally.base.errors import CortallyError, StoreError
 from cortally.base.folders import state_folder
 from cortally.base.phrases import counted, listing
 from cortally.base.terminal import say
-from cortally.tracking.connection import identity, sqlite_file
-from cortally.tracking.contact import contact_with, seconds_setting
-from cortally.tracking.delivery import Delivery
+from cortally.tracking.connection import (
+    check_experiment,
+    health_of,
+    identity,
+    seconds_setting,
+    sqlite_file,
+)
 from cortally.tracking.failures import StoreAwayError, address
 from cortally.tracking.heartbeat import beat_interval, close_dead, stale_runs
 from cortally.tracking.mlflow_private import supports_workspaces
-from cortally.tracking.newer_runs import check_experiment
-from cortally.tracking.outbox import Parcel, Record, parcels
+from cortally.tracking.outbox.delivery import Delivery
+from cortally.tracking.outbox.entries import OutboxEntry, RunRecord, waiting_entries
 from cortally.tracking.schema import Tag
 from cortally.tracking.workspaces import (
     DEFAULT_WORKSPACE,
@@ -47,7 +51,7 @@ def recover(client: MlflowClient, uri: str, experiment_id: str, *, wait: bool) -
     if last is not None and time.monotonic() - last < beat_interval():
         return
     _last_check[uri, experiment_id] = time.monotonic()
-    contact = contact_with(uri)
+    contact = health_of(uri)
     # A login that can only read leaves this to the next one that can write.
     with suppress(StoreError), contact.attempt("mark dead runs"):
         stale = stale_runs(client, experiment_id, contact.now())
@@ -57,16 +61,16 @@ def recover(client: MlflowClient, uri: str, experiment_id: str, *, wait: bool) -
 
 def deliver_kept(
     client: MlflowClient, uri: str, *, wait: bool = True
-) -> list[tuple[Record, CortallyError]]:
+) -> list[tuple[RunRecord, CortallyError]]:
     """Deliver this store's runs from the outbox. Return the results that stay, each with why.
 
     Whoever will read results must ``wait`` for those that another process is delivering.
     """
-    left: list[tuple[Record, CortallyError]] = []
+    left: list[tuple[RunRecord, CortallyError]] = []
     # Each experiment has its own place for artifacts, which may be away alone.
     away: dict[str, StoreAwayError] = {}
     n_delivered = 0
-    for parcel in parcels():
+    for parcel in waiting_entries():
         record = _due(parcel)
         if record is None:
             continue
@@ -114,7 +118,7 @@ def kept_notice(n_results: int) -> str:
     )
 
 
-def _due(parcel: Parcel) -> Record | None:
+def _due(parcel: OutboxEntry) -> RunRecord | None:
     """Return the record, if its writer may be done or dead."""
     try:
         record = parcel.read()
@@ -132,7 +136,7 @@ def _due(parcel: Parcel) -> Record | None:
     return None if record.status == "RUNNING" and record.host != socket.gethostname() else record
 
 
-def _home(client: MlflowClient, uri: str, record: Record) -> str:
+def _home(client: MlflowClient, uri: str, record: RunRecord) -> str:
     """Return the identity that the record's store has now, as far as the store ``uri`` can tell."""
     kept_for, workspace = split_workspace(identity(record.store))
     former = os.environ.get("CORTALLY_FORMER_URI", "")
@@ -141,7 +145,7 @@ def _home(client: MlflowClient, uri: str, record: Record) -> str:
         old_file = sqlite_file(kept_for)
         if not (old_file and sqlite_file(uri)) or old_file.exists():
             return record.store
-        with contact_with(uri).attempt("look for a kept result's run"):
+        with health_of(uri).attempt("look for a kept result's run"):
             has_moved = _holds_its_experiment(client, record) or _holds_its_run(client, record)
         return identity(uri) if has_moved else record.store
     if record.format == 1:
@@ -149,9 +153,9 @@ def _home(client: MlflowClient, uri: str, record: Record) -> str:
     return identity(with_workspace(here, workspace))
 
 
-def _workspace_of(client: MlflowClient, uri: str, record: Record) -> str | None:
+def _workspace_of(client: MlflowClient, uri: str, record: RunRecord) -> str | None:
     """Find the workspace of a record that names none: by its run, or else by its experiment."""
-    with contact_with(uri).attempt("find the workspace of a kept result"):
+    with health_of(uri).attempt("find the workspace of a kept result"):
         if not supports_workspaces(client):
             return None
         names = [workspace.name for workspace in client.list_workspaces()]
@@ -169,13 +173,13 @@ def _workspace_of(client: MlflowClient, uri: str, record: Record) -> str | None:
     return found[0]
 
 
-def _holds_its_experiment(client: MlflowClient, record: Record) -> bool:
+def _holds_its_experiment(client: MlflowClient, record: RunRecord) -> bool:
     """Whether the store has the very experiment of the record, and not just one of that name."""
     found = client.get_experiment_by_name(record.experiment) if record.experiment_created else None
     return found is not None and found.creation_time == record.experiment_created
 
 
-def _holds_its_run(client: MlflowClient, record: Record) -> bool:
+def _holds_its_run(client: MlflowClient, record: RunRecord) -> bool:
     """Whether the store has the record's run, or that run's parent."""
     for run_id in filter(None, [record.run_id, record.tags.get(Tag.PARENT)]):
         try:
@@ -188,7 +192,7 @@ def _holds_its_run(client: MlflowClient, record: Record) -> bool:
     return False
 
 
-def _say_elsewhere(record: Record, home: str, uri: str) -> None:
+def _say_elsewhere(record: RunRecord, home: str, uri: str) -> None:
     if record.status != "FINISHED":
         return
     if address(home) == address(uri):
@@ -204,7 +208,7 @@ def _say_elsewhere(record: Record, home: str, uri: str) -> None:
     )
 
 
-def _deliver(client: MlflowClient, uri: str, parcel: Parcel, *, wait: bool) -> bool:
+def _deliver(client: MlflowClient, uri: str, parcel: OutboxEntry, *, wait: bool) -> bool:
     """Return whether this delivered a result."""
     with parcel.held(_LOCK_WAIT_S if wait else 0) as free:
         record = parcel.read()
@@ -213,13 +217,13 @@ def _deliver(client: MlflowClient, uri: str, parcel: Parcel, *, wait: bool) -> b
         if not free:
             raise StoreAwayError(f"Another process is still delivering {record.name}.")
         try:
-            with contact_with(uri).attempt(f"open the experiment {record.experiment!r}"):
+            with health_of(uri).attempt(f"open the experiment {record.experiment!r}"):
                 if found := client.get_experiment_by_name(record.experiment):
                     check_experiment(client, found.experiment_id)
             if record.status != "RUNNING":
                 Delivery(client, uri, parcel, record).finish()
             elif record.run_id:
-                with contact_with(uri).attempt("mark a dead run"):
+                with health_of(uri).attempt("mark a dead run"):
                     close_dead(client, record.run_id)
         except CortallyError as error:
             if record.status == "FINISHED" or isinstance(error, StoreAwayError):
