@@ -9,9 +9,9 @@ from cortally.analysis.options import TableOptions
 from cortally.base.errors import InputError
 from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import listing
-from cortally.scores.folds import PARTS
+from cortally.scores.model_variants import EVERY_MODEL
+from cortally.scores.repeats import PARTS
 from cortally.scores.table import base_name
-from cortally.scores.variants import EVERY_MODEL
 from cortally.tracking.schema import FLOOR_MODELS
 
 _DATASET = ["task", "dataset"]

@@ -37,7 +37,7 @@ from cortally.base.notes import Note
 from cortally.base.phrases import counted, listing, unknown
 from cortally.base.shortages import shortages_named
 from cortally.scores.grid import mean_of_present, positions
-from cortally.scores.modalities import modalities
+from cortally.scores.partitions import modalities
 from cortally.stats.aggregates import Aggregate
 from cortally.stats.iqm import Interval
 from cortally.stats.normalization import normalize

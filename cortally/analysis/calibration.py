@@ -5,9 +5,9 @@ from functools import partial
 from cortally.analysis.results import Result
 from cortally.analysis.scores import Scores
 from cortally.report.figures.departures import departures_drawing
-from cortally.scores.folds import usable
 from cortally.scores.grid import dataset_labels
 from cortally.scores.published import is_incomparable, is_published
+from cortally.scores.repeats import usable
 from cortally.stats.calibration import calibration_table
 
 

@@ -12,7 +12,7 @@ from cortally.base.errors import TooFewScoresError
 from cortally.report.figures.checkpoints import steps_drawing
 from cortally.report.figures.panels import MAX_PANELS
 from cortally.scores.grid import mean_of_present
-from cortally.scores.variants import curves
+from cortally.scores.model_variants import curves
 from cortally.stats.common import rounded
 from cortally.stats.ranks import Ties, mean_ranks
 from cortally.stats.units import Unit

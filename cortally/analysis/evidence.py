@@ -14,11 +14,10 @@ from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import counted, listing, unknown
 from cortally.catalog import cohort_of
 from cortally.metrics.leave_out import FEWEST_UNITS
-from cortally.scores.columns import flags, texts
-from cortally.scores.grid import Grid, mean_of_present
-from cortally.scores.samples import Sample
-from cortally.scores.seeds import fitted_once
-from cortally.scores.spread import cell_spreads
+from cortally.scores.grid import Grid, cell_spreads, mean_of_present
+from cortally.scores.repeats import fitted_once
+from cortally.scores.table import flags, texts
+from cortally.scores.unit_errors import Sample
 from cortally.stats.normalization import normalize
 from cortally.stats.units import Unit, group_datasets
 from cortally.stats.variance_components import LEVELS, Estimates, Level, Spread, VarianceComponents

@@ -11,8 +11,8 @@ from cortally.base.notes import warn
 from cortally.base.phrases import listing, unknown
 from cortally.scores.comparable import hashes
 from cortally.scores.grid import dataset_labels, positions
+from cortally.scores.model_variants import EVERY_MODEL
 from cortally.scores.scales import names_metric
-from cortally.scores.variants import EVERY_MODEL
 
 
 def options_by_modality(

@@ -10,8 +10,8 @@ from cortally.base.errors import MixedProtocolsError
 from cortally.base.hashing import hash_json
 from cortally.base.terminal import progress_bar
 from cortally.metrics.leave_out import LeaveOut
-from cortally.scores.samples import KINDS, Sample, jackknife, samples_of_table
-from cortally.scores.variants import stated
+from cortally.scores.model_variants import stated
+from cortally.scores.unit_errors import KINDS, Sample, jackknife, samples_of_table
 from cortally.stats.variance_components import Level
 from cortally.tracking.schema import Stage
 

@@ -10,11 +10,11 @@ from cortally.analysis.scores import Scores
 from cortally.base.errors import TooFewScoresError
 from cortally.base.notes import collect_notes
 from cortally.base.phrases import counted
-from cortally.scores.folds import usable
 from cortally.scores.gaps import not_applicable
 from cortally.scores.grid import Dataset, dataset_labels
+from cortally.scores.model_variants import guests
+from cortally.scores.repeats import usable
 from cortally.scores.table import base_name
-from cortally.scores.variants import guests
 from cortally.stats.rank_forecast import RankForecast
 from cortally.stats.ranks import dataset_ranks
 from cortally.stats.units import Unit, group_datasets, vote_weights

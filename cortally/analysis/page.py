@@ -10,7 +10,7 @@ from cortally.analysis.scores import Scores
 from cortally.analysis.summary import Summary
 from cortally.report.page import Cell, Page, Section
 from cortally.report.tables import cell_text
-from cortally.scores.spread import cell_spreads
+from cortally.scores.grid import cell_spreads
 
 _MAX_LINKS = 10
 _SHOWN = [

@@ -10,7 +10,7 @@ from cortally.base.errors import InputError, TooFewScoresError
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
 from cortally.scores.grid import mean_scores
-from cortally.scores.seeds import fitted_once
+from cortally.scores.repeats import fitted_once
 
 
 def count_folds(data: Scores, given: int | None) -> int:

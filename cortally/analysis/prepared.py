@@ -14,14 +14,13 @@ from cortally.base.errors import InputError
 from cortally.base.notes import Note, collect_notes, warn
 from cortally.base.phrases import listing
 from cortally.scores.comparable import ABOUT_LOGGING, check_choices, hashes, keep_comparable
-from cortally.scores.fractions import split_fractions
 from cortally.scores.gaps import settle_gaps
 from cortally.scores.grid import make_grid, positions
-from cortally.scores.modalities import split_modalities
+from cortally.scores.model_variants import checkpoints, guests
+from cortally.scores.partitions import split_fractions, split_modalities
 from cortally.scores.published import join_published
 from cortally.scores.scales import as_fractions, check_one_scale
 from cortally.scores.table import tidy
-from cortally.scores.variants import checkpoints, guests
 from cortally.stats.normalization import (
     find_anchors,
     metric_bounds,

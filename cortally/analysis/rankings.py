@@ -15,7 +15,7 @@ from cortally.report.figures.curves import distribution_drawing, profile_drawing
 from cortally.report.figures.matrix import matrix_drawing
 from cortally.report.figures.ranking import ranking_drawing
 from cortally.scores.grid import mean_of_present
-from cortally.scores.seeds import unchanged_by_seeds
+from cortally.scores.repeats import unchanged_by_seeds
 from cortally.stats import aggregates, distribution, iqm, normalization, profiles, ranks
 from cortally.stats.aggregates import improvability
 from cortally.stats.common import best_first, rounded

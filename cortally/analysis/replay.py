@@ -26,12 +26,11 @@ from cortally.analysis.scores import Scores
 from cortally.base.errors import IncompleteBenchmarkError, InputError, MixedProtocolsError
 from cortally.base.text import read_text
 from cortally.metrics.leave_out import FEWEST_UNITS
-from cortally.scores.editions import OtherEditionError
-from cortally.scores.files.headers import FLAGS, NUMBERS, TEXTS
-from cortally.scores.published import is_published
-from cortally.scores.samples import Sample
+from cortally.scores.files.sheet import FLAGS, NUMBERS, TEXTS
+from cortally.scores.published import OtherEditionError, is_published
 from cortally.scores.scales import directions_of_old_reports
 from cortally.scores.table import tidy
+from cortally.scores.unit_errors import Sample
 from cortally.tracking.schema import NUMBER_METRICS, SCHEMA_VERSION, TEXT_TAGS
 
 MAX_BYTES = 2**30

@@ -13,9 +13,9 @@ from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import listing
 from cortally.report.figures.panels import MAX_PANELS
 from cortally.report.figures.scaling import scaling_drawing
-from cortally.scores.folds import usable
-from cortally.scores.fractions import fractions, join_fractions, percent
 from cortally.scores.grid import Grid, dataset_labels, make_grid, sample_sd
+from cortally.scores.partitions import fractions, join_fractions, percent
+from cortally.scores.repeats import usable
 from cortally.scores.scales import check_one_scale
 from cortally.stats.units import Unit, group_datasets, make_units
 

@@ -13,11 +13,10 @@ from cortally.analysis.options import TableOptions
 from cortally.analysis.results import Result
 from cortally.base.notes import Note, collect_notes, warn
 from cortally.base.phrases import counted, listing
-from cortally.scores.folds import usable
-from cortally.scores.fractions import fractions, percent
 from cortally.scores.grid import Grid, dataset_labels, make_grid
-from cortally.scores.modalities import POOLED
-from cortally.scores.samples import UnitErrors
+from cortally.scores.partitions import POOLED, fractions, percent
+from cortally.scores.repeats import usable
+from cortally.scores.unit_errors import UnitErrors
 from cortally.stats.normalization import (
     Anchors,
     Scheme,

@@ -14,11 +14,10 @@ from cortally.analysis.scores import Scores
 from cortally.analysis.verdict import methods, threats, verdict
 from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import counted, listing
-from cortally.scores.columns import texts
 from cortally.scores.grid import mean_of_present
+from cortally.scores.model_variants import checkpoints, tuning_budgets
 from cortally.scores.published import with_source
-from cortally.scores.table import base_name
-from cortally.scores.variants import checkpoints, tuning_budgets
+from cortally.scores.table import base_name, texts
 from cortally.stats.units import group_datasets, group_means
 from cortally.tracking.schema import FLOOR_MODELS, Stage
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from cortally.ibl import ts1, ts2, ts3
+from cortally.ibl.ranking import aggregate, aggregate_over_seeds, coverage, from_ts3, rank
+from cortally.ibl.submission import NO_RECORDING_ID, RawScores, score_submission
 from cortally.ibl.tables import print_aggregate_table, print_all_metrics_table, print_rank_table
-from cortally.scores.ibl.submission import NO_RECORDING_ID, RawScores, score_submission
-from cortally.scores.ibl.tasks import PRIMARY_METRIC
-from cortally.stats.ibl import aggregate, aggregate_over_seeds, coverage, from_ts3, rank
+from cortally.ibl.tasks import PRIMARY_METRIC
 
 __all__ = [
     "NO_RECORDING_ID",

@@ -1,12 +1,78 @@
 """Prints scores and ranks as the IBL scorer lays them out: labels and tasks in name order."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 
+import pandas as pd
+from rich.cells import cell_len
 from rich.console import Console
+from rich.table import Table
+from rich.text import Text
 
-from cortally.report.ibl import GAP, estimate_text, print_grid
-from cortally.scores.ibl.submission import RawScores
-from cortally.stats.ibl import Ranks, Summaries, aggregate_over_seeds, overall_ranks
+from cortally.base.names import printable
+from cortally.ibl.ranking import (
+    Ranks,
+    Summaries,
+    aggregate,
+    aggregate_over_seeds,
+    coverage,
+    overall_ranks,
+    rank,
+)
+from cortally.ibl.submission import RawScores
+from cortally.ibl.tasks import PRIMARY_METRIC
+from cortally.stats.step_down import Method
+
+GAP = "--"
+_UNLIMITED = 100_000
+
+
+def estimate_text(estimate: tuple[float, float | None, int] | None, digits: int = 3) -> str:
+    """Return ``0.835 ± 0.036``."""
+    if estimate is None or math.isnan(estimate[0]):
+        return GAP
+    mean, sem, _ = estimate
+    return f"{mean:.{digits}f} ± " + (GAP if sem is None else f"{sem:.{digits}f}")
+
+
+def print_grid(
+    title: str,
+    names: Sequence[str],
+    columns: Sequence[str],
+    rows: Mapping[tuple[str, ...], Sequence[str]],
+    console: Console | None,
+) -> None:
+    """Print rows, which are keyed by their cells under ``names``. Nothing is read as markup.
+
+    Columns that do not fit the console go on in a further table, so that no number is cut.
+    """
+    if console is None:
+        console = Console() if Console().is_terminal else Console(width=_UNLIMITED)
+    lines = [["\n".join(map(printable, text.split("\n"))) for text in (*names, *columns)]]
+    lines += [[printable(text) for text in (*key, *cells)] for key, cells in rows.items()]
+    widths = [
+        3 + max(cell_len(line) for cell in column for line in cell.split("\n"))
+        for column in zip(*lines, strict=True)
+    ]
+    fixed = list(range(len(names)))
+    parts = [list(fixed)]
+    for j in range(len(names), len(widths)):
+        if parts[-1] != fixed and 1 + sum(widths[i] for i in [*parts[-1], j]) > console.width:
+            parts.append(list(fixed))
+        parts[-1].append(j)
+    for part in parts:
+        heading = printable(title) + " (continued)" * (part is not parts[0])
+        table = Table(title=Text(heading, style="table.title"))
+        for j in part:
+            table.add_column(
+                Text(lines[0][j]),
+                style="magenta" if j in fixed else "green",
+                justify="left" if j in fixed else "right",
+                overflow="fold",
+            )
+        for line in lines[1:]:
+            table.add_row(*(Text(line[j]) for j in part))
+        console.print(table)
 
 
 def print_aggregate_table(
@@ -74,3 +140,31 @@ def _print_scores(
         for label in sorted({label for label, _ in scores})
     }
     print_grid(title, ["Label"], list(columns), rows, console)
+
+
+def task_frame(raw: RawScores, alpha: float, method: Method, all_metrics: bool) -> pd.DataFrame:
+    """Return the reported scores, each with its task's rank and its label's overall rank."""
+    table = _frame(aggregate_over_seeds(raw), ["label", "task"])
+    if not all_metrics:
+        table = table[table["metric"] == table["task"].map(PRIMARY_METRIC)]
+    ranks = rank(aggregate(raw), PRIMARY_METRIC, alpha, method)
+    shares = {
+        label: have / total if total else 0.0
+        for label, (have, total) in coverage(raw, PRIMARY_METRIC).items()
+    }
+    overall = overall_ranks(ranks, [label for label, share in shares.items() if share < 1])
+    return table.assign(
+        rank=[ranks.get(row.task, {}).get(row.label) for row in table.itertuples()],
+        overall=table["label"].map(overall),
+        coverage=table["label"].map(shares),
+    )
+
+
+def recording_frame(raw: RawScores) -> pd.DataFrame:
+    """Return every recording's unclipped scores."""
+    return _frame(aggregate(raw, clip_metrics=()), ["label", "task", "recording_id"])
+
+
+def _frame(summary: Summaries, names: list[str]) -> pd.DataFrame:
+    rows = [(*key, m, *own[m]) for key, own in sorted(summary.items()) for m in sorted(own)]
+    return pd.DataFrame(rows, columns=[*names, "metric", "mean", "sem", "n"])

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from rich.console import Console
 
+from cortally.ibl.ranking import Summaries, aggregate
+from cortally.ibl.scoring import score_pair
+from cortally.ibl.submission import RawScores, score_submission
 from cortally.ibl.tables import print_recordings
-from cortally.scores.ibl.scoring import score_pair
-from cortally.scores.ibl.submission import RawScores, score_submission
-from cortally.stats.ibl import Summaries, aggregate
 
 
 def score_file(task: str, pred_path: str | Path, gt_path: str | Path) -> dict[str, float]:

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from rich.console import Console
 
+from cortally.ibl.ranking import MetricSummary, aggregate, from_ts3
+from cortally.ibl.scoring import score_pair
+from cortally.ibl.submission import score_submission
+from cortally.ibl.tables import estimate_text, print_grid
 from cortally.metrics.ibl import REGION_METRICS
-from cortally.report.ibl import estimate_text, print_grid
-from cortally.scores.ibl.scoring import score_pair
-from cortally.scores.ibl.submission import score_submission
-from cortally.stats.ibl import MetricSummary, aggregate, from_ts3
 
 BySeed = dict[tuple[str, int], dict[str, float]]
 

@@ -10,11 +10,10 @@ from cortally.base.errors import IncompleteBenchmarkError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.metrics import metric_info
-from cortally.scores.columns import texts
-from cortally.scores.folds import has_reason, lacking_parts
 from cortally.scores.grid import Grid, dataset_labels
-from cortally.scores.table import base_name, excluding, rows_named
-from cortally.scores.variants import stated
+from cortally.scores.model_variants import stated
+from cortally.scores.repeats import has_reason, lacking_parts
+from cortally.scores.table import base_name, excluding, rows_named, texts
 from cortally.tracking.schema import FLOOR_MODELS
 
 Missing = Literal["raise", "drop-models", "drop-datasets", "floor", "ignore"]

@@ -10,10 +10,9 @@ import pandas as pd
 from cortally.base.errors import InputError
 from cortally.base.phrases import listing, unknown
 from cortally.metrics import MetricInfo
-from cortally.scores.ceilings import attainable_scores
-from cortally.scores.folds import usable
-from cortally.scores.scales import score_ranges
-from cortally.scores.table import REPEAT_COLUMNS, rows_named
+from cortally.scores.repeats import usable
+from cortally.scores.scales import attainable_scores, score_ranges
+from cortally.scores.table import REPEAT_COLUMNS, numbers, rows_named
 
 MAX_VALUES = 20_000_000
 DIGITS = 12
@@ -227,3 +226,16 @@ def _datasets(table: pd.DataFrame, directions: Mapping[str, str]) -> tuple[Datas
         )
         for row in firsts.itertuples()
     )
+
+
+def cell_spreads(grid: Grid, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Return each cell's sample SD, and the number of scores behind it; NaN where unknown.
+
+    The spread is over seeds, except that a cell of one row may state its own.
+    """
+    sd = sample_sd(grid.runs)
+    n = np.count_nonzero(~np.isnan(grid.runs), axis=-1).astype(float)
+    alone = rows[~rows.duplicated(["model", "label"], keep=False)]
+    at = grid.places(alone)
+    sd[at], n[at] = numbers(alone, "sd"), numbers(alone, "n")
+    return sd, np.where(n > 1, n, np.nan)

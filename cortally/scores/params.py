@@ -12,7 +12,7 @@ import pandas as pd
 
 from cortally.base.errors import MixedProtocolsError
 from cortally.base.phrases import listing
-from cortally.scores.folds import PARTS
+from cortally.scores.repeats import PARTS
 from cortally.tracking.schema import PARAM_PREFIX
 
 Role = Literal["setting", "seed", "path", "label"]

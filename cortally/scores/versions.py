@@ -11,7 +11,7 @@ from cortally.base.errors import MixedProtocolsError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.catalog.settings import settings_text
-from cortally.scores.columns import flags, texts
+from cortally.scores.table import flags, texts
 from cortally.tracking.schema import FLOOR_MODELS
 
 _DATASET = ["task", "dataset"]

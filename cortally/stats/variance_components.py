@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from cortally.metrics.leave_out import FEWEST_UNITS
-from cortally.scores.samples import Sample, effective_df
+from cortally.scores.unit_errors import Sample, effective_df
 from cortally.stats.common import rounded
 from cortally.stats.units import vote_weights
 
@@ -52,7 +52,7 @@ class Estimates:
 
 @dataclass(frozen=True)
 class Spread:
-    """A dataset's :class:`~cortally.scores.samples.Sample` as arrays, on the normalised scale.
+    """A dataset's :class:`~cortally.scores.unit_errors.Sample` as arrays, on the normalised scale.
 
     ``values`` has the shape (n_models, n_units).
     """

@@ -15,12 +15,11 @@ from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import counted, listing
 from cortally.base.terminal import progress_bar
 from cortally.report.tables import to_records
-from cortally.scores.columns import texts
-from cortally.scores.fractions import fractions
 from cortally.scores.grid import check_repeats, dataset_labels
+from cortally.scores.partitions import fractions
 from cortally.scores.published import PUBLISHED
 from cortally.scores.scales import as_fractions, check_one_scale
-from cortally.scores.table import rows_named, tidy
+from cortally.scores.table import rows_named, texts, tidy
 from cortally.tracking import schema
 from cortally.tracking.mlflow_private import context_tags
 from cortally.tracking.paging import StoredRun

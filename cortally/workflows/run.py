@@ -16,8 +16,8 @@ from cortally.mlproject.cluster.compute import Compute
 from cortally.mlproject.description import job_tags
 from cortally.mlproject.plan import Job
 from cortally.mlproject.sweep import Claim, Sweep
+from cortally.scores.model_variants import EVERY_MODEL
 from cortally.scores.scales import names_metric
-from cortally.scores.variants import EVERY_MODEL
 from cortally.tracking.schema import BENCHMARK_RUN_NAME, Kind
 from cortally.tracking.writer import open_run
 from cortally.workflows.destination import Destination

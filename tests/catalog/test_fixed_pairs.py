@@ -6,7 +6,7 @@ import pandas as pd
 
 from cortally.catalog import read_model
 from cortally.catalog.fixes import FIXES, hashed_fixes
-from cortally.scores.provenance import Provenance
+from cortally.scores.runs.provenance import Provenance
 from cortally.tracking.paging import StoredRun
 from cortally.tracking.schema import Tag
 from tests.catalog.protocol_tables import PAIRS

@@ -14,8 +14,8 @@ from cortally import load_csv
 from cortally.analysis.options import ReportOptions
 from cortally.analysis.replay import read_inputs
 from cortally.catalog.lookup import read_task
+from cortally.ibl.tensors import read_tensors
 from cortally.mlproject.data.tables import read_rows
-from cortally.scores.ibl.tensors import read_tensors
 from cortally.tracking.predictions import read_predictions, read_scores
 
 HEADROOM = 2**29

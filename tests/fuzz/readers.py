@@ -25,10 +25,10 @@ from cortally.catalog.lookup import read_model, read_task
 from cortally.catalog.recipe import Recipe
 from cortally.catalog.split import SplitRule
 from cortally.catalog.task import TaskSpec
+from cortally.ibl.scoring import score_pair
 from cortally.mlproject.data.sources import manifest
 from cortally.scores.files import read_table
-from cortally.scores.files.headers import STANDARD
-from cortally.scores.ibl.scoring import score_pair
+from cortally.scores.files.sheet import STANDARD
 from cortally.tracking.predictions import read_predictions, read_scores
 from tests.compatibility.releases import RELEASES
 from tests.fuzz import mutations as change

@@ -17,7 +17,7 @@ from cortally.base.text import read_bytes
 from cortally.catalog.lookup import read_task
 from cortally.mlproject.data.sources import manifest
 from cortally.scores.files import read_table
-from cortally.scores.files.parquet import read_parquet
+from cortally.scores.files.reading import read_parquet
 from cortally.tracking.predictions import read_predictions
 from tests.fuzz import readers
 

@@ -4,7 +4,7 @@ import numpy as np
 from safetensors.numpy import save_file
 
 from cortally import ibl
-from cortally.scores.ibl.tasks import REGIONS, TASKS
+from cortally.ibl.tasks import REGIONS, TASKS
 
 NAMES = ",".join(REGIONS)
 

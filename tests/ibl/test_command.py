@@ -8,7 +8,7 @@ import sys
 import pandas as pd
 import pytest
 
-from cortally.scores.ibl.tasks import TASKS
+from cortally.ibl.tasks import TASKS
 from tests.ibl.files import Folders
 
 SKILLS = {"good": 1.0, "poor": 0.1}

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from benchmarks import calibration
-from cortally.scores.samples import effective_df
+from cortally.scores.unit_errors import effective_df
 
 N_REPLICATES = 16
 EVERY = [*calibration.SCENARIOS, calibration.GATE, calibration.ADAPTIVE]

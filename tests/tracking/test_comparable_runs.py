@@ -307,7 +307,7 @@ def test_a_score_that_was_logged_several_times_needs_a_choice(lab):
 
 def test_cortallys_own_runs_need_no_history(lab, monkeypatch):
     predict("a")
-    monkeypatch.setattr("cortally.scores.runs.logged_values", None)
+    monkeypatch.setattr("cortally.scores.runs.reading.logged_values", None)
     assert means() == {"a": 0.8}
 
 

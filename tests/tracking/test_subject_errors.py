@@ -7,7 +7,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 import cortally
 from cortally.metrics import Predictions, leave_out
-from cortally.scores.samples import jackknife
+from cortally.scores.unit_errors import jackknife
 
 # How many of its 20 examples each subject has right.
 HITS = {"a": np.array([18, 12, 15, 20, 11, 16]), "b": np.array([16, 11, 12, 17, 11, 13])}

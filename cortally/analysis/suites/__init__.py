@@ -18,7 +18,7 @@ from cortally.analysis.suites.suite import full_suite
 from cortally.analysis.suites.tables import add_tables
 from cortally.base.errors import InputError
 from cortally.base.notes import collect_notes, warn
-from cortally.scores.variants import checkpoints
+from cortally.scores.model_variants import checkpoints
 from cortally.stats.ranks import Ties
 from cortally.stats.units import Unit
 

@@ -9,7 +9,7 @@ from cortally.analysis.suites.outputs import SuiteOutputs
 from cortally.analysis.suites.ranks import add_boxplot
 from cortally.analysis.suites.suite import Suite
 from cortally.report.figures.style import model_looks
-from cortally.scores.variants import stated
+from cortally.scores.model_variants import stated
 
 _FOLDER = "core/all_strategies"
 

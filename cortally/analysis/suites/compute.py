@@ -8,7 +8,7 @@ from cortally.analysis.suites.outputs import SuiteOutputs
 from cortally.analysis.suites.suite import Suite
 from cortally.report.figures.suite_compute import compute_figure
 from cortally.report.tables import to_records
-from cortally.scores.columns import numbers
+from cortally.scores.table import numbers
 
 _COUNTS = ("n_total_params", "n_trainable_params")
 _COSTS = ("training_time_s", "peak_cpu_memory_mb", "peak_gpu_memory_mb", *_COUNTS)

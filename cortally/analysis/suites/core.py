@@ -8,8 +8,8 @@ from cortally.analysis.scores import Scores
 from cortally.analysis.suites.suite import Suite
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
-from cortally.scores.columns import flags, texts
 from cortally.scores.grid import Grid, dataset_labels
+from cortally.scores.table import flags, texts
 
 
 def core_suite(data: Scores, full: Suite) -> Suite | None:

@@ -9,10 +9,8 @@ import pandas as pd
 
 from cortally.analysis.scores import Scores
 from cortally.report.figures.style import Looks, model_looks
-from cortally.scores.columns import flags, texts
-from cortally.scores.grid import Grid, dataset_labels
-from cortally.scores.spread import cell_spreads
-from cortally.scores.table import base_name
+from cortally.scores.grid import Grid, cell_spreads, dataset_labels
+from cortally.scores.table import base_name, flags, texts
 from cortally.stats.ranks import dataset_ranks, mean_ranks
 from cortally.stats.units import group_datasets
 from cortally.tracking.schema import BASELINE_MODELS, FLOOR_MODELS

@@ -12,7 +12,7 @@ from cortally.cli import arguments
 from cortally.cli.printing import places, print_lines, print_table
 
 if TYPE_CHECKING:
-    from cortally.scores.ibl.submission import RawScores
+    from cortally.ibl.submission import RawScores
 
 
 def register(commands: arguments.Commands) -> None:
@@ -57,7 +57,7 @@ def register(commands: arguments.Commands) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     """Score, log if asked, and print the tables."""
-    from cortally.scores.ibl.submission import score_submission
+    from cortally.ibl.submission import score_submission
     from cortally.stats.common import check_alpha
 
     check_alpha(args.alpha)
@@ -81,7 +81,7 @@ def execute(args: argparse.Namespace) -> int:
 
 def _judge(args: argparse.Namespace, raw: "RawScores", notes: list[str]) -> list[str]:
     from cortally.analysis.options import ReportOptions
-    from cortally.workflows.ibl import Scored, judge_submission
+    from cortally.ibl.runs import Scored, judge_submission
 
     options = {"figures": args.figures, "step_down": args.method, "alpha": args.alpha}
     done = judge_submission(
@@ -114,7 +114,7 @@ def _print_tables(args: argparse.Namespace, raw: "RawScores") -> None:
 
 
 def _print_rows(args: argparse.Namespace, raw: "RawScores") -> None:
-    from cortally.ibl.frames import recording_frame, task_frame
+    from cortally.ibl.tables import recording_frame, task_frame
 
     if args.per_recording:
         print_table(recording_frame(raw), args.format)

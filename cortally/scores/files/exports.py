@@ -15,8 +15,7 @@ from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing, unknown
 from cortally.metrics.lookup import is_plain_score, metric_info
 from cortally.scores.files.cells import GAPS, text_of
-from cortally.scores.files.headers import Headings, key
-from cortally.scores.files.sheet import Sheet
+from cortally.scores.files.sheet import Headings, Sheet, key
 from cortally.scores.table import REPEAT_COLUMNS, spelt
 
 MAX_NESTED_KEYS = 10_000

@@ -14,9 +14,8 @@ from cortally.base.notes import warn
 from cortally.base.phrases import listing
 from cortally.metrics.lookup import Heading, is_plain_score, metric_info, read_heading
 from cortally.scores.files.cells import GAPS, Place, text_of
-from cortally.scores.files.headers import ALIASES, Headings, key, repeat_column
-from cortally.scores.files.sheet import Sheet, check_length
-from cortally.scores.summaries import bare, is_summary
+from cortally.scores.files.sheet import ALIASES, Headings, Sheet, check_length, key, repeat_column
+from cortally.scores.summary_rows import bare, is_summary
 
 _NO_SCORES = re.compile(r"params|parameters|year|notes?|comments?|remarks?|id|index|")
 _SCORE_NAMES = re.compile(

@@ -10,8 +10,7 @@ from cortally.base.errors import InputError
 from cortally.base.phrases import unknown
 from cortally.scores.files.cells import milliseconds, text_of
 from cortally.scores.files.exports import is_measured
-from cortally.scores.files.headers import Headings, key
-from cortally.scores.files.sheet import Sheet
+from cortally.scores.files.sheet import Headings, Sheet, key
 from cortally.tracking.schema import NUMBER_METRICS, Tag, rescoring_tags
 
 _PREFIXES = ("tags.", "params.", "metrics.")

@@ -20,18 +20,21 @@ from cortally.base.notes import warn
 from cortally.base.phrases import listing
 from cortally.metrics import metric_info
 from cortally.scores.files.cells import text_of
-from cortally.scores.files.headers import ALIASES, Headings, key, repeat_column
 from cortally.scores.files.sheet import (
+    ALIASES,
     FILE_ROW,
     MAX_BYTES,
+    Headings,
     Sheet,
     Unreadable,
     check_length,
     check_unpacked,
     from_rows,
     is_remark,
+    key,
+    repeat_column,
 )
-from cortally.scores.summaries import is_summary
+from cortally.scores.summary_rows import is_summary
 from cortally.scores.table import REPEAT_COLUMNS
 
 # Blank cells count too, since a single far cell makes a row that long.

@@ -16,11 +16,11 @@ from cortally.base.errors import IncompleteBenchmarkError
 from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import counted, listing
 from cortally.base.terminal import say
+from cortally.ibl.ranking import score_rows
+from cortally.ibl.submission import NO_RECORDING_ID, RawScores, truth_hash
+from cortally.ibl.tasks import CITATION, PRIMARY_METRIC
 from cortally.scores.gaps import Missing
-from cortally.scores.ibl.submission import NO_RECORDING_ID, RawScores, truth_hash
-from cortally.scores.ibl.tasks import CITATION, PRIMARY_METRIC
 from cortally.scores.runs import read_runs
-from cortally.stats.ibl import score_rows
 from cortally.stats.step_down import CLIP_METRICS
 from cortally.tracking.schema import Stage, metric_key
 from cortally.workflows.destination import Destination

@@ -13,9 +13,9 @@ from cortally.base.errors import InputError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing, unknown
 from cortally.scores.gaps import UNSCORED
-from cortally.scores.provenance import Provenance
-from cortally.scores.reruns import settle_reruns
-from cortally.scores.run_rows import REQUIRED_TAGS, Row, RunReader
+from cortally.scores.runs.provenance import Provenance
+from cortally.scores.runs.reruns import settle_reruns
+from cortally.scores.runs.rows import REQUIRED_TAGS, Row, RunReader
 from cortally.scores.table import tidy
 from cortally.tracking.paging import StoredRun
 from cortally.tracking.schema import Kind, Stage, Tag, metric_key, metric_name

@@ -10,7 +10,7 @@ import pandas as pd
 from cortally.base.errors import InputError
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
-from cortally.scores.ibl.submission import NO_RECORDING_ID, RawScores
+from cortally.ibl.submission import NO_RECORDING_ID, RawScores
 from cortally.stats.step_down import CLIP_METRICS, Method, estimates, rank_recordings
 
 # Each metric's mean, its standard error, which one seed does not give, and the number of seeds.

@@ -28,7 +28,7 @@ CITATION = """\
 
 
 @dataclass(frozen=True)
-class Task:
+class IblTask:
     """What is predicted, and the metric that ranks it. Higher is better for all."""
 
     target: Literal["class", "trace", "rate", "spikes", "region"]
@@ -38,22 +38,22 @@ class Task:
 
 
 TASKS = {
-    "ts1-choice": Task("class", "bacc", 2),
-    "ts1-reward": Task("class", "bacc", 2),
-    "ts1-stimulus_contrast": Task("class", "bacc", 5),
-    "ts1-wheel_speed": Task("trace", "r2"),
-    "ts1-whisker_motion_energy": Task("trace", "r2"),
-    "ts1-left_paw_speed": Task("trace", "r2", masked=True),
-    "ts1-right_paw_speed": Task("trace", "r2", masked=True),
-    "ts1-licking_rate": Task("rate", "poisson_d2"),
-    "ts2-co_smoothing": Task("spikes", "poisson_d2"),
-    "ts2-forecasting": Task("spikes", "poisson_d2"),
-    "ts3-unit_cosmos": Task("region", "macro/f1-score", len(REGIONS)),
+    "ts1-choice": IblTask("class", "bacc", 2),
+    "ts1-reward": IblTask("class", "bacc", 2),
+    "ts1-stimulus_contrast": IblTask("class", "bacc", 5),
+    "ts1-wheel_speed": IblTask("trace", "r2"),
+    "ts1-whisker_motion_energy": IblTask("trace", "r2"),
+    "ts1-left_paw_speed": IblTask("trace", "r2", masked=True),
+    "ts1-right_paw_speed": IblTask("trace", "r2", masked=True),
+    "ts1-licking_rate": IblTask("rate", "poisson_d2"),
+    "ts2-co_smoothing": IblTask("spikes", "poisson_d2"),
+    "ts2-forecasting": IblTask("spikes", "poisson_d2"),
+    "ts3-unit_cosmos": IblTask("region", "macro/f1-score", len(REGIONS)),
 }
 PRIMARY_METRIC = {name: task.primary for name, task in TASKS.items()}
 
 
-def find_task(name: str) -> Task:
+def find_task(name: str) -> IblTask:
     """Look a task up by its full name, such as ``ts1-choice``."""
     if name not in TASKS:
         raise InputError(unknown("task", name[:80], TASKS))

@@ -14,9 +14,9 @@ from cortally.base.hashing import hash_file, hash_json
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.base.terminal import progress_bar
-from cortally.scores.ibl.scoring import score_tensors
-from cortally.scores.ibl.tasks import TUNING_SEED, find_task
-from cortally.scores.ibl.tensors import read_header, read_tensors
+from cortally.ibl.scoring import score_tensors
+from cortally.ibl.tasks import TUNING_SEED, find_task
+from cortally.ibl.tensors import read_header, read_tensors
 
 MAX_FILES = 100_000
 MAX_NAME = 200

@@ -1,1 +1,0 @@
-"""Reads and scores prediction files in the format of the IBL BrainWideBench."""
