@@ -1,6 +1,7 @@
 """Typed specs, and the YAML files of the built-in tasks and models."""
 
 from cortally.catalog.cohorts import cohort_of
+from cortally.catalog.data_spec import DataSpec
 from cortally.catalog.dataset import DatasetSpec
 from cortally.catalog.lookup import (
     define_model,
@@ -20,6 +21,7 @@ from cortally.catalog.split import SplitRule
 from cortally.catalog.task import TaskSpec
 
 __all__ = [
+    "DataSpec",
     "DatasetSpec",
     "ModelSetup",
     "ModelSpec",

@@ -221,7 +221,7 @@ FIXES: list[Fix] = [
         summary="MEG sensors that channels.tsv calls OTHER were left out.",
         stage="windows",
         when={"dataset.source": "bids", "dataset.name": lambda name: name != "Hebart2023ThingsMeg"},
-        in_data=lambda examples: examples.problem.task.modality == "meg",
+        in_data=lambda examples: examples.spec.modality == "meg",
     ),
     Fix(
         name="haaglanden-stages",

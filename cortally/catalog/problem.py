@@ -1,32 +1,33 @@
 """A task as it is posed on one of its datasets."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from cortally.base.errors import InputError
 from cortally.base.hashing import hash_json
 from cortally.base.phrases import unknown
-from cortally.base.validation import fault_text
-from cortally.catalog.cohorts import cohort_of
+from cortally.catalog.data_spec import DataSpec, StimulusKind
 from cortally.catalog.dataset import DatasetSpec
-from cortally.catalog.model import ModelOverrides, ModelSetup, ModelSpec
+from cortally.catalog.model import Modality, ModelOverrides, ModelSetup, ModelSpec
 from cortally.catalog.recipe import Recipe
-from cortally.catalog.settings import EMG_PREPROCESSING, FMRI_PREPROCESSING, Preprocessing, Window
+from cortally.catalog.settings import Preprocessing, Window
 from cortally.catalog.split import SplitRule
 from cortally.catalog.task import TaskSpec
 
 _OF_TASK = {"name", "version", "conventions", "objective", "metric"}
 _OF_MODEL = {"name", "version", "kind", "factory", "code", "max_windows", "max_megabytes"}
-_PREPROCESSING = {"fmri": FMRI_PREPROCESSING, "emg": EMG_PREPROCESSING}
+_STIMULUS_KINDS: dict[str | None, StimulusKind] = {
+    "image": "file",
+    "video": "file",
+    "audio": "sound",
+}
 _OF_CHECKPOINT = ("sha256", "origin", "revision", "family", "step")
 
 
 @dataclass(frozen=True)
-class Problem:
+class Problem(DataSpec):
     """A task on one dataset: the thing on which models are compared.
 
     ``folder`` holds the task file, and is None for a task of the catalogue.
@@ -38,24 +39,33 @@ class Problem:
     shuffle_labels: bool = False
 
     @property
-    def dataset(self) -> DatasetSpec:
-        """The dataset's part of the task file."""
-        return self.task.datasets[self.dataset_name]
+    def name(self) -> str:
+        return self.task.name
 
     @property
-    def cohort(self) -> str | None:
-        """The name that the dataset shares with others from the same people."""
-        return self.dataset.cohort or cohort_of(self.dataset_name)
+    def modality(self) -> Modality:
+        return self.task.modality
+
+    @property
+    def mends(self) -> bool:
+        return self.task.mends
+
+    @property
+    def datasets(self) -> Mapping[str, DatasetSpec]:
+        return self.task.datasets
 
     @property
     def window(self) -> Window:
-        """The windows in force."""
         return self.dataset.window or self.task.window
 
     @property
     def split(self) -> SplitRule:
-        """The splitting rule in force."""
         return self.dataset.split or self.task.split
+
+    @property
+    def stimulus_kind(self) -> StimulusKind | None:
+        embedding = self.dataset.labels.embedding
+        return _STIMULUS_KINDS.get(embedding.encoder, "name") if embedding else None
 
     @property
     def split_kind(self) -> str:
@@ -85,23 +95,16 @@ class Problem:
 
     def preprocessing(self, model: ModelSpec | None = None) -> Preprocessing:
         """Layer the preprocessing as :meth:`setup` does, for a model or for none."""
-        base = _PREPROCESSING.get(self.task.modality, Preprocessing())
         own = self.task.models.get(model.name) if model else None
         is_network = model is not None and model.kind in ("network", "encoder")
-        try:
-            return base.overlaid(
-                self.task.preprocessing,
-                self.task.network_preprocessing if is_network else None,
-                model.preprocessing if model else None,
-                self.dataset.preprocessing,
-                own.preprocessing if own else None,
-            )
-        except ValidationError as error:
-            whose = f" of {model.name!r}" if model else ""
-            raise InputError(
-                f"The preprocessing{whose} on {self.dataset_name!r} is contradictory: "
-                f"{fault_text(error.errors()[0])}. Change it in the task file."
-            ) from error
+        return self._layered(
+            self.task.preprocessing,
+            self.task.network_preprocessing if is_network else None,
+            model.preprocessing if model else None,
+            self.dataset.preprocessing,
+            own.preprocessing if own else None,
+            whose=f" of {model.name!r}" if model else "",
+        )
 
     def setup(self, model: ModelSpec) -> ModelSetup:
         """Layer the settings: defaults, task, model, dataset, the task's entry for the model."""
@@ -117,20 +120,8 @@ class Problem:
 
     def config(self, setup: ModelSetup | None) -> dict[str, Any]:
         """Return every setting in force, without any path or private name."""
-        rule = self.split.model_dump(mode="json")
-        config = {
-            "task": self.task.model_dump(include=_OF_TASK),
-            "dataset": {
-                "name": self.dataset_name,
-                "source": self.dataset.source.kind,
-                **self.dataset.model_dump(mode="json", include={"train_on", "citation", "licence"}),
-                **self.dataset.measured(),
-                "where": sorted(self.dataset.where),
-                "shuffle_labels": self.shuffle_labels,
-            },
-            "window": self.window.model_dump(mode="json"),
-            "split": {key: "listed" if isinstance(v, dict) else v for key, v in rule.items()},
-        }
+        config = {"task": self.task.model_dump(include=_OF_TASK)}
+        config |= self.data_config(shuffle_labels=self.shuffle_labels)
         if setup is None:
             return config | {"preprocessing": self.preprocessing().model_dump(mode="json")}
         return config | {

@@ -25,7 +25,7 @@ from cortally.mlproject.data.examples import Examples
 from cortally.mlproject.data.findings import Finding, Level
 from cortally.mlproject.data.formats import reading
 from cortally.mlproject.data.gathering import gather_examples
-from cortally.mlproject.data.inventory import audit
+from cortally.mlproject.data.inventory import audit, problem_of
 from cortally.mlproject.data.loading import outline, windows_entry
 from cortally.mlproject.data.member import Member
 from cortally.mlproject.data.preprocessing import band_of
@@ -90,7 +90,7 @@ def look_over(problem: Problem, data: Path | None) -> Overview:
 
 def _rehearse(examples: Examples, inventories: list[Inventory]) -> list[Finding]:
     """Refuse what a run of the built-in models would refuse before it fits anything."""
-    problem = examples.problem
+    problem = problem_of(examples)
     specs = [spec for spec in map(read_model, _REHEARSED) if not not_applicable(problem, spec)]
     setups = [problem.setup(spec) for spec in specs]
     members = [examples.members[origin] for origin in np.unique(examples.origins)]
@@ -125,7 +125,7 @@ def _account(used: list[Member], files: list[LeftOut], subjects: list[LeftOut]) 
 
 
 def _facts(examples: Examples, inventories: list[Inventory]) -> dict[str, str]:
-    members, problem = examples.members, examples.problem
+    members, problem = examples.members, problem_of(examples)
     dropped = examples.dropped.copy()
     if inventories:
         dropped.update(why_unused(examples, inventories[0].parts != UNUSED))
@@ -147,13 +147,13 @@ def _facts(examples: Examples, inventories: list[Inventory]) -> dict[str, str]:
 
 
 def _amplitude(examples: Examples) -> str:
-    unit, factor = ("fT", 1e15) if examples.problem.task.modality == "meg" else ("µV", 1e6)
+    unit, factor = ("fT", 1e15) if examples.spec.modality == "meg" else ("µV", 1e6)
     typical = [factor * member.amplitude for member in examples.members]
     return f"{min(typical):.3g} to {max(typical):.3g} {unit} (each recording's median channel SD)"
 
 
 def _cache_to_come(examples: Examples) -> str:
-    settings = examples.problem.preprocessing()
+    settings = examples.spec.preprocessing()
     sfreq, n_values = output_rate(examples, settings), 0.0
     if not windows_entry(examples, settings).exists:
         n_values = float(np.prod(window_shape(examples, settings)))
@@ -173,7 +173,7 @@ def _part(inventory: Inventory, part: int) -> dict[str, object]:
         "recordings": len(origins),
         "windows": len(rows),
     }
-    if names := examples.problem.dataset.labels.names:
+    if names := examples.spec.dataset.labels.names:
         counts = np.bincount(targets, minlength=len(names)) if targets.ndim == 1 else targets.sum(0)
         return row | {f"n({name})": int(n) for name, n in zip(names, counts, strict=True)}
     if examples.items is not None:

@@ -67,7 +67,7 @@ def test_a_study_gets_new_keys_only_if_it_lists_its_recordings_unsorted():
     config = problem.config(problem.setup(read_model("eegnet")))
 
     def fixes(*subjects):
-        examples = replace(examples_of([recording(n) for n in subjects]), problem=problem)
+        examples = replace(examples_of([recording(n) for n in subjects]), spec=problem)
         return [fix.name for fix in hashed_fixes([config], examples)]
 
     assert fixes(1, 2, 10) == []

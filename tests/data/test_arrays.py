@@ -214,10 +214,10 @@ def test_moabbs_arrays_and_epochs_give_the_same_windows(tmp_path, monkeypatch):
     for task in (arrays, cortally.task_from_epochs(triple, tmp_path / "e")):
         np.testing.assert_allclose(samples_from(task, "eegnet"), samples, rtol=1e-5)
         examples = inventory_from(task).examples
-        assert [examples.problem.dataset.labels.names[n] for n in examples.targets] == list(y)
+        assert [examples.spec.dataset.labels.names[n] for n in examples.targets] == list(y)
         found = [[m.recording.session, m.recording.run] for m in examples.members]
         assert found == metadata[["session", "run"]].drop_duplicates().to_numpy().tolist()
-        assert examples.problem.split.unit == "session"
+        assert examples.spec.split.unit == "session"
     assert read_task(arrays).problems()[0].dataset.unit == "uV"
 
 

@@ -154,8 +154,8 @@ def test_groups_as_folders_hold_different_people(lab):
     examples = drafted(lab, "lab --classes controls patients")
     assert len(set(subjects_of(examples).values())) == 10
     assert len(examples) == 30
-    assert examples.problem.split.stratify
-    assert examples.problem.preprocessing().highpass == 1
+    assert examples.spec.split.stratify
+    assert examples.spec.preprocessing().highpass == 1
 
 
 def test_who_is_who_is_asked_and_answered(lab, monkeypatch):
@@ -168,8 +168,8 @@ def test_who_is_who_is_asked_and_answered(lab, monkeypatch):
     terminal.isatty = lambda: True
     monkeypatch.setattr("sys.stdin", terminal)
     examples = drafted(lab, "lab --classes a b")
-    assert examples.problem.dataset.source.pattern == "{subject}/take{field2}.edf"
-    assert examples.problem.split.by == "recording"
+    assert examples.spec.dataset.source.pattern == "{subject}/take{field2}.edf"
+    assert examples.spec.split.by == "recording"
     again = drafted(lab, "lab -f --classes a b --pattern {subject}/*1.edf")
     assert subjects_of(again) == {f"{name}/take1.edf": name for name in ("ann", "bo", "cy")}
 
@@ -309,5 +309,5 @@ def test_real_folders(lab, real_data, line, n_subjects, n_excluded, pipeline):
     folder, *flags = line.split()
     examples = drafted(lab, "", real_data / folder, *flags)
     assert len(set(subjects_of(examples).values())) == n_subjects
-    assert len(examples.problem.dataset.source.exclude) == n_excluded
-    assert examples.problem.task.handcrafted == pipeline
+    assert len(examples.spec.dataset.source.exclude) == n_excluded
+    assert examples.spec.task.handcrafted == pipeline

@@ -70,7 +70,7 @@ def inventory(task, dataset, data):
 def labels(task, dataset, data):
     """Return the class or item of each window."""
     examples = inventory(task, dataset, data).examples
-    names = examples.problem.dataset.labels.names or [s.item for s in examples.stimuli]
+    names = examples.spec.dataset.labels.names or [s.item for s in examples.stimuli]
     return [names[target] for target in examples.targets]
 
 

@@ -30,7 +30,7 @@ def examples_of(task, data):
 
 
 def classes_of(examples):
-    return [examples.problem.dataset.labels.names[target] for target in examples.targets]
+    return [examples.spec.dataset.labels.names[target] for target in examples.targets]
 
 
 def as_published(task, n_subjects, n_windows):

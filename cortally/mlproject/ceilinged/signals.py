@@ -57,9 +57,7 @@ class SignalBenchmark(OwnBenchmark):
         self.spec, self.objective, self.modality = spec, "regression", spec.modality
         recorded = {name: read_dataset(spec, name, folder, data) for name in spec.datasets}
         self._folds = {name: list(_folds(spec, own)) for name, own in recorded.items()}
-        self._problems = {
-            name: _as_regression(own.examples.problem) for name, own in recorded.items()
-        }
+        self._problems = {name: _as_regression(own.examples.spec) for name, own in recorded.items()}
         problem = next(iter(self._problems.values()))
         used = problem.preprocessing()
         filters = used.notch or used.highpass or used.lowpass or used.sfreq or used.detrend
@@ -173,9 +171,7 @@ def _folds(spec: BenchmarkSpec, recorded: Recorded) -> Iterator[Windows]:
         enforce(list(leakage_findings(examples, parts)))
         train, val, test = (np.flatnonzero(parts == part) for part in range(3))
         if not min(len(train), len(val), len(test)):
-            raise InputError(
-                f"A part of {examples.problem.dataset_name!r} is empty. Change 'split'."
-            )
+            raise InputError(f"A part of {examples.spec.dataset_name!r} is empty. Change 'split'.")
         yield Windows(
             samples=given,
             targets=np.arange(len(given)),

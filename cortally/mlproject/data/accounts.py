@@ -34,7 +34,7 @@ def event_fates(
     An event is used if it gives a window, or if windows take their targets from it.
     """
     fates: dict[int, str] = {}
-    labels = member.problem.dataset.labels
+    labels = member.spec.dataset.labels
     if codes := labels.overlap or (labels.time_to and labels.time_to.codes):
         fates |= dict.fromkeys(map(id, with_codes(events, codes)), WHERE)
         fates |= dict.fromkeys(map(id, with_codes(admitted, codes)), _USED)

@@ -64,7 +64,7 @@ def place_windows(
     An event keeps its own onset, from which its stimulus is timed, even if only its end is used.
     ``of_recordings`` names the columns that belong to recordings, and so not to events.
     """
-    dataset, window = member.problem.dataset, member.problem.window
+    dataset, window = member.spec.dataset, member.spec.window
     conditions = {k: v for k, v in dataset.where.items() if k not in of_recordings}
 
     def admitted(event: Event) -> bool:
@@ -116,7 +116,7 @@ def _refuse_other_clock(member: Member, anchors: list[Anchor]) -> None:
 
 
 def _keep_recorded(member: Member, anchors: list[Anchor]) -> None:
-    survey, duration = member.survey, member.problem.window.duration
+    survey, duration = member.survey, member.spec.window.duration
     for spans, reason in (([(survey.start, survey.end)], BEYOND), (member.stretches, UNRECORDED)):
         onsets = np.array([onset for anchor in anchors for onset in anchor.onsets])
         if not (is_inside := is_within(onsets, duration, spans, survey.sfreq)).all():
@@ -128,7 +128,7 @@ def _keep_recorded(member: Member, anchors: list[Anchor]) -> None:
 def _candidates(
     member: Member, events: list[Event], kept: list[Event], of_recordings: set[str]
 ) -> list[Anchor]:
-    dataset, labels = member.problem.dataset, member.problem.dataset.labels
+    dataset, labels = member.spec.dataset, member.spec.dataset.labels
     if codes := dataset.events.codes or labels.events:
         return [Anchor(event, True) for event in with_codes(events, codes)]
     if labels.column and labels.column not in of_recordings:
@@ -141,13 +141,13 @@ def _candidates(
 
 
 def _stretch(member: Member) -> tuple[float, float]:
-    start, end = member.problem.dataset.events.span or (0.0, None)
+    start, end = member.spec.dataset.events.span or (0.0, None)
     return max(member.survey.start, start), min(member.survey.end, end or math.inf)
 
 
 def _inside(member: Member, event: Event, onsets: list[float]) -> list[bool]:
     """Of an event that a crop or span cuts, mark what lies inside. A file's own end cuts none."""
-    dataset, window = member.problem.dataset, member.problem.window
+    dataset, window = member.spec.dataset, member.spec.window
     limits = [limit for limit in (dataset.crop, dataset.events.span) if limit]
     start = max((limit[0] for limit in limits if limit[0]), default=-math.inf) - _ROUNDING
     end = min((limit[1] or math.inf for limit in limits), default=math.inf)

@@ -29,8 +29,8 @@ def output_rate(examples: Examples, settings: Preprocessing) -> float:
 def window_shape(examples: Examples, settings: Preprocessing) -> tuple[int, int, int]:
     """Return (n_windows, n_channels, n_times)."""
     sfreq = output_rate(examples, settings)
-    n_times = n_samples(examples.problem.window.duration, sfreq)
-    if n_times < (1 if examples.problem.task.modality == "fmri" else 2):
+    n_times = n_samples(examples.spec.window.duration, sfreq)
+    if n_times < (1 if examples.spec.modality == "fmri" else 2):
         raise InputError(f"A window holds too few samples at {sfreq:g} Hz. Lengthen it.")
     return len(examples), len(examples.channels), n_times
 
@@ -41,7 +41,7 @@ def write_windows(examples: Examples, settings: Preprocessing, path: Path) -> di
     origins, firsts = np.unique(examples.origins, return_index=True)
     members = [examples.members[origin] for origin in origins]
     entries = [signal_entry(member, settings) for member in members]
-    fill(entries, f"Preprocessing {examples.problem.dataset_name}")
+    fill(entries, f"Preprocessing {examples.spec.dataset_name}")
     axis = {name: row for row, name in enumerate(examples.channels)}
     with path.open("wb") as file:
         header = {"descr": "<f4", "fortran_order": False, "shape": shape}
@@ -51,7 +51,7 @@ def write_windows(examples: Examples, settings: Preprocessing, path: Path) -> di
             names = member.channels or examples.channels
             used = np.array([row for row, name in enumerate(names) if name in axis], int)
             signal, rows = entry.load()[0][used], [axis[names[row]] for row in used]
-            window = member.problem.window
+            window = member.spec.window
             window = window if settings.baseline else window.model_copy(update={"baseline": None})
             aligned = np.zeros(shape[1:], "<f4")
             for onset in onsets:

@@ -27,7 +27,7 @@ def confound_findings(examples: Examples) -> Iterator[Finding]:
             if share >= _MIN_EXPLAINED:
                 yield Finding(
                     "caveat",
-                    f"In {examples.problem.dataset_name!r}, the {name} alone explains {share:.0%} "
+                    f"In {examples.spec.dataset_name!r}, the {name} alone explains {share:.0%} "
                     "of the label's variance, so a model may score by recognising that.",
                 )
 

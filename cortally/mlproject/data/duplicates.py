@@ -42,7 +42,7 @@ def _kept(examples: Examples, parts: np.ndarray, copies: list[int]) -> list[int]
     owned = [index for index in copies if all(own <= held[index] for own in held.values())]
     # Every fold keeps the same subject's copies, so that the person is tested once.
     owned.sort(key=lambda index: natural(subjects[index]))
-    if examples.problem.split.n_splits == 1:  # A single split keeps its test part whole.
+    if examples.spec.split.n_splits == 1:  # A single split keeps its test part whole.
         owned.sort(key=lambda index: -parts[rows[index]].max())
     return owned[:1]
 

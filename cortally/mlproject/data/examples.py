@@ -1,4 +1,4 @@
-"""Every window of a problem: where it lies, and its target. No signal is preprocessed for this."""
+"""Every window of a dataset: where it lies, and its target. No signal is preprocessed for this."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ import pandas as pd
 
 from cortally.base.errors import InputError
 from cortally.base.hashing import hash_array, hash_json
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.catalog.fixes import OWN_SOURCES
 from cortally.mlproject.data.anchors import BEYOND, UNRECORDED
 from cortally.mlproject.data.channels import old_names, scalp_order
@@ -54,7 +54,7 @@ class Examples:
         The groups that the split draws from, where these are not just the windows' own.
     """
 
-    problem: Problem
+    spec: DataSpec
     members: tuple[Member, ...]
     origins: np.ndarray
     onsets: np.ndarray
@@ -82,7 +82,7 @@ class Examples:
             return tuple(map(str, self.members[0].picks))
         by_dataset: dict[str, dict[str, None]] = {}
         for member in self.members:
-            own = by_dataset.setdefault(member.problem.dataset_name, {})
+            own = by_dataset.setdefault(member.spec.dataset_name, {})
             own |= dict.fromkeys(member.channels)
         first, *others = by_dataset.values()
         shared = tuple(name for name in first if all(name in other for other in others))
@@ -90,7 +90,7 @@ class Examples:
             raise InputError(
                 f"The datasets {', '.join(by_dataset)} share no channel. Correct 'train_on'."
             )
-        if self.problem.dataset.channels.order == "file":
+        if self.spec.dataset.channels.order == "file":
             return shared
         return tuple(sorted(shared, key=scalp_order))
 
@@ -100,7 +100,7 @@ class Examples:
         if self.members[0].survey.space:
             return None
         recorded = [member.positions for member in self.members]
-        return place(self.channels, recorded, self.problem.dataset.montage)
+        return place(self.channels, recorded, self.spec.dataset.montage)
 
     @cached_property
     def old_names(self) -> tuple[str, ...]:
@@ -154,9 +154,9 @@ class Examples:
 
     def are_public(self, copies: list[int]) -> bool:
         """Whether these copies are a public dataset's own fault, which its user cannot mend."""
-        problem, *others = (self.members[index].problem for index in copies)
-        is_public = not problem.task.mends or problem.dataset.source.kind not in OWN_SOURCES
-        return is_public and all(other.dataset_name == problem.dataset_name for other in others)
+        spec, *others = (self.members[index].spec for index in copies)
+        is_public = not spec.mends or spec.dataset.source.kind not in OWN_SOURCES
+        return is_public and all(other.dataset_name == spec.dataset_name for other in others)
 
     @cached_property
     def is_sorted(self) -> bool:
@@ -172,7 +172,7 @@ class Examples:
 
         if self.is_sample or len(self.copies) == len(self.members):
             return False
-        folds = range(self.problem.split.n_splits)
+        folds = range(self.spec.split.n_splits)
         return any(surplus(self, assign_parts(self, fold)).any() for fold in folds)
 
     @cached_property
@@ -188,7 +188,7 @@ class Examples:
             survey = member.survey
             landmarks.append(survey.landmarks[:0] if index in passed_over else survey.landmarks)
             firsts.append(np.rint((self.onsets[rows] - survey.start) * survey.sfreq).astype(int))
-            lengths.append(n_samples(member.problem.window.duration, survey.sfreq))
+            lengths.append(n_samples(member.spec.window.duration, survey.sfreq))
         return repeated(landmarks, firsts, lengths)
 
     @property
@@ -201,7 +201,7 @@ class Examples:
     def placement(self) -> str:
         """A hash of the recordings, and of where windows are cut from them."""
         recordings = [
-            [m.recording.content, m.problem.dataset.crop, m.scale, m.channels, *m.repairs.items()]
+            [m.recording.content, m.spec.dataset.crop, m.scale, m.channels, *m.repairs.items()]
             for m in self.members
         ]
         windows = [hash_array(self.origins), hash_array(np.round(self.onsets * 1e6).astype(int))]
@@ -212,7 +212,7 @@ class Examples:
         """A hash of the data: the windows, whose they are, and their targets."""
         names = [[m.recording.subject, m.recording.session, m.recording.run] for m in self.members]
         parts = [self.placement, names, hash_array(self.targets)]
-        if embedding := self.problem.dataset.labels.embedding:
+        if embedding := self.spec.dataset.labels.embedding:
             from cortally.mlproject.data.embeddings import embedding_content
 
             parts += [[s.item for s in self.stimuli]]
@@ -222,7 +222,7 @@ class Examples:
     @cached_property
     def vectors(self) -> np.ndarray | None:
         """The embedding of each stimulus."""
-        if not (embedding := self.problem.dataset.labels.embedding):
+        if not (embedding := self.spec.dataset.labels.embedding):
             return None
         from cortally.mlproject.data.embeddings import embed
 
@@ -245,7 +245,7 @@ class Examples:
                 f"sub-{hash_json([own.subject, salts[own.subject]])[:12]}",
                 f"rec-{hash_json(['recording', own.content, copies[own.content]])[:12]}",
             )
-            names.append((own.subject, own.name) if member.problem.dataset.public_names else hidden)
+            names.append((own.subject, own.name) if member.spec.dataset.public_names else hidden)
         return np.array(names)
 
     @cached_property

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from cortally.catalog.labels import ONE_CLASS
 from cortally.mlproject.data.examples import Examples
 from cortally.mlproject.data.splits import RANDOM_STATE
 
@@ -18,7 +17,7 @@ def take_fraction(examples: Examples, rows: np.ndarray, fraction: float) -> np.n
         return rows
     ranks = np.random.default_rng(RANDOM_STATE).permutation(examples.events.max() + 1)
     order = rows[np.argsort(ranks[examples.events[rows]], kind="stable")]
-    has_classes = examples.problem.task.objective in ONE_CLASS
+    has_classes = examples.spec.dataset.labels.names and examples.targets.ndim == 1
     classes = examples.targets[order] if has_classes else np.zeros(len(order))
     pools = (order[classes == name] for name in np.unique(classes))
     kept = [pool[: math.ceil(round(fraction * len(pool), 9))] for pool in pools]

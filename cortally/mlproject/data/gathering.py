@@ -1,4 +1,4 @@
-"""Goes through a problem's recordings, one at a time, and lists their windows."""
+"""Goes through a dataset's recordings, one at a time, and lists their windows."""
 
 import sys
 import unicodedata
@@ -13,7 +13,7 @@ import pandas as pd
 from cortally.base.errors import InputError, RecordingError
 from cortally.base.notes import warn
 from cortally.base.phrases import listing, unknown
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.catalog.conditions import as_number, matches
 from cortally.mlproject.data.accounts import event_fates
 from cortally.mlproject.data.anchors import TWICE, Anchor, place_windows
@@ -50,7 +50,7 @@ class Gathered:
     left_out: list[LeftOut] = field(default_factory=list)
     pool: dict[str, None] = field(default_factory=dict)
 
-    def add(self, member: Member, events: list[Event], columns: set[str], posed: Problem) -> None:
+    def add(self, member: Member, events: list[Event], columns: set[str], posed: DataSpec) -> None:
         """Add a recording's windows. ``columns`` are those of recordings, and so not of events."""
         kept = event_columns(posed)
         with reading(member.recording.name):
@@ -87,7 +87,7 @@ class Gathered:
         self.members.append(member)
 
     def examples(
-        self, problem: Problem, folder: Path | None = None, sample: bool = False
+        self, spec: DataSpec, folder: Path | None = None, sample: bool = False
     ) -> Examples:
         """Join them."""
         arrays = {name: np.concatenate(parts) for name, parts in self.arrays.items()}
@@ -95,7 +95,7 @@ class Gathered:
         if arrays["targets"].dtype.kind == "f":
             arrays["targets"] = arrays["targets"][:, None]
         return Examples(
-            problem=problem,
+            spec=spec,
             members=tuple(self.members),
             stimuli=tuple(self.stimuli),
             columns=pd.DataFrame(columns, dtype=object),
@@ -129,7 +129,7 @@ def _keep_labelled(member: Member, anchors: list[Anchor], events: list[Event]) -
         onsets, anchor.onsets = anchor.onsets, []
         for onset, target in zip(onsets, found, strict=False):
             # A partial window may begin with the last instant of an event that the next follows.
-            owner = anchor.event.onset if member.problem.window.keep_partial else 0
+            owner = anchor.event.onset if member.spec.window.keep_partial else 0
             sample = round(onset * rate), round(owner * rate)
             if isinstance(target, Dropped):
                 anchor.count(target.reason)
@@ -148,13 +148,13 @@ def _keep_labelled(member: Member, anchors: list[Anchor], events: list[Event]) -
     return kept
 
 
-def gather_examples(problem: Problem, data: Path | None, *, sample: bool = False) -> Examples:
-    """List the problem's windows. With ``sample``, only those of a few recordings."""
+def gather_examples(spec: DataSpec, data: Path | None, *, sample: bool = False) -> Examples:
+    """List the dataset's windows. With ``sample``, only those of a few recordings."""
     gathered = Gathered()
-    for own in (problem, *problem.trained_on):
-        _check_alike(problem, own)
-        _gather(gathered, own, data, problem, sample)
-    embedding, folder = problem.dataset.labels.embedding, problem.folder
+    for own in (spec, *spec.trained_on):
+        _check_alike(spec, own)
+        _gather(gathered, own, data, spec, sample)
+    embedding, folder = spec.dataset.labels.embedding, spec.folder
     if (
         data
         and embedding
@@ -162,50 +162,50 @@ def gather_examples(problem: Problem, data: Path | None, *, sample: bool = False
         and not (folder and (folder / embedding.file).exists())
     ):
         folder = data
-    return gathered.examples(problem, folder, sample)
+    return gathered.examples(spec, folder, sample)
 
 
 def _gather(
-    gathered: Gathered, problem: Problem, data: Path | None, posed: Problem, sample: bool
+    gathered: Gathered, spec: DataSpec, data: Path | None, posed: DataSpec, sample: bool
 ) -> None:
-    dataset = problem.dataset
-    selection = select_recordings(problem, data)
+    dataset = spec.dataset
+    selection = select_recordings(spec, data)
     recordings, columns, left_out = selection.recordings, selection.columns, selection.left_out
     if sample:
         places = np.linspace(0, len(recordings) - 1, _N_SAMPLED).round().astype(int)
         recordings = [recordings[place] for place in np.unique(places)]
     if posed.trained_on:
-        recordings = [_prefixed(recording, problem.dataset_name) for recording in recordings]
-        left_out = [_prefixed(one, problem.dataset_name) for one in left_out]
+        recordings = [_prefixed(recording, spec.dataset_name) for recording in recordings]
+        left_out = [_prefixed(one, spec.dataset_name) for one in left_out]
     gathered.left_out += left_out
-    fill([survey_entry(r, problem) for r in recordings], f"Reading {problem.dataset_name}")
+    fill([survey_entry(r, spec) for r in recordings], f"Reading {spec.dataset_name}")
     n_before = len(gathered.arrays.get("origins", ()))
     codes: set[str] = set()
     channels: set[str] = set()
     offered = {"code", *columns}
     values: dict[str, set[str]] = {name: set() for name in dataset.where.keys() - columns}
     for recording in recordings:
-        survey, events = load_survey(recording, problem)
+        survey, events = load_survey(recording, spec)
         codes.update(event.code for event in events)
         channels.update(map(canonical, survey.names))
         offered.update(name for event in events for name in event.columns)
         for name, seen in values.items():
             seen.update(event.get(name) for event in events)
         if survey.end - survey.start >= (dataset.min_duration or 0):
-            member = Member.of(problem, recording, survey)
+            member = Member.of(spec, recording, survey)
             gathered.add(member, events, columns, posed)
         else:
             gathered.left_out.append(LeftOut(recording.name, _SHORT, recording.subject))
             gathered.fates.update((event.code, f"in a recording {_SHORT}") for event in events)
     if not sample:
-        _check_names(problem, codes, channels, offered)
+        _check_names(spec, codes, channels, offered)
         for name, seen in values.items():
-            check_event_condition(problem, name, seen)
+            check_event_condition(spec, name, seen)
     if len(gathered.arrays.get("origins", ())) == n_before:
         short = Counter(f"recordings {_SHORT}" for one in gathered.left_out if one.reason == _SHORT)
         reasons = listing(f"{n:,} {reason}" for reason, n in (gathered.dropped + short).items())
         raise RecordingError(
-            f"{problem.dataset_name!r} gives no window of {problem.window.duration:g} s"
+            f"{spec.dataset_name!r} gives no window of {spec.window.duration:g} s"
             f"{f' (dropped: {reasons})' if reasons else ''}. Check 'labels' and 'where', shorten "
             "the window, or remove 'stride' to get one window at each event."
         )
@@ -217,27 +217,27 @@ def _prefixed(one: _Named, dataset: str) -> _Named:
     return replace(one, name=name, subject=subject)
 
 
-def _check_alike(problem: Problem, other: Problem) -> None:
-    if other.dataset.preprocessing and other.preprocessing() != problem.preprocessing():
-        warn(f"{other.dataset_name!r} is preprocessed as {problem.dataset_name!r} is.")
+def _check_alike(spec: DataSpec, other: DataSpec) -> None:
+    if other.dataset.preprocessing and other.preprocessing() != spec.preprocessing():
+        warn(f"{other.dataset_name!r} is preprocessed as {spec.dataset_name!r} is.")
     for what, first, second in (
-        ("classes", problem.dataset.labels.names, other.dataset.labels.names),
-        ("embeddings", problem.dataset.labels.embedding, other.dataset.labels.embedding),
-        ("window durations", problem.window.duration, other.window.duration),
+        ("classes", spec.dataset.labels.names, other.dataset.labels.names),
+        ("embeddings", spec.dataset.labels.embedding, other.dataset.labels.embedding),
+        ("window durations", spec.window.duration, other.window.duration),
     ):
         if first != second:
             raise InputError(
-                f"{problem.dataset_name!r} is to be tested after training on "
+                f"{spec.dataset_name!r} is to be tested after training on "
                 f"{other.dataset_name!r}, but their {what} differ: {first} and {second}. Make "
                 "them equal in the task file."
             )
 
 
-def _check_names(problem: Problem, codes: set[str], channels: set[str], columns: set[str]) -> None:
+def _check_names(spec: DataSpec, codes: set[str], channels: set[str], columns: set[str]) -> None:
     """A misspelt name in the task file must not quietly select nothing."""
-    dataset, labels, name = problem.dataset, problem.dataset.labels, problem.dataset_name
+    dataset, labels, name = spec.dataset, spec.dataset.labels, spec.dataset_name
     for channel in (*dataset.channels.keep, *dataset.channels.drop, *dataset.channels.allow):
-        if canonical(channel) not in channels and problem.folder is not None:
+        if canonical(channel) not in channels and spec.folder is not None:
             raise RecordingError(
                 f"No recording of {name!r} has a channel that the task file names. "
                 f"{unknown('channel', channel, channels)}"
@@ -254,7 +254,7 @@ def _check_names(problem: Problem, codes: set[str], channels: set[str], columns:
             "file names nearly the same. Add them to it if they are meant."
         )
     # The catalogue may list more spellings of a class than one copy of a dataset uses.
-    spare = {wanted[code] for code in found} if problem.folder is None else set()
+    spare = {wanted[code] for code in found} if spec.folder is None else set()
     if absent := [code for code in wanted if code not in found and wanted[code] not in spare]:
         raise RecordingError(
             f"No recording of {name!r} has the event {listing(map(repr, absent))}. Their events "

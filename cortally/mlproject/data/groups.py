@@ -8,7 +8,7 @@ import pandas as pd
 from cortally.base.errors import InputError
 from cortally.base.names import natural
 from cortally.base.phrases import unknown
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.catalog.conditions import Condition, matches_loosely, tidy, without_point
 from cortally.mlproject.data.examples import Examples
 from cortally.mlproject.data.selection import keeps_order
@@ -21,10 +21,9 @@ _MAX_TERMS = 5000
 _MAX_DISTANCE = 0.7
 
 
-def event_columns(problem: Problem) -> list[str]:
-    """Name the columns of events that the problem's split may need."""
-    rule = problem.split
-    named = {rule.unit, rule.val_by or rule.unit, *rule.disjoint} - set(_BUILT_IN)
+def event_columns(spec: DataSpec) -> list[str]:
+    """Name the columns of events by which windows may be grouped."""
+    named = spec.group_columns - set(_BUILT_IN)
     return sorted(named | {name.removesuffix(_CLUSTERS) for name in named})
 
 
@@ -34,17 +33,17 @@ def groups_of(examples: Examples, column: str) -> pd.Categorical:
     That is the order of first appearance, but numeric order for a column of sorted recordings.
     """
     groups = _groups(examples, column)
-    if examples.problem.folder:
-        _check_conditions(examples.problem, column, list(groups.categories))
+    if examples.spec.folder:
+        _check_conditions(examples.spec, column, list(groups.categories))
     return groups
 
 
-def _check_conditions(problem: Problem, column: str, groups: list[str]) -> None:
+def _check_conditions(spec: DataSpec, column: str, groups: list[str]) -> None:
     """Check what ``test`` and ``val`` ask of this column. A split looks up ``only`` itself."""
-    rule = problem.split
+    rule = spec.split
     for part, by in (("test", rule.unit), ("val", rule.val_by or rule.unit)):
         condition, key = getattr(rule, part), f"'split: {part}'"
-        if by == column and isinstance(condition, Condition) and not problem.trained_on:
+        if by == column and isinstance(condition, Condition) and not spec.trained_on:
             for name in condition.without:
                 if not any(matches_loosely(name, group) for group in groups):
                     raise unknown_name(key, column, name, groups)
@@ -59,7 +58,7 @@ def _groups(examples: Examples, column: str) -> pd.Categorical:
         if examples.stimuli:
             items = np.array([stimulus.item for stimulus in examples.stimuli], object)
             _check_spellings(column, set(items), by_case=False)
-            items = _with_one_spelling(items) if examples.problem.folder else items
+            items = _with_one_spelling(items) if examples.spec.folder else items
             return _by_appearance(items[examples.targets])
         return _by_appearance(examples.labels)
     in_events = column in examples.columns and examples.columns[column].any()
@@ -82,10 +81,10 @@ def _groups(examples: Examples, column: str) -> pd.Categorical:
             f"the split needs. Give it one, as with {{{column}}} in the pattern or a column of "
             "that name, or leave it out with 'where'."
         )
-    if examples.problem.folder and column != "recording":
+    if examples.spec.folder and column != "recording":
         values = _with_one_spelling(values)
     _check_spellings(column, set(values), by_case=not in_events or column == "split")
-    if in_events or column == "recording" or keeps_order(examples.problem):
+    if in_events or column == "recording" or keeps_order(examples.spec):
         return _by_appearance(values)
     return pd.Categorical(values, sorted(set(values), key=natural))
 

@@ -55,7 +55,7 @@ class Inventory:
     @property
     def problem(self) -> Problem:
         """The task and dataset."""
-        return self.examples.problem
+        return problem_of(self.examples)
 
     @property
     def content(self) -> str:
@@ -91,6 +91,12 @@ class Inventory:
         return members
 
 
+def problem_of(examples: Examples) -> Problem:
+    """Return the task that the examples were gathered for. A benchmark's get no inventory."""
+    assert isinstance(examples.spec, Problem)
+    return examples.spec
+
+
 def take_inventories(
     problem: Problem, data: Path | None, *, trial: bool = False
 ) -> list[Inventory]:
@@ -108,9 +114,7 @@ def audit(examples: Examples) -> tuple[list[Inventory], list[Finding]]:
     else:
         findings += [*namesakes(examples), *confound_findings(examples)]
         try:
-            splits = [
-                split_parts(examples, fold) for fold in range(examples.problem.split.n_splits)
-            ]
+            splits = [split_parts(examples, fold) for fold in range(examples.spec.split.n_splits)]
         except InputError as error:
             unsplit = duplicate_findings(examples, np.full(len(examples), UNUSED))
             return [], [Finding("error", str(error)), *findings, *unsplit]
@@ -118,7 +122,7 @@ def audit(examples: Examples) -> tuple[list[Inventory], list[Finding]]:
             findings += [*leakage_findings(examples, parts), *_class_findings(examples, parts)]
     findings = list(dict.fromkeys(findings))
     protocol = hash_json(
-        [examples.problem.identity(), examples.content, [*map(hash_array, splits)]]
+        [problem_of(examples).identity(), examples.content, [*map(hash_array, splits)]]
     )
     caveats = caveats_of(findings)
     return [
@@ -130,7 +134,7 @@ def split_parts(examples: Examples, fold: int) -> np.ndarray:
     """Return the part of each window in one of the splits."""
     parts = assign_parts(examples, fold)
     parts[surplus(examples, parts)] = UNUSED
-    if examples.problem.split.overlap == "drop":
+    if examples.spec.split.overlap == "drop":
         parts[overlapping(examples, parts)] = UNUSED
     return parts
 
@@ -144,14 +148,14 @@ def _trial_parts(n_windows: int) -> np.ndarray:
 
 
 def _class_findings(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
-    names, dataset = examples.problem.dataset.labels.names, examples.problem.dataset_name
+    names, dataset = examples.spec.dataset.labels.names, examples.spec.dataset_name
     for index, part in enumerate(PARTS):
         targets = examples.targets[parts == index]
         if not len(targets):
             yield Finding("error", f"The {part} part of {dataset!r} is empty. Change 'split'.")
             continue
         if not names:
-            needs_spread = examples.problem.task.metric.endswith(_NEED_SPREAD)
+            needs_spread = problem_of(examples).task.metric.endswith(_NEED_SPREAD)
             if part == "test" and needs_spread and np.ptp(examples.labels[parts == index]) == 0:
                 yield Finding("error", f"The test part of {dataset!r} has one target. {_MORE}")
             continue

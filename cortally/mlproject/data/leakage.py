@@ -31,7 +31,7 @@ def leakage_findings(examples: Examples, parts: np.ndarray) -> list[Finding]:
 def overlapping(examples: Examples, parts: np.ndarray) -> np.ndarray:
     """Mark the windows that overlap one of a later part, without being a copy of it."""
     marked = _by_clock(examples, parts)
-    if examples.problem.task.mends:
+    if examples.spec.mends:
         samples, windows, placed = examples.repeats
         marked |= _seen_later(samples, windows, parts) & ~_seen_later(placed, windows, parts)
     return marked
@@ -60,16 +60,16 @@ def _by_clock(examples: Examples, parts: np.ndarray) -> np.ndarray:
 
 def _extents(member: Member, onsets: np.ndarray) -> tuple[np.ndarray, float]:
     """Return where windows start, and how close two starts must be for them to overlap."""
-    duration, survey = member.problem.window.duration, member.survey
+    duration, survey = member.spec.window.duration, member.survey
     if survey.space:  # Volumes are so long that rounding to them decides it.
-        sfreq = member.problem.preprocessing().sfreq or survey.sfreq
+        sfreq = member.spec.preprocessing().sfreq or survey.sfreq
         return np.round((onsets - survey.start) * sfreq), n_samples(duration, sfreq) - 0.5
     return onsets, duration - max(_ROUNDING, 0.5 / survey.sfreq)
 
 
 def duplicate_findings(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
     """Find the recordings that are filed twice. Without a split, every window is ``UNUSED``."""
-    dataset = examples.problem.dataset_name
+    dataset = examples.spec.dataset_name
     for indices in (own for own in examples.copies if len(own) > 1):
         names = listing((examples.members[i].recording.name for i in indices), separator=" and ")
         rows = np.isin(examples.origins, indices) & (parts != UNUSED)
@@ -117,34 +117,34 @@ def _overlaps(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
             others = others[parts[others] != UNUSED]
             clause = f"another part has {fault} {counted(int(copied.sum()), 'window')}"
             text = f"{names(copied)}: {clause}, in {names(others)}."
-            if examples.problem.task.mends:
+            if examples.spec.mends:
                 yield Finding("error", f"{text} {remedy}.")
             else:
-                dataset = examples.problem.dataset_name
+                dataset = examples.spec.dataset_name
                 yield Finding("caveat", text, f"In {dataset!r}, {clause}, as in NeuralBench.")
             return
 
 
 def _people(examples: Examples) -> pd.Categorical:
     """Return each window's person. Across datasets, only those of one cohort can be the same."""
-    if not examples.problem.trained_on:
+    if not examples.spec.trained_on:
         return groups_of(examples, "subject")
     people = [plain_name(_own_name(member)) for member in examples.members]
-    if "subject" not in examples.problem.split.disjoint:
-        cohorts = (m.problem.cohort or m.problem.dataset_name for m in examples.members)
+    if "subject" not in examples.spec.split.disjoint:
+        cohorts = (m.spec.cohort or m.spec.dataset_name for m in examples.members)
         people = [f"{cohort}/{name}" for cohort, name in zip(cohorts, people, strict=True)]
     return pd.Categorical(people)[examples.origins]
 
 
 def namesakes(examples: Examples) -> Iterator[Finding]:
     """Refuse the names that a tested and a trained-on dataset share, unless cohorts tell."""
-    tested = examples.problem
+    tested = examples.spec
     if tested.folder is None or "subject" in tested.split.disjoint:
         return  # The catalogue knows its cohorts, and 'disjoint' refuses every shared name.
     names: dict[str, dict[str, str]] = {}
     for member in examples.members:
         name = _own_name(member)
-        names.setdefault(member.problem.dataset_name, {})[plain_name(name)] = name
+        names.setdefault(member.spec.dataset_name, {})[plain_name(name)] = name
     for other in tested.trained_on:
         own, others = names[tested.dataset_name], names[other.dataset_name]
         shared = [name for plain, name in own.items() if plain in others]
@@ -158,12 +158,12 @@ def namesakes(examples: Examples) -> Iterator[Finding]:
 
 
 def _own_name(member: Member) -> str:
-    return member.recording.subject.removeprefix(f"{member.problem.dataset_name}/")
+    return member.recording.subject.removeprefix(f"{member.spec.dataset_name}/")
 
 
 def _shared_groups(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
-    problem, rule = examples.problem, examples.problem.split
-    held_out = [] if problem.trained_on or rule.unit == "time" else [rule.unit]
+    spec, rule = examples.spec, examples.spec.split
+    held_out = [] if spec.trained_on or rule.unit == "time" else [rule.unit]
     forbidden = [*held_out, *rule.disjoint]
     for column in dict.fromkeys([*forbidden, "subject", *(["item"] if examples.stimuli else [])]):
         groups = _people(examples) if column == "subject" else groups_of(examples, column)
@@ -177,10 +177,10 @@ def _shared_groups(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
                 f"The split must keep each {column} on one side, but {listing(shared, limit=5)} "
                 "would be both fitted on and tested. Correct the data's division, or 'split'.",
             )
-        elif shared and column == "subject" and problem.trained_on:
+        elif shared and column == "subject" and spec.trained_on:
             yield Finding(
                 "caveat",
-                f"{counted(len(shared), column)} of {problem.dataset_name!r} are the same people "
+                f"{counted(len(shared), column)} of {spec.dataset_name!r} are the same people "
                 "as in the datasets trained on, so its scores say nothing about new people.",
             )
         elif shared:
@@ -205,7 +205,7 @@ def _label_carriers(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
     }
     overall = _impurity(examples.labels, np.zeros(len(examples)))
     for noun, keys in things.items():
-        if noun == examples.problem.dataset.labels.column:
+        if noun == examples.spec.dataset.labels.column:
             return  # Recognising it is the task.
         tested = _on_both_sides(keys, parts)
         shared = np.isin(keys, keys[tested])
@@ -219,7 +219,7 @@ def _label_carriers(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
         ):
             yield Finding(
                 "caveat",
-                f"In {examples.problem.dataset_name!r}, each {noun} has one label, or nearly, and "
+                f"In {examples.spec.dataset_name!r}, each {noun} has one label, or nearly, and "
                 f"the same {noun}s are fitted on and tested. A model can score by recognising the "
                 f"{noun}, which is leakage and no result. Hold out whole {noun}s.",
             )

@@ -18,8 +18,8 @@ from cortally.mlproject.data.windows import Windows
 
 def windows_entry(examples: Examples, settings: Preprocessing) -> Entry:
     """Return the place in the cache of all windows, whatever their labels and split."""
-    problem = examples.problem
-    cuts = [own.window.identity() for own in (problem, *problem.trained_on)]
+    spec = examples.spec
+    cuts = [own.window.identity() for own in (spec, *spec.trained_on)]
     identity = [examples.placement, cuts, examples.channels, settings.identity(exclude={"clamp"})]
     return Entry.of("windows", identity, partial(write_windows, examples, settings))
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from cortally.base.errors import RecordingError
 from cortally.base.phrases import unknown
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.catalog.settings import UNITS
 from cortally.mlproject.data.channels import canonical, pick
 from cortally.mlproject.data.formats import reading
@@ -22,16 +22,16 @@ from cortally.mlproject.data.survey import Survey
 class Member:
     """``picks`` are the channels or voxels used, and ``scale`` brings them to volts or tesla."""
 
-    problem: Problem
+    spec: DataSpec
     recording: Recording
     survey: Survey
     picks: range | list[int]
     scale: float
 
     @classmethod
-    def of(cls, problem: Problem, recording: Recording, survey: Survey) -> "Member":
+    def of(cls, spec: DataSpec, recording: Recording, survey: Survey) -> "Member":
         """Choose the channels and the unit, and refuse a recording that does not fit the task."""
-        modality, dataset, window = problem.task.modality, problem.dataset, problem.window
+        modality, dataset, window = spec.modality, spec.dataset, spec.window
         with reading(recording.name):
             if bool(survey.space) != (modality == "fmri"):
                 kind = "fMRI" if survey.space else "no fMRI run"
@@ -52,7 +52,7 @@ class Member:
                 if survey.space
                 else pick(survey.names, survey.types, dataset.channels, modality)
             )
-        return cls(problem, recording, survey, picks, UNITS[unit])
+        return cls(spec, recording, survey, picks, UNITS[unit])
 
     @cached_property
     def channels(self) -> list[str]:
@@ -68,12 +68,12 @@ class Member:
     @property
     def is_mended(self) -> bool:
         """Whether its task makes good its faults."""
-        return self.problem.task.mends
+        return self.spec.mends
 
     @cached_property
     def stretches(self) -> list[Span]:
         """Where it was recorded without a break."""
-        survey, codes = self.survey, self.problem.dataset.codes
+        survey, codes = self.survey, self.spec.dataset.codes
         marks = [] if survey.epoch else [mark for mark in survey.marks if mark.code not in codes]
         return unbroken((survey.start, survey.end), survey.holes, marks, survey.sfreq)
 
@@ -85,12 +85,12 @@ class Member:
             self.stretches[0], (survey.start, survey.end), rtol=0, atol=0.5 / survey.sfreq
         )
         # Stretches are filtered without their annotations, so that MNE skips no stimulus.
-        codes = self.problem.dataset.codes
+        codes = self.spec.dataset.codes
         is_skipped = any(m.code in codes or not is_break(m) for m in survey.marks)
         if self.is_mended and (not is_whole or (is_skipped and not survey.epoch)):
             repairs["stretches"] = (np.array(self.stretches) - survey.start).round(9).tolist()
         if self.is_mended and survey.projected:
-            repairs["project_without"] = sorted(map(canonical, self.problem.dataset.channels.drop))
+            repairs["project_without"] = sorted(map(canonical, self.spec.dataset.channels.drop))
         return repairs | ({"reader": survey.caveats} if survey.caveats else {})
 
     @property

@@ -62,7 +62,7 @@ def recording_findings(examples: Examples) -> list[Finding]:
         for level, text, own in faults:
             names.setdefault((level, text), []).append(recording.name)
             channels.setdefault((level, text), {}).update(dict.fromkeys(own))
-    findings, dataset = [], examples.problem.dataset_name
+    findings, dataset = [], examples.spec.dataset_name
     for (level, text), own in names.items():
         clause = text.rstrip(".").replace("{}", listing(channels[level, text]))
         n_all = len(examples.members)
@@ -78,7 +78,7 @@ def _of_dropped(examples: Examples) -> Iterator[Finding]:
     if lost := [f"{counted(count, 'window')} {reason}" for count, reason in counts if count]:
         yield Finding(
             "caveat",
-            f"In {examples.problem.dataset_name!r}, {len(examples):,} windows are used, without "
+            f"In {examples.spec.dataset_name!r}, {len(examples):,} windows are used, without "
             f"{listing(lost, separator=' and ')}.",
         )
 
@@ -86,7 +86,7 @@ def _of_dropped(examples: Examples) -> Iterator[Finding]:
 def _of_windows(member: Member, onsets: np.ndarray) -> Iterator[Fault]:
     if not len(onsets):
         yield Fault("warning", "it gives no windows")
-    duration = member.problem.window.duration
+    duration = member.spec.window.duration
     if not is_within(onsets, duration, member.stretches, member.survey.sfreq).all():
         yield Fault(
             "caveat",
@@ -121,7 +121,7 @@ def _of_voxels(member: Member, first: Member) -> Iterator[Fault]:
 
 def _of_channels(member: Member, examples: Examples) -> Iterator[Fault]:
     survey, own = member.survey, set(member.channels)
-    wanted = member.problem.dataset.channels.keep
+    wanted = member.spec.dataset.channels.keep
     faults = [
         Fault(
             "error",
@@ -160,7 +160,7 @@ def _of_channels(member: Member, examples: Examples) -> Iterator[Fault]:
 
 def foreign_channels(member: Member, examples: Examples) -> Iterator[Fault]:
     """Refuse a channel that is plainly another signal, unless the task names it."""
-    survey, listed = member.survey, member.problem.dataset.channels
+    survey, listed = member.survey, member.spec.dataset.channels
     named = set(map(canonical, (*listed.keep, *listed.allow)))
     mixed_in = set(map(canonical, survey.projected if member.is_mended else ()))
     reaching = set(examples.channels) | (mixed_in - set(map(canonical, listed.drop)))
@@ -172,7 +172,7 @@ def foreign_channels(member: Member, examples: Examples) -> Iterator[Fault]:
     ]
     for index, sign in _signs(member, channels):
         name = survey.names[index]
-        text = f"the channels {{}} are typed as {member.problem.task.modality.upper()} but {sign}"
+        text = f"the channels {{}} are typed as {member.spec.modality.upper()} but {sign}"
         text += ", and may give away the label"
         if member.is_mended and canonical(name) not in named:
             remedy = _DROP_OR_ALLOW if index in member.picks else _THROUGH_PROJECTORS
@@ -183,7 +183,7 @@ def foreign_channels(member: Member, examples: Examples) -> Iterator[Fault]:
 
 def _signs(member: Member, channels: list[int]) -> Iterator[tuple[int, str]]:
     """Yield each of the channels that is another signal, with what shows it."""
-    survey, modality = member.survey, member.problem.task.modality
+    survey, modality = member.survey, member.spec.modality
     spreads = survey.spreads.tolist()
     live = [i for i in channels if spreads[i] > 0]
     stepping = set(survey.stepping).intersection(live)
@@ -212,11 +212,11 @@ def _is_named_otherwise(name: str, modality: str) -> bool:
 
 
 def _of_amplitude(member: Member, usual: float) -> Iterator[Fault]:
-    modality, amplitude = member.problem.task.modality, member.amplitude
+    modality, amplitude = member.spec.modality, member.amplitude
     low, high, unit = _PLAUSIBLE[modality]
     if amplitude and not low <= amplitude <= high:
         yield Fault(
-            "warning" if member.problem.preprocessing().scaler else "caveat",
+            "warning" if member.spec.preprocessing().scaler else "caveat",
             f"a typical amplitude of about 1e{round(np.log10(amplitude))} {unit} is implausible "
             f"for {modality.upper()}. If the file states a wrong unit, give the true 'unit'",
         )

@@ -8,7 +8,7 @@ from pathlib import Path
 from cortally.base.errors import RecordingError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.catalog.conditions import matches, tidy
 from cortally.mlproject.data import where
 from cortally.mlproject.data.recording import OWN_COLUMNS, LeftOut, Recording, plain_name
@@ -30,39 +30,39 @@ class Selection:
     left_out: list[LeftOut]
 
 
-def keeps_order(problem: Problem) -> bool:
+def keeps_order(spec: DataSpec) -> bool:
     """Whether recordings stay as their source lists them, which is as NeuralBench does.
 
     NeuralBench draws a split from the groups in that order, so sorting would hold out others.
     """
-    return not problem.task.mends and problem.dataset.source.kind in _ORDERED_SOURCES
+    return not spec.mends and spec.dataset.source.kind in _ORDERED_SOURCES
 
 
-def select_recordings(problem: Problem, data: Path | None) -> Selection:
+def select_recordings(spec: DataSpec, data: Path | None) -> Selection:
     """Choose the recordings that ``where`` admits and that have a label."""
-    found, left_out = _with_one_spelling(*search_source(problem, data))
-    if not keeps_order(problem):
+    found, left_out = _with_one_spelling(*search_source(spec, data))
+    if not keeps_order(spec):
         found.sort(key=Recording.order)
     # A source may apply ``where`` itself, so as not to open or fetch what is not needed.
     screened = [_facts(entry) for entry in left_out if where.is_left_by_where(entry)]
     candidates = [recording.facts for recording in found] + screened
     if not candidates:
-        raise RecordingError(f"{problem.dataset_name!r} has no recording. Check its 'source'.")
+        raise RecordingError(f"{spec.dataset_name!r} has no recording. Check its 'source'.")
     columns = where.filled_columns(recording.facts for recording in found)
-    columns |= where.filled_columns(screened) & problem.dataset.where.keys()
+    columns |= where.filled_columns(screened) & spec.dataset.where.keys()
     recordings = []
     for recording in found:
-        if entry := where.left_by_where(problem, recording.name, recording.facts, columns):
+        if entry := where.left_by_where(spec, recording.name, recording.facts, columns):
             left_out.append(entry)
         else:
             recordings.append(recording)
-    if problem.folder:
-        _check_where(problem, candidates, [*map(_facts, left_out)], columns)
+    if spec.folder:
+        _check_where(spec, candidates, [*map(_facts, left_out)], columns)
     if not recordings:
-        column = where.failed_columns(problem, candidates[0], columns)[0]
+        column = where.failed_columns(spec, candidates[0], columns)[0]
         raise _none_fits(column, f"'where: {column}'", candidates)
-    if problem.dataset.labels.read_from in columns and not problem.dataset.labels.events:
-        recordings, unlabelled = _labelled(problem, recordings)
+    if spec.dataset.labels.read_from in columns and not spec.dataset.labels.events:
+        recordings, unlabelled = _labelled(spec, recordings)
         left_out += unlabelled
     _check_spellings(recordings, left_out)
     sites = Counter(name for name, _ in {(r.subject, r.columns.get("site")) for r in recordings})
@@ -100,11 +100,11 @@ def _with_one_spelling(
 
 
 def _check_where(
-    problem: Problem, candidates: list[Facts], others: list[Facts], columns: set[str]
+    spec: DataSpec, candidates: list[Facts], others: list[Facts], columns: set[str]
 ) -> None:
     """A value is only doubted where it decides whether its recording is used."""
-    failures = [set(where.failed_columns(problem, facts, columns)) for facts in candidates]
-    for column, condition in problem.dataset.where.items():
+    failures = [set(where.failed_columns(spec, facts, columns)) for facts in candidates]
+    for column, condition in spec.dataset.where.items():
         if column not in columns:
             continue
         key = f"'where: {column}'"
@@ -128,19 +128,17 @@ def _place(facts: Facts) -> str:
     )
 
 
-def _labelled(
-    problem: Problem, recordings: list[Recording]
-) -> tuple[list[Recording], list[LeftOut]]:
+def _labelled(spec: DataSpec, recordings: list[Recording]) -> tuple[list[Recording], list[LeftOut]]:
     """Spell each recording's label as the task file does, and set aside those without one."""
-    labels = problem.dataset.labels
+    labels = spec.dataset.labels
     column, codes = str(labels.read_from), tuple(labels.codes)
     kept, left_out = [], []
     for recording in recordings:
         label = written = recording.facts.get(column, "")
-        if problem.folder and codes:
+        if spec.folder and codes:
             where.check_slip("'labels'", column, codes, written, _place(recording.facts))
             label = where.as_named(written, codes)
-        elif problem.folder and not labels.embedding:
+        elif spec.folder and not spec.stimulus_kind:
             label = where.exact_number(column, written)
         if label and (not codes or any(matches(code, label) for code in codes)):
             kept.append(recording if label == written else _with_value(recording, column, label))

@@ -20,7 +20,7 @@ _PER_WINDOW = {"factor", "baseline", "clamp"}
 def signal_entry(member: Member, settings: Preprocessing) -> Entry:
     """Return the place in the cache of the picked channels, of shape (n_channels, n_times)."""
     picks = None if member.survey.space else list(member.picks)
-    how = (member.problem.dataset.crop, picks, member.scale)
+    how = (member.spec.dataset.crop, picks, member.scale)
     identity = [member.recording.content, how, settings.identity(exclude=_PER_WINDOW)]
     identity += [member.repairs] if member.repairs else []
     write = partial(_write, member.recording, *how, member.repairs, settings)

@@ -23,10 +23,10 @@ Strata = Mapping[str, int] | None
 
 def assign_parts(examples: Examples, fold: int = 0) -> np.ndarray:
     """Return each window's part in the rule's split number ``fold``."""
-    problem, rule = examples.problem, examples.problem.split
+    spec, rule = examples.spec, examples.spec.split
     parts = np.full(len(examples), TRAIN, np.int8)
-    if problem.trained_on:
-        own = np.array([member.problem is problem for member in examples.members])
+    if spec.trained_on:
+        own = np.array([member.spec is spec for member in examples.members])
         parts[own[examples.origins]] = TEST
         _validate_on(examples, parts, "subject", rule.val, "of the datasets trained on")
     elif rule.kind == "predefined":
@@ -84,7 +84,7 @@ def split_groups(
 def _validate_on(
     examples: Examples, parts: np.ndarray, by: str, size: float | Condition, whose: str
 ) -> None:
-    groups, rule = groups_of(examples, by), examples.problem.split
+    groups, rule = groups_of(examples, by), examples.spec.split
     free = parts != TEST
     if rule.val_outside_test:
         free &= ~groups.isin(groups[parts == TEST])
@@ -157,14 +157,14 @@ def _named(name: str, groups: Sequence[str]) -> str:
 
 
 def _strata(examples: Examples, groups: pd.Categorical, rows: np.ndarray) -> Strata:
-    problem = examples.problem
-    if not problem.split.stratify:
+    spec = examples.spec
+    if not spec.split.stratify:
         return None
-    if problem.dataset.labels.overlap:
+    if spec.dataset.labels.overlap:
         # NeuralBench stratifies by a constant here, which draws other groups than not stratifying.
         return dict.fromkeys(groups.categories, 0)
     labels = pd.Series(examples.labels[rows]).groupby(groups, observed=True)
-    if not problem.dataset.labels.names or labels.nunique().max() > 1:
+    if not spec.dataset.labels.names or labels.nunique().max() > 1:
         raise InputError("'stratify' needs one class for each.")
     return labels.first().to_dict()
 

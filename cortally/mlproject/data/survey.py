@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from cortally.base.errors import RecordingError
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.mlproject.data.cache import Entry
 from cortally.mlproject.data.channels import canonical, pick
 from cortally.mlproject.data.event_files import (
@@ -96,34 +96,34 @@ class Survey:
     landmarks: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int64))
 
 
-def survey_entry(recording: Recording, problem: Problem) -> Entry:
+def survey_entry(recording: Recording, spec: DataSpec) -> Entry:
     """Return the place of a recording's survey in the cache."""
-    dataset = problem.dataset
-    channels = [problem.task.modality, dataset.channels.keep, dataset.channels.drop]
+    dataset = spec.dataset
+    channels = [spec.modality, dataset.channels.keep, dataset.channels.drop]
     identity = [recording.content, dataset.crop, channels, dataset.triggers.channel, _LAYOUT]
-    return Entry.of("surveys", identity, partial(_write, recording, problem))
+    return Entry.of("surveys", identity, partial(_write, recording, spec))
 
 
-def load_survey(recording: Recording, problem: Problem) -> tuple[Survey, list[Event]]:
+def load_survey(recording: Recording, spec: DataSpec) -> tuple[Survey, list[Event]]:
     """Return the survey and the events, from the recording's table of them if it has one."""
-    stored, about = survey_entry(recording, problem).load()
+    stored, about = survey_entry(recording, spec).load()
     events, lines = [Event(*event) for event in about.pop("events")], about.pop("lines")
     marks = list(filter(is_mark, events))
     if recording.events:
         own, events = events, recording.events.read()
         marks += filter(is_break, events)
-        if problem.task.mends and not about["epoch"]:
+        if spec.mends and not about["epoch"]:
             with reading(recording.name):
                 from_zero = not is_fif(Path(recording.name))
                 end = about["end"] + about["cropped_off"]
                 check_unit(events, about["sfreq"], about["end"])
                 check_samples(events, about["sfreq"], end, from_zero=from_zero)
                 check_drift(events, own)
-                if problem.window.stride or problem.dataset.labels.overlap:
+                if spec.window.stride or spec.dataset.labels.overlap:
                     check_durations(events)
     elif lines:
-        keys = problem.dataset.triggers if problem.task.mends else None
-        labels, used = problem.dataset.labels, [*problem.dataset.codes]
+        keys = spec.dataset.triggers if spec.mends else None
+        labels, used = spec.dataset.labels, [*spec.dataset.codes]
         if labels.column == "code":
             used = used or [*labels.codes] or ["*"]
         with reading(recording.name):
@@ -133,12 +133,12 @@ def load_survey(recording: Recording, problem: Problem) -> tuple[Survey, list[Ev
     return Survey(marks=marks, **about), events
 
 
-def _write(recording: Recording, problem: Problem, path: Path) -> dict[str, Any]:
-    dataset = problem.dataset
+def _write(recording: Recording, spec: DataSpec, path: Path) -> dict[str, Any]:
+    dataset = spec.dataset
     with reading(recording.name):
         opened = open_recording(recording, dataset.crop, dataset.triggers.channel)
         samples, about = opened.samples(), _header(opened)
-    picks, sfreq = _picks(problem, about, len(samples)), opened.sfreq
+    picks, sfreq = _picks(spec, about, len(samples)), opened.sfreq
     holes = find_holes([samples[i] for i in picks], sfreq, is_volumes=bool(about["space"]))
     measures = measure(_outside(samples, holes, sfreq), picks)
     telling = [i for i in picks if measures.spread[i] > 0 and not measures.steps[i]][:MAX_CHANNELS]
@@ -182,12 +182,12 @@ def _header(opened: Opened) -> dict[str, Any]:
     return about
 
 
-def _picks(problem: Problem, header: dict[str, Any], n_channels: int) -> list[int]:
+def _picks(spec: DataSpec, header: dict[str, Any], n_channels: int) -> list[int]:
     """Return the task's channels in the order of their names, or all if it has none of them."""
-    names, modality = header["names"], problem.task.modality
+    names, modality = header["names"], spec.modality
     if names and modality != "fmri":
         with suppress(RecordingError):  # That is said if the recording comes to be used.
-            picks = pick(names, header["types"], problem.dataset.channels, modality)
+            picks = pick(names, header["types"], spec.dataset.channels, modality)
             return sorted(picks, key=lambda i: canonical(names[i]))
     return list(range(n_channels))
 

@@ -28,7 +28,7 @@ def targets_of(
     member: Member, cuts: Sequence[tuple[Event, float]], events: list[Event]
 ) -> list[Any]:
     """Return a class index, a row of 0 and 1, a number or a stimulus for each (event, onset)."""
-    labels, duration = member.problem.dataset.labels, member.problem.window.duration
+    labels, duration = member.spec.dataset.labels, member.spec.window.duration
     onsets = np.array([onset for _, onset in cuts])
     if labels.overlap:
         return _overlapped(member, onsets, events)
@@ -40,7 +40,7 @@ def targets_of(
     column = str(labels.read_from)
     own = "" if labels.events else member.recording.facts.get(column, "")
     values = [own or event.get(column) for event, _ in cuts]
-    if labels.embedding:
+    if member.spec.stimulus_kind:
         return [_stimulus(member, value, *cut) for value, cut in zip(values, cuts, strict=True)]
     read = _class_of if labels.codes else _number_of
     known = {value: read(member, value) if value else Dropped(_NO_TARGET) for value in set(values)}
@@ -48,7 +48,7 @@ def targets_of(
 
 
 def _class_of(member: Member, value: str) -> int | Dropped:
-    labels = member.problem.dataset.labels
+    labels = member.spec.dataset.labels
     codes = labels.codes
     found = {codes[value]} if value in codes else {codes[c] for c in codes if matches(c, value)}
     if len(found) > 1:
@@ -59,31 +59,31 @@ def _class_of(member: Member, value: str) -> int | Dropped:
 def _number_of(member: Member, value: str) -> float:
     if math.isnan(number := as_number(value)):
         raise RecordingError(
-            f"its {member.problem.dataset.labels.column} {value!r} is not a number. Correct it, "
+            f"its {member.spec.dataset.labels.column} {value!r} is not a number. Correct it, "
             "leave it empty, or leave it out with 'where'."
         )
     return number
 
 
 def _stimulus(member: Member, item: str, event: Event, onset: float) -> Stimulus | Dropped:
-    embedding = member.problem.dataset.labels.embedding
+    kind = member.spec.stimulus_kind
     if not item:
         return Dropped(_NO_TARGET)
-    if not embedding or embedding.encoder not in ("image", "audio", "video"):
+    if kind == "name":
         return Stimulus(item)
     name = event.get("file") or member.recording.columns.get("file") or item
     file = (member.recording.folder or Path()) / name.replace("\\", "/")
-    if embedding.encoder != "audio":
+    if kind == "file":
         return Stimulus(item, file)
     start = as_number(event.get("file_onset") or "0") + onset - event.onset
     if math.isnan(start):
         raise RecordingError(f"the file_onset {event.get('file_onset')!r} is not a number.")
-    return Stimulus(item, file, round(start, 6), member.problem.window.duration)
+    return Stimulus(item, file, round(start, 6), member.spec.window.duration)
 
 
 def _overlapped(member: Member, onsets: np.ndarray, events: list[Event]) -> list[Any]:
-    labels = member.problem.dataset.labels
-    ends = onsets + member.problem.window.duration
+    labels = member.spec.dataset.labels
+    ends = onsets + member.spec.window.duration
     hits = np.zeros((len(onsets), len(labels.names)), np.uint8)
     for code, name in labels.codes.items():
         for event in with_codes(events, [code]):

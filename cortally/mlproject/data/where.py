@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from cortally.base.errors import RecordingError
 from cortally.base.phrases import listing, unknown
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.catalog.conditions import (
     Condition,
     as_number,
@@ -45,22 +45,22 @@ def _meaning(value: str) -> str:
     return _SYNONYMS.get(plain_name(value), plain_name(value))
 
 
-def failed_columns(problem: Problem, facts: Facts, columns: Collection[str]) -> list[str]:
+def failed_columns(spec: DataSpec, facts: Facts, columns: Collection[str]) -> list[str]:
     """Name those of ``columns`` for which ``where`` surely leaves a recording out."""
     return [
         column
-        for column, condition in problem.dataset.where.items()
+        for column, condition in spec.dataset.where.items()
         if column in columns
         and condition.verdict(as_named(facts.get(column, ""), condition.names)) is False
     ]
 
 
 def left_by_where(
-    problem: Problem, name: str, facts: Facts, columns: Collection[str]
+    spec: DataSpec, name: str, facts: Facts, columns: Collection[str]
 ) -> LeftOut | None:
     """Return why ``where`` leaves a recording out, if its conditions on ``columns`` do."""
     facts = {**facts, "recording": name}
-    failed = failed_columns(problem, facts, columns)
+    failed = failed_columns(spec, facts, columns)
     if not failed:
         return None
     reason = f"left out by 'where: {failed[0]}'" + ("" if facts.get(failed[0]) else ", being empty")
@@ -180,11 +180,11 @@ def check_values(
             )
 
 
-def check_event_condition(problem: Problem, column: str, values: Collection[str]) -> None:
+def check_event_condition(spec: DataSpec, column: str, values: Collection[str]) -> None:
     """Check a user's ``where`` against all values that events have in one of its columns."""
-    if problem.folder:
-        condition, key = problem.dataset.where[column], f"'where: {column}'"
-        place = f"some events of {problem.dataset_name!r}"
+    if spec.folder:
+        condition, key = spec.dataset.where[column], f"'where: {column}'"
+        place = f"some events of {spec.dataset_name!r}"
         for name in condition.names:
             if not any(matches_loosely(name, value) for value in values):
                 raise unknown_name(key, column, name, values)

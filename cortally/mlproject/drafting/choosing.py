@@ -18,7 +18,7 @@ from cortally.catalog.settings import UNITS
 from cortally.mlproject.data.channels import canonical
 from cortally.mlproject.data.examples import Examples
 from cortally.mlproject.data.gathering import gather_examples
-from cortally.mlproject.data.inventory import audit
+from cortally.mlproject.data.inventory import audit, problem_of
 from cortally.mlproject.data.quality import foreign_channels
 from cortally.mlproject.drafting.contents import Contents, Read
 from cortally.mlproject.drafting.labelling import Labels, find_labels
@@ -154,13 +154,13 @@ def _choose_channels(draft: Draft, examples: Examples) -> bool:
     if len(examples.channels) - len(partial) < np.median([len(m.picks) for m in members]) / 2:
         partial = []  # The recordings share too little. The audit says what is filled with zeros.
     # The audit takes a channel under 'keep' for one that the user has chosen.
-    problem = examples.problem
+    problem = problem_of(examples)
     unchosen = {problem.dataset_name: problem.dataset.model_copy(update={"channels": Channels()})}
     problem = replace(problem, task=problem.task.model_copy(update={"datasets": unchosen}))
     foreign = [name for name in examples.channels if _BETWEEN_EARS.fullmatch(name)]
     broken = []
     for member in members:
-        for finding in foreign_channels(replace(member, problem=problem), examples):
+        for finding in foreign_channels(replace(member, spec=problem), examples):
             foreign += map(canonical, finding.channels)
         spreads = member.survey.spreads[member.picks]
         broken += [
@@ -317,7 +317,7 @@ def _choose_split(
 ) -> None:
     """Take the first split that the audit accepts, or else the first of all."""
     for split, why in splits:
-        findings = audit(replace(examples, problem=draft.problem(split=split)))[1]
+        findings = audit(replace(examples, spec=draft.problem(split=split)))[1]
         if not any(finding.level == "error" for finding in findings):
             draft.task["split"], draft.reasons["split"] = split, why
             return

@@ -36,7 +36,7 @@ def flicker_rates(examples: Examples) -> list[float]:
 
     origins = np.unique(examples.origins)
     some = np.unique(origins[np.linspace(0, len(origins) - 1, _N_RECORDINGS).astype(int)])
-    step = max(1 / examples.problem.window.duration, 0.5)
+    step = max(1 / examples.spec.window.duration, 0.5)
     hertz = np.arange(*_BAND, step / 2)
     rows = [examples.rows[origin][:_N_WINDOWS] for origin in some]
     peaks = np.concatenate([_peaks(examples, own, hertz, step) for own in rows])
@@ -62,7 +62,7 @@ def _peaks(examples: Examples, rows: np.ndarray, hertz: np.ndarray, step: float)
     member = examples.members[examples.origins[rows[0]]]
     samples = _samples(member)
     sfreq = member.survey.sfreq
-    length, segment = int(member.problem.window.duration * sfreq), int(sfreq / step)
+    length, segment = int(member.spec.window.duration * sfreq), int(sfreq / step)
     peaks = np.zeros((len(rows), len(examples.channels), len(hertz)), np.float32)
     axis = [examples.channels.index(name) for name in member.channels]
     for own, onset in zip(peaks, examples.onsets[rows], strict=True):

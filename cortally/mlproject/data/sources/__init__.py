@@ -13,7 +13,7 @@ from types import ModuleType
 
 from cortally.base.imports import lacks_extra
 from cortally.base.terminal import say
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.mlproject.data.recording import LeftOut, Recording
 
 _ENCODER_PACKAGES: dict[str | None, tuple[str, ...]] = {
@@ -25,35 +25,35 @@ _ENCODER_PACKAGES: dict[str | None, tuple[str, ...]] = {
 }
 
 
-def search_source(problem: Problem, data: Path | None) -> tuple[list[Recording], list[LeftOut]]:
-    """List the recordings of the problem's own dataset, and what its source passed over."""
-    found = _module(problem).find(problem.dataset.source, problem, data)
+def search_source(spec: DataSpec, data: Path | None) -> tuple[list[Recording], list[LeftOut]]:
+    """List the recordings of the dataset itself, and what its source passed over."""
+    found = _module(spec).find(spec.dataset.source, spec, data)
     return (
         [entry for entry in found if isinstance(entry, Recording)],
         [entry for entry in found if isinstance(entry, LeftOut)],
     )
 
 
-def find_recordings(problem: Problem, data: Path | None) -> list[Recording]:
+def find_recordings(spec: DataSpec, data: Path | None) -> list[Recording]:
     """List only the recordings."""
-    return search_source(problem, data)[0]
+    return search_source(spec, data)[0]
 
 
-def download_recordings(problem: Problem, data: Path | None) -> int:
+def download_recordings(spec: DataSpec, data: Path | None) -> int:
     """Fetch what is missing of the dataset, if its source can, and count its recordings."""
-    if download := getattr(_module(problem), "download", None):
-        _name_missing_extra(problem)
-        download(problem.dataset.source, problem, data)
-    return len(find_recordings(problem, data))
+    if download := getattr(_module(spec), "download", None):
+        _name_missing_extra(spec)
+        download(spec.dataset.source, spec, data)
+    return len(find_recordings(spec, data))
 
 
-def _name_missing_extra(problem: Problem) -> None:
+def _name_missing_extra(spec: DataSpec) -> None:
     """The download goes ahead, since the computer that fetches may not be the one that trains."""
-    embedding = problem.dataset.labels.embedding
+    embedding = spec.dataset.labels.embedding
     packages = _ENCODER_PACKAGES.get(embedding.encoder, ()) if embedding else ()
     if missing := [package for package in packages if not find_spec(package)]:
-        say(lacks_extra(f"Training on {problem.dataset_name}", " and ".join(missing), "encoders"))
+        say(lacks_extra(f"Training on {spec.dataset_name}", " and ".join(missing), "encoders"))
 
 
-def _module(problem: Problem) -> ModuleType:
-    return import_module(f"{__name__}.{problem.dataset.source.kind}")
+def _module(spec: DataSpec) -> ModuleType:
+    return import_module(f"{__name__}.{spec.dataset.source.kind}")

@@ -12,7 +12,7 @@ from typing import Any
 from cortally.base.errors import RecordingError
 from cortally.base.hashing import hash_json
 from cortally.base.phrases import listing
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.catalog.conditions import matches
 from cortally.catalog.settings import as_list
 from cortally.catalog.sources.hosted import BidsSource
@@ -47,25 +47,25 @@ _OTHER_VERSION = "of which another version is used"
 _MISPLACED = "not named or placed as BIDS requires"
 
 
-def find(source: BidsSource, problem: Problem, data: Path | None) -> Found:
+def find(source: BidsSource, spec: DataSpec, data: Path | None) -> Found:
     """List the recordings of the task's modality that ``where`` admits, and all other signals."""
-    folder, modality = _obtain(source, problem, data, asked=False), problem.task.modality
+    folder, modality = _obtain(source, spec, data, asked=False), spec.modality
     roots = bids_roots(folder)
     if not roots:
         raise RecordingError(
             f"{folder} has no folders such as sub-01. Give the BIDS folder of "
-            f"{problem.dataset_name!r} with --data, or as 'root' in the source."
+            f"{spec.dataset_name!r} with --data, or as 'root' in the source."
         )
     if not source.download or len(source.download.id) == 1:
         hosted.refuse_copies(roots)
-    studies = [_Study.of(source, problem, root) for root in roots]
+    studies = [_Study.of(source, spec, root) for root in roots]
     names = [name for study in studies for name in study.paths]
-    unfetched = _unfetched(source, problem, folder)
-    is_own = problem.folder and not source.layout
+    unfetched = _unfetched(source, spec, folder)
+    is_own = spec.folder and not source.layout
     strays = [entry for root in roots if is_own for entry in _strays(root, modality)]
     passed_over = [*strays, *(entry for study in studies for entry in study.passed_over)]
     others = [*unfetched, *(entry.name for entry in passed_over if entry.name)]
-    excluded = own_files.excluded(source.exclude, names, problem, others) if names else set()
+    excluded = own_files.excluded(source.exclude, names, spec, others) if names else set()
     found = [entry for study in studies for entry in study.listed(excluded)]
     recordings = [entry for entry in found if isinstance(entry, Recording)]
     if not recordings:
@@ -77,46 +77,46 @@ def find(source: BidsSource, problem: Problem, data: Path | None) -> Found:
     _refuse_twins(recordings)
     for name in unfetched:
         row = _of_name(name.rpartition("/")[2])
-        entry = left_by_where(problem, name, row, row)
+        entry = left_by_where(spec, name, row, row)
         found.append(entry or LeftOut(name, EXCLUDED, row["subject"], row))
     counted = {plain_name(entry.subject) for entry in found}
     found += [entry for entry in strays if entry.name or plain_name(entry.subject) not in counted]
-    return hosted.completed(source, problem, found)
+    return hosted.completed(source, spec, found)
 
 
-def download(source: BidsSource, problem: Problem, data: Path | None) -> None:
+def download(source: BidsSource, spec: DataSpec, data: Path | None) -> None:
     """Fetch what is missing of the files that ``where`` admits, whatever its size."""
-    _obtain(source, problem, data, asked=True)
+    _obtain(source, spec, data, asked=True)
 
 
-def _obtain(source: BidsSource, problem: Problem, data: Path | None, asked: bool) -> Path:
+def _obtain(source: BidsSource, spec: DataSpec, data: Path | None, asked: bool) -> Path:
     def holds(folder: Path, nested: bool) -> bool:
         roots = bids_roots(folder) if nested else bids_roots(folder, 0)
-        modality = problem.task.modality
+        modality = spec.modality
         if modality == "fmri" and nested:  # The raw runs may be gone once they are preprocessed.
             return bool(roots)
         return any(needs(path.name) for root in roots for path in recording_paths(root, modality))
 
-    needs = partial(_is_needed, problem)
-    return hosted.obtain(source, problem, data, holds=holds, needs=needs, asked=asked)
+    needs = partial(_is_needed, spec)
+    return hosted.obtain(source, spec, data, holds=holds, needs=needs, asked=asked)
 
 
-def _is_needed(problem: Problem, name: str) -> bool:
-    return not any(failed_columns(problem, row, row) for row in map(_of_name, name.split("/")))
+def _is_needed(spec: DataSpec, name: str) -> bool:
+    return not any(failed_columns(spec, row, row) for row in map(_of_name, name.split("/")))
 
 
-def _unfetched(source: BidsSource, problem: Problem, folder: Path) -> list[str]:
+def _unfetched(source: BidsSource, spec: DataSpec, folder: Path) -> list[str]:
     """Name the host's recordings that a user's ``where`` or ``exclude`` kept from being fetched."""
-    if not (source.download and problem.folder):
+    if not (source.download and spec.folder):
         return []
-    modality, listed = problem.task.modality, Copy(source.download, folder, lambda _: True).listed()
+    modality, listed = spec.modality, Copy(source.download, folder, lambda _: True).listed()
     # A CTF recording is a folder, of which the host lists only the files.
     return [
         name
         for name in dict.fromkeys(re.sub(r"(?<=\.ds)/.*", "", name) for name in listed)
         if is_signal(Path(name), modality)
         and not no_recording(Path(name), modality)
-        and (not _is_needed(problem, name) or own_files.is_excluded(source.exclude, name))
+        and (not _is_needed(spec, name) or own_files.is_excluded(source.exclude, name))
         and not (folder / name).exists()
     ]
 
@@ -136,10 +136,9 @@ def _strays(root: Path, modality: str) -> Iterator[LeftOut]:
             yield LeftOut("", f"with a folder, but no {modality} recording", subject)
 
 
-def _used_columns(problem: Problem) -> set[str]:
+def _used_columns(spec: DataSpec) -> set[str]:
     """Name the columns of a recording that can decide a result."""
-    rule, dataset = problem.split, problem.dataset
-    named = {*dataset.where, dataset.labels.read_from, rule.unit, rule.val_by, *rule.disjoint}
+    named = {*spec.dataset.where, spec.dataset.labels.read_from, *spec.group_columns}
     return {*filter(None, named), "site", "device", "unit", "file"}
 
 
@@ -153,21 +152,19 @@ class _Study:
     """One BIDS folder. ``paths`` lie below ``own.root``, which for fMRI may be a derivative's."""
 
     source: BidsSource
-    problem: Problem
+    spec: DataSpec
     raw: Sidecars
     own: Sidecars
     paths: dict[str, Path]
     passed_over: list[LeftOut]
 
     @classmethod
-    def of(cls, source: BidsSource, problem: Problem, root: Path) -> "_Study":
+    def of(cls, source: BidsSource, spec: DataSpec, root: Path) -> "_Study":
         """Tell the recordings from the other signals."""
-        modality, named = problem.task.modality, own_files.named_values(problem)
+        modality, named = spec.modality, own_files.named_values(spec)
         home, reasons = root, {}
         if modality == "fmri":
-            home, paths = bids_volumes.preprocessed_runs(
-                source, root, "desc" in problem.dataset.where
-            )
+            home, paths = bids_volumes.preprocessed_runs(source, root, "desc" in spec.dataset.where)
             reasons = dict.fromkeys(bids_volumes.unprocessed_runs(root, paths), _UNPROCESSED)
         else:
             kinds = {p: no_recording(p, modality, named) for p in signal_paths(root, modality)}
@@ -179,16 +176,16 @@ class _Study:
             subject = "" if row["subject"] == "emptyroom" else row["subject"]
             passed_over.append(LeftOut(path.relative_to(root).as_posix(), reason, subject, row))
         named_paths = {path.relative_to(home).as_posix(): path for path in paths}
-        raw = Sidecars(root, named, _used_columns(problem))
-        return cls(source, problem, raw, Sidecars(home), named_paths, passed_over)
+        raw = Sidecars(root, named, _used_columns(spec))
+        return cls(source, spec, raw, Sidecars(home), named_paths, passed_over)
 
     def listed(self, excluded: set[str]) -> Found:
         """Apply ``exclude`` and ``where``, and open only the files that are left."""
-        problem, source = self.problem, self.source
+        spec, source = self.spec, self.source
         rows = {name: _of_name(path.name) for name, path in self.paths.items()}
         keys = filled_columns(rows.values())
         left = {
-            name: left_by_where(problem, name, row, keys)
+            name: left_by_where(spec, name, row, keys)
             for name, row in rows.items()
             if name not in excluded
         }
@@ -205,7 +202,7 @@ class _Study:
         for name, row in rows.items():
             if name in excluded:
                 found.append(LeftOut(name, EXCLUDED, row["subject"], row))
-            elif entry := left[name] or left_by_where(problem, name, row, columns):
+            elif entry := left[name] or left_by_where(spec, name, row, columns):
                 found.append(replace(entry, facts=row))
             elif paths[name].name in rooms:
                 found.append(LeftOut(name, EMPTY_ROOM, row["subject"], row))
@@ -217,18 +214,18 @@ class _Study:
             self._recording(name, row, sidecars[name], mask)
             for name, row in _with_one_padding(chosen).items()
         ]
-        if problem.folder:
-            _refuse_eventless(problem, recordings)
+        if spec.folder:
+            _refuse_eventless(spec, recordings)
         return [*recordings, *found, *self.passed_over]
 
     def _common_mask(self, paths: list[Path]) -> Path | None:
-        if self.problem.task.modality != "fmri":
+        if self.spec.modality != "fmri":
             return None
         bids_volumes.refuse_spaces(paths)
         return None if self.source.mask else bids_volumes.common_mask(paths)
 
     def _sidecar(self, path: Path) -> Sidecar:
-        suffix = suffix_of(self.problem.task.modality)
+        suffix = suffix_of(self.spec.modality)
         own = self.own.metadata(path, suffix)
         if self.own.root == self.raw.root:
             return own
@@ -243,7 +240,7 @@ class _Study:
             f"/{own.name}": {"subject": own.subject or "emptyroom"} for own in self.passed_over
         }
         joined, unrecorded = own_files.with_participants(
-            table, rows | extra, self.problem, unused | extra.keys()
+            table, rows | extra, self.spec, unused | extra.keys()
         )
         self.passed_over = [
             replace(own, facts={**joined[f"/{own.name}"], **own.facts}) for own in self.passed_over
@@ -260,7 +257,7 @@ class _Study:
                 f"In {self.own.root}, {listing(absent, limit=3)} are links to nothing. Fetch their "
                 "content, as with 'datalad get', or leave them out with 'exclude'."
             )
-        for path in paths if self.problem.folder else ():
+        for path in paths if self.spec.folder else ():
             folder, named = path.relative_to(self.own.root).parts[0], entities(path.name)["subject"]
             if plain_name(folder) != plain_name(named):
                 raise RecordingError(
@@ -275,7 +272,7 @@ class _Study:
             if entry.reason == LATER_PIECE
             and acquisition(entry.name.rpartition("/")[2]) not in unused
             and not own_files.is_excluded(self.source.exclude, entry.name)
-            and _is_needed(self.problem, entry.name)
+            and _is_needed(self.spec, entry.name)
         ]
         firsts = later_pieces(pieces)
         for piece in pieces:
@@ -308,7 +305,7 @@ class _Study:
     def _recording(
         self, name: str, row: dict[str, str], sidecar: Sidecar, mask: Path | None
     ) -> Recording:
-        source, problem, path = self.source, self.problem, self.paths[name]
+        source, spec, path = self.source, self.spec, self.paths[name]
         # A preprocessed run has the events of the run that it was made of.
         events = self.own.nearest(path, "events.tsv") or self.raw.nearest(
             self.raw.root / name, "events.tsv"
@@ -318,13 +315,13 @@ class _Study:
         signal = hash_recording(path)
         others: list[object] = []
         caveats: tuple[str, ...] = ()
-        if problem.task.modality == "fmri":
+        if spec.modality == "fmri":
             if source.mask:
                 written = own_files.filled(source.mask, entities(path.name))
-                mask = own_files.table_path(written, self.raw.root, problem)
+                mask = own_files.table_path(written, self.raw.root, spec)
             tr, caveats = timing.repetition_time(path, sidecar, source.tr)
             read, others = bids_volumes.volume_reader(path, mask, tr)
-            if events and problem.folder and not self.own.nearest(path, "events.tsv"):
+            if events and spec.folder and not self.own.nearest(path, "events.tsv"):
                 self._refuse_trimmed(path, sidecar)
             if bids_volumes.is_raw_run(path) and not source.derivatives:
                 caveats += (timing.NOT_PREPROCESSED,)
@@ -333,7 +330,7 @@ class _Study:
                 read = partial(bids_signals.read_bids, path, channels)
                 used = [channels, events, *sorted(path.parent.glob("sub-*_electrodes.tsv"))]
                 others = [content_of(own) for own in used if own]
-            if problem.folder:
+            if spec.folder:
                 caveats = timing.check_signal(path, signal, sidecar, has_table=bool(table))
             table = _for_epochs(path, signal, sidecar, table)
         return Recording(
@@ -413,22 +410,22 @@ def _with_one_padding(rows: Rows) -> Rows:
     }
 
 
-def _refuse_eventless(problem: Problem, recordings: list[Recording]) -> None:
+def _refuse_eventless(spec: DataSpec, recordings: list[Recording]) -> None:
     """A run whose table of events is misnamed or lost would give no window, without a word."""
-    codes, labels = list(problem.dataset.codes), problem.dataset.labels
+    codes, labels = list(spec.dataset.codes), spec.dataset.labels
     if not codes and labels.read_from in filled_columns(own.facts for own in recordings):
         return
     tasks = {own.columns.get("task") for own in recordings if own.events}
     for own in recordings:
         if own.events or (tasks and own.columns.get("task") not in tasks):
             continue
-        is_derived = problem.task.modality == "fmri" and "desc" in own.columns
+        is_derived = spec.modality == "fmri" and "desc" in own.columns
         if is_derived and not tasks and own.folder and (own.folder / own.name).exists():
             raise RecordingError(
                 f"{own.folder} has preprocessed runs, but no events.tsv for them. Give the raw "
                 "BIDS folder as 'root' in the source, and this one as 'derivatives'."
             )
-        if problem.task.modality == "fmri" or (tasks and not _has_own_events(own, codes)):
+        if spec.modality == "fmri" or (tasks and not _has_own_events(own, codes)):
             raise RecordingError(
                 f"No events.tsv in {own.folder} applies to {own.name}"
                 f"{', though other runs of its task have one' if tasks else ''}. Add it, with the "

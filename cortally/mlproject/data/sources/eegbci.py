@@ -9,7 +9,7 @@ from cortally.base.hashing import hash_json
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.base.terminal import progress_bar
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.catalog.sources.libraries import EegbciSource
 from cortally.mlproject.data.formats import hash_recording, read_file
 from cortally.mlproject.data.recording import Found, Recording
@@ -28,21 +28,21 @@ _BYTES_PER_RUN = 2.6e6
 _PATTERN = "S???R??.edf"
 
 
-def find(source: EegbciSource, problem: Problem, data: Path | None) -> Found:
+def find(source: EegbciSource, spec: DataSpec, data: Path | None) -> Found:
     """List the runs of the subjects found below ``data``; download them all if there are none."""
-    folder = library_folder(problem, data)
+    folder = library_folder(spec, data)
     paths = _on_disk(folder, source)
     if not paths or marker(folder, _name(source)).exists():
-        download(source, problem, data, asked=False)
+        download(source, spec, data, asked=False)
         paths = _on_disk(folder, source)
     subjects = sorted({subject for subject, _ in paths})
     caveats = []
     if absent := [_stem(s, r) for s in subjects for r in source.runs if (s, r) not in paths]:
         warn(f"{folder} lacks the runs {listing(absent)}; their subjects' other runs are used.")
         caveats.append("this copy lacks some of the subjects' runs")
-    if not set(wanted_subjects(problem, SUBJECTS)) <= set(subjects):
+    if not set(wanted_subjects(spec, SUBJECTS)) <= set(subjects):
         caveats.append(part_caveat(len(subjects), len(SUBJECTS)))
-    return unwanted_subjects(problem, SUBJECTS, subjects) + [
+    return unwanted_subjects(spec, SUBJECTS, subjects) + [
         Recording(
             name=path.name,
             content=hash_json([hash_recording(path), run]),
@@ -55,12 +55,12 @@ def find(source: EegbciSource, problem: Problem, data: Path | None) -> Found:
     ]
 
 
-def download(source: EegbciSource, problem: Problem, data: Path | None, asked: bool = True) -> None:
+def download(source: EegbciSource, spec: DataSpec, data: Path | None, asked: bool = True) -> None:
     """Fetch the runs that are missing."""
     from mne.datasets import eegbci
 
-    folder = library_folder(problem, data)
-    paths, subjects = _on_disk(folder, source), wanted_subjects(problem, SUBJECTS)
+    folder = library_folder(spec, data)
+    paths, subjects = _on_disk(folder, source), wanted_subjects(spec, SUBJECTS)
     missing = [(s, run) for s in subjects for run in source.runs if (s, run) not in paths]
     url = os.environ.get("CORTALLY_EEGBCI_URL") or eegbci.eegbci.EEGMI_URL
 
@@ -74,7 +74,7 @@ def download(source: EegbciSource, problem: Problem, data: Path | None, asked: b
 
     if missing:
         what = counted(len(missing), "file")
-        announce(problem, folder, what, len(missing) * _BYTES_PER_RUN, asked=asked)
+        announce(spec, folder, what, len(missing) * _BYTES_PER_RUN, asked=asked)
     fetch_files(folder, _name(source), _PATTERN, fetch)
 
 

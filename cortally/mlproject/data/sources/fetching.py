@@ -8,16 +8,16 @@ from cortally.base.errors import CortallyError, RecordingError, describe
 from cortally.base.folders import public_folder
 from cortally.base.shortages import raise_if_shortage
 from cortally.base.terminal import say
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.mlproject.data.downloads import copies
 from cortally.mlproject.data.downloads.connection import lending_session
 from cortally.mlproject.data.downloads.permission import check_permitted
 
 
-def library_folder(problem: Problem, data: Path | None) -> Path:
+def library_folder(spec: DataSpec, data: Path | None) -> Path:
     """Return the folder in which a library keeps its own layout."""
     top = public_folder(data)
-    own = top / problem.dataset_name
+    own = top / spec.dataset_name
     return (own if own.is_dir() else top).absolute()
 
 
@@ -26,16 +26,16 @@ def marker(folder: Path, name: str) -> Path:
     return folder / f".cortally-{name}-download"
 
 
-def announce(problem: Problem, folder: Path, what: str, size: float | None, *, asked: bool) -> None:
+def announce(spec: DataSpec, folder: Path, what: str, size: float | None, *, asked: bool) -> None:
     """State what is about to be fetched, or refuse if it is large and nobody ``asked`` for it."""
     check_permitted(folder)
     amount = "of unknown size"
     if size is not None:
         amount = f"about {size / 1e9:.3g} GB" if size >= 1e9 else f"about {size / 1e6:.0f} MB"
-    licence = f" (licence {problem.dataset.licence})" if problem.dataset.licence else ""
+    licence = f" (licence {spec.dataset.licence})" if spec.dataset.licence else ""
     if not asked and (size is None or size > copies.MAX_UNASKED):
         raise RecordingError(
-            f"{folder} lacks {what} of {problem.dataset_name}, {amount}{licence}. Fetch them with "
+            f"{folder} lacks {what} of {spec.dataset_name}, {amount}{licence}. Fetch them with "
             "--download, or give the folder of a copy with --data."
         )
     say(f"Downloading {what}, {amount}{licence}, into {folder}.")

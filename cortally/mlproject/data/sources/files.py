@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cortally.base.errors import RecordingError
 from cortally.base.phrases import listing
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.catalog.sources.local import FilesSource
 from cortally.mlproject.data.patterns import match_files, stem_of, walk
 from cortally.mlproject.data.recording import Found
@@ -13,14 +13,14 @@ from cortally.mlproject.data.sources import own_files
 from cortally.mlproject.data.sources.listed_files import choose_files, listed_recording
 
 
-def find(source: FilesSource, problem: Problem, data: Path | None, *, screen: bool = True) -> Found:
+def find(source: FilesSource, spec: DataSpec, data: Path | None, *, screen: bool = True) -> Found:
     """List the files that match. Without ``screen``, ``where`` is left for later."""
-    folder = own_files.root_folder(source, problem, data)
+    folder = own_files.root_folder(source, spec, data)
     matches = dict(match_files(folder, source.pattern))
     if not matches:
         raise RecordingError(
             f"No file in {folder} matches the pattern {source.pattern!r} of the dataset "
-            f"{problem.dataset_name!r}. The folder holds: "
+            f"{spec.dataset_name!r}. The folder holds: "
             f"{listing(islice(walk(folder, 4), 3)) or 'nothing'}. Give the recordings' folder "
             "with --data, or correct the pattern."
         )
@@ -31,8 +31,8 @@ def find(source: FilesSource, problem: Problem, data: Path | None, *, screen: bo
         written = own_files.filled(source.events or "", stem | columns)
         return own_files.below(path.parent, written) if written else None
 
-    rows, left_out = choose_files(source, problem, folder, matches, screen=screen)
+    rows, left_out = choose_files(source, spec, folder, matches, screen=screen)
     return left_out + [
-        listed_recording(source, problem, folder, name, row, events(name, row))
+        listed_recording(source, spec, folder, name, row, events(name, row))
         for name, row in rows.items()
     ]

@@ -7,7 +7,7 @@ from pathlib import Path
 from cortally.base.errors import RecordingError
 from cortally.base.folders import public_folder
 from cortally.base.phrases import listing
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.catalog.editions import is_papers_selection, paper_pair
 from cortally.catalog.sources.hosted import BidsSource, Hosted, PublishedSource
 from cortally.catalog.sources.local import OwnFiles
@@ -22,7 +22,7 @@ from cortally.mlproject.data.where import is_left_by_where
 
 def obtain(
     source: Hosted,
-    problem: Problem,
+    spec: DataSpec,
     data: Path | None,
     *,
     holds: Callable[[Path, bool], bool],
@@ -34,11 +34,11 @@ def obtain(
     ``holds(folder, nested)`` tells whether recordings lie there, or if ``nested`` further down.
     """
     origin = source.download
-    if source.root or not (origin or problem.folder is None):
-        folder = own_files.root_folder(OwnFiles(root=source.root), problem, data)
+    if source.root or not (origin or spec.folder is None):
+        folder = own_files.root_folder(OwnFiles(root=source.root), spec, data)
     else:
         top = public_folder(data)
-        folder = top / problem.dataset_name
+        folder = top / spec.dataset_name
         if top.is_dir() and not folder.exists():
             if top.name == folder.name or (origin and list_path(origin, top).exists()):
                 folder = top
@@ -51,17 +51,17 @@ def obtain(
             origin,
             folder,
             lambda name: needs(name) and not own_files.is_excluded(source.exclude, name),
-            problem.dataset.licence,
-            partial(check_listing, source, problem),
+            spec.dataset.licence,
+            partial(check_listing, source, spec),
         )
         if not asked:
             copy.refuse_other_version()
         if asked or is_empty or copy.is_unfinished():
             copy.complete(asked=asked, is_empty=is_empty)
-    elif is_empty and problem.dataset.access not in ("", "open"):
+    elif is_empty and spec.dataset.access not in ("", "open"):
         raise RecordingError(
-            f"{problem.dataset_name} is not in {folder}, and cannot be downloaded without a "
-            f"licence: {problem.dataset.access}. Put its files in that folder, or give theirs "
+            f"{spec.dataset_name} is not in {folder}, and cannot be downloaded without a "
+            f"licence: {spec.dataset.access}. Put its files in that folder, or give theirs "
             "with --data."
         )
     return folder
@@ -76,7 +76,7 @@ def refuse_copies(roots: list[Path]) -> None:
         )
 
 
-def completed(source: BidsSource | PublishedSource, problem: Problem, found: Found) -> Found:
+def completed(source: BidsSource | PublishedSource, spec: DataSpec, found: Found) -> Found:
     """Apply the source's layout, and say so if the copy has other subjects or another version."""
     recordings = [entry for entry in found if isinstance(entry, Recording)]
     left_out = [entry for entry in found if isinstance(entry, LeftOut)]
@@ -97,10 +97,10 @@ def completed(source: BidsSource | PublishedSource, problem: Problem, found: Fou
     subjects |= {
         entry.subject for entry in left_out if is_left_by_where(entry) and not source.layout
     }
-    pair = paper_pair(problem.task.name, problem.dataset_name)
+    pair = paper_pair(spec.name, spec.dataset_name)
     if (
         source.subjects not in (None, len(subjects))
-        and "subject" not in problem.dataset.where
+        and "subject" not in spec.dataset.where
         and not is_papers_selection(pair, [recording.facts for recording in recordings])
     ):
         caveat = f"this copy has {len(subjects)} subjects, and a whole one has {source.subjects}"

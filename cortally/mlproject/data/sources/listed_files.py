@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from cortally.base.errors import RecordingError
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.catalog.conditions import as_number
 from cortally.catalog.sources.local import FilesSource, ManifestSource, OwnFiles
 from cortally.mlproject.data.fif_files import is_fif, later_pieces
@@ -33,7 +33,7 @@ _DEEPER, _MAX_FILES = 2, 200_000
 
 def choose_files(
     source: FilesSource | ManifestSource,
-    problem: Problem,
+    spec: DataSpec,
     folder: Path,
     rows: Rows,
     *,
@@ -48,30 +48,28 @@ def choose_files(
         rows = {name: row for name, row in rows.items() if not is_event_file(below(folder, name))}
     paths = {name: below(folder, name) for name in rows}
     masks = {own_files.filled(row.get("mask") or source.mask or "", row) for row in rows.values()}
-    known = [own_files.table_path(mask, folder, problem) for mask in masks if mask]
-    unnamed = _unnamed(source, folder, paths.values(), known) if problem.folder else []
-    excluded = own_files.excluded(source.exclude, rows, problem, unnamed)
+    known = [own_files.table_path(mask, folder, spec) for mask in masks if mask]
+    unnamed = _unnamed(source, folder, paths.values(), known) if spec.folder else []
+    excluded = own_files.excluded(source.exclude, rows, spec, unnamed)
     pieces = _pieces(source, paths, rows, excluded)
     # A pattern may take the piece's number for a part of the subject's name.
     left_out = [LeftOut(name, LATER_PIECE) for name in rows if name in pieces]
     rows = {name: {"subject": "1"} | row for name, row in rows.items() if name not in pieces}
     if source.participants:
-        table = own_files.table_path(source.participants, folder, problem)
-        rows, unrecorded = own_files.with_participants(table, rows, problem, excluded)
+        table = own_files.table_path(source.participants, folder, spec)
+        rows, unrecorded = own_files.with_participants(table, rows, spec, excluded)
         left_out += unrecorded
     columns = filled_columns(row for name, row in rows.items() if name not in excluded)
     chosen = {}
     for name, row in rows.items():
         if name in excluded:
             left_out.append(LeftOut(name, EXCLUDED, row["subject"], row))
-        elif screen and (entry := left_by_where(problem, name, row, columns)):
+        elif screen and (entry := left_by_where(spec, name, row, columns)):
             left_out.append(entry)
         else:
             chosen[name] = row
     if excluded and len(excluded) >= len(rows):
-        raise RecordingError(
-            f"'exclude' leaves no recording of {problem.dataset_name!r}. Narrow it."
-        )
+        raise RecordingError(f"'exclude' leaves no recording of {spec.dataset_name!r}. Narrow it.")
     firsts = later_pieces(folder.absolute() / name for name in unnamed)
     named_by = "manifest" if isinstance(source, ManifestSource) else "pattern"
     for name in unnamed:
@@ -149,7 +147,7 @@ def _header(path: Path) -> bytes:
 
 def listed_recording(
     source: OwnFiles,
-    problem: Problem,
+    spec: DataSpec,
     folder: Path,
     name: str,
     row: dict[str, str],
@@ -170,8 +168,8 @@ def listed_recording(
             source = source.model_copy(update={"tr": tr})
         if is_raw_run(path):
             caveats += (timing.NOT_PREPROCESSED,)
-    recording = own_recording(source, problem, folder, name, row, events)
-    if problem.folder and not is_nifti(path) and path.suffix.lower() not in CSV_ENDINGS:
+    recording = own_recording(source, spec, folder, name, row, events)
+    if spec.folder and not is_nifti(path) and path.suffix.lower() not in CSV_ENDINGS:
         sidecar, has_table = sidecar_of(path), recording.events is not None
         caveats = timing.check_signal(path, recording.content, sidecar, has_table=has_table)
     return replace(recording, caveats=(*recording.caveats, *caveats))

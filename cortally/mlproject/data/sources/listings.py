@@ -4,7 +4,7 @@ from pathlib import Path
 
 from cortally.base.errors import RecordingError
 from cortally.base.phrases import counted, listing
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.catalog.conditions import tidy
 from cortally.catalog.sources.hosted import BidsSource, Hosted, PublishedSource
 from cortally.mlproject.data.downloads.copies import Copy
@@ -19,22 +19,22 @@ _ARCHIVES = (".zip", ".7z", ".rar", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar
 _UNFETCHED = "Nothing was downloaded."
 
 
-def check_listing(source: Hosted, problem: Problem, copy: Copy, names: list[str]) -> None:
+def check_listing(source: Hosted, spec: DataSpec, copy: Copy, names: list[str]) -> None:
     """Refuse a download after which the dataset could not be read."""
     _check_include(copy, names)
     for dataset in copy.origin.id:
         for pattern in copy.origin.requires:
             _require(copy, names, copy.prefix(dataset) + pattern, "'requires'")
-    recordings = _recordings(source, problem, names)
+    recordings = _recordings(source, spec, names)
     if not recordings and any(
         name.lower().endswith(_ARCHIVES) and copy.wants(name) for name in names
     ):
         return  # What an archive holds is known only once it is here.
-    _check_recordings(source, problem, copy, names, recordings)
+    _check_recordings(source, spec, copy, names, recordings)
     _check_companions(copy, names)
-    _check_subjects(source, problem, recordings)
+    _check_subjects(source, spec, recordings)
     if isinstance(source, PublishedSource) and source.participants:
-        table = own_files.table_path(source.participants, copy.folder, problem)
+        table = own_files.table_path(source.participants, copy.folder, spec)
         if not table.exists() and table.is_relative_to(copy.folder):
             name = table.relative_to(copy.folder).as_posix()
             _require(copy, names, f"**/{name}", "'participants'")
@@ -74,7 +74,7 @@ def _require(copy: Copy, names: list[str], pattern: str, key: str) -> None:
     )
 
 
-def _recordings(source: Hosted, problem: Problem, names: list[str]) -> dict[str, str]:
+def _recordings(source: Hosted, spec: DataSpec, names: list[str]) -> dict[str, str]:
     """Return the subject of each listed file that is a recording, or lies in one such as CTF's."""
     subjects = {}
     if isinstance(source, PublishedSource):
@@ -85,7 +85,7 @@ def _recordings(source: Hosted, problem: Problem, names: list[str]) -> dict[str,
                 subject = None if source.layout else match.groupdict().get("subject")
                 subjects[name] = subject or match[0]
         return subjects
-    modality, tasks = problem.task.modality, own_files.named_values(problem)
+    modality, tasks = spec.modality, own_files.named_values(spec)
     for name in names:
         for path in map(Path, name.split("/")[-2:]):
             if is_signal(path, modality) and not no_recording(path, modality, tasks):
@@ -94,10 +94,10 @@ def _recordings(source: Hosted, problem: Problem, names: list[str]) -> dict[str,
 
 
 def _check_recordings(
-    source: Hosted, problem: Problem, copy: Copy, names: list[str], recordings: dict[str, str]
+    source: Hosted, spec: DataSpec, copy: Copy, names: list[str], recordings: dict[str, str]
 ) -> None:
     if not recordings:
-        what, key = f"{problem.task.modality} recording that is named as BIDS requires", "modality"
+        what, key = f"{spec.modality} recording that is named as BIDS requires", "modality"
         if isinstance(source, PublishedSource):
             what, key = f"file that matches {source.pattern!r}", "pattern"
         raise RecordingError(
@@ -124,11 +124,11 @@ def _check_companions(copy: Copy, names: list[str]) -> None:
                 )
 
 
-def _check_subjects(source: Hosted, problem: Problem, recordings: dict[str, str]) -> None:
+def _check_subjects(source: Hosted, spec: DataSpec, recordings: dict[str, str]) -> None:
     n_listed = len(set(recordings.values()))
-    if n_listed < (source.subjects or 0) and "subject" not in problem.dataset.where:
+    if n_listed < (source.subjects or 0) and "subject" not in spec.dataset.where:
         raise RecordingError(
             f"The host lists recordings of at most {counted(n_listed, 'subject')}, and "
-            f"{problem.dataset_name} has {source.subjects}. {_UNFETCHED} Check 'id', 'version' "
+            f"{spec.dataset_name} has {source.subjects}. {_UNFETCHED} Check 'id', 'version' "
             "and 'subjects', try again later, or give the folder of a whole copy with --data."
         )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cortally.base.errors import RecordingError
 from cortally.base.phrases import listing
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.catalog.conditions import tidy
 from cortally.catalog.sources.local import ManifestSource
 from cortally.mlproject.data.recording import Found
@@ -17,12 +17,12 @@ from cortally.mlproject.data.tables import SUBJECT_COLUMNS, Row, read_rows
 PATH_COLUMNS = ("path", "file", "filename", "file_name", "filepath", "file_path")
 
 
-def find(source: ManifestSource, problem: Problem, data: Path | None) -> Found:
+def find(source: ManifestSource, spec: DataSpec, data: Path | None) -> Found:
     """List the manifest's files. Its paths start at the dataset's folder, or else at its own."""
-    root = own_files.root_folder(source, problem, data)
-    manifest = own_files.table_path(source.manifest, root, problem)
+    root = own_files.root_folder(source, spec, data)
+    manifest = own_files.table_path(source.manifest, root, spec)
     rows, lines = {}, {}
-    for row in read_rows(manifest, PATH_COLUMNS, texts=own_files.named_values(problem)):
+    for row in read_rows(manifest, PATH_COLUMNS, texts=own_files.named_values(spec)):
         name, columns = _described(manifest, row)
         if name in rows:
             raise RecordingError(f"{manifest}, line {row.line}: {name} is listed twice. Keep one.")
@@ -43,7 +43,7 @@ def find(source: ManifestSource, problem: Problem, data: Path | None) -> Found:
             raise RecordingError(
                 f"{manifest}, line {lines[name]}: {name} is listed twice. Keep one."
             )
-    rows, left_out = choose_files(source, problem, folder, rows)
+    rows, left_out = choose_files(source, spec, folder, rows)
     if absent := [name for name in rows if not path_of(folder, name).exists()]:
         raise RecordingError(
             f"{manifest} lists files that are not in {folder}: "
@@ -54,7 +54,7 @@ def find(source: ManifestSource, problem: Problem, data: Path | None) -> Found:
     for name, columns in rows.items():
         with _on_line(manifest, lines[name]):
             events = own_files.below(folder, columns["events"]) if columns.get("events") else None
-            found.append(listed_recording(source, problem, folder, name, columns, events))
+            found.append(listed_recording(source, spec, folder, name, columns, events))
     return found
 
 

@@ -19,7 +19,7 @@ from cortally.base.imports import require
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing, unknown
 from cortally.base.terminal import progress_bar
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.catalog.sources.libraries import MoabbSource
 from cortally.mlproject.data.cache import Entry
 from cortally.mlproject.data.downloads.connection import lending_session
@@ -37,15 +37,15 @@ from cortally.mlproject.data.sources.watching import NetworkNeeded, watching
 _CHECKED_RELEASE = Version("1.7.2")
 
 
-def find(source: MoabbSource, problem: Problem, data: Path | None, asked: bool = False) -> Found:
+def find(source: MoabbSource, spec: DataSpec, data: Path | None, asked: bool = False) -> Found:
     """List every run of every subject, after fetching those that are missing if that is allowed."""
-    dataset, folder = make_dataset(source), library_folder(problem, data)
+    dataset, folder = make_dataset(source), library_folder(spec, data)
     folder.mkdir(parents=True, exist_ok=True)
-    subjects = wanted_subjects(problem, list(dataset.subject_list))
+    subjects = wanted_subjects(spec, list(dataset.subject_list))
     if has_terms := getattr(dataset, "accept", None) is False:
         dataset.accept = True  # It guards only the download, which is asked for below.
     recordings, missing = [], []
-    with progress_bar(f"Opening {problem.dataset_name}", len(subjects)) as advance:
+    with progress_bar(f"Opening {spec.dataset_name}", len(subjects)) as advance:
         for subject in subjects:
             try:
                 if marker(folder, f"{source.dataset}-{subject}").exists():
@@ -60,10 +60,10 @@ def find(source: MoabbSource, problem: Problem, data: Path | None, asked: bool =
         )
         if has_terms and not asked:
             raise RecordingError(
-                f"{folder} lacks {problem.dataset_name}, whose terms must be accepted: see "
+                f"{folder} lacks {spec.dataset_name}, whose terms must be accepted: see "
                 f"help(moabb.datasets.{source.dataset}). --download accepts them, and fetches it."
             )
-        announce(problem, folder, counted(len(missing), "subject"), size, asked=asked)
+        announce(spec, folder, counted(len(missing), "subject"), size, asked=asked)
     for subject in missing:
         recordings += _fetched_runs(source, dataset, subject, folder)
     unread = sorted(set(map(str, subjects)) - {recording.subject for recording in recordings})
@@ -74,7 +74,7 @@ def find(source: MoabbSource, problem: Problem, data: Path | None, asked: bool =
     return [
         *recordings,
         *(LeftOut("", "whose files MOABB cannot read", subject) for subject in unread),
-        *unwanted_subjects(problem, list(dataset.subject_list), subjects),
+        *unwanted_subjects(spec, list(dataset.subject_list), subjects),
     ]
 
 
@@ -169,9 +169,9 @@ def _begins_with(path: Path, beginning: Path) -> bool:
         return all(chunk == whole.read(len(chunk)) for chunk in chunks)
 
 
-def download(source: MoabbSource, problem: Problem, data: Path | None) -> None:
+def download(source: MoabbSource, spec: DataSpec, data: Path | None) -> None:
     """Fetch the subjects that are missing."""
-    find(source, problem, data, asked=True)
+    find(source, spec, data, asked=True)
 
 
 def make_dataset(source: MoabbSource) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from cortally.base.errors import RecordingError
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.mlproject.data.file_hashes import content_of
 from cortally.mlproject.data.patterns import match_files
 from cortally.mlproject.data.recording import Found
@@ -26,22 +26,22 @@ def by_name(folder: Path, pattern: str) -> dict[str, Path]:
     return paths
 
 
-def wanted_subjects(problem: Problem, subjects: list[int]) -> list[int]:
+def wanted_subjects(spec: DataSpec, subjects: list[int]) -> list[int]:
     """Leave out the subjects that ``where`` does, so that they are not fetched."""
-    condition = problem.dataset.where.get("subject")
+    condition = spec.dataset.where.get("subject")
     kept = [subject for subject in subjects if not condition or condition.admits(str(subject))]
     if not kept:
         raise RecordingError(
             f"'where: subject' admits none of the subjects {subjects[0]} to {subjects[-1]} of "
-            f"{problem.dataset_name}. Correct it."
+            f"{spec.dataset_name}. Correct it."
         )
     return kept
 
 
-def unwanted_subjects(problem: Problem, subjects: list[int], found: Collection[int] = ()) -> Found:
+def unwanted_subjects(spec: DataSpec, subjects: list[int], found: Collection[int] = ()) -> Found:
     """Account for the published subjects that ``where`` kept from being fetched or opened."""
     absent = ({"subject": str(subject)} for subject in subjects if subject not in found)
-    return [entry for row in absent if (entry := left_by_where(problem, "", row, row))]
+    return [entry for row in absent if (entry := left_by_where(spec, "", row, row))]
 
 
 def part_caveat(n_found: int, n_published: int) -> str:

@@ -15,7 +15,7 @@ from cortally.base.folders import public_folder
 from cortally.base.hashing import hash_json
 from cortally.base.shortages import raise_if_shortage
 from cortally.base.terminal import say
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.catalog.sources.neuralfetch import NeuralfetchSource
 from cortally.mlproject.data.cache import Entry
 from cortally.mlproject.data.events import Event, EventTable
@@ -30,7 +30,7 @@ from cortally.mlproject.data.workers import fill
 _UNFINISHED = ".cortally-download"
 
 
-def find(source: NeuralfetchSource, problem: Problem, data: Path | None) -> Found:
+def find(source: NeuralfetchSource, spec: DataSpec, data: Path | None) -> Found:
     """List the timelines that ``where`` admits, in the order from which NeuralBench splits.
 
     A study does not tell which files a timeline is made of. So each is read once, for its events
@@ -39,12 +39,12 @@ def find(source: NeuralfetchSource, problem: Problem, data: Path | None) -> Foun
     root = _root(data)
     study = open_study(source.study, root)
     listed = [
-        Timeline(source.study, root, keys, problem.task.modality, source.space)
-        for keys in _listed(study, problem)
+        Timeline(source.study, root, keys, spec.modality, source.space)
+        for keys in _listed(study, spec)
     ]
     columns = {column for timeline in listed for column in _columns(timeline.keys)}
     screened = [
-        left_by_where(problem, own.name, _of_person(study, own.keys), columns) for own in listed
+        left_by_where(spec, own.name, _of_person(study, own.keys), columns) for own in listed
     ]
     timelines = [own for own, entry in zip(listed, screened, strict=True) if not entry]
     state = [*releases(study), _state(study)]
@@ -62,7 +62,7 @@ def find(source: NeuralfetchSource, problem: Problem, data: Path | None) -> Foun
     return [*recordings, *filter(None, screened)]
 
 
-def download(source: NeuralfetchSource, problem: Problem, data: Path | None) -> None:
+def download(source: NeuralfetchSource, spec: DataSpec, data: Path | None) -> None:
     """Have the study fetch what it lacks. It cannot fetch less than all of itself."""
     study = open_study(source.study, _root(data))
     check_folder(study)
@@ -75,11 +75,11 @@ def download(source: NeuralfetchSource, problem: Problem, data: Path | None) -> 
         # A copy that was put there by hand is not made unusable by a download that fails.
         if began_empty:
             marker.touch()
-        download_study(study, problem)
+        download_study(study, spec)
         marker.unlink(missing_ok=True)
     except NotImplementedError as error:
         raise RecordingError(
-            f"neuralfetch cannot download {source.study}. {_by_hand(study, problem)}"
+            f"neuralfetch cannot download {source.study}. {_by_hand(study, spec)}"
         ) from error
     except ImportError as error:
         # Unquoted, a shell would take a version's lower bound for a redirection.
@@ -87,16 +87,14 @@ def download(source: NeuralfetchSource, problem: Problem, data: Path | None) -> 
         # In a launched job, the pip of the user's shell belongs to another environment.
         pip = f"{shlex.quote(sys.executable)} -m pip install"
         advice = advice.replace("pip install", f"Run: {pip}")
-        raise InputError(
-            f"Cannot start the download: {advice}\n{_by_hand(study, problem)}"
-        ) from error
+        raise InputError(f"Cannot start the download: {advice}\n{_by_hand(study, spec)}") from error
     except CortallyError:
         raise
     except Exception as error:  # Each host has its own client.
         raise_if_shortage(error, f"download into {study.path}", "point --data at another disk")
         raise CortallyError(
             f"The download of {source.study} stopped: {describe(error)} Run the command again to "
-            f"continue it. {_by_hand(study, problem)}"
+            f"continue it. {_by_hand(study, spec)}"
         ) from error
     finally:
         if _is_empty(study.path):
@@ -107,12 +105,12 @@ def _root(data: Path | None) -> Path:
     return public_folder(data).absolute()
 
 
-def _listed(study: Any, problem: Problem) -> list[dict[str, Any]]:
+def _listed(study: Any, spec: DataSpec) -> list[dict[str, Any]]:
     name = type(study).__name__
     if _is_empty(study.path):
         raise RecordingError(
             f"{study.path} holds no data. Fetch {name} ({_size(study)}) with --download. "
-            f"{_by_hand(study, problem)}"
+            f"{_by_hand(study, spec)}"
         )
     if (study.path / _UNFINISHED).exists():
         raise RecordingError(
@@ -197,7 +195,7 @@ def _size(study: Any) -> str:
     return f"roughly {max(gigabytes, 1):,.0f} GB of samples"
 
 
-def _by_hand(study: Any, problem: Problem) -> str:
-    access = problem.dataset.access
+def _by_hand(study: Any, spec: DataSpec) -> str:
+    access = spec.dataset.access
     terms = f"Access: {access}. " if access not in ("", "open") else ""
     return f"{terms}A copy in neuralfetch's layout belongs in {study.path}."

@@ -9,7 +9,7 @@ from cortally.base.errors import RecordingError
 from cortally.base.names import natural
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.catalog.conditions import tidy
 from cortally.catalog.sources.local import OwnFiles
 from cortally.mlproject.data.patterns import compile_pattern
@@ -26,10 +26,10 @@ Rows = dict[str, dict[str, str]]
 """The columns of each recording, by its name."""
 
 
-def root_folder(source: OwnFiles, problem: Problem, data: Path | None) -> Path:
+def root_folder(source: OwnFiles, spec: DataSpec, data: Path | None) -> Path:
     """Return ``root`` below ``data``, or else below the task's folder."""
-    folder = (data or problem.folder or Path()) / Path(source.root or "").expanduser()
-    roots = {getattr(own.source, "root", None) for own in problem.task.datasets.values()}
+    folder = (data or spec.folder or Path()) / Path(source.root or "").expanduser()
+    roots = {getattr(own.source, "root", None) for own in spec.datasets.values()}
     if data and len(roots) == 1 and folder.is_relative_to(data) and not folder.exists():
         return data  # It names the task's only root itself.
     return folder
@@ -51,9 +51,9 @@ def _as_on_disk(path: Path) -> Path:
     return twins[0] if len(twins) == 1 else parent / path.name
 
 
-def table_path(written: str, folder: Path, problem: Problem) -> Path:
+def table_path(written: str, folder: Path, spec: DataSpec) -> Path:
     """Find a table among the recordings, or else beside the task file."""
-    paths = [below(own, written) for own in (folder, problem.folder) if own]
+    paths = [below(own, written) for own in (folder, spec.folder) if own]
     return next((path for path in paths if path.exists()), paths[0])
 
 
@@ -68,7 +68,7 @@ def _at_end(pattern: str) -> re.Pattern[str]:
 
 
 def excluded(
-    patterns: Sequence[str], names: Collection[str], problem: Problem, others: Collection[str] = ()
+    patterns: Sequence[str], names: Collection[str], spec: DataSpec, others: Collection[str] = ()
 ) -> set[str]:
     """Return the recordings that ``exclude`` names, by themselves or else by a folder.
 
@@ -84,11 +84,11 @@ def excluded(
             if any(fits(str(folder)) for folder in PurePosixPath(spelt).parents[:-1])
         }
         is_file_type = pattern.startswith("*.")  # It names no one, and may be a precaution.
-        if not own and problem.folder and not is_file_type:
+        if not own and spec.folder and not is_file_type:
             files = [PurePosixPath(name).name for name in names]
             nearest = difflib.get_close_matches(pattern, files, n=1, cutoff=0)
             raise RecordingError(
-                f"No recording of {problem.dataset_name!r} matches {pattern!r}, which 'exclude' "
+                f"No recording of {spec.dataset_name!r} matches {pattern!r}, which 'exclude' "
                 f"lists. The nearest is {listing(map(repr, nearest)) or 'none'}. Correct it, or "
                 "remove it if its file is gone."
             )
@@ -103,14 +103,14 @@ def filled(template: str, columns: Mapping[str, str]) -> str:
     return template
 
 
-def named_values(problem: Problem) -> set[str]:
+def named_values(spec: DataSpec) -> set[str]:
     """Return the values of columns that the task file names, such as a site called ``NA``."""
-    dataset = problem.dataset
+    dataset = spec.dataset
     return {*dataset.labels.codes, *(name for own in dataset.where.values() for name in own.names)}
 
 
 def with_participants(
-    path: Path, rows: Rows, problem: Problem, unused: Collection[str] = ()
+    path: Path, rows: Rows, spec: DataSpec, unused: Collection[str] = ()
 ) -> tuple[Rows, list[LeftOut]]:
     """Add to each recording's columns its subject's row of the table at ``path``.
 
@@ -118,14 +118,14 @@ def with_participants(
     ``unused`` need no row.
     """
     recorded = {plain_name(row.get("subject", "1")) for row in rows.values()}
-    people = _read_people(path, recorded, problem)
+    people = _read_people(path, recorded, spec)
     joined, rowless = {}, set()
     for name, row in rows.items():
         subject = row.get("subject", "1")
         person = people.get(plain_name(subject), {})
         joined[name] = person | {key: cell for key, cell in row.items() if cell}
         joined[name]["subject"] = subject
-        if name in unused or failed_columns(problem, row, filled_columns([row])):
+        if name in unused or failed_columns(spec, row, filled_columns([row])):
             continue
         if not person:
             rowless.add(subject)
@@ -136,14 +136,14 @@ def with_participants(
             )
     spare = [person for name, person in people.items() if name not in recorded]
     if rowless:
-        _report_rowless(path, sorted(rowless, key=natural), spare, problem)
+        _report_rowless(path, sorted(rowless, key=natural), spare, spec)
     reason = "in the table of participants, with no recording"
     return joined, [LeftOut("", reason, person["subject"], person) for person in spare]
 
 
-def _read_people(path: Path, recorded: set[str], problem: Problem) -> Rows:
+def _read_people(path: Path, recorded: set[str], spec: DataSpec) -> Rows:
     """Of several columns of names, take the one that most recordings' subjects are in."""
-    table = read_rows(path, SUBJECT_COLUMNS, texts=named_values(problem))
+    table = read_rows(path, SUBJECT_COLUMNS, texts=named_values(spec))
     if not table:
         return {}
     key = max(
@@ -163,12 +163,12 @@ def _read_people(path: Path, recorded: set[str], problem: Problem) -> Rows:
 
 
 def _report_rowless(
-    path: Path, subjects: list[str], spare: list[dict[str, str]], problem: Problem
+    path: Path, subjects: list[str], spare: list[dict[str, str]], spec: DataSpec
 ) -> None:
     """A row that is under a misspelt name would not be seen by ``where``."""
     lack = f"{path} has no row for the subjects {listing(subjects)}"
-    deciding = sorted((filled_columns(spare) - {"subject"}) & problem.dataset.where.keys())
-    if deciding and problem.folder:
+    deciding = sorted((filled_columns(spare) - {"subject"}) & spec.dataset.where.keys())
+    if deciding and spec.folder:
         raise RecordingError(
             f"{lack}, so 'where: {deciding[0]}' cannot judge them. Its rows for "
             f"{listing(person['subject'] for person in spare)} have no recording. Spell each "

@@ -7,7 +7,7 @@ from typing import Any
 
 from cortally.base.errors import RecordingError
 from cortally.base.hashing import hash_json
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.catalog.conditions import as_number
 from cortally.catalog.sources.local import OwnFiles
 from cortally.mlproject.data.csv_recording import read_csv_recording
@@ -28,7 +28,7 @@ from cortally.mlproject.data.xdf import XDF_ENDINGS
 
 def own_recording(
     source: OwnFiles,
-    problem: Problem,
+    spec: DataSpec,
     folder: Path,
     name: str,
     columns: Mapping[str, str],
@@ -44,7 +44,7 @@ def own_recording(
         if events and not table:
             raise RecordingError(f"{name} is fMRI, so 'events' must name a table of onsets.")
         written = others.get("mask") or source.mask
-        mask = table_path(filled(written, columns), folder, problem) if written else None
+        mask = table_path(filled(written, columns), folder, spec) if written else None
         read, content = nifti_reader(path, mask, _positive(name, others, "tr") or source.tr)
     elif path.suffix.lower() in CSV_ENDINGS:
         if not source.csv:
@@ -55,20 +55,20 @@ def own_recording(
         # A unit of the file's own is applied later, as for any other format.
         own = {"sfreq": _positive(name, others, "sfreq"), "unit": others.get("unit") and "V"}
         layout = source.csv.model_copy(update={key: value for key, value in own.items() if value})
-        channels = problem.dataset.channels.keep
+        channels = spec.dataset.channels.keep
         read = partial(read_csv_recording, path, layout, channels)
         content = hash_json([content, layout.identity(), channels])
         has_clock = True
     elif path.name.lower().endswith(XDF_ENDINGS):
-        read = partial(read_file, path, xdf=source.xdf, modality=problem.task.modality)
-        content = hash_json([content, source.xdf.identity(), problem.task.modality])
+        read = partial(read_file, path, xdf=source.xdf, modality=spec.modality)
+        content = hash_json([content, source.xdf.identity(), spec.modality])
         has_clock = True
     if table and has_clock:
         table, read = timed_table(table, read, source.origin, name, content)
     if not (is_own or table or is_nifti(path)):
         files = [events] if events else event_files_beside(path)
         if files:
-            triggers, used = problem.dataset.triggers, sorted(problem.dataset.codes)
+            triggers, used = spec.dataset.triggers, sorted(spec.dataset.codes)
             read = partial(read_with_events, read, files, triggers, used, replace=bool(events))
             how = [bool(events), triggers.identity(), used]
             content = hash_json([content, [content_of(file) for file in files], how])

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.catalog.sources.hosted import PublishedSource
 from cortally.catalog.sources.local import FilesSource
 from cortally.mlproject.data.patterns import match_files
@@ -11,27 +11,27 @@ from cortally.mlproject.data.sources import files, hosted
 from cortally.mlproject.data.sources.own_files import is_excluded
 
 
-def find(source: PublishedSource, problem: Problem, data: Path | None) -> Found:
+def find(source: PublishedSource, spec: DataSpec, data: Path | None) -> Found:
     """List the files that match, at whatever depth of the dataset's folder they were unpacked."""
-    folder = _obtain(source, problem, data, asked=False)
+    folder = _obtain(source, spec, data, asked=False)
     roots = _roots(source, folder, nested=True)
     hosted.refuse_copies(roots)
     own = FilesSource(
         pattern=source.pattern, exclude=source.exclude, participants=source.participants
     )
-    found = files.find(own, problem, roots[0] if roots else folder, screen=False)
+    found = files.find(own, spec, roots[0] if roots else folder, screen=False)
     # A layout may change this order to the one in which NeuralBench lists the recordings.
     recordings = sorted((own for own in found if isinstance(own, Recording)), key=Recording.order)
     left_out = [own for own in found if isinstance(own, LeftOut)]
-    return hosted.completed(source, problem, [*recordings, *left_out])
+    return hosted.completed(source, spec, [*recordings, *left_out])
 
 
-def download(source: PublishedSource, problem: Problem, data: Path | None) -> None:
+def download(source: PublishedSource, spec: DataSpec, data: Path | None) -> None:
     """Fetch what is missing, whatever its size."""
-    _obtain(source, problem, data, asked=True)
+    _obtain(source, spec, data, asked=True)
 
 
-def _obtain(source: PublishedSource, problem: Problem, data: Path | None, asked: bool) -> Path:
+def _obtain(source: PublishedSource, spec: DataSpec, data: Path | None, asked: bool) -> Path:
     def holds(folder: Path, nested: bool) -> bool:
         return bool(_roots(source, folder, nested))
 
@@ -43,7 +43,7 @@ def _obtain(source: PublishedSource, problem: Problem, data: Path | None, asked:
         if not any(is_excluded([pattern], name) for name in required)
     ]
     source = source.model_copy(update={"exclude": tuple(unwanted)})
-    return hosted.obtain(source, problem, data, holds=holds, asked=asked)
+    return hosted.obtain(source, spec, data, holds=holds, asked=asked)
 
 
 def _roots(source: PublishedSource, folder: Path, nested: bool) -> list[Path]:

@@ -10,7 +10,7 @@ import numpy as np
 from cortally.base.errors import RecordingError
 from cortally.base.hashing import hash_file, hash_json
 from cortally.base.imports import lacks_extra
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.catalog.sources.local import CvepSource
 from cortally.mlproject.data.recording import Recording
 
@@ -31,7 +31,7 @@ def recordings_file(subject: int = 1) -> Path | None:
     return path if path.is_file() else None
 
 
-def find(source: CvepSource, problem: Problem, data: Path | None) -> list[Recording]:
+def find(source: CvepSource, spec: DataSpec, data: Path | None) -> list[Recording]:
     """List a subject's five blocks as runs. A block shows each of the 20 codes once."""
     path = _required_file(source.subject)
     content = hash_file(path)

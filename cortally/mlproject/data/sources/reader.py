@@ -13,7 +13,7 @@ import cloudpickle
 from cortally.base.errors import CortallyError, RecordingError, describe
 from cortally.base.hashing import hash_json
 from cortally.base.phrases import listing
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.catalog.own.fingerprint import fingerprint, named_files
 from cortally.catalog.own.importing import import_object, importing_from, locate
 from cortally.catalog.sources.local import OwnFiles
@@ -24,14 +24,14 @@ from cortally.mlproject.data.recording import Found, LeftOut, Recording
 from cortally.mlproject.data.sources.own_files import root_folder
 
 
-def find(source: ReaderSource, problem: Problem, data: Path | None) -> Found:
+def find(source: ReaderSource, spec: DataSpec, data: Path | None) -> Found:
     """Call the reader. Its code and arguments count as content, so no edit meets a stale cache."""
-    folder = root_folder(OwnFiles(root=source.root), problem, data).absolute()
-    reference, home = locate(source.reader, problem.folder)
+    folder = root_folder(OwnFiles(root=source.root), spec, data).absolute()
+    reference, home = locate(source.reader, spec.folder)
     with importing_from(home, afresh=True):
         reader = import_object(reference, home)
-        parts = (reader, named_files(source.arguments, problem.folder))
-        how = [fingerprint(parts, source.reader, problem.folder).sha256, source.arguments]
+        parts = (reader, named_files(source.arguments, spec.folder))
+        how = [fingerprint(parts, source.reader, spec.folder).sha256, source.arguments]
         try:
             found: Found = [
                 one if isinstance(one, LeftOut) else _sealed(one, how, home)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cortally.base.hashing import hash_json
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.catalog.sources.local import SimulatedSource
 from cortally.mlproject.data.recording import Recording
 
@@ -24,7 +24,7 @@ _MIN_SECONDS = 40
 _N_DIPOLES = 20
 
 
-def find(source: SimulatedSource, problem: Problem, data: Path | None) -> list[Recording]:
+def find(source: SimulatedSource, spec: DataSpec, data: Path | None) -> list[Recording]:
     """List the simulated recordings. Their events have the codes 0, 1, ..."""
     return [
         Recording(

@@ -8,7 +8,7 @@ from pathlib import Path
 from cortally.base.errors import RecordingError
 from cortally.base.hashing import hash_json
 from cortally.base.phrases import counted, listing
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.catalog.sources.libraries import SleepPhysionetSource
 from cortally.mlproject.data.edf import read_edf
 from cortally.mlproject.data.events import Event, EventTable
@@ -32,11 +32,11 @@ _CHANNELS = ["EEG Fpz-Cz", "EEG Pz-Oz"]
 _STAGES = {"W": "W", "1": "N1", "2": "N2", "3": "N3", "4": "N3", "R": "R"}
 
 
-def find(source: SleepPhysionetSource, problem: Problem, data: Path | None) -> Found:
+def find(source: SleepPhysionetSource, spec: DataSpec, data: Path | None) -> Found:
     """List the nights found below ``data``, each as a session."""
-    folder = library_folder(problem, data)
+    folder = library_folder(spec, data)
     if not _nights(folder) or marker(folder, _NAME).exists():
-        download(source, problem, data, asked=False)
+        download(source, spec, data, asked=False)
     nights = _nights(folder)
     if halves := [path.name for own in nights.values() if len(own) < 2 for path in own.values()]:
         raise RecordingError(
@@ -44,12 +44,12 @@ def find(source: SleepPhysionetSource, problem: Problem, data: Path | None) -> F
             "with --download."
         )
     subjects = {subject for subject, _ in nights}
-    is_whole = set(wanted_subjects(problem, SUBJECTS)) <= subjects
+    is_whole = set(wanted_subjects(spec, SUBJECTS)) <= subjects
     ordered = sorted(nights.items())
-    if problem.dataset.events.edges:
+    if spec.dataset.events.edges:
         # In trimming the nights, NeuralBench sorts them by the letters that end a hypnogram's name.
         ordered.sort(key=lambda item: (item[1]["HYPNOGRAM"].name[6:8].upper(), item[0][1]))
-    return unwanted_subjects(problem, SUBJECTS, subjects) + [
+    return unwanted_subjects(spec, SUBJECTS, subjects) + [
         Recording(
             name=own["PSG"].name,
             content=hash_json([hash_recording(own["PSG"]), _CHANNELS]),
@@ -64,19 +64,19 @@ def find(source: SleepPhysionetSource, problem: Problem, data: Path | None) -> F
 
 
 def download(
-    source: SleepPhysionetSource, problem: Problem, data: Path | None, asked: bool = True
+    source: SleepPhysionetSource, spec: DataSpec, data: Path | None, asked: bool = True
 ) -> None:
     """Fetch the subjects that lack a night."""
     from mne.datasets.sleep_physionet import age
 
-    folder = library_folder(problem, data)
+    folder = library_folder(spec, data)
     whole = {key for key, own in _nights(folder).items() if len(own) == 2}
     whole |= {(13, 2), (36, 1), (52, 1)}  # These nights were lost.
-    subjects = [s for s in wanted_subjects(problem, SUBJECTS) if not {(s, 1), (s, 2)} <= whole]
+    subjects = [s for s in wanted_subjects(spec, SUBJECTS) if not {(s, 1), (s, 2)} <= whole]
     url = os.environ.get("CORTALLY_SLEEP_EDF_URL") or age.BASE_URL
     if subjects:
         what = counted(len(subjects), "subject")
-        announce(problem, folder, what, len(subjects) * _BYTES_PER_SUBJECT, asked=asked)
+        announce(spec, folder, what, len(subjects) * _BYTES_PER_SUBJECT, asked=asked)
     fetch = partial(age.fetch_data, path=folder, base_url=url, on_missing="ignore", verbose="error")
     fetch_files(folder, _NAME, _PATTERN, lambda: [fetch([subject]) for subject in subjects])
 

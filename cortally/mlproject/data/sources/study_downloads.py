@@ -15,7 +15,7 @@ from unittest.mock import patch
 from requests.adapters import HTTPAdapter
 
 from cortally.base.errors import InputError
-from cortally.catalog import Problem
+from cortally.catalog import DataSpec
 from cortally.catalog.sources.hosted import Download, PublishedSource
 from cortally.mlproject.data.downloads.connection import RETRY, lending_session, open_session
 from cortally.mlproject.data.downloads.copies import Copy
@@ -35,10 +35,10 @@ def check_folder(study: Any) -> None:
         )
 
 
-def download_study(study: Any, problem: Problem) -> None:
+def download_study(study: Any, spec: DataSpec) -> None:
     """Fetch what the study lacks."""
     with ExitStack() as stack:
-        for replacement in _replacements(study, problem):
+        for replacement in _replacements(study, spec):
             stack.enter_context(replacement)
         if wraps_moabb(study) and not _is_whole(study):
             # Such a study lists the subjects that arrived, and would never ask for the others.
@@ -54,7 +54,7 @@ def _is_whole(study: Any) -> bool:
         return False
 
 
-def _replacements(study: Any, problem: Problem) -> Iterator[Any]:
+def _replacements(study: Any, spec: DataSpec) -> Iterator[Any]:
     from neuralfetch import download  # type: ignore[import-not-found]
 
     own = known(study)
@@ -71,19 +71,19 @@ def _replacements(study: Any, problem: Problem) -> Iterator[Any]:
         yield patch.object(type(study), "requirements", own.requirements)
     if own.origin:
         client = getattr(download, own.origin.host.capitalize())
-        yield patch.object(client, "_download", _pinned(own.origin, problem))
+        yield patch.object(client, "_download", _pinned(own.origin, spec))
     if type(study).__name__ == "Gifford2022Large":
         # It brings its own pictures, and would stop for the password of all THINGS pictures.
         yield patch(f"{type(study).__module__}.download_things_images")
 
 
-def _pinned(origin: Download, problem: Problem) -> Callable[..., None]:
+def _pinned(origin: Download, spec: DataSpec) -> Callable[..., None]:
     """Return cortally's own download, to stand in for a client that takes the latest version."""
     source = PublishedSource(kind="published", pattern=origin.include[0], download=origin)
-    check = partial(check_listing, source, problem)
+    check = partial(check_listing, source, spec)
 
     def complete(client: Any, overwrite: bool = False) -> None:
-        copy = Copy(origin, client._dl_dir, lambda name: True, problem.dataset.licence, check)
+        copy = Copy(origin, client._dl_dir, lambda name: True, spec.dataset.licence, check)
         copy.complete(asked=True, is_empty=True)
 
     return complete
