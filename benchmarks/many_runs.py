@@ -17,8 +17,8 @@ import yaml
 from cortally.catalog import read_task
 from cortally.mlproject.choices import Choices
 from cortally.mlproject.cluster.compute import Compute
+from cortally.mlproject.executor import Sweep
 from cortally.mlproject.plan import first_seeds, plan_jobs
-from cortally.mlproject.sweep import Sweep
 from cortally.tracking import paging, search
 from cortally.tracking.store import Store, open_store
 

@@ -60,8 +60,8 @@ def time_tracking() -> None:
 def one_run(folder: Path, uri: str, epochs: int, seed: int) -> tuple[float, float, float]:
     """Return the seconds of fitting, of waiting for tracking, and of sending in the background."""
     from cortally.mlproject.choices import Choices
+    from cortally.mlproject.executor import Sweep
     from cortally.mlproject.plan import plan_jobs
-    from cortally.mlproject.sweep import Sweep
     from cortally.tracking import connection
     from cortally.tracking.outbox import recovery
     from cortally.tracking.schema import TRAINING_TIME

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from cortally.analysis.judgement import Judgement
-    from cortally.mlproject.train import Outcome
+    from cortally.mlproject.training import Outcome
 
 
 def chatter_to_stderr() -> AbstractContextManager[object]:

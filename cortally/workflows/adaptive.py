@@ -25,11 +25,11 @@ from cortally.base.phrases import counted, listing
 from cortally.base.shortages import job_failure
 from cortally.base.terminal import say
 from cortally.base.validation import as_seconds
-from cortally.mlproject.attempts import Orders
+from cortally.mlproject.batches import Orders
 from cortally.mlproject.choices import Choices
 from cortally.mlproject.cluster.compute import Compute
+from cortally.mlproject.executor import Sweep
 from cortally.mlproject.plan import Cell, jobs_of, plan_cells
-from cortally.mlproject.sweep import Sweep
 from cortally.scores.published import join_published
 from cortally.scores.runs import read_runs
 from cortally.scores.scales import as_fractions

@@ -11,11 +11,11 @@ import pandas as pd
 from cortally.base.errors import NoRunsError, RecordingError
 from cortally.base.notes import collect_notes, warn
 from cortally.base.terminal import say
-from cortally.mlproject.attempts import Orders
+from cortally.mlproject.batches import Orders
 from cortally.mlproject.choices import Choices
 from cortally.mlproject.data.downloads.permission import downloads_forbidden
+from cortally.mlproject.jobs import last_snapshot
 from cortally.mlproject.plan import Cell, Job, jobs_of, plan_cells
-from cortally.mlproject.unfinished import last_snapshot
 from cortally.tracking.paging import StoredRun
 from cortally.tracking.schema import Tag
 from cortally.tracking.search import failed_runs, runs_by_key

@@ -12,7 +12,7 @@ from cortally.base.phrases import unknown
 from cortally.base.validation import check_types, type_checked
 from cortally.catalog.lookup import as_task
 from cortally.catalog.settings import as_list
-from cortally.mlproject.attempts import Orders
+from cortally.mlproject.batches import Orders
 from cortally.mlproject.choices import Choices
 from cortally.mlproject.cluster.compute import Compute
 from cortally.mlproject.devices import on_device

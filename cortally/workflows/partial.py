@@ -14,9 +14,9 @@ from cortally.mlproject.choices import Choices
 from cortally.mlproject.cluster.compute import Compute
 from cortally.mlproject.data import load_windows
 from cortally.mlproject.data.sources import download_recordings
+from cortally.mlproject.executor import Sweep
 from cortally.mlproject.models import check_model_fits
 from cortally.mlproject.plan import Job, plan_cells
-from cortally.mlproject.sweep import Sweep
 from cortally.tracking.launched import vacant
 from cortally.tracking.schema import Tag
 from cortally.tracking.search import failed_runs, runs_by_key

@@ -13,9 +13,9 @@ from cortally.base.errors import CortallyError, InputError, describe
 from cortally.base.notes import collect_notes
 from cortally.base.phrases import counted, listing, unknown
 from cortally.mlproject.cluster.compute import Compute
-from cortally.mlproject.description import job_tags
+from cortally.mlproject.executor import Claim, Sweep
 from cortally.mlproject.plan import Job
-from cortally.mlproject.sweep import Claim, Sweep
+from cortally.mlproject.record import job_tags
 from cortally.scores.model_variants import EVERY_MODEL
 from cortally.scores.scales import names_metric
 from cortally.tracking.schema import BENCHMARK_RUN_NAME, Kind

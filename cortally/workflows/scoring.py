@@ -23,9 +23,9 @@ from cortally.mlproject.ceilinged.entrants import FLOOR, Entrant, OwnBenchmark, 
 from cortally.mlproject.ceilinged.loading import load_benchmark
 from cortally.mlproject.ceilinged.runs import Trial, remarks, run_trial, stated
 from cortally.mlproject.devices import on_device
+from cortally.mlproject.executor import Sweep
 from cortally.mlproject.libraries import Member, runs_to_replace
 from cortally.mlproject.plan import first_seeds
-from cortally.mlproject.sweep import Sweep
 from cortally.tracking import schema
 from cortally.tracking.launched import vacant
 from cortally.tracking.outbox.recovery import await_delivery

@@ -1,8 +1,8 @@
 """One training run."""
 
+from cortally.mlproject.executor import Sweep
 from cortally.mlproject.plan import Job
-from cortally.mlproject.sweep import Sweep
-from cortally.mlproject.train import Outcome
+from cortally.mlproject.training import Outcome
 from cortally.tracking.launched import vacant
 from cortally.tracking.schema import Kind, Tag
 from cortally.tracking.writer import open_run

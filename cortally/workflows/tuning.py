@@ -19,8 +19,8 @@ from cortally.base.validation import type_checked
 from cortally.catalog.settings import as_list
 from cortally.mlproject.choices import Choices
 from cortally.mlproject.devices import on_device
+from cortally.mlproject.executor import Sweep
 from cortally.mlproject.plan import Job, first_seeds, given_models, plan_jobs
-from cortally.mlproject.sweep import Sweep
 from cortally.mlproject.tuning.ledger import Ledger
 from cortally.mlproject.tuning.outcome import Found
 from cortally.mlproject.tuning.sharing import SharedStudy

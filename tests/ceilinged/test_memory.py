@@ -10,7 +10,7 @@ import pytest
 
 from cortally.base.shortages import free_memory
 from cortally.benchmarks import EncodingBenchmark, score_benchmark
-from cortally.mlproject import memory_limits
+from cortally.mlproject import memory
 from tests.recordings import write_folder, write_task
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="The limits are Linux's.")
@@ -45,8 +45,8 @@ def test_a_layer_too_wide_is_refused_after_one_stimulus(monkeypatch):
     network.register_forward_hook(lambda _, given, __: seen.append(len(given[0])))
     responses, stimuli = np.random.default_rng(0).normal(size=(3000, 2, 1)), np.ones((3000, 1, 1))
     benchmark = EncodingBenchmark("sim", responses, stimuli=stimuli)
-    room = memory_limits.Room(2**30, "in this test")
-    monkeypatch.setattr(memory_limits, "free_memory", lambda: room)
+    room = memory.Room(2**30, "in this test")
+    monkeypatch.setattr(memory, "free_memory", lambda: room)
     with pytest.raises(MemoryError, match=r"GiB more memory, and 1\.00 GiB is free") as refusal:
         score_benchmark(benchmark, network)
     assert seen == [1]

@@ -17,19 +17,17 @@ import pytest
 from cortally.base.errors import InputError, StoreError
 from cortally.catalog import read_task
 from cortally.mlproject import forecast
-from cortally.mlproject.attempts import Orders
-from cortally.mlproject.batches import Batch, make_batches
+from cortally.mlproject.batches import Batch, Orders, make_batches
 from cortally.mlproject.choices import Choices
-from cortally.mlproject.cluster import pools, shipping, slurm, worker
+from cortally.mlproject.cluster import dispatch, shipping, slurm, worker
 from cortally.mlproject.cluster.compute import Compute, SlurmSpec
-from cortally.mlproject.cluster.detach import coordinator_script
 from cortally.mlproject.cluster.dispatch import Dispatch
 from cortally.mlproject.cluster.slots import Machine, local_slots
-from cortally.mlproject.cluster.slurm import worker_options
+from cortally.mlproject.cluster.slurm import coordinator_script, worker_options
 from cortally.mlproject.data import load_windows
+from cortally.mlproject.executor import Sweep
 from cortally.mlproject.plan import plan_jobs
-from cortally.mlproject.sweep import Sweep
-from cortally.mlproject.train import Outcome
+from cortally.mlproject.training import Outcome
 from cortally.tracking import paging, search
 from cortally.tracking.store import open_store
 from tests.conftest import installed
@@ -251,7 +249,7 @@ def test_a_new_worker_waits_for_a_store_that_is_away(lab, monkeypatch):
 
 def test_a_scheduler_that_is_away_is_named(lab, monkeypatch):
     write_all(lab.folder)
-    monkeypatch.setattr(pools, "_CONNECT_S", 0.3)
+    monkeypatch.setattr(dispatch, "_CONNECT_S", 0.3)
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unheard.getsockname()[1]}"

@@ -13,9 +13,9 @@ import cortally
 from cortally.base.errors import MixedProtocolsError
 from cortally.catalog import read_model, read_task
 from cortally.mlproject.choices import Choices
+from cortally.mlproject.executor import Sweep
 from cortally.mlproject.libraries import installed_versions
 from cortally.mlproject.plan import plan_jobs
-from cortally.mlproject.sweep import Sweep
 from cortally.tracking.environment import describe_environment, library_names
 from cortally.tracking.store import open_store
 from tests.recordings import write_folder, write_task

@@ -12,8 +12,8 @@ from cortally.benchmarks import EncodingBenchmark
 from cortally.catalog.fixes import FIXES, Fix
 from cortally.mlproject.choices import Choices
 from cortally.mlproject.data import signals
+from cortally.mlproject.executor import Sweep
 from cortally.mlproject.plan import plan_jobs
-from cortally.mlproject.sweep import Sweep
 from cortally.tracking.store import open_store
 from tests.recordings import write_folder, write_task
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import cortally
-from cortally.mlproject.cluster.logs import log_folder
+from cortally.mlproject.cluster.pool import log_folder
 from cortally.mlproject.data.sources.moabb import fetch_subject
 from tests.ibl.files import Folders
 from tests.workflows.test_aggregator import Theirs

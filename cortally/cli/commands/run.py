@@ -124,7 +124,7 @@ def execute(args: argparse.Namespace) -> int:
 
 
 def _adaptive(args: argparse.Namespace, tasks: list[str], models: list[str]) -> int:
-    from cortally.mlproject.attempts import Orders
+    from cortally.mlproject.batches import Orders
     from cortally.mlproject.memory import keep_freed_memory
     from cortally.mlproject.plan import first_seeds
     from cortally.workflows.adaptive import AdaptiveSweep
@@ -148,7 +148,7 @@ def _adaptive(args: argparse.Namespace, tasks: list[str], models: list[str]) -> 
 
 def _detach(args: argparse.Namespace, tasks: list[str], models: list[str]) -> int:
     """Refuse now what the job would refuse after its wait, as far as that needs no recordings."""
-    from cortally.mlproject.cluster.detach import submit
+    from cortally.mlproject.cluster.slurm import submit
     from cortally.mlproject.plan import first_seeds, plan_cells
     from cortally.tracking.connection import resolve_uri
 
@@ -176,7 +176,7 @@ def _detach(args: argparse.Namespace, tasks: list[str], models: list[str]) -> in
 
 
 def _dry_run(args: argparse.Namespace, tasks: list[str], models: list[str]) -> int:
-    from cortally.mlproject.attempts import Orders
+    from cortally.mlproject.batches import Orders
     from cortally.mlproject.plan import first_seeds
     from cortally.workflows.dry_run import dry_run
 

@@ -30,7 +30,7 @@ from cortally.mlproject.ceilinged.score import (
 from cortally.mlproject.ceilinged.similarity import agreement, geometry
 from cortally.mlproject.ceilinged.stimuli import Stimuli
 from cortally.mlproject.data.cache import Entry
-from cortally.mlproject.memory_limits import require_memory
+from cortally.mlproject.memory import require_memory
 
 
 class EncodingBenchmark(OwnBenchmark):

@@ -16,7 +16,7 @@ from cortally.mlproject.data.leakage import duplicate_findings
 from cortally.mlproject.data.loading import windows_entry
 from cortally.mlproject.data.quality import recording_findings
 from cortally.mlproject.data.splits import UNUSED
-from cortally.mlproject.memory_limits import require_memory
+from cortally.mlproject.memory import require_memory
 
 
 @dataclass(frozen=True)

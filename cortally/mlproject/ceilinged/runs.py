@@ -13,10 +13,10 @@ from cortally.catalog.fixes import FIXES, hashed_fixes
 from cortally.metrics.ceiling_kinds import CEILED
 from cortally.mlproject.ceilinged.entrants import Entrant, OwnBenchmark
 from cortally.mlproject.ceilinged.score import Score, as_score
-from cortally.mlproject.description import settings_tags
 from cortally.mlproject.devices import current_device
 from cortally.mlproject.libraries import installed_versions
 from cortally.mlproject.memory import peak_memory_mb, reset_peak_memory
+from cortally.mlproject.record import settings_tags
 from cortally.tracking import schema
 from cortally.tracking.ceilinged import ScoreRecord
 from cortally.tracking.environment import NO_LIBRARY, describe_environment

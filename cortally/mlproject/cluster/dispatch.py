@@ -1,34 +1,39 @@
 """Hands batches to a cluster, the longest first, and only as many at once as it has workers."""
 
+import logging
 import pickle
 import time
 import uuid
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from distributed import Future, KilledWorker
+import dask
+from distributed import Client, Future, KilledWorker
 from distributed.scheduler import NoValidWorkerError, NoWorkerError
 
 from cortally.base.errors import CortallyError, InputError, StoreError, TrainingError, describe
 from cortally.base.notes import warn
 from cortally.base.terminal import say
 from cortally.base.version import VERSION
-from cortally.mlproject.attempts import Busy, Orders, Result
-from cortally.mlproject.batches import Batch
+from cortally.mlproject.batches import Batch, Busy, Orders, Result
 from cortally.mlproject.cluster import worker
-from cortally.mlproject.cluster.pool import CPU, GPU, Pool, task_key
+from cortally.mlproject.cluster.compute import Compute
+from cortally.mlproject.cluster.local import local_pool
+from cortally.mlproject.cluster.pool import CPU, GPU, SCHEDULER_CONFIG, Pool, task_key
 from cortally.mlproject.cluster.shipping import Receipt, UnsendableError, pack, samples_file
+from cortally.mlproject.cluster.slots import Slot
+from cortally.mlproject.cluster.slurm import slurm_pool
 from cortally.mlproject.forecast import Forecast
+from cortally.mlproject.jobs import last_snapshot
 from cortally.mlproject.plan import Job
-from cortally.mlproject.train import Outcome
-from cortally.mlproject.unfinished import last_snapshot
+from cortally.mlproject.training import Outcome
 from cortally.tracking.paging import StoredRun
 from cortally.tracking.search import state_of_key
 from cortally.tracking.store import Store
@@ -297,3 +302,41 @@ class Dispatch:
 def _is_in_service(about: dict[str, Any]) -> bool:
     """A worker that retires, or that Dask has paused for its memory, takes no further task."""
     return about["status"] == "running" or "executing" in about["metrics"].get("task_counts", ())
+
+
+_CONNECT_S = 10
+
+
+@contextmanager
+def open_pool(compute: Compute, slots: Sequence[Slot]) -> Iterator[Pool]:
+    """Yield a connected cluster. One that this started is gone afterwards."""
+    logger = logging.getLogger("distributed")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL + 1)  # The sweep reports what happens to its runs.
+    large = {"distributed.admin.large-graph-warning-threshold": "10GB"}
+    try:
+        with dask.config.set(SCHEDULER_CONFIG | large):
+            if compute.scheduler:
+                opened = _existing(compute.scheduler)
+            else:
+                opened = slurm_pool(compute.slurm_spec) if compute.slurm else local_pool(slots)
+            with opened as pool:
+                yield pool
+    finally:
+        logger.setLevel(level)
+
+
+@contextmanager
+def _existing(address: str) -> Iterator[Pool]:
+    try:
+        client = Client(address, timeout=_CONNECT_S, set_as_default=False)
+    except Exception as error:  # Each protocol has its own exceptions.
+        raise CortallyError(
+            f"Cannot connect to the Dask scheduler at {address} ({describe(error).rstrip('.')}). "
+            "Start it, or correct --scheduler. For tls://, name the certificates in Dask's "
+            "configuration."
+        ) from error
+    try:
+        yield Pool(client)
+    finally:
+        client.close()

@@ -20,7 +20,6 @@ from distributed import Client, LocalCluster, Security
 from cortally.base.errors import CortallyError
 from cortally.base.phrases import counted
 from cortally.base.terminal import say
-from cortally.mlproject.cluster.logs import log_folder
 from cortally.mlproject.cluster.pool import (
     CPU,
     GPU,
@@ -28,6 +27,7 @@ from cortally.mlproject.cluster.pool import (
     SCHEDULER_OPTIONS,
     WORKER_FLAGS,
     Pool,
+    log_folder,
     worker_environment,
 )
 from cortally.mlproject.cluster.slots import Slot

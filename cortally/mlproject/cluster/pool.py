@@ -1,11 +1,16 @@
 """What every kind of cluster offers a sweep, and the Dask settings that cortally's own share."""
 
+import shutil
+import tempfile
+import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from distributed import Client, Future
 
+from cortally.base.folders import cache_folder, make_folder
 from cortally.mlproject.cluster.compute import MAX_WORKERS
 
 GPU, CPU = "GPU", "CPU"
@@ -90,3 +95,19 @@ class Pool:
         self._placeholders = [future for future in self._placeholders if not future.done()][:wanted]
         if keys := [task_key() for _ in range(wanted - len(self._placeholders))]:
             self._placeholders += self.client.map(len, keys, key=keys, resources={"placeholder": 1})
+
+
+_KEPT_S = 30 * 24 * 3600
+# The cache may be a folder in which the user keeps logs too.
+_PREFIX = "cortally-"
+
+
+def log_folder() -> Path:
+    """Make a folder in the cache that only its owner reads, and remove those unused for a month."""
+    root = make_folder(cache_folder().absolute() / "logs")
+    for folder in root.glob(f"{_PREFIX}{'[0-9]' * 8}-{'[0-9]' * 6}-*"):
+        with suppress(OSError):
+            last = max(path.stat().st_mtime for path in (folder, *folder.iterdir()))
+            if time.time() - last > _KEPT_S:
+                shutil.rmtree(folder)
+    return Path(tempfile.mkdtemp(prefix=time.strftime(f"{_PREFIX}%Y%m%d-%H%M%S-"), dir=root))

@@ -9,7 +9,7 @@ from cortally.base.notes import collect_notes
 from cortally.catalog import ModelSetup, Recipe
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.devices import current_device, named_device
-from cortally.mlproject.memory_limits import is_checked, require_memory
+from cortally.mlproject.memory import is_checked, require_memory
 from cortally.mlproject.models.balance import epoch_size
 from cortally.mlproject.models.layout import Layout
 

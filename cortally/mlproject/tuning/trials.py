@@ -13,10 +13,10 @@ from cortally.base.terminal import say
 from cortally.catalog import ModelSetup
 from cortally.metrics import DEFAULT_MONITORS, main_scores
 from cortally.mlproject.data import Windows
-from cortally.mlproject.description import job_config, job_params
 from cortally.mlproject.models import validate_model
 from cortally.mlproject.models.fit import StopTraining
-from cortally.mlproject.train import log_epoch
+from cortally.mlproject.record import job_config, job_params
+from cortally.mlproject.training import log_epoch
 from cortally.mlproject.tuning.ledger import Attempt
 from cortally.mlproject.tuning.sampling import Trial
 from cortally.mlproject.tuning.storage import FAILURES

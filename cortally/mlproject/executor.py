@@ -11,21 +11,20 @@ from cortally.base.errors import StoreError, describe
 from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import counted, listing
 from cortally.base.terminal import progress_bar, say
-from cortally.mlproject.at_chance import advice, judge_folds
-from cortally.mlproject.attempts import Busy, Orders, Result, attempt
-from cortally.mlproject.batches import Batch, make_batches
+from cortally.mlproject.batches import Batch, Busy, Orders, Result, attempt, make_batches
+from cortally.mlproject.chance import advice, judge_folds
 from cortally.mlproject.checks import check_loggable, check_targets
 from cortally.mlproject.cluster.compute import Compute
 from cortally.mlproject.cluster.slots import local_slots, this_machine
 from cortally.mlproject.contract import check_on_task, needs_trial
 from cortally.mlproject.data import Windows, load_windows
-from cortally.mlproject.description import remarks
 from cortally.mlproject.forecast import Forecast, time_left
+from cortally.mlproject.jobs import remove_snapshots
 from cortally.mlproject.libraries import installed_versions
 from cortally.mlproject.models import check_model_fits
 from cortally.mlproject.plan import Job
-from cortally.mlproject.train import Measured, Outcome
-from cortally.mlproject.unfinished import remove_snapshots
+from cortally.mlproject.record import remarks
+from cortally.mlproject.training import Measured, Outcome
 from cortally.tracking.channels import UNDELIVERED
 from cortally.tracking.outbox.recovery import await_delivery, delivery_wait
 from cortally.tracking.paging import StoredRun
@@ -166,8 +165,7 @@ class Sweep:
 
         with progress_bar("Runs", len(pending), forecast) as advance:
             if slots or self.compute.is_remote:
-                from cortally.mlproject.cluster.dispatch import Dispatch
-                from cortally.mlproject.cluster.pools import open_pool
+                from cortally.mlproject.cluster.dispatch import Dispatch, open_pool
 
                 with open_pool(self.compute, slots) as pool:
                     batches = Dispatch(pool, store, orders, forecast, report).run(batches)

@@ -11,15 +11,15 @@ from cortally.base.errors import InputError, StoreError, describe
 from cortally.base.folders import cache_folder, make_folder
 from cortally.base.notes import warn
 from cortally.metrics import Predictions
-from cortally.mlproject.at_chance import chance_verdict
+from cortally.mlproject.chance import chance_verdict
 from cortally.mlproject.checks import absent_models
 from cortally.mlproject.data import Windows
-from cortally.mlproject.description import caveat_tags, job_config, job_params, job_tags
+from cortally.mlproject.jobs import remove_snapshots, snapshot_folder
 from cortally.mlproject.memory import peak_memory_mb, reset_peak_memory
 from cortally.mlproject.models import Fit, fit_model
 from cortally.mlproject.models.fit import DivergenceError
 from cortally.mlproject.plan import Job
-from cortally.mlproject.unfinished import remove_snapshots, snapshot_folder
+from cortally.mlproject.record import caveat_tags, job_config, job_params, job_tags
 from cortally.tracking import schema
 from cortally.tracking.environment import describe_environment
 from cortally.tracking.predictions import (
