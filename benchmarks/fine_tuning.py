@@ -23,7 +23,7 @@ from cortally.mlproject.memory import keep_freed_memory
 from cortally.mlproject.models.building import build_network
 from cortally.mlproject.models.fast import fast_forward
 from cortally.mlproject.models.feeds import Feed
-from cortally.mlproject.models.layout import Layout
+from cortally.mlproject.models.fit import Layout
 from cortally.mlproject.models.networks import make_optimizer
 from cortally.mlproject.models.precision import autocast, choose_precision
 from cortally.mlproject.models.randomness import seeded

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from cortally.catalog import ModelSetup, Preprocessing, Recipe, read_model
-from cortally.catalog.adaptation import PRESETS
+from cortally.catalog.pretrained import PRESETS
 from cortally.mlproject.data.windows import Split, Windows
 from cortally.mlproject.memory import peak_memory_mb, reset_peak_memory
 
@@ -40,7 +40,7 @@ Job = tuple[Callable[[], float], Callable[[], object]]
 
 def training(name: str, n_windows: int, n_channels: int, n_times: int) -> Job:
     from cortally.mlproject.models import fit_model
-    from cortally.mlproject.models.preflight import estimate_memory
+    from cortally.mlproject.models.estimates import estimate_memory
 
     rng, spec, names = np.random.default_rng(0), read_model(name), np.full(n_windows, "a")
     train, val, test = np.split(np.arange(n_windows), [n_windows * 8 // 10, n_windows * 9 // 10])

@@ -19,12 +19,11 @@ from safetensors.torch import save_model
 
 from cortally.base.hashing import hash_file
 from cortally.catalog import ModelSetup, Recipe, read_model
-from cortally.catalog.adaptation import PRESETS
-from cortally.catalog.weights import Checkpoint
+from cortally.catalog.pretrained import PRESETS, Checkpoint
 from cortally.mlproject.data.windows import Split, Windows
 from cortally.mlproject.models import fit_model
 from cortally.mlproject.models.building import build_network
-from cortally.mlproject.models.layout import Layout
+from cortally.mlproject.models.fit import Layout
 
 CHANNELS = "FP1 FP2 F7 F3 FZ F4 F8 T7 C3 CZ C4 T8 P7 P3 PZ P4 P8 O1 O2"
 

@@ -9,9 +9,8 @@ from torch import nn
 
 from cortally.base.hashing import hash_file
 from cortally.catalog import ModelSetup, Recipe, read_model
-from cortally.catalog.adaptation import PRESETS
-from cortally.catalog.weights import Checkpoint
-from cortally.mlproject.models.layout import Layout
+from cortally.catalog.pretrained import PRESETS, Checkpoint
+from cortally.mlproject.models.fit import Layout
 
 SMALL = {
     "bendr": {"depth": 1, "encoder_h": 16, "contextualizer_hidden": 16},

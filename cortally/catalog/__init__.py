@@ -1,8 +1,7 @@
 """Typed specs, and the YAML files of the built-in tasks and models."""
 
-from cortally.catalog.cohorts import cohort_of
 from cortally.catalog.data_spec import DataSpec
-from cortally.catalog.dataset import DatasetSpec
+from cortally.catalog.dataset import DatasetSpec, cohort_of
 from cortally.catalog.lookup import (
     define_model,
     is_file_name,
@@ -14,9 +13,8 @@ from cortally.catalog.lookup import (
     read_task,
 )
 from cortally.catalog.model import ModelSetup, ModelSpec
-from cortally.catalog.problem import Problem, Task
-from cortally.catalog.recipe import Recipe
-from cortally.catalog.settings import Preprocessing, Window
+from cortally.catalog.problem import Problem, TaskFile
+from cortally.catalog.settings import Preprocessing, Recipe, Window
 from cortally.catalog.split import SplitRule
 from cortally.catalog.task import TaskSpec
 
@@ -29,7 +27,7 @@ __all__ = [
     "Problem",
     "Recipe",
     "SplitRule",
-    "Task",
+    "TaskFile",
     "TaskSpec",
     "Window",
     "cohort_of",

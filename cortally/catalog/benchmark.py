@@ -10,8 +10,7 @@ from cortally.catalog.conditions import Column
 from cortally.catalog.dataset import DatasetSpec
 from cortally.catalog.labels import Labels
 from cortally.catalog.model import Modality
-from cortally.catalog.recipe import Recipe
-from cortally.catalog.settings import Name, Names, Positive, Preprocessing, Spec, Window
+from cortally.catalog.settings import Name, Names, Positive, Preprocessing, Recipe, Spec, Window
 from cortally.catalog.split import SplitRule
 
 Kind = Literal["encoding", "forecasting", "denoising"]

@@ -9,8 +9,7 @@ from pydantic import ValidationError
 
 from cortally.base.errors import InputError
 from cortally.base.validation import fault_text
-from cortally.catalog.cohorts import cohort_of
-from cortally.catalog.dataset import DatasetSpec
+from cortally.catalog.dataset import DatasetSpec, cohort_of
 from cortally.catalog.model import Modality
 from cortally.catalog.settings import EMG_PREPROCESSING, FMRI_PREPROCESSING, Preprocessing, Window
 from cortally.catalog.split import SplitRule

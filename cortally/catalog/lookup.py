@@ -20,10 +20,9 @@ from cortally.catalog.plugins import (
     plugin_names,
     plugin_reference,
 )
-from cortally.catalog.problem import Task
+from cortally.catalog.problem import TaskFile
 from cortally.catalog.settings import REFERENCE
-from cortally.catalog.suite import SuiteSpec
-from cortally.catalog.task import TaskSpec
+from cortally.catalog.task import SuiteSpec, TaskSpec
 from cortally.catalog.yaml_files import read_spec
 
 _HERE = Path(__file__).parent
@@ -45,17 +44,17 @@ def read_evidence() -> dict[str, tuple[str, str]]:
     return {name: (kind, detail) for kind, own in kinds.items() for name, detail in own.items()}
 
 
-def read_task(task: str | Path) -> Task:
+def read_task(task: str | Path) -> TaskFile:
     """Read a task of the catalogue, or a task file."""
     task = as_task(task)
     refuse_recordings(task)
     if is_file_name(task):
         path = Path(task).expanduser()
         spec = read_spec(path, TaskSpec, defaults={"name": path.stem})
-        return Task(spec, path.absolute().parent)
+        return TaskFile(spec, path.absolute().parent)
     path = _find("task", str(task))
     folder = None if path.is_relative_to(_HERE) else path.absolute().parent
-    return Task(read_spec(path, TaskSpec, defaults={"name": task}), folder)
+    return TaskFile(read_spec(path, TaskSpec, defaults={"name": task}), folder)
 
 
 def as_task(task: object) -> str | Path:
@@ -96,7 +95,7 @@ def read_model(model: Any) -> ModelSpec:
         return _read_model_file(Path(model).expanduser(), Path(model).stem)
     name, known = str(model), _files("models") | _files("pipelines")
     if is_reference(name):
-        from cortally.catalog.own.specs import from_reference
+        from cortally.catalog.own.models import from_reference
 
         return from_reference({"name": re.split("[:.]", name)[-1], "factory": name})
     if name not in known and name in plugin_names("model"):
@@ -113,13 +112,13 @@ def define_model(model: Any, **settings: Any) -> ModelSpec:
     The model is a ``torch.nn.Module``, an estimator, the class of one, a function that returns
     one, or whatever ``-m`` takes.
     """
-    from cortally.catalog.own import specs
+    from cortally.catalog.own import models
 
     if isinstance(model, str | Path):
         model = read_model(model)
     if isinstance(model, ModelSpec):
-        return specs.refreshed(model, settings)
-    return specs.from_object(model, {"name": specs.own_name(model)} | settings)
+        return models.refreshed(model, settings)
+    return models.from_object(model, {"name": models.own_name(model)} | settings)
 
 
 def list_suites() -> list[str]:
@@ -168,7 +167,7 @@ def is_file_name(name: str | Path) -> bool:
 
 
 def _read_model_file(path: Path, name: str) -> ModelSpec:
-    from cortally.catalog.own.specs import from_reference
+    from cortally.catalog.own.models import from_reference
 
     found = read_spec(path, ModelFile, defaults={"name": name})
     settings = found.model_dump(exclude_unset=True)
@@ -180,7 +179,7 @@ def _read_model_file(path: Path, name: str) -> ModelSpec:
 
 
 def _read_plugin_model(name: str) -> ModelSpec:
-    from cortally.catalog.own import specs
+    from cortally.catalog.own import models
 
     found = load_plugin("model", name)
     try:
@@ -188,7 +187,7 @@ def _read_plugin_model(name: str) -> ModelSpec:
             return define_model(_read_model_file(found, name), name=name)
         if isinstance(found, ModelSpec):
             return define_model(found, name=name)
-        return specs.from_reference({"name": name, "factory": plugin_reference("model", name)})
+        return models.from_reference({"name": name, "factory": plugin_reference("model", name)})
     except InputError as error:
         raise broken("model", name, str(error)) from error
 

@@ -7,15 +7,22 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import BeforeValidator, Field, JsonValue, PrivateAttr
 
 from cortally.base.hashing import hash_json
-from cortally.catalog.adaptation import Adaptation
 from cortally.catalog.labels import Objective
-from cortally.catalog.recipe import Recipe
+from cortally.catalog.pretrained import Adaptation, Checkpoint, Weights
 from cortally.catalog.search import SearchSpace, Tuning
-from cortally.catalog.settings import Name, Names, Positive, Preprocessing, Reference, Spec, as_list
-from cortally.catalog.weights import Checkpoint, Weights
+from cortally.catalog.settings import (
+    Name,
+    Names,
+    Positive,
+    Preprocessing,
+    Recipe,
+    Reference,
+    Spec,
+    as_list,
+)
 
 Modality = Literal["eeg", "meg", "fmri", "emg"]
-Kind = Literal["network", "untrained", "encoder", "estimator"]
+ModelKind = Literal["network", "untrained", "encoder", "estimator"]
 
 
 @dataclass(frozen=True)
@@ -65,7 +72,7 @@ class ModelSpec(ModelOverrides):
     version: Name = "1"
     description: str = ""
     citation: str = ""
-    kind: Kind
+    kind: ModelKind
     factory: Reference
     code: str | None = None
     family: Literal["baseline", "task_specific", "foundation"] = "task_specific"
@@ -106,7 +113,7 @@ class ModelSpec(ModelOverrides):
 class ModelFile(ModelSpec):
     """A user's file, which may leave the kind to be found from the factory."""
 
-    kind: Kind | None = None  # type: ignore[assignment]
+    kind: ModelKind | None = None  # type: ignore[assignment]
 
 
 # Either applied by a setup, or without effect on predictions.
@@ -127,7 +134,7 @@ _NOT_IDENTITY = {
 
 
 @dataclass(frozen=True)
-class Start:
+class InitialWeights:
     """The weights that a model starts from, random if None, and its name with them.
 
     ``arguments`` are those that the checkpoint states. The model's own come before them.
@@ -160,7 +167,7 @@ class ModelSetup:
         """The model's name in runs and tables."""
         return self.label or self.spec.name
 
-    def starting_from(self, start: Start) -> "ModelSetup":
+    def starting_from(self, start: InitialWeights) -> "ModelSetup":
         """Return this setup with those weights."""
         arguments = start.arguments | self.arguments
         return replace(self, label=start.name, checkpoint=start.checkpoint, arguments=arguments)

@@ -11,8 +11,7 @@ from cortally.base.phrases import unknown
 from cortally.catalog.data_spec import DataSpec, StimulusKind
 from cortally.catalog.dataset import DatasetSpec
 from cortally.catalog.model import Modality, ModelOverrides, ModelSetup, ModelSpec
-from cortally.catalog.recipe import Recipe
-from cortally.catalog.settings import Preprocessing, Window
+from cortally.catalog.settings import Preprocessing, Recipe, Window
 from cortally.catalog.split import SplitRule
 from cortally.catalog.task import TaskSpec
 
@@ -168,7 +167,7 @@ def stated_keys(layer: ModelOverrides | DatasetSpec) -> set[str]:
 
 
 @dataclass(frozen=True)
-class Task:
+class TaskFile:
     """A task with the folder of its file, which is None for a task of the catalogue."""
 
     spec: TaskSpec

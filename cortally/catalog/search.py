@@ -7,8 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, Field, JsonValue, field_validator, model_validator
 
 from cortally.base.phrases import unknown
-from cortally.catalog.recipe import Recipe
-from cortally.catalog.settings import Name, Spec
+from cortally.catalog.settings import Name, Recipe, Spec
 
 
 class Dimension(Spec):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from cortally.catalog.fixes import first_defaults
 
@@ -21,7 +21,7 @@ Positive = Annotated[float, Field(gt=0)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 REFERENCE = r"^([\w.]+|.+\.py):[\w.]+$"
 Reference = Annotated[str, Field(pattern=REFERENCE)]
-Unit = Literal["V", "mV", "uV", "T", "fT"]
+SignalUnit = Literal["V", "mV", "uV", "T", "fT"]
 UNITS = {"V": 1.0, "mV": 1e-3, "uV": 1e-6, "T": 1.0, "fT": 1e-15}
 _MAX_TEXT = 250
 
@@ -157,3 +157,31 @@ class Window(Spec):
                 "duration: [0, 0.2] is the first 0.2 s"
             )
         return self
+
+
+Precision = Literal["auto", "float32", "bfloat16"]
+
+
+class Recipe(Spec):
+    """How a network is trained. The defaults are NeuralBench's."""
+
+    lr: Positive = 1e-4
+    weight_decay: Annotated[float, Field(ge=0)] = 0.05
+    batch_size: Annotated[int, Field(ge=2)] = 64
+    max_epochs: Annotated[int, Field(ge=1, le=100_000)] = 40
+    patience: Annotated[int, Field(ge=1)] = 5
+    clip_norm: Positive = 1.0
+    warmup: Share = 0.1
+    label_smoothing: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    class_weights: bool = False
+    sampler: Literal["class_balanced", "bin_balanced"] | None = None
+    loss_scale: Positive = 1.0
+    monitor: Name | None = None
+    max_hours_per_epoch: Positive | None = None
+    precision: Precision = "auto"
+
+    @field_validator("monitor")
+    @classmethod
+    def _without_stage(cls, monitor: str | None) -> str | None:
+        """NeuralBench's own files write ``val/bal_acc``."""
+        return monitor and monitor.removeprefix("val/")

@@ -1,4 +1,4 @@
-"""A task's YAML file."""
+"""The YAML files of a task, and of a suite of tasks."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -8,8 +8,7 @@ from cortally.base.phrases import unknown
 from cortally.catalog.dataset import DatasetSpec
 from cortally.catalog.labels import Objective
 from cortally.catalog.model import Modality, ModelOverrides
-from cortally.catalog.recipe import Recipe
-from cortally.catalog.settings import Name, Preprocessing, Spec, Window
+from cortally.catalog.settings import Name, Names, Preprocessing, Recipe, Spec, Window
 from cortally.catalog.split import SplitRule
 
 HEADLINES = {
@@ -101,3 +100,15 @@ class TaskSpec(Spec):
                 except ValueError:
                     raise ValueError(f"under grid: {value!r} is no value of {key}") from None
         return self
+
+
+class SuiteSpec(Spec):
+    """Tasks that are run together: catalogue names, in which ``*`` is any text, or task files.
+
+    Without ``datasets``, each task is run on its core dataset.
+    """
+
+    name: Name
+    description: str = ""
+    tasks: Annotated[Names, Field(min_length=1)]
+    datasets: Names = ()

@@ -11,8 +11,13 @@ from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.ibl.tasks import REGIONS, TASKS, IblTask, find_task
 from cortally.ibl.tensors import Tensors, read_tensors
-from cortally.metrics.ibl import rate_scores, region_scores, trace_scores, trial_scores
-from cortally.metrics.poisson import poisson_scores
+from cortally.metrics.ibl import (
+    poisson_scores,
+    rate_scores,
+    region_scores,
+    trace_scores,
+    trial_scores,
+)
 
 
 def match_rows(predicted: Tensors, truth: Tensors, key: str, what: str) -> np.ndarray:

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from cortally.metrics.arrays import Groups, Rows
+from cortally.metrics.classification import CLASSES, RATES, vote_shares
 from cortally.metrics.family import Family
-from cortally.metrics.groups import Groups, Rows
-from cortally.metrics.multiclass import CLASSES, RATES, vote_shares
 from cortally.metrics.regression import NUMBERS
 
 if TYPE_CHECKING:

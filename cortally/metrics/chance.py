@@ -9,9 +9,13 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
-from cortally.metrics.groups import Groups, Rows
-from cortally.metrics.multiclass import balanced_accuracy, confusion_matrix, vote_shares
-from cortally.metrics.multilabel import f1_score
+from cortally.metrics.arrays import Groups, Rows
+from cortally.metrics.classification import (
+    balanced_accuracy,
+    confusion_matrix,
+    f1_score,
+    vote_shares,
+)
 from cortally.metrics.predictions import Predictions
 from cortally.metrics.regression import moments
 from cortally.metrics.retrieval import FULL

@@ -7,16 +7,15 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from cortally.base.hashing import hash_json
+from cortally.metrics.arrays import Groups
 from cortally.metrics.by_group import BY_RECORDING, BY_SUBJECT
-from cortally.metrics.family import Family
-from cortally.metrics.groups import Groups
-from cortally.metrics.info import SHARE
+from cortally.metrics.classification import balanced_accuracy
+from cortally.metrics.family import SHARE, Family
 from cortally.metrics.lookup import metric_info
-from cortally.metrics.multiclass import balanced_accuracy
 from cortally.metrics.predictions import Predictions
 from cortally.metrics.registry import FAMILIES
 
-Kind = Literal["subjects", "recordings", "blocks"]
+UnitKind = Literal["subjects", "recordings", "blocks"]
 FEWEST_UNITS, N_BLOCKS = 3, 10
 # Each group costs one more scoring, and that of vectors is slow.
 MOST_GROUPS, MOST_GROUPS_OF_VECTORS = 50, 10
@@ -24,7 +23,7 @@ GROUP = "group of subjects "
 _BY_CLASS = ("bal_acc", "f1_score_macro", "auroc", "auprc")
 
 
-class LeftOut(BaseModel):
+class LeftOutUnit(BaseModel):
     """One unit, or a group of ``n_members``.
 
     ``share`` is its weight in the run's score, and ``score`` the run's without it, if it has one.
@@ -52,7 +51,7 @@ class LeaveOut(BaseModel):
     people: str
     doubt: float = Field(ge=0, allow_inf_nan=False)
     lacks_classes: bool
-    units: dict[Kind, dict[str, LeftOut]]
+    units: dict[UnitKind, dict[str, LeftOutUnit]]
 
 
 def leave_out(predictions: Predictions, metric: str) -> LeaveOut | None:
@@ -64,7 +63,7 @@ def leave_out(predictions: Predictions, metric: str) -> LeaveOut | None:
     family, score = _family_and_score(predictions, metric)
     if family is None or not math.isfinite(score):
         return None
-    names: dict[Kind, np.ndarray] = {}
+    names: dict[UnitKind, np.ndarray] = {}
     if (predictions.subject != "").all():
         names["subjects"] = predictions.subject
     if len(np.unique(predictions.subject)) < FEWEST_UNITS:
@@ -103,7 +102,7 @@ def _family_and_score(predictions: Predictions, metric: str) -> tuple[Family | N
 
 def _without_each(
     predictions: Predictions, family: Family, metric: str, names: np.ndarray, weights: np.ndarray
-) -> dict[str, LeftOut]:
+) -> dict[str, LeftOutUnit]:
     """A subject's group follows from its name alone, so it is the same in every task and fold."""
     members, places = np.unique(names, return_inverse=True)
     most = MOST_GROUPS if predictions.vectors is None else MOST_GROUPS_OF_VECTORS
@@ -115,7 +114,9 @@ def _without_each(
     owners = homes[places]
     scores = _scores_without(predictions, family, metric, owners) if len(groups) > 1 else [math.nan]
     return {
-        name: LeftOut(n_members=size, share=share, score=score if math.isfinite(score) else None)
+        name: LeftOutUnit(
+            n_members=size, share=share, score=score if math.isfinite(score) else None
+        )
         for name, size, share, score in zip(
             groups.tolist(), sizes, np.bincount(owners, weights), scores, strict=True
         )

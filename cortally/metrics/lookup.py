@@ -4,14 +4,16 @@ A name is read as words, so that ``MulticlassF1Score``, ``val_f1_score`` and ``F
 one metric. The names are those of scikit-learn, torchmetrics and Keras, and the usual short forms.
 """
 
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from math import inf
+from typing import Literal
 
-from cortally.metrics.info import (
+from cortally.metrics.family import (
     CORRELATION,
     ERROR,
     ERROR_RATE,
@@ -268,3 +270,26 @@ def _words(name: str) -> list[str]:
     for pattern, _ in _ARROWS:
         text = pattern.sub(" ", text)
     return [word.casefold() for word in _WORD.findall(text)]
+
+
+CeilingKind = Literal["variance", "correlation", "score"]
+# The metric of a score that is already divided by its ceiling.
+CEILED = "ceiled"
+
+
+def attainable(ceiling: float, kind: CeilingKind, metric: str) -> float | None:
+    """Return the best value of ``metric`` under a ceiling above zero; None if it does not tell.
+
+    A ``variance`` ceiling ρ allows the correlation √ρ, and a ``correlation`` ceiling c explains
+    the variance c². A ceiling of the kind ``score`` is on the metric's own scale.
+    """
+    if plain_name(metric) == CEILED:
+        return 1.0
+    if kind == "score":
+        return ceiling
+    info = metric_info(metric)
+    if info and info.kind == "correlation":
+        return math.sqrt(ceiling) if kind == "variance" else ceiling
+    if info and info.kind == "variance":
+        return ceiling if kind == "variance" else ceiling**2
+    return None

@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 
 from cortally.catalog.labels import ONE_CLASS, Objective
+from cortally.metrics.arrays import Groups, Rows, pieces, room_for
 from cortally.metrics.by_group import per_group
-from cortally.metrics.groups import Groups, Rows, pieces, room_for
-from cortally.metrics.multiclass import (
+from cortally.metrics.classification import (
     confusion_matrix,
     confusion_of,
+    decisions,
     detection_rates,
+    label_confusions,
 )
-from cortally.metrics.multilabel import decisions, label_confusions
 from cortally.metrics.registry import FAMILIES
 from cortally.metrics.retrieval import ALL_ITEMS
 

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from cortally.metrics.family import Family
-from cortally.metrics.groups import Rows, pieces
-from cortally.metrics.info import CORRELATION, ERROR, EXPLAINED_VARIANCE, MetricInfo
+from cortally.metrics.arrays import Rows, pieces
+from cortally.metrics.family import CORRELATION, ERROR, EXPLAINED_VARIANCE, Family, MetricInfo
 
 _METRICS = {
     "pearsonr": CORRELATION,

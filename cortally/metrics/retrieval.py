@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from cortally.metrics.family import Family
-from cortally.metrics.groups import Groups, Rows, pieces
-from cortally.metrics.info import CORRELATION, ERROR, SHARE
+from cortally.metrics.arrays import Groups, Rows, pieces
+from cortally.metrics.family import CORRELATION, ERROR, SHARE, Family
 from cortally.metrics.regression import regression_scores
 
 FULL = "full_retrieval/"

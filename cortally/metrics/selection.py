@@ -16,10 +16,10 @@ from typing import Any
 
 import numpy as np
 
-from cortally.metrics.groups import Groups, Rows, pieces, room_for
+from cortally.metrics.arrays import Groups, Rows, pieces, room_for
+from cortally.metrics.classification import balanced_accuracy, confusion_of
 from cortally.metrics.leave_out import FEWEST_UNITS, N_BLOCKS
 from cortally.metrics.lookup import metric_info
-from cortally.metrics.multiclass import balanced_accuracy, confusion_of
 from cortally.metrics.predictions import Predictions
 from cortally.metrics.probabilities import from_logits, to_logits
 from cortally.metrics.registry import FAMILIES
@@ -65,14 +65,14 @@ def fair_predictions(
 
 
 @dataclass(frozen=True)
-class Fold:
+class ValidationFold:
     """Some examples, and those that choose the candidate for them."""
 
     rows: np.ndarray
     choosers: np.ndarray
 
 
-def validation_folds(predictions: Predictions, *, by_item: bool = False) -> list[Fold]:
+def validation_folds(predictions: Predictions, *, by_item: bool = False) -> list[ValidationFold]:
     """Deal subjects, or else recordings or blocks in time, into folds with similar targets.
 
     Folds with one class, or one value of the target, cannot choose. Where that leaves too few
@@ -96,7 +96,7 @@ def validation_folds(predictions: Predictions, *, by_item: bool = False) -> list
         if all(can_choose(fold.rows) for fold in folds):
             return folds
     members = (places % most == number for number in range(most))
-    folds = [Fold(np.flatnonzero(is_in), np.flatnonzero(~is_in)) for is_in in members]
+    folds = [ValidationFold(np.flatnonzero(is_in), np.flatnonzero(~is_in)) for is_in in members]
     return folds if all(can_choose(fold.choosers) for fold in folds) else []
 
 
@@ -109,7 +109,7 @@ class FairChoice:
 
     def __init__(self, metric: str, *, by_item: bool = False, loss: LossOf | None = None) -> None:
         self.metric, self.by_item, self.loss = metric, by_item, loss
-        self._folds: list[Fold] | None = None
+        self._folds: list[ValidationFold] | None = None
         self._n_candidates = 0
         self._y_score = np.empty((0, 0))
         # Kept from the first candidate on whose scores do not imply its classes.
@@ -175,7 +175,7 @@ class FairChoice:
         self._y_score[:] = y_score
         self._y_pred = None if state["y_pred"] is None else np.asarray(state["y_pred"]).copy()
 
-    def _folds_of(self, candidate: Predictions) -> list[Fold]:
+    def _folds_of(self, candidate: Predictions) -> list[ValidationFold]:
         if self._folds is None:
             self._folds = validation_folds(candidate, by_item=self.by_item)
         return self._folds
@@ -197,7 +197,9 @@ class FairChoice:
             return score, -math.inf
         return score, -_squared_error(part)
 
-    def _to_one_scale(self, folds: list[Fold], are_classes: bool, with_offset: bool) -> None:
+    def _to_one_scale(
+        self, folds: list[ValidationFold], are_classes: bool, with_offset: bool
+    ) -> None:
         """Give all folds' candidates the spread, and perhaps the offset, of the middle one.
 
         An AUROC or a correlation compares examples across folds, and would otherwise suffer from
@@ -233,12 +235,12 @@ def _units(predictions: Predictions, by_item: bool) -> Groups:
     return Groups.of(np.arange(n_examples) * N_BLOCKS // n_examples)
 
 
-def _in_a_circle(members: np.ndarray, number: int, n_folds: int) -> Fold:
+def _in_a_circle(members: np.ndarray, number: int, n_folds: int) -> ValidationFold:
     """Of two folds that lie opposite each other, the later chooses for the earlier."""
     ahead = (members - number) % n_folds
     is_opposite = (2 * ahead == n_folds) & (members > number)
     chooses = (ahead > 0) & (2 * ahead < n_folds) | is_opposite
-    return Fold(np.flatnonzero(ahead == 0), np.flatnonzero(chooses))
+    return ValidationFold(np.flatnonzero(ahead == 0), np.flatnonzero(chooses))
 
 
 def _score(predictions: Predictions, metric: str) -> float:

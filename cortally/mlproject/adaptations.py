@@ -7,8 +7,8 @@ from cortally.base.errors import InputError
 from cortally.base.notes import warn
 from cortally.base.phrases import listing, unknown
 from cortally.catalog import ModelSetup, ModelSpec, Preprocessing, Problem
-from cortally.catalog.adaptation import PRESETS, Adaptation
-from cortally.mlproject.models.foundation.bank import with_bank
+from cortally.catalog.pretrained import PRESETS, Adaptation
+from cortally.mlproject.models.foundation.arguments import with_bank
 
 _DEFAULT = Adaptation()
 

@@ -8,7 +8,7 @@ from cortally.catalog import ModelSetup
 from cortally.mlproject.data import Windows
 from cortally.mlproject.devices import named_device
 from cortally.mlproject.libraries import job_members, runs_to_replace
-from cortally.mlproject.models.preflight import estimate_memory, estimate_seconds
+from cortally.mlproject.models.estimates import estimate_memory, estimate_seconds
 from cortally.mlproject.plan import Job
 from cortally.mlproject.training import Measured, Outcome, train
 from cortally.tracking.paging import StoredRun

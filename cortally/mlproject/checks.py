@@ -13,8 +13,8 @@ from cortally.catalog import ModelSetup, ModelSpec, Problem, Recipe, list_models
 from cortally.catalog.labels import ONE_CLASS
 from cortally.catalog.plugins import plugin_names
 from cortally.metrics import DEFAULT_MONITORS, metric_names, monitor_names
+from cortally.metrics.arrays import Groups
 from cortally.metrics.by_group import BY_RECORDING, BY_SUBJECT
-from cortally.metrics.groups import Groups
 from cortally.metrics.regression import BIN_EDGES, target_bins
 from cortally.mlproject.data.windows import Windows
 

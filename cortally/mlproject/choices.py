@@ -12,9 +12,9 @@ from pydantic import ValidationError
 from cortally.base.errors import InputError
 from cortally.base.phrases import unknown
 from cortally.base.validation import fault_text
-from cortally.catalog import ModelSetup, Problem, Recipe, Task, TaskSpec
+from cortally.catalog import ModelSetup, Problem, Recipe, TaskFile, TaskSpec
 from cortally.catalog.editions import PAPER
-from cortally.catalog.recipe import Precision
+from cortally.catalog.settings import Precision
 from cortally.mlproject.edition import paper_editions
 
 _TRIAL = {"batch_size": 8, "max_epochs": 2}
@@ -58,7 +58,7 @@ class Choices:
         if self.edition not in (None, PAPER):
             raise InputError(unknown("edition", str(self.edition), [PAPER]))
 
-    def problems(self, tasks: Sequence[Task]) -> list[Problem]:
+    def problems(self, tasks: Sequence[TaskFile]) -> list[Problem]:
         """Pose each task on those of the chosen datasets that it has."""
         known = {"all", *(name for task in tasks for name in task.spec.datasets)}
         if strange := [name for name in self.datasets if name not in known]:
@@ -102,7 +102,7 @@ class Choices:
         own, name = values["datasets"][problem.dataset_name], problem.dataset_name
         own["split"] = problem.split.model_dump(exclude_unset=True) | given
         if self.train_on:
-            others = [p.dataset_name for p in Task(problem.task).problems(self.train_on)]
+            others = [p.dataset_name for p in TaskFile(problem.task).problems(self.train_on)]
             own["train_on"] = [other for other in others if other != name]
             if not own["train_on"]:
                 raise InputError(f"--train-on names no other dataset than {name!r}. Add one.")

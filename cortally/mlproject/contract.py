@@ -19,7 +19,7 @@ from cortally.mlproject.checks import is_built_in
 from cortally.mlproject.data.windows import Split, Windows
 from cortally.mlproject.devices import on_device
 from cortally.mlproject.models import Fit, fit_model
-from cortally.mlproject.models.steadiness import N_TRIED, UNSTEADY, spread_out
+from cortally.mlproject.models.repeatability import N_TRIED, UNSTEADY, spread_out
 
 _CHANNELS = ("Fp1", "Fp2", "F7", "F8", "T7", "C3", "C4", "T8", "P7", "P8", "O1", "O2")
 _SECONDS = 4
@@ -99,7 +99,7 @@ def check_on_task(setup: ModelSetup, windows: Windows) -> None:
     """
     if not needs_trial(setup.spec):
         return
-    from cortally.mlproject.models.inspection import network_faults
+    from cortally.mlproject.models.faults import network_faults
 
     shape = [windows.samples.shape[1:], windows.n_outputs, windows.objective]
     key = hash_json([setup.spec.fingerprint, setup.arguments, *shape])
@@ -192,7 +192,7 @@ def _faults(setup: ModelSetup, windows: Windows) -> Iterator[str]:
         if differ(scores[::2], apart.test.y_score):
             yield UNSTEADY
         elif setup.spec.kind != "estimator":
-            from cortally.mlproject.models.inspection import network_faults
+            from cortally.mlproject.models.faults import network_faults
 
             yield from network_faults(setup, windows, first.model)
     except Exception as error:  # A user's model can raise anything.

@@ -23,7 +23,7 @@ from cortally.catalog import (
     read_task,
 )
 from cortally.catalog.fixes import FIXES, hashed_fixes
-from cortally.catalog.model import Start
+from cortally.catalog.model import InitialWeights
 from cortally.catalog.settings import as_list
 from cortally.mlproject.adaptations import adapted, check_presets
 from cortally.mlproject.checks import check_settings, not_applicable
@@ -146,7 +146,7 @@ def plan_cells(
             Cell(problem, variant, setup.name not in specs)
             for setup in setups
             if not reasons[setup.name]
-            for start in started.get(setup.name, [Start(setup.name)])
+            for start in started.get(setup.name, [InitialWeights(setup.name)])
             for way in adapted(problem, setup.starting_from(start), choices.adaptations)
             for variant in choices.variants(problem, way)
         ]

@@ -9,12 +9,12 @@ from cortally.base.errors import InputError
 from cortally.base.notes import warn
 from cortally.base.phrases import listing, unknown
 from cortally.catalog import ModelSpec
-from cortally.catalog.model import Start
-from cortally.catalog.weights import Weights
-from cortally.mlproject.checkpoints import Found, find
-from cortally.mlproject.checkpoints.names import Naming, naming
+from cortally.catalog.model import InitialWeights
+from cortally.catalog.pretrained import Weights
+from cortally.mlproject.checkpoints import FoundCheckpoint, find
+from cortally.mlproject.checkpoints.names import CheckpointName, naming
 from cortally.mlproject.choices import Choices
-from cortally.mlproject.models.foundation.config import stated_arguments
+from cortally.mlproject.models.foundation.arguments import stated_arguments
 from cortally.mlproject.pretraining import is_pretrained
 from cortally.tracking.schema import FLOOR_MODELS
 
@@ -22,7 +22,7 @@ OWN = "own"
 _NAMED = re.compile(r"([^@=/]*)(?:@([^=:/]{0,200})(?::([0-9]{1,15}))?)?=(.+)", re.DOTALL)
 
 
-def starts(specs: Sequence[ModelSpec], choices: Choices) -> Mapping[str, list[Start]]:
+def starts(specs: Sequence[ModelSpec], choices: Choices) -> Mapping[str, list[InitialWeights]]:
     """Return, by model name, a start for each row that the model has in the leaderboard.
 
     Weights are looked for when their model is first asked for, so one that applies to no task
@@ -48,13 +48,13 @@ def starts(specs: Sequence[ModelSpec], choices: Choices) -> Mapping[str, list[St
 
 
 @dataclass(eq=False)
-class _Starts(Mapping[str, list[Start]]):
+class _Starts(Mapping[str, list[InitialWeights]]):
     specs: dict[str, ModelSpec]
     given: dict[str, list[Weights]]
     choices: Choices
-    found: dict[str, list[Start]] = field(default_factory=dict)
+    found: dict[str, list[InitialWeights]] = field(default_factory=dict)
 
-    def __getitem__(self, name: str) -> list[Start]:
+    def __getitem__(self, name: str) -> list[InitialWeights]:
         if name not in self.found:
             rows = _of_model(self.specs[name], self.given.get(name, []), self.choices)
             taken = [row.name for row in rows if row.name != name and row.name in self.specs]
@@ -99,11 +99,11 @@ def _only_taker(specs: dict[str, ModelSpec]) -> str:
     return takers[0]
 
 
-def _of_model(spec: ModelSpec, given: list[Weights], choices: Choices) -> list[Start]:
+def _of_model(spec: ModelSpec, given: list[Weights], choices: Choices) -> list[InitialWeights]:
     wants_own = any(weights.source == OWN for weights in given)
     rows = []
     if choices.random_weights and is_pretrained(spec):
-        rows.append(Start(f"{spec.name}-random"))
+        rows.append(InitialWeights(f"{spec.name}-random"))
     elif not given or (choices.random_weights and not is_pretrained(spec)):
         wants_own = True
     found = []
@@ -112,7 +112,9 @@ def _of_model(spec: ModelSpec, given: list[Weights], choices: Choices) -> list[S
         if own[0].matched or spec.weights.family or spec.weights.step is not None:
             found += [(one, spec.weights) for one in own]
         else:
-            rows.append(Start(spec.name, own[0].checkpoint, stated_arguments(spec, own[0])))
+            rows.append(
+                InitialWeights(spec.name, own[0].checkpoint, stated_arguments(spec, own[0]))
+            )
     elif wants_own and is_pretrained(spec):
         raise InputError(
             f"{spec.name} is a pretrained model, and has no weights. Give them with -c, or under "
@@ -120,7 +122,7 @@ def _of_model(spec: ModelSpec, given: list[Weights], choices: Choices) -> list[S
             f"--random-weights trains it from scratch as {spec.name}-random."
         )
     elif wants_own:
-        rows.append(Start(spec.name))
+        rows.append(InitialWeights(spec.name))
     stated = tuple(name for name in choices.pretraining_datasets if name != "none")
     datasets = stated if choices.pretraining_datasets else None
     found += [
@@ -132,10 +134,12 @@ def _of_model(spec: ModelSpec, given: list[Weights], choices: Choices) -> list[S
     return rows + _labelled(spec, found)
 
 
-def _labelled(spec: ModelSpec, found: list[tuple[Found, Weights]]) -> list[Start]:
+def _labelled(
+    spec: ModelSpec, found: list[tuple[FoundCheckpoint, Weights]]
+) -> list[InitialWeights]:
     model = spec.name
-    labelled: dict[str, tuple[Found, Naming]] = {}
-    curves: dict[str, tuple[Found, Naming]] = {}
+    labelled: dict[str, tuple[FoundCheckpoint, CheckpointName]] = {}
+    curves: dict[str, tuple[FoundCheckpoint, CheckpointName]] = {}
     for one, weights in found:
         name = naming(one, model, weights.family, weights.step)
         label = f"{model}@{name.family}" + ("" if name.step is None else f":{name.step}")
@@ -154,7 +158,7 @@ def _labelled(spec: ModelSpec, found: list[tuple[Found, Weights]]) -> list[Start
         )
     in_order = sorted(labelled.items(), key=lambda item: (item[1][1].family, item[1][1].step or 0))
     return [
-        Start(
+        InitialWeights(
             label,
             replace(one.checkpoint, family=f"{model}@{name.family}", step=name.step),
             stated_arguments(spec, one),
@@ -163,7 +167,9 @@ def _labelled(spec: ModelSpec, found: list[tuple[Found, Weights]]) -> list[Start
     ]
 
 
-def _check_one_curve(one: Found, name: Naming, first: Found, known: Naming) -> None:
+def _check_one_curve(
+    one: FoundCheckpoint, name: CheckpointName, first: FoundCheckpoint, known: CheckpointName
+) -> None:
     both = f"{first.source} and {one.source} would lie on one curve, {name.family!r}, but"
     if name.in_epochs != known.in_epochs:
         raise InputError(f"{both} one counts epochs and the other steps. Give them two families.")

@@ -13,9 +13,8 @@ from cortally.base.errors import InputError
 from cortally.base.notes import warn
 from cortally.base.phrases import listing, unknown
 from cortally.metrics import MetricInfo, metric_info
-from cortally.metrics.ceiling_kinds import CEILED, CeilingKind, attainable
-from cortally.metrics.info import ERROR, ERROR_RATE, plain_name
-from cortally.metrics.lookup import is_bare_error, is_plain_score
+from cortally.metrics.family import ERROR, ERROR_RATE, plain_name
+from cortally.metrics.lookup import CEILED, CeilingKind, attainable, is_bare_error, is_plain_score
 from cortally.scores.table import rows_named, spelt
 
 _ABOVE_ONE = 1 + 1e-6

@@ -17,7 +17,7 @@ from pydantic import BaseModel, Field, model_validator
 from cortally.base.errors import InputError, MixedProtocolsError
 from cortally.base.hashing import hash_json
 from cortally.metrics.leave_out import FEWEST_UNITS, GROUP, LeaveOut
-from cortally.metrics.leave_out import Kind as RunKind
+from cortally.metrics.leave_out import UnitKind as RunKind
 
 Kind = Literal["subjects", "recordings", "blocks", "folds"]
 KINDS: tuple[Kind, ...] = ("subjects", "recordings", "blocks", "folds")

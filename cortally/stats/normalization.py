@@ -11,8 +11,8 @@ from cortally.base.errors import InputError, TooFewScoresError
 from cortally.base.notes import warn
 from cortally.base.phrases import listing, unknown
 from cortally.metrics import metric_info
-from cortally.metrics.ceiling_kinds import CEILED
-from cortally.metrics.info import plain_name
+from cortally.metrics.family import plain_name
+from cortally.metrics.lookup import CEILED
 from cortally.scores.grid import Dataset, Grid
 from cortally.scores.table import base_name
 from cortally.tracking.schema import BASELINE_MODELS, FLOOR_MODELS

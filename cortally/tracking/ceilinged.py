@@ -7,7 +7,7 @@ from typing import get_args
 from cortally.base.errors import InputError
 from cortally.base.notes import warn
 from cortally.base.phrases import unknown
-from cortally.metrics.ceiling_kinds import CEILED, CeilingKind
+from cortally.metrics.lookup import CEILED, CeilingKind
 from cortally.tracking import schema
 from cortally.tracking.schema import Stage, Tag, named_key
 

@@ -8,7 +8,7 @@ import numpy as np
 from cortally.base.errors import InputError
 from cortally.base.phrases import listing, unknown
 from cortally.catalog.labels import Objective
-from cortally.metrics.groups import Groups
+from cortally.metrics.arrays import Groups
 from cortally.metrics.probabilities import from_logits, unsaturated
 
 

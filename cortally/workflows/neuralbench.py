@@ -9,8 +9,8 @@ from functools import cache
 from typing import Any
 
 from cortally.catalog import TaskSpec, cohort_of, list_models, list_tasks, read_model, read_task
-from cortally.catalog.adaptation import PRESETS, Adaptation
 from cortally.catalog.editions import CHANGES, paper_pair
+from cortally.catalog.pretrained import PRESETS, Adaptation
 from cortally.scores.table import base_name
 from cortally.tracking.schema import BASELINE_MODELS
 from cortally.workflows.configurations import Row, distinguished

@@ -16,7 +16,7 @@ from cortally.base.terminal import progress_bar
 from cortally.base.validation import type_checked
 from cortally.catalog.own.importing import import_named
 from cortally.metrics import Predictions, metric_info, own
-from cortally.metrics.names import every_metric
+from cortally.metrics.registry import every_metric
 from cortally.tracking.connection import is_server
 from cortally.tracking.failures import StoreAwayError
 from cortally.tracking.paging import StoredRun

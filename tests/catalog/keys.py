@@ -9,9 +9,9 @@ from pydantic_core import to_jsonable_python
 
 from cortally.base.hashing import hash_json
 from cortally.catalog import list_models, list_tasks, read_model, read_task
-from cortally.catalog.adaptation import PRESETS
 from cortally.catalog.fixes import hashed_fixes
 from cortally.catalog.lookup import list_benchmarks, read_benchmark
+from cortally.catalog.pretrained import PRESETS
 from cortally.catalog.settings import Spec
 from cortally.mlproject.ceilinged.recorded import as_problem
 from cortally.mlproject.data import take_inventories

@@ -4,7 +4,7 @@ import pytest
 from pydantic_core import to_jsonable_python
 
 from cortally.catalog import Recipe, cohort_of, fixes, list_tasks, read_task
-from cortally.catalog.cohorts import COHORTS
+from cortally.catalog.dataset import COHORTS
 from cortally.catalog.fixes import FIXES, Fix, first_defaults
 from cortally.catalog.settings import Spec, settings_text
 from tests.catalog.keys import RECORD, catalogue_keys, factory_defaults, spec_defaults

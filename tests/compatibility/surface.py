@@ -28,11 +28,10 @@ from cortally.catalog import lookup
 from cortally.catalog.benchmark import BenchmarkSpec
 from cortally.catalog.labels import Objective
 from cortally.catalog.model import ModelFile
-from cortally.catalog.suite import SuiteSpec
-from cortally.catalog.task import TaskSpec
+from cortally.catalog.task import SuiteSpec, TaskSpec
 from cortally.cli.program import make_parser
 from cortally.metrics import Predictions
-from cortally.metrics.names import metric_names
+from cortally.metrics.registry import metric_names
 from cortally.mlproject.cluster.compute import SlurmSpec
 from cortally.tracking import schema
 from cortally.tracking.own_loop import Run

@@ -10,7 +10,7 @@ import torch
 from pydantic import ValidationError
 
 from cortally.base.errors import CortallyWarning, InputError
-from cortally.catalog.embedding import Embedding
+from cortally.catalog.labels import Embedding
 from cortally.mlproject.data.embeddings import embed, embedding_content, encoding, weights
 from cortally.mlproject.data.embeddings.sound import window_mean
 from cortally.mlproject.data.embeddings.video import read_clips

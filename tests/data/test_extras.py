@@ -10,7 +10,7 @@ import pytest
 import cortally
 from cortally import InputError
 from cortally.base.imports import require
-from cortally.catalog.embedding import Embedding
+from cortally.catalog.labels import Embedding
 from cortally.mlproject.ceilinged.features import as_features
 from cortally.mlproject.ceilinged.stimuli import Stimuli
 from cortally.mlproject.data.embeddings import embed

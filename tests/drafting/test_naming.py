@@ -7,14 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cortally.mlproject.data.recording import plain_name
-from cortally.mlproject.drafting.naming import infer_naming, who_is_who
+from cortally.mlproject.drafting.paths import infer_scheme, who_is_who
 
 NAMES = ["ann", "bo", "mary_jane", "Zoë", "cy"]
 
 
 def people_of(stems, folder="lab"):
     """Return each path's person, or None if that is asked."""
-    naming = infer_naming(stems)
+    naming = infer_scheme(stems)
     fields, question = who_is_who(naming, folder)
     if question:
         return None

@@ -22,7 +22,7 @@ from cortally.analysis.replay import read_inputs
 from cortally.catalog.dataset import DatasetSpec
 from cortally.catalog.labels import Labels
 from cortally.catalog.lookup import read_model, read_task
-from cortally.catalog.recipe import Recipe
+from cortally.catalog.settings import Recipe
 from cortally.catalog.split import SplitRule
 from cortally.catalog.task import TaskSpec
 from cortally.ibl.scoring import score_pair

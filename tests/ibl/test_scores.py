@@ -16,8 +16,7 @@ from rich.console import Console
 
 from cortally import CortallyWarning, InputError, ibl
 from cortally.ibl import submission, tensors
-from cortally.metrics.ibl import trace_scores, trial_scores
-from cortally.metrics.poisson import poisson_scores
+from cortally.metrics.ibl import poisson_scores, trace_scores, trial_scores
 from tests.ibl.files import NAMES, Folders, entity_ids, spikes, trace, trials, units
 
 CHOICE, WHEEL, PAW = "ts1-choice", "ts1-wheel_speed", "ts1-left_paw_speed"

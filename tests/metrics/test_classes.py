@@ -6,7 +6,7 @@ from scipy.stats import hypergeom
 from sklearn import metrics
 
 from cortally.metrics import chance_bound, metric_info, multiclass_scores
-from cortally.metrics.multiclass import curve_areas
+from cortally.metrics.classification import curve_areas
 from tests.planted import predicted
 
 

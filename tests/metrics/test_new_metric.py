@@ -7,8 +7,7 @@ from sklearn import metrics
 
 import cortally
 from cortally.catalog.labels import ONE_CLASS
-from cortally.metrics.family import Family
-from cortally.metrics.info import MetricInfo
+from cortally.metrics.family import Family, MetricInfo
 from cortally.metrics.registry import FAMILIES
 from tests.recipes import recipe
 from tests.recordings import write_folder, write_task

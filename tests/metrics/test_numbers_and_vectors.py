@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
-from cortally.metrics import chance_test, groups, metric_info, metric_names, monitor_names
+from cortally.metrics import arrays, chance_test, metric_info, metric_names, monitor_names
 from cortally.metrics.registry import FAMILIES
 from tests.planted import predicted
 
@@ -115,7 +115,7 @@ def by_peers(predictions, kept, keys):
     [("", ["item", "row"]), ("_subject-agg", ["item", "subject"]), ("_instance-agg", ["item"])],
 )
 def test_every_retrieval_form_equals_its_peers(n_items, n_windows, form, keys, monkeypatch):
-    monkeypatch.setattr(groups, "_VALUES_AT_ONCE", 50)  # Groups then straddle pieces.
+    monkeypatch.setattr(arrays, "_VALUES_AT_ONCE", 50)  # Groups then straddle pieces.
     predictions = retrieval(0, n_items, n_windows)
     scores, items = predictions.scores(), pd.Series(predictions.item)
     frequent = items.value_counts(sort=False).sort_values(ascending=False, kind="stable")[:250]

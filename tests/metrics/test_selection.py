@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from cortally.metrics import groups
+from cortally.metrics import arrays
 from cortally.metrics.selection import FairChoice, fair_predictions, validation_folds
 from tests.planted import predicted
 
@@ -141,8 +141,8 @@ def test_pooling_candidates_of_unequal_confidence_costs_nothing(chosen_by, metri
 
 
 def test_memory_does_not_grow_with_the_candidates_or_their_size(monkeypatch):
-    monkeypatch.setattr(groups, "_MOST_BYTES_IN_MEMORY", 2**18)
-    monkeypatch.setattr(groups, "_VALUES_AT_ONCE", 2**13)
+    monkeypatch.setattr(arrays, "_MOST_BYTES_IN_MEMORY", 2**18)
+    monkeypatch.setattr(arrays, "_VALUES_AT_ONCE", 2**13)
     rng, item = np.random.default_rng(0), np.arange(2000) % 50
     vectors = rng.normal(size=(50, 256))
     y_scores = [vectors[item] + size * rng.normal(size=(2000, 256)) for size in (9, 3, 1)]

@@ -17,14 +17,14 @@ from torch import nn
 from cortally import InputError
 from cortally.base.notes import collect_notes
 from cortally.catalog import ModelSpec, read_model, read_task
-from cortally.catalog.model import Start
-from cortally.catalog.weights import Checkpoint
+from cortally.catalog.model import InitialWeights
+from cortally.catalog.pretrained import Checkpoint
 from cortally.mlproject.adaptations import adapted, check_presets
 from cortally.mlproject.models import fit_model
 from cortally.mlproject.models.adapted import AttentivePool
 from cortally.mlproject.models.building import build_network, check_network
 from cortally.mlproject.models.feeds import make_feed
-from cortally.mlproject.models.layout import Layout
+from cortally.mlproject.models.fit import Layout
 from cortally.tracking.schema import SHARE_LOADED
 from tests.encoders import BANK, SMALL, Patches, layout_of, named, noise, setup_of, write_bank
 from tests.planted import changed, planted
@@ -61,7 +61,7 @@ def fitted(setup, windows=WINDOWS, seed=33, fast=True):
 
 def planned(model, presets, problem=None, start=None):
     problem = problem or read_task("eeg/motor_imagery").problems()[0]
-    setup = problem.setup(read_model(model)).starting_from(start or Start(model))
+    setup = problem.setup(read_model(model)).starting_from(start or InitialWeights(model))
     return {way.name: way for way in adapted(problem, setup, presets)}
 
 
@@ -74,7 +74,7 @@ def test_presets_name_their_rows_and_set_the_optimiser_last():
     for name, way in ways.items():
         expected = (5e-4, 0) if "probe" in name or "lora" in name else (1e-5, 0.05)
         assert (way.recipe.lr, way.recipe.weight_decay, way.recipe.clip_norm) == (*expected, 0.5)
-    assert [*planned("luna", ["lpft_mean"], start=Start("luna-random"))] == [
+    assert [*planned("luna", ["lpft_mean"], start=InitialWeights("luna-random"))] == [
         "luna-random+lpft_mean"
     ]
     assert [*planned("eegnet", ["all"])] == ["eegnet"]
@@ -122,7 +122,7 @@ def test_settings_that_undo_a_model_or_preset_are_warned_of(tmp_path, settings, 
 
 
 def test_another_bank_of_positions_makes_other_runs(tmp_path, monkeypatch):
-    start, configs = Start("reve", Checkpoint("0" * 64, tmp_path.absolute)), []
+    start, configs = InitialWeights("reve", Checkpoint("0" * 64, tmp_path.absolute)), []
     for bank in (BANK, dict(reversed(BANK.items())), BANK | {"C3": [0, 0, 1]}):
         monkeypatch.setenv("REVE_POSITIONS_PATH", write_bank(tmp_path, bank))
         configs.append(planned("reve", [], start=start)["reve"].config)

@@ -167,7 +167,7 @@ def test_a_seeded_guesser_is_scored():
 
 
 def test_a_transductive_estimator_gets_the_whole_test_part(monkeypatch):
-    monkeypatch.setattr("cortally.metrics.groups._VALUES_AT_ONCE", 100)
+    monkeypatch.setattr("cortally.metrics.arrays._VALUES_AT_ONCE", 100)
     centred = FunctionTransformer(lambda features: features - features.mean(axis=0))
     found, peer, samples = scored(make_pipeline(centred, LogisticRegression()), simulated(3))
     np.testing.assert_allclose(found.y_score, peer.predict_proba(samples), atol=1e-9)

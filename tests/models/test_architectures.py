@@ -8,7 +8,7 @@ from cortally import CortallyWarning, InputError
 from cortally.catalog import ModelSetup, Preprocessing, read_model
 from cortally.mlproject.data.positions import place
 from cortally.mlproject.models.building import build_network
-from cortally.mlproject.models.layout import Layout
+from cortally.mlproject.models.fit import Layout
 from cortally.mlproject.models.simple_conv import SimpleConvTimeAgg
 from tests.planted import KINDS, changed, fit, planted
 

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from cortally import CortallyWarning, InputError
 from cortally.base.errors import CortallyError
 from cortally.catalog import ModelSetup, read_model, read_task
-from cortally.catalog.weights import Checkpoint
-from cortally.mlproject.checkpoints import Found, find
+from cortally.catalog.pretrained import Checkpoint
+from cortally.mlproject.checkpoints import FoundCheckpoint, find
 from cortally.mlproject.checkpoints.names import naming
 from cortally.mlproject.choices import Choices
 from cortally.mlproject.pretraining import check_pretraining, saw_in_pretraining
@@ -68,7 +68,7 @@ def test_a_path_gives_the_family_and_step(path, label):
 
 @given(st.integers(0, 10**9), st.sampled_from(["step_{}", "step={:09}", "iter{}", "ckpt-{}"]))
 def test_any_step_is_read_back(step, pattern):
-    found = Found(Checkpoint("", Path), "", ("lab", "mae", pattern.format(step)))
+    found = FoundCheckpoint(Checkpoint("", Path), "", ("lab", "mae", pattern.format(step)))
     name = naming(found, "labram", None, None)
     assert (name.family, name.step) == ("mae", step)
 

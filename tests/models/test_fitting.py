@@ -10,8 +10,8 @@ from cortally.catalog import Recipe, read_model, read_task
 from cortally.metrics import chance_bound
 from cortally.mlproject.data import load_windows, take_inventories
 from cortally.mlproject.models import fit_model
-from cortally.mlproject.models.balance import class_weights
 from cortally.mlproject.models.cospectra import log_cospectra
+from cortally.mlproject.models.recipe import class_weights
 
 
 @pytest.fixture(scope="module")

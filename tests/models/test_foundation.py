@@ -10,10 +10,10 @@ from safetensors.torch import load_file, save_file
 
 from cortally import InputError
 from cortally.catalog import read_model
-from cortally.catalog.adaptation import PRESETS
+from cortally.catalog.pretrained import PRESETS
 from cortally.mlproject.models import fit_model
 from cortally.mlproject.models.building import build_network
-from cortally.mlproject.models.foundation.bank import read_bank
+from cortally.mlproject.models.foundation.arguments import read_bank
 from cortally.tracking.schema import SHARE_LOADED
 from tests.encoders import BANK, SMALL, layout_of, named, noise, setup_of, stock, write_bank
 from tests.planted import KINDS, planted

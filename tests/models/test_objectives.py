@@ -10,10 +10,9 @@ from cortally.catalog import Recipe
 from cortally.catalog.task import HEADLINES
 from cortally.metrics import chance_test
 from cortally.mlproject.data.windows import Split
-from cortally.mlproject.models.balance import epochs
 from cortally.mlproject.models.handcrafted import Handcrafted
 from cortally.mlproject.models.lagged_ridge import LaggedRidge
-from cortally.mlproject.models.losses import make_loss
+from cortally.mlproject.models.recipe import epochs, make_loss
 from tests.planted import KINDS, changed, fit, planted
 
 LEARNERS = [

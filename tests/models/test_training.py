@@ -14,12 +14,12 @@ from torch import nn
 from cortally import InputError
 from cortally.base.errors import CortallyWarning, TrainingError
 from cortally.catalog import ModelSetup, ModelSpec, Preprocessing, Recipe, read_model
-from cortally.catalog.adaptation import Adaptation
+from cortally.catalog.pretrained import Adaptation
 from cortally.metrics import chance_bound
 from cortally.metrics.selection import FairChoice
 from cortally.mlproject.models import fit_model, networks, precision, snapshots, validate_model
-from cortally.mlproject.models.balance import epochs
-from cortally.mlproject.models.progress import Progress
+from cortally.mlproject.models.recipe import epochs
+from cortally.mlproject.models.snapshots import TrainingState
 from tests.planted import changed, planted
 from tests.small_networks import Faulty, Small
 
@@ -103,7 +103,7 @@ def test_frozen_parameters_are_not_saved_and_come_back_if_they_were_best():
     schedule = torch.optim.lr_scheduler.ConstantLR(optimizer)
     frozen = {f"body.{name}" for name, _ in module.body.named_parameters()}
     first, cpu = module.body[0].weight.clone(), torch.device("cpu")
-    progress = Progress(module, optimizer, schedule, cpu, frozen, FairChoice("loss"))
+    progress = TrainingState(module, optimizer, schedule, cpu, frozen, FairChoice("loss"))
     progress.begin_epoch()
     progress.curve.append((1.0, {}))
     progress.keep_as_best()

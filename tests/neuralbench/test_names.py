@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import cortally
-from cortally.catalog.adaptation import PRESETS
+from cortally.catalog.pretrained import PRESETS
 from cortally.workflows.aggregator import LOSS_TO_METRIC
 
 pytestmark = pytest.mark.long

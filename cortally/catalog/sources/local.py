@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from cortally.catalog.settings import Name, Names, Positive, Spec, Unit
+from cortally.catalog.settings import Name, Names, Positive, SignalUnit, Spec
 
 
 class CsvLayout(Spec):
@@ -14,7 +14,7 @@ class CsvLayout(Spec):
     """
 
     sfreq: Positive
-    unit: Unit
+    unit: SignalUnit
     marker: Names = ()
     time: Name | None = None
 

@@ -46,7 +46,7 @@ def _tasks() -> list[dict[str, object]]:
 
 def _datasets() -> list[dict[str, object]]:
     from cortally.catalog import list_tasks, read_task
-    from cortally.catalog.dataset import TRIALS
+    from cortally.catalog.dataset import RUN_ON
     from cortally.catalog.lookup import read_evidence
 
     evidence, rows = read_evidence(), []
@@ -56,7 +56,7 @@ def _datasets() -> list[dict[str, object]]:
             rows.append(
                 {"task": task.spec.name, "dataset": name, "core": name == task.spec.core}
                 | {"source": own.source.kind, "held_against": _HELD_AGAINST[kind]}
-                | {"evidence": detail, "run_on": TRIALS[own.run_on]}
+                | {"evidence": detail, "run_on": RUN_ON[own.run_on]}
                 | {"licence": own.licence, "access": own.access}
             )
     return rows
@@ -89,7 +89,7 @@ def _benchmarks() -> list[dict[str, object]]:
 
 
 def _adaptations() -> list[dict[str, object]]:
-    from cortally.catalog.adaptation import PRESETS
+    from cortally.catalog.pretrained import PRESETS
 
     return [{"adaptation": name, "description": way.description} for name, way in PRESETS.items()]
 

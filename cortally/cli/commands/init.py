@@ -16,8 +16,8 @@ from cortally.cli.printing import chatter_to_stderr, fact_lines, print_lines, pr
 
 if TYPE_CHECKING:
     from cortally.mlproject.drafting.choosing import Draft
-    from cortally.mlproject.drafting.contents import Contents
-    from cortally.mlproject.drafting.options import Options, Question
+    from cortally.mlproject.drafting.contents import FolderContents
+    from cortally.mlproject.drafting.options import InitOptions, Question
 
 _MAX_CODES, _MAX_FILES = 40, 10
 _CHOSEN = ("labels", "triggers", "unit", "window", "split", "preprocessing", "handcrafted")
@@ -111,9 +111,9 @@ def _ask(question: "Question") -> list[str]:
     return [question.flag, *answer]
 
 
-def _options(args: argparse.Namespace) -> "Options":
+def _options(args: argparse.Namespace) -> "InitOptions":
     from cortally.catalog.conditions import column_name
-    from cortally.mlproject.drafting.options import Options
+    from cortally.mlproject.drafting.options import InitOptions
 
     if args.window and not -math.inf < args.window[0] < args.window[1] < math.inf:
         raise InputError("--window is START END in seconds, with END after START, as in 0 0.8.")
@@ -124,7 +124,7 @@ def _options(args: argparse.Namespace) -> "Options":
     triggers = _pairs(args.triggers, "--triggers takes KEY=VALUE, as in mask=255")
     pairs = [word.rsplit("=", 1) for word in args.classes]
     plain = ("column", "window", "stride", "pattern", "subject", "keep", "modality", "unit")
-    return Options(
+    return InitOptions(
         folder=args.folder,
         output=args.output.expanduser(),
         classes={pair[0]: pair[-1] for pair in pairs},
@@ -151,7 +151,7 @@ def _value(text: str) -> object:
         return text
 
 
-def _write(options: "Options", shown: list[object], *, force: bool) -> int:
+def _write(options: "InitOptions", shown: list[object], *, force: bool) -> int:
     """``shown`` holds what was printed before a question, which is not printed again."""
     from contextlib import ExitStack
 
@@ -179,7 +179,7 @@ def _write(options: "Options", shown: list[object], *, force: bool) -> int:
     return 0
 
 
-def _print_contents(contents: "Contents") -> None:
+def _print_contents(contents: "FolderContents") -> None:
     events = contents.events()
     facts = contents.facts() | ({} if len(events) else {"events": "none"})
     print_lines([contents.name, *fact_lines(facts, 15), ""])

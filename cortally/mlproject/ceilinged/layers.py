@@ -16,7 +16,7 @@ from cortally.base.hashing import hash_json
 from cortally.base.imports import require
 from cortally.base.phrases import unknown
 from cortally.base.terminal import progress_bar
-from cortally.catalog.embedding import Embedding
+from cortally.catalog.labels import Embedding
 from cortally.catalog.own.fingerprint import fingerprint
 from cortally.catalog.own.importing import import_made
 from cortally.mlproject.ceilinged.stimuli import Stimuli

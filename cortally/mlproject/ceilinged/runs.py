@@ -10,7 +10,7 @@ from cortally.base.errors import InputError
 from cortally.base.hashing import hash_json
 from cortally.catalog import ModelSpec
 from cortally.catalog.fixes import FIXES, hashed_fixes
-from cortally.metrics.ceiling_kinds import CEILED
+from cortally.metrics.lookup import CEILED
 from cortally.mlproject.ceilinged.entrants import Entrant, OwnBenchmark
 from cortally.mlproject.ceilinged.score import Score, as_score
 from cortally.mlproject.devices import current_device

@@ -8,7 +8,7 @@ import numpy as np
 
 from cortally.base.errors import InputError
 from cortally.base.phrases import unknown
-from cortally.metrics.ceiling_kinds import CeilingKind
+from cortally.metrics.lookup import CeilingKind
 
 Form = Literal["squared", "root", "ratio"]
 ErrorScale = Literal["raw", "scaled", "propagated"]

@@ -1,13 +1,13 @@
 """Finds checkpoints on disk, on the Hugging Face Hub and in MLflow, and names them."""
 
 from cortally.base.errors import InputError, redacted
-from cortally.catalog.weights import HUB, LOGGED
-from cortally.mlproject.checkpoints.files import Found, find_files
+from cortally.catalog.pretrained import HUB, LOGGED
+from cortally.mlproject.checkpoints.files import FoundCheckpoint, find_files
 
-__all__ = ["Found", "find"]
+__all__ = ["FoundCheckpoint", "find"]
 
 
-def find(source: str, tracking_uri: str | None) -> list[Found]:
+def find(source: str, tracking_uri: str | None) -> list[FoundCheckpoint]:
     """Return the checkpoints that a path, a glob or a URI stands for."""
     if source.startswith(HUB):
         from cortally.mlproject.checkpoints.hub import find_on_hub

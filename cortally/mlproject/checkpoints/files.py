@@ -12,7 +12,7 @@ from cortally.base.errors import InputError
 from cortally.base.hashing import hash_json
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
-from cortally.catalog.weights import Checkpoint, is_glob
+from cortally.catalog.pretrained import Checkpoint, is_glob
 from cortally.mlproject.data.file_hashes import content_of
 
 USUAL_FILES = ("model.safetensors", "pytorch_model.bin")
@@ -26,7 +26,7 @@ _HALF = re.compile(r"(?<![^/])(encoder|contextualizer)(?=[^/]*$)")
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundCheckpoint:
     """A checkpoint that has no name yet.
 
     Attributes
@@ -54,7 +54,7 @@ class Found:
     config: Callable[[], Path | None] = lambda: None
 
 
-def find_files(source: str) -> list[Found]:
+def find_files(source: str) -> list[FoundCheckpoint]:
     """Return the checkpoint of a file or a folder, or those that a glob matches."""
     text = os.path.expanduser(source)  # noqa: PTH111 (pathlib raises for an unknown user)
     if os.path.lexists(text):
@@ -163,7 +163,7 @@ def hashed(path: Path, origin: str) -> Checkpoint:
     return Checkpoint(content, partial(_unchanged, path.absolute(), content), origin)
 
 
-def _found(path: Path, *, matched: bool) -> Found:
+def _found(path: Path, *, matched: bool) -> FoundCheckpoint:
     file = named = path
     if path.is_dir():
         names = _names(path)
@@ -177,7 +177,7 @@ def _found(path: Path, *, matched: bool) -> Found:
     *folders, name = whole.relative_to(root).parts
     config_name = config_of(file.name)
     config = file.with_name(config_name) if config_name else None
-    return Found(
+    return FoundCheckpoint(
         hashed(file, "file"),
         str(file),
         (*folders, stem(name, paired=len(parts_of(file)) > 1)),

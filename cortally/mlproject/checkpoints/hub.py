@@ -19,10 +19,10 @@ from cortally.base.hashing import hash_json
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
 from cortally.base.version import VERSION
-from cortally.catalog.weights import HUB, Checkpoint
+from cortally.catalog.pretrained import HUB, Checkpoint
 from cortally.mlproject.checkpoints.files import (
     USUAL_FILES,
-    Found,
+    FoundCheckpoint,
     config_of,
     content_of_checkpoint,
     halves,
@@ -46,7 +46,7 @@ class _Pin:
     paired: bool = False
 
 
-def find_on_hub(uri: str) -> Found:
+def find_on_hub(uri: str) -> FoundCheckpoint:
     """Find ``hf://ORG/REPO[/FILE][@REVISION]``. A file whose hash the Hub states is not fetched."""
     match = _URI.fullmatch(uri)
     if not match or ".." in uri:
@@ -59,7 +59,7 @@ def find_on_hub(uri: str) -> Found:
         name += f"-{revision[:7] if _COMMIT.fullmatch(revision) else revision}"
     checkpoint = Checkpoint(pin.sha256, fetch, f"{HUB}{repo}/{pin.file}", pin.commit)
     parts = (name, *stem(pin.file, paired=pin.paired).split("/"))
-    return Found(checkpoint, uri, parts, repo, config=partial(_config, uri, repo, pin))
+    return FoundCheckpoint(checkpoint, uri, parts, repo, config=partial(_config, uri, repo, pin))
 
 
 def _pin(uri: str, repo: str, files: tuple[str, ...], revision: str) -> _Pin:

@@ -16,9 +16,9 @@ from mlflow.exceptions import MlflowException
 from cortally.base.errors import InputError, describe
 from cortally.base.folders import cache_folder, make_folder, restrict
 from cortally.base.hashing import hash_json
-from cortally.catalog.weights import LOGGED, is_glob
+from cortally.catalog.pretrained import LOGGED, is_glob
 from cortally.mlproject.checkpoints import files
-from cortally.mlproject.checkpoints.files import Found
+from cortally.mlproject.checkpoints.files import FoundCheckpoint
 from cortally.tracking.connection import connect, identity, resolve_uri
 from cortally.tracking.failures import artifacts_explained, explained
 from cortally.tracking.mlflow_private import ArtifactRepository, artifact_repository, local_folder
@@ -52,7 +52,7 @@ class _Chosen(NamedTuple):
     config: str | None
 
 
-def find_logged(uri: str, tracking_uri: str | None) -> list[Found]:
+def find_logged(uri: str, tracking_uri: str | None) -> list[FoundCheckpoint]:
     """Find the checkpoints of a ``runs:/`` or ``models:/`` URI, and download them."""
     store = resolve_uri(tracking_uri)
     client = connect(store, create=False)
@@ -175,14 +175,16 @@ def _walk(repository: ArtifactRepository, folder: str) -> Iterator[str]:
         yield from _walk(repository, entry.path) if entry.is_dir else [entry.path]
 
 
-def _found(repository: ArtifactRepository, place: _Place, store: str, chosen: _Chosen) -> Found:
+def _found(
+    repository: ArtifactRepository, place: _Place, store: str, chosen: _Chosen
+) -> FoundCheckpoint:
     origin = place.origin if place.is_model else f"{place.origin}/{chosen.files[0]}"
     checkpoint = files.hashed(_local_copy(repository, place, store, chosen.files), origin)
     config = _local_copy(repository, place, store, (chosen.config,)) if chosen.config else None
     tags = place.run.data.tags if place.run else {}
     stem = files.stem(chosen.named, paired=len(chosen.files) > 1)
     inner = () if place.is_model and not is_glob(place.path) else stem.split("/")
-    return Found(
+    return FoundCheckpoint(
         replace(checkpoint, trained_on=tags.get(Tag.DATASET)),
         origin,
         (*place.name, *inner),

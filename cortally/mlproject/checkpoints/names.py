@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from cortally.base.errors import InputError
 from cortally.base.phrases import listing
-from cortally.mlproject.checkpoints.files import Found
+from cortally.mlproject.checkpoints.files import FoundCheckpoint
 
 _NUMBER = r"([0-9]{1,12}(?:\.[0-9]+(?=[km]))?[km]?)"
 _STEP = r"(?:global[_-]?)?(?:steps?|iters?|iterations?|updates?)"
@@ -37,7 +37,7 @@ _MAX_LETTERS = 80
 
 
 @dataclass(frozen=True)
-class Naming:
+class CheckpointName:
     """``home`` is where the family is kept: two homes are two pretrainings."""
 
     family: str
@@ -46,7 +46,9 @@ class Naming:
     home: tuple[str, ...]
 
 
-def naming(found: Found, model: str, family: str | None, step: int | None) -> Naming:
+def naming(
+    found: FoundCheckpoint, model: str, family: str | None, step: int | None
+) -> CheckpointName:
     """Infer whichever of ``family`` and ``step`` is not given.
 
     The path is read from its end, past words such as ``checkpoints``, to the first real name.
@@ -67,9 +69,9 @@ def naming(found: Found, model: str, family: str | None, step: int | None) -> Na
     if step is not None or (found.step is not None and (number is None or in_epochs)):
         number, in_epochs = found.step if step is None else step, False
     if family:
-        return Naming(_spelt(family), number, in_epochs, ())
+        return CheckpointName(_spelt(family), number, in_epochs, ())
     name = _spelt("-".join(names) or "checkpoint") + "-epoch" * in_epochs
-    return Naming(name, number, in_epochs, (found.place, *parts))
+    return CheckpointName(name, number, in_epochs, (found.place, *parts))
 
 
 def _has_step(part: str) -> bool:

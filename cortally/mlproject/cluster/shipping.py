@@ -18,14 +18,14 @@ from cortally.base.folders import cache_folder
 from cortally.base.notes import collect_notes
 from cortally.base.terminal import collect_lines
 from cortally.catalog.own.importing import importing_from
-from cortally.catalog.own.specs import has_its_code
+from cortally.catalog.own.models import has_its_code
 from cortally.mlproject.batches import Batch, Orders, Result, attempt
 from cortally.mlproject.cluster.compute import embedded_store_error
 from cortally.mlproject.data import Windows
 from cortally.mlproject.data.array_file import ArrayFile
 from cortally.mlproject.data.cache import Entry
 from cortally.mlproject.devices import named_device, on_device
-from cortally.mlproject.models.preflight import check_memory
+from cortally.mlproject.models.estimates import check_memory
 from cortally.mlproject.training import Measured, Outcome
 from cortally.tracking.connection import sqlite_file
 from cortally.tracking.failures import StoreAwayError

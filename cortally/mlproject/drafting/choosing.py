@@ -2,6 +2,7 @@
 
 import math
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -19,12 +20,89 @@ from cortally.mlproject.data.channels import canonical
 from cortally.mlproject.data.examples import Examples
 from cortally.mlproject.data.gathering import gather_examples
 from cortally.mlproject.data.inventory import audit, problem_of
+from cortally.mlproject.data.member import Member
 from cortally.mlproject.data.quality import foreign_channels
-from cortally.mlproject.drafting.contents import Contents, Read
-from cortally.mlproject.drafting.labelling import Labels, find_labels
+from cortally.mlproject.drafting.contents import FolderContents, Surveyed
+from cortally.mlproject.drafting.labelling import LabelColumn, find_labels
 from cortally.mlproject.drafting.options import Question, UnansweredError
-from cortally.mlproject.drafting.spectra import background_amplitude, flicker_rates
 from cortally.mlproject.overview import look_over
+
+_N_RECORDINGS, _N_WINDOWS = 10, 100
+_BAND = (5.0, 45.0)
+# A peak is compared with the frequencies this many bins to either side of it.
+_FLANK = 2
+_MIN_T = 5.0
+_TOP_OF_ALPHA = 14.0
+
+
+def background_amplitude(member: Member) -> float:
+    """Return the SD that the median power in the band amounts to, which drift and mains leave."""
+    from scipy.signal import welch
+
+    samples, sfreq = _samples(member), member.survey.sfreq
+    bins, power = welch(samples, sfreq, nperseg=min(round(2 * sfreq), samples.shape[1]))
+    inside = power[:, (bins >= _BAND[0]) & (bins <= _BAND[1])]
+    return float(np.sqrt(np.median(inside) * np.ptp(_BAND))) if inside.size else 0.0
+
+
+def flicker_rates(examples: Examples) -> list[float]:
+    """Return the frequency at which each class has a narrow peak, or none if there is no flicker.
+
+    One peak alone counts only above the alpha and mu rhythms, which are narrow too. It reads a few
+    recordings, and fits no model.
+    """
+    from scipy.stats import ttest_ind
+
+    origins = np.unique(examples.origins)
+    some = np.unique(origins[np.linspace(0, len(origins) - 1, _N_RECORDINGS).astype(int)])
+    step = max(1 / examples.spec.window.duration, 0.5)
+    hertz = np.arange(*_BAND, step / 2)
+    rows = [examples.rows[origin][:_N_WINDOWS] for origin in some]
+    peaks = np.concatenate([_peaks(examples, own, hertz, step) for own in rows])
+    targets = examples.targets[np.concatenate(rows)]
+    rates = set()
+    for target in np.unique(targets):
+        inside, outside = peaks[targets == target], peaks[targets != target]
+        if min(len(inside), len(outside)) > 2:
+            with warnings.catch_warnings(action="ignore"):  # A flat channel has no variance.
+                t = np.nan_to_num(ttest_ind(inside, outside, equal_var=False).statistic)
+            # The flanks of another class's peak differ too, but are no peak themselves.
+            t[inside.mean(axis=0) < np.abs(outside.mean(axis=0))] = 0
+            if t.max() > _MIN_T:
+                rates.add(round(float(hertz[t.max(axis=0).argmax()]), 1))
+    is_flicker = rates and (max(rates) - min(rates) >= step / 2 or max(rates) > _TOP_OF_ALPHA)
+    return sorted(rates) if is_flicker else []
+
+
+def _peaks(examples: Examples, rows: np.ndarray, hertz: np.ndarray, step: float) -> np.ndarray:
+    """Return how far each window's log power stands above its flanks, by channel and frequency."""
+    from scipy.signal import welch
+
+    member = examples.members[examples.origins[rows[0]]]
+    samples = _samples(member)
+    sfreq = member.survey.sfreq
+    length, segment = int(member.spec.window.duration * sfreq), int(sfreq / step)
+    peaks = np.zeros((len(rows), len(examples.channels), len(hertz)), np.float32)
+    axis = [examples.channels.index(name) for name in member.channels]
+    for own, onset in zip(peaks, examples.onsets[rows], strict=True):
+        window = samples[:, round(onset * sfreq) :][:, :length]
+        bins, power = welch(window, sfreq, nperseg=min(segment, window.shape[1]), nfft=4 * segment)
+        low, centre, high = (
+            np.log(power[:, bins.searchsorted(hertz + shift).clip(max=len(bins) - 1)] + 1e-60)
+            for shift in (-_FLANK * step, 0, _FLANK * step)
+        )
+        own[axis] = centre - (low + high) / 2
+    return peaks
+
+
+def _samples(member: Member) -> np.ndarray:
+    import mne
+
+    with mne.use_log_level("error"), warnings.catch_warnings(action="ignore"):
+        signal: Any = member.recording.read()
+        samples = signal.get_data(picks=list(member.picks))
+    return np.hstack(list(samples)) if samples.ndim == 3 else samples
+
 
 _EVOKED_S, _LONG_S, _BOLD_LAG_S = 1.5, 4.0, 4.0
 # Events of this length are sleep stages, which are scored on one window each, with slow waves.
@@ -45,7 +123,7 @@ class Draft:
     ``errors`` are those that ``check`` would report.
     """
 
-    contents: Contents
+    contents: FolderContents
     is_finished: bool
     task: dict[str, Any] = field(default_factory=dict)
     dataset: dict[str, Any] = field(default_factory=dict)
@@ -57,7 +135,7 @@ class Draft:
         return self.contents.pose(self.task | task, self.dataset)
 
 
-def choose(contents: Contents) -> Draft:
+def choose(contents: FolderContents) -> Draft:
     """Draft the task, trying it as ``check`` would."""
     options = contents.options
     draft = Draft(contents, is_finished=bool(options.classes or options.column))
@@ -90,7 +168,7 @@ def choose(contents: Contents) -> Draft:
     return draft
 
 
-def _window(contents: Contents, labels: Labels) -> tuple[dict[str, float], str]:
+def _window(contents: FolderContents, labels: LabelColumn) -> tuple[dict[str, float], str]:
     options, reads = contents.options, labels.among(contents.reads)
     survey, lasts, gaps = reads[0].survey, [], []
     for read in reads if labels.of_events else ():
@@ -194,7 +272,7 @@ def _choose_channels(draft: Draft, examples: Examples) -> bool:
     return True
 
 
-def _choose_baseline(draft: Draft, labels: Labels, examples: Examples | None) -> None:
+def _choose_baseline(draft: Draft, labels: LabelColumn, examples: Examples | None) -> None:
     """Choose the handcrafted pipeline and the band for the kind of response."""
     task, reasons, duration = draft.task, draft.reasons, draft.task["window"]["duration"]
     is_locked = labels.of_events and "stride" not in task["window"]
@@ -215,7 +293,7 @@ def _choose_baseline(draft: Draft, labels: Labels, examples: Examples | None) ->
         reasons["models"] = "That baseline needs a band of rhythms, and their true amplitudes."
 
 
-def _fit_filters(draft: Draft, labels: Labels) -> None:
+def _fit_filters(draft: Draft, labels: LabelColumn) -> None:
     """Do without the filters that are longer than the recordings."""
     reads, task = labels.among(draft.contents.reads), draft.task
     filters, shortest = task.pop("preprocessing", {}), min(read.seconds for read in reads)
@@ -239,7 +317,7 @@ def _fit_filters(draft: Draft, labels: Labels) -> None:
         task["preprocessing"], draft.reasons["preprocessing"] = filters, why
 
 
-def _choose_methods(draft: Draft, labels: Labels, examples: Examples | None) -> None:
+def _choose_methods(draft: Draft, labels: LabelColumn, examples: Examples | None) -> None:
     """Choose the baseline, the filters, and a recipe for the amount of data."""
     task, reasons = draft.task, draft.reasons
     if draft.contents.modality in ("eeg", "meg") and labels.classes:
@@ -254,10 +332,10 @@ def _choose_methods(draft: Draft, labels: Labels, examples: Examples | None) -> 
             task["training"] = task.get("training", {}) | {"class_weights": True}
 
 
-def _splits(contents: Contents, labels: Labels) -> Iterator[tuple[dict[str, Any], str]]:
+def _splits(contents: FolderContents, labels: LabelColumn) -> Iterator[tuple[dict[str, Any], str]]:
     """Yield the splits that would not leak, the most fitting first, each with its reason."""
     reads = labels.among(contents.reads)
-    people: dict[str, list[Read]] = {}
+    people: dict[str, list[Surveyed]] = {}
     for read in reads:
         people.setdefault(read.recording.subject, []).append(read)
     classes = {name: {c for read in own for c in labels.of(read)} for name, own in people.items()}

@@ -21,16 +21,16 @@ from cortally.mlproject.data.recording import Recording
 from cortally.mlproject.data.selection import select_recordings
 from cortally.mlproject.data.survey import Survey, load_survey, survey_entry
 from cortally.mlproject.data.workers import fill
-from cortally.mlproject.drafting.files import Files, find_files
-from cortally.mlproject.drafting.naming import values_text
-from cortally.mlproject.drafting.options import Options
+from cortally.mlproject.drafting.files import RecordingFiles, find_files
+from cortally.mlproject.drafting.options import InitOptions
+from cortally.mlproject.drafting.paths import values_text
 
 _NO_LABELS = {"events": ["no class", "is named yet"]}
 _MAX_NAME = 100
 _MAX_COLUMNS = 12
 
 
-class Read(NamedTuple):
+class Surveyed(NamedTuple):
     """A recording, with what one reading of it shows."""
 
     recording: Recording
@@ -44,15 +44,15 @@ class Read(NamedTuple):
 
 
 @dataclass
-class Contents:
+class FolderContents:
     """A folder's recordings. ``scratch`` holds their manifest until the task file is written."""
 
-    options: Options
-    files: Files
+    options: InitOptions
+    files: RecordingFiles
     scratch: Path
     modality: str
     triggers: Mapping[str, Any]
-    reads: list[Read] = field(default_factory=list)
+    reads: list[Surveyed] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -88,7 +88,7 @@ class Contents:
         """Read the events again, with these keys under ``triggers``."""
         self.triggers = keys
         problem = self.unlabelled()
-        self.reads = [Read(r.recording, *load_survey(r.recording, problem)) for r in self.reads]
+        self.reads = [Surveyed(r.recording, *load_survey(r.recording, problem)) for r in self.reads]
 
     def leave_out(self, reasons: dict[str, str]) -> None:
         """Put these recordings under ``exclude``."""
@@ -153,13 +153,13 @@ def _counts(values: Iterable[str]) -> list[tuple[str, int]]:
 
 
 @contextmanager
-def read_contents(options: Options) -> Iterator[Contents]:
+def read_contents(options: InitOptions) -> Iterator[FolderContents]:
     """Find and read the recordings. Copies and files that cannot be read go under ``exclude``."""
     options = replace(options, folder=options.folder.expanduser().resolve())
     files = find_files(options)
     with tempfile.TemporaryDirectory() as scratch:
         modality = options.modality or files.modality or "eeg"
-        contents = Contents(options, files, Path(scratch), modality, options.triggers)
+        contents = FolderContents(options, files, Path(scratch), modality, options.triggers)
         if files.manifest:
             # A table among the recordings is looked for first, so this one gets its whole path.
             manifest = Path(scratch, "files.csv")
@@ -170,7 +170,7 @@ def read_contents(options: Options) -> Iterator[Contents]:
         yield contents
 
 
-def _read(contents: Contents) -> None:
+def _read(contents: FolderContents) -> None:
     problem = contents.unlabelled()
     try:
         recordings = select_recordings(problem, None).recordings
@@ -184,7 +184,7 @@ def _read(contents: Contents) -> None:
     faults = {}
     for recording in recordings:
         try:
-            contents.reads.append(Read(recording, *load_survey(recording, problem)))
+            contents.reads.append(Surveyed(recording, *load_survey(recording, problem)))
         except InputError as error:
             faults[recording.name] = str(error)
     if len(faults) > len(contents.reads):

@@ -25,8 +25,8 @@ from cortally.mlproject.data.recording import plain_name
 from cortally.mlproject.data.sources.bids_files import bids_roots, recording_paths
 from cortally.mlproject.data.sources.manifest import PATH_COLUMNS
 from cortally.mlproject.data.tables import SUBJECT_COLUMNS, read_rows
-from cortally.mlproject.drafting.naming import UNKNOWN, Fields, Naming, infer_naming, who_is_who
-from cortally.mlproject.drafting.options import Options, Question, UnansweredError
+from cortally.mlproject.drafting.options import InitOptions, Question, UnansweredError
+from cortally.mlproject.drafting.paths import UNKNOWN, Fields, PathScheme, infer_scheme, who_is_who
 
 MAX_FILES = 200_000
 # Of one recording in two formats that are equally common, the earlier here is used.
@@ -45,7 +45,7 @@ _MAX_NAMELESS = 0.25
 
 
 @dataclass
-class Files:
+class RecordingFiles:
     """The recordings of a folder.
 
     Attributes
@@ -73,7 +73,7 @@ class Files:
     questions: list[Question] = field(default_factory=list)
 
 
-def find_files(options: Options) -> Files:
+def find_files(options: InitOptions) -> RecordingFiles:
     """Describe a BIDS folder, or any other by a pattern or else a manifest."""
     folder = options.folder
     if not folder.is_dir():
@@ -83,7 +83,7 @@ def find_files(options: Options) -> Files:
     everything = list(islice(walk(folder), MAX_FILES + 1))
     if len(everything) > MAX_FILES:
         raise InputError(f"{folder} has over {MAX_FILES:,} files. Give the folder of one study.")
-    files = Files({"root": str(folder)}, "")
+    files = RecordingFiles({"root": str(folder)}, "")
     table, listed = _participants(folder, everything)
     if not (options.pattern or options.subject) and (manifest := _own_manifest(folder, everything)):
         rows = {row[key]: row for row in manifest[1] for key in PATH_COLUMNS if key in row}
@@ -118,7 +118,7 @@ def _own_manifest(folder: Path, everything: list[str]) -> tuple[str, list[dict[s
     return None
 
 
-def _rows(names: list[str], fields: Fields, files: Files) -> dict[str, dict[str, str]]:
+def _rows(names: list[str], fields: Fields, files: RecordingFiles) -> dict[str, dict[str, str]]:
     """Return each file's fields. A few files may lack a subject, and are left out."""
     rows = {name: {key: own[n] for key, own in fields.items()} for n, name in enumerate(names)}
     nameless = [name for name, row in rows.items() if row.get("subject") == ""]
@@ -132,7 +132,7 @@ def _rows(names: list[str], fields: Fields, files: Files) -> dict[str, dict[str,
     return {name: row for name, row in rows.items() if row.get("subject") != ""}
 
 
-def _bids(options: Options) -> Files | None:
+def _bids(options: InitOptions) -> RecordingFiles | None:
     roots = bids_roots(options.folder)
     if len(roots) != 1:
         return None
@@ -150,7 +150,7 @@ def _bids(options: Options) -> Files | None:
         text = f"The folder holds {listing(held)}. Choose one, as with --modality {held[0]}."
         raise UnansweredError([Question("--modality", text)])
     source = {"kind": "bids", "root": str(roots[0])} | ({"tr": options.tr} if options.tr else {})
-    return Files(source, "BIDS", options.modality or held[0])
+    return RecordingFiles(source, "BIDS", options.modality or held[0])
 
 
 def _format(name: str) -> str:
@@ -166,7 +166,7 @@ def _is_mask(name: str) -> bool:
     return "mask" in PurePosixPath(name).name.lower()
 
 
-def _recordings(options: Options, everything: list[str], files: Files) -> list[str]:
+def _recordings(options: InitOptions, everything: list[str], files: RecordingFiles) -> list[str]:
     """Return the files that hold recordings, each recording once."""
     folder = options.folder
     if options.pattern:
@@ -204,7 +204,7 @@ def _is_run(path: Path) -> bool:
     return bool(image.ndim == 4)
 
 
-def _each_once(names: list[str], files: Files) -> list[str]:
+def _each_once(names: list[str], files: RecordingFiles) -> list[str]:
     """Leave out processed copies, and the same recording in a rarer format."""
     originals = [name for name in names if "derivatives" not in name.split("/")] or names
     files.ignored |= dict.fromkeys(set(names) - set(originals), "it lies under derivatives")
@@ -225,7 +225,9 @@ def _each_once(names: list[str], files: Files) -> list[str]:
     return list(first.values())
 
 
-def _describe_texts(folder: Path, names: list[str], files: Files) -> dict[str, CsvDescription]:
+def _describe_texts(
+    folder: Path, names: list[str], files: RecordingFiles
+) -> dict[str, CsvDescription]:
     """Tell recordings from tables and notes."""
     described = {}
     for name in names:
@@ -251,7 +253,9 @@ def _has_column(path: Path, columns: Collection[str]) -> bool:
     return not cells.isdisjoint(columns)
 
 
-def _csv_layout(options: Options, described: list[CsvDescription], files: Files) -> None:
+def _csv_layout(
+    options: InitOptions, described: list[CsvDescription], files: RecordingFiles
+) -> None:
     columns = Counter(name for about in described for name in about.channels)
     files.channels = [name for name, count in columns.items() if count > len(described) / 2]
     rates = [about.sfreq for about in described if about.sfreq]
@@ -267,9 +271,9 @@ def _csv_layout(options: Options, described: list[CsvDescription], files: Files)
     files.source["csv"] = layout
 
 
-def _naming(names: list[str], pattern: str | None) -> Naming:
+def _naming(names: list[str], pattern: str | None) -> PathScheme:
     if not pattern:
-        inferred = infer_naming([_stem(name) for name in names])
+        inferred = infer_scheme([_stem(name) for name in names])
         ending = Counter(name[len(_stem(name)) :] for name in names).most_common(1)[0][0]
         patterns = [
             own + end for end in (ending, f".{_format(names[0])}") for own in inferred.patterns
@@ -277,7 +281,7 @@ def _naming(names: list[str], pattern: str | None) -> Naming:
         return replace(inferred, patterns=patterns)
     expression = compile_pattern(pattern)
     rows = [match.groupdict() for match in map(expression.fullmatch, names) if match]
-    return Naming({key: [row[key] for row in rows] for key in rows[0]}, [pattern])
+    return PathScheme({key: [row[key] for row in rows] for key in rows[0]}, [pattern])
 
 
 def _participants(folder: Path, everything: list[str]) -> tuple[str | None, list[str]]:
@@ -294,7 +298,7 @@ def _participants(folder: Path, everything: list[str]) -> tuple[str | None, list
     return None, []
 
 
-def _free_fields(options: Options, fields: Fields) -> Fields:
+def _free_fields(options: InitOptions, fields: Fields) -> Fields:
     """Leave out those that ``--where`` fixes, and the one unknown word if it is the class."""
     fixed = {name for name, values in options.where.items() if len(values) == 1} - {"subject"}
     other = [name for name in fields if name.startswith(UNKNOWN)]
@@ -306,7 +310,11 @@ def _free_fields(options: Options, fields: Fields) -> Fields:
 
 
 def _with_subjects(
-    options: Options, naming: Naming, names: list[str], listed: list[str], files: Files
+    options: InitOptions,
+    naming: PathScheme,
+    names: list[str],
+    listed: list[str],
+    files: RecordingFiles,
 ) -> Fields:
     """Return the fields, with one called ``subject`` that names each person in one way."""
     fields = {name: values for name, values in naming.fields.items() if name != "date"}
@@ -346,11 +354,11 @@ def _with_subjects(
 
 
 def _describe(
-    options: Options,
+    options: InitOptions,
     rows: dict[str, dict[str, str]],
-    naming: Naming,
+    naming: PathScheme,
     everything: list[str],
-    files: Files,
+    files: RecordingFiles,
 ) -> None:
     """Use the first pattern that gives exactly these files and fields, or else a manifest."""
     for name in rows:

@@ -13,9 +13,9 @@ from cortally.base.errors import InputError
 from cortally.base.phrases import counted, listing, unknown
 from cortally.catalog.conditions import as_number, column_name, matches
 from cortally.mlproject.data.stretches import is_break
-from cortally.mlproject.drafting.contents import Contents, Read
-from cortally.mlproject.drafting.naming import UNKNOWN, values_text
+from cortally.mlproject.drafting.contents import FolderContents, Surveyed
 from cortally.mlproject.drafting.options import Question, UnansweredError
+from cortally.mlproject.drafting.paths import UNKNOWN, values_text
 
 _CODE = "code"
 _BYTE = 255
@@ -24,20 +24,20 @@ _FEW_EVENTS = 0.1
 
 
 @dataclass(frozen=True)
-class Labels:
+class LabelColumn:
     """The column that holds the targets, and its classes. Numbers to predict have none."""
 
     column: str
     classes: Mapping[str, str]
     of_events: bool
 
-    def of(self, read: Read) -> list[str]:
+    def of(self, read: Surveyed) -> list[str]:
         """Return the class of each of a recording's events that has one, or the recording's."""
         values = [read.recording.facts.get(self.column, "")]
         values = [event.get(self.column) for event in read.events] if self.of_events else values
         return [name for name in map(self.name, values) if name]
 
-    def among(self, reads: list[Read]) -> list[Read]:
+    def among(self, reads: list[Surveyed]) -> list[Surveyed]:
         """Return the recordings that have a label, or all if none has."""
         return [read for read in reads if self.of(read)] or reads
 
@@ -55,7 +55,7 @@ class Labels:
         return {"column": self.column} | ({"classes": classes} if classes else {})
 
 
-def find_labels(contents: Contents) -> Labels:
+def find_labels(contents: FolderContents) -> LabelColumn:
     """Find the classes that the user named, or likely ones, and leave out what they make unfit."""
     is_named = bool(contents.options.classes or contents.options.column)
     labels = _named_labels(contents) if is_named else _likely_labels(contents)
@@ -67,7 +67,7 @@ def find_labels(contents: Contents) -> Labels:
     return labels
 
 
-def _event_columns(contents: Contents) -> dict[str, set[str]]:
+def _event_columns(contents: FolderContents) -> dict[str, set[str]]:
     columns: dict[str, set[str]] = {_CODE: set()}
     for read in contents.reads:
         for event in read.events:
@@ -76,7 +76,7 @@ def _event_columns(contents: Contents) -> dict[str, set[str]]:
     return columns
 
 
-def _named_labels(contents: Contents) -> Labels:
+def _named_labels(contents: FolderContents) -> LabelColumn:
     """Find the classes among the event codes, or else in the one column that has them all."""
     options, of_events = contents.options, _event_columns(contents)
     of_files = {name: set(values) for name, values in contents.columns().items()}
@@ -89,7 +89,7 @@ def _named_labels(contents: Contents) -> Labels:
     if not options.classes:
         is_number = not any(math.isnan(as_number(value)) for value in columns[name])
         values = [] if is_number and len(columns[name]) > 2 else sorted(columns[name])
-        return Labels(name, {value: value for value in values}, name not in of_files)
+        return LabelColumn(name, {value: value for value in values}, name not in of_files)
     if len(set(options.classes.values())) < 2:
         raise InputError("--classes needs at least two classes, as in --classes left right.")
     fitting: dict[str, dict[str, str]] = {}
@@ -116,7 +116,7 @@ def _named_labels(contents: Contents) -> Labels:
         text = f"The classes may be those of {listing(fitting)}. Choose one with --column."
         raise UnansweredError([Question("--column", text)])
     name = next(iter(fitting))
-    return Labels(name, fitting[name], name not in of_files)
+    return LabelColumn(name, fitting[name], name not in of_files)
 
 
 def _spelt_as(values: set[str], classes: Mapping[str, str], *, loosely: bool) -> dict[str, str]:
@@ -135,7 +135,7 @@ def _spelt_as(values: set[str], classes: Mapping[str, str], *, loosely: bool) ->
     return spelt if len(spelt) == len(classes) else {}
 
 
-def _likely_labels(contents: Contents) -> Labels:
+def _likely_labels(contents: FolderContents) -> LabelColumn:
     """Take the frequent codes, or else a column with a few values."""
     events = [event for read in contents.reads for event in read.events if not is_break(event)]
     counts = Counter(event.code for event in events if not event.code.upper().startswith("BAD"))
@@ -145,13 +145,13 @@ def _likely_labels(contents: Contents) -> Labels:
     few = [name for name in few if name not in ("session", "run")]
     few.sort(key=lambda name: (name != "group", not name.startswith(("condition", UNKNOWN))))
     if len(codes) < 2 and few:
-        return Labels(few[0], {value: value for value in columns[few[0]]}, of_events=False)
-    return Labels(_CODE, {code: code for code in codes or sorted(counts)}, of_events=True)
+        return LabelColumn(few[0], {value: value for value in columns[few[0]]}, of_events=False)
+    return LabelColumn(_CODE, {code: code for code in codes or sorted(counts)}, of_events=True)
 
 
-def _leave_out_copies(contents: Contents, labels: Labels) -> None:
+def _leave_out_copies(contents: FolderContents, labels: LabelColumn) -> None:
     """Keep one of each set of equal recordings, or none if its label or its person is in doubt."""
-    copies: dict[str, list[Read]] = {}
+    copies: dict[str, list[Surveyed]] = {}
     held: dict[str, set[str]] = {}
     # A pattern under 'exclude' also matches below any folder, so the shallowest copy stays.
     for read in sorted(contents.reads, key=_depth_and_length):
@@ -181,11 +181,11 @@ def _leave_out_copies(contents: Contents, labels: Labels) -> None:
     contents.leave_out(reasons)
 
 
-def _depth_and_length(read: Read) -> tuple[int, int]:
+def _depth_and_length(read: Surveyed) -> tuple[int, int]:
     return read.recording.name.count("/"), len(read.recording.name)
 
 
-def _leave_out_stubs(contents: Contents, labels: Labels) -> None:
+def _leave_out_stubs(contents: FolderContents, labels: LabelColumn) -> None:
     """A baseline or an abandoned run, with a marker or two, cannot be a part of a split."""
     classes = {read.recording.name: labels.of(read) for read in contents.reads}
     usual = np.median([len(own) for own in classes.values() if own] or [0])
@@ -198,7 +198,7 @@ def _leave_out_stubs(contents: Contents, labels: Labels) -> None:
     )
 
 
-def _refuse_mixed_tasks(contents: Contents, labels: Labels) -> None:
+def _refuse_mixed_tasks(contents: FolderContents, labels: LabelColumn) -> None:
     tasks = {read.recording.facts.get("task", "") for read in contents.reads if labels.of(read)}
     if len(tasks) > 1 and "task" not in contents.options.where:
         names = sorted(tasks - {""})

@@ -9,7 +9,7 @@ from cortally.base.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class InitOptions:
     """The flags of ``cortally init``. ``classes`` maps each code or value to its class."""
 
     folder: Path

@@ -11,13 +11,12 @@ from pydantic import BaseModel, ValidationError
 
 from cortally.base.errors import InputError
 from cortally.catalog import ModelSetup, ModelSpec, Preprocessing, Window
-from cortally.catalog.adaptation import Adaptation
 from cortally.catalog.labels import Objective
 from cortally.catalog.model import Modality
+from cortally.catalog.pretrained import Adaptation
 from cortally.mlproject.checkpoints.files import CARD
 from cortally.mlproject.data.channels import canonical
-from cortally.mlproject.models.layout import Layout
-from cortally.mlproject.models.targets import Targets
+from cortally.mlproject.models.fit import Layout, Targets
 from cortally.mlproject.plan import Job
 
 FILE = CARD

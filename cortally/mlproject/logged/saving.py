@@ -20,7 +20,7 @@ from cortally.mlproject.data import Windows
 from cortally.mlproject.logged.card import CODE, Card
 from cortally.mlproject.logged.model import LoggedModel, file_format
 from cortally.mlproject.models import Fit
-from cortally.mlproject.models.targets import Targets
+from cortally.mlproject.models.fit import Targets
 from cortally.mlproject.plan import Job
 
 _LOADER = "cortally.mlproject.logged"

@@ -5,10 +5,8 @@ from pathlib import Path
 
 from cortally.catalog import ModelSetup
 from cortally.mlproject.data.windows import Windows
-from cortally.mlproject.models.fit import Fit, OnEpoch, Validated
-from cortally.mlproject.models.layout import Layout
-from cortally.mlproject.models.preflight import check_memory
-from cortally.mlproject.models.targets import Targets
+from cortally.mlproject.models.estimates import check_memory
+from cortally.mlproject.models.fit import Fit, Layout, OnEpoch, Targets, Validated
 from cortally.mlproject.pretraining import is_pretrained
 
 

@@ -12,12 +12,17 @@ from cortally.base.hashing import hash_array, hash_json
 from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import counted, listing
 from cortally.catalog import ModelSetup
-from cortally.catalog.adaptation import Adaptation
-from cortally.mlproject.models.adapted import Adapted, channel_mark, pretrained_part, try_on_noise
+from cortally.catalog.pretrained import Adaptation
+from cortally.mlproject.models.adapted import (
+    Adapted,
+    channel_mark,
+    pretrained_part,
+    try_on_noise,
+    without_lora,
+)
 from cortally.mlproject.models.factories import build
-from cortally.mlproject.models.layout import Layout
-from cortally.mlproject.models.loading import Loaded, State, load_state, read_state
-from cortally.mlproject.models.lora import merged
+from cortally.mlproject.models.fit import Layout
+from cortally.mlproject.models.loading import LoadedWeights, StateDict, load_state, read_state
 from cortally.mlproject.pretraining import is_pretrained
 from cortally.tracking.schema import SHARE_LOADED
 
@@ -28,7 +33,7 @@ _checked: dict[str, list[str]] = {}
 
 
 @dataclass(frozen=True)
-class Built:
+class BuiltNetwork:
     """A network, with figures for its run's metrics and facts for its ``network.json``."""
 
     module: nn.Module
@@ -36,7 +41,7 @@ class Built:
     about: dict[str, Any] = field(default_factory=dict)
 
 
-def build_network(setup: ModelSetup, layout: Layout) -> Built:
+def build_network(setup: ModelSetup, layout: Layout) -> BuiltNetwork:
     """Return a network that maps (batch, channels, samples) to (batch, outputs).
 
     With no checkpoint in the setup, its weights are random.
@@ -59,7 +64,7 @@ def build_network(setup: ModelSetup, layout: Layout) -> Built:
         n_parameters = sum(parameter.numel() for parameter in module.parameters())
         usage[SHARE_LOADED] = loaded.n_parameters / max(n_parameters, 1)
         about["weights"] = {"n_loaded": loaded.n_parameters, "unused": loaded.unused}
-    return Built(module, usage, about)
+    return BuiltNetwork(module, usage, about)
 
 
 def check_network(setup: ModelSetup, layout: Layout) -> None:
@@ -106,7 +111,7 @@ def _construct(setup: ModelSetup, layout: Layout) -> nn.Module:
     return build(setup, shape, offered)
 
 
-def _load(module: nn.Module, setup: ModelSetup, layout: Layout) -> Loaded:
+def _load(module: nn.Module, setup: ModelSetup, layout: Layout) -> LoadedWeights:
     assert setup.checkpoint
     name = setup.spec.name
     path, origin = setup.checkpoint.fetch(), setup.checkpoint.origin
@@ -128,13 +133,15 @@ def _load(module: nn.Module, setup: ModelSetup, layout: Layout) -> Loaded:
     return loaded
 
 
-def _load_trained(encoder: nn.Module, state: State, what: str, layout: Layout) -> Loaded:
+def _load_trained(encoder: nn.Module, state: StateDict, what: str, layout: Layout) -> LoadedWeights:
     """Take the encoder out of a model that cortally trained, and leave its pooling and head.
 
     What the encoder trained besides its pretrained part is taken only for the same channels.
     """
     part = pretrained_part(encoder)
-    own = {k.removeprefix("encoder."): v for k, v in merged(state).items() if k[:8] == "encoder."}
+    own = {
+        k.removeprefix("encoder."): v for k, v in without_lora(state).items() if k[:8] == "encoder."
+    }
     left = [key for key in state if not key.startswith("encoder.")]
     if part is encoder:
         return replace(load_state(encoder, own, what), unused=left)
@@ -149,7 +156,7 @@ def _load_trained(encoder: nn.Module, state: State, what: str, layout: Layout) -
         trained = {}
     encoder.load_state_dict({key: own[key] for key in trained}, strict=False)
     left += [f"encoder.{key}" for key in own if key not in inside and key not in trained]
-    return Loaded(loaded.n_parameters + sum(p.numel() for p in trained.values()), left)
+    return LoadedWeights(loaded.n_parameters + sum(p.numel() for p in trained.values()), left)
 
 
 def _head(module: nn.Module, setup: ModelSetup, layout: Layout) -> set[str]:

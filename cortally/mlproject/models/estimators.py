@@ -14,14 +14,12 @@ from cortally.base.errors import InputError
 from cortally.base.notes import warn
 from cortally.catalog import ModelSetup
 from cortally.metrics import Predictions
-from cortally.metrics.groups import pieces
+from cortally.metrics.arrays import pieces
 from cortally.mlproject.checks import is_built_in
-from cortally.mlproject.models.answers import classify, numbers
+from cortally.mlproject.models.estimator_outputs import classify, numbers
 from cortally.mlproject.models.factories import build
-from cortally.mlproject.models.fit import Fit, Validated
-from cortally.mlproject.models.layout import Layout
-from cortally.mlproject.models.steadiness import N_TRIED, depends_on_batch, is_random, spread_out
-from cortally.mlproject.models.targets import Targets
+from cortally.mlproject.models.fit import Fit, Layout, Targets, Validated
+from cortally.mlproject.models.repeatability import N_TRIED, depends_on_batch, is_random, spread_out
 
 Indices = NDArray[np.intp]
 

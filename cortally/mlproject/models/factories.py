@@ -10,9 +10,8 @@ from typing import Any
 from cortally.base.errors import InputError
 from cortally.base.imports import collector_paused
 from cortally.catalog import ModelSetup
-from cortally.catalog.own.copying import fresh_copy
 from cortally.catalog.own.importing import importing_from
-from cortally.catalog.own.specs import is_instance, taken
+from cortally.catalog.own.models import fresh_copy, is_instance, taken
 
 
 def factory_of(setup: ModelSetup) -> Any:

@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from cortally.catalog import ModelSetup
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.models.adapted import Adapted
+from cortally.mlproject.models.cached_features import CachedFeatures
 from cortally.mlproject.models.fast import fast_forward
-from cortally.mlproject.models.features import Features
 
 Indices = NDArray[np.intp]
 
@@ -61,7 +61,7 @@ def make_feed(
 ) -> Feed:
     """Return an equal of ``module(windows.take(indices))``, by a shorter way if ``fast``."""
     if fast and isinstance(module, Adapted) and module.is_fixed:
-        features = Features(module, setup, windows, device)
+        features = CachedFeatures(module, setup, windows, device)
         if features.prepare():
             return Feed(features.take, module.read_out, device)
     # On a CPU, reading ahead would only take its time from the step.

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from cortally.base.errors import InputError
-from cortally.metrics.groups import pieces
+from cortally.metrics.arrays import pieces
 
 
 class LaggedRidge:

@@ -27,7 +27,7 @@ from cortally.base.phrases import counted, listing
 from cortally.base.shortages import raise_if_shortage
 from cortally.mlproject.checkpoints.files import parts_of
 
-State = dict[str, Tensor]
+StateDict = dict[str, Tensor]
 
 _WRAPPERS = ("state_dict", "model_state_dict", "model", "module", "network")
 _OLD_WEIGHT_NORM = {
@@ -37,7 +37,7 @@ _OLD_WEIGHT_NORM = {
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadedWeights:
     """How many parameters came from the file, and which of the file's tensors were left."""
 
     n_parameters: int
@@ -61,9 +61,9 @@ class _Plain:
         return OrderedDict()
 
 
-def read_state(path: Path, what: str) -> State:
+def read_state(path: Path, what: str) -> StateDict:
     """Read the tensors of a safetensors or PyTorch file, whatever it is called, or of a pair."""
-    state: State = {}
+    state: StateDict = {}
     for prefix, file in parts_of(path).items():
         saved = _read(file, what)
         while isinstance(saved, Mapping) and (
@@ -76,19 +76,19 @@ def read_state(path: Path, what: str) -> State:
     return state
 
 
-def layer_of(state: State, path: str) -> State:
+def layer_of(state: StateDict, path: str) -> StateDict:
     """Return the tensors of one layer."""
     return {key: tensor for key, tensor in state.items() if _under(key, [path])}
 
 
 def load_state(
     module: nn.Module,
-    state: State,
+    state: StateDict,
     what: str,
     *,
     unused: Sequence[str] = (),
     head: Collection[str] = (),
-) -> Loaded:
+) -> LoadedWeights:
     """Load every tensor of the module, or refuse.
 
     The file may have more only under the prefixes ``unused``. The keys in ``head`` are loaded
@@ -127,7 +127,7 @@ def load_state(
     if changed := [key for key, tensor in found.items() if not _equal(now[key], tensor)]:
         raise _refusal(what, {"not equal to the file's after loading": changed})
     sizes = {id(own[key]): own[key].numel() for key in found if isinstance(own[key], nn.Parameter)}
-    return Loaded(sum(sizes.values()), [key for key in state if names.get(key) not in found])
+    return LoadedWeights(sum(sizes.values()), [key for key in state if names.get(key) not in found])
 
 
 def _read(path: Path, what: str) -> Any:
@@ -153,7 +153,7 @@ def _read(path: Path, what: str) -> Any:
         ) from error
 
 
-def _own(module: nn.Module) -> State:
+def _own(module: nn.Module) -> StateDict:
     return {k: t for k, t in module.state_dict(keep_vars=True).items() if isinstance(t, Tensor)}
 
 

@@ -22,18 +22,14 @@ from cortally.metrics.probabilities import from_logits
 from cortally.metrics.retrieval import FULL
 from cortally.metrics.selection import FairChoice
 from cortally.mlproject.devices import current_device
-from cortally.mlproject.models.balance import epoch_size, epochs
 from cortally.mlproject.models.building import build_network
-from cortally.mlproject.models.divergence import Watch, check_finite, check_first_weights
+from cortally.mlproject.models.faults import DivergenceWatch, check_finite, check_first_weights
 from cortally.mlproject.models.feeds import Feed, make_feed, sent
-from cortally.mlproject.models.fit import Fit, OnEpoch, StopTraining, Validated
-from cortally.mlproject.models.layout import Layout
-from cortally.mlproject.models.losses import Loss, as_outputs, make_loss
+from cortally.mlproject.models.fit import Fit, Layout, OnEpoch, StopTraining, Targets, Validated
 from cortally.mlproject.models.precision import autocast, choose_precision
-from cortally.mlproject.models.progress import Progress
 from cortally.mlproject.models.randomness import seeded
-from cortally.mlproject.models.snapshots import Snapshots, conditions
-from cortally.mlproject.models.targets import Targets
+from cortally.mlproject.models.recipe import Loss, as_outputs, epoch_size, epochs, make_loss
+from cortally.mlproject.models.snapshots import Snapshots, TrainingState, conditions
 
 _FUSED_FROM = 10**6
 
@@ -229,7 +225,7 @@ class _Training:
         schedule = _one_cycle(optimizer, recipe, n_batches)
         by_item = network.targets.holds_out_items
         choice = FairChoice(self.monitor, by_item=by_item, loss=network.loss_of)
-        self.progress = Progress(module, optimizer, schedule, device, frozen, choice)
+        self.progress = TrainingState(module, optimizer, schedule, device, frozen, choice)
 
     @property
     def seconds(self) -> float:
@@ -292,7 +288,7 @@ class _Training:
     def _steps(self, order: NDArray[np.intp], epoch: int) -> float:
         network, module, optimizer = self.network, self.network.module, self.progress.optimizer
         module.train()
-        watch = Watch(module, network.targets, epoch, self.precision)
+        watch = DivergenceWatch(module, network.targets, epoch, self.precision)
         total = torch.zeros((), device=network.device)
         for number, planned in enumerate(network.batches(order)):
             if len(planned) == 1 < len(order):

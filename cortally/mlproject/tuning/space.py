@@ -20,7 +20,7 @@ from cortally.base.hashing import hash_json
 from cortally.base.notes import collect_notes
 from cortally.base.phrases import unknown
 from cortally.catalog import ModelSetup, Problem, Recipe
-from cortally.catalog.own.specs import is_instance
+from cortally.catalog.own.models import is_instance
 from cortally.catalog.search import DEFAULT_SEARCH, Dimension, SearchSpace
 from cortally.mlproject.checks import check_settings
 from cortally.mlproject.models.factories import factory_of

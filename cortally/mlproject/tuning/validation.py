@@ -14,8 +14,7 @@ from cortally.metrics import Predictions
 from cortally.metrics.selection import fair_predictions
 from cortally.mlproject.data import Windows
 from cortally.mlproject.models import validate_model
-from cortally.mlproject.models.fit import StopTraining
-from cortally.mlproject.models.targets import Targets
+from cortally.mlproject.models.fit import StopTraining, Targets
 from cortally.mlproject.tuning.outcome import Found
 from cortally.mlproject.tuning.sampling import Trial
 from cortally.mlproject.tuning.study import Study

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cortally.base.hashing import hash_json
-from cortally.catalog.embedding import Embedding
+from cortally.catalog.labels import Embedding
 from cortally.mlproject.data.embeddings.encoding import encode, stimulus_keys
 from cortally.mlproject.data.embeddings.own_vectors import look_up
 from cortally.mlproject.data.embeddings.weights import locate

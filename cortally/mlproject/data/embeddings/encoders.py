@@ -11,7 +11,7 @@ import numpy as np
 from cortally.base.errors import CortallyError, InputError, describe
 from cortally.base.imports import require
 from cortally.base.phrases import listing
-from cortally.catalog.embedding import Embedding
+from cortally.catalog.labels import Embedding
 from cortally.mlproject.data.embeddings.sound import at_frame_rate, read_sound
 from cortally.mlproject.data.embeddings.video import read_clips
 from cortally.mlproject.data.embeddings.weights import Weights

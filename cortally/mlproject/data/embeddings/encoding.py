@@ -16,7 +16,7 @@ from cortally.base.hashing import hash_json
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.base.terminal import progress_bar, say
-from cortally.catalog.embedding import Embedding
+from cortally.catalog.labels import Embedding
 from cortally.mlproject.data.cache import writing_cache
 from cortally.mlproject.data.embeddings.encoders import load_encoder
 from cortally.mlproject.data.embeddings.sound import window_mean

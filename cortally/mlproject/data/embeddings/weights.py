@@ -11,7 +11,7 @@ from cortally.base.folders import file_lock
 from cortally.base.hashing import hash_json
 from cortally.base.imports import require
 from cortally.base.terminal import say
-from cortally.catalog.embedding import Embedding
+from cortally.catalog.labels import Embedding
 from cortally.mlproject.data.cache import writing_cache
 from cortally.mlproject.data.embeddings.store import embeddings_folder
 from cortally.mlproject.data.file_hashes import content_of

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from cortally.mlproject.models.fast.layers import Step
+from cortally.mlproject.models.fast.architectures import Step
 
 # On a CPU, the fused kernel gains only on long sequences.
 FEWEST_TOKENS = 256

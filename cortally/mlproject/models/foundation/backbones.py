@@ -12,10 +12,10 @@ from braindecode import models
 from torch import nn
 
 from cortally.base.errors import InputError
-from cortally.mlproject.models.loading import State, layer_of
+from cortally.mlproject.models.loading import StateDict, layer_of
 
 
-class Bendr(models.BENDR):
+class BendrBackbone(models.BENDR):
     """The authors define a last layer norm, and never call it. braindecode calls it."""
 
     renames: ClassVar = {
@@ -27,7 +27,7 @@ class Bendr(models.BENDR):
         super().__init__(**arguments)
         self.contextualizer.norm = nn.Identity()
 
-    def fit_to(self, state: State, *, exactly: bool = False) -> State:
+    def fit_to(self, state: StateDict, *, exactly: bool = False) -> StateDict:
         """Unless ``exactly``, keep the norm only if training has moved it from its start."""
         if layer_of(state, "encoder.Encoder_0") or layer_of(state, "input_conditioning"):
             raise InputError(
@@ -51,14 +51,14 @@ class Bendr(models.BENDR):
         return state
 
 
-class Biot(models.BIOT):
+class BiotBackbone(models.BIOT):
     """The authors save the encoder alone, and also pretrain on only the first 16 channels."""
 
     renames: ClassVar = {
         r"^(?=patch_embedding|transformer|positional_encoding|channel_tokens|index$)": "encoder."
     }
 
-    def fit_to(self, state: State, *, exactly: bool = False) -> State:
+    def fit_to(self, state: StateDict, *, exactly: bool = False) -> StateDict:
         """Have as many channel tokens as the state."""
         tokens = self.encoder.channel_tokens
         saved = state.get("encoder.channel_tokens.weight", tokens.weight)
@@ -67,7 +67,7 @@ class Biot(models.BIOT):
         return state
 
 
-class Labram(models.Labram):
+class LabramBackbone(models.Labram):
     """The authors use each row of the temporal embedding, and braindecode all but the last."""
 
     renames: ClassVar = {
@@ -80,7 +80,7 @@ class Labram(models.Labram):
 
     temporal_embedding: nn.Parameter
 
-    def fit_to(self, state: State, *, exactly: bool = False) -> State:
+    def fit_to(self, state: StateDict, *, exactly: bool = False) -> StateDict:
         """Have as long a temporal embedding as the state."""
         times = self.temporal_embedding
         saved = state.get("temporal_embedding", times)
@@ -90,14 +90,14 @@ class Labram(models.Labram):
         return state
 
 
-class Cbramod(models.CBraMod):
+class CbramodBackbone(models.CBraMod):
     """``proj_out`` turns tokens back into samples, and the authors drop it after pretraining."""
 
     def __init__(self, **arguments: Any) -> None:
         super().__init__(**arguments)
         self.proj_out: nn.Module = nn.Identity()
 
-    def fit_to(self, state: State, *, exactly: bool = False) -> State:
+    def fit_to(self, state: StateDict, *, exactly: bool = False) -> StateDict:
         """Have ``proj_out`` if the state has it, as that of a model trained with it does."""
         if "proj_out.0.weight" in state and isinstance(self.proj_out, nn.Identity):
             width = self.patch_embedding.d_model
@@ -105,7 +105,7 @@ class Cbramod(models.CBraMod):
         return state
 
 
-class Luna(models.LUNA):
+class LunaBackbone(models.LUNA):
     """Two of the authors' perceptrons have a layer norm, which braindecode's lack."""
 
     _NORMED = ("channel_location_embedder", "cross_attn.ffn")
@@ -119,7 +119,7 @@ class Luna(models.LUNA):
             layers |= {"fc2": mlp.fc2, "drop2": mlp.drop}
             self.set_submodule(path, nn.Sequential(OrderedDict(layers)))
 
-    def fit_to(self, state: State, *, exactly: bool = False) -> State:
+    def fit_to(self, state: StateDict, *, exactly: bool = False) -> StateDict:
         """Do without the norms if the state has neither, as after training braindecode's class."""
         paths = [f"{path}.norm" for path in self._NORMED]
         if not any(layer_of(state, path) for path in paths):

@@ -24,10 +24,9 @@ from cortally.base.errors import InputError
 from cortally.base.hashing import hash_json
 from cortally.mlproject.data.channels import canonical
 from cortally.mlproject.models.foundation import backbones
-from cortally.mlproject.models.foundation.bank import read_bank
-from cortally.mlproject.models.foundation.config import with_layers
+from cortally.mlproject.models.foundation.arguments import read_bank, with_layers
 from cortally.mlproject.models.foundation.electrodes import Montage
-from cortally.mlproject.models.loading import State, layer_of
+from cortally.mlproject.models.loading import StateDict, layer_of
 
 # From the least to the greatest sample of BENDR's pretraining data.
 _BENDR_RANGE = 4861.0
@@ -50,7 +49,7 @@ class _Encoder(nn.Module):
         self.montage = Montage(channels, positions)
         self._read(self.montage.names)
 
-    def fit_to(self, state: State) -> None:
+    def fit_to(self, state: StateDict) -> None:
         """Take on the layers of the encoder that saved this state."""
         if fit_to := getattr(self.backbone, "fit_to", None):
             saved = layer_of(state, "backbone")
@@ -98,7 +97,7 @@ class Bendr(_Mixing):
         **arguments: Any,
     ) -> None:
         super().__init__(channels, positions)
-        self.backbone = backbones.Bendr(
+        self.backbone = backbones.BendrBackbone(
             n_chans=20,
             n_outputs=1,
             final_layer=False,
@@ -116,7 +115,7 @@ class Bendr(_Mixing):
             "filled": [name for name in wanted if name not in found.values()]
         }
 
-    def fit_to(self, state: State) -> None:
+    def fit_to(self, state: StateDict) -> None:
         """A model that was trained without ``absent`` scales all its rows alike."""
         super().fit_to(state)
         if "absent" not in state:
@@ -154,7 +153,7 @@ class Biot(_Mixing):
         **arguments: Any,
     ) -> None:
         super().__init__(channels, positions)
-        self.backbone = backbones.Biot(
+        self.backbone = backbones.BiotBackbone(
             n_chans=18,
             n_times=1000,
             n_outputs=1,
@@ -212,7 +211,7 @@ class Labram(_Encoder):
         **arguments: Any,
     ) -> None:
         super().__init__(channels, positions)
-        self.backbone = backbones.Labram(
+        self.backbone = backbones.LabramBackbone(
             n_chans=1,
             n_times=pretrained_n_times,
             n_outputs=0,
@@ -226,7 +225,7 @@ class Labram(_Encoder):
         self.register_buffer("overruled", torch.tensor(True) if is_overruled else None)
         self._look_up()
 
-    def fit_to(self, state: State) -> None:
+    def fit_to(self, state: StateDict) -> None:
         """Give the channels the embeddings that the state was trained with."""
         super().fit_to(state)
         if self.overruled is not None and "overruled" not in state:
@@ -283,7 +282,7 @@ class Cbramod(_Encoder):
         **arguments: Any,
     ) -> None:
         super().__init__(channels, positions)
-        self.backbone = backbones.Cbramod(
+        self.backbone = backbones.CbramodBackbone(
             return_encoder_output=True, n_layer=depth, **with_layers(arguments)
         )
         self.channel_report = self.montage.report({name: name for name in self.montage.names})
@@ -304,7 +303,7 @@ class Luna(_Encoder):
         super().__init__(channels, positions)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "enable_nested_tensor")
-            self.backbone = backbones.Luna(n_outputs=1, **with_layers(arguments))
+            self.backbone = backbones.LunaBackbone(n_outputs=1, **with_layers(arguments))
         self.backbone.final_layer = nn.Identity()
         placed = _placed(self.montage)
         points = np.array([placed.get(name, _NO_POSITION) for name in self.montage.names])

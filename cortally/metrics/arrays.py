@@ -1,4 +1,4 @@
-"""Rows taken a piece at a time, and gathered by recording, subject or item."""
+"""The arrays that metrics read, taken a piece at a time or gathered into groups."""
 
 import math
 import tempfile

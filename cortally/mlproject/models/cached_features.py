@@ -29,7 +29,7 @@ _BATCH_SIZE = 16
 _MAX_BYTES_IN_MEMORY = 2**30
 
 
-class Features:
+class CachedFeatures:
     """The features of the windows in a split, and of no others.
 
     They lie in a numbered series of cache entries. A run reads along the series until it has

@@ -68,7 +68,7 @@ _Column = list[_Token | None]
 
 
 @dataclass(frozen=True)
-class Naming:
+class PathScheme:
     """The fields of some paths, and the patterns that may capture them, the most exact first."""
 
     fields: Fields
@@ -77,7 +77,7 @@ class Naming:
     """Whether only a letter such as S, or a group's name, marks the subject."""
 
 
-def infer_naming(stems: Sequence[str]) -> Naming:
+def infer_scheme(stems: Sequence[str]) -> PathScheme:
     """Find the fields of relative paths that have no extension."""
     # A folder P300 among N170 and SSVEP is no participant.
     folders = [(depth, part) for stem in stems for depth, part in enumerate(stem.split("/"))]
@@ -110,7 +110,7 @@ def infer_naming(stems: Sequence[str]) -> Naming:
             role = "" if role == "session" and not is_letter else role
         pieces.append(_piece(fields, role, values))
     reference = [column[usual] for column in columns]
-    return Naming(fields, _patterns(stems[usual], reference, pieces), is_initial)
+    return PathScheme(fields, _patterns(stems[usual], reference, pieces), is_initial)
 
 
 def _path_tokens(stem: str, counted: set[int]) -> Iterator[_Token]:
@@ -278,7 +278,7 @@ class People(NamedTuple):
     question: str = ""
 
 
-def who_is_who(naming: Naming, folder: str, listed: Sequence[str] = ()) -> People:
+def who_is_who(naming: PathScheme, folder: str, listed: Sequence[str] = ()) -> People:
     """Say which fields name a person. ``listed`` are the names in a table of participants."""
     fields = {name: own for name, own in naming.fields.items() if len(set(own) - {""}) > 1}
     unknown = [name for name in fields if name.startswith(UNKNOWN)]
@@ -287,7 +287,7 @@ def who_is_who(naming: Naming, folder: str, listed: Sequence[str] = ()) -> Peopl
         for name in unknown:
             if set(map(plain_name, fields[name])) == names:
                 return People([name])
-        is_one_persons = "subject" in infer_naming([folder]).fields
+        is_one_persons = "subject" in infer_scheme([folder]).fields
         if is_one_persons or not (unknown or "group" in fields or list(fields) == ["date"]):
             return People([])
         if _names_people(fields, naming.patterns[0]):

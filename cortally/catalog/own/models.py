@@ -1,5 +1,6 @@
-"""Completes the spec of a user's model from its class, function or instance."""
+"""A user's class, function or instance as a model: its spec, and copies that share nothing."""
 
+import copy
 import inspect
 import sys
 from functools import partial
@@ -12,10 +13,41 @@ from pydantic import ValidationError
 from cortally.base.errors import InputError, describe
 from cortally.base.phrases import listing, unknown
 from cortally.base.validation import fault_text
-from cortally.catalog.model import Kind, ModelSpec, OwnCode
-from cortally.catalog.own.copying import fresh_copy
+from cortally.catalog.model import ModelKind, ModelSpec, OwnCode
 from cortally.catalog.own.fingerprint import fingerprint, is_found_by_name, is_module, named_files
 from cortally.catalog.own.importing import import_object, importing_from, locate
+
+
+def fresh_copy(model: Any, name: str) -> Any:
+    """Return a module with the same weights, or an estimator with the same parameters."""
+    try:
+        if is_module(model):
+            _check_closures(model)
+        elif hasattr(model, "get_params"):
+            from sklearn.base import clone
+
+            return clone(model)
+        return copy.deepcopy(model)
+    except Exception as error:  # A user's object can raise anything.
+        raise InputError(
+            f"Each run needs its own copy of {name}, which cannot be copied ({describe(error)}). "
+            "Pass its class, or a function that builds all of it anew."
+        ) from error
+
+
+def _check_closures(network: Any) -> None:
+    """``deepcopy`` shares functions, so the copy's lambda would use the original's layers."""
+    parts = {id(part) for part in (*network.modules(), *network.parameters(), *network.buffers())}
+    for module in network.modules():
+        for name, value in vars(module).items():
+            several = value.values() if isinstance(value, dict) else value
+            for own in several if isinstance(value, dict | list | tuple) else [value]:
+                cells = getattr(own, "__closure__", None) or ()
+                if not hasattr(own, "__self__") and any(
+                    id(c.cell_contents) in parts for c in cells
+                ):
+                    raise ValueError(f"the function in {name!r} is tied to the original")
+
 
 IN_MEMORY = "__main__"
 # Their code is known by its name, so they are imported only when a model is trained.
@@ -146,7 +178,7 @@ def _traits(target: Any, settings: dict[str, Any]) -> dict[str, Any]:
             raise InputError(
                 f"Cannot tell what kind of model {name} is, since calling it failed: "
                 f"{describe(error)}. Give it its 'arguments', or its 'kind' "
-                f"({listing(get_args(Kind))}), in a model file."
+                f"({listing(get_args(ModelKind))}), in a model file."
             ) from error
     if is_module(made) and not kind:
         return {"kind": "network"}

@@ -10,8 +10,8 @@ from cortally.catalog import ModelSetup, Recipe
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.devices import current_device, named_device
 from cortally.mlproject.memory import is_checked, require_memory
-from cortally.mlproject.models.balance import epoch_size
-from cortally.mlproject.models.layout import Layout
+from cortally.mlproject.models.fit import Layout
+from cortally.mlproject.models.recipe import epoch_size
 
 _PROBED = 2
 # How many copies of its windows an estimator holds at its peak. Of any other, only one is certain.
