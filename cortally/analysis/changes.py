@@ -47,7 +47,9 @@ class Side:
         """Rank any grid by this benchmark's rules."""
         unit = group_datasets(self.data.grid.datasets, self.options.unit)[0]
         table = mean_ranks(
-            replace(grid, guests=self.data.grid.guests), ties=self.options.ties, unit=unit
+            replace(grid, non_references=self.data.grid.non_references),
+            ties=self.options.ties,
+            unit=unit,
         )
         return table.set_index("model")["mean_rank"]
 

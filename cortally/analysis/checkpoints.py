@@ -26,7 +26,7 @@ def checkpoint_curves(data: Scores, ties: Ties, unit: Unit | None) -> Checkpoint
             "No model is a checkpoint with a step. Train with -c, or fill the columns 'family' "
             "and 'step'."
         )
-    levels = [m for m in grid.models if m not in grid.guests and m not in points.index]
+    levels = [m for m in grid.models if m not in grid.non_references and m not in points.index]
     about = points[["curve", "family", "step"]].reindex([*points.index, *levels])
     ranks = mean_ranks(grid, ties=ties, unit=unit).set_index("model")["mean_rank"]
     means = np.full(len(grid.models), np.nan)
@@ -39,7 +39,7 @@ def checkpoint_curves(data: Scores, ties: Ties, unit: Unit | None) -> Checkpoint
     table, per_task = (rows.reset_index(names="model") for rows in (table, per_task))
     n_panels = len(per_task.drop_duplicates(["task", "dataset"]))
     cut = f" The figure has the first {MAX_PANELS} of {n_panels} tasks." * (n_panels > MAX_PANELS)
-    rank_title = "Rank among the references" if grid.has_guests else "Rank among all models"
+    rank_title = "Rank among the references" if grid.has_non_references else "Rank among all models"
     return CheckpointResult(
         title="Checkpoints",
         method="A checkpoint curve is one pretraining under one adaptation. Raw scores are the "

@@ -290,7 +290,7 @@ def _unfit(data: Scores, grid: Grid, rows: pd.DataFrame) -> str:
     if all(data.anchors[label].is_minmax for label in grid.labels):
         with collect_notes(quiet=True):
             ranked = ranked_models(data.table, data.options) or data.whole.models
-        if len(set(ranked) - grid.guests) == 2:
+        if len(set(ranked) - grid.non_references) == 2:
             return (
                 "Scaled from the worse of two models to the better, every difference is 1, so "
                 "choose the normalization 'auto', or give bounds."

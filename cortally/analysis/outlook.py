@@ -12,7 +12,7 @@ from cortally.base.notes import collect_notes
 from cortally.base.phrases import counted
 from cortally.scores.gaps import not_applicable
 from cortally.scores.grid import Dataset, dataset_labels
-from cortally.scores.model_variants import guests
+from cortally.scores.model_variants import non_references
 from cortally.scores.repeats import usable
 from cortally.scores.table import base_name
 from cortally.stats.rank_forecast import RankForecast
@@ -79,7 +79,7 @@ def outlook(data: Scores, model: str, unit: Unit | None) -> Outlook:
             f"An estimate for {model} needs a leaderboard of two other models, besides dummy and "
             "chance. Run or import some first."
         )
-    grid, whole = replace(data.grid.select(others), guests=frozenset()), data.whole
+    grid, whole = replace(data.grid.select(others), non_references=frozenset()), data.whole
     ranks = dataset_ranks(grid)
     applies, own = ~np.isnan(ranks).all(axis=0), np.full(len(grid.datasets), np.nan)
     if model in whole.models:
@@ -94,7 +94,7 @@ def outlook(data: Scores, model: str, unit: Unit | None) -> Outlook:
     for j in np.flatnonzero(applies & ~np.isnan(own)).tolist():
         forecast = forecast.given(j, 1 + (lead[:, j] > 0).sum() + (lead[:, j] == 0).sum() / 2)
     with collect_notes(quiet=True):
-        outside = guests(data.table, whole.models, data.options.reference_models)
+        outside = non_references(data.table, whole.models, data.options.reference_models)
     seconds = _seconds(data.table, model, list(np.array(others)[typical]), grid.labels)
     return Outlook(model, grid.datasets, replace(forecast, joins=model not in outside), seconds)
 

@@ -16,7 +16,7 @@ from cortally.base.phrases import listing
 from cortally.scores.comparable import ABOUT_LOGGING, check_choices, hashes, keep_comparable
 from cortally.scores.gaps import settle_gaps
 from cortally.scores.grid import make_grid, positions
-from cortally.scores.model_variants import checkpoints, guests
+from cortally.scores.model_variants import checkpoints, non_references
 from cortally.scores.partitions import split_fractions, split_modalities
 from cortally.scores.published import join_published
 from cortally.scores.scales import as_fractions, check_one_scale
@@ -94,7 +94,9 @@ def _one_ranking(table: pd.DataFrame, options: TableOptions) -> Scores:
     other_fractions = other_fractions.drop(columns=ABOUT_LOGGING, errors="ignore")
     whole = make_grid(table, options.metric_direction)
     grid = whole.select(ranked if options.models else set(ranked).intersection(whole.models))
-    grid = replace(grid, guests=guests(table, grid.models, options.reference_models))
+    grid = replace(
+        grid, non_references=non_references(table, grid.models, options.reference_models)
+    )
     grid = settle_gaps(grid, table, options.missing)
     if options.metric_type_bounds is not None:
         low, high = metric_bounds(grid, options.metric_type_bounds)

@@ -54,7 +54,7 @@ def mean_ranks(data: Scores, ties: ranks.Ties, unit: Unit | None) -> Result:
         f" Only the references, {listing(data.grid.references)}, are ranked among each other. Any "
         "other model has 0.5, plus 1 for each reference ahead of it, or the rank of one that it "
         "ties with."
-    ) * data.grid.has_guests
+    ) * data.grid.has_non_references
     return Result(
         **ranking_result(
             "Mean rank",

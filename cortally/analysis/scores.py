@@ -133,7 +133,10 @@ class Scores:
 
     def among_references(self, also: str | None = None) -> "Scores":
         """Leave the guests out of an analysis in which every model moves the others."""
-        kept = [*self.grid.references, *self.grid.guests.intersection([also], self.grid.models)]
+        kept = [
+            *self.grid.references,
+            *self.grid.non_references.intersection([also], self.grid.models),
+        ]
         if len(kept) == len(self.grid.models):
             return self
         warn(
@@ -171,14 +174,14 @@ class Scores:
 
 
 def explain_ranks(grid: Grid) -> None:
-    if grid.has_guests:
+    if grid.has_non_references:
         n_guests = len(grid.models) - len(grid.references)
         warn(
             f"The references are {listing(grid.references)}. Against them alone, without moving "
             f"any other, {counted(n_guests, 'more model')} {'is' if n_guests == 1 else 'are each'} "
             "ranked: 0.5 is ahead of all references, and 1.5 between the first two."
         )
-    elif len(grid.guests.intersection(grid.models)) > 1:
+    elif len(grid.non_references.intersection(grid.models)) > 1:
         warn(
             "There is no reference model, so the checkpoints are ranked among themselves, and "
             "move each other's ranks. Add models such as eegnet and handcrafted."

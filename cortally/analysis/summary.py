@@ -149,7 +149,7 @@ def _leaderboard(data: Scores, results: dict[str, Result], options: ReportOption
     if "overlap" in data.table and (seen := data.rows().query("overlap == True")).size:
         counts = seen.groupby("model")["label"].nunique()
         board["n_overlap"] = counts.reindex(board.index, fill_value=0)
-    if grid.has_guests:
+    if grid.has_non_references:
         board["reference"] = board.index.isin(grid.references)
     if len(points := checkpoints(data.rows())):
         board = board.join(points)

@@ -35,8 +35,8 @@ def settle_gaps(grid: Grid, table: pd.DataFrame, missing: Missing) -> Grid:
     _report_parts(lacking_parts(rows, checked), missing)
     _report_survivors(rows[checked & texts(rows, "failed_seeds").notna()])
     gaps = np.isnan(grid.cells) & ~exempt
-    if missing != "raise" and grid.has_guests:
-        grid, gaps = _without_guests_gaps(grid, gaps, missing)
+    if missing != "raise" and grid.has_non_references:
+        grid, gaps = _settle_non_references(grid, gaps, missing)
     if gaps.any():
         grid = _apply(grid, gaps, missing)
     models = grid.models
@@ -59,8 +59,10 @@ def settle_gaps(grid: Grid, table: pd.DataFrame, missing: Missing) -> Grid:
     return grid
 
 
-def _without_guests_gaps(grid: Grid, gaps: np.ndarray, missing: Missing) -> tuple[Grid, np.ndarray]:
-    """The references decide which datasets count, so that no guest adds or removes one."""
+def _settle_non_references(
+    grid: Grid, gaps: np.ndarray, missing: Missing
+) -> tuple[Grid, np.ndarray]:
+    """The references decide which datasets count, so that no other model adds or removes one."""
     own, labels = grid.is_reference, np.array(grid.labels, object)
     foreign = np.isnan(grid.cells[own]).all(axis=0) & gaps[own].any(axis=0)
     if foreign.any() and not foreign.all():

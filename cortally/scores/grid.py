@@ -52,7 +52,7 @@ class Grid:
         averaged, and a seed that lacks one has no score.
     floored : array of shape (n_models, n_datasets)
         The empty cells that count as the floor: normalised score 0, and the last rank.
-    guests : frozenset of str
+    non_references : frozenset of str
         The models, such as checkpoints, that move no other's rank or scale.
     """
 
@@ -60,7 +60,7 @@ class Grid:
     datasets: tuple[Dataset, ...]
     runs: np.ndarray
     floored: np.ndarray
-    guests: frozenset[str] = frozenset()
+    non_references: frozenset[str] = frozenset()
 
     @cached_property
     def cells(self) -> np.ndarray:
@@ -84,7 +84,7 @@ class Grid:
     @property
     def is_reference(self) -> np.ndarray:
         """For each model, whether others are ranked against it. Guests alone all are."""
-        own = np.array([model not in self.guests for model in self.models])
+        own = np.array([model not in self.non_references for model in self.models])
         return own if own.any() else ~own
 
     @property
@@ -93,7 +93,7 @@ class Grid:
         return [model for model, own in zip(self.models, self.is_reference, strict=True) if own]
 
     @property
-    def has_guests(self) -> bool:
+    def has_non_references(self) -> bool:
         """Whether some model is ranked against references without being one."""
         return not self.is_reference.all()
 

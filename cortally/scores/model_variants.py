@@ -43,7 +43,9 @@ def checkpoints(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"family": families, "step": rows.groupby("model")["step"].first()})
 
 
-def guests(table: pd.DataFrame, ranked: Sequence[str], references: Sequence[str]) -> frozenset[str]:
+def non_references(
+    table: pd.DataFrame, ranked: Sequence[str], references: Sequence[str]
+) -> frozenset[str]:
     """Return the models that are ranked against the others without being ranked among them."""
     own = checkpoints(table).index
     if EVERY_MODEL in references:

@@ -41,7 +41,7 @@ def core_suite(data: Scores, full: Suite) -> Suite | None:
     floors = [full.about["floor"].to_numpy()[at].mean() for at in groups]
     return replace(
         full,
-        grid=Grid(grid.models, tuple(datasets), means[..., None], floored, grid.guests),
+        grid=Grid(grid.models, tuple(datasets), means[..., None], floored, grid.non_references),
         sd=np.where(single, full.sd[:, firsts], np.nan),
         n=np.where(single, full.n[:, firsts], np.nan),
         overlap=overlap,

@@ -56,7 +56,7 @@ def add_normalized(outputs: SuiteOutputs, core: Suite) -> None:
             "The best and the mean model of each kind on each task, without baselines. The floor "
             "is Dummy's score, or Chance's where Dummy has none.",
             "Checkpoints do not set the ceiling, and are in the lines only if no other model is."
-            * core.grid.has_guests,
+            * core.grid.has_non_references,
             without,
             core.note,
         )

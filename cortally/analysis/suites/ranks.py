@@ -45,7 +45,8 @@ def add_boxplot(
         partial(box_figure, boxes, title, core.looks),
         "A rank is scaled from 0 (first) to 1 (last) among the models scored on that task. Boxes "
         "span the quartiles and whiskers the range; the line is the median and the dot the mean.",
-        "Checkpoints are scaled among the references and themselves." * core.grid.has_guests,
+        "Checkpoints are scaled among the references and themselves."
+        * core.grid.has_non_references,
         core.note,
         core.gaps_note,
         cut,

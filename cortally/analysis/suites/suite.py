@@ -80,8 +80,8 @@ class Suite:
     def gaps_note(self) -> str:
         """What the caption of a mean rank must say of guests, and of models that lack a rank."""
         gaps = "Not every model has every score, so the means are over different sets of results."
-        guests = "Ranks are among the reference models: 0.5 is ahead of all."
-        return f"{gaps * bool(np.isnan(self.ranks).any())} {guests * self.grid.has_guests}".strip()
+        among = "Ranks are among the reference models: 0.5 is ahead of all."
+        return f"{gaps * bool(np.isnan(self.ranks).any())} {among * self.grid.has_non_references}".strip()
 
     def tasks_with(self, n_datasets: int) -> dict[str, list[int]]:
         """Return the columns of the tasks that have at least so many datasets."""
