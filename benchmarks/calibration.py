@@ -25,9 +25,9 @@ import pandas as pd
 from scipy import stats
 
 import cortally
-from cortally.analysis.options import TableOptions
-from cortally.analysis.origin import Origin
-from cortally.analysis.prepared import prepare
+from cortally.analyses.options import TableOptions
+from cortally.analyses.origin import Origin
+from cortally.analyses.preparation import prepare
 from cortally.base.version import VERSION
 from cortally.metrics import leave_out
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 import cortally
 from benchmarks.adaptive_stop import Case, covers, equal_models, simulated_costs, until_settled
-from cortally.analysis.outlook import outlook
+from cortally.analyses.forecast import forecast_model
 from cortally.base.notes import collect_notes
 
 SMALL = (5, 12), (2, 12), (2, 6), (2, 4)
@@ -27,7 +27,7 @@ def hold_out(table: pd.DataFrame, model: str) -> Case:
     own = table["model"] == model
     others = table[~own & table["task"].isin(table.loc[own, "task"])]
     with collect_notes(quiet=True):
-        blind = outlook(cortally.load_df(others, missing="ignore")._data, model, None)
+        blind = forecast_model(cortally.load_df(others, missing="ignore")._data, model, None)
     hidden = ranks.loc[model, [dataset.task for dataset in blind.datasets]].to_numpy()
     return Case(blind.forecast, hidden, int(ranks.mean(axis=1).round(9).rank(method="min")[model]))
 

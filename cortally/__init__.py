@@ -10,24 +10,19 @@ from cortally.base.version import VERSION
 
 if TYPE_CHECKING:
     from cortally import ibl as ibl
-    from cortally.analysis.benchmark import Benchmark as Benchmark
-    from cortally.analysis.group import BenchmarkGroup as BenchmarkGroup
-    from cortally.analysis.loading import load_csv as load_csv
-    from cortally.analysis.loading import load_df as load_df
-    from cortally.analysis.loading import load_runs as load_runs
-    from cortally.analysis.results import BayesianResult as BayesianResult
-    from cortally.analysis.results import ChangeResult as ChangeResult
-    from cortally.analysis.results import CheckpointResult as CheckpointResult
-    from cortally.analysis.results import EloResult as EloResult
-    from cortally.analysis.results import EstimateResult as EstimateResult
-    from cortally.analysis.results import FrequentistResult as FrequentistResult
-    from cortally.analysis.results import GateResult as GateResult
-    from cortally.analysis.results import ImprovabilityResult as ImprovabilityResult
-    from cortally.analysis.results import ProfileResult as ProfileResult
-    from cortally.analysis.results import RankSensitivityResult as RankSensitivityResult
-    from cortally.analysis.results import Result as Result
-    from cortally.analysis.results import StepDownResult as StepDownResult
-    from cortally.analysis.results import SubjectTestResult as SubjectTestResult
+    from cortally.analyses.result import BayesianResult as BayesianResult
+    from cortally.analyses.result import ChangeResult as ChangeResult
+    from cortally.analyses.result import CheckpointResult as CheckpointResult
+    from cortally.analyses.result import EloResult as EloResult
+    from cortally.analyses.result import EstimateResult as EstimateResult
+    from cortally.analyses.result import FrequentistResult as FrequentistResult
+    from cortally.analyses.result import GateResult as GateResult
+    from cortally.analyses.result import ImprovabilityResult as ImprovabilityResult
+    from cortally.analyses.result import ProfileResult as ProfileResult
+    from cortally.analyses.result import RankSensitivityResult as RankSensitivityResult
+    from cortally.analyses.result import Result as Result
+    from cortally.analyses.result import StepDownResult as StepDownResult
+    from cortally.analyses.result import SubjectTestResult as SubjectTestResult
     from cortally.base.errors import CortallyError as CortallyError
     from cortally.base.errors import CortallyWarning as CortallyWarning
     from cortally.base.errors import IncompleteBenchmarkError as IncompleteBenchmarkError
@@ -35,7 +30,13 @@ if TYPE_CHECKING:
     from cortally.base.errors import MixedProtocolsError as MixedProtocolsError
     from cortally.base.errors import StoreError as StoreError
     from cortally.base.errors import TooFewScoresError as TooFewScoresError
+    from cortally.benchmark import Benchmark as Benchmark
+    from cortally.benchmark import BenchmarkGroup as BenchmarkGroup
+    from cortally.benchmark import Judgement as Judgement
     from cortally.catalog.lookup import define_model as define_model
+    from cortally.loading import load_csv as load_csv
+    from cortally.loading import load_df as load_df
+    from cortally.loading import load_runs as load_runs
     from cortally.mlproject.contract import check_model as check_model
     from cortally.mlproject.data.saving import task_from_arrays as task_from_arrays
     from cortally.mlproject.data.saving import task_from_epochs as task_from_epochs
@@ -52,10 +53,9 @@ if TYPE_CHECKING:
 __version__ = VERSION
 
 _MODULES = {
-    "analysis.benchmark": ["Benchmark"],
-    "analysis.group": ["BenchmarkGroup"],
-    "analysis.loading": ["load_csv", "load_df", "load_runs"],
-    "analysis.results": [
+    "benchmark": ["Benchmark", "BenchmarkGroup", "Judgement"],
+    "loading": ["load_csv", "load_df", "load_runs"],
+    "analyses.result": [
         "BayesianResult",
         "ChangeResult",
         "CheckpointResult",

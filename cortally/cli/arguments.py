@@ -8,7 +8,7 @@ from cortally.base.errors import InputError
 from cortally.base.phrases import unknown
 
 if TYPE_CHECKING:
-    from cortally.analysis.options import ReportOptions
+    from cortally.analyses.options import ReportOptions
     from cortally.workflows.destination import Destination
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
@@ -246,7 +246,7 @@ def table_options(args: argparse.Namespace) -> dict[str, Any]:
 
 def report_options(args: argparse.Namespace) -> "ReportOptions":
     """Return the options of the analyses."""
-    from cortally.analysis.options import ReportOptions
+    from cortally.analyses.options import ReportOptions
 
     names = ("rope", "unit", "random_state", "figures", "ties", "all_analyses", "level")
     return ReportOptions.of(_given(args, *names, "candidate", "baseline", "require"))

@@ -10,7 +10,7 @@ from cortally.base.names import printable
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cortally.analysis.judgement import Judgement
+    from cortally.benchmark import Judgement
     from cortally.mlproject.training import Outcome
 
 
@@ -77,7 +77,7 @@ def print_lines(lines: list[str]) -> None:
 
 def print_judgement(judgement: "Judgement", format: str) -> None:
     """Print the leaderboard and what belongs beside it."""
-    from cortally.analysis.page import short_leaderboard
+    from cortally.report.page import short_leaderboard
 
     board = judgement.leaderboard
     verdicts = judgement.verdict if "modality" in board else [" ".join(judgement.verdict)]

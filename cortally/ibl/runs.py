@@ -5,20 +5,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from cortally.analysis.benchmark import Benchmark
-from cortally.analysis.evaluation import check_plugin
-from cortally.analysis.judgement import Judgement
-from cortally.analysis.options import ReportOptions, TableOptions
-from cortally.analysis.origin import Origin
-from cortally.analysis.outputs import check_folder
-from cortally.analysis.prepared import prepare
+from cortally.analyses.options import ReportOptions, TableOptions
+from cortally.analyses.origin import Origin
+from cortally.analyses.preparation import prepare
 from cortally.base.errors import IncompleteBenchmarkError
 from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import counted, listing
 from cortally.base.terminal import say
+from cortally.benchmark import Benchmark, Judgement
 from cortally.ibl.ranking import score_rows
 from cortally.ibl.submission import NO_RECORDING_ID, RawScores, truth_hash
 from cortally.ibl.tasks import CITATION, PRIMARY_METRIC
+from cortally.report.evaluation import check_plugin
+from cortally.report.files import check_folder
 from cortally.scores.gaps import Missing
 from cortally.scores.runs import read_runs
 from cortally.stats.step_down import CLIP_METRICS

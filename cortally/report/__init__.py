@@ -1,1 +1,1 @@
-"""Figures, tables and pages for results computed elsewhere."""
+"""Makes a benchmark's report: its contents, leaderboard, verdict, page and files."""

@@ -4,8 +4,13 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
+import pandas as pd
+
+from cortally.analyses.scores import Scores
 from cortally.base.phrases import listing
 from cortally.report.tables import latex_text
+from cortally.scores.grid import dataset_labels
+from cortally.tracking.schema import FLOOR_MODELS
 
 _ENTRY = re.compile(r"@\s*([A-Za-z]+)\s*\{")
 _NAME = r"[^\W\d_a-z][\w'’-]*(?: [^\W\d_a-z][\w'’-]*)*"
@@ -96,3 +101,26 @@ def _text(text: str, is_name: bool = False) -> str:
 def _comment(text: str) -> str:
     """BibTeX starts an entry at any @, even in a comment."""
     return f"% {' '.join(text.split()).replace('@', ' at ')}."
+
+
+REFERENCES = "references.bib"
+
+
+def references(data: Scores) -> str:
+    """Return BibTeX for all that is ranked, or nothing if no score has a citation."""
+    rows = pd.concat([part.rows() for part in list(data.parts.values()) or [data]])
+    rows = rows.reset_index(drop=True).reindex(
+        columns=["model", "task", "dataset", "citation", "model_citation"]
+    )
+    rows["label"] = dataset_labels(rows)
+    cited, uncited = [], []
+    for what, name, column in (
+        ("dataset", "label", "citation"),
+        ("model", "model", "model_citation"),
+    ):
+        for own, citations in rows.groupby(name)[column]:
+            found = sorted(set(citations.dropna().astype(str)))
+            cited += [(f"the {what} {own}", citation) for citation in found]
+            if not found and (what == "dataset" or own not in FLOOR_MODELS):
+                uncited.append(f"the {what} {own}")
+    return to_bibtex(cited, uncited) if cited else ""

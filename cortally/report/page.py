@@ -1,14 +1,19 @@
 """The report: one HTML file that needs nothing else, so MLflow's artifact pane can show it."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
 
 import jinja2
 import pandas as pd
 
-from cortally.report.tables import numeric_columns, text_rows
+from cortally.analyses.origin import Origin
+from cortally.analyses.result import scoped
+from cortally.analyses.scores import Scores
+from cortally.report.contents import Summary
+from cortally.report.tables import cell_text, numeric_columns, text_rows
+from cortally.scores.grid import cell_spreads
 
 MAX_ROWS = 500
 
@@ -24,7 +29,7 @@ class Section:
 
 
 @dataclass(frozen=True)
-class Cell:
+class ScoreCell:
     """A model's mean raw score on a dataset, with the label and address of each of its runs."""
 
     text: str
@@ -41,7 +46,7 @@ class Page:
     leaderboard: Section
     sections: list[Section]
     models: list[str]
-    scores: dict[str, list[Cell]]
+    scores: dict[str, list[ScoreCell]]
     method: str
 
 
@@ -55,3 +60,112 @@ def to_html(pages: Sequence[Page]) -> str:
     )
     source = files(__package__).joinpath("page.html.jinja").read_text(encoding="utf-8")
     return environment.from_string(source).render(pages=pages, max_rows=MAX_ROWS)
+
+
+_MAX_LINKS = 10
+_SHOWN = [
+    "modality",
+    "model",
+    "mean_normalized",
+    "mean_normalized_low",
+    "mean_normalized_high",
+    "seed_sd",
+    "tier",
+    "p_first",
+    "mean_score",
+    "mean_rank",
+    "partial",
+    "n_runs",
+    "reference",
+    "tuning_trials",
+    "train_fraction",
+    "n_overlap",
+    "source",
+    "settings",
+]
+_MEANINGS = {
+    "mean_normalized": "Models are ordered by mean_normalized, their mean normalised score.",
+    "mean_normalized_low": "Its interval, the tiers and p_first, the probability of being first, "
+    "all come from the same errors. Only the tiers are corrected for the number of models.",
+    "seed_sd": "seed_sd is the standard deviation of that score over seeds.",
+    "mean_score": "mean_score is the mean raw score.",
+    "partial": "A partial model's figures are of only some datasets.",
+    "reference": "mean_rank is among the references: 0.5 is ahead of all.",
+    "tuning_trials": "tuning_trials is the most trials that tuned a model on one task.",
+}
+
+
+def short_leaderboard(leaderboard: pd.DataFrame) -> pd.DataFrame:
+    """Return the main columns that hold anything. The seeds' spread stands in for an interval."""
+    shown = leaderboard.filter(_SHOWN).dropna(axis="columns", how="all")
+    return shown.drop(columns="seed_sd", errors="ignore") if "tier" in shown else shown
+
+
+def make_overview(origin: Origin, summary: Summary) -> Page:
+    """Lay out what comes before the pages of several modalities."""
+    text = "Each modality has its own ranks and scale, so compare rows only within one."
+    board = Section("Leaderboards", text, table=short_leaderboard(summary.leaderboard))
+    return Page(_title(origin), summary.verdict, summary.notes, board, [], [], {}, "")
+
+
+def make_page(
+    data: Scores, origin: Origin, summary: Summary, pngs: Mapping[str, bytes], more: list[Section]
+) -> Page:
+    """Lay out the verdict and its methods, the leaderboard, each analysis and the raw scores."""
+    models, board = list(summary.leaderboard["model"]), short_leaderboard(summary.leaderboard)
+    return Page(
+        title=scoped(_title(origin), data.scope),
+        verdict=[" ".join(summary.verdict), *summary.answers],
+        notes=summary.notes,
+        leaderboard=Section(
+            "Leaderboard",
+            " ".join(words for column, words in _MEANINGS.items() if column in board),
+            table=board,
+        ),
+        sections=[
+            Section(
+                result.title,
+                result.method,
+                pngs.get(f"stats/{stem}"),
+                getattr(result, "verdicts", result.table),
+            )
+            for stem, result in summary.results.items()
+        ]
+        + more,
+        models=models,
+        scores=_scores(data, origin, models),
+        method=summary.methods,
+    )
+
+
+def _title(origin: Origin) -> str:
+    return "Benchmark" + (f" of {origin.experiment}" if origin.experiment else "")
+
+
+def _scores(data: Scores, origin: Origin, models: list[str]) -> dict[str, list[ScoreCell]]:
+    grid, rows = data.grid, data.rows()
+    n_folds = rows.groupby("label")["fold"].nunique() if "fold" in rows else pd.Series()
+    folded = set(n_folds.index[n_folds > 1])
+    links: dict[tuple[str, str], list[tuple[str, str]]] = {}
+    for row in rows[rows["run_id"].notna()].itertuples() if origin.run_url else ():
+        own = links.setdefault((row.model, row.label), [])
+        if len(own) < _MAX_LINKS:
+            name = (cell_text(row.seed) or "run") + (f"/{row.fold}" if row.label in folded else "")
+            own.append((name, origin.url_of(row.run_id)))
+    spreads, _ = cell_spreads(grid, rows)
+    overlaps = rows[rows["overlap"].eq(True)] if "overlap" in rows else rows[:0]
+    seen = set(zip(overlaps["model"], overlaps["label"], strict=True))
+
+    def cell(model: str, column: int) -> ScoreCell:
+        at = grid.models.index(model), column
+        mean, spread = cell_text(grid.cells[at]), spreads[at]
+        if spread < 1e-12 * abs(grid.cells[at]):
+            spread = 0.0
+        text = f"{mean} ± {cell_text(spread)}" if cell_text(spread) else mean
+        text += " †" * ((model, grid.datasets[column].label) in seen)
+        return ScoreCell(text or "–", links.get((model, grid.datasets[column].label), []))
+
+    return {
+        f"{dataset.label} ({dataset.metric})": [cell(model, column) for model in models]
+        for column, dataset in enumerate(grid.datasets)
+    }

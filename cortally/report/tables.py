@@ -99,17 +99,6 @@ def cell_text(value: Any) -> str:
     return f"{value:.2e}" if 0 < abs(value) < 5e-4 or abs(value) >= 1e9 else f"{value + 0.0:.3f}"
 
 
-def signed_text(value: float) -> str:
-    """Show three decimals, or more where those would hide on which side of zero a value lies."""
-    decimals = 3 if abs(value) >= 5e-4 or value == 0 else -math.floor(math.log10(abs(value)))
-    return f"{value + 0.0:.{decimals}f}"
-
-
-def interval_text(low: float, high: float) -> str:
-    """Return the ends of an interval, which may have no upper one."""
-    return signed_text(low) + (f" to {signed_text(high)}" if math.isfinite(high) else " or more")
-
-
 def latex_text(text: str) -> str:
     """Escape what LaTeX would read as a command."""
     return " ".join(text.split()).translate(_LATEX).replace("--", "-{}-")

@@ -21,8 +21,8 @@ Ties = Literal["average", "min"]
 def dataset_ranks(grid: Grid, ties: Ties = "average") -> np.ndarray:
     """Rank the raw cells of each dataset: 1 is best, and a model without a score has NaN.
 
-    Any other model falls between the references, which keep their ranks: it has 0.5 ahead of all, 1.5
-    behind the first, and the rank of any that it ties with.
+    Any other model falls between the references, which keep their ranks: it has 0.5 ahead of
+    all, 1.5 behind the first, and the rank of any that it ties with.
     """
     if ties not in ("average", "min"):
         raise InputError(unknown("rule for ties", ties, ["average", "min"]))

@@ -10,26 +10,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cortally.analysis.benchmark import Benchmark
-from cortally.analysis.evaluation import check_plugin
-from cortally.analysis.judgement import Judgement
-from cortally.analysis.options import ReportOptions, TableOptions
-from cortally.analysis.origin import Origin
-from cortally.analysis.outlook import Outlook, outlook
-from cortally.analysis.outputs import check_folder
-from cortally.analysis.prepared import prepare, ranked_models
-from cortally.analysis.scores import Scores
+from cortally.analyses.forecast import ModelForecast, forecast_model
+from cortally.analyses.options import ReportOptions, TableOptions
+from cortally.analyses.origin import Origin
+from cortally.analyses.preparation import prepare, ranked_models
+from cortally.analyses.scores import Scores
 from cortally.base.errors import CortallyError, InputError, describe
 from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import counted, listing
 from cortally.base.shortages import job_failure
 from cortally.base.terminal import say
 from cortally.base.validation import as_seconds
+from cortally.benchmark import Benchmark, Judgement
 from cortally.mlproject.batches import Orders
 from cortally.mlproject.choices import Choices
 from cortally.mlproject.cluster.compute import Compute
 from cortally.mlproject.executor import Sweep
 from cortally.mlproject.plan import Cell, jobs_of, plan_cells
+from cortally.report.evaluation import check_plugin
+from cortally.report.files import check_folder
 from cortally.scores.published import join_published
 from cortally.scores.runs import read_runs
 from cortally.scores.scales import as_fractions
@@ -192,9 +191,9 @@ class AdaptiveSweep:
             ranked = ranked_models(table, TableOptions.of(self.reading))
         return sorted(set(ranked or table["model"]) - {model})
 
-    def _outlook(self, model: str) -> tuple[Outlook, list[Place]]:
+    def _outlook(self, model: str) -> tuple[ModelForecast, list[Place]]:
         data = self._prepared({"models": self._others(model)})
-        found, rows = outlook(data, model, self.options.unit), data.rows()
+        found, rows = forecast_model(data, model, self.options.unit), data.rows()
         names = dict(zip(rows["label"], rows["dataset"], strict=True))
         return found, [(own.task, names.get(own.label, "")) for own in found.datasets]
 

@@ -9,16 +9,16 @@ from typing import Any
 
 import pandas as pd
 
-from cortally.analysis.benchmark import Benchmark
-from cortally.analysis.options import TableOptions
-from cortally.analysis.outputs import check_folder
-from cortally.analysis.prepared import prepare
+from cortally.analyses.options import TableOptions
+from cortally.analyses.preparation import prepare
 from cortally.base.errors import CortallyError, InputError, describe, redacted
 from cortally.base.phrases import counted, listing, unknown
 from cortally.base.shortages import shortages_named
 from cortally.base.validation import check_types
+from cortally.benchmark import Benchmark
 from cortally.catalog.task import HEADLINES
 from cortally.mlproject.devices import current_device, on_device
+from cortally.report.files import check_folder
 from cortally.scores.gaps import Missing
 from cortally.tracking.schema import NUMBER_METRICS, Stage, metric_key, metric_name
 from cortally.workflows import neuralbench

@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from cortally.analysis.benchmark import Benchmark
-from cortally.analysis.loading import load_runs
 from cortally.base.errors import InputError
 from cortally.base.notes import collect_notes
 from cortally.base.phrases import listing
+from cortally.benchmark import Benchmark
 from cortally.catalog.fixes import hashed_fixes
+from cortally.loading import load_runs
 from cortally.mlproject.plan import Cell
 from cortally.tracking.schema import Tag
 from cortally.tracking.search import failed_runs, search_runs

@@ -5,11 +5,11 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from cortally.analysis.judgement import Judgement
-from cortally.analysis.options import ReportOptions, TableOptions
+from cortally.analyses.options import ReportOptions, TableOptions
 from cortally.base.errors import InputError
 from cortally.base.phrases import unknown
 from cortally.base.validation import check_types, type_checked
+from cortally.benchmark import Judgement
 from cortally.catalog.lookup import as_task
 from cortally.catalog.settings import as_list
 from cortally.mlproject.batches import Orders

@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-from cortally.analysis.benchmark import Benchmark
-from cortally.analysis.evaluation import check_plugin, evaluate_into
-from cortally.analysis.judgement import Judgement, write_only
-from cortally.analysis.options import ReportOptions
-from cortally.analysis.outputs import REPORT, check_folder
+from cortally.analyses.options import ReportOptions
 from cortally.base.folders import REPORT_FOLDER
 from cortally.base.notes import collect_notes
+from cortally.benchmark import Benchmark, Judgement, write_only
+from cortally.report.evaluation import check_plugin, evaluate_into
+from cortally.report.files import REPORT, check_folder
 from cortally.tracking.schema import BENCHMARK_RUN_NAME, Kind
 from cortally.tracking.writer import RunWriter, open_run
 from cortally.workflows.destination import Destination

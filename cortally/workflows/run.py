@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from cortally.analysis.evaluation import check_plugin
-from cortally.analysis.judgement import Judgement
-from cortally.analysis.loading import load_runs
-from cortally.analysis.options import ReportOptions, TableOptions
-from cortally.analysis.outputs import check_folder
+from cortally.analyses.options import ReportOptions, TableOptions
 from cortally.base.errors import CortallyError, InputError, describe
 from cortally.base.notes import collect_notes
 from cortally.base.phrases import counted, listing, unknown
+from cortally.benchmark import Judgement
+from cortally.loading import load_runs
 from cortally.mlproject.cluster.compute import Compute
 from cortally.mlproject.executor import Claim, Sweep
 from cortally.mlproject.plan import Job
 from cortally.mlproject.record import job_tags
+from cortally.report.evaluation import check_plugin
+from cortally.report.files import check_folder
 from cortally.scores.model_variants import EVERY_MODEL
 from cortally.scores.scales import names_metric
 from cortally.tracking.schema import BENCHMARK_RUN_NAME, Kind

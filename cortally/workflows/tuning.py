@@ -8,14 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from cortally.analysis.evaluation import check_plugin
-from cortally.analysis.judgement import Judgement
-from cortally.analysis.options import ReportOptions, TableOptions
-from cortally.analysis.outputs import check_folder
+from cortally.analyses.options import ReportOptions, TableOptions
 from cortally.base.errors import InputError
 from cortally.base.phrases import listing
 from cortally.base.terminal import say
 from cortally.base.validation import type_checked
+from cortally.benchmark import Judgement
 from cortally.catalog.settings import as_list
 from cortally.mlproject.choices import Choices
 from cortally.mlproject.devices import on_device
@@ -27,6 +25,8 @@ from cortally.mlproject.tuning.sharing import SharedStudy
 from cortally.mlproject.tuning.storage import open_storage, storage_url
 from cortally.mlproject.tuning.study import plan_studies
 from cortally.mlproject.tuning.worker import run_studies
+from cortally.report.evaluation import check_plugin
+from cortally.report.files import check_folder
 from cortally.tracking.failures import StoreAwayError
 from cortally.workflows.destination import Destination
 from cortally.workflows.run import run_benchmark

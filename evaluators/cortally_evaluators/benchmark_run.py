@@ -8,13 +8,13 @@ from pathlib import Path
 from mlflow.entities import Run
 from mlflow.models import EvaluationArtifact, EvaluationResult
 
-from cortally.analysis import outputs
-from cortally.analysis.origin import with_errors
-from cortally.analysis.page import short_leaderboard
-from cortally.analysis.scores import Scores
-from cortally.analysis.summary import Summary, summarize
+from cortally.analyses.origin import with_errors
+from cortally.analyses.scores import Scores
 from cortally.base.errors import InputError
 from cortally.base.output_folder import RECORD, write_files
+from cortally.report import files as outputs
+from cortally.report.contents import Summary, summarize
+from cortally.report.page import short_leaderboard
 from cortally.report.tables import markdown_text, to_markdown
 from cortally.stats.units import group_datasets
 from cortally.tracking.ceilinged import PARENT_SEPARATOR
@@ -25,7 +25,7 @@ from cortally.tracking.schema import BENCHMARK_RUN_NAME, SCHEMA_VERSION, Kind, T
 from cortally.tracking.search import complete_filter, members_filter
 from cortally.tracking.store import open_store
 from cortally.tracking.writer import RunWriter, open_run
-from cortally_evaluators.request import Request
+from cortally_evaluators.arguments import Evaluation
 
 _MAX_DESCRIPTION = 8000
 _ON_PARENT = (
@@ -40,7 +40,7 @@ _OF_ESTIMATE = {
 }
 
 
-def write_benchmark_run(run_id: str, request: Request) -> EvaluationResult:
+def write_benchmark_run(run_id: str, request: Evaluation) -> EvaluationResult:
     """Analyse the request, then log its files, children and metrics to the run.
 
     A job's run that another of its steps has filled is left alone, for a new one.
@@ -55,7 +55,7 @@ def write_benchmark_run(run_id: str, request: Request) -> EvaluationResult:
     return _write(run, request)
 
 
-def _write(run: RunWriter, request: Request) -> EvaluationResult:
+def _write(run: RunWriter, request: Evaluation) -> EvaluationResult:
     scores = with_errors(request.data, request.origin, request.options.level)
     summary = summarize(scores, request.options)
     files = outputs.render_files(request.data, request.origin, request.options, summary)
@@ -146,7 +146,7 @@ def _metrics_by_model(data: Scores, summary: Summary) -> dict[str, dict[str, flo
     }
 
 
-def _description(request: Request, summary: Summary) -> str:
+def _description(request: Evaluation, summary: Summary) -> str:
     run_ids = list(request.data.table["run_id"].dropna().astype(str))
     members = f"`{outputs.INPUTS}` lists every score that was read."
     if run_ids:

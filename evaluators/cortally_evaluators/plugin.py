@@ -21,9 +21,9 @@ class BenchmarkEvaluator(ModelEvaluator):
         self, *, dataset: Any, run_id: str, evaluator_config: dict[str, Any] | None, **kwargs: Any
     ) -> EvaluationResult:
         """Read what ``dataset`` names or holds, analyse it, and log to ``run_id``."""
+        from cortally_evaluators.arguments import read_arguments
         from cortally_evaluators.benchmark_run import write_benchmark_run
-        from cortally_evaluators.request import read_request
 
         return write_benchmark_run(
-            run_id, read_request(dataset.features_data, evaluator_config or {})
+            run_id, read_arguments(dataset.features_data, evaluator_config or {})
         )

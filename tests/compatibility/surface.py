@@ -22,8 +22,8 @@ from pydantic import BaseModel
 import cortally
 import cortally.benchmarks
 import cortally.ibl
-from cortally.analysis import options, outputs
-from cortally.analysis.judgement import Judgement
+from cortally.analyses import options
+from cortally.benchmark import Judgement
 from cortally.catalog import lookup
 from cortally.catalog.benchmark import BenchmarkSpec
 from cortally.catalog.labels import Objective
@@ -33,6 +33,7 @@ from cortally.cli.program import make_parser
 from cortally.metrics import Predictions
 from cortally.metrics.registry import metric_names
 from cortally.mlproject.cluster.compute import SlurmSpec
+from cortally.report import files as outputs
 from cortally.tracking import schema
 from cortally.tracking.own_loop import Run
 from cortally.workflows.tuning import TuningResult

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import cortally
-from cortally.analysis.replay import read_benchmark
+from cortally.loading import read_benchmark
 from tests.compatibility.releases import RELEASES, artifact_names, work_in
 
 EVERY = sorted(path.name for path in RELEASES.iterdir() if path.is_dir())

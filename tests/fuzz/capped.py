@@ -11,10 +11,10 @@ import openpyxl  # noqa: F401
 import pyarrow.parquet  # noqa: F401
 
 from cortally import load_csv
-from cortally.analysis.options import ReportOptions
-from cortally.analysis.replay import read_inputs
+from cortally.analyses.options import ReportOptions
 from cortally.catalog.lookup import read_task
 from cortally.ibl.tensors import read_tensors
+from cortally.loading import read_inputs
 from cortally.mlproject.data.tables import read_rows
 from cortally.tracking.predictions import read_predictions, read_scores
 

@@ -18,7 +18,6 @@ import safetensors.numpy
 import yaml
 
 import cortally
-from cortally.analysis.replay import read_inputs
 from cortally.catalog.dataset import DatasetSpec
 from cortally.catalog.labels import Labels
 from cortally.catalog.lookup import read_model, read_task
@@ -26,6 +25,7 @@ from cortally.catalog.settings import Recipe
 from cortally.catalog.split import SplitRule
 from cortally.catalog.task import TaskSpec
 from cortally.ibl.scoring import score_pair
+from cortally.loading import read_inputs
 from cortally.mlproject.data.sources import manifest
 from cortally.scores.files import read_table
 from cortally.scores.files.sheet import STANDARD

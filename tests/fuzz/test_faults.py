@@ -12,9 +12,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from cortally import InputError
-from cortally.analysis.replay import read_inputs
 from cortally.base.text import read_bytes
 from cortally.catalog.lookup import read_task
+from cortally.loading import read_inputs
 from cortally.mlproject.data.sources import manifest
 from cortally.scores.files import read_table
 from cortally.scores.files.reading import read_parquet

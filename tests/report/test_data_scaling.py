@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import cortally
-from cortally.analysis.replay import read_inputs
+from cortally.loading import read_inputs
 from tests.tables import by_model, frame
 
 # a needs data, and b does not.

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import cortally
-from cortally.analysis.contents import ANALYSES, Analysis
+from cortally.report.contents import ANALYSES, Analysis
 from tests.recipes import recipe
 from tests.tables import by_model, frame
 

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cortally
-from cortally.analysis.options import ReportOptions
-from cortally.analysis.summary import summarize
-from cortally.report.tables import signed_text
+from cortally.analyses.intervals import signed_text
+from cortally.analyses.options import ReportOptions
+from cortally.report.contents import summarize
 
 FAST = {"figures": False, "n_bootstrap": 20, "n_draws": 4000}
 

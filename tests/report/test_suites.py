@@ -7,10 +7,11 @@ import pandas as pd
 import pytest
 
 from cortally import load_df
-from cortally.analysis.options import TableOptions
-from cortally.analysis.prepared import prepare
-from cortally.analysis.suites import suite_outputs, suite_ranks
+from cortally.analyses.options import TableOptions
+from cortally.analyses.preparation import prepare
+from cortally.analyses.suites import suite_ranks
 from cortally.base.notes import collect_notes
+from cortally.report.neuralbench import suite_outputs
 from cortally.report.tables import to_csv
 from cortally.stats.ranks import rank_agreement
 from tests.tables import frame

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import cortally
 from benchmarks import adaptive_stop, rank_replay
-from cortally.analysis.outlook import outlook
+from cortally.analyses.forecast import forecast_model
 from cortally.base.validation import as_seconds
 from cortally.stats.sample_size import fewest
 from cortally.stats.variance_components import Spread, VarianceComponents
@@ -98,7 +98,7 @@ def test_only_a_settled_estimate_has_the_wider_interval():
     # With 4 + 10 degrees of freedom, t is 2.977 at 0.995 and 2.145 at 0.975.
     for n_done, is_settled, factor in ((2, False, 1), (10, True, 2.977 / 2.145)):
         bench = load(frame(ladder | {"new": [0.75] * n_done}))
-        forecast = outlook(bench._data, "new", None).forecast
+        forecast = forecast_model(bench._data, "new", None).forecast
         assert forecast.is_settled() == is_settled
         row = bench.rank_estimates().estimates.iloc[0]
         above = row["CI_high"] - row["estimated_mean_rank"]

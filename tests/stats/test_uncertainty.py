@@ -7,7 +7,7 @@ from hypothesis import given
 from scipy import stats
 
 import cortally
-from cortally.analysis.verdict import methods
+from cortally.report.verdict import methods
 from cortally.stats.common import holm
 from tests.tables import by_model, frame, random_frames
 

@@ -46,7 +46,7 @@ with cortally.start_run(task="t", model="m", seed=int(sys.argv[2]), experiment=s
     run.log_score(0.75)
 """
 READER = """
-import sys, cortally, cortally.scores.runs, cortally.analysis.loading
+import sys, cortally, cortally.scores.runs, cortally.loading
 print("ready", flush=True)
 input()
 print("scores", *cortally.load_runs(sys.argv[1]).table["score"])

@@ -38,8 +38,7 @@ def register(commands: arguments.Commands) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     """Judge, and print the leaderboard."""
-    from cortally.analysis.loading import load_runs
-    from cortally.analysis.replay import read_benchmark
+    from cortally.loading import load_runs, read_benchmark
     from cortally.workflows.judge import judge
 
     if not args.log and not args.output:

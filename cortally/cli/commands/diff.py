@@ -23,8 +23,8 @@ def register(commands: arguments.Commands) -> None:
 
 def execute(args: argparse.Namespace) -> None:
     """Print the changes of rank by cause, and what differs."""
-    from cortally.analysis.changes import Side, changes
-    from cortally.analysis.replay import read_benchmark
+    from cortally.analyses.changes import Side, changes
+    from cortally.loading import read_benchmark
 
     sides = []
     with collect_notes(quiet=True):

@@ -80,7 +80,7 @@ def execute(args: argparse.Namespace) -> int:
 
 
 def _judge(args: argparse.Namespace, raw: "RawScores", notes: list[str]) -> list[str]:
-    from cortally.analysis.options import ReportOptions
+    from cortally.analyses.options import ReportOptions
     from cortally.ibl.runs import Scored, judge_submission
 
     options = {"figures": args.figures, "step_down": args.method, "alpha": args.alpha}

@@ -30,7 +30,7 @@ def register(commands: arguments.Commands) -> None:
 
 def execute(args: argparse.Namespace) -> None:
     """Print the plan, or the sample sizes."""
-    from cortally.analysis.loading import load_csv, load_runs
+    from cortally.loading import load_csv, load_runs
 
     sizes, query = args.difference is not None, arguments.query(args)
     if args.budget if sizes else (args.baseline or args.power is not None):

@@ -12,8 +12,8 @@ from cortally.cli import arguments
 from cortally.cli.printing import print_judgement, print_table
 
 if TYPE_CHECKING:
-    from cortally.analysis.benchmark import Benchmark
-    from cortally.analysis.results import Result
+    from cortally.analyses.result import Result
+    from cortally.benchmark import Benchmark
 
 _COMMANDS = {
     "aggregate": (
@@ -78,8 +78,8 @@ def analyse(args: argparse.Namespace) -> None:
 
 def report(args: argparse.Namespace) -> None:
     """Write evaluma's four analyses, and beside them the files of a benchmark run."""
-    from cortally.analysis.judgement import write_only
-    from cortally.analysis.outputs import modality_folder
+    from cortally.benchmark import write_only
+    from cortally.report.files import modality_folder
 
     with collect_notes(quiet=True):
         benchmark = _load(args)
@@ -104,9 +104,9 @@ def report(args: argparse.Namespace) -> None:
 
 
 def _load(args: argparse.Namespace) -> "Benchmark":
-    from cortally.analysis.loading import load_csv
-    from cortally.analysis.options import TableConfig
+    from cortally.analyses.options import TableConfig
     from cortally.catalog.yaml_files import read_spec
+    from cortally.loading import load_csv
 
     config = read_spec(args.config, TableConfig, defaults={}) if args.config else TableConfig()
     options = config.model_dump(exclude_none=True)
@@ -125,7 +125,7 @@ def _load(args: argparse.Namespace) -> "Benchmark":
 def _analysis(
     benchmark: "Benchmark", command: str, args: argparse.Namespace
 ) -> tuple["Result", dict[str, bytes]]:
-    from cortally.analysis.summary import labelled
+    from cortally.report.contents import labelled
     from cortally.report.files import figure_files, table_files
 
     options = arguments.report_options(args)

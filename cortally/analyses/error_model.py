@@ -1,0 +1,367 @@
+"""Chooses the independent units that a benchmark's errors come from, and says what they cover."""
+
+from dataclasses import dataclass, replace
+from itertools import compress
+
+import numpy as np
+import pandas as pd
+
+from cortally.analyses.preparation import ranked_models
+from cortally.analyses.scores import Scores
+from cortally.base.errors import InputError, TooFewScoresError
+from cortally.base.hashing import hash_json
+from cortally.base.notes import collect_notes, warn
+from cortally.base.phrases import counted, listing, unknown
+from cortally.catalog import cohort_of
+from cortally.metrics.leave_out import FEWEST_UNITS
+from cortally.scores.grid import Grid, cell_spreads, mean_of_present
+from cortally.scores.repeats import fitted_once
+from cortally.scores.table import flags, texts
+from cortally.scores.unit_errors import Sample
+from cortally.stats.normalization import normalize
+from cortally.stats.units import Unit, group_datasets
+from cortally.stats.variance_components import LEVELS, Estimates, Level, Spread, VarianceComponents
+
+MOST_MODELS = 200
+_DEFAULTS: tuple[Level, ...] = ("subjects", "tasks", "trials")
+
+
+@dataclass(frozen=True)
+class ErrorModel:
+    """The evidence of the models in ``grid`` on its datasets, and the words for it.
+
+    Attributes
+    ----------
+    samples : list
+        For each dataset, the best of the samples that most models have, or None.
+    limits : tuple of arrays
+        Each dataset's lowest and highest possible normalised score.
+    lone : tuple of str
+        The models that have scores from one seed, whose spread is unknown.
+    seen, survived : array of shape (n_models, n_datasets)
+        Two reasons why a score may flatter its model: it saw the dataset in pretraining, or an
+        export has only those of its seeds that did not fail.
+    obstacle : str
+        If any model's error is unknown, a sentence on why, with the remedy.
+    is_unfit : bool
+        Whether the obstacle lies in the scores, so that no other level would do.
+    """
+
+    evidence: VarianceComponents
+    grid: Grid
+    samples: list[Sample | None]
+    limits: tuple[np.ndarray, np.ndarray]
+    unit: Unit
+    lone: tuple[str, ...]
+    seen: np.ndarray
+    survived: np.ndarray
+    obstacle: str = ""
+    is_unfit: bool = False
+
+    @property
+    def range(self) -> tuple[float, float]:
+        """The lowest and highest possible mean normalised score."""
+        low, high = (float(ends @ self.evidence.weights) for ends in self.limits)
+        return low, high
+
+    def shares(self, found: Estimates, models: np.ndarray) -> dict[str, np.ndarray]:
+        """Divide each row's variance, as far as that is known. ``models`` marks those in a row."""
+        level, (seeds, within, tasks) = self.evidence.level, found.shares
+        lone = models @ np.isin(self.evidence.models, self.lone) > 0
+        columns = {"share_seeds": np.where(lone, np.nan, seeds)}
+        if level in ("trials", "subjects"):
+            columns[f"share_{level}"] = np.where(lone, np.nan, within)
+        elif level == "tasks":
+            columns["share_subjects"] = within if self.n_with_subjects else within * np.nan
+            columns["share_tasks"] = tasks
+        return columns
+
+    @property
+    def over(self) -> str:
+        """A phrase such as ``3 tasks``."""
+        return counted(len(self.evidence.units), self.unit)
+
+    @property
+    def n_with_subjects(self) -> int:
+        """The number of datasets that have enough test subjects."""
+        return sum(map(self.has_subjects, range(len(self.samples))))
+
+    def has_subjects(self, dataset: int) -> bool:
+        """Say whether every model has the same test subjects on this dataset, and enough."""
+        sample, models = (
+            self.samples[dataset],
+            compress(self.grid.models, ~self.grid.floored[:, dataset]),
+        )
+        return (
+            sample is not None and sample.kind == "subjects" and sample.values.keys() >= {*models}
+        )
+
+    @property
+    def covers(self) -> str:
+        """What an interval holds for."""
+        level, kinds = self.evidence.level, set(map(_kind, self.samples))
+        these = f"this {self.unit}" if len(self.evidence.units) == 1 else f"these {self.unit}s"
+        if level is None:
+            return "nothing"
+        if level == "seeds":
+            return "new seeds only, on the same test data"
+        if level == "tasks":
+            if self.evidence.by_task:
+                return f"new {self.unit}s like these"
+            return f"new datasets of {these}"
+        if level == "subjects":
+            covered = f"new people on {these}"
+        elif "folds" in kinds:
+            covered = f"more data like that of {these}"
+        elif "blocks" in kinds:
+            covered = "later trials of the same people"
+        else:
+            covered = f"new sessions or recordings of {these}"
+        if self.lone and "folds" not in kinds:
+            return f"{covered}, with the models as they were trained here"
+        return covered
+
+    @property
+    def method(self) -> str:
+        """Where the errors come from, in sentences."""
+        evidence, samples = self.evidence, list(filter(None, self.samples))
+        if evidence.level == "seeds":
+            return "Errors are from each score's variance over seeds."
+        if evidence.level == "tasks":
+            unit = self.unit if evidence.by_task else "dataset"
+            n_units = len(evidence.units) if evidence.by_task else len(self.samples)
+            words = f"Errors are from the spread of {counted(n_units, unit)}"
+            if len(evidence.clusters) < n_units:
+                words += f", by a jackknife of {len(evidence.clusters)} groups that share no people"
+            return f"{words}."
+        ways = " or ".join(dict.fromkeys(_WAYS[sample.kind] for sample in samples))
+        words = f"Errors are from {ways}, and from any further spread of seeds."
+        if any(sample.cross_validated for sample in samples):
+            words += " Under cross-validation the variance is multiplied by 1 + 2/π."
+        if any(sample.doubt for sample in samples):
+            words += " A variance is at least that of two wrong answers."
+        return words
+
+    def explained(self, method: str) -> str:
+        """Return an analysis's method, with any obstacle. Without a level, that is all to say."""
+        return f"{method} {self.obstacle}".strip() if self.evidence.level else self.obstacle
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """What a result rests on."""
+        return {
+            "level": self.evidence.level,
+            "covers": self.covers,
+            "unit": self.unit,
+            "n_units": len(self.evidence.units),
+            "n_with_subjects": self.n_with_subjects,
+        }
+
+
+_WAYS = {
+    "subjects": "a jackknife that leaves each test subject out of all models at once",
+    "recordings": "a jackknife that leaves each recording out of all models at once",
+    "blocks": "a jackknife over ten blocks in time",
+    "folds": "Nadeau and Bengio's corrected variance over folds",
+}
+
+
+def error_model(data: Scores, level: Level | None, unit: Unit | None) -> ErrorModel:
+    """Gather the evidence of the models that have every dataset.
+
+    Without a level, the units are subjects, else tasks, else sessions, blocks or folds. If the
+    level cannot be served, the evidence has none.
+    """
+    if level not in (None, *LEVELS):
+        raise InputError(unknown("level", str(level), LEVELS))
+    grid = _complete(data)
+    runs, rows = normalize(grid, data.anchors)[1], data.rows()
+    rows = rows[rows["model"].isin(grid.models) & rows["label"].isin(grid.labels)]
+    zero, one = np.array([(data.anchors[d].zero, data.anchors[d].one) for d in grid.labels]).T
+    unit, groups = group_datasets(
+        grid.datasets, unit or group_datasets(data.grid.datasets, None)[0]
+    )
+    scored = [set(compress(grid.models, ~floored)) for floored in grid.floored.T]
+    samples = [
+        min(data.errors.get(label, ()), key=lambda s: len(models - s.values.keys()), default=None)
+        for label, models in zip(grid.labels, scored, strict=True)
+    ]
+    variance, df = _seed_errors(grid, rows, one - zero)
+    seen, survived = np.zeros((2, *grid.floored.shape), bool)
+    seen[grid.places(rows[flags(rows, "overlap")])] = True
+    survived[grid.places(rows[texts(rows, "failed_seeds").notna()])] = True
+    evidence = VarianceComponents(
+        models=grid.models,
+        cells=mean_of_present(runs),
+        seed_variance=np.nan_to_num(variance),
+        seed_df=df,
+        flattered=seen | survived,
+        spreads=tuple(
+            Spread.of(sample, grid.models, span) if sample else None
+            for sample, span in zip(samples, one - zero, strict=True)
+        ),
+        units=groups,
+        cohorts=_cohorts(grid, rows, samples),
+    )
+    if len(evidence.clusters) < FEWEST_UNITS:
+        evidence = replace(evidence, by_task=False)
+    lone = tuple(compress(grid.models, np.isnan(variance).any(axis=1)))
+    found = ErrorModel(
+        evidence, grid, samples, _limits(grid, zero, one), unit, lone, seen, survived
+    )
+    if obstacle := _unfit(data, grid, rows):
+        return replace(found, obstacle=obstacle, is_unfit=True)
+    lacking = {
+        model: label
+        for label, models, sample in zip(grid.labels, scored, samples, strict=True)
+        for model in sorted(models - sample.values.keys() if sample else ())
+    }
+    # A level that serves every model comes before one that serves only some.
+    choices: tuple[Level, ...] = ("tasks", "subjects", "trials") if lacking else _DEFAULTS
+    for choice in [level] if level else choices:
+        if not _lack(found, choice):
+            return _at_level(found, choice, lacking)
+    return replace(found, obstacle=_lack(found, level))
+
+
+def _at_level(found: ErrorModel, level: Level, lacking: dict[str, str]) -> ErrorModel:
+    """``lacking`` has, for each model that lacks the others' units, a dataset where it does."""
+    if level in ("seeds", "tasks"):
+        return replace(found, evidence=replace(found.evidence, level=level))
+    obstacle = ""
+    if lacking:
+        obstacle = (
+            f"For an interval, log the predictions of {listing(lacking, limit=3)} on "
+            f"{next(iter(lacking.values()))} with their subjects, named as the other models' are."
+        )
+    served: Level | None = "trials" if _lack(found, "subjects") else "subjects"
+    if lacking and len(found.grid.models) - len(lacking) < 2:
+        served = None
+    evidence = replace(found.evidence, level=served, unpaired=tuple(lacking))
+    return replace(found, evidence=evidence, obstacle=obstacle)
+
+
+def _lack(found: ErrorModel, level: Level | None) -> str:
+    """Say what the level needs and the scores lack; nothing if it can be served."""
+    labels, n_clusters = found.grid.labels, len(found.evidence.clusters)
+    if level == "seeds":
+        return (
+            f"Some scores of {listing(found.lone)} have one seed, so train with more, or for a "
+            "table of means give the columns sd and n."
+            if found.lone
+            else ""
+        )
+    if level == "tasks":
+        return (
+            f"An interval for new tasks needs {FEWEST_UNITS} tasks or datasets from different "
+            f"people, and these scores have {n_clusters}."
+            if n_clusters < FEWEST_UNITS
+            else ""
+        )
+    kinds = list(map(_kind, found.samples))
+    short = [kind != "subjects" if level == "subjects" else kind is None for kind in kinds]
+    if not any(short):
+        return ""
+    where = listing(compress(labels, short), limit=3)
+    if level == "subjects":
+        return (
+            f"An interval for new people needs every model's scores or predictions for "
+            f"{FEWEST_UNITS} test subjects, and there are fewer on {where}."
+        )
+    if level == "trials":
+        return (
+            "An interval for later trials needs every model's predictions with their subjects, or "
+            f"scores by recording or fold, and there are none on {where}."
+        )
+    return (
+        f"An interval needs {FEWEST_UNITS} independent datasets, or else scores or predictions by "
+        "subject, recording or fold."
+    )
+
+
+def _unfit(data: Scores, grid: Grid, rows: pd.DataFrame) -> str:
+    """Say why no level can be served, if that is so."""
+    if len(grid.models) > MOST_MODELS:
+        return f"Intervals are given for at most {MOST_MODELS} models, so select some."
+    if (optimistic := flags(rows, "optimistic")).any():
+        return (
+            f"The validation scores of {listing(rows['model'][optimistic].unique(), limit=4)} may "
+            "be the best of several tries, so train or tune again with --force and enough 'val' "
+            "people, or in your own loop call run.log_validation."
+        )
+    if all(data.anchors[label].is_minmax for label in grid.labels):
+        with collect_notes(quiet=True):
+            ranked = ranked_models(data.table, data.options) or data.whole.models
+        if len(set(ranked) - grid.non_references) == 2:
+            return (
+                "Scaled from the worse of two models to the better, every difference is 1, so "
+                "choose the normalization 'auto', or give bounds."
+            )
+    return ""
+
+
+def _complete(data: Scores) -> Grid:
+    """Keep the datasets that have a scale. Means over different ones cannot be compared."""
+    scaled = [dataset.label for dataset in normalize(data.grid, data.anchors)[0]]
+    grid = data.grid.select(datasets=scaled)
+    is_whole = (~np.isnan(grid.cells) | grid.floored).all(axis=1)
+    if not is_whole.any():
+        raise TooFewScoresError(
+            "No model has a score on every dataset. Run what is missing, or load the scores with "
+            "missing='drop-datasets'."
+        )
+    if not is_whole.all():
+        warn(
+            "Without a mean normalised score, for lack of some dataset: "
+            f"{listing(compress(grid.models, ~is_whole))}. To compare every model, keep only the "
+            "datasets that they share, as --missing drop-datasets does for gaps."
+        )
+    return grid.select(compress(grid.models, is_whole))
+
+
+def _kind(sample: Sample | None) -> str | None:
+    return sample.kind if sample else None
+
+
+def _cohorts(
+    grid: Grid, rows: pd.DataFrame, samples: list[Sample | None]
+) -> tuple[str | None, ...]:
+    """A dataset's cohort is as stated, or as in the catalogue.
+
+    Otherwise datasets are one cohort if they have one name, or test the same one or two people.
+    """
+    names = rows.groupby("label")["dataset"].first()
+    stated = texts(rows, "cohort").dropna().groupby(rows["label"]).min().to_dict()
+    subjects = texts(rows, "subject").dropna().groupby(rows["label"]).unique()
+    few = {d: hash_json(sorted(own)) for d, own in subjects.items() if len(own) < FEWEST_UNITS}
+    few |= {
+        d: sample.people
+        for d, sample in zip(grid.labels, samples, strict=True)
+        if sample and sample.people
+    }
+    shared = set(names[names.duplicated()])
+    return tuple(
+        stated.get(label) or cohort_of(name) or (name if name in shared else few.get(label))
+        for label, name in names.reindex(grid.labels).fillna("").items()
+    )
+
+
+def _limits(grid: Grid, zero: np.ndarray, one: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    ends = [
+        (d.limits.worst, d.limits.perfect) if d.limits else (-sign * np.inf, sign * np.inf)
+        for d, sign in zip(grid.datasets, grid.signs, strict=True)
+    ]
+    low, high = (np.transpose(ends) - zero) / (one - zero)
+    return low, high
+
+
+def _seed_errors(
+    grid: Grid, rows: pd.DataFrame, spans: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """A published mean has its own ``sd`` and ``n``, and a model that is fitted once no error."""
+    sd, n = cell_spreads(grid, rows)
+    sd, n = np.where(np.isnan(n), np.nan, sd / spans), np.nan_to_num(n, nan=1)
+    cells = pd.MultiIndex.from_product([grid.models, grid.labels])
+    sd[cells.isin(fitted_once(rows)).reshape(n.shape)] = 0
+    sd[grid.floored] = 0
+    return sd**2 / n, n - 1

@@ -1,0 +1,92 @@
+"""Where a benchmark's scores were read, and the one step that goes back there for their errors."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pandas as pd
+
+from cortally.analyses.scores import Scores
+from cortally.base.errors import MixedProtocolsError
+from cortally.base.hashing import hash_json
+from cortally.base.terminal import progress_bar
+from cortally.metrics.leave_out import LeaveOut
+from cortally.scores.model_variants import stated
+from cortally.scores.unit_errors import KINDS, Sample, jackknife, samples_of_table
+from cortally.stats.variance_components import Level
+from cortally.tracking.schema import Stage
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The store and query of scores that came from runs. ``run_url`` lacks only the run's ID.
+
+    ``samples`` keeps what has been read of each dataset's runs, by a hash of their IDs, so that a
+    replay needs nothing of the store. ``file`` is the path of the table that was read, which no
+    report may replace or hold.
+    """
+
+    tracking_uri: str | None = None
+    experiment: str | None = None
+    filter: str | None = None
+    run_url: str | None = None
+    samples: dict[str, list[dict[str, Any]]] = field(default_factory=dict, repr=False)
+    file: str | None = None
+
+    def url_of(self, run_id: str) -> str:
+        """Return a run's page, in which the ID comes before any ``?workspace=``."""
+        page, mark, query = (self.run_url or "").partition("?")
+        return f"{page}{run_id}{mark}{query}"
+
+
+def with_errors(data: Scores, origin: Origin, level: Level | None = None) -> Scores:
+    """Add every dataset's samples. The level of seeds needs none, and so reads no run."""
+    if level == "seeds":
+        return data
+    if data.parts:
+        parts = {name: with_errors(part, origin) for name, part in data.parts.items()}
+        return replace(data, parts=parts)
+    rows = data.rows()
+    errors = samples_of_table(rows)
+    if "test_set" in rows:
+        datasets = rows.groupby("label")
+        with progress_bar("Predictions", len(datasets)) as advance:
+            for label, runs in datasets:
+                samples = [*_of_runs(runs, origin), *errors.get(label, ())]
+                errors[label] = sorted(samples, key=lambda sample: KINDS.index(sample.kind))
+                advance()
+    return replace(data, errors=errors)
+
+
+def _of_runs(rows: pd.DataFrame, origin: Origin) -> list[Sample]:
+    key = hash_json(rows[["model", "run_id", "metric"]].to_csv(index=False))
+    if key not in origin.samples and origin.tracking_uri:
+        origin.samples[key] = [own.model_dump() for own in _read_samples(rows, origin.tracking_uri)]
+    return [Sample.model_validate(stored) for stored in origin.samples.get(key, ())]
+
+
+def _read_samples(rows: pd.DataFrame, tracking_uri: str) -> list[Sample]:
+    """Read the leave-one-out values of one dataset's runs, for the models that all have them."""
+    from cortally.tracking.predictions import load_leave_out
+
+    metric = rows["metric"].iloc[0]
+    stage = Stage.VAL if metric.startswith(f"{Stage.VAL}/") else Stage.TEST
+    metric = metric.removeprefix(f"{stage}/")
+    cells = {}
+    for model, cell in rows.groupby("model"):
+        if cell[["run_id", "test_set"]].isna().any(axis=None):
+            continue
+        seeds: dict[str, list[LeaveOut]] = {}
+        for run_id, seed, score in cell[["run_id", "seed", "score"]].itertuples(index=False):
+            values = load_leave_out(run_id, stage, metric, score, tracking_uri)
+            if values is None:
+                break
+            seeds.setdefault(str(seed), []).append(values)
+        else:
+            cells[str(model)] = list(seeds.values())
+    dataset, of_tasks = rows["dataset"].iloc[0], stated(rows, "protocol").index
+    try:
+        return jackknife(cells, dataset)
+    except MixedProtocolsError:
+        # A task's pseudonyms are not those of a user's own loop, whoever the people are.
+        sides = [{m: cells[m] for m in cells if (m in of_tasks) == side} for side in (True, False)]
+        return [sample for side in sides for sample in jackknife(side, dataset)]

@@ -1,0 +1,81 @@
+"""Hands a benchmark to ``mlflow.models.evaluate``, so that the plugin alone writes its run."""
+
+import warnings
+from dataclasses import asdict
+from importlib.metadata import entry_points
+from pathlib import Path
+
+import mlflow
+from mlflow.data.pandas_dataset import from_pandas
+from mlflow.entities import Dataset, DatasetInput
+from mlflow.models import EvaluationResult
+
+from cortally.analyses.options import ReportOptions
+from cortally.analyses.origin import Origin
+from cortally.analyses.scores import Scores
+from cortally.base.errors import CortallyError
+from cortally.base.hashing import hash_json
+from cortally.report.files import check_folder
+from cortally.tracking.schema import BENCHMARK_RUN_NAME, EVALUATOR, MODEL_TYPE, Kind
+from cortally.tracking.sending import send_input
+from cortally.tracking.store import open_store
+from cortally.tracking.writer import RunWriter, as_active_run, open_run
+
+
+def check_plugin() -> None:
+    """Refuse to start when MLflow could not find the plugin at the end."""
+    if EVALUATOR not in entry_points(group="mlflow.model_evaluator").names:
+        raise CortallyError(
+            "cortally's MLflow plugin is not registered in this environment. Install the "
+            "package, with 'pip install .' in its folder."
+        )
+
+
+def log_benchmark(
+    data: Scores,
+    origin: Origin,
+    options: ReportOptions,
+    experiment: str | None,
+    tracking_uri: str | None,
+    output: str | Path | None,
+) -> EvaluationResult:
+    """Open a benchmark run, by default beside the runs that were read, and fill it."""
+    check_plugin()
+    if output:
+        check_folder(Path(output))
+    store = open_store(
+        experiment or origin.experiment, tracking_uri or origin.tracking_uri, create=True
+    )
+    with open_run(store, BENCHMARK_RUN_NAME, Kind.BENCHMARK) as run:
+        return evaluate_into(run, data, origin, options, output)
+
+
+def evaluate_into(
+    run: RunWriter,
+    data: Scores,
+    origin: Origin,
+    options: ReportOptions,
+    output: str | Path | None,
+) -> EvaluationResult:
+    """Have the plugin analyse the table and log to ``run``."""
+    config = {
+        **data.options.model_dump(),
+        **options.model_dump(),
+        "output": str(output) if output else None,
+        "origin": asdict(origin),
+        "notes": data.notes,
+    }
+    with as_active_run(run), warnings.catch_warnings():
+        # MLflow's remarks on schemas concern serving models, and there is none here.
+        warnings.filterwarnings("ignore", module=r"mlflow\.")
+        table = data.all_rows
+        digest = hash_json(table.to_csv(index=False))[:36]
+        scores = from_pandas(table, name="scores", digest=digest)
+        # MLflow would log it too, but fails if another process logs the same table just then.
+        send_input(run.store.client, run.run_id, DatasetInput(Dataset(**scores.to_dict())))
+        return mlflow.models.evaluate(
+            data=scores,
+            model_type=MODEL_TYPE,
+            evaluators=EVALUATOR,
+            evaluator_config=config,
+        )

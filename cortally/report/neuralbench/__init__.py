@@ -1,0 +1,56 @@
+"""NeuralBench's ``core/``, ``full/`` and ``other/`` files."""
+
+from collections.abc import Callable
+
+from cortally.analyses.checkpoints import checkpoint_curves
+from cortally.analyses.scaling import data_scaling
+from cortally.analyses.scores import ResultT, Scores
+from cortally.analyses.suites import core_suite, full_suite
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.report.neuralbench.adaptations import add_adaptations
+from cortally.report.neuralbench.bars import add_core_bars, add_full_bars
+from cortally.report.neuralbench.compute import add_compute
+from cortally.report.neuralbench.normalized import add_normalized
+from cortally.report.neuralbench.outputs import SuiteFigure, SuiteOutputs
+from cortally.report.neuralbench.ranks import add_boxplot, add_variability
+from cortally.report.neuralbench.tables import add_tables
+from cortally.scores.model_variants import checkpoints
+from cortally.stats.ranks import Ties
+from cortally.stats.units import Unit
+
+__all__ = ["SuiteFigure", "SuiteOutputs", "suite_outputs"]
+
+
+def suite_outputs(data: Scores, unit: Unit | None = None, ties: Ties = "average") -> SuiteOutputs:
+    """Make every table, figure and list of records that the table is large enough for."""
+    outputs = SuiteOutputs(data.scope)
+    full = full_suite(data)
+    core = core_suite(data, full)
+    if not data.other_fractions.empty:
+        _add(outputs, "other/data_scaling", lambda: data.run(data_scaling, unit))
+    if checkpoints(data.rows())["step"].notna().any():
+        stem = "other/checkpoint_curves"
+        if found := _add(outputs, stem, lambda: data.run(checkpoint_curves, ties, unit)):
+            outputs.tables["other/checkpoint_scores"] = found.per_task
+    add_tables(outputs, core, full)
+    if core is not None:
+        add_core_bars(outputs, core)
+        add_boxplot(outputs, core)
+        add_normalized(outputs, core)
+        add_adaptations(outputs, core, data.rows())
+    add_full_bars(outputs, full)
+    add_variability(outputs, core, full)
+    add_compute(outputs, data.rows(), full)
+    return outputs
+
+
+def _add(outputs: SuiteOutputs, stem: str, run: Callable[[], ResultT]) -> ResultT | None:
+    try:
+        result = run()
+    except InputError as error:
+        warn(f"Left out {stem}. {error}")
+        return None
+    outputs.tables[stem] = result.table
+    outputs.figures[stem] = SuiteFigure(result.title, result.method, result.figure, result.table)
+    return result
