@@ -17,8 +17,8 @@ import torch
 from cortally.base.errors import describe
 from cortally.catalog import Recipe, read_model, read_task
 from cortally.mlproject.adaptations import adapted
-from cortally.mlproject.data import Split, Windows
-from cortally.mlproject.data.positions import place
+from cortally.mlproject.data.channels import place
+from cortally.mlproject.data.windows import Split, Windows
 from cortally.mlproject.memory import keep_freed_memory
 from cortally.mlproject.models.building import build_network
 from cortally.mlproject.models.fast import fast_forward

@@ -11,7 +11,7 @@ import numpy as np
 from pyriemann.estimation import CoSpectra
 from threadpoolctl import threadpool_limits
 
-from cortally.mlproject.data.array_file import ArrayFile
+from cortally.mlproject.data.cache import ArrayFile
 from cortally.mlproject.models.cospectra import log_cospectra
 from cortally.mlproject.models.handcrafted import Handcrafted
 

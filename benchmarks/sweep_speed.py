@@ -23,7 +23,7 @@ from mlflow import MlflowClient
 from cortally.catalog import read_task
 from cortally.mlproject.choices import Choices
 from cortally.mlproject.cluster.slots import this_machine
-from cortally.mlproject.data import load_windows
+from cortally.mlproject.data.windows.loading import load_windows
 from cortally.mlproject.plan import Job, first_seeds, plan_jobs
 from cortally.tracking.store import open_store
 

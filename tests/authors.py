@@ -19,8 +19,7 @@ import torch
 from safetensors.torch import save_file
 
 from cortally.catalog import read_model
-from cortally.mlproject.data.channels import canonical, old_names
-from cortally.mlproject.data.positions import place
+from cortally.mlproject.data.channels import canonical, old_names, place
 from cortally.mlproject.models.building import build_network
 from tests.encoders import layout_of, setup_of
 

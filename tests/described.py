@@ -6,10 +6,10 @@ import numpy as np
 
 from cortally.catalog import Problem, TaskSpec
 from cortally.mlproject.data.events import Event
-from cortally.mlproject.data.gathering import Gathered
-from cortally.mlproject.data.member import Member
+from cortally.mlproject.data.examples.collection import Gathered
+from cortally.mlproject.data.examples.selection import SelectedRecording
+from cortally.mlproject.data.examples.survey import Survey
 from cortally.mlproject.data.recording import Recording
-from cortally.mlproject.data.survey import Survey
 
 ALTERNATING = [Event(2.0 * n, 1.0, "ab"[n % 2]) for n in range(10)]
 
@@ -33,11 +33,11 @@ def examples_of(recordings, dataset=(), **settings):
     problem, gathered = Problem(TaskSpec.model_validate(task), "d"), Gathered()
     columns = {name for described, _, _ in recordings for name in described.facts}
     for described, survey, events in recordings:
-        gathered.add(Member.of(problem, described, survey), events, columns, problem)
+        gathered.add(SelectedRecording.of(problem, described, survey), events, columns, problem)
     return gathered.examples(problem)
 
 
 def subjects_in(examples, rows):
     return sorted(
-        Counter(int(examples.members[i].recording.subject) for i in examples.origins[rows])
+        Counter(int(examples.recordings[i].recording.subject) for i in examples.origins[rows])
     )

@@ -5,7 +5,8 @@ import numpy as np
 import yaml
 
 from cortally.catalog import read_task
-from cortally.mlproject.data import load_windows, take_inventories
+from cortally.mlproject.data.audit import audited_splits
+from cortally.mlproject.data.windows.loading import load_windows
 
 UNFILTERED = {"notch": None, "highpass": None, "lowpass": None, "scaler": None, "clamp": None}
 
@@ -47,7 +48,7 @@ def write_task(path, dataset=(), **settings):
 
 def inventory_of(folder, dataset=(), **settings):
     (problem,) = read_task(write_task(folder / "task.yaml", dataset, **settings)).problems()
-    return take_inventories(problem, None)[0]
+    return audited_splits(problem, None)[0]
 
 
 def windows_of(folder, dataset=(), **settings):

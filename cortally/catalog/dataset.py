@@ -16,8 +16,7 @@ from cortally.catalog.settings import (
     Spec,
     Window,
 )
-from cortally.catalog.sources import Source
-from cortally.catalog.sources.local import CsvLayout
+from cortally.catalog.sources import CsvLayout, Source
 from cortally.catalog.split import SplitRule
 
 RUN_ON = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from cortally.base.shortages import job_failure
 from cortally.catalog import ModelSetup
-from cortally.mlproject.data import Windows
+from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.devices import named_device
 from cortally.mlproject.libraries import job_members, runs_to_replace
 from cortally.mlproject.models.estimates import estimate_memory, estimate_seconds

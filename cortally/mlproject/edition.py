@@ -19,8 +19,8 @@ from cortally.catalog.editions import (
     is_papers_selection,
     paper_pair,
 )
+from cortally.mlproject.data.audit import AuditedSplit
 from cortally.mlproject.data.examples import Examples
-from cortally.mlproject.data.inventory import Inventory
 from cortally.mlproject.data.splits import TEST, TRAIN, assign_parts
 
 
@@ -45,7 +45,7 @@ def paper_editions(problems: Sequence[Problem]) -> list[Problem]:
 
 
 @lru_cache(maxsize=1)  # A sweep asks for each of its models and seeds.
-def edition_of(inventory: Inventory) -> str | None:
+def edition_of(inventory: AuditedSplit) -> str | None:
     """Return ``paper``, or else what was read. A dataset that the paper lacks has no edition."""
     problem, examples = inventory.problem, inventory.examples
     pair = paper_pair(problem.task.name, problem.dataset_name)
@@ -62,13 +62,13 @@ def edition_of(inventory: Inventory) -> str | None:
         return f"{counts}, without {counted(n_untested, 'test window')}"
     if any(stated not in (None, own) for stated, own in zip(COUNTS[pair], counts, strict=True)):
         return str(counts)
-    recordings = [member.recording.facts for member in examples.members]
+    recordings = [member.recording.facts for member in examples.recordings]
     if pair in CHANGES and not is_papers_selection(pair, recordings):
         return f"{counts}, but not as in the paper"
     return PAPER
 
 
-def describe_edition(inventory: Inventory) -> str | None:
+def describe_edition(inventory: AuditedSplit) -> str | None:
     """Say in words whether scores on this split can be ranked beside the paper's."""
     edition = edition_of(inventory)
     pair = paper_pair(inventory.problem.task.name, inventory.problem.dataset_name)
@@ -91,7 +91,7 @@ def _as_in_paper(problem: Problem) -> Problem:
 
 
 def _subjects(examples: Examples) -> set[str]:
-    return {examples.members[origin].recording.subject for origin in np.unique(examples.origins)}
+    return {examples.recordings[origin].recording.subject for origin in np.unique(examples.origins)}
 
 
 def _has_catalogues_design(problem: Problem, pair: Pair) -> bool:

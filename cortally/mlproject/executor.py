@@ -17,7 +17,8 @@ from cortally.mlproject.checks import check_loggable, check_targets
 from cortally.mlproject.cluster.compute import Compute
 from cortally.mlproject.cluster.slots import local_slots, this_machine
 from cortally.mlproject.contract import check_on_task, needs_trial
-from cortally.mlproject.data import Windows, load_windows
+from cortally.mlproject.data.windows import Windows
+from cortally.mlproject.data.windows.loading import load_windows
 from cortally.mlproject.forecast import Forecast, time_left
 from cortally.mlproject.jobs import remove_snapshots
 from cortally.mlproject.libraries import installed_versions

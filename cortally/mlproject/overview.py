@@ -12,26 +12,29 @@ from cortally.base.notes import collect_notes
 from cortally.base.phrases import listing, tally
 from cortally.catalog import Problem, read_model
 from cortally.mlproject.checks import check_settings, check_targets, not_applicable
-from cortally.mlproject.data import Inventory
-from cortally.mlproject.data.accounts import (
+from cortally.mlproject.data.audit import AuditedSplit, audit, problem_of
+from cortally.mlproject.data.audit.findings import Finding, Level
+from cortally.mlproject.data.examples import Examples
+from cortally.mlproject.data.examples.collection import gather_examples
+from cortally.mlproject.data.examples.selection import SelectedRecording
+from cortally.mlproject.data.examples.tally import (
     balance,
     event_account,
     unused_recordings,
     unused_subjects,
     why_unused,
 )
-from cortally.mlproject.data.assembly import output_rate, window_shape
-from cortally.mlproject.data.examples import Examples
-from cortally.mlproject.data.findings import Finding, Level
-from cortally.mlproject.data.formats import reading
-from cortally.mlproject.data.gathering import gather_examples
-from cortally.mlproject.data.inventory import audit, problem_of
-from cortally.mlproject.data.loading import outline, windows_entry
-from cortally.mlproject.data.member import Member
-from cortally.mlproject.data.preprocessing import band_of
+from cortally.mlproject.data.io.errors import reading
 from cortally.mlproject.data.recording import LeftOut
-from cortally.mlproject.data.signals import signal_entry
 from cortally.mlproject.data.splits import PARTS, UNUSED
+from cortally.mlproject.data.windows.loading import (
+    outline,
+    output_rate,
+    signal_entry,
+    window_shape,
+    windows_entry,
+)
+from cortally.mlproject.data.windows.preprocessing import band_of
 from cortally.mlproject.edition import describe_edition
 
 _FLOAT32 = 4
@@ -62,7 +65,7 @@ def look_over(problem: Problem, data: Path | None) -> Overview:
         return Overview(problem, [Finding("error", str(error))])
     inventories, findings = audit(examples)
     is_used = np.any([one.parts != UNUSED for one in inventories] or [examples.events >= 0], axis=0)
-    used = [examples.members[origin] for origin in np.unique(examples.origins[is_used])]
+    used = [examples.recordings[origin] for origin in np.unique(examples.origins[is_used])]
     left_out = unused_recordings(examples, is_used)
     files = [one for one in left_out if one.name]
     subjects = unused_subjects(left_out, (member.recording.subject for member in used))
@@ -88,12 +91,12 @@ def look_over(problem: Problem, data: Path | None) -> Overview:
     )
 
 
-def _rehearse(examples: Examples, inventories: list[Inventory]) -> list[Finding]:
+def _rehearse(examples: Examples, inventories: list[AuditedSplit]) -> list[Finding]:
     """Refuse what a run of the built-in models would refuse before it fits anything."""
     problem = problem_of(examples)
     specs = [spec for spec in map(read_model, _REHEARSED) if not not_applicable(problem, spec)]
     setups = [problem.setup(spec) for spec in specs]
-    members = [examples.members[origin] for origin in np.unique(examples.origins)]
+    members = [examples.recordings[origin] for origin in np.unique(examples.origins)]
     with collect_notes(quiet=True) as notes:
         check_settings(problem, setups)
         for settings in dict.fromkeys(setup.preprocessing for setup in setups):
@@ -115,7 +118,9 @@ def _rehearse(examples: Examples, inventories: list[Inventory]) -> list[Finding]
     return [Finding("warning", str(note)) for note in dict.fromkeys(notes)]
 
 
-def _account(used: list[Member], files: list[LeftOut], subjects: list[LeftOut]) -> dict[str, str]:
+def _account(
+    used: list[SelectedRecording], files: list[LeftOut], subjects: list[LeftOut]
+) -> dict[str, str]:
     people = list(dict.fromkeys(member.recording.subject for member in used))
     minutes = sum(member.survey.end - member.survey.start for member in used) / 60
     return {
@@ -124,8 +129,8 @@ def _account(used: list[Member], files: list[LeftOut], subjects: list[LeftOut]) 
     }
 
 
-def _facts(examples: Examples, inventories: list[Inventory]) -> dict[str, str]:
-    members, problem = examples.members, problem_of(examples)
+def _facts(examples: Examples, inventories: list[AuditedSplit]) -> dict[str, str]:
+    members, problem = examples.recordings, problem_of(examples)
     dropped = examples.dropped.copy()
     if inventories:
         dropped.update(why_unused(examples, inventories[0].parts != UNUSED))
@@ -148,7 +153,7 @@ def _facts(examples: Examples, inventories: list[Inventory]) -> dict[str, str]:
 
 def _amplitude(examples: Examples) -> str:
     unit, factor = ("fT", 1e15) if examples.spec.modality == "meg" else ("µV", 1e6)
-    typical = [factor * member.amplitude for member in examples.members]
+    typical = [factor * member.amplitude for member in examples.recordings]
     return f"{min(typical):.3g} to {max(typical):.3g} {unit} (each recording's median channel SD)"
 
 
@@ -157,19 +162,19 @@ def _cache_to_come(examples: Examples) -> str:
     sfreq, n_values = output_rate(examples, settings), 0.0
     if not windows_entry(examples, settings).exists:
         n_values = float(np.prod(window_shape(examples, settings)))
-        for member in (examples.members[origin] for origin in np.unique(examples.origins)):
+        for member in (examples.recordings[origin] for origin in np.unique(examples.origins)):
             if not signal_entry(member, settings).exists:
                 n_values += len(member.picks) * (member.survey.end - member.survey.start) * sfreq
     return f"{n_values * _FLOAT32 / 1e6:,.1f} MB still to write, for the task's preprocessing"
 
 
-def _part(inventory: Inventory, part: int) -> dict[str, object]:
+def _part(inventory: AuditedSplit, part: int) -> dict[str, object]:
     examples, rows = inventory.examples, np.flatnonzero(inventory.parts == part)
     origins, targets = np.unique(examples.origins[rows]), examples.targets[rows]
     row: dict[str, object] = {
         "fold": inventory.fold,
         "part": PARTS[part],
-        "subjects": len({examples.members[origin].recording.subject for origin in origins}),
+        "subjects": len({examples.recordings[origin].recording.subject for origin in origins}),
         "recordings": len(origins),
         "windows": len(rows),
     }

@@ -28,7 +28,7 @@ from cortally.catalog.settings import as_list
 from cortally.mlproject.adaptations import adapted, check_presets
 from cortally.mlproject.checks import check_settings, not_applicable
 from cortally.mlproject.choices import Choices
-from cortally.mlproject.data import Inventory, take_inventories
+from cortally.mlproject.data.audit import AuditedSplit, audited_splits
 from cortally.mlproject.edition import describe_edition, edition_of
 from cortally.mlproject.pretraining import check_pretraining
 from cortally.mlproject.starts import starts
@@ -58,7 +58,7 @@ class Cell:
 class Job:
     """One model and seed on one split. ``floor_only`` marks a floor that nobody asked to rank."""
 
-    inventory: Inventory
+    inventory: AuditedSplit
     setup: ModelSetup
     seed: int
     floor_only: bool = False
@@ -173,14 +173,14 @@ def jobs_of(cells: Sequence[Cell], seeds: Sequence[int], choices: Choices) -> li
     jobs = []
     first: dict[tuple[str, str], Problem] = {}
     for problem, own in groupby(cells, key=lambda cell: cell.problem):
-        folds = take_inventories(problem, data_folder(choices.data), trial=choices.debug)
+        folds = audited_splits(problem, data_folder(choices.data), trial=choices.debug)
         twin = first.setdefault((problem.task.name, folds[0].protocol), problem)
         if twin is not problem:
             raise InputError(
                 f"The datasets {twin.dataset_name!r} and {problem.dataset_name!r} are the same "
                 "recordings with the same split. Give each its own 'root' or pattern."
             )
-        members = folds[0].examples.members
+        members = folds[0].examples.recordings
         n_subjects = len({member.recording.subject for member in members})
         say(
             f"{problem.dataset_name}: {counted(len(members), 'recording')} of "

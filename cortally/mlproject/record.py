@@ -9,7 +9,7 @@ from cortally.catalog.labels import Objective
 from cortally.catalog.model import Modality
 from cortally.catalog.settings import settings_text
 from cortally.mlproject.contract import needs_trial
-from cortally.mlproject.data import Windows
+from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.edition import edition_of
 from cortally.mlproject.libraries import installed_versions
 from cortally.mlproject.plan import Job

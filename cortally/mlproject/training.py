@@ -13,7 +13,7 @@ from cortally.base.notes import warn
 from cortally.metrics import Predictions
 from cortally.mlproject.chance import chance_verdict
 from cortally.mlproject.checks import absent_models
-from cortally.mlproject.data import Windows
+from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.jobs import remove_snapshots, snapshot_folder
 from cortally.mlproject.memory import peak_memory_mb, reset_peak_memory
 from cortally.mlproject.models import Fit, fit_model

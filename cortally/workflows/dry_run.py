@@ -13,7 +13,7 @@ from cortally.base.notes import collect_notes, warn
 from cortally.base.terminal import say
 from cortally.mlproject.batches import Orders
 from cortally.mlproject.choices import Choices
-from cortally.mlproject.data.downloads.permission import downloads_forbidden
+from cortally.mlproject.data.downloads.transfer import downloads_forbidden
 from cortally.mlproject.jobs import last_snapshot
 from cortally.mlproject.plan import Cell, Job, jobs_of, plan_cells
 from cortally.tracking.paging import StoredRun

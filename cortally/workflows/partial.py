@@ -12,8 +12,8 @@ from cortally.base.terminal import say
 from cortally.catalog import read_task
 from cortally.mlproject.choices import Choices
 from cortally.mlproject.cluster.compute import Compute
-from cortally.mlproject.data import load_windows
 from cortally.mlproject.data.sources import download_recordings
+from cortally.mlproject.data.windows.loading import load_windows
 from cortally.mlproject.executor import Sweep
 from cortally.mlproject.models import check_model_fits
 from cortally.mlproject.plan import Job, plan_cells

@@ -14,7 +14,7 @@ from cortally.catalog.lookup import list_benchmarks, read_benchmark
 from cortally.catalog.pretrained import PRESETS
 from cortally.catalog.settings import Spec
 from cortally.mlproject.ceilinged.recorded import as_problem
-from cortally.mlproject.data import take_inventories
+from cortally.mlproject.data.audit import audited_splits
 from cortally.mlproject.plan import Job
 from cortally.mlproject.tuning.study import plan_studies
 
@@ -26,7 +26,7 @@ def catalogue_keys():
     """Models have real keys, on simulated data. The others have all that needs no recordings."""
     models = [read_model(name) for name in (*list_models(), *PIPELINES)]
     problem = read_task("demo/simulated").problems()[0]
-    (inventory,) = take_inventories(problem, None)
+    (inventory,) = audited_splits(problem, None)
     keys = {f"model {m.name}": Job(inventory, problem.setup(m), 33).key for m in models}
     logistic = Job(inventory, problem.setup(read_model("logistic")), 33)
     keys["study logistic"] = plan_studies([logistic], sampler_seed=0, prune=True)[0].key

@@ -11,14 +11,15 @@ import pytest
 from cortally import InputError
 from cortally.catalog import lookup, read_task
 from cortally.mlproject import checks, models
-from cortally.mlproject.data import load_windows, take_inventories
+from cortally.mlproject.data.audit import audited_splits
 from cortally.mlproject.data.sources import find_recordings
+from cortally.mlproject.data.windows.loading import load_windows
 
 SOURCE = """\
 import numpy as np
 
 from cortally.mlproject.data.events import Event, EventTable
-from cortally.mlproject.data.file_hashes import content_of
+from cortally.mlproject.data.cache import content_of
 from cortally.mlproject.data.recording import Recording
 
 
@@ -74,7 +75,7 @@ def problem(folder):
 
 
 def windows(folder):
-    (inventory,) = take_inventories(problem(folder), None)
+    (inventory,) = audited_splits(problem(folder), None)
     found = load_windows(inventory, inventory.problem.preprocessing())
     return found.samples.load(), found.targets
 

@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 
 from cortally import CortallyError, InputError
-from cortally.mlproject.data import take_inventories
+from cortally.mlproject.data.audit import audited_splits
 from cortally.mlproject.data.downloads import copies
-from cortally.mlproject.data.sources import download_recordings, find_recordings, moabb, moabb_runs
+from cortally.mlproject.data.sources import download_recordings, find_recordings, moabb
+from cortally.mlproject.data.sources.moabb import runs as moabb_runs
 from tests.catalog.protocol_tables import PAIRS, pair_row
 from tests.simulated import library_files as files
 from tests.simulated.planted import Planted, assert_on_time, assert_recovers
@@ -156,10 +157,10 @@ def test_the_time_to_sleep_is_recovered(lab):
 def test_a_changed_file_is_read_again(tmp_path):
     for subject in (1, 2, 3):
         files.write_bnci_2015_004(tmp_path, pair_row(*IMAGERY), subject)
-    before = take_inventories(PAIRS[IMAGERY], tmp_path)[0].protocol
-    assert take_inventories(PAIRS[IMAGERY], tmp_path)[0].protocol == before
+    before = audited_splits(PAIRS[IMAGERY], tmp_path)[0].protocol
+    assert audited_splits(PAIRS[IMAGERY], tmp_path)[0].protocol == before
     files.write_bnci_2015_004(tmp_path, pair_row(*IMAGERY).replace({"3": "2"}), 1)
-    assert take_inventories(PAIRS[IMAGERY], tmp_path)[0].protocol != before
+    assert audited_splits(PAIRS[IMAGERY], tmp_path)[0].protocol != before
 
 
 def test_a_moabb_download_is_asked_for_stated_and_continued(tmp_path, monkeypatch, capsys):

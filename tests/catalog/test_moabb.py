@@ -18,10 +18,11 @@ import requests
 from cortally import CortallyError, CortallyWarning, InputError
 from cortally.catalog import read_model
 from cortally.catalog.conditions import Condition
-from cortally.mlproject.data import take_inventories
+from cortally.mlproject.data.audit import audited_splits
 from cortally.mlproject.data.events import Event, EventTable
 from cortally.mlproject.data.recording import Recording
-from cortally.mlproject.data.sources import download_recordings, find_recordings, moabb, moabb_runs
+from cortally.mlproject.data.sources import download_recordings, find_recordings, moabb
+from cortally.mlproject.data.sources.moabb import runs
 from tests.catalog.protocol_tables import PAIRS
 from tests.conftest import outside_folder
 from tests.simulated import library_files as files
@@ -86,7 +87,7 @@ def test_a_download_asks_for_what_reading_does_and_a_failure_leaves_no_marker(na
     dataset = moabb.make_dataset(source)
     dataset.accept, subject = True, dataset.subject_list[0]
     (tmp_path / "read").mkdir()
-    with moabb_runs.kept_in(tmp_path / "read"), pytest.raises(requests.ConnectionError):
+    with runs.kept_in(tmp_path / "read"), pytest.raises(requests.ConnectionError):
         dataset.get_data([subject])
     (by_reading,) = set(host.asked)
     host.asked.clear()
@@ -187,7 +188,7 @@ def test_beetl_has_the_competitions_three_classes(
     if is_mended:
         with_its_own_event_for_other(monkeypatch, type(moabb.make_dataset(source)), third, other)
     assert set(codes(find_recordings(problem, tmp_path)[1])) == {*classes, other}
-    (inventory,) = take_inventories(problem, tmp_path)
+    (inventory,) = audited_splits(problem, tmp_path)
     numbers = [(*classes, "other").index(own) for own in problem.dataset.labels.names]
     targets, split = np.take(numbers, inventory.examples.targets), inventory.split
     assert np.bincount(targets[split.refit]).tolist() == [n * len(subjects) for n in (10, 10, 20)]
@@ -308,7 +309,7 @@ def test_a_release_that_reads_otherwise_shares_neither_cache_nor_runs(
 ):
     def protocol(release):
         pretend_release(monkeypatch, release)
-        return take_inventories(problem, tmp_path)[0].protocol
+        return audited_splits(problem, tmp_path)[0].protocol
 
     def read_otherwise(dataset, subject):
         sessions = read(dataset, subject)
@@ -369,7 +370,7 @@ def test_the_real_trials_are_split_as_in_the_paper(name, monkeypatch):
         read, table = partial(noise, subject, n_trials // 4 + 9), EventTable(own, events.copy)
         recordings.append(Recording(own, own, read, str(subject), events=table))
     monkeypatch.setattr(moabb, "find", lambda *_: recordings)
-    (inventory,) = take_inventories(problem, None)
+    (inventory,) = audited_splits(problem, None)
     counts = pd.read_csv(outside_folder("tables") / "neuralbench_run/paper_window_counts.csv")
     paper = counts.set_index("dataset").loc[name, ["subjects", "windows", "train_windows"]]
     assert [len(recordings), len(inventory.examples), len(inventory.split.train)] == list(paper)

@@ -13,7 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, quote, unquote, urlsplit
 from xml.sax.saxutils import escape
 
-from cortally.mlproject.data.downloads import connection
+from cortally.mlproject.data.downloads import transfer
 
 DOWNLOADS = {
     "openneuro": {"id": "ds000001", "version": "1.0.0"},
@@ -180,7 +180,7 @@ def serving(monkeypatch, certificate=None):
             context.load_cert_chain(certificate)
             server.socket = context.wrap_socket(server.socket, server_side=True)
             server.site.url = f"https://127.0.0.1:{server.server_port}"
-        monkeypatch.setattr(connection, "RETRY", connection.RETRY.new(backoff_factor=0))
+        monkeypatch.setattr(transfer, "RETRY", transfer.RETRY.new(backoff_factor=0))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         for host in DOWNLOADS:
             monkeypatch.setenv(f"CORTALLY_{host.upper()}_URL", server.site.url)

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 import cortally
 from cortally import CortallyWarning, InputError
 from cortally.catalog import read_model, read_task
-from cortally.mlproject.data import take_inventories
-from cortally.mlproject.data.loading import load_windows
+from cortally.mlproject.data.audit import audited_splits
+from cortally.mlproject.data.windows.loading import load_windows
 from cortally.mlproject.models import fit_model
 from tests.conftest import installed
 
@@ -25,7 +25,7 @@ PEOPLE = np.arange(36) // 12
 
 
 def inventory_from(path):
-    return take_inventories(read_task(path).problems()[0], None)[0]
+    return audited_splits(read_task(path).problems()[0], None)[0]
 
 
 def windows_from(path, model=None):
@@ -215,7 +215,7 @@ def test_moabbs_arrays_and_epochs_give_the_same_windows(tmp_path, monkeypatch):
         np.testing.assert_allclose(samples_from(task, "eegnet"), samples, rtol=1e-5)
         examples = inventory_from(task).examples
         assert [examples.spec.dataset.labels.names[n] for n in examples.targets] == list(y)
-        found = [[m.recording.session, m.recording.run] for m in examples.members]
+        found = [[m.recording.session, m.recording.run] for m in examples.recordings]
         assert found == metadata[["session", "run"]].drop_duplicates().to_numpy().tolist()
         assert examples.spec.split.unit == "session"
     assert read_task(arrays).problems()[0].dataset.unit == "uV"

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import yaml
 
+from cortally.mlproject.data.audit import audit
+from cortally.mlproject.data.audit.leakage import leakage_findings
 from cortally.mlproject.data.events import Event
-from cortally.mlproject.data.inventory import audit
-from cortally.mlproject.data.leakage import leakage_findings
 from tests.described import ALTERNATING, examples_of, recording
 from tests.recordings import save, simulated_raw, write_folder, write_task
 

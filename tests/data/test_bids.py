@@ -12,9 +12,9 @@ import pytest
 from cortally.base.errors import RecordingError
 from cortally.base.notes import collect_notes
 from cortally.catalog import Problem, TaskSpec
-from cortally.mlproject.data import take_inventories
+from cortally.mlproject.data.audit import audited_splits
+from cortally.mlproject.data.examples.survey import load_survey
 from cortally.mlproject.data.sources import find_recordings
-from cortally.mlproject.data.survey import load_survey
 from tests.simulated.folders import SFREQ, write_bids, write_table, write_volumes
 from tests.simulated.planted import Planted
 
@@ -157,7 +157,7 @@ def test_a_file_that_is_cut_short_is_still_reported(tmp_path):
     path = tmp_path / "sub-1/eeg/sub-1_task-x_eeg.edf"
     path.write_bytes(path.read_bytes()[:-100])
     with collect_notes(quiet=True) as notes:
-        take_inventories(posed(tmp_path), None)
+        audited_splits(posed(tmp_path), None)
     assert any("sub-1_task-x_eeg.edf" in note and "cut short" in note for note in notes)
 
 

@@ -11,10 +11,10 @@ import pytest
 from cortally.base.errors import InputError, RecordingError
 from cortally.base.notes import collect_notes
 from cortally.catalog import Problem, TaskSpec
-from cortally.mlproject.data.gathering import gather_examples
-from cortally.mlproject.data.patterns import match_files
-from cortally.mlproject.data.selection import select_recordings
-from cortally.mlproject.data.survey import load_survey
+from cortally.mlproject.data.examples.collection import gather_examples
+from cortally.mlproject.data.examples.selection import select_recordings
+from cortally.mlproject.data.examples.survey import load_survey
+from cortally.mlproject.data.io.patterns import match_files
 from tests.data.hosts import serving
 from tests.simulated.ctf import kinds_of, write_ctf
 from tests.simulated.folders import write_table
@@ -62,15 +62,15 @@ def test_fmripreps_runs_take_the_events_of_their_raw_ones(study):
         examples = gather_examples(posed(study, where=MNI), None)
     assert not notes
     tables = sorted(study.glob("sub-*/func/*_events.tsv"))
-    assert len(tables) == len(examples.members) == 6
-    for table, member, rows in zip(tables, examples.members, examples.rows, strict=True):
+    assert len(tables) == len(examples.recordings) == 6
+    for table, member, rows in zip(tables, examples.recordings, examples.rows, strict=True):
         # The last of the 300 volumes is at 598 s.
         listed = [row for row in read_table(table) if row["trial_type"] in CLASSES]
         listed = [row for row in listed if float(row["onset"]) < 599]
         np.testing.assert_allclose(examples.onsets[rows], [float(row["onset"]) for row in listed])
         assert examples.targets[rows].tolist() == [CLASSES.index(r["trial_type"]) for r in listed]
         assert (member.survey.sfreq, len(member.picks)) == (0.5, 7)
-    assert {"age": "26", "sex": "F", "run": "1"}.items() <= examples.members[
+    assert {"age": "26", "sex": "F", "run": "1"}.items() <= examples.recordings[
         0
     ].recording.facts.items()
     assert sum(one.reason == "of which another version is used" for one in examples.left_out) == 6

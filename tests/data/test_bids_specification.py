@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from cortally import InputError
 from cortally.base.notes import collect_notes
 from cortally.catalog import Problem, TaskSpec
-from cortally.mlproject.data.selection import select_recordings
-from cortally.mlproject.data.survey import load_survey
+from cortally.mlproject.data.examples.selection import select_recordings
+from cortally.mlproject.data.examples.survey import load_survey
 from tests.recordings import save, simulated_raw
 from tests.simulated.folders import write_table
 

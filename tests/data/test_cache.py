@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from cortally.base.folders import cache_folder
-from cortally.mlproject.data import file_hashes, workers
+from cortally.mlproject.data import cache
 from cortally.mlproject.data.cache import Entry
 from tests.recordings import windows_of, write_folder
 
@@ -65,10 +65,10 @@ def test_long_work_is_spread_over_processes(monkeypatch):
         np.save(path, [os.getpid()])
         return {}
 
-    monkeypatch.setattr(workers, "START_SECONDS", 0.1)
+    monkeypatch.setattr(cache, "START_SECONDS", 0.1)
     monkeypatch.setenv("CORTALLY_READERS", "2")
     entries = [Entry.of("spread", n, write) for n in range(6)]
-    workers.fill(entries, "")
+    cache.fill(entries, "")
     makers = [entry.load()[0][0] for entry in entries]
     assert makers.count(os.getpid()) == 2
 
@@ -89,26 +89,26 @@ def test_tasks_share_a_recordings_preprocessing_and_processes_give_the_same(tmp_
 
     monkeypatch.setenv("CORTALLY_CACHE", str(tmp_path / "parallel"))
     monkeypatch.setenv("CORTALLY_READERS", "2")
-    monkeypatch.setattr(workers, "START_SECONDS", 0)
+    monkeypatch.setattr(cache, "START_SECONDS", 0)
     assert np.array_equal(windows_of(tmp_path / "data").samples[:], serial)
 
 
 def test_a_remembered_hash_does_not_outlive_a_change_that_hides_its_time(tmp_path, monkeypatch):
-    monkeypatch.setattr(file_hashes, "_MIN_AGE_NS", 0)
+    monkeypatch.setattr(cache, "_MIN_AGE_NS", 0)
     path = tmp_path / "large"
     path.write_bytes(b"a" * 2**20)
-    before, first = path.stat(), file_hashes.content_of(path)
+    before, first = path.stat(), cache.content_of(path)
     with monkeypatch.context() as patch:
-        patch.setattr(file_hashes, "hash_file", None)
-        assert file_hashes.content_of(path) == first
+        patch.setattr(cache, "hash_file", None)
+        assert cache.content_of(path) == first
     time.sleep(0.02)
     path.write_bytes(b"b" * 2**20)
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert file_hashes.content_of(path) != first
+    assert cache.content_of(path) != first
 
 
 @pytest.mark.parametrize("value", ["0", "two"])
 def test_a_bad_number_of_readers_is_refused(monkeypatch, value):
     monkeypatch.setenv("CORTALLY_READERS", value)
     with pytest.raises(ValueError, match="CORTALLY_READERS counts processes"):
-        workers.fill([], "")
+        cache.fill([], "")

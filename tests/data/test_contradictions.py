@@ -11,11 +11,11 @@ import pytest
 
 from cortally import InputError
 from cortally.base.hashing import hash_file, hash_json
-from cortally.mlproject.data import csv_recording
-from cortally.mlproject.data.edf import edf_timing
-from cortally.mlproject.data.event_files import check_drift, check_unit, read_event_file
 from cortally.mlproject.data.events import Event
-from cortally.mlproject.data.formats import hash_recording
+from cortally.mlproject.data.io import csv_recordings
+from cortally.mlproject.data.io.edf import edf_timing
+from cortally.mlproject.data.io.event_tables import check_drift, check_unit, read_event_file
+from cortally.mlproject.data.io.formats import hash_recording
 from cortally.mlproject.data.recording import ReadingCaveat
 from tests.data import test_timestamps as sheets
 from tests.data.test_bids_specification import EVENTS, only, place, reasons, record, scan, select
@@ -54,9 +54,9 @@ def test_a_first_row_without_a_timestamp_hides_no_lost_sample(tmp_path):
 
 
 def test_a_table_s_clock_comes_from_the_same_reading_as_the_samples(tmp_path, monkeypatch):
-    opened, read_text = [], csv_recording.read_text
+    opened, read_text = [], csv_recordings.read_text
     monkeypatch.setattr(
-        csv_recording, "read_text", lambda path, **k: opened.append(path) or read_text(path, **k)
+        csv_recordings, "read_text", lambda path, **k: opened.append(path) or read_text(path, **k)
     )
     sheets.cut(tmp_path, sheets.sheet(time=sheets.TIMES + 1234.5))
     assert len(opened) == 2 * 3  # Each of three files is surveyed, and then preprocessed.

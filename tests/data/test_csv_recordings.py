@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from cortally import InputError
 from cortally.base.numbers import read_numbers
-from cortally.catalog.sources.local import CsvLayout
-from cortally.mlproject.data.csv_recording import read_csv_recording
+from cortally.catalog.sources import CsvLayout
 from cortally.mlproject.data.events import read_events
+from cortally.mlproject.data.io.csv_recordings import read_csv_recording
 
 CLEAN = """\
 timestamps,TP9,AF7,Marker

@@ -11,10 +11,9 @@ import numpy as np
 import pytest
 
 from cortally.catalog import SplitRule, read_task
-from cortally.mlproject.data import take_inventories
+from cortally.mlproject.data.audit import audit, audited_splits
+from cortally.mlproject.data.audit.leakage import duplicate_findings
 from cortally.mlproject.data.events import Event
-from cortally.mlproject.data.inventory import audit
-from cortally.mlproject.data.leakage import duplicate_findings
 from cortally.mlproject.data.splits import PARTS, TEST, assign_parts
 from cortally.mlproject.overview import look_over
 from tests.described import examples_of, recording
@@ -154,7 +153,7 @@ def with_split(problem, **rule):
 
 def test_mumtaz_has_neuralbenchs_subjects_and_no_file_on_two_sides(mumtaz, real_tables):
     (problem,) = read_task("eeg/depression_diagnosis").problems()
-    (inventory,) = take_inventories(problem, mumtaz)
+    (inventory,) = audited_splits(problem, mumtaz)
     expected = json.loads((real_tables / "neuralbench_run/mumtaz_split.json").read_text())
     for part in PARTS:
         assert part_of(inventory, part) == set(expected[part]["subjects"])
@@ -164,10 +163,10 @@ def test_mumtaz_has_neuralbenchs_subjects_and_no_file_on_two_sides(mumtaz, real_
     assert listed == [
         (own.subject, own.run)
         for part in PARTS
-        for own in (member.recording for member in inventory.examples.members)
+        for own in (member.recording for member in inventory.examples.recordings)
         if own.subject in expected[part]["subjects"]
     ]
-    found = {member.recording.name for member in inventory.examples.members}
+    found = {member.recording.name for member in inventory.examples.recordings}
     assert len(found) == 180  # As neuralfetch counts them.
     assert found - sides(inventory).keys() == {
         f"H S{n} TASK.edf" for n in (1, 2, 3, 4, 7, 10, 11, 12, 17, 29)
@@ -176,9 +175,9 @@ def test_mumtaz_has_neuralbenchs_subjects_and_no_file_on_two_sides(mumtaz, real_
     assert "\n10 filed more than once (H S1 TASK.edf," in overview.facts["recordings"]
     assert overview.facts["dropped"] == "10 filed more than once"
 
-    folds = take_inventories(with_split(problem, folds=5, repeats=2, stratify=True), mumtaz)
+    folds = audited_splits(with_split(problem, folds=5, repeats=2, stratify=True), mumtaz)
     hashes = {
-        member.recording.name: member.recording.content for member in folds[0].examples.members
+        member.recording.name: member.recording.content for member in folds[0].examples.recordings
     }
     for fold in folds:
         used = {(hashes[name], part) for name, part in sides(fold).items()}
@@ -196,9 +195,9 @@ def test_kalungas_recording_of_two_subjects_is_never_tested(real_data, tmp_path)
     }
     split = {"folds": 5, "val": 0.25}
     task = write_task(tmp_path / "task.yaml", dataset, split=split, conventions="neuralbench")
-    folds = take_inventories(*read_task(task).problems(), real_data / "kalunga2016")
+    folds = audited_splits(*read_task(task).problems(), real_data / "kalunga2016")
     examples = folds[0].examples
     (copies,) = (own for own in examples.copies if len(own) > 1)
-    assert [examples.members[index].recording.subject for index in copies] == ["03", "07"]
+    assert [examples.recordings[index].recording.subject for index in copies] == ["03", "07"]
     n_tests = sum(fold.parts == TEST for fold in folds)
     assert (n_tests == ~np.isin(examples.origins, copies)).all()

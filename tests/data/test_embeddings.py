@@ -11,10 +11,10 @@ from pydantic import ValidationError
 
 from cortally.base.errors import CortallyWarning, InputError
 from cortally.catalog.labels import Embedding
-from cortally.mlproject.data.embeddings import embed, embedding_content, encoding, weights
-from cortally.mlproject.data.embeddings.sound import window_mean
-from cortally.mlproject.data.embeddings.video import read_clips
-from cortally.mlproject.data.stimulus import Stimulus
+from cortally.mlproject.data import embeddings
+from cortally.mlproject.data.embeddings import embed, embedding_content, weights
+from cortally.mlproject.data.embeddings.encoders import read_clips, window_mean
+from cortally.mlproject.data.events import Stimulus
 from tests.conftest import installed
 from tests.simulated.encoders import (
     WIDTH,
@@ -133,7 +133,7 @@ def pictures(tmp_path, library):
 
 def test_a_stopped_job_continues_and_a_finished_one_loads_no_model(pictures, tmp_path, monkeypatch):
     spec, shown = pictures
-    load, encoded = encoding.load_encoder, []
+    load, encoded = embeddings.load_encoder, []
 
     def load_watched(*arguments):
         encoder = load(*arguments)
@@ -146,7 +146,7 @@ def test_a_stopped_job_continues_and_a_finished_one_loads_no_model(pictures, tmp
 
         return watched
 
-    monkeypatch.setattr(encoding, "load_encoder", load_watched)
+    monkeypatch.setattr(embeddings, "load_encoder", load_watched)
     with pytest.raises(KeyboardInterrupt):
         embed(spec, shown, tmp_path)
     vectors = embed(spec, shown, tmp_path)
@@ -156,7 +156,7 @@ def test_a_stopped_job_continues_and_a_finished_one_loads_no_model(pictures, tmp
     entry = next((tmp_path / "cache").rglob("*.npy"))
     entry.write_bytes(entry.read_bytes()[:-4])
     assert (embed(spec, shown, tmp_path) == vectors).all()
-    monkeypatch.setattr(encoding, "load_encoder", None)
+    monkeypatch.setattr(embeddings, "load_encoder", None)
     assert (embed(spec, shown[::-1] * 2, tmp_path) == np.tile(vectors[::-1], (2, 1))).all()
 
 
@@ -271,7 +271,7 @@ def test_pretrained_text_equals_the_library_and_is_then_known_offline(library, m
     with pytest.raises(InputError, match=r"has 2000 tokens, and .* takes 1 to 1024"):
         embed(spec, stimuli(" word" * 2000), None)
     monkeypatch.setattr(weights, "_ask_hub", None)
-    monkeypatch.setattr(encoding, "load_encoder", None)
+    monkeypatch.setattr(embeddings, "load_encoder", None)
     assert (embed(spec, stimuli(*texts), None) == vectors).all()
 
 

@@ -14,9 +14,8 @@ from cortally.catalog.labels import Embedding
 from cortally.mlproject.ceilinged.features import as_features
 from cortally.mlproject.ceilinged.stimuli import Stimuli
 from cortally.mlproject.data.embeddings import embed
-from cortally.mlproject.data.embeddings.sound import read_sound
-from cortally.mlproject.data.embeddings.video import read_clips
-from cortally.mlproject.data.stimulus import Stimulus
+from cortally.mlproject.data.embeddings.encoders import read_clips, read_sound
+from cortally.mlproject.data.events import Stimulus
 
 OPTIONAL = {
     *("pyntbci", "av", "soundfile", "spacy", "timm", "torchvision", "transformers", "moabb"),

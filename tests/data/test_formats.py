@@ -12,9 +12,10 @@ import pytest
 from scipy.io import savemat
 
 from cortally import InputError
-from cortally.catalog.sources.local import XdfStreams
+from cortally.catalog.sources import XdfStreams
 from cortally.mlproject.data.events import epoch_events, read_events
-from cortally.mlproject.data.formats import hash_recording, read_file, reading
+from cortally.mlproject.data.io.errors import reading
+from cortally.mlproject.data.io.formats import hash_recording, read_file
 from cortally.mlproject.data.recording import ReadingCaveat
 from tests.recordings import UNFILTERED, inventory_of, save, simulated_raw
 

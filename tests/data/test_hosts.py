@@ -16,9 +16,9 @@ from cortally import CortallyError, __version__
 from cortally.base.errors import RecordingError
 from cortally.base.notes import collect_notes
 from cortally.catalog import Problem, TaskSpec
-from cortally.mlproject.data.downloads import connection
+from cortally.mlproject.data.downloads import transfer
 from cortally.mlproject.data.sources import download_recordings, find_recordings
-from cortally.mlproject.data.sources.fetching import fetching
+from cortally.mlproject.data.sources.libraries import fetching
 from tests.data.hosts import DOWNLOADS, digest, self_signed, serving
 
 NAMES = ["s1.edf", "s2.edf", "s3 é+&.edf", "notes/read me.txt", "s4.edf"]
@@ -240,7 +240,7 @@ def test_openneuros_links_are_passed_over_and_its_empty_files_are_not(site, tmp_
 def waits(site, monkeypatch):
     """The seconds that the real schedule waits, which here pass at once."""
     seconds = []
-    monkeypatch.setattr(connection, "RETRY", connection.RETRY.new(backoff_factor=1))
+    monkeypatch.setattr(transfer, "RETRY", transfer.RETRY.new(backoff_factor=1))
     monkeypatch.setattr(time, "sleep", seconds.append)
     return seconds
 

@@ -10,8 +10,8 @@ from scipy.signal import butter, sosfiltfilt
 import cortally
 from cortally.base.errors import RecordingError
 from cortally.catalog import read_task
-from cortally.mlproject.data import take_inventories
-from cortally.mlproject.data.landmarks import find_landmarks
+from cortally.mlproject.data.audit import audited_splits
+from cortally.mlproject.data.examples.repeats import find_landmarks
 from tests.recordings import inventory_of, save, simulated_raw
 
 CHANGES = {
@@ -32,7 +32,7 @@ def of_epochs(windows):
 def inventory_of_arrays(folder, windows, **keys):
     targets = np.arange(len(windows)) % 2
     task = cortally.task_from_arrays(windows, targets, folder / "t", sfreq=200, unit="uV", **keys)
-    return take_inventories(read_task(task).problems()[0], None)[0]
+    return audited_splits(read_task(task).problems()[0], None)[0]
 
 
 @given(st.integers(0, 999), st.integers(1, 4), st.sampled_from(list(CHANGES)), st.integers(0, 100))
@@ -103,7 +103,7 @@ def test_shuffled_epochs_keep_their_times(tmp_path):
     epochs = mne.Epochs(raw, tmin=0, tmax=1.6, baseline=None, preload=True, verbose="error")
     shuffled = epochs[np.random.default_rng(0).permutation(len(epochs))]
     task = cortally.task_from_epochs(shuffled, tmp_path / "t")
-    inventory = take_inventories(read_task(task).problems()[0], None)[0]
+    inventory = audited_splits(read_task(task).problems()[0], None)[0]
     train, test = (inventory.examples.clock[getattr(inventory.split, p)] for p in ("train", "test"))
     assert train.max() + 1.6 < test.min()
     assert len(train) >= 14

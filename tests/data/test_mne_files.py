@@ -10,9 +10,9 @@ import pytest
 from cortally import InputError
 from cortally.catalog.dataset import Triggers
 from cortally.mlproject.data.events import read_events
-from cortally.mlproject.data.fif_files import later_pieces
-from cortally.mlproject.data.formats import hash_recording, read_file
-from cortally.mlproject.data.mne_events import event_files_beside, read_with_events
+from cortally.mlproject.data.io.fif import later_pieces
+from cortally.mlproject.data.io.formats import hash_recording, read_file
+from cortally.mlproject.data.io.mne_events import event_files_beside, read_with_events
 from tests.recordings import inventory_of, simulated_raw
 
 pytestmark = pytest.mark.filterwarnings("ignore:This filename")

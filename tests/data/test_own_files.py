@@ -9,12 +9,12 @@ from scipy.stats import zscore
 import cortally
 from cortally import InputError
 from cortally.catalog import read_task
-from cortally.mlproject.data import load_windows, take_inventories
-from cortally.mlproject.data.formats import hash_recording, read_file
-from cortally.mlproject.data.gathering import gather_examples
+from cortally.mlproject.data.audit import audited_splits
+from cortally.mlproject.data.examples.collection import gather_examples
+from cortally.mlproject.data.examples.survey import load_survey
+from cortally.mlproject.data.io.formats import hash_recording, read_file
 from cortally.mlproject.data.recording import Recording
-from cortally.mlproject.data.signals import signal_entry
-from cortally.mlproject.data.survey import load_survey
+from cortally.mlproject.data.windows.loading import load_windows, signal_entry
 from tests.recordings import (
     UNFILTERED,
     inventory_of,
@@ -160,7 +160,7 @@ def test_every_format_gives_the_samples_and_events_of_mne(real_data, tmp_path, p
         tmp_path / "t.yaml", AGES, preprocessing=UNFILTERED | {"sfreq": None}, **settings
     )
     (problem,) = read_task(task).problems()
-    (member,) = gather_examples(problem, None).members
+    (member,) = gather_examples(problem, None).recordings
     picks = mne.pick_types(raw.info, **{modality: True}, ref_meg=False, exclude=())
     samples = signal_entry(member, problem.preprocessing()).load()[0].load()
     np.testing.assert_array_equal(samples, raw.get_data(picks).astype(np.float32))
@@ -210,7 +210,7 @@ def test_fmri_runs_that_cannot_be_compared_or_timed_are_refused(tmp_path):
 
 def windows_from(path):
     (problem,) = read_task(path).problems()
-    return load_windows(take_inventories(problem, None)[0], problem.preprocessing())
+    return load_windows(audited_splits(problem, None)[0], problem.preprocessing())
 
 
 def test_epochs_keep_their_timing_through_resampling(tmp_path):

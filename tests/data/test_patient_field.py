@@ -10,8 +10,9 @@ import mne
 import pytest
 
 from cortally.base.errors import RecordingError
-from cortally.mlproject.data.formats import read_file, reading
-from cortally.mlproject.data.opening import open_recording
+from cortally.mlproject.data.io.errors import reading
+from cortally.mlproject.data.io.formats import read_file
+from cortally.mlproject.data.io.opening import open_recording
 from cortally.mlproject.data.recording import Recording
 from tests.data.named_files import PATIENT, PRIVATE, WRITERS, name_patient, write_named
 from tests.recordings import save, simulated_raw, write_folder, write_task

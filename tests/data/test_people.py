@@ -12,8 +12,8 @@ from cortally import InputError
 from cortally.base.notes import collect_notes
 from cortally.catalog import Problem, TaskSpec
 from cortally.catalog.conditions import Condition, matches
-from cortally.mlproject.data.selection import select_recordings
-from cortally.mlproject.data.tables import read_rows
+from cortally.mlproject.data.examples.selection import select_recordings
+from cortally.mlproject.data.io.tables import read_rows
 from tests.recordings import inventory_of, save, simulated_raw, write_folder
 from tests.simulated.folders import write_table
 

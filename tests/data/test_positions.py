@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 from cortally import CortallyWarning, InputError
-from cortally.mlproject.data.channels import scalp_order
-from cortally.mlproject.data.positions import place, recorded_positions
+from cortally.mlproject.data.channels import place, recorded_positions, scalp_order
 from tests.recordings import save, simulated_raw, windows_of
 
 

@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 
 from cortally.base.errors import RecordingError
 from cortally.catalog import Preprocessing, Problem, TaskSpec, list_tasks, read_task
-from cortally.mlproject.data import load_windows, take_inventories
-from cortally.mlproject.data.accounts import event_account
+from cortally.mlproject.data.audit import audit, audited_splits
 from cortally.mlproject.data.events import Event
-from cortally.mlproject.data.inventory import audit
-from cortally.mlproject.data.preprocessing import filter_length, preprocess
+from cortally.mlproject.data.examples.tally import event_account
+from cortally.mlproject.data.io.stretches import find_holes
 from cortally.mlproject.data.recording import Series
-from cortally.mlproject.data.stretches import find_holes
+from cortally.mlproject.data.windows.loading import load_windows
+from cortally.mlproject.data.windows.preprocessing import filter_length, preprocess
 from tests.described import ALTERNATING, examples_of, recording
 from tests.recordings import UNFILTERED, inventory_of, save, simulated_raw, windows_of, write_task
 
@@ -250,7 +250,7 @@ def test_shared_names_are_refused_until_cohorts_tell_whether_the_people_are(tmp_
         task = TaskSpec.model_validate(
             {"name": "t", "window": {"duration": 1}, "datasets": datasets}
         )
-        return take_inventories(Problem(task, "b", tmp_path), None)[0]
+        return audited_splits(Problem(task, "b", tmp_path), None)[0]
 
     for cohorts in ([None, None], ["x", None]):
         with pytest.raises(RecordingError, match=r"both have the subjects p00, p01, p02.*'cohort'"):

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from sklearn.model_selection import train_test_split
 
 from cortally.catalog import SplitRule
+from cortally.mlproject.data.audit import audit
 from cortally.mlproject.data.events import Event
-from cortally.mlproject.data.groups import text_clusters
-from cortally.mlproject.data.inventory import audit
 from cortally.mlproject.data.recording import Recording
 from cortally.mlproject.data.splits import TEST, TRAIN, VAL, split_groups
+from cortally.mlproject.data.splits.groups import text_clusters
 from tests.described import examples_of, recording, subjects_in
 
 DIAGNOSIS = {"labels": {"files": {"0": "well", "1": "ill"}}}

@@ -8,10 +8,10 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from cortally import InputError
-from cortally.catalog.sources.local import CsvLayout
-from cortally.mlproject.data.csv_recording import describe_csv, read_csv_recording
-from cortally.mlproject.data.event_files import check_durations, check_samples
+from cortally.catalog.sources import CsvLayout
 from cortally.mlproject.data.events import Event, read_events
+from cortally.mlproject.data.io.csv_recordings import describe_csv, read_csv_recording
+from cortally.mlproject.data.io.event_tables import check_durations, check_samples
 from cortally.mlproject.data.recording import ReadingCaveat
 from tests.recordings import UNFILTERED, windows_of
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from cortally.base.errors import RecordingError
 from cortally.catalog.dataset import Triggers
 from cortally.mlproject.data.events import Event
-from cortally.mlproject.data.triggers import read_lines, with_triggers
+from cortally.mlproject.data.io.triggers import read_lines, with_triggers
 
 SFREQ = 200
 

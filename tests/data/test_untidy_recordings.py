@@ -11,9 +11,9 @@ from scipy.signal import butter, sosfiltfilt
 import cortally
 from cortally.base.errors import RecordingError
 from cortally.catalog import Preprocessing, read_task
-from cortally.mlproject.data import take_inventories
-from cortally.mlproject.data.preprocessing import preprocess
-from cortally.mlproject.data.stretches import find_holes
+from cortally.mlproject.data.audit import audited_splits
+from cortally.mlproject.data.io.stretches import find_holes
+from cortally.mlproject.data.windows.preprocessing import preprocess
 from cortally.mlproject.overview import look_over
 from tests.data.test_recorded import findings_of, with_channel, write
 from tests.recordings import UNFILTERED, inventory_of, simulated_raw, windows_of, write_task
@@ -157,7 +157,7 @@ def test_a_copy_of_a_coarse_window_is_refused(tmp_path):
         task = cortally.task_from_arrays(
             windows, [0, 1] * 30, tmp_path / name, sfreq=200, unit="uV"
         )
-        return take_inventories(read_task(task).problems()[0], None)[0]
+        return audited_splits(read_task(task).problems()[0], None)[0]
 
     assert len(inventory("clean").split.refit) == 48
     windows[-2] = windows[4]

@@ -7,9 +7,9 @@ from sklearn.preprocessing import robust_scale
 
 from cortally import CortallyWarning, InputError
 from cortally.catalog import Preprocessing, Window
-from cortally.mlproject.data.cutting import cut, window_onsets
 from cortally.mlproject.data.events import Event
-from cortally.mlproject.data.preprocessing import notch_frequencies, preprocess
+from cortally.mlproject.data.examples.placement import window_onsets
+from cortally.mlproject.data.windows.preprocessing import cut, notch_frequencies, preprocess
 from tests.recordings import UNFILTERED, inventory_of, save, simulated_raw, windows_of, write_folder
 
 
@@ -133,7 +133,7 @@ def test_the_protocol_follows_content_and_not_paths(tmp_path):
 
 
 def test_a_changed_marker_file_changes_the_recording(tmp_path, real_data):
-    from cortally.mlproject.data.formats import hash_recording
+    from cortally.mlproject.data.io.formats import hash_recording
 
     folder = shutil.copytree(
         real_data / "formats/brainvision", tmp_path / "copy", copy_function=shutil.copyfile
@@ -178,7 +178,7 @@ def test_faulty_recordings_are_named(tmp_path):
     with pytest.raises(InputError, match=r"patient-9\.edf and patient-771\.edf have the same"):
         windows_of(tmp_path)
     source = {"pattern": "patient-{subject}.*", "exclude": ["patient-9.edf", "*.fif"]}
-    assert len(inventory_of(tmp_path, {"source": source}).examples.members) == 3
+    assert len(inventory_of(tmp_path, {"source": source}).examples.recordings) == 3
 
 
 def test_one_subject_under_two_spellings_is_refused(tmp_path):

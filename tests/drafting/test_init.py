@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from cortally.catalog import read_task
-from cortally.mlproject.data import take_inventories
+from cortally.mlproject.data.audit import audited_splits
 from tests.recordings import save, simulated_raw
 from tests.simulated.folders import write_table, write_volumes
 
@@ -29,11 +29,11 @@ def drafted(lab, line, *more):
 
 
 def examples_of(task):
-    return take_inventories(read_task(task).problems()[0], None)[0].examples
+    return audited_splits(read_task(task).problems()[0], None)[0].examples
 
 
 def subjects_of(examples):
-    return {member.recording.name: member.recording.subject for member in examples.members}
+    return {member.recording.name: member.recording.subject for member in examples.recordings}
 
 
 def test_a_draft_is_accepted_once_its_classes_are_named(lab, monkeypatch):
@@ -137,7 +137,7 @@ def test_of_two_sessions_the_last_is_tested(lab):
     write(*(f"VP{n}/day{k}.vhdr" for n in (1, 2) for k in (1, 2)))
     problem = drafted(lab, "lab --classes a b").problem
     assert problem.dataset.labels.events == {"Comment/a": "a", "Comment/b": "b"}
-    assert take_inventories(problem, None)[0].split.test.tolist() == [
+    assert audited_splits(problem, None)[0].split.test.tolist() == [
         *range(28, 56),
         *range(84, 112),
     ]
@@ -199,7 +199,7 @@ def test_a_csv_files_unit_is_asked(lab):
     assert (printed.status, "100 Hz" in printed.out, "--unit uV" in printed.err) == (2, True, True)
     examples = drafted(lab, "lab --classes 1 2 --unit uV")
     assert examples.channels == ("C3", "C4")
-    assert examples.members[0].amplitude == pytest.approx(20e-6, rel=0.1)
+    assert examples.recordings[0].amplitude == pytest.approx(20e-6, rel=0.1)
     assert "AUX" in drafted(lab, "lab -f --classes 1 2 --unit uV --keep AUX").channels
 
 
@@ -257,7 +257,7 @@ def test_bids_reaches_a_leaderboard(lab):
         path = mne_bids.BIDSPath(str(n % 5), task="cue" if n < 5 else "other", root="lab")
         mne_bids.write_raw_bids(raw, path, allow_preload=True, format="EDF", verbose="error")
     assert "--where task=cue" in lab.cortally("init lab --classes a b").err
-    assert len(drafted(lab, "lab --classes a b --where task=cue").members) == 5
+    assert len(drafted(lab, "lab --classes a b --where task=cue").recordings) == 5
     scores = lab.cortally(f"run task.yaml -m handcrafted {QUICK}").by_model("mean_score")
     assert scores["handcrafted"] > 0.9
 

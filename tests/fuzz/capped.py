@@ -15,7 +15,7 @@ from cortally.analyses.options import ReportOptions
 from cortally.catalog.lookup import read_task
 from cortally.ibl.tensors import read_tensors
 from cortally.loading import read_inputs
-from cortally.mlproject.data.tables import read_rows
+from cortally.mlproject.data.io.tables import read_rows
 from cortally.tracking.predictions import read_predictions, read_scores
 
 HEADROOM = 2**29

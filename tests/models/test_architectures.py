@@ -6,7 +6,7 @@ import torch
 
 from cortally import CortallyWarning, InputError
 from cortally.catalog import ModelSetup, Preprocessing, read_model
-from cortally.mlproject.data.positions import place
+from cortally.mlproject.data.channels import place
 from cortally.mlproject.models.building import build_network
 from cortally.mlproject.models.fit import Layout
 from cortally.mlproject.models.simple_conv import SimpleConvTimeAgg

@@ -9,8 +9,7 @@ import torch
 
 from cortally import InputError
 from cortally.base.notes import collect_notes
-from cortally.mlproject.data.channels import canonical, old_names
-from cortally.mlproject.data.positions import place
+from cortally.mlproject.data.channels import canonical, old_names, place
 from cortally.mlproject.models.building import build_network, check_network
 from cortally.mlproject.models.foundation.arguments import read_bank
 from cortally.mlproject.models.foundation.electrodes import Montage

@@ -8,7 +8,8 @@ from sklearn.utils.class_weight import compute_class_weight
 from cortally import CortallyError, InputError
 from cortally.catalog import Recipe, read_model, read_task
 from cortally.metrics import chance_bound
-from cortally.mlproject.data import load_windows, take_inventories
+from cortally.mlproject.data.audit import audited_splits
+from cortally.mlproject.data.windows.loading import load_windows
 from cortally.mlproject.models import fit_model
 from cortally.mlproject.models.cospectra import log_cospectra
 from cortally.mlproject.models.recipe import class_weights
@@ -21,7 +22,7 @@ def problem():
 
 @pytest.fixture(scope="module")
 def windows(problem):
-    return load_windows(take_inventories(problem, None)[0], problem.task.preprocessing)
+    return load_windows(audited_splits(problem, None)[0], problem.task.preprocessing)
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import mne
 import numpy as np
 
 from cortally.catalog import read_task
-from cortally.mlproject.data import take_inventories
+from cortally.mlproject.data.audit import audited_splits
 
 RATE = 125
 CHANNELS = "Fp1 Fp2 F7 F3 Fz F4 F8 T7 C3 Cz C4 T8 P7 P3 Pz P4 P8 O1 Oz O2".split()  # noqa: SIM905
@@ -64,7 +64,7 @@ def cells(values):
 
 
 def inventory(task, dataset, data):
-    return take_inventories(read_task(task).problems([dataset])[0], data)[0]
+    return audited_splits(read_task(task).problems([dataset])[0], data)[0]
 
 
 def labels(task, dataset, data):

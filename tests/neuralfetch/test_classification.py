@@ -147,7 +147,7 @@ def test_schizophrenia_is_read_in_microvolts(lab, study, data):
     pair = "eeg/schizophrenia_diagnosis", "Albrecht2019Increased", data
     assert_recovers(lab, *pair)
     assert labels(*pair) == ["Schizophrenic"] * 35 + ["Control"] * 35
-    member = inventory(*pair).examples.members[0]
+    member = inventory(*pair).examples.recordings[0]
     assert member.survey.spreads[0] * member.scale == pytest.approx(1e-5, rel=0.5)
 
 

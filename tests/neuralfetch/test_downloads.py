@@ -17,7 +17,7 @@ import pytest
 from cortally.base.errors import CortallyError, InputError
 from cortally.catalog import read_task
 from cortally.mlproject.data.sources import neuralfetch
-from cortally.mlproject.data.sources.studies import KNOWN
+from cortally.mlproject.data.sources.neuralfetch.studies import KNOWN
 from tests.neuralfetch.files import made
 
 

@@ -17,7 +17,7 @@ from scipy.io import savemat
 
 from cortally.catalog import read_task
 from cortally.catalog.editions import COUNTS
-from cortally.mlproject.data.gathering import gather_examples
+from cortally.mlproject.data.examples.collection import gather_examples
 from cortally.mlproject.data.sources import find_recordings
 from cortally.mlproject.data.splits import TEST, TRAIN, assign_parts, split_groups
 from tests.neuralfetch.files import RATE, as_raw, cells, made, with_triggers, write_brainvision
@@ -268,7 +268,7 @@ def test_nieuwlands_six_sites_are_read_as_they_are_downloaded(study, data):
 
     examples = examples_of("eeg/word", data)
 
-    assert [member.recording.columns["site"] for member in examples.members] == sorted(
+    assert [member.recording.columns["site"] for member in examples.recordings] == sorted(
         [*sites, "BRIS"]
     )
     words = [examples.stimuli[target].item for target in examples.targets]

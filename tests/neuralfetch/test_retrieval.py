@@ -5,9 +5,9 @@ import pandas as pd
 from scipy.io import savemat
 
 from cortally.catalog import read_task
+from cortally.mlproject.data.events import Stimulus
 from cortally.mlproject.data.sources import find_recordings
-from cortally.mlproject.data.sources.timelines import open_study
-from cortally.mlproject.data.stimulus import Stimulus
+from cortally.mlproject.data.sources.neuralfetch.timelines import open_study
 from tests.neuralfetch.files import (
     CHANNELS,
     RATE,

@@ -7,7 +7,8 @@ import pytest
 
 from cortally.base.errors import InputError
 from cortally.catalog import read_task
-from cortally.mlproject.data.sources import find_recordings, timelines
+from cortally.mlproject.data.sources import find_recordings
+from cortally.mlproject.data.sources.neuralfetch import timelines
 from tests.neuralfetch.files import RATE, made, write_brainvision
 from tests.simulated.planted import Planted
 

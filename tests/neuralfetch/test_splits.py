@@ -6,9 +6,9 @@ from scipy.io import savemat
 from sklearn.model_selection import train_test_split
 
 from cortally.catalog import read_task
-from cortally.mlproject.data.gathering import gather_examples
+from cortally.mlproject.data.examples.collection import gather_examples
 from cortally.mlproject.data.sources import find_recordings
-from cortally.mlproject.data.sources.timelines import Timeline, open_study
+from cortally.mlproject.data.sources.neuralfetch.timelines import Timeline, open_study
 from cortally.mlproject.data.splits import PARTS, assign_parts
 from tests.neuralfetch.files import RATE, made, records, write_brainvision
 from tests.simulated.planted import Planted
@@ -36,7 +36,7 @@ def test_schizophrenia_is_split_in_the_order_in_which_the_study_lists_its_people
 
     events = people.assign(type="Event", start=0.0, duration=1.0, timeline=people["subject"])
     peer = SklearnSplit(split_by="subject", stratify_by="diagnosis")(events)
-    subjects = [member.recording.subject for member in examples.members]
+    subjects = [member.recording.subject for member in examples.recordings]
     assert dict(zip(subjects, parts, strict=True)) == peer.set_index("subject")["split"].to_dict()
     assert people["diagnosis"].value_counts().to_dict() == {"Schizophrenic": 46, "Control": 31}
     assert subjects != sorted(subjects)
@@ -53,7 +53,7 @@ def test_the_orthosis_validates_on_neuralbenchs_runs(data):
 
     others = [(subject, run) for subject, run in runs if run not in ("10", "11", "12")]
     expected = train_test_split(others, test_size=0.15, random_state=33)[1]
-    chosen = [examples.members[origin].recording for origin in examples.origins[parts == "val"]]
+    chosen = [examples.recordings[origin].recording for origin in examples.origins[parts == "val"]]
     assert {(recording.subject, recording.run) for recording in chosen} == set(expected)
 
 

@@ -6,7 +6,7 @@ from PIL import Image
 
 from cortally.catalog import read_task
 from cortally.mlproject.data.embeddings import embed
-from cortally.mlproject.data.stimulus import Stimulus
+from cortally.mlproject.data.events import Stimulus
 from tests.simulated.encoders import use_tiny_encoder, write_sound
 
 

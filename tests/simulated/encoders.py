@@ -6,8 +6,8 @@ import numpy as np
 
 from cortally.catalog import read_task
 from cortally.mlproject.data import embeddings
-from cortally.mlproject.data.embeddings.weights import Weights
-from cortally.mlproject.data.stimulus import Stimulus
+from cortally.mlproject.data.embeddings.weights import EncoderWeights
+from cortally.mlproject.data.events import Stimulus
 from tests.conftest import installed
 
 WIDTH = 16
@@ -21,7 +21,7 @@ def use_tiny_encoder(task, monkeypatch, folder):
     are the targets to hand to ``Planted.plant``.
     """
     spec = read_task(task).problems()[0].dataset.labels.embedding
-    tiny = Weights(str(save_tiny_model(spec.encoder, folder)), f"tiny-{spec.encoder}")
+    tiny = EncoderWeights(str(save_tiny_model(spec.encoder, folder)), f"tiny-{spec.encoder}")
     monkeypatch.setattr(embeddings, "locate", lambda spec, path: tiny)
 
     def targets(shown):

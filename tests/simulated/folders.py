@@ -5,7 +5,7 @@ import nibabel
 import numpy as np
 
 from cortally.catalog import read_task
-from cortally.mlproject.data import take_inventories
+from cortally.mlproject.data.audit import audited_splits
 
 SFREQ = 50
 CHANNELS = ["Fp1", "F3", "C3", "Cz", "P4", "O2"]
@@ -48,14 +48,14 @@ def write_bids(root, entities, planted, suffix, events=(), names=CHANNELS):
 
 def inventory_of(task, dataset, data):
     (problem,) = read_task(task).problems([dataset])
-    return take_inventories(problem, data)[0]
+    return audited_splits(problem, data)[0]
 
 
 def part_of(inventory, part, column="subject"):
     """Return the values that the recordings of a part have in a column."""
     examples = inventory.examples
     origins = set(examples.origins[getattr(inventory.split, part)])
-    return {examples.members[origin].recording.facts[column] for origin in origins}
+    return {examples.recordings[origin].recording.facts[column] for origin in origins}
 
 
 def class_names(inventory):

@@ -6,7 +6,8 @@ from numbers import Real
 import numpy as np
 
 from cortally.catalog import read_task
-from cortally.mlproject.data import load_windows, take_inventories
+from cortally.mlproject.data.audit import audited_splits
+from cortally.mlproject.data.windows.loading import load_windows
 
 # Where in its window a response peaks, and its SD, as shares of the window.
 PEAK, WIDTH = 0.6, 0.05
@@ -53,7 +54,7 @@ class Planted:
 def assert_on_time(task, dataset, data):
     """Check that the responses peak where they were planted, and return the windows."""
     (problem,) = read_task(task).problems([dataset])
-    inventory = take_inventories(problem, data)[0]
+    inventory = audited_splits(problem, data)[0]
     windows = load_windows(inventory, problem.preprocessing())
     samples = windows.take(inventory.split.train)
     power = np.mean((samples - np.median(samples, axis=2, keepdims=True)) ** 2, axis=(0, 1))

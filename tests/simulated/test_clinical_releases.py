@@ -11,7 +11,7 @@ import pytest
 from cortally.base.errors import RecordingError
 from cortally.catalog import read_task
 from cortally.catalog.editions import COUNTS
-from cortally.mlproject.data import take_inventories
+from cortally.mlproject.data.audit import audited_splits
 from cortally.mlproject.data.sources import find_recordings
 from tests.data.hosts import DOWNLOADS, serving
 from tests.simulated.folders import class_names, inventory_of, part_of, write_signal, write_table
@@ -47,7 +47,7 @@ def test_haaglandens_scorings_are_fetched_though_they_are_no_recordings(site, tm
         find_recordings(problem, tmp_path / "data")
     assert not site.fetched
     site.files = nights
-    assert len(take_inventories(problem, tmp_path / "data")[0].examples.members) == 3
+    assert len(audited_splits(problem, tmp_path / "data")[0].examples.recordings) == 3
 
 
 def test_mumtazs_real_listing_is_fetched_and_read_as_180_recordings(site, tmp_path, real_data):
@@ -78,7 +78,7 @@ def test_dementias_real_participants_and_durations_give_the_papers_windows(tmp_p
         write_signal(sidecar.with_suffix(".set"), signal, names)
     found = inventory_of("eeg/dementia_diagnosis", root.name, tmp_path)
     examples = found.examples
-    counts = (len(examples.members), len(examples), len(found.split.train))
+    counts = (len(examples.recordings), len(examples), len(found.split.train))
     assert counts == COUNTS["eeg/dementia_diagnosis", root.name] == (88, 14_074, 8_323)
     assert len(examples.channels) == 19
     people = np.array(class_names(found))[[rows[0] for rows in examples.rows]].tolist()

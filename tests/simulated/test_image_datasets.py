@@ -12,11 +12,11 @@ import pytest
 
 from cortally.base.errors import CortallyError, RecordingError
 from cortally.catalog import read_task
-from cortally.mlproject.data import load_windows
-from cortally.mlproject.data.gathering import gather_examples
-from cortally.mlproject.data.inventory import split_parts
+from cortally.mlproject.data.audit import split_parts
+from cortally.mlproject.data.examples.collection import gather_examples
 from cortally.mlproject.data.sources import bids_signals, download_recordings, search_source
 from cortally.mlproject.data.splits import PARTS, assign_parts
+from cortally.mlproject.data.windows.loading import load_windows
 from tests.data.hosts import serving
 from tests.simulated.ctf import kinds_of, write_ctf
 from tests.simulated.encoders import use_tiny_encoder, write_image

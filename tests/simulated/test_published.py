@@ -73,7 +73,7 @@ def test_depression_and_the_files_that_it_has_twice(lab, tmp_path):
     assert {path.name for path in root.iterdir()} - used == {
         *("6921143_H S1 EO.edf", "H S2 TASK.edf", "MDD S2 TASK.edf")
     }
-    subjects = {own.recording.name: own.recording.subject for own in found.examples.members}
+    subjects = {own.recording.name: own.recording.subject for own in found.examples.recordings}
     assert subjects["MDD S1  EO.edf"] == "MDD S1"
     assert class_names(found)[:: len(found.examples) - 1] == [
         "healthy",
@@ -87,7 +87,7 @@ def test_parkinsons_keeps_a_patients_two_sessions_together(lab, tmp_path):
     for seed, name in enumerate([*people, "PD1815", "PD2815", "PD3445", "PD2445"]):
         write_signal(root / f"data/{name}.vhdr", steady(seed, name[0], 7), [*CHANNELS, "Iz"])
     assert "IZ" not in assert_recovers(lab, task, root.name, root.parent).channels
-    members = inventory_of(task, root.name, root).examples.members
+    members = inventory_of(task, root.name, root).examples.recordings
     assert [(m.recording.name, m.recording.subject) for m in members[-3::2]] == [
         ("data/PD2815.vhdr", "PD1815"),
         ("data/PD2445.vhdr", "PD3445"),
@@ -216,7 +216,7 @@ def test_sleep_edfs_subjects_are_drawn_in_neuralbenchs_order(tmp_path):
         night = edfio.Edf([signal]) if "PSG" in name else edfio.Edf([], annotations=notes)
         night.write(tmp_path / name)
     stages = inventory_of("eeg/sleep_stage", "Kemp2000Analysis", tmp_path)
-    assert len(stages.examples.members) == 153
+    assert len(stages.examples.recordings) == 153
     assert sorted(map(int, part_of(stages, "test"))) == [
         *(2, 8, 14, 24, 35, 37, 42, 50, 52, 55, 57, 66, 70, 71, 73, 80)
     ]

@@ -24,7 +24,7 @@ from cortally.mlproject.cluster.compute import Compute, SlurmSpec
 from cortally.mlproject.cluster.dispatch import Dispatch
 from cortally.mlproject.cluster.slots import Machine, local_slots
 from cortally.mlproject.cluster.slurm import coordinator_script, worker_options
-from cortally.mlproject.data import load_windows
+from cortally.mlproject.data.windows.loading import load_windows
 from cortally.mlproject.executor import Sweep
 from cortally.mlproject.plan import plan_jobs
 from cortally.mlproject.training import Outcome

@@ -17,10 +17,10 @@ import cortally
 from cortally.base.errors import InputError, RecordingError
 from cortally.base.output_folder import write_files
 from cortally.base.shortages import FullDiskError, TooLittleMemoryError, shortages_named
-from cortally.mlproject.data import workers
+from cortally.mlproject.data import cache
 from cortally.mlproject.data.cache import Entry
-from cortally.mlproject.data.formats import reading
-from cortally.mlproject.data.sources.moabb_runs import _logged_errors
+from cortally.mlproject.data.io.errors import reading
+from cortally.mlproject.data.sources.moabb.runs import _logged_errors
 from tests.lab import Printed
 from tests.recordings import write_folder, write_task
 from tests.tracking import full_disks
@@ -200,6 +200,6 @@ def test_a_reader_that_the_system_kills_is_put_down_to_memory(tmp_path, monkeypa
         return {}
 
     monkeypatch.setenv("CORTALLY_READERS", "2")
-    monkeypatch.setattr(workers, "START_SECONDS", 0)
+    monkeypatch.setattr(cache, "START_SECONDS", 0)
     with pytest.raises(TooLittleMemoryError, match="CORTALLY_READERS=1"):
-        workers.fill([Entry(tmp_path / str(number), write) for number in range(4)], "Reading")
+        cache.fill([Entry(tmp_path / str(number), write) for number in range(4)], "Reading")

@@ -89,7 +89,7 @@ def test_corrupted_test_labels_change_no_trial_of_a_pruned_network(lab):
 
     inventory = inventory_of(lab.folder, metric="bal_acc")
     (origin,) = set(inventory.examples.origins[inventory.split.test])
-    subject = inventory.examples.members[origin].recording.subject
+    subject = inventory.examples.recordings[origin].recording.subject
     raw = simulated_raw(int(subject[-1]))
     swapped = ["a" if code == "b" else "b" for code in raw.annotations.description]
     raw.set_annotations(mne.Annotations(raw.annotations.onset, 1.0, swapped))

@@ -11,7 +11,7 @@ from cortally.base.errors import InputError, MixedProtocolsError
 from cortally.benchmarks import EncodingBenchmark
 from cortally.catalog.fixes import FIXES, Fix
 from cortally.mlproject.choices import Choices
-from cortally.mlproject.data import signals
+from cortally.mlproject.data.windows import loading
 from cortally.mlproject.executor import Sweep
 from cortally.mlproject.plan import plan_jobs
 from cortally.tracking.store import open_store
@@ -67,9 +67,9 @@ def test_a_fix_of_preprocessing_remakes_the_cache_and_leaves_no_old_run_ranked(l
     unscaled = cortally.define_model("ridge", name="raw", preprocessing={"scaler": None})
     with monkeypatch.context() as fault:
         noise = np.random.default_rng(0).normal
-        right = signals.preprocess
+        right = loading.preprocess
         fault.setattr(
-            signals, "preprocess", lambda *given: noise(size=right(*given).shape).astype("f4")
+            loading, "preprocess", lambda *given: noise(size=right(*given).shape).astype("f4")
         )
         sweep("ridge", "logistic")
     sweep(unscaled)
@@ -101,7 +101,7 @@ def test_a_user_who_states_the_former_default_keeps_their_runs(lab):
 @pytest.mark.parametrize("n_recordings", [5, 6])
 def test_a_fix_can_depend_on_the_data(lab, n_recordings):
     old = sweep("ridge", "logistic")
-    register(stage="split", when={}, in_data=lambda data: len(data.members) == n_recordings)
+    register(stage="split", when={}, in_data=lambda data: len(data.recordings) == n_recordings)
     if n_recordings == 5:
         assert sweep("ridge")
         with pytest.raises(MixedProtocolsError, match="logistic on ours"):

@@ -25,7 +25,8 @@ import cortally
 from cortally import InputError
 from cortally.base.errors import CortallyWarning
 from cortally.catalog import read_model, read_task
-from cortally.mlproject.data import load_windows, take_inventories
+from cortally.mlproject.data.audit import audited_splits
+from cortally.mlproject.data.windows.loading import load_windows
 from tests.recordings import UNFILTERED, save, simulated_raw, write_task
 
 CHANNELS = ("Fz", "C3", "Cz", "C4")
@@ -60,7 +61,7 @@ class Logged:
         self.model = self.pyfunc.unwrap_python_model()
         (problem,) = read_task("task.yaml").problems()
         settings = problem.preprocessing(read_model(name))
-        windows = load_windows(take_inventories(problem, None)[0], settings)
+        windows = load_windows(audited_splits(problem, None)[0], settings)
         self.windows = windows.take(self.stored.example)
         (self.file,) = set(self.stored.recording)
         self.raw = mne.io.read_raw(self.file, preload=True, verbose="error")

@@ -11,9 +11,10 @@ import pytest
 
 import cortally
 from cortally.catalog import read_task
-from cortally.mlproject.data import Windows, load_windows
-from cortally.mlproject.data.gathering import gather_examples
-from cortally.mlproject.data.inventory import audit
+from cortally.mlproject.data.audit import audit
+from cortally.mlproject.data.examples.collection import gather_examples
+from cortally.mlproject.data.windows import Windows
+from cortally.mlproject.data.windows.loading import load_windows
 from tests import public_layouts
 from tests.conftest import installed
 
@@ -89,7 +90,9 @@ def plain(name):
 
 def our_windows(inventory, windows):
     rows = np.concatenate([getattr(windows.split, part) for part in PARTS])
-    recordings = [inventory.examples.members[i].recording for i in inventory.examples.origins[rows]]
+    recordings = [
+        inventory.examples.recordings[i].recording for i in inventory.examples.origins[rows]
+    ]
     return pd.DataFrame(
         {
             "subject": [plain(recording.subject) for recording in recordings],
@@ -171,7 +174,7 @@ def test_an_experiment_can_take_the_papers_edition_of_zyma(folder_of):
         experiment = cortally.Experiment(
             task="eeg/mental_arithmetic", model="dummy", data=folder_of("zyma"), edition=edition
         )
-        members = experiment._job.inventory.examples.members
+        members = experiment._job.inventory.examples.recordings
         assert {int(member.recording.subject) for member in members} == set(range(first, 36))
 
 

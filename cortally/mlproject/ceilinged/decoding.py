@@ -16,7 +16,8 @@ from cortally.mlproject.ceilinged.score import Score
 from cortally.mlproject.checks import check_targets
 from cortally.mlproject.choices import Choices
 from cortally.mlproject.contract import check_on_task
-from cortally.mlproject.data import Windows, load_windows
+from cortally.mlproject.data.windows import Windows
+from cortally.mlproject.data.windows.loading import load_windows
 from cortally.mlproject.models import check_model_fits, fit_model
 from cortally.mlproject.plan import Job, plan_jobs
 

@@ -8,14 +8,13 @@ import numpy as np
 from cortally.base.errors import InputError
 from cortally.catalog import Problem, TaskSpec
 from cortally.catalog.benchmark import BenchmarkSpec
-from cortally.mlproject.data.assembly import output_rate, window_shape
+from cortally.mlproject.data.audit.findings import caveats_of, enforce
+from cortally.mlproject.data.audit.leakage import duplicate_findings
+from cortally.mlproject.data.audit.quality import recording_findings
 from cortally.mlproject.data.examples import Examples
-from cortally.mlproject.data.findings import caveats_of, enforce
-from cortally.mlproject.data.gathering import gather_examples
-from cortally.mlproject.data.leakage import duplicate_findings
-from cortally.mlproject.data.loading import windows_entry
-from cortally.mlproject.data.quality import recording_findings
+from cortally.mlproject.data.examples.collection import gather_examples
 from cortally.mlproject.data.splits import UNUSED
+from cortally.mlproject.data.windows.loading import output_rate, window_shape, windows_entry
 from cortally.mlproject.memory import require_memory
 
 

@@ -18,8 +18,8 @@ from cortally.mlproject.ceilinged.encoding import EncodingBenchmark
 from cortally.mlproject.ceilinged.recorded import Recorded, read_dataset
 from cortally.mlproject.ceilinged.stimuli import Stimuli
 from cortally.mlproject.data.embeddings.own_vectors import look_up
-from cortally.mlproject.data.groups import groups_of
 from cortally.mlproject.data.sources.pyntbci import flicker_codes
+from cortally.mlproject.data.splits.groups import groups_of
 
 Row = tuple[str, int]
 """A stimulus's name, and the frame of it at which a window begins."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from cortally.base.errors import InputError
 from cortally.base.hashing import hash_array, hash_json
-from cortally.mlproject.data.file_hashes import content_of
+from cortally.mlproject.data.cache import content_of
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from cortally.base.hashing import hash_json
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
 from cortally.catalog.pretrained import Checkpoint, is_glob
-from cortally.mlproject.data.file_hashes import content_of
+from cortally.mlproject.data.cache import content_of
 
 USUAL_FILES = ("model.safetensors", "pytorch_model.bin")
 SUFFIXES = (".safetensors", ".pt", ".pth", ".ckpt", ".bin")

@@ -21,9 +21,8 @@ from cortally.catalog.own.importing import importing_from
 from cortally.catalog.own.models import has_its_code
 from cortally.mlproject.batches import Batch, Orders, Result, attempt
 from cortally.mlproject.cluster.compute import embedded_store_error
-from cortally.mlproject.data import Windows
-from cortally.mlproject.data.array_file import ArrayFile
-from cortally.mlproject.data.cache import Entry
+from cortally.mlproject.data.cache import ArrayFile, Entry
+from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.devices import named_device, on_device
 from cortally.mlproject.models.estimates import check_memory
 from cortally.mlproject.training import Measured, Outcome

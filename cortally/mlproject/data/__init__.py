@@ -1,7 +1,7 @@
-"""Recordings to windows: sources, surveys, examples, splits, preprocessing and the cache."""
+"""From recordings to the windows that models see, in stages that each have a folder.
 
-from cortally.mlproject.data.inventory import Inventory, take_inventories
-from cortally.mlproject.data.loading import load_windows
-from cortally.mlproject.data.windows import Split, Windows
-
-__all__ = ["Inventory", "Split", "Windows", "load_windows", "take_inventories"]
+``sources`` lists a dataset's recordings, which ``downloads`` fetches and ``io`` reads. ``examples``
+finds every window's place and target, where a stimulus gets its vector from ``embeddings``.
+``splits`` divides the examples, and ``audit`` checks the recordings and each split. Only then does
+``windows`` preprocess and cut the signals. What is slow to make is kept by ``cache``.
+"""

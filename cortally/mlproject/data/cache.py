@@ -1,24 +1,86 @@
-"""Entries on disk, keyed by content. An entry is either whole or absent."""
+"""The cache of prepared data: entries that are keyed by content, and either whole or absent."""
 
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cortally.base.atomic import sync
-from cortally.base.errors import CortallyError, describe
+import numpy as np
+
+from cortally.base.atomic import replacing, sync
+from cortally.base.errors import CortallyError, InputError, describe
 from cortally.base.folders import cache_folder, file_lock, make_folder, restrict
-from cortally.base.hashing import hash_json
-from cortally.base.shortages import FullDiskError, is_disk_full, raise_if_shortage
+from cortally.base.hashing import hash_file, hash_json
+from cortally.base.shortages import (
+    FullDiskError,
+    TooLittleMemoryError,
+    is_disk_full,
+    raise_if_shortage,
+)
+from cortally.base.terminal import progress_bar
 from cortally.catalog.fixes import cache_fixes
-from cortally.mlproject.data.array_file import ArrayFile
 
 # Raise it when entries are laid out otherwise. Those of other formats are then unused.
 _FORMAT = "v3"
+_MIN_BYTES = 2**20
+# A file this fresh could be changed again without its timestamps moving.
+_MIN_AGE_NS = 5 * 10**9
+_N_DIGITS = 64
+# A worker needs about this long to import MNE, so less work than this is done without any.
+START_SECONDS = 8.0
+_MAX_WORKERS = 8
+
+
+@dataclass(frozen=True)
+class ArrayFile:
+    """A ``.npy`` file. Unlike a memory map, it adds nothing to the process's size as it is read."""
+
+    path: Path
+    shape: tuple[int, ...]
+    dtype: np.dtype
+    offset: int
+
+    @classmethod
+    def open(cls, path: Path) -> "ArrayFile":
+        """Read the header, and raise ValueError if the file is not whole."""
+        with path.open("rb") as file:
+            np.lib.format.read_magic(file)
+            shape, by_column, dtype = np.lib.format.read_array_header_1_0(file)
+            array = cls(path, shape, dtype, file.tell())
+        size = array.offset + dtype.itemsize * int(np.prod(shape))
+        if by_column or dtype.hasobject or path.stat().st_size != size:
+            raise ValueError(f"{path} is not a whole array in row order")
+        return array
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, index: Any) -> np.ndarray:
+        first, *rest = index if isinstance(index, tuple) else (index,)
+        is_numbered = isinstance(first, np.ndarray) and first.dtype != bool
+        rows = first if is_numbered else np.arange(len(self))[first]
+        values = np.empty((rows.size, *self.shape[1:]), self.dtype)
+        with self.path.open("rb") as file:
+            for row, into in zip(rows.flat, values.reshape(rows.size, self._width), strict=True):
+                file.seek(self.offset + int(row) * into.nbytes)
+                if file.readinto(into.data) != into.nbytes:
+                    raise IndexError(f"{self.path} has no row {row}")
+        return values[(slice(None) if rows.ndim else 0, *rest)]
+
+    @property
+    def _width(self) -> int:
+        return int(np.prod(self.shape[1:]))
+
+    def load(self) -> np.ndarray:
+        """Read all of it."""
+        return np.load(self.path, allow_pickle=False)
+
 
 Stored = tuple[ArrayFile, dict[str, Any]]
 
@@ -105,3 +167,65 @@ class Entry:
         finally:
             shutil.rmtree(draft, ignore_errors=True)
         return self._read()
+
+
+def content_of(path: Path) -> str:
+    """Return the SHA-256 of a file's bytes."""
+    status = path.stat()
+    changed = max(status.st_mtime_ns, status.st_ctime_ns)
+    if status.st_size < _MIN_BYTES or time.time_ns() - changed < _MIN_AGE_NS:
+        return hash_file(path)
+    state = [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+    memo = cache_folder() / "hashes" / hash_json([str(path.resolve()), state])
+    with suppress(OSError, ValueError):
+        if len(known := memo.read_text(encoding="ascii")) == _N_DIGITS and known.isalnum():
+            return known
+    content = hash_file(path)
+    with suppress(OSError), replacing(memo) as file:
+        file.write(content.encode())
+    return content
+
+
+def fill(entries: Sequence[Entry], description: str) -> None:
+    """Make every entry that does not exist."""
+    missing = list({entry.folder: entry for entry in entries if not entry.exists}.values())
+    n_workers = _n_workers()
+    with progress_bar(description, len(missing)) as advance:
+        seconds: list[float] = []
+        while missing:
+            # The first entry also pays for imports, so it says little about the others.
+            remaining = len(missing) * min(seconds, default=0)
+            is_known = len(seconds) > 1 or remaining > 4 * START_SECONDS * len(missing)
+            if min(n_workers, len(missing)) > 1 and is_known and remaining > START_SECONDS:
+                break
+            start = time.perf_counter()
+            _make(missing.pop(0))
+            seconds.append(time.perf_counter() - start)
+            advance()
+        if missing:
+            from joblib import Parallel, delayed
+
+            pool = Parallel(min(n_workers, len(missing)), return_as="generator", batch_size=1)
+            try:
+                for _ in pool(map(delayed(_make), missing)):
+                    advance()
+            except BrokenExecutor as error:
+                if "SIGKILL" not in str(error):
+                    raise
+                raise TooLittleMemoryError(
+                    "A process that read recordings was killed, as happens when there is too "
+                    "little memory. Set CORTALLY_READERS=1, or use a machine or a job with more."
+                ) from None
+
+
+def _make(entry: Entry) -> None:
+    entry.load()
+
+
+def _n_workers() -> int:
+    from joblib import cpu_count
+
+    given = os.environ.get("CORTALLY_READERS")
+    if given and (not given.isdecimal() or not int(given)):
+        raise InputError(f"CORTALLY_READERS counts processes, and is {given!r}. Set 1 or more.")
+    return int(given or min(cpu_count(), _MAX_WORKERS))

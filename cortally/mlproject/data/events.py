@@ -1,17 +1,22 @@
-"""The events of a recording, from its annotations or its epochs."""
+"""The events of a recording, and the stimuli that they show or play.
 
-from collections.abc import Callable, Mapping
+Users' readers are hashed with the path of this module, so it stays where it is.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from cortally.catalog.conditions import column_name, without_point
+from cortally.catalog.conditions import column_name, matches, without_point
 
 if TYPE_CHECKING:
     from mne import BaseEpochs
     from mne.io import BaseRaw
+
 
 # The column that gives an epoch's event its second in the recording that it was cut from.
 CLOCK = "original_onset"
@@ -86,3 +91,29 @@ def cell_text(value: object) -> str:
 
 def _texts(values: Mapping[str, object]) -> dict[str, str]:
     return {column_name(str(key)): cell_text(value) for key, value in values.items()}
+
+
+class Stimulus(NamedTuple):
+    """One thing to embed.
+
+    Attributes
+    ----------
+    item : str
+        The value of the labels' column: a text, a file's name, or a key of the user's vectors.
+    file : Path, optional
+        The image, sound or video, for encoders of those.
+    start, duration : float
+        For a sound, the window's stretch of the file in seconds. It may begin before 0.
+    """
+
+    item: str
+    file: Path | None = None
+    start: float = 0.0
+    duration: float = 0.0
+
+
+def with_codes(events: Sequence[Event], codes: Collection[str]) -> list[Event]:
+    """Return the events whose code is one of those that a task file names."""
+    found = {event.code for event in events}
+    named = {own for own in found if any(matches(code, own) for code in codes)}
+    return [event for event in events if event.code in named]

@@ -1,4 +1,7 @@
-"""One recording as a source offers it: known by its content, and read only when needed."""
+"""One recording as a source offers it: known by its content, and read only when needed.
+
+Users' readers are hashed with the path of this module, so it stays where it is.
+"""
 
 import re
 import unicodedata

@@ -16,12 +16,12 @@ from cortally.base.phrases import listing, unknown
 from cortally.catalog import Problem
 from cortally.catalog.dataset import Channels
 from cortally.catalog.settings import UNITS
+from cortally.mlproject.data.audit import audit, problem_of
+from cortally.mlproject.data.audit.quality import foreign_channels
 from cortally.mlproject.data.channels import canonical
 from cortally.mlproject.data.examples import Examples
-from cortally.mlproject.data.gathering import gather_examples
-from cortally.mlproject.data.inventory import audit, problem_of
-from cortally.mlproject.data.member import Member
-from cortally.mlproject.data.quality import foreign_channels
+from cortally.mlproject.data.examples.collection import gather_examples
+from cortally.mlproject.data.examples.selection import SelectedRecording
 from cortally.mlproject.drafting.contents import FolderContents, Surveyed
 from cortally.mlproject.drafting.labelling import LabelColumn, find_labels
 from cortally.mlproject.drafting.options import Question, UnansweredError
@@ -35,7 +35,7 @@ _MIN_T = 5.0
 _TOP_OF_ALPHA = 14.0
 
 
-def background_amplitude(member: Member) -> float:
+def background_amplitude(member: SelectedRecording) -> float:
     """Return the SD that the median power in the band amounts to, which drift and mains leave."""
     from scipy.signal import welch
 
@@ -78,7 +78,7 @@ def _peaks(examples: Examples, rows: np.ndarray, hertz: np.ndarray, step: float)
     """Return how far each window's log power stands above its flanks, by channel and frequency."""
     from scipy.signal import welch
 
-    member = examples.members[examples.origins[rows[0]]]
+    member = examples.recordings[examples.origins[rows[0]]]
     samples = _samples(member)
     sfreq = member.survey.sfreq
     length, segment = int(member.spec.window.duration * sfreq), int(sfreq / step)
@@ -95,7 +95,7 @@ def _peaks(examples: Examples, rows: np.ndarray, hertz: np.ndarray, step: float)
     return peaks
 
 
-def _samples(member: Member) -> np.ndarray:
+def _samples(member: SelectedRecording) -> np.ndarray:
     import mne
 
     with mne.use_log_level("error"), warnings.catch_warnings(action="ignore"):
@@ -220,10 +220,10 @@ def _floor(seconds: float) -> float:
 
 def _choose_channels(draft: Draft, examples: Examples) -> bool:
     """Leave out what is no brain signal or is not everywhere. Return whether anything changed."""
-    members = [examples.members[origin] for origin in np.unique(examples.origins)]
+    members = [examples.recordings[origin] for origin in np.unique(examples.origins)]
     spelt = {
         name: member.survey.names[index]
-        for member in examples.members
+        for member in examples.recordings
         for index, name in zip(member.picks, member.channels, strict=True)
     }
     spelt |= {canonical(name): name for name in draft.contents.files.channels}
@@ -403,7 +403,7 @@ def _choose_split(
 
 def _choose_unit(draft: Draft, examples: Examples) -> None:
     """Correct the unit of files that call millivolts or microvolts volts."""
-    contents, members = draft.contents, sorted(examples.members, key=lambda one: one.amplitude)
+    contents, members = draft.contents, sorted(examples.recordings, key=lambda one: one.amplitude)
     is_too_large = members[len(members) // 2].amplitude > _IMPLAUSIBLE_V
     if contents.modality != "eeg" or contents.options.unit or not is_too_large:
         return

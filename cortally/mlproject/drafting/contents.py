@@ -16,11 +16,11 @@ from cortally.base.notes import collect_notes
 from cortally.base.phrases import listing, tally
 from cortally.base.validation import checked
 from cortally.catalog import Problem, TaskSpec
+from cortally.mlproject.data.cache import fill
 from cortally.mlproject.data.events import Event
+from cortally.mlproject.data.examples.selection import select_recordings
+from cortally.mlproject.data.examples.survey import Survey, load_survey, survey_entry
 from cortally.mlproject.data.recording import Recording
-from cortally.mlproject.data.selection import select_recordings
-from cortally.mlproject.data.survey import Survey, load_survey, survey_entry
-from cortally.mlproject.data.workers import fill
 from cortally.mlproject.drafting.files import RecordingFiles, find_files
 from cortally.mlproject.drafting.options import InitOptions
 from cortally.mlproject.drafting.paths import values_text

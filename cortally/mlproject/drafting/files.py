@@ -16,15 +16,16 @@ from cortally.base.errors import InputError, RecordingError
 from cortally.base.names import natural
 from cortally.base.phrases import counted, listing, unknown
 from cortally.catalog.conditions import column_name
-from cortally.mlproject.data.csv_recording import CsvDescription, describe_csv
-from cortally.mlproject.data.fif_files import later_pieces
-from cortally.mlproject.data.formats import hash_recording, reading
-from cortally.mlproject.data.mne_events import is_event_file
-from cortally.mlproject.data.patterns import compile_pattern, stem_of, walk
+from cortally.mlproject.data.io.csv_recordings import CsvDescription, describe_csv
+from cortally.mlproject.data.io.errors import reading
+from cortally.mlproject.data.io.fif import later_pieces
+from cortally.mlproject.data.io.formats import hash_recording
+from cortally.mlproject.data.io.mne_events import is_event_file
+from cortally.mlproject.data.io.patterns import compile_pattern, stem_of, walk
+from cortally.mlproject.data.io.tables import SUBJECT_COLUMNS, read_rows
 from cortally.mlproject.data.recording import plain_name
-from cortally.mlproject.data.sources.bids_files import bids_roots, recording_paths
+from cortally.mlproject.data.sources.bids_names import bids_roots, recording_paths
 from cortally.mlproject.data.sources.manifest import PATH_COLUMNS
-from cortally.mlproject.data.tables import SUBJECT_COLUMNS, read_rows
 from cortally.mlproject.drafting.options import InitOptions, Question, UnansweredError
 from cortally.mlproject.drafting.paths import UNKNOWN, Fields, PathScheme, infer_scheme, who_is_who
 

@@ -12,7 +12,7 @@ import numpy as np
 from cortally.base.errors import InputError
 from cortally.base.phrases import counted, listing, unknown
 from cortally.catalog.conditions import as_number, column_name, matches
-from cortally.mlproject.data.stretches import is_break
+from cortally.mlproject.data.io.stretches import is_break
 from cortally.mlproject.drafting.contents import FolderContents, Surveyed
 from cortally.mlproject.drafting.options import Question, UnansweredError
 from cortally.mlproject.drafting.paths import UNKNOWN, values_text

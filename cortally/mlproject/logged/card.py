@@ -87,7 +87,7 @@ class Card(BaseModel):
             dropped=[canonical(name) for name in job.problem.dataset.channels.drop],
             window=job.problem.window,
             crop=job.problem.dataset.crop,
-            scales=sorted({member.scale for member in job.inventory.examples.members}),
+            scales=sorted({member.scale for member in job.inventory.examples.recordings}),
             classes=targets.windows.classes,
             mean=None if targets.mean is None else np.ravel(targets.mean).tolist(),
             sd=None if targets.sd is None else np.ravel(targets.sd).tolist(),

@@ -19,12 +19,10 @@ from cortally.catalog.dataset import Channels
 from cortally.catalog.own.importing import importing_only_from
 from cortally.catalog.settings import UNITS
 from cortally.mlproject.data.channels import canonical, pick
-from cortally.mlproject.data.cutting import cut
-from cortally.mlproject.data.formats import read_file, reading
-from cortally.mlproject.data.opening import Opened, open_recording
-from cortally.mlproject.data.preprocessing import preprocess, project
-from cortally.mlproject.data.recording import Recording
-from cortally.mlproject.data.stretches import (
+from cortally.mlproject.data.io.errors import reading
+from cortally.mlproject.data.io.formats import read_file
+from cortally.mlproject.data.io.opening import Opened, open_recording
+from cortally.mlproject.data.io.stretches import (
     Span,
     find_holes,
     is_break,
@@ -32,6 +30,8 @@ from cortally.mlproject.data.stretches import (
     is_within,
     unbroken,
 )
+from cortally.mlproject.data.recording import Recording
+from cortally.mlproject.data.windows.preprocessing import cut, preprocess, project
 from cortally.mlproject.logged.card import CODE, Answer, Card
 
 

@@ -16,7 +16,7 @@ from cortally.base.errors import InputError, TrainingError, describe
 from cortally.base.notes import warn
 from cortally.base.version import VERSION
 from cortally.catalog.own.importing import imported_files
-from cortally.mlproject.data import Windows
+from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.logged.card import CODE, Card
 from cortally.mlproject.logged.model import LoggedModel, file_format
 from cortally.mlproject.models import Fit

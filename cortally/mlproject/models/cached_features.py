@@ -17,8 +17,7 @@ from cortally.base.folders import cache_folder
 from cortally.base.notes import warn
 from cortally.base.terminal import progress_bar
 from cortally.catalog import ModelSetup
-from cortally.mlproject.data.array_file import ArrayFile
-from cortally.mlproject.data.cache import Entry
+from cortally.mlproject.data.cache import ArrayFile, Entry
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.models.adapted import Adapted
 from cortally.mlproject.models.randomness import forked

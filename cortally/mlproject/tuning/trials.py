@@ -12,7 +12,7 @@ from cortally.base.shortages import is_disk_full, raise_if_shortage
 from cortally.base.terminal import say
 from cortally.catalog import ModelSetup
 from cortally.metrics import DEFAULT_MONITORS, main_scores
-from cortally.mlproject.data import Windows
+from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.models import validate_model
 from cortally.mlproject.models.fit import StopTraining
 from cortally.mlproject.record import job_config, job_params

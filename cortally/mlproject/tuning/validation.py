@@ -12,7 +12,7 @@ from cortally.base.notes import warn
 from cortally.base.terminal import say
 from cortally.metrics import Predictions
 from cortally.metrics.selection import fair_predictions
-from cortally.mlproject.data import Windows
+from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.models import validate_model
 from cortally.mlproject.models.fit import StopTraining, Targets
 from cortally.mlproject.tuning.outcome import Found

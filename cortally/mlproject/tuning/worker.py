@@ -12,7 +12,8 @@ from cortally.base.phrases import listing
 from cortally.base.terminal import say
 from cortally.mlproject.checks import check_targets
 from cortally.mlproject.contract import check_on_task
-from cortally.mlproject.data import Windows, load_windows
+from cortally.mlproject.data.windows import Windows
+from cortally.mlproject.data.windows.loading import load_windows
 from cortally.mlproject.models import check_model_fits
 from cortally.mlproject.tuning.ledger import Ledger
 from cortally.mlproject.tuning.outcome import Found

@@ -1,1 +1,1 @@
-"""Fetches datasets from public hosts: ``hosts`` lists files, and ``remote`` transfers one."""
+"""Fetches datasets: ``hosts`` lists files, ``transfer`` gets one, ``copies`` fills a folder."""

@@ -4,11 +4,12 @@ The host's list of files is stored before any is fetched, and a file gets its na
 is whole. So whether a copy is finished can be told without the network.
 """
 
+import json
 import re
 import shutil
 import zipfile
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
@@ -18,19 +19,35 @@ from filelock import FileLock
 from rich.filesize import decimal
 
 from cortally.base.errors import CortallyError, RecordingError, describe, redacted
+from cortally.base.hashing import hash_json
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.base.shortages import raise_if_shortage
 from cortally.base.terminal import progress_bar, say
-from cortally.catalog.sources.hosted import Download
-from cortally.mlproject.data.downloads import versions
-from cortally.mlproject.data.downloads.connection import open_session
+from cortally.catalog.sources import Download
 from cortally.mlproject.data.downloads.hosts import address, list_files
-from cortally.mlproject.data.downloads.permission import check_permitted
-from cortally.mlproject.data.downloads.remote import RemoteFile, agrees, fetch, inside, part_of
-from cortally.mlproject.data.patterns import compile_pattern
+from cortally.mlproject.data.downloads.transfer import (
+    RemoteFile,
+    agrees,
+    check_permitted,
+    fetch,
+    inside,
+    open_session,
+    part_of,
+)
+from cortally.mlproject.data.io.patterns import compile_pattern
 
 MAX_UNASKED = 10**9
+DESCRIPTION = "dataset_description.json"
+_OPENNEURO_DOI = re.compile(rb'"DatasetDOI"\s*:\s*"[^"]*openneuro\.(ds\d+)\.v([\d.]+)"')
+
+
+@dataclass(frozen=True)
+class StoredList:
+    """The host's files when the download began, and by ``id`` the versions that are known."""
+
+    files: list[RemoteFile] = field(default_factory=list)
+    versions: dict[str, str] = field(default_factory=dict)
 
 
 class _UnlistedError(CortallyError):
@@ -99,7 +116,7 @@ class Copy:
 
     def refuse_other_version(self) -> None:
         """Raise if the folder was downloaded as another version than the task names."""
-        other = versions.mismatch(self.origin, self._stored.versions)
+        other = mismatch(self.origin, self._stored.versions)
         if other and self._has_begun(self._stored.files):
             raise RecordingError(
                 f"{self.folder} holds {other}. Choose another folder with --data, or name the "
@@ -110,14 +127,14 @@ class Copy:
         """Fetch what is missing. ``is_empty`` says that no recording was found in the folder."""
         stored = self._stored
         is_whole = bool(stored.files) and not self._missing(stored.files)
-        if is_whole and versions.pinned(self.origin).items() <= stored.versions.items():
+        if is_whole and pinned(self.origin).items() <= stored.versions.items():
             return
         check_permitted(self.folder)
         with open_session() as session:
             try:
                 files = self._listed(session)
             except _UnlistedError:
-                if not is_whole or versions.mismatch(self.origin, stored.versions):
+                if not is_whole or mismatch(self.origin, stored.versions):
                     raise
                 warn(f"{self._host} gave no list of files, so {self.folder} is used as it is.")
                 return
@@ -132,13 +149,13 @@ class Copy:
             if missing:
                 self._announce(missing, asked)
             if missing or stored.files:
-                known = versions.pinned(self.origin) if is_same else {}
-                self._fetch(session, versions.StoredList(files, known))
+                known = pinned(self.origin) if is_same else {}
+                self._fetch(session, StoredList(files, known))
 
     @cached_property
-    def _stored(self) -> versions.StoredList:
+    def _stored(self) -> StoredList:
         """The list as it was before this object fetched anything."""
-        return versions.read_list(self.origin, self.folder)
+        return read_list(self.origin, self.folder)
 
     @cached_property
     def _included(self) -> list[re.Pattern[str]]:
@@ -197,12 +214,12 @@ class Copy:
         ]
         for dataset in self.origin.id:
             root = self.folder / self.prefix(dataset)
-            description = offered.get(self.prefix(dataset) + versions.DESCRIPTION)
+            description = offered.get(self.prefix(dataset) + DESCRIPTION)
             # Authors may have left an older version's DOI in this one.
             if (
                 description
-                and versions.mismatch(self.origin, versions.stated_version(root))
-                and not agrees(root / versions.DESCRIPTION, description.checksum)
+                and mismatch(self.origin, stated_version(root))
+                and not agrees(root / DESCRIPTION, description.checksum)
             ):
                 foreign.append(description.name)
         if foreign:
@@ -241,11 +258,11 @@ class Copy:
             )
         say(f"Downloading {what} into {self.folder}.")
 
-    def _fetch(self, session: requests.Session, stored: versions.StoredList) -> None:
+    def _fetch(self, session: requests.Session, stored: StoredList) -> None:
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             with FileLock(self.folder / ".cortally-download.lock"):
-                versions.write_list(self.origin, self.folder, stored)
+                write_list(self.origin, self.folder, stored)
                 missing = self._missing(stored.files)
                 self._discard_stale_parts(missing)
                 with progress_bar("Downloading", len(missing)) as advance:
@@ -286,3 +303,79 @@ class Copy:
                     draft.replace(path)
         self._sign(file).touch()
         part.unlink()
+
+
+def list_path(origin: Download, folder: Path) -> Path:
+    """Return where the host's list of the dataset's files is stored."""
+    return folder / f".cortally-files-{hash_json([origin.host, origin.id])[:8]}.json"
+
+
+def read_list(origin: Download, folder: Path) -> StoredList:
+    """Return the stored list, which is empty if nothing was ever downloaded into the folder."""
+    path = list_path(origin, folder)
+    try:
+        stored = json.loads(path.read_text(encoding="utf-8"))
+        if isinstance(stored, list):  # The first release stored no versions.
+            stored = {"files": stored, "versions": {}}
+        return StoredList([RemoteFile(*row) for row in stored["files"]], dict(stored["versions"]))
+    except (FileNotFoundError, NotADirectoryError):
+        return StoredList()
+    except (OSError, ValueError, TypeError, KeyError) as error:
+        raise RecordingError(
+            f"Cannot read the list of downloaded files {path}. Delete it, and run the "
+            "command with --download."
+        ) from error
+
+
+def write_list(origin: Download, folder: Path, stored: StoredList) -> None:
+    """Store the list without its addresses, which may be signed."""
+    rows = [file._replace(url="") for file in stored.files]
+    draft = folder / ".cortally-files.part"
+    draft.write_text(json.dumps({"versions": stored.versions, "files": rows}), encoding="utf-8")
+    draft.replace(list_path(origin, folder))
+
+
+def pinned(origin: Download) -> dict[str, str]:
+    """Return the versions that the task names, by ``id``. ``v1.0`` and ``1.0`` are one."""
+    return {
+        dataset: re.sub(r"^v(?=\d)", "", version)
+        for dataset, version in origin.versions.items()
+        if version
+    }
+
+
+def stated_version(root: Path) -> dict[str, str]:
+    """Return the ``id`` and version that a folder from OpenNeuro states, however it got here."""
+    try:
+        match = _OPENNEURO_DOI.search((root / DESCRIPTION).read_bytes())
+    except OSError:
+        return {}
+    return {match[1].decode(): match[2].decode()} if match else {}
+
+
+def mismatch(origin: Download, held: dict[str, str]) -> str | None:
+    """Describe the first dataset that is ``held`` in another version than the task names."""
+    for dataset, version in pinned(origin).items():
+        if held.get(dataset, version) != version:
+            return f"version {held[dataset]} of {dataset}, and the task names {version}"
+    return None
+
+
+def version_caveat(origin: Download, roots: Iterable[Path]) -> str | None:
+    """Say if the folders of the recordings are, or may be, of another version than the task's."""
+    roots = sorted(roots)
+    held: dict[str, str] = {}
+    for root in roots:
+        held |= stated_version(root)
+    above = (folder for root in roots for folder in (root, *root.parents))
+    home = next((folder for folder in above if list_path(origin, folder).exists()), None)
+    if home:
+        held |= read_list(origin, home).versions
+    if other := mismatch(origin, held):
+        return f"this copy is {other}"
+    if home and pinned(origin).keys() - held.keys():
+        return (
+            "this copy is not known to be the version that the task names (--download compares "
+            "it with the host's)"
+        )
+    return None

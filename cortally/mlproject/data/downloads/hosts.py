@@ -14,8 +14,7 @@ import requests
 from cortally.base.errors import InputError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
-from cortally.mlproject.data.downloads.connection import TIMEOUT
-from cortally.mlproject.data.downloads.remote import RemoteFile
+from cortally.mlproject.data.downloads.transfer import TIMEOUT, RemoteFile
 
 Files = Iterator[RemoteFile]
 _FIGSHARE_PAGE = 1000

@@ -1,4 +1,4 @@
-"""Pretrained models as functions from a stimulus to an array."""
+"""Pretrained models as functions from an image, text, sound or video to an array."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping
@@ -12,21 +12,76 @@ from cortally.base.errors import CortallyError, InputError, describe
 from cortally.base.imports import require
 from cortally.base.phrases import listing
 from cortally.catalog.labels import Embedding
-from cortally.mlproject.data.embeddings.sound import at_frame_rate, read_sound
-from cortally.mlproject.data.embeddings.video import read_clips
-from cortally.mlproject.data.embeddings.weights import Weights
-from cortally.mlproject.data.stimulus import Stimulus
+from cortally.mlproject.data.embeddings.weights import EncoderWeights
+from cortally.mlproject.data.events import Stimulus
 from cortally.mlproject.devices import current_device
 
+CLIPS_PER_SECOND = 4
+FRAME_RATE = 120
 Encoder = Callable[[Stimulus], np.ndarray]
-
 # Attention's memory grows with the square of a sound's length.
 _MAX_SOUND_SECONDS = 120
 # Checkpoints often lack these, and no hidden state depends on them.
 _UNUSED_WEIGHTS = ("pooler.", "masked_spec_embed")
 
 
-def load_encoder(spec: Embedding, weights: Weights) -> Encoder:
+def read_clips(path: Path, n_frames: int) -> Iterator[list[np.ndarray]]:
+    """Yield ``n_frames`` RGB frames for each quarter second, spread evenly up to its end."""
+    av = require("av", "encoders", "Reading a video")
+    with av.open(str(path)) as container:
+        stream = container.streams.video[0]
+        rate = float(stream.guessed_rate)
+        total = sum(1 for packet in container.demux(stream) if packet.size)
+    seconds = total / rate
+    ends = np.linspace(0, seconds, max(1, round(seconds * CLIPS_PER_SECOND)) + 1)[1:]
+    before = np.arange(n_frames)[::-1] / (n_frames * CLIPS_PER_SECOND)
+    wanted = np.clip((ends[:, None] - before) * rate + 1e-5, 0, total - 1).astype(int)
+    with av.open(str(path)) as container:
+        frames = enumerate(container.decode(video=0))
+        held: dict[int, Any] = {}
+        for clip in wanted:
+            held = {index: frame for index, frame in held.items() if index >= clip[0]}
+            while clip[-1] not in held:
+                index, frame = next(frames, (None, None))
+                if index is None or frame is None:
+                    raise ValueError(f"fewer than its {total} frames can be decoded")
+                held[index] = frame
+            pixels = {index: held[index].to_ndarray(format="rgb24") for index in set(clip)}
+            yield [pixels[index] for index in clip]
+
+
+def read_sound(path: Path, rate: int) -> np.ndarray:
+    """Return the mean of the channels at ``rate`` Hz, scaled to mean 0 and variance 1."""
+    from scipy.signal import resample_poly
+
+    soundfile = require("soundfile", "encoders", "Reading a sound")
+    samples, own_rate = soundfile.read(path, dtype="float32", always_2d=True)
+    wave = resample_poly(samples.mean(axis=1), rate, own_rate)
+    return (wave - wave.mean()) / (wave.std() + 1e-8)
+
+
+def at_frame_rate(frames: np.ndarray, seconds: float) -> np.ndarray:
+    """Repeat or skip an encoder's frames so that ``FRAME_RATE`` of them make a second."""
+    count = max(1, round(seconds * FRAME_RATE))
+    return frames[np.arange(count) * len(frames) // count]
+
+
+def window_mean(frames: np.ndarray, stimulus: Stimulus, parts: int) -> np.ndarray:
+    """Join the means of equal parts of the window, which is zeros outside the file."""
+    first = round(stimulus.start * FRAME_RATE)
+    count = round(stimulus.duration * FRAME_RATE) if stimulus.duration else len(frames) - first
+    if count < parts:
+        raise InputError(
+            f"{stimulus.file} gives {max(count, 0)} frames for a window, too few for {parts} "
+            "parts. Lower 'parts'."
+        )
+    pieces = np.array_split(np.arange(first, first + count), parts)
+    return np.concatenate(
+        [frames[max(p[0], 0) : max(p[-1] + 1, 0)].sum(axis=0) / len(p) for p in pieces]
+    )
+
+
+def load_encoder(spec: Embedding, weights: EncoderWeights) -> Encoder:
     """Load the model. Its function gives a vector, or for a sound (n_frames, width)."""
     loaders = {"image": _image, "text": _text, "word": _word, "audio": _audio, "video": _video}
     try:
@@ -43,7 +98,9 @@ def load_encoder(spec: Embedding, weights: Weights) -> Encoder:
 class Network:
     """A model of ``transformers`` with its processor. Of several towers, ``tower`` is kept."""
 
-    def __init__(self, spec: Embedding, weights: Weights, processor: str, tower: str) -> None:
+    def __init__(
+        self, spec: Embedding, weights: EncoderWeights, processor: str, tower: str
+    ) -> None:
         import torch
 
         library = require("transformers", "encoders", str(spec.model))
@@ -90,7 +147,7 @@ def _quiet(logging: Any) -> Iterator[None]:
         logging.set_verbosity(level)
 
 
-def _image(spec: Embedding, weights: Weights) -> Encoder:
+def _image(spec: Embedding, weights: EncoderWeights) -> Encoder:
     network = Network(spec, weights, "AutoImageProcessor", "vision_model")
 
     def encode(stimulus: Stimulus) -> np.ndarray:
@@ -115,7 +172,7 @@ def read_image(path: Path, shorter_side: int | None) -> Any:
     return image.resize((width, height), Image.Resampling.BILINEAR)
 
 
-def _text(spec: Embedding, weights: Weights) -> Encoder:
+def _text(spec: Embedding, weights: EncoderWeights) -> Encoder:
     network = Network(spec, weights, "AutoTokenizer", "text_model")
     positions = getattr(network.model.config, "max_position_embeddings", math.inf)
     limit = min(network.processor.model_max_length, positions)
@@ -132,14 +189,14 @@ def _text(spec: Embedding, weights: Weights) -> Encoder:
     return encode
 
 
-def _word(spec: Embedding, weights: Weights) -> Encoder:
+def _word(spec: Embedding, weights: EncoderWeights) -> Encoder:
     language = require("spacy", "encoders", "A word encoder").load(weights.source)
     if not language.vocab.vectors.size:
         raise InputError(f"{spec.model} has no word vectors. Name one that has: en_core_web_lg.")
     return lambda stimulus: np.asarray(language.make_doc(stimulus.item).vector)
 
 
-def _audio(spec: Embedding, weights: Weights) -> Encoder:
+def _audio(spec: Embedding, weights: EncoderWeights) -> Encoder:
     network = Network(spec, weights, "AutoFeatureExtractor", "audio_model")
     rate = network.processor.sampling_rate
     padded_to = getattr(network.processor, "n_samples", None)
@@ -157,7 +214,7 @@ def _audio(spec: Embedding, weights: Weights) -> Encoder:
     return encode
 
 
-def _video(spec: Embedding, weights: Weights) -> Encoder:
+def _video(spec: Embedding, weights: EncoderWeights) -> Encoder:
     network = Network(spec, weights, "AutoVideoProcessor", "vision_model")
     config = network.model.config
     n_frames = getattr(config, "frames_per_clip", None) or config.num_frames

@@ -7,20 +7,26 @@ from pathlib import Path
 
 from cortally.base.atomic import replacing
 from cortally.base.errors import CortallyError, InputError, describe
-from cortally.base.folders import file_lock
+from cortally.base.folders import cache_folder, file_lock, make_folder
 from cortally.base.hashing import hash_json
 from cortally.base.imports import require
 from cortally.base.terminal import say
 from cortally.catalog.labels import Embedding
-from cortally.mlproject.data.cache import writing_cache
-from cortally.mlproject.data.embeddings.store import embeddings_folder
-from cortally.mlproject.data.file_hashes import content_of
+from cortally.mlproject.data.cache import content_of, writing_cache
 
+# Raise it when the same weights and stimulus would give another vector.
+_FORMAT = "v1"
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 
 
+def embeddings_folder(name: str) -> Path:
+    """Return a folder of the cache, creating it if need be."""
+    with writing_cache():
+        return make_folder(cache_folder() / "embeddings" / _FORMAT / name)
+
+
 @dataclass(frozen=True)
-class Weights:
+class EncoderWeights:
     """``source`` is what the model's library loads, at the Hub's ``commit`` if it has one.
 
     ``version`` is equal for two of them only if their files are.
@@ -31,11 +37,11 @@ class Weights:
     commit: str | None = None
 
 
-def locate(spec: Embedding, path: Path) -> Weights:
+def locate(spec: Embedding, path: Path) -> EncoderWeights:
     """Find the weights of an encoder. ``path`` is where they are if its model is a folder."""
     name = str(spec.model)
     if spec.in_folder:
-        return Weights(str(path), _hash_folder(path))
+        return EncoderWeights(str(path), _hash_folder(path))
     # The libraries would take such a folder for the model, whatever its version.
     if Path(name).is_dir() or path.is_dir():
         raise InputError(
@@ -43,9 +49,9 @@ def locate(spec: Embedding, path: Path) -> Weights:
             "move it away."
         )
     if spec.encoder == "word":
-        return Weights(name, f"{name}=={_package_version(name, spec.revision)}")
+        return EncoderWeights(name, f"{name}=={_package_version(name, spec.revision)}")
     commit = _commit(name, spec.revision or "main")
-    return Weights(name, f"{name}@{commit}", commit)
+    return EncoderWeights(name, f"{name}@{commit}", commit)
 
 
 def _hash_folder(path: Path) -> str:

@@ -15,16 +15,19 @@ from cortally.base.phrases import listing
 from cortally.catalog import DataSpec
 from cortally.catalog.conditions import matches
 from cortally.catalog.settings import as_list
-from cortally.catalog.sources.hosted import BidsSource
+from cortally.catalog.sources import BidsSource
+from cortally.mlproject.data.cache import content_of
+from cortally.mlproject.data.conditions import failed_columns, filled_columns, left_by_where
 from cortally.mlproject.data.downloads.copies import Copy
 from cortally.mlproject.data.events import EventTable
-from cortally.mlproject.data.fif_files import later_pieces
-from cortally.mlproject.data.file_hashes import content_of
-from cortally.mlproject.data.formats import hash_recording, read_file, reading
-from cortally.mlproject.data.nifti import n_volumes
+from cortally.mlproject.data.io.errors import reading
+from cortally.mlproject.data.io.fif import later_pieces
+from cortally.mlproject.data.io.formats import hash_recording, read_file
+from cortally.mlproject.data.io.nifti import n_volumes
 from cortally.mlproject.data.recording import OWN_COLUMNS, Found, LeftOut, Recording, plain_name
-from cortally.mlproject.data.sources import bids_signals, bids_volumes, hosted, own_files, timing
-from cortally.mlproject.data.sources.bids_files import (
+from cortally.mlproject.data.sources import bids_signals, bids_volumes, folders, hosted
+from cortally.mlproject.data.sources import sidecars as timing
+from cortally.mlproject.data.sources.bids_names import (
     EMPTY_ROOM,
     Sidecar,
     Sidecars,
@@ -39,8 +42,7 @@ from cortally.mlproject.data.sources.bids_files import (
     signal_paths,
     suffix_of,
 )
-from cortally.mlproject.data.sources.own_files import EXCLUDED, LATER_PIECE, Rows
-from cortally.mlproject.data.where import failed_columns, filled_columns, left_by_where
+from cortally.mlproject.data.sources.folders import EXCLUDED, LATER_PIECE, Rows
 
 _UNPROCESSED = "without a preprocessed version"
 _OTHER_VERSION = "of which another version is used"
@@ -65,7 +67,7 @@ def find(source: BidsSource, spec: DataSpec, data: Path | None) -> Found:
     strays = [entry for root in roots if is_own for entry in _strays(root, modality)]
     passed_over = [*strays, *(entry for study in studies for entry in study.passed_over)]
     others = [*unfetched, *(entry.name for entry in passed_over if entry.name)]
-    excluded = own_files.excluded(source.exclude, names, spec, others) if names else set()
+    excluded = folders.excluded(source.exclude, names, spec, others) if names else set()
     found = [entry for study in studies for entry in study.listed(excluded)]
     recordings = [entry for entry in found if isinstance(entry, Recording)]
     if not recordings:
@@ -116,7 +118,7 @@ def _unfetched(source: BidsSource, spec: DataSpec, folder: Path) -> list[str]:
         for name in dict.fromkeys(re.sub(r"(?<=\.ds)/.*", "", name) for name in listed)
         if is_signal(Path(name), modality)
         and not no_recording(Path(name), modality)
-        and (not _is_needed(spec, name) or own_files.is_excluded(source.exclude, name))
+        and (not _is_needed(spec, name) or folders.is_excluded(source.exclude, name))
         and not (folder / name).exists()
     ]
 
@@ -161,7 +163,7 @@ class _Study:
     @classmethod
     def of(cls, source: BidsSource, spec: DataSpec, root: Path) -> "_Study":
         """Tell the recordings from the other signals."""
-        modality, named = spec.modality, own_files.named_values(spec)
+        modality, named = spec.modality, folders.named_values(spec)
         home, reasons = root, {}
         if modality == "fmri":
             home, paths = bids_volumes.preprocessed_runs(source, root, "desc" in spec.dataset.where)
@@ -239,7 +241,7 @@ class _Study:
         extra = {
             f"/{own.name}": {"subject": own.subject or "emptyroom"} for own in self.passed_over
         }
-        joined, unrecorded = own_files.with_participants(
+        joined, unrecorded = folders.with_participants(
             table, rows | extra, self.spec, unused | extra.keys()
         )
         self.passed_over = [
@@ -271,7 +273,7 @@ class _Study:
             for entry in self.passed_over
             if entry.reason == LATER_PIECE
             and acquisition(entry.name.rpartition("/")[2]) not in unused
-            and not own_files.is_excluded(self.source.exclude, entry.name)
+            and not folders.is_excluded(self.source.exclude, entry.name)
             and _is_needed(self.spec, entry.name)
         ]
         firsts = later_pieces(pieces)
@@ -317,8 +319,8 @@ class _Study:
         caveats: tuple[str, ...] = ()
         if spec.modality == "fmri":
             if source.mask:
-                written = own_files.filled(source.mask, entities(path.name))
-                mask = own_files.table_path(written, self.raw.root, spec)
+                written = folders.filled(source.mask, entities(path.name))
+                mask = folders.table_path(written, self.raw.root, spec)
             tr, caveats = timing.repetition_time(path, sidecar, source.tr)
             read, others = bids_volumes.volume_reader(path, mask, tr)
             if events and spec.folder and not self.own.nearest(path, "events.tsv"):

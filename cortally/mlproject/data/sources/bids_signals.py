@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 from cortally.base.errors import RecordingError
 from cortally.base.hashing import hash_json
 from cortally.base.phrases import listing, unknown
+from cortally.mlproject.data.cache import content_of
 from cortally.mlproject.data.channels import canonical
-from cortally.mlproject.data.event_files import read_event_file
 from cortally.mlproject.data.events import Event, EventTable
-from cortally.mlproject.data.file_hashes import content_of
-from cortally.mlproject.data.formats import read_file
-from cortally.mlproject.data.sources.timing import Header
-from cortally.mlproject.data.tables import read_rows
+from cortally.mlproject.data.io.event_tables import read_event_file
+from cortally.mlproject.data.io.formats import read_file
+from cortally.mlproject.data.io.tables import read_rows
+from cortally.mlproject.data.sources.sidecars import Header
 
 if TYPE_CHECKING:
     from mne import BaseEpochs

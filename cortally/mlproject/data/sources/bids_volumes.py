@@ -12,20 +12,19 @@ from cortally.base.errors import RecordingError
 from cortally.base.folders import cache_folder
 from cortally.base.hashing import hash_json
 from cortally.base.phrases import listing
-from cortally.catalog.sources.hosted import BidsSource
-from cortally.mlproject.data.cache import writing_cache
-from cortally.mlproject.data.file_hashes import content_of
-from cortally.mlproject.data.formats import reading
-from cortally.mlproject.data.nifti import read_nifti, voxels_inside
+from cortally.catalog.sources import BidsSource
+from cortally.mlproject.data.cache import content_of, writing_cache
+from cortally.mlproject.data.io.errors import reading
+from cortally.mlproject.data.io.nifti import read_nifti, voxels_inside
 from cortally.mlproject.data.recording import Series
-from cortally.mlproject.data.sources import own_files
-from cortally.mlproject.data.sources.bids_files import (
+from cortally.mlproject.data.sources.bids_names import (
     acquisition,
     bids_roots,
     entities,
     is_signal,
     recording_paths,
 )
+from cortally.mlproject.data.sources.folders import below
 
 _NATIVE = "the scanner's own"
 _MILLIMETRES = 1e-2
@@ -37,7 +36,7 @@ def preprocessed_runs(source: BidsSource, root: Path, any_desc: bool) -> tuple[P
     With ``any_desc``, the folder's other versions of them are returned too, such as denoised ones.
     """
     if source.derivatives:
-        folders = bids_roots(own_files.below(root, source.derivatives))
+        folders = bids_roots(below(root, source.derivatives))
     else:
         folders = [root, *(own for top in root.glob("derivatives*") for own in bids_roots(top))]
     runs = {folder: list(recording_paths(folder, "fmri")) for folder in folders}

@@ -10,13 +10,15 @@ from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.base.terminal import progress_bar
 from cortally.catalog import DataSpec
-from cortally.catalog.sources.libraries import EegbciSource
-from cortally.mlproject.data.formats import hash_recording, read_file
+from cortally.catalog.sources import EegbciSource
+from cortally.mlproject.data.io.formats import hash_recording, read_file
 from cortally.mlproject.data.recording import Found, Recording
-from cortally.mlproject.data.sources.fetching import announce, library_folder, marker
-from cortally.mlproject.data.sources.named_files import (
+from cortally.mlproject.data.sources.libraries import (
+    announce,
     by_name,
     fetch_files,
+    library_folder,
+    marker,
     part_caveat,
     unwanted_subjects,
     wanted_subjects,

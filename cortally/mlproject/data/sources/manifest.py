@@ -8,21 +8,21 @@ from cortally.base.errors import RecordingError
 from cortally.base.phrases import listing
 from cortally.catalog import DataSpec
 from cortally.catalog.conditions import tidy
-from cortally.catalog.sources.local import ManifestSource
+from cortally.catalog.sources import ManifestSource
+from cortally.mlproject.data.io.tables import SUBJECT_COLUMNS, Row, read_rows
 from cortally.mlproject.data.recording import Found
-from cortally.mlproject.data.sources import own_files
-from cortally.mlproject.data.sources.listed_files import choose_files, listed_recording
-from cortally.mlproject.data.tables import SUBJECT_COLUMNS, Row, read_rows
+from cortally.mlproject.data.sources import folders
+from cortally.mlproject.data.sources.files import choose_files, listed_recording
 
 PATH_COLUMNS = ("path", "file", "filename", "file_name", "filepath", "file_path")
 
 
 def find(source: ManifestSource, spec: DataSpec, data: Path | None) -> Found:
     """List the manifest's files. Its paths start at the dataset's folder, or else at its own."""
-    root = own_files.root_folder(source, spec, data)
-    manifest = own_files.table_path(source.manifest, root, spec)
+    root = folders.root_folder(source, spec, data)
+    manifest = folders.table_path(source.manifest, root, spec)
     rows, lines = {}, {}
-    for row in read_rows(manifest, PATH_COLUMNS, texts=own_files.named_values(spec)):
+    for row in read_rows(manifest, PATH_COLUMNS, texts=folders.named_values(spec)):
         name, columns = _described(manifest, row)
         if name in rows:
             raise RecordingError(f"{manifest}, line {row.line}: {name} is listed twice. Keep one.")
@@ -32,7 +32,7 @@ def find(source: ManifestSource, spec: DataSpec, data: Path | None) -> Found:
 
     def path_of(folder: Path, name: str) -> Path:
         with _on_line(manifest, lines[name]):
-            path = own_files.below(folder, name)
+            path = folders.below(folder, name)
             path.exists()  # This raises for a name that the file system cannot hold.
             return path
 
@@ -53,7 +53,7 @@ def find(source: ManifestSource, spec: DataSpec, data: Path | None) -> Found:
     found: Found = [*left_out]
     for name, columns in rows.items():
         with _on_line(manifest, lines[name]):
-            events = own_files.below(folder, columns["events"]) if columns.get("events") else None
+            events = folders.below(folder, columns["events"]) if columns.get("events") else None
             found.append(listed_recording(source, spec, folder, name, columns, events))
     return found
 

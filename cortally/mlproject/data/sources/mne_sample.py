@@ -4,11 +4,16 @@ from functools import partial
 from pathlib import Path
 
 from cortally.catalog import DataSpec
-from cortally.catalog.sources.libraries import MneSampleSource
-from cortally.mlproject.data.formats import hash_recording, read_file
+from cortally.catalog.sources import MneSampleSource
+from cortally.mlproject.data.io.formats import hash_recording, read_file
 from cortally.mlproject.data.recording import Recording
-from cortally.mlproject.data.sources.fetching import announce, library_folder, marker
-from cortally.mlproject.data.sources.named_files import by_name, fetch_files
+from cortally.mlproject.data.sources.libraries import (
+    announce,
+    by_name,
+    fetch_files,
+    library_folder,
+    marker,
+)
 
 _NAME, _FILE, _BYTES = "mne-sample", "sample_audvis_filt-0-40_raw.fif", 1.65e9
 

@@ -3,12 +3,11 @@
 from pathlib import Path
 
 from cortally.catalog import DataSpec
-from cortally.catalog.sources.hosted import PublishedSource
-from cortally.catalog.sources.local import FilesSource
-from cortally.mlproject.data.patterns import match_files
+from cortally.catalog.sources import FilesSource, PublishedSource
+from cortally.mlproject.data.io.patterns import match_files
 from cortally.mlproject.data.recording import Found, LeftOut, Recording
 from cortally.mlproject.data.sources import files, hosted
-from cortally.mlproject.data.sources.own_files import is_excluded
+from cortally.mlproject.data.sources.folders import is_excluded
 
 
 def find(source: PublishedSource, spec: DataSpec, data: Path | None) -> Found:

@@ -11,7 +11,7 @@ from cortally.base.errors import RecordingError
 from cortally.base.hashing import hash_file, hash_json
 from cortally.base.imports import lacks_extra
 from cortally.catalog import DataSpec
-from cortally.catalog.sources.local import CvepSource
+from cortally.catalog.sources import CvepSource
 from cortally.mlproject.data.recording import Recording
 
 if TYPE_CHECKING:

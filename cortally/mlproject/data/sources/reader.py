@@ -16,12 +16,11 @@ from cortally.base.phrases import listing
 from cortally.catalog import DataSpec
 from cortally.catalog.own.fingerprint import fingerprint, named_files
 from cortally.catalog.own.importing import import_object, importing_from, locate
-from cortally.catalog.sources.local import OwnFiles
-from cortally.catalog.sources.reader import ReaderSource
+from cortally.catalog.sources import OwnFiles, ReaderSource
 from cortally.mlproject.data.events import Event, EventTable
-from cortally.mlproject.data.formats import reading
+from cortally.mlproject.data.io.errors import reading
 from cortally.mlproject.data.recording import Found, LeftOut, Recording
-from cortally.mlproject.data.sources.own_files import root_folder
+from cortally.mlproject.data.sources.folders import root_folder
 
 
 def find(source: ReaderSource, spec: DataSpec, data: Path | None) -> Found:

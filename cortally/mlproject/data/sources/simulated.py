@@ -9,7 +9,7 @@ import numpy as np
 
 from cortally.base.hashing import hash_json
 from cortally.catalog import DataSpec
-from cortally.catalog.sources.local import SimulatedSource
+from cortally.catalog.sources import SimulatedSource
 from cortally.mlproject.data.recording import Recording
 
 if TYPE_CHECKING:

@@ -9,15 +9,18 @@ from cortally.base.errors import RecordingError
 from cortally.base.hashing import hash_json
 from cortally.base.phrases import counted, listing
 from cortally.catalog import DataSpec
-from cortally.catalog.sources.libraries import SleepPhysionetSource
-from cortally.mlproject.data.edf import read_edf
+from cortally.catalog.sources import SleepPhysionetSource
 from cortally.mlproject.data.events import Event, EventTable
-from cortally.mlproject.data.formats import hash_recording, reading
+from cortally.mlproject.data.io.edf import read_edf
+from cortally.mlproject.data.io.errors import reading
+from cortally.mlproject.data.io.formats import hash_recording
 from cortally.mlproject.data.recording import Found, Recording
-from cortally.mlproject.data.sources.fetching import announce, library_folder, marker
-from cortally.mlproject.data.sources.named_files import (
+from cortally.mlproject.data.sources.libraries import (
+    announce,
     by_name,
     fetch_files,
+    library_folder,
+    marker,
     part_caveat,
     unwanted_subjects,
     wanted_subjects,

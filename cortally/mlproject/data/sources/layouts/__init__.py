@@ -7,12 +7,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from cortally.mlproject.data.recording import Recording
-from cortally.mlproject.data.sources.layouts import clinical, hbn, images, tuh
+from cortally.mlproject.data.sources.layouts import clinical, hbn, images
 
 LAYOUTS: dict[str, Callable[[list[Recording]], list[Recording]]] = {
-    "tuab": tuh.abnormal,
-    "tuar": tuh.artifacts,
-    "tuev": tuh.events,
+    "tuab": clinical.tuab,
+    "tuar": clinical.tuar,
+    "tuev": clinical.tuev,
     "mumtaz": clinical.mumtaz,
     "singh": clinical.singh,
     "haaglanden": clinical.haaglanden,

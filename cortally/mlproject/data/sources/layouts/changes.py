@@ -11,9 +11,8 @@ import numpy as np
 from cortally.base.errors import RecordingError
 from cortally.base.hashing import hash_json
 from cortally.base.version import VERSION
-from cortally.mlproject.data.cache import Entry
+from cortally.mlproject.data.cache import Entry, content_of
 from cortally.mlproject.data.events import Event, EventTable
-from cortally.mlproject.data.file_hashes import content_of
 from cortally.mlproject.data.recording import Recording
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from cortally.base.errors import RecordingError
 from cortally.base.text import read_text
 from cortally.mlproject.data.events import Event
+from cortally.mlproject.data.io.tables import MAX_BYTES, read_rows
 from cortally.mlproject.data.recording import Recording
 from cortally.mlproject.data.sources.layouts.changes import (
     required,
@@ -17,7 +18,6 @@ from cortally.mlproject.data.sources.layouts.changes import (
     with_events,
     with_signal,
 )
-from cortally.mlproject.data.tables import MAX_BYTES, read_rows
 
 _COLLECTIONS = {"scenes": "Scene", "coco": "COCO", "imagenet": "ImageNet"}
 _REPEATED = "repeated_stimuli_113_list.txt"

@@ -1,0 +1,1 @@
+"""Readers of the files that hold recordings, events and tables."""
