@@ -2,6 +2,8 @@
 
 import re
 
+from cortally.base.keywords import without_keywords
+
 
 class CortallyError(Exception):
     """Work that could not be done. The message names the cause and the remedy."""
@@ -52,7 +54,7 @@ def describe(error: BaseException) -> str:
     if isinstance(error, CortallyError):
         return str(error)
     first_line = redacted(str(error)).strip().partition("\n")[0]
-    return f"{type(error).__name__}: {first_line[:300]}"
+    return f"{type(error).__name__}: {without_keywords(first_line[:300])}"
 
 
 def redacted(text: str) -> str:

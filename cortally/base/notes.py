@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from typing import Literal, Self, get_args
 
 from cortally.base.errors import CortallyWarning
+from cortally.base.keywords import IN_REPORTS, as_flags
 
 Threat = Literal["pretraining", "failed seeds", "mean rank", "one dataset"]
 THREATS: tuple[Threat, ...] = get_args(Threat)
@@ -22,6 +23,11 @@ class Note(str):
         note = super().__new__(cls, text)
         note.threat = threat or getattr(text, "threat", None)
         return note
+
+
+def for_report(note: str) -> Note:
+    """Word a note as a report's files have it, with flags for its keywords."""
+    return Note(as_flags(note, IN_REPORTS), Note(note).threat)
 
 
 def gravest(notes: Iterable[Note]) -> Note | None:

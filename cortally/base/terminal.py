@@ -7,6 +7,8 @@ from contextvars import ContextVar
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
+from cortally.base.keywords import for_terminal
+
 _console = Console(stderr=True, markup=False, highlight=False, emoji=False)
 _display: ContextVar[Progress | None] = ContextVar("display", default=None)
 _lines: ContextVar[list[str] | None] = ContextVar("lines", default=None)
@@ -15,7 +17,7 @@ _lines: ContextVar[list[str] | None] = ContextVar("lines", default=None)
 def say(message: str) -> None:
     """Print one line of progress, or add it to the lines that are being collected."""
     if (lines := _lines.get()) is None:
-        _console.print(message, soft_wrap=True)
+        _console.print(for_terminal(message), soft_wrap=True)
     else:
         lines.append(message)
 

@@ -93,6 +93,22 @@ def takes_list(action: argparse.Action) -> bool:
     return action.nargs in ("+", "*") or _may_be_repeated(action)
 
 
+def flags_by_keyword(parser: argparse.ArgumentParser, command: str) -> dict[str, str]:
+    """Return the flag of each keyword: the command's own, or else that of the first to have one."""
+    (commands,) = (a.choices for a in parser._actions if isinstance(a, argparse._SubParsersAction))
+    flags: dict[str, str] = {}
+    for name in (command, *commands):
+        for action in commands[name]._actions:
+            if not action.option_strings or action.default == argparse.SUPPRESS:
+                continue
+            # The short flags of lists, -m, -c and -w, are how people write them.
+            usual = [f for f in action.option_strings if f.startswith("--") or takes_list(action)]
+            is_one_value = isinstance(action.const, str) and is_switch(action)
+            keyword = f"{action.dest}={action.const}" if is_one_value else action.dest
+            flags.setdefault(keyword, usual[0])
+    return flags
+
+
 def switched_off(words: Sequence[str], flag: str) -> list[str]:
     """Return a command's words with a switch turned off, however it was turned on."""
     end = words.index("--") if "--" in words else len(words)

@@ -5,6 +5,7 @@ import sys
 from contextlib import AbstractContextManager, redirect_stdout
 from typing import TYPE_CHECKING
 
+from cortally.base.keywords import for_terminal
 from cortally.base.names import printable
 
 if TYPE_CHECKING:
@@ -72,7 +73,7 @@ def fact_lines(facts: dict[str, str], width: int) -> list[str]:
 
 def print_lines(lines: list[str]) -> None:
     """Print lines that may hold users' names."""
-    print(*map(printable, lines), sep="\n")
+    print(*(printable(for_terminal(line)) for line in lines), sep="\n")
 
 
 def print_judgement(judgement: "Judgement", format: str) -> None:
@@ -99,5 +100,5 @@ def places(judgement: "Judgement") -> list[str]:
 
 def print_beside(lines: list[str], format: str) -> None:
     """Print what follows a table. Under CSV or JSON it goes to stderr."""
-    file = sys.stdout if format == "table" else sys.stderr
-    print("", *map(printable, lines), sep="\n", file=file)
+    with redirect_stdout(sys.stdout if format == "table" else sys.stderr):
+        print_lines(["", *lines])

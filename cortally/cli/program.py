@@ -17,11 +17,12 @@ from contextlib import contextmanager
 from typing import Any
 
 from cortally.base.errors import CortallyError, CortallyWarning, describe
+from cortally.base.keywords import for_terminal, naming_flags
 from cortally.base.phrases import unknown
 from cortally.base.shortages import memory_in_reserve, shortages_named
 from cortally.base.version import VERSION
 from cortally.cli.commands import COMMANDS
-from cortally.cli.parsing import Parser
+from cortally.cli.parsing import Parser, flags_by_keyword
 
 _QUIET_MLFLOW = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -72,6 +73,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The launcher's choice outranks its shell's.
         os.environ.pop("MLFLOW_EXPERIMENT_NAME", None)
     args.words = argv
+    with naming_flags(flags_by_keyword(parser, args.command)):
+        return _execute(args)
+
+
+def _execute(args: argparse.Namespace) -> int:
     try:
         with warnings.catch_warnings(), _signals_as_interrupts(), shortages_named():
             warnings.simplefilter("default", CortallyWarning)
@@ -131,9 +137,9 @@ def _skip_last_collection() -> None:
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"Warning: {message}", file=sys.stderr)
+    print(f"Warning: {for_terminal(str(message))}", file=sys.stderr)
 
 
 def _fail(message: str, status: int) -> int:
-    print(f"Error: {message}", file=sys.stderr)
+    print(f"Error: {for_terminal(message)}", file=sys.stderr)
     return status

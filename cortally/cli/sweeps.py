@@ -113,6 +113,7 @@ def add_training(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--train-fraction",
+        dest="train_fractions",
         nargs="+",
         action="extend",
         metavar="SHARE",
@@ -150,7 +151,7 @@ def choices(args: argparse.Namespace) -> "Choices":
 
     given = vars(args)
     try:
-        fractions = [float(text) for text in given.get("train_fraction", [])]
+        fractions = [float(text) for text in given.get("train_fractions", [])]
     except ValueError as error:
         raise InputError(f"--train-fraction takes numbers such as 0.05: {error}.") from error
     plain = ("data", "edition", "shuffle_labels", "folds", "repeats", "grid", "debug", "max_hours")

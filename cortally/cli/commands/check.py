@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from cortally.base.keywords import for_terminal
 from cortally.cli import arguments, sweeps
 from cortally.cli.printing import chatter_to_stderr, fact_lines, print_lines, print_table
 
@@ -43,13 +44,17 @@ def execute(args: argparse.Namespace) -> int:
             _names(own)
             | {"facts": own.facts}
             | {key: to_records(getattr(own, key)) for key in ("events", "left_out", "parts")}
-            | {"findings": [{"level": level, "text": text} for level, text, _ in own.findings]}
+            | {
+                "findings": [
+                    {"level": level, "text": for_terminal(text)} for level, text, _ in own.findings
+                ]
+            }
             for own in overviews
         ]
         print(json.dumps(records, indent=2))
     elif args.format == "csv":
         rows = [
-            _names(own) | {"about": about, "text": text}
+            _names(own) | {"about": about, "text": for_terminal(text)}
             for own in overviews
             for about, text, *_ in (*own.facts.items(), *_event_lines(own), *own.findings)
         ]

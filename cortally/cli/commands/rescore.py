@@ -2,6 +2,7 @@
 
 import argparse
 
+from cortally.base.keywords import for_terminal
 from cortally.base.phrases import listing
 from cortally.cli import arguments
 from cortally.cli.printing import chatter_to_stderr, print_beside, print_table
@@ -38,6 +39,7 @@ def execute(args: argparse.Namespace) -> int:
         table = rescore(
             args.metric, experiment=store.experiment, tracking_uri=store.uri, **settings
         )
+    table["cause"] = table["cause"].map(for_terminal, na_action="ignore")
     print_table(table.drop(columns="cause") if args.format == "table" else table, args.format)
     counts = (f"{n:,} {status}" for status, n in table["status"].value_counts().items())
     causes = table["cause"][table["status"] == "failed"].unique()

@@ -31,7 +31,12 @@ def add_sweep(parser: argparse.ArgumentParser) -> None:
         parser, "names, YAML files, module:Class, all, all_classic, all_fm or all_baseline"
     )
     parser.add_argument(
-        "--seeds", type=int, default=3, metavar="N", help="use N seeds from 33 on (default: 3)"
+        "--seeds",
+        dest="n_seeds",
+        type=int,
+        default=3,
+        metavar="N",
+        help="use N seeds from 33 on (default: 3)",
     )
     parser.add_argument("-g", "--grid", action="store_true", help="try the task's grid as well")
     only = parser.add_mutually_exclusive_group()
@@ -96,7 +101,7 @@ def execute(args: argparse.Namespace) -> int:
         if args.download:
             partial.download(tasks, models, choices)
             return 0
-        jobs = plan_jobs(tasks, models, first_seeds(args.seeds), choices)
+        jobs = plan_jobs(tasks, models, first_seeds(args.n_seeds), choices)
         if args.prepare:
             partial.preprocess(jobs)
             return 0
@@ -133,7 +138,7 @@ def _adaptive(args: argparse.Namespace, tasks: list[str], models: list[str]) -> 
     reading = arguments.table_options(args) | {"protocol": args.protocol}
     with chatter_to_stderr():
         judgement, n_failed = AdaptiveSweep(
-            first_seeds(args.seeds),
+            first_seeds(args.n_seeds),
             sweeps.choices(args),
             arguments.destination(args),
             reading,
@@ -166,7 +171,7 @@ def _detach(args: argparse.Namespace, tasks: list[str], models: list[str]) -> in
     compute = workers.compute(args)
     compute.check_store(resolve_uri(args.tracking_uri or None))
     with chatter_to_stderr():
-        first_seeds(args.seeds)
+        first_seeds(args.n_seeds)
         arguments.table_options(args), arguments.report_options(args)
         plan_cells(tasks, models, sweeps.choices(args))
         arguments.destination(args).open(create=True)
@@ -181,7 +186,7 @@ def _dry_run(args: argparse.Namespace, tasks: list[str], models: list[str]) -> i
     from cortally.workflows.dry_run import dry_run
 
     orders = Orders(force=args.force, log_model=args.log_model)
-    seeds, choices = first_seeds(args.seeds), sweeps.choices(args)
+    seeds, choices = first_seeds(args.n_seeds), sweeps.choices(args)
     with chatter_to_stderr():
         table = dry_run(tasks, models, seeds, choices, arguments.destination(args), orders)
     print_table(table, args.format)
@@ -195,7 +200,7 @@ def _plot_cached(args: argparse.Namespace, tasks: list[str], models: list[str]) 
 
     choices, destination = sweeps.choices(args), arguments.destination(args)
     cells = plan_cells(tasks, models, choices)
-    sweep = CachedSweep(cells, first_seeds(args.seeds), choices.fractions, destination.open())
+    sweep = CachedSweep(cells, first_seeds(args.n_seeds), choices.fractions, destination.open())
     with nullcontext() if args.format == "table" else chatter_to_stderr():
         print_table(sweep.status(), "table")
         print()

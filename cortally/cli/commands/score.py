@@ -38,7 +38,12 @@ def register(commands: arguments.Commands) -> None:
         help="where the recordings are, or go (default: CORTALLY_DATA)",
     )
     parser.add_argument(
-        "--seeds", type=int, default=3, metavar="N", help="of models that are trained (default: 3)"
+        "--seeds",
+        dest="n_seeds",
+        type=int,
+        default=3,
+        metavar="N",
+        help="of models that are trained (default: 3)",
     )
     parser.add_argument("-f", "--force", action="store_true", help="score finished runs again")
     add_device(parser)
@@ -50,7 +55,7 @@ def execute(args: argparse.Namespace) -> int:
     """Score, and print a row for each run."""
     from cortally.workflows.scoring import Scoring
 
-    scoring = Scoring(arguments.destination(args), args.seeds, args.force)
+    scoring = Scoring(arguments.destination(args), args.n_seeds, args.force)
     with chatter_to_stderr():
         table = scoring.run(
             args.benchmarks,

@@ -18,7 +18,12 @@ def register(commands: arguments.Commands) -> None:
     parser.add_argument("tasks", nargs="*", metavar="TASK", help="as for 'cortally run'")
     sweeps.add_cells(parser, "as for 'cortally run'; one with nothing to tune is run as it is")
     parser.add_argument(
-        "--seeds", type=int, default=3, metavar="N", help="run the best on N seeds (default: 3)"
+        "--seeds",
+        dest="n_seeds",
+        type=int,
+        default=3,
+        metavar="N",
+        help="run the best on N seeds (default: 3)",
     )
     group = parser.add_argument_group("studies")
     group.add_argument(
@@ -65,7 +70,7 @@ def execute(args: argparse.Namespace) -> int:
 
     search = Search(**{field.name: getattr(args, field.name) for field in fields(Search)})
     tasks = [demo_task() if task == DEMO else task for task in named_tasks(args)]
-    models, seeds = args.models, first_seeds(args.seeds)
+    models, seeds = args.models, first_seeds(args.n_seeds)
     reading, options = arguments.table_options(args), arguments.report_options(args)
     with chatter_to_stderr():
         result = tune_benchmark(
