@@ -90,7 +90,7 @@ DEFAULT_SEARCH = SearchSpace(
 
 
 @dataclass(frozen=True)
-class Tuning:
+class TunedBy:
     """The run of the study that chose a model's settings, and its budget.
 
     ``method`` hashes the untuned model and how it was tuned. Each fold has a study and settings

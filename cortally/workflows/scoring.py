@@ -19,9 +19,9 @@ from cortally.catalog.lookup import is_reference
 from cortally.catalog.own.importing import import_made
 from cortally.catalog.settings import as_list
 from cortally.mlproject.ceilinged.decoding import TaskBenchmark
-from cortally.mlproject.ceilinged.entrants import FLOOR, Entrant, OwnBenchmark, is_floor
+from cortally.mlproject.ceilinged.interface import FLOOR, HashedBenchmark, NamedCandidate, is_floor
+from cortally.mlproject.ceilinged.jobs import ScoringJob, remarks, run_trial, stated
 from cortally.mlproject.ceilinged.loading import load_benchmark
-from cortally.mlproject.ceilinged.runs import Trial, remarks, run_trial, stated
 from cortally.mlproject.devices import on_device
 from cortally.mlproject.executor import Sweep
 from cortally.mlproject.libraries import Member, runs_to_replace
@@ -121,7 +121,7 @@ class Scoring:
         ]
         return pd.DataFrame(rows, columns=_COLUMNS)
 
-    def _score(self, trials: list[Trial], store: Store) -> list[dict[str, Any]]:
+    def _score(self, trials: list[ScoringJob], store: Store) -> list[dict[str, Any]]:
         with collect_notes(quiet=True):
             earlier = runs_by_key(store, {trial.key for trial in trials}) if trials else {}
         kept = {
@@ -175,13 +175,13 @@ class Scoring:
         return rows
 
 
-def _trials(benchmark: Any, named: Named, layers: list[str], seeds: list[int]) -> list[Trial]:
-    if not isinstance(benchmark, OwnBenchmark):
+def _trials(benchmark: Any, named: Named, layers: list[str], seeds: list[int]) -> list[ScoringJob]:
+    if not isinstance(benchmark, HashedBenchmark):
         if layers or not named:
             raise InputError(
                 "A benchmark of your own takes candidates as they are. Name them with -m."
             )
-        return [Trial(benchmark, _as_it_is(name, one), seeds[0]) for name, one in named]
+        return [ScoringJob(benchmark, _as_it_is(name, one), seeds[0]) for name, one in named]
     shown = getattr(benchmark, "stimuli", None)
     if shown and {*shown.names} <= {str(name) for name, _ in named}:
         named = [(None, dict(named))]  # One candidate's features, by stimulus.
@@ -197,24 +197,25 @@ def _trials(benchmark: Any, named: Named, layers: list[str], seeds: list[int]) -
             ):
                 raise InputError(f"{entrant.name!r} is the name of a floor. Give yours another.")
             trials += [
-                Trial(benchmark, entrant, s) for s in seeds[: 1 if entrant.deterministic else None]
+                ScoringJob(benchmark, entrant, s)
+                for s in seeds[: 1 if entrant.deterministic else None]
             ]
     if not any(trial.entrant.name == FLOOR for trial in trials):
-        trials.append(Trial(benchmark, benchmark.entrant(FLOOR), seeds[0], floor_only=True))
+        trials.append(ScoringJob(benchmark, benchmark.entrant(FLOOR), seeds[0], floor_only=True))
     return trials
 
 
-def _as_it_is(name: str | None, candidate: Any) -> Entrant:
+def _as_it_is(name: str | None, candidate: Any) -> NamedCandidate:
     if isinstance(candidate, str) and is_reference(candidate):
         given, candidate = candidate, import_made(candidate)
         name = name or stated(candidate, "identifier") or given.rpartition(":")[2]
     name = name or (candidate if isinstance(candidate, str) else stated(candidate, "identifier"))
     if not name:
         raise InputError("A candidate has no 'identifier'. Name it, as in {'my-model': candidate}.")
-    return Entrant(candidate, str(name), citation=str(stated(candidate, "bibtex") or ""))
+    return NamedCandidate(candidate, str(name), citation=str(stated(candidate, "bibtex") or ""))
 
 
-def _row(trial: Trial, run_id: str, held: dict[str, Any]) -> dict[str, Any]:
+def _row(trial: ScoringJob, run_id: str, held: dict[str, Any]) -> dict[str, Any]:
     return {
         "model": trial.entrant.name,
         "benchmark": trial.identifier,

@@ -19,12 +19,11 @@ from cortally.mlproject.choices import Choices
 from cortally.mlproject.devices import on_device
 from cortally.mlproject.executor import Sweep
 from cortally.mlproject.plan import Job, first_seeds, given_models, plan_jobs
+from cortally.mlproject.tuning.jobs import run_studies
 from cortally.mlproject.tuning.ledger import Ledger
-from cortally.mlproject.tuning.outcome import Found
 from cortally.mlproject.tuning.sharing import SharedStudy
 from cortally.mlproject.tuning.storage import open_storage, storage_url
-from cortally.mlproject.tuning.study import plan_studies
-from cortally.mlproject.tuning.worker import run_studies
+from cortally.mlproject.tuning.study import StudyResult, plan_studies
 from cortally.report.evaluation import check_plugin
 from cortally.report.files import check_folder
 from cortally.tracking.failures import StoreAwayError
@@ -194,7 +193,7 @@ def tune_benchmark(
     return TuningResult(_table(list(found.values())), judgement, n_failed)
 
 
-def _table(found: Sequence[Found]) -> pd.DataFrame:
+def _table(found: Sequence[StudyResult]) -> pd.DataFrame:
     rows = []
     for own in found:
         job = own.study.job

@@ -13,7 +13,7 @@ from cortally.catalog.fixes import hashed_fixes
 from cortally.catalog.lookup import list_benchmarks, read_benchmark
 from cortally.catalog.pretrained import PRESETS
 from cortally.catalog.settings import Spec
-from cortally.mlproject.ceilinged.recorded import as_problem
+from cortally.mlproject.ceilinged.recordings import as_problem
 from cortally.mlproject.data.audit import audited_splits
 from cortally.mlproject.plan import Job
 from cortally.mlproject.tuning.study import plan_studies

@@ -18,7 +18,7 @@ from cortally.benchmarks import (
     score_benchmark,
 )
 from cortally.mlproject.ceilinged import ceilings
-from cortally.mlproject.ceilinged.lags import lagged
+from cortally.mlproject.ceilinged.encoding import lagged
 
 RNG = np.random.default_rng(0)
 FEATURES, UNRELATED = RNG.normal(size=(2, 600, 4))

@@ -11,8 +11,7 @@ import cortally
 from cortally import InputError
 from cortally.base.imports import require
 from cortally.catalog.labels import Embedding
-from cortally.mlproject.ceilinged.features import as_features
-from cortally.mlproject.ceilinged.stimuli import Stimuli
+from cortally.mlproject.ceilinged.features import Stimuli, as_features
 from cortally.mlproject.data.embeddings import embed
 from cortally.mlproject.data.embeddings.encoders import read_clips, read_sound
 from cortally.mlproject.data.events import Stimulus

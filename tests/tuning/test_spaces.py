@@ -10,10 +10,9 @@ from cortally.base.errors import InputError
 from cortally.catalog import Problem, TaskSpec, list_models, read_model, read_task
 from cortally.mlproject.choices import Choices
 from cortally.mlproject.plan import plan_jobs
-from cortally.mlproject.tuning.outcome import Found
 from cortally.mlproject.tuning.sampling import Trial, draw
 from cortally.mlproject.tuning.space import Space
-from cortally.mlproject.tuning.study import plan_studies
+from cortally.mlproject.tuning.study import StudyResult, plan_studies
 from cortally.mlproject.tuning.trials import without_test
 from tests.planted import KINDS, changed, planted
 from tests.recordings import write_task
@@ -133,7 +132,9 @@ def test_all_that_decides_a_study_names_it(tmp_path):
     task = usual.job.problem.task.model_copy(update={"metric": "rmse"})
     examples = replace(usual.job.inventory.examples, spec=replace(usual.job.problem, task=task))
     job = replace(usual.job, inventory=replace(usual.job.inventory, examples=examples))
-    assert [Found(own, "", trials).best.number for own in (usual, replace(usual, job=job))] == [
+    assert [
+        StudyResult(own, "", trials).best.number for own in (usual, replace(usual, job=job))
+    ] == [
         2,
         1,
     ]

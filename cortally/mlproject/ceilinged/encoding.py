@@ -14,12 +14,10 @@ from cortally.base.notes import collect_notes, warn
 from cortally.catalog import list_models
 from cortally.catalog.benchmark import Scoring
 from cortally.mlproject.ceilinged import ceilings
-from cortally.mlproject.ceilinged.costs import encoding_bytes
-from cortally.mlproject.ceilinged.entrants import FLOOR, Entrant, OwnBenchmark, is_floor
-from cortally.mlproject.ceilinged.features import Features, as_features
-from cortally.mlproject.ceilinged.lags import check_frames, lag_frames, lagged
+from cortally.mlproject.ceilinged.features import Features, Stimuli, as_features
+from cortally.mlproject.ceilinged.interface import FLOOR, HashedBenchmark, NamedCandidate, is_floor
 from cortally.mlproject.ceilinged.predictivity import MAPS, compressed, held_out, make_splits
-from cortally.mlproject.ceilinged.resampling import bootstrap_weights, numbers
+from cortally.mlproject.ceilinged.resampling import CHUNK, bootstrap_weights, numbers
 from cortally.mlproject.ceilinged.score import (
     Score,
     ceil_score,
@@ -28,12 +26,67 @@ from cortally.mlproject.ceilinged.score import (
     resampled,
 )
 from cortally.mlproject.ceilinged.similarity import agreement, geometry
-from cortally.mlproject.ceilinged.stimuli import Stimuli
 from cortally.mlproject.data.cache import Entry
 from cortally.mlproject.memory import require_memory
 
+# Copies in float64 of the design, of its matrix of inner products, and of the responses.
+_COPIES = {"ridge": (1.2, 1, 2), "ridgecv": (3.0, 4, 7), "pls": (3.0, 3, 5)}
+_CHUNKS = 3 * 8 * CHUNK
 
-class EncodingBenchmark(OwnBenchmark):
+
+def encoding_bytes(metric: str, n_rows: int, n_features: int, n_units: int) -> float:
+    """Return the peak beyond the features themselves."""
+    if metric not in _COPIES:
+        return _CHUNKS + 8 * ((6 if metric == "rsa" else 3) * n_rows**2 + 2 * n_rows * n_units)
+    of_design, of_products, of_responses = _COPIES[metric]
+    width = min(n_features, n_rows)  # More features than rows are first rotated into as many.
+    numbers = of_design * n_rows * width + of_products * width**2 + of_responses * n_rows * n_units
+    return _CHUNKS + 8 * numbers
+
+
+def lag_frames(lags: tuple[float, float], sfreq: float) -> np.ndarray:
+    """Return every lag from the shortest to the longest, in frames."""
+    return np.arange(round(lags[0] * sfreq), round(lags[1] * sfreq) + 1)
+
+
+def check_frames(n_frames: int, of_stimuli: int | None, of_responses: int, what: str) -> None:
+    """Features at another rate would be scored as if they had drifted away from the responses."""
+    remedy = "Give them a frame for each sample of the responses, from the stimulus's onset."
+    if of_stimuli not in (None, n_frames):
+        raise InputError(
+            f"{what} have {n_frames:,} frames, and the stimuli {of_stimuli:,}. {remedy}"
+        )
+    if of_stimuli is None and not 0.8 <= n_frames / max(of_responses, 1) <= 1.25:
+        warn(
+            f"{what} have {n_frames:,} frames, and the responses span {of_responses:,}, so their "
+            f"rate may be wrong. {remedy}"
+        )
+
+
+def lagged(
+    courses: np.ndarray, rows: np.ndarray, n_times: int, lags: np.ndarray, *, cyclic: bool
+) -> np.ndarray:
+    """Return (n_rows, n_times, n_lags × n_features), where each time has the features before it.
+
+    ``courses`` is (n_stimuli, n_frames, n_features). ``rows`` holds each row's stimulus and first
+    frame. Outside its frames a stimulus is zero, or if ``cyclic`` starts again.
+    """
+    n_frames = courses.shape[1]
+    if n_frames != n_times if cyclic else 2 * n_frames < n_times or n_frames <= rows[:, 1].max():
+        raise InputError(
+            f"The features have {n_frames:,} frames for responses of {n_times:,}. Make them "
+            "(stimuli, times, features), at the rate of the responses."
+        )
+    design = np.zeros((len(rows), n_times, len(lags), courses.shape[2]), np.float32)
+    for row, (stimulus, first) in zip(design, rows, strict=True):
+        frames = first + np.arange(n_times)[:, None] - lags
+        frames = frames % n_frames if cyclic else frames
+        inside = (frames >= 0) & (frames < n_frames)
+        row[inside] = courses[stimulus, frames[inside]]
+    return design.reshape(len(rows), n_times, -1)
+
+
+class EncodingBenchmark(HashedBenchmark):
     """Scores each subject against that subject's ceiling, and averages the subjects.
 
     Parameters
@@ -123,12 +176,12 @@ class EncodingBenchmark(OwnBenchmark):
         ceiled = mean_score(each)
         return Score(ceiled, ceiled.error, raw=mean, ceiling=self.ceiling, subjects=each)
 
-    def entrant(self, candidate: Any, layer: str | None = None) -> Entrant:
+    def entrant(self, candidate: Any, layer: str | None = None) -> NamedCandidate:
         if is_floor(candidate):
-            return Entrant(FLOOR, FLOOR, hash_json(FLOOR))
+            return NamedCandidate(FLOOR, FLOOR, hash_json(FLOOR))
         found = as_features(candidate, layer)
         found = found.loaded(self.stimuli) if isinstance(found, Features) else found
-        return Entrant(
+        return NamedCandidate(
             found,
             found.name,
             found.identity(self.stimuli),

@@ -1,8 +1,10 @@
 """The interface of a benchmark, under Brain-Score's names."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+from cortally.catalog import Problem
 from cortally.mlproject.ceilinged.score import Score, as_score
 
 
@@ -88,3 +90,43 @@ def score_benchmark(benchmark: Any, candidate: Any) -> Any:
     if preallocate := getattr(benchmark, "preallocate_memory", None):
         preallocate(candidate)
     return benchmark(candidate)
+
+
+FLOOR = "dummy"
+
+
+@dataclass(frozen=True)
+class NamedCandidate:
+    """A candidate as a benchmark takes it. ``config`` hashes it, where that can be done."""
+
+    candidate: Any
+    name: str
+    config: str | None = None
+    deterministic: bool = True
+    citation: str = ""
+    applies_to: str | None = None
+
+
+class HashedBenchmark(BenchmarkBase):
+    """A benchmark whose data and method have a hash, ``protocol``, and which has a floor."""
+
+    objective: str
+    protocol: str
+    usual_candidate: str
+    modality: str | None = None
+    public_names: bool = True
+    caveats: tuple[str, ...] = ()
+    not_applicable: tuple[str, ...] = ()
+    problems: tuple[Problem, ...] = ()
+
+    def __call__(self, candidate: Any, *, seed: int = 33) -> Score:
+        raise NotImplementedError
+
+    def entrant(self, candidate: Any, layer: str | None = None) -> NamedCandidate:
+        """Check a candidate, and name it."""
+        raise NotImplementedError
+
+
+def is_floor(candidate: Any) -> bool:
+    """Whether the candidate stands for the benchmark's trivial baseline."""
+    return isinstance(candidate, str) and candidate == FLOOR

@@ -19,7 +19,7 @@ from cortally.base.terminal import progress_bar
 from cortally.catalog.labels import Embedding
 from cortally.catalog.own.fingerprint import fingerprint
 from cortally.catalog.own.importing import import_made
-from cortally.mlproject.ceilinged.stimuli import Stimuli
+from cortally.mlproject.ceilinged.features import Stimuli
 from cortally.mlproject.data.embeddings import weights
 from cortally.mlproject.data.embeddings.encoders import Network, read_image
 from cortally.mlproject.devices import current_device, named_device

@@ -13,8 +13,8 @@ from cortally.base.notes import warn
 from cortally.catalog import ModelSetup, Problem, list_models, read_model
 from cortally.catalog.benchmark import BenchmarkSpec, Noise
 from cortally.catalog.own.fingerprint import fingerprint
-from cortally.mlproject.ceilinged.entrants import FLOOR, Entrant, OwnBenchmark, is_floor
-from cortally.mlproject.ceilinged.recorded import Recorded, read_dataset
+from cortally.mlproject.ceilinged.interface import FLOOR, HashedBenchmark, NamedCandidate, is_floor
+from cortally.mlproject.ceilinged.recordings import Recorded, read_dataset
 from cortally.mlproject.ceilinged.resampling import bootstrap_weights, numbers
 from cortally.mlproject.ceilinged.score import Score, mean_score, resampled
 from cortally.mlproject.checks import not_applicable
@@ -46,7 +46,7 @@ class Trained:
     citation: str = ""
 
 
-class SignalBenchmark(OwnBenchmark):
+class SignalBenchmark(HashedBenchmark):
     """The R² of each channel over all test windows, averaged over channels and then datasets."""
 
     usual_candidate = "ridge"
@@ -92,19 +92,19 @@ class SignalBenchmark(OwnBenchmark):
         mean = mean_score(each)
         return Score(mean, mean.error, metric="r2_score", datasets=each)
 
-    def entrant(self, candidate: Any, layer: str | None = None) -> Entrant:
+    def entrant(self, candidate: Any, layer: str | None = None) -> NamedCandidate:
         if layer:
             raise InputError(
                 f"--layers is for encoding, and {self.identifier} is {self.spec.kind}."
             )
         if is_floor(candidate):
-            return Entrant(FLOOR, FLOOR, hash_json(FLOOR))
+            return NamedCandidate(FLOOR, FLOOR, hash_json(FLOOR))
         if isinstance(candidate, Trained):
             code = fingerprint(candidate.function, candidate.name).sha256
-            return Entrant(candidate, candidate.name, code, citation=candidate.citation)
+            return NamedCandidate(candidate, candidate.name, code, citation=candidate.citation)
         spec = read_model(candidate)
         setup = self._setup(spec, next(iter(self._problems)))
-        return Entrant(spec, spec.name, setup.config, spec.deterministic, spec.citation)
+        return NamedCandidate(spec, spec.name, setup.config, spec.deterministic, spec.citation)
 
     def preallocate_memory(self, candidate: Any) -> None:
         if _is_ready(candidate):

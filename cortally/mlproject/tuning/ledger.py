@@ -17,7 +17,7 @@ from optuna.trial import FrozenTrial, TrialState, create_trial
 from cortally.mlproject.tuning.sampling import Trial, draw
 from cortally.mlproject.tuning.space import Params
 from cortally.mlproject.tuning.storage import FAILURES, Storage
-from cortally.mlproject.tuning.study import Study
+from cortally.mlproject.tuning.study import Study, StudyResult
 from cortally.tracking.schema import TrialEnd
 
 _MAX_DEATHS = 3
@@ -71,6 +71,11 @@ class Ledger:
         for attempt in self._attempts():
             attempts.setdefault(attempt.user_attrs["number"], []).append(attempt)
         return [_as_trial(number, own) for number, own in sorted(attempts.items())]
+
+    def result(self, run_id: str) -> StudyResult:
+        """Return the study as it stands, to be recorded in that run."""
+        counting = [t for t in self.trials() if t.state not in (None, TrialEnd.INTERRUPTED)]
+        return StudyResult(self.study, run_id, counting)
 
     def is_done(self, n_trials: int) -> bool:
         """Whether the budget is spent, or the space is, and no worker is at a trial."""

@@ -16,8 +16,8 @@ from cortally.base.phrases import counted
 from cortally.base.terminal import say
 from cortally.base.text import read_text
 from cortally.mlproject.tuning.ledger import Ledger
-from cortally.mlproject.tuning.outcome import Found
 from cortally.mlproject.tuning.sampling import Trial
+from cortally.mlproject.tuning.study import StudyResult
 from cortally.mlproject.tuning.trials import logged_curve
 from cortally.mlproject.tuning.tuned_runs import align_runs, study_runs
 from cortally.tracking.artifacts import MAX_BYTES, download
@@ -68,12 +68,10 @@ class SharedStudy:
         )
         say(f"{study}: took over {counted(len(new), 'trial')} from the tracking store.")
 
-    def recording(self) -> list[Found]:
+    def recording(self) -> list[StudyResult]:
         """Return the study as each finished run has it, if that lists just the ledger's trials."""
         candidates = (
-            (run, Found.of(self.ledger, run.run_id))
-            for run in self.runs
-            if run.status == "FINISHED"
+            (run, self.ledger.result(run.run_id)) for run in self.runs if run.status == "FINISHED"
         )
         return [
             found
@@ -82,16 +80,16 @@ class SharedStudy:
             == set(map(_identity, found.trials))
         ]
 
-    def align(self, found: Found) -> None:
+    def align(self, found: StudyResult) -> None:
         """Bring the tuned runs into line with what was found."""
         with self.ledger.turn():
             align_runs(found, self.store)
 
-    def align_again(self, earlier: Found) -> None:
+    def align_again(self, earlier: StudyResult) -> None:
         """Do so again if anybody has gone on since, with a larger budget."""
         with self.ledger.turn():
             self.catch_up()
-            now = next(iter(self.recording()), None) or Found.of(self.ledger, earlier.run_id)
+            now = next(iter(self.recording()), None) or self.ledger.result(earlier.run_id)
         if len(now.trials) > len(earlier.trials):
             self.align(now)
 

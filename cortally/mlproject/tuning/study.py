@@ -1,16 +1,20 @@
 """The studies that a set of jobs calls for, and all that decides each."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from cortally.base.hashing import hash_json
+from cortally.base.phrases import counted
 from cortally.catalog import ModelSetup
-from cortally.catalog.search import SearchSpace, Tuning
+from cortally.catalog.search import SearchSpace, TunedBy
 from cortally.metrics import metric_info
 from cortally.mlproject.plan import FIRST_SEED, Job
+from cortally.mlproject.tuning.sampling import Trial
 from cortally.mlproject.tuning.space import Params, Space, search_of
-from cortally.tracking.schema import Tag
+from cortally.tracking.schema import Tag, TrialEnd
 
 SUFFIX = "+tuned"
 _VERSION = 1  # Of the way in which trials are drawn, pruned and scored.
@@ -66,7 +70,7 @@ class Study:
     def tuned(self, params: Params, study_run: str, n_trials: int) -> ModelSetup:
         """Return the model with the chosen settings, under its new name."""
         setup = self.space.applied(self.job.setup, params)
-        tuning = Tuning(study_run, n_trials, self.method)
+        tuning = TunedBy(study_run, n_trials, self.method)
         return replace(setup, label=setup.name + SUFFIX, tuning=tuning)
 
     def __str__(self) -> str:
@@ -93,3 +97,57 @@ def plan_studies(jobs: Sequence[Job], *, sampler_seed: int, prune: bool) -> list
             space = Space.of(job.problem, job.setup)
             studies[job.key] = Study(job, space, sampler_seed, prune and bool(job.setup.recipe))
     return [studies.get(job.key) for job in firsts]
+
+
+@dataclass(frozen=True)
+class StudyResult:
+    """A study, its run, and the trials that count for its budget."""
+
+    study: Study
+    run_id: str
+    trials: list[Trial]
+
+    @property
+    def complete(self) -> list[Trial]:
+        """The trials that have a value."""
+        return [trial for trial in self.trials if trial.value is not None]
+
+    @property
+    def best(self) -> Trial:
+        """The best trial. Of equals it is the earliest, so a tie keeps the untuned settings."""
+        choose = max if self.study.maximizes else min
+        return choose(self.complete, key=lambda trial: trial.value or 0.0)
+
+    @cached_property
+    def setup(self) -> ModelSetup:
+        """The tuned model."""
+        return self.study.tuned(self.best.params, self.run_id, len(self.trials))
+
+    def rows(self) -> list[dict[str, Any]]:
+        """Return a record of each trial."""
+        best = self.best if self.complete else None
+        return [
+            {"trial": trial.number, "state": str(trial.state), "value": trial.value}
+            | {"best": trial is best, **self.study.space.settings(trial.params)}
+            | {"error": trial.error, "run_id": trial.run_id}
+            for trial in self.trials
+        ]
+
+    def summary(self) -> str:
+        """Say in a sentence which trial won."""
+        states = [trial.state for trial in self.trials]
+        others = (end for end in (TrialEnd.PRUNED, TrialEnd.FAILED) if end in states)
+        counts = ", ".join(f"{states.count(end)} {end}" for end in others)
+        return (
+            f"Of {counted(len(states), 'trial')}{f' ({counts})' if counts else ''}, trial "
+            f"{self.best.number} is the best, with val/{self.study.metric} {self.best.value:.3f}"
+        )
+
+    def description(self) -> str:
+        """Return Markdown with the best settings, as a model's file takes them."""
+        groups: dict[str, dict[str, Any]] = {}
+        for name, value in self.study.space.settings(self.best.params).items():
+            group, _, key = name.partition(".")
+            groups.setdefault(group, {})[key] = value
+        lines = (f"    {group}: {json.dumps(values)}" for group, values in groups.items())
+        return "\n".join([f"{self.summary()}.", "", *lines])[:5000]

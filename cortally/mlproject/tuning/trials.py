@@ -1,28 +1,35 @@
 """One attempt at a trial becomes one MLflow run. It has no test part."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 from mlflow.exceptions import MlflowException
 from optuna.exceptions import UpdateFinishedTrialError
 
-from cortally.base.errors import StoreError, TrainingError, describe
+from cortally.base.errors import InputError, StoreError, TrainingError, describe
+from cortally.base.notes import warn
 from cortally.base.shortages import is_disk_full, raise_if_shortage
 from cortally.base.terminal import say
 from cortally.catalog import ModelSetup
-from cortally.metrics import DEFAULT_MONITORS, main_scores
+from cortally.metrics import DEFAULT_MONITORS, Predictions, main_scores
+from cortally.metrics.selection import fair_predictions
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.models import validate_model
-from cortally.mlproject.models.fit import StopTraining
+from cortally.mlproject.models.fit import StopTraining, Targets
 from cortally.mlproject.record import job_config, job_params
 from cortally.mlproject.training import log_epoch
 from cortally.mlproject.tuning.ledger import Attempt
 from cortally.mlproject.tuning.sampling import Trial
 from cortally.mlproject.tuning.storage import FAILURES
-from cortally.mlproject.tuning.study import Study, higher_is_better
+from cortally.mlproject.tuning.study import Study, StudyResult, higher_is_better
 from cortally.tracking.failures import explained
-from cortally.tracking.predictions import store_val_predictions
+from cortally.tracking.predictions import (
+    load_val_predictions,
+    store_val_predictions,
+    study_is_validated,
+)
 from cortally.tracking.schema import TRAINING_TIME, Artifact, Kind, Stage, Tag, TrialEnd, metric_key
 from cortally.tracking.store import Store
 from cortally.tracking.writer import RunWriter, open_run
@@ -148,3 +155,58 @@ def _watched(study: Study) -> str | None:
         return study.metric
     varied = any(f"training.{key}" in study.space.distributions for key in _CHANGE_A_MONITOR)
     return None if varied else recipe.monitor or DEFAULT_MONITORS[objective]
+
+
+def needs_validation(found: StudyResult, windows: Windows, store: Store) -> bool:
+    """Whether the study's run lacks predictions that it could have."""
+    if study_is_validated(store, found.run_id, found.study.metric, len(found.trials)):
+        return False
+    return Targets.of(windows).has_validation_folds
+
+
+def validate_study(
+    found: StudyResult, windows: Windows, store: Store, *, refit: bool, fast: bool
+) -> None:
+    """Store them in the study's run, unless it has them. ``refit`` replaces what trials lack."""
+    if not needs_validation(found, windows, store):
+        return
+    study, n_trials, targets = found.study, len(found.trials), Targets.of(windows)
+
+    def candidates() -> Iterator[Predictions]:
+        # Without the pruned trials, only those would be left that the whole part has favoured.
+        for trial in (trial for trial in found.trials if trial.state != TrialEnd.FAILED):
+            try:
+                yield load_val_predictions(trial.run_id or "", tracking_uri=store.uri)
+            except InputError:
+                if not refit:
+                    raise
+                yield from _fitted_again(study, trial, windows, fast)
+
+    try:
+        fair = fair_predictions(candidates(), study.metric, by_item=targets.holds_out_items)
+    except InputError:
+        if refit:
+            raise
+        warn(
+            "Some trials have no validation predictions in this store, so the validation scores of "
+            "their tuned models are too high. With --force, those trials are fitted again."
+        )
+        return
+    if fair:
+        run, key = RunWriter(store, found.run_id), metric_key(Stage.FAIR, study.metric)
+        store_val_predictions(run, fair)
+        run.log(metrics={key: fair.scores()[study.metric]}, step=n_trials)
+
+
+def _fitted_again(
+    study: Study, trial: Trial, windows: Windows, fast: bool
+) -> Iterator[Predictions]:
+    def on_epoch(epoch: int, loss: float, scores: dict[str, float]) -> None:
+        if trial.state == TrialEnd.PRUNED and epoch >= max(trial.curve, default=math.inf):
+            raise StopTraining
+
+    say(f"{study}: fitting trial {trial.number} again, for its validation predictions.")
+    setup = study.space.applied(study.job.setup, trial.params)
+    fit = validate_model(setup, windows, study.job.seed, on_epoch, fast=fast, headline=study.metric)
+    if fit.fair:
+        yield fit.fair

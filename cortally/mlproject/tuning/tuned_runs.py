@@ -8,8 +8,7 @@ from pathlib import Path
 from cortally.base.notes import collect_notes
 from cortally.base.phrases import counted
 from cortally.base.terminal import say
-from cortally.mlproject.tuning.outcome import Found
-from cortally.mlproject.tuning.study import Study
+from cortally.mlproject.tuning.study import Study, StudyResult
 from cortally.tracking.artifacts import RunFiles
 from cortally.tracking.failures import explained
 from cortally.tracking.paging import StoredRun, iter_runs
@@ -40,13 +39,13 @@ def study_runs(store: Store, study: Study) -> list[StoredRun]:
     return list(iter_runs(store, wanted))
 
 
-def outdates_runs(found: Found, store: Store) -> bool:
+def outdates_runs(found: StudyResult, store: Store) -> bool:
     """Whether runs still count that have the settings of an earlier best trial."""
     runs = _tuned_runs(found, store, study_runs(store, found.study))
     return not all(_has_best_settings(run, found) for run in runs)
 
 
-def align_runs(found: Found, store: Store) -> None:
+def align_runs(found: StudyResult, store: Store) -> None:
     """Supersede the tuned runs of an earlier best trial, and bring the rest up to date.
 
     This comes before the new runs are trained, so an interruption leaves a gap, and no mixture.
@@ -68,7 +67,7 @@ def align_runs(found: Found, store: Store) -> None:
         say(f"{study}: superseded {counted(len(outdated), 'run')} with the former best settings.")
 
 
-def _tuned_runs(found: Found, store: Store, studies: list[StoredRun]) -> list[StoredRun]:
+def _tuned_runs(found: StudyResult, store: Store, studies: list[StoredRun]) -> list[StoredRun]:
     """Those of a study that has since grown past ``found`` are not for it to judge."""
     study, study_ids = found.study, {run.run_id for run in studies}
     place = {tag: str(study.tags[tag]) for tag in (Tag.PROTOCOL, Tag.FOLD, Tag.TRAIN_FRACTION)}
@@ -82,12 +81,12 @@ def _tuned_runs(found: Found, store: Store, studies: list[StoredRun]) -> list[St
     return [run for run in runs if place.items() <= run.tags.items() and not is_ahead(run)]
 
 
-def _has_best_settings(run: StoredRun, found: Found) -> bool:
+def _has_best_settings(run: StoredRun, found: StudyResult) -> bool:
     job = replace(found.study.job, setup=found.setup, seed=int(run.tags[Tag.SEED]))
     return run.tags[Tag.KEY] == job.key
 
 
-def _update(run: StoredRun, found: Found, store: Store, *, is_own: bool) -> None:
+def _update(run: StoredRun, found: StudyResult, store: Store, *, is_own: bool) -> None:
     """More trials change the validation predictions, even where the best trial stays the best."""
     metric, n_trials = found.study.metric, len(found.trials)
     has_budget = run.tags.get(Tag.TUNING_TRIALS) == str(n_trials)
@@ -135,7 +134,7 @@ def _copy_run(run: StoredRun, copy: RunWriter) -> None:
                 copy.log(metrics={key: value}, step=step)
 
 
-def _take_validation(source: str, run: RunWriter, found: Found) -> None:
+def _take_validation(source: str, run: RunWriter, found: StudyResult) -> None:
     metric, uri = found.study.metric, run.store.uri
     fair = load_val_predictions(found.run_id, tracking_uri=uri)
     scores = {Stage(name): each for name, each in load_scores(source, tracking_uri=uri).items()}

@@ -11,7 +11,7 @@ from cortally.base.hashing import hash_json
 from cortally.catalog import ModelSpec
 from cortally.catalog.fixes import FIXES, hashed_fixes
 from cortally.metrics.lookup import CEILED
-from cortally.mlproject.ceilinged.entrants import Entrant, OwnBenchmark
+from cortally.mlproject.ceilinged.interface import HashedBenchmark, NamedCandidate
 from cortally.mlproject.ceilinged.score import Score, as_score
 from cortally.mlproject.devices import current_device
 from cortally.mlproject.libraries import installed_versions
@@ -27,11 +27,11 @@ from cortally.tracking.writer import open_run
 
 
 @dataclass(frozen=True)
-class Trial:
+class ScoringJob:
     """A candidate and seed on a benchmark, which may be any object with Brain-Score's members."""
 
     benchmark: Any
-    entrant: Entrant
+    entrant: NamedCandidate
     seed: int
     floor_only: bool = False
 
@@ -85,7 +85,7 @@ class Trial:
     @property
     def is_own(self) -> bool:
         """Whether the benchmark is one of cortally's."""
-        return isinstance(self.benchmark, OwnBenchmark)
+        return isinstance(self.benchmark, HashedBenchmark)
 
     def __str__(self) -> str:
         seed = "" if self.entrant.deterministic else f" seed {self.seed}"
@@ -100,7 +100,9 @@ def stated(owner: Any, name: str) -> Any:
         return None
 
 
-def run_trial(trial: Trial, store: Store, adopt: str | None = None) -> tuple[str, dict[str, Any]]:
+def run_trial(
+    trial: ScoringJob, store: Store, adopt: str | None = None
+) -> tuple[str, dict[str, Any]]:
     """Score it in a new run, or in the run ``adopt``. Return the run's ID and what it holds."""
     benchmark, entrant = trial.benchmark, trial.entrant
     with open_run(store, str(trial), Kind.SCORE, _tags(trial), adopt=adopt) as run:
@@ -126,14 +128,14 @@ def run_trial(trial: Trial, store: Store, adopt: str | None = None) -> tuple[str
     return run.run_id, {"headline": record.headline, **metrics}
 
 
-def _device(trial: Trial) -> object:
+def _device(trial: ScoringJob) -> object:
     """Return where a network computed, if cortally ran one."""
     if trial.model:
         return None if trial.model.kind == "estimator" else current_device()
     return getattr(trial.entrant.candidate, "device", None) if trial.is_own else None
 
 
-def _tags(trial: Trial) -> dict[Tag, object]:
+def _tags(trial: ScoringJob) -> dict[Tag, object]:
     benchmark, entrant = trial.benchmark, trial.entrant
     tags: dict[Tag, object] = {
         Tag.TASK: trial.identifier,
@@ -159,14 +161,14 @@ def _tags(trial: Trial) -> dict[Tag, object]:
     }
 
 
-def remarks(trial: Trial) -> dict[Tag, object]:
+def remarks(trial: ScoringJob) -> dict[Tag, object]:
     """Return the tags that can change while the result does not. A reused run takes them too."""
     tags = _record(trial, Score(0, metric="raw")).tags()
     cited = {tag: tags[tag] for tag in (Tag.PARENTS, Tag.CITATION, Tag.MODEL_CITATION)}
     return cited | _how_made(trial)
 
 
-def _how_made(trial: Trial) -> dict[Tag, str | None]:
+def _how_made(trial: ScoringJob) -> dict[Tag, str | None]:
     """A benchmark's datasets share their preprocessing and training."""
     tags: dict[Tag, str | None] = {Tag.FIXES_KNOWN: str(len(FIXES)) if FIXES else None}
     if trial.model and trial.benchmark.problems:
@@ -175,7 +177,7 @@ def _how_made(trial: Trial) -> dict[Tag, str | None]:
     return tags
 
 
-def _record(trial: Trial, score: Score) -> ScoreRecord:
+def _record(trial: ScoringJob, score: Score) -> ScoreRecord:
     """By Brain-Score's interface a score is already divided; cortally's own say whether it is."""
     benchmark, version = trial.benchmark, stated(trial.benchmark, "version")
     parent = stated(benchmark, "parent")

@@ -16,12 +16,16 @@ from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.data.windows.loading import load_windows
 from cortally.mlproject.models import check_model_fits
 from cortally.mlproject.tuning.ledger import Ledger
-from cortally.mlproject.tuning.outcome import Found
 from cortally.mlproject.tuning.sampling import Trial
 from cortally.mlproject.tuning.sharing import SharedStudy
-from cortally.mlproject.tuning.trials import run_trial, without_test
+from cortally.mlproject.tuning.study import StudyResult
+from cortally.mlproject.tuning.trials import (
+    needs_validation,
+    run_trial,
+    validate_study,
+    without_test,
+)
 from cortally.mlproject.tuning.tuned_runs import outdates_runs
-from cortally.mlproject.tuning.validation import needs_validation, validate_study
 from cortally.tracking.channels import Direct
 from cortally.tracking.failures import explained
 from cortally.tracking.heartbeat import close_dead
@@ -33,7 +37,7 @@ _POLL_S = 1
 
 def run_studies(
     studies: Sequence[SharedStudy], n_trials: int, *, fast: bool = True, force: bool = False
-) -> list[Found]:
+) -> list[StudyResult]:
     """Finish every study, and then raise an error if some have no trial that succeeded.
 
     A study whose last trials are with other workers goes to the back, and is waited for. With
@@ -86,7 +90,7 @@ class _Part:
     windows: Windows
     fast: bool
     run: RunWriter | None = None
-    recorded: Found | None = None
+    recorded: StudyResult | None = None
     ending: ExitStack = field(default_factory=ExitStack)
     errors: list[Exception] = field(default_factory=list)
     is_waiting: bool = False
@@ -146,13 +150,13 @@ class _Part:
             self.is_waiting = True
         return done
 
-    def validated(self, *, refit: bool) -> Found:
+    def validated(self, *, refit: bool) -> StudyResult:
         """Return the finished study, once one worker has stored its validation predictions."""
         if self.run is None:
             assert self.recorded
             return self.recorded
         with self.ledger.turn():
-            found = Found.of(self.ledger, self.run.run_id)
+            found = self.ledger.result(self.run.run_id)
             validate_study(found, self.windows, self.store, refit=refit, fast=self.fast)
         return found
 
@@ -166,11 +170,11 @@ class _Part:
         elif n_trials > self.n_trials:
             say(f"{study}: it has more trials than the {self.n_trials} asked for, and all count.")
 
-    def _record(self) -> Found:
+    def _record(self) -> StudyResult:
         assert self.run
         with self.ledger.turn():
             self.shared.catch_up()  # Somebody with another storage may have finished meanwhile.
-            found = Found.of(self.ledger, self.run.run_id)
+            found = self.ledger.result(self.run.run_id)
         self.run.log_json(Artifact.TRIALS, found.rows())
         if not found.complete:
             self.ledger.give_up()
