@@ -15,9 +15,8 @@ import psutil
 import yaml
 
 from cortally.catalog import read_task
-from cortally.mlproject.choices import Choices
-from cortally.mlproject.cluster.compute import Compute
 from cortally.mlproject.executor import Sweep
+from cortally.mlproject.options import Compute, Selection
 from cortally.mlproject.plan import first_seeds, plan_jobs
 from cortally.tracking import paging, search
 from cortally.tracking.store import Store, open_store
@@ -70,7 +69,7 @@ def main() -> None:
         models = [Path(name, f"guess{number}.yaml") for number in range(N_MODELS)]
         for path in models:
             path.write_text(yaml.safe_dump(GUESS))
-        choices = Choices(datasets=[read_task(TASK).problems()[0].dataset_name])
+        choices = Selection(datasets=[read_task(TASK).problems()[0].dataset_name])
         seeds = first_seeds(args.runs // N_MODELS)
         jobs = plan_jobs([TASK], list(map(str, models)), seeds, choices, add_floor=False)
         store = open_store(None, f"sqlite:///{name}/mlflow.db", create=True)

@@ -21,9 +21,9 @@ import yaml
 from mlflow import MlflowClient
 
 from cortally.catalog import read_task
-from cortally.mlproject.choices import Choices
 from cortally.mlproject.cluster.slots import this_machine
 from cortally.mlproject.data.windows.loading import load_windows
+from cortally.mlproject.options import Selection
 from cortally.mlproject.plan import Job, first_seeds, plan_jobs
 from cortally.tracking.store import open_store
 
@@ -99,7 +99,7 @@ def main() -> None:
             open_store("sweep", f"sqlite:///{folder}/{side}.db", create=True) for side in "ab"
         )
         seeds = first_seeds(args.seeds)
-        jobs = plan_jobs(tasks, MODELS, seeds, Choices(data=data), add_floor=False)
+        jobs = plan_jobs(tasks, MODELS, seeds, Selection(data=data), add_floor=False)
         jobs.sort(key=lambda job: MODELS.index(job.setup.name))
         files = [usual_settings(job, folder, usual.uri, usual.experiment_id) for job in jobs]
 

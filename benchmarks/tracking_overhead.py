@@ -59,8 +59,8 @@ def time_tracking() -> None:
 
 def one_run(folder: Path, uri: str, epochs: int, seed: int) -> tuple[float, float, float]:
     """Return the seconds of fitting, of waiting for tracking, and of sending in the background."""
-    from cortally.mlproject.choices import Choices
     from cortally.mlproject.executor import Sweep
+    from cortally.mlproject.options import Selection
     from cortally.mlproject.plan import plan_jobs
     from cortally.tracking import connection
     from cortally.tracking.outbox import recovery
@@ -75,7 +75,7 @@ def one_run(folder: Path, uri: str, epochs: int, seed: int) -> tuple[float, floa
         "datasets": {"simulated": {"source": source, "labels": {"events": [0, 1]}}},
     }
     (folder / "task.yaml").write_text(yaml.safe_dump(task))
-    jobs = plan_jobs([folder / "task.yaml"], ["eegnet"], [seed], Choices(), add_floor=False)
+    jobs = plan_jobs([folder / "task.yaml"], ["eegnet"], [seed], Selection(), add_floor=False)
     # As in a new command.
     recovery._last_check.clear()
     connection.contact_with.cache_clear()

@@ -8,7 +8,7 @@ from cortally.cli.arguments import optional_path
 from cortally.cli.device import add_device
 
 if TYPE_CHECKING:
-    from cortally.mlproject.choices import Choices
+    from cortally.mlproject.options import Selection
 
 
 def add_cells(parser: argparse.ArgumentParser, about_models: str) -> None:
@@ -145,9 +145,9 @@ def add_training(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def choices(args: argparse.Namespace) -> "Choices":
+def choices(args: argparse.Namespace) -> "Selection":
     """Return what the flags choose. A command need not have them all."""
-    from cortally.mlproject.choices import Choices
+    from cortally.mlproject.options import Selection
 
     given = vars(args)
     try:
@@ -155,10 +155,10 @@ def choices(args: argparse.Namespace) -> "Choices":
     except ValueError as error:
         raise InputError(f"--train-fraction takes numbers such as 0.05: {error}.") from error
     plain = ("data", "edition", "shuffle_labels", "folds", "repeats", "grid", "debug", "max_hours")
-    return Choices(
+    return Selection(
         datasets=args.datasets,
         train_on=args.train_on,
-        fractions=fractions or [1.0],
+        train_fractions=fractions or [1.0],
         checkpoints=given.get("checkpoints", []),
         pretraining_datasets=given.get("pretraining_datasets", []),
         tracking_uri=given.get("tracking_uri") or None,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from cortally.cli.arguments import optional_path
 
 if TYPE_CHECKING:
-    from cortally.mlproject.cluster.compute import Compute
+    from cortally.mlproject.options import Compute
 
 
 def add_workers(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +31,7 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
 
 def compute(args: argparse.Namespace) -> "Compute":
     """Return what the flags choose."""
-    from cortally.mlproject.cluster.compute import Compute
+    from cortally.mlproject.options import Compute
 
     return Compute(
         workers=args.workers,

@@ -14,7 +14,6 @@ from cortally.base.terminal import progress_bar, say
 from cortally.mlproject.batches import Batch, Busy, Orders, Result, attempt, make_batches
 from cortally.mlproject.chance import advice, judge_folds
 from cortally.mlproject.checks import check_loggable, check_targets
-from cortally.mlproject.cluster.compute import Compute
 from cortally.mlproject.cluster.slots import local_slots, this_machine
 from cortally.mlproject.contract import check_on_task, needs_trial
 from cortally.mlproject.data.windows import Windows
@@ -23,6 +22,7 @@ from cortally.mlproject.forecast import Forecast, time_left
 from cortally.mlproject.jobs import remove_snapshots
 from cortally.mlproject.libraries import installed_versions
 from cortally.mlproject.models import check_model_fits
+from cortally.mlproject.options import Compute
 from cortally.mlproject.plan import Job
 from cortally.mlproject.record import remarks
 from cortally.mlproject.training import Measured, Outcome

@@ -27,15 +27,14 @@ from cortally.catalog.model import InitialWeights
 from cortally.catalog.settings import as_list
 from cortally.mlproject.adaptations import adapted, check_presets
 from cortally.mlproject.checks import check_settings, not_applicable
-from cortally.mlproject.choices import Choices
 from cortally.mlproject.data.audit import AuditedSplit, audited_splits
 from cortally.mlproject.edition import describe_edition, edition_of
+from cortally.mlproject.options import Selection
 from cortally.mlproject.pretraining import check_pretraining
+from cortally.mlproject.selection import posed_problems, variants
 from cortally.mlproject.starts import starts
 from cortally.tracking.schema import FLOOR_MODELS
 
-FIRST_SEED = 33
-MAX_SEEDS = 1000
 _FAMILIES = {
     "all": None,
     "all_classic": "task_specific",
@@ -101,11 +100,9 @@ class Job:
         )
 
 
-def first_seeds(n_seeds: int) -> range:
+def first_seeds(n_seeds: int) -> Sequence[int]:
     """Return the protocol's seeds: 33, 34, ..."""
-    if not 1 <= n_seeds <= MAX_SEEDS:
-        raise InputError(f"--seeds counts the seeds, from 1 to {MAX_SEEDS}; got {n_seeds}.")
-    return range(FIRST_SEED, FIRST_SEED + n_seeds)
+    return Selection(n_seeds=n_seeds).seeds
 
 
 def given_models(models: Any) -> list[Any]:
@@ -118,7 +115,7 @@ def given_models(models: Any) -> list[Any]:
 def plan_cells(
     tasks: Sequence[str | Path],
     models: Sequence[Any],
-    choices: Choices,
+    choices: Selection,
     *,
     add_floor: bool = True,
 ) -> list[Cell]:
@@ -130,7 +127,7 @@ def plan_cells(
     ]
     floors = {name: read_model(name) for name in FLOOR_MODELS if add_floor and not choices.debug}
     cells, started = [], starts(list(named.values()), choices)
-    problems = choices.problems([read_task(name) for name in tasks])
+    problems = posed_problems(choices, [read_task(name) for name in tasks])
     for problem in problems:
         specs = named or _models([_DEFAULT_MODELS[problem.task.modality]])
         setups = [problem.setup(model) for model in (floors | specs).values()]
@@ -148,7 +145,7 @@ def plan_cells(
             if not reasons[setup.name]
             for start in started.get(setup.name, [InitialWeights(setup.name)])
             for way in adapted(problem, setup.starting_from(start), choices.adaptations)
-            for variant in choices.variants(problem, way)
+            for variant in variants(choices, problem, way)
         ]
     check_pretraining([cell.setup for cell in cells], problems)
     return cells
@@ -158,7 +155,7 @@ def plan_jobs(
     tasks: Sequence[str | Path],
     models: Sequence[Any],
     seeds: Sequence[int],
-    choices: Choices,
+    choices: Selection,
     *,
     add_floor: bool = True,
 ) -> list[Job]:
@@ -168,7 +165,7 @@ def plan_jobs(
     return jobs_of(plan_cells(tasks, models, choices, add_floor=add_floor), seeds, choices)
 
 
-def jobs_of(cells: Sequence[Cell], seeds: Sequence[int], choices: Choices) -> list[Job]:
+def jobs_of(cells: Sequence[Cell], seeds: Sequence[int], choices: Selection) -> list[Job]:
     """Find, split and audit the cells' windows. Nothing is preprocessed."""
     jobs = []
     first: dict[tuple[str, str], Problem] = {}
@@ -188,7 +185,7 @@ def jobs_of(cells: Sequence[Cell], seeds: Sequence[int], choices: Choices) -> li
         )
         if choices.edition and edition_of(folds[0]) not in (None, choices.edition):
             warn(f"This edition of {problem.dataset_name} has {describe_edition(folds[0])}.")
-        fractions = sorted(set(choices.fractions), reverse=True)
+        fractions = sorted(set(choices.train_fractions), reverse=True)
         splits = [replace(fold, fraction=fraction) for fraction in fractions for fold in folds]
         jobs += [
             Job(split, cell.setup, seed, cell.floor_only)
@@ -197,7 +194,7 @@ def jobs_of(cells: Sequence[Cell], seeds: Sequence[int], choices: Choices) -> li
     return jobs
 
 
-def plan_job(task: str | Path, model: Any, seed: int, fold: int | None, choices: Choices) -> Job:
+def plan_job(task: str | Path, model: Any, seed: int, fold: int | None, choices: Selection) -> Job:
     """Plan exactly one run."""
     jobs = plan_jobs([task], [model], [seed], choices, add_floor=False)
     chosen = [job for job in jobs if fold in (None, job.inventory.fold)]

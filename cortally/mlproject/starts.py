@@ -13,8 +13,8 @@ from cortally.catalog.model import InitialWeights
 from cortally.catalog.pretrained import Weights
 from cortally.mlproject.checkpoints import FoundCheckpoint, find
 from cortally.mlproject.checkpoints.names import CheckpointName, naming
-from cortally.mlproject.choices import Choices
 from cortally.mlproject.models.foundation.arguments import stated_arguments
+from cortally.mlproject.options import Selection
 from cortally.mlproject.pretraining import is_pretrained
 from cortally.tracking.schema import FLOOR_MODELS
 
@@ -22,7 +22,7 @@ OWN = "own"
 _NAMED = re.compile(r"([^@=/]*)(?:@([^=:/]{0,200})(?::([0-9]{1,15}))?)?=(.+)", re.DOTALL)
 
 
-def starts(specs: Sequence[ModelSpec], choices: Choices) -> Mapping[str, list[InitialWeights]]:
+def starts(specs: Sequence[ModelSpec], choices: Selection) -> Mapping[str, list[InitialWeights]]:
     """Return, by model name, a start for each row that the model has in the leaderboard.
 
     Weights are looked for when their model is first asked for, so one that applies to no task
@@ -51,7 +51,7 @@ def starts(specs: Sequence[ModelSpec], choices: Choices) -> Mapping[str, list[In
 class _Starts(Mapping[str, list[InitialWeights]]):
     specs: dict[str, ModelSpec]
     given: dict[str, list[Weights]]
-    choices: Choices
+    choices: Selection
     found: dict[str, list[InitialWeights]] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> list[InitialWeights]:
@@ -99,7 +99,7 @@ def _only_taker(specs: dict[str, ModelSpec]) -> str:
     return takers[0]
 
 
-def _of_model(spec: ModelSpec, given: list[Weights], choices: Choices) -> list[InitialWeights]:
+def _of_model(spec: ModelSpec, given: list[Weights], choices: Selection) -> list[InitialWeights]:
     wants_own = any(weights.source == OWN for weights in given)
     rows = []
     if choices.random_weights and is_pretrained(spec):

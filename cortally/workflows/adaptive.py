@@ -23,9 +23,8 @@ from cortally.base.terminal import say
 from cortally.base.validation import as_seconds
 from cortally.benchmark import Benchmark, Judgement
 from cortally.mlproject.batches import Orders
-from cortally.mlproject.choices import Choices
-from cortally.mlproject.cluster.compute import Compute
 from cortally.mlproject.executor import Sweep
+from cortally.mlproject.options import Compute, Selection
 from cortally.mlproject.plan import Cell, jobs_of, plan_cells
 from cortally.report.evaluation import check_plugin
 from cortally.report.files import check_folder
@@ -51,7 +50,7 @@ class AdaptiveSweep:
     """The leaderboard is the experiment's other models, on the datasets that are planned."""
 
     seeds: Sequence[int]
-    choices: Choices
+    choices: Selection
     destination: Destination
     reading: dict[str, Any]
     options: ReportOptions
@@ -150,7 +149,7 @@ class AdaptiveSweep:
 
     def _cells(self, tasks: Sequence[str | Path], models: Sequence[Any]) -> dict[Place, Cell]:
         choices = self.choices
-        if choices.debug or choices.shuffle_labels or list(choices.fractions) != [1]:
+        if choices.debug or choices.shuffle_labels or list(choices.train_fractions) != [1]:
             raise InputError(
                 "--adaptive ranks whole runs on true labels. Leave out --debug, --shuffle-labels "
                 "and --train-fraction."

@@ -12,9 +12,9 @@ from cortally.base.errors import NoRunsError, RecordingError
 from cortally.base.notes import collect_notes, warn
 from cortally.base.terminal import say
 from cortally.mlproject.batches import Orders
-from cortally.mlproject.choices import Choices
 from cortally.mlproject.data.downloads.transfer import downloads_forbidden
 from cortally.mlproject.jobs import last_snapshot
+from cortally.mlproject.options import Selection
 from cortally.mlproject.plan import Cell, Job, jobs_of, plan_cells
 from cortally.tracking.paging import StoredRun
 from cortally.tracking.schema import Tag
@@ -28,7 +28,7 @@ def dry_run(
     tasks: Sequence[str | Path],
     models: Sequence[Any],
     seeds: Sequence[int],
-    choices: Choices,
+    choices: Selection,
     destination: Destination,
     orders: Orders,
 ) -> pd.DataFrame:
@@ -58,7 +58,7 @@ def dry_run(
     rows += [
         (*_names(cell), None, fraction, seed, "needs data", "")
         for cell in absent
-        for fraction in choices.fractions
+        for fraction in choices.train_fractions
         for seed in seeds
     ]
     table = pd.DataFrame(rows, columns=_COLUMNS).astype({"fold": "Int64"})

@@ -8,9 +8,9 @@ from typing import Any
 from cortally.base.shortages import shortages_named
 from cortally.base.validation import check_types
 from cortally.catalog.lookup import as_task
-from cortally.mlproject.choices import Choices
 from cortally.mlproject.devices import on_device
 from cortally.mlproject.edition import edition_of
+from cortally.mlproject.options import Selection
 from cortally.mlproject.plan import Job, plan_job
 from cortally.mlproject.pretraining import saw_in_pretraining
 from cortally.tracking.schema import Stage, metric_key
@@ -49,11 +49,11 @@ class Experiment:
 
     @cached_property
     def _job(self) -> Job:
-        choices = Choices(
+        choices = Selection(
             datasets=[self.dataset] if self.dataset else [],
             data=self.data,
             edition=self.edition,
-            fractions=[self.train_fraction],
+            train_fractions=[self.train_fraction],
             tracking_uri=self.tracking_uri,
         )
         return plan_job(self.task, self.model, self.seed, self.fold, choices)

@@ -1,30 +1,26 @@
 """``cortally run`` as a function, whose models may be objects."""
 
 from collections.abc import Sequence
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from cortally.analyses.options import ReportOptions, TableOptions
 from cortally.base.errors import InputError
 from cortally.base.phrases import unknown
-from cortally.base.validation import check_types, type_checked
+from cortally.base.validation import type_checked
 from cortally.benchmark import Judgement
 from cortally.catalog.lookup import as_task
 from cortally.catalog.settings import as_list
 from cortally.mlproject.batches import Orders
-from cortally.mlproject.choices import Choices
-from cortally.mlproject.cluster.compute import Compute
 from cortally.mlproject.devices import on_device
+from cortally.mlproject.options import Compute, Selection
 from cortally.mlproject.plan import first_seeds, given_models, plan_jobs
 from cortally.workflows.adaptive import AdaptiveSweep
 from cortally.workflows.demo import DEMO, demo_task
 from cortally.workflows.destination import Destination
 from cortally.workflows.run import run_benchmark
 
-_CHOICES = {
-    field.name: field for field in fields(Choices) if field.name not in ("debug", "fractions")
-}
+_CHOICES = Selection.model_fields.keys() - {"debug", "tasks", "seed", "fold", "suite"}
 _READING = TableOptions.model_fields.keys() - {"models", "protocol"}
 
 
@@ -80,9 +76,10 @@ def run(
     named = [demo_task() if task == DEMO else task for task in map(as_task, as_list(tasks))]
     if not named:
         raise InputError("There is no task to run. Name one of 'cortally list tasks', or a file.")
-    chosen = {name: _choice(name, value) for name, value in options.items() if name in _CHOICES}
-    check_types(Choices, chosen)
-    choices = Choices(tracking_uri=tracking_uri, fractions=as_list(train_fractions), **chosen)
+    chosen = {name: value for name, value in options.items() if name in _CHOICES}
+    choices = Selection(
+        tracking_uri=tracking_uri, train_fractions=as_list(train_fractions), **chosen
+    )
     report = {name: value for name, value in options.items() if name in ReportOptions.model_fields}
     checked = ReportOptions.of(report)
     compute = Compute(workers=workers, runs_per_gpu=runs_per_gpu, scheduler=scheduler, slurm=slurm)
@@ -109,9 +106,3 @@ def run(
             log_model=log_model,
             compute=compute,
         )[0]
-
-
-def _choice(name: str, value: Any) -> Any:
-    if not isinstance(_CHOICES[name].default, tuple):
-        return value
-    return [str(item) if isinstance(item, Path) else item for item in as_list(value)]

@@ -10,23 +10,23 @@ from cortally.base.notes import collect_notes
 from cortally.base.phrases import counted, listing
 from cortally.base.terminal import say
 from cortally.catalog import read_task
-from cortally.mlproject.choices import Choices
-from cortally.mlproject.cluster.compute import Compute
 from cortally.mlproject.data.sources import download_recordings
 from cortally.mlproject.data.windows.loading import load_windows
 from cortally.mlproject.executor import Sweep
 from cortally.mlproject.models import check_model_fits
+from cortally.mlproject.options import Compute, Selection
 from cortally.mlproject.plan import Job, plan_cells
+from cortally.mlproject.selection import posed_problems
 from cortally.tracking.launched import vacant
 from cortally.tracking.schema import Tag
 from cortally.tracking.search import failed_runs, runs_by_key
 from cortally.workflows.destination import Destination
 
 
-def download(tasks: Sequence[str | Path], models: Sequence[Any], choices: Choices) -> None:
+def download(tasks: Sequence[str | Path], models: Sequence[Any], choices: Selection) -> None:
     """Fetch every dataset and checkpoint that can be fetched, and then say which could not."""
     faults = []
-    for posed in choices.problems([read_task(name) for name in tasks]):
+    for posed in posed_problems(choices, [read_task(name) for name in tasks]):
         for problem in (posed, *posed.trained_on):
             try:
                 n_recordings = download_recordings(problem, data_folder(choices.data))

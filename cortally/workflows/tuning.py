@@ -9,15 +9,14 @@ from typing import Any
 import pandas as pd
 
 from cortally.analyses.options import ReportOptions, TableOptions
-from cortally.base.errors import InputError
 from cortally.base.phrases import listing
 from cortally.base.terminal import say
 from cortally.base.validation import type_checked
 from cortally.benchmark import Judgement
 from cortally.catalog.settings import as_list
-from cortally.mlproject.choices import Choices
 from cortally.mlproject.devices import on_device
 from cortally.mlproject.executor import Sweep
+from cortally.mlproject.options import Selection, Tuning
 from cortally.mlproject.plan import Job, first_seeds, given_models, plan_jobs
 from cortally.mlproject.tuning.jobs import run_studies
 from cortally.mlproject.tuning.ledger import Ledger
@@ -29,25 +28,6 @@ from cortally.report.files import check_folder
 from cortally.tracking.failures import StoreAwayError
 from cortally.workflows.destination import Destination
 from cortally.workflows.run import run_benchmark
-
-MAX_TRIALS = 10_000
-
-
-@dataclass(frozen=True, kw_only=True)
-class Search:
-    """The flags of ``cortally tune`` that ``cortally run`` does not have."""
-
-    n_trials: int = 20
-    storage: str | Path | None = None
-    sampler_seed: int = 0
-    prune: bool = True
-    with_untuned: bool = False
-
-    def __post_init__(self) -> None:
-        if not (isinstance(self.n_trials, int) and 1 <= self.n_trials <= MAX_TRIALS):
-            raise InputError(
-                f"--trials counts a study's trials, from 1 to {MAX_TRIALS:,}; got {self.n_trials}."
-            )
 
 
 @dataclass(frozen=True)
@@ -112,20 +92,20 @@ def tune(
     The options are those of ``cortally tune``. The same call continues its studies, and so does
     one in another process at the same time.
     """
-    search = Search(
+    search = Tuning(
         n_trials=n_trials,
         storage=storage,
         sampler_seed=sampler_seed,
         prune=prune,
         with_untuned=with_untuned,
     )
-    choices = Choices(
+    choices = Selection(
         datasets=as_list(datasets),
         data=data,
         edition=edition,
         folds=folds,
         repeats=repeats,
-        fractions=as_list(train_fractions),
+        train_fractions=as_list(train_fractions),
         checkpoints=[str(source) for source in as_list(checkpoints)],
         adaptations=as_list(adaptations),
         random_weights=random_weights,
@@ -144,7 +124,7 @@ def tune(
 
 def tune_benchmark(
     jobs: Sequence[Job],
-    search: Search,
+    search: Tuning,
     destination: Destination,
     reading: dict[str, Any],
     options: ReportOptions,

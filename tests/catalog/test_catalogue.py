@@ -8,8 +8,9 @@ from cortally.catalog import read_model, read_suite, read_task
 from cortally.catalog.conditions import Condition
 from cortally.catalog.lookup import read_evidence
 from cortally.metrics import DEFAULT_MONITORS
-from cortally.mlproject.choices import Choices
+from cortally.mlproject.options import Selection
 from cortally.mlproject.plan import plan_cells
+from cortally.mlproject.selection import posed_problems
 from tests.catalog.protocol_tables import PAIRS, TASKS, table
 
 SOURCES = {
@@ -29,7 +30,9 @@ def test_the_suites_are_the_tables():
     pairs = table("datasets")
     for suite, wanted in (("full", pairs), ("core", pairs[pairs["core"] == "1"])):
         spec = read_suite(suite)
-        problems = Choices(datasets=spec.datasets).problems([read_task(t) for t in spec.tasks])
+        problems = posed_problems(
+            Selection(datasets=spec.datasets), [read_task(t) for t in spec.tasks]
+        )
         found = sorted((problem.task.name, problem.dataset_name) for problem in problems)
         assert found == sorted(zip(wanted["task"], wanted["dataset"], strict=True))
     assert (len(TASKS), len(PAIRS)) == (40, 112)
@@ -98,7 +101,7 @@ def test_every_pair_has_the_tables_split():
 
 
 def test_every_pair_can_be_planned_with_every_model_that_applies():
-    cells = plan_cells(list(TASKS), ["all"], Choices(datasets=["all"], random_weights=True))
+    cells = plan_cells(list(TASKS), ["all"], Selection(datasets=["all"], random_weights=True))
     for model in ("dummy", "chance", "ridge"):
         assert sum(cell.setup.name == model for cell in cells) == len(PAIRS)
     with_pipeline = {c.problem.task.name for c in cells if c.setup.name == "handcrafted"}

@@ -10,9 +10,9 @@ import torch
 from cortally import InputError
 from cortally.catalog import read_task
 from cortally.catalog.fixes import hashed_fixes
-from cortally.mlproject.choices import Choices
 from cortally.mlproject.models.building import build_network
 from cortally.mlproject.models.loading import read_state
+from cortally.mlproject.options import Selection
 from cortally.mlproject.starts import starts
 from tests import authors
 from tests.authors import ARGUMENTS, CASES
@@ -143,7 +143,7 @@ def started(name, source, **arguments):
     setup = setup_of(name)
     setup.arguments.clear()
     setup.arguments.update(arguments)
-    (start,) = starts([setup.spec], Choices(checkpoints=[str(source)]))[name]
+    (start,) = starts([setup.spec], Selection(checkpoints=[str(source)]))[name]
     return setup.starting_from(start)
 
 

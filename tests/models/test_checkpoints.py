@@ -17,7 +17,7 @@ from cortally.catalog import ModelSetup, read_model, read_task
 from cortally.catalog.pretrained import Checkpoint
 from cortally.mlproject.checkpoints import FoundCheckpoint, find
 from cortally.mlproject.checkpoints.names import naming
-from cortally.mlproject.choices import Choices
+from cortally.mlproject.options import Selection
 from cortally.mlproject.pretraining import check_pretraining, saw_in_pretraining
 from cortally.mlproject.starts import starts
 
@@ -36,7 +36,7 @@ def write(*names):
 
 
 def labels(*checkpoints, models=("labram",), **choices):
-    found = starts([*map(read_model, models)], Choices(checkpoints=checkpoints, **choices))
+    found = starts([*map(read_model, models)], Selection(checkpoints=checkpoints, **choices))
     return [start.name for model in models for start in found[model]]
 
 
@@ -115,7 +115,7 @@ def test_what_is_absent_or_ambiguous_is_refused(given, options, phrase):
 def test_an_encoder_without_weights_is_an_error():
     spec = read_model("labram").model_copy(update={"weights": None})
     with pytest.raises(InputError, match=r"has no weights.*labram-random"):
-        starts([spec], Choices())["labram"]
+        starts([spec], Selection())["labram"]
 
 
 def test_a_file_that_is_overwritten_after_planning_is_not_loaded():

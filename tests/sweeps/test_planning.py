@@ -18,14 +18,14 @@ from cortally.base.errors import InputError, StoreError
 from cortally.catalog import read_task
 from cortally.mlproject import forecast
 from cortally.mlproject.batches import Batch, Orders, make_batches
-from cortally.mlproject.choices import Choices
 from cortally.mlproject.cluster import dispatch, shipping, slurm, worker
-from cortally.mlproject.cluster.compute import Compute, SlurmSpec
+from cortally.mlproject.cluster.compute import SlurmSpec
 from cortally.mlproject.cluster.dispatch import Dispatch
 from cortally.mlproject.cluster.slots import Machine, local_slots
 from cortally.mlproject.cluster.slurm import coordinator_script, worker_options
 from cortally.mlproject.data.windows.loading import load_windows
 from cortally.mlproject.executor import Sweep
+from cortally.mlproject.options import Compute, Selection
 from cortally.mlproject.plan import plan_jobs
 from cortally.mlproject.training import Outcome
 from cortally.tracking import paging, search
@@ -43,7 +43,7 @@ def batch(name="net", seconds=100.0, memory=0.0, kind="network"):
 
 
 def planned(*models, seeds=(1,)):
-    jobs = plan_jobs(["task.yaml"], models, seeds, Choices(), add_floor=False)
+    jobs = plan_jobs(["task.yaml"], models, seeds, Selection(), add_floor=False)
     windows = load_windows(jobs[0].inventory, jobs[0].setup.preprocessing)
     return make_batches((job, windows) for job in jobs)
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from cortally.base.errors import InputError
 from cortally.catalog import Problem, TaskSpec, list_models, read_model, read_task
-from cortally.mlproject.choices import Choices
+from cortally.mlproject.options import Selection
 from cortally.mlproject.plan import plan_jobs
 from cortally.mlproject.tuning.sampling import Trial, draw
 from cortally.mlproject.tuning.space import Space
@@ -106,7 +106,7 @@ def test_the_sampler_follows_its_seed_and_the_direction():
 def test_all_that_decides_a_study_names_it(tmp_path):
     write_all(tmp_path)
 
-    def study(seed=0, model=(), choices=Choices(), **task):  # noqa: B008
+    def study(seed=0, model=(), choices=Selection(), **task):  # noqa: B008
         write_task(tmp_path / "task.yaml", **task)
         write_model(tmp_path, **dict(model))
         jobs = plan_jobs([tmp_path / "task.yaml"], [tmp_path / "noisy.yaml"], [33, 34], choices)
@@ -120,7 +120,7 @@ def test_all_that_decides_a_study_names_it(tmp_path):
         study(metric="auroc"),
         study(split={"val": 0.4}),
         study(preprocessing={"lowpass": 30}),
-        study(choices=Choices(fractions=[0.5])),
+        study(choices=Selection(train_fractions=[0.5])),
         study(model={"arguments": {"noise": 2}}),
         study(model={"search": {"arguments": {"noise": [1, 2]}}}),
     ]

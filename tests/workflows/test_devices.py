@@ -15,9 +15,9 @@ import cortally
 from cortally import InputError
 from cortally.benchmarks import EncodingBenchmark
 from cortally.mlproject.batches import Batch
-from cortally.mlproject.cluster.compute import Compute
 from cortally.mlproject.cluster.slots import local_slots, this_machine
 from cortally.mlproject.devices import current_device, named_device, on_device
+from cortally.mlproject.options import Compute
 from tests.sweeps.models import finished_scores, write_all
 from tests.sweeps.test_adaptive import empty_cluster
 

@@ -13,7 +13,8 @@ from cortally import CortallyError
 from cortally.catalog import read_task
 from cortally.catalog.editions import CHANGES, COUNTS
 from cortally.catalog.fixes import FIXES
-from cortally.mlproject.choices import Choices
+from cortally.mlproject.options import Selection
+from cortally.mlproject.selection import posed_problems
 from cortally.scores.published import is_incomparable
 from tests.simulated.folders import CHANNELS, write_table
 
@@ -144,7 +145,7 @@ def test_the_aggregators_table_and_a_printed_row_state_their_edition(lab, eegmat
 
 def test_the_papers_edition_is_refused_where_it_cannot_be_run(lab):
     def posed(*names):
-        return Choices(edition="paper").problems([read_task(name) for name in names])
+        return posed_problems(Selection(edition="paper"), [read_task(name) for name in names])
 
     with pytest.raises(CortallyError, match="counted nine patients twice"):
         posed("eeg/parkinsons_diagnosis")
@@ -152,9 +153,9 @@ def test_the_papers_edition_is_refused_where_it_cannot_be_run(lab):
         (problem,) = posed("eeg/parkinsons_diagnosis", "eeg/n170")
     assert problem == read_task("eeg/n170").problems()[0]
     with pytest.raises(CortallyError, match="edition 'old'"):
-        Choices(edition="old")
-    (lee,) = Choices(edition="paper", datasets=["Lee2019EegMi"]).problems(
-        [read_task("eeg/motor_imagery")]
+        Selection(edition="old")
+    (lee,) = posed_problems(
+        Selection(edition="paper", datasets=["Lee2019EegMi"]), [read_task("eeg/motor_imagery")]
     )
     assert lee.dataset.where["session"].only == ("2",)
 

@@ -12,9 +12,9 @@ from sklearn.pipeline import make_pipeline
 import cortally
 from cortally.base.errors import MixedProtocolsError
 from cortally.catalog import read_model, read_task
-from cortally.mlproject.choices import Choices
 from cortally.mlproject.executor import Sweep
 from cortally.mlproject.libraries import installed_versions
+from cortally.mlproject.options import Selection
 from cortally.mlproject.plan import plan_jobs
 from cortally.tracking.environment import describe_environment, library_names
 from cortally.tracking.store import open_store
@@ -35,7 +35,7 @@ def sweep(lab, models, /, seeds=(33,), floors=False, **task):
     task = {"training": {"max_epochs": 1}} | task
     task["preprocessing"] = {"highpass": 1} | task.get("preprocessing", {})
     path = write_task(lab.folder / "task.yaml", **task)
-    jobs = plan_jobs([path], models, seeds, Choices(), add_floor=floors)
+    jobs = plan_jobs([path], models, seeds, Selection(), add_floor=floors)
     done = Sweep([job for job in jobs if job.setup.name != "chance"], open_store(create=True))
     done.prepare()
     done.run()

@@ -10,9 +10,9 @@ import cortally
 from cortally.base.errors import InputError, MixedProtocolsError
 from cortally.benchmarks import EncodingBenchmark
 from cortally.catalog.fixes import FIXES, Fix
-from cortally.mlproject.choices import Choices
 from cortally.mlproject.data.windows import loading
 from cortally.mlproject.executor import Sweep
+from cortally.mlproject.options import Selection
 from cortally.mlproject.plan import plan_jobs
 from cortally.tracking.store import open_store
 from tests.recordings import write_folder, write_task
@@ -37,7 +37,7 @@ def register(**fix):
 
 def sweep(*models):
     """Return the IDs of the runs that had to be trained, by model."""
-    jobs = plan_jobs(["task.yaml"], models, [33], Choices(), add_floor=False)
+    jobs = plan_jobs(["task.yaml"], models, [33], Selection(), add_floor=False)
     done = Sweep(jobs, open_store(None, None, create=True))
     done.prepare()
     done.run()

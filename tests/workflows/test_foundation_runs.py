@@ -6,7 +6,7 @@ import mlflow
 from safetensors.torch import save_model
 
 from cortally.catalog import read_model
-from cortally.mlproject.choices import Choices
+from cortally.mlproject.options import Selection
 from cortally.mlproject.starts import starts
 from tests.encoders import SMALL, stock, write_bank
 from tests.recordings import write_task
@@ -54,6 +54,6 @@ def test_all_six_train_on_real_recordings(lab, real_data, monkeypatch):
     assert len(lab.runs()) == 6
 
     logged = f"runs:/{runs['labram'].info.run_id}/model"
-    choices = Choices(checkpoints=[logged], tracking_uri=lab.uri)
+    choices = Selection(checkpoints=[logged], tracking_uri=lab.uri)
     (start,) = starts([read_model("labram")], choices)["labram"]
     assert start.arguments == SMALL["labram"]

@@ -34,9 +34,10 @@ def execute(args: argparse.Namespace) -> int:
     from cortally.base.folders import data_folder
     from cortally.catalog import read_task
     from cortally.mlproject.overview import look_over
+    from cortally.mlproject.selection import posed_problems
     from cortally.report.tables import to_records
 
-    problems = sweeps.choices(args).problems([read_task(t) for t in args.tasks])
+    problems = posed_problems(sweeps.choices(args), [read_task(t) for t in args.tasks])
     with chatter_to_stderr():
         overviews = [look_over(problem, data_folder(args.data)) for problem in problems]
     if args.format == "json":

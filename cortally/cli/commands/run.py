@@ -200,7 +200,9 @@ def _plot_cached(args: argparse.Namespace, tasks: list[str], models: list[str]) 
 
     choices, destination = sweeps.choices(args), arguments.destination(args)
     cells = plan_cells(tasks, models, choices)
-    sweep = CachedSweep(cells, first_seeds(args.n_seeds), choices.fractions, destination.open())
+    sweep = CachedSweep(
+        cells, first_seeds(args.n_seeds), choices.train_fractions, destination.open()
+    )
     with nullcontext() if args.format == "table" else chatter_to_stderr():
         print_table(sweep.status(), "table")
         print()

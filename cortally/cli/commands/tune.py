@@ -2,7 +2,6 @@
 
 import argparse
 import re
-from dataclasses import fields
 
 from cortally.base.errors import InputError
 from cortally.base.folders import STUDY_STORAGE
@@ -64,11 +63,12 @@ def execute(args: argparse.Namespace) -> int:
             "--storage holds a password, which other users can read in the list of processes. "
             f"Put the URL in {STUDY_STORAGE}, or the password in PGPASSWORD."
         )
+    from cortally.mlproject.options import Tuning
     from cortally.mlproject.plan import first_seeds, plan_jobs
     from cortally.workflows.demo import DEMO, demo_task
-    from cortally.workflows.tuning import Search, tune_benchmark
+    from cortally.workflows.tuning import tune_benchmark
 
-    search = Search(**{field.name: getattr(args, field.name) for field in fields(Search)})
+    search = Tuning(**{name: getattr(args, name) for name in Tuning.model_fields})
     tasks = [demo_task() if task == DEMO else task for task in named_tasks(args)]
     models, seeds = args.models, first_seeds(args.n_seeds)
     reading, options = arguments.table_options(args), arguments.report_options(args)

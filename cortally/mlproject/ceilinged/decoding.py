@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +13,13 @@ from cortally.metrics import metric_info
 from cortally.mlproject.ceilinged.interface import BenchmarkBase
 from cortally.mlproject.ceilinged.score import Score
 from cortally.mlproject.checks import check_targets
-from cortally.mlproject.choices import Choices
 from cortally.mlproject.contract import check_on_task
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.data.windows.loading import load_windows
 from cortally.mlproject.models import check_model_fits, fit_model
+from cortally.mlproject.options import Selection
 from cortally.mlproject.plan import Job, plan_jobs
+from cortally.mlproject.selection import posed_problems
 
 
 class TaskBenchmark(BenchmarkBase):
@@ -32,8 +32,8 @@ class TaskBenchmark(BenchmarkBase):
     def __init__(
         self, task: str | Path, *, dataset: str | None = None, data: str | Path | None = None
     ) -> None:
-        self.task, self.choices = task, Choices(datasets=[dataset] if dataset else [], data=data)
-        problems = self.choices.problems([read_task(task)])
+        self.task, self.choices = task, Selection(datasets=[dataset] if dataset else [], data=data)
+        problems = posed_problems(self.choices, [read_task(task)])
         spec = problems[0].task
         self.metric, info = spec.metric, metric_info(spec.metric)
         self._is_error = info is not None and not info.higher_is_better
@@ -64,7 +64,7 @@ class TaskBenchmark(BenchmarkBase):
         tracking_uri: str | None = None,
     ) -> list[Job]:
         """Plan the training runs that ``cortally run`` would make."""
-        choices = replace(self.choices, tracking_uri=tracking_uri)
+        choices = self.choices.replace(tracking_uri=tracking_uri)
         return plan_jobs([self.task], candidates, seeds, choices, add_floor=add_floor)
 
     def preallocate_memory(self, candidate: Any) -> None:

@@ -24,7 +24,6 @@ from cortally.base.terminal import say
 from cortally.base.version import VERSION
 from cortally.mlproject.batches import Batch, Busy, Orders, Result
 from cortally.mlproject.cluster import worker
-from cortally.mlproject.cluster.compute import Compute
 from cortally.mlproject.cluster.local import local_pool
 from cortally.mlproject.cluster.pool import CPU, GPU, SCHEDULER_CONFIG, Pool, task_key
 from cortally.mlproject.cluster.shipping import Receipt, UnsendableError, pack, samples_file
@@ -32,6 +31,7 @@ from cortally.mlproject.cluster.slots import Slot
 from cortally.mlproject.cluster.slurm import slurm_pool
 from cortally.mlproject.forecast import Forecast
 from cortally.mlproject.jobs import last_snapshot
+from cortally.mlproject.options import Compute
 from cortally.mlproject.plan import Job
 from cortally.mlproject.training import Outcome
 from cortally.tracking.paging import StoredRun

@@ -11,7 +11,7 @@ from typing import Any
 from distributed import Client, Future
 
 from cortally.base.folders import cache_folder, make_folder
-from cortally.mlproject.cluster.compute import MAX_WORKERS
+from cortally.mlproject.options import MAX_WORKERS
 
 GPU, CPU = "GPU", "CPU"
 LOOPBACK = "127.0.0.1"

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from cortally.base.shortages import free_memory
 from cortally.mlproject.batches import Batch
-from cortally.mlproject.cluster.compute import Compute
 from cortally.mlproject.devices import named_device
+from cortally.mlproject.options import Compute
 
 # What a worker holds before its first run, with PyTorch, braindecode and MLflow imported.
 WORKER_BYTES = 2**30

@@ -11,7 +11,8 @@ from cortally.base.phrases import counted
 from cortally.catalog import ModelSetup
 from cortally.catalog.search import SearchSpace, TunedBy
 from cortally.metrics import metric_info
-from cortally.mlproject.plan import FIRST_SEED, Job
+from cortally.mlproject.options import FIRST_SEED
+from cortally.mlproject.plan import Job
 from cortally.mlproject.tuning.sampling import Trial
 from cortally.mlproject.tuning.space import Params, Space, search_of
 from cortally.tracking.schema import Tag, TrialEnd
