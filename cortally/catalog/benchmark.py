@@ -1,25 +1,32 @@
-"""A ceilinged benchmark's YAML file."""
+"""A ceilinged benchmark's YAML file, and what the data stages read of it."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from cortally.base.validation import checked
 from cortally.catalog.conditions import Column
+from cortally.catalog.data_spec import DataSpec, StimulusKind
 from cortally.catalog.dataset import DatasetSpec
 from cortally.catalog.labels import Labels
-from cortally.catalog.model import Modality
+from cortally.catalog.model import Modality, ModelSpec
+from cortally.catalog.problem import Problem
 from cortally.catalog.settings import Name, Names, Positive, Preprocessing, Recipe, Spec, Window
 from cortally.catalog.split import SplitRule
+from cortally.catalog.task import TaskSpec
 
-Kind = Literal["encoding", "forecasting", "denoising"]
+BenchmarkKind = Literal["encoding", "forecasting", "denoising"]
 _KEYS_OF: dict[str, set[str]] = {
     "encoding": {"stimuli", "scoring"},
     "forecasting": {"horizon", "split", "training"},
     "denoising": {"noise", "split", "training"},
 }
 _NEEDED = {"encoding": "stimuli", "forecasting": "horizon", "denoising": "noise"}
+_UNFILTERED = Preprocessing(notch=None, highpass=None, lowpass=None, sfreq=None)
 
 
 class Scoring(Spec):
@@ -124,8 +131,9 @@ class Recordings(DatasetSpec):
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
         of_tasks = {"labels", "window", "split", "train_on", "preprocessing", "training"}
-        for key in sorted(self.model_fields_set & (of_tasks | {"on_request"})):
-            raise ValueError(f"a benchmark's dataset has no {key!r} of its own")
+        stated = self.model_fields_set & (of_tasks | {"on_request"})
+        if stated:
+            raise ValueError(f"a benchmark's dataset has no {min(stated)!r} of its own")
         return self
 
 
@@ -138,7 +146,7 @@ class BenchmarkSpec(Spec):
     """
 
     name: Name
-    kind: Kind
+    kind: BenchmarkKind
     version: Annotated[int, Field(ge=0)] = 1
     description: str = ""
     parent: Names = ()
@@ -158,14 +166,15 @@ class BenchmarkSpec(Spec):
     @property
     def citations(self) -> str:
         """Its own ``bibtex``, or else the references of its datasets, one to a line."""
-        cited = dict.fromkeys(own.citation for own in self.datasets.values())
+        cited = dict.fromkeys(dataset.citation for dataset in self.datasets.values())
         return self.bibtex or "\n".join(filter(None, cited))
 
     @model_validator(mode="after")
     def _check_kind(self) -> Self:
         foreign = set().union(*_KEYS_OF.values()) - _KEYS_OF[self.kind]
-        for key in sorted(self.model_fields_set & foreign):
-            raise ValueError(f"{key!r} does not apply to {self.kind}")
+        stated = self.model_fields_set & foreign
+        if stated:
+            raise ValueError(f"{min(stated)!r} does not apply to {self.kind}")
         if getattr(self, _NEEDED[self.kind]) is None:
             raise ValueError(f"{self.kind} needs {_NEEDED[self.kind]!r}")
         if self.horizon and self.horizon >= self.window.duration:
@@ -194,3 +203,73 @@ class BenchmarkSpec(Spec):
         if stimuli.cycle and abs(cycles - round(cycles)) > 1e-6:
             raise ValueError("the window's stride must be a whole number of cycles")
         return self
+
+
+@dataclass(frozen=True)
+class BenchmarkData(DataSpec):
+    """One dataset of a benchmark. A window's label is its stimulus, or else its recording."""
+
+    benchmark: BenchmarkSpec
+    dataset_name: str
+    folder: Path | None = None
+
+    @property
+    def name(self) -> str:
+        return self.benchmark.name
+
+    @property
+    def modality(self) -> Modality:
+        return self.benchmark.modality
+
+    @cached_property
+    def datasets(self) -> Mapping[str, DatasetSpec]:
+        stimuli, recordings = self.benchmark.stimuli, self.benchmark.datasets[self.dataset_name]
+        labels = Labels(column=stimuli.column) if stimuli else recordings.labels
+        dataset = DatasetSpec(**recordings.model_dump(exclude_unset=True), labels=labels)
+        return {self.dataset_name: dataset}
+
+    @property
+    def window(self) -> Window:
+        return self.benchmark.window
+
+    @property
+    def split(self) -> SplitRule:
+        return self.benchmark.split
+
+    @property
+    def stimulus_kind(self) -> StimulusKind:
+        stimuli = self.benchmark.stimuli
+        return "file" if stimuli and stimuli.kind == "image" else "name"
+
+    @property
+    def group_columns(self) -> set[str]:
+        stimuli = self.benchmark.stimuli
+        return {stimuli.category} if stimuli and stimuli.category else super().group_columns
+
+    def preprocessing(self) -> Preprocessing:
+        """Filters carry the future into the past, so a forecast has only those that it names."""
+        is_forecast = self.benchmark.kind == "forecasting"
+        return self._layered(_UNFILTERED if is_forecast else None, self.benchmark.preprocessing)
+
+    @cached_property
+    def regression(self) -> Problem:
+        """The regression by which a model learns to forecast or to denoise, for its settings."""
+        task = TaskSpec.model_validate(
+            {
+                "name": self.name,
+                "modality": self.modality,
+                "objective": "regression",
+                "window": self.window,
+                "split": self.split,
+                "preprocessing": self.preprocessing(),
+                "training": self.benchmark.training,
+                "datasets": self.datasets,
+            }
+        )
+        return Problem(task, self.dataset_name, self.folder)
+
+    def config(self, model: ModelSpec | None = None) -> dict[str, Any]:
+        """Return every setting in force, for a model that cortally fits or for none."""
+        if model:
+            return self.regression.config(self.regression.setup(model))
+        return self.data_config() | {"preprocessing": self.preprocessing().model_dump(mode="json")}

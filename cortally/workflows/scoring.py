@@ -19,8 +19,14 @@ from cortally.catalog.lookup import is_reference
 from cortally.catalog.own.importing import import_made
 from cortally.catalog.settings import as_list
 from cortally.mlproject.ceilinged.decoding import TaskBenchmark
-from cortally.mlproject.ceilinged.interface import FLOOR, HashedBenchmark, NamedCandidate, is_floor
-from cortally.mlproject.ceilinged.jobs import ScoringJob, remarks, run_trial, stated
+from cortally.mlproject.ceilinged.interface import (
+    FLOOR,
+    HashedBenchmark,
+    NamedCandidate,
+    is_floor,
+    stated,
+)
+from cortally.mlproject.ceilinged.jobs import ScoringJob, remarks, run_trial
 from cortally.mlproject.ceilinged.loading import load_benchmark
 from cortally.mlproject.devices import on_device
 from cortally.mlproject.executor import Sweep
@@ -188,7 +194,7 @@ def _trials(benchmark: Any, named: Named, layers: list[str], seeds: list[int]) -
     trials = []
     for name, one in named or [(None, benchmark.usual_candidate)]:
         for layer in [None] if is_floor(one) or not layers else [*layers]:
-            entrant = benchmark.entrant(one, layer)
+            entrant = benchmark.named(one, layer)
             entrant = (
                 replace(entrant, name=f"{name}[{layer}]" if layer else name) if name else entrant
             )
@@ -201,7 +207,7 @@ def _trials(benchmark: Any, named: Named, layers: list[str], seeds: list[int]) -
                 for s in seeds[: 1 if entrant.deterministic else None]
             ]
     if not any(trial.entrant.name == FLOOR for trial in trials):
-        trials.append(ScoringJob(benchmark, benchmark.entrant(FLOOR), seeds[0], floor_only=True))
+        trials.append(ScoringJob(benchmark, benchmark.named(FLOOR), seeds[0], floor_only=True))
     return trials
 
 

@@ -9,11 +9,11 @@ from pydantic_core import to_jsonable_python
 
 from cortally.base.hashing import hash_json
 from cortally.catalog import list_models, list_tasks, read_model, read_task
+from cortally.catalog.benchmark import BenchmarkData
 from cortally.catalog.fixes import hashed_fixes
 from cortally.catalog.lookup import list_benchmarks, read_benchmark
 from cortally.catalog.pretrained import PRESETS
 from cortally.catalog.settings import Spec
-from cortally.mlproject.ceilinged.recordings import as_problem
 from cortally.mlproject.data.audit import audited_splits
 from cortally.mlproject.plan import Job
 from cortally.mlproject.tuning.study import plan_studies
@@ -40,12 +40,29 @@ def catalogue_keys():
             keys[f"task {task.spec.name} {problem.dataset_name}"] = hash_json([*parts, *fixes])
     for name in list_benchmarks():
         spec, _ = read_benchmark(name)
-        problems = [as_problem(spec, dataset, None) for dataset in spec.datasets]
+        datasets = [BenchmarkData(spec, dataset) for dataset in spec.datasets]
         parts = [spec.identity(exclude={"description", "bibtex", "parent", "datasets"})]
-        parts += [problem.definition for problem in problems]
-        fixes = [fix.name for fix in hashed_fixes(problem.config(None) for problem in problems)]
+        parts += [recorded_definition(dataset) for dataset in datasets]
+        fixes = [fix.name for fix in hashed_fixes(dataset.config() for dataset in datasets)]
         keys[f"benchmark {name}"] = hash_json([*parts, *fixes])
     return {name: key[:16] for name, key in keys.items()}
+
+
+def recorded_definition(data):
+    """Hash a benchmark's dataset in the layout of the record, which is that of a retrieval task."""
+    measured = data.dataset.measured()
+    encoder = "image" if data.stimulus_kind == "file" else "text"
+    measured["labels"]["embedding"] = {"encoder": encoder, "model": "none"}
+    return hash_json(
+        {
+            "version": str(data.benchmark.version),
+            "modality": data.modality,
+            "objective": "retrieval",
+            "data": [[measured, data.window.identity()]],
+            "split": data.split.identity(),
+            "shuffle_labels": False,
+        }
+    )
 
 
 def spec_defaults(spec=Spec):

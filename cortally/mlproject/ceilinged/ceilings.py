@@ -55,8 +55,9 @@ def spearman_brown(r: Any, *, factor: float = 2.0) -> Any:
 
 def presented(responses: np.ndarray, what: str = "The responses") -> np.ndarray:
     """Mark the repetitions that took place, as (n_stimuli, n_repetitions)."""
-    gaps = np.array([np.isnan(own).mean(axis=(1, 2)) for own in responses])
-    if (partly := (gaps > 0) & (gaps < 1)).any():
+    gaps = np.array([np.isnan(stimulus).mean(axis=(1, 2)) for stimulus in responses])
+    partly = (gaps > 0) & (gaps < 1)
+    if partly.any():
         raise InputError(
             f"{what} hold NaN for only some units, first in row {np.argwhere(partly)[0, 0]}. NaN "
             "marks a whole repetition as absent: leave out the unit or the repetition."
@@ -80,7 +81,8 @@ def reliability(responses: np.ndarray, scoring: Scoring, weights: np.ndarray) ->
             f"A split-half ceiling needs 4 stimuli with two or more repetitions; got "
             f"{repeated.sum()}. Set 'ceiling' to across_subjects or none."
         )
-    if n_single := int((~repeated).sum()):
+    n_single = int((~repeated).sum())
+    if n_single:
         warn(
             f"The ceiling leaves out {n_single:,} of {len(repeated):,} stimuli, which have one "
             "repetition. Their responses are noisier, so even a perfect model scores under 1."
@@ -161,20 +163,20 @@ def comparer(scoring: Scoring, splits: Splits, weights: np.ndarray) -> Compare:
 
 def held_out_subject(subjects: Sequence[np.ndarray], index: int, compare: Compare) -> np.ndarray:
     """Score the pooled units of the other subjects against one, under each row of weights."""
-    others = [own for other, own in enumerate(subjects) if other != index]
+    others = [*subjects[:index], *subjects[index + 1 :]]
     return compare(np.concatenate(others, axis=-1), subjects[index]).values
 
 
 def extrapolated(subjects: Sequence[np.ndarray], index: int, compare: Compare) -> np.ndarray:
     """Do the same for pools of every size, and return the limit of ever more subjects."""
-    others = [own for other, own in enumerate(subjects) if other != index]
+    others = [*subjects[:index], *subjects[index + 1 :]]
     if len(others) < 2:
         raise InputError("Extrapolation needs three subjects or more. Use across_subjects.")
     sizes, curve = range(2, len(subjects) + 1), []
     for size in sizes:
         pools = (np.concatenate([others[i] for i in p], -1) for p in _pools(len(others), size - 1))
         curve.append(np.mean([compare(pool, subjects[index]).by_unit for pool in pools], axis=0))
-    limits = np.array([fit_saturation(sizes, own)[0] for own in np.swapaxes(curve, 0, 1)])
+    limits = np.array([fit_saturation(sizes, draw)[0] for draw in np.swapaxes(curve, 0, 1)])
     center = np.nanmedian(skipping_nan(np.nanmedian, limits[1 : _N_FITS + 1], 0))
     return np.r_[center, skipping_nan(np.nanmedian, limits[1:], 1)]
 
@@ -207,9 +209,11 @@ def rdm_bounds(subjects: Sequence[np.ndarray], weights: np.ndarray) -> np.ndarra
     """Return each subject's RSA with the mean RDM of all and of the others: (n, 2, n_weights)."""
     total = sum(map(rdm, subjects))
     of_all, bounds = ranked(np.asarray(total)), []
-    for own in map(rdm, subjects):
-        ranks = ranked(own)
-        bounds.append([agreement(ranks, mean, weights) for mean in (of_all, ranked(total - own))])
+    for matrix in map(rdm, subjects):
+        ranks = ranked(matrix)
+        bounds.append(
+            [agreement(ranks, mean, weights) for mean in (of_all, ranked(total - matrix))]
+        )
     return np.array(bounds)
 
 
@@ -258,7 +262,9 @@ def check_subjects(n_subjects: int) -> None:
 
 def _of_subjects(subjects: Sequence[Any]) -> list[np.ndarray]:
     check_subjects(len(subjects))
-    arrays = [numbers(own, "A subject's responses", "stimuli, [times, ]units") for own in subjects]
-    for own in arrays:
-        check_rows(arrays[0], own, at_least=4)
+    arrays = [
+        numbers(array, "A subject's responses", "stimuli, [times, ]units") for array in subjects
+    ]
+    for array in arrays:
+        check_rows(arrays[0], array, at_least=4)
     return arrays

@@ -15,7 +15,13 @@ from cortally.catalog import list_models
 from cortally.catalog.benchmark import Scoring
 from cortally.mlproject.ceilinged import ceilings
 from cortally.mlproject.ceilinged.features import Features, Stimuli, as_features
-from cortally.mlproject.ceilinged.interface import FLOOR, HashedBenchmark, NamedCandidate, is_floor
+from cortally.mlproject.ceilinged.interface import (
+    FLOOR,
+    NAMED_FLOOR,
+    HashedBenchmark,
+    NamedCandidate,
+    is_floor,
+)
 from cortally.mlproject.ceilinged.predictivity import MAPS, compressed, held_out, make_splits
 from cortally.mlproject.ceilinged.resampling import CHUNK, bootstrap_weights, numbers
 from cortally.mlproject.ceilinged.score import (
@@ -32,58 +38,6 @@ from cortally.mlproject.memory import require_memory
 # Copies in float64 of the design, of its matrix of inner products, and of the responses.
 _COPIES = {"ridge": (1.2, 1, 2), "ridgecv": (3.0, 4, 7), "pls": (3.0, 3, 5)}
 _CHUNKS = 3 * 8 * CHUNK
-
-
-def encoding_bytes(metric: str, n_rows: int, n_features: int, n_units: int) -> float:
-    """Return the peak beyond the features themselves."""
-    if metric not in _COPIES:
-        return _CHUNKS + 8 * ((6 if metric == "rsa" else 3) * n_rows**2 + 2 * n_rows * n_units)
-    of_design, of_products, of_responses = _COPIES[metric]
-    width = min(n_features, n_rows)  # More features than rows are first rotated into as many.
-    numbers = of_design * n_rows * width + of_products * width**2 + of_responses * n_rows * n_units
-    return _CHUNKS + 8 * numbers
-
-
-def lag_frames(lags: tuple[float, float], sfreq: float) -> np.ndarray:
-    """Return every lag from the shortest to the longest, in frames."""
-    return np.arange(round(lags[0] * sfreq), round(lags[1] * sfreq) + 1)
-
-
-def check_frames(n_frames: int, of_stimuli: int | None, of_responses: int, what: str) -> None:
-    """Features at another rate would be scored as if they had drifted away from the responses."""
-    remedy = "Give them a frame for each sample of the responses, from the stimulus's onset."
-    if of_stimuli not in (None, n_frames):
-        raise InputError(
-            f"{what} have {n_frames:,} frames, and the stimuli {of_stimuli:,}. {remedy}"
-        )
-    if of_stimuli is None and not 0.8 <= n_frames / max(of_responses, 1) <= 1.25:
-        warn(
-            f"{what} have {n_frames:,} frames, and the responses span {of_responses:,}, so their "
-            f"rate may be wrong. {remedy}"
-        )
-
-
-def lagged(
-    courses: np.ndarray, rows: np.ndarray, n_times: int, lags: np.ndarray, *, cyclic: bool
-) -> np.ndarray:
-    """Return (n_rows, n_times, n_lags × n_features), where each time has the features before it.
-
-    ``courses`` is (n_stimuli, n_frames, n_features). ``rows`` holds each row's stimulus and first
-    frame. Outside its frames a stimulus is zero, or if ``cyclic`` starts again.
-    """
-    n_frames = courses.shape[1]
-    if n_frames != n_times if cyclic else 2 * n_frames < n_times or n_frames <= rows[:, 1].max():
-        raise InputError(
-            f"The features have {n_frames:,} frames for responses of {n_times:,}. Make them "
-            "(stimuli, times, features), at the rate of the responses."
-        )
-    design = np.zeros((len(rows), n_times, len(lags), courses.shape[2]), np.float32)
-    for row, (stimulus, first) in zip(design, rows, strict=True):
-        frames = first + np.arange(n_times)[:, None] - lags
-        frames = frames % n_frames if cyclic else frames
-        inside = (frames >= 0) & (frames < n_frames)
-        row[inside] = courses[stimulus, frames[inside]]
-    return design.reshape(len(rows), n_times, -1)
 
 
 class EncodingBenchmark(HashedBenchmark):
@@ -144,7 +98,7 @@ class EncodingBenchmark(HashedBenchmark):
             if isinstance(stimuli, Stimuli)
             else Stimuli.of(stimuli, names, self._rows[:, 0].max() + 1)
         )
-        self._lags = lag_frames(scoring.lags, sfreq) if scoring.lags and sfreq else None
+        self._lags = _lag_frames(scoring.lags, sfreq) if scoring.lags and sfreq else None
         self._cyclic, self._ceilings = cyclic, dict[str, Score]()
         items = [self.stimuli.names[row] for row in self._rows[:, 0]]
         self._splits = make_splits(items, scoring, categories) if scoring.metric in MAPS else []
@@ -156,7 +110,7 @@ class EncodingBenchmark(HashedBenchmark):
         self._method = self._ceiling_method()
         self._data = hash_json(
             [
-                [hash_array(own) for own in self._responses.values()],
+                [hash_array(array) for array in self._responses.values()],
                 [hash_array(test) for _, test in self._splits],
                 [scoring.identity(), self._method],
             ]
@@ -176,16 +130,17 @@ class EncodingBenchmark(HashedBenchmark):
         ceiled = mean_score(each)
         return Score(ceiled, ceiled.error, raw=mean, ceiling=self.ceiling, subjects=each)
 
-    def entrant(self, candidate: Any, layer: str | None = None) -> NamedCandidate:
+    def named(self, candidate: Any, layer: str | None = None) -> NamedCandidate:
         if is_floor(candidate):
-            return NamedCandidate(FLOOR, FLOOR, hash_json(FLOOR))
-        found = as_features(candidate, layer)
-        found = found.loaded(self.stimuli) if isinstance(found, Features) else found
+            return NAMED_FLOOR
+        features = as_features(candidate, layer)
+        if isinstance(features, Features):
+            features = features.loaded(self.stimuli)
         return NamedCandidate(
-            found,
-            found.name,
-            found.identity(self.stimuli),
-            citation=found.citation,
+            features,
+            features.name,
+            features.identity(self.stimuli),
+            citation=features.citation,
             applies_to="eeg meg fmri encoding",
         )
 
@@ -197,9 +152,9 @@ class EncodingBenchmark(HashedBenchmark):
         lags = self._lags
         width = math.prod(shape) if lags is None else math.prod(shape[1:]) * len(lags)
         n_rows = len(self._rows) * self._n_times
-        n_units = max(own.shape[-1] for own in self._responses.values())
+        n_units = max(array.shape[-1] for array in self._responses.values())
         spread = 0 if lags is None else 4 * n_rows * width
-        return making + spread + encoding_bytes(self.scoring.metric, n_rows, width, n_units)
+        return making + spread + _encoding_bytes(self.scoring.metric, n_rows, width, n_units)
 
     def preallocate_memory(self, candidate: Any) -> None:
         require_memory(
@@ -214,12 +169,12 @@ class EncodingBenchmark(HashedBenchmark):
             array, about = Entry.of("ceilings", self._data, self._write_ceilings).load()
             for note in about["notes"]:
                 warn(note)
-            found = dict(zip(self._responses, array.load(), strict=True))
-            for name, own in found.items():
-                check_ceiling(own[0, 0], f"The ceiling of {name} in {self.identifier}")
+            by_subject = dict(zip(self._responses, array.load(), strict=True))
+            for name, bounds in by_subject.items():
+                check_ceiling(bounds[0, 0], f"The ceiling of {name} in {self.identifier}")
             self._ceilings = {
-                name: resampled(own[0], bounds=self._bounds, lower=resampled(own[-1]))
-                for name, own in found.items()
+                name: resampled(bounds[0], bounds=self._bounds, lower=resampled(bounds[-1]))
+                for name, bounds in by_subject.items()
             }
         return self._ceilings
 
@@ -228,7 +183,8 @@ class EncodingBenchmark(HashedBenchmark):
         return "variance" if self._method == "split_half" else "correlation"
 
     def _mean_ceiling(self) -> Score:
-        if not (tops := self.subject_ceilings()):
+        tops = self.subject_ceilings()
+        if not tops:
             return Score(1.0, 0.0, bounds="score")
         lower = mean_score({name: top.lower for name, top in tops.items()})
         more = {"lower": lower} if self._method == "rsa_bounds" else {}
@@ -237,7 +193,7 @@ class EncodingBenchmark(HashedBenchmark):
     def _ceiling_method(self) -> str:
         method, several = self.scoring.ceiling, len(self._responses) > 1
         if method == "auto":
-            shown = (ceilings.presented(own[self._tested]) for own in self._responses.values())
+            shown = (ceilings.presented(array[self._tested]) for array in self._responses.values())
             repeated = all(there.sum(axis=1).max() > 1 for there in shown)
             method = "split_half" if repeated else "across_subjects"
             method = "rsa_bounds" if several and self.scoring.metric == "rsa" else method
@@ -250,31 +206,35 @@ class EncodingBenchmark(HashedBenchmark):
             if self._method == "split_half":
                 weights = self._weights[:, self._tested]
                 each = partial(ceilings.reliability, scoring=self.scoring, weights=weights)
-                tested = (own[self._tested] for own in self._responses.values())
-                found = np.array([[each(own).values] for own in tested])
+                tested = (array[self._tested] for array in self._responses.values())
+                bounds = np.array([[each(array).values] for array in tested])
             elif self._method == "rsa_bounds":
-                found = ceilings.rdm_bounds([*map(self._mean, self._responses)], self._weights)
+                bounds = ceilings.rdm_bounds([*map(self._mean, self._responses)], self._weights)
             else:
                 means = [*map(self._mean, self._responses)]
                 compare = ceilings.comparer(self.scoring, self._splits, self._weights)
                 far = self._method == "extrapolated"
                 one = ceilings.extrapolated if far else ceilings.held_out_subject
-                found = np.array([[one(means, index, compare)] for index in range(len(means))])
-        np.save(path, np.ascontiguousarray(found))
+                bounds = np.array([[one(means, index, compare)] for index in range(len(means))])
+        np.save(path, np.ascontiguousarray(bounds))
         return {"notes": notes}
 
     def _mean(self, subject: str) -> np.ndarray:
-        own = self._responses[subject]
-        return ceilings.mean_of(own, ceilings.presented(own))
+        array = self._responses[subject]
+        return ceilings.mean_of(array, ceilings.presented(array))
 
     def _design(self, candidate: Any) -> np.ndarray:
-        found, what = candidate.features(self.stimuli), f"The features of {candidate.name}"
+        features, what = candidate.features(self.stimuli), f"The features of {candidate.name}"
         if self._lags is None:
-            design = numbers(found.reshape(len(found), -1), what, "stimuli, [times, ]features")
+            design = numbers(
+                features.reshape(len(features), -1), what, "stimuli, [times, ]features"
+            )
         else:
-            courses = numbers(found.reshape(*found.shape[:2], -1), what, "stimuli, times, features")
+            courses = numbers(
+                features.reshape(*features.shape[:2], -1), what, "stimuli, times, features"
+            )
             shown = self.stimuli.inputs.shape[1] if self.stimuli.kind == "vectors" else None
-            check_frames(courses.shape[1], shown, self._rows[:, 1].max() + self._n_times, what)
+            _check_frames(courses.shape[1], shown, self._rows[:, 1].max() + self._n_times, what)
             design = lagged(courses, self._rows, self._n_times, self._lags, cyclic=self._cyclic)
         metric = self.scoring.metric
         return compressed(design, metric) if metric in MAPS else geometry(design, metric)
@@ -296,22 +256,77 @@ class EncodingBenchmark(HashedBenchmark):
 
 def _by_subject(responses: Any, *, keep_times: bool) -> dict[str, np.ndarray]:
     """Without lags, each pair of a time and a unit is a unit of its own."""
-    found = {}
-    for name, given in (
-        responses if isinstance(responses, Mapping) else {"the subject": responses}
-    ).items():
+    if not isinstance(responses, Mapping):
+        responses = {"the subject": responses}
+    arrays = {}
+    for name, given in responses.items():
         what = f"The responses of {name}"
-        own = numbers(given, what, ceilings.REPEATED, gaps=True)
-        if not (there := ceilings.presented(own, what).any(axis=1)).all():
+        array = numbers(given, what, ceilings.REPEATED, gaps=True)
+        was_shown = ceilings.presented(array, what).any(axis=1)
+        if not was_shown.all():
             raise InputError(
-                f"{what} have no repetition of stimulus {there.argmin()}. Keep only the stimuli "
-                "that all subjects were given."
+                f"{what} have no repetition of stimulus {was_shown.argmin()}. Keep only the "
+                "stimuli that all subjects were given."
             )
-        found[str(name)] = own if keep_times else own.reshape(*own.shape[:2], 1, -1)
-    shapes = {(len(own), own.shape[2]) for own in found.values()}
+        arrays[str(name)] = array if keep_times else array.reshape(*array.shape[:2], 1, -1)
+    shapes = {(len(array), array.shape[2]) for array in arrays.values()}
     if len(shapes) != 1 or min(shapes)[0] < 4:
         raise InputError(
             "All subjects need responses to the same 4 stimuli or more, at the same times; got "
-            f"the shapes {[own.shape for own in found.values()]}."
+            f"the shapes {[array.shape for array in arrays.values()]}."
         )
-    return found
+    return arrays
+
+
+def _encoding_bytes(metric: str, n_rows: int, n_features: int, n_units: int) -> float:
+    """Return the peak beyond the features. ``benchmarks/memory_estimates.py`` checks it."""
+    if metric not in _COPIES:
+        return _CHUNKS + 8 * ((6 if metric == "rsa" else 3) * n_rows**2 + 2 * n_rows * n_units)
+    of_design, of_products, of_responses = _COPIES[metric]
+    width = min(n_features, n_rows)  # More features than rows are first rotated into as many.
+    numbers = of_design * n_rows * width + of_products * width**2 + of_responses * n_rows * n_units
+    return _CHUNKS + 8 * numbers
+
+
+def _lag_frames(lags: tuple[float, float], sfreq: float) -> np.ndarray:
+    """Return every lag from the shortest to the longest, in frames."""
+    return np.arange(round(lags[0] * sfreq), round(lags[1] * sfreq) + 1)
+
+
+def _check_frames(n_frames: int, of_stimuli: int | None, of_responses: int, what: str) -> None:
+    """Features at another rate would be scored as if they had drifted away from the responses."""
+    remedy = "Give them a frame for each sample of the responses, from the stimulus's onset."
+    if of_stimuli not in (None, n_frames):
+        raise InputError(
+            f"{what} have {n_frames:,} frames, and the stimuli {of_stimuli:,}. {remedy}"
+        )
+    if of_stimuli is None and not 0.8 <= n_frames / max(of_responses, 1) <= 1.25:
+        warn(
+            f"{what} have {n_frames:,} frames, and the responses span {of_responses:,}, so their "
+            f"rate may be wrong. {remedy}"
+        )
+
+
+def lagged(
+    courses: np.ndarray, rows: np.ndarray, n_times: int, lags: np.ndarray, *, cyclic: bool
+) -> np.ndarray:
+    """Return (n_rows, n_times, n_lags × n_features), where each time has the features before it.
+
+    ``courses`` is (n_stimuli, n_frames, n_features). ``rows`` holds each row's stimulus and first
+    frame. Outside its frames a stimulus is zero, or if ``cyclic`` starts again.
+    """
+    n_frames = courses.shape[1]
+    is_too_short = 2 * n_frames < n_times or n_frames <= rows[:, 1].max()
+    fits = n_frames == n_times if cyclic else not is_too_short
+    if not fits:
+        raise InputError(
+            f"The features have {n_frames:,} frames for responses of {n_times:,}. Make them "
+            "(stimuli, times, features), at the rate of the responses."
+        )
+    design = np.zeros((len(rows), n_times, len(lags), courses.shape[2]), np.float32)
+    for row, (stimulus, first) in zip(design, rows, strict=True):
+        frames = first + np.arange(n_times)[:, None] - lags
+        frames = frames % n_frames if cyclic else frames
+        inside = (frames >= 0) & (frames < n_frames)
+        row[inside] = courses[stimulus, frames[inside]]
+    return design.reshape(len(rows), n_times, -1)

@@ -1,4 +1,4 @@
-"""The candidates of an encoding benchmark: whatever gives features for stimuli."""
+"""The stimuli of an encoding benchmark, and its candidates: whatever gives them features."""
 
 import copy
 from collections.abc import Mapping, Sequence
@@ -16,6 +16,10 @@ from cortally.base.phrases import listing, unknown
 from cortally.catalog.own.fingerprint import is_module
 from cortally.mlproject.data.cache import content_of
 from cortally.mlproject.data.embeddings.own_vectors import look_up
+
+_FILES = (".npy", ".npz", ".csv", ".tsv")
+# A command holds all its candidates at once, so a larger file is read whenever it is needed.
+_MOST_BYTES_HELD = 2**26
 
 
 @dataclass(frozen=True)
@@ -51,12 +55,17 @@ class Stimuli:
         return cls(named, "vectors", np.asarray(given, np.float32))
 
     def __post_init__(self) -> None:
-        for file in self.inputs if self.kind == "image" else ():
+        for file in self.files:
             if not file.is_file():
                 raise InputError(f"Cannot find the stimulus {file}. Correct its path.")
 
     def __len__(self) -> int:
         return len(self.names)
+
+    @property
+    def files(self) -> list[Path]:
+        """The image files, if that is what they are."""
+        return self.inputs if self.kind == "image" else []
 
     def part(self, rows: slice) -> "Stimuli":
         """Return some of them."""
@@ -68,11 +77,6 @@ class Stimuli:
         """A hash of the names and of what a model is given."""
         shown: Any = hash_array(self.inputs) if self.kind == "vectors" else self.inputs
         return hash_json([self.names, [*map(content_of, shown)] if self.kind == "image" else shown])
-
-
-_FILES = (".npy", ".npz", ".csv", ".tsv")
-# A command holds all its candidates at once, so a larger file is read whenever it is needed.
-_MOST_BYTES_HELD = 2**26
 
 
 class Features:
@@ -113,8 +117,9 @@ class Features:
             )
         if isinstance(values, Mapping):
             named = {str(name): row for name, row in values.items()}
-            for name in set(stimuli.names) - named.keys():
-                raise InputError(f"{self.name} lacks the stimulus {name!r}. Add its features.")
+            absent = [name for name in stimuli.names if name not in named]
+            if absent:
+                raise InputError(f"{self.name} lacks the stimulus {absent[0]!r}. Add its features.")
             values = [named[name] for name in stimuli.names]
         try:
             array = np.asarray(values)
@@ -140,8 +145,8 @@ class Features:
 
     def probe(self, stimuli: Stimuli) -> tuple[tuple[int, ...], float]:
         """Return the shape of one stimulus's features, and the bytes that making all adds."""
-        found = self.features(stimuli)
-        return found.shape[1:], 0 if found is self.values else found.nbytes
+        features = self.features(stimuli)
+        return features.shape[1:], 0 if features is self.values else features.nbytes
 
     def identity(self, stimuli: Stimuli) -> str:
         """Return a hash of all that decides the features."""
@@ -156,7 +161,7 @@ def as_features(candidate: Any, layer: str | None = None) -> Any:
 
         return layers_of(candidate, [layer] if layer else [])
     if layer:
-        raise InputError("--layers needs a network, such as timm:NAME, hf:NAME or module:Class.")
+        raise InputError("`layers` needs a network, such as timm:NAME, hf:NAME or module:Class.")
     if hasattr(candidate, "features") and hasattr(candidate, "probe"):
         return candidate
     if is_text and not _is_file(candidate):

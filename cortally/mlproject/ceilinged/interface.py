@@ -1,11 +1,14 @@
-"""The interface of a benchmark, under Brain-Score's names."""
+"""The interface of a benchmark, under Brain-Score's names, and what cortally's own add to it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from cortally.catalog import Problem
+from cortally.base.hashing import hash_json
+from cortally.catalog.benchmark import BenchmarkData
 from cortally.mlproject.ceilinged.score import Score, as_score
+
+FLOOR = "dummy"
 
 
 class Benchmark:
@@ -87,12 +90,22 @@ class BenchmarkBase(Benchmark):
 
 def score_benchmark(benchmark: Any, candidate: Any) -> Any:
     """Run the benchmark's memory pre-flight, and return ``benchmark(candidate)`` as it is."""
-    if preallocate := getattr(benchmark, "preallocate_memory", None):
-        preallocate(candidate)
+    preallocate_memory(benchmark, candidate)
     return benchmark(candidate)
 
 
-FLOOR = "dummy"
+def preallocate_memory(benchmark: Any, candidate: Any) -> None:
+    """Run the benchmark's memory pre-flight, if it has one."""
+    if stated(benchmark, "preallocate_memory"):
+        benchmark.preallocate_memory(candidate)
+
+
+def stated(owner: Any, name: str) -> Any:
+    """Return a member of Brain-Score's interface, or None if it is not implemented."""
+    try:
+        return getattr(owner, name, None)
+    except NotImplementedError:
+        return None
 
 
 @dataclass(frozen=True)
@@ -107,8 +120,14 @@ class NamedCandidate:
     applies_to: str | None = None
 
 
+NAMED_FLOOR = NamedCandidate(FLOOR, FLOOR, hash_json(FLOOR))
+
+
 class HashedBenchmark(BenchmarkBase):
-    """A benchmark whose data and method have a hash, ``protocol``, and which has a floor."""
+    """One of cortally's, which has a floor, and whose runs can be reused.
+
+    ``protocol`` hashes its data and method. ``datasets`` are those of its file, if it has one.
+    """
 
     objective: str
     protocol: str
@@ -117,12 +136,12 @@ class HashedBenchmark(BenchmarkBase):
     public_names: bool = True
     caveats: tuple[str, ...] = ()
     not_applicable: tuple[str, ...] = ()
-    problems: tuple[Problem, ...] = ()
+    datasets: Sequence[BenchmarkData] = ()
 
     def __call__(self, candidate: Any, *, seed: int = 33) -> Score:
         raise NotImplementedError
 
-    def entrant(self, candidate: Any, layer: str | None = None) -> NamedCandidate:
+    def named(self, candidate: Any, layer: str | None = None) -> NamedCandidate:
         """Check a candidate, and name it."""
         raise NotImplementedError
 

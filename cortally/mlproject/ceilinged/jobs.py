@@ -11,7 +11,7 @@ from cortally.base.hashing import hash_json
 from cortally.catalog import ModelSpec
 from cortally.catalog.fixes import FIXES, hashed_fixes
 from cortally.metrics.lookup import CEILED
-from cortally.mlproject.ceilinged.interface import HashedBenchmark, NamedCandidate
+from cortally.mlproject.ceilinged.interface import HashedBenchmark, NamedCandidate, stated
 from cortally.mlproject.ceilinged.score import Score, as_score
 from cortally.mlproject.devices import current_device
 from cortally.mlproject.libraries import installed_versions
@@ -59,7 +59,7 @@ class ScoringJob:
         if not self.is_own:
             return []
         benchmark, model = self.benchmark, self.model
-        configs = [p.config(p.setup(model) if model else None) for p in benchmark.problems]
+        configs = [dataset.config(model) for dataset in benchmark.datasets]
         scoring = getattr(benchmark, "scoring", None)
         return [
             config
@@ -90,14 +90,6 @@ class ScoringJob:
     def __str__(self) -> str:
         seed = "" if self.entrant.deterministic else f" seed {self.seed}"
         return f"{self.entrant.name} {self.identifier}{seed}"
-
-
-def stated(owner: Any, name: str) -> Any:
-    """Return a member of Brain-Score's interface, or None if it is not implemented."""
-    try:
-        return getattr(owner, name, None)
-    except NotImplementedError:
-        return None
 
 
 def run_trial(
@@ -171,8 +163,8 @@ def remarks(trial: ScoringJob) -> dict[Tag, object]:
 def _how_made(trial: ScoringJob) -> dict[Tag, str | None]:
     """A benchmark's datasets share their preprocessing and training."""
     tags: dict[Tag, str | None] = {Tag.FIXES_KNOWN: str(len(FIXES)) if FIXES else None}
-    if trial.model and trial.benchmark.problems:
-        problem = trial.benchmark.problems[0]
+    if trial.model and trial.benchmark.datasets:
+        problem = trial.benchmark.datasets[0].regression
         tags |= settings_tags(problem, problem.setup(trial.model))
     return tags
 

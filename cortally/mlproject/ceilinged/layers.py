@@ -63,20 +63,20 @@ class Layers:
     def features(self, stimuli: Stimuli) -> np.ndarray:
         """Return a row for each stimulus. The module is left in its mode, and on its device."""
         size = 1 if stimuli.kind == "text" else self.batch_size
-        found, firsts = None, range(0, len(stimuli), size)
+        features, firsts = None, range(0, len(stimuli), size)
         with self._on_named_device(), progress_bar(f"Running {self.name}", len(firsts)) as advance:
             for first in firsts:
                 batch = self._batch(stimuli.part(slice(first, first + size)))
-                if found is None:
-                    found = np.empty((len(stimuli), *batch.shape[1:]), np.float32)
-                if batch.shape[1:] != found.shape[1:]:
+                if features is None:
+                    features = np.empty((len(stimuli), *batch.shape[1:]), np.float32)
+                if batch.shape[1:] != features.shape[1:]:
                     raise InputError(
                         f"The features of {self.name} differ in shape between stimuli. Bring the "
                         "stimuli to one size in 'preprocess'."
                     )
-                found[first : first + size] = batch
+                features[first : first + size] = batch
                 advance()
-        return np.asarray(found)
+        return np.asarray(features)
 
     def probe(self, stimuli: Stimuli) -> tuple[tuple[int, ...], float]:
         """Return the shape of one stimulus's features, and the bytes that making all takes."""
@@ -112,8 +112,9 @@ class Layers:
                 "'kind' in the benchmark, give it a 'preprocess', or score a file of features."
             )
         known = dict(self.module.named_modules())
-        for layer in set(self.layers) - known.keys():
-            raise InputError(f"In {self.name}: {unknown('layer', layer, known.keys() - {''})}")
+        absent = [layer for layer in self.layers if layer not in known]
+        if absent:
+            raise InputError(f"In {self.name}: {unknown('layer', absent[0], known.keys() - {''})}")
 
     def _batch(self, stimuli: Stimuli) -> np.ndarray:
         self._ready(stimuli.kind)
@@ -215,16 +216,16 @@ class _Published(Layers):
         spec = Embedding.model_validate(
             {"encoder": kind, "model": model, "revision": revision or None}
         )
-        found = weights.locate(spec, Path(model).expanduser())
+        located = weights.locate(spec, Path(model).expanduser())
         if kind == "image":
-            network = Network(spec, found, "AutoImageProcessor", "vision_model")
+            network = Network(spec, located, "AutoImageProcessor", "vision_model")
             self.preprocess = lambda images: network.processor(images=images, return_tensors="pt")
         else:
-            network = Network(spec, found, "AutoTokenizer", "text_model")
+            network = Network(spec, located, "AutoTokenizer", "text_model")
             options = {"add_special_tokens": False, "return_tensors": "pt"}
             self.preprocess = lambda texts: network.processor(texts, **options)
         self.module = network.model
-        return found.version
+        return located.version
 
 
 def layers_of(model: Any, layers: Sequence[str]) -> Layers:

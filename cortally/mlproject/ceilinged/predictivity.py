@@ -50,14 +50,15 @@ def make_splits(
 
     rows, names = np.arange(len(items)), list(dict.fromkeys(items))
     if scoring.test:
-        if absent := sorted(set(scoring.test) - set(names)):
+        absent = sorted(set(scoring.test) - set(names))
+        if absent:
             raise InputError(f"'test' names stimuli with no response: {listing(absent)}.")
         tests = [rows[np.isin(items, scoring.test)]]
     elif scoring.folds or len(names) < len(items):
         n_folds = scoring.folds or 5
         tests = np.array_split(rows, n_folds)
         if len(names) >= n_folds:
-            tests = [rows[np.isin(items, own)] for own in np.array_split(names, n_folds)]
+            tests = [rows[np.isin(items, block)] for block in np.array_split(names, n_folds)]
     else:
         kind = ShuffleSplit if categories is None else StratifiedShuffleSplit
         try:
@@ -107,7 +108,8 @@ def held_out(
     predictions = (_predict(features, responses, *split, scoring) for split in splits)
     pairs: Any = zip(predictions, (test for _, test in splits), strict=True)
     pooled = np.array_equal(tested, np.arange(len(responses)))
-    if min(len(tested) if pooled else len(t) for _, t in splits) * responses.shape[1] < 3:
+    n_tested = len(tested) if pooled else min(len(test) for _, test in splits)
+    if n_tested * responses.shape[1] < _FEWEST_TESTED:
         raise InputError(
             f"A correlation needs {_FEWEST_TESTED} test stimuli, and this split of "
             f"{len(responses)} has fewer. Set 'folds', whose predictions are pooled."

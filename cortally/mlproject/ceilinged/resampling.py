@@ -70,12 +70,14 @@ def numbers(values: Any, what: str, axes: str, *, gaps: bool = False) -> np.ndar
     except ValueError as error:
         raise InputError(f"{what} have rows of different shapes. Make them ({axes}).") from error
     n_axes = axes.count(",") + 1
-    if array.ndim not in (n_axes, n_axes - ("[" in axes)) or not array.size:
+    fewest_axes = n_axes - 1 if "[" in axes else n_axes
+    if not fewest_axes <= array.ndim <= n_axes or not array.size:
         raise InputError(f"{what} have the shape {array.shape}. Make them ({axes}).")
     if array.dtype.kind not in "biuf":
         raise InputError(f"{what} are of the type {array.dtype}. Make them real numbers.")
-    for row, own in enumerate(array):
-        if np.isinf(own).any() if gaps else not np.isfinite(own).all():
+    for row, part in enumerate(array):
+        is_bad = np.isinf(part) if gaps else ~np.isfinite(part)
+        if is_bad.any():
             raise InputError(f"{what} hold NaN or an infinity, first in row {row}. Correct them.")
     return array if array.ndim == n_axes else array[..., None, :]
 

@@ -1,7 +1,7 @@
 """Benchmarks whose target is the signal itself: its continuation, or its form without noise."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +10,15 @@ import numpy as np
 from cortally.base.errors import InputError
 from cortally.base.hashing import hash_array, hash_json
 from cortally.base.notes import warn
-from cortally.catalog import ModelSetup, Problem, list_models, read_model
-from cortally.catalog.benchmark import BenchmarkSpec, Noise
+from cortally.catalog import ModelSetup, ModelSpec, list_models, read_model
+from cortally.catalog.benchmark import BenchmarkData, BenchmarkSpec, Noise
 from cortally.catalog.own.fingerprint import fingerprint
-from cortally.mlproject.ceilinged.interface import FLOOR, HashedBenchmark, NamedCandidate, is_floor
+from cortally.mlproject.ceilinged.interface import (
+    NAMED_FLOOR,
+    HashedBenchmark,
+    NamedCandidate,
+    is_floor,
+)
 from cortally.mlproject.ceilinged.recordings import Recorded, read_dataset
 from cortally.mlproject.ceilinged.resampling import bootstrap_weights, numbers
 from cortally.mlproject.ceilinged.score import Score, mean_score, resampled
@@ -49,93 +54,94 @@ class Trained:
 class SignalBenchmark(HashedBenchmark):
     """The R² of each channel over all test windows, averaged over channels and then datasets."""
 
+    objective = "regression"
     usual_candidate = "ridge"
 
-    def __init__(self, spec: BenchmarkSpec, folder: Path | None, data: Path | None) -> None:
-        ceiling = Score(1.0, 0.0, bounds="score")
+    def __init__(self, datasets: Sequence[BenchmarkData], data: Path | None) -> None:
+        spec, ceiling = datasets[0].benchmark, Score(1.0, 0.0, bounds="score")
         super().__init__(spec.name, ceiling, spec.version, spec.parent, spec.citations)
-        self.spec, self.objective, self.modality = spec, "regression", spec.modality
-        recorded = {name: read_dataset(spec, name, folder, data) for name in spec.datasets}
-        self._folds = {name: list(_folds(spec, own)) for name, own in recorded.items()}
-        self._problems = {name: _as_regression(own.examples.spec) for name, own in recorded.items()}
-        problem = next(iter(self._problems.values()))
-        used = problem.preprocessing()
+        self.spec, self.modality, self.datasets = spec, spec.modality, datasets
+        recorded = [read_dataset(dataset, data) for dataset in datasets]
+        self._folds = {one.examples.spec.dataset_name: list(_folds(spec, one)) for one in recorded}
+        used = datasets[0].preprocessing()
         filters = used.notch or used.highpass or used.lowpass or used.sfreq or used.detrend
-        self.caveats = tuple(text for own in recorded.values() for text in own.caveats)
+        self.caveats = tuple(caveat for one in recorded for caveat in one.caveats)
         if spec.kind == "forecasting" and filters:
             self.caveats += (_FILTERED,)
             warn(_FILTERED)
         models = map(read_model, list_models())
         self.not_applicable = tuple(
-            m.name for m in models if is_pretrained(m) or not_applicable(problem, m)
+            model.name
+            for model in models
+            if is_pretrained(model) or not_applicable(datasets[0].regression, model)
         )
+        splits = [fold.split for folds in self._folds.values() for fold in folds]
         self.protocol = hash_json(
             [
                 spec.model_dump(mode="json", include={"kind", "horizon", "noise", "average"}),
                 [used.identity(), spec.window.identity()],
-                [[own.examples.placement, own.examples.channels] for own in recorded.values()],
-                [
-                    [*map(hash_array, vars(f.split).values())]
-                    for fs in self._folds.values()
-                    for f in fs
-                ],
+                [[one.examples.placement, one.examples.channels] for one in recorded],
+                [[*map(hash_array, vars(split).values())] for split in splits],
             ]
         )
 
     def __call__(self, candidate: Any, *, seed: int = 33) -> Score:
         """Fit a model on each fold, or apply a trained one. The error is over recordings."""
-        model, each = candidate if _is_ready(candidate) else read_model(candidate), {}
+        model = read_model(candidate) if _needs_fitting(candidate) else candidate
+        scores = {}
         for name, folds in self._folds.items():
-            predicted = [self._predict(model, name, fold, seed) for fold in folds]
+            predicted = [self._predict(model, fold, seed) for fold in folds]
             tested = np.concatenate([fold.split.test for fold in folds])
-            each[name] = _r2(folds[0], tested, np.concatenate(predicted))
-        mean = mean_score(each)
-        return Score(mean, mean.error, metric="r2_score", datasets=each)
+            scores[name] = _r2(folds[0], tested, np.concatenate(predicted))
+        mean = mean_score(scores)
+        return Score(mean, mean.error, metric="r2_score", datasets=scores)
 
-    def entrant(self, candidate: Any, layer: str | None = None) -> NamedCandidate:
+    def named(self, candidate: Any, layer: str | None = None) -> NamedCandidate:
         if layer:
             raise InputError(
-                f"--layers is for encoding, and {self.identifier} is {self.spec.kind}."
+                f"`layers` is for encoding, and {self.identifier} is {self.spec.kind}."
             )
         if is_floor(candidate):
-            return NamedCandidate(FLOOR, FLOOR, hash_json(FLOOR))
+            return NAMED_FLOOR
         if isinstance(candidate, Trained):
             code = fingerprint(candidate.function, candidate.name).sha256
             return NamedCandidate(candidate, candidate.name, code, citation=candidate.citation)
-        spec = read_model(candidate)
-        setup = self._setup(spec, next(iter(self._problems)))
-        return NamedCandidate(spec, spec.name, setup.config, spec.deterministic, spec.citation)
+        model = read_model(candidate)
+        config = self._setup(model).config
+        return NamedCandidate(model, model.name, config, model.deterministic, model.citation)
 
     def preallocate_memory(self, candidate: Any) -> None:
-        if _is_ready(candidate):
+        if not _needs_fitting(candidate):
             return
-        spec = read_model(candidate)
-        for name, folds in self._folds.items():
-            setup = self._setup(spec, name)
+        setup = self._setup(read_model(candidate))
+        for folds in self._folds.values():
             check_model_fits(setup, folds[0])
             check_on_task(setup, folds[0])
 
-    def _setup(self, spec: Any, dataset: str) -> ModelSetup:
-        problem = self._problems[dataset]
-        setup = problem.setup(spec)
-        if is_pretrained(spec):
+    def _setup(self, model: ModelSpec) -> ModelSetup:
+        """A benchmark's datasets share their preprocessing and training."""
+        problem = self.datasets[0].regression
+        setup = problem.setup(model)
+        if is_pretrained(model):
             raise InputError(
-                f"{spec.name} needs its own preprocessing, which would change the targets of "
+                f"{model.name} needs its own preprocessing, which would change the targets of "
                 f"{self.identifier}. Wrap a pretrained model as cortally.benchmarks.Trained."
             )
-        if reason := not_applicable(problem, spec):
-            raise InputError(f"{spec.name} cannot be scored on {self.identifier}. {reason}")
+        reason = not_applicable(problem, model)
+        if reason:
+            raise InputError(f"{model.name} cannot be scored on {self.identifier}. {reason}")
         return setup
 
-    def _predict(self, candidate: Any, dataset: str, windows: Windows, seed: int) -> np.ndarray:
+    def _predict(self, candidate: Any, windows: Windows, seed: int) -> np.ndarray:
         test = windows.split.test
         if is_floor(candidate):
             return _trivial(windows, hold_last=self.spec.kind == "forecasting")
         if not isinstance(candidate, Trained):
-            setup = self._setup(candidate, dataset)
+            setup = self._setup(candidate)
             return np.asarray(fit_model(setup, windows, seed, lambda *_: None).test.y_score)
         batches = np.split(test, range(_BATCH_SIZE, len(test), _BATCH_SIZE))
-        shape, found = (len(windows.channels), windows.n_outputs // len(windows.channels)), []
+        shape = (len(windows.channels), windows.n_outputs // len(windows.channels))
+        outputs = []
         for batch in batches:
             output = candidate.function(windows.take(batch))
             output = numbers(output, f"The outputs of {candidate.name}", "batch, channels, samples")
@@ -144,16 +150,12 @@ class SignalBenchmark(HashedBenchmark):
                     f"{candidate.name} gives the shape {output.shape}. "
                     f"Make it {(len(batch), *shape)}."
                 )
-            found.append(output.reshape(len(batch), -1))
-        return np.concatenate(found)
+            outputs.append(output.reshape(len(batch), -1))
+        return np.concatenate(outputs)
 
 
-def _is_ready(candidate: Any) -> bool:
-    return is_floor(candidate) or isinstance(candidate, Trained)
-
-
-def _as_regression(problem: Problem) -> Problem:
-    return replace(problem, task=problem.task.model_copy(update={"objective": "regression"}))
+def _needs_fitting(candidate: Any) -> bool:
+    return not (is_floor(candidate) or isinstance(candidate, Trained))
 
 
 def _folds(spec: BenchmarkSpec, recorded: Recorded) -> Iterator[Windows]:
@@ -227,7 +229,8 @@ def _r2(windows: Windows, rows: np.ndarray, predicted: np.ndarray) -> Score:
     weights = bootstrap_weights(groups.max() + 1)[:, groups]
     weights /= weights.sum(axis=1, keepdims=True)
     variances = weights @ np.square(true).mean(axis=2) - np.square(weights @ true.mean(axis=2))
-    if not (varies := true.min(axis=(0, 2)) < true.max(axis=(0, 2))).any():
+    varies = true.min(axis=(0, 2)) < true.max(axis=(0, 2))
+    if not varies.any():
         raise InputError("Every channel is flat in a part of the split. Check the recordings.")
     with np.errstate(divide="ignore", invalid="ignore"):
         return resampled((1 - (weights @ errors)[:, varies] / variances[:, varies]).mean(axis=1))

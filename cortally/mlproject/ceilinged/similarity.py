@@ -31,7 +31,8 @@ def gram(values: np.ndarray, *, center_rows: bool = False) -> np.ndarray:
 def rdm(values: Any) -> np.ndarray:
     """Return 1 − Pearson's r between each pair of rows, as (n_stimuli, n_stimuli)."""
     values = numbers(values, "The patterns", _AXES)
-    if flat := [row for row, own in enumerate(values) if own.min() == own.max()]:
+    flat = [row for row, pattern in enumerate(values) if pattern.min() == pattern.max()]
+    if flat:
         raise InputError(
             f"Row {flat[0]} has the same value for every feature or unit, so its correlation with "
             "other stimuli is not defined. Use more features or units, or CKA."
@@ -90,7 +91,7 @@ def reliable_share(
     """
     size = float(np.square(whole - whole.mean(axis=0)).sum()) / len(whole) or 1.0
     halves, both = u_centered(a, size) * u_centered(b, size), u_centered(whole, size) ** 2
-    shared, total = (((weights @ own) * weights).sum(axis=1) for own in (halves, both))
+    shared, total = (((weights @ matrix) * weights).sum(axis=1) for matrix in (halves, both))
     return np.divide(shared, total, out=np.zeros_like(total), where=total > 0)
 
 
