@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, JsonValue, PrivateAttr
 from cortally.base.hashing import hash_json
 from cortally.catalog.labels import Objective
 from cortally.catalog.pretrained import Adaptation, Checkpoint, Weights
-from cortally.catalog.search import SearchSpace, TunedBy
+from cortally.catalog.search import SearchSpace, Tuning
 from cortally.catalog.settings import (
     Name,
     Names,
@@ -150,7 +150,8 @@ class ModelSetup:
     """A model with every layer of settings applied. A network or an encoder has a recipe.
 
     ``spec`` keeps the model's own name. ``label`` is that of a variant of it, such as a
-    checkpoint, an adaptation or a tuned configuration.
+    checkpoint, an adaptation or a tuned configuration. ``plugin_metrics`` holds, by name, the
+    definition of each plugin's metric that its runs were planned with.
     """
 
     spec: ModelSpec
@@ -160,7 +161,8 @@ class ModelSetup:
     label: str | None = None
     checkpoint: Checkpoint | None = None
     adaptation: Adaptation | None = None
-    tuning: TunedBy | None = None
+    tuning: Tuning | None = None
+    plugin_metrics: dict[str, str] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -179,12 +181,18 @@ class ModelSetup:
 
     def identity(self) -> dict[str, Any]:
         """Return all that can change this model's predictions, apart from data and seed."""
-        return {
+        identity: dict[str, Any] = {
             "model": self.spec.identity(exclude=_NOT_IDENTITY) | {"name": self.name},
             "arguments": self.arguments,
             "preprocessing": self.preprocessing.identity(),
             "recipe": self.recipe.identity() if self.recipe else None,
-            **({"weights": self.checkpoint.sha256} if self.checkpoint else {}),
-            **({"adaptation": self.adaptation.identity()} if self.adaptation else {}),
-            **({"tuning": self.tuning.method} if self.tuning else {}),
         }
+        if self.checkpoint:
+            identity["weights"] = self.checkpoint.sha256
+        if self.adaptation:
+            identity["adaptation"] = self.adaptation.identity()
+        if self.tuning:
+            identity["tuning"] = self.tuning.method
+        if self.recipe and self.recipe.monitor in self.plugin_metrics:
+            identity["monitor"] = self.plugin_metrics[self.recipe.monitor]
+        return identity

@@ -1,22 +1,18 @@
 """Scores of whole recordings and people, where each has one target."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cortally.metrics.arrays import Groups, Rows
+from cortally.metrics.arrays import Groups, PredictionArrays, Rows
 from cortally.metrics.classification import CLASSES, RATES, vote_shares
 from cortally.metrics.family import Family
 from cortally.metrics.regression import NUMBERS
 
-if TYPE_CHECKING:
-    from cortally.metrics.predictions import Predictions
-
 BY_RECORDING, BY_SUBJECT = "full/", "subject/"
 
 
-def per_group(predictions: "Predictions", groups: Groups) -> tuple[np.ndarray, np.ndarray]:
+def per_group(predictions: PredictionArrays, groups: Groups) -> tuple[np.ndarray, np.ndarray]:
     """Return each group's target, and its shares of votes or its mean prediction."""
     y_true, y_score = predictions.y_true[groups.firsts], predictions.y_score
     if predictions.has_one_class:
@@ -29,15 +25,16 @@ def _grouped(family: Family, names: list[str], *prefixes: str) -> Family:
     """Return some metrics of a family again, with a group in place of each example."""
     metrics = {by + name: family.metrics[name] for by in prefixes for name in names}
 
-    def compute(predictions: "Predictions") -> dict[str, float]:
+    def compute(predictions: PredictionArrays) -> dict[str, float]:
         scores: dict[str, float] = {}
         for by in prefixes:
             owners = predictions.subject if by == BY_SUBJECT else predictions.recording
-            if groups := Groups.with_one_target(owners, predictions.y_true):
+            groups = Groups.with_one_target(owners, predictions.y_true)
+            if groups:
                 y_true, y_score = per_group(predictions, groups)
                 voted = replace(predictions, y_true=y_true, y_score=y_score, y_pred=None)
-                found = family.compute(voted)
-                scores |= {by + name: found[name] for name in names}
+                of_groups = family.compute(voted)
+                scores |= {by + name: of_groups[name] for name in names}
         return scores
 
     return replace(family, metrics=metrics, compute=compute, main=metrics)

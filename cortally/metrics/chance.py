@@ -64,7 +64,8 @@ def joint_chance_test(
     """
     tests, examples = [], []
     for number, (predictions, scores) in enumerate(folds):
-        if test := _shuffle(predictions, scores, seed=number):
+        test = _shuffle(predictions, scores, seed=number)
+        if test:
             tests.append(test)
             examples.append(predictions.example)
     if not tests:
@@ -110,7 +111,8 @@ def _shuffle(predictions: Predictions, scores: Mapping[str, float], seed: int) -
         if math.isnan(scores["r2_score"]):
             return None
         return _Shuffled("correlation", scores["pearsonr"], _correlation_null(predictions, rng))
-    if (n_items := len(np.unique(predictions.items))) < 3:
+    n_items = len(np.unique(predictions.items))
+    if n_items < 3:
         return None
     # By chance, the rank of each item's one query is uniform on 0 .. N - 1.
     spread = math.sqrt((n_items + 1) / (12 * n_items * (n_items - 1)))
@@ -127,7 +129,8 @@ def _accuracy_null(
 ) -> np.ndarray:
     from scipy.stats import random_table
 
-    if recordings is not None and (groups := Groups.with_one_target(recordings, y_true)):
+    groups = None if recordings is None else Groups.with_one_target(recordings, y_true)
+    if groups:
         votes = np.rint(vote_shares(y_pred, y_score.shape[1], groups) * groups.sizes[:, None])
         labels = np.eye(y_score.shape[1])[y_true[groups.firsts]]
         shuffled = [rng.permutation(labels).T @ votes for _ in range(_N_PERMUTATIONS)]

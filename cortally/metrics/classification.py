@@ -1,17 +1,13 @@
 """Scores of predicted classes and labels, as NeuralBench defines them."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cortally.catalog.labels import ONE_CLASS
-from cortally.metrics.arrays import Groups, Rows
+from cortally.metrics.arrays import Groups, PredictionArrays, Rows
 from cortally.metrics.family import ERROR_RATE, SHARE, Family
-
-if TYPE_CHECKING:
-    from cortally.metrics.predictions import Predictions
-
 
 _OF_CLASSES = ("bal_acc", "acc", "f1_score_micro", "f1_score_macro", "auroc", "auprc")
 _OF_POSITIVE = ("sensitivity", "specificity")
@@ -27,7 +23,7 @@ def confusion_matrix(
     return np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
 
 
-def confusion_of(predictions: "Predictions") -> np.ndarray:
+def confusion_of(predictions: PredictionArrays) -> np.ndarray:
     """Count examples by true class (rows) and by predicted class (columns)."""
     return confusion_matrix(predictions.y_true, predictions.y_score, predictions.y_pred)
 
@@ -101,7 +97,7 @@ def vote_shares(y_pred: np.ndarray, n_classes: int, groups: Groups) -> np.ndarra
     return groups.means(Rows(np.eye(n_classes), y_pred))
 
 
-def _rates(predictions: "Predictions") -> dict[str, float]:
+def _rates(predictions: PredictionArrays) -> dict[str, float]:
     assert predictions.positive is not None
     return detection_rates(confusion_of(predictions), predictions.positive)
 
@@ -119,11 +115,6 @@ RATES = Family(
 
 _SHARES = ("f1_score_macro", "f1_score_micro", "acc", "exact_match")
 _METRICS = dict.fromkeys(_SHARES, SHARE) | {"hamming": ERROR_RATE}
-
-
-def decisions(y_score: np.ndarray) -> np.ndarray:
-    """A label is predicted where its probability is above one half."""
-    return y_score > 0.5
 
 
 def label_confusions(y_true: np.ndarray, y_pred: np.ndarray) -> np.ndarray:

@@ -5,12 +5,10 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from cortally.catalog.labels import Objective
-
-if TYPE_CHECKING:
-    from cortally.metrics.predictions import Predictions
+from cortally.metrics.arrays import PredictionArrays
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,7 @@ class Family:
 
     objectives: tuple[Objective, ...]
     metrics: Mapping[str, MetricInfo]
-    compute: Callable[["Predictions"], Mapping[str, float]]
+    compute: Callable[[PredictionArrays], Mapping[str, float]]
     main: Collection[str] = ()
     needs: Literal["positive", "vectors", "numbers"] | None = None
     ranks: bool = True

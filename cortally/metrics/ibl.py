@@ -41,11 +41,10 @@ def poisson_scores(counts: np.ndarray, log_rates: np.ndarray) -> dict[str, float
     # The sums' rounding errors grow with their size, so a constant unit is also found directly.
     varies = (null - saturated >= _NO_DEVIANCE) & (counts.max(0) > counts.min(0))[fires]
     explained = 1 - (model - saturated)[varies] / (null - saturated)[varies]
+    gain_in_bits = (null - model).sum() / math.log(2)
     return {
         "poisson_d2": float(explained.mean()) if varies.any() else math.nan,
-        "bps": float((null - model).sum() / math.log(2) / spikes.sum())
-        if fires.any()
-        else math.nan,
+        "bps": float(gain_in_bits / spikes.sum()) if fires.any() else math.nan,
     }
 
 
@@ -66,7 +65,9 @@ def trial_scores(labels: np.ndarray, logits: np.ndarray) -> dict[str, float]:
     return {
         "bacc": float(balanced_accuracy(confusion)),
         "f1": float(np.mean(2 * confusion.diagonal()[seen > 0] / seen[seen > 0])),
-        "ap": float(np.mean([curve_areas(labels == k, own)[1] for k, own in odds.items()])),
+        "ap": float(
+            np.mean([curve_areas(labels == k, of_class)[1] for k, of_class in odds.items()])
+        ),
     }
 
 

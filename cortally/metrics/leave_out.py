@@ -11,9 +11,9 @@ from cortally.metrics.arrays import Groups
 from cortally.metrics.by_group import BY_RECORDING, BY_SUBJECT
 from cortally.metrics.classification import balanced_accuracy
 from cortally.metrics.family import SHARE, Family
-from cortally.metrics.lookup import metric_info
+from cortally.metrics.lookup import computed_info
 from cortally.metrics.predictions import Predictions
-from cortally.metrics.registry import FAMILIES
+from cortally.metrics.registry import families_of
 
 UnitKind = Literal["subjects", "recordings", "blocks"]
 FEWEST_UNITS, N_BLOCKS = 3, 10
@@ -79,19 +79,14 @@ def leave_out(predictions: Predictions, metric: str) -> LeaveOut | None:
         doubt=_doubt(predictions, metric, weights),
         lacks_classes=_is_by_class(predictions, metric) and np.ptp(predictions.y_true) == 0,
         units={
-            kind: _without_each(predictions, family, metric, own, weights)
-            for kind, own in names.items()
+            kind: _without_each(predictions, family, metric, of_kind, weights)
+            for kind, of_kind in names.items()
         },
     )
 
 
 def _family_and_score(predictions: Predictions, metric: str) -> tuple[Family | None, float]:
-    positive, vectors = predictions.positive is not None, predictions.vectors is not None
-    families = [
-        family
-        for family in FAMILIES
-        if family.applies(predictions.objective, positive=positive, vectors=vectors)
-    ]
+    families = families_of(predictions, [metric])
     # Some names of retrieval hold a size, and are known only once they are computed.
     for family in sorted(families, key=lambda family: metric not in family.metrics):
         scores = family.compute(predictions)
@@ -157,7 +152,7 @@ def _doubt(predictions: Predictions, metric: str, weights: np.ndarray) -> float:
     So the variance is at least that of two wrong answers. Where each person has one class, their
     examples tend to be wrong together, and it is at least that of one wrong person.
     """
-    if metric_info(metric) != SHARE:
+    if computed_info(metric) != SHARE:
         return 0
     if not predictions.has_one_class:
         return math.sqrt(2) / len(weights)

@@ -22,8 +22,11 @@ from cortally.metrics.family import (
     MetricInfo,
     plain_name,
 )
-from cortally.metrics.registry import FAMILIES
+from cortally.metrics.registry import FAMILIES, plugin_metrics
 
+CeilingKind = Literal["variance", "correlation", "score"]
+# The metric of a score that is already divided by its ceiling.
+CEILED = "ceiled"
 MAX_NAME_LENGTH = 250
 # Only the direction of these is known.
 RISING, FALLING = MetricInfo(-inf, inf), MetricInfo(inf, -inf)
@@ -165,6 +168,21 @@ def metric_info(name: str) -> MetricInfo | None:
     return _by_words(name) if len(name) <= MAX_NAME_LENGTH else None
 
 
+def computed_info(name: str) -> MetricInfo | None:
+    """Look up a metric that this process computes, which may be a plugin's.
+
+    Benchmarks use :func:`metric_info`, so that no report depends on which plugins are installed.
+    """
+    added = plugin_metrics([name])
+    return added[name].info if added else metric_info(name)
+
+
+def higher_is_better(name: str) -> bool:
+    """Return the direction of a task's metric or of a monitor."""
+    info = computed_info(name)
+    return info is None or info.higher_is_better
+
+
 def is_plain_score(name: str) -> bool:
     """Say whether a name, such as ``score`` or ``mean_test_score``, names no metric at all."""
     words = _words(name)
@@ -206,6 +224,24 @@ def read_heading(heading: str) -> Heading | None:
     turning = [word for word in others if _TURNING.fullmatch(word)]
     unit = " (%)" if "%" in heading else ""
     return Heading("_".join([*turning, *words[start:end]]) + unit + mark, rest, is_certain)
+
+
+def attainable(ceiling: float, kind: CeilingKind, metric: str) -> float | None:
+    """Return the best value of ``metric`` under a ceiling above zero; None if it does not tell.
+
+    A ``variance`` ceiling ρ allows the correlation √ρ, and a ``correlation`` ceiling c explains
+    the variance c². A ceiling of the kind ``score`` is on the metric's own scale.
+    """
+    if plain_name(metric) == CEILED:
+        return 1.0
+    if kind == "score":
+        return ceiling
+    info = metric_info(metric)
+    if info and info.kind == "correlation":
+        return math.sqrt(ceiling) if kind == "variance" else ceiling
+    if info and info.kind == "variance":
+        return ceiling if kind == "variance" else ceiling**2
+    return None
 
 
 def _metric_span(heading: str, words: Sequence[str]) -> tuple[int, int] | None:
@@ -270,26 +306,3 @@ def _words(name: str) -> list[str]:
     for pattern, _ in _ARROWS:
         text = pattern.sub(" ", text)
     return [word.casefold() for word in _WORD.findall(text)]
-
-
-CeilingKind = Literal["variance", "correlation", "score"]
-# The metric of a score that is already divided by its ceiling.
-CEILED = "ceiled"
-
-
-def attainable(ceiling: float, kind: CeilingKind, metric: str) -> float | None:
-    """Return the best value of ``metric`` under a ceiling above zero; None if it does not tell.
-
-    A ``variance`` ceiling ρ allows the correlation √ρ, and a ``correlation`` ceiling c explains
-    the variance c². A ceiling of the kind ``score`` is on the metric's own scale.
-    """
-    if plain_name(metric) == CEILED:
-        return 1.0
-    if kind == "score":
-        return ceiling
-    info = metric_info(metric)
-    if info and info.kind == "correlation":
-        return math.sqrt(ceiling) if kind == "variance" else ceiling
-    if info and info.kind == "variance":
-        return ceiling if kind == "variance" else ceiling**2
-    return None

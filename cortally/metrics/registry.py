@@ -1,10 +1,14 @@
-"""Every metric that runs compute, which objectives have it, and which of them a run logs."""
+"""Every metric that runs compute: the built-in ones, and those that plugins add."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from cortally.catalog.labels import Objective
+from cortally.catalog.plugins import broken, load_plugin, plugin_names
 from cortally.metrics import by_group, classification, regression, retrieval
+from cortally.metrics.arrays import PredictionArrays
+from cortally.metrics.family import Family
+from cortally.metrics.own import NAME, Metric
 
 FAMILIES = [
     classification.CLASSES,
@@ -20,7 +24,6 @@ FAMILIES = [
     retrieval.BATCHES,
 ]
 
-
 DEFAULT_MONITORS = {
     "binary": "bal_acc",
     "multiclass": "bal_acc",
@@ -31,18 +34,45 @@ DEFAULT_MONITORS = {
 
 
 def every_metric() -> set[str]:
-    """Return the metrics that can rank models on some task."""
+    """Return the built-in metrics that can rank models on some task."""
     return {name for family in FAMILIES if family.ranks for name in family.metrics}
 
 
+def built_in_names() -> set[str]:
+    """Return the names that no plugin can take."""
+    return {"loss", *(name for family in FAMILIES for name in family.metrics)}
+
+
+def added_names() -> list[str]:
+    """Return the metrics that plugins add, without importing any."""
+    return sorted(set(plugin_names("metric")) - built_in_names())
+
+
+def plugin_metrics(names: Iterable[str | None]) -> dict[str, Metric]:
+    """Import those of these metrics that plugins add. Other names are passed over."""
+    others = set(names) - built_in_names() - {None}
+    return {name: _load(name) for name in added_names() if name in others} if others else {}
+
+
+def families_of(predictions: PredictionArrays, also: Iterable[str] = ()) -> list[Family]:
+    """Return the built-in families that apply, and one for each plugin's metric in ``also``."""
+    added = [metric.family(name) for name, metric in plugin_metrics(also).items()]
+    positive, vectors = predictions.positive is not None, predictions.vectors is not None
+    return [
+        family
+        for family in (*FAMILIES, *added)
+        if family.applies(predictions.objective, positive=positive, vectors=vectors)
+    ]
+
+
 def metric_names(objective: Objective, *, positive: bool, vectors: bool) -> tuple[str, ...]:
-    """Return the metrics that can rank models, given a positive class or vectors as targets."""
+    """Return the built-in metrics that can rank models, given a positive class or vectors."""
     names, ranking = monitor_names(objective, positive=positive, vectors=vectors), every_metric()
     return tuple(name for name in names if name in ranking)
 
 
 def monitor_names(objective: Objective, *, positive: bool, vectors: bool) -> tuple[str, ...]:
-    """Return the validation scores that can choose a network's epoch."""
+    """Return the built-in validation scores that can choose a network's epoch."""
     families = (f for f in FAMILIES if f.applies(objective, positive=positive, vectors=vectors))
     return ("loss", *(name for family in families for name in family.metrics))
 
@@ -55,3 +85,12 @@ def main_scores(scores: Mapping[str, float], also: Collection[str]) -> dict[str,
         for name, score in scores.items()
         if name in also or (name in main and not math.isnan(score))
     }
+
+
+def _load(name: str) -> Metric:
+    if not NAME.fullmatch(name):
+        raise broken("metric", name, "its name may hold only letters, digits, _ and -")
+    metric = load_plugin("metric", name)
+    if not isinstance(metric, Metric):
+        raise broken("metric", name, "its entry point is not a cortally.Metric")
+    return metric

@@ -52,12 +52,12 @@ def regression_scores(y_true: Rows, y_score: Rows) -> dict[str, float]:
 
 def window_pearsonr(y_true: Rows, y_score: Rows) -> float:
     """Return the mean over examples of the correlation between a vector and its prediction."""
-    found = []
+    statistics = []
     for part in pieces(len(y_true), y_true.width):
         true, predicted = (rows[part] - rows[part][:, :1] for rows in (y_true, y_score))
         covariance = ((true - true.mean(1, keepdims=True)) * predicted).mean(1)
-        found.append([covariance, true.std(1), predicted.std(1)])
-    return _mean_correlation(*np.concatenate(found, axis=1))
+        statistics.append([covariance, true.std(1), predicted.std(1)])
+    return _mean_correlation(*np.concatenate(statistics, axis=1))
 
 
 def target_bins(targets: np.ndarray) -> np.ndarray:

@@ -27,7 +27,8 @@ def retrieval_scores(
     Of equally frequent items, those that appear first are kept.
     """
     whole = common = _by_form(y_true, y_score, items, subjects)
-    if len(groups := Groups.of(items)) > _SET_SIZE:
+    groups = Groups.of(items)
+    if len(groups) > _SET_SIZE:
         frequent = np.lexsort((groups.firsts, -groups.sizes))[:_SET_SIZE]
         kept = np.flatnonzero(np.isin(groups.members, frequent))
         common = _by_form(y_true.only(kept), y_score.only(kept), items[kept], subjects[kept])
@@ -40,13 +41,13 @@ def retrieval_scores(
 
 def batch_scores(y_true: Rows, y_score: Rows, batch_size: int) -> dict[str, float]:
     """Rank each example against the targets of its own batch, batches being cut in order."""
-    found, sizes = [], []
+    ranks, sizes = [], []
     for start in range(0, len(y_true), batch_size):
         batch = slice(start, start + batch_size)
         candidates = _to_unit_length(y_true[batch].copy())
-        found.append(_ranks(y_score[batch], candidates, np.arange(len(candidates))))
+        ranks.append(_ranks(y_score[batch], candidates, np.arange(len(candidates))))
         sizes.append(np.full(len(candidates), len(candidates)))
-    scores = _summaries(np.concatenate(found), np.concatenate(sizes))
+    scores = _summaries(np.concatenate(ranks), np.concatenate(sizes))
     return {_IN_BATCH[name]: score for name, score in scores.items()} | {
         "batch_pearson_corr": regression_scores(y_true, y_score)["pearsonr"]
     }
@@ -62,10 +63,10 @@ def _by_form(
     for form, names in zip(_FORMS, (np.arange(len(items)), pairs, items), strict=True):
         queries = Groups.of(names)
         truth = by_item.members[queries.firsts]
-        found = np.concatenate(
+        ranks = np.concatenate(
             [_ranks(q, candidates, truth[some]) for some, q in queries.means_in_pieces(y_score)]
         )
-        summaries = _summaries(found, np.full(len(found), len(candidates)))
+        summaries = _summaries(ranks, np.full(len(ranks), len(candidates)))
         scores |= {name + form: score for name, score in summaries.items()}
     return scores
 
@@ -78,13 +79,13 @@ def _to_unit_length(vectors: np.ndarray) -> np.ndarray:
 
 def _ranks(queries: np.ndarray, candidates: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """Count the candidates that score above the true one, and half of the others that tie."""
-    found = np.empty(len(queries))
+    ranks = np.empty(len(queries))
     for part in pieces(len(queries), len(candidates)):
         scores = queries[part] @ candidates.T
         scores -= np.take_along_axis(scores, truth[part, None], axis=1)
         margin = _TIE * np.linalg.norm(queries[part], axis=1, keepdims=True)
-        found[part] = ((scores > margin).sum(1) + (scores >= -margin).sum(1) - 1) / 2
-    return found
+        ranks[part] = ((scores > margin).sum(1) + (scores >= -margin).sum(1) - 1) / 2
+    return ranks
 
 
 def _summaries(ranks: np.ndarray, n_candidates: np.ndarray) -> dict[str, float]:

@@ -19,10 +19,10 @@ import numpy as np
 from cortally.metrics.arrays import Groups, Rows, pieces, room_for
 from cortally.metrics.classification import balanced_accuracy, confusion_of
 from cortally.metrics.leave_out import FEWEST_UNITS, N_BLOCKS
-from cortally.metrics.lookup import metric_info
+from cortally.metrics.lookup import higher_is_better
 from cortally.metrics.predictions import Predictions
 from cortally.metrics.probabilities import from_logits, to_logits
-from cortally.metrics.registry import FAMILIES
+from cortally.metrics.registry import families_of
 from cortally.metrics.regression import moments
 
 _MOST_FOLDS = 5
@@ -148,7 +148,8 @@ class FairChoice:
         """
         if self._n_candidates == 1:
             return candidate
-        if not (folds := self._folds_of(candidate)):
+        folds = self._folds_of(candidate)
+        if not folds:
             return None
         with_offset = (headline or self.metric) in _IGNORE_OFFSET_AND_SCALE
         if (candidate.has_one_class or with_offset) and (self._moments != self._moments[0]).any():
@@ -185,13 +186,13 @@ class FairChoice:
     ) -> tuple[float, float]:
         """Few examples often tie, or have no score. The squared error then decides."""
         part = candidate.only(rows)
-        score = (
-            self.loss(part) if self.metric == "loss" and self.loss else _score(part, self.metric)
-        )
-        info = metric_info(self.metric)
+        if self.metric == "loss" and self.loss:
+            score = self.loss(part)
+        else:
+            score = _score(part, self.metric)
         if math.isnan(score):
             score = -math.inf
-        elif info and not info.higher_is_better:
+        elif not higher_is_better(self.metric):
             score = -score
         if best and score < best[0]:
             return score, -math.inf
@@ -224,8 +225,10 @@ class FairChoice:
 
 
 def _units(predictions: Predictions, by_item: bool) -> Groups:
-    if by_item and len(items := Groups.of(predictions.items)) >= _FEWEST_ITEMS:
-        return items
+    if by_item:
+        items = Groups.of(predictions.items)
+        if len(items) >= _FEWEST_ITEMS:
+            return items
     for names in (predictions.subject, predictions.recording):
         groups = Groups.of(names)
         # The parts of a person with one diagnosis are all right or wrong together.
@@ -247,8 +250,8 @@ def _score(predictions: Predictions, metric: str) -> float:
     """Compute no more metrics than come with this one, since every epoch pays for it."""
     if metric == "bal_acc":
         return float(balanced_accuracy(confusion_of(predictions)))
-    for family in FAMILIES:
-        if metric in family.metrics and predictions.objective in family.objectives:
+    for family in families_of(predictions, [metric]):
+        if metric in family.metrics:
             return float(family.compute(predictions).get(metric, math.nan))
     return math.nan
 

@@ -11,7 +11,7 @@ from scipy.sparse import issparse
 from cortally.base.errors import TrainingError
 from cortally.catalog.labels import Objective
 from cortally.catalog.own.models import last_step
-from cortally.metrics.classification import decisions
+from cortally.metrics.arrays import decisions
 from cortally.metrics.probabilities import from_logits, is_saturated, unsaturated
 from cortally.mlproject.models.fit import NOT_FINITE
 

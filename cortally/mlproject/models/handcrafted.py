@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from cortally.base.errors import TrainingError
 from cortally.catalog.labels import ONE_CLASS, Objective
-from cortally.metrics.classification import decisions
+from cortally.metrics.arrays import decisions
 from cortally.mlproject.models.cospectra import log_cospectra
 from cortally.mlproject.models.heads import PerLabel, fit_classifier
 

@@ -17,7 +17,8 @@ from cortally.base.notes import warn
 from cortally.base.phrases import counted
 from cortally.base.terminal import progress_bar, say
 from cortally.catalog import ModelSetup, Recipe
-from cortally.metrics import DEFAULT_MONITORS, Predictions, main_scores, metric_info
+from cortally.metrics import DEFAULT_MONITORS, Predictions, main_scores
+from cortally.metrics.lookup import higher_is_better
 from cortally.metrics.probabilities import from_logits
 from cortally.metrics.retrieval import FULL
 from cortally.metrics.selection import FairChoice
@@ -89,8 +90,8 @@ class _Network:
             return computed["outputs"].cpu().double().numpy()
 
         self.module.eval()
-        found = map(scores, self.batches(indices))
-        predictions = self.targets.predictions(indices, found, self.batch_size)
+        outputs = map(scores, self.batches(indices))
+        predictions = self.targets.predictions(indices, outputs, self.batch_size)
         if self.targets.windows.classes:
             answers = from_logits(predictions.y_score, predictions.objective)
             predictions = predictions.answering(*answers)
@@ -275,8 +276,8 @@ class _Training:
         progress.begin_epoch()
         loss = self._steps(order, epoch)
         val, val_loss = self.network.evaluate("val", f"In the validation of epoch {epoch}")
-        found = val.scores(full_retrieval=monitor.startswith(FULL))
-        scores = main_scores({monitor: math.nan} | found | {"loss": val_loss}, [monitor, "loss"])
+        computed = val.scores(full_retrieval=monitor.startswith(FULL), also=[monitor])
+        scores = main_scores({monitor: math.nan} | computed | {"loss": val_loss}, [monitor, "loss"])
         progress.curve.append((loss, {str(name): float(v) for name, v in scores.items()}))
         progress.choice.add(val)
         best = progress.curve[progress.best_epoch][1]
@@ -322,8 +323,7 @@ def _merit(scores: dict[str, float], monitor: str) -> tuple[bool, float]:
     """Epochs whose monitor is not defined rank below the others, and among themselves by loss."""
     if math.isnan(scores[monitor]):
         return False, -scores["loss"]
-    info = metric_info(monitor)
-    return True, scores[monitor] if info is None or info.higher_is_better else -scores[monitor]
+    return True, scores[monitor] if higher_is_better(monitor) else -scores[monitor]
 
 
 def _one_cycle(
