@@ -46,7 +46,8 @@ def as_number(text: str) -> float:
 def number_range(text: str) -> tuple[float, float] | None:
     """Return the least and the most that ``71``, ``71 y``, ``89+`` or ``20-25`` can stand for."""
     text = unicodedata.normalize("NFKC", tidy(text)).replace("\N{MINUS SIGN}", "-")
-    if not math.isnan(number := as_number(text)):
+    number = as_number(text)
+    if not math.isnan(number):
         return number, number
     parts = _RANGE.fullmatch(text.casefold())
     if not parts or sum(bool(parts[key]) for key in ("sign", "last", "plus")) > 1:
@@ -125,7 +126,8 @@ class Condition(Spec):
             return False
         if self.min is None and self.max is None:
             return True
-        if not (bounds := number_range(value)):
+        bounds = number_range(value)
+        if not bounds:
             return None if value else False
         least = -math.inf if self.min is None else self.min
         most = math.inf if self.max is None else self.max

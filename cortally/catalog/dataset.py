@@ -154,9 +154,9 @@ class DatasetSpec(Spec):
 
     def measured(self) -> dict[str, Any]:
         """Return the settings that decide the examples and their targets, without any path."""
-        own = {key: value for key, value in self.identity().items() if key in _MEASURED}
-        own["labels"].get("embedding", {}).pop("file", None)
-        return own | ({"csv": self.csv.identity()} if self.csv else {})
+        settings = {key: value for key, value in self.identity().items() if key in _MEASURED}
+        settings["labels"].get("embedding", {}).pop("file", None)
+        return settings | ({"csv": self.csv.identity()} if self.csv else {})
 
 
 # Scores from the same people are not independent. The table is here, and not in the task files,

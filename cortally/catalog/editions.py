@@ -154,7 +154,8 @@ def is_papers_selection(pair: Pair | None, recordings: Sequence[Mapping[str, str
 
     Counts alone do not tell, since a copy may lack another subject than the paper did.
     """
-    if pair is None or pair not in CHANGES or not (where := CHANGES[pair].where):
+    where = CHANGES[pair].where if pair in CHANGES else None
+    if pair is None or not where:
         return False
     return len({facts["subject"] for facts in recordings}) == COUNTS[pair].subjects and all(
         condition.verdict(facts.get(column, ""))

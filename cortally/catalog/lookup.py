@@ -41,7 +41,9 @@ def list_models() -> list[str]:
 def read_evidence() -> dict[str, tuple[str, str]]:
     """Return what each of the catalogue's datasets has been held against, and what was compared."""
     kinds = yaml.safe_load((_HERE / "evidence.yaml").read_bytes())
-    return {name: (kind, detail) for kind, own in kinds.items() for name, detail in own.items()}
+    return {
+        name: (kind, detail) for kind, details in kinds.items() for name, detail in details.items()
+    }
 
 
 def read_task(task: str | Path) -> TaskFile:
@@ -80,10 +82,10 @@ def refuse_recordings(task: str | Path) -> None:
         return
     if is_folder and task not in [*list_tasks(), *plugin_names("task")]:
         inside = folder / "task.yaml"
+        write = f"Give {inside}, or write" if inside.is_file() else "Write"
         raise InputError(
-            f"{task} is a folder, and a task is a YAML file. "
-            + (f"Give {inside}, or write" if inside.is_file() else "Write")
-            + f" one for its recordings with: cortally init {shlex.quote(str(folder))}"
+            f"{task} is a folder, and a task is a YAML file. {write} one for its recordings with: "
+            f"cortally init {shlex.quote(str(folder))}"
         )
 
 
@@ -135,8 +137,8 @@ def read_suite(suite: str | Path) -> SuiteSpec:
     for name in spec.tasks:
         if is_file_name(name):
             tasks.append(str(path.parent / Path(name).expanduser()))
-        elif found := [task for task in known if matches(name, task)]:
-            tasks += found
+        elif matching := [task for task in known if matches(name, task)]:
+            tasks += matching
         elif name in plugin_names("task"):
             tasks.append(name)
         elif not path.is_relative_to(_HERE):
@@ -169,24 +171,24 @@ def is_file_name(name: str | Path) -> bool:
 def _read_model_file(path: Path, name: str) -> ModelSpec:
     from cortally.catalog.own.models import from_reference
 
-    found = read_spec(path, ModelFile, defaults={"name": name})
-    settings = found.model_dump(exclude_unset=True)
-    if found.kind is None:
+    file = read_spec(path, ModelFile, defaults={"name": name})
+    settings = file.model_dump(exclude_unset=True)
+    if file.kind is None:
         settings.pop("kind", None)
-    if found.weights:
-        settings["weights"] = found.weights.relative_to(path.parent)
+    if file.weights:
+        settings["weights"] = file.weights.relative_to(path.parent)
     return from_reference(settings, path.absolute().parent)
 
 
 def _read_plugin_model(name: str) -> ModelSpec:
     from cortally.catalog.own import models
 
-    found = load_plugin("model", name)
+    plugin = load_plugin("model", name)
     try:
-        if isinstance(found, Path):
-            return define_model(_read_model_file(found, name), name=name)
-        if isinstance(found, ModelSpec):
-            return define_model(found, name=name)
+        if isinstance(plugin, Path):
+            return define_model(_read_model_file(plugin, name), name=name)
+        if isinstance(plugin, ModelSpec):
+            return define_model(plugin, name=name)
         return models.from_reference({"name": name, "factory": plugin_reference("model", name)})
     except InputError as error:
         raise broken("model", name, str(error)) from error
@@ -201,11 +203,13 @@ def _find(what: What, name: str) -> Path:
     files = _files(f"{what}s")
     if name in files:
         return files[name]
-    if name not in (added := plugin_names(what)):
-        own = " Your own class is given as module:Class." if what == "model" else ""
+    added = plugin_names(what)
+    if name not in added:
+        hint = " Your own class is given as module:Class." if what == "model" else ""
         raise InputError(
-            f"{unknown(what, name, [*files, *added])} A {what} file's name ends in .yaml.{own}"
+            f"{unknown(what, name, [*files, *added])} A {what} file's name ends in .yaml.{hint}"
         )
-    if not isinstance(path := load_plugin(what, name), Path):
+    path = load_plugin(what, name)
+    if not isinstance(path, Path):
         raise broken(what, name, "its entry point is not the pathlib.Path of a YAML file")
     return path

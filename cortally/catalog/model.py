@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, JsonValue, PrivateAttr
 from cortally.base.hashing import hash_json
 from cortally.catalog.labels import Objective
 from cortally.catalog.pretrained import Adaptation, Checkpoint, Weights
-from cortally.catalog.search import SearchSpace, Tuning
+from cortally.catalog.search import SearchSpace, TunedBy
 from cortally.catalog.settings import (
     Name,
     Names,
@@ -161,7 +161,7 @@ class ModelSetup:
     label: str | None = None
     checkpoint: Checkpoint | None = None
     adaptation: Adaptation | None = None
-    tuning: Tuning | None = None
+    tuning: TunedBy | None = None
     plugin_metrics: dict[str, str] = field(default_factory=dict)
 
     @property

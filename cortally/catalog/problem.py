@@ -94,25 +94,25 @@ class Problem(DataSpec):
 
     def preprocessing(self, model: ModelSpec | None = None) -> Preprocessing:
         """Layer the preprocessing as :meth:`setup` does, for a model or for none."""
-        own = self.task.models.get(model.name) if model else None
+        entry = self.task.models.get(model.name) if model else None
         is_network = model is not None and model.kind in ("network", "encoder")
         return self._layered(
             self.task.preprocessing,
             self.task.network_preprocessing if is_network else None,
             model.preprocessing if model else None,
             self.dataset.preprocessing,
-            own.preprocessing if own else None,
+            entry.preprocessing if entry else None,
             whose=f" of {model.name!r}" if model else "",
         )
 
     def setup(self, model: ModelSpec) -> ModelSetup:
         """Layer the settings: defaults, task, model, dataset, the task's entry for the model."""
-        own = self.task.models.get(model.name, ModelOverrides())
+        entry = self.task.models.get(model.name, ModelOverrides())
         from_task = {name: getattr(self.task, key) for name, key in model.task_arguments.items()}
-        recipe = self.task.training.overlaid(model.training, self.dataset.training, own.training)
+        recipe = self.task.training.overlaid(model.training, self.dataset.training, entry.training)
         return ModelSetup(
             spec=model,
-            arguments=from_task | model.arguments | own.arguments,
+            arguments=from_task | model.arguments | entry.arguments,
             preprocessing=self.preprocessing(model),
             recipe=recipe if model.kind in ("network", "encoder") else None,
         )
@@ -179,7 +179,9 @@ class TaskFile:
         """Pose the task on the datasets named. The default is its core dataset, or else all."""
         if "all" in datasets or not (datasets or self.spec.core):
             every = self.spec.datasets.items()
-            datasets = [name for name, own in every if name in datasets or not own.on_request]
+            datasets = [
+                name for name, dataset in every if name in datasets or not dataset.on_request
+            ]
         names = dict.fromkeys(datasets or [str(self.spec.core)])
         for name in names:
             if name not in self.spec.datasets:

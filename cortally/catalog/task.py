@@ -84,16 +84,18 @@ class TaskSpec(Spec):
         if self.core is not None and self.core not in self.datasets:
             raise ValueError(unknown("core dataset", self.core, self.datasets))
         for name, dataset in self.datasets.items():
-            if misfit := dataset.labels.misfit(self.objective):
+            misfit = dataset.labels.misfit(self.objective)
+            if misfit:
                 raise ValueError(f"under datasets.{name}.labels: {misfit}")
             others = self.datasets.keys() - {name}
-            for other in set(dataset.train_on) - others:
-                raise ValueError(unknown("dataset to train on", other, others))
+            absent = sorted(set(dataset.train_on) - others)
+            if absent:
+                raise ValueError(unknown("dataset to train on", absent[0], others))
             if dataset.train_on and (dataset.split or self.split).n_splits > 1:
                 raise ValueError(f"{name} has 'train_on', so give it a 'split' without folds")
-        for key in self.grid.keys() - Recipe.model_fields.keys():
-            raise ValueError(f"under grid: {unknown('training key', key, Recipe.model_fields)}")
         for key, values in self.grid.items():
+            if key not in Recipe.model_fields:
+                raise ValueError(f"under grid: {unknown('training key', key, Recipe.model_fields)}")
             for value in values:
                 try:
                     Recipe.model_validate({key: value})

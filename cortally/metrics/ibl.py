@@ -62,12 +62,11 @@ def trial_scores(labels: np.ndarray, logits: np.ndarray) -> dict[str, float]:
     confusion = confusion_matrix(labels, logits)
     seen = confusion.sum(0) + confusion.sum(1)
     odds = {k: logits[:, k] if are_shares else _log_odds(logits, k) for k in np.unique(labels)}
+    precisions = [curve_areas(labels == k, odds[k])[1] for k in odds]
     return {
         "bacc": float(balanced_accuracy(confusion)),
         "f1": float(np.mean(2 * confusion.diagonal()[seen > 0] / seen[seen > 0])),
-        "ap": float(
-            np.mean([curve_areas(labels == k, of_class)[1] for k, of_class in odds.items()])
-        ),
+        "ap": float(np.mean(precisions)),
     }
 
 

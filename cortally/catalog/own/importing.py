@@ -94,12 +94,12 @@ def import_made(reference: str, makes: Callable[[Any], bool] | None = None) -> A
         return made(import_object(plain, folder), reference, makes)
 
 
-def made(found: Any, name: str, makes: Callable[[Any], bool] | None = None) -> Any:
+def made(target: Any, name: str, makes: Callable[[Any], bool] | None = None) -> Any:
     """Call a class or function, or whatever ``makes`` admits. Return anything else as it is."""
-    if not (makes(found) if makes else inspect.isclass(found) or inspect.isfunction(found)):
-        return found
+    if not (makes(target) if makes else inspect.isclass(target) or inspect.isfunction(target)):
+        return target
     try:
-        return found()
+        return target()
     except (InputError, MemoryError):
         raise
     except Exception as error:  # A user's code can raise anything.
@@ -115,14 +115,14 @@ def importing_from(folder: Path | None, *, afresh: bool = False) -> Iterator[Non
     if folder is None:
         yield
         return
-    own = _imported.setdefault(folder, _Imported())
+    imported = _imported.setdefault(folder, _Imported())
     for other in _imported.values():
         for name, module in other.modules.items():
             if sys.modules.get(name) is module and _holds(folder, name.partition(".")[0]):
                 del sys.modules[name]
-    if afresh and own.edited:
-        own = _imported[folder] = _Imported()
-    sys.modules.update(own.modules)
+    if afresh and imported.edited:
+        imported = _imported[folder] = _Imported()
+    sys.modules.update(imported.modules)
     before, setting = set(sys.modules), sys.dont_write_bytecode
     sys.path.insert(0, str(folder))
     importlib.invalidate_caches()
@@ -134,10 +134,12 @@ def importing_from(folder: Path | None, *, afresh: bool = False) -> Iterator[Non
         sys.dont_write_bytecode = setting
         sys.path.remove(str(folder))
         for name in sys.modules.keys() - before:
-            if _lies_in(module := sys.modules[name], folder):
-                own.modules[name] = module
-                if file := vars(module).get("__file__"):
-                    own.hashes[Path(file)] = hash_file(Path(file))
+            module = sys.modules[name]
+            if _lies_in(module, folder):
+                imported.modules[name] = module
+                file = vars(module).get("__file__")
+                if file:
+                    imported.hashes[Path(file)] = hash_file(Path(file))
 
 
 @contextmanager
@@ -177,14 +179,15 @@ def _holds(folder: Path, top: str) -> bool:
         return True
     if not (folder / top).is_dir():
         return False
-    found = importlib.machinery.PathFinder.find_spec(top)
-    return not (found and found.origin)
+    installed = importlib.machinery.PathFinder.find_spec(top)
+    return not (installed and installed.origin)
 
 
 def _lies_in(module: Any, folder: Path) -> bool:
     about = getattr(module, "__dict__", {})
     top = folder / str(about.get("__name__")).partition(".")[0]
-    if not (file := about.get("__file__")):
+    file = about.get("__file__")
+    if not file:
         return "__path__" in about and top.is_dir()
     path = Path(file).resolve()
     return path.is_relative_to(top.resolve()) or path == Path(f"{top}.py").resolve()

@@ -3,6 +3,7 @@
 import copy
 import inspect
 import sys
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any, get_args
@@ -16,38 +17,6 @@ from cortally.base.validation import fault_text
 from cortally.catalog.model import ModelKind, ModelSpec, OwnCode
 from cortally.catalog.own.fingerprint import fingerprint, is_found_by_name, is_module, named_files
 from cortally.catalog.own.importing import import_object, importing_from, locate
-
-
-def fresh_copy(model: Any, name: str) -> Any:
-    """Return a module with the same weights, or an estimator with the same parameters."""
-    try:
-        if is_module(model):
-            _check_closures(model)
-        elif hasattr(model, "get_params"):
-            from sklearn.base import clone
-
-            return clone(model)
-        return copy.deepcopy(model)
-    except Exception as error:  # A user's object can raise anything.
-        raise InputError(
-            f"Each run needs its own copy of {name}, which cannot be copied ({describe(error)}). "
-            "Pass its class, or a function that builds all of it anew."
-        ) from error
-
-
-def _check_closures(network: Any) -> None:
-    """``deepcopy`` shares functions, so the copy's lambda would use the original's layers."""
-    parts = {id(part) for part in (*network.modules(), *network.parameters(), *network.buffers())}
-    for module in network.modules():
-        for name, value in vars(module).items():
-            several = value.values() if isinstance(value, dict) else value
-            for own in several if isinstance(value, dict | list | tuple) else [value]:
-                cells = getattr(own, "__closure__", None) or ()
-                if not hasattr(own, "__self__") and any(
-                    id(c.cell_contents) in parts for c in cells
-                ):
-                    raise ValueError(f"the function in {name!r} is tied to the original")
-
 
 IN_MEMORY = "__main__"
 # Their code is known by its name, so they are imported only when a model is trained.
@@ -86,7 +55,8 @@ def from_object(target: Any, settings: dict[str, Any]) -> ModelSpec:
 def refreshed(spec: ModelSpec, settings: dict[str, Any]) -> ModelSpec:
     """Return the spec with other settings, and the hash of its code as that is by now."""
     given = spec.model_dump(exclude_unset=True) | settings
-    if not (old := spec.own):
+    old = spec.own
+    if not old:
         return validated(given)
     with importing_from(old.imported_from):
         return _complete(old.target, given, old.imported_from, old.folder)
@@ -94,17 +64,36 @@ def refreshed(spec: ModelSpec, settings: dict[str, Any]) -> ModelSpec:
 
 def validated(settings: dict[str, Any]) -> ModelSpec:
     """Check settings that come from Python, and name the first that is wrong."""
-    for key in settings.keys() - ModelSpec.model_fields.keys():
-        raise InputError(unknown("model setting", key, ModelSpec.model_fields))
+    strange = sorted(settings.keys() - ModelSpec.model_fields.keys())
+    if strange:
+        raise InputError(unknown("model setting", strange[0], ModelSpec.model_fields))
     try:
         return ModelSpec.model_validate(settings)
     except ValidationError as error:
         fault = error.errors()[0]
-        remedy = " Bind other values with functools.partial." * ("arguments" in fault["loc"][:1])
+        is_argument = fault["loc"][:1] == ("arguments",)
+        remedy = " Bind other values with functools.partial." if is_argument else ""
         where = ".".join(map(str, fault["loc"][:2]))
         raise InputError(
             f"In the model's settings, {where}: {fault_text(fault)}.{remedy}"
         ) from None
+
+
+def fresh_copy(model: Any, name: str) -> Any:
+    """Return a module with the same weights, or an estimator with the same parameters."""
+    try:
+        if is_module(model):
+            _check_closures(model)
+        elif hasattr(model, "get_params"):
+            from sklearn.base import clone
+
+            return clone(model)
+        return copy.deepcopy(model)
+    except Exception as error:  # A user's object can raise anything.
+        raise InputError(
+            f"Each run needs its own copy of {name}, which cannot be copied ({describe(error)}). "
+            "Pass its class, or a function that builds all of it anew."
+        ) from error
 
 
 def is_instance(target: Any) -> bool:
@@ -137,7 +126,8 @@ def taken(factory: Any, values: dict[str, Any], *, also_unnamed: bool = False) -
 
 def has_its_code(spec: ModelSpec) -> bool:
     """Whether a user's model, as this process has it, is the one that its spec was made from."""
-    if not (own := spec.own):
+    own = spec.own
+    if not own:
         return True
     parts = (own.target, named_files(spec.arguments, own.folder))
     return fingerprint(parts, spec.name, own.folder).sha256 == spec.code
@@ -151,11 +141,9 @@ def _complete(
         target = fresh_copy(target, name)
     elif not callable(target):
         raise _no_model(name, target)
-    found = fingerprint((target, named_files(arguments, folder)), name, folder)
-    spec = validated(_traits(target, settings) | settings | {"code": found.sha256})
-    return spec.holding(
-        OwnCode(target, folder, imported_from, found.holds_instance, found.libraries)
-    )
+    code = fingerprint((target, named_files(arguments, folder)), name, folder)
+    spec = validated(_traits(target, settings) | settings | {"code": code.sha256})
+    return spec.holding(OwnCode(target, folder, imported_from, code.holds_instance, code.libraries))
 
 
 def _traits(target: Any, settings: dict[str, Any]) -> dict[str, Any]:
@@ -186,9 +174,9 @@ def _traits(target: Any, settings: dict[str, Any]) -> dict[str, Any]:
         raise _no_model(name, made)
     adapts = made is not target and taken(target, {"objective": None})
     role = made.__sklearn_tags__().estimator_type if _has_tags(made) and not adapts else None
-    return {"kind": "estimator"} | (
-        {"objectives": _OBJECTIVES[role]} if role in _OBJECTIVES else {}
-    )
+    if role in _OBJECTIVES:
+        return {"kind": "estimator", "objectives": _OBJECTIVES[role]}
+    return {"kind": "estimator"}
 
 
 def _has_tags(estimator: Any) -> bool:
@@ -203,3 +191,21 @@ def _no_model(name: str, value: Any) -> InputError:
         f"{name} gives an object of type {type(value).__name__}, which is no torch.nn.Module and "
         "has no 'fit'. Name a module, an estimator, its class, or a function that returns one."
     )
+
+
+def _check_closures(network: Any) -> None:
+    """``deepcopy`` shares functions, so the copy's lambda would use the original's layers."""
+    parts = {id(part) for part in (*network.modules(), *network.parameters(), *network.buffers())}
+    for module in network.modules():
+        for name, value in vars(module).items():
+            for item in _items(value):
+                cells = getattr(item, "__closure__", None) or ()
+                is_method = hasattr(item, "__self__")
+                if not is_method and any(id(cell.cell_contents) in parts for cell in cells):
+                    raise ValueError(f"the function in {name!r} is tied to the original")
+
+
+def _items(value: Any) -> Iterable[Any]:
+    if isinstance(value, dict):
+        return value.values()
+    return value if isinstance(value, list | tuple) else [value]

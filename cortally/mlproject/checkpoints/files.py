@@ -58,7 +58,7 @@ def find_files(source: str) -> list[FoundCheckpoint]:
     """Return the checkpoint of a file or a folder, or those that a glob matches."""
     text = os.path.expanduser(source)  # noqa: PTH111 (pathlib raises for an unknown user)
     if os.path.lexists(text):
-        return [_found(Path(text), matched=False)]
+        return [_checkpoint_at(Path(text), matched=False)]
     if not is_glob(text):
         raise InputError(
             f"There is no checkpoint {source}. Check the path. A repository of the Hugging Face "
@@ -72,11 +72,12 @@ def find_files(source: str) -> list[FoundCheckpoint]:
             f"{source} matches no checkpoint. Check it: a checkpoint is a file that ends in "
             f"{listing(SUFFIXES)}, or a folder with one."
         )
-    if others := [path.name for path in matches if path not in kept]:
+    others = [path.name for path in matches if path not in kept]
+    if others:
         warn(f"Skipped, as no checkpoints: {listing(others, limit=4)}.")
     # Both files of a pair stand for one checkpoint.
     firsts = dict.fromkeys(next(iter(parts_of(path).values())) for path in kept)
-    return [_found(path, matched=True) for path in firsts]
+    return [_checkpoint_at(path, matched=True) for path in firsts]
 
 
 def halves(name: str) -> tuple[str, ...]:
@@ -127,23 +128,26 @@ def stem(name: str, *, paired: bool = False) -> str:
 
 def weights_among(names: Collection[str], folder: str) -> str:
     """Choose a folder's weights among the relative paths of all its files."""
-    if usual := [name for name in USUAL_FILES if name in names]:
+    usual = [name for name in USUAL_FILES if name in names]
+    if usual:
         return usual[0]
     if any(f"{name}.index.json" in names for name in USUAL_FILES):
         raise InputError(
             f"The weights in {folder} are in shards. Save them as one file, with a larger "
             "max_shard_size."
         )
-    found = [name for name in names if name.lower().endswith(".safetensors")]
-    found = sorted({files_of(name, names)[0] for name in found or filter(is_weights, names)})
-    if not found:
+    candidates = [name for name in names if name.lower().endswith(".safetensors")]
+    candidates = sorted(
+        {files_of(name, names)[0] for name in candidates or filter(is_weights, names)}
+    )
+    if not candidates:
         raise InputError(f"{folder} has no file that ends in {listing(SUFFIXES)}. Check the path.")
-    if len(found) > 1:
+    if len(candidates) > 1:
         raise InputError(
-            f"{folder} holds several checkpoints: {listing(found, limit=4)}. Name one, or all "
+            f"{folder} holds several checkpoints: {listing(candidates, limit=4)}. Name one, or all "
             f"with a glob such as '{folder}/*'."
         )
-    return found[0]
+    return candidates[0]
 
 
 def content_of_checkpoint(path: Path) -> str:
@@ -163,7 +167,7 @@ def hashed(path: Path, origin: str) -> Checkpoint:
     return Checkpoint(content, partial(_unchanged, path.absolute(), content), origin)
 
 
-def _found(path: Path, *, matched: bool) -> FoundCheckpoint:
+def _checkpoint_at(path: Path, *, matched: bool) -> FoundCheckpoint:
     file = named = path
     if path.is_dir():
         names = _names(path)

@@ -1,16 +1,15 @@
 """Checkpoints on the Hugging Face Hub, pinned to a commit."""
 
-import json
 import os
 import re
 from contextlib import suppress
-from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import huggingface_hub as hub
 from huggingface_hub import errors
+from pydantic import BaseModel, ValidationError
 
 from cortally.base.atomic import replacing
 from cortally.base.errors import CortallyError, InputError, describe
@@ -35,11 +34,10 @@ _COMMIT = re.compile(r"[0-9a-f]{40}")
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 _AGENT: dict[str, Any] = {"library_name": "cortally", "library_version": VERSION}
 _BUSY = (429, 500, 502, 503, 504)
-_OR_FILE = "or give a copy of the file with -c."
+_OR_FILE = "or give a copy of the file with `checkpoints`."
 
 
-@dataclass(frozen=True)
-class _Pin:
+class _Pin(BaseModel):
     file: str
     commit: str
     sha256: str
@@ -64,21 +62,23 @@ def find_on_hub(uri: str) -> FoundCheckpoint:
 
 def _pin(uri: str, repo: str, files: tuple[str, ...], revision: str) -> _Pin:
     note = cache_folder() / "checkpoints" / hash_json([hub_endpoint(), repo, files, revision])
-    if _COMMIT.fullmatch(revision) and (known := _known(note, repo, files, revision)):
+    known = _known(note, repo, files, revision) if _COMMIT.fullmatch(revision) else None
+    if known:
         return known
     try:
         pin = _ask(uri, repo, files, revision)
     except CortallyError:
         raise
     except Exception as error:  # The Hub's client has no base class for its errors.
-        gone = isinstance(error, errors.RevisionNotFoundError)
-        if gone or not (known := _known(note, repo, files, revision)):
+        is_gone = isinstance(error, errors.RevisionNotFoundError)
+        known = None if is_gone else _known(note, repo, files, revision)
+        if not known:
             raise _failure(uri, repo, error) from error
         if not isinstance(error, errors.OfflineModeIsEnabled):
             warn(f"The Hub did not give {uri}, so its known commit {known.commit[:7]} is used.")
         return known
     with suppress(OSError), replacing(note) as file:
-        file.write(json.dumps(asdict(pin)).encode())
+        file.write(pin.model_dump_json().encode())
     return pin
 
 
@@ -98,7 +98,7 @@ def _ask(uri: str, repo: str, files: tuple[str, ...], revision: str) -> _Pin:
                 return _pin_of(download(repo, file, commit), file, commit)
         # Only large files are tagged with their SHA-256.
         if _SHA256.fullmatch(tag):
-            return _Pin(file, commit, tag)
+            return _Pin(file=file, commit=commit, sha256=tag)
         return _pin_of(download(repo, file, commit), file, commit)
     raise InputError(
         f"{uri}: the repository has no {listing(files, separator=' or ')}. Name its file of "
@@ -119,18 +119,21 @@ def _metadata(url: str) -> hub.HfFileMetadata:
 
 def _known(note: Path, repo: str, files: tuple[str, ...], revision: str) -> _Pin | None:
     """Return what the Hub last answered, or else what its own cache holds."""
-    with suppress(OSError, ValueError, TypeError):
-        return _Pin(**json.loads(note.read_bytes()))
+    with suppress(OSError, ValidationError):
+        return _Pin.model_validate_json(note.read_bytes())
     for file in files:
         with suppress(errors.HFValidationError):
-            if isinstance(path := hub.try_to_load_from_cache(repo, file, revision=revision), str):
+            path = hub.try_to_load_from_cache(repo, file, revision=revision)
+            if isinstance(path, str):
                 commit = Path(path).parents[file.count("/")].name
                 return _pin_of(Path(path), file, commit)
     return None
 
 
 def _pin_of(path: Path, file: str, commit: str) -> _Pin:
-    return _Pin(file, commit, content_of_checkpoint(path), len(parts_of(path)) > 1)
+    return _Pin(
+        file=file, commit=commit, sha256=content_of_checkpoint(path), paired=len(parts_of(path)) > 1
+    )
 
 
 def _config(uri: str, repo: str, pin: _Pin) -> Path | None:
@@ -138,7 +141,8 @@ def _config(uri: str, repo: str, pin: _Pin) -> Path | None:
     if not name:
         return None
     # The Hub's cache also remembers that a commit lacks a file.
-    if cached := hub.try_to_load_from_cache(repo, name, revision=pin.commit):
+    cached = hub.try_to_load_from_cache(repo, name, revision=pin.commit)
+    if cached:
         return Path(cached) if isinstance(cached, str) else None
     try:
         return download(repo, name, pin.commit)

@@ -64,23 +64,24 @@ def find_logged(uri: str, tracking_uri: str | None) -> list[FoundCheckpoint]:
                 raise
             raise InputError(
                 f"There is no {uri} in {identity(store)}. Check it, or name its store with "
-                f"--tracking-uri. {describe(error)}"
+                f"`tracking_uri`. {describe(error)}"
             ) from error
     server, workspace = split_workspace(store)
     with artifacts_explained(place.location, "read"), in_workspace(workspace):
         repository = artifact_repository(place.location, server)
         chosen = _choose(repository, place, uri)
-        return [_found(repository, place, store, one) for one in chosen]
+        return [_downloaded(repository, place, store, one) for one in chosen]
 
 
 def _place(client: MlflowClient, uri: str) -> _Place:
     if ".." not in uri.split("/"):
-        if match := _RUN.fullmatch(uri):
-            return _in_run(client, client.get_run(match[1]), match[2])
-        if (match := _MODEL.fullmatch(uri)) and (match[2] or match[3]):
-            return _registered(client, *match.groups())
-        if match and match[1].startswith("m-"):
-            return _logged_model(client, match[1], "")
+        run, model = _RUN.fullmatch(uri), _MODEL.fullmatch(uri)
+        if run:
+            return _in_run(client, client.get_run(run[1]), run[2])
+        if model and (model[2] or model[3]):
+            return _registered(client, *model.groups())
+        if model and model[1].startswith("m-"):
+            return _logged_model(client, model[1], "")
     raise InputError(
         f"{uri} is not of the form runs:/RUN/PATH, models:/MODEL_ID, models:/NAME/VERSION or "
         "models:/NAME@ALIAS. Correct it."
@@ -132,8 +133,8 @@ def _registered(client: MlflowClient, name: str, number: str | None, alias: str 
     else:
         location = client.get_model_version_download_uri(name, version.version)
         place = _Place(location, "", origin, (), version.creation_timestamp)
-    own = name if place.step else f"{name}-v{version.version}"
-    return replace(place, origin=origin, name=(own,), is_model=True)
+    label = name if place.step else f"{name}-v{version.version}"
+    return replace(place, origin=origin, name=(label,), is_model=True)
 
 
 def _outputs(run: Run | None) -> list:
@@ -147,15 +148,17 @@ def _choose(repository: ArtifactRepository, place: _Place, uri: str) -> list[_Ch
     names = list(_walk(repository, "/".join(top))) or list(_walk(repository, "/".join(top[:-1])))
     groups: dict[str, list[str]] = {}
     for name in names:
-        own = name.split("/")
-        if len(own) >= len(steps) and all(map(fnmatchcase, own, steps)):
-            groups.setdefault("/".join(own[: len(steps)]), []).append("/".join(own[len(steps) :]))
+        parts_of_name = name.split("/")
+        if len(parts_of_name) >= len(steps) and all(map(fnmatchcase, parts_of_name, steps)):
+            groups.setdefault("/".join(parts_of_name[: len(steps)]), []).append(
+                "/".join(parts_of_name[len(steps) :])
+            )
     if top != steps:
         groups = {p: g for p, g in groups.items() if any(files.is_weights(n or p) for n in g)}
     if not groups:
         raise InputError(
             f"{uri} has no checkpoint. Check the path among the run's artifacts. A cortally run "
-            "has its weights under 'model' only if it was made with --log-model."
+            "has its weights under 'model' only if it was made with `log_model=True`."
         )
     files.check_count(uri, len(groups))
     chosen = []
@@ -175,7 +178,7 @@ def _walk(repository: ArtifactRepository, folder: str) -> Iterator[str]:
         yield from _walk(repository, entry.path) if entry.is_dir else [entry.path]
 
 
-def _found(
+def _downloaded(
     repository: ArtifactRepository, place: _Place, store: str, chosen: _Chosen
 ) -> FoundCheckpoint:
     origin = place.origin if place.is_model else f"{place.origin}/{chosen.files[0]}"
@@ -199,7 +202,8 @@ def _local_copy(
     repository: ArtifactRepository, place: _Place, store: str, names: tuple[str, ...]
 ) -> Path:
     """Return the first of some files, which are put side by side."""
-    if here := local_folder(repository):
+    here = local_folder(repository)
+    if here:
         return Path(here, names[0])
     key = hash_json([store, place.location, *names, place.state])
     folder = cache_folder() / "checkpoints" / key

@@ -47,31 +47,33 @@ class CheckpointName:
 
 
 def naming(
-    found: FoundCheckpoint, model: str, family: str | None, step: int | None
+    checkpoint: FoundCheckpoint, model: str, family: str | None, step: int | None
 ) -> CheckpointName:
     """Infer whichever of ``family`` and ``step`` is not given.
 
     The path is read from its end, past words such as ``checkpoints``, to the first real name.
     """
-    parts, names = list(found.parts), list[str]()
+    parts, names = list(checkpoint.parts), list[str]()
     counted: tuple[int, bool] | None = None
     plain = _PLAIN | set(_words(model))
     while parts:
-        is_file, part = len(parts) == len(found.parts), parts.pop()
+        is_file, part = len(parts) == len(checkpoint.parts), parts.pop()
         if counted is None:
-            counted, part = _take_step(part, found.source, is_file, strict=step is None)
+            counted, part = _take_step(part, checkpoint.source, is_file, strict=step is None)
         words = set(_words(part))
         names = [part, *names] if words - plain else names
         in_step_folder = not counted and parts and _has_step(parts[-1])
         if words - plain - _ROLES and not in_step_folder:
             break
     number, in_epochs = counted or (None, False)
-    if step is not None or (found.step is not None and (number is None or in_epochs)):
-        number, in_epochs = found.step if step is None else step, False
+    if step is not None or (checkpoint.step is not None and (number is None or in_epochs)):
+        number, in_epochs = checkpoint.step if step is None else step, False
     if family:
         return CheckpointName(_spelt(family), number, in_epochs, ())
-    name = _spelt("-".join(names) or "checkpoint") + "-epoch" * in_epochs
-    return CheckpointName(name, number, in_epochs, (found.place, *parts))
+    name = _spelt("-".join(names) or "checkpoint")
+    if in_epochs:
+        name += "-epoch"
+    return CheckpointName(name, number, in_epochs, (checkpoint.place, *parts))
 
 
 def _has_step(part: str) -> bool:
@@ -88,9 +90,10 @@ def _take_step(
     for unit, pattern in _COUNTERS.items():
         numbers = sorted({_whole(match[match.lastindex or 0]) for match in pattern.finditer(part)})
         if len(numbers) > 1 and not counted and strict:
+            example = f"@FAMILY:{numbers[-1]}={source}"
             raise InputError(
                 f"The name of {source} has several steps: {listing(numbers)}. Say which it is, "
-                f"as in -c '@FAMILY:{numbers[-1]}={source}'."
+                f"as in `checkpoints={example!r}`."
             )
         counted = counted or ((numbers[0], unit == "epoch") if numbers else None)
         part = pattern.sub("-", part)

@@ -27,83 +27,6 @@ from cortally.mlproject.drafting.labelling import LabelColumn, find_labels
 from cortally.mlproject.drafting.options import Question, UnansweredError
 from cortally.mlproject.overview import look_over
 
-_N_RECORDINGS, _N_WINDOWS = 10, 100
-_BAND = (5.0, 45.0)
-# A peak is compared with the frequencies this many bins to either side of it.
-_FLANK = 2
-_MIN_T = 5.0
-_TOP_OF_ALPHA = 14.0
-
-
-def background_amplitude(member: SelectedRecording) -> float:
-    """Return the SD that the median power in the band amounts to, which drift and mains leave."""
-    from scipy.signal import welch
-
-    samples, sfreq = _samples(member), member.survey.sfreq
-    bins, power = welch(samples, sfreq, nperseg=min(round(2 * sfreq), samples.shape[1]))
-    inside = power[:, (bins >= _BAND[0]) & (bins <= _BAND[1])]
-    return float(np.sqrt(np.median(inside) * np.ptp(_BAND))) if inside.size else 0.0
-
-
-def flicker_rates(examples: Examples) -> list[float]:
-    """Return the frequency at which each class has a narrow peak, or none if there is no flicker.
-
-    One peak alone counts only above the alpha and mu rhythms, which are narrow too. It reads a few
-    recordings, and fits no model.
-    """
-    from scipy.stats import ttest_ind
-
-    origins = np.unique(examples.origins)
-    some = np.unique(origins[np.linspace(0, len(origins) - 1, _N_RECORDINGS).astype(int)])
-    step = max(1 / examples.spec.window.duration, 0.5)
-    hertz = np.arange(*_BAND, step / 2)
-    rows = [examples.rows[origin][:_N_WINDOWS] for origin in some]
-    peaks = np.concatenate([_peaks(examples, own, hertz, step) for own in rows])
-    targets = examples.targets[np.concatenate(rows)]
-    rates = set()
-    for target in np.unique(targets):
-        inside, outside = peaks[targets == target], peaks[targets != target]
-        if min(len(inside), len(outside)) > 2:
-            with warnings.catch_warnings(action="ignore"):  # A flat channel has no variance.
-                t = np.nan_to_num(ttest_ind(inside, outside, equal_var=False).statistic)
-            # The flanks of another class's peak differ too, but are no peak themselves.
-            t[inside.mean(axis=0) < np.abs(outside.mean(axis=0))] = 0
-            if t.max() > _MIN_T:
-                rates.add(round(float(hertz[t.max(axis=0).argmax()]), 1))
-    is_flicker = rates and (max(rates) - min(rates) >= step / 2 or max(rates) > _TOP_OF_ALPHA)
-    return sorted(rates) if is_flicker else []
-
-
-def _peaks(examples: Examples, rows: np.ndarray, hertz: np.ndarray, step: float) -> np.ndarray:
-    """Return how far each window's log power stands above its flanks, by channel and frequency."""
-    from scipy.signal import welch
-
-    member = examples.recordings[examples.origins[rows[0]]]
-    samples = _samples(member)
-    sfreq = member.survey.sfreq
-    length, segment = int(member.spec.window.duration * sfreq), int(sfreq / step)
-    peaks = np.zeros((len(rows), len(examples.channels), len(hertz)), np.float32)
-    axis = [examples.channels.index(name) for name in member.channels]
-    for own, onset in zip(peaks, examples.onsets[rows], strict=True):
-        window = samples[:, round(onset * sfreq) :][:, :length]
-        bins, power = welch(window, sfreq, nperseg=min(segment, window.shape[1]), nfft=4 * segment)
-        low, centre, high = (
-            np.log(power[:, bins.searchsorted(hertz + shift).clip(max=len(bins) - 1)] + 1e-60)
-            for shift in (-_FLANK * step, 0, _FLANK * step)
-        )
-        own[axis] = centre - (low + high) / 2
-    return peaks
-
-
-def _samples(member: SelectedRecording) -> np.ndarray:
-    import mne
-
-    with mne.use_log_level("error"), warnings.catch_warnings(action="ignore"):
-        signal: Any = member.recording.read()
-        samples = signal.get_data(picks=list(member.picks))
-    return np.hstack(list(samples)) if samples.ndim == 3 else samples
-
-
 _EVOKED_S, _LONG_S, _BOLD_LAG_S = 1.5, 4.0, 4.0
 # Events of this length are sleep stages, which are scored on one window each, with slow waves.
 _STAGE_S = 30.0
@@ -113,6 +36,12 @@ _FEW_SUBJECTS, _MANY_SUBJECTS, _MAX_FOLDS = 5, 100, 5
 _FEW_WINDOWS = 20_000
 _USUAL_V, _IMPLAUSIBLE_V = 1e-5, 5e-3
 _BETWEEN_EARS = re.compile(r"[AM][12]-[AM][12]")
+_N_RECORDINGS, _N_WINDOWS = 10, 100
+_BAND = (5.0, 45.0)
+# A peak is compared with the frequencies this many bins to either side of it.
+_FLANK = 2
+_MIN_T = 5.0
+_TOP_OF_ALPHA = 14.0
 
 
 @dataclass
@@ -171,10 +100,11 @@ def choose(contents: FolderContents) -> Draft:
 def _window(contents: FolderContents, labels: LabelColumn) -> tuple[dict[str, float], str]:
     options, reads = contents.options, labels.among(contents.reads)
     survey, lasts, gaps = reads[0].survey, [], []
-    for read in reads if labels.of_events else ():
-        events = [event for event in read.events if labels.name(event.get(labels.column))]
-        lasts += [event.duration for event in events]
-        gaps += list(np.diff([event.onset for event in events]))
+    if labels.of_events:
+        for read in reads:
+            events = [event for event in read.events if labels.name(event.get(labels.column))]
+            lasts += [event.duration for event in events]
+            gaps += list(np.diff([event.onset for event in events]))
     last, gap = float(np.median(lasts or [0])), float(np.median(gaps or [math.inf]))
     is_continuous = not labels.of_events and not survey.epoch
     start, is_tiled = 0.0, is_continuous
@@ -182,22 +112,16 @@ def _window(contents: FolderContents, labels: LabelColumn) -> tuple[dict[str, fl
         start, duration = options.window[0], options.window[1] - options.window[0]
         why = "In seconds from each event."
     elif survey.epoch:
-        start, duration, why = (
-            survey.epoch[0],
-            survey.epoch[1] - survey.epoch[0],
-            "The whole epoch.",
-        )
+        start, duration = survey.epoch[0], survey.epoch[1] - survey.epoch[0]
+        why = "The whole epoch."
     elif survey.space:
         duration = 1 / survey.sfreq
         start = 0 if is_continuous else duration * math.ceil(_BOLD_LAG_S / duration)
         is_tiled = is_continuous or last >= start + 2 * duration
         why = "One volume to a window, once the haemodynamic response has risen."
     elif last >= _STAGE_S and np.mean(np.array(lasts) % _STAGE_S == 0) > 0.9:
-        duration, is_tiled, why = (
-            _STAGE_S,
-            True,
-            "A guess, for events that last as sleep stages do.",
-        )
+        duration, is_tiled = _STAGE_S, True
+        why = "A guess, for events that last as sleep stages do."
     elif is_continuous or last > 2 * _LONG_S:
         longest = 0.25 if contents.modality == "emg" else _LONG_S
         duration, is_tiled = min(longest, _floor(min(read.seconds for read in reads))), True
@@ -220,16 +144,16 @@ def _floor(seconds: float) -> float:
 
 def _choose_channels(draft: Draft, examples: Examples) -> bool:
     """Leave out what is no brain signal or is not everywhere. Return whether anything changed."""
-    members = [examples.recordings[origin] for origin in np.unique(examples.origins)]
+    recordings = [examples.recordings[origin] for origin in np.unique(examples.origins)]
     spelt = {
-        name: member.survey.names[index]
-        for member in examples.recordings
-        for index, name in zip(member.picks, member.channels, strict=True)
+        name: selected.survey.names[index]
+        for selected in examples.recordings
+        for index, name in zip(selected.picks, selected.channels, strict=True)
     }
     spelt |= {canonical(name): name for name in draft.contents.files.channels}
-    counts = Counter(name for member in members for name in member.channels)
-    partial = [name for name in examples.channels if counts[name] < len(members)]
-    if len(examples.channels) - len(partial) < np.median([len(m.picks) for m in members]) / 2:
+    counts = Counter(name for selected in recordings for name in selected.channels)
+    partial = [name for name in examples.channels if counts[name] < len(recordings)]
+    if len(examples.channels) - len(partial) < np.median([len(m.picks) for m in recordings]) / 2:
         partial = []  # The recordings share too little. The audit says what is filled with zeros.
     # The audit takes a channel under 'keep' for one that the user has chosen.
     problem = problem_of(examples)
@@ -237,12 +161,14 @@ def _choose_channels(draft: Draft, examples: Examples) -> bool:
     problem = replace(problem, task=problem.task.model_copy(update={"datasets": unchosen}))
     foreign = [name for name in examples.channels if _BETWEEN_EARS.fullmatch(name)]
     broken = []
-    for member in members:
-        for finding in foreign_channels(replace(member, spec=problem), examples):
+    for selected in recordings:
+        for finding in foreign_channels(replace(selected, spec=problem), examples):
             foreign += map(canonical, finding.channels)
-        spreads = member.survey.spreads[member.picks]
+        spreads = selected.survey.spreads[selected.picks]
         broken += [
-            name for name, own in zip(member.channels, spreads, strict=True) if np.isnan(own)
+            name
+            for name, spread in zip(selected.channels, spreads, strict=True)
+            if np.isnan(spread)
         ]
     kept = [canonical(name) for name in draft.contents.options.keep]
     for name in kept:
@@ -256,13 +182,15 @@ def _choose_channels(draft: Draft, examples: Examples) -> bool:
     dropped: dict[str, None] = {}
     reasons = []
     for fault, names in faults.items():
-        own = dict.fromkeys(spelt[name] for name in names if name not in kept)
-        if own := {name: None for name in own if name not in dropped}:
-            dropped |= own
-            reasons.append(f"{listing(own)} ({fault})")
+        faulty = (spelt[name] for name in names if name not in kept)
+        new = dict.fromkeys(name for name in faulty if name not in dropped)
+        if new:
+            dropped |= new
+            reasons.append(f"{listing(new)} ({fault})")
     if len(dropped) == len(examples.channels) or not (dropped or kept):
         return False
-    if columns := draft.contents.files.channels:
+    columns = draft.contents.files.channels
+    if columns:
         channels = {"keep": [name for name in columns if name not in dropped]}
     else:
         channels = {"drop": list(dropped), "allow": [spelt[name] for name in kept]}
@@ -338,8 +266,10 @@ def _splits(contents: FolderContents, labels: LabelColumn) -> Iterator[tuple[dic
     people: dict[str, list[Surveyed]] = {}
     for read in reads:
         people.setdefault(read.recording.subject, []).append(read)
-    classes = {name: {c for read in own for c in labels.of(read)} for name, own in people.items()}
-    is_personal = len(people) > 1 and all(len(own) == 1 for own in classes.values())
+    classes = {
+        name: {c for read in theirs for c in labels.of(read)} for name, theirs in people.items()
+    }
+    is_personal = len(people) > 1 and all(len(theirs) == 1 for theirs in classes.values())
     is_filed = all(len(set(labels.of(read))) == 1 for read in reads)
     stratify = {"stratify": True} if labels.classes else {}
     last_only = {"kind": "predefined", "val_by": "example", "overlap": "drop"}
@@ -364,10 +294,12 @@ def _splits(contents: FolderContents, labels: LabelColumn) -> Iterator[tuple[dic
     def within() -> Iterator[tuple[dict[str, Any], str]]:
         split = {"kind": "within_subject"}
         why = "Models are tested within each subject"
-        n_sessions = min(len({read.recording.session for read in own}) for own in people.values())
+        n_sessions = min(
+            len({read.recording.session for read in theirs}) for theirs in people.values()
+        )
         for folded in with_folds(split | {"by": "session"}, n_sessions):
             yield folded, f"{why}, in sessions that they have not seen."
-        lasts = {own[-1].recording.session for own in people.values()}
+        lasts = {theirs[-1].recording.session for theirs in people.values()}
         if n_sessions > 1 and len(lasts) == 1 and not is_filed:
             yield last_only | {"by": "session", "test": [*lasts]}, f"{why}, on the last session."
         by_file = split | {"by": "recording"} | (stratify if is_filed else {})
@@ -378,7 +310,7 @@ def _splits(contents: FolderContents, labels: LabelColumn) -> Iterator[tuple[dic
             for folded in with_folds(by_time, _MAX_FOLDS):
                 yield folded, f"{why}, on one stretch of each recording at a time."
             if min(map(len, people.values())) > 1:
-                last = [own[-1].recording.name for own in people.values()]
+                last = [theirs[-1].recording.name for theirs in people.values()]
                 yield last_only | {"by": "recording", "test": last}, f"{why}, on the last file."
         yield by_file, f"{why}, in recordings that they have not seen."
 
@@ -403,15 +335,18 @@ def _choose_split(
 
 def _choose_unit(draft: Draft, examples: Examples) -> None:
     """Correct the unit of files that call millivolts or microvolts volts."""
-    contents, members = draft.contents, sorted(examples.recordings, key=lambda one: one.amplitude)
-    is_too_large = members[len(members) // 2].amplitude > _IMPLAUSIBLE_V
+    contents, recordings = (
+        draft.contents,
+        sorted(examples.recordings, key=lambda one: one.amplitude),
+    )
+    is_too_large = recordings[len(recordings) // 2].amplitude > _IMPLAUSIBLE_V
     if contents.modality != "eeg" or contents.options.unit or not is_too_large:
         return
-    amplitudes = [background_amplitude(member) for member in (members[0], members[-1])]
+    amplitudes = [background_amplitude(selected) for selected in (recordings[0], recordings[-1])]
     units = {
-        min(("V", "mV", "uV"), key=lambda unit: abs(np.log(own * UNITS[unit] / _USUAL_V)))
-        for own in amplitudes
-        if own > 0
+        min(("V", "mV", "uV"), key=lambda unit: abs(np.log(amplitude * UNITS[unit] / _USUAL_V)))
+        for amplitude in amplitudes
+        if amplitude > 0
     }
     if len(units) == 1 and units != {"V"}:
         draft.dataset["unit"] = units.pop()
@@ -419,3 +354,72 @@ def _choose_unit(draft: Draft, examples: Examples) -> None:
             f"As the files state it, the amplitude is {amplitudes[-1]:.2g} V. Only in this unit "
             "is that plausible for EEG. --unit gives another."
         )
+
+
+def background_amplitude(selected: SelectedRecording) -> float:
+    """Return the SD that the median power in the band amounts to, which drift and mains leave."""
+    from scipy.signal import welch
+
+    samples, sfreq = _samples(selected), selected.survey.sfreq
+    bins, power = welch(samples, sfreq, nperseg=min(round(2 * sfreq), samples.shape[1]))
+    inside = power[:, (bins >= _BAND[0]) & (bins <= _BAND[1])]
+    return float(np.sqrt(np.median(inside) * np.ptp(_BAND))) if inside.size else 0.0
+
+
+def flicker_rates(examples: Examples) -> list[float]:
+    """Return the frequency at which each class has a narrow peak, or none if there is no flicker.
+
+    One peak alone counts only above the alpha and mu rhythms, which are narrow too. It reads a few
+    recordings, and fits no model.
+    """
+    from scipy.stats import ttest_ind
+
+    origins = np.unique(examples.origins)
+    some = np.unique(origins[np.linspace(0, len(origins) - 1, _N_RECORDINGS).astype(int)])
+    step = max(1 / examples.spec.window.duration, 0.5)
+    hertz = np.arange(*_BAND, step / 2)
+    rows = [examples.rows[origin][:_N_WINDOWS] for origin in some]
+    peaks = np.concatenate([_peaks(examples, of_recording, hertz, step) for of_recording in rows])
+    targets = examples.targets[np.concatenate(rows)]
+    rates = set()
+    for target in np.unique(targets):
+        inside, outside = peaks[targets == target], peaks[targets != target]
+        if min(len(inside), len(outside)) > 2:
+            with warnings.catch_warnings(action="ignore"):  # A flat channel has no variance.
+                t = np.nan_to_num(ttest_ind(inside, outside, equal_var=False).statistic)
+            # The flanks of another class's peak differ too, but are no peak themselves.
+            t[inside.mean(axis=0) < np.abs(outside.mean(axis=0))] = 0
+            if t.max() > _MIN_T:
+                rates.add(round(float(hertz[t.max(axis=0).argmax()]), 1))
+    is_flicker = rates and (max(rates) - min(rates) >= step / 2 or max(rates) > _TOP_OF_ALPHA)
+    return sorted(rates) if is_flicker else []
+
+
+def _peaks(examples: Examples, rows: np.ndarray, hertz: np.ndarray, step: float) -> np.ndarray:
+    """Return how far each window's log power stands above its flanks, by channel and frequency."""
+    from scipy.signal import welch
+
+    selected = examples.recordings[examples.origins[rows[0]]]
+    samples = _samples(selected)
+    sfreq = selected.survey.sfreq
+    length, segment = int(selected.spec.window.duration * sfreq), int(sfreq / step)
+    peaks = np.zeros((len(rows), len(examples.channels), len(hertz)), np.float32)
+    axis = [examples.channels.index(name) for name in selected.channels]
+    for of_window, onset in zip(peaks, examples.onsets[rows], strict=True):
+        window = samples[:, round(onset * sfreq) :][:, :length]
+        bins, power = welch(window, sfreq, nperseg=min(segment, window.shape[1]), nfft=4 * segment)
+        low, centre, high = (
+            np.log(power[:, bins.searchsorted(hertz + shift).clip(max=len(bins) - 1)] + 1e-60)
+            for shift in (-_FLANK * step, 0, _FLANK * step)
+        )
+        of_window[axis] = centre - (low + high) / 2
+    return peaks
+
+
+def _samples(selected: SelectedRecording) -> np.ndarray:
+    import mne
+
+    with mne.use_log_level("error"), warnings.catch_warnings(action="ignore"):
+        signal: Any = selected.recording.read()
+        samples = signal.get_data(picks=list(selected.picks))
+    return np.hstack(list(samples)) if samples.ndim == 3 else samples

@@ -99,7 +99,11 @@ class FolderContents:
         """Return each recording's values in the columns that differ among them."""
         table = pd.DataFrame([read.recording.facts for read in self.reads]).fillna("")
         table = table.drop(columns=["subject", "recording", "events"], errors="ignore")
-        return {str(name): list(own) for name, own in table.items() if own[own != ""].nunique() > 1}
+        return {
+            str(name): list(values)
+            for name, values in table.items()
+            if values[values != ""].nunique() > 1
+        }
 
     def facts(self) -> dict[str, str]:
         """Describe the recordings, in lines to print."""

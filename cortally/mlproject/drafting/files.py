@@ -79,25 +79,28 @@ def find_files(options: InitOptions) -> RecordingFiles:
     folder = options.folder
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Give the folder that holds the recordings.")
-    if not options.pattern and (files := _bids(options)):
-        return files
+    bids = None if options.pattern else _bids(options)
+    if bids:
+        return bids
     everything = list(islice(walk(folder), MAX_FILES + 1))
     if len(everything) > MAX_FILES:
         raise InputError(f"{folder} has over {MAX_FILES:,} files. Give the folder of one study.")
     files = RecordingFiles({"root": str(folder)}, "")
     table, listed = _participants(folder, everything)
-    if not (options.pattern or options.subject) and (manifest := _own_manifest(folder, everything)):
+    manifest = None if options.pattern or options.subject else _own_manifest(folder, everything)
+    if manifest:
         rows = {row[key]: row for row in manifest[1] for key in PATH_COLUMNS if key in row}
         names = list(rows)
         texts = [name for name in names if _format(name) in _TEXTS and (folder / name).is_file()]
-        if described := _describe_texts(folder, texts, files):
+        described = _describe_texts(folder, texts, files)
+        if described:
             _csv_layout(options, list(described.values()), files)
         files.source["manifest"], files.layout = manifest[0], f"as {manifest[0]} lists them"
     else:
         names = _recordings(options, everything, files)
-        naming = _naming(names, options.pattern)
-        rows = _rows(names, _with_subjects(options, naming, names, listed, files), files)
-        _describe(options, rows, naming, everything, files)
+        scheme = _scheme(names, options.pattern)
+        rows = _rows(names, _with_subjects(options, scheme, names, listed, files), files)
+        _describe(options, rows, scheme, everything, files)
     if table and {plain_name(row.get("subject", "")) for row in rows.values()} & set(listed):
         files.source["participants"] = table
     if _format(names[0]) in _VOLUMES:
@@ -121,7 +124,9 @@ def _own_manifest(folder: Path, everything: list[str]) -> tuple[str, list[dict[s
 
 def _rows(names: list[str], fields: Fields, files: RecordingFiles) -> dict[str, dict[str, str]]:
     """Return each file's fields. A few files may lack a subject, and are left out."""
-    rows = {name: {key: own[n] for key, own in fields.items()} for n, name in enumerate(names)}
+    rows = {
+        name: {key: values[n] for key, values in fields.items()} for n, name in enumerate(names)
+    }
     nameless = [name for name, row in rows.items() if row.get("subject") == ""]
     if len(nameless) > _MAX_NAMELESS * len(rows):
         raise InputError(
@@ -137,7 +142,7 @@ def _bids(options: InitOptions) -> RecordingFiles | None:
     roots = bids_roots(options.folder)
     if len(roots) != 1:
         return None
-    homes = [roots[0], *(own for top in roots[0].glob("derivatives*") for own in bids_roots(top))]
+    homes = [roots[0], *(root for top in roots[0].glob("derivatives*") for root in bids_roots(top))]
     held = [
         modality
         for modality in ("eeg", "meg", "emg", "fmri")
@@ -221,7 +226,8 @@ def _each_once(names: list[str], files: RecordingFiles) -> list[str]:
         # A folder such as edf/ or raw/ is no part of a recording's name.
         parts = (_PROCESSED.sub("", part).casefold() for part in _stem(name).split("/"))
         key = tuple(_MNE_ENDING.sub("", p) for p in parts if p not in (_format(name), "raw", ""))
-        if (twin := first.setdefault(key, name)) != name:
+        twin = first.setdefault(key, name)
+        if twin != name:
             files.ignored[name] = f"by its name it is {twin}, processed or in another format"
     return list(first.values())
 
@@ -267,17 +273,18 @@ def _csv_layout(
         text = "The CSV files do not say their sampling rate. Give it in Hz, as in --sfreq 250."
         raise UnansweredError([*files.questions, Question("--sfreq", text)])
     layout: dict[str, Any] = {"sfreq": options.sfreq or median(rates), "unit": options.unit or "uV"}
-    if markers := list(dict.fromkeys(name for about in described for name in about.markers[:1])):
+    markers = list(dict.fromkeys(name for about in described for name in about.markers[:1]))
+    if markers:
         layout["marker"] = markers
     files.source["csv"] = layout
 
 
-def _naming(names: list[str], pattern: str | None) -> PathScheme:
+def _scheme(names: list[str], pattern: str | None) -> PathScheme:
     if not pattern:
         inferred = infer_scheme([_stem(name) for name in names])
         ending = Counter(name[len(_stem(name)) :] for name in names).most_common(1)[0][0]
         patterns = [
-            own + end for end in (ending, f".{_format(names[0])}") for own in inferred.patterns
+            start + end for end in (ending, f".{_format(names[0])}") for start in inferred.patterns
         ]
         return replace(inferred, patterns=patterns)
     expression = compile_pattern(pattern)
@@ -312,18 +319,18 @@ def _free_fields(options: InitOptions, fields: Fields) -> Fields:
 
 def _with_subjects(
     options: InitOptions,
-    naming: PathScheme,
+    scheme: PathScheme,
     names: list[str],
     listed: list[str],
     files: RecordingFiles,
 ) -> Fields:
     """Return the fields, with one called ``subject`` that names each person in one way."""
-    fields = {name: values for name, values in naming.fields.items() if name != "date"}
-    offered = naming.fields | {"file": [_stem(name) for name in names]}
+    fields = {name: values for name, values in scheme.fields.items() if name != "date"}
+    offered = scheme.fields | {"file": [_stem(name) for name in names]}
     chosen = [] if list(options.subject) == ["none"] else list(options.subject)
     if not options.subject:
-        free = _free_fields(options, naming.fields)
-        chosen, question = who_is_who(replace(naming, fields=free), options.folder.name, listed)
+        free = _free_fields(options, scheme.fields)
+        chosen, question = who_is_who(replace(scheme, fields=free), options.folder.name, listed)
         if question:
             files.questions.append(Question("--subject", question))
             return fields
@@ -337,18 +344,19 @@ def _with_subjects(
     if not options.subject and chosen[0].startswith(UNKNOWN):
         files.people = "the paths' first part is taken to name them; if not, give --subject"
     parts = zip(*(offered[name] for name in chosen), strict=True)
-    subjects = [" ".join(own) if all(own) else "" for own in parts]
+    subjects = [" ".join(words) if all(words) else "" for words in parts]
     spellings: dict[str, str] = {}
     joined = [spellings.setdefault(plain_name(name), name) for name in subjects]
-    if others := sorted(
+    others = sorted(
         {f"{a} is taken to be {b}" for a, b in zip(subjects, joined, strict=True) if a != b}
-    ):
+    )
+    if others:
         files.people = listing(filter(None, [files.people, *others]), limit=4, separator="; ")
     if len(chosen) == 1 and chosen != ["subject"]:
         fields.pop(chosen[0], None)
-        naming.patterns[:] = [
+        scheme.patterns[:] = [
             pattern.replace("{subject}", "{number}").replace(f"{{{chosen[0]}}}", "{subject}")
-            for pattern in naming.patterns
+            for pattern in scheme.patterns
         ]
         fields |= {"number": fields["subject"]} if "subject" in fields else {}
     return fields | {"subject": joined}
@@ -357,7 +365,7 @@ def _with_subjects(
 def _describe(
     options: InitOptions,
     rows: dict[str, dict[str, str]],
-    naming: PathScheme,
+    scheme: PathScheme,
     everything: list[str],
     files: RecordingFiles,
 ) -> None:
@@ -372,7 +380,8 @@ def _describe(
         PurePosixPath(tables.get(name, "")).name.replace(stem_of(name), "{stem}") for name in rows
     }
     pieces = later_pieces(options.folder / name for name in everything)
-    for pattern in naming.patterns if len(templates) == 1 else ():
+    usable_patterns = scheme.patterns if len(templates) == 1 else []
+    for pattern in usable_patterns:
         try:
             expression = compile_pattern(pattern)
         except InputError:  # Two fields touch.
@@ -382,7 +391,7 @@ def _describe(
             for name in everything
             if (match := expression.fullmatch(name)) and options.folder / name not in pieces
         }
-        if {name: own for name, own in matched.items() if name not in files.ignored} == rows:
+        if {name: fields for name, fields in matched.items() if name not in files.ignored} == rows:
             files.excluded |= {n: files.ignored.pop(n) for n in matched if n in files.ignored}
             files.source |= {"pattern": pattern} | ({"events": templates.pop()} if tables else {})
             files.layout = pattern
@@ -397,7 +406,7 @@ def _describe(
     writer.writerows(table)
     files.manifest = text.getvalue()
     files.layout = (
-        f"like {naming.patterns[0]}, but no pattern says it all, so a manifest lists the "
+        f"like {scheme.patterns[0]}, but no pattern says it all, so a manifest lists the "
         f"{counted(len(rows), 'file')}"
     )
 
@@ -411,13 +420,16 @@ def _event_tables(folder: Path, names: list[str], everything: list[str]) -> dict
             start = re.sub(r"(?i)[-_.]?(events?|markers?)$", "", stem_of(name))
             tables.setdefault(PurePosixPath(name).parent, {})[start] = name
     n_beside = Counter(PurePosixPath(name).parent for name in names)
-    found = {}
+    by_recording = {}
     for name in names:
         parent, stem = PurePosixPath(name).parent, stem_of(name)
         starts = [stem, *(stem[: match.start()] for match in re.finditer("[-_. ]", stem))]
-        starts = sorted(starts, key=len, reverse=True) + [""] * (n_beside[parent] == 1)
-        if own := [tables[parent][start] for start in starts if start in tables.get(parent, ())]:
-            found[name] = own[0]
+        starts.sort(key=len, reverse=True)
+        if n_beside[parent] == 1:
+            starts.append("")
+        fitting = [tables[parent][start] for start in starts if start in tables.get(parent, ())]
+        if fitting:
+            by_recording[name] = fitting[0]
     # A table that fits several recordings is the events of none.
-    n_uses = Counter(found.values())
-    return {name: table for name, table in found.items() if n_uses[table] == 1}
+    n_uses = Counter(by_recording.values())
+    return {name: table for name, table in by_recording.items() if n_uses[table] == 1}

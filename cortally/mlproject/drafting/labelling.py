@@ -43,8 +43,8 @@ class LabelColumn:
 
     def name(self, value: str) -> str:
         """Return the class of a value, which is empty if it has none."""
-        own = (name for code, name in self.classes.items() if matches(code, value))
-        return next(own, "") if self.classes else value
+        matching = (name for code, name in self.classes.items() if matches(code, value))
+        return next(matching, "") if self.classes else value
 
     def keys(self) -> dict[str, Any]:
         """Return them as a task file has them."""
@@ -94,7 +94,9 @@ def _named_labels(contents: FolderContents) -> LabelColumn:
         raise InputError("--classes needs at least two classes, as in --classes left right.")
     fitting: dict[str, dict[str, str]] = {}
     for loosely in (False, True):
-        spelt = {k: _spelt_as(own, options.classes, loosely=loosely) for k, own in columns.items()}
+        spelt = {
+            k: _spelt_as(held, options.classes, loosely=loosely) for k, held in columns.items()
+        }
         fitting = fitting or {name: classes for name, classes in spelt.items() if classes}
     levels = [int(code) for code in columns.get(_CODE, ()) if code.removeprefix("-").isdecimal()]
     low_bytes = Counter(str(level & _BYTE) for level in levels)
@@ -188,14 +190,13 @@ def _depth_and_length(read: Surveyed) -> tuple[int, int]:
 def _leave_out_stubs(contents: FolderContents, labels: LabelColumn) -> None:
     """A baseline or an abandoned run, with a marker or two, cannot be a part of a split."""
     classes = {read.recording.name: labels.of(read) for read in contents.reads}
-    usual = np.median([len(own) for own in classes.values() if own] or [0])
-    contents.leave_out(
-        {
-            name: f"it has {counted(len(own), 'event')} of one class, where most have {usual:.0f}"
-            for name, own in classes.items()
-            if len(set(own)) == 1 and len(own) < _FEW_EVENTS * usual
-        }
-    )
+    usual = np.median([len(events) for events in classes.values() if events] or [0])
+    reasons = {}
+    for name, events in classes.items():
+        if len(set(events)) == 1 and len(events) < _FEW_EVENTS * usual:
+            few = counted(len(events), "event")
+            reasons[name] = f"it has {few} of one class, where most have {usual:.0f}"
+    contents.leave_out(reasons)
 
 
 def _refuse_mixed_tasks(contents: FolderContents, labels: LabelColumn) -> None:

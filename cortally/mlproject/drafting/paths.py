@@ -86,9 +86,9 @@ def infer_scheme(stems: Sequence[str]) -> PathScheme:
         depth for depth, n in Counter(d for d, _ in folders).items() if n_counted[depth] > n / 2
     }
     tokens = [list(_path_tokens(stem, counted)) for stem in stems]
-    shapes = [tuple(token.kind for token in own) for own in tokens]
+    shapes = [tuple(token.kind for token in of_path) for of_path in tokens]
     usual = shapes.index(Counter(shapes).most_common(1)[0][0])
-    rows = [_aligned(own, tokens[usual]) for own in tokens]
+    rows = [_aligned(of_path, tokens[usual]) for of_path in tokens]
     columns = [part for column in zip(*rows, strict=True) for part in _by_word(list(column))]
     is_odd = [shape != shapes[usual] for shape in shapes]
     roles = [_role(columns, index) for index in range(len(columns))]
@@ -189,10 +189,10 @@ def _by_word(column: _Column) -> list[_Column]:
         for token in column
         if token and token.kind == "word"
     ]
-    if len({len(own) for own in words}) != 1 or len(words[0]) < 2:
+    if len({len(of_path) for of_path in words}) != 1 or len(words[0]) < 2:
         return [column]
-    found = iter(words)
-    rows = [next(found) if token else [None] * len(words[0]) for token in column]
+    remaining = iter(words)
+    rows = [next(remaining) if token else [None] * len(words[0]) for token in column]
     return [list(part) for part in zip(*rows, strict=True)]
 
 
@@ -278,11 +278,11 @@ class People(NamedTuple):
     question: str = ""
 
 
-def who_is_who(naming: PathScheme, folder: str, listed: Sequence[str] = ()) -> People:
+def who_is_who(scheme: PathScheme, folder: str, listed: Sequence[str] = ()) -> People:
     """Say which fields name a person. ``listed`` are the names in a table of participants."""
-    fields = {name: own for name, own in naming.fields.items() if len(set(own) - {""}) > 1}
+    fields = {name: texts for name, texts in scheme.fields.items() if len(set(texts) - {""}) > 1}
     unknown = [name for name in fields if name.startswith(UNKNOWN)]
-    if "subject" not in naming.fields:
+    if "subject" not in scheme.fields:
         names = set(map(plain_name, listed))
         for name in unknown:
             if set(map(plain_name, fields[name])) == names:
@@ -290,7 +290,7 @@ def who_is_who(naming: PathScheme, folder: str, listed: Sequence[str] = ()) -> P
         is_one_persons = "subject" in infer_scheme([folder]).fields
         if is_one_persons or not (unknown or "group" in fields or list(fields) == ["date"]):
             return People([])
-        if _names_people(fields, naming.patterns[0]):
+        if _names_people(fields, scheme.patterns[0]):
             return People(unknown[:1])
         likeliest = max(unknown or fields, key=lambda name: len(set(fields[name])))
         return People(
@@ -300,20 +300,20 @@ def who_is_who(naming: PathScheme, folder: str, listed: Sequence[str] = ()) -> P
             "together. Give --subject file if each file is another person, or --subject none if "
             "all are one person's.",
         )
-    subjects = naming.fields["subject"]
+    subjects = scheme.fields["subject"]
     if "second_id" in fields:
         return People(
             ["subject"],
             f"The paths have two numbers that may be the subject's. {_choices(fields)} Give "
             "--subject subject or --subject second_id, or correct a file that is misnamed.",
         )
-    chosen, order = ["subject"], list(naming.fields)
+    chosen, order = ["subject"], list(scheme.fields)
     for name, values in fields.items():
         both = zip(subjects, values, strict=True)
         pairs = {(plain_name(subject), value.casefold()) for subject, value in both if subject}
         if len(pairs) == len({subject for subject, _ in pairs}):
             continue  # No subject comes with two of its values.
-        is_serial = len(set(values)) == len(values) and not naming.is_initial
+        is_serial = len(set(values)) == len(values) and not scheme.is_initial
         is_group = name != "task" and meaning(values) == "group"
         is_above = order.index(name) < order.index("subject")
         if is_group and is_above:

@@ -1,6 +1,5 @@
 """``model.json``: all that a logged model needs besides its weights."""
 
-import json
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -97,8 +96,8 @@ class Card(BaseModel):
     def read(cls, folder: Path) -> Self:
         """Read the one in a model's folder."""
         try:
-            return cls.model_validate(json.loads((folder / FILE).read_bytes()))
-        except (OSError, ValueError, ValidationError) as error:
+            return cls.model_validate_json((folder / FILE).read_bytes())
+        except (OSError, ValidationError) as error:
             raise InputError(
                 f"The model's {FILE} is missing, damaged, or from a newer cortally. Download the "
                 "model again, or install what its requirements.txt lists."

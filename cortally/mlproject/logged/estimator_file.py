@@ -19,7 +19,8 @@ def write(estimator: Any, folder: Path) -> list[str]:
     """Save it, and return the types in it that skops does not trust by itself."""
     skops.io.dump(estimator, folder / FILE)
     types = sorted(skops.io.get_untrusted_types(file=folder / FILE))
-    if local := [name for name in types if name.startswith("__main__.")]:
+    local = [name for name in types if name.startswith("__main__.")]
+    if local:
         raise InputError(f"{local[0]} exists only in this process. Put it in a module")
     return types
 

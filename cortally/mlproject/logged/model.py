@@ -35,126 +35,6 @@ from cortally.mlproject.data.windows.preprocessing import cut, preprocess, proje
 from cortally.mlproject.logged.card import CODE, Answer, Card
 
 
-def cut_recording(
-    card: Card, recording: Any, onsets: ArrayLike | None, missing: str, unit: str | None, crop: bool
-) -> NDArray[np.float32]:
-    """See :meth:`LoggedModel.windows`."""
-    import mne
-
-    settings, layout = card.setup.preprocessing, card.layout
-    if card.modality == "fmri":
-        raise InputError("An fMRI model takes ready windows of the run's voxels. Use predict().")
-    if missing not in ("raise", "zeros"):
-        raise InputError(unknown("value of missing", missing, ("raise", "zeros")))
-    is_file = isinstance(recording, str | os.PathLike)
-    if not (is_file or isinstance(recording, mne.io.BaseRaw | mne.BaseEpochs)):
-        raise InputError(
-            f"Give MNE's Raw or Epochs, or a file's path, not {type(recording).__name__}. Ready "
-            "windows go to predict()."
-        )
-    scale, name = _scale(card, unit), Path(recording).name if is_file else "given"
-    read = (lambda: read_file(Path(recording))) if is_file else recording.copy
-    with reading(name), mne.use_log_level("error"):
-        opened = open_recording(Recording(name, "", read, ""), card.crop if crop else None)
-        if not (settings.sfreq or round(opened.sfreq, 6) == round(layout.sfreq, 6)):
-            raise RecordingError(
-                f"it has {opened.sfreq:g} Hz, and the model was trained at {layout.sfreq:g} Hz "
-                "without resampling. Resample it."
-            )
-        starts = _starts(card, opened, onsets, cropped=bool(crop and card.crop))
-        picks, is_mended = _picks(card, opened.signal, missing), card.conventions != "neuralbench"
-        samples = opened.samples()[picks]
-        is_hole = np.isnan(samples).all(axis=0) & is_mended
-        if is_hole.all() or not (np.isfinite(samples).all(axis=0) | is_hole).all():
-            raise RecordingError("it has samples that are NaN or infinite. Replace them.")
-        stretches = _stretches(card, opened, samples, starts) if is_mended else None
-        if is_mended and opened.projected:
-            project(opened.signal, card.dropped)
-        picked = opened.signal.pick(picks)
-        signal = preprocess(picked, settings, scale, stretches)
-    rows = [layout.channels.index(canonical(channel)) for channel in picked.ch_names]
-    window = card.window if settings.baseline else card.window.model_copy(update={"baseline": None})
-    windows = np.zeros((len(starts), len(layout.channels), layout.n_times), np.float32)
-    for one, start in zip(windows, starts, strict=True):
-        one[rows] = cut(signal, round(start * layout.sfreq), window, layout.sfreq, settings.factor)
-    return windows
-
-
-def _stretches(
-    card: Card, opened: Opened, samples: np.ndarray, starts: list[float]
-) -> list[Span] | None:
-    """Return the stretches of a recording that has breaks. Its windows must lie within them."""
-    whole, sfreq = (0, samples.shape[1] / opened.sfreq), opened.sfreq
-    marks = [] if opened.is_epochs else filter(is_mark, opened.events)
-    marks = [mark._replace(onset=mark.onset - opened.start) for mark in marks]
-    stretches = unbroken(whole, find_holes(list(samples), sfreq), marks, sfreq)
-    is_recorded = is_within(np.array(starts), card.window.duration, stretches, sfreq)
-    if not is_recorded.all():
-        onsets = np.array(starts)[~is_recorded] + opened.start - card.window.start
-        raise RecordingError(
-            "the model was trained on unbroken signal, which it lacks for the windows at "
-            f"{listing(f'{onset:g}' for onset in onsets)} s. Leave those out."
-        )
-    return None if stretches == [whole] and all(map(is_break, marks)) else stretches
-
-
-def _scale(card: Card, unit: str | None) -> float:
-    if unit is None and not card.setup.preprocessing.scaler and card.scales != [1]:
-        raise InputError(
-            "This model sees unscaled samples, and its run's recordings were not read in volts or "
-            f"tesla. Say which unit this one's numbers have: unit={listing(map(repr, UNITS))}."
-        )
-    if unit not in (None, *UNITS):
-        raise InputError(unknown("unit", str(unit), UNITS))
-    return UNITS[unit or "V"]
-
-
-def _picks(card: Card, signal: Any, missing: str) -> list[int]:
-    channels, names = card.layout.channels, signal.ch_names
-    present = set(map(canonical, names))
-    if absent := [channel for channel in channels if channel not in present]:
-        lack = f"lacks {len(absent)} of the model's {len(channels)} channels: {listing(absent)}"
-        if len(absent) == len(channels):
-            raise RecordingError(f"it {lack}. Rename its own: {listing(names)}.")
-        if missing == "raise":
-            raise RecordingError(f"it {lack}. Rename them, or fill them with missing='zeros'.")
-        warn(f"The recording {lack}. They are filled with zeros.")
-    return pick(names, signal.get_channel_types(), Channels(keep=channels), card.modality)
-
-
-def _starts(card: Card, opened: Opened, onsets: ArrayLike | None, cropped: bool) -> list[float]:
-    """Return where each window begins, in seconds of the opened signal."""
-    window, length = card.window, len(opened.signal.times) / opened.sfreq
-    if opened.is_epochs:
-        start, slack = opened.signal.tmin, 0.5 / opened.sfreq
-        if onsets is not None:
-            raise RecordingError("it holds epochs, which each give one window. Leave out onsets.")
-        if not start - slack <= window.start <= start + length + slack - window.duration:
-            raise RecordingError(
-                f"its epochs reach from {start:g} to {start + length:g} s, and the model needs "
-                f"{window.start:g} to {window.start + window.duration:g} s. Cut longer ones."
-            )
-        return [event.onset + window.start for event in opened.events]
-    try:
-        seconds = np.asarray(onsets, float)
-    except (TypeError, ValueError):
-        seconds = np.array(np.nan)
-    if seconds.ndim != 1 or not np.isfinite(seconds).all():
-        raise RecordingError(
-            "onsets must list the events' times, in seconds from its first sample, such as "
-            "raw.annotations.onset - raw.first_time."
-        )
-    starts = seconds + window.start - opened.start
-    if (outside := (starts >= length) | (starts + window.duration <= 0)).any():
-        raise RecordingError(
-            f"it reaches from {opened.start:g} to {opened.start + length:g} s, which leaves "
-            f"{counted(int(outside.sum()), 'window')} empty, as at {seconds[outside][0]:g}. Give "
-            "onsets in seconds from its first sample"
-            + (", or pass crop=False to skip the run's 'crop'." if cropped else ".")
-        )
-    return starts.tolist()
-
-
 def file_format(spec: ModelSpec) -> ModuleType:
     """Return the module that writes and reads this kind of model. Only a network needs PyTorch."""
     kind = "estimator" if spec.kind == "estimator" else "network"
@@ -249,7 +129,8 @@ class LoggedModel:
         size, clamp = Recipe().batch_size, self.card.setup.preprocessing.clamp or np.inf
         for first in range(0, len(windows), size):
             batch = np.array(windows[first : first + size], np.float32, order="C")
-            if not (fine := np.isfinite(batch).all(axis=(1, 2))).all():
+            fine = np.isfinite(batch).all(axis=(1, 2))
+            if not fine.all():
                 raise InputError(
                     f"Window {first + fine.argmin()} holds NaN or an infinity. Leave it out."
                 )
@@ -284,10 +165,132 @@ class LoggedModel:
         -------
         windows : array of shape (n_windows, n_channels, n_times)
         """
-        return cut_recording(self.card, recording, onsets, missing, unit, crop)
+        return _cut_recording(self.card, recording, onsets, missing, unit, crop)
 
     def predict_recording(
         self, recording: Any, onsets: ArrayLike | None = None, **options: Any
     ) -> NDArray[np.float64]:
         """Return :meth:`predict` of :meth:`windows`."""
         return self.predict(self.windows(recording, onsets, **options))
+
+
+def _cut_recording(
+    card: Card, recording: Any, onsets: ArrayLike | None, missing: str, unit: str | None, crop: bool
+) -> NDArray[np.float32]:
+    """See :meth:`LoggedModel.windows`."""
+    import mne
+
+    settings, layout = card.setup.preprocessing, card.layout
+    if card.modality == "fmri":
+        raise InputError("An fMRI model takes ready windows of the run's voxels. Use predict().")
+    if missing not in ("raise", "zeros"):
+        raise InputError(unknown("value of missing", missing, ("raise", "zeros")))
+    is_file = isinstance(recording, str | os.PathLike)
+    if not (is_file or isinstance(recording, mne.io.BaseRaw | mne.BaseEpochs)):
+        raise InputError(
+            f"Give MNE's Raw or Epochs, or a file's path, not {type(recording).__name__}. Ready "
+            "windows go to predict()."
+        )
+    scale, name = _scale(card, unit), Path(recording).name if is_file else "given"
+    read = (lambda: read_file(Path(recording))) if is_file else recording.copy
+    with reading(name), mne.use_log_level("error"):
+        opened = open_recording(Recording(name, "", read, ""), card.crop if crop else None)
+        if not (settings.sfreq or round(opened.sfreq, 6) == round(layout.sfreq, 6)):
+            raise RecordingError(
+                f"it has {opened.sfreq:g} Hz, and the model was trained at {layout.sfreq:g} Hz "
+                "without resampling. Resample it."
+            )
+        starts = _starts(card, opened, onsets, cropped=bool(crop and card.crop))
+        picks, is_mended = _picks(card, opened.signal, missing), card.conventions != "neuralbench"
+        samples = opened.samples()[picks]
+        is_hole = np.isnan(samples).all(axis=0) & is_mended
+        if is_hole.all() or not (np.isfinite(samples).all(axis=0) | is_hole).all():
+            raise RecordingError("it has samples that are NaN or infinite. Replace them.")
+        stretches = _stretches(card, opened, samples, starts) if is_mended else None
+        if is_mended and opened.projected:
+            project(opened.signal, card.dropped)
+        picked = opened.signal.pick(picks)
+        signal = preprocess(picked, settings, scale, stretches)
+    rows = [layout.channels.index(canonical(channel)) for channel in picked.ch_names]
+    window = card.window if settings.baseline else card.window.model_copy(update={"baseline": None})
+    windows = np.zeros((len(starts), len(layout.channels), layout.n_times), np.float32)
+    for one, start in zip(windows, starts, strict=True):
+        one[rows] = cut(signal, round(start * layout.sfreq), window, layout.sfreq, settings.factor)
+    return windows
+
+
+def _stretches(
+    card: Card, opened: Opened, samples: np.ndarray, starts: list[float]
+) -> list[Span] | None:
+    """Return the stretches of a recording that has breaks. Its windows must lie within them."""
+    whole, sfreq = (0, samples.shape[1] / opened.sfreq), opened.sfreq
+    marks = [] if opened.is_epochs else filter(is_mark, opened.events)
+    marks = [mark._replace(onset=mark.onset - opened.start) for mark in marks]
+    stretches = unbroken(whole, find_holes(list(samples), sfreq), marks, sfreq)
+    is_recorded = is_within(np.array(starts), card.window.duration, stretches, sfreq)
+    if not is_recorded.all():
+        onsets = np.array(starts)[~is_recorded] + opened.start - card.window.start
+        raise RecordingError(
+            "the model was trained on unbroken signal, which it lacks for the windows at "
+            f"{listing(f'{onset:g}' for onset in onsets)} s. Leave those out."
+        )
+    return None if stretches == [whole] and all(map(is_break, marks)) else stretches
+
+
+def _scale(card: Card, unit: str | None) -> float:
+    if unit is None and not card.setup.preprocessing.scaler and card.scales != [1]:
+        raise InputError(
+            "This model sees unscaled samples, and its run's recordings were not read in volts or "
+            f"tesla. Say which unit this one's numbers have: unit={listing(map(repr, UNITS))}."
+        )
+    if unit not in (None, *UNITS):
+        raise InputError(unknown("unit", str(unit), UNITS))
+    return UNITS[unit or "V"]
+
+
+def _picks(card: Card, signal: Any, missing: str) -> list[int]:
+    channels, names = card.layout.channels, signal.ch_names
+    present = set(map(canonical, names))
+    absent = [channel for channel in channels if channel not in present]
+    if absent:
+        lack = f"lacks {len(absent)} of the model's {len(channels)} channels: {listing(absent)}"
+        if len(absent) == len(channels):
+            raise RecordingError(f"it {lack}. Rename its own: {listing(names)}.")
+        if missing == "raise":
+            raise RecordingError(f"it {lack}. Rename them, or fill them with missing='zeros'.")
+        warn(f"The recording {lack}. They are filled with zeros.")
+    return pick(names, signal.get_channel_types(), Channels(keep=channels), card.modality)
+
+
+def _starts(card: Card, opened: Opened, onsets: ArrayLike | None, cropped: bool) -> list[float]:
+    """Return where each window begins, in seconds of the opened signal."""
+    window, length = card.window, len(opened.signal.times) / opened.sfreq
+    if opened.is_epochs:
+        start, slack = opened.signal.tmin, 0.5 / opened.sfreq
+        if onsets is not None:
+            raise RecordingError("it holds epochs, which each give one window. Leave out onsets.")
+        if not start - slack <= window.start <= start + length + slack - window.duration:
+            raise RecordingError(
+                f"its epochs reach from {start:g} to {start + length:g} s, and the model needs "
+                f"{window.start:g} to {window.start + window.duration:g} s. Cut longer ones."
+            )
+        return [event.onset + window.start for event in opened.events]
+    try:
+        seconds = np.asarray(onsets, float)
+    except (TypeError, ValueError):
+        seconds = np.array(np.nan)
+    if seconds.ndim != 1 or not np.isfinite(seconds).all():
+        raise RecordingError(
+            "onsets must list the events' times, in seconds from its first sample, such as "
+            "raw.annotations.onset - raw.first_time."
+        )
+    starts = seconds + window.start - opened.start
+    outside = (starts >= length) | (starts + window.duration <= 0)
+    if outside.any():
+        raise RecordingError(
+            f"it reaches from {opened.start:g} to {opened.start + length:g} s, which leaves "
+            f"{counted(int(outside.sum()), 'window')} empty, as at {seconds[outside][0]:g}. Give "
+            "onsets in seconds from its first sample"
+            + (", or pass crop=False to skip the run's 'crop'." if cropped else ".")
+        )
+    return starts.tolist()

@@ -25,7 +25,8 @@ FILE = LOGGED_WEIGHTS
 def write(module: nn.Module, folder: Path) -> list[str]:
     """Save the whole ``state_dict``. Tied weights are saved under each of their names."""
     state = module.state_dict()
-    if odd := [name for name, value in state.items() if not isinstance(value, torch.Tensor)]:
+    odd = [name for name, value in state.items() if not isinstance(value, torch.Tensor)]
+    if odd:
         raise InputError(f"its state {listing(odd)} is no tensor. Keep it in a buffer")
     dense = torch.contiguous_format
     save_file({k: v.cpu().clone(memory_format=dense) for k, v in state.items()}, folder / FILE)

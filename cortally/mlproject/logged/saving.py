@@ -37,25 +37,24 @@ def save_model(job: Job, windows: Windows, fit: Fit, folder: Path) -> None:
     MLflow's own ``save_model`` would copy the current folder's ``pyproject.toml`` and lock file.
     """
     card = Card.of(job, Targets.of(windows))
-    home = job.setup.spec.own.imported_from if job.setup.spec.own else None
-    for file in imported_files(home) if home else ():
-        copy = folder / CODE / file.relative_to(home or "")
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, copy)
+    own = job.setup.spec.own
+    if own and own.imported_from:
+        _copy_code(own.imported_from, folder / CODE)
     try:
         card.types = file_format(job.setup.spec).write(fit.model, folder)
         card.write(folder)
         model = _read_elsewhere(folder.absolute(), job.setup.name)
         again = model.predict(windows.take(fit.test.example[:_N_TRIED]))
         with suppress(ValueError, ArithmeticError, TrainingError):  # It may not take noise.
-            card.trial = trial if model.gives(trial := model.on_noise()) else None
+            trial = model.on_noise()
+            card.trial = trial if model.gives(trial) else None
         card.write(folder)
     except (OSError, MemoryError):
         raise
     except Exception as error:  # A user's model can raise anything.
         raise InputError(
-            f"{job.setup.name} cannot be saved and loaded again, so run it without --log-model. "
-            + describe(error)
+            f"{job.setup.name} cannot be saved and loaded again, so run it without "
+            f"`log_model=True`. {describe(error)}"
         ) from error
     stored = np.asarray(fit.test.y_score[:_N_TRIED])
     if np.abs(again - stored).max() > 1e-3 * np.abs(stored).max():
@@ -70,6 +69,13 @@ def save_model(job: Job, windows: Windows, fit: Fit, folder: Path) -> None:
         )
     _write_environment(card, folder)
     _describe(job, card, folder).save(folder / "MLmodel")
+
+
+def _copy_code(home: Path, folder: Path) -> None:
+    for file in imported_files(home):
+        copy = folder / file.relative_to(home)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
 
 
 def _read_elsewhere(folder: Path, name: str) -> LoggedModel:
@@ -137,7 +143,8 @@ def _requirements(card: Card) -> list[str]:
     names = {*_FOR_ALL.split()}
     names |= {*(_FOR_ESTIMATORS if spec.kind == "estimator" else _FOR_NETWORKS).split()}
     used = {name.replace(":", ".").partition(".")[0] for name in (spec.factory, *card.types)}
-    if others := used - _KNOWN_PACKAGES - {"builtins"}:
+    others = used - _KNOWN_PACKAGES - {"builtins"}
+    if others:
         providers = packages_distributions()
         names |= {name for package in others for name in providers.get(package, ())}
     pins = [f"cortally=={VERSION}"]

@@ -78,14 +78,16 @@ class AttentivePool(nn.Module):
         self.attention = nn.MultiheadAttention(width, n_heads, batch_first=True)
 
     def forward(self, tokens: Tensor) -> Tensor:
-        own = self.attention
-        to_query, to_key, to_value = own.in_proj_weight.view(3, own.num_heads, own.head_dim, -1)
+        layer = self.attention
+        to_query, to_key, to_value = layer.in_proj_weight.view(
+            3, layer.num_heads, layer.head_dim, -1
+        )
         # The keys' bias adds the same to every token's score.
-        query_bias, _, value_bias = own.in_proj_bias.view(3, own.num_heads, -1)
-        query = (to_query @ self.query + query_bias) * own.head_dim**-0.5
+        query_bias, _, value_bias = layer.in_proj_bias.view(3, layer.num_heads, -1)
+        query = (to_query @ self.query + query_bias) * layer.head_dim**-0.5
         weights = (tokens @ torch.einsum("hd,hdw->wh", query, to_key)).softmax(dim=1)
         values = torch.einsum("bhw,hdw->bhd", weights.mT @ tokens, to_value) + value_bias
-        return own.out_proj(values.flatten(1))
+        return layer.out_proj(values.flatten(1))
 
 
 class Adapted(nn.Module):
@@ -157,12 +159,12 @@ class Adapted(nn.Module):
     def load_state_dict(self, state_dict: Mapping[str, Any], *args: Any, **options: Any) -> Any:
         """An encoder's state may say which layers and channels it has, and so the head's width."""
         saved = state_dict.get("head.weight", self.head.weight)
-        own = {k.removeprefix("encoder."): v for k, v in state_dict.items()}
-        if "channel_mark" in own and (fit_to := getattr(self.encoder, "fit_to", None)):
-            fit_to(own)
+        of_encoder = {k.removeprefix("encoder."): v for k, v in state_dict.items()}
+        if "channel_mark" in of_encoder and (fit_to := getattr(self.encoder, "fit_to", None)):
+            fit_to(of_encoder)
             self.encoder.to(self.head.weight.device)
         if self.way.pooling == "flatten" and saved.shape != self.head.weight.shape:
-            self.encoder.load_state_dict(own, strict=False)
+            self.encoder.load_state_dict(of_encoder, strict=False)
             self.head = nn.Linear(self._try().numel(), self.layout.n_outputs).to(self.head.weight)
             self.train(self.training)
         return super().load_state_dict(state_dict, *args, **options)
@@ -175,9 +177,9 @@ class Adapted(nn.Module):
     def _try(self) -> Tensor:
         tokens = try_on_noise(self.encoder, self.layout, self.name)
         if not isinstance(tokens, Tensor) or tokens.ndim < 2 or len(tokens) != 1:
-            found = tuple(tokens.shape) if isinstance(tokens, Tensor) else type(tokens).__name__
+            given = tuple(tokens.shape) if isinstance(tokens, Tensor) else type(tokens).__name__
             raise InputError(
-                f"The encoder {self.name!r} gives {found} for a batch of one window. Return one "
+                f"The encoder {self.name!r} gives {given} for a batch of one window. Return one "
                 "tensor of shape (batch, tokens, width)."
             )
         return tokens.reshape(-1, tokens.shape[-1])
@@ -269,9 +271,12 @@ def _layers(module: nn.Module, targets: Sequence[str], name: str) -> list[str]:
         if path.rpartition(".")[0] not in attention
     ]
     if not paths:
-        raise InputError(f"{name!r} has no linear or attention layer for LoRA. Choose another -w.")
-    found = {target: [p for p in paths if f".{p}".endswith(f".{target}")] for target in targets}
-    if absent := [target for target in targets if not found[target]]:
+        raise InputError(
+            f"{name!r} has no linear or attention layer for LoRA. Choose another `adaptations`."
+        )
+    by_target = {target: [p for p in paths if f".{p}".endswith(f".{target}")] for target in targets}
+    absent = [target for target in targets if not by_target[target]]
+    if absent:
         known = {path.rpartition(".")[2] for path in paths}
         raise InputError(f"In the 'lora_targets' of {name!r}: {unknown('layer', absent[0], known)}")
-    return [path for own in found.values() for path in own] or paths
+    return [path for matching in by_target.values() for path in matching] or paths

@@ -49,7 +49,8 @@ def build_network(setup: ModelSetup, layout: Layout) -> BuiltNetwork:
     module, usage, about = _construct(setup, layout), {}, dict[str, Any]()
     loaded = _load(module, setup, layout) if setup.checkpoint else None
     if setup.spec.kind == "encoder":
-        if report := getattr(module, "channel_report", None):
+        report = getattr(module, "channel_report", None)
+        if report:
             about["channels"] = report
             if len(report.get("dropped", ())) >= len(layout.channels):
                 raise InputError(
@@ -94,7 +95,7 @@ def _check_is_random(setup: ModelSetup, layout: Layout) -> None:
         raise InputError(
             f"{setup.spec.name} is built with the same weights each time, so they are not random. "
             "If its code loads them, write 'loads_weights: true' in its file, and leave out "
-            "--random-weights."
+            "`random_weights=True`."
         )
 
 
@@ -139,23 +140,26 @@ def _load_trained(encoder: nn.Module, state: StateDict, what: str, layout: Layou
     What the encoder trained besides its pretrained part is taken only for the same channels.
     """
     part = pretrained_part(encoder)
-    own = {
-        k.removeprefix("encoder."): v for k, v in without_lora(state).items() if k[:8] == "encoder."
+    of_encoder = {
+        k.removeprefix("encoder."): v
+        for k, v in without_lora(state).items()
+        if k.startswith("encoder.")
     }
     left = [key for key in state if not key.startswith("encoder.")]
     if part is encoder:
-        return replace(load_state(encoder, own, what), unused=left)
+        return replace(load_state(encoder, of_encoder, what), unused=left)
     prefix = f"{encoder.pretrained_part}."
-    inside = {key: tensor for key, tensor in own.items() if key.startswith(prefix)}
+    inside = {key: tensor for key, tensor in of_encoder.items() if key.startswith(prefix)}
     loaded = load_state(part, inside, what)
     same_channels = torch.equal(state["channel_mark"], channel_mark(layout))
     trained = {k: p for k, p in encoder.named_parameters() if not k.startswith(prefix)}
     if not (
-        same_channels and all(k in own and own[k].shape == p.shape for k, p in trained.items())
+        same_channels
+        and all(k in of_encoder and of_encoder[k].shape == p.shape for k, p in trained.items())
     ):
         trained = {}
-    encoder.load_state_dict({key: own[key] for key in trained}, strict=False)
-    left += [f"encoder.{key}" for key in own if key not in inside and key not in trained]
+    encoder.load_state_dict({key: of_encoder[key] for key in trained}, strict=False)
+    left += [f"encoder.{key}" for key in of_encoder if key not in inside and key not in trained]
     return LoadedWeights(loaded.n_parameters + sum(p.numel() for p in trained.values()), left)
 
 
@@ -165,10 +169,12 @@ def _head(module: nn.Module, setup: ModelSetup, layout: Layout) -> set[str]:
     with torch.random.fork_rng(devices=[]):
         other = _construct(setup, wider)
         _materialise(other, wider, setup.spec.name)
-    own, others = _shapes(module), _shapes(other)
-    layers = {key.rpartition(".")[0] for key in own if own[key] != others.get(key)}
+    shapes, wider_shapes = _shapes(module), _shapes(other)
+    layers = {key.rpartition(".")[0] for key in shapes if shapes[key] != wider_shapes.get(key)}
     return {
-        key for key in own if key.rpartition(".")[0] in layers - {""} or own[key] != others.get(key)
+        key
+        for key in shapes
+        if key.rpartition(".")[0] in layers - {""} or shapes[key] != wider_shapes.get(key)
     }
 
 
@@ -189,12 +195,14 @@ def _prefixes(given: Any) -> list[str]:
 def _warn_of_channels(name: str, about: dict[str, Any]) -> None:
     report = about.get("channels", {})
     remedy = "Give them their names of the 10-20 system, or give the dataset a 'montage'."
-    if dropped := report.get("dropped"):
+    dropped = report.get("dropped")
+    if dropped:
         warn(
             f"{name} leaves out {counted(len(dropped), 'channel')} that it does not know: "
             f"{listing(dropped)}. {remedy}"
         )
-    if unplaced := report.get("unplaced"):
+    unplaced = report.get("unplaced")
+    if unplaced:
         warn(f"{name} has no position for the channels {listing(unplaced)}. {remedy}")
     filled = report.get("filled", ())
     if len(filled) > len(report.get("matched", ())) + len(report.get("renamed", ())):

@@ -57,7 +57,8 @@ class CachedFeatures:
             return True
         identity = self._identity()
         for number in count():
-            if not len(left := left[self._places[left, 0] < 0]):
+            left = left[self._places[left, 0] < 0]
+            if not len(left):
                 break
             write = partial(self._write, left[:_WINDOWS_PER_ENTRY])
             entry = Entry.of("features", [identity, number], write)
@@ -65,7 +66,7 @@ class CachedFeatures:
                 return False
             array, about = entry.load()
             # The key cannot tell that an encoder's code was edited, but its output can.
-            if array.shape[1:] == self.shape and self._is_own(about["trial"]):
+            if array.shape[1:] == self.shape and self._is_same_encoder(about["trial"]):
                 self._add(array, np.array(about["windows"]))
         return True
 
@@ -74,10 +75,10 @@ class CachedFeatures:
         numbers, rows = self._places[indices].T
         if (numbers < 0).any():
             return np.concatenate(list(self._computed(indices)))
-        found = np.empty((len(indices), *self.shape), np.float32)
+        features = np.empty((len(indices), *self.shape), np.float32)
         for number in np.unique(numbers):
-            found[numbers == number] = self._arrays[number][rows[numbers == number]]
-        return found
+            features[numbers == number] = self._arrays[number][rows[numbers == number]]
+        return features
 
     def _add(self, array: ArrayFile | NDArray[np.float32], indices: NDArray[np.intp]) -> None:
         new = np.flatnonzero(self._places[indices, 0] < 0)
@@ -102,7 +103,7 @@ class CachedFeatures:
             "device": self.device.type,
         }
 
-    def _is_own(self, trial: list[float]) -> bool:
+    def _is_same_encoder(self, trial: list[float]) -> bool:
         slack = 1e-4 * np.abs(np.nan_to_num(self.trial)).max()
         return np.allclose(trial, self.trial, rtol=0, atol=slack, equal_nan=True)
 
@@ -112,8 +113,8 @@ class CachedFeatures:
     def _has_room(self, indices: NDArray[np.intp]) -> bool:
         cache = cache_folder().absolute()
         free = shutil.disk_usage(next(p for p in (cache, *cache.parents) if p.exists())).free
-        if fits := self._n_bytes(indices) < free / 2:
-            return fits
+        if self._n_bytes(indices) < free / 2:
+            return True
         warn(
             f"The features of {self.setup.name} would take {self._n_bytes(indices) / 1e9:.1f} GB, "
             "over half of the cache's free space, so every epoch computes them again. Set "

@@ -22,11 +22,11 @@ def log_cospectra(windows: np.ndarray, sfreq: float) -> np.ndarray:
     weights = np.pad(np.full(len(bins), 2.0)[1:-1], 1, constant_values=1)[: len(bins)]
     rows, columns = np.triu_indices(windows.shape[1])
     features = np.empty((len(windows), len(rows), len(bins)))
-    for window, own in zip(windows, features, strict=True):
+    for window, row in zip(windows, features, strict=True):
         pieces = sliding_window_view(window, length, axis=1)[:, ::HOP]
         spectra = np.fft.rfft(pieces * taper)[..., bins].transpose(2, 0, 1)
         parts = np.concatenate([spectra.real, spectra.imag], axis=2)
-        own[:] = (parts @ parts.mT)[:, rows, columns].T
-        own *= weights / (pieces.shape[1] * taper @ taper)
+        row[:] = (parts @ parts.mT)[:, rows, columns].T
+        row *= weights / (pieces.shape[1] * taper @ taper)
     features[:, rows == columns] = np.log1p(features[:, rows == columns])
     return features.reshape(len(features), -1)

@@ -37,15 +37,14 @@ def check_memory(setup: ModelSetup, windows: Windows) -> None:
     if not is_checked():
         return
     needed, on_gpu = estimate_memory(setup, windows)
-    key = (
-        "max_megabytes' in its model file"
-        if setup.recipe is None
-        else "batch_size' under 'training'"
-    )
+    if setup.recipe is None:
+        setting = "'max_megabytes' in its model file"
+    else:
+        setting = "'batch_size' under 'training'"
     require_memory(
         0 if on_gpu else needed,
         f"Fitting {setup.name}",
-        f"Lower '{key}, or use fewer channels or shorter windows.",
+        f"Lower {setting}, or use fewer channels or shorter windows.",
         on_gpu=needed if on_gpu else 0,
     )
 
@@ -68,13 +67,14 @@ def estimate_seconds(setup: ModelSetup, windows: Windows) -> float:
     """Guess the time of a fit on one core, if it does not stop early."""
     spec = setup.spec
     if spec.kind == "estimator":
+        if not spec.uses_samples:
+            return 0
         count = min(len(windows.split.refit), spec.max_windows or math.inf)
-        return spec.uses_samples * count * math.prod(windows.samples.shape[1:]) / _ESTIMATOR_SAMPLES
+        return count * math.prod(windows.samples.shape[1:]) / _ESTIMATOR_SAMPLES
     probe, recipe, split = _probed(setup, windows), setup.recipe, windows.split
     if recipe is None or probe.is_fixed:
-        return probe.seconds * (
-            len(split.val) + len(split.test) + probe.is_fixed * len(split.train)
-        )
+        n_encoded = len(split.train) if probe.is_fixed else 0
+        return probe.seconds * (len(split.val) + len(split.test) + n_encoded)
     return probe.seconds * recipe.max_epochs * (epoch_size(windows, recipe) + len(split.val) / 3)
 
 
@@ -121,10 +121,11 @@ def _probe(setup: ModelSetup, layout: Layout, batch_size: int) -> _Probe:
             module.zero_grad()
             del outputs
     weights = sum(p.nbytes for p in module.parameters())
-    trained = sum(p.nbytes for p in module.parameters() if p.requires_grad) * bool(setup.recipe)
+    trained = sum(p.nbytes for p in module.parameters() if p.requires_grad) if setup.recipe else 0
     each = max(more - fewer for fewer, more in zip(*peaks, strict=True)) / _PROBED
     each += 2 * len(layout.channels) * layout.n_times  # Kernels make copies that PyTorch hides.
-    if is_fixed := getattr(module, "is_fixed", False):  # Its features come in small batches.
+    is_fixed = getattr(module, "is_fixed", False)
+    if is_fixed:  # Its features come in small batches.
         batch_size = min(batch_size, 16)
     # The gradients, two moments of AdamW, and the best epoch's weights while they are replaced.
     needed = weights + 5 * trained + each * batch_size

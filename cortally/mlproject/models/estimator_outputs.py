@@ -93,7 +93,8 @@ class _Classes:
         self, margins: np.ndarray, votes: np.ndarray, predicted: np.ndarray | None
     ) -> bool:
         """Three classes have three pairs. If the model does not say, its predictions do."""
-        if shape := getattr(_deciding_step(self.estimator), "decision_function_shape", None):
+        shape = getattr(_deciding_step(self.estimator), "decision_function_shape", None)
+        if shape:
             return bool(shape == "ovo")
         as_pairs, as_classes = (
             np.count_nonzero(self.classes[scores.argmax(axis=1)] == predicted)
@@ -103,7 +104,8 @@ class _Classes:
 
     def _checked(self, values: Any, what: str) -> np.ndarray:
         values = np.asarray(values)
-        if (strange := ~np.isin(values, np.arange(self.n_outputs))).any():
+        strange = ~np.isin(values, np.arange(self.n_outputs))
+        if strange.any():
             raise TrainingError(
                 f"The model's {what} holds {values[strange].tolist()[0]!r}, and the classes are "
                 f"the numbers 0 to {self.n_outputs - 1} that it was fitted on. Return those."

@@ -101,7 +101,8 @@ def check_finite(
         with np.errstate(over="ignore"):
             data["the targets"] = targets.wanted(batch).astype(np.float32)
     for name, values in data.items():
-        if not (fine := np.isfinite(values).reshape(len(batch), -1).all(axis=1)).all():
+        fine = np.isfinite(values).reshape(len(batch), -1).all(axis=1)
+        if not fine.all():
             window = batch[fine.argmin()]
             origin = f"window {window}, of the recording {targets.windows.recordings[window]}"
             raise DivergenceError(
@@ -141,12 +142,12 @@ def network_faults(setup: ModelSetup, windows: Windows, trained: nn.Module) -> I
         if is_random(predict, samples[:2], n_repeats=20) or depends_on_batch(predict, samples):
             yield UNSTEADY
             return
-        found = predict(samples)
-        sums_to_one = found.min() >= 0 and np.abs(found.sum(axis=1) - 1).max() < 1e-4
-        if len(windows.classes) > 1 and sums_to_one and np.ptp(found, axis=0).any():
+        answers = predict(samples)
+        sums_to_one = answers.min() >= 0 and np.abs(answers.sum(axis=1) - 1).max() < 1e-4
+        if len(windows.classes) > 1 and sums_to_one and np.ptp(answers, axis=0).any():
             yield "It gives probabilities, and the loss takes logits. Remove its last softmax."
         again.load_state_dict(trained.state_dict())
-        if np.abs(outputs(again, samples) - found).max() > 1e-3 * np.abs(found).max():
+        if np.abs(outputs(again, samples) - answers).max() > 1e-3 * np.abs(answers).max():
             yield (
                 "Its state_dict does not restore it, so the best epoch would be lost. Keep what it "
                 "learns in parameters or buffers."

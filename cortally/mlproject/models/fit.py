@@ -159,13 +159,10 @@ class Targets:
 
     def wrong_shape(self, shape: tuple[int, ...]) -> TrainingError:
         """Return the error for a model whose output has this shape."""
+        hint = " If these are tokens, give it a model file with 'kind: encoder'."
         return TrainingError(
             f"The model must give a row of {self.windows.n_outputs} for each window, and gave "
-            f"shape {shape}. Size its last layer by 'n_outputs'."
-            + (
-                " If these are tokens, give it a model file with 'kind: encoder'."
-                * (len(shape) > 2)
-            )
+            f"shape {shape}. Size its last layer by 'n_outputs'.{hint if len(shape) > 2 else ''}"
         )
 
     def _scaled(self, values: np.ndarray) -> np.ndarray:

@@ -43,7 +43,8 @@ class Handcrafted(BaseEstimator):
         variances = _variances(windows)
         # Unscaled volts and tesla have a tiny variance throughout, and are not flat for that.
         self.flat_ = _FLAT_VARIANCE * min(1.0, float(np.median(variances)))
-        if not (usable := variances > self.flat_).all():
+        usable = variances > self.flat_
+        if not usable.all():
             windows, targets = windows[usable], targets[usable]
         rarest, enough = None, len(windows) > 1
         if self.objective in ONE_CLASS:

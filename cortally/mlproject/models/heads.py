@@ -29,18 +29,19 @@ class PerLabel(BaseEstimator):
 
     def predict_proba(self, features: np.ndarray) -> np.ndarray:
         """Return the probability of each label."""
-        found = np.tile(self.frequencies_, (len(features), 1))
+        probabilities = np.tile(self.frequencies_, (len(features), 1))
         for k, classifier in self.fitted_.items():
             if hasattr(classifier, "predict_proba"):
-                found[:, k] = classifier.predict_proba(features)[:, 1]
+                probabilities[:, k] = classifier.predict_proba(features)[:, 1]
             else:  # The softmax of the margin and its negative, as for two classes.
-                found[:, k] = expit(2 * classifier.decision_function(features))
-        return found
+                probabilities[:, k] = expit(2 * classifier.decision_function(features))
+        return probabilities
 
 
 def fit_classifier(classifier: Any, features: np.ndarray, targets: np.ndarray) -> Any:
     """Fit a copy, with no more folds than the rarest class has windows."""
     copy = clone(classifier)
-    if isinstance(folds := getattr(copy, "cv", None), int):
+    folds = getattr(copy, "cv", None)
+    if isinstance(folds, int):
         copy.set_params(cv=min(folds, int(np.unique(targets, return_counts=True)[1].min())))
     return copy.fit(features, targets)

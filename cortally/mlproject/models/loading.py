@@ -65,12 +65,7 @@ def read_state(path: Path, what: str) -> StateDict:
     """Read the tensors of a safetensors or PyTorch file, whatever it is called, or of a pair."""
     state: StateDict = {}
     for prefix, file in parts_of(path).items():
-        saved = _read(file, what)
-        while isinstance(saved, Mapping) and (
-            inner := [saved[key] for key in _WRAPPERS if isinstance(saved.get(key), Mapping)]
-        ):
-            saved = inner[0]
-        state.update(_tensors(saved, prefix))
+        state.update(_tensors(_unwrapped(_read(file, what)), prefix))
     if not state:
         raise InputError(f"There are no named tensors in {what}. Save the model's state_dict().")
     return state
@@ -99,35 +94,42 @@ def load_state(
     given = {name: state[key] for key, name in names.items()}
     if fit_to := getattr(module, "fit_to", None):
         given = fit_to(given)
-    own = _own(module)
-    found = {name: tensor for name, tensor in given.items() if name in own}
-    if not all(key in found and _fits(found[key], own[key]) for key in head):
-        found = {key: tensor for key, tensor in found.items() if key not in head}
+    wanted = _tensors_of(module)
+    taken = {name: tensor for name, tensor in given.items() if name in wanted}
+    if not all(key in taken and _fits(taken[key], wanted[key]) for key in head):
+        taken = {key: tensor for key, tensor in taken.items() if key not in head}
     # safetensors keeps one name of a tensor that has several.
-    present = {id(own[key]) for key in found}
+    present = {id(wanted[key]) for key in taken}
     faults = {
-        "missing": [k for k, t in own.items() if id(t) not in present and k not in head],
+        "missing": [k for k, t in wanted.items() if id(t) not in present and k not in head],
         "of another shape": [
-            f"{key} {tuple(tensor.shape)} for {tuple(own[key].shape)}"
-            for key, tensor in found.items()
-            if not _fits(tensor, own[key])
+            f"{key} {tuple(tensor.shape)} for {tuple(wanted[key].shape)}"
+            for key, tensor in taken.items()
+            if not _fits(tensor, wanted[key])
         ],
         "NaN or infinite": [
             key
-            for key, tensor in found.items()
-            if not tensor.isfinite().all() and own[key].isfinite().all()
+            for key, tensor in taken.items()
+            if not tensor.isfinite().all() and wanted[key].isfinite().all()
         ],
-        "unknown to the model": [k for k, name in names.items() if name in given.keys() - own],
+        "unknown to the model": [k for k, name in names.items() if name in given.keys() - wanted],
     }
-    if any(faults.values()) or not found:
+    if any(faults.values()) or not taken:
         raise _refusal(what, faults)
-    found = {key: tensor.to(own[key]).reshape(own[key].shape) for key, tensor in found.items()}
-    module.load_state_dict(found, strict=False)
+    taken = {
+        key: tensor.to(wanted[key]).reshape(wanted[key].shape) for key, tensor in taken.items()
+    }
+    module.load_state_dict(taken, strict=False)
     now = module.state_dict()
-    if changed := [key for key, tensor in found.items() if not _equal(now[key], tensor)]:
+    changed = [key for key, tensor in taken.items() if not _equal(now[key], tensor)]
+    if changed:
         raise _refusal(what, {"not equal to the file's after loading": changed})
-    sizes = {id(own[key]): own[key].numel() for key in found if isinstance(own[key], nn.Parameter)}
-    return LoadedWeights(sum(sizes.values()), [key for key in state if names.get(key) not in found])
+    sizes = {
+        id(wanted[key]): wanted[key].numel()
+        for key in taken
+        if isinstance(wanted[key], nn.Parameter)
+    }
+    return LoadedWeights(sum(sizes.values()), [key for key in state if names.get(key) not in taken])
 
 
 def _read(path: Path, what: str) -> Any:
@@ -153,12 +155,23 @@ def _read(path: Path, what: str) -> Any:
         ) from error
 
 
-def _own(module: nn.Module) -> StateDict:
+def _unwrapped(saved: Any) -> Any:
+    """Training scripts keep the weights under a key such as ``state_dict``."""
+    if isinstance(saved, Mapping):
+        for key in _WRAPPERS:
+            if isinstance(saved.get(key), Mapping):
+                return _unwrapped(saved[key])
+    return saved
+
+
+def _tensors_of(module: nn.Module) -> StateDict:
     return {k: t for k, t in module.state_dict(keep_vars=True).items() if isinstance(t, Tensor)}
 
 
 def _tensors(saved: Any, prefix: str = "") -> Iterator[tuple[str, Tensor]]:
-    for key, value in saved.items() if isinstance(saved, Mapping) else ():
+    if not isinstance(saved, Mapping):
+        return
+    for key, value in saved.items():
         if isinstance(value, Tensor):
             yield f"{prefix}{key}", value
         else:
@@ -167,12 +180,12 @@ def _tensors(saved: Any, prefix: str = "") -> Iterator[tuple[str, Tensor]]:
 
 def _names(module: nn.Module, keys: Sequence[str]) -> dict[str, str]:
     """Return the module's name for each key, less the prefix under which most of them fit."""
-    own = _own(module)
+    wanted = _tensors_of(module)
     stated = (getattr(module, name, None) for name in ("mapping", "renames"))
     mapping, renames = (rules if isinstance(rules, dict) else {} for rules in stated)
 
     def renamed(key: str) -> str:
-        if key in own:
+        if key in wanted:
             return key
         for pattern, replacement in renames.items():
             key = re.sub(pattern, replacement, key)
@@ -180,7 +193,7 @@ def _names(module: nn.Module, keys: Sequence[str]) -> dict[str, str]:
         return mapping.get(key, layer + dot + _OLD_WEIGHT_NORM.get(last, last))
 
     cuts = ((key, at) for key in keys for at in range(len(key)) if not at or key[at - 1] == ".")
-    votes = Counter(key[:at] for key, at in cuts if renamed(key[at:]) in own)
+    votes = Counter(key[:at] for key, at in cuts if renamed(key[at:]) in wanted)
     prefix = max(sorted(votes, key=len), key=votes.__getitem__, default="")
     return {
         key: renamed(key[len(prefix) :]) if key.startswith(prefix) else _beside(key, prefix)
@@ -213,14 +226,13 @@ def _refusal(what: str, faults: dict[str, list[str]]) -> InputError:
         for fault, keys in faults.items()
         if keys
     ]
-    only_extra = [fault for fault, keys in faults.items() if keys] == ["unknown to the model"]
-    return InputError(
+    message = (
         f"Cannot load {what}: {'; '.join(parts) or 'none of its tensors fits'}. Give a checkpoint "
         "of this model, or set the model's 'arguments' to those that it was made with."
-        + (
+    )
+    if [fault for fault, keys in faults.items() if keys] == ["unknown to the model"]:
+        message += (
             " If those tensors only served pretraining, list their prefixes under 'arguments: "
             "{unused_keys: [...]}'."
-            if only_extra
-            else ""
         )
-    )
+    return InputError(message)

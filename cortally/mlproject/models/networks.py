@@ -58,7 +58,8 @@ class _Network:
         """
         buffers = [(buffer, buffer.clone()) for buffer in self.module.buffers()]
         with suppress(Exception):  # Any other fault shows again below.
-            if (outputs := self.outputs(order[-1:], precision)).isfinite().all():
+            outputs = self.outputs(order[-1:], precision)
+            if outputs.isfinite().all():
                 return order[-1:], outputs
         with torch.no_grad():
             for buffer, before in buffers:
@@ -261,7 +262,8 @@ class _Training:
         return progress.best_epoch
 
     def _resume(self) -> None:
-        if not (self.snapshots and (state := self.snapshots.read())):
+        state = self.snapshots.read() if self.snapshots else None
+        if not (self.snapshots and state):
             return
         if not self.progress.fits(state):
             self.snapshots.refuse("is of a network with other layers")

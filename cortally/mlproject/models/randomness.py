@@ -19,7 +19,8 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
         torch.default_generator.manual_seed(seed)
         np.random.seed(seed)
         random.seed(seed)
-        if backend := _generator_of(device):
+        backend = _generator_of(device)
+        if backend:
             backend.manual_seed(seed)
         yield
 
@@ -54,7 +55,8 @@ def random_state(device: torch.device) -> dict[str, Any]:
 def set_random_state(state: dict[str, Any], device: torch.device) -> None:
     """Go back to what :func:`random_state` returned."""
     torch.set_rng_state(state["torch"])
-    if backend := _generator_of(device):
+    backend = _generator_of(device)
+    if backend:
         backend.set_rng_state(state[device.type], device)
     name, keys, *rest = state["numpy"]
     np.random.set_state((name, keys.numpy().astype(np.uint32), *rest))

@@ -70,8 +70,8 @@ class ClipLoss(nn.Module):
         # In float64, since the squares of very small numbers vanish in float32.
         exact = (targets if has_float64(targets.device) else targets.cpu()).double()
         directions = nn.functional.normalize(exact, eps=1e-300).to(outputs.dtype).to(outputs.device)
-        own = torch.arange(len(outputs), device=outputs.device)
-        return nn.functional.cross_entropy(outputs @ directions.T, own)
+        diagonal = torch.arange(len(outputs), device=outputs.device)
+        return nn.functional.cross_entropy(outputs @ directions.T, diagonal)
 
 
 def make_loss(windows: Windows, recipe: Recipe, device: torch.device) -> Loss:
@@ -98,8 +98,8 @@ def _criterion(windows: Windows, recipe: Recipe) -> nn.Module:
     train = windows.targets[windows.split.train]
     multilabel, weights = windows.objective == "multilabel", None
     if recipe.class_weights and not recipe.sampler:
-        found = positive_weights(train) if multilabel else class_weights(train, windows.n_outputs)
-        weights = torch.from_numpy(found).float()
+        values = positive_weights(train) if multilabel else class_weights(train, windows.n_outputs)
+        weights = torch.from_numpy(values).float()
     if multilabel:
         return nn.BCEWithLogitsLoss(pos_weight=weights)
     return nn.CrossEntropyLoss(weights, label_smoothing=recipe.label_smoothing)

@@ -19,12 +19,12 @@ FEWEST_TOKENS = 256
 
 def with_fused_attention(module: nn.Module) -> Step | None:
     """Return an equal of ``module(x)``, or None if it has no attention to replace."""
-    parts = [(part, own) for part in module.modules() if (own := _rewrite(part))]
+    parts = [(part, rewrite) for part in module.modules() if (rewrite := _rewrite(part))]
 
     def forward(x: Tensor) -> Tensor:
         try:
-            for part, own in parts:
-                vars(part)["forward"] = partial(own, part)
+            for part, rewrite in parts:
+                vars(part)["forward"] = partial(rewrite, part)
             return module(x)
         finally:
             for part, _ in parts:
@@ -71,7 +71,10 @@ def _gains(tokens: Tensor) -> bool:
 
 
 def _heads(projected: Tensor, n_heads: int) -> list[Tensor]:
-    return [own.transpose(1, 2) for own in projected.unflatten(2, (3, n_heads, -1)).unbind(2)]
+    return [
+        projection.transpose(1, 2)
+        for projection in projected.unflatten(2, (3, n_heads, -1)).unbind(2)
+    ]
 
 
 def _attend(part: Any, *projections: Tensor) -> Tensor:

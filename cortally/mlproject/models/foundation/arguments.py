@@ -44,12 +44,12 @@ _TYPES: dict[type, Any] = {
 }
 
 
-def stated_arguments(spec: ModelSpec, found: FoundCheckpoint) -> dict[str, Any]:
+def stated_arguments(spec: ModelSpec, checkpoint: FoundCheckpoint) -> dict[str, Any]:
     """Return the arguments in which a checkpoint says that it departs from the defaults."""
-    path = found.config() if spec.factory.startswith(FACTORY_PREFIX) else None
+    path = checkpoint.config() if spec.factory.startswith(FACTORY_PREFIX) else None
     if path is None:
         return {}
-    what = f"the {path.name} beside {found.source}"
+    what = f"the {path.name} beside {checkpoint.source}"
     config = _read(path, what)
     encoder = pkgutil.resolve_name(spec.factory)
     overridden = inspect.signature(encoder).parameters
@@ -76,10 +76,10 @@ def with_layers(arguments: dict[str, Any]) -> dict[str, Any]:
     from torch import nn
 
     def layer(name: str) -> type:
-        found = getattr(nn, name.rpartition(".")[2], None)
-        if not (name.startswith("torch.nn.") and isinstance(found, type)):
+        kind = getattr(nn, name.rpartition(".")[2], None)
+        if not (name.startswith("torch.nn.") and isinstance(kind, type)):
             raise ValueError(f"{name} is no layer of torch.nn")
-        return found
+        return kind
 
     return {key: layer(v) if isinstance(v, str) else v for key, v in arguments.items()}
 
@@ -155,7 +155,8 @@ def _download() -> Path:
 
     from cortally.mlproject.checkpoints.hub import download
 
-    if isinstance(cached := try_to_load_from_cache(_REPOSITORY, _FILE), str):
+    cached = try_to_load_from_cache(_REPOSITORY, _FILE)
+    if isinstance(cached, str):
         return Path(cached)
     try:
         return download(_REPOSITORY, _FILE)

@@ -58,7 +58,7 @@ class Montage:
         """
         if isinstance(known, Mapping):
             return self._match_positions(known)
-        found = {}
+        matches = {}
         for name in self.names:
             ways = [name, name.partition("-")[0]] if anodes else [name]
             # BioSemi's C3 is the third sensor of its third cable.
@@ -66,49 +66,53 @@ class Montage:
             ways += [_EGI[way] for way in ways if way in _EGI and self.is_egi]
             if self._is_numbered(name) and (near := self.nearest(name, known)):
                 ways += [near] if self._angle(name, near) <= _MAX_ANGLE else []
-            if usable := [way for way in ways if way in known]:
-                found[name] = usable[0]
-        return found
+            usable = [way for way in ways if way in known]
+            if usable:
+                matches[name] = usable[0]
+        return matches
 
-    def one_each(self, found: dict[str, str]) -> dict[str, str]:
+    def one_each(self, matches: dict[str, str]) -> dict[str, str]:
         """Of the channels that count as one electrode, keep the one that does so best."""
 
         def distance(name: str) -> float:
             """The electrode's own name comes first, then EGI's table, then the angle."""
-            if found[name] == name and not self._is_numbered(name):
+            if matches[name] == name and not self._is_numbered(name):
                 return -2
-            if self.is_egi and _EGI.get(name) == found[name]:
+            if self.is_egi and _EGI.get(name) == matches[name]:
                 return -1
-            return self._angle(name, found[name])
+            return self._angle(name, matches[name])
 
-        best = {found[name]: name for name in sorted(found, key=distance, reverse=True)}
-        return {name: electrode for name, electrode in found.items() if best[electrode] == name}
+        best = {matches[name]: name for name in sorted(matches, key=distance, reverse=True)}
+        return {name: electrode for name, electrode in matches.items() if best[electrode] == name}
 
     def nearest(self, name: str, known: Collection[str]) -> str | None:
         """Return the electrode of ``known`` that lies nearest to a channel with a position."""
         placed = [electrode for electrode in _template() if electrode in known]
-        if not placed or (point := self._anode(name)) is None:
+        point = self._anode(name)
+        if not placed or point is None:
             return None
         points = np.array([_template()[electrode] for electrode in placed])
         return placed[
             int((_directions(points, _centre()) @ _directions(point, self._centre)).argmax())
         ]
 
-    def report(self, found: dict[str, str], rest: str = "dropped") -> dict[str, Any]:
-        """Say what became of each channel. Those that are not in ``found`` go under ``rest``."""
+    def report(self, matches: dict[str, str], rest: str = "dropped") -> dict[str, Any]:
+        """Say what became of each channel. Those without a match go under ``rest``."""
         return {
-            "matched": [name for name, electrode in found.items() if name == electrode],
-            "renamed": {name: electrode for name, electrode in found.items() if name != electrode},
+            "matched": [name for name, electrode in matches.items() if name == electrode],
+            "renamed": {
+                name: electrode for name, electrode in matches.items() if name != electrode
+            },
             "dropped": [],
             "filled": [],
-            rest: [name for name in self.names if name not in found],
+            rest: [name for name in self.names if name not in matches],
         }
 
     def _match_positions(self, table: Mapping[str, Sequence[float]]) -> dict[str, str]:
         """``table`` is in the coordinates of MNE's 10-05 montage."""
         entries = sorted(table)
         points = mne.transforms.apply_trans(_to_head(), [table[entry] for entry in entries])
-        directions, found = _directions(points, _centre()), {}
+        directions, matches = _directions(points, _centre()), {}
         for name in self.names:
             anode, _, cathode = name.partition("-")
             # BioSemi's C3 is not the 10-20 system's, and has a name of its own in REVE's table.
@@ -124,16 +128,17 @@ class Montage:
                 is_known = self.is_egi if anode.startswith("E") else self._is_biosemi
                 ways = ways if is_known else []
             elif self._is_pair(name) and anode in table and cathode in table:
-                found[name] = name
+                matches[name] = name
                 continue
-            if usable := [way for way in ways if way in table]:
-                found[name] = usable[0]
-        return found
+            usable = [way for way in ways if way in table]
+            if usable:
+                matches[name] = usable[0]
+        return matches
 
     def _anode(self, name: str) -> np.ndarray | None:
         """A dataset's position for a pair is that of its first electrode."""
-        own = self._given[name]
-        return own if np.isfinite(own).all() else self._usual(name.partition("-")[0])
+        given = self._given[name]
+        return given if np.isfinite(given).all() else self._usual(name.partition("-")[0])
 
     def _usual(self, electrode: str) -> np.ndarray | None:
         return None if self._is_numbered(electrode) else _template().get(electrode)
@@ -193,7 +198,7 @@ class Montage:
 
 
 def _numbers(names: Iterable[str], series: str) -> list[int]:
-    return [int(found[1]) for name in names if (found := re.fullmatch(rf"{series}(\d+)", name))]
+    return [int(match[1]) for name in names if (match := re.fullmatch(rf"{series}(\d+)", name))]
 
 
 @cache

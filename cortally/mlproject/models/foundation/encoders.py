@@ -107,12 +107,12 @@ class Bendr(_Mixing):
         montage, wanted = self.montage, [canonical(name) for name in BENDR_CHANNEL_ORDER[:-1]]
         # An adapter of only zeros would pass nothing on, so then any channel with a place serves.
         nearest = {name: near for name in montage.names if (near := montage.nearest(name, wanted))}
-        found = montage.one_each(montage.match(wanted, anodes=False) or nearest)
-        start = [[float(found.get(name) == row) for name in montage.names] for row in wanted]
+        matches = montage.one_each(montage.match(wanted, anodes=False) or nearest)
+        start = [[float(matches.get(name) == row) for name in montage.names] for row in wanted]
         self._add_adapter(np.array(start), bias=adapter_bias, on_noise=False)
         self.register_buffer("absent", torch.tensor([[not any(row)] for row in start]))
-        self.channel_report = montage.report(found, "mixed" if found else "dropped") | {
-            "filled": [name for name in wanted if name not in found.values()]
+        self.channel_report = montage.report(matches, "mixed" if matches else "dropped") | {
+            "filled": [name for name in wanted if name not in matches.values()]
         }
 
     def fit_to(self, state: StateDict) -> None:
@@ -164,8 +164,8 @@ class Biot(_Mixing):
         self.backbone.final_layer = nn.Identity()
         montage, pairs = self.montage, {pair: pair.split("-") for pair in BIOT_CHANNEL_ORDER}
         known = {*pairs, *(pole for poles in pairs.values() for pole in poles)}
-        found = montage.one_each(montage.match(known, anodes=False))
-        columns = {electrode: montage.names.index(name) for name, electrode in found.items()}
+        matches = montage.one_each(montage.match(known, anodes=False))
+        columns = {electrode: montage.names.index(name) for name, electrode in matches.items()}
         start = np.zeros((len(pairs), len(montage.names)))
         for row, (pair, (anode, cathode)) in zip(start, pairs.items(), strict=True):
             if pair in columns:
@@ -174,7 +174,7 @@ class Biot(_Mixing):
                 row[columns[anode]], row[columns[cathode]] = 1, -1
         # As in NeuralBench. A row of zeros would get no gradient through the spectrum's modulus.
         self._add_adapter(start, bias=adapter_bias, on_noise=True)
-        used = {name: e for name, e in found.items() if start[:, columns[e]].any()}
+        used = {name: e for name, e in matches.items() if start[:, columns[e]].any()}
         self.channel_report = montage.report(used, "mixed") | {
             "filled": [pair for pair, row in zip(pairs, start, strict=True) if not row.any()]
         }
@@ -233,16 +233,16 @@ class Labram(_Encoder):
             self._look_up()
 
     def _look_up(self) -> None:
-        found = self.montage.match({name.upper() for name in LABRAM_CHANNEL_ORDER})
+        matches = self.montage.match({name.upper() for name in LABRAM_CHANNEL_ORDER})
         old = {canonical(name): name for name in self.old_names}
-        for name in found:
+        for name in matches:
             # It has no embedding for a pair with an old name, so the first electrode's serves.
             anode, _, cathode = name.partition("-")
             if anode in old or cathode in old:
-                found[name] = old.get(anode, anode)
-        self._read(found)
-        self.electrodes = list(found.values())
-        self.channel_report = self.montage.report(found)
+                matches[name] = old.get(anode, anode)
+        self._read(matches)
+        self.electrodes = list(matches.values())
+        self.channel_report = self.montage.report(matches)
 
     def on_pretrained(self) -> None:
         """If the window needs the whole temporal embedding, add the row that braindecode skips."""
@@ -308,8 +308,8 @@ class Luna(_Encoder):
         placed = _placed(self.montage)
         points = np.array([placed.get(name, _NO_POSITION) for name in self.montage.names])
         self.register_buffer("positions", torch.tensor(points, dtype=torch.float32))
-        found = {name: name for name in placed}
-        self.channel_report = self.montage.report(found, "unplaced" if found else "dropped")
+        matches = {name: name for name in placed}
+        self.channel_report = self.montage.report(matches, "unplaced" if matches else "dropped")
 
     def forward(self, x: Tensor) -> Tensor:
         x = x[:, self.rows]
@@ -363,12 +363,14 @@ class Reve(_Encoder):
             )
         self._place(self.montage.match(bank), bank)
 
-    def _place(self, found: dict[str, str], table: dict[str, Any]) -> None:
+    def _place(self, matches: dict[str, str], table: dict[str, Any]) -> None:
         names = self.montage.names
-        points = np.array([table[found[name]] if name in found else _NO_POSITION for name in names])
+        points = np.array(
+            [table[matches[name]] if name in matches else _NO_POSITION for name in names]
+        )
         self.register_buffer("positions", torch.tensor(points, dtype=torch.float32))
-        self.register_buffer("kept", torch.tensor([name in found for name in names]))
-        self.channel_report = self.montage.report(found)
+        self.register_buffer("kept", torch.tensor([name in matches for name in names]))
+        self.channel_report = self.montage.report(matches)
 
     def forward(self, x: Tensor) -> Tensor:
         x = _at_least(x[:, self.rows[self.kept]], self.backbone.patch_size)
