@@ -78,7 +78,7 @@ def one_run(folder: Path, uri: str, epochs: int, seed: int) -> tuple[float, floa
     jobs = plan_jobs([folder / "task.yaml"], ["eegnet"], [seed], Selection(), add_floor=False)
     # As in a new command.
     recovery._last_check.clear()
-    connection.contact_with.cache_clear()
+    connection.health_of.cache_clear()
     spent.update(waiting=0, background=0)
     store = timed(open_store)(f"overhead {folder.name}", uri, create=True)
     timed(runs_by_key)(store, [jobs[0].key])  # prepare does this, and also reads the data.

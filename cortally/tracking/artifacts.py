@@ -1,27 +1,27 @@
-"""Fetches the files of a run."""
+"""Fetches the files of a run, and keeps in the cache what never changes about it."""
 
 import json
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from mlflow.environment_variables import MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR as BARS
-from mlflow.exceptions import MlflowException
 
 from cortally.base.atomic import replacing
 from cortally.base.errors import InputError, redacted
 from cortally.base.folders import cache_folder
 from cortally.base.hashing import hash_json
 from cortally.base.text import read_text
-from cortally.tracking.connection import check_schema, connect, is_server_folder, resolve_uri
+from cortally.tracking.connection import connect, find_run, is_server_folder, resolve_uri
 from cortally.tracking.failures import artifacts_explained, explained
 from cortally.tracking.local_artifacts import check_open
-from cortally.tracking.schema import Artifact
+from cortally.tracking.schema import Artifact, check_schema
 from cortally.tracking.store import Store
 
-_UNKNOWN_RUN = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
+T = TypeVar("T")
+MAX_JSON_BYTES = 2**24
 
 
 class RunFiles:
@@ -31,14 +31,9 @@ class RunFiles:
         uri = resolve_uri(tracking_uri)
         self._client, self._run_id, self._remedy = connect(uri, create=False), run_id, remedy
         with explained(uri, f"read the run {run_id}"):
-            try:
-                run = self._client.get_run(run_id)
-            except MlflowException as error:
-                if error.error_code not in _UNKNOWN_RUN:
-                    raise
-                raise InputError(
-                    f"There is no run {run_id!r} in {redacted(uri)}. {remedy}."
-                ) from error
+            run = find_run(self._client, run_id)
+        if run is None:
+            raise InputError(f"There is no run {run_id!r} in {redacted(uri)}. {remedy}.")
         check_schema(run_id, run.data.tags)
         self._root = run.info.artifact_uri
         with artifacts_explained(self._root, "read"):
@@ -64,6 +59,38 @@ def download(run_id: str, name: str, folder: Path, tracking_uri: str | None, rem
     return RunFiles(run_id, tracking_uri, remedy).download(name, folder)
 
 
+def read_record(store: Store, run_id: str, name: Artifact) -> dict[str, Any]:
+    """Return a run's ``config.json`` or ``environment.json``. It is fetched once, and cached."""
+    return fetched_once(
+        "records",
+        [store.identity, run_id, name],
+        fetch=lambda: _fetch_record(store, run_id, name),
+        encode=lambda record: json.dumps(record).encode(),
+        decode=lambda content: dict(json.loads(content)),
+    )
+
+
+def fetched_once(
+    part: str,
+    key: Sequence[object],
+    *,
+    fetch: Callable[[], T],
+    encode: Callable[[T], bytes],
+    decode: Callable[[bytes], T],
+) -> T:
+    """Return a value from the folder ``part`` of the cache, or else fetch it and keep it there.
+
+    A damaged copy is fetched again, and a cache that cannot be written is done without.
+    """
+    copy = cache_folder() / part / f"{hash_json(key)}.json"
+    with suppress(OSError, ValueError, KeyError):
+        return decode(copy.read_bytes())
+    value = fetch()
+    with suppress(OSError), replacing(copy) as file:
+        file.write(encode(value))
+    return value
+
+
 @contextmanager
 def _without_bars() -> Iterator[None]:
     """An analysis reads a file of every run, and MLflow would draw a bar for each."""
@@ -77,26 +104,11 @@ def _without_bars() -> Iterator[None]:
         BARS.unset()
 
 
-MAX_BYTES = 2**24
-
-
-def read_record(store: Store, run_id: str, name: Artifact) -> dict[str, Any]:
-    """Return a run's ``config.json`` or ``environment.json``. It is fetched once, and cached."""
-    copy = cache_folder() / "records" / f"{hash_json([store.identity, run_id, name])}.json"
-    with suppress(OSError, ValueError):
-        return dict(json.loads(copy.read_bytes()))
-    record = _fetch(store, run_id, name)
-    with suppress(OSError), replacing(copy) as file:
-        file.write(json.dumps(record).encode())
-    return record
-
-
-def _fetch(store: Store, run_id: str, name: Artifact) -> dict[str, Any]:
+def _fetch_record(store: Store, run_id: str, name: Artifact) -> dict[str, Any]:
     remedy = "Restore it, or train the run again with --force"
     with tempfile.TemporaryDirectory() as folder:
-        text = read_text(
-            download(run_id, name, Path(folder), store.uri, remedy), max_bytes=MAX_BYTES
-        )
+        path = download(run_id, name, Path(folder), store.uri, remedy)
+        text = read_text(path, max_bytes=MAX_JSON_BYTES)
     try:
         record = json.loads(text)
     except ValueError:

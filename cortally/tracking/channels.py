@@ -1,4 +1,8 @@
-"""The ways by which a run's writes reach the store, and the plain one."""
+"""The two ways by which a run's writes reach the store.
+
+``Direct`` sends each at once. ``Durable`` is for a run that takes time: it sends batches and a
+heartbeat, and keeps a copy in the outbox.
+"""
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -25,6 +29,8 @@ from cortally.tracking.schema import PARENT_KINDS, Tag
 from cortally.tracking.sending import Texts, remove_tag, send_batch, send_dataset, send_files
 from cortally.tracking.store import Store
 
+UNDELIVERED = "undelivered-"
+
 
 class Channel(Protocol):
     """Takes a run's writes."""
@@ -36,7 +42,7 @@ class Channel(Protocol):
 
     def add_files(self, files: Mapping[str, Path]) -> None: ...
 
-    def add_dataset(self, entry: DatasetRow) -> None: ...
+    def add_dataset(self, dataset: DatasetRow) -> None: ...
 
     def end(self, status: Status, tags: Texts) -> None: ...
 
@@ -63,9 +69,9 @@ class Direct:
         with _writing(self.store):
             send_files(self.store.client, self.run_id, files)
 
-    def add_dataset(self, entry: DatasetRow) -> None:
+    def add_dataset(self, dataset: DatasetRow) -> None:
         with _writing(self.store):
-            send_dataset(self.store.client, self.run_id, entry)
+            send_dataset(self.store.client, self.run_id, dataset)
 
     def end(self, status: Status, tags: Texts) -> None:
         with _writing(self.store):
@@ -87,29 +93,26 @@ def _writing(store: Store) -> AbstractContextManager[None]:
     return explained(store.uri, f"write to the experiment {store.experiment!r}")
 
 
-UNDELIVERED = "undelivered-"
-
-
 class Durable:
     """Gathers writes in a record, which a thread sends, so that training waits for no request."""
 
-    def __init__(self, store: Store, parcel: OutboxEntry, record: RunRecord) -> None:
-        self._store, self._parcel, self._record = store, parcel, record
-        self._delivery = Delivery(store.client, store.uri, parcel, record, store.experiment_id)
-        self._contact = self._delivery.contact
+    def __init__(self, store: Store, entry: OutboxEntry, record: RunRecord) -> None:
+        self._store, self._entry, self._record = store, entry, record
+        self._delivery = Delivery(store.client, store.uri, entry, record, store.experiment_id)
+        self._health = self._delivery.health
         self._sending, self._ended = threading.Lock(), threading.Event()
         self._started = False
 
     @property
     def run_id(self) -> str:
-        return self._record.run_id or UNDELIVERED + self._parcel.token
+        return self._record.run_id or UNDELIVERED + self._entry.token
 
     def start(self) -> None:
         """Open the run. A store that has taken files before may be away for now."""
         interval = beat_interval()
-        self._parcel.save(self._record)
+        self._entry.save(self._record)
         if self._proven and self._record.tags[Tag.KIND] not in PARENT_KINDS:
-            if not self._contact.resting:
+            if not self._health.resting:
                 deliver_kept(self._store.client, self._store.uri, wait=False)
             self._unless_away(self._delivery.start)
         else:
@@ -129,15 +132,15 @@ class Durable:
     def add_files(self, files: Mapping[str, Path]) -> None:
         self._check_open()
         for name, path in files.items():
-            self._parcel.add_file(path, name)
+            self._entry.add_file(path, name)
             self._record.files.append(name)
         if not self._proven:
             with self._sending:
                 self._delivery.send_files()
 
-    def add_dataset(self, entry: DatasetRow) -> None:
+    def add_dataset(self, dataset: DatasetRow) -> None:
         self._check_open()
-        self._record.datasets.append(entry)
+        self._record.datasets.append(dataset)
 
     def end(self, status: Status, tags: Texts) -> None:
         """Put the whole run on disk, then deliver it if the store is there."""
@@ -146,10 +149,10 @@ class Durable:
         record.status, record.end_time = status, now_ms()
         self._ended.set()
         if not (self._started or record.run_id):
-            self._parcel.discard()
+            self._entry.discard()
             return
         try:
-            self._parcel.save(record)
+            self._entry.save(record)
         except StoreError:
             self._finish()  # The disk is full, so the store is the only place for it.
             return
@@ -158,22 +161,22 @@ class Durable:
         except CortallyError as error:
             if status == "FINISHED":
                 raise StoreError(f"{error}\n{kept_notice(1)}") from error
-            self._parcel.discard()
+            self._entry.discard()
         else:
             if status == "FINISHED" and not delivered:
                 say(f"The store is away. {kept_notice(1)}")
 
     @property
     def _proven(self) -> bool:
-        return self._record.experiment in self._contact.took_artifacts
+        return self._record.experiment in self._health.took_artifacts
 
     def _finish(self) -> None:
         with self._sending:
             self._delivery.finish()
-        self._parcel.discard()
+        self._entry.discard()
 
     def _unless_away(self, send: Callable[[], None], *, anyway: bool = False) -> bool:
-        if anyway or not self._contact.resting:
+        if anyway or not self._health.resting:
             with suppress(StoreAwayError):
                 send()
                 return True
@@ -181,7 +184,7 @@ class Durable:
 
     def _beat(self, interval: float) -> None:
         while not self._ended.wait(interval):
-            self._parcel.touch()
+            self._entry.touch()
             # Whatever fails here is sent again, and reported if it still fails at the end.
             with self._sending, suppress(Exception):
                 if not self._ended.is_set():

@@ -1,11 +1,14 @@
-"""Decides which tracking store is meant, and fails quickly if it cannot be reached."""
+"""Decides which tracking store is meant, connects to it, and keeps track of its health.
+
+A store that cannot be reached fails within seconds. MLflow itself would retry for minutes.
+"""
 
 import math
 import os
 import re
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
@@ -16,17 +19,17 @@ from urllib.parse import urlparse
 import mlflow
 import requests
 from mlflow import MlflowClient
-from mlflow.entities import Experiment
+from mlflow.entities import Experiment, Run
 from mlflow.environment_variables import MLFLOW_ALLOW_FILE_STORE, MLFLOW_ENABLE_WORKSPACES
 from mlflow.exceptions import MlflowException
 
 from cortally.base.errors import CortallyError, InputError, NoRunsError, StoreError, redacted
 from cortally.base.phrases import unknown
 from cortally.base.shortages import is_disk_full
-from cortally.tracking.failures import StoreAwayError, address, explained, store_failure
+from cortally.tracking.failures import StoreAwayError, address, explained, is_absent, store_failure
 from cortally.tracking.local_artifacts import artifact_root, follow_move, restrict_root
 from cortally.tracking.mlflow_private import active_workspace, health
-from cortally.tracking.schema import DEFAULT_TRACKING_URI, SCHEMA_VERSION, Tag
+from cortally.tracking.schema import DEFAULT_TRACKING_URI, SCHEMA_VERSION, Tag, check_schema
 from cortally.tracking.workspaces import (
     WorkspaceClient,
     named_workspace,
@@ -36,6 +39,23 @@ from cortally.tracking.workspaces import (
 
 _SQLITE = re.compile(r"sqlite(\+\w+)?:///")
 _TIMEOUT_S = 10
+
+_RETRIES = "MLFLOW_HTTP_REQUEST_MAX_RETRIES"
+_REST_PER_SECOND_LOST = 10
+_LONGEST_REST_S = 300
+
+_changing = threading.Lock()
+_hurried: set[object] = set()
+
+# Without it, MLflow's UI opens the experiment in its view for generative models.
+_TRAINING_VIEW = {"mlflow.experimentKind": "custom_model_development"}
+
+_OF_NEWER_SCHEMA = " AND ".join(
+    f"tags.`{Tag.SCHEMA}` != '{n}'" for n in range(1, SCHEMA_VERSION + 1)
+)
+_TRUSTED_S = 30  # A sweep opens its experiment for every run, and need not search as often.
+
+_checked: dict[tuple[str, str], float] = {}
 
 
 class _Resolved(str):
@@ -118,7 +138,7 @@ def is_direct(uri: str) -> bool:
 
 
 def connect(uri: str, *, create: bool) -> MlflowClient:
-    """Return a client of a store that answers. MLflow itself would retry for minutes."""
+    """Return a client of a store that answers."""
     file = sqlite_file(uri)
     if file and not file.exists() and not create:
         raise NoRunsError(
@@ -208,17 +228,12 @@ def _probe_server(uri: str, *, again: bool = True) -> float:
     )
 
 
-_RETRIES = "MLFLOW_HTTP_REQUEST_MAX_RETRIES"
-_REST_PER_SECOND_LOST = 10
-_LONGEST_REST_S = 300
-
-_changing = threading.Lock()
-_hurried: set[object] = set()
-
-
 @dataclass
 class ConnectionHealth:
-    """One store. ``took_artifacts`` holds the experiments in which a file has been stored."""
+    """What this process has learnt about a store: its clock, and whether it is worth trying now.
+
+    ``took_artifacts`` holds the experiments in which a file has been stored.
+    """
 
     uri: str
     took_artifacts: set[str] = field(default_factory=set)
@@ -255,18 +270,6 @@ def health_of(uri: str) -> ConnectionHealth:
     return ConnectionHealth(uri)
 
 
-def seconds_setting(variable: str, default: float, *, least: float) -> float:
-    """Read a duration from the environment."""
-    text = os.environ.get(variable) or default
-    try:
-        seconds = float(text)
-    except ValueError:
-        seconds = math.nan
-    if not least <= seconds <= 1e6:
-        raise InputError(f"{variable} must be {least:g} to 1000000 seconds, not {text!r}.")
-    return seconds
-
-
 @contextmanager
 def _few_retries() -> Iterator[None]:
     """MLflow's default waits four minutes, and can only be changed for the whole process."""
@@ -284,56 +287,49 @@ def _few_retries() -> Iterator[None]:
             _hurried.discard(token)
 
 
-# Without it, MLflow's UI opens the experiment in its view for generative models.
-_TRAINING_VIEW = {"mlflow.experimentKind": "custom_model_development"}
-
-
 def named_experiment(client: MlflowClient, uri: str, name: str, *, create: bool) -> Experiment:
     """Return the experiment. Unlike a search by its ID, this fails without permission."""
-    found, file = client.get_experiment_by_name(name), sqlite_file(uri)
+    experiment = client.get_experiment_by_name(name)
+    file = sqlite_file(uri)
     # MLflow would put an embedded store's artifacts in whichever folder is current.
     location = artifact_root(file, name) if file else None
     if file and create:
-        restrict_root(file.parent / "mlartifacts", found.artifact_location if found else location)
-    if found is None and create:
+        restrict_root(
+            file.parent / "mlartifacts", experiment.artifact_location if experiment else location
+        )
+    if experiment is None and create:
         try:
             client.create_experiment(name, location, tags=_TRAINING_VIEW)
         except MlflowException as error:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise
-        found = client.get_experiment_by_name(name)
-    if found is None:
-        names = [experiment.name for experiment in client.search_experiments()]
+        experiment = client.get_experiment_by_name(name)
+    if experiment is None:
+        names = [other.name for other in client.search_experiments()]
         raise NoRunsError(f"{unknown('experiment', name, names)} The store is {redacted(uri)}.")
-    if found.lifecycle_stage != "active":
+    if experiment.lifecycle_stage != "active":
         raise InputError(
             f"The experiment {name!r} is deleted. Use another with --experiment, or bring it "
-            f"back with 'mlflow experiments restore -x {found.experiment_id}'."
+            f"back with 'mlflow experiments restore -x {experiment.experiment_id}'."
         )
-    return found
-
-
-_UNKNOWN = " AND ".join(f"tags.`{Tag.SCHEMA}` != '{n}'" for n in range(1, SCHEMA_VERSION + 1))
-_TRUSTED_S = 30  # A sweep opens its experiment for every run, and need not search as often.
-
-_checked: dict[tuple[str, str], float] = {}
-
-
-def check_schema(run_id: str, tags: Mapping[str, str]) -> None:
-    """Refuse a run that a newer cortally wrote."""
-    version = tags.get(Tag.SCHEMA, "1")
-    if not version.isdecimal() or int(version) > SCHEMA_VERSION:
-        raise InputError(
-            f"The run {run_id} has schema {version!r}, and this cortally reads up to "
-            f"{SCHEMA_VERSION}. Update cortally."
-        )
+    return experiment
 
 
 def check_experiment(client: MlflowClient, experiment_id: str) -> None:
-    """Refuse an experiment that holds such a run, before anything is written to it."""
+    """Refuse an experiment that holds a newer cortally's runs, before anything is written to it."""
     key = (client.tracking_uri, experiment_id)
     if key in _checked and time.monotonic() - _checked[key] < _TRUSTED_S:
         return
-    for run in client.search_runs([experiment_id], _UNKNOWN, max_results=1):
+    for run in client.search_runs([experiment_id], _OF_NEWER_SCHEMA, max_results=1):
         check_schema(run.info.run_id, run.data.tags)
     _checked[key] = time.monotonic()
+
+
+def find_run(client: MlflowClient, run_id: str, *, or_hidden: bool = False) -> Run | None:
+    """Return the run, or None if it is absent, as :func:`is_absent` decides."""
+    try:
+        return client.get_run(run_id)
+    except MlflowException as error:
+        if not is_absent(error, or_hidden=or_hidden):
+            raise
+        return None

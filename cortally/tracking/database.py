@@ -1,6 +1,5 @@
 """A store that is a database, opened without a server."""
 
-import os
 import shlex
 import time
 from contextlib import suppress
@@ -10,6 +9,7 @@ from pathlib import Path
 from filelock import BaseFileLock
 from sqlalchemy import Engine, NullPool, create_engine, func, select
 
+from cortally.base.atomic import drafted
 from cortally.base.errors import StoreError
 from cortally.base.folders import file_lock, share, state_folder
 from cortally.base.hashing import hash_json
@@ -30,15 +30,15 @@ def prepare_database(uri: str, file: Path | None) -> None:
     if schema_age(uri, file) == "current":
         return
     with schema_lock(uri):
-        found = schema_age(uri, file)
-        if found == "absent":
+        age = schema_age(uri, file)
+        if age == "absent":
             _create(uri, file)
-        elif found == "newer":
+        elif age == "newer":
             raise StoreError(
                 f"The database {address(uri)} belongs to a newer MLflow, or to another program. "
                 "Update MLflow here, or give its server's http:// address."
             )
-        elif found == "older":
+        elif age == "older":
             remedy = (
                 f"back it up, migrate and check it with:\n  cortally upgrade --tracking-uri "
                 f"{shlex.quote(sqlite_uri(file))}"
@@ -69,15 +69,11 @@ def _create(uri: str, file: Path | None) -> None:
         return
     # Built aside, so that an interruption leaves no half-made store.
     file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_name(f".{file.name}.{os.getpid()}")
-    try:
+    with suppress(FileExistsError), drafted(file) as draft:
         initialize_tables(_engine(sqlite_uri(draft)))
         share(draft)
-        if not file.exists():
-            draft.replace(file)
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+        if file.exists():  # A colleague, whose lock is another, has made it meanwhile.
+            raise FileExistsError(file)
 
 
 def schema_age(uri: str, file: Path | None) -> Age:

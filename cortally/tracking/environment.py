@@ -10,6 +10,8 @@ from typing import Any
 
 from cortally.base.hashing import hash_file, hash_json
 from cortally.base.version import VERSION
+from cortally.catalog.fixes import FIXES
+from cortally.tracking.schema import Tag
 
 NO_LIBRARY = "none"
 _PACKAGES = "mlflow numpy scipy pandas scikit-learn torch braindecode mne moabb pyriemann"
@@ -47,6 +49,11 @@ def describe_environment() -> dict[str, Any]:
     }
 
 
+def known_fixes_tag() -> dict[Tag, str | None]:
+    """Return the tag that says how many fixes of scores this cortally has."""
+    return {Tag.FIXES_KNOWN: str(len(FIXES)) if FIXES else None}
+
+
 def defining_libraries(factory: str, kind: str, used: Collection[str] = ()) -> list[str]:
     """Name the distributions that define a model. ``used`` are the modules that its code uses."""
     module = factory.partition(":")[0]
@@ -62,14 +69,12 @@ def defining_libraries(factory: str, kind: str, used: Collection[str] = ()) -> l
 def minor_versions(libraries: Iterable[str], environment: Mapping[str, Any]) -> str:
     """Return text such as ``pyriemann 0.12, scikit-learn 1.9``, which no patch release changes."""
     packages = environment.get("packages", {})
-    return (
-        ", ".join(
-            f"{name} {'.'.join(str(packages[name]).split('.')[:2])}"
-            for name in libraries
-            if name in packages
-        )
-        or NO_LIBRARY
-    )
+    parts = []
+    for name in libraries:
+        if name in packages:
+            minor = ".".join(str(packages[name]).split(".")[:2])
+            parts.append(f"{name} {minor}")
+    return ", ".join(parts) or NO_LIBRARY
 
 
 def library_names(versions: str) -> list[str]:

@@ -36,6 +36,16 @@ def address(uri: str) -> str:
     return redacted(uri).partition("?")[0].rstrip("/")
 
 
+def is_absent(error: MlflowException, *, or_hidden: bool = False) -> bool:
+    """Whether a store says that it has no run, experiment or model of the ID that was asked for.
+
+    With ``or_hidden``, one that this login may not read counts as absent too.
+    """
+    if error.error_code == "PERMISSION_DENIED":
+        return or_hidden
+    return error.error_code in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
+
+
 @contextmanager
 def explained(uri: str, doing: str) -> Iterator[None]:
     """Turn MLflow's errors into cortally's. ``doing`` completes 'Cannot …'."""
@@ -60,7 +70,8 @@ def store_failure(error: Exception, what: str) -> StoreError:
             f"{what}: the server does not answer to this host name. Use the one it was started "
             "with, or add this one to its --allowed-hosts."
         )
-    if status == 403 and (reason := re.search(r'Not allowed: ([^"]+)', str(error))):
+    reason = re.search(r'Not allowed: ([^"]+)', str(error))
+    if status == 403 and reason:
         return NotAllowedError(f"{what}. {reason[1]}")
     if status == 403:
         return StoreError(
@@ -107,7 +118,8 @@ def _artifact_failure(error: Exception, location: str, doing: str) -> StoreError
         else "give this machine access to that place"
     )
     refused = isinstance(error, PermissionError) or _S3_LOGIN.search(repr(error))
-    return (StoreError if refused else StoreAwayError)(
+    kind = StoreError if refused else StoreAwayError
+    return kind(
         f"{what}: {cause}. In this experiment each client transfers its own files, so {remedy}. "
         "Or use a new --experiment on a server that proxies artifacts."
     )

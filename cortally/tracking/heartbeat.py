@@ -4,12 +4,14 @@ Its value names the writer's record, and the time until which the run is vouched
 is by the store's clock, so the clocks of hosts do not matter, and nor do their settings.
 """
 
+import math
+import os
 from datetime import UTC, datetime
 
 from mlflow import MlflowClient
 from mlflow.entities import Run
 
-from cortally.tracking.connection import seconds_setting
+from cortally.base.errors import InputError
 from cortally.tracking.schema import BRIEF_KINDS, Tag
 from cortally.tracking.sending import remove_tag, send_batch
 
@@ -32,15 +34,15 @@ def beat(token: str, now: float) -> str:
 
 def run_of_token(client: MlflowClient, experiment_id: str, token: str) -> Run | None:
     """Find a run whose creation was asked for, but never confirmed."""
-    found = client.search_runs([experiment_id], f"tags.`{Tag.HEARTBEAT}` LIKE '{token} %'")
-    return found[0] if found else None
+    runs = client.search_runs([experiment_id], f"tags.`{Tag.HEARTBEAT}` LIKE '{token} %'")
+    return runs[0] if runs else None
 
 
 def stale_runs(client: MlflowClient, experiment_id: str, now: float) -> list[str]:
     """Return cortally's own RUNNING runs that nobody vouches for any longer."""
     running = f"attributes.status = 'RUNNING' AND tags.`{Tag.KIND}` LIKE '%'"
-    found = client.search_runs([experiment_id], running, order_by=["attributes.start_time ASC"])
-    return [run.info.run_id for run in found if _is_stale(run, now)]
+    runs = client.search_runs([experiment_id], running, order_by=["attributes.start_time ASC"])
+    return [run.info.run_id for run in runs if _is_stale(run, now)]
 
 
 def close_dead(client: MlflowClient, run_id: str) -> bool:
@@ -87,3 +89,15 @@ def _is_stale(run: Run, now: float) -> bool:
 def _is_complete(run: Run) -> bool:
     """These tags are sent last, and only by a run that has succeeded."""
     return Tag.METRIC in run.data.tags or Tag.INPUTS in run.data.tags
+
+
+def seconds_setting(variable: str, default: float, *, least: float) -> float:
+    """Read a duration from the environment."""
+    text = os.environ.get(variable) or default
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = math.nan
+    if not least <= seconds <= 1e6:
+        raise InputError(f"{variable} must be {least:g} to 1000000 seconds, not {text!r}.")
+    return seconds

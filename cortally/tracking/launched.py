@@ -60,10 +60,8 @@ def vacant(store: Store, run_id: str | None) -> Run | None:
     with health_of(store.uri).attempt(f"read the run {run_id}"):
         run = store.client.get_run(run_id)
         is_open = run.info.status in ("RUNNING", "SCHEDULED")
-        is_here = (run.info.experiment_id, run.info.lifecycle_stage) == (
-            store.experiment_id,
-            "active",
-        )
+        is_active = run.info.lifecycle_stage == "active"
+        is_here = is_active and run.info.experiment_id == store.experiment_id
         is_used = run.data.metrics or Tag.KIND in run.data.tags or LAUNCH_PARAM in run.data.params
         if is_open and is_here and not is_used and not store.client.list_artifacts(run_id):
             return run

@@ -1,4 +1,10 @@
-"""Artifacts in a plain folder, as the embedded store keeps them. MLflow only copies them there."""
+"""Artifacts in a plain folder, as the embedded store keeps them. MLflow only copies them there.
+
+They are kept private and synced, and are followed when the store is moved, renamed or copied.
+MLflow stores the absolute path of every artifact folder, and these paths are brought up to date
+when the store is opened. A run's folder is named by its ID, so one that is found beside the
+database can only be that run's.
+"""
 
 import os
 import re
@@ -21,6 +27,32 @@ from cortally.tracking.mlflow_private import forget_artifact_locations
 _N_FOLDERS_ABOVE = 4
 _EXPERIMENT_FOLDER = "[0-9a-f]{12}"
 
+_BUSY_TIMEOUT_S = 60
+# The tables and columns that hold paths, and which of their rows will take new files.
+_COLUMNS = (
+    ("experiments", "artifact_location", "TRUE"),
+    ("runs", "artifact_uri", "status = 'RUNNING'"),
+    ("logged_models", "artifact_location", "FALSE"),
+    ("model_versions", "source", "FALSE"),
+    ("model_versions", "storage_location", "FALSE"),
+    ("trace_tags", "value", "FALSE"),
+)
+# Runs whose files were left behind keep a root that their experiment no longer has.
+_ROOTS = """
+    SELECT artifact_location FROM experiments
+    UNION SELECT substr(artifact_uri, 1, instr(artifact_uri, run_uuid) - 2) FROM runs
+"""
+
+
+def artifact_root(file: Path, experiment: str) -> str:
+    """Return where a new experiment of the embedded store ``file`` keeps its artifacts."""
+    return (file.parent / "mlartifacts" / hash_json(experiment)[:12]).as_uri()
+
+
+def local_path(location: str) -> Path:
+    """Return the folder of a ``file:`` URI or a path. MLflow decodes a ``%`` in either."""
+    return Path(url2pathname(urlsplit(location).path if location.startswith("file:") else location))
+
 
 def restrict_root(root: Path, location: str | None) -> None:
     """Keep an embedded store's artifacts private, and those to come at an experiment's location.
@@ -36,8 +68,9 @@ def restrict_root(root: Path, location: str | None) -> None:
 
 def check_open(artifact_uri: str) -> None:
     """Raise PermissionError for a folder that is closed to this account. MLflow calls it empty."""
-    with suppress(FileNotFoundError, NotADirectoryError):
-        if root := _folder(artifact_uri):
+    root = _folder(artifact_uri)
+    if root:
+        with suppress(FileNotFoundError, NotADirectoryError):
             root.stat()
 
 
@@ -59,30 +92,6 @@ def settle_files(artifact_uri: str, names: Iterable[str]) -> None:
         sync(path)
 
 
-def _folder(artifact_uri: str) -> Path | None:
-    address = urlsplit(artifact_uri)
-    if address.scheme not in ("", "file"):
-        return None
-    return Path(url2pathname(address.path) if address.scheme else artifact_uri).absolute()
-
-
-_BUSY_TIMEOUT_S = 60
-# The tables and columns that hold paths, and which of their rows will take new files.
-_COLUMNS = (
-    ("experiments", "artifact_location", "TRUE"),
-    ("runs", "artifact_uri", "status = 'RUNNING'"),
-    ("logged_models", "artifact_location", "FALSE"),
-    ("model_versions", "source", "FALSE"),
-    ("model_versions", "storage_location", "FALSE"),
-    ("trace_tags", "value", "FALSE"),
-)
-# Runs whose files were left behind keep a root that their experiment no longer has.
-_ROOTS = """
-    SELECT artifact_location FROM experiments
-    UNION SELECT substr(artifact_uri, 1, instr(artifact_uri, run_uuid) - 2) FROM runs
-"""
-
-
 class _Reference(NamedTuple):
     """A path in the database. ``inner`` is its part below the artifact root."""
 
@@ -94,11 +103,6 @@ class _Reference(NamedTuple):
 
 
 _Move = tuple[_Reference, Path, Path]  # With the old place and the new.
-
-
-def artifact_root(file: Path, experiment: str) -> str:
-    """Return where a new experiment of the embedded store ``file`` keeps its artifacts."""
-    return (file.parent / "mlartifacts" / hash_json(experiment)[:12]).as_uri()
 
 
 def follow_move(file: Path) -> None:
@@ -131,7 +135,7 @@ def _follow_move(file: Path, _version: Hashable) -> None:
 
 def _moves(database: sqlite3.Connection, root: str, file: Path) -> list[_Move]:
     """Return the paths under one artifact root that have a new place."""
-    old = Path(url2pathname(root.removeprefix("file://")))
+    old = local_path(root)
     for new in _candidates(old, file.parent):
         if old.exists() and old.samefile(new):
             return []
@@ -142,7 +146,8 @@ def _moves(database: sqlite3.Connection, root: str, file: Path) -> list[_Move]:
                 for path in paths
                 if (new / path.inner).exists() or not (old / path.inner).exists()
             ]
-    if (new := file.parent.joinpath(*old.parts[-2:])) != old and _is_abandoned(old, file):
+    new = file.parent.joinpath(*old.parts[-2:])
+    if new != old and _is_abandoned(old, file):
         paths = _references(database, root)
         # The root may have been made since, by the store that this one was copied from.
         if not any(path.inner and (old / path.inner).exists() for path in paths):
@@ -155,9 +160,11 @@ def _candidates(old: Path, folder: Path) -> Iterator[Path]:
 
     The database may lie in a subfolder of what was moved, so a lost root is also sought above it.
     """
-    for above in (folder,) if old.exists() else (folder, *folder.parents):
+    searched = [folder] if old.exists() else [folder, *folder.parents]
+    for above in searched:
         for former in old.parents:
-            if (new := above / old.relative_to(former)).is_dir():
+            new = above / old.relative_to(former)
+            if new.is_dir():
                 yield new
 
 
@@ -171,7 +178,8 @@ def _is_abandoned(root: Path, file: Path) -> bool:
     if not re.fullmatch(r"mlartifacts/[0-9a-f]{12}|mlruns/\d+", name):
         return False
     former = root.parents[1]
-    if (original := former / file.name).exists():
+    original = former / file.name
+    if original.exists():
         return not original.samefile(file)
     return name.startswith("mlartifacts") or not former.exists()
 
@@ -185,3 +193,8 @@ def _references(database: sqlite3.Connection, root: str) -> list[_Reference]:
             (root.rstrip("/") + "/",),
         )
     ]
+
+
+def _folder(artifact_uri: str) -> Path | None:
+    is_local = urlsplit(artifact_uri).scheme in ("", "file")
+    return local_path(artifact_uri).absolute() if is_local else None

@@ -59,12 +59,12 @@ class Schema:
 
     def age(self, connection: Connection) -> Age:
         """Compare a database with the installed library. An unknown revision counts as newer."""
-        found = self.revision(connection)
-        if found is None:
+        revision = self.revision(connection)
+        if revision is None:
             return "absent"
-        if found not in self.revisions:
+        if revision not in self.revisions:
             return "newer"
-        return "current" if found == self.revisions[0] else "older"
+        return "current" if revision == self.revisions[0] else "older"
 
     @cached_property
     def revisions(self) -> list[str]:
@@ -93,9 +93,9 @@ MLFLOW = (RUNS, ACCOUNTS)
 
 def age(connection: Connection, schemas: Iterable[Schema] = MLFLOW) -> Age:
     """Compare a database that holds several schemas. The one that is hardest to use decides."""
-    found = {schema.age(connection) for schema in schemas}
+    ages = {schema.age(connection) for schema in schemas}
     order: tuple[Age, ...] = ("newer", "older", "current", "absent")
-    return next(name for name in order if name in found)
+    return next(name for name in order if name in ages)
 
 
 def migrate(connection: Connection, schemas: Iterable[Schema] = MLFLOW) -> dict[str, int]:

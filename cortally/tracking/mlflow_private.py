@@ -83,18 +83,20 @@ def health(uri: str, timeout_s: int) -> requests.Response:
     )
 
 
-def ask_server(client: MlflowClient, method: str, path: str, **content: Any) -> bytes:
-    """Return the JSON with which the client's server answers a request of MLflow's REST API.
+def files_on_server(client: MlflowClient, run_id: str, folder: str) -> list[str]:
+    """Return the artifacts that the server itself sees. MLflow's client would look on this disk.
 
-    ``content`` is ``params`` or ``json``. The login, workspace and retries are the client's.
+    The login, workspace and retries are the client's.
     """
-    endpoint = f"/api/2.0/mlflow/{path}"
+    endpoint = "/api/2.0/mlflow/artifacts/list"
+    query = {"run_id": run_id, "path": folder or None}
     with thread_workspace(getattr(client, "workspace", None)):
         login = client._tracking_client.store.get_host_creds()
-        answer = rest_utils.http_request(login, endpoint, method, raise_on_status=False, **content)
-    if answer.status_code != 200:
-        rest_utils.verify_rest_response(answer, endpoint)
-    return answer.content
+        answer = rest_utils.http_request(
+            login, endpoint, "GET", raise_on_status=False, params=query
+        )
+    rest_utils.verify_rest_response(answer, endpoint)
+    return [file.get("path") for file in answer.json().get("files", ())]
 
 
 # The settings of MLflow's fluent API, which can be set but not read.

@@ -15,18 +15,21 @@ import numpy as np
 
 from cortally.base.errors import InputError
 from cortally.base.hashing import hash_json
+from cortally.base.notes import warn
 from cortally.base.phrases import unknown
 from cortally.base.shortages import shortages_named
 from cortally.catalog.labels import Objective
 from cortally.catalog.task import HEADLINES
-from cortally.metrics import Predictions
+from cortally.metrics import Predictions, main_scores
+from cortally.metrics.retrieval import FULL
+from cortally.metrics.selection import FairChoice
 from cortally.tracking.environment import describe_environment
 from cortally.tracking.predictions import (
-    ValidationLog,
     describe_test_set,
     store_leave_outs,
     store_predictions,
     store_scores,
+    store_val_predictions,
 )
 from cortally.tracking.pseudonyms import key_fingerprint, pseudonyms
 from cortally.tracking.schema import MODALITIES, Artifact, Kind, Stage, Tag, metric_key, metric_name
@@ -46,7 +49,7 @@ class Run:
         self._objective = objective
         self._metric = metric
         self._scored = False
-        self._validation = ValidationLog(metric)
+        self._validation = _ValidationLog(metric)
         self._predictions: dict[Stage, Predictions] = {}
 
     @property
@@ -298,3 +301,40 @@ def _calling_loop() -> str:
 
 def _is_repeat(param: str) -> bool:
     return "seed" in param.casefold() or param.casefold() == "fold"
+
+
+class _ValidationLog:
+    """Gathers the epochs or settings that a user's own loop chooses among."""
+
+    def __init__(self, metric: str) -> None:
+        self._metric = metric
+        # A loop's training data are not known, and retrieval is usually tested on new stimuli.
+        self._choice = FairChoice(metric, by_item=metric.startswith(FULL))
+        self._first: Predictions | None = None
+
+    def add(self, candidate: Predictions) -> None:
+        """Take one more epoch's or setting's predictions."""
+        first = self._first = self._first or copy.deepcopy(candidate)
+        names = ("y_true", "subject", "recording", "classes")
+        if not all(np.array_equal(getattr(first, n), getattr(candidate, n)) for n in names):
+            raise InputError(
+                "log_validation needs the same examples, in the same order, in each call. Do not "
+                "shuffle the validation data, and start a run for each fold."
+            )
+        self._choice.add(candidate)
+
+    def store(self, run: RunWriter) -> Predictions | None:
+        """Store and return the fair predictions, if there are any, and log their main scores."""
+        if not self._first:
+            return None
+        fair = self._choice.finish(self._first)
+        if not fair:
+            warn(
+                "The validation data are too few for some to choose the epoch for the others, so "
+                "the run has no val_fair/ score. Use three people or more, and two of each class."
+            )
+            return None
+        store_val_predictions(run, fair)
+        scores = main_scores(fair.scores(), [self._metric])
+        run.log(metrics={metric_key(Stage.FAIR, name): score for name, score in scores.items()})
+        return fair

@@ -5,24 +5,29 @@ so that one is skipped, and the server counts from the start for every page. Her
 asks for a range of start times and run IDs, which never change, and the ranges do not overlap.
 """
 
-import json
 import math
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
+from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
 
-from cortally.base.errors import InputError, StoreError, redacted
+from cortally.base.errors import InputError, StoreError
 from cortally.base.imports import collector_paused
-from cortally.tracking.connection import is_server
-from cortally.tracking.mlflow_private import ask_server
 from cortally.tracking.schema import LAUNCH_PARAM, Tag
 from cortally.tracking.store import Store
 
 _ORDER = ["attributes.start_time ASC"]  # MLflow breaks ties by run ID.
+
+PAGE_SIZE = 400  # MLflow takes about 0.2 MB for each run of a page that it reads from a database.
+_DIGITS = "0123456789abcdef"
+_RUN_ID = re.compile(f"[{_DIGITS}]{{32}}")
+_EXISTS = "IS NOT NULL"
+_knows_exists: dict[str, bool] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +49,19 @@ class StoredRun:
         if LAUNCH_PARAM in self.params and Tag.METRIC in self.tags:
             object.__setattr__(self, "status", "FINISHED")
 
+    @classmethod
+    def of(cls, run: Run, texts: dict[str, str]) -> "StoredRun":
+        """Convert MLflow's run. Runs repeat most texts, so they share the copies in ``texts``."""
+        shared = texts.setdefault
+        return cls(
+            run.info.run_id,
+            run.info.start_time,
+            {shared(key, key): shared(value, value) for key, value in run.data.tags.items()},
+            {shared(key, key): float(value) for key, value in run.data.metrics.items()},
+            {shared(key, key): shared(value, value) for key, value in run.data.params.items()},
+            run.info.status,
+        )
+
     def value(self, key: str) -> float:
         """Return a metric, or NaN."""
         return as_number(self.metrics[key]) if key in self.metrics else math.nan
@@ -54,108 +72,24 @@ def as_number(value: float) -> float:
     return math.copysign(math.inf, value) if abs(value) >= sys.float_info.max else value
 
 
-class Page(NamedTuple):
+class RunPage(NamedTuple):
     """The oldest undeleted runs that match a filter, and whether more may match."""
 
     runs: list[StoredRun]
     more: bool
 
 
-_Answer = tuple[list[StoredRun], str | None]
-
-
-def read_page(store: Store, filter: str, size: int) -> Page:
+def read_page(store: Store, filter: str, size: int) -> RunPage:
     """Ask for at most ``size`` runs."""
-    ask = _from_server if is_server(store.uri) else _from_client
+    search = partial(
+        store.client.search_runs, [store.experiment_id], filter, max_results=size, order_by=_ORDER
+    )
     with collector_paused():
-        runs, token = ask(store, filter, size, None)
-        while token and not runs:  # The API allows an empty page before the last.
-            runs, token = ask(store, filter, size, token)
-    return Page(runs, bool(token))
-
-
-def _from_client(store: Store, filter: str, size: int, token: str | None) -> _Answer:
-    found = store.client.search_runs(
-        [store.experiment_id], filter, max_results=size, order_by=_ORDER, page_token=token
-    )
-    shared = _Shared()
-    runs = [
-        StoredRun(
-            run.info.run_id,
-            run.info.start_time,
-            shared.texts(run.data.tags.items()),
-            shared.numbers(run.data.metrics.items()),
-            shared.texts(run.data.params.items()),
-            run.info.status,
-        )
-        for run in found
-    ]
-    return runs, found.token
-
-
-def _from_server(store: Store, filter: str, size: int, token: str | None) -> _Answer:
-    """Read the JSON itself, in a sixth of the time that MLflow's client takes to convert it.
-
-    The request is MLflow's own, with its credentials, certificates, workspace and retries.
-    """
-    query = {
-        "experiment_ids": [store.experiment_id],
-        "filter": filter,
-        "run_view_type": "ACTIVE_ONLY",
-        "max_results": size,
-        "order_by": _ORDER,
-        **({"page_token": token} if token else {}),
-    }
-    content = ask_server(store.client, "POST", "runs/search", json=query)
-    shared = _Shared()
-    try:
-        answer = json.loads(content)
-        runs = [_from_json(run, shared) for run in answer.get("runs", ())]
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise StoreError(
-            f"{redacted(store.uri)} answered a search with something other than runs. If a "
-            "proxy in front of it wants a login, log in again."
-        ) from error
-    return runs, answer.get("next_page_token")
-
-
-def _from_json(run: dict[str, Any], shared: "_Shared") -> StoredRun:
-    """Empty fields may be absent, and NaN, infinities and long integers may come as text."""
-    info, data = run["info"], run.get("data", {})
-
-    def pairs(name: str, default: object) -> Iterator[tuple[str, Any]]:
-        return ((item["key"], item.get("value", default)) for item in data.get(name, ()))
-
-    return StoredRun(
-        info["run_id"],
-        int(info.get("start_time", 0)),
-        shared.texts(pairs("tags", "")),
-        shared.numbers(pairs("metrics", 0.0)),
-        shared.texts(pairs("params", "")),
-        info.get("status", "RUNNING"),
-    )
-
-
-class _Shared:
-    """Keeps one copy of each text. Runs repeat most of theirs, which would fill the memory."""
-
-    def __init__(self) -> None:
-        self._copies: dict[str, str] = {}
-
-    def texts(self, pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
-        first = self._copies.setdefault
-        return {first(key, key): first(value, value) for key, value in pairs}
-
-    def numbers(self, pairs: Iterable[tuple[str, float | str]]) -> dict[str, float]:
-        first = self._copies.setdefault
-        return {first(key, key): float(value) for key, value in pairs}
-
-
-PAGE_SIZE = 400  # MLflow takes about 0.2 MB for each run of a page that it reads from a database.
-_DIGITS = "0123456789abcdef"
-_RUN_ID = re.compile(f"[{_DIGITS}]{{32}}")
-_EXISTS = "IS NOT NULL"
-_knows_exists: dict[str, bool] = {}
+        runs = search()
+        while runs.token and not runs:  # The API allows an empty page before the last.
+            runs = search(page_token=runs.token)
+        texts: dict[str, str] = {}
+        return RunPage([StoredRun.of(run, texts) for run in runs], bool(runs.token))
 
 
 def having(store: Store, *tags: Tag) -> str:
@@ -185,7 +119,7 @@ def iter_runs(store: Store, *filters: str | None) -> Iterator[StoredRun]:
     """
     clauses = [clause for clause in filters if clause and clause.strip()]
 
-    def read(*bounds: str) -> Page:
+    def read(*bounds: str) -> RunPage:
         try:
             return read_page(store, " AND ".join([*bounds, *clauses]), PAGE_SIZE)
         except MlflowException as error:
@@ -210,7 +144,7 @@ def iter_runs(store: Store, *filters: str | None) -> Iterator[StoredRun]:
 
 
 def _split_by_id(
-    read: Callable[..., Page], full: list[StoredRun], prefix: str
+    read: Callable[..., RunPage], full: list[StoredRun], prefix: str
 ) -> Iterator[StoredRun]:
     """Read more than a page of runs with one start time. Filters take no ``>`` on IDs."""
     moment = f"attributes.start_time = {full[0].start_time}"
@@ -221,4 +155,7 @@ def _split_by_id(
         )
     for digit in _DIGITS:
         runs, more = read(moment, f"attributes.run_id LIKE '{prefix}{digit}%'")
-        yield from _split_by_id(read, runs, prefix + digit) if more else runs
+        if more:
+            yield from _split_by_id(read, runs, prefix + digit)
+        else:
+            yield from runs

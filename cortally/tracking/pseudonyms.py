@@ -31,10 +31,10 @@ def _stretched(key: bytes) -> str:
 
 
 def _key() -> bytes:
-    return (os.environ.get("CORTALLY_PSEUDONYM_KEY") or _own_key()).encode()
+    return (os.environ.get("CORTALLY_PSEUDONYM_KEY") or _users_key()).encode()
 
 
-def _own_key() -> str:
+def _users_key() -> str:
     path = config_folder() / "pseudonym.key"
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):

@@ -1,8 +1,10 @@
 """The names of tags, metrics, params and artifacts. No other module spells them."""
 
 import re
+from collections.abc import Mapping
 from enum import StrEnum
 
+from cortally.base.errors import InputError
 from cortally.base.hashing import hash_json
 
 SCHEMA_VERSION = 1
@@ -206,3 +208,13 @@ def named_key(prefix: str, name: str) -> str:
     parts = [re.sub(r"[^\w\-. ]|^[. ]|[. ]$", "_", part) or "_" for part in name.split("/")]
     safe = "/".join(parts)[:180]
     return f"{prefix}/{name}" if safe == name else f"{prefix}/{safe}-{hash_json(name)[:6]}"
+
+
+def check_schema(run_id: str, tags: Mapping[str, str]) -> None:
+    """Refuse a run that a newer cortally wrote."""
+    version = tags.get(Tag.SCHEMA, "1")
+    if not version.isdecimal() or int(version) > SCHEMA_VERSION:
+        raise InputError(
+            f"The run {run_id} has schema {version!r}, and this cortally reads up to "
+            f"{SCHEMA_VERSION}. Update cortally."
+        )

@@ -7,12 +7,12 @@ from typing import Any
 
 from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import counted
-from cortally.tracking.connection import check_schema, health_of
+from cortally.tracking.connection import health_of
 from cortally.tracking.failures import StoreAwayError, explained
 from cortally.tracking.heartbeat import close_dead
 from cortally.tracking.mlflow_private import bulk_history
 from cortally.tracking.paging import StoredRun, as_number, having, iter_runs, read_page
-from cortally.tracking.schema import SCORED_KINDS, Kind, Tag
+from cortally.tracking.schema import SCORED_KINDS, Kind, Tag, check_schema
 from cortally.tracking.store import Store
 from cortally.tracking.superseding import current_runs
 
@@ -39,10 +39,31 @@ def runs_by_key(store: Store, keys: Collection[str]) -> dict[str, list[StoredRun
     """Return the runs of each key that has any, oldest first."""
     wanted = set(keys)
     runs = (run for run in _candidates(store, wanted) if run.tags.get(Tag.KEY) in wanted)
-    found: dict[str, list[StoredRun]] = {}
+    by_key: dict[str, list[StoredRun]] = {}
     for run in _counting(store, runs):
-        found.setdefault(run.tags[Tag.KEY], []).append(run)
-    return found
+        by_key.setdefault(run.tags[Tag.KEY], []).append(run)
+    return by_key
+
+
+def state_of_key(store: Store, key: str, parent: str | None) -> tuple[StoredRun | None, bool]:
+    """Return the key's run that counts, and whether one is open. A store that is away has none.
+
+    This shows what other processes have done about a job since a sweep began.
+    A sweep tries each key once at a time. So an open run under its own ``parent`` has lost its
+    worker, and is marked as failed.
+    """
+    health = health_of(store.uri)
+    if not health.resting:
+        with suppress(StoreAwayError), health.attempt("search"), collect_notes(quiet=True):
+            statuses = set()
+            for run in iter_runs(store, f"tags.`{Tag.KEY}` = '{key}'"):
+                if run.status == "RUNNING" and parent and run.tags.get(Tag.PARENT) == parent:
+                    statuses.add("FAILED" if close_dead(store.client, run.run_id) else "FINISHED")
+                else:
+                    statuses.add(run.status)
+            finished = runs_by_key(store, [key]).get(key) if "FINISHED" in statuses else None
+            return finished[0] if finished else None, "RUNNING" in statuses
+    return None, False
 
 
 def failed_runs(store: Store) -> list[dict[str, str]]:
@@ -57,6 +78,12 @@ def unfinished_runs(store: Store, filter: str | None = None) -> Iterator[StoredR
     runs = (run for run in marked if run.status != "FINISHED")  # See StoredRun.
     kinds = (Kind.TRAIN, Kind.SCORE)
     return current_runs(store, (run for run in runs if run.tags.get(Tag.KIND, Kind.TRAIN) in kinds))
+
+
+def may_count(run: StoredRun) -> bool:
+    """Say whether a run is of a kind that is ranked."""
+    check_schema(run.run_id, run.tags)
+    return run.tags.get(Tag.KIND, Kind.TRAIN) in SCORED_KINDS
 
 
 def logged_values(store: Store, run_ids: Sequence[str], key: str) -> dict[str, list[float]]:
@@ -88,9 +115,8 @@ def members_filter(run_ids: Collection[str]) -> str | None:
 
 def complete_filter(filter: str | None) -> str:
     """Return a search filter for all complete, finished runs that ``filter`` admits."""
-    return " AND ".join(
-        [_COMPLETE, "attributes.status = 'FINISHED'", *([filter] if filter else [])]
-    )
+    finished = f"{_COMPLETE} AND attributes.status = 'FINISHED'"
+    return f"{finished} AND {filter}" if filter else finished
 
 
 def _candidates(store: Store, keys: set[str]) -> Iterable[StoredRun]:
@@ -118,29 +144,3 @@ def _counting(store: Store, runs: Iterable[StoredRun]) -> Iterator[StoredRun]:
             n_unfinished += 1
     if n_unfinished:
         warn(f"Left out {counted(n_unfinished, 'run')} that failed or did not finish.")
-
-
-def may_count(run: StoredRun) -> bool:
-    """Say whether a run is of a kind that is ranked."""
-    check_schema(run.run_id, run.tags)
-    return run.tags.get(Tag.KIND, Kind.TRAIN) in SCORED_KINDS
-
-
-def state_of_key(store: Store, key: str, parent: str | None) -> tuple[StoredRun | None, bool]:
-    """Return the key's run that counts, and whether one is open. A store that is away has none.
-
-    A sweep tries each key once at a time. So an open run under its own ``parent`` has lost its
-    worker, and is marked as failed.
-    """
-    contact = health_of(store.uri)
-    if not contact.resting:
-        with suppress(StoreAwayError), contact.attempt("search"), collect_notes(quiet=True):
-            statuses = set()
-            for run in iter_runs(store, f"tags.`{Tag.KEY}` = '{key}'"):
-                if run.status == "RUNNING" and parent and run.tags.get(Tag.PARENT) == parent:
-                    statuses.add("FAILED" if close_dead(store.client, run.run_id) else "FINISHED")
-                else:
-                    statuses.add(run.status)
-            finished = runs_by_key(store, [key]).get(key) if "FINISHED" in statuses else None
-            return finished[0] if finished else None, "RUNNING" in statuses
-    return None, False

@@ -1,6 +1,5 @@
 """The requests that write to a run. Each can be repeated without effect."""
 
-import json
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
@@ -13,7 +12,7 @@ from cortally.base.errors import InputError, StoreError
 from cortally.tracking.connection import is_server_folder
 from cortally.tracking.failures import address, artifacts_explained
 from cortally.tracking.local_artifacts import settle_files
-from cortally.tracking.mlflow_private import ask_server, validate_batch
+from cortally.tracking.mlflow_private import files_on_server, validate_batch
 from cortally.tracking.outbox.entries import DatasetRow, Point
 
 Texts = Mapping[str, str]
@@ -58,9 +57,9 @@ def remove_tag(client: MlflowClient, run_id: str, tag: str) -> None:
             raise
 
 
-def send_dataset(client: MlflowClient, run_id: str, entry: DatasetRow) -> None:
+def send_dataset(client: MlflowClient, run_id: str, dataset: DatasetRow) -> None:
     """Record a dataset as the run's input."""
-    name, digest, source = entry
+    name, digest, source = dataset
     context = InputTag("mlflow.data.context", "training")
     send_input(client, run_id, DatasetInput(Dataset(name, digest, "code", source), [context]))
 
@@ -92,9 +91,7 @@ def _check_shared(client: MlflowClient, run_id: str, location: str, name: str) -
     server, folder = client.tracking_uri, location.removesuffix(f"/{run_id}/artifacts")
     if not is_server_folder(server, location) or (server, folder) in _shared_folders:
         return
-    query = {"run_id": run_id, "path": name.rpartition("/")[0] or None}
-    listed = json.loads(ask_server(client, "GET", "artifacts/list", params=query))
-    if name not in (file.get("path") for file in listed.get("files", ())):
+    if name not in files_on_server(client, run_id, name.rpartition("/")[0]):
         raise StoreError(
             f"The server at {address(server)} would not get this experiment's artifacts. It keeps "
             f"them in the folder {folder}, and what this machine writes to that path does not "
@@ -108,12 +105,12 @@ def _check_shared(client: MlflowClient, run_id: str, location: str, name: str) -
 def _send_batch(
     client: MlflowClient, run_id: str, points: Sequence[Point], params: Texts, tags: Texts
 ) -> None:
-    metrics, own_params, own_tags = _entities(points, params, tags)
+    metrics, param_entities, tag_entities = _entities(points, params, tags)
     if len(points) + len(params) + len(tags) > _MAX_VALUES or len(params) > _MAX_PARAMS:
         # MLflow would split it, and send the tags first.
-        client.log_batch(run_id, metrics, own_params, synchronous=True)
-        metrics, own_params = [], []
-    client.log_batch(run_id, metrics, own_params, own_tags, synchronous=True)
+        client.log_batch(run_id, metrics, param_entities, synchronous=True)
+        metrics, param_entities = [], []
+    client.log_batch(run_id, metrics, param_entities, tag_entities, synchronous=True)
 
 
 def _entities(

@@ -21,7 +21,7 @@ from cortally.tracking.connection import (
     named_experiment,
     resolve_uri,
 )
-from cortally.tracking.failures import StoreAwayError, address, explained
+from cortally.tracking.failures import StoreAwayError, address, explained, is_absent
 from cortally.tracking.mlflow_private import chosen_experiment_id, provided_experiment_id
 from cortally.tracking.outbox.recovery import recover
 from cortally.tracking.schema import DEFAULT_EXPERIMENT
@@ -117,19 +117,18 @@ def open_store(
     try:
         client = connect(uri, create=create and not run_id)
         with explained(uri, f"open the run {run_id}" if run_id else f"open {wanted}"):
-            found = (
-                client.get_experiment(client.get_run(run_id).info.experiment_id)
-                if run_id
-                else named_experiment(client, uri, _name(client, uri, wanted), create=create)
-            )
-            check_experiment(client, found.experiment_id)
+            if run_id:
+                opened = client.get_experiment(client.get_run(run_id).info.experiment_id)
+            else:
+                opened = named_experiment(client, uri, _name(client, uri, wanted), create=create)
+            check_experiment(client, opened.experiment_id)
     except StoreAwayError:
         if known:
             return known
         raise
-    recover(client, uri, found.experiment_id, wait=not only_to_write)
-    store = Store(uri, client, found.name, found.experiment_id, created=found.creation_time)
-    _opened[uri, wanted] = _opened[uri, _Wanted(found.name)] = store
+    recover(client, uri, opened.experiment_id, wait=not only_to_write)
+    store = Store(uri, client, opened.name, opened.experiment_id, created=opened.creation_time)
+    _opened[uri, wanted] = _opened[uri, _Wanted(opened.name)] = store
     return store
 
 
@@ -138,7 +137,8 @@ def _set_in_mlflow(uri: str) -> _Wanted:
     name, variable = os.environ.get(_NAME) or None, os.environ.get(_ID) or None
     if variable and _is_in_job(variable):
         name = None  # It is left over from the shell in which the job was launched.
-    if chosen := chosen_experiment_id():
+    chosen = chosen_experiment_id()
+    if chosen:
         wanted = _Wanted(id=chosen, setting="mlflow.set_experiment")
     elif name or variable:
         wanted = _Wanted(name, variable)
@@ -173,7 +173,7 @@ def _name(client: MlflowClient, uri: str, wanted: _Wanted) -> str:
     try:
         name = client.get_experiment(wanted.id).name
     except MlflowException as error:
-        if error.error_code not in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
+        if not is_absent(error):
             raise
         # MLflow keeps only the ID, also when its store changes, as it does with the current folder.
         if wanted in _last_names:

@@ -121,8 +121,8 @@ class _Replacements:
     def unknown_successors(self, runs: Iterable[StoredRun]) -> list[str]:
         """Return the IDs that must still be looked up, before these runs can be judged."""
         every = {run_id for run in runs for run_id in self._descendants(run)}
-        known = (self.in_force, self.absent)
-        return sorted(i for i in every if _RUN_ID.fullmatch(i) and not any(i in k for k in known))
+        unknown = (run_id for run_id in every - self.absent if run_id not in self.in_force)
+        return sorted(filter(_RUN_ID.fullmatch, unknown))
 
     def is_superseded(self, run: StoredRun) -> bool:
         descendants = self._descendants(run)
@@ -141,13 +141,13 @@ class _Replacements:
         todo = [*self._successors.get(run.run_id, ())]
         if Tag.SUPERSEDED_BY in run.tags:
             todo.append(run.tags[Tag.SUPERSEDED_BY])
-        found: set[str] = set()
+        descendants: set[str] = set()
         while todo:
             run_id = todo.pop()
-            if run_id not in found:
-                found.add(run_id)
+            if run_id not in descendants:
+                descendants.add(run_id)
                 todo.extend(self._successors.get(run_id, ()))
-        return found
+        return descendants
 
 
 def _look_up_all(store: Store, known: _Replacements) -> None:
@@ -181,15 +181,13 @@ def _search(
 ) -> Iterator[tuple[StoredRun, bool]]:
     """Yield each run, and whether it is deleted. ``iter_runs`` cannot see those."""
     token = None
+    texts: dict[str, str] = {}
     while True:
         page = store.client.search_runs(
             [store.experiment_id], filter, view, max_results=PAGE_SIZE, page_token=token
         )
         for run in page:
-            info = run.info
-            tags, params = run.data.tags, run.data.params
-            stored = StoredRun(info.run_id, info.start_time, tags, {}, params, info.status)
-            yield stored, info.lifecycle_stage != "active"
+            yield StoredRun.of(run, texts), run.info.lifecycle_stage != "active"
         token = page.token
         if not token:
             return

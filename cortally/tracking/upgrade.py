@@ -8,19 +8,19 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from urllib.request import url2pathname
 
 import psutil
 from sqlalchemy import Connection, NullPool, create_engine, inspect
 from sqlalchemy.exc import SQLAlchemyError
 
+from cortally.base.atomic import drafted
 from cortally.base.errors import InputError, StoreError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.base.terminal import say
 from cortally.tracking.connection import sqlite_uri
 from cortally.tracking.database import schema_lock
-from cortally.tracking.local_artifacts import follow_move
+from cortally.tracking.local_artifacts import follow_move, local_path
 from cortally.tracking.migrations import MLFLOW, ChangedDataError, Schema, age, migrate
 from cortally.tracking.schema import Kind, Tag
 
@@ -68,12 +68,12 @@ def upgrade_file(file: Path, schemas: Sequence[Schema], backups: Path | None) ->
     engine = create_engine(uri, poolclass=NullPool, connect_args=options)
     try:
         with schema_lock(uri), engine.connect() as connection:
-            found = age(connection, schemas)
-            if found == "absent" and inspect(connection).get_table_names():
+            schema_age = age(connection, schemas)
+            if schema_age == "absent" and inspect(connection).get_table_names():
                 raise InputError(f"{file} is not a database of {library}.")
-            if found == "newer":
+            if schema_age == "newer":
                 raise StoreError(f"{file} belongs to a newer {library}. Update {library} here.")
-            if found != "older":
+            if schema_age != "older":
                 return None
             # In this mode the lock outlasts its transaction, so nobody writes after the backup.
             for statement in ("PRAGMA locking_mode = EXCLUSIVE", "BEGIN EXCLUSIVE", "COMMIT"):
@@ -98,7 +98,7 @@ def _count_artifacts(file: Path) -> int:
         folders = database.execute(_FOLDERS).fetchall()
     n_files, empty = 0, []
     for uri, has_files in folders:
-        folder = Path(url2pathname(uri.removeprefix("file://")))
+        folder = local_path(uri)
         n_here = sum(path.is_file() for path in folder.rglob("*"))
         n_files += n_here
         if has_files and not n_here:
@@ -133,25 +133,22 @@ def _back_up(connection: Connection, file: Path, folder: Path) -> Path:
     source = connection.connection.driver_connection
     assert source
     backup = folder / backup_name(file.stem, file.suffix)
-    draft = folder / f".{file.name}.backup.partial"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        draft.unlink(missing_ok=True)
-        draft.touch(mode=0o600)
-        with closing(sqlite3.connect(draft)) as copy:
-            copy.execute("PRAGMA journal_mode = OFF")
-            source.backup(copy)
-            (verdict,) = copy.execute("PRAGMA quick_check(1)").fetchone()
-        if verdict != "ok":
-            raise StoreError(f"{file} is damaged, so it is not upgraded. SQLite says: {verdict}")
-        shutil.copymode(file, draft)
-        draft.replace(backup)
+        with drafted(backup, draft=folder / f".{file.name}.backup.partial") as draft:
+            draft.touch(mode=0o600)
+            with closing(sqlite3.connect(draft)) as copy:
+                copy.execute("PRAGMA journal_mode = OFF")
+                source.backup(copy)
+                (verdict,) = copy.execute("PRAGMA quick_check(1)").fetchone()
+            if verdict != "ok":
+                raise StoreError(
+                    f"{file} is damaged, so it is not upgraded. SQLite says: {verdict}"
+                )
+            shutil.copymode(file, draft)
     except (OSError, sqlite3.Error) as error:
         raise StoreError(
             f"Cannot write a backup in {folder}: {getattr(error, 'strerror', error)}. {file} is "
             "unchanged. Make room, or name another folder with --backups."
         ) from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()
     return backup

@@ -29,7 +29,8 @@ def as_numbers(what: str, values: Any) -> np.ndarray:
             f"shape {numbers.shape}. Pass a row for each test example."
         )
     numbers = numbers.reshape(len(numbers), -1)
-    if not (finite := np.isfinite(numbers).all(axis=1)).all():
+    finite = np.isfinite(numbers).all(axis=1)
+    if not finite.all():
         remedy = "Check the model's training" if what == "y_score" else "Leave that example out"
         raise InputError(f"{what} is NaN or infinite in row {finite.argmin()}. {remedy}.")
     return numbers if numbers.dtype == np.float32 else numbers.astype(np.float64, copy=False)
@@ -66,7 +67,8 @@ def as_targets(y_true: Any, classes: Sequence[Any] | None, shape: tuple[int, ...
         spelt = {int(label): i for label, i in index.items() if str(label).isdecimal()}
         index |= spelt or {i: i for i in range(len(known))}
     values = labels.ravel().tolist()
-    if strange := [value for value in dict.fromkeys(values) if value not in index]:
+    strange = [value for value in dict.fromkeys(values) if value not in index]
+    if strange:
         raise InputError(
             f"y_true holds {listing(map(repr, strange), limit=5)}, and y_score's columns are the "
             f"classes {listing(map(repr, known))}. Pass classes=[...] in the order of the columns."

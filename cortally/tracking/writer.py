@@ -1,4 +1,4 @@
-"""Writes one run, and ends it with a status that tells the truth."""
+"""Writes one run, lends it to MLflow's fluent calls, and ends it with a true status."""
 
 import json
 import operator
@@ -92,21 +92,6 @@ class RunWriter:
         self._channel.add_files(dict(zip(map(str, names), paths, strict=True)))
 
 
-def user_name(store: Store) -> str:
-    """Return the login on the store's server, or else the account's name."""
-    login = urlsplit(store.uri).username if is_server(store.uri) else None
-    return unquote(login) if login else context_tags({})[Tag.USER]
-
-
-def retag(store: Store, run: StoredRun, tags: Tags) -> None:
-    """Bring some tags of a finished run up to date. A value of None removes its tag."""
-    for tag, value in tags.items():
-        if value is None and tag in run.tags:
-            Direct(store, run.run_id).remove_tag(tag)
-        elif run.tags.get(tag) != value:
-            RunWriter(store, run.run_id).log(tags={tag: value})
-
-
 @contextmanager
 def open_run(
     store: Store, name: str, kind: Kind, tags: Tags | None = None, *, adopt: str | None = None
@@ -125,11 +110,11 @@ def open_run(
             name = kept_name(launched) or name
         else:
             adopt = None
-    every = _texts({Tag.SCHEMA: SCHEMA_VERSION, Tag.KIND: kind, **(tags or {})})
-    every = every if adopt else context_tags(every)
-    check_batch([], {}, every)
+    all_tags = _texts({Tag.SCHEMA: SCHEMA_VERSION, Tag.KIND: kind, **(tags or {})})
+    all_tags = all_tags if adopt else context_tags(all_tags)
+    check_batch([], {}, all_tags)
     if kind in BRIEF_KINDS and not adopt:
-        with _ending(Direct.create(store, name, every)) as channel:
+        with _ending(Direct.create(store, name, all_tags)) as channel:
             yield RunWriter(store, channel)
         return
     record = RunRecord(
@@ -138,15 +123,59 @@ def open_run(
         experiment_created=store.created,
         name=name,
         run_id=adopt,
-        tags=every,
-        supersedes=list(store.replaced.get(every.get(Tag.KEY, ""), ())),
+        tags=all_tags,
+        supersedes=list(store.replaced.get(all_tags.get(Tag.KEY, ""), ())),
     )
     record.tags |= _texts(superseding_tag(record.supersedes))
-    parcel = OutboxEntry.new()
-    durable = Durable(store, parcel, record)
-    with parcel.held(), _ending(durable):
+    entry = OutboxEntry.new()
+    durable = Durable(store, entry, record)
+    with entry.held(), _ending(durable):
         durable.start()
         yield RunWriter(store, durable)
+
+
+@contextmanager
+def as_active_run(run: RunWriter) -> Iterator[None]:
+    """Make this the run of MLflow's fluent calls, and restore the caller's settings after."""
+    uri, workspace = split_workspace(run.store.uri)
+    settings = {
+        "MLFLOW_TRACKING_URI": uri,
+        "MLFLOW_WORKSPACE": workspace,
+        "MLFLOW_EXPERIMENT_ID": run.store.experiment_id,
+        "MLFLOW_EXPERIMENT_NAME": None,
+        "MLFLOW_RUN_ID": None,  # A nested run would resume the one that `mlflow run` opened.
+    }
+    previous = {name: os.environ.get(name) for name in settings}
+    previous_uri = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
+    if previous_uri == previous["MLFLOW_TRACKING_URI"]:
+        previous_uri = None  # The variable decides, and must be able to change it later.
+    try:
+        mlflow.set_tracking_uri(uri)
+        for name, value in settings.items():
+            set_variable(name, value)
+        with thread_workspace(workspace), fluent_scope(run.store.experiment_id):
+            if not _resume(run):
+                activate(Run(_LateInfo(run), RunData()))
+            yield
+    finally:
+        mlflow.set_tracking_uri(previous_uri)  # type: ignore[arg-type]
+        for name, value in previous.items():
+            set_variable(name, value)
+
+
+def user_name(store: Store) -> str:
+    """Return the login on the store's server, or else the account's name."""
+    login = urlsplit(store.uri).username if is_server(store.uri) else None
+    return unquote(login) if login else context_tags({})[Tag.USER]
+
+
+def retag(store: Store, run: StoredRun, tags: Tags) -> None:
+    """Bring some tags of a finished run up to date. A value of None removes its tag."""
+    for tag, value in tags.items():
+        if value is None and tag in run.tags:
+            Direct(store, run.run_id).remove_tag(tag)
+        elif run.tags.get(tag) != value:
+            RunWriter(store, run.run_id).log(tags={tag: value})
 
 
 @contextmanager
@@ -184,35 +213,6 @@ def _texts(values: Mapping[Any, object]) -> dict[str, str]:
 def _storable(text: str) -> str:
     """PostgreSQL refuses NUL, and nothing takes the stray bytes of a file name."""
     return text.replace("\0", "\\x00").encode(errors="backslashreplace").decode()
-
-
-@contextmanager
-def as_active_run(run: RunWriter) -> Iterator[None]:
-    """Make this the run of MLflow's fluent calls, and restore the caller's settings after."""
-    uri, workspace = split_workspace(run.store.uri)
-    settings = {
-        "MLFLOW_TRACKING_URI": uri,
-        "MLFLOW_WORKSPACE": workspace,
-        "MLFLOW_EXPERIMENT_ID": run.store.experiment_id,
-        "MLFLOW_EXPERIMENT_NAME": None,
-        "MLFLOW_RUN_ID": None,  # A nested run would resume the one that `mlflow run` opened.
-    }
-    previous = {name: os.environ.get(name) for name in settings}
-    previous_uri = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
-    if previous_uri == previous["MLFLOW_TRACKING_URI"]:
-        previous_uri = None  # The variable decides, and must be able to change it later.
-    try:
-        mlflow.set_tracking_uri(uri)
-        for name, value in settings.items():
-            set_variable(name, value)
-        with thread_workspace(workspace), fluent_scope(run.store.experiment_id):
-            if not _resume(run):
-                activate(Run(_LateInfo(run), RunData()))
-            yield
-    finally:
-        mlflow.set_tracking_uri(previous_uri)  # type: ignore[arg-type]
-        for name, value in previous.items():
-            set_variable(name, value)
 
 
 def _resume(run: RunWriter) -> bool:

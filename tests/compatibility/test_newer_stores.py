@@ -67,9 +67,9 @@ def test_every_way_in_refuses_a_newer_schema(store):
 
 def test_no_new_table_and_no_kept_result_is_added_to_a_newer_experiment(store):
     (store.folder / "new.csv").write_text("model,task,metric,score\nnew,other,bal_acc,0.5\n")
-    parcel, home = OutboxEntry.new(), identity(resolve_uri(None))
-    with parcel.held():
-        parcel.save(RunRecord(store=home, experiment="cortally", name="kept", status="FINISHED"))
+    entry, home = OutboxEntry.new(), identity(resolve_uri(None))
+    with entry.held():
+        entry.save(RunRecord(store=home, experiment="cortally", name="kept", status="FINISHED"))
     raise_schema(store)
     store.cortally("import new.csv").refused("Update cortally")
 

@@ -78,6 +78,18 @@ def test_predictions_that_do_not_fit_are_not_scored(objective, name, change, phr
         read_predictions(path, "Mine")
 
 
+def test_predictions_whose_header_names_too_narrow_a_type_are_not_scored(tmp_path):
+    """NumPy would take half of the bytes for other numbers, and never reach the checksum."""
+    arrays = {"objective": "regression", "batch_size": 4, "classes": np.array([], str)}
+    arrays |= {"example": np.arange(4000), "y_true": np.ones((4000, 1), np.float32)}
+    arrays |= dict.fromkeys(("subject", "recording"), np.full(4000, "a"))
+    np.savez(path := tmp_path / "predictions.npz", y_score=np.ones((4000, 1)), **arrays)
+    assert read_predictions(path, "Mine").y_score.sum() == 4000
+    path.write_bytes(path.read_bytes().replace(b"'<f8'", b"'<f4'"))
+    with pytest.raises(InputError, match="Mine is damaged"):
+        read_predictions(path, "Mine")
+
+
 @pytest.mark.parametrize(
     ("column", "value", "place"),
     [

@@ -184,12 +184,12 @@ def test_requests_that_mlflow_s_client_lacks_carry_its_workspace(relay):
     assert private.health(relay.uri, 10).text == "OK"
     assert private.supports_workspaces(MlflowClient())
     mlflow.set_workspace(new_workspace("clinic"))
-    query = {"params": {"run_id": log("m")}}
+    run_id = log("m")
     client = open_store().client
     mlflow.set_workspace(None)
-    assert b"predictions.npz" in private.ask_server(client, "GET", "artifacts/list", **query)
+    assert "predictions.npz" in private.files_on_server(client, run_id, "")
     with pytest.raises(MlflowException, match="RESOURCE_DOES_NOT_EXIST"):
-        private.ask_server(MlflowClient(), "GET", "runs/get", **query)
+        private.files_on_server(MlflowClient(), run_id, "")
 
 
 def whole_job(lab, *flags):

@@ -1,6 +1,6 @@
 """Each private name of MLflow still does what cortally needs, and only one module uses any.
 
-``health`` and ``ask_server`` need a server, and are tested in ``test_lab_servers.py``.
+``health`` and ``files_on_server`` need a server, and are tested in ``test_lab_servers.py``.
 """
 
 import ast

@@ -182,3 +182,13 @@ def test_a_store_of_the_first_release_can_be_moved(tmp_path, enter):
         np.testing.assert_array_equal(cortally.load_predictions(run_id).y_score, scores)
     log("m")
     assert not former.exists()
+
+
+def test_a_percent_sign_in_a_plain_artifact_path_is_read_as_mlflow_reads_it(first):
+    """MLflow puts the files of the location ``my%20runs`` into the folder ``my runs``."""
+    client = MlflowClient(f"sqlite:///{first}/mlflow.db")
+    experiment_id = client.create_experiment("escaped", f"{first}/my%20runs")
+    log("old", experiment="escaped")
+    (run,) = client.search_runs([experiment_id])
+    assert (first / "my runs" / run.info.run_id / "artifacts/predictions.npz").is_file()
+    assert cortally.load_predictions(run.info.run_id).scores()["acc"] == pytest.approx(0.7)

@@ -20,7 +20,7 @@ from cortally.mlproject.tuning.sampling import Trial
 from cortally.mlproject.tuning.study import StudyResult
 from cortally.mlproject.tuning.trials import logged_curve
 from cortally.mlproject.tuning.tuned_runs import align_runs, study_runs
-from cortally.tracking.artifacts import MAX_BYTES, download
+from cortally.tracking.artifacts import MAX_JSON_BYTES, download
 from cortally.tracking.paging import StoredRun
 from cortally.tracking.schema import Artifact, Tag, TrialEnd
 from cortally.tracking.store import Store
@@ -110,7 +110,7 @@ class SharedStudy:
     def _read(self, run_id: str) -> list[Trial]:
         with tempfile.TemporaryDirectory() as folder:
             path = download(run_id, Artifact.TRIALS, Path(folder), self.store.uri, _REMEDY)
-            text = read_text(path, max_bytes=MAX_BYTES)
+            text = read_text(path, max_bytes=MAX_JSON_BYTES)
         space = self.ledger.study.space
         try:
             rows = [(_Row.model_validate(row), space.params(row)) for row in json.loads(text)]

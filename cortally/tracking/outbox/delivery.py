@@ -9,7 +9,7 @@ from mlflow.exceptions import MlflowException
 from cortally.base.errors import StoreError
 from cortally.base.phrases import listing
 from cortally.tracking import heartbeat
-from cortally.tracking.connection import health_of, named_experiment
+from cortally.tracking.connection import find_run, health_of, named_experiment
 from cortally.tracking.failures import NotAllowedError, StoreAwayError
 from cortally.tracking.outbox.entries import OutboxEntry, RunRecord
 from cortally.tracking.schema import Tag
@@ -37,20 +37,21 @@ class Delivery:
         self,
         client: MlflowClient,
         uri: str,
-        parcel: OutboxEntry,
+        entry: OutboxEntry,
         record: RunRecord,
         experiment_id: str | None = None,
     ) -> None:
-        self.contact = health_of(uri)
-        self._client, self._parcel, self._record = client, parcel, record
+        self.health = health_of(uri)
+        self._client, self._entry, self._record = client, entry, record
         self._experiment_id = experiment_id
         self._sent = _Sent()
         self._doing = f"write to the experiment {record.experiment!r}"
 
     def start(self) -> None:
         """Create the run, or take over the one that the record names."""
-        with self.contact.attempt(self._doing):
-            if run_id := self._record.run_id:
+        with self.health.attempt(self._doing):
+            run_id = self._record.run_id
+            if run_id:
                 self._client.update_run(run_id, name=self._record.name)
                 self._send_values(run_id, self._beat())
             else:
@@ -58,12 +59,12 @@ class Delivery:
 
     def send_files(self) -> None:
         """Send the files that are new."""
-        with self.contact.attempt(self._doing):
+        with self.health.attempt(self._doing):
             self._send_files(self._run_id())
 
     def update(self) -> None:
         """Send a heartbeat, and all that is new."""
-        with self.contact.attempt(self._doing):
+        with self.health.attempt(self._doing):
             run_id = self._run_id()
             self._send_values(run_id, self._beat())
             heartbeat.revive(self._client, run_id)
@@ -92,13 +93,13 @@ class Delivery:
         except NotAllowedError:
             if not self._record.run_id:
                 raise
-            with self.contact.attempt(self._doing):  # The server fills in the login.
+            with self.health.attempt(self._doing):  # The server fills in the login.
                 self._client.set_tag(self._record.run_id, str(Tag.DELIVERED_BY), "")
             self._finish()
 
     def _finish(self) -> None:
         record, client = self._record, self._client
-        with self.contact.attempt(self._doing):
+        with self.health.attempt(self._doing):
             run_id = self._run_id()
             if record.status == "FINISHED":
                 self._send_files(run_id)
@@ -109,7 +110,7 @@ class Delivery:
             else:
                 self._send_values(run_id, {})
                 client.set_terminated(run_id, record.status, record.end_time)
-                if record.experiment in self.contact.took_artifacts:
+                if record.experiment in self.health.took_artifacts:
                     with suppress(StoreError):  # They are no result.
                         self._send_files(run_id)
             heartbeat.tidy_ended(client, run_id)
@@ -119,11 +120,13 @@ class Delivery:
         if record.run_id:
             return record.run_id
         # After one request to create the run, it may exist although no answer came.
-        experiment_id, self._experiment_id, run = self._experiment_id, None, None
+        experiment_id = self._experiment_id
+        self._experiment_id = None
+        run = None
         if experiment_id is None:
-            found = named_experiment(client, self.contact.uri, record.experiment, create=True)
-            experiment_id = found.experiment_id
-            run = heartbeat.run_of_token(client, experiment_id, self._parcel.token)
+            experiment = named_experiment(client, self.health.uri, record.experiment, create=True)
+            experiment_id = experiment.experiment_id
+            run = heartbeat.run_of_token(client, experiment_id, self._entry.token)
         if run is None:
             tags = self._open_tags()
             run = client.create_run(
@@ -131,33 +134,35 @@ class Delivery:
             )
             self._sent.tags = tags
         record.run_id = run.info.run_id
-        self._parcel.save(record)
+        self._entry.save(record)
         return run.info.run_id
 
     def _send_values(self, run_id: str, last_tags: dict[str, str]) -> None:
         record, sent = self._record, self._sent
-        for entry in record.datasets[sent.n_datasets :]:
-            send_dataset(self._client, run_id, entry)
+        for dataset in record.datasets[sent.n_datasets :]:
+            send_dataset(self._client, run_id, dataset)
             sent.n_datasets += 1
-        points, params, tags = (
-            record.metrics[sent.n_metrics :],
-            dict(record.params),
-            self._open_tags(),
-        )
+        points = record.metrics[sent.n_metrics :]
+        params = dict(record.params)
+        tags = self._open_tags()
         new_params, new_tags = _changed(params, sent.params), _changed(tags, sent.tags)
         send_batch(self._client, run_id, points, new_params, new_tags | last_tags)
-        sent.n_metrics, sent.params, sent.tags = sent.n_metrics + len(points), params, tags
+        sent.n_metrics += len(points)
+        sent.params, sent.tags = params, tags
 
     def _send_files(self, run_id: str) -> None:
-        if names := self._record.files[self._sent.n_files :]:
-            if lost := [name for name in names if not self._parcel.file(name).is_file()]:
-                raise StoreError(
-                    f"Its file {listing(lost)} is gone from {self._parcel.folder}. Put it back, or "
-                    "delete that folder and train the run again."
-                )
-            send_files(self._client, run_id, {name: self._parcel.file(name) for name in names})
-            self._sent.n_files += len(names)
-            self.contact.took_artifacts.add(self._record.experiment)
+        names = self._record.files[self._sent.n_files :]
+        if not names:
+            return
+        lost = [name for name in names if not self._entry.file(name).is_file()]
+        if lost:
+            raise StoreError(
+                f"Its file {listing(lost)} is gone from {self._entry.folder}. Put it back, or "
+                "delete that folder and train the run again."
+            )
+        send_files(self._client, run_id, {name: self._entry.file(name) for name in names})
+        self._sent.n_files += len(names)
+        self.health.took_artifacts.add(self._record.experiment)
 
     def _supersede(self, run_id: str) -> None:
         for old in self._record.supersedes:
@@ -171,7 +176,7 @@ class Delivery:
     def _had_arrived(self) -> bool:
         """A server may refuse a colleague who delivers again what its author had delivered."""
         run_id = self._record.run_id
-        with self.contact.attempt(self._doing):
+        with self.health.attempt(self._doing):
             if not (run_id and _is_active(self._client, run_id)):
                 return False
             info = self._client.get_run(run_id).info
@@ -182,7 +187,7 @@ class Delivery:
             return True
 
     def _has_gone(self) -> bool:
-        with self.contact.attempt(self._doing):
+        with self.health.attempt(self._doing):
             run_id = self._record.run_id
             return run_id is not None and not _is_active(self._client, run_id)
 
@@ -191,7 +196,7 @@ class Delivery:
         return {tag: value for tag, value in dict(self._record.tags).items() if tag != Tag.METRIC}
 
     def _beat(self) -> dict[str, str]:
-        return {str(Tag.HEARTBEAT): heartbeat.beat(self._parcel.token, self.contact.now())}
+        return {str(Tag.HEARTBEAT): heartbeat.beat(self._entry.token, self.health.now())}
 
 
 def _changed(values: dict[str, str], sent: dict[str, str]) -> dict[str, str]:
@@ -200,9 +205,5 @@ def _changed(values: dict[str, str], sent: dict[str, str]) -> dict[str, str]:
 
 def _is_active(client: MlflowClient, run_id: str) -> bool:
     """A run can be deleted, or be lost with a database that is restored from a backup."""
-    try:
-        return client.get_run(run_id).info.lifecycle_stage == "active"
-    except MlflowException as error:
-        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
-            raise
-        return False
+    run = find_run(client, run_id)
+    return run is not None and run.info.lifecycle_stage == "active"

@@ -80,7 +80,7 @@ class OutboxEntry:
 
     @contextmanager
     def held(self, wait_s: float = 0) -> Iterator[bool]:
-        """Take the lock, and yield whether that worked. A parcel without a record is removed."""
+        """Take the lock, and yield whether that worked. An entry without a record is removed."""
         lock = FileLock(self.folder / "lock", mode=0o600)
         if self.folder not in _held:
             with suppress(Timeout, FileNotFoundError, PermissionError):
@@ -146,12 +146,13 @@ class OutboxEntry:
 
 
 def waiting_entries() -> list[OutboxEntry]:
-    """Return those that this process is not working on, oldest first."""
+    """Return the entries that this process is not working on, oldest first."""
     try:
         folders = list(state_folder("outbox").glob("[0-9a-f]" * 32))
     except PermissionError:
         return []
-    return sorted((OutboxEntry(f) for f in folders if f not in _held), key=lambda p: -p.age_s())
+    entries = [OutboxEntry(folder) for folder in folders if folder not in _held]
+    return sorted(entries, key=lambda entry: -entry.age_s())
 
 
 @contextmanager

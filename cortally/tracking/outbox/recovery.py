@@ -9,7 +9,6 @@ from contextlib import suppress
 from functools import cache
 
 from mlflow import MlflowClient
-from mlflow.exceptions import MlflowException
 
 from cortally.base.errors import CortallyError, StoreError
 from cortally.base.folders import state_folder
@@ -17,13 +16,13 @@ from cortally.base.phrases import counted, listing
 from cortally.base.terminal import say
 from cortally.tracking.connection import (
     check_experiment,
+    find_run,
     health_of,
     identity,
-    seconds_setting,
     sqlite_file,
 )
 from cortally.tracking.failures import StoreAwayError, address
-from cortally.tracking.heartbeat import beat_interval, close_dead, stale_runs
+from cortally.tracking.heartbeat import beat_interval, close_dead, seconds_setting, stale_runs
 from cortally.tracking.mlflow_private import supports_workspaces
 from cortally.tracking.outbox.delivery import Delivery
 from cortally.tracking.outbox.entries import OutboxEntry, RunRecord, waiting_entries
@@ -51,11 +50,12 @@ def recover(client: MlflowClient, uri: str, experiment_id: str, *, wait: bool) -
     if last is not None and time.monotonic() - last < beat_interval():
         return
     _last_check[uri, experiment_id] = time.monotonic()
-    contact = health_of(uri)
+    health = health_of(uri)
     # A login that can only read leaves this to the next one that can write.
-    with suppress(StoreError), contact.attempt("mark dead runs"):
-        stale = stale_runs(client, experiment_id, contact.now())
-        if n_dead := sum(close_dead(client, run_id) for run_id in stale):
+    with suppress(StoreError), health.attempt("mark dead runs"):
+        stale = stale_runs(client, experiment_id, health.now())
+        n_dead = sum(close_dead(client, run_id) for run_id in stale)
+        if n_dead:
             say(f"Marked {counted(n_dead, 'run')} as failed, whose heartbeat had stopped.")
 
 
@@ -70,8 +70,8 @@ def deliver_kept(
     # Each experiment has its own place for artifacts, which may be away alone.
     away: dict[str, StoreAwayError] = {}
     n_delivered = 0
-    for parcel in waiting_entries():
-        record = _due(parcel)
+    for entry in waiting_entries():
+        record = _due(entry)
         if record is None:
             continue
         try:
@@ -81,7 +81,7 @@ def deliver_kept(
                 continue
             if record.experiment in away:
                 raise away[record.experiment]
-            n_delivered += _deliver(client, uri, parcel, wait=wait and record.status == "FINISHED")
+            n_delivered += _deliver(client, uri, entry, wait=wait and record.status == "FINISHED")
         except CortallyError as error:
             if isinstance(error, StoreAwayError):
                 away[record.experiment] = error
@@ -96,7 +96,11 @@ def await_delivery(client: MlflowClient, uri: str, keys: Collection[str]) -> Non
     """Wait a while for a store that is away, until it holds the results of these keys."""
     wait_s = delivery_wait()
     deadline, announced = time.monotonic() + wait_s, False
-    while errors := [e for r, e in deliver_kept(client, uri) if r.tags.get(Tag.KEY) in keys]:
+    while True:
+        kept = deliver_kept(client, uri)
+        errors = [error for record, error in kept if record.tags.get(Tag.KEY) in keys]
+        if not errors:
+            return
         if time.monotonic() >= deadline or not isinstance(errors[0], StoreAwayError):
             raise StoreError(f"{errors[0]}\n{kept_notice(len(errors))}") from errors[0]
         if not announced:
@@ -118,17 +122,17 @@ def kept_notice(n_results: int) -> str:
     )
 
 
-def _due(parcel: OutboxEntry) -> RunRecord | None:
+def _due(entry: OutboxEntry) -> RunRecord | None:
     """Return the record, if its writer may be done or dead."""
     try:
-        record = parcel.read()
+        record = entry.read()
     except StoreError as error:
         _say_once(str(error))
         return None
-    if (record is None or record.status != "FINISHED") and parcel.age_s() > _ABANDONED_S:
-        with parcel.held() as free:
+    if (record is None or record.status != "FINISHED") and entry.age_s() > _ABANDONED_S:
+        with entry.held() as free:
             if free:
-                parcel.discard()
+                entry.discard()
         return None
     if record is None:
         return None
@@ -161,35 +165,30 @@ def _workspace_of(client: MlflowClient, uri: str, record: RunRecord) -> str | No
         names = [workspace.name for workspace in client.list_workspaces()]
         server = split_workspace(uri)[0]
         clients = {name: WorkspaceClient(with_workspace(server, name)) for name in names}
-        found = [name for name in names if _holds_its_run(clients[name], record)] or [
-            name for name in names if clients[name].get_experiment_by_name(record.experiment)
-        ]
-    if len(found) != 1:
+        homes = [name for name in names if _holds_its_run(clients[name], record)]
+        if not homes:
+            homes = [n for n in names if clients[n].get_experiment_by_name(record.experiment)]
+    if len(homes) != 1:
         raise StoreError(
             "cortally 0.1.0 did not record its workspace, which could be any of "
-            f"{listing(found or names)}. Work in the right one, with CORTALLY_FORMER_URI set to "
+            f"{listing(homes or names)}. Work in the right one, with CORTALLY_FORMER_URI set to "
             f"{shlex.quote(with_workspace(record.store, 'NAME'))}."
         )
-    return found[0]
+    return homes[0]
 
 
 def _holds_its_experiment(client: MlflowClient, record: RunRecord) -> bool:
     """Whether the store has the very experiment of the record, and not just one of that name."""
-    found = client.get_experiment_by_name(record.experiment) if record.experiment_created else None
-    return found is not None and found.creation_time == record.experiment_created
+    if not record.experiment_created:
+        return False
+    experiment = client.get_experiment_by_name(record.experiment)
+    return experiment is not None and experiment.creation_time == record.experiment_created
 
 
 def _holds_its_run(client: MlflowClient, record: RunRecord) -> bool:
     """Whether the store has the record's run, or that run's parent."""
-    for run_id in filter(None, [record.run_id, record.tags.get(Tag.PARENT)]):
-        try:
-            client.get_run(run_id)
-        except MlflowException as error:
-            if error.error_code not in ("RESOURCE_DOES_NOT_EXIST", "PERMISSION_DENIED"):
-                raise
-        else:
-            return True
-    return False
+    run_ids = filter(None, [record.run_id, record.tags.get(Tag.PARENT)])
+    return any(find_run(client, run_id, or_hidden=True) for run_id in run_ids)
 
 
 def _say_elsewhere(record: RunRecord, home: str, uri: str) -> None:
@@ -208,27 +207,28 @@ def _say_elsewhere(record: RunRecord, home: str, uri: str) -> None:
     )
 
 
-def _deliver(client: MlflowClient, uri: str, parcel: OutboxEntry, *, wait: bool) -> bool:
+def _deliver(client: MlflowClient, uri: str, entry: OutboxEntry, *, wait: bool) -> bool:
     """Return whether this delivered a result."""
-    with parcel.held(_LOCK_WAIT_S if wait else 0) as free:
-        record = parcel.read()
+    with entry.held(_LOCK_WAIT_S if wait else 0) as free:
+        record = entry.read()
         if record is None or not (free or wait):
             return False
         if not free:
             raise StoreAwayError(f"Another process is still delivering {record.name}.")
         try:
             with health_of(uri).attempt(f"open the experiment {record.experiment!r}"):
-                if found := client.get_experiment_by_name(record.experiment):
-                    check_experiment(client, found.experiment_id)
+                experiment = client.get_experiment_by_name(record.experiment)
+                if experiment:
+                    check_experiment(client, experiment.experiment_id)
             if record.status != "RUNNING":
-                Delivery(client, uri, parcel, record).finish()
+                Delivery(client, uri, entry, record).finish()
             elif record.run_id:
                 with health_of(uri).attempt("mark a dead run"):
                     close_dead(client, record.run_id)
         except CortallyError as error:
             if record.status == "FINISHED" or isinstance(error, StoreAwayError):
                 raise
-        parcel.discard()
+        entry.discard()
         return record.status == "FINISHED"
 
 
