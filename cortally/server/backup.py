@@ -26,9 +26,8 @@ from cortally.server.database import (
     studies_database,
 )
 from cortally.server.errors import MissingDataError, ServerError
-from cortally.server.private_files import private_file
-from cortally.server.request import Request
-from cortally.server.state import ADMIN, Restore, State, has_stack, load, locked
+from cortally.server.options import StackOptions
+from cortally.server.state import ADMIN, Restore, State, has_stack, load, locked, private_file
 from cortally.server.tracking_server import TrackingServer
 from cortally.tracking.migrations import summary
 
@@ -85,7 +84,7 @@ def write_backup(state: State, file: Path) -> int:
     return count
 
 
-def restore(folder: Path, file: Path, request: Request) -> State:
+def restore(folder: Path, file: Path, request: StackOptions) -> State:
     """Start a new stack that holds a backup. Nothing that exists is written over."""
     old = load(folder) if has_stack(folder) else None
     programs.require(["pg_restore"], old.settings.programs if old else None)

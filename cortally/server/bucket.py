@@ -92,7 +92,7 @@ class Bucket:
             s3={"addressing_style": style} if style else None,
         )
         try:
-            with environment.replacing("AWS_", self.shell_login() | self.variables()):
+            with environment.using("AWS_", self.shell_login() | self.variables()):
                 yield boto3.Session().client(
                     "s3",
                     endpoint_url=self.endpoint,

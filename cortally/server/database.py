@@ -90,7 +90,7 @@ class Database:
         self._run("pg_restore", *flags, stdin=file)
 
     def _connect(self, *, autocommit: bool = False) -> psycopg.Connection[tuple[Any, ...]]:
-        with environment.replacing("PG", self.variables()):
+        with environment.using("PG", self.variables()):
             return psycopg.connect(str(self), connect_timeout=10, autocommit=autocommit)
 
     @contextmanager

@@ -46,7 +46,7 @@ def replaced(prefix: str, variables: Mapping[str, str]) -> dict[str, str]:
 
 
 @contextmanager
-def replacing(prefix: str, variables: Mapping[str, str]) -> Iterator[None]:
+def using(prefix: str, variables: Mapping[str, str]) -> Iterator[None]:
     """Make that the environment for a while, as libpq and boto3 cannot be told to ignore it."""
     before = dict(os.environ)
     try:

@@ -6,14 +6,42 @@ objects to anyone. Here those need a client certificate, and its socket files a 
 
 import json
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from ipaddress import ip_address
 from pathlib import Path
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 
 from cortally.server import ports, programs
 from cortally.server.bucket import Bucket
-from cortally.server.certificate import self_signed
-from cortally.server.private_files import write_private
 from cortally.server.service import Service
-from cortally.server.state import LOOPBACK, new_secret
+from cortally.server.state import LOOPBACK, new_secret, write_private
+
+
+def self_signed() -> tuple[str, str]:
+    """Return a new certificate for loopback that is its own authority, and its key, as PEM."""
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "cortally")])
+    addresses = [x509.IPAddress(ip_address(LOOPBACK)), x509.DNSName("localhost")]
+    now = datetime.now(UTC)
+    certificate = (
+        x509.CertificateBuilder()
+        .subject_name(name)
+        .issuer_name(name)
+        .public_key(key.public_key())
+        .serial_number(x509.random_serial_number())
+        .not_valid_before(now - timedelta(days=2))
+        .not_valid_after(now + timedelta(days=20 * 365))
+        .add_extension(x509.BasicConstraints(ca=True, path_length=0), critical=True)
+        .add_extension(x509.SubjectAlternativeName(addresses), critical=False)
+        .sign(key, hashes.SHA256())
+    )
+    pem = serialization.Encoding.PEM
+    secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    return certificate.public_bytes(pem).decode(), secret.decode()
+
 
 _PARTS = ("master", "volume", "filer", "s3")
 _TOKENS = ("signing", "signing.read", "filer_signing", "filer_signing.read")

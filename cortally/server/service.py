@@ -22,8 +22,7 @@ import psutil
 from cortally.base.hashing import hash_json
 from cortally.base.terminal import say
 from cortally.server.errors import LoginError, MissingDataError, NoRoomError, ServerError
-from cortally.server.private_files import write_private
-from cortally.server.state import LOOPBACK, State
+from cortally.server.state import LOOPBACK, State, write_private
 
 _MARK = "CORTALLY_SERVICE"
 _START_S, _STOP_S, _RECOVER_S = 300, 40, 30

@@ -12,8 +12,8 @@ from cortally.server import ports, programs
 from cortally.server.bucket import Bucket
 from cortally.server.database import Database, create_databases, runs_database
 from cortally.server.errors import NoRoomError, ServerError
+from cortally.server.options import StackOptions, is_loopback, resolve
 from cortally.server.postgres import Postgres
-from cortally.server.request import Request, is_loopback, resolve
 from cortally.server.seaweed import Seaweed
 from cortally.server.service import Service
 from cortally.server.state import State, claim, has_stack, load, locked
@@ -36,7 +36,7 @@ def services(state: State) -> list[Service]:
     return [*_storage(state), TrackingServer(state)]
 
 
-def up(folder: Path, request: Request) -> State:
+def up(folder: Path, request: StackOptions) -> State:
     """Start what is not running, and restart what the request changes."""
     with configured(folder, request) as state:
         start_storage(state)
@@ -85,7 +85,7 @@ def _condition(tried: Service | Database | Bucket) -> str:
 
 
 @contextmanager
-def configured(folder: Path, request: Request, *, restoring: bool = False) -> Iterator[State]:
+def configured(folder: Path, request: StackOptions, *, restoring: bool = False) -> Iterator[State]:
     """Hold a stack's lock, with the request saved. A request that cannot work changes nothing."""
     if has_stack(folder):
         load(folder)  # Another program's settings are refused before a lock is made beside them.

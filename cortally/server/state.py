@@ -2,11 +2,12 @@
 
 import os
 import secrets
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import IO, Literal, TypeVar
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -14,7 +15,28 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from cortally.base.errors import InputError
 from cortally.base.terminal import say
 from cortally.server.errors import ServerError
-from cortally.server.private_files import write_private
+
+
+@contextmanager
+def private_file(path: Path) -> Iterator[IO[bytes]]:
+    """Yield a file that takes the place of ``path`` if the block succeeds."""
+    descriptor, partial = tempfile.mkstemp(".partial", f"{path.name}.", path.parent)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        Path(partial).replace(path)
+    finally:
+        Path(partial).unlink(missing_ok=True)
+
+
+def write_private(path: Path, text: str) -> None:
+    """Write ``text`` as a private file."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with private_file(path) as file:
+        file.write(text.encode())
+
 
 LOOPBACK = "127.0.0.1"
 ADMIN = "admin"

@@ -11,8 +11,7 @@ from sqlalchemy.exc import ArgumentError
 from cortally.base.folders import STUDY_STORAGE
 from cortally.server.database import runs_database, studies_database
 from cortally.server.errors import ServerError
-from cortally.server.private_files import write_private
-from cortally.server.state import State, load, locked, new_secret
+from cortally.server.state import State, load, locked, new_secret, write_private
 
 _LOGIN = "studies.env"
 _GRANTS = (

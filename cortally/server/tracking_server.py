@@ -12,9 +12,8 @@ from cortally.server import ports
 from cortally.server.bucket import Bucket
 from cortally.server.database import check_schema, runs_database
 from cortally.server.errors import ServerError
-from cortally.server.private_files import write_private
 from cortally.server.service import Service
-from cortally.server.state import ADMIN, LOOPBACK
+from cortally.server.state import ADMIN, LOOPBACK, write_private
 
 # Under uvicorn MLflow also serves its Assistant, which runs commands on this machine for any
 # account that connects from loopback. Under gunicorn that route does not exist.

@@ -27,7 +27,7 @@ from cortally.server.database import (
     runs_database,
 )
 from cortally.server.errors import LoginError, ServerError
-from cortally.server.request import Request
+from cortally.server.options import StackOptions
 from cortally.server.state import ADMIN, State, load
 from cortally.server.studies import renew_grants
 from cortally.server.tracking_server import TrackingServer
@@ -45,7 +45,7 @@ _OTHER_CLIENTS = (
 def upgrade_server(folder: Path, backups: Path | None) -> tuple[State, Upgrade | None]:
     """Leave the server running under the installed MLflow. Any step may be killed and repeated."""
     load(folder)  # Says so if there is no server, where 'up' would make one.
-    with stack.configured(folder, Request()) as state:
+    with stack.configured(folder, StackOptions()) as state:
         stack.start_storage(state)
         check_schema(state, accept_older=True)
         outdated = outdated_databases(state)

@@ -12,8 +12,7 @@ import requests
 
 from cortally.base.errors import InputError, redacted
 from cortally.server.errors import ServerError
-from cortally.server.private_files import write_private
-from cortally.server.state import ADMIN, State, new_secret
+from cortally.server.state import ADMIN, State, new_secret, write_private
 
 ROLES = {"reader": "READ", "editor": "EDIT"}
 _COVERED = ("experiment", "registered_model")

@@ -17,7 +17,7 @@ Method = Literal["step_down", "naive"]
 CLIP_METRICS = frozenset({"r2", "poisson_d2", "bps"})
 
 
-class Estimate(NamedTuple):
+class SeedMean(NamedTuple):
     """A mean over n seeds, and its standard error, which is NaN when unknown."""
 
     mean: float
@@ -53,7 +53,7 @@ def estimates(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 
 
 def anchored_ranks(
-    scores: Mapping[str, Estimate], method: Method = "step_down", alpha: float = 0.05
+    scores: Mapping[str, SeedMean], method: Method = "step_down", alpha: float = 0.05
 ) -> tuple[dict[str, int], bool]:
     """Rank by falling mean, comparing each model with the best of the current group.
 
@@ -87,7 +87,7 @@ def rank_recordings(
     check_alpha(alpha)
     rows, lonely, untested = [], [], []
     for (task, _), own in table.groupby(["task", "recording"]):
-        scores = {r.model: Estimate(r.mean, r.sem, r.n) for r in own.itertuples()}
+        scores = {r.model: SeedMean(r.mean, r.sem, r.n) for r in own.itertuples()}
         ranks, by_one_seed = anchored_ranks(scores, method, alpha)
         rows += [(model, task, rank) for model, rank in ranks.items()]
         lonely += [task] * (len(scores) < 2)
@@ -102,7 +102,7 @@ def rank_recordings(
     return best_first(overall, "overall", higher_is_better=False), by_task
 
 
-def _welch_p(a: Estimate, b: Estimate) -> float:
+def _welch_p(a: SeedMean, b: SeedMean) -> float:
     error = math.hypot(a.sem, b.sem)
     if error == 0:
         return 0.0

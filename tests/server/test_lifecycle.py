@@ -113,11 +113,11 @@ from cortally.server import stack
 from cortally.server.database import create_databases, runs_database
 from cortally.server.errors import ServerError
 from cortally.server.postgres import Postgres
-from cortally.server.request import Request, resolve
+from cortally.server.options import StackOptions, resolve
 from cortally.base.terminal import say
 
 folder, uid = Path(sys.argv[1]), int(sys.argv[2])
-state = resolve(folder, Request())
+state = resolve(folder, StackOptions())
 # Root's Python may be closed to other accounts, so whatever loads on first use is loaded now.
 say("ready"), "".encode("idna")
 with suppress(ServerError):

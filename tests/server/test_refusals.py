@@ -8,7 +8,7 @@ import pytest
 
 from cortally.cli import main
 from cortally.server import state
-from cortally.server.request import Request, resolve
+from cortally.server.options import StackOptions, resolve
 from tests.lab import Printed
 from tests.server.harness import need_programs
 
@@ -88,7 +88,7 @@ def test_another_programs_settings_get_no_lock_beside_them(server, new_stack):
 
 def test_what_an_interrupted_first_start_left_is_taken_over(tmp_path):
     with state.locked(tmp_path):
-        resolve(tmp_path, Request()).save()
+        resolve(tmp_path, StackOptions()).save()
         (tmp_path / "settings.json").rename(tmp_path / "settings.json.x1.partial")
         state.claim(tmp_path)
     assert tmp_path.stat().st_mode & 0o777 == 0o700
@@ -101,7 +101,7 @@ def test_a_folder_without_a_server(server, line):
 
 def test_a_stack_that_is_down_damaged_or_elsewhere(server, new_stack, tmp_path):
     need_programs("postgres", "weed")
-    saved = resolve(new_stack.folder, Request(port=new_stack.port))
+    saved = resolve(new_stack.folder, StackOptions(port=new_stack.port))
     saved.save()
     assert server("down").status == 0
     server("users").refused("cannot be reached", "cortally server up", status=1)
@@ -143,7 +143,7 @@ def test_files_that_are_not_whole_backups(server, new_stack, tmp_path):
 
 def test_the_team_s_address_follows_host_and_port(new_stack):
     def url(**flags):
-        merged = resolve(new_stack.folder, Request(**flags))
+        merged = resolve(new_stack.folder, StackOptions(**flags))
         merged.save()
         return merged.settings.url
 

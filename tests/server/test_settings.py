@@ -8,7 +8,7 @@ import pytest
 from cortally.base.errors import CortallyWarning
 from cortally.server.bucket import Bucket
 from cortally.server.errors import ServerError
-from cortally.server.request import Request, resolve
+from cortally.server.options import StackOptions, resolve
 from cortally.server.tracking_server import TrackingServer
 
 UPLOADS, ENCRYPTED = "MLFLOW_S3_UPLOAD_EXTRA_ARGS", '{"ServerSideEncryption": "AES256"}'
@@ -41,7 +41,7 @@ def bucket(monkeypatch):
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "secret")
     with ThreadingHTTPServer(("127.0.0.1", 0), EncryptedOnly) as server:
         threading.Thread(target=server.serve_forever).start()
-        yield Request(bucket="lab", s3_endpoint_url=f"http://127.0.0.1:{server.server_port}")
+        yield StackOptions(bucket="lab", s3_endpoint_url=f"http://127.0.0.1:{server.server_port}")
         server.shutdown()
 
 
@@ -52,12 +52,12 @@ def test_a_bucket_that_demands_encryption_can_be_used(bucket, tmp_path, monkeypa
     resolve(tmp_path, bucket).save()
 
     monkeypatch.delenv(UPLOADS)
-    later = resolve(tmp_path, Request())
+    later = resolve(tmp_path, StackOptions())
     Bucket(later).check()
     assert TrackingServer(later).environment()[UPLOADS] == ENCRYPTED
     monkeypatch.setenv(UPLOADS, "{}")
     with pytest.warns(CortallyWarning, match=f"ignores this shell's {UPLOADS}"):
-        assert TrackingServer(resolve(tmp_path, Request())).environment()[UPLOADS] == ENCRYPTED
+        assert TrackingServer(resolve(tmp_path, StackOptions())).environment()[UPLOADS] == ENCRYPTED
 
 
 def test_only_existing_storage_takes_the_shells_settings(bucket, tmp_path, monkeypatch):
@@ -70,9 +70,9 @@ def test_only_existing_storage_takes_the_shells_settings(bucket, tmp_path, monke
     }
     for name, value in (storage | {"MLFLOW_TRACKING_URI": "sqlite:///other.db"}).items():
         monkeypatch.setenv(name, value)
-    existing = Request(bucket="lab", database_url="postgresql://lab@127.0.0.1/lab")
+    existing = StackOptions(bucket="lab", database_url="postgresql://lab@127.0.0.1/lab")
     given = TrackingServer(resolve(tmp_path, existing)).environment()
     assert storage.items() <= given.items()
     assert "MLFLOW_TRACKING_URI" not in given
-    own = TrackingServer(resolve(tmp_path, Request())).environment()
+    own = TrackingServer(resolve(tmp_path, StackOptions())).environment()
     assert not storage.items() & own.items()

@@ -4,8 +4,8 @@ from sqlalchemy import make_url
 
 from cortally.server import stack as stacks
 from cortally.server.database import create_databases, studies_database
+from cortally.server.options import StackOptions
 from cortally.server.postgres import Postgres
-from cortally.server.request import Request
 from tests.server.harness import Stack, need_programs, read_login
 from tests.tuning.toys import Team, share_a_study, write_all
 
@@ -18,7 +18,7 @@ def database(tmp_path_factory):
     need_programs("postgres", "weed")
     stack = Stack(tmp_path_factory.mktemp("stack") / "server")
     try:
-        with stacks.configured(stack.folder, Request(port=stack.port)) as state:
+        with stacks.configured(stack.folder, StackOptions(port=stack.port)) as state:
             Postgres(state).ensure()
             create_databases(state)
         yield stack

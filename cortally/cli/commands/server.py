@@ -15,7 +15,7 @@ from cortally.cli import arguments
 from cortally.cli.printing import print_table
 
 if TYPE_CHECKING:
-    from cortally.server.request import Request
+    from cortally.server.options import StackOptions
     from cortally.server.state import State
     from cortally.server.users import Accounts
 
@@ -110,10 +110,10 @@ def _add_layout(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--s3-endpoint-url", metavar="URL", help="its address, if it is not at AWS")
 
 
-def _request(args: argparse.Namespace) -> "Request":
-    from cortally.server.request import Request
+def _request(args: argparse.Namespace) -> "StackOptions":
+    from cortally.server.options import StackOptions
 
-    return Request(**{field.name: getattr(args, field.name) for field in fields(Request)})
+    return StackOptions(**{field.name: getattr(args, field.name) for field in fields(StackOptions)})
 
 
 def _up(args: argparse.Namespace) -> None:

@@ -21,7 +21,7 @@ _STORAGE = ("database_url", "bucket")
 
 
 @dataclass(frozen=True)
-class Request:
+class StackOptions:
     """The flags of ``up``. What is not given stays as it was."""
 
     host: str | None = None
@@ -33,7 +33,7 @@ class Request:
     s3_endpoint_url: str | None = None
 
 
-def resolve(folder: Path, request: Request) -> State:
+def resolve(folder: Path, request: StackOptions) -> State:
     """Return the state that the request asks for, without saving it."""
     database_url, password = _database(request.database_url)
     given = {
