@@ -16,7 +16,7 @@ from cortally.catalog.settings import (
     Spec,
     Window,
 )
-from cortally.catalog.sources import CsvLayout, Source
+from cortally.catalog.sources import AnySource, CsvLayout
 from cortally.catalog.split import SplitRule
 
 RUN_ON = {
@@ -95,7 +95,7 @@ class DatasetSpec(Spec):
         What cortally's own tests have run this dataset on; a key of ``TRIALS``.
     """
 
-    source: Source
+    source: AnySource
     where: dict[Column, Where] = Field(default_factory=dict)
     min_duration: Positive | None = None
     triggers: Triggers = Triggers()

@@ -67,7 +67,7 @@ class Fix:
         )
 
 
-OWN_SOURCES = {"files", "manifest", "bids", "reader"}
+OWN_SOURCES = {"files", "manifest", "bids", "reader", "plugin"}
 """The kinds of source that read a user's own files."""
 
 _PUBLIC_SOURCES = {"published", "bids", "moabb", "neuralfetch", "sleep_physionet"}

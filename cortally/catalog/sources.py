@@ -1,11 +1,56 @@
-"""Where a dataset's recordings come from: the keys that each kind of source takes."""
+"""Where a dataset's recordings come from: the kinds of source, and the keys that each takes.
 
+The code of a built-in kind is the module of its name in ``mlproject/data/sources``. A plugin is a
+function that lists recordings, and its keys are that function's parameters.
+"""
+
+import inspect
+from collections.abc import Callable
+from functools import cache
+from pkgutil import resolve_name
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, JsonValue, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    JsonValue,
+    PydanticUserError,
+    SerializeAsAny,
+    TypeAdapter,
+    create_model,
+    model_validator,
+)
 
+from cortally.base.errors import InputError
+from cortally.base.phrases import unknown
 from cortally.catalog.conditions import Column
+from cortally.catalog.plugins import broken, load_plugin, plugin_names
 from cortally.catalog.settings import Name, Names, Positive, Reference, SignalUnit, Spec, as_list
+
+_COMMON_KEYS = {"kind", "root"}
+
+# Each kind, and the class of its keys. That is imported when a task names the kind, so it may lie
+# beside the kind's code. Those below are here so that the catalogue is listed without that code.
+BUILT_IN_SOURCES = {
+    "files": "cortally.catalog.sources:FilesSource",
+    "manifest": "cortally.catalog.sources:ManifestSource",
+    "reader": "cortally.catalog.sources:ReaderSource",
+    "bids": "cortally.catalog.sources:BidsSource",
+    "published": "cortally.catalog.sources:PublishedSource",
+    "moabb": "cortally.catalog.sources:MoabbSource",
+    "neuralfetch": "cortally.catalog.sources:NeuralfetchSource",
+    "eegbci": "cortally.catalog.sources:EegbciSource",
+    "sleep_physionet": "cortally.catalog.sources:SleepPhysionetSource",
+    "mne_sample": "cortally.catalog.sources:MneSampleSource",
+    "pyntbci": "cortally.catalog.sources:CvepSource",
+    "simulated": "cortally.catalog.sources:SimulatedSource",
+}
+
+
+class Source(Spec):
+    """The keys of a source. Each kind is a subclass, which fixes ``kind``."""
+
+    kind: str
 
 
 class CsvLayout(Spec):
@@ -27,7 +72,7 @@ class XdfStreams(Spec):
     markers: Names = ()
 
 
-class OwnFiles(Spec):
+class OwnFiles(Source):
     """How a lab's files are read. ``mask`` and ``tr`` are for NIfTI files.
 
     ``origin`` says whether a table's onsets count from a CSV or XDF file's first sample, or are
@@ -64,7 +109,7 @@ class ManifestSource(OwnFiles):
     participants: str | None = None
 
 
-class CvepSource(Spec):
+class CvepSource(Source):
     """One person's c-VEP recordings from the package pyntbci.
 
     The events are trials, or with ``frames`` the screen's frames, whose code is their bit.
@@ -75,7 +120,7 @@ class CvepSource(Spec):
     frames: bool = False
 
 
-class SimulatedSource(Spec):
+class SimulatedSource(Source):
     """EEG simulated with MNE: each class adds its own response to noise."""
 
     kind: Literal["simulated"]
@@ -127,7 +172,7 @@ class Download(Spec):
         return dict.fromkeys(self.id, self.version)
 
 
-class Hosted(Spec):
+class Hosted(Source):
     """A folder that can be fetched. ``subjects`` is how many people a whole copy has."""
 
     root: str | None = None
@@ -184,7 +229,7 @@ class CodeCycles(Spec):
     cycles: Count
 
 
-class MoabbSource(Spec):
+class MoabbSource(Source):
     """A class of ``moabb.datasets``. Its events are MOABB's annotations.
 
     Attributes
@@ -213,7 +258,7 @@ class MoabbSource(Spec):
     skip_unreadable: bool = False
 
 
-class EegbciSource(Spec):
+class EegbciSource(Source):
     """Runs of PhysioNet's EEG Motor Movement/Imagery Dataset.
 
     The codes are T0, T1 and T2, and the column ``movement`` says what they mean in their run.
@@ -223,19 +268,19 @@ class EegbciSource(Spec):
     runs: Annotated[tuple[Annotated[int, Field(ge=1, le=14)], ...], Field(min_length=1)]
 
 
-class SleepPhysionetSource(Spec):
+class SleepPhysionetSource(Source):
     """The cassette study of Sleep-EDF. The codes are W, N1, N2, N3 and R."""
 
     kind: Literal["sleep_physionet"]
 
 
-class MneSampleSource(Spec):
+class MneSampleSource(Source):
     """MNE's sample recording of tones and checkerboards. The codes are its triggers."""
 
     kind: Literal["mne_sample"]
 
 
-class NeuralfetchSource(Spec):
+class NeuralfetchSource(Source):
     """A study of ``neuralfetch``. Recordings and events have the study's own columns.
 
     Attributes
@@ -252,7 +297,7 @@ class NeuralfetchSource(Spec):
     space: Name | None = None
 
 
-class ReaderSource(Spec):
+class ReaderSource(Source):
     """``reader(folder, **arguments)`` lists the recordings. It is imported when they are sought."""
 
     kind: Literal["reader"] = "reader"
@@ -261,25 +306,74 @@ class ReaderSource(Spec):
     arguments: dict[Name, JsonValue] = Field(default_factory=dict)
 
 
-def _with_kind(value: Any) -> Any:
+class PluginSource(Source):
+    """The source ``name`` of an installed package, once its keys have been checked.
+
+    ``arguments`` are those of its own keys that differ from their defaults. They are plain values,
+    so that a process without the package can still unpickle the task.
+    """
+
+    kind: Literal["plugin"]
+    name: str
+    root: str | None
+    arguments: dict[str, JsonValue]
+
+    def load(self) -> tuple[Callable[..., Any], dict[str, Any]]:
+        """Return the plugin's function, and its keyword arguments in the types that it asks for."""
+        function = load_plugin("source", self.name)
+        keys = _keys_of(self.name, function)(kind=self.name, **self.arguments)
+        return function, {key: value for key, value in keys if key not in _COMMON_KEYS}
+
+
+@cache
+def _keys_of(name: str, function: Callable[..., Any]) -> type[Source]:
+    """Make a key of each parameter after the first, with the parameter's type and default."""
+    keys: dict[str, Any] = {"kind": (Literal[name], ...), "root": (str | None, None)}
+    if not inspect.isfunction(function) or not inspect.signature(function).parameters:
+        raise broken("source", name, "it is no function that takes a folder")
+    _, *parameters = inspect.signature(function).parameters.values()
+    for parameter in parameters:
+        is_named = parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+        if not is_named or parameter.name in _COMMON_KEYS:
+            raise broken("source", name, f"its parameter '{parameter}' cannot be a key")
+        keys[parameter.name] = (
+            JsonValue if parameter.annotation is parameter.empty else parameter.annotation,
+            ... if parameter.default is parameter.empty else parameter.default,
+        )
+    try:
+        model = create_model(name, __base__=Source, __module__=function.__module__, **keys)
+        model.model_rebuild()  # This raises if an annotation names nothing.
+    except (PydanticUserError, NameError) as error:
+        cause = str(error).splitlines()[0].partition(". ")[0]
+        raise broken("source", name, f"its keys cannot be checked ({cause})") from error
+    return model
+
+
+def _as_source(value: Any) -> Any:
+    """Check a task file's keys against those of their kind, which some keys imply."""
     if not isinstance(value, dict):
         return value
-    return {"kind": next((key for key in ("manifest", "reader") if key in value), "files")} | value
+    implied = next((key for key in ("manifest", "reader") if key in value), "files")
+    value = {"kind": implied} | value
+    kind = str(value["kind"])
+    if kind in BUILT_IN_SOURCES:
+        return _checked(resolve_name(BUILT_IN_SOURCES[kind]), value)
+    if kind == "plugin":
+        return _checked(PluginSource, value)
+    if kind not in plugin_names("source"):
+        kinds = {*BUILT_IN_SOURCES, *plugin_names("source")}
+        raise InputError(
+            f"{unknown('kind of source', kind, kinds)} If a plugin adds it, install its package"
+        )
+    keys = _checked(_keys_of(kind, load_plugin("source", kind)), value)
+    arguments = keys.model_dump(mode="json", exclude=_COMMON_KEYS, exclude_defaults=True)
+    return PluginSource(kind="plugin", name=kind, root=keys.root, arguments=arguments)
 
 
-Source = Annotated[
-    FilesSource
-    | ManifestSource
-    | BidsSource
-    | PublishedSource
-    | CvepSource
-    | SimulatedSource
-    | NeuralfetchSource
-    | MoabbSource
-    | SleepPhysionetSource
-    | MneSampleSource
-    | EegbciSource
-    | ReaderSource,
-    Field(discriminator="kind"),
-    BeforeValidator(_with_kind),
-]
+def _checked(model: Any, value: dict[str, Any]) -> Any:
+    """Validate the keys under their kind, so that an error's location says whose keys they are."""
+    kind = str(value["kind"])
+    return TypeAdapter(dict[str, model]).validate_python({kind: value})[kind]
+
+
+AnySource = Annotated[SerializeAsAny[Source], BeforeValidator(_as_source)]

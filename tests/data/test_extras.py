@@ -13,7 +13,6 @@ from cortally.base.imports import require
 from cortally.catalog.labels import Embedding
 from cortally.mlproject.ceilinged.features import Stimuli, as_features
 from cortally.mlproject.data.embeddings import embed
-from cortally.mlproject.data.embeddings.encoders import read_clips, read_sound
 from cortally.mlproject.data.events import Stimulus
 
 OPTIONAL = {
@@ -86,8 +85,8 @@ def study():
     [
         ("transformers", "encoders", lambda: encode("text", "./")),
         ("spacy", "encoders", lambda: encode("word", "no_such_vectors")),
-        ("soundfile", "encoders", lambda: read_sound(THIS, 8000)),
-        ("av", "encoders", lambda: next(read_clips(THIS, 2))),
+        ("soundfile", "encoders", lambda: encode("audio", "./")),
+        ("av", "encoders", lambda: encode("video", "./")),
         ("timm", "encoders", lambda: score("timm:resnet18")),
         ("dask_jobqueue", "slurm", submit),
         ("psycopg", "server", study),

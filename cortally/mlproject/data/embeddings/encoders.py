@@ -3,16 +3,16 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from cortally.base.errors import CortallyError, InputError, describe
-from cortally.base.imports import require
 from cortally.base.phrases import listing
 from cortally.catalog.labels import Embedding
-from cortally.mlproject.data.embeddings.weights import EncoderWeights
+from cortally.mlproject.data.embeddings.weights import EncoderWeights, require_packages
 from cortally.mlproject.data.events import Stimulus
 from cortally.mlproject.devices import current_device
 
@@ -27,7 +27,7 @@ _UNUSED_WEIGHTS = ("pooler.", "masked_spec_embed")
 
 def read_clips(path: Path, n_frames: int) -> Iterator[list[np.ndarray]]:
     """Yield ``n_frames`` RGB frames for each quarter second, spread evenly up to its end."""
-    av = require("av", "encoders", "Reading a video")
+    av = import_module("av")
     with av.open(str(path)) as container:
         stream = container.streams.video[0]
         rate = float(stream.guessed_rate)
@@ -54,7 +54,7 @@ def read_sound(path: Path, rate: int) -> np.ndarray:
     """Return the mean of the channels at ``rate`` Hz, scaled to mean 0 and variance 1."""
     from scipy.signal import resample_poly
 
-    soundfile = require("soundfile", "encoders", "Reading a sound")
+    soundfile = import_module("soundfile")
     samples, own_rate = soundfile.read(path, dtype="float32", always_2d=True)
     wave = resample_poly(samples.mean(axis=1), rate, own_rate)
     return (wave - wave.mean()) / (wave.std() + 1e-8)
@@ -103,9 +103,8 @@ class Network:
     ) -> None:
         import torch
 
-        library = require("transformers", "encoders", str(spec.model))
-        if tower == "vision_model":
-            require("torchvision", "encoders", str(spec.model))
+        require_packages(spec)
+        library = import_module("transformers")
         where = {"revision": weights.commit, "trust_remote_code": False}
         with _quiet(library.logging):
             model, report = library.AutoModel.from_pretrained(
@@ -190,7 +189,8 @@ def _text(spec: Embedding, weights: EncoderWeights) -> Encoder:
 
 
 def _word(spec: Embedding, weights: EncoderWeights) -> Encoder:
-    language = require("spacy", "encoders", "A word encoder").load(weights.source)
+    require_packages(spec)
+    language = import_module("spacy").load(weights.source)
     if not language.vocab.vectors.size:
         raise InputError(f"{spec.model} has no word vectors. Name one that has: en_core_web_lg.")
     return lambda stimulus: np.asarray(language.make_doc(stimulus.item).vector)

@@ -1,4 +1,4 @@
-"""Which weights a model's name stands for, found without loading them."""
+"""Which weights and packages an encoder's name stands for, found without loading them."""
 
 import re
 from dataclasses import dataclass
@@ -16,6 +16,15 @@ from cortally.mlproject.data.cache import content_of, writing_cache
 
 # Raise it when the same weights and stimulus would give another vector.
 _FORMAT = "v1"
+ENCODER_PACKAGES = {
+    "image": ("transformers", "torchvision"),
+    "text": ("transformers",),
+    "word": ("spacy",),
+    "audio": ("transformers", "soundfile"),
+    "video": ("transformers", "torchvision", "av"),
+}
+"""What each kind of encoder needs of the extra ``encoders``."""
+
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 
 
@@ -37,6 +46,12 @@ class EncoderWeights:
     commit: str | None = None
 
 
+def require_packages(spec: Embedding) -> None:
+    """Raise an error that names the extra, if the encoder lacks one of its packages."""
+    for package in ENCODER_PACKAGES[str(spec.encoder)]:
+        require(package, "encoders", str(spec.model))
+
+
 def locate(spec: Embedding, path: Path) -> EncoderWeights:
     """Find the weights of an encoder. ``path`` is where they are if its model is a folder."""
     name = str(spec.model)
@@ -49,7 +64,7 @@ def locate(spec: Embedding, path: Path) -> EncoderWeights:
             "move it away."
         )
     if spec.encoder == "word":
-        return EncoderWeights(name, f"{name}=={_package_version(name, spec.revision)}")
+        return EncoderWeights(name, f"{name}=={_package_version(spec)}")
     commit = _commit(name, spec.revision or "main")
     return EncoderWeights(name, f"{name}@{commit}", commit)
 
@@ -90,11 +105,12 @@ def _ask_hub(name: str, revision: str) -> str:
         ) from error
 
 
-def _package_version(name: str, wanted: str | None) -> str:
+def _package_version(spec: Embedding) -> str:
+    name, wanted = str(spec.model), spec.revision
     try:
         version = metadata.version(name)
     except metadata.PackageNotFoundError:
-        require("spacy", "encoders", "A word encoder")
+        require_packages(spec)
         raise InputError(
             f"The word vectors {name!r} are not installed. Run: python -m spacy download {name}"
         ) from None

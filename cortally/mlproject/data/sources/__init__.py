@@ -1,9 +1,8 @@
 """The sources of recordings. Each ``kind`` is the module of that name here.
 
-A source has ``find(source, problem, data)``, which lists its recordings without the network if
-they are on disk, with a ``LeftOut`` for whatever else it finds. One that can fetch them also has
-``download(source, problem, data)``.
-A new source needs no kind of its own: ``reader`` takes any function that lists recordings.
+A source has ``find(source, spec, data)``, which lists its recordings without the network if they
+are on disk, with a ``LeftOut`` for whatever else it finds. One that can fetch them also has
+``download(source, spec, data)``. ``catalog.sources.BUILT_IN_SOURCES`` names the class of its keys.
 """
 
 from importlib import import_module
@@ -14,15 +13,10 @@ from types import ModuleType
 from cortally.base.imports import lacks_extra
 from cortally.base.terminal import say
 from cortally.catalog import DataSpec
+from cortally.catalog.plugins import warn_of_clashes
+from cortally.catalog.sources import BUILT_IN_SOURCES
+from cortally.mlproject.data.embeddings.weights import ENCODER_PACKAGES
 from cortally.mlproject.data.recording import LeftOut, Recording
-
-_ENCODER_PACKAGES: dict[str | None, tuple[str, ...]] = {
-    "image": ("transformers", "torchvision"),
-    "text": ("transformers",),
-    "word": ("spacy",),
-    "audio": ("transformers", "soundfile"),
-    "video": ("transformers", "torchvision", "av"),
-}
 
 
 def search_source(spec: DataSpec, data: Path | None) -> tuple[list[Recording], list[LeftOut]]:
@@ -50,10 +44,13 @@ def download_recordings(spec: DataSpec, data: Path | None) -> int:
 def _name_missing_extra(spec: DataSpec) -> None:
     """The download goes ahead, since the computer that fetches may not be the one that trains."""
     embedding = spec.dataset.labels.embedding
-    packages = _ENCODER_PACKAGES.get(embedding.encoder, ()) if embedding else ()
-    if missing := [package for package in packages if not find_spec(package)]:
+    packages = ENCODER_PACKAGES[embedding.encoder] if embedding and embedding.encoder else ()
+    missing = [package for package in packages if not find_spec(package)]
+    if missing:
         say(lacks_extra(f"Training on {spec.dataset_name}", " and ".join(missing), "encoders"))
 
 
 def _module(spec: DataSpec) -> ModuleType:
-    return import_module(f"{__name__}.{spec.dataset.source.kind}")
+    kind = spec.dataset.source.kind
+    warn_of_clashes("source", BUILT_IN_SOURCES.keys() & {kind})
+    return import_module(f"{__name__}.{kind}")

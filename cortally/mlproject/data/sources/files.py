@@ -262,7 +262,7 @@ def listed_recording(
 
 def find(source: FilesSource, spec: DataSpec, data: Path | None, *, screen: bool = True) -> Found:
     """List the files that match. Without ``screen``, ``where`` is left for later."""
-    folder = folders.root_folder(source, spec, data)
+    folder = folders.root_folder(source.root, spec, data)
     matches = dict(match_files(folder, source.pattern))
     if not matches:
         raise RecordingError(

@@ -11,7 +11,6 @@ from cortally.base.notes import warn
 from cortally.base.phrases import listing
 from cortally.catalog import DataSpec
 from cortally.catalog.conditions import tidy
-from cortally.catalog.sources import OwnFiles
 from cortally.mlproject.data.conditions import failed_columns, filled_columns
 from cortally.mlproject.data.io.patterns import compile_pattern
 from cortally.mlproject.data.io.tables import SUBJECT_COLUMNS, read_rows
@@ -26,9 +25,9 @@ Rows = dict[str, dict[str, str]]
 """The columns of each recording, by its name."""
 
 
-def root_folder(source: OwnFiles, spec: DataSpec, data: Path | None) -> Path:
+def root_folder(root: str | None, spec: DataSpec, data: Path | None) -> Path:
     """Return ``root`` below ``data``, or else below the task's folder."""
-    folder = (data or spec.folder or Path()) / Path(source.root or "").expanduser()
+    folder = (data or spec.folder or Path()) / Path(root or "").expanduser()
     roots = {getattr(own.source, "root", None) for own in spec.datasets.values()}
     if data and len(roots) == 1 and folder.is_relative_to(data) and not folder.exists():
         return data  # It names the task's only root itself.

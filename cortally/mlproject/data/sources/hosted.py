@@ -10,7 +10,7 @@ from cortally.base.phrases import counted, listing
 from cortally.catalog import DataSpec
 from cortally.catalog.conditions import tidy
 from cortally.catalog.editions import is_papers_selection, paper_pair
-from cortally.catalog.sources import BidsSource, Hosted, OwnFiles, PublishedSource
+from cortally.catalog.sources import BidsSource, Hosted, PublishedSource
 from cortally.mlproject.data.conditions import is_left_by_where
 from cortally.mlproject.data.downloads.copies import Copy, list_path, version_caveat
 from cortally.mlproject.data.io.patterns import compile_pattern, match_files
@@ -155,7 +155,7 @@ def obtain(
     """
     origin = source.download
     if source.root or not (origin or spec.folder is None):
-        folder = folders.root_folder(OwnFiles(root=source.root), spec, data)
+        folder = folders.root_folder(source.root, spec, data)
     else:
         top = public_folder(data)
         folder = top / spec.dataset_name

@@ -19,7 +19,7 @@ PATH_COLUMNS = ("path", "file", "filename", "file_name", "filepath", "file_path"
 
 def find(source: ManifestSource, spec: DataSpec, data: Path | None) -> Found:
     """List the manifest's files. Its paths start at the dataset's folder, or else at its own."""
-    root = folders.root_folder(source, spec, data)
+    root = folders.root_folder(source.root, spec, data)
     manifest = folders.table_path(source.manifest, root, spec)
     rows, lines = {}, {}
     for row in read_rows(manifest, PATH_COLUMNS, texts=folders.named_values(spec)):
