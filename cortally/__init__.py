@@ -38,8 +38,13 @@ if TYPE_CHECKING:
     from cortally.loading import load_df as load_df
     from cortally.loading import load_runs as load_runs
     from cortally.mlproject.contract import check_model as check_model
+    from cortally.mlproject.data.events import Event as Event
+    from cortally.mlproject.data.events import EventTable as EventTable
     from cortally.mlproject.data.from_arrays import task_from_arrays as task_from_arrays
     from cortally.mlproject.data.from_arrays import task_from_epochs as task_from_epochs
+    from cortally.mlproject.data.recording import LeftOut as LeftOut
+    from cortally.mlproject.data.recording import Recording as Recording
+    from cortally.mlproject.data.recording import Series as Series
     from cortally.tracking.own_loop import start_run as start_run
     from cortally.tracking.predictions import load_predictions as load_predictions
     from cortally.tracking.predictions import load_scores as load_scores
@@ -81,6 +86,8 @@ _MODULES = {
     ],
     "catalog.lookup": ["define_model"],
     "mlproject.contract": ["check_model"],
+    "mlproject.data.events": ["Event", "EventTable"],
+    "mlproject.data.recording": ["LeftOut", "Recording", "Series"],
     "mlproject.data.from_arrays": ["task_from_arrays", "task_from_epochs"],
     "tracking.own_loop": ["start_run"],
     "tracking.predictions": ["load_predictions", "load_scores"],

@@ -188,13 +188,19 @@ def _keys_at(kind: type[BaseModel], location: tuple[int | str, ...]) -> list[str
         fields = [spec.model_fields[str(step)] for spec in candidates if step in spec.model_fields]
         tagged = [
             spec
-            for spec in candidates
+            for spec in _with_subclasses(candidates)
             if "kind" in spec.model_fields
             and step in get_args(spec.model_fields["kind"].annotation)
         ]
         inner = [spec for field in fields for spec in _specs_in(field.annotation)]
         candidates = inner or tagged or candidates
     return [name for spec in candidates for name in spec.model_fields]
+
+
+def _with_subclasses(specs: list[type[BaseModel]]) -> Iterator[type[BaseModel]]:
+    for spec in specs:
+        yield spec
+        yield from _with_subclasses(spec.__subclasses__())
 
 
 def _specs_in(annotation: Any) -> Iterator[type[BaseModel]]:

@@ -4,6 +4,7 @@ import inspect
 import json
 from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 
 from pydantic_core import to_jsonable_python
 
@@ -14,6 +15,7 @@ from cortally.catalog.fixes import hashed_fixes
 from cortally.catalog.lookup import list_benchmarks, read_benchmark
 from cortally.catalog.pretrained import PRESETS
 from cortally.catalog.settings import Spec
+from cortally.catalog.sources import BUILT_IN_SOURCES
 from cortally.mlproject.data.audit import audited_splits
 from cortally.mlproject.plan import Job
 from cortally.mlproject.tuning.study import plan_studies
@@ -68,7 +70,9 @@ def recorded_definition(data):
 def spec_defaults(spec=Spec):
     """Return each default under the class that declares it."""
     defaults = {}
-    if spec.__module__.startswith("cortally.catalog"):
+    for reference in BUILT_IN_SOURCES.values():
+        resolve_name(reference)  # A source's class may lie in a module that nothing has imported.
+    if spec.__module__.startswith(("cortally.catalog", "cortally.mlproject.data.sources")):
         for name in inspect.get_annotations(spec).keys() & spec.model_fields.keys():
             field = spec.model_fields[name]
             if not field.is_required():
