@@ -10,8 +10,9 @@ from cortally.base.errors import InputError
 
 SEPARATORS = (",", ";", "\t", "|")
 MAX_TITLE_ROWS = 50
-MAX_LINE = 2**20
-_MAX_PADDED_CELLS = 10_000_000
+MAX_UNPACKED_BYTES = 2**30
+_CELL_BYTES = 16
+_TOP_CHARACTERS = 2**20
 
 Row = tuple[int, list[str]]
 
@@ -36,12 +37,14 @@ def find_table(
     Returns None if no row among the first scores above 0. ``where`` names the file in errors.
     Rows below the header for which ``skip`` is true are left out.
     """
-    _check_lines(text, where)
+    # A wrong file may be one vast line, so only whole lines near the top are tried as the header.
+    top = text if len(text) <= _TOP_CHARACTERS else text[:_TOP_CHARACTERS].rpartition("\n")[0]
     best: tuple[int, int, str] = (0, 0, ",")
     for separator in SEPARATORS:
         try:
-            for index, (_, cells) in enumerate(islice(_rows(text, separator), MAX_TITLE_ROWS)):
-                if (score := fit(cells)) > best[0]:
+            for index, (_, cells) in enumerate(islice(_rows(top, separator), MAX_TITLE_ROWS)):
+                score = fit(cells)
+                if score > best[0]:
                     best = (score, index, separator)
         except csv.Error:
             continue
@@ -49,26 +52,19 @@ def find_table(
     if not score:
         return None
     rows = _checked(islice(_rows(text, separator), index, None), where, skip)
-    header, n_lines = next(rows)[1], text.count("\n")
+    _, header = next(rows)
     # Short rows are filled up to the header's length, which could need any amount of memory.
-    if len(header) * n_lines > max(_MAX_PADDED_CELLS, 4 * len(text)):
-        raise InputError(
-            f"{where} has a header of {len(header):,} cells above {n_lines:,} lines, which are "
-            "far shorter. Remove the columns and lines that are empty."
-        )
+    check_unpacked(where, n_cells=len(header) * text.count("\n") - text.count(separator))
     return TextTable(header, rows, separator)
 
 
-def _check_lines(text: str, where: str) -> None:
-    start = 0
-    while len(text) - start > MAX_LINE:
-        if (end := text.rfind("\n", start, start + MAX_LINE + 1)) < 0:
-            line = text.count("\n", 0, start) + 1
-            raise InputError(
-                f"{where}, line {line}: longer than the limit of {MAX_LINE:,} characters. Check "
-                "that the file is a table, with a line for each row."
-            )
-        start = end + 1
+def check_unpacked(where: str, *, n_cells: int = 0, n_bytes: int = 0) -> None:
+    """Refuse a small file that stands for a vast table: one of so many cells and bytes of text."""
+    if n_cells * _CELL_BYTES + n_bytes > MAX_UNPACKED_BYTES:
+        raise InputError(
+            f"{where} unpacks to more than the limit of {MAX_UNPACKED_BYTES / 2**30:g} GiB, "
+            "counting its blank cells. Delete the columns and rows that are empty or not needed."
+        )
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
@@ -95,8 +91,8 @@ def _checked(rows: Iterator[Row], where: str, skip: Callable[[Row], bool]) -> It
                 continue
             elif any(cells[len(header) :]):
                 raise InputError(
-                    f"{where}, line {line}: {len(cells)} cells under a header of {len(header)}. "
-                    "Put quotes around any value that holds the separator."
+                    f"{where}, line {line}: {len(cells):,} cells under a header of "
+                    f"{len(header):,}. Put quotes around any value that holds the separator."
                 )
             yield line, (cells + [""] * len(header))[: len(header)]
     except csv.Error as error:

@@ -16,9 +16,9 @@ from cortally.base.text import read_text
 from cortally.base.validation import fault_text
 
 MAX_BYTES = 2**20
+MAX_UNPACKED_BYTES = 4 * 2**20
 MAX_DEPTH = 20
-MAX_NODES = 100_000
-MAX_CHARACTERS = 10 * MAX_BYTES
+_VALUE_BYTES = 32
 
 SpecT = TypeVar("SpecT", bound=BaseModel)
 
@@ -27,6 +27,27 @@ class _Loader(yaml.SafeLoader):
     """Reads plain values as people mean them: ``1e-3`` is a number; ``007`` and ``no`` are text."""
 
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+    depth = n_values = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        """Stop reading at a limit, before the rest takes long or overflows the stack."""
+        self.n_values += 1
+        _check_limits(self.get_mark(), self.n_values * _VALUE_BYTES, self.depth)
+        self.depth += 1
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        return node
+
+    def construct_object(self, node: Any, deep: bool = False) -> Any:
+        """Name the line of a tag that does not fit its value, on which PyYAML fails in any way."""
+        try:
+            return super().construct_object(node, deep)
+        except Exception as error:
+            raise _RefusedError(
+                node.start_mark,
+                f"{node.value!r:.60} cannot be read as {node.tag.replace(_STANDARD, '!!'):.60}. "
+                "Remove the tag, or put quotes around a value that starts with '!'.",
+            ) from error
 
 
 class _Dumper(yaml.SafeDumper):
@@ -47,13 +68,18 @@ _PLAIN = {
 for _tag, _pattern in _PLAIN.items():
     for _kind in (_Loader, _Dumper):
         _kind.add_implicit_resolver(f"{_STANDARD}{_tag}", re.compile(f"^({_pattern})$"), None)
+# A tag cannot make a value that JSON lacks, such as bytes or a date.
+_Loader.yaml_constructors = {
+    tag: constructor
+    for tag, constructor in yaml.SafeLoader.yaml_constructors.items()
+    if tag is None or tag.removeprefix(_STANDARD) in (*_PLAIN, "str", "seq", "map")
+}
 
 
 def read_spec(path: Path, kind: type[SpecT], *, defaults: dict[str, Any]) -> SpecT:
     """Read and validate one YAML file. ``defaults`` fills top-level keys that it leaves out."""
     text = read_text(path, max_bytes=MAX_BYTES).replace("\N{NO-BREAK SPACE}", " ")
     try:
-        _check_nesting(text)
         loader = _Loader(text)
         root = loader.get_single_node()
         if not isinstance(root, yaml.MappingNode):
@@ -101,39 +127,27 @@ class _RefusedError(Exception):
         super().__init__(f"line {mark.line + 1}: {message}")
 
 
-def _check_nesting(text: str) -> None:
-    """Refuse, before anything is built, what would take long or overflow the stack."""
-    depth = n_values = 0
-    for event in yaml.parse(text, Loader=_Loader):
-        n_values += isinstance(event, yaml.NodeEvent)
-        if n_values > 2 * MAX_NODES:  # Each value may have a key.
-            raise _RefusedError(event.start_mark, f"over {MAX_NODES:,} values. Split the file.")
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_DEPTH:
-            raise _RefusedError(event.start_mark, f"nested over {MAX_DEPTH} levels. Flatten it.")
+def _check_limits(mark: Any, n_bytes: int, depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise _RefusedError(
+            mark, f"nested over {MAX_DEPTH} levels. Flatten it, or use fewer aliases."
+        )
+    if n_bytes > MAX_UNPACKED_BYTES:
+        raise _RefusedError(
+            mark,
+            f"unpacks to more than the limit of {MAX_UNPACKED_BYTES / 2**20:g} MiB. Split the "
+            "file, or use fewer aliases.",
+        )
 
 
 def _check_nodes(root: yaml.Node) -> None:
     """Refuse repeated keys and runaway aliases, and make every key text, as it was typed."""
-    pending, n_seen, n_characters = [(root, 0)], 0, 0
+    pending, n_bytes = [(root, 0)], 0
     while pending:
         node, depth = pending.pop()
-        n_seen += 1
-        if n_seen > MAX_NODES or depth > MAX_DEPTH:
-            raise _RefusedError(
-                node.start_mark,
-                f"expands to over {MAX_NODES:,} values or {MAX_DEPTH} levels. Use fewer aliases.",
-            )
-        if n_characters > MAX_CHARACTERS:
-            raise _RefusedError(
-                node.start_mark,
-                f"expands to over {MAX_CHARACTERS / 2**20:g} MiB of text. Use fewer aliases.",
-            )
-        if isinstance(node, yaml.ScalarNode):
-            n_characters += len(node.value)
-            _check_scalar(node)
-        elif isinstance(node, yaml.SequenceNode):
+        n_bytes += _VALUE_BYTES + len(node.value)
+        _check_limits(node.start_mark, n_bytes, depth)
+        if isinstance(node, yaml.SequenceNode):
             pending += [(item, depth + 1) for item in node.value]
         elif isinstance(node, yaml.MappingNode):
             keys = set()
@@ -143,23 +157,9 @@ def _check_nodes(root: yaml.Node) -> None:
                 if key.value in keys:
                     raise _RefusedError(key.start_mark, f"{key.value!r} is given twice. Keep one.")
                 keys.add(key.value)
-                n_characters += len(key.value)
                 if key.value != "<<":
                     key.tag = f"{_STANDARD}str"
-                pending.append((value, depth + 1))
-
-
-def _check_scalar(node: yaml.ScalarNode) -> None:
-    """PyYAML trusts a tag such as ``!!bool``, and fails in any way on text that does not fit."""
-    kind = node.tag.removeprefix(_STANDARD)
-    forms = [_PLAIN[name] for name in (kind, "int" if kind == "float" else "") if name in _PLAIN]
-    if kind != "str" and not any(re.fullmatch(form, node.value) for form in forms):
-        tag = node.tag.replace(_STANDARD, "!!")
-        raise _RefusedError(
-            node.start_mark,
-            f"{node.value!r:.60} cannot be read as {tag:.60}. Remove the tag, or put quotes around "
-            "a value that starts with '!'.",
-        )
+                pending += [(key, depth + 1), (value, depth + 1)]
 
 
 def _explain(fault: ErrorDetails, path: Path, root: yaml.Node, kind: type[BaseModel]) -> str:

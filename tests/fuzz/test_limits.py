@@ -109,11 +109,12 @@ def crossed(n_models, n_datasets, n_seeds):
 QUICK = {
     "table size": ("scores", sparse(100 * MIB + 1), "limit of 100 MiB"),
     "table rows": ("scores", text(lambda: HEADER + "a,x,1\n" * 1_000_100), "1,000,000 rows"),
-    "table line": ("scores", text(lambda: HEADER + "1," * 5_000_000), "line 2: longer than"),
+    "table line": ("scores", text(lambda: HEADER + "1," * 5_000_000), "line 2: 5,000,001 cells"),
+    "table as one line": ("scores", text(lambda: "1," * 50_000_000), "has no header"),
     "table padding": (
         "scores",
         text(lambda: "model,dataset" + ",x" * 5000 + "\na" * 500_000),
-        "header of 5,002 cells above 500,000 lines",
+        "limit of 1 GiB",
     ),
     "table heading": (
         "scores",
@@ -127,7 +128,7 @@ QUICK = {
     "xlsx far column": (
         "scores",
         sheet(lambda: cell("XFD", 2) + "".join(cell("A", row) for row in range(3, 5000))),
-        "limit of 20,000,000 cells",
+        "limit of 1 GiB",
     ),
     "parquet rows": (
         "scores",
@@ -137,6 +138,11 @@ QUICK = {
     "parquet text": (
         "scores",
         parquet(lambda: {"model": repeated("x" * 100_000, 11_000)}),
+        "limit of 1 GiB",
+    ),
+    "parquet long text": (
+        "scores",
+        parquet(lambda: {"model": repeated("x" * 2 * MIB, 11_000)}),
         "limit of 1 GiB",
     ),
     "parquet deltas": ("scores", deltas("x" * 100_000, 11_000), "limit of 1 GiB"),
@@ -155,17 +161,17 @@ QUICK = {
     "manifest padding": (
         "manifest",
         text(lambda: "path" + "".join(f",c{i}" for i in range(5000)) + "\na" * 500_000),
-        "far shorter",
+        "limit of 1 GiB",
     ),
     "task size": ("task", sparse(MIB + 1), "limit of 1 MiB"),
     "task nesting": ("task", text(lambda: "a: " + "[" * 10**6), "nested over 20 levels"),
-    "task aliases": ("task", text(lambda: aliases(12)), "over 100,000 values"),
-    "task merges": ("task", text(lambda: merges(30)), "over 100,000 values or 20 levels"),
-    "task cycle": ("task", text(lambda: "a: &a [*a]"), "over 100,000 values or 20 levels"),
+    "task aliases": ("task", text(lambda: aliases(12)), "limit of 4 MiB"),
+    "task merges": ("task", text(lambda: merges(30)), "nested over 20 levels"),
+    "task cycle": ("task", text(lambda: "a: &a [*a]"), "nested over 20 levels"),
     "task text": (
         "task",
         text(lambda: f"a: &a {'x' * 20_000}\nb: [{'*a,' * 600}]"),
-        "over 10 MiB of text",
+        "limit of 4 MiB",
     ),
     "inputs size": ("inputs", sparse(GIB + 1), "limit of 1024 MiB"),
     "inputs nesting": ("inputs", text(lambda: "[" * 10**6), "is not the inputs.json"),
@@ -194,14 +200,14 @@ SLOW = {
     "xlsx far columns": (
         "scores",
         sheet(lambda: "".join(cell("XFD", row) for row in range(2, 5000))),
-        "limit of 20,000,000 cells",
+        "limit of 1 GiB",
     ),
     "parquet cells": (
         "scores",
         parquet(lambda: dict.fromkeys(map(str, range(101)), pa.nulls(10**6, pa.int8()))),
-        "limit of 100,000,000 cells",
+        "limit of 1 GiB",
     ),
-    "task values": ("task", text(lambda: f"a: [{'1,' * 500_000}]"), "over 100,000 values"),
+    "task values": ("task", text(lambda: f"a: [{'1,' * 500_000}]"), "limit of 4 MiB"),
 }
 
 

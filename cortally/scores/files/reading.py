@@ -1,17 +1,23 @@
 """From a file or a data frame to a table with the standard columns."""
 
 import re
-from collections.abc import Iterator, Mapping
-from itertools import accumulate
+from collections.abc import Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from cortally.base.delimited import MAX_TITLE_ROWS, Row, find_table
+from cortally.base.delimited import (
+    MAX_TITLE_ROWS,
+    MAX_UNPACKED_BYTES,
+    Row,
+    check_unpacked,
+    find_table,
+)
 from cortally.base.errors import InputError, describe
 from cortally.base.text import decode, read_bytes
-from cortally.scores import table
+from cortally.scores import table as score_table
 from cortally.scores.files.cells import (
     SEVERAL,
     milliseconds,
@@ -32,7 +38,6 @@ from cortally.scores.files.sheet import (
     Headings,
     Sheet,
     check_length,
-    check_unpacked,
     from_rows,
     is_remark,
     key,
@@ -41,115 +46,11 @@ from cortally.scores.files.workbook import read_workbook
 from cortally.scores.params import check_params
 from cortally.scores.table import spelt
 
-MAX_CELLS = 100_000_000
-_BATCH_BYTES = 2**25
-
-
-def read_parquet(content: bytes, name: str) -> pd.DataFrame:
-    """Return the file's table, after checking its size without unpacking it.
-
-    Columns of lists or records hold no scores and can be of any size, so they are not read.
-    """
-    import pyarrow  # type: ignore[import-untyped, unused-ignore]
-
-    try:
-        file = _parquet_file(content)
-        # Asking the footer about a single column chunk aborts the process if that one is damaged.
-        groups = [file.metadata.row_group(i) for i in range(file.metadata.num_row_groups)]
-        n_rows = max(file.metadata.num_rows, sum(group.num_rows for group in groups))
-        check_length(name, n_rows)
-        if n_rows * file.metadata.num_columns > MAX_CELLS:
-            raise InputError(
-                f"{name} has more than the limit of {MAX_CELLS:,} cells. Save it without the "
-                "columns that are not needed."
-            )
-        sizes = [group.total_byte_size for group in groups]
-        check_unpacked(name, sum(sizes))
-        nested = [field.name for field in file.schema_arrow if pyarrow.types.is_nested(field.type)]
-        flat = [own for own in dict.fromkeys(file.schema_arrow.names) if own not in nested]
-        for n_bytes in accumulate(_text_sizes(content, flat, longest=max(sizes, default=0))):
-            check_unpacked(name, n_bytes)
-        table = file.read(flat, use_threads=False)
-        frame = table.to_pandas(integer_object_nulls=True, use_threads=False)
-        return frame.assign(**dict.fromkeys(nested, SEVERAL))
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # Damage shows in Arrow, in Thrift or in pandas' own metadata.
-        raise InputError(
-            f"{name} is damaged or not a Parquet file ({describe(error)}). Write it again, or "
-            "save the table as CSV."
-        ) from error
-
-
-def _parquet_file(content: bytes, **settings: Any) -> Any:
-    import pyarrow.parquet  # type: ignore[import-untyped, unused-ignore]
-
-    return pyarrow.parquet.ParquetFile(pyarrow.BufferReader(content), **settings)
-
-
-def _text_sizes(content: bytes, columns: list[str], *, longest: int) -> Iterator[int]:
-    """The footer counts a repeated text once. Read as a dictionary, it is also held once.
-
-    Arrow cannot read delta encodings so, and they are read a few rows at a time. No text has more
-    than ``longest`` bytes.
-    """
-    import pyarrow.compute
-
-    file = _parquet_file(content, read_dictionary=columns)
-    for field in file.schema_arrow:
-        if field.name not in columns or not pyarrow.types.is_dictionary(field.type):
-            continue
-        try:
-            chunks = file.read([field.name], use_threads=False).column(0).chunks
-        except OSError:
-            n_rows = max(1, _BATCH_BYTES // max(longest, 1))
-            batches = _parquet_file(content).iter_batches(
-                n_rows, columns=[field.name], use_threads=False
-            )
-            yield from (batch.nbytes for batch in batches)
-            continue
-        for chunk in chunks:
-            lengths = pyarrow.compute.binary_length(chunk.dictionary).take(chunk.indices)
-            yield pyarrow.compute.sum(lengths).as_py() or 0
-
-
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_BATCH_ROWS = 32
 # The quote with which cortally's own CSV files keep a name from running as a formula.
 _GUARD = re.compile(r"^'(?='*[=+\-@\t\n])")
 _DATA_LINE = re.compile(r"^[^#\n\d]*\d.*", re.MULTILINE)
-
-
-def read_plain_text(content: bytes, name: str, headings: Headings) -> Sheet:
-    """Return the rows below the header, numbered by line."""
-    text = decode(content, name)
-    if not text.strip():
-        raise InputError(f"{name} is empty. Save the score table in it.")
-    if text.count("\n") > table.MAX_ROWS + MAX_TITLE_ROWS and '"' not in text:
-        # Without quotes each line is a row, so the rows can be counted without parsing them.
-        n_rows = sum(1 for _ in _DATA_LINE.finditer(text)) - MAX_TITLE_ROWS
-        check_length(name, max(n_rows, 1))
-
-    def skip(row: Row) -> bool:
-        line, cells = row
-        return cells[0][:1] in "#-:`" and is_remark(f"{name}, line {line}", cells)
-
-    found = find_table(text, name, headings.fit, skip)
-    if found is None:
-        raise InputError(
-            f"{name} has no header in its first {MAX_TITLE_ROWS} rows. Start it with a line such "
-            "as 'model,dataset,score', with commas, semicolons or tabs between the cells."
-        )
-    header, rows = found.header, found.rows
-    if "'" in text:
-        header = _unguarded(header)
-        rows = ((line, _unguarded(cells)) for line, cells in rows)
-    return from_rows(name, header, rows, word="line", separator=found.separator)
-
-
-def _unguarded(cells: list[str]) -> list[str]:
-    return [_GUARD.sub("", cell) if cell.startswith("'") else cell for cell in cells]
-
-
-_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
 def read_table(path: str | Path, columns: Mapping[str, str] | None = None) -> pd.DataFrame:
@@ -228,6 +129,74 @@ def _open(path: Path, headings: Headings) -> Sheet:
         raise
 
 
+def read_plain_text(content: bytes, name: str, headings: Headings) -> Sheet:
+    """Return the rows below the header, numbered by line."""
+    text = decode(content, name)
+    if not text.strip():
+        raise InputError(f"{name} is empty. Save the score table in it.")
+    if text.count("\n") > score_table.MAX_ROWS + MAX_TITLE_ROWS and '"' not in text:
+        # Without quotes each line is a row, so the rows can be counted without parsing them.
+        n_rows = sum(1 for _ in _DATA_LINE.finditer(text)) - MAX_TITLE_ROWS
+        check_length(name, max(n_rows, 1))
+
+    def skip(row: Row) -> bool:
+        line, cells = row
+        return cells[0][:1] in "#-:`" and is_remark(f"{name}, line {line}", cells)
+
+    text_table = find_table(text, name, headings.fit, skip)
+    if text_table is None:
+        raise InputError(
+            f"{name} has no header in its first {MAX_TITLE_ROWS} rows. Start it with a line such "
+            "as 'model,dataset,score', with commas, semicolons or tabs between the cells."
+        )
+    header, rows = text_table.header, text_table.rows
+    if "'" in text:
+        header = _unguarded(header)
+        rows = ((line, _unguarded(cells)) for line, cells in rows)
+    return from_rows(name, header, rows, word="line", separator=text_table.separator)
+
+
+def _unguarded(cells: list[str]) -> list[str]:
+    return [_GUARD.sub("", cell) if cell.startswith("'") else cell for cell in cells]
+
+
+def read_parquet(content: bytes, name: str) -> pd.DataFrame:
+    """Return the file's table. Columns of lists or records hold no scores, and are not read."""
+    import pyarrow.parquet  # type: ignore[import-untyped, unused-ignore]
+
+    try:
+        file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(content))
+        nested = [field.name for field in file.schema_arrow if pyarrow.types.is_nested(field.type)]
+        flat = [column for column in dict.fromkeys(file.schema_arrow.names) if column not in nested]
+        _check_parquet_size(file, flat, name)
+        table = file.read(flat, use_threads=False)
+        frame = table.to_pandas(integer_object_nulls=True, use_threads=False)
+        return frame.assign(**dict.fromkeys(nested, SEVERAL))
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # Damage shows in Arrow, in Thrift or in pandas' own metadata.
+        raise InputError(
+            f"{name} is damaged or not a Parquet file ({describe(error)}). Write it again, or "
+            "save the table as CSV."
+        ) from error
+
+
+def _check_parquet_size(file: Any, columns: list[str], name: str) -> None:
+    """The footer counts a repeated text only once, so the rows are also measured in batches."""
+    # Asking the footer about a single column chunk aborts the process if that one is damaged.
+    groups = [file.metadata.row_group(i) for i in range(file.metadata.num_row_groups)]
+    n_rows = max(file.metadata.num_rows, sum(group.num_rows for group in groups))
+    check_length(name, n_rows)
+    n_cells, sizes = n_rows * file.metadata.num_columns, [group.total_byte_size for group in groups]
+    check_unpacked(name, n_cells=n_cells, n_bytes=sum(sizes))
+    # No row is larger than its group, so no batch of this length passes the limit by itself.
+    batch_size = min(_BATCH_ROWS, MAX_UNPACKED_BYTES // max([1, *sizes]))
+    n_bytes = 0
+    for batch in file.iter_batches(batch_size, columns=columns, use_threads=False):
+        n_bytes += batch.get_total_buffer_size()
+        check_unpacked(name, n_bytes=n_bytes)
+
+
 def _frame_sheet(frame: pd.DataFrame, name: str, index: pd.Index, headings: Headings) -> Sheet:
     if frame.columns.nlevels > 1:
         raise InputError(f"{name} has several levels of column names. Flatten them to one.")
@@ -247,8 +216,9 @@ def _read(sheet: Sheet, headings: Headings) -> pd.DataFrame:
     long = arrange(export.sheet, export.headings)
     if "start_time" in long.cells:
         long.cells["start_time"] = milliseconds(long.cells["start_time"])
-    texts = (values.tolist() for values in long.cells.values() if values.dtype == object)
-    check_unpacked(sheet.name, sum(len(c) for own in texts for c in own if isinstance(c, str)))
+    # Each score of a wide table repeats its heading.
+    texts = chain(*(values for values in long.cells.values() if values.dtype == object))
+    check_unpacked(sheet.name, n_bytes=sum(len(text) for text in texts if isinstance(text, str)))
     numeric = {name: values for name, values in long.cells.items() if name in NUMBERS}
     read: dict[str, Any] = dict(read_quantities(numeric, long.places, sheet.separator))
     for name, values in long.cells.items():

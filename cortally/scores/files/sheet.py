@@ -14,7 +14,6 @@ from cortally.base.phrases import listing, unknown
 from cortally.scores import table
 
 MAX_BYTES = 100 * 2**20
-MAX_UNPACKED_BYTES = 2**30
 FILE_ROW = "file row"
 _RULE = re.compile(r"(?::?-{2,}:?|```\w*)?")
 
@@ -71,15 +70,6 @@ def check_length(name: str, n_rows: int) -> None:
         raise InputError(
             f"{name} has more than the limit of {table.MAX_ROWS:,} rows of scores. Average over "
             "folds or recordings first, or split it."
-        )
-
-
-def check_unpacked(name: str, n_bytes: int) -> None:
-    """Refuse a small file that stands for a vast table, as by repeating one long text."""
-    if n_bytes > MAX_UNPACKED_BYTES:
-        raise InputError(
-            f"{name} has cells that unpack to more than the limit of "
-            f"{MAX_UNPACKED_BYTES / 2**30:g} GiB. Save it without the columns that are not needed."
         )
 
 

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
-from itertools import islice
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cortally.base.delimited import MAX_TITLE_ROWS
+from cortally.base.delimited import MAX_TITLE_ROWS, check_unpacked
 from cortally.base.errors import InputError, describe
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
@@ -28,7 +28,6 @@ from cortally.scores.files.sheet import (
     Sheet,
     Unreadable,
     check_length,
-    check_unpacked,
     from_rows,
     is_remark,
     key,
@@ -37,8 +36,6 @@ from cortally.scores.files.sheet import (
 from cortally.scores.summary_rows import is_summary
 from cortally.scores.table import REPEAT_COLUMNS
 
-# Blank cells count too, since a single far cell makes a row that long.
-MAX_CELLS = 20_000_000
 _LONG = ("model", "task", "dataset", "metric", "score", *REPEAT_COLUMNS)
 _LAST_ROW = 2**20
 _MERGED = re.compile(rb"<(?:\w+:)?mergeCell\s+ref=[\"']([A-Z]+)(\d+):[A-Z]+(\d+)")
@@ -47,8 +44,6 @@ _LITERAL = re.compile(r'"[^"]*"|[\\_*].')
 _UNCOMPUTED = Unreadable(
     "the formula has no saved result. Open the file in a spreadsheet program and save it again."
 )
-
-Row = tuple[int, list[Any]]
 
 
 def read_workbook(content: bytes, name: str, headings: Headings) -> Sheet:
@@ -83,7 +78,7 @@ def _tables(content: bytes, archive: zipfile.ZipFile, name: str, headings: Headi
     candidates = []
     for page in _pages(content, results=True):
         top = [
-            (number, [text_of(cell) for cell in cells])
+            (number, [text_of(cell) for cell in _filled(cells, max(cells) + 1)])
             for number, cells in islice(_rows(page, None, b"", name), MAX_TITLE_ROWS)
         ]
         number, header = max(top, key=lambda row: headings.fit(row[1]), default=(0, []))
@@ -116,7 +111,7 @@ def _tables(content: bytes, archive: zipfile.ZipFile, name: str, headings: Headi
         formulas = with_formulas()[table.page.title] if _FORMULA.search(xml) else None
         sheets[table.page.title] = sheet = _read_page(table, formulas, xml, name)
         n_cells += sheet.cells.size
-        _check_cells(name, n_cells)
+        check_unpacked(name, n_cells=n_cells)
     return _stacked(sheets, name, headings) if len(sheets) > 1 else sheet
 
 
@@ -130,10 +125,10 @@ def _columns(header: list[str], headings: Headings) -> set[str]:
 
 def _read_page(table: _Table, formulas: Any, xml: bytes, name: str) -> Sheet:
     rows = [row for row in _rows(table.page, formulas, xml, name) if row[0] > table.header_row]
-    width = max((len(cells) for _, cells in rows), default=0)
+    width = max([len(table.header), *(max(cells) + 1 for _, cells in rows)])
+    check_unpacked(name, n_cells=width * len(rows))
     header = table.header + [""] * (width - len(table.header))
-    _check_cells(name, len(header) * len(rows))
-    padded = ((number, cells + [""] * (len(header) - len(cells))) for number, cells in rows)
+    padded = ((number, _filled(cells, width)) for number, cells in rows)
     body = (
         (number, cells)
         for number, cells in padded
@@ -156,7 +151,7 @@ def _stacked(sheets: dict[str, Sheet], name: str, headings: Headings) -> Sheet:
         frames.append(pd.DataFrame(sheet.cells.to_numpy(), index, list(map(order.index, columns))))
     n_rows = sum(map(len, frames))
     check_length(name, n_rows)
-    _check_cells(name, n_rows * len(spellings))
+    check_unpacked(name, n_cells=n_rows * len(spellings))
     cells = pd.concat(frames).sort_index(axis="columns").astype(object).fillna("")
     cells = cells.set_axis(list(spellings.values()), axis="columns")
     lacking = _title_column(list(sheets), list(cells.columns), headings)
@@ -197,46 +192,41 @@ def _pages(content: bytes, *, results: bool) -> list[Any]:
     return pages
 
 
-def _rows(page: Any, formulas: Any, xml: bytes, name: str) -> Iterator[Row]:
-    """Yield the rows that hold anything. A cell merged downwards fills each row it spans."""
+def _rows(page: Any, formulas: Any, xml: bytes, name: str) -> Iterator[tuple[int, dict[int, Any]]]:
+    """Yield the rows that hold anything, with their values by position.
+
+    A cell merged downwards fills each row that it spans.
+    """
     from openpyxl.cell.read_only import EMPTY_CELL
 
     merged = {(int(top), _position(at)): int(end) for at, top, end in _MERGED.findall(xml)}
     spans: dict[int, tuple[int, Any]] = {}
-    written = None if formulas is None else formulas.iter_rows()
-    n_cells = n_characters = 0
-    for number, row in enumerate(page.iter_rows(), start=1):
+    written = cycle([()]) if formulas is None else formulas.iter_rows()
+    n_cells = n_bytes = 0
+    for number, (row, written_row) in enumerate(zip(page.iter_rows(), written, strict=False), 1):
         if number > _LAST_ROW:
             raise ValueError(f"a sheet cannot have over {_LAST_ROW:,} rows")
-        n_cells += len(row)
-        _check_cells(name, n_cells)
-        cells = ["" if cell is EMPTY_CELL else _value(cell) for cell in row]
-        for i, cell in enumerate(() if written is None else next(written)):
-            if cell.data_type == "f" and row[i].value is None and row[i].data_type == "n":
-                cells[i] = _UNCOMPUTED
-        while cells and cells[-1] == "":
-            cells.pop()
-        if not cells:
+        if not row:
             continue
-        spans = {i: span for i, span in spans.items() if span[0] >= number}
-        for i, (_, value) in spans.items():
-            cells += [""] * (i + 1 - len(cells))
-            cells[i] = value
-        if merged:
-            spans |= {
-                i: (merged[number, i], c) for i, c in enumerate(cells) if (number, i) in merged
-            }
-        n_characters += sum(len(cell) for cell in cells if cell and isinstance(cell, str))
-        check_unpacked(name, n_characters)
-        yield number, cells
+        values = {cell.column - 1: _value(cell) for cell in row if cell is not EMPTY_CELL}
+        for i, cell in enumerate(written_row):
+            if cell.data_type == "f" and row[i].value is None and row[i].data_type == "n":
+                values[i] = _UNCOMPUTED
+        cells = {i: value for i, value in values.items() if value != ""}
+        if cells and merged:
+            spans = {i: (end, value) for i, (end, value) in spans.items() if end >= number}
+            cells |= {i: value for i, (_, value) in spans.items()}
+            tops = [i for i in range(max(cells) + 1) if (number, i) in merged]
+            spans |= {i: (merged[number, i], cells.get(i, "")) for i in tops}
+        n_cells += max(len(row), len(cells))
+        n_bytes += sum(len(value) for value in cells.values() if isinstance(value, str))
+        check_unpacked(name, n_cells=n_cells, n_bytes=n_bytes)
+        if cells:
+            yield number, cells
 
 
-def _check_cells(name: str, n_cells: int) -> None:
-    if n_cells > MAX_CELLS:
-        raise InputError(
-            f"{name} spans more than the limit of {MAX_CELLS:,} cells. Delete the columns to the "
-            "right of the table, or save it as CSV."
-        )
+def _filled(cells: dict[int, Any], width: int) -> list[Any]:
+    return [cells.get(position, "") for position in range(width)]
 
 
 def _position(letters: bytes) -> int:
