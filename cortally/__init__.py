@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from cortally.loading import load_csv as load_csv
     from cortally.loading import load_df as load_df
     from cortally.loading import load_runs as load_runs
+    from cortally.metrics.own import Metric as Metric
     from cortally.mlproject.contract import check_model as check_model
     from cortally.mlproject.data.events import Event as Event
     from cortally.mlproject.data.events import EventTable as EventTable
@@ -85,6 +86,7 @@ _MODULES = {
         "TooFewScoresError",
     ],
     "catalog.lookup": ["define_model"],
+    "metrics.own": ["Metric"],
     "mlproject.contract": ["check_model"],
     "mlproject.data.events": ["Event", "EventTable"],
     "mlproject.data.recording": ["LeftOut", "Recording", "Series"],

@@ -9,8 +9,7 @@ import pandas as pd
 from cortally.base.errors import IncompleteBenchmarkError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
-from cortally.metrics import metric_info
-from cortally.scores.grid import Grid, dataset_labels
+from cortally.scores.grid import Dataset, Grid, dataset_labels
 from cortally.scores.model_variants import stated
 from cortally.scores.repeats import has_reason, lacking_parts
 from cortally.scores.table import base_name, excluding, rows_named, texts
@@ -101,10 +100,10 @@ def _apply(grid: Grid, gaps: np.ndarray, missing: Missing) -> Grid:
 
 def _checked(grid: Grid, rows: pd.DataFrame) -> pd.Series:
     """Floors are checked even when they are not ranked, since they set everyone's scale."""
-    models, metrics = rows["model"].unique(), rows["metric"].unique()
+    models = rows["model"].unique()
     floors = [model for model in models if base_name(model) in FLOOR_MODELS]
     exempt = rows["model"].isin([model for model in floors if base_name(model) == "dummy"])
-    exempt &= rows["metric"].isin(list(filter(_needs_variation, metrics)))
+    exempt &= rows["label"].isin([d.label for d in grid.datasets if _needs_variation(d)])
     return rows["label"].isin(grid.labels) & rows["model"].isin([*grid.models, *floors]) & ~exempt
 
 
@@ -168,7 +167,7 @@ def not_applicable(grid: Grid, table: pd.DataFrame) -> np.ndarray:
     fmri = set(table.loc[table["modality"] == "fmri", "task"]) if "modality" in table else set()
     bases = stated(table, "base_model")
     models = np.array([base_name(bases.get(model, model)) for model in grid.models])[:, None]
-    correlations = np.array([_needs_variation(d.metric) for d in grid.datasets])
+    correlations = np.array([_needs_variation(d) for d in grid.datasets])
     on_fmri = np.array([dataset.task in fmri for dataset in grid.datasets])
     exempt = ((models == "dummy") & correlations) | ((models == "handcrafted") & on_fmri)
     if "not_applicable" in table:
@@ -196,6 +195,6 @@ def _named(grid: Grid, mask: np.ndarray) -> list[str]:
     return [f"{grid.models[i]} on {labels[j]}" for i, j in np.argwhere(mask)]
 
 
-def _needs_variation(metric: str) -> bool:
-    info = metric_info(metric)
+def _needs_variation(dataset: Dataset) -> bool:
+    info = dataset.natural
     return info is not None and info.needs_variation

@@ -9,7 +9,7 @@ import pandas as pd
 
 from cortally.base.errors import InputError
 from cortally.base.phrases import listing, unknown
-from cortally.metrics import MetricInfo
+from cortally.metrics import MetricInfo, metric_info
 from cortally.scores.repeats import usable
 from cortally.scores.scales import attainable_scores, score_ranges
 from cortally.scores.table import REPEAT_COLUMNS, numbers, rows_named
@@ -34,6 +34,12 @@ class Dataset:
     info: MetricInfo | None
     ceiling: float | None = None
     likely: MetricInfo | None = None
+    stated: MetricInfo | None = None
+
+    @property
+    def natural(self) -> MetricInfo | None:
+        """The metric's range as its runs have ``stated`` it, or else as its name tells."""
+        return self.stated or metric_info(self.metric)
 
     @property
     def limits(self) -> MetricInfo | None:
@@ -223,6 +229,7 @@ def _datasets(table: pd.DataFrame, directions: Mapping[str, str]) -> tuple[Datas
             ranges[row.label].known,
             ceilings.get(row.label),
             ranges[row.label].likely,
+            ranges[row.label].stated,
         )
         for row in firsts.itertuples()
     )

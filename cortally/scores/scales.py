@@ -15,6 +15,7 @@ from cortally.base.phrases import listing, unknown
 from cortally.metrics import MetricInfo, metric_info
 from cortally.metrics.family import ERROR, ERROR_RATE, plain_name
 from cortally.metrics.lookup import CEILED, CeilingKind, attainable, is_bare_error, is_plain_score
+from cortally.metrics.own import stated_info
 from cortally.scores.table import rows_named, spelt
 
 _ABOVE_ONE = 1 + 1e-6
@@ -30,11 +31,15 @@ _LIKELY_PERCENT = 10
 
 @dataclass(frozen=True)
 class ScoreRange:
-    """Which way a dataset's scores are better, and their ``known`` or else ``likely`` range."""
+    """Which way a dataset's scores are better, and their ``known`` or else ``likely`` range.
+
+    ``stated`` is the range that the runs give for a plugin's metric.
+    """
 
     higher_is_better: bool
     known: MetricInfo | None
     likely: MetricInfo | None
+    stated: MetricInfo | None
 
 
 def score_ranges(table: pd.DataFrame, directions: Mapping[str, str]) -> dict[str, ScoreRange]:
@@ -45,10 +50,11 @@ def score_ranges(table: pd.DataFrame, directions: Mapping[str, str]) -> dict[str
     """
     datasets = _describe(table)
     given = _given_directions(datasets, directions)
-    percent = _percent_labels(table)
+    percent = _percent_labels(_without_stated_range(table))
     ranges, undirected = {}, {}
     for row in datasets.itertuples():
-        direction, info = given.get(row.label, row.direction), metric_info(row.metric)
+        direction, stated = given.get(row.label, row.direction), stated_info(row.rescored)
+        info = stated or metric_info(row.metric)
         if info and row.label in percent:
             is_amount = info == ERROR_RATE and is_bare_error(row.metric)
             info = ERROR if is_amount else _in_percent(info)
@@ -58,7 +64,7 @@ def score_ranges(table: pd.DataFrame, directions: Mapping[str, str]) -> dict[str
             continue
         known = _known_range(row, info, higher=higher)
         likely = _likely_range(row) if higher and known is None else None
-        ranges[row.label] = ScoreRange(higher, known, likely)
+        ranges[row.label] = ScoreRange(higher, known, likely, stated)
     if undirected:
         raise _no_direction(undirected)
     if read := [label for label in percent if _ends_at_100(ranges[label].known)]:
@@ -94,6 +100,7 @@ def check_one_scale(table: pd.DataFrame, *, across_datasets: bool) -> None:
     """Refuse fractions beside percentages, within a dataset or, if asked, within a metric."""
     if "perfect" in table and table["perfect"].notna().all():
         return  # Every row states its scale.
+    table = _without_stated_range(table)
     metrics = table["metric"].unique()
     bounded = [name for name in metrics if _is_share(name) and not is_bare_error(name)]
     plain = [name for name in metrics if metric_info(name) is None and is_plain_score(name)]
@@ -116,6 +123,14 @@ def check_one_scale(table: pd.DataFrame, *, across_datasets: bool) -> None:
             )
 
 
+def _without_stated_range(table: pd.DataFrame) -> pd.DataFrame:
+    """The name of a plugin's metric says nothing about its scale."""
+    if "rescored" not in table:
+        return table
+    stating = [text for text in table["rescored"].unique() if stated_info(text)]
+    return table[~table["rescored"].isin(stating)]
+
+
 def _look_mixed(rows: pd.DataFrame) -> pd.DataFrame:
     """Return the datasets of unknown range whose small scores, times 100, are like their large."""
     keys, scores = [rows["task"], rows["dataset"]], rows["score"]
@@ -127,11 +142,12 @@ def _look_mixed(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _describe(table: pd.DataFrame) -> pd.DataFrame:
     """Return a row for each dataset, with what its rows state and the ends of its scores."""
-    rows = table.reindex(columns=["label", "dataset", "metric", "perfect", "score"])
+    rows = table.reindex(columns=["label", "dataset", "metric", "rescored", "perfect", "score"])
     rows["score"] = rows["score"].where(rows["score"].abs() < math.inf)
     datasets = rows.groupby("label").agg(
         dataset=("dataset", "first"),
         metric=("metric", "first"),
+        rescored=("rescored", "first"),
         perfect=("perfect", "first"),
         low=("score", "min"),
         middle=("score", "median"),

@@ -10,7 +10,6 @@ import numpy as np
 from cortally.base.errors import InputError, TooFewScoresError
 from cortally.base.notes import warn
 from cortally.base.phrases import listing, unknown
-from cortally.metrics import metric_info
 from cortally.metrics.family import plain_name
 from cortally.metrics.lookup import CEILED
 from cortally.scores.grid import Dataset, Grid
@@ -109,7 +108,7 @@ def metric_bounds(
     by_name = {name.casefold(): bounds for name, bounds in given.items()}
     low, high = {}, {}
     for dataset in grid.datasets:
-        info = metric_info(dataset.metric)
+        info = dataset.natural
         bounded = info and math.isfinite(info.perfect - info.worst)
         natural = (info.worst, info.perfect) if info and bounded else None
         bounds = by_name.get(dataset.metric.casefold(), natural)

@@ -186,7 +186,7 @@ class Run:
         )
         if predictions.y_pred is not None:
             predictions = predictions.answering(predictions.y_score, predictions.y_pred)
-        scores = predictions.scores()
+        scores = predictions.scores(also=[self._metric])
         if self._metric not in scores:
             raise InputError(
                 f"{unknown('metric', self._metric, scores)} These are for {self._objective}: "
@@ -335,6 +335,6 @@ class _ValidationLog:
             )
             return None
         store_val_predictions(run, fair)
-        scores = main_scores(fair.scores(), [self._metric])
+        scores = main_scores(fair.scores(also=[self._metric]), [self._metric])
         run.log(metrics={metric_key(Stage.FAIR, name): score for name, score in scores.items()})
         return fair

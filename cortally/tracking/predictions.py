@@ -7,7 +7,7 @@ up to a limit, and arrays must fit each other.
 import hashlib
 import math
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, get_args
@@ -18,6 +18,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from cortally.base.errors import CortallyError, InputError, StoreError, describe
 from cortally.base.hashing import hash_json
+from cortally.base.notes import warn
 from cortally.base.phrases import listing
 from cortally.base.text import read_text
 from cortally.base.validation import type_checked
@@ -25,10 +26,12 @@ from cortally.base.version import VERSION
 from cortally.catalog.labels import Objective
 from cortally.metrics import Predictions, main_scores
 from cortally.metrics.leave_out import LeaveOut, leave_out
+from cortally.metrics.own import stated_info
+from cortally.metrics.registry import plugin_metrics
 from cortally.tracking.artifacts import MAX_JSON_BYTES, RunFiles, download, fetched_once
 from cortally.tracking.connection import identity
 from cortally.tracking.failures import explained
-from cortally.tracking.schema import Artifact, Stage, Tag, metric_key
+from cortally.tracking.schema import Artifact, Stage, Tag, metric_key, rescoring_tags
 from cortally.tracking.store import Store
 from cortally.tracking.writer import RunWriter
 
@@ -77,14 +80,23 @@ def store_arrays(run: RunWriter, name: str, predictions: Predictions) -> None:
 
 
 def store_scores(run: RunWriter, scores: Mapping[Stage, dict[str, float]], headline: str) -> None:
-    """Store every score in an artifact, and log the headline and the main ones as metrics."""
-    run.log_json(Artifact.METRICS, _with_nulls(dict(scores)))
+    """Store every score in an artifact, and log the headline and the main ones as metrics.
+
+    A plugin's metric is only logged. It may be computed again, and the artifact never changes.
+    """
+    tags = definition_tags(headline)
+    lasting = {
+        stage: {name: score for name, score in stage_scores.items() if not tags or name != headline}
+        for stage, stage_scores in scores.items()
+    }
+    run.log_json(Artifact.METRICS, _with_nulls(lasting))
     run.log(
         metrics={
             metric_key(stage, name): score
             for stage, stage_scores in scores.items()
             for name, score in main_scores(stage_scores, [headline]).items()
-        }
+        },
+        tags=tags,
     )
 
 
@@ -97,11 +109,23 @@ def store_leave_outs(run: RunWriter, predictions: Mapping[Stage, Predictions], m
     run.log_json(Artifact.LEAVE_OUT, _LEAVE_OUTS.dump_python(values, mode="json"))
 
 
+def has_headline(tags: Mapping[str, str], headline: str) -> bool:
+    """Whether a run with these tags is ranked by this metric, as that is defined now."""
+    expected = {Tag.METRIC.value: metric_key(Stage.TEST, headline)} | definition_tags(headline)
+    return expected.items() <= tags.items()
+
+
 def change_headline(run: RunWriter, headline: str) -> float:
     """Make another of a finished run's scores its headline, and return that score."""
-    key = metric_key(Stage.TEST, headline)
-    logged = run.store.client.get_run(run.run_id).data.metrics
-    if key not in logged:
+    key, tags = metric_key(Stage.TEST, headline), definition_tags(headline)
+    data = run.store.client.get_run(run.run_id).data
+    logged = data.metrics
+    if not tags.items() <= data.tags.items():
+        if key in logged:
+            warn(f"The metric {headline} has changed, so finished runs were scored with it again.")
+        logged = plugin_scores(run.run_id, headline, run.store.uri, logged, data.tags)
+        run.log(metrics=logged, tags=tags)
+    elif key not in logged:
         stored = load_scores(run.run_id, tracking_uri=run.store.uri)
         if headline not in stored[Stage.TEST]:  # The metric is newer than the run.
             stored[Stage.TEST] = load_predictions(run.run_id, tracking_uri=run.store.uri).scores()
@@ -109,6 +133,42 @@ def change_headline(run: RunWriter, headline: str) -> float:
         run.log(metrics=logged)
     run.complete(key)
     return logged[key]
+
+
+def definition_tags(name: str) -> dict[str, str]:
+    """Return the tags that say what a plugin's metric is. A built-in one needs none."""
+    metric = plugin_metrics([name]).get(name)
+    if not metric:
+        return {}
+    direction = "max" if metric.info.higher_is_better else "min"
+    return dict(zip(rescoring_tags(name), (metric.definition, direction), strict=True))
+
+
+def plugin_scores(
+    run_id: str, name: str, tracking_uri: str, logged: Collection[str], tags: Mapping[str, str]
+) -> dict[str, float]:
+    """Compute a plugin's metric from a run's predictions, and return its scores by their keys.
+
+    ``logged`` and ``tags`` are the run's keys and tags so far. An earlier score that cannot be
+    computed again becomes NaN. There are none if the metric does not apply to the run's objective.
+    """
+    metric = plugin_metrics([name])[name]
+    test = load_predictions(run_id, tracking_uri=tracking_uri)
+    if test.objective not in metric.objectives:
+        return {}
+    scores = {metric_key(Stage.TEST, name): metric.score(test, name)}
+    if any(key.startswith(f"{Stage.FAIR}/") for key in logged):
+        fair = load_val_predictions(run_id, tracking_uri=tracking_uri)
+        scores[metric_key(Stage.FAIR, name)] = metric.score(fair, name)
+    return voided_scores(name, logged, tags) | scores
+
+
+def voided_scores(name: str, logged: Collection[str], tags: Mapping[str, str]) -> dict[str, float]:
+    """Return NaN for each score that an earlier function of this name gave a run."""
+    was_plugins = stated_info(tags.get(rescoring_tags(name)[0])) is not None
+    stages = [Stage.TEST, Stage.FAIR, Stage.CHOSEN] if was_plugins else [Stage.TEST]
+    keys = [metric_key(stage, name) for stage in stages]
+    return {key: math.nan for key in keys if key in logged}
 
 
 @type_checked
@@ -141,13 +201,13 @@ def load_leave_out(
 
     def fetch() -> LeaveOut | None:
         try:
-            values = _read_leave_out(run_id, stage, metric, tracking_uri)
+            values = _read_leave_out(run_id, stage, metric, score, tracking_uri)
         except (CortallyError, OSError) as error:
             raise StoreError(
                 f"The predictions of the run {run_id} cannot be read, and the intervals need them. "
                 f"{describe(error)}"
             ) from error
-        if values and not math.isclose(values.score, score, rel_tol=1e-5, abs_tol=1e-6):
+        if values and not _gives(values, score):
             return None  # The score is not the one that cortally computes from them.
         return values
 
@@ -339,7 +399,9 @@ def _with_nulls(value: Any) -> Any:
     return None if isinstance(value, float) and math.isnan(value) else value
 
 
-def _read_leave_out(run_id: str, stage: Stage, metric: str, tracking_uri: str) -> LeaveOut | None:
+def _read_leave_out(
+    run_id: str, stage: Stage, metric: str, score: float, tracking_uri: str
+) -> LeaveOut | None:
     remedy = "Restore its artifacts from a backup, or make the run again"
     files, key = RunFiles(run_id, tracking_uri, remedy), metric_key(stage, metric)
     with tempfile.TemporaryDirectory() as folder:
@@ -349,10 +411,16 @@ def _read_leave_out(run_id: str, stage: Stage, metric: str, tracking_uri: str) -
                 stored = _LEAVE_OUTS.validate_json(read_text(path, max_bytes=MAX_JSON_BYTES))
             except (ValidationError, InputError) as error:
                 raise InputError(f"Its {Artifact.LEAVE_OUT} is damaged. {remedy}.") from error
-            if key in stored:
-                return stored[key]
+            values = stored.get(key)
+            # Those with another score are from an earlier version of a plugin's metric.
+            if key in stored and (values is None or _gives(values, score)):
+                return values
         name = _PREDICTIONS[stage]
         if name not in files.names and Artifact.PREDICTIONS in files.names:
             return None  # It stored only its test predictions.
         predictions = read_predictions(files.download(name, Path(folder)), f"Its {name}")
     return leave_out(predictions, metric.replace("_size_", "_size="))  # A key cannot hold the "=".
+
+
+def _gives(values: LeaveOut, score: float) -> bool:
+    return math.isclose(values.score, score, rel_tol=1e-5, abs_tol=1e-6)

@@ -1,7 +1,6 @@
 """Adds a metric to finished runs, from their stored test predictions."""
 
 import math
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -16,11 +15,16 @@ from cortally.base.terminal import progress_bar
 from cortally.base.validation import type_checked
 from cortally.catalog.own.importing import import_named
 from cortally.metrics import Predictions, metric_info, own
-from cortally.metrics.registry import every_metric
+from cortally.metrics.registry import added_names, every_metric
 from cortally.tracking.connection import is_server
 from cortally.tracking.failures import StoreAwayError
 from cortally.tracking.paging import StoredRun
-from cortally.tracking.predictions import load_predictions
+from cortally.tracking.predictions import (
+    definition_tags,
+    load_predictions,
+    plugin_scores,
+    voided_scores,
+)
 from cortally.tracking.schema import Stage, Tag, metric_key, rescoring_tags
 from cortally.tracking.search import search_runs
 from cortally.tracking.store import Store, open_store
@@ -32,8 +36,10 @@ _NAMES = {"model": Tag.MODEL, "task": Tag.TASK, "dataset": Tag.DATASET, "seed": 
 
 @dataclass(frozen=True)
 class _Metric:
+    """``compute`` takes a run and its store's URI, and gives the run's new scores by their keys."""
+
     name: str
-    compute: Callable[[Predictions], float | None]
+    compute: Callable[[StoredRun, str], dict[str, float]]
     tags: dict[str, str]
 
 
@@ -54,7 +60,7 @@ def rescore(
     Parameters
     ----------
     metric : str or function
-        One of cortally's metrics, a function, ``module:function`` or ``file.py:function``.
+        A built-in or a plugin's metric, a function, ``module:function`` or ``file.py:function``.
     name : str, optional
         Defaults to the function's name.
     takes : {"labels", "scores", "predictions"}
@@ -71,7 +77,7 @@ def rescore(
         Each run's ``score`` and ``status``: ``new``, ``already there``, ``no predictions``,
         ``not applicable`` or ``failed``, with the ``cause``.
     """
-    chosen = _built_in(metric, name, takes, better) or _own(metric, name, takes, better)
+    chosen = _named(metric, name, takes, better) or _own(metric, name, takes, better)
     store = open_store(experiment, tracking_uri)
     runs = list(search_runs(store, filter))
     if not any(Tag.TEST_SET in run.tags for run in runs):
@@ -92,24 +98,44 @@ def rescore(
     return pd.DataFrame(rows, columns=[*_NAMES, "run_id", "metric", "score", "status", "cause"])
 
 
-def _built_in(metric: object, *settings: str | None) -> _Metric | None:
+def _named(metric: object, *settings: str | None) -> _Metric | None:
     if not isinstance(metric, str) or ":" in metric:
         return None
-    if metric not in every_metric():
-        raise InputError(f"{unknown('metric', metric, every_metric())} Or give module:function.")
+    known = {*every_metric(), *added_names()}
+    if metric not in known:
+        raise InputError(f"{unknown('metric', metric, known)} Or give module:function.")
     if any(settings):
         raise InputError(f"--name, --takes and --better describe a function, and not {metric}.")
-    return _Metric(metric, lambda predictions: predictions.scores().get(metric), {})
+    tags = definition_tags(metric)
+    if tags:
+        return _Metric(
+            metric,
+            lambda run, uri: plugin_scores(run.run_id, metric, uri, run.metrics, run.tags),
+            tags,
+        )
+    return _of_test(metric, lambda predictions: predictions.scores().get(metric), {})
+
+
+def _of_test(
+    name: str, score_of: Callable[[Predictions], float | None], tags: dict[str, str]
+) -> _Metric:
+    def compute(run: StoredRun, uri: str) -> dict[str, float]:
+        score = score_of(load_predictions(run.run_id, tracking_uri=uri))
+        if score is None:
+            return {}
+        return voided_scores(name, run.metrics, run.tags) | {metric_key(Stage.TEST, name): score}
+
+    return _Metric(name, compute, tags)
 
 
 def _own(metric: Any, name: str | None, takes: own.Takes | None, better: str | None) -> _Metric:
     function = import_named(metric) if isinstance(metric, str) else metric
     if not callable(function):
         raise InputError(f"{metric!r} is not a function. Name one, as in sklearn.metrics:f1_score.")
-    called = getattr(function, "__name__", type(function).__name__)
+    called = own.function_name(function)
     name = name or called
-    taken = {*every_metric(), "loss"}
-    if not re.fullmatch(r"[A-Za-z][\w-]{0,99}", name, re.ASCII) or name in taken:
+    taken = {*every_metric(), *added_names(), "loss"}
+    if not own.NAME.fullmatch(name) or name in taken:
         raise InputError(
             f"{name!r} cannot name your metric. Give --name with letters, digits and _, and unlike "
             "any of cortally's."
@@ -123,9 +149,9 @@ def _own(metric: Any, name: str | None, takes: own.Takes | None, better: str | N
     better = better or (info and ("higher" if info.higher_is_better else "lower")) or None
     if better not in _DIRECTIONS:
         raise InputError(f"Say which way {name} is better: --better higher or lower.")
-    definition = f"{getattr(function, '__module__', '')}:{called}({takes})"
+    definition = own.function_text(function, takes)
     tags = dict(zip(rescoring_tags(name), (definition, _DIRECTIONS[better]), strict=True))
-    return _Metric(name, partial(own.apply, function, takes), tags)
+    return _of_test(name, partial(own.apply, function, takes), tags)
 
 
 def _check_free(run: StoredRun, metric: _Metric, *, force: bool) -> None:
@@ -136,11 +162,17 @@ def _check_free(run: StoredRun, metric: _Metric, *, force: bool) -> None:
         raise InputError(
             f"The run {run.run_id} logged its own {metric.name}. Choose another --name."
         )
-    if not force and not metric.tags.items() <= run.tags.items():
+    if force or metric.tags.items() <= run.tags.items():
+        return
+    if metric.name in added_names():
         raise InputError(
-            f"The run {run.run_id} has {metric.name} from {earlier}, with other settings. Choose "
-            "another --name, or replace it with --force."
+            f"The run {run.run_id} has {metric.name} from {earlier}, which is not what its plugin "
+            "computes now. Replace it with `force=True`."
         )
+    raise InputError(
+        f"The run {run.run_id} has {metric.name} from {earlier}, with other settings. Choose "
+        "another `name`, or replace it with `force=True`."
+    )
 
 
 def _check_replaceable(runs: list[StoredRun], metric: _Metric, store: Store) -> None:
@@ -164,15 +196,17 @@ def _rescore(
     if Tag.TEST_SET not in run.tags:
         return math.nan, "no predictions", ""
     try:
-        score = metric.compute(load_predictions(run.run_id, tracking_uri=store.uri))
+        scores = metric.compute(run, store.uri)
     except StoreError:
         raise
     except Exception as error:  # A user's function can raise anything.
         raise_if_shortage(error, f"score the run {run.run_id}")
         if key in run.metrics:  # The value of an earlier function must not pass for this one's.
-            RunWriter(store, run.run_id).log(metrics={key: math.nan}, tags=metric.tags)
+            RunWriter(store, run.run_id).log(
+                metrics=voided_scores(metric.name, run.metrics, run.tags), tags=metric.tags
+            )
         return math.nan, "failed", describe(error)
-    if score is None:
+    if not scores:
         return math.nan, "not applicable", ""
-    RunWriter(store, run.run_id).log(metrics={key: score}, tags=metric.tags)
-    return score, "new", ""
+    RunWriter(store, run.run_id).log(metrics=scores, tags=metric.tags)
+    return scores[key], "new", ""

@@ -88,6 +88,35 @@ def _benchmarks() -> list[dict[str, object]]:
     return [{"benchmark": name, "kind": kind, "description": text} for name, kind, text in rows]
 
 
+def _metrics() -> list[dict[str, object]]:
+    from cortally.catalog.plugins import origin
+    from cortally.metrics.registry import FAMILIES, built_in_names, plugin_metrics
+
+    ranking = [(family, "") for family in FAMILIES if family.ranks]
+    added = [
+        (metric.family(name), origin("metric", name))
+        for loaded in _read("metric", sorted(built_in_names()), lambda name: plugin_metrics([name]))
+        for name, metric in loaded.items()
+    ]
+    return [
+        {"metric": name, "objectives": ", ".join(family.objectives)}
+        | {"worst": f"{info.worst:g}", "perfect": f"{info.perfect:g}", "package": package}
+        for family, package in ranking + added
+        for name, info in family.metrics.items()
+    ]
+
+
+def _plugins() -> list[dict[str, object]]:
+    from cortally.catalog.plugins import GROUPS, origin, plugin_names, plugin_reference
+
+    return [
+        {"adds": what, "name": name, "package": origin(what, name)}
+        | {"entry_point": plugin_reference(what, name)}
+        for what in GROUPS
+        for name in plugin_names(what)
+    ]
+
+
 def _adaptations() -> list[dict[str, object]]:
     from cortally.catalog.pretrained import PRESETS
 
@@ -116,4 +145,6 @@ _LISTS = {
     "adaptations": _adaptations,
     "suites": _suites,
     "benchmarks": _benchmarks,
+    "metrics": _metrics,
+    "plugins": _plugins,
 }

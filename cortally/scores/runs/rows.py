@@ -144,11 +144,11 @@ class RunReader:
             column: tags.get(tag, "").casefold() == "true"
             for column, tag in schema.FLAG_TAGS.items()
         }
+        rescored, direction = map(tags.get, rescoring_tags(name))
         if split == "val":
             key, flags["optimistic"] = validation_key(run, name)
             name = metric_key(Stage.VAL, name)
             flags["at_chance"] = False  # It is a verdict on the test score.
-        rescored, direction = map(tags.get, rescoring_tags(name))
         # The other metrics of a mapped run are not cortally's, whatever their names.
         is_tagged = Tag.METRIC in run.tags
         return {
