@@ -11,7 +11,6 @@ from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.devices import current_device, named_device
 from cortally.mlproject.memory import is_checked, require_memory
 from cortally.mlproject.models.fit import Layout
-from cortally.mlproject.models.recipe import epoch_size
 
 _PROBED = 2
 # How many copies of its windows an estimator holds at its peak. Of any other, only one is certain.
@@ -71,6 +70,8 @@ def estimate_seconds(setup: ModelSetup, windows: Windows) -> float:
             return 0
         count = min(len(windows.split.refit), spec.max_windows or math.inf)
         return count * math.prod(windows.samples.shape[1:]) / _ESTIMATOR_SAMPLES
+    from cortally.mlproject.models.recipe import epoch_size
+
     probe, recipe, split = _probed(setup, windows), setup.recipe, windows.split
     if recipe is None or probe.is_fixed:
         n_encoded = len(split.train) if probe.is_fixed else 0
