@@ -10,19 +10,21 @@ from cortally.base.version import VERSION
 
 if TYPE_CHECKING:
     from cortally import ibl as ibl
-    from cortally.analyses.result import BayesianResult as BayesianResult
-    from cortally.analyses.result import ChangeResult as ChangeResult
-    from cortally.analyses.result import CheckpointResult as CheckpointResult
-    from cortally.analyses.result import EloResult as EloResult
-    from cortally.analyses.result import EstimateResult as EstimateResult
-    from cortally.analyses.result import FrequentistResult as FrequentistResult
-    from cortally.analyses.result import GateResult as GateResult
-    from cortally.analyses.result import ImprovabilityResult as ImprovabilityResult
-    from cortally.analyses.result import ProfileResult as ProfileResult
-    from cortally.analyses.result import RankSensitivityResult as RankSensitivityResult
+    from cortally.analyses.agreement import RankSensitivityResult as RankSensitivityResult
+    from cortally.analyses.bayesian import BayesianResult as BayesianResult
+    from cortally.analyses.changes import ChangeResult as ChangeResult
+    from cortally.analyses.checkpoints import CheckpointResult as CheckpointResult
+    from cortally.analyses.declaration import define_analysis as define_analysis
+    from cortally.analyses.elo import EloResult as EloResult
+    from cortally.analyses.forecast import EstimateResult as EstimateResult
+    from cortally.analyses.frequentist import FrequentistResult as FrequentistResult
+    from cortally.analyses.gate import GateResult as GateResult
+    from cortally.analyses.intervals import SubjectTestResult as SubjectTestResult
+    from cortally.analyses.profiles import ImprovabilityResult as ImprovabilityResult
+    from cortally.analyses.profiles import ProfileResult as ProfileResult
+    from cortally.analyses.ranks import StepDownResult as StepDownResult
     from cortally.analyses.result import Result as Result
-    from cortally.analyses.result import StepDownResult as StepDownResult
-    from cortally.analyses.result import SubjectTestResult as SubjectTestResult
+    from cortally.analyses.scores import Scores as Scores
     from cortally.base.errors import CortallyError as CortallyError
     from cortally.base.errors import CortallyWarning as CortallyWarning
     from cortally.base.errors import IncompleteBenchmarkError as IncompleteBenchmarkError
@@ -46,6 +48,7 @@ if TYPE_CHECKING:
     from cortally.mlproject.data.recording import LeftOut as LeftOut
     from cortally.mlproject.data.recording import Recording as Recording
     from cortally.mlproject.data.recording import Series as Series
+    from cortally.plotting.style import Drawing as Drawing
     from cortally.tracking.own_loop import start_run as start_run
     from cortally.tracking.predictions import load_predictions as load_predictions
     from cortally.tracking.predictions import load_scores as load_scores
@@ -56,26 +59,27 @@ if TYPE_CHECKING:
     from cortally.workflows.scoring import score as score
     from cortally.workflows.tuning import tune as tune
 
+
 __version__ = VERSION
 
 _MODULES = {
     "benchmark": ["Benchmark", "BenchmarkGroup", "Judgement"],
     "loading": ["load_csv", "load_df", "load_runs"],
-    "analyses.result": [
-        "BayesianResult",
-        "ChangeResult",
-        "CheckpointResult",
-        "EloResult",
-        "EstimateResult",
-        "FrequentistResult",
-        "GateResult",
-        "ImprovabilityResult",
-        "ProfileResult",
-        "RankSensitivityResult",
-        "Result",
-        "StepDownResult",
-        "SubjectTestResult",
-    ],
+    "analyses.agreement": ["RankSensitivityResult"],
+    "analyses.bayesian": ["BayesianResult"],
+    "analyses.changes": ["ChangeResult"],
+    "analyses.checkpoints": ["CheckpointResult"],
+    "analyses.declaration": ["define_analysis"],
+    "analyses.elo": ["EloResult"],
+    "analyses.forecast": ["EstimateResult"],
+    "analyses.frequentist": ["FrequentistResult"],
+    "analyses.gate": ["GateResult"],
+    "analyses.intervals": ["SubjectTestResult"],
+    "analyses.profiles": ["ImprovabilityResult", "ProfileResult"],
+    "analyses.ranks": ["StepDownResult"],
+    "analyses.result": ["Result"],
+    "analyses.scores": ["Scores"],
+    "plotting.style": ["Drawing"],
     "base.errors": [
         "CortallyError",
         "CortallyWarning",

@@ -1,4 +1,4 @@
-"""The ways to get a benchmark."""
+"""The ways to get a benchmark: from runs, a table, a file, or an earlier report's inputs."""
 
 import json
 import math
@@ -42,6 +42,8 @@ COLUMN_OPTIONS = (
     *("model", "task", "dataset", "metric", "score"),
     *("seed", "fold", "subject", "recording", "cohort"),
 )
+
+MAX_BYTES = 2**30
 
 
 @type_checked
@@ -184,14 +186,13 @@ def _from_table(
     checked = TableOptions.for_tables(options)
     if not grouped:
         return Benchmark._of(prepare_table(table, checked, notes), origin)
-    if (blank := table["condition"].isna()).any():
+    blank = table["condition"].isna()
+    if blank.any():
         where = rows_named(table[blank].assign(run_id=None))
         raise InputError(f"There is no condition in {where}. Fill it in.")
     parts = {c: prepare(rows, checked, notes) for c, rows in table.groupby("condition")}
     return BenchmarkGroup({c: Benchmark._of(part, origin) for c, part in parts.items()})
 
-
-MAX_BYTES = 2**30
 
 _Number = Annotated[StrictInt, Field(gt=-(2**63), lt=2**63)] | StrictFloat
 _COLUMNS: dict[str, Any] = (

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cortally.analyses.options import ReportOptions
-from cortally.analyses.result import ChangeResult
+from cortally.analyses.result import Result
 from cortally.analyses.scores import Scores
 from cortally.base.errors import TooFewScoresError
 from cortally.base.phrases import counted, listing
@@ -36,11 +36,19 @@ _TRACES = {
 Change = tuple[str, str, object, object, str]
 
 
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class ChangeResult(Result):
+    """Two benchmarks. ``changes`` lists each option, model, dataset and score that differs."""
+
+    changes: pd.DataFrame
+    sentences: list[str]
+
+
 @dataclass(frozen=True)
 class Side:
     """One of the two benchmarks."""
 
-    data: Scores
+    scores: Scores
     options: ReportOptions
 
     def ranks(self, grid: Grid) -> pd.Series:
@@ -55,26 +63,26 @@ class Side:
 
     def reading(self, grid: Grid) -> Grid:
         """Give a later grid this benchmark's directions and its treatment of gaps."""
-        own = self.data.grid.select(grid.models, grid.labels)
-        pairs = zip(own.datasets, grid.datasets, strict=True)
+        earlier = self.data.grid.select(grid.models, grid.labels)
+        pairs = zip(earlier.datasets, grid.datasets, strict=True)
         datasets = tuple(was if was.metric == now.metric else now for was, now in pairs)
-        floored = (own.floored | grid.floored) & np.isnan(grid.cells)
+        floored = (earlier.floored | grid.floored) & np.isnan(grid.cells)
         floored &= self.data.options.missing == "floor"
         return replace(grid, datasets=datasets, floored=floored)
 
 
-def changes(data: Scores, options: ReportOptions, old: Side) -> ChangeResult:
+def changes(scores: Scores, options: ReportOptions, old: Side) -> ChangeResult:
     """Go from the old benchmark to this one a cause at a time, so that the parts add up."""
-    new, was, now = Side(data, options), old.data.grid, data.grid
+    new, was, now = Side(scores, options), old.data.grid, scores.grid
     models, labels = set(was.models) & set(now.models), set(was.labels) & set(now.labels)
     if not models or not labels:
         raise TooFewScoresError(
             f"The benchmarks have no {'dataset' if models else 'model'} in common. Choose two "
             "that do."
         )
-    steps = [old.ranks(own) for own in (was, was.select(models), was.select(models, labels))]
+    steps = [old.ranks(grid) for grid in (was, was.select(models), was.select(models, labels))]
     steps += [old.ranks(old.reading(now.select(models, labels)))]
-    steps += [new.ranks(own) for own in (now.select(models, labels), now.select(models), now)]
+    steps += [new.ranks(grid) for grid in (now.select(models, labels), now.select(models), now)]
     ranks = pd.concat(steps, axis=1, ignore_index=True).sort_values([6, 0], kind="stable")
     moves = ranks.diff(axis=1).apply(rounded)
     parts = [moves[1] + moves[6], moves[2] + moves[5], moves[3], moves[4]]
@@ -82,8 +90,12 @@ def changes(data: Scores, options: ReportOptions, old: Side) -> ChangeResult:
         {"before": ranks[0], "after": ranks[6], "change": rounded(ranks[6] - ranks[0])}
         | dict(zip(CAUSES, parts, strict=True))
     )
-    found = [*_options(old, new), *_members(was, now), *_cells(old.data, data, models, labels)]
-    listed = pd.DataFrame(found, columns=["kind", "what", "before", "after", "cause"])
+    differing = [
+        *_options(old, new),
+        *_members(was, now),
+        *_cells(old.data, scores, models, labels),
+    ]
+    listed = pd.DataFrame(differing, columns=["kind", "what", "before", "after", "cause"])
     reach = max(np.nan_to_num(table[list(CAUSES)].abs().to_numpy()).max(), 0.1)
     return ChangeResult(
         title="Changes in mean rank",
@@ -94,7 +106,7 @@ def changes(data: Scores, options: ReportOptions, old: Side) -> ChangeResult:
         changes=listed,
         sentences=_sentences(table, listed),
         settings={"n_shared_models": len(models), "n_shared_datasets": len(labels)},
-        _drawing=partial(
+        drawing=partial(
             matrix_drawing,
             table[list(CAUSES)].dropna(),
             "Why mean ranks changed",
@@ -119,15 +131,15 @@ def _members(was: Grid, now: Grid) -> Iterator[Change]:
 
 
 def _cells(old: Scores, new: Scores, models: set[str], labels: set[str]) -> Iterator[Change]:
-    was, now = (data.grid.select(models, labels) for data in (old, new))
+    was, now = (scores.grid.select(models, labels) for scores in (old, new))
     traces = [
-        data.rows().reindex(columns=["model", "label", *_TRACES]).astype(str).fillna("")
-        for data in (old, new)
+        scores.rows().reindex(columns=["model", "label", *_TRACES]).astype(str).fillna("")
+        for scores in (old, new)
     ]
     cells = [dict(list(rows.groupby(["model", "label"]))) for rows in traces]
     same = (was.cells == now.cells) | (np.isnan(was.cells) & np.isnan(now.cells))
     for i, j in np.argwhere(~same):
-        before, after = (own.get((now.models[i], now.labels[j])) for own in cells)
+        before, after = (side.get((now.models[i], now.labels[j])) for side in cells)
         if before is None or after is None:
             cause = "was missing" if before is None else "is missing"
         else:
@@ -149,7 +161,8 @@ def _sentences(table: pd.DataFrame, listed: pd.DataFrame) -> list[str]:
         listing(table.index[rounded(table[c] - table[c].min()) == 0]) for c in ("before", "after")
     )
     words = [f"{now} still leads." if was == now else f"The lead went from {was} to {now}."]
-    if (sizes := table.dropna()["change"].abs()).any():
+    sizes = table.dropna()["change"].abs()
+    if sizes.any():
         row = table.loc[sizes.idxmax()]
         words.append(
             f"{row.name} moved most, from {row['before']:.2f} to {row['after']:.2f}, mainly by "

@@ -1,28 +1,52 @@
-"""Analyses that count how often one model beats another."""
+"""Win rates and Elo ratings: how often one model beats another."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from cortally.analyses.ranks import ranking_result
-from cortally.analyses.result import EloResult, Result
+from cortally.analyses.declaration import define_analysis, on_request
+from cortally.analyses.result import Result
 from cortally.analyses.scores import Scores
-from cortally.plotting.charts import matrix_drawing, pair_matrix
+from cortally.plotting.charts import matrix_drawing
+from cortally.plotting.style import Drawing
 from cortally.stats import elo
-from cortally.stats.distribution import improvement_table
 from cortally.stats.elo import elo_table
-from cortally.stats.pairs import choose_pairs
-from cortally.stats.ranks import mean_ranks
 from cortally.stats.units import Unit, Units
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
-def win_rates(data: Scores, tie_threshold: float | None, unit: Unit | None) -> EloResult:
-    """Rank by the share of games won."""
-    data = data.among_references()
-    units = data.ranked_units(unit)
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class EloResult(Result):
+    """Ratings or win rates. ``winrate_matrix`` has each row's rate against each column."""
+
+    winrate_matrix: pd.DataFrame
+    _winrate_drawing: Callable[[], Drawing]
+
+    def plot_winrate(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        figsize: tuple[float, float] | None = None,
+        title: str | None = None,
+    ) -> "Figure":
+        """Draw the matrix of win rates."""
+        return self._plot(self._winrate_drawing(), ax, figsize, None, title)
+
+
+@define_analysis(when=on_request)
+def win_rates(
+    scores: Scores, tie_threshold: float | None = None, *, unit: Unit | None = None
+) -> EloResult:
+    """Rank by the share of games won. Normalised differences up to the threshold are ties."""
+    scores = scores.among_references()
+    units = scores.ranked_units(unit)
     table, shared = _win_rates(units, elo.outcomes(units, tie_threshold))
     return EloResult(
         title="Win rates",
@@ -30,64 +54,39 @@ def win_rates(data: Scores, tie_threshold: float | None, unit: Unit | None) -> E
         "ties counting half.",
         table=table,
         settings={"tie_threshold": tie_threshold, **units.counts},
-        _drawing=shared["_winrate_drawing"],
+        drawing=shared["_winrate_drawing"],
         **shared,
     )
 
 
+@define_analysis(when=on_request, separate_test=True)
 def elo_ranking(
-    data: Scores,
-    n_bootstrap: int,
-    seed: int | None,
-    tie_threshold: float | None,
-    calibration: str | None,
-    unit: Unit | None,
+    scores: Scores,
+    n_bootstrap: int = 1000,
+    random_state: int | None = None,
+    tie_threshold: float | None = None,
+    calibration_model: str | None = None,
+    *,
+    unit: Unit | None = None,
 ) -> EloResult:
-    """Rank by a Bradley-Terry fit to the games."""
-    data = data.among_references()
-    units = data.ranked_units(unit)
+    """Rank by Elo, with the mean or ``calibration_model`` at 1000."""
+    scores = scores.among_references()
+    units = scores.ranked_units(unit)
     results = elo.outcomes(units, tie_threshold)
-    return EloResult(
-        **ranking_result(
-            "Elo",
-            f"Elo, with a 95% interval over resampled {units.unit}s",
-            elo_table(units.models, results, n_bootstrap, seed, calibration),
-            method=f"Elo is a Bradley-Terry fit to the wins of seed means on {units}, with "
-            f"{calibration or 'the average model'} at 1000.",
-            settings={
-                "n_bootstrap": n_bootstrap,
-                "random_state": seed or 0,
-                "tie_threshold": tie_threshold,
-                "calibration_model": calibration,
-                **units.counts,
-            },
-            **_win_rates(units, results)[1],
-        )
-    )
-
-
-def probability_of_improvement(
-    data: Scores,
-    reference: str | None,
-    pairs: Sequence[Sequence[str]] | None,
-    n_bootstrap: int,
-    seed: int | None,
-    unit: Unit | None,
-) -> Result:
-    """Give the chance that a run of one model beats a run of another."""
-    units = data.ranked_units(unit)
-    chosen = choose_pairs(units.models, reference, pairs)
-    table = improvement_table(units, chosen, n_bootstrap, seed)
-    order = list(mean_ranks(data.grid, unit=unit)["model"])
-    matrix = pair_matrix(table, table["probability"], 1 - table["probability"], order)
-    title, scale = "Probability of improvement", "Probability that the row's run is better"
-    return Result(
-        title=title,
-        method="The probability of improvement is the chance that a run of one model beats a run "
-        f"of the other, averaged over {units}. Its 95% interval covers seeds only.",
-        table=table,
-        settings={"n_bootstrap": n_bootstrap, "random_state": seed or 0, **units.counts},
-        _drawing=partial(matrix_drawing, matrix, title, scale, colors="RdBu"),
+    return EloResult.ranking(
+        "Elo",
+        f"Elo, with a 95% interval over resampled {units.unit}s",
+        elo_table(units.models, results, n_bootstrap, random_state, calibration_model),
+        method=f"Elo is a Bradley-Terry fit to the wins of seed means on {units}, with "
+        f"{calibration_model or 'the average model'} at 1000.",
+        settings={
+            "n_bootstrap": n_bootstrap,
+            "random_state": random_state or 0,
+            "tie_threshold": tie_threshold,
+            "calibration_model": calibration_model,
+            **units.counts,
+        },
+        **_win_rates(units, results)[1],
     )
 
 

@@ -28,7 +28,7 @@ _DEFAULTS: tuple[Level, ...] = ("subjects", "tasks", "trials")
 
 @dataclass(frozen=True)
 class ErrorModel:
-    """The evidence of the models in ``grid`` on its datasets, and the words for it.
+    """The variance components of the models in ``grid``, and the words for them.
 
     Attributes
     ----------
@@ -47,7 +47,7 @@ class ErrorModel:
         Whether the obstacle lies in the scores, so that no other level would do.
     """
 
-    evidence: VarianceComponents
+    components: VarianceComponents
     grid: Grid
     samples: list[Sample | None]
     limits: tuple[np.ndarray, np.ndarray]
@@ -61,13 +61,13 @@ class ErrorModel:
     @property
     def range(self) -> tuple[float, float]:
         """The lowest and highest possible mean normalised score."""
-        low, high = (float(ends @ self.evidence.weights) for ends in self.limits)
+        low, high = (float(ends @ self.components.weights) for ends in self.limits)
         return low, high
 
-    def shares(self, found: Estimates, models: np.ndarray) -> dict[str, np.ndarray]:
+    def shares(self, estimates: Estimates, models: np.ndarray) -> dict[str, np.ndarray]:
         """Divide each row's variance, as far as that is known. ``models`` marks those in a row."""
-        level, (seeds, within, tasks) = self.evidence.level, found.shares
-        lone = models @ np.isin(self.evidence.models, self.lone) > 0
+        level, (seeds, within, tasks) = self.components.level, estimates.shares
+        lone = models @ np.isin(self.components.models, self.lone) > 0
         columns = {"share_seeds": np.where(lone, np.nan, seeds)}
         if level in ("trials", "subjects"):
             columns[f"share_{level}"] = np.where(lone, np.nan, within)
@@ -79,7 +79,7 @@ class ErrorModel:
     @property
     def over(self) -> str:
         """A phrase such as ``3 tasks``."""
-        return counted(len(self.evidence.units), self.unit)
+        return counted(len(self.components.units), self.unit)
 
     @property
     def n_with_subjects(self) -> int:
@@ -88,10 +88,8 @@ class ErrorModel:
 
     def has_subjects(self, dataset: int) -> bool:
         """Say whether every model has the same test subjects on this dataset, and enough."""
-        sample, models = (
-            self.samples[dataset],
-            compress(self.grid.models, ~self.grid.floored[:, dataset]),
-        )
+        sample = self.samples[dataset]
+        models = compress(self.grid.models, ~self.grid.floored[:, dataset])
         return (
             sample is not None and sample.kind == "subjects" and sample.values.keys() >= {*models}
         )
@@ -99,14 +97,14 @@ class ErrorModel:
     @property
     def covers(self) -> str:
         """What an interval holds for."""
-        level, kinds = self.evidence.level, set(map(_kind, self.samples))
-        these = f"this {self.unit}" if len(self.evidence.units) == 1 else f"these {self.unit}s"
+        level, kinds = self.components.level, set(map(_kind, self.samples))
+        these = f"this {self.unit}" if len(self.components.units) == 1 else f"these {self.unit}s"
         if level is None:
             return "nothing"
         if level == "seeds":
             return "new seeds only, on the same test data"
         if level == "tasks":
-            if self.evidence.by_task:
+            if self.components.by_task:
                 return f"new {self.unit}s like these"
             return f"new datasets of {these}"
         if level == "subjects":
@@ -124,15 +122,17 @@ class ErrorModel:
     @property
     def method(self) -> str:
         """Where the errors come from, in sentences."""
-        evidence, samples = self.evidence, list(filter(None, self.samples))
-        if evidence.level == "seeds":
+        components, samples = self.components, list(filter(None, self.samples))
+        if components.level == "seeds":
             return "Errors are from each score's variance over seeds."
-        if evidence.level == "tasks":
-            unit = self.unit if evidence.by_task else "dataset"
-            n_units = len(evidence.units) if evidence.by_task else len(self.samples)
+        if components.level == "tasks":
+            unit = self.unit if components.by_task else "dataset"
+            n_units = len(components.units) if components.by_task else len(self.samples)
             words = f"Errors are from the spread of {counted(n_units, unit)}"
-            if len(evidence.clusters) < n_units:
-                words += f", by a jackknife of {len(evidence.clusters)} groups that share no people"
+            if len(components.clusters) < n_units:
+                words += (
+                    f", by a jackknife of {len(components.clusters)} groups that share no people"
+                )
             return f"{words}."
         ways = " or ".join(dict.fromkeys(_WAYS[sample.kind] for sample in samples))
         words = f"Errors are from {ways}, and from any further spread of seeds."
@@ -144,16 +144,16 @@ class ErrorModel:
 
     def explained(self, method: str) -> str:
         """Return an analysis's method, with any obstacle. Without a level, that is all to say."""
-        return f"{method} {self.obstacle}".strip() if self.evidence.level else self.obstacle
+        return f"{method} {self.obstacle}".strip() if self.components.level else self.obstacle
 
     @property
     def settings(self) -> dict[str, object]:
         """What a result rests on."""
         return {
-            "level": self.evidence.level,
+            "level": self.components.level,
             "covers": self.covers,
             "unit": self.unit,
-            "n_units": len(self.evidence.units),
+            "n_units": len(self.components.units),
             "n_with_subjects": self.n_with_subjects,
         }
 
@@ -166,31 +166,31 @@ _WAYS = {
 }
 
 
-def error_model(data: Scores, level: Level | None, unit: Unit | None) -> ErrorModel:
-    """Gather the evidence of the models that have every dataset.
+def error_model(scores: Scores, level: Level | None, unit: Unit | None) -> ErrorModel:
+    """Estimate the errors of the models that have every dataset.
 
     Without a level, the units are subjects, else tasks, else sessions, blocks or folds. If the
-    level cannot be served, the evidence has none.
+    level cannot be served, the result has none.
     """
     if level not in (None, *LEVELS):
         raise InputError(unknown("level", str(level), LEVELS))
-    grid = _complete(data)
-    runs, rows = normalize(grid, data.anchors)[1], data.rows()
+    grid = _complete(scores)
+    runs, rows = normalize(grid, scores.anchors)[1], scores.rows()
     rows = rows[rows["model"].isin(grid.models) & rows["label"].isin(grid.labels)]
-    zero, one = np.array([(data.anchors[d].zero, data.anchors[d].one) for d in grid.labels]).T
+    zero, one = np.array([(scores.anchors[d].zero, scores.anchors[d].one) for d in grid.labels]).T
     unit, groups = group_datasets(
-        grid.datasets, unit or group_datasets(data.grid.datasets, None)[0]
+        grid.datasets, unit or group_datasets(scores.grid.datasets, None)[0]
     )
     scored = [set(compress(grid.models, ~floored)) for floored in grid.floored.T]
     samples = [
-        min(data.errors.get(label, ()), key=lambda s: len(models - s.values.keys()), default=None)
+        min(scores.errors.get(label, ()), key=lambda s: len(models - s.values.keys()), default=None)
         for label, models in zip(grid.labels, scored, strict=True)
     ]
     variance, df = _seed_errors(grid, rows, one - zero)
     seen, survived = np.zeros((2, *grid.floored.shape), bool)
     seen[grid.places(rows[flags(rows, "overlap")])] = True
     survived[grid.places(rows[texts(rows, "failed_seeds").notna()])] = True
-    evidence = VarianceComponents(
+    components = VarianceComponents(
         models=grid.models,
         cells=mean_of_present(runs),
         seed_variance=np.nan_to_num(variance),
@@ -203,14 +203,15 @@ def error_model(data: Scores, level: Level | None, unit: Unit | None) -> ErrorMo
         units=groups,
         cohorts=_cohorts(grid, rows, samples),
     )
-    if len(evidence.clusters) < FEWEST_UNITS:
-        evidence = replace(evidence, by_task=False)
+    if len(components.clusters) < FEWEST_UNITS:
+        components = replace(components, by_task=False)
     lone = tuple(compress(grid.models, np.isnan(variance).any(axis=1)))
-    found = ErrorModel(
-        evidence, grid, samples, _limits(grid, zero, one), unit, lone, seen, survived
+    errors = ErrorModel(
+        components, grid, samples, _limits(grid, zero, one), unit, lone, seen, survived
     )
-    if obstacle := _unfit(data, grid, rows):
-        return replace(found, obstacle=obstacle, is_unfit=True)
+    obstacle = _unfit(scores, grid, rows)
+    if obstacle:
+        return replace(errors, obstacle=obstacle, is_unfit=True)
     lacking = {
         model: label
         for label, models, sample in zip(grid.labels, scored, samples, strict=True)
@@ -218,37 +219,39 @@ def error_model(data: Scores, level: Level | None, unit: Unit | None) -> ErrorMo
     }
     # A level that serves every model comes before one that serves only some.
     choices: tuple[Level, ...] = ("tasks", "subjects", "trials") if lacking else _DEFAULTS
-    for choice in [level] if level else choices:
-        if not _lack(found, choice):
-            return _at_level(found, choice, lacking)
-    return replace(found, obstacle=_lack(found, level))
+    if level:
+        choices = (level,)
+    for choice in choices:
+        if not _lack(errors, choice):
+            return _at_level(errors, choice, lacking)
+    return replace(errors, obstacle=_lack(errors, level))
 
 
-def _at_level(found: ErrorModel, level: Level, lacking: dict[str, str]) -> ErrorModel:
+def _at_level(errors: ErrorModel, level: Level, lacking: dict[str, str]) -> ErrorModel:
     """``lacking`` has, for each model that lacks the others' units, a dataset where it does."""
     if level in ("seeds", "tasks"):
-        return replace(found, evidence=replace(found.evidence, level=level))
+        return replace(errors, components=replace(errors.components, level=level))
     obstacle = ""
     if lacking:
         obstacle = (
             f"For an interval, log the predictions of {listing(lacking, limit=3)} on "
             f"{next(iter(lacking.values()))} with their subjects, named as the other models' are."
         )
-    served: Level | None = "trials" if _lack(found, "subjects") else "subjects"
-    if lacking and len(found.grid.models) - len(lacking) < 2:
+    served: Level | None = "trials" if _lack(errors, "subjects") else "subjects"
+    if lacking and len(errors.grid.models) - len(lacking) < 2:
         served = None
-    evidence = replace(found.evidence, level=served, unpaired=tuple(lacking))
-    return replace(found, evidence=evidence, obstacle=obstacle)
+    components = replace(errors.components, level=served, unpaired=tuple(lacking))
+    return replace(errors, components=components, obstacle=obstacle)
 
 
-def _lack(found: ErrorModel, level: Level | None) -> str:
+def _lack(errors: ErrorModel, level: Level | None) -> str:
     """Say what the level needs and the scores lack; nothing if it can be served."""
-    labels, n_clusters = found.grid.labels, len(found.evidence.clusters)
+    labels, n_clusters = errors.grid.labels, len(errors.components.clusters)
     if level == "seeds":
         return (
-            f"Some scores of {listing(found.lone)} have one seed, so train with more, or for a "
+            f"Some scores of {listing(errors.lone)} have one seed, so train with more, or for a "
             "table of means give the columns sd and n."
-            if found.lone
+            if errors.lone
             else ""
         )
     if level == "tasks":
@@ -258,7 +261,7 @@ def _lack(found: ErrorModel, level: Level | None) -> str:
             if n_clusters < FEWEST_UNITS
             else ""
         )
-    kinds = list(map(_kind, found.samples))
+    kinds = list(map(_kind, errors.samples))
     short = [kind != "subjects" if level == "subjects" else kind is None for kind in kinds]
     if not any(short):
         return ""
@@ -279,19 +282,20 @@ def _lack(found: ErrorModel, level: Level | None) -> str:
     )
 
 
-def _unfit(data: Scores, grid: Grid, rows: pd.DataFrame) -> str:
+def _unfit(scores: Scores, grid: Grid, rows: pd.DataFrame) -> str:
     """Say why no level can be served, if that is so."""
     if len(grid.models) > MOST_MODELS:
         return f"Intervals are given for at most {MOST_MODELS} models, so select some."
-    if (optimistic := flags(rows, "optimistic")).any():
+    optimistic = flags(rows, "optimistic")
+    if optimistic.any():
         return (
             f"The validation scores of {listing(rows['model'][optimistic].unique(), limit=4)} may "
-            "be the best of several tries, so train or tune again with --force and enough 'val' "
-            "people, or in your own loop call run.log_validation."
+            "be the best of several tries, so train or tune again with `force=True` and enough "
+            "'val' people, or in your own loop call run.log_validation."
         )
-    if all(data.anchors[label].is_minmax for label in grid.labels):
+    if all(scores.anchors[label].is_minmax for label in grid.labels):
         with collect_notes(quiet=True):
-            ranked = ranked_models(data.table, data.options) or data.whole.models
+            ranked = ranked_models(scores.table, scores.options) or scores.whole.models
         if len(set(ranked) - grid.non_references) == 2:
             return (
                 "Scaled from the worse of two models to the better, every difference is 1, so "
@@ -300,10 +304,10 @@ def _unfit(data: Scores, grid: Grid, rows: pd.DataFrame) -> str:
     return ""
 
 
-def _complete(data: Scores) -> Grid:
+def _complete(scores: Scores) -> Grid:
     """Keep the datasets that have a scale. Means over different ones cannot be compared."""
-    scaled = [dataset.label for dataset in normalize(data.grid, data.anchors)[0]]
-    grid = data.grid.select(datasets=scaled)
+    scaled = [dataset.label for dataset in normalize(scores.grid, scores.anchors)[0]]
+    grid = scores.grid.select(datasets=scaled)
     is_whole = (~np.isnan(grid.cells) | grid.floored).all(axis=1)
     if not is_whole.any():
         raise TooFewScoresError(
@@ -314,7 +318,7 @@ def _complete(data: Scores) -> Grid:
         warn(
             "Without a mean normalised score, for lack of some dataset: "
             f"{listing(compress(grid.models, ~is_whole))}. To compare every model, keep only the "
-            "datasets that they share, as --missing drop-datasets does for gaps."
+            "datasets that they share, as `missing='drop-datasets'` does for gaps."
         )
     return grid.select(compress(grid.models, is_whole))
 
@@ -333,7 +337,9 @@ def _cohorts(
     names = rows.groupby("label")["dataset"].first()
     stated = texts(rows, "cohort").dropna().groupby(rows["label"]).min().to_dict()
     subjects = texts(rows, "subject").dropna().groupby(rows["label"]).unique()
-    few = {d: hash_json(sorted(own)) for d, own in subjects.items() if len(own) < FEWEST_UNITS}
+    few = {
+        d: hash_json(sorted(people)) for d, people in subjects.items() if len(people) < FEWEST_UNITS
+    }
     few |= {
         d: sample.people
         for d, sample in zip(grid.labels, samples, strict=True)
@@ -365,3 +371,26 @@ def _seed_errors(
     sd[cells.isin(fitted_once(rows)).reshape(n.shape)] = 0
     sd[grid.floored] = 0
     return sd**2 / n, n - 1
+
+
+def error_model_of_pair(
+    scores: Scores, a: str, b: str, level: Level | None, unit: Unit | None
+) -> tuple[ErrorModel, tuple[int, int]]:
+    """Return two models' errors on the datasets that they share, and their positions."""
+    if a == b:
+        raise InputError(f"Both models are {a!r}. Name two different ones.")
+    absent = {a, b}.intersection(scores.whole.models).difference(scores.grid.models)
+    if absent:
+        raise InputError(
+            f"{min(absent)} has scores, but is not ranked. Name it among the models, and if it "
+            "lacks a dataset, run that or use `missing='ignore'`."
+        )
+    grid = scores.grid.select([a, b])
+    labels = np.array(grid.labels, object)
+    shared = (~np.isnan(grid.cells) | grid.floored).all(axis=0)
+    if not shared.any():
+        raise TooFewScoresError(f"{a} and {b} have no dataset in common. Run what is missing.")
+    if not shared.all():
+        warn(f"{a} and {b} are compared without {listing(labels[~shared])}, which one lacks.")
+    errors = error_model(scores.with_grid(grid.select(datasets=labels[shared])), level, unit)
+    return errors, (grid.models.index(a), grid.models.index(b))

@@ -1,18 +1,18 @@
-"""What a model's scores so far say of its final mean rank, and what the rest would cost."""
+"""The final rank of a model that lacks datasets, and the order in which to run those."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
+from cortally.analyses.declaration import define_analysis
 from cortally.analyses.preparation import ranked_models
-from cortally.analyses.result import EstimateResult
-from cortally.analyses.scores import Scores
+from cortally.analyses.result import Result
+from cortally.analyses.scores import Scores, name_list
 from cortally.base.errors import InputError, TooFewScoresError
 from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import counted, listing
@@ -30,21 +30,26 @@ from cortally.stats.ranks import dataset_ranks
 from cortally.stats.units import Unit, group_datasets, vote_weights
 from cortally.tracking.schema import FLOOR_MODELS, TRAINING_TIME
 
-
-def plan_drawing(table: pd.DataFrame, half_width: float) -> Drawing:
-    """Draw against the hours of training, or without costs against the number of datasets."""
-    timed = table["seconds"].notna().all()
-    spent = table["total_seconds"] / 3600 if timed else range(1, len(table) + 1)
-
-    def draw(ax: Axes, _: Looks) -> None:
-        ax.step([0, *spent], [half_width, *table["half_width"]], ".-", where="post", color="0.2")
-        ax.set_xlabel("Expected hours of training" if timed else "Further datasets")
-        ax.set(ylabel="Half of the mean rank's 95% interval", ylim=(0, None))
-
-    return Drawing("What further runs would settle", (6.5, 4), draw)
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 _SHORTEST_SECONDS = 0.01
+_METHOD = (
+    "A model's ranks on the datasets that it lacks are predicted from those that it has, by a "
+    "multivariate t whose mean and covariance come from the other models' ranks. The 95% interval "
+    "is for the mean rank that the full grid would give, with average ranks for ties, and does not "
+    "cover new seeds, subjects or tasks. Where the place by mean rank is settled, an adaptive "
+    "sweep stops, and the interval has the nominal level of 99% to allow for that."
+)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class EstimateResult(Result):
+    """``estimates`` has mean ranks and places from a partial grid, and ``sentences`` says them."""
+
+    estimates: pd.DataFrame
+    sentences: list[str]
 
 
 @dataclass(frozen=True)
@@ -72,8 +77,10 @@ class ModelForecast:
         return {
             "model": self.model,
             "estimated_mean_rank": forecast.mean_rank - shift,
-            **{"CI_low": low - shift, "CI_high": high - shift},
-            **{"place_low": places[0], "place_high": places[1]},
+            "CI_low": low - shift,
+            "CI_high": high - shift,
+            "place_low": places[0],
+            "place_high": places[1],
             "n_models": len(forecast.references) + 1,
             "n_done": int(forecast.seen.sum()),
             "n_datasets": int(np.count_nonzero(forecast.weights[0])),
@@ -94,32 +101,32 @@ class ModelForecast:
         )
 
 
-def forecast_model(data: Scores, model: str, unit: Unit | None) -> ModelForecast:
+def forecast_model(scores: Scores, model: str, unit: Unit | None) -> ModelForecast:
     """The model need not have any score yet."""
-    others = [name for name in data.grid.references if name != model]
+    others = [name for name in scores.grid.references if name != model]
     typical = np.array([base_name(name) not in FLOOR_MODELS for name in others])
     if typical.sum() < 2:
         raise TooFewScoresError(
             f"An estimate for {model} needs a leaderboard of two other models, besides dummy and "
             "chance. Run or import some first."
         )
-    grid, whole = replace(data.grid.select(others), non_references=frozenset()), data.whole
+    grid, whole = replace(scores.grid.select(others), non_references=frozenset()), scores.whole
     ranks = dataset_ranks(grid)
-    applies, own = ~np.isnan(ranks).all(axis=0), np.full(len(grid.datasets), np.nan)
+    applies, cells = ~np.isnan(ranks).all(axis=0), np.full(len(grid.datasets), np.nan)
     if model in whole.models:
-        own = whole.cells[whole.models.index(model)]
-        applies &= ~(not_applicable(whole.select([model]), data.table)[0] & np.isnan(own))
+        cells = whole.cells[whole.models.index(model)]
+        applies &= ~(not_applicable(whole.select([model]), scores.table)[0] & np.isnan(cells))
     if not applies.any():
         raise TooFewScoresError(f"{model} applies to no dataset of the leaderboard. Add one.")
     present = np.vstack([applies, ~np.isnan(ranks)])
     weights = vote_weights(present, group_datasets(grid.datasets, unit)[1])
     forecast = RankForecast.before(ranks, typical, weights)
-    lead = grid.signs * (grid.cells - own)
-    for j in np.flatnonzero(applies & ~np.isnan(own)).tolist():
+    lead = grid.signs * (grid.cells - cells)
+    for j in np.flatnonzero(applies & ~np.isnan(cells)).tolist():
         forecast = forecast.given(j, 1 + (lead[:, j] > 0).sum() + (lead[:, j] == 0).sum() / 2)
     with collect_notes(quiet=True):
-        outside = non_references(data.table, whole.models, data.options.reference_models)
-    seconds = _seconds(data.table, model, list(np.array(others)[typical]), grid.labels)
+        outside = non_references(scores.table, whole.models, scores.options.reference_models)
+    seconds = _seconds(scores.table, model, list(np.array(others)[typical]), grid.labels)
     return ModelForecast(
         model, grid.datasets, replace(forecast, joins=model not in outside), seconds
     )
@@ -136,35 +143,33 @@ def _seconds(table: pd.DataFrame, model: str, others: list[str], labels: list[st
     return np.exp(factors + paces.get(model, paces.median())).to_numpy(float)
 
 
-_METHOD = (
-    "A model's ranks on the datasets that it lacks are predicted from those that it has, by a "
-    "multivariate t whose mean and covariance come from the other models' ranks. The 95% interval "
-    "is for the mean rank that the full grid would give, with average ranks for ties, and does not "
-    "cover new seeds, subjects or tasks. Where the place by mean rank is settled, an adaptive "
-    "sweep stops, and the interval has the nominal level of 99% to allow for that."
-)
-
-
-def incomplete_models(data: Scores) -> list[str]:
+def incomplete_models(scores: Scores) -> list[str]:
     """Return the models, ranked or left out for their gaps, that have only some datasets."""
-    if data.options.missing not in ("ignore", "drop-models"):
+    if scores.options.missing not in ("ignore", "drop-models"):
         return []
     with collect_notes(quiet=True):
-        grid = data.whole.select(
-            data.options.keep_models or ranked_models(data.table, data.options)
+        grid = scores.whole.select(
+            scores.options.keep_models or ranked_models(scores.table, scores.options)
         )
     empty = np.isnan(grid.cells)
-    partly = (empty & ~not_applicable(grid, data.table)).any(axis=1) & ~empty.all(axis=1)
-    return [model for model, own in zip(grid.models, partly, strict=True) if own]
+    partly = (empty & ~not_applicable(grid, scores.table)).any(axis=1) & ~empty.all(axis=1)
+    return [model for model, is_partial in zip(grid.models, partly, strict=True) if is_partial]
 
 
-def rank_estimates(data: Scores, models: Sequence[str], unit: Unit | None) -> EstimateResult:
-    """Estimate the mean rank of these models, or of all that are incomplete."""
-    if not (models := models or incomplete_models(data)):
+@define_analysis(
+    when=lambda report: report.options.estimate or incomplete_models(report.scores),
+    arguments=lambda report: {"models": report.options.estimate or ()},
+)
+def rank_estimates(
+    scores: Scores, models: Iterable[str] = (), *, unit: Unit | None = None
+) -> EstimateResult:
+    """Estimate the final mean rank of models that lack datasets; by default of all such."""
+    models = name_list(models) or incomplete_models(scores)
+    if not models:
         raise TooFewScoresError("No model lacks a dataset, so there is nothing to estimate.")
-    data.whole.select(models)  # Refuses an unknown name.
-    outlooks = {model: forecast_model(data, model, unit) for model in models}
-    table = pd.DataFrame(own.estimate() for own in outlooks.values())
+    scores.whole.select(models)  # Refuses an unknown name.
+    forecasts = {model: forecast_model(scores, model, unit) for model in models}
+    table = pd.DataFrame(forecast.estimate() for forecast in forecasts.values())
     table = best_first(table, "estimated_mean_rank", higher_is_better=False)
     title, axis = "Estimates from a partial grid", "Estimated mean rank, with its 95% interval"
     return EstimateResult(
@@ -172,18 +177,24 @@ def rank_estimates(data: Scores, models: Sequence[str], unit: Unit | None) -> Es
         method=_METHOD,
         table=table,
         estimates=table,
-        sentences=[str(outlooks[model]) for model in table["model"]],
-        settings={"models": list(models)},
-        _drawing=partial(ranking_drawing, table, "estimated_mean_rank", title, axis),
+        sentences=[str(forecasts[model]) for model in table["model"]],
+        settings={"models": models},
+        drawing=partial(ranking_drawing, table, "estimated_mean_rank", title, axis),
     )
 
 
-def plan(data: Scores, model: str, budget: float | str | None, unit: Unit | None) -> EstimateResult:
-    """Order the datasets that the model lacks. ``half_width`` is the interval's after each."""
-    whole, left = data.whole, math.inf if budget is None else as_seconds(budget, "budget")
+@define_analysis(when=None)
+def plan(
+    scores: Scores, model: str, budget: float | str | None = None, *, unit: Unit | None = None
+) -> EstimateResult:
+    """Order the datasets that a model lacks by how far a second of training narrows its rank.
+
+    Load the scores with ``missing="ignore"``. ``budget`` is seconds, or text such as ``"2h"``.
+    """
+    whole, left = scores.whole, math.inf if budget is None else as_seconds(budget, "budget")
     if model not in whole.models:
         warn(f"{model!r} has no score yet. Those that have are {listing(whole.models, limit=20)}.")
-    now = ahead = forecast_model(data, model, unit)
+    now = ahead = forecast_model(scores, model, unit)
     if np.isnan(now.seconds).all():
         if budget is not None:
             raise InputError("No score has a training time, so no budget applies. Leave it out.")
@@ -193,7 +204,8 @@ def plan(data: Scores, model: str, budget: float | str | None, unit: Unit | None
         ahead, left = ahead.after(j), left - np.nan_to_num(now.seconds[j])
         dataset = now.datasets[j]
         rows.append((dataset.task, dataset.label, now.seconds[j], ahead.forecast.half_width))
-    if n_left := int(ahead.forecast.left.sum()):
+    n_left = int(ahead.forecast.left.sum())
+    if n_left:
         warn(
             f"Left out, as too costly for what remains of the budget: {counted(n_left, 'dataset')}."
         )
@@ -208,5 +220,18 @@ def plan(data: Scores, model: str, budget: float | str | None, unit: Unit | None
         estimates=pd.DataFrame([now.estimate()]),
         sentences=[str(now)],
         settings={"model": model, "budget": budget},
-        _drawing=partial(plan_drawing, table, now.forecast.half_width),
+        drawing=partial(_plan_drawing, table, now.forecast.half_width),
     )
+
+
+def _plan_drawing(table: pd.DataFrame, half_width: float) -> Drawing:
+    """Draw against the hours of training, or without costs against the number of datasets."""
+    timed = table["seconds"].notna().all()
+    spent = table["total_seconds"] / 3600 if timed else range(1, len(table) + 1)
+
+    def draw(ax: "Axes", _: Looks) -> None:
+        ax.step([0, *spent], [half_width, *table["half_width"]], ".-", where="post", color="0.2")
+        ax.set_xlabel("Expected hours of training" if timed else "Further datasets")
+        ax.set(ylabel="Half of the mean rank's 95% interval", ylim=(0, None))
+
+    return Drawing("What further runs would settle", (6.5, 4), draw)

@@ -1,76 +1,278 @@
 """Scores, ranks and differences with their intervals, all from the one error model."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
-from cortally.analyses.bayesian import bayesian_comparison, posterior_drawing
+from cortally.analyses.declaration import define_analysis
 from cortally.analyses.error_model import ErrorModel, error_model
-from cortally.analyses.result import BayesianResult, Result, StandingsResult, SubjectTestResult
+from cortally.analyses.paired import Pairs
+from cortally.analyses.result import Result
 from cortally.analyses.scores import Scores
 from cortally.base.errors import TooFewScoresError
 from cortally.base.phrases import counted, listing
 from cortally.plotting.charts import ranking_drawing
 from cortally.plotting.style import Drawing, Looks, label_inches, name_rows, rows_inches, wrapped
-from cortally.stats.bayesian import FEWEST_CALIBRATED
 from cortally.stats.common import check_alpha, check_draws, rounded
-from cortally.stats.pairs import PROBABILITIES, check_rope, choose_pairs, pair_table, verdict
+from cortally.stats.pairs import choose_pairs, pair_table
 from cortally.stats.standings import Differences, standings
 from cortally.stats.units import Unit
 from cortally.stats.variance_components import Level, VarianceComponents
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
 _MAX_ROWS = 60
 _KEYS = ["task", "model_a", "model_b"]
+N_DRAWS = 50_000
 
 
-def difference_drawing(table: pd.DataFrame, axis: str) -> Drawing:
-    """Draw the first rows. A significant difference has a filled dot."""
-    rows = table.head(_MAX_ROWS)
-    names = rows["model_a"] + " \N{MINUS SIGN} " + rows["model_b"]
-    names = list(rows["task"] + ": " + names if "task" in rows else names)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class StandingsResult(Result):
+    """Mean normalised scores, best first. What the scores cannot support is blank."""
 
-    def draw(ax: Axes, looks: Looks) -> None:
-        ax.axvline(0, color="0.4", linewidth=0.8)
-        for place, row in enumerate(rows.itertuples()):
-            color = looks[row.model_b].color
-            ends = [row.CI_low, row.CI_high]
-            ends = [end if np.isfinite(end) else row.difference for end in ends]
-            ax.plot(ends, [place, place], color=color, linewidth=2, marker="|")
-            face = color if row.significant else "white"
-            ax.plot(row.difference, place, "o", color=color, markerfacecolor=face, markersize=7)
-        name_rows(ax, names)
-        ax.set_xlabel(wrapped(f"{axis}. A filled dot marks a pair that is separated"))
-
-    title = "Differences" + f", first {_MAX_ROWS}" * (len(table) > _MAX_ROWS)
-    return Drawing(title, (6 + label_inches(names), rows_inches(names) + 0.3), draw)
+    error_model: ErrorModel
 
 
-def subject_drawing(table: pd.DataFrame, per_subject: pd.DataFrame, level: str) -> Drawing:
-    """Draw each subject's difference in grey, below its task's."""
-    axis = f"Normalised difference, with its {level} interval. Grey dots are subjects or groups"
-    means, points = difference_drawing(table, axis), per_subject.groupby(_KEYS)["difference"]
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class SubjectTestResult(Result):
+    """Tests on each task. ``per_subject`` has each subject's jackknife value of a difference."""
 
-    def draw(ax: Axes, looks: Looks) -> None:
-        for place, key in enumerate(table[_KEYS].head(_MAX_ROWS).itertuples(index=False)):
-            own = points.get_group(tuple(key))
-            ax.plot(own, place + np.linspace(0.15, 0.35, len(own)), ".", color="0.6", markersize=4)
-        means.draw(ax, looks)
-
-    return replace(means, draw=draw)
+    per_subject: pd.DataFrame
 
 
-def rank_interval_drawing(table: pd.DataFrame, axis: str) -> Drawing:
+@define_analysis(needs_errors=True)
+def rank_intervals(
+    scores: Scores,
+    level: Level | None = None,
+    alpha: float = 0.05,
+    *,
+    n_draws: int = N_DRAWS,
+    random_state: int | None = None,
+    unit: Unit | None = None,
+) -> StandingsResult:
+    """Give each model's mean normalised score and rank with intervals, P(first) and tier."""
+    check_alpha(alpha)
+    check_draws("n_draws", n_draws, least=1)
+    errors = error_model(scores, level, unit)
+    components, (lowest, highest) = errors.components, errors.range
+    table, each = (
+        standings(components, alpha, n_draws, random_state),
+        np.eye(len(components.models)),
+    )
+    table["CI_low"] = np.maximum(table["CI_low"], np.minimum(table["score"], lowest))
+    table["CI_high"] = np.minimum(table["CI_high"], np.maximum(table["score"], highest))
+    seed_sd = np.sqrt((components.seed_variance * (components.seed_df + 1)) @ components.weights**2)
+    seed_sd[np.isin(components.models, errors.lone)] = np.nan
+    more = pd.DataFrame(
+        {"seed_sd": rounded(seed_sd), **errors.shares(components.estimate(each), each)}
+    )
+    table = table.join(more).reset_index(drop=True)
+    method = f"Models are ordered by their mean normalised score on {errors.over}."
+    title, covers = "Rank intervals", f"{confidence(alpha)} intervals for {errors.covers}"
+    drawing = partial(_rank_interval_drawing, table, f"Rank by mean score, with {covers}")
+    if table["tier"].isna().all():
+        title = "Mean normalised scores"
+        drawing = partial(ranking_drawing, table, "score", title, "Mean normalised score")
+    method += " " + errors.explained(
+        f"These have Student's {covers}, cut at the metrics' ranges. {errors.method} A rank "
+        "interval leaves out the models that differ from its own, and a tier reaches down to "
+        "the last model that its best one is not separated from. The probability of being first "
+        f"is from {n_draws:,} draws of a multivariate t."
+    )
+    return StandingsResult(
+        title=title + (f" on new {errors.unit}s" if level == "tasks" else ""),
+        method=method,
+        table=table,
+        settings={
+            "alpha": alpha,
+            "n_draws": n_draws,
+            "random_state": random_state or 0,
+            **errors.settings,
+        },
+        error_model=errors,
+        drawing=drawing,
+    )
+
+
+@define_analysis(
+    when=lambda report: report.interval_settings.get("level") == "subjects",
+    optional=True,
+    needs_errors=True,
+)
+def rank_intervals_new_tasks(
+    scores: Scores, *, alpha: float, n_draws: int, random_state: int, unit: Unit | None
+) -> StandingsResult:
+    """Give the intervals for new tasks, beside those for new people."""
+    result = rank_intervals(
+        scores, "tasks", alpha, n_draws=n_draws, random_state=random_state, unit=unit
+    )
+    if result.error_model.obstacle:
+        raise TooFewScoresError(result.error_model.obstacle)
+    return result
+
+
+@define_analysis(when=lambda report: report.interval_settings, optional=True, needs_errors=True)
+def differences(
+    scores: Scores,
+    reference: str | None = None,
+    pairs: Pairs = None,
+    *,
+    level: Level | None = None,
+    alpha: float = 0.05,
+    unit: Unit | None = None,
+) -> Result:
+    """Give each pair's difference in mean normalised score, with simultaneous intervals."""
+    check_alpha(alpha)
+    errors, chosen = _pairs_and_errors(scores, reference, pairs, level, unit)
+    table = _difference_table(errors, errors.components, chosen, alpha, len(chosen))
+    covers = f"simultaneous {confidence(alpha)} intervals for {errors.covers}"
+    method = (
+        f"Differences of mean normalised scores have {covers}, by Bonferroni's correction over "
+        f"{counted(len(table), 'pair')}. A pair is separated if its interval excludes zero."
+    )
+    if errors.components.flattered.any():
+        method += (
+            " An interval also holds the one without the datasets that a model saw in "
+            "pretraining or on which its seeds failed, on the side that is against that model."
+        )
+    axis = "Normalised difference" + (f", with {covers}" if errors.components.level else "")
+    return Result(
+        title="Differences",
+        method=errors.explained(method),
+        table=table,
+        settings={"alpha": alpha, **errors.settings},
+        drawing=partial(_difference_drawing, table, axis),
+    )
+
+
+@define_analysis(
+    when=lambda report: report.interval_settings.get("n_with_subjects"),
+    optional=True,
+    needs_errors=True,
+)
+def subject_tests(
+    scores: Scores,
+    reference: str | None = None,
+    pairs: Pairs = None,
+    *,
+    alpha: float = 0.05,
+    unit: Unit | None = None,
+) -> SubjectTestResult:
+    """Test on each task, paired over its subjects. By default the best model meets the rest."""
+    # The scores chose the best model, so the correction is over all pairs.
+    check_alpha(alpha)
+    errors, family = _pairs_and_errors(scores, reference, pairs, None, unit)
+    models, tables, points = errors.components.models, [], []
+    shown = family if pairs or reference else family[: len(models) - 1]
+    samples = {
+        j: sample for j, sample in enumerate(errors.samples) if sample and errors.has_subjects(j)
+    }
+    tasks = {
+        name: columns
+        for name, columns in errors.components.units.items()
+        if samples.keys() >= {*columns}
+    }
+    if not tasks or errors.is_unfit:
+        raise TooFewScoresError(
+            errors.obstacle
+            if errors.is_unfit
+            else "No task has three test subjects on all its datasets. Log predictions with their "
+            "subjects, add a column 'subject', or pass unit='dataset'."
+        )
+    errors = replace(errors, components=replace(errors.components, level="subjects", unpaired=()))
+    n_tests = len(tasks) * len(family)
+    for name, datasets in tasks.items():
+        table = _difference_table(errors, errors.components.only(datasets), shown, alpha, n_tests)
+        tables.append(table.assign(task=name)[["task", *table]])
+        for j in datasets:
+            label, n = errors.grid.labels[j], len(samples[j].shares)
+            values = np.array([samples[j].values.get(model, [0] * n) for model in models])
+            values = (
+                values
+                * np.sqrt(n * (n - 1))
+                / (scores.anchors[label].one - scores.anchors[label].zero)
+            )
+            gaps = errors.components.contrasts(shown) @ (values + errors.components.cells[:, [j]])
+            each = pair_table(models, shown, {"difference": list(gaps)}, ["difference"])
+            points.append(each.explode("difference").assign(task=name, dataset=label))
+    table = pd.concat(tables, ignore_index=True)
+    per_subject = pd.concat(points, ignore_index=True).astype({"difference": float})
+    return SubjectTestResult(
+        title="Paired tests over subjects",
+        method=f"On each {errors.unit}, normalised scores are compared by a two-sided t-test over "
+        f"its subjects. Intervals and tests have Bonferroni's correction over all "
+        f"{counted(n_tests, 'test')}"
+        + (", of which the best model's are shown." if len(table) < n_tests else "."),
+        table=table,
+        per_subject=per_subject,
+        settings={"alpha": alpha, "n_tests": n_tests, **errors.settings},
+        drawing=partial(_subject_drawing, table, per_subject, confidence(alpha)),
+    )
+
+
+def confidence(alpha: float) -> str:
+    """Return ``95%`` for 0.05."""
+    return f"{100 * (1 - alpha):g}%"
+
+
+def signed_text(value: float) -> str:
+    """Show three decimals, or more where those would hide on which side of zero a value lies."""
+    decimals = 3 if abs(value) >= 5e-4 or value == 0 else -math.floor(math.log10(abs(value)))
+    return f"{value + 0.0:.{decimals}f}"
+
+
+def interval_text(low: float, high: float) -> str:
+    """Return the ends of an interval, which may have no upper one."""
+    return signed_text(low) + (f" to {signed_text(high)}" if math.isfinite(high) else " or more")
+
+
+def _pairs_and_errors(
+    scores: Scores, reference: str | None, pairs: Pairs, level: Level | None, unit: Unit | None
+) -> tuple[ErrorModel, list[tuple[int, int]]]:
+    """By default there are all pairs, the better model first."""
+    models = scores.grid.models
+    named = [(models[a], models[b]) for a, b in choose_pairs(models, reference, pairs)]
+    errors = error_model(scores.with_grid(scores.grid.select(np.unique(named))), level, unit)
+    needed = {name for pair in named for name in pair} if pairs else {reference} - {None}
+    short = needed.difference(errors.components.models)
+    if short:
+        raise TooFewScoresError(
+            f"{listing(sorted(map(str, short)))} lacks some dataset. Run that, or select the "
+            "datasets that it has."
+        )
+    chosen = choose_pairs(errors.components.models, reference, pairs)
+    if pairs is None and reference is None:
+        chosen = list(combinations(errors.components.best_first, 2))
+    return errors, chosen
+
+
+def _difference_table(
+    errors: ErrorModel,
+    components: VarianceComponents,
+    pairs: list[tuple[int, int]],
+    alpha: float,
+    n_tests: int,
+) -> pd.DataFrame:
+    gaps = Differences.of(components, pairs)
+    columns = gaps.columns(alpha, n_tests)
+    columns |= errors.shares(gaps.whole, np.abs(components.contrasts(pairs)))
+    return pair_table(components.models, pairs, columns, list(columns))
+
+
+def _rank_interval_drawing(table: pd.DataFrame, axis: str) -> Drawing:
     """Shade every other tier, and write the probability of being first on the right."""
+    from matplotlib.ticker import MaxNLocator
+
     models = list(table["model"])
 
-    def draw(ax: Axes, looks: Looks) -> None:
+    def draw(ax: "Axes", looks: Looks) -> None:
         for place, row in enumerate(table.itertuples()):
             look = looks[row.model]
             if row.tier % 2:
@@ -89,242 +291,39 @@ def rank_interval_drawing(table: pd.DataFrame, axis: str) -> Drawing:
     return Drawing("Rank intervals", (6.6 + label_inches(models), rows_inches(models) + 0.2), draw)
 
 
-Pairs = Sequence[Sequence[str]] | None
-N_DRAWS = 50_000
+def _difference_drawing(table: pd.DataFrame, axis: str) -> Drawing:
+    """Draw the first rows. A significant difference has a filled dot."""
+    rows = table.head(_MAX_ROWS)
+    names = rows["model_a"] + " \N{MINUS SIGN} " + rows["model_b"]
+    names = list(rows["task"] + ": " + names if "task" in rows else names)
+
+    def draw(ax: "Axes", looks: Looks) -> None:
+        ax.axvline(0, color="0.4", linewidth=0.8)
+        for place, row in enumerate(rows.itertuples()):
+            color = looks[row.model_b].color
+            ends = [row.CI_low, row.CI_high]
+            ends = [end if np.isfinite(end) else row.difference for end in ends]
+            ax.plot(ends, [place, place], color=color, linewidth=2, marker="|")
+            face = color if row.significant else "white"
+            ax.plot(row.difference, place, "o", color=color, markerfacecolor=face, markersize=7)
+        name_rows(ax, names)
+        ax.set_xlabel(wrapped(f"{axis}. A filled dot marks a pair that is separated"))
+
+    title = f"Differences, first {_MAX_ROWS}" if len(table) > _MAX_ROWS else "Differences"
+    return Drawing(title, (6 + label_inches(names), rows_inches(names) + 0.3), draw)
 
 
-def rank_intervals(
-    data: Scores,
-    level: Level | None,
-    alpha: float,
-    n_draws: int,
-    seed: int | None,
-    unit: Unit | None,
-) -> StandingsResult:
-    """Give each model's mean normalised score and its rank, with intervals if possible."""
-    check_alpha(alpha)
-    check_draws("n_draws", n_draws, least=1)
-    found = error_model(data, level, unit)
-    evidence, (lowest, highest) = found.evidence, found.range
-    table, each = standings(evidence, alpha, n_draws, seed), np.eye(len(evidence.models))
-    table["CI_low"] = np.maximum(table["CI_low"], np.minimum(table["score"], lowest))
-    table["CI_high"] = np.minimum(table["CI_high"], np.maximum(table["score"], highest))
-    seed_sd = np.sqrt((evidence.seed_variance * (evidence.seed_df + 1)) @ evidence.weights**2)
-    seed_sd[np.isin(evidence.models, found.lone)] = np.nan
-    more = pd.DataFrame(
-        {"seed_sd": rounded(seed_sd), **found.shares(evidence.estimate(each), each)}
-    )
-    table = table.join(more).reset_index(drop=True)
-    method = f"Models are ordered by their mean normalised score on {found.over}."
-    title, covers = "Rank intervals", f"{percent(alpha)} intervals for {found.covers}"
-    drawing = partial(rank_interval_drawing, table, f"Rank by mean score, with {covers}")
-    if table["tier"].isna().all():
-        title = "Mean normalised scores"
-        drawing = partial(ranking_drawing, table, "score", title, "Mean normalised score")
-    method += " " + found.explained(
-        f"These have Student's {covers}, cut at the metrics' ranges. {found.method} A rank "
-        "interval leaves out the models that differ from its own, and a tier reaches down to "
-        "the last model that its best one is not separated from. The probability of being first "
-        f"is from {n_draws:,} draws of a multivariate t."
-    )
-    return StandingsResult(
-        title=title + (f" on new {found.unit}s" if level == "tasks" else ""),
-        method=method,
-        table=table,
-        settings={"alpha": alpha, "n_draws": n_draws, "random_state": seed or 0, **found.settings},
-        _gathered=found,
-        _drawing=drawing,
-    )
+def _subject_drawing(table: pd.DataFrame, per_subject: pd.DataFrame, level: str) -> Drawing:
+    """Draw each subject's difference in grey, below its task's."""
+    axis = f"Normalised difference, with its {level} interval. Grey dots are subjects or groups"
+    means, points = _difference_drawing(table, axis), per_subject.groupby(_KEYS)["difference"]
 
-
-def differences(
-    data: Scores,
-    level: Level | None,
-    alpha: float,
-    unit: Unit | None,
-    reference: str | None = None,
-    pairs: Pairs = None,
-) -> Result:
-    """Give the differences of mean normalised scores, with intervals that hold together."""
-    check_alpha(alpha)
-    found, chosen = _gather_pairs(data, reference, pairs, level, unit)
-    table = _difference_table(found, found.evidence, chosen, alpha, len(chosen))
-    covers = f"simultaneous {percent(alpha)} intervals for {found.covers}"
-    method = (
-        f"Differences of mean normalised scores have {covers}, by Bonferroni's correction over "
-        f"{counted(len(table), 'pair')}. A pair is separated if its interval excludes zero."
-    )
-    if found.evidence.flattered.any():
-        method += (
-            " An interval also holds the one without the datasets that a model saw in "
-            "pretraining or on which its seeds failed, on the side that is against that model."
-        )
-    axis = "Normalised difference" + (f", with {covers}" if found.evidence.level else "")
-    return Result(
-        title="Differences",
-        method=found.explained(method),
-        table=table,
-        settings={"alpha": alpha, **found.settings},
-        _drawing=partial(difference_drawing, table, axis),
-    )
-
-
-def subject_tests(
-    data: Scores, alpha: float, unit: Unit | None, reference: str | None = None, pairs: Pairs = None
-) -> SubjectTestResult:
-    """Test pairs on each task that has enough test subjects.
-
-    By default the best model's pairs are shown. The scores chose it, so all pairs are the family.
-    """
-    check_alpha(alpha)
-    found, family = _gather_pairs(data, reference, pairs, None, unit)
-    models, tables, points = found.evidence.models, [], []
-    shown = family if pairs or reference else family[: len(models) - 1]
-    samples = {j: own for j, own in enumerate(found.samples) if own and found.has_subjects(j)}
-    tasks = {name: own for name, own in found.evidence.units.items() if samples.keys() >= {*own}}
-    if not tasks or found.is_unfit:
-        raise TooFewScoresError(
-            found.obstacle
-            if found.is_unfit
-            else "No task has three test subjects on all its datasets. Log predictions with their "
-            "subjects, add a column 'subject', or pass unit='dataset'."
-        )
-    found = replace(found, evidence=replace(found.evidence, level="subjects", unpaired=()))
-    n_tests = len(tasks) * len(family)
-    for name, datasets in tasks.items():
-        table = _difference_table(found, found.evidence.only(datasets), shown, alpha, n_tests)
-        tables.append(table.assign(task=name)[["task", *table]])
-        for j in datasets:
-            label, n = found.grid.labels[j], len(samples[j].shares)
-            values = np.array([samples[j].values.get(model, [0] * n) for model in models])
-            values = (
-                values * np.sqrt(n * (n - 1)) / (data.anchors[label].one - data.anchors[label].zero)
+    def draw(ax: "Axes", looks: Looks) -> None:
+        for place, key in enumerate(table[_KEYS].head(_MAX_ROWS).itertuples(index=False)):
+            values = points.get_group(tuple(key))
+            ax.plot(
+                values, place + np.linspace(0.15, 0.35, len(values)), ".", color="0.6", markersize=4
             )
-            gaps = found.evidence.contrasts(shown) @ (values + found.evidence.cells[:, [j]])
-            each = pair_table(models, shown, {"difference": list(gaps)}, ["difference"])
-            points.append(each.explode("difference").assign(task=name, dataset=label))
-    table = pd.concat(tables, ignore_index=True)
-    per_subject = pd.concat(points, ignore_index=True).astype({"difference": float})
-    return SubjectTestResult(
-        title="Paired tests over subjects",
-        method=f"On each {found.unit}, normalised scores are compared by a two-sided t-test over "
-        f"its subjects. Intervals and tests have Bonferroni's correction over all "
-        f"{counted(n_tests, 'test')}"
-        + (", of which the best model's are shown." if len(table) < n_tests else "."),
-        table=table,
-        per_subject=per_subject,
-        settings={"alpha": alpha, "n_tests": n_tests, **found.settings},
-        _drawing=partial(subject_drawing, table, per_subject, percent(alpha)),
-    )
+        means.draw(ax, looks)
 
-
-def posterior_comparison(
-    data: Scores,
-    level: Level | None,
-    rope: float,
-    alpha: float,
-    n_draws: int,
-    seed: int | None,
-    unit: Unit | None,
-) -> BayesianResult:
-    """Give a report's Bayesian comparison, which calls no model better unless it is separated.
-
-    It is the signed-rank test where that answers the same question, about enough independent
-    tasks that no model has seen. Otherwise it is the error model's posterior.
-    """
-    check_rope(rope)
-    pairs = [(data.grid.models[a], data.grid.models[b]) for a, b in choose_pairs(data.grid.models)]
-    found = error_model(data, level, unit)
-    evidence, places = found.evidence, {model: i for i, model in enumerate(found.grid.models)}
-    compared = [(places[a], places[b]) for a, b in pairs if a in places and b in places]
-    gaps = Differences.of(evidence, compared)
-    separated = gaps.columns(alpha, max(len(compared), 1))["significant"]
-    is_calibrated = len(evidence.clusters) == len(evidence.units) >= FEWEST_CALIBRATED
-    if is_calibrated and evidence.level == "tasks" and not evidence.flattered.any():
-        result = bayesian_comparison(data, rope, seed=seed, n_draws=n_draws, unit=unit)
-    else:
-        table = pair_table(evidence.models, compared, gaps.posterior(rope), PROBABILITIES)
-        table = pd.DataFrame(pairs, columns=["model_a", "model_b"]).merge(table, how="left")
-        order = dict.fromkeys(
-            [*(evidence.models[i] for i in evidence.best_first), *data.grid.models]
-        )
-        method = (
-            "Each difference of mean normalised scores has Student's posterior, from the "
-            f"leaderboard's errors and a flat prior. Differences within ±{rope:g} count as "
-            "equivalent."
-        )
-        result = BayesianResult(
-            title="Bayesian comparison",
-            method=found.explained(method),
-            table=table,
-            reference=None,
-            verdicts=table.assign(n_units=len(evidence.units)),
-            settings={"test": "posterior", "rope": rope, **found.settings},
-            _drawing=partial(posterior_drawing, table, list(order), f"Posterior, {found.over}"),
-        )
-    allowed: dict[tuple[str, str], list[str]] = {}
-    for (a, b), gap, apart in zip(compared, gaps.whole.mean, separated, strict=True):
-        outcomes = allowed.setdefault((evidence.models[a], evidence.models[b]), [])
-        if apart:
-            outcomes.append(f"{evidence.models[a if gap > 0 else b]} better")
-        if not apart or abs(gap) <= rope:
-            outcomes.append("equivalent")
-    said = (verdict(a, b, row) for a, b, *row in result.table.itertuples(index=False))
-    verdicts = [
-        words if words in allowed.get(pair, ()) else "undecided"
-        for pair, words in zip(pairs, said, strict=True)
-    ]
-    return replace(
-        result,
-        method=f"{result.method} These probabilities are for one pair at a time, so a model is "
-        "called better only if the table of differences separates it too.",
-        verdicts=result.verdicts.assign(verdict=verdicts),
-    )
-
-
-def percent(alpha: float) -> str:
-    """Return ``95%`` for 0.05."""
-    return f"{100 * (1 - alpha):g}%"
-
-
-def _gather_pairs(
-    data: Scores, reference: str | None, pairs: Pairs, level: Level | None, unit: Unit | None
-) -> tuple[ErrorModel, list[tuple[int, int]]]:
-    """By default there are all pairs, the better model first."""
-    models = data.grid.models
-    named = [(models[a], models[b]) for a, b in choose_pairs(models, reference, pairs)]
-    found = error_model(data.with_grid(data.grid.select(np.unique(named))), level, unit)
-    needed = {name for pair in named for name in pair} if pairs else {reference} - {None}
-    if short := needed.difference(found.evidence.models):
-        raise TooFewScoresError(
-            f"{listing(sorted(map(str, short)))} lacks some dataset. Run that, or select the "
-            "datasets that it has."
-        )
-    chosen = choose_pairs(found.evidence.models, reference, pairs)
-    if pairs is None and reference is None:
-        chosen = list(combinations(found.evidence.best_first, 2))
-    return found, chosen
-
-
-def _difference_table(
-    found: ErrorModel,
-    evidence: VarianceComponents,
-    pairs: list[tuple[int, int]],
-    alpha: float,
-    n_tests: int,
-) -> pd.DataFrame:
-    gaps = Differences.of(evidence, pairs)
-    columns = gaps.columns(alpha, n_tests)
-    columns |= found.shares(gaps.whole, np.abs(evidence.contrasts(pairs)))
-    return pair_table(evidence.models, pairs, columns, list(columns))
-
-
-def signed_text(value: float) -> str:
-    """Show three decimals, or more where those would hide on which side of zero a value lies."""
-    decimals = 3 if abs(value) >= 5e-4 or value == 0 else -math.floor(math.log10(abs(value)))
-    return f"{value + 0.0:.{decimals}f}"
-
-
-def interval_text(low: float, high: float) -> str:
-    """Return the ends of an interval, which may have no upper one."""
-    return signed_text(low) + (f" to {signed_text(high)}" if math.isfinite(high) else " or more")
+    return replace(means, draw=draw)

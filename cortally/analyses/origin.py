@@ -38,14 +38,14 @@ class Origin:
         return f"{page}{run_id}{mark}{query}"
 
 
-def with_errors(data: Scores, origin: Origin, level: Level | None = None) -> Scores:
+def with_errors(scores: Scores, origin: Origin, level: Level | None = None) -> Scores:
     """Add every dataset's samples. The level of seeds needs none, and so reads no run."""
     if level == "seeds":
-        return data
-    if data.parts:
-        parts = {name: with_errors(part, origin) for name, part in data.parts.items()}
-        return replace(data, parts=parts)
-    rows = data.rows()
+        return scores
+    if scores.parts:
+        parts = {name: with_errors(part, origin) for name, part in scores.parts.items()}
+        return replace(scores, parts=parts)
+    rows = scores.rows()
     errors = samples_of_table(rows)
     if "test_set" in rows:
         datasets = rows.groupby("label")
@@ -54,13 +54,15 @@ def with_errors(data: Scores, origin: Origin, level: Level | None = None) -> Sco
                 samples = [*_of_runs(runs, origin), *errors.get(label, ())]
                 errors[label] = sorted(samples, key=lambda sample: KINDS.index(sample.kind))
                 advance()
-    return replace(data, errors=errors)
+    return replace(scores, errors=errors)
 
 
 def _of_runs(rows: pd.DataFrame, origin: Origin) -> list[Sample]:
     key = hash_json(rows[["model", "run_id", "metric"]].to_csv(index=False))
     if key not in origin.samples and origin.tracking_uri:
-        origin.samples[key] = [own.model_dump() for own in _read_samples(rows, origin.tracking_uri)]
+        origin.samples[key] = [
+            sample.model_dump() for sample in _read_samples(rows, origin.tracking_uri)
+        ]
     return [Sample.model_validate(stored) for stored in origin.samples.get(key, ())]
 
 

@@ -1,232 +1,103 @@
-"""Analyses that give each model one number."""
+"""Mean ranks over datasets, and the IBL benchmark's step-down ranks."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
-from typing import Any
+from collections.abc import Collection
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from cortally.analyses.result import ImprovabilityResult, ProfileResult, Result
-from cortally.analyses.scores import Scores
-from cortally.base.phrases import counted, listing
-from cortally.plotting.charts import (
-    distribution_drawing,
-    matrix_drawing,
-    profile_drawing,
-    ranking_drawing,
-)
-from cortally.scores.grid import mean_of_present
-from cortally.scores.repeats import unchanged_by_seeds
-from cortally.stats import aggregates, distribution, iqm, normalization, profiles, ranks
-from cortally.stats.aggregates import improvability
-from cortally.stats.common import best_first, rounded
-from cortally.stats.units import Unit, group_datasets
-
-_INTERVALS = {
-    "seeds": "a 95% interval over seeds only, not over new subjects or splits (stratified "
-    "bootstrap, corrected for few seeds)",
-    "uncorrected": "a 95% interval over seeds only (stratified percentile bootstrap, which is too "
-    "narrow with few seeds)",
-    "datasets": "a 95% interval for other {unit}s like these (percentile bootstrap of {unit}s and "
-    "their seeds)",
-}
+from cortally.analyses.declaration import define_analysis, on_request
+from cortally.analyses.result import Result
+from cortally.analyses.scores import Scores, name_list
+from cortally.base.phrases import listing
+from cortally.stats import ranks, step_down
+from cortally.stats.units import Unit
 
 
-def over_units(data: Scores, unit: Unit | None) -> tuple[str, dict[str, Any]]:
-    """Return a phrase such as ``3 tasks``, and the counts as settings."""
-    unit, groups = group_datasets(data.grid.datasets, unit)
-    phrase = counted(len(groups), unit)
-    if len(groups) < len(data.grid.datasets):
-        phrase += " (each the mean of its datasets)"
-    return phrase, {"unit": unit, "n_units": len(groups), "n_models": len(data.grid.models)}
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class StepDownResult(Result):
+    """IBL ranks. ``by_task`` has each task's mean rank, and ``scores`` its reported score."""
+
+    by_task: pd.DataFrame
+    scores: pd.DataFrame
 
 
-def ranking_result(title: str, axis: str, table: pd.DataFrame, **rest: Any) -> dict[str, Any]:
-    """Return the fields of a result whose figure shows the table's second column."""
-    drawing = partial(ranking_drawing, table, table.columns[1], title, axis)
-    return {"title": title, "table": table, "_drawing": drawing, **rest}
+@define_analysis()
+def mean_ranks(scores: Scores, *, ties: ranks.Ties = "average", unit: Unit | None = None) -> Result:
+    """Rank models on each dataset, and average within tasks, then over them. 1 is best.
 
-
-def mean_ranks(data: Scores, ties: ranks.Ties, unit: Unit | None) -> Result:
-    """Rank within each dataset, and average."""
-    over, counts = over_units(data, unit)
+    With ``ties="min"``, tied models share the best of their ranks, as in NeuralBench.
+    """
+    over, counts = scores.over_units(unit)
     shared = "average" if ties == "average" else "best"
-    against = (
-        f" Only the references, {listing(data.grid.references)}, are ranked among each other. Any "
-        "other model has 0.5, plus 1 for each reference ahead of it, or the rank of one that it "
-        "ties with."
-    ) * data.grid.has_non_references
-    return Result(
-        **ranking_result(
-            "Mean rank",
-            "Mean rank among the references (lower is better)"
-            if against
-            else "Mean rank (1 is best)",
-            ranks.mean_ranks(data.grid, ties=ties, unit=unit),
-            method="Models are ranked on each dataset by their mean over seeds, ties sharing the "
-            f"{shared} rank. Ranks are averaged over {over}.{against}",
-            settings={"ties": ties, **counts},
+    axis, against = "Mean rank (1 is best)", ""
+    if scores.grid.has_non_references:
+        axis = "Mean rank among the references (lower is better)"
+        against = (
+            f" Only the references, {listing(scores.grid.references)}, are ranked among each "
+            "other. Any other model has 0.5, plus 1 for each reference ahead of it, or the rank of "
+            "one that it ties with."
         )
+    return Result.ranking(
+        "Mean rank",
+        axis,
+        ranks.mean_ranks(scores.grid, ties=ties, unit=unit),
+        method="Models are ranked on each dataset by their mean over seeds, ties sharing the "
+        f"{shared} rank. Ranks are averaged over {over}.{against}",
+        settings={"ties": ties, **counts},
     )
 
 
-def iqm_ranking(
-    data: Scores,
-    n_bootstrap: int,
-    seed: int | None,
-    interval: iqm.Interval | None,
-    unit: Unit | None,
-) -> Result:
-    """Rank by the interquartile mean of normalised runs."""
-    units = data.units(unit)
-    fixed = np.isin(units.models, unchanged_by_seeds(data.rows()))
-    if interval is None:
-        has_seeds = (np.count_nonzero(~np.isnan(units.runs[~fixed]), axis=-1) > 1).any()
-        interval = "seeds" if has_seeds or len(units.names) == 1 else "datasets"
-    table = iqm.iqm_table(units, interval=interval, n_bootstrap=n_bootstrap, seed=seed)
-    meaning = _INTERVALS[interval].format(unit=units.unit)
-    spread = f", with {meaning}, from {n_bootstrap:,} replicates" if n_bootstrap > 1 else ""
-    one_fit = f" No seed changes {listing(np.array(units.models)[fixed])}, so seeds add no width."
-    return Result(
-        **ranking_result(
-            "Interquartile mean",
-            "IQM of normalised scores" + (f", with {meaning.partition(' (')[0]}" if spread else ""),
-            table,
-            method=f"The IQM is the mean of the middle half of a model's normalised runs on "
-            f"{units}{spread}." + (one_fit if spread and fixed.any() else ""),
-            settings={
-                "interval": interval,
-                "n_bootstrap": n_bootstrap,
-                "random_state": seed or 0,
-                **units.counts,
-            },
+@define_analysis(
+    when=lambda report: report.options.step_down or on_request(report),
+    arguments=lambda report: {"method": report.options.step_down or "step_down"},
+    separate_test=True,
+)
+def step_down_ranks(
+    scores: Scores,
+    method: step_down.Method = "step_down",
+    alpha: float = 0.05,
+    *,
+    clip_metrics: Collection[str] = step_down.CLIP_METRICS,
+    clip_min: float = 0.0,
+) -> StepDownResult:
+    """Rank as the IBL benchmark does: models share a rank unless a Welch test parts them.
+
+    ``method="naive"`` parts any two means. Each seed's score of ``clip_metrics`` is first
+    raised to at least ``clip_min``.
+    """
+    # A dataset without recordings is one recording.
+    scores = scores.among_references()
+    grid, clip_metrics = scores.grid, name_list(clip_metrics)
+    rows = step_down.clipped(scores.rows(), clip_metrics, clip_min)
+    parts_by = ["label", *rows.columns.intersection(["subject", "recording"])]
+    rows["part"] = rows.groupby(parts_by, dropna=False).ngroup()
+    table = step_down.estimates(rows, ["model", "task", "label", "part"])
+    table["mean"] *= table["label"].map(dict(zip(grid.labels, grid.signs, strict=True)))
+    parts = table.drop_duplicates(["label", "part"])
+    last = [
+        parts[parts["label"] == grid.labels[j]].assign(
+            model=grid.models[i], mean=-np.inf, sem=0, n=2
         )
-    )
-
-
-def aggregate_ranking(data: Scores, how: aggregates.Aggregate, unit: Unit | None) -> Result:
-    """Rank by the mean, median or trimmed mean of normalised cells."""
-    units = data.units(unit)
-    table = aggregates.aggregate_table(units, how)
-    name = how.replace("_", " ")
-    return Result(
-        **ranking_result(
-            name.capitalize(),
-            f"{name.capitalize()} of normalised scores",
-            table,
-            method=f"Models are ranked by the {name} of their normalised scores on {units}.",
-            settings={"agg": how, **units.counts},
-        )
-    )
-
-
-def optimality_gap(data: Scores, gamma: float, unit: Unit | None) -> Result:
-    """Rank by the mean shortfall from a target."""
-    units = data.units(unit)
-    return Result(
-        **ranking_result(
-            "Optimality gap",
-            "Optimality gap (lower is better)",
-            aggregates.optimality_gaps(units, gamma),
-            method=f"The optimality gap is a run's mean shortfall from the normalised score "
-            f"{gamma:g}, over {units}.",
-            settings={"gamma": gamma, **units.counts},
-        )
-    )
-
-
-def improvability_ranking(data: Scores, unit: Unit | None) -> ImprovabilityResult:
-    """Rank by the share of error that the best model avoids."""
-    data = data.among_references()
-    over, counts = over_units(data, unit)
-    table, terms = improvability(data.grid, unit)
-    return ImprovabilityResult(
-        **ranking_result(
-            "Improvability",
-            "Improvability in percent (lower is better)",
-            table,
-            method="Improvability is the percentage of a model's raw error that the best model "
-            f"avoids, averaged over {over}.",
-            settings=counts,
-            per_dataset=terms,
-        )
-    )
-
-
-def score_distribution(
-    data: Scores,
-    taus: Sequence[float] | None,
-    n_bootstrap: int,
-    seed: int | None,
-    on_cells: bool,
-    unit: Unit | None,
-) -> Result:
-    """Compute the share of normalised runs, or cells, above each threshold."""
-    units = data.units(unit)
-    if on_cells:
-        units, n_bootstrap = replace(units, runs=units.cells[..., None]), 0
-    table = distribution.score_distribution(units, taus, n_bootstrap, seed)
-    band = ", with a pointwise 95% band over seeds" if table["CI_low"].notna().any() else ""
-    return Result(
-        title="Score distributions",
-        method=f"A score distribution shows the share of a model's normalised "
-        f"{'seed means' if on_cells else 'runs'} on {units} that lie above τ{band}.",
-        table=table,
-        settings={"n_bootstrap": n_bootstrap, "random_state": seed or 0, **units.counts},
-        _drawing=partial(distribution_drawing, table),
-    )
-
-
-def normalized_scores(data: Scores, unit: Unit | None) -> Result:
-    """List each model's normalised mean on each dataset."""
-    grid = data.grid
-    datasets, runs = normalization.normalize(grid, data.anchors)
-    labels = [dataset.label for dataset in datasets]
-    means = pd.DataFrame({"model": grid.models, "mean": mean_of_present(data.units(unit).cells)})
-    order = list(best_first(means, "mean")["model"])
-    matrix = pd.DataFrame(rounded(mean_of_present(runs)), grid.models, labels).loc[order]
-    raw = pd.DataFrame(grid.cells, grid.models, grid.labels).loc[order, labels]
-    anchors = [data.anchors[label] for label in labels]
-    table = pd.DataFrame(
-        {
-            "model": np.repeat(np.array(order, object), len(labels)),
-            "task": [dataset.task for dataset in datasets] * len(order),
-            "dataset": labels * len(order),
-            "normalized": matrix.to_numpy().ravel(),
-            "score": raw.to_numpy().ravel(),
-            "zero": [anchor.zero for anchor in anchors] * len(order),
-            "one": [anchor.one for anchor in anchors] * len(order),
-        }
-    )
-    return Result(
-        title="Normalised scores",
-        method=normalization.describe(data.anchors),
-        table=table.dropna(subset="normalized").reset_index(drop=True),
-        settings={"normalization": data.options.normalization},
-        _drawing=partial(
-            matrix_drawing,
-            matrix,
-            "Normalised scores",
-            "Normalised score",
-            limits=(-1, 1),
-            colors="RdBu",
-        ),
-    )
-
-
-def performance_profiles(data: Scores, unit: Unit | None) -> ProfileResult:
-    """Compute how often each model is within a factor of the best."""
-    data = data.among_references()
-    over, counts = over_units(data, unit)
-    found = profiles.performance_profiles(data.grid, unit)
-    return ProfileResult(
-        title="Performance profiles",
-        method=f"A performance profile shows the share of {over} on which a model's raw score is "
-        "within a factor τ of the best one.",
-        table=found.table,
-        aup=found.areas,
-        settings=counts,
-        _drawing=partial(profile_drawing, found.table, counts["unit"]),
+        for i, j in np.argwhere(grid.floored)
+    ]
+    table = pd.concat([table, *last], ignore_index=True)
+    table["recording"] = table.groupby(["label", "part"]).ngroup()
+    overall, by_task = step_down.rank_recordings(table, method, alpha)
+    rule = f"unless a one-sided Welch test at α = {alpha:g} separates them"
+    return StepDownResult.ranking(
+        "Step-down ranks" if method == "step_down" else "Naive ranks",
+        "Mean rank (1 is best)",
+        overall,
+        method="On each recording, a model shares the rank of the best one in its group "
+        f"{rule if method == 'step_down' else 'only if their means are equal'}. Ranks are "
+        "averaged over recordings, then over tasks.",
+        settings={
+            "method": method,
+            "alpha": alpha,
+            "clip_metrics": sorted(clip_metrics),
+            "clip_min": clip_min,
+        },
+        by_task=by_task,
+        scores=step_down.estimates(rows, ["model", "task", "metric"]),
     )

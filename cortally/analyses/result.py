@@ -1,18 +1,20 @@
-"""What an analysis returns: a table, a figure of it, and how it was made."""
+"""What every analysis returns: a table, a figure of it, and how it was made."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
+
+from cortally.base.errors import InputError
+from cortally.plotting.charts import ranking_drawing
+from cortally.plotting.style import Drawing, Look, model_looks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-    from cortally.analyses.error_model import ErrorModel
-    from cortally.plotting.style import Drawing, Look
 
 
 def scoped(title: str, scope: str | None) -> str:
@@ -35,16 +37,27 @@ class Result:
         What was left out or assumed.
     scope : str
         The modality and the fraction of the training data, where the title alone would mislead.
+    drawing : callable, optional
+        Returns the :class:`Drawing` of its figure, and is called only when that is drawn.
     """
 
     title: str
     method: str
     table: pd.DataFrame
-    settings: dict[str, Any]
+    settings: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     scope: str | None = None
-    _drawing: "Callable[[], Drawing]"
+    drawing: Callable[[], Drawing] | None = None
     _all_models: tuple[str, ...] = ()
+
+    @classmethod
+    def ranking(cls, title: str, axis: str, table: pd.DataFrame, **fields: Any) -> Self:
+        """Make a result whose figure has a dot for each ``model``, at the table's second column.
+
+        ``axis`` says what that column holds. ``CI_low`` and ``CI_high`` are drawn as lines.
+        """
+        drawing = partial(ranking_drawing, table, table.columns[1], title, axis)
+        return cls(title=title, table=table, drawing=drawing, **fields)
 
     def plot(
         self,
@@ -62,7 +75,7 @@ class Result:
 
     def _plot(
         self,
-        drawing: "Drawing",
+        drawing: Drawing,
         ax: "Axes | None",
         figsize: tuple[float, float] | None,
         model_colors: Mapping[str, Any] | Sequence[Any] | None,
@@ -86,12 +99,15 @@ class Result:
         """Draw the result on a figure for saving, which pyplot neither shows nor keeps."""
         return self._scoped(self._drawing()).figure(self._looks({}))
 
-    def _scoped(self, drawing: "Drawing") -> "Drawing":
+    def _drawing(self) -> Drawing:
+        if self.drawing is None:
+            raise InputError(f"The result {self.title!r} has no figure. Use its table.")
+        return self.drawing()
+
+    def _scoped(self, drawing: Drawing) -> Drawing:
         return replace(drawing, title=f"{drawing.title}\n{self.scope}") if self.scope else drawing
 
-    def _looks(self, colors: Mapping[str, Any]) -> "dict[str, Look]":
-        from cortally.plotting.style import model_looks
-
+    def _looks(self, colors: Mapping[str, Any]) -> dict[str, Look]:
         looks = model_looks(self._all_models).items()
         return {model: replace(look, color=colors.get(model, look.color)) for model, look in looks}
 
@@ -107,126 +123,3 @@ class Result:
         )
         texts = "".join(f"<p>{escape(text)}</p>" for text in (self.method, *self.notes))
         return f"<b>{escape(scoped(self.title, self.scope))}</b>{table}{texts}"
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class BayesianResult(Result):
-    """Posterior probabilities of pairs. ``verdicts`` adds each pair's count and its verdict."""
-
-    reference: str | None
-    verdicts: pd.DataFrame
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class StandingsResult(Result):
-    """Mean normalised scores, best first. What the scores cannot support is blank."""
-
-    _gathered: "ErrorModel"
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class SubjectTestResult(Result):
-    """Tests on each task. ``per_subject`` has each subject's jackknife value of a difference."""
-
-    per_subject: pd.DataFrame
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class GateResult(Result):
-    """Whether a candidate met the requirement, and the same in a ``sentence``."""
-
-    passed: bool
-    sentence: str
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class EstimateResult(Result):
-    """``estimates`` has mean ranks and places from a partial grid, and ``sentences`` says them."""
-
-    estimates: pd.DataFrame
-    sentences: list[str]
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class ChangeResult(Result):
-    """Two benchmarks. ``changes`` lists each option, model, dataset and score that differs."""
-
-    changes: pd.DataFrame
-    sentences: list[str]
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class ProfileResult(Result):
-    """Performance profiles. ``aup`` is the area under each; compare it within one table only."""
-
-    aup: pd.Series
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class ImprovabilityResult(Result):
-    """Improvability. ``per_dataset`` has each model's error beside the best one."""
-
-    per_dataset: pd.DataFrame
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class CheckpointResult(Result):
-    """Checkpoints by step, then references. ``per_task`` has their raw scores on each task."""
-
-    per_task: pd.DataFrame
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class EloResult(Result):
-    """Ratings or win rates. ``winrate_matrix`` has each row's rate against each column."""
-
-    winrate_matrix: pd.DataFrame
-    _winrate_drawing: "Callable[[], Drawing]"
-
-    def plot_winrate(
-        self,
-        ax: "Axes | None" = None,
-        *,
-        figsize: tuple[float, float] | None = None,
-        title: str | None = None,
-    ) -> "Figure":
-        """Draw the matrix of win rates."""
-        return self._plot(self._winrate_drawing(), ax, figsize, None, title)
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class FrequentistResult(Result):
-    """Friedman's test and its post-hoc pairs.
-
-    ``cd`` is Nemenyi's critical difference, and None for Wilcoxon-Holm. ``groups`` are the bars
-    of the diagram; where they and ``table`` differ, the table is right.
-    """
-
-    avg_ranks: pd.Series
-    friedman_statistic: float
-    friedman_p_value: float
-    cd: float | None
-    alpha: float
-    reference: str | None
-    groups: list[list[str]]
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class StepDownResult(Result):
-    """IBL ranks. ``by_task`` has each task's mean rank, and ``scores`` its reported score."""
-
-    by_task: pd.DataFrame
-    scores: pd.DataFrame
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class RankSensitivityResult(Result):
-    """Two rankings, with Kendall's tau-b and Spearman's rho; NaN where they are undefined."""
-
-    tau: float
-    tau_ci: tuple[float, float]
-    p_value: float
-    rho: float
-    cond_a: str
-    cond_b: str
-    agg: str

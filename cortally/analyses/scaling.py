@@ -1,13 +1,12 @@
 """Score against the fraction of the training data."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
-from matplotlib.ticker import NullLocator
 
+from cortally.analyses.declaration import define_analysis
 from cortally.analyses.preparation import ranked_models
 from cortally.analyses.result import Result
 from cortally.analyses.scores import Scores
@@ -22,10 +21,110 @@ from cortally.scores.repeats import usable
 from cortally.scores.scales import check_one_scale
 from cortally.stats.units import Unit, group_datasets, make_units
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.lines import Line2D
+
+
 _MAX_TICKS = 7
 
 
-def scaling_drawing(table: pd.DataFrame) -> Drawing:
+@define_analysis(when=None)
+def data_scaling(scores: Scores, *, unit: Unit | None = None) -> Result:
+    """List each model's raw score on each task against the fraction of the training data."""
+    rows = _rows(scores)
+    # Each model at each fraction is a row of one grid, so that all are held to the same folds.
+    rows["point"] = rows["model"] + " at " + rows["train_fraction"].map(percent)
+    points = rows.drop_duplicates("point").set_index("point")[["model", "train_fraction"]]
+    rows = rows.assign(model=rows["point"], label=dataset_labels(rows))
+    bad = ~usable(rows)
+    if bad.any():
+        cells = dict.fromkeys(f"{row.model} on {row.label}" for row in rows[bad].itertuples())
+        warn(f"Left out of data scaling: seeds that lack a score or a fold in {listing(cells)}.")
+    known = {*rows["label"], *rows["dataset"], *rows["metric"]}
+    directions = {d: way for d, way in scores.options.metric_direction.items() if d in known}
+    with collect_notes(quiet=True):
+        grid = make_grid(rows, directions)
+    curves = [
+        panel_scores(grid.select(datasets=labels), "data scaling")
+        for labels in panel_datasets(grid, unit)
+    ]
+    table = points.join(pd.concat(curves), how="inner")
+    table = table.sort_values(["task", "dataset", "model", "train_fraction"], ignore_index=True)
+    if table.empty:
+        raise TooFewScoresError("No model has a complete score at any fraction. Run the rest.")
+    modality = scores.options.modality or ""
+    n_panels = len(table.drop_duplicates(["task", "dataset"]))
+    cut = ""
+    if n_panels > MAX_PANELS:
+        cut = f" The figure has the first {MAX_PANELS} of {n_panels} panels."
+    return Result(
+        title="Data scaling",
+        method="Data scaling is the raw score against the fraction of the training data, as the "
+        "mean ± the standard deviation over seeds. Where a task's datasets are averaged, each "
+        f"point has all of them.{cut}",
+        table=table,
+        scope="" if table["task"].str.startswith(f"{modality}/").all() else modality,
+        settings={"train_fractions": sorted(set(table["train_fraction"]))},
+        drawing=partial(_scaling_drawing, table),
+    )
+
+
+def _rows(scores: Scores) -> pd.DataFrame:
+    """Return the rows of the chosen models, on the datasets that were run at another fraction."""
+    options, cell = scores.options, ["task", "dataset"]
+    rows = join_fractions(scores.table, scores.other_fractions, options.protocol)
+    rows["train_fraction"] = fractions(rows)
+    with collect_notes(quiet=True):
+        models = options.keep_models or ranked_models(rows, options)
+    if models:
+        rows = rows[rows["model"].isin(models)]
+    if options.keep_datasets:
+        rows = rows.merge(scores.rows()[cell].drop_duplicates())
+    rows = rows.merge(rows.loc[rows["train_fraction"] != scores.fraction, cell].drop_duplicates())
+    if rows.empty:
+        raise TooFewScoresError(
+            "Data scaling needs comparable scores from two fractions of the training data. Train "
+            "with `train_fractions`, or fill the column 'train_fraction'."
+        )
+    check_one_scale(rows, across_datasets=False)
+    return rows
+
+
+def panel_datasets(grid: Grid, unit: Unit | None) -> list[list[str]]:
+    """Return the datasets of each panel. Scores in different metrics are not averaged."""
+    groups = []
+    for columns in group_datasets(grid.datasets, unit)[1].values():
+        datasets = [grid.datasets[j] for j in columns]
+        alike = len({(dataset.metric, dataset.higher_is_better) for dataset in datasets}) == 1
+        groups += [[d.label for d in datasets]] if alike else [[d.label] for d in datasets]
+    return groups
+
+
+def panel_scores(grid: Grid, what: str) -> pd.DataFrame:
+    """Return each model's mean over a panel's datasets, if it has them all."""
+    scored, first = ~np.isnan(grid.cells), grid.datasets[0]
+    whole = scored.all(axis=1)
+    some = scored.any(axis=1) & ~whole
+    if some.any():
+        warn(
+            f"Left out of {what}, for lack of some datasets of {first.task}: "
+            f"{listing(np.array(grid.models, object)[some])}. With the unit 'dataset', each "
+            "dataset has its own curves."
+        )
+    runs = make_units(grid.models, grid.datasets, grid.runs, "task").runs[:, 0]
+    columns = {
+        "task": first.task,
+        "dataset": first.label if len(grid.labels) == 1 else f"mean of {len(grid.labels)} datasets",
+        "metric": first.metric,
+        "score": grid.cells.mean(axis=1),
+        "sd": sample_sd(runs),
+        "n_seeds": np.count_nonzero(~np.isnan(runs), axis=1),
+    }
+    return pd.DataFrame(columns, list(grid.models))[whole]
+
+
+def _scaling_drawing(table: pd.DataFrame) -> Drawing:
     """Draw ``score`` ± ``sd`` against ``train_fraction``, on a logarithmic axis."""
     models = list(table["model"].unique())
     panels = [(name, partial(_draw_panel, rows)) for name, rows in task_panels(table)]
@@ -33,7 +132,7 @@ def scaling_drawing(table: pd.DataFrame) -> Drawing:
         return panels_drawing("Data scaling", panels, models, partial(_key, table))
     legend, height = label_inches(models) + 0.9, LEGEND_ROW * len(models) + 0.9
 
-    def draw(ax: Axes, looks: Looks) -> None:
+    def draw(ax: "Axes", looks: Looks) -> None:
         _draw_panel(table, ax, looks)
         ax.legend(*_key(table, looks), loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 
@@ -42,16 +141,22 @@ def scaling_drawing(table: pd.DataFrame) -> Drawing:
     return Drawing(f"Data scaling: {name}", (5.5 + legend, max(3.8, height)), draw)
 
 
-def _key(table: pd.DataFrame, looks: Looks) -> tuple[list[Line2D], list[str]]:
-    own = {model: looks[model] for model in sorted(set(table["model"]))}
-    lines = [Line2D([], [], color=x.color, marker=x.marker, ls=x.line, ms=4) for x in own.values()]
-    return lines, [label(model) for model in own]
+def _key(table: pd.DataFrame, looks: Looks) -> tuple[list["Line2D"], list[str]]:
+    from matplotlib.lines import Line2D
+
+    by_model = {model: looks[model] for model in sorted(set(table["model"]))}
+    lines = [
+        Line2D([], [], color=x.color, marker=x.marker, ls=x.line, ms=4) for x in by_model.values()
+    ]
+    return lines, [label(model) for model in by_model]
 
 
-def _draw_panel(rows: pd.DataFrame, ax: Axes, looks: Looks) -> None:
-    for model, own in rows.groupby("model"):
+def _draw_panel(rows: pd.DataFrame, ax: "Axes", looks: Looks) -> None:
+    from matplotlib.ticker import NullLocator
+
+    for model, points in rows.groupby("model"):
         look = looks[model]
-        x, y, sd = (own[name].to_numpy() for name in ("train_fraction", "score", "sd"))
+        x, y, sd = (points[name].to_numpy() for name in ("train_fraction", "score", "sd"))
         ax.plot(x, y, color=look.color, marker=look.marker, ls=look.line, ms=4, lw=1.3)
         ax.vlines(x, y - sd, y + sd, color=look.color, lw=1, alpha=0.7)
     ax.set_xscale("log")
@@ -71,93 +176,3 @@ def _spaced(falling: list[float]) -> list[float]:
         if kept[-1] / fraction >= step:
             kept.append(fraction)
     return kept
-
-
-def data_scaling(data: Scores, unit: Unit | None) -> Result:
-    """List each model's raw score on each task at each fraction."""
-    rows = _rows(data)
-    # Each model at each fraction is a row of one grid, so that all are held to the same folds.
-    rows["point"] = rows["model"] + " at " + rows["train_fraction"].map(percent)
-    points = rows.drop_duplicates("point").set_index("point")[["model", "train_fraction"]]
-    rows = rows.assign(model=rows["point"], label=dataset_labels(rows))
-    if (bad := ~usable(rows)).any():
-        cells = dict.fromkeys(f"{row.model} on {row.label}" for row in rows[bad].itertuples())
-        warn(f"Left out of data scaling: seeds that lack a score or a fold in {listing(cells)}.")
-    known = {*rows["label"], *rows["dataset"], *rows["metric"]}
-    directions = {d: way for d, way in data.options.metric_direction.items() if d in known}
-    with collect_notes(quiet=True):
-        grid = make_grid(rows, directions)
-    curves = [
-        panel_scores(grid.select(datasets=own), "data scaling")
-        for own in panel_datasets(grid, unit)
-    ]
-    table = points.join(pd.concat(curves), how="inner")
-    table = table.sort_values(["task", "dataset", "model", "train_fraction"], ignore_index=True)
-    if table.empty:
-        raise TooFewScoresError("No model has a complete score at any fraction. Run the rest.")
-    modality = data.options.modality or ""
-    n_panels = len(table.drop_duplicates(["task", "dataset"]))
-    cut = f" The figure has the first {MAX_PANELS} of {n_panels} panels." * (n_panels > MAX_PANELS)
-    return Result(
-        title="Data scaling",
-        method="Data scaling is the raw score against the fraction of the training data, as the "
-        "mean ± the standard deviation over seeds. Where a task's datasets are averaged, each "
-        f"point has all of them.{cut}",
-        table=table,
-        scope="" if table["task"].str.startswith(f"{modality}/").all() else modality,
-        settings={"train_fractions": sorted(set(table["train_fraction"]))},
-        _drawing=partial(scaling_drawing, table),
-    )
-
-
-def _rows(data: Scores) -> pd.DataFrame:
-    """Return the rows of the chosen models, on the datasets that were run at another fraction."""
-    options, cell = data.options, ["task", "dataset"]
-    rows = join_fractions(data.table, data.other_fractions, options.protocol)
-    rows["train_fraction"] = fractions(rows)
-    with collect_notes(quiet=True):
-        models = options.keep_models or ranked_models(rows, options)
-    if models:
-        rows = rows[rows["model"].isin(models)]
-    if options.keep_datasets:
-        rows = rows.merge(data.rows()[cell].drop_duplicates())
-    rows = rows.merge(rows.loc[rows["train_fraction"] != data.fraction, cell].drop_duplicates())
-    if rows.empty:
-        raise TooFewScoresError(
-            "Data scaling needs comparable scores from two fractions of the training data. Train "
-            "with --train-fraction, or fill the column 'train_fraction'."
-        )
-    check_one_scale(rows, across_datasets=False)
-    return rows
-
-
-def panel_datasets(grid: Grid, unit: Unit | None) -> list[list[str]]:
-    """Return the datasets of each panel. Scores in different metrics are not averaged."""
-    groups = []
-    for columns in group_datasets(grid.datasets, unit)[1].values():
-        own = [grid.datasets[j] for j in columns]
-        alike = len({(dataset.metric, dataset.higher_is_better) for dataset in own}) == 1
-        groups += [[d.label for d in own]] if alike else [[d.label] for d in own]
-    return groups
-
-
-def panel_scores(grid: Grid, what: str) -> pd.DataFrame:
-    """Return each model's mean over a panel's datasets, if it has them all."""
-    scored, first = ~np.isnan(grid.cells), grid.datasets[0]
-    whole = scored.all(axis=1)
-    if (some := scored.any(axis=1) & ~whole).any():
-        warn(
-            f"Left out of {what}, for lack of some datasets of {first.task}: "
-            f"{listing(np.array(grid.models, object)[some])}. With the unit 'dataset', each "
-            "dataset has its own curves."
-        )
-    runs = make_units(grid.models, grid.datasets, grid.runs, "task").runs[:, 0]
-    columns = {
-        "task": first.task,
-        "dataset": first.label if len(grid.labels) == 1 else f"mean of {len(grid.labels)} datasets",
-        "metric": first.metric,
-        "score": grid.cells.mean(axis=1),
-        "sd": sample_sd(runs),
-        "n_seeds": np.count_nonzero(~np.isnan(runs), axis=1),
-    }
-    return pd.DataFrame(columns, list(grid.models))[whole]

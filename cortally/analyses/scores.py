@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeVar, TypeVarTuple
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from cortally.analyses.result import Result
 from cortally.base.errors import InputError
 from cortally.base.notes import Note, collect_notes, warn
 from cortally.base.phrases import counted, listing
-from cortally.scores.grid import Grid, dataset_labels, make_grid
+from cortally.scores.grid import Grid, dataset_labels
 from cortally.scores.partitions import POOLED, fractions, percent
 from cortally.scores.repeats import usable
 from cortally.scores.unit_errors import UnitErrors
@@ -24,10 +24,10 @@ from cortally.stats.normalization import (
     normalize,
     normalize_for_ranks,
 )
-from cortally.stats.units import Unit, Units, make_units
+from cortally.stats.units import Unit, Units, group_datasets, make_units
 
 ResultT = TypeVar("ResultT", bound=Result)
-Arguments = TypeVarTuple("Arguments")
+Arguments = ParamSpec("Arguments")
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,7 @@ class Scores:
     other_fractions: pd.DataFrame
     options: TableOptions
     _grid: Grid | None = None
+    _table_grid: Grid | None = None
     anchors: dict[str, Anchors] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
     all_models: tuple[str, ...] = ()
@@ -91,29 +92,45 @@ class Scores:
     def scope(self) -> str:
         """What every title must add, as in ``fmri, 5% of the training data``; often nothing."""
         modality = "pooled modalities" if self.options.modality == POOLED else self.options.modality
-        share = f"{percent(self.fraction)} of the training data" * (self.fraction < 1)
+        share = f"{percent(self.fraction)} of the training data" if self.fraction < 1 else ""
         return ", ".join(filter(None, [modality, share]))
 
     def run(
-        self, analysis: Callable[["Scores", *Arguments], ResultT], *arguments: *Arguments
+        self,
+        analysis: Callable[Concatenate["Scores", Arguments], ResultT],
+        /,
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
     ) -> ResultT:
         """Run an analysis. Its result carries its own notes and the table's."""
         if self.parts:
             raise not_pooled(self.parts)
-        with collect_notes() as own:
-            result = analysis(self, *arguments)
+        with collect_notes() as new_notes:
+            result = analysis(self, *args, **kwargs)
         scope = self.scope if result.scope is None else result.scope
-        notes = (*self.notes, *own, *self.caveats)
+        notes = (*self.notes, *new_notes, *self.caveats)
         return replace(result, notes=notes, scope=scope, _all_models=self.all_models)
 
     def units(self, unit: Unit | None = None) -> Units:
-        """Return the normalised runs of each task or dataset."""
+        """Return the normalised scores on each task, or with ``unit="dataset"`` each dataset.
+
+        The result has ``models``, the units' ``names``, and ``cells``, an array of models by
+        units of means over seeds, with NaN for a gap. As text it reads like ``3 tasks``.
+        """
         return make_units(self.grid.models, *normalize(self.grid, self.anchors), unit)
 
     def ranked_units(self, unit: Unit | None = None) -> Units:
         """Return the same for analyses of who is ahead, in which every dataset counts."""
         runs = normalize_for_ranks(self.grid, self.anchors)
         return make_units(self.grid.models, self.grid.datasets, runs, unit)
+
+    def over_units(self, unit: Unit | None) -> tuple[str, dict[str, Any]]:
+        """Return a phrase such as ``3 tasks``, and the counts as settings."""
+        unit, groups = group_datasets(self.grid.datasets, unit)
+        phrase = counted(len(groups), unit)
+        if len(groups) < len(self.grid.datasets):
+            phrase += " (each the mean of its datasets)"
+        return phrase, {"unit": unit, "n_units": len(groups), "n_models": len(self.grid.models)}
 
     def narrowed(self, models: Iterable[str] | None, datasets: Iterable[str] | None) -> "Scores":
         """Keep some models and datasets, on the same scale."""
@@ -132,7 +149,7 @@ class Scores:
         )
 
     def among_references(self, also: str | None = None) -> "Scores":
-        """Leave the guests out of an analysis in which every model moves the others."""
+        """Keep only the references, for an analysis in which every model moves the others."""
         kept = [
             *self.grid.references,
             *self.grid.non_references.intersection([also], self.grid.models),
@@ -141,7 +158,7 @@ class Scores:
             return self
         warn(
             "Analyses in which models move each other (profiles, Friedman and Holm, Elo and the "
-            "like) have only the references. --reference-models all puts every model into them."
+            "like) have only the references. `reference_models='all'` puts every model into them."
         )
         return self.with_grid(self.grid.select(kept))
 
@@ -157,13 +174,12 @@ class Scores:
     @cached_property
     def whole(self) -> Grid:
         """The analysed datasets with every model of the table, ranked or not."""
-        with collect_notes(quiet=True):
-            return make_grid(self.table, self.options.metric_direction).select(
-                None, self.grid.labels
-            )
+        if self._table_grid is None:
+            raise not_pooled(self.parts)
+        return self._table_grid.select(datasets=self.grid.labels)
 
     def rows(self) -> pd.DataFrame:
-        """Return the rows behind ``grid``, each with its dataset's ``label``."""
+        """Return the score table's rows that are analysed, each with its dataset's ``label``."""
         return self._rows.copy(deep=False)
 
     @cached_property
@@ -174,11 +190,12 @@ class Scores:
 
 
 def explain_ranks(grid: Grid) -> None:
+    """Note how models are ranked, if some are not references."""
     if grid.has_non_references:
-        n_guests = len(grid.models) - len(grid.references)
+        n_others = len(grid.models) - len(grid.references)
         warn(
             f"The references are {listing(grid.references)}. Against them alone, without moving "
-            f"any other, {counted(n_guests, 'more model')} {'is' if n_guests == 1 else 'are each'} "
+            f"any other, {counted(n_others, 'more model')} {'is' if n_others == 1 else 'are each'} "
             "ranked: 0.5 is ahead of all references, and 1.5 between the first two."
         )
     elif len(grid.non_references.intersection(grid.models)) > 1:
@@ -192,7 +209,12 @@ def not_pooled(names: Mapping[str, object]) -> InputError:
     """Return the error for whatever would rank several modalities as one."""
     first = next(iter(names))
     return InputError(
-        f"The modalities {listing(names)} are ranked separately. Choose one with --modality "
-        f"{first}, or in Python with select_modality({first!r}). To rank them as one, give the "
-        "modality 'pooled' when loading."
+        f"The modalities {listing(names)} are ranked separately. Choose one with "
+        f"`modality={first!r}`, or in Python with select_modality({first!r}). To rank them as one, "
+        "give the modality 'pooled' when loading."
     )
+
+
+def name_list(names: Iterable[str]) -> list[str]:
+    """Let one name stand for a list of one."""
+    return [names] if isinstance(names, str) else [str(name) for name in names]

@@ -1,4 +1,4 @@
-"""A suite: the ranked models' scores, with all that its tables and figures say about them."""
+"""NeuralBench's two suites: Full has every dataset, and Core one score for each task."""
 
 import re
 from dataclasses import dataclass, replace
@@ -81,7 +81,7 @@ class Suite:
 
     @property
     def gaps_note(self) -> str:
-        """What the caption of a mean rank must say of guests, and of models that lack a rank."""
+        """What the caption of a mean rank must say of references, and of gaps."""
         gaps = "Not every model has every score, so the means are over different sets of results."
         among = "Ranks are among the reference models: 0.5 is ahead of all."
         sentences = [gaps] if np.isnan(self.ranks).any() else []
@@ -109,36 +109,32 @@ class Suite:
         return models[:MAX_DRAWN_MODELS], note if len(models) > MAX_DRAWN_MODELS else ""
 
 
-def full_suite(data: Scores) -> Suite:
+def full_suite(scores: Scores) -> Suite:
     """Return the suite of all datasets."""
-    grid, rows = data.grid, data.rows().reset_index(drop=True)
-    table = data.table.assign(label=dataset_labels(data.table)).reset_index(drop=True)
+    grid, rows = scores.grid, scores.rows().reset_index(drop=True)
+    table = scores.table.assign(label=dataset_labels(scores.table)).reset_index(drop=True)
     facts = {name: texts(table, name) for name in ("dataset", "category", "modality")}
     about = pd.DataFrame(facts).groupby(table["label"]).first().loc[grid.labels]
     about = about.rename(columns={"dataset": "name"}).reset_index(drop=True)
-    about["floor"] = _floors(data)
+    about["floor"] = _floors(scores)
     overlap = np.zeros(grid.floored.shape, bool)
     overlap[grid.places(rows[flags(rows, "overlap")])] = True
-    looks = model_looks(data.all_models)
+    looks = model_looks(scores.all_models)
     sd, n = cell_spreads(grid, rows)
     return Suite(_split_modalities(grid, about), sd, n, overlap, about, _kinds(rows), looks)
 
 
 def _kinds(rows: pd.DataFrame) -> dict[str, str]:
-    given = texts(rows, "model_kind").groupby(rows["model"]).first()
-    return {
-        model: kind
-        if kind in KINDS
-        else BASELINE
-        if base_name(model) in BASELINE_MODELS
-        else "other"
-        for model, kind in given.items()
-    }
+    kinds = {}
+    for model, stated in texts(rows, "model_kind").groupby(rows["model"]).first().items():
+        by_name = BASELINE if base_name(model) in BASELINE_MODELS else "other"
+        kinds[model] = stated if stated in KINDS else by_name
+    return kinds
 
 
-def _floors(data: Scores) -> np.ndarray:
+def _floors(scores: Scores) -> np.ndarray:
     """Dummy's score, or else Chance's; of each, a local score before a published one."""
-    whole = data.whole
+    whole = scores.whole
     floors = np.full(len(whole.datasets), np.nan)
     for name in FLOOR_MODELS:
         for model in sorted((m for m in whole.models if base_name(m) == name), key=len):
@@ -159,9 +155,9 @@ def _split_modalities(grid: Grid, about: pd.DataFrame) -> Grid:
     return replace(grid, datasets=tuple(datasets))
 
 
-def core_suite(data: Scores, full: Suite) -> Suite | None:
+def core_suite(scores: Scores, full: Suite) -> Suite | None:
     """Return each task's core dataset, or the mean of several; None if no task has either."""
-    chosen = _choose(data, full)
+    chosen = _choose(scores, full)
     if not chosen:
         return None
     grid, groups = full.grid, list(chosen.values())
@@ -173,12 +169,14 @@ def core_suite(data: Scores, full: Suite) -> Suite | None:
         np.column_stack([mask[:, at].any(axis=1) for at in groups])
         for mask in (grid.floored, full.overlap, ~np.isnan(grid.cells))
     )
-    if (partial := scored & np.isnan(means) & ~floored).any():
+    partial = scored & np.isnan(means) & ~floored
+    if partial.any():
         tasks = list(chosen)
         cells = (f"{grid.models[i]} on {tasks[j]}" for i, j in np.argwhere(partial))
         warn(f"No Core score, for lack of some of the task's datasets: {listing(cells)}.")
     note = ""
-    if pooled := [task for task, at in chosen.items() if len(at) > 1]:
+    pooled = [task for task, at in chosen.items() if len(at) > 1]
+    if pooled:
         note = (
             f"No single dataset is marked as core in {listing(pooled)}, so the Core score there is "
             "the mean over datasets, without a spread."
@@ -197,8 +195,8 @@ def core_suite(data: Scores, full: Suite) -> Suite | None:
     )
 
 
-def _choose(data: Scores, full: Suite) -> dict[str, list[int]]:
-    table = data.table.assign(label=dataset_labels(data.table)).reset_index(drop=True)
+def _choose(scores: Scores, full: Suite) -> dict[str, list[int]]:
+    table = scores.table.assign(label=dataset_labels(scores.table)).reset_index(drop=True)
     marked = table[flags(table, "core")]
     labels = set(marked["label"])
     with_core = set(zip(marked["task"], texts(marked, "modality").fillna(""), strict=True))
@@ -207,7 +205,7 @@ def _choose(data: Scores, full: Suite) -> dict[str, list[int]]:
     for task, columns in full.tasks.items():
         at = [j for j in columns if full.grid.datasets[j].label in labels]
         if not at and any(
-            (data.grid.datasets[j].task, modalities[j]) in with_core for j in columns
+            (scores.grid.datasets[j].task, modalities[j]) in with_core for j in columns
         ):
             absent.append(task)
             continue
@@ -227,11 +225,11 @@ def _choose(data: Scores, full: Suite) -> dict[str, list[int]]:
     return chosen
 
 
-def suite_ranks(data: Scores) -> pd.DataFrame:
+def suite_ranks(scores: Scores) -> pd.DataFrame:
     """Return ``model, rank_core, rank_full``, best in Core first. Ties share the best rank."""
-    full = full_suite(data)
+    full = full_suite(scores)
     with collect_notes(quiet=True):
-        return both_ranks(core_suite(data, full), full)
+        return both_ranks(core_suite(scores, full), full)
 
 
 def both_ranks(core: Suite | None, full: Suite) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from cortally.analyses.declaration import define_analysis
 from cortally.analyses.result import Result
 from cortally.analyses.scores import Scores
 from cortally.base.errors import InputError, TooFewScoresError
@@ -22,17 +23,19 @@ SATURATED, AT_CHANCE, ALIKE = 0.95, 0.05, 0.9
 _FEWEST_MODELS = 8
 
 
-def task_diagnostics(data: Scores, unit: Unit | None) -> Result:
-    """Floor models are left out: they are last everywhere, which would make all tasks alike."""
-    data = data.among_references()
-    unit, groups = group_datasets(data.grid.datasets, unit)
-    models = [model for model in data.grid.models if base_name(model) not in FLOOR_MODELS]
+@define_analysis(when=lambda report: report.n_units > 1, optional=True)
+def task_diagnostics(scores: Scores, *, unit: Unit | None = None) -> Result:
+    """Flag the tasks that are saturated, at chance, or redundant."""
+    # Floor models are left out: they are last everywhere, which would make all tasks alike.
+    scores = scores.among_references()
+    unit, groups = group_datasets(scores.grid.datasets, unit)
+    models = [model for model in scores.grid.models if base_name(model) not in FLOOR_MODELS]
     if len(models) < 2:
         raise TooFewScoresError("This needs two models besides dummy and chance. Add one.")
-    ranks = group_means(dataset_ranks(data.grid.select(models)), groups)
+    ranks = group_means(dataset_ranks(scores.grid.select(models)), groups)
     alike = pd.DataFrame(ranks, columns=list(groups)).corr("spearman", _FEWEST_MODELS)
     alike = alike.mask(np.eye(len(alike), dtype=bool))
-    table = _top_two(data, models, unit).reindex(list(groups)).rename_axis("task")
+    table = _top_two(scores, models, unit).reindex(list(groups)).rename_axis("task")
     table["most_like"] = (
         alike.dropna(how="all").idxmax(axis=1) if alike.notna().any(axis=None) else None
     )
@@ -61,15 +64,15 @@ def task_diagnostics(data: Scores, unit: Unit | None) -> Result:
         f"over at least {_FEWEST_MODELS} models, is {ALIKE:g} or more.",
         table=table.reset_index(),
         settings={"unit": unit, "n_models": len(models)},
-        _drawing=partial(matrix_drawing, numbers, title, scale, limits=(-1, 1), colors="RdBu"),
+        drawing=partial(matrix_drawing, numbers, title, scale, limits=(-1, 1), colors="RdBu"),
     )
 
 
-def _top_two(data: Scores, models: list[str], unit: Unit) -> pd.DataFrame:
+def _top_two(scores: Scores, models: list[str], unit: Unit) -> pd.DataFrame:
     """Only a scale with two fixed ends says what is solved and what is chance."""
     top = pd.DataFrame(columns=["best", "second"], dtype=float)
     with suppress(InputError):
-        scaled = data.rescaled("dummy")
+        scaled = scores.rescaled("dummy")
         fixed = [label for label, anchors in scaled.anchors.items() if not anchors.ends_at_best]
         units = scaled.narrowed(models, fixed).units(unit)
         ordered = -np.sort(-units.cells, axis=0)[:2]

@@ -78,7 +78,7 @@ def print_lines(lines: list[str]) -> None:
 
 def print_judgement(judgement: "Judgement", format: str) -> None:
     """Print the leaderboard and what belongs beside it."""
-    from cortally.report.page import short_leaderboard
+    from cortally.report.leaderboard import short_leaderboard
 
     board = judgement.leaderboard
     verdicts = judgement.verdict if "modality" in board else [" ".join(judgement.verdict)]

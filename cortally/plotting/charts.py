@@ -1,15 +1,12 @@
-"""A value for each model, best on top, with its interval if it has one."""
+"""The charts that several analyses draw: dots, shaded matrices, step curves and panels."""
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.ticker import FormatStrFormatter, LogLocator, MaxNLocator, NullLocator
 
 from cortally.plotting.style import (
     Drawing,
@@ -22,12 +19,26 @@ from cortally.plotting.style import (
     wrapped,
 )
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
+
+
+MAX_PANELS = 40
+LEGEND_ROW = 0.22
+_ACROSS = 4
+_MAX_PRINTED_COLUMNS = 40
+_MAX_NAMED_COLUMNS = 120
+Panel = tuple[str, Callable[["Axes", Looks], None]]
+Legend = Callable[[Looks], tuple[list["Line2D"], list[str]]]
+
 
 def ranking_drawing(table: pd.DataFrame, column: str, title: str, axis: str) -> Drawing:
     """Draw ``column`` as dots, with ``CI_low`` to ``CI_high`` as lines."""
     models = list(table["model"])
 
-    def draw(ax: Axes, looks: Looks) -> None:
+    def draw(ax: "Axes", looks: Looks) -> None:
         for row, (model, value) in enumerate(zip(models, table[column], strict=True)):
             look = looks[model]
             if "CI_low" in table:
@@ -49,10 +60,6 @@ def ranking_drawing(table: pd.DataFrame, column: str, title: str, axis: str) -> 
         ax.grid(color="0.9")
 
     return Drawing(title, (6 + label_inches(models), rows_inches(models)), draw)
-
-
-_MAX_PRINTED_COLUMNS = 40
-_MAX_NAMED_COLUMNS = 120
 
 
 def pair_matrix(
@@ -80,9 +87,9 @@ def matrix_drawing(
     values = matrix.to_numpy(float)
     printed = len(columns) <= _MAX_PRINTED_COLUMNS and len(rows) <= _MAX_NAMED_COLUMNS
 
-    def draw(ax: Axes, looks: Looks) -> None:
+    def draw(ax: "Axes", looks: Looks) -> None:
         image = ax.imshow(values, cmap=colors, vmin=limits[0], vmax=limits[1], aspect="auto")
-        for row, column in np.argwhere(np.isfinite(values)) if printed else ():
+        for row, column in np.argwhere(np.isfinite(values) & printed):
             value = values[row, column]
             dark = np.dot(image.to_rgba(value)[:3], (0.3, 0.6, 0.1)) < 0.5
             ax.text(
@@ -107,41 +114,8 @@ def matrix_drawing(
     return Drawing(title, (max(width, 4) + label_inches(rows) + 1.5, height), draw)
 
 
-def profile_drawing(table: pd.DataFrame, unit: str) -> Drawing:
-    """Draw performance profiles on a log axis."""
-    largest = table["tau"].max()
-
-    def draw(ax: Axes, looks: Looks) -> None:
-        right = max(largest**1.05, 1.01)
-        ends = table.drop_duplicates("model", keep="last").assign(tau=right)
-        _steps(ax, pd.concat([table, ends]), "fraction_within_tau", looks)
-        ax.set_xscale("log")
-        ax.set_xlim(1, right)
-        steps = (1, 2, 5) if right < 1000 else (1,)
-        ax.xaxis.set_major_locator(MaxNLocator(6) if right < 5 else LogLocator(subs=steps))
-        ax.xaxis.set_minor_locator(NullLocator())
-        ax.xaxis.set_major_formatter(FormatStrFormatter("%g"))
-        ax.set_xlabel("Factor τ from the best raw score")
-        ax.set_ylabel(f"Share of {unit}s within τ")
-
-    return Drawing("Performance profiles", _size(table), draw)
-
-
-def distribution_drawing(table: pd.DataFrame) -> Drawing:
-    """Draw score distributions with their bands."""
-
-    def draw(ax: Axes, looks: Looks) -> None:
-        for model, rows in table.dropna(subset="CI_low").groupby("model"):
-            band = rows["tau"], rows["CI_low"], rows["CI_high"]
-            ax.fill_between(*band, step="post", color=looks[model].color, alpha=0.15, linewidth=0)
-        _steps(ax, table, "fraction_above_tau", looks)
-        ax.set_xlabel("Normalised score τ")
-        ax.set_ylabel("Share of runs above τ")
-
-    return Drawing("Score distributions", _size(table), draw)
-
-
-def _steps(ax: Axes, table: pd.DataFrame, column: str, looks: Looks) -> None:
+def draw_steps(ax: "Axes", table: pd.DataFrame, column: str, looks: Looks) -> None:
+    """Draw a step curve of ``column`` against ``tau`` for each model."""
     lines, names = [], []
     for model, rows in table.groupby("model", sort=False):
         look = looks[model]
@@ -152,17 +126,10 @@ def _steps(ax: Axes, table: pd.DataFrame, column: str, looks: Looks) -> None:
     ax.grid(color="0.9")
 
 
-def _size(table: pd.DataFrame) -> tuple[float, float]:
+def steps_size(table: pd.DataFrame) -> tuple[float, float]:
+    """Return the inches that those curves and their legend need."""
     models = list(table["model"].unique())
     return 6.5 + label_inches(models), max(4, 1.08 * rows_inches(models))
-
-
-MAX_PANELS = 40
-LEGEND_ROW = 0.22
-_ACROSS = 4
-
-Panel = tuple[str, Callable[[Axes, Looks], None]]
-Key = Callable[[Looks], tuple[list[Line2D], list[str]]]
 
 
 @dataclass(frozen=True)
@@ -170,9 +137,9 @@ class _Panels(Drawing):
     """Takes the place of the Axes that it is given, since it needs several."""
 
     panels: Sequence[Panel]
-    key: Key
+    key: Legend
 
-    def on(self, ax: Axes, looks: Looks, title: str | None = None) -> Figure:
+    def on(self, ax: "Axes", looks: Looks, title: str | None = None) -> "Figure":
         place, parent = ax.get_subplotspec(), ax.figure
         if place is None:
             raise ValueError("Several panels need the place of a subplot. Pass one, or no ax.")
@@ -180,17 +147,19 @@ class _Panels(Drawing):
         figure = parent.add_subfigure(place)
         across, down = _shape(len(self.panels))
         for number, (name, draw) in enumerate(self.panels, 1):
-            own = figure.add_subplot(down, across, number)
-            own.spines[["top", "right"]].set_visible(False)
-            own.set_title(name, loc="left", fontsize=9)
-            draw(own, looks)
+            panel = figure.add_subplot(down, across, number)
+            panel.spines[["top", "right"]].set_visible(False)
+            panel.set_title(name, loc="left", fontsize=9)
+            draw(panel, looks)
         figure.legend(*self.key(looks), loc="outside right center", frameon=False, fontsize=9)
         heading = literal(self.title) if title is None else title
         figure.suptitle(heading, x=0.01, ha="left", fontsize=11)
         return figure.get_figure(root=True)
 
 
-def panels_drawing(title: str, panels: Sequence[Panel], names: Sequence[str], key: Key) -> Drawing:
+def panels_drawing(
+    title: str, panels: Sequence[Panel], names: Sequence[str], key: Legend
+) -> Drawing:
     """Lay the panels out in rows, with room for a legend of ``names``."""
     across, down = _shape(len(panels))
     width = 3.4 * across + (label_inches(names) + 0.9)

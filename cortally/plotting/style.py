@@ -3,11 +3,12 @@
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.transforms import offset_copy
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
 
 # Okabe and Ito's colours without the yellow, then three of Paul Tol's: safe for colour blindness.
 _COLORS = [
@@ -17,6 +18,7 @@ _COLORS = [
 _MARKERS = "os^Dv"
 _LINES = ["-", "--", ":", "-."]
 _WRAP = 36
+_TOP = 0.4
 
 
 @dataclass(frozen=True)
@@ -33,13 +35,23 @@ Looks = Mapping[str, Look]
 
 @dataclass(frozen=True)
 class Drawing:
-    """A figure that is not drawn yet: its title, its size in inches, and how to draw it."""
+    """A figure that is not drawn yet.
+
+    Attributes
+    ----------
+    title : str
+    size : tuple of float
+        The width and height in inches.
+    draw : callable
+        Takes matplotlib's ``Axes``, and a mapping from each model to its ``color``, ``marker``
+        and ``line``, which are the same in all figures.
+    """
 
     title: str
     size: tuple[float, float]
-    draw: Callable[[Axes, Looks], None]
+    draw: Callable[["Axes", Looks], None]
 
-    def on(self, ax: Axes, looks: Looks, title: str | None = None) -> Figure:
+    def on(self, ax: "Axes", looks: Looks, title: str | None = None) -> "Figure":
         """Draw on ``ax``, and return its figure."""
         ax.spines[["top", "right"]].set_visible(False)
         ax.set_axisbelow(True)
@@ -47,13 +59,17 @@ class Drawing:
         ax.set_title(literal(self.title) if title is None else title, loc="left", fontsize=11)
         return ax.get_figure(root=True)  # type: ignore[return-value]
 
-    def figure(self, looks: Looks) -> Figure:
+    def figure(self, looks: Looks) -> "Figure":
         """Draw on a new figure that pyplot does not know of."""
+        from matplotlib.figure import Figure
+
         return self.on(Figure(self.size, layout="constrained").add_subplot(), looks)
 
 
-def stamped(figure: Figure, scope: str) -> Figure:
+def stamped(figure: "Figure", scope: str) -> "Figure":
     """Write in the top right corner what the figure's scores are limited to, if anything."""
+    from matplotlib.transforms import offset_copy
+
     if scope:
         place = offset_copy(figure.transFigure, figure, -4, -3, units="points")
         figure.text(1, 1, literal(scope), transform=place, ha="right", va="top", fontsize=8)
@@ -88,7 +104,7 @@ def label(name: str) -> str:
     return literal(f"{name[:cut]}\n{name[cut:]}")
 
 
-def name_rows(ax: Axes, names: Sequence[str]) -> None:
+def name_rows(ax: "Axes", names: Sequence[str]) -> None:
     """Give the axes a row for each name, the first on top."""
     ax.set_yticks(range(len(names)), [label(name) for name in names], fontsize=9)
     ax.set_ylim(len(names) - 0.5, -0.5)
@@ -110,11 +126,10 @@ def wrapped(text: str, width: int = 70) -> str:
     return literal(textwrap.fill(text, width))
 
 
-_TOP = 0.4
-
-
-def framed(size: tuple[float, float], left: float, right: float, bottom: float) -> Figure:
+def framed(size: tuple[float, float], left: float, right: float, bottom: float) -> "Figure":
     """Return an empty figure whose subplots keep these margins. All lengths are in inches."""
+    from matplotlib.figure import Figure
+
     width, height = size
     figure = Figure(size)
     figure.subplots_adjust(

@@ -1,4 +1,4 @@
-"""Citations as a BibTeX file. No field holds anything that its citation does not state."""
+"""A benchmark's citations as BibTeX. No field holds anything that its citation does not state."""
 
 import re
 import unicodedata
@@ -21,6 +21,27 @@ _LINKS = {
     "doi": re.compile(r"(?:doi: ?|https?://(?:dx\.)?doi\.org/)(10\.[^\s{}\\]*[^\s{}\\.,;])", re.I),
     "url": re.compile(r"(https?://[^\s{}\\]*[^\s{}\\.,;)])"),
 }
+REFERENCES = "references.bib"
+
+
+def references(scores: Scores) -> str:
+    """Return BibTeX for all that is ranked, or nothing if no score has a citation."""
+    rows = pd.concat([part.rows() for part in list(scores.parts.values()) or [scores]])
+    rows = rows.reset_index(drop=True).reindex(
+        columns=["model", "task", "dataset", "citation", "model_citation"]
+    )
+    rows["label"] = dataset_labels(rows)
+    cited, uncited = [], []
+    for what, name, column in (
+        ("dataset", "label", "citation"),
+        ("model", "model", "model_citation"),
+    ):
+        for who, citations in rows.groupby(name)[column]:
+            texts = sorted(set(citations.dropna().astype(str)))
+            cited += [(f"the {what} {who}", citation) for citation in texts]
+            if not texts and (what == "dataset" or who not in FLOOR_MODELS):
+                uncited.append(f"the {what} {who}")
+    return to_bibtex(cited, uncited) if cited else ""
 
 
 def to_bibtex(cited: Iterable[tuple[str, str]], uncited: Iterable[str] = ()) -> str:
@@ -38,11 +59,12 @@ def to_bibtex(cited: Iterable[tuple[str, str]], uncited: Iterable[str] = ()) -> 
         if head := re.match(r"(@\s*\w+\s*\{)\s*([^\s,={}\"]*)\s*,", entry):
             wanted = head[2] or "reference"
             spellings = (wanted, *(f"{wanted}-{n}" for n in range(2, len(entries) + 2)))
-            key = next(own for own in spellings if own.casefold() not in keys)
+            key = next(spelling for spelling in spellings if spelling.casefold() not in keys)
             keys.add(key.casefold())
             entry = f"{head[1]}{key},{entry[head.end() :]}"
         blocks.append(f"{_comment('For ' + listing(names, limit=30))}\n{entry}")
-    if without := list(uncited):
+    without = list(uncited)
+    if without:
         blocks.append(_comment(f"No citation is recorded for {listing(without, limit=100)}"))
     return "\n\n".join(blocks) + "\n"
 
@@ -52,7 +74,8 @@ def _entries(citation: str) -> Iterator[str]:
     while start := _ENTRY.search(citation):
         depth = 0
         for brace in re.finditer(r"[{}]", citation[start.start() :]):
-            if not (depth := depth + (1 if brace[0] == "{" else -1)):
+            depth += 1 if brace[0] == "{" else -1
+            if not depth:
                 break
         if depth:
             yield from _in_words(citation[: start.start()])
@@ -69,7 +92,7 @@ def _in_words(text: str) -> Iterator[str]:
     for line in text.splitlines():
         if not line.lstrip().startswith("%"):
             references = _NEXT_REFERENCE.split(" ".join(line.split()))
-            yield from (_misc(own) for own in references if re.search(r"\w", own))
+            yield from (_misc(reference) for reference in references if re.search(r"\w", reference))
 
 
 def _misc(reference: str) -> str:
@@ -77,7 +100,7 @@ def _misc(reference: str) -> str:
     if parts := _REFERENCE.fullmatch(reference):
         authors, year, rest = parts.groups()
         names = re.split(r", and |, | and ", authors.removesuffix(" et al."))
-        others = ["others"] * authors.endswith(" et al.")
+        others = ["others"] if authors.endswith(" et al.") else []
         fields["author"] = " and ".join([*(f"{{{_text(name, True)}}}" for name in names), *others])
         fields["year"], key = year, names[0] + year
     key = re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFKD", key).casefold()) or "reference"
@@ -101,26 +124,3 @@ def _text(text: str, is_name: bool = False) -> str:
 def _comment(text: str) -> str:
     """BibTeX starts an entry at any @, even in a comment."""
     return f"% {' '.join(text.split()).replace('@', ' at ')}."
-
-
-REFERENCES = "references.bib"
-
-
-def references(data: Scores) -> str:
-    """Return BibTeX for all that is ranked, or nothing if no score has a citation."""
-    rows = pd.concat([part.rows() for part in list(data.parts.values()) or [data]])
-    rows = rows.reset_index(drop=True).reindex(
-        columns=["model", "task", "dataset", "citation", "model_citation"]
-    )
-    rows["label"] = dataset_labels(rows)
-    cited, uncited = [], []
-    for what, name, column in (
-        ("dataset", "label", "citation"),
-        ("model", "model", "model_citation"),
-    ):
-        for own, citations in rows.groupby(name)[column]:
-            found = sorted(set(citations.dropna().astype(str)))
-            cited += [(f"the {what} {own}", citation) for citation in found]
-            if not found and (what == "dataset" or own not in FLOOR_MODELS):
-                uncited.append(f"the {what} {own}")
-    return to_bibtex(cited, uncited) if cited else ""

@@ -11,12 +11,16 @@ import numpy as np
 import pandas as pd
 
 from cortally.analyses.error_model import ErrorModel
-from cortally.analyses.intervals import interval_text, percent, signed_text
-from cortally.analyses.result import Result, StandingsResult
+from cortally.analyses.intervals import StandingsResult, confidence, interval_text, signed_text
+from cortally.analyses.result import Result
+from cortally.analyses.scores import Scores
 from cortally.base.notes import Note, gravest
-from cortally.base.phrases import listing
+from cortally.base.phrases import counted, listing
 from cortally.base.version import VERSION
+from cortally.scores.model_variants import checkpoints, tuning_budgets
+from cortally.scores.table import base_name, flags
 from cortally.stats.common import DECIMALS, rounded
+from cortally.tracking.schema import FLOOR_MODELS, Stage
 
 CITED = ("normalized", "rank_intervals", "differences", "mean_ranks", "rank_estimates", "gate")
 
@@ -33,22 +37,22 @@ def verdict(
             "No two models have a normalised score on every dataset, so none is called best.",
             "The notes say what is missing.",
         ]
-    found, level = standings._gathered, percent(standings.settings["alpha"])
+    errors, level = standings.error_model, confidence(standings.settings["alpha"])
     pairs = results["differences"].table
     pairs = pairs[pairs["model_a"] == leader]
-    rivals = pairs[~pairs["significant"]]
-    pair = (rivals if len(rivals) else pairs).iloc[0]
-    if len(rivals):
-        lead = f"These data cannot separate {_joined([leader, *rivals['model_b']])}."
+    tied = pairs[~pairs["significant"]]
+    pair = (tied if len(tied) else pairs).iloc[0]
+    if len(tied):
+        lead = f"These data cannot separate {_joined([leader, *tied['model_b']])}."
     else:
         among = " of the models that have every dataset" if len(pairs) < len(board) - 1 else ""
         score = board["mean_normalized"].iloc[0]
         lead = f"{leader} is best{among}, with a mean normalised score of {score:.3f}."
-    words = [lead, _margin(pair, found, level, rope)]
+    words = [lead, _margin(pair, errors, level, rope)]
     if np.isfinite(pair["CI_low"]):
-        words.append(f"The interval holds for {found.covers}.")
-    elif found.obstacle:
-        words.append(found.obstacle)
+        words.append(f"The interval holds for {errors.covers}.")
+    elif errors.obstacle:
+        words.append(errors.obstacle)
     return [*words, *filter(None, [gravest(threats)])]
 
 
@@ -57,31 +61,31 @@ def threats(board: pd.DataFrame, results: Mapping[str, Result]) -> list[Note]:
     standings = results.get("rank_intervals")
     if not isinstance(standings, StandingsResult) or "differences" not in results:
         return []
-    found, leader = standings._gathered, board["model"].iloc[0]
-    evidence, labels, notes = found.evidence, found.grid.labels, []
-    place = evidence.models.index(leader)
-    if evidence.flattered[place].any():
-        if evidence.flattered[place].all():
+    errors, leader = standings.error_model, board["model"].iloc[0]
+    components, labels, notes = errors.components, errors.grid.labels, []
+    place = components.models.index(leader)
+    if components.flattered[place].any():
+        if components.flattered[place].all():
             outcome = "and no dataset is left to test it on"
         elif (board["tier"] == 1).sum() == 1:
             outcome = "but its lead holds on the other datasets"
         else:
             outcome = "so it is called better only if the other datasets show that too"
-        if found.seen[place].any():
-            where = _joined(list(compress(labels, found.seen[place])))
+        if errors.seen[place].any():
+            where = _joined(list(compress(labels, errors.seen[place])))
             notes.append(Note(f"{leader} saw {where} in pretraining, {outcome}.", "pretraining"))
-        if found.survived[place].any():
-            where = _joined(list(compress(labels, found.survived[place])))
+        if errors.survived[place].any():
+            where = _joined(list(compress(labels, errors.survived[place])))
             cause = f"Seeds of {leader} failed on {where}, where the rest may flatter it"
             notes.append(Note(f"{cause}, {outcome}.", "failed seeds"))
-    ranks = board.set_index("model")["mean_rank"][list(evidence.models)].round(DECIMALS)
+    ranks = board.set_index("model")["mean_rank"][list(components.models)].round(DECIMALS)
     if ranks.min() < ranks[leader]:
         notes.append(Note(f"By mean rank, {ranks.idxmin()} leads instead.", "mean rank"))
-    means = evidence.means_without_each if len(labels) > 1 else evidence.means[:, None]
+    means = components.means_without_each if len(labels) > 1 else components.means[:, None]
     margins = rounded(means[place] - means.max(axis=0))
     if margins.min() < 0:
         worst = int(margins.argmin())
-        other = evidence.models[int(means[:, worst].argmax())]
+        other = components.models[int(means[:, worst].argmax())]
         notes.append(Note(f"Without {labels[worst]}, {other} leads instead.", "one dataset"))
     return notes
 
@@ -96,15 +100,15 @@ def methods(results: Mapping[str, Result]) -> str:
     return " ".join([*sentences, f"All was computed with cortally {VERSION}."])
 
 
-def _margin(pair: pd.Series, found: ErrorModel, level: str, rope: float) -> str:
+def _margin(pair: pd.Series, errors: ErrorModel, level: str, rope: float) -> str:
     a, b, gap, low, high = pair[["model_a", "model_b", "difference", "CI_low", "CI_high"]]
     words = f"{a} leads {b} by {signed_text(gap)}" if gap else f"{a} and {b} have the same score"
     if np.isfinite(low):
         words += f" ({level} interval {interval_text(low, high)})"
         is_small = -rope <= low and high <= rope
         return f"{words}, so the two are practically equivalent." if is_small else f"{words}."
-    cells = found.evidence.cells[[found.evidence.models.index(model) for model in (a, b)]]
-    if found.obstacle or pd.notna(low):
+    cells = errors.components.cells[[errors.components.models.index(model) for model in (a, b)]]
+    if errors.obstacle or pd.notna(low):
         return f"{words}, with an unknown error."
     if (rounded(np.abs(cells[0] - cells[1])) <= rope).all():
         return f"{words}, and the two are practically equivalent on every dataset."
@@ -115,3 +119,68 @@ def _joined(names: list[str]) -> str:
     if len(names) > 4:
         return f"{listing(names[:3])} and {len(names) - 3} more"
     return " and ".join(filter(None, [listing(names[:-1]), names[-1]]))
+
+
+def calibration_notes(results: Mapping[str, Result]) -> list[str]:
+    """Say whether local and published scores agree, where a model has both."""
+    if "calibration" not in results:
+        return []
+    table = results["calibration"].table
+    off = [
+        f"{row.model} on {row.dataset} ({row.local:.3f} against {row.published:.3f})"
+        for row in table[table["flagged"]].itertuples()
+    ]
+    if not off:
+        return [f"Local and published scores agree within noise in {counted(len(table), 'check')}."]
+    return [
+        f"Calibration failed: the local score departs from the published one for {listing(off)}. "
+        "On those datasets, do not trust a comparison of local with published models."
+    ]
+
+
+def caveats(scores: Scores) -> list[str]:
+    """Return what the runs say of themselves that bears on reading the leaderboard."""
+    rows, notes = scores.rows(), list(scores.caveats)
+    if "control" in rows and rows["control"].notna().any():
+        notes.append(
+            "Labels were shuffled: this is a control, and every model should be at chance."
+        )
+    seen = flags(rows, "overlap")
+    if seen.any():
+        notes.append(
+            f"{listing(rows.loc[seen, 'model'].unique())} saw some of these datasets in "
+            "pretraining (n_overlap counts them). Such a model is called better than another "
+            "only if that also holds without those datasets."
+        )
+    flagged = flags(rows, "at_chance")
+    if flagged.any():
+        shares = flagged.groupby(rows["model"]).agg(["sum", "size"]).query("sum > 0")
+        each = (f"{m} in {n} of {counted(total, 'run')}" for m, n, total in shares.itertuples())
+        notes.append(f"Not above chance: {listing(each)}.")
+    several = checkpoints(rows).groupby("family")["step"].nunique() > 1
+    if several.any() and not rows["metric"].str.startswith(f"{Stage.VAL}/").all():
+        notes.append(
+            "The best of several checkpoints looks better on test scores than it is. Choose one "
+            "on validation scores, with 'cortally benchmark --split val'."
+        )
+    return notes + _budgets(rows)
+
+
+def _budgets(rows: pd.DataFrame) -> list[str]:
+    """Budgets are compared on each dataset, since a costly task may get fewer trials for all."""
+    if "tuning_trials" not in rows:
+        return []
+    rows = rows[~rows["model"].map(base_name).isin(FLOOR_MODELS)]
+    on_each = (tuning_budgets(runs).dropna() for _, runs in rows.groupby("label"))
+    if all(len(budgets.drop_duplicates()) < 2 for budgets in on_each):
+        return []
+    budgets = tuning_budgets(rows).dropna()
+    each = (
+        f"{'' if low == high else f'{low} to '}{counted(int(high), 'trial')} for "
+        + listing(models.index, limit=4)
+        for (high, low), models in reversed(list(budgets.groupby(["max", "min"])))
+    )
+    return [
+        f"Tuning budgets differ: {listing(each, separator='; ')}. A lead may be the tuning's and "
+        "not the model's, so tune all alike."
+    ]

@@ -14,7 +14,7 @@ from cortally.base.errors import InputError
 from cortally.base.output_folder import RECORD, write_files
 from cortally.report import files as outputs
 from cortally.report.contents import Summary, summarize
-from cortally.report.page import short_leaderboard
+from cortally.report.leaderboard import short_leaderboard
 from cortally.report.tables import markdown_text, to_markdown
 from cortally.stats.units import group_datasets
 from cortally.tracking.ceilinged import PARENT_SEPARATOR
@@ -48,8 +48,8 @@ def write_benchmark_run(run_id: str, request: Evaluation) -> EvaluationResult:
     store = open_store(run_id=run_id)
     stored = store.client.get_run(run_id)
     if is_launched(stored) and (_holds_results(stored) or not claim(store, run_id)):
-        with open_run(store, BENCHMARK_RUN_NAME, Kind.BENCHMARK) as own:
-            return _write(RunWriter(store, own.run_id), request)
+        with open_run(store, BENCHMARK_RUN_NAME, Kind.BENCHMARK) as new:
+            return _write(RunWriter(store, new.run_id), request)
     run = RunWriter(store, run_id)
     _mark(run, stored)
     return _write(run, request)
@@ -86,18 +86,18 @@ def _log_summaries(
     sources = summary.leaderboard.set_index("model").get("source", {})
     metrics: dict[str, float] = {}
     # MLflow's UI lists the newest run first, so the best model is logged last.
-    for model, own in reversed(_metrics_by_model(data, summary).items()):
+    for model, values in reversed(_metrics_by_model(data, summary).items()):
         tags = {Tag.PARENT: run.run_id, Tag.MODEL: model, Tag.SOURCE: sources.get(model)}
         tags[Tag.MODALITY] = data.options.modality
         name = f"{modality}/{model}" if modality else model
         with open_run(run.store, name, Kind.SUMMARY, tags) as child:
-            child.log(metrics=own)
-        metrics |= {named_key(key, name): own[key] for key in _ON_PARENT if key in own}
-    if gate := summary.results.get("gate"):
-        known = gate.table.iloc[0][list(_OF_GATE)].dropna()
+            child.log(metrics=values)
+        metrics |= {named_key(key, name): values[key] for key in _ON_PARENT if key in values}
+    if "gate" in summary.results:
+        known = summary.results["gate"].table.iloc[0][list(_OF_GATE)].dropna()
         metrics |= {named_key("gate", key): float(value) for key, value in known.items()}
-    if estimates := summary.results.get("rank_estimates"):
-        for row in estimates.table.to_dict("records"):
+    if "rank_estimates" in summary.results:
+        for row in summary.results["rank_estimates"].table.to_dict("records"):
             name = f"{modality}/{row['model']}" if modality else row["model"]
             metrics |= {named_key(key, name): row[column] for column, key in _OF_ESTIMATE.items()}
     return metrics
@@ -130,7 +130,9 @@ def _metrics_by_model(data: Scores, summary: Summary) -> dict[str, dict[str, flo
     grid = data.grid
     _, tasks = group_datasets(grid.datasets, "task")
     groups = {
-        t: own for t, own in tasks.items() if len({grid.datasets[j].metric for j in own}) == 1
+        task: columns
+        for task, columns in tasks.items()
+        if len({grid.datasets[j].metric for j in columns}) == 1
     }
     if len(tasks) == 1 < len(grid.datasets):
         groups |= {f"{d.task}/{d.label}": [j] for j, d in enumerate(grid.datasets)}
@@ -139,10 +141,12 @@ def _metrics_by_model(data: Scores, summary: Summary) -> dict[str, dict[str, flo
     for name, columns in groups.items():
         for model, mean in zip(grid.models, grid.cells[:, columns].mean(axis=1), strict=True):
             board[model][named_key("score", name)] = mean
-    for row in summary.results["tree"].table.itertuples() if "tree" in summary.results else ():
-        board[row.model][named_key("tree", row.node.replace(PARENT_SEPARATOR, "/"))] = row.score
+    if "tree" in summary.results:
+        for row in summary.results["tree"].table.itertuples():
+            board[row.model][named_key("tree", row.node.replace(PARENT_SEPARATOR, "/"))] = row.score
     return {
-        m: {k: float(x) for k, x in own.items() if math.isfinite(x)} for m, own in board.items()
+        m: {k: float(x) for k, x in values.items() if math.isfinite(x)}
+        for m, values in board.items()
     }
 
 
@@ -152,9 +156,9 @@ def _description(request: Evaluation, summary: Summary) -> str:
     if run_ids:
         exact = members_filter(run_ids)
         search = exact or complete_filter(request.origin.filter)
-        found = "these runs" if exact else "them, and any that were added since"
+        what = "these runs" if exact else "them, and any that were added since"
         # Inline code wraps; a code block would widen the whole page in MLflow's UI.
-        members += f" This filter finds {found}:\n\n`` {' '.join(search.split())} ``"
+        members += f" This filter finds {what}:\n\n`` {' '.join(search.split())} ``"
     notes = "".join(f"- {markdown_text(note)}\n" for note in summary.notes)
     board = short_leaderboard(summary.leaderboard)
     for n_rows, remarks in ((len(board), notes), (20, notes[:1500]), (5, notes[:500])):
@@ -169,7 +173,8 @@ def _description(request: Evaluation, summary: Summary) -> str:
             remarks + cut,
             members,
         ]
-        if len(text := "\n\n".join(part.strip() for part in parts if part)) <= _MAX_DESCRIPTION:
+        text = "\n\n".join(part.strip() for part in parts if part)
+        if len(text) <= _MAX_DESCRIPTION:
             break
     return text[:_MAX_DESCRIPTION]
 

@@ -4,7 +4,8 @@ import pandas as pd
 import pytest
 
 import cortally
-from cortally.report.contents import ANALYSES, Analysis
+from cortally.analyses.declaration import Analysis
+from cortally.analyses.registry import REPORTED as ANALYSES
 from tests.recipes import recipe
 from tests.tables import by_model, frame
 

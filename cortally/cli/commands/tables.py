@@ -125,8 +125,8 @@ def _load(args: argparse.Namespace) -> "Benchmark":
 def _analysis(
     benchmark: "Benchmark", command: str, args: argparse.Namespace
 ) -> tuple["Result", dict[str, bytes]]:
-    from cortally.report.contents import labelled
     from cortally.report.files import figure_files, table_files
+    from cortally.report.leaderboard import labelled
 
     options = arguments.report_options(args)
     own: dict[str, Any] = {

@@ -19,29 +19,28 @@ from cortally.scores.model_variants import checkpoints
 from cortally.stats.ranks import Ties
 from cortally.stats.units import Unit
 
-__all__ = ["SuiteFigure", "SuiteOutputs", "suite_outputs"]
 
-
-def suite_outputs(data: Scores, unit: Unit | None = None, ties: Ties = "average") -> SuiteOutputs:
+def suite_outputs(scores: Scores, unit: Unit | None = None, ties: Ties = "average") -> SuiteOutputs:
     """Make every table, figure and list of records that the table is large enough for."""
-    outputs = SuiteOutputs(data.scope)
-    full = full_suite(data)
-    core = core_suite(data, full)
-    if not data.other_fractions.empty:
-        _add(outputs, "other/data_scaling", lambda: data.run(data_scaling, unit))
-    if checkpoints(data.rows())["step"].notna().any():
+    outputs = SuiteOutputs(scores.scope)
+    full = full_suite(scores)
+    core = core_suite(scores, full)
+    if not scores.other_fractions.empty:
+        _add(outputs, "other/data_scaling", lambda: scores.run(data_scaling, unit=unit))
+    if checkpoints(scores.rows())["step"].notna().any():
         stem = "other/checkpoint_curves"
-        if found := _add(outputs, stem, lambda: data.run(checkpoint_curves, ties, unit)):
-            outputs.tables["other/checkpoint_scores"] = found.per_task
+        curves = _add(outputs, stem, lambda: scores.run(checkpoint_curves, ties=ties, unit=unit))
+        if curves is not None:
+            outputs.tables["other/checkpoint_scores"] = curves.per_task
     add_tables(outputs, core, full)
     if core is not None:
         add_core_bars(outputs, core)
         add_boxplot(outputs, core)
         add_normalized(outputs, core)
-        add_adaptations(outputs, core, data.rows())
+        add_adaptations(outputs, core, scores.rows())
     add_full_bars(outputs, full)
     add_variability(outputs, core, full)
-    add_compute(outputs, data.rows(), full)
+    add_compute(outputs, scores.rows(), full)
     return outputs
 
 

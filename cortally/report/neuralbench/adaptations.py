@@ -25,10 +25,10 @@ def add_adaptations(outputs: SuiteOutputs, core: Suite, rows: pd.DataFrame) -> N
     among = "the adapted reference models" if grid.has_non_references else "these entries alone"
     # The default adaptation is no part of a model's name, and here it needs to be.
     names = {model: _with_way(model, ways[model], grid.models) for model in grid.models}
-    guests = frozenset(names[model] for model in grid.non_references if model in names)
+    others = frozenset(names[model] for model in grid.non_references if model in names)
     suite = replace(
         core,
-        grid=replace(grid, models=tuple(names.values()), non_references=guests),
+        grid=replace(grid, models=tuple(names.values()), non_references=others),
         sd=core.sd[at],
         n=core.n[at],
         overlap=core.overlap[at],

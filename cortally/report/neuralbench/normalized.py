@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from cortally.analyses.suites import BASELINE, KINDS, Suite
 from cortally.base.notes import collect_notes, warn
@@ -19,52 +18,17 @@ from cortally.report.neuralbench.tables import task_table
 from cortally.scores.grid import mean_of_present
 from cortally.stats.normalization import Scheme, find_anchors, normalize
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
 # These stand for kinds, so none is a model's colour.
 _STYLES = [("#6A3D9A", "o"), ("#8C6D1F", "s"), ("#555555", "^")]
 _MAX_NAMED = 120
-
-
-def lines_figure(lines: Mapping[str, pd.DataFrame], groups: Sequence[str], title: str) -> Figure:
-    """Draw each kind's ``best`` and ``mean``, with a row for each task, in its group."""
-    tasks = list(next(iter(lines.values())).index)
-    named = tasks if len(tasks) <= _MAX_NAMED else []
-
-    def draw(ax: Axes, looks: Looks) -> None:
-        rows = range(len(tasks))
-        for (kind, values), (color, marker) in zip(lines.items(), _STYLES, strict=False):
-            for name, line, face in (("best", "-", color), ("mean", ":", "white")):
-                ax.plot(
-                    values[name].to_numpy(),
-                    rows,
-                    linestyle=line,
-                    linewidth=1,
-                    color=color,
-                    marker=marker,
-                    markerfacecolor=face,
-                    markersize=5,
-                    label=f"{kind}: {name}",
-                )
-        start = 0
-        for group, members in groupby(groups if named else []):
-            size = len(list(members))
-            if start:
-                ax.axhline(start - 0.5, color="0.7", linewidth=0.8)
-            place = ax.get_yaxis_transform()
-            ax.text(
-                1.02, start + size / 2 - 0.5, label(group), transform=place, va="center", size=9
-            )
-            start += size
-        for anchor in (0, 1):
-            ax.axvline(anchor, color="0.5", linewidth=0.8, zorder=1)
-        ax.set_yticks(range(len(named)), [label(task) for task in named], fontsize=9)
-        ax.set_ylim(len(tasks) - 0.5, -0.5)
-        ax.set_xlabel("Normalised score; higher is better")
-        ax.grid(color="0.93")
-        ax.figure.legend(loc="lower center", ncols=len(lines), fontsize=9, frameon=False)
-
-    left, right = label_inches(named) + 0.4, label_inches(groups) + 0.3
-    size = (max(5.5 + left + right, 2.9 * len(lines)), rows_inches(named) + 0.5 if named else 12)
-    return Drawing(title, size, draw).on(framed(size, left, right, 1.1).add_subplot(), {})
+_OF_CHECKPOINTS = (
+    "Checkpoints do not set the ceiling, and are in the lines only if no other model is."
+)
 
 
 _CEILINGS: dict[Scheme, tuple[str, str]] = {
@@ -107,8 +71,7 @@ def add_normalized(outputs: SuiteOutputs, core: Suite) -> None:
             draw,
             "The best and the mean model of each kind on each task, without baselines. The floor "
             "is Dummy's score, or Chance's where Dummy has none.",
-            "Checkpoints do not set the ceiling, and are in the lines only if no other model is."
-            * core.grid.has_non_references,
+            _OF_CHECKPOINTS if core.grid.has_non_references else "",
             without,
             core.note,
         )
@@ -132,7 +95,8 @@ def _normalized(core: Suite, learned: list[int], scheme: Scheme) -> np.ndarray:
     references = [str(i) for i in np.flatnonzero(grid.is_reference) if i in learned]
     with collect_notes(quiet=True):
         anchors = find_anchors(scale.select(datasets=labels), references, scheme)
-    if usable := [label for label, anchor in anchors.items() if anchor.usable]:
+    usable = [name for name, anchor in anchors.items() if anchor.usable]
+    if usable:
         _, values = normalize(grid.select(datasets=usable), anchors)
         scores[:, pd.Index(grid.labels).isin(usable)] = values[..., 0]
     return scores
@@ -146,9 +110,52 @@ def _lines(core: Suite, scores: np.ndarray, tasks: list[str]) -> dict[str, pd.Da
     present = [kind for kind in KINDS if kind != BASELINE and kind in kinds]
     lines = {}
     for kind in present:
-        own = scores[kinds == kind]
+        of_kind = scores[kinds == kind]
         name = "Models" if present == ["other"] else KINDS[kind]
         lines[name] = pd.DataFrame(
-            {"best": np.fmax.reduce(own), "mean": mean_of_present(own.T)}, tasks
+            {"best": np.fmax.reduce(of_kind), "mean": mean_of_present(of_kind.T)}, tasks
         )
     return lines
+
+
+def lines_figure(lines: Mapping[str, pd.DataFrame], groups: Sequence[str], title: str) -> "Figure":
+    """Draw each kind's ``best`` and ``mean``, with a row for each task, in its group."""
+    tasks = list(next(iter(lines.values())).index)
+    named = tasks if len(tasks) <= _MAX_NAMED else []
+
+    def draw(ax: "Axes", looks: Looks) -> None:
+        rows = range(len(tasks))
+        for (kind, values), (color, marker) in zip(lines.items(), _STYLES, strict=False):
+            for name, line, face in (("best", "-", color), ("mean", ":", "white")):
+                ax.plot(
+                    values[name].to_numpy(),
+                    rows,
+                    linestyle=line,
+                    linewidth=1,
+                    color=color,
+                    marker=marker,
+                    markerfacecolor=face,
+                    markersize=5,
+                    label=f"{kind}: {name}",
+                )
+        start = 0
+        for group, members in groupby(groups if named else []):
+            size = len(list(members))
+            if start:
+                ax.axhline(start - 0.5, color="0.7", linewidth=0.8)
+            place = ax.get_yaxis_transform()
+            ax.text(
+                1.02, start + size / 2 - 0.5, label(group), transform=place, va="center", size=9
+            )
+            start += size
+        for anchor in (0, 1):
+            ax.axvline(anchor, color="0.5", linewidth=0.8, zorder=1)
+        ax.set_yticks(range(len(named)), [label(task) for task in named], fontsize=9)
+        ax.set_ylim(len(tasks) - 0.5, -0.5)
+        ax.set_xlabel("Normalised score; higher is better")
+        ax.grid(color="0.93")
+        ax.figure.legend(loc="lower center", ncols=len(lines), fontsize=9, frameon=False)
+
+    left, right = label_inches(named) + 0.4, label_inches(groups) + 0.3
+    size = (max(5.5 + left + right, 2.9 * len(lines)), rows_inches(named) + 0.5 if named else 12)
+    return Drawing(title, size, draw).on(framed(size, left, right, 1.1).add_subplot(), {})

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from cortally.plotting.style import stamped
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -16,7 +18,7 @@ class SuiteFigure:
 
     title: str
     caption: str
-    draw: Callable[[], Figure]
+    draw: Callable[[], "Figure"]
     table: pd.DataFrame | None = None
 
 
@@ -30,7 +32,7 @@ class SuiteOutputs:
     records: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
 
     def add_figure(
-        self, stem: str, title: str, draw: Callable[[], Figure], *sentences: str
+        self, stem: str, title: str, draw: Callable[[], "Figure"], *sentences: str
     ) -> None:
         """Add a figure whose caption is those of the sentences that are not empty."""
         caption = " ".join(filter(None, sentences))

@@ -19,7 +19,8 @@ def add_tables(outputs: SuiteOutputs, core: Suite | None, full: Suite) -> None:
         columns = list(range(len(core.grid.datasets)))
         outputs.tables["core/core_results_table"] = _results(core, columns, with_dataset=False)
         outputs.tables["core/core_rank_table"] = task_table(core, core.ranks)
-    if several := full.tasks_with(2):
+    several = full.tasks_with(2)
+    if several:
         columns = [j for at in several.values() for j in at]
         outputs.tables["full/full_table"] = _results(full, columns, with_dataset=True)
         outputs.tables["full/full_rank_table"] = task_table(full, full.ranks)
