@@ -27,7 +27,7 @@ from cortally.base.phrases import counted, listing, unknown
 from cortally.base.shortages import shortages_named
 from cortally.report.bibliography import references
 from cortally.report.contents import Summary
-from cortally.report.files import REPORT, write_report
+from cortally.report.files import REPORT, write_as_evaluma, write_report
 from cortally.scores.grid import mean_of_present, positions
 from cortally.scores.partitions import modalities
 from cortally.stats.aggregates import Aggregate
@@ -79,7 +79,8 @@ class Benchmark(Analyses):
         return benchmark
 
     def _noting(self, note: str) -> Self:
-        return self._of(replace(self._data, notes=(*self._data.notes, Note(note))), self._origin)
+        notes = (*self._data.notes, Note(note))
+        return self._of(replace(self._data, notes=notes, edited=True), self._origin)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -131,7 +132,7 @@ class Benchmark(Analyses):
         if name not in known:
             raise InputError(unknown("modality", modality, known))
         if self._data.parts:
-            return self._of(self._data.parts[name], self._origin)
+            return self._of(replace(self._data.parts[name], edited=True), self._origin)
         if len(known) > 1:
             raise InputError(
                 f"This benchmark ranks {listing(known)} as one. Load it with modality={name!r}."
@@ -322,10 +323,14 @@ class Judgement:
     answers: Sequence[str] = ()
 
 
-def write_only(benchmark: Benchmark, options: ReportOptions, output: Path) -> Judgement:
-    """Write the files of a benchmark run, and no run."""
+def write_only(
+    benchmark: Benchmark, options: ReportOptions, output: Path, *, evaluma: bool = False
+) -> Judgement:
+    """Write the files of a benchmark run, and no run. ``evaluma`` adds the files of its report."""
     with collect_notes(quiet=True):
         summary = benchmark.report(output, **options.model_dump())
+        if evaluma:
+            write_as_evaluma(benchmark._data, benchmark._origin, options, summary, output)
     return Judgement(
         summary.leaderboard,
         summary.verdict,

@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 import tempfile
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
@@ -23,7 +22,12 @@ from cortally.analyses.options import ReportOptions, TableOptions
 from cortally.analyses.origin import Origin
 from cortally.analyses.preparation import is_needed, prepare, ranked_models
 from cortally.analyses.scores import Scores
-from cortally.base.errors import IncompleteBenchmarkError, InputError, MixedProtocolsError
+from cortally.base.errors import (
+    IncompleteBenchmarkError,
+    InputError,
+    MixedProtocolsError,
+    RunChoiceError,
+)
 from cortally.base.notes import collect_notes
 from cortally.base.text import read_text
 from cortally.base.validation import type_checked
@@ -162,18 +166,16 @@ def _take_columns(options: dict[str, Any]) -> dict[str, str]:
 
 
 def prepare_table(table: pd.DataFrame, options: TableOptions, notes: tuple[str, ...]) -> Scores:
-    """Prepare a table that was read. Refusals of exported runs name flags that need their store."""
+    """Prepare a table that was read. Exported runs cannot be chosen as those of a store can."""
     try:
         return prepare(table, options, notes)
-    except InputError as error:
-        if "logged_by" not in table or not re.search(
-            r" (-m|--(map|filter|protocol))\b", str(error)
-        ):
+    except RunChoiceError as error:
+        if "logged_by" not in table:
             raise
         raise type(error)(
-            f"{error}\nThese runs are from an export, where -m, --map, --filter and --protocol do "
-            "not apply. Delete the rows that should not count, name the columns of the models "
-            "with --model, or run 'cortally benchmark' on the store."
+            f"{error}\nThese runs are from an export, where the options that choose and name a "
+            "store's runs do not apply. Delete the rows that should not count, name the columns "
+            "of the models with `model`, or run 'cortally benchmark' on the store."
         ) from error
 
 

@@ -53,9 +53,9 @@ class Side:
 
     def ranks(self, grid: Grid) -> pd.Series:
         """Rank any grid by this benchmark's rules."""
-        unit = group_datasets(self.data.grid.datasets, self.options.unit)[0]
+        unit = group_datasets(self.scores.grid.datasets, self.options.unit)[0]
         table = mean_ranks(
-            replace(grid, non_references=self.data.grid.non_references),
+            replace(grid, non_references=self.scores.grid.non_references),
             ties=self.options.ties,
             unit=unit,
         )
@@ -63,17 +63,17 @@ class Side:
 
     def reading(self, grid: Grid) -> Grid:
         """Give a later grid this benchmark's directions and its treatment of gaps."""
-        earlier = self.data.grid.select(grid.models, grid.labels)
+        earlier = self.scores.grid.select(grid.models, grid.labels)
         pairs = zip(earlier.datasets, grid.datasets, strict=True)
         datasets = tuple(was if was.metric == now.metric else now for was, now in pairs)
         floored = (earlier.floored | grid.floored) & np.isnan(grid.cells)
-        floored &= self.data.options.missing == "floor"
+        floored &= self.scores.options.missing == "floor"
         return replace(grid, datasets=datasets, floored=floored)
 
 
 def changes(scores: Scores, options: ReportOptions, old: Side) -> ChangeResult:
     """Go from the old benchmark to this one a cause at a time, so that the parts add up."""
-    new, was, now = Side(scores, options), old.data.grid, scores.grid
+    new, was, now = Side(scores, options), old.scores.grid, scores.grid
     models, labels = set(was.models) & set(now.models), set(was.labels) & set(now.labels)
     if not models or not labels:
         raise TooFewScoresError(
@@ -93,7 +93,7 @@ def changes(scores: Scores, options: ReportOptions, old: Side) -> ChangeResult:
     differing = [
         *_options(old, new),
         *_members(was, now),
-        *_cells(old.data, scores, models, labels),
+        *_cells(old.scores, scores, models, labels),
     ]
     listed = pd.DataFrame(differing, columns=["kind", "what", "before", "after", "cause"])
     reach = max(np.nan_to_num(table[list(CAUSES)].abs().to_numpy()).max(), 0.1)
@@ -118,7 +118,7 @@ def changes(scores: Scores, options: ReportOptions, old: Side) -> ChangeResult:
 
 
 def _options(old: Side, new: Side) -> Iterator[Change]:
-    was, now = (side.data.options.model_dump() | side.options.model_dump() for side in (old, new))
+    was, now = (side.scores.options.model_dump() | side.options.model_dump() for side in (old, new))
     for name in was:
         if was[name] != now[name] and name not in ("models", "keep_models", "keep_datasets"):
             yield "option", name, str(was[name]), str(now[name]), "set otherwise"

@@ -9,7 +9,7 @@ import pandas as pd
 
 from cortally.analyses.options import TableOptions
 from cortally.analyses.scores import Scores, explain_ranks, not_pooled
-from cortally.base.errors import InputError
+from cortally.base.errors import InputError, RunChoiceError
 from cortally.base.notes import Note, collect_notes, for_report, warn
 from cortally.base.phrases import listing, unknown
 from cortally.scores.comparable import ABOUT_LOGGING, check_choices, hashes, keep_comparable
@@ -91,7 +91,7 @@ def _one_ranking(table: pd.DataFrame, options: TableOptions) -> Scores:
     asked = comparable(asked)
     lost = sorted(set(ranked).difference(asked["model"].unique()))
     if lost and options.models:
-        raise InputError(
+        raise RunChoiceError(
             f"No score of {listing(lost)} has the protocol and version that count. Choose others "
             "with `protocol=HASH`, run those models again, or leave them out of `models`."
         )

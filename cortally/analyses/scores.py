@@ -50,6 +50,8 @@ class Scores:
     parts : dict
         Each modality, where there are several. The whole then has no grid, so that no analysis
         can pool them.
+    edited : bool
+        Whether a selection or a note has changed it since it was prepared.
     """
 
     table: pd.DataFrame
@@ -62,6 +64,7 @@ class Scores:
     all_models: tuple[str, ...] = ()
     parts: dict[str, "Scores"] = field(default_factory=dict)
     errors: UnitErrors = field(default_factory=dict)
+    edited: bool = False
 
     @property
     def grid(self) -> Grid:
@@ -144,9 +147,8 @@ class Scores:
             explain_ranks(grid)
         kept = {"keep_models": grid.models, "keep_datasets": tuple(grid.labels)}
         anchors = {label: self.anchors[label] for label in grid.labels}
-        return replace(
-            self, _grid=grid, anchors=anchors, options=self.options.model_copy(update=kept)
-        )
+        options = self.options.model_copy(update=kept)
+        return replace(self, _grid=grid, anchors=anchors, options=options, edited=True)
 
     def among_references(self, also: str | None = None) -> "Scores":
         """Keep only the references, for an analysis in which every model moves the others."""

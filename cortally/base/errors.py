@@ -29,7 +29,11 @@ class IncompleteBenchmarkError(InputError):
     """Some model has no score on some dataset."""
 
 
-class MixedProtocolsError(InputError):
+class RunChoiceError(InputError):
+    """Runs that cannot be ranked as they are. Its remedy is to choose among those of the store."""
+
+
+class MixedProtocolsError(RunChoiceError):
     """Runs that were not measured alike would be compared."""
 
 

@@ -1,7 +1,7 @@
 """Hands a benchmark to ``mlflow.models.evaluate``, so that the plugin alone writes its run."""
 
 import warnings
-from dataclasses import asdict
+from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from mlflow.models import EvaluationResult
 
 from cortally.analyses.options import ReportOptions
 from cortally.analyses.origin import Origin
+from cortally.analyses.preparation import prepare
 from cortally.analyses.scores import Scores
 from cortally.base.errors import CortallyError
 from cortally.base.hashing import hash_json
@@ -20,6 +21,19 @@ from cortally.tracking.schema import BENCHMARK_RUN_NAME, EVALUATOR, MODEL_TYPE, 
 from cortally.tracking.sending import send_input
 from cortally.tracking.store import open_store
 from cortally.tracking.writer import RunWriter, as_active_run, open_run
+
+PREPARED = "prepared"
+"""The key of ``evaluator_config`` under which cortally hands over an :class:`Evaluation`."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The plugin's work: prepared scores, how to judge them, and a folder for the files."""
+
+    scores: Scores
+    origin: Origin
+    options: ReportOptions
+    output: Path | None
 
 
 def check_plugin() -> None:
@@ -58,23 +72,20 @@ def evaluate_into(
     output: str | Path | None,
 ) -> EvaluationResult:
     """Have the plugin analyse the table and log to ``run``."""
-    config = {
-        **data.options.model_dump(),
-        **options.model_dump(),
-        "output": str(output) if output else None,
-        "origin": asdict(origin),
-        "notes": data.notes,
-    }
+    scores = data
+    if data.edited:  # A replay has only its rows and options, and must give the same files.
+        scores = prepare(data.all_rows, data.options, data.notes)
+    config = {PREPARED: Evaluation(scores, origin, options, Path(output) if output else None)}
     with as_active_run(run), warnings.catch_warnings():
         # MLflow's remarks on schemas concern serving models, and there is none here.
         warnings.filterwarnings("ignore", module=r"mlflow\.")
         table = data.all_rows
         digest = hash_json(table.to_csv(index=False))[:36]
-        scores = from_pandas(table, name="scores", digest=digest)
+        dataset = from_pandas(table, name="scores", digest=digest)
         # MLflow would log it too, but fails if another process logs the same table just then.
-        send_input(run.store.client, run.run_id, DatasetInput(Dataset(**scores.to_dict())))
+        send_input(run.store.client, run.run_id, DatasetInput(Dataset(**dataset.to_dict())))
         return mlflow.models.evaluate(
-            data=scores,
+            data=dataset,
             model_type=MODEL_TYPE,
             evaluators=EVALUATOR,
             evaluator_config=config,

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from cortally.base.errors import IncompleteBenchmarkError
+from cortally.base.errors import IncompleteBenchmarkError, RunChoiceError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.scores.grid import Dataset, Grid, dataset_labels
@@ -18,6 +18,10 @@ from cortally.tracking.schema import FLOOR_MODELS
 Missing = Literal["raise", "drop-models", "drop-datasets", "floor", "ignore"]
 _WAYS_ON = "--missing drop-models, drop-datasets, floor or ignore"
 UNSCORED = "finished without the score"
+
+
+class FailedSeedsError(IncompleteBenchmarkError, RunChoiceError):
+    """A cell has seeds that never succeeded."""
 
 
 def settle_gaps(grid: Grid, table: pd.DataFrame, missing: Missing) -> Grid:
@@ -117,7 +121,7 @@ def _report_reasons(rows: pd.DataFrame, missing: Missing) -> None:
         unscored = rows.loc[rows["missing_because"].str.endswith(UNSCORED), "run_id"]
         if len(unscored):
             others += f" AND {excluding(list(unscored))}"
-        raise IncompleteBenchmarkError(
+        raise FailedSeedsError(
             f"Some seeds never succeeded, and the others alone would flatter their model: {fault}. "
             f"Run them again, rank other models with -m, or count those cells as missing with "
             f"{_WAYS_ON}. If the model was not the cause, leave the runs out with --filter "

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import pandas as pd
 
-from cortally.base.errors import InputError
+from cortally.base.errors import InputError, RunChoiceError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing, unknown
 from cortally.scores.comparable import COMPARED_WITHIN, keep_comparable
@@ -86,7 +86,7 @@ def split_fractions(
     if top < 1:
         warn(f"Every ranked score is from {share} of the training data.")
     if absent := sorted(set(others["model"]).difference(ranked["model"]) & set(models or ())):
-        raise InputError(
+        raise RunChoiceError(
             f"{listing(absent)} has no score from {share} of the training data, as the other "
             "models have. Train it so, or choose one fraction with --filter."
         )

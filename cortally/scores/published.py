@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from cortally.base.errors import InputError, MixedProtocolsError
+from cortally.base.errors import InputError, MixedProtocolsError, RunChoiceError
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
 from cortally.catalog.editions import (
@@ -25,7 +25,7 @@ _DATASET = ["task", "dataset"]
 _UNSTATED = "not stated"
 
 
-class OtherEditionError(InputError):
+class OtherEditionError(RunChoiceError):
     """The local scores are of another edition than the published ones."""
 
 

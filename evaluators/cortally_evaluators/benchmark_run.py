@@ -12,8 +12,9 @@ from cortally.analyses.origin import with_errors
 from cortally.analyses.scores import Scores
 from cortally.base.errors import InputError
 from cortally.base.output_folder import RECORD, write_files
-from cortally.report import files as outputs
 from cortally.report.contents import Summary, summarize
+from cortally.report.evaluation import Evaluation
+from cortally.report.files import INPUTS, REPORT, SUMMARY, render_files, save_report
 from cortally.report.leaderboard import short_leaderboard
 from cortally.report.tables import markdown_text, to_markdown
 from cortally.stats.units import group_datasets
@@ -25,7 +26,6 @@ from cortally.tracking.schema import BENCHMARK_RUN_NAME, SCHEMA_VERSION, Kind, T
 from cortally.tracking.search import complete_filter, members_filter
 from cortally.tracking.store import open_store
 from cortally.tracking.writer import RunWriter, open_run
-from cortally_evaluators.arguments import Evaluation
 
 _MAX_DESCRIPTION = 8000
 _ON_PARENT = (
@@ -40,8 +40,8 @@ _OF_ESTIMATE = {
 }
 
 
-def write_benchmark_run(run_id: str, request: Evaluation) -> EvaluationResult:
-    """Analyse the request, then log its files, children and metrics to the run.
+def write_benchmark_run(run_id: str, evaluation: Evaluation) -> EvaluationResult:
+    """Analyse the scores, then log its files, children and metrics to the run.
 
     A job's run that another of its steps has filled is left alone, for a new one.
     """
@@ -49,46 +49,46 @@ def write_benchmark_run(run_id: str, request: Evaluation) -> EvaluationResult:
     stored = store.client.get_run(run_id)
     if is_launched(stored) and (_holds_results(stored) or not claim(store, run_id)):
         with open_run(store, BENCHMARK_RUN_NAME, Kind.BENCHMARK) as new:
-            return _write(RunWriter(store, new.run_id), request)
+            return _write(RunWriter(store, new.run_id), evaluation)
     run = RunWriter(store, run_id)
     _mark(run, stored)
-    return _write(run, request)
+    return _write(run, evaluation)
 
 
-def _write(run: RunWriter, request: Evaluation) -> EvaluationResult:
-    scores = with_errors(request.data, request.origin, request.options.level)
-    summary = summarize(scores, request.options)
-    files = outputs.render_files(request.data, request.origin, request.options, summary)
-    if request.output:
-        outputs.save_report(files, request.output, request.origin)
+def _write(run: RunWriter, evaluation: Evaluation) -> EvaluationResult:
+    scores, origin, options = evaluation.scores, evaluation.origin, evaluation.options
+    summary = summarize(with_errors(scores, origin, options.level), options)
+    files = render_files(scores, origin, options, summary)
+    if evaluation.output:
+        save_report(files, evaluation.output, origin)
     with tempfile.TemporaryDirectory() as folder:
         write_files(files, Path(folder), instead="set TMPDIR to a folder on another disk")
         Path(folder, RECORD).unlink()
         run.log_folder(Path(folder))
 
     metrics: dict[str, float] = {}
-    for modality, data in (request.data.parts or {"": request.data}).items():
-        metrics |= _log_summaries(run, data, summary.parts.get(modality, summary), modality)
-    table = request.data.options
+    for modality, part in (scores.parts or {"": scores}).items():
+        metrics |= _log_summaries(run, part, summary.parts.get(modality, summary), modality)
+    table = scores.options
     run.log(
         metrics=metrics,
-        params=request.options.model_dump(exclude={"figures", "all_analyses"})
+        params=options.model_dump(exclude={"figures", "all_analyses"})
         | {"missing": table.missing, "normalization": table.normalization},
-        tags={Tag.DESCRIPTION: _description(request, summary), Tag.INPUTS: outputs.INPUTS},
+        tags={Tag.DESCRIPTION: _description(evaluation, summary), Tag.INPUTS: INPUTS},
     )
     return EvaluationResult(metrics, _artifacts(run, summary, files))
 
 
 def _log_summaries(
-    run: RunWriter, data: Scores, summary: Summary, modality: str
+    run: RunWriter, scores: Scores, summary: Summary, modality: str
 ) -> dict[str, float]:
     """Log a child for each model of one ranking, and return the parent's metrics."""
     sources = summary.leaderboard.set_index("model").get("source", {})
     metrics: dict[str, float] = {}
     # MLflow's UI lists the newest run first, so the best model is logged last.
-    for model, values in reversed(_metrics_by_model(data, summary).items()):
+    for model, values in reversed(_metrics_by_model(scores, summary).items()):
         tags = {Tag.PARENT: run.run_id, Tag.MODEL: model, Tag.SOURCE: sources.get(model)}
-        tags[Tag.MODALITY] = data.options.modality
+        tags[Tag.MODALITY] = scores.options.modality
         name = f"{modality}/{model}" if modality else model
         with open_run(run.store, name, Kind.SUMMARY, tags) as child:
             child.log(metrics=values)
@@ -122,12 +122,12 @@ def _mark(run: RunWriter, stored: Run) -> None:
             Direct(run.store, run.run_id).rename(BENCHMARK_RUN_NAME)
 
 
-def _metrics_by_model(data: Scores, summary: Summary) -> dict[str, dict[str, float]]:
+def _metrics_by_model(scores: Scores, summary: Summary) -> dict[str, dict[str, float]]:
     """The leaderboard's columns, and the raw score of each task that has a single metric.
 
     A mean over only some of a task's datasets is left out.
     """
-    grid = data.grid
+    grid = scores.grid
     _, tasks = group_datasets(grid.datasets, "task")
     groups = {
         task: columns
@@ -150,12 +150,12 @@ def _metrics_by_model(data: Scores, summary: Summary) -> dict[str, dict[str, flo
     }
 
 
-def _description(request: Evaluation, summary: Summary) -> str:
-    run_ids = list(request.data.table["run_id"].dropna().astype(str))
-    members = f"`{outputs.INPUTS}` lists every score that was read."
+def _description(evaluation: Evaluation, summary: Summary) -> str:
+    run_ids = list(evaluation.scores.table["run_id"].dropna().astype(str))
+    members = f"`{INPUTS}` lists every score that was read."
     if run_ids:
         exact = members_filter(run_ids)
-        search = exact or complete_filter(request.origin.filter)
+        search = exact or complete_filter(evaluation.origin.filter)
         what = "these runs" if exact else "them, and any that were added since"
         # Inline code wraps; a code block would widen the whole page in MLflow's UI.
         members += f" This filter finds {what}:\n\n`` {' '.join(search.split())} ``"
@@ -163,7 +163,7 @@ def _description(request: Evaluation, summary: Summary) -> str:
     board = short_leaderboard(summary.leaderboard)
     for n_rows, remarks in ((len(board), notes), (20, notes[:1500]), (5, notes[:500])):
         cut = (
-            f"\n\nShortened; `{outputs.REPORT}` has all."
+            f"\n\nShortened; `{REPORT}` has all."
             if (n_rows, remarks) != (len(board), notes)
             else ""
         )
@@ -185,8 +185,8 @@ def _artifacts(
     root = run.store.client.get_run(run.run_id).info.artifact_uri
     tables = {"leaderboard": summary.leaderboard}
     tables |= {stem: result.table for stem, result in summary.results.items()}
-    about = json.loads(files[outputs.SUMMARY])
+    about = json.loads(files[SUMMARY])
     return {
         **{s: CsvEvaluationArtifact(f"{root}/stats/{s}.csv", t) for s, t in tables.items()},
-        "summary": JsonEvaluationArtifact(f"{root}/{outputs.SUMMARY}", about),
+        "summary": JsonEvaluationArtifact(f"{root}/{SUMMARY}", about),
     }

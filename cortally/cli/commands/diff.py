@@ -32,7 +32,7 @@ def execute(args: argparse.Namespace) -> None:
             benchmark, options = read_benchmark(source, args.tracking_uri or None)
             own = benchmark.select_modality(args.modality) if args.modality else benchmark
             sides.append(Side(own._data, options))
-        found = sides[1].data.run(changes, sides[1].options, sides[0])
+        found = sides[1].scores.run(changes, sides[1].options, sides[0])
     print_table(found.changes if args.changes else found.table, args.format)
     lines = [" ".join(found.sentences)]
     if args.format == "table" and not args.changes and len(found.changes):

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cortally.base.errors import CortallyError, InputError
+from cortally.base.errors import CortallyError
 from cortally.base.folders import REPORT_FOLDER
 from cortally.base.notes import collect_notes, warn
 from cortally.base.output_folder import check_writable, write_files
@@ -79,27 +79,11 @@ def analyse(args: argparse.Namespace) -> None:
 def report(args: argparse.Namespace) -> None:
     """Write evaluma's four analyses, and beside them the files of a benchmark run."""
     from cortally.benchmark import write_only
-    from cortally.report.files import modality_folder
 
     with collect_notes(quiet=True):
         benchmark = _load(args)
     folder = args.output or REPORT_FOLDER
-    files: dict[str, bytes] = {}
-    judgement = write_only(benchmark, arguments.report_options(args), folder)
-    for modality in benchmark._data.parts or [""]:
-        part = benchmark.select_modality(modality) if modality else benchmark
-        prefix = f"{modality_folder(modality)}/" if modality else ""
-        with collect_notes(quiet=True) as notes:
-            for command in [name for name in _COMMANDS if name != "rank"]:
-                try:
-                    made = _analysis(part, command, args)[1]
-                except InputError as error:
-                    warn(f"Left out {_COMMANDS[command][0]}. {error}")
-                else:
-                    files |= {prefix + name: content for name, content in made.items()}
-        marked = (f"{modality}: {note}" if modality else note for note in notes)
-        judgement.notes.extend(note for note in marked if note not in judgement.notes)
-    write_files(files, folder, as_set="evaluma", source=benchmark._origin.file)
+    judgement = write_only(benchmark, arguments.report_options(args), folder, evaluma=True)
     print_judgement(judgement, args.format or "table")
 
 
@@ -125,8 +109,7 @@ def _load(args: argparse.Namespace) -> "Benchmark":
 def _analysis(
     benchmark: "Benchmark", command: str, args: argparse.Namespace
 ) -> tuple["Result", dict[str, bytes]]:
-    from cortally.report.files import figure_files, table_files
-    from cortally.report.leaderboard import labelled
+    from cortally.report.files import result_files
 
     options = arguments.report_options(args)
     own: dict[str, Any] = {
@@ -137,10 +120,5 @@ def _analysis(
     if command == "compare":
         own["rope"] = options.rope
     stem = _COMMANDS[command][0]
-    if (args.command, command) == ("report", "compare"):  # A report has one answer.
-        result = benchmark.analysis(stem, **options.model_dump())
-    else:
-        result = getattr(benchmark, stem)(unit=options.unit, **own)
-    files = table_files(stem, labelled(result.table, benchmark._data))
-    files |= figure_files(stem, result.figure()) if options.figures else {}
-    return result, files
+    result = getattr(benchmark, stem)(unit=options.unit, **own)
+    return result, result_files(stem, result, benchmark._data, figures=options.figures)

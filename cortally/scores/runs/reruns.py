@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from cortally.base.errors import InputError
+from cortally.base.errors import InputError, RunChoiceError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.scores.params import differing, without
@@ -157,7 +157,7 @@ def check_duplicates(table: pd.DataFrame) -> None:
     else:
         fault += " They differ in their test set or params, or come from a loop."
     earlier = repeated.loc[repeated.duplicated(keys, keep="last"), "run_id"]
-    raise InputError(
+    raise RunChoiceError(
         f"{fault} If they are folds, number them: give start_run fold= and run the script again, "
         "set the tag cortally.fold, or add --map fold=params.NAME. If the newest should count, "
         "give the others the tag cortally.superseded_by, or add "
