@@ -1,64 +1,62 @@
-"""The pieces in which a sweep's work is handed out, and what each is expected to cost."""
+"""One try at a work and its jobs, the same in the command's own process and on a worker.
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+A try can be repeated: it first asks the store what has become of each job by now.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 from cortally.base.shortages import job_failure
-from cortally.catalog import ModelSetup
-from cortally.mlproject.data.windows import Windows
-from cortally.mlproject.devices import named_device
-from cortally.mlproject.libraries import job_members, runs_to_replace
-from cortally.mlproject.models.estimates import estimate_memory, estimate_seconds
-from cortally.mlproject.plan import Job
-from cortally.mlproject.training import Measured, Outcome, train
+from cortally.mlproject.jobs import (
+    Context,
+    Cost,
+    Job,
+    Outcome,
+    Parts,
+    Work,
+    last_snapshot,
+    remove_snapshots,
+)
 from cortally.tracking.paging import StoredRun
-from cortally.tracking.schema import Tag
 from cortally.tracking.search import state_of_key
-from cortally.tracking.store import Store
+from cortally.tracking.writer import RunWriter
 
 _LOGGING_SECONDS = 0.2
 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """One job, or all seeds of a model that no seed changes, which share one fit.
+    """A work, and the jobs whose runs are made with it. One of a job's parts has no jobs.
 
-    ``seconds`` is a guess for one core, and ``memory`` is in bytes, besides any GPU's.
+    A batch is ``put_off`` once if another process is at its jobs.
     """
 
-    jobs: tuple[Job, ...]
-    windows: Windows
-    seconds: float
-    memory: float
+    work: Work
+    jobs: tuple[Job[Any], ...] = ()
     put_off: bool = False
 
     @property
-    def setup(self) -> ModelSetup:
-        """The model."""
-        return self.jobs[0].setup
+    def name(self) -> str:
+        """The model's name."""
+        return self.work.name
 
     @property
-    def is_network(self) -> bool:
-        """Whether it uses a GPU where there is one."""
-        return self.setup.spec.kind != "estimator" and not (named_device() or "").startswith("cpu")
+    def keys(self) -> list[str]:
+        """What its results are filed under."""
+        return [job.key for job in self.jobs] or [self.work.key]
 
+    @cached_property
+    def cost(self) -> Cost:
+        """The work's, and that of writing the runs."""
+        cost = self.work.cost
+        return cost._replace(seconds=cost.seconds + _LOGGING_SECONDS * len(self.keys))
 
-def make_batches(pending: Iterable[tuple[Job, Windows]]) -> list[Batch]:
-    """Keep the order of the jobs."""
-    groups: dict[object, tuple[list[Job], Windows]] = {}
-    for job, windows in pending:
-        shared = (id(windows), job.cell) if job.setup.spec.deterministic else job.key
-        groups.setdefault(shared, ([], windows))[0].append(job)
-    costs: dict[object, tuple[float, float]] = {}
-    batches = []
-    for jobs, windows in groups.values():
-        setup = jobs[0].setup
-        if (alike := (id(setup), id(windows))) not in costs:
-            needed, on_gpu = estimate_memory(setup, windows)
-            costs[alike] = estimate_seconds(setup, windows), 0 if on_gpu else needed
-        seconds, memory = costs[alike]
-        batches.append(Batch(tuple(jobs), windows, seconds + _LOGGING_SECONDS * len(jobs), memory))
-    return batches
+    def last_snapshot(self) -> int | None:
+        """Return when its work last saved its state, if it did."""
+        return last_snapshot(self.keys[0])
 
 
 @dataclass(frozen=True)
@@ -66,74 +64,104 @@ class Busy:
     """Another process is at the job."""
 
 
-Result = Outcome | StoredRun | Busy | Exception
-"""What became of a job: trained, finished by another process, put off, or failed."""
+Ending = Outcome[Any] | StoredRun | Busy | Exception
+"""What became of a job: done, finished by another process, put off, or failed."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Orders:
-    """How a sweep's jobs are trained: in new runs under ``parent``, or in the run ``adopt``.
+@dataclass(frozen=True)
+class OpenJob:
+    """A job whose run is open, until ``stack`` is closed."""
 
-    ``unfit`` are the IDs of finished runs that have to be trained again.
+    job: Job[Any]
+    work: Work | Parts
+    context: Context
+    run: RunWriter
+    stack: ExitStack
+
+    def finish(self, result: Any) -> Outcome[Any] | Exception:
+        """End the run with its work's result, or as failed if that is an exception."""
+        job = self.job
+        try:
+            with self.stack:
+                if isinstance(result, Exception):
+                    raise result
+                outcome = job.finish(self.run, self.work, result, self.context)
+        except Exception as error:  # A user's model can raise anything.
+            return job_failure(error, f"{job.verb} {job}")
+        remove_snapshots(job.key)
+        # A run that began while the store was away may only now have got its ID.
+        return replace(outcome, run_id=self.run.run_id)
+
+
+def open_job(
+    job: Job[Any], work: Work | Parts, context: Context, stack: ExitStack, *, put_off: bool
+) -> OpenJob | StoredRun | Busy | Exception:
+    """Claim the job and open its run on ``stack``, unless it is finished by now.
+
+    A run that another process has open puts the job off once. It is not waited for, since that
+    process may be dead. A claim is, unless the command has other works to look after meanwhile.
     """
-
-    parent: str | None = None
-    adopt: str | None = None
-    force: bool = False
-    fast: bool = True
-    log_model: bool = False
-    unfit: frozenset[str] = frozenset()
-
-    def logs(self, job: Job) -> bool:
-        """Whether the job's model is to be logged."""
-        return self.log_model and not job.floor_only
-
-    def is_served(self, job: Job, run: StoredRun) -> bool:
-        """Whether a finished run has all that is asked of the job."""
-        if self.force:
-            return bool(self.parent) and run.tags.get(Tag.PARENT) == self.parent
-        return run.run_id not in self.unfit and (Tag.LOGGED_MODEL in run.tags or not self.logs(job))
-
-    def against(
-        self, jobs: Sequence[Job], finished: Mapping[str, list[StoredRun]], store: Store
-    ) -> "Orders":
-        """Return orders that also replace the runs that would mix a library's versions."""
-        firsts = ((job, finished[job.key][0]) for job in jobs if job.key in finished)
-        served = {job.key: run for job, run in firsts if self.is_served(job, run)}
-        return replace(self, unfit=runs_to_replace(job_members(jobs, served), store))
-
-
-def attempt(
-    job: Job,
-    windows: Windows,
-    store: Store,
-    orders: Orders,
-    fits: dict[Hashable, Measured],
-    *,
-    put_off: bool,
-    claimed: bool = True,
-) -> Result:
-    """Train the job, unless it is finished by now.
-
-    A job that another process is at is put off once. It is not waited for: that one may be dead.
-    """
-    finished, running = state_of_key(store, job.key, orders.parent)
-    if finished and orders.is_served(job, finished):
-        return finished
-    if not put_off and (not claimed or (running and not orders.force)):
-        return Busy()
-    if finished and finished.run_id not in (old := store.replaced.get(job.key, ())):
-        store = replace(store, replaced={job.key: [*old, finished.run_id]})
+    if not job.is_cooperative:
+        store, is_claimed = context.store, True
+        if context.claim:
+            wait = put_off and isinstance(work, Work)
+            is_claimed = stack.enter_context(context.claim(job.key, wait))
+        finished, is_running = state_of_key(store, job.key, context.parent)
+        if finished and context.accepts(job, finished):
+            return finished
+        if not is_claimed or (is_running and not put_off and not context.training.force):
+            return Busy()
+        replaced = store.replaced.get(job.key, ())
+        if finished and finished.run_id not in replaced:
+            store = replace(store, replaced={job.key: [*replaced, finished.run_id]})
+            context = replace(context, store=store)
     try:
-        return train(
-            job,
-            windows,
-            store,
-            parent=orders.parent,
-            adopt=orders.adopt,
-            fast=orders.fast,
-            log_model=orders.logs(job),
-            fits=fits,
-        )
+        run = stack.enter_context(job.open(work, context))
+    except Exception as error:
+        return job_failure(error, f"{job.verb} {job}")
+    return OpenJob(job, work, context, run, stack)
+
+
+def attempt(batch: Batch, context: Context) -> Iterator[tuple[str, Any]]:
+    """Yield each of the batch's keys, with the job's ending or else the part's result."""
+    work = batch.work
+    if not batch.jobs:
+        result = _result_of(work, {}, context)
+        is_failure = isinstance(result, Exception)
+        yield work.key, job_failure(result, f"run {work}") if is_failure else result
+        return
+    # Commands take their claims in one order, so that none waits for another that waits for it.
+    together = sorted(batch.jobs, key=lambda job: job.key)
+    results: list[Any] = []
+    for jobs in [together] if work.is_joint else [[job] for job in batch.jobs]:
+        yield from _attempt_together(jobs, batch, context, results).items()
+
+
+def _attempt_together(
+    jobs: Sequence[Job[Any]], batch: Batch, context: Context, results: list[Any]
+) -> dict[str, Ending]:
+    """``results`` keeps the work's result, once it has succeeded, for the batch's later jobs."""
+    endings: dict[str, Ending] = {}
+    opened: dict[str, OpenJob] = {}
+    with ExitStack() as stacks:
+        for job in jobs:
+            stack = stacks.enter_context(ExitStack())
+            state = open_job(job, batch.work, context, stack, put_off=batch.put_off)
+            if isinstance(state, OpenJob):
+                opened[job.key] = state
+            else:
+                endings[job.key] = state
+        if not opened:
+            return endings
+        runs = {key: open_one.run for key, open_one in opened.items()}
+        result = results[0] if results else _result_of(batch.work, runs, context)
+        if not isinstance(result, Exception):
+            results[:] = [result]
+        return endings | {key: open_one.finish(result) for key, open_one in opened.items()}
+
+
+def _result_of(work: Work, runs: dict[str, RunWriter], context: Context) -> Any:
+    try:
+        return work.do(runs, context)
     except Exception as error:  # A user's model can raise anything.
-        return job_failure(error, f"train {job}")
+        return error

@@ -10,8 +10,9 @@ from cortally.base.notes import collect_notes
 from cortally.base.phrases import counted, listing, unknown
 from cortally.benchmark import Judgement
 from cortally.loading import load_runs
-from cortally.mlproject.executor import Claim, Sweep
-from cortally.mlproject.options import Compute
+from cortally.mlproject.cluster.compute import Compute
+from cortally.mlproject.executor import Sweep
+from cortally.mlproject.jobs import Claim
 from cortally.mlproject.plan import Job
 from cortally.mlproject.record import job_tags
 from cortally.report.evaluation import check_plugin

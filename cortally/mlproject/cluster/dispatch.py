@@ -18,18 +18,19 @@ import dask
 from distributed import Client, Future, KilledWorker
 from distributed.scheduler import NoValidWorkerError, NoWorkerError
 
+from cortally.analyses.result import Result
 from cortally.base.errors import CortallyError, InputError, StoreError, TrainingError, describe
 from cortally.base.notes import warn
 from cortally.base.terminal import say
 from cortally.base.version import VERSION
-from cortally.mlproject.batches import Batch, Busy, Orders, Result
+from cortally.mlproject.backlog import Forecast
+from cortally.mlproject.batches import Batch, Busy, Orders
 from cortally.mlproject.cluster import worker
 from cortally.mlproject.cluster.local import local_pool
 from cortally.mlproject.cluster.pool import CPU, GPU, SCHEDULER_CONFIG, Pool, task_key
 from cortally.mlproject.cluster.shipping import Receipt, UnsendableError, pack, samples_file
 from cortally.mlproject.cluster.slots import Slot
 from cortally.mlproject.cluster.slurm import slurm_pool
-from cortally.mlproject.forecast import Forecast
 from cortally.mlproject.jobs import last_snapshot
 from cortally.mlproject.options import Compute
 from cortally.mlproject.plan import Job

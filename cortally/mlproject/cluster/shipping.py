@@ -13,13 +13,14 @@ from typing import Any
 
 import cloudpickle
 
+from cortally.analyses.result import Result
 from cortally.base.errors import CortallyError, InputError, StoreError, TrainingError, describe
 from cortally.base.folders import cache_folder
 from cortally.base.notes import collect_notes
 from cortally.base.terminal import collect_lines
 from cortally.catalog.own.importing import importing_from
 from cortally.catalog.own.models import has_its_code
-from cortally.mlproject.batches import Batch, Orders, Result, attempt
+from cortally.mlproject.batches import Batch, Orders, attempt
 from cortally.mlproject.cluster.compute import embedded_store_error
 from cortally.mlproject.data.cache import ArrayFile, Entry
 from cortally.mlproject.data.windows import Windows
