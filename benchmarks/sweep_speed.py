@@ -24,7 +24,8 @@ from cortally.catalog import read_task
 from cortally.mlproject.cluster.slots import this_machine
 from cortally.mlproject.data.windows.loading import load_windows
 from cortally.mlproject.options import Selection
-from cortally.mlproject.plan import Job, first_seeds, plan_jobs
+from cortally.mlproject.plan import first_seeds, plan_jobs
+from cortally.mlproject.training import TrainingJob
 from cortally.tracking.store import open_store
 
 MODELS = ["ctnet", "atcnet", "shallow_fbcsp_net", "eegnet"]
@@ -48,7 +49,7 @@ def write_tasks(folder: Path, data: Path) -> list[str]:
     return [str(folder / f"{place}.yaml") for _, place in DATASETS.values()]
 
 
-def usual_settings(job: Job, folder: Path, uri: str, experiment: str) -> Path:
+def usual_settings(job: TrainingJob, folder: Path, uri: str, experiment: str) -> Path:
     name, recipe = job.problem.dataset_name, job.setup.recipe
     if not (folder / f"{name}.npy").exists():
         windows = load_windows(job.inventory, job.setup.preprocessing)

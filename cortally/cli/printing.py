@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from cortally.benchmark import Judgement
-    from cortally.mlproject.training import Outcome
+    from cortally.mlproject.jobs import Outcome
 
 
 def chatter_to_stderr() -> AbstractContextManager[object]:

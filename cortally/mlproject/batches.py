@@ -43,7 +43,7 @@ class Batch:
         """The model's name."""
         return self.work.name
 
-    @property
+    @cached_property
     def keys(self) -> list[str]:
         """What its results are filed under."""
         return [job.key for job in self.jobs] or [self.work.key]
@@ -128,7 +128,7 @@ def attempt(batch: Batch, context: Context) -> Iterator[tuple[str, Any]]:
     if not batch.jobs:
         result = _result_of(work, {}, context)
         is_failure = isinstance(result, Exception)
-        yield work.key, job_failure(result, f"run {work}") if is_failure else result
+        yield batch.keys[0], job_failure(result, f"run {work}") if is_failure else result
         return
     # Commands take their claims in one order, so that none waits for another that waits for it.
     together = sorted(batch.jobs, key=lambda job: job.key)

@@ -1,15 +1,18 @@
 """Runs that do not beat chance, and what to try next."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from cortally.base.errors import CortallyError
 from cortally.base.notes import collect_notes, warn
+from cortally.base.phrases import counted, listing
 from cortally.catalog import Recipe
 from cortally.metrics import Predictions
 from cortally.metrics.chance import ChanceTest, chance_test, joint_chance_test
-from cortally.mlproject.plan import Job
 from cortally.tracking.paging import StoredRun
 from cortally.tracking.predictions import load_predictions, load_scores
 from cortally.tracking.schema import FLOOR_MODELS, Stage, Tag
@@ -17,17 +20,22 @@ from cortally.tracking.search import runs_by_key
 from cortally.tracking.store import Store
 from cortally.tracking.writer import retag
 
+if TYPE_CHECKING:
+    from cortally.mlproject.training import TrainingJob
+
 _FAILED = "This run did not beat chance"
 
 
-def chance_verdict(job: Job, predictions: Predictions, scores: dict[str, float]) -> str | None:
+def chance_verdict(
+    job: TrainingJob, predictions: Predictions, scores: dict[str, float]
+) -> str | None:
     """Return what is said of a run that did not beat chance. One fold of several is not judged."""
     if not _is_tested(job) or job.problem.split.n_splits > 1:
         return None
     return _verdict(job, chance_test(predictions, scores))
 
 
-def judge_folds(jobs: Iterable[Job], store: Store) -> dict[str, bool]:
+def judge_folds(jobs: Iterable[TrainingJob], store: Store) -> dict[str, bool]:
     """Test each seed on all of its folds together, and tag their runs.
 
     Return, by key, whether each run that is one of several folds is at chance. A seed with an
@@ -54,7 +62,18 @@ def judge_folds(jobs: Iterable[Job], store: Store) -> dict[str, bool]:
     return at_chance
 
 
-def _judge(job: Job, runs: list[StoredRun], store: Store) -> bool:
+def warn_of_chance(jobs: Iterable[TrainingJob]) -> None:
+    """Say what to try for these runs that did not beat chance. Shuffled labels are meant not to."""
+    by_advice: dict[str, list[TrainingJob]] = {}
+    for job in jobs:
+        if not job.problem.shuffle_labels:
+            by_advice.setdefault(advice(job), []).append(job)
+    for text, advised in by_advice.items():
+        cells = dict.fromkeys(f"{job.setup.name} on {job.problem.dataset_name}" for job in advised)
+        warn(f"{counted(len(advised), 'run')} did not beat chance: {listing(cells)}. {text}")
+
+
+def _judge(job: TrainingJob, runs: list[StoredRun], store: Store) -> bool:
     tagged = {Tag.AT_CHANCE in run.tags for run in runs}
     if len(tagged) == 1 and all(Tag.CHANCE_FOLDS in run.tags for run in runs):
         return tagged.pop()
@@ -75,16 +94,16 @@ def _stored_folds(
         yield load_predictions(run.run_id, tracking_uri=store.uri), scores
 
 
-def _is_tested(job: Job) -> bool:
+def _is_tested(job: TrainingJob) -> bool:
     return not job.debug and job.setup.name not in FLOOR_MODELS
 
 
-def _on_fold(job: Job, fold: int) -> Job:
+def _on_fold(job: TrainingJob, fold: int) -> TrainingJob:
     """Only its key is of use, since the windows stay those of the job's own fold."""
     return replace(job, inventory=replace(job.inventory, fold=fold))
 
 
-def _verdict(job: Job, test: ChanceTest | None) -> str | None:
+def _verdict(job: TrainingJob, test: ChanceTest | None) -> str | None:
     if test is None or test.passed:
         return None
     n_splits = job.problem.split.n_splits
@@ -98,7 +117,7 @@ def _verdict(job: Job, test: ChanceTest | None) -> str | None:
     return verdict if job.problem.shuffle_labels else f"{verdict} {advice(job)}"
 
 
-def advice(job: Job) -> str:
+def advice(job: TrainingJob) -> str:
     """Suggest what to change after a run that did not beat chance."""
     recipe = job.setup.recipe
     if recipe is None:

@@ -15,7 +15,6 @@ from cortally.base.phrases import counted, listing
 from cortally.base.terminal import progress_bar, say
 from cortally.mlproject.backlog import Backlog, time_left
 from cortally.mlproject.batches import Ending, attempt
-from cortally.mlproject.cluster.compute import Compute
 from cortally.mlproject.cluster.slots import local_slots, this_machine
 from cortally.mlproject.jobs import (
     Claim,
@@ -28,7 +27,7 @@ from cortally.mlproject.jobs import (
     Work,
     remove_snapshots,
 )
-from cortally.mlproject.options import Training
+from cortally.mlproject.options import Compute, Training
 from cortally.mlproject.status import status
 from cortally.tracking.channels import UNDELIVERED
 from cortally.tracking.outbox.recovery import await_delivery, delivery_wait

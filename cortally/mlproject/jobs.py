@@ -18,8 +18,7 @@ from cortally.base.folders import cache_folder
 from cortally.base.phrases import counted
 from cortally.base.terminal import say
 from cortally.catalog import ModelSpec
-from cortally.mlproject.cluster.compute import Compute
-from cortally.mlproject.options import Training
+from cortally.mlproject.options import Compute, Training
 from cortally.tracking.paging import StoredRun
 from cortally.tracking.schema import Kind, Tag
 from cortally.tracking.store import Store

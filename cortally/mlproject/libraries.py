@@ -3,13 +3,12 @@
 A key does not hold those versions, so an upgrade alone trains nothing again.
 """
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from cortally.base.errors import CortallyError
 from cortally.base.notes import warn
 from cortally.catalog import ModelSpec
-from cortally.mlproject.plan import Job
 from cortally.tracking.artifacts import read_record
 from cortally.tracking.environment import (
     NO_LIBRARY,
@@ -35,18 +34,6 @@ def installed_versions(spec: ModelSpec) -> str:
     """Return the minor versions that a run of the model would have in this process."""
     used = spec.own.libraries if spec.own else ()
     return minor_versions(defining_libraries(spec.factory, spec.kind, used), describe_environment())
-
-
-def job_members(jobs: Sequence[Job], served: Mapping[str, StoredRun]) -> list[Member]:
-    """A cell holds all seeds and folds of one model on one dataset."""
-    return [
-        Member(
-            (job.problem.task.name, job.problem.dataset_name, job.setup.name),
-            job.setup.spec,
-            served.get(job.key),
-        )
-        for job in jobs
-    ]
 
 
 def runs_to_replace(members: Iterable[Member], store: Store) -> frozenset[str]:

@@ -2,14 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import groupby, product
 from pathlib import Path
 from typing import Any
 
 from cortally.base.errors import InputError
 from cortally.base.folders import data_folder
-from cortally.base.hashing import hash_json
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.base.terminal import say
@@ -22,12 +20,11 @@ from cortally.catalog import (
     read_model,
     read_task,
 )
-from cortally.catalog.fixes import FIXES, hashed_fixes
 from cortally.catalog.model import InitialWeights
 from cortally.catalog.settings import as_list
 from cortally.mlproject.adaptations import adapted, check_presets
 from cortally.mlproject.checks import check_settings, not_applicable
-from cortally.mlproject.data.audit import AuditedSplit, audited_splits
+from cortally.mlproject.data.audit import audited_splits
 from cortally.mlproject.edition import describe_edition, edition_of
 from cortally.mlproject.options import Selection
 from cortally.mlproject.pretraining import check_pretraining
@@ -51,53 +48,6 @@ class Cell:
     problem: Problem
     setup: ModelSetup
     floor_only: bool
-
-
-@dataclass(frozen=True)
-class Job:
-    """One model and seed on one split. ``floor_only`` marks a floor that nobody asked to rank."""
-
-    inventory: AuditedSplit
-    setup: ModelSetup
-    seed: int
-    floor_only: bool = False
-
-    @property
-    def problem(self) -> Problem:
-        """The task and dataset."""
-        return self.inventory.problem
-
-    @property
-    def debug(self) -> bool:
-        """Whether it is a quick trial, which never counts."""
-        return self.inventory.examples.is_sample
-
-    @cached_property
-    def cell(self) -> tuple[str, str, int, float]:
-        """All that decides the fit, apart from the seed."""
-        inventory, settings = self.inventory, hash_json(self.setup.identity())
-        return inventory.protocol, settings, inventory.fold, inventory.fraction
-
-    @cached_property
-    def fixes(self) -> list[str]:
-        """The names of the fixes that change this run's score."""
-        configs = [self.problem.config(self.setup)] if FIXES else []
-        return [fix.name for fix in hashed_fixes(configs, self.inventory.examples)]
-
-    @cached_property
-    def key(self) -> str:
-        """A hash of all that decides the run's result, and of the names that it is filed under."""
-        names = [self.problem.task.name, self.problem.dataset_name]
-        return hash_json([*names, *self.cell, self.seed, *self.fixes])
-
-    def __str__(self) -> str:
-        fold, fraction = self.inventory.fold, self.inventory.fraction
-        return (
-            f"{self.setup.name} {self.problem.dataset_name}"
-            + (f" fold {fold}" if self.problem.split.n_splits > 1 else "")
-            + (f" fraction {fraction:g}" if fraction < 1 else "")
-            + f" seed {self.seed}"
-        )
 
 
 def first_seeds(n_seeds: int) -> Sequence[int]:

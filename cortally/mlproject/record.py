@@ -1,7 +1,9 @@
 """What a training run records about itself before it trains. No path or private name is in it."""
 
+from __future__ import annotations
+
 import json
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from cortally.catalog import ModelSetup, ModelSpec, Problem
 from cortally.catalog.fixes import FIXES
@@ -12,13 +14,15 @@ from cortally.mlproject.contract import needs_trial
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.edition import edition_of
 from cortally.mlproject.libraries import installed_versions
-from cortally.mlproject.plan import Job
 from cortally.mlproject.pretraining import saw_in_pretraining
 from cortally.tracking.ceilinged import citation_tag
 from cortally.tracking.schema import Tag
 
+if TYPE_CHECKING:
+    from cortally.mlproject.training import TrainingJob
 
-def remarks(job: Job, fit_caveat: str | None = None) -> dict[Tag, str | None]:
+
+def remarks(job: TrainingJob, fit_caveat: str | None = None) -> dict[Tag, str | None]:
     """Return the tags that can change while the result does not. A reused run takes them too."""
     problem, tuning = job.problem, job.setup.tuning
     return {
@@ -39,7 +43,7 @@ def remarks(job: Job, fit_caveat: str | None = None) -> dict[Tag, str | None]:
     }
 
 
-def caveat_tags(job: Job, of_fit: str | None) -> dict[Tag, str | None]:
+def caveat_tags(job: TrainingJob, of_fit: str | None) -> dict[Tag, str | None]:
     """Join the audit's caveats and the fit's, which is also kept apart for when a run is reused."""
     every = filter(None, [*job.inventory.caveats, of_fit])
     return {Tag.CAVEAT: "\n".join(every) or None, Tag.FIT_CAVEAT: of_fit}
@@ -55,7 +59,7 @@ def settings_tags(problem: Problem, setup: ModelSetup) -> dict[Tag, str | None]:
     }
 
 
-def job_tags(job: Job) -> dict[Tag, object]:
+def job_tags(job: TrainingJob) -> dict[Tag, object]:
     """Return the tags that identify the run."""
     problem = job.problem
     return {
@@ -94,7 +98,7 @@ def variant_tags(setup: ModelSetup) -> dict[Tag, object]:
     }
 
 
-def job_params(job: Job, windows: Windows) -> dict[str, object]:
+def job_params(job: TrainingJob, windows: Windows) -> dict[str, object]:
     """Return the few settings that people compare runs by."""
     recipe = job.setup.recipe
     trained = {"lr", "weight_decay", "batch_size", "max_epochs", "patience"}
@@ -109,7 +113,7 @@ def job_params(job: Job, windows: Windows) -> dict[str, object]:
     }
 
 
-def job_config(job: Job, windows: Windows, *, fast: bool) -> dict[str, Any]:
+def job_config(job: TrainingJob, windows: Windows, *, fast: bool) -> dict[str, Any]:
     """Return every setting in force. The split's members are in their own artifact."""
     config, is_fmri = job.problem.config(job.setup), job.problem.task.modality == "fmri"
     config["dataset"] |= {

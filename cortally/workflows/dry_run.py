@@ -15,7 +15,8 @@ from cortally.mlproject.batches import Orders
 from cortally.mlproject.data.downloads.transfer import downloads_forbidden
 from cortally.mlproject.jobs import last_snapshot
 from cortally.mlproject.options import Selection
-from cortally.mlproject.plan import Cell, Job, jobs_of, plan_cells
+from cortally.mlproject.plan import Cell, jobs_of, plan_cells
+from cortally.mlproject.training import TrainingJob
 from cortally.tracking.paging import StoredRun
 from cortally.tracking.schema import Tag
 from cortally.tracking.search import failed_runs, runs_by_key
@@ -33,7 +34,7 @@ def dry_run(
     orders: Orders,
 ) -> pd.DataFrame:
     """Return a row for each run. Without its recordings, a dataset's folds are not known."""
-    jobs: list[Job] = []
+    jobs: list[TrainingJob] = []
     absent: list[Cell] = []
     for _, group in groupby(plan_cells(tasks, models, choices), key=lambda cell: cell.problem):
         cells = list(group)
@@ -67,12 +68,12 @@ def dry_run(
     return table
 
 
-def _names(planned: Job | Cell) -> tuple[str, str, str]:
+def _names(planned: TrainingJob | Cell) -> tuple[str, str, str]:
     return planned.problem.task.name, planned.problem.dataset_name, planned.setup.name
 
 
 def _history(
-    jobs: Sequence[Job], destination: Destination, orders: Orders
+    jobs: Sequence[TrainingJob], destination: Destination, orders: Orders
 ) -> tuple[dict[str, list[StoredRun]], set[str | None], Orders]:
     try:
         store = destination.open()

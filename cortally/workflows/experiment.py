@@ -11,8 +11,9 @@ from cortally.catalog.lookup import as_task
 from cortally.mlproject.devices import on_device
 from cortally.mlproject.edition import edition_of
 from cortally.mlproject.options import Selection
-from cortally.mlproject.plan import Job, plan_job
+from cortally.mlproject.plan import plan_job
 from cortally.mlproject.pretraining import saw_in_pretraining
+from cortally.mlproject.training import TrainingJob
 from cortally.tracking.schema import Stage, metric_key
 from cortally.tracking.search import runs_by_key
 from cortally.workflows.destination import Destination
@@ -48,7 +49,7 @@ class Experiment:
         check_types(Experiment, vars(self))
 
     @cached_property
-    def _job(self) -> Job:
+    def _job(self) -> TrainingJob:
         choices = Selection(
             datasets=[self.dataset] if self.dataset else [],
             data=self.data,

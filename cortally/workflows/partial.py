@@ -15,8 +15,9 @@ from cortally.mlproject.data.windows.loading import load_windows
 from cortally.mlproject.executor import Sweep
 from cortally.mlproject.models import check_model_fits
 from cortally.mlproject.options import Compute, Selection
-from cortally.mlproject.plan import Job, plan_cells
+from cortally.mlproject.plan import plan_cells
 from cortally.mlproject.selection import posed_problems
+from cortally.mlproject.training import TrainingJob
 from cortally.tracking.launched import vacant
 from cortally.tracking.schema import Tag
 from cortally.tracking.search import failed_runs, runs_by_key
@@ -43,7 +44,7 @@ def download(tasks: Sequence[str | Path], models: Sequence[Any], choices: Select
         raise CortallyError(listing(faults, limit=200, separator="\n"))
 
 
-def preprocess(jobs: Sequence[Job]) -> None:
+def preprocess(jobs: Sequence[TrainingJob]) -> None:
     """Fill the cache with the windows, targets and weights that the jobs need."""
     for job in {(job.inventory.protocol, id(job.setup)): job for job in jobs}.values():
         windows = load_windows(job.inventory, job.setup.preprocessing)
@@ -52,7 +53,12 @@ def preprocess(jobs: Sequence[Job]) -> None:
 
 
 def try_out(
-    jobs: Sequence[Job], destination: Destination, compute: Compute, *, fast: bool, log_model: bool
+    jobs: Sequence[TrainingJob],
+    destination: Destination,
+    compute: Compute,
+    *,
+    fast: bool,
+    log_model: bool,
 ) -> Sweep:
     """Train the jobs of a quick trial. No benchmark is made."""
     store = destination.open(create=True)
@@ -64,7 +70,7 @@ def try_out(
     return sweep
 
 
-def failed_or_finished(jobs: Sequence[Job], destination: Destination) -> list[Job]:
+def failed_or_finished(jobs: Sequence[TrainingJob], destination: Destination) -> list[TrainingJob]:
     """Leave out the jobs that were never started."""
     store = destination.open()
     with collect_notes(quiet=True):

@@ -10,11 +10,11 @@ from cortally.base.notes import collect_notes
 from cortally.base.phrases import counted, listing, unknown
 from cortally.benchmark import Judgement
 from cortally.loading import load_runs
-from cortally.mlproject.cluster.compute import Compute
 from cortally.mlproject.executor import Sweep
 from cortally.mlproject.jobs import Claim
-from cortally.mlproject.plan import Job
+from cortally.mlproject.options import Compute
 from cortally.mlproject.record import job_tags
+from cortally.mlproject.training import TrainingJob
 from cortally.report.evaluation import check_plugin
 from cortally.report.files import check_folder
 from cortally.scores.model_variants import EVERY_MODEL
@@ -26,7 +26,7 @@ from cortally.workflows.judge import judge_into
 
 
 def run_benchmark(
-    jobs: Sequence[Job],
+    jobs: Sequence[TrainingJob],
     destination: Destination,
     reading: dict[str, Any],
     options: ReportOptions,

@@ -1,8 +1,8 @@
 """One training run."""
 
 from cortally.mlproject.executor import Sweep
-from cortally.mlproject.plan import Job
-from cortally.mlproject.training import Outcome
+from cortally.mlproject.jobs import Outcome
+from cortally.mlproject.training import TrainingJob
 from cortally.tracking.launched import vacant
 from cortally.tracking.schema import Kind, Tag
 from cortally.tracking.writer import open_run
@@ -10,7 +10,7 @@ from cortally.workflows.destination import Destination
 
 
 def train_once(
-    job: Job, destination: Destination, *, force: bool, fast: bool, log_model: bool = False
+    job: TrainingJob, destination: Destination, *, force: bool, fast: bool, log_model: bool = False
 ) -> Outcome:
     """Train the job, unless its key is finished. A launched run then points to the earlier one."""
     store = destination.open(create=True)

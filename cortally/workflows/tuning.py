@@ -17,7 +17,8 @@ from cortally.catalog.settings import as_list
 from cortally.mlproject.devices import on_device
 from cortally.mlproject.executor import Sweep
 from cortally.mlproject.options import Selection, Tuning
-from cortally.mlproject.plan import Job, first_seeds, given_models, plan_jobs
+from cortally.mlproject.plan import first_seeds, given_models, plan_jobs
+from cortally.mlproject.training import TrainingJob
 from cortally.mlproject.tuning.jobs import run_studies
 from cortally.mlproject.tuning.ledger import Ledger
 from cortally.mlproject.tuning.sharing import SharedStudy
@@ -123,7 +124,7 @@ def tune(
 
 
 def tune_benchmark(
-    jobs: Sequence[Job],
+    jobs: Sequence[TrainingJob],
     search: Tuning,
     destination: Destination,
     reading: dict[str, Any],

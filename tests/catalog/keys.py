@@ -17,7 +17,7 @@ from cortally.catalog.pretrained import PRESETS
 from cortally.catalog.settings import Spec
 from cortally.catalog.sources import BUILT_IN_SOURCES
 from cortally.mlproject.data.audit import audited_splits
-from cortally.mlproject.plan import Job
+from cortally.mlproject.training import TrainingJob
 from cortally.mlproject.tuning.study import plan_studies
 
 RECORD = Path(__file__).with_suffix(".json")
@@ -29,8 +29,8 @@ def catalogue_keys():
     models = [read_model(name) for name in (*list_models(), *PIPELINES)]
     problem = read_task("demo/simulated").problems()[0]
     (inventory,) = audited_splits(problem, None)
-    keys = {f"model {m.name}": Job(inventory, problem.setup(m), 33).key for m in models}
-    logistic = Job(inventory, problem.setup(read_model("logistic")), 33)
+    keys = {f"model {m.name}": TrainingJob(inventory, problem.setup(m), 33).key for m in models}
+    logistic = TrainingJob(inventory, problem.setup(read_model("logistic")), 33)
     keys["study logistic"] = plan_studies([logistic], sampler_seed=0, prune=True)[0].key
     keys |= {f"adaptation {name}": hash_json(way.identity()) for name, way in PRESETS.items()}
     usual = [read_model(name) for name in ("eegnet", "handcrafted", "dummy")]

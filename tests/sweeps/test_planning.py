@@ -25,9 +25,9 @@ from cortally.mlproject.cluster.slots import Machine, local_slots
 from cortally.mlproject.cluster.slurm import coordinator_script, worker_options
 from cortally.mlproject.data.windows.loading import load_windows
 from cortally.mlproject.executor import Sweep
+from cortally.mlproject.jobs import Outcome
 from cortally.mlproject.options import Compute, Selection
 from cortally.mlproject.plan import plan_jobs
-from cortally.mlproject.training import Outcome
 from cortally.tracking import paging, search
 from cortally.tracking.store import open_store
 from tests.conftest import installed

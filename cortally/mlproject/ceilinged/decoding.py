@@ -18,8 +18,9 @@ from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.data.windows.loading import load_windows
 from cortally.mlproject.models import check_model_fits, fit_model
 from cortally.mlproject.options import Selection
-from cortally.mlproject.plan import Job, plan_jobs
+from cortally.mlproject.plan import plan_jobs
 from cortally.mlproject.selection import posed_problems
+from cortally.mlproject.training import TrainingJob
 
 
 class TaskBenchmark(BenchmarkBase):
@@ -62,7 +63,7 @@ class TaskBenchmark(BenchmarkBase):
         *,
         add_floor: bool = False,
         tracking_uri: str | None = None,
-    ) -> list[Job]:
+    ) -> list[TrainingJob]:
         """Plan the training runs that ``cortally run`` would make."""
         choices = self.choices.replace(tracking_uri=tracking_uri)
         return plan_jobs([self.task], candidates, seeds, choices, add_floor=add_floor)
@@ -72,7 +73,7 @@ class TaskBenchmark(BenchmarkBase):
             check_model_fits(job.setup, windows)
             check_on_task(job.setup, windows)
 
-    def _loaded(self, candidate: Any, seed: int) -> Iterator[tuple[Job, Windows]]:
+    def _loaded(self, candidate: Any, seed: int) -> Iterator[tuple[TrainingJob, Windows]]:
         jobs = self.jobs([candidate], [seed])
         if len({job.setup.name for job in jobs}) > 1:
             raise InputError(

@@ -4,11 +4,11 @@ import logging
 import pickle
 import time
 import uuid
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -18,27 +18,24 @@ import dask
 from distributed import Client, Future, KilledWorker
 from distributed.scheduler import NoValidWorkerError, NoWorkerError
 
-from cortally.analyses.result import Result
 from cortally.base.errors import CortallyError, InputError, StoreError, TrainingError, describe
 from cortally.base.notes import warn
 from cortally.base.terminal import say
 from cortally.base.version import VERSION
-from cortally.mlproject.backlog import Forecast
-from cortally.mlproject.batches import Batch, Busy, Orders
+from cortally.mlproject.backlog import Backlog, is_new_result
+from cortally.mlproject.batches import Batch
 from cortally.mlproject.cluster import worker
 from cortally.mlproject.cluster.local import local_pool
 from cortally.mlproject.cluster.pool import CPU, GPU, SCHEDULER_CONFIG, Pool, task_key
-from cortally.mlproject.cluster.shipping import Receipt, UnsendableError, pack, samples_file
+from cortally.mlproject.cluster.shipping import Receipt, UnsendableError, pack
 from cortally.mlproject.cluster.slots import Slot
 from cortally.mlproject.cluster.slurm import slurm_pool
-from cortally.mlproject.jobs import last_snapshot
+from cortally.mlproject.jobs import Job, Outcome, Work
 from cortally.mlproject.options import Compute
-from cortally.mlproject.plan import Job
-from cortally.mlproject.training import Outcome
 from cortally.tracking.paging import StoredRun
 from cortally.tracking.search import state_of_key
-from cortally.tracking.store import Store
 
+_CONNECT_S = 10
 _POLL_S = 0.25
 _STOP_S = 20
 _PATIENCE_S = 30
@@ -66,30 +63,23 @@ class _Kept:
 
 @dataclass
 class Dispatch:
-    """One sweep's use of a cluster. ``report`` gets the last result of each job."""
+    """One command's use of a cluster."""
 
     pool: Pool
-    store: Store
-    orders: Orders
-    forecast: Forecast
-    report: Callable[[Job, Result], None]
+    backlog: Backlog
     _name: str = field(default_factory=lambda: uuid.uuid4().hex)
-    _queues: dict[bool, deque[Batch]] = field(default_factory=dict)
     _sent: dict[Future, _Sent] = field(default_factory=dict)
     _kept: dict[Future, _Kept] = field(default_factory=dict)
     _overdue: list[_Kept] = field(default_factory=list)
     # Dask's threads leave here what the loop is to do.
     _inbox: SimpleQueue[Callable[[], None]] = field(default_factory=SimpleQueue)
     _files: set[str] = field(default_factory=set)
-    _unsent: list[Batch] = field(default_factory=list)
-    _deaths: Counter[Batch] = field(default_factory=Counter)
+    _deaths: Counter[Work] = field(default_factory=Counter)
     _next_look: float = 0
 
-    def run(self, batches: list[Batch]) -> list[Batch]:
-        """Train them, and return those that only this process can train."""
-        self._queues = {True: deque(), False: deque()}
-        for batch in sorted(batches, key=lambda batch: -batch.seconds):
-            self._queues[batch.is_network].append(batch)
+    def run(self) -> None:
+        """Work through the backlog, and leave in it what only this process can do."""
+        self.backlog.put_longest_first()
         try:
             self._loop()
         except (OSError, CancelledError) as error:
@@ -101,7 +91,6 @@ class Dispatch:
             ) from error
         finally:
             self._stop()
-        return self._unsent
 
     def _loop(self) -> None:
         workers: dict[str, dict[str, Any]] = {}
@@ -109,16 +98,17 @@ class Dispatch:
         self.pool.client.subscribe_topic(
             self._name, lambda event: self._inbox.put(partial(self._send_piece, *event[1]))
         )
-        while self._is_training() or self._kept or self._overdue:
-            while self._overdue and not self._is_training():
+        while self._is_working() or self._kept or self._overdue:
+            while self._overdue and not self._is_working():
                 self._await_delivery(self._overdue.pop())
-            if (now := time.monotonic()) >= self._next_look:
+            now = time.monotonic()
+            if now >= self._next_look:
                 everyone, self._next_look = self.pool.workers(), now + _POLL_S
                 self.pool.tend(everyone, len(self._sent) + len(self._kept), self._n_waiting())
                 workers = {address: w for address, w in everyone.items() if _is_in_service(w)}
                 on_gpus = self.pool.has_gpus and self._has_networks()
                 usable = [w for w in workers.values() if GPU in w["resources"] or not on_gpus]
-                self.forecast.n_slots = len(usable)
+                self.backlog.forecast.n_slots = len(usable)
                 if usable:
                     told, last_seen = False, now
                 elif not told and now - last_seen > _PATIENCE_S:
@@ -129,17 +119,20 @@ class Dispatch:
             with suppress(Empty):
                 self._inbox.get(timeout=_POLL_S)()
 
-    def _is_training(self) -> bool:
-        return bool(self._sent or self._n_waiting())
+    def _is_working(self) -> bool:
+        return bool(self._sent) or self.backlog.has_work_to_send()
 
     def _n_waiting(self) -> int:
-        return sum(map(len, self._queues.values()))
+        """A job in parts may have more work than it expected, so one worker is always wanted."""
+        least = 1 if self.backlog.has_work_to_send() and not self._sent else 0
+        return max(self.backlog.n_ready_to_send(), least)
 
     def _when_done(self, future: Future, handle: Callable[[Future], None]) -> None:
         future.add_done_callback(lambda done: self._inbox.put(partial(handle, done)))
 
     def _has_networks(self) -> bool:
-        return bool(self._queues[True]) or any(s.batch.is_network for s in self._sent.values())
+        is_out = any(sent.batch.cost.is_network for sent in self._sent.values())
+        return is_out or self.backlog.has_work_to_send(networks_only=True)
 
     def _fill(self, workers: dict[str, dict[str, Any]]) -> None:
         if any(about["nthreads"] > 1 for about in workers.values()):
@@ -154,30 +147,29 @@ class Dispatch:
         lanes = {True: GPU if gpus else None, False: CPU if gpus and room[CPU] else None}
         while len(self._sent) < len(workers):
             taken = Counter(sent.lane for sent in self._sent.values())
-            ready = [q for k, q in self._queues.items() if q and taken[lanes[k]] < room[lanes[k]]]
-            if not ready:
+            free = [is_network for is_network, lane in lanes.items() if taken[lane] < room[lane]]
+            batch = self.backlog.take_to_send(free)
+            if batch is None:
                 return
-            batch = max(ready, key=lambda q: (not q[0].put_off, q[0].seconds)).popleft()
-            self._send(batch, lanes[batch.is_network])
+            self._send(batch, lanes[batch.cost.is_network])
 
     def _send(self, batch: Batch, lane: str | None) -> None:
-        self.forecast.begin(batch)
         try:
-            packed = pack(batch, self.store, self.orders, is_local=self.pool.is_local)
+            packed = pack(batch, self.backlog.context, is_local=self.pool.is_local)
         except UnsendableError as error:
             self._keep(batch, error)
             return
-        self._files.add(str(samples_file(batch)))
+        self._files.update(map(str, batch.work.files))
         future = self.pool.client.submit(
             *(worker.work, packed, self._name, VERSION, str(Path.cwd())),
             key=task_key(),
             resources={lane: 1} if lane else None,
         )
-        self._sent[future] = _Sent(batch, lane, last_snapshot(batch.jobs[0]))
+        self._sent[future] = _Sent(batch, lane, batch.last_snapshot())
         self._when_done(future, self._receive)
 
     def _send_piece(self, address: str, request: str, path: str, offset: int) -> None:
-        """Answer a worker that does not share the cache. It gets no file but its windows."""
+        """Answer a worker that does not share the cache. It gets no file but its work's."""
         if path not in self._files:
             return
         with Path(path).open("rb") as file:
@@ -211,16 +203,17 @@ class Dispatch:
             say(line)
         for note in receipt.notes:
             warn(note)
-        self.forecast.end(batch, trained=any(isinstance(own, Outcome) for own in receipt.of(batch)))
+        has_worked = any(map(is_new_result, receipt.results.values()))
+        self.backlog.forecast.end(batch, has_worked=has_worked)
         if receipt.is_kept and not self.pool.is_local:  # A local worker has this process's outbox.
             self._await_delivery(_Kept(batch, receipt, address))
         else:
-            self._report(batch, receipt)
+            self.backlog.settle(batch, receipt.results.items())
 
     def _await_delivery(self, kept: _Kept) -> None:
-        keys = {job.key for job in kept.batch.jobs}
+        store, keys = self.backlog.context.store, set(kept.batch.keys)
         future = self.pool.client.submit(
-            *(worker.deliver, self.store.uri, self.store.experiment, keys),
+            *(worker.deliver, store.uri, store.experiment, keys),
             workers=[kept.address],
             allow_other_workers=True,
             priority=1,
@@ -233,57 +226,44 @@ class Dispatch:
         """Train again what was lost with its worker. A store that stays away gets a last try."""
         kept = self._kept.pop(future)
         error = future.exception() if future.status == "error" else None
-        trained = [own.job for own in kept.receipt.of(kept.batch) if isinstance(own, Outcome)]
-        if isinstance(error, StoreError) and self._is_training():
+        results = kept.receipt.results
+        made = [job for job in kept.batch.jobs if isinstance(results[job.key], Outcome)]
+        if isinstance(error, StoreError) and self._is_working():
             self._overdue.append(kept)
-        elif isinstance(error, StoreError) or all(map(self._finished, trained)):
-            self._report(kept.batch, kept.receipt)
+        elif isinstance(error, StoreError) or all(map(self._finished, made)):
+            self.backlog.settle(kept.batch, results.items())
         else:
-            self._put_back(kept.batch)
+            self.backlog.put_back(kept.batch)
 
-    def _put_back(self, batch: Batch) -> None:
-        self._queues[batch.is_network].appendleft(batch)
-        self.forecast.add(batch)
-
-    def _finished(self, job: Job) -> StoredRun | None:
-        run, _ = state_of_key(self.store, job.key, self.orders.parent)
-        return run if run and self.orders.is_served(job, run) else None
-
-    def _report(self, batch: Batch, receipt: Receipt) -> None:
-        pairs = list(zip(batch.jobs, receipt.of(batch), strict=True))
-        for job, result in pairs:
-            if not isinstance(result, Busy):
-                self.report(job, result)
-        if busy := tuple(job for job, result in pairs if isinstance(result, Busy)):
-            self._queues[batch.is_network].append(again := replace(batch, jobs=busy, put_off=True))
-            self.forecast.add(again)
+    def _finished(self, job: Job[Any]) -> StoredRun | None:
+        """This also ends a run of the job that has lost its worker."""
+        context = self.backlog.context
+        run, _ = state_of_key(context.store, job.key, context.parent)
+        return run if run and context.accepts(job, run) else None
 
     def _bury(self, sent: _Sent, n_deaths: int) -> None:
         """A long run can outlast many workers, so only deaths since its last epoch count."""
         batch, self._next_look = sent.batch, 0
-        self.forecast.end(batch, trained=False)
-        got_further = last_snapshot(batch.jobs[0]) not in (None, sent.snapshot)
-        self._deaths[batch] = 0 if got_further else self._deaths[batch] + n_deaths
-        if self._deaths[batch] < _MOST_DEATHS:
-            self._put_back(batch)
+        got_further = batch.last_snapshot() not in (None, sent.snapshot)
+        self._deaths[batch.work] = 0 if got_further else self._deaths[batch.work] + n_deaths
+        if self._deaths[batch.work] < _MOST_DEATHS:
+            self.backlog.put_back(batch)
             return
         error = TrainingError(
             "Its worker died at every try, before an epoch was finished. Give it more memory or "
             f"time, and see the workers' logs{f' in {self.pool.logs}' if self.pool.logs else ''}."
         )
-        for job in batch.jobs:
-            self.report(job, self._finished(job) or error)
+        finished = {job.key: self._finished(job) for job in batch.jobs}
+        self.backlog.settle(batch, [(key, finished.get(key) or error) for key in batch.keys])
 
     def _keep(self, batch: Batch, error: UnsendableError) -> None:
-        self.forecast.end(batch, trained=False)
-        fault = f"{batch.setup.name} cannot be sent to a worker: {error}."
+        fault = f"{batch.name} cannot be sent to a worker: {error}."
         if self.pool.is_local:
-            warn(f"{fault} It is trained in this process.")
-            self._unsent.append(batch)
-            self.forecast.add(batch)
-            return
-        for job in batch.jobs:
-            self.report(job, InputError(f"{fault} Keep it in a file that all machines share."))
+            warn(f"{fault} It is {batch.work.participle} in this process.")
+            self.backlog.keep_here(batch)
+        else:
+            refusal = InputError(f"{fault} Keep it in a file that all machines share.")
+            self.backlog.settle(batch, [(key, refusal) for key in batch.keys])
 
     def _stop(self) -> None:
         """End the open runs as interrupted. A second Ctrl-C does not wait for them."""
@@ -297,15 +277,12 @@ class Dispatch:
         with suppress(Exception):
             self.pool.client.cancel(list(self._sent))
             for job in (job for sent in self._sent.values() for job in sent.batch.jobs):
-                state_of_key(self.store, job.key, self.orders.parent)
+                self._finished(job)
 
 
 def _is_in_service(about: dict[str, Any]) -> bool:
     """A worker that retires, or that Dask has paused for its memory, takes no further task."""
     return about["status"] == "running" or "executing" in about["metrics"].get("task_counts", ())
-
-
-_CONNECT_S = 10
 
 
 @contextmanager

@@ -5,28 +5,27 @@ import pickle
 import socket
 import time
 import traceback
-from collections.abc import Callable, Hashable, Sequence
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import cloudpickle
 
-from cortally.analyses.result import Result
+from cortally.base.atomic import sync
 from cortally.base.errors import CortallyError, InputError, StoreError, TrainingError, describe
-from cortally.base.folders import cache_folder
+from cortally.base.folders import cache_folder, file_lock, make_folder, restrict
+from cortally.base.hashing import hash_json
 from cortally.base.notes import collect_notes
 from cortally.base.terminal import collect_lines
 from cortally.catalog.own.importing import importing_from
-from cortally.catalog.own.models import has_its_code
-from cortally.mlproject.batches import Batch, Orders, attempt
+from cortally.mlproject.batches import Batch, attempt
 from cortally.mlproject.cluster.compute import embedded_store_error
-from cortally.mlproject.data.cache import ArrayFile, Entry
-from cortally.mlproject.data.windows import Windows
+from cortally.mlproject.data.cache import writing_cache
 from cortally.mlproject.devices import named_device, on_device
-from cortally.mlproject.models.estimates import check_memory
-from cortally.mlproject.training import Measured, Outcome
+from cortally.mlproject.jobs import Context, Outcome
 from cortally.tracking.connection import sqlite_file
 from cortally.tracking.failures import StoreAwayError
 from cortally.tracking.outbox.entries import waiting_entries
@@ -49,16 +48,20 @@ class UnsendableError(InputError):
 
 @dataclass(frozen=True)
 class Shipment:
-    """A pickled batch, and all else that its runs need. Their samples stay in the cache."""
+    """A pickled batch, and all else that its runs need.
+
+    ``files`` has the size and time of each file that its work may fetch, and ``context`` the
+    fields of the command's :class:`Context` besides its store.
+    """
 
     batch: bytes
     cache: Path
-    samples: Path | None
-    code_folder: Path | None
+    files: Mapping[Path, tuple[int, int]]
+    code_folders: Sequence[Path]
     uri: str
     experiment: str
-    replaced: dict[str, Sequence[str]]
-    orders: Orders
+    replaced: Mapping[str, Sequence[str]]
+    context: Mapping[str, Any]
     is_local: bool
     host: str = field(default_factory=socket.gethostname)
     device: str | None = field(default_factory=named_device)
@@ -66,76 +69,61 @@ class Shipment:
 
 @dataclass(frozen=True)
 class Receipt:
-    """A result for each job, and what was said and warned of. Outcomes lack their jobs.
+    """A result for each of a batch's keys, and what was said and warned of.
 
-    ``is_kept`` says that the store was away, so that a result is still on the worker's machine.
+    Outcomes lack their jobs. ``is_kept`` says that the store was away, so that a result is still
+    on the worker's machine.
     """
 
-    results: list[Any]
+    results: dict[str, Any]
     lines: list[str]
     notes: list[str]
     is_kept: bool
 
-    def of(self, batch: Batch) -> list[Result]:
-        """Return the results with their jobs put back."""
-        pairs = zip(batch.jobs, self.results, strict=True)
-        return [Outcome(job, **own) if isinstance(own, dict) else own for job, own in pairs]
 
-
-def pack(batch: Batch, store: Store, orders: Orders, *, is_local: bool) -> bytes:
+def pack(batch: Batch, context: Context, *, is_local: bool) -> bytes:
     """Return a shipment as bytes, which the scheduler passes on without reading."""
-    own = batch.setup.spec.own
-    folder = own.imported_from if own else None
+    work, store = batch.work, context.store
     try:
-        with importing_from(folder):
+        with _importing_from(work.code_folders):
             pickled = cloudpickle.dumps(batch)
     except Exception as error:  # A user's object can raise anything.
         raise UnsendableError(describe(error)) from error
-    replaced = {job.key: store.replaced.get(job.key, ()) for job in batch.jobs}
-    cache, samples = cache_folder().absolute(), samples_file(batch)
-    return pickle.dumps(
-        Shipment(
-            pickled, cache, samples, folder, store.uri, store.experiment, replaced, orders, is_local
-        )
+    shipment = Shipment(
+        batch=pickled,
+        cache=cache_folder().absolute(),
+        files={path: _stamp(path) for path in work.files},
+        code_folders=work.code_folders,
+        uri=store.uri,
+        experiment=store.experiment,
+        replaced={job.key: store.replaced.get(job.key, ()) for job in batch.jobs},
+        context={name: value for name, value in vars(context).items() if name != "store"},
+        is_local=is_local,
     )
-
-
-def samples_file(batch: Batch) -> Path | None:
-    """Return the file of the batch's windows, unless they are in memory."""
-    samples = batch.windows.samples
-    return samples.path if isinstance(samples, ArrayFile) else None
+    return pickle.dumps(shipment)
 
 
 def fulfil(packed: bytes, own_cache: Path, ask: Ask) -> bytes:
-    """Try the shipment's jobs in this process, and return a receipt.
-
-    A machine that does not share the command's cache keeps a copy of the windows in its own.
-    """
+    """Try the shipment's batch in this process, and return a receipt."""
     shipment: Shipment = pickle.loads(packed)
     if sqlite_file(shipment.uri) and shipment.host != socket.gethostname():
         raise embedded_store_error()
-    is_shared = os.access(shipment.samples or shipment.cache, os.R_OK)
+    cached = [path for path in shipment.files if path.is_relative_to(shipment.cache)]
+    is_shared = all(os.access(path, os.R_OK) for path in cached or [shipment.cache])
     os.environ["CORTALLY_CACHE"] = str(shipment.cache if is_shared else own_cache)
     batch = _unpack(shipment)
-    if shipment.samples and not is_shared:
-        batch = replace(batch, windows=_copied(batch.windows, shipment.samples, ask))
-    fits: dict[Hashable, Measured] = {}
-    results: list[Result]
-    is_estimator = batch.setup.spec.kind == "estimator"  # Its worker may see no GPU.
-    device = nullcontext() if is_estimator else on_device(shipment.device)
+    batch.work.arrive(partial(_fetch, stamps=shipment.files, ask=ask))
+    device = on_device(shipment.device) if batch.work.uses_device else nullcontext()
     with device, collect_lines() as lines, collect_notes(quiet=True) as notes:
         store = replace(_await_store(shipment), replaced=shipment.replaced)
         try:
             if not shipment.is_local:
-                check_memory(batch.setup, batch.windows)
+                batch.work.check_memory()
         except MemoryError as error:
-            results = [error] * len(batch.jobs)
+            results = dict.fromkeys(batch.keys, error)
         else:
-            results = [
-                attempt(job, batch.windows, store, shipment.orders, fits, put_off=batch.put_off)
-                for job in batch.jobs
-            ]
-    portable = [_portable(result) for result in results]
+            results = dict(attempt(batch, Context(store, **shipment.context)))
+    portable = {key: _portable(result) for key, result in results.items()}
     return pickle.dumps(Receipt(portable, lines, notes, _is_kept(batch)))
 
 
@@ -151,43 +139,66 @@ def _await_store(shipment: Shipment) -> Store:
         time.sleep(_POLL_S)
 
 
+@contextmanager
+def _importing_from(folders: Sequence[Path], *, afresh: bool = False) -> Iterator[None]:
+    with ExitStack() as stack:
+        for folder in folders:
+            stack.enter_context(importing_from(folder, afresh=afresh))
+        yield
+
+
 def _unpack(shipment: Shipment) -> Batch:
     try:
-        with importing_from(shipment.code_folder, afresh=True):
+        with _importing_from(shipment.code_folders, afresh=True):
             batch: Batch = pickle.loads(shipment.batch)
-            same = has_its_code(batch.setup.spec)
+            is_as_planned = batch.work.has_its_code()
     except Exception as error:
         raise UnsendableError(describe(error)) from error
-    if not same:
+    if not is_as_planned:
         raise UnsendableError("its code or settings are not those that the runs were planned with")
     return batch
 
 
-def _copied(windows: Windows, source: Path, ask: Ask) -> Windows:
-    def write(path: Path) -> dict[str, Any]:
-        with path.open("wb") as file:
-            while piece := ask(source, file.tell()):
-                file.write(piece)
-        return {}
+def _stamp(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
 
-    samples, _ = Entry.of("copies", [source.parent.name, windows.identity], write).load()
-    return replace(windows, samples=samples)
+
+def _fetch(path: Path, stamps: Mapping[Path, tuple[int, int]], ask: Ask) -> Path:
+    """A worker that does not see the command's very file keeps a copy in its cache."""
+    if os.access(path, os.R_OK) and _stamp(path) == stamps[path]:
+        return path
+    folder = cache_folder().absolute() / "copies" / hash_json([str(path), *stamps[path]])
+    copy, draft = folder / path.name, folder.with_suffix(".part")
+    with writing_cache(), file_lock(folder.with_suffix(".lock")):
+        if not copy.exists() or copy.stat().st_size != stamps[path][0]:
+            try:
+                with draft.open("wb") as file:
+                    restrict(draft)
+                    while piece := ask(path, file.tell()):
+                        file.write(piece)
+                sync(draft)
+                make_folder(folder)
+                draft.replace(copy)
+            finally:
+                draft.unlink(missing_ok=True)
+    return copy
 
 
 def _is_kept(batch: Batch) -> bool:
     keys = {job.key for job in batch.jobs}
-    for parcel in waiting_entries():
+    for entry in waiting_entries():
         with suppress(StoreError):  # Another run's, which cannot be read.
-            record = parcel.read()
+            record = entry.read()
             if record and record.status == "FINISHED" and record.tags.get(Tag.KEY) in keys:
                 return True
     return False
 
 
-def _portable(result: Result) -> Any:
+def _portable(result: Any) -> Any:
     """A user's exception may not survive pickling, so only its text and traceback travel."""
     if isinstance(result, Outcome):
-        return {name: value for name, value in vars(result).items() if name != "job"}
+        return replace(result, job=None)
     if not isinstance(result, Exception):
         return result
     error: Exception = TrainingError(describe(result))

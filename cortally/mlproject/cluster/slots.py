@@ -7,8 +7,8 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from cortally.base.shortages import free_memory
-from cortally.mlproject.batches import Batch
 from cortally.mlproject.devices import named_device
+from cortally.mlproject.jobs import Cost
 from cortally.mlproject.options import Compute
 
 # What a worker holds before its first run, with PyTorch, braindecode and MLflow imported.
@@ -33,20 +33,18 @@ class Slot(NamedTuple):
     gpu: str | None = None
 
 
-def local_slots(
-    batches: Sequence[Batch], compute: Compute, look: Callable[[], Machine]
-) -> list[Slot]:
+def local_slots(costs: Sequence[Cost], compute: Compute, look: Callable[[], Machine]) -> list[Slot]:
     """Return two or more workers, or none if the command's own process serves as well."""
     most = compute.most_workers
-    if most == 1 or (not most and sum(batch.seconds for batch in batches) < WORTH_SECONDS):
+    if most == 1 or (not most and sum(cost.seconds for cost in costs) < WORTH_SECONDS):
         return []
     machine = look()
     # The largest runs may all come at once.
-    needs = sorted((WORKER_BYTES + batch.memory for batch in batches), reverse=True)
+    needs = sorted((WORKER_BYTES + cost.memory for cost in costs), reverse=True)
     room = min(most or machine.cores, sum(total <= machine.memory for total in accumulate(needs)))
-    n_networks = sum(batch.is_network for batch in batches) if machine.gpus else 0
+    n_networks = sum(cost.is_network for cost in costs) if machine.gpus else 0
     gpus: list[str | None] = [*machine.gpus] * compute.runs_per_gpu
-    gpus = [*gpus[:n_networks], *[None] * min(len(batches) - n_networks, room)][:room]
+    gpus = [*gpus[:n_networks], *[None] * min(len(costs) - n_networks, room)][:room]
     if len(gpus) < 2:
         return []
     return [Slot(max(min(machine.cores // len(gpus), machine.threads), 1), gpu) for gpu in gpus]

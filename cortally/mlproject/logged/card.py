@@ -16,7 +16,7 @@ from cortally.catalog.pretrained import Adaptation
 from cortally.mlproject.checkpoints.files import CARD
 from cortally.mlproject.data.channels import canonical
 from cortally.mlproject.models.fit import Layout, Targets
-from cortally.mlproject.plan import Job
+from cortally.mlproject.training import TrainingJob
 
 FILE = CARD
 CODE = "code"
@@ -72,7 +72,7 @@ class Card(BaseModel):
     trial: list[float] | None = None
 
     @classmethod
-    def of(cls, job: Job, targets: Targets) -> Self:
+    def of(cls, job: TrainingJob, targets: Targets) -> Self:
         """Describe the model that a job has trained on these targets."""
         setup, layout = job.setup, Layout.of(targets.windows)
         points = [None if np.isnan(point).any() else point.tolist() for point in layout.positions]

@@ -21,7 +21,7 @@ from cortally.mlproject.logged.card import CODE, Card
 from cortally.mlproject.logged.model import LoggedModel, file_format
 from cortally.mlproject.models import Fit
 from cortally.mlproject.models.fit import Targets
-from cortally.mlproject.plan import Job
+from cortally.mlproject.training import TrainingJob
 
 _LOADER = "cortally.mlproject.logged"
 _FOR_ALL = "mlflow mne numpy scipy"
@@ -31,7 +31,7 @@ _KNOWN_PACKAGES = {"cortally", "braindecode", "numpy", "pyriemann", "scipy", "sk
 _N_TRIED = 8
 
 
-def save_model(job: Job, windows: Windows, fit: Fit, folder: Path) -> None:
+def save_model(job: TrainingJob, windows: Windows, fit: Fit, folder: Path) -> None:
     """Fill an empty folder.
 
     MLflow's own ``save_model`` would copy the current folder's ``pyproject.toml`` and lock file.
@@ -91,7 +91,7 @@ def _read_elsewhere(folder: Path, name: str) -> LoggedModel:
         return model
 
 
-def _describe(job: Job, card: Card, folder: Path) -> Model:
+def _describe(job: TrainingJob, card: Card, folder: Path) -> Model:
     layout = card.layout
     windows = TensorSpec(np.dtype(np.float32), (-1, len(layout.channels), layout.n_times))
     scores = TensorSpec(np.dtype(np.float64), (-1, layout.n_outputs))

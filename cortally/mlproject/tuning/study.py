@@ -12,7 +12,7 @@ from cortally.catalog import ModelSetup
 from cortally.catalog.search import SearchSpace, TunedBy
 from cortally.metrics import metric_info
 from cortally.mlproject.options import FIRST_SEED
-from cortally.mlproject.plan import Job
+from cortally.mlproject.training import TrainingJob
 from cortally.mlproject.tuning.sampling import Trial
 from cortally.mlproject.tuning.space import Params, Space, search_of
 from cortally.tracking.schema import Tag, TrialEnd
@@ -25,7 +25,7 @@ _VERSION = 1  # Of the way in which trials are drawn, pruned and scored.
 class Study:
     """The search for the settings of ``job``'s model on its split. Trials have its seed."""
 
-    job: Job
+    job: TrainingJob
     space: Space
     sampler_seed: int
     prune: bool
@@ -84,7 +84,9 @@ def higher_is_better(metric: str) -> bool:
     return info is None or info.higher_is_better
 
 
-def plan_studies(jobs: Sequence[Job], *, sampler_seed: int, prune: bool) -> list[Study | None]:
+def plan_studies(
+    jobs: Sequence[TrainingJob], *, sampler_seed: int, prune: bool
+) -> list[Study | None]:
     """Return each job's study, which its seeds share, or None if there is nothing to tune.
 
     A model that is tuned anywhere has a study everywhere, so that it keeps one name.
