@@ -24,7 +24,7 @@ from cortally.catalog import read_task
 from cortally.mlproject.cluster.slots import this_machine
 from cortally.mlproject.data.windows.loading import load_windows
 from cortally.mlproject.options import Selection
-from cortally.mlproject.plan import first_seeds, plan_jobs
+from cortally.mlproject.plan import plan
 from cortally.mlproject.training import TrainingJob
 from cortally.tracking.store import open_store
 
@@ -99,8 +99,8 @@ def main() -> None:
         usual, ours = (
             open_store("sweep", f"sqlite:///{folder}/{side}.db", create=True) for side in "ab"
         )
-        seeds = first_seeds(args.seeds)
-        jobs = plan_jobs(tasks, MODELS, seeds, Selection(data=data), add_floor=False)
+        selection = Selection(tasks=tasks, models=MODELS, n_seeds=args.seeds, data=data)
+        jobs = plan(selection, add_floor=False)
         jobs.sort(key=lambda job: MODELS.index(job.setup.name))
         files = [usual_settings(job, folder, usual.uri, usual.experiment_id) for job in jobs]
 

@@ -59,9 +59,9 @@ def time_tracking() -> None:
 
 def one_run(folder: Path, uri: str, epochs: int, seed: int) -> tuple[float, float, float]:
     """Return the seconds of fitting, of waiting for tracking, and of sending in the background."""
-    from cortally.mlproject.executor import Sweep
-    from cortally.mlproject.options import Selection
-    from cortally.mlproject.plan import plan_jobs
+    from cortally.mlproject.executor import check_jobs, execute
+    from cortally.mlproject.options import Compute, Selection, Training
+    from cortally.mlproject.plan import plan
     from cortally.tracking import connection
     from cortally.tracking.outbox import recovery
     from cortally.tracking.schema import TRAINING_TIME
@@ -75,17 +75,14 @@ def one_run(folder: Path, uri: str, epochs: int, seed: int) -> tuple[float, floa
         "datasets": {"simulated": {"source": source, "labels": {"events": [0, 1]}}},
     }
     (folder / "task.yaml").write_text(yaml.safe_dump(task))
-    jobs = plan_jobs([folder / "task.yaml"], ["eegnet"], [seed], Selection(), add_floor=False)
+    jobs = plan(Selection(tasks=folder / "task.yaml", models="eegnet", seed=seed), add_floor=False)
     # As in a new command.
     recovery._last_check.clear()
     connection.health_of.cache_clear()
     spent.update(waiting=0, background=0)
     store = timed(open_store)(f"overhead {folder.name}", uri, create=True)
-    timed(runs_by_key)(store, [jobs[0].key])  # prepare does this, and also reads the data.
-    sweep = Sweep(jobs, store)
-    sweep.prepare()
-    sweep.run()
-    (outcome,) = sweep.outcomes
+    timed(runs_by_key)(store, [jobs[0].key])  # check_jobs does this, and also reads the data.
+    (outcome,) = execute(check_jobs(jobs, store, Training(), Compute(workers=1))).finished
     fitting = store.client.get_run(outcome.run_id).data.metrics[TRAINING_TIME]
     return fitting, spent["waiting"], spent["background"]
 

@@ -3,7 +3,7 @@
 import json
 import sys
 from contextlib import AbstractContextManager, redirect_stdout
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cortally.base.keywords import for_terminal
 from cortally.base.names import printable
@@ -40,7 +40,7 @@ def print_table(table: "pd.DataFrame", format: str) -> None:
             print("  ".join(cells).rstrip())
 
 
-def print_outcomes(outcomes: "list[Outcome]", format: str) -> None:
+def print_outcomes(outcomes: "list[Outcome[Any]]", format: str) -> None:
     """Print training runs as rows of the score table."""
     import pandas as pd
 

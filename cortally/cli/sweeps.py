@@ -156,6 +156,7 @@ def choices(args: argparse.Namespace) -> "Selection":
         raise InputError(f"--train-fraction takes numbers such as 0.05: {error}.") from error
     plain = ("data", "edition", "shuffle_labels", "folds", "repeats", "grid", "debug", "max_hours")
     return Selection(
+        n_seeds=given.get("n_seeds", 1),
         datasets=args.datasets,
         train_on=args.train_on,
         train_fractions=fractions or [1.0],

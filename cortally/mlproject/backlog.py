@@ -39,7 +39,7 @@ class _JobInParts:
 
     @property
     def n_ready(self) -> int:
-        return min(len(self.to_come), max(self.parts.most_at_once - self.n_out, 0))
+        return min(len(self.to_come), max(self.parts.width - self.n_out, 0))
 
 
 class Backlog:

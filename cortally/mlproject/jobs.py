@@ -174,11 +174,15 @@ class Parts:
 
     def __init__(self, expected: Sequence[Work]) -> None:
         self.expected = expected
-        self.most_at_once = len(expected)
         self.results: dict[str, Any] = {}
         self.failure: Exception | None = None
         self._waiting = deque(expected)
         self._n_out = 0
+
+    @property
+    def width(self) -> int:
+        """How many of its works can be done at once, as things stand."""
+        return len(self.expected)
 
     def next_work(self, run: RunWriter) -> Work | None:
         """Return a work for a worker that is free, or None if there is none for now."""

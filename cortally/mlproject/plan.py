@@ -1,9 +1,8 @@
-"""The runs that a set of tasks, models and seeds calls for, and the key of each."""
+"""The training jobs that a selection of tasks, models and seeds calls for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, product
-from pathlib import Path
 from typing import Any
 
 from cortally.base.errors import InputError
@@ -15,13 +14,11 @@ from cortally.catalog import (
     ModelSetup,
     ModelSpec,
     Problem,
-    define_model,
     list_models,
     read_model,
     read_task,
 )
 from cortally.catalog.model import InitialWeights
-from cortally.catalog.settings import as_list
 from cortally.mlproject.adaptations import adapted, check_presets
 from cortally.mlproject.checks import check_settings, not_applicable
 from cortally.mlproject.data.audit import audited_splits
@@ -30,6 +27,7 @@ from cortally.mlproject.options import Selection
 from cortally.mlproject.pretraining import check_pretraining
 from cortally.mlproject.selection import posed_problems, variants
 from cortally.mlproject.starts import starts
+from cortally.mlproject.training import TrainingJob
 from cortally.tracking.schema import FLOOR_MODELS
 
 _FAMILIES = {
@@ -50,34 +48,35 @@ class Cell:
     floor_only: bool
 
 
-def first_seeds(n_seeds: int) -> Sequence[int]:
-    """Return the protocol's seeds: 33, 34, ..."""
-    return Selection(n_seeds=n_seeds).seeds
+def plan(selection: Selection, *, add_floor: bool = True) -> list[TrainingJob]:
+    """Return a job for each model, split and seed. The recordings are read, and not preprocessed."""
+    return jobs_of(plan_cells(selection, add_floor=add_floor), selection)
 
 
-def given_models(models: Any) -> list[Any]:
-    """Take one model, a list of them, or a dict from names to them."""
-    if isinstance(models, Mapping):
-        return [define_model(model, name=name) for name, model in models.items()]
-    return list(as_list(models))
+def plan_job(selection: Selection) -> TrainingJob:
+    """Plan exactly one run."""
+    jobs = plan(selection, add_floor=False)
+    chosen = [job for job in jobs if selection.fold in (None, job.inventory.fold)]
+    if not chosen:
+        raise InputError(f"The folds are 0 to {jobs[-1].inventory.fold}; got {selection.fold}.")
+    if len(chosen) > 1:
+        raise InputError(
+            f"This is several runs: {listing(chosen, limit=5)}. Name one dataset, model, fold and "
+            "fraction, or use 'cortally run'."
+        )
+    return chosen[0]
 
 
-def plan_cells(
-    tasks: Sequence[str | Path],
-    models: Sequence[Any],
-    choices: Selection,
-    *,
-    add_floor: bool = True,
-) -> list[Cell]:
+def plan_cells(selection: Selection, *, add_floor: bool = True) -> list[Cell]:
     """Check all names and settings, and pair each problem with each model that applies to it."""
-    named = _models(models)
-    check_presets(named.values(), choices.adaptations)
-    by_hand = [
-        name for name in named if not any(_is_family(model) for model in models) or name in models
-    ]
-    floors = {name: read_model(name) for name in FLOOR_MODELS if add_floor and not choices.debug}
-    cells, started = [], starts(list(named.values()), choices)
-    problems = posed_problems(choices, [read_task(name) for name in tasks])
+    named = _models(selection.models)
+    check_presets(named.values(), selection.adaptations)
+    has_family = any(map(_is_family, selection.models))
+    named_singly = [name for name in named if not has_family or name in selection.models]
+    floors = _models(FLOOR_MODELS) if add_floor and not selection.debug else {}
+    weights = starts(list(named.values()), selection)
+    problems = posed_problems(selection, [read_task(name) for name in selection.tasks])
+    cells = []
     for problem in problems:
         specs = named or _models([_DEFAULT_MODELS[problem.task.modality]])
         setups = [problem.setup(model) for model in (floors | specs).values()]
@@ -87,75 +86,49 @@ def plan_cells(
         if all(reasons[name] for name in specs):
             reason = reasons[next(iter(specs))]
             raise InputError(f"None of the models applies to {problem.task.name!r}. {reason}")
-        for name in (name for name in specs if reasons[name] and name in by_hand):
-            warn(f"{name} is not run on {problem.task.name!r}. {reasons[name]}")
+        for name in named_singly:
+            if reasons[name]:
+                warn(f"{name} is not run on {problem.task.name!r}. {reasons[name]}")
         cells += [
             Cell(problem, variant, setup.name not in specs)
             for setup in setups
             if not reasons[setup.name]
-            for start in started.get(setup.name, [InitialWeights(setup.name)])
-            for way in adapted(problem, setup.starting_from(start), choices.adaptations)
-            for variant in variants(choices, problem, way)
+            for initial in weights.get(setup.name, [InitialWeights(setup.name)])
+            for adaptation in adapted(problem, setup.starting_from(initial), selection.adaptations)
+            for variant in variants(selection, problem, adaptation)
         ]
     check_pretraining([cell.setup for cell in cells], problems)
     return cells
 
 
-def plan_jobs(
-    tasks: Sequence[str | Path],
-    models: Sequence[Any],
-    seeds: Sequence[int],
-    choices: Selection,
-    *,
-    add_floor: bool = True,
-) -> list[Job]:
-    """Plan the cells, and their jobs."""
-    if bad := [seed for seed in seeds if not 0 <= seed < 2**32]:
-        raise InputError(f"A seed must lie between 0 and 2**32 - 1; got {bad[0]}.")
-    return jobs_of(plan_cells(tasks, models, choices, add_floor=add_floor), seeds, choices)
-
-
-def jobs_of(cells: Sequence[Cell], seeds: Sequence[int], choices: Selection) -> list[Job]:
-    """Find, split and audit the cells' windows. Nothing is preprocessed."""
-    jobs = []
+def jobs_of(cells: Sequence[Cell], selection: Selection) -> list[TrainingJob]:
+    """Find, split and audit the cells' windows, and return their jobs."""
+    seeds = selection.seeds[:1] if selection.debug else selection.seeds
+    fractions = sorted(set(selection.train_fractions), reverse=True)
     first: dict[tuple[str, str], Problem] = {}
-    for problem, own in groupby(cells, key=lambda cell: cell.problem):
-        folds = audited_splits(problem, data_folder(choices.data), trial=choices.debug)
+    jobs = []
+    for problem, its_cells in groupby(cells, key=lambda cell: cell.problem):
+        folds = audited_splits(problem, data_folder(selection.data), trial=selection.debug)
         twin = first.setdefault((problem.task.name, folds[0].protocol), problem)
         if twin is not problem:
             raise InputError(
                 f"The datasets {twin.dataset_name!r} and {problem.dataset_name!r} are the same "
                 "recordings with the same split. Give each its own 'root' or pattern."
             )
-        members = folds[0].examples.recordings
-        n_subjects = len({member.recording.subject for member in members})
+        recordings = folds[0].examples.recordings
+        n_subjects = len({selected.recording.subject for selected in recordings})
         say(
-            f"{problem.dataset_name}: {counted(len(members), 'recording')} of "
+            f"{problem.dataset_name}: {counted(len(recordings), 'recording')} of "
             f"{counted(n_subjects, 'subject')}."
         )
-        if choices.edition and edition_of(folds[0]) not in (None, choices.edition):
+        if selection.edition and edition_of(folds[0]) not in (None, selection.edition):
             warn(f"This edition of {problem.dataset_name} has {describe_edition(folds[0])}.")
-        fractions = sorted(set(choices.train_fractions), reverse=True)
         splits = [replace(fold, fraction=fraction) for fraction in fractions for fold in folds]
         jobs += [
-            Job(split, cell.setup, seed, cell.floor_only)
-            for cell, split, seed in product(own, splits, seeds[:1] if choices.debug else seeds)
+            TrainingJob(split, cell.setup, seed, cell.floor_only)
+            for cell, split, seed in product(its_cells, splits, seeds)
         ]
     return jobs
-
-
-def plan_job(task: str | Path, model: Any, seed: int, fold: int | None, choices: Selection) -> Job:
-    """Plan exactly one run."""
-    jobs = plan_jobs([task], [model], [seed], choices, add_floor=False)
-    chosen = [job for job in jobs if fold in (None, job.inventory.fold)]
-    if not chosen:
-        raise InputError(f"The folds are 0 to {jobs[-1].inventory.fold}; got {fold}.")
-    if len(chosen) > 1:
-        raise InputError(
-            f"This is several runs: {listing(chosen, limit=5)}. Name one dataset, model, fold and "
-            "fraction, or use 'cortally run'."
-        )
-    return chosen[0]
 
 
 def _is_family(model: Any) -> bool:

@@ -6,7 +6,6 @@ import json
 from typing import TYPE_CHECKING, Any, get_args
 
 from cortally.catalog import ModelSetup, ModelSpec, Problem
-from cortally.catalog.fixes import FIXES
 from cortally.catalog.labels import Objective
 from cortally.catalog.model import Modality
 from cortally.catalog.settings import settings_text
@@ -16,6 +15,7 @@ from cortally.mlproject.edition import edition_of
 from cortally.mlproject.libraries import installed_versions
 from cortally.mlproject.pretraining import saw_in_pretraining
 from cortally.tracking.ceilinged import citation_tag
+from cortally.tracking.environment import known_fixes_tag
 from cortally.tracking.schema import Tag
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def remarks(job: TrainingJob, fit_caveat: str | None = None) -> dict[Tag, str | 
     problem, tuning = job.problem, job.setup.tuning
     return {
         **settings_tags(problem, job.setup),
-        Tag.FIXES_KNOWN: str(len(FIXES)) if FIXES else None,
+        **known_fixes_tag(),
         Tag.CATEGORY: problem.task.category or None,
         Tag.COHORT: problem.cohort,
         Tag.EDITION: edition_of(job.inventory),

@@ -22,9 +22,8 @@ from cortally.base.shortages import job_failure
 from cortally.base.terminal import say
 from cortally.base.validation import as_seconds
 from cortally.benchmark import Benchmark, Judgement
-from cortally.mlproject.batches import Orders
-from cortally.mlproject.executor import Sweep
-from cortally.mlproject.options import Compute, Selection
+from cortally.mlproject.executor import check_jobs, execute
+from cortally.mlproject.options import Compute, Selection, Training
 from cortally.mlproject.plan import Cell, jobs_of, plan_cells
 from cortally.report.evaluation import check_plugin
 from cortally.report.files import check_folder
@@ -54,7 +53,7 @@ class AdaptiveSweep:
     destination: Destination
     reading: dict[str, Any]
     options: ReportOptions
-    orders: Orders
+    training: Training
     compute: Compute
     split: str = "test"
     _tables: list[pd.DataFrame] = field(default_factory=list)
@@ -79,7 +78,7 @@ class AdaptiveSweep:
         cells = {place: cells[place] for place in self._outlook(model)[1] if place in cells}
         cached, adopt = CachedSweep([], self.seeds, [1.0], store), self.destination.launched
         with open_run(store, BENCHMARK_RUN_NAME, Kind.BENCHMARK, adopt=adopt) as run:
-            for place in [] if self.orders.force else list(cells):
+            for place in [] if self.training.force else list(cells):
                 if cached.is_finished(cells[place]):
                     self._train(cells.pop(place), store, run.run_id)
             notes.append(self._follow_plan(cells, model, seconds, store, run.run_id))
@@ -119,33 +118,25 @@ class AdaptiveSweep:
     def _train(self, cell: Cell, store: Store, parent: str) -> float:
         """Run all seeds and folds of one dataset, and return the seconds that were trained."""
         try:
-            sweep = self._prepared_sweep(cell, store)
+            jobs = jobs_of([cell], self.choices.replace(n_seeds=len(self.seeds)))
+            checked = check_jobs(jobs, store, self.training, self.compute)
         except CortallyError as error:  # The plan would choose this dataset again at every attempt.
             failure = job_failure(error, "prepare the dataset")
             self._failures.append(f"{cell.problem.dataset_name}: {describe(failure)}")
             say(f"Passed over {self._failures[-1]}")
             return 0
         start = time.monotonic()
-        sweep.run(parent=parent)
-        if sweep.failures:
-            job, failure = sweep.failures[0]
+        outcomes = execute(checked, parent=parent, blind=self.split == "val")
+        if outcomes.failures:
+            job, failure = outcomes.failures[0]
             self._failures.append(f"{job}: {describe(failure)}")
             return time.monotonic() - start
         with collect_notes(quiet=True):
-            keys, metric = {job.key for job in sweep.jobs}, cell.problem.task.metric
+            keys, metric = {job.key for job in jobs}, cell.problem.task.metric
             rows = read_runs(store, keys=keys, metric=metric, split=self.split)
         self._tables.append(rows)
-        new = rows["run_id"].isin([done.run_id for done in sweep.outcomes if not done.reused])
+        new = rows["run_id"].isin([done.run_id for done in outcomes.finished if not done.reused])
         return float(rows.loc[new, TRAINING_TIME].sum())
-
-    def _prepared_sweep(self, cell: Cell, store: Store) -> Sweep:
-        orders, jobs = self.orders, jobs_of([cell], self.seeds, self.choices)
-        sweep = Sweep(
-            jobs, store, orders.force, orders.fast, orders.log_model, compute=self.compute
-        )
-        sweep.blind = self.split == "val"
-        sweep.prepare()
-        return sweep
 
     def _cells(self, tasks: Sequence[str | Path], models: Sequence[Any]) -> dict[Place, Cell]:
         choices = self.choices
@@ -154,7 +145,7 @@ class AdaptiveSweep:
                 "--adaptive ranks whole runs on true labels. Leave out --debug, --shuffle-labels "
                 "and --train-fraction."
             )
-        cells = plan_cells(tasks, models, choices, add_floor=False)
+        cells = plan_cells(choices.replace(tasks=tasks, models=models), add_floor=False)
         if len(names := {cell.setup.name for cell in cells}) > 1:
             raise InputError(
                 f"--adaptive places one model; got {listing(sorted(names))}. Name one."

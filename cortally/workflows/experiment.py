@@ -57,7 +57,9 @@ class Experiment:
             train_fractions=[self.train_fraction],
             tracking_uri=self.tracking_uri,
         )
-        return plan_job(self.task, self.model, self.seed, self.fold, choices)
+        return plan_job(
+            choices.replace(tasks=[self.task], models=[self.model], seed=self.seed, fold=self.fold)
+        )
 
     @property
     def config(self) -> dict[str, Any]:

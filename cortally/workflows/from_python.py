@@ -11,10 +11,9 @@ from cortally.base.validation import type_checked
 from cortally.benchmark import Judgement
 from cortally.catalog.lookup import as_task
 from cortally.catalog.settings import as_list
-from cortally.mlproject.batches import Orders
 from cortally.mlproject.devices import on_device
-from cortally.mlproject.options import Compute, Selection
-from cortally.mlproject.plan import first_seeds, given_models, plan_jobs
+from cortally.mlproject.options import Compute, Selection, Training
+from cortally.mlproject.plan import plan
 from cortally.workflows.adaptive import AdaptiveSweep
 from cortally.workflows.demo import DEMO, demo_task
 from cortally.workflows.destination import Destination
@@ -83,20 +82,21 @@ def run(
     report = {name: value for name, value in options.items() if name in ReportOptions.model_fields}
     checked = ReportOptions.of(report)
     compute = Compute(workers=workers, runs_per_gpu=runs_per_gpu, scheduler=scheduler, slurm=slurm)
-    seeds, destination = first_seeds(n_seeds), Destination(experiment, tracking_uri)
+    choices = choices.replace(tasks=named, models=models, n_seeds=n_seeds)
+    seeds, destination = choices.seeds, Destination(experiment, tracking_uri)
     reading = {name: value for name, value in options.items() if name in _READING}
     folder = Path(output).expanduser() if output else None
     with on_device(device, is_remote=compute.is_remote):
         if adaptive:
-            orders = Orders(force=force, fast=fast, log_model=log_model)
+            training = Training(force=force, fast=fast, log_model=log_model)
             sweep = AdaptiveSweep(
-                seeds, choices, destination, reading, checked, orders, compute, split
+                seeds, choices, destination, reading, checked, training, compute, split
             )
-            return sweep.run(named, given_models(models), budget, folder)[0]
+            return sweep.run(named, choices.models, budget, folder)[0]
         if budget is not None or split != "test":
             raise InputError("budget and split belong to an adaptive sweep. Add adaptive=True.")
         return run_benchmark(
-            plan_jobs(named, given_models(models), seeds, choices),
+            plan(choices),
             destination,
             reading,
             checked,

@@ -12,15 +12,14 @@ from cortally.base.terminal import say
 from cortally.catalog import read_task
 from cortally.mlproject.data.sources import download_recordings
 from cortally.mlproject.data.windows.loading import load_windows
-from cortally.mlproject.executor import Sweep
+from cortally.mlproject.executor import Outcomes, check_jobs, execute
 from cortally.mlproject.models import check_model_fits
-from cortally.mlproject.options import Compute, Selection
+from cortally.mlproject.options import Compute, Selection, Training
 from cortally.mlproject.plan import plan_cells
 from cortally.mlproject.selection import posed_problems
+from cortally.mlproject.status import status
 from cortally.mlproject.training import TrainingJob
 from cortally.tracking.launched import vacant
-from cortally.tracking.schema import Tag
-from cortally.tracking.search import failed_runs, runs_by_key
 from cortally.workflows.destination import Destination
 
 
@@ -35,7 +34,11 @@ def download(tasks: Sequence[str | Path], models: Sequence[Any], choices: Select
             except CortallyError as error:
                 faults.append(f"{problem.dataset_name}: {describe(error)}")
     try:
-        setups = (cell.setup for cell in plan_cells(tasks, models, choices)) if models else ()
+        setups = (
+            (cell.setup for cell in plan_cells(choices.replace(tasks=tasks, models=models)))
+            if models
+            else ()
+        )
         for name, checkpoint in {s.name: s.checkpoint for s in setups if s.checkpoint}.items():
             say(f"{name}: its weights are in {checkpoint.fetch()}")
     except CortallyError as error:
@@ -59,24 +62,21 @@ def try_out(
     *,
     fast: bool,
     log_model: bool,
-) -> Sweep:
+) -> Outcomes[TrainingJob]:
     """Train the jobs of a quick trial. No benchmark is made."""
     store = destination.open(create=True)
-    sweep = Sweep(jobs, store, fast=fast, log_model=log_model, compute=compute)
-    sweep.prepare()
+    checked = check_jobs(jobs, store, Training(fast=fast, log_model=log_model), compute)
     with collect_notes(quiet=True):
-        sweep.run(parent=destination.launched if vacant(store, destination.launched) else None)
+        parent = destination.launched if vacant(store, destination.launched) else None
+        outcomes = execute(checked, parent=parent)
     say("A quick trial uses a few windows and a random split, so its scores mean nothing.")
-    return sweep
+    return outcomes
 
 
 def failed_or_finished(jobs: Sequence[TrainingJob], destination: Destination) -> list[TrainingJob]:
     """Leave out the jobs that were never started."""
-    store = destination.open()
-    with collect_notes(quiet=True):
-        known = set(runs_by_key(store, {job.key for job in jobs}))
-        known |= {tags.get(Tag.KEY, "") for tags in failed_runs(store)}
-    kept = [job for job in jobs if job.key in known]
+    statuses = status(jobs, destination.open(), Training())
+    kept = [job for job in jobs if statuses[job.key].was_tried]
     if not kept:
         raise InputError("None of these runs has been tried yet. Run them without --retry.")
     if len(kept) < len(jobs):

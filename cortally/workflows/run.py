@@ -10,9 +10,9 @@ from cortally.base.notes import collect_notes
 from cortally.base.phrases import counted, listing, unknown
 from cortally.benchmark import Judgement
 from cortally.loading import load_runs
-from cortally.mlproject.executor import Sweep
+from cortally.mlproject.executor import Outcomes, check_jobs, execute
 from cortally.mlproject.jobs import Claim
-from cortally.mlproject.options import Compute
+from cortally.mlproject.options import Compute, Training
 from cortally.mlproject.record import job_tags
 from cortally.mlproject.training import TrainingJob
 from cortally.report.evaluation import check_plugin
@@ -55,19 +55,18 @@ def run_benchmark(
     if output:
         check_folder(output)
     store = destination.open(create=True)
-    sweep = Sweep(jobs, store, force=force, fast=fast, log_model=log_model, claim=claim)
-    sweep.compute = compute or sweep.compute
-    sweep.prepare()
+    training = Training(force=force, fast=fast, log_model=log_model)
+    checked_jobs = check_jobs(jobs, store, training, compute or Compute(workers=1))
     with open_run(store, BENCHMARK_RUN_NAME, Kind.BENCHMARK, adopt=destination.launched) as run:
-        sweep.run(parent=run.run_id)
+        outcomes = execute(checked_jobs, parent=run.run_id, claim=claim)
         ranked = {job.setup.name for job in jobs if not job.floor_only}
-        trained = ranked & {outcome.job.setup.name for outcome in sweep.outcomes}
+        trained = ranked & {outcome.job.setup.name for outcome in outcomes.finished}
         # A floor that nobody named may not fit, as chance does not fit very short windows.
-        failed = [job for job, _ in sweep.failures if not job.floor_only]
+        failed = [job for job, _ in outcomes.failures if not job.floor_only]
         if failed and (checked.missing == "raise" or not trained):
-            raise _failure(sweep)
+            raise _failure(outcomes)
         # Where every run failed, there is nothing that a model could lack.
-        scored = {(o.job.inventory.protocol, o.job.inventory.fraction) for o in sweep.outcomes}
+        scored = {(o.job.inventory.protocol, o.job.inventory.fraction) for o in outcomes.finished}
         lacking = [
             job for job in failed if (job.inventory.protocol, job.inventory.fraction) in scored
         ]
@@ -75,30 +74,30 @@ def run_benchmark(
             benchmark = load_runs(
                 store.experiment,
                 tracking_uri=store.uri,
-                keys={outcome.job.key for outcome in sweep.outcomes},
+                keys={outcome.job.key for outcome in outcomes.finished},
                 metric={job.problem.task.name: job.problem.task.metric for job in jobs},
                 models=sorted(trained | {job.setup.name for job in lacking}),
                 failed=[job_tags(job) for job in lacking],
                 **reading,
             )
-        if sweep.failures:
+        if outcomes.failures:
             benchmark = benchmark._noting(
-                f"Failed, and so missing: {listing(j for j, _ in sweep.failures)}."
+                f"Failed, and so missing: {listing(j for j, _ in outcomes.failures)}."
             )
         return judge_into(run, benchmark, options, output), len(failed)
 
 
-def _failure(sweep: Sweep) -> CortallyError:
+def _failure(outcomes: Outcomes[TrainingJob]) -> CortallyError:
     causes: dict[str, list[str]] = {}
-    for job, error in sweep.failures:
+    for job, error in outcomes.failures:
         causes.setdefault(describe(error), []).append(str(job))
     lines = (f"  {listing(jobs, limit=3)}: {cause}" for cause, jobs in causes.items())
-    bad_input = all(isinstance(error, InputError) for _, error in sweep.failures)
+    bad_input = all(isinstance(error, InputError) for _, error in outcomes.failures)
     failure = (InputError if bad_input else CortallyError)(
-        f"{counted(len(sweep.failures), 'run')} failed, so no benchmark was made:\n"
+        f"{counted(len(outcomes.failures), 'run')} failed, so no benchmark was made:\n"
         + listing(lines, limit=5, separator="\n")
         + "\nFinished runs are kept, and the same command retries only the others. To judge "
         "without them, add --missing drop-models."
     )
-    failure.__cause__ = sweep.failures[0][1]
+    failure.__cause__ = outcomes.failures[0][1]
     return failure

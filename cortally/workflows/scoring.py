@@ -29,9 +29,9 @@ from cortally.mlproject.ceilinged.interface import (
 from cortally.mlproject.ceilinged.jobs import ScoringJob, remarks, run_trial
 from cortally.mlproject.ceilinged.loading import load_benchmark
 from cortally.mlproject.devices import on_device
-from cortally.mlproject.executor import Sweep
+from cortally.mlproject.executor import check_jobs, execute
 from cortally.mlproject.libraries import Member, runs_to_replace
-from cortally.mlproject.plan import first_seeds
+from cortally.mlproject.options import Compute, Selection, Training
 from cortally.tracking import schema
 from cortally.tracking.launched import vacant
 from cortally.tracking.outbox.recovery import await_delivery
@@ -98,7 +98,7 @@ class Scoring:
         """Check everything and its memory first, and then score."""
         named: Named = [(None, one) for one in as_list(candidates)]
         named = list(candidates.items()) if isinstance(candidates, Mapping) else named
-        seeds, trials, jobs = list(first_seeds(self.n_seeds)), [], []
+        seeds, trials, jobs = list(Selection(n_seeds=self.n_seeds).seeds), [], []
         for given in as_list(benchmarks):
             found = load_benchmark(given, **where) if isinstance(given, str | Path) else given
             if isinstance(found, TaskBenchmark):
@@ -113,16 +113,14 @@ class Scoring:
         if len({trial.key for trial in trials}) < len(trials):
             raise InputError("Two candidates or benchmarks have one name. Give each its own.")
         store = self.destination.open(create=True)
-        sweep = Sweep(jobs, store, force=self.force)
-        sweep.prepare()
+        checked = check_jobs(jobs, store, Training(force=self.force), Compute(workers=1))
         rows = self._score(trials, store)
-        if jobs:
-            sweep.run()
-            self.failures += [error for job, error in sweep.failures if not job.floor_only]
+        outcomes = execute(checked)
+        self.failures += [error for job, error in outcomes.failures if not job.floor_only]
         rows += [
             {"model": job.setup.name, "benchmark": job.problem.task.name, "seed": job.seed}
             | {"metric": job.problem.task.metric, "score": done.score, "run_id": done.run_id}
-            for done in sweep.outcomes
+            for done in outcomes.finished
             if not (job := done.job).floor_only
         ]
         return pd.DataFrame(rows, columns=_COLUMNS)

@@ -15,9 +15,9 @@ from cortally.base.validation import type_checked
 from cortally.benchmark import Judgement
 from cortally.catalog.settings import as_list
 from cortally.mlproject.devices import on_device
-from cortally.mlproject.executor import Sweep
-from cortally.mlproject.options import Selection, Tuning
-from cortally.mlproject.plan import first_seeds, given_models, plan_jobs
+from cortally.mlproject.executor import check_jobs
+from cortally.mlproject.options import Compute, Selection, Training, Tuning
+from cortally.mlproject.plan import plan
 from cortally.mlproject.training import TrainingJob
 from cortally.mlproject.tuning.jobs import run_studies
 from cortally.mlproject.tuning.ledger import Ledger
@@ -114,7 +114,7 @@ def tune(
     )
     with on_device(device):
         return tune_benchmark(
-            plan_jobs(as_list(tasks), given_models(models), first_seeds(n_seeds), choices),
+            plan(choices.replace(tasks=tasks, models=models, n_seeds=n_seeds)),
             search,
             Destination(experiment, tracking_uri),
             {"missing": missing},
@@ -144,7 +144,7 @@ def tune_benchmark(
         say(f"Run as they are, with no 'search' to tune: {listing(names)}.")
     store = destination.open(create=True)
     with open_storage(storage_url(search.storage, store.uri)) as storage:
-        Sweep(plain, store).prepare()
+        check_jobs(plain, store, Training(), Compute(workers=1))
         say(f"The studies are in {storage.address}")
         distinct = (study for study in dict.fromkeys(studies) if study)
         shared = [SharedStudy(Ledger(study, storage, store.workspace), store) for study in distinct]

@@ -101,7 +101,9 @@ def test_every_pair_has_the_tables_split():
 
 
 def test_every_pair_can_be_planned_with_every_model_that_applies():
-    cells = plan_cells(list(TASKS), ["all"], Selection(datasets=["all"], random_weights=True))
+    cells = plan_cells(
+        Selection(tasks=list(TASKS), models="all", datasets=["all"], random_weights=True)
+    )
     for model in ("dummy", "chance", "ridge"):
         assert sum(cell.setup.name == model for cell in cells) == len(PAIRS)
     with_pipeline = {c.problem.task.name for c in cells if c.setup.name == "handcrafted"}

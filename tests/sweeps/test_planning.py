@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -16,18 +17,16 @@ import pytest
 
 from cortally.base.errors import InputError, StoreError
 from cortally.catalog import read_task
-from cortally.mlproject import forecast
-from cortally.mlproject.batches import Batch, Orders, make_batches
+from cortally.mlproject import backlog, executor
+from cortally.mlproject.batches import Batch
 from cortally.mlproject.cluster import dispatch, shipping, slurm, worker
 from cortally.mlproject.cluster.compute import SlurmSpec
 from cortally.mlproject.cluster.dispatch import Dispatch
 from cortally.mlproject.cluster.slots import Machine, local_slots
 from cortally.mlproject.cluster.slurm import coordinator_script, worker_options
-from cortally.mlproject.data.windows.loading import load_windows
-from cortally.mlproject.executor import Sweep
-from cortally.mlproject.jobs import Outcome
-from cortally.mlproject.options import Compute, Selection
-from cortally.mlproject.plan import plan_jobs
+from cortally.mlproject.jobs import Context, Cost, Outcome, Work
+from cortally.mlproject.options import Compute, Selection, Training
+from cortally.mlproject.plan import plan
 from cortally.tracking import paging, search
 from cortally.tracking.store import open_store
 from tests.conftest import installed
@@ -37,28 +36,45 @@ GIB = 2**30
 RUN = "run task.yaml -m ridge fail.yaml --seeds 2 --no-figures"
 
 
-def batch(name="net", seconds=100.0, memory=0.0, kind="network"):
-    setup = SimpleNamespace(name=name, spec=SimpleNamespace(kind=kind))
-    return Batch((SimpleNamespace(setup=setup),), None, seconds, memory)
+class Guessed(Work):
+    name = key = cost = None
+
+    def __init__(self, name, cost):
+        self.name, self.key, self.cost = name, str(id(self)), cost
+
+    def do(self, runs, context):
+        raise AssertionError("It only has a cost.")
 
 
-def planned(*models, seeds=(1,)):
-    jobs = plan_jobs(["task.yaml"], models, seeds, Selection(), add_floor=False)
-    windows = load_windows(jobs[0].inventory, jobs[0].setup.preprocessing)
-    return make_batches((job, windows) for job in jobs)
+def cost(seconds=100.0, memory=0.0, kind="network"):
+    return Cost(seconds, memory, kind == "network")
+
+
+def backlog_of(pending):
+    return backlog.Backlog(pending, None, ExitStack(), None)
+
+
+def planned(*models, n_seeds=1):
+    jobs = plan(Selection(tasks="task.yaml", models=models, n_seeds=n_seeds), add_floor=False)
+    checked = executor.check_jobs(jobs, open_store(create=True), Training(), Compute())
+    return list(iter(backlog_of((job, checked.work[job.key]) for job in jobs).take, None))
+
+
+def pack(batch, store):
+    return shipping.pack(batch, Context(store, Training()), is_local=False)
 
 
 def fulfil(packed):
     return shipping.fulfil(packed, Path("unused"), None)
 
 
-NETWORKS, ESTIMATORS = [batch()] * 20, [batch(kind="estimator")] * 2
+NETWORKS, ESTIMATORS = [cost()] * 20, [cost(kind="estimator")] * 2
 PLAIN = Machine(cores=8, threads=8, memory=64 * GIB)
 TWO_GPUS = PLAIN._replace(gpus=["3", "5"])
 
 
 @pytest.mark.parametrize(
-    ("batches", "flags", "machine", "expected"),
+    ("costs", "flags", "machine", "expected"),
     [
         (NETWORKS, {}, PLAIN, [(1, None)] * 8),
         (NETWORKS[:3], {}, PLAIN, [(2, None)] * 3),
@@ -66,18 +82,18 @@ TWO_GPUS = PLAIN._replace(gpus=["3", "5"])
         (NETWORKS, {"workers": 2}, PLAIN, [(4, None)] * 2),
         (NETWORKS, {"workers": 1}, PLAIN, []),
         (NETWORKS[:1], {}, PLAIN, []),
-        ([batch(seconds=1)] * 20, {}, PLAIN, []),
+        ([cost(seconds=1)] * 20, {}, PLAIN, []),
         # 31, 31 and 1 GiB fit into 63.5, and a fourth worker does not.
-        ([batch(memory=30 * GIB)] * 2 + NETWORKS, {}, Machine(8, 8, 63.5 * GIB), [(2, None)] * 3),
+        ([cost(memory=30 * GIB)] * 2 + NETWORKS, {}, Machine(8, 8, 63.5 * GIB), [(2, None)] * 3),
         (NETWORKS, {}, TWO_GPUS, [(4, "3"), (4, "5")]),
         (NETWORKS, {"runs_per_gpu": 2}, TWO_GPUS, [(2, "3"), (2, "5")] * 2),
         (NETWORKS + ESTIMATORS, {}, TWO_GPUS, [(2, "3"), (2, "5"), (2, None), (2, None)]),
         (NETWORKS, {"workers": 4}, PLAIN._replace(gpus=["0"]), []),
     ],
 )
-def test_workers_fit_the_machine(batches, flags, machine, expected, monkeypatch):
+def test_workers_fit_the_machine(costs, flags, machine, expected, monkeypatch):
     monkeypatch.delenv("CORTALLY_WORKERS")
-    assert local_slots(batches, Compute(**flags), lambda: machine) == expected
+    assert local_slots(costs, Compute(**flags), lambda: machine) == expected
 
 
 @pytest.mark.parametrize(
@@ -96,38 +112,41 @@ def test_the_longest_go_first_and_networks_wait_for_a_gpu(lanes, expected):
             self._fill({n: {"nthreads": 1, "resources": own} for n, own in enumerate(resources)})
 
         def _send(self, batch, lane):
-            sent.append((batch.seconds, lane))
+            sent.append((batch.work.cost.seconds, lane))
             self._sent[len(sent)] = SimpleNamespace(lane=lane)
 
-    batches = [batch(seconds=s) for s in (50, 90, 70)]
-    batches += [batch(seconds=s, kind="estimator") for s in (1, 95, 2)]
-    Noting(SimpleNamespace(is_local=True, has_gpus=True), None, None, None, None).run(batches)
+    costs = [cost(s) for s in (50, 90, 70)] + [cost(s, kind="estimator") for s in (1, 95, 2)]
+    works = [Guessed("model", one) for one in costs]
+    waiting = backlog_of((SimpleNamespace(key=work.key), work) for work in works)
+    Noting(SimpleNamespace(is_local=True, has_gpus=True), waiting).run()
     assert sent == expected
 
 
 def test_a_heavier_network_is_expected_to_take_longer_and_seeds_share_a_deterministic_fit(lab):
     write_all(lab.folder)
-    batches = planned("net.py:Net", "eegconformer", "ridge", seeds=[1, 2])
+    batches = planned("net.py:Net", "eegconformer", "ridge", n_seeds=2)
     assert [len(own.jobs) for own in batches] == [1, 1, 1, 1, 2]
-    assert batches[2].seconds - 0.2 > 10 * (batches[0].seconds - 0.2) > 0
+    assert batches[2].work.cost.seconds > 10 * batches[0].work.cost.seconds > 0
 
 
 def test_the_forecast_learns_each_models_pace(monkeypatch):
     clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
-    monkeypatch.setattr(forecast, "time", clock)
-    batches = [batch(name, 10) for name in "abaabc"]
-    ahead = forecast.Forecast(batches)
+    monkeypatch.setattr(backlog, "time", clock)
+    batches = [Batch(Guessed(name, cost(10))) for name in "abaabc"]
+    ahead = backlog.Forecast()
+    for batch in batches:
+        ahead.add(batch)
     ahead.n_slots = 2
     for own in batches[:2]:
         ahead.begin(own)
     assert str(ahead) == "2 running"
     for own, now in zip(batches, (100, 300), strict=False):
         clock.now = now
-        ahead.end(own, trained=True)
+        ahead.end(own, has_worked=True)
     ahead.begin(batches[2])
     clock.now = 340
     # 60 s of one a, another a, one b, and c at the mean pace of 200 s, on two workers.
-    assert ahead.seconds_left() == (60 + 100 + 300 + 200) / 2
+    assert ahead.seconds_left() == pytest.approx((60 + 100 + 300 + 200) / 2)
     assert str(ahead) == "1 running, about 6 min left"
 
 
@@ -167,7 +186,7 @@ def test_a_dry_run_downloads_nothing(lab, task, monkeypatch):
 def test_a_worker_refuses_what_would_not_give_the_planned_run(lab):
     write_all(lab.folder)
     (own,) = planned("net.py:Net")
-    packed = shipping.pack(own, open_store(create=True), Orders(), is_local=False)
+    packed = pack(own, open_store(create=True))
     with pytest.raises(InputError, match=r"has cortally .* and this command 0\.0"):
         worker.work(packed, "sweep", "0.0", "")
     with pytest.raises(InputError, match="cannot share a SQLite store"):
@@ -187,12 +206,12 @@ def test_a_worker_without_the_commands_cache_copies_the_windows_once(lab, monkey
     monkeypatch.setenv("CORTALLY_CACHE", str(lab.folder / "cache"))
     (own,), asked = planned("ridge"), []
     stores = [open_store(name, create=True) for name in ("shared", "apart", "again")]
-    shared, *apart = (shipping.pack(own, store, Orders(), is_local=False) for store in stores)
+    shared, *apart = (pack(own, store) for store in stores)
     receipts = [fulfil(shared)]
-    content = own.windows.samples.path.read_bytes()
+    content = own.work.files[0].read_bytes()
     shutil.rmtree("cache")
     receipts += [shipping.fulfil(packed, lab.folder / "own", ask) for packed in apart]
-    assert len({pickle.loads(receipt).of(own)[0].score for receipt in receipts}) == 1
+    assert len({pickle.loads(receipt).results[own.keys[0]].score for receipt in receipts}) == 1
     assert asked == [0, 1 + len(content) // 2, len(content)]
     assert [path.read_bytes() for path in Path("own").rglob("*.npy")] == [content]
     assert not Path("cache").exists()
@@ -223,11 +242,11 @@ def test_bad_choices_of_workers_are_refused_before_any_run(lab, flags, text, phr
 
 
 def test_a_result_that_stayed_on_a_worker_is_named_and_makes_no_benchmark(lab, monkeypatch):
-    def train_and_keep(sweep, pending, orders):
-        sweep.outcomes += [Outcome(job, "0" * 32, 0.5, at_chance=False) for job in pending]
+    def train_and_keep(pending, checked, context, outcomes, blind):
+        outcomes.finished.extend(Outcome(job, "0" * 32, 0.5) for job in pending)
 
     write_all(lab.folder)
-    monkeypatch.setattr(Sweep, "_train", train_and_keep)
+    monkeypatch.setattr(executor, "_work_through", train_and_keep)
     printed = lab.cortally("run task.yaml -m dummy --seeds 1 --scheduler tcp://127.0.0.1:1")
     printed.refused("lacks 2 results", "dummy ours seed 33", status=1)
     assert [run.info.status for run in lab.runs()] == ["FAILED"]
@@ -239,7 +258,7 @@ def test_a_new_worker_waits_for_a_store_that_is_away(lab, monkeypatch):
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
         away = replace(open_store(create=True), uri=f"http://127.0.0.1:{unheard.getsockname()[1]}")
-        packed = shipping.pack(own, away, Orders(), is_local=False)
+        packed = pack(own, away)
         monkeypatch.setenv("CORTALLY_WAIT_S", "1")
         start = time.monotonic()
         with pytest.raises(StoreError):

@@ -17,7 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import cortally
-from cortally.mlproject import batches
+from cortally.mlproject.training import TrainingJob
 from cortally.scores.params import role
 from cortally.tracking.pseudonyms import key_fingerprint
 from tests.recordings import write_folder, write_task
@@ -467,19 +467,19 @@ def test_a_sweep_ranks_no_cell_with_a_failed_seed(lab, monkeypatch):
     write_task(lab.folder / "task.yaml")
     line = "run task.yaml --data data --seeds 2 --format json --no-figures -m ridge logistic"
     line += " --metric-direction bal_acc:max"
-    train = batches.train
+    open_run = TrainingJob.open
 
     def fails_before_its_run_opens(job, *args, **kwargs):
         if (job.setup.name, job.seed) == ("ridge", 34):
             raise MemoryError
-        return train(job, *args, **kwargs)
+        return open_run(job, *args, **kwargs)
 
-    monkeypatch.setattr(batches, "train", fails_before_its_run_opens)
+    monkeypatch.setattr(TrainingJob, "open", fails_before_its_run_opens)
     printed = lab.cortally(line, "--missing", "ignore")
     assert [row["model"] for row in json.loads(printed.out)] == ["logistic"]
     assert "ridge on ours has seed 34 that failed" in printed.err
 
-    monkeypatch.setattr(batches, "train", train)
+    monkeypatch.setattr(TrainingJob, "open", open_run)
     assert set(lab.cortally(line).by_model("mean_score")) == {"ridge", "logistic"}
     lab.client.set_terminated(lab.runs("train")[-1].info.run_id, "FAILED")
     lab.cortally(line, "--plot-cached").refused("ridge on ours has seed 34 that failed")

@@ -104,7 +104,7 @@ def test_a_report_that_finds_no_room_leaves_the_earlier_one_whole(tmp_path, monk
     ("library", "step", "doing"),
     [
         ("numpy", "mne.io.read_raw_edf", "prepare the recording"),
-        ("torch", "cortally.mlproject.training.train", "train ridge"),
+        ("torch", "cortally.mlproject.training.fit_model", "train ridge"),
         ("python", "cortally.workflows.run.judge_into", "go on"),
     ],
 )

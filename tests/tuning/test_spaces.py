@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from cortally.base.errors import InputError
 from cortally.catalog import Problem, TaskSpec, list_models, read_model, read_task
 from cortally.mlproject.options import Selection
-from cortally.mlproject.plan import plan_jobs
+from cortally.mlproject.plan import plan
 from cortally.mlproject.tuning.sampling import Trial, draw
 from cortally.mlproject.tuning.space import Space
 from cortally.mlproject.tuning.study import StudyResult, plan_studies
@@ -109,7 +109,9 @@ def test_all_that_decides_a_study_names_it(tmp_path):
     def study(seed=0, model=(), choices=Selection(), **task):  # noqa: B008
         write_task(tmp_path / "task.yaml", **task)
         write_model(tmp_path, **dict(model))
-        jobs = plan_jobs([tmp_path / "task.yaml"], [tmp_path / "noisy.yaml"], [33, 34], choices)
+        jobs = plan(
+            choices.replace(tasks=tmp_path / "task.yaml", models=tmp_path / "noisy.yaml", n_seeds=2)
+        )
         first, second, *floors = plan_studies(jobs, sampler_seed=seed, prune=True)
         assert first is second
         assert floors == [None] * 4

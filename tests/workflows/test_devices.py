@@ -14,7 +14,7 @@ from torch import nn
 import cortally
 from cortally import InputError
 from cortally.benchmarks import EncodingBenchmark
-from cortally.mlproject.batches import Batch
+from cortally.mlproject import training
 from cortally.mlproject.cluster.slots import local_slots, this_machine
 from cortally.mlproject.devices import current_device, named_device, on_device
 from cortally.mlproject.options import Compute
@@ -158,8 +158,11 @@ def test_local_workers_share_the_named_device(monkeypatch, name, expected):
     monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(cuda=cuda))
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
     monkeypatch.setenv("CORTALLY_DEVICE", name)
-    job = SimpleNamespace(setup=SimpleNamespace(spec=SimpleNamespace(kind="network")))
+    network = SimpleNamespace(spec=SimpleNamespace(kind="network"))
+    monkeypatch.setattr(training, "estimate_memory", lambda *_: (0, False))
+    monkeypatch.setattr(training, "estimate_seconds", lambda *_: 100)
+    cost = training.ModelFit(network, None, None).cost
     machine = this_machine()._replace(memory=2**40)
     compute = Compute(workers=6, runs_per_gpu=2)
-    slots = local_slots([Batch((job,), None, 100, 0)] * 9, compute, lambda: machine)
+    slots = local_slots([cost] * 9, compute, lambda: machine)
     assert sorted((slot.gpu for slot in slots), key=str) == expected

@@ -12,10 +12,10 @@ from sklearn.pipeline import make_pipeline
 import cortally
 from cortally.base.errors import MixedProtocolsError
 from cortally.catalog import read_model, read_task
-from cortally.mlproject.executor import Sweep
+from cortally.mlproject.executor import check_jobs, execute
 from cortally.mlproject.libraries import installed_versions
-from cortally.mlproject.options import Selection
-from cortally.mlproject.plan import plan_jobs
+from cortally.mlproject.options import Compute, Selection, Training
+from cortally.mlproject.plan import jobs_of, plan_cells
 from cortally.tracking.environment import describe_environment, library_names
 from cortally.tracking.store import open_store
 from tests.recordings import write_folder, write_task
@@ -35,12 +35,12 @@ def sweep(lab, models, /, seeds=(33,), floors=False, **task):
     task = {"training": {"max_epochs": 1}} | task
     task["preprocessing"] = {"highpass": 1} | task.get("preprocessing", {})
     path = write_task(lab.folder / "task.yaml", **task)
-    jobs = plan_jobs([path], models, seeds, Selection(), add_floor=floors)
-    done = Sweep([job for job in jobs if job.setup.name != "chance"], open_store(create=True))
-    done.prepare()
-    done.run()
+    cells = plan_cells(Selection(tasks=path, models=models), add_floor=floors)
+    cells = [cell for cell in cells if cell.setup.name != "chance"]
+    jobs = [job for seed in seeds for job in jobs_of(cells, Selection(seed=seed))]
+    done = execute(check_jobs(jobs, open_store(create=True), Training(), Compute(workers=1)))
     assert not done.failures
-    return sum(not outcome.reused for outcome in done.outcomes)
+    return sum(not outcome.reused for outcome in done.finished)
 
 
 def as_first_release(lab):

@@ -11,9 +11,9 @@ from cortally.base.errors import InputError, MixedProtocolsError
 from cortally.benchmarks import EncodingBenchmark
 from cortally.catalog.fixes import FIXES, Fix
 from cortally.mlproject.data.windows import loading
-from cortally.mlproject.executor import Sweep
-from cortally.mlproject.options import Selection
-from cortally.mlproject.plan import plan_jobs
+from cortally.mlproject.executor import check_jobs, execute
+from cortally.mlproject.options import Compute, Selection, Training
+from cortally.mlproject.plan import plan
 from cortally.tracking.store import open_store
 from tests.recordings import write_folder, write_task
 
@@ -37,12 +37,10 @@ def register(**fix):
 
 def sweep(*models):
     """Return the IDs of the runs that had to be trained, by model."""
-    jobs = plan_jobs(["task.yaml"], models, [33], Selection(), add_floor=False)
-    done = Sweep(jobs, open_store(None, None, create=True))
-    done.prepare()
-    done.run()
+    jobs = plan(Selection(tasks="task.yaml", models=models, n_seeds=1), add_floor=False)
+    done = execute(check_jobs(jobs, open_store(create=True), Training(), Compute(workers=1)))
     assert not done.failures
-    return {o.job.setup.name: o.run_id for o in done.outcomes if not o.reused}
+    return {o.job.setup.name: o.run_id for o in done.finished if not o.reused}
 
 
 def ranked(column="run_id", **options):

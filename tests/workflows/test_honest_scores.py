@@ -15,7 +15,7 @@ from torch import nn
 
 import cortally
 from cortally.catalog import ModelSetup, Preprocessing, Recipe
-from cortally.mlproject import contract, executor
+from cortally.mlproject import contract
 from cortally.mlproject.data.windows import Split
 from cortally.mlproject.models import fit_model
 from tests.models.test_contract import Net
@@ -142,7 +142,9 @@ def test_run_tries_each_new_network_once_and_opens_no_run_for_a_faulty_one(lab, 
         cortally.run(task, [Sound, faulty], **QUICK)
     assert not lab.runs()
     tried = []
-    monkeypatch.setattr(executor, "check_on_task", lambda setup, _: tried.append(setup.name))
+    monkeypatch.setattr(
+        "cortally.mlproject.training.check_on_task", lambda setup, _: tried.append(setup.name)
+    )
     for n_seeds in (1, 2):
         cortally.run(task, [Sound], **QUICK | {"n_seeds": n_seeds})
     assert tried == ["Sound"]

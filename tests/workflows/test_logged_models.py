@@ -238,7 +238,7 @@ def with_a_lambda():
 
 
 def test_a_model_that_does_not_come_back_whole_is_reported(lab, monkeypatch):
-    monkeypatch.setattr("cortally.mlproject.contract.check_on_task", lambda *_: None)
+    monkeypatch.setattr("cortally.mlproject.training.check_on_task", lambda *_: None)
     line = "train --task task.yaml --log-model -m"
     Path("odd.yaml").write_text("kind: network\nfactory: tests.small_networks:Forgetful")
     assert "does not give the run's predictions again" in lab.cortally(line, "odd.yaml").err

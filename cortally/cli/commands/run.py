@@ -66,7 +66,7 @@ def add_sweep(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     """Plan, train and judge."""
     from cortally.mlproject.memory import keep_freed_memory
-    from cortally.mlproject.plan import first_seeds, plan_jobs
+    from cortally.mlproject.plan import plan
     from cortally.workflows import partial
     from cortally.workflows.demo import DEMO, DEMO_MODELS, demo_task
     from cortally.workflows.run import run_benchmark
@@ -101,7 +101,7 @@ def execute(args: argparse.Namespace) -> int:
         if args.download:
             partial.download(tasks, models, choices)
             return 0
-        jobs = plan_jobs(tasks, models, first_seeds(args.n_seeds), choices)
+        jobs = plan(choices.replace(tasks=tasks, models=models))
         if args.prepare:
             partial.preprocess(jobs)
             return 0
@@ -122,28 +122,27 @@ def execute(args: argparse.Namespace) -> int:
                 compute=compute,
             )
     if args.debug:
-        print_outcomes(trial.outcomes, args.format)
+        print_outcomes(trial.finished, args.format)
         return 1 if trial.failures else 0
     print_judgement(judgement, args.format)
     return 1 if n_failed else 0
 
 
 def _adaptive(args: argparse.Namespace, tasks: list[str], models: list[str]) -> int:
-    from cortally.mlproject.batches import Orders
     from cortally.mlproject.memory import keep_freed_memory
-    from cortally.mlproject.plan import first_seeds
+    from cortally.mlproject.options import Training
     from cortally.workflows.adaptive import AdaptiveSweep
 
     keep_freed_memory()
     reading = arguments.table_options(args) | {"protocol": args.protocol}
     with chatter_to_stderr():
         judgement, n_failed = AdaptiveSweep(
-            first_seeds(args.n_seeds),
+            sweeps.choices(args).seeds,
             sweeps.choices(args),
             arguments.destination(args),
             reading,
             arguments.report_options(args),
-            Orders(force=args.force, fast=args.fast, log_model=args.log_model),
+            Training(force=args.force, fast=args.fast, log_model=args.log_model),
             workers.compute(args),
             args.split or "test",
         ).run(tasks, models, args.budget or None, args.output)
@@ -154,7 +153,7 @@ def _adaptive(args: argparse.Namespace, tasks: list[str], models: list[str]) -> 
 def _detach(args: argparse.Namespace, tasks: list[str], models: list[str]) -> int:
     """Refuse now what the job would refuse after its wait, as far as that needs no recordings."""
     from cortally.mlproject.cluster.slurm import submit
-    from cortally.mlproject.plan import first_seeds, plan_cells
+    from cortally.mlproject.plan import plan_cells
     from cortally.tracking.connection import resolve_uri
 
     if not args.slurm:
@@ -171,9 +170,8 @@ def _detach(args: argparse.Namespace, tasks: list[str], models: list[str]) -> in
     compute = workers.compute(args)
     compute.check_store(resolve_uri(args.tracking_uri or None))
     with chatter_to_stderr():
-        first_seeds(args.n_seeds)
         arguments.table_options(args), arguments.report_options(args)
-        plan_cells(tasks, models, sweeps.choices(args))
+        plan_cells(sweeps.choices(args).replace(tasks=tasks, models=models))
         arguments.destination(args).open(create=True)
     job, log = submit(compute.slurm_spec, switched_off(args.words, "--detach"))
     print(f"Submitted the job {job}. It prints to {log}\nStop it with: scancel {job}")
@@ -181,12 +179,11 @@ def _detach(args: argparse.Namespace, tasks: list[str], models: list[str]) -> in
 
 
 def _dry_run(args: argparse.Namespace, tasks: list[str], models: list[str]) -> int:
-    from cortally.mlproject.batches import Orders
-    from cortally.mlproject.plan import first_seeds
+    from cortally.mlproject.options import Training
     from cortally.workflows.dry_run import dry_run
 
-    orders = Orders(force=args.force, log_model=args.log_model)
-    seeds, choices = first_seeds(args.n_seeds), sweeps.choices(args)
+    orders = Training(force=args.force, log_model=args.log_model)
+    seeds, choices = sweeps.choices(args).seeds, sweeps.choices(args)
     with chatter_to_stderr():
         table = dry_run(tasks, models, seeds, choices, arguments.destination(args), orders)
     print_table(table, args.format)
@@ -194,14 +191,14 @@ def _dry_run(args: argparse.Namespace, tasks: list[str], models: list[str]) -> i
 
 
 def _plot_cached(args: argparse.Namespace, tasks: list[str], models: list[str]) -> int:
-    from cortally.mlproject.plan import first_seeds, plan_cells
+    from cortally.mlproject.plan import plan_cells
     from cortally.workflows.cached import CachedSweep
     from cortally.workflows.judge import judge
 
     choices, destination = sweeps.choices(args), arguments.destination(args)
-    cells = plan_cells(tasks, models, choices)
+    cells = plan_cells(choices.replace(tasks=tasks, models=models))
     sweep = CachedSweep(
-        cells, first_seeds(args.n_seeds), choices.train_fractions, destination.open()
+        cells, sweeps.choices(args).seeds, choices.train_fractions, destination.open()
     )
     with nullcontext() if args.format == "table" else chatter_to_stderr():
         print_table(sweep.status(), "table")

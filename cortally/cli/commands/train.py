@@ -32,7 +32,8 @@ def execute(args: argparse.Namespace) -> None:
     from cortally.workflows.train import train_once
 
     with chatter_to_stderr():
-        job = plan_job(args.task, args.model, args.seed, args.fold, sweeps.choices(args))
+        named = {"tasks": [args.task], "models": [args.model], "seed": args.seed, "fold": args.fold}
+        job = plan_job(sweeps.choices(args).replace(**named))
         outcome = train_once(
             job,
             arguments.destination(args),

@@ -64,17 +64,16 @@ def execute(args: argparse.Namespace) -> int:
             f"Put the URL in {STUDY_STORAGE}, or the password in PGPASSWORD."
         )
     from cortally.mlproject.options import Tuning
-    from cortally.mlproject.plan import first_seeds, plan_jobs
+    from cortally.mlproject.plan import plan
     from cortally.workflows.demo import DEMO, demo_task
     from cortally.workflows.tuning import tune_benchmark
 
     search = Tuning(**{name: getattr(args, name) for name in Tuning.model_fields})
     tasks = [demo_task() if task == DEMO else task for task in named_tasks(args)]
-    models, seeds = args.models, first_seeds(args.n_seeds)
     reading, options = arguments.table_options(args), arguments.report_options(args)
     with chatter_to_stderr():
         result = tune_benchmark(
-            plan_jobs(tasks, models, seeds, sweeps.choices(args)),
+            plan(sweeps.choices(args).replace(tasks=tasks, models=args.models)),
             search,
             arguments.destination(args),
             reading,

@@ -18,7 +18,7 @@ from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.data.windows.loading import load_windows
 from cortally.mlproject.models import check_model_fits, fit_model
 from cortally.mlproject.options import Selection
-from cortally.mlproject.plan import plan_jobs
+from cortally.mlproject.plan import plan
 from cortally.mlproject.selection import posed_problems
 from cortally.mlproject.training import TrainingJob
 
@@ -65,8 +65,11 @@ class TaskBenchmark(BenchmarkBase):
         tracking_uri: str | None = None,
     ) -> list[TrainingJob]:
         """Plan the training runs that ``cortally run`` would make."""
-        choices = self.choices.replace(tracking_uri=tracking_uri)
-        return plan_jobs([self.task], candidates, seeds, choices, add_floor=add_floor)
+        choices = self.choices.replace(
+            tasks=[self.task], models=candidates, tracking_uri=tracking_uri
+        )
+        chosen = {"seed": seeds[0]} if len(seeds) == 1 else {"n_seeds": len(seeds)}
+        return plan(choices.replace(**chosen), add_floor=add_floor)
 
     def preallocate_memory(self, candidate: Any) -> None:
         for job, windows in self._loaded(candidate, 33):

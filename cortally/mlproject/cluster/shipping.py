@@ -186,11 +186,10 @@ def _fetch(path: Path, stamps: Mapping[Path, tuple[int, int]], ask: Ask) -> Path
 
 
 def _is_kept(batch: Batch) -> bool:
-    keys = {job.key for job in batch.jobs}
     for entry in waiting_entries():
         with suppress(StoreError):  # Another run's, which cannot be read.
             record = entry.read()
-            if record and record.status == "FINISHED" and record.tags.get(Tag.KEY) in keys:
+            if record and record.status == "FINISHED" and record.tags.get(Tag.KEY) in batch.keys:
                 return True
     return False
 
