@@ -1,6 +1,6 @@
 """Runs the jobs that have no finished run, here or on workers. One failure does not stop the rest.
 
-:func:`check_jobs` comes first, so that bad input opens no run, and :func:`execute` then does the work.
+:func:`check_jobs` comes first, so that bad input opens no run. :func:`execute` does the work.
 """
 
 import time

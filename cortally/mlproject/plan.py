@@ -49,7 +49,7 @@ class Cell:
 
 
 def plan(selection: Selection, *, add_floor: bool = True) -> list[TrainingJob]:
-    """Return a job for each model, split and seed. The recordings are read, and not preprocessed."""
+    """Return a job for each model, split and seed. Recordings are read, and not preprocessed."""
     return jobs_of(plan_cells(selection, add_floor=add_floor), selection)
 
 
