@@ -16,7 +16,6 @@ import torch
 
 from cortally.base.errors import describe
 from cortally.catalog import Recipe, read_model, read_task
-from cortally.mlproject.adaptations import adapted
 from cortally.mlproject.data.channels import place
 from cortally.mlproject.data.windows import Split, Windows
 from cortally.mlproject.memory import keep_freed_memory
@@ -27,6 +26,7 @@ from cortally.mlproject.models.fit import Layout
 from cortally.mlproject.models.networks import make_optimizer
 from cortally.mlproject.models.precision import autocast, choose_precision
 from cortally.mlproject.models.randomness import seeded
+from cortally.mlproject.weights import adapted
 
 MODELS = ["bendr", "biot", "cbramod", "labram", "luna", "reve", "bdtcn", "simpleconv_time_agg"]
 DENSE = ("mm", "conv", "attention")

@@ -21,7 +21,7 @@ import yaml
 from mlflow import MlflowClient
 
 from cortally.catalog import read_task
-from cortally.mlproject.cluster.slots import this_machine
+from cortally.mlproject.cluster.resources import this_machine
 from cortally.mlproject.data.windows.loading import load_windows
 from cortally.mlproject.options import Selection
 from cortally.mlproject.plan import plan

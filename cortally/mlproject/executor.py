@@ -15,7 +15,7 @@ from cortally.base.phrases import counted, listing
 from cortally.base.terminal import progress_bar, say
 from cortally.mlproject.backlog import Backlog, time_left
 from cortally.mlproject.batches import Ending, attempt
-from cortally.mlproject.cluster.slots import local_slots, this_machine
+from cortally.mlproject.cluster.resources import local_slots, this_machine
 from cortally.mlproject.jobs import (
     Claim,
     Context,

@@ -21,7 +21,7 @@ from cortally.base.options import Flag, OptionalPath, Options, Several
 from cortally.base.phrases import unknown
 
 if TYPE_CHECKING:
-    from cortally.mlproject.cluster.compute import SlurmSpec
+    from cortally.mlproject.cluster.resources import SlurmSpec
 
 FIRST_SEED = 33
 MAX_SEEDS = 1000
@@ -292,14 +292,14 @@ class Compute(Options):
     def slurm_spec(self) -> "SlurmSpec":
         """The settings in the file ``slurm``, in which ``workers`` replaces ``jobs``."""
         from cortally.catalog.yaml_files import read_spec
-        from cortally.mlproject.cluster.compute import SlurmSpec
+        from cortally.mlproject.cluster.resources import SlurmSpec
 
         spec = read_spec(Path(self.slurm or ""), SlurmSpec, defaults={})
         return spec.model_copy(update={"jobs": self.workers or spec.jobs})
 
     def check_store(self, uri: str) -> None:
         """Refuse a store that SLURM's nodes cannot share."""
-        from cortally.mlproject.cluster.compute import embedded_store_error
+        from cortally.mlproject.cluster.resources import embedded_store_error
         from cortally.tracking.connection import sqlite_file
 
         if self.slurm and sqlite_file(uri):

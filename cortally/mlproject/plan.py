@@ -19,15 +19,14 @@ from cortally.catalog import (
     read_task,
 )
 from cortally.catalog.model import InitialWeights
-from cortally.mlproject.adaptations import adapted, check_presets
 from cortally.mlproject.checks import check_settings, not_applicable
 from cortally.mlproject.data.audit import audited_splits
 from cortally.mlproject.edition import describe_edition, edition_of
 from cortally.mlproject.options import Selection
 from cortally.mlproject.pretraining import check_pretraining
 from cortally.mlproject.selection import posed_problems, variants
-from cortally.mlproject.starts import starts
 from cortally.mlproject.training import TrainingJob
+from cortally.mlproject.weights import adapted, check_presets, initial_weights
 from cortally.tracking.schema import FLOOR_MODELS
 
 _FAMILIES = {
@@ -74,7 +73,7 @@ def plan_cells(selection: Selection, *, add_floor: bool = True) -> list[Cell]:
     has_family = any(map(_is_family, selection.models))
     named_singly = [name for name in named if not has_family or name in selection.models]
     floors = _models(FLOOR_MODELS) if add_floor and not selection.debug else {}
-    weights = starts(list(named.values()), selection)
+    weights = initial_weights(list(named.values()), selection)
     problems = posed_problems(selection, [read_task(name) for name in selection.tasks])
     cells = []
     for problem in problems:

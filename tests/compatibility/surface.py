@@ -32,7 +32,7 @@ from cortally.catalog.task import SuiteSpec, TaskSpec
 from cortally.cli.program import make_parser
 from cortally.metrics import Predictions
 from cortally.metrics.registry import metric_names
-from cortally.mlproject.cluster.compute import SlurmSpec
+from cortally.mlproject.cluster.resources import SlurmSpec
 from cortally.report import files as outputs
 from cortally.tracking import schema
 from cortally.tracking.own_loop import Run

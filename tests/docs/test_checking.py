@@ -19,7 +19,7 @@ from cortally.catalog.task import TaskSpec
 from cortally.catalog.yaml_files import read_spec, top_keys
 from cortally.cli.commands.run import named_tasks
 from cortally.cli.program import make_parser
-from cortally.mlproject.cluster.compute import SlurmSpec
+from cortally.mlproject.cluster.resources import SlurmSpec
 from tests.docs.pages import PAGES, ROOT, Block, blocks, inline_code, name_of
 
 PARSER = make_parser()[0]

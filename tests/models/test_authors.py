@@ -13,7 +13,7 @@ from cortally.catalog.fixes import hashed_fixes
 from cortally.mlproject.models.building import build_network
 from cortally.mlproject.models.loading import read_state
 from cortally.mlproject.options import Selection
-from cortally.mlproject.starts import starts
+from cortally.mlproject.weights import initial_weights
 from tests import authors
 from tests.authors import ARGUMENTS, CASES
 from tests.encoders import SMALL, layout_of, noise, setup_of, stock, write_bank
@@ -143,7 +143,7 @@ def started(name, source, **arguments):
     setup = setup_of(name)
     setup.arguments.clear()
     setup.arguments.update(arguments)
-    (start,) = starts([setup.spec], Selection(checkpoints=[str(source)]))[name]
+    (start,) = initial_weights([setup.spec], Selection(checkpoints=[str(source)]))[name]
     return setup.starting_from(start)
 
 

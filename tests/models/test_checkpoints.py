@@ -19,7 +19,7 @@ from cortally.mlproject.checkpoints import FoundCheckpoint, find
 from cortally.mlproject.checkpoints.names import naming
 from cortally.mlproject.options import Selection
 from cortally.mlproject.pretraining import check_pretraining, saw_in_pretraining
-from cortally.mlproject.starts import starts
+from cortally.mlproject.weights import initial_weights
 
 OLD, NEW = "a" * 40, "b" * 40
 
@@ -36,7 +36,9 @@ def write(*names):
 
 
 def labels(*checkpoints, models=("labram",), **choices):
-    found = starts([*map(read_model, models)], Selection(checkpoints=checkpoints, **choices))
+    found = initial_weights(
+        [*map(read_model, models)], Selection(checkpoints=checkpoints, **choices)
+    )
     return [start.name for model in models for start in found[model]]
 
 
@@ -115,7 +117,7 @@ def test_what_is_absent_or_ambiguous_is_refused(given, options, phrase):
 def test_an_encoder_without_weights_is_an_error():
     spec = read_model("labram").model_copy(update={"weights": None})
     with pytest.raises(InputError, match=r"has no weights.*labram-random"):
-        starts([spec], Selection())["labram"]
+        initial_weights([spec], Selection())["labram"]
 
 
 def test_a_file_that_is_overwritten_after_planning_is_not_loaded():

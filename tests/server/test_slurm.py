@@ -8,7 +8,7 @@ import pytest
 from mlflow import MlflowClient
 
 from cortally.mlproject.cluster import slurm
-from cortally.mlproject.cluster.compute import SlurmSpec
+from cortally.mlproject.cluster.resources import SlurmSpec
 from tests.sweeps.models import finished_scores, lines, until, write_all
 
 pytestmark = pytest.mark.skipif(

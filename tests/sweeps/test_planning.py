@@ -20,9 +20,8 @@ from cortally.catalog import read_task
 from cortally.mlproject import backlog, executor
 from cortally.mlproject.batches import Batch
 from cortally.mlproject.cluster import dispatch, shipping, slurm, worker
-from cortally.mlproject.cluster.compute import SlurmSpec
 from cortally.mlproject.cluster.dispatch import Dispatch
-from cortally.mlproject.cluster.slots import Machine, local_slots
+from cortally.mlproject.cluster.resources import Machine, SlurmSpec, local_slots
 from cortally.mlproject.cluster.slurm import coordinator_script, worker_options
 from cortally.mlproject.jobs import Context, Cost, Outcome, Work
 from cortally.mlproject.options import Compute, Selection, Training

@@ -15,7 +15,7 @@ import cortally
 from cortally import InputError
 from cortally.benchmarks import EncodingBenchmark
 from cortally.mlproject import training
-from cortally.mlproject.cluster.slots import local_slots, this_machine
+from cortally.mlproject.cluster.resources import local_slots, this_machine
 from cortally.mlproject.devices import current_device, named_device, on_device
 from cortally.mlproject.options import Compute
 from tests.sweeps.models import finished_scores, write_all

@@ -7,7 +7,7 @@ from safetensors.torch import save_model
 
 from cortally.catalog import read_model
 from cortally.mlproject.options import Selection
-from cortally.mlproject.starts import starts
+from cortally.mlproject.weights import initial_weights
 from tests.encoders import SMALL, stock, write_bank
 from tests.recordings import write_task
 
@@ -55,5 +55,5 @@ def test_all_six_train_on_real_recordings(lab, real_data, monkeypatch):
 
     logged = f"runs:/{runs['labram'].info.run_id}/model"
     choices = Selection(checkpoints=[logged], tracking_uri=lab.uri)
-    (start,) = starts([read_model("labram")], choices)["labram"]
+    (start,) = initial_weights([read_model("labram")], choices)["labram"]
     assert start.arguments == SMALL["labram"]

@@ -27,8 +27,8 @@ from cortally.mlproject.batches import Batch
 from cortally.mlproject.cluster import worker
 from cortally.mlproject.cluster.local import local_pool
 from cortally.mlproject.cluster.pool import CPU, GPU, SCHEDULER_CONFIG, Pool, task_key
+from cortally.mlproject.cluster.resources import Slot
 from cortally.mlproject.cluster.shipping import Receipt, UnsendableError, pack
-from cortally.mlproject.cluster.slots import Slot
 from cortally.mlproject.cluster.slurm import slurm_pool
 from cortally.mlproject.jobs import Job, Outcome, Work
 from cortally.mlproject.options import Compute

@@ -30,7 +30,7 @@ from cortally.mlproject.cluster.pool import (
     log_folder,
     worker_environment,
 )
-from cortally.mlproject.cluster.slots import Slot
+from cortally.mlproject.cluster.resources import Slot
 
 _MOST_FALSE_STARTS = 3
 

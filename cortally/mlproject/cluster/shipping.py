@@ -22,7 +22,7 @@ from cortally.base.notes import collect_notes
 from cortally.base.terminal import collect_lines
 from cortally.catalog.own.importing import importing_from
 from cortally.mlproject.batches import Batch, attempt
-from cortally.mlproject.cluster.compute import embedded_store_error
+from cortally.mlproject.cluster.resources import embedded_store_error
 from cortally.mlproject.data.cache import writing_cache
 from cortally.mlproject.devices import named_device, on_device
 from cortally.mlproject.jobs import Context, Outcome

@@ -19,7 +19,6 @@ from cortally.base.errors import CortallyError, InputError
 from cortally.base.imports import require
 from cortally.base.phrases import counted
 from cortally.base.terminal import say
-from cortally.mlproject.cluster.compute import SlurmSpec
 from cortally.mlproject.cluster.pool import (
     SCHEDULER_OPTIONS,
     WORKER_FLAGS,
@@ -27,6 +26,7 @@ from cortally.mlproject.cluster.pool import (
     log_folder,
     worker_environment,
 )
+from cortally.mlproject.cluster.resources import SlurmSpec
 
 _SECONDS_BETWEEN_LOOKS = 10
 _MOST_FALSE_STARTS = 3

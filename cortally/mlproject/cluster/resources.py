@@ -1,15 +1,22 @@
-"""Sizes this machine's workers to its cores, memory and GPUs."""
+"""What workers are given: a share of this machine, or what a SLURM job asks for."""
 
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from cortally.base.errors import InputError
 from cortally.base.shortages import free_memory
+from cortally.catalog.settings import Spec, as_list
 from cortally.mlproject.devices import named_device
-from cortally.mlproject.jobs import Cost
-from cortally.mlproject.options import Compute
+from cortally.mlproject.options import MAX_WORKERS, Compute
+
+if TYPE_CHECKING:
+    from cortally.mlproject.jobs import Cost
 
 # What a worker holds before its first run, with PyTorch, braindecode and MLflow imported.
 WORKER_BYTES = 2**30
@@ -33,7 +40,9 @@ class Slot(NamedTuple):
     gpu: str | None = None
 
 
-def local_slots(costs: Sequence[Cost], compute: Compute, look: Callable[[], Machine]) -> list[Slot]:
+def local_slots(
+    costs: Sequence["Cost"], compute: Compute, look: Callable[[], Machine]
+) -> list[Slot]:
     """Return two or more workers, or none if the command's own process serves as well."""
     most = compute.most_workers
     if most == 1 or (not most and sum(cost.seconds for cost in costs) < WORTH_SECONDS):
@@ -71,4 +80,49 @@ def this_machine() -> Machine:
         int(threads) if threads.isdecimal() else cores,
         room.free if room else float("inf"),
         gpus,
+    )
+
+
+def _like(pattern: str, example: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"write it as {example}")
+        return text
+
+    return AfterValidator(check)
+
+
+Word = Annotated[str, _like(r"[\w.,:+-]+", "one word")]
+Line = Annotated[str, _like(r"[^\r\n]+", "a list of single lines")]
+Lines = Annotated[tuple[Line, ...], BeforeValidator(as_list)]
+Size = Annotated[str, _like(r"\d+[MGT]", "500M, 32G or 1T")]
+Walltime = Annotated[str, _like(r"(\d+-)?\d+:\d\d:\d\d", "04:00:00, or with days as 2-00:00:00")]
+
+
+class SlurmJob(Spec):
+    """What one job asks for. ``directives`` are further options of ``sbatch``."""
+
+    queue: Word | None = None
+    walltime: Walltime = "04:00:00"
+    cores: Annotated[int, Field(ge=1)] = 1
+    memory: Size = "8G"
+    directives: Lines = ()
+
+
+class SlurmSpec(SlurmJob):
+    """The file of ``--slurm``: each worker's job, and with ``--detach`` the coordinator's."""
+
+    jobs: Annotated[int, Field(ge=1, le=MAX_WORKERS)] = 4
+    gpu: bool = False
+    account: Word | None = None
+    interface: Word | None = None
+    prologue: Lines = ()
+    coordinator: SlurmJob = SlurmJob()
+
+
+def embedded_store_error() -> InputError:
+    """SQLite's locks do not hold across machines."""
+    return InputError(
+        "Workers on other machines cannot share a SQLite store. Name a tracking server with "
+        "`tracking_uri`; 'cortally server up' starts one."
     )
