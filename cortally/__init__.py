@@ -53,11 +53,13 @@ if TYPE_CHECKING:
     from cortally.tracking.predictions import load_predictions as load_predictions
     from cortally.tracking.predictions import load_scores as load_scores
     from cortally.workflows.aggregator import BenchmarkAggregator as BenchmarkAggregator
+    from cortally.workflows.api import judge as judge
+    from cortally.workflows.api import run as run
+    from cortally.workflows.api import score as score
+    from cortally.workflows.api import tune as tune
     from cortally.workflows.experiment import Experiment as Experiment
-    from cortally.workflows.from_python import run as run
     from cortally.workflows.rescoring import rescore as rescore
-    from cortally.workflows.scoring import score as score
-    from cortally.workflows.tuning import tune as tune
+    from cortally.workflows.tuning import TuningResult as TuningResult
 
 
 __version__ = VERSION
@@ -99,10 +101,9 @@ _MODULES = {
     "tracking.predictions": ["load_predictions", "load_scores"],
     "workflows.aggregator": ["BenchmarkAggregator"],
     "workflows.experiment": ["Experiment"],
-    "workflows.from_python": ["run"],
+    "workflows.api": ["judge", "run", "score", "tune"],
     "workflows.rescoring": ["rescore"],
-    "workflows.scoring": ["score"],
-    "workflows.tuning": ["tune"],
+    "workflows.tuning": ["TuningResult"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)

@@ -321,6 +321,7 @@ class Judgement:
     methods: str = ""
     passed: bool | None = None
     answers: Sequence[str] = ()
+    n_failed: int = 0
 
 
 def write_only(

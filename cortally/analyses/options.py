@@ -1,31 +1,39 @@
-"""The choices that a benchmark is made with. They are also the plugin's ``evaluator_config``."""
+"""The choices that a benchmark is made with. They are also the plugin's ``evaluator_config``.
+
+The parser imports this module, so it states the choices that ``stats`` takes and does not import
+them.
+"""
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import BaseModel, Field, StringConstraints, model_validator
 
-from cortally.base.validation import checked
-from cortally.catalog.settings import Name, Names, Spec
-from cortally.scores.gaps import Missing
-from cortally.stats.common import MAX_DRAWS
-from cortally.stats.normalization import Scheme
-from cortally.stats.pairs import Requirement
-from cortally.stats.ranks import Ties
-from cortally.stats.step_down import Method
-from cortally.stats.units import Unit
-from cortally.stats.variance_components import Level
+from cortally.base.errors import InputError
+from cortally.base.options import Flag, OptionalPath, Options, Several
 
-_Bound = float | str | dict[str, float | str] | None
+COLUMNS = (
+    *("model", "task", "dataset", "metric", "score"),
+    *("seed", "fold", "subject", "recording", "cohort"),
+)
+"""The columns of a score table for which a user may name another column, or a field of runs."""
+_MAX_DRAWS = 1_000_000
+_GATE = "gate: exit with 1 unless the posterior supports the claim"
 _BOUNDS = ("norm_ref_low", "norm_ref_high", "metric_type_bounds")
 
+_Name = Annotated[str, Field(min_length=1, max_length=200)]
+_Bound = float | str | dict[str, float | str] | None
+_Missing = Literal["raise", "drop-models", "drop-datasets", "floor", "ignore"]
+_Scheme = Literal["auto", "ceiling", "dummy", "max", "minmax", "bounds"]
 
-class Options(Spec):
-    """A group of keyword arguments."""
 
-    @classmethod
-    def of(cls, values: dict[str, Any]) -> Self:
-        """Check the values, and name the first that is wrong."""
-        return checked(cls, values, "option")
+def _directions(words: list[str]) -> dict[str, str]:
+    directions = {}
+    for word in words:
+        name, _, direction = word.rpartition(":")
+        if not name or direction not in ("min", "max"):
+            raise InputError(f"`metric_direction` takes NAME:min or NAME:max; got {word!r}.")
+        directions[name] = direction
+    return directions
 
 
 class TableOptions(Options):
@@ -34,18 +42,60 @@ class TableOptions(Options):
     only one to rank, or ``pooled``; without it, each is ranked separately. Only
     ``reference_models`` move ranks and scale; by default they are all but the checkpoints."""
 
-    missing: Missing = "raise"
-    normalization: Scheme = "auto"
+    heading = "analysis"
+
+    missing: Annotated[_Missing, Flag("what to do where a model has no score (default: raise)")] = (
+        "raise"
+    )
+    normalization: Annotated[
+        _Scheme,
+        Flag(
+            "what 0 and 1 mean (default: auto, from dummy or else the metric's range)",
+            choices=("auto", "ceiling", "dummy", "max", "minmax"),
+        ),
+    ] = "auto"
     norm_ref_low: _Bound = None
     norm_ref_high: _Bound = None
     metric_type_bounds: dict[str, tuple[float | str, float | str]] | None = None
-    metric_direction: dict[str, Literal["min", "max"]] = Field(default_factory=dict)
-    protocol: Names = ()
-    modality: Annotated[str, StringConstraints(to_lower=True)] | None = None
-    models: Names | None = None
-    reference_models: Names = ()
-    keep_models: Names | None = None
-    keep_datasets: Names | None = None
+    metric_direction: Annotated[
+        dict[str, Literal["min", "max"]],
+        Flag(
+            "say which way a metric, or a dataset's metric, is better; may be repeated",
+            metavar="NAME:min|max",
+            is_repeated=True,
+            parse=_directions,
+        ),
+    ] = Field(default_factory=dict)
+    protocol: Annotated[
+        Several[_Name],
+        Flag(
+            "choose among mixed protocols or configurations; may be repeated",
+            metavar="latest|HASH",
+            is_repeated=True,
+        ),
+    ] = ()
+    modality: Annotated[
+        Annotated[str, StringConstraints(to_lower=True)] | None,
+        Flag(
+            "rank only this modality, or all as one (default: each separately)",
+            metavar="NAME|pooled",
+        ),
+    ] = None
+    models: Annotated[
+        Several[_Name] | None,
+        Flag(
+            "rank only these; dummy and chance still set the floor", "-m --models", metavar="MODEL"
+        ),
+    ] = None
+    reference_models: Annotated[
+        Several[_Name],
+        Flag(
+            "rank every other model against these alone, or 'all' (default: all but checkpoints)",
+            metavar="MODEL",
+        ),
+    ] = ()
+    keep_models: Several[_Name] | None = None
+    keep_datasets: Several[_Name] | None = None
 
     @classmethod
     def for_tables(cls, values: dict[str, Any]) -> Self:
@@ -72,21 +122,44 @@ class ReportOptions(Options):
     """How the analyses of a report are run. ``candidate`` and ``baseline`` add a gate, and
     ``estimate`` names unranked models whose mean rank is estimated from a partial grid."""
 
-    rope: Annotated[float, Field(ge=0)] = 0.01
-    ties: Ties = "average"
+    heading = "analysis"
+
+    rope: Annotated[
+        float, Field(ge=0), Flag("normalised differences up to this are equivalent (default: 0.01)")
+    ] = 0.01
+    ties: Annotated[
+        Literal["average", "min"], Flag("the rank that tied models share (default: average)")
+    ] = "average"
     alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
-    step_down: Method | None = None
-    all_analyses: bool = False
-    figures: bool = True
-    unit: Unit | None = None
-    n_bootstrap: Annotated[int, Field(ge=0, le=MAX_DRAWS)] = 10_000
-    n_draws: Annotated[int, Field(ge=1, le=MAX_DRAWS)] = 50_000
-    random_state: Annotated[int, Field(ge=0)] = 0
-    level: Level | None = None
-    candidate: Name | None = None
-    baseline: Name | None = None
-    require: Requirement | None = None
-    estimate: Names | None = None
+    step_down: Literal["step_down", "naive"] | None = None
+    all_analyses: Annotated[bool, Flag("add Elo, win rates and the rest")] = False
+    figures: Annotated[bool, Flag("draw no figures")] = True
+    unit: Annotated[
+        Literal["task", "dataset"] | None,
+        Flag("what has one vote (default: the task, or the dataset if there is one task)"),
+    ] = None
+    n_bootstrap: Annotated[int, Field(ge=0, le=_MAX_DRAWS)] = 10_000
+    n_draws: Annotated[int, Field(ge=1, le=_MAX_DRAWS)] = 50_000
+    random_state: Annotated[
+        int, Field(ge=0), Flag("seeds the statistics (default: 0)", metavar="N")
+    ] = 0
+    level: Annotated[
+        Literal["seeds", "trials", "subjects", "tasks"] | None,
+        Flag(
+            "what the intervals and the gate generalise to (default: subjects if every dataset "
+            "has three, else tasks if there are three, else later trials)"
+        ),
+    ] = None
+    candidate: Annotated[
+        _Name | None, Flag("the model that the claim is about", metavar="MODEL", group=_GATE)
+    ] = None
+    baseline: Annotated[
+        _Name | None, Flag("the model that it is held against", metavar="MODEL", group=_GATE)
+    ] = None
+    require: Annotated[
+        Literal["not-worse", "better"] | None, Flag("the claim (default: not-worse)", group=_GATE)
+    ] = None
+    estimate: Several[_Name] | None = None
 
     @model_validator(mode="after")
     def _a_gate_has_two_models(self) -> Self:
@@ -97,24 +170,36 @@ class ReportOptions(Options):
         return self
 
 
-class TableConfig(Options):
+class Judging(Options):
+    """How scores become a benchmark, and the folder that also gets its files."""
+
+    heading = "analysis"
+
+    output: Annotated[OptionalPath, Flag("write the files here", metavar="DIR")] = None
+    table: TableOptions = Field(default_factory=TableOptions)
+    report: ReportOptions = Field(default_factory=ReportOptions)
+
+
+class TableConfig(BaseModel):
     """The keys of a ``--config`` file: evaluma's, and those of our further flags."""
 
-    model: Name | None = None
-    task: Name | None = None
-    dataset: Name | None = None
-    metric: Name | None = None
-    score: Name | None = None
-    seed: Name | None = None
-    fold: Name | None = None
-    subject: Name | None = None
-    recording: Name | None = None
-    cohort: Name | None = None
+    model_config = Options.model_config
+
+    model: _Name | None = None
+    task: _Name | None = None
+    dataset: _Name | None = None
+    metric: _Name | None = None
+    score: _Name | None = None
+    seed: _Name | None = None
+    fold: _Name | None = None
+    subject: _Name | None = None
+    recording: _Name | None = None
+    cohort: _Name | None = None
     metric_direction: dict[str, Literal["min", "max"]] | None = None
     metric_type_bounds: dict[str, tuple[float | str, float | str]] | None = None
     norm_ref_low: _Bound = None
     norm_ref_high: _Bound = None
-    normalization: Scheme | None = None
-    missing: Missing | None = None
-    modality: Name | None = None
-    reference_models: Names | None = None
+    normalization: _Scheme | None = None
+    missing: _Missing | None = None
+    modality: _Name | None = None
+    reference_models: Several[_Name] | None = None

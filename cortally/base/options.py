@@ -6,7 +6,8 @@ The parser reads them, so a module that declares one imports no heavy library.
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self, TypeVar
+from types import NoneType, UnionType
+from typing import Annotated, Any, ClassVar, Self, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic.fields import FieldInfo
@@ -125,6 +126,11 @@ class Option:
         return self.field.get_default(call_default_factory=True)
 
     @property
+    def types(self) -> list[Any]:
+        """The types that it takes, apart from None."""
+        return [kind for kind in _alternatives(self.field.annotation) if kind is not NoneType]
+
+    @property
     def names(self) -> list[str]:
         """The spellings of its flag."""
         if self.flag and self.flag.names:
@@ -141,3 +147,11 @@ def options_of(model: type[Options], path: tuple[str, ...] = ()) -> Iterator[Opt
         else:
             flag = next((item for item in field.metadata if isinstance(item, Flag)), None)
             yield Option((*path, name), field, flag, (flag and flag.group) or model.heading)
+
+
+def _alternatives(annotation: Any) -> list[Any]:
+    if get_origin(annotation) is Annotated:
+        return _alternatives(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, UnionType):
+        return [kind for member in get_args(annotation) for kind in _alternatives(member)]
+    return [annotation]

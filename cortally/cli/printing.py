@@ -3,7 +3,7 @@
 import json
 import sys
 from contextlib import AbstractContextManager, redirect_stdout
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from cortally.base.keywords import for_terminal
 from cortally.base.names import printable
@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from cortally.benchmark import Judgement
-    from cortally.mlproject.jobs import Outcome
 
 
 def chatter_to_stderr() -> AbstractContextManager[object]:
@@ -38,28 +37,6 @@ def print_table(table: "pd.DataFrame", format: str) -> None:
             gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
             cells = (g + c if n else c + g for c, g, n in zip(row, gaps, numeric, strict=True))
             print("  ".join(cells).rstrip())
-
-
-def print_outcomes(outcomes: "list[Outcome[Any]]", format: str) -> None:
-    """Print training runs as rows of the score table."""
-    import pandas as pd
-
-    from cortally.mlproject.edition import edition_of
-
-    rows = [
-        {
-            "model": outcome.job.setup.name,
-            "task": outcome.job.problem.task.name,
-            "dataset": outcome.job.problem.dataset_name,
-            "metric": outcome.job.problem.task.metric,
-            "score": outcome.score,
-            "seed": outcome.job.seed,
-            "run_id": outcome.run_id,
-        }
-        | ({"edition": edition} if (edition := edition_of(outcome.job.inventory)) else {})
-        for outcome in outcomes
-    ]
-    print_table(pd.DataFrame(rows), format)
 
 
 def fact_lines(facts: dict[str, str], width: int) -> list[str]:

@@ -21,7 +21,7 @@ from cortally.base.keywords import for_terminal, naming_flags
 from cortally.base.phrases import unknown
 from cortally.base.shortages import memory_in_reserve, shortages_named
 from cortally.base.version import VERSION
-from cortally.cli.commands import COMMANDS
+from cortally.cli.commands import REGISTRATIONS
 from cortally.cli.parsing import Parser, flags_by_keyword
 
 _QUIET_MLFLOW = {
@@ -41,9 +41,10 @@ def make_parser() -> tuple[argparse.ArgumentParser, list[str]]:
         prog="cortally", description="Benchmarks of brain-decoding models, kept in MLflow."
     )
     parser.add_argument("--version", action="version", version=f"cortally {VERSION}")
+    parser.set_defaults(launched=None)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for module in COMMANDS:
-        module.register(commands)
+    for register in REGISTRATIONS:
+        register(commands)
     for each in (parser, *commands.choices.values()):
         each.add_argument(
             "--traceback",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from cortally.analyses.options import ReportOptions, TableOptions
+from cortally.analyses.options import Judging, ReportOptions, TableOptions
 from cortally.analyses.origin import Origin
 from cortally.analyses.preparation import prepare
 from cortally.base.errors import IncompleteBenchmarkError
@@ -22,9 +22,9 @@ from cortally.scores.gaps import Missing
 from cortally.scores.runs import read_runs
 from cortally.stats.step_down import CLIP_METRICS
 from cortally.tracking.schema import Stage, metric_key
-from cortally.workflows.destination import Destination
 from cortally.workflows.importing import Clash, import_scores, path_origin
 from cortally.workflows.judge import judge
+from cortally.workflows.request import Destination
 
 SOURCE = "ibl"
 _RUN = ["model", "task", "recording", "seed"]
@@ -78,7 +78,7 @@ def judge_submission(
             stored = read_runs(store, keys=done.keys)
             data = prepare(stored.loc[_whole_seeds(stored, missing)], reading, notes)
         origin = Origin(store.uri, store.experiment, None, store.run_url(""))
-    return judge(Benchmark._of(data, origin), destination, options, output)
+    return judge(Benchmark._of(data, origin), destination, Judging(report=options, output=output))
 
 
 def _score_table(scored: Scored) -> tuple[pd.DataFrame, list[str]]:

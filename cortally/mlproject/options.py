@@ -347,6 +347,14 @@ class Tuning(Options):
     prune: Annotated[bool, Flag("let every trial run to its end")] = True
     with_untuned: Annotated[bool, Flag("also rank each model with its own settings")] = False
 
+    def refuse_password(self) -> None:
+        """Refuse a ``storage`` that must not stand on a command line."""
+        if re.search(r"(?i)://[^/:@]*:.*@|[?&]\w*password=", str(self.storage)):
+            raise InputError(
+                "`storage` holds a password, which other users can read in the list of processes. "
+                f"Put the URL in {STUDY_STORAGE}, or the password in PGPASSWORD."
+            )
+
     @model_validator(mode="after")
     def _check_trials(self) -> Self:
         if not 1 <= self.n_trials <= MAX_TRIALS:

@@ -3,19 +3,75 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from cortally.base.errors import InputError
+from cortally.base.imports import lacks_extra
 from cortally.base.phrases import unknown
+from cortally.base.terminal import say
 from cortally.base.validation import fault_text
 from cortally.catalog import ModelSetup, Problem, Recipe, TaskFile, TaskSpec
+from cortally.catalog.lookup import (
+    as_task,
+    is_file_name,
+    list_tasks,
+    read_suite,
+    read_task,
+    refuse_recordings,
+)
+from cortally.mlproject.data.sources.pyntbci import recordings_file
 from cortally.mlproject.edition import paper_editions
 from cortally.mlproject.options import Selection
+from cortally.tracking.schema import MODALITIES
 
+DEMO = "demo"
+DEMO_MODELS = ("eegnet", "ridge", "handcrafted", "dummy")
 _TRIAL = {"batch_size": 8, "max_epochs": 2}
 _TRIAL_BATCHES = 5
+
+
+def spelled_out(selection: Selection, modality: str | None = None) -> Selection:
+    """Replace a suite, ``all`` and ``demo`` by the tasks that they stand for.
+
+    A suite supplies the tasks and the datasets that are not named. With a ``modality``, the
+    catalogue's tasks are those of that modality, and need not be named with it.
+    """
+    prefix = f"{modality}/" if modality else ""
+    names, datasets = [as_task(task) for task in selection.tasks], selection.datasets
+    every = [name for name in list_tasks() if name.partition("/")[0] in MODALITIES]
+    if selection.suite:
+        suite = read_suite(str(selection.suite))
+        every, names, datasets = list(suite.tasks), names or ["all"], datasets or suite.datasets
+    every = [name for name in every if is_file_name(name) or name.startswith(prefix)]
+    tasks: list[str | Path] = []
+    for name in names:
+        if name == "all_multi_dataset":
+            tasks += [task for task in every if len(read_task(task).problems(["all"])) > 1]
+        elif name == "all":
+            tasks += every
+        elif prefix and not is_file_name(str(name)):
+            if f"{prefix}{name}" not in list_tasks():
+                refuse_recordings(str(name))
+            tasks.append(prefix + str(name).removeprefix(prefix))
+        else:
+            tasks.append(demo_task() if name == DEMO else name)
+    if not tasks:
+        raise InputError(
+            "There is no task to run. Name one of 'cortally list tasks', or a `suite`."
+        )
+    return selection.replace(tasks=tasks, datasets=datasets, suite=None)
+
+
+def demo_task() -> str:
+    """Return the task of the real recordings if they are installed, else the simulated one."""
+    if recordings_file():
+        say("Demo on real EEG: five people's c-VEP recordings (Thielen et al. 2021).")
+        return "demo/cvep"
+    say(f"Demo on simulated EEG, made with MNE. {lacks_extra('Real EEG', 'pyntbci', 'demo')}")
+    return "demo/simulated"
 
 
 def posed_problems(selection: Selection, tasks: Sequence[TaskFile]) -> list[Problem]:

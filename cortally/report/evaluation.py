@@ -1,6 +1,8 @@
-"""Hands a benchmark to ``mlflow.models.evaluate``, so that the plugin alone writes its run."""
+"""Opens benchmark runs, and has the plugin alone fill them, through ``mlflow.models.evaluate``."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -10,16 +12,17 @@ from mlflow.data.pandas_dataset import from_pandas
 from mlflow.entities import Dataset, DatasetInput
 from mlflow.models import EvaluationResult
 
-from cortally.analyses.options import ReportOptions
+from cortally.analyses.options import Judging, ReportOptions
 from cortally.analyses.origin import Origin
 from cortally.analyses.preparation import prepare
 from cortally.analyses.scores import Scores
 from cortally.base.errors import CortallyError
 from cortally.base.hashing import hash_json
+from cortally.base.options import optional_path
 from cortally.report.files import check_folder
 from cortally.tracking.schema import BENCHMARK_RUN_NAME, EVALUATOR, MODEL_TYPE, Kind
 from cortally.tracking.sending import send_input
-from cortally.tracking.store import open_store
+from cortally.tracking.store import Store, open_store
 from cortally.tracking.writer import RunWriter, as_active_run, open_run
 
 PREPARED = "prepared"
@@ -45,6 +48,40 @@ def check_plugin() -> None:
         )
 
 
+def check_judging(judging: Judging) -> None:
+    """Refuse, before any work, what would stop the benchmark run at its end."""
+    check_plugin()
+    if judging.output:
+        check_folder(judging.output)
+
+
+@dataclass(frozen=True)
+class BenchmarkRun:
+    """An open benchmark run. Runs are trained under its ``run_id``, and then it is filled."""
+
+    writer: RunWriter
+    judging: Judging
+
+    @property
+    def run_id(self) -> str:
+        """Its ID in the store."""
+        return self.writer.run_id
+
+    def evaluate(self, data: Scores, origin: Origin) -> EvaluationResult:
+        """Fill it with the analyses of these scores."""
+        return evaluate_into(self.writer, data, origin, self.judging.report, self.judging.output)
+
+
+@contextmanager
+def benchmark_run(
+    store: Store, judging: Judging, *, adopt: str | None = None
+) -> Iterator[BenchmarkRun]:
+    """Open a benchmark run, or make one of the launched run ``adopt`` if that is vacant."""
+    check_judging(judging)
+    with open_run(store, BENCHMARK_RUN_NAME, Kind.BENCHMARK, adopt=adopt) as writer:
+        yield BenchmarkRun(writer, judging)
+
+
 def log_benchmark(
     data: Scores,
     origin: Origin,
@@ -54,14 +91,13 @@ def log_benchmark(
     output: str | Path | None,
 ) -> EvaluationResult:
     """Open a benchmark run, by default beside the runs that were read, and fill it."""
-    check_plugin()
-    if output:
-        check_folder(Path(output))
+    judging = Judging(report=options, output=optional_path(output))
+    check_judging(judging)
     store = open_store(
         experiment or origin.experiment, tracking_uri or origin.tracking_uri, create=True
     )
-    with open_run(store, BENCHMARK_RUN_NAME, Kind.BENCHMARK) as run:
-        return evaluate_into(run, data, origin, options, output)
+    with benchmark_run(store, judging) as run:
+        return run.evaluate(data, origin)
 
 
 def evaluate_into(

@@ -3,15 +3,13 @@
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from cortally.analyses.forecast import ModelForecast, forecast_model
-from cortally.analyses.options import ReportOptions, TableOptions
+from cortally.analyses.options import Judging, TableOptions
 from cortally.analyses.origin import Origin
 from cortally.analyses.preparation import prepare, ranked_models
 from cortally.analyses.scores import Scores
@@ -23,20 +21,17 @@ from cortally.base.terminal import say
 from cortally.base.validation import as_seconds
 from cortally.benchmark import Benchmark, Judgement
 from cortally.mlproject.executor import check_jobs, execute
-from cortally.mlproject.options import Compute, Selection, Training
 from cortally.mlproject.plan import Cell, jobs_of, plan_cells
-from cortally.report.evaluation import check_plugin
-from cortally.report.files import check_folder
+from cortally.report.evaluation import benchmark_run, check_judging
 from cortally.scores.published import join_published
 from cortally.scores.runs import read_runs
 from cortally.scores.scales import as_fractions
 from cortally.scores.table import tidy
-from cortally.tracking.schema import BENCHMARK_RUN_NAME, TRAINING_TIME, Kind
+from cortally.tracking.schema import TRAINING_TIME
 from cortally.tracking.store import Store
-from cortally.tracking.writer import open_run
 from cortally.workflows.cached import CachedSweep
-from cortally.workflows.destination import Destination
 from cortally.workflows.judge import judge_into
+from cortally.workflows.request import Request
 
 Place = tuple[str, str]
 """A task and a dataset."""
@@ -48,46 +43,34 @@ _MOST_FIRST_FAILURES = 3
 class AdaptiveSweep:
     """The leaderboard is the experiment's other models, on the datasets that are planned."""
 
-    seeds: Sequence[int]
-    choices: Selection
-    destination: Destination
-    reading: dict[str, Any]
-    options: ReportOptions
-    training: Training
-    compute: Compute
-    split: str = "test"
+    request: Request
     _tables: list[pd.DataFrame] = field(default_factory=list)
     _failures: list[str] = field(default_factory=list)
 
-    def run(
-        self,
-        tasks: Sequence[str | Path],
-        models: Sequence[Any],
-        budget: float | str | None,
-        output: Path | None,
-    ) -> tuple[Judgement, int]:
-        """Train, and make the benchmark run. Also return on how many datasets a run failed."""
-        check_plugin()
+    def run(self) -> Judgement:
+        """Train, and make the benchmark run. Its ``n_failed`` counts datasets."""
+        request, budget = self.request, self.request.mode.budget
         seconds = math.inf if budget is None else as_seconds(budget, "budget")
-        if output:
-            check_folder(output)
-        cells, store = self._cells(tasks, models), self.destination.open()
+        check_judging(request.judging)
+        cells, store = self._cells(), request.destination.open()
         model = next(iter(cells.values())).setup.name
         with collect_notes(quiet=True) as notes:
             self._tables = [self._leaderboard(cells, model, store)]
-        cells = {place: cells[place] for place in self._outlook(model)[1] if place in cells}
-        cached, adopt = CachedSweep([], self.seeds, [1.0], store), self.destination.launched
-        with open_run(store, BENCHMARK_RUN_NAME, Kind.BENCHMARK, adopt=adopt) as run:
-            for place in [] if self.training.force else list(cells):
-                if cached.is_finished(cells[place]):
+        cells = {place: cells[place] for place in self._forecast(model)[1] if place in cells}
+        cached = CachedSweep([], request.selection.seeds, [1.0], store)
+        finished = [place for place, cell in cells.items() if cached.is_finished(cell)]
+        with benchmark_run(store, request.judging, adopt=request.destination.launched) as run:
+            if not request.training.force:
+                for place in finished:
                     self._train(cells.pop(place), store, run.run_id)
             notes.append(self._follow_plan(cells, model, seconds, store, run.run_id))
             if len(self._tables) == 1:
-                cause = self._failures[0] if self._failures else "Raise --budget."
+                cause = self._failures[0] if self._failures else "Raise `budget`."
                 raise CortallyError(f"{model} has no result, so nothing is estimated. {cause}")
             notes += [f"Failed, and so missing: {failure}" for failure in self._failures]
-            benchmark, options = self._benchmark(model, store, notes)
-            return judge_into(run, benchmark, options, output), len(self._failures)
+            benchmark, judging = self._benchmark(model, store, notes)
+            filled = replace(run, judging=judging)
+            return judge_into(filled, benchmark, n_failed=len(self._failures))
 
     def _follow_plan(
         self, cells: dict[Place, Cell], model: str, budget: float, store: Store, parent: str
@@ -100,7 +83,7 @@ class AdaptiveSweep:
                     f"{model} failed on the first {_MOST_FIRST_FAILURES} datasets, so no more are "
                     f"tried. {' '.join(self._failures)}"
                 )
-            now, places = self._outlook(model)
+            now, places = self._forecast(model)
             say(str(now))
             allowed = np.array([place in cells for place in places])
             after = f"after {spent:,.0f} s of training, with {counted(len(cells), 'dataset')} to go"
@@ -111,90 +94,92 @@ class AdaptiveSweep:
                     f"The adaptive sweep stopped {after}: the place of {model} by mean rank is "
                     "settled."
                 )
-            if (chosen := now.best_next(budget - spent, allowed)) is None:
+            chosen = now.best_next(budget - spent, allowed)
+            if chosen is None:
                 return f"The adaptive sweep stopped {after}: none fits what is left of the budget."
             spent += self._train(cells.pop(places[chosen]), store, parent)
 
     def _train(self, cell: Cell, store: Store, parent: str) -> float:
         """Run all seeds and folds of one dataset, and return the seconds that were trained."""
+        request, split = self.request, self.request.mode.split
         try:
-            jobs = jobs_of([cell], self.choices.replace(n_seeds=len(self.seeds)))
-            checked = check_jobs(jobs, store, self.training, self.compute)
+            jobs = jobs_of([cell], request.selection)
+            checked = check_jobs(jobs, store, request.training, request.compute)
         except CortallyError as error:  # The plan would choose this dataset again at every attempt.
             failure = job_failure(error, "prepare the dataset")
             self._failures.append(f"{cell.problem.dataset_name}: {describe(failure)}")
             say(f"Passed over {self._failures[-1]}")
             return 0
         start = time.monotonic()
-        outcomes = execute(checked, parent=parent, blind=self.split == "val")
+        outcomes = execute(checked, parent=parent, blind=split == "val")
         if outcomes.failures:
             job, failure = outcomes.failures[0]
             self._failures.append(f"{job}: {describe(failure)}")
             return time.monotonic() - start
         with collect_notes(quiet=True):
             keys, metric = {job.key for job in jobs}, cell.problem.task.metric
-            rows = read_runs(store, keys=keys, metric=metric, split=self.split)
+            rows = read_runs(store, keys=keys, metric=metric, split=split)
         self._tables.append(rows)
         new = rows["run_id"].isin([done.run_id for done in outcomes.finished if not done.reused])
         return float(rows.loc[new, TRAINING_TIME].sum())
 
-    def _cells(self, tasks: Sequence[str | Path], models: Sequence[Any]) -> dict[Place, Cell]:
-        choices = self.choices
-        if choices.debug or choices.shuffle_labels or list(choices.train_fractions) != [1]:
+    def _cells(self) -> dict[Place, Cell]:
+        selection = self.request.selection
+        if selection.debug or selection.shuffle_labels or selection.train_fractions != (1,):
             raise InputError(
-                "--adaptive ranks whole runs on true labels. Leave out --debug, --shuffle-labels "
-                "and --train-fraction."
+                "`adaptive` ranks whole runs on true labels. Leave out `debug`, `shuffle_labels` "
+                "and `train_fractions`."
             )
-        cells = plan_cells(choices.replace(tasks=tasks, models=models), add_floor=False)
-        if len(names := {cell.setup.name for cell in cells}) > 1:
-            raise InputError(
-                f"--adaptive places one model; got {listing(sorted(names))}. Name one."
-            )
+        cells = plan_cells(selection, add_floor=False)
+        names = sorted({cell.setup.name for cell in cells})
+        if len(names) > 1:
+            raise InputError(f"`adaptive` places one model; got {listing(names)}. Name one.")
         return {(cell.problem.task.name, cell.problem.dataset_name): cell for cell in cells}
 
     def _leaderboard(self, cells: dict[Place, Cell], model: str, store: Store) -> pd.DataFrame:
         """Published scores take the local names of tasks only beside a local row, so lend some."""
         lent = pd.DataFrame(list(cells), columns=["task", "dataset"]).assign(
-            model=model, metric="-", edition=self.choices.edition
+            model=model, metric="-", edition=self.request.selection.edition
         )
-        stored = read_runs(store, split=self.split)
+        stored = read_runs(store, split=self.request.mode.split)
         table = join_published(as_fractions(tidy(pd.concat([stored, lent], ignore_index=True))))
         places = pd.MultiIndex.from_frame(table[["task", "dataset"]])
         wanted = places.isin(list(cells)) & (table["model"] != model)
         if not wanted.any():
             raise InputError(
                 f"No other model has a score on these datasets in {store.experiment!r}, so there "
-                "is no rank to settle. Run or import some first, or leave out --adaptive."
+                "is no rank to settle. Run or import some first, or leave out `adaptive`."
             )
-        if bare := [" / ".join(place) for place in cells if place not in places[wanted]]:
+        bare = [" / ".join(place) for place in cells if place not in places[wanted]]
+        if bare:
             warn(f"Not run, since no other model has a score there: {listing(bare)}.")
         return table[wanted]
 
-    def _prepared(self, changes: dict[str, Any], notes: Sequence[str] = ()) -> Scores:
-        table, options = pd.concat(self._tables, ignore_index=True), {"missing": "ignore"}
+    def _prepared(self, models: list[str], notes: Sequence[str] = ()) -> Scores:
+        options = {"missing": "ignore", **self.request.judging.table.given(), "models": models}
+        table = pd.concat(self._tables, ignore_index=True)
         with collect_notes(quiet=True):
-            return prepare(table, TableOptions.of(options | self.reading | changes), tuple(notes))
+            return prepare(table, TableOptions.of(options), tuple(notes))
 
     def _others(self, model: str) -> list[str]:
         table = self._tables[0]
         with collect_notes(quiet=True):
-            ranked = ranked_models(table, TableOptions.of(self.reading))
+            ranked = ranked_models(table, self.request.judging.table)
         return sorted(set(ranked or table["model"]) - {model})
 
-    def _outlook(self, model: str) -> tuple[ModelForecast, list[Place]]:
-        data = self._prepared({"models": self._others(model)})
-        found, rows = forecast_model(data, model, self.options.unit), data.rows()
+    def _forecast(self, model: str) -> tuple[ModelForecast, list[Place]]:
+        data = self._prepared(self._others(model))
+        forecast = forecast_model(data, model, self.request.judging.report.unit)
+        rows = data.rows()
         names = dict(zip(rows["label"], rows["dataset"], strict=True))
-        return found, [(own.task, names.get(own.label, "")) for own in found.datasets]
+        return forecast, [(one.task, names.get(one.label, "")) for one in forecast.datasets]
 
-    def _benchmark(
-        self, model: str, store: Store, notes: list[str]
-    ) -> tuple[Benchmark, ReportOptions]:
+    def _benchmark(self, model: str, store: Store, notes: list[str]) -> tuple[Benchmark, Judging]:
         """A model that lacks datasets is estimated beside the leaderboard, and not ranked in it."""
-        ranked, options = self._others(model), self.options
-        if self._outlook(model)[0].forecast.left.any():
-            options = options.model_copy(update={"estimate": (model,)})
+        ranked, judging = self._others(model), self.request.judging
+        if self._forecast(model)[0].forecast.left.any():
+            judging = judging.replace(report=judging.report.replace(estimate=model))
         else:
             ranked.append(model)
         origin = Origin(store.uri, store.experiment, None, store.run_url(""))
-        return Benchmark._of(self._prepared({"models": ranked}, notes), origin), options
+        return Benchmark._of(self._prepared(ranked, notes), origin), judging

@@ -27,7 +27,7 @@ from cortally.tracking.schema import Kind, Stage, Tag, metric_name, named_key
 from cortally.tracking.search import search_runs
 from cortally.tracking.superseding import supersede, superseding_tag
 from cortally.tracking.writer import open_run, retag
-from cortally.workflows.destination import Destination
+from cortally.workflows.request import Destination
 
 _CELL = {
     "model": Tag.MODEL,

@@ -1,7 +1,7 @@
 """Scores candidates on benchmarks, each as a run."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,6 @@ from cortally.base.notes import collect_notes
 from cortally.base.phrases import counted
 from cortally.base.shortages import job_failure
 from cortally.base.terminal import say
-from cortally.base.validation import type_checked
 from cortally.catalog import define_model
 from cortally.catalog.lookup import is_reference
 from cortally.catalog.own.importing import import_made
@@ -28,7 +27,6 @@ from cortally.mlproject.ceilinged.interface import (
 )
 from cortally.mlproject.ceilinged.jobs import ScoringJob, remarks, run_trial
 from cortally.mlproject.ceilinged.loading import load_benchmark
-from cortally.mlproject.devices import on_device
 from cortally.mlproject.executor import check_jobs, execute
 from cortally.mlproject.libraries import Member, runs_to_replace
 from cortally.mlproject.options import Compute, Selection, Training
@@ -39,7 +37,7 @@ from cortally.tracking.schema import Kind, Tag
 from cortally.tracking.search import runs_by_key
 from cortally.tracking.store import Store
 from cortally.tracking.writer import open_run, retag
-from cortally.workflows.destination import Destination
+from cortally.workflows.request import Destination, Request
 
 _FIGURES = (schema.ERROR, schema.RAW, schema.CEILING)
 _COLUMNS = ["model", "benchmark", "metric", "score", *_FIGURES, "seed", "run_id"]
@@ -47,40 +45,13 @@ _COLUMNS = ["model", "benchmark", "metric", "score", *_FIGURES, "seed", "run_id"
 Named = list[tuple[str | None, Any]]
 
 
-@type_checked
-def score(
-    benchmarks: Any,
-    candidates: Any = (),
-    *,
-    layers: str | Sequence[str] = (),
-    n_seeds: int = 3,
-    data: str | Path | None = None,
-    dataset: str | None = None,
-    force: bool = False,
-    device: Any = None,
-    experiment: str | None = None,
-    tracking_uri: str | None = None,
-) -> pd.DataFrame:
-    """Score each candidate on each benchmark as a run, and return a row for each.
-
-    Parameters
-    ----------
-    benchmarks : a benchmark, or a list of them
-        An object with Brain-Score's interface, or what ``benchmarks.load_benchmark`` takes.
-    candidates : a candidate, a list of them, or a dict from names to them
-        Whatever the benchmarks take. The floor ``dummy`` is added where there is one.
-    layers : list of str
-        Each layer of a network is scored as a model of its own.
-    device : str or torch.device, optional
-        Where networks compute, as ``--device``.
-    """
-    scoring = Scoring(Destination(experiment, tracking_uri), n_seeds, force)
-    named = [layers] if isinstance(layers, str) else list(layers)
-    with on_device(device):
-        table = scoring.run(benchmarks, candidates, named, data=data, dataset=dataset)
-    if scoring.failures:
-        raise scoring.failures[0]
-    return table
+def score_candidates(request: Request) -> tuple[pd.DataFrame, list[Exception]]:
+    """Score each candidate on each benchmark as a run. Return a row for each, and the failures."""
+    asked, selection = request.scoring, request.selection
+    scoring = Scoring(request.destination, selection.n_seeds, request.training.force)
+    where = {"data": selection.data, "dataset": asked.dataset}
+    table = scoring.run(asked.benchmarks, asked.candidates, list(asked.layers), **where)
+    return table, scoring.failures
 
 
 @dataclass

@@ -3,31 +3,23 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from cortally.analyses.options import ReportOptions, TableOptions
 from cortally.base.phrases import listing
 from cortally.base.terminal import say
-from cortally.base.validation import type_checked
 from cortally.benchmark import Judgement
-from cortally.catalog.settings import as_list
-from cortally.mlproject.devices import on_device
 from cortally.mlproject.executor import check_jobs
-from cortally.mlproject.options import Compute, Selection, Training, Tuning
+from cortally.mlproject.options import Compute, Training
 from cortally.mlproject.plan import plan
-from cortally.mlproject.training import TrainingJob
 from cortally.mlproject.tuning.jobs import run_studies
 from cortally.mlproject.tuning.ledger import Ledger
 from cortally.mlproject.tuning.sharing import SharedStudy
 from cortally.mlproject.tuning.storage import open_storage, storage_url
 from cortally.mlproject.tuning.study import StudyResult, plan_studies
-from cortally.report.evaluation import check_plugin
-from cortally.report.files import check_folder
+from cortally.report.evaluation import check_judging
 from cortally.tracking.failures import StoreAwayError
-from cortally.workflows.destination import Destination
+from cortally.workflows.request import Request
 from cortally.workflows.run import run_benchmark
 
 
@@ -61,83 +53,10 @@ class TuningResult:
         return self.judgement.leaderboard
 
 
-@type_checked
-def tune(
-    tasks: Any,
-    models: Any = (),
-    *,
-    n_trials: int = 20,
-    n_seeds: int = 3,
-    storage: str | Path | None = None,
-    sampler_seed: int = 0,
-    prune: bool = True,
-    with_untuned: bool = False,
-    datasets: str | Sequence[str] = (),
-    data: str | Path | None = None,
-    edition: str | None = None,
-    folds: int | None = None,
-    repeats: int | None = None,
-    train_fractions: float | Sequence[float] = 1.0,
-    checkpoints: str | Path | Sequence[str | Path] = (),
-    adaptations: str | Sequence[str] = (),
-    random_weights: bool = False,
-    device: Any = None,
-    missing: str = "raise",
-    figures: bool = True,
-    output: str | Path | None = None,
-    experiment: str | None = None,
-    tracking_uri: str | None = None,
-) -> TuningResult:
-    """Tune each model on each task, and benchmark the best settings as ``<model>+tuned``.
-
-    The options are those of ``cortally tune``. The same call continues its studies, and so does
-    one in another process at the same time.
-    """
-    search = Tuning(
-        n_trials=n_trials,
-        storage=storage,
-        sampler_seed=sampler_seed,
-        prune=prune,
-        with_untuned=with_untuned,
-    )
-    choices = Selection(
-        datasets=as_list(datasets),
-        data=data,
-        edition=edition,
-        folds=folds,
-        repeats=repeats,
-        train_fractions=as_list(train_fractions),
-        checkpoints=[str(source) for source in as_list(checkpoints)],
-        adaptations=as_list(adaptations),
-        random_weights=random_weights,
-        tracking_uri=tracking_uri,
-    )
-    with on_device(device):
-        return tune_benchmark(
-            plan(choices.replace(tasks=tasks, models=models, n_seeds=n_seeds)),
-            search,
-            Destination(experiment, tracking_uri),
-            {"missing": missing},
-            ReportOptions.of({"figures": figures}),
-            output=Path(output).expanduser() if output else None,
-        )
-
-
-def tune_benchmark(
-    jobs: Sequence[TrainingJob],
-    search: Tuning,
-    destination: Destination,
-    reading: dict[str, Any],
-    options: ReportOptions,
-    *,
-    output: Path | None = None,
-    **training: Any,
-) -> TuningResult:
+def tune_benchmark(request: Request) -> TuningResult:
     """Finish the jobs' studies, and run the benchmark with the tuned models in their place."""
-    check_plugin()
-    TableOptions.of(reading)
-    if output:
-        check_folder(output)
+    search, destination, jobs = request.tuning, request.destination, plan(request.selection)
+    check_judging(request.judging)
     studies = plan_studies(jobs, sampler_seed=search.sampler_seed, prune=search.prune)
     plain = [job for job, study in zip(jobs, studies, strict=True) if not study]
     if names := dict.fromkeys(job.setup.name for job in plain if not job.floor_only):
@@ -148,7 +67,7 @@ def tune_benchmark(
         say(f"The studies are in {storage.address}")
         distinct = (study for study in dict.fromkeys(studies) if study)
         shared = [SharedStudy(Ledger(study, storage, store.workspace), store) for study in distinct]
-        fast, force = training.get("fast", True), training.get("force", False)
+        fast, force = request.training.fast, request.training.force
         finished = run_studies(shared, search.n_trials, fast=fast, force=force)
         found = {own.study: own for own in finished}
         for each, outcome in zip(shared, finished, strict=True):
@@ -157,21 +76,13 @@ def tune_benchmark(
         final = [replace(job, setup=found[study].setup) for job, study in pairs if study]
         final += jobs if search.with_untuned else plain
         try:
-            judgement, n_failed = run_benchmark(
-                final,
-                destination,
-                reading,
-                options,
-                output=output,
-                claim=storage.locks.held,
-                **training,
-            )
+            judgement = run_benchmark(final, request, claim=storage.locks.held)
         finally:
             # A worker with a larger budget may have gone on, while these runs were trained.
             with suppress(StoreAwayError):
                 for each, outcome in zip(shared, finished, strict=True):
                     each.align_again(outcome)
-    return TuningResult(_table(list(found.values())), judgement, n_failed)
+    return TuningResult(_table(list(found.values())), judgement, judgement.n_failed)
 
 
 def _table(found: Sequence[StudyResult]) -> pd.DataFrame:

@@ -8,12 +8,13 @@ from pathlib import Path
 from mlflow.entities import Run
 from mlflow.models import EvaluationArtifact, EvaluationResult
 
+from cortally.analyses.options import Judging
 from cortally.analyses.origin import with_errors
 from cortally.analyses.scores import Scores
 from cortally.base.errors import InputError
 from cortally.base.output_folder import RECORD, write_files
 from cortally.report.contents import Summary, summarize
-from cortally.report.evaluation import Evaluation
+from cortally.report.evaluation import Evaluation, benchmark_run
 from cortally.report.files import INPUTS, REPORT, SUMMARY, render_files, save_report
 from cortally.report.leaderboard import short_leaderboard
 from cortally.report.tables import markdown_text, to_markdown
@@ -48,8 +49,8 @@ def write_benchmark_run(run_id: str, evaluation: Evaluation) -> EvaluationResult
     store = open_store(run_id=run_id)
     stored = store.client.get_run(run_id)
     if is_launched(stored) and (_holds_results(stored) or not claim(store, run_id)):
-        with open_run(store, BENCHMARK_RUN_NAME, Kind.BENCHMARK) as new:
-            return _write(RunWriter(store, new.run_id), evaluation)
+        with benchmark_run(store, Judging()) as opened:
+            return _write(RunWriter(store, opened.run_id), evaluation)
     run = RunWriter(store, run_id)
     _mark(run, stored)
     return _write(run, evaluation)

@@ -17,9 +17,10 @@ from cortally.catalog.lookup import is_reference
 from cortally.catalog.model import ModelFile, ModelOverrides
 from cortally.catalog.task import TaskSpec
 from cortally.catalog.yaml_files import read_spec, top_keys
-from cortally.cli.commands.run import named_tasks
+from cortally.cli.commands.running import sweep_request
 from cortally.cli.program import make_parser
 from cortally.mlproject.cluster.resources import SlurmSpec
+from cortally.mlproject.selection import spelled_out
 from tests.docs.pages import PAGES, ROOT, Block, blocks, inline_code, name_of
 
 PARSER = make_parser()[0]
@@ -43,11 +44,13 @@ def check_cortally(words):
         return
     if args.command not in ("run", "eeg", "meg", "fmri", "tune"):
         return
-    for task in named_tasks(args):
+    args.slurm = None  # Its file need not exist.
+    selection = spelled_out(sweep_request(args).selection)
+    for task in selection.tasks:
         if task.startswith("examples/"):
             read_task(ROOT / task)
         elif not is_file_name(task):
-            assert set(args.datasets or []) <= {"all", *read_task(task).spec.datasets}
+            assert set(selection.datasets) <= {"all", *read_task(task).spec.datasets}
     for model in args.models or []:
         if not (model.startswith("all") or is_reference(model) or is_file_name(model)):
             read_model(model)

@@ -4,7 +4,7 @@ import sys
 import pytest
 from scipy.stats import binom
 
-from cortally.workflows import demo
+from cortally.mlproject import selection
 
 
 def test_the_demo_decodes_real_recordings(lab):
@@ -23,7 +23,7 @@ def test_the_demo_decodes_real_recordings(lab):
 
 def test_without_the_extra_the_demo_is_simulated_and_says_so(lab, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyntbci", None)
-    assert demo.demo_task() == "demo/simulated"
+    assert selection.demo_task() == "demo/simulated"
     printed = lab.cortally("demo --seeds 1 -m ridge dummy")
     assert "simulated EEG" in printed.err
     assert "ridge is best, with" in printed.out

@@ -5,24 +5,23 @@ from cortally.cli.commands import (
     catalog,
     check,
     check_model,
-    demo,
     diff,
     ibl,
     importing,
     init,
     plan,
     rescore,
-    run,
+    running,
     runs,
-    score,
     server,
     tables,
-    train,
-    tune,
     upgrade,
 )
 
-COMMANDS = (
-    *(demo, init, run, train, tune, score, check, check_model),
-    *(benchmark, plan, diff, rescore, runs, importing, tables, ibl, catalog, server, upgrade),
+REGISTRATIONS = (
+    running.register_demo,
+    init.register,
+    running.register,
+    *(module.register for module in (check, check_model, benchmark, plan, diff, rescore, runs)),
+    *(module.register for module in (importing, tables, ibl, catalog, server, upgrade)),
 )

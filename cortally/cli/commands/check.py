@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cortally.base.keywords import for_terminal
-from cortally.cli import arguments, sweeps
+from cortally.cli import arguments
 from cortally.cli.printing import chatter_to_stderr, fact_lines, print_lines, print_table
+from cortally.workflows.request import Form
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,14 +17,20 @@ if TYPE_CHECKING:
 
 _MAX_CODES = 40
 
+_CHECK = Form(
+    "check",
+    tuple(
+        f"selection.{name}"
+        for name in ("datasets", "data", "edition", "folds", "repeats", "train_on")
+    ),
+)
+
 
 def register(commands: arguments.Commands) -> None:
     """Add the command."""
     summary = "describe a task's data, and audit its split for leakage"
-    parser = arguments.add_command(commands, "check", summary, execute)
+    parser = arguments.add_command(commands, "check", summary, execute, _CHECK)
     parser.add_argument("tasks", nargs="+", metavar="TASK", help="a catalogue name or a YAML file")
-    sweeps.add_datasets(parser)
-    sweeps.add_data(parser)
     arguments.add_format(parser)
 
 
@@ -37,9 +44,10 @@ def execute(args: argparse.Namespace) -> int:
     from cortally.mlproject.selection import posed_problems
     from cortally.report.tables import to_records
 
-    problems = posed_problems(sweeps.choices(args), [read_task(t) for t in args.tasks])
+    selection = arguments.request_of(args).selection
+    problems = posed_problems(selection, [read_task(t) for t in args.tasks])
     with chatter_to_stderr():
-        overviews = [look_over(problem, data_folder(args.data)) for problem in problems]
+        overviews = [look_over(problem, data_folder(selection.data)) for problem in problems]
     if args.format == "json":
         records = [
             _names(own)

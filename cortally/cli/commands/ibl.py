@@ -10,15 +10,20 @@ from cortally.base.errors import InputError
 from cortally.base.notes import collect_notes
 from cortally.cli import arguments
 from cortally.cli.printing import places, print_lines, print_table
+from cortally.workflows.request import Form
 
 if TYPE_CHECKING:
     from cortally.ibl.submission import RawScores
+
+_IBL = Form(
+    "ibl", ("judging.output", "judging.table.missing", "judging.report.figures", "destination")
+)
 
 
 def register(commands: arguments.Commands) -> None:
     """Add the command."""
     summary = "score and rank prediction files as the IBL benchmark does"
-    parser = arguments.add_command(commands, "ibl", summary, execute)
+    parser = arguments.add_command(commands, "ibl", summary, execute, _IBL)
     for name, text in (("pred", "the predictions, at any depth"), ("gt", "the ground truth")):
         flags = (f"--{name}_dir", f"--{name}-dir")
         parser.add_argument(*flags, type=Path, required=True, metavar="DIR", help=text)
@@ -39,20 +44,7 @@ def register(commands: arguments.Commands) -> None:
     ):
         parser.add_argument(flag, action="store_true", help=text)
     arguments.add_format(parser)
-    group = parser.add_argument_group("the benchmark run")
-    group.add_argument(
-        "--output", type=arguments.optional_path, metavar="DIR", help="write its files here"
-    )
-    group.add_argument(
-        "--missing",
-        choices=arguments.MISSING,
-        help="what it does where a model has no score (default: raise)",
-    )
-    group.add_argument(
-        "--no-figures", dest="figures", action="store_false", help="draw no figures for it"
-    )
     arguments.add_clash(parser)
-    arguments.add_store(parser)
 
 
 def execute(args: argparse.Namespace) -> int:
@@ -86,7 +78,7 @@ def _judge(args: argparse.Namespace, raw: "RawScores", notes: list[str]) -> list
     options = {"figures": args.figures, "step_down": args.method, "alpha": args.alpha}
     done = judge_submission(
         Scored(raw, args.pred_dir, args.gt_dir, tuple(notes)),
-        arguments.destination(args) if args.log else None,
+        arguments.request_of(args).destination if args.log else None,
         args.missing or "raise",
         ReportOptions.of(options),
         args.output,

@@ -3,11 +3,16 @@
 import argparse
 
 from cortally.cli import arguments
+from cortally.workflows.request import Form
+
+_IMPORT = Form("import", ("destination",))
 
 
 def register(commands: arguments.Commands) -> None:
     """Add the command."""
-    parser = arguments.add_command(commands, "import", "turn a file of scores into runs", execute)
+    parser = arguments.add_command(
+        commands, "import", "turn a file of scores into runs", execute, _IMPORT
+    )
     arguments.add_table_file(parser)
     parser.add_argument(
         "--own",
@@ -15,7 +20,6 @@ def register(commands: arguments.Commands) -> None:
         help="these are your own scores: do not mark them as published",
     )
     arguments.add_clash(parser)
-    arguments.add_store(parser)
 
 
 def execute(args: argparse.Namespace) -> None:
@@ -28,7 +32,7 @@ def execute(args: argparse.Namespace) -> None:
     source = OWN if args.own else PUBLISHED
     done = import_scores(
         table,
-        arguments.destination(args),
+        arguments.request_of(args).destination,
         source=source,
         origin=table_origin(table, args.file),
         clash=args.clash or "raise",

@@ -6,46 +6,49 @@ from cortally.base.errors import InputError
 from cortally.base.notes import collect_notes
 from cortally.cli import arguments
 from cortally.cli.printing import print_beside, print_table
+from cortally.workflows.request import Form
+
+_PLAN = Form(
+    "plan",
+    (
+        *("query", "judging.report.unit", "judging.table.modality", "judging.table.protocol"),
+        *("judging.table.metric_direction", "destination"),
+    ),
+)
 
 
 def register(commands: arguments.Commands) -> None:
     """Add the command."""
     summary = "say what to run next to settle a model's rank, or what a difference needs"
-    parser = arguments.add_command(commands, "plan", summary, execute)
+    parser = arguments.add_command(commands, "plan", summary, execute, _PLAN)
     parser.add_argument("model", metavar="MODEL", help="as its runs name it; it may have none yet")
     parser.add_argument("--budget", metavar="TIME", help="of training, such as 2h")
     group = parser.add_argument_group("seeds and subjects needed")
     group.add_argument("--difference", type=float, metavar="D", help="in normalised score")
     group.add_argument("--baseline", metavar="MODEL", help="default: the best other model")
     group.add_argument("--power", type=float, help="default: 0.8")
-    arguments.add_query(parser)
     parser.add_argument("--table", metavar="FILE", help="read this score table, and no runs")
-    parser.add_argument("--unit", choices=["task", "dataset"], help="what has one vote")
-    arguments.add_modality(parser)
-    arguments.add_protocol(parser)
-    arguments.add_direction(parser)
     arguments.add_format(parser)
-    arguments.add_store(parser)
 
 
 def execute(args: argparse.Namespace) -> None:
     """Print the plan, or the sample sizes."""
     from cortally.loading import load_csv, load_runs
 
-    sizes, query = args.difference is not None, arguments.query(args)
+    request = arguments.request_of(args)
+    sizes, query = args.difference is not None, request.query.for_loading()
     if args.budget if sizes else (args.baseline or args.power is not None):
         raise InputError("--baseline and --power go with --difference, and --budget without it.")
     if args.table and query:
         raise InputError(
             "--table reads no runs. Leave out --filter, --metric, --split, --history and --map."
         )
-    reading = {"missing": "ignore", **arguments.table_options(args)}
-    reading |= {"protocol": args.protocol, **query.pop("fields", {})}
+    reading = {"missing": "ignore", **request.judging.table.given()}
     with collect_notes(quiet=True):
         if args.table:
             benchmark = load_csv(args.table, **reading)
         else:
-            store = arguments.destination(args).open()
+            store = request.destination.open()
             benchmark = load_runs(store.experiment, tracking_uri=store.uri, **query, **reading)
         if sizes:
             ranked = benchmark.mean_ranks(unit=args.unit).table["model"]

@@ -6,12 +6,15 @@ from cortally.base.keywords import for_terminal
 from cortally.base.phrases import listing
 from cortally.cli import arguments
 from cortally.cli.printing import chatter_to_stderr, print_beside, print_table
+from cortally.workflows.request import Form
+
+_RESCORE = Form("rescore", ("query.filter", "destination"))
 
 
 def register(commands: arguments.Commands) -> None:
     """Add the command."""
     summary = "add a metric to finished runs, from their stored predictions"
-    parser = arguments.add_command(commands, "rescore", summary, execute)
+    parser = arguments.add_command(commands, "rescore", summary, execute, _RESCORE)
     parser.add_argument("metric", metavar="METRIC", help="one of cortally's, or module:function")
     group = parser.add_argument_group("a function")
     group.add_argument(
@@ -22,16 +25,14 @@ def register(commands: arguments.Commands) -> None:
     group.add_argument("--better", choices=["higher", "lower"])
     group.add_argument("--name", help="default: the function's")
     group.add_argument("-f", "--force", action="store_true", help="replace earlier values")
-    parser.add_argument("--filter", help="an MLflow search filter")
     arguments.add_format(parser)
-    arguments.add_store(parser)
 
 
 def execute(args: argparse.Namespace) -> int:
     """Print each run's new score."""
     from cortally.workflows.rescoring import rescore
 
-    store = arguments.destination(args).open()
+    store = arguments.request_of(args).destination.open()
     settings = {
         name: getattr(args, name) for name in ("name", "takes", "better", "force", "filter")
     }

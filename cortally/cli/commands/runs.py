@@ -4,14 +4,17 @@ import argparse
 
 from cortally.cli import arguments
 from cortally.cli.printing import print_table
+from cortally.workflows.request import Form
+
+_RUNS = Form("runs", ("query", "destination"))
 
 
 def register(commands: arguments.Commands) -> None:
     """Add the command."""
-    parser = arguments.add_command(commands, "runs", "print an experiment's score table", execute)
-    arguments.add_query(parser)
+    parser = arguments.add_command(
+        commands, "runs", "print an experiment's score table", execute, _RUNS
+    )
     arguments.add_format(parser)
-    arguments.add_store(parser)
 
 
 def execute(args: argparse.Namespace) -> None:
@@ -20,7 +23,8 @@ def execute(args: argparse.Namespace) -> None:
     from cortally.scores.runs import read_runs
     from cortally.scores.table import COLUMNS
 
-    table = read_runs(arguments.destination(args).open(), **arguments.query(args))
+    request = arguments.request_of(args)
+    table = read_runs(request.destination.open(), **request.query.given())
     table = table.drop(columns=ABOUT_LOGGING, errors="ignore")
     if args.format == "table":
         hashes = {

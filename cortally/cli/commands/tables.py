@@ -10,10 +10,12 @@ from cortally.base.notes import collect_notes, warn
 from cortally.base.output_folder import check_writable, write_files
 from cortally.cli import arguments
 from cortally.cli.printing import print_judgement, print_table
+from cortally.workflows.request import Form
 
 if TYPE_CHECKING:
     from cortally.analyses.result import Result
     from cortally.benchmark import Benchmark
+
 
 _COMMANDS = {
     "aggregate": (
@@ -26,23 +28,39 @@ _COMMANDS = {
     "profiles": ("performance_profiles", "draw the performance profiles of a file's models"),
 }
 
+_REPORT = Form(
+    "report",
+    ("judging",),
+    without=(
+        *("judging.table.models", "judging.table.protocol"),
+        *("judging.report.candidate", "judging.report.baseline", "judging.report.require"),
+    ),
+)
+_ONE_ANALYSIS = Form(
+    "analyse",
+    ("judging",),
+    without=(
+        *_REPORT.without,
+        *("judging.report.ties", "judging.report.level", "judging.report.all_analyses"),
+    ),
+)
+
 
 def register(commands: arguments.Commands) -> None:
     """Add the commands."""
     parsers = {
         "report": arguments.add_command(
-            commands, "report", "write the whole report of a file of scores", report
+            commands, "report", "write the whole report of a file of scores", report, _REPORT
         )
     }
     for name, (_, summary) in _COMMANDS.items():
-        parsers[name] = arguments.add_command(commands, name, summary, analyse)
+        parsers[name] = arguments.add_command(commands, name, summary, analyse, _ONE_ANALYSIS)
     for name, parser in parsers.items():
         arguments.add_table_file(parser)
         parser.add_argument(
             "--config", type=Path, metavar="FILE", help="a YAML file of these flags"
         )
         arguments.add_format(parser)
-        arguments.add_judging(parser, whole_report=name == "report")
         parser.set_defaults(output=REPORT_FOLDER if name == "report" else Path(), format=None)
     parsers["aggregate"].add_argument(
         "--agg", choices=["trimmed_mean", "mean", "median"], default="trimmed_mean"
@@ -83,7 +101,9 @@ def report(args: argparse.Namespace) -> None:
     with collect_notes(quiet=True):
         benchmark = _load(args)
     folder = args.output or REPORT_FOLDER
-    judgement = write_only(benchmark, arguments.report_options(args), folder, evaluma=True)
+    judgement = write_only(
+        benchmark, arguments.request_of(args).judging.report, folder, evaluma=True
+    )
     print_judgement(judgement, args.format or "table")
 
 
@@ -94,7 +114,7 @@ def _load(args: argparse.Namespace) -> "Benchmark":
 
     config = read_spec(args.config, TableConfig, defaults={}) if args.config else TableConfig()
     options = config.model_dump(exclude_none=True)
-    flags = arguments.table_columns(args) | arguments.table_options(args)
+    flags = arguments.table_columns(args) | arguments.request_of(args).judging.table.given()
     directions = options.get("metric_direction", {}) | flags.get("metric_direction", {})
     if "normalization" in flags:
         options = {
@@ -111,7 +131,7 @@ def _analysis(
 ) -> tuple["Result", dict[str, bytes]]:
     from cortally.report.files import result_files
 
-    options = arguments.report_options(args)
+    options = arguments.request_of(args).judging.report
     own: dict[str, Any] = {
         name: getattr(args, name) for name in ("agg", "test", "reference", "alpha") if name in args
     }

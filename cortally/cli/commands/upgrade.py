@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from cortally.base.errors import InputError, redacted
 from cortally.base.folders import server_folder
+from cortally.base.options import optional_path
 from cortally.cli import arguments
 from cortally.cli.commands.server import announce
 
@@ -33,7 +34,7 @@ def register(commands: arguments.Commands) -> None:
     )
     parser.add_argument(
         "--backups",
-        type=arguments.optional_path,
+        type=optional_path,
         metavar="DIR",
         help="where the backup goes (default: beside the store, or backups/ in the server's "
         "folder)",

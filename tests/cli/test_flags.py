@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from cortally.cli.commands.run import named_tasks
+from cortally.cli.commands.running import sweep_request
 from cortally.cli.parsing import switched_off
 from cortally.cli.program import make_parser
+from cortally.mlproject.selection import spelled_out
 
 PARSER = make_parser()[0]
 MLPROJECT = Path(__file__).parents[2] / "MLproject"
@@ -157,5 +158,6 @@ def test_every_command_but_those_that_look_after_a_store_has_its_entry_point():
 def test_a_launched_suite_supplies_its_tasks_and_datasets(name):
     ours = launched(name, "--suite", "full")
     plain = PARSER.parse_args([ours.command, "--suite", "full"])
-    assert named_tasks(ours) == named_tasks(plain)
-    assert ours.datasets == plain.datasets == ["all"]
+    ours, plain = (spelled_out(sweep_request(args).selection) for args in (ours, plain))
+    assert ours.tasks == plain.tasks
+    assert ours.datasets == plain.datasets == ("all",)
