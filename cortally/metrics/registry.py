@@ -48,9 +48,9 @@ def added_names() -> list[str]:
     return sorted(set(plugin_names("metric")) - built_in_names())
 
 
-def plugin_metrics(names: Iterable[str | None]) -> dict[str, Metric]:
+def plugin_metrics(names: Iterable[str]) -> dict[str, Metric]:
     """Import those of these metrics that plugins add. Other names are passed over."""
-    others = set(names) - built_in_names() - {None}
+    others = set(names) - built_in_names()
     return {name: _load(name) for name in added_names() if name in others} if others else {}
 
 

@@ -15,6 +15,7 @@ from cortally.catalog.plugins import plugin_names
 from cortally.metrics import DEFAULT_MONITORS, metric_names, monitor_names
 from cortally.metrics.arrays import Groups
 from cortally.metrics.by_group import BY_RECORDING, BY_SUBJECT
+from cortally.metrics.registry import added_names, plugin_metrics
 from cortally.metrics.regression import BIN_EDGES, target_bins
 from cortally.mlproject.data.windows import Windows
 
@@ -68,13 +69,22 @@ def check_settings(problem: Problem, setups: Sequence[ModelSetup]) -> None:
                 + (hint if name.endswith(("sensitivity", "specificity")) else "")
             )
 
-    check("metric", task.metric, metric_names(task.objective, **traits))
+    def check_metric(what: str, name: str, built_in: Sequence[str]) -> None:
+        check(what, name, [*built_in, *added_names()])
+        added = plugin_metrics([name]).get(name)
+        if added and task.objective not in added.objectives:
+            raise InputError(
+                f"In {task.name!r}: the {what} {name} is for {listing(added.objectives)}, and the "
+                f"task's objective is {task.objective}. Name another {what}."
+            )
+
+    check_metric("metric", task.metric, metric_names(task.objective, **traits))
     for setup in (setup for setup in setups if not not_applicable(problem, setup.spec)):
         for name in setup.spec.task_arguments:
             fitting = [key for key, fits in _PIPELINES.items() if task.objective in fits]
             check("handcrafted pipeline", str(setup.arguments[name]), fitting)
         if setup.recipe:
-            check(
+            check_metric(
                 "monitor", setup.recipe.monitor or "loss", monitor_names(task.objective, **traits)
             )
             _check_recipe(problem, setup.recipe)

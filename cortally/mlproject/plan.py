@@ -22,6 +22,7 @@ from cortally.catalog.model import InitialWeights
 from cortally.mlproject.checks import check_settings, not_applicable
 from cortally.mlproject.data.audit import audited_splits
 from cortally.mlproject.edition import describe_edition, edition_of
+from cortally.mlproject.models.fit import with_plugin_metrics
 from cortally.mlproject.options import Selection
 from cortally.mlproject.pretraining import check_pretraining
 from cortally.mlproject.selection import posed_problems, variants
@@ -89,7 +90,7 @@ def plan_cells(selection: Selection, *, add_floor: bool = True) -> list[Cell]:
             if reasons[name]:
                 warn(f"{name} is not run on {problem.task.name!r}. {reasons[name]}")
         cells += [
-            Cell(problem, variant, setup.name not in specs)
+            Cell(problem, with_plugin_metrics(problem, variant), setup.name not in specs)
             for setup in setups
             if not reasons[setup.name]
             for initial in weights.get(setup.name, [InitialWeights(setup.name)])

@@ -50,6 +50,7 @@ from cortally.tracking.environment import describe_environment
 from cortally.tracking.paging import StoredRun
 from cortally.tracking.predictions import (
     change_headline,
+    has_headline,
     load_val_predictions,
     store_leave_outs,
     store_predictions,
@@ -244,9 +245,8 @@ class TrainingJob(Job["ModelFit"]):
     def reuse(self, run: StoredRun, store: Store) -> Outcome[Self]:
         """The run takes the task's present metric as its headline."""
         metric = self.problem.task.metric
-        headline = metric_key(Stage.TEST, metric)
-        score = run.value(headline)
-        if run.tags[Tag.METRIC] != headline:
+        score = run.value(metric_key(Stage.TEST, metric))
+        if not has_headline(run.tags, metric):
             score = change_headline(RunWriter(store, run.run_id), metric)
         tags = remarks(self, run.tags.get(Tag.FIT_CAVEAT))
         retag(store, run, tags | ({} if self.floor_only else {Tag.FLOOR_ONLY: None}))
@@ -357,9 +357,12 @@ class ModelFit(ModelWork):
         }
         if self.setup.tuning:
             fit = replace(fit, fair=_study_predictions(job, fit.val, run.store))
-        scores = {Stage.TEST: fit.test.scores(), Stage.CHOSEN: fit.val.scores()}
-        if fit.fair:
-            scores[Stage.FAIR] = scores[Stage.CHOSEN] if fit.fair is fit.val else fit.fair.scores()
+        also = [job.problem.task.metric]
+        scores = {Stage.TEST: fit.test.scores(also=also), Stage.CHOSEN: fit.val.scores(also=also)}
+        if fit.fair is fit.val:
+            scores[Stage.FAIR] = scores[Stage.CHOSEN]
+        elif fit.fair:
+            scores[Stage.FAIR] = fit.fair.scores(also=also)
         known = {name: value for name, value in usage.items() if value is not None}
         return Measured(fit, scores, known)
 

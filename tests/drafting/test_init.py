@@ -48,7 +48,7 @@ def test_a_draft_is_accepted_once_its_classes_are_named(lab, monkeypatch):
     monkeypatch.chdir("lab/sub1")
     monkeypatch.setenv("CORTALLY_DATA", ".")
     assert lab.cortally("check", task).status == 0
-    assert examples_of(task).problem.split.folds == 5
+    assert examples_of(task).spec.split.folds == 5
 
 
 def test_only_an_untouched_draft_is_replaced_unasked(lab):
@@ -61,7 +61,7 @@ def test_only_an_untouched_draft_is_replaced_unasked(lab):
     assert lab.cortally("init lab --force").status == 0
     assert len(drafted(lab, "lab --classes a=left b=right --window -0.2 0.6")) == 28
     assert examples_of(task).onsets[0] == pytest.approx(0.8)
-    assert examples_of(task).problem.dataset.labels.names == ("left", "right")
+    assert examples_of(task).spec.dataset.labels.names == ("left", "right")
     lab.cortally("init lab --classes a b").refused("task.yaml exists")
 
 
@@ -72,7 +72,7 @@ def test_copies_stubs_and_damaged_files_are_excluded(lab):
     save(stub, Path("lab/S1_run5_raw.fif"))
     Path("lab/S1_run6_raw.fif").write_bytes(b"not a recording")
     save(simulated_raw(0), Path("lab/S1_run1.edf"))
-    problem = drafted(lab, "lab --classes a b").problem
+    problem = drafted(lab, "lab --classes a b").spec
     assert sorted(problem.dataset.source.exclude) == [
         *("S1_run4_raw.fif", "S1_run5_raw.fif", "S1_run6_raw.fif")
     ]
@@ -83,7 +83,7 @@ def test_a_copy_under_two_people_stays_only_if_they_can_be_one(lab):
     write(*(f"S{n}_run{k}.edf" for n in (1, 2, 3) for k in (1, 2)))
     shutil.copy("lab/S1_run1.edf", "lab/S2_run3.edf")
     shutil.copy("lab/S3_run1.edf", "lab/S0_run1.edf")
-    excluded = drafted(lab, "lab --classes a b").problem.dataset.source.exclude
+    excluded = drafted(lab, "lab --classes a b").spec.dataset.source.exclude
     assert sorted(excluded) == ["S0_run1.edf", "S1_run1.edf", "S2_run3.edf"]
 
 
@@ -115,7 +115,7 @@ def test_a_wrong_unit_is_corrected_and_drift_is_none(lab, factor, drift, unit):
     raw = simulated_raw(0)
     raw.apply_function(lambda samples: factor * samples + drift * 1e-3 * raw.times)
     save(raw, Path("lab/sub1_raw.fif"))
-    assert drafted(lab, "lab --classes a b").problem.dataset.unit == unit
+    assert drafted(lab, "lab --classes a b").spec.dataset.unit == unit
 
 
 def test_a_draft_that_check_refuses_is_replaced_unasked(lab):
@@ -135,7 +135,7 @@ def test_a_processed_copy_is_no_further_recording(lab):
 
 def test_of_two_sessions_the_last_is_tested(lab):
     write(*(f"VP{n}/day{k}.vhdr" for n in (1, 2) for k in (1, 2)))
-    problem = drafted(lab, "lab --classes a b").problem
+    problem = drafted(lab, "lab --classes a b").spec
     assert problem.dataset.labels.events == {"Comment/a": "a", "Comment/b": "b"}
     assert audited_splits(problem, None)[0].split.test.tolist() == [
         *range(28, 56),
@@ -228,7 +228,7 @@ def test_the_baseline_suits_the_response(lab, response, every, pipeline):
     raw = mne.io.RawArray(np.hstack(trials) * 1e-5, mne.create_info(3, 100, "eeg"), verbose=False)
     raw.set_annotations(mne.Annotations(np.arange(60) * every, 0, ["a", "b"] * 30))
     save(raw, Path("lab/sub1_raw.fif"))
-    problem = drafted(lab, "lab --classes a b").problem
+    problem = drafted(lab, "lab --classes a b").spec
     assert (problem.task.handcrafted, problem.split.by) == (pipeline, "time")
 
 

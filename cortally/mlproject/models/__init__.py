@@ -6,7 +6,14 @@ from pathlib import Path
 from cortally.catalog import ModelSetup
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.models.estimates import check_memory
-from cortally.mlproject.models.fit import Fit, Layout, OnEpoch, Targets, Validated
+from cortally.mlproject.models.fit import (
+    Fit,
+    Layout,
+    OnEpoch,
+    Targets,
+    Validated,
+    check_plugin_metrics,
+)
 from cortally.mlproject.pretraining import is_pretrained
 
 
@@ -35,6 +42,7 @@ def fit_model(
     A network keeps the state of its training in the folder ``snapshots``, and goes on from there.
     ``headline`` is the metric that will rank its validation predictions, if not its monitor.
     """
+    check_plugin_metrics(setup)
     if setup.spec.kind == "estimator":
         from cortally.mlproject.models.estimators import fit_estimator
 
@@ -62,6 +70,7 @@ def validate_model(
     headline: str | None = None,
 ) -> Validated:
     """Fit a fresh model on the training part, and predict the validation part alone."""
+    check_plugin_metrics(setup)
     split = replace(windows.split, test=windows.split.test[:0], refit=windows.split.train)
     targets = Targets.of(replace(windows, split=split))
     if setup.spec.kind == "estimator":

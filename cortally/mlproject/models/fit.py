@@ -1,17 +1,18 @@
 """What fitting any kind of model takes, a layout and targets, and what it gives back."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cortally.base.errors import TrainingError
-from cortally.catalog import Recipe
+from cortally.base.errors import InputError, TrainingError
+from cortally.catalog import ModelSetup, Problem, Recipe
 from cortally.catalog.labels import ONE_CLASS, Objective
 from cortally.metrics import Predictions
 from cortally.metrics.arrays import Rows, room_for
+from cortally.metrics.registry import plugin_metrics
 from cortally.metrics.regression import moments
 from cortally.metrics.selection import validation_folds
 from cortally.mlproject.data.windows import Windows
@@ -200,3 +201,30 @@ class Layout:
             windows.objective,
             windows.old_names,
         )
+
+
+def with_plugin_metrics(problem: Problem, setup: ModelSetup) -> ModelSetup:
+    """Record in a setup the definition of each plugin's metric that may rank or steer its fits."""
+    names = [problem.task.metric]
+    if setup.recipe:
+        names.append(setup.recipe.monitor or "loss")
+        for layer in (setup.spec, problem.task.models.get(setup.spec.name)):
+            if layer and layer.search and "monitor" in layer.search.training:
+                choices = layer.search.training["monitor"].landmarks
+                names += [Recipe(monitor=choice).monitor or "loss" for choice in choices]
+    return replace(setup, plugin_metrics=_definitions(names))
+
+
+def check_plugin_metrics(setup: ModelSetup) -> None:
+    """Refuse to fit where a plugin is absent or has another version than at planning."""
+    installed = _definitions(setup.plugin_metrics)
+    for name, planned in setup.plugin_metrics.items():
+        if installed.get(name) != planned:
+            raise InputError(
+                f"The metric {name!r} on this machine is not the one that the run was planned "
+                "with. Install the same version of its plugin on every machine, and start again."
+            )
+
+
+def _definitions(names: Iterable[str]) -> dict[str, str]:
+    return {name: metric.definition for name, metric in plugin_metrics(names).items()}
