@@ -19,7 +19,8 @@ from cortally.base.validation import fault_text
 T = TypeVar("T")
 
 
-def _one_or_several(value: Any) -> Any:
+def as_list(value: Any) -> Any:
+    """Let one value stand for a list of one."""
     return value if isinstance(value, list | tuple) else [value]
 
 
@@ -28,7 +29,7 @@ def optional_path(given: str | Path | None) -> Path | None:
     return Path(given).expanduser() if given else None
 
 
-Several = Annotated[tuple[T, ...], BeforeValidator(_one_or_several)]
+Several = Annotated[tuple[T, ...], BeforeValidator(as_list)]
 """A list, for which a single value may stand."""
 OptionalPath = Annotated[Path | None, BeforeValidator(optional_path)]
 

@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from cortally.base.options import as_list
 from cortally.catalog.conditions import Column
-from cortally.catalog.settings import Name, Names, Positive, Spec, as_list
+from cortally.catalog.settings import Name, Names, Positive, Spec
 
 Depth = Annotated[float, Field(ge=0, le=1)]
 _APPLIES_TO = {

@@ -7,19 +7,11 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import BeforeValidator, Field, JsonValue, PrivateAttr
 
 from cortally.base.hashing import hash_json
+from cortally.base.options import as_list
 from cortally.catalog.labels import Objective
 from cortally.catalog.pretrained import Adaptation, Checkpoint, Weights
 from cortally.catalog.search import SearchSpace, TunedBy
-from cortally.catalog.settings import (
-    Name,
-    Names,
-    Positive,
-    Preprocessing,
-    Recipe,
-    Reference,
-    Spec,
-    as_list,
-)
+from cortally.catalog.settings import Name, Names, Positive, Preprocessing, Recipe, Reference, Spec
 
 Modality = Literal["eeg", "meg", "fmri", "emg"]
 ModelKind = Literal["network", "untrained", "encoder", "estimator"]

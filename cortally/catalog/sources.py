@@ -22,10 +22,11 @@ from pydantic import (
 )
 
 from cortally.base.errors import InputError
+from cortally.base.options import as_list
 from cortally.base.phrases import unknown
 from cortally.catalog.conditions import Column
 from cortally.catalog.plugins import broken, load_plugin, plugin_names
-from cortally.catalog.settings import Name, Names, Positive, Reference, SignalUnit, Spec, as_list
+from cortally.catalog.settings import Name, Names, Positive, Reference, SignalUnit, Spec
 
 _COMMON_KEYS = {"kind", "root"}
 

@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from cortally.base.options import as_list
 from cortally.catalog.conditions import Column, Condition, as_condition
-from cortally.catalog.settings import Share, Spec, as_list
+from cortally.catalog.settings import Share, Spec
 
 _DEFAULT_UNITS = {
     "cross_subject": "subject",

@@ -117,7 +117,8 @@ def switched_off(words: Sequence[str], flag: str) -> list[str]:
 
 def split(text: str, separator: str = ",") -> list[str]:
     """Return the items of ``a,b`` or of ``["a", "b"]``. A path that exists stays whole."""
-    if (items := _bracketed(text)) is not None:
+    items = _bracketed(text)
+    if items is not None:
         return items
     parts = re.split(separator, text)
     if len(parts) == 1:

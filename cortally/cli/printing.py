@@ -34,8 +34,10 @@ def print_table(table: "pd.DataFrame", format: str) -> None:
         widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
         numeric = numeric_columns(table)
         for row in rows:
-            gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-            cells = (g + c if n else c + g for c, g, n in zip(row, gaps, numeric, strict=True))
+            cells = []
+            for cell, width, is_number in zip(row, widths, numeric, strict=True):
+                gap = " " * (width - cell_len(cell))
+                cells.append(gap + cell if is_number else cell + gap)
             print("  ".join(cells).rstrip())
 
 
@@ -67,12 +69,12 @@ def print_judgement(judgement: "Judgement", format: str) -> None:
 
 def places(judgement: "Judgement") -> list[str]:
     """Say where a benchmark was put."""
-    found = {
+    labelled = {
         "Report": judgement.report and judgement.report.absolute(),
         "Benchmark run": judgement.run_url,
         "Open the MLflow UI with": judgement.ui_command,
     }
-    return [f"{name}: {place}" for name, place in found.items() if place]
+    return [f"{name}: {place}" for name, place in labelled.items() if place]
 
 
 def print_beside(lines: list[str], format: str) -> None:

@@ -11,13 +11,13 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from cortally.base.errors import InputError
 from cortally.base.folders import STUDY_STORAGE
-from cortally.base.options import Flag, OptionalPath, Options, Several
+from cortally.base.options import Flag, OptionalPath, Options, Several, as_list
 from cortally.base.phrases import unknown
 
 if TYPE_CHECKING:
@@ -29,7 +29,9 @@ MAX_TRIALS = 10_000
 MAX_WORKERS = 1000
 _WORKERS = "CORTALLY_WORKERS"
 _ADDRESS = re.compile(r"((tcp|tls|ws|wss)://)?(\[[\da-fA-F:.]+\]|[\w.-]+):\d{1,5}")
-_NAMED = {"edition": ("paper",), "precision": ("auto", "float32", "bfloat16")}
+_Edition = Literal["paper"]
+_Precision = Literal["auto", "float32", "bfloat16"]
+_NAMED = {"edition": get_args(_Edition), "precision": get_args(_Precision)}
 _DATA, _WEIGHTS, _TRAINING = "data", "pretrained models", "training"
 
 
@@ -78,7 +80,7 @@ class Selection(Options):
         ),
     ] = None
     edition: Annotated[
-        Literal["paper"] | None,
+        _Edition | None,
         Flag(
             "read the recordings that NeuralBench's paper read, to compare with its scores",
             group=_DATA,
@@ -165,7 +167,7 @@ class Selection(Options):
         ),
     ] = False
     precision: Annotated[
-        Literal["auto", "float32", "bfloat16"] | None,
+        _Precision | None,
         Flag(
             "of training steps (default: the recipe's, else auto: bfloat16 for heavy networks on "
             "a GPU)",
@@ -190,13 +192,12 @@ class Selection(Options):
     @field_validator("checkpoints", mode="before")
     @classmethod
     def _paths_as_text(cls, sources: Any) -> Any:
-        several = sources if isinstance(sources, list | tuple) else [sources]
-        return [str(source) if isinstance(source, Path) else source for source in several]
+        return [str(source) if isinstance(source, Path) else source for source in as_list(sources)]
 
     @field_validator("train_fractions", mode="before")
     @classmethod
     def _check_fractions(cls, fractions: Any) -> Any:
-        for fraction in fractions if isinstance(fractions, list | tuple) else [fractions]:
+        for fraction in as_list(fractions):
             if not isinstance(fraction, Real):
                 raise InputError(
                     "`train_fractions` must be a number, such as 0.05, or a list of them."
@@ -390,4 +391,4 @@ class ScoringOptions(Options):
     def _keep_names(cls, candidates: Any) -> Any:
         if isinstance(candidates, Mapping):
             return candidates
-        return tuple(candidates) if isinstance(candidates, list | tuple) else (candidates,)
+        return tuple(as_list(candidates))

@@ -104,11 +104,11 @@ def import_scores(
     replaced = [_replaced(earlier.get(tuple(map(p[1].get, _IDENTITY)), []), *p) for p in plans]
     if clashes and clash != "same-source":
         each = (f"{model} (in {other})" for model, other in clashes.items())
-        apart = "add --keep-apart, which adds the source to their names"
+        apart = 'add `clash="keep-apart"`, which adds the source to their names'
         raise InputError(
             f"Another source has models of the same names: {listing(each, limit=6)}. If the "
             f"models differ, {apart if clash == 'raise' else 'rename them'}. "
-            "If these scores correct or continue that source, add --same-source."
+            'If these scores correct or continue that source, add `clash="same-source"`.'
         )
     # The sources are one from now on, so that the next correction needs no flag.
     joined = {tags[Tag.MODEL]: tags for _, tags, _ in plans if tags[Tag.MODEL] in clashes}
@@ -178,8 +178,10 @@ def _clashes(
             clashes[model] = listing(map(_short_name, sources), separator=" and ")
             continue
         new = [planned[i] for i in rows.index if is_new[i]]
+        if not new:
+            continue
         cells = {tuple(map(tags.get, _IDENTITY)) for tags in new}
-        for run in by_model.get(model, []) if new else ():
+        for run in by_model.get(model, []):
             if run.tags.get(Tag.SOURCE) != new[0][Tag.SOURCE]:
                 continue  # Published models are ranked apart from one's own.
             theirs = run.tags.get(Tag.IMPORTED_FROM)
@@ -198,11 +200,12 @@ def _replaced(
     same_cell: list[StoredRun], key: str, tags: dict[Tag, str], metrics: dict[str, float]
 ) -> list[StoredRun]:
     """Return the earlier imports that a score stands in for: its source's, and its own copy."""
-    if other := next((run for run in same_cell if run.tags[Tag.METRIC] != key), None):
+    other = next((run for run in same_cell if run.tags[Tag.METRIC] != key), None)
+    if other:
         raise InputError(
             f"{tags[Tag.MODEL]} on {tags[Tag.DATASET]} is already imported with the metric "
             f"{metric_name(other.tags[Tag.METRIC])!r}, and this table has {metric_name(key)!r}. "
-            "Import it into another --experiment."
+            "Import it into another `experiment`."
         )
     return [
         run

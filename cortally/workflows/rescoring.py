@@ -105,7 +105,7 @@ def _named(metric: object, *settings: str | None) -> _Metric | None:
     if metric not in known:
         raise InputError(f"{unknown('metric', metric, known)} Or give module:function.")
     if any(settings):
-        raise InputError(f"--name, --takes and --better describe a function, and not {metric}.")
+        raise InputError(f"`name`, `takes` and `better` describe a function, and not {metric}.")
     tags = definition_tags(metric)
     if tags:
         return _Metric(
@@ -137,18 +137,18 @@ def _own(metric: Any, name: str | None, takes: own.Takes | None, better: str | N
     taken = {*every_metric(), *added_names(), "loss"}
     if not own.NAME.fullmatch(name) or name in taken:
         raise InputError(
-            f"{name!r} cannot name your metric. Give --name with letters, digits and _, and unlike "
-            "any of cortally's."
+            f"{name!r} cannot name your metric. Give `name` with letters, digits and _, and "
+            "unlike any of cortally's."
         )
     if takes is None or takes not in get_args(own.Takes):
         raise InputError(
-            f"Say what {called} gets: --takes labels (true and predicted classes), scores (the "
+            f'Say what {called} gets: `takes="labels"` (true and predicted classes), scores (the '
             "truth, and probabilities or numbers) or predictions (cortally's object)."
         )
     info = metric_info(name)
     better = better or (info and ("higher" if info.higher_is_better else "lower")) or None
     if better not in _DIRECTIONS:
-        raise InputError(f"Say which way {name} is better: --better higher or lower.")
+        raise InputError(f'Say which way {name} is better: `better="higher"` or lower.')
     definition = own.function_text(function, takes)
     tags = dict(zip(rescoring_tags(name), (definition, _DIRECTIONS[better]), strict=True))
     return _of_test(name, partial(own.apply, function, takes), tags)
@@ -158,9 +158,10 @@ def _check_free(run: StoredRun, metric: _Metric, *, force: bool) -> None:
     """Only what rescoring logged may be replaced, and only on request."""
     if not metric.tags or metric_key(Stage.TEST, metric.name) not in run.metrics:
         return
-    if (earlier := run.tags.get(rescoring_tags(metric.name)[0])) is None:
+    earlier = run.tags.get(rescoring_tags(metric.name)[0])
+    if earlier is None:
         raise InputError(
-            f"The run {run.run_id} logged its own {metric.name}. Choose another --name."
+            f"The run {run.run_id} logged its own {metric.name}. Choose another `name`."
         )
     if force or metric.tags.items() <= run.tags.items():
         return
@@ -184,7 +185,7 @@ def _check_replaceable(runs: list[StoredRun], metric: _Metric, store: Store) -> 
         except StoreAwayError:
             raise
         except StoreError as error:
-            raise StoreError(f"{error} No score was changed. Another --name works.") from error
+            raise StoreError(f"{error} No score was changed. Another `name` works.") from error
 
 
 def _rescore(

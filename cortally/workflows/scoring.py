@@ -10,13 +10,13 @@ import pandas as pd
 
 from cortally.base.errors import InputError, describe
 from cortally.base.notes import collect_notes
+from cortally.base.options import as_list
 from cortally.base.phrases import counted
 from cortally.base.shortages import job_failure
 from cortally.base.terminal import say
 from cortally.catalog import define_model
 from cortally.catalog.lookup import is_reference
 from cortally.catalog.own.importing import import_made
-from cortally.catalog.settings import as_list
 from cortally.mlproject.ceilinged.decoding import TaskBenchmark
 from cortally.mlproject.ceilinged.interface import (
     FLOOR,

@@ -1,9 +1,13 @@
 """Messages name keywords, and the command line prints them as flags."""
 
+import ast
+import re
+from pathlib import Path
+
 import pytest
 
 from cortally.base.errors import describe
-from cortally.base.keywords import IN_REPORTS, as_flags, naming_flags
+from cortally.base.keywords import IN_REPORTS, as_flags, naming_flags, without_keywords
 from cortally.base.notes import Note, for_report
 from cortally.base.terminal import say
 from cortally.cli.parsing import flags_by_keyword
@@ -11,6 +15,12 @@ from cortally.cli.program import make_parser
 
 PARSER = make_parser()[0]
 FLAGS = flags_by_keyword(PARSER, "benchmark")
+KNOWN_FLAGS = {*FLAGS.values(), "--model", "--models", "--log"}
+ROOT = Path(__file__).parents[2]
+ONLY_FOR_COMMANDS = (
+    *("cortally/cli/", "cortally/server/", "cortally/mlproject/drafting/"),
+    *("cortally/tracking/upgrade.py", "cortally/base/keywords.py"),
+)
 
 
 @pytest.mark.parametrize(
@@ -76,3 +86,55 @@ def test_a_reports_notes_name_the_flags_of_the_commands():
     assert IN_REPORTS.items() <= FLAGS.items()
     note = for_report(Note('Use `missing="floor"`.', "failed seeds"))
     assert (note, note.threat) == ("Use --missing floor.", "failed seeds")
+
+
+def messages(source):
+    """Yield each string of a module that is no docstring, with X for what is filled in."""
+    tree = ast.parse(source)
+    skipped = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Expr):
+            skipped.add(node.value)
+        elif isinstance(node, ast.JoinedStr):
+            skipped.update(node.values)
+            yield "".join(
+                part.value if isinstance(part, ast.Constant) else "X" for part in node.values
+            )
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in skipped:
+            yield node.value
+
+
+def bare_flags(message):
+    """Return cortally's flags in a sentence, apart from those within a whole command."""
+    if all(word.startswith("-") for word in message.split()):
+        return []
+    rest = re.sub(r"\b(cortally|mlflow) ([a-z-]+ )+?-[^'\n]*|-m (pip|spacy|cortally)", "", message)
+    return [word for word in re.findall(r"(?<![\w-])--?[a-z][\w-]*", rest) if word in KNOWN_FLAGS]
+
+
+def library_messages():
+    for path in sorted([*ROOT.glob("cortally/**/*.py"), *ROOT.glob("evaluators/**/*.py")]):
+        name = path.relative_to(ROOT).as_posix()
+        if not name.startswith(ONLY_FOR_COMMANDS):
+            yield from ((name, text) for text in messages(path.read_text(encoding="utf-8")))
+
+
+def test_the_search_for_flags_tells_a_sentence_from_a_command():
+    source = """
+def refuse(name):
+    "As --force."
+    run(["dask", "--name", name])
+    raise Error(f"Add {name} to -m, or " "use --force. Or run 'cortally benchmark --split val'.")
+"""
+    assert [flag for text in messages(source) for flag in bare_flags(text)] == ["-m", "--force"]
+
+
+def test_no_message_that_python_callers_get_names_a_flag_or_an_unknown_keyword():
+    faults = []
+    for name, text in library_messages():
+        if bare_flags(text):
+            faults.append(f"{name} names a flag: {text}")
+        printed = as_flags(text, FLAGS)
+        if without_keywords(printed) != printed:
+            faults.append(f"{name} names a keyword that has no flag: {text}")
+    assert not faults, "\n".join(faults)

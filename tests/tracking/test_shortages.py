@@ -148,7 +148,7 @@ def fill(args):
         except MemoryError:
             pass
     raise MemoryError
-runs.execute = fill
+runs._print_runs = fill
 limit = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize() + 2**26
 resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
 sys.exit(main(["runs"]))

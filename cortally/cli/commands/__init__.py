@@ -1,16 +1,11 @@
-"""One module for each command. Its ``register`` adds the parser and the function to call."""
+"""The commands, by subject. A ``register`` function adds a parser and the function to call."""
 
 from cortally.cli.commands import (
-    benchmark,
     catalog,
-    check,
-    check_model,
-    diff,
+    checking,
     ibl,
-    importing,
     init,
-    plan,
-    rescore,
+    judging,
     running,
     runs,
     server,
@@ -18,10 +13,22 @@ from cortally.cli.commands import (
     upgrade,
 )
 
+# In the order of ``cortally --help``.
 REGISTRATIONS = (
     running.register_demo,
     init.register,
     running.register,
-    *(module.register for module in (check, check_model, benchmark, plan, diff, rescore, runs)),
-    *(module.register for module in (importing, tables, ibl, catalog, server, upgrade)),
+    checking.register_check,
+    checking.register_check_model,
+    judging.register_benchmark,
+    judging.register_plan,
+    judging.register_diff,
+    runs.register_rescore,
+    runs.register_runs,
+    runs.register_import,
+    tables.register,
+    ibl.register,
+    catalog.register,
+    server.register,
+    upgrade.register,
 )

@@ -40,7 +40,7 @@ def _tasks() -> list[dict[str, object]]:
     return [
         {"task": task.name, "objective": task.objective, "metric": task.metric}
         | {"n_datasets": len(task.datasets), "description": task.description}
-        for task in (found.spec for found in _read("task", list_tasks(), read_task))
+        for task in (task_file.spec for task_file in _read("task", list_tasks(), read_task))
     ]
 
 
@@ -51,13 +51,13 @@ def _datasets() -> list[dict[str, object]]:
 
     evidence, rows = read_evidence(), []
     for task in _read("task", list_tasks(), read_task):
-        for name, own in task.spec.datasets.items():
+        for name, dataset in task.spec.datasets.items():
             kind, detail = _OF_PLUGIN if task.folder else evidence[name]
             rows.append(
                 {"task": task.spec.name, "dataset": name, "core": name == task.spec.core}
-                | {"source": own.source.kind, "held_against": _HELD_AGAINST[kind]}
-                | {"evidence": detail, "run_on": RUN_ON[own.run_on]}
-                | {"licence": own.licence, "access": own.access}
+                | {"source": dataset.source.kind, "held_against": _HELD_AGAINST[kind]}
+                | {"evidence": detail, "run_on": RUN_ON[dataset.run_on]}
+                | {"licence": dataset.licence, "access": dataset.access}
             )
     return rows
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from cortally.base.errors import InputError
 from cortally.base.notes import collect_notes
+from cortally.base.options import Flag
 from cortally.cli import arguments
 from cortally.cli.printing import places, print_lines, print_table
 from cortally.workflows.request import Form
@@ -15,8 +16,15 @@ from cortally.workflows.request import Form
 if TYPE_CHECKING:
     from cortally.ibl.submission import RawScores
 
+_RUN = "the benchmark run"
 _IBL = Form(
-    "ibl", ("judging.output", "judging.table.missing", "judging.report.figures", "destination")
+    "ibl",
+    ("judging.output", "judging.table.missing", "judging.report.figures", "destination"),
+    flags={
+        "output": Flag("write its files here", metavar="DIR", group=_RUN),
+        "missing": Flag("what it does where a model has no score (default: raise)", group=_RUN),
+        "figures": Flag("draw no figures for it", group=_RUN),
+    },
 )
 
 
@@ -63,7 +71,10 @@ def execute(args: argparse.Namespace) -> int:
         submission = score_submission(args.pred_dir, args.gt_dir, skip_bad=args.skip_bad)
     lines = _judge(args, submission.raw, notes) if args.log or args.output else []
     with collect_notes():
-        (_print_tables if args.format == "table" else _print_rows)(args, submission.raw)
+        if args.format == "table":
+            _print_tables(args, submission.raw)
+        else:
+            _print_rows(args, submission.raw)
     if lines:
         sys.stdout.flush()
         with redirect_stdout(sys.stdout if args.format == "table" else sys.stderr):
@@ -92,11 +103,11 @@ def _print_tables(args: argparse.Namespace, raw: "RawScores") -> None:
 
     if args.per_recording:
         for name, suite in (("ts1", ibl.ts1), ("ts2", ibl.ts2), ("ts3", ibl.ts3)):
-            own = {key: scores for key, scores in raw.items() if key[1].startswith(name)}
+            of_suite = {key: scores for key, scores in raw.items() if key[1].startswith(name)}
             if name == "ts3":
-                own = {(label, seed): scores for (label, _, seed), scores in own.items()}
-            if own:
-                suite.print_results(suite.summarize(own))
+                of_suite = {(label, seed): scores for (label, _, seed), scores in of_suite.items()}
+            if of_suite:
+                suite.print_results(suite.summarize(of_suite))
         return
     ibl.print_aggregate_table(raw, ibl.PRIMARY_METRIC)
     if args.all_metrics:

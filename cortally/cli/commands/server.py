@@ -110,7 +110,7 @@ def _add_layout(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--s3-endpoint-url", metavar="URL", help="its address, if it is not at AWS")
 
 
-def _request(args: argparse.Namespace) -> "StackOptions":
+def _layout(args: argparse.Namespace) -> "StackOptions":
     from cortally.server.options import StackOptions
 
     return StackOptions(**{field.name: getattr(args, field.name) for field in fields(StackOptions)})
@@ -119,7 +119,7 @@ def _request(args: argparse.Namespace) -> "StackOptions":
 def _up(args: argparse.Namespace) -> None:
     from cortally.server.stack import up
 
-    announce(up(args.folder, _request(args)))
+    announce(up(args.folder, _layout(args)))
 
 
 def announce(state: "State") -> None:
@@ -156,7 +156,7 @@ def _backup(args: argparse.Namespace) -> None:
 def _restore(args: argparse.Namespace) -> None:
     from cortally.server.backup import restore
 
-    announce(restore(args.folder, args.file.expanduser(), _request(args)))
+    announce(restore(args.folder, args.file.expanduser(), _layout(args)))
 
 
 def _share_studies(args: argparse.Namespace) -> None:

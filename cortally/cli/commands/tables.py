@@ -132,13 +132,13 @@ def _analysis(
     from cortally.report.files import result_files
 
     options = arguments.request_of(args).judging.report
-    own: dict[str, Any] = {
+    settings: dict[str, Any] = {
         name: getattr(args, name) for name in ("agg", "test", "reference", "alpha") if name in args
     }
     if command in ("rank", "compare"):
-        own["random_state"] = options.random_state
+        settings["random_state"] = options.random_state
     if command == "compare":
-        own["rope"] = options.rope
+        settings["rope"] = options.rope
     stem = _COMMANDS[command][0]
-    result = getattr(benchmark, stem)(unit=options.unit, **own)
+    result = getattr(benchmark, stem)(unit=options.unit, **settings)
     return result, result_files(stem, result, benchmark._data, figures=options.figures)

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from cortally.base.errors import InputError
+from cortally.base.options import as_list
 from cortally.base.shortages import free_memory
-from cortally.catalog.settings import Spec, as_list
+from cortally.catalog.settings import Spec
 from cortally.mlproject.devices import named_device
 from cortally.mlproject.options import MAX_WORKERS, Compute
 

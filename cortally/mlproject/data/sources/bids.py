@@ -11,10 +11,10 @@ from typing import Any
 
 from cortally.base.errors import RecordingError
 from cortally.base.hashing import hash_json
+from cortally.base.options import as_list
 from cortally.base.phrases import listing
 from cortally.catalog import DataSpec
 from cortally.catalog.conditions import matches
-from cortally.catalog.settings import as_list
 from cortally.catalog.sources import BidsSource
 from cortally.mlproject.data.cache import content_of
 from cortally.mlproject.data.conditions import failed_columns, filled_columns, left_by_where

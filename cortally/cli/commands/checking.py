@@ -1,4 +1,4 @@
-"""``cortally check``."""
+"""The commands that check without training: ``check`` for data, and ``check-model``."""
 
 import argparse
 import json
@@ -15,26 +15,27 @@ if TYPE_CHECKING:
 
     from cortally.mlproject.overview import Overview
 
-_MAX_CODES = 40
 
+_MAX_CODES = 40
 _CHECK = Form(
     "check",
-    tuple(
-        f"selection.{name}"
-        for name in ("datasets", "data", "edition", "folds", "repeats", "train_on")
+    (
+        *("selection.datasets", "selection.data", "selection.edition"),
+        *("selection.folds", "selection.repeats", "selection.train_on"),
     ),
 )
+_CHECK_MODEL = Form("check-model", ("compute.device",))
 
 
-def register(commands: arguments.Commands) -> None:
-    """Add the command."""
+def register_check(commands: arguments.Commands) -> None:
+    """Add ``cortally check``."""
     summary = "describe a task's data, and audit its split for leakage"
-    parser = arguments.add_command(commands, "check", summary, execute, _CHECK)
+    parser = arguments.add_command(commands, "check", summary, _check, _CHECK)
     parser.add_argument("tasks", nargs="+", metavar="TASK", help="a catalogue name or a YAML file")
     arguments.add_format(parser)
 
 
-def execute(args: argparse.Namespace) -> int:
+def _check(args: argparse.Namespace) -> int:
     """Print an overview of each dataset. The status is 2 if something would stop training."""
     import pandas as pd
 
@@ -50,28 +51,37 @@ def execute(args: argparse.Namespace) -> int:
         overviews = [look_over(problem, data_folder(selection.data)) for problem in problems]
     if args.format == "json":
         records = [
-            _names(own)
-            | {"facts": own.facts}
-            | {key: to_records(getattr(own, key)) for key in ("events", "left_out", "parts")}
+            _names(overview)
+            | {"facts": overview.facts}
+            | {key: to_records(getattr(overview, key)) for key in ("events", "left_out", "parts")}
             | {
                 "findings": [
-                    {"level": level, "text": for_terminal(text)} for level, text, _ in own.findings
+                    {"level": level, "text": for_terminal(text)}
+                    for level, text, _ in overview.findings
                 ]
             }
-            for own in overviews
+            for overview in overviews
         ]
         print(json.dumps(records, indent=2))
     elif args.format == "csv":
         rows = [
-            _names(own) | {"about": about, "text": for_terminal(text)}
-            for own in overviews
-            for about, text, *_ in (*own.facts.items(), *_event_lines(own), *own.findings)
+            _names(overview) | {"about": about, "text": for_terminal(text)}
+            for overview in overviews
+            for about, text, *_ in (
+                *overview.facts.items(),
+                *_event_lines(overview),
+                *overview.findings,
+            )
         ]
         print_table(pd.DataFrame(rows), "csv")
     else:
         for overview in overviews:
             _print(overview)
-    return 2 if any(level == "error" for own in overviews for level, *_ in own.findings) else 0
+    return (
+        2
+        if any(level == "error" for overview in overviews for level, *_ in overview.findings)
+        else 0
+    )
 
 
 def _names(overview: "Overview") -> dict[str, object]:
@@ -79,8 +89,8 @@ def _names(overview: "Overview") -> dict[str, object]:
 
 
 def _event_lines(overview: "Overview") -> Iterator[tuple[str, str]]:
-    for code, found, used, unused, dropped, why in overview.events.itertuples(index=False):
-        counts = f"{found} found, {used} used, {unused} unused, {dropped} dropped"
+    for code, n_found, used, unused, dropped, why in overview.events.itertuples(index=False):
+        counts = f"{n_found} found, {used} used, {unused} unused, {dropped} dropped"
         yield f"event {code}", f"{counts} ({why})" if why else counts
 
 
@@ -97,9 +107,26 @@ def _print(overview: "Overview") -> None:
 def _with_totals(events: "pd.DataFrame") -> "pd.DataFrame":
     """Sum up the codes that do not fit, and then all."""
     shown = events[:_MAX_CODES].copy()
-    if len(rest := events[_MAX_CODES:]):
+    rest = events[_MAX_CODES:]
+    if len(rest):
         why = "--format json lists them"
         shown.loc[len(shown)] = [f"{len(rest):,} more", *rest.sum(numeric_only=True), why]
     if len(events) > 1:
         shown.loc[len(shown)] = ["all", *events.sum(numeric_only=True), ""]
     return shown
+
+
+def register_check_model(commands: arguments.Commands) -> None:
+    """Add ``cortally check-model``."""
+    summary = "try a model on a few simulated windows of each objective"
+    parser = arguments.add_command(commands, "check-model", summary, _check_model, _CHECK_MODEL)
+    parser.add_argument("model", metavar="MODEL", help="a name, a YAML file or module:Class")
+
+
+def _check_model(args: argparse.Namespace) -> None:
+    """Print what was tried. A fault is an error."""
+    from cortally.mlproject.contract import check_model
+
+    with chatter_to_stderr():
+        tried = check_model(args.model, device=args.device or None)
+    print(f"No fault found on: {', '.join(tried)}.")
