@@ -165,11 +165,13 @@ def _train(experiments: list[Experiment], max_workers: int) -> list[Any]:
     devices = [_device_of(experiment) for experiment in experiments]
     n_jobs = min(max_workers, cpu_count(), len(experiments)) if set(devices) == {"cpu"} else 1
     # A worker may be older than this call, so neither its folder nor its settings may matter.
-    stores = {place: place.open(create=True) for place in {e._destination for e in experiments}}
+    stores = {
+        place: place.open(create=True) for place in {e._request.destination for e in experiments}
+    }
     placed = [
         replace(e, experiment=store.experiment, tracking_uri=store.uri, device=device)
         for e, device in zip(experiments, devices, strict=True)
-        for store in [stores[e._destination]]
+        for store in [stores[e._request.destination]]
     ]
     for worker_copy, planned in zip(placed, experiments, strict=True):
         vars(worker_copy)["_job"] = planned._job

@@ -65,7 +65,7 @@ def _takes_flags_of(form: Form) -> Callable[[Callable[P, T]], Callable[P, T]]:
 
 def _accepted_type(option: Option) -> Any:
     """Return what a caller may give: text for a path, and one value for a list of them."""
-    accepted = [type(None)] if option.default is None else []
+    accepted: list[Any] = [type(None)] if option.default is None else []
     for kind in reversed(option.types):
         if get_origin(kind) is tuple:
             item = float if get_args(kind)[0] is float else str
