@@ -29,7 +29,8 @@ def score_rows(
     raw: RawScores, clip_metrics: Collection[str] = CLIP_METRICS, clip_min: float = 0.0
 ) -> pd.DataFrame:
     """Return ``model, task, recording, seed, metric, score, unclipped`` for every score."""
-    if strange := [key for key in raw if not isinstance(key, tuple) or len(key) not in (3, 4)]:
+    strange = [key for key in raw if not isinstance(key, tuple) or len(key) not in (3, 4)]
+    if strange:
         raise InputError(
             "A key must be (label, task, recording_id, seed) or (label, task, seed); got "
             f"{strange[0]!r}. For keys (label, seed), call from_ts3 first."
@@ -96,12 +97,14 @@ def rank(
     """
     rows = []
     for (label, task, recording), scores in summary.items():
-        if (metric := primary_metric[task]) not in scores:
+        metric = primary_metric[task]
+        if metric not in scores:
             raise KeyError(f"{label!r} has no {metric!r} on {task!r}, recording {recording!r}.")
         rows.append((label, task, recording, *scores[metric]))
     table = pd.DataFrame(rows, columns=[*_KEY[:3], "mean", "sem", "n"])
     table = table.astype({"mean": float, "sem": float})
-    if (gaps := table["mean"].isna()).any():
+    gaps = table["mean"].isna()
+    if gaps.any():
         warn(f"Not ranked where they have no score: {_cells(table[gaps])}.")
     ranks: Ranks = {}
     for row in rank_recordings(table[~gaps], method, alpha)[1].itertuples():
@@ -111,11 +114,11 @@ def rank(
 
 def overall_ranks(ranks: Ranks, partial: Collection[str] = ()) -> dict[str, float]:
     """Return the mean over tasks, for the labels that have every task and are not ``partial``."""
-    labels = {label for own in ranks.values() for label in own}
+    labels = {label for by_label in ranks.values() for label in by_label}
     return {
-        label: math.fsum(own[label] for own in ranks.values()) / len(ranks)
+        label: math.fsum(by_label[label] for by_label in ranks.values()) / len(ranks)
         for label in sorted(labels)
-        if label not in partial and all(label in own for own in ranks.values())
+        if label not in partial and all(label in by_label for by_label in ranks.values())
     }
 
 
@@ -147,15 +150,15 @@ def coverage(raw: RawScores, primary_metric: Mapping[str, str]) -> dict[str, tup
 
 
 def _summaries(rows: pd.DataFrame, by: list[str]) -> Summaries:
-    found: Summaries = {}
+    summaries: Summaries = {}
     for *key, metric in rows[[*by, "metric"]].drop_duplicates().itertuples(index=False):
-        found.setdefault(tuple(key), {})[metric] = (math.nan, None, 0)
+        summaries.setdefault(tuple(key), {})[metric] = (math.nan, None, 0)
     gaps = rows["score"].isna()
-    for metric, own in rows[gaps].groupby("metric"):
-        warn(f"Some values of {metric} are undefined, and count as missing: {_cells(own)}.")
+    for metric, undefined in rows[gaps].groupby("metric"):
+        warn(f"Some values of {metric} are undefined, and count as missing: {_cells(undefined)}.")
     for *key, metric, mean, sem, n in estimates(rows[~gaps], [*by, "metric"]).itertuples(False):
-        found[tuple(key)][metric] = (mean, sem if n > 1 else None, int(n))
-    return found
+        summaries[tuple(key)][metric] = (mean, sem if n > 1 else None, int(n))
+    return summaries
 
 
 def _cells(rows: pd.DataFrame) -> str:

@@ -20,6 +20,7 @@ from cortally.report.evaluation import check_plugin
 from cortally.report.files import check_folder
 from cortally.scores.gaps import Missing
 from cortally.scores.runs import read_runs
+from cortally.scores.table import GAP_POLICIES
 from cortally.stats.step_down import CLIP_METRICS
 from cortally.tracking.schema import Stage, metric_key
 from cortally.workflows.importing import Clash, import_scores, path_origin
@@ -53,9 +54,9 @@ def judge_submission(
     table, metrics = _score_table(scored)
     # Every primary metric lies between these once it is clipped.
     reading = TableOptions.of({"missing": missing, "norm_ref_low": 0, "norm_ref_high": 1})
-    with collect_notes(quiet=True) as own:
+    with collect_notes(quiet=True) as seed_notes:
         whole = _whole_seeds(table, missing)
-    notes = (*scored.notes, *own)
+    notes = (*scored.notes, *seed_notes)
     with collect_notes(quiet=True):
         data, origin = prepare(table.loc[whole], reading, notes), Origin()
     if output:
@@ -108,15 +109,15 @@ def _whole_seeds(table: pd.DataFrame, missing: Missing) -> pd.Series:
     parts = table.assign(part=table.reindex(columns=["recording"]).groupby("recording").ngroup())
     have = parts.groupby(["model", "task", "seed"])["part"].transform("nunique")
     whole = have == parts.groupby("task")["part"].transform("nunique")
-    if len(short := table[~whole].drop_duplicates(["model", "task", "seed"])):
+    short = table[~whole].drop_duplicates(["model", "task", "seed"])
+    if len(short):
         each = (f"{row.model} on {row.task} (seed {row.seed})" for row in short.itertuples())
         fault = (
             f"Recordings are lacking in {counted(len(short), 'seed')}: {listing(each, limit=4)}."
         )
         if missing == "raise":
             raise IncompleteBenchmarkError(
-                f"{fault} Add the files, or count such a seed as missing with --missing "
-                "drop-models, drop-datasets, floor or ignore."
+                f"{fault} Add the files, or count such a seed as missing with {GAP_POLICIES}."
             )
         warn(f"{fault} Those seeds count as missing.")
     return whole

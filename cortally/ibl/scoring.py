@@ -35,7 +35,8 @@ def match_rows(predicted: Tensors, truth: Tensors, key: str, what: str) -> np.nd
             rounded = [ids.astype(narrow) for ids in (given, wanted)]
         if floats and all(np.isfinite(r).all() and not _repeated(r) for r in rounded):
             positions = _positions(*(r.view(f"i{narrow.itemsize}") for r in rounded))
-    if len(absent := wanted[positions < 0]):
+    absent = wanted[positions < 0]
+    if len(absent):
         raise InputError(
             f"{predicted.name} lacks {len(absent):,} of the {len(wanted):,} {what}s: {key} "
             f"{_first(absent.tolist())}. Predict every one."
@@ -58,7 +59,8 @@ def _ids(file: Tensors, key: str) -> np.ndarray:
         raise InputError(f"{file.name} has NaN or infinity in {key!r}. Correct the ids.")
     if not len(ids):
         raise InputError(f"{file.name} has no rows. Write it again.")
-    if repeated := _repeated(ids):
+    repeated = _repeated(ids)
+    if repeated:
         raise InputError(f"{file.name} repeats the {key} {_first(repeated)}. Keep one row of each.")
     return ids
 
@@ -116,7 +118,8 @@ def score_tensors(name: str, predicted: Tensors, truth: Tensors) -> dict[str, fl
         mask = _mask(truth, y.shape[:2])
         x, y = x[mask], y[mask]
     for file, key, values in ((truth, target, y), (predicted, output, x)):
-        if n_bad := values.size - int(np.isfinite(values).sum()):
+        n_bad = values.size - int(np.isfinite(values).sum())
+        if n_bad:
             raise InputError(
                 f"{file.name} has {counted(n_bad, 'NaN or infinite value')} in {key!r}. "
                 "Every value that is scored must be a number."
@@ -170,7 +173,8 @@ def _mask(truth: Tensors, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def _classes(truth: Tensors, key: str, values: np.ndarray, task: IblTask) -> np.ndarray:
-    if len(strange := values[~np.isin(values, range(task.n_classes))]):
+    strange = values[~np.isin(values, range(task.n_classes))]
+    if len(strange):
         raise InputError(
             f"{truth.name} has the class {strange[0]:g} in {key!r}. Number the classes from 0 to "
             f"{task.n_classes - 1}."

@@ -59,13 +59,13 @@ def score_submission(
     raw: RawScores = {}
     with progress_bar("Scoring", len(files)) as advance:
         for (task, recording), group in groupby(sorted(files), lambda file: file[:2]):
-            path, own = truths / task / (recording or "") / _TRUTH, list(group)
+            path, identities = truths / task / (recording or "") / _TRUTH, list(group)
             try:
                 truth = read_tensors(path, f"The ground truth {_shown(path, truths)}")
             except InputError as error:
                 faults.append(str(error))
                 continue
-            for identity in own:
+            for identity in identities:
                 try:
                     predicted = read_tensors(files[identity], _shown(files[identity], root))
                     raw[identity.key] = score_tensors(task, predicted, truth)
@@ -74,11 +74,11 @@ def score_submission(
                 advance()
     faults = list(dict.fromkeys(faults))
     if faults and not (skip_bad and raw):
-        remedy = "\nCorrect these, or score only the other files with --skip-bad." * bool(raw)
         lines = listing(faults, limit=5, separator="\n  ")
-        raise InputError(
-            f"Nothing is ranked, for {counted(len(faults), 'fault')}:\n  {lines}{remedy}"
-        )
+        message = f"Nothing is ranked, for {counted(len(faults), 'fault')}:\n  {lines}"
+        if raw:
+            message += "\nCorrect these, or score only the other files with `skip_bad=True`."
+        raise InputError(message)
     if not raw:
         what = f"{_PATTERN} of {suite}" if suite else _PATTERN
         raise InputError(f"There is no {what} in or below {root}. Check the folder of predictions.")
@@ -103,7 +103,7 @@ def _folder(given: str | Path, what: str) -> Path:
 
 def _identify(root: Path, suite: str) -> tuple[dict[_Identity, Path], list[str]]:
     """A file is what its header says, wherever it lies."""
-    found: dict[_Identity, list[Path]] = {}
+    claims: dict[_Identity, list[Path]] = {}
     faults = []
     for path in _search(root):
         name = _shown(path, root)
@@ -111,16 +111,16 @@ def _identify(root: Path, suite: str) -> tuple[dict[_Identity, Path], list[str]]
             header = read_header(path, name)
             task = header.get("task", "")
             if not (suite and re.match(r"ts[123]-", task)) or task.startswith(f"{suite}-"):
-                found.setdefault(_identity(header, name), []).append(path)
+                claims.setdefault(_identity(header, name), []).append(path)
         except InputError as error:
             faults.append(str(error))
     faults += [
         f"{listing((_shown(path, root) for path in paths), limit=3)} have the same label, task, "
         "recording and seed in their headers. Keep one, or correct the headers."
-        for paths in found.values()
+        for paths in claims.values()
         if len(paths) > 1
     ]
-    return {identity: paths[0] for identity, paths in found.items() if len(paths) == 1}, faults
+    return {identity: paths[0] for identity, paths in claims.items() if len(paths) == 1}, faults
 
 
 def _identity(header: dict[str, str], name: str) -> _Identity:
@@ -155,7 +155,8 @@ def _search(root: Path) -> list[Path]:
     paths: list[Path] = []
     seen = set()
     for folder, below, names in os.walk(root, onerror=refuse, followlinks=True):
-        if (real := Path(folder).resolve()) in seen:
+        real = Path(folder).resolve()
+        if real in seen:
             below.clear()
             continue
         seen.add(real)
@@ -172,7 +173,8 @@ def _truth_files(truths: Path, task: str) -> list[Path]:
 
 
 def _check_protocol(files: dict[_Identity, Path], truths: Path) -> None:
-    if tuned := sorted({file.label for file in files if file.seed == TUNING_SEED}):
+    tuned = sorted({file.label for file in files if file.seed == TUNING_SEED})
+    if tuned:
         warn(
             f"Seed {TUNING_SEED} is counted for {listing(tuned)}. The benchmark chooses "
             "hyperparameters on that seed, and reports seeds 43 to 47."
@@ -180,7 +182,8 @@ def _check_protocol(files: dict[_Identity, Path], truths: Path) -> None:
     predicted = {file[:2] for file in files}
     for task in sorted({file.task for file in files if file.recording}):
         every = [path.parent.name for path in _truth_files(truths, task)]
-        if unused := [name for name in every if (task, name) not in predicted]:
+        unused = [name for name in every if (task, name) not in predicted]
+        if unused:
             warn(
                 f"No model has predictions for {len(unused)} of the {len(every)} recordings of "
                 f"{task}: {listing(map(repr, unused), limit=5)}."

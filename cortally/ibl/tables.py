@@ -1,4 +1,4 @@
-"""Prints scores and ranks as the IBL scorer lays them out: labels and tasks in name order."""
+"""Scores and ranks as the IBL scorer lays them out, printed or as rows at full precision."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -61,7 +61,7 @@ def print_grid(
             parts.append(list(fixed))
         parts[-1].append(j)
     for part in parts:
-        heading = printable(title) + " (continued)" * (part is not parts[0])
+        heading = printable(title if part is parts[0] else f"{title} (continued)")
         table = Table(title=Text(heading, style="table.title"))
         for j in part:
             table.add_column(
@@ -88,7 +88,7 @@ def print_aggregate_table(
 def print_all_metrics_table(raw: RawScores, console: Console | None = None) -> None:
     """Print every metric of every task, as mean ± SEM over seeds."""
     scores = aggregate_over_seeds(raw)
-    pairs = sorted({(task, metric) for (_, task), own in scores.items() for metric in own})
+    pairs = sorted({(task, metric) for (_, task), metrics in scores.items() for metric in metrics})
     _print_scores("All Aggregated Metrics", scores, {"\n".join(p): p for p in pairs}, console)
 
 
@@ -103,31 +103,31 @@ def print_rank_table(
     If one does not, a further column counts each label's tasks, or its recordings where
     ``coverage`` is given, from :func:`coverage`.
     """
-    labels = sorted({label for own in result.values() for label in own})
+    labels = sorted({label for by_label in result.values() for label in by_label})
     counts = coverage or {
-        label: (sum(label in own for own in result.values()), len(result)) for label in labels
+        label: (sum(label in by_label for by_label in result.values()), len(result))
+        for label in labels
     }
     partial = [label for label, (have, total) in counts.items() if have < total]
     tasks = sorted(result)
     columns = [*(result[task] for task in tasks), overall_ranks(result, partial)]
-    rows: dict[tuple[str, ...], list[str]] = {
-        (label,): [f"{own[label]:.2f}" if label in own else GAP for own in columns]
-        + ["{}/{}".format(*counts[label])] * bool(partial)
-        for label in sorted(counts)
-    }
-    headings = [*tasks, "overall"] + ["coverage"] * bool(partial)
+    headings = [*tasks, "overall", "coverage"] if partial else [*tasks, "overall"]
+    rows: dict[tuple[str, ...], list[str]] = {}
+    for label, (have, total) in sorted(counts.items()):
+        cells = [f"{ranks[label]:.2f}" if label in ranks else GAP for ranks in columns]
+        rows[(label,)] = [*cells, f"{have}/{total}"] if partial else cells
     print_grid("Benchmark Ranking", ["Label"], headings, rows, console)
 
 
 def print_recordings(title: str, summary: Summaries, console: Console | None) -> None:
     """Print a row for each label, task and recording."""
-    metrics = list(dict.fromkeys(metric for own in summary.values() for metric in own))
+    metrics = list(dict.fromkeys(metric for estimates in summary.values() for metric in estimates))
     rows = {
         key: [
-            *(estimate_text(own.get(m), 4) for m in metrics),
-            str(max(e[2] for e in own.values())),
+            *(estimate_text(estimates.get(m), 4) for m in metrics),
+            str(max(e[2] for e in estimates.values())),
         ]
-        for key, own in sorted(summary.items())
+        for key, estimates in sorted(summary.items())
     }
     print_grid(title, ["Label", "Task", "Recording"], [*metrics, "n"], rows, console)
 
@@ -166,5 +166,9 @@ def recording_frame(raw: RawScores) -> pd.DataFrame:
 
 
 def _frame(summary: Summaries, names: list[str]) -> pd.DataFrame:
-    rows = [(*key, m, *own[m]) for key, own in sorted(summary.items()) for m in sorted(own)]
+    rows = [
+        (*key, m, *estimates[m])
+        for key, estimates in sorted(summary.items())
+        for m in sorted(estimates)
+    ]
     return pd.DataFrame(rows, columns=[*names, "metric", "mean", "sem", "n"])

@@ -28,10 +28,11 @@ class Tensors:
 
     def __getitem__(self, key: str) -> np.ndarray:
         if key not in self.stored:
-            found = listing(repr(own[:40]) for own in sorted(self.stored)) or "none"
-            raise InputError(f"{self.name} has no tensor {key!r}, only {found}. Add it.")
+            names = listing(repr(name[:40]) for name in sorted(self.stored)) or "none"
+            raise InputError(f"{self.name} has no tensor {key!r}, only {names}. Add it.")
         tensor = self.stored[key]
-        if (kind := tensor["dtype"]) not in _TYPES:
+        kind = tensor["dtype"]
+        if kind not in _TYPES:
             raise InputError(f"{self.name} stores {key!r} as {kind}. Save it as float32.")
         array = np.frombuffer(tensor["data"], _TYPES[kind]).reshape(tensor["shape"])
         # NumPy has no bfloat16, which is the upper half of a float32.
@@ -41,7 +42,8 @@ class Tensors:
 def read_header(path: Path, name: str) -> dict[str, str]:
     """Return a file's metadata, having checked that the file is whole."""
     with _explained(name):
-        if (size := path.stat().st_size) > MAX_BYTES:
+        size = path.stat().st_size
+        if size > MAX_BYTES:
             raise InputError(
                 f"{name} has {size / 2**30:.1f} GiB, and the limit is {MAX_BYTES / 2**30:g}. "
                 "Check that it is the right file, or save it as float16."

@@ -27,7 +27,7 @@ def score_dir(pred_dir: str | Path, gt_dir: str | Path, *, skip_bad: bool = Fals
 
 def summarize(raw: BySeed) -> dict[str, MetricSummary]:
     """Return each label's ``(mean, sem, n)`` over seeds."""
-    return {key[0]: own for key, own in aggregate(from_ts3(raw, "ts3")).items()}
+    return {key[0]: estimates for key, estimates in aggregate(from_ts3(raw, "ts3")).items()}
 
 
 def print_results(summary: Mapping[str, MetricSummary], console: Console | None = None) -> None:

@@ -12,11 +12,10 @@ from cortally.base.phrases import counted, listing
 from cortally.scores.grid import Dataset, Grid, dataset_labels
 from cortally.scores.model_variants import stated
 from cortally.scores.repeats import has_reason, lacking_parts
-from cortally.scores.table import base_name, excluding, rows_named, texts
+from cortally.scores.table import GAP_POLICIES, base_name, excluding, rows_named, texts
 from cortally.tracking.schema import FLOOR_MODELS
 
 Missing = Literal["raise", "drop-models", "drop-datasets", "floor", "ignore"]
-_WAYS_ON = "--missing drop-models, drop-datasets, floor or ignore"
 UNSCORED = "finished without the score"
 
 
@@ -44,17 +43,20 @@ def settle_gaps(grid: Grid, table: pd.DataFrame, missing: Missing) -> Grid:
         grid = _apply(grid, gaps, missing)
     models = grid.models
     counts = np.count_nonzero(~np.isnan(grid.runs), axis=-1)
-    if empty := [m for m, n in zip(grid.models, counts, strict=True) if not n.any()]:
+    empty = [m for m, n in zip(grid.models, counts, strict=True) if not n.any()]
+    if empty:
         warn(f"Left out, having no score at all: {listing(empty)}.")
         grid = grid.select([model for model in grid.models if model not in empty])
     means = table["seed"].isna() & pd.notna(table.get("sd"))
-    if summarised := sorted(set(table.loc[means, "model"]) & set(models)):
+    summarised = sorted(set(table.loc[means, "model"]) & set(models))
+    if summarised:
         warn(
             f"The scores of {listing(summarised, limit=4)} are means without their seeds' scores. "
             "Each counts as one run, and gives no interval over seeds."
         )
     counts = counts[[model not in summarised for model in models]]
-    if len(present := np.unique(counts[counts > 0])) > 1:
+    present = np.unique(counts[counts > 0])
+    if len(present) > 1:
         warn(
             f"Cells have from {present[0]} to {present[-1]} seeds. Every dataset keeps the same "
             "weight."
@@ -66,13 +68,13 @@ def _settle_non_references(
     grid: Grid, gaps: np.ndarray, missing: Missing
 ) -> tuple[Grid, np.ndarray]:
     """The references decide which datasets count, so that no other model adds or removes one."""
-    own, labels = grid.is_reference, np.array(grid.labels, object)
-    foreign = np.isnan(grid.cells[own]).all(axis=0) & gaps[own].any(axis=0)
+    is_reference, labels = grid.is_reference, np.array(grid.labels, object)
+    foreign = np.isnan(grid.cells[is_reference]).all(axis=0) & gaps[is_reference].any(axis=0)
     if foreign.any() and not foreign.all():
         warn(f"Left out, since no reference model has a score there: {listing(labels[foreign])}.")
         grid, gaps = grid.select(datasets=labels[~foreign]), gaps[:, ~foreign]
     if missing == "drop-datasets":
-        short = gaps[:, ~gaps[own].any(axis=0)].any(axis=1)
+        short = gaps[:, ~gaps[is_reference].any(axis=0)].any(axis=1)
         if short.any():
             models = np.array(grid.models, object)
             warn(f"Left out, lacking a dataset that all references have: {listing(models[short])}.")
@@ -84,7 +86,7 @@ def _apply(grid: Grid, gaps: np.ndarray, missing: Missing) -> Grid:
     count, cells = counted(int(gaps.sum()), "missing cell"), listing(_named(grid, gaps))
     if missing == "raise":
         raise IncompleteBenchmarkError(
-            f"The table has {count}: {cells}. Run what is missing, or go on with {_WAYS_ON}."
+            f"The table has {count}: {cells}. Run what is missing, or go on with {GAP_POLICIES}."
         )
     if missing in ("floor", "ignore"):
         effect = "given normalised score 0 and the last rank" if missing == "floor" else "ignored"
@@ -96,7 +98,7 @@ def _apply(grid: Grid, gaps: np.ndarray, missing: Missing) -> Grid:
     if bad.all():
         raise IncompleteBenchmarkError(
             f"With {missing}, nothing is left: the table has {count}: {cells}. Run what is "
-            f"missing, or choose another of {_WAYS_ON}."
+            f"missing, or choose another of {GAP_POLICIES}."
         )
     warn(f"Left out for {count} (missing: {missing}): {listing(names[bad], limit=30)}.")
     return grid.select(models=names[~bad]) if by_model else grid.select(datasets=names[~bad])
@@ -123,9 +125,9 @@ def _report_reasons(rows: pd.DataFrame, missing: Missing) -> None:
             others += f" AND {excluding(list(unscored))}"
         raise FailedSeedsError(
             f"Some seeds never succeeded, and the others alone would flatter their model: {fault}. "
-            f"Run them again, rank other models with -m, or count those cells as missing with "
-            f"{_WAYS_ON}. If the model was not the cause, leave the runs out with --filter "
-            f'"{others}".'
+            f"Run them again, rank other models with `models`, or count those cells as missing "
+            f"with {GAP_POLICIES}. If the model was not the cause, leave the runs out with "
+            f"`filter={others!r}`."
         )
     warn(f"Counted as missing, with all its seeds: {fault}.")
 
@@ -149,7 +151,7 @@ def _report_parts(faults: list[str], missing: Missing) -> None:
     if missing == "raise":
         raise IncompleteBenchmarkError(
             "A score is the mean over all of its dataset's folds, subjects and recordings, but "
-            f"{fault}. Run what is missing, or count such a seed as missing with {_WAYS_ON}."
+            f"{fault}. Run what is missing, or count such a seed as missing with {GAP_POLICIES}."
         )
     warn(f"Counted as missing, a score being the mean over the whole dataset: {fault}.")
 
@@ -161,7 +163,7 @@ def _report_unusable(rows: pd.DataFrame, missing: Missing) -> None:
     fault = f"NaN, infinite or absent in {rows_named(rows)}: {listing(cells, limit=4)}"
     if missing == "raise":
         raise IncompleteBenchmarkError(
-            f"The score is {fault}. Correct it, or count its cell as missing with {_WAYS_ON}."
+            f"The score is {fault}. Correct it, or count its cell as missing with {GAP_POLICIES}."
         )
     warn(f"Counted as missing, with the other scores of its cell, the score being {fault}.")
 
@@ -186,7 +188,9 @@ def _outside_limits(grid: Grid, table: pd.DataFrame) -> np.ndarray:
     """A model's runs list the modalities and objectives that it applies to, unless that is all."""
     outside = np.zeros(grid.floored.shape, bool)
     limits = stated(table, "applies_to")
-    for column in table.columns.intersection(["modality", "objective"]) if len(limits) else ():
+    if limits.empty:
+        return outside
+    for column in table.columns.intersection(["modality", "objective"]):
         traits = table[column].groupby(dataset_labels(table)).first().reindex(grid.labels)
         for row, model in enumerate(grid.models):
             if model in limits:

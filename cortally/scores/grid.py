@@ -90,13 +90,17 @@ class Grid:
     @property
     def is_reference(self) -> np.ndarray:
         """For each model, whether others are ranked against it. Guests alone all are."""
-        own = np.array([model not in self.non_references for model in self.models])
-        return own if own.any() else ~own
+        listed = np.array([model not in self.non_references for model in self.models])
+        return listed if listed.any() else ~listed
 
     @property
     def references(self) -> list[str]:
         """The models that others are ranked against."""
-        return [model for model, own in zip(self.models, self.is_reference, strict=True) if own]
+        return [
+            model
+            for model, is_reference in zip(self.models, self.is_reference, strict=True)
+            if is_reference
+        ]
 
     @property
     def has_non_references(self) -> bool:
@@ -145,7 +149,8 @@ def positions(what: str, names: Iterable[str] | None, known: list[str]) -> list[
     """Return where ``names`` stand in ``known``, ascending; all positions for None."""
     index = {name: i for i, name in enumerate(known)}
     wanted = known if names is None else list(names)
-    if strange := [name for name in wanted if name not in index]:
+    strange = [name for name in wanted if name not in index]
+    if strange:
         raise InputError(unknown(what, str(strange[0]), known))
     if not wanted:
         raise InputError(f"No {what} is left. Keep at least one of: {listing(known)}.")
@@ -194,16 +199,17 @@ def make_grid(table: pd.DataFrame, directions: Mapping[str, str]) -> Grid:
 
 def check_repeats(table: pd.DataFrame) -> None:
     """Refuse duplicates, and two metrics on one dataset. The rows must have their ``label``."""
-    for label, rows in table[table.groupby("label")["metric"].transform("nunique") > 1].groupby(
-        "label"
-    ):
-        firsts = rows.drop_duplicates("metric")
+    mixed = table[table.groupby("label")["metric"].transform("nunique") > 1]
+    if len(mixed):
+        label = mixed["label"].min()
+        firsts = mixed[mixed["label"] == label].drop_duplicates("metric")
         raise InputError(
             f"The dataset {label!r} has scores in several metrics: {listing(firsts['metric'])} "
-            f"({rows_named(firsts)}). Keep one; for runs, choose it with --metric."
+            f"({rows_named(firsts)}). Keep one; for runs, choose it with `metric`."
         )
     keys = ["model", "label", *(name for name in REPEAT_COLUMNS if name in table)]
-    if (repeated := table.duplicated(keys, keep=False)).any():
+    repeated = table.duplicated(keys, keep=False)
+    if repeated.any():
         _, rows = next(iter(table[repeated].groupby(keys, dropna=False)))
         first = rows.iloc[0]
         remedy = (

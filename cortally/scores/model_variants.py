@@ -34,11 +34,12 @@ def checkpoints(table: pd.DataFrame) -> pd.DataFrame:
     rows = table[table["model"].isin(families.index)]
     rows = rows.assign(step=_counts(rows, "step"), family=rows.get("family"))
     for column in ("family", "step"):
-        for model, own in rows.dropna(subset=column).groupby("model")[column].unique().items():
-            if len(own) > 1:
+        for model, values in rows.dropna(subset=column).groupby("model")[column].unique().items():
+            if len(values) > 1:
                 raise InputError(
-                    f"{model} is a checkpoint of more than one {column}: {listing(own, limit=4)}. "
-                    "Give each checkpoint its own model name, or rename the column."
+                    f"{model} is a checkpoint of more than one {column}: "
+                    f"{listing(values, limit=4)}. Give each checkpoint its own model name, or "
+                    "rename the column."
                 )
     return pd.DataFrame({"family": families, "step": rows.groupby("model")["step"].first()})
 
@@ -47,13 +48,13 @@ def non_references(
     table: pd.DataFrame, ranked: Sequence[str], references: Sequence[str]
 ) -> frozenset[str]:
     """Return the models that are ranked against the others without being ranked among them."""
-    own = checkpoints(table).index
+    checkpoint_names = checkpoints(table).index
     if EVERY_MODEL in references:
         return frozenset()
     if references:
         positions("reference model", references, list(ranked))
         return frozenset(ranked).difference(references)
-    return frozenset(ranked).intersection(own)
+    return frozenset(ranked).intersection(checkpoint_names)
 
 
 def curves(table: pd.DataFrame) -> pd.DataFrame:
@@ -68,7 +69,8 @@ def curves(table: pd.DataFrame) -> pd.DataFrame:
         head, _, rest = model.partition(f"{family}:{step}")
         if head or rest[:1] not in ("", "+", " "):  # It is not one of cortally's labels.
             rest = f"+{adaptations[model]}" if model in adaptations else ""
-            rest += "+tuned" * bool(trials.fillna(0).get(model))
+            if trials.fillna(0).get(model):
+                rest += "+tuned"
         names.append(family + rest)
     points = points.assign(curve=names).rename_axis("model")
     for (curve, step), same in points.groupby(["curve", "step"]):
@@ -93,7 +95,8 @@ def tuning_budgets(rows: pd.DataFrame) -> pd.DataFrame:
 def _counts(rows: pd.DataFrame, column: str) -> pd.Series:
     given = rows.get(column, pd.Series(np.nan, rows.index))
     values = pd.to_numeric(given, errors="coerce").astype(float)
-    if (bad := given.notna() & ~(values.between(0, 1e15) & (values == values.round()))).any():
+    bad = given.notna() & ~(values.between(0, 1e15) & (values == values.round()))
+    if bad.any():
         raise InputError(
             f"{column} is {given[bad].iloc[0]} in {rows_named(rows[bad])}. Make it a whole "
             "number, 0 or more."

@@ -2,8 +2,7 @@
 
 import json
 import re
-import shlex
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, Literal
@@ -16,10 +15,12 @@ from cortally.scores.repeats import PARTS
 from cortally.tracking.schema import PARAM_PREFIX
 
 Role = Literal["setting", "seed", "path", "label"]
+ParamValues = dict[str, list[str]]
+"""The values that each param takes among some runs."""
+Remedy = Callable[[ParamValues], str]
 
 # The seeds of a model are its runs on one part of a dataset.
 _CELL = ["model", "task", "dataset", "metric", "condition", "modality", "train_fraction"]
-_MAX_FIELDS = 6
 _SHORT = 20
 
 # These match a param's name as lower-case words, joined by spaces.
@@ -72,7 +73,9 @@ def role(name: str, value: str) -> Role:
 
 def settings(params: Mapping[str, str]) -> dict[str, str]:
     """Return the params that are not seeds, paths, times or IDs, with numbers spelt alike."""
-    return {name: spelt(value) for name, value in params.items() if role(name, value) == "setting"}
+    return {
+        name: spelt_value(value) for name, value in params.items() if role(name, value) == "setting"
+    }
 
 
 def as_text(values: Mapping[str, str]) -> str:
@@ -80,7 +83,7 @@ def as_text(values: Mapping[str, str]) -> str:
     return json.dumps(values, sort_keys=True, ensure_ascii=False)
 
 
-def check_params(table: pd.DataFrame, params: pd.DataFrame, remedy: str) -> None:
+def check_params(table: pd.DataFrame, params: pd.DataFrame, remedy: Remedy) -> None:
     """Refuse to take rows as seeds of one model if their params differ.
 
     Parameters
@@ -89,22 +92,22 @@ def check_params(table: pd.DataFrame, params: pd.DataFrame, remedy: str) -> None
         Scores, under the standard column names.
     params : DataFrame
         The same rows, with a column for each param under the name that the user knows.
-    remedy : str
-        The message's last sentences. See :func:`naming`.
+    remedy : callable
+        Gives the message's last sentences, from the params that differ.
     """
     texts = [as_text(settings(_filled(row))) for row in params.to_dict("records")]
     if texts:
         check_settings(table.assign(params=texts), remedy)
 
 
-def check_settings(table: pd.DataFrame, remedy: str) -> None:
+def check_settings(table: pd.DataFrame, remedy: Remedy) -> None:
     """Do the same for a table whose column ``params`` has each row's settings as JSON."""
     keys = [name for name in (*_CELL, *PARTS) if name in table]
     rows = table[table["params"].notna()]
     mixed = rows[rows.groupby(keys, dropna=False)["params"].transform("nunique") > 1]
     if mixed.empty:
         return
-    names: dict[str, list[str]] = {}
+    names: ParamValues = {}
     faults: dict[str, None] = {}
     for _, cell in mixed.groupby(keys, dropna=False):
         first, values = cell.iloc[0], differing(cell["params"])
@@ -116,11 +119,11 @@ def check_settings(table: pd.DataFrame, remedy: str) -> None:
         f"These runs differ in {listing(names)}, so they are not seeds of one model:\n"
         + listing(faults, limit=4, separator="\n")
         + "\n"
-        + naming(remedy, names)
+        + remedy(names)
     )
 
 
-def differing(texts: Iterable[str]) -> dict[str, list[str]]:
+def differing(texts: Iterable[str]) -> ParamValues:
     """Return the values of each param on which some of these settings disagree."""
     each = [json.loads(text) for text in dict.fromkeys(texts)]
     values = {
@@ -135,18 +138,12 @@ def without(text: str, names: Collection[str]) -> str:
     return as_text({name: value for name, value in json.loads(text).items() if name not in names})
 
 
-def naming(remedy: str, values: Mapping[str, list[str]]) -> str:
-    """Put the params that differ in the place of ``{all}``, ``{params}`` and ``{param}``.
-
-    The last two are for a name, and so take only params with short values, if there are any.
-    """
-    short = [name for name, seen in values.items() if max(map(len, seen)) <= _SHORT] or [*values]
-    for place, names in {"{all}": [*values], "{params}": short}.items():
-        remedy = remedy.replace(place, shlex.quote(",".join(names[:_MAX_FIELDS])))
-    return remedy.replace("{param}", short[0])
+def fit_for_names(values: ParamValues) -> list[str]:
+    """Return the params whose values are short enough for a model's name, or else all."""
+    return [name for name, seen in values.items() if max(map(len, seen)) <= _SHORT] or [*values]
 
 
-def described(values: Mapping[str, list[str]]) -> str:
+def described(values: ParamValues) -> str:
     """Return a phrase such as ``params.lr (0.001, 1)``."""
     phrases = (
         f"{name} ({listing((value[:40] for value in seen), limit=4)})"
@@ -161,7 +158,7 @@ def _filled(row: Mapping[Any, Any]) -> dict[str, str]:
 
 
 @lru_cache(maxsize=100_000)
-def spelt(value: str) -> str:
+def spelt_value(value: str) -> str:
     """Spell 0.001 and 1e-3 alike, and so two objects that differ only in a seed or an address."""
     if "_" not in value:  # float would take 64_32 for a number.
         with suppress(ValueError):

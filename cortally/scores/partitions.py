@@ -1,4 +1,4 @@
-"""Parts a table by modality, since EEG, MEG and fMRI are ranked separately."""
+"""Parts a table into what is never ranked together: modalities, and fractions of training data."""
 
 from collections.abc import Collection, Sequence
 
@@ -17,9 +17,9 @@ UNSTATED = "unstated"
 
 def split_modalities(table: pd.DataFrame, choice: str | None) -> dict[str | None, pd.DataFrame]:
     """Return the rows of each modality, or of the chosen one; under None if none need parting."""
-    own = modalities(table)
-    stated = sorted(set(own) - {UNSTATED})
-    unstated = listing(table.loc[own == UNSTATED, "task"].unique())
+    by_row = modalities(table)
+    stated = sorted(set(by_row) - {UNSTATED})
+    unstated = listing(table.loc[by_row == UNSTATED, "task"].unique())
     if choice == POOLED:
         if len(stated) > 1:
             warn(f"One ranking pools {listing(stated)} (modality: {POOLED}).")
@@ -28,7 +28,7 @@ def split_modalities(table: pd.DataFrame, choice: str | None) -> dict[str | None
         if stated and unstated:
             warn(f"Ranked with {stated[0]}, though they state no modality: {unstated}.")
         return {None: table}
-    tables = dict(iter(table.assign(modality=own).groupby("modality")))
+    tables = dict(iter(table.assign(modality=by_row).groupby("modality")))
     if choice is None:
         if unstated:
             warn(f"Ranked apart as {UNSTATED!r}, since they state no modality: {unstated}.")
@@ -40,13 +40,15 @@ def split_modalities(table: pd.DataFrame, choice: str | None) -> dict[str | None
 
 def modalities(table: pd.DataFrame) -> pd.Series:
     """Return each row's modality: its own, its task's prefix, or that of its dataset or task."""
-    own = table.get("modality", pd.Series(None, table.index, object)).astype("string")
-    own = own.str.strip().str.lower().replace("", None)
-    own = own.fillna(table["task"].str.lower().str.extract(MODALITY_PREFIX, expand=False))
-    for keys in (["task", "dataset"], ["task"]) if own.hasnans else ():
-        groups = own.groupby([table[key] for key in keys])
-        own = own.fillna(groups.transform("first").where(groups.transform("nunique") == 1))
-    return own.fillna(UNSTATED).astype(str)
+    names = table.get("modality", pd.Series(None, table.index, object)).astype("string")
+    names = names.str.strip().str.lower().replace("", None)
+    names = names.fillna(table["task"].str.lower().str.extract(MODALITY_PREFIX, expand=False))
+    for keys in (["task", "dataset"], ["task"]):
+        if not names.hasnans:
+            break
+        groups = names.groupby([table[key] for key in keys])
+        names = names.fillna(groups.transform("first").where(groups.transform("nunique") == 1))
+    return names.fillna(UNSTATED).astype(str)
 
 
 def fractions(table: pd.DataFrame) -> pd.Series:
@@ -55,7 +57,8 @@ def fractions(table: pd.DataFrame) -> pd.Series:
         return pd.Series(1.0, table.index)
     given = table["train_fraction"]
     values = pd.to_numeric(given, errors="coerce").astype(float).mask(given.isna(), 1.0)
-    if (bad := ~values.between(0, 1, "right")).any():
+    bad = ~values.between(0, 1, "right")
+    if bad.any():
         raise InputError(
             f"train_fraction is {given[bad].iloc[0]} in {rows_named(table[bad])}. Make it a "
             "number above 0 and at most 1, such as 0.05 for 5%."
@@ -75,28 +78,30 @@ def split_fractions(
 
     The ranked fraction is the largest that one of ``models`` has, leaving floors aside.
     """
-    own = fractions(table)
-    if own.min() == 1:
+    by_row = fractions(table)
+    if by_row.min() == 1:
         return table, table[:0]
     named = table["model"].isin(table["model"] if models is None else models)
     learned = named & ~table["model"].map(base_name).isin(FLOOR_MODELS)
-    top = next(own[rows].max() for rows in (learned, named, own > 0) if rows.any())
-    ranked, others = table[own == top], table[own != top]
+    top = next(by_row[rows].max() for rows in (learned, named, by_row > 0) if rows.any())
+    ranked, others = table[by_row == top], table[by_row != top]
     share = percent(top) if top < 1 else "all"
     if top < 1:
         warn(f"Every ranked score is from {share} of the training data.")
-    if absent := sorted(set(others["model"]).difference(ranked["model"]) & set(models or ())):
+    absent = sorted(set(others["model"]).difference(ranked["model"]) & set(models or ()))
+    if absent:
         raise RunChoiceError(
             f"{listing(absent)} has no score from {share} of the training data, as the other "
-            "models have. Train it so, or choose one fraction with --filter."
+            "models have. Train it so, or choose one fraction with `filter`."
         )
     if len(others):
         warn(
             f"Not ranked, and shown under data scaling: {counted(len(others), 'score')} from "
-            f"{listing(map(percent, sorted(set(own) - {top})))} of the training data."
+            f"{listing(map(percent, sorted(set(by_row) - {top})))} of the training data."
         )
     for column in ("model", "task", "dataset"):
-        if absent := sorted(set(others[column]).difference(ranked[column])):
+        absent = sorted(set(others[column]).difference(ranked[column]))
+        if absent:
             warn(f"Left out, having no score from {share} of the training data: {listing(absent)}.")
     return ranked, others
 

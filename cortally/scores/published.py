@@ -40,7 +40,7 @@ def keep_one_edition(
     is_asked = table["model"].isin(table["model"] if asked is None else asked)
     local = is_asked & ~published
     # A floor alone is no reason to keep a dataset, unless nothing else was run.
-    rivals = local & ~table["model"].map(base_name).isin(FLOOR_MODELS)
+    contenders = local & ~table["model"].map(base_name).isin(FLOOR_MODELS)
     stated = _stated(table)
     dropped = pd.Series(False, table.index)
     faults = []
@@ -56,7 +56,7 @@ def keep_one_edition(
         fault = _difference(kept, others, pair)
         if set(models[other & ~theirs]) - set(models[~other]):
             fault += _remedy(kept, others, pair)
-        needed = rivals[rows] if rivals[rows].any() else local[rows]
+        needed = contenders[rows] if contenders[rows].any() else local[rows]
         if not (is_asked[rows] & theirs).any():
             dropped[rows], what = theirs, f"the published scores on {task} / {dataset}"
         elif needed.any() and other[needed].all():
@@ -71,13 +71,13 @@ def keep_one_edition(
         raise OtherEditionError(
             f"No score of {listing(table.loc[local & gone, 'model'].unique(), limit=4)} can be "
             f"ranked beside the published ones. {each} To rank one side alone, name its models "
-            "with -m, or select it with --filter."
+            "with `models`, or select it with `filter`."
         )
     for what, fault in faults:
         warn(f"Left out {what}: {fault}")
     # Where a model stays and the dataset stays, the gap between them has to say its cause.
     by_dataset = [table[name] for name in _DATASET]
-    lost = dropped.groupby([*by_dataset, table["model"]]).transform("all") & rivals & ~gone
+    lost = dropped.groupby([*by_dataset, table["model"]]).transform("all") & contenders & ~gone
     lost &= ~dropped.groupby(by_dataset).transform("all")
     return as_gaps(table, dropped, lost, "has only scores of another edition than the published")
 
@@ -91,9 +91,9 @@ def check_one_edition(table: pd.DataFrame) -> None:
     if stated.nunique() < 2:
         return
     rows = table[_DATASET].assign(edition=stated, protocol=texts(table, "protocol"))
-    for (task, dataset), own in rows.dropna(subset="edition").groupby(_DATASET):
-        if own["edition"].nunique() > 1 and own["protocol"].isna().any():
-            editions = listing(map(repr, own["edition"].unique()), limit=3, separator="; ")
+    for (task, dataset), scores in rows.dropna(subset="edition").groupby(_DATASET):
+        if scores["edition"].nunique() > 1 and scores["protocol"].isna().any():
+            editions = listing(map(repr, scores["edition"].unique()), limit=3, separator="; ")
             raise MixedProtocolsError(
                 f"The scores on {task} / {dataset} are of different editions of the dataset: "
                 f"{editions}. Keep those of one, or give them one 'edition' if it is the same."
@@ -108,7 +108,8 @@ def is_altered(table: pd.DataFrame, published: pd.Series) -> pd.Series:
     of_paper = published & _stated(table).fillna(PAPER).eq(PAPER) & texts(table, "protocol").isna()
     marked = pd.Series(False, table.index)
     for model, rows in table.loc[of_paper, ["model", *_DATASET]].groupby("model"):
-        if alteration := ALTERED_MODELS.get(base_name(str(model))):
+        alteration = ALTERED_MODELS.get(base_name(str(model)))
+        if alteration:
             pairs = list(map(scored_pair, rows["task"], rows["dataset"]))
             if alteration.datasets:
                 marked[rows.index] = [bool(p and p[1] in alteration.datasets) for p in pairs]
@@ -141,7 +142,8 @@ def _difference(kept: str, others: list[str], pair: Pair | None) -> str:
     reason = ""
     if pair and kept == PAPER:
         kept = f"NeuralBench's paper: {COUNTS[pair]}"
-        if change := CHANGES.get(pair):
+        change = CHANGES.get(pair)
+        if change:
             reason = f" {change.reason[0].upper()}{change.reason[1:]}."
     return (
         f"the published scores are of one edition of the dataset ({kept}), and the others of "
@@ -156,7 +158,7 @@ def _remedy(kept: str, others: list[str], pair: Pair | None) -> str:
         if pair not in CHANGES:
             remedy = " Run the catalogue's task on a whole copy, which 'cortally check' recognises."
         elif CHANGES[pair].where:
-            remedy = " Run its edition with --edition paper, on a whole copy."
+            remedy = ' Run its edition with `edition="paper"`, on a whole copy.'
     if _UNSTATED in others:
         remedy += " A score states its edition in the column 'edition' or the tag cortally.edition."
     return remedy
@@ -257,14 +259,15 @@ def _local_names(published: pd.DataFrame, local: pd.DataFrame) -> list[tuple[str
         candidates.setdefault(key, set()).add(names)
     renamed = []
     for key, names in zip(_keys(published), _names(published), strict=True):
-        found = candidates.get(key, {names})
-        found = {names} if names in found or "/" in names[0] else found
-        if len(found) > 1:
+        matches = candidates.get(key, {names})
+        matches = {names} if names in matches or "/" in names[0] else matches
+        if len(matches) > 1:
+            tasks = listing(sorted(task for task, _ in matches))
             raise InputError(
-                f"The published task {names[0]!r} matches {listing(sorted(t for t, _ in found))}. "
-                "Give its full name in the imported table."
+                f"The published task {names[0]!r} matches {tasks}. Give its full name in the "
+                "imported table."
             )
-        renamed.append(next(iter(found)))
+        renamed.append(next(iter(matches)))
     # A task's other datasets move with it, or it would have two votes.
     moved = {
         old[0]: new[0]

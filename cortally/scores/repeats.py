@@ -1,4 +1,8 @@
-"""A score is the mean over all of a dataset's folds, subjects and recordings, or there is none."""
+"""The rows behind one score: its seeds, folds, subjects and recordings.
+
+A score is the mean over all of a dataset's parts, or there is none. Seeds that are copies of one
+fit are no further evidence.
+"""
 
 import numpy as np
 import pandas as pd

@@ -1,7 +1,6 @@
-"""Finds the direction and range of each dataset's scores, and tells percent from fractions."""
+"""The direction, range and ceiling of each dataset's scores, and whether they are in percent."""
 
 import math
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -67,7 +66,8 @@ def score_ranges(table: pd.DataFrame, directions: Mapping[str, str]) -> dict[str
         ranges[row.label] = ScoreRange(higher, known, likely, stated)
     if undirected:
         raise _no_direction(undirected)
-    if read := [label for label in percent if _ends_at_100(ranges[label].known)]:
+    read = [label for label in percent if _ends_at_100(ranges[label].known)]
+    if read:
         warn(f"Scores on {listing(sorted(read), limit=4)} were read as percentages.")
     return ranges
 
@@ -107,7 +107,8 @@ def check_one_scale(table: pd.DataFrame, *, across_datasets: bool) -> None:
     positive = table[table["score"].between(0, math.inf, "neither")]
     looks_mixed = _look_mixed(positive[positive["metric"].isin(plain)])
     rows = positive[positive["metric"].isin(bounded)] if looks_mixed.empty else looks_mixed
-    for by in (["task", "dataset"], ["metric"])[: 1 + across_datasets]:
+    groupings = [["task", "dataset"], ["metric"]] if across_datasets else [["task", "dataset"]]
+    for by in groupings:
         large = rows["score"] > _ABOVE_ONE
         keys = [rows[name] for name in by]
         lowest_large = rows["score"].where(large).groupby(keys).transform("min")
@@ -241,8 +242,8 @@ def _no_direction(metrics: Mapping[str, MetricInfo | None]) -> InputError:
         "which way is better."
     )
     return InputError(
-        f"{cause} If lower is better, give --metric-direction {shlex.quote(f'{first}:min')} (in "
-        f"Python, metric_direction={{{first!r}: 'min'}}); if higher is, give max in place of min."
+        f"{cause} If lower is better, give `metric_direction={{{first!r}: 'min'}}`; if higher is, "
+        "give max in place of min."
     )
 
 
@@ -278,14 +279,14 @@ def _ends_at_100(info: MetricInfo | None) -> bool:
 def _remedy_for_mixed(rows: pd.DataFrame, *, between_datasets: bool) -> str:
     are_runs = "start_time" in rows and rows["run_id"].notna().all() and rows.index.name is None
     if are_runs:
-        remedy = "Choose the runs of one scale with --filter"
+        remedy = "Choose the runs of one scale with `filter`"
     else:
         remedy = (
             "Write all as fractions, or add a column 'perfect' that holds 100 for percent and 1 "
             "for fractions"
         )
     if between_datasets:
-        return f"{remedy}. --normalization minmax gives each dataset a scale of its own."
+        return f'{remedy}. `normalization="minmax"` gives each dataset a scale of its own.'
     return f"{remedy}."
 
 
@@ -304,19 +305,21 @@ def attainable_scores(table: pd.DataFrame) -> dict[str, float]:
     It is NaN where the ceiling is at or below zero, so that nothing is divided by it.
     """
     ceiled = table["metric"].map(plain_name) == CEILED
-    found = dict.fromkeys(table.loc[ceiled, "label"], 1.0)
+    by_label = dict.fromkeys(table.loc[ceiled, "label"], 1.0)
     if "ceiling" in table:
         for label, rows in table.dropna(subset="ceiling").groupby("label"):
-            if (best := _attainable(label, rows)) is not None:
-                found[label] = best
-    return found
+            best = _attainable(label, rows)
+            if best is not None:
+                by_label[label] = best
+    return by_label
 
 
 def _attainable(label: str, rows: pd.DataFrame) -> float | None:
     metric, ceilings = rows["metric"].iloc[0], rows["ceiling"]
     info, divided = metric_info(metric), plain_name(metric) == CEILED
     falls = info is not None and not info.higher_is_better
-    if (bad := ~ceilings.between(0, math.inf, "left" if falls else "neither")).any():
+    bad = ~ceilings.between(0, math.inf, "left" if falls else "neither")
+    if bad.any():
         fault = f"The ceiling of {label} is {ceilings[bad].iloc[0]:g} in {rows_named(rows[bad])}"
         if divided:
             raise InputError(f"{fault}, so scores divided by it mean nothing. Leave them out.")
@@ -325,7 +328,8 @@ def _attainable(label: str, rows: pd.DataFrame) -> float | None:
     # Each subject, recording or fold may have its own.
     parts = [rows[name] for name in ("label", "subject", "recording", "fold") if name in rows]
     each = ceilings.groupby(parts, dropna=False).agg(["min", "max", "mean"])
-    if len(apart := each[each["max"] - each["min"] > _SAME * each["max"].clip(lower=1)]):
+    apart = each[each["max"] - each["min"] > _SAME * each["max"].clip(lower=1)]
+    if len(apart):
         low, high, _ = apart.iloc[0]
         raise InputError(
             f"The scores on {label} have ceilings from {low:g} to {high:g}. A ceiling belongs to "
@@ -334,7 +338,8 @@ def _attainable(label: str, rows: pd.DataFrame) -> float | None:
     if divided:
         return 1.0
     ceiling, kind = float(each["mean"].mean()), _kind(label, rows, metric)
-    if (best := attainable(ceiling, kind, metric)) is None:
+    best = attainable(ceiling, kind, metric)
+    if best is None:
         warn(f"The ceiling of {label} bounds {kind}, so it is not used for {metric}.")
     return best
 
@@ -344,7 +349,8 @@ def _kind(label: str, rows: pd.DataFrame, metric: str) -> CeilingKind:
     kinds = sorted({str(kind).strip().casefold() for kind in stated.unique()})
     if len(kinds) > 1:
         raise InputError(f"The ceilings of {label} are of the kinds {listing(kinds)}. Keep one.")
-    if not kinds and (info := metric_info(metric)) and info.kind == "correlation":
+    info = metric_info(metric)
+    if not kinds and info and info.kind == "correlation":
         warn(
             "A ceiling without a ceiling_kind is taken as the best attainable correlation. If it "
             "is a reliability, set ceiling_kind to 'variance'."

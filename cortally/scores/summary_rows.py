@@ -52,7 +52,9 @@ def without_summaries(table: pd.DataFrame) -> pd.DataFrame:
     for column in [name for name in _WITHIN if name in table]:
         names = [name for name in table[column].unique() if is_summary(name)]
         others = table[~table[column].isin([*names, ""])]
-        for name in names if len(others) else ():
+        if others.empty:
+            continue
+        for name in names:
             rows = (table[column] == name).to_numpy()
             if column == "task":  # One with datasets of its own is a task, whatever its name.
                 rows = rows & (table["dataset"] == "").to_numpy()

@@ -16,6 +16,8 @@ COLUMNS = ["model", "task", "dataset", "metric", "score", "seed", "run_id"]
 REPEAT_COLUMNS = ["seed", "fold", "subject", "recording"]
 MAX_ROWS = 1_000_000
 MAX_MODELS = 1000
+GAP_POLICIES = '`missing="drop-models"`, drop-datasets, floor or ignore'
+"""How a message offers to go on where scores are missing."""
 PUBLISHED_SUFFIX = " (published)"
 MODALITY_PREFIX = f"^({'|'.join(MODALITIES)})/"
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"))
@@ -26,6 +28,7 @@ _MAY_BE_PATHS = [
     *("model", "task", "dataset", "metric", "subject", "recording", "cohort", "run_id", "source"),
     *("config", "protocol", "checkpoint_hash", "base_model", "family", "condition"),
 ]
+_TRUE = ("True", "true", "TRUE", "1", "1.0")
 _NAMES = ["model", "dataset", "task", "metric"]
 
 
@@ -34,7 +37,8 @@ def tidy(frame: pd.DataFrame) -> pd.DataFrame:
 
     Errors name a row by its ``run_id``, or else by its index, which a reader sets to the line.
     """
-    if absent := [name for name in ("model", "score") if name not in frame]:
+    absent = [name for name in ("model", "score") if name not in frame]
+    if absent:
         raise InputError(f"The score table has no column {absent[0]!r}, only {listing(frame)}.")
     if "task" not in frame and "dataset" not in frame:
         raise InputError(f"The score table has no column 'dataset', only {listing(frame)}.")
@@ -56,7 +60,8 @@ def tidy(frame: pd.DataFrame) -> pd.DataFrame:
     if "metric" not in frame:
         table["metric"] = "score"
     for name in _NAMES:
-        if (blank := table[name] == "").any():
+        blank = table[name] == ""
+        if blank.any():
             raise InputError(f"There is no {name} in {rows_named(table[blank])}. Fill it in.")
     if table["model"].nunique() > MAX_MODELS:
         raise InputError(f"The table has over {MAX_MODELS:,} models. Check the model column.")
@@ -132,7 +137,8 @@ def _labels(values: pd.Series) -> pd.Series:
 
 def _scores(table: pd.DataFrame) -> pd.Series:
     scores = pd.to_numeric(table["score"], errors="coerce").astype(np.float64)
-    if (text := scores.isna() & table["score"].notna()).any():
+    text = scores.isna() & table["score"].notna()
+    if text.any():
         raise InputError(
             f"The score {table['score'][text].iloc[0]!r} in {rows_named(table[text].head(1))} is "
             "not a number. Correct it, or leave it empty."
@@ -159,6 +165,3 @@ def texts(rows: pd.DataFrame, name: str) -> pd.Series:
 def flags(rows: pd.DataFrame, name: str) -> pd.Series:
     """Return a column of booleans, whether it holds them as such, as 0 and 1, or as text."""
     return texts(rows, name).map(str, na_action="ignore").isin(_TRUE)
-
-
-_TRUE = ("True", "true", "TRUE", "1", "1.0")

@@ -16,11 +16,10 @@ from pydantic import BaseModel, Field, model_validator
 
 from cortally.base.errors import InputError, MixedProtocolsError
 from cortally.base.hashing import hash_json
-from cortally.metrics.leave_out import FEWEST_UNITS, GROUP, LeaveOut
-from cortally.metrics.leave_out import UnitKind as RunKind
+from cortally.metrics.leave_out import FEWEST_UNITS, GROUP, LeaveOut, UnitKind
 
-Kind = Literal["subjects", "recordings", "blocks", "folds"]
-KINDS: tuple[Kind, ...] = ("subjects", "recordings", "blocks", "folds")
+SampleKind = Literal["subjects", "recordings", "blocks", "folds"]
+KINDS: tuple[SampleKind, ...] = ("subjects", "recordings", "blocks", "folds")
 
 
 class Sample(BaseModel):
@@ -45,7 +44,7 @@ class Sample(BaseModel):
         A hash of the subjects' names, where those are known and too few to be the units.
     """
 
-    kind: Kind
+    kind: SampleKind
     shares: dict[str, float]
     values: dict[str, list[float]]
     seed_noise: dict[str, float]
@@ -71,20 +70,20 @@ def effective_df(shares: np.ndarray) -> float:
     return max(float(shares.sum() ** 2 / (shares**2).sum()) - 1, 1.0)
 
 
-Cells = Mapping[str, Sequence[Sequence[LeaveOut]]]
+FoldsByModel = Mapping[str, Sequence[Sequence[LeaveOut]]]
 """By model, each seed's folds."""
 
 
-def jackknife(cells: Cells, dataset: str) -> list[Sample]:
+def jackknife(cells: FoldsByModel, dataset: str) -> list[Sample]:
     """Leave each unit out of all runs of one dataset at once."""
     if any(run.lacks_classes for seeds in cells.values() for folds in seeds for run in folds):
         raise InputError(
             f"On {dataset}, a run's test set has only one class, so a score that averages over "
             "classes means nothing there. Log the predictions of all folds together in one run, "
-            "or rank by --metric acc."
+            'or rank by `metric="acc"`.'
         )
     samples = []
-    kind: RunKind
+    kind: UnitKind
     for kind in ("subjects", "recordings", "blocks"):
         named = {
             model: seeds
@@ -98,14 +97,14 @@ def jackknife(cells: Cells, dataset: str) -> list[Sample]:
             raise MixedProtocolsError(
                 f"On {dataset}, {first} and {others[0]} were tested on different people, or were "
                 "logged with different pseudonym keys. Test both on the same people, with the "
-                "same CORTALLY_PSEUDONYM_KEY, or leave one out with -m."
+                "same CORTALLY_PSEUDONYM_KEY, or leave one out with `models`."
             )
         if tested and not others and len(tested[first]) >= FEWEST_UNITS:
             samples.append(_jackknife(named, kind))
     return [sample for sample in samples if sample.values]
 
 
-def _tested(seeds: Sequence[Sequence[LeaveOut]], kind: RunKind) -> set[str]:
+def _tested(seeds: Sequence[Sequence[LeaveOut]], kind: UnitKind) -> set[str]:
     """Name a model's units. The people of a group are known only by their run's hash."""
     return {
         f"{name}/{run.people}" if name.startswith(GROUP) else name
@@ -115,7 +114,7 @@ def _tested(seeds: Sequence[Sequence[LeaveOut]], kind: RunKind) -> set[str]:
     }
 
 
-def _jackknife(cells: Cells, kind: RunKind) -> Sample:
+def _jackknife(cells: FoldsByModel, kind: UnitKind) -> Sample:
     seeds = next(iter(cells.values()))
     folds = seeds[0]
     shares: dict[str, float] = defaultdict(float)
@@ -124,8 +123,8 @@ def _jackknife(cells: Cells, kind: RunKind) -> Sample:
             shares[name] += unit.share
     places = {name: place for place, name in enumerate(sorted(shares))}
     by_seed = {
-        model: np.array([_of_one_seed(folds, kind, places) for folds in own])
-        for model, own in cells.items()
+        model: np.array([_of_one_seed(folds, kind, places) for folds in model_seeds])
+        for model, model_seeds in cells.items()
     }
     test_sets = {(run.people, *run.units[kind]): run.units[kind] for run in chain(*seeds)}
     count = len(places)
@@ -144,7 +143,7 @@ def _jackknife(cells: Cells, kind: RunKind) -> Sample:
     return sample
 
 
-def _of_one_seed(folds: Sequence[LeaveOut], kind: RunKind, places: dict[str, int]) -> np.ndarray:
+def _of_one_seed(folds: Sequence[LeaveOut], kind: UnitKind, places: dict[str, int]) -> np.ndarray:
     """A fold that has no score without a unit is left out with it. If none remains, it is NaN."""
     table = np.tile([run.score for run in folds], (len(places), 1))
     tested = np.zeros(len(places), bool)
@@ -160,7 +159,7 @@ def _of_one_seed(folds: Sequence[LeaveOut], kind: RunKind, places: dict[str, int
 def samples_of_table(rows: pd.DataFrame) -> dict[str, list[Sample]]:
     """Take the units of each dataset from the columns of its rows."""
     samples: dict[str, list[Sample]] = {}
-    by_kind: dict[Kind, list[str]] = {
+    by_kind: dict[SampleKind, list[str]] = {
         "subjects": ["subject"],
         "recordings": [name for name in ("subject", "recording") if name in rows],
         "folds": ["fold"],
@@ -171,13 +170,15 @@ def samples_of_table(rows: pd.DataFrame) -> dict[str, list[Sample]]:
         stated = rows[rows[columns[-1]].notna()]
         units = stated.groupby(columns, dropna=False).ngroup()
         enough = units.groupby(stated["label"]).transform("nunique")
-        for label, own in stated[enough >= (2 if kind == "folds" else FEWEST_UNITS)].groupby(
+        for label, dataset in stated[enough >= (2 if kind == "folds" else FEWEST_UNITS)].groupby(
             "label"
         ):
-            names = own[columns[-1]].astype(str)
+            names = dataset[columns[-1]].astype(str)
             if len(columns) > 1:
-                names = own[columns[0]].astype(str).fillna("") + "/" + names
-            scores = own.groupby(["model", "seed", names], dropna=False)["score"].mean().unstack()
+                names = dataset[columns[0]].astype(str).fillna("") + "/" + names
+            scores = (
+                dataset.groupby(["model", "seed", names], dropna=False)["score"].mean().unstack()
+            )
             cells = {str(model): seeds.to_numpy() for model, seeds in scores.groupby(level="model")}
             if kind == "folds":
                 cells = {model: x for model, x in cells.items() if np.isfinite(x).all()}
@@ -191,14 +192,16 @@ def samples_of_table(rows: pd.DataFrame) -> dict[str, list[Sample]]:
                 samples.setdefault(label, []).append(_corrected_t(cells, label))
             elif cells:
                 # Units take turns at being tested unless every run has them all.
-                runs = [own[name] for name in ("model", "seed", "fold") if name in own]
+                runs = [dataset[name] for name in ("model", "seed", "fold") if name in dataset]
                 takes_turns = names.groupby(runs, dropna=False).nunique().min() < names.nunique()
                 sample = _means(cells, kind, list(scores.columns), takes_turns)
                 samples.setdefault(label, []).append(sample)
     return samples
 
 
-def _means(cells: dict[str, np.ndarray], kind: Kind, names: list[str], takes_turns: bool) -> Sample:
+def _means(
+    cells: dict[str, np.ndarray], kind: SampleKind, names: list[str], takes_turns: bool
+) -> Sample:
     """Each model has an array of seeds by units, and a seed's score is the mean of its own."""
     values = {}
     for model, scores in cells.items():
@@ -210,7 +213,7 @@ def _means(cells: dict[str, np.ndarray], kind: Kind, names: list[str], takes_tur
 
 
 def _sample(
-    kind: Kind,
+    kind: SampleKind,
     sizes: Mapping[str, float],
     by_seed: dict[str, np.ndarray],
     count: int,

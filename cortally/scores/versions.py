@@ -11,12 +11,11 @@ from cortally.base.errors import MixedProtocolsError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.catalog.settings import settings_text
-from cortally.scores.table import flags, texts
+from cortally.scores.table import GAP_POLICIES, flags, texts
 from cortally.tracking.schema import FLOOR_MODELS
 
 _DATASET = ["task", "dataset"]
 _CELL = [*_DATASET, "model"]
-_WAYS_ON = "--missing drop-models, drop-datasets, floor or ignore"
 
 
 def keep_one_version(table: pd.DataFrame, choices: Sequence[str] = ()) -> pd.DataFrame:
@@ -32,7 +31,8 @@ def keep_one_version(table: pd.DataFrame, choices: Sequence[str] = ()) -> pd.Dat
         known = same.transform("first").where(same.transform("nunique") == 1)
         table["version"] = table["version"].where(table["version"].notna(), known)
     versions = table.groupby(_DATASET)["version"].transform("nunique")
-    if (trusted := (versions > 0) & table["version"].isna()).any():
+    trusted = (versions > 0) & table["version"].isna()
+    if trusted.any():
         warn(
             f"The scores of {listing(table.loc[trusted, 'model'].unique())} on "
             f"{listing(table.loc[trusted, 'dataset'].unique(), limit=4)} state no version, so it "
@@ -180,7 +180,7 @@ def _way_back(ranked: pd.DataFrame, change: pd.Series, row: Any) -> str:
     of_edit = rows[change[rows.index] == change[row]]
     if "config" not in rows or set(of_edit["model"]) != set(rows["model"]):
         return ""
-    return f", or choose the earlier edit with --protocol {rows.loc[row, 'config'][:12]}"
+    return f", or choose the earlier edit with `protocol={rows.loc[row, 'config'][:12]!r}`"
 
 
 def _is_ranked(table: pd.DataFrame, asked: Collection[str] | None) -> pd.Series:
@@ -203,7 +203,7 @@ def _cells(rows: pd.DataFrame) -> str:
 
 def _refuse_or_note(fault: str, remedy: str, missing: str) -> None:
     if missing == "raise":
-        raise MixedProtocolsError(f"{fault} {remedy}, or count them as gaps with {_WAYS_ON}.")
+        raise MixedProtocolsError(f"{fault} {remedy}, or count them as gaps with {GAP_POLICIES}.")
     warn(f"{fault} They count as missing.")
 
 
@@ -229,9 +229,11 @@ def _spelt(version: object) -> str:
 def _highest(versions: list[str], dataset: str) -> str:
     if len(versions) == 1:
         return versions[0]
-    if not all(re.fullmatch(r"[vV]?[0-9]{1,18}(\.[0-9]{1,18})*", own) for own in versions):
+    if not all(re.fullmatch(r"[vV]?[0-9]{1,18}(\.[0-9]{1,18})*", version) for version in versions):
         raise MixedProtocolsError(
             f"{dataset} has the versions {listing(map(repr, sorted(versions)))}, which have no "
             "order. Number them, or keep the scores of one."
         )
-    return max(versions, key=lambda own: ([*map(int, own.lstrip("vV").split("."))], own))
+    return max(
+        versions, key=lambda version: ([*map(int, version.lstrip("vV").split("."))], version)
+    )

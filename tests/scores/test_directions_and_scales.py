@@ -62,7 +62,7 @@ def test_a_name_keeps_its_direction_however_it_is_dressed(names, higher):
 )
 def test_an_unknown_direction_is_refused_until_it_is_given(name):
     rows = frame(SMALL_AND_LARGE, name)
-    with pytest.raises(InputError, match=f"--metric-direction '?{name}:min"):
+    with pytest.raises(InputError, match=f"`metric_direction={{'{name}': 'min'}}`"):
         cortally.load_df(rows)
     assert leader(cortally.load_df(rows, metric_direction={name: "min"})) == "small"
     assert leader(cortally.load_df(rows.assign(metric=f"{name} ↓"))) == "small"
@@ -130,10 +130,10 @@ def test_a_plain_score_in_percent_beside_fractions_is_refused():
 @pytest.mark.parametrize(
     ("header", "message"),
     [
-        ("Hearing loss,Sleep", "--metric-direction"),
-        ("Latency (ms),Sleep", "--metric-direction"),
-        ("Age (years),Sleep (AIC)", "--metric-direction"),
-        ("MAE (years),brier_score", "--score"),
+        ("Hearing loss,Sleep", "`metric_direction="),
+        ("Latency (ms),Sleep", "`metric_direction="),
+        ("Age (years),Sleep (AIC)", "`metric_direction="),
+        ("MAE (years),brier_score", "`score`"),
     ],
 )
 def test_a_heading_that_may_not_be_a_dataset_is_refused(header, message):

@@ -97,7 +97,7 @@ def test_a_frame_of_search_runs_is_read_with_or_without_prefixes(lab):
         lab.client.set_terminated(run_id, "KILLED" if died else "FINISHED")
     runs = mlflow.search_runs([experiment])
     runs.to_csv("runs.csv")
-    with pytest.raises(InputError, match=r"--score.*'metrics\.rmse'"):
+    with pytest.raises(InputError, match=r"`score`.*'metrics\.rmse'"):
         cortally.load_df(runs)
     for bench in (
         cortally.load_df(runs, score="metrics.rmse", model="params.model"),
@@ -111,7 +111,7 @@ def test_a_frame_of_search_runs_is_read_with_or_without_prefixes(lab):
 @pytest.mark.parametrize("export", [from_mlflows_page, from_wandbs_page])
 def test_runs_with_other_params_are_not_seeds(export):
     runs = export().assign(lr=[0.001, 0.1, 0.001] * 4)
-    with pytest.raises(InputError, match=r"(?s)differ in lr, so.*--model 'model,lr'"):
+    with pytest.raises(InputError, match=r"(?s)differ in lr, so.*`model='model,lr'`"):
         cortally.load_df(runs)
     bench = cortally.load_df(runs, model="model,lr")
     assert means(bench)["old (lr=0.1)"] == pytest.approx(0.31)

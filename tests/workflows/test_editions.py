@@ -198,7 +198,7 @@ def test_a_model_that_lacks_the_edition_is_told_why():
     zyma = ("mental_arithmetic", ZYMA)
     rows = [("REVE", *zyma, True, None), ("a", *zyma, False, "paper"), ("b", *zyma, False, TODAY)]
     assert ranked(scores(*rows)) == ["REVE (published) Zyma", "a Zyma"]
-    with pytest.raises(CortallyError, match=r"No score of b can be .* --edition paper"):
+    with pytest.raises(CortallyError, match=r'No score of b can be .* `edition="paper"`'):
         ranked(scores(*rows), models=["a", "b", "REVE (published)"])
     rows += [("REVE", *N170, True, None), ("a", *N170, False, None), ("b", *N170, False, None)]
     with pytest.raises(CortallyError, match=r"b on Zyma\w+ has only scores of another edition"):

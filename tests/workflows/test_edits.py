@@ -102,7 +102,7 @@ def test_the_refusal_names_a_way_back_to_an_edit_that_all_models_have(lab):
     sweep(lab, ["logistic"], preprocessing={"lowpass": 15})
     with pytest.raises(MixedProtocolsError, match="earlier edit") as refusal:
         cortally.load_runs()
-    choice = str(refusal.value).partition("--protocol ")[2][:12]
+    choice = str(refusal.value).partition("`protocol='")[2][:12]
     assert set(cortally.load_runs(protocol=choice).table["run_id"]) == first
 
 

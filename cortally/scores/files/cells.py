@@ -1,4 +1,4 @@
-"""Reads columns of names, of yes-or-no flags and of times."""
+"""Reads columns of names, flags, times and numbers, with their gaps, percent signs and ``±``."""
 
 import datetime
 import math
@@ -116,7 +116,9 @@ class _Column:
     def refuse(self, rows: np.ndarray, problem: str) -> None:
         if rows.any():
             row = int(rows.argmax())
-            shown = self.texts.get(row, text_of(self.values[row])) + "%" * bool(self.percent[row])
+            shown = self.texts.get(row, text_of(self.values[row]))
+            if self.percent[row]:
+                shown += "%"
             raise InputError(f"{self.place(row)}: {shown!r} {problem}")
 
 
@@ -237,13 +239,15 @@ def _check_percent_signs(columns: Mapping[str, _Column], as_fractions: np.ndarra
     if signed.any():
         score.refuse(large, f"has no percent sign, but other scores have one. {remedy}")
     for name in ("sd", "ceiling", "perfect"):
-        if (column := columns.get(name)) is None:
+        if name not in columns:
             continue
+        column = columns[name]
         column.refuse(column.percent & large, f"has a percent sign, its score has none. {remedy}")
         if name != "perfect":
             unsigned = signed & column.bare_above(MAX_FRACTION_SD if name == "sd" else 1)
             column.refuse(unsigned, f"has no percent sign, but its score has one. {remedy}")
-        if name == "sd" and (unsigned := signed & column.bare_above(0)).any():
+        unsigned = signed & column.bare_above(0)
+        if name == "sd" and unsigned.any():
             warn(
                 f"{column.place(int(unsigned.argmax()))}: the scores have percent signs and the "
                 "sd has none, so it was read as a fraction. Add the signs if it is in percent."

@@ -182,8 +182,8 @@ def _of_runs(
         names = [h for h in header if key(h) in ("name", "tags.mlflow.runname")]
         choices = listing(map(repr, [*names, *_settings(sheet, is_prefixed)] or header), limit=20)
         raise InputError(
-            f"{sheet.name} does not say which column names the models. Choose one with --model "
-            f"(in Python, model=): {choices}."
+            f"{sheet.name} does not say which column names the models. Choose one with `model`: "
+            f"{choices}."
         )
     if "score" not in chosen:
         chosen["score"] = [_only_metric(sheet, is_prefixed)]
@@ -211,8 +211,8 @@ def _of_runs(
 
 def failed_seeds(table: pd.DataFrame, export: Export) -> pd.Series:
     """Name, for each row that was read, the seeds of its cell that failed and never succeeded."""
-    found = export.headings.match(export.failed.header, export.failed.name)
-    keys = [name for name in (*_CELL, *REPEAT_COLUMNS) if name in found and name in table]
+    positions = export.headings.match(export.failed.header, export.failed.name)
+    keys = [name for name in (*_CELL, *REPEAT_COLUMNS) if name in positions and name in table]
     cell = [name for name in _CELL if name in keys]
     if "seed" not in keys or not cell or export.failed.cells.empty:
         return pd.Series(None, table.index, object)
@@ -221,7 +221,7 @@ def failed_seeds(table: pd.DataFrame, export: Export) -> pd.Series:
         return spelt(re.sub(r"^(\d+)\.0+$", r"\1", text_of(cell)))
 
     scored = table[keys].map(spelling)
-    failed = export.failed.cells.iloc[:, [found[name] for name in keys]].map(spelling)
+    failed = export.failed.cells.iloc[:, [positions[name] for name in keys]].map(spelling)
     failed = failed.set_axis(keys, axis="columns").merge(scored, how="left", indicator=True)
     lost = failed[(failed["_merge"] == "left_only") & (failed["seed"] != "")]
     seeds = lost.groupby(cell)["seed"].agg(lambda seeds: listing(seeds.unique()))
@@ -240,9 +240,11 @@ def _named(sheet: Sheet, name: str, text: str) -> list[int]:
     """A model or a dataset may be named by several columns, as in ``arch,lr``."""
     header = sheet.header
     is_list = name in ("model", "dataset") and not _like(header, text, name)
+    headings = text.split(",") if is_list else [text]
     positions = []
-    for wanted in text.split(",") if is_list else [text]:
-        if not (matches := _like(header, wanted.strip(), name)):
+    for wanted in headings:
+        matches = _like(header, wanted.strip(), name)
+        if not matches:
             raise InputError(f"{sheet.name}: {unknown('column', wanted, filter(None, header))}")
         if name == "score":  # MLflow's page gives a param and a metric of one name two columns.
             matches = [i for i in matches if len(_numbers(sheet.column(i)))] or matches
@@ -274,8 +276,8 @@ def _only_metric(sheet: Sheet, is_prefixed: bool) -> int:
         return (plain or metrics)[0]
     choices = [header[i] for i in metrics] or [heading for heading in header if heading]
     raise InputError(
-        f"{sheet.name} does not say which metric to rank by. Choose one with --score (in Python, "
-        f"score=): {listing(map(repr, choices), limit=20)}."
+        f"{sheet.name} does not say which metric to rank by. Choose one with `score`: "
+        f"{listing(map(repr, choices), limit=20)}."
     )
 
 

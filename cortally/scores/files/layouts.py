@@ -36,7 +36,7 @@ ONLY_DATASET = "dataset"
 
 
 @dataclass(frozen=True)
-class Long:
+class LongTable:
     """Unread cells by standard name, with one row per score, and where each came from."""
 
     cells: dict[str, pd.Series]
@@ -44,42 +44,45 @@ class Long:
     index: pd.Index
 
 
-def arrange(sheet: Sheet, headings: Headings) -> Long:
+def arrange(sheet: Sheet, headings: Headings) -> LongTable:
     """Pick the standard columns of a long table, or unfold a wide one."""
     header = sheet.header
-    found = headings.match(header, sheet.name)
-    has_models, has_datasets = "model" in found, "dataset" in found or "task" in found
+    standard = headings.match(header, sheet.name)
+    has_models, has_datasets = "model" in standard, "dataset" in standard or "task" in standard
     if has_models != has_datasets or any(repeat_column([heading]) for heading in header):
         # In a wide table, Mean and Std summarise the other columns.
         for name, alias in ALIASES.items():
-            sums_up = name in found and (name == "sd" or key(header[found[name]]) == alias)
-            if sums_up and name not in headings.explicit and _may_be_wide(sheet, found):
-                del found[name]
-    if "score" in found:
-        cells = {name: sheet.column(position) for name, position in found.items()}
-        heading = header[found["score"]]
-        if "metric" not in found and (metric_info(heading) or not is_plain_score(heading)):
+            sums_up = name in standard and (name == "sd" or key(header[standard[name]]) == alias)
+            if sums_up and name not in headings.explicit and _may_be_wide(sheet, standard):
+                del standard[name]
+    if "score" in standard:
+        cells = {name: sheet.column(position) for name, position in standard.items()}
+        heading = header[standard["score"]]
+        if "metric" not in standard and (metric_info(heading) or not is_plain_score(heading)):
             metric = re.sub(r"^(metrics|summary)\.", "", heading)
-            found["metric"], cells["metric"] = found["score"], pd.Series(metric, sheet.cells.index)
+            standard["metric"], cells["metric"] = (
+                standard["score"],
+                pd.Series(metric, sheet.cells.index),
+            )
         if has_models and not has_datasets and "score" in headings.explicit:
-            found["dataset"], cells["dataset"] = found["score"], _only_dataset(sheet)
+            standard["dataset"], cells["dataset"] = standard["score"], _only_dataset(sheet)
         places: dict[str, Place] = {
-            name: partial(sheet.place, heading=header[i]) for name, i in found.items()
+            name: partial(sheet.place, heading=header[i]) for name, i in standard.items()
         }
-        return Long(cells, places, sheet.cells.index)
-    others = [h for i, h in enumerate(header) if i not in found.values() and not _is_aside(h)]
+        return LongTable(cells, places, sheet.cells.index)
+    others = [h for i, h in enumerate(header) if i not in standard.values() and not _is_aside(h)]
     repeat = repeat_column(others)
-    if has_models and repeat and repeat not in found:
-        return _unfold(sheet, found, repeat)
+    if has_models and repeat and repeat not in standard:
+        return _unfold(sheet, standard, repeat)
     if has_models and has_datasets:
         raise _no_score_column(sheet)
     if not has_models and not has_datasets:
         raise InputError(
             f"{sheet.name} has no column 'model' or 'dataset', only {_headings(sheet)}. Call the "
             "first column 'model' if each row is a model, or 'dataset' if each row is a dataset. "
-            "With one row per score, name the columns with --model, --dataset and --score."
+            "With one row per score, name the columns with `model`, `dataset` and `score`."
         )
-    return _unfold(sheet, found, "dataset" if has_models else "model")
+    return _unfold(sheet, standard, "dataset" if has_models else "model")
 
 
 def _only_dataset(sheet: Sheet) -> pd.Series:
@@ -87,14 +90,14 @@ def _only_dataset(sheet: Sheet) -> pd.Series:
     return pd.Series(ONLY_DATASET, sheet.cells.index)
 
 
-def _may_be_wide(sheet: Sheet, found: Mapping[str, int]) -> bool:
-    if "score" in found and key(sheet.header[found["score"]]) != ALIASES["score"]:
+def _may_be_wide(sheet: Sheet, standard: Mapping[str, int]) -> bool:
+    if "score" in standard and key(sheet.header[standard["score"]]) != ALIASES["score"]:
         return False
-    return any(h and i not in found.values() for i, h in enumerate(sheet.header))
+    return any(h and i not in standard.values() for i, h in enumerate(sheet.header))
 
 
-def _unfold(sheet: Sheet, found: Mapping[str, int], across: str) -> Long:
-    positions = _score_columns(sheet, found, across)
+def _unfold(sheet: Sheet, standard: Mapping[str, int], across: str) -> LongTable:
+    positions = _score_columns(sheet, standard, across)
     names = np.array([sheet.header[i] for i in positions], dtype=object)
     block = sheet.cells.iloc[:, positions]
     if all(dtype.kind in "fiu" for dtype in block.dtypes):
@@ -103,20 +106,20 @@ def _unfold(sheet: Sheet, found: Mapping[str, int], across: str) -> Long:
     else:
         grid = block.to_numpy(dtype=object)
         filled = np.vectorize(lambda cell: text_of(cell) != "", otypes=[bool])(grid)
-    filled[_summary_rows(sheet, found)] = False
+    filled[_summary_rows(sheet, standard)] = False
     rows, columns = np.nonzero(filled)
     check_length(sheet.name, len(rows))
 
     def place(heading: str | None) -> Place:
         return lambda i: sheet.place(rows[i], heading or names[columns[i]])
 
-    cells = {name: sheet.column(position).iloc[rows] for name, position in found.items()}
+    cells = {name: sheet.column(position).iloc[rows] for name, position in standard.items()}
     cells[across] = pd.Series(names[columns], dtype=object)
     cells["score"] = pd.Series(grid[rows, columns], dtype=grid.dtype)
-    if "metric" not in found:
+    if "metric" not in standard:
         for name, values in _named_in_headings(sheet, list(names), across).items():
             cells[name] = pd.Series(np.array(values, dtype=object)[columns], dtype=object)
-    if "metric" not in cells and "dataset" in found:
+    if "metric" not in cells and "dataset" in standard:
         # The names of the rows are this table's headings of datasets.
         datasets = cells["dataset"].map(text_of).astype(object)
         unique = list(datasets.unique())
@@ -124,8 +127,10 @@ def _unfold(sheet: Sheet, found: Mapping[str, int], across: str) -> Long:
             cells.setdefault(name, datasets.map(dict(zip(unique, values, strict=True))))
     if "dataset" not in cells and "task" not in cells:
         cells["dataset"] = _only_dataset(sheet).iloc[rows]
-    places = {name: place(sheet.header[found[name]] if name in found else None) for name in cells}
-    return Long(cells, places, sheet.cells.index[rows])
+    places = {
+        name: place(sheet.header[standard[name]] if name in standard else None) for name in cells
+    }
+    return LongTable(cells, places, sheet.cells.index[rows])
 
 
 def _named_in_headings(sheet: Sheet, names: list[str], across: str) -> dict[str, list[str]]:
@@ -174,9 +179,9 @@ def _is_aside(heading: str) -> bool:
     )
 
 
-def _score_columns(sheet: Sheet, found: Mapping[str, int], across: str) -> list[int]:
+def _score_columns(sheet: Sheet, standard: Mapping[str, int], across: str) -> list[int]:
     positions, left_out = [], []
-    used = {position: name for name, position in found.items()}
+    used = {position: name for name, position in standard.items()}
     for position, heading in enumerate(sheet.header):
         texts = [text_of(cell) for cell in sheet.column(position).tolist()]
         texts = [text for text in texts if text.casefold() not in GAPS]
@@ -205,7 +210,7 @@ def _score_columns(sheet: Sheet, found: Mapping[str, int], across: str) -> list[
             raise InputError(
                 f"{sheet.name} has no column 'score', so each other column should hold the scores "
                 f"of a {across}, but {heading!r} holds text such as {texts[0]!r}. Delete it, or "
-                f"name the columns with --{across} and --score."
+                f"name the columns with `{across}` and `score`."
             )
         else:
             positions.append(position)
@@ -242,11 +247,11 @@ def _holds_names(values: pd.Series, texts: list[str]) -> bool:
     return is_text and len(texts) > 1 and not any(map(_NUMBER.fullmatch, texts))
 
 
-def _summary_rows(sheet: Sheet, found: Mapping[str, int]) -> np.ndarray:
+def _summary_rows(sheet: Sheet, standard: Mapping[str, int]) -> np.ndarray:
     rows = np.zeros(len(sheet.cells), dtype=bool)
     for name in ("model", *_UNITS):
-        if name in found:
-            texts = [text_of(cell) for cell in sheet.column(found[name]).tolist()]
+        if name in standard:
+            texts = [text_of(cell) for cell in sheet.column(standard[name]).tolist()]
             summaries = [text for text in dict.fromkeys(texts) if is_summary(text)]
             if summaries:
                 rows |= np.isin(texts, summaries)
@@ -264,5 +269,5 @@ def _headings(sheet: Sheet) -> str:
 def _no_score_column(sheet: Sheet) -> InputError:
     return InputError(
         f"{sheet.name} has no column 'score', only {_headings(sheet)}. Name the column of scores "
-        "with --score (in Python, score=), or call it 'score'."
+        "with `score`, or call it 'score'."
     )

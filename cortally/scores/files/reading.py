@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -43,7 +44,7 @@ from cortally.scores.files.sheet import (
     key,
 )
 from cortally.scores.files.workbook import read_workbook
-from cortally.scores.params import check_params
+from cortally.scores.params import ParamValues, check_params, fit_for_names
 from cortally.scores.table import spelt
 
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
@@ -231,16 +232,17 @@ def _read(sheet: Sheet, headings: Headings) -> pd.DataFrame:
         table["condition"] = table["condition"].map(spelt, na_action="ignore")
     if export.params is not None:
         model = export.headings.explicit["model"]
-        check_params(table, export.params, _remedy_for_params(model))
+        check_params(table, export.params, partial(_remedy_for_params, model))
     failed = failed_seeds(table, export)
     if failed.notna().any():
         table["failed_seeds"] = failed
     return table.set_axis(long.index, axis="index")
 
 
-def _remedy_for_params(model: str) -> str:
+def _remedy_for_params(model: str, values: ParamValues) -> str:
+    both = f"{model},{fit_for_names(values)[0]}"
     return (
-        f"If they are different models, name each by both columns: --model '{model},{{param}}'. "
-        "If that column tells the data apart, give it as --dataset, --subject or --fold. Python "
-        "has the same options. If it changes no score, delete that column of the export."
+        f"If they are different models, name each by both columns: `model={both!r}`. If that "
+        "column tells the data apart, give it as `dataset`, `subject` or `fold`. If it changes no "
+        "score, delete that column of the export."
     )

@@ -1,4 +1,4 @@
-"""A table as it was found, before its columns and cells are given a meaning."""
+"""A table as it was found, the standard columns, and which heading stands for each."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -175,15 +175,17 @@ class Headings:
             wanted = key(heading)
             return [i for i, candidate in enumerate(keys) if candidate == wanted]
 
-        found = {}
+        matched = {}
         for name, heading in self.explicit.items():
-            if not (positions := like(heading)):
+            positions = like(heading)
+            if not positions:
                 raise InputError(f"{where}: {unknown('column', heading, filter(None, header))}")
-            found[name] = only(name, positions)
+            matched[name] = only(name, positions)
         # Conditions are told apart by a column that keeps its own meaning.
-        taken = {position for name, position in found.items() if name != "condition"}
+        taken = {position for name, position in matched.items() if name != "condition"}
         for name in STANDARD:
             for heading in (name, ALIASES.get(name, name)):
-                if name not in found and (free := [i for i in like(heading) if i not in taken]):
-                    found[name] = only(name, free)
-        return {name: found[name] for name in STANDARD if name in found}
+                free = [i for i in like(heading) if i not in taken]
+                if free and name not in matched:
+                    matched[name] = only(name, free)
+        return {name: matched[name] for name in STANDARD if name in matched}

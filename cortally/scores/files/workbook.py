@@ -243,7 +243,8 @@ def _value(cell: Any) -> Any:
         if cell.data_type == "e" and value != "#N/A":
             return Unreadable(f"the cell holds the error {value}. Correct it, or leave it empty.")
         return (value or "").strip()
-    if cell.data_type == "n" and (style := cell.number_format or "General") != "General":
+    style = cell.number_format or "General"
+    if cell.data_type == "n" and style != "General":
         if "%" in _LITERAL.sub("", style):
             return f"{Decimal(repr(value)).scaleb(2):f}%"
         if isinstance(value, int) and re.fullmatch("00+", style):

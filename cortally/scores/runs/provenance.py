@@ -113,7 +113,8 @@ class Provenance:
 
     def _lacking(self, group: _Alike, neighbours: list[_Alike]) -> str | None:
         """Return the summary of a later fix that affects these runs."""
-        if strange := sorted(set(group.fixes) - {fix.name for fix in FIXES}):
+        strange = sorted(set(group.fixes) - {fix.name for fix in FIXES})
+        if strange:
             raise InputError(
                 f"The run {self._runs[group][0]} has the fix {strange[0]!r} of a newer cortally, "
                 "which may change other runs' scores too. Update cortally."
@@ -161,7 +162,9 @@ class Provenance:
             if len(untagged) == len(cell) and cell[0].is_trained:
                 model = self._config(cell[0])["model"]
                 names = defining_libraries(model["factory"], model["kind"])
-            for group in untagged if names else ():
+            if not names:
+                continue
+            for group in untagged:
                 environment = self._record(group, Artifact.ENVIRONMENT)
                 versions[group] = minor_versions(sorted(set(names)), environment)
         return versions
@@ -267,6 +270,7 @@ def _divided(
 @cache
 def _stated_by_catalogue(name: str, factory: str) -> frozenset[str] | None:
     """Return the keys that a built-in model sets itself, or None for any other model."""
-    if name not in list_models() or (spec := read_model(name)).factory != factory:
+    if name not in list_models():
         return None
-    return frozenset(stated_keys(spec))
+    spec = read_model(name)
+    return frozenset(stated_keys(spec)) if spec.factory == factory else None

@@ -15,7 +15,7 @@ from cortally.base.phrases import counted, listing, unknown
 from cortally.scores.gaps import UNSCORED
 from cortally.scores.runs.provenance import Provenance
 from cortally.scores.runs.reruns import settle_reruns
-from cortally.scores.runs.rows import REQUIRED_TAGS, Row, RunReader
+from cortally.scores.runs.rows import REQUIRED_TAGS, RunReader, ScoreRow
 from cortally.scores.table import tidy
 from cortally.tracking.paging import StoredRun
 from cortally.tracking.schema import Kind, Stage, Tag, metric_key, metric_name
@@ -82,7 +82,7 @@ def read_runs(
     first = next(runs, None)
     if first is None:
         remedy = (
-            ". Make some with 'cortally run', choose another with --experiment, or give your own "
+            ". Make some with 'cortally run', choose another with `experiment`, or give your own "
             f"runs the tags {listing(REQUIRED_TAGS)}."
         )
         raise InputError(
@@ -163,7 +163,7 @@ def _with_validation(runs: Iterable[StoredRun]) -> Iterator[StoredRun]:
         else:
             yield run
     if n_imported == n_runs > 0:
-        raise InputError("All these runs are imported test scores, so use --split test.")
+        raise InputError('All these runs are imported test scores, so use `split="test"`.')
     if n_imported:
         warn(f"Left out {counted(n_imported, 'imported score')}, which are test scores.")
 
@@ -174,7 +174,7 @@ def _finished_rows(
     metric: str | Mapping[str, str] | None,
     needs: Callable[[str], bool],
     unscored: list[StoredRun],
-) -> Iterator[Row]:
+) -> Iterator[ScoreRow]:
     """Yield the rows. By the last, ``unscored`` has the other runs, unless they are parents."""
     metrics: set[str] = set()
     parents: set[str | None] = set()
@@ -230,15 +230,15 @@ def _failures(
 
 
 def _with_failures(
-    rows: Iterable[Row], unfinished: Iterable[StoredRun], reader: RunReader
-) -> Iterator[Row]:
+    rows: Iterable[ScoreRow], unfinished: Iterable[StoredRun], reader: RunReader
+) -> Iterator[ScoreRow]:
     """Add a row for each run that ended without a score, where another has one to compare.
 
     A run that is still going on says nothing about its model. Nor does a model that was only
     ever interrupted, as by Ctrl-C; but a killed seed beside finished ones may have been a bad one.
     So may one that finished without the score: MLflow ends a crashed script's open run as FINISHED.
     """
-    firsts: dict[tuple[Any, ...], Row] = {}
+    firsts: dict[tuple[Any, ...], ScoreRow] = {}
     cells = set()
     for row in rows:
         place = (row["task"], row["dataset"], row["train_fraction"])
@@ -275,7 +275,7 @@ def _with_failures(
         warn(f"Not ranked, since no run finished: {listing(unrelated, limit=4)}.")
 
 
-def _as_table(rows: Iterable[Row]) -> pd.DataFrame:
+def _as_table(rows: Iterable[ScoreRow]) -> pd.DataFrame:
     """Leave out empty columns, and free each list before the next is converted."""
     columns: dict[str, list[Any]] = defaultdict(list)
     for row in rows:
@@ -305,8 +305,8 @@ def _apply_history(
                 raise InputError(
                     f"{key} was logged {len(values):,} times in the run {run_id} of {model}: "
                     f"{listing((f'{value:.3g}' for value in values), limit=5)}. Say which is the "
-                    "score: --history last for the value logged last (after epochs, or a "
-                    "correction), or --history mean (over folds). In Python it is history=."
+                    'score: `history="last"` for the value logged last (after epochs, or a '
+                    'correction), or `history="mean"` (over folds).'
                 )
             if history == "last":
                 table.loc[index, "score"] = values[-1]

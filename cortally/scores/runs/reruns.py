@@ -1,4 +1,4 @@
-"""Runs with one model and seed: a script that was run again, or duplicates to refuse."""
+"""Finds the runs that a script left behind when it was run again."""
 
 from collections import Counter
 from contextlib import suppress
@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from cortally.base.errors import InputError, RunChoiceError
+from cortally.base.errors import InputError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.scores.params import differing, without
-from cortally.scores.table import REPEAT_COLUMNS, excluding, rows_named
 
 _CELL = ["model", "task", "dataset", "train_fraction"]
 # One line of a program may well be tried twice. More often than that, it is in a loop.
@@ -103,7 +102,7 @@ def _stored_test(run_id: str, uri: str | None) -> tuple[Any, ...] | None:
 def _one_config_for_equal_settings(rows: pd.DataFrame) -> pd.Series:
     """Runs whose params differ only in paths, times or IDs, or by fold, are of one configuration.
 
-    Where a seed was run twice, the hashes stay apart, so that ``--protocol`` can choose. If each
+    Where a seed was run twice, the hashes stay apart, so that ``protocol`` can choose. If each
     seed has a hash of its own, as with its own folder, their newest runs share one.
     """
     finished = rows["missing_because"].isna()
@@ -129,37 +128,3 @@ def _apart_from_folds(rows: pd.DataFrame, finished: pd.Series) -> pd.Series:
         by_fold = set(differing(texts)).difference(*within)
         params[cell.index] = [without(text, by_fold) for text in cell["logged_params"]]
     return params
-
-
-def check_duplicates(table: pd.DataFrame) -> None:
-    """Refuse runs that claim the same score."""
-    keys = [name for name in (*_CELL, *REPEAT_COLUMNS) if name in table]
-    repeated = table[table.duplicated(keys, keep=False)].sort_values("start_time", kind="stable")
-    if repeated.empty:
-        return
-    _, runs = next(iter(repeated.groupby(keys, dropna=False)))
-    first = runs.iloc[0]
-    seed = "no seed" if pd.isna(first["seed"]) else f"seed {first['seed']}"
-    fault = (
-        f"Duplicate scores in {rows_named(runs)}: {first['model']} on {first['dataset']}, with "
-        f"{seed}."
-    )
-    users = sorted(set(runs["logged_by"]) - {""})
-    if len(users) > 1:
-        fault += (
-            f" They were logged by {listing(users, limit=4)}. To keep their "
-            f"models apart, add --map model={first['model_field']},tags.mlflow.user."
-        )
-    elif pd.isna(first["seed"]):
-        fault += " If they are seeds, add --map seed=params.NAME, or seed=attributes.run_id."
-    elif "test_set" not in runs or runs["test_set"].isna().any():
-        fault += " Without predictions, it is unknown whether they share a test set."
-    else:
-        fault += " They differ in their test set or params, or come from a loop."
-    earlier = repeated.loc[repeated.duplicated(keys, keep="last"), "run_id"]
-    raise RunChoiceError(
-        f"{fault} If they are folds, number them: give start_run fold= and run the script again, "
-        "set the tag cortally.fold, or add --map fold=params.NAME. If the newest should count, "
-        "give the others the tag cortally.superseded_by, or add "
-        f'--filter "{excluding(list(earlier))}".'
-    )

@@ -11,7 +11,7 @@ from cortally.base.hashing import hash_json
 from cortally.base.notes import warn
 from cortally.base.phrases import listing, unknown
 from cortally.catalog.editions import COUNTS, paper_pair
-from cortally.scores.params import as_text, role, settings, spelt
+from cortally.scores.params import as_text, role, settings, spelt_value
 from cortally.tracking import schema
 from cortally.tracking.paging import StoredRun
 from cortally.tracking.schema import (
@@ -47,7 +47,7 @@ def _chose_nothing(run: StoredRun) -> bool:
     return not has_epochs or run.params.get(f"{PARAM_PREFIX}max_epochs") == "1"
 
 
-Row = dict[str, Any]
+ScoreRow = dict[str, Any]
 REQUIRED_TAGS = (Tag.TASK, Tag.MODEL, Tag.SEED, Tag.METRIC)
 IGNORE = "ignore"
 _USER = f"tags.{Tag.USER}"
@@ -87,7 +87,7 @@ class RunReader:
         if "score" in self.fields and (metric or split == "val"):
             raise InputError("With mapped runs, choose the metric and split as score=metrics.NAME.")
 
-    def finished(self, run: StoredRun) -> Row | None:
+    def finished(self, run: StoredRun) -> ScoreRow | None:
         """Return a finished run's row, or None if it lacks a mapped field."""
         tags = self._tags(run)
         if tags is None:
@@ -101,11 +101,11 @@ class RunReader:
             if absent:
                 raise InputError(
                     f"The run {run.run_id} has the tag {Tag.METRIC} but no value for "
-                    f"{listing(absent)}. Set the tag, or leave the run out with --filter."
+                    f"{listing(absent)}. Set the tag, or leave the run out with `filter`."
                 )
         return self._row(run, tags, self._split)
 
-    def unfinished(self, run: StoredRun) -> Row | None:
+    def unfinished(self, run: StoredRun) -> ScoreRow | None:
         """Return a row without a score, if the run says what it was training."""
         tags = self._tags(run)
         if tags is None or Tag.MODEL not in tags or Tag.TASK not in tags:
@@ -125,14 +125,16 @@ class RunReader:
                 return None
             # cortally's own floors are the same for everyone, and are known by their names.
             is_floor = name == "model" and value in FLOOR_MODELS and Tag.KEY in run.tags
-            details = {_short(place): spelt(_value(run, place)) for place in more if not is_floor}
+            details = {
+                _short(place): spelt_value(_value(run, place)) for place in more if not is_floor
+            }
             suffix = ", ".join(f"{key}={text}" for key, text in details.items() if text)
             tags[_FIELD_TAGS[name]] = f"{value} ({suffix})" if suffix else value
         if self.fields:
             tags.setdefault(Tag.TASK, tags.get(Tag.DATASET, self._experiment))
         return tags
 
-    def _row(self, run: StoredRun, tags: dict[str, str], split: str) -> Row:
+    def _row(self, run: StoredRun, tags: dict[str, str], split: str) -> ScoreRow:
         task = tags[Tag.TASK]
         chosen = self._metric.get(task) if isinstance(self._metric, Mapping) else self._metric
         key = chosen or tags[Tag.METRIC]
@@ -172,10 +174,10 @@ class RunReader:
             **self._about_logging(run),
         }
 
-    def _about_logging(self, run: StoredRun) -> Row:
+    def _about_logging(self, run: StoredRun) -> ScoreRow:
         """Who logged a run, and how. A key says all that of cortally's own runs."""
         user = "" if self._ignores_user else run.tags.get(Tag.USER, "")
-        about: Row = dict.fromkeys(["logged_params", "own_loop"])
+        about: ScoreRow = dict.fromkeys(["logged_params", "own_loop"])
         about |= {"logged_by": user, "model_field": self._model_field}
         if Tag.KEY in run.tags:
             return about | {"made_with": run.tags.get(Tag.MODEL_HASH)}
