@@ -76,7 +76,7 @@ def test_a_score_columns_heading_is_its_metric_unless_it_is_plain():
         assert (
             leader(cortally.load_df(rows.rename(columns={"score": plain}), score=plain)) == "large"
         )
-    with pytest.raises(InputError, match="wobble:min"):
+    with pytest.raises(InputError, match="'wobble': 'min'"):
         cortally.load_df(rows.rename(columns={"score": "wobble"}), score="wobble")
 
 

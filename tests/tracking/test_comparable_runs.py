@@ -178,7 +178,7 @@ def test_seeds_with_their_own_folders_are_one_configuration(lab):
     assert means() == {"a": 0.7}
     for seed, accuracy in enumerate([0.7, 0.9]):
         predict("a", accuracy, seed=seed, params={"lr": 0.1, "out_dir": f"/again/{seed}"})
-    refused("--protocol latest")
+    refused('`protocol="latest"`')
     assert means(protocol="latest") == {"a": 0.8}
 
 
