@@ -1,46 +1,37 @@
-"""One study's trials in the storage, which any number of workers take and settle.
+"""One study's trials in the storage, which any number of commands take and settle.
 
 A trial's place in the budget may have several attempts, each a trial to Optuna, of which the
-last counts. A worker holds its attempt's lock, so a running attempt with a free lock is dead.
+last counts. A command holds its attempts' locks, so a running attempt with a free lock is dead.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+import uuid
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass
 
 import optuna
 from optuna.exceptions import UpdateFinishedTrialError
-from optuna.pruners import MedianPruner
 from optuna.samplers import RandomSampler
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
-from cortally.mlproject.tuning.sampling import Trial, draw
-from cortally.mlproject.tuning.space import Params
+from cortally.mlproject.tuning.sampling import Trial, draw, n_independent
 from cortally.mlproject.tuning.storage import FAILURES, Storage
 from cortally.mlproject.tuning.study import Study, StudyResult
 from cortally.tracking.schema import TrialEnd
 
 _MAX_DEATHS = 3
-_TOO_MANY_DEATHS = f"Its worker was killed {_MAX_DEATHS} times, perhaps for lack of memory."
+TOO_MANY_DEATHS = f"Its worker was killed {_MAX_DEATHS} times, perhaps for lack of memory."
 _ENDS = {TrialState.COMPLETE: TrialEnd.COMPLETE, TrialState.PRUNED: TrialEnd.PRUNED}
 
 
 @dataclass(frozen=True)
 class Attempt:
-    """A trial that this worker holds."""
+    """A trial that this command holds. Every run that is opened for it has the tag ``key``."""
 
-    number: int
-    params: Params
-    _trial: optuna.Trial
-
-    def note_run(self, run_id: str) -> None:
-        """Record the MLflow run."""
-        self._trial.set_user_attr("run_id", run_id)
-
-    def is_hopeless(self, epoch: int, value: float) -> bool:
-        """Record an epoch's value, and say whether the trial's best is below the median."""
-        self._trial.report(value, epoch)
-        return self._trial.should_prune()
+    trial: Trial
+    key: str
+    _stored: optuna.Trial
+    _lock: ExitStack
 
 
 class Ledger:
@@ -55,14 +46,13 @@ class Ledger:
                 study_name=self._name,
                 direction="maximize" if study.maximizes else "minimize",
                 sampler=RandomSampler(),  # Never asked: every trial is queued with its settings.
-                pruner=MedianPruner(n_startup_trials=4, n_min_trials=3),
                 load_if_exists=True,
             )
             self._optuna.set_user_attr("about", f"{study.job.problem.task.name}: {study}")
             self._optuna.set_user_attr("first", self._optuna.user_attrs.get("given_up_at", 0))
 
     def turn(self) -> AbstractContextManager[bool]:
-        """Keep other workers from changing the study during a block."""
+        """Keep other commands from changing the study during a block."""
         return self._locks.held(self._name)
 
     def trials(self) -> list[Trial]:
@@ -70,7 +60,7 @@ class Ledger:
         attempts: dict[int, list[FrozenTrial]] = {}
         for attempt in self._attempts():
             attempts.setdefault(attempt.user_attrs["number"], []).append(attempt)
-        return [_as_trial(number, own) for number, own in sorted(attempts.items())]
+        return [_as_trial(number, attempts[number]) for number in sorted(attempts)]
 
     def result(self, run_id: str) -> StudyResult:
         """Return the study as it stands, to be recorded in that run."""
@@ -99,31 +89,38 @@ class Ledger:
         for name in ("given_up_at", "first"):
             self._optuna.set_user_attr(name, first)
 
-    @contextmanager
-    def claim(self, n_trials: int, on_death: Callable[[Trial], None]) -> Iterator[Attempt | None]:
-        """Hold the next trial, if any is free. One that the block does not settle is redone."""
-        with ExitStack() as stack:
-            with self.turn():
-                self._bury(on_death)
-                if trial := self._next(n_trials):
-                    stack.enter_context(self._alive(trial.number, wait=True))
-            if not trial:
-                yield None
-                return
-            try:
-                yield Attempt(trial.user_attrs["number"], trial.user_attrs["params"], trial)
-            except UpdateFinishedTrialError:
-                pass  # Its lock went with a lost connection, and another worker has taken over.
-            except BaseException:
-                with suppress(UpdateFinishedTrialError, *FAILURES):
-                    trial.set_user_attr("stopped", True)
-                raise
+    def claim(self, n_trials: int, on_death: Callable[[Trial, str | None], None]) -> Attempt | None:
+        """Hold the next trial, if one can begin, until it is settled or abandoned.
+
+        ``on_death`` gets each trial whose command has died, and the key of its runs.
+        """
+        with self.turn():
+            self._bury(on_death)
+            stored = self._next(n_trials)
+            if stored is None:
+                return None
+            key, lock = uuid.uuid4().hex, ExitStack()
+            stored.set_user_attr("key", key)
+            trial = Trial(stored.user_attrs["number"], stored.user_attrs["params"])
+            lock.enter_context(self._alive(stored.number, wait=True))
+            return Attempt(trial, key, stored, lock)
 
     def settle(self, attempt: Attempt, trial: Trial) -> None:
-        """Record how an attempt ended."""
-        with self.turn():
-            attempt._trial.set_user_attr("error", trial.error)
-            self._optuna.tell(attempt._trial, trial.value, _state(trial))
+        """Record how an attempt ended.
+
+        If its lock went with a lost connection, another command may have taken over.
+        """
+        with attempt._lock, self.turn(), suppress(UpdateFinishedTrialError):
+            for epoch, value in trial.curve.items():
+                attempt._stored.report(value, epoch)
+            attempt._stored.set_user_attr("run_id", trial.run_id)
+            attempt._stored.set_user_attr("error", trial.error)
+            self._optuna.tell(attempt._stored, trial.value, _state(trial))
+
+    def abandon(self, attempt: Attempt) -> None:
+        """Let it be done again, without counting this as a death."""
+        with attempt._lock, suppress(UpdateFinishedTrialError, *FAILURES):
+            attempt._stored.set_user_attr("stopped", True)
 
     def _as_attempt(self, number: int, trial: Trial) -> FrozenTrial:
         notes = {"number": number, "params": trial.params, "run_id": trial.run_id}
@@ -142,25 +139,37 @@ class Ledger:
     def _alive(self, attempt: int, *, wait: bool) -> AbstractContextManager[bool]:
         return self._locks.held(f"{self._name} {attempt}", wait)
 
-    def _bury(self, on_death: Callable[[Trial], None]) -> None:
-        for attempt in self._attempts():
-            if attempt.state == TrialState.RUNNING:
-                with self._alive(attempt.number, wait=False) as free:
-                    if free:
-                        on_death(_as_trial(attempt.user_attrs["number"], [attempt]))
-                        self._optuna.tell(attempt.number, state=TrialState.FAIL)
+    def _bury(self, on_death: Callable[[Trial, str | None], None]) -> None:
+        running = [attempt for attempt in self._attempts() if attempt.state == TrialState.RUNNING]
+        for attempt in running:
+            with self._alive(attempt.number, wait=False) as is_free:
+                if is_free:
+                    notes = attempt.user_attrs
+                    on_death(_as_trial(notes["number"], [attempt]), notes.get("key"))
+                    self._optuna.tell(attempt.number, state=TrialState.FAIL)
 
     def _next(self, n_trials: int) -> optuna.Trial | None:
-        study, trials = self.study, self.trials()
         if all(attempt.state != TrialState.WAITING for attempt in self._attempts()):
-            redo = next((t for t in trials[:n_trials] if t.state == TrialEnd.INTERRUPTED), None)
-            number, params = (redo.number, redo.params) if redo else (len(trials), None)
-            if not redo and number < n_trials:
-                params = draw(study.space, trials, study.sampler_seed, study.maximizes)
-            if params is None:
+            trial = self._trial_to_begin(n_trials)
+            if trial is None:
                 return None
-            self._optuna.enqueue_trial(params, {"number": number, "params": params})
-        return self._optuna.ask(study.space.distributions)
+            notes = {"number": trial.number, "params": trial.params}
+            self._optuna.enqueue_trial(trial.params, notes)
+        return self._optuna.ask(self.study.space.distributions)
+
+    def _trial_to_begin(self, n_trials: int) -> Trial | None:
+        """Return the first that was interrupted, or else a new one, unless it has to wait."""
+        study, trials = self.study, self.trials()
+        interrupted = [trial for trial in trials[:n_trials] if trial.state == TrialEnd.INTERRUPTED]
+        number = interrupted[0].number if interrupted else len(trials)
+        is_independent = number < n_independent(pruned=bool(study.watched))
+        can_begin = is_independent or all(trial.state for trial in trials[:number])
+        if number >= n_trials or not can_begin:
+            return None
+        if interrupted:
+            return interrupted[0]
+        params = draw(study.space, trials, study.sampler_seed, study.maximizes)
+        return None if params is None else Trial(number, params)
 
 
 def _state(trial: Trial) -> TrialState:
@@ -171,8 +180,8 @@ def _as_trial(number: int, attempts: list[FrozenTrial]) -> Trial:
     last = attempts[-1]
     state, error = _ENDS.get(last.state), last.user_attrs.get("error")
     if last.state == TrialState.FAIL:
-        if not error and sum("stopped" not in own.user_attrs for own in attempts) >= _MAX_DEATHS:
-            error = _TOO_MANY_DEATHS
+        if not error and sum("stopped" not in one.user_attrs for one in attempts) >= _MAX_DEATHS:
+            error = TOO_MANY_DEATHS
         state = TrialEnd.FAILED if error else TrialEnd.INTERRUPTED
     value = last.value if state == TrialEnd.COMPLETE else None
     notes = last.user_attrs

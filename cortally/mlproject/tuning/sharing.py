@@ -5,10 +5,12 @@ Everybody takes those over before they go on, so a study only ever grows.
 """
 
 import json
+import math
 import tempfile
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from mlflow.exceptions import MlflowException
 from pydantic import BaseModel, FiniteFloat
 
 from cortally.base.errors import InputError
@@ -17,12 +19,12 @@ from cortally.base.terminal import say
 from cortally.base.text import read_text
 from cortally.mlproject.tuning.ledger import Ledger
 from cortally.mlproject.tuning.sampling import Trial
-from cortally.mlproject.tuning.study import StudyResult
-from cortally.mlproject.tuning.trials import logged_curve
+from cortally.mlproject.tuning.study import Study, StudyResult
 from cortally.mlproject.tuning.tuned_runs import align_runs, study_runs
 from cortally.tracking.artifacts import MAX_JSON_BYTES, download
+from cortally.tracking.failures import explained, is_absent
 from cortally.tracking.paging import StoredRun
-from cortally.tracking.schema import Artifact, Tag, TrialEnd
+from cortally.tracking.schema import Artifact, Stage, Tag, TrialEnd, metric_key
 from cortally.tracking.store import Store
 
 _REMEDY = "Restore it, or delete that run to do without its trials"
@@ -51,19 +53,21 @@ class SharedStudy:
         The longest list comes first, and the earliest of equals, so that all people get one order
         and one value for settings that several have tried.
         """
-        study, own = self.ledger.study, self.ledger.trials()
+        study, in_ledger = self.ledger.study, self.ledger.trials()
         self.runs = study_runs(self.store, study)
-        lists = sorted((self._trials_of(run, len(own)) for run in self.runs), key=len, reverse=True)
+        lists = sorted(
+            (self._trials_of(run, len(in_ledger)) for run in self.runs), key=len, reverse=True
+        )
         by_settings: dict[str, Trial] = {}
-        for trials in (*lists, own):
+        for trials in (*lists, in_ledger):
             for trial in trials:
                 by_settings.setdefault(trial.settings_key, trial)
-        known = {_identity(trial) for trial in own}
+        known = {_identity(trial) for trial in in_ledger}
         new = [trial for trial in by_settings.values() if _identity(trial) not in known]
         if not new:
             return
         self.ledger.refill(
-            replace(trial, curve=trial.curve or logged_curve(study, trial, self.store))
+            replace(trial, curve=trial.curve or _logged_curve(study, trial, self.store))
             for trial in by_settings.values()
         )
         say(f"{study}: took over {counted(len(new), 'trial')} from the tracking store.")
@@ -74,16 +78,16 @@ class SharedStudy:
             (run, self.ledger.result(run.run_id)) for run in self.runs if run.status == "FINISHED"
         )
         return [
-            found
-            for run, found in candidates
-            if set(map(_identity, self._trials_of(run, len(found.trials))))
-            == set(map(_identity, found.trials))
+            result
+            for run, result in candidates
+            if set(map(_identity, self._trials_of(run, len(result.trials))))
+            == set(map(_identity, result.trials))
         ]
 
-    def align(self, found: StudyResult) -> None:
-        """Bring the tuned runs into line with what was found."""
+    def align(self, result: StudyResult) -> None:
+        """Bring the tuned runs into line with what was result."""
         with self.ledger.turn():
-            align_runs(found, self.store)
+            align_runs(result, self.store)
 
     def align_again(self, earlier: StudyResult) -> None:
         """Do so again if anybody has gone on since, with a larger budget."""
@@ -93,7 +97,7 @@ class SharedStudy:
         if len(now.trials) > len(earlier.trials):
             self.align(now)
 
-    def _trials_of(self, run: StoredRun, n_own: int) -> list[Trial]:
+    def _trials_of(self, run: StoredRun, n_in_ledger: int) -> list[Trial]:
         """A list that is lost matters only if it was longer than the ledger."""
         budget = run.tags.get(Tag.TUNING_TRIALS, "")
         if not budget.isdecimal():
@@ -102,7 +106,7 @@ class SharedStudy:
             try:
                 self._listed[run.run_id, budget] = self._read(run.run_id)
             except InputError:
-                if int(budget) > n_own:
+                if int(budget) > n_in_ledger:
                     raise
                 return []
         return self._listed[run.run_id, budget]
@@ -130,3 +134,19 @@ class SharedStudy:
 
 def _identity(trial: Trial) -> tuple[str, str | None]:
     return trial.settings_key, trial.run_id
+
+
+def _logged_curve(study: Study, trial: Trial, store: Store) -> dict[int, float]:
+    """Return the values by which a trial was pruned, if its run is in this store."""
+    if not (trial.run_id and study.watched):
+        return {}
+    key = metric_key(Stage.VAL, study.watched)
+    with explained(store.uri, "read a trial's curve"):
+        try:
+            points = store.client.get_metric_history(trial.run_id, key)
+        except MlflowException as error:
+            if not is_absent(error, or_hidden=True):
+                raise
+            return {}
+    finite = (point for point in points if math.isfinite(point.value))
+    return {point.step: study.directed(point.value) for point in finite}

@@ -56,7 +56,8 @@ class Space:
             for key, dimension in sorted(getattr(search, group).items()):
                 name, value = f"{group}.{key}", values.get(key, _ABSENT)
                 distributions[name] = _distribution(dimension, _whole(group, key, dimension, value))
-                if (param := _as_param(distributions[name], value)) is not None:
+                param = _as_param(distributions[name], value)
+                if param is not None:
                     untuned[name] = param
         return cls(distributions, untuned)
 
@@ -69,8 +70,8 @@ class Space:
         """Return the space for hashing."""
         fields = ("choices", "low", "high", "log", "step")
         return {
-            name: [getattr(own, field, None) for field in fields]
-            for name, own in self.distributions.items()
+            name: [getattr(distribution, field, None) for field in fields]
+            for name, distribution in self.distributions.items()
         }
 
     def settings(self, params: Params) -> dict[str, Any]:
@@ -99,18 +100,19 @@ class Space:
 
     def describe(self, params: Params) -> str:
         """Return the values for people, as ``lr=0.00123, F1=8``."""
-        return ", ".join(
-            f"{name.partition('.')[2]}={f'{value:.3g}' if isinstance(value, float) else value}"
-            for name, value in self.settings(params).items()
-        )
+        words = []
+        for name, value in self.settings(params).items():
+            shown = f"{value:.3g}" if isinstance(value, float) else value
+            words.append(f"{name.partition('.')[2]}={shown}")
+        return ", ".join(words)
 
 
 def tidy(distribution: BaseDistribution, value: Any) -> Any:
     """Spell a drawn number one way: three steps of 0.1 are 0.3."""
     if not isinstance(distribution, FloatDistribution):
         return value
-    if step := distribution.step:
-        value = round(value, 12 - math.floor(math.log10(step))) + 0.0
+    if distribution.step:
+        value = round(value, 12 - math.floor(math.log10(distribution.step))) + 0.0
     return min(max(float(f"{value:.12g}"), distribution.low), distribution.high)
 
 
@@ -130,18 +132,23 @@ def _arguments(setup: ModelSetup, search: SearchSpace) -> dict[str, Any]:
     """Return the untuned value of each argument, which may be the factory's default."""
     if not search.arguments:
         return {}
-    if is_instance(factory := factory_of(setup)):
-        known = factory.get_params() if hasattr(factory, "get_params") else {}
-        for key in search.arguments.keys() - known.keys():
-            raise InputError(f"In the 'search' of {setup.name}: {unknown('argument', key, known)}")
-        return known | setup.arguments
-    named = inspect.signature(factory).parameters
-    takes_any = any(own.kind is own.VAR_KEYWORD for own in named.values())
-    free = named.keys() - set(_FROM_DATA)
-    for key in search.arguments:
-        if key in _FROM_DATA or not (key in free or takes_any):
-            raise InputError(f"In the 'search' of {setup.name}: {unknown('argument', key, free)}")
-    return {name: own.default for name, own in named.items()} | setup.arguments
+    factory = factory_of(setup)
+    if is_instance(factory):
+        defaults = factory.get_params() if hasattr(factory, "get_params") else {}
+        known = set(defaults)
+        refused = [key for key in search.arguments if key not in known]
+    else:
+        parameters = inspect.signature(factory).parameters.values()
+        defaults = {parameter.name: parameter.default for parameter in parameters}
+        known = defaults.keys() - set(_FROM_DATA)
+        takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
+        refused = [
+            key for key in search.arguments if key in _FROM_DATA or not (key in known or takes_any)
+        ]
+    if refused:
+        fault = unknown("argument", refused[0], known)
+        raise InputError(f"In the 'search' of {setup.name}: {fault}")
+    return defaults | setup.arguments
 
 
 def _whole(group: str, key: str, dimension: Dimension, untuned: Any) -> bool:

@@ -10,11 +10,20 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import optuna
 from filelock import Timeout
 from optuna.exceptions import StorageInternalError
 from optuna.storages import RDBStorage
-from sqlalchemy import URL, Engine, NullPool, create_engine, func, inspect, make_url, select, text
+from sqlalchemy import (
+    URL,
+    Connection,
+    NullPool,
+    create_engine,
+    func,
+    inspect,
+    make_url,
+    select,
+    text,
+)
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from cortally.base.errors import InputError, StoreError, redacted
@@ -29,12 +38,13 @@ from cortally.base.folders import (
 from cortally.base.hashing import hash_json
 from cortally.base.imports import lacks_extra
 from cortally.base.shortages import raise_if_shortage
+from cortally.mlproject.tuning.sampling import quiet_optuna
 from cortally.tracking.connection import sqlite_file
 
 _FILE = "optuna.db"
 _POLL_S = 0.05
-_ELSEWHERE = "move that file to another disk, and name it with --storage"
-_REMEDY = f"Check --storage or {STUDY_STORAGE}."
+_ELSEWHERE = "move that file to another disk, and name it with `storage`"
+_REMEDY = f"Check `storage` or {STUDY_STORAGE}."
 
 
 def storage_url(given: str | Path | None, tracking_uri: str) -> URL:
@@ -58,18 +68,18 @@ def storage_url(given: str | Path | None, tracking_uri: str) -> URL:
 
 @dataclass(frozen=True)
 class Locks:
-    """The locks of one database."""
+    """The locks of one database. They can be pickled, for this machine's workers."""
 
-    engine: Engine
+    url: URL
 
     def held(self, name: str, wait: bool = True) -> AbstractContextManager[bool]:
         """Take a lock for a block, which is told whether that worked."""
-        take = self._file_lock if self.engine.name == "sqlite" else self._advisory_lock
+        take = self._file_lock if _is_embedded(self.url) else self._advisory_lock
         return take(hash_json(name)[:15], wait)
 
     @contextmanager
     def _file_lock(self, digest: str, wait: bool) -> Iterator[bool]:
-        lock = file_lock(Path(f"{self.engine.url.database}.locks", digest))
+        lock = file_lock(Path(f"{self.url.database}.locks", digest))
         with suppress(Timeout):
             lock.acquire(timeout=-1 if wait else 0, poll_interval=_POLL_S)
         try:
@@ -80,7 +90,7 @@ class Locks:
     @contextmanager
     def _advisory_lock(self, digest: str, wait: bool) -> Iterator[bool]:
         number = int(digest, 16)
-        with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        with _connect(self.url).execution_options(isolation_level="AUTOCOMMIT") as connection:
             # A host that loses power closes no connection. The server then notices in two minutes.
             for name, value in {"idle": 60, "interval": 10, "count": 6}.items():
                 connection.execute(text(f"SET tcp_keepalives_{name} = {value}"))
@@ -109,16 +119,14 @@ FAILURES = (SQLAlchemyError, StorageInternalError)
 @contextmanager
 def open_storage(url: URL) -> Iterator[Storage]:
     """Connect, make the tables if need be, and explain any failure of the database in the block."""
-    embedded = url.get_backend_name() == "sqlite"
+    embedded = _is_embedded(url)
     address = str(url.database) if embedded else redacted(url.render_as_string()).partition("?")[0]
-    patience = {"timeout": 60} if embedded else {"connect_timeout": 10}
-    verbosity = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
     try:
-        locks = Locks(create_engine(url, poolclass=NullPool, connect_args=patience))
-        studies = _prepared(locks, address, {"connect_args": patience, "pool_pre_ping": True})
+        locks = Locks(url)
+        studies = _prepared(locks, address)
         try:
-            yield Storage(studies, locks, address)
+            with quiet_optuna():
+                yield Storage(studies, locks, address)
         finally:
             studies.remove_session()
             studies.engine.dispose()
@@ -131,24 +139,37 @@ def open_storage(url: URL) -> Iterator[Storage]:
         if error.name != "psycopg":
             raise
         raise InputError(lacks_extra("A study on PostgreSQL", "psycopg", "server")) from None
-    finally:
-        optuna.logging.set_verbosity(verbosity)
 
 
-def _prepared(locks: Locks, address: str, options: dict[str, object]) -> RDBStorage:
-    url = locks.engine.url
+def _is_embedded(url: URL) -> bool:
+    return url.get_backend_name() == "sqlite"
+
+
+def _patience(url: URL) -> dict[str, int]:
+    return {"timeout": 60} if _is_embedded(url) else {"connect_timeout": 10}
+
+
+def _connect(url: URL) -> Connection:
+    return create_engine(url, poolclass=NullPool, connect_args=_patience(url)).connect()
+
+
+def _prepared(locks: Locks, address: str) -> RDBStorage:
+    url = locks.url
     try:
-        if locks.engine.name == "sqlite":
+        if _is_embedded(url):
             make_folder(Path(address).parent)
-        if {"experiments", "runs"} <= set(inspect(locks.engine).get_table_names()):
+        with _connect(url) as connection:
+            tables = inspect(connection).get_table_names()
+        if {"experiments", "runs"} <= set(tables):
             raise InputError(
                 f"{address} is MLflow's database, which Optuna would break. Give the studies a "
-                "file or a database of their own with --storage."
+                "file or a database of their own with `storage`."
             )
-        if locks.engine.name == "sqlite":
+        if _is_embedded(url):
             restrict(Path(address))  # SQLite gives its journal the same mode.
             restrict_tree(Path(f"{address}.locks"))
         with locks.held("tables"):
+            options = {"connect_args": _patience(url), "pool_pre_ping": True}
             return RDBStorage(url.render_as_string(hide_password=False), options)
     except (OSError, RuntimeError) as error:  # The second is for tables of another version.
         raise_if_shortage(error, f"write the studies in {address}", _ELSEWHERE)

@@ -1,4 +1,4 @@
-"""The studies that a set of jobs calls for, and all that decides each."""
+"""The studies that a set of jobs calls for, all that decides each, and what each has found."""
 
 import json
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from cortally.base.hashing import hash_json
 from cortally.base.phrases import counted
 from cortally.catalog import ModelSetup
 from cortally.catalog.search import SearchSpace, TunedBy
-from cortally.metrics import metric_info
+from cortally.metrics import DEFAULT_MONITORS, main_scores, metric_info
 from cortally.mlproject.options import FIRST_SEED
 from cortally.mlproject.training import TrainingJob
 from cortally.mlproject.tuning.sampling import Trial
@@ -19,6 +19,7 @@ from cortally.tracking.schema import Tag, TrialEnd
 
 SUFFIX = "+tuned"
 _VERSION = 1  # Of the way in which trials are drawn, pruned and scored.
+_CHANGE_A_MONITOR = ("monitor", "batch_size", "label_smoothing", "class_weights", "loss_scale")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,23 @@ class Study:
     @property
     def maximizes(self) -> bool:
         """Whether a larger value is a better one."""
-        return higher_is_better(self.metric)
+        return _higher_is_better(self.metric)
+
+    @cached_property
+    def watched(self) -> str | None:
+        """What it prunes by: the metric if every epoch has it, else a monitor that trials share."""
+        recipe, objective = self.job.setup.recipe, self.job.problem.task.objective
+        if not (self.prune and recipe):
+            return None
+        if objective != "retrieval" and main_scores({self.metric: 0}, []):
+            return self.metric
+        varied = any(f"training.{key}" in self.space.distributions for key in _CHANGE_A_MONITOR)
+        return None if varied else recipe.monitor or DEFAULT_MONITORS[objective]
+
+    def directed(self, score: float) -> float:
+        """Give a value of :attr:`watched` the sign with which it improves as the metric does."""
+        assert self.watched
+        return score if _higher_is_better(self.watched) == self.maximizes else -score
 
     @cached_property
     def method(self) -> str:
@@ -78,8 +95,7 @@ class Study:
         return str(self.job).removesuffix(f" seed {self.job.seed}")
 
 
-def higher_is_better(metric: str) -> bool:
-    """Return the direction of one of a task's metrics or monitors."""
+def _higher_is_better(metric: str) -> bool:
     info = metric_info(metric)
     return info is None or info.higher_is_better
 
@@ -141,8 +157,9 @@ class StudyResult:
         states = [trial.state for trial in self.trials]
         others = (end for end in (TrialEnd.PRUNED, TrialEnd.FAILED) if end in states)
         counts = ", ".join(f"{states.count(end)} {end}" for end in others)
+        remark = f" ({counts})" if counts else ""
         return (
-            f"Of {counted(len(states), 'trial')}{f' ({counts})' if counts else ''}, trial "
+            f"Of {counted(len(states), 'trial')}{remark}, trial "
             f"{self.best.number} is the best, with val/{self.study.metric} {self.best.value:.3f}"
         )
 

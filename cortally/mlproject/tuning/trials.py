@@ -14,6 +14,7 @@ from cortally.base.shortages import is_disk_full, raise_if_shortage
 from cortally.base.terminal import say
 from cortally.catalog import ModelSetup
 from cortally.metrics import DEFAULT_MONITORS, Predictions, main_scores
+from cortally.metrics.lookup import higher_is_better
 from cortally.metrics.selection import fair_predictions
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.models import validate_model
@@ -23,7 +24,7 @@ from cortally.mlproject.training import log_epoch
 from cortally.mlproject.tuning.ledger import Attempt
 from cortally.mlproject.tuning.sampling import Trial
 from cortally.mlproject.tuning.storage import FAILURES
-from cortally.mlproject.tuning.study import Study, StudyResult, higher_is_better
+from cortally.mlproject.tuning.study import Study, StudyResult
 from cortally.tracking.failures import explained
 from cortally.tracking.predictions import (
     load_val_predictions,

@@ -39,85 +39,85 @@ def study_runs(store: Store, study: Study) -> list[StoredRun]:
     return list(iter_runs(store, wanted))
 
 
-def outdates_runs(found: StudyResult, store: Store) -> bool:
+def outdates_runs(result: StudyResult, store: Store) -> bool:
     """Whether runs still count that have the settings of an earlier best trial."""
-    runs = _tuned_runs(found, store, study_runs(store, found.study))
-    return not all(_has_best_settings(run, found) for run in runs)
+    runs = _tuned_runs(result, store, study_runs(store, result.study))
+    return not all(_has_best_settings(run, result) for run in runs)
 
 
-def align_runs(found: StudyResult, store: Store) -> None:
+def align_runs(result: StudyResult, store: Store) -> None:
     """Supersede the tuned runs of an earlier best trial, and bring the rest up to date.
 
     This comes before the new runs are trained, so an interruption leaves a gap, and no mixture.
     """
-    study, user = found.study, user_name(store)
+    study, user = result.study, user_name(store)
     studies, outdated = study_runs(store, study), list[StoredRun]()
-    for run in _tuned_runs(found, store, studies):
-        if _has_best_settings(run, found):
-            _update(run, found, store, is_own=run.tags.get(Tag.USER) == user)
+    for run in _tuned_runs(result, store, studies):
+        if _has_best_settings(run, result):
+            _update(run, result, store, is_own=run.tags.get(Tag.USER) == user)
         else:
             outdated.append(run)
-    if any(run.run_id == found.run_id and run.tags.get(Tag.USER) == user for run in studies):
-        supersede(store, found.run_id, [run.run_id for run in outdated])
+    if any(run.run_id == result.run_id and run.tags.get(Tag.USER) == user for run in studies):
+        supersede(store, result.run_id, [run.run_id for run in outdated])
     else:  # A colleague went on while these were trained. All others are for that colleague.
         outdated = [run for run in outdated if run.tags.get(Tag.USER) == user]
         for run in outdated:
-            RunWriter(store, run.run_id).log(tags={Tag.SUPERSEDED_BY: found.run_id})
+            RunWriter(store, run.run_id).log(tags={Tag.SUPERSEDED_BY: result.run_id})
     if outdated:
         say(f"{study}: superseded {counted(len(outdated), 'run')} with the former best settings.")
 
 
-def _tuned_runs(found: StudyResult, store: Store, studies: list[StoredRun]) -> list[StoredRun]:
-    """Those of a study that has since grown past ``found`` are not for it to judge."""
-    study, study_ids = found.study, {run.run_id for run in studies}
+def _tuned_runs(result: StudyResult, store: Store, studies: list[StoredRun]) -> list[StoredRun]:
+    """Those of a study that has since grown past ``result`` are not for it to judge."""
+    study, study_ids = result.study, {run.run_id for run in studies}
     place = {tag: str(study.tags[tag]) for tag in (Tag.PROTOCOL, Tag.FOLD, Tag.TRAIN_FRACTION)}
 
     def is_ahead(run: StoredRun) -> bool:
         n_trials = int(run.tags.get(Tag.TUNING_TRIALS, 0))
-        return n_trials > len(found.trials) and run.tags.get(Tag.STUDY) in study_ids
+        return n_trials > len(result.trials) and run.tags.get(Tag.STUDY) in study_ids
 
     with collect_notes(quiet=True):
         runs = list(search_runs(store, f"tags.`{Tag.CONFIG}` = '{study.method}'"))
     return [run for run in runs if place.items() <= run.tags.items() and not is_ahead(run)]
 
 
-def _has_best_settings(run: StoredRun, found: StudyResult) -> bool:
-    job = replace(found.study.job, setup=found.setup, seed=int(run.tags[Tag.SEED]))
+def _has_best_settings(run: StoredRun, result: StudyResult) -> bool:
+    job = replace(result.study.job, setup=result.setup, seed=int(run.tags[Tag.SEED]))
     return run.tags[Tag.KEY] == job.key
 
 
-def _update(run: StoredRun, found: StudyResult, store: Store, *, is_own: bool) -> None:
+def _update(run: StoredRun, result: StudyResult, store: Store, *, is_own: bool) -> None:
     """More trials change the validation predictions, even where the best trial stays the best."""
-    metric, n_trials = found.study.metric, len(found.trials)
+    metric, n_trials = result.study.metric, len(result.trials)
     has_budget = run.tags.get(Tag.TUNING_TRIALS) == str(n_trials)
     if has_budget and metric_key(Stage.FAIR, metric) in run.metrics:
         return
-    is_validated = study_is_validated(store, found.run_id, metric, n_trials)
+    is_validated = study_is_validated(store, result.run_id, metric, n_trials)
     if has_budget and not is_validated:
         return
-    current = {Tag.STUDY: found.run_id, Tag.TUNING_TRIALS: str(n_trials)}
+    current = {Tag.STUDY: result.run_id, Tag.TUNING_TRIALS: str(n_trials)}
     if is_own:
         if is_validated:
-            _take_validation(run.run_id, RunWriter(store, run.run_id), found)
+            _take_validation(run.run_id, RunWriter(store, run.run_id), result)
         RunWriter(store, run.run_id).log(tags=current)
         return
     tags = {name: value for name, value in run.tags.items() if name not in _NOT_COPIED} | current
     replacing = replace(store, replaced={run.tags[Tag.KEY]: [run.run_id]})
     with open_run(
-        replacing, tags.pop("mlflow.runName", str(found.study)), Kind.TRAIN, tags
+        replacing, tags.pop("mlflow.runName", str(result.study)), Kind.TRAIN, tags
     ) as copy:
         _copy_run(run, copy)
         if is_validated:
-            _take_validation(run.run_id, copy, found)
+            _take_validation(run.run_id, copy, result)
         copy.complete(run.tags[Tag.METRIC])
-    say(f"{found.study}: copied a colleague's run, to give it the budget of {n_trials} trials.")
+    say(f"{result.study}: copied a colleague's run, to give it the budget of {n_trials} trials.")
 
 
 def _copy_run(run: StoredRun, copy: RunWriter) -> None:
     """A colleague's run is not changed, and training it again could change its test score."""
     store = copy.store
     with tempfile.TemporaryDirectory() as folder:
-        files = RunFiles(run.run_id, store.uri, "Train it again with --force")
+        files = RunFiles(run.run_id, store.uri, "Train it again with `force=True`")
         for name in files.names:
             files.download(name, Path(folder))
         copy.log_folder(Path(folder))
@@ -134,9 +134,9 @@ def _copy_run(run: StoredRun, copy: RunWriter) -> None:
                 copy.log(metrics={key: value}, step=step)
 
 
-def _take_validation(source: str, run: RunWriter, found: StudyResult) -> None:
-    metric, uri = found.study.metric, run.store.uri
-    fair = load_val_predictions(found.run_id, tracking_uri=uri)
+def _take_validation(source: str, run: RunWriter, result: StudyResult) -> None:
+    metric, uri = result.study.metric, run.store.uri
+    fair = load_val_predictions(result.run_id, tracking_uri=uri)
     scores = {Stage(name): each for name, each in load_scores(source, tracking_uri=uri).items()}
     test = load_predictions(source, tracking_uri=uri)
     store_val_predictions(run, fair)
