@@ -25,11 +25,12 @@ from cortally.mlproject.ceilinged.interface import (
     is_floor,
     stated,
 )
-from cortally.mlproject.ceilinged.jobs import ScoringJob, remarks, run_trial
+from cortally.mlproject.ceilinged.jobs import ScoringJob, run_trial
 from cortally.mlproject.ceilinged.loading import load_benchmark
 from cortally.mlproject.executor import check_jobs, execute
 from cortally.mlproject.libraries import Member, runs_to_replace
 from cortally.mlproject.options import Compute, Selection, Training
+from cortally.mlproject.record import remarks
 from cortally.tracking import schema
 from cortally.tracking.launched import vacant
 from cortally.tracking.outbox.recovery import await_delivery

@@ -1,7 +1,8 @@
 """A benchmark of how well features of stimuli account for the responses to them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,8 @@ from cortally.mlproject.ceilinged.score import (
 )
 from cortally.mlproject.ceilinged.similarity import agreement, geometry
 from cortally.mlproject.data.cache import Entry
+from cortally.mlproject.devices import named_device
+from cortally.mlproject.jobs import Cost
 from cortally.mlproject.memory import require_memory
 
 # Copies in float64 of the design, of its matrix of inner products, and of the responses.
@@ -163,6 +166,25 @@ class EncodingBenchmark(HashedBenchmark):
             "Use a smaller layer, fewer features or fewer lags.",
         )
 
+    def cost(self, candidate: Any) -> Cost:
+        """Its time is not estimated, so only a user's request starts workers for it."""
+        responses = sum(array.nbytes for array in self._responses.values())
+        is_network = _runs_network(candidate) and not (named_device() or "").startswith("cpu")
+        return Cost(0, responses + self.estimate_memory(candidate), is_network)
+
+    def files(self, candidate: Any) -> Sequence[Path]:
+        if _runs_network(candidate):
+            return self.stimuli.files
+        values = getattr(candidate, "values", None)
+        return [values] if isinstance(values, Path) else []
+
+    def relocate(self, candidate: Any, fetch: Callable[[Path], Path]) -> None:
+        files = [fetch(file) for file in self.files(candidate)]
+        if files and _runs_network(candidate):
+            self.stimuli = replace(self.stimuli, inputs=files)
+        elif files:
+            candidate.values = files[0]
+
     def subject_ceilings(self) -> dict[str, Score]:
         """Return each subject's ceiling, which is cached. ``ceiling: none`` gives none."""
         if self._method != "none" and not self._ceilings:
@@ -252,6 +274,10 @@ class EncodingBenchmark(HashedBenchmark):
                 f"The responses of {subject} are the same for all stimuli. Check them."
             )
         return values
+
+
+def _runs_network(candidate: Any) -> bool:
+    return not (is_floor(candidate) or isinstance(candidate, Features))
 
 
 def _by_subject(responses: Any, *, keep_times: bool) -> dict[str, np.ndarray]:

@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from cortally.base.hashing import hash_json
 from cortally.catalog.benchmark import BenchmarkData
 from cortally.mlproject.ceilinged.score import Score, as_score
+
+if TYPE_CHECKING:
+    from cortally.mlproject.jobs import Cost
 
 FLOOR = "dummy"
 
@@ -144,6 +148,17 @@ class HashedBenchmark(BenchmarkBase):
     def named(self, candidate: Any, layer: str | None = None) -> NamedCandidate:
         """Check a candidate, and name it."""
         raise NotImplementedError
+
+    def cost(self, candidate: Any) -> "Cost":
+        """Estimate what scoring it takes, for the sizing of workers."""
+        raise NotImplementedError
+
+    def files(self, candidate: Any) -> Sequence[Path]:
+        """Return the files that scoring it reads."""
+        return ()
+
+    def relocate(self, candidate: Any, fetch: Callable[[Path], Path]) -> None:
+        """On a worker, have this copy and the candidate read those files where ``fetch`` says."""
 
 
 def is_floor(candidate: Any) -> bool:

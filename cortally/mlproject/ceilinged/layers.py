@@ -200,6 +200,7 @@ class _Published(Layers):
                     f"Cannot load {self.source} with {self.library}: "
                     f"{describe(error).rstrip('.')}. Check the name and the connection."
                 ) from error
+        self.module.to(current_device())  # A worker may have another than the command.
         super()._ready(kind)
 
     def _timm(self) -> str:
@@ -207,9 +208,7 @@ class _Published(Layers):
         self.module = timm.create_model(self.source, pretrained=True)
         transform = timm.data.create_transform(**timm.data.resolve_model_data_config(self.module))
         self.preprocess = lambda images: torch.stack([transform(image) for image in images])
-        version = fingerprint([self.source, dict(self.module.state_dict())], self.name).sha256
-        self.module.to(current_device())
-        return version
+        return fingerprint([self.source, dict(self.module.state_dict())], self.name).sha256
 
     def _transformer(self, kind: str) -> str:
         model, _, revision = self.source.partition("@")

@@ -29,8 +29,10 @@ from cortally.mlproject.data.audit.findings import enforce
 from cortally.mlproject.data.audit.leakage import leakage_findings
 from cortally.mlproject.data.examples.placement import n_samples
 from cortally.mlproject.data.windows import Split, Windows
+from cortally.mlproject.jobs import Cost
 from cortally.mlproject.models import check_model_fits, fit_model
 from cortally.mlproject.pretraining import is_pretrained
+from cortally.mlproject.training import fit_cost
 
 _BATCH_SIZE = 64
 _FILTERED = (
@@ -117,6 +119,15 @@ class SignalBenchmark(HashedBenchmark):
         for folds in self._folds.values():
             check_model_fits(setup, folds[0])
             check_on_task(setup, folds[0])
+
+    def cost(self, candidate: Any) -> Cost:
+        folds = [fold for folds in self._folds.values() for fold in folds]
+        held = sum(2 * folds[0].samples.nbytes for folds in self._folds.values())
+        if not _needs_fitting(candidate):
+            return Cost(memory=held)
+        fits = [fit_cost(self._setup(read_model(candidate)), fold) for fold in folds]
+        seconds, memory = sum(fit.seconds for fit in fits), max(fit.memory for fit in fits)
+        return Cost(seconds, held + memory, fits[0].is_network)
 
     def _setup(self, model: ModelSpec) -> ModelSetup:
         """A benchmark's datasets share their preprocessing and training."""

@@ -132,6 +132,11 @@ class StudyResult:
         return [trial for trial in self.trials if trial.value is not None]
 
     @property
+    def fitted(self) -> list[Trial]:
+        """The trials that are complete or pruned."""
+        return [trial for trial in self.trials if trial.state != TrialEnd.FAILED]
+
+    @property
     def best(self) -> Trial:
         """The best trial. Of equals it is the earliest, so a tie keeps the untuned settings."""
         choose = max if self.study.maximizes else min
