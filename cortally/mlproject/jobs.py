@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
+from cortally.base.errors import TrainingError
 from cortally.base.folders import cache_folder
 from cortally.base.phrases import counted
 from cortally.base.terminal import say
@@ -29,6 +30,10 @@ Claim = Callable[[str, bool], AbstractContextManager[bool]]
 
 Fetch = Callable[[Path], Path]
 """Returns where a worker can read a file of the command: at its own path, or in a copy."""
+
+
+class WorkerDeathError(TrainingError):
+    """The result of a work whose worker died at every try."""
 
 
 @dataclass(frozen=True)

@@ -285,9 +285,7 @@ class ModelWork(Work):
     @cached_property
     def cost(self) -> Cost:
         """Estimated from a step of the model on a few windows."""
-        needed, on_gpu = estimate_memory(self.setup, self.windows)
-        is_network = self.uses_device and not (named_device() or "").startswith("cpu")
-        return Cost(estimate_seconds(self.setup, self.windows), 0 if on_gpu else needed, is_network)
+        return fit_cost(self.setup, self.windows)
 
     @property
     def code_folders(self) -> Sequence[Path]:
@@ -365,6 +363,13 @@ class ModelFit(ModelWork):
             scores[Stage.FAIR] = fit.fair.scores(also=also)
         known = {name: value for name, value in usage.items() if value is not None}
         return Measured(fit, scores, known)
+
+
+def fit_cost(setup: ModelSetup, windows: Windows) -> Cost:
+    """Estimate one fit. A network on a GPU takes none of the machine's memory."""
+    needed, on_gpu = estimate_memory(setup, windows)
+    is_network = setup.spec.kind != "estimator" and not (named_device() or "").startswith("cpu")
+    return Cost(estimate_seconds(setup, windows), 0 if on_gpu else needed, is_network)
 
 
 def log_epoch(run: RunWriter, epoch: int, loss: float, scores: dict[str, float]) -> None:

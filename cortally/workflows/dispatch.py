@@ -53,7 +53,7 @@ def carry_out(
         if request.command == "score":
             from cortally.workflows.scoring import score_candidates
 
-            return RunRows(*score_candidates(request))
+            return score_candidates(request)
         if request.command == "tune":
             from cortally.workflows.tuning import tune_benchmark
 

@@ -10,9 +10,8 @@ from cortally.base.phrases import listing
 from cortally.base.terminal import say
 from cortally.benchmark import Judgement
 from cortally.mlproject.executor import check_jobs
-from cortally.mlproject.options import Compute, Training
 from cortally.mlproject.plan import plan
-from cortally.mlproject.tuning.jobs import run_studies
+from cortally.mlproject.tuning.jobs import StudyJob, run_studies
 from cortally.mlproject.tuning.ledger import Ledger
 from cortally.mlproject.tuning.sharing import SharedStudy
 from cortally.mlproject.tuning.storage import open_storage, storage_url
@@ -54,43 +53,55 @@ class TuningResult:
 
 
 def tune_benchmark(request: Request) -> TuningResult:
-    """Finish the jobs' studies, and run the benchmark with the tuned models in their place."""
-    search, destination, jobs = request.tuning, request.destination, plan(request.selection)
+    """Finish the studies, and run the benchmark with the tuned models in their place."""
+    tuning, training, compute = request.tuning, request.training, request.compute
+    jobs = plan(request.selection)
     check_judging(request.judging)
-    studies = plan_studies(jobs, sampler_seed=search.sampler_seed, prune=search.prune)
-    plain = [job for job, study in zip(jobs, studies, strict=True) if not study]
-    if names := dict.fromkeys(job.setup.name for job in plain if not job.floor_only):
-        say(f"Run as they are, with no 'search' to tune: {listing(names)}.")
-    store = destination.open(create=True)
-    with open_storage(storage_url(search.storage, store.uri)) as storage:
-        check_jobs(plain, store, Training(), Compute(workers=1))
+    studies = plan_studies(jobs, sampler_seed=tuning.sampler_seed, prune=tuning.prune)
+    pairs = list(zip(jobs, studies, strict=True))
+    plain = [job for job, study in pairs if not study]
+    untunable = dict.fromkeys(job.setup.name for job in plain if not job.floor_only)
+    if untunable:
+        say(f"Run as they are, with no 'search' to tune: {listing(untunable)}.")
+    store = request.destination.open(create=True)
+    with open_storage(storage_url(tuning.storage, store.uri)) as storage:
+        check_jobs(plain, store, training, compute)  # Their bad input costs no study.
         say(f"The studies are in {storage.address}")
-        distinct = (study for study in dict.fromkeys(studies) if study)
-        shared = [SharedStudy(Ledger(study, storage, store.workspace), store) for study in distinct]
-        fast, force = request.training.fast, request.training.force
-        finished = run_studies(shared, search.n_trials, fast=fast, force=force)
-        found = {own.study: own for own in finished}
-        for each, outcome in zip(shared, finished, strict=True):
-            each.align(outcome)
-        pairs = list(zip(jobs, studies, strict=True))
-        final = [replace(job, setup=found[study].setup) for job, study in pairs if study]
-        final += jobs if search.with_untuned else plain
+        shared = {
+            study: SharedStudy(Ledger(study, storage, store.workspace), store)
+            for study in dict.fromkeys(studies)
+            if study
+        }
+        study_jobs = [StudyJob(study, tuning.n_trials) for study in shared.values()]
+        finished = run_studies(study_jobs, store, training, compute)
+        results = {result.study: result for result in finished}
+        for study, result in results.items():
+            shared[study].align(result)
+        final = [replace(job, setup=results[study].setup) for job, study in pairs if study]
+        final += jobs if tuning.with_untuned else plain
+        # Other machines may not reach the storage, and are not given its password.
+        claim = None if compute.is_remote else storage.locks.held
         try:
-            judgement = run_benchmark(final, request, claim=storage.locks.held)
+            judgement = run_benchmark(final, request, claim=claim)
         finally:
-            # A worker with a larger budget may have gone on, while these runs were trained.
+            # A command with a larger budget may have gone on, while these runs were trained.
             with suppress(StoreAwayError):
-                for each, outcome in zip(shared, finished, strict=True):
-                    each.align_again(outcome)
-    return TuningResult(_table(list(found.values())), judgement, judgement.n_failed)
+                for study, result in results.items():
+                    shared[study].align_again(result)
+    return TuningResult(_table(finished), judgement, judgement.n_failed)
 
 
-def _table(found: Sequence[StudyResult]) -> pd.DataFrame:
+def _table(results: Sequence[StudyResult]) -> pd.DataFrame:
     rows = []
-    for own in found:
-        job = own.study.job
-        names = {"task": job.problem.task.name, "dataset": job.problem.dataset_name}
-        split = {"fold": job.inventory.fold, "train_fraction": job.inventory.fraction}
-        about = names | {"model": job.setup.name} | split | {"metric": own.study.metric}
-        rows += [about | row for row in own.rows()]
+    for result in results:
+        job = result.study.job
+        about = {
+            "task": job.problem.task.name,
+            "dataset": job.problem.dataset_name,
+            "model": job.setup.name,
+            "fold": job.inventory.fold,
+            "train_fraction": job.inventory.fraction,
+            "metric": result.study.metric,
+        }
+        rows += [about | row for row in result.rows()]
     return pd.DataFrame(rows) if rows else pd.DataFrame({"best": []})

@@ -17,7 +17,7 @@ from cortally.mlproject.contract import check_on_task
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.data.windows.loading import load_windows
 from cortally.mlproject.models import check_model_fits, fit_model
-from cortally.mlproject.options import Selection
+from cortally.mlproject.options import FIRST_SEED, Selection
 from cortally.mlproject.plan import plan
 from cortally.mlproject.selection import posed_problems
 from cortally.mlproject.training import TrainingJob
@@ -33,8 +33,8 @@ class TaskBenchmark(BenchmarkBase):
     def __init__(
         self, task: str | Path, *, dataset: str | None = None, data: str | Path | None = None
     ) -> None:
-        self.task, self.choices = task, Selection(datasets=[dataset] if dataset else [], data=data)
-        problems = posed_problems(self.choices, [read_task(task)])
+        self._selection = Selection(tasks=[task], datasets=[dataset] if dataset else [], data=data)
+        problems = posed_problems(self._selection, [read_task(task)])
         spec = problems[0].task
         self.metric, info = spec.metric, metric_info(spec.metric)
         self._is_error = info is not None and not info.higher_is_better
@@ -56,28 +56,19 @@ class TaskBenchmark(BenchmarkBase):
         floor = self._raw("dummy", seed).center
         return Score(1 - raw.center / floor, raw.error / floor, raw=raw, ceiling=self.ceiling)
 
-    def jobs(
-        self,
-        candidates: list[Any],
-        seeds: list[int],
-        *,
-        add_floor: bool = False,
-        tracking_uri: str | None = None,
-    ) -> list[TrainingJob]:
-        """Plan the training runs that ``cortally run`` would make."""
-        choices = self.choices.replace(
-            tasks=[self.task], models=candidates, tracking_uri=tracking_uri
-        )
-        chosen = {"seed": seeds[0]} if len(seeds) == 1 else {"n_seeds": len(seeds)}
-        return plan(choices.replace(**chosen), add_floor=add_floor)
+    def jobs(self, selection: Selection, *, add_floor: bool = False) -> list[TrainingJob]:
+        """Plan the runs that ``cortally run`` would make of the selection's models and seeds."""
+        mine = self._selection
+        selection = selection.replace(tasks=mine.tasks, datasets=mine.datasets, data=mine.data)
+        return plan(selection, add_floor=add_floor)
 
     def preallocate_memory(self, candidate: Any) -> None:
-        for job, windows in self._loaded(candidate, 33):
+        for job, windows in self._loaded(candidate, FIRST_SEED):
             check_model_fits(job.setup, windows)
             check_on_task(job.setup, windows)
 
     def _loaded(self, candidate: Any, seed: int) -> Iterator[tuple[TrainingJob, Windows]]:
-        jobs = self.jobs([candidate], [seed])
+        jobs = self.jobs(Selection(models=[candidate], seed=seed))
         if len({job.setup.name for job in jobs}) > 1:
             raise InputError(
                 "A benchmark scores one model at a time. Use cortally.run for several."
@@ -89,7 +80,8 @@ class TaskBenchmark(BenchmarkBase):
 
     def _raw(self, candidate: Any, seed: int) -> Score:
         fits = (
-            fit_model(j.setup, w, seed, lambda *_: None) for j, w in self._loaded(candidate, seed)
+            fit_model(job.setup, windows, seed, lambda *_: None)
+            for job, windows in self._loaded(candidate, seed)
         )
         parts = np.array([fit.test.scores()[self.metric] for fit in fits])
         error = parts.std(ddof=1) / math.sqrt(len(parts)) if len(parts) > 1 else math.nan

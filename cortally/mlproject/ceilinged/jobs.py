@@ -284,7 +284,8 @@ class ScoringWork(Work):
     @property
     def code_folders(self) -> Sequence[Path]:
         code = self.job.model.own if self.job.model else None
-        return [code.imported_from] if code and code.imported_from else self.job.imported_from
+        of_model = [code.imported_from] if code and code.imported_from else []
+        return list(dict.fromkeys([*self.job.imported_from, *of_model]))
 
     @property
     def files(self) -> Sequence[Path]:

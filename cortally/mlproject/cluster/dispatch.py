@@ -18,7 +18,7 @@ import dask
 from distributed import Client, Future, KilledWorker
 from distributed.scheduler import NoValidWorkerError, NoWorkerError
 
-from cortally.base.errors import CortallyError, InputError, StoreError, TrainingError, describe
+from cortally.base.errors import CortallyError, InputError, StoreError, describe
 from cortally.base.notes import warn
 from cortally.base.terminal import say
 from cortally.base.version import VERSION
@@ -30,7 +30,7 @@ from cortally.mlproject.cluster.pool import CPU, GPU, SCHEDULER_CONFIG, Pool, ta
 from cortally.mlproject.cluster.resources import Slot
 from cortally.mlproject.cluster.shipping import Receipt, UnsendableError, pack
 from cortally.mlproject.cluster.slurm import slurm_pool
-from cortally.mlproject.jobs import Job, Outcome, Work
+from cortally.mlproject.jobs import Job, Outcome, Work, WorkerDeathError
 from cortally.mlproject.options import Compute
 from cortally.tracking.paging import StoredRun
 from cortally.tracking.search import state_of_key
@@ -249,7 +249,7 @@ class Dispatch:
         if self._deaths[batch.work] < _MOST_DEATHS:
             self.backlog.put_back(batch)
             return
-        error = TrainingError(
+        error = WorkerDeathError(
             "Its worker died at every try, before an epoch was finished. Give it more memory or "
             f"time, and see the workers' logs{f' in {self.pool.logs}' if self.pool.logs else ''}."
         )

@@ -16,7 +16,7 @@ from cortally.mlproject.contract import check_on_task
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.data.windows.loading import load_windows
 from cortally.mlproject.executor import check_jobs, execute
-from cortally.mlproject.jobs import Context, Job, Outcome, Parts, Status, Work
+from cortally.mlproject.jobs import Context, Job, Outcome, Parts, Status, Work, WorkerDeathError
 from cortally.mlproject.models import check_model_fits
 from cortally.mlproject.options import Compute, Training
 from cortally.mlproject.tuning.ledger import TOO_MANY_DEATHS, Attempt
@@ -236,7 +236,12 @@ class StudyTrials(Parts):
         is_asked = compute.is_remote or compute.most_workers
         if not is_asked and n_parallel < len(self.expected):
             n_parallel = 1
-        self.most_at_once = max(n_parallel, 1)
+        self._width = max(n_parallel, 1)
+
+    @property
+    def width(self) -> int:
+        """Those that depend on no other can be done at once, and the rest one by one."""
+        return self._width
 
     def next_work(self, run: RunWriter) -> Work | None:
         """Return the next trial, unless it has to wait for earlier ones."""
@@ -293,7 +298,7 @@ class StudyTrials(Parts):
         study, trial = self.study, report.trial
         self.ledger.settle(self._held.pop(key), trial)
         close_interrupted(self.store, key, besides=trial.run_id)
-        self.most_at_once = max(self.most_at_once - 1, 1)
+        self._width = max(self._width - 1, 1)
         place = f"[{trial.number + 1}/{self.n_trials}] {study} trial {trial.number}"
         settings = study.space.describe(trial.params)
         if report.error:
