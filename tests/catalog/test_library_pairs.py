@@ -180,7 +180,7 @@ def test_a_moabb_download_is_asked_for_stated_and_continued(tmp_path, monkeypatc
         monkeypatch.setattr(
             base, "BNCI_URL", f"http://127.0.0.1:{server.server_port}/~bci/database/"
         )
-        with pytest.raises(InputError, match=r"lacks 3 subjects .* about 600 MB.* --download"):
+        with pytest.raises(InputError, match=r"lacks 3 subjects .* about 600 MB.* `download=True`"):
             find_recordings(PAIRS[IMAGERY], data)
         assert not requests
         with pytest.raises(CortallyError, match="Run the command again"):

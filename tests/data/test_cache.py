@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -8,8 +9,11 @@ import numpy as np
 import pytest
 
 from cortally.base.folders import cache_folder
+from cortally.catalog import read_task
 from cortally.mlproject.data import cache
 from cortally.mlproject.data.cache import Entry
+from cortally.mlproject.data.examples.survey import load_survey, survey_entry
+from cortally.mlproject.data.sources import find_recordings
 from tests.recordings import windows_of, write_folder
 
 ROOT = Path(__file__).parents[2]
@@ -112,3 +116,30 @@ def test_a_bad_number_of_readers_is_refused(monkeypatch, value):
     monkeypatch.setenv("CORTALLY_READERS", value)
     with pytest.raises(ValueError, match="CORTALLY_READERS counts processes"):
         cache.fill([], "")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda about: about.pop("sfreq"),
+        lambda about: about.update(holez=about.pop("holes")),
+        lambda about: about.update(events=[[1.0]]),
+        lambda about: about.update(n_channels=2),
+    ],
+)
+def test_a_survey_whose_description_is_damaged_is_made_again(tmp_path, monkeypatch, damage):
+    monkeypatch.setenv("CORTALLY_CACHE", str(tmp_path))
+    problem = read_task("demo/simulated").problems()[0]
+    recording = find_recordings(problem, None)[0]
+    _, events = load_survey(recording, problem)
+    path = survey_entry(recording, problem).folder / "about.json"
+    whole = path.read_text()
+    about = json.loads(whole)
+    damage(about)
+    path.write_text(json.dumps(about))
+
+    survey, events_again = load_survey(recording, problem)
+
+    assert (survey.sfreq, len(survey.spreads), len(events)) == (120, 8, 60)
+    assert events_again == events
+    assert path.read_text() == whole

@@ -121,7 +121,7 @@ def test_a_file_of_another_size_than_listed_is_refused(site, tmp_path, size, fau
 
 def test_a_large_dataset_waits_to_be_asked_and_for_room(site, tmp_path, monkeypatch):
     site.sizes["s1.edf"] = 3 * 10**9
-    with pytest.raises(RecordingError, match=r"5 files, 3\.0 GB, .* with --download"):
+    with pytest.raises(RecordingError, match=r"5 files, 3\.0 GB, .* with `download=True`"):
         find_recordings(posed(), tmp_path)
     monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=10**9))
     with pytest.raises(CortallyError, match=r"needs 3\.0 GB .* 1\.0 GB free"):

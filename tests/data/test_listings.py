@@ -109,7 +109,9 @@ def test_the_catalogue_accepts_real_listings_and_refuses_half_of_one(
     site.list_as(real_data / "metadata" / release)
     for folder, file in (THINGS_PICTURE, BOLD5000_LIST):
         write_table(tmp_path / folder / file, ["a picture"])
-    with pytest.raises(RecordingError, match=r"lacks [\d,]+ files, [\d.]+ GB.* with --download"):
+    with pytest.raises(
+        RecordingError, match=r"lacks [\d,]+ files, [\d.]+ GB.* with `download=True`"
+    ):
         find_recordings(problem, tmp_path)
     assert f'"{release}"' in site.queries[0]
     last = max(re.findall(r"\bsub-\w*?\d+", " ".join(site.files)))

@@ -96,7 +96,7 @@ def test_the_pinned_release_lists_what_its_layout_needs(
             download_recordings(problem, tmp_path)
         assert not site.fetched
         write_table(tmp_path / folder / file, ["a picture"])
-        with pytest.raises(RecordingError, match=r"GB.* Fetch them with --download"):
+        with pytest.raises(RecordingError, match=r"GB.* Fetch them with `download=True`"):
             search_source(problem, tmp_path)
         assert f'tag: "{version}"' in site.queries[0]
         site.files = {path: b"" for path in site.files if not path.endswith(needed)}

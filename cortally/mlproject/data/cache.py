@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -9,11 +10,11 @@ from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from cortally.base.atomic import replacing, sync
+from cortally.base.atomic import drafted, replacing, sync
 from cortally.base.errors import CortallyError, InputError, describe
 from cortally.base.folders import cache_folder, file_lock, make_folder, restrict
 from cortally.base.hashing import hash_file, hash_json
@@ -26,12 +27,15 @@ from cortally.base.shortages import (
 from cortally.base.terminal import progress_bar
 from cortally.catalog.fixes import cache_fixes
 
+T = TypeVar("T")
+
 # Raise it when entries are laid out otherwise. Those of other formats are then unused.
 _FORMAT = "v3"
+_DAMAGE = (OSError, EOFError, ValueError, KeyError, TypeError)
+# The hash of a smaller file is sooner made than looked up.
 _MIN_BYTES = 2**20
 # A file this fresh could be changed again without its timestamps moving.
 _MIN_AGE_NS = 5 * 10**9
-_N_DIGITS = 64
 # A worker needs about this long to import MNE, so less work than this is done without any.
 START_SECONDS = 8.0
 _MAX_WORKERS = 8
@@ -112,8 +116,11 @@ def writing_cache() -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Entry:
-    """An array and its description. ``write`` saves the first as a ``.npy`` file at the path
-    that it is given, and returns the second."""
+    """An array and its description, in a folder of the cache.
+
+    ``write`` saves the array as a ``.npy`` file at the path that it is given, and returns the
+    description.
+    """
 
     folder: Path
     write: Callable[[Path], dict[str, Any]]
@@ -132,45 +139,39 @@ class Entry:
 
     def load(self) -> Stored:
         """Open it, making it first if need be. Of several processes, only one makes it."""
-        if stored := self._open():
-            return stored
+        return self.load_as(lambda array, about: (array, about))
+
+    def load_as(self, parse: Callable[[ArrayFile, dict[str, Any]], T]) -> T:
+        """Do as :meth:`load`, and parse it. An entry that ``parse`` fails on is made again."""
+        with suppress(*_DAMAGE):
+            return parse(*self._read())
         with writing_cache(), file_lock(self.folder.with_suffix(".lock")):
-            return self._open() or self._make()
+            with suppress(*_DAMAGE):  # Another process may have made it in the meantime.
+                return parse(*self._read())
+            self._make()
+            return parse(*self._read())
 
     def discard(self) -> None:
         """Remove it, so that it is made again."""
         with file_lock(self.folder.with_suffix(".lock")):
             shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _open(self) -> Stored | None:
-        try:
-            return self._read()
-        except (OSError, ValueError, EOFError):
-            return None
-
     def _read(self) -> Stored:
         about = json.loads((self.folder / "about.json").read_text(encoding="utf-8"))
         return ArrayFile.open(self.folder / "array.npy"), about
 
-    def _make(self) -> Stored:
-        draft = self.folder.with_suffix(".part")
-        for leftover in (draft, self.folder):
-            shutil.rmtree(leftover, ignore_errors=True)
-        make_folder(draft)
-        try:
-            about = self.write(draft / "array.npy")
+    def _make(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+        with drafted(self.folder, draft=self.folder.with_suffix(".part")) as draft:
+            about = self.write(make_folder(draft) / "array.npy")
             sync(draft / "array.npy")
             (draft / "about.json").write_text(json.dumps(about), encoding="utf-8")
             for path in draft.iterdir():
                 restrict(path)
-            draft.rename(self.folder)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
-        return self._read()
 
 
 def content_of(path: Path) -> str:
-    """Return the SHA-256 of a file's bytes."""
+    """Return the SHA-256 of a file's bytes. That of a large file is kept until the file changes."""
     status = path.stat()
     changed = max(status.st_mtime_ns, status.st_ctime_ns)
     if status.st_size < _MIN_BYTES or time.time_ns() - changed < _MIN_AGE_NS:
@@ -178,7 +179,8 @@ def content_of(path: Path) -> str:
     state = [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
     memo = cache_folder() / "hashes" / hash_json([str(path.resolve()), state])
     with suppress(OSError, ValueError):
-        if len(known := memo.read_text(encoding="ascii")) == _N_DIGITS and known.isalnum():
+        known = memo.read_text(encoding="ascii")
+        if re.fullmatch("[0-9a-f]{64}", known):
             return known
     content = hash_file(path)
     with suppress(OSError), replacing(memo) as file:

@@ -9,15 +9,17 @@ import re
 import shutil
 import zipfile
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
 import requests
 from filelock import FileLock
+from pydantic import BaseModel
 from rich.filesize import decimal
 
+from cortally.base.atomic import drafted
 from cortally.base.errors import CortallyError, RecordingError, describe, redacted
 from cortally.base.hashing import hash_json
 from cortally.base.notes import warn
@@ -42,12 +44,11 @@ DESCRIPTION = "dataset_description.json"
 _OPENNEURO_DOI = re.compile(rb'"DatasetDOI"\s*:\s*"[^"]*openneuro\.(ds\d+)\.v([\d.]+)"')
 
 
-@dataclass(frozen=True)
-class StoredList:
+class StoredList(BaseModel, frozen=True):
     """The host's files when the download began, and by ``id`` the versions that are known."""
 
-    files: list[RemoteFile] = field(default_factory=list)
-    versions: dict[str, str] = field(default_factory=dict)
+    files: list[RemoteFile]
+    versions: dict[str, str]
 
 
 class _UnlistedError(CortallyError):
@@ -59,7 +60,7 @@ def _refuse_link(path: Path) -> None:
     if path.is_symlink():
         raise RecordingError(
             f"{path} is a link to a file that is not there, and a download would replace it. Get "
-            "that file, as with 'datalad get', or choose another folder with --data."
+            "that file, as with 'datalad get', or choose another folder with `data`."
         )
 
 
@@ -119,8 +120,8 @@ class Copy:
         other = mismatch(self.origin, self._stored.versions)
         if other and self._has_begun(self._stored.files):
             raise RecordingError(
-                f"{self.folder} holds {other}. Choose another folder with --data, or name the "
-                "folder's 'version'. If that version only adds files, --download fetches them."
+                f"{self.folder} holds {other}. Choose another folder with `data`, or name the "
+                "folder's 'version'. If that version only adds files, `download=True` fetches them."
             )
 
     def complete(self, *, asked: bool, is_empty: bool) -> None:
@@ -150,7 +151,7 @@ class Copy:
                 self._announce(missing, asked)
             if missing or stored.files:
                 known = pinned(self.origin) if is_same else {}
-                self._fetch(session, StoredList(files, known))
+                self._fetch(session, StoredList(files=files, versions=known))
 
     @cached_property
     def _stored(self) -> StoredList:
@@ -226,7 +227,7 @@ class Copy:
             raise RecordingError(
                 f"{self.folder} holds another version than the host's {self.label}: it differs in "
                 f"{listing(sorted(set(foreign)), limit=3)}. Nothing was downloaded, so as not to "
-                "mix them. Choose another folder with --data, or name the folder's 'version'."
+                "mix them. Choose another folder with `data`, or name the folder's 'version'."
             )
 
     def _compare(self, files: list[RemoteFile]) -> bool:
@@ -246,15 +247,15 @@ class Copy:
         what = f"{counted(len(missing), 'file')}, {decimal(size)}, from {self._host}{licence}"
         if size > MAX_UNASKED and not asked:
             raise RecordingError(
-                f"{self.folder} lacks {what}. Fetch them with --download, or give the folder of "
-                "a whole copy with --data."
+                f"{self.folder} lacks {what}. Fetch them with `download=True`, or give the folder of "
+                "a whole copy with `data`."
             )
         needed = size + sum(file.size for file in missing if file.is_archive)
         nearest = next(path for path in (self.folder, *self.folder.parents) if path.exists())
         if needed > (free := shutil.disk_usage(nearest).free):
             raise CortallyError(
                 f"The download needs {decimal(needed)} in {self.folder}, which has "
-                f"{decimal(free)} free. Make room, or choose another disk with --data."
+                f"{decimal(free)} free. Make room, or choose another disk with `data`."
             )
         say(f"Downloading {what} into {self.folder}.")
 
@@ -272,7 +273,7 @@ class Copy:
         except CortallyError:
             raise
         except (OSError, ValueError, zipfile.BadZipFile) as error:
-            raise_if_shortage(error, f"download into {self.folder}", "point --data at another disk")
+            raise_if_shortage(error, f"download into {self.folder}", "point `data` at another disk")
             raise CortallyError(
                 f"The download into {self.folder} stopped ({describe(error)}). Run the command "
                 "again to continue it."
@@ -293,14 +294,16 @@ class Copy:
         with zipfile.ZipFile(part) as archive:
             members = [member for member in archive.infolist() if not member.is_dir()]
             paths = [inside(part.parent, member.filename) for member in members]
-            draft = part.with_suffix(".member")
             for member, path in zip(members, paths, strict=True):
                 if not path.exists():
                     _refuse_link(path)
-                    with archive.open(member) as packed, draft.open("wb") as plain:
-                        shutil.copyfileobj(packed, plain)
                     path.parent.mkdir(parents=True, exist_ok=True)
-                    draft.replace(path)
+                    with (
+                        drafted(path, draft=part.with_suffix(".member")) as draft,
+                        archive.open(member) as packed,
+                        draft.open("wb") as plain,
+                    ):
+                        shutil.copyfileobj(packed, plain)
         self._sign(file).touch()
         part.unlink()
 
@@ -317,22 +320,21 @@ def read_list(origin: Download, folder: Path) -> StoredList:
         stored = json.loads(path.read_text(encoding="utf-8"))
         if isinstance(stored, list):  # The first release stored no versions.
             stored = {"files": stored, "versions": {}}
-        return StoredList([RemoteFile(*row) for row in stored["files"]], dict(stored["versions"]))
+        return StoredList.model_validate(stored)
     except (FileNotFoundError, NotADirectoryError):
-        return StoredList()
-    except (OSError, ValueError, TypeError, KeyError) as error:
+        return StoredList(files=[], versions={})
+    except (OSError, ValueError) as error:
         raise RecordingError(
             f"Cannot read the list of downloaded files {path}. Delete it, and run the "
-            "command with --download."
+            "command with `download=True`."
         ) from error
 
 
 def write_list(origin: Download, folder: Path, stored: StoredList) -> None:
     """Store the list without its addresses, which may be signed."""
     rows = [file._replace(url="") for file in stored.files]
-    draft = folder / ".cortally-files.part"
-    draft.write_text(json.dumps({"versions": stored.versions, "files": rows}), encoding="utf-8")
-    draft.replace(list_path(origin, folder))
+    with drafted(list_path(origin, folder), draft=folder / ".cortally-files.part") as draft:
+        draft.write_text(json.dumps({"versions": stored.versions, "files": rows}), encoding="utf-8")
 
 
 def pinned(origin: Download) -> dict[str, str]:

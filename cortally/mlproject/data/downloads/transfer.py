@@ -89,7 +89,7 @@ def _request(method: str, url: str, **options: Any) -> requests.Response:
         raise CortallyError(
             f"Cannot verify the TLS connection to {urlsplit(url).hostname}. If your network has "
             "its own certificate authority, set REQUESTS_CA_BUNDLE to its file. Otherwise try "
-            "again later, or fetch the dataset by hand and give its folder with --data."
+            "again later, or fetch the dataset by hand and give its folder with `data`."
         ) from error
 
 
@@ -214,4 +214,4 @@ def downloads_forbidden() -> Iterator[None]:
 def check_permitted(folder: Path) -> None:
     """Call this before asking a host for anything."""
     if _forbidden.get():
-        raise RecordingError(f"{folder} lacks recordings. Fetch them with --download.")
+        raise RecordingError(f"{folder} lacks recordings. Fetch them with `download=True`.")

@@ -17,8 +17,7 @@ from cortally.base.errors import InputError
 from cortally.base.numbers import read_numbers
 from cortally.base.phrases import counted, listing
 from cortally.base.text import read_text
-
-_MAX_TABLE_BYTES = 64 * 2**20
+from cortally.mlproject.data.io.tables import MAX_BYTES
 
 Vectors = tuple[list[str], np.ndarray]
 
@@ -113,7 +112,7 @@ def _read_arrays(path: Path) -> Vectors:
 
 
 def _table(path: Path) -> Vectors:
-    text = read_text(path, max_bytes=_MAX_TABLE_BYTES)
+    text = read_text(path, max_bytes=MAX_BYTES)
     table = find_table(text, str(path), lambda cells: sum(map(bool, cells)) * _has_key(cells))
     if table is None:
         raise InputError(

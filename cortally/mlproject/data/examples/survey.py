@@ -2,16 +2,17 @@
 
 import hashlib
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from pydantic import BaseModel
 
 from cortally.base.errors import RecordingError
 from cortally.catalog import DataSpec
-from cortally.mlproject.data.cache import Entry
+from cortally.mlproject.data.cache import ArrayFile, Entry
 from cortally.mlproject.data.channels import Point, canonical, pick, recorded_positions
 from cortally.mlproject.data.events import Event
 from cortally.mlproject.data.examples.repeats import MAX_CHANNELS, find_landmarks
@@ -25,7 +26,7 @@ from cortally.mlproject.data.io.event_tables import (
 from cortally.mlproject.data.io.fif import is_fif
 from cortally.mlproject.data.io.opening import Opened, open_recording
 from cortally.mlproject.data.io.stretches import Span, find_holes, is_break, is_mark
-from cortally.mlproject.data.io.triggers import with_triggers
+from cortally.mlproject.data.io.triggers import Lines, with_triggers
 from cortally.mlproject.data.recording import Recording, Series
 
 _SAMPLES_FOR_SPREAD = 5_000
@@ -175,33 +176,54 @@ def survey_entry(recording: Recording, spec: DataSpec) -> Entry:
     return Entry.of("surveys", identity, partial(_write, recording, spec))
 
 
+class _StoredSurvey(BaseModel, arbitrary_types_allowed=True, extra="forbid"):
+    """A survey's cache entry: the survey, and the recording's own events and trigger lines."""
+
+    survey: Survey
+    events: list[Event]
+    lines: Lines
+
+    @classmethod
+    def parse(cls, array: ArrayFile, about: dict[str, Any]) -> Self:
+        n_channels, events, lines = (about.pop(key) for key in ("n_channels", "events", "lines"))
+        spreads, landmarks = np.split(array.load(), [n_channels])
+        if len(spreads) != n_channels or len(about["names"]) not in (0, n_channels):
+            raise ValueError("its array does not fit its channels")
+        arrays = {"spreads": spreads.view(float), "landmarks": landmarks.reshape(-1, 2)}
+        return cls.model_validate({"survey": about | arrays, "events": events, "lines": lines})
+
+
 def load_survey(recording: Recording, spec: DataSpec) -> tuple[Survey, list[Event]]:
     """Return the survey and the events, from the recording's table of them if it has one."""
-    stored, about = survey_entry(recording, spec).load()
-    events, lines = [Event(*event) for event in about.pop("events")], about.pop("lines")
+    stored = survey_entry(recording, spec).load_as(_StoredSurvey.parse)
+    survey, events = stored.survey, stored.events
     marks = list(filter(is_mark, events))
     if recording.events:
-        own, events = events, recording.events.read()
+        events = recording.events.read()
         marks += filter(is_break, events)
-        if spec.mends and not about["epoch"]:
+        if spec.mends and not survey.epoch:
             with reading(recording.name):
-                from_zero = not is_fif(Path(recording.name))
-                end = about["end"] + about["cropped_off"]
-                check_unit(events, about["sfreq"], about["end"])
-                check_samples(events, about["sfreq"], end, from_zero=from_zero)
-                check_drift(events, own)
-                if spec.window.stride or spec.dataset.labels.overlap:
-                    check_durations(events)
-    elif lines:
+                _check_table(events, stored, recording, spec)
+    elif stored.lines:
         keys = spec.dataset.triggers if spec.mends else None
         labels, used = spec.dataset.labels, [*spec.dataset.codes]
         if labels.column == "code":
             used = used or [*labels.codes] or ["*"]
         with reading(recording.name):
-            events = with_triggers(events, lines, about["sfreq"], keys, used)
-    spreads, landmarks = np.split(stored.load(), [about.pop("n_channels")])
-    about |= {"spreads": spreads.view(float), "landmarks": landmarks.reshape(-1, 2)}
-    return Survey(marks=marks, **about), events
+            events = with_triggers(events, stored.lines, survey.sfreq, keys, used)
+    return replace(survey, marks=marks), events
+
+
+def _check_table(
+    table: list[Event], stored: _StoredSurvey, recording: Recording, spec: DataSpec
+) -> None:
+    """Refuse a table of events whose times are not the recording's seconds."""
+    survey, from_zero = stored.survey, not is_fif(Path(recording.name))
+    check_unit(table, survey.sfreq, survey.end)
+    check_samples(table, survey.sfreq, survey.end + survey.cropped_off, from_zero=from_zero)
+    check_drift(table, stored.events)
+    if spec.window.stride or spec.dataset.labels.overlap:
+        check_durations(table)
 
 
 def _write(recording: Recording, spec: DataSpec, path: Path) -> dict[str, Any]:

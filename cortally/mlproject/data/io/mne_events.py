@@ -15,15 +15,16 @@ from cortally.mlproject.data.events import Event, read_events, with_codes
 from cortally.mlproject.data.io.errors import unquoted, unquoted_cause
 from cortally.mlproject.data.io.patterns import stem_of
 from cortally.mlproject.data.io.stretches import is_break
+from cortally.mlproject.data.io.tables import MAX_BYTES
 from cortally.mlproject.data.io.triggers import read_lines, with_triggers
 
 if TYPE_CHECKING:
     from mne import Annotations, BaseEpochs
     from mne.io import BaseRaw
 
+
 # The value of the key ``events`` that keeps to a recording's own, whatever lies beside it.
 OWN_EVENTS = "own"
-MAX_BYTES = 2**26
 
 _EVENTS = [f"{joint}eve.{kind}" for joint in "-_" for kind in ("fif", "fif.gz", "txt", "lst")]
 _EVENTS += [".eve", "-events.fif", "_events.fif"]

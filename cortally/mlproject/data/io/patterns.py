@@ -22,7 +22,7 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
     if re.match(r"/|~|[A-Za-z]:/", text) or ".." in text.split("/"):
         raise InputError(
             f"The pattern {pattern!r} leaves the data folder. Give the folder as 'root' or with "
-            "--data, and keep only the part below it in the pattern."
+            "`data`, and keep only the part below it in the pattern."
         )
     if re.search(r"\}[*{]|\*\{", text):
         raise InputError(
@@ -98,6 +98,6 @@ def _is_data(name: str) -> bool:
 
 def _refuse(error: OSError) -> None:
     raise RecordingError(
-        f"Cannot list {error.filename}: {error.strerror}. Point --data at a folder of "
+        f"Cannot list {error.filename}: {error.strerror}. Point `data` at a folder of "
         "recordings that you may read."
     ) from error

@@ -14,6 +14,7 @@ from cortally.base.phrases import listing
 from cortally.base.text import read_text
 from cortally.catalog.conditions import column_name, number_range, without_point
 
+# Sidecars, MNE's files of events and other small companions of recordings have this limit too.
 MAX_BYTES = 2**26
 MAX_LINES = 1_000_000
 _MISSING = ("n/a", "#n/a")

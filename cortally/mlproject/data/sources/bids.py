@@ -56,7 +56,7 @@ def find(source: BidsSource, spec: DataSpec, data: Path | None) -> Found:
     if not roots:
         raise RecordingError(
             f"{folder} has no folders such as sub-01. Give the BIDS folder of "
-            f"{spec.dataset_name!r} with --data, or as 'root' in the source."
+            f"{spec.dataset_name!r} with `data`, or as 'root' in the source."
         )
     if not source.download or len(source.download.id) == 1:
         hosted.refuse_copies(roots)

@@ -269,7 +269,7 @@ def find(source: FilesSource, spec: DataSpec, data: Path | None, *, screen: bool
             f"No file in {folder} matches the pattern {source.pattern!r} of the dataset "
             f"{spec.dataset_name!r}. The folder holds: "
             f"{listing(islice(walk(folder, 4), 3)) or 'nothing'}. Give the recordings' folder "
-            "with --data, or correct the pattern."
+            "with `data`, or correct the pattern."
         )
 
     def events(name: str, columns: dict[str, str]) -> Path | None:

@@ -136,7 +136,7 @@ def _check_subjects(source: Hosted, spec: DataSpec, recordings: dict[str, str]) 
         raise RecordingError(
             f"The host lists recordings of at most {counted(n_listed, 'subject')}, and "
             f"{spec.dataset_name} has {source.subjects}. {_UNFETCHED} Check 'id', 'version' "
-            "and 'subjects', try again later, or give the folder of a whole copy with --data."
+            "and 'subjects', try again later, or give the folder of a whole copy with `data`."
         )
 
 
@@ -182,7 +182,7 @@ def obtain(
         raise RecordingError(
             f"{spec.dataset_name} is not in {folder}, and cannot be downloaded without a "
             f"licence: {spec.dataset.access}. Put its files in that folder, or give theirs "
-            "with --data."
+            "with `data`."
         )
     return folder
 
@@ -192,7 +192,7 @@ def refuse_copies(roots: list[Path]) -> None:
     if len(roots) > 1:
         raise RecordingError(
             f"There is more than one dataset or copy: {listing(roots, limit=3)}. Give the folder "
-            "of one with --data."
+            "of one with `data`."
         )
 
 

@@ -42,7 +42,7 @@ def announce(spec: DataSpec, folder: Path, what: str, size: float | None, *, ask
     if not asked and (size is None or size > copies.MAX_UNASKED):
         raise RecordingError(
             f"{folder} lacks {what} of {spec.dataset_name}, {amount}{licence}. Fetch them with "
-            "--download, or give the folder of a copy with --data."
+            "`download=True`, or give the folder of a copy with `data`."
         )
     say(f"Downloading {what}, {amount}{licence}, into {folder}.")
 
@@ -58,10 +58,10 @@ def fetching(folder: Path, name: str) -> Iterator[None]:
     except CortallyError:
         raise
     except Exception as error:  # Each library has its own ways to fail.
-        raise_if_shortage(error, f"download into {folder}", "point --data at another disk")
+        raise_if_shortage(error, f"download into {folder}", "point `data` at another disk")
         raise CortallyError(
             f"The download into {folder} stopped ({describe(error)}). Run the command again to "
-            "continue it, or point --data at a copy of the dataset."
+            "continue it, or point `data` at a copy of the dataset."
         ) from error
     marker(folder, name).unlink(missing_ok=True)
 
@@ -74,7 +74,7 @@ def by_name(folder: Path, pattern: str) -> dict[str, Path]:
         first = paths.setdefault(path.name.upper(), path)
         if first != path and content_of(first) != content_of(path):
             raise RecordingError(
-                f"{first} and {path} are the same recording but differ. Point --data at the "
+                f"{first} and {path} are the same recording but differ. Point `data` at the "
                 "folder of one copy."
             )
     return paths

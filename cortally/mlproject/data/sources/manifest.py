@@ -48,7 +48,7 @@ def find(source: ManifestSource, spec: DataSpec, data: Path | None) -> Found:
         raise RecordingError(
             f"{manifest} lists files that are not in {folder}: "
             f"{listing((f'{name} (line {lines[name]})' for name in absent), limit=3)}. Correct "
-            "the paths, or give their folder with --data."
+            "the paths, or give their folder with `data`."
         )
     found: Found = [*left_out]
     for name, columns in rows.items():

@@ -21,5 +21,5 @@ def find(source: PluginSource, spec: DataSpec, data: Path | None) -> Found:
         root_folder(source.root, spec, data).absolute(),
         [*reader_identity(reader, source.arguments, name, spec), package],
         name=name,
-        remedy="Correct its keys, or --data.",
+        remedy="Correct its keys, or `data`.",
     )

@@ -31,7 +31,7 @@ def find(source: ReaderSource, spec: DataSpec, data: Path | None) -> Found:
         reader = import_object(reference, home)
         identity = reader_identity(reader, source.arguments, source.reader, spec)
         call = partial(reader, **source.arguments)
-        remedy = "Correct it, its 'arguments', or --data."
+        remedy = "Correct it, its 'arguments', or `data`."
         return call_reader(call, folder, identity, name=source.reader, remedy=remedy, home=home)
 
 

@@ -152,7 +152,8 @@ def read_header(path: Path, content: str) -> Header:
     if path.suffix.lower() in (".edf", ".bdf"):
         with suppress(ValueError, ZeroDivisionError):  # The reader says what is wrong with it.
             return Header(*edf_timing(path))
-    return Header(**Entry.of("headers", content, partial(_write_header, path)).load()[1])
+    entry = Entry.of("headers", content, partial(_write_header, path))
+    return entry.load_as(lambda _, about: Header(**about))
 
 
 def _write_header(path: Path, target: Path) -> dict[str, Any]:

@@ -44,7 +44,7 @@ def find(source: SleepPhysionetSource, spec: DataSpec, data: Path | None) -> Fou
     if halves := [path.name for own in nights.values() if len(own) < 2 for path in own.values()]:
         raise RecordingError(
             f"In {folder}, {listing(halves)} lack their recording or their hypnogram. Fetch those "
-            "with --download."
+            "with `download=True`."
         )
     subjects = {subject for subject, _ in nights}
     is_whole = set(wanted_subjects(spec, SUBJECTS)) <= subjects

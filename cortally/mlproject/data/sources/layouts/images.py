@@ -36,7 +36,7 @@ def _alljoined(events: list[Event], name: str) -> list[Event]:
         raise RecordingError(
             f"The events of {name} have no column 'stim_file', so this copy is an early release "
             "that does not name its pictures. Fetch the catalogue's release into an empty folder "
-            "with --download."
+            "with `download=True`."
         )
     n_at = Counter(event.onset for event in events)
     return [

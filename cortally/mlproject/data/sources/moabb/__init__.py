@@ -73,7 +73,7 @@ def find(source: MoabbSource, spec: DataSpec, data: Path | None, asked: bool = F
         if has_terms and not asked:
             raise RecordingError(
                 f"{folder} lacks {spec.dataset_name}, whose terms must be accepted: see "
-                f"help(moabb.datasets.{source.dataset}). --download accepts them, and fetches it."
+                f"help(moabb.datasets.{source.dataset}). `download=True` accepts them, and fetches it."
             )
         announce(spec, folder, counted(len(missing), "subject"), size, asked=asked)
     for subject in missing:

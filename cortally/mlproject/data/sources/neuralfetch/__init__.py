@@ -94,7 +94,7 @@ def download(source: NeuralfetchSource, spec: DataSpec, data: Path | None) -> No
     except CortallyError:
         raise
     except Exception as error:  # Each host has its own client.
-        raise_if_shortage(error, f"download into {study.path}", "point --data at another disk")
+        raise_if_shortage(error, f"download into {study.path}", "point `data` at another disk")
         raise CortallyError(
             f"The download of {source.study} stopped: {describe(error)} Run the command again to "
             f"continue it. {_by_hand(study, spec)}"
@@ -112,12 +112,12 @@ def _listed(study: Any, spec: DataSpec) -> list[dict[str, Any]]:
     name = type(study).__name__
     if _is_empty(study.path):
         raise RecordingError(
-            f"{study.path} holds no data. Fetch {name} ({_size(study)}) with --download. "
+            f"{study.path} holds no data. Fetch {name} ({_size(study)}) with `download=True`. "
             f"{_by_hand(study, spec)}"
         )
     if (study.path / _UNFINISHED).exists():
         raise RecordingError(
-            f"The download into {study.path} is unfinished. Continue it with --download. If you "
+            f"The download into {study.path} is unfinished. Continue it with `download=True`. If you "
             f"have completed it by hand, delete {_UNFINISHED} there."
         )
     try:
@@ -128,7 +128,7 @@ def _listed(study: Any, spec: DataSpec) -> list[dict[str, Any]]:
         raise_if_shortage(error, f"list the recordings of {name}")
         raise RecordingError(
             f"{study.path} is not the whole of {name}: {describe(error)} Complete it with "
-            "--download."
+            "`download=True`."
         ) from error
     if known(study).is_queried:
         timelines.sort(key=lambda keys: keys["subject"])

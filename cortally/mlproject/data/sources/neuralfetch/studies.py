@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import shutil
 import sys
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
@@ -16,6 +15,7 @@ from unittest.mock import patch
 
 from requests.adapters import HTTPAdapter
 
+from cortally.base.atomic import drafted
 from cortally.base.errors import InputError
 from cortally.catalog import DataSpec
 from cortally.catalog.sources import Download, PublishedSource
@@ -95,9 +95,8 @@ def _gather(source: Path, suffixes: tuple[str, ...], target: Path) -> None:
     for path in sorted(source.rglob("[!.]*.zip")):
         with zipfile.ZipFile(path) as archive:
             for name, place in absent(archive.namelist()):
-                draft = place.with_name(f".{os.getpid()}.part")
-                draft.write_bytes(archive.read(name))
-                draft.replace(place)
+                with drafted(place) as draft:
+                    draft.write_bytes(archive.read(name))
 
 
 def _typing(*patterns: str) -> Download:
@@ -151,7 +150,7 @@ def check_folder(study: Any) -> None:
     if known(study).uses_shell and shlex.quote(str(study.path)) != str(study.path):
         raise InputError(
             f"neuralfetch gives the name {str(study.path)!r} to a shell without quotes. With "
-            "--data, name a folder of only plain letters, digits, '-', '_' and '.', or a link "
+            "`data`, name a folder of only plain letters, digits, '-', '_' and '.', or a link "
             "of such a name."
         )
 
@@ -220,10 +219,10 @@ def _from_zenodo(client: Any, overwrite: bool = False) -> None:
             if client._selects(file.name) and not target.exists():
                 part = fetch(session, file, client._dl_dir)
                 if file.is_archive:
-                    draft = part.with_suffix(".unpacked")
-                    shutil.rmtree(draft, ignore_errors=True)
-                    part = extract_zip(part, draft, strip_root=True)
-                part.rename(target)
+                    with drafted(target, draft=part.with_suffix(".unpacked")) as draft:
+                        extract_zip(part, draft, strip_root=True)
+                else:
+                    part.rename(target)
 
 
 @contextmanager
@@ -236,12 +235,12 @@ def _careful_osf() -> Iterator[None]:
 
     def write_whole(file: Any, stream: Any) -> None:
         path = Path(stream.name)
-        draft = path.replace(path.with_name(".cortally-osf.part"))
-        write_to(file, stream)
-        stream.flush()
-        if file.size not in (None, draft.stat().st_size):
-            raise OSError(f"{path.name} does not have the size that the host gives")
-        draft.replace(path)
+        with drafted(path, draft=path.with_name(".cortally-osf.part")) as draft:
+            path.replace(draft)  # The stream goes on writing to it.
+            write_to(file, stream)
+            stream.flush()
+            if file.size not in (None, draft.stat().st_size):
+                raise OSError(f"{path.name} does not have the size that the host gives")
 
     with (
         patch.object(File, "write_to", write_whole),

@@ -95,7 +95,7 @@ def open_study(name: str, root: Path) -> Any:
         raise InputError(unknown("neuralfetch study", name, Study.catalog())) from error
     except OSError as error:
         raise RecordingError(
-            f"Cannot use {error.filename}: {error.strerror}. Name another folder with --data."
+            f"Cannot use {error.filename}: {error.strerror}. Name another folder with `data`."
         ) from error
 
 
