@@ -6,7 +6,7 @@ import numpy as np
 
 from cortally.catalog import Problem, TaskSpec
 from cortally.mlproject.data.events import Event
-from cortally.mlproject.data.examples.collection import Gathered
+from cortally.mlproject.data.examples.collection import ExampleCollector
 from cortally.mlproject.data.examples.selection import SelectedRecording
 from cortally.mlproject.data.examples.survey import Survey
 from cortally.mlproject.data.recording import Recording
@@ -30,7 +30,7 @@ def recording(
 def examples_of(recordings, dataset=(), **settings):
     own = {"source": {"manifest": "none"}, "labels": {"events": ["a", "b"]}} | dict(dataset)
     task = {"name": "t", "window": {"duration": 1}, "datasets": {"d": own}} | settings
-    problem, gathered = Problem(TaskSpec.model_validate(task), "d"), Gathered()
+    problem, gathered = Problem(TaskSpec.model_validate(task), "d"), ExampleCollector()
     columns = {name for described, _, _ in recordings for name in described.facts}
     for described, survey, events in recordings:
         gathered.add(SelectedRecording.of(problem, described, survey), events, columns, problem)

@@ -46,10 +46,11 @@ def _poles(name: str) -> list[str]:
 
 def scalp_order(name: str) -> tuple[Any, ...]:
     """Return a sort key: 10-05 names from front to back and left to right, and then the rest."""
-    rows, found = _ROWS.split(), _ELECTRODE.fullmatch(name.partition("-")[0])
-    if not found or (row := found[1].replace("T", "C")) not in rows:
+    rows, match = _ROWS.split(), _ELECTRODE.fullmatch(name.partition("-")[0])
+    row = match[1].replace("T", "C") if match else ""
+    if not match or row not in rows:
         return len(rows), 0, natural(name)
-    number = 0 if found[2] == "Z" else int(found[2])
+    number = 0 if match[2] == "Z" else int(match[2])
     return rows.index(row), -number if number % 2 else number, natural(name)
 
 
@@ -61,17 +62,18 @@ def pick(names: Sequence[str], types: Sequence[str], wanted: Channels, modality:
         picks = [i for i, name in enumerate(spelt) if name in keep]
     else:
         drop = {canonical(name) for name in wanted.drop}
-        own = CHANNEL_TYPES[modality]
+        wanted_types = CHANNEL_TYPES[modality]
         if modality == "emg" and "emg" not in types:
-            own = ("eeg",)  # What MNE calls a channel whose file gives it no type.
-        picks = [i for i, name in enumerate(spelt) if types[i] in own and name not in drop]
+            wanted_types = ("eeg",)  # What MNE calls a channel whose file gives it no type.
+        picks = [i for i, name in enumerate(spelt) if types[i] in wanted_types and name not in drop]
     if not picks:
         raise RecordingError(
             f"it has none of the channels wanted, only {listing(names)}. Check 'modality', or "
             f"name the {modality.upper()} channels under 'channels: keep'."
         )
     chosen = Counter(spelt[i] for i in picks)
-    if twins := [names[i] for i in picks if chosen[spelt[i]] > 1]:
+    twins = [names[i] for i in picks if chosen[spelt[i]] > 1]
+    if twins:
         raise RecordingError(
             f"the channels {listing(twins)} name the same electrode. Rename one in the file."
         )
@@ -109,18 +111,18 @@ def place(
             f"The montage {montage} has none of the channels, such as {channels[0]}. Correct "
             "'montage', or leave it out."
         )
-    own = {
-        name: np.median(points, axis=0).tolist()
-        for name in channels
-        if (points := [placed[name] for placed in recorded if name in placed])
-    }
-    found = own | named
-    if len(found) < len(channels):
+    medians = {}
+    for name in channels:
+        points = [placed[name] for placed in recorded if name in placed]
+        if points:
+            medians[name] = np.median(points, axis=0).tolist()
+    known = medians | named
+    if len(known) < len(channels):
         usual = _by_name(channels, _USUAL_MONTAGE)
         # Caps numbered A1, A2, ..., C1, ... share a few names with the 10-05 system by accident.
         if 2 * len(usual) >= len(channels):
-            found = usual | found
-    return np.array([found.get(name, [np.nan] * 3) for name in channels])
+            known = usual | known
+    return np.array([known.get(name, [np.nan] * 3) for name in channels])
 
 
 def _by_name(channels: Sequence[str], montage: str) -> Placed:

@@ -32,10 +32,15 @@ _SHORTEST_SLIP, _SHORTEST_VOWEL_SLIP = 5, 7
 @lru_cache(maxsize=2**16)
 def as_named(value: str, names: tuple[str, ...]) -> str:
     """Return what is known of a person as the task file spells it, as ``F`` for ``female``."""
-    for own in ([name for name in names if "*" not in name], names) if value else ():
-        if any(matches(name, value) for name in own):
+    if not value:
+        return value
+    literal = [name for name in names if "*" not in name]
+    for candidates in (literal, names):
+        if any(matches(name, value) for name in candidates):
             break
-        same = {n for n in own if matches_loosely(n, value) or _meaning(n) == _meaning(value)}
+        same = {
+            n for n in candidates if matches_loosely(n, value) or _meaning(n) == _meaning(value)
+        }
         if same:
             return same.pop() if len(same) == 1 else value
     return value
@@ -165,12 +170,9 @@ def check_values(
     """Check a condition on events or groups, whose values may differ in case on purpose."""
     for value in sorted(values):
         check_number(key, column, condition, value, place)
-    unnamed = [
-        value
-        for value in sorted(values)
-        if not any(matches(name, value) for name in condition.names if name != "*")
-    ]
-    for name in (name for name in condition.names if name != "*"):
+    names = [name for name in condition.names if name != "*"]
+    unnamed = [value for value in sorted(values) if not any(matches(name, value) for name in names)]
+    for name in names:
         near = [value for value in unnamed if matches_loosely(name, value)]
         if near and any(matches(name, value) for value in values):
             raise RecordingError(

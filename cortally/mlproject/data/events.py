@@ -3,7 +3,7 @@
 Users' readers are hashed with the path of this module, so it stays where it is.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -52,6 +52,37 @@ class EventTable:
     read: Callable[[], list[Event]]
 
 
+class Stimulus(NamedTuple):
+    """One thing to embed.
+
+    Attributes
+    ----------
+    item : str
+        The value of the labels' column: a text, a file's name, or a key of the user's vectors.
+    file : Path, optional
+        The image, sound or video, for encoders of those.
+    start, duration : float
+        For a sound, the window's stretch of the file in seconds. It may begin before 0.
+    """
+
+    item: str
+    file: Path | None = None
+    start: float = 0.0
+    duration: float = 0.0
+
+
+def in_time_order(events: Iterable[Event]) -> list[Event]:
+    """Sort by onset, and then by duration and code."""
+    return sorted(events, key=lambda event: event[:3])
+
+
+def with_codes(events: Sequence[Event], codes: Collection[str]) -> list[Event]:
+    """Return the events whose code is one of those that a task file names."""
+    occurring = {event.code for event in events}
+    named = {code for code in occurring if any(matches(name, code) for name in codes)}
+    return [event for event in events if event.code in named]
+
+
 def read_events(raw: "BaseRaw") -> list[Event]:
     """Return the events of a recording's annotations, in time order."""
     events = [
@@ -63,7 +94,7 @@ def read_events(raw: "BaseRaw") -> list[Event]:
         )
         for a in raw.annotations
     ]
-    return sorted(events, key=lambda event: event[:3])
+    return in_time_order(events)
 
 
 def epoch_events(epochs: "BaseEpochs") -> list[Event]:
@@ -91,29 +122,3 @@ def cell_text(value: object) -> str:
 
 def _texts(values: Mapping[str, object]) -> dict[str, str]:
     return {column_name(str(key)): cell_text(value) for key, value in values.items()}
-
-
-class Stimulus(NamedTuple):
-    """One thing to embed.
-
-    Attributes
-    ----------
-    item : str
-        The value of the labels' column: a text, a file's name, or a key of the user's vectors.
-    file : Path, optional
-        The image, sound or video, for encoders of those.
-    start, duration : float
-        For a sound, the window's stretch of the file in seconds. It may begin before 0.
-    """
-
-    item: str
-    file: Path | None = None
-    start: float = 0.0
-    duration: float = 0.0
-
-
-def with_codes(events: Sequence[Event], codes: Collection[str]) -> list[Event]:
-    """Return the events whose code is one of those that a task file names."""
-    found = {event.code for event in events}
-    named = {own for own in found if any(matches(code, own) for code in codes)}
-    return [event for event in events if event.code in named]

@@ -260,7 +260,8 @@ def _classes(values: Sequence[Any]) -> list[str]:
     """Return the names of the classes. Two that a task file could not tell apart are refused."""
     spellings: dict[str, str] = {}
     for value in dict.fromkeys(str(value) for value in values if not pd.isna(value)):
-        if (twin := spellings.setdefault(cell_text(value), value)) != value:
+        twin = spellings.setdefault(cell_text(value), value)
+        if twin != value:
             raise InputError(
                 f"The classes {twin!r} and {value!r} would be read as one. Spell them alike if "
                 "they are the same, and further apart if not."
@@ -339,7 +340,7 @@ def _save_with_targets(runs: list[_Run], folder: str | Path, settings: dict[str,
 
 def _warn_if_sorted(runs: list[_Run]) -> None:
     each = (run.epochs.metadata["target"].dropna() for run in runs)
-    if any(1 < own.nunique() == own.ne(own.shift()).sum() for own in each):
+    if any(1 < targets.nunique() == targets.ne(targets.shift()).sum() for targets in each):
         warn(
             "The windows are sorted by class, so the last ones cannot be the test. Give them in "
             "the order of their recording, or give runs=. If they are independent trials, give "
@@ -402,7 +403,8 @@ def _task_text(runs: list[_Run], name: str, settings: dict[str, Any]) -> str:
         for run in runs
         for channel, kind in zip(run.epochs.ch_names, run.epochs.get_channel_types(), strict=True)
     }
-    if odd := [channel for channel in types if not channel.isascii()]:
+    odd = [channel for channel in types if not channel.isascii()]
+    if odd:
         raise InputError(f"FIF files hold only ASCII names. Rename the channels {listing(odd)}.")
     held = [
         modality for modality, kinds in CHANNEL_TYPES.items() if set(kinds) & set(types.values())
@@ -449,11 +451,11 @@ def _for_tiny_numbers(
     runs: list[_Run], channels: list[str], modality: str, task: dict[str, Any]
 ) -> dict[str, Any]:
     """Return the keys that give microvolts or femtotesla to models that cannot learn otherwise."""
-    spreads = [
-        _spread(run.epochs.get_data(copy=False)[:_N_FOR_SPREAD, rows])
-        for run in runs
-        if (rows := np.flatnonzero(np.isin(run.epochs.ch_names, channels))).size
-    ]
+    spreads = []
+    for run in runs:
+        rows = np.flatnonzero(np.isin(run.epochs.ch_names, channels))
+        if rows.size:
+            spreads.append(_spread(run.epochs.get_data(copy=False)[:_N_FOR_SPREAD, rows]))
     tiny, factor = (_TINY * 1e-6, 1e15) if modality == "meg" else (_TINY, 1e6)
     if not 0 < np.median(spreads or [0]) < tiny:
         return {}

@@ -79,8 +79,8 @@ class Recording:
     @property
     def facts(self) -> dict[str, str]:
         """All its columns, the built-in ones included."""
-        own = {"subject": self.subject, "session": self.session, "run": self.run}
-        return {**self.columns, **own, "recording": self.name}
+        built_in = {"subject": self.subject, "session": self.session, "run": self.run}
+        return {**self.columns, **built_in, "recording": self.name}
 
     def order(self) -> list[list[tuple[int, str]]]:
         """Return a sort key under which subject 2 comes before subject 10."""
@@ -106,9 +106,17 @@ Found = list[Recording | LeftOut]
 """All that a source finds."""
 
 
+def recordings_and_rest(entries: Found) -> tuple[list[Recording], list[LeftOut]]:
+    """Divide what a source has found into its recordings and the rest."""
+    return (
+        [entry for entry in entries if isinstance(entry, Recording)],
+        [entry for entry in entries if isinstance(entry, LeftOut)],
+    )
+
+
 def with_caveat(recordings: list[Recording], caveat: str) -> list[Recording]:
     """Return the recordings, each with one more caveat."""
-    return [replace(own, caveats=(*own.caveats, caveat)) for own in recordings]
+    return [replace(recording, caveats=(*recording.caveats, caveat)) for recording in recordings]
 
 
 def plain_name(name: str) -> str:

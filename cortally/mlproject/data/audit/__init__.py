@@ -91,7 +91,7 @@ class AuditedSplit:
 
 
 def problem_of(examples: Examples) -> Problem:
-    """Return the task that the examples were gathered for. A benchmark's get no inventory."""
+    """Return the task that the examples were gathered for. A benchmark's have no audited split."""
     assert isinstance(examples.spec, Problem)
     return examples.spec
 
@@ -100,9 +100,9 @@ def audited_splits(
     problem: Problem, data: Path | None, *, trial: bool = False
 ) -> list[AuditedSplit]:
     """Return each of the problem's splits, or raise what forbids training on them."""
-    inventories, findings = audit(gather_examples(problem, data, sample=trial))
+    splits, findings = audit(gather_examples(problem, data, sample=trial))
     enforce(findings)
-    return inventories
+    return splits
 
 
 def audit(examples: Examples) -> tuple[list[AuditedSplit], list[Finding]]:
@@ -124,9 +124,11 @@ def audit(examples: Examples) -> tuple[list[AuditedSplit], list[Finding]]:
         [problem_of(examples).identity(), examples.content, [*map(hash_array, splits)]]
     )
     caveats = caveats_of(findings)
-    return [
-        AuditedSplit(examples, p, protocol, n, 1.0, caveats) for n, p in enumerate(splits)
-    ], findings
+    audited = [
+        AuditedSplit(examples, parts, protocol, fold, caveats=caveats)
+        for fold, parts in enumerate(splits)
+    ]
+    return audited, findings
 
 
 def split_parts(examples: Examples, fold: int) -> np.ndarray:

@@ -28,9 +28,10 @@ def caveats_of(findings: Iterable[Finding]) -> tuple[str, ...]:
 
 def enforce(findings: Iterable[Finding]) -> None:
     """Raise the errors, or else issue the caveats and warnings."""
-    found = list(dict.fromkeys(findings))
-    if errors := [finding.text for finding in found if finding.level == "error"]:
+    distinct = list(dict.fromkeys(findings))
+    errors = [finding.text for finding in distinct if finding.level == "error"]
+    if errors:
         raise RecordingError(listing(errors, limit=3, separator="\n"))
-    for finding in found:
+    for finding in distinct:
         if finding.level != "note":
             warn(finding.text)

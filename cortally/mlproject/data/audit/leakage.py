@@ -56,10 +56,10 @@ def _by_clock(examples: Examples, parts: np.ndarray) -> np.ndarray:
     for selected, rows in zip(examples.recordings, examples.rows, strict=True):
         clock, reach = _extents(selected, examples.clock[rows])
         for part in (TRAIN, VAL):
-            own = parts[rows] == part
+            in_part = parts[rows] == part
             later = np.sort(clock[(parts[rows] > part) & (parts[rows] != UNUSED)])
-            before = later.searchsorted(clock[own] - reach, side="right")
-            marked[rows[own]] = later.searchsorted(clock[own] + reach) > before
+            before = later.searchsorted(clock[in_part] - reach, side="right")
+            marked[rows[in_part]] = later.searchsorted(clock[in_part] + reach) > before
     return marked
 
 
@@ -75,7 +75,9 @@ def _extents(selected: SelectedRecording, onsets: np.ndarray) -> tuple[np.ndarra
 def duplicate_findings(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
     """Find the recordings that are filed twice. Without a split, every window is ``UNUSED``."""
     dataset = examples.spec.dataset_name
-    for indices in (own for own in examples.copies if len(own) > 1):
+    for indices in examples.copies:
+        if len(indices) == 1:
+            continue
         names = listing((examples.recordings[i].recording.name for i in indices), separator=" and ")
         rows = np.isin(examples.origins, indices) & (parts != UNUSED)
         sides = [PARTS[part] for part in np.unique(parts[rows])]
@@ -100,7 +102,8 @@ def _overlaps(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
         origins = np.unique(examples.origins[rows])
         return listing((examples.recordings[i].recording.name for i in origins), limit=3)
 
-    if (timed := _by_clock(examples, parts)).any():
+    timed = _by_clock(examples, parts)
+    if timed.any():
         yield Finding(
             "error",
             f"{counted(int(timed.sum()), 'window')} share samples with a window of another "
@@ -117,7 +120,8 @@ def _overlaps(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
             "with 'overlap: drop' under 'split'",
         ),
     ):
-        if (copied := _seen_later(keys, windows, parts) & ~timed).any():
+        copied = _seen_later(keys, windows, parts) & ~timed
+        if copied.any():
             others = windows[np.isin(keys, keys[copied[windows]]) & ~copied[windows]]
             others = others[parts[others] != UNUSED]
             clause = f"another part has {fault} {counted(int(copied.sum()), 'window')}"
@@ -151,8 +155,8 @@ def namesakes(examples: Examples) -> Iterator[Finding]:
         name = _own_name(selected)
         names.setdefault(selected.spec.dataset_name, {})[plain_name(name)] = name
     for other in tested.trained_on:
-        own, others = names[tested.dataset_name], names[other.dataset_name]
-        shared = [name for plain, name in own.items() if plain in others]
+        of_tested, others = names[tested.dataset_name], names[other.dataset_name]
+        shared = [name for plain, name in of_tested.items() if plain in others]
         if shared and not (tested.cohort and other.cohort):
             yield Finding(
                 "error",
@@ -200,8 +204,8 @@ def _shared_groups(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
 
 def _label_carriers(examples: Examples, parts: np.ndarray) -> Iterator[Finding]:
     """Where a label hardly changes within a thing, recognising the thing gives the label."""
-    own = [selected.recording for selected in examples.recordings]
-    sessions = [(r.subject, r.session or r.name) for r in own]
+    recordings = [selected.recording for selected in examples.recordings]
+    sessions = [(r.subject, r.session or r.name) for r in recordings]
     things = {
         "subject": _people(examples).codes,
         "recording": examples.origins,

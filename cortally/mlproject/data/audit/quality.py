@@ -59,23 +59,28 @@ def recording_findings(examples: Examples) -> list[Finding]:
             faults += _of_amplitude(selected, usual)
         faults += [Fault("caveat", text) for text in (*recording.caveats, *survey.caveats)]
         faults += [Fault("caveat" if n == CUT_SHORT else "warning", n) for n in survey.notes]
-        for level, text, own in faults:
+        for level, text, at_fault in faults:
             names.setdefault((level, text), []).append(recording.name)
-            channels.setdefault((level, text), {}).update(dict.fromkeys(own))
+            channels.setdefault((level, text), {}).update(dict.fromkeys(at_fault))
     findings, dataset = [], examples.spec.dataset_name
-    for (level, text), own in names.items():
+    for (level, text), affected in names.items():
         clause = text.rstrip(".").replace("{}", listing(channels[level, text]))
         n_all = len(examples.recordings)
-        share = f"{len(own):,} of {counted(n_all, 'recording')} of " if len(own) < n_all else ""
+        share = (
+            f"{len(affected):,} of {counted(n_all, 'recording')} of "
+            if len(affected) < n_all
+            else ""
+        )
         public = f"In {share}{dataset!r}, {clause}." if level == "caveat" else ""
-        named = f"{listing(own, limit=3)}: {clause}."
+        named = f"{listing(affected, limit=3)}: {clause}."
         findings.append(Finding(level, named if share else public or named, public))
     return [*findings, *_of_dropped(examples)]
 
 
 def _of_dropped(examples: Examples) -> Iterator[Finding]:
     counts = [(examples.dropped[reason], reason) for reason in (UNRECORDED, BEYOND)]
-    if lost := [f"{counted(count, 'window')} {reason}" for count, reason in counts if count]:
+    lost = [f"{counted(count, 'window')} {reason}" for count, reason in counts if count]
+    if lost:
         yield Finding(
             "caveat",
             f"In {examples.spec.dataset_name!r}, {len(examples):,} windows are used, without "
@@ -113,14 +118,15 @@ def _of_voxels(selected: SelectedRecording, first: SelectedRecording) -> Iterato
             f"its voxels are not those of {first.recording.name}. Bring all runs into one "
             "space with one mask, or make each subject a dataset",
         )
-    if n_broken := int(np.isnan(spreads).sum()):
+    n_broken = int(np.isnan(spreads).sum())
+    if n_broken:
         yield Fault("error", f"{counted(n_broken, 'voxel')} hold NaN. Give a 'mask'")
     if (spreads == 0).any():
         yield Fault("caveat", "some voxels are constant, and kept as zeros")
 
 
 def _of_channels(selected: SelectedRecording, examples: Examples) -> Iterator[Fault]:
-    survey, own = selected.survey, set(selected.channels)
+    survey, present = selected.survey, set(selected.channels)
     wanted = selected.spec.dataset.channels.keep
     faults = [
         Fault(
@@ -147,7 +153,7 @@ def _of_channels(selected: SelectedRecording, examples: Examples) -> Iterator[Fa
         Fault(
             "caveat",
             "the channels {} are absent, and filled with zeros",
-            [name for name in examples.channels if name not in own],
+            [name for name in examples.channels if name not in present],
         ),
         Fault(
             "caveat",
@@ -189,15 +195,16 @@ def _signs(selected: SelectedRecording, channels: list[int]) -> Iterator[tuple[i
     stepping = set(survey.stepping).intersection(live)
     low, high, _ = _PLAUSIBLE[modality]
     for kind in sorted({survey.types[i] for i in live}):
-        own = [i for i in live if survey.types[i] == kind]
+        of_kind = [i for i in live if survey.types[i] == kind]
         # Neither many foreign channels nor many dead ones are to pass for the usual ones.
-        plausible = [i for i in own if low <= spreads[i] * selected.scale <= high]
-        usual = plausible if 4 * len(plausible) >= len(own) else own
+        plausible = [i for i in of_kind if low <= spreads[i] * selected.scale <= high]
+        usual = plausible if 4 * len(plausible) >= len(of_kind) else of_kind
         is_large: set[int] = set()
         for sizes in filter(None, (spreads, survey.ranges)):
-            if limit := _FOREIGN_AMPLITUDE * median_low(sizes[i] for i in usual):
-                is_large.update(i for i in own if sizes[i] >= limit)
-        for i in own:
+            limit = _FOREIGN_AMPLITUDE * median_low(sizes[i] for i in usual)
+            if limit:
+                is_large.update(i for i in of_kind if sizes[i] >= limit)
+        for i in of_kind:
             if i in is_large:
                 yield i, "have over a thousand times the others' amplitude"
             elif i in stepping and len(stepping) < len(live):

@@ -247,12 +247,13 @@ class Copy:
         what = f"{counted(len(missing), 'file')}, {decimal(size)}, from {self._host}{licence}"
         if size > MAX_UNASKED and not asked:
             raise RecordingError(
-                f"{self.folder} lacks {what}. Fetch them with `download=True`, or give the folder of "
-                "a whole copy with `data`."
+                f"{self.folder} lacks {what}. Fetch them with `download=True`, or give the "
+                "folder of a whole copy with `data`."
             )
         needed = size + sum(file.size for file in missing if file.is_archive)
         nearest = next(path for path in (self.folder, *self.folder.parents) if path.exists())
-        if needed > (free := shutil.disk_usage(nearest).free):
+        free = shutil.disk_usage(nearest).free
+        if needed > free:
             raise CortallyError(
                 f"The download needs {decimal(needed)} in {self.folder}, which has "
                 f"{decimal(free)} free. Make room, or choose another disk with `data`."
@@ -283,7 +284,8 @@ class Copy:
         """The beginning of a file that has changed on the host will never be continued."""
         current = {part_of(file, self.folder) for file in missing}
         for file in self._missing(self._stored.files):
-            if (part := part_of(file, self.folder)) not in current:
+            part = part_of(file, self.folder)
+            if part not in current:
                 part.unlink(missing_ok=True)
 
     def _place(self, file: RemoteFile, part: Path) -> None:
@@ -373,7 +375,8 @@ def version_caveat(origin: Download, roots: Iterable[Path]) -> str | None:
     home = next((folder for folder in above if list_path(origin, folder).exists()), None)
     if home:
         held |= read_list(origin, home).versions
-    if other := mismatch(origin, held):
+    other = mismatch(origin, held)
+    if other:
         return f"this copy is {other}"
     if home and pinned(origin).keys() - held.keys():
         return (

@@ -71,7 +71,7 @@ def _openneuro_checksum(identifier: str) -> str:
 
 def _nemar(session: requests.Session, base: str, dataset: str, version: str | None) -> Files:
     index = _get(session, f"{base}/{dataset}/").json()
-    versions = {own["version"].removeprefix("v"): own for own in index["versions"]}
+    versions = {release["version"].removeprefix("v"): release for release in index["versions"]}
     wanted = (version or index["latest"] or "").removeprefix("v")
     if wanted not in versions:
         raise OSError(f"it has no version {wanted}, only {listing(versions) or 'none'}")
@@ -111,7 +111,8 @@ def _physionet(session: requests.Session, base: str, dataset: str, version: str 
                 # S3's tag is an MD5 unless the file was uploaded in parts.
                 md5 = re.fullmatch('"?([0-9a-f]{32})"?', tag)
                 files.append(RemoteFile(name, url, int(size), f"md5:{md5[1]}" if md5 else ""))
-        if not (token := page.findtext("{*}NextContinuationToken")):
+        token = page.findtext("{*}NextContinuationToken")
+        if not token:
             break
         query["continuation-token"] = token
     sums = "".join(_get(session, f.url).text for f in files if f.name == "SHA256SUMS.txt")
@@ -129,12 +130,14 @@ def _figshare(session: requests.Session, base: str, dataset: str, version: str |
             break
         files += more
     # figshare goes on listing files that it has lost, without a checksum of its own.
-    if lost := [file["name"] for file in files if not file["computed_md5"]]:
+    lost = [file["name"] for file in files if not file["computed_md5"]]
+    if lost:
         warn(f"figshare lists but does not hold {counted(len(lost), 'file')}: {listing(lost)}.")
     names = Counter(file["name"] for file in files)
     for file in files:
         name = file["name"] if names[file["name"]] == 1 else f"{file['id']}_{file['name']}"
-        if md5 := file["computed_md5"]:
+        md5 = file["computed_md5"]
+        if md5:
             yield RemoteFile(name, file["download_url"], int(file["size"]), f"md5:{md5}")
 
 

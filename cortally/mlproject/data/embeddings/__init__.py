@@ -24,22 +24,52 @@ from cortally.mlproject.data.embeddings.own_vectors import look_up
 from cortally.mlproject.data.embeddings.weights import EncoderWeights, embeddings_folder, locate
 from cortally.mlproject.data.events import Stimulus
 
-__all__ = ["embed", "embedding_content"]
+
+def embed(spec: Embedding, stimuli: Sequence[Stimulus], folder: Path | None) -> NDArray[np.float32]:
+    """Return a row for each stimulus. Relative paths in ``spec`` start at ``folder``."""
+    if not stimuli:
+        return np.empty((0, 0), np.float32)
+    if spec.file:
+        return look_up(_path(spec.file, folder), [stimulus.item for stimulus in stimuli])
+    return _encode(spec, locate(spec, _path(str(spec.model), folder)), stimuli)
 
 
-def stimulus_keys(spec: Embedding, stimuli: Sequence[Stimulus]) -> list[str]:
+def embedding_content(spec: Embedding, stimuli: Sequence[Stimulus], folder: Path | None) -> str:
+    """Hash what decides the vectors beyond ``spec``, without loading a model.
+
+    That is the user's vectors of these items, or the stimuli and the version of the weights.
+    """
+    if spec.file:
+        items = sorted({stimulus.item for stimulus in stimuli})
+        vectors = look_up(_path(spec.file, folder), items)
+        return hash_json([items, hashlib.sha256(vectors.astype("<f4").tobytes()).hexdigest()])
+    keys = _stimulus_keys(spec, stimuli)
+    shown = [
+        [key, stimulus.start, stimulus.duration]
+        for stimulus, key in zip(stimuli, keys, strict=True)
+    ]
+    return hash_json([locate(spec, _path(str(spec.model), folder)).version, shown])
+
+
+def _path(written: str, folder: Path | None) -> Path:
+    return (folder or Path()) / Path(written).expanduser()
+
+
+def _stimulus_keys(spec: Embedding, stimuli: Sequence[Stimulus]) -> list[str]:
     """Hash what the encoder is given of each stimulus: its text, or its file's content."""
     if spec.encoder in ("text", "word"):
         texts = {stimulus.item for stimulus in stimuli}
         by_text = {text: hash_json(unicodedata.normalize("NFC", text)) for text in texts}
         return [by_text[stimulus.item] for stimulus in stimuli]
-    if without := sorted({stimulus.item for stimulus in stimuli if stimulus.file is None}):
+    without = sorted({stimulus.item for stimulus in stimuli if stimulus.file is None})
+    if without:
         raise InputError(
             f"The {spec.encoder} encoder needs a file for {listing(map(repr, without))}. Give "
             "their events the column 'file'."
         )
     files = {stimulus.file for stimulus in stimuli if stimulus.file}
-    if absent := sorted(file for file in files if not file.is_file()):
+    absent = sorted(file for file in files if not file.is_file())
+    if absent:
         raise InputError(
             f"Cannot find {counted(len(absent), 'stimulus file')}: {listing(absent, limit=3)}. "
             "Put them there, or correct the events' column 'file'."
@@ -48,14 +78,14 @@ def stimulus_keys(spec: Embedding, stimuli: Sequence[Stimulus]) -> list[str]:
     return [by_file[stimulus.file] for stimulus in stimuli if stimulus.file]
 
 
-def encode(
+def _encode(
     spec: Embedding, weights: EncoderWeights, stimuli: Sequence[Stimulus]
 ) -> NDArray[np.float32]:
     """Return a row for each stimulus. The model is loaded only if one of them is new."""
     settings = spec.identity(exclude={"model", "revision", "parts"})
     folder = embeddings_folder(hash_json([weights.version, settings]))
     rows_of: dict[Path, list[int]] = defaultdict(list)
-    for row, key in enumerate(stimulus_keys(spec, stimuli)):
+    for row, key in enumerate(_stimulus_keys(spec, stimuli)):
         rows_of[folder / f"{key}.npy"].append(row)
     if not all(map(_is_whole, rows_of)):
         with file_lock(folder / "lock"):
@@ -63,7 +93,10 @@ def encode(
             if new:
                 _encode_new(spec, weights, new)
     vectors = _gather(spec, stimuli, rows_of)
-    if blank := sorted({own.item for own in compress(stimuli, np.ravel(~vectors.any(axis=1)))}):
+    blank = sorted(
+        {stimulus.item for stimulus in compress(stimuli, np.ravel(~vectors.any(axis=1)))}
+    )
+    if blank:
         warn(
             f"The target is all zeros for {counted(len(blank), 'item')} that {spec.model} does "
             f"not know, or whose window holds no sound: {listing(map(repr, blank), limit=5)}."
@@ -117,30 +150,3 @@ def _gather(
         else:
             vectors[rows] = encoded
     return vectors
-
-
-def embed(spec: Embedding, stimuli: Sequence[Stimulus], folder: Path | None) -> NDArray[np.float32]:
-    """Return a row for each stimulus. Relative paths in ``spec`` start at ``folder``."""
-    if not stimuli:
-        return np.empty((0, 0), np.float32)
-    if spec.file:
-        return look_up(_path(spec.file, folder), [stimulus.item for stimulus in stimuli])
-    return encode(spec, locate(spec, _path(str(spec.model), folder)), stimuli)
-
-
-def embedding_content(spec: Embedding, stimuli: Sequence[Stimulus], folder: Path | None) -> str:
-    """Hash what decides the vectors beyond ``spec``, without loading a model.
-
-    That is the user's vectors of these items, or the stimuli and the version of the weights.
-    """
-    if spec.file:
-        items = sorted({stimulus.item for stimulus in stimuli})
-        vectors = look_up(_path(spec.file, folder), items)
-        return hash_json([items, hashlib.sha256(vectors.astype("<f4").tobytes()).hexdigest()])
-    keys = stimulus_keys(spec, stimuli)
-    shown = [[key, own.start, own.duration] for own, key in zip(stimuli, keys, strict=True)]
-    return hash_json([locate(spec, _path(str(spec.model), folder)).version, shown])
-
-
-def _path(written: str, folder: Path | None) -> Path:
-    return (folder or Path()) / Path(written).expanduser()

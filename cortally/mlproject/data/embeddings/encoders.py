@@ -25,62 +25,6 @@ _MAX_SOUND_SECONDS = 120
 _UNUSED_WEIGHTS = ("pooler.", "masked_spec_embed")
 
 
-def read_clips(path: Path, n_frames: int) -> Iterator[list[np.ndarray]]:
-    """Yield ``n_frames`` RGB frames for each quarter second, spread evenly up to its end."""
-    av = import_module("av")
-    with av.open(str(path)) as container:
-        stream = container.streams.video[0]
-        rate = float(stream.guessed_rate)
-        total = sum(1 for packet in container.demux(stream) if packet.size)
-    seconds = total / rate
-    ends = np.linspace(0, seconds, max(1, round(seconds * CLIPS_PER_SECOND)) + 1)[1:]
-    before = np.arange(n_frames)[::-1] / (n_frames * CLIPS_PER_SECOND)
-    wanted = np.clip((ends[:, None] - before) * rate + 1e-5, 0, total - 1).astype(int)
-    with av.open(str(path)) as container:
-        frames = enumerate(container.decode(video=0))
-        held: dict[int, Any] = {}
-        for clip in wanted:
-            held = {index: frame for index, frame in held.items() if index >= clip[0]}
-            while clip[-1] not in held:
-                index, frame = next(frames, (None, None))
-                if index is None or frame is None:
-                    raise ValueError(f"fewer than its {total} frames can be decoded")
-                held[index] = frame
-            pixels = {index: held[index].to_ndarray(format="rgb24") for index in set(clip)}
-            yield [pixels[index] for index in clip]
-
-
-def read_sound(path: Path, rate: int) -> np.ndarray:
-    """Return the mean of the channels at ``rate`` Hz, scaled to mean 0 and variance 1."""
-    from scipy.signal import resample_poly
-
-    soundfile = import_module("soundfile")
-    samples, own_rate = soundfile.read(path, dtype="float32", always_2d=True)
-    wave = resample_poly(samples.mean(axis=1), rate, own_rate)
-    return (wave - wave.mean()) / (wave.std() + 1e-8)
-
-
-def at_frame_rate(frames: np.ndarray, seconds: float) -> np.ndarray:
-    """Repeat or skip an encoder's frames so that ``FRAME_RATE`` of them make a second."""
-    count = max(1, round(seconds * FRAME_RATE))
-    return frames[np.arange(count) * len(frames) // count]
-
-
-def window_mean(frames: np.ndarray, stimulus: Stimulus, parts: int) -> np.ndarray:
-    """Join the means of equal parts of the window, which is zeros outside the file."""
-    first = round(stimulus.start * FRAME_RATE)
-    count = round(stimulus.duration * FRAME_RATE) if stimulus.duration else len(frames) - first
-    if count < parts:
-        raise InputError(
-            f"{stimulus.file} gives {max(count, 0)} frames for a window, too few for {parts} "
-            "parts. Lower 'parts'."
-        )
-    pieces = np.array_split(np.arange(first, first + count), parts)
-    return np.concatenate(
-        [frames[max(p[0], 0) : max(p[-1] + 1, 0)].sum(axis=0) / len(p) for p in pieces]
-    )
-
-
 def load_encoder(spec: Embedding, weights: EncoderWeights) -> Encoder:
     """Load the model. Its function gives a vector, or for a sound (n_frames, width)."""
     loaders = {"image": _image, "text": _text, "word": _word, "audio": _audio, "video": _video}
@@ -178,7 +122,8 @@ def _text(spec: Embedding, weights: EncoderWeights) -> Encoder:
 
     def encode(stimulus: Stimulus) -> np.ndarray:
         inputs = network.processor(stimulus.item, add_special_tokens=False, return_tensors="pt")
-        if not 0 < (count := inputs["input_ids"].shape[1]) <= limit:
+        count = inputs["input_ids"].shape[1]
+        if not 0 < count <= limit:
             raise InputError(
                 f"The text {stimulus.item[:80]!r} has {count} tokens, and {spec.model} takes 1 to "
                 f"{limit}. Change it, or leave its events out with 'where'."
@@ -230,3 +175,59 @@ def _video(spec: Embedding, weights: EncoderWeights) -> Encoder:
 def _file(stimulus: Stimulus) -> Path:
     assert stimulus.file is not None
     return stimulus.file
+
+
+def read_clips(path: Path, n_frames: int) -> Iterator[list[np.ndarray]]:
+    """Yield ``n_frames`` RGB frames for each quarter second, spread evenly up to its end."""
+    av = import_module("av")
+    with av.open(str(path)) as container:
+        stream = container.streams.video[0]
+        rate = float(stream.guessed_rate)
+        total = sum(1 for packet in container.demux(stream) if packet.size)
+    seconds = total / rate
+    ends = np.linspace(0, seconds, max(1, round(seconds * CLIPS_PER_SECOND)) + 1)[1:]
+    before = np.arange(n_frames)[::-1] / (n_frames * CLIPS_PER_SECOND)
+    wanted = np.clip((ends[:, None] - before) * rate + 1e-5, 0, total - 1).astype(int)
+    with av.open(str(path)) as container:
+        frames = enumerate(container.decode(video=0))
+        held: dict[int, Any] = {}
+        for clip in wanted:
+            held = {index: frame for index, frame in held.items() if index >= clip[0]}
+            while clip[-1] not in held:
+                index, frame = next(frames, (None, None))
+                if index is None or frame is None:
+                    raise ValueError(f"fewer than its {total} frames can be decoded")
+                held[index] = frame
+            pixels = {index: held[index].to_ndarray(format="rgb24") for index in set(clip)}
+            yield [pixels[index] for index in clip]
+
+
+def read_sound(path: Path, rate: int) -> np.ndarray:
+    """Return the mean of the channels at ``rate`` Hz, scaled to mean 0 and variance 1."""
+    from scipy.signal import resample_poly
+
+    soundfile = import_module("soundfile")
+    samples, own_rate = soundfile.read(path, dtype="float32", always_2d=True)
+    wave = resample_poly(samples.mean(axis=1), rate, own_rate)
+    return (wave - wave.mean()) / (wave.std() + 1e-8)
+
+
+def at_frame_rate(frames: np.ndarray, seconds: float) -> np.ndarray:
+    """Repeat or skip an encoder's frames so that ``FRAME_RATE`` of them make a second."""
+    count = max(1, round(seconds * FRAME_RATE))
+    return frames[np.arange(count) * len(frames) // count]
+
+
+def window_mean(frames: np.ndarray, stimulus: Stimulus, parts: int) -> np.ndarray:
+    """Join the means of equal parts of the window, which is zeros outside the file."""
+    first = round(stimulus.start * FRAME_RATE)
+    count = round(stimulus.duration * FRAME_RATE) if stimulus.duration else len(frames) - first
+    if count < parts:
+        raise InputError(
+            f"{stimulus.file} gives {max(count, 0)} frames for a window, too few for {parts} "
+            "parts. Lower 'parts'."
+        )
+    pieces = np.array_split(np.arange(first, first + count), parts)
+    return np.concatenate(
+        [frames[max(p[0], 0) : max(p[-1] + 1, 0)].sum(axis=0) / len(p) for p in pieces]
+    )

@@ -25,11 +25,8 @@ Vectors = tuple[list[str], np.ndarray]
 def look_up(path: Path, items: Sequence[str], *, any_shape: bool = False) -> NDArray[np.float32]:
     """Return the file's vector of each item, or with ``any_shape`` its array."""
     keys, vectors = _read_arrays(path) if path.suffix.lower() in (".npy", ".npz") else _table(path)
-    if (
-        (vectors.ndim < 2 if any_shape else vectors.ndim != 2)
-        or vectors.dtype.kind not in "biuf"
-        or not vectors.size
-    ):
+    has_rows = vectors.ndim >= 2 if any_shape else vectors.ndim == 2
+    if not has_rows or vectors.dtype.kind not in "biuf" or not vectors.size:
         raise InputError(
             f"{path} holds an array of {vectors.dtype} with shape {vectors.shape}. Save numbers, "
             "with a row for each item."
@@ -40,19 +37,21 @@ def look_up(path: Path, items: Sequence[str], *, any_shape: bool = False) -> NDA
             "Save a row of 'vectors' for each of 'items'."
         )
     with np.errstate(over="ignore"):
-        found = np.asarray(vectors[_rows(path, keys, items)], dtype=np.float32)
-    if unfit := sorted(set(compress(items, (not np.isfinite(row).all() for row in found)))):
+        chosen = np.asarray(vectors[_rows(path, keys, items)], dtype=np.float32)
+    unfit = sorted(set(compress(items, (not np.isfinite(row).all() for row in chosen))))
+    if unfit:
         raise InputError(
             f"In {path}, the vectors of {listing(map(repr, unfit))} have empty cells or values "
             "that are not finite. Correct them."
         )
-    return found
+    return chosen
 
 
 def _rows(path: Path, keys: list[str], items: Sequence[str]) -> list[int]:
     """Find each item as it is spelt, or else as the one key that is the same number."""
     keys = [_tidy(key) for key in keys]
-    if twice := [key for key, count in Counter(keys).items() if count > 1]:
+    twice = [key for key, count in Counter(keys).items() if count > 1]
+    if twice:
         raise InputError(f"{path} lists {listing(map(repr, twice))} twice. Keep one vector each.")
     by_text = {key: row for row, key in enumerate(keys)}
     numbers = [_number(key) for key in keys]
@@ -62,7 +61,8 @@ def _rows(path: Path, keys: list[str], items: Sequence[str]) -> list[int]:
         item: by_text.get(_tidy(item), by_number.get(_number(item), -1))  # type: ignore[arg-type]
         for item in dict.fromkeys(items)
     }
-    if missing := [item for item, row in rows.items() if row < 0]:
+    missing = [item for item, row in rows.items() if row < 0]
+    if missing:
         advice = " Its rows are the items 0, 1, 2 and so on." if path.suffix == ".npy" else ""
         raise InputError(
             f"{path} has no vector for {listing(map(repr, missing))}; it has "
@@ -113,7 +113,7 @@ def _read_arrays(path: Path) -> Vectors:
 
 def _table(path: Path) -> Vectors:
     text = read_text(path, max_bytes=MAX_BYTES)
-    table = find_table(text, str(path), lambda cells: sum(map(bool, cells)) * _has_key(cells))
+    table = find_table(text, str(path), _header_fit)
     if table is None:
         raise InputError(
             f"{path} has no column named 'item'. Give it a header with 'item' above the names, "
@@ -137,5 +137,6 @@ def _table(path: Path) -> Vectors:
     return [cells[key] for _, cells in rows], np.reshape(numbers, (len(rows), len(columns)))
 
 
-def _has_key(cells: list[str]) -> bool:
-    return "item" in map(str.casefold, cells)
+def _header_fit(cells: list[str]) -> int:
+    """Count the names in a row, if it could be the header."""
+    return sum(map(bool, cells)) if "item" in map(str.casefold, cells) else 0

@@ -28,12 +28,6 @@ ENCODER_PACKAGES = {
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 
 
-def embeddings_folder(name: str) -> Path:
-    """Return a folder of the cache, creating it if need be."""
-    with writing_cache():
-        return make_folder(cache_folder() / "embeddings" / _FORMAT / name)
-
-
 @dataclass(frozen=True)
 class EncoderWeights:
     """``source`` is what the model's library loads, at the Hub's ``commit`` if it has one.
@@ -120,3 +114,9 @@ def _package_version(spec: Embedding) -> str:
             "version, or change 'revision'."
         )
     return version
+
+
+def embeddings_folder(name: str) -> Path:
+    """Return a folder of the cache, creating it if need be."""
+    with writing_cache():
+        return make_folder(cache_folder() / "embeddings" / _FORMAT / name)

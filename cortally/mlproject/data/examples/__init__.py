@@ -80,8 +80,8 @@ class Examples:
             return tuple(map(str, self.recordings[0].picks))
         by_dataset: dict[str, dict[str, None]] = {}
         for selected in self.recordings:
-            own = by_dataset.setdefault(selected.spec.dataset_name, {})
-            own |= dict.fromkeys(selected.channels)
+            names = by_dataset.setdefault(selected.spec.dataset_name, {})
+            names |= dict.fromkeys(selected.channels)
         first, *others = by_dataset.values()
         shared = tuple(name for name in first if all(name in other for other in others))
         if not shared:
@@ -110,13 +110,15 @@ class Examples:
     def channel_changes(self) -> dict[str, list[str]]:
         """The names in the files that were renamed or left out, and those filled with zeros."""
         changes: dict[str, dict[str, None]] = {"renamed": {}, "left out": {}, "filled": {}}
-        for selected in (selected for selected in self.recordings if selected.survey.names):
-            own = dict(zip(selected.picks, selected.channels, strict=True))
+        for selected in self.recordings:
+            if not selected.survey.names:
+                continue
+            picked = dict(zip(selected.picks, selected.channels, strict=True))
             for index, name in enumerate(selected.survey.names):
-                if own.get(index) not in self.channels:
+                if picked.get(index) not in self.channels:
                     changes["left out"][name] = None
-                elif name.upper() != own[index]:
-                    changes["renamed"][f"{name} to {own[index]}"] = None
+                elif name.upper() != picked[index]:
+                    changes["renamed"][f"{name} to {picked[index]}"] = None
             changes["filled"] |= dict.fromkeys(sorted(set(self.channels) - set(selected.channels)))
         return {kind: list(names) for kind, names in changes.items() if names}
 
@@ -212,7 +214,8 @@ class Examples:
             [m.recording.subject, m.recording.session, m.recording.run] for m in self.recordings
         ]
         parts = [self.placement, names, hash_array(self.targets)]
-        if embedding := self.spec.dataset.labels.embedding:
+        embedding = self.spec.dataset.labels.embedding
+        if embedding:
             from cortally.mlproject.data.embeddings import embedding_content
 
             parts += [[s.item for s in self.stimuli]]
@@ -222,7 +225,8 @@ class Examples:
     @cached_property
     def vectors(self) -> np.ndarray | None:
         """The embedding of each stimulus."""
-        if not (embedding := self.spec.dataset.labels.embedding):
+        embedding = self.spec.dataset.labels.embedding
+        if not embedding:
             return None
         from cortally.mlproject.data.embeddings import embed
 
@@ -239,13 +243,16 @@ class Examples:
         copies: Counter[str] = Counter()
         names = []
         for selected in self.recordings:
-            own = selected.recording
-            copies[own.content] += 1
-            hidden = (
-                f"sub-{hash_json([own.subject, salts[own.subject]])[:12]}",
-                f"rec-{hash_json(['recording', own.content, copies[own.content]])[:12]}",
+            recording = selected.recording
+            copies[recording.content] += 1
+            of_subject = hash_json([recording.subject, salts[recording.subject]])
+            of_recording = hash_json(["recording", recording.content, copies[recording.content]])
+            hidden = (f"sub-{of_subject[:12]}", f"rec-{of_recording[:12]}")
+            names.append(
+                (recording.subject, recording.name)
+                if selected.spec.dataset.public_names
+                else hidden
             )
-            names.append((own.subject, own.name) if selected.spec.dataset.public_names else hidden)
         return np.array(names)
 
     @cached_property

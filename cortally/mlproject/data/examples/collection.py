@@ -36,7 +36,7 @@ _VOLUME_CLOCK_HZ = 1000
 
 
 @dataclass
-class Gathered:
+class ExampleCollector:
     """The windows of the recordings that were added so far."""
 
     recordings: list[SelectedRecording] = field(default_factory=list)
@@ -64,12 +64,15 @@ class Gathered:
             if anchor.dropped:
                 self.dropped.update(anchor.dropped)
         self.fates.update(event_fates(selected, events, admitted, anchors))
-        if used := [anchor for anchor in anchors if anchor.onsets]:
-            own = [anchor.event for anchor in used]
+        used = [anchor for anchor in anchors if anchor.onsets]
+        if used:
+            anchoring = [anchor.event for anchor in used]
             which = np.repeat(np.arange(len(used)), [len(anchor.onsets) for anchor in used])
             onsets = np.array([onset for anchor in used for onset in anchor.onsets])
-            offsets = onsets - np.array([event.onset for event in own])[which]
-            clock = [as_number(e.get(CLOCK)) if e.columns.get(CLOCK) else e.onset for e in own]
+            offsets = onsets - np.array([event.onset for event in anchoring])[which]
+            clock = [
+                as_number(e.get(CLOCK)) if e.columns.get(CLOCK) else e.onset for e in anchoring
+            ]
             arrays = {
                 "origins": np.full(len(onsets), len(self.recordings)),
                 "onsets": onsets,
@@ -79,7 +82,7 @@ class Gathered:
                 "targets": np.array([self._numbered(target) for target in targets]),
             }
             for name in kept:
-                values = [sys.intern(event.get(name)) for event in own]
+                values = [sys.intern(event.get(name)) for event in anchoring]
                 arrays[f".{name}"] = np.array(values, object)[which]
             for name, array in arrays.items():
                 self.arrays.setdefault(name, []).append(array)
@@ -125,11 +128,11 @@ def _keep_labelled(
     are_apart = len(np.unique(np.rint([onset * rate for _, onset in cuts]))) == len(cuts)
     if are_apart and not any(isinstance(target, Dropped) for target in targets):
         return targets
-    found, kept = iter(targets), []
+    remaining, kept = iter(targets), []
     first: dict[tuple[int, int], tuple[Event, Any]] = {}
     for anchor in anchors:
         onsets, anchor.onsets = anchor.onsets, []
-        for onset, target in zip(onsets, found, strict=False):
+        for onset, target in zip(onsets, remaining, strict=False):
             # A partial window may begin with the last instant of an event that the next follows.
             owner = anchor.event.onset if selected.spec.window.keep_partial else 0
             sample = round(onset * rate), round(owner * rate)
@@ -152,10 +155,10 @@ def _keep_labelled(
 
 def gather_examples(spec: DataSpec, data: Path | None, *, sample: bool = False) -> Examples:
     """List the dataset's windows. With ``sample``, only those of a few recordings."""
-    gathered = Gathered()
-    for own in (spec, *spec.trained_on):
-        _check_alike(spec, own)
-        _gather(gathered, own, data, spec, sample)
+    collector = ExampleCollector()
+    for source_spec in (spec, *spec.trained_on):
+        _check_alike(spec, source_spec)
+        _gather(collector, source_spec, data, spec, sample)
     embedding, folder = spec.dataset.labels.embedding, spec.folder
     if (
         data
@@ -164,11 +167,11 @@ def gather_examples(spec: DataSpec, data: Path | None, *, sample: bool = False) 
         and not (folder and (folder / embedding.file).exists())
     ):
         folder = data
-    return gathered.examples(spec, folder, sample)
+    return collector.examples(spec, folder, sample)
 
 
 def _gather(
-    gathered: Gathered, spec: DataSpec, data: Path | None, posed: DataSpec, sample: bool
+    collector: ExampleCollector, spec: DataSpec, data: Path | None, posed: DataSpec, sample: bool
 ) -> None:
     dataset = spec.dataset
     selection = select_recordings(spec, data)
@@ -179,9 +182,9 @@ def _gather(
     if posed.trained_on:
         recordings = [_prefixed(recording, spec.dataset_name) for recording in recordings]
         left_out = [_prefixed(one, spec.dataset_name) for one in left_out]
-    gathered.left_out += left_out
+    collector.left_out += left_out
     fill([survey_entry(r, spec) for r in recordings], f"Reading {spec.dataset_name}")
-    n_before = len(gathered.arrays.get("origins", ()))
+    n_before = len(collector.arrays.get("origins", ()))
     codes: set[str] = set()
     channels: set[str] = set()
     offered = {"code", *columns}
@@ -195,20 +198,23 @@ def _gather(
             seen.update(event.get(name) for event in events)
         if survey.end - survey.start >= (dataset.min_duration or 0):
             selected = SelectedRecording.of(spec, recording, survey)
-            gathered.add(selected, events, columns, posed)
+            collector.add(selected, events, columns, posed)
         else:
-            gathered.left_out.append(LeftOut(recording.name, _SHORT, recording.subject))
-            gathered.fates.update((event.code, f"in a recording {_SHORT}") for event in events)
+            collector.left_out.append(LeftOut(recording.name, _SHORT, recording.subject))
+            collector.fates.update((event.code, f"in a recording {_SHORT}") for event in events)
     if not sample:
         _check_names(spec, codes, channels, offered)
         for name, seen in values.items():
             check_event_condition(spec, name, seen)
-    if len(gathered.arrays.get("origins", ())) == n_before:
-        short = Counter(f"recordings {_SHORT}" for one in gathered.left_out if one.reason == _SHORT)
-        reasons = listing(f"{n:,} {reason}" for reason, n in (gathered.dropped + short).items())
+    if len(collector.arrays.get("origins", ())) == n_before:
+        short = Counter(
+            f"recordings {_SHORT}" for one in collector.left_out if one.reason == _SHORT
+        )
+        reasons = listing(f"{n:,} {reason}" for reason, n in (collector.dropped + short).items())
+        dropped = f" (dropped: {reasons})" if reasons else ""
         raise RecordingError(
             f"{spec.dataset_name!r} gives no window of {spec.window.duration:g} s"
-            f"{f' (dropped: {reasons})' if reasons else ''}. Check 'labels' and 'where', shorten "
+            f"{dropped}. Check 'labels' and 'where', shorten "
             "the window, or remove 'stride' to get one window at each event."
         )
 
@@ -244,20 +250,27 @@ def _check_names(spec: DataSpec, codes: set[str], channels: set[str], columns: s
                 f"No recording of {name!r} has a channel that the task file names. "
                 f"{unknown('channel', channel, channels)}"
             )
-    for column in {*dataset.where, *filter(None, [labels.read_from])} - columns:
-        raise RecordingError(f"In {name!r}: {unknown('column', column, columns - {CLOCK})}")
+    lacking = sorted({*dataset.where, *filter(None, [labels.read_from])} - columns)
+    if lacking:
+        raise RecordingError(f"In {name!r}: {unknown('column', lacking[0], columns - {CLOCK})}")
     wanted = dataset.codes
-    found = {code for code in wanted if any(matches(code, own) for own in codes)}
+    matched = {code for code in wanted if any(matches(code, recorded) for recorded in codes)}
     spellings = set(map(_loosely, wanted))
-    unused = (own for own in sorted(codes) if not any(matches(code, own) for code in wanted))
-    if near := [own for own in unused if _loosely(own) in spellings]:
+    unused = (
+        recorded
+        for recorded in sorted(codes)
+        if not any(matches(code, recorded) for code in wanted)
+    )
+    near = [recorded for recorded in unused if _loosely(recorded) in spellings]
+    if near:
         warn(
             f"In {name!r}, the events {listing(map(repr, near))} are not used, though the task "
             "file names nearly the same. Add them to it if they are meant."
         )
     # The catalogue may list more spellings of a class than one copy of a dataset uses.
-    spare = {wanted[code] for code in found} if spec.folder is None else set()
-    if absent := [code for code in wanted if code not in found and wanted[code] not in spare]:
+    spare = {wanted[code] for code in matched} if spec.folder is None else set()
+    absent = [code for code in wanted if code not in matched and wanted[code] not in spare]
+    if absent:
         raise RecordingError(
             f"No recording of {name!r} has the event {listing(map(repr, absent))}. Their events "
             f"are: {listing(map(repr, sorted(codes)), limit=20) or 'none'}. Correct the task file."

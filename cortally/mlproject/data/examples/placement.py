@@ -86,11 +86,13 @@ def place_windows(
     for anchor, (start, end) in zip(anchors, limits, strict=True):
         part = anchor.event
         if dataset.events.edges:
-            if (low := max(part.onset, start)) > (high := min(part.end, end)):
+            low, high = max(part.onset, start), min(part.end, end)
+            if low > high:
                 anchor.count("outside 'edges'", 0)
                 continue
             part = part._replace(onset=low, duration=high - low)
-        if (last := dataset.events.last) and part.duration > last:
+        last = dataset.events.last
+        if last and part.duration > last:
             part = part._replace(onset=part.end - last, duration=last)
         anchor.onsets = window_onsets(part, window)
         same = part.onset if dataset.labels.overlap else (*part[:3], *part.columns.items())
@@ -128,7 +130,8 @@ def _keep_recorded(selected: SelectedRecording, anchors: list[Anchor]) -> None:
     survey, duration = selected.survey, selected.spec.window.duration
     for spans, reason in (([(survey.start, survey.end)], BEYOND), (selected.stretches, UNRECORDED)):
         onsets = np.array([onset for anchor in anchors for onset in anchor.onsets])
-        if not (is_inside := is_within(onsets, duration, spans, survey.sfreq)).all():
+        is_inside = is_within(onsets, duration, spans, survey.sfreq)
+        if not is_inside.all():
             marks = iter(is_inside)
             for anchor in anchors:
                 anchor.keep(list(islice(marks, len(anchor.onsets))), reason)
@@ -138,7 +141,8 @@ def _candidates(
     selected: SelectedRecording, events: list[Event], kept: list[Event], of_recordings: set[str]
 ) -> list[Anchor]:
     dataset, labels = selected.spec.dataset, selected.spec.dataset.labels
-    if codes := dataset.events.codes or labels.events:
+    codes = dataset.events.codes or labels.events
+    if codes:
         return [Anchor(event, True) for event in with_codes(events, codes)]
     if labels.column and labels.column not in of_recordings:
         return [Anchor(event, True) for event in events if event.get(labels.column)]
@@ -182,8 +186,9 @@ def _edges(anchors: list[Event], edges: Edges | None, mends: bool) -> list[tuple
     if mends:
         start = min(anchors[n].onset for n in inner) - edges.seconds
         return [(start, max(anchors[n].end for n in inner) + edges.seconds)] * len(anchors)
-    if (before := inner[0] - 1) >= 0:
+    before, after = inner[0] - 1, inner[-1] + 1
+    if before >= 0:
         limits[before] = (anchors[before].end - edges.seconds, math.inf)
-    if (after := inner[-1] + 1) < len(anchors):
+    if after < len(anchors):
         limits[after] = (-math.inf, anchors[after].onset + edges.seconds)
     return limits

@@ -45,7 +45,7 @@ def find_landmarks(samples: np.ndarray, sfreq: float, n_epochs: int = 0) -> np.n
         return np.empty((0, 2), np.int64)
     length, n_points = n_times // (n_epochs or 1), 4 + math.ceil(_N_VALUES / n_channels)
     finest = _finest_steps(samples, length)
-    found = [_whole_epochs(samples, length) if n_epochs else np.empty((0, 2), np.int64)]
+    landmarks = [_whole_epochs(samples, length) if n_epochs else np.empty((0, 2), np.int64)]
     peaks = _some_peaks(samples[0], _PER_EPOCH * n_epochs or _PER_SECOND * n_times / sfreq)
     for step in sorted({max(1, round(sfreq / rate)) for rate in _POINTS_PER_SECOND}):
         offsets = np.arange(n_points) * step
@@ -54,9 +54,9 @@ def find_landmarks(samples: np.ndarray, sfreq: float, n_epochs: int = 0) -> np.n
         for block in (slice(at, at + _BLOCK) for at in range(0, len(peaks), _BLOCK)):
             points = samples.take(offsets[:, None] + peaks[block], axis=1).swapaxes(0, 1)
             hashes, is_telling[block] = _shapes(points, finest)
-            found.append(np.c_[peaks[block], hashes][is_telling[block]])
+            landmarks.append(np.c_[peaks[block], hashes][is_telling[block]])
         peaks = peaks[~is_telling]
-    return np.concatenate(found)
+    return np.concatenate(landmarks)
 
 
 def repeated(landmarks: list[np.ndarray], firsts: list[np.ndarray], lengths: list[int]) -> Repeats:
@@ -65,21 +65,22 @@ def repeated(landmarks: list[np.ndarray], firsts: list[np.ndarray], lengths: lis
     Each list has an item for each recording: its landmarks, and its windows' first samples and
     length. Windows are numbered through all recordings.
     """
-    hashes = np.sort(np.concatenate([own[:, 1] for own in landmarks]))
+    hashes = np.sort(np.concatenate([of_recording[:, 1] for of_recording in landmarks]))
     twice = pd.Index(np.unique(hashes[1:][hashes[1:] == hashes[:-1]]))
-    found, n_before = [np.empty((3, 0), np.int64)], 0
-    for own, starts, length in zip(landmarks, firsts, lengths, strict=True):
-        if len(twice) and (chosen := twice.get_indexer(own[:, 1]) >= 0).any():
-            order, (times, own_hashes) = np.argsort(starts), own[chosen].T
+    pairs, n_before = [np.empty((3, 0), np.int64)], 0
+    for of_recording, starts, length in zip(landmarks, firsts, lengths, strict=True):
+        chosen = twice.get_indexer(of_recording[:, 1]) >= 0
+        if chosen.any():
+            order, (times, chosen_hashes) = np.argsort(starts), of_recording[chosen].T
             low, high = (starts[order].searchsorted(t, "right") for t in (times - length, times))
             counts = high - low
             places = np.repeat(high - counts.cumsum(), counts) + np.arange(counts.sum())
             offsets = np.repeat(times, counts) - starts[order[places]]
-            found.append(
-                np.array([np.repeat(own_hashes, counts), n_before + order[places], offsets])
+            pairs.append(
+                np.array([np.repeat(chosen_hashes, counts), n_before + order[places], offsets])
             )
         n_before += len(starts)
-    names, windows, offsets = np.hstack(found)
+    names, windows, offsets = np.hstack(pairs)
     samples = pd.factorize(names)[0]
     return Repeats(samples, windows, pd.factorize(samples * (max(lengths) + 1) + offsets)[0])
 

@@ -35,7 +35,8 @@ def event_fates(
     """
     fates: dict[int, str] = {}
     labels = selected.spec.dataset.labels
-    if codes := labels.overlap or (labels.time_to and labels.time_to.codes):
+    codes = labels.overlap or (labels.time_to and labels.time_to.codes)
+    if codes:
         fates |= dict.fromkeys(map(id, with_codes(events, codes)), WHERE)
         fates |= dict.fromkeys(map(id, with_codes(admitted, codes)), _USED)
     for anchor in anchors:
@@ -55,7 +56,8 @@ def event_account(examples: "Examples", is_used: np.ndarray) -> pd.DataFrame:
     fates = examples.fates.copy()
     reasons = dict(zip(examples.events[~is_used], why_unused(examples, is_used), strict=True))
     for number in np.setdiff1d(examples.events, examples.events[is_used]):
-        if (code := examples.codes[number]) is not None:
+        code = examples.codes[number]
+        if code is not None:
             fates[code, _USED] -= 1
             fates[code, reasons[number]] += 1
     by_code: dict[str, Counter[str]] = {}
@@ -74,11 +76,12 @@ def event_account(examples: "Examples", is_used: np.ndarray) -> pd.DataFrame:
 def unused_recordings(examples: "Examples", is_used: np.ndarray) -> list[LeftOut]:
     """Return all that was found and gives no window to any split."""
     copies = _unused_copies(examples, is_used)
-    return examples.left_out + [
-        LeftOut(own.name, _COPY if index in copies else "without a window", own.subject)
-        for index, own in enumerate(selected.recording for selected in examples.recordings)
-        if not is_used[examples.rows[index]].any()
-    ]
+    left_out = list(examples.left_out)
+    for index, selected in enumerate(examples.recordings):
+        if not is_used[examples.rows[index]].any():
+            reason = _COPY if index in copies else "without a window"
+            left_out.append(LeftOut(selected.recording.name, reason, selected.recording.subject))
+    return left_out
 
 
 def why_unused(examples: "Examples", is_used: np.ndarray) -> list[str]:
@@ -89,7 +92,7 @@ def why_unused(examples: "Examples", is_used: np.ndarray) -> list[str]:
 
 def _unused_copies(examples: "Examples", is_used: np.ndarray) -> set[int]:
     copied = (index for same in examples.copies if len(same) > 1 for index in same)
-    return {i for i in copied if len(rows := examples.rows[i]) and not is_used[rows].any()}
+    return {i for i in copied if len(examples.rows[i]) and not is_used[examples.rows[i]].any()}
 
 
 def unused_subjects(left_out: list[LeftOut], used: Iterable[str]) -> list[LeftOut]:
@@ -107,5 +110,7 @@ def balance(n_used: int, detail: str, left_out: list[LeftOut]) -> str:
     for one in sorted(left_out, key=lambda one: natural(one.name)):
         names.setdefault(one.reason, []).append(one.name)
     total = f" used of {n_used + len(left_out):,} found" if left_out else ""
-    reasons = (f"{len(own):,} {why} ({listing(own, limit=5)})" for why, own in names.items())
+    reasons = (
+        f"{len(affected):,} {why} ({listing(affected, limit=5)})" for why, affected in names.items()
+    )
     return "\n".join([f"{n_used:,}{total}{detail}", *reasons])

@@ -36,8 +36,8 @@ def targets_of(
             return [Dropped(_NO_TARGET)] * len(cuts)
         return np.clip(goal - onsets - duration, 0, labels.time_to.cap).tolist()
     column = str(labels.read_from)
-    own = "" if labels.events else selected.recording.facts.get(column, "")
-    values = [own or event.get(column) for event, _ in cuts]
+    of_recording = "" if labels.events else selected.recording.facts.get(column, "")
+    values = [of_recording or event.get(column) for event, _ in cuts]
     if selected.spec.stimulus_kind:
         return [_stimulus(selected, value, *cut) for value, cut in zip(values, cuts, strict=True)]
     read = _class_of if labels.codes else _number_of
@@ -50,14 +50,17 @@ def targets_of(
 def _class_of(selected: SelectedRecording, value: str) -> int | Dropped:
     labels = selected.spec.dataset.labels
     codes = labels.codes
-    found = {codes[value]} if value in codes else {codes[c] for c in codes if matches(c, value)}
-    if len(found) > 1:
-        raise RecordingError(f"{value!r} fits the classes {sorted(found)}. Correct 'labels'.")
-    return labels.names.index(found.pop()) if found else Dropped("of a class not under 'labels'")
+    classes = {codes[value]} if value in codes else {codes[c] for c in codes if matches(c, value)}
+    if len(classes) > 1:
+        raise RecordingError(f"{value!r} fits the classes {sorted(classes)}. Correct 'labels'.")
+    return (
+        labels.names.index(classes.pop()) if classes else Dropped("of a class not under 'labels'")
+    )
 
 
 def _number_of(selected: SelectedRecording, value: str) -> float:
-    if math.isnan(number := as_number(value)):
+    number = as_number(value)
+    if math.isnan(number):
         raise RecordingError(
             f"its {selected.spec.dataset.labels.column} {value!r} is not a number. Correct it, "
             "leave it empty, or leave it out with 'where'."

@@ -110,7 +110,8 @@ class _Sheet:
         numbers = read_numbers(_blanked(cells), self.table.separator, self._where)
         self.samples = np.reshape(numbers, (len(self.rows), -1))
         self.timing = self._timing(layout)
-        if len(blanks := np.argwhere(np.isnan(self.samples[self.timing.rows]))):
+        blanks = np.argwhere(np.isnan(self.samples[self.timing.rows]))
+        if len(blanks):
             index = self.timing.rows[blanks[0, 0]] * len(self.picks) + blanks[0, 1]
             fault = f": {cells[index]!r} is not a number" if cells[index] else " is empty"
             raise RecordingError(

@@ -83,7 +83,8 @@ def timing_columns(
 
 
 def _rises_evenly(cells: Sequence[str], separator: str) -> bool:
-    if (values := _values(cells, separator)) is None:
+    values = _values(cells, separator)
+    if values is None:
         return False
     steps = np.diff(values)
     usual = np.median(steps)

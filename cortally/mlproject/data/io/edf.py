@@ -113,7 +113,8 @@ def _places(notes: list[bytes], n_times: int, sfreq: float) -> np.ndarray:
     size = n_times // len(notes)
     late = np.round((starts - starts[0]) * sfreq).astype(int) - size * np.arange(len(notes))
     paused = np.maximum.accumulate(late)
-    if (is_early := paused - late > max(1, SHORT_S * sfreq)).any():
+    is_early = paused - late > max(1, SHORT_S * sfreq)
+    if is_early.any():
         raise RecordingError(
             f"its record {is_early.argmax() + 1} starts at {starts[is_early.argmax()]:g} s, before "
             "the one before it ends. Export it again, or save each unbroken stretch as a file."

@@ -51,7 +51,8 @@ def read_eeglab(path: Path) -> "BaseRaw | BaseEpochs":
         code = without_point(annotation["description"].strip())
         # MNE rounds onsets to microseconds.
         keys = [(round(sample + error, 2), code) for error in (0, -0.01, 0.01)]
-        if waiting := next(filter(None, map(fields.get, keys)), None):
+        waiting = next(filter(None, map(fields.get, keys)), None)
+        if waiting:
             extras.update(waiting.pop(0))
     return raw
 
@@ -83,10 +84,10 @@ def _read_epochs(path: Path, about: Fields, events: list[Fields]) -> "BaseEpochs
             number = int(event.get("epoch", (event["latency"] - 0.5) // length + 1))
             inside[min(max(number, 1), n_epochs) - 1].append(event)
     locked = [
-        [e for e in members if abs(e["latency"] - 1 - n * length - zero) <= 1] or members
-        for n, members in enumerate(inside)
+        [e for e in of_epoch if abs(e["latency"] - 1 - n * length - zero) <= 1] or of_epoch
+        for n, of_epoch in enumerate(inside)
     ]
-    names = ["/".join(dict.fromkeys(map(_code, members))) or "unknown" for members in locked]
+    names = ["/".join(dict.fromkeys(map(_code, of_epoch))) or "unknown" for of_epoch in locked]
     numbers = {name: number for number, name in enumerate(dict.fromkeys(names), 1)}
     table = np.c_[
         _original_samples(locked, _structs(about.get("urevent"))),
@@ -94,7 +95,7 @@ def _read_epochs(path: Path, about: Fields, events: list[Fields]) -> "BaseEpochs
         [numbers[name] for name in names],
     ]
     epochs = mne.read_epochs_eeglab(path, events=table, event_id=numbers)
-    rows = [_columns(members[0]) if members else {} for members in locked]
+    rows = [_columns(of_epoch[0]) if of_epoch else {} for of_epoch in locked]
     epochs.metadata = pd.DataFrame(rows) if any(rows) else None
     return epochs
 
@@ -102,7 +103,7 @@ def _read_epochs(path: Path, about: Fields, events: list[Fields]) -> "BaseEpochs
 def _original_samples(locked: list[list[Fields]], originals: list[Fields]) -> np.ndarray:
     """Return when the epochs were recorded, or only number them if the set does not say."""
     try:
-        latencies = [originals[int(members[0]["urevent"]) - 1]["latency"] for members in locked]
+        latencies = [originals[int(of_epoch[0]["urevent"]) - 1]["latency"] for of_epoch in locked]
         samples = np.array([round(latency) - 1 for latency in latencies])
     except (LookupError, ValueError):
         return np.arange(len(locked))

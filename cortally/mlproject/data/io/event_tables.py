@@ -14,13 +14,14 @@ from cortally.base.notes import warn
 from cortally.base.phrases import listing
 from cortally.catalog.conditions import as_number
 from cortally.mlproject.data.cache import Entry, content_of
-from cortally.mlproject.data.events import Event, EventTable
+from cortally.mlproject.data.events import Event, EventTable, in_time_order
 from cortally.mlproject.data.io.errors import reading
-from cortally.mlproject.data.io.tables import Row, read_rows
+from cortally.mlproject.data.io.tables import TableRow, read_rows
 from cortally.mlproject.data.io.timestamps import RATE_TOLERANCE, SHORT_S, Clock
 
 if TYPE_CHECKING:
     from mne.io import BaseRaw
+
 
 Reader = Callable[[], "BaseRaw"]
 
@@ -45,7 +46,8 @@ def read_event_file(path: Path, *, untimed: bool = False) -> list[Event]:
     With ``untimed``, a row may lack its onset, as BIDS allows, and is left out.
     """
     rows = read_rows(path, ["onset"])
-    if untimed and (lines := [row.line for row in rows if not row.cells["onset"]]):
+    lines = [row.line for row in rows if not row.cells["onset"]]
+    if untimed and lines:
         warn(f"{path}: left out the events without an onset, on the lines {listing(lines)}.")
         rows = [row for row in rows if row.cells["onset"]]
     events = [
@@ -57,10 +59,10 @@ def read_event_file(path: Path, *, untimed: bool = False) -> list[Event]:
         )
         for row in rows
     ]
-    return sorted(events, key=lambda event: event[:3])
+    return in_time_order(events)
 
 
-def _seconds(path: Path, row: Row, column: str) -> float:
+def _seconds(path: Path, row: TableRow, column: str) -> float:
     seconds = as_number(row.cells[column])
     if math.isnan(seconds) or (column == "duration" and seconds < 0):
         raise InputError(
@@ -154,13 +156,13 @@ def check_durations(events: list[Event]) -> None:
         )
 
 
-def check_drift(table: list[Event], own: list[Event]) -> None:
+def check_drift(table: list[Event], annotated: list[Event]) -> None:
     """Refuse a table that lists the recording's own events, and drifts away from them.
 
     A constant or an irregular difference is what a table that corrects them has.
     """
-    shared = {event.code for event in table} & {event.code for event in own}
-    listed, recorded = ([e for e in events if e.code in shared] for events in (table, own))
+    shared = {event.code for event in table} & {event.code for event in annotated}
+    listed, recorded = ([e for e in events if e.code in shared] for events in (table, annotated))
     if len(listed) < _ENOUGH or [e.code for e in listed] != [e.code for e in recorded]:
         return
     onsets = np.array([event.onset for event in recorded])

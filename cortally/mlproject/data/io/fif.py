@@ -104,9 +104,12 @@ def later_pieces(paths: Iterable[Path]) -> dict[Path, Path]:
     previous: dict[Path, Path] = {}
     for folder in {path.parent for path in fifs.values() if path.parent.is_dir()}:
         neighbours = sorted(filter(is_fif, folder.iterdir()))
-        for neighbour in neighbours if len(neighbours) > 1 else ():
+        if len(neighbours) == 1:
+            continue
+        for neighbour in neighbours:
             with suppress(Exception):  # A file that cannot be read is refused when it is used.
-                if following := open_fif(neighbour).next_piece:
+                following = open_fif(neighbour).next_piece
+                if following:
                     previous.setdefault(following, neighbour)
     firsts = {}
     for path, absolute in fifs.items():

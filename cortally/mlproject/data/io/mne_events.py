@@ -56,7 +56,8 @@ def event_files_beside(path: Path) -> list[Path]:
     bare = re.sub(r"[-_](raw(_t?sss)?|meg|i?eeg)$", "", stem)
     for name in dict.fromkeys([stem, bare]):
         beside = [path.with_name(name + ending) for ending in (*_EVENTS, *_ANNOTATIONS)]
-        if files := list(filter(is_event_file, beside)):
+        files = list(filter(is_event_file, beside))
+        if files:
             return files
     return []
 

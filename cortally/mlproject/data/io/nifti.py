@@ -86,7 +86,8 @@ def _stated_time(image: Any) -> float | None:
 
 
 def _tr(image: Any) -> float:
-    if (tr := _stated_time(image)) is None:
+    tr = _stated_time(image)
+    if tr is None:
         step, unit = image.header.get_zooms()[3], image.header.get_xyzt_units()[1]
         raise RecordingError(
             f"its header gives a repetition time of {step:g} ({unit}). Give the true one in "

@@ -78,7 +78,7 @@ def open_recording(recording: Recording, crop: Crop, triggers: str | None = None
         for note in said
         if not _UNSAID.search(note) and not _OMITTED.match(note)
     ]
-    n_omitted = max((int(found[1]) for found in map(_OMITTED.match, said) if found), default=0)
+    n_omitted = max((int(match[1]) for match in map(_OMITTED.match, said) if match), default=0)
     caveats = list(dict.fromkeys(str(w.message) for w in caught if w.category is ReadingCaveat))
     if isinstance(signal, Series):
         first, stop = _kept(crop, 1 / signal.tr, signal.samples.shape[1])

@@ -67,7 +67,8 @@ def _held(channels: Sequence[np.ndarray], runs: np.ndarray, sfreq: float) -> np.
     is_coarse = len(others) >= max(_MIN_CHANCE_RUNS, _COARSE_SHARE * n_values)
     by_chance = _TIMES_USUAL * np.quantile(others, 0.8) if is_coarse else 0
     is_held = n_repeats >= max(shortest, by_chance)
-    if not is_coarse and (is_short := is_zero & ~is_held & (n_repeats >= 2)).any():
+    is_short = is_zero & ~is_held & (n_repeats >= 2)
+    if not is_coarse and is_short.any():
         zeros = np.flatnonzero(first == 0)
         for row in channels[1:]:
             zeros = zeros[row[zeros] == 0]

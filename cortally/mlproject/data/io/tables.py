@@ -24,7 +24,7 @@ _GROUPED = re.compile(r"[0-9]{1,3}|[1-9][0-9]{0,2}([.,][0-9]{3})+")
 SUBJECT_COLUMNS = ("subject", "participant_id", "participant", "subject_id")
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     """A row's line, and its cells by :func:`column_name`. An absent value is empty."""
 
     line: int
@@ -37,7 +37,7 @@ def read_rows(
     *,
     texts: Collection[str] = (),
     used: Collection[str] | None = None,
-) -> list[Row]:
+) -> list[TableRow]:
     """Read a CSV or TSV table whose header has at least one of the columns ``keys``.
 
     ``texts`` are values that the task names, and which are therefore never missing. If the
@@ -64,7 +64,8 @@ def read_rows(
         )
     names = [column_name(name) for name in table.header]
     twice = sorted(name for name, count in Counter(names).items() if name and count > 1)
-    if unclear := [name for name in twice if used is None or name in (*keys, *used)]:
+    unclear = [name for name in twice if used is None or name in (*keys, *used)]
+    if unclear:
         raise InputError(
             f"{path} has two columns called {listing(map(repr, unclear))}. Rename one."
         )
@@ -79,7 +80,7 @@ def read_rows(
                 cells = [re.sub("[.,]", "", cell) for cell in cells]
             columns[name] = _plain(cells, table.separator)
     return [
-        Row(line, {name: cells[index] for name, cells in columns.items()})
+        TableRow(line, {name: cells[index] for name, cells in columns.items()})
         for index, (line, _) in enumerate(rows)
     ]
 
@@ -93,7 +94,7 @@ def _missing(column: str, values: set[str], *, of_events: bool) -> set[str]:
     missing = {value for value in values if value.casefold() in _MISSING}
     doubtful = {value for value in values if value.casefold() in ("na", "nan", "<na>")}
     others = values - missing - doubtful - {""}
-    is_numeric = doubtful and others and all(number_range(own.lstrip("-")) for own in others)
+    is_numeric = doubtful and others and all(number_range(value.lstrip("-")) for value in others)
     if not doubtful or is_numeric or column == "duration":
         return missing | doubtful
     has_syllables = any(re.fullmatch("[A-Z]{2}", value) for value in others)

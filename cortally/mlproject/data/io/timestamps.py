@@ -34,7 +34,7 @@ _SMOOTHING_S = 0.5
 _LONGEST_STALL_S = 5
 # The seconds between samples; the samples lost in each step from one timestamp to the next; each
 # timestamp's lasting delay in samples; and the pairs of timestamps between which a loss lies.
-_Found = tuple[float, np.ndarray, np.ndarray, list[tuple[int, int]]]
+_Losses = tuple[float, np.ndarray, np.ndarray, list[tuple[int, int]]]
 
 
 @dataclass(frozen=True)
@@ -93,8 +93,8 @@ def read_clock(stamps: np.ndarray, places: np.ndarray | None = None) -> Clock | 
     steps, joins = _without_joins(np.diff(stamps[rows]), counts)
     if not steps.sum() > 0:
         return None
-    found = _regular(steps, counts) or _jittery(steps, counts)
-    period, lost, delays, doubts = found
+    losses = _regular(steps, counts) or _jittery(steps, counts)
+    period, lost, delays, doubts = losses
     is_unsure = (lost * period > SHORT_S) & (counts != size) & (size > 1)
     doubts += [(i, i + 1) for i in np.flatnonzero(is_unsure).tolist()]
 
@@ -139,7 +139,7 @@ def _without_joins(steps: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, n
     return steps, np.array(joins, int)
 
 
-def _regular(steps: np.ndarray, counts: np.ndarray) -> _Found | None:
+def _regular(steps: np.ndarray, counts: np.ndarray) -> _Losses | None:
     """Count every lost sample, if no timestamp comes early and so none is only late."""
     period = np.median(steps / counts)
     # The first of a packet's rows may be a sample later than a timestamp that was rounded down.
@@ -161,7 +161,7 @@ def _regular(steps: np.ndarray, counts: np.ndarray) -> _Found | None:
     return period, lost, np.r_[0, np.cumsum(excess)], []
 
 
-def _jittery(steps: np.ndarray, counts: np.ndarray) -> _Found:
+def _jittery(steps: np.ndarray, counts: np.ndarray) -> _Losses:
     """Find the losses that stand out from the jitter. Smaller ones only bend the clock."""
     from scipy.ndimage import grey_opening, median_filter
 
@@ -228,7 +228,8 @@ def lay_out(samples: np.ndarray, info: "Info", clock: Clock) -> "BaseRaw":
             f"its pauses last {lost.sum() / sfreq:,.0f} s in all, which passes the limit of "
             f"{MAX_FILLED_VALUES:,} absent values. Save each unbroken stretch as a file."
         )
-    if (share := lost[~is_long].sum() / (len(places) + lost[~is_long].sum())) > _MOST_INTERPOLATED:
+    share = lost[~is_long].sum() / (len(places) + lost[~is_long].sum())
+    if share > _MOST_INTERPOLATED:
         raise RecordingError(
             f"it lost {share:.0%} of its samples, a few at a time, which is too many to "
             "interpolate. Leave it out with 'exclude'."

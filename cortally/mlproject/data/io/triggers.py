@@ -12,10 +12,11 @@ from cortally.base.errors import RecordingError
 from cortally.base.phrases import counted, listing, unknown
 from cortally.catalog.conditions import matches
 from cortally.catalog.dataset import Triggers
-from cortally.mlproject.data.events import Event
+from cortally.mlproject.data.events import Event, in_time_order
 
 if TYPE_CHECKING:
     from mne.io import BaseRaw
+
 
 Lines = Mapping[str, tuple[list[int], list[int]]]
 """By channel: the sample at which each level begins, and then the end; and the levels."""
@@ -60,7 +61,8 @@ def read_lines(raw: "BaseRaw", channel: str | None) -> Lines:
     stim = [name for name, kind in types.items() if kind == "stim"]
     sums = [name for name in _SUMS if stim and name in types]
     lines = {}
-    for name in [channel] if channel else sums[:1] or stim:
+    names = [channel] if channel else sums[:1] or stim
+    for name in names:
         samples = np.nan_to_num(raw.get_data([raw.ch_names.index(name)])[0])
         if types[name] != "stim":  # Its codes were taken for microvolts, or for volts.
             samples = np.rint(samples * (1e6 if abs(samples).max() < 0.5 else 1))
@@ -83,8 +85,8 @@ def with_triggers(
     onsets: dict[str, set[int]] = {}
     for name, (starts, levels) in lines.items():
         line = _Line(np.array(starts[:-1]), np.array(levels), starts[-1])
-        found = _rising(line) if keys is None else _pulses(name, line, sfreq, keys, used)
-        for code, samples in _by_code(found).items():
+        pulses = _rising(line) if keys is None else _pulses(name, line, sfreq, keys, used)
+        for code, samples in _by_code(pulses).items():
             if keys and onsets.get(code, samples) != samples and _is_used(code, used):
                 raise RecordingError(
                     f"the code {code} comes at different times on the trigger channels "
@@ -99,7 +101,7 @@ def with_triggers(
             low = known.searchsorted(seconds - _ANNOTATED_WITHIN_S, side="right")
             is_new = low == known.searchsorted(seconds + _ANNOTATED_WITHIN_S)
             events += [Event(onset, 0.0, code) for onset in seconds[is_new].tolist()]
-    return sorted(events, key=lambda event: event[:3])
+    return in_time_order(events)
 
 
 def _by_code(pulses: Iterator[tuple[int, object]]) -> dict[str, set[int]]:
@@ -133,7 +135,8 @@ def _pulses(
         line = _without(line, (line.levels != 0) & (line.lengths < shortest))
     brief = max(1, int(_SETTLES_WITHIN_S * sfreq))
     line = _settled(line, brief)
-    if keys.mask is None and (hidden := _hidden_code(line, used)):
+    hidden = _hidden_code(line, used) if keys.mask is None else None
+    if hidden:
         level, mask = hidden
         raise RecordingError(
             f"its trigger channel {name} has the level {level}, which may be the code "
@@ -217,7 +220,8 @@ def _hidden_code(line: _Line, used: Collection[str]) -> tuple[int, int] | None:
     # A design with hundreds of codes has every low byte, and hides nothing.
     has_few_high_bits = len({level >> 8 for level in others} - {0}) <= 4
     for level in filter(None, others):
-        for mask in (_WORD, _BYTE) if level < 0 or has_few_high_bits else (_WORD,):
+        masks = (_WORD, _BYTE) if level < 0 or has_few_high_bits else (_WORD,)
+        for mask in masks:
             if level & mask and _is_used(level & mask, used):
                 return level, mask
         if level < 0 and _is_used(-level, used):

@@ -119,7 +119,8 @@ def _marker_streams(streams: list[Stream], wanted: tuple[str, ...]) -> list[Stre
         return chosen
     chosen = list(filter(_has_markers, streams))
     sent = Counter(code for stream in chosen for code in {code for _, code in _codes(stream)})
-    if shared := sorted(code for code, n_streams in sent.items() if n_streams > 1):
+    shared = sorted(code for code, n_streams in sent.items() if n_streams > 1)
+    if shared:
         raise RecordingError(
             f"several of its streams {_described(chosen)} have the markers {listing(shared)}. "
             "Name those to use in the source, as in 'xdf: {markers: NAME}'."
@@ -130,7 +131,8 @@ def _marker_streams(streams: list[Stream], wanted: tuple[str, ...]) -> list[Stre
 def _annotate(raw: "BaseRaw", clock: Clock, streams: list[Stream]) -> None:
     """A marker stream's first channel holds the codes, and its others become columns."""
     for stream in streams:
-        if not (marked := _codes(stream)):
+        marked = _codes(stream)
+        if not marked:
             continue
         rows, codes = zip(*marked, strict=True)
         names = [f"marker_{name}" for name in _channels(stream, "")[0][1:]]
@@ -181,7 +183,8 @@ def _has_markers(stream: Stream) -> bool:
 def _called(streams: list[Stream], name: str) -> list[Stream]:
     """Return the streams of this name, or else those of this type or source."""
     for key in ("name", "type", "source_id"):
-        if matches := [s for s in streams if _text(s["info"], key).casefold() == name.casefold()]:
+        matches = [s for s in streams if _text(s["info"], key).casefold() == name.casefold()]
+        if matches:
             return matches
     return []
 

@@ -16,16 +16,12 @@ from cortally.catalog import DataSpec
 from cortally.catalog.plugins import warn_of_clashes
 from cortally.catalog.sources import BUILT_IN_SOURCES
 from cortally.mlproject.data.embeddings.weights import ENCODER_PACKAGES
-from cortally.mlproject.data.recording import LeftOut, Recording
+from cortally.mlproject.data.recording import LeftOut, Recording, recordings_and_rest
 
 
 def search_source(spec: DataSpec, data: Path | None) -> tuple[list[Recording], list[LeftOut]]:
     """List the recordings of the dataset itself, and what its source passed over."""
-    found = _module(spec).find(spec.dataset.source, spec, data)
-    return (
-        [entry for entry in found if isinstance(entry, Recording)],
-        [entry for entry in found if isinstance(entry, LeftOut)],
-    )
+    return recordings_and_rest(_module(spec).find(spec.dataset.source, spec, data))
 
 
 def find_recordings(spec: DataSpec, data: Path | None) -> list[Recording]:
@@ -35,7 +31,8 @@ def find_recordings(spec: DataSpec, data: Path | None) -> list[Recording]:
 
 def download_recordings(spec: DataSpec, data: Path | None) -> int:
     """Fetch what is missing of the dataset, if its source can, and count its recordings."""
-    if download := getattr(_module(spec), "download", None):
+    download = getattr(_module(spec), "download", None)
+    if download:
         _name_missing_extra(spec)
         download(spec.dataset.source, spec, data)
     return len(find_recordings(spec, data))

@@ -25,12 +25,9 @@ from cortally.mlproject.data.io.fif import later_pieces
 from cortally.mlproject.data.io.formats import hash_recording, read_file
 from cortally.mlproject.data.io.nifti import n_volumes
 from cortally.mlproject.data.recording import OWN_COLUMNS, Found, LeftOut, Recording, plain_name
-from cortally.mlproject.data.sources import bids_signals, bids_volumes, folders, hosted
-from cortally.mlproject.data.sources import sidecars as timing
+from cortally.mlproject.data.sources import bids_signals, bids_volumes, folders, hosted, sidecars
 from cortally.mlproject.data.sources.bids_names import (
     EMPTY_ROOM,
-    Sidecar,
-    Sidecars,
     acquisition,
     bids_roots,
     entities,
@@ -43,6 +40,7 @@ from cortally.mlproject.data.sources.bids_names import (
     suffix_of,
 )
 from cortally.mlproject.data.sources.folders import EXCLUDED, LATER_PIECE, Rows
+from cortally.mlproject.data.sources.sidecars import Sidecar, Sidecars
 
 _UNPROCESSED = "without a preprocessed version"
 _OTHER_VERSION = "of which another version is used"
@@ -63,13 +61,14 @@ def find(source: BidsSource, spec: DataSpec, data: Path | None) -> Found:
     studies = [_Study.of(source, spec, root) for root in roots]
     names = [name for study in studies for name in study.paths]
     unfetched = _unfetched(source, spec, folder)
-    is_own = spec.folder and not source.layout
-    strays = [entry for root in roots if is_own for entry in _strays(root, modality)]
+    strays = []
+    if spec.folder and not source.layout:
+        strays = [entry for root in roots for entry in _strays(root, modality)]
     passed_over = [*strays, *(entry for study in studies for entry in study.passed_over)]
     others = [*unfetched, *(entry.name for entry in passed_over if entry.name)]
     excluded = folders.excluded(source.exclude, names, spec, others) if names else set()
-    found = [entry for study in studies for entry in study.listed(excluded)]
-    recordings = [entry for entry in found if isinstance(entry, Recording)]
+    entries = [entry for study in studies for entry in study.listed(excluded)]
+    recordings = [entry for entry in entries if isinstance(entry, Recording)]
     if not recordings:
         files = [name.rpartition("/")[2] for name in names]
         raise RecordingError(
@@ -80,10 +79,10 @@ def find(source: BidsSource, spec: DataSpec, data: Path | None) -> Found:
     for name in unfetched:
         row = _of_name(name.rpartition("/")[2])
         entry = left_by_where(spec, name, row, row)
-        found.append(entry or LeftOut(name, EXCLUDED, row["subject"], row))
-    counted = {plain_name(entry.subject) for entry in found}
-    found += [entry for entry in strays if entry.name or plain_name(entry.subject) not in counted]
-    return hosted.completed(source, spec, found)
+        entries.append(entry or LeftOut(name, EXCLUDED, row["subject"], row))
+    counted = {plain_name(entry.subject) for entry in entries}
+    entries += [entry for entry in strays if entry.name or plain_name(entry.subject) not in counted]
+    return hosted.completed(source, spec, entries)
 
 
 def download(source: BidsSource, spec: DataSpec, data: Path | None) -> None:
@@ -146,17 +145,19 @@ def _used_columns(spec: DataSpec) -> set[str]:
 
 def _of_name(name: str) -> dict[str, str]:
     """``split`` numbers the pieces of a file, and ``recording`` is cortally's word for its name."""
-    return {key: own for key, own in entities(name).items() if key not in ("split", "recording")}
+    return {
+        key: value for key, value in entities(name).items() if key not in ("split", "recording")
+    }
 
 
 @dataclass
 class _Study:
-    """One BIDS folder. ``paths`` lie below ``own.root``, which for fMRI may be a derivative's."""
+    """One BIDS folder. ``paths`` lie below ``home.root``, which for fMRI may be a derivative's."""
 
     source: BidsSource
     spec: DataSpec
     raw: Sidecars
-    own: Sidecars
+    home: Sidecars
     paths: dict[str, Path]
     passed_over: list[LeftOut]
 
@@ -193,32 +194,32 @@ class _Study:
         }
         paths = {name: self.paths[name] for name, entry in left.items() if not entry}
         mask = self._common_mask(list(paths.values()))
-        sidecars = {name: self._sidecar(path) for name, path in paths.items()}
+        metadata = {name: self._sidecar(path) for name, path in paths.items()}
         rows |= {name: self.raw.rows(self.raw.root / name) | rows[name] for name in paths}
-        rows, found = self._with_participants(rows, rows.keys() - paths.keys())
-        rows |= {name: _completed(rows[name], paths[name], sidecars[name]) for name in paths}
+        rows, left_out = self._with_participants(rows, rows.keys() - paths.keys())
+        rows |= {name: _completed(rows[name], paths[name], metadata[name]) for name in paths}
         # A layout may change any column but the entities.
         columns = keys if source.layout else filled_columns(rows[name] for name in paths)
-        rooms = {name for sidecar in sidecars.values() for name in _empty_rooms(sidecar)}
+        rooms = {name for sidecar in metadata.values() for name in _empty_rooms(sidecar)}
         chosen = {}
         for name, row in rows.items():
             if name in excluded:
-                found.append(LeftOut(name, EXCLUDED, row["subject"], row))
+                left_out.append(LeftOut(name, EXCLUDED, row["subject"], row))
             elif entry := left[name] or left_by_where(spec, name, row, columns):
-                found.append(replace(entry, facts=row))
+                left_out.append(replace(entry, facts=row))
             elif paths[name].name in rooms:
-                found.append(LeftOut(name, EMPTY_ROOM, row["subject"], row))
+                left_out.append(LeftOut(name, EMPTY_ROOM, row["subject"], row))
             else:
                 chosen[name] = row
         self._refuse_broken([paths[name] for name in chosen])
-        found = _as_versions(found, {acquisition(paths[name].name) for name in chosen})
+        left_out = _as_versions(left_out, {acquisition(paths[name].name) for name in chosen})
         recordings = [
-            self._recording(name, row, sidecars[name], mask)
+            self._recording(name, row, metadata[name], mask)
             for name, row in _with_one_padding(chosen).items()
         ]
         if spec.folder:
             _refuse_eventless(spec, recordings)
-        return [*recordings, *found, *self.passed_over]
+        return [*recordings, *left_out, *self.passed_over]
 
     def _common_mask(self, paths: list[Path]) -> Path | None:
         if self.spec.modality != "fmri":
@@ -228,10 +229,12 @@ class _Study:
 
     def _sidecar(self, path: Path) -> Sidecar:
         suffix = suffix_of(self.spec.modality)
-        own = self.own.metadata(path, suffix)
-        if self.own.root == self.raw.root:
-            return own
-        return own.over(self.raw.metadata(self.raw.root / path.relative_to(self.own.root), suffix))
+        sidecar = self.home.metadata(path, suffix)
+        if self.home.root == self.raw.root:
+            return sidecar
+        return sidecar.over(
+            self.raw.metadata(self.raw.root / path.relative_to(self.home.root), suffix)
+        )
 
     def _with_participants(self, rows: Rows, unused: set[str]) -> tuple[Rows, list[LeftOut]]:
         table = self.raw.root / "participants.tsv"
@@ -239,13 +242,15 @@ class _Study:
             return rows, []
         # Someone whose only files were passed over is counted with those.
         extra = {
-            f"/{own.name}": {"subject": own.subject or "emptyroom"} for own in self.passed_over
+            f"/{entry.name}": {"subject": entry.subject or "emptyroom"}
+            for entry in self.passed_over
         }
         joined, unrecorded = folders.with_participants(
             table, rows | extra, self.spec, unused | extra.keys()
         )
         self.passed_over = [
-            replace(own, facts={**joined[f"/{own.name}"], **own.facts}) for own in self.passed_over
+            replace(entry, facts={**joined[f"/{entry.name}"], **entry.facts})
+            for entry in self.passed_over
         ]
         people = [entry for entry in unrecorded if entry.subject != "sub-emptyroom"]
         return {name: joined[name] for name in rows}, [
@@ -254,14 +259,18 @@ class _Study:
 
     def _refuse_broken(self, paths: list[Path]) -> None:
         masks = [] if self.source.mask else bids_volumes.brain_masks(paths)
-        if absent := [path.name for path in (*paths, *masks) if not path.exists()]:
+        absent = [path.name for path in (*paths, *masks) if not path.exists()]
+        if absent:
             raise RecordingError(
-                f"In {self.own.root}, {listing(absent, limit=3)} are links to nothing. Fetch their "
-                "content, as with 'datalad get', or leave them out with 'exclude'."
+                f"In {self.home.root}, {listing(absent, limit=3)} are links to nothing. Fetch "
+                "their content, as with 'datalad get', or leave them out with 'exclude'."
             )
-        for path in paths if self.spec.folder else ():
-            folder, named = path.relative_to(self.own.root).parts[0], entities(path.name)["subject"]
-            if plain_name(folder) != plain_name(named):
+        for path in paths:
+            folder, named = (
+                path.relative_to(self.home.root).parts[0],
+                entities(path.name)["subject"],
+            )
+            if self.spec.folder and plain_name(folder) != plain_name(named):
                 raise RecordingError(
                     f"{path} is named for the subject {named!r}, but lies in {folder}. Rename or "
                     "move it, or leave it out with 'exclude'."
@@ -298,7 +307,8 @@ class _Study:
             n_raw = n_volumes(raw)
         except RecordingError:  # Its content may never have been fetched.
             return
-        if (n_left := n_volumes(path)) != n_raw:
+        n_left = n_volumes(path)
+        if n_left != n_raw:
             raise RecordingError(
                 f"{path} has {n_left} volumes, and the raw run whose events it takes has {n_raw}. "
                 "Put an events.tsv beside it, with onsets that count from its own first volume."
@@ -309,7 +319,7 @@ class _Study:
     ) -> Recording:
         source, spec, path = self.source, self.spec, self.paths[name]
         # A preprocessed run has the events of the run that it was made of.
-        events = self.own.nearest(path, "events.tsv") or self.raw.nearest(
+        events = self.home.nearest(path, "events.tsv") or self.raw.nearest(
             self.raw.root / name, "events.tsv"
         )
         table = bids_signals.event_table(events, source.code) if events else None
@@ -321,19 +331,20 @@ class _Study:
             if source.mask:
                 written = folders.filled(source.mask, entities(path.name))
                 mask = folders.table_path(written, self.raw.root, spec)
-            tr, caveats = timing.repetition_time(path, sidecar, source.tr)
+            tr, caveats = sidecars.repetition_time(path, sidecar, source.tr)
             read, others = bids_volumes.volume_reader(path, mask, tr)
-            if events and spec.folder and not self.own.nearest(path, "events.tsv"):
+            if events and spec.folder and not self.home.nearest(path, "events.tsv"):
                 self._refuse_trimmed(path, sidecar)
             if bids_volumes.is_raw_run(path) and not source.derivatives:
-                caveats += (timing.NOT_PREPROCESSED,)
+                caveats += (sidecars.NOT_PREPROCESSED,)
         else:
-            if (channels := self.own.nearest(path, "channels.tsv")) and not source.layout:
+            channels = self.home.nearest(path, "channels.tsv")
+            if channels and not source.layout:
                 read = partial(bids_signals.read_bids, path, channels)
                 used = [channels, events, *sorted(path.parent.glob("sub-*_electrodes.tsv"))]
-                others = [content_of(own) for own in used if own]
+                others = [content_of(file) for file in used if file]
             if spec.folder:
-                caveats = timing.check_signal(path, signal, sidecar, has_table=bool(table))
+                caveats = sidecars.check_signal(path, signal, sidecar, has_table=bool(table))
             table = _for_epochs(path, signal, sidecar, table)
         return Recording(
             name=name,
@@ -351,14 +362,14 @@ class _Study:
         )
 
 
-def _as_versions(found: list[LeftOut], used: set[frozenset[tuple[str, str]]]) -> list[LeftOut]:
+def _as_versions(left_out: list[LeftOut], used: set[frozenset[tuple[str, str]]]) -> list[LeftOut]:
     """A name without ``space`` or ``proc`` is not missing a value if ``where`` chose its twin."""
     return [
         replace(entry, reason=_OTHER_VERSION)
         if entry.reason.endswith("being empty")
         and acquisition(entry.name.rpartition("/")[2]) in used
         else entry
-        for entry in found
+        for entry in left_out
     ]
 
 
@@ -369,7 +380,7 @@ def _for_epochs(
     is_epoched = sidecar.get("RecordingType") == "epoched"
     if not (is_epoched or (table and path.suffix.lower() == ".set")):
         return table
-    header = timing.read_header(path, content)
+    header = sidecars.read_header(path, content)
     if header.n_epochs:
         return table and bids_signals.epoch_table(table, header)
     if is_epoched:
@@ -415,23 +426,26 @@ def _with_one_padding(rows: Rows) -> Rows:
 def _refuse_eventless(spec: DataSpec, recordings: list[Recording]) -> None:
     """A run whose table of events is misnamed or lost would give no window, without a word."""
     codes, labels = list(spec.dataset.codes), spec.dataset.labels
-    if not codes and labels.read_from in filled_columns(own.facts for own in recordings):
+    if not codes and labels.read_from in filled_columns(
+        recording.facts for recording in recordings
+    ):
         return
-    tasks = {own.columns.get("task") for own in recordings if own.events}
-    for own in recordings:
-        if own.events or (tasks and own.columns.get("task") not in tasks):
+    tasks = {recording.columns.get("task") for recording in recordings if recording.events}
+    for recording in recordings:
+        if recording.events or (tasks and recording.columns.get("task") not in tasks):
             continue
-        is_derived = spec.modality == "fmri" and "desc" in own.columns
-        if is_derived and not tasks and own.folder and (own.folder / own.name).exists():
+        is_derived = spec.modality == "fmri" and "desc" in recording.columns
+        is_in_root = recording.folder and (recording.folder / recording.name).exists()
+        if is_derived and is_in_root and not tasks:
             raise RecordingError(
-                f"{own.folder} has preprocessed runs, but no events.tsv for them. Give the raw "
-                "BIDS folder as 'root' in the source, and this one as 'derivatives'."
+                f"{recording.folder} has preprocessed runs, but no events.tsv for them. Give the "
+                "raw BIDS folder as 'root' in the source, and this one as 'derivatives'."
             )
-        if spec.modality == "fmri" or (tasks and not _has_own_events(own, codes)):
+        if spec.modality == "fmri" or (tasks and not _has_own_events(recording, codes)):
+            though = ", though other runs of its task have one" if tasks else ""
             raise RecordingError(
-                f"No events.tsv in {own.folder} applies to {own.name}"
-                f"{', though other runs of its task have one' if tasks else ''}. Add it, with the "
-                "run's entities in its name, or leave the run out with 'exclude'."
+                f"No events.tsv in {recording.folder} applies to {recording.name}{though}. Add "
+                "it, with the run's entities in its name, or leave the run out with 'exclude'."
             )
 
 
@@ -448,7 +462,9 @@ def _has_own_events(recording: Recording, codes: list[str]) -> bool:
         return True
     if "stim" in signal and any(code.isdecimal() for code in codes):
         return True
-    return any(matches(code, own) for own in set(signal.annotations.description) for code in codes)
+    return any(
+        matches(code, text) for text in set(signal.annotations.description) for code in codes
+    )
 
 
 def _refuse_twins(recordings: list[Recording]) -> None:
@@ -457,7 +473,7 @@ def _refuse_twins(recordings: list[Recording]) -> None:
     for recording in recordings:
         twin = first.setdefault(acquisition(recording.name.rpartition("/")[2]), recording)
         if twin is not recording:
-            paths = [f"{own.folder}/{own.name}" for own in (twin, recording)]
+            paths = [f"{each.folder}/{each.name}" for each in (twin, recording)]
             raise RecordingError(
                 f"{listing(paths, separator=' and ')} are one recording. Choose one with "
                 "'where', or leave the other out with 'exclude'."

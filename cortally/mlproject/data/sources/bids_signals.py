@@ -36,7 +36,7 @@ def read_bids(path: Path, channels: Path) -> "BaseRaw | BaseEpochs":
         signal.drop_channels([_MADE_BY_MNE])
     # The table may have any order, so each channel's row is found by its name.
     spelt = {canonical(name): name for name in table.keys() - set(signal.ch_names)}
-    rows = {own: own if own in table else spelt.get(canonical(own)) for own in signal.ch_names}
+    rows = {name: name if name in table else spelt.get(canonical(name)) for name in signal.ch_names}
     is_typed = any(row.get("type") for row in table.values())  # EEGLAB may write n/a for all.
     listed = {name: row["type"].upper() for name, row in table.items() if is_typed}
     types = _changed_types(signal, rows, listed, channels)
@@ -52,10 +52,10 @@ def _changed_types(
     signal: Any, rows: dict[str, str | None], listed: dict[str, str], table: Path
 ) -> dict[str, str]:
     """``rows`` has each channel's name in the table, and ``listed`` the table's types."""
-    own = dict(zip(signal.ch_names, signal.get_channel_types(), strict=True))
+    in_file = dict(zip(signal.ch_names, signal.get_channel_types(), strict=True))
     # The sensors of MEG have finer types in the file than BIDS can say, and a converter that does
     # not know a sensor's coil, such as CTF's after compensation, calls it OTHER.
-    sensors = {rows[name] for name, kind in own.items() if kind in _SENSORS}
+    sensors = {rows[name] for name, kind in in_file.items() if kind in _SENSORS}
     types = {
         name: _TYPES.get(kind, "misc")
         for name, kind in listed.items()
@@ -63,7 +63,7 @@ def _changed_types(
     }
     unlisted = [name for name, row in rows.items() if row is None]
     spare = sorted(types.keys() - set(rows.values()))
-    if any(own[name] != types[row] for name in unlisted for row in spare):
+    if any(in_file[name] != types[row] for name in unlisted for row in spare):
         raise RecordingError(
             f"its channels {listing(unlisted, limit=4)} are not in {table.name}, which has "
             f"{listing(spare, limit=4)} instead, so their types are unknown. Give them the same "
@@ -79,7 +79,7 @@ def _changed_types(
     return {
         name: "bio" if name in projected and types[row] == "misc" else types[row]
         for name, row in rows.items()
-        if row in types and types[row] != own[name]
+        if row in types and types[row] != in_file[name]
     }
 
 
@@ -114,8 +114,8 @@ def _read_events(path: Path, code: str | None) -> list[Event]:
         if code and code not in event.columns:
             raise RecordingError(f"In {path}: {unknown('column', code, event.columns)}")
         shown = {"file": f"stimuli/{event.get('stim_file')}"} if event.get("stim_file") else {}
-        own = event.columns[code] if code else event.code or event.get("value")
-        events.append(event._replace(code=own, columns={**shown, **event.columns}))
+        event_code = event.columns[code] if code else event.code or event.get("value")
+        events.append(event._replace(code=event_code, columns={**shown, **event.columns}))
     return events
 
 
@@ -137,7 +137,7 @@ def epoch_table(table: EventTable, header: Header) -> EventTable | None:
         at_zero = {index: [row] for index, row in enumerate(rows)}
     events = [
         row._replace(onset=zeros[index], duration=header.seconds + header.tmin)
-        for index, own in at_zero.items()
-        for row in own
+        for index, of_epoch in at_zero.items()
+        for row in of_epoch
     ]
     return EventTable(hash_json([table.content, list(header)]), partial(list, events))

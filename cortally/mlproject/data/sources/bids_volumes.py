@@ -38,13 +38,13 @@ def preprocessed_runs(source: BidsSource, root: Path, any_desc: bool) -> tuple[P
     if source.derivatives:
         folders = bids_roots(below(root, source.derivatives))
     else:
-        folders = [root, *(own for top in root.glob("derivatives*") for own in bids_roots(top))]
+        folders = [root, *(inner for top in root.glob("derivatives*") for inner in bids_roots(top))]
     runs = {folder: list(recording_paths(folder, "fmri")) for folder in folders}
-    marked = {
-        folder: own
-        for folder, paths in runs.items()
-        if (own := [path for path in paths if entities(path.name).get("desc") == "preproc"])
-    }
+    marked: dict[Path, list[Path]] = {}
+    for folder, paths in runs.items():
+        for path in paths:
+            if entities(path.name).get("desc") == "preproc":
+                marked.setdefault(folder, []).append(path)
     if len(marked) > 1:
         raise RecordingError(
             f"There are preprocessed runs in {listing(marked)}. Name one folder as 'derivatives' "
@@ -81,11 +81,11 @@ def is_raw_run(path: Path) -> bool:
 def refuse_spaces(paths: list[Path]) -> None:
     """A run that was resampled to two spaces would count twice."""
     named = [entities(path.name) for path in paths]
-    spaces = sorted({(own.get("space", ""), own.get("res", "")) for own in named})
+    spaces = sorted({(pairs.get("space", ""), pairs.get("res", "")) for pairs in named})
     if len(spaces) > 1:
         names = [(space or _NATIVE) + (res and f" at res {res}") for space, res in spaces]
         # A template is the one kind of space that all subjects share.
-        space, res = max(spaces, key=lambda own: (own[0] not in ("", "T1w", "anat"), own))
+        space, res = max(spaces, key=lambda pair: (pair[0] not in ("", "T1w", "anat"), pair))
         chosen = [f"{key}: {value}" for key, value in (("space", space), ("res", res)) if value]
         raise RecordingError(
             f"The runs are in several spaces: {listing(names)}. Choose one, "
@@ -102,7 +102,8 @@ def brain_masks(paths: list[Path]) -> list[Path]:
 
 def common_mask(paths: list[Path]) -> Path | None:
     """Return a file of the voxels inside every run's brain mask, if the runs have masks."""
-    if not (masks := [mask for mask in brain_masks(paths) if mask.is_file()]):
+    masks = [mask for mask in brain_masks(paths) if mask.is_file()]
+    if not masks:
         return None
     common = cache_folder() / "masks" / f"{hash_json(sorted(map(content_of, masks)))}.nii"
     if not common.exists():

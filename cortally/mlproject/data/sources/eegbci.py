@@ -39,7 +39,8 @@ def find(source: EegbciSource, spec: DataSpec, data: Path | None) -> Found:
         paths = _on_disk(folder, source)
     subjects = sorted({subject for subject, _ in paths})
     caveats = []
-    if absent := [_stem(s, r) for s in subjects for r in source.runs if (s, r) not in paths]:
+    absent = [_stem(s, r) for s in subjects for r in source.runs if (s, r) not in paths]
+    if absent:
         warn(f"{folder} lacks the runs {listing(absent)}; their subjects' other runs are used.")
         caveats.append("this copy lacks some of the subjects' runs")
     if not set(wanted_subjects(spec, SUBJECTS)) <= set(subjects):

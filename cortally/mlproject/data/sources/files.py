@@ -33,7 +33,6 @@ from cortally.mlproject.data.io.patterns import match_files, stem_of, walk
 from cortally.mlproject.data.io.xdf import XDF_ENDINGS
 from cortally.mlproject.data.recording import OWN_COLUMNS, Found, LeftOut, Recording
 from cortally.mlproject.data.sources import folders, sidecars
-from cortally.mlproject.data.sources.bids_names import sidecar_of
 from cortally.mlproject.data.sources.bids_volumes import is_raw_run
 from cortally.mlproject.data.sources.folders import (
     EXCLUDED,
@@ -43,6 +42,7 @@ from cortally.mlproject.data.sources.folders import (
     filled,
     table_path,
 )
+from cortally.mlproject.data.sources.sidecars import sidecar_of
 
 _SIGNALS = (".edf", ".bdf", ".gdf", ".vhdr", ".set", ".cnt", ".xdf", ".mff", ".ds", ".con", ".sqd")
 _FIF_SIGNALS = ("raw", "sss", "meg", "eeg", "epo")
@@ -50,70 +50,29 @@ _FIF_SIGNALS = ("raw", "sss", "meg", "eeg", "epo")
 _DEEPER, _MAX_FILES = 2, 200_000
 
 
-def own_recording(
-    source: OwnFiles,
-    spec: DataSpec,
-    folder: Path,
-    name: str,
-    columns: Mapping[str, str],
-    events: Path | None,
-) -> Recording:
-    """Describe the file ``name``. Its ``columns`` may replace the source's settings for it."""
-    path, others = below(folder, name), {k: v for k, v in columns.items() if k not in OWN_COLUMNS}
-    read: Callable[[], Any] = partial(read_file, path)
-    content, has_clock = hash_recording(path), False
-    is_own = events is not None and events.name == OWN_EVENTS and not events.is_file()
-    table = event_table(events) if events and not is_own and not is_event_file(events) else None
-    if is_nifti(path):
-        if events and not table:
-            raise RecordingError(f"{name} is fMRI, so 'events' must name a table of onsets.")
-        written = others.get("mask") or source.mask
-        mask = table_path(filled(written, columns), folder, spec) if written else None
-        read, content = nifti_reader(path, mask, _positive(name, others, "tr") or source.tr)
-    elif path.suffix.lower() in CSV_ENDINGS:
-        if not source.csv:
-            raise RecordingError(
-                f"{path} does not say its sampling rate or unit. Add "
-                "'csv: {sfreq: 256, unit: uV, marker: Marker}', with your values, to the source."
-            )
-        # A unit of the file's own is applied later, as for any other format.
-        own = {"sfreq": _positive(name, others, "sfreq"), "unit": others.get("unit") and "V"}
-        layout = source.csv.model_copy(update={key: value for key, value in own.items() if value})
-        channels = spec.dataset.channels.keep
-        read = partial(read_csv_recording, path, layout, channels)
-        content = hash_json([content, layout.identity(), channels])
-        has_clock = True
-    elif path.name.lower().endswith(XDF_ENDINGS):
-        read = partial(read_file, path, xdf=source.xdf, modality=spec.modality)
-        content = hash_json([content, source.xdf.identity(), spec.modality])
-        has_clock = True
-    if table and has_clock:
-        table, read = timed_table(table, read, source.origin, name, content)
-    if not (is_own or table or is_nifti(path)):
-        files = [events] if events else event_files_beside(path)
-        if files:
-            triggers, used = spec.dataset.triggers, sorted(spec.dataset.codes)
-            read = partial(read_with_events, read, files, triggers, used, replace=bool(events))
-            how = [bool(events), triggers.identity(), used]
-            content = hash_json([content, [content_of(file) for file in files], how])
-    return Recording(
-        name=name,
-        content=content,
-        read=read,
-        subject=columns.get("subject", "1"),
-        session=columns.get("session", ""),
-        run=columns.get("run", ""),
-        columns=others,
-        events=table,
-        folder=folder.absolute(),
-    )
+def find(source: FilesSource, spec: DataSpec, data: Path | None, *, screen: bool = True) -> Found:
+    """List the files that match. Without ``screen``, ``where`` is left for later."""
+    folder = folders.root_folder(source.root, spec, data)
+    matches = dict(match_files(folder, source.pattern))
+    if not matches:
+        raise RecordingError(
+            f"No file in {folder} matches the pattern {source.pattern!r} of the dataset "
+            f"{spec.dataset_name!r}. The folder holds: "
+            f"{listing(islice(walk(folder, 4), 3)) or 'nothing'}. Give the recordings' folder "
+            "with `data`, or correct the pattern."
+        )
 
+    def events(name: str, columns: dict[str, str]) -> Path | None:
+        path = folder / name
+        stem = {"stem": stem_of(path)}
+        written = folders.filled(source.events or "", stem | columns)
+        return folders.below(path.parent, written) if written else None
 
-def _positive(name: str, columns: Mapping[str, str], column: str) -> float | None:
-    text = columns.get(column)
-    if text and not as_number(text) > 0:
-        raise RecordingError(f"The {column} of {name} is {text!r}. Give a number above 0.")
-    return float(text) if text else None
+    rows, left_out = choose_files(source, spec, folder, matches, screen=screen)
+    return left_out + [
+        listed_recording(source, spec, folder, name, row, events(name, row))
+        for name, row in rows.items()
+    ]
 
 
 def choose_files(
@@ -177,10 +136,11 @@ def _pieces(
                 "that first piece instead, since reading it reads all of them."
             )
         if first in names and name not in excluded and isinstance(source, ManifestSource):
-            own = rows[names[first]]
-            if differing := [
-                key for key in ("subject", "label") if rows[name].get(key) != own.get(key)
-            ]:
+            first_row = rows[names[first]]
+            differing = [
+                key for key in ("subject", "label") if rows[name].get(key) != first_row.get(key)
+            ]
+            if differing:
                 raise RecordingError(
                     f"{name} is a later piece of {names[first]}, but the manifest gives it "
                     f"another {differing[0]}. Delete its row, or save it as a recording of its own."
@@ -253,33 +213,76 @@ def listed_recording(
             source = source.model_copy(update={"tr": tr})
         if is_raw_run(path):
             caveats += (sidecars.NOT_PREPROCESSED,)
-    recording = own_recording(source, spec, folder, name, row, events)
+    recording = _with_reader(source, spec, folder, name, row, events)
     if spec.folder and not is_nifti(path) and path.suffix.lower() not in CSV_ENDINGS:
         sidecar, has_table = sidecar_of(path), recording.events is not None
         caveats = sidecars.check_signal(path, recording.content, sidecar, has_table=has_table)
     return replace(recording, caveats=(*recording.caveats, *caveats))
 
 
-def find(source: FilesSource, spec: DataSpec, data: Path | None, *, screen: bool = True) -> Found:
-    """List the files that match. Without ``screen``, ``where`` is left for later."""
-    folder = folders.root_folder(source.root, spec, data)
-    matches = dict(match_files(folder, source.pattern))
-    if not matches:
-        raise RecordingError(
-            f"No file in {folder} matches the pattern {source.pattern!r} of the dataset "
-            f"{spec.dataset_name!r}. The folder holds: "
-            f"{listing(islice(walk(folder, 4), 3)) or 'nothing'}. Give the recordings' folder "
-            "with `data`, or correct the pattern."
+def _with_reader(
+    source: OwnFiles,
+    spec: DataSpec,
+    folder: Path,
+    name: str,
+    columns: Mapping[str, str],
+    events: Path | None,
+) -> Recording:
+    """Choose the reader of the file ``name``. Its ``columns`` may replace the source's settings."""
+    path, others = below(folder, name), {k: v for k, v in columns.items() if k not in OWN_COLUMNS}
+    read: Callable[[], Any] = partial(read_file, path)
+    content, has_clock = hash_recording(path), False
+    is_own = events is not None and events.name == OWN_EVENTS and not events.is_file()
+    table = event_table(events) if events and not is_own and not is_event_file(events) else None
+    if is_nifti(path):
+        if events and not table:
+            raise RecordingError(f"{name} is fMRI, so 'events' must name a table of onsets.")
+        written = others.get("mask") or source.mask
+        mask = table_path(filled(written, columns), folder, spec) if written else None
+        read, content = nifti_reader(path, mask, _positive(name, others, "tr") or source.tr)
+    elif path.suffix.lower() in CSV_ENDINGS:
+        if not source.csv:
+            raise RecordingError(
+                f"{path} does not say its sampling rate or unit. Add "
+                "'csv: {sfreq: 256, unit: uV, marker: Marker}', with your values, to the source."
+            )
+        # A unit of the file's own is applied later, as for any other format.
+        of_file = {"sfreq": _positive(name, others, "sfreq"), "unit": others.get("unit") and "V"}
+        layout = source.csv.model_copy(
+            update={key: value for key, value in of_file.items() if value}
         )
+        channels = spec.dataset.channels.keep
+        read = partial(read_csv_recording, path, layout, channels)
+        content = hash_json([content, layout.identity(), channels])
+        has_clock = True
+    elif path.name.lower().endswith(XDF_ENDINGS):
+        read = partial(read_file, path, xdf=source.xdf, modality=spec.modality)
+        content = hash_json([content, source.xdf.identity(), spec.modality])
+        has_clock = True
+    if table and has_clock:
+        table, read = timed_table(table, read, source.origin, name, content)
+    if not (is_own or table or is_nifti(path)):
+        files = [events] if events else event_files_beside(path)
+        if files:
+            triggers, used = spec.dataset.triggers, sorted(spec.dataset.codes)
+            read = partial(read_with_events, read, files, triggers, used, replace=bool(events))
+            how = [bool(events), triggers.identity(), used]
+            content = hash_json([content, [content_of(file) for file in files], how])
+    return Recording(
+        name=name,
+        content=content,
+        read=read,
+        subject=columns.get("subject", "1"),
+        session=columns.get("session", ""),
+        run=columns.get("run", ""),
+        columns=others,
+        events=table,
+        folder=folder.absolute(),
+    )
 
-    def events(name: str, columns: dict[str, str]) -> Path | None:
-        path = folder / name
-        stem = {"stem": stem_of(path)}
-        written = folders.filled(source.events or "", stem | columns)
-        return folders.below(path.parent, written) if written else None
 
-    rows, left_out = choose_files(source, spec, folder, matches, screen=screen)
-    return left_out + [
-        listed_recording(source, spec, folder, name, row, events(name, row))
-        for name, row in rows.items()
-    ]
+def _positive(name: str, columns: Mapping[str, str], column: str) -> float | None:
+    text = columns.get(column)
+    if text and not as_number(text) > 0:
+        raise RecordingError(f"The {column} of {name} is {text!r}. Give a number above 0.")
+    return float(text) if text else None

@@ -28,7 +28,7 @@ Rows = dict[str, dict[str, str]]
 def root_folder(root: str | None, spec: DataSpec, data: Path | None) -> Path:
     """Return ``root`` below ``data``, or else below the task's folder."""
     folder = (data or spec.folder or Path()) / Path(root or "").expanduser()
-    roots = {getattr(own.source, "root", None) for own in spec.datasets.values()}
+    roots = {getattr(dataset.source, "root", None) for dataset in spec.datasets.values()}
     if data and len(roots) == 1 and folder.is_relative_to(data) and not folder.exists():
         return data  # It names the task's only root itself.
     return folder
@@ -46,13 +46,13 @@ def _as_on_disk(path: Path) -> Path:
     if (parent / path.name).exists() or not parent.is_dir():
         return parent / path.name
     name = tidy(path.name)
-    twins = [own for own in parent.iterdir() if tidy(own.name) == name]
+    twins = [sibling for sibling in parent.iterdir() if tidy(sibling.name) == name]
     return twins[0] if len(twins) == 1 else parent / path.name
 
 
 def table_path(written: str, folder: Path, spec: DataSpec) -> Path:
     """Find a table among the recordings, or else beside the task file."""
-    paths = [below(own, written) for own in (folder, spec.folder) if own]
+    paths = [below(home, written) for home in (folder, spec.folder) if home]
     return next((path for path in paths if path.exists()), paths[0])
 
 
@@ -77,13 +77,13 @@ def excluded(
     named: set[str] = set()
     for pattern in patterns:
         fits = _at_end(pattern).fullmatch
-        own = {name for name, spelt in tidied.items() if fits(spelt)} or {
+        matched = {name for name, spelt in tidied.items() if fits(spelt)} or {
             name
             for name, spelt in tidied.items()
             if any(fits(str(folder)) for folder in PurePosixPath(spelt).parents[:-1])
         }
         is_file_type = pattern.startswith("*.")  # It names no one, and may be a precaution.
-        if not own and spec.folder and not is_file_type:
+        if not matched and spec.folder and not is_file_type:
             files = [PurePosixPath(name).name for name in names]
             nearest = difflib.get_close_matches(pattern, files, n=1, cutoff=0)
             raise RecordingError(
@@ -91,7 +91,7 @@ def excluded(
                 f"lists. The nearest is {listing(map(repr, nearest)) or 'none'}. Correct it, or "
                 "remove it if its file is gone."
             )
-        named |= own
+        named |= matched
     return named.intersection(names)
 
 
@@ -105,7 +105,10 @@ def filled(template: str, columns: Mapping[str, str]) -> str:
 def named_values(spec: DataSpec) -> set[str]:
     """Return the values of columns that the task file names, such as a site called ``NA``."""
     dataset = spec.dataset
-    return {*dataset.labels.codes, *(name for own in dataset.where.values() for name in own.names)}
+    return {
+        *dataset.labels.codes,
+        *(name for rule in dataset.where.values() for name in rule.names),
+    }
 
 
 def with_participants(
@@ -128,7 +131,7 @@ def with_participants(
             continue
         if not person:
             rowless.add(subject)
-        if len({own["site"].casefold() for own in (row, person) if own.get("site")}) > 1:
+        if len({cells["site"].casefold() for cells in (row, person) if cells.get("site")}) > 1:
             raise RecordingError(
                 f"{path} and the recordings put the subject {subject!r} at different sites. Give "
                 "each person one name across all sites."

@@ -14,7 +14,12 @@ from cortally.catalog.sources import BidsSource, Hosted, PublishedSource
 from cortally.mlproject.data.conditions import is_left_by_where
 from cortally.mlproject.data.downloads.copies import Copy, list_path, version_caveat
 from cortally.mlproject.data.io.patterns import compile_pattern, match_files
-from cortally.mlproject.data.recording import Found, LeftOut, Recording, with_caveat
+from cortally.mlproject.data.recording import (
+    Found,
+    LeftOut,
+    recordings_and_rest,
+    with_caveat,
+)
 from cortally.mlproject.data.sources import folders
 from cortally.mlproject.data.sources.bids_names import entities, is_signal, no_recording
 from cortally.mlproject.data.sources.layouts import LAYOUTS, PICTURES
@@ -23,6 +28,94 @@ from cortally.mlproject.data.sources.layouts import LAYOUTS, PICTURES
 _COMPANIONS = {".vhdr": (".eeg", ".vmrk", ".dat"), ".set": (".fdt",)}
 _ARCHIVES = (".zip", ".7z", ".rar", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _UNFETCHED = "Nothing was downloaded."
+
+
+def obtain(
+    source: Hosted,
+    spec: DataSpec,
+    data: Path | None,
+    *,
+    holds: Callable[[Path, bool], bool],
+    needs: Callable[[str], bool] = lambda name: True,
+    asked: bool = False,
+) -> Path:
+    """Return the dataset's folder, after fetching what it lacks if that is small or ``asked``.
+
+    ``holds(folder, nested)`` tells whether recordings lie there, or if ``nested`` further down.
+    """
+    origin = source.download
+    if source.root or not (origin or spec.folder is None):
+        folder = folders.root_folder(source.root, spec, data)
+    else:
+        top = public_folder(data)
+        folder = top / spec.dataset_name
+        if top.is_dir() and not folder.exists():
+            if top.name == folder.name or (origin and list_path(origin, top).exists()):
+                folder = top
+            elif holds(top, False):
+                return top.absolute()  # It is the user's, so nothing is downloaded into it.
+    folder = folder.absolute()
+    is_empty = not (folder.is_dir() and holds(folder, True))
+    if origin:
+        copy = Copy(
+            origin,
+            folder,
+            lambda name: needs(name) and not folders.is_excluded(source.exclude, name),
+            spec.dataset.licence,
+            partial(check_listing, source, spec),
+        )
+        if not asked:
+            copy.refuse_other_version()
+        if asked or is_empty or copy.is_unfinished():
+            copy.complete(asked=asked, is_empty=is_empty)
+    elif is_empty and spec.dataset.access not in ("", "open"):
+        raise RecordingError(
+            f"{spec.dataset_name} is not in {folder}, and cannot be downloaded without a "
+            f"licence: {spec.dataset.access}. Put its files in that folder, or give theirs "
+            "with `data`."
+        )
+    return folder
+
+
+def refuse_copies(roots: list[Path]) -> None:
+    """Two releases of one dataset would be counted twice, and two datasets would be mixed."""
+    if len(roots) > 1:
+        raise RecordingError(
+            f"There is more than one dataset or copy: {listing(roots, limit=3)}. Give the folder "
+            "of one with `data`."
+        )
+
+
+def completed(source: BidsSource | PublishedSource, spec: DataSpec, entries: Found) -> Found:
+    """Apply the source's layout, and say so if the copy has other subjects or another version."""
+    recordings, left_out = recordings_and_rest(entries)
+    roots = {recording.folder for recording in recordings if recording.folder}
+    caveat = version_caveat(source.download, roots) if source.download else None
+    if caveat:
+        recordings = with_caveat(recordings, caveat)
+    if source.layout and recordings:
+        before, recordings = recordings, LAYOUTS[source.layout](recordings)
+        kept = {recording.name for recording in recordings}
+        reason = "known to be unusable, or a copy of another file"
+        # Only a BIDS folder has its subjects' true names before its layout is applied.
+        left_out += [
+            LeftOut(recording.name, reason, recording.subject if source.kind == "bids" else "")
+            for recording in before
+            if recording.name not in kept
+        ]
+    subjects = {recording.subject for recording in recordings}
+    subjects |= {
+        entry.subject for entry in left_out if is_left_by_where(entry) and not source.layout
+    }
+    pair = paper_pair(spec.name, spec.dataset_name)
+    if (
+        source.subjects not in (None, len(subjects))
+        and "subject" not in spec.dataset.where
+        and not is_papers_selection(pair, [recording.facts for recording in recordings])
+    ):
+        caveat = f"this copy has {len(subjects)} subjects, and a whole one has {source.subjects}"
+        recordings = with_caveat(recordings, caveat)
+    return [*recordings, *left_out]
 
 
 def check_listing(source: Hosted, spec: DataSpec, copy: Copy, names: list[str]) -> None:
@@ -86,7 +179,8 @@ def _recordings(source: Hosted, spec: DataSpec, names: list[str]) -> dict[str, s
     if isinstance(source, PublishedSource):
         fits = compile_pattern(f"**/{tidy(source.pattern).removeprefix('./')}").fullmatch
         for name in names:
-            if match := fits(tidy(name)) or fits(tidy(name).rpartition("/")[0]):
+            match = fits(tidy(name)) or fits(tidy(name).rpartition("/")[0])
+            if match:
                 # A layout may tell apart people to whom the pattern gives one number.
                 subject = None if source.layout else match.groupdict().get("subject")
                 subjects[name] = subject or match[0]
@@ -138,91 +232,3 @@ def _check_subjects(source: Hosted, spec: DataSpec, recordings: dict[str, str]) 
             f"{spec.dataset_name} has {source.subjects}. {_UNFETCHED} Check 'id', 'version' "
             "and 'subjects', try again later, or give the folder of a whole copy with `data`."
         )
-
-
-def obtain(
-    source: Hosted,
-    spec: DataSpec,
-    data: Path | None,
-    *,
-    holds: Callable[[Path, bool], bool],
-    needs: Callable[[str], bool] = lambda name: True,
-    asked: bool = False,
-) -> Path:
-    """Return the dataset's folder, after fetching what it lacks if that is small or ``asked``.
-
-    ``holds(folder, nested)`` tells whether recordings lie there, or if ``nested`` further down.
-    """
-    origin = source.download
-    if source.root or not (origin or spec.folder is None):
-        folder = folders.root_folder(source.root, spec, data)
-    else:
-        top = public_folder(data)
-        folder = top / spec.dataset_name
-        if top.is_dir() and not folder.exists():
-            if top.name == folder.name or (origin and list_path(origin, top).exists()):
-                folder = top
-            elif holds(top, False):
-                return top.absolute()  # It is the user's, so nothing is downloaded into it.
-    folder = folder.absolute()
-    is_empty = not (folder.is_dir() and holds(folder, True))
-    if origin:
-        copy = Copy(
-            origin,
-            folder,
-            lambda name: needs(name) and not folders.is_excluded(source.exclude, name),
-            spec.dataset.licence,
-            partial(check_listing, source, spec),
-        )
-        if not asked:
-            copy.refuse_other_version()
-        if asked or is_empty or copy.is_unfinished():
-            copy.complete(asked=asked, is_empty=is_empty)
-    elif is_empty and spec.dataset.access not in ("", "open"):
-        raise RecordingError(
-            f"{spec.dataset_name} is not in {folder}, and cannot be downloaded without a "
-            f"licence: {spec.dataset.access}. Put its files in that folder, or give theirs "
-            "with `data`."
-        )
-    return folder
-
-
-def refuse_copies(roots: list[Path]) -> None:
-    """Two releases of one dataset would be counted twice, and two datasets would be mixed."""
-    if len(roots) > 1:
-        raise RecordingError(
-            f"There is more than one dataset or copy: {listing(roots, limit=3)}. Give the folder "
-            "of one with `data`."
-        )
-
-
-def completed(source: BidsSource | PublishedSource, spec: DataSpec, found: Found) -> Found:
-    """Apply the source's layout, and say so if the copy has other subjects or another version."""
-    recordings = [entry for entry in found if isinstance(entry, Recording)]
-    left_out = [entry for entry in found if isinstance(entry, LeftOut)]
-    roots = {recording.folder for recording in recordings if recording.folder}
-    if source.download and (caveat := version_caveat(source.download, roots)):
-        recordings = with_caveat(recordings, caveat)
-    if source.layout and recordings:
-        before, recordings = recordings, LAYOUTS[source.layout](recordings)
-        kept = {recording.name for recording in recordings}
-        reason = "known to be unusable, or a copy of another file"
-        # Only a BIDS folder has its subjects' true names before its layout is applied.
-        left_out += [
-            LeftOut(own.name, reason, own.subject if source.kind == "bids" else "")
-            for own in before
-            if own.name not in kept
-        ]
-    subjects = {recording.subject for recording in recordings}
-    subjects |= {
-        entry.subject for entry in left_out if is_left_by_where(entry) and not source.layout
-    }
-    pair = paper_pair(spec.name, spec.dataset_name)
-    if (
-        source.subjects not in (None, len(subjects))
-        and "subject" not in spec.dataset.where
-        and not is_papers_selection(pair, [recording.facts for recording in recordings])
-    ):
-        caveat = f"this copy has {len(subjects)} subjects, and a whole one has {source.subjects}"
-        recordings = with_caveat(recordings, caveat)
-    return [*recordings, *left_out]

@@ -23,8 +23,8 @@ from cortally.mlproject.data.recording import Found
 def library_folder(spec: DataSpec, data: Path | None) -> Path:
     """Return the folder in which a library keeps its own layout."""
     top = public_folder(data)
-    own = top / spec.dataset_name
-    return (own if own.is_dir() else top).absolute()
+    named = top / spec.dataset_name
+    return (named if named.is_dir() else top).absolute()
 
 
 def marker(folder: Path, name: str) -> Path:
@@ -69,7 +69,9 @@ def fetching(folder: Path, name: str) -> Iterator[None]:
 def by_name(folder: Path, pattern: str) -> dict[str, Path]:
     """Return the files that match, by their names in upper case."""
     paths: dict[str, Path] = {}
-    for name, _ in match_files(folder, f"**/{pattern}") if folder.exists() else ():
+    if not folder.exists():
+        return paths
+    for name, _ in match_files(folder, f"**/{pattern}"):
         path = folder / name
         first = paths.setdefault(path.name.upper(), path)
         if first != path and content_of(first) != content_of(path):
@@ -92,10 +94,11 @@ def wanted_subjects(spec: DataSpec, subjects: list[int]) -> list[int]:
     return kept
 
 
-def unwanted_subjects(spec: DataSpec, subjects: list[int], found: Collection[int] = ()) -> Found:
+def unwanted_subjects(spec: DataSpec, subjects: list[int], present: Collection[int] = ()) -> Found:
     """Account for the published subjects that ``where`` kept from being fetched or opened."""
-    absent = ({"subject": str(subject)} for subject in subjects if subject not in found)
-    return [entry for row in absent if (entry := left_by_where(spec, "", row, row))]
+    absent = ({"subject": str(subject)} for subject in subjects if subject not in present)
+    entries = (left_by_where(spec, "", row, row) for row in absent)
+    return [entry for entry in entries if entry]
 
 
 def part_caveat(n_found: int, n_published: int) -> str:

@@ -9,7 +9,7 @@ from cortally.base.phrases import listing
 from cortally.catalog import DataSpec
 from cortally.catalog.conditions import tidy
 from cortally.catalog.sources import ManifestSource
-from cortally.mlproject.data.io.tables import SUBJECT_COLUMNS, Row, read_rows
+from cortally.mlproject.data.io.tables import SUBJECT_COLUMNS, TableRow, read_rows
 from cortally.mlproject.data.recording import Found
 from cortally.mlproject.data.sources import folders
 from cortally.mlproject.data.sources.files import choose_files, listed_recording
@@ -44,18 +44,19 @@ def find(source: ManifestSource, spec: DataSpec, data: Path | None) -> Found:
                 f"{manifest}, line {lines[name]}: {name} is listed twice. Keep one."
             )
     rows, left_out = choose_files(source, spec, folder, rows)
-    if absent := [name for name in rows if not path_of(folder, name).exists()]:
+    absent = [name for name in rows if not path_of(folder, name).exists()]
+    if absent:
         raise RecordingError(
             f"{manifest} lists files that are not in {folder}: "
             f"{listing((f'{name} (line {lines[name]})' for name in absent), limit=3)}. Correct "
             "the paths, or give their folder with `data`."
         )
-    found: Found = [*left_out]
+    entries: Found = [*left_out]
     for name, columns in rows.items():
         with _on_line(manifest, lines[name]):
             events = folders.below(folder, columns["events"]) if columns.get("events") else None
-            found.append(listed_recording(source, spec, folder, name, columns, events))
-    return found
+            entries.append(listed_recording(source, spec, folder, name, columns, events))
+    return entries
 
 
 @contextmanager
@@ -71,7 +72,7 @@ def _on_line(manifest: Path, line: int) -> Iterator[None]:
         ) from error
 
 
-def _described(manifest: Path, row: Row) -> tuple[str, dict[str, str]]:
+def _described(manifest: Path, row: TableRow) -> tuple[str, dict[str, str]]:
     columns = dict(row.cells)
     name = columns.pop(next(key for key in PATH_COLUMNS if key in columns))
     key = next((key for key in SUBJECT_COLUMNS if key in columns), None)

@@ -5,7 +5,7 @@ from pathlib import Path
 from cortally.catalog import DataSpec
 from cortally.catalog.sources import FilesSource, PublishedSource
 from cortally.mlproject.data.io.patterns import match_files
-from cortally.mlproject.data.recording import Found, LeftOut, Recording
+from cortally.mlproject.data.recording import Found, Recording, recordings_and_rest
 from cortally.mlproject.data.sources import files, hosted
 from cortally.mlproject.data.sources.folders import is_excluded
 
@@ -15,13 +15,13 @@ def find(source: PublishedSource, spec: DataSpec, data: Path | None) -> Found:
     folder = _obtain(source, spec, data, asked=False)
     roots = _roots(source, folder, nested=True)
     hosted.refuse_copies(roots)
-    own = FilesSource(
+    as_files = FilesSource(
         pattern=source.pattern, exclude=source.exclude, participants=source.participants
     )
-    found = files.find(own, spec, roots[0] if roots else folder, screen=False)
+    entries = files.find(as_files, spec, roots[0] if roots else folder, screen=False)
+    recordings, left_out = recordings_and_rest(entries)
     # A layout may change this order to the one in which NeuralBench lists the recordings.
-    recordings = sorted((own for own in found if isinstance(own, Recording)), key=Recording.order)
-    left_out = [own for own in found if isinstance(own, LeftOut)]
+    recordings.sort(key=Recording.order)
     return hosted.completed(source, spec, [*recordings, *left_out])
 
 
@@ -49,5 +49,5 @@ def _roots(source: PublishedSource, folder: Path, nested: bool) -> list[Path]:
     """Return the folders from which the pattern matches."""
     if "**" in source.pattern:
         return [folder] if any(match_files(folder, source.pattern)) else []
-    found = match_files(folder, f"**/{source.pattern}" if nested else source.pattern)
-    return sorted({(folder / name).parents[source.pattern.count("/")] for name, _ in found})
+    matches = match_files(folder, f"**/{source.pattern}" if nested else source.pattern)
+    return sorted({(folder / name).parents[source.pattern.count("/")] for name, _ in matches})

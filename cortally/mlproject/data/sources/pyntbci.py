@@ -54,7 +54,8 @@ def flicker_codes() -> np.ndarray:
 
 
 def _required_file(subject: int) -> Path:
-    if (path := recordings_file(subject)) is None:
+    path = recordings_file(subject)
+    if path is None:
         raise RecordingError(lacks_extra("The c-VEP dataset", "pyntbci 1.8.3", "demo"))
     return path
 

@@ -17,7 +17,7 @@ from cortally.catalog import DataSpec
 from cortally.catalog.own.fingerprint import fingerprint, named_files
 from cortally.catalog.own.importing import import_object, importing_from, locate
 from cortally.catalog.sources import ReaderSource
-from cortally.mlproject.data.events import Event, EventTable
+from cortally.mlproject.data.events import Event, EventTable, in_time_order
 from cortally.mlproject.data.io.errors import reading
 from cortally.mlproject.data.recording import Found, LeftOut, Recording
 from cortally.mlproject.data.sources.folders import root_folder
@@ -82,15 +82,14 @@ def _sealed(recording: Any, identity: Any, home: Path | None) -> Recording:
     if not all(isinstance(value, str) for value in recording.facts.values()):
         raise TypeError(f"the subject, session, run and columns of {recording.name} must be text")
     name, events = recording.name, recording.events
+    if events:
+        read_events = partial(_read_events, name, _portable(events.read, home))
+        events = EventTable(hash_json([events.content, name, identity]), read_events)
     return replace(
         recording,
         content=hash_json([recording.content, name, identity]),
         read=_portable(recording.read, home),
-        events=events
-        and EventTable(
-            hash_json([events.content, name, identity]),
-            partial(_in_time_order, name, _portable(events.read, home)),
-        ),
+        events=events,
     )
 
 
@@ -104,6 +103,6 @@ def _call(pickled: bytes, home: Path | None) -> Any:
         return pickle.loads(pickled)()
 
 
-def _in_time_order(name: str, read: Callable[[], list[Event]]) -> list[Event]:
+def _read_events(name: str, read: Callable[[], list[Event]]) -> list[Event]:
     with reading(name):
-        return sorted(read(), key=lambda event: event[:3])
+        return in_time_order(read())

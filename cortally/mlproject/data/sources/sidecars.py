@@ -1,8 +1,12 @@
-"""Holds what a JSON sidecar says of a recording's timing against the file's own header."""
+"""The sidecars that a recording inherits, and whether their timing agrees with its header."""
 
+import json
 import math
+import re
 import warnings
+from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,13 +14,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cortally.base.errors import RecordingError
+from cortally.base.text import read_text
 from cortally.catalog.conditions import as_number
-from cortally.mlproject.data.cache import Entry
+from cortally.mlproject.data.cache import Entry, content_of
 from cortally.mlproject.data.io.edf import edf_timing
 from cortally.mlproject.data.io.errors import reading
 from cortally.mlproject.data.io.formats import read_file
 from cortally.mlproject.data.io.nifti import header_time, n_volumes
-from cortally.mlproject.data.sources.bids_names import Sidecar
+from cortally.mlproject.data.io.patterns import stem_of
+from cortally.mlproject.data.io.tables import MAX_BYTES, read_rows
+from cortally.mlproject.data.sources.bids_names import acquisition, entities, name_suffix, numbered
 
 Caveats = tuple[str, ...]
 
@@ -25,6 +32,135 @@ NOT_PREPROCESSED = "the fMRI was never preprocessed, so neither corrected for mo
 SAME_TR, _LONGEST_TR = 1.001e-3, 100
 # Sidecars round a rate such as 600.615 Hz, and EDF pads a recording to whole records.
 _SAME_RATE, _SAME_LENGTH, _SAME_LENGTH_S = 2e-3, 0.02, 2.0
+_TIMING = ("RepetitionTime", "VolumeTiming")
+
+
+class Sidecar(NamedTuple):
+    """The merged JSON sidecars of a recording, and the file that each value is from."""
+
+    values: dict[str, Any]
+    origins: dict[str, Path]
+
+    def get(self, key: str) -> Any:
+        """Return a value, or None."""
+        return self.values.get(key)
+
+    def over(self, raw: "Sidecar") -> "Sidecar":
+        """Add what a processed run inherits from its raw one, unless it was timed anew."""
+        retimed = _TIMING if self.values.keys() & _TIMING else ()
+        inherited = {key: value for key, value in raw.values.items() if key not in retimed}
+        return Sidecar(inherited | self.values, raw.origins | self.origins)
+
+
+@dataclass
+class Sidecars:
+    """The tables and JSON files of one BIDS folder. Each directory is listed once.
+
+    ``texts`` are the values that the task names, which no table takes for missing, and ``used``
+    are the columns that it reads.
+    """
+
+    root: Path
+    texts: Collection[str] = ()
+    used: Collection[str] | None = None
+    _names: dict[tuple[Path, str], list[Path]] = field(default_factory=dict)
+    _tables: dict[Path, dict[str, dict[str, str]]] = field(default_factory=dict)
+
+    def inherited(self, path: Path, ending: str) -> list[Path]:
+        """Return the files with this ending that apply to a recording, the most specific last."""
+        pairs, applying = numbered(path.name).items(), []
+        for parent in reversed(path.relative_to(self.root).parents):
+            key = (self.root / parent, ending)
+            if key not in self._names:
+                names = [*key[0].glob(ending), *key[0].glob(f"[!.]*_{ending}")]
+                self._names[key] = sorted(names, key=lambda other: (_specificity(other), other))
+            applying += [
+                other for other in self._names[key] if numbered(other.name).items() <= pairs
+            ]
+        return applying
+
+    def nearest(self, path: Path, ending: str) -> Path | None:
+        """Return the one table with this ending that counts for a recording."""
+        tables = self.inherited(path, ending)
+        if not tables:
+            return None
+        *others, table = tables
+        for rival in others:
+            is_peer = (rival.parent, _specificity(rival)) == (table.parent, _specificity(table))
+            if is_peer and content_of(rival) != content_of(table):
+                raise RecordingError(
+                    f"{rival} and {table.name} differ, and both apply to {path.name}. Keep one."
+                )
+        return table
+
+    def metadata(self, path: Path, suffix: str) -> Sidecar:
+        """Return the merged JSON sidecars of a recording."""
+        return read_sidecars(self.inherited(path, f"{suffix}.json"))
+
+    def rows(self, path: Path) -> dict[str, str]:
+        """Return a recording's cells in its subject's tables of sessions and of scans."""
+        session = entities(path.name).get("session", "")
+        sessions = self._rows(path, "sessions.tsv", "session_id")
+        scans = self._rows(path, "scans.tsv", "filename")
+        # A processed run, or one whose index is padded otherwise, has the row of its original.
+        suffix, origin = name_suffix(path.name), acquisition(path.name)
+        same = [
+            name for name in scans if name_suffix(name) == suffix and acquisition(name) == origin
+        ]
+        scan = scans.get(path.name if path.name in scans else next(iter(same), ""), {})
+        return sessions.get(f"ses-{session}", sessions.get(session, {})) | scan
+
+    def _rows(self, path: Path, ending: str, key: str) -> dict[str, dict[str, str]]:
+        table = self.nearest(path, ending)
+        if table and table not in self._tables:
+            rows = self._tables[table] = {}
+            for _, cells in read_rows(table, [key], texts=self.texts, used=self.used):
+                name = cells.pop(key).replace("\\", "/").rstrip("/").rpartition("/")[2]
+                if name:
+                    rows.setdefault(name, {}).update({k: cell for k, cell in cells.items() if cell})
+        return self._tables[table] if table else {}
+
+
+def read_sidecars(paths: list[Path]) -> Sidecar:
+    """Merge the files, later ones winning, without the values that say nothing."""
+    merged = Sidecar({}, {})
+    for path in paths:
+        text = read_text(path, max_bytes=MAX_BYTES)
+        try:
+            values = {**json.loads(text)}
+        except (ValueError, TypeError, RecursionError) as error:
+            raise RecordingError(f"{path} is not a JSON object ({error}). Correct it.") from error
+        merged.values.update(values)
+        merged.origins.update(dict.fromkeys(values, path))
+    stated = {key: value for key, value in merged.values.items() if value not in ("n/a", "", None)}
+    return merged._replace(values=stated)
+
+
+def sidecar_of(path: Path) -> Sidecar:
+    """Return the sidecars of a file anywhere: all that it inherits if it lies in a BIDS folder."""
+    stem = stem_of(path)
+    subject = f"sub-{entities(stem).get('subject')}"
+    home = next((folder.parent for folder in path.parents if folder.name == subject), None)
+    if home is None:
+        beside = path.with_name(f"{stem}.json")
+        # Outside BIDS, a JSON file of that name may be anything.
+        text = read_text(beside, max_bytes=MAX_BYTES) if beside.is_file() else ""
+        is_sidecar = re.search(
+            '"(RepetitionTime|VolumeTiming|SamplingFrequency|RecordingDur)', text
+        )
+        return read_sidecars([beside] if is_sidecar else [])
+    suffix = stem.rpartition("_")[2]
+    sidecar = Sidecars(home).metadata(path, suffix)
+    raw = next((f.parent for f in (home, *home.parents[:2]) if f.name == "derivatives"), None)
+    if raw is None or suffix != "bold":
+        return sidecar
+    return sidecar.over(Sidecars(raw).metadata(raw / path.relative_to(home), suffix))
+
+
+def _specificity(path: Path) -> tuple[int, int]:
+    """More entities win, and a stray word, as in ``sub-1_task-x_old_events.tsv``, loses."""
+    n_entities = len(entities(path.name))
+    return n_entities, n_entities - path.name.count("_")
 
 
 class Header(NamedTuple):

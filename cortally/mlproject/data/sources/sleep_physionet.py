@@ -41,7 +41,8 @@ def find(source: SleepPhysionetSource, spec: DataSpec, data: Path | None) -> Fou
     if not _nights(folder) or marker(folder, _NAME).exists():
         download(source, spec, data, asked=False)
     nights = _nights(folder)
-    if halves := [path.name for own in nights.values() if len(own) < 2 for path in own.values()]:
+    halves = [path.name for files in nights.values() if len(files) < 2 for path in files.values()]
+    if halves:
         raise RecordingError(
             f"In {folder}, {listing(halves)} lack their recording or their hypnogram. Fetch those "
             "with `download=True`."
@@ -54,15 +55,17 @@ def find(source: SleepPhysionetSource, spec: DataSpec, data: Path | None) -> Fou
         ordered.sort(key=lambda item: (item[1]["HYPNOGRAM"].name[6:8].upper(), item[0][1]))
     return unwanted_subjects(spec, SUBJECTS, subjects) + [
         Recording(
-            name=own["PSG"].name,
-            content=hash_json([hash_recording(own["PSG"]), _CHANNELS]),
-            read=partial(read_edf, own["PSG"], _CHANNELS),
+            name=files["PSG"].name,
+            content=hash_json([hash_recording(files["PSG"]), _CHANNELS]),
+            read=partial(read_edf, files["PSG"], _CHANNELS),
             subject=str(subject),
             session=str(night),
-            events=EventTable(hash_recording(own["HYPNOGRAM"]), partial(_stages, own["HYPNOGRAM"])),
+            events=EventTable(
+                hash_recording(files["HYPNOGRAM"]), partial(_stages, files["HYPNOGRAM"])
+            ),
             caveats=() if is_whole else (part_caveat(len(subjects), len(SUBJECTS)),),
         )
-        for (subject, night), own in ordered
+        for (subject, night), files in ordered
     ]
 
 
@@ -73,7 +76,7 @@ def download(
     from mne.datasets.sleep_physionet import age
 
     folder = library_folder(spec, data)
-    whole = {key for key, own in _nights(folder).items() if len(own) == 2}
+    whole = {key for key, files in _nights(folder).items() if len(files) == 2}
     whole |= {(13, 2), (36, 1), (52, 1)}  # These nights were lost.
     subjects = [s for s in wanted_subjects(spec, SUBJECTS) if not {(s, 1), (s, 2)} <= whole]
     url = os.environ.get("CORTALLY_SLEEP_EDF_URL") or age.BASE_URL
@@ -97,8 +100,9 @@ def _stages(path: Path) -> list[Event]:
 
     with reading(path.name):
         annotations = mne.read_annotations(path)
-    return [
-        Event(float(a["onset"]), float(a["duration"]), _STAGES[stage])
-        for a in annotations
-        if (stage := a["description"].removeprefix("Sleep stage ")) in _STAGES
-    ]
+    events = []
+    for annotation in annotations:
+        stage = _STAGES.get(annotation["description"].removeprefix("Sleep stage "))
+        if stage:
+            events.append(Event(float(annotation["onset"]), float(annotation["duration"]), stage))
+    return events

@@ -27,8 +27,8 @@ def assign_parts(examples: Examples, fold: int = 0) -> np.ndarray:
     spec, rule = examples.spec, examples.spec.split
     parts = np.full(len(examples), TRAIN, np.int8)
     if spec.trained_on:
-        own = np.array([selected.spec is spec for selected in examples.recordings])
-        parts[own[examples.origins]] = TEST
+        is_tested = np.array([selected.spec is spec for selected in examples.recordings])
+        parts[is_tested[examples.origins]] = TEST
         _validate_on(examples, parts, "subject", rule.val, "of the datasets trained on")
     elif rule.kind == "predefined":
         groups = groups_of(examples, rule.unit)
@@ -55,12 +55,12 @@ def assign_parts(examples: Examples, fold: int = 0) -> np.ndarray:
         within = rule.kind == "within_subject"
         pools = groups_of(examples, "subject") if within else np.zeros(len(examples))
         for subject, rows in pd.Series(parts).groupby(pools, observed=True).indices.items():
-            own_groups = groups[rows].remove_unused_categories()
-            names = list(own_groups.categories)
+            pool_groups = groups[rows].remove_unused_categories()
+            names = list(pool_groups.categories)
             drawn = list(dict.fromkeys([*examples.pool, *names]))
             with _naming(rule.unit, len(drawn), f"of subject {subject}" if within else ""):
-                part_of = split_groups(drawn, rule, fold, _strata(examples, own_groups, rows))
-            parts[rows] = np.array([part_of[name] for name in names])[own_groups.codes]
+                part_of = split_groups(drawn, rule, fold, _strata(examples, pool_groups, rows))
+            parts[rows] = np.array([part_of[name] for name in names])[pool_groups.codes]
     return parts
 
 
@@ -79,7 +79,7 @@ def split_groups(
         if isinstance(val, float) and isinstance(rule.test, float):
             val /= 1 - rule.test
     train, chosen = _hold_out(rest, val, strata, seed)
-    return {group: part for part, own in enumerate((train, chosen, test)) for group in own}
+    return {group: part for part, of_part in enumerate((train, chosen, test)) for group in of_part}
 
 
 def _validate_on(
@@ -90,12 +90,14 @@ def _validate_on(
     if rule.val_outside_test:
         free &= ~groups.isin(groups[parts == TEST])
     rows = np.flatnonzero(free)
-    own = groups[rows].remove_unused_categories()
+    candidates = groups[rows].remove_unused_categories()
     if by in examples.columns and examples.columns[by].any():
-        own = own.reorder_categories(list(dict.fromkeys(own)))
-    with _naming(by, len(own.categories), whose):
-        _, chosen = _hold_out(list(own.categories), size, _strata(examples, own, rows))
-    parts[rows[own.isin(chosen)]] = VAL
+        candidates = candidates.reorder_categories(list(dict.fromkeys(candidates)))
+    with _naming(by, len(candidates.categories), whose):
+        _, chosen = _hold_out(
+            list(candidates.categories), size, _strata(examples, candidates, rows)
+        )
+    parts[rows[candidates.isin(chosen)]] = VAL
 
 
 def _hold_out(
@@ -151,10 +153,10 @@ def _named(name: str, groups: Sequence[str]) -> str:
     """Find a group by its name, number or pattern, or a recording by its file's name."""
     if any(matches_loosely(name, group) for group in groups):
         return name
-    found = [group for group in groups if PurePosixPath(group).name == name]
-    if len(found) != 1:
+    files = [group for group in groups if PurePosixPath(group).name == name]
+    if len(files) != 1:
         raise InputError(f"{name!r} does not name exactly one of {listing(groups)}.")
-    return found[0]
+    return files[0]
 
 
 def _strata(examples: Examples, groups: pd.Categorical, rows: np.ndarray) -> Strata:
@@ -176,10 +178,12 @@ def _naming(unit: str, n_groups: int, whose: str = "") -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        lone = n_groups == 1 and unit in ("subject", "session", "run")
+        groups = f"{counted(n_groups, unit)} {whose}".strip()
+        is_lone = n_groups == 1 and unit in ("subject", "session", "run")
+        hint = f", and {{{unit}}} in the pattern" if is_lone else ""
         raise InputError(
-            f"Cannot split the {f'{counted(n_groups, unit)} {whose}'.strip()}: {error} The split "
-            f"is set under 'split' in the task file{f', and {{{unit}}} in the pattern' * lone}."
+            f"Cannot split the {groups}: {error} The split "
+            f"is set under 'split' in the task file{hint}."
         ) from error
 
 

@@ -34,12 +34,12 @@ def _kept(examples: Examples, parts: np.ndarray, copies: list[int]) -> list[int]
     sides = set(parts[np.concatenate(list(rows.values()))].tolist())
     if len(sides) == len(set(subjects.values())) == 1:
         return copies
-    if len({frozenset(examples.labels[own].tolist()) for own in rows.values()}) > 1:
+    if len({frozenset(examples.labels[each].tolist()) for each in rows.values()}) > 1:
         return []
     if sides == {TRAIN}:
         return copies
     held = {index: _recordings_of(examples, subject) for index, subject in subjects.items()}
-    owned = [index for index in copies if all(own <= held[index] for own in held.values())]
+    owned = [index for index in copies if all(each <= held[index] for each in held.values())]
     # Every fold keeps the same subject's copies, so that the person is tested once.
     owned.sort(key=lambda index: natural(subjects[index]))
     if examples.spec.split.n_splits == 1:  # A single split keeps its test part whole.

@@ -65,10 +65,10 @@ def _groups(examples: Examples, column: str) -> pd.Categorical:
     if in_events:
         values = examples.columns[column].to_numpy()
     elif any(column in selected.recording.facts for selected in recordings):
-        own = np.array(
+        of_recordings = np.array(
             [selected.recording.facts.get(column, "") for selected in recordings], object
         )
-        values = own[examples.origins]
+        values = of_recordings[examples.origins]
     elif column.endswith(_CLUSTERS):
         texts = groups_of(examples, column.removesuffix(_CLUSTERS))
         return _by_appearance(text_clusters(list(texts.categories))[texts.codes])
@@ -80,7 +80,8 @@ def _groups(examples: Examples, column: str) -> pd.Categorical:
         raise InputError(
             f"{unknown('column to split by', column, known)} A column of the events will also do."
         )
-    if (empty := values == "").any():
+    empty = values == ""
+    if empty.any():
         raise InputError(
             f"{recordings[examples.origins[empty.argmax()]].recording.name} has no {column}, which "
             f"the split needs. Give it one, as with {{{column}}} in the pattern or a column of "
@@ -98,7 +99,7 @@ def _with_one_spelling(values: np.ndarray) -> np.ndarray:
     """Join the values that differ only in how their spaces and accents are encoded."""
     codes, spellings = pd.factorize(values)
     first: dict[str, str] = {}
-    return np.array([first.setdefault(tidy(own), own) for own in spellings], object)[codes]
+    return np.array([first.setdefault(tidy(text), text) for text in spellings], object)[codes]
 
 
 def _check_spellings(column: str, values: set[str], *, by_case: bool) -> None:
@@ -108,7 +109,8 @@ def _check_spellings(column: str, values: set[str], *, by_case: bool) -> None:
     first: dict[str, str] = {}
     for value in sorted(values):
         plain = without_point(value).lstrip("0") if _WHOLE.fullmatch(value) else value
-        if (twin := first.setdefault(plain.casefold() if by_case else plain, value)) != value:
+        twin = first.setdefault(plain.casefold() if by_case else plain, value)
+        if twin != value:
             raise InputError(
                 f"The {column} is {twin!r} in some places and {value!r} in others. Spell it alike."
             )
@@ -136,5 +138,5 @@ def text_clusters(texts: list[str]) -> np.ndarray:
 
 
 def _by_appearance(values: np.ndarray) -> pd.Categorical:
-    codes, found = pd.factorize(values)
-    return pd.Categorical.from_codes(codes, [str(value) for value in found])
+    codes, distinct = pd.factorize(values)
+    return pd.Categorical.from_codes(codes, [str(value) for value in distinct])

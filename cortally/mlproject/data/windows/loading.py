@@ -27,36 +27,54 @@ from cortally.mlproject.data.windows.preprocessing import cut, preprocess, proje
 _PER_WINDOW = {"factor", "baseline", "clamp"}
 
 
-def signal_entry(selected: SelectedRecording, settings: Preprocessing) -> Entry:
-    """Return the place in the cache of the picked channels, of shape (n_channels, n_times)."""
-    picks = None if selected.survey.space else list(selected.picks)
-    how = (selected.spec.dataset.crop, picks, selected.scale)
-    identity = [selected.recording.content, how, settings.identity(exclude=_PER_WINDOW)]
-    identity += [selected.repairs] if selected.repairs else []
-    write = partial(_write, selected.recording, *how, selected.repairs, settings)
-    return Entry.of("signals", identity, write)
+def load_windows(audited: AuditedSplit, settings: Preprocessing) -> Windows:
+    """Open the problem's windows, preprocessing whatever the cache lacks."""
+    examples = audited.examples
+    entry = windows_entry(examples, settings)
+    return replace(
+        outline(audited, settings),
+        samples=entry.load()[0],
+        vectors=examples.vectors,
+        positions=examples.positions,
+        old_names=examples.old_names,
+        identity=hash_json([entry.folder.name, settings.clamp]),
+    )
 
 
-def _write(
-    recording: Recording,
-    crop: Crop,
-    picks: list[int] | None,
-    scale: float,
-    repairs: dict[str, Any],
-    settings: Preprocessing,
-    path: Path,
-) -> dict[str, Any]:
-    import mne
+def outline(audited: AuditedSplit, settings: Preprocessing) -> Windows:
+    """Return the windows' shape, targets and split. Their samples are zeros that take no memory."""
+    examples, labels = audited.examples, audited.problem.dataset.labels
+    order = _shuffled(audited) if audited.problem.shuffle_labels else slice(None)
+    subjects, recordings = examples.window_names
+    return Windows(
+        samples=np.broadcast_to(np.float32(0), window_shape(examples, settings)),
+        targets=examples.targets[order],
+        subjects=subjects,
+        recordings=recordings,
+        split=audited.split,
+        classes=labels.names,
+        channels=examples.channels,
+        sfreq=output_rate(examples, settings),
+        clamp=settings.clamp,
+        objective=audited.problem.task.objective,
+        items=None if examples.items is None else examples.items[order],
+        positive=labels.names.index(labels.positive) if labels.positive else None,
+        standardize=labels.standardize,
+    )
 
-    with reading(recording.name):
-        signal = open_recording(recording, crop).signal
-        with mne.use_log_level("error"):
-            if "project_without" in repairs:
-                project(signal, repairs["project_without"])
-            picked = signal.pick(picks) if picks else signal
-            samples = preprocess(picked, settings, scale, repairs.get("stretches"))
-    np.save(path, samples)
-    return {}
+
+def _shuffled(audited: AuditedSplit) -> np.ndarray:
+    """Return, for each window, another of its part whose label it is to take."""
+    examples, rng = audited.examples, np.random.default_rng(RANDOM_STATE)
+    order = np.arange(len(examples))
+    # A label that belongs to a recording moves with all its windows.
+    by_recording = pd.Series(examples.labels).groupby(examples.origins).nunique().max() == 1
+    for part in PARTS:
+        rows = getattr(audited.split, part)
+        units = examples.origins[rows] if by_recording else rows
+        _, firsts, unit_of = np.unique(units, return_index=True, return_inverse=True)
+        order[rows] = rng.permutation(rows[firsts])[unit_of]
+    return order
 
 
 def output_rate(examples: Examples, settings: Preprocessing) -> float:
@@ -80,18 +98,26 @@ def window_shape(examples: Examples, settings: Preprocessing) -> tuple[int, int,
     return len(examples), len(examples.channels), n_times
 
 
-def write_windows(examples: Examples, settings: Preprocessing, path: Path) -> dict[str, Any]:
+def windows_entry(examples: Examples, settings: Preprocessing) -> Entry:
+    """Return the place in the cache of all windows, whatever their labels and split."""
+    spec = examples.spec
+    cuts = [each.window.identity() for each in (spec, *spec.trained_on)]
+    identity = [examples.placement, cuts, examples.channels, settings.identity(exclude={"clamp"})]
+    return Entry.of("windows", identity, partial(_write_windows, examples, settings))
+
+
+def _write_windows(examples: Examples, settings: Preprocessing, path: Path) -> dict[str, Any]:
     """Save the windows at ``path``, preprocessing whichever recordings the cache lacks."""
     shape, sfreq = window_shape(examples, settings), output_rate(examples, settings)
     origins, firsts = np.unique(examples.origins, return_index=True)
-    members = [examples.recordings[origin] for origin in origins]
-    entries = [signal_entry(selected, settings) for selected in members]
+    recordings = [examples.recordings[origin] for origin in origins]
+    entries = [signal_entry(selected, settings) for selected in recordings]
     fill(entries, f"Preprocessing {examples.spec.dataset_name}")
     axis = {name: row for row, name in enumerate(examples.channels)}
     with path.open("wb") as file:
         header = {"descr": "<f4", "fortran_order": False, "shape": shape}
         np.lib.format.write_array_header_1_0(file, header)
-        each = zip(members, entries, np.split(examples.onsets, firsts[1:]), strict=True)
+        each = zip(recordings, entries, np.split(examples.onsets, firsts[1:]), strict=True)
         for selected, entry, onsets in each:
             names = selected.channels or examples.channels
             used = np.array([row for row, name in enumerate(names) if name in axis], int)
@@ -106,59 +132,33 @@ def write_windows(examples: Examples, settings: Preprocessing, path: Path) -> di
     return {}
 
 
-def windows_entry(examples: Examples, settings: Preprocessing) -> Entry:
-    """Return the place in the cache of all windows, whatever their labels and split."""
-    spec = examples.spec
-    cuts = [own.window.identity() for own in (spec, *spec.trained_on)]
-    identity = [examples.placement, cuts, examples.channels, settings.identity(exclude={"clamp"})]
-    return Entry.of("windows", identity, partial(write_windows, examples, settings))
+def signal_entry(selected: SelectedRecording, settings: Preprocessing) -> Entry:
+    """Return the place in the cache of the picked channels, of shape (n_channels, n_times)."""
+    picks = None if selected.survey.space else list(selected.picks)
+    how = (selected.spec.dataset.crop, picks, selected.scale)
+    identity = [selected.recording.content, how, settings.identity(exclude=_PER_WINDOW)]
+    identity += [selected.repairs] if selected.repairs else []
+    write = partial(_write_signal, selected.recording, *how, selected.repairs, settings)
+    return Entry.of("signals", identity, write)
 
 
-def load_windows(inventory: AuditedSplit, settings: Preprocessing) -> Windows:
-    """Open the problem's windows, preprocessing whatever the cache lacks."""
-    examples = inventory.examples
-    entry = windows_entry(examples, settings)
-    return replace(
-        outline(inventory, settings),
-        samples=entry.load()[0],
-        vectors=examples.vectors,
-        positions=examples.positions,
-        old_names=examples.old_names,
-        identity=hash_json([entry.folder.name, settings.clamp]),
-    )
+def _write_signal(
+    recording: Recording,
+    crop: Crop,
+    picks: list[int] | None,
+    scale: float,
+    repairs: dict[str, Any],
+    settings: Preprocessing,
+    path: Path,
+) -> dict[str, Any]:
+    import mne
 
-
-def outline(inventory: AuditedSplit, settings: Preprocessing) -> Windows:
-    """Return the windows' shape, targets and split. Their samples are zeros that take no memory."""
-    examples, labels = inventory.examples, inventory.problem.dataset.labels
-    order = _shuffled(inventory) if inventory.problem.shuffle_labels else slice(None)
-    subjects, recordings = examples.window_names
-    return Windows(
-        samples=np.broadcast_to(np.float32(0), window_shape(examples, settings)),
-        targets=examples.targets[order],
-        subjects=subjects,
-        recordings=recordings,
-        split=inventory.split,
-        classes=labels.names,
-        channels=examples.channels,
-        sfreq=output_rate(examples, settings),
-        clamp=settings.clamp,
-        objective=inventory.problem.task.objective,
-        items=None if examples.items is None else examples.items[order],
-        positive=labels.names.index(labels.positive) if labels.positive else None,
-        standardize=labels.standardize,
-    )
-
-
-def _shuffled(inventory: AuditedSplit) -> np.ndarray:
-    """Return, for each window, another of its part whose label it is to take."""
-    examples, rng = inventory.examples, np.random.default_rng(RANDOM_STATE)
-    order = np.arange(len(examples))
-    # A label that belongs to a recording moves with all its windows.
-    by_recording = pd.Series(examples.labels).groupby(examples.origins).nunique().max() == 1
-    for part in PARTS:
-        rows = getattr(inventory.split, part)
-        units = examples.origins[rows] if by_recording else rows
-        _, firsts, members = np.unique(units, return_index=True, return_inverse=True)
-        order[rows] = rng.permutation(rows[firsts])[members]
-    return order
+    with reading(recording.name):
+        signal = open_recording(recording, crop).signal
+        with mne.use_log_level("error"):
+            if "project_without" in repairs:
+                project(signal, repairs["project_without"])
+            picked = signal.pick(picks) if picks else signal
+            samples = preprocess(picked, settings, scale, repairs.get("stretches"))
+    np.save(path, samples)
+    return {}

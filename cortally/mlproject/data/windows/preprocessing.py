@@ -83,7 +83,8 @@ def band_of(settings: Preprocessing, sfreq: float, n_times: int) -> Band:
     lowpass = settings.lowpass if settings.lowpass and settings.lowpass < sfreq / 2 else None
     band = [settings.highpass, lowpass]
     for index, edge in enumerate(band):
-        if edge and (n_taps := filter_length(edge, sfreq, is_low=bool(index))) > n_times:
+        n_taps = filter_length(edge, sfreq, is_low=bool(index)) if edge else 0
+        if n_taps > n_times:
             if settings.long_filter == "refuse":
                 raise RecordingError(
                     f"it lasts {n_times / sfreq:.1f} s, and the band-pass filter "
@@ -120,14 +121,14 @@ def _parts(
     for first, stop in bounds:
         between_epochs = range((first // length + 1) * length, stop, length)
         for low, high in pairwise([first, *between_epochs, stop]):
-            own = samples[:, low:high]
-            is_flat &= np.ptp(own, axis=1) == 0
+            piece = samples[:, low:high]
+            is_flat &= np.ptp(piece, axis=1) == 0
             # MNE pads a stretch that is shorter than the filter with zeros, so its offset must go.
-            offset = own.mean(axis=1, keepdims=True, dtype=float)
+            offset = piece.mean(axis=1, keepdims=True, dtype=float)
             if isinstance(signal, Series):
-                part = Series(own - offset, signal.tr, signal.space)
+                part = Series(piece - offset, signal.tr, signal.space)
             else:
-                part = mne.io.RawArray(own - offset, mne.create_info(len(own), sfreq, "eeg"))
+                part = mne.io.RawArray(piece - offset, mne.create_info(len(piece), sfreq, "eeg"))
             parts.append((low, part, offset))
     return parts, is_flat
 
@@ -145,7 +146,8 @@ def _filtered(signal: Any, settings: Preprocessing, band: Band) -> np.ndarray:
     from mne.filter import notch_filter
 
     sfreq = signal.info["sfreq"]
-    if notches := notch_frequencies(settings.notch or (), sfreq):
+    notches = notch_frequencies(settings.notch or (), sfreq)
+    if notches:
         if hasattr(signal, "notch_filter"):
             signal.notch_filter(notches, picks="all")
         else:

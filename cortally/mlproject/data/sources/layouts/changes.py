@@ -1,4 +1,7 @@
-"""The ways in which a layout changes a recording, and with it the hash of what has changed."""
+"""The ways in which a layout changes a recording, and with it the hash of what has changed.
+
+The name of a function that makes a change is hashed too, so renaming it changes stored keys.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -39,19 +39,20 @@ def mumtaz(recordings: list[Recording]) -> list[Recording]:
             recording, subject=subject, run=condition, columns={"label": group}
         )
     return sorted(
-        named.values(), key=lambda own: (natural(own.subject), own.run != "TASK", own.run)
+        named.values(),
+        key=lambda recording: (natural(recording.subject), recording.run != "TASK", recording.run),
     )
 
 
 def singh(recordings: list[Recording]) -> list[Recording]:
     """Names such as ``Control1025.vhdr`` and ``PD1005.vhdr``."""
-    found = []
+    named = []
     for recording in recordings:
         group, number = _parsed(recording, r"(Control|PD)(\d+)\.vhdr", "PD1005.vhdr")
         first = _FIRST_NUMBERS.get(group + number)
         subject, session = (first, "2") if first else (group + number, "1")
-        found.append(replace(recording, subject=subject, session=session, columns={"label": group}))
-    return sorted(found, key=Recording.order)
+        named.append(replace(recording, subject=subject, session=session, columns={"label": group}))
+    return sorted(named, key=Recording.order)
 
 
 def _parsed(recording: Recording, pattern: str, example: str) -> tuple[str, ...]:
@@ -101,12 +102,12 @@ def tuab(recordings: list[Recording]) -> list[Recording]:
 
 def tuar(recordings: list[Recording]) -> list[Recording]:
     """TUAR, with a table of artifacts by channel beside each recording."""
-    return [with_annotations(own, ".csv", _artifacts) for own in tuab(recordings)]
+    return [with_annotations(recording, ".csv", _artifacts) for recording in tuab(recordings)]
 
 
 def tuev(recordings: list[Recording]) -> list[Recording]:
     """TUEV, with a line for each annotated second of each channel."""
-    return [with_annotations(own, ".rec", _events) for own in tuab(recordings)]
+    return [with_annotations(recording, ".rec", _events) for recording in tuab(recordings)]
 
 
 def _on_scalp(raw: Any) -> Any:
@@ -116,13 +117,13 @@ def _on_scalp(raw: Any) -> Any:
 
 
 def _artifacts(path: Path) -> list[Event]:
-    found = set()
+    artifacts = set()
     for line, cells in read_rows(path, ["start_time"]):
         start, stop = (as_number(cells.get(key, "")) for key in ("start_time", "stop_time"))
         if not stop >= start or not cells.get("label"):
             raise _damaged(path, line)
-        found |= {(start, stop - start, code) for code in cells["label"].lower().split("_")}
-    return [Event(*event) for event in sorted(found)]
+        artifacts |= {(start, stop - start, code) for code in cells["label"].lower().split("_")}
+    return [Event(*event) for event in sorted(artifacts)]
 
 
 def _events(path: Path) -> list[Event]:
@@ -135,14 +136,14 @@ def _events(path: Path) -> list[Event]:
                 raise _damaged(path, line)
             rows.append((channel, _EVENTS[int(code)], round(start, 1), round(stop, 1)))
     ends: dict[tuple[float, str], float] = {}
-    for (_, name), own in groupby(sorted(rows), key=lambda row: row[:2]):
+    for (_, name), seconds in groupby(sorted(rows), key=lambda row: row[:2]):
         onset = end = -math.inf
-        for *_, start, stop in own:
+        for *_, start, stop in seconds:
             onset, end = (start if start > end else onset), max(end, stop)
             ends[onset, name] = max(ends.get((onset, name), end), end)
-    found = [Event(onset, round(end - onset, 1), name) for (onset, name), end in ends.items()]
+    events = [Event(onset, round(end - onset, 1), name) for (onset, name), end in ends.items()]
     # Of the events that share an onset, the first has the windows.
-    return sorted(found, key=lambda event: (event.onset, -event.duration, event.code))
+    return sorted(events, key=lambda event: (event.onset, -event.duration, event.code))
 
 
 def _damaged(path: Path, line: int) -> RecordingError:

@@ -22,22 +22,26 @@ _PRESSES = ("left_buttonPress", "right_buttonPress")
 
 def healthy_brain_network(recordings: list[Recording]) -> list[Recording]:
     """Add the column ``release``, and to each change of contrast its ``reaction_time``."""
-    found = []
+    usable = []
     for recording in recordings:
         if recording.subject not in _UNUSABLE:
-            own = replace(recording, columns={**recording.columns, "release": _release(recording)})
-            is_timed = own.columns.get("task") == "contrastChangeDetection"
-            found.append(with_events(own, _with_responses) if is_timed else own)
-    present = {recording.columns["release"] for recording in found}
-    if absent := [release for release in _RELEASES.values() if release not in present]:
-        return with_caveat(found, f"this copy lacks the releases {listing(absent)}")
-    return found
+            released = replace(
+                recording, columns={**recording.columns, "release": _release(recording)}
+            )
+            is_timed = released.columns.get("task") == "contrastChangeDetection"
+            usable.append(with_events(released, _with_responses) if is_timed else released)
+    present = {recording.columns["release"] for recording in usable}
+    absent = [release for release in _RELEASES.values() if release not in present]
+    if absent:
+        return with_caveat(usable, f"this copy lacks the releases {listing(absent)}")
+    return usable
 
 
 def _release(recording: Recording) -> str:
     root = root_of(recording)
     for name in (root.name, recording.columns.get("release_number", ""), root.parent.name):
-        if (release := _RELEASES.get(name, name)) in _RELEASES.values():
+        release = _RELEASES.get(name, name)
+        if release in _RELEASES.values():
             return release
     raise RecordingError(f"Cannot tell which release {root} is. Name it as in R5 or ds005509.")
 
@@ -55,7 +59,8 @@ def _with_responses(events: list[Event]) -> list[Event]:
     for index, event in enumerate(events):
         if event.code in _TARGETS:
             end = min((start for start in starts if start > event.onset), default=math.inf)
-            if during := [press for press in presses if event.onset <= press <= end]:
+            during = [press for press in presses if event.onset <= press <= end]
+            if during:
                 seconds = str(round(min(during) - event.onset, 6))
                 timed[index] = event._replace(columns={**event.columns, "reaction_time": seconds})
     return timed

@@ -27,7 +27,7 @@ _EEG_CHANNELS, _EEG_SFREQ = 63, 1000
 
 def alljoined(recordings: list[Recording]) -> list[Recording]:
     """Both Alljoined datasets, which hold their pictures."""
-    return [with_events(own, _alljoined, own.name) for own in recordings]
+    return [with_events(run, _alljoined, run.name) for run in recordings]
 
 
 def _alljoined(events: list[Event], name: str) -> list[Event]:
@@ -49,9 +49,9 @@ def _alljoined(events: list[Event], name: str) -> list[Event]:
 def things_eeg(recordings: list[Recording]) -> list[Recording]:
     """THINGS-EEG1, whose tables mark the test pictures that end a session."""
     pictures = things_pictures(root_of(recordings[0]))
-    connected = [with_signal(own, _first_channels, _EEG_CHANNELS) for own in recordings]
-    shown = [with_cached_events(with_events(own, _things_eeg)) for own in connected]
-    return [replace(own, folder=pictures) for own in shown]
+    connected = [with_signal(run, _first_channels, _EEG_CHANNELS) for run in recordings]
+    shown = [with_cached_events(with_events(run, _things_eeg)) for run in connected]
+    return [replace(run, folder=pictures) for run in shown]
 
 
 def _first_channels(raw: Any, n_channels: int) -> Any:
@@ -61,12 +61,14 @@ def _first_channels(raw: Any, n_channels: int) -> Any:
 
 def _things_eeg(events: list[Event]) -> list[Event]:
     """Durations count samples. So do the onsets of releases without the column ``sample``."""
-    found = []
+    showings = []
     for event in events:
         onset = event.onset if event.get("sample") else event.onset / _EEG_SFREQ
         timed = Event(onset, event.duration / _EEG_SFREQ, "")
-        found.append(_shown(timed, _in_things(event.get("stim")), event.get("isteststim") == "1"))
-    return found
+        showings.append(
+            _shown(timed, _in_things(event.get("stim")), event.get("isteststim") == "1")
+        )
+    return showings
 
 
 def things_meg(recordings: list[Recording]) -> list[Recording]:
@@ -86,12 +88,14 @@ def things_meg(recordings: list[Recording]) -> list[Recording]:
     return [
         replace(
             with_signal(
-                own, _things_meg, runs_of(own.subject).get((int(own.session), int(own.run)), [])
+                recording,
+                _things_meg,
+                runs_of(recording.subject).get((int(recording.session), int(recording.run)), []),
             ),
             events=None,
             folder=pictures,
         )
-        for own in recordings
+        for recording in recordings
     ]
 
 
@@ -118,7 +122,7 @@ def _things_meg(raw: Any, trials: list[list[str]]) -> Any:
 def things_fmri(recordings: list[Recording]) -> list[Recording]:
     """THINGS-fMRI, without its catch trials."""
     pictures = things_pictures(root_of(recordings[0]))
-    return [replace(with_events(own, _things_fmri), folder=pictures) for own in recordings]
+    return [replace(with_events(run, _things_fmri), folder=pictures) for run in recordings]
 
 
 def _things_fmri(events: list[Event]) -> list[Event]:
@@ -134,15 +138,15 @@ def bold5000(recordings: list[Recording]) -> list[Recording]:
     stimuli = bold5000_stimuli(root_of(recordings[0]))
     repeated = read_text(stimuli / _REPEATED, max_bytes=MAX_BYTES).split()
     pictures = stimuli / "Presented_Stimuli"
-    return [replace(with_events(own, _bold5000, repeated), folder=pictures) for own in recordings]
+    return [replace(with_events(run, _bold5000, repeated), folder=pictures) for run in recordings]
 
 
 def _bold5000(events: list[Event], repeated: list[str]) -> list[Event]:
-    found = []
+    showings = []
     for event in events:
         name, kind = event.get("stim_file"), event.get("imgtype").removeprefix("rep_")
-        found.append(_shown(event, f"{_COLLECTIONS.get(kind, kind)}/{name}", name in repeated))
-    return found
+        showings.append(_shown(event, f"{_COLLECTIONS.get(kind, kind)}/{name}", name in repeated))
+    return showings
 
 
 def _shown(event: Event, file: str, is_test: bool) -> Event:

@@ -54,7 +54,8 @@ def find(source: MoabbSource, spec: DataSpec, data: Path | None, asked: bool = F
     dataset, folder = make_dataset(source), library_folder(spec, data)
     folder.mkdir(parents=True, exist_ok=True)
     subjects = wanted_subjects(spec, list(dataset.subject_list))
-    if has_terms := getattr(dataset, "accept", None) is False:
+    has_terms = getattr(dataset, "accept", None) is False
+    if has_terms:
         dataset.accept = True  # It guards only the download, which is asked for below.
     recordings, missing = [], []
     with progress_bar(f"Opening {spec.dataset_name}", len(subjects)) as advance:
@@ -67,13 +68,13 @@ def find(source: MoabbSource, spec: DataSpec, data: Path | None, asked: bool = F
                 missing.append(subject)
             advance()
     if missing:
-        size = source.gigabytes and 1e9 * source.gigabytes * len(missing) / len(
-            dataset.subject_list
-        )
+        share = len(missing) / len(dataset.subject_list)
+        size = 1e9 * source.gigabytes * share if source.gigabytes else None
         if has_terms and not asked:
             raise RecordingError(
                 f"{folder} lacks {spec.dataset_name}, whose terms must be accepted: see "
-                f"help(moabb.datasets.{source.dataset}). `download=True` accepts them, and fetches it."
+                f"help(moabb.datasets.{source.dataset}). `download=True` accepts them, and "
+                "fetches it."
             )
         announce(spec, folder, counted(len(missing), "subject"), size, asked=asked)
     for subject in missing:
@@ -129,8 +130,8 @@ def fetch_subject(dataset: Any, name: str, subject: int, folder: Path) -> None:
 @contextmanager
 def _downloading(folder: Path, name: str) -> Iterator[None]:
     """Leave no marker after a failure that touched no file, so that a copy can be put there."""
-    own = marker(folder, name)
-    has_stopped = own.exists()
+    unfinished = marker(folder, name)
+    has_stopped = unfinished.exists()
     with watching(offline=False) as opened:
         try:
             with fetching(folder, name):
@@ -139,9 +140,9 @@ def _downloading(folder: Path, name: str) -> Iterator[None]:
                 except NetworkNeeded:
                     raise ConnectionError("the network is closed") from None
         except CortallyError:
-            files = {Path(path) for path in opened} - {own}
+            files = {Path(path) for path in opened} - {unfinished}
             if not has_stopped and not any(f.is_relative_to(folder) and f.is_file() for f in files):
-                own.unlink(missing_ok=True)
+                unfinished.unlink(missing_ok=True)
             raise
 
 

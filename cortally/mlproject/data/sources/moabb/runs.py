@@ -35,42 +35,6 @@ class NetworkNeeded(BaseException):
     """The library tried to connect. It is no ``Exception``, so that nothing retries on it."""
 
 
-@dataclass(eq=False)
-class _Watch:
-    offline: bool
-    bystanders: set[int | None]
-    opened: set[str] = field(default_factory=set)
-
-
-_watches: list[_Watch] = []
-
-
-@contextmanager
-def watching(*, offline: bool) -> Iterator[set[str]]:
-    """Yield the paths that this thread, and any that it starts, open during the block."""
-    _install()
-    others = {thread.ident for thread in threading.enumerate()} - {threading.get_ident()}
-    watch = _Watch(offline, others)
-    _watches.append(watch)
-    try:
-        yield watch.opened
-    finally:
-        _watches.remove(watch)
-
-
-@cache
-def _install() -> None:
-    sys.addaudithook(_notice)
-
-
-def _notice(event: str, arguments: tuple[Any, ...]) -> None:
-    for watch in _watches:
-        if event == "open" and not isinstance(arguments[0], int):
-            watch.opened.add(os.fsdecode(arguments[0]))
-        elif event in _NETWORK and watch.offline and threading.get_ident() not in watch.bystanders:
-            raise NetworkNeeded
-
-
 def save_runs(
     dataset: Any, subject: int, folder: Path, symbols: CodeCycles | None, offline: bool, path: Path
 ) -> dict[str, Any]:
@@ -172,6 +136,43 @@ def _save(raw: Any, path: Path) -> str:
 
 def _is_no_shortage(_: logging.LogRecord) -> bool:
     """A run that merely found no room is not unreadable, so the error being logged is raised."""
-    if handled := sys.exc_info()[1]:
+    handled = sys.exc_info()[1]
+    if handled:
         raise_if_shortage(handled, "read a run of MOABB's")
     return True
+
+
+@dataclass(eq=False)
+class _Watch:
+    offline: bool
+    bystanders: set[int | None]
+    opened: set[str] = field(default_factory=set)
+
+
+_watches: list[_Watch] = []
+
+
+@contextmanager
+def watching(*, offline: bool) -> Iterator[set[str]]:
+    """Yield the paths that this thread, and any that it starts, open during the block."""
+    _install()
+    others = {thread.ident for thread in threading.enumerate()} - {threading.get_ident()}
+    watch = _Watch(offline, others)
+    _watches.append(watch)
+    try:
+        yield watch.opened
+    finally:
+        _watches.remove(watch)
+
+
+@cache
+def _install() -> None:
+    sys.addaudithook(_notice)
+
+
+def _notice(event: str, arguments: tuple[Any, ...]) -> None:
+    for watch in _watches:
+        if event == "open" and not isinstance(arguments[0], int):
+            watch.opened.add(os.fsdecode(arguments[0]))
+        elif event in _NETWORK and watch.offline and threading.get_ident() not in watch.bystanders:
+            raise NetworkNeeded

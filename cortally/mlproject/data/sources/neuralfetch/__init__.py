@@ -21,7 +21,11 @@ from cortally.mlproject.data.cache import Entry, fill
 from cortally.mlproject.data.conditions import left_by_where
 from cortally.mlproject.data.events import Event, EventTable
 from cortally.mlproject.data.recording import Found, Recording
-from cortally.mlproject.data.sources.neuralfetch.studies import check_folder, download_study, known
+from cortally.mlproject.data.sources.neuralfetch.studies import (
+    check_folder,
+    download_study,
+    facts_of,
+)
 from cortally.mlproject.data.sources.neuralfetch.timelines import (
     Timeline,
     as_text,
@@ -47,20 +51,23 @@ def find(source: NeuralfetchSource, spec: DataSpec, data: Path | None) -> Found:
     ]
     columns = {column for timeline in listed for column in _columns(timeline.keys)}
     screened = [
-        left_by_where(spec, own.name, _of_person(study, own.keys), columns) for own in listed
+        left_by_where(spec, timeline.name, _of_person(study, timeline.keys), columns)
+        for timeline in listed
     ]
-    timelines = [own for own, entry in zip(listed, screened, strict=True) if not entry]
+    timelines = [timeline for timeline, entry in zip(listed, screened, strict=True) if not entry]
     state = [*releases(study), _state(study)]
     entries = [
         Entry.of(
-            "timelines", [state, _columns(own.keys), own.modality, own.space], own.write_summary
+            "timelines",
+            [state, _columns(timeline.keys), timeline.modality, timeline.space],
+            timeline.write_summary,
         )
-        for own in timelines
+        for timeline in timelines
     ]
     fill(entries, f"Listing the events of {source.study}")
     recordings = [
-        _recording(own, entry, source.code, study)
-        for own, entry in zip(timelines, entries, strict=True)
+        _recording(timeline, entry, source.code, study)
+        for timeline, entry in zip(timelines, entries, strict=True)
     ]
     return [*recordings, *filter(None, screened)]
 
@@ -117,11 +124,11 @@ def _listed(study: Any, spec: DataSpec) -> list[dict[str, Any]]:
         )
     if (study.path / _UNFINISHED).exists():
         raise RecordingError(
-            f"The download into {study.path} is unfinished. Continue it with `download=True`. If you "
-            f"have completed it by hand, delete {_UNFINISHED} there."
+            f"The download into {study.path} is unfinished. Continue it with `download=True`. If "
+            f"you have completed it by hand, delete {_UNFINISHED} there."
         )
     try:
-        known(study).arrange(study.path)
+        facts_of(study).arrange(study.path)
         with quietly():
             timelines = list(study.branches(None))
     except Exception as error:  # Each study checks its files in its own way.
@@ -130,7 +137,7 @@ def _listed(study: Any, spec: DataSpec) -> list[dict[str, Any]]:
             f"{study.path} is not the whole of {name}: {describe(error)} Complete it with "
             "`download=True`."
         ) from error
-    if known(study).is_queried:
+    if facts_of(study).is_queried:
         timelines.sort(key=lambda keys: keys["subject"])
     return timelines
 
@@ -143,7 +150,8 @@ def _of_person(study: Any, keys: dict[str, Any]) -> dict[str, str]:
     """Return the columns, with a person's later names moved into their sessions'."""
     columns = _columns(keys)
     name = columns["subject"]
-    if first := known(study).people.get(name):
+    first = facts_of(study).people.get(name)
+    if first:
         return columns | {"subject": first, "session": f"{name}-{columns['session']}"}
     return columns
 
@@ -173,7 +181,7 @@ def _events(entry: Entry, code: str) -> list[Event]:
 def _state(study: Any) -> str:
     """Hash what the file system says of every file that the study may read."""
     states = []
-    for folder in (".", *known(study).shared_folders):
+    for folder in (".", *facts_of(study).shared_folders):
         for path in _files((study.path / folder).resolve()):
             with suppress(OSError):
                 status = path.stat()

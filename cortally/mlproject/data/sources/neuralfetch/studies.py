@@ -32,7 +32,7 @@ from cortally.mlproject.data.sources.hosted import check_listing
 
 
 @dataclass(frozen=True, kw_only=True)
-class Known:
+class StudyFacts:
     """The facts about one study.
 
     Attributes
@@ -63,9 +63,9 @@ class Known:
     is_queried: bool = False
 
 
-def known(study: Any) -> Known:
+def facts_of(study: Any) -> StudyFacts:
     """Return the facts about an opened study."""
-    return KNOWN.get(type(study).__name__, Known())
+    return KNOWN.get(type(study).__name__, StudyFacts())
 
 
 def wraps_moabb(study: Any) -> bool:
@@ -110,7 +110,7 @@ def _typing(*patterns: str) -> Download:
 
 
 KNOWN = {
-    "Albrecht2019Increased": Known(
+    "Albrecht2019Increased": StudyFacts(
         origin=Download(
             host="huggingface",
             id=("jalauer/Albrecht2019",),
@@ -118,11 +118,11 @@ KNOWN = {
             include=("data/*.mat", "MMN_ElectrodeCoords_MA2.ced"),
         )
     ),
-    "Allen2022MassiveRaw": Known(
+    "Allen2022MassiveRaw": StudyFacts(
         requirements=("awscli", "h5py"), uses_shell=True, shared_folders=("../nsd_common",)
     ),
-    "Ghassemi2018You": Known(requirements=("wfdb",)),
-    "Gifford2022Large": Known(
+    "Ghassemi2018You": StudyFacts(requirements=("wfdb",)),
+    "Gifford2022Large": StudyFacts(
         origin=Download(
             host="figshare",
             id=("18470912",),
@@ -132,22 +132,22 @@ KNOWN = {
         ),
         requirements=("osfclient", "pyunpack"),
     ),
-    "Levy2026NoninvasiveEeg": Known(
+    "Levy2026NoninvasiveEeg": StudyFacts(
         origin=_typing("EEG/EEG/**/*", "EEG/logs/**/*.mat"), requirements=()
     ),
-    "Levy2026NoninvasiveMeg": Known(
+    "Levy2026NoninvasiveMeg": StudyFacts(
         origin=_typing("MEG/FIF/**/*", "MEG/logs/**/*.mat"),
         requirements=(),
         # As in the authors' own analysis, facebookresearch/brain2qwerty.
         people={"S18": "S1", "S14": "S4", "S10": "S5", "S21": "S5"},
     ),
-    "Nieuwland2018Large": Known(arrange=_arrange_sites, is_queried=True),
+    "Nieuwland2018Large": StudyFacts(arrange=_arrange_sites, is_queried=True),
 }
 
 
 def check_folder(study: Any) -> None:
     """Refuse a folder that the study's download would misread."""
-    if known(study).uses_shell and shlex.quote(str(study.path)) != str(study.path):
+    if facts_of(study).uses_shell and shlex.quote(str(study.path)) != str(study.path):
         raise InputError(
             f"neuralfetch gives the name {str(study.path)!r} to a shell without quotes. With "
             "`data`, name a folder of only plain letters, digits, '-', '_' and '.', or a link "
@@ -177,7 +177,7 @@ def _is_whole(study: Any) -> bool:
 def _replacements(study: Any, spec: DataSpec) -> Iterator[Any]:
     from neuralfetch import download  # type: ignore[import-not-found]
 
-    own = known(study)
+    facts = facts_of(study)
     yield redirect_stdout(sys.stderr)
     yield lending_session()
     # neuralfetch would let every user of the machine write to the files.
@@ -187,11 +187,11 @@ def _replacements(study: Any, spec: DataSpec) -> Iterator[Any]:
     yield patch.object(download.Zenodo, "_download", _from_zenodo)
     if find_spec("osfclient"):
         yield _careful_osf()
-    if own.requirements is not None:
-        yield patch.object(type(study), "requirements", own.requirements)
-    if own.origin:
-        client = getattr(download, own.origin.host.capitalize())
-        yield patch.object(client, "_download", _pinned(own.origin, spec))
+    if facts.requirements is not None:
+        yield patch.object(type(study), "requirements", facts.requirements)
+    if facts.origin:
+        client = getattr(download, facts.origin.host.capitalize())
+        yield patch.object(client, "_download", _pinned(facts.origin, spec))
     if type(study).__name__ == "Gifford2022Large":
         # It brings its own pictures, and would stop for the password of all THINGS pictures.
         yield patch(f"{type(study).__module__}.download_things_images")
