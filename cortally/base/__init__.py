@@ -1,1 +1,1 @@
-"""What every layer needs: errors, hashes, text files and terminal output."""
+"""What every layer needs: errors, notes, hashes, folders, files and terminal output."""

@@ -84,8 +84,9 @@ def is_restricted(path: Path) -> bool:
 def share(path: Path) -> None:
     """Open a file or folder to the group of its folder, if there is one, and close it to nobody."""
     with suppress(OSError):
-        if bits := _due_mode(path) & stat.S_IRWXG:
-            path.chmod(path.stat().st_mode | bits)
+        group_bits = _due_mode(path) & stat.S_IRWXG
+        if group_bits:
+            path.chmod(path.stat().st_mode | group_bits)
 
 
 def restrict_tree(folder: Path) -> None:
@@ -180,7 +181,9 @@ def _holds_only_entries(path: Path, pattern: str, depth: int) -> bool:
     if re.fullmatch(pattern, path.name):
         return True
     children = list(path.iterdir()) if depth and path.is_dir() else []
-    return bool(children) and all(_holds_only_entries(own, pattern, depth - 1) for own in children)
+    return bool(children) and all(
+        _holds_only_entries(child, pattern, depth - 1) for child in children
+    )
 
 
 def _from_variable(name: str) -> Path | None:

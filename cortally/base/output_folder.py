@@ -19,13 +19,13 @@ from cortally.base.phrases import listing
 from cortally.base.shortages import raise_if_shortage, shortages_named
 
 RECORD = ".cortally-files.json"
-_ELSEWHERE = "choose an --output on another disk"
+_ELSEWHERE = "choose an `output` on another disk"
 # Reports of 0.1.0 have no record. This file lists the others, and was written just after them.
 _OLD_LIST, _OLD_SECONDS = "stats/summary.json", 60
 # Nor have its tasks of arrays. Their manifest was written last.
 _OLD_MANIFEST, _OLD_HEADER = "manifest.csv", "path,subject,run"
 
-Record = dict[str, tuple[str, str]]
+FileRecord = dict[str, tuple[str, str]]
 """Each file's hash, and the name of the set that it belongs to."""
 
 
@@ -37,13 +37,14 @@ def check_writable(folder: Path, names: Iterable[str] = (), instead: str = _ELSE
     except OSError as error:
         raise_if_shortage(error, f"write to the folder {folder}", instead)
         raise InputError(
-            f"Cannot write to the folder {folder}: {error.strerror}. Choose another --output."
+            f"Cannot write to the folder {folder}: {error.strerror}. Choose another `output`."
         ) from error
     record = _read_record(folder)
-    if theirs := [name for name in names if not _is_free(folder, name, record)]:
+    theirs = [name for name in names if not _is_free(folder, name, record)]
+    if theirs:
         raise InputError(
             f"cortally would replace {listing(sorted(theirs), limit=4)} in the folder {folder}, "
-            "which it did not write or which were edited since. Choose another --output, or move "
+            "which it did not write or which were edited since. Choose another `output`, or move "
             "them away."
         )
 
@@ -69,29 +70,30 @@ def write_files(
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     changed = [name for name in files if not _has_hash(folder / name, hashes[name])]
     check_writable(folder, changed, instead)
-    if read := [name for name in changed if _is_source(folder / name, source)]:
+    inputs = [name for name in changed if _is_source(folder / name, source)]
+    if inputs:
         raise InputError(
-            f"cortally would replace its input, {folder / read[0]}. Choose another --output."
+            f"cortally would replace its input, {folder / inputs[0]}. Choose another `output`."
         )
     record = _read_record(folder)
     stale = [
         name
-        for name, (_, of) in record.items()
-        if as_set and of == as_set and name not in files
+        for name, (_, its_set) in record.items()
+        if as_set and its_set == as_set and name not in files
         if (folder / name).resolve().is_relative_to(folder.resolve())
         and not _is_source(folder / name, source)
     ]
-    own = [name for name in stale if _is_free(folder, name, record)]
+    removable = [name for name in stale if _is_free(folder, name, record)]
     record = {name: entry for name, entry in record.items() if name not in stale}
     record |= {name: (hashes[name], as_set) for name in changed}
     contents = {folder / name: files[name] for name in changed}
     with shortages_named(f"write to the folder {folder}", instead):
         replace_together(contents | {folder / RECORD: json.dumps(record, indent=1).encode()})
-    for name in own:
+    for name in removable:
         (folder / name).unlink(missing_ok=True)
 
 
-def _is_free(folder: Path, name: str, record: Record) -> bool:
+def _is_free(folder: Path, name: str, record: FileRecord) -> bool:
     path = folder / name
     if any((folder / above).is_file() for above in Path(name).parents) or path.is_symlink():
         return False
@@ -106,22 +108,21 @@ def _is_source(path: Path, source: str | None) -> bool:
     return source is not None and path.resolve() == Path(source).resolve()
 
 
-def _read_record(folder: Path) -> Record:
+def _read_record(folder: Path) -> FileRecord:
     unreadable = (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError)
     with suppress(*unreadable):
         if (folder / RECORD).exists():
             stored = json.loads((folder / RECORD).read_bytes())
-            return {name: (digest, of) for name, (digest, of) in stored.items()}
-        last, names, of = _old_files(folder)
-        written, span = (
-            (folder / last).stat().st_mtime,
-            _OLD_SECONDS if of == "report" else math.inf,
-        )
-        return {
-            name: (hash_file(path), of)
-            for name in (*names, last)
-            if (path := folder / name).is_file() and 0 <= written - path.stat().st_mtime <= span
-        }
+            return {name: (digest, its_set) for name, (digest, its_set) in stored.items()}
+        last, names, its_set = _old_files(folder)
+        written = (folder / last).stat().st_mtime
+        span = _OLD_SECONDS if its_set == "report" else math.inf
+        record = {}
+        for name in (*names, last):
+            path = folder / name
+            if path.is_file() and 0 <= written - path.stat().st_mtime <= span:
+                record[name] = (hash_file(path), its_set)
+        return record
     return {}
 
 

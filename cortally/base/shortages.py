@@ -22,82 +22,6 @@ _CGROUPS = {
     "cgroup2": ("memory.max", "memory.current", ""),
 }
 
-
-class Room(NamedTuple):
-    """The bytes that are left under one limit, and its name."""
-
-    free: int
-    limit: str
-
-
-def size_text(n_bytes: float) -> str:
-    """Return a size such as ``1.12 GiB``."""
-    return f"{n_bytes / 2**30:,.2f} GiB" if n_bytes >= 2**30 else f"{n_bytes / 2**20:,.0f} MiB"
-
-
-def free_memory(root: Path = Path("/")) -> Room | None:
-    """Return the tightest of the machine's, the container's and the process's limits, if any."""
-    rooms = [*_of_machine(root), *_of_cgroups(root), *_of_process(root)]
-    return min((Room(max(free, 0), limit) for free, limit in rooms), default=None)
-
-
-def _of_machine(root: Path) -> Iterator[Room]:
-    if (available := _figures(root / "proc/meminfo").get("MemAvailable")) is not None:
-        yield Room(available * 1024, "on this machine")
-    else:
-        import psutil
-
-        yield Room(psutil.virtual_memory().available, "on this machine")
-
-
-def _of_cgroups(root: Path) -> Iterator[Room]:
-    """A limit holds for a group and all below it, so every group above this one counts."""
-    groups = {}
-    for line in _text(root / "proc/self/cgroup").splitlines():
-        _, controllers, path = line.split(":", 2)
-        if not controllers or "memory" in controllers.split(","):
-            groups["cgroup" if controllers else "cgroup2"] = PurePosixPath(path)
-    pattern = r"^\S+ \S+ \S+ (\S+) (\S+) .* - (cgroup2?) \S+ (\S+)$"
-    for top, mount, kind, options in re.findall(pattern, _text(root / "proc/self/mountinfo"), re.M):
-        if kind not in groups or (kind == "cgroup" and "memory" not in options.split(",")):
-            continue
-        own = groups[kind]
-        own = own.relative_to(top) if own.is_relative_to(top) else PurePosixPath()
-        limit_file, use_file, prefix = _CGROUPS[kind]
-        for folder in (root / mount.lstrip("/") / path for path in (own, *own.parents)):
-            limit, used = (_text(folder / name).strip() for name in (limit_file, use_file))
-            if limit.isdecimal() and int(limit) < 2**60:
-                stat = _figures(folder / "memory.stat")
-                cached = sum(stat.get(f"{prefix}{age}_file", 0) for age in ("active", "inactive"))
-                free = int(limit) - max(int(used or 0) - cached, 0)
-                yield Room(free, f"under the container's limit of {size_text(int(limit))}")
-
-
-def _of_process(root: Path) -> Iterator[Room]:
-    if sys.platform != "linux":
-        return
-    import resource
-
-    for kind, field, flag in (
-        (resource.RLIMIT_AS, "VmSize", "v"),
-        (resource.RLIMIT_DATA, "VmData", "d"),
-    ):
-        if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
-            used = _figures(root / "proc/self/status").get(field, 0) * 1024
-            yield Room(limit - used, f"under the limit of {size_text(limit)} (ulimit -{flag})")
-
-
-def _text(path: Path) -> str:
-    try:
-        return path.read_text(errors="replace")
-    except OSError:
-        return ""
-
-
-def _figures(path: Path) -> dict[str, int]:
-    return {name: int(n) for name, n in re.findall(r"^(\w+):?[ \t]+(\d+)", _text(path), re.M)}
-
-
 _FULL_DISK = re.compile(
     f"{os.strerror(errno.ENOSPC)}|{os.strerror(errno.EDQUOT)}|not enough space on the disk"
     r"|database or disk is full"  # SQLite
@@ -129,6 +53,24 @@ class TooLittleMemoryError(ShortageError, MemoryError):
         self.needed, self.free = needed, free
 
 
+class Room(NamedTuple):
+    """The bytes that are left under one limit, and its name."""
+
+    free: int
+    limit: str
+
+
+def size_text(n_bytes: float) -> str:
+    """Return a size such as ``1.12 GiB``."""
+    return f"{n_bytes / 2**30:,.2f} GiB" if n_bytes >= 2**30 else f"{n_bytes / 2**20:,.0f} MiB"
+
+
+def free_memory(root: Path = Path("/")) -> Room | None:
+    """Return the tightest of the machine's, the container's and the process's limits, if any."""
+    rooms = [*_of_machine(root), *_of_cgroups(root), *_of_process(root)]
+    return min((Room(max(free, 0), limit) for free, limit in rooms), default=None)
+
+
 def is_disk_full(error: BaseException | None) -> bool:
     """Whether a full disk is among an error's causes."""
     return any(isinstance(c, FullDiskError) or _says(_FULL_DISK, c) for c in _causes(error))
@@ -148,8 +90,9 @@ def shortage(error: BaseException, doing: str = "", instead: str = "") -> Shorta
             return _lack_of_memory(cause, doing or "go on")
         if _says(_FULL_DISK, cause):
             file = getattr(cause, "filename2", None) or getattr(cause, "filename", None)
-            doing = doing if instead else f"write {file}" if file else doing or "write a file"
-            instead = instead or "move the output, CORTALLY_CACHE or TMPDIR to another disk"
+            if not instead:
+                doing = f"write {file}" if file else doing or "write a file"
+                instead = "move the output, CORTALLY_CACHE or TMPDIR to another disk"
             return FullDiskError(
                 f"Cannot {doing}: the disk is full. Free some space, or {instead}."
             )
@@ -158,10 +101,11 @@ def shortage(error: BaseException, doing: str = "", instead: str = "") -> Shorta
 
 def raise_if_shortage(error: BaseException, doing: str = "", instead: str = "") -> None:
     """Raise the shortage behind an error that is about to be explained or passed over."""
-    if (found := shortage(error, doing, instead)) is error:
+    lack = shortage(error, doing, instead)
+    if lack is error:
         raise error
-    if found:
-        raise found from error
+    if lack:
+        raise lack from error
 
 
 def job_failure(error: Exception, doing: str) -> Exception:
@@ -180,8 +124,9 @@ def shortages_named(doing: str = "", instead: str = "") -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if (found := shortage(error, doing, instead)) and str(found) not in str(error):
-            raise found from error
+        lack = shortage(error, doing, instead)
+        if lack and str(lack) not in str(error):
+            raise lack from error
         raise
 
 
@@ -193,6 +138,65 @@ def memory_in_reserve() -> Iterator[None]:
         yield
     finally:
         del reserve
+
+
+def _of_machine(root: Path) -> Iterator[Room]:
+    available = _figures(root / "proc/meminfo").get("MemAvailable")
+    if available is not None:
+        yield Room(available * 1024, "on this machine")
+    else:
+        import psutil
+
+        yield Room(psutil.virtual_memory().available, "on this machine")
+
+
+def _of_cgroups(root: Path) -> Iterator[Room]:
+    """A limit holds for a group and all below it, so every group above this one counts."""
+    groups = {}
+    for line in _text(root / "proc/self/cgroup").splitlines():
+        _, controllers, path = line.split(":", 2)
+        if not controllers or "memory" in controllers.split(","):
+            groups["cgroup" if controllers else "cgroup2"] = PurePosixPath(path)
+    pattern = r"^\S+ \S+ \S+ (\S+) (\S+) .* - (cgroup2?) \S+ (\S+)$"
+    for top, mount, kind, options in re.findall(pattern, _text(root / "proc/self/mountinfo"), re.M):
+        if kind not in groups or (kind == "cgroup" and "memory" not in options.split(",")):
+            continue
+        group = groups[kind]
+        group = group.relative_to(top) if group.is_relative_to(top) else PurePosixPath()
+        limit_file, use_file, prefix = _CGROUPS[kind]
+        for folder in (root / mount.lstrip("/") / path for path in (group, *group.parents)):
+            limit, used = (_text(folder / name).strip() for name in (limit_file, use_file))
+            if limit.isdecimal() and int(limit) < 2**60:
+                stat = _figures(folder / "memory.stat")
+                cached = sum(stat.get(f"{prefix}{age}_file", 0) for age in ("active", "inactive"))
+                free = int(limit) - max(int(used or 0) - cached, 0)
+                yield Room(free, f"under the container's limit of {size_text(int(limit))}")
+
+
+def _of_process(root: Path) -> Iterator[Room]:
+    if sys.platform != "linux":
+        return
+    import resource
+
+    for kind, field, flag in (
+        (resource.RLIMIT_AS, "VmSize", "v"),
+        (resource.RLIMIT_DATA, "VmData", "d"),
+    ):
+        limit = resource.getrlimit(kind)[0]
+        if limit != resource.RLIM_INFINITY:
+            used = _figures(root / "proc/self/status").get(field, 0) * 1024
+            yield Room(limit - used, f"under the limit of {size_text(limit)} (ulimit -{flag})")
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text(errors="replace")
+    except OSError:
+        return ""
+
+
+def _figures(path: Path) -> dict[str, int]:
+    return {name: int(n) for name, n in re.findall(r"^(\w+):?[ \t]+(\d+)", _text(path), re.M)}
 
 
 def _says(signs: re.Pattern[str], error: BaseException) -> bool:
@@ -213,12 +217,14 @@ def _lack_of_memory(error: BaseException, doing: str) -> TooLittleMemoryError:
     asked = re.search(r"allocate ([\d.]+ \w+)", str(error))
     on_gpu = type(error).__name__ == "OutOfMemoryError" or "CUDA" in str(error)
     facts = [f"{asked[1]} more was needed"] if asked else []
-    if not on_gpu and (room := free_memory()):
+    room = None if on_gpu else free_memory()
+    if room:
         facts.append(f"{size_text(room.free)} is free {room.limit}")
+    memory = "memory on the GPU" if on_gpu else "memory"
+    details = f": {', and '.join(facts)}" if facts else ""
     return TooLittleMemoryError(
-        f"There is too little memory {'on the GPU ' * on_gpu}to {doing}"
-        + (f": {', and '.join(facts)}" if facts else "")
-        + ". Free some, run fewer workers, or use a machine or a job with more."
+        f"There is too little {memory} to {doing}{details}. Free some, run fewer workers, or use "
+        "a machine or a job with more."
     )
 
 

@@ -1,4 +1,4 @@
-"""Checks of settings and of arguments' types, with their faults in cortally's words."""
+"""Checks of settings, arguments' types and durations, with their faults in cortally's words."""
 
 import math
 import re
@@ -33,6 +33,8 @@ _KINDS: dict[Any, tuple[type, str]] = {
     Collection: (Iterable, "a list"),
     NoneType: (NoneType, "None"),
 }
+
+_SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 
 def checked(kind: type[Model], values: Mapping[str, Any], what: str) -> Model:
@@ -87,14 +89,12 @@ def check_types(annotated: Any, values: Mapping[str, Any]) -> None:
             )
 
 
-_SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
-
-
 def as_seconds(given: float | str, what: str) -> float:
     """Take a number of seconds, or text such as ``90s``, ``30min``, ``1.5h`` or ``2d``."""
     seconds = float(given) if isinstance(given, Real) else math.nan
-    if found := re.fullmatch(r"([0-9]*\.?[0-9]+) ?(s|m|min|h|d)", str(given).strip().lower()):
-        seconds = float(found[1]) * _SECONDS[found[2]]
+    match = re.fullmatch(r"([0-9]*\.?[0-9]+) ?(s|m|min|h|d)", str(given).strip().lower())
+    if match:
+        seconds = float(match[1]) * _SECONDS[match[2]]
     if not 0 < seconds < math.inf:
         raise InputError(f"The {what} is a time with its unit, such as 30min or 2h; got {given!r}.")
     return seconds

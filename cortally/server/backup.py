@@ -77,14 +77,15 @@ def write_backup(state: State, file: Path) -> int:
             archive.writestr(_MANIFEST, json.dumps(manifest, indent=2))
     except OSError as error:
         raise ServerError(f"Cannot write {file}: {error.strerror}.") from error
-    if names := _experiments_outside(runs, bucket):
+    names = _experiments_outside(runs, bucket)
+    if names:
         warn(f"The backup lacks the artifacts of {names}, which are not under {bucket.uri}.")
     if not count and runs.query("SELECT 1 FROM runs WHERE status = 'FINISHED' LIMIT 1"):
         warn(f"There are finished runs, but {bucket} holds no artifacts. Check that it is whole.")
     return count
 
 
-def restore(folder: Path, file: Path, request: StackOptions) -> State:
+def restore(folder: Path, file: Path, options: StackOptions) -> State:
     """Start a new stack that holds a backup. Nothing that exists is written over."""
     old = load(folder) if has_stack(folder) else None
     programs.require(["pg_restore"], old.settings.programs if old else None)
@@ -93,7 +94,7 @@ def restore(folder: Path, file: Path, request: StackOptions) -> State:
     check_backup(file)
     with (
         zipfile.ZipFile(file) as archive,
-        stack.configured(folder, request, restoring=True) as state,
+        stack.configured(folder, options, restoring=True) as state,
     ):
         _refuse_a_server(state)  # Another command may have held the lock.
         progress = _begin(state, archive)
@@ -121,13 +122,15 @@ def restore(folder: Path, file: Path, request: StackOptions) -> State:
                 dump.seek(0)
                 database.load(dump)
         check_schema(state, accept_older=True)
-        if unchanged := migrate_databases(state):  # The file stays as the way back.
+        unchanged = migrate_databases(state)  # The file stays as the way back.
+        if unchanged:
             say(summary(unchanged))
         _take_over_admin(runs, state)
         progress.stage = "start"
         state.save()
         stack.start_tracking(state)
-        if names := _experiments_outside(runs, bucket):
+        names = _experiments_outside(runs, bucket)
+        if names:
             warn(f"The runs of {names} still look for their artifacts outside {bucket.uri}.")
     return state
 
@@ -165,10 +168,10 @@ def _write_artifacts(archive: zipfile.ZipFile, bucket: Bucket) -> int:
         for path in paths:
             advance()
             try:
-                found = s3.get_object(Bucket=bucket.name, Key=bucket.prefix + path)
+                stored = s3.get_object(Bucket=bucket.name, Key=bucket.prefix + path)
             except s3.exceptions.NoSuchKey:
                 continue  # It was deleted after the listing.
-            _write(archive, _ARTIFACTS + path, found["Body"], found.get("ContentType", ""))
+            _write(archive, _ARTIFACTS + path, stored["Body"], stored.get("ContentType", ""))
             count += 1
     return count
 

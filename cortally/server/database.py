@@ -119,8 +119,10 @@ class Database:
 def runs_database(state: State) -> Database:
     """Return the database of runs and accounts, which one snapshot therefore covers."""
     settings = state.settings
-    own = f"postgresql://{OWNER}@{LOOPBACK}:{settings.internal_ports.get('postgres', 0)}/mlflow"
-    url = make_url(settings.database_url or own)
+    default_url = (
+        f"postgresql://{OWNER}@{LOOPBACK}:{settings.internal_ports.get('postgres', 0)}/mlflow"
+    )
+    url = make_url(settings.database_url or default_url)
     return Database(url, state.secrets.database_password, settings)
 
 
@@ -133,15 +135,15 @@ def studies_database(state: State) -> Database:
 def check_schema(state: State, *, accept_older: bool = False) -> None:
     """Refuse a database that the installed MLflow would migrate unasked, or does not know."""
     with runs_database(state).transaction() as connection:
-        found = age(connection)
+        schema_age = age(connection)
     installed = f"the installed one, {version('mlflow')}"
-    if found == "newer":
+    if schema_age == "newer":
         raise ServerError(
             f"The database of the server in {state.folder} belongs to a newer MLflow than "
             f"{installed}. Update MLflow and run this again. Or, to go back, restore the backup "
             "from before the upgrade into a new --dir."
         )
-    if found == "older" and not accept_older:
+    if schema_age == "older" and not accept_older:
         raise ServerError(
             f"The database of the server in {state.folder} belongs to an older MLflow than "
             f"{installed}. Back it up, migrate and check it, and start the server, with:\n"

@@ -64,8 +64,8 @@ def _become(wanted: dict[str, str]) -> None:
 
 def _from_shell(names: set[str]) -> dict[str, str]:
     """Paths are made absolute, because the services run in other folders."""
-    found = {name: os.environ[name] for name in sorted(names & os.environ.keys())}
-    for name, value in found.items():
+    values = {name: os.environ[name] for name in sorted(names & os.environ.keys())}
+    for name, value in values.items():
         if value and name.endswith(_PATHS) and Path(value).exists():
-            found[name] = str(Path(value).absolute())
-    return found
+            values[name] = str(Path(value).absolute())
+    return values

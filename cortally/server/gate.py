@@ -156,7 +156,7 @@ def _finish_reading(response: Response) -> Response:
 def _say_if_missing(response: Response) -> Response:
     """MLflow answers 403 for a run that a restored backup lacks, so its result would stay kept."""
     run_id = request.args.get("run_id") or request.args.get("run_uuid")
-    if response.status_code == 403 and run_id and not _found(_tracking().get_run, run_id):
+    if response.status_code == 403 and run_id and not _unless_absent(_tracking().get_run, run_id):
         return _error("RESOURCE_DOES_NOT_EXIST", f"Run with id={run_id} not found", 404)
     return response
 
@@ -185,7 +185,7 @@ def _keys(name: str) -> dict[str, Any]:
     return {str(item.get("key")): item.get("value") for item in items if isinstance(item, dict)}
 
 
-def _found(fetch: Callable[[str], Any], name: str) -> Any:
+def _unless_absent(fetch: Callable[[str], Any], name: str) -> Any:
     try:
         return fetch(name)
     except MlflowException as error:
@@ -291,7 +291,7 @@ def _may_tag(run: Run, user: Any, key: str, value: Any) -> bool:
     if key == "cortally.floor_only":  # A sweep that names a floor ranks it.
         return value is None
     if key == "cortally.superseded_by":
-        newer = _found(_tracking().get_run, str(value)) if value else None
+        newer = _unless_absent(_tracking().get_run, str(value)) if value else None
         return newer is not None and (
             newer.info.user_id == user.username
             or run.info.run_id in newer.data.tags.get("cortally.supersedes", "")
@@ -335,9 +335,9 @@ def _check_logged_model(user: Any, route: str) -> None:
 def _check_owner(user: Any, owner: str, change: str) -> None:
     """``owner`` is the ID of a run, or of a logged model, which belongs to the run that made it."""
     if _MODEL_ID.fullmatch(owner):
-        model = _found(_tracking().get_logged_model, owner)
+        model = _unless_absent(_tracking().get_logged_model, owner)
         owner = model.source_run_id if model else ""
-    run = _found(_tracking().get_run, owner) if owner else None
+    run = _unless_absent(_tracking().get_run, owner) if owner else None
     if run and _is_closed(run, user):
         raise _not_yours(run, change)
 
@@ -358,10 +358,11 @@ def _check_experiment_change(user: Any, route: str) -> None:
         return
     # Both deleting and restoring take every run along, even one that its author had withdrawn.
     others = f"attributes.user_id != {_quoted(user.username)}"
-    for run in _tracking().search_runs([experiment.experiment_id], others, ViewType.ALL, 1):
+    theirs = _tracking().search_runs([experiment.experiment_id], others, ViewType.ALL, 1)
+    if theirs:
         raise _RefusedError(
-            f"The experiment {experiment.name} holds runs of {run.info.user_id}, so only an admin "
-            f"can {action} it. Ask one, or {action} your own runs."
+            f"The experiment {experiment.name} holds runs of {theirs[0].info.user_id}, so only an "
+            f"admin can {action} it. Ask one, or {action} your own runs."
         )
 
 

@@ -33,61 +33,39 @@ class StackOptions:
     s3_endpoint_url: str | None = None
 
 
-def resolve(folder: Path, request: StackOptions) -> State:
-    """Return the state that the request asks for, without saving it."""
-    database_url, password = _database(request.database_url)
+def resolve(folder: Path, options: StackOptions) -> State:
+    """Return the state that the options ask for, without saving it."""
+    database_url, password = _database(options.database_url)
     given = {
-        "host": request.host,
-        "port": _within("--port", request.port, 65_535),
-        "workers": _within("--workers", request.workers, 64),
-        "public_urls": request.public_urls and [_origin(url) for url in request.public_urls],
+        "host": options.host,
+        "port": _within("--port", options.port, 65_535),
+        "workers": _within("--workers", options.workers, 64),
+        "public_urls": options.public_urls and [_origin(url) for url in options.public_urls],
         "database_url": database_url,
-        "bucket": _bucket(request.bucket),
-        "s3_endpoint_url": _endpoint(request.s3_endpoint_url),
+        "bucket": _bucket(options.bucket),
+        "s3_endpoint_url": _endpoint(options.s3_endpoint_url),
     }
     given = {name: value for name, value in given.items() if value}
     old = load(folder) if has_stack(folder) else None
-    if request.bucket and not old:
+    if options.bucket and not old:
         given.setdefault("s3_endpoint_url", _endpoint(os.environ.get(environment.ENDPOINT)) or None)
     settings = (old.settings if old else Settings()).model_copy(update=given, deep=True)
-    for name in _STORAGE if old else ():
-        if old and getattr(old.settings, name) != getattr(settings, name):
-            raise InputError(
-                f"The server in {folder} has its runs in another {name.removesuffix('_url')}. To "
-                "move them, make a backup and restore it into a new --dir."
-            )
+    if old:
+        _refuse_other_storage(old, settings)
     if settings.s3_endpoint_url and not settings.bucket:
         raise InputError("--s3-endpoint-url is the address of an existing bucket. Add --bucket.")
-    if request.host and not request.public_urls and settings.host in ("0.0.0.0", "::"):
-        settings.public_urls = settings.public_urls or [
-            settings.url_of(socket.gethostname().lower())
-        ]
-    if old and not request.public_urls:
+    if options.host and not settings.public_urls and settings.host in ("0.0.0.0", "::"):
+        settings.public_urls = [settings.url_of(socket.gethostname().lower())]
+    if old and not options.public_urls:
         _follow_address(old.settings, settings)
     settings.programs = programs.folders_of_all(settings.programs)
-    if database_url:
-        settings.database_variables = _merged(
-            settings.database_variables, environment.database_settings()
-        )
-    elif settings.database_url:
-        _warn_of_unused(
-            settings.database_variables, environment.database_settings(), "--database-url"
-        )
-    if request.bucket:
-        settings.bucket_variables = _merged(
-            settings.bucket_variables, environment.bucket_settings()
-        )
-    elif settings.bucket:
-        # Many shells have AWS_ variables for other work. MLflow's are likely meant for the server.
-        shell = {k: v for k, v in environment.bucket_settings().items() if k.startswith("MLFLOW_")}
-        _warn_of_unused(settings.bucket_variables, shell, "--bucket")
+    _take_variables(settings, of_database=bool(database_url), of_bucket=bool(options.bucket))
 
     secrets = old.secrets.model_copy() if old else _new_secrets(settings)
     secrets.database_password = password or secrets.database_password
-    if request.bucket:
-        # Temporary keys are not kept; they, profiles and machine roles are boto3's to find.
-        lasting = {} if os.environ.get("AWS_SESSION_TOKEN") else dict(os.environ)
-        pair = lasting.get("AWS_ACCESS_KEY_ID"), lasting.get("AWS_SECRET_ACCESS_KEY")
+    # Temporary keys are not kept; they, profiles and machine roles are boto3's to find.
+    if options.bucket and not os.environ.get("AWS_SESSION_TOKEN"):
+        pair = os.environ.get("AWS_ACCESS_KEY_ID"), os.environ.get("AWS_SECRET_ACCESS_KEY")
         if all(pair):
             secrets.s3_access_key, secrets.s3_secret_key = pair
     return State(folder, settings, secrets)
@@ -101,13 +79,40 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
+def _refuse_other_storage(old: State, settings: Settings) -> None:
+    for name in _STORAGE:
+        if getattr(old.settings, name) != getattr(settings, name):
+            raise InputError(
+                f"The server in {old.folder} has its runs in another {name.removesuffix('_url')}. "
+                "To move them, make a backup and restore it into a new --dir."
+            )
+
+
+def _take_variables(settings: Settings, *, of_database: bool, of_bucket: bool) -> None:
+    """Save the shell's settings for the storage that was named just now, and warn of the others."""
+    if of_database:
+        shell = environment.database_settings()
+        settings.database_variables = _merged(settings.database_variables, shell)
+    elif settings.database_url:
+        shell = environment.database_settings()
+        _warn_of_unused(settings.database_variables, shell, "--database-url")
+    if of_bucket:
+        shell = environment.bucket_settings()
+        settings.bucket_variables = _merged(settings.bucket_variables, shell)
+    elif settings.bucket:
+        # Many shells have AWS_ variables for other work. MLflow's are likely meant for the server.
+        shell = {k: v for k, v in environment.bucket_settings().items() if k.startswith("MLFLOW_")}
+        _warn_of_unused(settings.bucket_variables, shell, "--bucket")
+
+
 def _merged(saved: dict[str, str], shell: dict[str, str]) -> dict[str, str]:
     """A variable is forgotten by giving it empty, and never by leaving it out."""
     return {name: value for name, value in (saved | shell).items() if value}
 
 
 def _warn_of_unused(saved: dict[str, str], shell: dict[str, str], flag: str) -> None:
-    if names := listing(name for name in shell if shell[name] != saved.get(name, "")):
+    names = listing(name for name in shell if shell[name] != saved.get(name, ""))
+    if names:
         warn(f"The server ignores this shell's {names}. To save them, give {flag} again.")
 
 

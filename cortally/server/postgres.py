@@ -3,7 +3,6 @@
 import os
 import pwd
 import re
-import shutil
 import signal
 import subprocess
 import sys
@@ -14,6 +13,7 @@ from typing import Any
 
 import psutil
 
+from cortally.base.atomic import drafted
 from cortally.server import ports, programs
 from cortally.server.database import OWNER, runs_database
 from cortally.server.errors import ServerError
@@ -64,9 +64,9 @@ class Postgres(Service):
             return {}
         if sys.platform != "linux":
             raise ServerError("PostgreSQL refuses to run as root. Run this as an ordinary user.")
-        found = self.folder.stat()
-        if found.st_uid != 0:
-            return {"user": found.st_uid, "group": found.st_gid, "extra_groups": []}
+        status = self.folder.stat()
+        if status.st_uid != 0:
+            return {"user": status.st_uid, "group": status.st_gid, "extra_groups": []}
         for name in _ACCOUNTS:
             with suppress(KeyError):
                 user = pwd.getpwnam(name)
@@ -98,21 +98,20 @@ class Postgres(Service):
 
     def _initialise(self) -> None:
         """Make the files beside their place, so that an interrupted start leaves none there."""
-        draft = self.folder.with_suffix(".partial")
-        shutil.rmtree(draft, ignore_errors=True)
-        draft.mkdir(mode=0o700)
-        reading, writing = os.pipe()
-        with os.fdopen(writing, "w") as pipe:
-            print(self.state.secrets.database_password, file=pipe)
-        if account := self.account():
-            os.chown(draft, account["user"], account["group"])
-            os.fchown(reading, account["user"], account["group"])
         flags = [f"--username={OWNER}", "--auth=scram-sha-256", "--pwfile=/dev/stdin"]
         flags += ["--encoding=UTF8", "--locale=C"]
         initdb = programs.find("initdb", self.state.settings.programs)
-        with os.fdopen(reading) as pipe, self._reachable(draft) as (path, options):
-            self._run(initdb, *flags, "-D", path, stdin=pipe, **options)
-        draft.replace(self.folder)
+        account = self.account()
+        with drafted(self.folder, draft=self.folder.with_suffix(".partial")) as draft:
+            draft.mkdir(mode=0o700)
+            reading, writing = os.pipe()
+            with os.fdopen(writing, "w") as pipe:
+                print(self.state.secrets.database_password, file=pipe)
+            if account:
+                os.chown(draft, account["user"], account["group"])
+                os.fchown(reading, account["user"], account["group"])
+            with os.fdopen(reading) as pipe, self._reachable(draft) as (path, options):
+                self._run(initdb, *flags, "-D", path, stdin=pipe, **options)
 
     def _program(self) -> Path:
         """Return a server of the major version that wrote the files, as no other can read them."""

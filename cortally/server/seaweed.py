@@ -19,30 +19,6 @@ from cortally.server.bucket import Bucket
 from cortally.server.service import Service
 from cortally.server.state import LOOPBACK, new_secret, write_private
 
-
-def self_signed() -> tuple[str, str]:
-    """Return a new certificate for loopback that is its own authority, and its key, as PEM."""
-    key = ec.generate_private_key(ec.SECP256R1())
-    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "cortally")])
-    addresses = [x509.IPAddress(ip_address(LOOPBACK)), x509.DNSName("localhost")]
-    now = datetime.now(UTC)
-    certificate = (
-        x509.CertificateBuilder()
-        .subject_name(name)
-        .issuer_name(name)
-        .public_key(key.public_key())
-        .serial_number(x509.random_serial_number())
-        .not_valid_before(now - timedelta(days=2))
-        .not_valid_after(now + timedelta(days=20 * 365))
-        .add_extension(x509.BasicConstraints(ca=True, path_length=0), critical=True)
-        .add_extension(x509.SubjectAlternativeName(addresses), critical=False)
-        .sign(key, hashes.SHA256())
-    )
-    pem = serialization.Encoding.PEM
-    secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    return certificate.public_bytes(pem).decode(), secret.decode()
-
-
 _PARTS = ("master", "volume", "filer", "s3")
 _TOKENS = ("signing", "signing.read", "filer_signing", "filer_signing.read")
 _CERTIFICATE, _KEY = "certificate.pem", "key.pem"
@@ -69,7 +45,7 @@ class Seaweed(Service):
         }
         write_private(self.folder / "s3.json", json.dumps({"identities": [identity]}))
         write_private(self.folder / "security.toml", _security())
-        for name, text in zip((_CERTIFICATE, _KEY), self_signed(), strict=True):
+        for name, text in zip((_CERTIFICATE, _KEY), _self_signed(), strict=True):
             write_private(self.folder / name, text)
 
     def command(self) -> list[str]:
@@ -121,3 +97,26 @@ def _security() -> str:
     sections |= {f"https.{part}": f"{pair}\n{authority}" for part in ("master", "volume", "filer")}
     sections["https.client"] = f"enabled = true\n{pair}\n{authority}"
     return "".join(f"[{name}]\n{body}\n\n" for name, body in sections.items())
+
+
+def _self_signed() -> tuple[str, str]:
+    """Return a new certificate by which SeaweedFS's parts know each other, and its key, as PEM."""
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "cortally")])
+    addresses = [x509.IPAddress(ip_address(LOOPBACK)), x509.DNSName("localhost")]
+    now = datetime.now(UTC)
+    certificate = (
+        x509.CertificateBuilder()
+        .subject_name(name)
+        .issuer_name(name)
+        .public_key(key.public_key())
+        .serial_number(x509.random_serial_number())
+        .not_valid_before(now - timedelta(days=2))
+        .not_valid_after(now + timedelta(days=20 * 365))
+        .add_extension(x509.BasicConstraints(ca=True, path_length=0), critical=True)
+        .add_extension(x509.SubjectAlternativeName(addresses), critical=False)
+        .sign(key, hashes.SHA256())
+    )
+    pem = serialization.Encoding.PEM
+    secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    return certificate.public_bytes(pem).decode(), secret.decode()

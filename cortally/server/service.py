@@ -115,13 +115,13 @@ class Service(ABC):
 
     def processes(self) -> list[psutil.Process]:
         """Return the service's living processes, including any that a crash left behind."""
-        found = []
+        living = []
         for pid in psutil.pids():
             with suppress(psutil.Error, OSError):
                 process = psutil.Process(pid)
                 if self.owns(process) and _is_alive(process):
-                    found.append(process)
-        return found
+                    living.append(process)
+        return living
 
     def leader(self) -> psutil.Process | None:
         """Return the process that was started, if it is still running."""

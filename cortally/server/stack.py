@@ -36,9 +36,9 @@ def services(state: State) -> list[Service]:
     return [*_storage(state), TrackingServer(state)]
 
 
-def up(folder: Path, request: StackOptions) -> State:
-    """Start what is not running, and restart what the request changes."""
-    with configured(folder, request) as state:
+def up(folder: Path, options: StackOptions) -> State:
+    """Start what is not running, and restart what the options change."""
+    with configured(folder, options) as state:
         start_storage(state)
         start_tracking(state)
     return state
@@ -56,18 +56,19 @@ def status(folder: Path) -> list[Health]:
     """Try each service."""
     state = load(folder)
     database, bucket = runs_database(state), Bucket(state)
-    own = {service.name: service for service in services(state)}
-    found = []
-    for name, address, existing in (
-        (Postgres.name, str(database), database),
-        (Seaweed.name, str(bucket), bucket),
-        (TrackingServer.name, state.settings.url, None),
-    ):
-        leader = own[name].leader() if name in own else None
-        tried = own.get(name) or existing
-        assert tried
-        found.append(Health(name, _condition(tried), address, leader.pid if leader else None))
-    return found
+    addresses = {
+        Postgres.name: str(database),
+        Seaweed.name: str(bucket),
+        TrackingServer.name: state.settings.url,
+    }
+    parts: dict[str, Service | Database | Bucket] = {Postgres.name: database, Seaweed.name: bucket}
+    parts |= {service.name: service for service in services(state)}
+    lines = []
+    for name, part in parts.items():
+        leader = part.leader() if isinstance(part, Service) else None
+        process = leader.pid if leader else None
+        lines.append(Health(name, _condition(part), addresses[name], process))
+    return lines
 
 
 def _condition(tried: Service | Database | Bucket) -> str:
@@ -85,15 +86,15 @@ def _condition(tried: Service | Database | Bucket) -> str:
 
 
 @contextmanager
-def configured(folder: Path, request: StackOptions, *, restoring: bool = False) -> Iterator[State]:
-    """Hold a stack's lock, with the request saved. A request that cannot work changes nothing."""
+def configured(folder: Path, options: StackOptions, *, restoring: bool = False) -> Iterator[State]:
+    """Hold a stack's lock, with the options saved. Options that cannot work change nothing."""
     if has_stack(folder):
         load(folder)  # Another program's settings are refused before a lock is made beside them.
     else:
-        _require_programs(resolve(folder, request))
+        _require_programs(resolve(folder, options))
         claim(folder)
     with locked(folder):
-        state = resolve(folder, request)
+        state = resolve(folder, options)
         if not restoring:
             check_data(state)
         _require_programs(state)

@@ -1,42 +1,21 @@
-"""What a stack remembers in its folder: its settings and its secrets."""
+"""What a stack remembers in its folder: its settings and its secrets, in private files."""
 
 import os
 import secrets
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO, Literal, TypeVar
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from cortally.base.atomic import drafted
 from cortally.base.errors import InputError
 from cortally.base.terminal import say
 from cortally.server.errors import ServerError
-
-
-@contextmanager
-def private_file(path: Path) -> Iterator[IO[bytes]]:
-    """Yield a file that takes the place of ``path`` if the block succeeds."""
-    descriptor, partial = tempfile.mkstemp(".partial", f"{path.name}.", path.parent)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        Path(partial).replace(path)
-    finally:
-        Path(partial).unlink(missing_ok=True)
-
-
-def write_private(path: Path, text: str) -> None:
-    """Write ``text`` as a private file."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with private_file(path) as file:
-        file.write(text.encode())
-
 
 LOOPBACK = "127.0.0.1"
 ADMIN = "admin"
@@ -208,3 +187,24 @@ def _read(path: Path, model: type[_Model]) -> _Model:
     raise ServerError(
         f"Cannot read {path}: {cause}. Correct the file, or restore a backup into a new folder."
     )
+
+
+@contextmanager
+def private_file(path: Path) -> Iterator[IO[bytes]]:
+    """Yield a file that only its owner can read, and that replaces ``path`` if the block succeeds.
+
+    The draft is named after it, so that what a killed process leaves can be recognised.
+    """
+    draft = path.with_name(f"{path.name}.{secrets.token_hex(4)}.partial")
+    with (
+        drafted(path, draft=draft, durable=True),
+        open(draft, "xb", opener=partial(os.open, mode=0o600)) as file,
+    ):
+        yield file
+
+
+def write_private(path: Path, text: str) -> None:
+    """Write ``text`` as a private file."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with private_file(path) as file:
+        file.write(text.encode())

@@ -67,14 +67,14 @@ class TrackingServer(Service):
 
     def variables(self) -> dict[str, str]:
         database, secrets = runs_database(self.state), self.state.secrets
-        own = {
+        store_and_login = {
             "MLFLOW_BACKEND_STORE_URI": database.sqlalchemy_url,
             "MLFLOW_AUTH_CONFIG_PATH": str(self.folder / "auth.ini"),
             "MLFLOW_AUTH_ADMIN_PASSWORD": secrets.admin_password,
             "MLFLOW_FLASK_SERVER_SECRET_KEY": secrets.session_key,
         }
         storage = database.variables() | Bucket(self.state).variables()
-        return SWITCHES | self._addresses() | storage | own
+        return SWITCHES | self._addresses() | storage | store_and_login
 
     def environment(self) -> dict[str, str]:
         return Bucket(self.state).shell_login() | super().environment()

@@ -77,12 +77,11 @@ class Accounts:
 
     def roles(self) -> dict[str, str]:
         """Return each account's role."""
-        return {
-            user["username"]: "admin"
-            if user["is_admin"]
-            else ", ".join(self._held(user["username"]))
-            for user in self._call("GET", "2.0/mlflow/users/list")["users"]
-        }
+        roles = {}
+        for user in self._call("GET", "2.0/mlflow/users/list")["users"]:
+            name = user["username"]
+            roles[name] = "admin" if user["is_admin"] else ", ".join(self._held(name))
+        return roles
 
     def add(self, name: str, role: str, login: Path, url: str, *, new_password: bool) -> bool:
         """Create an account or change its role. Return whether ``login`` was written."""
@@ -127,7 +126,9 @@ class Accounts:
                 roles[name] = made["role"]
             held = roles[name].get("permissions", [])
             covered = {grant["resource_type"] for grant in held if grant["resource_pattern"] == "*"}
-            for kind in (kind for kind in _COVERED if kind not in covered):
+            for kind in _COVERED:
+                if kind in covered:
+                    continue
                 self._call(
                     "POST",
                     "3.0/mlflow/roles/permissions/add",

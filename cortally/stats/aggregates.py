@@ -15,6 +15,8 @@ from cortally.stats.units import Unit, Units, group_datasets, group_means
 
 Aggregate = Literal["trimmed_mean", "mean", "median"]
 
+Node = tuple[str, ...]
+
 
 def aggregate(cells: np.ndarray, how: Aggregate) -> np.ndarray:
     """Reduce the last axis over the N values present; a trim drops ``N // 4`` from each end."""
@@ -88,9 +90,6 @@ def _perfect_scores(grid: Grid) -> np.ndarray:
     return np.array(perfect, float)
 
 
-Node = tuple[str, ...]
-
-
 class Total(NamedTuple):
     """Each model's score at a node, and on how many of the node's leaves it has one."""
 
@@ -115,8 +114,8 @@ def tree_scores(leaves: Mapping[Node, np.ndarray]) -> dict[Node, Total]:
 
     def total(node: Node, weight: float) -> Total:
         if node in leaves:
-            own = leaves[node]
-            totals[node] = Total(own.clip(0, 1), np.isfinite(own).astype(int), 1, weight)
+            scores = leaves[node]
+            totals[node] = Total(scores.clip(0, 1), np.isfinite(scores).astype(int), 1, weight)
         else:
             below = [total(child, weight / len(children[node])) for child in sorted(children[node])]
             mean = np.nan_to_num([child.scores for child in below]).mean(axis=0)

@@ -28,15 +28,15 @@ def calibration_table(local: pd.DataFrame, published: pd.DataFrame) -> pd.DataFr
             "that the local pipeline matches the published one. Run dummy, handcrafted or eegnet."
         )
     # A side with one seed is taken to vary as the other does.
-    own, theirs = pairs["sd"], pairs["sd_published"]
-    n_own, n_theirs = pairs["n"], pairs["n_published"]
+    sd_local, sd_published = pairs["sd"], pairs["sd_published"]
+    n_local, n_published = pairs["n"], pairs["n_published"]
     variances = (
-        own.fillna(theirs).fillna(0) ** 2 / n_own,
-        theirs.fillna(own).fillna(0) ** 2 / n_theirs,
+        sd_local.fillna(sd_published).fillna(0) ** 2 / n_local,
+        sd_published.fillna(sd_local).fillna(0) ** 2 / n_published,
     )
     total = variances[0] + variances[1]
-    df = total**2 / (variances[0] ** 2 / (n_own - 1) + variances[1] ** 2 / (n_theirs - 1))
-    df = df.where(np.minimum(n_own, n_theirs) > 1, np.maximum(n_own, n_theirs) - 1)
+    df = total**2 / (variances[0] ** 2 / (n_local - 1) + variances[1] ** 2 / (n_published - 1))
+    df = df.where(np.minimum(n_local, n_published) > 1, np.maximum(n_local, n_published) - 1)
     limit = (stdtrit(df, 0.975) * np.sqrt(total)).fillna(0)
     table = pd.DataFrame(
         {

@@ -16,22 +16,6 @@ from cortally.stats.common import blocks, check_draws, generator, rounded
 from cortally.stats.pairs import pair_table
 from cortally.stats.units import Units
 
-
-def seed_weights(counts: np.ndarray, depth: int, size: int, rng: np.random.Generator) -> np.ndarray:
-    """Draw n - 1 of each unit's n seeds; return each one's share, as (size, n_units, depth).
-
-    Drawing one fewer undoes the bootstrap's shrinking of the variance by (n - 1) / n.
-    """
-    n_drawn = np.maximum(counts - 1, 1)
-    drawn = rng.integers(np.maximum(counts, 1)[:, None], size=(size, len(counts), n_drawn.max()))
-    drawn += np.arange(size * len(counts)).reshape(size, -1, 1) * depth
-    shares = (
-        (np.arange(n_drawn.max()) < n_drawn[:, None]) * (counts > 0)[:, None] / n_drawn[:, None]
-    )
-    weights = np.broadcast_to(shares, drawn.shape).ravel()
-    return np.bincount(drawn.ravel(), weights, size * len(counts) * depth).reshape(size, -1, depth)
-
-
 _N_THRESHOLDS = 201
 _MAX_THRESHOLDS = 2000
 
@@ -53,18 +37,18 @@ def score_distribution(
     thresholds = np.unique(rounded(np.array(taus, float)))
     tables, single = [], []
     for model in aggregate_table(units, "mean").dropna()["model"]:
-        own = runs[units.models.index(model)]
-        own = own[~np.isnan(own[:, 0])]
-        counts = np.count_nonzero(~np.isnan(own), axis=1)
-        above = (own.reshape(-1, 1) > thresholds) / len(own)
+        scores = runs[units.models.index(model)]
+        scores = scores[~np.isnan(scores[:, 0])]
+        counts = np.count_nonzero(~np.isnan(scores), axis=1)
+        above = (scores.reshape(-1, 1) > thresholds) / len(scores)
         table = pd.DataFrame({"tau": thresholds, "model": model})
-        table["fraction_above_tau"] = rounded(np.repeat(1 / counts, own.shape[1]) @ above)
+        table["fraction_above_tau"] = rounded(np.repeat(1 / counts, scores.shape[1]) @ above)
         table[["CI_low", "CI_high"]] = np.nan
         if n_bootstrap > 1 and counts.max() > 1:
             rng = generator(seed)
             replicates = [
-                seed_weights(counts, own.shape[1], size, rng).reshape(size, -1) @ above
-                for size in blocks(n_bootstrap, own.size)
+                seed_weights(counts, scores.shape[1], size, rng).reshape(size, -1) @ above
+                for size in blocks(n_bootstrap, scores.size)
             ]
             ends = np.percentile(np.concatenate(replicates), [2.5, 97.5], axis=0)
             table[["CI_low", "CI_high"]] = rounded(ends.T)
@@ -101,6 +85,21 @@ def improvement_table(
     if n_bootstrap > 1 and any(np.isnan(row[1]) and row[3] for row in rows):
         warn("A probability of improvement has no interval where a model has only one seed.")
     return pair_table(units.models, pairs, rows, ["probability", "CI_low", "CI_high", "n_units"])
+
+
+def seed_weights(counts: np.ndarray, depth: int, size: int, rng: np.random.Generator) -> np.ndarray:
+    """Draw n - 1 of each unit's n seeds; return each one's share, as (size, n_units, depth).
+
+    Drawing one fewer undoes the bootstrap's shrinking of the variance by (n - 1) / n.
+    """
+    n_drawn = np.maximum(counts - 1, 1)
+    drawn = rng.integers(np.maximum(counts, 1)[:, None], size=(size, len(counts), n_drawn.max()))
+    drawn += np.arange(size * len(counts)).reshape(size, -1, 1) * depth
+    shares = (
+        (np.arange(n_drawn.max()) < n_drawn[:, None]) * (counts > 0)[:, None] / n_drawn[:, None]
+    )
+    weights = np.broadcast_to(shares, drawn.shape).ravel()
+    return np.bincount(drawn.ravel(), weights, size * len(counts) * depth).reshape(size, -1, depth)
 
 
 def _estimate(

@@ -19,6 +19,33 @@ from cortally.stats.units import Units
 
 _PENALTY = 0.5 / (1e6 * math.log(10) ** 2)
 
+MAX_GAMES = 50_000_000
+
+
+def outcomes(units: Units, tie_threshold: float | None) -> np.ndarray:
+    """Return (n_models, n_models, n_units) results: 1, 0.5 or 0, and NaN for no game."""
+    threshold = tie_threshold or 0.0
+    if not (np.isfinite(threshold) and threshold >= 0):
+        raise InputError(f"tie_threshold must be 0 or more; got {tie_threshold!r}.")
+    n_models = len(units.models)
+    if not 1 < n_models <= (MAX_GAMES / len(units.names)) ** 0.5:
+        raise TooFewScoresError(
+            f"Games need at least two models, and at most {MAX_GAMES:,} pairs times datasets."
+        )
+    differences = rounded(units.cells[:, None] - units.cells)
+    results = np.heaviside(differences * (np.abs(differences) > threshold), 0.5)
+    results[np.diag_indices(n_models)] = np.nan
+    return results
+
+
+def win_rates(models: tuple[str, ...], results: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return ``model, win_rate``, and the matrix of each row's rate against each column."""
+    rates = mean_of_present(results)
+    table = pd.DataFrame({"model": models, "win_rate": mean_of_present(rates)})
+    table = best_first(table, "win_rate")
+    order = list(table["model"])
+    return table, pd.DataFrame(rates, models, models).loc[order, order]
+
 
 def elo_table(
     models: tuple[str, ...],
@@ -66,40 +93,14 @@ def ratings(wins: np.ndarray, anchor: int | None = None) -> np.ndarray:
         curvature = identity * (weights.sum(axis=2, keepdims=True) + 2 * _PENALTY) - weights
         step = np.linalg.solve(curvature, gradient[..., None])[..., 0]
         step -= step.mean(axis=1, keepdims=True)
-        while (
-            worse := (trial := objective(skills + step)) < value - 1e-9 * (1 + abs(value))
-        ).any():
+        while True:
+            trial = objective(skills + step)
+            worse = trial < value - 1e-9 * (1 + abs(value))
+            if not worse.any():
+                break
             step[worse] /= 2
         skills, value = skills + step, trial
         if np.abs(step).max() < 1e-7:
             break
     zero = skills.mean(axis=1, keepdims=True) if anchor is None else skills[:, [anchor]]
     return 1000 + 400 * (skills - zero) / math.log(10)
-
-
-MAX_GAMES = 50_000_000
-
-
-def outcomes(units: Units, tie_threshold: float | None) -> np.ndarray:
-    """Return (n_models, n_models, n_units) results: 1, 0.5 or 0, and NaN for no game."""
-    threshold = tie_threshold or 0.0
-    if not (np.isfinite(threshold) and threshold >= 0):
-        raise InputError(f"tie_threshold must be 0 or more; got {tie_threshold!r}.")
-    n_models = len(units.models)
-    if not 1 < n_models <= (MAX_GAMES / len(units.names)) ** 0.5:
-        raise TooFewScoresError(
-            f"Games need at least two models, and at most {MAX_GAMES:,} pairs times datasets."
-        )
-    differences = rounded(units.cells[:, None] - units.cells)
-    results = np.heaviside(differences * (np.abs(differences) > threshold), 0.5)
-    results[np.diag_indices(n_models)] = np.nan
-    return results
-
-
-def win_rates(models: tuple[str, ...], results: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return ``model, win_rate``, and the matrix of each row's rate against each column."""
-    rates = mean_of_present(results)
-    table = pd.DataFrame({"model": models, "win_rate": mean_of_present(rates)})
-    table = best_first(table, "win_rate")
-    order = list(table["model"])
-    return table, pd.DataFrame(rates, models, models).loc[order, order]

@@ -40,8 +40,8 @@ def friedman(units: Units) -> Friedman:
         )
     if np.isnan(units.cells).any():
         raise TooFewScoresError(
-            "Friedman's test needs a score in every cell. Use --missing drop-models, "
-            "drop-datasets or floor."
+            "Friedman's test needs a score in every cell. Use "
+            '`missing="drop-models"`, drop-datasets or floor.'
         )
     ranks = stats.rankdata(-rounded(units.cells), axis=0)
     centred = ranks - (k + 1) / 2

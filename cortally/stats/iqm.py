@@ -34,9 +34,9 @@ def iqm_table(
     runs = np.sort(units.runs, axis=-1)
     counts = np.count_nonzero(~np.isnan(runs), axis=-1)
     samples = {
-        row: _Sample(runs[row, own > 0], own[own > 0])
-        for row, own in enumerate(counts)
-        if own.any()
+        row: _Sample(runs[row, n_seeds > 0], n_seeds[n_seeds > 0])
+        for row, n_seeds in enumerate(counts)
+        if n_seeds.any()
     }
     values = np.full((len(runs), 3), np.nan)
     # Each model's draws start from the same seed, which keeps its interval whatever the others
@@ -145,9 +145,11 @@ def _resample_seeds(
 
 
 def _warn_of_single_seeds(units: Units, counts: dict[str, np.ndarray]) -> None:
-    if single := [model for model, own in counts.items() if own.max() == 1]:
+    single = [model for model, n_seeds in counts.items() if n_seeds.max() == 1]
+    if single:
         warn(f"No seed interval for {listing(single)}: no {units.unit} has two runs of them.")
-    if partly := [model for model, own in counts.items() if own.min() == 1 < own.max()]:
+    partly = [model for model, n_seeds in counts.items() if n_seeds.min() == 1 < n_seeds.max()]
+    if partly:
         warn(
             f"A {units.unit} with one seed adds no spread, so the IQM interval is too narrow "
             f"for {listing(partly)}."

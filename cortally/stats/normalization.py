@@ -19,6 +19,17 @@ from cortally.tracking.schema import BASELINE_MODELS, FLOOR_MODELS
 Scheme = Literal["auto", "ceiling", "dummy", "max", "minmax", "bounds"]
 Bound = float | str | Mapping[str, float | str] | None
 
+_BEST = "the best model (1)"
+_MINMAX = f"the worst model (0) to {_BEST}"
+_NATURAL = "the metric's worst possible score (0) to a perfect one (1)"
+_UP_TO = "a score of zero (0) to a score of"
+_FROM_ZERO = f"a score of zero (0) to {_BEST}"
+_TWICE_THE_ERROR = f"twice the smallest error (0) to {_BEST}"
+_TWICE_THE_SCORE = f"twice the best negative score (0) to {_BEST}"
+_BY_LARGEST = f"the best score less the largest absolute score (0) to {_BEST}"
+_RATIOS = (_FROM_ZERO, _TWICE_THE_ERROR, _TWICE_THE_SCORE, _BY_LARGEST)
+_FLOORLESS = (_NATURAL, _UP_TO, *_RATIOS)
+
 
 @dataclass(frozen=True)
 class Anchors:
@@ -179,18 +190,6 @@ def _without_floor(dataset: Dataset, worst: float, best: float) -> tuple[float, 
     return best - sign * abs(last), best, _BY_LARGEST
 
 
-_BEST = "the best model (1)"
-_MINMAX = f"the worst model (0) to {_BEST}"
-_NATURAL = "the metric's worst possible score (0) to a perfect one (1)"
-_UP_TO = "a score of zero (0) to a score of"
-_FROM_ZERO = f"a score of zero (0) to {_BEST}"
-_TWICE_THE_ERROR = f"twice the smallest error (0) to {_BEST}"
-_TWICE_THE_SCORE = f"twice the best negative score (0) to {_BEST}"
-_BY_LARGEST = f"the best score less the largest absolute score (0) to {_BEST}"
-_RATIOS = (_FROM_ZERO, _TWICE_THE_ERROR, _TWICE_THE_SCORE, _BY_LARGEST)
-_FLOORLESS = (_NATURAL, _UP_TO, *_RATIOS)
-
-
 def _between_bounds(
     dataset: Dataset, cells: dict[str, float], contenders: dict[str, float], low: Bound, high: Bound
 ) -> tuple[float, float, str]:
@@ -201,7 +200,9 @@ def _between_bounds(
             bound = bound[dataset.label]
         if isinstance(bound, str) and bound not in cells:
             raise InputError(f"As a bound on {dataset.label!r}: {unknown('model', bound, cells)}")
-        return default if bound is None else cells[bound] if isinstance(bound, str) else bound
+        if bound is None:
+            return default
+        return cells[bound] if isinstance(bound, str) else bound
 
     scores = list(contenders.values())
     ends = value(low, min(scores, default=math.nan)), value(high, max(scores, default=math.nan))
@@ -237,7 +238,8 @@ def _warn_about(anchors: Mapping[str, Anchors], scheme: Scheme) -> None:
             warn(
                 f"Normalised scores{where} depend on the models present, and change when one joins."
             )
-    if flat := [label for label, anchor in anchors.items() if not anchor.usable]:
+    flat = [label for label, anchor in anchors.items() if not anchor.usable]
+    if flat:
         warn(
             f"Left out of the normalised scores, but kept in the ranks: {listing(flat)}. There the "
             "score for 1 is no better than the score for 0."

@@ -30,7 +30,8 @@ def choose_pairs(
     for pair in pairs:
         if isinstance(pair, str) or len(pair) != 2:
             raise InputError(f"A pair is two model names, as in [('a', 'b')]; got {pair!r}.")
-        if strange := [name for name in pair if name not in index]:
+        strange = [name for name in pair if name not in index]
+        if strange:
             raise InputError(unknown("model", str(strange[0]), models))
     if not pairs:
         raise TooFewScoresError("A comparison needs at least two models. Add one.")

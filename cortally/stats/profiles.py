@@ -31,8 +31,8 @@ def performance_profiles(grid: Grid, unit: Unit | None = None) -> Profiles:
     if len(taus) * len(grid.models) > MAX_ROWS:
         raise TooFewScoresError(f"The profiles would have over {MAX_ROWS:,} rows. Select models.")
     within = {
-        model: np.searchsorted(np.sort(own), taus, side="right") / len(own)
-        for model, own in zip(grid.models, ratios, strict=True)
+        model: np.searchsorted(np.sort(its_ratios), taus, side="right") / len(its_ratios)
+        for model, its_ratios in zip(grid.models, ratios, strict=True)
     }
     areas = np.log10(taus[-1] / np.where(finite, ratios, taus[-1])).mean(axis=1)
     order = best_first(pd.DataFrame({"model": grid.models, "area": areas}), "area")
@@ -49,8 +49,8 @@ def performance_profiles(grid: Grid, unit: Unit | None = None) -> Profiles:
 def _ratios(grid: Grid, unit: Unit | None) -> np.ndarray:
     if (np.isnan(grid.cells) & ~grid.floored).any():
         raise TooFewScoresError(
-            "Performance profiles need a score in every cell. Use --missing drop-models, "
-            "drop-datasets or floor."
+            "Performance profiles need a score in every cell. Use "
+            '`missing="drop-models"`, drop-datasets or floor.'
         )
     _, groups = group_datasets(grid.datasets, unit)
     for task, members in groups.items():
@@ -65,7 +65,8 @@ def _ratios(grid: Grid, unit: Unit | None) -> np.ndarray:
     cells, best = signs * merits, signs * merits.max(axis=0)
     is_best = np.isclose(cells, best, rtol=1e-13, atol=0) & ~floored
     positive = (cells > 0) & (best > 0) & ~floored
-    if n_undefined := int(np.sum(~positive & ~is_best & ~floored)):
+    n_undefined = int(np.sum(~positive & ~is_best & ~floored))
+    if n_undefined:
         warn(
             f"In the profiles, {counted(n_undefined, 'cell')} never came within any factor of the "
             "best: a ratio needs scores above 0."

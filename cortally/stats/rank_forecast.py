@@ -56,11 +56,11 @@ class RankForecast:
         overall = gaps.mean(axis=1)
         # One more model, whose ranks are random, keeps a few references from looking certain.
         random = counts * (counts + 2) / 12
-        own = ((gaps - overall[:, None]) ** 2).sum(axis=0) + random / 2
-        alike = overall @ overall + random.mean() / 2 + np.diag(own)
+        spreads = ((gaps - overall[:, None]) ** 2).sum(axis=0) + random / 2
+        alike = overall @ overall + random.mean() / 2 + np.diag(spreads)
         covariance = (_OWN_COVARIANCE * gaps.T @ gaps + (1 - _OWN_COVARIANCE) * alike) / n
         return cls(
-            references, weights, ranks.mean(axis=0), covariance, np.zeros_like(own, bool), n, n
+            references, weights, ranks.mean(axis=0), covariance, np.zeros_like(spreads, bool), n, n
         )
 
     def given(self, dataset: int, rank: float | None = None) -> Self:
@@ -103,11 +103,11 @@ class RankForecast:
 
     def best_next(self, costs: np.ndarray, allowed: np.ndarray) -> int | None:
         """Return the dataset that removes the most variance for its cost, if any is left."""
-        if not len(choices := np.flatnonzero(self.left & allowed)):
+        choices = np.flatnonzero(self.left & allowed)
+        if not len(choices):
             return None
-        gains = (self.covariance[choices] @ self.weights[0]) ** 2 / self.covariance[
-            choices, choices
-        ]
+        variances = self.covariance[choices, choices]
+        gains = (self.covariance[choices] @ self.weights[0]) ** 2 / variances
         return int(choices[np.argmax(gains / costs[choices])])
 
     def places(self, alpha: float = _ALPHA) -> tuple[int, int]:

@@ -17,6 +17,8 @@ from cortally.stats.units import Unit, group_datasets, group_means
 
 Ties = Literal["average", "min"]
 
+MIN_MODELS = 3
+
 
 def dataset_ranks(grid: Grid, ties: Ties = "average") -> np.ndarray:
     """Rank the raw cells of each dataset: 1 is best, and a model without a score has NaN.
@@ -27,13 +29,15 @@ def dataset_ranks(grid: Grid, ties: Ties = "average") -> np.ndarray:
     if ties not in ("average", "min"):
         raise InputError(unknown("rule for ties", ties, ["average", "min"]))
     costs = np.where(grid.floored, np.inf, -grid.signs * grid.cells)
-    own = grid.is_reference
+    is_reference = grid.is_reference
+    references = costs[is_reference]
     ranks = np.empty_like(costs)
-    ranks[own] = rankdata(costs[own], method=ties, axis=0, nan_policy="omit")
-    for row in np.flatnonzero(~own):
-        ahead, level = (costs[own] < costs[row]).sum(axis=0), (costs[own] == costs[row]).sum(axis=0)
+    ranks[is_reference] = rankdata(references, method=ties, axis=0, nan_policy="omit")
+    for row in np.flatnonzero(~is_reference):
+        ahead = (references < costs[row]).sum(axis=0)
+        level = (references == costs[row]).sum(axis=0)
         rank = 0.5 + ahead + 0.5 * (level if ties == "average" else level > 0)
-        ranks[row] = np.where(np.isnan(costs[row]) | np.isnan(costs[own]).all(axis=0), np.nan, rank)
+        ranks[row] = np.where(np.isnan(costs[row]) | np.isnan(references).all(axis=0), np.nan, rank)
     return ranks
 
 
@@ -44,9 +48,9 @@ def n_references(grid: Grid, ranks: np.ndarray) -> np.ndarray:
 
 def normalized_ranks(grid: Grid, ranks: np.ndarray) -> np.ndarray:
     """Return the share of the other references that is ahead of each model, from 0 to 1."""
-    own = grid.is_reference[:, None]
-    n_others = n_references(grid, ranks) - own
-    return (ranks - np.where(own, 1, 0.5)) / np.where(n_others > 0, n_others, np.nan)
+    is_reference = grid.is_reference[:, None]
+    n_others = n_references(grid, ranks) - is_reference
+    return (ranks - np.where(is_reference, 1, 0.5)) / np.where(n_others > 0, n_others, np.nan)
 
 
 def mean_ranks(grid: Grid, *, ties: Ties = "average", unit: Unit | None = None) -> pd.DataFrame:
@@ -67,9 +71,6 @@ def mean_ranks(grid: Grid, *, ties: Ties = "average", unit: Unit | None = None) 
         }
     )
     return best_first(table, "mean_rank", higher_is_better=False)
-
-
-MIN_MODELS = 3
 
 
 @dataclass(frozen=True)

@@ -12,18 +12,18 @@ MOST = 100_000
 
 
 def power(
-    evidence: VarianceComponents, contrast: np.ndarray, difference: float, alpha: float
+    components: VarianceComponents, contrast: np.ndarray, difference: float, alpha: float
 ) -> float:
     """Return the chance that the two-sided test finds a true difference, in its direction."""
-    found = evidence.estimate(contrast[None])
-    error, df = found.error.item(), found.df.item()
+    estimate = components.estimate(contrast[None])
+    error, df = estimate.error.item(), estimate.df.item()
     if difference > 1e4 * error:
         return 1.0
     return float(stats.nct.sf(stats.t.isf(alpha / 2, df), df, difference / error))
 
 
 def fewest(
-    evidence: VarianceComponents,
+    components: VarianceComponents,
     contrast: np.ndarray,
     difference: float,
     alpha: float,
@@ -35,16 +35,16 @@ def fewest(
     """
 
     def with_seeds(n: int) -> VarianceComponents:
-        ratio = (evidence.seed_df + 1) / n
+        ratio = (components.seed_df + 1) / n
         spreads = tuple(
-            spread and replace(spread, seed_noise=spread.seed_noise * own)
-            for spread, own in zip(evidence.spreads, ratio.T, strict=True)
+            spread and replace(spread, seed_noise=spread.seed_noise * factor)
+            for spread, factor in zip(components.spreads, ratio.T, strict=True)
         )
-        variance, df = evidence.seed_variance * ratio, np.full_like(ratio, n - 1)
-        return replace(evidence, seed_variance=variance, seed_df=df, spreads=spreads)
+        variance, df = components.seed_variance * ratio, np.full_like(ratio, n - 1)
+        return replace(components, seed_variance=variance, seed_df=df, spreads=spreads)
 
     def with_subjects(n: int) -> VarianceComponents:
-        return replace(evidence, spreads=tuple(s and s.supposing(n) for s in evidence.spreads))
+        return replace(components, spreads=tuple(s and s.supposing(n) for s in components.spreads))
 
     counts, needed = range(2, MOST + 1), []
     for grown in (with_seeds, with_subjects):

@@ -29,13 +29,13 @@ class Differences:
     fair_to_a: Estimates
 
     @classmethod
-    def of(cls, evidence: VarianceComponents, pairs: Sequence[tuple[int, int]]) -> "Differences":
+    def of(cls, components: VarianceComponents, pairs: Sequence[tuple[int, int]]) -> "Differences":
         """Estimate these pairs of positions."""
-        contrasts = evidence.contrasts(pairs)
-        whole, sides = evidence.estimate(contrasts), []
+        contrasts = components.contrasts(pairs)
+        whole, sides = components.estimate(contrasts), []
         for side, sign in enumerate((1, -1)):
             mean, error, df = sign * whole.mean, whole.error.copy(), whole.df.copy()
-            for models, unseen in _unseen(evidence):
+            for models, unseen in _unseen(components):
                 rows = np.isin([pair[side] for pair in pairs], models)
                 if unseen is None:
                     error[rows] = np.nan
@@ -90,18 +90,18 @@ class Differences:
 
 
 def standings(
-    evidence: VarianceComponents, alpha: float, n_draws: int, seed: int | None
+    components: VarianceComponents, alpha: float, n_draws: int, seed: int | None
 ) -> pd.DataFrame:
     """Return a row for each model, best first. Without any error, all but the score is blank.
 
     A model's rank interval leaves out a rank for each model that it is separated from.
     """
-    n_models, order = len(evidence.models), evidence.best_first
-    scores = evidence.estimate(np.eye(n_models))
+    n_models, order = len(components.models), components.best_first
+    scores = components.estimate(np.eye(n_models))
     half, lead = scores.half_width(alpha), scores.mean[:, None] - scores.mean
     table = pd.DataFrame(
         {
-            "model": evidence.models,
+            "model": components.models,
             "score": scores.mean,
             "CI_low": scores.mean - half,
             "CI_high": scores.mean + half,
@@ -109,17 +109,17 @@ def standings(
             **dict.fromkeys(("rank_low", "rank_high", "p_first", "tier"), np.nan),
         }
     )
-    if evidence.level is not None and n_models > 1:
+    if components.level is not None and n_models > 1:
         pairs = list(combinations(range(n_models), 2))
         separated = np.zeros((n_models, n_models), bool)
-        tests = Differences.of(evidence, pairs).columns(alpha, len(pairs))
+        tests = Differences.of(components, pairs).columns(alpha, len(pairs))
         separated[np.triu_indices(n_models, 1)] = tests["significant"]
         separated |= separated.T
         table["rank_low"] = 1 + (separated & (lead < 0)).sum(axis=1)
         table["rank_high"] = n_models - (separated & (lead > 0)).sum(axis=1)
         table["tier"] = tiers = _tiers(np.array(order), separated)
-        first = _p_first(evidence, tiers == 1, n_draws, seed)
-        for models, unseen in _unseen(evidence):
+        first = _p_first(components, tiers == 1, n_draws, seed)
+        for models, unseen in _unseen(components):
             fair = np.nan if unseen is None else _p_first(unseen, tiers == 1, n_draws, seed)[models]
             first[models] = np.minimum(first[models], fair)
         table["p_first"] = first
@@ -127,31 +127,33 @@ def standings(
     return table.iloc[order]
 
 
-def _unseen(evidence: VarianceComponents) -> Iterator[tuple[np.ndarray, VarianceComponents | None]]:
-    """Yield models that saw the same datasets, with the evidence from the rest, if any is left."""
-    seen = evidence.flattered & (evidence.weights > 0)
+def _unseen(
+    components: VarianceComponents,
+) -> Iterator[tuple[np.ndarray, VarianceComponents | None]]:
+    """Yield models that saw the same datasets, with the components of the rest, if any is left."""
+    seen = components.flattered & (components.weights > 0)
     for datasets in np.unique(seen[seen.any(axis=1)], axis=0):
-        rest = evidence.only(np.flatnonzero(~datasets).tolist())
+        rest = components.only(np.flatnonzero(~datasets).tolist())
         yield np.flatnonzero((seen == datasets).all(axis=1)), rest if rest.units else None
 
 
 def _p_first(
-    evidence: VarianceComponents, contenders: np.ndarray, n_draws: int, seed: int | None
+    components: VarianceComponents, contenders: np.ndarray, n_draws: int, seed: int | None
 ) -> np.ndarray:
     """Draw the means from a multivariate t whose differences have the pairs' errors.
 
     It is NaN if the error between two contenders is unknown, unless their scores are the same.
     """
-    n_models = len(evidence.models)
+    n_models = len(components.models)
     first, second = np.triu_indices(n_models, 1)
-    gaps = evidence.estimate(evidence.contrasts(list(zip(first, second, strict=True))))
+    gaps = components.estimate(components.contrasts(list(zip(first, second, strict=True))))
     unknown = np.isnan(gaps.error)
     if unknown.all() or (unknown & (gaps.mean != 0) & contenders[first] & contenders[second]).any():
         return np.full(n_models, np.nan)
     variances = np.zeros((n_models, n_models))
     variances[first, second] = variances[second, first] = np.nan_to_num(gaps.error) ** 2
     # Only the order matters, so each mean is drawn as its difference from the leader's.
-    leader = evidence.best_first[0]
+    leader = components.best_first[0]
     values, vectors = np.linalg.eigh(
         (variances[leader, :, None] + variances[leader] - variances) / 2
     )
@@ -160,7 +162,7 @@ def _p_first(
     rng, firsts = generator(seed), np.zeros(n_models)
     for size in blocks(n_draws, n_models):
         noise = rng.standard_normal((n_models, size)) * np.sqrt(df / rng.chisquare(df, size))
-        firsts += shares_of_largest(evidence.means[:, None] + root @ noise)
+        firsts += shares_of_largest(components.means[:, None] + root @ noise)
     return firsts / n_draws
 
 

@@ -42,9 +42,9 @@ def estimates(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     seeds = rows.groupby([*by, "seed"], dropna=False)["score"].mean()
     table = seeds.groupby(by).agg(mean="mean", sem="sem", n="size").astype(float)
     if "sd" in rows and "n" in rows:
-        own = rows[~rows.duplicated(by, keep=False)].dropna(subset=["sd", "n"]).set_index(by)
-        table.loc[own.index, "sem"] = own["sd"] / np.sqrt(own["n"])
-        table.loc[own.index, "n"] = own["n"]
+        published = rows[~rows.duplicated(by, keep=False)].dropna(subset=["sd", "n"]).set_index(by)
+        table.loc[published.index, "sem"] = published["sd"] / np.sqrt(published["n"])
+        table.loc[published.index, "n"] = published["n"]
     if "deterministic" in rows:
         declared = rows["deterministic"].eq(True).groupby([rows[name] for name in by]).all()
         exact = declared & (seeds.groupby(by).nunique() == 1)
@@ -86,12 +86,14 @@ def rank_recordings(
         raise InputError(unknown("method", method, get_args(Method)))
     check_alpha(alpha)
     rows, lonely, untested = [], [], []
-    for (task, _), own in table.groupby(["task", "recording"]):
-        scores = {r.model: SeedMean(r.mean, r.sem, r.n) for r in own.itertuples()}
+    for (task, _), entries in table.groupby(["task", "recording"]):
+        scores = {r.model: SeedMean(r.mean, r.sem, r.n) for r in entries.itertuples()}
         ranks, by_one_seed = anchored_ranks(scores, method, alpha)
         rows += [(model, task, rank) for model, rank in ranks.items()]
-        lonely += [task] * (len(scores) < 2)
-        untested += [task] * by_one_seed
+        if len(scores) < 2:
+            lonely.append(task)
+        if by_one_seed:
+            untested.append(task)
     if lonely:
         warn(f"A model ranks first unopposed on some recording of {listing(sorted(set(lonely)))}.")
     if untested:

@@ -66,8 +66,8 @@ def vote_weights(present: np.ndarray, groups: dict[str, list[int]]) -> np.ndarra
     """Return each dataset's weight in a mean over units, for each row of ``present``."""
     weights = np.zeros(present.shape)
     for members in groups.values():
-        own = present[..., members]
-        weights[..., members] = own / np.maximum(own.sum(axis=-1, keepdims=True), 1)
+        counts = present[..., members]
+        weights[..., members] = counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1)
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
@@ -82,8 +82,8 @@ def make_units(
     unit, groups = group_datasets(datasets, unit)
     gathered = np.empty((len(models), len(groups), runs.shape[2]))
     for column, members in enumerate(groups.values()):
-        own = runs[:, members]
-        filled = np.where(np.isnan(own), mean_of_present(own)[..., None], own)
+        scores = runs[:, members]
+        filled = np.where(np.isnan(scores), mean_of_present(scores)[..., None], scores)
         means = mean_of_present(filled.swapaxes(1, 2))
-        gathered[:, column] = np.where(np.isnan(own).all(axis=1), np.nan, means)
+        gathered[:, column] = np.where(np.isnan(scores).all(axis=1), np.nan, means)
     return Units(models, tuple(groups), gathered, unit)

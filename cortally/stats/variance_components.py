@@ -161,8 +161,8 @@ class VarianceComponents:
     def only(self, datasets: Iterable[int]) -> "VarianceComponents":
         """Keep some datasets."""
         kept = set(datasets)
-        units = {name: [j for j in own if j in kept] for name, own in self.units.items()}
-        return replace(self, units={name: own for name, own in units.items() if own})
+        units = {name: [j for j in members if j in kept] for name, members in self.units.items()}
+        return replace(self, units={name: members for name, members in units.items() if members})
 
     def contrasts(self, pairs: Sequence[tuple[int, int]]) -> np.ndarray:
         """Return the coefficients of each pair's difference."""
@@ -243,8 +243,10 @@ class VarianceComponents:
     def _across_datasets(self, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A jackknife over the clusters holds every other error. Of equal ones it is the t-test."""
         n_rows, n_clusters = len(coefficients), len(self.clusters)
-        weights = np.array([self.weights[own].sum() for own in self.clusters])
-        sums = np.column_stack([self.cells[:, own] @ self.weights[own] for own in self.clusters])
+        weights = np.array([self.weights[members].sum() for members in self.clusters])
+        sums = np.column_stack(
+            [self.cells[:, members] @ self.weights[members] for members in self.clusters]
+        )
         whole = sums.sum(axis=1, keepdims=True)
         moves = coefficients @ ((whole - sums) / (1 - weights) - whole)
         variance = (moves**2).sum(axis=1) * (n_clusters - 1) / n_clusters
@@ -255,8 +257,8 @@ def _connected(links: Mapping[int, Sequence[object]]) -> list[list[int]]:
     """Gather the datasets that share a link, directly or through others."""
     groups = {dataset: [dataset] for dataset in links}
     firsts: dict[object, int] = {}
-    for dataset, own in links.items():
-        for other in {firsts.setdefault(link, dataset) for link in own}:
+    for dataset, its_links in links.items():
+        for other in {firsts.setdefault(link, dataset) for link in its_links}:
             if groups[other] is not groups[dataset]:
                 joined = groups[other] + groups[dataset]
                 groups |= dict.fromkeys(joined, joined)

@@ -105,7 +105,7 @@ def _without_bars() -> Iterator[None]:
 
 
 def _fetch_record(store: Store, run_id: str, name: Artifact) -> dict[str, Any]:
-    remedy = "Restore it, or train the run again with --force"
+    remedy = "Restore it, or train the run again with `force=True`"
     with tempfile.TemporaryDirectory() as folder:
         path = download(run_id, name, Path(folder), store.uri, remedy)
         text = read_text(path, max_bytes=MAX_JSON_BYTES)

@@ -143,7 +143,7 @@ def connect(uri: str, *, create: bool) -> MlflowClient:
     if file and not file.exists() and not create:
         raise NoRunsError(
             f"There are no runs: {file} does not exist. Make some with 'cortally run', or name "
-            "another store with --tracking-uri."
+            "another store with `tracking_uri`."
         )
     if is_server(uri):
         probe(uri)
@@ -199,7 +199,7 @@ def _opening(uri: str) -> Iterator[None]:
             raise store_failure(error, f"Cannot open the tracking store {address(uri)}") from error
         cause = redacted(str(error)).strip().partition("\n")[0].rstrip(".")
         raise StoreAwayError(
-            f"Cannot open the tracking store {address(uri)}: {cause}. Check --tracking-uri or "
+            f"Cannot open the tracking store {address(uri)}: {cause}. Check `tracking_uri` or "
             "MLFLOW_TRACKING_URI."
         ) from error
 
@@ -224,7 +224,7 @@ def _probe_server(uri: str, *, again: bool = True) -> float:
         cause = f"status {answer.status_code}"
     raise StoreAwayError(
         f"Cannot reach the MLflow server at {address(uri)} ({cause}). Start it, or correct "
-        "--tracking-uri or MLFLOW_TRACKING_URI."
+        "`tracking_uri` or MLFLOW_TRACKING_URI."
     )
 
 
@@ -309,7 +309,7 @@ def named_experiment(client: MlflowClient, uri: str, name: str, *, create: bool)
         raise NoRunsError(f"{unknown('experiment', name, names)} The store is {redacted(uri)}.")
     if experiment.lifecycle_stage != "active":
         raise InputError(
-            f"The experiment {name!r} is deleted. Use another with --experiment, or bring it "
+            f"The experiment {name!r} is deleted. Use another with `experiment`, or bring it "
             f"back with 'mlflow experiments restore -x {experiment.experiment_id}'."
         )
     return experiment

@@ -76,7 +76,7 @@ def store_failure(error: Exception, what: str) -> StoreError:
     if status == 403:
         return StoreError(
             f"{what}: this login has no permission. Ask the server's admin for it, or use "
-            "another --experiment. With read access, 'cortally benchmark --no-log' makes a report."
+            "another `experiment`. With read access, 'cortally benchmark --no-log' makes a report."
         )
     if _is_refusal(status):
         return StoreError(f"{what}: MLflow refused it. {describe(error)}")
@@ -121,7 +121,7 @@ def _artifact_failure(error: Exception, location: str, doing: str) -> StoreError
     kind = StoreError if refused else StoreAwayError
     return kind(
         f"{what}: {cause}. In this experiment each client transfers its own files, so {remedy}. "
-        "Or use a new --experiment on a server that proxies artifacts."
+        "Or use a new `experiment` on a server that proxies artifacts."
     )
 
 

@@ -151,7 +151,7 @@ def _split_by_id(
     if not all(_RUN_ID.fullmatch(run.run_id) for run in full):
         raise StoreError(
             f"Over a page of runs have {moment}, and their IDs are not MLflow's, so they cannot "
-            "be read in parts. Narrow the search with --filter."
+            "be read in parts. Narrow the search with `filter`."
         )
     for digit in _DIGITS:
         runs, more = read(moment, f"attributes.run_id LIKE '{prefix}{digit}%'")

@@ -97,7 +97,7 @@ def _check_shared(client: MlflowClient, run_id: str, location: str, name: str) -
             f"them in the folder {folder}, and what this machine writes to that path does not "
             "show there. Mount one shared folder at that path on both machines. Or start the "
             "server with --artifacts-destination FOLDER, in place of --no-serve-artifacts and "
-            "--default-artifact-root, and use a new --experiment."
+            "--default-artifact-root, and use a new `experiment`."
         )
     _shared_folders.add((server, folder))
 

@@ -180,12 +180,12 @@ def _name(client: MlflowClient, uri: str, wanted: _Wanted) -> str:
             return _last_names[wanted]
         raise InputError(
             f"{identity(uri)} has no experiment with the ID {wanted.id!r}, which comes from "
-            f"{wanted.setting}. Correct that, or name one with --experiment."
+            f"{wanted.setting}. Correct that, or name one with `experiment`."
         ) from error
     if wanted.name not in (None, name):
         raise InputError(
             f"{_NAME} is {wanted.name!r}, but {_ID} is that of {name!r}. Unset one of them, or "
-            "name the experiment with --experiment."
+            "name the experiment with `experiment`."
         )
     _last_names[wanted] = name
     return name

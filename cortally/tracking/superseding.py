@@ -86,7 +86,8 @@ def current_exported_runs(runs: Sequence[StoredRun]) -> list[StoredRun]:
                 known.link(earlier, run.run_id)
             earlier.append(run.run_id)
     current = [run for run in runs if not known.is_superseded(run)]
-    if marked := [run.run_id for run in current if Tag.SUPERSEDED_BY in run.tags]:
+    marked = [run.run_id for run in current if Tag.SUPERSEDED_BY in run.tags]
+    if marked:
         warn(
             f"Counted {counted(len(marked), 'run')} whose replacement is not in the export, as if "
             f"that had been deleted: {listing(marked, limit=3)}. Otherwise export it too."

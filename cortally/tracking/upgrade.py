@@ -78,7 +78,8 @@ def upgrade_file(file: Path, schemas: Sequence[Schema], backups: Path | None) ->
             # In this mode the lock outlasts its transaction, so nobody writes after the backup.
             for statement in ("PRAGMA locking_mode = EXCLUSIVE", "BEGIN EXCLUSIVE", "COMMIT"):
                 connection.exec_driver_sql(statement)
-            if users := _other_users(file):
+            users = _other_users(file)
+            if users:
                 raise _in_use(file, users)
             backup = _back_up(connection, file, backups or file.parent)
             say(f"Migrating {file}")

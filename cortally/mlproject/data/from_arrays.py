@@ -372,7 +372,7 @@ def _save(runs: list[_Run], folder: str | Path, settings: dict[str, Any]) -> Pat
         files[_MANIFEST] = manifest.to_csv().encode()
         write_files(files, folder, as_set="task", instead="choose a folder on another disk")
     except InputError as error:
-        raise InputError(str(error).replace("--output", "folder")) from error
+        raise InputError(str(error).replace("`output`", "`folder`")) from error
     return folder / _TASK
 
 
