@@ -132,8 +132,9 @@ def attempt(batch: Batch, context: Context) -> Iterator[tuple[str, Any]]:
         return
     # Commands take their claims in one order, so that none waits for another that waits for it.
     together = sorted(batch.jobs, key=lambda job: job.key)
+    turns = [together] if work.is_joint else [[job] for job in batch.jobs]
     results: list[Any] = []
-    for jobs in [together] if work.is_joint else [[job] for job in batch.jobs]:
+    for jobs in turns:
         yield from _attempt_together(jobs, batch, context, results).items()
 
 

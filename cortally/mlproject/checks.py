@@ -115,10 +115,12 @@ def check_targets(problem: Problem, setup: ModelSetup, windows: Windows) -> None
                 f"{'subject' if by == BY_SUBJECT else 'recording'}, and some have several. "
                 f"Use {name.removeprefix(by)}."
             )
-    for name in {"bmae", "bin_balanced"} & {*parts, recipe.sampler}:
-        if (outside := target_bins(windows.targets) < 0).any():
+    binned = [name for name in ("bmae", "bin_balanced") if name in (*parts, recipe.sampler)]
+    if binned:
+        outside = target_bins(windows.targets) < 0
+        if outside.any():
             raise InputError(
-                f"In {problem.task.name!r}: {name} has bins from {BIN_EDGES[0]:g} to "
+                f"In {problem.task.name!r}: {binned[0]} has bins from {BIN_EDGES[0]:g} to "
                 f"{BIN_EDGES[-1]:g} s, and a target is {windows.targets[outside].flat[0]:g}. "
                 "Cap the targets, or do without it."
             )
@@ -139,7 +141,8 @@ def _warn_of_few_items(problem: Problem, setup: ModelSetup, windows: Windows) ->
     if not setup.recipe:
         return
     monitor, size = setup.recipe.monitor or DEFAULT_MONITORS["retrieval"], setup.recipe.batch_size
-    if top := re.match(r"batch_top(\d+)_", monitor):
+    top = re.match(r"batch_top(\d+)_", monitor)
+    if top:
         batches = np.split(windows.targets[split.val], range(size, len(split.val), size))
         counts = np.concatenate([np.unique(batch, return_counts=True)[1] for batch in batches])
         if counts[counts > 2 * int(top[1])].sum() > len(split.val) / 2:

@@ -52,7 +52,7 @@ def check_model(
     channels, n_times, n_outputs
         For a model of a fixed size. The defaults are 12 electrodes, 4 s and 1 to 8 outputs.
     device
-        Where a network is tried, as ``--device``.
+        Where a network is tried, such as ``"cpu"`` or ``"cuda:1"``.
 
     Returns
     -------
@@ -60,8 +60,9 @@ def check_model(
         The objectives that were tried.
     """
     spec = read_model(model)
-    for name in set(objectives) - set(get_args(Objective)):
-        raise InputError(unknown("objective", name, get_args(Objective)))
+    strange = [name for name in objectives if name not in get_args(Objective)]
+    if strange:
+        raise InputError(unknown("objective", strange[0], get_args(Objective)))
     chosen = [name for name in spec.objectives if name in (objectives or spec.objectives)]
     tried = [name for name in chosen if _can_have(name, n_outputs or _N_OUTPUTS[name])]
     if not tried:
@@ -70,7 +71,7 @@ def check_model(
             "Change 'objectives' or 'n_outputs'."
         )
     names = [f"E{k}" for k in range(channels)] if isinstance(channels, int) else channels
-    found: dict[str, list[str]] = {}
+    faults: dict[str, list[str]] = {}
     for objective in tried:
         setup = _setup(spec, objective)
         sfreq = setup.preprocessing.sfreq or 120.0
@@ -78,11 +79,11 @@ def check_model(
         windows = _simulated(objective, shape, n_outputs or _N_OUTPUTS[objective])
         with on_device(device), collect_notes(quiet=True):
             for fault in _faults(setup, replace(windows, channels=tuple(names), sfreq=sfreq)):
-                found.setdefault(fault, []).append(objective)
-    if found:
-        lines = (f"\n  {listing(where)}: {fault}" for fault, where in found.items())
+                faults.setdefault(fault, []).append(objective)
+    if faults:
+        lines = (f"\n  {listing(where)}: {fault}" for fault, where in faults.items())
         hint = "\nIf it is not meant for some of these, say what it is for under 'objectives'."
-        partly = {name for where in found.values() for name in where} != set(tried)
+        partly = {name for where in faults.values() for name in where} != set(tried)
         raise InputError(f"{spec.name} has faults.{''.join(lines)}{hint if partly else ''}")
     return list(tried)
 

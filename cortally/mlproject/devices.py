@@ -64,7 +64,7 @@ def current_device() -> "torch.device":
         cause = str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
         raise InputError(
             f"The device {name} cannot be used on {socket.gethostname()}: {cause}. Name another "
-            f"with --device or {_VARIABLE}, or use a machine and a build of PyTorch that have it."
+            f"with `device` or {_VARIABLE}, or use a machine and a build of PyTorch that have it."
         ) from error
     return device
 
@@ -99,7 +99,7 @@ def _parsed(name: str) -> "torch.device":
     # PyTorch keeps the number in one byte, and so may read cuda:256 as cuda:0.
     if device is None or str(device) != name:
         raise InputError(
-            f"PyTorch knows no device {name!r}. Give --device or {_VARIABLE} a name such as cpu, "
+            f"PyTorch knows no device {name!r}. Give `device` or {_VARIABLE} a name such as cpu, "
             "cuda, cuda:1, mps or xpu."
         )
     return torch.device("cpu") if device.type == "cpu" else device

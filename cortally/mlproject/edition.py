@@ -38,7 +38,7 @@ def paper_editions(problems: Sequence[Problem]) -> list[Problem]:
             posed.append(_as_in_paper(problem))
     fault = f"The paper's edition cannot be run of {listing(faults, separator='; ')}."
     if not posed:
-        raise InputError(f"{fault} Leave out --edition.")
+        raise InputError(f"{fault} Leave out `edition`.")
     if faults:
         warn(f"{fault} These are left out.")
     return posed
@@ -58,9 +58,10 @@ def edition_of(inventory: AuditedSplit) -> str | None:
     # The paper trains on the windows that cortally leaves out for their overlap with the test.
     drawn = assign_parts(examples, inventory.fold)
     counts = Counts(n_subjects, len(examples), int((drawn == TRAIN).sum()))
-    if n_untested := int(((drawn == TEST) & (inventory.parts != TEST)).sum()):
+    n_untested = int(((drawn == TEST) & (inventory.parts != TEST)).sum())
+    if n_untested:
         return f"{counts}, without {counted(n_untested, 'test window')}"
-    if any(stated not in (None, own) for stated, own in zip(COUNTS[pair], counts, strict=True)):
+    if any(stated not in (None, read) for stated, read in zip(COUNTS[pair], counts, strict=True)):
         return str(counts)
     recordings = [member.recording.facts for member in examples.recordings]
     if pair in CHANGES and not is_papers_selection(pair, recordings):
@@ -85,8 +86,8 @@ def _as_in_paper(problem: Problem) -> Problem:
     if pair not in CHANGES:
         return problem
     values = problem.task.model_dump(exclude_unset=True)
-    own = values["datasets"][problem.dataset_name]
-    own["where"] = own.get("where", {}) | dict(CHANGES[pair].where or {})
+    dataset = values["datasets"][problem.dataset_name]
+    dataset["where"] = dataset.get("where", {}) | dict(CHANGES[pair].where or {})
     return replace(problem, task=TaskSpec.model_validate(values))
 
 
@@ -96,5 +97,5 @@ def _subjects(examples: Examples) -> set[str]:
 
 def _has_catalogues_design(problem: Problem, pair: Pair) -> bool:
     (catalogued,) = read_task(pair[0]).problems([pair[1]])
-    own = replace(problem, shuffle_labels=False).definition
-    return own in (catalogued.definition, _as_in_paper(catalogued).definition)
+    definition = replace(problem, shuffle_labels=False).definition
+    return definition in (catalogued.definition, _as_in_paper(catalogued).definition)

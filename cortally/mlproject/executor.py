@@ -178,7 +178,8 @@ def _work_through(
                 Dispatch(pool, backlog).run()
         backlog.forecast.n_slots = 1
         while backlog:
-            if batch := backlog.take():
+            batch = backlog.take()
+            if batch:
                 backlog.settle(batch, attempt(batch, context))
             elif backlog:  # What is left is with other commands.
                 time.sleep(_POLL_S)

@@ -1,4 +1,4 @@
-"""The memory of a process that makes many runs, and the peak of each."""
+"""The memory of runs: the peak of each, and the refusal of work that has no room."""
 
 import ctypes
 import os
@@ -11,6 +11,7 @@ from pathlib import Path
 from cortally.base.shortages import Room, TooLittleMemoryError, free_memory, size_text
 from cortally.mlproject.devices import current_device
 
+SKIP_VARIABLE = "CORTALLY_SKIP_MEMORY_CHECK"
 _TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD = -1, -2, -3
 
 
@@ -32,17 +33,15 @@ def reset_peak_memory() -> None:
 def peak_memory_mb() -> float | None:
     """Return the largest resident memory, in MiB, or None where the system does not say."""
     with suppress(OSError):
-        if found := re.search(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text()):
-            return int(found[1]) / 2**10
+        line = re.search(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())
+        if line:
+            return int(line[1]) / 2**10
     if sys.platform == "win32":
         return None
     import resource
 
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return peak / (2**20 if sys.platform == "darwin" else 2**10)
-
-
-SKIP_VARIABLE = "CORTALLY_SKIP_MEMORY_CHECK"
 
 
 def is_checked() -> bool:

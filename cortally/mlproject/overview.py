@@ -63,19 +63,19 @@ def look_over(problem: Problem, data: Path | None) -> Overview:
         examples = gather_examples(problem, data)
     except InputError as error:
         return Overview(problem, [Finding("error", str(error))])
-    inventories, findings = audit(examples)
-    is_used = np.any([one.parts != UNUSED for one in inventories] or [examples.events >= 0], axis=0)
+    folds, findings = audit(examples)
+    is_used = np.any([one.parts != UNUSED for one in folds] or [examples.events >= 0], axis=0)
     used = [examples.recordings[origin] for origin in np.unique(examples.origins[is_used])]
     left_out = unused_recordings(examples, is_used)
     files = [one for one in left_out if one.name]
-    subjects = unused_subjects(left_out, (member.recording.subject for member in used))
-    facts = _account(used, files, subjects) | _facts(examples, inventories)
+    subjects = unused_subjects(left_out, (selected.recording.subject for selected in used))
+    facts = _account(used, files, subjects) | _facts(examples, folds)
     try:
-        findings += _rehearse(examples, inventories)
+        findings += _rehearse(examples, folds)
         facts["cache"] = _cache_to_come(examples)
     except InputError as error:
         findings.append(Finding("error", str(error)))
-    rows = [_part(inventory, part) for inventory in inventories for part in range(len(PARTS))]
+    rows = [_part(audited, part) for audited in folds for part in range(len(PARTS))]
     parts = pd.DataFrame(rows)
     kinds = {"file": files, "subject": subjects}
     return Overview(
@@ -83,37 +83,38 @@ def look_over(problem: Problem, data: Path | None) -> Overview:
         sorted(findings, key=lambda finding: get_args(Level).index(finding.level)),
         facts,
         event_account(examples, is_used),
-        parts if len(inventories) > 1 else parts.drop(columns="fold", errors="ignore"),
+        parts if len(folds) > 1 else parts.drop(columns="fold", errors="ignore"),
         pd.DataFrame(
-            [(kind, one.name, one.reason) for kind, own in kinds.items() for one in own],
+            [(kind, one.name, one.reason) for kind, unused in kinds.items() for one in unused],
             columns=["kind", "name", "why"],
         ),
     )
 
 
-def _rehearse(examples: Examples, inventories: list[AuditedSplit]) -> list[Finding]:
+def _rehearse(examples: Examples, folds: list[AuditedSplit]) -> list[Finding]:
     """Refuse what a run of the built-in models would refuse before it fits anything."""
     problem = problem_of(examples)
     specs = [spec for spec in map(read_model, _REHEARSED) if not not_applicable(problem, spec)]
     setups = [problem.setup(spec) for spec in specs]
-    members = [examples.recordings[origin] for origin in np.unique(examples.origins)]
+    recordings = [examples.recordings[origin] for origin in np.unique(examples.origins)]
     with collect_notes(quiet=True) as notes:
         check_settings(problem, setups)
         for settings in dict.fromkeys(setup.preprocessing for setup in setups):
-            for member in members:
-                survey = member.survey
+            for selected in recordings:
+                survey = selected.survey
                 start, end = survey.epoch or (survey.start, survey.end)
-                with reading(member.recording.name):
+                with reading(selected.recording.name):
                     band_of(settings, survey.sfreq, round((end - start) * survey.sfreq))
             window_shape(examples, settings)
-        for inventory in inventories:
-            windows = outline(inventory, setups[0].preprocessing)
+        for audited in folds:
+            windows = outline(audited, setups[0].preprocessing)
             for setup in {setup.recipe is None: setup for setup in setups}.values():
                 check_targets(problem, setup, windows)
         # These are slow to look up, and can fail only for what the task itself names.
         if problem.dataset.montage:
             _ = examples.positions
-        if (embedding := problem.dataset.labels.embedding) and embedding.file:
+        embedding = problem.dataset.labels.embedding
+        if embedding and embedding.file:
             _ = examples.vectors
     return [Finding("warning", str(note)) for note in dict.fromkeys(notes)]
 
@@ -121,20 +122,22 @@ def _rehearse(examples: Examples, inventories: list[AuditedSplit]) -> list[Findi
 def _account(
     used: list[SelectedRecording], files: list[LeftOut], subjects: list[LeftOut]
 ) -> dict[str, str]:
-    people = list(dict.fromkeys(member.recording.subject for member in used))
-    minutes = sum(member.survey.end - member.survey.start for member in used) / 60
+    people = list(dict.fromkeys(selected.recording.subject for selected in used))
+    minutes = sum(selected.survey.end - selected.survey.start for selected in used) / 60
     return {
         "subjects": balance(len(people), f" ({listing(people)})", subjects),
         "recordings": balance(len(used), f", {minutes:,.1f} minutes in all", files),
     }
 
 
-def _facts(examples: Examples, inventories: list[AuditedSplit]) -> dict[str, str]:
-    members, problem = examples.recordings, problem_of(examples)
+def _facts(examples: Examples, folds: list[AuditedSplit]) -> dict[str, str]:
+    recordings, problem = examples.recordings, problem_of(examples)
     dropped = examples.dropped.copy()
-    if inventories:
-        dropped.update(why_unused(examples, inventories[0].parts != UNUSED))
-    facts = {"rates": tally((f"{member.survey.sfreq:g} Hz" for member in members), "recording")}
+    if folds:
+        dropped.update(why_unused(examples, folds[0].parts != UNUSED))
+    facts = {
+        "rates": tally((f"{selected.survey.sfreq:g} Hz" for selected in recordings), "recording")
+    }
     if problem.task.modality == "fmri":
         facts["voxels"] = f"{len(examples.channels):,}"
     else:
@@ -146,14 +149,15 @@ def _facts(examples: Examples, inventories: list[AuditedSplit]) -> dict[str, str
         "dropped": listing(f"{n:,} {reason}" for reason, n in (+dropped).items()) or "none",
         "split": problem.split_kind + ("" if problem.trained_on else f" by {problem.split.unit}"),
     }
-    if inventories and (edition := describe_edition(inventories[0])):
+    edition = describe_edition(folds[0]) if folds else None
+    if edition:
         facts["edition"] = edition
     return facts
 
 
 def _amplitude(examples: Examples) -> str:
     unit, factor = ("fT", 1e15) if examples.spec.modality == "meg" else ("µV", 1e6)
-    typical = [factor * member.amplitude for member in examples.recordings]
+    typical = [factor * selected.amplitude for selected in examples.recordings]
     return f"{min(typical):.3g} to {max(typical):.3g} {unit} (each recording's median channel SD)"
 
 
@@ -162,23 +166,25 @@ def _cache_to_come(examples: Examples) -> str:
     sfreq, n_values = output_rate(examples, settings), 0.0
     if not windows_entry(examples, settings).exists:
         n_values = float(np.prod(window_shape(examples, settings)))
-        for member in (examples.recordings[origin] for origin in np.unique(examples.origins)):
-            if not signal_entry(member, settings).exists:
-                n_values += len(member.picks) * (member.survey.end - member.survey.start) * sfreq
+        for selected in (examples.recordings[origin] for origin in np.unique(examples.origins)):
+            if not signal_entry(selected, settings).exists:
+                seconds = selected.survey.end - selected.survey.start
+                n_values += len(selected.picks) * seconds * sfreq
     return f"{n_values * _FLOAT32 / 1e6:,.1f} MB still to write, for the task's preprocessing"
 
 
-def _part(inventory: AuditedSplit, part: int) -> dict[str, object]:
-    examples, rows = inventory.examples, np.flatnonzero(inventory.parts == part)
+def _part(audited: AuditedSplit, part: int) -> dict[str, object]:
+    examples, rows = audited.examples, np.flatnonzero(audited.parts == part)
     origins, targets = np.unique(examples.origins[rows]), examples.targets[rows]
     row: dict[str, object] = {
-        "fold": inventory.fold,
+        "fold": audited.fold,
         "part": PARTS[part],
         "subjects": len({examples.recordings[origin].recording.subject for origin in origins}),
         "recordings": len(origins),
         "windows": len(rows),
     }
-    if names := examples.spec.dataset.labels.names:
+    names = examples.spec.dataset.labels.names
+    if names:
         counts = np.bincount(targets, minlength=len(names)) if targets.ndim == 1 else targets.sum(0)
         return row | {f"n({name})": int(n) for name, n in zip(names, counts, strict=True)}
     if examples.items is not None:

@@ -18,7 +18,6 @@ from cortally.catalog import (
     read_model,
     read_task,
 )
-from cortally.catalog.model import InitialWeights
 from cortally.mlproject.checks import check_settings, not_applicable
 from cortally.mlproject.data.audit import audited_splits
 from cortally.mlproject.edition import describe_edition, edition_of
@@ -74,7 +73,7 @@ def plan_cells(selection: Selection, *, add_floor: bool = True) -> list[Cell]:
     has_family = any(map(_is_family, selection.models))
     named_singly = [name for name in named if not has_family or name in selection.models]
     floors = _models(FLOOR_MODELS) if add_floor and not selection.debug else {}
-    weights = initial_weights(list(named.values()), selection)
+    weights_of = initial_weights(list(named.values()), selection)
     problems = posed_problems(selection, [read_task(name) for name in selection.tasks])
     cells = []
     for problem in problems:
@@ -93,7 +92,7 @@ def plan_cells(selection: Selection, *, add_floor: bool = True) -> list[Cell]:
             Cell(problem, with_plugin_metrics(problem, variant), setup.name not in specs)
             for setup in setups
             if not reasons[setup.name]
-            for initial in weights.get(setup.name, [InitialWeights(setup.name)])
+            for initial in weights_of(setup.name)
             for adaptation in adapted(problem, setup.starting_from(initial), selection.adaptations)
             for variant in variants(selection, problem, adaptation)
         ]
@@ -138,7 +137,8 @@ def _is_family(model: Any) -> bool:
 def _models(models: Sequence[Any]) -> dict[str, ModelSpec]:
     specs: dict[str, ModelSpec] = {}
     for name in models:
-        for spec in _family(str(name)) if _is_family(name) else [read_model(name)]:
+        members = _family(str(name)) if _is_family(name) else [read_model(name)]
+        for spec in members:
             if spec.name in FLOOR_MODELS and spec != read_model(spec.name):
                 raise InputError(
                     f"{spec.name!r} is the name of a floor. Give yours another 'name'."

@@ -43,11 +43,11 @@ def saw_in_pretraining(setup: ModelSetup, problem: Problem) -> bool:
 
 def check_pretraining(setups: list[ModelSetup], problems: list[Problem]) -> None:
     """Warn of declared datasets that are neither in the catalogue nor in these tasks."""
-    own = {s for p in problems for item in p.task.datasets.items() for s in _spellings(*item)}
+    in_tasks = {s for p in problems for item in p.task.datasets.items() for s in _spellings(*item)}
     declared = dict.fromkeys((s.spec.name, name) for s in setups for name in _declared(s))
     strange: dict[str, list[str]] = {}
     for model, name in declared:
-        if not _is_among(name, own) and not _is_among(name, _catalogue()):
+        if not _is_among(name, in_tasks) and not _is_among(name, _catalogue()):
             strange.setdefault(model, []).append(repr(name))
     for model, names in strange.items():
         warn(

@@ -43,9 +43,9 @@ class CachedSweep:
             absent = [wanted for wanted, keys in planned.items() if not keys]
             n_failed = sum(wanted in self._failed for wanted in absent)
             text = f"{len(planned) - len(absent)}/{len(planned)}"
-            own = rows.setdefault((cell.problem.task.name, cell.problem.dataset_name), {})
-            own[cell.setup.name] = f"{text} ({n_failed} failed)" if n_failed else text
-        return pd.DataFrame({"task": t, "dataset": d, **own} for (t, d), own in rows.items())
+            row = rows.setdefault((cell.problem.task.name, cell.problem.dataset_name), {})
+            row[cell.setup.name] = f"{text} ({n_failed} failed)" if n_failed else text
+        return pd.DataFrame({"task": t, "dataset": d, **row} for (t, d), row in rows.items())
 
     def is_finished(self, cell: Cell) -> bool:
         """Whether the cell has all of its runs."""
@@ -53,13 +53,13 @@ class CachedSweep:
 
     def load(self, reading: dict[str, Any]) -> Benchmark:
         """Read the finished runs. A planned model or dataset with none is a gap like any other."""
-        found = [(cell, [*chain(*self._keys(cell).values())]) for cell in self._cells]
-        ranked = [(cell, keys) for cell, keys in found if not cell.floor_only]
+        stored = [(cell, [*chain(*self._keys(cell).values())]) for cell in self._cells]
+        ranked = [(cell, keys) for cell, keys in stored if not cell.floor_only]
         empty = [f"{c.setup.name} on {c.problem.dataset_name}" for c, keys in ranked if not keys]
         if len(empty) == len(ranked) or (empty and reading.get("missing", "raise") == "raise"):
             raise InputError(
-                f"No finished run of {listing(empty)}. Train without --plot-cached, or go on with "
-                "--missing drop-models, drop-datasets, floor or ignore."
+                f"No finished run of {listing(empty)}. Train without `plot_cached=True`, or go on "
+                'with `missing="drop-models"`, drop-datasets, floor or ignore.'
             )
         planned = (item for cell, _ in ranked for item in self._keys(cell).items())
         absent = [wanted for wanted, keys in planned if not keys]
@@ -67,7 +67,7 @@ class CachedSweep:
             benchmark = load_runs(
                 self._store.experiment,
                 tracking_uri=self._store.uri,
-                keys={key for _, keys in found for key in keys},
+                keys={key for _, keys in stored for key in keys},
                 metric={cell.problem.task.name: cell.problem.task.metric for cell in self._cells},
                 models=sorted({cell.setup.name for cell, keys in ranked if keys}),
                 failed=[self._failed[wanted] for wanted in absent if wanted in self._failed],

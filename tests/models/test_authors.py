@@ -143,7 +143,7 @@ def started(name, source, **arguments):
     setup = setup_of(name)
     setup.arguments.clear()
     setup.arguments.update(arguments)
-    (start,) = initial_weights([setup.spec], Selection(checkpoints=[str(source)]))[name]
+    (start,) = initial_weights([setup.spec], Selection(checkpoints=[str(source)]))(name)
     return setup.starting_from(start)
 
 

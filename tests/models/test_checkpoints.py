@@ -39,7 +39,7 @@ def labels(*checkpoints, models=("labram",), **choices):
     found = initial_weights(
         [*map(read_model, models)], Selection(checkpoints=checkpoints, **choices)
     )
-    return [start.name for model in models for start in found[model]]
+    return [start.name for model in models for start in found(model)]
 
 
 @pytest.fixture(autouse=True)
@@ -117,7 +117,7 @@ def test_what_is_absent_or_ambiguous_is_refused(given, options, phrase):
 def test_an_encoder_without_weights_is_an_error():
     spec = read_model("labram").model_copy(update={"weights": None})
     with pytest.raises(InputError, match=r"has no weights.*labram-random"):
-        initial_weights([spec], Selection())["labram"]
+        initial_weights([spec], Selection())("labram")
 
 
 def test_a_file_that_is_overwritten_after_planning_is_not_loaded():

@@ -55,5 +55,5 @@ def test_all_six_train_on_real_recordings(lab, real_data, monkeypatch):
 
     logged = f"runs:/{runs['labram'].info.run_id}/model"
     choices = Selection(checkpoints=[logged], tracking_uri=lab.uri)
-    (start,) = initial_weights([read_model("labram")], choices)["labram"]
+    (start,) = initial_weights([read_model("labram")], choices)("labram")
     assert start.arguments == SMALL["labram"]

@@ -290,7 +290,7 @@ def open_pool(compute: Compute, slots: Sequence[Slot]) -> Iterator[Pool]:
     """Yield a connected cluster. One that this started is gone afterwards."""
     logger = logging.getLogger("distributed")
     level = logger.level
-    logger.setLevel(logging.CRITICAL + 1)  # The sweep reports what happens to its runs.
+    logger.setLevel(logging.CRITICAL + 1)  # The executor reports what happens to its runs.
     large = {"distributed.admin.large-graph-warning-threshold": "10GB"}
     try:
         with dask.config.set(SCHEDULER_CONFIG | large):
@@ -311,7 +311,7 @@ def _existing(address: str) -> Iterator[Pool]:
     except Exception as error:  # Each protocol has its own exceptions.
         raise CortallyError(
             f"Cannot connect to the Dask scheduler at {address} ({describe(error).rstrip('.')}). "
-            "Start it, or correct --scheduler. For tls://, name the certificates in Dask's "
+            "Start it, or correct `scheduler`. For tls://, name the certificates in Dask's "
             "configuration."
         ) from error
     try:

@@ -106,7 +106,7 @@ class _LocalPool(Pool):
             if self._n_false_starts >= _MOST_FALSE_STARTS * len(self._slots):
                 raise CortallyError(
                     f"The workers do not start. See {self._logs}, or train in this process with "
-                    "--workers 1."
+                    "`workers=1`."
                 )
             self._start(number)
 
@@ -118,12 +118,12 @@ class _LocalPool(Pool):
             *("--resources", f"{CPU if slot.gpu is None else GPU}=1", "--death-timeout", "120"),
             *("--local-directory", str(self._private), *WORKER_FLAGS, *self._tls),
         ]
-        own = {"CUDA_VISIBLE_DEVICES": slot.gpu or "", "PYTHONUNBUFFERED": "1"}
-        own["PYTHONPATH"] = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
+        variables = {"CUDA_VISIBLE_DEVICES": slot.gpu or "", "PYTHONUNBUFFERED": "1"}
+        variables["PYTHONPATH"] = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
         with (self._logs / f"worker-{number}.log").open("ab") as log:
             process = subprocess.Popen(
                 command,
-                env=os.environ | worker_environment(slot.threads) | own,
+                env=os.environ | worker_environment(slot.threads) | variables,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

@@ -33,6 +33,10 @@ WORKER_FLAGS = [
     *("--no-nanny", "--nthreads", "1", "--memory-limit", "0"),
     *("--no-dashboard", "--dashboard-address", f"{LOOPBACK}:0"),
 ]
+_LOGS_KEPT_S = 30 * 24 * 3600
+# The cache may be a folder in which the user keeps logs too.
+_LOGS_PREFIX = "cortally-"
+_DATE, _TIME = "[0-9]" * 8, "[0-9]" * 6
 
 
 def task_key() -> str:
@@ -93,21 +97,17 @@ class Pool:
         wanted = min(n_waiting, MAX_WORKERS)
         # Dask forgets a task with its last future, and fails it after its no-workers-timeout.
         self._placeholders = [future for future in self._placeholders if not future.done()][:wanted]
-        if keys := [task_key() for _ in range(wanted - len(self._placeholders))]:
+        keys = [task_key() for _ in range(wanted - len(self._placeholders))]
+        if keys:
             self._placeholders += self.client.map(len, keys, key=keys, resources={"placeholder": 1})
-
-
-_KEPT_S = 30 * 24 * 3600
-# The cache may be a folder in which the user keeps logs too.
-_PREFIX = "cortally-"
 
 
 def log_folder() -> Path:
     """Make a folder in the cache that only its owner reads, and remove those unused for a month."""
     root = make_folder(cache_folder().absolute() / "logs")
-    for folder in root.glob(f"{_PREFIX}{'[0-9]' * 8}-{'[0-9]' * 6}-*"):
+    for folder in root.glob(f"{_LOGS_PREFIX}{_DATE}-{_TIME}-*"):
         with suppress(OSError):
             last = max(path.stat().st_mtime for path in (folder, *folder.iterdir()))
-            if time.time() - last > _KEPT_S:
+            if time.time() - last > _LOGS_KEPT_S:
                 shutil.rmtree(folder)
-    return Path(tempfile.mkdtemp(prefix=time.strftime(f"{_PREFIX}%Y%m%d-%H%M%S-"), dir=root))
+    return Path(tempfile.mkdtemp(prefix=time.strftime(f"{_LOGS_PREFIX}%Y%m%d-%H%M%S-"), dir=root))

@@ -111,7 +111,7 @@ class SlurmJob(Spec):
 
 
 class SlurmSpec(SlurmJob):
-    """The file of ``--slurm``: each worker's job, and with ``--detach`` the coordinator's."""
+    """The file that ``slurm`` names: each worker's job, and with ``detach`` the coordinator's."""
 
     jobs: Annotated[int, Field(ge=1, le=MAX_WORKERS)] = 4
     gpu: bool = False

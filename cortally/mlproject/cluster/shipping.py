@@ -14,7 +14,7 @@ from typing import Any
 
 import cloudpickle
 
-from cortally.base.atomic import sync
+from cortally.base.atomic import drafted
 from cortally.base.errors import CortallyError, InputError, StoreError, TrainingError, describe
 from cortally.base.folders import cache_folder, file_lock, make_folder, restrict
 from cortally.base.hashing import hash_json
@@ -169,19 +169,15 @@ def _fetch(path: Path, stamps: Mapping[Path, tuple[int, int]], ask: Ask) -> Path
     if os.access(path, os.R_OK) and _stamp(path) == stamps[path]:
         return path
     folder = cache_folder().absolute() / "copies" / hash_json([str(path), *stamps[path]])
-    copy, draft = folder / path.name, folder.with_suffix(".part")
+    copy = folder / path.name
     with writing_cache(), file_lock(folder.with_suffix(".lock")):
         if not copy.exists() or copy.stat().st_size != stamps[path][0]:
-            try:
-                with draft.open("wb") as file:
-                    restrict(draft)
-                    while piece := ask(path, file.tell()):
-                        file.write(piece)
-                sync(draft)
-                make_folder(folder)
-                draft.replace(copy)
-            finally:
-                draft.unlink(missing_ok=True)
+            make_folder(folder)
+            draft = folder.with_suffix(".part")
+            with drafted(copy, draft=draft, durable=True), draft.open("wb") as file:
+                restrict(draft)
+                while piece := ask(path, file.tell()):
+                    file.write(piece)
     return copy
 
 

@@ -1,4 +1,7 @@
-"""Workers as SLURM jobs, through dask-jobqueue. A job that ends is replaced while work remains."""
+"""Workers as SLURM jobs, through dask-jobqueue. A job that ends is replaced while work remains.
+
+A whole command can be a job too, the coordinator, which goes back into the queue at its time limit.
+"""
 
 import os
 import re
@@ -32,13 +35,29 @@ _SECONDS_BETWEEN_LOOKS = 10
 _MOST_FALSE_STARTS = 3
 _SQUEUE_S = 30
 _ON_CLUSTER = "(?:;| on cluster )"
+# Time to end the open runs and cancel the workers. SLURM may signal a minute earlier.
+_WARNING_S = 60
+_MOST_RESTARTS = 50
+_COORDINATOR = """
+requeue() {{
+    kill -TERM "$command"
+    wait "$command" && exit
+    ((${{SLURM_RESTART_COUNT:-0}} < {restarts})) && exec scontrol requeue "$SLURM_JOB_ID"
+    echo "Gave up after {restarts} restarts. Raise the coordinator's walltime, and submit it again."
+    exit 1
+}}
+trap requeue USR1
+{command} &
+command=$!
+wait "$command"
+"""
 
 
 def need_slurm() -> Any:
     """Return dask-jobqueue's cluster class, if jobs can be submitted here."""
     if not (shutil.which("sbatch") and shutil.which("squeue")):
-        raise InputError("--slurm needs sbatch and squeue. Run it on the cluster's login node.")
-    return require("dask_jobqueue", "slurm", "--slurm").SLURMCluster
+        raise InputError("`slurm` needs sbatch and squeue. Run it on the cluster's login node.")
+    return require("dask_jobqueue", "slurm", "`slurm`").SLURMCluster
 
 
 def _job_class(base: Any) -> type:
@@ -172,7 +191,8 @@ class _SlurmPool(Pool):
         cluster = self._cluster
         await cluster.scale_down(removed)
         while len(cluster.workers) < wanted:
-            cluster.worker_spec.update(new := cluster.new_worker_spec())
+            new = cluster.new_worker_spec()
+            cluster.worker_spec.update(new)
             try:
                 await cluster
             except RuntimeError:
@@ -201,24 +221,6 @@ def listed_jobs(*where: str) -> set[str]:
     return set(answer.stdout.split())
 
 
-# Time to end the open runs and cancel the workers. SLURM may signal a minute earlier.
-_WARNING_S = 60
-_MOST_RESTARTS = 50
-_BODY = """
-requeue() {{
-    kill -TERM "$command"
-    wait "$command" && exit
-    ((${{SLURM_RESTART_COUNT:-0}} < {restarts})) && exec scontrol requeue "$SLURM_JOB_ID"
-    echo "Gave up after {restarts} restarts. Raise the coordinator's walltime, and submit it again."
-    exit 1
-}}
-trap requeue USR1
-{command} &
-command=$!
-wait "$command"
-"""
-
-
 def coordinator_script(spec: SlurmSpec, arguments: Sequence[str], logs: Path) -> str:
     """Return the job that runs ``cortally`` with these arguments."""
     job = spec.coordinator
@@ -238,7 +240,7 @@ def coordinator_script(spec: SlurmSpec, arguments: Sequence[str], logs: Path) ->
     # A job's own limits would be inherited by the jobs that it submits.
     inherited = "unset SLURM_MEM_PER_NODE SLURM_MEM_PER_CPU SLURM_CPUS_PER_TASK"
     command = shlex.join([sys.executable, "-m", "cortally", *arguments])
-    body = _BODY.format(command=command, restarts=_MOST_RESTARTS)
+    body = _COORDINATOR.format(command=command, restarts=_MOST_RESTARTS)
     return "\n".join(["#!/usr/bin/env bash", *header, *spec.prologue, inherited, body])
 
 

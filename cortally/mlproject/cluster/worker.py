@@ -27,7 +27,7 @@ _PIECE_WAIT_S = 1800
 
 
 def work(packed: bytes, sweep: str, version: str, folder: str) -> tuple[bytes, str] | None:
-    """Train a shipment as its command would.
+    """Do a shipment's work as its command would.
 
     Return its receipt and this worker's address, or None if it was stopped.
     """
@@ -52,7 +52,8 @@ def stop(sweep: str) -> None:
     """Interrupt the sweep's run on this worker as Ctrl-C would, and start no other of it."""
     with _changing:
         _stopped.add(sweep)
-        if thread := _threads.pop(sweep, None):
+        thread = _threads.pop(sweep, None)
+        if thread:
             _raise_in(thread, KeyboardInterrupt)
 
 
