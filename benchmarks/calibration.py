@@ -97,7 +97,7 @@ def loaded(draw: Draw) -> Iterator[cortally.Benchmark]:
     """Yield the benchmark with every default. Its runs' predictions are read from memory."""
     stored = draw.predictions
     readers: dict[str, Callable] = {
-        "tracking.leave_outs.load_leave_out": lambda run, stage, metric, *_: leave_out.leave_out(
+        "tracking.predictions.load_leave_out": lambda run, stage, metric, *_: leave_out.leave_out(
             stored[run], metric
         )
     }
