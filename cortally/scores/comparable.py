@@ -109,7 +109,7 @@ def keep_comparable(
             )
     if len(gaps):
         table = pd.concat([table, _open_gaps(gaps, table)])
-    table = keep_one_test_set(table, ranked, missing)
+    table = _keep_one_test_set(table, ranked, missing)
     if "missing_because" in table and table["missing_because"].isna().all():
         table = table.drop(columns="missing_because")
     return table.drop(columns=ABOUT_LOGGING, errors="ignore")
@@ -299,7 +299,7 @@ def _model_named_by(rows: pd.DataFrame, fields: Sequence[str]) -> str:
     return f"`model={places!r}`"
 
 
-def keep_one_test_set(table: pd.DataFrame, ranked: Collection[str], missing: str) -> pd.DataFrame:
+def _keep_one_test_set(table: pd.DataFrame, ranked: Collection[str], missing: str) -> pd.DataFrame:
     """Refuse models that were tested on different examples, or make their cells gaps.
 
     Seeds and folds may have test sets of their own, if every model has the same ones.

@@ -145,6 +145,19 @@ def sample_sd(values: np.ndarray) -> np.ndarray:
     return np.sqrt(squares / np.where(counts > 1, counts - 1, np.nan))
 
 
+def cell_spreads(grid: Grid, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Return each cell's sample SD, and the number of scores behind it; NaN where unknown.
+
+    The spread is over seeds, except that a cell of one row may state its own.
+    """
+    sd = sample_sd(grid.runs)
+    n = np.count_nonzero(~np.isnan(grid.runs), axis=-1).astype(float)
+    alone = rows[~rows.duplicated(["model", "label"], keep=False)]
+    at = grid.places(alone)
+    sd[at], n[at] = numbers(alone, "sd"), numbers(alone, "n")
+    return sd, np.where(n > 1, n, np.nan)
+
+
 def positions(what: str, names: Iterable[str] | None, known: list[str]) -> list[int]:
     """Return where ``names`` stand in ``known``, ascending; all positions for None."""
     index = {name: i for i, name in enumerate(known)}
@@ -239,16 +252,3 @@ def _datasets(table: pd.DataFrame, directions: Mapping[str, str]) -> tuple[Datas
         )
         for row in firsts.itertuples()
     )
-
-
-def cell_spreads(grid: Grid, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """Return each cell's sample SD, and the number of scores behind it; NaN where unknown.
-
-    The spread is over seeds, except that a cell of one row may state its own.
-    """
-    sd = sample_sd(grid.runs)
-    n = np.count_nonzero(~np.isnan(grid.runs), axis=-1).astype(float)
-    alone = rows[~rows.duplicated(["model", "label"], keep=False)]
-    at = grid.places(alone)
-    sd[at], n[at] = numbers(alone, "sd"), numbers(alone, "n")
-    return sd, np.where(n > 1, n, np.nan)

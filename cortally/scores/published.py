@@ -1,4 +1,7 @@
-"""Joins published scores to local ones, and keeps them recognisable."""
+"""Joins published scores to local ones, and keeps them recognisable.
+
+They are never ranked beside runs of another edition of their dataset.
+"""
 
 from collections.abc import Collection
 
@@ -23,151 +26,14 @@ from cortally.tracking.schema import FLOOR_MODELS
 
 _DATASET = ["task", "dataset"]
 _UNSTATED = "not stated"
-
-
-class OtherEditionError(RunChoiceError):
-    """The local scores are of another edition than the published ones."""
-
-
-def keep_one_edition(
-    table: pd.DataFrame, published: pd.Series, asked: Collection[str] | None
-) -> pd.DataFrame:
-    """On each dataset, leave out the rows of another edition than that of the ``published`` ones.
-
-    A dataset on which that leaves no local score is left out whole. If no published model is
-    among the ``asked``, it is the published rows that give way.
-    """
-    is_asked = table["model"].isin(table["model"] if asked is None else asked)
-    local = is_asked & ~published
-    # A floor alone is no reason to keep a dataset, unless nothing else was run.
-    contenders = local & ~table["model"].map(base_name).isin(FLOOR_MODELS)
-    stated = _stated(table)
-    dropped = pd.Series(False, table.index)
-    faults = []
-    for (task, dataset), rows in table.groupby(_DATASET).groups.items():
-        pair, theirs = scored_pair(task, dataset), published[rows]
-        editions = _editions(stated[rows], theirs, pair)
-        of_published = list(editions[theirs].dropna())
-        if not of_published or editions.nunique() == 1:
-            continue
-        kept = PAPER if PAPER in of_published else of_published[0]
-        other = editions.notna() & (editions != kept)
-        others, models = list(editions[other].unique()), table.loc[rows, "model"]
-        fault = _difference(kept, others, pair)
-        if set(models[other & ~theirs]) - set(models[~other]):
-            fault += _remedy(kept, others, pair)
-        needed = contenders[rows] if contenders[rows].any() else local[rows]
-        if not (is_asked[rows] & theirs).any():
-            dropped[rows], what = theirs, f"the published scores on {task} / {dataset}"
-        elif needed.any() and other[needed].all():
-            dropped[rows], what = True, f"{task} / {dataset}"
-        else:
-            names = listing(models[other].unique(), limit=4)
-            dropped[rows], what = other, f"some scores of {names} on {task} / {dataset}"
-        faults.append((what, fault))
-    gone = dropped.groupby(table["model"]).transform("all")
-    if local.any() and (dropped[local].all() or (asked is not None and gone[local].any())):
-        each = listing((f"On {what}: {fault}" for what, fault in faults), limit=3, separator=" ")
-        raise OtherEditionError(
-            f"No score of {listing(table.loc[local & gone, 'model'].unique(), limit=4)} can be "
-            f"ranked beside the published ones. {each} To rank one side alone, name its models "
-            "with `models`, or select it with `filter`."
-        )
-    for what, fault in faults:
-        warn(f"Left out {what}: {fault}")
-    # Where a model stays and the dataset stays, the gap between them has to say its cause.
-    by_dataset = [table[name] for name in _DATASET]
-    lost = dropped.groupby([*by_dataset, table["model"]]).transform("all") & contenders & ~gone
-    lost &= ~dropped.groupby(by_dataset).transform("all")
-    return as_gaps(table, dropped, lost, "has only scores of another edition than the published")
-
-
-def check_one_edition(table: pd.DataFrame) -> None:
-    """Refuse scores that state different editions of a dataset, whether published or not.
-
-    Where all of them have a protocol, that has been compared already, and says more.
-    """
-    stated = _stated(table)
-    if stated.nunique() < 2:
-        return
-    rows = table[_DATASET].assign(edition=stated, protocol=texts(table, "protocol"))
-    for (task, dataset), scores in rows.dropna(subset="edition").groupby(_DATASET):
-        if scores["edition"].nunique() > 1 and scores["protocol"].isna().any():
-            editions = listing(map(repr, scores["edition"].unique()), limit=3, separator="; ")
-            raise MixedProtocolsError(
-                f"The scores on {task} / {dataset} are of different editions of the dataset: "
-                f"{editions}. Keep those of one, or give them one 'edition' if it is the same."
-            )
-
-
-def is_altered(table: pd.DataFrame, published: pd.Series) -> pd.Series:
-    """Mark the paper's scores of the models that it did not run as their authors do.
-
-    A score with a protocol is one of cortally's, and so of the authors' network.
-    """
-    of_paper = published & _stated(table).fillna(PAPER).eq(PAPER) & texts(table, "protocol").isna()
-    marked = pd.Series(False, table.index)
-    for model, rows in table.loc[of_paper, ["model", *_DATASET]].groupby("model"):
-        alteration = ALTERED_MODELS.get(base_name(str(model)))
-        if alteration:
-            pairs = list(map(scored_pair, rows["task"], rows["dataset"]))
-            if alteration.datasets:
-                marked[rows.index] = [bool(p and p[1] in alteration.datasets) for p in pairs]
-            else:
-                marked[rows.index] = any(pairs)
-    return marked
-
-
-def alteration_of(model: str) -> Alteration:
-    """Say how the paper's version of a marked model differs from its authors'."""
-    return ALTERED_MODELS[base_name(model)]
-
-
-def _stated(table: pd.DataFrame) -> pd.Series:
-    """Return the column ``edition``, with the paper's spelt in one way."""
-    stated = texts(table, "edition").astype(object)
-    return stated.mask(stated.map(str).str.casefold() == PAPER, PAPER)
-
-
-def _editions(stated: pd.Series, published: pd.Series, pair: Pair | None) -> pd.Series:
-    """A local score that states no edition is trusted, unless its dataset has changed."""
-    if pair is None:
-        return stated
-    stated = stated.mask(stated.isna() & published, PAPER)
-    return stated.fillna(_UNSTATED) if pair in CHANGES else stated
-
-
-def _difference(kept: str, others: list[str], pair: Pair | None) -> str:
-    """Say how the published edition differs from the others."""
-    reason = ""
-    if pair and kept == PAPER:
-        kept = f"NeuralBench's paper: {COUNTS[pair]}"
-        change = CHANGES.get(pair)
-        if change:
-            reason = f" {change.reason[0].upper()}{change.reason[1:]}."
-    return (
-        f"the published scores are of one edition of the dataset ({kept}), and the others of "
-        f"another ({listing(others, limit=2, separator='; ')}).{reason}"
-    )
-
-
-def _remedy(kept: str, others: list[str], pair: Pair | None) -> str:
-    """Say how to get scores of the published edition, where there is a way."""
-    remedy = ""
-    if pair and kept == PAPER:
-        if pair not in CHANGES:
-            remedy = " Run the catalogue's task on a whole copy, which 'cortally check' recognises."
-        elif CHANGES[pair].where:
-            remedy = ' Run its edition with `edition="paper"`, on a whole copy.'
-    if _UNSTATED in others:
-        remedy += " A score states its edition in the column 'edition' or the tag cortally.edition."
-    return remedy
-
-
 PUBLISHED = "published"
 _UNCHECKED = "published, unchecked"
 _INCOMPARABLE = "published, not comparable"
 _INCOMPARABLE_SUFFIX = f" ({_INCOMPARABLE})"
+
+
+class OtherEditionError(RunChoiceError):
+    """The local scores are of another edition than the published ones."""
 
 
 def is_published(table: pd.DataFrame) -> pd.Series:
@@ -199,10 +65,10 @@ def join_published(table: pd.DataFrame, asked: Collection[str] | None = None) ->
         )
         # NeuralBench's tables leave out the prefix that its runs give these metrics.
         table["metric"] = table["metric"].str.removeprefix(FULL)
-    table = tidy(keep_one_edition(table, published, asked))
+    table = tidy(_keep_one_edition(table, published, asked))
     for model in table.loc[is_incomparable(table), "model"].unique():
         if asked is None or model in asked:
-            reason, datasets = alteration_of(model)
+            reason, datasets = _alteration_of(model)
             warn(
                 f"The scores of {model}{f' on {listing(datasets)}' if datasets else ''} are not "
                 "comparable with those of its authors' network, which cortally runs. In "
@@ -213,7 +79,7 @@ def join_published(table: pd.DataFrame, asked: Collection[str] | None = None) ->
 
 def is_incomparable(table: pd.DataFrame) -> pd.Series:
     """Mark the published scores that are of another network than their model's name says."""
-    return is_altered(table, is_published(table))
+    return _is_altered(table, is_published(table))
 
 
 def with_source(result: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
@@ -289,3 +155,138 @@ def _keys(rows: pd.DataFrame) -> list[tuple[str, str]]:
         lambda c: c.str.casefold().str.replace(MODALITY_PREFIX, "", regex=True)
     )
     return _names(plain)
+
+
+def _keep_one_edition(
+    table: pd.DataFrame, published: pd.Series, asked: Collection[str] | None
+) -> pd.DataFrame:
+    """On each dataset, leave out the rows of another edition than that of the ``published`` ones.
+
+    A dataset on which that leaves no local score is left out whole. If no published model is
+    among the ``asked``, it is the published rows that give way.
+    """
+    is_asked = table["model"].isin(table["model"] if asked is None else asked)
+    local = is_asked & ~published
+    # A floor alone is no reason to keep a dataset, unless nothing else was run.
+    contenders = local & ~table["model"].map(base_name).isin(FLOOR_MODELS)
+    stated = _stated(table)
+    dropped = pd.Series(False, table.index)
+    faults = []
+    for (task, dataset), rows in table.groupby(_DATASET).groups.items():
+        pair, theirs = scored_pair(task, dataset), published[rows]
+        editions = _editions(stated[rows], theirs, pair)
+        of_published = list(editions[theirs].dropna())
+        if not of_published or editions.nunique() == 1:
+            continue
+        kept = PAPER if PAPER in of_published else of_published[0]
+        other = editions.notna() & (editions != kept)
+        others, models = list(editions[other].unique()), table.loc[rows, "model"]
+        fault = _difference(kept, others, pair)
+        if set(models[other & ~theirs]) - set(models[~other]):
+            fault += _remedy(kept, others, pair)
+        needed = contenders[rows] if contenders[rows].any() else local[rows]
+        if not (is_asked[rows] & theirs).any():
+            dropped[rows], what = theirs, f"the published scores on {task} / {dataset}"
+        elif needed.any() and other[needed].all():
+            dropped[rows], what = True, f"{task} / {dataset}"
+        else:
+            names = listing(models[other].unique(), limit=4)
+            dropped[rows], what = other, f"some scores of {names} on {task} / {dataset}"
+        faults.append((what, fault))
+    gone = dropped.groupby(table["model"]).transform("all")
+    if local.any() and (dropped[local].all() or (asked is not None and gone[local].any())):
+        each = listing((f"On {what}: {fault}" for what, fault in faults), limit=3, separator=" ")
+        raise OtherEditionError(
+            f"No score of {listing(table.loc[local & gone, 'model'].unique(), limit=4)} can be "
+            f"ranked beside the published ones. {each} To rank one side alone, name its models "
+            "with `models`, or select it with `filter`."
+        )
+    for what, fault in faults:
+        warn(f"Left out {what}: {fault}")
+    # Where a model stays and the dataset stays, the gap between them has to say its cause.
+    by_dataset = [table[name] for name in _DATASET]
+    lost = dropped.groupby([*by_dataset, table["model"]]).transform("all") & contenders & ~gone
+    lost &= ~dropped.groupby(by_dataset).transform("all")
+    return as_gaps(table, dropped, lost, "has only scores of another edition than the published")
+
+
+def check_one_edition(table: pd.DataFrame) -> None:
+    """Refuse scores that state different editions of a dataset, whether published or not.
+
+    Where all of them have a protocol, that has been compared already, and says more.
+    """
+    stated = _stated(table)
+    if stated.nunique() < 2:
+        return
+    rows = table[_DATASET].assign(edition=stated, protocol=texts(table, "protocol"))
+    for (task, dataset), scores in rows.dropna(subset="edition").groupby(_DATASET):
+        if scores["edition"].nunique() > 1 and scores["protocol"].isna().any():
+            editions = listing(map(repr, scores["edition"].unique()), limit=3, separator="; ")
+            raise MixedProtocolsError(
+                f"The scores on {task} / {dataset} are of different editions of the dataset: "
+                f"{editions}. Keep those of one, or give them one 'edition' if it is the same."
+            )
+
+
+def _is_altered(table: pd.DataFrame, published: pd.Series) -> pd.Series:
+    """Mark the paper's scores of the models that it did not run as their authors do.
+
+    A score with a protocol is one of cortally's, and so of the authors' network.
+    """
+    of_paper = published & _stated(table).fillna(PAPER).eq(PAPER) & texts(table, "protocol").isna()
+    marked = pd.Series(False, table.index)
+    for model, rows in table.loc[of_paper, ["model", *_DATASET]].groupby("model"):
+        alteration = ALTERED_MODELS.get(base_name(str(model)))
+        if alteration:
+            pairs = list(map(scored_pair, rows["task"], rows["dataset"]))
+            if alteration.datasets:
+                marked[rows.index] = [bool(p and p[1] in alteration.datasets) for p in pairs]
+            else:
+                marked[rows.index] = any(pairs)
+    return marked
+
+
+def _alteration_of(model: str) -> Alteration:
+    """Say how the paper's version of a marked model differs from its authors'."""
+    return ALTERED_MODELS[base_name(model)]
+
+
+def _stated(table: pd.DataFrame) -> pd.Series:
+    """Return the column ``edition``, with the paper's spelt in one way."""
+    stated = texts(table, "edition").astype(object)
+    return stated.mask(stated.map(str).str.casefold() == PAPER, PAPER)
+
+
+def _editions(stated: pd.Series, published: pd.Series, pair: Pair | None) -> pd.Series:
+    """A local score that states no edition is trusted, unless its dataset has changed."""
+    if pair is None:
+        return stated
+    stated = stated.mask(stated.isna() & published, PAPER)
+    return stated.fillna(_UNSTATED) if pair in CHANGES else stated
+
+
+def _difference(kept: str, others: list[str], pair: Pair | None) -> str:
+    """Say how the published edition differs from the others."""
+    reason = ""
+    if pair and kept == PAPER:
+        kept = f"NeuralBench's paper: {COUNTS[pair]}"
+        change = CHANGES.get(pair)
+        if change:
+            reason = f" {change.reason[0].upper()}{change.reason[1:]}."
+    return (
+        f"the published scores are of one edition of the dataset ({kept}), and the others of "
+        f"another ({listing(others, limit=2, separator='; ')}).{reason}"
+    )
+
+
+def _remedy(kept: str, others: list[str], pair: Pair | None) -> str:
+    """Say how to get scores of the published edition, where there is a way."""
+    remedy = ""
+    if pair and kept == PAPER:
+        if pair not in CHANGES:
+            remedy = " Run the catalogue's task on a whole copy, which 'cortally check' recognises."
+        elif CHANGES[pair].where:
+            remedy = ' Run its edition with `edition="paper"`, on a whole copy.'
+    if _UNSTATED in others:
+        remedy += " A score states its edition in the column 'edition' or the tag cortally.edition."
+    return remedy

@@ -26,6 +26,8 @@ _NEAR_ONE = 1.5
 _NOISY_ONE = 1.1
 # Scores of an unknown range that never reach this are unlikely to be percentages.
 _LIKELY_PERCENT = 10
+# Enough for a ceiling that was rounded to three digits in one row, and not in another.
+_SAME_CEILING = 1e-3
 
 
 @dataclass(frozen=True)
@@ -170,7 +172,7 @@ def _rescored_directions(table: pd.DataFrame) -> dict[str, str]:
         raise InputError(
             f"On {label!r}, {rows['metric'].iloc[0]} was computed in several ways: "
             f"{listing(rows['rescored'] + ' ' + rows['direction'])}. Repeat 'cortally rescore' on "
-            "all runs, with --force."
+            "all runs, with `force=True`."
         )
     return dict(zip(ways["label"], ways["direction"], strict=True))
 
@@ -295,10 +297,6 @@ def _is_share(metric: str) -> bool:
     return info is not None and max(info.worst, info.perfect) == 1 and plain_name(metric) != CEILED
 
 
-# Enough for a ceiling that was rounded to three digits in one row, and not in another.
-_SAME = 1e-3
-
-
 def attainable_scores(table: pd.DataFrame) -> dict[str, float]:
     """Return the best score that the data allow, by label, where a ceiling tells it.
 
@@ -328,7 +326,7 @@ def _attainable(label: str, rows: pd.DataFrame) -> float | None:
     # Each subject, recording or fold may have its own.
     parts = [rows[name] for name in ("label", "subject", "recording", "fold") if name in rows]
     each = ceilings.groupby(parts, dropna=False).agg(["min", "max", "mean"])
-    apart = each[each["max"] - each["min"] > _SAME * each["max"].clip(lower=1)]
+    apart = each[each["max"] - each["min"] > _SAME_CEILING * each["max"].clip(lower=1)]
     if len(apart):
         low, high, _ = apart.iloc[0]
         raise InputError(
@@ -337,14 +335,14 @@ def _attainable(label: str, rows: pd.DataFrame) -> float | None:
         )
     if divided:
         return 1.0
-    ceiling, kind = float(each["mean"].mean()), _kind(label, rows, metric)
+    ceiling, kind = float(each["mean"].mean()), _ceiling_kind(label, rows, metric)
     best = attainable(ceiling, kind, metric)
     if best is None:
         warn(f"The ceiling of {label} bounds {kind}, so it is not used for {metric}.")
     return best
 
 
-def _kind(label: str, rows: pd.DataFrame, metric: str) -> CeilingKind:
+def _ceiling_kind(label: str, rows: pd.DataFrame, metric: str) -> CeilingKind:
     stated = rows.get("ceiling_kind", pd.Series()).dropna()
     kinds = sorted({str(kind).strip().casefold() for kind in stated.unique()})
     if len(kinds) > 1:

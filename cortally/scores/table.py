@@ -48,13 +48,13 @@ def tidy(frame: pd.DataFrame) -> pd.DataFrame:
     repeats = [name for name in REPEAT_COLUMNS if name in table]
     labels = [*repeats, *table.columns.intersection(["step", "tuning_trials"])]
     for name in [*_NAMES, *labels]:
-        table[name] = _texts(table[name])
+        table[name] = _names(table[name])
     table["score"] = _scores(table)
     for name in table.columns.intersection(_MAY_BE_PATHS):
         table[name] = _without_folders(table[name])
     table = without_summaries(table).copy()
     if "cohort" in table:
-        table["cohort"] = _texts(table["cohort"]).replace("", None)
+        table["cohort"] = _names(table["cohort"]).replace("", None)
     table["dataset"] = table["dataset"].where(table["dataset"] != "", table["task"])
     table["task"] = table["task"].where(table["task"] != "", table["dataset"])
     if "metric" not in frame:
@@ -98,7 +98,28 @@ def rows_named(rows: pd.DataFrame) -> str:
     return listing(dict.fromkeys(names), limit=4)
 
 
-def _texts(values: pd.Series) -> pd.Series:
+def numbers(rows: pd.DataFrame, name: str) -> pd.Series:
+    """Return a column of amounts. Whatever is not a finite number, 0 or more, is NaN."""
+    if name not in rows:
+        return pd.Series(np.nan, rows.index)
+    values = pd.to_numeric(rows[name], errors="coerce").astype(float)
+    return values.where(np.isfinite(values) & (values >= 0))
+
+
+def texts(rows: pd.DataFrame, name: str) -> pd.Series:
+    """Return a column as text, with NaN where it is blank."""
+    if name not in rows:
+        return pd.Series(np.nan, rows.index, dtype=object)
+    values = rows[name].astype(object).map(str).str.strip()
+    return values.where(rows[name].notna() & (values != ""))
+
+
+def flags(rows: pd.DataFrame, name: str) -> pd.Series:
+    """Return a column of booleans, whether it holds them as such, as 0 and 1, or as text."""
+    return texts(rows, name).map(str, na_action="ignore").isin(_TRUE)
+
+
+def _names(values: pd.Series) -> pd.Series:
     texts = values.astype(object).where(values.notna(), "").map(_text)
     return texts.map({text: spelt(text) for text in texts.unique()})
 
@@ -144,24 +165,3 @@ def _scores(table: pd.DataFrame) -> pd.Series:
             "not a number. Correct it, or leave it empty."
         )
     return scores
-
-
-def numbers(rows: pd.DataFrame, name: str) -> pd.Series:
-    """Return a column of amounts. Whatever is not a finite number, 0 or more, is NaN."""
-    if name not in rows:
-        return pd.Series(np.nan, rows.index)
-    values = pd.to_numeric(rows[name], errors="coerce").astype(float)
-    return values.where(np.isfinite(values) & (values >= 0))
-
-
-def texts(rows: pd.DataFrame, name: str) -> pd.Series:
-    """Return a column as text, with NaN where it is blank."""
-    if name not in rows:
-        return pd.Series(np.nan, rows.index, dtype=object)
-    values = rows[name].astype(object).map(str).str.strip()
-    return values.where(rows[name].notna() & (values != ""))
-
-
-def flags(rows: pd.DataFrame, name: str) -> pd.Series:
-    """Return a column of booleans, whether it holds them as such, as 0 and 1, or as text."""
-    return texts(rows, name).map(str, na_action="ignore").isin(_TRUE)

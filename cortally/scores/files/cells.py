@@ -22,8 +22,12 @@ _FLAGS = dict.fromkeys(("true", "yes", "1", "1.0", "1,0"), True) | dict.fromkeys
     ("false", "no", "0", "0.0", "0,0", *GAPS), False
 )
 SEVERAL = Unreadable("the cell holds several values. Give each its own row.")
-
 Place = Callable[[int], str]
+# Beside scores in percent, a bare sd up to this is a fraction; a larger one may be either.
+MAX_FRACTION_SD = 0.2
+_PLUS_MINUS = re.compile(r"±|\+/?-")
+_INFINITE = re.compile(r"[-+]?inf(?:inity)?")
+_ON_SCORE_SCALE = ("score", "sd", "ceiling", "perfect")
 
 
 def text_of(value: Any) -> str:
@@ -81,13 +85,6 @@ def milliseconds(times: pd.Series) -> pd.Series:
     dates = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
     numbers = (dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(milliseconds=1)
     return numbers.astype(object).where(dates.notna(), texts)
-
-
-# Beside scores in percent, a bare sd up to this is a fraction; a larger one may be either.
-MAX_FRACTION_SD = 0.2
-_PLUS_MINUS = re.compile(r"±|\+/?-")
-_INFINITE = re.compile(r"[-+]?inf(?:inity)?")
-_ON_SCORE_SCALE = ("score", "sd", "ceiling", "perfect")
 
 
 @dataclass

@@ -16,6 +16,33 @@ from cortally.scores import table
 MAX_BYTES = 100 * 2**20
 FILE_ROW = "file row"
 _RULE = re.compile(r"(?::?-{2,}:?|```\w*)?")
+TEXTS = (
+    *("model", "task", "dataset", "metric", "seed", "fold", "recording", "run_id", "source"),
+    *("category", "model_kind", "modality", "version", "protocol", "config", "control", "caveat"),
+    *("condition", "family", "base_model", "adaptation", "checkpoint_hash"),
+    *("objective", "applies_to", "parents", "ceiling_kind", "citation", "model_citation"),
+    *("rescored", "direction", "subject", "cohort", "failed_seeds", "edition"),
+)
+NUMBERS = (
+    *("score", "sd", "n", "perfect", "ceiling", "train_fraction", "start_time", "n_splits"),
+    *("n_total_params", "n_trainable_params", "training_time_s"),
+    *("peak_cpu_memory_mb", "peak_gpu_memory_mb", "step", "tuning_trials"),
+)
+FLAGS = ("overlap", "core", "deterministic", "floor_only", "at_chance", "optimistic")
+STANDARD = (*TEXTS, *NUMBERS, *FLAGS)
+ALIASES = {"score": "mean", "sd": "std"}
+_MAX_WIDTH = 100_000
+# They mark the header of an export, whose other headings are its user's.
+_OF_EXPORTS = ("status", "state", "pipeline", "summary")
+_REPEAT = re.compile(
+    r"(seed|run|rep|repeat|fold|split|subject|subj|sub|session|ses)[\W_]*\d+", re.I
+)
+_REPEATS = {
+    **dict.fromkeys(("seed", "run", "rep", "repeat"), "seed"),
+    **dict.fromkeys(("fold", "split"), "fold"),
+    **dict.fromkeys(("subject", "subj", "sub"), "subject"),
+    **dict.fromkeys(("session", "ses"), "recording"),
+}
 
 
 @dataclass(frozen=True)
@@ -87,35 +114,6 @@ def is_remark(place: str, cells: Sequence[Any]) -> bool:
     if any(re.match(r"-?[0-9]", str(cell)) for cell in cells[1:]):
         warn(f"{place} starts with '# ', so it was left out as a comment.")
     return True
-
-
-TEXTS = (
-    *("model", "task", "dataset", "metric", "seed", "fold", "recording", "run_id", "source"),
-    *("category", "model_kind", "modality", "version", "protocol", "config", "control", "caveat"),
-    *("condition", "family", "base_model", "adaptation", "checkpoint_hash"),
-    *("objective", "applies_to", "parents", "ceiling_kind", "citation", "model_citation"),
-    *("rescored", "direction", "subject", "cohort", "failed_seeds", "edition"),
-)
-NUMBERS = (
-    *("score", "sd", "n", "perfect", "ceiling", "train_fraction", "start_time", "n_splits"),
-    *("n_total_params", "n_trainable_params", "training_time_s"),
-    *("peak_cpu_memory_mb", "peak_gpu_memory_mb", "step", "tuning_trials"),
-)
-FLAGS = ("overlap", "core", "deterministic", "floor_only", "at_chance", "optimistic")
-STANDARD = (*TEXTS, *NUMBERS, *FLAGS)
-ALIASES = {"score": "mean", "sd": "std"}
-_MAX_WIDTH = 100_000
-# They mark the header of an export, whose other headings are its user's.
-_OF_EXPORTS = ("status", "state", "pipeline", "summary")
-_REPEAT = re.compile(
-    r"(seed|run|rep|repeat|fold|split|subject|subj|sub|session|ses)[\W_]*\d+", re.I
-)
-_REPEATS = {
-    **dict.fromkeys(("seed", "run", "rep", "repeat"), "seed"),
-    **dict.fromkeys(("fold", "split"), "fold"),
-    **dict.fromkeys(("subject", "subj", "sub"), "subject"),
-    **dict.fromkeys(("session", "ses"), "recording"),
-}
 
 
 def key(heading: str) -> str:

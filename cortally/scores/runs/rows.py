@@ -25,28 +25,6 @@ from cortally.tracking.schema import (
     rescoring_tags,
 )
 
-
-def validation_key(run: StoredRun, name: str) -> tuple[str, bool]:
-    """Return the metric's key, and whether a choice made on validation data flatters it."""
-    fair, chosen, curve = (metric_key(s, name) for s in (Stage.FAIR, Stage.CHOSEN, Stage.VAL))
-    if fair in run.metrics:
-        return fair, False
-    if chosen in run.metrics:
-        return chosen, not _chose_nothing(run)
-    if curve in run.metrics:
-        warn(f"Some runs have no {fair}, so the last value of {curve} is used for them.")
-        return curve, False
-    return fair, False
-
-
-def _chose_nothing(run: StoredRun) -> bool:
-    """Only of its own runs does cortally know how many epochs and settings they chose among."""
-    if Tag.KEY not in run.tags or run.tags.get(Tag.TUNING_TRIALS, "1") != "1":
-        return False
-    has_epochs = metric_key(Stage.TRAIN, "loss") in run.metrics
-    return not has_epochs or run.params.get(f"{PARAM_PREFIX}max_epochs") == "1"
-
-
 ScoreRow = dict[str, Any]
 REQUIRED_TAGS = (Tag.TASK, Tag.MODEL, Tag.SEED, Tag.METRIC)
 IGNORE = "ignore"
@@ -148,7 +126,7 @@ class RunReader:
         }
         rescored, direction = map(tags.get, rescoring_tags(name))
         if split == "val":
-            key, flags["optimistic"] = validation_key(run, name)
+            key, flags["optimistic"] = _validation_key(run, name)
             name = metric_key(Stage.VAL, name)
             flags["at_chance"] = False  # It is a verdict on the test score.
         # The other metrics of a mapped run are not cortally's, whatever their names.
@@ -281,3 +259,24 @@ def _fraction(run: StoredRun) -> float:
         f"The run {run.run_id} has {Tag.TRAIN_FRACTION} = {text!r}. Set it to a number above 0 "
         "and at most 1."
     )
+
+
+def _validation_key(run: StoredRun, name: str) -> tuple[str, bool]:
+    """Return the metric's key, and whether a choice made on validation data flatters it."""
+    fair, chosen, curve = (metric_key(s, name) for s in (Stage.FAIR, Stage.CHOSEN, Stage.VAL))
+    if fair in run.metrics:
+        return fair, False
+    if chosen in run.metrics:
+        return chosen, not _chose_nothing(run)
+    if curve in run.metrics:
+        warn(f"Some runs have no {fair}, so the last value of {curve} is used for them.")
+        return curve, False
+    return fair, False
+
+
+def _chose_nothing(run: StoredRun) -> bool:
+    """Only of its own runs does cortally know how many epochs and settings they chose among."""
+    if Tag.KEY not in run.tags or run.tags.get(Tag.TUNING_TRIALS, "1") != "1":
+        return False
+    has_epochs = metric_key(Stage.TRAIN, "loss") in run.metrics
+    return not has_epochs or run.params.get(f"{PARAM_PREFIX}max_epochs") == "1"
