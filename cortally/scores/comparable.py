@@ -190,7 +190,7 @@ def _remedy_for_params(rows: pd.DataFrame, values: ParamValues, may_be_seeds: bo
     remedy = f"To rank each as a model, add {named}."
     if may_be_seeds:
         ignored = ",".join(list(values)[:_MAX_FIELDS])
-        remedy += f" If the difference changes nothing, add `ignore={ignored!r}`."
+        remedy += f' If the difference changes nothing, add `ignore="{ignored}"`.'
     return remedy
 
 
@@ -258,7 +258,7 @@ def _check_people(table: pd.DataFrame) -> None:
                     f"{model} may name two people's different models: the runs of {_users(runs)} "
                     f"differ in {described(differing(marks))}. To keep them apart, add "
                     f"{_model_named_by(runs, [_USER])}. If they are one model, add "
-                    f"`ignore={_USER!r}`."
+                    f'`ignore="{_USER}"`.'
                 )
 
 
