@@ -1,6 +1,6 @@
 """Judges what is finished of a planned sweep, without training and without the recordings."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain, product
 from typing import Any
 
@@ -13,6 +13,7 @@ from cortally.benchmark import Benchmark
 from cortally.catalog.fixes import hashed_fixes
 from cortally.loading import load_runs
 from cortally.mlproject.plan import Cell
+from cortally.tracking.predictions import definition_tags
 from cortally.tracking.schema import Tag
 from cortally.tracking.search import failed_runs, search_runs
 from cortally.tracking.store import Store
@@ -28,11 +29,11 @@ class CachedSweep:
         self, cells: Sequence[Cell], seeds: Sequence[int], fractions: Sequence[float], store: Store
     ) -> None:
         self._cells, self._seeds, self._fractions, self._store = cells, seeds, fractions, store
-        self._runs: dict[tuple[str | None, ...], dict[str, set[str]]] = {}
+        self._runs: dict[tuple[str | None, ...], dict[str, Mapping[str, str]]] = {}
         with collect_notes(quiet=True):
             for run in search_runs(store, f"tags.`{Tag.DEFINITION}` LIKE '%'"):
                 keys = self._runs.setdefault(tuple(map(run.tags.get, _MATCHED)), {})
-                keys[run.tags[Tag.KEY]] = set(run.tags.get(Tag.FIXES, "").split())
+                keys[run.tags[Tag.KEY]] = run.tags
         self._failed = {tuple(map(tags.get, _MATCHED)): tags for tags in failed_runs(store)}
 
     def status(self) -> pd.DataFrame:
@@ -83,10 +84,14 @@ class CachedSweep:
         """Return the keys of the stored runs that serve for each planned one."""
         fixes = hashed_fixes([cell.problem.config(cell.setup)])
         needed = {fix.name for fix in fixes if not fix.in_data}
+        definition = definition_tags(cell.problem.task.metric)
+
+        def serves(tags: Mapping[str, str]) -> bool:
+            applied = set(tags.get(Tag.FIXES, "").split())
+            return needed <= applied and definition.items() <= tags.items()
+
         return {
-            wanted: [
-                key for key, applied in self._runs.get(wanted, {}).items() if needed <= applied
-            ]
+            wanted: [key for key, tags in self._runs.get(wanted, {}).items() if serves(tags)]
             for wanted in self._wanted(cell)
         }
 

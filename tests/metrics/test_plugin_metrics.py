@@ -172,6 +172,21 @@ def test_a_monitor_chooses_the_epoch_and_is_part_of_the_key(lab, install):
                 fit_model(setup, windows, 33, lambda *_: None)
 
 
+def test_a_study_seeks_its_direction_and_starts_again_when_it_changes(lab, install):
+    def tune():
+        lab.cortally(
+            "tune task.yaml -m logistic --trials 2 --seeds 1 --no-figures --format json"
+        ).json()
+        return lab.runs("trial")
+
+    write_task(lab.folder / "task.yaml", metric=NAME)
+    scores = [trial.data.metrics[f"val_best/{NAME}"] for trial in tune()]
+    (study,) = lab.runs("study")
+    assert study.data.metrics[f"val_best/{NAME}"] == min(scores) < max(scores)
+    install(10)
+    assert len(tune()) == 4
+
+
 def test_a_broken_metric_is_reported_and_stops_no_other(lab, install):
     printed = lab.cortally("list metrics --format json")
     added = {row["metric"]: row["worst"] for row in printed.json() if row["package"] == "lab 1"}

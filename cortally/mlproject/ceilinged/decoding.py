@@ -9,7 +9,7 @@ import numpy as np
 
 from cortally.base.errors import InputError
 from cortally.catalog import read_task
-from cortally.metrics import metric_info
+from cortally.metrics.lookup import computed_info
 from cortally.mlproject.ceilinged.interface import BenchmarkBase
 from cortally.mlproject.ceilinged.score import Score
 from cortally.mlproject.checks import check_targets
@@ -36,8 +36,13 @@ class TaskBenchmark(BenchmarkBase):
         self._selection = Selection(tasks=[task], datasets=[dataset] if dataset else [], data=data)
         problems = posed_problems(self._selection, [read_task(task)])
         spec = problems[0].task
-        self.metric, info = spec.metric, metric_info(spec.metric)
+        self.metric, info = spec.metric, computed_info(spec.metric)
         self._is_error = info is not None and not info.higher_is_better
+        if info and not (info.perfect == 0 if self._is_error else 0 < info.perfect < math.inf):
+            raise InputError(
+                f"{spec.metric} is perfect at {info.perfect:g}, which cannot serve as a ceiling. "
+                "Give the task a score that rises to a value above 0, or an error that falls to 0."
+            )
         super().__init__(
             "-".join([spec.name, *([dataset] if dataset else []), spec.metric]),
             Score(info.perfect if info else 1.0, 0.0, bounds="score"),
@@ -83,6 +88,6 @@ class TaskBenchmark(BenchmarkBase):
             fit_model(job.setup, windows, seed, lambda *_: None)
             for job, windows in self._loaded(candidate, seed)
         )
-        parts = np.array([fit.test.scores()[self.metric] for fit in fits])
+        parts = np.array([fit.test.scores(also=[self.metric])[self.metric] for fit in fits])
         error = parts.std(ddof=1) / math.sqrt(len(parts)) if len(parts) > 1 else math.nan
         return Score(parts.mean(), error, raw=parts, metric=self.metric)

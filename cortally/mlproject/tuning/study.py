@@ -10,7 +10,8 @@ from cortally.base.hashing import hash_json
 from cortally.base.phrases import counted
 from cortally.catalog import ModelSetup
 from cortally.catalog.search import SearchSpace, TunedBy
-from cortally.metrics import DEFAULT_MONITORS, main_scores, metric_info
+from cortally.metrics import DEFAULT_MONITORS, main_scores
+from cortally.metrics.lookup import higher_is_better
 from cortally.mlproject.options import FIRST_SEED
 from cortally.mlproject.training import TrainingJob
 from cortally.mlproject.tuning.sampling import Trial
@@ -39,7 +40,7 @@ class Study:
     @property
     def maximizes(self) -> bool:
         """Whether a larger value is a better one."""
-        return _higher_is_better(self.metric)
+        return higher_is_better(self.metric)
 
     @cached_property
     def watched(self) -> str | None:
@@ -55,7 +56,7 @@ class Study:
     def directed(self, score: float) -> float:
         """Give a value of :attr:`watched` the sign with which it improves as the metric does."""
         assert self.watched
-        return score if _higher_is_better(self.watched) == self.maximizes else -score
+        return score if higher_is_better(self.watched) == self.maximizes else -score
 
     @cached_property
     def method(self) -> str:
@@ -63,7 +64,8 @@ class Study:
         problem = self.job.problem
         names = [problem.task.name, problem.dataset_name, self.metric]
         search = [self.space.identity(), self.sampler_seed, self.prune, _VERSION]
-        return hash_json([*names, self.job.setup.identity(), *search])
+        plugins = sorted(self.job.setup.plugin_metrics.items())
+        return hash_json([*names, self.job.setup.identity(), *search, *plugins])
 
     @cached_property
     def key(self) -> str:
@@ -93,11 +95,6 @@ class Study:
 
     def __str__(self) -> str:
         return str(self.job).removesuffix(f" seed {self.job.seed}")
-
-
-def _higher_is_better(metric: str) -> bool:
-    info = metric_info(metric)
-    return info is None or info.higher_is_better
 
 
 def plan_studies(

@@ -132,7 +132,7 @@ class TrialWork(ModelWork):
             store_val_predictions(run, fit.fair)
         if is_pruned:
             return None
-        scores = fit.val.scores()
+        scores = fit.val.scores(also=[metric])
         if not math.isfinite(scores.get(metric, math.nan)):
             raise TrainingError(
                 f"{metric} is not defined on the validation part: the predictions or the "
@@ -241,7 +241,7 @@ def validate_study(
     if fair:
         run, key = RunWriter(store, result.run_id), metric_key(Stage.FAIR, metric)
         store_val_predictions(run, fair)
-        run.log(metrics={key: fair.scores()[metric]}, step=len(result.trials))
+        run.log(metrics={key: fair.scores(also=[metric])[metric]}, step=len(result.trials))
 
 
 def _stored_predictions(trial: Trial, store: Store) -> Predictions:

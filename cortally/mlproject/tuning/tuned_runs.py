@@ -141,4 +141,4 @@ def _take_validation(source: str, run: RunWriter, result: StudyResult) -> None:
     test = load_predictions(source, tracking_uri=uri)
     store_val_predictions(run, fair)
     store_leave_outs(run, {Stage.TEST: test, Stage.VAL: fair}, metric)
-    store_scores(run, scores | {Stage.FAIR: fair.scores()}, metric)
+    store_scores(run, scores | {Stage.FAIR: fair.scores(also=[metric])}, metric)
