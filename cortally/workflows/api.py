@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, Union, get_args, get_
 
 from cortally.base.options import Option
 from cortally.base.shortages import shortages_named
+from cortally.base.terminal import say
 from cortally.base.validation import check_types
 from cortally.workflows.dispatch import carry_out
 from cortally.workflows.request import BENCHMARK, MAPPED, RUN, SCORE, TUNE, Form, Request, RunRows
@@ -84,7 +85,7 @@ def _described(option: Option) -> str:
 
 def _result_of(request: Request) -> Any:
     """Carry out a request. Where no benchmark is made, the first run that failed raises."""
-    result = carry_out(request)
+    result = carry_out(request, show_status=lambda table: say(table.to_string(index=False)))
     if not isinstance(result, RunRows):
         return result
     if result.failures:

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cortally.base.errors import InputError
-from cortally.base.terminal import say
 from cortally.workflows.request import RUN, SCORE, TUNE, Request, RunRows
 
 if TYPE_CHECKING:
@@ -30,7 +29,7 @@ def carry_out(
     request: Request,
     *,
     words: list[str] | None = None,
-    show_status: "Callable[[pd.DataFrame], None] | None" = None,
+    show_status: "Callable[[pd.DataFrame], None]",
 ) -> "Judgement | TuningResult | RunRows | SubmittedJob | None":
     """Do what is asked.
 
@@ -60,7 +59,7 @@ def carry_out(
             return tune_benchmark(_with_tasks(request))
         from cortally.workflows.run import run_sweep
 
-        return run_sweep(_with_tasks(request), show_status or _say_table)
+        return run_sweep(_with_tasks(request), show_status)
 
 
 def command_line(request: Request) -> list[str]:
@@ -134,7 +133,3 @@ def _detach(request: Request, words: list[str] | None) -> SubmittedJob:
         plan_cells(_with_tasks(request).selection)
     request.destination.open(create=True)
     return SubmittedJob(*submit(request.compute.slurm_spec, words))
-
-
-def _say_table(table: "pd.DataFrame") -> None:
-    say(table.to_string(index=False))

@@ -13,9 +13,11 @@ from cortally.cli.arguments import request_of
 from cortally.cli.program import make_parser
 from cortally.workflows import api
 from cortally.workflows.dispatch import command_line
+from cortally.workflows.request import BENCHMARK, RUN, SCORE, TUNE
 
 PARSER = make_parser()[0]
 FUNCTIONS = {"run": api.run, "tune": api.tune, "score": api.score, "benchmark": api.judge}
+FORMS = {form.command: form for form in (RUN, TUNE, SCORE, BENCHMARK)}
 # They say how a command prints what a function returns or raises.
 PRINTING = {"--help", "--format", "--traceback", "--switched-off"}
 # A flag, with any that it needs beside it, and the keywords that say the same.
@@ -107,7 +109,7 @@ OF_ONE_COMMAND = {
 def requests_are_returned(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     Path("slurm.yaml").write_text("jobs: 2\n")
-    monkeypatch.setattr(api, "carry_out", lambda request: request)
+    monkeypatch.setattr(api, "carry_out", lambda request, **_: request)
 
 
 def examples(command):
@@ -152,10 +154,9 @@ def test_every_flag_has_a_keyword_that_builds_the_same_request(command):
         request = from_flags(command, line)
         assert values(request) == values(from_keywords(command, keywords)), line
         assert keyword in parameters
-        assert f"\n{keyword}" in FUNCTIONS[command].__doc__ or keyword == "models"
-        option = PARSER.parse_args([command, *([] if command == "benchmark" else ["x"])])
-        path, given, default = option.form.options[keyword].path, values(request), plain
-        for name in path:
+        assert f"\n{keyword}" in FUNCTIONS[command].__doc__
+        given, default = values(request), plain
+        for name in FORMS[command].options[keyword].path:
             given, default = given[name], default[name]
         assert given != default, line
 

@@ -1,7 +1,6 @@
 """``cortally upgrade``."""
 
 import argparse
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -77,6 +76,8 @@ def _upgrade_embedded(given: str | None, backups: Path | None) -> None:
 
 
 def _report(what: object, library: str, done: "Upgrade | None") -> None:
+    from importlib.metadata import version
+
     from cortally.tracking.migrations import summary
 
     installed = f"{library} {version(library)}"
