@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic
+from typing import Any, Generic, Self
 
 from cortally.base.errors import StoreError, describe
 from cortally.base.notes import collect_notes
@@ -51,6 +51,15 @@ class CheckedJobs(Generic[J]):
     compute: Compute
     statuses: Mapping[str, Status]
     work: Mapping[str, Work | Parts]
+
+    def __add__(self, other: Self) -> Self:
+        """Join jobs that were checked apart, for one store and with the same options."""
+        return replace(
+            self,
+            jobs=[*self.jobs, *other.jobs],
+            statuses={**self.statuses, **other.statuses},
+            work={**self.work, **other.work},
+        )
 
 
 @dataclass(frozen=True)

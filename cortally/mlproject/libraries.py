@@ -22,7 +22,7 @@ from cortally.tracking.schema import Artifact, Tag
 from cortally.tracking.store import Store
 
 
-class Member(NamedTuple):
+class CellRun(NamedTuple):
     """A planned run of a cell, and the finished run that would serve for it."""
 
     cell: Hashable
@@ -36,15 +36,15 @@ def installed_versions(spec: ModelSpec) -> str:
     return minor_versions(defining_libraries(spec.factory, spec.kind, used), describe_environment())
 
 
-def runs_to_replace(members: Iterable[Member], store: Store) -> frozenset[str]:
+def runs_to_replace(planned: Iterable[CellRun], store: Store) -> frozenset[str]:
     """Return the IDs of the runs of other versions than the installed, in cells that would mix."""
-    cells: dict[Hashable, list[Member]] = {}
-    for member in members:
-        cells.setdefault(member.cell, []).append(member)
+    cells: dict[Hashable, list[CellRun]] = {}
+    for one in planned:
+        cells.setdefault(one.cell, []).append(one)
     replaced: set[str] = set()
     for cell in cells.values():
         installed = installed_versions(cell[0].spec)
-        runs = [member.run for member in cell if member.run]
+        runs = [one.run for one in cell if one.run]
         is_finished = len(runs) == len(cell)
         origins = {_origin(run) for run in runs}
         if installed == NO_LIBRARY or (is_finished and len(origins) == 1):

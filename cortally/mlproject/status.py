@@ -5,7 +5,7 @@ from typing import Any
 
 from cortally.base.notes import collect_notes
 from cortally.mlproject.jobs import Job, Status, last_snapshot
-from cortally.mlproject.libraries import Member, runs_to_replace
+from cortally.mlproject.libraries import CellRun, runs_to_replace
 from cortally.mlproject.options import Training
 from cortally.tracking.schema import Tag
 from cortally.tracking.search import failed_runs, runs_by_key
@@ -27,8 +27,8 @@ def status(jobs: Sequence[Job[Any]], store: Store | None, training: Training) ->
         and not training.force
         and job.is_served_by(finished[job.key][0], training)
     }
-    members = [Member(*job.cell_model, serving.get(job.key)) for job in jobs if job.cell_model]
-    replaced = runs_to_replace(members, store) if store else frozenset()
+    planned = [CellRun(*job.cell_model, serving.get(job.key)) for job in jobs if job.cell_model]
+    replaced = runs_to_replace(planned, store) if store else frozenset()
     statuses = {}
     for job in jobs:
         is_outdated = job.key in serving and serving[job.key].run_id in replaced

@@ -249,6 +249,8 @@ def test_a_result_that_stayed_on_a_worker_is_named_and_makes_no_benchmark(lab, m
     printed = lab.cortally("run task.yaml -m dummy --seeds 1 --scheduler tcp://127.0.0.1:1")
     printed.refused("lacks 2 results", "dummy ours seed 33", status=1)
     assert [run.info.status for run in lab.runs()] == ["FAILED"]
+    # A quick trial's runs never count, so their absence from those that do is no loss.
+    assert not lab.cortally("run task.yaml -m dummy --debug --scheduler tcp://127.0.0.1:1").status
 
 
 def test_a_new_worker_waits_for_a_store_that_is_away(lab, monkeypatch):

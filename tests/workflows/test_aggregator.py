@@ -244,6 +244,20 @@ def test_cortallys_experiments_train_once_and_are_the_commands_runs(lab):
     assert printed.by_model("n_overlap") == {"ridge": 1}
 
 
+def test_an_experiment_that_is_refused_or_fails_does_not_stop_cortallys_others(lab):
+    write_folder(lab.folder / "data")
+    write_task(lab.folder / "task.yaml")
+    write_task(lab.folder / "votes.yaml", metric="subject/bal_acc")
+    (lab.folder / "broken.yaml").write_text("kind: estimator\nfactory: sklearn.svm:LinearSVC\n")
+    given = [("votes.yaml", "dummy"), ("task.yaml", "broken.yaml"), ("task.yaml", "dummy")]
+    experiments = [cortally.Experiment(task=task, model=m, data="data") for task, m in given]
+    with pytest.raises(cortally.CortallyError, match="2 experiments failed") as failure:
+        cortally.BenchmarkAggregator(experiments).run()
+    assert "needs one target for each subject" in str(failure.value)
+    assert "broken on ours, seed 33: " in str(failure.value)
+    assert [experiment.is_finished() for experiment in experiments] == [False, False, True]
+
+
 def test_cortallys_folds_give_the_benchmarks_scores(lab):
     write_folder(lab.folder / "data")
     write_task(lab.folder / "task.yaml", split={"kind": "random", "folds": 2})

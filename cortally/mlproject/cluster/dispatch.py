@@ -223,12 +223,15 @@ class Dispatch:
         self._when_done(future, self._confirm)
 
     def _confirm(self, future: Future) -> None:
-        """Train again what was lost with its worker. A store that stays away gets a last try."""
+        """Do again what was lost with its worker. A store that stays away gets a last try.
+
+        That try comes after all other work, so a part, for which its job waits, cannot have it.
+        """
         kept = self._kept.pop(future)
         error = future.exception() if future.status == "error" else None
         results = kept.receipt.results
         made = [job for job in kept.batch.jobs if isinstance(results[job.key], Outcome)]
-        if isinstance(error, StoreError) and self._is_working():
+        if isinstance(error, StoreError) and kept.batch.jobs and self._is_working():
             self._overdue.append(kept)
         elif isinstance(error, StoreError) or all(map(self._finished, made)):
             self.backlog.settle(kept.batch, results.items())

@@ -13,7 +13,7 @@ from cortally.catalog.editions import CHANGES, paper_pair
 from cortally.catalog.pretrained import PRESETS, Adaptation
 from cortally.scores.table import base_name
 from cortally.tracking.schema import BASELINE_MODELS
-from cortally.workflows.configurations import Row, distinguished
+from cortally.workflows.aggregator.configurations import Row, distinguished
 
 _HANDCRAFTED = "Handcrafted"
 _PIPELINES = ("cov_ts_lr", "xdawn_ts_lr", "cospectra_log_lr", "cov_ts_ridge")
@@ -37,14 +37,14 @@ def identify(rows: Sequence[Row]) -> list[Row]:
     facts = [_of_dataset(row) | _of_model(row) for row in rows]
     pipelines = [i for i, row in enumerate(rows) if row["model"] in _PIPELINES]
     # One pipeline to a task is one baseline. A pipeline on other tasks is a model of its own.
-    if all((task := _task(rows[i])) and task.handcrafted == rows[i]["model"] for i in pipelines):
+    if all(_is_its_tasks_pipeline(rows[i]) for i in pipelines):
         for i in pipelines:
             facts[i]["model"] = _HANDCRAFTED
     datasets = distinguished([_protocol(row) for row in rows], "dataset", owner=["task", "dataset"])
-    for row, own, dataset in zip(rows, facts, datasets, strict=True):
-        own["dataset"] = dataset
+    for row, known, dataset in zip(rows, facts, datasets, strict=True):
+        known["dataset"] = dataset
         if dataset != row["dataset"]:
-            own["cohort"] = cohort_of(row["dataset"]) or row["dataset"]
+            known["cohort"] = cohort_of(row["dataset"]) or row["dataset"]
     return facts
 
 
@@ -61,6 +61,11 @@ def submit(experiments: Sequence[Any], max_workers: int) -> None:
             array.extend(members)
 
 
+def _is_its_tasks_pipeline(row: Row) -> bool:
+    task = _task(row)
+    return task is not None and task.handcrafted == row["model"]
+
+
 def _protocol(row: Row) -> Row:
     settings = {key: value for key, value in row.items() if _PROTOCOL.fullmatch(key)}
     if row.get("data.neuro.name") == "EmgExtractor":  # A model of EMG adds the context it needs.
@@ -70,7 +75,8 @@ def _protocol(row: Row) -> Row:
 
 def _of_dataset(row: Row) -> Row:
     facts: Row = {"modality": _MODALITIES.get(row.get("data.neuro.name", ""))}
-    if task := _task(row):
+    task = _task(row)
+    if task:
         facts |= {"category": task.category, "core": task.core == row["dataset"]}
         if task.handcrafted is None:
             facts["not_applicable"] = _HANDCRAFTED
@@ -95,7 +101,8 @@ def _of_model(row: Row) -> Row:
         pretrained = bool(row.get("brain_model_config.from_pretrained_name"))
         facts["model_kind"] = _family(known)
         facts["overlap"] = pretrained and bool(dataset and known in dataset.pretraining_overlap)
-    if preset := _preset(row):
+    preset = _preset(row)
+    if preset:
         facts |= {"base_model": model, "adaptation": preset.name}
         if preset != Adaptation():
             facts["model"] = f"{model}+{preset.name}"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +13,22 @@ from cortally.analyses.options import TableOptions
 from cortally.analyses.preparation import prepare
 from cortally.base.errors import CortallyError, InputError, describe, redacted
 from cortally.base.phrases import counted, listing, unknown
-from cortally.base.shortages import shortages_named
+from cortally.base.shortages import job_failure, shortages_named
 from cortally.base.validation import check_types
 from cortally.benchmark import Benchmark
 from cortally.catalog.task import HEADLINES
-from cortally.mlproject.devices import current_device, on_device
+from cortally.mlproject.devices import on_device
+from cortally.mlproject.executor import CheckedJobs, check_jobs, execute
+from cortally.mlproject.options import Compute, Training
+from cortally.mlproject.training import TrainingJob
 from cortally.report.files import check_folder
 from cortally.scores.gaps import Missing
 from cortally.tracking.schema import NUMBER_METRICS, Stage, metric_key, metric_name
-from cortally.workflows import neuralbench
-from cortally.workflows.configurations import Row, distinguished, read_configuration
+from cortally.tracking.store import Store
+from cortally.workflows.aggregator import neuralbench
+from cortally.workflows.aggregator.configurations import Row, distinguished, read_configuration
 from cortally.workflows.experiment import LOSSES, Experiment
+from cortally.workflows.request import Destination
 
 _HEADLINES = {loss: HEADLINES[objective] for objective, loss in LOSSES.items()}
 # NeuralBench gives these losses to sleep onset, and to the poses and the typing of EMG.
@@ -54,9 +59,9 @@ class BenchmarkAggregator:
         returns a dictionary of metrics, and with ``task_name``, ``model_name``, ``seed`` and
         ``loss``.
     max_workers : int
-        At most this many of cortally's experiments train at once, each in a process. There are
-        never more than cores, and only one with a GPU. It also limits each job array in which
-        NeuralBench's experiments go to a cluster. Without a cluster, those run in turn.
+        At most this many of cortally's experiments train at once, on the local workers of
+        :func:`cortally.run`. It also limits each job array in which NeuralBench's experiments go
+        to a cluster. Without a cluster, those run in turn.
     collect_max_workers : int
         The threads in which the ``run()`` of every other experiment is called.
     debug : bool
@@ -91,7 +96,8 @@ class BenchmarkAggregator:
         for row, name in zip(rows, names, strict=True):
             row |= {"model": name, "metric": self._headline(row)}
         cells = pd.DataFrame([_cell(row) for row in rows])
-        if (twice := cells.duplicated()).any():
+        twice = cells.duplicated()
+        if twice.any():
             model, task, dataset, seed = map(rows[twice.idxmax()].get, _CELL[:4])
             raise InputError(
                 f"Two experiments are {model} on {task} / {dataset}, seed {seed}. Keep one."
@@ -118,10 +124,8 @@ class BenchmarkAggregator:
     def _results(self, rows: list[Row]) -> list[Mapping[str, float]]:
         if self.debug:
             return [experiment.run() for experiment in self.experiments]
-        own = {i: e for i, e in enumerate(self.experiments) if isinstance(e, Experiment)}
-        pending = {i: experiment for i, experiment in own.items() if not experiment.is_finished()}
-        results = dict(zip(pending, _train(list(pending.values()), self.max_workers), strict=True))
-        results |= {i: _attempt(experiment) for i, experiment in own.items() if i not in pending}
+        ours = {i: e for i, e in enumerate(self.experiments) if isinstance(e, Experiment)}
+        results = _train(ours, self.max_workers)
         theirs = {
             i: e for i, e in enumerate(self.experiments) if neuralbench.is_neuralbench(rows[i])
         }
@@ -148,8 +152,8 @@ def _identify(rows: list[Row]) -> pd.DataFrame:
     """Rename the models and datasets of NeuralBench's rows, and return what else is known."""
     theirs = {i: row for i, row in enumerate(rows) if neuralbench.is_neuralbench(row)}
     facts = neuralbench.identify(list(theirs.values())) if theirs else []
-    for row, own in zip(theirs.values(), facts, strict=True):
-        row |= {name: own.pop(name) for name in ("model", "dataset")}
+    for row, known in zip(theirs.values(), facts, strict=True):
+        row |= {name: known.pop(name) for name in ("model", "dataset")}
     return pd.DataFrame(facts, index=list(theirs))
 
 
@@ -157,30 +161,45 @@ def _cell(row: Row) -> Row:
     return {name: _UNSPLIT.get(name) if row.get(name) is None else row[name] for name in _CELL}
 
 
-def _train(experiments: list[Experiment], max_workers: int) -> list[Any]:
-    if not experiments:
-        return []
-    from joblib import Parallel, cpu_count, delayed
-
-    devices = [_device_of(experiment) for experiment in experiments]
-    n_jobs = min(max_workers, cpu_count(), len(experiments)) if set(devices) == {"cpu"} else 1
-    # A worker may be older than this call, so neither its folder nor its settings may matter.
-    stores = {
-        place: place.open(create=True) for place in {e._request.destination for e in experiments}
-    }
-    placed = [
-        replace(e, experiment=store.experiment, tracking_uri=store.uri, device=device)
-        for e, device in zip(experiments, devices, strict=True)
-        for store in [stores[e._request.destination]]
-    ]
-    for worker_copy, planned in zip(placed, experiments, strict=True):
-        vars(worker_copy)["_job"] = planned._job
-    return Parallel(n_jobs)(delayed(_attempt)(experiment) for experiment in placed)
+def _train(experiments: Mapping[int, Experiment], max_workers: int) -> dict[int, Any]:
+    """Return what :func:`_attempt` would for each. Those of one store and device go together."""
+    groups: dict[tuple[Destination, str], dict[int, Experiment]] = {}
+    for number, experiment in experiments.items():
+        place = experiment._request.destination, str(experiment.device or "")
+        groups.setdefault(place, {})[number] = experiment
+    results = {}
+    for (destination, device), group in groups.items():
+        with on_device(device):
+            jobs = {number: experiment._job for number, experiment in group.items()}
+            results |= _train_together(jobs, destination.open(create=True), _compute(max_workers))
+    return results
 
 
-def _device_of(experiment: Experiment) -> str:
-    with on_device(experiment.device):
-        return str(current_device())
+def _compute(max_workers: int) -> Compute:
+    """A limit that the machine does not reach leaves the number of workers to the executor."""
+    from joblib import cpu_count
+
+    usual = Compute()
+    is_limit = max_workers < (usual.most_workers or cpu_count())
+    return Compute(workers=max_workers) if is_limit else usual
+
+
+def _train_together(
+    jobs: Mapping[int, TrainingJob], store: Store, compute: Compute
+) -> dict[int, Any]:
+    """Each is checked alone, so that bad data or a faulty model fails only its own experiment."""
+    checked = CheckedJobs[TrainingJob]([], store, Training(), compute, {}, {})
+    by_key: dict[str, Any] = {}
+    for job in jobs.values():
+        try:
+            checked += check_jobs([job], store, checked.training, compute)
+        except Exception as error:  # A user's model can raise anything.
+            by_key[job.key] = describe(job_failure(error, f"train {job}"))
+    outcomes = execute(checked)
+    by_key |= {job.key: describe(error) for job, error in outcomes.failures}
+    for outcome in outcomes.finished:
+        by_key[outcome.job.key] = dict(store.client.get_run(outcome.run_id).data.metrics)
+    return {number: by_key[job.key] for number, job in jobs.items()}
 
 
 def _attempt(experiment: Any) -> Any:

@@ -22,6 +22,7 @@ _NAMES = {
     "loss": ("loss.name", "loss_name", "loss"),
 }
 _CHAIN = "Chain"
+_MOST_LEVELS = 6
 # These say which data a model met, and make no variant of it.
 _PART = re.compile(
     r"((data|split)\.(.+\.)?)?"
@@ -43,8 +44,8 @@ _NO_EFFECT = re.compile(
 
 def read_configuration(experiment: Any) -> Row:
     """Return the settings, flattened with dots, with ``task, dataset, model, seed, loss`` first."""
-    own = getattr(experiment, "config", None)
-    flat = _flatten(_fields(experiment if own is None else own) or {})
+    config = getattr(experiment, "config", None)
+    flat = _flatten(_fields(experiment if config is None else config) or {})
     names = {
         name: next((flat[k] for k in keys if flat.get(k) is not None), None)
         for name, keys in _NAMES.items()
@@ -59,7 +60,8 @@ def read_configuration(experiment: Any) -> Row:
         names["dataset"] = _first_step(flat)
     names["dataset"] = names["dataset"] or names["task"]
     for key, value in flat.items():
-        if value is not None and (part := _PART.fullmatch(key)):
+        part = _PART.fullmatch(key)
+        if part and value is not None:
             names.setdefault("fold" if part["fold"] else "train_fraction", value)
     return names | {key: value for key, value in flat.items() if key not in names}
 
@@ -75,12 +77,13 @@ def distinguished(
     texts = texts.fillna("None")
     settings = [key for key in texts if _is_setting(key)]
     names = texts[name].copy()
-    for _, own in texts.groupby(owner):
-        cells = [cell for _, cell in own.groupby([*owner, *within])]
-        if keys := _telling(cells, [key for key in settings if own[key].nunique() > 1]):
-            names[own.index] = [
+    for _, owned in texts.groupby(owner):
+        cells = [cell for _, cell in owned.groupby([*owner, *within])]
+        keys = _telling(cells, [key for key in settings if owned[key].nunique() > 1])
+        if keys:
+            names[owned.index] = [
                 f"{row[name]} ({', '.join(f'{_last(key)}={row[key]}' for key in keys)})"
-                for row in own.to_dict("records")
+                for row in owned.to_dict("records")
             ]
     return names.tolist()
 
@@ -140,10 +143,12 @@ def _flatten(values: Mapping[str, Any], prefix: str = "", depth: int = 0) -> Row
             value = dict(enumerate(value))
         if hasattr(value, "state_dict"):  # A PyTorch loss or model is known by its class.
             flat[f"{prefix}{key}"] = type(value).__name__
-        elif depth < 6 and (inner := _fields(value)) is not None:
-            flat |= _flatten(inner, f"{prefix}{key}.", depth + 1)
-        else:
+            continue
+        inner = _fields(value) if depth < _MOST_LEVELS else None
+        if inner is None:
             flat[f"{prefix}{key}"] = value
+        else:
+            flat |= _flatten(inner, f"{prefix}{key}.", depth + 1)
     return flat
 
 
