@@ -52,7 +52,7 @@ def write_tasks(folder: Path, data: Path) -> list[str]:
 def usual_settings(job: TrainingJob, folder: Path, uri: str, experiment: str) -> Path:
     name, recipe = job.problem.dataset_name, job.setup.recipe
     if not (folder / f"{name}.npy").exists():
-        windows = load_windows(job.inventory, job.setup.preprocessing)
+        windows = load_windows(job.audited, job.setup.preprocessing)
         np.save(folder / f"{name}.npy", windows.take(np.arange(len(windows.targets))))
         np.savez(folder / f"{name}.npz", y=windows.targets.astype(int), **vars(windows.split))
         print(f"{name}: {windows.samples.shape}, {len(windows.split.train)} to train on")

@@ -40,7 +40,6 @@ if TYPE_CHECKING:
     from cortally.loading import load_df as load_df
     from cortally.loading import load_runs as load_runs
     from cortally.metrics.own import Metric as Metric
-    from cortally.mlproject.contract import check_model as check_model
     from cortally.mlproject.data.events import Event as Event
     from cortally.mlproject.data.events import EventTable as EventTable
     from cortally.mlproject.data.from_arrays import task_from_arrays as task_from_arrays
@@ -48,6 +47,7 @@ if TYPE_CHECKING:
     from cortally.mlproject.data.recording import LeftOut as LeftOut
     from cortally.mlproject.data.recording import Recording as Recording
     from cortally.mlproject.data.recording import Series as Series
+    from cortally.mlproject.model_check import check_model
     from cortally.plotting.style import Drawing as Drawing
     from cortally.tracking.own_loop import start_run as start_run
     from cortally.tracking.predictions import load_predictions as load_predictions
@@ -93,7 +93,7 @@ _MODULES = {
     ],
     "catalog.lookup": ["define_model"],
     "metrics.own": ["Metric"],
-    "mlproject.contract": ["check_model"],
+    "mlproject.model_check": ["check_model"],
     "mlproject.data.events": ["Event", "EventTable"],
     "mlproject.data.recording": ["LeftOut", "Recording", "Series"],
     "mlproject.data.from_arrays": ["task_from_arrays", "task_from_epochs"],

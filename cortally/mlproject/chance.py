@@ -100,7 +100,7 @@ def _is_tested(job: TrainingJob) -> bool:
 
 def _on_fold(job: TrainingJob, fold: int) -> TrainingJob:
     """Only its key is of use, since the windows stay those of the job's own fold."""
-    return replace(job, inventory=replace(job.inventory, fold=fold))
+    return replace(job, audited=replace(job.audited, fold=fold))
 
 
 def _verdict(job: TrainingJob, test: ChanceTest | None) -> str | None:

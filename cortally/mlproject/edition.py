@@ -45,9 +45,9 @@ def paper_editions(problems: Sequence[Problem]) -> list[Problem]:
 
 
 @lru_cache(maxsize=1)  # A sweep asks for each of its models and seeds.
-def edition_of(inventory: AuditedSplit) -> str | None:
+def edition_of(audited: AuditedSplit) -> str | None:
     """Return ``paper``, or else what was read. A dataset that the paper lacks has no edition."""
-    problem, examples = inventory.problem, inventory.examples
+    problem, examples = audited.problem, audited.examples
     pair = paper_pair(problem.task.name, problem.dataset_name)
     if pair is None or examples.is_sample:
         return None
@@ -56,9 +56,9 @@ def edition_of(inventory: AuditedSplit) -> str | None:
         # The folds of one protocol share their edition, so it holds no count of one fold.
         return f"{Counts(n_subjects)}, with another split, or other windows or labels"
     # The paper trains on the windows that cortally leaves out for their overlap with the test.
-    drawn = assign_parts(examples, inventory.fold)
+    drawn = assign_parts(examples, audited.fold)
     counts = Counts(n_subjects, len(examples), int((drawn == TRAIN).sum()))
-    n_untested = int(((drawn == TEST) & (inventory.parts != TEST)).sum())
+    n_untested = int(((drawn == TEST) & (audited.parts != TEST)).sum())
     if n_untested:
         return f"{counts}, without {counted(n_untested, 'test window')}"
     if any(stated not in (None, read) for stated, read in zip(COUNTS[pair], counts, strict=True)):
@@ -69,10 +69,10 @@ def edition_of(inventory: AuditedSplit) -> str | None:
     return PAPER
 
 
-def describe_edition(inventory: AuditedSplit) -> str | None:
+def describe_edition(audited: AuditedSplit) -> str | None:
     """Say in words whether scores on this split can be ranked beside the paper's."""
-    edition = edition_of(inventory)
-    pair = paper_pair(inventory.problem.task.name, inventory.problem.dataset_name)
+    edition = edition_of(audited)
+    pair = paper_pair(audited.problem.task.name, audited.problem.dataset_name)
     if edition is None or pair is None:
         return None
     if edition == PAPER:

@@ -55,9 +55,9 @@ def plan(selection: Selection, *, add_floor: bool = True) -> list[TrainingJob]:
 def plan_job(selection: Selection) -> TrainingJob:
     """Plan exactly one run."""
     jobs = plan(selection, add_floor=False)
-    chosen = [job for job in jobs if selection.fold in (None, job.inventory.fold)]
+    chosen = [job for job in jobs if selection.fold in (None, job.audited.fold)]
     if not chosen:
-        raise InputError(f"The folds are 0 to {jobs[-1].inventory.fold}; got {selection.fold}.")
+        raise InputError(f"The folds are 0 to {jobs[-1].audited.fold}; got {selection.fold}.")
     if len(chosen) > 1:
         raise InputError(
             f"This is several runs: {listing(chosen, limit=5)}. Name one dataset, model, fold and "

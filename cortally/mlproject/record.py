@@ -9,13 +9,17 @@ from cortally.catalog import ModelSetup, ModelSpec, Problem
 from cortally.catalog.labels import Objective
 from cortally.catalog.model import Modality
 from cortally.catalog.settings import settings_text
-from cortally.mlproject.contract import needs_trial
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.edition import edition_of
-from cortally.mlproject.libraries import installed_versions
+from cortally.mlproject.model_check import needs_trial
 from cortally.mlproject.pretraining import saw_in_pretraining
 from cortally.tracking.ceilinged import citation_tag
-from cortally.tracking.environment import known_fixes_tag
+from cortally.tracking.environment import (
+    defining_libraries,
+    describe_environment,
+    known_fixes_tag,
+    minor_versions,
+)
 from cortally.tracking.schema import Tag
 
 if TYPE_CHECKING:
@@ -30,7 +34,7 @@ def remarks(job: TrainingJob, fit_caveat: str | None = None) -> dict[Tag, str | 
         **known_fixes_tag(),
         Tag.CATEGORY: problem.task.category or None,
         Tag.COHORT: problem.cohort,
-        Tag.EDITION: edition_of(job.inventory),
+        Tag.EDITION: edition_of(job.audited),
         Tag.CORE: "true" if problem.task.core == problem.dataset_name else None,
         Tag.OVERLAP: "true" if saw_in_pretraining(job.setup, problem) else None,
         Tag.CITATION: citation_tag(problem.dataset.citation, problem.dataset_name),
@@ -45,7 +49,7 @@ def remarks(job: TrainingJob, fit_caveat: str | None = None) -> dict[Tag, str | 
 
 def caveat_tags(job: TrainingJob, of_fit: str | None) -> dict[Tag, str | None]:
     """Join the audit's caveats and the fit's, which is also kept apart for when a run is reused."""
-    every = filter(None, [*job.inventory.caveats, of_fit])
+    every = filter(None, [*job.audited.caveats, of_fit])
     return {Tag.CAVEAT: "\n".join(every) or None, Tag.FIT_CAVEAT: of_fit}
 
 
@@ -71,9 +75,9 @@ def job_tags(job: TrainingJob) -> dict[Tag, object]:
         Tag.SEED: job.seed,
         Tag.MODALITY: problem.task.modality,
         Tag.MODEL_KIND: job.setup.spec.family,
-        Tag.FOLD: job.inventory.fold,
-        Tag.TRAIN_FRACTION: job.inventory.fraction,
-        Tag.PROTOCOL: job.inventory.protocol,
+        Tag.FOLD: job.audited.fold,
+        Tag.TRAIN_FRACTION: job.audited.fraction,
+        Tag.PROTOCOL: job.audited.protocol,
         Tag.CONFIG: job.setup.config,
         Tag.DEFINITION: problem.definition,
         Tag.KEY: job.key,
@@ -98,6 +102,12 @@ def variant_tags(setup: ModelSetup) -> dict[Tag, object]:
     }
 
 
+def installed_versions(spec: ModelSpec) -> str:
+    """Return the minor versions that a run of the model would have in this process."""
+    used = spec.own.libraries if spec.own else ()
+    return minor_versions(defining_libraries(spec.factory, spec.kind, used), describe_environment())
+
+
 def job_params(job: TrainingJob, windows: Windows) -> dict[str, object]:
     """Return the few settings that people compare runs by."""
     recipe = job.setup.recipe
@@ -118,11 +128,11 @@ def job_config(job: TrainingJob, windows: Windows, *, fast: bool) -> dict[str, A
     config, is_fmri = job.problem.config(job.setup), job.problem.task.modality == "fmri"
     config["dataset"] |= {
         "channels": len(windows.channels) if is_fmri else windows.channels,
-        "channel_changes": job.inventory.examples.channel_changes,
+        "channel_changes": job.audited.examples.channel_changes,
         "classes": windows.classes,
     }
     config["model"]["fast_front_end_allowed"] = fast
-    split = {"fold": job.inventory.fold, "train_fraction": job.inventory.fraction}
+    split = {"fold": job.audited.fold, "train_fraction": job.audited.fraction}
     return config | split | {"seed": job.seed}
 
 

@@ -21,7 +21,6 @@ from cortally.catalog.own.models import has_its_code
 from cortally.metrics import Predictions
 from cortally.mlproject.chance import chance_verdict, judge_folds, warn_of_chance
 from cortally.mlproject.checks import absent_models, check_loggable, check_targets
-from cortally.mlproject.contract import check_on_task, needs_trial
 from cortally.mlproject.data.audit import AuditedSplit
 from cortally.mlproject.data.cache import ArrayFile
 from cortally.mlproject.data.windows import Windows
@@ -38,13 +37,20 @@ from cortally.mlproject.jobs import (
     remove_snapshots,
     snapshot_folder,
 )
-from cortally.mlproject.libraries import installed_versions
 from cortally.mlproject.memory import peak_memory_mb, reset_peak_memory
+from cortally.mlproject.model_check import check_on_task, needs_trial
 from cortally.mlproject.models import Fit, check_model_fits, fit_model
 from cortally.mlproject.models.estimates import check_memory, estimate_memory, estimate_seconds
 from cortally.mlproject.models.fit import DivergenceError
 from cortally.mlproject.options import Compute, Training
-from cortally.mlproject.record import caveat_tags, job_config, job_params, job_tags, remarks
+from cortally.mlproject.record import (
+    caveat_tags,
+    installed_versions,
+    job_config,
+    job_params,
+    job_tags,
+    remarks,
+)
 from cortally.tracking import schema
 from cortally.tracking.environment import describe_environment
 from cortally.tracking.paging import StoredRun
@@ -76,7 +82,7 @@ class Measured:
 class TrainingJob(Job["ModelFit"]):
     """One model and seed on one split."""
 
-    inventory: AuditedSplit
+    audited: AuditedSplit
     setup: ModelSetup
     seed: int
     floor_only: bool = False
@@ -84,24 +90,24 @@ class TrainingJob(Job["ModelFit"]):
     @property
     def problem(self) -> Problem:
         """The task and dataset."""
-        return self.inventory.problem
+        return self.audited.problem
 
     @property
     def debug(self) -> bool:
         """Whether it is a quick trial, which never counts."""
-        return self.inventory.examples.is_sample
+        return self.audited.examples.is_sample
 
     @cached_property
     def cell(self) -> tuple[str, str, int, float]:
         """All that decides the fit, apart from the seed."""
-        inventory, settings = self.inventory, hash_json(self.setup.identity())
-        return inventory.protocol, settings, inventory.fold, inventory.fraction
+        audited, settings = self.audited, hash_json(self.setup.identity())
+        return audited.protocol, settings, audited.fold, audited.fraction
 
     @cached_property
     def fixes(self) -> list[str]:
         """The names of the fixes that change this run's score."""
         configs = [self.problem.config(self.setup)] if FIXES else []
-        return [fix.name for fix in hashed_fixes(configs, self.inventory.examples)]
+        return [fix.name for fix in hashed_fixes(configs, self.audited.examples)]
 
     @cached_property
     def key(self) -> str:
@@ -110,7 +116,7 @@ class TrainingJob(Job["ModelFit"]):
         return hash_json([*names, *self.cell, self.seed, *self.fixes])
 
     def __str__(self) -> str:
-        fold, fraction = self.inventory.fold, self.inventory.fraction
+        fold, fraction = self.audited.fold, self.audited.fraction
         return (
             f"{self.setup.name} {self.problem.dataset_name}"
             + (f" fold {fold}" if self.problem.split.n_splits > 1 else "")
@@ -156,9 +162,9 @@ class TrainingJob(Job["ModelFit"]):
             is_untried = needs_trial(setup.spec) and (setup.name, setup.config) not in tried
             if is_done and not is_untried:
                 continue
-            data = (id(job.inventory), setup.preprocessing)
+            data = (id(job.audited), setup.preprocessing)
             if data not in loaded:
-                loaded[data] = load_windows(job.inventory, setup.preprocessing)
+                loaded[data] = load_windows(job.audited, setup.preprocessing)
             windows = loaded[data]
             if not is_done:
                 fits[job.key] = fit = ModelFit(setup, windows, job)
@@ -201,10 +207,10 @@ class TrainingJob(Job["ModelFit"]):
             run.log_json(
                 Artifact.CONFIG, job_config(self, work.windows, fast=context.training.fast)
             )
-            run.log_json(Artifact.SPLIT, self.inventory.split_members())
+            run.log_json(Artifact.SPLIT, self.audited.split_members())
             run.log_json(Artifact.ENVIRONMENT, describe_environment())
             about = {"task": tags[Tag.TASK]}
-            run.log_dataset(self.problem.dataset_name, self.inventory.content, about)
+            run.log_dataset(self.problem.dataset_name, self.audited.content, about)
             yield run
 
     def finish(

@@ -53,7 +53,7 @@ def score_rows(outcomes: Sequence[Outcome[TrainingJob]]) -> pd.DataFrame:
             "seed": job.seed,
             "run_id": outcome.run_id,
         }
-        edition = edition_of(job.inventory)
+        edition = edition_of(job.audited)
         rows.append(row | {"edition": edition} if edition else row)
     return pd.DataFrame(rows)
 
@@ -119,7 +119,7 @@ class Experiment:
             "dataset_name": job.problem.dataset_name,
             "model_name": setup.name,
             "seed": self.seed,
-            "fold": job.inventory.fold,
+            "fold": job.audited.fold,
             "train_fraction": self.train_fraction,
             "loss": LOSSES[task.objective],
             "metric": metric_key(Stage.TEST, task.metric),
@@ -127,8 +127,8 @@ class Experiment:
             "model_kind": setup.spec.family,
             "core": task.core == job.problem.dataset_name,
             "overlap": saw_in_pretraining(setup, job.problem),
-            "protocol": job.inventory.protocol,
-            "edition": edition_of(job.inventory),
+            "protocol": job.audited.protocol,
+            "edition": edition_of(job.audited),
             "model_config": setup.arguments,
             "preprocessing": setup.preprocessing.model_dump(),
             "training": setup.recipe.model_dump() if setup.recipe else {},

@@ -53,7 +53,7 @@ def dry_run(request: Request) -> RunRows:
     rows: list[tuple[object, ...]] = []
     for job in jobs:
         label, run = statuses[job.key].label, statuses[job.key].run
-        split = job.inventory.fold, job.inventory.fraction
+        split = job.audited.fold, job.audited.fraction
         rows.append((*_names(job), *split, job.seed, label, run.run_id if run else ""))
     rows += [
         (*_names(cell), None, fraction, seed, "needs data", "")
@@ -94,8 +94,8 @@ def download(selection: Selection) -> None:
 
 def preprocess(jobs: Sequence[TrainingJob]) -> None:
     """Fill the cache with the windows, targets and weights that the jobs need."""
-    for job in {(job.inventory.protocol, id(job.setup)): job for job in jobs}.values():
-        windows = load_windows(job.inventory, job.setup.preprocessing)
+    for job in {(job.audited.protocol, id(job.setup)): job for job in jobs}.values():
+        windows = load_windows(job.audited, job.setup.preprocessing)
         check_model_fits(job.setup, windows, memory=False)
     say(f"The cache holds the windows of {counted(len(jobs), 'run')}.")
 

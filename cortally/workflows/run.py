@@ -105,8 +105,8 @@ def _benchmark_of(
     if failed and (options.missing == "raise" or not trained):
         raise _failure(outcomes)
     # Where every run failed, there is nothing that a model could lack.
-    scored = {(job.inventory.protocol, job.inventory.fraction) for job in finished}
-    lacking = [job for job in failed if (job.inventory.protocol, job.inventory.fraction) in scored]
+    scored = {(job.audited.protocol, job.audited.fraction) for job in finished}
+    lacking = [job for job in failed if (job.audited.protocol, job.audited.fraction) in scored]
     with collect_notes(quiet=True):
         benchmark = load_runs(
             store.experiment,

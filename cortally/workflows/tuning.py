@@ -99,8 +99,8 @@ def _table(results: Sequence[StudyResult]) -> pd.DataFrame:
             "task": job.problem.task.name,
             "dataset": job.problem.dataset_name,
             "model": job.setup.name,
-            "fold": job.inventory.fold,
-            "train_fraction": job.inventory.fraction,
+            "fold": job.audited.fold,
+            "train_fraction": job.audited.fraction,
             "metric": result.study.metric,
         }
         rows += [about | row for row in result.rows()]

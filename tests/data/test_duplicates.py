@@ -15,7 +15,7 @@ from cortally.mlproject.data.audit import audit, audited_splits
 from cortally.mlproject.data.audit.leakage import duplicate_findings
 from cortally.mlproject.data.events import Event
 from cortally.mlproject.data.splits import PARTS, TEST, assign_parts
-from cortally.mlproject.overview import look_over
+from cortally.mlproject.data_check import look_over
 from tests.described import examples_of, recording
 from tests.recordings import write_task
 from tests.simulated.folders import part_of

@@ -42,7 +42,7 @@ def with_channel(raw, name, samples):
 
 
 def findings_of(folder, dataset=(), **keys):
-    from cortally.mlproject.overview import look_over
+    from cortally.mlproject.data_check import look_over
 
     (problem,) = read_task(write_task(folder / "task.yaml", dataset, **keys)).problems()
     return "\n".join(f"{level}: {text}" for level, text, _ in look_over(problem, None).findings)

@@ -14,7 +14,7 @@ from cortally.catalog import Preprocessing, read_task
 from cortally.mlproject.data.audit import audited_splits
 from cortally.mlproject.data.io.stretches import find_holes
 from cortally.mlproject.data.windows.preprocessing import preprocess
-from cortally.mlproject.overview import look_over
+from cortally.mlproject.data_check import look_over
 from tests.data.test_recorded import findings_of, with_channel, write
 from tests.recordings import UNFILTERED, inventory_of, simulated_raw, windows_of, write_task
 

@@ -132,8 +132,8 @@ def test_all_that_decides_a_study_names_it(tmp_path):
     trials = [Trial(n, {}, "complete", value) for n, value in enumerate([2, 1, 3, 1, 3])]
     usual = study()
     task = usual.job.problem.task.model_copy(update={"metric": "rmse"})
-    examples = replace(usual.job.inventory.examples, spec=replace(usual.job.problem, task=task))
-    job = replace(usual.job, inventory=replace(usual.job.inventory, examples=examples))
+    examples = replace(usual.job.audited.examples, spec=replace(usual.job.problem, task=task))
+    job = replace(usual.job, audited=replace(usual.job.audited, examples=examples))
     assert [
         StudyResult(own, "", trials).best.number for own in (usual, replace(usual, job=job))
     ] == [

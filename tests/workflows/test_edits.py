@@ -13,9 +13,9 @@ import cortally
 from cortally.base.errors import MixedProtocolsError
 from cortally.catalog import read_model, read_task
 from cortally.mlproject.executor import check_jobs, execute
-from cortally.mlproject.libraries import installed_versions
 from cortally.mlproject.options import Compute, Selection, Training
 from cortally.mlproject.plan import jobs_of, plan_cells
+from cortally.mlproject.record import installed_versions
 from cortally.tracking.environment import describe_environment, library_names
 from cortally.tracking.store import open_store
 from tests.recordings import write_folder, write_task

@@ -15,7 +15,7 @@ from torch import nn
 
 import cortally
 from cortally.catalog import ModelSetup, Preprocessing, Recipe
-from cortally.mlproject import contract
+from cortally.mlproject import model_check
 from cortally.mlproject.data.windows import Split
 from cortally.mlproject.models import fit_model
 from tests.models.test_contract import Net
@@ -106,12 +106,12 @@ def test_logged_logits_keep_their_order_when_rescored(lab):
 )
 def test_the_trial_finds_each_silent_fault(fault, message):
     with pytest.raises(cortally.InputError, match=message):
-        contract.check_on_task(setup_of(Net, fault=fault), planted("multiclass"))
+        model_check.check_on_task(setup_of(Net, fault=fault), planted("multiclass"))
 
 
 def test_the_trial_finds_a_layer_that_is_seldom_skipped():
     with pytest.raises(cortally.InputError, match="or is random"):
-        contract.check_on_task(setup_of(Sound, trait="skip"), planted("multiclass"))
+        model_check.check_on_task(setup_of(Sound, trait="skip"), planted("multiclass"))
 
 
 def test_reports_say_which_estimator_is_transductive(task):
@@ -133,7 +133,7 @@ def test_reports_say_which_estimator_is_transductive(task):
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_trial_passes_sound_networks(kind):
     for trait in (None, "lazy", "norm", "squeeze", "noise"):
-        contract.check_on_task(setup_of(Sound, trait=trait), planted(kind, n_windows=40))
+        model_check.check_on_task(setup_of(Sound, trait=trait), planted(kind, n_windows=40))
 
 
 def test_run_tries_each_new_network_once_and_opens_no_run_for_a_faulty_one(lab, task, monkeypatch):

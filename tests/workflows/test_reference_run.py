@@ -174,7 +174,7 @@ def test_an_experiment_can_take_the_papers_edition_of_zyma(folder_of):
         experiment = cortally.Experiment(
             task="eeg/mental_arithmetic", model="dummy", data=folder_of("zyma"), edition=edition
         )
-        members = experiment._job.inventory.examples.recordings
+        members = experiment._job.audited.examples.recordings
         assert {int(member.recording.subject) for member in members} == set(range(first, 36))
 
 

@@ -13,7 +13,7 @@ from cortally.workflows.request import Form
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cortally.mlproject.overview import Overview
+    from cortally.mlproject.data_check import Overview
 
 
 _MAX_CODES = 40
@@ -41,7 +41,7 @@ def _check(args: argparse.Namespace) -> int:
 
     from cortally.base.folders import data_folder
     from cortally.catalog import read_task
-    from cortally.mlproject.overview import look_over
+    from cortally.mlproject.data_check import look_over
     from cortally.mlproject.selection import posed_problems
     from cortally.report.tables import to_records
 
@@ -125,7 +125,7 @@ def register_check_model(commands: arguments.Commands) -> None:
 
 def _check_model(args: argparse.Namespace) -> None:
     """Print what was tried. A fault is an error."""
-    from cortally.mlproject.contract import check_model
+    from cortally.mlproject.model_check import check_model
 
     with chatter_to_stderr():
         tried = check_model(args.model, device=args.device or None)

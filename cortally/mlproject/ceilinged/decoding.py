@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,14 +13,15 @@ from cortally.metrics.lookup import computed_info
 from cortally.mlproject.ceilinged.interface import BenchmarkBase
 from cortally.mlproject.ceilinged.score import Score
 from cortally.mlproject.checks import check_targets
-from cortally.mlproject.contract import check_on_task
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.data.windows.loading import load_windows
+from cortally.mlproject.model_check import check_on_task
 from cortally.mlproject.models import check_model_fits, fit_model
 from cortally.mlproject.options import FIRST_SEED, Selection
-from cortally.mlproject.plan import plan
 from cortally.mlproject.selection import posed_problems
-from cortally.mlproject.training import TrainingJob
+
+if TYPE_CHECKING:
+    from cortally.mlproject.training import TrainingJob
 
 
 class TaskBenchmark(BenchmarkBase):
@@ -61,8 +62,10 @@ class TaskBenchmark(BenchmarkBase):
         floor = self._raw("dummy", seed).center
         return Score(1 - raw.center / floor, raw.error / floor, raw=raw, ceiling=self.ceiling)
 
-    def jobs(self, selection: Selection, *, add_floor: bool = False) -> list[TrainingJob]:
+    def jobs(self, selection: Selection, *, add_floor: bool = False) -> list["TrainingJob"]:
         """Plan the runs that ``cortally run`` would make of the selection's models and seeds."""
+        from cortally.mlproject.plan import plan  # It imports MLflow.
+
         mine = self._selection
         selection = selection.replace(tasks=mine.tasks, datasets=mine.datasets, data=mine.data)
         return plan(selection, add_floor=add_floor)
@@ -72,14 +75,14 @@ class TaskBenchmark(BenchmarkBase):
             check_model_fits(job.setup, windows)
             check_on_task(job.setup, windows)
 
-    def _loaded(self, candidate: Any, seed: int) -> Iterator[tuple[TrainingJob, Windows]]:
+    def _loaded(self, candidate: Any, seed: int) -> Iterator[tuple["TrainingJob", Windows]]:
         jobs = self.jobs(Selection(models=[candidate], seed=seed))
         if len({job.setup.name for job in jobs}) > 1:
             raise InputError(
                 "A benchmark scores one model at a time. Use cortally.run for several."
             )
         for job in jobs:
-            windows = load_windows(job.inventory, job.setup.preprocessing)
+            windows = load_windows(job.audited, job.setup.preprocessing)
             check_targets(job.problem, job.setup, windows)
             yield job, windows
 

@@ -26,10 +26,9 @@ from cortally.mlproject.ceilinged.interface import (
 from cortally.mlproject.ceilinged.score import Score, as_score
 from cortally.mlproject.devices import current_device
 from cortally.mlproject.jobs import Context, Cost, Fetch, Job, Outcome, Status, Work
-from cortally.mlproject.libraries import installed_versions
 from cortally.mlproject.memory import peak_memory_mb, reset_peak_memory
 from cortally.mlproject.options import Compute, Training
-from cortally.mlproject.record import settings_tags
+from cortally.mlproject.record import installed_versions, settings_tags
 from cortally.tracking import schema
 from cortally.tracking.ceilinged import ScoreRecord
 from cortally.tracking.environment import NO_LIBRARY, describe_environment, known_fixes_tag

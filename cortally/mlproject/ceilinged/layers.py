@@ -24,7 +24,7 @@ from cortally.mlproject.data.embeddings import weights
 from cortally.mlproject.data.embeddings.encoders import Network, read_image
 from cortally.mlproject.devices import current_device, named_device
 from cortally.mlproject.models.randomness import seeded
-from cortally.mlproject.tensor_memory import TensorMemory
+from cortally.mlproject.models.tensor_memory import TensorMemory
 
 
 class Layers:

@@ -23,13 +23,13 @@ from cortally.mlproject.ceilinged.recordings import Recorded, read_dataset
 from cortally.mlproject.ceilinged.resampling import bootstrap_weights, numbers
 from cortally.mlproject.ceilinged.score import Score, mean_score, resampled
 from cortally.mlproject.checks import not_applicable
-from cortally.mlproject.contract import check_on_task
 from cortally.mlproject.data.audit import split_parts
 from cortally.mlproject.data.audit.findings import enforce
 from cortally.mlproject.data.audit.leakage import leakage_findings
 from cortally.mlproject.data.examples.placement import n_samples
 from cortally.mlproject.data.windows import Split, Windows
 from cortally.mlproject.jobs import Cost
+from cortally.mlproject.model_check import check_on_task
 from cortally.mlproject.models import check_model_fits, fit_model
 from cortally.mlproject.pretraining import is_pretrained
 from cortally.mlproject.training import fit_cost

@@ -22,10 +22,10 @@ from cortally.mlproject.data.channels import canonical
 from cortally.mlproject.data.examples import Examples
 from cortally.mlproject.data.examples.collection import gather_examples
 from cortally.mlproject.data.examples.selection import SelectedRecording
+from cortally.mlproject.data_check import look_over
 from cortally.mlproject.drafting.contents import FolderContents, Surveyed
 from cortally.mlproject.drafting.labelling import LabelColumn, find_labels
 from cortally.mlproject.drafting.options import Question, UnansweredError
-from cortally.mlproject.overview import look_over
 
 _EVOKED_S, _LONG_S, _BOLD_LAG_S = 1.5, 4.0, 4.0
 # Events of this length are sleep stages, which are scored on one window each, with slow waves.

@@ -86,7 +86,7 @@ class Card(BaseModel):
             dropped=[canonical(name) for name in job.problem.dataset.channels.drop],
             window=job.problem.window,
             crop=job.problem.dataset.crop,
-            scales=sorted({member.scale for member in job.inventory.examples.recordings}),
+            scales=sorted({member.scale for member in job.audited.examples.recordings}),
             classes=targets.windows.classes,
             mean=None if targets.mean is None else np.ravel(targets.mean).tolist(),
             sd=None if targets.sd is None else np.ravel(targets.sd).tolist(),

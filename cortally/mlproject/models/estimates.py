@@ -103,7 +103,7 @@ def _probe(setup: ModelSetup, layout: Layout, batch_size: int) -> _Probe:
     from cortally.mlproject.models.building import build_network
     from cortally.mlproject.models.fast import fast_forward
     from cortally.mlproject.models.randomness import seeded
-    from cortally.mlproject.tensor_memory import TensorMemory
+    from cortally.mlproject.models.tensor_memory import TensorMemory
 
     device = current_device()
     with seeded(0, device):

@@ -12,11 +12,11 @@ from cortally.base.phrases import listing
 from cortally.base.terminal import say
 from cortally.metrics import Predictions
 from cortally.mlproject.checks import check_targets
-from cortally.mlproject.contract import check_on_task
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.data.windows.loading import load_windows
 from cortally.mlproject.executor import check_jobs, execute
 from cortally.mlproject.jobs import Context, Job, Outcome, Parts, Status, Work, WorkerDeathError
+from cortally.mlproject.model_check import check_on_task
 from cortally.mlproject.models import check_model_fits
 from cortally.mlproject.options import Compute, Training
 from cortally.mlproject.tuning.ledger import TOO_MANY_DEATHS, Attempt
@@ -115,7 +115,7 @@ class StudyJob(Job["StudyTrials"]):
         trials = {}
         for job in jobs:
             untuned = job.study.job
-            windows = load_windows(untuned.inventory, untuned.setup.preprocessing)
+            windows = load_windows(untuned.audited, untuned.setup.preprocessing)
             check_targets(untuned.problem, untuned.setup, windows)
             check_model_fits(untuned.setup, windows, memory=not compute.is_remote)
             check_on_task(untuned.setup, windows)

@@ -75,16 +75,16 @@ class Study:
     @property
     def tags(self) -> dict[Tag, object]:
         """What the runs of the study and of its trials are filed under."""
-        problem, inventory = self.job.problem, self.job.inventory
+        problem, audited = self.job.problem, self.job.audited
         return {
             Tag.TASK: problem.task.name,
             Tag.DATASET: problem.dataset_name,
             Tag.MODEL: self.job.setup.name,
             Tag.MODALITY: problem.task.modality,
             Tag.SEED: self.job.seed,
-            Tag.FOLD: inventory.fold,
-            Tag.TRAIN_FRACTION: inventory.fraction,
-            Tag.PROTOCOL: inventory.protocol,
+            Tag.FOLD: audited.fold,
+            Tag.TRAIN_FRACTION: audited.fraction,
+            Tag.PROTOCOL: audited.protocol,
         }
 
     def tuned(self, params: Params, study_run: str, n_trials: int) -> ModelSetup:
