@@ -47,7 +47,7 @@ if TYPE_CHECKING:
     from cortally.mlproject.data.recording import LeftOut as LeftOut
     from cortally.mlproject.data.recording import Recording as Recording
     from cortally.mlproject.data.recording import Series as Series
-    from cortally.mlproject.model_check import check_model
+    from cortally.mlproject.model_check import check_model as check_model
     from cortally.plotting.style import Drawing as Drawing
     from cortally.tracking.own_loop import start_run as start_run
     from cortally.tracking.predictions import load_predictions as load_predictions

@@ -5,6 +5,8 @@ work, as the seeds of a deterministic model share its fit. A job may also have s
 :class:`Parts`, which go to any workers while the command holds the run.
 """
 
+from __future__ import annotations
+
 import shutil
 from abc import ABC, abstractmethod
 from collections import deque
@@ -12,7 +14,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from cortally.base.errors import TrainingError
 from cortally.base.folders import cache_folder
@@ -20,10 +22,13 @@ from cortally.base.phrases import counted
 from cortally.base.terminal import say
 from cortally.catalog import ModelSpec
 from cortally.mlproject.options import Compute, Training
-from cortally.tracking.paging import StoredRun
 from cortally.tracking.schema import Kind, Tag
-from cortally.tracking.store import Store
-from cortally.tracking.writer import RunWriter, open_run
+
+# Benchmarks state their costs with this module, and importing them must not import MLflow.
+if TYPE_CHECKING:
+    from cortally.tracking.paging import StoredRun
+    from cortally.tracking.store import Store
+    from cortally.tracking.writer import RunWriter
 
 Claim = Callable[[str, bool], AbstractContextManager[bool]]
 """Locks a key against other processes, waiting for it if asked, and yields whether it is held."""
@@ -85,14 +90,16 @@ class Context:
     claim: Claim | None = None
 
     def open_run(
-        self, job: "Job[Any]", kind: Kind, tags: Mapping[Tag, object], name: str | None = None
+        self, job: Job[Any], kind: Kind, tags: Mapping[Tag, object], name: str | None = None
     ) -> AbstractContextManager[RunWriter]:
         """Open the job's run. Once it has finished, it replaces the earlier ones of its key."""
+        from cortally.tracking.writer import open_run
+
         every = {**tags, Tag.KEY: job.key, Tag.PARENT: self.parent}
         adopt = None if job.floor_only else self.adopt
         return open_run(self.store, name or str(job), kind, every, adopt=adopt)
 
-    def accepts(self, job: "Job[Any]", run: StoredRun) -> bool:
+    def accepts(self, job: Job[Any], run: StoredRun) -> bool:
         """Whether a run that has finished by now spares the job."""
         if self.training.force:
             return bool(self.parent) and run.tags.get(Tag.PARENT) == self.parent

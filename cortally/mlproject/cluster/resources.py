@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Sequence
 from itertools import accumulate
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -14,10 +14,8 @@ from cortally.base.options import as_list
 from cortally.base.shortages import free_memory
 from cortally.catalog.settings import Spec
 from cortally.mlproject.devices import named_device
+from cortally.mlproject.jobs import Cost
 from cortally.mlproject.options import MAX_WORKERS, Compute
-
-if TYPE_CHECKING:
-    from cortally.mlproject.jobs import Cost
 
 # What a worker holds before its first run, with PyTorch, braindecode and MLflow imported.
 WORKER_BYTES = 2**30
@@ -41,9 +39,7 @@ class Slot(NamedTuple):
     gpu: str | None = None
 
 
-def local_slots(
-    costs: Sequence["Cost"], compute: Compute, look: Callable[[], Machine]
-) -> list[Slot]:
+def local_slots(costs: Sequence[Cost], compute: Compute, look: Callable[[], Machine]) -> list[Slot]:
     """Return two or more workers, or none if the command's own process serves as well."""
     most = compute.most_workers
     if most == 1 or (not most and sum(cost.seconds for cost in costs) < WORTH_SECONDS):
