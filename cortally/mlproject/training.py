@@ -25,7 +25,6 @@ from cortally.mlproject.data.audit import AuditedSplit
 from cortally.mlproject.data.cache import ArrayFile
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.data.windows.loading import load_windows
-from cortally.mlproject.devices import named_device
 from cortally.mlproject.jobs import (
     Context,
     Cost,
@@ -40,7 +39,7 @@ from cortally.mlproject.jobs import (
 from cortally.mlproject.memory import peak_memory_mb, reset_peak_memory
 from cortally.mlproject.model_check import check_on_task, needs_trial
 from cortally.mlproject.models import Fit, check_model_fits, fit_model
-from cortally.mlproject.models.estimates import check_memory, estimate_memory, estimate_seconds
+from cortally.mlproject.models.estimates import check_memory, fit_cost
 from cortally.mlproject.models.fit import DivergenceError
 from cortally.mlproject.options import Compute, Training
 from cortally.mlproject.record import (
@@ -369,13 +368,6 @@ class ModelFit(ModelWork):
             scores[Stage.FAIR] = fit.fair.scores(also=also)
         known = {name: value for name, value in usage.items() if value is not None}
         return Measured(fit, scores, known)
-
-
-def fit_cost(setup: ModelSetup, windows: Windows) -> Cost:
-    """Estimate one fit. A network on a GPU takes none of the machine's memory."""
-    needed, on_gpu = estimate_memory(setup, windows)
-    is_network = setup.spec.kind != "estimator" and not (named_device() or "").startswith("cpu")
-    return Cost(estimate_seconds(setup, windows), 0 if on_gpu else needed, is_network)
 
 
 def log_epoch(run: RunWriter, epoch: int, loss: float, scores: dict[str, float]) -> None:

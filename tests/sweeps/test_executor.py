@@ -1,6 +1,8 @@
 """Jobs with several works, and works with several jobs, on a real store."""
 
 import os
+import subprocess
+import sys
 from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
@@ -120,3 +122,8 @@ def test_a_job_in_parts_waits_its_turn_and_takes_the_run_of_whoever_claimed_it(l
     assert [outcome.reused for outcome in outcomes.finished] == [True, False]
     assert [name for name, _ in noted()] == ["square4", "square5", "square2", "square3"]
     assert asked == [(claimed.key, False), (other.key, False), (claimed.key, False)]
+
+
+def test_benchmarks_state_their_costs_without_importing_mlflow():
+    program = "import sys, cortally.benchmarks; print(*{'mlflow', 'torch'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == []

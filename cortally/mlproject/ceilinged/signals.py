@@ -31,8 +31,8 @@ from cortally.mlproject.data.windows import Split, Windows
 from cortally.mlproject.jobs import Cost
 from cortally.mlproject.model_check import check_on_task
 from cortally.mlproject.models import check_model_fits, fit_model
+from cortally.mlproject.models.estimates import fit_cost
 from cortally.mlproject.pretraining import is_pretrained
-from cortally.mlproject.training import fit_cost
 
 _BATCH_SIZE = 64
 _FILTERED = (

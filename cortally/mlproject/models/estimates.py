@@ -9,6 +9,7 @@ from cortally.base.notes import collect_notes
 from cortally.catalog import ModelSetup, Recipe
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.devices import current_device, named_device
+from cortally.mlproject.jobs import Cost
 from cortally.mlproject.memory import is_checked, require_memory
 from cortally.mlproject.models.fit import Layout
 
@@ -77,6 +78,13 @@ def estimate_seconds(setup: ModelSetup, windows: Windows) -> float:
         n_encoded = len(split.train) if probe.is_fixed else 0
         return probe.seconds * (len(split.val) + len(split.test) + n_encoded)
     return probe.seconds * recipe.max_epochs * (epoch_size(windows, recipe) + len(split.val) / 3)
+
+
+def fit_cost(setup: ModelSetup, windows: Windows) -> Cost:
+    """Estimate one fit. A network on a GPU takes none of the machine's memory."""
+    needed, on_gpu = estimate_memory(setup, windows)
+    is_network = setup.spec.kind != "estimator" and not (named_device() or "").startswith("cpu")
+    return Cost(estimate_seconds(setup, windows), 0 if on_gpu else needed, is_network)
 
 
 def _probed(setup: ModelSetup, windows: Windows) -> _Probe:
