@@ -9,8 +9,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-import yaml
-from PIL import Image
 
 import cortally
 from cortally import InputError
@@ -22,43 +20,11 @@ from cortally.benchmarks import (
     ceil_score,
     load_benchmark,
 )
+from tests.ceilinged.files import SOURCE, write, write_encoding, write_pictures, write_walks
 from tests.conftest import installed
 from tests.recordings import UNFILTERED, save, write_folder, write_task
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-SOURCE = {"pattern": "patient-{subject}.fif"}
-
-
-def write(name, **settings):
-    Path(name).write_text(yaml.safe_dump(settings))
-
-
-def write_pictures(names):
-    """Two simulated people whose response is each picture's brightness, shown four times."""
-    rng, levels = np.random.default_rng(0), np.linspace(0, 1, len(names))
-    for name, level in zip(names, levels, strict=True):
-        Image.new("RGB", (32, 32), (int(255 * level),) * 3).save(name)
-    for subject in (1, 2):
-        shown = rng.permutation(np.tile(np.arange(len(names)), 4))
-        signal = np.repeat(levels[shown], 50) + rng.normal(0, 0.2, (2, 50 * len(shown)))
-        raw = mne.io.RawArray(
-            signal * 1e-5, mne.create_info(["O1", "O2"], 50, "eeg"), verbose=False
-        )
-        raw.set_annotations(mne.Annotations(np.arange(len(shown)), 1, np.array(names)[shown]))
-        save(raw, Path(f"patient-77{subject}.fif"))
-    return levels
-
-
-def write_encoding(kind, **scoring):
-    write(
-        "seen.yaml",
-        kind="encoding",
-        window={"duration": 0.1},
-        preprocessing=UNFILTERED | {"sfreq": None},
-        stimuli={"kind": kind},
-        scoring={"folds": 5} | scoring,
-        datasets={"ours": {"source": SOURCE}},
-    )
 
 
 @pytest.mark.long
@@ -216,16 +182,6 @@ def test_a_decoding_task_is_a_benchmark_with_the_score_of_its_run(lab):
     assert (benchmark("handcrafted"), benchmark("dummy")) == (row["score"], 0.5)
     assert (benchmark.identifier, benchmark.parent, benchmark.ceiling) == ("task-auroc", "eeg", 1)
     assert cortally.score(benchmark, "handcrafted", n_seeds=1)["run_id"].tolist() == [row["run_id"]]
-
-
-def write_walks(memory):
-    """Simulated first-order autoregressions, in five people."""
-    from scipy.signal import lfilter
-
-    for subject in range(5):
-        signal = lfilter([1], [1, -memory], np.random.default_rng(subject).normal(size=(2, 8000)))
-        info = mne.create_info(["C3", "C4"], 100, "eeg")
-        save(mne.io.RawArray(signal * 1e-5, info, verbose=False), Path(f"patient-{subject}.fif"))
 
 
 def test_a_forecast_cannot_beat_the_process_itself(lab):

@@ -1,44 +1,21 @@
 """A sweep on a Dask cluster that it did not start, with the team's stack as its store."""
 
-import json
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-from distributed import Client
 from mlflow import MlflowClient
 
-from tests.sweeps.models import finished_scores, lines, until, write_all
+from tests.sweeps.cluster import two_workers
+from tests.sweeps.models import finished_scores, lines, write_all
 
 RUN = "run task.yaml -m net.py:Net ridge --seeds 2 --no-figures --format json"
 
 
 @pytest.fixture
 def scheduler(stack, tmp_path_factory):
-    """Its processes have another folder, cache and state than the command, and the same login."""
-    folder = tmp_path_factory.mktemp("node")
-    env = os.environ | {name: str(folder) for name in ("CORTALLY_CACHE", "CORTALLY_STATE")}
-    own = ["--scheduler-file", "address", "--host", "127.0.0.1"]
-    own += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    worker = ["dask_worker", "--nthreads", "1", "--no-nanny"]
-    processes = [
-        subprocess.Popen(
-            [sys.executable, "-m", f"distributed.cli.{name}", *flags, *own], cwd=folder, env=env
-        )
-        for name, *flags in (["dask_scheduler", "--port", "0"], worker, worker)
-    ]
-    try:
-        until(lambda: "}" in lines(folder / "address"))
-        address = json.loads((folder / "address").read_text())["address"]
-        with Client(address, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=120)
+    with two_workers(tmp_path_factory.mktemp("node")) as address:
         yield address
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
 
 
 def test_a_cluster_gives_the_local_leaderboard_though_a_worker_is_killed(lab, stack, scheduler):

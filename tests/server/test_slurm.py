@@ -50,6 +50,18 @@ def test_a_detached_sweep_outlasts_the_time_limits_of_its_jobs(lab, stack, monke
     assert len(lines(Path("epochs"))) <= 5 + n_tries - 1
 
 
+def test_tuning_and_scoring_give_the_results_of_one_process(lab, stack):
+    write_all(lab.folder)
+    Path("slurm.yaml").write_text("jobs: 2\ninterface: lo")
+    on_slurm = ["--slurm", "slurm.yaml", "--tracking-uri", stack.uri, "--experiment", "studies"]
+    tune = "tune task.yaml -m net.py:Net --trials 5 --seeds 1 --no-figures --format json --storage"
+    assert lab.cortally(tune, "slurm.db", *on_slurm).json() == lab.cortally(tune, "here.db").json()
+    score = "score cvep-encoding --format json"
+    scores = lab.cortally(score, *on_slurm).by_model("score")
+    assert scores == pytest.approx(lab.cortally(score).by_model("score"))
+    until(lambda: not jobs(), 30)
+
+
 @pytest.mark.parametrize(
     ("text", "phrase", "status"),
     [("queue: absent", "invalid partition", 2), ("prologue: [exit 1]", "end before", 1)],

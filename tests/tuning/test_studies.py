@@ -1,12 +1,18 @@
 import json
 import signal
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import mne
 import optuna
 import pytest
 
+from cortally.mlproject.options import Selection
+from cortally.mlproject.plan import plan
+from cortally.mlproject.tuning.ledger import Ledger
+from cortally.mlproject.tuning.storage import open_storage, storage_url
+from cortally.mlproject.tuning.study import plan_studies
 from cortally.workflows import tuning
 from tests.recordings import inventory_of, save, simulated_raw, write_task
 from tests.tuning import toys
@@ -120,6 +126,26 @@ def test_a_killed_study_goes_on_as_if_it_had_not_been(lab, empty_database):
     assert (study.info.status, *tags(study, "tuning_trials", "error")) == ("FINISHED", "10", None)
     (stored,) = optuna.get_all_study_summaries(f"sqlite:///{lab.folder / 'optuna.db'}")
     assert stored.best_trial.value == study.data.metrics["val_best/auroc"]
+
+
+@pytest.mark.parametrize(("model", "n_at_once"), [("logistic", 8), ("net.yaml", 4)])
+def test_a_trial_waits_for_those_that_it_depends_on(lab, model, n_at_once):
+    """The ninth is drawn from the others' results, and a network's fifth is pruned by them."""
+    write_all(lab.folder)
+    write_model(lab.folder, None, name="net", kind="network", factory="tests.tuning.toys:linear")
+    jobs = plan(Selection(tasks=["task.yaml"], models=[model], n_seeds=1), add_floor=False)
+    (study,) = plan_studies(jobs, sampler_seed=0, prune=True)
+    with open_storage(storage_url("studies.db", lab.uri)) as storage:
+        ledgers = [Ledger(study, storage), Ledger(study, storage)]  # As two commands have.
+        held = [ledgers[number % 2].claim(20, pytest.fail) for number in range(n_at_once)]
+        for attempt in reversed(held):
+            assert ledgers[0].claim(20, pytest.fail) is None
+            ended = replace(attempt.trial, state="complete", value=attempt.trial.number)
+            ledgers[attempt.trial.number % 2].settle(attempt, ended)
+        following = ledgers[1].claim(20, pytest.fail)
+        assert following.trial.number == n_at_once
+        assert ledgers[0].claim(20, pytest.fail) is None
+        ledgers[1].abandon(following)
 
 
 def test_workers_share_a_study_in_sqlite(lab, empty_database):
