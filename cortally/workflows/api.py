@@ -125,8 +125,10 @@ def tune(tasks: Any = (), models: Any = (), **options: Any) -> "TuningResult | A
 
     Parameters
     ----------
-    tasks, models
-        As for :func:`cortally.run`. A model with nothing to tune is run as it is.
+    tasks
+        As for :func:`cortally.run`.
+    models
+        As for :func:`cortally.run`. One with nothing to tune is run as it is.
     **options
         The further options of :func:`cortally.load_df` and :meth:`cortally.Benchmark.report`.
 

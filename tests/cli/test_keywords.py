@@ -16,6 +16,7 @@ from cortally.cli.program import make_parser
 PARSER = make_parser()[0]
 FLAGS = flags_by_keyword(PARSER, "benchmark")
 KNOWN_FLAGS = {*FLAGS.values(), "--model", "--models", "--log"}
+ONLY_IN_PYTHON = {"folder": "folder"}
 ROOT = Path(__file__).parents[2]
 ONLY_FOR_COMMANDS = (
     *("cortally/cli/", "cortally/server/", "cortally/mlproject/drafting/"),
@@ -134,7 +135,7 @@ def test_no_message_that_python_callers_get_names_a_flag_or_an_unknown_keyword()
     for name, text in library_messages():
         if bare_flags(text):
             faults.append(f"{name} names a flag: {text}")
-        printed = as_flags(text, FLAGS)
+        printed = as_flags(text, FLAGS | ONLY_IN_PYTHON)
         if without_keywords(printed) != printed:
             faults.append(f"{name} names a keyword that has no flag: {text}")
     assert not faults, "\n".join(faults)
