@@ -62,7 +62,7 @@ def report_tables(name):
 
 def record():
     earlier = json.loads(HASHES.read_text()) if HASHES.exists() else {}
-    HASHES.write_text(json.dumps(public_hashes() | earlier, indent=1) + "\n")
+    HASHES.write_text(json.dumps(public_hashes() | earlier, indent=1, sort_keys=True) + "\n")
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         unpack(RELEASES / "0.1.0", Path.cwd())
         os.environ["MLFLOW_TRACKING_URI"] = f"sqlite:///{Path.cwd()}/mlflow.db"

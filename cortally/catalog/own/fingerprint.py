@@ -32,6 +32,22 @@ from cortally.catalog.own.importing import is_installed
 # Known by name alone, as they are for the built-in models.
 _BY_NAME = {"cortally", "numpy", "pandas", "scipy", "sklearn", "torch", *sys.stdlib_module_names}
 _BY_NAME_IF_INSTALLED = {"braindecode", "mne", "pyriemann"}
+# Stored keys have each public name with the module that first held it, wherever it is now.
+_FIRST_MODULES = {
+    "analysis.benchmark": ["Benchmark"],
+    "analysis.group": ["BenchmarkGroup"],
+    "analysis.loading": ["load_csv", "load_df", "load_runs"],
+    "analysis.results": [
+        *("BayesianResult", "ChangeResult", "CheckpointResult", "EloResult", "EstimateResult"),
+        *("FrequentistResult", "GateResult", "ImprovabilityResult", "ProfileResult"),
+        *("RankSensitivityResult", "Result", "StepDownResult", "SubjectTestResult"),
+    ],
+    "mlproject.contract": ["check_model"],
+    "mlproject.data.saving": ["task_from_arrays", "task_from_epochs"],
+    "workflows.from_python": ["run"],
+    "workflows.scoring": ["score"],
+    "workflows.tuning": ["tune"],
+}
 _DATA_FILES = (
     *(".pt", ".pth", ".ckpt", ".safetensors", ".bin", ".onnx", ".h5", ".mat", ".npy", ".npz"),
     *(".pkl", ".joblib", ".json", ".yaml", ".yml", ".toml", ".csv", ".tsv", ".txt"),
@@ -299,7 +315,19 @@ def _library_name(value: Any) -> list[str] | None:
         if getattr(sys.modules.get(module), name, None) is value:
             return [module, name]
     library = _library(getattr(value, "__module__", None))
-    return [library, value.__qualname__] if library and is_found_by_name(value) else None
+    if not library or not is_found_by_name(value):
+        return None
+    return [_first_module(value) or library, value.__qualname__]
+
+
+def _first_module(value: Any) -> str | None:
+    """Return the module under which one of cortally's public names is hashed, if it has moved."""
+    if not value.__module__.startswith("cortally."):
+        return None
+    for module, names in _FIRST_MODULES.items():
+        if value.__name__ in names and getattr(sys.modules["cortally"], value.__name__) is value:
+            return f"cortally.{module}"
+    return None
 
 
 def _members(scope: Mapping[str, Any], names: Any) -> dict[str, Any]:
