@@ -79,17 +79,17 @@ class RunPage(NamedTuple):
     more: bool
 
 
+@collector_paused()
 def read_page(store: Store, filter: str, size: int) -> RunPage:
     """Ask for at most ``size`` runs."""
     search = partial(
         store.client.search_runs, [store.experiment_id], filter, max_results=size, order_by=_ORDER
     )
-    with collector_paused():
-        runs = search()
-        while runs.token and not runs:  # The API allows an empty page before the last.
-            runs = search(page_token=runs.token)
-        texts: dict[str, str] = {}
-        return RunPage([StoredRun.of(run, texts) for run in runs], bool(runs.token))
+    runs = search()
+    while runs.token and not runs:  # The API allows an empty page before the last.
+        runs = search(page_token=runs.token)
+    texts: dict[str, str] = {}
+    return RunPage([StoredRun.of(run, texts) for run in runs], bool(runs.token))
 
 
 def having(store: Store, *tags: Tag) -> str:
