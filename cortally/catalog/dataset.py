@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from cortally.catalog.conditions import Column, Where
-from cortally.catalog.labels import Anchors, Events, Labels
+from cortally.catalog.labels import Events, EventsOrCodes, Labels
 from cortally.catalog.settings import (
     Name,
     Names,
@@ -99,7 +99,7 @@ class DatasetSpec(Spec):
     where: dict[Column, Where] = Field(default_factory=dict)
     min_duration: Positive | None = None
     triggers: Triggers = Triggers()
-    events: Anchors = Events()
+    events: EventsOrCodes = Events()
     labels: Labels
     channels: Channels = Channels()
     montage: Name | None = None

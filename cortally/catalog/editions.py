@@ -26,7 +26,7 @@ class Counts(NamedTuple):
         return f"{self.subjects} subjects{windows if self.windows else ''}"
 
 
-class Change(NamedTuple):
+class EditionChange(NamedTuple):
     """How the paper's edition differs from today's. ``where`` selects it, if it can be run."""
 
     reason: str
@@ -96,39 +96,42 @@ COUNTS: dict[Pair, Counts] = {
     ("eeg/p3", "Cattan2019Dataset"): Counts(21),
 }
 
-CHANGES: dict[Pair, Change] = {
-    ("eeg/mental_arithmetic", "Zyma2019Electroencephalograms"): Change(
+CHANGES: dict[Pair, EditionChange] = {
+    ("eeg/mental_arithmetic", "Zyma2019Electroencephalograms"): EditionChange(
         "the paper left out Subject00, so it had other test subjects",
         {"subject": Condition(without=("00",))},
     ),
     **dict.fromkeys(
         _OPENBMI,
-        Change("the paper read only the second session", {"session": Condition(only=("2",))}),
+        EditionChange(
+            "the paper read only the second session", {"session": Condition(only=("2",))}
+        ),
     ),
-    ("eeg/clinical_event", "Harati2015Tuev"): Change("the paper cut other windows"),
-    ("eeg/reaction_time", "Shirazi2024Hbn"): Change(
+    ("eeg/clinical_event", "Harati2015Tuev"): EditionChange("the paper cut other windows"),
+    ("eeg/reaction_time", "Shirazi2024Hbn"): EditionChange(
         "the paper's windows follow the response, and not the stimulus"
     ),
-    ("eeg/parkinsons_diagnosis", "Singh2021Timing"): Change(
+    ("eeg/parkinsons_diagnosis", "Singh2021Timing"): EditionChange(
         "the paper counted nine patients twice, and so tested on four files that it had trained "
         "or validated on"
     ),
-    ("eeg/sleep_arousal", "Ghassemi2018You"): Change(
+    ("eeg/sleep_arousal", "Ghassemi2018You"): EditionChange(
         "the paper's reader placed the arousals too early, so its windows had other labels"
     ),
-    ("meg/image", "Hebart2023ThingsMeg"): Change(
+    ("meg/image", "Hebart2023ThingsMeg"): EditionChange(
         "the paper also gave its models the 28 reference sensors"
     ),
     **dict.fromkeys(
-        _BEETL, Change("the paper trained on only one of the two tasks that the test calls other")
+        _BEETL,
+        EditionChange("the paper trained on only one of the two tasks that the test calls other"),
     ),
-    ("eeg/cvep", "MartinezCagigal2024Dataset"): Change(
+    ("eeg/cvep", "MartinezCagigal2024Dataset"): EditionChange(
         "the paper read 15 of the 16 subjects, and does not say which"
     ),
-    ("eeg/mental_workload", "Hinss2021Open"): Change(
+    ("eeg/mental_workload", "Hinss2021Open"): EditionChange(
         "the paper took its 250 Hz for 500 Hz, so each window held two epochs"
     ),
-    ("eeg/p3", "Cattan2019Dataset"): Change(
+    ("eeg/p3", "Cattan2019Dataset"): EditionChange(
         "the paper read one of the two sessions, and does not say which"
     ),
 }

@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Config = Mapping[str, Any]
-Stage = Literal[
+FixStage = Literal[
     "reading", "preprocessing", "windows", "split", "model", "fitting", "metric", "settings"
 ]
 
 _ABSENT = object()
 # The kinds of cache entry that hold the results of a stage, or of a later one.
-_CACHED: dict[Stage, set[str]] = {
+_CACHED: dict[FixStage, set[str]] = {
     "reading": {"moabb", "timelines", "surveys", "signals", "windows", "features"},
     "preprocessing": {"signals", "windows", "features"},
     "model": {"features"},
@@ -47,7 +47,7 @@ class Fix:
 
     name: str
     summary: str
-    stage: Stage
+    stage: FixStage
     when: Mapping[str, Any]
     in_data: Callable[[Any], bool] | None = None
     former_defaults: Mapping[str, Any] = field(default_factory=dict)

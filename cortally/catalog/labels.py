@@ -187,4 +187,4 @@ class Labels(Spec):
         return "binary needs two classes" if objective == "binary" and len(self.names) > 2 else None
 
 
-Anchors = Annotated[Events, BeforeValidator(_as_codes)]
+EventsOrCodes = Annotated[Events, BeforeValidator(_as_codes)]

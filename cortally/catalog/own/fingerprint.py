@@ -48,6 +48,13 @@ _FIRST_MODULES = {
     "workflows.scoring": ["score"],
     "workflows.tuning": ["tune"],
 }
+# So do the classes of the objects within a result of define_model, or within an encoder.
+_BACKBONES = "mlproject.models.foundation.backbones"
+_FIRST_NAMES = {
+    "Recipe": ("catalog.recipe", "Recipe"),
+    "Weights": ("catalog.weights", "Weights"),
+    **{f"{n}Backbone": (_BACKBONES, n) for n in ("Bendr", "Biot", "Cbramod", "Labram", "Luna")},
+}
 _DATA_FILES = (
     *(".pt", ".pth", ".ckpt", ".safetensors", ".bin", ".onnx", ".h5", ".mat", ".npy", ".npz"),
     *(".pkl", ".joblib", ".json", ".yaml", ".yml", ".toml", ".csv", ".tsv", ".txt"),
@@ -82,7 +89,8 @@ def fingerprint(value: Any, name: str, folder: Path | None = None) -> Fingerprin
             f"{name} is trained anew each time, since a change in {listing(sorted(walk.opaque))} "
             "cannot be seen. Create that within the model's constructor."
         )
-    if edited := [path.name for path, codes in walk.codes.items() if _was_edited(path, codes)]:
+    edited = [path.name for path, codes in walk.codes.items() if _was_edited(path, codes)]
+    if edited:
         warn(
             f"{listing(edited)} changed after Python imported it, so {name} is the model as it was "
             "before. Reload the module, or start Python again."
@@ -94,11 +102,14 @@ def named_files(value: Any, folder: Path | None) -> list[str]:
     """Hash each file that an argument names, and the weights and settings in each such folder."""
     if isinstance(value, dict | list | tuple):
         parts = [value[key] for key in sorted(value)] if isinstance(value, dict) else value
-        return [found for part in parts for found in named_files(part, folder)]
+        return [digest for part in parts for digest in named_files(part, folder)]
+    if not isinstance(value, str):
+        return []
     files: list[Path] = []
-    for home in {Path().absolute(), folder or Path().absolute()} if isinstance(value, str) else ():
+    for home in {Path().absolute(), folder or Path().absolute()}:
         with suppress(OSError, ValueError, RuntimeError):
-            if (path := home / Path(value).expanduser()).is_file():
+            path = home / Path(value).expanduser()
+            if path.is_file():
                 files.append(path)
             elif path != home:
                 files += [file for file in path.glob("*") if file.name.endswith(_DATA_FILES)]
@@ -157,7 +168,8 @@ class _Walk:
             return ["code", *_signature(value), *map(self.form, _steps(value))]
         if kind is types.MethodType:
             return _library_name(value) or self.form(("method", value.__func__, value.__self__))
-        if name := _library_name(value):
+        name = _library_name(value)
+        if name:
             module = name[1] if isinstance(value, types.ModuleType) else name[0]
             self.libraries.add(module.partition(".")[0])
             return name
@@ -197,8 +209,8 @@ class _Walk:
             self.holds_instance = True
             # Hooks are filed under a count of all that the process has registered.
             state = {
-                name: list(own.values()) if "_hooks" in name and isinstance(own, dict) else own
-                for name, own in vars(value).items()
+                name: list(held.values()) if "_hooks" in name and isinstance(held, dict) else held
+                for name, held in vars(value).items()
                 if name != "training"
             }
             return self.form((kind, state))
@@ -232,30 +244,34 @@ class _Walk:
                 cells.append(cell.cell_contents)
         given = (function.__defaults__, function.__kwdefaults__, cells)
         code, scope = function.__code__, function.__globals__
-        if library := _library(scope.get("__name__")):  # A decorator's wrapper, or a lambda.
+        library = _library(scope.get("__name__"))
+        if library:  # A decorator's wrapper, or a lambda.
             return [library, code.co_qualname, self.form(given)]
         if Path(code.co_filename).is_file():
             self.codes.setdefault(Path(code.co_filename), []).append(code)
         nested = list(_nested(code))
-        names = {name for own in nested for name in own.co_names}
-        loads = [i for own in nested for i in dis.get_instructions(own)]
+        names = {name for each in nested for name in each.co_names}
+        loads = [i for each in nested for i in dis.get_instructions(each)]
         read = {i.argval for i in loads if i.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
         used = _members(scope, scope if read & {"globals", "eval"} else read)
-        imported = [module for own in nested for module in _imports(own, scope)]
-        modules = [self._module(own, names, set()) for own in (*used.values(), *cells, *imported)]
+        imported = [module for each in nested for module in _imports(each, scope)]
+        modules = [self._module(each, names, set()) for each in (*used.values(), *cells, *imported)]
         return self.form(("function", code, given, used, vars(function), modules))
 
     def _module(self, module: Any, names: set[str], passed: set[str]) -> Any:
         """Return all that a user's module defines, with those of its modules that are named."""
         if not isinstance(module, types.ModuleType) or module.__name__ in passed:
             return None
-        if library := _library(module.__name__):
+        library = _library(module.__name__)
+        if library:
             return library
         passed.add(module.__name__)
         return {
-            name: self._module(own, names, passed) if isinstance(own, types.ModuleType) else own
-            for name, own in _members(vars(module), vars(module)).items()
-            if name in names or not isinstance(own, types.ModuleType)
+            name: self._module(member, names, passed)
+            if isinstance(member, types.ModuleType)
+            else member
+            for name, member in _members(vars(module), vars(module)).items()
+            if name in names or not isinstance(member, types.ModuleType)
         }
 
     def _array(self, array: np.ndarray) -> Any:
@@ -275,8 +291,9 @@ class _Walk:
         """A file is known by its content, and any other path by its way from the code."""
         homes = [*(file.parent for file in self.codes), *filter(None, [self.folder])]
         with suppress(OSError, ValueError):
-            if found := [home / path for home in (Path(), *homes) if (home / path).is_file()]:
-                return ["file", *sorted({hash_file(file) for file in found})]
+            files = [home / path for home in (Path(), *homes) if (home / path).is_file()]
+            if files:
+                return ["file", *sorted({hash_file(file) for file in files})]
             if homes and Path(path).is_absolute():
                 return ["path", Path(os.path.relpath(path, homes[0])).as_posix()]
         return ["path", PurePath(path).as_posix()]
@@ -308,7 +325,8 @@ def _library_name(value: Any) -> list[str] | None:
         return ["module", library] if library else None
     if isinstance(value, types.MemberDescriptorType | types.GetSetDescriptorType):
         return ["slot", value.__name__]
-    if not callable(value) or not isinstance(name := getattr(value, "__name__", None), str):
+    name = getattr(value, "__name__", None) if callable(value) else None
+    if not isinstance(name, str):
         return None
     # These are methods of a hidden generator, whose state is no part of a model.
     for module in ("random", "numpy.random"):
@@ -317,6 +335,9 @@ def _library_name(value: Any) -> list[str] | None:
     library = _library(getattr(value, "__module__", None))
     if not library or not is_found_by_name(value):
         return None
+    if library.startswith("cortally.") and value.__qualname__ in _FIRST_NAMES:
+        module, first_name = _FIRST_NAMES[value.__qualname__]
+        return [f"cortally.{module}", first_name]
     return [_first_module(value) or library, value.__qualname__]
 
 
@@ -379,7 +400,7 @@ def _was_edited(path: Path, codes: list[types.CodeType]) -> bool:
 
     try:
         source = importlib.util.decode_source(path.read_bytes())
-        now = {plain(own) for own in _nested(compile(source, path, "exec", dont_inherit=True))}
+        now = {plain(inner) for inner in _nested(compile(source, path, "exec", dont_inherit=True))}
     except (OSError, SyntaxError, ValueError):
         return True
     return any(plain(code) not in now for code in codes)

@@ -20,14 +20,13 @@ from cortally.catalog.pretrained import LOGGED, is_glob
 from cortally.mlproject.checkpoints import files
 from cortally.mlproject.checkpoints.files import FoundCheckpoint
 from cortally.tracking.connection import connect, identity, resolve_uri
-from cortally.tracking.failures import artifacts_explained, explained
+from cortally.tracking.failures import artifacts_explained, explained, is_absent
 from cortally.tracking.mlflow_private import ArtifactRepository, artifact_repository, local_folder
 from cortally.tracking.schema import Tag
 from cortally.tracking.workspaces import in_workspace, split_workspace
 
 _RUN = re.compile(r"runs:/([^/]+)/?(.*)")
 _MODEL = re.compile(r"models:/([^/@]+)(?:/([0-9]+|latest)|@([\w-]+))?")
-_ABSENT = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ def find_logged(uri: str, tracking_uri: str | None) -> list[FoundCheckpoint]:
         try:
             place = _place(client, uri.rstrip("/"))
         except MlflowException as error:
-            if error.error_code not in _ABSENT:
+            if not is_absent(error):
                 raise
             raise InputError(
                 f"There is no {uri} in {identity(store)}. Check it, or name its store with "

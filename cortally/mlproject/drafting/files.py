@@ -27,7 +27,13 @@ from cortally.mlproject.data.recording import plain_name
 from cortally.mlproject.data.sources.bids_names import bids_roots, recording_paths
 from cortally.mlproject.data.sources.manifest import PATH_COLUMNS
 from cortally.mlproject.drafting.options import InitOptions, Question, UnansweredError
-from cortally.mlproject.drafting.paths import UNKNOWN, Fields, PathScheme, infer_scheme, who_is_who
+from cortally.mlproject.drafting.paths import (
+    UNKNOWN,
+    PathFields,
+    PathScheme,
+    infer_scheme,
+    who_is_who,
+)
 
 MAX_FILES = 200_000
 # Of one recording in two formats that are equally common, the earlier here is used.
@@ -122,7 +128,7 @@ def _own_manifest(folder: Path, everything: list[str]) -> tuple[str, list[dict[s
     return None
 
 
-def _rows(names: list[str], fields: Fields, files: RecordingFiles) -> dict[str, dict[str, str]]:
+def _rows(names: list[str], fields: PathFields, files: RecordingFiles) -> dict[str, dict[str, str]]:
     """Return each file's fields. A few files may lack a subject, and are left out."""
     rows = {
         name: {key: values[n] for key, values in fields.items()} for n, name in enumerate(names)
@@ -306,7 +312,7 @@ def _participants(folder: Path, everything: list[str]) -> tuple[str | None, list
     return None, []
 
 
-def _free_fields(options: InitOptions, fields: Fields) -> Fields:
+def _free_fields(options: InitOptions, fields: PathFields) -> PathFields:
     """Leave out those that ``--where`` fixes, and the one unknown word if it is the class."""
     fixed = {name for name, values in options.where.items() if len(values) == 1} - {"subject"}
     other = [name for name in fields if name.startswith(UNKNOWN)]
@@ -323,7 +329,7 @@ def _with_subjects(
     names: list[str],
     listed: list[str],
     files: RecordingFiles,
-) -> Fields:
+) -> PathFields:
     """Return the fields, with one called ``subject`` that names each person in one way."""
     fields = {name: values for name, values in scheme.fields.items() if name != "date"}
     offered = scheme.fields | {"file": [_stem(name) for name in names]}

@@ -14,7 +14,7 @@ from cortally.base.names import natural
 from cortally.base.phrases import listing
 from cortally.mlproject.data.recording import plain_name
 
-Fields = dict[str, list[str]]
+PathFields = dict[str, list[str]]
 """By each field's name, in the order of the path, its value in each file. It may be empty."""
 
 UNKNOWN = "field"
@@ -71,7 +71,7 @@ _Column = list[_Token | None]
 class PathScheme:
     """The fields of some paths, and the patterns that may capture them, the most exact first."""
 
-    fields: Fields
+    fields: PathFields
     patterns: list[str]
     is_initial: bool = False
     """Whether only a letter such as S, or a group's name, marks the subject."""
@@ -93,7 +93,7 @@ def infer_scheme(stems: Sequence[str]) -> PathScheme:
     is_odd = [shape != shapes[usual] for shape in shapes]
     roles = [_role(columns, index) for index in range(len(columns))]
     is_initial = "subject" not in roles and "initial" in roles
-    fields: Fields = {}
+    fields: PathFields = {}
     pieces = []
     for index, (column, role) in enumerate(zip(columns, roles, strict=True)):
         values = [token.text if token else "" for token in column]
@@ -238,7 +238,7 @@ def _initials_role(values: list[str], subjects: list[str] | None, is_first: bool
     return "subject" if is_rival or n_same > _AGREE * len(values) else "session"
 
 
-def _piece(fields: Fields, role: str, values: list[str]) -> str | None:
+def _piece(fields: PathFields, role: str, values: list[str]) -> str | None:
     """Add a field if the values make one. Return its part of the pattern, if it has one."""
     distinct = {value.casefold() for value in values} - {""}
     if len(distinct) <= 1 and role not in ("subject", "session"):
@@ -329,7 +329,7 @@ def who_is_who(scheme: PathScheme, folder: str, listed: Sequence[str] = ()) -> P
     return People(chosen)
 
 
-def _names_people(fields: Fields, pattern: str) -> bool:
+def _names_people(fields: PathFields, pattern: str) -> bool:
     """Whether the first field is the subject, as in ``ann/day1`` or ``07/07_2``.
 
     It is where sessions or runs follow it, or where a folder's number comes again in its files.

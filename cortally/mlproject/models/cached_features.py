@@ -20,6 +20,7 @@ from cortally.catalog import ModelSetup
 from cortally.mlproject.data.cache import ArrayFile, Entry
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.models.adapted import Adapted
+from cortally.mlproject.models.fit import Indices
 from cortally.mlproject.models.randomness import forked
 
 # As much as a killed run can lose.
@@ -70,7 +71,7 @@ class CachedFeatures:
                 self._add(array, np.array(about["windows"]))
         return True
 
-    def take(self, indices: NDArray[np.intp]) -> NDArray[np.float32]:
+    def take(self, indices: Indices) -> NDArray[np.float32]:
         """Return the features of some windows."""
         numbers, rows = self._places[indices].T
         if (numbers < 0).any():
@@ -80,7 +81,7 @@ class CachedFeatures:
             features[numbers == number] = self._arrays[number][rows[numbers == number]]
         return features
 
-    def _add(self, array: ArrayFile | NDArray[np.float32], indices: NDArray[np.intp]) -> None:
+    def _add(self, array: ArrayFile | NDArray[np.float32], indices: Indices) -> None:
         new = np.flatnonzero(self._places[indices, 0] < 0)
         self._places[indices[new]] = np.c_[np.full(len(new), len(self._arrays)), new]
         self._arrays.append(array)
@@ -107,10 +108,10 @@ class CachedFeatures:
         slack = 1e-4 * np.abs(np.nan_to_num(self.trial)).max()
         return np.allclose(trial, self.trial, rtol=0, atol=slack, equal_nan=True)
 
-    def _n_bytes(self, indices: NDArray[np.intp]) -> int:
+    def _n_bytes(self, indices: Indices) -> int:
         return 4 * len(indices) * self.shape[0] * self.shape[1]
 
-    def _has_room(self, indices: NDArray[np.intp]) -> bool:
+    def _has_room(self, indices: Indices) -> bool:
         cache = cache_folder().absolute()
         free = shutil.disk_usage(next(p for p in (cache, *cache.parents) if p.exists())).free
         if self._n_bytes(indices) < free / 2:
@@ -122,7 +123,7 @@ class CachedFeatures:
         )
         return False
 
-    def _write(self, indices: NDArray[np.intp], path: Path) -> dict[str, Any]:
+    def _write(self, indices: Indices, path: Path) -> dict[str, Any]:
         header = {"descr": "<f4", "fortran_order": False, "shape": (len(indices), *self.shape)}
         with path.open("wb") as file:
             np.lib.format.write_array_header_1_0(file, header)
@@ -130,7 +131,7 @@ class CachedFeatures:
                 file.write(features.astype("<f4").tobytes())
         return {"windows": indices.tolist(), "trial": self.trial.tolist()}
 
-    def _computed(self, indices: NDArray[np.intp]) -> Iterator[NDArray[np.float32]]:
+    def _computed(self, indices: Indices) -> Iterator[NDArray[np.float32]]:
         size = min(_BATCH_SIZE, self.setup.recipe.batch_size if self.setup.recipe else _BATCH_SIZE)
         batches = np.split(indices, range(size, len(indices), size))
         with progress_bar(f"Encoding with {self.setup.spec.name}", len(batches)) as advance:

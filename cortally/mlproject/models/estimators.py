@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.model_selection import train_test_split
 
 from cortally.base.errors import InputError
@@ -18,10 +17,8 @@ from cortally.metrics.arrays import pieces
 from cortally.mlproject.checks import is_built_in
 from cortally.mlproject.models.estimator_outputs import classify, numbers
 from cortally.mlproject.models.factories import build
-from cortally.mlproject.models.fit import Fit, Layout, Targets, Validated
+from cortally.mlproject.models.fit import Fit, Indices, Layout, Targets, Validated
 from cortally.mlproject.models.repeatability import N_TRIED, depends_on_batch, is_random, spread_out
-
-Indices = NDArray[np.intp]
 
 _HANDCRAFTED = "cortally.mlproject.models.handcrafted:Handcrafted"
 _TRANSDUCTIVE = (

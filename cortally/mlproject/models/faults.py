@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from cortally.catalog import ModelSetup
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.devices import current_device
 from cortally.mlproject.models.building import build_network
-from cortally.mlproject.models.fit import DivergenceError, Layout, Targets
+from cortally.mlproject.models.fit import DivergenceError, Indices, Layout, Targets
 from cortally.mlproject.models.randomness import seeded
 from cortally.mlproject.models.repeatability import (
     N_TRIED,
@@ -41,7 +40,7 @@ _REMEDIES = {
 
 class _Step(NamedTuple):
     number: int
-    batch: NDArray[np.intp]
+    batch: Indices
     outputs: Tensor
     loss: Tensor
     gradients: Tensor
@@ -61,9 +60,7 @@ class DivergenceWatch:
     def __post_init__(self) -> None:
         self._trained = [p for p in self.module.parameters() if p.requires_grad]
 
-    def add(
-        self, number: int, batch: NDArray[np.intp], outputs: Tensor, loss: Tensor, norm: Tensor
-    ) -> None:
+    def add(self, number: int, batch: Indices, outputs: Tensor, loss: Tensor, norm: Tensor) -> None:
         """Note a step that has just been taken. ``norm`` is that of its gradients."""
         weights = nn.utils.get_total_norm(self._trained, 1)
         self._steps.append(_Step(number, batch, outputs.detach(), loss.detach(), norm, weights))
@@ -90,7 +87,7 @@ class DivergenceWatch:
 
 
 def check_finite(
-    targets: Targets, batch: NDArray[np.intp], where: str, precision: str, **computed: Tensor
+    targets: Targets, batch: Indices, where: str, precision: str, **computed: Tensor
 ) -> None:
     """If anything ``computed`` from a batch is not finite, blame the data or the first such."""
     faulty = [f"the {name}" for name, values in computed.items() if not values.isfinite().all()]

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from cortally.catalog import ModelSetup
@@ -14,8 +13,7 @@ from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.models.adapted import Adapted
 from cortally.mlproject.models.cached_features import CachedFeatures
 from cortally.mlproject.models.fast import fast_forward
-
-Indices = NDArray[np.intp]
+from cortally.mlproject.models.fit import Indices
 
 
 @dataclass

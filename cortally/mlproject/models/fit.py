@@ -17,6 +17,8 @@ from cortally.metrics.regression import moments
 from cortally.metrics.selection import validation_folds
 from cortally.mlproject.data.windows import Windows
 
+Indices = NDArray[np.intp]
+"""The numbers of some windows."""
 OnEpoch = Callable[[int, float, dict[str, float]], None]
 """Receives an epoch's number, its training loss and its validation scores."""
 
@@ -108,13 +110,13 @@ class Targets:
         blank = (np.zeros((1, self.windows.n_outputs)) for _ in val)
         return bool(validation_folds(self.predictions(val, blank), by_item=self.holds_out_items))
 
-    def wanted(self, indices: NDArray[np.intp]) -> np.ndarray:
+    def wanted(self, indices: Indices) -> np.ndarray:
         """Return what a model is to give for some windows."""
         return self._scaled(self.windows.wanted(indices))
 
     def predictions(
         self,
-        indices: NDArray[np.intp],
+        indices: Indices,
         outputs: Iterable[np.ndarray],
         batch_size: int = Recipe().batch_size,
     ) -> Predictions:

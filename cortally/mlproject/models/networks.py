@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from cortally.base.notes import warn
@@ -26,7 +25,15 @@ from cortally.mlproject.devices import current_device
 from cortally.mlproject.models.building import build_network
 from cortally.mlproject.models.faults import DivergenceWatch, check_finite, check_first_weights
 from cortally.mlproject.models.feeds import Feed, make_feed, sent
-from cortally.mlproject.models.fit import Fit, Layout, OnEpoch, StopTraining, Targets, Validated
+from cortally.mlproject.models.fit import (
+    Fit,
+    Indices,
+    Layout,
+    OnEpoch,
+    StopTraining,
+    Targets,
+    Validated,
+)
 from cortally.mlproject.models.precision import autocast, choose_precision
 from cortally.mlproject.models.randomness import seeded
 from cortally.mlproject.models.recipe import Loss, as_outputs, epoch_size, epochs, make_loss
@@ -44,14 +51,14 @@ class _Network:
     device: torch.device
     batch_size: int
 
-    def outputs(self, indices: NDArray[np.intp], precision: str = "float32") -> Tensor:
+    def outputs(self, indices: Indices, precision: str = "float32") -> Tensor:
         with autocast(precision, self.device):
             outputs = self.feed(indices)
         if outputs.shape != (len(indices), self.targets.windows.n_outputs):
             raise self.targets.wrong_shape(tuple(outputs.shape))
         return outputs if precision == "float32" else outputs.float()
 
-    def last_step(self, order: NDArray[np.intp], precision: str) -> tuple[NDArray[np.intp], Tensor]:
+    def last_step(self, order: Indices, precision: str) -> tuple[Indices, Tensor]:
         """Return the windows and outputs of an epoch's last batch, where that has one window.
 
         A network that cannot take that, as with ``BatchNorm1d``, gets a full batch that ends in it.
@@ -66,12 +73,12 @@ class _Network:
                 buffer.copy_(before)
         return order[-self.batch_size :], self.outputs(order[-self.batch_size :], precision)
 
-    def loss(self, outputs: Tensor, indices: NDArray[np.intp]) -> Tensor:
+    def loss(self, outputs: Tensor, indices: Indices) -> Tensor:
         dtype = torch.int64 if self.targets.are_classes else torch.float32
         wanted = torch.from_numpy(self.targets.wanted(indices)).to(dtype)
         return self.criterion(outputs, sent(wanted, self.device))
 
-    def batches(self, indices: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:
+    def batches(self, indices: Indices) -> Iterator[Indices]:
         cuts = range(self.batch_size, len(indices), self.batch_size)
         return self.feed.in_turn(np.split(indices, cuts))
 
@@ -80,7 +87,7 @@ class _Network:
         """Return the predictions, and the mean loss of the batches weighted by their sizes."""
         indices, losses = getattr(self.targets.windows.split, part), []
 
-        def scores(batch: NDArray[np.intp]) -> np.ndarray:
+        def scores(batch: Indices) -> np.ndarray:
             # Twice a lone window, since a network may squeeze away a batch dimension of 1.
             given = batch if len(batch) > 1 else batch.repeat(2)
             computed = {"outputs": self.outputs(given)[: len(batch)]}
@@ -273,7 +280,7 @@ class _Training:
         self.resumed_at = len(self.progress.curve)
         say(f"Resuming {self.name} after {counted(self.resumed_at, 'finished epoch')}.")
 
-    def _add_epoch(self, order: NDArray[np.intp]) -> None:
+    def _add_epoch(self, order: Indices) -> None:
         progress, monitor, epoch = self.progress, self.monitor, len(self.progress.curve)
         progress.begin_epoch()
         loss = self._steps(order, epoch)
@@ -288,7 +295,7 @@ class _Training:
         if self.snapshots:
             self.snapshots.save(lambda: progress.state() | {"seconds": self.seconds})
 
-    def _steps(self, order: NDArray[np.intp], epoch: int) -> float:
+    def _steps(self, order: Indices, epoch: int) -> float:
         network, module, optimizer = self.network, self.network.module, self.progress.optimizer
         module.train()
         watch = DivergenceWatch(module, network.targets, epoch, self.precision)

@@ -13,10 +13,10 @@ from cortally.mlproject.models.randomness import seeded
 # A lighter step waits for its kernels to be launched, and casting only adds kernels.
 HEAVY_FLOPS = 2e11
 
-Forward = Callable[[], Tensor]
 
-
-def choose_precision(wanted: str, module: nn.Module, forward: Forward, device: torch.device) -> str:
+def choose_precision(
+    wanted: str, module: nn.Module, forward: Callable[[], Tensor], device: torch.device
+) -> str:
     """Return ``float32`` or ``bfloat16``. ``forward`` gives the module's outputs for one batch.
 
     ``auto`` goes by shapes and not by a clock, so that one device always makes one choice.
@@ -48,7 +48,7 @@ def has_bfloat16(device: torch.device) -> bool:
     return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
 
 
-def count_flops(forward: Forward) -> int:
+def count_flops(forward: Callable[[], Tensor]) -> int:
     """Count the operations of matrix products, convolutions and attention, which autocast casts."""
     fused = torch.backends.mha.get_fastpath_enabled()
     torch.backends.mha.set_fastpath_enabled(False)  # The counter cannot see into that kernel.

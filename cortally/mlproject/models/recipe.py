@@ -15,6 +15,7 @@ from cortally.catalog.labels import ONE_CLASS, Objective
 from cortally.metrics.regression import target_bins
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.devices import has_float64
+from cortally.mlproject.models.fit import Indices
 
 # The protocol's seeds drive initialisation and dropout only.
 _ORDER_SEED = 33
@@ -41,7 +42,7 @@ def epoch_size(windows: Windows, recipe: Recipe) -> int:
     return int(min(n_windows, max(2, allowed + 1e-6)))
 
 
-def epochs(windows: Windows, recipe: Recipe) -> Iterator[NDArray[np.intp]]:
+def epochs(windows: Windows, recipe: Recipe) -> Iterator[Indices]:
     """Yield each epoch's windows in order: shuffled, or drawn with replacement by a sampler."""
     rng, train = np.random.default_rng(_ORDER_SEED), windows.split.train
     size, chances = epoch_size(windows, recipe), None

@@ -12,13 +12,12 @@ from torch import Tensor, nn
 
 from cortally.mlproject.devices import has_float64
 from cortally.mlproject.models.fast import architectures
+from cortally.mlproject.models.fast.architectures import Step
 from cortally.mlproject.models.fast.attention import with_fused_attention
-
-Forward = Callable[[Tensor], Tensor]
 
 # Each rewrite, and the fewest values in a batch from which it gains on a GPU. It has more
 # kernels than the stock module, and a small batch waits for their launch.
-_BY_CLASS: dict[str, tuple[Callable[[nn.Module], Forward | None], float]] = {
+_BY_CLASS: dict[str, tuple[Callable[[nn.Module], Step | None], float]] = {
     "braindecode.models.atcnet.ATCNet": (architectures.atcnet, 7e6),
     "braindecode.models.ctnet.CTNet": (architectures.ctnet, 5e6),
     "braindecode.models.deep4.Deep4Net": (architectures.combined_convolution, math.inf),
@@ -32,7 +31,7 @@ _BY_CLASS: dict[str, tuple[Callable[[nn.Module], Forward | None], float]] = {
 }
 
 
-def fast_forward(module: nn.Module, *, always: bool = False) -> Forward | None:
+def fast_forward(module: nn.Module, *, always: bool = False) -> Step | None:
     """Return a faster equal of ``module(x)``, or None if the module is not a known one.
 
     Unless ``always``, it is the stock module on a GPU wherever that is faster.
