@@ -1,6 +1,7 @@
-"""A new model, and a new source of recordings, are each one file and one registration."""
+"""A new model, source of recordings or analysis is one file and one registration."""
 
 import pickle
+import re
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,8 @@ from cortally.mlproject import checks, models
 from cortally.mlproject.data.audit import audited_splits
 from cortally.mlproject.data.sources import find_recordings
 from cortally.mlproject.data.windows.loading import load_windows
+from tests.docs.pages import ROOT
+from tests.tables import frame
 
 SOURCE = """\
 import numpy as np
@@ -48,6 +51,17 @@ datasets:
   simulated:
     source: {reader: "rows.py:find", arguments: {sfreq: 10}}
     labels: {events: [a, b]}
+"""
+ANALYSING = """\
+import sys
+
+import cortally
+
+bench = cortally.load_csv("scores.csv", norm_ref_low=0, norm_ref_high=1)
+print(bench.worst_case().table.round(6).values.tolist())
+print(bench.worst_case.__doc__)
+bench.report("out", figures=False, n_bootstrap=0, n_draws=10, unit="dataset")
+print("matplotlib:", "matplotlib" in sys.modules)
 """
 MODEL = """\
 from sklearn.neighbors import NearestCentroid
@@ -134,3 +148,26 @@ def test_a_model_is_a_module_and_a_file_of_the_catalogue(lab, samples, monkeypat
     assert "centroid" in lab.cortally("list models").out
     assert lab.cortally("train -m centroid --task task.yaml").status == 0
     assert lab.cortally("runs --format json").by_model("score") == {"centroid": 1}
+
+
+def test_an_analysis_is_a_file_and_a_line_of_the_registry(tmp_path):
+    """The recipe of docs/architecture.md is followed in a copy of the package."""
+    package = shutil.copytree(ROOT / "cortally", tmp_path / "cortally")
+    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    _, code, words = page.split("# Adding an analysis\n")[1].split("```", 2)
+    (package / "analyses/worst_case.py").write_text(code.removeprefix("python"))
+    registration = re.search(r"`(worst_case = .+?)`", words)[1]
+    registry = package / "analyses/registry.py"
+    edit(registry, "    tree,\n", "    tree,\n    worst_case,\n")
+    registry.write_text(f"{registry.read_text()}    {registration}\n")
+
+    scores = frame({"a": [0.9, 0.2, 0.8], "b": [0.5, 0.6, 0.4]}, tasks=["t", "t", "u"])
+    scores.to_csv(tmp_path / "scores.csv", index=False)
+    printed = subprocess.check_output([sys.executable, "-c", ANALYSING], cwd=tmp_path, text=True)
+    assert printed.splitlines() == [
+        "[['a', 0.55], ['b', 0.4]]",
+        "Rank by each model's lowest normalised score.",
+        "matplotlib: False",
+    ]
+    assert (tmp_path / "out/stats/worst_case.csv").read_text() == "model,worst\nb,0.4\na,0.2\n"
+    assert "lowest normalised score on 3 datasets" in (tmp_path / "out/report.html").read_text()
