@@ -8,9 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from cortally.analyses import (
-    agreement,
-)
+from cortally.analyses import agreement
 from cortally.analyses.agreement import RankSensitivityResult
 from cortally.analyses.changes import ChangeResult, Side, changes
 from cortally.analyses.declaration import Report

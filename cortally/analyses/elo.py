@@ -14,7 +14,6 @@ from cortally.analyses.scores import Scores
 from cortally.plotting.charts import matrix_drawing
 from cortally.plotting.style import Drawing
 from cortally.stats import elo
-from cortally.stats.elo import elo_table
 from cortally.stats.units import Unit, Units
 
 if TYPE_CHECKING:
@@ -76,7 +75,7 @@ def elo_ranking(
     return EloResult.ranking(
         "Elo",
         f"Elo, with a 95% interval over resampled {units.unit}s",
-        elo_table(units.models, results, n_bootstrap, random_state, calibration_model),
+        elo.elo_table(units.models, results, n_bootstrap, random_state, calibration_model),
         method=f"Elo is a Bradley-Terry fit to the wins of seed means on {units}, with "
         f"{calibration_model or 'the average model'} at 1000.",
         settings={

@@ -44,7 +44,7 @@ def find_analysis(name: str) -> Analysis:
     if not isinstance(declared, Analysis):
         cause = "it is not declared with @cortally.define_analysis()"
         raise plugins.broken("analysis", name, cause)
-    return _PluginAnalysis(**vars(declared) | {"name": name, "required": False})
+    return _PluginAnalysis(**vars(replace(declared, name=name, required=False)))
 
 
 class _PluginAnalysis(Analysis):

@@ -38,15 +38,15 @@ def performance_profiles(scores: Scores, *, unit: Unit | None = None) -> Profile
     """Compute how often each model's raw score is within a factor of the best."""
     scores = scores.among_references()
     over, counts = scores.over_units(unit)
-    found = profiles.performance_profiles(scores.grid, unit)
+    curves = profiles.performance_profiles(scores.grid, unit)
     return ProfileResult(
         title="Performance profiles",
         method=f"A performance profile shows the share of {over} on which a model's raw score is "
         "within a factor τ of the best one.",
-        table=found.table,
-        aup=found.areas,
+        table=curves.table,
+        aup=curves.areas,
         settings=counts,
-        drawing=partial(_profile_drawing, found.table, counts["unit"]),
+        drawing=partial(_profile_drawing, curves.table, counts["unit"]),
     )
 
 
