@@ -18,7 +18,7 @@ from pydantic import (
     create_model,
 )
 
-from cortally.analyses.options import ReportOptions, TableOptions
+from cortally.analyses.options import COLUMNS, ReportOptions, TableOptions
 from cortally.analyses.origin import Origin
 from cortally.analyses.preparation import is_needed, prepare, ranked_models
 from cortally.analyses.scores import Scores
@@ -41,11 +41,6 @@ from cortally.scores.scales import directions_of_old_reports
 from cortally.scores.table import rows_named, tidy
 from cortally.scores.unit_errors import Sample
 from cortally.tracking.schema import NUMBER_METRICS, SCHEMA_VERSION, TEXT_TAGS
-
-COLUMN_OPTIONS = (
-    *("model", "task", "dataset", "metric", "score"),
-    *("seed", "fold", "subject", "recording", "cohort"),
-)
 
 MAX_BYTES = 2**30
 
@@ -160,7 +155,7 @@ def load_csv(path: str | Path, **options: Any) -> Any:
 
 
 def _take_columns(options: dict[str, Any]) -> dict[str, str]:
-    given = {name: options.pop(name, None) for name in COLUMN_OPTIONS}
+    given = {name: options.pop(name, None) for name in COLUMNS}
     given["condition"] = options.get("condition_col")
     return {name: column for name, column in given.items() if column is not None}
 

@@ -67,9 +67,26 @@ class BenchmarkRun:
         """Its ID in the store."""
         return self.writer.run_id
 
-    def evaluate(self, data: Scores, origin: Origin) -> EvaluationResult:
-        """Fill it with the analyses of these scores."""
-        return evaluate_into(self.writer, data, origin, self.judging.report, self.judging.output)
+    def evaluate(self, scores: Scores, origin: Origin) -> EvaluationResult:
+        """Have the plugin fill it with the analyses of these scores."""
+        table = scores.all_rows
+        if scores.edited:  # A replay has only the rows and options, and must give the same files.
+            scores = prepare(table, scores.options, scores.notes)
+        evaluation = Evaluation(scores, origin, self.judging.report, self.judging.output)
+        with as_active_run(self.writer), warnings.catch_warnings():
+            # MLflow's remarks on schemas concern serving models, and there is none here.
+            warnings.filterwarnings("ignore", module=r"mlflow\.")
+            digest = hash_json(table.to_csv(index=False))[:36]
+            dataset = from_pandas(table, name="scores", digest=digest)
+            # MLflow would log it too, but fails if another process logs the same table just then.
+            logged = DatasetInput(Dataset(**dataset.to_dict()))
+            send_input(self.writer.store.client, self.run_id, logged)
+            return mlflow.models.evaluate(
+                data=dataset,
+                model_type=MODEL_TYPE,
+                evaluators=EVALUATOR,
+                evaluator_config={PREPARED: evaluation},
+            )
 
 
 @contextmanager
@@ -83,7 +100,7 @@ def benchmark_run(
 
 
 def log_benchmark(
-    data: Scores,
+    scores: Scores,
     origin: Origin,
     options: ReportOptions,
     experiment: str | None,
@@ -97,32 +114,4 @@ def log_benchmark(
         experiment or origin.experiment, tracking_uri or origin.tracking_uri, create=True
     )
     with benchmark_run(store, judging) as run:
-        return run.evaluate(data, origin)
-
-
-def evaluate_into(
-    run: RunWriter,
-    data: Scores,
-    origin: Origin,
-    options: ReportOptions,
-    output: str | Path | None,
-) -> EvaluationResult:
-    """Have the plugin analyse the table and log to ``run``."""
-    scores = data
-    if data.edited:  # A replay has only its rows and options, and must give the same files.
-        scores = prepare(data.all_rows, data.options, data.notes)
-    config = {PREPARED: Evaluation(scores, origin, options, Path(output) if output else None)}
-    with as_active_run(run), warnings.catch_warnings():
-        # MLflow's remarks on schemas concern serving models, and there is none here.
-        warnings.filterwarnings("ignore", module=r"mlflow\.")
-        table = data.all_rows
-        digest = hash_json(table.to_csv(index=False))[:36]
-        dataset = from_pandas(table, name="scores", digest=digest)
-        # MLflow would log it too, but fails if another process logs the same table just then.
-        send_input(run.store.client, run.run_id, DatasetInput(Dataset(**dataset.to_dict())))
-        return mlflow.models.evaluate(
-            data=dataset,
-            model_type=MODEL_TYPE,
-            evaluators=EVALUATOR,
-            evaluator_config=config,
-        )
+        return run.evaluate(scores, origin)

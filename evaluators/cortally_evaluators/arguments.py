@@ -5,16 +5,16 @@ from typing import Any
 
 import pandas as pd
 
-from cortally.analyses.options import ReportOptions, TableOptions
+from cortally.analyses.options import COLUMNS, ReportOptions, TableOptions
 from cortally.analyses.origin import Origin
 from cortally.base.errors import InputError
 from cortally.base.notes import collect_notes
 from cortally.base.phrases import unknown
-from cortally.loading import COLUMN_OPTIONS, load_runs, prepare_table
+from cortally.loading import load_runs, prepare_table
 from cortally.report.evaluation import PREPARED, Evaluation
 from cortally.report.files import check_folder
 from cortally.scores.files import standardize
-from cortally.scores.table import COLUMNS
+from cortally.scores.table import COLUMNS as TABLE_COLUMNS
 from cortally.tracking.schema import NUMBER_METRICS, TEXT_TAGS
 
 _QUERY = ("experiment", "filter", "metric", "split", "history", "ignore")
@@ -26,7 +26,7 @@ def read_arguments(frame: Any, config: dict[str, Any]) -> Evaluation:
     """Take ``frame`` as a query for runs if it has only those columns, else as a score table."""
     if isinstance(config.get(PREPARED), Evaluation):
         return config[PREPARED]
-    known = {"output", *_QUERY, *COLUMN_OPTIONS, *TableOptions.model_fields}
+    known = {"output", *_QUERY, *COLUMNS, *TableOptions.model_fields}
     known |= set(ReportOptions.model_fields)
     strange = [key for key in config if key not in known]
     if strange:
@@ -41,16 +41,16 @@ def read_arguments(frame: Any, config: dict[str, Any]) -> Evaluation:
     if output:
         check_folder(output)
     if isinstance(frame, pd.DataFrame) and frame.shape[1] > 1 and not set(frame) <= set(_QUERY):
-        given = part(set(_QUERY) - set(COLUMN_OPTIONS))
+        given = part(set(_QUERY) - set(COLUMNS))
         if given:
             raise InputError(
                 f"{next(iter(given))!r} selects runs, and data is a score table. Drop one."
             )
         with collect_notes() as notes:
-            table = _read(frame, part(COLUMN_OPTIONS))
+            table = _read(frame, part(COLUMNS))
         scores = prepare_table(table, TableOptions.of(reading), tuple(notes))
         return Evaluation(scores, Origin(), options, output)
-    fields = part(set(COLUMN_OPTIONS) - set(_QUERY))
+    fields = part(set(COLUMNS) - set(_QUERY))
     benchmark = load_runs(**_query(frame, part(_QUERY)), **fields, **reading)
     return Evaluation(benchmark._data, benchmark._origin, options, output)
 
@@ -59,7 +59,11 @@ def _read(frame: pd.DataFrame, columns: dict[str, str]) -> pd.DataFrame:
     """Read it as ``load_df`` does. A benchmark's own table keeps what only runs can state."""
     frame = frame.reset_index(drop=True) if frame.index.names == [None] else frame
     table = standardize(frame, columns)
-    if set(COLUMNS) <= set(frame) and frame.index.names == [None] and "logged_by" not in table:
+    if (
+        set(TABLE_COLUMNS) <= set(frame)
+        and frame.index.names == [None]
+        and "logged_by" not in table
+    ):
         return table.join(frame[frame.columns.intersection(_OF_RUNS).difference(table.columns)])
     return table
 
