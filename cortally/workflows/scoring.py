@@ -117,7 +117,8 @@ def _hashed_jobs(
         candidates = [(None, dict(candidates))]  # One candidate's features, by stimulus.
     jobs = []
     for name, candidate in candidates or [(None, benchmark.usual_candidate)]:
-        for layer in layers if layers and not is_floor(candidate) else [None]:
+        its_layers: Sequence[str | None] = () if is_floor(candidate) else layers
+        for layer in its_layers or [None]:
             named = benchmark.named(candidate, layer)
             if name:
                 named = replace(named, name=f"{name}[{layer}]" if layer else name)

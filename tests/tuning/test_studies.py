@@ -148,6 +148,21 @@ def test_a_trial_waits_for_those_that_it_depends_on(lab, model, n_at_once):
         ledgers[1].abandon(following)
 
 
+def test_the_open_run_of_an_attempt_that_0_1_0_left_is_ended(lab):
+    write_all(lab.folder)
+    lab.cortally(f"{TUNE} --trials 1 --seeds 1").json()
+    left = lab.client.create_run(lab.runs("study")[0].info.experiment_id).info.run_id
+    url = f"sqlite:///{lab.folder / 'optuna.db'}"
+    notes = {"number": 1, "params": {"arguments.noise": 2.0}, "run_id": left}
+    stored = optuna.load_study(study_name=None, storage=url)
+    stored.enqueue_trial(notes["params"], notes)
+    stored.ask()
+    assert "trial 1 was interrupted" in lab.cortally(f"{TUNE} --trials 2 --seeds 1").err
+    run = lab.client.get_run(left)
+    assert (run.info.status, tags(run, "trial_state")) == ("FAILED", "interrupted")
+    assert settings_and_values(lab.runs("trial"))[1][:2] == (1, "2.0")
+
+
 def test_workers_share_a_study_in_sqlite(lab, empty_database):
     write_all(lab.folder)
     toys.share_a_study(Team(lab.folder, empty_database))

@@ -1,5 +1,6 @@
 """Benchmarks whose target is the signal itself: its continuation, or its form without noise."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -122,7 +123,10 @@ class SignalBenchmark(HashedBenchmark):
 
     def cost(self, candidate: Any) -> Cost:
         folds = [fold for folds in self._folds.values() for fold in folds]
-        held = sum(2 * folds[0].samples.nbytes for folds in self._folds.values())
+        firsts = [of_dataset[0] for of_dataset in self._folds.values()]  # Folds share their arrays.
+        held = sum(
+            4 * len(w.targets) * (math.prod(w.samples.shape[1:]) + w.n_outputs) for w in firsts
+        )
         if not _needs_fitting(candidate):
             return Cost(memory=held)
         fits = [fit_cost(self._setup(read_model(candidate)), fold) for fold in folds]

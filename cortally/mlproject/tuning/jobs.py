@@ -297,7 +297,7 @@ class StudyTrials(Parts):
     def _settle(self, key: str, report: TrialReport) -> None:
         study, trial = self.study, report.trial
         self.ledger.settle(self._held.pop(key), trial)
-        close_interrupted(self.store, key, besides=trial.run_id)
+        close_interrupted(self.store, trial, key)
         self._width = max(self._width - 1, 1)
         place = f"[{trial.number + 1}/{self.n_trials}] {study} trial {trial.number}"
         settings = study.space.describe(trial.params)
@@ -312,9 +312,9 @@ class StudyTrials(Parts):
             point = {metric_key(Stage.VAL, study.metric): trial.value}
             self.run.log(metrics=point, step=trial.number)
 
-    def _mourn(self, number: int, key: str) -> None:
-        say(f"{self.study}: trial {number} was interrupted.")
-        close_interrupted(self.store, key)
+    def _mourn(self, trial: Trial, key: str | None) -> None:
+        say(f"{self.study}: trial {trial.number} was interrupted.")
+        close_interrupted(self.store, trial, key)
 
     @cached_property
     def _to_refit(self) -> deque[Trial]:

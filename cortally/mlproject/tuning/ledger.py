@@ -89,10 +89,10 @@ class Ledger:
         for name in ("given_up_at", "first"):
             self._optuna.set_user_attr(name, first)
 
-    def claim(self, n_trials: int, on_death: Callable[[int, str], None]) -> Attempt | None:
+    def claim(self, n_trials: int, on_death: Callable[[Trial, str | None], None]) -> Attempt | None:
         """Hold the next trial, if one can begin, until it is settled or abandoned.
 
-        ``on_death`` gets the number of each trial whose command has died, and the key of its runs.
+        ``on_death`` gets each trial whose command has died, and the key of its runs.
         """
         with self.turn():
             self._bury(on_death)
@@ -139,13 +139,13 @@ class Ledger:
     def _alive(self, attempt: int, *, wait: bool) -> AbstractContextManager[bool]:
         return self._locks.held(f"{self._name} {attempt}", wait)
 
-    def _bury(self, on_death: Callable[[int, str], None]) -> None:
+    def _bury(self, on_death: Callable[[Trial, str | None], None]) -> None:
         running = [attempt for attempt in self._attempts() if attempt.state == TrialState.RUNNING]
         for attempt in running:
             with self._alive(attempt.number, wait=False) as is_free:
                 if is_free:
                     notes = attempt.user_attrs
-                    on_death(notes["number"], notes.get("key", ""))
+                    on_death(_as_trial(notes["number"], [attempt]), notes.get("key"))
                     self._optuna.tell(attempt.number, state=TrialState.FAIL)
 
     def _next(self, n_trials: int) -> optuna.Trial | None:

@@ -1,4 +1,4 @@
-"""The database of studies, and the locks by which its workers take turns and show that they live.
+"""The database of studies, and the locks by which commands take turns and show that they live.
 
 A lock is a file's for SQLite, and an advisory one for PostgreSQL. Both end with their process.
 """
@@ -95,8 +95,10 @@ class Locks:
             for name, value in {"idle": 60, "interval": 10, "count": 6}.items():
                 connection.execute(text(f"SET tcp_keepalives_{name} = {value}"))
             attempt = select(func.pg_try_advisory_lock(number))
-            while not (taken := bool(connection.scalar(attempt))) and wait:
+            taken = bool(connection.scalar(attempt))
+            while wait and not taken:
                 time.sleep(_POLL_S)
+                taken = bool(connection.scalar(attempt))
             try:
                 yield taken
             finally:

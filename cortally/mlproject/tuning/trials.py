@@ -160,16 +160,24 @@ def _is_the_trials_fault(error: Exception) -> bool:
     return not (isinstance(error, StoreError) or is_disk_full(error))
 
 
-def close_interrupted(store: Store, key: str, *, besides: str | None = None) -> None:
-    """End the runs that an attempt's dead workers have left open. A store that is away is left."""
+def close_interrupted(store: Store, trial: Trial, key: str | None) -> None:
+    """End the runs that the dead workers of an attempt have left open, unless the store is away.
+
+    They have the attempt's ``key``. An attempt that 0.1.0 stored has none, and names its run.
+    """
     health = health_of(store.uri)
     if health.resting:
         return
     with suppress(StoreError), health.attempt("search"), explained(store.uri, "end a trial's run"):
-        for run in list(iter_runs(store, f"tags.`{Tag.KEY}` = '{key}'")):
-            if Tag.TRIAL_STATE not in run.tags and run.run_id != besides:
-                close_dead(store.client, run.run_id)
-                RunWriter(store, run.run_id).log(tags={Tag.TRIAL_STATE: TrialEnd.INTERRUPTED})
+        if key:
+            runs = iter_runs(store, f"tags.`{Tag.KEY}` = '{key}'")
+            unended = [run.run_id for run in runs if Tag.TRIAL_STATE not in run.tags]
+            dead = [run_id for run_id in unended if run_id != trial.run_id]
+        else:
+            dead = [trial.run_id] if trial.run_id else []
+        for run_id in dead:
+            close_dead(store.client, run_id)
+            RunWriter(store, run_id).log(tags={Tag.TRIAL_STATE: TrialEnd.INTERRUPTED})
 
 
 @dataclass(eq=False)
@@ -225,9 +233,9 @@ def validate_study(
     def candidates() -> Iterator[Predictions]:
         # Without the pruned trials, only those would be left that the whole part has favoured.
         for trial in result.fitted:
-            if trial.settings_key not in refitted:
-                yield _stored_predictions(trial, store)
-            elif predictions := refitted[trial.settings_key]:
+            key = trial.settings_key
+            predictions = refitted[key] if key in refitted else _stored_predictions(trial, store)
+            if predictions:
                 yield predictions
 
     try:

@@ -124,7 +124,8 @@ def _copy_run(run: StoredRun, copy: RunWriter) -> None:
     copy.log(params={name.removeprefix(PARAM_PREFIX): value for name, value in run.params.items()})
     with explained(store.uri, f"read the run {run.run_id}"):
         stored = store.client.get_run(run.run_id)
-        for used in stored.inputs.dataset_inputs if stored.inputs else ():
+        datasets = stored.inputs.dataset_inputs if stored.inputs else []
+        for used in datasets:
             dataset = used.dataset
             copy.log_dataset(dataset.name, dataset.digest, json.loads(dataset.source)["tags"])
         for key in (key for key in stored.data.metrics if not key.startswith(f"{Stage.FAIR}/")):
