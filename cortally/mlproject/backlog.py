@@ -280,7 +280,7 @@ class Forecast:
         if not ended:
             return None
         all_taken, all_guessed = map(sum, zip(*ended.values(), strict=True))
-        pace = defaultdict(lambda: all_taken / all_guessed)
+        pace: dict[str, float] = defaultdict(lambda: all_taken / all_guessed)
         pace.update({name: taken / guessed for name, (taken, guessed) in ended.items()})
         running = [
             max(batch.cost.seconds * pace[batch.name] - (time.monotonic() - start), 0)

@@ -4,13 +4,18 @@ import os
 import subprocess
 import sys
 from collections import Counter
-from contextlib import contextmanager
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
 
-from cortally.base.errors import describe
+from cortally.base.errors import CortallyWarning, StoreError, describe
+from cortally.mlproject.backlog import Backlog
+from cortally.mlproject.cluster import dispatch
+from cortally.mlproject.cluster.shipping import Receipt
 from cortally.mlproject.executor import check_jobs, execute
+from cortally.mlproject.jobs import Context, Parts
 from cortally.mlproject.options import Compute, Training
 from cortally.mlproject.status import status
 from cortally.tracking.store import open_store
@@ -72,6 +77,33 @@ def test_a_job_may_have_several_works_and_a_work_several_jobs(lab, workers):
     assert scores(again) == scores(outcomes) | {"broken1": 62, "joint2": 102}
     assert [o.job.key for o in again.finished if not o.reused] == ["broken1", "joint2"]
     assert [name for name, _ in noted()] == ["square5", "square6", "together"]
+
+
+@pytest.mark.long
+def test_parts_outlast_a_worker_and_those_that_cannot_be_sent_are_done_here(lab):
+    Path("die3").touch()
+    with pytest.warns(CortallyWarning, match="homebound cannot be sent"):
+        outcomes = run([Toy("people", 1, (2, 3)), Toy("homebound", 1, (4, 5))], workers=2)
+    assert stored(lab) == {"people1": [("FINISHED", 14)], "homebound1": [("FINISHED", 42)]}
+    assert not outcomes.failures
+    here = [name for name, process in noted() if process == str(os.getpid())]
+    assert here == ["square4", "square5"]
+    assert [name for name, _ in noted()].count("square3") == 2
+
+
+def test_a_part_whose_worker_cannot_reach_the_store_does_not_hold_up_its_job(lab):
+    job, endings = Toy("people", 1, (2,)), []
+    pending = [(job, Parts([toys.Square(2)]))]
+    with ExitStack() as stack:
+        context = Context(open_store(create=True), Training())
+        backlog = Backlog(pending, context, stack, lambda _, ending: endings.append(ending))
+        sender, undelivered = dispatch.Dispatch(None, backlog), Future()
+        undelivered.status = "error"
+        undelivered.set_exception(StoreError("The store is away."))
+        receipt = Receipt({"square2": 4}, [], [], is_kept=True)
+        sender._kept[undelivered] = dispatch._Kept(backlog.take(), receipt, "a worker")
+        sender._confirm(undelivered)
+    assert [ending.score for ending in endings] == [5]
 
 
 def test_a_failed_work_fails_all_of_its_jobs_and_their_later_parts_are_spared(lab):

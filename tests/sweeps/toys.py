@@ -4,6 +4,8 @@ Each work notes its name and its process in the file ``works``.
 """
 
 import os
+import signal
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,9 +40,22 @@ class Square(Work):
         note(self.key)
         if self.meets:
             until(lambda: f"square{self.meets}" in dict(noted()))
+        if Path(f"die{self.number}").exists():
+            Path(f"die{self.number}").unlink()
+            os.kill(os.getpid(), signal.SIGKILL)
         if Path(f"fail{self.number}").exists():
             raise ValueError(f"no square of {self.number}")
         return self.number**2
+
+
+class Homebound(Square):
+    """Cannot be pickled."""
+
+    name = "homebound"
+
+    def __init__(self, number):
+        super().__init__(number)
+        self.lock = threading.Lock()
 
 
 @dataclass(eq=False)
@@ -83,6 +98,8 @@ class Toy(Job):
     def _work(self):
         if not self.people:
             return Together()
+        if self.model == "homebound":
+            return Parts([*map(Homebound, self.people)])
         first, *others = self.people
         return Parts([Square(first, others[0] if self.meet else None), *map(Square, others)])
 

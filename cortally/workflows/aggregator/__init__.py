@@ -167,7 +167,7 @@ def _train(experiments: Mapping[int, Experiment], max_workers: int) -> dict[int,
     for number, experiment in experiments.items():
         place = experiment._request.destination, str(experiment.device or "")
         groups.setdefault(place, {})[number] = experiment
-    results = {}
+    results: dict[int, Any] = {}
     for (destination, device), group in groups.items():
         with on_device(device):
             jobs = {number: experiment._job for number, experiment in group.items()}
