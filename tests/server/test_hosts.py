@@ -86,7 +86,7 @@ def test_a_sweep_gives_the_local_leaderboard_though_a_host_is_cut_off(
     print(Counter(run.info.status for run in runs))
     assert finished_scores(runs) == finished_scores(lab.runs())
     assert "RUNNING" not in {run.info.status for run in runs}
-    assert all(list((network.folder / host).glob("cache/*/copies/*/*.npy")) for host in WORKERS)
+    assert all(list((network.folder / host).glob("cache/copies/*/*.npy")) for host in WORKERS)
     assert str(os.getpid()) not in lines(Path("epochs"))
 
     workers["north"].wait(600)  # Dask ends a worker that has lost its scheduler.
