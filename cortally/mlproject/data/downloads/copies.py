@@ -22,6 +22,7 @@ from rich.filesize import decimal
 from cortally.base.atomic import drafted
 from cortally.base.errors import CortallyError, RecordingError, describe, redacted
 from cortally.base.hashing import hash_json
+from cortally.base.keywords import IN_REPORTS, as_flags
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.base.shortages import raise_if_shortage
@@ -379,8 +380,9 @@ def version_caveat(origin: Download, roots: Iterable[Path]) -> str | None:
     if other:
         return f"this copy is {other}"
     if home and pinned(origin).keys() - held.keys():
-        return (
-            "this copy is not known to be the version that the task names (--download compares "
-            "it with the host's)"
+        caveat = (
+            "this copy is not known to be the version that the task names (`download=True` "
+            "compares it with the host's)"
         )
+        return as_flags(caveat, IN_REPORTS)  # It is stored with the runs.
     return None
