@@ -192,7 +192,7 @@ def test_a_cell_runs_again_and_keeps_what_is_the_users(tmp_path):
         cell(preprocessing={"lowpas": 30})
     task = tmp_path / "task.yaml"
     task.write_text(edited := task.read_text() + "description: mine\n")
-    with pytest.raises(InputError, match=r"task\.yaml.*edited since\. Choose another folder"):
+    with pytest.raises(InputError, match=r"task\.yaml.*edited since\. Choose another `folder`"):
         cell()
     assert task.read_text() == edited
     np.testing.assert_allclose(samples_from(task), 2 * X, rtol=1e-6)

@@ -84,7 +84,7 @@ def test_python_refuses_what_cannot_compute(lab, name):
         lambda: cortally.check_model("eegnet", device=name),
         experiment.run,
     ):
-        with pytest.raises(InputError, match="--device or CORTALLY_DEVICE"):
+        with pytest.raises(InputError, match="`device` or CORTALLY_DEVICE"):
             call()
     assert not lab.runs()
 
