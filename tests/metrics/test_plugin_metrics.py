@@ -15,9 +15,12 @@ from sklearn import metrics
 import cortally
 from cortally import InputError
 from cortally.metrics.own import stated_info
+from cortally.mlproject.ceilinged.decoding import TaskBenchmark
 from cortally.mlproject.models import fit_model
 from cortally.mlproject.options import Selection
-from cortally.mlproject.plan import plan
+from cortally.mlproject.plan import plan, plan_cells
+from cortally.tracking.store import open_store
+from cortally.workflows.cached import CachedSweep
 from tests.recordings import windows_of, write_folder, write_task
 from tests.tables import by_model
 
@@ -40,6 +43,7 @@ two = dict(takes="scores", objectives=["binary", "multiclass"])
 ERROR = Metric(squared_error, worst={factor}, perfect=0, **two)
 AGREEMENT = Metric(correlation, worst=-1, perfect=1, needs_variation=True, **two)
 FAILING = Metric(lambda *_: 1 / 0, worst=0, perfect=1, **two)
+BITS = Metric(correlation, worst=0, perfect=np.inf, **two)
 NUMERIC = Metric(correlation, takes="scores", worst=-1, perfect=1, objectives=["regression"])
 """
 ENTRY_POINTS = """
@@ -48,6 +52,7 @@ top_hit_rate = lab_metrics:ERROR
 agreement = lab_metrics:AGREEMENT
 failing = lab_metrics:FAILING
 numeric = lab_metrics:NUMERIC
+bits = lab_metrics:BITS
 bal_acc = nowhere:BAL_ACC
 lost = nowhere:LOST
 bare = lab_metrics:correlation
@@ -83,6 +88,11 @@ def train(lab, model, **settings):
     return lab.cortally(f"train -m {model} --format json --task", task)
 
 
+def is_cached(model):
+    cell = plan_cells(Selection(tasks=["task.yaml"], models=[model]))[0]
+    return CachedSweep([cell], [33], [1.0], open_store(None, None)).is_finished(cell)
+
+
 def brier(run_id):
     stored = cortally.load_predictions(run_id)
     return metrics.brier_score_loss(stored.y_true, stored.y_score[:, 1])
@@ -110,8 +120,10 @@ def test_a_changed_plugin_scores_finished_runs_again(lab, install):
     (old,) = train(lab, "ridge", metric=NAME).json()
     before = {run.info.run_id: run.data.metrics for run in lab.runs()}[old["run_id"]]
     assert set(cortally.rescore(NAME)["status"]) == {"already there"}
+    assert is_cached("ridge")
 
     install(10)
+    assert not is_cached("ridge")
     printed = train(lab, "ridge", metric=NAME)
     assert "has changed" in printed.err
     (new,) = printed.json()
@@ -187,10 +199,16 @@ def test_a_study_seeks_its_direction_and_starts_again_when_it_changes(lab, insta
     assert len(tune()) == 4
 
 
+def test_a_metric_without_a_perfect_value_gives_a_benchmark_no_ceiling(lab, install):
+    assert TaskBenchmark(write_task(lab.folder / "task.yaml", metric="agreement")).ceiling == 1
+    with pytest.raises(InputError, match="bits is perfect at inf"):
+        TaskBenchmark(write_task(lab.folder / "task.yaml", metric="bits"))
+
+
 def test_a_broken_metric_is_reported_and_stops_no_other(lab, install):
     printed = lab.cortally("list metrics --format json")
     added = {row["metric"]: row["worst"] for row in printed.json() if row["package"] == "lab 1"}
-    assert added == {NAME: "1000", "agreement": "-1", "failing": "0", "numeric": "-1"}
+    assert added == {NAME: "1000", "agreement": "-1", "failing": "0", "numeric": "-1", "bits": "0"}
     for phrase in ("'lost' of the package lab 1 cannot", "is not a cortally.Metric", "is ignored"):
         assert phrase in " ".join(printed.err.split())
     listed = {row["name"]: row["adds"] for row in lab.cortally("list plugins --format json").json()}
