@@ -13,6 +13,7 @@ from collections import defaultdict
 from enum import Enum
 from functools import cached_property
 from pathlib import Path
+from pkgutil import resolve_name
 from types import ModuleType
 from typing import Literal, NamedTuple, get_args, get_origin
 
@@ -28,6 +29,7 @@ from cortally.catalog import lookup
 from cortally.catalog.benchmark import BenchmarkSpec
 from cortally.catalog.labels import Objective
 from cortally.catalog.model import ModelFile
+from cortally.catalog.sources import BUILT_IN_SOURCES, Source
 from cortally.catalog.task import SuiteSpec, TaskSpec
 from cortally.cli.program import make_parser
 from cortally.metrics import Predictions
@@ -178,7 +180,9 @@ def module_facts(owner, module):
 
 
 def leaves(annotation):
-    if get_origin(annotation) is Literal or not get_args(annotation):
+    if annotation is Source:
+        yield from map(resolve_name, BUILT_IN_SOURCES.values())
+    elif get_origin(annotation) is Literal or not get_args(annotation):
         yield annotation
     else:
         for argument in get_args(annotation):

@@ -19,6 +19,7 @@ from cortally.mlproject.data.windows.loading import load_windows
 
 MANUAL = (Path(__file__).parents[2] / "docs/recordings.md").read_text(encoding="utf-8")
 EXAMPLE = dict(re.findall(r"```(\w+)\n(.*?)```", MANUAL.partition("## By a plugin")[2], re.DOTALL))
+SOURCE = re.search("`(source: {kind: numpy.*?)`", MANUAL)[1]
 PROJECT = f"""\
 [project]
 name = "lab-sources"
@@ -111,13 +112,13 @@ def samples(tmp_path):
     return values
 
 
-def problem(folder, source=EXAMPLE["yaml"]):
+def problem(folder, source=SOURCE):
     (folder / "task.yaml").write_text(TASK + source)
     return read_task(folder / "task.yaml").problems()[0]
 
 
 def with_key(key):
-    return EXAMPLE["yaml"].replace("}", f", {key}}}")
+    return SOURCE.replace("}", f", {key}}}")
 
 
 def protocol_and_windows(problem):

@@ -39,7 +39,7 @@ from cortally.mlproject.data.sources.bids_names import (
     signal_paths,
     suffix_of,
 )
-from cortally.mlproject.data.sources.folders import EXCLUDED, LATER_PIECE, Rows
+from cortally.mlproject.data.sources.folders import EXCLUDED, LATER_PIECE, ColumnsByName
 from cortally.mlproject.data.sources.sidecars import Sidecar, Sidecars
 
 _UNPROCESSED = "without a preprocessed version"
@@ -236,7 +236,9 @@ class _Study:
             self.raw.metadata(self.raw.root / path.relative_to(self.home.root), suffix)
         )
 
-    def _with_participants(self, rows: Rows, unused: set[str]) -> tuple[Rows, list[LeftOut]]:
+    def _with_participants(
+        self, rows: ColumnsByName, unused: set[str]
+    ) -> tuple[ColumnsByName, list[LeftOut]]:
         table = self.raw.root / "participants.tsv"
         if not (rows and table.exists()):
             return rows, []
@@ -408,7 +410,7 @@ def _empty_rooms(sidecar: Sidecar) -> list[str]:
     return [str(uri).rpartition("/")[2] for uri in as_list(listed)]
 
 
-def _with_one_padding(rows: Rows) -> Rows:
+def _with_one_padding(rows: ColumnsByName) -> ColumnsByName:
     """A subject's ``run-1`` of one task and ``run-01`` of another have the same number."""
     numbers = {
         name: (row["subject"], numbered(f"run-{row['run']}").get("run", row["run"]))

@@ -37,7 +37,7 @@ from cortally.mlproject.data.sources.bids_volumes import is_raw_run
 from cortally.mlproject.data.sources.folders import (
     EXCLUDED,
     LATER_PIECE,
-    Rows,
+    ColumnsByName,
     below,
     filled,
     table_path,
@@ -79,10 +79,10 @@ def choose_files(
     source: FilesSource | ManifestSource,
     spec: DataSpec,
     folder: Path,
-    rows: Rows,
+    rows: ColumnsByName,
     *,
     screen: bool = True,
-) -> tuple[Rows, list[LeftOut]]:
+) -> tuple[ColumnsByName, list[LeftOut]]:
     """Return the files to open, with their participants' columns, and what is left out.
 
     With ``screen``, ``where`` is applied, so that a fault in a file that it leaves out stops
@@ -123,7 +123,10 @@ def choose_files(
 
 
 def _pieces(
-    source: FilesSource | ManifestSource, paths: dict[str, Path], rows: Rows, excluded: set[str]
+    source: FilesSource | ManifestSource,
+    paths: dict[str, Path],
+    rows: ColumnsByName,
+    excluded: set[str],
 ) -> set[str]:
     """MNE reads all later pieces with the first, so by themselves they would be scored twice."""
     names = {path: name for name, path in paths.items()}

@@ -21,7 +21,7 @@ LATER_PIECE = "read with the first piece of a split file"
 # An empty name, or that of a summary below the table.
 _NO_PERSON = re.compile(r"(?i)\W*(total|sum|mean|average|median|sd|std)?\W*")
 
-Rows = dict[str, dict[str, str]]
+ColumnsByName = dict[str, dict[str, str]]
 """The columns of each recording, by its name."""
 
 
@@ -112,8 +112,8 @@ def named_values(spec: DataSpec) -> set[str]:
 
 
 def with_participants(
-    path: Path, rows: Rows, spec: DataSpec, unused: Collection[str] = ()
-) -> tuple[Rows, list[LeftOut]]:
+    path: Path, rows: ColumnsByName, spec: DataSpec, unused: Collection[str] = ()
+) -> tuple[ColumnsByName, list[LeftOut]]:
     """Add to each recording's columns its subject's row of the table at ``path``.
 
     Also returns the people of the table who have no recording. The recordings that are named in
@@ -143,7 +143,7 @@ def with_participants(
     return joined, [LeftOut("", reason, person["subject"], person) for person in spare]
 
 
-def _read_people(path: Path, recorded: set[str], spec: DataSpec) -> Rows:
+def _read_people(path: Path, recorded: set[str], spec: DataSpec) -> ColumnsByName:
     """Of several columns of names, take the one that most recordings' subjects are in."""
     table = read_rows(path, SUBJECT_COLUMNS, texts=named_values(spec))
     if not table:
@@ -152,7 +152,7 @@ def _read_people(path: Path, recorded: set[str], spec: DataSpec) -> Rows:
         (name for name in SUBJECT_COLUMNS if name in table[0].cells),
         key=lambda name: len(recorded & {plain_name(row.cells[name]) for row in table}),
     )
-    people: Rows = {}
+    people: ColumnsByName = {}
     for line, cells in table:
         subject = cells.pop(key)
         if plain_name(subject) in recorded or not _NO_PERSON.fullmatch(subject):
