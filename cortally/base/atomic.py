@@ -54,12 +54,13 @@ def replacing(path: Path, *, durable: bool = False) -> Iterator[BinaryIO]:
 def replace_together(files: Mapping[Path, bytes]) -> None:
     """Write every file before any is replaced, so that a full disk leaves them as they were.
 
-    They are replaced in the order given, and have the permissions of any new file of the user's.
+    They are written and replaced in the order given, with the permissions of any new file.
     """
-    with ExitStack() as drafts:
-        for path, content in reversed(list(files.items())):  # The stack unwinds from its end.
+    with ExitStack() as stack:  # It unwinds from its end.
+        drafts = {path: stack.enter_context(drafted(path)) for path in reversed(list(files))}
+        for path, content in files.items():
             path.parent.mkdir(parents=True, exist_ok=True)
-            drafts.enter_context(drafted(path)).write_bytes(content)
+            drafts[path].write_bytes(content)
 
 
 def sync(path: Path) -> None:
