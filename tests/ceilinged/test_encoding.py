@@ -144,10 +144,10 @@ def test_a_file_of_features_is_scored_as_it_was_hashed(tmp_path):
     benchmark = EncodingBenchmark("sim", responses(), metric="ridge")
     values = FEATURES.astype(np.float32)
     np.save(tmp_path / "f.npy", values)
-    entrant = benchmark.entrant(tmp_path / "f.npy")
+    named = benchmark.named(tmp_path / "f.npy")
     (tmp_path / "f.npy").unlink()
-    assert (entrant.name, entrant.config) == ("f", benchmark.entrant(values).config)
-    assert score_benchmark(benchmark, entrant.candidate) == benchmark(values)
+    assert (named.name, named.config) == ("f", benchmark.named(values).config)
+    assert score_benchmark(benchmark, named.candidate) == benchmark(values)
 
 
 def test_a_benchmarks_function_can_import_what_lies_beside_it(tmp_path):

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
+import cortally
 from cortally.tracking.search import search_runs
 from cortally.tracking.store import open_store
-from cortally.workflows import tuning
 from tests.tuning.toys import settings_and_values, tags, write_all, write_model
 
 
@@ -20,7 +20,7 @@ def tune(lab, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setenv("MLFLOW_TRACKING_USERNAME", person)
             options = {"n_seeds": 1, "storage": storage or f"{person}.db"} | options
-            return tuning.tune(
+            return cortally.tune(
                 "task.yaml", "noisy.yaml", n_trials=n_trials, figures=False, **options
             )
 

@@ -8,12 +8,12 @@ import mne
 import optuna
 import pytest
 
+import cortally
 from cortally.mlproject.options import Selection
 from cortally.mlproject.plan import plan
 from cortally.mlproject.tuning.ledger import Ledger
 from cortally.mlproject.tuning.storage import open_storage, storage_url
 from cortally.mlproject.tuning.study import plan_studies
-from cortally.workflows import tuning
 from tests.recordings import inventory_of, save, simulated_raw, write_task
 from tests.tuning import toys
 from tests.tuning.toys import Team, settings_and_values, tags, write_all, write_model
@@ -74,7 +74,7 @@ def test_corrupted_test_labels_change_no_trial_of_a_pruned_network(lab):
     )
 
     def tune():
-        result = tuning.tune("task.yaml", "noisy.yaml", n_trials=10, n_seeds=1, figures=False)
+        result = cortally.tune("task.yaml", "noisy.yaml", n_trials=10, n_seeds=1, figures=False)
         runs = lab.runs("trial")[-10:]
         curves = [
             [point.value for point in lab.client.get_metric_history(run.info.run_id, "val/loss")]
