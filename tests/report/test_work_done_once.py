@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import cortally
+from cortally.analyses.options import TableOptions
 from cortally.analyses.preparation import prepare
 from cortally.scores.grid import make_grid
 from cortally.stats.bayesian import compare_pairs
@@ -81,3 +82,10 @@ def test_the_report_command_compares_models_once(lab, monkeypatch):
     assert calls == {"compare_pairs": 1, "performance_profiles": 1}
     name = "bayesian_comparison.csv"
     assert (lab.folder / "out" / name).read_text() == (lab.folder / "out/stats" / name).read_text()
+
+
+def test_a_note_with_a_flag_and_the_same_with_a_keyword_count_once():
+    stored = "Load them with --missing ignore."
+    notes = (stored, "Load them with `missing='ignore'`.")
+    scores = prepare(frame({"a": [0.9, 0.5], "b": [0.8, 0.4]}), TableOptions(), notes)
+    assert [note for note in scores.notes if note.startswith("Load")] == [stored]
