@@ -17,14 +17,14 @@ import torch
 from cortally.base.errors import describe
 from cortally.catalog import Recipe, read_model, read_task
 from cortally.mlproject.data.channels import place
-from cortally.mlproject.data.windows import Split, Windows
+from cortally.mlproject.data.splits import Split
+from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.memory import keep_freed_memory
 from cortally.mlproject.models.building import build_network
 from cortally.mlproject.models.fast import fast_forward
 from cortally.mlproject.models.feeds import Feed
 from cortally.mlproject.models.fit import Layout
-from cortally.mlproject.models.networks import make_optimizer
-from cortally.mlproject.models.precision import autocast, choose_precision
+from cortally.mlproject.models.networks import autocast, choose_precision, make_optimizer
 from cortally.mlproject.models.randomness import seeded
 from cortally.mlproject.weights import adapted
 

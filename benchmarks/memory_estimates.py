@@ -16,7 +16,8 @@ import numpy as np
 
 from cortally.catalog import ModelSetup, Preprocessing, Recipe, read_model
 from cortally.catalog.pretrained import PRESETS
-from cortally.mlproject.data.windows import Split, Windows
+from cortally.mlproject.data.splits import Split
+from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.memory import peak_memory_mb, reset_peak_memory
 
 # A model with its windows, channels and samples, or a metric with its stimuli, features and units.
@@ -40,7 +41,7 @@ Job = tuple[Callable[[], float], Callable[[], object]]
 
 def training(name: str, n_windows: int, n_channels: int, n_times: int) -> Job:
     from cortally.mlproject.models import fit_model
-    from cortally.mlproject.models.estimates import estimate_memory
+    from cortally.mlproject.models.costs import estimate_memory
 
     rng, spec, names = np.random.default_rng(0), read_model(name), np.full(n_windows, "a")
     train, val, test = np.split(np.arange(n_windows), [n_windows * 8 // 10, n_windows * 9 // 10])

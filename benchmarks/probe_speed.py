@@ -20,7 +20,8 @@ from safetensors.torch import save_model
 from cortally.base.hashing import hash_file
 from cortally.catalog import ModelSetup, Recipe, read_model
 from cortally.catalog.pretrained import PRESETS, Checkpoint
-from cortally.mlproject.data.windows import Split, Windows
+from cortally.mlproject.data.splits import Split
+from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.models import fit_model
 from cortally.mlproject.models.building import build_network
 from cortally.mlproject.models.fit import Layout

@@ -22,7 +22,7 @@ from mlflow import MlflowClient
 
 from cortally.catalog import read_task
 from cortally.mlproject.cluster.resources import this_machine
-from cortally.mlproject.data.windows.loading import load_windows
+from cortally.mlproject.data.windows.cutting import load_windows
 from cortally.mlproject.options import Selection
 from cortally.mlproject.plan import plan
 from cortally.mlproject.training import TrainingJob

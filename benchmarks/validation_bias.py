@@ -152,7 +152,8 @@ def real_fits(n_replicates: int) -> None:
     import optuna
 
     from cortally.catalog import ModelSetup, Preprocessing, Recipe, read_model
-    from cortally.mlproject.data.windows import Split, Windows
+    from cortally.mlproject.data.splits import Split
+    from cortally.mlproject.data.windows import Windows
     from cortally.mlproject.models import Validated, validate_model
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)

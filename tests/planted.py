@@ -6,7 +6,8 @@ import numpy as np
 
 from cortally.catalog import ModelSetup, Preprocessing, Recipe, read_model
 from cortally.metrics import Predictions
-from cortally.mlproject.data.windows import Split, Windows
+from cortally.mlproject.data.splits import Split
+from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.models import fit_model
 
 KINDS = ("binary", "multiclass", "multilabel", "regression", "vectors", "retrieval")

@@ -6,7 +6,7 @@ import yaml
 
 from cortally.catalog import read_task
 from cortally.mlproject.data.audit import audited_splits
-from cortally.mlproject.data.windows.loading import load_windows
+from cortally.mlproject.data.windows.cutting import load_windows
 
 UNFILTERED = {"notch": None, "highpass": None, "lowpass": None, "scaler": None, "clamp": None}
 

@@ -27,7 +27,7 @@ from cortally.mlproject.data.examples.tally import (
 from cortally.mlproject.data.io.errors import reading
 from cortally.mlproject.data.recording import LeftOut
 from cortally.mlproject.data.splits import PARTS, UNUSED
-from cortally.mlproject.data.windows.loading import (
+from cortally.mlproject.data.windows.cutting import (
     outline,
     output_rate,
     signal_entry,

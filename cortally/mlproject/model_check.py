@@ -16,7 +16,8 @@ from cortally.catalog import ModelSetup, ModelSpec, Preprocessing, Recipe, read_
 from cortally.catalog.labels import Objective
 from cortally.catalog.task import usual_pipeline
 from cortally.mlproject.checks import is_built_in
-from cortally.mlproject.data.windows import Split, Windows
+from cortally.mlproject.data.splits import Split
+from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.devices import on_device
 from cortally.mlproject.models import Fit, fit_model
 from cortally.mlproject.models.repeatability import N_TRIED, UNSTEADY, spread_out

@@ -19,12 +19,12 @@ from cortally.catalog import ModelSetup, ModelSpec, Problem
 from cortally.catalog.fixes import FIXES, hashed_fixes
 from cortally.catalog.own.models import has_its_code
 from cortally.metrics import Predictions
-from cortally.mlproject.chance import chance_verdict, judge_folds, warn_of_chance
+from cortally.mlproject.advice import chance_verdict, judge_folds, warn_of_chance
 from cortally.mlproject.checks import absent_models, check_loggable, check_targets
 from cortally.mlproject.data.audit import AuditedSplit
 from cortally.mlproject.data.cache import ArrayFile
 from cortally.mlproject.data.windows import Windows
-from cortally.mlproject.data.windows.loading import load_windows
+from cortally.mlproject.data.windows.cutting import load_windows
 from cortally.mlproject.jobs import (
     Context,
     Cost,
@@ -39,7 +39,7 @@ from cortally.mlproject.jobs import (
 from cortally.mlproject.memory import peak_memory_mb, reset_peak_memory
 from cortally.mlproject.model_check import check_on_task, needs_trial
 from cortally.mlproject.models import Fit, check_model_fits, fit_model
-from cortally.mlproject.models.estimates import check_memory, fit_cost
+from cortally.mlproject.models.costs import check_memory, fit_cost
 from cortally.mlproject.models.fit import DivergenceError
 from cortally.mlproject.options import Compute, Training
 from cortally.mlproject.record import (

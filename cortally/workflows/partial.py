@@ -14,7 +14,7 @@ from cortally.base.terminal import say
 from cortally.catalog import read_task
 from cortally.mlproject.data.downloads.transfer import downloads_forbidden
 from cortally.mlproject.data.sources import download_recordings
-from cortally.mlproject.data.windows.loading import load_windows
+from cortally.mlproject.data.windows.cutting import load_windows
 from cortally.mlproject.executor import check_jobs, execute
 from cortally.mlproject.models import check_model_fits
 from cortally.mlproject.options import Selection

@@ -14,7 +14,7 @@ from cortally.catalog import lookup, read_task
 from cortally.mlproject import checks, models
 from cortally.mlproject.data.audit import audited_splits
 from cortally.mlproject.data.sources import find_recordings
-from cortally.mlproject.data.windows.loading import load_windows
+from cortally.mlproject.data.windows.cutting import load_windows
 from tests.docs.pages import ROOT
 from tests.tables import frame
 

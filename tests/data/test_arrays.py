@@ -15,7 +15,7 @@ import cortally
 from cortally import CortallyWarning, InputError
 from cortally.catalog import read_model, read_task
 from cortally.mlproject.data.audit import audited_splits
-from cortally.mlproject.data.windows.loading import load_windows
+from cortally.mlproject.data.windows.cutting import load_windows
 from cortally.mlproject.models import fit_model
 from tests.conftest import installed
 

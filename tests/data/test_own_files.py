@@ -14,7 +14,7 @@ from cortally.mlproject.data.examples.collection import gather_examples
 from cortally.mlproject.data.examples.survey import load_survey
 from cortally.mlproject.data.io.formats import hash_recording, read_file
 from cortally.mlproject.data.recording import Recording
-from cortally.mlproject.data.windows.loading import load_windows, signal_entry
+from cortally.mlproject.data.windows.cutting import load_windows, signal_entry
 from tests.recordings import (
     UNFILTERED,
     inventory_of,

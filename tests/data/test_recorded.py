@@ -15,7 +15,7 @@ from cortally.mlproject.data.events import Event
 from cortally.mlproject.data.examples.tally import event_account
 from cortally.mlproject.data.io.stretches import find_holes
 from cortally.mlproject.data.recording import Series
-from cortally.mlproject.data.windows.loading import load_windows
+from cortally.mlproject.data.windows.cutting import load_windows
 from cortally.mlproject.data.windows.preprocessing import filter_length, preprocess
 from tests.described import ALTERNATING, examples_of, recording
 from tests.recordings import UNFILTERED, inventory_of, save, simulated_raw, windows_of, write_task

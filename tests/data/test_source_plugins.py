@@ -15,7 +15,7 @@ from cortally.catalog import TaskSpec, read_task
 from cortally.catalog.sources import BUILT_IN_SOURCES
 from cortally.mlproject.data import sources
 from cortally.mlproject.data.audit import audited_splits
-from cortally.mlproject.data.windows.loading import load_windows
+from cortally.mlproject.data.windows.cutting import load_windows
 
 MANUAL = (Path(__file__).parents[2] / "docs/recordings.md").read_text(encoding="utf-8")
 EXAMPLE = dict(re.findall(r"```(\w+)\n(.*?)```", MANUAL.partition("## By a plugin")[2], re.DOTALL))

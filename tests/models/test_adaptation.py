@@ -329,7 +329,7 @@ def test_each_encoder_trains_in_bfloat16(name, preset):
 
 SHORT_OF_MEMORY = """
 import pathlib, psutil, resource, sys
-from cortally.mlproject.models.loading import read_state
+from cortally.mlproject.models.state_dicts import read_state
 
 limit = psutil.Process().memory_info().vms + 2**24
 resource.setrlimit(resource.RLIMIT_AS, (limit, limit))

@@ -11,7 +11,7 @@ from cortally import InputError
 from cortally.catalog import read_task
 from cortally.catalog.fixes import hashed_fixes
 from cortally.mlproject.models.building import build_network
-from cortally.mlproject.models.loading import read_state
+from cortally.mlproject.models.state_dicts import read_state
 from cortally.mlproject.options import Selection
 from cortally.mlproject.weights import initial_weights
 from tests import authors

@@ -9,7 +9,7 @@ from cortally import CortallyError, InputError
 from cortally.catalog import Recipe, read_model, read_task
 from cortally.metrics import chance_bound
 from cortally.mlproject.data.audit import audited_splits
-from cortally.mlproject.data.windows.loading import load_windows
+from cortally.mlproject.data.windows.cutting import load_windows
 from cortally.mlproject.models import fit_model
 from cortally.mlproject.models.cospectra import log_cospectra
 from cortally.mlproject.models.recipe import class_weights

@@ -9,7 +9,7 @@ from cortally import CortallyError
 from cortally.catalog import Recipe
 from cortally.catalog.task import HEADLINES
 from cortally.metrics import chance_test
-from cortally.mlproject.data.windows import Split
+from cortally.mlproject.data.splits import Split
 from cortally.mlproject.models.handcrafted import Handcrafted
 from cortally.mlproject.models.lagged_ridge import LaggedRidge
 from cortally.mlproject.models.recipe import epochs, make_loss

@@ -17,7 +17,7 @@ from cortally.catalog import ModelSetup, ModelSpec, Preprocessing, Recipe, read_
 from cortally.catalog.pretrained import Adaptation
 from cortally.metrics import chance_bound
 from cortally.metrics.selection import FairChoice
-from cortally.mlproject.models import fit_model, networks, precision, snapshots, validate_model
+from cortally.mlproject.models import fit_model, networks, snapshots, validate_model
 from cortally.mlproject.models.recipe import epochs
 from cortally.mlproject.models.snapshots import TrainingState
 from tests.planted import changed, planted
@@ -250,22 +250,22 @@ def test_auto_is_bfloat16_for_a_heavy_network_that_runs_in_it_on_a_fit_device(mo
     def chosen(*network):
         return train(setup_of(*network, max_epochs=1))[0].precision
 
-    assert not precision.has_bfloat16(torch.device("cpu"))
+    assert not networks.has_bfloat16(torch.device("cpu"))
     # One batch: 32 windows, and a convolution to 8 x 40 from 5 x 9, then 8 numbers to 3.
     flops = 2 * 32 * (8 * 40 * 5 * 9 + 8 * 3)
-    monkeypatch.setattr(precision, "HEAVY_FLOPS", flops)
+    monkeypatch.setattr(networks, "HEAVY_FLOPS", flops)
     assert chosen() == (
-        "bfloat16" if precision.has_bfloat16(networks.current_device()) else "float32"
+        "bfloat16" if networks.has_bfloat16(networks.current_device()) else "float32"
     )
-    monkeypatch.setattr(precision, "has_bfloat16", lambda device: True)
+    monkeypatch.setattr(networks, "has_bfloat16", lambda device: True)
     assert chosen() == "bfloat16"
-    monkeypatch.setattr(precision, "HEAVY_FLOPS", flops + 1)
+    monkeypatch.setattr(networks, "HEAVY_FLOPS", flops + 1)
     assert chosen() == "float32"
 
 
 def test_a_network_that_cannot_run_in_bfloat16_falls_back_or_is_refused(monkeypatch):
-    monkeypatch.setattr(precision, "HEAVY_FLOPS", 0)
-    monkeypatch.setattr(precision, "has_bfloat16", lambda device: True)
+    monkeypatch.setattr(networks, "HEAVY_FLOPS", 0)
+    monkeypatch.setattr(networks, "has_bfloat16", lambda device: True)
     faulty = ("Faulty", {"fault": "precision"})
     assert train(setup_of(*faulty, max_epochs=1))[0].precision == "float32"
     with pytest.raises(InputError, match=r"does not run in bfloat16 .* auto or float32"):
@@ -274,7 +274,7 @@ def test_a_network_that_cannot_run_in_bfloat16_falls_back_or_is_refused(monkeypa
 
 def test_the_operations_of_a_frozen_transformer_are_counted():
     layer = nn.TransformerEncoderLayer(16, 2, 64, batch_first=True).requires_grad_(False).eval()
-    counted = precision.count_flops(lambda: layer(torch.zeros(4, 10, 16)))
+    counted = networks.count_flops(lambda: layer(torch.zeros(4, 10, 16)))
     assert counted >= 2 * 4 * 10 * (4 * 16 * 16 + 2 * 16 * 64)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cortally.mlproject.data.windows import Split
+from cortally.mlproject.data.splits import Split
 from cortally.mlproject.models.handcrafted import FullRank
 from tests.planted import changed, fit, planted
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from cortally.catalog import read_task
 from cortally.mlproject.data.audit import audited_splits
-from cortally.mlproject.data.windows.loading import load_windows
+from cortally.mlproject.data.windows.cutting import load_windows
 
 # Where in its window a response peaks, and its SD, as shares of the window.
 PEAK, WIDTH = 0.6, 0.05

@@ -16,7 +16,7 @@ from cortally.mlproject.data.audit import split_parts
 from cortally.mlproject.data.examples.collection import gather_examples
 from cortally.mlproject.data.sources import bids_signals, download_recordings, search_source
 from cortally.mlproject.data.splits import PARTS, assign_parts
-from cortally.mlproject.data.windows.loading import load_windows
+from cortally.mlproject.data.windows.cutting import load_windows
 from tests.data.hosts import serving
 from tests.simulated.ctf import kinds_of, write_ctf
 from tests.simulated.encoders import use_tiny_encoder, write_image

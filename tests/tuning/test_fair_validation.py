@@ -10,7 +10,8 @@ from sklearn.metrics import roc_auc_score
 
 import cortally
 from cortally.metrics.selection import FairChoice, fair_predictions
-from cortally.mlproject.data.windows import Split, Windows
+from cortally.mlproject.data.splits import Split
+from cortally.mlproject.data.windows import Windows
 from cortally.tracking.predictions import load_val_predictions
 from tests.planted import KINDS, changed, fit, planted
 from tests.recordings import windows_of

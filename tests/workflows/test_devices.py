@@ -16,7 +16,7 @@ from cortally import InputError
 from cortally.benchmarks import EncodingBenchmark
 from cortally.mlproject.cluster.resources import local_slots, this_machine
 from cortally.mlproject.devices import current_device, named_device, on_device
-from cortally.mlproject.models import estimates
+from cortally.mlproject.models import costs
 from cortally.mlproject.options import Compute
 from tests.sweeps.models import finished_scores, write_all
 from tests.sweeps.test_adaptive import empty_cluster
@@ -159,9 +159,9 @@ def test_local_workers_share_the_named_device(monkeypatch, name, expected):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
     monkeypatch.setenv("CORTALLY_DEVICE", name)
     network = SimpleNamespace(spec=SimpleNamespace(kind="network"))
-    monkeypatch.setattr(estimates, "estimate_memory", lambda *_: (0, False))
-    monkeypatch.setattr(estimates, "estimate_seconds", lambda *_: 100)
-    cost = estimates.fit_cost(network, None)
+    monkeypatch.setattr(costs, "estimate_memory", lambda *_: (0, False))
+    monkeypatch.setattr(costs, "estimate_seconds", lambda *_: 100)
+    cost = costs.fit_cost(network, None)
     machine = this_machine()._replace(memory=2**40)
     compute = Compute(workers=6, runs_per_gpu=2)
     slots = local_slots([cost] * 9, compute, lambda: machine)

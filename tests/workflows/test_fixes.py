@@ -10,7 +10,7 @@ import cortally
 from cortally.base.errors import InputError, MixedProtocolsError
 from cortally.benchmarks import EncodingBenchmark
 from cortally.catalog.fixes import FIXES, Fix
-from cortally.mlproject.data.windows import loading
+from cortally.mlproject.data.windows import cutting
 from cortally.mlproject.executor import check_jobs, execute
 from cortally.mlproject.options import Compute, Selection, Training
 from cortally.mlproject.plan import plan
@@ -65,9 +65,9 @@ def test_a_fix_of_preprocessing_remakes_the_cache_and_leaves_no_old_run_ranked(l
     unscaled = cortally.define_model("ridge", name="raw", preprocessing={"scaler": None})
     with monkeypatch.context() as fault:
         noise = np.random.default_rng(0).normal
-        right = loading.preprocess
+        right = cutting.preprocess
         fault.setattr(
-            loading, "preprocess", lambda *given: noise(size=right(*given).shape).astype("f4")
+            cutting, "preprocess", lambda *given: noise(size=right(*given).shape).astype("f4")
         )
         sweep("ridge", "logistic")
     sweep(unscaled)

@@ -16,7 +16,7 @@ from torch import nn
 import cortally
 from cortally.catalog import ModelSetup, Preprocessing, Recipe
 from cortally.mlproject import model_check
-from cortally.mlproject.data.windows import Split
+from cortally.mlproject.data.splits import Split
 from cortally.mlproject.models import fit_model
 from tests.models.test_contract import Net
 from tests.planted import KINDS, changed, planted

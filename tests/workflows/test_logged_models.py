@@ -26,7 +26,7 @@ from cortally import InputError
 from cortally.base.errors import CortallyWarning
 from cortally.catalog import read_model, read_task
 from cortally.mlproject.data.audit import audited_splits
-from cortally.mlproject.data.windows.loading import load_windows
+from cortally.mlproject.data.windows.cutting import load_windows
 from tests.recordings import UNFILTERED, save, simulated_raw, write_task
 
 CHANNELS = ("Fz", "C3", "Cz", "C4")

@@ -14,7 +14,7 @@ from cortally.catalog import read_task
 from cortally.mlproject.data.audit import audit
 from cortally.mlproject.data.examples.collection import gather_examples
 from cortally.mlproject.data.windows import Windows
-from cortally.mlproject.data.windows.loading import load_windows
+from cortally.mlproject.data.windows.cutting import load_windows
 from tests import public_layouts
 from tests.conftest import installed
 

@@ -14,7 +14,7 @@ from cortally.mlproject.ceilinged.interface import BenchmarkBase
 from cortally.mlproject.ceilinged.score import Score
 from cortally.mlproject.checks import check_targets
 from cortally.mlproject.data.windows import Windows
-from cortally.mlproject.data.windows.loading import load_windows
+from cortally.mlproject.data.windows.cutting import load_windows
 from cortally.mlproject.model_check import check_on_task
 from cortally.mlproject.models import check_model_fits, fit_model
 from cortally.mlproject.options import FIRST_SEED, Selection

@@ -26,7 +26,7 @@ from cortally.mlproject.data.examples.collection import gather_examples
 from cortally.mlproject.data.sources.pyntbci import flicker_codes
 from cortally.mlproject.data.splits import UNUSED
 from cortally.mlproject.data.splits.groups import groups_of
-from cortally.mlproject.data.windows.loading import output_rate, window_shape, windows_entry
+from cortally.mlproject.data.windows.cutting import output_rate, window_shape, windows_entry
 from cortally.mlproject.memory import require_memory
 
 Stretch = tuple[str, int]

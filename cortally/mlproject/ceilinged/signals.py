@@ -28,11 +28,12 @@ from cortally.mlproject.data.audit import split_parts
 from cortally.mlproject.data.audit.findings import enforce
 from cortally.mlproject.data.audit.leakage import leakage_findings
 from cortally.mlproject.data.examples.placement import n_samples
-from cortally.mlproject.data.windows import Split, Windows
+from cortally.mlproject.data.splits import Split
+from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.jobs import Cost
 from cortally.mlproject.model_check import check_on_task
 from cortally.mlproject.models import check_model_fits, fit_model
-from cortally.mlproject.models.estimates import fit_cost
+from cortally.mlproject.models.costs import fit_cost
 from cortally.mlproject.pretraining import is_pretrained
 
 _BATCH_SIZE = 64

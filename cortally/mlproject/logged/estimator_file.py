@@ -10,7 +10,7 @@ import skops.io
 
 from cortally.base.errors import InputError, describe
 from cortally.mlproject.logged.card import Answer, Card
-from cortally.mlproject.models.estimator_outputs import classify, numbers
+from cortally.mlproject.models.estimators import classify, numbers
 
 FILE = "estimator.skops"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cortally.catalog import ModelSetup
 from cortally.mlproject.data.windows import Windows
-from cortally.mlproject.models.estimates import check_memory
+from cortally.mlproject.models.costs import check_memory
 from cortally.mlproject.models.fit import (
     Fit,
     Layout,

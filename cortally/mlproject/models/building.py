@@ -22,7 +22,7 @@ from cortally.mlproject.models.adapted import (
 )
 from cortally.mlproject.models.factories import build
 from cortally.mlproject.models.fit import Layout
-from cortally.mlproject.models.loading import LoadedWeights, StateDict, load_state, read_state
+from cortally.mlproject.models.state_dicts import LoadedWeights, StateDict, load_state, read_state
 from cortally.mlproject.pretraining import is_pretrained
 from cortally.tracking.schema import SHARE_LOADED
 

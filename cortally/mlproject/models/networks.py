@@ -1,9 +1,12 @@
-"""Trains a network with the protocol's recipe, in a plain PyTorch loop."""
+"""Trains a network with the protocol's recipe, in a plain PyTorch loop.
+
+Training steps may run in bfloat16. Weights, losses and predictions stay in float32.
+"""
 
 import math
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -11,7 +14,9 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.utils.flop_counter import FlopCounterMode
 
+from cortally.base.errors import InputError, describe
 from cortally.base.notes import warn
 from cortally.base.phrases import counted
 from cortally.base.terminal import progress_bar, say
@@ -34,11 +39,12 @@ from cortally.mlproject.models.fit import (
     Targets,
     Validated,
 )
-from cortally.mlproject.models.precision import autocast, choose_precision
 from cortally.mlproject.models.randomness import seeded
 from cortally.mlproject.models.recipe import Loss, as_outputs, epoch_size, epochs, make_loss
 from cortally.mlproject.models.snapshots import Snapshots, TrainingState, conditions
 
+# A lighter step waits for its kernels to be launched, and casting only adds kernels.
+HEAVY_FLOPS = 2e11
 _FUSED_FROM = 10**6
 
 
@@ -342,3 +348,54 @@ def _one_cycle(
     # PyTorch divides by zero when the warm-up is exactly one step.
     warmup = recipe.warmup * (1 - 1e-9) if recipe.warmup * n_steps == 1 else recipe.warmup
     return torch.optim.lr_scheduler.OneCycleLR(optimizer, recipe.lr, n_steps, pct_start=warmup)
+
+
+def choose_precision(
+    wanted: str, module: nn.Module, forward: Callable[[], Tensor], device: torch.device
+) -> str:
+    """Return ``float32`` or ``bfloat16``. ``forward`` gives the module's outputs for one batch.
+
+    ``auto`` goes by shapes and not by a clock, so that one device always makes one choice.
+    """
+    if wanted == "float32" or (wanted == "auto" and not has_bfloat16(device)):
+        return "float32"
+    module.eval()
+    with seeded(0, device):
+        # Any fault that is not the precision's shows here, as itself.
+        if count_flops(forward) < HEAVY_FLOPS and wanted == "auto":
+            return "float32"
+        try:
+            with autocast("bfloat16", device):
+                forward()
+        except torch.OutOfMemoryError:
+            raise
+        except (RuntimeError, TypeError) as error:
+            if wanted == "auto":
+                return "float32"
+            raise InputError(
+                f"The network does not run in bfloat16 on this {device.type.upper()} device. Set "
+                f"'precision' to auto or float32. {describe(error)}"
+            ) from error
+    return "bfloat16"
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether it is a GPU that computes in bfloat16 without emulating it."""
+    return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+
+
+def count_flops(forward: Callable[[], Tensor]) -> int:
+    """Count the operations of matrix products, convolutions and attention, which autocast casts."""
+    fused = torch.backends.mha.get_fastpath_enabled()
+    torch.backends.mha.set_fastpath_enabled(False)  # The counter cannot see into that kernel.
+    try:
+        with FlopCounterMode(display=False) as counter:
+            forward()
+    finally:
+        torch.backends.mha.set_fastpath_enabled(fused)
+    return counter.get_total_flops()
+
+
+def autocast(precision: str, device: torch.device) -> AbstractContextManager[object]:
+    """Return the context of a forward pass."""
+    return torch.autocast(device.type, torch.bfloat16) if precision == "bfloat16" else nullcontext()

@@ -23,9 +23,15 @@ from cortally.mlproject.data.audit.leakage import (
 from cortally.mlproject.data.audit.quality import recording_findings
 from cortally.mlproject.data.examples import Examples
 from cortally.mlproject.data.examples.collection import gather_examples
-from cortally.mlproject.data.splits import PARTS, RANDOM_STATE, UNUSED, assign_parts, take_fraction
-from cortally.mlproject.data.splits.duplicates import surplus
-from cortally.mlproject.data.windows import Split
+from cortally.mlproject.data.splits import (
+    PARTS,
+    RANDOM_STATE,
+    UNUSED,
+    Split,
+    assign_parts,
+    surplus,
+    take_fraction,
+)
 
 _TRIAL_PARTS = np.repeat([0, 1, 2], [3, 1, 1])
 _TRIAL_WINDOWS = 500

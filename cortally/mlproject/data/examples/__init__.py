@@ -19,6 +19,10 @@ from cortally.mlproject.data.examples.repeats import Repeats, repeated
 from cortally.mlproject.data.examples.selection import SelectedRecording
 from cortally.mlproject.data.recording import LeftOut
 
+# Windows can be grouped by these, by any column, and by clusters of a column's texts.
+BUILT_IN_GROUPS = ("subject", "recording", "example", "window", "time", "item")
+CLUSTER_SUFFIX = "_cluster"
+
 
 @dataclass(frozen=True, eq=False)
 class Examples:
@@ -167,8 +171,7 @@ class Examples:
     @cached_property
     def has_surplus(self) -> bool:
         """Whether some split leaves out a copy of a recording."""
-        from cortally.mlproject.data.splits import assign_parts
-        from cortally.mlproject.data.splits.duplicates import surplus
+        from cortally.mlproject.data.splits import assign_parts, surplus
 
         if self.is_sample or len(self.copies) == len(self.recordings):
             return False

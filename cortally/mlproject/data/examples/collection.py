@@ -19,7 +19,7 @@ from cortally.mlproject.data.cache import fill
 from cortally.mlproject.data.channels import canonical
 from cortally.mlproject.data.conditions import check_event_condition
 from cortally.mlproject.data.events import CLOCK, Event, Stimulus
-from cortally.mlproject.data.examples import Examples
+from cortally.mlproject.data.examples import BUILT_IN_GROUPS, CLUSTER_SUFFIX, Examples
 from cortally.mlproject.data.examples.placement import TWICE, Anchor, place_windows
 from cortally.mlproject.data.examples.selection import SelectedRecording, select_recordings
 from cortally.mlproject.data.examples.survey import load_survey, survey_entry
@@ -27,7 +27,6 @@ from cortally.mlproject.data.examples.tally import event_fates
 from cortally.mlproject.data.examples.targets import Dropped, targets_of
 from cortally.mlproject.data.io.errors import reading
 from cortally.mlproject.data.recording import LeftOut, Recording
-from cortally.mlproject.data.splits.groups import event_columns
 
 _Named = TypeVar("_Named", Recording, LeftOut)
 _N_SAMPLED = 8
@@ -52,7 +51,7 @@ class ExampleCollector:
         self, selected: SelectedRecording, events: list[Event], columns: set[str], posed: DataSpec
     ) -> None:
         """Add a recording's windows. ``columns`` are those of recordings, and so not of events."""
-        kept = event_columns(posed)
+        kept = _event_columns(posed)
         with reading(selected.recording.name):
             if len({event.get("subject") for event in events} - {""}) > 1:
                 raise RecordingError("its events name several subjects. Save a file for each.")
@@ -115,6 +114,12 @@ class ExampleCollector:
     def _numbered(self, target: Any) -> Any:
         is_stimulus = isinstance(target, Stimulus)
         return self.stimuli.setdefault(target, len(self.stimuli)) if is_stimulus else target
+
+
+def _event_columns(spec: DataSpec) -> list[str]:
+    """Name the columns of events by which windows may be grouped."""
+    named = spec.group_columns - set(BUILT_IN_GROUPS)
+    return sorted(named | {name.removesuffix(CLUSTER_SUFFIX) for name in named})
 
 
 def _keep_labelled(

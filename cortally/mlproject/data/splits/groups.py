@@ -11,20 +11,12 @@ from cortally.base.phrases import unknown
 from cortally.catalog import DataSpec
 from cortally.catalog.conditions import Condition, matches_loosely, tidy, without_point
 from cortally.mlproject.data.conditions import check_values, unknown_name
-from cortally.mlproject.data.examples import Examples
+from cortally.mlproject.data.examples import BUILT_IN_GROUPS, CLUSTER_SUFFIX, Examples
 from cortally.mlproject.data.examples.selection import keeps_order
 
-_CLUSTERS = "_cluster"
-_BUILT_IN = ("subject", "recording", "example", "window", "time", "item")
 _WHOLE = re.compile(r"[0-9]+(\.0+)?")
 _MAX_TERMS = 5000
 _MAX_DISTANCE = 0.7
-
-
-def event_columns(spec: DataSpec) -> list[str]:
-    """Name the columns of events by which windows may be grouped."""
-    named = spec.group_columns - set(_BUILT_IN)
-    return sorted(named | {name.removesuffix(_CLUSTERS) for name in named})
 
 
 def groups_of(examples: Examples, column: str) -> pd.Categorical:
@@ -69,12 +61,12 @@ def _groups(examples: Examples, column: str) -> pd.Categorical:
             [selected.recording.facts.get(column, "") for selected in recordings], object
         )
         values = of_recordings[examples.origins]
-    elif column.endswith(_CLUSTERS):
-        texts = groups_of(examples, column.removesuffix(_CLUSTERS))
+    elif column.endswith(CLUSTER_SUFFIX):
+        texts = groups_of(examples, column.removesuffix(CLUSTER_SUFFIX))
         return _by_appearance(text_clusters(list(texts.categories))[texts.codes])
     else:
         known = {
-            *_BUILT_IN,
+            *BUILT_IN_GROUPS,
             *(name for selected in recordings for name in selected.recording.facts),
         }
         raise InputError(

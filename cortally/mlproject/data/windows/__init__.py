@@ -7,20 +7,7 @@ from numpy.typing import NDArray
 
 from cortally.catalog.labels import Objective
 from cortally.mlproject.data.cache import ArrayFile
-
-
-@dataclass(frozen=True)
-class Split:
-    """The indices of the windows in each part, ascending.
-
-    ``refit`` is what an estimator may be fitted on for the test: train followed by validation, or
-    the same fraction of both. The order decides the folds of an estimator's own cross-validation.
-    """
-
-    train: NDArray[np.intp]
-    val: NDArray[np.intp]
-    test: NDArray[np.intp]
-    refit: NDArray[np.intp]
+from cortally.mlproject.data.splits import Split
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """braindecode's classes, made to compute what their authors' do and to read their files.
 
-Each has the ``renames`` and ``fit_to`` of ``models/loading.py``. Where the two implementations
-differ in a layer, the tensors say which of them was trained, and the backbone follows them.
-``exactly`` is set for the saved state of a model that cortally trained.
+Each has the ``renames`` and ``fit_to`` of ``models/state_dicts.py``. Where the two
+implementations differ in a layer, the tensors say which of them was trained, and the backbone
+follows them. ``exactly`` is set for the saved state of a model that cortally trained.
 """
 
 from collections import OrderedDict
@@ -12,7 +12,7 @@ from braindecode import models
 from torch import nn
 
 from cortally.base.errors import InputError
-from cortally.mlproject.models.loading import StateDict, layer_of
+from cortally.mlproject.models.state_dicts import StateDict, layer_of
 
 
 class BendrBackbone(models.BENDR):

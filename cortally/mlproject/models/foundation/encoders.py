@@ -26,7 +26,7 @@ from cortally.mlproject.data.channels import canonical
 from cortally.mlproject.models.foundation import backbones
 from cortally.mlproject.models.foundation.arguments import read_bank, with_layers
 from cortally.mlproject.models.foundation.electrodes import Montage
-from cortally.mlproject.models.loading import StateDict, layer_of
+from cortally.mlproject.models.state_dicts import StateDict, layer_of
 
 # From the least to the greatest sample of BENDR's pretraining data.
 _BENDR_RANGE = 4861.0
