@@ -14,7 +14,7 @@ MAX_UNPACKED_BYTES = 2**30
 _CELL_BYTES = 16
 _TOP_CHARACTERS = 2**20
 
-Row = tuple[int, list[str]]
+NumberedRow = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class TextTable:
     """A header, and the rows below it that hold anything, each with its line number."""
 
     header: list[str]
-    rows: Iterator[Row]
+    rows: Iterator[NumberedRow]
     separator: str
 
 
@@ -30,7 +30,7 @@ def find_table(
     text: str,
     where: str,
     fit: Callable[[list[str]], int],
-    skip: Callable[[Row], bool] = lambda row: False,
+    skip: Callable[[NumberedRow], bool] = lambda row: False,
 ) -> TextTable | None:
     """Split ``text`` at the separator and header row that ``fit`` scores highest.
 
@@ -67,7 +67,7 @@ def check_unpacked(where: str, *, n_cells: int = 0, n_bytes: int = 0) -> None:
         )
 
 
-def _rows(text: str, separator: str) -> Iterator[Row]:
+def _rows(text: str, separator: str) -> Iterator[NumberedRow]:
     stream = io.StringIO(text)
     reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
     line, start = 1, 0
@@ -81,7 +81,9 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
         line, start = reader.line_num + 1, stream.tell()
 
 
-def _checked(rows: Iterator[Row], where: str, skip: Callable[[Row], bool]) -> Iterator[Row]:
+def _checked(
+    rows: Iterator[NumberedRow], where: str, skip: Callable[[NumberedRow], bool]
+) -> Iterator[NumberedRow]:
     line, header = 0, None
     try:
         for line, cells in rows:

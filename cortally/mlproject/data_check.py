@@ -13,7 +13,7 @@ from cortally.base.phrases import listing, tally
 from cortally.catalog import Problem, read_model
 from cortally.mlproject.checks import check_settings, check_targets, not_applicable
 from cortally.mlproject.data.audit import AuditedSplit, audit, problem_of
-from cortally.mlproject.data.audit.findings import Finding, Level
+from cortally.mlproject.data.audit.findings import Finding, Severity
 from cortally.mlproject.data.examples import Examples
 from cortally.mlproject.data.examples.collection import gather_examples
 from cortally.mlproject.data.examples.selection import SelectedRecording
@@ -80,7 +80,7 @@ def look_over(problem: Problem, data: Path | None) -> Overview:
     kinds = {"file": files, "subject": subjects}
     return Overview(
         problem,
-        sorted(findings, key=lambda finding: get_args(Level).index(finding.level)),
+        sorted(findings, key=lambda finding: get_args(Severity).index(finding.level)),
         facts,
         event_account(examples, is_used),
         parts if len(folds) > 1 else parts.drop(columns="fold", errors="ignore"),

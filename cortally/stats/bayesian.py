@@ -95,7 +95,7 @@ def signed_rank(
     probabilities = np.zeros((len(differences), 3))
     for n_units in {len(d) for d in differences}:
         rows = [row for row, d in enumerate(differences) if len(d) == n_units]
-        tests = [_Pair(differences[row], rope) for row in rows]
+        tests = [_MirroredPair(differences[row], rope) for row in rows]
         rng = generator(seed)
         for size in blocks(n_draws, 4 * n_units):
             draws = _Draws(rng, n_units, size)
@@ -191,7 +191,7 @@ class _Below:
         return total / len(self.steps) + self.prior_share * draws.prior**2
 
 
-class _Pair:
+class _MirroredPair:
     """A pair and its mirror image are computed as one, so that swapping them is exact."""
 
     def __init__(self, differences: np.ndarray, rope: float) -> None:

@@ -34,7 +34,7 @@ def iqm_table(
     runs = np.sort(units.runs, axis=-1)
     counts = np.count_nonzero(~np.isnan(runs), axis=-1)
     samples = {
-        row: _Sample(runs[row, n_seeds > 0], n_seeds[n_seeds > 0])
+        row: _ModelRuns(runs[row, n_seeds > 0], n_seeds[n_seeds > 0])
         for row, n_seeds in enumerate(counts)
         if n_seeds.any()
     }
@@ -74,7 +74,7 @@ def _kept(sorted_weights: np.ndarray, share: float) -> np.ndarray:
     return np.diff(upper, prepend=share, axis=-1) / (1 - 2 * share)
 
 
-class _Sample:
+class _ModelRuns:
     """One model's runs: a sorted, NaN-padded row for each unit, in which each has equal weight."""
 
     def __init__(self, padded: np.ndarray, counts: np.ndarray) -> None:
@@ -113,7 +113,7 @@ class _Sample:
 
 
 def _intervals(
-    samples: list[_Sample], kind: Interval, n_bootstrap: int, seed: int | None
+    samples: list[_ModelRuns], kind: Interval, n_bootstrap: int, seed: int | None
 ) -> np.ndarray:
     """Return the two ends for each of some samples that have the same seed counts."""
     if kind == "datasets":
@@ -130,7 +130,7 @@ def _intervals(
 
 
 def _resample_seeds(
-    samples: list[_Sample], n_drawn: np.ndarray, n_bootstrap: int, rng: np.random.Generator
+    samples: list[_ModelRuns], n_drawn: np.ndarray, n_bootstrap: int, rng: np.random.Generator
 ) -> np.ndarray:
     counts, share = samples[0].counts, samples[0].share
     firsts = np.repeat(counts.cumsum() - counts, n_drawn)

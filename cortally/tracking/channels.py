@@ -21,7 +21,7 @@ from cortally.tracking.outbox.entries import (
     OutboxEntry,
     Point,
     RunRecord,
-    Status,
+    StoredStatus,
     now_ms,
 )
 from cortally.tracking.outbox.recovery import deliver_kept, kept_notice
@@ -44,7 +44,7 @@ class Channel(Protocol):
 
     def add_dataset(self, dataset: DatasetRow) -> None: ...
 
-    def end(self, status: Status, tags: Texts) -> None: ...
+    def end(self, status: StoredStatus, tags: Texts) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Direct:
         with _writing(self.store):
             send_dataset(self.store.client, self.run_id, dataset)
 
-    def end(self, status: Status, tags: Texts) -> None:
+    def end(self, status: StoredStatus, tags: Texts) -> None:
         with _writing(self.store):
             self.store.client.set_terminated(self.run_id, status)
         self.add_values([], {}, tags)
@@ -142,7 +142,7 @@ class Durable:
         self._check_open()
         self._record.datasets.append(dataset)
 
-    def end(self, status: Status, tags: Texts) -> None:
+    def end(self, status: StoredStatus, tags: Texts) -> None:
         """Put the whole run on disk, then deliver it if the store is there."""
         record = self._record
         record.tags.update(tags)

@@ -20,7 +20,7 @@ from cortally.tracking.connection import health_of, is_server
 from cortally.tracking.failures import StoreAwayError
 from cortally.tracking.launched import claim, kept_name, vacant
 from cortally.tracking.mlflow_private import activate, context_tags, fluent_scope, thread_workspace
-from cortally.tracking.outbox.entries import OutboxEntry, RunRecord, Status, now_ms
+from cortally.tracking.outbox.entries import OutboxEntry, RunRecord, StoredStatus, now_ms
 from cortally.tracking.paging import StoredRun
 from cortally.tracking.schema import BRIEF_KINDS, PARAM_PREFIX, SCHEMA_VERSION, Kind, Tag
 from cortally.tracking.sending import check_batch
@@ -185,7 +185,7 @@ def _ending(channel: Channel) -> Iterator[Channel]:
     except BaseException as error:
         # Other messages may hold file names, which can identify patients.
         cause = str(error)[:1000] if isinstance(error, TrainingError) else type(error).__name__
-        status: Status = "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED"
+        status: StoredStatus = "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED"
         with suppress(Exception):  # The first error is the one to report.
             channel.end(status, _texts({Tag.ERROR: cause}))
         raise

@@ -33,7 +33,7 @@ from cortally.workflows.cached import CachedSweep
 from cortally.workflows.judge import judge_into
 from cortally.workflows.request import Request
 
-Place = tuple[str, str]
+TaskDataset = tuple[str, str]
 """A task and a dataset."""
 # A model that works nowhere should not download every dataset.
 _MOST_FIRST_FAILURES = 3
@@ -73,7 +73,7 @@ class AdaptiveSweep:
             return judge_into(filled, benchmark, n_failed=len(self._failures))
 
     def _follow_plan(
-        self, cells: dict[Place, Cell], model: str, budget: float, store: Store, parent: str
+        self, cells: dict[TaskDataset, Cell], model: str, budget: float, store: Store, parent: str
     ) -> str:
         """Train until there is a reason to stop, and return it."""
         spent = 0.0
@@ -123,7 +123,7 @@ class AdaptiveSweep:
         new = rows["run_id"].isin([done.run_id for done in outcomes.finished if not done.reused])
         return float(rows.loc[new, TRAINING_TIME].sum())
 
-    def _cells(self) -> dict[Place, Cell]:
+    def _cells(self) -> dict[TaskDataset, Cell]:
         selection = self.request.selection
         if selection.debug or selection.shuffle_labels or selection.train_fractions != (1,):
             raise InputError(
@@ -136,7 +136,9 @@ class AdaptiveSweep:
             raise InputError(f"`adaptive` places one model; got {listing(names)}. Name one.")
         return {(cell.problem.task.name, cell.problem.dataset_name): cell for cell in cells}
 
-    def _leaderboard(self, cells: dict[Place, Cell], model: str, store: Store) -> pd.DataFrame:
+    def _leaderboard(
+        self, cells: dict[TaskDataset, Cell], model: str, store: Store
+    ) -> pd.DataFrame:
         """Published scores take the local names of tasks only beside a local row, so lend some."""
         lent = pd.DataFrame(list(cells), columns=["task", "dataset"]).assign(
             model=model, metric="-", edition=self.request.selection.edition
@@ -167,7 +169,7 @@ class AdaptiveSweep:
             ranked = ranked_models(table, self.request.judging.table)
         return sorted(set(ranked or table["model"]) - {model})
 
-    def _forecast(self, model: str) -> tuple[ModelForecast, list[Place]]:
+    def _forecast(self, model: str) -> tuple[ModelForecast, list[TaskDataset]]:
         data = self._prepared(self._others(model))
         forecast = forecast_model(data, model, self.request.judging.report.unit)
         rows = data.rows()

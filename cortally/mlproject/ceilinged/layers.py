@@ -21,7 +21,7 @@ from cortally.catalog.own.fingerprint import fingerprint
 from cortally.catalog.own.importing import import_made
 from cortally.mlproject.ceilinged.features import Stimuli
 from cortally.mlproject.data.embeddings import weights
-from cortally.mlproject.data.embeddings.encoders import Network, read_image
+from cortally.mlproject.data.embeddings.encoders import StimulusNetwork, read_image
 from cortally.mlproject.devices import current_device, named_device
 from cortally.mlproject.models.randomness import seeded
 from cortally.mlproject.models.tensor_memory import TensorMemory
@@ -217,10 +217,10 @@ class _Published(Layers):
         )
         located = weights.locate(spec, Path(model).expanduser())
         if kind == "image":
-            network = Network(spec, located, "AutoImageProcessor", "vision_model")
+            network = StimulusNetwork(spec, located, "AutoImageProcessor", "vision_model")
             self.preprocess = lambda images: network.processor(images=images, return_tensors="pt")
         else:
-            network = Network(spec, located, "AutoTokenizer", "text_model")
+            network = StimulusNetwork(spec, located, "AutoTokenizer", "text_model")
             options = {"add_special_tokens": False, "return_tensors": "pt"}
             self.preprocess = lambda texts: network.processor(texts, **options)
         self.module = network.model

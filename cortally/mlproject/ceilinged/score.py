@@ -10,7 +10,7 @@ from cortally.base.errors import InputError
 from cortally.base.phrases import unknown
 from cortally.metrics.lookup import CeilingKind
 
-Form = Literal["squared", "root", "ratio"]
+CeilingForm = Literal["squared", "root", "ratio"]
 ErrorScale = Literal["raw", "scaled", "propagated"]
 _AGGREGATION = ("center", "error")
 
@@ -143,7 +143,7 @@ def ceil_score(
     score: Any,
     ceiling: Any,
     *,
-    form: Form | None = None,
+    form: CeilingForm | None = None,
     error: ErrorScale = "raw",
     signed: bool = True,
 ) -> Score:
@@ -169,7 +169,7 @@ def ceil_score(
     score, ceiling = as_score(score), as_score(ceiling)
     check_ceiling(ceiling)
     form = form or ("squared" if ceiling.bounds == "variance" else "ratio")
-    for what, name, kind in (("form", form, Form), ("error", error, ErrorScale)):
+    for what, name, kind in (("form", form, CeilingForm), ("error", error, ErrorScale)):
         if name not in get_args(kind):
             raise InputError(unknown(what, name, get_args(kind)))
     power = 0.5 if form == "root" else 1.0

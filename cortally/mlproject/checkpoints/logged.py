@@ -30,7 +30,7 @@ _MODEL = re.compile(r"models:/([^/@]+)(?:/([0-9]+|latest)|@([\w-]+))?")
 
 
 @dataclass(frozen=True)
-class _Place:
+class _Artifacts:
     """A path or glob below an artifact location. ``state`` is None while its files may change."""
 
     location: str
@@ -72,7 +72,7 @@ def find_logged(uri: str, tracking_uri: str | None) -> list[FoundCheckpoint]:
         return [_downloaded(repository, place, store, one) for one in chosen]
 
 
-def _place(client: MlflowClient, uri: str) -> _Place:
+def _place(client: MlflowClient, uri: str) -> _Artifacts:
     if ".." not in uri.split("/"):
         run, model = _RUN.fullmatch(uri), _MODEL.fullmatch(uri)
         if run:
@@ -87,7 +87,7 @@ def _place(client: MlflowClient, uri: str) -> _Place:
     )
 
 
-def _in_run(client: MlflowClient, run: Run, path: str) -> _Place:
+def _in_run(client: MlflowClient, run: Run, path: str) -> _Artifacts:
     info, (first, _, rest) = run.info, path.partition("/")
     # MLflow 3 keeps a run's models outside its artifacts, and finds them by name.
     models = [
@@ -103,20 +103,22 @@ def _in_run(client: MlflowClient, run: Run, path: str) -> _Place:
     name = (info.run_name or info.run_id[:8],)
     state = None if info.status == "RUNNING" else info.end_time
     origin = f"runs:/{info.run_id}"
-    return _Place(info.artifact_uri, path, origin, name, state, run, is_model=False)
+    return _Artifacts(info.artifact_uri, path, origin, name, state, run, is_model=False)
 
 
-def _logged_model(client: MlflowClient, model_id: str, path: str) -> _Place:
+def _logged_model(client: MlflowClient, model_id: str, path: str) -> _Artifacts:
     model = client.get_logged_model(model_id)
     run = client.get_run(model.source_run_id) if model.source_run_id else None
     # Step 0 is also what MLflow records when none is given.
     step = next((o.step for o in _outputs(run) if o.model_id == model_id), None) or None
     name = (run.info.run_name or run.info.run_id[:8], model.name) if run else (model.name,)
     state = model.last_updated_timestamp if model.status == "READY" else None
-    return _Place(model.artifact_location, path, f"models:/{model_id}", name, state, run, step)
+    return _Artifacts(model.artifact_location, path, f"models:/{model_id}", name, state, run, step)
 
 
-def _registered(client: MlflowClient, name: str, number: str | None, alias: str | None) -> _Place:
+def _registered(
+    client: MlflowClient, name: str, number: str | None, alias: str | None
+) -> _Artifacts:
     if alias:
         version = client.get_model_version_by_alias(name, alias)
     elif number == "latest":
@@ -131,7 +133,7 @@ def _registered(client: MlflowClient, name: str, number: str | None, alias: str 
         place = _place(client, source.rstrip("/"))
     else:
         location = client.get_model_version_download_uri(name, version.version)
-        place = _Place(location, "", origin, (), version.creation_timestamp)
+        place = _Artifacts(location, "", origin, (), version.creation_timestamp)
     label = name if place.step else f"{name}-v{version.version}"
     return replace(place, origin=origin, name=(label,), is_model=True)
 
@@ -140,7 +142,7 @@ def _outputs(run: Run | None) -> list:
     return run.outputs.model_outputs if run and run.outputs else []
 
 
-def _choose(repository: ArtifactRepository, place: _Place, uri: str) -> list[_Chosen]:
+def _choose(repository: ArtifactRepository, place: _Artifacts, uri: str) -> list[_Chosen]:
     steps = place.path.split("/") if place.path else []
     top = list(takewhile(lambda step: not is_glob(step), steps))
     # A file lists nothing, so it is looked for in its folder.
@@ -178,7 +180,7 @@ def _walk(repository: ArtifactRepository, folder: str) -> Iterator[str]:
 
 
 def _downloaded(
-    repository: ArtifactRepository, place: _Place, store: str, chosen: _Chosen
+    repository: ArtifactRepository, place: _Artifacts, store: str, chosen: _Chosen
 ) -> FoundCheckpoint:
     origin = place.origin if place.is_model else f"{place.origin}/{chosen.files[0]}"
     checkpoint = files.hashed(_local_copy(repository, place, store, chosen.files), origin)
@@ -198,7 +200,7 @@ def _downloaded(
 
 
 def _local_copy(
-    repository: ArtifactRepository, place: _Place, store: str, names: tuple[str, ...]
+    repository: ArtifactRepository, place: _Artifacts, store: str, names: tuple[str, ...]
 ) -> Path:
     """Return the first of some files, which are put side by side."""
     here = local_folder(repository)

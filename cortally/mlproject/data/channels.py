@@ -20,8 +20,8 @@ _OLD_NAMES = {"T3": "T7", "T4": "T8", "T5": "P7", "T6": "P8"}
 CHANNEL_TYPES = {"eeg": ("eeg",), "meg": ("mag", "grad"), "emg": ("emg",)}
 _ROWS = "N FP AFP AF AFF F FFC FC FCC C CCP CP CPP P PPO PO POO O OI I"
 _ELECTRODE = re.compile(r"([A-Z]+?)(Z|[0-9]+)H?")
-Point = list[float]
-Placed = dict[str, Point]
+Position = list[float]
+Placed = dict[str, Position]
 _USUAL_MONTAGE = "standard_1005"
 # Beyond these distances from the head's origin, a file has another unit than it states.
 _NEAREST, _FARTHEST = 0.03, 0.3
@@ -80,7 +80,7 @@ def pick(names: Sequence[str], types: Sequence[str], wanted: Channels, modality:
     return picks
 
 
-def recorded_positions(info: Any) -> list[Point | None]:
+def recorded_positions(info: Any) -> list[Position | None]:
     """Return the position that a recording gives each channel, in head coordinates."""
     from mne.io.constants import FIFF
     from mne.transforms import apply_trans

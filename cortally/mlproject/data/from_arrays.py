@@ -37,7 +37,7 @@ _TINY = 5e-3
 _N_FOR_SPREAD = 50
 
 
-class _Run(NamedTuple):
+class _RecordingEpochs(NamedTuple):
     """The epochs of one recording, and where they came from."""
 
     epochs: Any
@@ -77,13 +77,15 @@ def task_from_epochs(epochs: Any, folder: str | Path, **settings: Any) -> Path:
         table = _table(len(labelled), epochs[2], {"target": epochs[1]})
         with mne.use_log_level("error"):
             labelled.metadata = table
-        return _save_with_targets(list(_by_origin(_Run(labelled))), folder, settings)
-    runs: list[_Run] = []
+        return _save_with_targets(list(_by_origin(_RecordingEpochs(labelled))), folder, settings)
+    runs: list[_RecordingEpochs] = []
     for subject, given in (epochs if isinstance(epochs, Mapping) else {"1": epochs}).items():
         if not isinstance(given, Mapping):
             given = dict(enumerate(given if isinstance(given, list | tuple) else [given], 1))
         for run, one in given.items():
-            runs += _by_origin(_Run(_loaded(one), cell_text(subject), run=cell_text(run)))
+            runs += _by_origin(
+                _RecordingEpochs(_loaded(one), cell_text(subject), run=cell_text(run))
+            )
     if not runs:
         raise InputError("There are no epochs. Give mne.Epochs, or a dict of them by subject.")
     names = [name for run in runs for name in _events(run.epochs)]
@@ -148,7 +150,7 @@ def task_from_arrays(
     settings |= {key: value for key, value in (("unit", unit), ("channels", choice)) if value}
     info = mne.create_info(names, float(sfreq), kind)
     epochs = mne.EpochsArray(samples, info, metadata=table, verbose="error")
-    return _save_with_targets(list(_by_origin(_Run(epochs))), folder, settings)
+    return _save_with_targets(list(_by_origin(_RecordingEpochs(epochs))), folder, settings)
 
 
 def _check_keys(settings: Mapping[str, Any], arguments: Sequence[str] = ()) -> None:
@@ -219,7 +221,7 @@ def _loaded(epochs: Any) -> Any:
     return loaded
 
 
-def _by_origin(run: _Run) -> Iterator[_Run]:
+def _by_origin(run: _RecordingEpochs) -> Iterator[_RecordingEpochs]:
     """Divide epochs by the subjects, sessions and runs that their metadata name."""
     metadata = pd.DataFrame() if run.epochs.metadata is None else run.epochs.metadata
     columns = {column_name(str(column)): column for column in metadata}
@@ -277,7 +279,7 @@ def _is_braindecode(given: Any) -> bool:
     return module is not None and isinstance(given, tuple(getattr(module, kind) for kind in kinds))
 
 
-def _braindecode_runs(dataset: Any) -> list[_Run]:
+def _braindecode_runs(dataset: Any) -> list[_RecordingEpochs]:
     """Take the windows as the dataset yields them, each with its second in its recording."""
     import mne
 
@@ -303,7 +305,7 @@ def _braindecode_runs(dataset: Any) -> list[_Run]:
             last += items
         elif items:
             recordings.append((info, about, items))
-    runs: list[_Run] = []
+    runs: list[_RecordingEpochs] = []
     n_trials = 0
     for number, (info, about, items) in enumerate(recordings, 1):
         windows, targets, places = zip(*(item[:3] for item in items), strict=True)
@@ -316,11 +318,13 @@ def _braindecode_runs(dataset: Any) -> list[_Run]:
         table = pd.DataFrame({**about, "trial": trials, CLOCK: starts / info["sfreq"]})
         table = _table(len(samples), table, given)
         epochs = mne.EpochsArray(samples, info, metadata=table, proj=False, verbose="error")
-        runs += _by_origin(_Run(_loaded(epochs), run=str(number)))
+        runs += _by_origin(_RecordingEpochs(_loaded(epochs), run=str(number)))
     return runs
 
 
-def _save_with_targets(runs: list[_Run], folder: str | Path, settings: dict[str, Any]) -> Path:
+def _save_with_targets(
+    runs: list[_RecordingEpochs], folder: str | Path, settings: dict[str, Any]
+) -> Path:
     """Save epochs whose metadata have the column ``target``."""
     if "labels" in settings:
         return _save(runs, folder, settings)
@@ -338,7 +342,7 @@ def _save_with_targets(runs: list[_Run], folder: str | Path, settings: dict[str,
     return _save(runs, folder, settings | {"labels": labels})
 
 
-def _warn_if_sorted(runs: list[_Run]) -> None:
+def _warn_if_sorted(runs: list[_RecordingEpochs]) -> None:
     each = (run.epochs.metadata["target"].dropna() for run in runs)
     if any(1 < targets.nunique() == targets.ne(targets.shift()).sum() for targets in each):
         warn(
@@ -348,7 +352,7 @@ def _warn_if_sorted(runs: list[_Run]) -> None:
         )
 
 
-def _save(runs: list[_Run], folder: str | Path, settings: dict[str, Any]) -> Path:
+def _save(runs: list[_RecordingEpochs], folder: str | Path, settings: dict[str, Any]) -> Path:
     """Write everything or nothing, replacing only the unedited files of an earlier call."""
     folder = Path(folder).expanduser().resolve()
     is_taken = folder.exists() and (not folder.is_dir() or any(folder.iterdir()))
@@ -397,7 +401,7 @@ def _check_task(draft: Path, content: bytes) -> None:
     draft.unlink()
 
 
-def _task_text(runs: list[_Run], name: str, settings: dict[str, Any]) -> str:
+def _task_text(runs: list[_RecordingEpochs], name: str, settings: dict[str, Any]) -> str:
     types = {
         channel: kind
         for run in runs
@@ -448,7 +452,7 @@ def _task_text(runs: list[_Run], name: str, settings: dict[str, Any]) -> str:
 
 
 def _for_tiny_numbers(
-    runs: list[_Run], channels: list[str], modality: str, task: dict[str, Any]
+    runs: list[_RecordingEpochs], channels: list[str], modality: str, task: dict[str, Any]
 ) -> dict[str, Any]:
     """Return the keys that give microvolts or femtotesla to models that cannot learn otherwise."""
     spreads = []
@@ -471,7 +475,7 @@ def _spread(samples: np.ndarray) -> float:
     return float(np.median(spreads[spreads > 0])) if (spreads > 0).any() else 0.0
 
 
-def _whole_window(runs: list[_Run]) -> dict[str, float]:
+def _whole_window(runs: list[_RecordingEpochs]) -> dict[str, float]:
     rates = np.array([run.epochs.info["sfreq"] for run in runs])
     starts = np.round([run.epochs.tmin for run in runs] * rates) / rates
     durations = [len(run.epochs.times) for run in runs] / rates
@@ -486,7 +490,7 @@ def _whole_window(runs: list[_Run]) -> dict[str, float]:
     return {"start": float(start), "duration": round(float(end - start), 12)}
 
 
-def _usual_split(runs: list[_Run]) -> dict[str, str]:
+def _usual_split(runs: list[_RecordingEpochs]) -> dict[str, str]:
     """Hold out the largest thing of which there are three: for training, validation and test."""
     if len({run.subject for run in runs}) >= 3:
         return {"kind": "cross_subject"}

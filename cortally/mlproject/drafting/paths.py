@@ -64,7 +64,7 @@ class _Token(NamedTuple):
         return _ROLES.get(self.text.casefold(), "")
 
 
-_Column = list[_Token | None]
+_AlignedTokens = list[_Token | None]
 
 
 @dataclass(frozen=True)
@@ -155,7 +155,7 @@ def _is_count(tokens: list[_Token], index: int) -> bool:
     return is_number and tokens[index - 1].role in (*_COUNTS, "group")
 
 
-def _aligned(tokens: list[_Token], reference: list[_Token]) -> _Column:
+def _aligned(tokens: list[_Token], reference: list[_Token]) -> _AlignedTokens:
     """Return the token that stands in the place of each of the reference's, if any does."""
     if [token.kind for token in tokens] == [token.kind for token in reference]:
         return list(tokens)
@@ -179,7 +179,7 @@ def _aligned(tokens: list[_Token], reference: list[_Token]) -> _Column:
     return [best[-1][1].get(j) for j in range(len(reference))]
 
 
-def _by_word(column: _Column) -> list[_Column]:
+def _by_word(column: _AlignedTokens) -> list[_AlignedTokens]:
     """Divide a place by its words, if every path has as many there."""
     words = [
         [
@@ -196,7 +196,7 @@ def _by_word(column: _Column) -> list[_Column]:
     return [list(part) for part in zip(*rows, strict=True)]
 
 
-def _role(columns: list[_Column], index: int) -> str:
+def _role(columns: list[_AlignedTokens], index: int) -> str:
     tokens = [token for token in columns[index] if token]
     before = [token for token in columns[index - 1] if token] if index else []
     if tokens[0].kind == "word":
@@ -259,7 +259,7 @@ def _piece(fields: PathFields, role: str, values: list[str]) -> str | None:
     return "*" if role == "date" else f"{{{role}}}"
 
 
-def _patterns(stem: str, reference: _Column, pieces: list[str | None]) -> list[str]:
+def _patterns(stem: str, reference: _AlignedTokens, pieces: list[str | None]) -> list[str]:
     exact, end = "", 0
     for token, piece in zip(reference, pieces, strict=True):
         assert token is not None

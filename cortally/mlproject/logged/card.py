@@ -35,7 +35,7 @@ class _Setup(BaseModel):
     adaptation: Adaptation | None
 
 
-class _Layout(BaseModel):
+class _StoredLayout(BaseModel):
     channels: tuple[str, ...]
     positions: list[tuple[float, float, float] | None]
     n_times: int
@@ -56,7 +56,7 @@ class Card(BaseModel):
 
     format: Literal[1] = 1
     setup: _Setup
-    layout: _Layout
+    layout: _StoredLayout
     seed: int
     modality: Modality
     # Earlier models were trained on recordings that were taken as NeuralBench takes them.
@@ -79,7 +79,7 @@ class Card(BaseModel):
         spec = setup.spec.model_dump(mode="json", exclude=_NOT_KEPT)
         return cls(
             setup=_Setup.model_validate(vars(setup) | {"spec": spec}),
-            layout=_Layout.model_validate(vars(layout) | {"positions": points}),
+            layout=_StoredLayout.model_validate(vars(layout) | {"positions": points}),
             seed=job.seed,
             modality=job.problem.task.modality,
             conventions=job.problem.task.conventions,

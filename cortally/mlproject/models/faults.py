@@ -38,7 +38,7 @@ _REMEDIES = {
 }
 
 
-class _Step(NamedTuple):
+class _WatchedStep(NamedTuple):
     number: int
     batch: Indices
     outputs: Tensor
@@ -55,7 +55,7 @@ class DivergenceWatch:
     targets: Targets
     epoch: int
     precision: str
-    _steps: list[_Step] = field(default_factory=list)
+    _steps: list[_WatchedStep] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self._trained = [p for p in self.module.parameters() if p.requires_grad]
@@ -63,7 +63,9 @@ class DivergenceWatch:
     def add(self, number: int, batch: Indices, outputs: Tensor, loss: Tensor, norm: Tensor) -> None:
         """Note a step that has just been taken. ``norm`` is that of its gradients."""
         weights = nn.utils.get_total_norm(self._trained, 1)
-        self._steps.append(_Step(number, batch, outputs.detach(), loss.detach(), norm, weights))
+        self._steps.append(
+            _WatchedStep(number, batch, outputs.detach(), loss.detach(), norm, weights)
+        )
         if len(self._steps) == _STEPS_BETWEEN_LOOKS:
             self.look()
 

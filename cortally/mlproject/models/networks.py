@@ -184,7 +184,7 @@ def _trained(
             "n_trainable_params": sum(size for size, trainable in sizes if trainable),
             **built.usage,
         }
-        training = _Training(network, setup, recipe, snapshots, start) if setup.recipe else None
+        training = _TrainingLoop(network, setup, recipe, snapshots, start) if setup.recipe else None
         if training:
             usage["best_epoch"] = training.run(on_epoch)
         else:
@@ -212,7 +212,7 @@ def _show_one_batch(network: _Network, recipe: Recipe) -> None:
         network.outputs(next(epochs(network.targets.windows, recipe))[: recipe.batch_size])
 
 
-class _Training:
+class _TrainingLoop:
     def __init__(
         self,
         network: _Network,

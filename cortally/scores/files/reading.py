@@ -12,7 +12,7 @@ import pandas as pd
 from cortally.base.delimited import (
     MAX_TITLE_ROWS,
     MAX_UNPACKED_BYTES,
-    Row,
+    NumberedRow,
     check_unpacked,
     find_table,
 )
@@ -140,7 +140,7 @@ def read_plain_text(content: bytes, name: str, headings: Headings) -> Sheet:
         n_rows = sum(1 for _ in _DATA_LINE.finditer(text)) - MAX_TITLE_ROWS
         check_length(name, max(n_rows, 1))
 
-    def skip(row: Row) -> bool:
+    def skip(row: NumberedRow) -> bool:
         line, cells = row
         return cells[0][:1] in "#-:`" and is_remark(f"{name}, line {line}", cells)
 

@@ -22,7 +22,7 @@ from cortally.base.errors import StoreError
 from cortally.base.folders import make_folder, restrict_entries, state_folder
 from cortally.base.shortages import is_disk_full
 
-Status = Literal["RUNNING", "FINISHED", "FAILED", "KILLED"]
+StoredStatus = Literal["RUNNING", "FINISHED", "FAILED", "KILLED"]
 Point = tuple[str, float, int, int]  # Key, value, time and step.
 DatasetRow = tuple[str, str, str]  # Name, digest and source.
 
@@ -51,7 +51,7 @@ class RunRecord(BaseModel):
     host: str = Field(default_factory=socket.gethostname)
     start_time: int = Field(default_factory=now_ms)
     end_time: int | None = None
-    status: Status = "RUNNING"
+    status: StoredStatus = "RUNNING"
     run_id: str | None = None
     tags: dict[str, str] = {}
     params: dict[str, str] = {}

@@ -7,7 +7,7 @@ from cortally.base.errors import RecordingError
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
 
-Level = Literal["error", "caveat", "warning", "note"]
+Severity = Literal["error", "caveat", "warning", "note"]
 
 
 class Finding(NamedTuple):
@@ -16,7 +16,7 @@ class Finding(NamedTuple):
     ``public`` is what is stored of a caveat whose ``text`` names files or people.
     """
 
-    level: Level
+    level: Severity
     text: str
     public: str = ""
 

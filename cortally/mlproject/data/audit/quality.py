@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cortally.base.phrases import counted, listing
-from cortally.mlproject.data.audit.findings import Finding, Level
+from cortally.mlproject.data.audit.findings import Finding, Severity
 from cortally.mlproject.data.channels import canonical
 from cortally.mlproject.data.examples import Examples
 from cortally.mlproject.data.examples.placement import BEYOND, UNRECORDED
@@ -38,15 +38,15 @@ _OUTLYING = {"eeg": 10, "meg": 10, "emg": 100}
 class Fault(NamedTuple):
     """A clause about one recording, with ``{}`` in place of the channels if there are any."""
 
-    level: Level
+    level: Severity
     text: str
     channels: Sequence[str] = ()
 
 
 def recording_findings(examples: Examples) -> list[Finding]:
     """Check each recording. Those with the same fault share a finding."""
-    names: dict[tuple[Level, str], list[str]] = {}
-    channels: dict[tuple[Level, str], dict[str, None]] = {}
+    names: dict[tuple[Severity, str], list[str]] = {}
+    channels: dict[tuple[Severity, str], dict[str, None]] = {}
     amplitudes = [selected.amplitude for selected in examples.recordings]
     usual = float(np.median([amplitude for amplitude in amplitudes if amplitude] or [0]))
     for selected, rows in zip(examples.recordings, examples.rows, strict=True):

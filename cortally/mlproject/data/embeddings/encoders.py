@@ -18,14 +18,14 @@ from cortally.mlproject.devices import current_device
 
 CLIPS_PER_SECOND = 4
 FRAME_RATE = 120
-Encoder = Callable[[Stimulus], np.ndarray]
+StimulusEncoder = Callable[[Stimulus], np.ndarray]
 # Attention's memory grows with the square of a sound's length.
 _MAX_SOUND_SECONDS = 120
 # Checkpoints often lack these, and no hidden state depends on them.
 _UNUSED_WEIGHTS = ("pooler.", "masked_spec_embed")
 
 
-def load_encoder(spec: Embedding, weights: EncoderWeights) -> Encoder:
+def load_encoder(spec: Embedding, weights: EncoderWeights) -> StimulusEncoder:
     """Load the model. Its function gives a vector, or for a sound (n_frames, width)."""
     loaders = {"image": _image, "text": _text, "word": _word, "audio": _audio, "video": _video}
     try:
@@ -39,7 +39,7 @@ def load_encoder(spec: Embedding, weights: EncoderWeights) -> Encoder:
         ) from error
 
 
-class Network:
+class StimulusNetwork:
     """A model of ``transformers`` with its processor. Of several towers, ``tower`` is kept."""
 
     def __init__(
@@ -90,8 +90,8 @@ def _quiet(logging: Any) -> Iterator[None]:
         logging.set_verbosity(level)
 
 
-def _image(spec: Embedding, weights: EncoderWeights) -> Encoder:
-    network = Network(spec, weights, "AutoImageProcessor", "vision_model")
+def _image(spec: Embedding, weights: EncoderWeights) -> StimulusEncoder:
+    network = StimulusNetwork(spec, weights, "AutoImageProcessor", "vision_model")
 
     def encode(stimulus: Stimulus) -> np.ndarray:
         image = read_image(_file(stimulus), spec.image_size)
@@ -115,8 +115,8 @@ def read_image(path: Path, shorter_side: int | None) -> Any:
     return image.resize((width, height), Image.Resampling.BILINEAR)
 
 
-def _text(spec: Embedding, weights: EncoderWeights) -> Encoder:
-    network = Network(spec, weights, "AutoTokenizer", "text_model")
+def _text(spec: Embedding, weights: EncoderWeights) -> StimulusEncoder:
+    network = StimulusNetwork(spec, weights, "AutoTokenizer", "text_model")
     positions = getattr(network.model.config, "max_position_embeddings", math.inf)
     limit = min(network.processor.model_max_length, positions)
 
@@ -133,7 +133,7 @@ def _text(spec: Embedding, weights: EncoderWeights) -> Encoder:
     return encode
 
 
-def _word(spec: Embedding, weights: EncoderWeights) -> Encoder:
+def _word(spec: Embedding, weights: EncoderWeights) -> StimulusEncoder:
     require_packages(spec)
     language = import_module("spacy").load(weights.source)
     if not language.vocab.vectors.size:
@@ -141,8 +141,8 @@ def _word(spec: Embedding, weights: EncoderWeights) -> Encoder:
     return lambda stimulus: np.asarray(language.make_doc(stimulus.item).vector)
 
 
-def _audio(spec: Embedding, weights: EncoderWeights) -> Encoder:
-    network = Network(spec, weights, "AutoFeatureExtractor", "audio_model")
+def _audio(spec: Embedding, weights: EncoderWeights) -> StimulusEncoder:
+    network = StimulusNetwork(spec, weights, "AutoFeatureExtractor", "audio_model")
     rate = network.processor.sampling_rate
     padded_to = getattr(network.processor, "n_samples", None)
 
@@ -159,8 +159,8 @@ def _audio(spec: Embedding, weights: EncoderWeights) -> Encoder:
     return encode
 
 
-def _video(spec: Embedding, weights: EncoderWeights) -> Encoder:
-    network = Network(spec, weights, "AutoVideoProcessor", "vision_model")
+def _video(spec: Embedding, weights: EncoderWeights) -> StimulusEncoder:
+    network = StimulusNetwork(spec, weights, "AutoVideoProcessor", "vision_model")
     config = network.model.config
     n_frames = getattr(config, "frames_per_clip", None) or config.num_frames
 

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from cortally.base.errors import RecordingError
 from cortally.catalog import DataSpec
 from cortally.mlproject.data.cache import ArrayFile, Entry
-from cortally.mlproject.data.channels import Point, canonical, pick, recorded_positions
+from cortally.mlproject.data.channels import Position, canonical, pick, recorded_positions
 from cortally.mlproject.data.events import Event
 from cortally.mlproject.data.examples.repeats import MAX_CHANNELS, find_landmarks
 from cortally.mlproject.data.io.errors import reading
@@ -26,7 +26,7 @@ from cortally.mlproject.data.io.event_tables import (
 from cortally.mlproject.data.io.fif import is_fif
 from cortally.mlproject.data.io.opening import Opened, open_recording
 from cortally.mlproject.data.io.stretches import Span, find_holes, is_break, is_mark
-from cortally.mlproject.data.io.triggers import Lines, with_triggers
+from cortally.mlproject.data.io.triggers import TriggerLines, with_triggers
 from cortally.mlproject.data.recording import Recording, Series
 
 _SAMPLES_FOR_SPREAD = 5_000
@@ -79,7 +79,7 @@ class Survey:
 
     names: list[str]
     types: list[str]
-    positions: list[Point | None]
+    positions: list[Position | None]
     spreads: np.ndarray
     sfreq: float
     start: float
@@ -115,7 +115,7 @@ class _StoredSurvey(BaseModel, arbitrary_types_allowed=True, extra="forbid"):
 
     survey: Survey
     events: list[Event]
-    lines: Lines
+    lines: TriggerLines
 
     @classmethod
     def parse(cls, array: ArrayFile, about: dict[str, Any]) -> Self:

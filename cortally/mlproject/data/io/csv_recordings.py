@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cortally.base.delimited import Row, TextTable, find_table
+from cortally.base.delimited import NumberedRow, TextTable, find_table
 from cortally.base.errors import InputError, RecordingError
 from cortally.base.numbers import plain_numbers, read_numbers
 from cortally.base.phrases import listing
@@ -81,7 +81,7 @@ def read_csv_recording(path: Path, layout: CsvLayout, channels: tuple[str, ...])
     """Read the named channels. Timestamps and counters show where samples were lost."""
     import mne
 
-    sheet = _Sheet(path, layout, channels)
+    sheet = _CsvFile(path, layout, channels)
     timing, sfreq = sheet.timing, layout.sfreq
     info = mne.create_info(sheet.channels, sfreq, "eeg")
     raw = lay_out(sheet.samples[timing.rows].T * UNITS[layout.unit], info, timing.clock)
@@ -97,7 +97,7 @@ def read_csv_recording(path: Path, layout: CsvLayout, channels: tuple[str, ...])
     return raw
 
 
-class _Sheet:
+class _CsvFile:
     """A file's cells, its channels' samples of shape (n_rows, n_channels), and their timing."""
 
     def __init__(self, path: Path, layout: CsvLayout, channels: tuple[str, ...]) -> None:
@@ -151,7 +151,7 @@ class _Sheet:
         return timing
 
 
-def _sample_rows(table: TextTable) -> list[Row]:
+def _sample_rows(table: TextTable) -> list[NumberedRow]:
     rows = list(table.rows)
     if rows and not re.search(r"\d", "".join(rows[0][1])) and any(_blanked(rows[0][1])):
         del rows[0]  # It gives the columns' units.
@@ -177,7 +177,7 @@ def _blanked(cells: Sequence[str]) -> list[str]:
     return ["" if cell.lower() in _BLANK else cell for cell in cells]
 
 
-def _markers(sheet: _Sheet, column: int, sfreq: float) -> tuple[np.ndarray, list[str]]:
+def _markers(sheet: _CsvFile, column: int, sfreq: float) -> tuple[np.ndarray, list[str]]:
     timing, cells = sheet.timing, sheet.column(column)
     spelt = _codes(sheet, cells)
     codes = np.array([spelt[cell] for cell in cells], object)
@@ -210,7 +210,7 @@ def _marker_column(header: list[str], names: tuple[str, ...]) -> int:
     )
 
 
-def _codes(sheet: _Sheet, cells: list[str]) -> dict[str, str]:
+def _codes(sheet: _CsvFile, cells: list[str]) -> dict[str, str]:
     """Spell ``1``, ``1.0`` and ``1,00`` alike; 0, NaN and an empty cell are no event."""
     distinct = list(dict.fromkeys(cells))
     whole = list(filter(_WHOLE.fullmatch, distinct))

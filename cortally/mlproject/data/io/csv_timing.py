@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cortally.base.delimited import Row
+from cortally.base.delimited import NumberedRow
 from cortally.base.errors import InputError, RecordingError
 from cortally.base.numbers import read_numbers
 from cortally.base.phrases import unknown
@@ -57,7 +57,7 @@ class Timing:
 
 
 def timing_columns(
-    rows: Sequence[Row], places: Mapping[str, int], separator: str, named: str | None
+    rows: Sequence[NumberedRow], places: Mapping[str, int], separator: str, named: str | None
 ) -> Columns:
     """Return those of the columns at ``places`` that may hold timestamps or a counter.
 

@@ -69,13 +69,13 @@ def _read_nameless(path: Path, kind: str, **options: Any) -> "BaseRaw":
 def edf_timing(path: Path) -> tuple[float, float]:
     """Return the rate and the seconds that are stored, far sooner than MNE opens the file."""
     with path.open("rb") as file:
-        layout = _Layout.of(file)
+        layout = _RecordLayout.of(file)
         n_records = (path.stat().st_size - file.tell()) // (layout.width * sum(layout.counts))
     fastest = max(count for n, count in enumerate(layout.counts) if n not in layout.notes)
     return fastest / layout.seconds, n_records * layout.seconds
 
 
-class _Layout(NamedTuple):
+class _RecordLayout(NamedTuple):
     """A record's seconds, a sample's bytes, each signal's samples, and which are annotations."""
 
     seconds: float
@@ -84,7 +84,7 @@ class _Layout(NamedTuple):
     notes: list[int]
 
     @classmethod
-    def of(cls, file: BinaryIO) -> "_Layout":
+    def of(cls, file: BinaryIO) -> "_RecordLayout":
         header = file.read(_HEADER)
         numbers = range(int(header[252:256]))
         signals = file.read(_HEADER * len(numbers))
@@ -100,7 +100,7 @@ class _Layout(NamedTuple):
 def _annotation_records(path: Path) -> list[bytes]:
     """Return the bytes of each record's annotation channels."""
     with path.open("rb") as file:
-        _, width, counts, notes = _Layout.of(file)
+        _, width, counts, notes = _RecordLayout.of(file)
         bounds, records = width * np.cumsum([0, *counts]), []
         while notes and len(record := file.read(bounds[-1])) == bounds[-1]:
             records.append(b"".join(record[bounds[n] : bounds[n + 1]] for n in notes))

@@ -9,7 +9,7 @@ import numpy as np
 
 from cortally.base.errors import RecordingError
 from cortally.mlproject.data.events import Event, epoch_events, read_events
-from cortally.mlproject.data.io.triggers import Lines, read_lines
+from cortally.mlproject.data.io.triggers import TriggerLines, read_lines
 from cortally.mlproject.data.recording import ReadingCaveat, Recording, Series
 
 Crop = tuple[float, float | None] | None
@@ -31,7 +31,7 @@ class Opened:
     events: list[Event]
     notes: list[str]
     caveats: list[str]
-    lines: Lines = field(default_factory=dict)
+    lines: TriggerLines = field(default_factory=dict)
     n_omitted: int = 0
     cropped_off: float = 0.0
 

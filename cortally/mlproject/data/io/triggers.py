@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from mne.io import BaseRaw
 
 
-Lines = Mapping[str, tuple[list[int], list[int]]]
+TriggerLines = Mapping[str, tuple[list[int], list[int]]]
 """By channel: the sample at which each level begins, and then the end; and the levels."""
 
 # Neuromag's systems sum their single lines in one of these.
@@ -53,7 +53,7 @@ class _Line(NamedTuple):
         return _Line(self.starts[is_step], levels[is_step], self.end)
 
 
-def read_lines(raw: "BaseRaw", channel: str | None) -> Lines:
+def read_lines(raw: "BaseRaw", channel: str | None) -> TriggerLines:
     """Return the steps of the channel that is named, or else of those that MNE would take."""
     if channel and channel not in raw.ch_names:
         raise RecordingError(f"{unknown('channel', channel, raw.ch_names)} Correct 'triggers'.")
@@ -75,7 +75,11 @@ def read_lines(raw: "BaseRaw", channel: str | None) -> Lines:
 
 
 def with_triggers(
-    annotated: list[Event], lines: Lines, sfreq: float, keys: Triggers | None, used: Collection[str]
+    annotated: list[Event],
+    lines: TriggerLines,
+    sfreq: float,
+    keys: Triggers | None,
+    used: Collection[str],
 ) -> list[Event]:
     """Return the annotated events and the lines', in time order. One that is both counts once.
 

@@ -58,7 +58,7 @@ def find(source: BidsSource, spec: DataSpec, data: Path | None) -> Found:
         )
     if not source.download or len(source.download.id) == 1:
         hosted.refuse_copies(roots)
-    studies = [_Study.of(source, spec, root) for root in roots]
+    studies = [_BidsFolder.of(source, spec, root) for root in roots]
     names = [name for study in studies for name in study.paths]
     unfetched = _unfetched(source, spec, folder)
     strays = []
@@ -151,7 +151,7 @@ def _of_name(name: str) -> dict[str, str]:
 
 
 @dataclass
-class _Study:
+class _BidsFolder:
     """One BIDS folder. ``paths`` lie below ``home.root``, which for fMRI may be a derivative's."""
 
     source: BidsSource
@@ -162,7 +162,7 @@ class _Study:
     passed_over: list[LeftOut]
 
     @classmethod
-    def of(cls, source: BidsSource, spec: DataSpec, root: Path) -> "_Study":
+    def of(cls, source: BidsSource, spec: DataSpec, root: Path) -> "_BidsFolder":
         """Tell the recordings from the other signals."""
         modality, named = spec.modality, folders.named_values(spec)
         home, reasons = root, {}

@@ -15,7 +15,7 @@ from cortally.mlproject.data.examples.placement import n_samples
 from cortally.mlproject.data.io.stretches import Span
 from cortally.mlproject.data.recording import Series
 
-Band = list[float | None]
+Passband = list[float | None]
 
 _HIGHEST_NOTCH = 300
 
@@ -76,7 +76,7 @@ def notch_frequencies(mains: tuple[float, ...], sfreq: float) -> list[float]:
     return notches
 
 
-def band_of(settings: Preprocessing, sfreq: float, n_times: int) -> Band:
+def band_of(settings: Preprocessing, sfreq: float, n_times: int) -> Passband:
     """Return the edges that apply to a signal of this rate and length, or refuse it."""
     if (settings.highpass or 0) >= sfreq / 2:
         raise RecordingError(f"at {sfreq:g} Hz it has nothing above the high-pass. Lower that.")
@@ -133,7 +133,7 @@ def _parts(
     return parts, is_flat
 
 
-def _transformed(signal: Any, settings: Preprocessing, band: Band) -> np.ndarray:
+def _transformed(signal: Any, settings: Preprocessing, band: Passband) -> np.ndarray:
     samples = (_of_series if isinstance(signal, Series) else _filtered)(signal, settings, band)
     if settings.detrend:
         from scipy.signal import detrend
@@ -142,7 +142,7 @@ def _transformed(signal: Any, settings: Preprocessing, band: Band) -> np.ndarray
     return samples
 
 
-def _filtered(signal: Any, settings: Preprocessing, band: Band) -> np.ndarray:
+def _filtered(signal: Any, settings: Preprocessing, band: Passband) -> np.ndarray:
     from mne.filter import notch_filter
 
     sfreq = signal.info["sfreq"]
@@ -161,7 +161,7 @@ def _filtered(signal: Any, settings: Preprocessing, band: Band) -> np.ndarray:
     return signal.get_data()
 
 
-def _of_series(series: Series, settings: Preprocessing, band: Band) -> np.ndarray:
+def _of_series(series: Series, settings: Preprocessing, band: Passband) -> np.ndarray:
     from mne.filter import filter_data
     from scipy.interpolate import make_interp_spline
 
