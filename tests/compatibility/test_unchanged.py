@@ -37,7 +37,7 @@ needs_the_same_bytecode = pytest.mark.skipif(
 
 
 def test_every_public_name_adds_its_recorded_hash_to_code_that_uses_it():
-    """A name that moves goes into ``_FIRST_MODULES`` of the fingerprint. A new one is recorded."""
+    """A name that moves goes into ``_FIRST_PATHS`` of the fingerprint. A new one is recorded."""
     assert public_hashes() == json.loads(HASHES.read_text())
 
 

@@ -32,28 +32,40 @@ from cortally.catalog.own.importing import is_installed
 # Known by name alone, as they are for the built-in models.
 _BY_NAME = {"cortally", "numpy", "pandas", "scipy", "sklearn", "torch", *sys.stdlib_module_names}
 _BY_NAME_IF_INSTALLED = {"braindecode", "mne", "pyriemann"}
-# Stored keys have each public name with the module that first held it, wherever it is now.
-_FIRST_MODULES = {
-    "analysis.benchmark": ["Benchmark"],
-    "analysis.group": ["BenchmarkGroup"],
-    "analysis.loading": ["load_csv", "load_df", "load_runs"],
-    "analysis.results": [
-        *("BayesianResult", "ChangeResult", "CheckpointResult", "EloResult", "EstimateResult"),
-        *("FrequentistResult", "GateResult", "ImprovabilityResult", "ProfileResult"),
-        *("RankSensitivityResult", "Result", "StepDownResult", "SubjectTestResult"),
-    ],
-    "mlproject.contract": ["check_model"],
-    "mlproject.data.saving": ["task_from_arrays", "task_from_epochs"],
-    "workflows.from_python": ["run"],
-    "workflows.scoring": ["score"],
-    "workflows.tuning": ["tune"],
-}
-# So do the classes of the objects within a result of define_model, or within an encoder.
-_BACKBONES = "mlproject.models.foundation.backbones"
-_FIRST_NAMES = {
-    "Recipe": ("catalog.recipe", "Recipe"),
-    "Weights": ("catalog.weights", "Weights"),
-    **{f"{n}Backbone": (_BACKBONES, n) for n in ("Bendr", "Biot", "Cbramod", "Labram", "Luna")},
+# Stored keys have each public name under the path that it first had, wherever it is now. The same
+# holds for the classes of the objects within a result of define_model, or within an encoder.
+_FIRST_PATHS = {
+    "Benchmark": "analysis.benchmark.Benchmark",
+    "BenchmarkGroup": "analysis.group.BenchmarkGroup",
+    "load_csv": "analysis.loading.load_csv",
+    "load_df": "analysis.loading.load_df",
+    "load_runs": "analysis.loading.load_runs",
+    "BayesianResult": "analysis.results.BayesianResult",
+    "ChangeResult": "analysis.results.ChangeResult",
+    "CheckpointResult": "analysis.results.CheckpointResult",
+    "EloResult": "analysis.results.EloResult",
+    "EstimateResult": "analysis.results.EstimateResult",
+    "FrequentistResult": "analysis.results.FrequentistResult",
+    "GateResult": "analysis.results.GateResult",
+    "ImprovabilityResult": "analysis.results.ImprovabilityResult",
+    "ProfileResult": "analysis.results.ProfileResult",
+    "RankSensitivityResult": "analysis.results.RankSensitivityResult",
+    "Result": "analysis.results.Result",
+    "StepDownResult": "analysis.results.StepDownResult",
+    "SubjectTestResult": "analysis.results.SubjectTestResult",
+    "check_model": "mlproject.contract.check_model",
+    "task_from_arrays": "mlproject.data.saving.task_from_arrays",
+    "task_from_epochs": "mlproject.data.saving.task_from_epochs",
+    "run": "workflows.from_python.run",
+    "score": "workflows.scoring.score",
+    "tune": "workflows.tuning.tune",
+    "Recipe": "catalog.recipe.Recipe",
+    "Weights": "catalog.weights.Weights",
+    "BendrBackbone": "mlproject.models.foundation.backbones.Bendr",
+    "BiotBackbone": "mlproject.models.foundation.backbones.Biot",
+    "CbramodBackbone": "mlproject.models.foundation.backbones.Cbramod",
+    "LabramBackbone": "mlproject.models.foundation.backbones.Labram",
+    "LunaBackbone": "mlproject.models.foundation.backbones.Luna",
 }
 _DATA_FILES = (
     *(".pt", ".pth", ".ckpt", ".safetensors", ".bin", ".onnx", ".h5", ".mat", ".npy", ".npz"),
@@ -335,20 +347,17 @@ def _library_name(value: Any) -> list[str] | None:
     library = _library(getattr(value, "__module__", None))
     if not library or not is_found_by_name(value):
         return None
-    if library.startswith("cortally.") and value.__qualname__ in _FIRST_NAMES:
-        module, first_name = _FIRST_NAMES[value.__qualname__]
-        return [f"cortally.{module}", first_name]
-    return [_first_module(value) or library, value.__qualname__]
+    return _first_path(value) or [library, value.__qualname__]
 
 
-def _first_module(value: Any) -> str | None:
-    """Return the module under which one of cortally's public names is hashed, if it has moved."""
-    if not value.__module__.startswith("cortally."):
+def _first_path(value: Any) -> list[str] | None:
+    """Return the module and name under which one of cortally's objects is hashed, if it moved."""
+    name = value.__qualname__
+    if not value.__module__.startswith("cortally.") or name not in _FIRST_PATHS:
         return None
-    for module, names in _FIRST_MODULES.items():
-        if value.__name__ in names and getattr(sys.modules["cortally"], value.__name__) is value:
-            return f"cortally.{module}"
-    return None
+    if getattr(sys.modules["cortally"], name, value) is not value:  # It only shares a public name.
+        return None
+    return f"cortally.{_FIRST_PATHS[name]}".rsplit(".", 1)
 
 
 def _members(scope: Mapping[str, Any], names: Any) -> dict[str, Any]:
