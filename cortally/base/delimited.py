@@ -12,7 +12,7 @@ SEPARATORS = (",", ";", "\t", "|")
 MAX_TITLE_ROWS = 50
 MAX_UNPACKED_BYTES = 2**30
 _CELL_BYTES = 16
-_TOP_CHARACTERS = 2**20
+_MAX_ROW_CHARACTERS = 2**20
 
 NumberedRow = tuple[int, list[str]]
 
@@ -26,6 +26,10 @@ class TextTable:
     separator: str
 
 
+class _LongRowError(csv.Error):
+    """Its argument is the line on which the row starts."""
+
+
 def find_table(
     text: str,
     where: str,
@@ -37,8 +41,10 @@ def find_table(
     Returns None if no row among the first scores above 0. ``where`` names the file in errors.
     Rows below the header for which ``skip`` is true are left out.
     """
-    # A wrong file may be one vast line, so only whole lines near the top are tried as the header.
-    top = text if len(text) <= _TOP_CHARACTERS else text[:_TOP_CHARACTERS].rpartition("\n")[0]
+    # Rating a row is slow, so only whole lines near the top are tried as the header.
+    top = text
+    if len(text) > _MAX_ROW_CHARACTERS:
+        top = text[:_MAX_ROW_CHARACTERS].rpartition("\n")[0]
     best: tuple[int, int, str] = (0, 0, ",")
     for separator in SEPARATORS:
         try:
@@ -68,17 +74,26 @@ def check_unpacked(where: str, *, n_cells: int = 0, n_bytes: int = 0) -> None:
 
 
 def _rows(text: str, separator: str) -> Iterator[NumberedRow]:
-    stream = io.StringIO(text)
-    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
-    line, start = 1, 0
+    line, start, end = 1, 0, 0
+
+    def lines() -> Iterator[str]:
+        """A row takes many times its length in memory, so a vast one is refused unparsed."""
+        nonlocal end
+        while end < len(text):
+            begin, end = end, text.find("\n", end) + 1 or len(text)
+            if end - start > _MAX_ROW_CHARACTERS:
+                raise _LongRowError(line)
+            yield text[begin:end]
+
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
     for row in reader:
         if reader.line_num > line:  # A stray quote would swallow the lines below it.
-            lines = io.StringIO(text[start : stream.tell()])
-            list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+            again = io.StringIO(text[start:end])
+            list(csv.reader(again, delimiter=separator, skipinitialspace=True, strict=True))
         cells = [cell.strip() for cell in row]
         if any(cells):
             yield line, cells
-        line, start = reader.line_num + 1, stream.tell()
+        line, start = reader.line_num + 1, end
 
 
 def _checked(
@@ -97,6 +112,11 @@ def _checked(
                     f"{len(header):,}. Put quotes around any value that holds the separator."
                 )
             yield line, (cells + [""] * len(header))[: len(header)]
+    except _LongRowError as error:
+        raise InputError(
+            f"{where}, line {error}: longer than the limit of {_MAX_ROW_CHARACTERS:,} characters. "
+            "Check that the file is a table, with a line for each row."
+        ) from None
     except csv.Error as error:
         raise InputError(
             f"{where}, after line {line}: {error}. Look for a quote that is never closed."

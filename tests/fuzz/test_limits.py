@@ -109,7 +109,8 @@ def crossed(n_models, n_datasets, n_seeds):
 QUICK = {
     "table size": ("scores", sparse(100 * MIB + 1), "limit of 100 MiB"),
     "table rows": ("scores", text(lambda: HEADER + "a,x,1\n" * 1_000_100), "1,000,000 rows"),
-    "table line": ("scores", text(lambda: HEADER + "1," * 5_000_000), "line 2: 5,000,001 cells"),
+    "table line": ("scores", text(lambda: HEADER + "1," * 50_000_000), "line 2: longer than"),
+    "table row": ("scores", text(lambda: SMALL + '"\n",' * 5_000_000), "line 6: longer than"),
     "table as one line": ("scores", text(lambda: "1," * 50_000_000), "has no header"),
     "table padding": (
         "scores",
@@ -142,7 +143,7 @@ QUICK = {
     ),
     "parquet long text": (
         "scores",
-        parquet(lambda: {"model": repeated("x" * 2 * MIB, 11_000)}),
+        parquet(lambda: {"model": repeated("x" * 20 * MIB, 11_000)}),
         "limit of 1 GiB",
     ),
     "parquet deltas": ("scores", deltas("x" * 100_000, 11_000), "limit of 1 GiB"),

@@ -11,8 +11,7 @@ import pandas as pd
 
 from cortally.base.delimited import (
     MAX_TITLE_ROWS,
-    MAX_UNPACKED_BYTES,
-    NumberedRow,
+    Row,
     check_unpacked,
     find_table,
 )
@@ -48,7 +47,7 @@ from cortally.scores.params import ParamValues, check_params, fit_for_names
 from cortally.scores.table import spelt
 
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
-_BATCH_ROWS = 32
+_BATCH_BYTES = 2**25
 # The quote with which cortally's own CSV files keep a name from running as a formula.
 _GUARD = re.compile(r"^'(?='*[=+\-@\t\n])")
 _DATA_LINE = re.compile(r"^[^#\n\d]*\d.*", re.MULTILINE)
@@ -140,7 +139,7 @@ def read_plain_text(content: bytes, name: str, headings: Headings) -> Sheet:
         n_rows = sum(1 for _ in _DATA_LINE.finditer(text)) - MAX_TITLE_ROWS
         check_length(name, max(n_rows, 1))
 
-    def skip(row: NumberedRow) -> bool:
+    def skip(row: Row) -> bool:
         line, cells = row
         return cells[0][:1] in "#-:`" and is_remark(f"{name}, line {line}", cells)
 
@@ -169,7 +168,10 @@ def read_parquet(content: bytes, name: str) -> pd.DataFrame:
         file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(content))
         nested = [field.name for field in file.schema_arrow if pyarrow.types.is_nested(field.type)]
         flat = [column for column in dict.fromkeys(file.schema_arrow.names) if column not in nested]
-        _check_parquet_size(file, flat, name)
+        numbers = {
+            field.name for field in file.schema_arrow if pyarrow.types.is_primitive(field.type)
+        }
+        _check_parquet_size(file, [column for column in flat if column not in numbers], name)
         table = file.read(flat, use_threads=False)
         frame = table.to_pandas(integer_object_nulls=True, use_threads=False)
         return frame.assign(**dict.fromkeys(nested, SEVERAL))
@@ -182,18 +184,17 @@ def read_parquet(content: bytes, name: str) -> pd.DataFrame:
         ) from error
 
 
-def _check_parquet_size(file: Any, columns: list[str], name: str) -> None:
-    """The footer counts a repeated text only once, so the rows are also measured in batches."""
+def _check_parquet_size(file: Any, text_columns: list[str], name: str) -> None:
+    """The footer counts a repeated text only once, so the texts are also measured in batches."""
     # Asking the footer about a single column chunk aborts the process if that one is damaged.
     groups = [file.metadata.row_group(i) for i in range(file.metadata.num_row_groups)]
     n_rows = max(file.metadata.num_rows, sum(group.num_rows for group in groups))
     check_length(name, n_rows)
     n_cells, sizes = n_rows * file.metadata.num_columns, [group.total_byte_size for group in groups]
     check_unpacked(name, n_cells=n_cells, n_bytes=sum(sizes))
-    # No row is larger than its group, so no batch of this length passes the limit by itself.
-    batch_size = min(_BATCH_ROWS, MAX_UNPACKED_BYTES // max([1, *sizes]))
+    batch_size = max(1, _BATCH_BYTES // max([1, *sizes]))  # No row is larger than its group.
     n_bytes = 0
-    for batch in file.iter_batches(batch_size, columns=columns, use_threads=False):
+    for batch in file.iter_batches(batch_size, columns=text_columns, use_threads=False):
         n_bytes += batch.get_total_buffer_size()
         check_unpacked(name, n_bytes=n_bytes)
 
