@@ -33,7 +33,7 @@ from cortally.catalog.own.importing import is_installed
 _BY_NAME = {"cortally", "numpy", "pandas", "scipy", "sklearn", "torch", *sys.stdlib_module_names}
 _BY_NAME_IF_INSTALLED = {"braindecode", "mne", "pyriemann"}
 # Stored keys have each public name under the path that it first had, wherever it is now. The same
-# holds for the classes of the objects within a result of define_model, or within an encoder.
+# holds for a helper of readers, and for the classes within a result of define_model or an encoder.
 _FIRST_PATHS = {
     "Benchmark": "analysis.benchmark.Benchmark",
     "BenchmarkGroup": "analysis.group.BenchmarkGroup",
@@ -59,6 +59,7 @@ _FIRST_PATHS = {
     "run": "workflows.from_python.run",
     "score": "workflows.scoring.score",
     "tune": "workflows.tuning.tune",
+    "content_of": "mlproject.data.file_hashes.content_of",
     "Recipe": "catalog.recipe.Recipe",
     "Weights": "catalog.weights.Weights",
     "BendrBackbone": "mlproject.models.foundation.backbones.Bendr",
