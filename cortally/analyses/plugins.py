@@ -15,6 +15,7 @@ from cortally.analyses.registry import REPORTED
 from cortally.analyses.result import Result
 from cortally.analyses.scores import Scores
 from cortally.base.errors import InputError, describe
+from cortally.base.notes import warn
 from cortally.base.phrases import unknown
 from cortally.catalog import plugins
 
@@ -53,6 +54,8 @@ class _PluginAnalysis(Analysis):
     def __call__(self, scores: Scores, /, *args: Any, **kwargs: Any) -> Result:
         result = self.function(scores, *args, **kwargs)
         _check(result)
+        for note in result.notes:
+            warn(note)
         package = plugins.origin("analysis", self.name)
         return replace(result, settings=result.settings | {"package": package})
 
@@ -86,6 +89,8 @@ def _check(result: object) -> None:
         raise TypeError(f"it returned a {type(result).__name__}, and not a cortally.Result")
     if not (isinstance(result.title, str) and isinstance(result.method, str)):
         raise TypeError("its title and method must be text")
+    if isinstance(result.notes, str) or not all(isinstance(note, str) for note in result.notes):
+        raise TypeError("its notes must be a tuple of sentences")
     columns = list(result.table) if isinstance(result.table, pd.DataFrame) else []
     names = {name for name in columns if isinstance(name, str)}
     if not names or len(names) < len(columns):

@@ -66,7 +66,8 @@ def draw(ax, looks):
     ax.plot([0, 1], color=looks["a"].color)
 
 
-plain = define_analysis()(lambda scores: result())
+plain = define_analysis()(lambda scores: result(notes=("It assumes much.",)))
+bare_note = define_analysis()(lambda scores: result(notes="It assumes much."))
 drawn = define_analysis()(lambda scores: result(drawing=lambda: Drawing("Line", (3, 2), draw)))
 asked = define_analysis(when=lambda report: report.options.all_analyses)(plain.function)
 crashes = define_analysis()(lambda scores: 1 / 0)
@@ -84,6 +85,7 @@ FAULTS = {
     "exits": "failed: SystemExit",
     "bare_table": "failed: TypeError: it returned a DataFrame",
     "twin_columns": "failed: TypeError: its table must be",
+    "bare_note": "failed: TypeError: its notes must be",
     "odd_settings": "failed: TypeError: Object of type ndarray",
 }
 
@@ -162,6 +164,8 @@ def test_plugins_add_files_and_change_no_other_and_broken_ones_are_named(
     for name in ("leaderboard", "mean_ranks"):
         assert f"{name!r} of the package others 2 is ignored" in notes
     assert "Left out too_few. It needs ten models." in summary.notes
+    assert "It assumes much." in summary.notes
+    assert "It assumes much." in summary.results["plain"].notes
     assert "asked" in bench.report(after, all_analyses=True, **FAST).results
 
 
