@@ -3,13 +3,15 @@
 Names are listed without importing anything, and a plugin is imported when it is first used.
 """
 
+import re
 import sys
 from collections.abc import Collection
 from functools import cache
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import Distribution, EntryPoint, entry_points
 from typing import Any, Literal
 
 from cortally.base.errors import InputError, describe
+from cortally.base.hashing import hash_json
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
 
@@ -24,6 +26,7 @@ GROUPS: dict[What, str] = {
     "source": "cortally.sources",
     "analysis": "cortally.analyses",
 }
+_IMPORTABLE = re.compile(r"(?!__editable__)\w+(\.py)?")
 
 
 def plugin_names(what: What) -> list[str]:
@@ -35,6 +38,26 @@ def origin(what: What, name: str) -> str:
     """Return the packages that add this name, with their versions."""
     packages = (entry.dist for entry in _entries(what).get(name, []))
     return listing(sorted(f"{dist.name} {dist.version}" for dist in packages if dist))
+
+
+def package_hashes(what: What, name: str) -> list[str]:
+    """Return a hash of each package that adds this name. Nothing is imported.
+
+    The hash of a function follows only its own module, and a plugin may use its package's other
+    modules and data.
+    """
+    return [_hash_package(entry.dist) for entry in _entries(what).get(name, []) if entry.dist]
+
+
+@cache
+def _hash_package(package: Distribution) -> str:
+    """Scripts, metadata and the links of an editable install differ from machine to machine."""
+    files = {
+        file.as_posix(): file.hash.value
+        for file in package.files or ()
+        if file.hash and _IMPORTABLE.fullmatch(file.parts[0])
+    }
+    return hash_json([package.version, sorted(files.items())])
 
 
 def load_plugin(what: What, name: str) -> Any:

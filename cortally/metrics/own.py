@@ -11,6 +11,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from cortally.base.errors import InputError, describe
+from cortally.base.hashing import hash_json
 from cortally.base.phrases import unknown
 from cortally.base.shortages import raise_if_shortage
 from cortally.catalog.labels import Objective
@@ -73,17 +74,21 @@ class Metric:
         """Its range and direction."""
         return MetricInfo(self.worst, self.perfect, needs_variation=self.needs_variation)
 
-    @cached_property
-    def definition(self) -> str:
-        """What runs record of it: its function, its range, and a hash of its code.
+    def definition(self, package_hashes: list[str]) -> str:
+        """Return what runs record: its function, its range, and a hash of its code and package.
 
         :func:`stated_info` reads the range back, so a benchmark needs no plugin.
         """
         called = function_text(self.function, self.takes)
         ends = f"from {float(self.worst)!r} to {float(self.perfect)!r}"
         variation = ", needs variation" if self.needs_variation else ""
-        code = fingerprint(self.function, f"A model with the metric {called}").sha256[:12]
+        code = hash_json([self._code, package_hashes])[:12]
         return f"{called} {ends}{variation}, code {code}"
+
+    @cached_property
+    def _code(self) -> str:
+        called = function_text(self.function, self.takes)
+        return fingerprint(self.function, f"A model with the metric {called}").sha256
 
     def score(self, predictions: PredictionArrays, name: str) -> float:
         """Compute it on a copy, so that the function cannot change what a run stores."""
@@ -112,7 +117,7 @@ class Metric:
 
 
 def stated_info(definition: object) -> MetricInfo | None:
-    """Return the range in a :attr:`Metric.definition`. That of a bare function has none."""
+    """Return the range in a :meth:`Metric.definition`. That of a bare function has none."""
     stated = _STATED_RANGE.search(definition) if isinstance(definition, str) else None
     if not stated:
         return None

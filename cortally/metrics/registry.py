@@ -4,7 +4,13 @@ import math
 from collections.abc import Collection, Iterable, Mapping
 
 from cortally.catalog.labels import Objective
-from cortally.catalog.plugins import broken, load_plugin, plugin_names
+from cortally.catalog.plugins import (
+    broken,
+    load_plugin,
+    package_hashes,
+    plugin_names,
+    warn_of_clashes,
+)
 from cortally.metrics import by_group, classification, regression, retrieval
 from cortally.metrics.arrays import PredictionArrays
 from cortally.metrics.family import Family
@@ -52,6 +58,19 @@ def plugin_metrics(names: Iterable[str]) -> dict[str, Metric]:
     """Import those of these metrics that plugins add. Other names are passed over."""
     others = set(names) - built_in_names()
     return {name: _load(name) for name in added_names() if name in others} if others else {}
+
+
+def definitions(names: Iterable[str]) -> dict[str, str]:
+    """Return what runs record of those of these metrics that plugins add."""
+    return {
+        name: metric.definition(package_hashes("metric", name))
+        for name, metric in plugin_metrics(names).items()
+    }
+
+
+def warn_if_ignored(name: str) -> None:
+    """Say so if a plugin has this name of a built-in metric, since its author expects theirs."""
+    warn_of_clashes("metric", built_in_names() & {name})
 
 
 def families_of(predictions: PredictionArrays, also: Iterable[str] = ()) -> list[Family]:

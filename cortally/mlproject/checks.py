@@ -15,7 +15,7 @@ from cortally.catalog.plugins import plugin_names
 from cortally.metrics import DEFAULT_MONITORS, metric_names, monitor_names
 from cortally.metrics.arrays import Groups
 from cortally.metrics.by_group import BY_RECORDING, BY_SUBJECT
-from cortally.metrics.registry import added_names, plugin_metrics
+from cortally.metrics.registry import added_names, plugin_metrics, warn_if_ignored
 from cortally.metrics.regression import BIN_EDGES, target_bins
 from cortally.mlproject.data.windows import Windows
 
@@ -70,6 +70,7 @@ def check_settings(problem: Problem, setups: Sequence[ModelSetup]) -> None:
             )
 
     def check_metric(what: str, name: str, built_in: Sequence[str]) -> None:
+        warn_if_ignored(name)
         check(what, name, [*built_in, *added_names()])
         added = plugin_metrics([name]).get(name)
         if added and task.objective not in added.objectives:

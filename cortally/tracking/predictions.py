@@ -24,10 +24,11 @@ from cortally.base.text import read_text
 from cortally.base.validation import type_checked
 from cortally.base.version import VERSION
 from cortally.catalog.labels import Objective
+from cortally.catalog.plugins import package_hashes
 from cortally.metrics import Predictions, main_scores
 from cortally.metrics.leave_out import LeaveOut, leave_out
 from cortally.metrics.own import stated_info
-from cortally.metrics.registry import plugin_metrics
+from cortally.metrics.registry import definitions, plugin_metrics
 from cortally.tracking.artifacts import MAX_JSON_BYTES, RunFiles, download, fetched_once
 from cortally.tracking.connection import identity
 from cortally.tracking.failures import explained
@@ -141,7 +142,7 @@ def definition_tags(name: str) -> dict[str, str]:
     if not metric:
         return {}
     direction = "max" if metric.info.higher_is_better else "min"
-    return dict(zip(rescoring_tags(name), (metric.definition, direction), strict=True))
+    return dict(zip(rescoring_tags(name), (definitions([name])[name], direction), strict=True))
 
 
 def plugin_scores(
@@ -195,7 +196,7 @@ def load_leave_out(
 ) -> LeaveOut | None:
     """Return the values of a run that stored predictions; None if they give no such score.
 
-    They change only with the run's ``score``, so this machine reads its files once.
+    They change only with the run's ``score`` or its metric's plugin, so its files are read once.
     """
     key = metric_key(stage, metric)
 
@@ -213,7 +214,7 @@ def load_leave_out(
 
     return fetched_once(
         "leave-out",
-        [VERSION, identity(tracking_uri), run_id, key, score],
+        [VERSION, identity(tracking_uri), run_id, key, score, *package_hashes("metric", metric)],
         fetch=fetch,
         encode=lambda values: _LEAVE_OUTS.dump_json({key: values}),
         decode=lambda content: _LEAVE_OUTS.validate_json(content)[key],

@@ -15,7 +15,7 @@ from cortally.base.terminal import progress_bar
 from cortally.base.validation import type_checked
 from cortally.catalog.own.importing import import_named
 from cortally.metrics import Predictions, metric_info, own
-from cortally.metrics.registry import added_names, every_metric
+from cortally.metrics.registry import added_names, every_metric, warn_if_ignored
 from cortally.tracking.connection import is_server
 from cortally.tracking.failures import StoreAwayError
 from cortally.tracking.paging import StoredRun
@@ -101,6 +101,7 @@ def rescore(
 def _named(metric: object, *settings: str | None) -> _Metric | None:
     if not isinstance(metric, str) or ":" in metric:
         return None
+    warn_if_ignored(metric)
     known = {*every_metric(), *added_names()}
     if metric not in known:
         raise InputError(f"{unknown('metric', metric, known)} Or give module:function.")

@@ -142,7 +142,9 @@ def test_a_changed_plugin_has_another_protocol_and_no_stale_windows(tmp_path, in
     np.testing.assert_allclose(windows, -expected, rtol=1e-5)
     install("lab_sources-1.0.dist-info/METADATA", "Version: 1.0", "Version: 1.1")
     other_version, _ = protocol_and_windows(problem(tmp_path))
-    assert len({first, other_key, other_code, other_version}) == 4
+    install("lab_sources-1.0.dist-info/RECORD", "sources.py,sha256=", "sources.py,sha256=0")
+    other_module, _ = protocol_and_windows(problem(tmp_path))
+    assert len({first, other_key, other_code, other_version, other_module}) == 5
 
 
 @pytest.mark.parametrize(

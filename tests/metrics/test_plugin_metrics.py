@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -15,10 +16,13 @@ from sklearn import metrics
 import cortally
 from cortally import InputError
 from cortally.metrics.own import stated_info
+from cortally.metrics.registry import definitions
 from cortally.mlproject.ceilinged.decoding import TaskBenchmark
 from cortally.mlproject.models import fit_model
 from cortally.mlproject.options import Selection
 from cortally.mlproject.plan import plan, plan_cells
+from cortally.tracking.predictions import load_leave_out
+from cortally.tracking.schema import Stage
 from cortally.tracking.store import open_store
 from cortally.workflows.cached import CachedSweep
 from tests.recordings import windows_of, write_folder, write_task
@@ -68,13 +72,18 @@ def install(lab, monkeypatch):
     write_folder(lab.folder)
     path = list(sys.path)
 
-    def install(factor):
+    def install(factor, version=1, files=()):
         sys.modules.pop("lab_metrics", None)
-        site = lab.folder / str(factor) / "site-packages"
+        site = Path(tempfile.mkdtemp(dir=lab.folder), "site-packages")
         monkeypatch.setattr(sys, "path", [str(site), *path])
         if factor:
             (site / "lab-1.dist-info").mkdir(parents=True)
-            (site / "lab-1.dist-info/METADATA").write_text("Name: lab\nVersion: 1\n")
+            (site / "lab-1.dist-info/METADATA").write_text(f"Name: lab\nVersion: {version}\n")
+            record = [f"{file},sha256={digest},1" for file, digest in files]
+            (site / "lab-1.dist-info/RECORD").write_text("\n".join(record))
+            for file, _ in files:
+                (site / file).parent.mkdir(exist_ok=True)
+                (site / file).touch()
             (site / "lab-1.dist-info/entry_points.txt").write_text(ENTRY_POINTS)
             (site / "lab_metrics.py").write_text(MODULE.format(factor=factor))
 
@@ -139,6 +148,29 @@ def test_a_changed_plugin_scores_finished_runs_again(lab, install):
     scores = cortally.rescore(NAME, force=True).set_index("model")["score"]
     assert scores["dummy"] == pytest.approx(10 * brier(floor["run_id"]))
     assert by_model(cortally.load_runs().mean_ranks())["ridge"] == 1
+
+
+def test_the_whole_package_defines_a_metric_and_its_place_does_not(install):
+    def defined(**package):
+        install(1000, **package)
+        return definitions([NAME])[NAME]
+
+    files = {"helpers.py": "a", "lab_data/costs.csv": "a"}
+    first = defined(files=files.items())
+    local = ["../script", "lab-1.dist-info/direct_url.json", "__editable___lab_finder.py"]
+    assert defined(files=(files | dict.fromkeys(local, "b")).items()) == first
+    changed = [defined(files=(files | {file: "b"}).items()) for file in files]
+    assert len({first, *changed, defined(files=files.items(), version=2)}) == 4
+
+
+def test_a_rescored_run_has_an_error_once_the_plugin_is_installed(lab, install):
+    (row,) = train(lab, "ridge").json()
+    (score,) = cortally.rescore(NAME)["score"]
+    arguments = (row["run_id"], Stage.TEST, NAME, score, open_store(None, None).uri)
+    install(None)
+    assert load_leave_out(*arguments) is None
+    install(1000)
+    assert load_leave_out(*arguments).score == pytest.approx(1000 * brier(row["run_id"]))
 
 
 def test_rescore_adds_it_where_it_applies_and_dummy_may_lack_it(lab, install):
@@ -218,7 +250,9 @@ def test_a_broken_metric_is_reported_and_stops_no_other(lab, install):
     train(lab, "dummy", metric="numeric").refused("numeric is for regression")
     assert not lab.runs()
     assert "The metric 'failing' failed" in train(lab, "dummy", metric="failing").err
-    assert train(lab, "dummy", metric="bal_acc").json()[0]["score"] == 0.5
+    printed = train(lab, "dummy", metric="bal_acc")
+    assert printed.json()[0]["score"] == 0.5
+    assert "'bal_acc' of the package lab 1 is ignored" in " ".join(printed.err.split())
 
 
 @pytest.mark.parametrize(
@@ -241,7 +275,7 @@ def test_the_range_survives_the_tag(worst, perfect):
     metric = cortally.Metric(
         metrics.f1_score, takes="labels", worst=worst, perfect=perfect, objectives=["binary"]
     )
-    info = stated_info(metric.definition)
+    info = stated_info(metric.definition([]))
     assert (info.worst, info.perfect) == (worst, perfect)
 
 

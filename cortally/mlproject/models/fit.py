@@ -12,7 +12,7 @@ from cortally.catalog import ModelSetup, Problem, Recipe
 from cortally.catalog.labels import ONE_CLASS, Objective
 from cortally.metrics import Predictions
 from cortally.metrics.arrays import Rows, room_for
-from cortally.metrics.registry import plugin_metrics
+from cortally.metrics.registry import definitions
 from cortally.metrics.regression import moments
 from cortally.metrics.selection import validation_folds
 from cortally.mlproject.data.windows import Windows
@@ -214,19 +214,15 @@ def with_plugin_metrics(problem: Problem, setup: ModelSetup) -> ModelSetup:
             if layer and layer.search and "monitor" in layer.search.training:
                 choices = layer.search.training["monitor"].landmarks
                 names += [Recipe(monitor=choice).monitor or "loss" for choice in choices]
-    return replace(setup, plugin_metrics=_definitions(names))
+    return replace(setup, plugin_metrics=definitions(names))
 
 
 def check_plugin_metrics(setup: ModelSetup) -> None:
     """Refuse to fit where a plugin is absent or has another version than at planning."""
-    installed = _definitions(setup.plugin_metrics)
+    installed = definitions(setup.plugin_metrics)
     for name, planned in setup.plugin_metrics.items():
         if installed.get(name) != planned:
             raise InputError(
                 f"The metric {name!r} on this machine is not the one that the run was planned "
                 "with. Install the same version of its plugin on every machine, and start again."
             )
-
-
-def _definitions(names: Iterable[str]) -> dict[str, str]:
-    return {name: metric.definition for name, metric in plugin_metrics(names).items()}

@@ -9,12 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from cortally.base.delimited import (
-    MAX_TITLE_ROWS,
-    Row,
-    check_unpacked,
-    find_table,
-)
+from cortally.base.delimited import MAX_TITLE_ROWS, NumberedRow, check_unpacked, find_table
 from cortally.base.errors import InputError, describe
 from cortally.base.text import decode, read_bytes
 from cortally.scores import table as score_table
@@ -139,7 +134,7 @@ def read_plain_text(content: bytes, name: str, headings: Headings) -> Sheet:
         n_rows = sum(1 for _ in _DATA_LINE.finditer(text)) - MAX_TITLE_ROWS
         check_length(name, max(n_rows, 1))
 
-    def skip(row: Row) -> bool:
+    def skip(row: NumberedRow) -> bool:
         line, cells = row
         return cells[0][:1] in "#-:`" and is_remark(f"{name}, line {line}", cells)
 
