@@ -25,9 +25,6 @@ import pandas as pd
 from scipy import stats
 
 import cortally
-from cortally.analyses.options import TableOptions
-from cortally.analyses.origin import Origin
-from cortally.analyses.preparation import prepare
 from cortally.base.version import VERSION
 from cortally.metrics import leave_out
 
@@ -38,6 +35,10 @@ from benchmarks import adaptive_stop, scenarios
 from benchmarks.scenarios import Draw
 
 IS_FIRST_RELEASE = VERSION == "0.1.0"
+ANALYSES = "cortally.analysis" if IS_FIRST_RELEASE else "cortally.analyses"
+TableOptions = import_module(f"{ANALYSES}.options").TableOptions
+Origin = import_module(f"{ANALYSES}.origin").Origin
+prepare = import_module(f"{ANALYSES}.{'prepared' if IS_FIRST_RELEASE else 'preparation'}").prepare
 ROPE = 0.01
 MOST_FALSE, LEAST_DIFFERENCES, LEAST_SCORES = 0.07, 0.92, 0.90
 Generate = Callable[[np.random.Generator], Draw]
