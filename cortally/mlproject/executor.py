@@ -5,9 +5,9 @@
 
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, Self
+from typing import TYPE_CHECKING, Any, Generic, Self
 
 from cortally.base.errors import StoreError, describe
 from cortally.base.notes import collect_notes
@@ -15,7 +15,7 @@ from cortally.base.phrases import counted, listing
 from cortally.base.terminal import progress_bar, say
 from cortally.mlproject.backlog import Backlog, time_left
 from cortally.mlproject.batches import Ending, attempt
-from cortally.mlproject.cluster.resources import local_slots, this_machine
+from cortally.mlproject.cluster.resources import Slot, local_slots, this_machine
 from cortally.mlproject.jobs import (
     Claim,
     Context,
@@ -36,6 +36,9 @@ from cortally.tracking.schema import Tag
 from cortally.tracking.search import runs_by_key
 from cortally.tracking.store import Store
 from cortally.tracking.writer import user_name
+
+if TYPE_CHECKING:
+    from cortally.mlproject.cluster.pool import Pool
 
 _SECONDS_BETWEEN_FORECASTS = 60
 _POLL_S = 0.1
@@ -70,6 +73,25 @@ class Outcomes(Generic[J]):
     failures: list[tuple[J, Exception]] = field(default_factory=list)
 
 
+class Workers(ExitStack):
+    """Keeps a cluster from one :func:`execute` to the next, so that its jobs do not queue again.
+
+    Local workers are not kept, since their number and threads are chosen for the work at hand.
+    """
+
+    _cluster: "Pool | None" = None
+
+    def pool(self, compute: Compute, slots: Sequence[Slot]) -> "AbstractContextManager[Pool]":
+        """Return the workers for a block. A cluster is opened when it is first needed."""
+        from cortally.mlproject.cluster.dispatch import open_pool
+
+        if not compute.is_remote:
+            return open_pool(compute, slots)
+        if self._cluster is None:
+            self._cluster = self.enter_context(open_pool(compute, slots))
+        return nullcontext(self._cluster)
+
+
 def check_jobs(
     jobs: Sequence[J], store: Store, training: Training, compute: Compute
 ) -> CheckedJobs[J]:
@@ -90,6 +112,7 @@ def execute(
     adopt: str | None = None,
     claim: Claim | None = None,
     blind: bool = False,
+    workers: Workers | None = None,
 ) -> Outcomes[J]:
     """Reuse the finished runs, and make the others.
 
@@ -103,6 +126,8 @@ def execute(
         Keeps other commands off a job while this one is at it. Workers get it pickled.
     blind : bool
         Say nothing of test scores.
+    workers : Workers, optional
+        The caller's, who closes them. Otherwise any workers end with this call.
     """
     jobs, store, statuses = checked.jobs, checked.store, checked.statuses
     outcomes = Outcomes(_reused(checked))
@@ -123,7 +148,7 @@ def execute(
             outdated=frozenset(s.runs[0].run_id for s in statuses.values() if s.is_outdated),
             claim=claim,
         )
-        _work_through(pending, checked, context, outcomes, blind)
+        _work_through(pending, checked, context, outcomes, blind, workers)
     place = {job.key: number for number, job in enumerate(jobs)}
     delivered = sorted(_delivered(outcomes.finished, checked), key=lambda o: place[o.job.key])
     finished: list[Outcome[J]] = []
@@ -157,6 +182,7 @@ def _work_through(
     context: Context,
     outcomes: Outcomes[J],
     blind: bool,
+    workers: Workers | None,
 ) -> None:
     """Add what becomes of each pending job to ``outcomes``, and show the progress."""
     n_ended, last_forecast = 0, time.monotonic()
@@ -181,9 +207,9 @@ def _work_through(
         slots = [] if compute.is_remote else local_slots(backlog.costs(), compute, this_machine)
         advance = stack.enter_context(progress_bar("Runs", len(pending), backlog.forecast))
         if slots or compute.is_remote:
-            from cortally.mlproject.cluster.dispatch import Dispatch, open_pool
+            from cortally.mlproject.cluster.dispatch import Dispatch
 
-            with open_pool(compute, slots) as pool:
+            with Workers() as unshared, (workers or unshared).pool(compute, slots) as pool:
                 Dispatch(pool, backlog).run()
         backlog.forecast.n_slots = 1
         while backlog:

@@ -1,6 +1,7 @@
 """The main job: train what is missing, then judge exactly the runs that were planned."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 
 import pandas as pd
 
@@ -10,7 +11,7 @@ from cortally.base.notes import collect_notes
 from cortally.base.phrases import counted, listing, unknown
 from cortally.benchmark import Benchmark, Judgement
 from cortally.loading import load_runs
-from cortally.mlproject.executor import Outcomes, check_jobs, execute
+from cortally.mlproject.executor import Outcomes, Workers, check_jobs, execute
 from cortally.mlproject.jobs import Claim
 from cortally.mlproject.plan import plan, plan_cells
 from cortally.mlproject.record import job_tags
@@ -52,16 +53,21 @@ def run_sweep(
 
 
 def run_benchmark(
-    jobs: Sequence[TrainingJob], request: Request, *, claim: Claim | None = None
+    jobs: Sequence[TrainingJob],
+    request: Request,
+    *,
+    claim: Claim | None = None,
+    workers: Workers | None = None,
 ) -> Judgement:
-    """Open the benchmark run, train under it, and fill it."""
+    """Open the benchmark run, train under it, and fill it. ``workers`` end with the training."""
     destination, judging = request.destination, request.judging
     _check_names(judging.table, jobs)
     check_judging(judging)
     store = destination.open(create=True)
     checked = check_jobs(jobs, store, request.training, request.compute)
     with benchmark_run(store, judging, adopt=destination.launched) as run:
-        outcomes = execute(checked, parent=run.run_id, claim=claim)
+        with workers or nullcontext():
+            outcomes = execute(checked, parent=run.run_id, claim=claim, workers=workers)
         # A floor that nobody named may not fit, as chance does not fit very short windows.
         failed = [job for job, _ in outcomes.failures if not job.floor_only]
         benchmark = _benchmark_of(jobs, outcomes, failed, store, judging.table)

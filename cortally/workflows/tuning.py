@@ -9,7 +9,7 @@ import pandas as pd
 from cortally.base.phrases import listing
 from cortally.base.terminal import say
 from cortally.benchmark import Judgement
-from cortally.mlproject.executor import check_jobs
+from cortally.mlproject.executor import Workers, check_jobs
 from cortally.mlproject.plan import plan
 from cortally.mlproject.tuning.jobs import StudyJob, run_studies
 from cortally.mlproject.tuning.ledger import Ledger
@@ -33,13 +33,15 @@ class TuningResult:
         state, validation score (``value``) and settings. ``best`` marks each study's choice.
     judgement : Judgement
         The leaderboard of test scores, with its verdict, notes and run.
-    n_failed : int
-        How many of the final runs failed.
     """
 
     trials: pd.DataFrame
     judgement: Judgement
-    n_failed: int
+
+    @property
+    def n_failed(self) -> int:
+        """How many of the final runs failed."""
+        return self.judgement.n_failed
 
     @property
     def best(self) -> pd.DataFrame:
@@ -64,7 +66,7 @@ def tune_benchmark(request: Request) -> TuningResult:
     if untunable:
         say(f"Run as they are, with no 'search' to tune: {listing(untunable)}.")
     store = request.destination.open(create=True)
-    with open_storage(storage_url(tuning.storage, store.uri)) as storage:
+    with open_storage(storage_url(tuning.storage, store.uri)) as storage, Workers() as workers:
         check_jobs(plain, store, training, compute)  # Their bad input costs no study.
         say(f"The studies are in {storage.address}")
         shared = {
@@ -73,7 +75,7 @@ def tune_benchmark(request: Request) -> TuningResult:
             if study
         }
         study_jobs = [StudyJob(study, tuning.n_trials) for study in shared.values()]
-        finished = run_studies(study_jobs, store, training, compute)
+        finished = run_studies(study_jobs, store, training, compute, workers)
         results = {result.study: result for result in finished}
         for study, result in results.items():
             shared[study].align(result)
@@ -82,13 +84,13 @@ def tune_benchmark(request: Request) -> TuningResult:
         # Other machines may not reach the storage, and are not given its password.
         claim = None if compute.is_remote else storage.locks.held
         try:
-            judgement = run_benchmark(final, request, claim=claim)
+            judgement = run_benchmark(final, request, claim=claim, workers=workers)
         finally:
             # A command with a larger budget may have gone on, while these runs were trained.
             with suppress(StoreAwayError):
                 for study, result in results.items():
                     shared[study].align_again(result)
-    return TuningResult(_table(finished), judgement, judgement.n_failed)
+    return TuningResult(_table(finished), judgement)
 
 
 def _table(results: Sequence[StudyResult]) -> pd.DataFrame:

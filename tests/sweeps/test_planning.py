@@ -241,7 +241,7 @@ def test_bad_choices_of_workers_are_refused_before_any_run(lab, flags, text, phr
 
 
 def test_a_result_that_stayed_on_a_worker_is_named_and_makes_no_benchmark(lab, monkeypatch):
-    def train_and_keep(pending, checked, context, outcomes, blind):
+    def train_and_keep(pending, checked, context, outcomes, *_):
         outcomes.finished.extend(Outcome(job, "0" * 32, 0.5) for job in pending)
 
     write_all(lab.folder)

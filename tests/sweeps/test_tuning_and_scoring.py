@@ -4,6 +4,7 @@ import os
 import pickle
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from cortally.benchmarks import Layers, Trained, load_benchmark
 from cortally.mlproject.batches import Batch
 from cortally.mlproject.ceilinged import features
 from cortally.mlproject.ceilinged.jobs import ScoringJob, ScoringWork
+from cortally.mlproject.cluster import dispatch
 from cortally.mlproject.cluster.shipping import fulfil, pack
 from cortally.mlproject.jobs import Context, Cost
 from cortally.mlproject.options import Training
@@ -71,7 +73,9 @@ def assert_same(first, second):
 
 def test_two_workers_give_the_trials_settings_and_scores_of_one_process(lab, scheduler):
     write_all(lab.folder)
-    on_workers = tune("workers", 10, scheduler=scheduler)
+    with mock.patch.object(dispatch, "open_pool", wraps=dispatch.open_pool) as opening:
+        on_workers = tune("workers", 10, scheduler=scheduler)
+    assert opening.call_count == 1  # Under SLURM, the final runs would otherwise queue again.
     processes = set(lines(Path("epochs")))
     assert len(processes) == 2
     assert str(os.getpid()) not in processes

@@ -3,17 +3,23 @@ import signal
 import sys
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import mne
 import optuna
 import pytest
 
 import cortally
-from cortally.mlproject.options import Selection
+from cortally.mlproject.options import Compute, Selection, Training
 from cortally.mlproject.plan import plan
+from cortally.mlproject.tuning.jobs import StudyJob
 from cortally.mlproject.tuning.ledger import Ledger
+from cortally.mlproject.tuning.sharing import SharedStudy
 from cortally.mlproject.tuning.storage import open_storage, storage_url
 from cortally.mlproject.tuning.study import plan_studies
+from cortally.mlproject.tuning.trials import TrialReport
+from cortally.tracking.schema import TrialEnd
+from cortally.tracking.store import open_store
 from tests.recordings import inventory_of, save, simulated_raw, write_task
 from tests.tuning import toys
 from tests.tuning.toys import Team, settings_and_values, tags, write_all, write_model
@@ -129,23 +135,33 @@ def test_a_killed_study_goes_on_as_if_it_had_not_been(lab, empty_database):
 
 
 @pytest.mark.parametrize(("model", "n_at_once"), [("logistic", 8), ("net.yaml", 4)])
-def test_a_trial_waits_for_those_that_it_depends_on(lab, model, n_at_once):
+def test_a_trial_waits_for_its_own_commands_trials_that_it_depends_on(lab, model, n_at_once):
     """The ninth is drawn from the others' results, and a network's fifth is pruned by them."""
     write_all(lab.folder)
     write_model(lab.folder, None, name="net", kind="network", factory="tests.tuning.toys:linear")
     jobs = plan(Selection(tasks=["task.yaml"], models=[model], n_seeds=1), add_floor=False)
     (study,) = plan_studies(jobs, sampler_seed=0, prune=True)
     with open_storage(storage_url("studies.db", lab.uri)) as storage:
-        ledgers = [Ledger(study, storage), Ledger(study, storage)]  # As two commands have.
-        held = [ledgers[number % 2].claim(20, pytest.fail) for number in range(n_at_once)]
-        for attempt in reversed(held):
-            assert ledgers[0].claim(20, pytest.fail) is None
-            ended = replace(attempt.trial, state="complete", value=attempt.trial.number)
-            ledgers[attempt.trial.number % 2].settle(attempt, ended)
-        following = ledgers[1].claim(20, pytest.fail)
-        assert following.trial.number == n_at_once
-        assert ledgers[0].claim(20, pytest.fail) is None
-        ledgers[1].abandon(following)
+        store = open_store(None, lab.uri, create=True)
+        run = SimpleNamespace(run_id="")
+
+        def command():
+            job = StudyJob(SharedStudy(Ledger(study, storage), store), 20)
+            return StudyJob.prepare([job], {}, Training(), Compute(workers=9))[job.key]
+
+        mine, other = command(), command()
+        held = [mine.next_work(run) for _ in range(n_at_once)]
+        assert [work.trial.number for work in held] == list(range(n_at_once))
+        for work in reversed(held):
+            assert mine.next_work(run) is None
+            mine.take(work, TrialReport(replace(work.trial, state=TrialEnd.PRUNED)))
+        assert mine.next_work(run).trial.number == n_at_once
+        assert mine.next_work(run) is None
+        # Another command is there for speed, and does not wait.
+        assert other.next_work(run).trial.number == n_at_once + 1
+        assert other.next_work(run) is None
+        mine.abandon()
+        other.abandon()
 
 
 def test_the_open_run_of_an_attempt_that_0_1_0_left_is_ended(lab):

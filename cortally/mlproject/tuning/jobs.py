@@ -13,8 +13,8 @@ from cortally.base.terminal import say
 from cortally.metrics import Predictions
 from cortally.mlproject.checks import check_targets
 from cortally.mlproject.data.windows import Windows
-from cortally.mlproject.data.windows.cutting import load_windows
-from cortally.mlproject.executor import check_jobs, execute
+from cortally.mlproject.data.windows.loading import load_windows
+from cortally.mlproject.executor import Workers, check_jobs, execute
 from cortally.mlproject.jobs import Context, Job, Outcome, Parts, Status, Work, WorkerDeathError
 from cortally.mlproject.model_check import check_on_task
 from cortally.mlproject.models import check_model_fits
@@ -50,12 +50,12 @@ class FruitlessStudyError(TrainingError):
 
 
 def run_studies(
-    jobs: Sequence["StudyJob"], store: Store, training: Training, compute: Compute
+    jobs: Sequence["StudyJob"], store: Store, training: Training, compute: Compute, workers: Workers
 ) -> list[StudyResult]:
     """Finish every study, and then raise an error if some have no trial that succeeded."""
     if not training.force and all(job.shared.ledger.is_done(job.n_trials) for job in jobs):
         compute = Compute(workers=1)  # No worker is waited for that would have nothing to do.
-    outcomes = execute(check_jobs(jobs, store, training, compute))
+    outcomes = execute(check_jobs(jobs, store, training, compute), workers=workers)
     fruitless = {}
     for job, error in outcomes.failures:
         if not isinstance(error, FruitlessStudyError):
@@ -282,10 +282,14 @@ class StudyTrials(Parts):
         return bool(self.recorded) or self.ledger.is_done(self.n_trials)
 
     def _next_trial(self, run: RunWriter) -> TrialWork | None:
-        study, attempt = self.study, self.ledger.claim(self.n_trials, self._mourn)
+        """Beside its other trials, a command begins only one that depends on no earlier result."""
+        study, n_allowed = self.study, self.n_trials
+        if self._held:
+            n_allowed = min(n_allowed, n_independent(pruned=bool(study.watched)))
+        attempt = self.ledger.claim(n_allowed, self._mourn)
         if attempt is None:
             if not (self._held or self._has_said_waiting or self._is_spent()):
-                say(f"{study}: it waits for trials that other commands are at.")
+                say(f"{study}: its last trials are with other commands.")
                 self._has_said_waiting = True
             return None
         self._held[attempt.key] = attempt

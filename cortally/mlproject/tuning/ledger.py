@@ -14,7 +14,7 @@ from optuna.exceptions import UpdateFinishedTrialError
 from optuna.samplers import RandomSampler
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
-from cortally.mlproject.tuning.sampling import Trial, draw, n_independent
+from cortally.mlproject.tuning.sampling import Trial, draw
 from cortally.mlproject.tuning.storage import FAILURES, Storage
 from cortally.mlproject.tuning.study import Study, StudyResult
 from cortally.tracking.schema import TrialEnd
@@ -90,7 +90,7 @@ class Ledger:
             self._optuna.set_user_attr(name, first)
 
     def claim(self, n_trials: int, on_death: Callable[[Trial, str | None], None]) -> Attempt | None:
-        """Hold the next trial, if one can begin, until it is settled or abandoned.
+        """Hold one of the first ``n_trials``, if any is free, until it is settled or abandoned.
 
         ``on_death`` gets each trial whose command has died, and the key of its runs.
         """
@@ -158,18 +158,15 @@ class Ledger:
         return self._optuna.ask(self.study.space.distributions)
 
     def _trial_to_begin(self, n_trials: int) -> Trial | None:
-        """Return the first that was interrupted, or else a new one, unless it has to wait."""
+        """Return the first that was interrupted, or else a new one."""
         study, trials = self.study, self.trials()
         interrupted = [trial for trial in trials[:n_trials] if trial.state == TrialEnd.INTERRUPTED]
-        number = interrupted[0].number if interrupted else len(trials)
-        is_independent = number < n_independent(pruned=bool(study.watched))
-        can_begin = is_independent or all(trial.state for trial in trials[:number])
-        if number >= n_trials or not can_begin:
-            return None
         if interrupted:
             return interrupted[0]
+        if len(trials) >= n_trials:
+            return None
         params = draw(study.space, trials, study.sampler_seed, study.maximizes)
-        return None if params is None else Trial(number, params)
+        return None if params is None else Trial(len(trials), params)
 
 
 def _state(trial: Trial) -> TrialState:

@@ -1,7 +1,8 @@
 """Draws a trial's settings and prunes it, by the sampler's seed and the earlier trials alone.
 
-A trial begins only when those that it depends on have ended. A study therefore has the same trials
-however many workers it has, and however often it is stopped.
+A command begins a trial only when those of its own that it depends on have ended. One command
+therefore gives the same trials however many workers it has, and however often it is stopped.
+Several commands do not wait for each other, and draw away from the trials that the others are at.
 """
 
 import warnings
@@ -112,13 +113,16 @@ def draw(space: Space, earlier: Sequence[Trial], seed: int, maximize: bool) -> P
 def _guided(seed: int) -> TPESampler:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ExperimentalWarning)  # Before Optuna 5.
-        return TPESampler(seed=seed, n_startup_trials=_RANDOM_TRIALS, multivariate=True)
+        return TPESampler(
+            seed=seed, n_startup_trials=_RANDOM_TRIALS, multivariate=True, constant_liar=True
+        )
 
 
 def _for_sampler(space: Space, trial: Trial) -> FrozenTrial:
     """The sampler would ignore a failure. As a trial pruned at once, it is the worst of all."""
+    states = {TrialEnd.COMPLETE: TrialState.COMPLETE, None: TrialState.RUNNING}
     return create_trial(
-        state=TrialState.COMPLETE if trial.state == TrialEnd.COMPLETE else TrialState.PRUNED,
+        state=states.get(trial.state, TrialState.PRUNED),
         params=trial.params,
         distributions=space.distributions,
         value=trial.value,

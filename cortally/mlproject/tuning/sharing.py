@@ -85,7 +85,7 @@ class SharedStudy:
         ]
 
     def align(self, result: StudyResult) -> None:
-        """Bring the tuned runs into line with what was result."""
+        """Bring the tuned runs into line with the result."""
         with self.ledger.turn():
             align_runs(result, self.store)
 
