@@ -138,7 +138,9 @@ def _skip_last_collection() -> None:
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"Warning: {for_terminal(str(message))}", file=sys.stderr)
+    """The keywords in another library's warning are its own, and have no flags."""
+    text = for_terminal(str(message)) if isinstance(message, CortallyWarning) else message
+    print(f"Warning: {text}", file=sys.stderr)
 
 
 def _fail(message: str, status: int) -> int:

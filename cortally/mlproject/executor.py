@@ -97,7 +97,7 @@ def check_jobs(
 ) -> CheckedJobs[J]:
     """Find what is done, and read and check all data for the rest."""
     compute.check_store(store.uri)
-    statuses = status(jobs, store, training)
+    statuses = status(jobs, store, training, with_failures=False)
     work: dict[str, Work | Parts] = {}
     with collect_notes():
         for kind, of_kind in _by_kind(jobs).items():

@@ -100,7 +100,7 @@ class Selection(Options):
     ] = ()
 
     checkpoints: Annotated[
-        Several[str],
+        Several[str | Path],
         Flag(
             "start from these weights: a file, a folder, a glob, an hf://, runs:/ or models:/ "
             "URI, or 'own'. [MODEL][@FAMILY[:STEP]]=SOURCE says whose they are, and names them",

@@ -33,13 +33,18 @@ class _CellRun(NamedTuple):
     run: StoredRun | None
 
 
-def status(jobs: Sequence[Job[Any]], store: Store | None, training: Training) -> dict[str, Status]:
-    """Return the status of each job by its key. None stands for a store that is yet to be made."""
+def status(
+    jobs: Sequence[Job[Any]], store: Store | None, training: Training, *, with_failures: bool = True
+) -> dict[str, Status]:
+    """Return the status of each job by its key. None stands for a store that is yet to be made.
+
+    ``with_failures`` reads all failed runs of the experiment. Otherwise no job ``has_failed``.
+    """
     keys = {job.key for job in jobs if not job.is_cooperative}
     with collect_notes(quiet=True):
         finished = runs_by_key(store, keys) if store and keys else {}
     failed: set[str | None] = set()
-    if store and keys - finished.keys():
+    if with_failures and store and keys - finished.keys():
         failed = {tags.get(Tag.KEY) for tags in failed_runs(store)} - finished.keys()
     serving = {
         job.key: finished[job.key][0]

@@ -34,8 +34,8 @@ def initial_weights(
     """
     by_name = {spec.name: spec for spec in specs}
     given: dict[str, list[Weights]] = {}
-    for text in selection.checkpoints:
-        model, weights = _parse(text, by_name)
+    for source in selection.checkpoints:
+        model, weights = _parse(str(source), by_name)
         given.setdefault(model, []).append(weights)
     # A model that learns would be mistaken for its own control. The floor has no weights at all.
     learners = [spec for spec in specs if spec.name not in FLOOR_MODELS]

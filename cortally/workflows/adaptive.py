@@ -14,6 +14,7 @@ from cortally.analyses.origin import Origin
 from cortally.analyses.preparation import prepare, ranked_models
 from cortally.analyses.scores import Scores
 from cortally.base.errors import CortallyError, InputError, describe
+from cortally.base.keywords import for_terminal
 from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import counted, listing
 from cortally.base.shortages import job_failure
@@ -67,7 +68,7 @@ class AdaptiveSweep:
             if len(self._tables) == 1:
                 cause = self._failures[0] if self._failures else "Raise `budget`."
                 raise CortallyError(f"{model} has no result, so nothing is estimated. {cause}")
-            notes += [f"Failed, and so missing: {failure}" for failure in self._failures]
+            notes += [f"Failed, and so missing: {for_terminal(text)}" for text in self._failures]
             benchmark, judging = self._benchmark(model, store, notes)
             filled = replace(run, judging=judging)
             return judge_into(filled, benchmark, n_failed=len(self._failures))

@@ -69,7 +69,7 @@ def _accepted_type(option: Option) -> Any:
     accepted: list[Any] = [type(None)] if option.default is None else []
     for kind in reversed(option.types):
         if get_origin(kind) is tuple:
-            item = float if get_args(kind)[0] is float else str
+            item = get_args(kind)[0] if get_args(kind)[0] in (float, str | Path) else str
             accepted = [item, Sequence[item], *accepted]  # type: ignore[valid-type]
         else:
             accepted = [str, Path, *accepted] if kind is Path else [kind, *accepted]

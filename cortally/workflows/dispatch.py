@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from cortally.base.errors import InputError
+from cortally.base.errors import InputError, redacted
 from cortally.workflows.request import RUN, SCORE, TUNE, Request, RunRows
 
 if TYPE_CHECKING:
@@ -65,6 +65,12 @@ def carry_out(
 def command_line(request: Request) -> list[str]:
     """Return the words of a command that builds the request, and does not detach."""
     (form,) = (form for form in (RUN, TUNE, SCORE) if form.command == request.command)
+    uri = request.destination.tracking_uri or ""
+    if redacted(uri) != uri:
+        raise InputError(
+            "A detached job is a command, which other users can read in the list of processes. "
+            "Leave out `tracking_uri`, and put it with its login in MLFLOW_TRACKING_URI."
+        )
     flags: list[str] = []
     arguments: list[str] = []
     for keyword, option in form.options.items():

@@ -18,10 +18,10 @@ from cortally.mlproject.jobs import Outcome
 from cortally.mlproject.options import Compute
 from cortally.mlproject.plan import plan_job
 from cortally.mlproject.pretraining import saw_in_pretraining
+from cortally.mlproject.status import status
 from cortally.mlproject.training import TrainingJob
 from cortally.tracking.launched import vacant
 from cortally.tracking.schema import Kind, Stage, Tag, metric_key
-from cortally.tracking.search import runs_by_key
 from cortally.tracking.writer import open_run
 from cortally.workflows.request import TRAIN, Request, RunRows
 
@@ -137,7 +137,8 @@ class Experiment:
     def is_finished(self) -> bool:
         """Whether :meth:`run` has nothing to train."""
         store = self._request.destination.open(create=True)
-        return bool(runs_by_key(store, [self._job.key]))
+        statuses = status([self._job], store, self._request.training, with_failures=False)
+        return statuses[self._job.key].is_done
 
     @shortages_named()
     def run(self) -> dict[str, float]:

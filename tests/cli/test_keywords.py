@@ -2,13 +2,14 @@
 
 import ast
 import re
+import warnings
 from pathlib import Path
 
 import pytest
 
-from cortally.base.errors import describe
+from cortally.base.errors import InputError, describe
 from cortally.base.keywords import IN_REPORTS, as_flags, naming_flags, without_keywords
-from cortally.base.notes import Note, for_report
+from cortally.base.notes import Note, for_report, warn
 from cortally.base.terminal import say
 from cortally.cli.parsing import flags_by_keyword
 from cortally.cli.program import make_parser
@@ -72,6 +73,18 @@ def test_other_text_stays_as_it_is(text):
 def test_another_programs_options_do_not_become_flags():
     line = describe(ValueError("The `device` is wrong."))
     assert as_flags(line, FLAGS) == "ValueError: The 'device' is wrong."
+
+
+def test_a_command_rewords_only_cortallys_warnings(lab, monkeypatch):
+    def warn_twice(request):
+        warnings.warn("The `device` argument is deprecated.", UserWarning, stacklevel=1)
+        warn("Add `force=True`.")
+        raise InputError("Stop.")
+
+    monkeypatch.setattr("cortally.workflows.judge.judge_stored", warn_twice)
+    with warnings.catch_warnings(action="default"):
+        printed = lab.cortally("benchmark").err
+    assert "Warning: The `device` argument is deprecated.\nWarning: Add --force.\n" in printed
 
 
 def test_the_commands_own_flag_comes_first():

@@ -9,7 +9,7 @@ import pytest
 
 import cortally
 from cortally.base.errors import InputError
-from cortally.cli.arguments import request_of
+from cortally.cli.commands import running
 from cortally.cli.program import make_parser
 from cortally.workflows import api
 from cortally.workflows.dispatch import command_line
@@ -105,11 +105,22 @@ OF_ONE_COMMAND = {
 }
 
 
+class HandedOver(BaseException):
+    pass
+
+
+def hand_over(request, **_):
+    raise HandedOver(request)
+
+
 @pytest.fixture(autouse=True)
 def requests_are_returned(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     Path("slurm.yaml").write_text("jobs: 2\n")
     monkeypatch.setattr(api, "carry_out", lambda request, **_: request)
+    monkeypatch.setattr(running, "carry_out", hand_over)
+    monkeypatch.setattr("cortally.workflows.judge.judge_stored", hand_over)
+    monkeypatch.setattr("cortally.mlproject.memory.keep_freed_memory", lambda: None)
 
 
 def examples(command):
@@ -125,8 +136,12 @@ def examples(command):
 
 
 def from_words(words):
+    """Return the request that the command hands to its workflow."""
     args = PARSER.parse_args(words)
-    return request_of(args, **{k: getattr(args, k) for k in ("tasks", "benchmarks") if k in args})
+    args.words = words
+    with pytest.raises(HandedOver) as handed:
+        args.execute(args)
+    return handed.value.args[0]
 
 
 def from_flags(command, line):
@@ -161,6 +176,12 @@ def test_every_flag_has_a_keyword_that_builds_the_same_request(command):
         assert given != default, line
 
 
+@pytest.mark.parametrize("command", ["run", "tune"])
+def test_one_checkpoint_may_be_a_path(command):
+    request = from_keywords(command, {"checkpoints": Path("a.pt")})
+    assert values(request) == values(from_flags(command, "-c a.pt"))
+
+
 def test_tuning_refuses_a_quick_trial_from_both_sides():
     with pytest.raises(InputError, match="nothing to tune on"):
         from_flags("tune", "--debug")
@@ -178,7 +199,11 @@ def test_a_request_that_python_detaches_is_the_same_as_a_command(command):
 
 @pytest.mark.parametrize(
     ("keywords", "phrase"),
-    [({"models": object()}, "takes no objects"), ({"n_draws": 5}, "n_draws has no flag")],
+    [
+        ({"models": object()}, "takes no objects"),
+        ({"n_draws": 5}, "n_draws has no flag"),
+        ({"tracking_uri": "http://ada:secret@127.0.0.1:1"}, "list of processes"),
+    ],
 )
 def test_what_no_command_can_say_is_not_detached(keywords, phrase):
     with pytest.raises(InputError, match=phrase):

@@ -3,6 +3,9 @@
 import pytest
 
 import cortally
+from cortally.base.errors import InputError
+from cortally.mlproject.plan import jobs_of
+from cortally.workflows import adaptive
 from tests.recordings import write_folder, write_task
 from tests.tables import frame
 
@@ -77,6 +80,18 @@ def test_a_dataset_that_cannot_be_read_is_passed_over_but_not_all_are_tried(lab)
     assert trained(lab)[:3] == ["t6", "t5", "t4"]
     assert "Failed, and so missing: ours:" in done.out
     assert "Estimated from" in done.out
+
+
+def test_a_failure_in_the_report_names_the_commands_flag(lab, monkeypatch):
+    def refuse_the_first(cells, selection):
+        monkeypatch.setattr(adaptive, "jobs_of", jobs_of)
+        raise InputError("Use `workers=1`.")
+
+    import_board(lab, [1e12] * 6 + [1, 1])
+    monkeypatch.setattr(adaptive, "jobs_of", refuse_the_first)
+    done = lab.cortally(ADAPTIVE, "--budget", "1h", "--output", "report")
+    assert done.status == 1
+    assert "ours: Use --workers 1." in (lab.folder / "report/report.html").read_text()
 
 
 def test_on_validation_scores_no_test_score_is_shown(lab):

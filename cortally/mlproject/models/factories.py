@@ -9,6 +9,7 @@ from typing import Any
 
 from cortally.base.errors import InputError
 from cortally.base.imports import collector_paused
+from cortally.base.keywords import without_keywords
 from cortally.catalog import ModelSetup
 from cortally.catalog.own.importing import importing_from
 from cortally.catalog.own.models import fresh_copy, is_instance, taken
@@ -53,7 +54,7 @@ def _call(factory: Any, offered: dict[str, Any], given: dict[str, Any], name: st
         return factory(**offered | given)
     except (TypeError, ValueError, RuntimeError) as error:
         listed = ", ".join(f"{key}={value!r}" for key, value in given.items())
-        cause = str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
+        cause = without_keywords(str(error).partition("\n")[0].partition(". ")[0].rstrip("."))
         raise InputError(
             f"Cannot build the model {name!r} with {listed or 'no arguments'}: {cause}. Correct "
             "its 'arguments', or lengthen the window if that is too short for it."

@@ -14,6 +14,7 @@ from pathlib import Path
 from types import CodeType, FunctionType
 
 from cortally.base.errors import InputError, RecordingError
+from cortally.base.keywords import without_keywords
 from cortally.base.shortages import raise_if_shortage
 
 # These parse recordings. A user's own reader, and a download, keep their messages.
@@ -89,7 +90,7 @@ def _explained(error: Exception) -> str:
         )
     if isinstance(error, EOFError | gzip.BadGzipFile | zlib.error) or _ENDS_EARLY.search(said):
         return f"it is cut short or garbled. {_REPLACE}"
-    said = unquoted(error).removesuffix(".")
+    said = without_keywords(unquoted(error).removesuffix("."))
     return (
         f"its reader failed with {type(error).__name__}: {said[:400]}. If it opens in the program "
         "that wrote it, export it in another format. Otherwise leave it out with 'exclude'."
