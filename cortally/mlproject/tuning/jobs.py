@@ -13,7 +13,7 @@ from cortally.base.terminal import say
 from cortally.metrics import Predictions
 from cortally.mlproject.checks import check_targets
 from cortally.mlproject.data.windows import Windows
-from cortally.mlproject.data.windows.loading import load_windows
+from cortally.mlproject.data.windows.cutting import load_windows
 from cortally.mlproject.executor import Workers, check_jobs, execute
 from cortally.mlproject.jobs import Context, Job, Outcome, Parts, Status, Work, WorkerDeathError
 from cortally.mlproject.model_check import check_on_task
