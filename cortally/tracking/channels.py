@@ -16,16 +16,9 @@ from cortally.base.terminal import say
 from cortally.tracking.failures import StoreAwayError, explained
 from cortally.tracking.heartbeat import beat_interval
 from cortally.tracking.outbox.delivery import Delivery
-from cortally.tracking.outbox.entries import (
-    DatasetRow,
-    OutboxEntry,
-    Point,
-    RunRecord,
-    StoredStatus,
-    now_ms,
-)
+from cortally.tracking.outbox.entries import OutboxEntry, RunRecord, StoredStatus, now_ms
 from cortally.tracking.outbox.recovery import deliver_kept, kept_notice
-from cortally.tracking.schema import PARENT_KINDS, Tag
+from cortally.tracking.schema import PARENT_KINDS, DatasetRow, Point, Tag
 from cortally.tracking.sending import Texts, remove_tag, send_batch, send_dataset, send_files
 from cortally.tracking.store import Store
 

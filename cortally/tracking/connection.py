@@ -96,6 +96,8 @@ def has_workspaces(uri: str) -> bool:
 
 def _absolute(uri: str) -> str:
     if file := sqlite_file(uri):
+        from cortally.tracking.database import sqlite_uri
+
         _, mark, options = uri.partition("?")
         return sqlite_uri(file) + mark + options
     is_folder = ":" not in uri and uri != "databricks" and MLFLOW_ALLOW_FILE_STORE.get()
@@ -109,16 +111,6 @@ def sqlite_file(uri: str) -> Path | None:
     from sqlalchemy import make_url
 
     return Path(make_url(uri).database or "").expanduser().absolute()
-
-
-def sqlite_uri(file: Path) -> str:
-    """Return the URI of an embedded store. It is escaped only if it would name another file."""
-    from sqlalchemy import URL, make_url
-
-    plain = f"sqlite:///{file}"
-    if make_url(plain).database == str(file):
-        return plain
-    return URL.create("sqlite", database=str(file)).render_as_string()
 
 
 def is_server(uri: str) -> bool:

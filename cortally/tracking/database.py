@@ -7,18 +7,25 @@ from datetime import UTC
 from pathlib import Path
 
 from filelock import BaseFileLock
-from sqlalchemy import Engine, NullPool, create_engine, func, select
+from sqlalchemy import URL, Engine, NullPool, create_engine, func, make_url, select
 
 from cortally.base.atomic import drafted
 from cortally.base.errors import StoreError
 from cortally.base.folders import file_lock, share, state_folder
 from cortally.base.hashing import hash_json
-from cortally.tracking.connection import sqlite_uri
 from cortally.tracking.failures import address
 from cortally.tracking.migrations import RUNS, Age
 from cortally.tracking.mlflow_private import initialize_tables
 
 _BUSY_TIMEOUT_S = 60
+
+
+def sqlite_uri(file: Path) -> str:
+    """Return the URI of an embedded store. It is escaped only if it would name another file."""
+    plain = f"sqlite:///{file}"
+    if make_url(plain).database == str(file):
+        return plain
+    return URL.create("sqlite", database=str(file)).render_as_string()
 
 
 def prepare_database(uri: str, file: Path | None) -> None:

@@ -16,7 +16,7 @@ from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
 
 from cortally.base.errors import InputError, NoRunsError, StoreError
-from cortally.tracking.connection import health_of, resolve_uri, sqlite_file, sqlite_uri
+from cortally.tracking.connection import health_of, resolve_uri, sqlite_file
 from cortally.tracking.mlflow_private import is_generated_name
 from cortally.tracking.schema import LAUNCH_PARAM, Tag
 from cortally.tracking.store import Store, open_store
@@ -89,7 +89,7 @@ def kept_name(run: Run) -> str | None:
 
 
 def _is_of_another_mlflow(file: Path) -> bool:
-    from cortally.tracking.database import schema_age
+    from cortally.tracking.database import schema_age, sqlite_uri
 
     with suppress(Exception):  # The first error says more.
         return schema_age(sqlite_uri(file), file) in ("older", "newer")

@@ -19,6 +19,9 @@ MODALITIES = ("eeg", "meg", "fmri", "emg")
 FLOOR_MODELS = ("dummy", "chance")
 BASELINE_MODELS = (*FLOOR_MODELS, "handcrafted")
 
+Point = tuple[str, float, int, int]  # Key, value, time and step.
+DatasetRow = tuple[str, str, str]  # Name, digest and source.
+
 
 class Tag(StrEnum):
     """Run tags. ``METRIC`` is written last, and marks a run as complete."""

@@ -13,7 +13,7 @@ from cortally.tracking.connection import is_server_folder
 from cortally.tracking.failures import address, artifacts_explained
 from cortally.tracking.local_artifacts import settle_files
 from cortally.tracking.mlflow_private import files_on_server, validate_batch
-from cortally.tracking.outbox.entries import DatasetRow, Point
+from cortally.tracking.schema import DatasetRow, Point
 
 Texts = Mapping[str, str]
 

@@ -18,8 +18,7 @@ from cortally.base.errors import InputError, StoreError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.base.terminal import say
-from cortally.tracking.connection import sqlite_uri
-from cortally.tracking.database import schema_lock
+from cortally.tracking.database import schema_lock, sqlite_uri
 from cortally.tracking.local_artifacts import follow_move, local_path
 from cortally.tracking.migrations import MLFLOW, ChangedDataError, Schema, age, migrate
 from cortally.tracking.schema import Kind, Tag

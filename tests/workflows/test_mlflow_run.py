@@ -12,7 +12,7 @@ import yaml
 from mlflow import MlflowClient
 
 from cortally.base.hashing import hash_json
-from cortally.tracking.connection import sqlite_uri
+from cortally.tracking.database import sqlite_uri
 from tests.recordings import write_folder, write_task
 
 ROOT = Path(__file__).parents[2]

@@ -21,10 +21,9 @@ from cortally.base.atomic import replacing, sync
 from cortally.base.errors import StoreError
 from cortally.base.folders import make_folder, restrict_entries, state_folder
 from cortally.base.shortages import is_disk_full
+from cortally.tracking.schema import DatasetRow, Point
 
 StoredStatus = Literal["RUNNING", "FINISHED", "FAILED", "KILLED"]
-Point = tuple[str, float, int, int]  # Key, value, time and step.
-DatasetRow = tuple[str, str, str]  # Name, digest and source.
 
 # Some network disks lock for each host alone, and some do not lock a process against itself.
 _held: set[Path] = set()
