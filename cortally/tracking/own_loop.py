@@ -25,6 +25,7 @@ from cortally.metrics.retrieval import FULL
 from cortally.metrics.selection import FairChoice
 from cortally.tracking.environment import describe_environment
 from cortally.tracking.predictions import (
+    definition_tags,
     describe_test_set,
     store_leave_outs,
     store_predictions,
@@ -143,7 +144,10 @@ class Run:
         if not math.isfinite(score):
             raise InputError(f"The score is {score}, and must be finite. Check the model.")
         self._check_unscored()
-        self._writer.log(metrics={metric_key(Stage.TEST, self._metric): score})
+        self._writer.log(
+            metrics={metric_key(Stage.TEST, self._metric): score},
+            tags=definition_tags(self._metric),
+        )
         self._scored = True
 
     def log_metrics(self, metrics: Mapping[str, float], *, step: int = 0) -> None:

@@ -124,6 +124,14 @@ def test_runs_are_ranked_by_it_where_the_plugin_is_not_installed(lab, install):
     train(lab, "ridge", metric=NAME).refused(f"Unknown metric '{NAME}'")
 
 
+def test_a_score_of_ones_own_loop_has_the_plugins_direction(lab, install):
+    for model, score in {"low": 100.0, "high": 400.0}.items():
+        with cortally.start_run(task="t", model=model, seed=0, metric=NAME) as run:
+            run.log_score(score)
+    install(None)
+    assert by_model(cortally.load_runs().mean_ranks()) == {"low": 1, "high": 2}
+
+
 def test_a_changed_plugin_scores_finished_runs_again(lab, install):
     (floor,) = train(lab, "dummy", metric=NAME).json()
     (old,) = train(lab, "ridge", metric=NAME).json()
