@@ -8,10 +8,14 @@ export AWS_EC2_METADATA_DISABLED := true
 export MLFLOW_DISABLE_TELEMETRY := true
 export DO_NOT_TRACK := 1
 
-.PHONY: demo test test-long lint docs install
+.PHONY: demo test-quick test test-long lint docs install
 
 demo: install
 	$(BIN)/cortally demo
+
+# Only files with the marker are named, since importing all the others would take half a minute.
+test-quick: install
+	$(PYTEST) -m "quick and not slow and not long" $$(grep -rlF --include 'test_*.py' mark.quick tests | sort)
 
 test: install
 	$(PYTEST) -m "not long"

@@ -3,10 +3,12 @@ import os
 import shutil
 import sqlite3
 import sys
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 # Test files run side by side, so each keeps to one core.
@@ -78,6 +80,16 @@ def no_lasting_choice():
         os.environ.pop(name, None)
 
 
+@contextmanager
+def shared_folder(tmp_path_factory, name):
+    """Hold the folder of this name, which is the same for all workers of one test run."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
+    folder.mkdir(exist_ok=True)
+    with FileLock(f"{folder}.lock"):
+        yield folder
+
+
 @pytest.fixture(scope="session")
 def empty_database(tmp_path_factory):
     """Creating MLflow's tables takes seconds, so tests copy this file."""
@@ -90,9 +102,9 @@ def empty_database(tmp_path_factory):
         if isinstance(connection, sqlite3.Connection):
             connection.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")
 
-    path = tmp_path_factory.mktemp("template") / "mlflow.db"
-    MlflowClient(f"sqlite:///{path}").search_experiments()
-    return path
+    with shared_folder(tmp_path_factory, "empty-store") as folder:
+        MlflowClient(f"sqlite:///{folder / 'mlflow.db'}").search_experiments()
+    return folder / "mlflow.db"
 
 
 @pytest.fixture
@@ -103,6 +115,49 @@ def lab(tmp_path, monkeypatch, empty_database, capsys):
     shutil.copy(empty_database, tmp_path / "mlflow.db")
     monkeypatch.chdir(tmp_path)
     lab = Lab(tmp_path, capsys)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", lab.uri)
+    yield lab
+    assert not [run for run in lab.runs() if run.info.status == "RUNNING"]
+
+
+@pytest.fixture(scope="session")
+def finished_folder(tmp_path_factory, empty_database):
+    """The working folder of the sweep in tests/finished.py. The first worker to ask runs it."""
+    from tests.finished import run_sweep
+
+    with shared_folder(tmp_path_factory, "finished-store") as folder:
+        if not (folder / "printed.json").exists():
+            shutil.copy(empty_database, folder / "mlflow.db")
+            run_sweep(folder)
+    return folder
+
+
+@pytest.fixture
+def finished(finished_folder, tmp_path, monkeypatch, capsys):
+    """A lab on the shared finished store, with an empty current folder. A write to it fails."""
+    from tests.finished import PSEUDONYM_KEY, contents
+    from tests.lab import Lab
+
+    before = contents(finished_folder)
+    monkeypatch.chdir(tmp_path)
+    lab = Lab(finished_folder, capsys)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", lab.uri)
+    monkeypatch.setenv("CORTALLY_PSEUDONYM_KEY", PSEUDONYM_KEY)
+    yield lab
+    changed = sorted({name for name, _ in before.items() ^ contents(finished_folder).items()})
+    assert not changed, "The shared store was changed. A test that writes takes `finished_copy`."
+
+
+@pytest.fixture
+def finished_copy(finished, tmp_path, monkeypatch, capsys):
+    """A lab whose current folder is a copy of the finished store, with its task and recordings."""
+    from cortally.tracking.local_artifacts import follow_move
+    from tests.lab import Lab
+
+    folder = shutil.copytree(finished.folder, tmp_path / "copy")
+    follow_move(folder / "mlflow.db")
+    monkeypatch.chdir(folder)
+    lab = Lab(folder, capsys)
     monkeypatch.setenv("MLFLOW_TRACKING_URI", lab.uri)
     yield lab
     assert not [run for run in lab.runs() if run.info.status == "RUNNING"]

@@ -2,6 +2,8 @@
 
 import json
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from mlflow import MlflowClient
 
@@ -50,8 +52,8 @@ class Lab:
         return [run for run in found if kind in (None, run.data.tags.get("cortally.kind"))]
 
     def artifact(self, run, name):
-        path = self.client.download_artifacts(run.info.run_id, name, self.folder)
-        return (self.folder / path).read_bytes()
+        with TemporaryDirectory() as folder:
+            return Path(self.client.download_artifacts(run.info.run_id, name, folder)).read_bytes()
 
     def log(self, model, task, score, seed=0, status="FINISHED", metric="test/bal_acc", **tags):
         """Log a run with plain MLflow calls and the documented tags."""

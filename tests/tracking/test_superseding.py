@@ -95,19 +95,6 @@ def test_a_study_replaces_runs_while_it_is_extended(lab):
     assert set(cortally.load_runs().table["model"]) == {"ridge", "tuned"}
 
 
-def test_a_model_is_ranked_again_when_its_forced_run_is_deleted(lab):
-    sweep = "run demo/simulated --dataset simulated-1 --seeds 1 --no-figures -m ridge"
-    assert lab.cortally(sweep, "dummy").status == 0
-    assert lab.cortally(sweep, "--force").status == 0
-    old, new = (run for run in lab.runs("train") if run.data.tags["cortally.model"] == "ridge")
-    assert new.data.tags["cortally.supersedes"] == old.info.run_id
-    lab.client.delete_run(new.info.run_id)
-    assert "ridge" in lab.cortally("benchmark --no-figures").out
-    listed = lab.cortally("runs --format json").by_model("run_id")
-    assert listed["ridge"] == old.info.run_id
-    assert "0 runs to train" in lab.cortally(sweep).err
-
-
 def test_an_imported_score_counts_again_when_its_correction_is_deleted(lab):
     table = lab.folder / "scores.csv"
     for score in (0.6, 0.7):

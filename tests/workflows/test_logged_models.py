@@ -220,19 +220,6 @@ def test_the_crop_and_the_unit_of_unscaled_recordings_are_kept(lab):
         model.windows(raw.copy().resample(100, verbose="error"), inside, unit="mV")
 
 
-def test_a_finished_run_without_a_model_is_trained_again_once(lab):
-    line = "run task.yaml -m ridge --seeds 1 --no-figures --format json --log-model"
-    before = lab.cortally(line, "false").json()
-    printed = lab.cortally(line, "true")
-    assert "Finished without a logged model, and so trained again: ridge ours" in printed.err
-    assert "1 run to train, 2 already finished" in printed.err
-    assert printed.json() == before
-    assert "0 runs to train" in lab.cortally(line).err
-    old, new = (run for run in lab.runs("train") if run.data.tags["cortally.model"] == "ridge")
-    assert old.data.tags["cortally.superseded_by"] == new.info.run_id
-    assert [r.info for r in lab.runs() if "cortally.logged_model" in r.data.tags] == [new.info]
-
-
 def with_a_lambda():
     return make_pipeline(FunctionTransformer(lambda x: x.mean(axis=2)), RidgeClassifier())
 

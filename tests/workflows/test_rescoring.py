@@ -13,11 +13,12 @@ P = {
 LOSS = "rescore sklearn.metrics:log_loss --takes scores --name surprise"
 
 
-@pytest.fixture(autouse=True)
-def runs(lab):
+@pytest.fixture
+def lab(lab):
     for model, y_score in P.items():
         with cortally.start_run(task="t", model=model, seed=0, metric="acc") as run:
             run.log_predictions(Y, y_score)
+    return lab
 
 
 def test_a_function_is_logged_once_and_ranks_in_its_direction(lab):
@@ -85,5 +86,5 @@ def test_a_built_in_metric_that_was_not_logged(lab):
         ("math:pi", "not a function"),
     ],
 )
-def test_refusals(lab, line, phrase):
-    lab.cortally(f"rescore {line}").refused(phrase)
+def test_refusals(finished, line, phrase):
+    finished.cortally(f"rescore {line}").refused(phrase)

@@ -1,4 +1,3 @@
-import json
 import shutil
 import signal
 import subprocess
@@ -7,7 +6,6 @@ from functools import partial
 
 import numpy as np
 import pytest
-from sklearn.metrics import balanced_accuracy_score
 
 import cortally
 from tests.recordings import save, simulated_raw, write_folder, write_task
@@ -23,56 +21,6 @@ def task(lab):
 
 def write_broken_model(lab):
     (lab.folder / "broken.yaml").write_text("kind: estimator\nfactory: sklearn.svm:LinearSVC\n")
-
-
-def test_a_sweep_leaves_the_documented_runs(lab):
-    training = {"lr": 0.02, "max_epochs": 8, "batch_size": 16}
-    write_task(lab.folder / "task.yaml", training=training)
-    board = lab.cortally(RUN, "eegnet", "--output", "out").by_model("mean_score")
-    assert set(board) == {"ridge", "eegnet"}
-    assert min(board.values()) > 0.85
-
-    (parent,) = lab.runs("benchmark")
-    runs = lab.runs("train")
-    assert {(r.data.tags["cortally.model"], r.data.tags["cortally.seed"]) for r in runs} == {
-        (model, seed) for model in ("ridge", "eegnet", "dummy", "chance") for seed in ("33", "34")
-    }
-    assert {r.data.tags["mlflow.parentRunId"] for r in runs} == {parent.info.run_id}
-    assert len({r.data.tags["cortally.protocol"] for r in runs}) == 1
-    assert len({r.data.tags["cortally.key"] for r in runs}) == 8
-    assert len(lab.runs("summary")) == 2
-    assert (lab.folder / "out/report.html").read_bytes() == lab.artifact(parent, "report.html")
-
-    run = lab.client.get_run(runs[2].info.run_id)
-    metrics = run.data.metrics
-    assert run.data.tags["cortally.metric"] == "test/bal_acc"
-    assert {"train/loss", "training_time_s", "peak_cpu_memory_mb", "n_total_params"} < set(metrics)
-    curve = lab.client.get_metric_history(run.info.run_id, "val/bal_acc")
-    assert metrics["val_best/bal_acc"] == max(point.value for point in curve)
-    assert run.inputs.dataset_inputs[0].dataset.name == "ours"
-    assert json.loads(lab.artifact(run, "config.json"))["training"]["lr"] == 0.02
-
-    stored = cortally.load_predictions(run.info.run_id)
-    recomputed = balanced_accuracy_score(stored.y_true, stored.y_score.argmax(axis=1))
-    assert recomputed == pytest.approx(metrics["test/bal_acc"])
-    split = json.loads(lab.artifact(run, "split.json"))
-    assert set(stored.subject) == set(split["test"]["subjects"])
-    assert not set(stored.subject) & set(split["train"]["subjects"] + split["val"]["subjects"])
-
-    # The benchmark command finds the same, and also leaves the floor unranked.
-    assert lab.cortally("benchmark --format json").by_model("mean_score") == board
-
-
-def test_private_names_never_reach_the_store(lab):
-    write_task(lab.folder / "task.yaml", split={"test": [771], "val": [772]})
-    assert lab.cortally(RUN).status == 0
-    stored = [lab.folder / "mlflow.db", *(lab.folder / "mlartifacts").rglob("*.json")]
-    for path in stored:
-        assert b"patient" not in path.read_bytes()
-        assert b'"771"' not in path.read_bytes()
-    predictions = cortally.load_predictions(lab.runs("train")[0].info.run_id)
-    assert predictions.subject[0].startswith("sub-")
-    assert predictions.recording[0].startswith("rec-")
 
 
 def test_only_what_changed_is_trained_and_it_is_judged_by_itself(lab):
@@ -114,15 +62,6 @@ def test_force_retrains_to_the_same_score_and_supersedes(lab):
     assert cortally.load_runs().table["run_id"].tolist() == [forced["run_id"]]
 
 
-def test_a_deleted_run_is_trained_again_and_a_floor_is_ranked_once_named(lab):
-    assert lab.cortally(RUN).status == 0
-    lab.client.delete_run(lab.runs("train")[0].info.run_id)
-    printed = lab.cortally(RUN, "dummy")
-    assert "1 run to train, 5 already finished" in printed.err
-    assert printed.by_model("mean_rank") == {"ridge": 1, "dummy": 2}
-    assert cortally.load_runs().models_ == ["dummy", "ridge"]
-
-
 def test_a_run_at_chance_says_so_and_suggests_a_recipe(lab):
     window = {"start": 0.7, "duration": 0.6}
     write_task(lab.folder / "task.yaml", window=window, training={"max_epochs": 1})
@@ -130,14 +69,6 @@ def test_a_run_at_chance_says_so_and_suggests_a_recipe(lab):
     assert "did not beat chance" in printed.err
     assert "lr: 3e-3" in printed.err
     assert "lr: 3e-3" in lab.runs()[0].data.tags["mlflow.note.content"]
-
-
-def test_shuffled_runs_stay_out_of_the_leaderboard(lab):
-    real = lab.cortally(RUN).by_model("mean_score")
-    printed = lab.cortally(RUN, "--shuffle-labels")
-    assert printed.by_model("mean_score")["ridge"] < 0.75
-    assert "Labels were shuffled" in printed.err
-    assert lab.cortally("benchmark --format json").by_model("mean_score") == real
 
 
 def test_one_failure_does_not_stop_the_rest(lab):

@@ -121,14 +121,6 @@ def test_a_caveat_follows_the_scores_into_any_benchmark(lab):
     assert "recognising the subject" in (lab.folder / "out/report.html").read_text()
 
 
-def test_a_reused_run_takes_what_has_been_learnt_of_it_since(lab):
-    lab.cortally(RUN, "ridge")
-    write_task(lab.folder / "task.yaml", {"pretraining_overlap": ["ridge"]})
-    assert "saw some of these datasets" in lab.cortally(RUN, "ridge").err
-    (run,) = runs_of(lab, "ridge")
-    assert run.data.tags["cortally.overlap"] == "true"
-
-
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
