@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 from cortally import InputError
 from cortally.base.text import decode
 
+pytestmark = pytest.mark.quick
+
 TEXTS = st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff"))
 
 

@@ -4,6 +4,8 @@ import pytest
 
 from cortally import define_model
 
+pytestmark = pytest.mark.quick
+
 SOURCE = """
 import numpy as np
 from sklearn.base import BaseEstimator

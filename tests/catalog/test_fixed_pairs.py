@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pandas as pd
+import pytest
 
 from cortally.catalog import read_model
 from cortally.catalog.fixes import FIXES, hashed_fixes
@@ -11,6 +12,8 @@ from cortally.tracking.paging import StoredRun
 from cortally.tracking.schema import Tag
 from tests.catalog.protocol_tables import PAIRS
 from tests.described import examples_of, recording
+
+pytestmark = pytest.mark.quick
 
 CHANGED = {
     "eeg/artifact": {"Hamid2020Tuar"},

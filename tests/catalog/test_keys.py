@@ -10,6 +10,8 @@ from cortally.catalog.settings import Spec, settings_text
 from tests.catalog.keys import RECORD, catalogue_keys, factory_defaults, spec_defaults
 from tests.recordings import write_task
 
+pytestmark = pytest.mark.quick
+
 RECORDED = json.loads(RECORD.read_text())
 
 

@@ -111,6 +111,7 @@ def test_one_download_gives_all_four_of_castillos(host, tmp_path):
     assert markers(data) == []
 
 
+@pytest.mark.quick
 def test_the_marker_of_an_earlier_failure_is_cleared(host, tmp_path):
     host.files["4Class-CVEP.zip"] = files.castillos_archive(tmp_path, [0, 1, 2, 3])
     (data := tmp_path / "data").mkdir()
@@ -239,6 +240,7 @@ def pary(tmp_path, monkeypatch):
     return problem, tmp_path / name
 
 
+@pytest.mark.quick
 def test_every_run_gets_its_own_label_whatever_the_order_of_the_disk_or_a_set(pary, tmp_path):
     recordings = find_recordings(pary[0], tmp_path)
     found = [(own.run, codes(own)[0], own.read().get_data()[0, 0]) for own in recordings]
@@ -246,6 +248,7 @@ def test_every_run_gets_its_own_label_whatever_the_order_of_the_disk_or_a_set(pa
     assert not any(own.caveats for own in recordings)
 
 
+@pytest.mark.quick
 def test_a_run_that_moabb_passes_over_is_reported_each_time(pary, tmp_path):
     problem, path = pary
     with zipfile.ZipFile(path, "w") as archive:
@@ -267,6 +270,7 @@ def test_an_old_release_is_refused(monkeypatch):
         moabb.make_dataset(source)
 
 
+@pytest.mark.quick
 def test_a_release_with_other_recordings_is_refused(tmp_path, monkeypatch):
     problem = MOABB["Wei2022BeetlB"]
     for subject in (1, 2):

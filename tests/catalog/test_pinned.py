@@ -2,7 +2,11 @@
 
 import re
 
+import pytest
+
 from cortally.catalog import list_tasks, read_task
+
+pytestmark = pytest.mark.quick
 
 # A record of Zenodo is one version by itself. On Hugging Face, only a commit cannot move.
 PINS = {

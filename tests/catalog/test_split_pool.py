@@ -8,6 +8,8 @@ from cortally.mlproject.data.events import Event
 from cortally.mlproject.data.splits import TEST, assign_parts
 from tests.described import examples_of, recording
 
+pytestmark = pytest.mark.quick
+
 POOLED = {"kind": "leave_concept_out", "by": "text", "pool": "events"}
 
 

@@ -5,6 +5,8 @@ import pytest
 from cortally import InputError
 from cortally.catalog import list_models, list_tasks, read_model, read_task
 
+pytestmark = pytest.mark.quick
+
 ROOT = Path(__file__).parents[2]
 CLEAN = """\
 description: Müller's task

@@ -82,6 +82,7 @@ def test_responses_meet_their_own_frames_where_an_event_is_cut(tmp_path, monkeyp
     assert load_benchmark("heard.yaml")("stimulus") == pytest.approx(1)
 
 
+@pytest.mark.quick
 def test_changed_features_replace_their_run_and_the_same_ones_reuse_it(lab):
     names = [f"p{number}.png" for number in range(20)]
     levels, line = write_pictures(names), "score seen.yaml -m light.npz --format json"

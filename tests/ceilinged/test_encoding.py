@@ -20,6 +20,8 @@ from cortally.benchmarks import (
 from cortally.mlproject.ceilinged import ceilings
 from cortally.mlproject.ceilinged.encoding import lagged
 
+pytestmark = pytest.mark.quick
+
 RNG = np.random.default_rng(0)
 FEATURES, UNRELATED = RNG.normal(size=(2, 600, 4))
 MIXING = RNG.normal(size=(4, 20))

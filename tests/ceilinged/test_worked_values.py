@@ -18,6 +18,8 @@ from cortally.benchmarks import (
 )
 from cortally.mlproject.ceilinged.ceilings import fit_saturation
 
+pytestmark = pytest.mark.quick
+
 X = np.array([[5, 1, 0, 2], [2, 5, 3, 0], [2, 4, 5, 5], [6, 1, 6, 0], [3, 1, 1, 4]])
 Y = np.array([[4, 1, 0, 0], [3, 5, 4, 1], [4, 4, 4, 6], [8, 3, 8, 1], [2, 0, 0, 2]])
 Z = np.array([[4, 0, 0, 2], [3, 7, 5, 1], [4, 3, 7, 7], [5, 1, 6, 1], [4, 0, 1, 2]])

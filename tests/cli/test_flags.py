@@ -13,6 +13,8 @@ from cortally.cli.parsing import switched_off
 from cortally.cli.program import make_parser
 from cortally.mlproject.selection import spelled_out
 
+pytestmark = pytest.mark.quick
+
 PARSER = make_parser()[0]
 MLPROJECT = Path(__file__).parents[2] / "MLproject"
 ENTRY_POINTS = yaml.safe_load(MLPROJECT.read_text(encoding="utf-8"))["entry_points"]

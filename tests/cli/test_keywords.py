@@ -14,6 +14,8 @@ from cortally.base.terminal import say
 from cortally.cli.parsing import flags_by_keyword
 from cortally.cli.program import make_parser
 
+pytestmark = pytest.mark.quick
+
 PARSER = make_parser()[0]
 FLAGS = flags_by_keyword(PARSER, "benchmark")
 KNOWN_FLAGS = {*FLAGS.values(), "--model", "--models", "--log"}

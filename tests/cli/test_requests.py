@@ -15,6 +15,8 @@ from cortally.workflows import api
 from cortally.workflows.dispatch import command_line
 from cortally.workflows.request import BENCHMARK, RUN, SCORE, TUNE
 
+pytestmark = pytest.mark.quick
+
 PARSER = make_parser()[0]
 FUNCTIONS = {"run": api.run, "tune": api.tune, "score": api.score, "benchmark": api.judge}
 FORMS = {form.command: form for form in (RUN, TUNE, SCORE, BENCHMARK)}

@@ -6,6 +6,8 @@ import pytest
 
 from tests.compatibility import surface
 
+pytestmark = pytest.mark.quick
+
 # Each has its upgrade step in CHANGELOG.md.
 DELIBERATE_BREAKS = ("python cortally.Benchmark.hierarchical_comparison:",)
 

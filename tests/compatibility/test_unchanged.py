@@ -14,6 +14,8 @@ from tests.catalog.test_additions import SOURCE, TASK
 from tests.compatibility.releases import RELEASES, work_in
 from tests.compatibility.unchanged import HASHES, REPORTS, TABLES, public_hashes, report_tables
 
+pytestmark = pytest.mark.quick
+
 MODELS = RELEASES / "0.1.0" / "models"
 MODEL = """
 from sklearn.base import BaseEstimator

@@ -12,6 +12,8 @@ from cortally.mlproject.data.events import Event
 from tests.described import ALTERNATING, examples_of, recording
 from tests.recordings import save, simulated_raw, write_folder, write_task
 
+pytestmark = pytest.mark.quick
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 DIAGNOSIS = {"labels": {"files": {"0": "well", "1": "ill"}}}
 

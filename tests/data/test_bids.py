@@ -18,6 +18,8 @@ from cortally.mlproject.data.sources import find_recordings
 from tests.simulated.folders import SFREQ, write_bids, write_table, write_volumes
 from tests.simulated.planted import Planted
 
+pytestmark = pytest.mark.quick
+
 EVENTS = [("onset", "duration", "trial_type"), (1, 0, "a"), (3, 0, "b")]
 
 

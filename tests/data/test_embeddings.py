@@ -24,6 +24,8 @@ from tests.simulated.encoders import (
     write_video,
 )
 
+pytestmark = pytest.mark.quick
+
 NAMES = ["café", "007", "dog"]
 VECTORS = np.array([[0.5, -1.0], [2.0, 3.25], [4.0, 5.0]])
 FRAME = pd.DataFrame({"item": NAMES, "a": VECTORS[:, 0], "b": VECTORS[:, 1]})

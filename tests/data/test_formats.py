@@ -19,6 +19,8 @@ from cortally.mlproject.data.io.formats import hash_recording, read_file
 from cortally.mlproject.data.recording import ReadingCaveat
 from tests.recordings import UNFILTERED, inventory_of, save, simulated_raw
 
+pytestmark = pytest.mark.quick
+
 MICROVOLTS = np.random.default_rng(0).normal(0, 20, (3, 1000)).round()
 NAMES = ["C3", "Cz", "C4"]
 

@@ -52,6 +52,7 @@ def zipped(files):
     return stream.getvalue()
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("host", DOWNLOADS)
 def test_a_small_dataset_is_fetched_once_with_its_size_stated(site, tmp_path, capsys, host):
     assert len(find_recordings(posed(host), tmp_path)) == 4
@@ -62,6 +63,7 @@ def test_a_small_dataset_is_fetched_once_with_its_size_stated(site, tmp_path, ca
     assert not site.asked
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("host", DOWNLOADS)
 @pytest.mark.parametrize("name", NAMES[:2])
 def test_a_damaged_file_never_gets_its_name(site, tmp_path, host, name):
@@ -77,6 +79,7 @@ def test_physionets_own_checksums_count(site, tmp_path):
         find_recordings(posed("physionet"), tmp_path)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("ranges", [True, False])
 def test_a_broken_download_is_never_used_and_goes_on_where_it_stopped(site, tmp_path, ranges):
     site.cut["s4.edf"], site.ranges = 150_000, ranges

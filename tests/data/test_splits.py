@@ -14,6 +14,8 @@ from cortally.mlproject.data.splits import TEST, TRAIN, VAL, split_groups
 from cortally.mlproject.data.splits.groups import text_clusters
 from tests.described import examples_of, recording, subjects_in
 
+pytestmark = pytest.mark.quick
+
 DIAGNOSIS = {"labels": {"files": {"0": "well", "1": "ill"}}}
 
 

@@ -5,6 +5,8 @@ from cortally import InputError
 from cortally.mlproject.data.events import Event
 from tests.described import examples_of, recording
 
+pytestmark = pytest.mark.quick
+
 STRIDED = {"duration": 5, "stride": 5}
 
 

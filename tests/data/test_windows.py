@@ -12,6 +12,8 @@ from cortally.mlproject.data.examples.placement import window_onsets
 from cortally.mlproject.data.windows.preprocessing import cut, notch_frequencies, preprocess
 from tests.recordings import UNFILTERED, inventory_of, save, simulated_raw, windows_of, write_folder
 
+pytestmark = pytest.mark.quick
+
 
 def test_preprocessing_equals_the_protocol_done_by_hand():
     raw = simulated_raw(0, sfreq=250)

@@ -145,6 +145,7 @@ def test_a_wrong_block_is_found(language, code, error, tmp_path):
         CHECKS[language](Block(language, code, "here", None), tmp_path)
 
 
+@pytest.mark.quick
 def test_the_commands_flags_and_methods_in_the_text_exist():
     commands = PARSER._subparsers._group_actions[0].choices
     wrong = []

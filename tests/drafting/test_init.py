@@ -36,6 +36,7 @@ def subjects_of(examples):
     return {member.recording.name: member.recording.subject for member in examples.recordings}
 
 
+@pytest.mark.quick
 def test_a_draft_is_accepted_once_its_classes_are_named(lab, monkeypatch):
     write(*(f"sub{n}/run{k}.edf" for n in range(1, 6) for k in (1, 2)))
     out = lab.cortally("init lab").out
@@ -249,6 +250,7 @@ def test_one_recording_for_each_class_is_not_split_in_time(lab):
     assert "Cannot split" in printed.err
 
 
+@pytest.mark.quick
 def test_bids_reaches_a_leaderboard(lab):
     import mne_bids
 

@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 from cortally.mlproject.data.recording import plain_name
 from cortally.mlproject.drafting.paths import infer_scheme, who_is_who
 
+pytestmark = pytest.mark.quick
+
 NAMES = ["ann", "bo", "mary_jane", "Zoë", "cy"]
 
 

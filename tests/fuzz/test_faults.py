@@ -21,6 +21,8 @@ from cortally.scores.files.reading import read_parquet
 from cortally.tracking.predictions import read_predictions
 from tests.fuzz import readers
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize(
     "value", ["!!bool maybe", '!!int ""', "!!timestamp now", "!!binary AAAA", "!mine x"]

@@ -29,6 +29,7 @@ def test_the_originals_tables_are_printed_without_heavy_libraries(real_tables):
     assert done.stdout == (root / "expected/cli.txt").read_bytes()
 
 
+@pytest.mark.quick
 def test_the_method_and_level_reach_the_ranks(lab, real_tables):
     root = real_tables / "ibl"
 

@@ -19,6 +19,8 @@ from cortally.ibl import submission, tensors
 from cortally.metrics.ibl import poisson_scores, trace_scores, trial_scores
 from tests.ibl.files import NAMES, Folders, entity_ids, spikes, trace, trials, units
 
+pytestmark = pytest.mark.quick
+
 CHOICE, WHEEL, PAW = "ts1-choice", "ts1-wheel_speed", "ts1-left_paw_speed"
 LICKS, SPIKES, REGION = "ts1-licking_rate", "ts2-forecasting", "ts3-unit_cosmos"
 LABELS, LOGITS = [0, 0, 0, 0, 1, 1], [[0, z] for z in (-2, -1, -0.5, 1, 2, -0.2)]

@@ -9,6 +9,8 @@ from cortally.metrics import chance_bound, metric_info, multiclass_scores
 from cortally.metrics.classification import curve_areas
 from tests.planted import predicted
 
+pytestmark = pytest.mark.quick
+
 
 @given(st.integers(0, 1000), st.integers(3, 6))
 def test_scores_equal_scikit_learns(seed, n_classes):

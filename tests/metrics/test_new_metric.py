@@ -13,7 +13,7 @@ from tests.recipes import recipe
 from tests.recordings import write_folder, write_task
 from tests.tables import by_model, frame
 
-pytestmark = pytest.mark.filterwarnings("ignore::cortally.CortallyWarning")
+pytestmark = [pytest.mark.quick, pytest.mark.filterwarnings("ignore::cortally.CortallyWarning")]
 
 
 @pytest.fixture

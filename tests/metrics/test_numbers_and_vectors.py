@@ -12,6 +12,8 @@ from cortally.metrics import arrays, chance_test, metric_info, metric_names, mon
 from cortally.metrics.registry import FAMILIES
 from tests.planted import predicted
 
+pytestmark = pytest.mark.quick
+
 FULL = "full_retrieval/"
 SEEDS = st.integers(0, 1000)
 

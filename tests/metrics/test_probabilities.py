@@ -11,6 +11,8 @@ from cortally.metrics import Predictions
 from cortally.metrics.probabilities import from_logits, unsaturated
 from cortally.metrics.selection import fair_predictions
 
+pytestmark = pytest.mark.quick
+
 
 def log_odds(logits):
     columns = range(logits.shape[1])

@@ -12,6 +12,8 @@ from cortally.metrics import arrays
 from cortally.metrics.selection import FairChoice, fair_predictions, validation_folds
 from tests.planted import predicted
 
+pytestmark = pytest.mark.quick
+
 
 def people(n_subjects, n_windows):
     return np.repeat(np.arange(n_subjects), n_windows).astype(str)

@@ -21,6 +21,8 @@ from cortally.mlproject.options import Selection
 from cortally.mlproject.pretraining import check_pretraining, saw_in_pretraining
 from cortally.mlproject.weights import initial_weights
 
+pytestmark = pytest.mark.quick
+
 OLD, NEW = "a" * 40, "b" * 40
 
 

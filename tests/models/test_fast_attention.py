@@ -7,6 +7,8 @@ from cortally.mlproject.models.building import build_network
 from cortally.mlproject.models.fast import attention, fast_forward
 from tests.encoders import layout_of, noise, setup_of
 
+pytestmark = pytest.mark.quick
+
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 LAYOUT = layout_of()
 

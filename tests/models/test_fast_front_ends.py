@@ -94,6 +94,7 @@ def test_the_slow_layer_is_not_run(architecture, layer):
     assert calls
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("architecture", [EEGNet, ShallowFBCSPNet])
 def test_an_input_that_needs_a_gradient_gets_the_right_one(architecture):
     module = perturbed(architecture, 240)

@@ -244,6 +244,7 @@ def test_a_trained_model_is_a_checkpoint(name, published, tmp_path):
         assert set(other.encoder.adapter.weight.flatten().tolist()) == {0, 1}
 
 
+@pytest.mark.quick
 @each_model
 def test_short_flat_and_tiny_windows_give_numbers(name):
     layout = layout_of(n_times=130)
@@ -256,6 +257,7 @@ def test_short_flat_and_tiny_windows_give_numbers(name):
     assert all(p.grad.isfinite().all() for p in module.parameters() if p.grad is not None)
 
 
+@pytest.mark.quick
 def test_labram_stretches_its_temporal_embedding_and_trims_windows():
     layout = layout_of(["CZ"], n_times=17 * 200 + 50)
     module, x = network("labram", layout=layout).eval(), noise(layout, 1)

@@ -23,6 +23,8 @@ from cortally.mlproject.models.snapshots import TrainingState
 from tests.planted import changed, planted
 from tests.small_networks import Faulty, Small
 
+pytestmark = pytest.mark.quick
+
 WINDOWS = planted("multiclass")
 QUICK = {"lr": 3e-2, "max_epochs": 6, "batch_size": 32, "monitor": "loss"}
 

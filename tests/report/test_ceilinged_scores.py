@@ -19,6 +19,8 @@ from cortally.tracking.schema import Kind, Tag
 from cortally.tracking.store import open_store
 from cortally.tracking.writer import open_run
 
+pytestmark = pytest.mark.quick
+
 ENTRY = "@article{Key2020,\n  title = {A {nested} title},\n  year = 2020\n}"
 
 

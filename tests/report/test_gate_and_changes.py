@@ -11,6 +11,8 @@ from scipy import stats
 import cortally
 from tests.tables import frame
 
+pytestmark = pytest.mark.quick
+
 NOISE = np.array([-0.002, 0, 0.002])
 SCORES = {"old": 0.7 + NOISE, "same": 0.701 + NOISE, "good": 0.75 + NOISE, "bad": 0.65 + NOISE}
 BENCHMARK = "benchmark --no-figures --level seeds --baseline old --candidate"
@@ -58,6 +60,7 @@ def test_the_gate_says_what_it_leaves_out():
         cortally.load_df(rows, missing="drop-models").gate("new", "old")
 
 
+@pytest.mark.slow
 def test_the_command_exits_with_the_gates_verdict(lab):
     lab.log_all({model: {"t": seeds} for model, seeds in SCORES.items()})
     cases = {"same": 0, "same --require better": 1, "good --require better": 0, "bad": 1}

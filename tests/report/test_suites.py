@@ -16,6 +16,8 @@ from cortally.report.tables import to_csv
 from cortally.stats.ranks import rank_agreement
 from tests.tables import frame
 
+pytestmark = pytest.mark.quick
+
 RESULTS, RANKS = "core/core_results_table", "core/core_rank_table"
 NORMALIZED = "core/core_normalized_summary"
 NAN = math.nan
@@ -209,6 +211,7 @@ AWKWARD = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error::RuntimeWarning", "error:.*(layout|legend|lim).*:UserWarning")
 @pytest.mark.parametrize("missing", ["ignore", "floor"])
 @pytest.mark.parametrize("name", AWKWARD)
@@ -219,6 +222,7 @@ def test_awkward_tables_are_drawn(name, missing):
         each.draw().savefig(io.BytesIO(), format="png", dpi=20)
 
 
+@pytest.mark.slow
 def test_figures_of_a_large_table_say_what_they_leave_out():
     scores = np.random.default_rng(0).random((52, 130))
     outputs, _ = made(frame(dict(zip(["dummy", *map(str, range(51))], scores, strict=True))))

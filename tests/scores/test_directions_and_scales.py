@@ -14,6 +14,8 @@ from cortally.base.errors import InputError
 from cortally.metrics import metric_info
 from tests.tables import by_model, frame
 
+pytestmark = pytest.mark.quick
+
 SMALL_AND_LARGE = {"small": [0.1, 0.2], "large": [0.3, 0.4]}
 LOWER = """
     MeanAbsoluteError mean_squared_log_error brier_score_loss zero_one_loss davies_bouldin_score

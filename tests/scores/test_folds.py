@@ -6,6 +6,8 @@ import pytest
 import cortally
 from tests.tables import by_model
 
+pytestmark = pytest.mark.quick
+
 FOLDS = {
     ("a", 0): [0.9, 0.6, 0.3],
     ("a", 1): [0.9, 0.8, 0.7],

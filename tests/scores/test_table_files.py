@@ -16,6 +16,8 @@ from cortally.report.tables import to_csv
 from cortally.scores import table as score_table
 from cortally.scores.files import read_table, standardize
 
+pytestmark = pytest.mark.quick
+
 CLEAN = "model,dataset,score\nNA,Müller,0.912\n007,Müller,0.5\nNA,1e3,0.07\n007,1e3,0.625\n"
 ROWS = [
     ["NA", "Müller", 0.912],

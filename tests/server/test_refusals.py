@@ -26,6 +26,7 @@ def server(new_stack, capsys, monkeypatch):
     return run
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("flags", "phrase"),
     [
@@ -49,6 +50,7 @@ def test_bad_flags(server, new_stack, flags, phrase):
     assert not new_stack.folder.exists()
 
 
+@pytest.mark.quick
 def test_missing_programs_are_all_named_with_their_packages(server, tmp_path, monkeypatch):
     monkeypatch.setenv("CORTALLY_SERVER_PROGRAMS", str(tmp_path))
     server("up").refused(
@@ -86,6 +88,7 @@ def test_another_programs_settings_get_no_lock_beside_them(server, new_stack):
     (new_stack.folder / "settings.json").unlink()  # Or the fixture would try to stop a server.
 
 
+@pytest.mark.quick
 def test_what_an_interrupted_first_start_left_is_taken_over(tmp_path):
     with state.locked(tmp_path):
         resolve(tmp_path, StackOptions()).save()
@@ -94,6 +97,7 @@ def test_what_an_interrupted_first_start_left_is_taken_over(tmp_path):
     assert tmp_path.stat().st_mode & 0o777 == 0o700
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("line", ["status", "down", "users", "backup new.zip"])
 def test_a_folder_without_a_server(server, line):
     server(*line.split()).refused("There is no server", "cortally server up")
@@ -141,6 +145,7 @@ def test_files_that_are_not_whole_backups(server, new_stack, tmp_path):
     assert not new_stack.folder.exists()
 
 
+@pytest.mark.quick
 def test_the_team_s_address_follows_host_and_port(new_stack):
     def url(**flags):
         merged = resolve(new_stack.folder, StackOptions(**flags))

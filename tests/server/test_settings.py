@@ -11,6 +11,8 @@ from cortally.server.errors import ServerError
 from cortally.server.options import StackOptions, resolve
 from cortally.server.tracking_server import TrackingServer
 
+pytestmark = pytest.mark.quick
+
 UPLOADS, ENCRYPTED = "MLFLOW_S3_UPLOAD_EXTRA_ARGS", '{"ServerSideEncryption": "AES256"}'
 
 

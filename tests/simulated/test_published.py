@@ -56,6 +56,7 @@ def test_mental_arithmetic_on_real_recordings(real_data):
     assert any("16 subjects, and a whole one has 36" in note for note in notes)
 
 
+@pytest.mark.quick
 def test_depression_and_the_files_that_it_has_twice(lab, tmp_path):
     root, task = tmp_path / "data/Mumtaz2018Machine", "eeg/depression_diagnosis"
     names = [*(f"EEG {name}-LE" for name in CHANNELS), "EEG A2-A1", "EEG 23A-23R", "EEG 24A-24R"]
@@ -204,6 +205,7 @@ def test_artifacts_subjects_are_drawn_montage_by_montage_from_26_channels(tmp_pa
     assert len(found.examples.channels) == 26
 
 
+@pytest.mark.quick
 def test_sleep_edfs_subjects_are_drawn_in_neuralbenchs_order(tmp_path):
     """NeuralBench 0.4.0 tests these when it is given the 153 real hypnograms."""
     records = pd.read_csv(Path(mne.__file__).parent / "datasets/sleep_physionet/age_records.csv")

@@ -9,6 +9,8 @@ import cortally
 from cortally.stats.bayesian import signed_rank
 from tests.tables import by_model, by_pair, frame, random_frames
 
+pytestmark = pytest.mark.quick
+
 POSTERIOR = ("p_a_better", "p_equiv", "p_b_better")
 
 
@@ -158,6 +160,7 @@ def test_profiles_never_fall(table):
         assert curve["fraction_within_tau"].iloc[-1] == 1
 
 
+@pytest.mark.slow
 @given(random_frames())
 def test_row_order_and_numpys_global_state_change_nothing(table):
     state = np.random.get_state()[1].copy()  # noqa: NPY002

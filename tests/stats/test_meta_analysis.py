@@ -8,6 +8,8 @@ from scipy import stats
 import cortally
 from cortally.stats.meta_analysis import meta_analysis
 
+pytestmark = pytest.mark.quick
+
 
 def test_a_row_says_when_one_subject_turns_the_effect():
     gains = np.array([*np.linspace(0.01, 0.03, 21), -0.6])

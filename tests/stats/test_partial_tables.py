@@ -6,6 +6,8 @@ from scipy import stats
 import cortally
 from tests.tables import by_model, frame
 
+pytestmark = pytest.mark.quick
+
 
 def test_a_published_task_keeps_one_vote_when_one_of_its_datasets_is_run():
     published = frame({"a": [0.9, 0.9, 0.1], "b": [0.5] * 3}, tasks=["p3", "p3", "mi"])

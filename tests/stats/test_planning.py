@@ -14,6 +14,8 @@ from cortally.stats.sample_size import fewest
 from cortally.stats.variance_components import Spread, VarianceComponents
 from tests.tables import by_model, frame, random_frames
 
+pytestmark = pytest.mark.quick
+
 LADDER = {name: [score] * 6 for name, score in zip("abcd", (0.9, 0.8, 0.7, 0.6), strict=True)}
 
 
@@ -21,6 +23,7 @@ def load(rows, **options):
     return cortally.load_df(rows, missing="ignore", norm_ref_low=0, norm_ref_high=1, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::cortally.CortallyWarning")
 @given(random_frames(), st.booleans(), st.integers(1, 4))
 def test_an_estimate_stays_possible_and_ends_at_the_true_rank(rows, as_guest, n_hidden):
@@ -72,6 +75,7 @@ def test_a_report_marks_a_partial_model_as_an_estimate(tmp_path):
     assert list(alone.leaderboard.query("partial")["model"]) == ["new"]
 
 
+@pytest.mark.slow
 def test_the_replay_of_the_published_table(real_tables):
     table = pd.read_csv(real_tables / "neuralbench_published.csv")
     cases = [rank_replay.hold_out(table, model) for model in rank_replay.learned(table)]
@@ -87,6 +91,7 @@ def test_the_replay_of_the_published_table(real_tables):
         assert coverage >= 0.9
 
 
+@pytest.mark.slow
 def test_the_interval_at_an_adaptive_stop_allows_for_the_stopping():
     rng = np.random.default_rng(0)
     assert np.mean([adaptive_stop.replicate(rng) for _ in range(250)]) >= 0.93

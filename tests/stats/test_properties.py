@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 import cortally
 from tests.tables import by_model, random_frames
 
+pytestmark = pytest.mark.quick
+
 ANALYSES = {
     "normalized_scores": {},
     "mean_ranks": {},
@@ -44,6 +46,7 @@ def assert_same(first, second):
         pd.testing.assert_frame_equal(table, second[analysis], obj=analysis, rtol=0, atol=1e-5)
 
 
+@pytest.mark.slow
 @few
 @given(random_frames())
 def test_row_order_and_model_names_change_nothing(table):
@@ -51,6 +54,7 @@ def test_row_order_and_model_names_change_nothing(table):
     assert_same(results(table), results(table.sample(frac=1, random_state=1), names))
 
 
+@pytest.mark.slow
 @few
 @given(random_frames())
 def test_direction_together_with_sign_changes_nothing(table):

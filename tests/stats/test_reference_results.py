@@ -7,6 +7,8 @@ import pytest
 import cortally
 from tests.tables import by_model, by_pair, reference
 
+pytestmark = pytest.mark.quick
+
 POSTERIOR = ("p_a_better", "p_equiv", "p_b_better")
 TABLES = ["geobench", "atari_dopamine", "moabb_within_session", "benavoli_cv"]
 REFERENCE_MODEL = dict(

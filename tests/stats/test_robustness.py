@@ -4,6 +4,8 @@ import pytest
 import cortally
 from tests.tables import frame
 
+pytestmark = pytest.mark.quick
+
 
 def test_the_lead_under_each_change():
     rows = frame({"a": [0.62, 0.62, 0.62, 0.55], "b": [0.6, 0.6, 0.6, 0.95], "dummy": [0.5] * 4})

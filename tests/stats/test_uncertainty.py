@@ -11,6 +11,8 @@ from cortally.report.verdict import methods
 from cortally.stats.common import holm
 from tests.tables import by_model, frame, random_frames
 
+pytestmark = pytest.mark.quick
+
 UNIT_SCALE = {"norm_ref_low": 0, "norm_ref_high": 1}
 NOISE = np.array([-0.01, 0, 0.01])
 
@@ -297,6 +299,7 @@ def test_rank_intervals_tiers_and_the_probability_of_being_first():
     assert [text.get_text() for text in found.figure().axes[0].get_yticklabels()] == list(means)
 
 
+@pytest.mark.slow
 @given(random_frames())
 def test_intervals_hold_their_estimates_and_no_order_of_rows_moves_them(rows):
     loaded = (cortally.load_df(own, **UNIT_SCALE) for own in (rows, rows[::-1]))

@@ -8,6 +8,8 @@ from cortally.stats.meta_analysis import one_sided_p
 from cortally.stats.ranks import rank_agreement
 from tests.tables import by_model, by_pair, frame
 
+pytestmark = pytest.mark.quick
+
 POSTERIOR = ("p_a_better", "p_equiv", "p_b_better")
 A = np.array([0.9, 0.8, 0.7, 0.6, 0.5])
 
@@ -226,6 +228,7 @@ def test_percent_is_told_from_the_bounds_of_fractions():
     assert by_model(bench.improvability_ranking()) == {"a": 0, "b": 40}
 
 
+@pytest.mark.slow
 def test_the_default_iqm_interval_covers_and_the_peers_does_not():
     from benchmarks.iqm_coverage import coverage
 

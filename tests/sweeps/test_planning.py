@@ -72,6 +72,7 @@ PLAIN = Machine(cores=8, threads=8, memory=64 * GIB)
 TWO_GPUS = PLAIN._replace(gpus=["3", "5"])
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("costs", "flags", "machine", "expected"),
     [
@@ -95,6 +96,7 @@ def test_workers_fit_the_machine(costs, flags, machine, expected, monkeypatch):
     assert local_slots(costs, Compute(**flags), lambda: machine) == expected
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("lanes", "expected"),
     [
@@ -149,6 +151,7 @@ def test_the_forecast_learns_each_models_pace(monkeypatch):
     assert str(ahead) == "1 running, about 6 min left"
 
 
+@pytest.mark.quick
 def test_a_dry_run_lists_the_runs_and_makes_nothing(lab, monkeypatch):
     def statuses(*flags):
         rows = lab.cortally(RUN, "--dry-run", "--format", "json", *flags).json()
@@ -182,6 +185,7 @@ def test_a_dry_run_downloads_nothing(lab, task, monkeypatch):
     assert not Path("none").exists()
 
 
+@pytest.mark.quick
 def test_a_worker_refuses_what_would_not_give_the_planned_run(lab):
     write_all(lab.folder)
     (own,) = planned("net.py:Net")
@@ -314,6 +318,7 @@ def test_only_jobs_that_are_known_to_have_ended_are_replaced(
     assert ("until squeue answers" in capsys.readouterr().err) == has_failed
 
 
+@pytest.mark.quick
 def test_the_slurm_scripts_ask_for_what_the_file_says(tmp_path):
     spec = SlurmSpec(
         queue="gpu", gpu=True, cores=4, memory="16G", walltime="1-00:00:00", prologue=["echo a"]

@@ -4,6 +4,8 @@ import pytest
 
 import cortally
 
+pytestmark = pytest.mark.quick
+
 CELL = {"task": "eeg/p3", "dataset": "mine", "model": "my-net", "seed": 0}
 
 

@@ -23,6 +23,7 @@ def evaluate(data, **config):
     )
 
 
+@pytest.mark.quick
 def test_evaluate_queries_the_runs_and_logs_the_parent(lab):
     lab.log_all(SCORES)
     result = evaluate(pd.DataFrame({"experiment": ["cortally"]}), rope=0.02)

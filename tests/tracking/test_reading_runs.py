@@ -7,6 +7,8 @@ import cortally
 from cortally.tracking import paging
 from cortally.tracking.schema import named_key
 
+pytestmark = pytest.mark.quick
+
 
 def scores(lab, *flags):
     return [

@@ -18,6 +18,8 @@ from tests.planted import KINDS, changed, planted
 from tests.recordings import write_task
 from tests.tuning.toys import write_all, write_model
 
+pytestmark = pytest.mark.quick
+
 
 def space_of(model, **entry):
     task = read_task("demo/simulated").spec.model_dump(exclude_unset=True)

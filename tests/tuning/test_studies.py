@@ -184,6 +184,7 @@ def test_workers_share_a_study_in_sqlite(lab, empty_database):
     toys.share_a_study(Team(lab.folder, empty_database))
 
 
+@pytest.mark.quick
 def test_failed_trials_use_the_budget_and_a_small_space_ends_early(lab):
     write_all(
         lab.folder, models={"noisy": {"search": {"arguments": {"fault": ["nan", None, "build"]}}}}

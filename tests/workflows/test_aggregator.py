@@ -156,6 +156,7 @@ def test_neuralbenchs_scores_on_a_changed_or_partial_dataset_state_an_edition(tm
     ]
 
 
+@pytest.mark.quick
 def test_a_pipeline_on_another_task_than_its_own_keeps_its_name(named):
     pipelines = ["cospectra_log_lr", "cov_ts_lr"]
     table = named([Shaped(name, "A", 0.5) for name in pipelines])
@@ -179,6 +180,7 @@ def test_each_split_is_a_dataset_of_its_own(tmp_path):
         ranked(experiments[:2], tmp_path)
 
 
+@pytest.mark.quick
 def test_adaptations_have_their_presets_names(named):
     tuned = {"aggregation": "mean", "probe_config": "linear", "layers_to_unfreeze": None}
     probed = tuned | {"layers_to_unfreeze": [""]}

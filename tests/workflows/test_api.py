@@ -5,6 +5,8 @@ import pytest
 import cortally
 from tests.recordings import write_folder, write_task
 
+pytestmark = pytest.mark.quick
+
 
 def test_a_sweep_is_listed_prepared_and_tried_without_a_benchmark(lab):
     write_folder(lab.folder / "data", 6)

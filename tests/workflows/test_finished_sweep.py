@@ -9,6 +9,8 @@ import cortally
 from tests.finished import SETTINGS, SWEEP
 from tests.recordings import write_task
 
+pytestmark = pytest.mark.quick
+
 RUN = f"{SWEEP} -m ridge"
 BENCHMARK = "benchmark --no-figures --no-log --output again --format json"
 
@@ -96,6 +98,7 @@ def test_a_reused_run_takes_what_has_been_learnt_of_it_since(finished_copy):
     assert [run.data.tags["cortally.overlap"] for run in runs_of(lab, "ridge")] == ["true"] * 2
 
 
+@pytest.mark.slow
 def test_a_model_is_ranked_again_when_its_forced_run_is_deleted(finished_copy):
     lab = finished_copy
     old = [run.info.run_id for run in runs_of(lab, "ridge")]

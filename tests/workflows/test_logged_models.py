@@ -142,6 +142,7 @@ def test_an_estimator_is_served(lab):
         server.wait()
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("name", ["handcrafted", "dummy"])
 def test_baselines_reproduce_their_predictions(lab, name):
     logged = Logged(lab, name)
