@@ -138,7 +138,7 @@ def test_a_benchmark_survives_another_that_logs_the_same_table_just_before_it(la
 
     event.listen(Engine, "before_cursor_execute", rival)
     try:
-        assert lab.cortally("benchmark --format json").by_model("mean_score") == {
+        assert lab.cortally("benchmark --no-figures --format json").by_model("mean_score") == {
             "a": 0.6,
             "b": 0.7,
         }

@@ -61,9 +61,9 @@ def test_every_way_in_goes_through_evaluate_and_agrees(lab, monkeypatch):
     calls, real = [], mlflow.models.evaluate
     monkeypatch.setattr(mlflow.models, "evaluate", lambda **kw: calls.append(1) or real(**kw))
     bench = cortally.load_runs()
-    bench.log()
-    assert lab.cortally("benchmark").status == 0
-    evaluate(bench.table)
+    bench.log(figures=False)
+    assert lab.cortally("benchmark --no-figures").status == 0
+    evaluate(bench.table, figures=False)
     first, *others = (run.data.metrics for run in lab.runs("benchmark"))
     assert len(calls) == 3
     assert others == [first, first]
@@ -71,11 +71,12 @@ def test_every_way_in_goes_through_evaluate_and_agrees(lab, monkeypatch):
 
 def test_no_log_writes_files_and_removes_those_that_are_out_of_date(lab):
     lab.log_all(SCORES)
-    assert lab.cortally("benchmark --no-log --output out").status == 0
+    line = "benchmark --no-figures --no-log --output out"
+    assert lab.cortally(line).status == 0
     comparison, mine = lab.folder / "out/stats/robustness.csv", lab.folder / "out/stats/x"
     assert comparison.exists()
     mine.write_text("kept")
-    printed = lab.cortally("benchmark --no-log --output out --filter", "tags.`cortally.task` = 't'")
+    printed = lab.cortally(line, "--filter", "tags.`cortally.task` = 't'")
     assert printed.status == 0
     assert mine.exists()
     assert not comparison.exists()

@@ -60,7 +60,7 @@ def test_a_missing_cell_lists_the_ways_on(lab):
     lab.log_all({"a": {"t": [0.6], "u": [0.9]}, "b": {"t": [0.7]}})
     lab.cortally("benchmark").refused("b on u", "drop-models", "floor")
     assert not lab.runs("benchmark")
-    printed = lab.cortally("benchmark --missing drop-models --output out")
+    printed = lab.cortally("benchmark --no-figures --missing drop-models --output out")
     assert "(missing: drop-models): b" in printed.out
     assert "(missing: drop-models): b" in (lab.folder / "out/report.html").read_text()
 

@@ -1,6 +1,8 @@
 import shutil
 import threading
 from dataclasses import dataclass
+from functools import partialmethod
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
@@ -45,9 +47,15 @@ def test_any_experiments_are_aggregated_and_variants_are_named(tmp_path):
     assert pd.read_csv(tmp_path / "stats/leaderboard.csv")["model"][0] == "a (lr=0.1)"
 
 
+def aggregated(experiments, folder):
+    """Return the aggregator's table, and write its report without the seconds that figures take."""
+    report = partialmethod(cortally.Benchmark.report, figures=False)
+    with patch.object(cortally.Benchmark, "report", report):
+        return cortally.BenchmarkAggregator(experiments, output_dir=folder).run()
+
+
 def test_other_settings_are_never_averaged_as_seeds(tmp_path):
-    experiments = [Theirs("a", 0, lr=0.1), Theirs("a", 1, lr=0.5)]
-    table = cortally.BenchmarkAggregator(experiments, output_dir=tmp_path).run()
+    table = aggregated([Theirs("a", 0, lr=0.1), Theirs("a", 1, lr=0.5)], tmp_path)
     assert table["model"].tolist() == ["a (lr=0.1)", "a (lr=0.5)"]
 
 
@@ -69,7 +77,7 @@ class Part:
 
 
 def scores_of(experiments, folder):
-    cortally.BenchmarkAggregator(experiments, output_dir=folder).run()
+    aggregated(experiments, folder)
     results = pd.read_csv(folder / "core/core_results_table.csv", dtype=str).iloc[0]
     ranked = pd.read_csv(folder / "stats/leaderboard.csv")["model"]
     return {model: float(results[model].split()[0]) for model in ranked}
@@ -106,13 +114,13 @@ class Shaped:
 
 
 def ranked(experiments, folder):
-    table = cortally.BenchmarkAggregator(experiments, output_dir=folder).run()
+    table = aggregated(experiments, folder)
     return table, pd.read_csv(folder / "stats/leaderboard.csv", index_col="model")
 
 
 @pytest.fixture
 def named(monkeypatch, tmp_path):
-    """Return the aggregator's table, without the seconds that its figures take."""
+    """Return the aggregator's table, and write no report."""
     monkeypatch.setattr(cortally.Benchmark, "report", lambda *_: None)
     return lambda experiments: cortally.BenchmarkAggregator(experiments, output_dir=tmp_path).run()
 

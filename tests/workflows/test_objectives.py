@@ -60,7 +60,9 @@ def test_a_finished_run_takes_a_headline_that_it_did_not_log(lab, task):
 
 def test_folds_are_fitted_apart_and_raise_no_warning(lab, task):
     split = {"kind": "random", "folds": 3}
-    printed = lab.cortally("run -m ridge --seeds 1 --", task("multiclass", split=split))
+    printed = lab.cortally(
+        "run -m ridge --seeds 1 --no-figures --", task("multiclass", split=split)
+    )
     assert printed.status == 0, printed.err
     assert "different examples" not in printed.err
     table = cortally.load_runs().table.query("model == 'ridge'")
