@@ -1,5 +1,7 @@
 """The hash of a user's code changes with what the code does, and with nothing else."""
 
+import sys
+
 import pytest
 
 from cortally import define_model
@@ -56,3 +58,9 @@ def test_a_file_of_weights_that_it_names_counts(tmp_path):
         path.write_bytes(content)
         codes.append(code_of(SOURCE.replace("offset = 0", f"offset = {str(path)!r}")))
     assert codes[0] == codes[2] != codes[1]
+
+
+def test_a_script_is_the_users_own_when_an_installed_program_runs_it(monkeypatch):
+    """A profiler started with ``python -m`` stays the module __main__ while the script runs."""
+    monkeypatch.setattr(sys.modules["__main__"], "__file__", pytest.__file__, raising=False)
+    assert code_of(SOURCE.replace("> 0", ">= 0")) != code_of(SOURCE)

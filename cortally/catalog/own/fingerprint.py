@@ -315,6 +315,8 @@ class _Walk:
 def _library(module: Any) -> str | None:
     """Return what stands for a library's module in a hash, or None if it is the user's own."""
     top = str(module).partition(".")[0]
+    if top == "__main__":  # Its file may be that of a profiler, which runs the user's script.
+        return None
     about = getattr(sys.modules.get(top), "__dict__", {})
     place = about.get("__file__") or next(iter(about.get("__path__", ())), "")
     if top in _BY_NAME or (is_installed(place) and top in _BY_NAME_IF_INSTALLED):
