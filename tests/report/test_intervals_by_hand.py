@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import cortally
-from cortally.analyses.intervals import differences
+from cortally.analyses.intervals import differences, subject_tests
 from cortally.scores.unit_errors import Sample
 from tests.tables import by_model, frame
 
@@ -38,6 +38,11 @@ def interval(values, confidence=0.95):
     return pytest.approx(list(stats.ttest_1samp(values, 0).confidence_interval(confidence)))
 
 
+def assert_is_drawn(result, value):
+    (ax,) = result.figure().axes
+    assert pytest.approx(value) in [x for line in ax.lines for x in line.get_xdata()]
+
+
 def test_the_gate_reports_the_paired_test_in_its_table_and_sentence():
     bench = load(frame({"new": A, "old": B, "other": C}))
     gate = bench.gate("new", "old", "better", rope=0.05, alpha=0.2)
@@ -57,6 +62,7 @@ def test_the_gate_reports_the_paired_test_in_its_table_and_sentence():
         "and 0.95 is required. On 6 datasets, its normalised score differs by 0.143 (80% interval "
         f"{low:.3f} to {high:.3f}, for new datasets like these)."
     )
+    assert_is_drawn(gate, 0.86 / 6)
     assert "above 0.05 counts as better, and one above -0.05 as not worse" in gate.method
     assert gate.settings == {
         **{"require": "better", "rope": 0.05, "passed": True, "level": "tasks"},
@@ -72,6 +78,11 @@ def test_the_gate_turns_at_its_probability_and_never_rounds_up_to_it(probability
     assert gate.passed is gate.table["passed"].item() is (probability > 0.95)
     assert gate.sentence.startswith("The gate passed" if gate.passed else "The gate failed")
     assert f"new is not worse than old is {shown}," in gate.sentence
+
+
+def test_a_gate_beyond_all_doubt_has_a_probability_of_one():
+    gate = load(frame({"new": B + 0.2 + A / 10_000, "old": B})).gate("new", "old")
+    assert "new is not worse than old is 1.000," in gate.sentence
 
 
 def test_the_gate_uses_the_datasets_that_both_models_have():
@@ -161,6 +172,8 @@ def test_named_pairs_are_corrected_for_their_own_number():
     assert ends(against, 1) == interval(C - B, 1 - 0.1 / 2)
     assert "90% intervals" in against.method
     assert "over 2 pairs" in against.method
+    assert against.settings["alpha"] == 0.1
+    assert_is_drawn(against, (C - B).mean())
     named = bench.differences(pairs=[("c", "b")])
     assert ends(named) == interval(C - B)
     with pytest.raises(cortally.TooFewScoresError, match="gap lacks some dataset"):
@@ -295,6 +308,9 @@ def test_subject_tests_are_paired_and_corrected_for_every_pair_on_every_task():
     keys = ["task", "model_a", "model_b"]
     assert ["".join(key) for key in result.table[keys].to_numpy()] == ["xba", "xbc", "yba", "ybc"]
     assert list(result.table)[:3] == keys
+    assert list(result.table)[-2:] == ["share_seeds", "share_subjects"]
+    assert [list(result.table.index), list(result.per_subject.index)] == [[*range(4)], [*range(24)]]
+    assert_is_drawn(result, (A - B)[0] / 0.5)
     for place, (task, a, b) in enumerate(result.table[keys].to_numpy()):
         gaps = (scores[task][a] - scores[task][b]) / 0.5
         assert ends(result, place) == interval(gaps, 1 - 0.1 / 6)
@@ -309,7 +325,7 @@ def test_subject_tests_are_paired_and_corrected_for_every_pair_on_every_task():
     ]
 
     pairs = [("c", "a"), ("c", "b"), ("a", "b")]
-    assert len(bench.subject_tests(pairs=pairs).table) == 6
+    assert list(bench.subject_tests(pairs=pairs).table["model_a"]) == [*"ccacca"]
     against = bench.subject_tests("c")
     assert ends(against) == interval((C - B) / 0.5, 1 - 0.05 / 4)
     assert against.method.endswith("over all 4 tests.")
@@ -348,7 +364,7 @@ def test_a_report_on_people_also_gives_the_intervals_for_new_tasks(tmp_path):
 
 def with_people_for(scores, models, n_datasets):
     """Give only some models their people, as when the others logged no predictions."""
-    cells = {m: x.mean() + x[:n_datasets] - x[0] for m, x in scores.items()}
+    cells = {m: [x.mean(), x.mean(), x[0]][:n_datasets] for m, x in scores.items()}
     data = load(frame(cells))._scores()
     sample = Sample(
         kind="subjects",
@@ -370,6 +386,23 @@ def test_a_model_without_people_takes_no_interval_from_the_others():
     assert differences(with_people_for(scores, "a", 1)).settings["level"] is None
     assert differences(with_people_for(scores, "ab", 3)).settings["level"] == "tasks"
     assert differences(with_people_for(scores, "abc", 3)).settings["level"] == "subjects"
+    named = differences(with_people_for(scores, "ab", 3), pairs=[("a", "b")])
+    assert named.settings["level"] == "subjects"
+
+
+def test_a_model_without_people_on_one_task_is_tested_on_the_other():
+    some, every = (with_people_for({"a": A, "b": B, "c": C}, models, 2) for models in ("ab", "abc"))
+    result = subject_tests(replace(some, errors=some.errors | {"d0001": every.errors["d0001"]}))
+    assert list(result.table["task"]) == ["d0001"] * 2
+    assert ends(result, 1) == interval(A - C, 1 - 0.05 / 3)
+
+
+def test_recordings_that_all_models_have_come_before_people_that_only_some_have():
+    some, every = (with_people_for({"a": A, "b": B, "c": C}, models, 1) for models in ("ab", "abc"))
+    recordings = every.errors["d0000"][0].model_copy(update={"kind": "recordings"})
+    result = differences(replace(some, errors={"d0000": [*some.errors["d0000"], recordings]}))
+    assert result.settings["level"] == "trials"
+    assert ends(result, 1) == interval(A - C, 1 - 0.05 / 3)
 
 
 def test_scores_that_chose_an_epoch_have_no_interval_at_any_level():
@@ -386,3 +419,101 @@ def test_intervals_are_given_for_up_to_two_hundred_models():
     bench = load(frame({f"m{place}": x for place, x in enumerate(scores)}))
     assert bench.rank_intervals(n_draws=1).table["CI_low"].isna().all()
     assert bench.drop_models(["m0"]).rank_intervals(n_draws=1).table["CI_low"].notna().all()
+
+
+def test_a_table_of_standings_has_whole_ranks_and_the_settings_in_force():
+    bench = load(frame({"a": A, "b": C}))
+    result = bench.rank_intervals(n_draws=1)
+    assert list(result.table) == [
+        *("model", "score", "CI_low", "CI_high", "rank", "rank_low", "rank_high", "p_first"),
+        *("tier", "seed_sd", "share_seeds", "share_subjects", "share_tasks"),
+    ]
+    ranks = result.table[["rank_low", "rank_high", "tier"]]
+    assert ranks.to_csv(index=False, header=False).split() == ["1,1,1", "2,2,2"]
+    assert [result.settings[name] for name in ("alpha", "n_draws", "random_state")] == [0.05, 1, 0]
+    assert bench.rank_intervals(n_draws=1, random_state=7).settings["random_state"] == 7
+    with pytest.raises(cortally.InputError, match="n_draws must be from 1 to"):
+        bench.rank_intervals(n_draws=0)
+
+
+def test_every_draw_counts_when_there_are_too_many_for_one_batch():
+    scores = np.random.default_rng(0).uniform(0.4, 0.6, (12, 5))
+    bench = load(frame({f"m{place}": x for place, x in enumerate(scores)}))
+    assert bench.rank_intervals(n_draws=100_000).table["p_first"].sum() == pytest.approx(1)
+
+
+def test_leaving_out_a_seen_dataset_never_narrows_an_interval():
+    scores = np.array([*A[:5], 0.3])
+    rows = frame({"a": scores, "b": B})
+    rows["overlap"] = (rows["model"] == "a") & (rows["dataset"] == "d0005")
+    low, high = stats.ttest_rel(scores, B).confidence_interval()
+    assert low < 0 < stats.ttest_rel(A[:5], B[:5]).confidence_interval().low
+    result = load(rows).differences(pairs=[("a", "b")])
+    assert ends(result) == pytest.approx([low, high])
+    assert ends(load(rows).differences("b")) == pytest.approx([-high, -low])
+
+
+def test_an_unknown_error_on_the_unseen_datasets_hides_only_that_models_chance():
+    rows = frame({"a": [*(B[:5] + 0.01), 0.7], "b": B, "c": C - 0.3})
+    rows["overlap"] = (rows["model"] == "a") & (rows["dataset"] == "d0005")
+    table = load(rows).rank_intervals(n_draws=10).table
+    assert list(table["tier"]) == [1, 1, 2]
+    assert list(table["p_first"].isna()) == [True, False, False]
+
+
+def test_a_dataset_without_a_scale_is_left_out_of_the_means():
+    rows = frame({"a": A, "b": B, "dummy": [1, 0.2, 0.2, 0.2, 0.2, 0.2]})
+    assert ends(load(rows).differences(pairs=[("a", "b")])) == interval((A - B)[1:] / 0.8)
+
+
+def test_what_flatters_a_model_with_gaps_does_not_touch_the_others():
+    gap = frame({"gap": C[:2]}).assign(overlap=True, optimistic=True)
+    bench = load(frame({"a": A, "b": B}), gap, missing="ignore")
+    assert ends(bench.differences()) == interval(A - B)
+
+
+@pytest.mark.parametrize("names", [["x", "y", "z"], ["123", "123", "123"]])
+def test_datasets_are_independent_unless_they_test_the_same_one_or_two_people(names):
+    tables = [
+        frame({"a": [A[place]], "b": [B[place]]}).assign(task=place, dataset=place, subject=name)
+        for place, of_dataset in enumerate(names)
+        for name in of_dataset
+    ]
+    assert ends(load(*tables).differences(level="tasks")) == interval((A - B)[:3])
+
+
+def test_cohorts_stay_with_their_datasets_where_both_models_are_floored():
+    rows = frame({"a": [np.nan, *A[1:4]], "b": [np.nan, *B[1:4]], "c": C[:4]}).dropna()
+    rows["cohort"] = np.where(rows["dataset"] > "d0001", "same", None)
+    gaps = np.array([0, *(A - B)[1:4]])
+    without = np.array([gaps[1:].mean(), gaps[[0, 2, 3]].mean(), gaps[:2].mean()])
+    error, df = np.sqrt(2 / 3 * ((without - gaps.mean()) ** 2).sum()), 16 / (1 + 1 + 4) - 1
+    gate = load(rows, missing="floor").gate("a", "b")
+    assert ends(gate) == pytest.approx(stats.t.interval(0.95, df, gaps.mean(), error))
+
+
+@pytest.mark.parametrize(
+    ("tasks", "cohorts", "source"),
+    [
+        ("ttuuvw", None, "4 tasks."),
+        ("tttuuu", None, "6 datasets."),
+        ("ttuuvw", [*"aabbcc"] * 2, "4 tasks, by a jackknife of 3 groups that share no people."),
+    ],
+)
+def test_the_method_counts_the_units_that_the_errors_come_from(tasks, cohorts, source):
+    bench = load(frame({"a": A, "b": B}, tasks=tasks).assign(cohort=cohorts))
+    assert f"Errors are from the spread of {source}" in bench.rank_intervals(n_draws=1).method
+
+
+@pytest.mark.parametrize(
+    ("column", "n_seeds", "covers"),
+    [
+        ("subject", 2, "new people on this dataset"),
+        ("subject", 1, "new people on this dataset, with the models as they were trained here"),
+        ("recording", 2, "new sessions or recordings of this dataset"),
+        ("fold", 1, "more data like that of this dataset"),
+    ],
+)
+def test_an_interval_says_what_it_holds_for(column, n_seeds, covers):
+    rows = people({"a": A[:, None] + NOISE[:n_seeds]}, column=column)
+    assert load(rows).rank_intervals(n_draws=1).settings["covers"] == covers

@@ -7,7 +7,7 @@ from scipy import stats
 
 import cortally
 from cortally.analyses.intervals import interval_text, signed_text
-from cortally.report.leaderboard import short_leaderboard
+from cortally.report.leaderboard import labelled, short_leaderboard
 from tests.tables import frame
 
 NOISE = np.array([-0.01, 0, 0.01])
@@ -209,6 +209,7 @@ def test_the_threats_name_the_dataset_and_the_model_that_would_lead(report):
     scores = {"a": [0.3, 0.3, 0.3, 0.3], "b": [0.61, 0.62, 0.6, 0.6], "c": [0.6, 0.6, 0.9, 0.59]}
     summary = report(frame(scores))
     assert summary.verdict[-1] == "By mean rank, b leads instead."
+    assert summary.verdict[-1] not in summary.notes
     assert summary.notes[0] == "Without d0002, b leads instead."
     two = report(frame({"a": [0.9, 0.5], "b": [0.6, 0.6]}))
     assert two.verdict[-1] == "Without d0000, b leads instead."
@@ -243,3 +244,36 @@ def test_the_first_note_says_whether_published_scores_were_reproduced(report, pu
 def test_a_small_number_keeps_its_sign(value, text):
     assert signed_text(value) == text
     assert interval_text(value, np.inf) == f"{text} or more"
+
+
+def test_a_table_of_several_fractions_keeps_its_own():
+    scores = cortally.load_df(frame({"a": LEVEL}).assign(train_fraction=0.5))._scores()
+    curve = pd.DataFrame({"model": "a", "train_fraction": [0.1, 0.5]})
+    assert list(labelled(curve, scores)["train_fraction"]) == [0.1, 0.5]
+
+
+def test_a_report_answers_the_gate_and_then_the_estimate_or_is_not_made(report):
+    rows = frame({"a": LEVEL + 0.2 + WOBBLE, "b": LEVEL, "new": [0.99, 0.99]})
+    options = {"candidate": "a", "baseline": "b", "estimate": ["new"]}
+    summary = report(rows, {"missing": "drop-models"}, **options)
+    gate, estimate = summary.answers
+    assert summary.passed is True
+    assert gate.startswith("The gate passed")
+    assert "new" in estimate
+    with pytest.raises(cortally.InputError, match="Unknown model 'typo'"):
+        report(rows, {"missing": "drop-models"}, candidate="typo", baseline="b")
+
+
+@pytest.mark.parametrize(
+    ("steps", "metric", "is_noted"),
+    [([1, 2], "acc", True), ([1], "acc", False), ([1, 2], "val/acc", False)],
+)
+def test_choosing_among_checkpoints_on_test_scores_is_noted(report, steps, metric, is_noted):
+    rows = frame({f"m:{step}": [0.6 + step / 10] for step in steps}, metric)
+    notes = report(rows.assign(family="m", step=steps)).notes
+    assert any("best of several checkpoints" in note for note in notes) == is_noted
+
+
+def test_a_control_is_called_one(report):
+    notes = report(frame({"a": [0.5], "b": [0.51]}).assign(control="shuffled")).notes
+    assert any(note.startswith("Labels were shuffled") for note in notes)
