@@ -517,3 +517,9 @@ def test_the_method_counts_the_units_that_the_errors_come_from(tasks, cohorts, s
 def test_an_interval_says_what_it_holds_for(column, n_seeds, covers):
     rows = people({"a": A[:, None] + NOISE[:n_seeds]}, column=column)
     assert load(rows).rank_intervals(n_draws=1).settings["covers"] == covers
+
+
+def test_a_corrected_p_value_ends_at_one():
+    assert stats.ttest_rel(C + 0.13, B).pvalue > 1 / 3
+    table = load(frame({"a": A, "b": B, "c": C + 0.13})).differences().table
+    assert table["p_value_corrected"].max() == 1

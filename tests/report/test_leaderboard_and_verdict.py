@@ -93,7 +93,9 @@ def test_models_with_gaps_come_last_by_mean_rank_and_have_no_means(report):
     assert summary.verdict[0] == (
         "a is best of the models that have every dataset, with a mean normalised score of 0.750."
     )
-    assert any(note.startswith("Without a mean normalised score") for note in summary.notes)
+    assert "Without a mean normalised score, for lack of some dataset: y, z." in str(summary.notes)
+    one_gap = report(frame(scores), {"missing": "ignore", "models": ["a", "b", "y"]})
+    assert one_gap.verdict[0] == summary.verdict[0]
 
 
 def test_the_iqm_has_an_interval_only_beside_others_over_seeds(report):
@@ -108,6 +110,15 @@ def test_the_iqm_has_an_interval_only_beside_others_over_seeds(report):
     for rows in (lone, stated):
         board = report(rows, level="seeds").leaderboard
         assert board[["iqm_low", "iqm_high"]].isna().all(axis=None)
+
+
+def test_a_stated_spread_gives_the_mean_an_interval_and_the_iqm_none(report):
+    stated = frame({"b": [0.6]}).assign(seed=None, sd=0.02, n=3)
+    rows = pd.concat([frame({"a": [0.7 + NOISE]}), stated], ignore_index=True)
+    row = report(rows, level="seeds").leaderboard.iloc[1]
+    low, _ = stats.t.interval(0.95, 2, 0.6, 0.02 / np.sqrt(3))
+    assert row["mean_normalized_low"] == pytest.approx(low)
+    assert row[["iqm_low", "iqm_high"]].isna().all()
 
 
 def test_what_the_runs_say_of_each_model_is_counted(report):
@@ -222,6 +233,14 @@ def test_a_lead_that_holds_without_the_failed_seeds_says_so(report):
         "Seeds of z failed on d0001, where the rest may flatter it, but its lead holds on the "
         "other datasets."
     )
+
+
+def test_a_lead_that_cannot_be_tested_is_not_said_to_hold(report):
+    rows = frame({"a": LEVEL + 0.2 + WOBBLE, "b": LEVEL, "c": LEVEL - 0.2 - WOBBLE})
+    rows["overlap"] = (rows["model"] == "a") & (rows["dataset"] < "d0002")
+    summary = report(rows)
+    assert summary.verdict[1] == "a leads b by 0.200, with an unknown error."
+    assert summary.verdict[-1].endswith("only if the other datasets show that too.")
 
 
 @pytest.mark.parametrize(
