@@ -121,6 +121,15 @@ def test_a_stated_spread_gives_the_mean_an_interval_and_the_iqm_none(report):
     assert row[["iqm_low", "iqm_high"]].isna().all()
 
 
+def test_an_iqm_that_no_seed_moves_has_no_interval(report):
+    # Only the highest dataset varies, and the IQM leaves it out.
+    rows = frame({"a": [[0.4] * 3, [0.5] * 3, [0.6] * 3, 0.9 + NOISE]})
+    row = report(rows, level="seeds").leaderboard.iloc[0]
+    assert row["iqm"] == pytest.approx(0.55)
+    assert row["mean_normalized_low"] < 0.6
+    assert row[["iqm_low", "iqm_high"]].isna().all()
+
+
 def test_what_the_runs_say_of_each_model_is_counted(report):
     rows = frame({"a": LEVEL[:, None] + 0.1 + NOISE, "b": LEVEL + WOBBLE, "c": LEVEL - 0.1})
     is_a, is_early = rows["model"] == "a", rows["dataset"] < "d0002"
@@ -131,7 +140,7 @@ def test_what_the_runs_say_of_each_model_is_counted(report):
     assert column(summary, "n_overlap") == {"a": 2, "b": 0, "c": 0}
     assert column(summary, "tuning_trials") == {"a": 20, "b": 0, "c": 0}
     assert column(summary, "train_fraction") == dict.fromkeys("abc", 0.5)
-    assert summary.verdict[0].startswith("For 50% of the training data: ")
+    assert summary.verdict[0].startswith("For 50% of the training data: These data cannot ")
     assert summary.verdict[-1].startswith("a saw d0000 and d0001 in pretraining, ")
     notes = " ".join(summary.notes)
     assert "a saw some of these datasets in pretraining" in notes
@@ -151,7 +160,9 @@ def test_modalities_share_the_columns_that_only_one_of_them_needs(report):
     is_checkpoint = rows["model"] == "m:1"
     rows["family"], rows["step"] = np.where(is_checkpoint, "m", None), is_checkpoint.map({True: 1})
     rows["train_fraction"] = np.where(rows["task"] == "fmri/y", 0.25, 1)
-    board = report(rows).leaderboard
+    summary = report(rows)
+    board = summary.leaderboard
+    assert summary.passed is None
     shown = board[["modality", "model", "train_fraction", "reference"]]
     assert shown.to_records().tolist() == [
         (0, "eeg", "m:1", 1, False),
@@ -227,7 +238,7 @@ def test_the_threats_name_the_dataset_and_the_model_that_would_lead(report):
 
 
 def test_a_lead_that_holds_without_the_failed_seeds_says_so(report):
-    rows = frame({"a": LEVEL, "b": LEVEL - 0.1 + WOBBLE, "z": LEVEL + 0.2 - WOBBLE})
+    rows = frame({"a": LEVEL, "b": LEVEL + WOBBLE, "z": LEVEL + 0.2 - WOBBLE})
     rows.loc[(rows["model"] == "z") & (rows["dataset"] == "d0001"), "failed_seeds"] = "1"
     assert report(rows).verdict[-1] == (
         "Seeds of z failed on d0001, where the rest may flatter it, but its lead holds on the "
