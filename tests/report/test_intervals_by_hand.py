@@ -523,3 +523,10 @@ def test_a_corrected_p_value_ends_at_one():
     assert stats.ttest_rel(C + 0.13, B).pvalue > 1 / 3
     table = load(frame({"a": A, "b": B, "c": C + 0.13})).differences().table
     assert table["p_value_corrected"].max() == 1
+
+
+def test_a_tiny_error_still_leaves_doubt_about_who_is_first():
+    gaps = np.array([3, -2, 4, 1, -3, 2]) / 100_000
+    p_first = by_model(load(frame({"a": B + gaps, "b": B})).rank_intervals(), "p_first")
+    ahead = stats.ttest_1samp(gaps, 0, alternative="less").pvalue
+    assert p_first["a"] == pytest.approx(ahead, abs=0.005)
