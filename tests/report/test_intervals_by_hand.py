@@ -12,6 +12,8 @@ from cortally.analyses.intervals import differences, subject_tests
 from cortally.scores.unit_errors import Sample
 from tests.tables import by_model, frame
 
+pytestmark = pytest.mark.quick
+
 NOISE = np.array([-0.01, 0, 0.01])
 A = np.array([0.9, 0.72, 0.8, 0.84, 0.66, 0.78])
 B = np.array([0.7, 0.68, 0.62, 0.74, 0.6, 0.5])

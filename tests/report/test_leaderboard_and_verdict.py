@@ -10,6 +10,8 @@ from cortally.analyses.intervals import interval_text, signed_text
 from cortally.report.leaderboard import labelled, short_leaderboard
 from tests.tables import frame
 
+pytestmark = pytest.mark.quick
+
 NOISE = np.array([-0.01, 0, 0.01])
 WOBBLE = np.array([0.002, -0.001, 0.001, -0.002])
 LEVEL = np.array([0.6, 0.5, 0.7, 0.4])

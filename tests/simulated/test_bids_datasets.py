@@ -67,6 +67,7 @@ def test_traits_at_rest(lab, network, task, first):
     assert [part_of(found, part, "release") for part in ("val", "test")] == [{"R10"}, {"R5"}]
 
 
+@pytest.mark.quick
 def test_reaction_time(lab, network):
     windows = assert_recovers(lab, "eeg/reaction_time", HBN, network)
     assert len(windows.targets) == 15 * 7
@@ -89,6 +90,7 @@ def test_dementia(lab, tmp_path):
     assert names[::7] == ["alzheimers", "dementia", "healthy"] * 5
 
 
+@pytest.mark.quick
 def test_seizure(lab, tmp_path):
     root, header = tmp_path / "data/Dan2023Bids", ("onset", "duration", "eventType", "confidence")
     for n in range(5):

@@ -248,6 +248,7 @@ def preprocess(paths, root, tr, n_volumes, duration, responds=bool):
     return [row for path in tables for row in read_table(path)]
 
 
+@pytest.mark.quick
 @pytest.mark.usefixtures("encoder")
 def test_bold5000_tests_on_every_showing_of_the_repeated_pictures(release, tmp_path):
     """``rep_`` marks only the later showings. The list comes with the pictures."""
@@ -338,6 +339,7 @@ def write_alljoined(root, entities, suffix, onsets, kinds, files):
     write_table(stem.with_name(f"{entities}_events.tsv"), *(r if files else r[:-1] for r in rows))
 
 
+@pytest.mark.quick
 @pytest.mark.usefixtures("encoder")
 def test_alljoined_holds_out_pictures(tmp_path):
     """Its channels are listed once, at the top, and its codes are ``image/1`` to ``image/960``."""

@@ -160,6 +160,7 @@ def test_artifacts(lab, tmp_path):
     assert trained(lab, task, root) >= 0.8
 
 
+@pytest.mark.quick
 def test_clinical_events(lab, tmp_path):
     root, task = tmp_path / "data/Harati2015Tuev", "eeg/clinical_event"
     kinds = ["spsw", "gped", "pled", "eyem", "artf", "bckg"]
@@ -240,6 +241,7 @@ def write_nights(root, stages, plant):
         scoring.write(root / f"recordings/SN00{n}_sleepscoring.edf")
 
 
+@pytest.mark.quick
 def test_haaglanden_stages(tmp_path):
     root, stages = tmp_path / "Alvarez2022Haaglanden", ["W", "N1", "N2", "N3", "R", "N2"]
     write_nights(root, stages, lambda p: [p.plant(30 * i, 30, s) for i, s in enumerate(stages)])

@@ -106,6 +106,7 @@ def test_a_part_whose_worker_cannot_reach_the_store_does_not_hold_up_its_job(lab
     assert [ending.score for ending in endings] == [5]
 
 
+@pytest.mark.quick
 def test_a_failed_work_fails_all_of_its_jobs_and_their_later_parts_are_spared(lab):
     Path("fail2").touch()
     Path("fail-together").touch()
@@ -130,6 +131,7 @@ def test_an_interrupt_ends_every_open_run(lab, monkeypatch, work, people):
     assert list(stored(lab).values()) == [[("KILLED", None)]] * n_open
 
 
+@pytest.mark.quick
 def test_a_forced_job_in_parts_replaces_its_run(lab):
     job = Toy("people", 1, (2, 3))
     (first,), (second,) = run([job]).finished, run([job], force=True).finished

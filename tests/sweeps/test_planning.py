@@ -200,6 +200,7 @@ def test_a_worker_refuses_what_would_not_give_the_planned_run(lab):
     assert not lab.runs()
 
 
+@pytest.mark.quick
 def test_a_worker_without_the_commands_cache_copies_the_windows_once(lab, monkeypatch):
     def ask(path, offset):
         asked.append(offset)
@@ -257,6 +258,7 @@ def test_a_result_that_stayed_on_a_worker_is_named_and_makes_no_benchmark(lab, m
     assert not lab.cortally("run task.yaml -m dummy --debug --scheduler tcp://127.0.0.1:1").status
 
 
+@pytest.mark.quick
 def test_a_new_worker_waits_for_a_store_that_is_away(lab, monkeypatch):
     write_all(lab.folder)
     (own,) = planned("ridge")
@@ -271,6 +273,7 @@ def test_a_new_worker_waits_for_a_store_that_is_away(lab, monkeypatch):
     assert time.monotonic() - start >= 1
 
 
+@pytest.mark.quick
 def test_a_scheduler_that_is_away_is_named(lab, monkeypatch):
     write_all(lab.folder)
     monkeypatch.setattr(dispatch, "_CONNECT_S", 0.3)
@@ -281,6 +284,7 @@ def test_a_scheduler_that_is_away_is_named(lab, monkeypatch):
     printed.refused(address, "--scheduler", status=1)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("cluster", "squeue", "cancelled"),
     [
