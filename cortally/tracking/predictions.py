@@ -7,6 +7,7 @@ up to a limit, and arrays must fit each other.
 import hashlib
 import math
 import tempfile
+import zipfile
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import fields
 from pathlib import Path
@@ -306,17 +307,21 @@ def describe_test_set(predictions: Predictions) -> TestSet:
 
 
 def _read_arrays(path: Path, name: str) -> dict[str, np.ndarray]:
+    """``np.load`` reads only as far as a header says, and so would miss a damaged one."""
+    arrays = {}
     try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-            if sum(member.file_size for member in archive.zip.infolist()) > MAX_UNPACKED_BYTES:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise InputError(
                     f"{name} unpacks to more than the limit of {MAX_UNPACKED_BYTES / 2**30:g} "
                     f"GiB. {_RESTORE}"
                 )
-            arrays = {key: np.asarray(archive[key]) for key in archive}
-            # NumPy reads only as far as a header says, and a checksum is compared at the end.
-            if archive.zip.testzip():
-                raise ValueError("A checksum is wrong.")
+            for member in archive.namelist():
+                with archive.open(member) as file:
+                    key = member.removesuffix(".npy")
+                    arrays[key] = np.lib.format.read_array(file, allow_pickle=False)
+                    if file.read(1):  # Only at its end is a member's checksum compared.
+                        raise ValueError(f"{member} is longer than its header says")
     except InputError:
         raise
     except MemoryError:
