@@ -93,8 +93,10 @@ class BenchmarkRun:
 def benchmark_run(
     store: Store, judging: Judging, *, adopt: str | None = None
 ) -> Iterator[BenchmarkRun]:
-    """Open a benchmark run, or make one of the launched run ``adopt`` if that is vacant."""
-    check_judging(judging)
+    """Open a benchmark run, or make one of the launched run ``adopt`` if that is vacant.
+
+    Call :func:`check_judging` first, before the store is opened and any data is read.
+    """
     with open_run(store, BENCHMARK_RUN_NAME, Kind.BENCHMARK, adopt=adopt) as writer:
         yield BenchmarkRun(writer, judging)
 
