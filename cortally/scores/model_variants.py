@@ -1,5 +1,6 @@
 """What a table says of its models: which are checkpoints, and how they were adapted and tuned."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -60,26 +61,34 @@ def non_references(
 def curves(table: pd.DataFrame) -> pd.DataFrame:
     """Return the checkpoints that have a step, each with the name of its ``curve``.
 
-    A curve is one family under one adaptation, tuned or not.
+    A curve is one family under one adaptation, at one layer and grid point, tuned or not. The
+    versions of a registered model share a curve, and may share a step.
     """
     points = checkpoints(table).dropna(subset="step")
-    adaptations, trials = stated(table, "adaptation"), tuning_budgets(table)["max"]
-    names = []
+    details = _stated_details(table)
+    names, versions = [], []
     for model, family, step in points.itertuples():
-        head, _, rest = model.partition(f"{family}:{step}")
-        if head or rest[:1] not in ("", "+", " "):  # It is not one of cortally's labels.
-            rest = f"+{adaptations[model]}" if model in adaptations else ""
-            if trials.fillna(0).get(model):
-                rest += "+tuned"
-        names.append(family + rest)
-    points = points.assign(curve=names).rename_axis("model")
-    for (curve, step), same in points.groupby(["curve", "step"]):
-        if len(same) > 1:
-            raise InputError(
-                f"{listing(same.index)} are all step {step} of {curve}. Give them different values "
-                "of 'family' or 'adaptation'."
-            )
-    return points.sort_values(["curve", "step"])
+        label = re.fullmatch(rf"{re.escape(family)}(?:-v([0-9]+))?:{step}([+ ].*)?", model)
+        names.append(family + ((label[2] or "") if label else details[model]))
+        versions.append(int(label[1]) if label and label[1] else 0)
+    points = points.assign(curve=names, version=versions).rename_axis("model")
+    order = ["curve", "step", "version"]
+    clashes = points[points.duplicated(order, keep=False)]
+    if len(clashes):
+        (curve, step, _), same = next(iter(clashes.groupby(order)))
+        raise InputError(
+            f"{listing(same.index)} are all step {step} of {curve}. Give them different values "
+            "of 'family' or 'adaptation'."
+        )
+    return points.sort_values(order).drop(columns="version")
+
+
+def _stated_details(table: pd.DataFrame) -> pd.Series:
+    """Spell each model's adaptation, layer and tuning, for names that are not cortally's."""
+    trials = tuning_budgets(table)["max"].fillna(0)
+    parts = ("+" + stated(table, "adaptation"), "+layer=" + stated(table, "layer"))
+    adaptation, layer = (part.reindex(trials.index, fill_value="") for part in parts)
+    return adaptation + layer + np.where(trials > 0, "+tuned", "")
 
 
 def tuning_budgets(rows: pd.DataFrame) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from hypothesis import given
 
 import cortally
 from cortally import InputError
+from cortally.scores.model_variants import curves
 from tests.tables import by_model, frame, random_frames
 
 pytestmark = pytest.mark.filterwarnings("ignore::cortally.CortallyWarning")
@@ -30,11 +31,11 @@ def test_a_checkpoint_falls_between_the_references():
     # The first is behind both on one dataset (2.5), and ties with b on the other (2).
     ranks = {"m@x:300": 0.5, "a": 1, "m@x:20": 1.5, "b": 2, "m@x:1": 2.25}
     assert by_model(bench.mean_ranks(), "mean_rank") == ranks
-    curves = bench.checkpoint_curves()
-    assert list(curves.table["model"]) == ["m@x:1", "m@x:20", "m@x:300", "a", "b"]
-    first = curves.per_task.query("dataset == 'd0000'").set_index("model")["score"]
+    result = bench.checkpoint_curves()
+    assert list(result.table["model"]) == ["m@x:1", "m@x:20", "m@x:300", "a", "b"]
+    first = result.per_task.query("dataset == 'd0000'").set_index("model")["score"]
     assert first.to_dict() == {model: scores[0] for model, scores in SCORES.items()}
-    drawn = [line.get_xydata().tolist() for ax in curves.plot().axes for line in ax.lines]
+    drawn = [line.get_xydata().tolist() for ax in result.plot().axes for line in ax.lines]
     assert [[1, 0.5], [20, 0.7], [300, 0.9]] in drawn
 
 
@@ -91,3 +92,22 @@ def test_the_report_shows_steps_adaptations_and_unequal_budgets(tmp_path):
     for name in ("other/checkpoint_curves", "core/all_strategies/adaptation_per_task_bars"):
         assert (tmp_path / f"{name}.png").stat().st_size > 5000
     assert "Tuning budgets differ" in (tmp_path / "report.html").read_text()
+
+
+def test_versions_share_a_curve_and_nothing_else_does():
+    on_curve = {
+        "m@x-v9:5": "m@x",
+        "m@x-v10:5": "m@x",
+        "m@x-v2:70": "m@x",
+        "m@x-v2:70 (lr=0.1)": "m@x (lr=0.1)",
+        "m@x-v2:70+probe": "m@x+probe",
+        "m@x-v2:70+probe+layer2": "m@x+probe+layer2",
+        "m@x-v2:70+tuned": "m@x+tuned",
+    }
+    rows = frame(dict.fromkeys(on_curve, (0.5, 0.6)))
+    rows = rows.assign(family="m@x", step=rows["model"].str.extract(r":(\d+)")[0])
+    assert list(curves(rows)["curve"].items()) == list(on_curve.items())
+    own = frame({"early": [0.5], "late": [0.6]}).assign(family="m", step=1)
+    assert list(curves(own.assign(layer=["a", "b"]))["curve"]) == ["m+layer=a", "m+layer=b"]
+    with pytest.raises(InputError, match="early, late are all step 1 of m"):
+        curves(own)
