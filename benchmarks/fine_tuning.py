@@ -16,6 +16,7 @@ import torch
 
 from cortally.base.errors import describe
 from cortally.catalog import Recipe, read_model, read_task
+from cortally.mlproject.adaptations import adapted
 from cortally.mlproject.data.channels import place
 from cortally.mlproject.data.splits import Split
 from cortally.mlproject.data.windows import Windows
@@ -26,7 +27,6 @@ from cortally.mlproject.models.feeds import Feed
 from cortally.mlproject.models.fit import Layout
 from cortally.mlproject.models.networks import autocast, choose_precision, make_optimizer
 from cortally.mlproject.models.randomness import seeded
-from cortally.mlproject.weights import adapted
 
 MODELS = ["bendr", "biot", "cbramod", "labram", "luna", "reve", "bdtcn", "simpleconv_time_agg"]
 DENSE = ("mm", "conv", "attention")

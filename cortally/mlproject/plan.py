@@ -18,6 +18,7 @@ from cortally.catalog import (
     read_model,
     read_task,
 )
+from cortally.mlproject.adaptations import adapted, check_presets
 from cortally.mlproject.checks import check_settings, not_applicable
 from cortally.mlproject.data.audit import audited_splits
 from cortally.mlproject.edition import describe_edition, edition_of
@@ -26,7 +27,7 @@ from cortally.mlproject.options import Selection
 from cortally.mlproject.pretraining import check_pretraining
 from cortally.mlproject.selection import posed_problems, variants
 from cortally.mlproject.training import TrainingJob
-from cortally.mlproject.weights import adapted, check_presets, initial_weights
+from cortally.mlproject.weights import initial_weights
 from cortally.tracking.schema import FLOOR_MODELS
 
 _FAMILIES = {

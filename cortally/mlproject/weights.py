@@ -1,26 +1,25 @@
-"""The weights that each model starts from, how they are adapted, and its name with them."""
+"""The weights that each model starts from, and its name with them."""
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 
 from cortally.base.errors import InputError
 from cortally.base.notes import warn
 from cortally.base.phrases import listing, unknown
-from cortally.catalog import ModelSetup, ModelSpec, Preprocessing, Problem
+from cortally.catalog import ModelSpec
 from cortally.catalog.model import InitialWeights
-from cortally.catalog.pretrained import PRESETS, Adaptation, Weights
+from cortally.catalog.pretrained import Weights
 from cortally.mlproject.checkpoints import FoundCheckpoint, find
 from cortally.mlproject.checkpoints.names import CheckpointName, naming
-from cortally.mlproject.models.foundation.arguments import stated_arguments, with_bank
+from cortally.mlproject.models.foundation.arguments import stated_arguments
 from cortally.mlproject.options import Selection
 from cortally.mlproject.pretraining import is_pretrained
 from cortally.tracking.schema import FLOOR_MODELS
 
 OWN = "own"
-_DEFAULT = Adaptation()
 _NAMED = re.compile(r"([^@=/]*)(?:@([^=:/]{0,200})(?::([0-9]{1,15}))?)?=(.+)", re.DOTALL)
 
 
@@ -173,72 +172,4 @@ def _check_one_curve(
         raise InputError(
             f"{both} they are from different folders or runs. Say which belong together, as in "
             '`checkpoints=["@first=GLOB", "@second=GLOB"]`.'
-        )
-
-
-def check_presets(specs: Iterable[ModelSpec], presets: Sequence[str]) -> None:
-    """Refuse unknown presets, and presets with no model to adapt."""
-    _chosen(presets)
-    if presets and not any(spec.kind == "encoder" for spec in specs):
-        raise InputError(
-            "`adaptations` adapts a pretrained encoder, and none of the models is one. Name a "
-            'foundation model, as in `models="labram"`; give your own a model file with '
-            "'kind: encoder'; or leave `adaptations` out."
-        )
-
-
-def adapted(problem: Problem, setup: ModelSetup, presets: Sequence[str]) -> Iterator[ModelSetup]:
-    """Yield the setup under each preset. A model with no encoder to adapt stays as it is."""
-    chosen = _chosen(presets)
-    if setup.spec.kind != "encoder" or not setup.recipe:
-        yield setup
-        return
-    _warn_of_inputs(problem, setup)
-    recipe, setup = setup.recipe, with_bank(setup)
-    in_task = problem.task.models.get(setup.spec.name)
-    for preset in chosen:
-        if recipe.max_epochs <= preset.probe_epochs:
-            warn(
-                f"{preset.name} trains only the head for {preset.probe_epochs} epochs, and "
-                f"{problem.task.name!r} has no more. Raise 'max_epochs' under 'training'."
-            )
-        yield replace(
-            setup,
-            label=setup.name if preset == _DEFAULT else f"{setup.name}+{preset.name}",
-            recipe=recipe.overlaid(preset.training, in_task.training if in_task else None),
-            adaptation=preset,
-        )
-
-
-def _chosen(presets: Sequence[str]) -> list[Adaptation]:
-    strange = [name for name in presets if name not in ("all", *PRESETS)]
-    if strange:
-        raise InputError(unknown("adaptation", strange[0], ["all", *PRESETS]))
-    names = PRESETS if "all" in presets else dict.fromkeys(presets)
-    return [PRESETS[name] for name in names] or [_DEFAULT]
-
-
-def _warn_of_inputs(problem: Problem, setup: ModelSetup) -> None:
-    """An encoder takes signals of any rate and scale, and is silently worse on the wrong ones."""
-    name, used = setup.spec.name, setup.preprocessing
-    expected = setup.spec.preprocessing or Preprocessing()
-    stated = [key for key in ("sfreq", "scaler", "factor") if key in expected.model_fields_set]
-    overrides = problem.task.models.get(name)
-    meant = (
-        overrides.preprocessing.model_fields_set if overrides and overrides.preprocessing else ()
-    )
-    unmeant = [key for key in stated if key not in meant]
-    changed = [key for key in unmeant if getattr(used, key) != getattr(expected, key)]
-    if changed:
-        settings = listing(f"{key}={getattr(expected, key)}" for key in changed)
-        warn(
-            f"{name} expects {settings}, which the "
-            f"'preprocessing' of the dataset {problem.dataset_name!r} overrides. Move that to the "
-            "task's level, where a model's own settings win."
-        )
-    if problem.task.modality == "meg" and not used.scaler and used.factor == expected.factor != 1:
-        warn(
-            f"{name} multiplies by {expected.factor:g}, which suits volts and leaves MEG near "
-            f"zero. Set a 'factor' or a 'scaler' under 'models: {name}: preprocessing' in the task "
-            "file."
         )

@@ -77,6 +77,8 @@ class Tag(StrEnum):
     OVERLAP = "cortally.overlap"
     BASE_MODEL = "cortally.base_model"
     ADAPTATION = "cortally.adaptation"
+    LAYER = "cortally.layer"
+    LAYER_DEPTH = "cortally.layer_depth"
     CHECKPOINT = "cortally.checkpoint"
     FAMILY = "cortally.family"
     STEP = "cortally.step"
@@ -174,6 +176,7 @@ TEXT_TAGS = {
         *(Tag.MODALITY, Tag.PROTOCOL, Tag.CONFIG, Tag.TEST_SET, Tag.CONTROL, Tag.SOURCE),
         *(Tag.RECORDING, Tag.CATEGORY, Tag.MODEL_KIND, Tag.CAVEAT, Tag.NOT_APPLICABLE),
         *(Tag.OBJECTIVE, Tag.APPLIES_TO, Tag.BASE_MODEL, Tag.ADAPTATION),
+        *(Tag.LAYER, Tag.LAYER_DEPTH),
         *(Tag.FAMILY, Tag.STEP, Tag.TUNING_TRIALS),
         *(Tag.TEST_PEOPLE, Tag.PSEUDONYM_KEY, Tag.COHORT, Tag.SETTINGS, Tag.FIXES),
         *(Tag.TEST_RECORDINGS, Tag.TEST_TARGETS, Tag.SUBJECT, Tag.FAILED_SEEDS, Tag.EDITION),

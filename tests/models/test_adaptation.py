@@ -19,12 +19,12 @@ from cortally.base.notes import collect_notes
 from cortally.catalog import ModelSpec, read_model, read_task
 from cortally.catalog.model import InitialWeights
 from cortally.catalog.pretrained import Checkpoint
+from cortally.mlproject.adaptations import adapted, check_presets
 from cortally.mlproject.models import fit_model
 from cortally.mlproject.models.adapted import AttentivePool
 from cortally.mlproject.models.building import build_network, check_network
 from cortally.mlproject.models.feeds import make_feed
 from cortally.mlproject.models.fit import Layout
-from cortally.mlproject.weights import adapted, check_presets
 from cortally.tracking.schema import SHARE_LOADED
 from tests.encoders import BANK, SMALL, Patches, layout_of, named, noise, setup_of, write_bank
 from tests.planted import changed, planted

@@ -30,7 +30,7 @@ _DECIMAL = re.compile(r"-?\d*[.,]\d+\s*%?")
 _UNITS = ("task", "dataset", "seed", "fold", "subject", "recording")
 _WORDS = (
     *("source", "category", "model_kind", "modality", "config", "control", "condition"),
-    *("family", "adaptation", "objective", "direction"),
+    *("family", "adaptation", "layer", "layer_depth", "objective", "direction"),
 )
 ONLY_DATASET = "dataset"
 

@@ -19,7 +19,7 @@ _RULE = re.compile(r"(?::?-{2,}:?|```\w*)?")
 TEXTS = (
     *("model", "task", "dataset", "metric", "seed", "fold", "recording", "run_id", "source"),
     *("category", "model_kind", "modality", "version", "protocol", "config", "control", "caveat"),
-    *("condition", "family", "base_model", "adaptation", "checkpoint_hash"),
+    *("condition", "family", "base_model", "adaptation", "layer", "checkpoint_hash"),
     *("objective", "applies_to", "parents", "ceiling_kind", "citation", "model_citation"),
     *("rescored", "direction", "subject", "cohort", "failed_seeds", "edition"),
 )
