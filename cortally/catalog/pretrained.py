@@ -8,6 +8,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
+from cortally.base.model_uris import parse_model_uri
 from cortally.catalog.settings import Name, Recipe, Spec
 
 HUB = "hf://"
@@ -49,6 +50,12 @@ class Checkpoint:
         What it was pretrained on, where that replaces what its model declares.
     trained_on : str, optional
         The dataset of the cortally run that made it.
+    model_uri : str, optional
+        ``models:/NAME/VERSION`` of its registered version, or ``models:/ID``. Never an alias.
+    model_id, source_run : str, optional
+        The IDs of its logged model in MLflow, and of the run that logged it.
+    registered_at : int, optional
+        When its version was registered. A deleted model's name and numbers can be used again.
     """
 
     sha256: str
@@ -59,6 +66,15 @@ class Checkpoint:
     step: int | None = None
     datasets: tuple[str, ...] | None = None
     trained_on: str | None = None
+    model_uri: str | None = None
+    model_id: str | None = None
+    source_run: str | None = None
+    registered_at: int | None = None
+
+    @property
+    def version(self) -> int | None:
+        """Its number among the versions of a registered model."""
+        return parse_model_uri(self.model_uri).version if self.model_uri else None
 
 
 def is_glob(text: str) -> bool:

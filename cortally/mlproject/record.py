@@ -32,6 +32,7 @@ def remarks(job: TrainingJob, fit_caveat: str | None = None) -> dict[Tag, str | 
     return {
         **settings_tags(problem, job.setup),
         **known_fixes_tag(),
+        **registry_tags(job.setup),
         Tag.CATEGORY: problem.task.category or None,
         Tag.COHORT: problem.cohort,
         Tag.EDITION: edition_of(job.audited),
@@ -44,6 +45,20 @@ def remarks(job: TrainingJob, fit_caveat: str | None = None) -> dict[Tag, str | 
         Tag.APPLIES_TO: _applies_to(job.setup.spec, problem.task.modality),
         Tag.CHECKED: "true" if needs_trial(job.setup.spec) else None,
         Tag.STUDY: tuning.study_run if tuning else None,
+    }
+
+
+def registry_tags(setup: ModelSetup) -> dict[Tag, str | None]:
+    """Return what MLflow calls the weights. The same ones given as a file erase none of it."""
+    checkpoint = setup.checkpoint
+    if not (checkpoint and checkpoint.model_uri):
+        return {}
+    registered_at = checkpoint.registered_at
+    return {
+        Tag.MODEL_URI: checkpoint.model_uri,
+        Tag.MODEL_ID: checkpoint.model_id,
+        Tag.REGISTERED_AT: str(registered_at) if registered_at else None,
+        Tag.FAMILY: checkpoint.family,
     }
 
 

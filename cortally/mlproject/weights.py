@@ -105,7 +105,8 @@ def _of_model(spec: ModelSpec, given: list[Weights], selection: Selection) -> li
     if wants_own and spec.weights:
         matches = find(spec.weights.source, selection.tracking_uri)
         first = matches[0]
-        if first.matched or spec.weights.family or spec.weights.step is not None:
+        is_named = spec.weights.family or spec.weights.step is not None
+        if first.matched or is_named or first.checkpoint.version:
             checkpoints += [(one, spec.weights) for one in matches]
         else:
             rows.append(InitialWeights(spec.name, first.checkpoint, stated_arguments(spec, first)))
@@ -136,7 +137,7 @@ def _labelled(
     curves: dict[str, tuple[FoundCheckpoint, CheckpointName]] = {}
     for one, weights in checkpoints:
         name = naming(one, model, weights.family, weights.step)
-        label = f"{model}@{name.family}" + ("" if name.step is None else f":{name.step}")
+        label = f"{model}@{name}"
         twin, _ = labelled.setdefault(label, (one, name))
         if twin.checkpoint.sha256 != one.checkpoint.sha256:
             raise InputError(

@@ -82,6 +82,9 @@ class Tag(StrEnum):
     CHECKPOINT = "cortally.checkpoint"
     FAMILY = "cortally.family"
     STEP = "cortally.step"
+    MODEL_URI = "cortally.model_uri"
+    MODEL_ID = "cortally.model_id"
+    REGISTERED_AT = "cortally.registered_at"
     STUDY = "cortally.study"
     TUNING_TRIALS = "cortally.tuning_trials"
     TRIAL_STATE = "cortally.trial_state"
@@ -178,6 +181,7 @@ TEXT_TAGS = {
         *(Tag.OBJECTIVE, Tag.APPLIES_TO, Tag.BASE_MODEL, Tag.ADAPTATION),
         *(Tag.LAYER, Tag.LAYER_DEPTH),
         *(Tag.FAMILY, Tag.STEP, Tag.TUNING_TRIALS),
+        *(Tag.MODEL_URI, Tag.MODEL_ID, Tag.REGISTERED_AT),
         *(Tag.TEST_PEOPLE, Tag.PSEUDONYM_KEY, Tag.COHORT, Tag.SETTINGS, Tag.FIXES),
         *(Tag.TEST_RECORDINGS, Tag.TEST_TARGETS, Tag.SUBJECT, Tag.FAILED_SEEDS, Tag.EDITION),
         *(Tag.VERSION, Tag.PARENTS, Tag.CEILING_KIND, Tag.CITATION, Tag.MODEL_CITATION),

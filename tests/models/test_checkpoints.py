@@ -316,7 +316,10 @@ def test_checkpoints_come_from_runs_logged_models_and_the_registry(lab):
     assert labels(f"models:/{model}") == labels(f"runs:/{run}/encoder") == ["labram@encoder:30"]
     for uri in ("models:/ours/1", "models:/ours/latest", "models:/ours@best"):
         (found,) = find(uri, lab.uri)
-        assert found.checkpoint.origin == "models:/ours/1"
+        assert found.checkpoint.origin == found.checkpoint.model_uri == "models:/ours/1"
+        assert (found.checkpoint.model_id, found.checkpoint.source_run) == (model, run)
+        assert labels(uri) == ["labram@ours-v1:30"]
+        assert labels(f"@new={uri}") == ["labram@new-v1:30"]
         assert found.checkpoint.fetch().read_text() == "one/model.safetensors"
     for uri, phrase in {
         f"runs:/{run}/other": "has no checkpoint",

@@ -1,6 +1,5 @@
 """Checkpoints in MLflow: a run's artifacts, a logged model, or a version of a registered one."""
 
-import re
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,24 +8,21 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from mlflow import MlflowClient
 from mlflow.entities import Run
-from mlflow.exceptions import MlflowException
 
-from cortally.base.errors import InputError, describe
+from cortally.base.errors import InputError
 from cortally.base.folders import cache_folder, make_folder, restrict
 from cortally.base.hashing import hash_json
-from cortally.catalog.pretrained import LOGGED, is_glob
+from cortally.base.model_uris import is_model_uri
+from cortally.catalog.pretrained import is_glob
 from cortally.mlproject.checkpoints import files
 from cortally.mlproject.checkpoints.files import FoundCheckpoint
-from cortally.tracking.connection import connect, identity, resolve_uri
-from cortally.tracking.failures import artifacts_explained, explained, is_absent
+from cortally.tracking.connection import connect, resolve_uri
+from cortally.tracking.failures import artifacts_explained
 from cortally.tracking.mlflow_private import ArtifactRepository, artifact_repository, local_folder
+from cortally.tracking.registry import RUN_URI, StoredModel, model_of_run, reading, resolve_model
 from cortally.tracking.schema import Tag
 from cortally.tracking.workspaces import in_workspace, split_workspace
-
-_RUN = re.compile(r"runs:/([^/]+)/?(.*)")
-_MODEL = re.compile(r"models:/([^/@]+)(?:/([0-9]+|latest)|@([\w-]+))?")
 
 
 @dataclass(frozen=True)
@@ -39,8 +35,7 @@ class _Artifacts:
     name: tuple[str, ...]
     state: object
     run: Run | None = None
-    step: int | None = None
-    is_model: bool = True
+    model: StoredModel | None = None
 
 
 class _Chosen(NamedTuple):
@@ -54,17 +49,7 @@ class _Chosen(NamedTuple):
 def find_logged(uri: str, tracking_uri: str | None) -> list[FoundCheckpoint]:
     """Find the checkpoints of a ``runs:/`` or ``models:/`` URI, and download them."""
     store = resolve_uri(tracking_uri)
-    client = connect(store, create=False)
-    with explained(store, f"read {uri}"):
-        try:
-            place = _place(client, uri.rstrip("/"))
-        except MlflowException as error:
-            if not is_absent(error):
-                raise
-            raise InputError(
-                f"There is no {uri} in {identity(store)}. Check it, or name its store with "
-                f"`tracking_uri`. {describe(error)}"
-            ) from error
+    place = _of_model(resolve_model(uri, store)) if is_model_uri(uri) else _in_run(uri, store)
     server, workspace = split_workspace(store)
     with artifacts_explained(place.location, "read"), in_workspace(workspace):
         repository = artifact_repository(place.location, server)
@@ -72,74 +57,28 @@ def find_logged(uri: str, tracking_uri: str | None) -> list[FoundCheckpoint]:
         return [_downloaded(repository, place, store, one) for one in chosen]
 
 
-def _place(client: MlflowClient, uri: str) -> _Artifacts:
-    if ".." not in uri.split("/"):
-        run, model = _RUN.fullmatch(uri), _MODEL.fullmatch(uri)
-        if run:
-            return _in_run(client, client.get_run(run[1]), run[2])
-        if model and (model[2] or model[3]):
-            return _registered(client, *model.groups())
-        if model and model[1].startswith("m-"):
-            return _logged_model(client, model[1], "")
-    raise InputError(
-        f"{uri} is not of the form runs:/RUN/PATH, models:/MODEL_ID, models:/NAME/VERSION or "
-        "models:/NAME@ALIAS. Correct it."
-    )
-
-
-def _in_run(client: MlflowClient, run: Run, path: str) -> _Artifacts:
-    info, (first, _, rest) = run.info, path.partition("/")
-    # MLflow 3 keeps a run's models outside its artifacts, and finds them by name.
-    models = [
-        o.model_id for o in _outputs(run) if client.get_logged_model(o.model_id).name == first
-    ]
-    if len(models) > 1:
-        raise InputError(
-            f"The run {info.run_id} has {len(models)} models called {first!r}. Name them by ID, "
-            f"as in models:/{models[0]}."
-        )
-    if models:
-        return _logged_model(client, models[0], rest)
-    name = (info.run_name or info.run_id[:8],)
+def _in_run(uri: str, store: str) -> _Artifacts:
+    match = RUN_URI.fullmatch(uri.rstrip("/"))
+    if not match or ".." in uri.split("/"):
+        raise InputError(f"{uri} is not of the form runs:/RUN/PATH. Correct it.")
+    client = connect(store, create=False)
+    with reading(uri, store):
+        run = client.get_run(match[1])
+        model = model_of_run(client, run, match[2])
+    if model:
+        return _of_model(model)
+    info = run.info
     state = None if info.status == "RUNNING" else info.end_time
-    origin = f"runs:/{info.run_id}"
-    return _Artifacts(info.artifact_uri, path, origin, name, state, run, is_model=False)
+    return _Artifacts(info.artifact_uri, match[2], f"runs:/{info.run_id}", _title(run), state, run)
 
 
-def _logged_model(client: MlflowClient, model_id: str, path: str) -> _Artifacts:
-    model = client.get_logged_model(model_id)
-    run = client.get_run(model.source_run_id) if model.source_run_id else None
-    # Step 0 is also what MLflow records when none is given.
-    step = next((o.step for o in _outputs(run) if o.model_id == model_id), None) or None
-    name = (run.info.run_name or run.info.run_id[:8], model.name) if run else (model.name,)
-    state = model.last_updated_timestamp if model.status == "READY" else None
-    return _Artifacts(model.artifact_location, path, f"models:/{model_id}", name, state, run, step)
+def _of_model(model: StoredModel) -> _Artifacts:
+    name = (model.name,) if model.name else (*_title(model.run), str(model.logged_as))
+    return _Artifacts(model.location, model.path, model.uri, name, model.state, model.run, model)
 
 
-def _registered(
-    client: MlflowClient, name: str, number: str | None, alias: str | None
-) -> _Artifacts:
-    if alias:
-        version = client.get_model_version_by_alias(name, alias)
-    elif number == "latest":
-        latest = client.get_registered_model(name).latest_versions or []
-        version = client.get_model_version(
-            name, str(max((int(v.version) for v in latest), default=1))
-        )
-    else:
-        version = client.get_model_version(name, str(number))
-    origin, source = f"models:/{name}/{version.version}", str(version.source)
-    if source.startswith(LOGGED):
-        place = _place(client, source.rstrip("/"))
-    else:
-        location = client.get_model_version_download_uri(name, version.version)
-        place = _Artifacts(location, "", origin, (), version.creation_timestamp)
-    label = name if place.step else f"{name}-v{version.version}"
-    return replace(place, origin=origin, name=(label,), is_model=True)
-
-
-def _outputs(run: Run | None) -> list:
-    return run.outputs.model_outputs if run and run.outputs else []
+def _title(run: Run | None) -> tuple[str, ...]:
+    return (run.info.run_name or run.info.run_id[:8],) if run else ()
 
 
 def _choose(repository: ArtifactRepository, place: _Artifacts, uri: str) -> list[_Chosen]:
@@ -182,18 +121,29 @@ def _walk(repository: ArtifactRepository, folder: str) -> Iterator[str]:
 def _downloaded(
     repository: ArtifactRepository, place: _Artifacts, store: str, chosen: _Chosen
 ) -> FoundCheckpoint:
-    origin = place.origin if place.is_model else f"{place.origin}/{chosen.files[0]}"
+    model = place.model
+    origin = place.origin if model else f"{place.origin}/{chosen.files[0]}"
     checkpoint = files.hashed(_local_copy(repository, place, store, chosen.files), origin)
     config = _local_copy(repository, place, store, (chosen.config,)) if chosen.config else None
     tags = place.run.data.tags if place.run else {}
     stem = files.stem(chosen.named, paired=len(chosen.files) > 1)
-    inner = () if place.is_model and not is_glob(place.path) else stem.split("/")
+    is_whole_model = model and not is_glob(place.path)
+    inner = () if is_whole_model else stem.split("/")
+    source_run = place.run.info.run_id if place.run else None
+    checkpoint = replace(checkpoint, source_run=source_run)
+    if model and is_whole_model:
+        checkpoint = replace(
+            checkpoint,
+            model_uri=model.uri,
+            model_id=model.model_id,
+            registered_at=model.registered_at,
+        )
     return FoundCheckpoint(
         replace(checkpoint, trained_on=tags.get(Tag.DATASET)),
         origin,
         (*place.name, *inner),
-        place.run.info.run_id if place.run else "",
-        place.step,
+        source_run or "",
+        model.step if model else None,
         is_glob(place.path),
         lambda: config,
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from cortally.base.errors import InputError
+from cortally.base.hashing import hash_json
 from cortally.base.phrases import listing
 from cortally.mlproject.checkpoints.files import FoundCheckpoint
 
@@ -38,12 +39,20 @@ _MAX_LETTERS = 80
 
 @dataclass(frozen=True)
 class CheckpointName:
-    """``home`` is where the family is kept: two homes are two pretrainings."""
+    """``home`` is where the family is kept: two homes are two pretrainings.
+
+    ``version`` is its number in MLflow's registry.
+    """
 
     family: str
     step: int | None
     in_epochs: bool
     home: tuple[str, ...]
+    version: int | None = None
+
+    def __str__(self) -> str:
+        version = "" if self.version is None else f"-v{self.version}"
+        return self.family + version + ("" if self.step is None else f":{self.step}")
 
 
 def naming(
@@ -52,7 +61,12 @@ def naming(
     """Infer whichever of ``family`` and ``step`` is not given.
 
     The path is read from its end, past words such as ``checkpoints``, to the first real name.
+    A version has the name of its registered model.
     """
+    version = checkpoint.checkpoint.version
+    if version is not None:
+        name = _spelt(family) if family else _spelt_apart(checkpoint.parts[0])
+        return CheckpointName(name, checkpoint.step if step is None else step, False, (), version)
     parts, names = list(checkpoint.parts), list[str]()
     counted: tuple[int, bool] | None = None
     plain = _PLAIN | set(_words(model))
@@ -73,7 +87,10 @@ def naming(
     name = _spelt("-".join(names) or "checkpoint")
     if in_epochs:
         name += "-epoch"
-    return CheckpointName(name, number, in_epochs, (checkpoint.place, *parts))
+    # Each night's model is logged by a run of its own.
+    is_logged_alone = checkpoint.place and not checkpoint.matched
+    home = () if is_logged_alone else (checkpoint.place, *parts)
+    return CheckpointName(name, number, in_epochs, home)
 
 
 def _has_step(part: str) -> bool:
@@ -106,6 +123,12 @@ def _whole(text: str) -> int:
 
 def _words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.casefold())
+
+
+def _spelt_apart(name: str) -> str:
+    """Add a hash to a name that had to be respelt, since another may be respelt alike."""
+    safe = _spelt(name)
+    return name if safe == name else f"{safe}-{hash_json(name)[:6]}"
 
 
 def _spelt(name: str) -> str:

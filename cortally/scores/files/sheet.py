@@ -22,6 +22,7 @@ TEXTS = (
     *("condition", "family", "base_model", "adaptation", "layer", "checkpoint_hash"),
     *("objective", "applies_to", "parents", "ceiling_kind", "citation", "model_citation"),
     *("rescored", "direction", "subject", "cohort", "failed_seeds", "edition"),
+    *("model_uri", "model_id"),
 )
 NUMBERS = (
     *("score", "sd", "n", "perfect", "ceiling", "train_fraction", "start_time", "n_splits"),
