@@ -1,4 +1,4 @@
-"""What a table says of its models: which are checkpoints, and how they were adapted and tuned."""
+"""What a table says of its models: which are checkpoints or layers, and how they were adapted."""
 
 import re
 from collections.abc import Sequence
@@ -49,13 +49,13 @@ def non_references(
     table: pd.DataFrame, ranked: Sequence[str], references: Sequence[str]
 ) -> frozenset[str]:
     """Return the models that are ranked against the others without being ranked among them."""
-    checkpoint_names = checkpoints(table).index
+    guests = checkpoints(table).index.union(stated(table, "layer").index)
     if EVERY_MODEL in references:
         return frozenset()
     if references:
         positions("reference model", references, list(ranked))
         return frozenset(ranked).difference(references)
-    return frozenset(ranked).intersection(checkpoint_names)
+    return frozenset(ranked).intersection(guests)
 
 
 def curves(table: pd.DataFrame) -> pd.DataFrame:
@@ -64,14 +64,7 @@ def curves(table: pd.DataFrame) -> pd.DataFrame:
     A curve is one family under one adaptation, at one layer and grid point, tuned or not. The
     versions of a registered model share a curve, and may share a step.
     """
-    points = checkpoints(table).dropna(subset="step")
-    details = _stated_details(table)
-    names, versions = [], []
-    for model, family, step in points.itertuples():
-        label = re.fullmatch(rf"{re.escape(family)}(?:-v([0-9]+))?:{step}([+ ].*)?", model)
-        names.append(family + ((label[2] or "") if label else details[model]))
-        versions.append(int(label[1]) if label and label[1] else 0)
-    points = points.assign(curve=names, version=versions).rename_axis("model")
+    points = _with_curves(table).dropna(subset="step")
     order = ["curve", "step", "version"]
     clashes = points[points.duplicated(order, keep=False)]
     if len(clashes):
@@ -83,10 +76,46 @@ def curves(table: pd.DataFrame) -> pd.DataFrame:
     return points.sort_values(order).drop(columns="version")
 
 
+def alternatives(table: pd.DataFrame) -> pd.DataFrame:
+    """Return the models that differ from another only in their checkpoint or their probed layer.
+
+    Each has the name of what it is an ``alternative_of``, and texts that tell its ``checkpoint``
+    and ``layer`` from the others'. Adaptations, grid points and tuning make different models.
+    """
+    points, layers = _with_curves(table), stated(table, "layer")
+    models = table["model"].unique() if len(points) or len(layers) else []
+    bases = stated(table, "family").combine_first(stated(table, "base_model"))
+    details = _stated_details(table)
+    rows = []
+    for model in models:
+        layer = layers.get(model, "")
+        name, mark = points["curve"].get(model, model), f"[{layer}]"
+        if layer and mark not in name and model in bases:
+            name = bases[model] + details[model]
+        point = (
+            f"{points['version'][model]}:{points['step'][model]}" if model in points.index else ""
+        )
+        rows.append((model, name.replace(mark, "", 1) if layer else name, point, layer))
+    named = pd.DataFrame(rows, columns=["model", "alternative_of", "checkpoint", "layer"])
+    return named[named.duplicated("alternative_of", keep=False)].set_index("model")
+
+
+def _with_curves(table: pd.DataFrame) -> pd.DataFrame:
+    """Return all checkpoints with their ``curve``, and their ``version`` in a registry or 0."""
+    points, details = checkpoints(table), _stated_details(table)
+    names, versions = [], []
+    for model, family, step in points.itertuples():
+        at_step = "" if pd.isna(step) else f":{step}"
+        label = re.fullmatch(rf"{re.escape(family)}(?:-v([0-9]+))?{at_step}([+ ].*)?", model)
+        names.append(family + ((label[2] or "") if label else details[model]))
+        versions.append(int(label[1]) if label and label[1] else 0)
+    return points.assign(curve=names, version=versions).rename_axis("model")
+
+
 def _stated_details(table: pd.DataFrame) -> pd.Series:
     """Spell each model's adaptation, layer and tuning, for names that are not cortally's."""
     trials = tuning_budgets(table)["max"].fillna(0)
-    parts = ("+" + stated(table, "adaptation"), "+layer=" + stated(table, "layer"))
+    parts = ("+" + stated(table, "adaptation"), "[" + stated(table, "layer") + "]")
     adaptation, layer = (part.reindex(trials.index, fill_value="") for part in parts)
     return adaptation + layer + np.where(trials > 0, "+tuned", "")
 

@@ -94,7 +94,7 @@ def as_fractions(table: pd.DataFrame) -> pd.DataFrame:
             f"'perfect' is 100 in {rows_named(table[percent])}, yet no such score is above 1. If "
             "they are fractions already, set 'perfect' to 1; if not, divide them by 100 too."
         )
-    scaled = [name for name in ("score", "sd", "ceiling", "perfect") if name in table]
+    scaled = table.columns.intersection(["score", "val_score", "sd", "ceiling", "perfect"])
     return table.assign(**{name: table[name].mask(percent, table[name] / 100) for name in scaled})
 
 

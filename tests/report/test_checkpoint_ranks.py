@@ -101,13 +101,13 @@ def test_versions_share_a_curve_and_nothing_else_does():
         "m@x-v2:70": "m@x",
         "m@x-v2:70 (lr=0.1)": "m@x (lr=0.1)",
         "m@x-v2:70+probe": "m@x+probe",
-        "m@x-v2:70+probe+layer2": "m@x+probe+layer2",
+        "m@x-v2:70+probe[blocks.2]": "m@x+probe[blocks.2]",
         "m@x-v2:70+tuned": "m@x+tuned",
     }
     rows = frame(dict.fromkeys(on_curve, (0.5, 0.6)))
     rows = rows.assign(family="m@x", step=rows["model"].str.extract(r":(\d+)")[0])
     assert list(curves(rows)["curve"].items()) == list(on_curve.items())
     own = frame({"early": [0.5], "late": [0.6]}).assign(family="m", step=1)
-    assert list(curves(own.assign(layer=["a", "b"]))["curve"]) == ["m+layer=a", "m+layer=b"]
+    assert list(curves(own.assign(layer=["a", "b"]))["curve"]) == ["m[a]", "m[b]"]
     with pytest.raises(InputError, match="early, late are all step 1 of m"):
         curves(own)

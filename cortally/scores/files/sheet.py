@@ -26,10 +26,14 @@ TEXTS = (
 )
 NUMBERS = (
     *("score", "sd", "n", "perfect", "ceiling", "train_fraction", "start_time", "n_splits"),
+    "val_score",
     *("n_total_params", "n_trainable_params", "training_time_s"),
     *("peak_cpu_memory_mb", "peak_gpu_memory_mb", "step", "tuning_trials"),
 )
-FLAGS = ("overlap", "core", "deterministic", "floor_only", "at_chance", "optimistic")
+FLAGS = (
+    *("overlap", "core", "deterministic", "floor_only", "at_chance", "optimistic"),
+    "val_same_people",
+)
 STANDARD = (*TEXTS, *NUMBERS, *FLAGS)
 ALIASES = {"score": "mean", "sd": "std"}
 _MAX_WIDTH = 100_000

@@ -39,6 +39,8 @@ _FIELD_TAGS = {
     "recording": Tag.RECORDING,
     "cohort": Tag.COHORT,
 }
+_OF_ALTERNATIVES = (Tag.FAMILY, Tag.ADAPTATION, Tag.LAYER)
+_NEW_PEOPLE = ("cross_subject", "cross_dataset")  # The splits that test nobody who validates.
 _BETWEEN_FIELDS = re.compile(r"\s*[,+]\s*(?=(?:params|tags|attributes|metrics)\.)")
 _PLACE = re.compile(r"(params|tags)\..+|attributes\.run_(name|id)", re.DOTALL)
 
@@ -127,6 +129,9 @@ class RunReader:
         rescored, direction = map(tags.get, rescoring_tags(name))
         if split == "val":
             key, flags["optimistic"] = _validation_key(run, name)
+            if key == metric_key(Stage.VAL, name):
+                fair = metric_key(Stage.FAIR, name)
+                warn(f"Some runs have no {fair}, so the last value of {key} is used for them.")
             name = metric_key(Stage.VAL, name)
             flags["at_chance"] = False  # It is a verdict on the test score.
         # The other metrics of a mapped run are not cortally's, whatever their names.
@@ -145,6 +150,7 @@ class RunReader:
             "edition": tags.get(Tag.EDITION) or _former_edition(run),
             **flags,
             **{name: run.value(name) if is_tagged else None for name in schema.NUMBER_METRICS},
+            **_for_choosing(run, name),
             "rescored": rescored,
             "direction": direction,
             "start_time": run.start_time,
@@ -261,6 +267,15 @@ def _fraction(run: StoredRun) -> float:
     )
 
 
+def _for_choosing(run: StoredRun, name: str) -> ScoreRow:
+    """Return the validation score of a run that may be one of several checkpoints or layers."""
+    key, _ = _validation_key(run, name)
+    if key not in run.metrics or run.tags.keys().isdisjoint(_OF_ALTERNATIVES):
+        return dict.fromkeys(["val_score", "val_same_people"])
+    is_apart = run.params.get(f"{PARAM_PREFIX}split") in _NEW_PEOPLE
+    return {"val_score": run.value(key), "val_same_people": not is_apart}
+
+
 def _validation_key(run: StoredRun, name: str) -> tuple[str, bool]:
     """Return the metric's key, and whether a choice made on validation data flatters it."""
     fair, chosen, curve = (metric_key(s, name) for s in (Stage.FAIR, Stage.CHOSEN, Stage.VAL))
@@ -269,7 +284,6 @@ def _validation_key(run: StoredRun, name: str) -> tuple[str, bool]:
     if chosen in run.metrics:
         return chosen, not _chose_nothing(run)
     if curve in run.metrics:
-        warn(f"Some runs have no {fair}, so the last value of {curve} is used for them.")
         return curve, False
     return fair, False
 
