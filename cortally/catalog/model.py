@@ -129,12 +129,15 @@ _NOT_IDENTITY = {
 class InitialWeights:
     """The weights that a model starts from, random if None, and its name with them.
 
-    ``arguments`` are those that the checkpoint states. The model's own come before them.
+    ``arguments`` are those that the checkpoint states. The model's own come before them. A
+    checkpoint's ``twin`` has the same architecture and random weights.
     """
 
     name: str
     checkpoint: Checkpoint | None = None
     arguments: dict[str, Any] = field(default_factory=dict)
+    twin: "InitialWeights | None" = None
+    is_twin: bool = False
 
 
 @dataclass(frozen=True)
@@ -143,7 +146,8 @@ class ModelSetup:
 
     ``spec`` keeps the model's own name. ``label`` is that of a variant of it, such as a
     checkpoint, an adaptation or a tuned configuration. ``plugin_metrics`` holds, by name, the
-    definition of each plugin's metric that its runs were planned with.
+    definition of each plugin's metric that its runs were planned with. ``twin`` is the setup that
+    differs only in having random weights, and ``is_twin`` says that this one is planned as such.
     """
 
     spec: ModelSpec
@@ -155,6 +159,8 @@ class ModelSetup:
     adaptation: Adaptation | None = None
     tuning: TunedBy | None = None
     plugin_metrics: dict[str, str] = field(default_factory=dict)
+    twin: "ModelSetup | None" = None
+    is_twin: bool = False
 
     @property
     def name(self) -> str:
@@ -163,8 +169,13 @@ class ModelSetup:
 
     def starting_from(self, start: InitialWeights) -> "ModelSetup":
         """Return this setup with those weights."""
-        arguments = start.arguments | self.arguments
-        return replace(self, label=start.name, checkpoint=start.checkpoint, arguments=arguments)
+        return replace(
+            self,
+            label=start.name,
+            checkpoint=start.checkpoint,
+            arguments=start.arguments | self.arguments,
+            is_twin=start.is_twin,
+        )
 
     @property
     def config(self) -> str:

@@ -121,6 +121,13 @@ class Selection(Options):
         bool,
         Flag("start foundation models from random weights, under another name", group=_WEIGHTS),
     ] = False
+    from_scratch: Annotated[
+        bool,
+        Flag(
+            "also train each checkpoint's twin with random weights, and report the gain over it",
+            group=_WEIGHTS,
+        ),
+    ] = False
     adaptations: Annotated[
         Several[str],
         Flag(

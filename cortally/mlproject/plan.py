@@ -18,6 +18,7 @@ from cortally.catalog import (
     read_model,
     read_task,
 )
+from cortally.catalog.model import InitialWeights
 from cortally.mlproject.adaptations import adapted, check_presets
 from cortally.mlproject.checks import check_settings, not_applicable
 from cortally.mlproject.data.audit import audited_splits
@@ -90,15 +91,29 @@ def plan_cells(selection: Selection, *, add_floor: bool = True) -> list[Cell]:
             if reasons[name]:
                 warn(f"{name} is not run on {problem.task.name!r}. {reasons[name]}")
         cells += [
-            Cell(problem, with_plugin_metrics(problem, variant), setup.name not in specs)
+            Cell(problem, row, setup.name not in specs)
             for setup in setups
             if not reasons[setup.name]
             for initial in weights_of(setup.name)
-            for adaptation in adapted(problem, setup.starting_from(initial), selection.adaptations)
-            for variant in variants(selection, problem, adaptation)
+            for row in _rows(problem, setup, initial, selection)
         ]
     check_pretraining([cell.setup for cell in cells], problems)
     return cells
+
+
+def _rows(
+    problem: Problem, setup: ModelSetup, initial: InitialWeights, selection: Selection
+) -> list[ModelSetup]:
+    """Return the model with these weights under each adaptation and grid point, with its twin."""
+    rows = [
+        with_plugin_metrics(problem, variant)
+        for adaptation in adapted(problem, setup.starting_from(initial), selection.adaptations)
+        for variant in variants(selection, problem, adaptation)
+    ]
+    if initial.twin is None:
+        return rows
+    twins = _rows(problem, setup, initial.twin, selection)
+    return [replace(row, twin=twin) for row, twin in zip(rows, twins, strict=True)]
 
 
 def jobs_of(cells: Sequence[Cell], selection: Selection) -> list[TrainingJob]:

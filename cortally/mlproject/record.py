@@ -45,6 +45,8 @@ def remarks(job: TrainingJob, fit_caveat: str | None = None) -> dict[Tag, str | 
         Tag.APPLIES_TO: _applies_to(job.setup.spec, problem.task.modality),
         Tag.CHECKED: "true" if needs_trial(job.setup.spec) else None,
         Tag.STUDY: tuning.study_run if tuning else None,
+        Tag.TWIN: job.setup.twin.name if job.setup.twin else None,
+        Tag.TWIN_CONFIG: job.setup.twin.config if job.setup.twin else None,
     }
 
 

@@ -17,7 +17,7 @@ from cortally.mlproject.checkpoints.names import CheckpointName, naming
 from cortally.mlproject.models.foundation.arguments import stated_arguments
 from cortally.mlproject.options import Selection
 from cortally.mlproject.pretraining import is_pretrained
-from cortally.tracking.schema import FLOOR_MODELS
+from cortally.mlproject.twins import check_twins, with_twins
 
 OWN = "own"
 _NAMED = re.compile(r"([^@=/]*)(?:@([^=:/]{0,200})(?::([0-9]{1,15}))?)?=(.+)", re.DOTALL)
@@ -36,13 +36,7 @@ def initial_weights(
     for source in selection.checkpoints:
         model, weights = _parse(str(source), by_name)
         given.setdefault(model, []).append(weights)
-    # A model that learns would be mistaken for its own control. The floor has no weights at all.
-    learners = [spec for spec in specs if spec.name not in FLOOR_MODELS]
-    if selection.random_weights and learners and not (given or any(map(is_pretrained, learners))):
-        raise InputError(
-            "`random_weights=True` is for pretrained models, and none of these is one. "
-            "Leave it out."
-        )
+    check_twins(specs, given, selection)
     if selection.pretraining_datasets and not given:
         raise InputError(
             "`pretraining_datasets` describes the weights of `checkpoints`. Add "
@@ -53,7 +47,8 @@ def initial_weights(
     def of_model(name: str) -> list[InitialWeights]:
         if name not in by_name:  # A floor, or the default model.
             return [InitialWeights(name)]
-        rows = _of_model(by_name[name], given.get(name, []), selection)
+        spec = by_name[name]
+        rows = with_twins(spec, _of_model(spec, given.get(name, []), selection), selection)
         taken = [row.name for row in rows if row.name != name and row.name in by_name]
         if taken:
             raise InputError(f"Two models are called {taken[0]!r}. Give one another 'name'.")
@@ -95,12 +90,9 @@ def _only_taker(specs: dict[str, ModelSpec]) -> str:
 
 
 def _of_model(spec: ModelSpec, given: list[Weights], selection: Selection) -> list[InitialWeights]:
-    wants_own = any(weights.source == OWN for weights in given)
+    only_twin = selection.random_weights and not selection.from_scratch and is_pretrained(spec)
+    wants_own = any(weights.source == OWN for weights in given) or not (given or only_twin)
     rows = []
-    if selection.random_weights and is_pretrained(spec):
-        rows.append(InitialWeights(f"{spec.name}-random"))
-    elif not given or (selection.random_weights and not is_pretrained(spec)):
-        wants_own = True
     checkpoints = []
     if wants_own and spec.weights:
         matches = find(spec.weights.source, selection.tracking_uri)

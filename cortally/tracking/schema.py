@@ -85,6 +85,8 @@ class Tag(StrEnum):
     MODEL_URI = "cortally.model_uri"
     MODEL_ID = "cortally.model_id"
     REGISTERED_AT = "cortally.registered_at"
+    TWIN = "cortally.twin"
+    TWIN_CONFIG = "cortally.twin_config"
     STUDY = "cortally.study"
     TUNING_TRIALS = "cortally.tuning_trials"
     TRIAL_STATE = "cortally.trial_state"
@@ -180,7 +182,7 @@ TEXT_TAGS = {
         *(Tag.RECORDING, Tag.CATEGORY, Tag.MODEL_KIND, Tag.CAVEAT, Tag.NOT_APPLICABLE),
         *(Tag.OBJECTIVE, Tag.APPLIES_TO, Tag.BASE_MODEL, Tag.ADAPTATION),
         *(Tag.LAYER, Tag.LAYER_DEPTH),
-        *(Tag.FAMILY, Tag.STEP, Tag.TUNING_TRIALS),
+        *(Tag.FAMILY, Tag.STEP, Tag.TUNING_TRIALS, Tag.TWIN, Tag.TWIN_CONFIG),
         *(Tag.MODEL_URI, Tag.MODEL_ID, Tag.REGISTERED_AT),
         *(Tag.TEST_PEOPLE, Tag.PSEUDONYM_KEY, Tag.COHORT, Tag.SETTINGS, Tag.FIXES),
         *(Tag.TEST_RECORDINGS, Tag.TEST_TARGETS, Tag.SUBJECT, Tag.FAILED_SEEDS, Tag.EDITION),

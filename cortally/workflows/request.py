@@ -270,7 +270,7 @@ TUNE = Form(
 TRAIN = Form(
     "train",
     ("selection", "training", "compute.device", "destination"),
-    without=("selection.suite", "selection.n_seeds", "selection.grid"),
+    without=("selection.suite", "selection.n_seeds", "selection.grid", "selection.from_scratch"),
     flags={
         "models": None,
         "datasets": Flag(

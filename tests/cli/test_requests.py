@@ -37,6 +37,7 @@ EXAMPLES = {
     "--checkpoint a.pt b.pt": {"checkpoints": [Path("a.pt"), "b.pt"]},
     "--pretraining-datasets none": {"pretraining_datasets": "none"},
     "--random-weights": {"random_weights": True},
+    "--from-scratch": {"from_scratch": True},
     "--adaptation lora": {"adaptations": ["lora"]},
     "--debug": {"debug": True},
     "--train-fraction 0.1 1": {"train_fractions": [0.1, 1]},

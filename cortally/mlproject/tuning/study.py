@@ -91,7 +91,11 @@ class Study:
         """Return the model with the chosen settings, under its new name."""
         setup = self.space.applied(self.job.setup, params)
         tuning = TunedBy(study_run, n_trials, self.method)
-        return replace(setup, label=setup.name + SUFFIX, tuning=tuning)
+        twin = None
+        if setup.twin:  # Its name and its method are known without its own study's outcome.
+            of_twin = replace(self, job=replace(self.job, setup=setup.twin))
+            twin = of_twin.tuned(params, study_run, n_trials)
+        return replace(setup, label=setup.name + SUFFIX, tuning=tuning, twin=twin)
 
     def __str__(self) -> str:
         return str(self.job).removesuffix(f" seed {self.job.seed}")

@@ -30,7 +30,7 @@ _DECIMAL = re.compile(r"-?\d*[.,]\d+\s*%?")
 _UNITS = ("task", "dataset", "seed", "fold", "subject", "recording")
 _WORDS = (
     *("source", "category", "model_kind", "modality", "config", "control", "condition"),
-    *("family", "adaptation", "layer", "layer_depth", "objective", "direction"),
+    *("family", "adaptation", "layer", "layer_depth", "objective", "direction", "twin"),
 )
 ONLY_DATASET = "dataset"
 

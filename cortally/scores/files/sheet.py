@@ -21,7 +21,16 @@ TEXTS = (
     *("category", "model_kind", "modality", "version", "protocol", "config", "control", "caveat"),
     *("condition", "family", "base_model", "adaptation", "layer", "checkpoint_hash"),
     *("objective", "applies_to", "parents", "ceiling_kind", "citation", "model_citation"),
-    *("rescored", "direction", "subject", "cohort", "failed_seeds", "edition"),
+    *(
+        "rescored",
+        "direction",
+        "subject",
+        "cohort",
+        "failed_seeds",
+        "edition",
+        "twin",
+        "twin_config",
+    ),
     *("model_uri", "model_id"),
 )
 NUMBERS = (
