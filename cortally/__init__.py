@@ -48,6 +48,7 @@ if TYPE_CHECKING:
     from cortally.mlproject.data.recording import Recording as Recording
     from cortally.mlproject.data.recording import Series as Series
     from cortally.mlproject.model_check import check_model as check_model
+    from cortally.mlproject.pretraining_data import log_pretraining_data as log_pretraining_data
     from cortally.plotting.style import Drawing as Drawing
     from cortally.tracking.own_loop import start_run as start_run
     from cortally.tracking.predictions import load_predictions as load_predictions
@@ -94,6 +95,7 @@ _MODULES = {
     "catalog.lookup": ["define_model"],
     "metrics.own": ["Metric"],
     "mlproject.model_check": ["check_model"],
+    "mlproject.pretraining_data": ["log_pretraining_data"],
     "mlproject.data.events": ["Event", "EventTable"],
     "mlproject.data.recording": ["LeftOut", "Recording", "Series"],
     "mlproject.data.from_arrays": ["task_from_arrays", "task_from_epochs"],

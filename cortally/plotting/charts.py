@@ -1,12 +1,13 @@
 """The charts that several analyses draw: dots, shaded matrices, step curves and panels."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from cortally.plotting.style import (
     Drawing,
@@ -30,6 +31,7 @@ LEGEND_ROW = 0.22
 _ACROSS = 4
 _MAX_PRINTED_COLUMNS = 40
 _MAX_NAMED_COLUMNS = 120
+_HOLLOW: dict[str, Any] = {"ls": "none", "mfc": "white", "mew": 1.2, "zorder": 4}
 Panel = tuple[str, Callable[["Axes", Looks], None]]
 Legend = Callable[[Looks], tuple[list["Line2D"], list[str]]]
 
@@ -124,6 +126,32 @@ def draw_steps(ax: "Axes", table: pd.DataFrame, column: str, looks: Looks) -> No
     ax.legend(lines, names, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize=9)
     ax.set_ylim(-0.02, 1.02)
     ax.grid(color="0.9")
+
+
+def hollow_overlap(
+    ax: "Axes", points: pd.DataFrame, x: ArrayLike, y: ArrayLike, style: Mapping[str, Any]
+) -> None:
+    """Hollow the markers that were drawn in ``style``, where ``points`` has ``overlap``."""
+    if "overlap" in points:
+        seen = points["overlap"].eq(True).to_numpy()
+        size = style.get("ms", style.get("markersize", 4)) + 2
+        look = _HOLLOW | {"color": style["color"], "marker": style.get("marker", "o"), "ms": size}
+        ax.plot(np.asarray(x, float)[seen], np.asarray(y, float)[seen], **look)
+
+
+def with_overlap_key(key: Legend, table: pd.DataFrame) -> Legend:
+    """Add the hollow marker to a legend, if any row of the table has ``overlap``."""
+    if "overlap" not in table or not table["overlap"].eq(True).any():
+        return key
+
+    def extended(looks: Looks) -> tuple[list["Line2D"], list[str]]:
+        from matplotlib.lines import Line2D
+
+        lines, names = key(looks)
+        hollow = Line2D([], [], color="0.3", marker="o", ms=6, **_HOLLOW)
+        return [*lines, hollow], [*names, "seen in pretraining"]
+
+    return extended
 
 
 def steps_size(table: pd.DataFrame) -> tuple[float, float]:

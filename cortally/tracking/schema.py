@@ -75,6 +75,7 @@ class Tag(StrEnum):
     MODEL_KIND = "cortally.model_kind"
     CORE = "cortally.core"
     OVERLAP = "cortally.overlap"
+    ALIASES = "cortally.dataset_aliases"
     BASE_MODEL = "cortally.base_model"
     ADAPTATION = "cortally.adaptation"
     LAYER = "cortally.layer"
