@@ -123,11 +123,12 @@ class Kind(StrEnum):
     TRIAL = "trial"
     BENCHMARK = "benchmark"
     SUMMARY = "summary"
+    MEAN = "mean"
 
 
 SCORED_KINDS = (Kind.TRAIN, Kind.IMPORT, Kind.SCORE)
 # Written in a moment, and made again by repeating the command.
-BRIEF_KINDS = (Kind.IMPORT, Kind.SUMMARY)
+BRIEF_KINDS = (Kind.IMPORT, Kind.SUMMARY, Kind.MEAN)
 # Their children need their ID, so they cannot start while the store is away.
 PARENT_KINDS = (Kind.BENCHMARK, Kind.STUDY)
 
@@ -168,6 +169,10 @@ class Stage(StrEnum):
     FAIR = "val_fair"
     TEST = "test"
 
+
+LINKED_STAGES = (Stage.TEST, Stage.FAIR)  # A logged model has these scores.
+# The tags of a registered version. Each is followed by the benchmark's split, tasks and row.
+VERSION_SCORE, VERSION_RUN = "cortally.mean_normalized", "cortally.benchmark_run"
 
 TRAINING_TIME = "training_time_s"
 N_SPLITS = "n_splits"
