@@ -56,6 +56,8 @@ class Checkpoint:
         The IDs of its logged model in MLflow, and of the run that logged it.
     registered_at : int, optional
         When its version was registered. A deleted model's name and numbers can be used again.
+    is_trusted : bool
+        Whether this command may run its code. It is part of no key.
     """
 
     sha256: str
@@ -70,6 +72,7 @@ class Checkpoint:
     model_id: str | None = None
     source_run: str | None = None
     registered_at: int | None = None
+    is_trusted: bool = False
 
     @property
     def version(self) -> int | None:

@@ -109,6 +109,10 @@ class Selection(Options):
             group=_WEIGHTS,
         ),
     ] = ()
+    trust_code: Annotated[
+        bool,
+        Flag("load pickled models too, which runs the code that is in them", group=_WEIGHTS),
+    ] = False
     pretraining_datasets: Annotated[
         Several[str],
         Flag(

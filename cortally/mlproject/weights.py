@@ -95,7 +95,7 @@ def _of_model(spec: ModelSpec, given: list[Weights], selection: Selection) -> li
     rows = []
     checkpoints = []
     if wants_own and spec.weights:
-        matches = find(spec.weights.source, selection.tracking_uri)
+        matches = find(spec.weights.source, selection.tracking_uri, trust_code=selection.trust_code)
         first = matches[0]
         is_named = spec.weights.family or spec.weights.step is not None
         if first.matched or is_named or first.checkpoint.version:
@@ -116,7 +116,7 @@ def _of_model(spec: ModelSpec, given: list[Weights], selection: Selection) -> li
         (replace(one, checkpoint=replace(one.checkpoint, datasets=datasets)), weights)
         for weights in given
         if weights.source != OWN
-        for one in find(weights.source, selection.tracking_uri)
+        for one in find(weights.source, selection.tracking_uri, trust_code=selection.trust_code)
     ]
     return rows + _labelled(spec, checkpoints)
 

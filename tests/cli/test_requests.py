@@ -36,6 +36,7 @@ EXAMPLES = {
     "--train-on one two": {"train_on": ["one", "two"]},
     "--checkpoint a.pt b.pt": {"checkpoints": [Path("a.pt"), "b.pt"]},
     "--pretraining-datasets none": {"pretraining_datasets": "none"},
+    "--trust-code": {"trust_code": True},
     "--random-weights": {"random_weights": True},
     "--from-scratch": {"from_scratch": True},
     "--adaptation lora": {"adaptations": ["lora"]},

@@ -13,10 +13,11 @@ from cortally.base.hashing import hash_json
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
 from cortally.catalog.pretrained import Checkpoint, is_glob
+from cortally.mlproject.checkpoints import saved_models
 from cortally.mlproject.data.cache import content_of
 
 USUAL_FILES = ("model.safetensors", "pytorch_model.bin")
-SUFFIXES = (".safetensors", ".pt", ".pth", ".ckpt", ".bin")
+SUFFIXES = (".safetensors", ".pt", ".pth", ".pt2", ".ckpt", ".bin")
 MAX_CHECKPOINTS = 500
 # The files of a logged network.
 LOGGED_WEIGHTS, CARD = "weights.safetensors", "model.json"
@@ -43,6 +44,8 @@ class FoundCheckpoint:
         Whether a glob found it.
     config : callable
         Returns the file that states its arguments, or None.
+    is_pickled : bool
+        Whether it is an MLflow model that cannot be read without running its code.
     """
 
     checkpoint: Checkpoint
@@ -52,6 +55,7 @@ class FoundCheckpoint:
     step: int | None = None
     matched: bool = False
     config: Callable[[], Path | None] = lambda: None
+    is_pickled: bool = False
 
 
 def find_files(source: str) -> list[FoundCheckpoint]:
@@ -107,6 +111,12 @@ def config_of(name: str) -> str | None:
     return folder + slash + _CONFIGS[file] if file in _CONFIGS else None
 
 
+def config_beside(file: Path) -> Path | None:
+    """Return the file that states these weights' arguments, if there is one."""
+    name = config_of(file.name)
+    return file.with_name(name) if name and file.with_name(name).is_file() else None
+
+
 def check_count(source: str, count: int) -> None:
     """Refuse a glob that matches more than a benchmark can hold, before anything is hashed."""
     if count > MAX_CHECKPOINTS:
@@ -136,10 +146,10 @@ def weights_among(names: Collection[str], folder: str) -> str:
             f"The weights in {folder} are in shards. Save them as one file, with a larger "
             "max_shard_size."
         )
-    candidates = [name for name in names if name.lower().endswith(".safetensors")]
-    candidates = sorted(
-        {files_of(name, names)[0] for name in candidates or filter(is_weights, names)}
-    )
+    every = [name for name in names if is_weights(name)]
+    safe = [name for name in every if name.lower().endswith(".safetensors")]
+    plain = [name for name in every if not name.lower().endswith(".pt2")]
+    candidates = sorted({files_of(name, names)[0] for name in safe or plain or every})
     if not candidates:
         raise InputError(f"{folder} has no file that ends in {listing(SUFFIXES)}. Check the path.")
     if len(candidates) > 1:
@@ -148,6 +158,38 @@ def weights_among(names: Collection[str], folder: str) -> str:
             f"with a glob such as '{folder}/*'."
         )
     return candidates[0]
+
+
+def needed_of_model(names: Collection[str]) -> list[str]:
+    """Return the files to download of a model of ``mlflow.pytorch`` or of cortally, else none."""
+    if not (saved_models.own_file(names) or {saved_models.DESCRIPTION, CARD} <= set(names)):
+        return []
+    small = (saved_models.DESCRIPTION, saved_models.PICKLE_MARK)
+    return [
+        name
+        for name in names
+        if name in small
+        or is_weights(name)
+        or name.startswith(f"{saved_models.CODE}/")
+        or name.rpartition("/")[2] in _CONFIGS.values()
+    ]
+
+
+def weights_in(folder: Path, source: str) -> Path:
+    """Choose the weights in a folder on this machine.
+
+    Beside a pickled model, an extra file of weights comes first, since it needs no trust.
+    """
+    names = _names(folder)
+    own = saved_models.own_file(names)
+    if saved_models.DESCRIPTION in names:
+        names = [name for name in names if not name.startswith(f"{saved_models.CODE}/")]
+    if not own:
+        return folder / weights_among(names, source)
+    extras = sorted(name for name in names if is_weights(name) and name != own)
+    if own == saved_models.ARCHIVE:
+        return folder / saved_models.archive_or_copy(folder, extras, source)
+    return folder / weights_among(extras or [own], source)
 
 
 def content_of_checkpoint(path: Path) -> str:
@@ -170,23 +212,23 @@ def hashed(path: Path, origin: str) -> Checkpoint:
 def _checkpoint_at(path: Path, *, matched: bool) -> FoundCheckpoint:
     file = named = path
     if path.is_dir():
-        names = _names(path)
-        file = path / weights_among(names, str(path))
-        named = path if "MLmodel" in names else file
+        file = weights_in(path, str(path))
+        named = path if (path / saved_models.DESCRIPTION).is_file() else file
+    elif path.match(saved_models.ARCHIVE) or path.match(saved_models.PICKLE):
+        named = saved_models.folder_of(path.absolute()) or path
     # Links are not followed: the Hub's cache, for one, links to files that are named by hash.
     whole, home = Path(os.path.normpath(named.absolute())), Path.home()
     # A home folder is named after its user.
     homes = (p for p in whole.parents if p == home or p.parent.name in ("home", "Users"))
     root = next(homes, Path(whole.anchor))
     *folders, name = whole.relative_to(root).parts
-    config_name = config_of(file.name)
-    config = file.with_name(config_name) if config_name else None
     return FoundCheckpoint(
         hashed(file, "file"),
         str(file),
         (*folders, stem(name, paired=len(parts_of(file)) > 1)),
         matched=matched,
-        config=lambda: config if config and config.is_file() else None,
+        config=partial(config_beside, file),
+        is_pickled=saved_models.is_pickled_model(file),
     )
 
 

@@ -15,7 +15,7 @@ from cortally.base.folders import cache_folder, make_folder, restrict
 from cortally.base.hashing import hash_json
 from cortally.base.model_uris import is_model_uri
 from cortally.catalog.pretrained import is_glob
-from cortally.mlproject.checkpoints import files
+from cortally.mlproject.checkpoints import files, saved_models
 from cortally.mlproject.checkpoints.files import FoundCheckpoint
 from cortally.tracking.connection import connect, resolve_uri
 from cortally.tracking.failures import artifacts_explained
@@ -39,11 +39,15 @@ class _Artifacts:
 
 
 class _Chosen(NamedTuple):
-    """A checkpoint's files, the path that it is named after, and the file of its arguments."""
+    """A checkpoint's files, the path that it is named after, and the file of its arguments.
+
+    With ``is_model``, the files are those of a model's folder, and its weights are among them.
+    """
 
     files: tuple[str, ...]
     named: str
     config: str | None
+    is_model: bool = False
 
 
 def find_logged(uri: str, tracking_uri: str | None) -> list[FoundCheckpoint]:
@@ -103,6 +107,10 @@ def _choose(repository: ArtifactRepository, place: _Artifacts, uri: str) -> list
     files.check_count(uri, len(groups))
     chosen = []
     for path, inner in sorted(groups.items()):
+        needed = [f"{path}/{name}".lstrip("/") for name in files.needed_of_model(inner)]
+        if needed:
+            chosen.append(_Chosen(tuple(needed), path, None, is_model=True))
+            continue
         file = path
         if inner != [""]:
             folder = f"{place.origin}/{path}" if top != steps else uri
@@ -122,11 +130,16 @@ def _downloaded(
     repository: ArtifactRepository, place: _Artifacts, store: str, chosen: _Chosen
 ) -> FoundCheckpoint:
     model = place.model
-    origin = place.origin if model else f"{place.origin}/{chosen.files[0]}"
-    checkpoint = files.hashed(_local_copy(repository, place, store, chosen.files), origin)
-    config = _local_copy(repository, place, store, (chosen.config,)) if chosen.config else None
+    every = (*chosen.files, chosen.config) if chosen.config else chosen.files
+    root = _local_copy(repository, place, store, every)
+    file = root / chosen.files[0]
+    if chosen.is_model:
+        folder = place.origin if model else f"{place.origin}/{chosen.named}"
+        file = files.weights_in(root / chosen.named, folder)
+    origin = place.origin if model else f"{place.origin}/{file.relative_to(root).as_posix()}"
+    checkpoint, config = files.hashed(file, origin), files.config_beside(file)
     tags = place.run.data.tags if place.run else {}
-    stem = files.stem(chosen.named, paired=len(chosen.files) > 1)
+    stem = files.stem(chosen.named, paired=len(files.parts_of(file)) > 1)
     is_whole_model = model and not is_glob(place.path)
     inner = () if is_whole_model else stem.split("/")
     source_run = place.run.info.run_id if place.run else None
@@ -146,23 +159,28 @@ def _downloaded(
         model.step if model else None,
         is_glob(place.path),
         lambda: config,
+        saved_models.is_pickled_model(file),
     )
 
 
 def _local_copy(
     repository: ArtifactRepository, place: _Artifacts, store: str, names: tuple[str, ...]
 ) -> Path:
-    """Return the first of some files, which are put side by side."""
+    """Return a folder on this machine, below which these files have their paths."""
     here = local_folder(repository)
     if here:
-        return Path(here, names[0])
+        return Path(here)
     key = hash_json([store, place.location, *names, place.state])
     folder = cache_folder() / "checkpoints" / key
     for name in names:
-        copy = folder / Path(name).name
+        copy = folder / name
+        if Path(name).is_absolute() or ".." in Path(name).parts:
+            raise InputError(
+                f"{place.origin} lists the file {name!r} outside itself. Log it again."
+            )
         if place.state is None or not copy.exists():
-            make_folder(folder)
+            make_folder(copy.parent)
             with tempfile.TemporaryDirectory(dir=folder) as partial:
                 Path(repository.download_artifacts(name, partial)).replace(copy)
             restrict(copy)
-    return folder / Path(names[0]).name
+    return folder

@@ -1,6 +1,7 @@
 """Makes the network that a setup describes."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from cortally.base.hashing import hash_array, hash_json
 from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import counted, listing
 from cortally.catalog import ModelSetup
+from cortally.catalog.own.importing import importing_from
 from cortally.catalog.pretrained import Adaptation
 from cortally.mlproject.models.adapted import (
     Adapted,
@@ -20,9 +22,17 @@ from cortally.mlproject.models.adapted import (
     try_on_noise,
     without_lora,
 )
+from cortally.mlproject.models.archives import is_archive, read_constants
 from cortally.mlproject.models.factories import build
 from cortally.mlproject.models.fit import Layout
-from cortally.mlproject.models.state_dicts import LoadedWeights, StateDict, load_state, read_state
+from cortally.mlproject.models.state_dicts import (
+    LoadedWeights,
+    StateDict,
+    differing,
+    is_script,
+    load_state,
+    read_state,
+)
 from cortally.mlproject.pretraining import is_pretrained
 from cortally.tracking.schema import SHARE_LOADED
 
@@ -75,7 +85,8 @@ def check_network(setup: ModelSetup, layout: Layout) -> None:
     way = lora if setup.adaptation and setup.adaptation.trains == "lora" else None
     plain = replace(setup, label=None, recipe=None, tuning=None, adaptation=way)
     positions = hash_array(np.asarray(layout.positions))
-    key = hash_json([plain.identity(), vars(layout) | {"positions": positions}])
+    is_trusted = bool(setup.checkpoint and setup.checkpoint.is_trusted)
+    key = hash_json([plain.identity(), vars(layout) | {"positions": positions}, is_trusted])
     if key not in _checked:
         with collect_notes(quiet=True) as notes, torch.random.fork_rng(devices=[]):
             _warn_of_channels(setup.spec.name, build_network(plain, layout).about)
@@ -117,12 +128,20 @@ def _load(module: nn.Module, setup: ModelSetup, layout: Layout) -> LoadedWeights
     name = setup.spec.name
     path, origin = setup.checkpoint.fetch(), setup.checkpoint.origin
     what = f"the checkpoint {origin if ':' in origin else path.name} for {name}"
-    state = read_state(path, what)
+    own = setup.spec.own
+    # A pickle may name the classes of the model's own folder, or of the current one.
+    code = (own and own.imported_from) or Path.cwd()
+    with importing_from(code if setup.checkpoint.is_trusted else None):
+        state = read_state(path, what, trusted=setup.checkpoint.is_trusted)
     unused = [
         *_prefixes(getattr(module, _UNUSED, ())),
         *_prefixes(setup.arguments.get(_UNUSED, ())),
     ]
     _materialise(module, layout, name)
+    if is_archive(path):
+        state = _with_buffers(module, state, read_constants(path, what), setup, layout)
+    elif is_script(path):  # Its state has every buffer.
+        state = _with_buffers(module, state, state, setup, layout)
     if setup.spec.kind != "encoder":
         return load_state(module, state, what, unused=unused, head=_head(module, setup, layout))
     if "channel_mark" in state:
@@ -132,6 +151,37 @@ def _load(module: nn.Module, setup: ModelSetup, layout: Layout) -> LoadedWeights
     if on_pretrained := getattr(module, "on_pretrained", None):
         on_pretrained()
     return loaded
+
+
+def _with_buffers(
+    module: nn.Module, state: StateDict, constants: StateDict, setup: ModelSetup, layout: Layout
+) -> StateDict:
+    """Return the state, with those of a file's ``constants`` that the module keeps in its own.
+
+    It computes its other buffers for its channels and window, which fails only if it draws them.
+    """
+    kept, buffers = module.state_dict(), dict(module.named_buffers())
+
+    def is_called(key: str, name: str) -> bool:
+        return f".{key}".endswith(f".{name}") or f".{name}".endswith(f".{key}")
+
+    pairs = [(key, name) for key in constants for name in buffers if is_called(key, name)]
+    wanted = {key for key, name in pairs if name in kept}
+    unsaved = {name: constants[key] for key, name in pairs if key not in wanted}
+    changed = differing(unsaved, buffers)
+    if changed:
+        with torch.random.fork_rng(devices=[]):
+            again = dict(_construct(setup, layout).named_buffers())
+        drawn = differing({name: buffers[name] for name in changed}, again)
+        if drawn:
+            raise InputError(
+                f"{setup.spec.name} draws {listing(drawn, limit=3)} anew, so the checkpoint's "
+                "weights would not fit. Register that buffer without persistent=False, and the "
+                "checkpoint's values are loaded."
+            )
+    computed = {key for key, _ in pairs} - wanted
+    state = state | {key: constants[key] for key in wanted}
+    return {key: tensor for key, tensor in state.items() if key not in computed}
 
 
 def _load_trained(encoder: nn.Module, state: StateDict, what: str, layout: Layout) -> LoadedWeights:

@@ -1,4 +1,6 @@
-"""Reads a checkpoint into a module, and proves that it is there. None of a file's code is run.
+"""Reads a checkpoint into a module, and proves that it is there.
+
+None of a file's code is run, unless the user trusts it.
 
 A module may have these attributes:
 
@@ -10,9 +12,11 @@ A module may have these attributes:
 
 import pickle
 import re
+import warnings
 import zipfile
 from collections import Counter, OrderedDict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
@@ -25,7 +29,10 @@ from torch import Tensor, nn
 from cortally.base.errors import InputError, describe
 from cortally.base.phrases import counted, listing
 from cortally.base.shortages import raise_if_shortage
+from cortally.catalog.own.importing import importing_only_from
+from cortally.mlproject.checkpoints import saved_models
 from cortally.mlproject.checkpoints.files import parts_of
+from cortally.mlproject.models.archives import is_archive, read_archive
 
 StateDict = dict[str, Tensor]
 
@@ -44,14 +51,20 @@ class LoadedWeights:
     unused: list[str]
 
 
+class _HoldsObjectsError(InputError):
+    """PyTorch's reader of weights has met something that it does not build."""
+
+
 class _Skipped:
     """Is made in place of any class or function that a file names, and does nothing."""
+
+    is_module = False
 
     def __init__(self, *_: Any) -> None:
         pass
 
-    def __setstate__(self, _: Any) -> None:
-        pass
+    def __setstate__(self, state: Any) -> None:
+        self.is_module = isinstance(state, dict) and "_parameters" in state
 
 
 class _Plain:
@@ -61,14 +74,55 @@ class _Plain:
         return OrderedDict()
 
 
-def read_state(path: Path, what: str) -> StateDict:
-    """Read the tensors of a safetensors or PyTorch file, whatever it is called, or of a pair."""
+def read_state(path: Path, what: str, *, trusted: bool = False) -> StateDict:
+    """Read the tensors of a safetensors or PyTorch file, whatever it is called, or of a pair.
+
+    A ``trusted`` file is unpickled if its tensors cannot be had otherwise.
+    """
     state: StateDict = {}
     for prefix, file in parts_of(path).items():
-        state.update(_tensors(_unwrapped(_read(file, what)), prefix))
+        state.update(_tensors(_read_tensors(file, what, trusted), prefix))
     if not state:
         raise InputError(f"There are no named tensors in {what}. Save the model's state_dict().")
     return state
+
+
+def unpickled(path: Path, what: str) -> Any:
+    """Load a pickle or TorchScript that the user trusts, with the code that was logged with it."""
+    folder = saved_models.folder_of(path.absolute())
+    code = importing_only_from(folder / saved_models.CODE) if folder else nullcontext()
+    try:
+        with code, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", r".*torch\.jit")
+            if is_script(path):
+                return torch.jit.load(path, "cpu")
+            return torch.load(path, "cpu", weights_only=False)
+    except Exception as error:  # A pickle can raise anything.
+        raise_if_shortage(error, f"read {what}")
+        raise InputError(
+            f"Cannot unpickle {what}: {describe(error).rstrip('.')}. It needs the code and the "
+            "packages that it was saved with. Install them, or log the model with "
+            "code_paths=[...] or in the format pt2."
+        ) from error
+
+
+def is_script(path: Path) -> bool:
+    """Whether the file is TorchScript."""
+    try:
+        with zipfile.ZipFile(path) as file:
+            return any(name.partition("/")[2] == "constants.pkl" for name in file.namelist())
+    except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
+        return False
+
+
+def differing(state: StateDict, other: StateDict) -> list[str]:
+    """Return the names under which both have a tensor, but not the same one."""
+    return [
+        key
+        for key, tensor in state.items()
+        if key in other
+        and not (tensor.shape == other[key].shape and _equal(tensor, other[key].to(tensor)))
+    ]
 
 
 def layer_of(state: StateDict, path: str) -> StateDict:
@@ -132,6 +186,25 @@ def load_state(
     return LoadedWeights(sum(sizes.values()), [key for key in state if names.get(key) not in taken])
 
 
+def _read_tensors(path: Path, what: str, trusted: bool) -> Any:
+    if is_archive(path):
+        return read_archive(path, what).state
+    if not (saved_models.is_pickled_model(path) or is_script(path)):
+        with suppress(_HoldsObjectsError) if trusted else nullcontext():
+            saved = _unwrapped(_read(path, what))
+            if not _has_skipped_model(saved):
+                return saved
+    if not trusted:
+        raise saved_models.needs_trust(what)
+    return _unwrapped(unpickled(path, what))
+
+
+def _has_skipped_model(saved: Any) -> bool:
+    """Whether the file is a whole module, or has one where its weights would be."""
+    places = [saved.get(key) for key in _WRAPPERS] if isinstance(saved, Mapping) else [saved]
+    return any(isinstance(place, _Skipped) and place.is_module for place in places)
+
+
 def _read(path: Path, what: str) -> Any:
     try:
         with path.open("rb") as file:
@@ -146,20 +219,27 @@ def _read(path: Path, what: str) -> Any:
     except Exception as error:  # Each reader has errors of its own for a damaged file.
         raise_if_shortage(error, f"read {what}")
         # PyTorch's own message advises running the file's code.
-        refused = isinstance(error, pickle.UnpicklingError)
-        cause = "it is not a file of tensors alone" if refused else describe(error).split(". ")[0]
+        if isinstance(error, pickle.UnpicklingError):
+            raise _HoldsObjectsError(
+                f"Cannot read {what}: it is not a file of tensors alone. If it is cut short, fetch "
+                "it again. If it holds Python objects, which could run code, save only the "
+                "weights: torch.save(model.state_dict(), path). If you trust whoever made it, "
+                "`trust_code=True` loads it."
+            ) from error
         raise InputError(
-            f"Cannot read {what}: {cause.rstrip('.')}. If it is cut short, fetch it again. If it "
-            "holds Python objects, which could run code, save only the weights: "
-            "torch.save(model.state_dict(), path)."
+            f"Cannot read {what}: {describe(error).split('. ')[0].rstrip('.')}. If it is cut "
+            "short, fetch it again. Else save only the weights: torch.save(model.state_dict(), "
+            "path)."
         ) from error
 
 
 def _unwrapped(saved: Any) -> Any:
     """Training scripts keep the weights under a key such as ``state_dict``."""
+    if isinstance(saved, nn.Module):
+        return saved.state_dict()
     if isinstance(saved, Mapping):
         for key in _WRAPPERS:
-            if isinstance(saved.get(key), Mapping):
+            if isinstance(saved.get(key), Mapping | nn.Module):
                 return _unwrapped(saved[key])
     return saved
 
