@@ -55,10 +55,12 @@ if TYPE_CHECKING:
     from cortally.tracking.predictions import load_scores as load_scores
     from cortally.workflows.aggregator import BenchmarkAggregator as BenchmarkAggregator
     from cortally.workflows.api import judge as judge
+    from cortally.workflows.api import promote as promote
     from cortally.workflows.api import run as run
     from cortally.workflows.api import score as score
     from cortally.workflows.api import tune as tune
     from cortally.workflows.experiment import Experiment as Experiment
+    from cortally.workflows.promotion import Promotion as Promotion
     from cortally.workflows.rescoring import rescore as rescore
     from cortally.workflows.tuning import TuningResult as TuningResult
 
@@ -103,7 +105,8 @@ _MODULES = {
     "tracking.predictions": ["load_predictions", "load_scores"],
     "workflows.aggregator": ["BenchmarkAggregator"],
     "workflows.experiment": ["Experiment"],
-    "workflows.api": ["judge", "run", "score", "tune"],
+    "workflows.api": ["judge", "promote", "run", "score", "tune"],
+    "workflows.promotion": ["Promotion"],
     "workflows.rescoring": ["rescore"],
     "workflows.tuning": ["TuningResult"],
 }

@@ -15,6 +15,7 @@ EVALUATOR = "cortally"
 BENCHMARK_RUN_NAME = "benchmark"
 PARAM_PREFIX = "cortally."
 LAUNCH_PARAM = "cortally.taken_by"  # The process that fills a run which `mlflow run` opened.
+CHAMPION, CHALLENGER = "champion", "challenger"  # Aliases of a registered model.
 MODALITIES = ("eeg", "meg", "fmri", "emg")
 FLOOR_MODELS = ("dummy", "chance")
 BASELINE_MODELS = (*FLOOR_MODELS, "handcrafted")
@@ -110,6 +111,27 @@ class Tag(StrEnum):
     USER = "mlflow.user"
     SCRIPT = "mlflow.source.name"
     DESCRIPTION = "mlflow.note.content"
+
+
+class PromotionTag(StrEnum):
+    """The tags that say why a version became the champion. ``TURN`` is written last."""
+
+    AGAINST = "cortally.promotion.against"
+    REASON = "cortally.promotion.reason"
+    GATE = "cortally.promotion.gate"
+    TASKS = "cortally.promotion.tasks"
+    RUN = "cortally.promotion.run"
+    BY = "cortally.promotion.by"
+    AT = "cortally.promotion.at"
+    TURN = "cortally.promotion.turn"
+
+
+class TurnTag(StrEnum):
+    """The further tags of the experiment by which a promotion takes its turn."""
+
+    VERSION = "cortally.turn.version"
+    FORMER = "cortally.turn.former"
+    TOKEN = "cortally.turn.token"
 
 
 class Kind(StrEnum):

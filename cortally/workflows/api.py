@@ -1,4 +1,4 @@
-"""The commands ``run``, ``tune``, ``score`` and ``benchmark`` as Python functions."""
+"""The commands ``run``, ``tune``, ``score``, ``benchmark`` and ``promote`` as functions."""
 
 import inspect
 import textwrap
@@ -13,12 +13,23 @@ from cortally.base.shortages import shortages_named
 from cortally.base.terminal import say
 from cortally.base.validation import check_types
 from cortally.workflows.dispatch import carry_out
-from cortally.workflows.request import BENCHMARK, MAPPED, RUN, SCORE, TUNE, Form, Request, RunRows
+from cortally.workflows.request import (
+    BENCHMARK,
+    MAPPED,
+    PROMOTE,
+    RUN,
+    SCORE,
+    TUNE,
+    Form,
+    Request,
+    RunRows,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from cortally.benchmark import Judgement
+    from cortally.workflows.promotion import Promotion
     from cortally.workflows.tuning import TuningResult
 
 P = ParamSpec("P")
@@ -183,3 +194,27 @@ def judge(**options: Any) -> "Judgement":
         options["fields"] = options.get("fields", {}) | mapped
     judgement: Judgement = _result_of(BENCHMARK.request(options))
     return judgement
+
+
+@_takes_flags_of(PROMOTE)
+def promote(name: str, tasks: Any = (), models: Any = (), **options: Any) -> "Promotion | Any":
+    """Make a version the champion if it passes the gate, as ``cortally promote`` does.
+
+    Parameters
+    ----------
+    name : str
+        A registered model.
+    tasks
+        As for :func:`cortally.run`.
+    models : a model, optional
+        The one that the versions' weights are loaded into. Without it, they run by themselves.
+    **options
+        The further options of :func:`cortally.load_df` and :meth:`cortally.Benchmark.report`.
+
+    Returns
+    -------
+    Promotion
+        Its ``is_champion`` is False if the gate failed. With ``dry_run`` it is a DataFrame with a
+        row for each run, unless the version is the champion already.
+    """
+    return _result_of(PROMOTE.request({"name": name, "tasks": tasks, "models": models, **options}))

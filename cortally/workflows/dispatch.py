@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from cortally.benchmark import Judgement
+    from cortally.workflows.promotion import Promotion
     from cortally.workflows.tuning import TuningResult
 
 
@@ -30,7 +31,7 @@ def carry_out(
     *,
     words: list[str] | None = None,
     show_status: "Callable[[pd.DataFrame], None]",
-) -> "Judgement | TuningResult | RunRows | SubmittedJob | None":
+) -> "Judgement | TuningResult | Promotion | RunRows | SubmittedJob | None":
     """Do what is asked.
 
     ``words`` are the command line that a detached job runs, if the user typed one. ``show_status``
@@ -53,6 +54,10 @@ def carry_out(
             from cortally.workflows.scoring import score_candidates
 
             return score_candidates(request)
+        if request.command == "promote":
+            from cortally.workflows.promotion import promote_challenger
+
+            return promote_challenger(_with_tasks(request))
         if request.command == "tune":
             from cortally.workflows.tuning import tune_benchmark
 

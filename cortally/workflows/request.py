@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 MAPPED = (*COLUMNS, "ignore")
 """What ``Query.fields`` may name a field of the runs for."""
+FROM_SCRATCH = "from-scratch"
+"""As a promotion's baseline, the challenger's twin with random weights."""
 
 
 class Destination(Options):
@@ -156,6 +158,30 @@ class Benchmarking(Options):
     log: Annotated[bool, Flag("write only the files")] = True
 
 
+class Promoting(Options):
+    """Which version of a registered model may become its champion, and on what terms."""
+
+    heading = "promotion"
+
+    name: str = ""
+    challenger: Annotated[
+        int | None,
+        Field(ge=1, lt=2**31),
+        Flag("the version to try (default: @challenger, else the newest)", metavar="VERSION"),
+    ] = None
+    baseline: Annotated[
+        Any,
+        Flag(
+            "what it is held against while there is no @champion: a model, a URI, or "
+            f"'{FROM_SCRATCH}' for its twin with random weights",
+            metavar="MODEL",
+        ),
+    ] = None
+    require: Annotated[Literal["better", "not-worse"], Flag("the claim (default: better)")] = (
+        "better"
+    )
+
+
 class Request(Options):
     """One command's or function's work. A part that its form lacks has its defaults."""
 
@@ -166,6 +192,7 @@ class Request(Options):
     scoring: ScoringOptions = Field(default_factory=ScoringOptions)
     query: Query = Field(default_factory=Query)
     benchmarking: Benchmarking = Field(default_factory=Benchmarking)
+    promoting: Promoting = Field(default_factory=Promoting)
     training: Training = Field(default_factory=Training)
     # A command that trains nothing has no use for the check of CORTALLY_WORKERS.
     compute: Compute = Field(default_factory=Compute.model_construct)
@@ -287,3 +314,26 @@ SCORE = Form(
     },
 )
 BENCHMARK = Form("benchmark", ("query", "benchmarking", "judging", "destination"))
+PROMOTE = Form(
+    "promote",
+    ("selection", "promoting", "mode.dry_run", *_SWEEP),
+    without=(
+        *_ONE_RUN,
+        *(f"selection.{name}" for name in ("checkpoints", "pretraining_datasets", "grid")),
+        *(f"selection.{name}" for name in ("random_weights", "debug", "shuffle_labels")),
+        *(f"judging.table.{name}" for name in ("missing", "protocol", "reference_models")),
+        *(f"judging.table.{name}" for name in ("models", "keep_models", "keep_datasets")),
+        *(f"judging.report.{name}" for name in (*_NO_GATE, "estimate")),
+        "compute.detach",
+    ),
+    flags={
+        "tasks": Flag("catalogue names or YAML files", "--task --tasks", metavar="TASK"),
+        "models": Flag(
+            "the model that the versions' weights are loaded into (default: they run by "
+            "themselves)",
+            "-m --model --models",
+            metavar="MODEL",
+        ),
+        "dry_run": Flag("only say who is held against whom, and list the runs"),
+    },
+)

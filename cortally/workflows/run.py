@@ -5,7 +5,7 @@ from contextlib import nullcontext
 
 import pandas as pd
 
-from cortally.analyses.options import TableOptions
+from cortally.analyses.options import Judging, TableOptions
 from cortally.base.errors import CortallyError, InputError, describe
 from cortally.base.notes import collect_notes
 from cortally.base.phrases import counted, listing, unknown
@@ -58,8 +58,12 @@ def run_benchmark(
     *,
     claim: Claim | None = None,
     workers: Workers | None = None,
+    split: str = "test",
 ) -> Judgement:
-    """Open the benchmark run, train under it, and fill it. ``workers`` end with the training."""
+    """Open the benchmark run, train under it, and fill it. ``workers`` end with the training.
+
+    With the ``split`` ``"val"``, no test score is read or shown.
+    """
     destination, judging = request.destination, request.judging
     _check_names(judging.table, jobs)
     check_judging(judging)
@@ -67,10 +71,12 @@ def run_benchmark(
     checked = check_jobs(jobs, store, request.training, request.compute)
     with benchmark_run(store, judging, adopt=destination.launched) as run:
         with workers or nullcontext():
-            outcomes = execute(checked, parent=run.run_id, claim=claim, workers=workers)
+            outcomes = execute(
+                checked, parent=run.run_id, claim=claim, blind=split == "val", workers=workers
+            )
         # A floor that nobody named may not fit, as chance does not fit very short windows.
         failed = [job for job, _ in outcomes.failures if not job.floor_only]
-        benchmark = _benchmark_of(jobs, outcomes, failed, store, judging.table)
+        benchmark = _benchmark_of(jobs, outcomes, failed, store, judging, split)
         return judge_into(run, benchmark, n_failed=len(failed))
 
 
@@ -102,14 +108,16 @@ def _benchmark_of(
     outcomes: Outcomes[TrainingJob],
     failed: Sequence[TrainingJob],
     store: Store,
-    options: TableOptions,
+    judging: Judging,
+    split: str,
 ) -> Benchmark:
     """Read exactly the jobs' runs. The ``failed`` ones are gaps."""
+    options = judging.table
     finished = [outcome.job for outcome in outcomes.finished]
     ranked = {job.setup.name for job in jobs if not job.floor_only}
     trained = ranked & {job.setup.name for job in finished}
     if failed and (options.missing == "raise" or not trained):
-        raise _failure(outcomes)
+        raise _failure(outcomes, may_have_gaps=not judging.report.candidate)
     # Where every run failed, there is nothing that a model could lack.
     scored = {(job.audited.protocol, job.audited.fraction) for job in finished}
     lacking = [job for job in failed if (job.audited.protocol, job.audited.fraction) in scored]
@@ -118,6 +126,7 @@ def _benchmark_of(
             store.experiment,
             tracking_uri=store.uri,
             keys={job.key for job in finished},
+            split=split,
             metric={job.problem.task.name: job.problem.task.metric for job in jobs},
             models=sorted(trained | {job.setup.name for job in lacking}),
             failed=[job_tags(job) for job in lacking],
@@ -129,7 +138,7 @@ def _benchmark_of(
     return benchmark._noting(f"Failed, and so missing: {missing}.")
 
 
-def _failure(outcomes: Outcomes[TrainingJob]) -> CortallyError:
+def _failure(outcomes: Outcomes[TrainingJob], *, may_have_gaps: bool) -> CortallyError:
     causes: dict[str, list[str]] = {}
     for job, error in outcomes.failures:
         causes.setdefault(describe(error), []).append(str(job))
@@ -138,8 +147,8 @@ def _failure(outcomes: Outcomes[TrainingJob]) -> CortallyError:
     failure = (InputError if bad_input else CortallyError)(
         f"{counted(len(outcomes.failures), 'run')} failed, so no benchmark was made:\n"
         + listing(lines, limit=5, separator="\n")
-        + "\nFinished runs are kept, and the same command retries only the others. To judge "
-        'without them, add `missing="drop-models"`.'
+        + "\nFinished runs are kept, and the same command retries only the others."
+        + (' To judge without them, add `missing="drop-models"`.' if may_have_gaps else "")
     )
     failure.__cause__ = outcomes.failures[0][1]
     return failure

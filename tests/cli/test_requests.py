@@ -13,13 +13,14 @@ from cortally.cli.commands import running
 from cortally.cli.program import make_parser
 from cortally.workflows import api
 from cortally.workflows.dispatch import command_line
-from cortally.workflows.request import BENCHMARK, RUN, SCORE, TUNE
+from cortally.workflows.request import BENCHMARK, PROMOTE, RUN, SCORE, TUNE
 
 pytestmark = pytest.mark.quick
 
 PARSER = make_parser()[0]
 FUNCTIONS = {"run": api.run, "tune": api.tune, "score": api.score, "benchmark": api.judge}
-FORMS = {form.command: form for form in (RUN, TUNE, SCORE, BENCHMARK)}
+FUNCTIONS["promote"] = api.promote
+FORMS = {form.command: form for form in (RUN, TUNE, SCORE, BENCHMARK, PROMOTE)}
 # They say how a command prints what a function returns or raises.
 PRINTING = {"--help", "--format", "--traceback", "--switched-off"}
 # A flag, with any that it needs beside it, and the keywords that say the same.
@@ -106,6 +107,14 @@ EXAMPLES = {
 OF_ONE_COMMAND = {
     "score": {"--models a b": {"candidates": ["a", "b"]}, "--dataset one": {"dataset": "one"}},
     "benchmark": {"--split val": {"split": "val"}},
+    "promote": {
+        "--tasks a b": {"tasks": ["a", "b"]},
+        "--models a": {"models": "a"},
+        "--train-fraction 0.1": {"train_fractions": 0.1},
+        "--challenger 3": {"challenger": 3},
+        "--baseline b": {"baseline": "b"},
+        "--require not-worse": {"require": "not-worse"},
+    },
 }
 
 
@@ -150,12 +159,16 @@ def from_words(words):
 
 def from_flags(command, line):
     named = [] if command == "benchmark" else ["eeg/p3"]
+    if command == "promote":
+        named = ["nightly", *([] if line.startswith("--tasks") else ["--tasks", "eeg/p3"])]
     return from_words([command, *named, *shlex.split(line)])
 
 
 def from_keywords(command, keywords):
     if command == "benchmark":
         return api.judge(**keywords)
+    if command == "promote":
+        return api.promote("nightly", **{"tasks": "eeg/p3"} | keywords)
     # The default of cortally.run is eegnet, where that of the command depends on the task.
     return FUNCTIONS[command]("eeg/p3", **({"models": ()} if command == "run" else {}) | keywords)
 

@@ -1,4 +1,4 @@
-"""The commands that make runs: demo, run (also as eeg, meg, emg, fmri), train, tune and score."""
+"""The commands that make runs: demo, run (also by modality), train, tune, score and promote."""
 
 import argparse
 import sys
@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 from cortally.base.errors import InputError
 from cortally.cli.arguments import Commands, add_command, add_format, request_of
 from cortally.cli.parsing import switched_off
-from cortally.cli.printing import chatter_to_stderr, print_judgement, print_table
+from cortally.cli.printing import chatter_to_stderr, print_beside, print_judgement, print_table
 from cortally.mlproject.options import FIRST_SEED
 from cortally.tracking.schema import MODALITIES
 from cortally.workflows.dispatch import SubmittedJob, carry_out
-from cortally.workflows.request import RUN, SCORE, TRAIN, TUNE, Request, RunRows
+from cortally.workflows.request import PROMOTE, RUN, SCORE, TRAIN, TUNE, Request, RunRows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,6 +50,11 @@ def register(commands: Commands) -> None:
     parser = add_command(commands, "score", "score candidates on benchmarks", score, SCORE)
     about = "a name of 'cortally list benchmarks', a task, a YAML file or module:name"
     parser.add_argument("benchmarks", nargs="+", metavar="BENCHMARK", help=about)
+    add_format(parser)
+
+    summary = "make a registered model's challenger its champion, if it passes the gate"
+    parser = add_command(commands, "promote", summary, promote, PROMOTE)
+    parser.add_argument("name", metavar="NAME", help="a registered model")
     add_format(parser)
 
 
@@ -95,6 +100,21 @@ def score(args: argparse.Namespace) -> int:
     if status and all(isinstance(error, InputError) for error in result.failures):
         return 2
     return status
+
+
+def promote(args: argparse.Namespace) -> int:
+    """Train, gate and promote. The status is 0 only if the version is the champion afterwards."""
+    from cortally.mlproject.memory import keep_freed_memory
+
+    request = request_of(args, name=args.name)
+    keep_freed_memory()
+    result = _carry_out(request, args)
+    if isinstance(result, RunRows):
+        return _print(result, args.format)
+    if result.judgement:
+        print_judgement(result.judgement, args.format)
+    print_beside([result.sentence], args.format)
+    return 0 if result.is_champion else 1
 
 
 def _carry_out(request: Request, args: argparse.Namespace) -> Any:
