@@ -167,6 +167,29 @@ class ModelSetup:
         """The model's name in runs and tables."""
         return self.label or self.spec.name
 
+    @property
+    def is_closed_form(self) -> bool:
+        """Whether its head is solved, and nothing is trained in epochs."""
+        return self.adaptation is not None and self.adaptation.solver == "ridge"
+
+    @property
+    def recipe_keys(self) -> set[str]:
+        """The settings of a recipe that have an effect on it."""
+        return (self.adaptation or Adaptation()).recipe_keys if self.recipe else set()
+
+    @property
+    def training(self) -> dict[str, Any]:
+        """The values of those settings."""
+        return self.recipe.model_dump(mode="json", include=self.recipe_keys) if self.recipe else {}
+
+    def with_training(self, *layers: Recipe | None) -> "ModelSetup":
+        """Return this setup with more settings of its recipe. Those without effect are dropped."""
+        assert self.recipe
+        stated = self.recipe.overlaid(*layers).model_dump(
+            include=self.recipe_keys, exclude_unset=True
+        )
+        return replace(self, recipe=Recipe(**stated))
+
     def starting_from(self, start: InitialWeights) -> "ModelSetup":
         """Return this setup with those weights."""
         return replace(

@@ -4,7 +4,7 @@ import glob
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
@@ -92,23 +92,76 @@ _POOLINGS = {
 }
 
 
+_OF_RIDGE = {"class_weights", "sampler", "monitor", "batch_size"}
+
+
+class Layer(Spec):
+    """A layer of an encoder, and how its output is laid out for one dataset's windows.
+
+    Attributes
+    ----------
+    depth : int
+        How many of the encoder's modules end before it.
+    tap, is_input : str, bool
+        The module whose output it is, or else whose input.
+    window_axis, is_interleaved : int, bool
+        The axis that grows with the batch. Where a window has several rows on it, they lie
+        together, or else the windows take turns.
+    feature_axes : tuple of int
+        Counted in (windows, the rows of each, the other axes). The remaining axes are tokens.
+    """
+
+    name: str
+    depth: int
+    tap: str
+    is_input: bool
+    window_axis: int
+    is_interleaved: bool
+    feature_axes: tuple[int, ...]
+
+
 class Adaptation(Spec):
-    """What is trained besides the head, and how tokens are pooled for it."""
+    """What is trained besides the head, and how tokens are pooled for it.
+
+    The head reads ``layer``, or else the encoder's output. ``together`` are all layers that the
+    command probes, whose features come from the same forward pass.
+    """
 
     name: Name = "finetune_mean"
     trains: Literal["all", "head", "lora"] = "all"
     pooling: Literal["mean", "flatten", "attentive"] = "mean"
     rank: Annotated[int, Field(ge=1)] | None = None
     probe_epochs: Annotated[int, Field(ge=0)] = 0
+    solver: Literal["gradient", "ridge"] = "gradient"
+    layer: Layer | None = None
+    together: Annotated[tuple[Layer, ...], Field(exclude=True)] = ()
+
+    def identity(self, *, exclude: set[str] | None = None) -> dict[str, Any]:
+        """A layer counts by its name, since the rest follows from the model and the windows."""
+        identity = super().identity(exclude=exclude)
+        return identity | {"layer": self.layer.name} if self.layer else identity
+
+    @property
+    def read_together(self) -> tuple[Layer | None, ...]:
+        """What one forward pass is to give. None stands for the encoder's output."""
+        return self.together or (self.layer,)
+
+    @property
+    def recipe_keys(self) -> set[str]:
+        """The settings of a recipe that have an effect on it."""
+        return _OF_RIDGE if self.solver == "ridge" else set(Recipe.model_fields)
 
     @property
     def training(self) -> Recipe | None:
         """The settings of the optimiser that are laid over all others."""
-        return None if self.trains == "all" else Recipe(lr=5e-4, weight_decay=0.0)
+        is_own = self.trains != "all" and self.solver == "gradient"
+        return Recipe(lr=5e-4, weight_decay=0.0) if is_own else None
 
     @property
     def description(self) -> str:
         """What it does, in a sentence."""
+        if self.solver == "ridge":
+            return f"Solves a ridge regression in closed form, on {_POOLINGS[self.pooling]}."
         first = f"the head for {self.probe_epochs} epochs, then " if self.probe_epochs else ""
         trained = {
             "all": f"{first}everything",
@@ -118,7 +171,7 @@ class Adaptation(Spec):
         return f"Trains {trained[self.trains]}, on {_POOLINGS[self.pooling]}."
 
 
-PRESETS = {
+NEURALBENCH_PRESETS = {
     preset.name: preset
     for preset in (
         Adaptation(),
@@ -136,3 +189,5 @@ PRESETS = {
     )
 }
 """NeuralBench's presets by name. The first is the default, and the one of its paper."""
+RIDGE_PROBE = Adaptation(name="ridge_probe", trains="head", solver="ridge")
+PRESETS = NEURALBENCH_PRESETS | {RIDGE_PROBE.name: RIDGE_PROBE}

@@ -129,7 +129,7 @@ class Problem(DataSpec):
             "checkpoint": setup.checkpoint
             and {key: getattr(setup.checkpoint, key) for key in _OF_CHECKPOINT},
             "adaptation": setup.adaptation and setup.adaptation.model_dump(mode="json"),
-            "training": setup.recipe and setup.recipe.model_dump(mode="json"),
+            "training": setup.training or None,
             "tuned": setup.tuning is not None,
         }
 
@@ -142,7 +142,7 @@ class Problem(DataSpec):
         of_task = flat_settings(
             self.preprocessing(), self.task.training.overlaid(self.dataset.training)
         )
-        in_force = flat_settings(setup.preprocessing, setup.recipe)
+        in_force = setup.training | flat_settings(setup.preprocessing, None)
         stated = stated_keys(setup.spec) - stated_keys(self.dataset) | stated_keys(entry)
         if setup.adaptation and setup.adaptation.training:
             stated |= setup.adaptation.training.model_fields_set

@@ -141,6 +141,10 @@ class FairChoice:
             outputs = to_logits(y_score, len(y_score)) if candidate.has_one_class else y_score
             self._moments[improved] = moments(Rows(outputs))
 
+    def merit(self, candidate: Predictions) -> tuple[float, float]:
+        """Return how good it is on all examples, by the folds' own rule. More is better."""
+        return self._merit(candidate, np.arange(len(candidate.y_true)), None)
+
     def finish(self, candidate: Predictions, headline: str | None = None) -> Predictions | None:
         """Return the result, once. ``candidate`` is any of those that were added.
 

@@ -7,7 +7,7 @@ from cortally.base.errors import InputError
 from cortally.base.notes import warn
 from cortally.base.phrases import listing, unknown
 from cortally.catalog import ModelSetup, ModelSpec, Preprocessing, Problem
-from cortally.catalog.pretrained import PRESETS, Adaptation
+from cortally.catalog.pretrained import NEURALBENCH_PRESETS, PRESETS, Adaptation
 from cortally.mlproject.models.foundation.arguments import with_bank
 
 _DEFAULT = Adaptation()
@@ -31,28 +31,25 @@ def adapted(problem: Problem, setup: ModelSetup, presets: Sequence[str]) -> Iter
         yield setup
         return
     _warn_of_inputs(problem, setup)
-    recipe, setup = setup.recipe, with_bank(setup)
+    setup = with_bank(setup)
     in_task = problem.task.models.get(setup.spec.name)
     for preset in chosen:
-        if recipe.max_epochs <= preset.probe_epochs:
+        if setup.recipe and setup.recipe.max_epochs <= preset.probe_epochs:
             warn(
                 f"{preset.name} trains only the head for {preset.probe_epochs} epochs, and "
                 f"{problem.task.name!r} has no more. Raise 'max_epochs' under 'training'."
             )
-        yield replace(
-            setup,
-            label=setup.name if preset == _DEFAULT else f"{setup.name}+{preset.name}",
-            recipe=recipe.overlaid(preset.training, in_task.training if in_task else None),
-            adaptation=preset,
-        )
+        label = setup.name if preset == _DEFAULT else f"{setup.name}+{preset.name}"
+        under_preset = replace(setup, label=label, adaptation=preset)
+        yield under_preset.with_training(preset.training, in_task.training if in_task else None)
 
 
 def _chosen(presets: Sequence[str]) -> list[Adaptation]:
     strange = [name for name in presets if name not in ("all", *PRESETS)]
     if strange:
         raise InputError(unknown("adaptation", strange[0], ["all", *PRESETS]))
-    names = PRESETS if "all" in presets else dict.fromkeys(presets)
-    return [PRESETS[name] for name in names] or [_DEFAULT]
+    names = [*NEURALBENCH_PRESETS, *presets] if "all" in presets else presets
+    return [PRESETS[name] for name in dict.fromkeys(names) if name != "all"] or [_DEFAULT]
 
 
 def _warn_of_inputs(problem: Problem, setup: ModelSetup) -> None:

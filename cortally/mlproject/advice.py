@@ -120,7 +120,7 @@ def _verdict(job: TrainingJob, test: ChanceTest | None) -> str | None:
 def advice(job: TrainingJob) -> str:
     """Suggest what to change after a run that did not beat chance."""
     recipe = job.setup.recipe
-    if recipe is None:
+    if recipe is None or job.setup.is_closed_form:
         return (
             "Check the labels, the window and the band. This model's features may also not hold "
             "the signal."

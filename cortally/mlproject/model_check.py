@@ -111,7 +111,9 @@ def check_on_task(setup: ModelSetup, windows: Windows) -> None:
     size = min(_TRIAL_BATCH, (setup.recipe or Recipe()).batch_size)
     trial = replace(windows, split=Split(train, train[:size], train[:size], train), identity=None)
     recipe = _RECIPE.overlaid(Recipe(batch_size=size, monitor="loss"))
-    quick = replace(setup, recipe=setup.recipe and recipe)
+    # A head that is solved on so few windows would magnify the encoder's rounding.
+    way = setup.adaptation and setup.adaptation.model_copy(update={"solver": "gradient"})
+    quick = replace(setup, recipe=setup.recipe and recipe, adaptation=way)
     faults = []
     with collect_notes(quiet=True), suppress(Exception):
         trained = fit_model(quick, trial, 33, lambda *_: None, fast=False).model

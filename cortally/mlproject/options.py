@@ -135,7 +135,8 @@ class Selection(Options):
     adaptations: Annotated[
         Several[str],
         Flag(
-            "presets of 'cortally list adaptations', or 'all' (default: finetune_mean)",
+            "presets of 'cortally list adaptations'; 'all' is NeuralBench's twelve (default: "
+            "finetune_mean)",
             "-w --adaptation",
             metavar="PRESET",
             group=_WEIGHTS,

@@ -101,7 +101,6 @@ def job_tags(job: TrainingJob) -> dict[Tag, object]:
         Tag.TUNING_TRIALS: job.setup.tuning.n_trials if job.setup.tuning else None,
         Tag.FIXES: " ".join(job.fixes) or None,
         Tag.LIBRARIES: installed_versions(job.setup.spec),
-        Tag.DETERMINISTIC: job.setup.spec.deterministic or None,
         Tag.FLOOR_ONLY: job.floor_only or None,
         Tag.CONTROL: "shuffled_labels" if problem.shuffle_labels else None,
     }
@@ -110,9 +109,12 @@ def job_tags(job: TrainingJob) -> dict[Tag, object]:
 def variant_tags(setup: ModelSetup) -> dict[Tag, object]:
     """Return what a model's label is made of."""
     checkpoint, model = setup.checkpoint, setup.spec.name
+    layer = setup.adaptation and setup.adaptation.layer
     return {
         Tag.BASE_MODEL: model if checkpoint or setup.name != model else None,
         Tag.ADAPTATION: setup.adaptation and setup.adaptation.name,
+        Tag.LAYER: layer and layer.name,
+        Tag.LAYER_DEPTH: layer and layer.depth,
         Tag.CHECKPOINT: checkpoint and checkpoint.sha256,
         Tag.FAMILY: checkpoint and checkpoint.family,
         Tag.STEP: checkpoint and checkpoint.step,
@@ -127,7 +129,6 @@ def installed_versions(spec: ModelSpec) -> str:
 
 def job_params(job: TrainingJob, windows: Windows) -> dict[str, object]:
     """Return the few settings that people compare runs by."""
-    recipe = job.setup.recipe
     trained = {"lr", "weight_decay", "batch_size", "max_epochs", "patience"}
     return {
         "split": job.problem.split_kind,
@@ -136,7 +137,7 @@ def job_params(job: TrainingJob, windows: Windows) -> dict[str, object]:
         "n_channels": len(windows.channels),
         "n_train": len(windows.split.train),
         "n_test": len(windows.split.test),
-        **(recipe.model_dump(include=trained) if recipe else {}),
+        **{key: value for key, value in job.setup.training.items() if key in trained},
     }
 
 

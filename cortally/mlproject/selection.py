@@ -106,14 +106,12 @@ def variants(selection: Selection, problem: Problem, setup: ModelSetup) -> Itera
         seconds = _TRIAL["batch_size"] * _TRIAL_BATCHES * problem.window.duration
         changed |= _TRIAL | {"max_hours_per_epoch": seconds / 3600}
     grid = problem.task.grid if selection.grid else {}
+    grid = {key: values for key, values in grid.items() if key in setup.recipe_keys}
     for values in product(*grid.values()):
         point = dict(zip(grid, values, strict=True))
         text = ", ".join(f"{key}={value}" for key, value in point.items())
-        yield replace(
-            setup,
-            label=f"{setup.name} ({text})" if point else setup.name,
-            recipe=setup.recipe.overlaid(Recipe(**changed | point)),
-        )
+        label = f"{setup.name} ({text})" if point else setup.name
+        yield replace(setup, label=label).with_training(Recipe(**changed | point))
 
 
 def _resplit(selection: Selection, problem: Problem) -> Problem:

@@ -38,7 +38,7 @@ from cortally.mlproject.jobs import (
 )
 from cortally.mlproject.memory import peak_memory_mb, reset_peak_memory
 from cortally.mlproject.model_check import check_on_task, needs_trial
-from cortally.mlproject.models import Fit, check_model_fits, fit_model
+from cortally.mlproject.models import Fit, check_model_fits, fit_model, is_deterministic
 from cortally.mlproject.models.costs import check_memory, fit_cost
 from cortally.mlproject.models.fit import DivergenceError
 from cortally.mlproject.options import Compute, Training
@@ -172,6 +172,7 @@ class TrainingJob(Job["ModelFit"]):
                     check_model_fits(setup, windows, memory=not compute.is_remote)
                     costs[data, id(setup)] = fit.cost
                 fit.cost = costs[data, id(setup)]
+                fit.is_deterministic = is_deterministic(setup, windows)
             if is_untried:
                 check_on_task(setup, windows)
                 tried.add((setup.name, setup.config))
@@ -202,6 +203,7 @@ class TrainingJob(Job["ModelFit"]):
         """Artifacts go first, so that a store which cannot take them costs no training."""
         absent = " ".join(absent_models(self.problem))
         tags = job_tags(self) | {Tag.NOT_APPLICABLE: absent or None}
+        tags[Tag.DETERMINISTIC] = work.is_deterministic or None
         with context.open_run(self, Kind.DEBUG if self.debug else Kind.TRAIN, tags) as run:
             run.log_json(
                 Artifact.CONFIG, job_config(self, work.windows, fast=context.training.fast)
@@ -330,9 +332,14 @@ class ModelFit(ModelWork):
     job: TrainingJob
 
     @cached_property
+    def is_deterministic(self) -> bool:
+        """Whether no seed changes the fit."""
+        return is_deterministic(self.setup, self.windows)
+
+    @cached_property
     def key(self) -> str:
         """It lasts only as long as the command."""
-        if self.setup.spec.deterministic:
+        if self.is_deterministic:
             return hash_json([id(self.windows), *self.job.cell])
         return self.job.key
 

@@ -199,6 +199,7 @@ VERSION_SCORE, VERSION_RUN = "cortally.mean_normalized", "cortally.benchmark_run
 TRAINING_TIME = "training_time_s"
 N_SPLITS = "n_splits"
 SHARE_LOADED = "share_loaded"
+PENALTY = "penalty"
 PEAK_MEMORY = "peak_cpu_memory_mb"
 RAW, ERROR, CEILING, CEILING_ERROR = "raw", "error", "ceiling", "ceiling_error"
 

@@ -131,7 +131,7 @@ class Experiment:
             "edition": edition_of(job.audited),
             "model_config": setup.arguments,
             "preprocessing": setup.preprocessing.model_dump(),
-            "training": setup.recipe.model_dump() if setup.recipe else {},
+            "training": setup.training,
         }
 
     def is_finished(self) -> bool:

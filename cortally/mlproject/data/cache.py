@@ -7,7 +7,7 @@ import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -119,14 +119,16 @@ class Entry:
     """An array and its description, in a folder of the cache.
 
     ``write`` saves the array as a ``.npy`` file at the path that it is given, and returns the
-    description.
+    description. An entry without it is filled through :meth:`making`.
     """
 
     folder: Path
-    write: Callable[[Path], dict[str, Any]]
+    write: Callable[[Path], dict[str, Any]] | None
 
     @classmethod
-    def of(cls, kind: str, identity: Any, write: Callable[[Path], dict[str, Any]]) -> "Entry":
+    def of(
+        cls, kind: str, identity: Any, write: Callable[[Path], dict[str, Any]] | None = None
+    ) -> "Entry":
         """Return the entry of this identity, whether or not it is made yet."""
         fixes = cache_fixes(kind)
         name = hash_json([identity, fixes] if fixes else identity)
@@ -145,25 +147,45 @@ class Entry:
         """Do as :meth:`load`, and parse it. An entry that ``parse`` fails on is made again."""
         with suppress(*_DAMAGE):
             return parse(*self._read())
-        with writing_cache(), file_lock(self.folder.with_suffix(".lock")):
+        with writing_cache(), self.lock():
             with suppress(*_DAMAGE):  # Another process may have made it in the meantime.
                 return parse(*self._read())
-            self._make()
+            assert self.write
+            about: dict[str, Any] = {}
+            with self._drafted(about) as path:
+                about |= self.write(path)
             return parse(*self._read())
+
+    def stored(self) -> Stored | None:
+        """Open it, unless it is absent or damaged."""
+        with suppress(*_DAMAGE):
+            return self._read()
+        return None
+
+    @contextmanager
+    def making(self, about: dict[str, Any]) -> Iterator[Path]:
+        """Yield the path for its array, so that one computation can fill several entries."""
+        with self.lock(), self._drafted(about) as path:
+            yield path
+
+    def lock(self) -> AbstractContextManager[object]:
+        """Return the lock that keeps other processes from changing it."""
+        return file_lock(self.folder.with_suffix(".lock"))
 
     def discard(self) -> None:
         """Remove it, so that it is made again."""
-        with file_lock(self.folder.with_suffix(".lock")):
+        with self.lock():
             shutil.rmtree(self.folder, ignore_errors=True)
 
     def _read(self) -> Stored:
         about = json.loads((self.folder / "about.json").read_text(encoding="utf-8"))
         return ArrayFile.open(self.folder / "array.npy"), about
 
-    def _make(self) -> None:
+    @contextmanager
+    def _drafted(self, about: dict[str, Any]) -> Iterator[Path]:
         shutil.rmtree(self.folder, ignore_errors=True)
         with drafted(self.folder, draft=self.folder.with_suffix(".part")) as draft:
-            about = self.write(make_folder(draft) / "array.npy")
+            yield make_folder(draft) / "array.npy"
             sync(draft / "array.npy")
             (draft / "about.json").write_text(json.dumps(about), encoding="utf-8")
             for path in draft.iterdir():

@@ -27,6 +27,15 @@ def check_model_fits(setup: ModelSetup, windows: Windows, *, memory: bool = True
         check_memory(setup, windows)
 
 
+def is_deterministic(setup: ModelSetup, windows: Windows) -> bool:
+    """Whether no seed changes the model's fit."""
+    if setup.is_closed_form:
+        from cortally.mlproject.models.frozen import has_seedless_features
+
+        return has_seedless_features(setup, Layout.of(windows))
+    return setup.spec.deterministic
+
+
 def fit_model(
     setup: ModelSetup,
     windows: Windows,
@@ -82,4 +91,11 @@ def validate_model(
     return validate_network(setup, targets, seed, on_epoch, fast=fast, headline=headline)
 
 
-__all__ = ["Fit", "Validated", "check_model_fits", "fit_model", "validate_model"]
+__all__ = [
+    "Fit",
+    "Validated",
+    "check_model_fits",
+    "fit_model",
+    "is_deterministic",
+    "validate_model",
+]

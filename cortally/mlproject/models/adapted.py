@@ -5,7 +5,8 @@ An encoder is any module that maps (batch, channels, samples) to tokens of shape
 
 ``pretrained_part``
     The name of the submodule that a checkpoint holds and a probe freezes; else the whole.
-    Parameters outside it, such as a channel adapter, are trained with the head.
+    Parameters outside it, such as a channel adapter, are trained with the head, unless that is
+    solved in closed form.
 ``lora_targets``
     The names of the layers that get LoRA; else every linear and attention layer.
 ``unused_keys``
@@ -30,8 +31,10 @@ from cortally.base.errors import InputError, describe
 from cortally.base.hashing import hash_json
 from cortally.base.phrases import unknown
 from cortally.base.shortages import raise_if_shortage
-from cortally.catalog.pretrained import Adaptation
+from cortally.catalog.pretrained import Adaptation, Layer
 from cortally.mlproject.models.fit import Layout
+from cortally.mlproject.models.layer_axes import as_tokens, tap_of
+from cortally.mlproject.models.layers import Tap, tapped
 
 
 def pretrained_part(encoder: nn.Module) -> nn.Module:
@@ -90,6 +93,21 @@ class AttentivePool(nn.Module):
         return layer.out_proj(values.flatten(1))
 
 
+class Standardise(nn.Module):
+    """Flattens the features, and z-scores them with statistics that it is given."""
+
+    mean: Tensor
+    factor: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(width))
+        self.register_buffer("factor", torch.ones(width))
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return (tokens.flatten(1) - self.mean) * self.factor
+
+
 class Adapted(nn.Module):
     """Maps windows to outputs. Whatever is frozen stays in evaluation mode.
 
@@ -106,30 +124,37 @@ class Adapted(nn.Module):
         self.encoder, self.way, self.layout, self.name = encoder, way, layout, name
         self.register_buffer("channel_mark", channel_mark(layout))
         self.trial = self._try()
-        part = pretrained_part(encoder)
+        part = encoder if way.solver == "ridge" else pretrained_part(encoder)
         self._thawed = [parameter for parameter in part.parameters() if parameter.requires_grad]
         self._freeze(way.trains != "all")
         if way.trains == "lora":
-            pass
-
             targets = getattr(encoder, "lora_targets", ())
             add_lora(part, targets, way.rank or 4, self._try, name)
         self.is_fixed = way.trains == "head" and not any(
             parameter.requires_grad for parameter in encoder.parameters()
         )
         width = self.trial.shape[1]
-        self.pool = AttentivePool(width) if way.pooling == "attentive" else nn.Flatten()
         n_inputs = self.trial.numel() if way.pooling == "flatten" else width
+        self.pool: nn.Module = AttentivePool(width) if way.pooling == "attentive" else nn.Flatten()
+        if way.solver == "ridge":
+            self.pool = Standardise(n_inputs)
         self.head = nn.Linear(n_inputs, layout.n_outputs)
         encoder.train()
         self.train()
 
     def features(self, x: Tensor) -> Tensor:
         """Return tokens of shape (batch, n_tokens, width), or as one token their mean."""
+        return self.features_of(x, [self.way.layer])[0]
+
+    def features_of(self, x: Tensor, layers: Sequence[Layer | None]) -> list[Tensor]:
+        """Return the :meth:`features` of several layers, from one forward pass."""
         with torch.autocast(x.device.type, enabled=False) if self.is_fixed else nullcontext():
-            tokens = self.encoder(x)
-        tokens = tokens.reshape(len(x), -1, tokens.shape[-1])
-        return tokens.mean(dim=1, keepdim=True) if self.way.pooling == "mean" else tokens
+            is_mean = self.way.pooling == "mean"
+            return self._tokens(lambda: self.encoder(x), len(x), layers, is_mean=is_mean)
+
+    def trials(self, layers: Sequence[Layer | None]) -> list[Tensor]:
+        """Return each layer's tokens for the fixed window of noise."""
+        return [tokens[0] for tokens in self._tokens(self._on_noise, 1, layers, is_mean=False)]
 
     def read_out(self, features: Tensor) -> Tensor:
         """Return the outputs for these :meth:`features`."""
@@ -174,7 +199,41 @@ class Adapted(nn.Module):
         for parameter in self._thawed:
             parameter.requires_grad_(not frozen)
 
+    def _tokens(
+        self,
+        run: Callable[[], Tensor],
+        n_windows: int,
+        layers: Sequence[Layer | None],
+        *,
+        is_mean: bool,
+    ) -> list[Tensor]:
+        seen: dict[Layer | None, list[Tensor]] = {layer: [] for layer in layers}
+
+        def keep(tap: Tap, output: Tensor | None) -> None:
+            for layer in filter(None, seen):
+                if tap_of(layer) == tap and output is not None:
+                    tokens = as_tokens(output, layer, n_windows)
+                    seen[layer].append(
+                        tokens.mean(dim=1, keepdim=True) if is_mean else tokens.clone()
+                    )
+
+        with tapped(self.encoder, map(tap_of, filter(None, layers)), keep):
+            output = run()
+        if None in seen:
+            tokens = output.reshape(n_windows, -1, output.shape[-1])
+            seen[None].append(tokens.mean(dim=1, keepdim=True) if is_mean else tokens)
+        for layer in filter(None, layers):
+            if len(seen[layer]) != 1:
+                raise InputError(
+                    f"In {self.name}, the layer {layer.name} has {len(seen[layer])} outputs for "
+                    "these windows. Name `layers` that are always called once."
+                )
+        return [seen[layer][0] for layer in layers]
+
     def _try(self) -> Tensor:
+        return self.trials([self.way.layer])[0]
+
+    def _on_noise(self) -> Tensor:
         tokens = try_on_noise(self.encoder, self.layout, self.name)
         if not isinstance(tokens, Tensor) or tokens.ndim < 2 or len(tokens) != 1:
             given = tuple(tokens.shape) if isinstance(tokens, Tensor) else type(tokens).__name__
@@ -182,7 +241,7 @@ class Adapted(nn.Module):
                 f"The encoder {self.name!r} gives {given} for a batch of one window. Return one "
                 "tensor of shape (batch, tokens, width)."
             )
-        return tokens.reshape(-1, tokens.shape[-1])
+        return tokens
 
 
 # alpha is twice the rank.

@@ -27,6 +27,7 @@ class _Probe(NamedTuple):
     on_gpu: bool = False
     seconds: float = 0
     is_fixed: bool = False
+    width: int = 0
 
 
 _known: dict[str, _Probe] = {}
@@ -60,6 +61,10 @@ def estimate_memory(setup: ModelSetup, windows: Windows) -> tuple[float, bool]:
         size = min(size, (spec.max_megabytes or math.inf) * 2**20)
         return size * _COPIES.get(spec.factory.rpartition(":")[2], 1.0), False
     probe = _probed(setup, windows)
+    if setup.is_closed_form and not probe.on_gpu:
+        # The smaller of the two matrices of products, and its decomposition.
+        size = 8 * probe.width * min(probe.width, len(windows.split.train))
+        return probe.memory + 4 * size, False
     return probe.memory, probe.on_gpu
 
 
@@ -89,6 +94,10 @@ def fit_cost(setup: ModelSetup, windows: Windows) -> Cost:
 
 def _probed(setup: ModelSetup, windows: Windows) -> _Probe:
     batch_size = min((setup.recipe or Recipe()).batch_size, len(windows.split.train))
+    setup = replace(setup, checkpoint=None)
+    if setup.adaptation and setup.adaptation.together:  # They share one forward pass.
+        deepest = setup.adaptation.model_copy(update={"layer": setup.adaptation.together[-1]})
+        setup = replace(setup, adaptation=deepest)
     plain = replace(setup, label=None, recipe=None, tuning=None).identity()
     key = hash_json(
         [plain, windows.samples.shape[1:], windows.n_outputs, batch_size, named_device()]
@@ -108,6 +117,7 @@ def _probe(setup: ModelSetup, layout: Layout, batch_size: int) -> _Probe:
     """Take a step on two windows, and scale what it holds besides the gradients."""
     import torch
 
+    from cortally.mlproject.models.adapted import Adapted
     from cortally.mlproject.models.building import build_network
     from cortally.mlproject.models.fast import fast_forward
     from cortally.mlproject.models.randomness import seeded
@@ -115,7 +125,7 @@ def _probe(setup: ModelSetup, layout: Layout, batch_size: int) -> _Probe:
 
     device = current_device()
     with seeded(0, device):
-        module = build_network(replace(setup, checkpoint=None), layout).module.to(device).train()
+        module = build_network(setup, layout).module.to(device).train()
         forward, peaks, work = fast_forward(module) or module, [], []
         for count in (_PROBED, 2 * _PROBED):
             with TensorMemory() as memory, torch.set_grad_enabled(setup.recipe is not None):
@@ -138,4 +148,6 @@ def _probe(setup: ModelSetup, layout: Layout, batch_size: int) -> _Probe:
         batch_size = min(batch_size, 16)
     # The gradients, two moments of AdamW, and the best epoch's weights while they are replaced.
     needed = weights + 5 * trained + each * batch_size
-    return _Probe(needed, device.type == "cuda", max(work[1] - work[0], 0) / _PROBED, is_fixed)
+    seconds = max(work[1] - work[0], 0) / _PROBED
+    width = module.head.in_features if isinstance(module, Adapted) else 0
+    return _Probe(needed, device.type == "cuda", seconds, is_fixed, width)

@@ -31,6 +31,8 @@ _REMEDIES = {
     "the targets": "Correct the labels, or 'standardize' very large ones.",
     "the outputs": "Lower 'lr' under 'training', and keep the scaler and clamp of 'preprocessing' "
     "on. In your own network, look for a division, root or logarithm that a flat channel breaks.",
+    "the features": "Keep the scaler and clamp of 'preprocessing' on. In your own encoder, look "
+    "for a division, root or logarithm that a flat channel breaks.",
     "the loss": "Lower 'lr' or 'loss_scale' under 'training', and 'standardize' large targets.",
     "the gradients": "Lower 'lr' or 'loss_scale' under 'training'. In your own network, look for "
     "a root, norm or logarithm of 0.",

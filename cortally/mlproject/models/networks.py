@@ -27,6 +27,7 @@ from cortally.metrics.probabilities import from_logits
 from cortally.metrics.retrieval import FULL
 from cortally.metrics.selection import FairChoice
 from cortally.mlproject.devices import current_device
+from cortally.mlproject.models.adapted import Adapted
 from cortally.mlproject.models.building import build_network
 from cortally.mlproject.models.faults import DivergenceWatch, check_finite, check_first_weights
 from cortally.mlproject.models.feeds import Feed, make_feed, sent
@@ -39,9 +40,12 @@ from cortally.mlproject.models.fit import (
     Targets,
     Validated,
 )
+from cortally.mlproject.models.frozen import frozen_network
 from cortally.mlproject.models.randomness import seeded
 from cortally.mlproject.models.recipe import Loss, as_outputs, epoch_size, epochs, make_loss
+from cortally.mlproject.models.ridge_probe import solve_head
 from cortally.mlproject.models.snapshots import Snapshots, TrainingState, conditions
+from cortally.tracking.schema import PENALTY
 
 # A lighter step waits for its kernels to be launched, and casting only adds kernels.
 HEAVY_FLOPS = 2e11
@@ -122,6 +126,20 @@ class _Network:
             total += self.loss(outputs, predictions.example[batch]).item() * len(outputs)
         return total / n_examples
 
+    def fair_choice(self, recipe: Recipe) -> FairChoice:
+        """Return a choice by the recipe's monitor, which has no candidates yet."""
+        monitor = recipe.monitor or DEFAULT_MONITORS[self.targets.windows.objective]
+        return FairChoice(monitor, by_item=self.targets.holds_out_items, loss=self.loss_of)
+
+    def solve(self, recipe: Recipe, choice: FairChoice) -> float:
+        """Solve the head in closed form, and return the penalty that validation chose."""
+        assert isinstance(self.module, Adapted)
+
+        def validate() -> Predictions:
+            return self.evaluate("val", "In the validation")[0]
+
+        return solve_head(self.module, self.feed.read, self.targets, recipe, validate, choice)
+
 
 def fit_network(
     setup: ModelSetup,
@@ -171,7 +189,8 @@ def _trained(
     with seeded(seed, device):
         if device.type == "cuda":
             torch.cuda.reset_peak_memory_stats()
-        built = build_network(setup, Layout.of(windows))
+        layout, is_solved = Layout.of(windows), setup.is_closed_form
+        built = frozen_network(setup, layout, seed) if is_solved else build_network(setup, layout)
         check_first_weights(built.module)
         module = built.module.to(device)
         start = time.perf_counter()
@@ -184,9 +203,14 @@ def _trained(
             "n_trainable_params": sum(size for size, trainable in sizes if trainable),
             **built.usage,
         }
-        training = _TrainingLoop(network, setup, recipe, snapshots, start) if setup.recipe else None
-        if training:
+        training, choice = None, None
+        if is_solved:
+            choice = network.fair_choice(recipe)
+            usage[PENALTY] = network.solve(recipe, choice)
+        elif setup.recipe:
+            training = _TrainingLoop(network, setup, recipe, snapshots, start)
             usage["best_epoch"] = training.run(on_epoch)
+            choice = training.progress.choice
         else:
             _show_one_batch(network, recipe)
         val = network.evaluate("val", "In the validation")[0]
@@ -194,7 +218,7 @@ def _trained(
             usage["peak_gpu_memory_mb"] = torch.cuda.max_memory_allocated() / 2**20
         validated = Validated(
             val=val,
-            fair=training.progress.choice.finish(val, headline) if training else val,
+            fair=choice.finish(val, headline) if choice else val,
             seconds=training.seconds if training else time.perf_counter() - start,
             device=str(device),
             precision=training.precision if training else None,
@@ -223,7 +247,8 @@ class _TrainingLoop:
     ) -> None:
         module, windows, device = network.module, network.targets.windows, network.device
         self.network, self.name, self.recipe, self.start = network, setup.name, recipe, start
-        self.monitor = recipe.monitor or DEFAULT_MONITORS[windows.objective]
+        choice = network.fair_choice(recipe)
+        self.monitor = choice.metric
         batch = windows.split.train[: recipe.batch_size]
         self.precision = choose_precision(
             recipe.precision, module, lambda: network.outputs(batch), device
@@ -238,8 +263,6 @@ class _TrainingLoop:
         named = module.named_parameters(remove_duplicate=False) if setup.adaptation else ()
         frozen = {name for name, weights in named if not weights.requires_grad}
         schedule = _one_cycle(optimizer, recipe, n_batches)
-        by_item = network.targets.holds_out_items
-        choice = FairChoice(self.monitor, by_item=by_item, loss=network.loss_of)
         self.progress = TrainingState(module, optimizer, schedule, device, frozen, choice)
 
     @property

@@ -33,6 +33,15 @@ def positive_weights(targets: np.ndarray) -> NDArray[np.float64]:
     return np.where(positives, (len(targets) - positives) / np.maximum(positives, 1), 1)
 
 
+def sampler_weights(windows: Windows, recipe: Recipe) -> NDArray[np.float64]:
+    """Return how often each training window is drawn, on average, in an epoch of them all."""
+    targets = windows.targets[windows.split.train]
+    if not recipe.sampler:
+        return np.ones(len(targets))
+    strata = target_bins(targets) if recipe.sampler == "bin_balanced" else targets
+    return class_weights(strata, 0)[strata]
+
+
 def epoch_size(windows: Windows, recipe: Recipe) -> int:
     """Return how many windows an epoch draws: as many as train has, or its hours allow."""
     n_windows = len(windows.split.train)
@@ -47,9 +56,7 @@ def epochs(windows: Windows, recipe: Recipe) -> Iterator[Indices]:
     rng, train = np.random.default_rng(_ORDER_SEED), windows.split.train
     size, chances = epoch_size(windows, recipe), None
     if recipe.sampler:
-        targets = windows.targets[train]
-        strata = target_bins(targets) if recipe.sampler == "bin_balanced" else targets
-        weights = class_weights(strata, 0)[strata]
+        weights = sampler_weights(windows, recipe)
         chances = weights / weights.sum()
     while True:
         yield (

@@ -36,7 +36,11 @@ def search_of(problem: Problem, setup: ModelSetup) -> SearchSpace:
     """Return the task's space for the model, or else the model's own, or else the default."""
     entry = problem.task.models.get(setup.spec.name)
     default = DEFAULT_SEARCH if setup.recipe else SearchSpace()
-    return (entry and entry.search) or setup.spec.search or default
+    search = (entry and entry.search) or setup.spec.search or default
+    if not setup.is_closed_form:
+        return search
+    training = {key: values for key, values in search.training.items() if key in setup.recipe_keys}
+    return search.model_copy(update={"training": training})
 
 
 @dataclass(frozen=True)

@@ -290,6 +290,8 @@ def _validation_key(run: StoredRun, name: str) -> tuple[str, bool]:
 
 def _chose_nothing(run: StoredRun) -> bool:
     """Only of its own runs does cortally know how many epochs and settings they chose among."""
+    if schema.PENALTY in run.metrics:
+        return False
     if Tag.KEY not in run.tags or run.tags.get(Tag.TUNING_TRIALS, "1") != "1":
         return False
     has_epochs = metric_key(Stage.TRAIN, "loss") in run.metrics

@@ -10,7 +10,7 @@ from typing import Any
 
 from cortally.catalog import TaskSpec, cohort_of, list_models, list_tasks, read_model, read_task
 from cortally.catalog.editions import CHANGES, paper_pair
-from cortally.catalog.pretrained import PRESETS, Adaptation
+from cortally.catalog.pretrained import NEURALBENCH_PRESETS, Adaptation
 from cortally.scores.table import base_name
 from cortally.tracking.schema import BASELINE_MODELS
 from cortally.workflows.aggregator.configurations import Row, distinguished
@@ -119,7 +119,7 @@ def _preset(row: Row) -> Adaptation | None:
     trains = "lora" if rank else "head" if unfrozen and not probe_epochs else "all"
     # BIOT has no aggregation, since it takes the mean itself.
     pooling = "attentive" if head == "attention" else wrapper.get("aggregation") or "mean"
-    for preset in PRESETS.values():
+    for preset in NEURALBENCH_PRESETS.values():
         if (preset.trains, preset.pooling) == (trains, pooling) and (
             (preset.rank, preset.probe_epochs) == (rank, probe_epochs)
         ):
