@@ -12,6 +12,7 @@ from cortally.base.model_uris import parse_model_uri
 from cortally.catalog.settings import Name, Recipe, Spec
 
 HUB = "hf://"
+ALL_LAYERS = "all"
 LOGGED = ("runs:/", "models:/")
 
 

@@ -33,6 +33,7 @@ _Edition = Literal["paper"]
 _Precision = Literal["auto", "float32", "bfloat16"]
 _NAMED = {"edition": get_args(_Edition), "precision": get_args(_Precision)}
 _DATA, _WEIGHTS, _TRAINING = "data", "pretrained models", "training"
+_LAYER_WORDS = "names, patterns such as 'blocks.*', or 'all' of its blocks"
 
 
 def _numbers(words: list[str]) -> list[float]:
@@ -139,6 +140,15 @@ class Selection(Options):
             "finetune_mean)",
             "-w --adaptation",
             metavar="PRESET",
+            group=_WEIGHTS,
+        ),
+    ] = ()
+    layers: Annotated[
+        Several[str],
+        Flag(
+            f"probe each of these layers of an encoder as a model: {_LAYER_WORDS} (with no preset: "
+            "by ridge_probe)",
+            metavar="NAME",
             group=_WEIGHTS,
         ),
     ] = ()
@@ -392,7 +402,8 @@ class ScoringOptions(Options):
         ),
     ] = ()
     layers: Annotated[
-        Several[str], Flag("score each of these layers of a network as a model", metavar="NAME")
+        Several[str],
+        Flag(f"score each of these layers of a network as a model: {_LAYER_WORDS}", metavar="NAME"),
     ] = ()
     dataset: Annotated[str | None, Flag("only this one of a file's datasets", metavar="NAME")] = (
         None

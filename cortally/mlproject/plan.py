@@ -1,6 +1,6 @@
 """The training jobs that a selection of tasks, models and seeds calls for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, product
 from typing import Any
@@ -19,9 +19,9 @@ from cortally.catalog import (
     read_task,
 )
 from cortally.catalog.model import InitialWeights
-from cortally.mlproject.adaptations import adapted, check_presets
+from cortally.mlproject.adaptations import adapted, by_layer, check_presets, presets_of
 from cortally.mlproject.checks import check_settings, not_applicable
-from cortally.mlproject.data.audit import audited_splits
+from cortally.mlproject.data.audit import AuditedSplit, audited_splits
 from cortally.mlproject.edition import describe_edition, edition_of
 from cortally.mlproject.models.fit import with_plugin_metrics
 from cortally.mlproject.options import Selection
@@ -71,7 +71,7 @@ def plan_job(selection: Selection) -> TrainingJob:
 def plan_cells(selection: Selection, *, add_floor: bool = True) -> list[Cell]:
     """Check all names and settings, and pair each problem with each model that applies to it."""
     named = _models(selection.models)
-    check_presets(named.values(), selection.adaptations)
+    check_presets(named.values(), selection.adaptations, selection.layers)
     has_family = any(map(_is_family, selection.models))
     named_singly = [name for name in named if not has_family or name in selection.models]
     floors = _models(FLOOR_MODELS) if add_floor and not selection.debug else {}
@@ -107,7 +107,7 @@ def _rows(
     """Return the model with these weights under each adaptation and grid point, with its twin."""
     rows = [
         with_plugin_metrics(problem, variant)
-        for adaptation in adapted(problem, setup.starting_from(initial), selection.adaptations)
+        for adaptation in adapted(problem, setup.starting_from(initial), presets_of(selection))
         for variant in variants(selection, problem, adaptation)
     ]
     if initial.twin is None:
@@ -141,9 +141,30 @@ def jobs_of(cells: Sequence[Cell], selection: Selection) -> list[TrainingJob]:
         splits = [replace(fold, fraction=fraction) for fraction in fractions for fold in folds]
         jobs += [
             TrainingJob(split, cell.setup, seed, cell.floor_only)
-            for cell, split, seed in product(its_cells, splits, seeds)
+            for cell, split, seed in product(
+                _layered(its_cells, folds[0], selection), splits, seeds
+            )
         ]
     return jobs
+
+
+def layered_cells(cells: Sequence[Cell], selection: Selection) -> list[Cell]:
+    """Return a cell for each layer that is probed. Finding the layers takes the recordings."""
+    if not selection.layers:
+        return list(cells)
+    layered = []
+    for problem, its_cells in groupby(cells, key=lambda cell: cell.problem):
+        audited = audited_splits(problem, data_folder(selection.data))[0]
+        layered += _layered(its_cells, audited, selection)
+    return layered
+
+
+def _layered(cells: Iterable[Cell], audited: AuditedSplit, selection: Selection) -> list[Cell]:
+    return [
+        replace(cell, setup=setup)
+        for cell in cells
+        for setup in by_layer(cell.setup, audited, selection.layers)
+    ]
 
 
 def _is_family(model: Any) -> bool:

@@ -131,6 +131,8 @@ class AdaptiveSweep:
                 "`adaptive` ranks whole runs on true labels. Leave out `debug`, `shuffle_labels` "
                 "and `train_fractions`."
             )
+        if selection.layers:
+            raise InputError("`adaptive` places one model. Leave out `layers`.")
         cells = plan_cells(selection, add_floor=False)
         names = sorted({cell.setup.name for cell in cells})
         if len(names) > 1:

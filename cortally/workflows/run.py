@@ -13,7 +13,7 @@ from cortally.benchmark import Benchmark, Judgement
 from cortally.loading import load_runs
 from cortally.mlproject.executor import Outcomes, Workers, check_jobs, execute
 from cortally.mlproject.jobs import Claim
-from cortally.mlproject.plan import plan, plan_cells
+from cortally.mlproject.plan import layered_cells, plan, plan_cells
 from cortally.mlproject.record import job_tags
 from cortally.mlproject.training import TrainingJob
 from cortally.report.evaluation import benchmark_run, check_judging
@@ -82,7 +82,7 @@ def run_benchmark(
 
 def _judge_finished(request: Request, show_status: Callable[[pd.DataFrame], None]) -> Judgement:
     selection, destination = request.selection, request.destination
-    cells = plan_cells(selection)
+    cells = layered_cells(plan_cells(selection), selection)
     sweep = CachedSweep(cells, selection.seeds, selection.train_fractions, destination.open())
     show_status(sweep.status())
     return judge(sweep.load(request.judging.table.given()), destination, request.judging)

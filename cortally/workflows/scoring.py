@@ -12,6 +12,7 @@ from cortally.catalog import define_model
 from cortally.catalog.lookup import is_reference
 from cortally.catalog.own.importing import import_made, locate
 from cortally.mlproject.ceilinged.decoding import TaskBenchmark
+from cortally.mlproject.ceilinged.features import layer_names
 from cortally.mlproject.ceilinged.interface import (
     FLOOR,
     HashedBenchmark,
@@ -82,12 +83,11 @@ def _plan(options: ScoringOptions, selection: Selection) -> list[AnyJob]:
         if isinstance(given, str | Path):
             benchmark = load_benchmark(given, data=selection.data, dataset=options.dataset or None)
         if isinstance(benchmark, TaskBenchmark):
-            if options.layers:
-                raise InputError(f"`layers` is for encoding, and {given} is a decoding task.")
             models = [
                 define_model(model, name=name) if name else model for name, model in candidates
             ]
-            training += benchmark.jobs(selection.replace(models=models), add_floor=True)
+            chosen = selection.replace(models=models, layers=options.layers)
+            training += benchmark.jobs(chosen, add_floor=True)
         elif isinstance(benchmark, HashedBenchmark):
             scoring += _hashed_jobs(given, benchmark, candidates, options.layers, selection.seeds)
         else:
@@ -118,6 +118,8 @@ def _hashed_jobs(
     jobs = []
     for name, candidate in candidates or [(None, benchmark.usual_candidate)]:
         its_layers: Sequence[str | None] = () if is_floor(candidate) else layers
+        if its_layers and stimuli:
+            its_layers = layer_names(candidate, layers, stimuli)
         for layer in its_layers or [None]:
             named = benchmark.named(candidate, layer)
             if name:

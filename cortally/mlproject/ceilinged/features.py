@@ -14,9 +14,11 @@ from cortally.base.hashing import hash_array, hash_json
 from cortally.base.notes import warn
 from cortally.base.phrases import listing, unknown
 from cortally.catalog.own.fingerprint import is_module
+from cortally.catalog.pretrained import ALL_LAYERS, is_glob
 from cortally.mlproject.data.cache import content_of
 from cortally.mlproject.data.embeddings.own_vectors import look_up
 
+_NO_NETWORK = "`layers` needs a network, such as timm:NAME, hf:NAME or module:Class."
 _FILES = (".npy", ".npz", ".csv", ".tsv")
 # A command holds all its candidates at once, so a larger file is read whenever it is needed.
 _MOST_BYTES_HELD = 2**26
@@ -161,7 +163,7 @@ def as_features(candidate: Any, layer: str | None = None) -> Any:
 
         return layers_of(candidate, [layer] if layer else [])
     if layer:
-        raise InputError("`layers` needs a network, such as timm:NAME, hf:NAME or module:Class.")
+        raise InputError(_NO_NETWORK)
     if hasattr(candidate, "features") and hasattr(candidate, "probe"):
         return candidate
     if is_text and not _is_file(candidate):
@@ -172,6 +174,16 @@ def as_features(candidate: Any, layer: str | None = None) -> Any:
             "a .npy, .npz or .csv file of features, timm:NAME, hf:NAME or module:Class."
         )
     return Features(candidate)
+
+
+def layer_names(candidate: Any, words: Sequence[str], stimuli: Stimuli) -> Sequence[str]:
+    """Return the layers of a network that names, patterns and ``all`` mean."""
+    if not any(word == ALL_LAYERS or is_glob(word) for word in words):
+        return words
+    network = as_features(candidate)
+    if not hasattr(network, "chosen"):
+        raise InputError(_NO_NETWORK)
+    return list(network.chosen(words, stimuli))
 
 
 def _is_file(name: str | Path) -> bool:

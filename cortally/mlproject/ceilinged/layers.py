@@ -14,7 +14,6 @@ from torch import Tensor, nn
 from cortally.base.errors import CortallyError, InputError, describe
 from cortally.base.hashing import hash_json
 from cortally.base.imports import require
-from cortally.base.phrases import unknown
 from cortally.base.terminal import progress_bar
 from cortally.catalog.labels import Embedding
 from cortally.catalog.own.fingerprint import fingerprint
@@ -23,6 +22,14 @@ from cortally.mlproject.ceilinged.features import Stimuli
 from cortally.mlproject.data.embeddings import weights
 from cortally.mlproject.data.embeddings.encoders import StimulusNetwork, read_image
 from cortally.mlproject.devices import current_device, named_device
+from cortally.mlproject.models.layers import (
+    ForwardPass,
+    Tap,
+    check_names,
+    first_tensor,
+    tapped,
+    with_layers,
+)
 from cortally.mlproject.models.randomness import seeded
 from cortally.mlproject.models.tensor_memory import TensorMemory
 
@@ -53,7 +60,7 @@ class Layers:
         self.layers = (layers,) if isinstance(layers, str) else tuple(layers)
         self.module, self.preprocess = module, preprocess
         self.citation, self.batch_size = citation, batch_size
-        self.name = name or _named(type(module).__name__, self.layers)
+        self.name = name or with_layers(type(module).__name__, self.layers)
 
     @property
     def device(self) -> torch.device:
@@ -90,6 +97,13 @@ class Layers:
         """Return a hash of all that decides the features."""
         return fingerprint((self.module, self.layers, self.preprocess), self.name).sha256
 
+    def chosen(self, words: Sequence[str], stimuli: Stimuli) -> list[str]:
+        """Return the module's layers that names, patterns and ``all`` mean."""
+        self._ready(stimuli.kind)
+        with self._on_named_device():
+            walk = ForwardPass(self.module, lambda: self._batch(stimuli.part(slice(1))), self.name)
+        return walk.chosen(words)
+
     def _home(self) -> torch.device:
         return next(chain(self.module.parameters(), self.module.buffers()), torch.empty(0)).device
 
@@ -111,30 +125,25 @@ class Layers:
                 f"{self.name} cannot be given these stimuli, which are only {kind}. Set their "
                 "'kind' in the benchmark, give it a 'preprocess', or score a file of features."
             )
-        known = dict(self.module.named_modules())
-        absent = [layer for layer in self.layers if layer not in known]
-        if absent:
-            raise InputError(f"In {self.name}: {unknown('layer', absent[0], known.keys() - {''})}")
+        check_names(self.module, self.layers, self.name)
 
     def _batch(self, stimuli: Stimuli) -> np.ndarray:
         self._ready(stimuli.kind)
-        module, seen = self.module, dict[str, Tensor]()
+        module, seen = self.module, dict[str, Tensor | None]()
         device = self.device
         modes = {part: part.training for part in module.modules()}
 
-        def keeper(layer: str) -> Callable[..., None]:
-            # A later layer may work in place.
-            return lambda _, __, output: seen.update({layer: _first_tensor(output).clone()})
+        def keep(tap: Tap, output: Tensor | None) -> None:
+            seen[tap.module] = None if output is None else output.clone()
 
-        hooks = [module.get_submodule(n).register_forward_hook(keeper(n)) for n in self.layers]
         try:
             given = self._input(stimuli)
-            with torch.no_grad():
+            with torch.no_grad(), tapped(module, map(Tap, self.layers), keep):
                 if isinstance(given, Mapping):
                     output = module.eval()(**{k: v.to(device) for k, v in given.items()})
                 else:
                     output = module.eval()(torch.as_tensor(given).to(device))
-            outputs = [seen.get(layer) for layer in self.layers] or [_first_tensor(output)]
+            outputs = [seen.get(layer) for layer in self.layers] or [first_tensor(output)]
         except (CortallyError, MemoryError):
             raise
         except Exception as error:  # A user's model can raise anything.
@@ -143,8 +152,6 @@ class Layers:
                 f"{describe(error).rstrip('.')}. Check its 'preprocess'."
             ) from error
         finally:
-            for hook in hooks:
-                hook.remove()
             for part, mode in modes.items():
                 part.training = mode
         return self._joined(outputs, stimuli)
@@ -179,7 +186,7 @@ class _Published(Layers):
 
     def __init__(self, source: str, layers: Sequence[str]) -> None:
         self.library, _, self.source = source.partition(":")
-        name = _named(re.split("[/:]", self.source.rstrip("/"))[-1], layers)
+        name = with_layers(re.split("[/:]", self.source.rstrip("/"))[-1], layers)
         super().__init__(nn.Identity(), layers, name=name)
         self._version: str | None = None
 
@@ -236,19 +243,9 @@ def layers_of(model: Any, layers: Sequence[str]) -> Layers:
     with seeded(0, torch.device("cpu")):
         made = import_made(str(model), lambda x: callable(x) and not isinstance(x, nn.Module))
     if isinstance(made, nn.Module):
-        return Layers(made, layers, name=_named(str(model).rpartition(":")[2], layers))
+        return Layers(made, layers, name=with_layers(str(model).rpartition(":")[2], layers))
     if not isinstance(made, Layers) or layers:
         raise InputError(
             f"{model} gives no torch.nn.Module. Name one, or a function that makes it."
         )
     return made
-
-
-def _named(model: str, layers: Sequence[str]) -> str:
-    return f"{model}[{'+'.join(layers)}]" if layers else model
-
-
-def _first_tensor(output: Any) -> Tensor:
-    if isinstance(output, Tensor):
-        return output
-    return _first_tensor(next(iter(output.values() if isinstance(output, Mapping) else output)))

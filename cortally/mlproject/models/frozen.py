@@ -1,8 +1,10 @@
-"""The encoders of ``ridge_probe``, each built once for all its layers, folds and fractions.
+"""Encoders that nothing trains: their layers, and whether seeds change their features.
 
-Nothing changes such an encoder, and building it takes longer than solving its head.
+Building one takes longer than solving the head of ``ridge_probe``, so it is kept for all its
+layers, folds and fractions.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,9 +13,11 @@ import torch
 from cortally.base.hashing import hash_array, hash_json
 from cortally.base.notes import collect_notes
 from cortally.catalog import ModelSetup
+from cortally.catalog.pretrained import RIDGE_PROBE, Layer
 from cortally.mlproject.models.adapted import Adapted
 from cortally.mlproject.models.building import BuiltNetwork, build_network
 from cortally.mlproject.models.fit import Layout
+from cortally.mlproject.models.layer_axes import find_layers
 from cortally.mlproject.models.randomness import seeded
 from cortally.mlproject.options import FIRST_SEED
 from cortally.tracking.schema import SHARE_LOADED
@@ -23,6 +27,7 @@ _CPU = torch.device("cpu")
 # The latest is last, and is kept whatever its size.
 _kept: dict[str, BuiltNetwork] = {}
 _is_seedless: dict[tuple[str, str | None], bool] = {}
+_layers: dict[tuple[str, ...], tuple[Layer, ...]] = {}
 
 
 def frozen_network(setup: ModelSetup, layout: Layout, seed: int) -> BuiltNetwork:
@@ -58,6 +63,18 @@ def has_seedless_features(setup: ModelSetup, layout: Layout) -> bool:
         for name, one, other in zip(names, *trials, strict=True):
             _is_seedless[key, name] = torch.equal(one, other)
     return _is_seedless[key, way.layer and way.layer.name]
+
+
+def encoder_layers(setup: ModelSetup, layout: Layout, words: Sequence[str]) -> tuple[Layer, ...]:
+    """Return the layers that the words mean. They are the same for any weights."""
+    plain = replace(setup, checkpoint=None, adaptation=RIDGE_PROBE)
+    key = (_key(plain, layout, None), *words)
+    if key not in _layers:
+        with collect_notes(quiet=True), seeded(FIRST_SEED, _CPU):
+            encoder = build_network(plain, layout).module.get_submodule("encoder")
+            shape = len(layout.channels), layout.n_times
+            _layers[key] = tuple(find_layers(encoder, words, shape, setup.spec.name))
+    return _layers[key]
 
 
 def _built(setup: ModelSetup, layout: Layout, seed: int) -> BuiltNetwork:

@@ -16,9 +16,8 @@ from torch import Tensor, nn
 
 from cortally.base.errors import InputError
 from cortally.base.phrases import unknown
-from cortally.catalog.pretrained import is_glob
+from cortally.catalog.pretrained import ALL_LAYERS, is_glob
 
-ALL = "all"
 MAX_LAYERS = 100
 # A stack with less of the parameters is a detail, such as a few layers within an embedding.
 _LEAST_SHARE = 0.05
@@ -115,7 +114,7 @@ class ForwardPass:
         """
         names: set[str] = set()
         for word in words:
-            if word == ALL:
+            if word == ALL_LAYERS:
                 names.update(self._blocks())
             elif is_glob(word):
                 names.update(self._matching(word))

@@ -35,8 +35,6 @@ def load_windows(audited: AuditedSplit, settings: Preprocessing) -> Windows:
         outline(audited, settings),
         samples=entry.load()[0],
         vectors=examples.vectors,
-        positions=examples.positions,
-        old_names=examples.old_names,
         identity=hash_json([entry.folder.name, settings.clamp]),
     )
 
@@ -60,6 +58,8 @@ def outline(audited: AuditedSplit, settings: Preprocessing) -> Windows:
         items=None if examples.items is None else examples.items[order],
         positive=labels.names.index(labels.positive) if labels.positive else None,
         standardize=labels.standardize,
+        positions=examples.positions,
+        old_names=examples.old_names,
     )
 
 
