@@ -148,13 +148,13 @@ def test_an_encoders_features_serve_every_objective(weights, kind):
 
 @pytest.mark.parametrize("prior", [0.5, 0.15])
 def test_probabilities_are_near_the_true_ones(prior):
-    rng, windows = np.random.default_rng(0), planted("binary", 2, 2000)
-    classes = (rng.random(2000) < prior).astype(int)
-    samples = rng.normal(size=(2000, 5, 2)).astype(np.float32)
+    rng, windows = np.random.default_rng(0), planted("binary", 1, 6000)
+    classes = (rng.random(6000) < prior).astype(int)
+    samples = rng.normal(size=(6000, 5, 1)).astype(np.float32)
     samples[:, 0, 0] += 1.5 * classes
     fit = probed(changed(windows, samples=samples, targets=classes), monitor="loss")
     odds = 1.5 * (samples[windows.split.test, 0, 0] - 0.75) + np.log(prior / (1 - prior))
-    assert np.abs(fit.test.y_score[:, 1] - expit(odds)).mean() < 0.04
+    assert np.abs(fit.test.y_score[:, 1] - expit(odds)).mean() < 0.03
 
 
 def test_only_the_training_part_shapes_the_head():
