@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import pandas as pd
 
-from cortally.analyses.declaration import define_analysis
+from cortally.analyses.declaration import Report, define_analysis
 from cortally.analyses.error_model import error_model
+from cortally.analyses.intervals import standings_of
 from cortally.analyses.paired import Pairs, paired_differences
 from cortally.analyses.result import Result
 from cortally.analyses.scores import Scores
@@ -140,7 +141,15 @@ def bayesian_comparison(
     )
 
 
-@define_analysis("bayesian_comparison", needs_errors=True)
+def _has_rivals(report: Report) -> bool:
+    """The alternatives of a single model are compared in the differences."""
+    standings = standings_of(report.results)
+    if standings is None or not standings.error_model.choices:
+        return True
+    return len(standings.error_model.contenders) > 1
+
+
+@define_analysis("bayesian_comparison", when=_has_rivals, needs_errors=True)
 def posterior_comparison(
     scores: Scores,
     level: Level | None,
@@ -156,14 +165,15 @@ def posterior_comparison(
     tasks that no model has seen. Otherwise it is the error model's posterior.
     """
     check_rope(rope)
+    errors = error_model(scores, level, unit)
+    scores = scores.without(errors.passed_over)
     pairs = [
         (scores.grid.models[a], scores.grid.models[b]) for a, b in choose_pairs(scores.grid.models)
     ]
-    errors = error_model(scores, level, unit)
     components, places = errors.components, {model: i for i, model in enumerate(errors.grid.models)}
     compared = [(places[a], places[b]) for a, b in pairs if a in places and b in places]
     gaps = Differences.of(components, compared)
-    separated = gaps.columns(alpha, max(len(compared), 1))["significant"]
+    separated = gaps.columns(alpha, errors.contest.n_tests(compared))["significant"]
     is_calibrated = len(components.clusters) == len(components.units) >= FEWEST_CALIBRATED
     if is_calibrated and components.level == "tasks" and not components.flattered.any():
         result = bayesian_comparison(
@@ -172,9 +182,7 @@ def posterior_comparison(
     else:
         table = pair_table(components.models, compared, gaps.posterior(rope), PROBABILITIES)
         table = pd.DataFrame(pairs, columns=["model_a", "model_b"]).merge(table, how="left")
-        order = dict.fromkeys(
-            [*(components.models[i] for i in components.best_first), *scores.grid.models]
-        )
+        order = dict.fromkeys([*errors.contenders, *scores.grid.models])
         method = (
             "Each difference of mean normalised scores has Student's posterior, from the "
             f"leaderboard's errors and a flat prior. Differences within ±{rope:g} count as "

@@ -1,11 +1,15 @@
 """Chooses the independent units that a benchmark's errors come from, and says what they cover."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
+from math import comb
 
 import numpy as np
 import pandas as pd
 
+from cortally.analyses.choice import Choice, choices, make_contest, shared_with_test, unchosen
 from cortally.analyses.preparation import ranked_models
 from cortally.analyses.scores import Scores
 from cortally.base.errors import InputError, TooFewScoresError
@@ -19,10 +23,12 @@ from cortally.scores.repeats import fitted_once
 from cortally.scores.table import flags, texts
 from cortally.scores.unit_errors import Sample
 from cortally.stats.normalization import normalize
+from cortally.stats.standings import Contest
 from cortally.stats.units import Unit, group_datasets
 from cortally.stats.variance_components import LEVELS, Estimates, Level, Spread, VarianceComponents
 
 MOST_MODELS = 200
+MOST_PAIRS = 20_000
 _DEFAULTS: tuple[Level, ...] = ("subjects", "tasks", "trials")
 
 
@@ -36,6 +42,12 @@ class ErrorModel:
         For each dataset, the best of the samples that most models have, or None.
     limits : tuple of arrays
         Each dataset's lowest and highest possible normalised score.
+    spans : array of shape (n_datasets,)
+        What a dataset's raw scores were divided by.
+    choices, undecided : list
+        The choices among alternatives of one model, and the sets of them that all still compete.
+    shared : str
+        Why the choices hold some of the test scores' luck, if they do.
     lone : tuple of str
         The models that have scores from one seed, whose spread is unknown.
     seen, survived : array of shape (n_models, n_datasets)
@@ -55,8 +67,53 @@ class ErrorModel:
     lone: tuple[str, ...]
     seen: np.ndarray
     survived: np.ndarray
+    spans: np.ndarray
+    choices: list[Choice]
+    undecided: list[list[str]]
+    shared: str = ""
     obstacle: str = ""
     is_unfit: bool = False
+
+    @cached_property
+    def contest(self) -> Contest:
+        """Which models compete for the first place."""
+        return make_contest(
+            self.components, self.choices, self.undecided, is_shared=bool(self.shared)
+        )
+
+    @property
+    def tries(self) -> pd.Series:
+        """By model, the number of test scores that its own may be the best of."""
+        return pd.Series(self.contest.tries, self.components.models)
+
+    @property
+    def passed_over(self) -> list[str]:
+        """The models in whose place another was chosen."""
+        return [model for choice in self.choices for model in choice.passed_over]
+
+    @property
+    def contenders(self) -> list[str]:
+        """The other models, best first."""
+        models, contends = self.components.models, self.contest.contends
+        return [models[i] for i in self.components.best_first if contends[i]]
+
+    def raw_intervals(self, labels: Sequence[str], alpha: float) -> pd.DataFrame:
+        """Return each model's interval of its mean raw score on some datasets of one metric.
+
+        It is blank at the level of tasks, and for a dataset that has no scale.
+        """
+        grid = self.grid
+        table = pd.DataFrame(np.nan, list(grid.models), ["CI_low", "CI_high"])
+        if self.components.level == "tasks" or not set(labels) <= set(grid.labels):
+            return table
+        columns = [grid.labels.index(label) for label in labels]
+        raw = replace(self.components.scaled(self.spans), units={"": columns})
+        half = raw.estimate(np.eye(len(table))).half_width(alpha / self.contest.tries)
+        means, limits = grid.cells[:, columns].mean(axis=1), grid.datasets[columns[0]].limits
+        lowest, highest = sorted((limits.worst, limits.perfect)) if limits else (-np.inf, np.inf)
+        table["CI_low"] = np.maximum(means - half, np.minimum(means, lowest))
+        table["CI_high"] = np.minimum(means + half, np.maximum(means, highest))
+        return table
 
     @property
     def range(self) -> tuple[float, float]:
@@ -142,6 +199,24 @@ class ErrorModel:
             words += " A variance is at least that of two wrong answers."
         return words
 
+    @property
+    def choosing(self) -> str:
+        """How alternatives were chosen among, in sentences; nothing if none were."""
+        if not self.choices:
+            return ""
+        words = (
+            "Of the checkpoints or layers of one model, only the one with the best mean normalised "
+            "validation score competes with the other models, on its test scores."
+        )
+        if self.components.level is None:
+            return words
+        if self.shared:
+            return f"{words} Since {self.shared}, its intervals are corrected for all of them."
+        words += " No test data took part in that choice"
+        if (self.contest.tries[self.contest.is_chosen] == 1).all():
+            return f"{words}, so it needs no correction."
+        return f"{words}, so only the luck of its seeds is corrected for."
+
     def explained(self, method: str) -> str:
         """Return an analysis's method, with any obstacle. Without a level, that is all to say."""
         return f"{method} {self.obstacle}".strip() if self.components.level else self.obstacle
@@ -206,10 +281,21 @@ def error_model(scores: Scores, level: Level | None, unit: Unit | None) -> Error
     if len(components.clusters) < FEWEST_UNITS:
         components = replace(components, by_task=False)
     lone = tuple(compress(grid.models, np.isnan(variance).any(axis=1)))
+    made = choices(scores, unit)
     errors = ErrorModel(
-        components, grid, samples, _limits(grid, zero, one), unit, lone, seen, survived
+        components=components,
+        grid=grid,
+        samples=samples,
+        limits=_limits(grid, zero, one),
+        unit=unit,
+        lone=lone,
+        seen=seen,
+        survived=survived,
+        spans=one - zero,
+        choices=made,
+        undecided=unchosen(scores, made),
     )
-    obstacle = _unfit(scores, grid, rows)
+    obstacle = _unfit(scores, errors, rows)
     if obstacle:
         return replace(errors, obstacle=obstacle, is_unfit=True)
     lacking = {
@@ -218,13 +304,19 @@ def error_model(scores: Scores, level: Level | None, unit: Unit | None) -> Error
         for model in sorted(models - sample.values.keys() if sample else ())
     }
     # A level that serves every model comes before one that serves only some.
-    choices: tuple[Level, ...] = ("tasks", "subjects", "trials") if lacking else _DEFAULTS
-    if level:
-        choices = (level,)
-    for choice in choices:
-        if not _lack(errors, choice):
-            return _at_level(errors, choice, lacking)
+    levels: tuple[Level, ...] = ("tasks", "subjects", "trials") if lacking else _DEFAULTS
+    for candidate in (level,) if level else levels:
+        if not _lack(errors, candidate):
+            return _with_shared(_at_level(errors, candidate, lacking), rows)
     return replace(errors, obstacle=_lack(errors, level))
+
+
+def _with_shared(errors: ErrorModel, rows: pd.DataFrame) -> ErrorModel:
+    candidates = [model for choice in errors.choices for model in choice.validation.index]
+    if not candidates:
+        return errors
+    rows = rows[rows["model"].isin(candidates)]
+    return replace(errors, shared=shared_with_test(errors.components, errors.samples, rows))
 
 
 def _at_level(errors: ErrorModel, level: Level, lacking: dict[str, str]) -> ErrorModel:
@@ -282,10 +374,14 @@ def _lack(errors: ErrorModel, level: Level | None) -> str:
     )
 
 
-def _unfit(scores: Scores, grid: Grid, rows: pd.DataFrame) -> str:
+def _unfit(scores: Scores, errors: ErrorModel, rows: pd.DataFrame) -> str:
     """Say why no level can be served, if that is so."""
-    if len(grid.models) > MOST_MODELS:
+    grid, n_passed_over = errors.grid, len(errors.passed_over)
+    n_contenders = len(grid.models) - n_passed_over
+    if n_contenders > MOST_MODELS:
         return f"Intervals are given for at most {MOST_MODELS} models, so select some."
+    if comb(n_contenders, 2) + n_contenders * n_passed_over > MOST_PAIRS:
+        return f"Intervals are given for at most {MOST_PAIRS:,} pairs of models, so select some."
     optimistic = flags(rows, "optimistic")
     if optimistic.any():
         return (

@@ -1,9 +1,9 @@
 """Scores, ranks and differences with their intervals, all from the one error model."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import combinations
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -35,7 +35,10 @@ N_DRAWS = 50_000
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class StandingsResult(Result):
-    """Mean normalised scores, best first. What the scores cannot support is blank."""
+    """Mean normalised scores, best first. What the scores cannot support is blank.
+
+    The checkpoints and layers that were not ``chosen`` come last, by their validation score.
+    """
 
     error_model: ErrorModel
 
@@ -63,7 +66,7 @@ def rank_intervals(
     errors = error_model(scores, level, unit)
     components, (lowest, highest) = errors.components, errors.range
     table, each = (
-        standings(components, alpha, n_draws, random_state),
+        standings(components, errors.contest, alpha, n_draws, random_state),
         np.eye(len(components.models)),
     )
     table["CI_low"] = np.maximum(table["CI_low"], np.minimum(table["score"], lowest))
@@ -73,13 +76,15 @@ def rank_intervals(
     more = pd.DataFrame(
         {"seed_sd": rounded(seed_sd), **errors.shares(components.estimate(each), each)}
     )
-    table = table.join(more).reset_index(drop=True)
+    table = _with_choices(table.join(more), errors)
+    drawn = table.head(len(errors.contenders) if len(errors.contenders) > 1 else _MAX_ROWS)
     method = f"Models are ordered by their mean normalised score on {errors.over}."
+    method = f"{method} {errors.choosing}".strip()
     title, covers = "Rank intervals", f"{confidence(alpha)} intervals for {errors.covers}"
-    drawing = partial(_rank_interval_drawing, table, f"Rank by mean score, with {covers}")
+    drawing = partial(_rank_interval_drawing, drawn, f"Rank by mean score, with {covers}")
     if table["tier"].isna().all():
         title = "Mean normalised scores"
-        drawing = partial(ranking_drawing, table, "score", title, "Mean normalised score")
+        drawing = partial(ranking_drawing, drawn, "score", title, "Mean normalised score")
     method += " " + errors.explained(
         f"These have Student's {covers}, cut at the metrics' ranges. {errors.method} A rank "
         "interval leaves out the models that differ from its own, and a tier reaches down to "
@@ -130,13 +135,15 @@ def differences(
 ) -> Result:
     """Give each pair's difference in mean normalised score, with simultaneous intervals."""
     check_alpha(alpha)
-    errors, chosen = _pairs_and_errors(scores, reference, pairs, level, unit)
-    table = _difference_table(errors, errors.components, chosen, alpha, len(chosen))
+    errors, compared, n_tests = _pairs_and_errors(scores, reference, pairs, level, unit)
+    table = _difference_table(errors, errors.components, compared, alpha, n_tests)
     covers = f"simultaneous {confidence(alpha)} intervals for {errors.covers}"
     method = (
         f"Differences of mean normalised scores have {covers}, by Bonferroni's correction over "
         f"{counted(len(table), 'pair')}. A pair is separated if its interval excludes zero."
     )
+    if errors.choices and len(errors.contenders) > 1 and pairs is None and reference is None:
+        method += " The pairs of the models that compete are corrected only for each other."
     if errors.components.flattered.any():
         method += (
             " An interval also holds the one without the datasets that a model saw in "
@@ -168,9 +175,15 @@ def subject_tests(
     """Test on each task, paired over its subjects. By default the best model meets the rest."""
     # The scores chose the best model, so the correction is over all pairs.
     check_alpha(alpha)
-    errors, family = _pairs_and_errors(scores, reference, pairs, None, unit)
+    errors, family, n_each = _pairs_and_errors(scores, reference, pairs, None, unit)
     models, tables, points = errors.components.models, [], []
-    shown = family if pairs or reference else family[: len(models) - 1]
+    shown = family
+    if not (pairs or reference):
+        n_contenders = len(errors.contenders)
+        if n_contenders < 2:
+            raise TooFewScoresError("These are all alternatives of one model. Name a `reference`.")
+        family = family[: math.comb(n_contenders, 2)]
+        shown = family[: n_contenders - 1]
     samples = {
         j: sample for j, sample in enumerate(errors.samples) if sample and errors.has_subjects(j)
     }
@@ -188,8 +201,9 @@ def subject_tests(
         )
     errors = replace(errors, components=replace(errors.components, level="subjects", unpaired=()))
     n_tests = len(tasks) * len(family)
+    n_each = len(tasks) * n_each[: len(shown)]
     for name, datasets in tasks.items():
-        table = _difference_table(errors, errors.components.only(datasets), shown, alpha, n_tests)
+        table = _difference_table(errors, errors.components.only(datasets), shown, alpha, n_each)
         tables.append(table.assign(task=name)[["task", *table]])
         for j in datasets:
             label, n = errors.grid.labels[j], len(samples[j].shares)
@@ -217,6 +231,12 @@ def subject_tests(
     )
 
 
+def standings_of(results: Mapping[str, Result]) -> StandingsResult | None:
+    """Return a report's rank intervals, if it has any."""
+    standings = results.get("rank_intervals")
+    return standings if isinstance(standings, StandingsResult) else None
+
+
 def confidence(alpha: float) -> str:
     """Return ``95%`` for 0.05."""
     return f"{100 * (1 - alpha):g}%"
@@ -233,24 +253,43 @@ def interval_text(low: float, high: float) -> str:
     return signed_text(low) + (f" to {signed_text(high)}" if math.isfinite(high) else " or more")
 
 
+def _with_choices(table: pd.DataFrame, errors: ErrorModel) -> pd.DataFrame:
+    """Mark the chosen rows, and put those that were passed over last."""
+    table = table.set_index("model").loc[[*errors.contenders, *errors.passed_over]]
+    if errors.choices:
+        validation = pd.concat([choice.validation for choice in errors.choices])
+        is_chosen = validation.index.isin([choice.chosen for choice in errors.choices])
+        table["chosen"] = pd.Series(is_chosen, validation.index, "boolean")
+        table["val_normalized"] = validation
+    return table.reset_index()
+
+
 def _pairs_and_errors(
     scores: Scores, reference: str | None, pairs: Pairs, level: Level | None, unit: Unit | None
-) -> tuple[ErrorModel, list[tuple[int, int]]]:
-    """By default there are all pairs, the better model first."""
+) -> tuple[ErrorModel, list[tuple[int, int]], np.ndarray]:
+    """Also return the number of tests that each pair is corrected for.
+
+    By default there are all pairs of contenders, the better first, and then those of the rest.
+    """
     models = scores.grid.models
-    named = [(models[a], models[b]) for a, b in choose_pairs(models, reference, pairs)]
-    errors = error_model(scores.with_grid(scores.grid.select(np.unique(named))), level, unit)
-    needed = {name for pair in named for name in pair} if pairs else {reference} - {None}
+    if pairs is not None or reference is not None or len(models) < 2:
+        places = np.unique(choose_pairs(models, reference, pairs))
+        scores = scores.with_grid(scores.grid.select(models[place] for place in places))
+    errors = error_model(scores, level, unit)
+    needed = set(scores.grid.models) if pairs else {reference} - {None}
     short = needed.difference(errors.components.models)
     if short:
         raise TooFewScoresError(
             f"{listing(sorted(map(str, short)))} lacks some dataset. Run that, or select the "
             "datasets that it has."
         )
-    chosen = choose_pairs(errors.components.models, reference, pairs)
-    if pairs is None and reference is None:
-        chosen = list(combinations(errors.components.best_first, 2))
-    return errors, chosen
+    models = errors.components.models
+    if pairs is not None or reference is not None or len(models) < 2:
+        compared = choose_pairs(models, reference, pairs)
+        return errors, compared, np.full(len(compared), len(compared))
+    order = pd.Index(models).get_indexer([*errors.contenders, *errors.passed_over])
+    compared = errors.contest.pairs(order.tolist())
+    return errors, compared, errors.contest.n_tests(compared)
 
 
 def _difference_table(
@@ -258,7 +297,7 @@ def _difference_table(
     components: VarianceComponents,
     pairs: list[tuple[int, int]],
     alpha: float,
-    n_tests: int,
+    n_tests: np.ndarray,
 ) -> pd.DataFrame:
     gaps = Differences.of(components, pairs)
     columns = gaps.columns(alpha, n_tests)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from cortally.analyses.choice import passed_over
 from cortally.analyses.declaration import Report, define_analysis
 from cortally.analyses.result import Result
 from cortally.analyses.scores import Scores
@@ -39,6 +40,7 @@ def pareto_front(scores: Scores, cost: str = TRAINING_TIME, *, unit: Unit | None
     # A model is left out unless it has a score and a cost on every dataset.
     if cost not in COSTS:
         raise InputError(unknown("cost", cost, COSTS))
+    scores = scores.without(passed_over(scores, unit))
     units, rows = scores.units(unit), scores.rows()
     rows["cost"] = rows.get(cost, np.nan)
     costs = rows.groupby(["model", "label"])["cost"].mean().unstack().mean(axis=1, skipna=False)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from cortally.analyses.choice import passed_over
 from cortally.analyses.declaration import define_analysis
 from cortally.analyses.error_model import ErrorModel, error_model
 from cortally.analyses.result import Result
@@ -42,13 +43,14 @@ _WAYS = {
 @define_analysis(when=lambda report: report.n_units > 1, optional=True)
 def robustness(scores: Scores, *, ties: Ties = "average", unit: Unit | None = None) -> Result:
     """Say who leads without each task or category, and with other scales and aggregates."""
+    everyone, scores = scores.grid, scores.without(passed_over(scores, unit))
     errors = error_model(scores, "seeds", unit)
     if len(errors.grid.models) < 2:
         raise TooFewScoresError(
             "A lead needs at least two models that have every dataset. Add one."
         )
     unit, models = errors.unit, list(errors.grid.models)
-    ranks = mean_ranks(scores.grid, ties=ties, unit=unit).set_index("model")["mean_rank"]
+    ranks = mean_ranks(everyone, ties=ties, unit=unit).set_index("model")["mean_rank"]
     variants = [
         *_subsets(errors, scores.rows()),
         ("aggregate", "by mean rank", "mean rank", -ranks[models]),

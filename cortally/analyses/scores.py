@@ -1,6 +1,6 @@
 """What every analysis is given."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -164,6 +164,11 @@ class Scores:
         )
         return self.with_grid(self.grid.select(kept))
 
+    def without(self, models: Collection[str]) -> "Scores":
+        """Hand one analysis the other models."""
+        kept = set(self.grid.models).difference(models)
+        return self.with_grid(self.grid.select(kept)) if models else self
+
     def with_grid(self, grid: Grid) -> "Scores":
         """Hand one analysis a part of the grid."""
         return replace(self, _grid=grid)
@@ -202,8 +207,9 @@ def explain_ranks(grid: Grid) -> None:
         )
     elif len(grid.non_references.intersection(grid.models)) > 1:
         warn(
-            "There is no reference model, so the checkpoints are ranked among themselves, and "
-            "move each other's ranks. Add models such as eegnet and handcrafted."
+            "There is no reference model, so the checkpoints or layers are ranked among "
+            "themselves, and move each other's mean ranks. Add models such as eegnet and "
+            "handcrafted."
         )
 
 

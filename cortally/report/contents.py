@@ -16,9 +16,18 @@ from cortally.analyses.scores import Scores, not_pooled
 from cortally.base.errors import InputError, TooFewScoresError
 from cortally.base.notes import collect_notes, for_report, warn
 from cortally.report.leaderboard import leaderboard
-from cortally.report.verdict import calibration_notes, caveats, methods, threats, verdict
+from cortally.report.verdict import (
+    calibration_notes,
+    caveats,
+    choice_sentences,
+    methods,
+    threats,
+    undecided_notes,
+    verdict,
+)
 
 _MOST_ESTIMATES = 3
+_MOST_CHOICES = 3
 
 
 @dataclass(frozen=True)
@@ -34,7 +43,8 @@ class Summary:
     verdict, notes : list of str
         Who leads, in at most four sentences, and what was left out or assumed.
     answers : list of str
-        The lines that stand beside the verdict: the gate's, and the estimates that were asked for.
+        The lines that stand beside the verdict: the gate's, the estimates that were asked for,
+        and the choices among checkpoints or layers.
     methods : str
         How all that the verdict says was computed.
     parts : dict
@@ -75,6 +85,8 @@ def summarize(scores: Scores, options: ReportOptions) -> Summary:
             answers += estimates.sentences[:_MOST_ESTIMATES]
         else:
             notes += estimates.sentences[:_MOST_ESTIMATES]
+    answers += choice_sentences(results)[:_MOST_CHOICES]
+    notes += undecided_notes(results)
     every = [*calibration_notes(results), *lesser, *scores.notes, *notes, *caveats(scores)]
     return Summary(board, results, worded(words), worded(every), methods(results), worded(answers))
 
@@ -104,7 +116,8 @@ def _by_modality(scores: Scores, options: ReportOptions) -> Summary:
         board["reference"] = board["reference"].ne(False)
     words = [" ".join(part.verdict) for part in parts.values()]
     each = " ".join(f"For {name}: {part.methods}" for name, part in parts.items())
-    return Summary(board, {}, words, notes, each, parts=parts)
+    answers = [f"For {name}: {line}" for name, part in parts.items() for line in part.answers]
+    return Summary(board, {}, words, notes, each, answers, parts)
 
 
 def _run_analyses(report: Report) -> dict[str, Result]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from cortally.analyses.declaration import Report
+from cortally.analyses.intervals import standings_of
 from cortally.analyses.options import ReportOptions
 from cortally.analyses.origin import Origin, with_errors
 from cortally.analyses.registry import REPORTED
@@ -70,7 +71,7 @@ def render_files(
         ranked = summary.parts.get(name, summary)
         folder, mark = (f"{modality_folder(name)}/", f"{name}: ") if name else ("", "")
         with collect_notes(quiet=True) as notes:
-            suites = suite_outputs(part, options.unit, options.ties)
+            suites = suite_outputs(part, options.unit, options.ties, standings_of(ranked.results))
         for note, wording in zip(notes, worded(notes), strict=True):
             if wording not in ranked.notes:
                 warn(mark + note)

@@ -26,12 +26,14 @@ _OF_STANDINGS = {
 _SHOWN = [
     "modality",
     "model",
+    "chosen",
     "mean_normalized",
     "mean_normalized_low",
     "mean_normalized_high",
     "seed_sd",
     "tier",
     "p_first",
+    "val_normalized",
     "mean_score",
     "mean_rank",
     "partial",
@@ -49,6 +51,8 @@ _MEANINGS = {
     "mean_normalized": "Models are ordered by mean_normalized, their mean normalised score.",
     "mean_normalized_low": "Its interval, the tiers and p_first, the probability of being first, "
     "all come from the same errors. Only the tiers are corrected for the number of models.",
+    "chosen": "Of one model's checkpoints or layers, the chosen one has the best val_normalized, "
+    "the mean normalised validation score. The others do not compete, and are listed last.",
     "seed_sd": "seed_sd is the standard deviation of that score over seeds.",
     "mean_score": "mean_score is the mean raw score.",
     "partial": "A partial model's figures are of only some datasets.",
@@ -67,6 +71,8 @@ def leaderboard(scores: Scores, results: dict[str, Result], options: ReportOptio
     order = [*board.index, *ranks.index.difference(board.index, sort=False)]
     board = board.reindex(pd.Index(order, name="model")).rename(columns=_OF_STANDINGS)
     board = board.astype(dict.fromkeys(["tier", "rank_low", "rank_high"], "Int64"))
+    if "chosen" in standings:
+        board = board.join(standings.set_index("model")[["chosen", "val_normalized"]])
     board["mean_rank"] = ranks
     board[["iqm", "iqm_low", "iqm_high"]] = np.nan
     if "iqm_ranking" in results:
@@ -127,7 +133,9 @@ def labelled(table: pd.DataFrame, scores: Scores) -> pd.DataFrame:
 def short_leaderboard(leaderboard: pd.DataFrame) -> pd.DataFrame:
     """Return the main columns that hold anything. The seeds' spread stands in for an interval."""
     shown = leaderboard.filter(_SHOWN).dropna(axis="columns", how="all")
-    return shown.drop(columns="seed_sd", errors="ignore") if "tier" in shown else shown
+    return (
+        shown.drop(columns="seed_sd", errors="ignore") if "mean_normalized_low" in shown else shown
+    )
 
 
 def legend(board: pd.DataFrame) -> str:

@@ -69,7 +69,9 @@ def make_overview(origin: Origin, summary: Summary) -> Page:
     """Lay out what comes before the pages of several modalities."""
     text = "Each modality has its own ranks and scale, so compare rows only within one."
     board = Section("Leaderboards", text, table=short_leaderboard(summary.leaderboard))
-    return Page(_title(origin), summary.verdict, summary.notes, board, [], [], {}, "")
+    return Page(
+        _title(origin), [*summary.verdict, *summary.answers], summary.notes, board, [], [], {}, ""
+    )
 
 
 def make_page(

@@ -5,22 +5,22 @@ Every claim is read from the leaderboard and the table of differences.
 
 import re
 from collections.abc import Mapping
-from itertools import compress
+from itertools import chain, compress
 
 import numpy as np
 import pandas as pd
 
 from cortally.analyses.error_model import ErrorModel
-from cortally.analyses.intervals import StandingsResult, confidence, interval_text, signed_text
+from cortally.analyses.intervals import confidence, interval_text, signed_text, standings_of
 from cortally.analyses.result import Result
 from cortally.analyses.scores import Scores
 from cortally.base.notes import Note, gravest
 from cortally.base.phrases import counted, listing
 from cortally.base.version import VERSION
-from cortally.scores.model_variants import checkpoints, tuning_budgets
+from cortally.scores.model_variants import tuning_budgets
 from cortally.scores.table import base_name, flags
 from cortally.stats.common import DECIMALS, rounded
-from cortally.tracking.schema import FLOOR_MODELS, Stage
+from cortally.tracking.schema import FLOOR_MODELS
 
 CITED = ("normalized", "rank_intervals", "differences", "mean_ranks", "rank_estimates", "gate")
 
@@ -29,25 +29,31 @@ def verdict(
     board: pd.DataFrame, results: Mapping[str, Result], threats: list[Note], rope: float
 ) -> list[str]:
     """Say who leads, by how much over whom, what that generalises to, and the gravest threat."""
-    leader, standings = board["model"].iloc[0], results.get("rank_intervals")
+    leader, standings = board["model"].iloc[0], standings_of(results)
     if len(board) == 1:
         return [f"{leader} is the only ranked model, so there is nothing to compare."]
-    if not isinstance(standings, StandingsResult) or "differences" not in results:
+    if standings is None or "differences" not in results:
         return [
             "No two models have a normalised score on every dataset, so none is called best.",
             "The notes say what is missing.",
         ]
     errors, level = standings.error_model, confidence(standings.settings["alpha"])
+    if len(errors.contenders) == 1:
+        return [*_lone_choice(board.iloc[0], errors, level), *filter(None, [gravest(threats)])]
     pairs = results["differences"].table
     pairs = pairs[pairs["model_a"] == leader]
     tied = pairs[~pairs["significant"]]
     pair = (tied if len(tied) else pairs).iloc[0]
+    how = {c.chosen: f" (chosen from {c.among} on validation scores)" for c in errors.choices}
     if len(tied):
-        lead = f"These data cannot separate {_joined([leader, *tied['model_b']])}."
+        names = [model + how.get(model, "") for model in (leader, *tied["model_b"])]
+        lead = f"These data cannot separate {_joined(names)}."
     else:
-        among = " of the models that have every dataset" if len(pairs) < len(board) - 1 else ""
+        lacks_some = len(errors.components.models) < len(board)
+        among = " of the models that have every dataset" if lacks_some else ""
         score = board["mean_normalized"].iloc[0]
-        lead = f"{leader} is best{among}, with a mean normalised score of {score:.3f}."
+        lead = f"{leader}{how.get(leader, '')} is best{among}, with a mean normalised "
+        lead += f"{'test ' if how else ''}score of {score:.3f}."
     words = [lead, _margin(pair, errors, level, rope)]
     if np.isfinite(pair["CI_low"]):
         words.append(f"The interval holds for {errors.covers}.")
@@ -56,10 +62,62 @@ def verdict(
     return [*words, *filter(None, [gravest(threats)])]
 
 
+def _lone_choice(row: pd.Series, errors: ErrorModel, level: str) -> list[str]:
+    """With no other model to beat, the outcome is the choice and its test score."""
+    low, high = row["mean_normalized_low"], row["mean_normalized_high"]
+    chosen = f"{row['model']} is chosen from {errors.choices[0].among} on validation scores."
+    score = f"Its mean normalised test score is {signed_text(row['mean_normalized'])}"
+    if pd.isna(low):
+        return [chosen, f"{score}, with an unknown error.", *filter(None, [errors.obstacle])]
+    interval = f"{score} ({level} interval {interval_text(low, high)})."
+    return [chosen, interval, f"The interval holds for {errors.covers}."]
+
+
+def choice_sentences(results: Mapping[str, Result]) -> list[str]:
+    """Say of each chosen row, best first, how it compares with those that were passed over."""
+    standings = standings_of(results)
+    if standings is None or "differences" not in results:
+        return []
+    errors, pairs, sentences = standings.error_model, results["differences"].table, []
+    for choice in sorted(errors.choices, key=lambda c: errors.contenders.index(c.chosen)):
+        words = (
+            f"Of {choice.among}, {choice.chosen} has the best mean normalised validation score, "
+            f"{signed_text(choice.validation.iloc[0])}."
+        )
+        own = pairs[pairs["model_a"].isin(choice.passed_over) & (pairs["model_b"] == choice.chosen)]
+        if own["CI_low"].notna().any():
+            words += f" On test scores it {_outcomes(own)}."
+        sentences.append(words)
+    return sentences
+
+
+def _outcomes(pairs: pd.DataFrame) -> str:
+    """Say how ``model_b`` fares against the others. A single other is named."""
+    if len(pairs) == 1:
+        other, gap, low, high = pairs.iloc[0][["model_a", "difference", "CI_low", "CI_high"]]
+        outcome = "is better than" if high < 0 else "is worse than"
+        outcome = outcome if pairs["significant"].iloc[0] else "cannot be separated from"
+        if not np.isfinite([low, high]).all():
+            return f"{outcome} {other}"
+        ends = interval_text(-high, -low)
+        return f"{outcome} {other}, with a difference of {signed_text(-gap)} ({ends})"
+    counts = {
+        "is better than": int((pairs["CI_high"] < 0).sum()),
+        "is worse than": int((pairs["CI_low"] > 0).sum()),
+        "cannot be separated from": int((~pairs["significant"]).sum()),
+    }
+    others = f"the other {len(pairs):,}"
+    outcomes = [f"{words} {count:,}" for words, count in counts.items() if count]
+    if len(outcomes) > 1:
+        return f"{_joined(outcomes)} of {others}"
+    only = max(counts, key=counts.__getitem__)
+    return f"{only} {'any' if counts['cannot be separated from'] else 'each'} of {others}"
+
+
 def threats(board: pd.DataFrame, results: Mapping[str, Result]) -> list[Note]:
     """Return whatever casts doubt on the first row's lead."""
-    standings = results.get("rank_intervals")
-    if not isinstance(standings, StandingsResult) or "differences" not in results:
+    standings = standings_of(results)
+    if standings is None or "differences" not in results:
         return []
     errors, leader = standings.error_model, board["model"].iloc[0]
     components, labels, notes = errors.components, errors.grid.labels, []
@@ -78,6 +136,8 @@ def threats(board: pd.DataFrame, results: Mapping[str, Result]) -> list[Note]:
             where = _joined(list(compress(labels, errors.survived[place])))
             cause = f"Seeds of {leader} failed on {where}, where the rest may flatter it"
             notes.append(Note(f"{cause}, {outcome}.", "failed seeds"))
+    components = components.of_models(np.flatnonzero(errors.contest.contends).tolist())
+    place = components.models.index(leader)
     ranks = board.set_index("model")["mean_rank"][list(components.models)].round(DECIMALS)
     if ranks.min() < ranks[leader]:
         notes.append(Note(f"By mean rank, {ranks.idxmin()} leads instead.", "mean rank"))
@@ -138,6 +198,19 @@ def calibration_notes(results: Mapping[str, Result]) -> list[str]:
     ]
 
 
+def undecided_notes(results: Mapping[str, Result]) -> list[str]:
+    """Say which alternatives all compete, for lack of validation scores to choose on."""
+    standings = standings_of(results)
+    undecided = standings.error_model.undecided if standings else []
+    if not undecided:
+        return []
+    return [
+        f"Validation scores are lacking to choose among {_joined(list(chain(*undecided)))}, so "
+        "all of them compete, and their intervals are corrected for that. A score table states "
+        "validation scores in the column val_score."
+    ]
+
+
 def caveats(scores: Scores) -> list[str]:
     """Return what the runs say of themselves that bears on reading the leaderboard."""
     rows, notes = scores.rows(), list(scores.caveats)
@@ -157,12 +230,6 @@ def caveats(scores: Scores) -> list[str]:
         shares = flagged.groupby(rows["model"]).agg(["sum", "size"]).query("sum > 0")
         each = (f"{m} in {n} of {counted(total, 'run')}" for m, n, total in shares.itertuples())
         notes.append(f"Not above chance: {listing(each)}.")
-    several = checkpoints(rows).groupby("family")["step"].nunique() > 1
-    if several.any() and not rows["metric"].str.startswith(f"{Stage.VAL}/").all():
-        notes.append(
-            "The best of several checkpoints looks better on test scores than it is. Choose one "
-            "on validation scores, with 'cortally benchmark --split val'."
-        )
     return notes + _budgets(rows)
 
 

@@ -13,6 +13,12 @@ from cortally.scores.published import is_published
 from cortally.scores.table import rows_named
 
 EVERY_MODEL = "all"
+# A registered version's number, and the start of a hash that tells weights of one name apart.
+_VERSION = r"(?:-v([0-9]+))?(~[0-9a-f]+)?"
+_DESCRIBING = [
+    *("model", "family", "step", "checkpoint_hash", "base_model"),
+    *("adaptation", "layer", "tuning_trials"),
+]
 
 
 def stated(table: pd.DataFrame, column: str) -> pd.Series:
@@ -82,33 +88,33 @@ def alternatives(table: pd.DataFrame) -> pd.DataFrame:
     Each has the name of what it is an ``alternative_of``, and texts that tell its ``checkpoint``
     and ``layer`` from the others'. Adaptations, grid points and tuning make different models.
     """
-    points, layers = _with_curves(table), stated(table, "layer")
-    models = table["model"].unique() if len(points) or len(layers) else []
+    table = table.drop_duplicates(table.columns.intersection(_DESCRIBING))
+    points, layers = _with_curves(table), stated(table, "layer").to_dict()
+    names = points["curve"].to_dict()
+    places = {row.Index: f"{row.version}:{row.step}" for row in points.itertuples()}
     bases = stated(table, "family").combine_first(stated(table, "base_model"))
-    details = _stated_details(table)
-    rows = []
-    for model in models:
-        layer = layers.get(model, "")
-        name, mark = points["curve"].get(model, model), f"[{layer}]"
-        if layer and mark not in name and model in bases:
-            name = bases[model] + details[model]
-        point = (
-            f"{points['version'][model]}:{points['step'][model]}" if model in points.index else ""
-        )
-        rows.append((model, name.replace(mark, "", 1) if layer else name, point, layer))
+    details, rows = _stated_details(table), []
+    for model in table["model"].unique():
+        name, layer = names.get(model, model), layers.get(model, "")
+        if layer:
+            if f"[{layer}]" not in name and model in bases:
+                name = bases[model] + details[model]
+            name = name.replace(f"[{layer}]", "", 1)
+        rows.append((model, name, places.get(model, ""), layer))
     named = pd.DataFrame(rows, columns=["model", "alternative_of", "checkpoint", "layer"])
     return named[named.duplicated("alternative_of", keep=False)].set_index("model")
 
 
 def _with_curves(table: pd.DataFrame) -> pd.DataFrame:
-    """Return all checkpoints with their ``curve``, and their ``version`` in a registry or 0."""
+    """Return all checkpoints with their ``curve``, and the ``version`` that their name has."""
     points, details = checkpoints(table), _stated_details(table)
     names, versions = [], []
     for model, family, step in points.itertuples():
-        at_step = "" if pd.isna(step) else f":{step}"
-        label = re.fullmatch(rf"{re.escape(family)}(?:-v([0-9]+))?{at_step}([+ ].*)?", model)
-        names.append(family + ((label[2] or "") if label else details[model]))
-        versions.append(int(label[1]) if label and label[1] else 0)
+        label = re.fullmatch(rf"{re.escape(family)}{_VERSION}(?::([0-9]+))?([+ ].*)?", model)
+        if label and label[3] != (None if pd.isna(step) else str(step)):
+            label = None
+        names.append(family + ((label[4] or "") if label else details[model]))
+        versions.append(f"{label[1] or '':0>20}{label[2] or ''}" if label else "")
     return points.assign(curve=names, version=versions).rename_axis("model")
 
 

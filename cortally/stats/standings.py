@@ -6,7 +6,7 @@ is then the weaker of two: that from all datasets, and that from the unseen ones
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -45,7 +45,7 @@ class Differences:
             sides.append(Estimates(mean, error, df, whole.parts))
         return cls(whole, *sides)
 
-    def interval(self, alpha: float) -> tuple[np.ndarray, np.ndarray]:
+    def interval(self, alpha: float | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the ends. One is infinite if too little is left that the model has not seen."""
         half = self.whole.half_width(alpha)
         low, high = (
@@ -75,7 +75,7 @@ class Differences:
         within = np.maximum(1 - np.add(*self.doubts(-rope)), 0)
         return np.column_stack([1 - of_a, within, 1 - of_b])
 
-    def columns(self, alpha: float, n_tests: int) -> dict[str, np.ndarray]:
+    def columns(self, alpha: float, n_tests: int | np.ndarray) -> dict[str, np.ndarray]:
         """Return intervals and tests that hold for ``n_tests`` at once, by Bonferroni's method."""
         low, high = self.interval(alpha / n_tests)
         p_values = self.p_values
@@ -89,40 +89,88 @@ class Differences:
         }
 
 
+@dataclass(frozen=True)
+class Contest:
+    """Which models compete for the first place, and how many tries each of them had.
+
+    Attributes
+    ----------
+    stand_ins : array of shape (n_models,)
+        The position of the row that was chosen in a model's place. A contender has its own.
+    tries : array of shape (n_models,)
+        The number of test scores that a model's own may be the best of.
+    """
+
+    stand_ins: np.ndarray
+    tries: np.ndarray
+
+    @property
+    def contends(self) -> np.ndarray:
+        """For each model, whether no other was chosen in its place."""
+        return self.stand_ins == np.arange(len(self.stand_ins))
+
+    @property
+    def is_chosen(self) -> np.ndarray:
+        """For each model, whether it was chosen in the place of others."""
+        return np.bincount(self.stand_ins, minlength=len(self.stand_ins)) > 1
+
+    def pairs(self, order: Sequence[int]) -> list[tuple[int, int]]:
+        """Return all pairs of contenders, and then each other model with each contender."""
+        contends = self.contends
+        contenders = [model for model in order if contends[model]]
+        passed_over = [model for model in order if not contends[model]]
+        return [*combinations(contenders, 2), *product(passed_over, contenders)]
+
+    def n_tests(self, pairs: Sequence[tuple[int, int]]) -> np.ndarray:
+        """Return what Bonferroni's correction divides by, for each of these pairs.
+
+        The contenders' pairs are corrected only for each other. A pair stands for as many tests
+        as its chosen rows had tries, while a try that was not chosen has its own pairs.
+        """
+        sides = np.reshape(np.array(pairs, int), (-1, 2))
+        of_contenders = self.contends[sides].all(axis=1)
+        hidden = np.where(self.is_chosen, self.tries, 1)[sides].prod(axis=1)
+        return np.where(of_contenders, of_contenders.sum(), len(sides)) * hidden
+
+
 def standings(
-    components: VarianceComponents, alpha: float, n_draws: int, seed: int | None
+    components: VarianceComponents, contest: Contest, alpha: float, n_draws: int, seed: int | None
 ) -> pd.DataFrame:
     """Return a row for each model, best first. Without any error, all but the score is blank.
 
-    A model's rank interval leaves out a rank for each model that it is separated from.
+    A model's rank interval leaves out a rank for each contender that it is separated from. A row
+    that was passed over has the ranks that it would take in the chosen one's place, and no tier.
     """
     n_models, order = len(components.models), components.best_first
     scores = components.estimate(np.eye(n_models))
-    half, lead = scores.half_width(alpha), scores.mean[:, None] - scores.mean
+    half, lead = scores.half_width(alpha / contest.tries), scores.mean[:, None] - scores.mean
+    rivals = contest.contends & (contest.stand_ins[:, None] != np.arange(n_models))
     table = pd.DataFrame(
         {
             "model": components.models,
             "score": scores.mean,
             "CI_low": scores.mean - half,
             "CI_high": scores.mean + half,
-            "rank": 1 + (lead < 0).sum(axis=1),
+            "rank": 1 + (rivals & (lead < 0)).sum(axis=1),
             **dict.fromkeys(("rank_low", "rank_high", "p_first", "tier"), np.nan),
         }
     )
-    if components.level is not None and n_models > 1:
-        pairs = list(combinations(range(n_models), 2))
+    if components.level is not None and rivals.any():
+        pairs = contest.pairs(range(n_models))
         separated = np.zeros((n_models, n_models), bool)
-        tests = Differences.of(components, pairs).columns(alpha, len(pairs))
-        separated[np.triu_indices(n_models, 1)] = tests["significant"]
-        separated |= separated.T
+        tests = Differences.of(components, pairs).columns(alpha, contest.n_tests(pairs))
+        separated[*np.transpose(pairs)] = tests["significant"]
+        separated = (separated | separated.T) & rivals
         table["rank_low"] = 1 + (separated & (lead < 0)).sum(axis=1)
-        table["rank_high"] = n_models - (separated & (lead > 0)).sum(axis=1)
-        table["tier"] = tiers = _tiers(np.array(order), separated)
-        first = _p_first(components, tiers == 1, n_draws, seed)
-        for models, unseen in _unseen(components):
+        table["rank_high"] = 1 + (rivals & ~(separated & (lead > 0))).sum(axis=1)
+        kept = np.flatnonzero(contest.contends)
+        contenders = components.of_models(kept.tolist())
+        tiers = _tiers(np.array(contenders.best_first), separated[np.ix_(kept, kept)])
+        first = _p_first(contenders, tiers == 1, n_draws, seed)
+        for models, unseen in _unseen(contenders):
             fair = np.nan if unseen is None else _p_first(unseen, tiers == 1, n_draws, seed)[models]
             first[models] = np.minimum(first[models], fair)
-        table["p_first"] = first
+        table.loc[kept, "tier"], table.loc[kept, "p_first"] = tiers, first
     table = table.astype(dict.fromkeys(["rank_low", "rank_high", "tier"], "Int64"))
     return table.iloc[order]
 

@@ -34,10 +34,11 @@ class Estimates:
     df: np.ndarray
     parts: np.ndarray
 
-    def half_width(self, alpha: float) -> np.ndarray:
-        """Return half of Student's interval."""
-        distinct, places = np.unique(self.df, return_inverse=True)
-        return -stdtrit(distinct, alpha / 2)[places] * self.error
+    def half_width(self, alpha: float | np.ndarray) -> np.ndarray:
+        """Return half of Student's interval. Each may have an ``alpha`` of its own."""
+        # A complex number holds both, so that each quantile is computed once.
+        distinct, places = np.unique(self.df + 1j * np.asarray(alpha), return_inverse=True)
+        return -stdtrit(distinct.real, distinct.imag / 2)[places] * self.error
 
     def p_below(self, value: float) -> np.ndarray:
         """Return the one-sided p-value against ``value``, or the posterior mass below it."""
@@ -164,6 +165,46 @@ class VarianceComponents:
         units = {name: [j for j in members if j in kept] for name, members in self.units.items()}
         return replace(self, units={name: members for name, members in units.items() if members})
 
+    def of_models(self, kept: Sequence[int]) -> "VarianceComponents":
+        """Keep the models at these positions."""
+        rows = list(kept)
+        return replace(
+            self,
+            models=tuple(self.models[i] for i in rows),
+            cells=self.cells[rows],
+            seed_variance=self.seed_variance[rows],
+            seed_df=self.seed_df[rows],
+            flattered=self.flattered[rows],
+            spreads=tuple(
+                s and replace(s, values=s.values[rows], seed_noise=s.seed_noise[rows])
+                for s in self.spreads
+            ),
+        )
+
+    def scaled(self, factors: np.ndarray) -> "VarianceComponents":
+        """Multiply each dataset's scores by its factor."""
+        return replace(
+            self,
+            cells=self.cells * factors,
+            seed_variance=self.seed_variance * factors**2,
+            spreads=tuple(
+                s
+                and replace(
+                    s, values=s.values * x, seed_noise=s.seed_noise * x**2, doubt=s.doubt * x
+                )
+                for s, x in zip(self.spreads, factors, strict=True)
+            ),
+        )
+
+    @property
+    def seed_luck(self) -> np.ndarray:
+        """Each model's variance from what a seed does to all units alike. It may be negative."""
+        luck = self.seed_variance @ self.weights**2
+        for weight, spread in zip(self.weights, self.spreads, strict=True):
+            if spread is not None:
+                luck = luck - weight**2 * spread.seed_noise
+        return luck
+
     def contrasts(self, pairs: Sequence[tuple[int, int]]) -> np.ndarray:
         """Return the coefficients of each pair's difference."""
         first, second = np.reshape(np.array(pairs, int), (-1, 2)).T
@@ -203,10 +244,8 @@ class VarianceComponents:
             doubt += deviation**4 / min(df for *_, df in cohort)
         # The units' values hold the seeds' noise on each unit, but not what moves all units alike.
         each = self.seed_variance * self.weights**2
-        seeds = whole = each.sum(axis=1)
-        for weight, spread in zip(self.weights, self.spreads, strict=True):
-            if sources and spread is not None:
-                seeds = np.maximum(seeds - weight**2 * spread.seed_noise, 0)
+        whole = each.sum(axis=1)
+        seeds = np.maximum(self.seed_luck, 0) if sources else whole
         each *= np.divide(seeds, whole, out=np.zeros(len(whole)), where=whole > 0)[:, None]
         variance = from_units + squares @ seeds
         doubt += squares**2 @ (each**2 / np.maximum(self.seed_df, 1)).sum(axis=1)

@@ -1,10 +1,23 @@
 """The choice among checkpoints and layers on validation scores, in simulated score tables."""
 
+import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import cortally
+from benchmarks.checkpoint_choice import (
+    BETTER,
+    DESIGNS,
+    GAIN,
+    REFERENCE,
+    Design,
+    draw,
+    judge,
+    judge_on_test,
+)
 from cortally.analyses.choice import choices
+from cortally.loading import read_inputs
 from cortally.scores.model_variants import alternatives
 from tests.tables import frame
 
@@ -61,3 +74,155 @@ def test_only_rows_with_validation_scores_of_their_own_are_candidates():
     assert candidates(rows, reference_models=["m@x:2"]) == []
     assert candidates(rows.assign(val_score=rows["score"])) == []
     assert candidates(rows.assign(val_score=pd.NA)) == []
+
+
+QUICKLY = {"figures": False, "n_bootstrap": 0, "n_draws": 200}
+CHOSEN, LUCKY = "encoder@run:1", "encoder@run:2"
+
+
+def misleading(design=DESIGNS["Other people validate"], n_checkpoints=4):
+    """One checkpoint has the best validation score, and another by far the best test score."""
+    rows = draw(np.random.default_rng(0), design, n_checkpoints=n_checkpoints)
+    rows["score"] += 0.1 * (rows["model"] == CHOSEN) + 0.17 * (rows["model"] == LUCKY)
+    rows["val_score"] += 0.15 * (rows["model"] == CHOSEN)
+    return rows
+
+
+def by_hand(rows, model, other=None, n_tests=1, unit="subject"):
+    scores = rows.pivot_table("score", unit, "model")
+    values = scores[model] - (scores[other] if other else 0)
+    return pytest.approx(stats.ttest_1samp(values, 0).confidence_interval(1 - 0.05 / n_tests))
+
+
+def interval(table, *key):
+    index = ["model_a", "model_b"] if len(key) == 2 else ["model"]
+    row = table[(table[index] == key).all(axis=1)]
+    return tuple(row[["CI_low", "CI_high"]].iloc[0])
+
+
+def test_the_report_and_its_replay_name_the_best_on_validation_and_crown_no_other(tmp_path):
+    rows = misleading().assign(training_time_s=1.0)
+    rows = pd.concat([rows, rows.assign(dataset="e")])
+    summary = cortally.load_df(rows).report(tmp_path, **QUICKLY)
+    board = summary.leaderboard.set_index("model")
+    assert board["mean_normalized"].idxmax() == LUCKY
+    assert summary.verdict[0].startswith(f"{CHOSEN} (chosen from 4 checkpoints on validation")
+    assert summary.verdict[1].startswith(f"{CHOSEN} leads {REFERENCE} by")
+    assert "needs no correction" in summary.methods
+    assert list(board.index[:2]) == [CHOSEN, REFERENCE]
+    assert board["chosen"].dropna().sum() == board.loc[CHOSEN, "chosen"] == 1
+    assert board[["tier", "p_first"]].dropna(how="all").index.tolist() == [CHOSEN, REFERENCE]
+    assert board[["mean_normalized_low", "rank_low", "rank_high"]].notna().all(axis=None)
+    assert board["val_normalized"].iloc[2:].is_monotonic_decreasing
+    assert LUCKY not in " ".join([*summary.verdict, *summary.answers, *summary.notes])
+    for name in ("robustness", "subject_tests", "bayesian_comparison", "pareto_front"):
+        assert LUCKY not in summary.results[name].table.to_csv()
+    benchmark, _ = read_inputs(tmp_path / "inputs.json")
+    assert benchmark.report(tmp_path / "again", **QUICKLY).verdict == summary.verdict
+
+
+def test_a_choice_on_other_people_leaves_the_plain_t_intervals():
+    rows = misleading()
+    bench = cortally.load_df(rows)
+    standings, pairs = bench.rank_intervals(n_draws=1).table, bench.differences().table
+    assert interval(standings, CHOSEN) == by_hand(rows, CHOSEN)
+    assert interval(standings, LUCKY) == by_hand(rows, LUCKY)
+    assert interval(pairs, CHOSEN, REFERENCE) == by_hand(rows, CHOSEN, REFERENCE)
+    # That pair, and three more checkpoints with each of the two.
+    assert interval(pairs, LUCKY, REFERENCE) == by_hand(rows, LUCKY, REFERENCE, n_tests=7)
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda rows: rows.assign(val_same_people=True), "from the same people"),
+        (lambda rows: misleading(Design("same")), "from the same people"),
+        (lambda rows: misleading(Design("same", "dataset")), "of the same tasks"),
+    ],
+)
+def test_a_choice_that_shares_the_tests_luck_is_corrected_for_all(change, reason):
+    rows = change(misleading())
+    bench, unit = cortally.load_df(rows), "subject" if "subject" in rows else "dataset"
+    result = bench.rank_intervals(n_draws=1)
+    assert reason in result.method
+    assert interval(result.table, CHOSEN) == by_hand(rows, CHOSEN, None, 4, unit)
+    assert interval(result.table, REFERENCE) == by_hand(rows, REFERENCE, None, 1, unit)
+    pairs = bench.differences().table
+    assert interval(pairs, CHOSEN, REFERENCE) == by_hand(rows, CHOSEN, REFERENCE, 4, unit)
+
+
+def test_folds_cohorts_and_lucky_seeds_count_as_tries():
+    def tries(rows):
+        return cortally.load_df(rows).rank_intervals(n_draws=1).error_model.tries[CHOSEN]
+
+    rows = misleading()
+    others = rows.assign(dataset="e", subject=rows["subject"] + "b")
+    assert tries(misleading(Design("folds"))) == 4
+    assert tries(pd.concat([rows, others])) == 1
+    assert tries(pd.concat([rows, others]).assign(cohort="clinic")) == 4
+    assert tries(pd.concat([rows, rows.assign(dataset="e")]).assign(cohort="clinic")) == 1
+    # Two seeds lie 0.02 below and above each score. The squared errors add up.
+    seeds = pd.concat(
+        rows.assign(seed=n, score=rows["score"] + x) for n, x in enumerate([-0.02, 0.02])
+    )
+    scores = rows[rows["model"] != REFERENCE].pivot_table("score", "subject", "model")
+    of_people, luck = (scores.sub(scores.mean(axis=1), axis=0).sem() ** 2).sum(), 3 * 0.02**2
+    assert tries(seeds) == pytest.approx(4 ** np.sqrt(luck / (luck + of_people)))
+
+
+def test_without_validation_scores_all_compete_and_are_corrected_for():
+    rows = misleading().drop(columns="val_score")
+    bench = cortally.load_df(rows)
+    standings = bench.rank_intervals(n_draws=1).table
+    assert "chosen" not in standings
+    assert interval(standings, LUCKY) == by_hand(rows, LUCKY, n_tests=4)
+    pairs = bench.differences().table
+    assert interval(pairs, LUCKY, REFERENCE) == by_hand(rows, LUCKY, REFERENCE, n_tests=10)
+
+
+def test_a_checkpoint_that_is_passed_over_moves_nothing_of_the_contenders():
+    rows = misleading(n_checkpoints=300)
+    few = rows[rows["model"].isin([REFERENCE, CHOSEN])]
+    many, two = (cortally.load_df(x).rank_intervals(n_draws=500).table for x in (rows, few))
+    pd.testing.assert_frame_equal(many[two.columns].head(2), two)
+    assert many["CI_low"].notna().all()
+
+
+@pytest.mark.parametrize("floor_only", [True, False])
+def test_checkpoints_and_a_floor_give_a_verdict(tmp_path, floor_only):
+    rows = misleading().replace({"model": {REFERENCE: "dummy"}})
+    rows["floor_only"] = floor_only & (rows["model"] == "dummy")
+    summary = cortally.load_df(rows).report(tmp_path, **QUICKLY)
+    assert summary.verdict[0].startswith(CHOSEN)
+    assert "chosen from 4 checkpoints on validation scores" in summary.verdict[0]
+    assert "95% interval" in summary.verdict[1]
+    assert "is better than 2 and" in summary.answers[0]
+    assert not any("Left out bayesian" in note for note in summary.notes)
+
+
+def test_curves_have_the_leaderboards_intervals_the_choice_and_the_overlap():
+    rows = misleading()
+    dummy = rows[rows["model"] == REFERENCE].assign(model="dummy", score=0.5)
+    rows = pd.concat([rows, dummy]).assign(overlap=lambda rows: rows["model"] == LUCKY)
+    bench = cortally.load_df(rows)
+    result = bench.checkpoint_curves()
+    assert interval(result.table, CHOSEN) == interval(bench.rank_intervals().table, CHOSEN)
+    assert interval(result.per_task, CHOSEN) == by_hand(rows, CHOSEN)
+    overall = result.plot().axes[0]
+    stars = [x for line in overall.lines if line.get_marker() == "*" for x in line.get_xdata()]
+    hollow = [x for line in overall.lines if line.get_mfc() == "white" for x in line.get_xdata()]
+    assert (stars, hollow) == ([1], [2])
+    band = overall.collections[0].get_paths()[0].vertices
+    assert set(band[band[:, 0] == 1, 1]) == set(interval(result.table, CHOSEN))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["Other people validate", "The same people validate"])
+def test_among_equal_checkpoints_the_named_one_is_not_flattered(name):
+    rng = np.random.default_rng(0)
+    tables = [draw(rng, DESIGNS[name]) for _ in range(30)]
+    leads, covers = np.sum([judge(table)[1:] for table in tables], axis=0)
+    naive_covers = sum(judge_on_test(table, DESIGNS[name])[1] for table in tables)
+    assert leads <= 3
+    assert covers >= 26 > naive_covers
+    assert judge(draw(rng, DESIGNS[name], 2 * GAIN))[:2] == (BETTER, True)

@@ -300,10 +300,10 @@ def test_a_report_answers_the_gate_and_then_the_estimate_or_is_not_made(report):
     ("steps", "metric", "is_noted"),
     [([1, 2], "acc", True), ([1], "acc", False), ([1, 2], "val/acc", False)],
 )
-def test_choosing_among_checkpoints_on_test_scores_is_noted(report, steps, metric, is_noted):
+def test_checkpoints_without_validation_scores_are_noted(report, steps, metric, is_noted):
     rows = frame({f"m:{step}": [0.6 + step / 10] for step in steps}, metric)
     notes = report(rows.assign(family="m", step=steps)).notes
-    assert any("best of several checkpoints" in note for note in notes) == is_noted
+    assert any("Validation scores are lacking" in note for note in notes) == is_noted
 
 
 def test_a_control_is_called_one(report):

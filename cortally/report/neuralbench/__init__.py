@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from cortally.analyses.checkpoints import checkpoint_curves
+from cortally.analyses.checkpoints import curves_with_standings
+from cortally.analyses.intervals import StandingsResult
 from cortally.analyses.scaling import data_scaling
 from cortally.analyses.scores import ResultT, Scores
 from cortally.analyses.suites import core_suite, full_suite
@@ -20,7 +21,12 @@ from cortally.stats.ranks import Ties
 from cortally.stats.units import Unit
 
 
-def suite_outputs(scores: Scores, unit: Unit | None = None, ties: Ties = "average") -> SuiteOutputs:
+def suite_outputs(
+    scores: Scores,
+    unit: Unit | None = None,
+    ties: Ties = "average",
+    standings: StandingsResult | None = None,
+) -> SuiteOutputs:
     """Make every table, figure and list of records that the table is large enough for."""
     outputs = SuiteOutputs(scores.scope)
     full = full_suite(scores)
@@ -29,7 +35,9 @@ def suite_outputs(scores: Scores, unit: Unit | None = None, ties: Ties = "averag
         _add(outputs, "other/data_scaling", lambda: scores.run(data_scaling, unit=unit))
     if checkpoints(scores.rows())["step"].notna().any():
         stem = "other/checkpoint_curves"
-        curves = _add(outputs, stem, lambda: scores.run(checkpoint_curves, ties=ties, unit=unit))
+        curves = _add(
+            outputs, stem, lambda: scores.run(curves_with_standings, standings, ties, unit)
+        )
         if curves is not None:
             outputs.tables["other/checkpoint_scores"] = curves.per_task
     add_tables(outputs, core, full)

@@ -27,7 +27,7 @@ Place = Callable[[int], str]
 MAX_FRACTION_SD = 0.2
 _PLUS_MINUS = re.compile(r"±|\+/?-")
 _INFINITE = re.compile(r"[-+]?inf(?:inity)?")
-_ON_SCORE_SCALE = ("score", "sd", "ceiling", "perfect")
+_ON_SCORE_SCALE = ("score", "val_score", "sd", "ceiling", "perfect")
 
 
 def text_of(value: Any) -> str:
