@@ -96,7 +96,7 @@ def by_hand(rows, model, other=None, n_tests=1, unit="subject"):
 
 def interval(table, *key):
     index = ["model_a", "model_b"] if len(key) == 2 else ["model"]
-    row = table[(table[index] == key).all(axis=1)]
+    row = table[(table[index] == list(key)).all(axis=1)]
     return tuple(row[["CI_low", "CI_high"]].iloc[0])
 
 
@@ -196,7 +196,9 @@ def test_checkpoints_and_a_floor_give_a_verdict(tmp_path, floor_only):
     assert summary.verdict[0].startswith(CHOSEN)
     assert "chosen from 4 checkpoints on validation scores" in summary.verdict[0]
     assert "95% interval" in summary.verdict[1]
-    assert "is better than 2 and" in summary.answers[0]
+    others = summary.results["differences"].table.query("model_b == @CHOSEN and significant")
+    assert dict(zip(others["model_a"], others["difference"] > 0, strict=True))[LUCKY]
+    assert f"it is better than {len(others) - 1}, is worse than 1 and" in summary.answers[0]
     assert not any("Left out bayesian" in note for note in summary.notes)
 
 
