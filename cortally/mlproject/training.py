@@ -3,7 +3,7 @@
 import math
 import tempfile
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -48,10 +48,13 @@ from cortally.mlproject.record import (
     job_config,
     job_params,
     job_tags,
+    registry_tags,
     remarks,
 )
 from cortally.tracking import schema
 from cortally.tracking.environment import describe_environment
+from cortally.tracking.failures import NotAllowedError
+from cortally.tracking.logged_models import ScoredOn
 from cortally.tracking.paging import StoredRun
 from cortally.tracking.predictions import (
     change_headline,
@@ -63,9 +66,14 @@ from cortally.tracking.predictions import (
     store_val_predictions,
     study_is_validated,
 )
-from cortally.tracking.schema import Artifact, Kind, Stage, Tag, metric_key
+from cortally.tracking.schema import LINKED_STAGES, Artifact, Kind, Stage, Tag, metric_key
 from cortally.tracking.store import Store
 from cortally.tracking.writer import RunWriter, retag
+
+_MODEL_PARAMS = (
+    *(Tag.MODEL, Tag.TASK, Tag.DATASET, Tag.SEED, Tag.FOLD, Tag.TRAIN_FRACTION, Tag.CONTROL),
+    *(Tag.BASE_MODEL, Tag.ADAPTATION, Tag.LAYER, Tag.FAMILY, Tag.STEP, Tag.MODEL_URI),
+)
 
 
 @dataclass(frozen=True)
@@ -95,6 +103,11 @@ class TrainingJob(Job["ModelFit"]):
     def debug(self) -> bool:
         """Whether it is a quick trial, which never counts."""
         return self.audited.examples.is_sample
+
+    @property
+    def model_id(self) -> str | None:
+        """The ID of the logged model that it starts from."""
+        return self.setup.checkpoint.model_id if self.setup.checkpoint else None
 
     @cached_property
     def cell(self) -> tuple[str, str, int, float]:
@@ -212,6 +225,8 @@ class TrainingJob(Job["ModelFit"]):
             run.log_json(Artifact.ENVIRONMENT, describe_environment())
             about = {"task": tags[Tag.TASK]}
             run.log_dataset(self.problem.dataset_name, self.audited.content, about)
+            if self.model_id:
+                run.log_model_input(self.model_id)
             yield run
 
     def finish(
@@ -223,7 +238,7 @@ class TrainingJob(Job["ModelFit"]):
         if fit.about:
             run.log_json(Artifact.NETWORK, fit.about)
         if logs_model:
-            _log_model(self, work.windows, fit, run)
+            _log_model(self, work.windows, result, run)
         store_predictions(run, fit.test)
         if fit.fair:
             store_val_predictions(run, fit.fair)
@@ -256,6 +271,11 @@ class TrainingJob(Job["ModelFit"]):
         if not has_headline(run.tags, metric):
             score = change_headline(RunWriter(store, run.run_id), metric)
         tags = remarks(self, run.tags.get(Tag.FIT_CAVEAT))
+        if self.model_id and run.tags.get(Tag.MODEL_ID) != self.model_id:
+            RunWriter(store, run.run_id).log_model_input(self.model_id)
+        in_registry = {tag: tags.pop(tag) for tag in registry_tags(self.setup)}
+        with suppress(NotAllowedError):  # A colleague's run keeps the names that it has.
+            retag(store, run, in_registry)
         retag(store, run, tags | ({} if self.floor_only else {Tag.FLOOR_ONLY: None}))
         return Outcome(self, run.run_id, score, Tag.AT_CHANCE in run.tags, reused=True)
 
@@ -399,9 +419,18 @@ def _study_predictions(job: TrainingJob, val: Predictions, store: Store) -> Pred
     return replace(stored, subject=val.subject, recording=val.recording)
 
 
-def _log_model(job: TrainingJob, windows: Windows, fit: Fit, run: RunWriter) -> None:
+def _log_model(job: TrainingJob, windows: Windows, result: Measured, run: RunWriter) -> None:
+    """The scores of a control or a debug run say nothing of a model, so they are not linked."""
     from cortally.mlproject.logged.saving import save_model
 
+    problem, tags = job.problem, job_tags(job)
+    params = {tag.name.lower(): tags.get(tag) for tag in _MODEL_PARAMS}
+    scores = [metric_key(s, name) for s in LINKED_STAGES for name in result.scores.get(s, ())]
+    scored_on = None
+    if not (job.debug or problem.shuffle_labels):
+        scored_on = ScoredOn(
+            task=problem.task.name, dataset=problem.dataset_name, protocol=job.audited.protocol
+        )
     with tempfile.TemporaryDirectory(dir=make_folder(cache_folder())) as folder:
-        save_model(job, windows, fit, Path(folder))
-        run.log_folder(Path(folder), Artifact.MODEL)
+        save_model(job, windows, result.fit, Path(folder))
+        run.log_model(Path(folder), params | {"debug": job.debug or None}, scores, scored_on)

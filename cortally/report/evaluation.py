@@ -20,6 +20,7 @@ from cortally.base.errors import CortallyError
 from cortally.base.hashing import hash_json
 from cortally.base.options import optional_path
 from cortally.report.files import check_folder
+from cortally.tracking.mlflow_private import no_active_model
 from cortally.tracking.schema import BENCHMARK_RUN_NAME, EVALUATOR, MODEL_TYPE, Kind
 from cortally.tracking.sending import send_input
 from cortally.tracking.store import Store, open_store
@@ -73,7 +74,7 @@ class BenchmarkRun:
         if scores.edited:  # A replay has only the rows and options, and must give the same files.
             scores = prepare(table, scores.options, scores.notes)
         evaluation = Evaluation(scores, origin, self.judging.report, self.judging.output)
-        with as_active_run(self.writer), warnings.catch_warnings():
+        with as_active_run(self.writer), no_active_model(), warnings.catch_warnings():
             # MLflow's remarks on schemas concern serving models, and there is none here.
             warnings.filterwarnings("ignore", module=r"mlflow\.")
             digest = hash_json(table.to_csv(index=False))[:36]

@@ -44,15 +44,22 @@ _NOTES = {"mlflow.note.content"} | {
     for name in (
         *("heartbeat", "error", "trial_state", "study", "checked", "at_chance", "chance_folds"),
         *("caveat", "fit_caveat", "citation", "model_citation", "imported_from"),
-        *("settings", "task_settings", "fixes_known", "category"),
+        *("settings", "task_settings", "fixes_known", "category", "twin", "twin_config"),
     )
 }
 # A sweep that reuses a run adds these, if an earlier release left them out:
 _ADDED_LATER = {f"cortally.{name}" for name in ("cohort", "edition", "model_hash", "overlap")}
+# It adds these to a run whose checkpoint was given as a file:
+_OF_REGISTRY = {f"cortally.{name}" for name in ("model_id", "model_uri", "registered_at")}
 # cortally sends one of these last, and only from a run that has succeeded.
 _COMPLETE = {"cortally.metric", "cortally.inputs"}
 _DELIVERED_BY = "cortally.delivered_by"
 _REGISTERED_BY = "cortally.registered_by"  # MLflow records no author of a model's version.
+_LOGGED_BY = "cortally.logged_by"  # Nor of a logged model.
+_AUTHOR_TAGS = {"model-versions/create": _REGISTERED_BY, "logged-models": _LOGGED_BY}
+_VERSION_SCORE, _VERSION_RUN = "cortally.mean_normalized/", "cortally.benchmark_run/"
+_READS_MODELS = re.compile(r"logged-models/(search|m-[0-9a-f]{32})")
+_OUR_DIGEST = re.compile("[0-9a-f]{12}")
 _SCORES = ("test/", "val/", "val_best/", "val_fair/")
 _RESCORING_TAG = re.compile(r"cortally\.(?:rescored|direction)\.(.+)")
 _RESCORED_BY = "cortally.rescored_by."
@@ -77,9 +84,11 @@ def authenticate() -> Any:
 
 def _answer() -> Any:
     login = auth.authenticate_request_basic_auth()
+    route = _PREFIX.sub("", request.path, count=1)
+    if _READS_MODELS.fullmatch(route):
+        after_this_request(_hide_replaced_scores)
     if isinstance(login, Response) or _HARMLESS.fullmatch(request.path):
         return login
-    route = _PREFIX.sub("", request.path, count=1)
     if request.method in ("GET", "HEAD", "OPTIONS"):
         if route == "runs/get":
             after_this_request(_say_if_missing)
@@ -100,18 +109,26 @@ def _answer() -> Any:
         # MLflow reads this very dictionary next, and no route can change the field afterwards.
         _body().pop("userId", None)
         _body()["user_id"] = user.username
-    if route == "model-versions/create":
-        tags = _keys("tags") | {_REGISTERED_BY: user.username}
+    if route in _AUTHOR_TAGS:
+        tags = _keys("tags") | {_AUTHOR_TAGS[route]: user.username}
         _body()["tags"] = [{"key": key, "value": value or ""} for key, value in tags.items()]
     if user.is_admin:
         return login
     for pattern, check in _RULES.items():
         if re.fullmatch(pattern, route):
             check(user, route)
-    if route in ("runs/delete", "runs/restore", "model-versions/delete") and "editor" in roles:
+    if _withdraws_own_work(user, route) and "editor" in roles:
         # MLflow's permissions allow this for all of an experiment or a model, or for none.
         return current_app.view_functions[str(request.endpoint)]()
     return login
+
+
+def _withdraws_own_work(user: Any, route: str) -> bool:
+    """The rules have refused these requests for a colleague's run or version."""
+    kind, _, model_id = route.partition("/")
+    if kind == "logged-models" and request.method == "DELETE" and _MODEL_ID.fullmatch(model_id):
+        return _tracking().get_logged_model(model_id).tags.get(_LOGGED_BY) == user.username
+    return route in ("runs/delete", "runs/restore", "model-versions/delete")
 
 
 def _sync_bucket() -> None:
@@ -161,6 +178,24 @@ def _say_if_missing(response: Response) -> Response:
     return response
 
 
+def _hide_replaced_scores(response: Response) -> Response:
+    """MLflow sorts models by the latest value of a key, but its table of them shows the first."""
+    body = response.get_json(force=True, silent=True) if response.status_code == 200 else None
+    if not body:
+        return response
+    for model in body.get("models") or [body.get("model", {})]:
+        data, latest = model.get("data", {}), {}
+        metrics = data.get("metrics", [])
+        ours = [m for m in metrics if _OUR_DIGEST.fullmatch(m.get("dataset_digest", ""))]
+        for metric in sorted(ours, key=lambda m: (int(m["step"]), int(m["timestamp"]))):
+            latest[metric["key"], metric.get("dataset_name"), metric["dataset_digest"]] = metric
+        if len(latest) < len(ours):
+            others = [m for m in metrics if not _OUR_DIGEST.fullmatch(m.get("dataset_digest", ""))]
+            data["metrics"] = [*others, *latest.values()]
+            response.set_data(json.dumps(body))
+    return response
+
+
 def _error(code: str, message: str, status: int) -> Response:
     body = json.dumps({"error_code": code, "message": message})
     return Response(body, status, mimetype="application/json")
@@ -173,16 +208,23 @@ def _body() -> dict[str, Any]:
     return body
 
 
-def _field(name: str) -> str:
-    """Return a field of the body, in either of the spellings that MLflow takes."""
+def _field(name: str, item: dict[str, Any] | None = None) -> str:
+    """Return a field of the body, or of an item in it, in either spelling that MLflow takes."""
+    fields = _body() if item is None else item
     camel = re.sub("_(.)", lambda match: match[1].upper(), name)
-    return str(_body().get(name) or _body().get(camel) or "")
+    values = {str(fields[spelling]) for spelling in (name, camel) if fields.get(spelling)}
+    if len(values) > 1:
+        raise _RefusedError(f"The request has two values of {name}. Send it with MLflow's client.")
+    return values.pop() if values else ""
+
+
+def _items(name: str) -> list[dict[str, Any]]:
+    items = _body().get(name)
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
 
 
 def _keys(name: str) -> dict[str, Any]:
-    items = _body().get(name)
-    items = items if isinstance(items, list) else []
-    return {str(item.get("key")): item.get("value") for item in items if isinstance(item, dict)}
+    return {str(item.get("key")): item.get("value") for item in _items(name)}
 
 
 def _unless_absent(fetch: Callable[[str], Any], name: str) -> Any:
@@ -223,6 +265,7 @@ def _check_run_change(user: Any, route: str) -> None:
     run = _requested_run()
     if _is_closed(run, user):
         _check_addition(run, user, route)
+    _check_links(run, user, [_body()] if route == "runs/log-metric" else _items("metrics"))
     if route == "runs/log-batch":
         for name in {match[1] for match in map(_RESCORING_TAG.fullmatch, _keys("tags")) if match}:
             if f"test/{name}" in _keys("metrics"):
@@ -242,6 +285,8 @@ def _check_addition(run: Run, user: Any, route: str) -> None:
         tags = {_field("key"): _field("value")}
     elif route == "runs/delete-tag":
         tags = {_field("key"): None}
+    elif route == "runs/log-inputs" and _names_its_checkpoint(run):
+        return
     elif route != "runs/update":
         raise _not_yours(run, "change its params, inputs or outputs")
     elif not _may_end(run, _field("status")) or _field("run_name"):
@@ -260,6 +305,28 @@ def _check_addition(run: Run, user: Any, route: str) -> None:
                 "benchmark --metric'. To change it for everybody, ask an admin to run your command."
             )
         raise _not_yours(run, f"change its tag {key}")
+
+
+def _names_its_checkpoint(run: Run) -> bool:
+    """A sweep that reuses a run gives it the logged model of its weights, if it has none."""
+    held = {model.model_id for model in run.inputs.model_inputs}
+    named = {_field("model_id", model) for model in _items("models")}
+    has_checkpoint = "cortally.checkpoint" in run.data.tags
+    return has_checkpoint and not _items("datasets") and len(named) == len(held | named) == 1
+
+
+def _check_links(run: Run, user: Any, metrics: list[dict[str, Any]]) -> None:
+    """Anybody's own run may score a model, but not in place of the run that made the model."""
+    for model_id in {_field("model_id", metric) for metric in metrics} - {""}:
+        if _is_closed(run, user):
+            raise _not_yours(run, "link its scores to a model")
+        model = _unless_absent(_tracking().get_logged_model, model_id)
+        held = (
+            {m.key for m in model.metrics or () if m.run_id == model.source_run_id} if model else ()
+        )
+        for metric in metrics:
+            if _field("model_id", metric) == model_id and _field("key", metric) in held:
+                _check_owner(user, model_id, f"change its model's {_field('key', metric)}")
 
 
 def _may_end(run: Run, status: str) -> bool:
@@ -288,6 +355,8 @@ def _may_tag(run: Run, user: Any, key: str, value: Any) -> bool:
         return True
     if key == _DELIVERED_BY:
         return run.info.status != "FINISHED"
+    if key in _OF_REGISTRY:
+        return held is None and "cortally.checkpoint" in run.data.tags
     if key == "cortally.floor_only":  # A sweep that names a floor ranks it.
         return value is None
     if key == "cortally.superseded_by":
@@ -325,6 +394,11 @@ def _check_artifact_path(user: Any, route: str) -> None:
         )
 
 
+def _check_new_model(user: Any, route: str) -> None:
+    """The newest model of a run is what its ``runs:/`` URI loads."""
+    _check_owner(user, _field("source_run_id"), "give it a model")
+
+
 def _check_logged_model(user: Any, route: str) -> None:
     # Registering a model tags it with its versions.
     adds_tags = route.endswith("/tags") and request.method == "PATCH"
@@ -334,12 +408,19 @@ def _check_logged_model(user: Any, route: str) -> None:
 
 def _check_owner(user: Any, owner: str, change: str) -> None:
     """``owner`` is the ID of a run, or of a logged model, which belongs to the run that made it."""
+    author = user.username
     if _MODEL_ID.fullmatch(owner):
         model = _unless_absent(_tracking().get_logged_model, owner)
+        author = model.tags.get(_LOGGED_BY, author) if model else author
         owner = model.source_run_id if model else ""
     run = _unless_absent(_tracking().get_run, owner) if owner else None
     if run and _is_closed(run, user):
         raise _not_yours(run, change)
+    if not run and author != user.username:
+        raise _RefusedError(
+            f"This model was logged by {author}, and only its author or an admin can change or "
+            "delete it. Ask one of them."
+        )
 
 
 def _check_location(user: Any, route: str) -> None:
@@ -404,6 +485,27 @@ def _check_model_deletion(user: Any, route: str) -> None:
             )
 
 
+def _check_version_tag(user: Any, route: str) -> None:
+    """A score stands beside the link to its benchmark run, and is set by that run's author."""
+    key = _field("key")
+    if key == _REGISTERED_BY:
+        raise _RefusedError(f"The server sets the tag {key}, and only an admin can change it.")
+    if not key.startswith((_VERSION_SCORE, _VERSION_RUN)):
+        return
+    if route == "model-versions/set-tag" and key.startswith(_VERSION_RUN):
+        link = _field("value")
+    else:
+        tags = _registry().get_model_version(_field("name"), _field("version")).tags
+        link = tags.get(_VERSION_RUN + key.partition("/")[2], "")
+    run_ids = _RUN_ID.findall(link)
+    run = _unless_absent(_tracking().get_run, run_ids[0]) if len(run_ids) == 1 else None
+    if not (run and run.info.user_id == user.username and "cortally.inputs" in run.data.tags):
+        raise _RefusedError(
+            f"The tag {key} can be changed only by the author of the benchmark run that it comes "
+            "from, or an admin. Make a benchmark of your own, with 'cortally benchmark'."
+        )
+
+
 def _quoted(text: str) -> str:
     return f'"{text}"' if "'" in text else f"'{text}'"
 
@@ -423,10 +525,12 @@ _RULES: dict[str, Callable[[Any, str], None]] = {
     "runs/(?!create|delete$|restore$).+": _check_run_change,
     "upload-artifact|artifacts/presigned-upload-url": _check_upload,
     "(?s)mlflow-artifacts/.+": _check_artifact_path,
+    "logged-models": _check_new_model,
     "(?s)logged-models/.+": _check_logged_model,
     "experiments/create": _check_location,
     "experiments/(update|delete|restore)": _check_experiment_change,
     "users/permissions/(grant|revoke)": _check_sharing,
     "registered-models/rename": _check_model_rename,
     "(registered-models|model-versions)/delete": _check_model_deletion,
+    "model-versions/(set|delete)-tag": _check_version_tag,
 }

@@ -15,8 +15,15 @@ from cortally.base.errors import CortallyError, InputError, StoreError
 from cortally.base.terminal import say
 from cortally.tracking.failures import StoreAwayError, explained
 from cortally.tracking.heartbeat import beat_interval
+from cortally.tracking.logged_models import send_model_input
 from cortally.tracking.outbox.delivery import Delivery
-from cortally.tracking.outbox.entries import OutboxEntry, RunRecord, StoredStatus, now_ms
+from cortally.tracking.outbox.entries import (
+    ModelRecord,
+    OutboxEntry,
+    RunRecord,
+    StoredStatus,
+    now_ms,
+)
 from cortally.tracking.outbox.recovery import deliver_kept, kept_notice
 from cortally.tracking.schema import PARENT_KINDS, DatasetRow, Point, Tag
 from cortally.tracking.sending import Texts, remove_tag, send_batch, send_dataset, send_files
@@ -36,6 +43,8 @@ class Channel(Protocol):
     def add_files(self, files: Mapping[str, Path]) -> None: ...
 
     def add_dataset(self, dataset: DatasetRow) -> None: ...
+
+    def add_model_input(self, model_id: str) -> None: ...
 
     def end(self, status: StoredStatus, tags: Texts) -> None: ...
 
@@ -65,6 +74,10 @@ class Direct:
     def add_dataset(self, dataset: DatasetRow) -> None:
         with _writing(self.store):
             send_dataset(self.store.client, self.run_id, dataset)
+
+    def add_model_input(self, model_id: str) -> None:
+        with _writing(self.store):
+            send_model_input(self.store.client, self.run_id, model_id)
 
     def end(self, status: StoredStatus, tags: Texts) -> None:
         with _writing(self.store):
@@ -134,6 +147,17 @@ class Durable:
     def add_dataset(self, dataset: DatasetRow) -> None:
         self._check_open()
         self._record.datasets.append(dataset)
+
+    def add_model_input(self, model_id: str) -> None:
+        self._check_open()
+        self._record.model_inputs.append(model_id)
+
+    def add_model(self, model: ModelRecord, files: Mapping[str, Path]) -> None:
+        """Keep a trained model, which is sent when the run has finished."""
+        self._check_open()
+        for name, path in files.items():
+            self._entry.add_file(path, name)
+        self._record.model = model
 
     def end(self, status: StoredStatus, tags: Texts) -> None:
         """Put the whole run on disk, then deliver it if the store is there."""

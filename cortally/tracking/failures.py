@@ -46,6 +46,11 @@ def is_absent(error: MlflowException, *, or_hidden: bool = False) -> bool:
     return error.error_code in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
 
 
+def is_refused(error: MlflowException) -> bool:
+    """Whether the store has answered and will not do this, so that another try is of no use."""
+    return _is_refusal(_status(error))
+
+
 @contextmanager
 def explained(uri: str, doing: str) -> Iterator[None]:
     """Turn MLflow's errors into cortally's. ``doing`` completes 'Cannot …'."""

@@ -23,8 +23,8 @@ from cortally.base.folders import is_restricted, make_folder, restrict_entries, 
 from cortally.base.hashing import hash_json
 from cortally.tracking.mlflow_private import forget_artifact_locations
 
-# Above a run's artifacts are its own folder, the experiment's, the root, and the root's parent.
-_N_FOLDERS_ABOVE = 4
+# Above a run's folder are the experiment's, the root, and the root's parent.
+_N_FOLDERS_ABOVE = 3
 _EXPERIMENT_FOLDER = "[0-9a-f]{12}"
 
 _BUSY_TIMEOUT_S = 60
@@ -32,7 +32,7 @@ _BUSY_TIMEOUT_S = 60
 _COLUMNS = (
     ("experiments", "artifact_location", "TRUE"),
     ("runs", "artifact_uri", "status = 'RUNNING'"),
-    ("logged_models", "artifact_location", "FALSE"),
+    ("logged_models", "artifact_location", "status = 1"),  # PENDING
     ("model_versions", "source", "FALSE"),
     ("model_versions", "storage_location", "FALSE"),
     ("trace_tags", "value", "FALSE"),
@@ -84,11 +84,13 @@ def settle_files(artifact_uri: str, names: Iterable[str]) -> None:
         return
     files = [root / name for name in names]
     below = {folder for file in files for folder in file.parents if folder.is_relative_to(root)}
+    # A logged model's folder lies one deeper than a run's.
+    depth = 2 if root.match("models/m-*/artifacts") else 1
     # An experiment's folder that the user chose keeps its mode.
-    experiment = [root.parents[1]] if root.match("mlartifacts/*/*/*") else []
-    for path in (*experiment, root.parent, *sorted(below), *files):
+    experiment = [one for one in root.parents[depth : depth + 1] if one.match("mlartifacts/*")]
+    for path in (*experiment, *reversed(root.parents[:depth]), *sorted(below), *files):
         share(path)
-    for path in (*files, *below, *root.parents[:_N_FOLDERS_ABOVE]):
+    for path in (*files, *below, *root.parents[: depth + _N_FOLDERS_ABOVE]):
         sync(path)
 
 

@@ -3,7 +3,7 @@
 No other module uses one. ``tests/tracking/test_mlflow_private.py`` checks that, and what each does.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -61,6 +61,23 @@ def bulk_history(client: MlflowClient) -> Callable[..., list[Any]] | None:
             return read(*args)
 
     return in_its_workspace
+
+
+def unlink_metrics(client: MlflowClient, metrics: Iterable[Metric]) -> None:
+    """Take values off their logged models. Their runs keep them.
+
+    MLflow has no call for this, so it is done only where the store is a database.
+    """
+    open_session = getattr(client._tracking_client.store, "ManagedSessionMaker", None)
+    if open_session is None:
+        return
+    from mlflow.store.tracking.dbmodels.models import SqlLoggedModelMetric
+
+    with open_session(read_only=False) as session:
+        for metric in metrics:
+            session.query(SqlLoggedModelMetric).filter_by(
+                model_id=metric.model_id, metric_name=metric.key, run_id=metric.run_id
+            ).delete()
 
 
 def supports_workspaces(client: MlflowClient) -> bool:
@@ -141,6 +158,21 @@ def fluent_scope(experiment_id: str) -> Iterator[None]:
             fluent._last_active_run_id.set(run_id)
             if monitor := fluent.run_id_to_system_metrics_monitor.pop(run_id, None):
                 monitor.finish()
+
+
+@contextmanager
+def no_active_model() -> Iterator[None]:
+    """Keep this thread's metrics off the model of ``mlflow.set_active_model``, for a block.
+
+    MLflow's client links every metric to it, and ``clear_active_model`` changes all threads.
+    """
+    previous, blank = fluent._ACTIVE_MODEL_CONTEXT.get(), fluent.ActiveModelContext()
+    blank._model_id = None  # It has read MLFLOW_ACTIVE_MODEL_ID.
+    fluent._ACTIVE_MODEL_CONTEXT.set(blank)
+    try:
+        yield
+    finally:
+        fluent._ACTIVE_MODEL_CONTEXT.set(previous)
 
 
 def activate(run: Run) -> None:

@@ -12,7 +12,7 @@ from cortally.base.errors import InputError, StoreError
 from cortally.tracking.connection import is_server_folder
 from cortally.tracking.failures import address, artifacts_explained
 from cortally.tracking.local_artifacts import settle_files
-from cortally.tracking.mlflow_private import files_on_server, validate_batch
+from cortally.tracking.mlflow_private import files_on_server, no_active_model, validate_batch
 from cortally.tracking.schema import DatasetRow, Point
 
 Texts = Mapping[str, str]
@@ -57,11 +57,13 @@ def remove_tag(client: MlflowClient, run_id: str, tag: str) -> None:
             raise
 
 
-def send_dataset(client: MlflowClient, run_id: str, dataset: DatasetRow) -> None:
+def send_dataset(
+    client: MlflowClient, run_id: str, dataset: DatasetRow, context: str = "training"
+) -> None:
     """Record a dataset as the run's input."""
     name, digest, source = dataset
-    context = InputTag("mlflow.data.context", "training")
-    send_input(client, run_id, DatasetInput(Dataset(name, digest, "code", source), [context]))
+    tags = [InputTag("mlflow.data.context", context)]
+    send_input(client, run_id, DatasetInput(Dataset(name, digest, "code", source), tags))
 
 
 def send_input(client: MlflowClient, run_id: str, used: DatasetInput) -> None:
@@ -102,6 +104,7 @@ def _check_shared(client: MlflowClient, run_id: str, location: str, name: str) -
     _shared_folders.add((server, folder))
 
 
+@no_active_model()
 def _send_batch(
     client: MlflowClient, run_id: str, points: Sequence[Point], params: Texts, tags: Texts
 ) -> None:

@@ -19,10 +19,17 @@ from cortally.tracking.channels import UNDELIVERED, Channel, Direct, Durable
 from cortally.tracking.connection import health_of, is_server
 from cortally.tracking.failures import StoreAwayError
 from cortally.tracking.launched import claim, kept_name, vacant
+from cortally.tracking.logged_models import ScoredOn
 from cortally.tracking.mlflow_private import activate, context_tags, fluent_scope, thread_workspace
-from cortally.tracking.outbox.entries import OutboxEntry, RunRecord, StoredStatus, now_ms
+from cortally.tracking.outbox.entries import (
+    ModelRecord,
+    OutboxEntry,
+    RunRecord,
+    StoredStatus,
+    now_ms,
+)
 from cortally.tracking.paging import StoredRun
-from cortally.tracking.schema import BRIEF_KINDS, PARAM_PREFIX, SCHEMA_VERSION, Kind, Tag
+from cortally.tracking.schema import BRIEF_KINDS, PARAM_PREFIX, SCHEMA_VERSION, Artifact, Kind, Tag
 from cortally.tracking.sending import check_batch
 from cortally.tracking.store import Store
 from cortally.tracking.superseding import superseding_tag
@@ -58,8 +65,7 @@ class RunWriter:
         """Log values. Params get cortally's prefix; a value of None is left out."""
         now = now_ms()
         points = [(k, float(v), now, _whole(step)) for k, v in (metrics or {}).items()]
-        prefixed = {PARAM_PREFIX + k: v for k, v in _texts(params or {}).items()}
-        batch = (points, prefixed, _texts(tags or {}))
+        batch = (points, _prefixed(params or {}), _texts(tags or {}))
         check_batch(*batch)
         self._channel.add_values(*batch)
 
@@ -73,23 +79,42 @@ class RunWriter:
 
     def log_file(self, path: Path, into: str = "") -> None:
         """Store a file under its own name, in the artifact folder ``into``. It may then go."""
-        self._log_files([path], path.parent, into)
+        self._channel.add_files({str(PurePosixPath(into, path.name)): path})
 
     def log_folder(self, folder: Path, into: str = "") -> None:
         """Do the same for all files in a folder, and in those below it."""
-        self._log_files([p for p in sorted(folder.rglob("*")) if p.is_file()], folder, into)
+        self._channel.add_files(_files_below(folder, into))
 
     def log_dataset(self, name: str, digest: str, about: Mapping[str, object]) -> None:
         """Record the dataset as an MLflow input: its name and hash, never its content."""
         self._channel.add_dataset((name, digest[:36], json.dumps({"tags": about})))
 
+    def log_model_input(self, model_id: str) -> None:
+        """Record a logged model as an input, if the store still has it and lets this login."""
+        self._channel.add_model_input(model_id)
+
+    def log_model(
+        self,
+        folder: Path,
+        params: Mapping[str, object],
+        scores: Sequence[str],
+        scored_on: ScoredOn | None,
+    ) -> None:
+        """Store the MLflow model in a folder as a logged model, once this open run has finished.
+
+        It gets these params besides the run's. With ``scored_on``, it also gets those of the run's
+        metrics whose keys are in ``scores``.
+        """
+        assert isinstance(self._channel, Durable)
+        files = _files_below(folder, Artifact.MODEL)
+        model = ModelRecord(
+            files=list(files), params=_prefixed(params), scores=list(scores), scored_on=scored_on
+        )
+        self._channel.add_model(model, files)
+
     def complete(self, headline_key: str) -> None:
         """Mark the run as holding all of its results. Nothing may be logged after this."""
         self.log(tags={Tag.METRIC: headline_key})
-
-    def _log_files(self, paths: Sequence[Path], root: Path, into: str) -> None:
-        names = (PurePosixPath(into, *path.relative_to(root).parts) for path in paths)
-        self._channel.add_files(dict(zip(map(str, names), paths, strict=True)))
 
 
 @contextmanager
@@ -190,6 +215,15 @@ def _ending(channel: Channel) -> Iterator[Channel]:
             channel.end(status, _texts({Tag.ERROR: cause}))
         raise
     channel.end("FINISHED", {})
+
+
+def _files_below(folder: Path, into: str) -> dict[str, Path]:
+    paths = (path for path in sorted(folder.rglob("*")) if path.is_file())
+    return {str(PurePosixPath(into, *path.relative_to(folder).parts)): path for path in paths}
+
+
+def _prefixed(params: Mapping[str, object]) -> dict[str, str]:
+    return {PARAM_PREFIX + key: value for key, value in _texts(params).items()}
 
 
 def _whole(step: Any) -> int:

@@ -21,12 +21,16 @@ from cortally.report.tables import markdown_text, to_markdown
 from cortally.stats.units import group_datasets
 from cortally.tracking.ceilinged import PARENT_SEPARATOR
 from cortally.tracking.channels import Direct
+from cortally.tracking.connection import identity
 from cortally.tracking.launched import claim, is_launched, kept_name
 from cortally.tracking.mlflow_private import CsvEvaluationArtifact, JsonEvaluationArtifact
 from cortally.tracking.schema import BENCHMARK_RUN_NAME, SCHEMA_VERSION, Kind, Tag, named_key
 from cortally.tracking.search import complete_filter, members_filter
 from cortally.tracking.store import open_store
 from cortally.tracking.writer import RunWriter, open_run
+from cortally_evaluators.checkpoint_means import link_means, optional, read_means
+from cortally_evaluators.model_params import model_params
+from cortally_evaluators.version_scores import tag_versions
 
 _MAX_DESCRIPTION = 8000
 _ON_PARENT = (
@@ -77,7 +81,28 @@ def _write(run: RunWriter, evaluation: Evaluation) -> EvaluationResult:
         | {"missing": table.missing, "normalization": table.normalization},
         tags={Tag.DESCRIPTION: _description(evaluation, summary), Tag.INPUTS: INPUTS},
     )
+    _tell_models(run, evaluation, summary)
     return EvaluationResult(metrics, _artifacts(run, summary, files))
+
+
+def _tell_models(run: RunWriter, evaluation: Evaluation, summary: Summary) -> None:
+    """Give logged models and registered versions their scores, if those are of this store's runs.
+
+    A replay or a table has no store as its origin.
+    """
+    scores, origin = evaluation.scores, evaluation.origin
+    rows = scores.all_rows
+    if not (origin.tracking_uri and {"model_uri", "checkpoint_hash"} <= set(rows)):
+        return
+    rows = rows.dropna(subset=["model_uri", "checkpoint_hash"])
+    if rows.empty or identity(origin.tracking_uri) != run.store.identity:
+        return
+    with optional(run.store, "read the scores of the checkpoints"):
+        means = read_means(open_store(origin.experiment, run.store.uri), rows)
+        link_means(run, means)
+        for modality, part in (scores.parts or {"": scores}).items():
+            board = summary.parts.get(modality, summary).leaderboard
+            tag_versions(run, part, board, means, evaluation.options.unit)
 
 
 def _log_summaries(
@@ -85,6 +110,7 @@ def _log_summaries(
 ) -> dict[str, float]:
     """Log a child for each model of one ranking, and return the parent's metrics."""
     sources = summary.leaderboard.set_index("model").get("source", {})
+    params = model_params(scores.rows())
     metrics: dict[str, float] = {}
     # MLflow's UI lists the newest run first, so the best model is logged last.
     for model, values in reversed(_metrics_by_model(scores, summary).items()):
@@ -92,7 +118,7 @@ def _log_summaries(
         tags[Tag.MODALITY] = scores.options.modality
         name = f"{modality}/{model}" if modality else model
         with open_run(run.store, name, Kind.SUMMARY, tags) as child:
-            child.log(metrics=values)
+            child.log(metrics=values, params=params.get(model))
         metrics |= {named_key(key, name): values[key] for key in _ON_PARENT if key in values}
     if "gate" in summary.results:
         known = summary.results["gate"].table.iloc[0][list(_OF_GATE)].dropna()

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
@@ -11,8 +12,9 @@ from cortally.base.phrases import listing
 from cortally.tracking import heartbeat
 from cortally.tracking.connection import find_run, health_of, named_experiment
 from cortally.tracking.failures import NotAllowedError, StoreAwayError
-from cortally.tracking.outbox.entries import OutboxEntry, RunRecord
-from cortally.tracking.schema import Tag
+from cortally.tracking.logged_models import send_model, send_model_input
+from cortally.tracking.outbox.entries import ModelRecord, OutboxEntry, RunRecord
+from cortally.tracking.schema import Artifact, Tag
 from cortally.tracking.sending import send_batch, send_dataset, send_files
 
 
@@ -22,6 +24,7 @@ class _Sent:
 
     n_metrics: int = 0
     n_datasets: int = 0
+    n_model_inputs: int = 0
     n_files: int = 0
     params: dict[str, str] = field(default_factory=dict)
     tags: dict[str, str] = field(default_factory=dict)
@@ -103,6 +106,8 @@ class Delivery:
             run_id = self._run_id()
             if record.status == "FINISHED":
                 self._send_files(run_id)
+                if record.model:
+                    self._send_model(run_id, record.model)
                 headline = record.tags.get(Tag.METRIC)
                 self._send_values(run_id, {str(Tag.METRIC): headline} if headline else {})
                 client.set_terminated(run_id, record.status, record.end_time)
@@ -142,6 +147,9 @@ class Delivery:
         for dataset in record.datasets[sent.n_datasets :]:
             send_dataset(self._client, run_id, dataset)
             sent.n_datasets += 1
+        for model_id in record.model_inputs[sent.n_model_inputs :]:
+            send_model_input(self._client, run_id, model_id)
+            sent.n_model_inputs += 1
         points = record.metrics[sent.n_metrics :]
         params = dict(record.params)
         tags = self._open_tags()
@@ -154,15 +162,27 @@ class Delivery:
         names = self._record.files[self._sent.n_files :]
         if not names:
             return
+        send_files(self._client, run_id, self._files(names))
+        self._sent.n_files += len(names)
+        self.health.took_artifacts.add(self._record.experiment)
+
+    def _send_model(self, run_id: str, model: ModelRecord) -> None:
+        """Where the store makes no logged model, its files lie among the run's own."""
+        files, record = self._files(model.files), self._record
+        inner = {name.removeprefix(f"{Artifact.MODEL}/"): path for name, path in files.items()}
+        points = [point for point in record.metrics if point[0] in model.scores]
+        params = record.params | model.params
+        if not send_model(self._client, run_id, inner, params, points, model.scored_on):
+            send_files(self._client, run_id, files)
+
+    def _files(self, names: list[str]) -> dict[str, Path]:
         lost = [name for name in names if not self._entry.file(name).is_file()]
         if lost:
             raise StoreError(
                 f"Its file {listing(lost)} is gone from {self._entry.folder}. Put it back, or "
                 "delete that folder and train the run again."
             )
-        send_files(self._client, run_id, {name: self._entry.file(name) for name in names})
-        self._sent.n_files += len(names)
-        self.health.took_artifacts.add(self._record.experiment)
+        return {name: self._entry.file(name) for name in names}
 
     def _supersede(self, run_id: str) -> None:
         for old in self._record.supersedes:

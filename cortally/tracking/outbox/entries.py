@@ -21,6 +21,7 @@ from cortally.base.atomic import replacing, sync
 from cortally.base.errors import StoreError
 from cortally.base.folders import make_folder, restrict_entries, state_folder
 from cortally.base.shortages import is_disk_full
+from cortally.tracking.logged_models import ScoredOn
 from cortally.tracking.schema import DatasetRow, Point
 
 StoredStatus = Literal["RUNNING", "FINISHED", "FAILED", "KILLED"]
@@ -32,6 +33,20 @@ _held: set[Path] = set()
 def now_ms() -> int:
     """Return the time as MLflow counts it."""
     return int(time.time() * 1000)
+
+
+class ModelRecord(BaseModel):
+    """The model that a run has trained. It also gets the run's params.
+
+    ``scores`` are the keys of those of the run's metrics that are linked to it.
+    """
+
+    model_config = ConfigDict(extra="forbid")
+
+    files: list[str]
+    params: dict[str, str]
+    scores: list[str]
+    scored_on: ScoredOn | None
 
 
 class RunRecord(BaseModel):
@@ -57,6 +72,8 @@ class RunRecord(BaseModel):
     metrics: list[Point] = []
     datasets: list[DatasetRow] = []
     files: list[str] = []
+    model_inputs: list[str] = []
+    model: ModelRecord | None = None
     supersedes: list[str] = []
 
 
