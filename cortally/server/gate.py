@@ -124,10 +124,10 @@ def _answer() -> Any:
 
 
 def _withdraws_own_work(user: Any, route: str) -> bool:
-    """The rules have refused these requests for a colleague's run or version."""
+    """The rules have refused these requests for a colleague's run, model or version."""
     kind, _, model_id = route.partition("/")
     if kind == "logged-models" and request.method == "DELETE" and _MODEL_ID.fullmatch(model_id):
-        return _tracking().get_logged_model(model_id).tags.get(_LOGGED_BY) == user.username
+        return _LOGGED_BY in _tracking().get_logged_model(model_id).tags
     return route in ("runs/delete", "runs/restore", "model-versions/delete")
 
 
@@ -187,7 +187,7 @@ def _hide_replaced_scores(response: Response) -> Response:
         data, latest = model.get("data", {}), {}
         metrics = data.get("metrics", [])
         ours = [m for m in metrics if _OUR_DIGEST.fullmatch(m.get("dataset_digest", ""))]
-        for metric in sorted(ours, key=lambda m: (int(m["step"]), int(m["timestamp"]))):
+        for metric in sorted(ours, key=lambda m: (int(m.get("step", 0)), int(m["timestamp"]))):
             latest[metric["key"], metric.get("dataset_name"), metric["dataset_digest"]] = metric
         if len(latest) < len(ours):
             others = [m for m in metrics if not _OUR_DIGEST.fullmatch(m.get("dataset_digest", ""))]

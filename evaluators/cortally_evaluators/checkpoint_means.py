@@ -1,7 +1,7 @@
 """Links the mean scores of a benchmark's checkpoints to their logged models.
 
 A mean is over every seed and fold that counts in the experiment, so it does not depend on which of
-them a benchmark selected. It is logged to a child run of the kind ``mean``, unless the model has it.
+them a benchmark selected. Those that a model lacks go to a child run of the kind ``mean``.
 """
 
 import math

@@ -14,7 +14,7 @@ _MOST_SETTINGS = 50
 
 
 def model_params(rows: pd.DataFrame) -> dict[str, dict[str, str]]:
-    """Return each model's params. All have the same names, since charts drop a run that lacks one."""
+    """Return each model's params. All have the same ones, as charts drop a run that lacks any."""
     stated = pd.DataFrame({column: texts(rows, column) for column in _COLUMNS})
     stated["base_model"] = stated["base_model"].fillna(rows["model"])
     stated["version"] = texts(rows, "model_uri").map(_version, na_action="ignore")
