@@ -114,6 +114,25 @@ def test_a_database_reads_many_runs_histories_at_once(lab):
     assert private.bulk_history(mlflow.MlflowClient("http://127.0.0.1:1")) is None
 
 
+def test_a_value_is_taken_off_its_model_and_stays_with_its_run(lab):
+    run_id, model_id = lab.log("a", "t", 0.5), lab.client.create_logged_model("0").model_id
+    for key in ("old", "kept"):
+        lab.client.log_metric(run_id, key, 1, model_id=model_id)
+    metrics = lab.client.get_logged_model(model_id).metrics
+    private.unlink_metrics(lab.client, [metric for metric in metrics if metric.key == "old"])
+    assert [metric.key for metric in lab.client.get_logged_model(model_id).metrics] == ["kept"]
+    assert lab.client.get_run(run_id).data.metrics["old"] == 1
+
+
+def test_the_active_model_is_set_aside_for_a_block(lab, monkeypatch):
+    model_id = lab.client.create_logged_model("0").model_id
+    with mlflow.set_active_model(model_id=model_id), monkeypatch.context() as patch:
+        patch.setenv("MLFLOW_ACTIVE_MODEL_ID", model_id)
+        with private.no_active_model():
+            assert mlflow.get_active_model_id() is None
+        assert mlflow.get_active_model_id() == model_id
+
+
 def test_a_thread_s_workspace_is_its_own():
     assert private.active_workspace() is None
     mlflow.set_workspace("students")

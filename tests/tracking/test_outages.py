@@ -10,15 +10,20 @@ import threading
 import time
 import uuid
 from contextlib import ExitStack
+from pathlib import Path
 
 import mlflow
 import pytest
 from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
+from mlflow.models import Model
+from mlflow.protos.databricks_pb2 import ENDPOINT_NOT_FOUND
 
 import cortally
 from benchmarks.local_server import served
 from cortally.base.errors import StoreError, redacted
 from cortally.tracking.connection import health_of
+from cortally.tracking.logged_models import ScoredOn
 from cortally.tracking.outbox import recovery
 from cortally.tracking.schema import Kind
 from cortally.tracking.store import open_store
@@ -258,6 +263,64 @@ def test_delivery_can_break_off_at_any_request(site, lost):
             break
     assert seed > 8
     site.check_whole_and_once(range(seed + 1))
+
+
+def keep_model(site, input_id):
+    """Finish a run with a model, and with a model as its input, while the store is away."""
+    folder = Path("model")
+    (folder / "code").mkdir(parents=True, exist_ok=True)
+    Model().save(folder / "MLmodel")
+    (folder / "code" / "net.py").write_text("pass")
+    with open_run(site.open(), "m", Kind.TRAIN) as run:
+        run.log_json("config.json", {})
+        site.relay.cut()
+        run.log_model_input(input_id)
+        run.log_model(
+            folder, {"seed": 1}, ["test/acc"], ScoredOn(task="t", dataset="d", protocol="p")
+        )
+        run.log(metrics={"test/acc": 0.75, "time": 1})
+        run.complete("test/acc")
+    site.relay.mend()
+
+
+def test_a_model_arrives_once_and_is_ready_only_when_whole(site):
+    checkpoint = site.client.create_logged_model("0").model_id
+    keep_model(site, checkpoint)
+    # Each delivery loses the answer to the first write that none before it has made.
+    seen = set()
+
+    def is_new_write(request):
+        is_new = not request.startswith("GET") and request not in seen
+        seen.add(request)
+        return is_new
+
+    site.relay.after = is_new_write
+    for _ in range(30):
+        left = recovery.deliver_kept(MlflowClient(), site.relay.uri)
+        for model in site.client.search_logged_models([site.id]):
+            n_files = len(site.client.list_logged_model_artifacts(model.model_id))
+            assert model.status == "PENDING" or (n_files, len(model.metrics)) == (2, 1)
+        if not left:
+            break
+    assert len(seen) > 8
+    (run,), (model,) = site.runs(), site.client.search_logged_models([site.id])
+    run = site.client.get_run(run.info.run_id)
+    assert (run.info.status, model.status) == ("FINISHED", "READY")
+    assert [output.model_id for output in run.outputs.model_outputs] == [model.model_id]
+    assert [used.model_id for used in run.inputs.model_inputs] == [checkpoint]
+    assert [(m.key, m.value, m.dataset_name) for m in model.metrics] == [("test/acc", 0.75, "d")]
+
+
+def test_a_store_without_logged_models_keeps_a_model_in_its_run(site, monkeypatch):
+    def unknown(*args, **kwargs):
+        raise MlflowException("No such endpoint", ENDPOINT_NOT_FOUND)
+
+    keep_model(site, "m-gone")
+    monkeypatch.setattr(MlflowClient, "search_logged_models", unknown)
+    site.open()
+    (run,) = site.runs()
+    assert run.info.status == "FINISHED"
+    assert mlflow.artifacts.load_text(f"{run.info.artifact_uri}/model/code/net.py") == "pass"
 
 
 def test_commands_that_start_together_or_are_killed_deliver_once(site):
