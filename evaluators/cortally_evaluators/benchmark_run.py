@@ -36,6 +36,7 @@ _MAX_DESCRIPTION = 8000
 _ON_PARENT = (
     *("mean_normalized", "mean_normalized_low", "mean_normalized_high", "tier", "p_first"),
     *("rank_low", "rank_high", "mean_rank", "iqm", "iqm_low", "iqm_high", "profile_area"),
+    *("chosen", "val_normalized"),
 )
 _OF_GATE = ("difference", "p_not_worse", "p_better", "passed")
 _OF_ESTIMATE = {
@@ -163,7 +164,8 @@ def _metrics_by_model(scores: Scores, summary: Summary) -> dict[str, dict[str, f
     }
     if len(tasks) == 1 < len(grid.datasets):
         groups |= {f"{d.task}/{d.label}": [j] for j, d in enumerate(grid.datasets)}
-    numbers = summary.leaderboard.set_index("model").select_dtypes("number")
+    table = summary.leaderboard.set_index("model")
+    numbers = table.select_dtypes("number").join(table.filter(["chosen"]))
     board = numbers.astype(float).to_dict("index")
     for name, columns in groups.items():
         for model, mean in zip(grid.models, grid.cells[:, columns].mean(axis=1), strict=True):

@@ -19,6 +19,7 @@ from benchmarks.checkpoint_choice import (
 from cortally.analyses.choice import choices
 from cortally.loading import read_inputs
 from cortally.scores.model_variants import alternatives
+from cortally.tracking.schema import named_key
 from tests.tables import frame
 
 pytestmark = [pytest.mark.quick, pytest.mark.filterwarnings("ignore::cortally.CortallyWarning")]
@@ -228,3 +229,20 @@ def test_among_equal_checkpoints_the_named_one_is_not_flattered(name):
     assert leads <= 3
     assert covers >= 26 > naive_covers
     assert judge(draw(rng, DESIGNS[name], 2 * GAIN))[:2] == (BETTER, True)
+
+
+def test_runs_bring_their_fair_validation_scores_and_the_benchmark_run_marks_the_choice(lab):
+    # The test scores, and the scores that chose an epoch, both favour the first.
+    for step, test, best, fair in [(1, 0.9, 0.95, 0.6), (2, 0.8, 0.75, 0.7)]:
+        run_id = lab.log(f"m@x:{step}", "t", test, family="m@x", step=step)
+        lab.client.log_metric(run_id, "val_best/bal_acc", best)
+        lab.client.log_metric(run_id, "val_fair/bal_acc", fair)
+        lab.client.log_param(run_id, "cortally.split", ["cross_subject", "random"][step - 1])
+    bench = cortally.load_runs()
+    rows = bench._data.table[["val_score", "val_same_people"]]
+    assert rows.to_numpy().tolist() == [[0.6, False], [0.7, True]]
+    assert choices(cortally.load_runs(split="val")._data) == []
+    bench.log(**QUICKLY)
+    (run,) = lab.runs("benchmark")
+    assert [run.data.metrics[named_key("chosen", f"m@x:{step}")] for step in (1, 2)] == [0, 1]
+    assert run.data.tags["mlflow.note.content"].startswith("m@x:2 is chosen from 2 checkpoints")
