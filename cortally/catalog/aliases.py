@@ -24,7 +24,7 @@ _PUBLIC_NAMES = {
     "sleep_physionet": ("sleep_physionet", "Sleep-EDF", "sleep-edfx"),
     "mne_sample": ("mne_sample",),
 }
-_RECORDING, _MODEL = "recording:", "model:"
+_DATASET, _RECORDING, _MODEL = "dataset:", "recording:", "model:"
 _MAX_RECORDINGS = 256
 
 
@@ -56,7 +56,12 @@ def aliases_of(name: str, dataset: DatasetSpec, recordings: Iterable[str] = ()) 
 
 def dataset_trace(name: str) -> str:
     """Return the trace of the datasets with exactly this name, in any task."""
-    return f"dataset:{name.replace(' ', '_')}"
+    return _DATASET + "_".join(name.split())
+
+
+def is_dataset_trace(alias: str) -> bool:
+    """Whether it is from :func:`dataset_trace`."""
+    return alias.startswith(_DATASET)
 
 
 def model_trace(model: str) -> str:

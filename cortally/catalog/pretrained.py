@@ -48,9 +48,7 @@ class Checkpoint:
     family : str, optional
         The pretraining that it belongs to. A model's own weights have none.
     datasets : tuple of str, optional
-        What it was pretrained on, where that replaces what its model declares.
-    trained_on : str, optional
-        The dataset of the cortally run that made it.
+        What this command declares that it was pretrained on, which may include 'none'.
     model_uri : str, optional
         ``models:/NAME/VERSION`` of its registered version, or ``models:/ID``. Never an alias.
     model_id, source_run : str, optional
@@ -68,7 +66,6 @@ class Checkpoint:
     family: str | None = None
     step: int | None = None
     datasets: tuple[str, ...] | None = None
-    trained_on: str | None = None
     model_uri: str | None = None
     model_id: str | None = None
     source_run: str | None = None

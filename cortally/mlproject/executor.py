@@ -102,6 +102,8 @@ def check_jobs(
     with collect_notes():
         for kind, of_kind in _by_kind(jobs).items():
             work |= kind.prepare(of_kind, statuses, training, compute)
+    informed = {kind: iter(kind.informed(some, store)) for kind, some in _by_kind(jobs).items()}
+    jobs = [next(informed[type(job)]) for job in jobs]
     return CheckedJobs(jobs, store, training, compute, statuses, work)
 
 

@@ -279,6 +279,11 @@ class Job(ABC, Generic[W]):
         """Read and check the data of the jobs that are not done, and return their work by key."""
 
     @classmethod
+    def informed(cls, jobs: Sequence[Self], store: Store) -> Sequence[Self]:
+        """Once their data is checked, return the jobs with what the store adds to their tags."""
+        return jobs
+
+    @classmethod
     def announce(
         cls, jobs: Sequence[Self], statuses: Mapping[str, Status], training: Training
     ) -> None:

@@ -117,7 +117,8 @@ class Selection(Options):
     pretraining_datasets: Annotated[
         Several[str],
         Flag(
-            "what those checkpoints were pretrained on, or 'none' (default: as their model was)",
+            "what those checkpoints were pretrained on. The store keeps it with their weights, "
+            "until 'none' withdraws it (default: what it knows, or as their model was)",
             metavar="NAME",
             group=_WEIGHTS,
         ),

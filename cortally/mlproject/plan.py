@@ -25,7 +25,6 @@ from cortally.mlproject.data.audit import AuditedSplit, audited_splits
 from cortally.mlproject.edition import describe_edition, edition_of
 from cortally.mlproject.models.fit import with_plugin_metrics
 from cortally.mlproject.options import Selection
-from cortally.mlproject.pretraining import check_pretraining
 from cortally.mlproject.selection import posed_problems, variants
 from cortally.mlproject.training import TrainingJob
 from cortally.mlproject.weights import initial_weights
@@ -97,7 +96,6 @@ def plan_cells(selection: Selection, *, add_floor: bool = True) -> list[Cell]:
             for initial in weights_of(setup.name)
             for row in _rows(problem, setup, initial, selection)
         ]
-    check_pretraining([cell.setup for cell in cells], problems)
     return cells
 
 

@@ -41,7 +41,7 @@ def log_pretraining_data(
     if not run_id:
         raise InputError(
             "No MLflow run is active. Call log_pretraining_data inside 'with mlflow.start_run():', "
-            "in the run that logs the model, or give `run_id`."
+            "in the run that logs the model, or give it a run_id."
         )
     if not datasets:
         raise InputError("Name the datasets or task files, as in log_pretraining_data('TUAB').")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, get_args
 
 from cortally.catalog import ModelSetup, ModelSpec, Problem
@@ -12,7 +13,7 @@ from cortally.catalog.settings import settings_text
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.edition import edition_of
 from cortally.mlproject.model_check import needs_trial
-from cortally.mlproject.pretraining import saw_in_pretraining
+from cortally.mlproject.pretraining import aliases_tag, own_weights
 from cortally.tracking.ceilinged import citation_tag
 from cortally.tracking.environment import (
     defining_libraries,
@@ -25,9 +26,13 @@ from cortally.tracking.schema import Tag
 if TYPE_CHECKING:
     from cortally.mlproject.training import TrainingJob
 
+# A file or a command that leaves one of these out says nothing against it.
+_STATED = {Tag.CATEGORY, Tag.COHORT, Tag.CITATION, Tag.MODEL_CITATION, Tag.CHECKED}
+_STATED |= {Tag.TWIN, Tag.TWIN_CONFIG}
 
-def remarks(job: TrainingJob, fit_caveat: str | None = None) -> dict[Tag, str | None]:
-    """Return the tags that can change while the result does not. A reused run takes them too."""
+
+def remarks(job: TrainingJob) -> dict[Tag, str | None]:
+    """Return the tags that can change while the result does not."""
     problem, tuning = job.problem, job.setup.tuning
     return {
         **settings_tags(problem, job.setup),
@@ -37,10 +42,9 @@ def remarks(job: TrainingJob, fit_caveat: str | None = None) -> dict[Tag, str | 
         Tag.COHORT: problem.cohort,
         Tag.EDITION: edition_of(job.audited),
         Tag.CORE: "true" if problem.task.core == problem.dataset_name else None,
-        Tag.OVERLAP: "true" if saw_in_pretraining(job.setup, problem) else None,
         Tag.CITATION: citation_tag(problem.dataset.citation, problem.dataset_name),
         Tag.MODEL_CITATION: citation_tag(job.setup.spec.citation, job.setup.name),
-        **caveat_tags(job, fit_caveat),
+        **caveat_tags(job, None),
         Tag.OBJECTIVE: problem.task.objective,
         Tag.APPLIES_TO: _applies_to(job.setup.spec, problem.task.modality),
         Tag.CHECKED: "true" if needs_trial(job.setup.spec) else None,
@@ -48,6 +52,19 @@ def remarks(job: TrainingJob, fit_caveat: str | None = None) -> dict[Tag, str | 
         Tag.TWIN: job.setup.twin.name if job.setup.twin else None,
         Tag.TWIN_CONFIG: job.setup.twin.config if job.setup.twin else None,
     }
+
+
+def remarks_on_reuse(job: TrainingJob, held: Mapping[str, str]) -> dict[Tag, str | None]:
+    """Return those that a finished run with the ``held`` tags takes. None removes a tag.
+
+    A caveat stays too: a copy of the recordings may lack the table or the file that showed it.
+    """
+    unsaid = _STATED if job.problem.task.core else _STATED | {Tag.CORE}
+    tags = remarks(job) | caveat_tags(job, held.get(Tag.FIT_CAVEAT))
+    if Tag.MODEL_HASH in held:  # Release 0.1.0 had other words for the same caveats.
+        lines = f"{held.get(Tag.CAVEAT, '')}\n{tags[Tag.CAVEAT] or ''}".splitlines()
+        tags[Tag.CAVEAT] = "\n".join(dict.fromkeys(filter(None, lines))) or None
+    return {tag: value for tag, value in tags.items() if value is not None or tag not in unsaid}
 
 
 def registry_tags(setup: ModelSetup) -> dict[Tag, str | None]:
@@ -87,6 +104,9 @@ def job_tags(job: TrainingJob) -> dict[Tag, object]:
         **remarks(job),
         Tag.TASK: problem.task.name,
         Tag.DATASET: problem.dataset_name,
+        Tag.ALIASES: aliases_tag(job.audited.examples),
+        Tag.OVERLAP: job.overlap or None,
+        Tag.OWN_WEIGHTS: own_weights(job.setup),
         Tag.MODEL: job.setup.name,
         **variant_tags(job.setup),
         Tag.SEED: job.seed,

@@ -42,6 +42,7 @@ from cortally.mlproject.models import Fit, check_model_fits, fit_model, is_deter
 from cortally.mlproject.models.costs import check_memory, fit_cost
 from cortally.mlproject.models.fit import DivergenceError
 from cortally.mlproject.options import Compute, Training
+from cortally.mlproject.pretraining import Planned, find_overlap
 from cortally.mlproject.record import (
     caveat_tags,
     installed_versions,
@@ -49,7 +50,7 @@ from cortally.mlproject.record import (
     job_params,
     job_tags,
     registry_tags,
-    remarks,
+    remarks_on_reuse,
 )
 from cortally.tracking import schema
 from cortally.tracking.environment import describe_environment
@@ -87,17 +88,23 @@ class Measured:
 
 @dataclass(frozen=True)
 class TrainingJob(Job["ModelFit"]):
-    """One model and seed on one split."""
+    """One model and seed on one split. ``overlap`` is as :func:`find_overlap` returns it."""
 
     audited: AuditedSplit
     setup: ModelSetup
     seed: int
     floor_only: bool = False
+    overlap: bool | None = None
 
     @property
     def problem(self) -> Problem:
         """The task and dataset."""
         return self.audited.problem
+
+    @property
+    def planned(self) -> Planned:
+        """Its model and its data."""
+        return Planned(self.setup, self.problem, self.audited.examples)
 
     @property
     def debug(self) -> bool:
@@ -192,6 +199,16 @@ class TrainingJob(Job["ModelFit"]):
         return fits
 
     @classmethod
+    def informed(cls, jobs: Sequence[Self], store: Store) -> list[Self]:
+        """Learn what each model saw in pretraining. A quick trial tells the store nothing."""
+        is_trial = any(job.debug for job in jobs)
+        found = find_overlap([job.planned for job in jobs], store, write=not is_trial)
+        return [
+            job if overlap == job.overlap else replace(job, overlap=overlap)
+            for job, overlap in zip(jobs, found, strict=True)
+        ]
+
+    @classmethod
     def announce(
         cls, jobs: Sequence[Self], statuses: Mapping[str, Status], training: Training
     ) -> None:
@@ -270,13 +287,16 @@ class TrainingJob(Job["ModelFit"]):
         score = run.value(metric_key(Stage.TEST, metric))
         if not has_headline(run.tags, metric):
             score = change_headline(RunWriter(store, run.run_id), metric)
-        tags = remarks(self, run.tags.get(Tag.FIT_CAVEAT))
+        tags = remarks_on_reuse(self, run.tags)
         if self.model_id and run.tags.get(Tag.MODEL_ID) != self.model_id:
             RunWriter(store, run.run_id).log_model_input(self.model_id)
         in_registry = {tag: tags.pop(tag) for tag in registry_tags(self.setup)}
         with suppress(NotAllowedError):  # A colleague's run keeps the names that it has.
             retag(store, run, in_registry)
         retag(store, run, tags | ({} if self.floor_only else {Tag.FLOOR_ONLY: None}))
+        if self.overlap is not None:
+            with suppress(NotAllowedError):  # Benchmarks go by what the store knows of the weights.
+                retag(store, run, {Tag.OVERLAP: "true" if self.overlap else None})
         return Outcome(self, run.run_id, score, Tag.AT_CHANCE in run.tags, reused=True)
 
     def describe(self, outcome: Outcome[Self]) -> str:

@@ -110,8 +110,7 @@ def _of_model(spec: ModelSpec, given: list[Weights], selection: Selection) -> li
         )
     elif wants_own:
         rows.append(InitialWeights(spec.name))
-    stated = tuple(name for name in selection.pretraining_datasets if name != "none")
-    datasets = stated if selection.pretraining_datasets else None
+    datasets = selection.pretraining_datasets or None
     checkpoints += [
         (replace(one, checkpoint=replace(one.checkpoint, datasets=datasets)), weights)
         for weights in given

@@ -57,6 +57,7 @@ _MEANINGS = {
     "mean_score": "mean_score is the mean raw score.",
     "partial": "A partial model's figures are of only some datasets.",
     "reference": "mean_rank is among the references: 0.5 is ahead of all.",
+    "n_overlap": "n_overlap counts the datasets that a model saw in pretraining.",
     "tuning_trials": "tuning_trials is the most trials that tuned a model on one task.",
 }
 

@@ -77,6 +77,7 @@ class Tag(StrEnum):
     CORE = "cortally.core"
     OVERLAP = "cortally.overlap"
     ALIASES = "cortally.dataset_aliases"
+    OWN_WEIGHTS = "cortally.own_weights"
     BASE_MODEL = "cortally.base_model"
     ADAPTATION = "cortally.adaptation"
     LAYER = "cortally.layer"
@@ -145,12 +146,13 @@ class Kind(StrEnum):
     TRIAL = "trial"
     BENCHMARK = "benchmark"
     SUMMARY = "summary"
+    PRETRAINING = "pretraining"
     MEAN = "mean"
 
 
 SCORED_KINDS = (Kind.TRAIN, Kind.IMPORT, Kind.SCORE)
 # Written in a moment, and made again by repeating the command.
-BRIEF_KINDS = (Kind.IMPORT, Kind.SUMMARY, Kind.MEAN)
+BRIEF_KINDS = (Kind.IMPORT, Kind.SUMMARY, Kind.MEAN, Kind.PRETRAINING)
 # Their children need their ID, so they cannot start while the store is away.
 PARENT_KINDS = (Kind.BENCHMARK, Kind.STUDY)
 
@@ -242,6 +244,11 @@ def metric_name(key: str) -> str:
 def rescoring_tags(metric: str) -> tuple[str, str]:
     """Return the tags that hold the function of a user's metric, and ``min`` or ``max``."""
     return f"cortally.rescored.{metric}", f"cortally.direction.{metric}"
+
+
+def statements_tag(part: int) -> str:
+    """Return the tag with one part of the JSON in which a run says what some weights saw."""
+    return f"cortally.statements.{part}"
 
 
 def named_key(prefix: str, name: str) -> str:

@@ -126,7 +126,7 @@ class Experiment:
             "category": task.category or None,
             "model_kind": setup.spec.family,
             "core": task.core == job.problem.dataset_name,
-            "overlap": saw_in_pretraining(setup, job.problem),
+            "overlap": saw_in_pretraining([job.planned], self.tracking_uri)[0],
             "protocol": job.audited.protocol,
             "edition": edition_of(job.audited),
             "model_config": setup.arguments,

@@ -19,6 +19,7 @@ from cortally.mlproject.executor import check_jobs, execute
 from cortally.mlproject.models import check_model_fits
 from cortally.mlproject.options import Selection
 from cortally.mlproject.plan import Cell, jobs_of, plan_cells
+from cortally.mlproject.pretraining import Planned, saw_in_pretraining
 from cortally.mlproject.selection import posed_problems
 from cortally.mlproject.status import status
 from cortally.mlproject.training import TrainingJob
@@ -49,6 +50,8 @@ def dry_run(request: Request) -> RunRows:
         store = request.destination.open()
     except NoRunsError:
         store = None
+    planned = [job.planned for job in jobs] + [Planned(cell.setup, cell.problem) for cell in absent]
+    saw_in_pretraining(planned, request.destination.tracking_uri)  # It warns of misspelt names.
     statuses = status(jobs, store, request.training)
     rows: list[tuple[object, ...]] = []
     for job in jobs:

@@ -20,7 +20,7 @@ from cortally.catalog import read_model
 from cortally.catalog.pretrained import HUB, LOGGED
 from cortally.mlproject.options import Selection
 from cortally.mlproject.plan import Cell, plan, plan_cells
-from cortally.mlproject.pretraining import saw_in_pretraining
+from cortally.mlproject.pretraining import Planned, saw_in_pretraining
 from cortally.mlproject.weights import OWN
 from cortally.report.tables import to_records
 from cortally.tracking.connection import connect, health_of, identity, resolve_uri
@@ -250,7 +250,10 @@ def _check_sides(own: Sequence[Cell], others: Sequence[Cell], request: Request) 
             f"One gate decides, and these tasks are of {listing(modalities)}. Name those of one, "
             'or rank them as one with `modality="pooled"`.'
         )
-    if all(saw_in_pretraining(cell.setup, cell.problem) for cell in own):
+    planned = [Planned(cell.setup, cell.problem) for cell in own]
+    with collect_notes(quiet=True):
+        is_all_seen = all(saw_in_pretraining(planned, request.destination.tracking_uri))
+    if is_all_seen:
         datasets = listing(dict.fromkeys(cell.problem.dataset_name for cell in own))
         raise InputError(
             f"{own[0].setup.name} saw {datasets} in pretraining, so its scores there cannot pass "

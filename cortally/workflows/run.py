@@ -14,6 +14,7 @@ from cortally.loading import load_runs
 from cortally.mlproject.executor import Outcomes, Workers, check_jobs, execute
 from cortally.mlproject.jobs import Claim
 from cortally.mlproject.plan import layered_cells, plan, plan_cells
+from cortally.mlproject.pretraining import Planned, find_overlap
 from cortally.mlproject.record import job_tags
 from cortally.mlproject.training import TrainingJob
 from cortally.report.evaluation import benchmark_run, check_judging
@@ -83,7 +84,10 @@ def run_benchmark(
 def _judge_finished(request: Request, show_status: Callable[[pd.DataFrame], None]) -> Judgement:
     selection, destination = request.selection, request.destination
     cells = layered_cells(plan_cells(selection), selection)
-    sweep = CachedSweep(cells, selection.seeds, selection.train_fractions, destination.open())
+    store = destination.open()
+    if selection.pretraining_datasets:
+        find_overlap([Planned(cell.setup, cell.problem) for cell in cells], store, write=True)
+    sweep = CachedSweep(cells, selection.seeds, selection.train_fractions, store)
     show_status(sweep.status())
     return judge(sweep.load(request.judging.table.given()), destination, request.judging)
 

@@ -18,7 +18,7 @@ from cortally.catalog.pretrained import Checkpoint
 from cortally.mlproject.checkpoints import FoundCheckpoint, find
 from cortally.mlproject.checkpoints.names import naming
 from cortally.mlproject.options import Selection
-from cortally.mlproject.pretraining import check_pretraining, saw_in_pretraining
+from cortally.mlproject.pretraining import Planned, find_overlap
 from cortally.mlproject.weights import initial_weights
 
 pytestmark = pytest.mark.quick
@@ -135,7 +135,7 @@ def test_a_file_that_is_overwritten_after_planning_is_not_loaded():
     ("model", "datasets", "overlap"),
     [
         ("biot", None, True),
-        ("biot", (), False),
+        ("biot", ("none",), False),
         ("biot", ("Sleep-EDF",), False),
         ("eegnet", None, False),
         ("eegnet", ("TUAB",), True),
@@ -145,15 +145,16 @@ def test_a_file_that_is_overwritten_after_planning_is_not_loaded():
 )
 def test_overlap_follows_what_a_checkpoint_declares(model, datasets, overlap):
     problem = read_task("eeg/pathology").problems()[0]
-    checkpoint = Checkpoint("", Path, datasets=datasets)
+    checkpoint = Checkpoint("0" * 64, Path, datasets=datasets)
     setup = ModelSetup(read_model(model), {}, None, None, checkpoint=checkpoint)
-    assert saw_in_pretraining(setup, problem) is overlap
+    assert bool(find_overlap([Planned(setup, problem)], None, write=False)[0]) is overlap
 
 
 def test_a_misspelt_pretraining_dataset_is_warned_of():
     spec = read_model("eegnet").model_copy(update={"pretraining_datasets": ("TUAB", "TUBA")})
+    planned = Planned(ModelSetup(spec, {}, None, None), read_task("eeg/p3").problems()[0])
     with pytest.warns(CortallyWarning, match="no known dataset is called 'TUBA', so"):
-        check_pretraining([ModelSetup(spec, {}, None, None)], [])
+        assert find_overlap([planned], None, write=False) == [None]
 
 
 class Hub(BaseHTTPRequestHandler):

@@ -18,6 +18,7 @@ from cortally.tracking.schema import Tag
 from cortally.tracking.search import search_runs
 from cortally.tracking.store import open_store
 from tests.lab import Lab
+from tests.recordings import write_folder, write_task
 
 ANN, BOB = "editor", "bob"
 SWEEP = "run demo/simulated --dataset simulated-1 --seeds 1 --no-figures"
@@ -377,3 +378,34 @@ def test_a_version_of_a_model_belongs_to_whoever_registered_it(stack, team, anns
     team(ANN).delete_model_version(name, "3")
     assert [int(v.version) for v in client.search_model_versions(f"name = '{name}'")] == [1]
     team(ANN).delete_registered_model(name)
+
+
+@pytest.mark.long
+def test_what_a_colleague_declares_of_weights_reaches_runs_that_are_not_theirs(
+    team, tmp_path, monkeypatch, capsys
+):
+    import torch
+
+    from tests.encoders import Patches
+
+    lab, anns, bobs = SimpleNamespace(capsys=capsys), new_name(), new_name()
+    monkeypatch.chdir(tmp_path)
+    write_task(write_folder(tmp_path) / "task.yaml", training={"max_epochs": 1})
+    (tmp_path / "enc.yaml").write_text("kind: encoder\nfactory: tests.encoders:Patches")
+    torch.save(Patches(3).state_dict(), "step_1.pt")
+
+    def is_marked(user, line):
+        team(user)
+        Patches.n_seen = 0  # A variable of the class is part of its key.
+        printed = Lab.cortally(lab, f"{line} --no-figures")
+        assert printed.status == 0, printed.err
+        return "n_overlap" in printed.out
+
+    sweep = "run task.yaml -m enc.yaml -c step_1.pt --seeds 1 -w linear_probe_mean --experiment"
+    report = f"benchmark --no-log --experiment {anns}"
+    assert not is_marked(ANN, f"{sweep} {anns}")
+    assert is_marked(BOB, f"{sweep} {bobs} --pretraining-datasets ours")
+    assert is_marked("reader", report)
+    assert is_marked(ANN, f"{sweep} {anns}")  # Her run now has the tag, which Bob cannot remove.
+    assert not is_marked(BOB, f"{sweep} {anns} --pretraining-datasets none")
+    assert not is_marked("reader", report)

@@ -174,7 +174,8 @@ class ScoringJob(Job["ScoringWork"]):
     def reuse(self, run: StoredRun, store: Store) -> Outcome[Self]:
         """The run takes the tags that can change while the score does not."""
         tags = self._record(Score(0, metric="raw")).tags()
-        cited = {tag: tags[tag] for tag in (Tag.PARENTS, Tag.CITATION, Tag.MODEL_CITATION)}
+        cited = {tag: tags[tag] for tag in (Tag.CITATION, Tag.MODEL_CITATION) if tags[tag]}
+        cited[Tag.PARENTS] = tags[Tag.PARENTS]
         ranked = {} if self.floor_only else {Tag.FLOOR_ONLY: None}
         retag(store, run, cited | self._how_made() | ranked)
         metrics = store.client.get_run(run.run_id).data.metrics

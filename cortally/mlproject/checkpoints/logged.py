@@ -21,7 +21,6 @@ from cortally.tracking.connection import connect, resolve_uri
 from cortally.tracking.failures import artifacts_explained
 from cortally.tracking.mlflow_private import ArtifactRepository, artifact_repository, local_folder
 from cortally.tracking.registry import RUN_URI, StoredModel, model_of_run, reading, resolve_model
-from cortally.tracking.schema import Tag
 from cortally.tracking.workspaces import in_workspace, split_workspace
 
 
@@ -138,7 +137,6 @@ def _downloaded(
         file = files.weights_in(root / chosen.named, folder)
     origin = place.origin if model else f"{place.origin}/{file.relative_to(root).as_posix()}"
     checkpoint, config = files.hashed(file, origin), files.config_beside(file)
-    tags = place.run.data.tags if place.run else {}
     stem = files.stem(chosen.named, paired=len(files.parts_of(file)) > 1)
     is_whole_model = model and not is_glob(place.path)
     inner = () if is_whole_model else stem.split("/")
@@ -152,7 +150,7 @@ def _downloaded(
             registered_at=model.registered_at,
         )
     return FoundCheckpoint(
-        replace(checkpoint, trained_on=tags.get(Tag.DATASET)),
+        checkpoint,
         origin,
         (*place.name, *inner),
         source_run or "",

@@ -13,6 +13,7 @@ from cortally.base.errors import InputError
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing, unknown
 from cortally.scores.gaps import UNSCORED
+from cortally.scores.runs.overlap import Overlap
 from cortally.scores.runs.provenance import Provenance
 from cortally.scores.runs.reruns import settle_reruns
 from cortally.scores.runs.rows import REQUIRED_TAGS, RunReader, ScoreRow
@@ -89,13 +90,15 @@ def read_runs(
             f"The experiment {store.experiment!r} has no finished runs with scores"
             + (f" that match the filter {filter!r}. Loosen it." if filter else remedy)
         )
-    provenance = Provenance(store)
+    provenance, overlap = Provenance(store), Overlap(store)
     unscored: list[StoredRun] = []
-    rows = _finished_rows(provenance.watch(chain([first], runs)), reader, metric, needs, unscored)
+    watched = overlap.watch(provenance.watch(chain([first], runs)))
+    rows = _finished_rows(watched, reader, metric, needs, unscored)
     if failed is not None:
         failures = _failures(store, filter, absent, failed)
         rows = _with_failures(rows, chain(failures, unscored), reader)
-    table = _apply_history(provenance.complete(_as_table(rows)), store, history, needs)
+    table = overlap.complete(provenance.complete(_as_table(rows)))
+    table = _apply_history(table, store, history, needs)
     return tidy(settle_reruns(table, store.uri)).reset_index(drop=True)
 
 
