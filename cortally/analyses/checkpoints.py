@@ -167,7 +167,7 @@ def _steps_drawing(overall: pd.DataFrame, per_task: pd.DataFrame, rank_title: st
         for place, (model, style) in enumerate(zip(levels, all_styles[len(curves) :], strict=True)):
             for _, row in rows[rows["model"] == model].dropna(subset=column).iterrows():
                 _draw_level(ax, row, column, style, 0.985 - place * min(0.02, 0.2 / len(levels)))
-        _step_axis(ax, steps)
+        step_axis(ax, steps)
         ax.set_ylabel(label(axis), fontsize=9)
         if column == "mean_rank":
             ax.invert_yaxis()
@@ -225,7 +225,8 @@ def _free_looks(count: int, taken: list[Look]) -> list[Look]:
     return sorted(looks, key=lambda look: look.color in used)[:count]
 
 
-def _step_axis(ax: "Axes", steps: list[int]) -> None:
+def step_axis(ax: "Axes", steps: list[int]) -> None:
+    """Lay out the x axis for these rising steps, logarithmically if most of them are early."""
     from matplotlib.ticker import EngFormatter, MaxNLocator
 
     first = next((step for step in steps if step), 1)

@@ -1,17 +1,20 @@
 """Where a benchmark's scores were read, and the one step that goes back there for their errors."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
 from cortally.analyses.scores import Scores
-from cortally.base.errors import MixedProtocolsError
+from cortally.analyses.twin_pairs import twin_pairs
+from cortally.base.errors import InputError, MixedProtocolsError
 from cortally.base.hashing import hash_json
+from cortally.base.notes import collect_notes
 from cortally.base.terminal import progress_bar
 from cortally.metrics.leave_out import LeaveOut
 from cortally.scores.model_variants import stated
-from cortally.scores.unit_errors import KINDS, Sample, jackknife, samples_of_table
+from cortally.scores.unit_errors import KINDS, Sample, UnitErrors, jackknife, samples_of_table
 from cortally.stats.variance_components import Level
 from cortally.tracking.schema import Stage
 
@@ -45,7 +48,18 @@ def with_errors(scores: Scores, origin: Origin, level: Level | None = None) -> S
     if scores.parts:
         parts = {name: with_errors(part, origin) for name, part in scores.parts.items()}
         return replace(scores, parts=parts)
-    rows = scores.rows()
+    paired = []
+    # What keeps the pairs from being found is for their analysis to say.
+    with suppress(InputError), collect_notes(quiet=True):
+        paired = [pairs.scores for pairs in twin_pairs(scores) if pairs.scores is not scores]
+    return replace(
+        scores,
+        errors=_unit_errors(scores.rows(), origin),
+        errors_by_fraction={part.fraction: _unit_errors(part.rows(), origin) for part in paired},
+    )
+
+
+def _unit_errors(rows: pd.DataFrame, origin: Origin) -> UnitErrors:
     errors = samples_of_table(rows)
     if "test_set" in rows:
         datasets = rows.groupby("label")
@@ -54,7 +68,7 @@ def with_errors(scores: Scores, origin: Origin, level: Level | None = None) -> S
                 samples = [*_of_runs(runs, origin), *errors.get(label, ())]
                 errors[label] = sorted(samples, key=lambda sample: KINDS.index(sample.kind))
                 advance()
-    return replace(scores, errors=errors)
+    return errors
 
 
 def _of_runs(rows: pd.DataFrame, origin: Origin) -> list[Sample]:

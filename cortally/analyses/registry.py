@@ -17,6 +17,7 @@ from cortally.analyses import (
     iqm,
     normalized,
     pareto,
+    pretraining_gain,
     profiles,
     ranks,
     robustness,
@@ -67,6 +68,7 @@ class Analyses:
 
     # In the order of a report. Users reach those with a leading underscore by `analysis(name)`.
     gate = register(gate.gate)
+    pretraining_gain = register(pretraining_gain.pretraining_gain)
     rank_estimates = register(forecast.rank_estimates)
     rank_intervals = register(intervals.rank_intervals)
     differences = register(intervals.differences)

@@ -1,5 +1,6 @@
 """Score against the fraction of the training data."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -152,20 +153,25 @@ def _key(table: pd.DataFrame, looks: Looks) -> tuple[list["Line2D"], list[str]]:
 
 
 def _draw_panel(rows: pd.DataFrame, ax: "Axes", looks: Looks) -> None:
-    from matplotlib.ticker import NullLocator
-
     for model, points in rows.groupby("model"):
         look = looks[model]
         x, y, sd = (points[name].to_numpy() for name in ("train_fraction", "score", "sd"))
         ax.plot(x, y, color=look.color, marker=look.marker, ls=look.line, ms=4, lw=1.3)
         ax.vlines(x, y - sd, y + sd, color=look.color, lw=1, alpha=0.7)
+    fraction_axis(ax, rows["train_fraction"])
+    ax.set_ylabel(label(rows["metric"].iloc[0]), fontsize=9)
+
+
+def fraction_axis(ax: "Axes", fractions: Iterable[float]) -> None:
+    """Make the x axis logarithmic, with a tick at each fraction that has room for one."""
+    from matplotlib.ticker import NullLocator
+
     ax.set_xscale("log")
-    ticks = _spaced(sorted(set(rows["train_fraction"]), reverse=True))
+    ticks = _spaced(sorted(set(fractions), reverse=True))
     ax.set_xticks(ticks, [f"{100 * tick:.3g}" for tick in ticks])
     ax.xaxis.set_minor_locator(NullLocator())
     ax.tick_params(labelsize=8)
     ax.set_xlabel("Training data, %", fontsize=9)
-    ax.set_ylabel(label(rows["metric"].iloc[0]), fontsize=9)
     ax.grid(color="0.9")
 
 

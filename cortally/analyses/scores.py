@@ -39,12 +39,14 @@ class Scores:
     table : DataFrame
         Every comparable row of the ranked fraction, also of models that only set the floor.
     other_fractions : DataFrame
-        The rows from other fractions of the training data, which only data scaling reads.
+        The rows from other fractions of the training data, which are not ranked.
     notes : tuple of Note
         What was left out or assumed.
     errors : mapping
         How each independent unit of a dataset moves each score. Only analyses that give
         intervals need them, so they are added when the first one is asked for.
+    errors_by_fraction : mapping
+        The same at each other fraction, only of checkpoints and their twins with random weights.
     all_models : tuple of str
         Colours follow these, so that selecting models or a modality does not change them.
     parts : dict
@@ -64,6 +66,7 @@ class Scores:
     all_models: tuple[str, ...] = ()
     parts: dict[str, "Scores"] = field(default_factory=dict)
     errors: UnitErrors = field(default_factory=dict)
+    errors_by_fraction: Mapping[float, UnitErrors] = field(default_factory=dict)
     edited: bool = False
 
     @property

@@ -10,6 +10,7 @@ from cortally.analyses.forecast import EstimateResult
 from cortally.analyses.gate import GateResult
 from cortally.analyses.options import ReportOptions
 from cortally.analyses.plugins import find_analysis, plugin_analyses
+from cortally.analyses.pretraining_gain import GainResult
 from cortally.analyses.registry import REPORTED
 from cortally.analyses.result import Result
 from cortally.analyses.scores import Scores, not_pooled
@@ -44,7 +45,7 @@ class Summary:
         Who leads, in at most four sentences, and what was left out or assumed.
     answers : list of str
         The lines that stand beside the verdict: the gate's, the estimates that were asked for,
-        and the choices among checkpoints or layers.
+        the choices among checkpoints or layers, and whether pretraining helped.
     methods : str
         How all that the verdict says was computed.
     parts : dict
@@ -80,6 +81,8 @@ def summarize(scores: Scores, options: ReportOptions) -> Summary:
         words[0] = f"For {scores.scope}: {words[0]}"
     gate, estimates = results.get("gate"), results.get("rank_estimates")
     answers = [gate.sentence] if isinstance(gate, GateResult) else []
+    gain = results.get("pretraining_gain")
+    answers += [gain.sentence] if isinstance(gain, GainResult) else []
     if isinstance(estimates, EstimateResult):
         if options.estimate:
             answers += estimates.sentences[:_MOST_ESTIMATES]

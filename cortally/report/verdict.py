@@ -22,7 +22,10 @@ from cortally.scores.table import base_name, flags
 from cortally.stats.common import DECIMALS, rounded
 from cortally.tracking.schema import FLOOR_MODELS
 
-CITED = ("normalized", "rank_intervals", "differences", "mean_ranks", "rank_estimates", "gate")
+CITED = (
+    *("normalized", "rank_intervals", "differences", "mean_ranks"),
+    *("rank_estimates", "gate", "pretraining_gain"),
+)
 
 
 def verdict(

@@ -50,8 +50,12 @@ def tidy(frame: pd.DataFrame) -> pd.DataFrame:
     for name in [*_NAMES, *labels]:
         table[name] = _names(table[name])
     table["score"] = _scores(table)
+    as_given = table["model"]
     for name in table.columns.intersection(_MAY_BE_PATHS):
         table[name] = _without_folders(table[name])
+    if "twin" in table:  # It names a model, so it is spelt as that is.
+        twins, renamed = _names(table["twin"]), dict(zip(as_given, table["model"], strict=True))
+        table["twin"] = twins.map(renamed).fillna(_without_folders(twins)).replace("", None)
     table = without_summaries(table).copy()
     if "cohort" in table:
         table["cohort"] = _names(table["cohort"]).replace("", None)

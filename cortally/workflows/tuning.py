@@ -1,6 +1,6 @@
 """Tune on validation data, train the best settings on all seeds, and judge those runs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -15,7 +15,7 @@ from cortally.mlproject.tuning.jobs import StudyJob, run_studies
 from cortally.mlproject.tuning.ledger import Ledger
 from cortally.mlproject.tuning.sharing import SharedStudy
 from cortally.mlproject.tuning.storage import open_storage, storage_url
-from cortally.mlproject.tuning.study import StudyResult, plan_studies
+from cortally.mlproject.tuning.study import Study, StudyResult, plan_studies
 from cortally.report.evaluation import check_judging
 from cortally.tracking.failures import StoreAwayError
 from cortally.workflows.request import Request
@@ -74,7 +74,10 @@ def tune_benchmark(request: Request) -> TuningResult:
             for study in dict.fromkeys(studies)
             if study
         }
-        study_jobs = [StudyJob(study, tuning.n_trials) for study in shared.values()]
+        budgets = dict.fromkeys(shared, tuning.n_trials)
+        if request.selection.from_scratch:
+            budgets = _equal_budgets(shared, tuning.n_trials)
+        study_jobs = [StudyJob(shared[study], budgets[study]) for study in shared]
         finished = run_studies(study_jobs, store, training, compute, workers)
         results = {result.study: result for result in finished}
         for study, result in results.items():
@@ -91,6 +94,25 @@ def tune_benchmark(request: Request) -> TuningResult:
                 for study, result in results.items():
                     shared[study].align_again(result)
     return TuningResult(_table(finished), judgement)
+
+
+def _equal_budgets(shared: Mapping[Study, SharedStudy], n_trials: int) -> dict[Study, int]:
+    """Every trial of a study counts, so a twin and its checkpoints all get the most of any."""
+    together: dict[str, list[Study]] = {}
+    for study in shared:
+        with shared[study].ledger.turn():
+            shared[study].catch_up()
+        job = study.job
+        together.setdefault(replace(job, setup=job.setup.twin or job.setup).key, []).append(study)
+    budgets = dict.fromkeys(shared, n_trials)
+    for studies in together.values():
+        begun = {study: len(shared[study].ledger.trials()) for study in studies}
+        most = max(studies, key=begun.__getitem__)
+        if begun[most] > max(n_trials, min(begun.values())):
+            others = listing((s.job.setup.name for s in studies if begun[s] < begun[most]), limit=3)
+            say(f"{most} has {begun[most]} trials, so as many are given to {others}.")
+            budgets |= dict.fromkeys(studies, begun[most])
+    return budgets
 
 
 def _table(results: Sequence[StudyResult]) -> pd.DataFrame:

@@ -19,7 +19,8 @@ from cortally.mlproject.pretraining import is_pretrained
 
 def check_model_fits(setup: ModelSetup, windows: Windows, *, memory: bool = True) -> None:
     """Refuse a checkpoint or an encoder that cannot serve, and a fit that has no room here."""
-    if setup.checkpoint or setup.spec.kind == "encoder" or is_pretrained(setup.spec):
+    is_called_random = setup.is_twin or is_pretrained(setup.spec)
+    if setup.checkpoint or setup.spec.kind == "encoder" or is_called_random:
         from cortally.mlproject.models.building import check_network
 
         check_network(setup, Layout.of(windows))

@@ -25,6 +25,7 @@ from cortally.mlproject.models.adapted import (
 from cortally.mlproject.models.archives import is_archive, read_constants
 from cortally.mlproject.models.factories import build
 from cortally.mlproject.models.fit import Layout
+from cortally.mlproject.models.randomness import forked
 from cortally.mlproject.models.state_dicts import (
     LoadedWeights,
     StateDict,
@@ -57,7 +58,9 @@ def build_network(setup: ModelSetup, layout: Layout) -> BuiltNetwork:
     With no checkpoint in the setup, its weights are random.
     """
     module, usage, about = _construct(setup, layout), {}, dict[str, Any]()
-    loaded = _load(module, setup, layout) if setup.checkpoint else None
+    # Whatever loading draws would give a checkpoint another head and dropout than its twin.
+    with forked(torch.device("cpu")):
+        loaded = _load(module, setup, layout) if setup.checkpoint else None
     if setup.spec.kind == "encoder":
         report = getattr(module, "channel_report", None)
         if report:
@@ -86,11 +89,13 @@ def check_network(setup: ModelSetup, layout: Layout) -> None:
     plain = replace(setup, label=None, recipe=None, tuning=None, adaptation=way)
     positions = hash_array(np.asarray(layout.positions))
     is_trusted = bool(setup.checkpoint and setup.checkpoint.is_trusted)
-    key = hash_json([plain.identity(), vars(layout) | {"positions": positions}, is_trusted])
+    shapes = vars(layout) | {"positions": positions}
+    key = hash_json([plain.identity(), shapes, is_trusted, setup.is_twin])
     if key not in _checked:
         with collect_notes(quiet=True) as notes, torch.random.fork_rng(devices=[]):
             _warn_of_channels(setup.spec.name, build_network(plain, layout).about)
-            if setup.spec.own and is_pretrained(setup.spec) and not setup.checkpoint:
+            is_called_random = setup.is_twin or is_pretrained(setup.spec)
+            if setup.spec.own and is_called_random and not setup.checkpoint:
                 _check_is_random(plain, layout)
         _checked[key] = notes
     for note in _checked[key]:
@@ -106,7 +111,7 @@ def _check_is_random(setup: ModelSetup, layout: Layout) -> None:
         raise InputError(
             f"{setup.spec.name} is built with the same weights each time, so they are not random. "
             "If its code loads them, write 'loads_weights: true' in its file, and leave out "
-            "`random_weights=True`."
+            "`random_weights=True` and `from_scratch=True`. If it sets a seed, remove that."
         )
 
 
