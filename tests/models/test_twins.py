@@ -37,14 +37,21 @@ def setups(**options):
     return {cell.setup.name: cell.setup for cell in cells}
 
 
-def test_the_twins_are_the_jobs_of_random_weights_alone():
+@pytest.mark.parametrize(
+    ("ways", "n_rows"),
+    [
+        ({"adaptations": ["finetune_mean", pretrained.PROBE], "grid": True}, 4),
+        ({"adaptations": "ridge_probe", "layers": "filters"}, 1),
+    ],
+)
+def test_the_twins_are_the_jobs_of_random_weights_alone(ways, n_rows):
     shared = {"tasks": "bursts.yaml", "models": "filters.yaml", "train_fractions": [0.25, 1]}
-    shared |= {"adaptations": ["finetune_mean", pretrained.PROBE], "grid": True, "n_seeds": 2}
+    shared |= ways | {"n_seeds": 2}
     alone = plan(Selection(random_weights=True, **shared), add_floor=False)
     jobs = plan(Selection(checkpoints="mae/*.pt", from_scratch=True, **shared), add_floor=False)
     twins = [job for job in jobs if not job.setup.checkpoint]
     assert [(str(job), job.key) for job in twins] == [(str(job), job.key) for job in alone]
-    assert (len(twins), len(jobs)) == (16, 48)
+    assert (len(twins), len(jobs)) == (4 * n_rows, 12 * n_rows)
 
     by_key = {job.key: job for job in twins}
     for job in jobs[len(twins) :]:
