@@ -54,6 +54,8 @@ def simulated(
         return expected + of_people + rng.normal(0, 0.02, len(rows))
 
     is_twin = rows["step"] == 0
+    runs = [rows[name] for name in ("step", "train_fraction", "d", "seed")]
+    on_other_people = pd.Series(measured()).groupby(runs).transform("mean")
     return pd.DataFrame(
         {
             "model": ("net@mae:" + rows["step"].astype(str)).mask(is_twin, TWIN),
@@ -63,7 +65,7 @@ def simulated(
             "train_fraction": fraction,
             "metric": "acc",
             "score": measured(),
-            **({"val_score": measured()} if validated else {}),
+            **({"val_score": on_other_people.to_numpy()} if validated else {}),
             "family": np.where(is_twin, None, "net@mae"),
             "step": rows["step"].mask(is_twin),
             "twin": np.where(is_twin, None, TWIN),

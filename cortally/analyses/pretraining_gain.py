@@ -20,7 +20,6 @@ from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import counted, listing
 from cortally.scores.model_variants import checkpoints, curves
 from cortally.scores.partitions import percent
-from cortally.scores.table import flags
 from cortally.stats.common import check_alpha
 from cortally.stats.normalization import Anchors
 from cortally.stats.standings import Differences
@@ -93,9 +92,8 @@ def pretraining_gain(
     paired = [model for group in means for model in group.models]
     made = [choice for choice in choices(scores, unit) if choice.chosen in paired]
     passed_over = {model for choice in made for model in choice.passed_over}
-    n_tests = len(paired)
-    if _is_chosen_apart(scores, passed_over):
-        n_tests = sum(model not in passed_over for model in paired)
+    tries = _tries(scores, made, level, unit)
+    n_tests = sum(tries.get(model, 1) for model in paired if model not in passed_over)
     # The gains of a single dataset cannot hold for new tasks, but they can for new people.
     within = None if level == "tasks" else level
     with collect_notes(quiet=True):
@@ -124,12 +122,15 @@ def pretraining_gain(
     )
 
 
-def _is_chosen_apart(scores: Scores, passed_over: set[str]) -> bool:
-    """A choice spares the correction only if those who validated were never tested."""
-    rows = scores.rows()
-    rows = rows[rows["model"].isin(passed_over)]
-    has_folds = "fold" in rows and (rows.groupby("label")["fold"].nunique() > 1).any()
-    return not (has_folds or flags(rows, "val_same_people").any())
+def _tries(
+    scores: Scores, made: Sequence[Choice], level: Level | None, unit: Unit
+) -> dict[str, float]:
+    """A chosen row counts as several tests, as far as validation shares the test's luck."""
+    if not made:
+        return {}
+    with collect_notes(quiet=True):
+        tries = error_model(scores, level, unit).tries
+    return {choice.chosen: float(tries[choice.chosen]) for choice in made}
 
 
 def _over_datasets(pairs: TwinPairs) -> Iterator[_Group]:
@@ -153,7 +154,7 @@ def _groups(
 
 
 def _overall(
-    group: _Group, level: Level | None, unit: Unit, alpha: float, n_tests: int
+    group: _Group, level: Level | None, unit: Unit, alpha: float, n_tests: float
 ) -> pd.DataFrame:
     errors, gaps, rows = _gains(group, level, unit, alpha)
     corrected = gaps.columns(alpha, n_tests)
@@ -187,7 +188,9 @@ def _gains(
     group: _Group, level: Level | None, unit: Unit, alpha: float
 ) -> tuple[ErrorModel, Differences, pd.DataFrame]:
     grid = group.scores.grid.select([*group.models, group.twin], group.labels)
-    errors = error_model(group.scores.with_grid(grid), level, unit)
+    # Without these columns, the error model makes no choice among the checkpoints again.
+    table = group.scores.table.drop(columns=["val_score", "family", "layer"], errors="ignore")
+    errors = error_model(replace(group.scores, table=table).with_grid(grid), level, unit)
     components = errors.components
     twin = components.models.index(group.twin)
     own = [components.models.index(model) for model in group.models]
@@ -230,7 +233,7 @@ def _with_steps(rows: pd.DataFrame, scores: Scores) -> pd.DataFrame:
 
 
 def _answer(
-    tested: pd.DataFrame, made: Sequence[Choice], n_tests: int, alpha: float, n_datasets: int
+    tested: pd.DataFrame, made: Sequence[Choice], n_tests: float, alpha: float, n_datasets: int
 ) -> str:
     """Say whether it helped, by how much, and what that holds for."""
     shown = tested
@@ -250,7 +253,7 @@ def _answer(
     ]
     if np.isfinite(shown["CI_low_corrected"]).any():
         several = len(shown) > 1
-        corrected = f", corrected for {counted(n_tests, 'comparison')}" if n_tests > 1 else ""
+        corrected = f", corrected for {_corrections(tested, n_tests)}" if n_tests > 1 else ""
         words.append(
             f"{'These are' if several else 'That is a'} {confidence(alpha)} "
             f"interval{'s' if several else ''} for {_joined(list(shown['covers'].unique()))}"
@@ -264,6 +267,11 @@ def _answer(
             "datasets show it too."
         )
     return " ".join(words)
+
+
+def _corrections(tested: pd.DataFrame, n_tests: float) -> str:
+    comparisons = [counted(len(tested), "comparison")] if len(tested) > 1 else []
+    return " and ".join(comparisons + (["the choice"] if n_tests > len(tested) else []))
 
 
 def _claim(tested: pd.DataFrame) -> str:
@@ -323,8 +331,9 @@ def _joined(parts: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
-def _method(rows: pd.DataFrame, n_tests: int, alpha: float, has_choice: bool) -> str:
+def _method(rows: pd.DataFrame, n_tests: float, alpha: float, has_choice: bool) -> str:
     claimed = "the checkpoints chosen on validation" if has_choice else "all pairs"
+    corrections = _corrections(rows[rows["tested"]], n_tests)
     words = [
         "The gain from pretraining is a checkpoint's score less that of its twin, the same model "
         "trained from random weights.",
@@ -333,7 +342,7 @@ def _method(rows: pd.DataFrame, n_tests: int, alpha: float, has_choice: bool) ->
         f"Each gain has its own {confidence(alpha)} interval, from the scores of its fraction.",
         *rows["errors_from"].dropna().unique(),
         f"Whether pretraining helped is decided by the overall gains of {claimed}"
-        + (f", with Bonferroni's correction over {n_tests:,} tests." if n_tests > 1 else "."),
+        + (f", with Bonferroni's correction for {corrections}." if corrections else "."),
     ]
     if rows["overlap"].any():
         words.append(

@@ -75,7 +75,7 @@ class Differences:
         within = np.maximum(1 - np.add(*self.doubts(-rope)), 0)
         return np.column_stack([1 - of_a, within, 1 - of_b])
 
-    def columns(self, alpha: float, n_tests: int | np.ndarray) -> dict[str, np.ndarray]:
+    def columns(self, alpha: float, n_tests: float | np.ndarray) -> dict[str, np.ndarray]:
         """Return intervals and tests that hold for ``n_tests`` at once, by Bonferroni's method."""
         low, high = self.interval(alpha / n_tests)
         p_values = self.p_values

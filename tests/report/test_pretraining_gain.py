@@ -116,7 +116,7 @@ def test_the_claim_is_of_the_checkpoint_chosen_on_validation_or_is_corrected():
     assert gain(0.7, 0.6, 0.5).sentence.startswith("These data do not show")
     for unaided in (gain(np.nan, np.nan, np.nan), gain(0.6, 0.7, 0.5, val_same_people=True)):
         assert unaided.sentence.startswith("These data do not show")
-        assert "corrected for 3 comparisons" in unaided.sentence
+        assert unaided.settings["n_tests"] == 3
 
 
 @pytest.mark.parametrize(
