@@ -119,7 +119,7 @@ def _answer() -> Any:
             check(user, route)
     if _withdraws_own_work(user, route) and "editor" in roles:
         # MLflow's permissions allow this for all of an experiment or a model, or for none.
-        return current_app.view_functions[str(request.endpoint)]()
+        return current_app.view_functions[str(request.endpoint)](**request.view_args or {})
     return login
 
 
@@ -402,6 +402,8 @@ def _check_new_model(user: Any, route: str) -> None:
 def _check_logged_model(user: Any, route: str) -> None:
     # Registering a model tags it with its versions.
     adds_tags = route.endswith("/tags") and request.method == "PATCH"
+    if route.endswith(f"/tags/{_LOGGED_BY}") or (adds_tags and _LOGGED_BY in _keys("tags")):
+        raise _RefusedError(f"The server sets the tag {_LOGGED_BY}. Only an admin can change it.")
     if not adds_tags or any(key.startswith("cortally.") for key in _keys("tags")):
         _check_owner(user, route.split("/")[1], "change or delete its model")
 
@@ -489,7 +491,7 @@ def _check_version_tag(user: Any, route: str) -> None:
     """A score stands beside the link to its benchmark run, and is set by that run's author."""
     key = _field("key")
     if key == _REGISTERED_BY:
-        raise _RefusedError(f"The server sets the tag {key}, and only an admin can change it.")
+        raise _RefusedError(f"The server sets the tag {key}. Only an admin can change it.")
     if not key.startswith((_VERSION_SCORE, _VERSION_RUN)):
         return
     if route == "model-versions/set-tag" and key.startswith(_VERSION_RUN):

@@ -1,13 +1,18 @@
 """Ann pretrains and registers, and Bob evaluates, on the team's server."""
 
+import shutil
+
 import mlflow
 import pytest
 from mlflow.entities import LoggedModelInput
+from playwright.sync_api import expect
 
 import cortally
 from cortally.server.users import Accounts
+from docs.screenshots import browse
 from tests import pretrained
 from tests.registered import register
+from tests.server.harness import unavailable
 from tests.server.test_colleagues import ANN, BOB, new_name, refused, team  # noqa: F401
 from tests.tracking.evaluated import judge, linked, log_run, new_version, registered, version_scores
 
@@ -26,7 +31,7 @@ def test_one_registers_and_another_evaluates(log_in, stack):
     pretrained.write_model()
     model = register(name)
     options = {"n_seeds": 1, "figures": False, "experiment": name}
-    weights = mlflow.artifacts.download_artifacts(f"{model.model_uri}/weights.pt", dst_path=".")
+    weights = mlflow.artifacts.download_artifacts(f"{model.artifact_location}/weights.pt")
     cortally.run("bursts.yaml", "filters.yaml", checkpoints=f"@{name}-v1={weights}", **options)
 
     bob = log_in(BOB)
@@ -72,8 +77,10 @@ def test_a_colleague_updates_scores_only_by_a_benchmark_of_their_own(log_in, cap
     for key, value in ((score, "0.1"), (link, anns), (link, "elsewhere")):
         with refused("only by the author of the benchmark run"):
             bob.set_model_version_tag(name, "1", key, value)
-    with refused("only an admin can change it"):
+    with refused("Only an admin can change it"):
         bob.set_model_version_tag(name, "1", "cortally.registered_by", BOB)
+    with refused("Only an admin can change it"):
+        bob.set_logged_model_tags(version["model_id"], {"cortally.logged_by": BOB})
     bob.set_model_version_tag(name, "1", "remark", "fine")
     (tmp_path / "weights.pt").write_text("others")
     for change in (
@@ -119,3 +126,35 @@ def test_a_login_that_may_not_change_models_still_gets_its_benchmark(log_in, sta
     assert capsys.readouterr().err.count("The benchmark is complete without that") == 2
     assert (linked(client, version), version_scores(client, version)) == ({}, [])
     assert not client.search_runs([experiment_id], "tags.cortally.kind = 'mean'")
+
+
+@pytest.mark.long
+def test_the_pages_show_the_present_means_and_lead_to_the_benchmark(log_in, tmp_path):
+    if not shutil.which("chromium"):
+        unavailable("not installed: chromium")
+    name, ann = new_name(), log_in(ANN)
+    experiment_id = ann.create_experiment(name)
+    versions = [new_version(ann, name, experiment_id) for _ in range(2)]
+    ann.update_model_version(name, "1", "A masked autoencoder.")
+    for seed, scores in enumerate([(0.875, 0.5), (0.625, 0.75)]):
+        for version, score in zip(versions, scores, strict=True):
+            log_run(ann, version, score, seed, experiment=name, step=version["model"][-1] + "00")
+            log_run(ann, version, score / 4, seed, experiment=name, train_fraction=0.25)
+        run_id = judge(name)
+    with browse(ann.get_run(run_id)) as tour:
+        page = tour.page
+        page.set_viewport_size({"width": 2400, "height": 800})
+        page.goto(f"/#/experiments/{experiment_id}/models")
+        column = page.locator(f"""[role=gridcell][col-id*='"{TEST}"']""")
+        expect(column).to_have_text(["0.625", "0.75"])
+        page.screenshot(path=tmp_path / "models.png")
+        page.set_viewport_size({"width": 1400, "height": 800})
+        page.goto(f"/#/models/{name}/versions/1")
+        expect(page.get_by_text("A masked autoencoder.")).to_be_visible()
+        page.get_by_text("Tags", exact=True).click()
+        expect(page.get_by_text("cortally.mean_normalized/test/t/")).to_be_visible()
+        page.screenshot(path=tmp_path / "version.png")
+        link = page.get_by_role("link", name="Benchmark run")
+        page.goto(f"/{link.get_attribute('href')}")
+        expect(page.get_by_text("Child runs")).to_be_visible()
+        assert run_id in page.url

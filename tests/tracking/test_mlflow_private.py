@@ -26,7 +26,8 @@ FOLDERS = ("cortally", "evaluators", "server")
 SOURCES = {path: path.read_text() for name in FOLDERS for path in (ROOT / name).rglob("*.py")}
 # The modules of MLflow's API reference that cortally uses. Public are the names that they export.
 DOCUMENTED = re.compile(
-    r"mlflow(\.(data\.pandas_dataset|entities|environment_variables|exceptions|models|pyfunc|types))?"
+    r"mlflow(\.(data\.pandas_dataset|entities(\.model_registry)?|environment_variables"
+    r"|exceptions|models|pyfunc|types))?"
 )
 # MLflow marks the base class of evaluator plugins as stable for developers.
 ALSO_PUBLIC = {"mlflow.__version__", "mlflow.models.evaluation.ModelEvaluator"}
