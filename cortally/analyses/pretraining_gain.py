@@ -18,7 +18,7 @@ from cortally.analyses.twin_pairs import TwinPairs, expects_pairs, twin_pairs
 from cortally.base.errors import TooFewScoresError
 from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import counted, listing
-from cortally.scores.model_variants import checkpoints, curves
+from cortally.scores.model_variants import with_curves
 from cortally.scores.partitions import percent
 from cortally.stats.common import check_alpha
 from cortally.stats.normalization import Anchors
@@ -81,11 +81,16 @@ def pretraining_gain(
     with collect_notes(quiet=True) as reasons:
         pairs = twin_pairs(scores)
     means = [group for of_fraction in pairs for group in _over_datasets(of_fraction)]
-    if not means:
+    if not pairs:
         raise TooFewScoresError(
             " ".join(reasons)
-            or "No checkpoint and its twin with random weights both have a normalised score. Train "
-            "with `from_scratch=True`, or name each checkpoint's twin in the column 'twin'."
+            or "No checkpoint is ranked together with its twin with random weights. Train with "
+            "`from_scratch=True`, or name each checkpoint's twin in the column 'twin'."
+        )
+    if not means:
+        raise TooFewScoresError(
+            "No dataset of a checkpoint and its twin has a scale. Choose the normalization 'auto', "
+            "or give bounds."
         )
     for reason in reasons:
         warn(reason)
@@ -219,10 +224,10 @@ def _gains(
 def _with_steps(rows: pd.DataFrame, scores: Scores) -> pd.DataFrame:
     """Add each checkpoint's place in its pretraining, and put the overall rows first."""
     table = scores.all_rows
-    table = table[table["model"].isin(rows["model"])]
-    on_curves = curves(table)["curve"]
-    rows = rows.join(checkpoints(table)[["family", "step"]], on="model").join(on_curves, on="model")
-    places = {model: place for place, model in enumerate(on_curves.index)}
+    points = with_curves(table[table["model"].isin(rows["model"])])
+    points = points.sort_values(["curve", "step", "version"])
+    rows = rows.join(points[["family", "step", "curve"]], on="model")
+    places = {model: place for place, model in enumerate(points.index)}
     rows["place"] = [places.get(model, len(places)) for model in rows["model"]]
     order = ["task", "dataset", "place", "model", "train_fraction"]
     rows = rows.sort_values(order, na_position="first", ignore_index=True)

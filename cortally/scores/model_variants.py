@@ -70,7 +70,7 @@ def curves(table: pd.DataFrame) -> pd.DataFrame:
     A curve is one family under one adaptation, at one layer and grid point, tuned or not. The
     versions of a registered model share a curve, and may share a step.
     """
-    points = _with_curves(table).dropna(subset="step")
+    points = with_curves(table).dropna(subset="step")
     order = ["curve", "step", "version"]
     clashes = points[points.duplicated(order, keep=False)]
     if len(clashes):
@@ -89,7 +89,7 @@ def alternatives(table: pd.DataFrame) -> pd.DataFrame:
     and ``layer`` from the others'. Adaptations, grid points and tuning make different models.
     """
     table = table.drop_duplicates(table.columns.intersection(_DESCRIBING))
-    points, layers = _with_curves(table), stated(table, "layer").to_dict()
+    points, layers = with_curves(table), stated(table, "layer").to_dict()
     names = points["curve"].to_dict()
     places = {row.Index: f"{row.version}:{row.step}" for row in points.itertuples()}
     bases = stated(table, "family").combine_first(stated(table, "base_model"))
@@ -105,7 +105,7 @@ def alternatives(table: pd.DataFrame) -> pd.DataFrame:
     return named[named.duplicated("alternative_of", keep=False)].set_index("model")
 
 
-def _with_curves(table: pd.DataFrame) -> pd.DataFrame:
+def with_curves(table: pd.DataFrame) -> pd.DataFrame:
     """Return all checkpoints with their ``curve``, and the ``version`` that their name has."""
     points, details = checkpoints(table), _stated_details(table)
     names, versions = [], []

@@ -201,6 +201,17 @@ def test_a_report_of_a_file_has_the_table_the_figure_and_the_answer(tmp_path):
     assert list(stepless.lines[1].get_ydata()) == pytest.approx([0])
 
 
+def test_checkpoints_of_any_name_may_share_a_step_or_have_none():
+    steps = {"first": 5, "again": 5, "later": 9, "final": None}
+    tables = (
+        pair(CLEAR, name, family="f", step=step, checkpoint_hash=name)
+        for name, step in steps.items()
+    )
+    result = load(*tables).pretraining_gain()
+    assert list(result.table["model"][:4]) == ["again", "first", "later", "final"]
+    assert [len(ax.lines[1].get_xdata()) for ax in result.figure().axes] == [3, 1]
+
+
 def test_each_modality_has_its_own_answer(tmp_path):
     eeg = [rows.assign(modality="eeg") for rows in pair(CLEAR)]
     meg = [rows.assign(modality="meg") for rows in pair(-CLEAR, dataset="b")]
