@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -18,8 +19,9 @@ from cortally.base.terminal import say
 from cortally.benchmark import Judgement
 from cortally.catalog import read_model
 from cortally.catalog.pretrained import HUB, LOGGED
+from cortally.mlproject.data.downloads.transfer import downloads_forbidden
 from cortally.mlproject.options import Selection
-from cortally.mlproject.plan import Cell, plan, plan_cells
+from cortally.mlproject.plan import Cell, layered_cells, plan, plan_cells
 from cortally.mlproject.pretraining import Planned, saw_in_pretraining
 from cortally.mlproject.weights import OWN
 from cortally.report.tables import to_records
@@ -183,7 +185,7 @@ def _already_champion(model: RegisteredModel, version: int) -> str:
 
 def _with_gate(request: Request, challenger: StoredModel, champion: int | None) -> Request:
     """Return the request of the benchmark: both sides' rows, and the gate between them."""
-    promoting, selection = request.promoting, request.selection
+    promoting, selection, is_dry = request.promoting, request.selection, request.mode.dry_run
     rival = promoting.baseline if champion is None else f"models:/{challenger.name}/{champion}"
     if rival is None:
         raise InputError(
@@ -191,8 +193,8 @@ def _with_gate(request: Request, challenger: StoredModel, champion: int | None) 
             f'beat, as in `baseline="ridge"` or `baseline="{FROM_SCRATCH}"`.'
         )
     pair = _of_pair(selection, challenger.uri, rival)
-    with collect_notes(quiet=True):
-        cells = [cell for cell in plan_cells(pair) if not cell.floor_only]
+    with collect_notes(quiet=True), downloads_forbidden() if is_dry else nullcontext():
+        cells = [cell for cell in layered_cells(plan_cells(pair), pair) if not cell.floor_only]
     own = [
         c for c in cells if c.setup.checkpoint and c.setup.checkpoint.model_uri == challenger.uri
     ]
