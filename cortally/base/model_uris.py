@@ -51,3 +51,27 @@ def parse_model_uri(text: str) -> ModelUri:
         number, alias = None, LATEST
     version = int(number) if number else None
     return ModelUri(match["name"], version, alias, match["model_id"], match["variant"] or "")
+
+
+def checkpoint_of(row: str) -> str | None:
+    """Return ``MODEL@FAMILY:STEP`` of a checkpoint's row, or None for any other name."""
+    match = _ROW.fullmatch(row)
+    return row[: match.start("variant")] if match else None
+
+
+def variant_of(row: str) -> str:
+    """Return what follows the weights in a row's name: its adaptation, layer and settings."""
+    match = _ROW.fullmatch(row) or re.search(r"(?P<variant>(?:\+| \().*)", row)
+    return match["variant"] if match else ""
+
+
+def marked(row: str, sha256: str) -> str:
+    """Put the start of a hash before a checkpoint's step, to tell it from others of its name."""
+    match = _ROW.fullmatch(row)
+    return f"{match['family']}~{sha256[:8]}{row[match.end('mark') :]}" if match else row
+
+
+def unmarked(row: str) -> str:
+    """Return the name that a row's runs are filed under, which depends on no other row."""
+    match = _ROW.fullmatch(row)
+    return match["family"] + row[match.end("mark") :] if match else row
