@@ -50,6 +50,8 @@ class Benchmark(Analyses):
     dataset has three, else tasks if three are independent, else trials. Where the scores cannot
     serve the level, intervals and tests are blank, and a gate fails.
 
+    Wherever a model is named, a ``models:/`` URI stands for the rows of those weights.
+
     With several modalities, :meth:`report` and :meth:`log` rank each separately, and the other
     methods need :meth:`select_modality` first.
     """
@@ -139,7 +141,8 @@ class Benchmark(Analyses):
 
     def select_models(self, models: Iterable[str]) -> Self:
         """Keep these models. Like every selection, it leaves the normalisation as it is."""
-        return self._of(self._data.narrowed(name_list(models), None), self._origin)
+        kept = self._names().several(models, ranked=True)
+        return self._of(self._data.narrowed(kept, None), self._origin)
 
     def select_datasets(self, datasets: Iterable[str]) -> Self:
         """Keep these datasets."""
@@ -147,7 +150,8 @@ class Benchmark(Analyses):
 
     def drop_models(self, exclude: Iterable[str]) -> Self:
         """Leave these models out."""
-        return self.select_models(_others("model", name_list(exclude), self.models_))
+        dropped = self._names().several(exclude, ranked=True)
+        return self.select_models(_others("model", list(dropped), self.models_))
 
     def drop_datasets(self, exclude: Iterable[str]) -> Self:
         """Leave these datasets out."""
@@ -216,8 +220,10 @@ class Benchmark(Analyses):
 
         The options are those of :meth:`report`.
         """
-        checked = ReportOptions.of(options)
-        return find_analysis(name).run_for(Report(self._scores(checked.level), checked))
+        names = self._names()
+        checked = names.in_options(ReportOptions.of(options))
+        result = find_analysis(name).run_for(Report(self._scores(checked.level), checked))
+        return replace(result, _rows_named=names.several)
 
     @shortages_named()
     def report(self, output: str | Path, **options: Any) -> Summary:
@@ -227,7 +233,8 @@ class Benchmark(Analyses):
         ``n_bootstrap``, ``n_draws``, ``random_state``, ``level``, ``estimate``, and the gate's
         ``candidate``, ``baseline`` and ``require``.
         """
-        return write_report(self._data, self._origin, ReportOptions.of(options), Path(output))
+        checked = self._names().in_options(ReportOptions.of(options))
+        return write_report(self._data, self._origin, checked, Path(output))
 
     def log(
         self,
@@ -244,7 +251,7 @@ class Benchmark(Analyses):
         """
         from cortally.report.evaluation import log_benchmark
 
-        checked = ReportOptions.of(options)
+        checked = self._names().in_options(ReportOptions.of(options))
         return log_benchmark(self._data, self._origin, checked, experiment, tracking_uri, output)
 
     def __repr__(self) -> str:

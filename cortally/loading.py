@@ -3,7 +3,7 @@
 import json
 import math
 import tempfile
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,9 +18,10 @@ from pydantic import (
     create_model,
 )
 
+from cortally.analyses.naming import ModelNames
 from cortally.analyses.options import COLUMNS, ReportOptions, TableOptions
 from cortally.analyses.origin import Origin
-from cortally.analyses.preparation import is_needed, prepare, ranked_models
+from cortally.analyses.preparation import is_needed, needed_rows, prepare, ranked_models
 from cortally.analyses.scores import Scores
 from cortally.base.errors import (
     IncompleteBenchmarkError,
@@ -28,17 +29,19 @@ from cortally.base.errors import (
     MixedProtocolsError,
     RunChoiceError,
 )
+from cortally.base.model_uris import unmarked
 from cortally.base.notes import collect_notes
 from cortally.base.text import read_text
 from cortally.base.validation import type_checked
 from cortally.benchmark import Benchmark, BenchmarkGroup
 from cortally.metrics.leave_out import FEWEST_UNITS
 from cortally.report.files import INPUTS
+from cortally.scores.checkpoint_names import tell_apart
 from cortally.scores.files import read_table, standardize
 from cortally.scores.files.sheet import FLAGS, NUMBERS, TEXTS
 from cortally.scores.published import OtherEditionError, is_published
 from cortally.scores.scales import directions_of_old_reports
-from cortally.scores.table import rows_named, tidy
+from cortally.scores.table import MAX_MODELS, rows_named, tidy
 from cortally.scores.unit_errors import Sample
 from cortally.tracking.schema import NUMBER_METRICS, SCHEMA_VERSION, TEXT_TAGS
 
@@ -75,12 +78,14 @@ def load_runs(
     history : {"last", "mean"}, optional
         The score of a run that logged it several times. Without this, such a run is refused.
     keys : collection of str, optional
-        Read exactly the runs with these values of ``cortally.key``.
+        Read exactly the runs with these values of ``cortally.key``. A mapping gives each key tags
+        to read its run with.
     failed : list of mappings, optional
         The tags of runs that failed, besides those in the store. Their cells are gaps.
     **options
         ``missing``, ``protocol``, ``models``, ``reference_models``, ``modality``,
-        ``normalization`` and ``metric_direction``. For runs without cortally's tags, also where to
+        ``normalization`` and ``metric_direction``. A ``models:/`` URI stands for the rows of those
+        weights. For runs without cortally's tags, also where to
         find ``model``, ``score``, ``task``, ``dataset`` and ``seed``, as in
         ``model="params.arch", score="metrics.val_acc"``. Further params join a name:
         ``model=["params.arch", "params.lr"]``. ``ignore`` lists params that may differ among seeds.
@@ -94,8 +99,15 @@ def load_runs(
         fields["ignore"] = ignored
     checked = TableOptions.of(options)
     store = open_store(experiment, tracking_uri)
-    with collect_notes() as notes:
-        table = read_runs(
+    passed_over: set[str] = set()
+
+    def needs(model: str) -> bool:
+        if not is_needed(model, checked):
+            passed_over.add(model)
+        return model not in passed_over
+
+    def read(needs: Callable[[str], bool]) -> pd.DataFrame:
+        rows = read_runs(
             store,
             filter=filter,
             keys=keys,
@@ -104,8 +116,19 @@ def load_runs(
             fields=fields,
             history=history,
             failed=failed,
-            needs=lambda model: is_needed(model, checked),
+            needs=needs,
         )
+        return tell_apart(rows, checked.protocol)
+
+    with collect_notes() as notes:
+        table = read(needs)
+        checked = ModelNames(table, store.uri, store.experiment).in_options(checked)
+        # Only the rows show which models a URI means, and faults of their runs must not pass.
+        asked = {unmarked(model) for model in table["model"].unique() if is_needed(model, checked)}
+        if asked & passed_over:
+            table = read(lambda model: model in asked or model not in passed_over)
+    if table["model"].nunique() > MAX_MODELS:
+        table = table[needed_rows(table, checked)]
     origin = Origin(store.uri, store.experiment, filter, store.run_url(""))
     return Benchmark._of(prepare(table, checked, tuple(notes)), origin)
 

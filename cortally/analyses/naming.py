@@ -265,7 +265,7 @@ class ModelNames:
         )
 
     def _command(self, uri: ModelUri, variant: str) -> str:
-        """The paths of a user's task and model files are not stored, so they are left to fill in."""
+        """No path of a task's or a model's file is stored, so those are left to fill in."""
         from cortally.catalog import list_models, list_tasks
 
         tasks = sorted(self.table["task"].unique())

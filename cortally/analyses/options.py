@@ -21,6 +21,7 @@ _GATE = "gate: exit with 1 unless the posterior supports the claim"
 _BOUNDS = ("norm_ref_low", "norm_ref_high", "metric_type_bounds")
 
 _Name = Annotated[str, Field(min_length=1, max_length=200)]
+_Model = Annotated[str, Field(min_length=1, max_length=1024)]  # A row's name, or a models:/ URI.
 _Bound = float | str | dict[str, float | str] | None
 _Missing = Literal["raise", "drop-models", "drop-datasets", "floor", "ignore"]
 _Scheme = Literal["auto", "ceiling", "dummy", "max", "minmax", "bounds"]
@@ -82,19 +83,21 @@ class TableOptions(Options):
         ),
     ] = None
     models: Annotated[
-        Several[_Name] | None,
+        Several[_Model] | None,
         Flag(
-            "rank only these; dummy and chance still set the floor", "-m --models", metavar="MODEL"
+            "rank only these, by name or models:/ URI; dummy and chance still set the floor",
+            "-m --models",
+            metavar="MODEL",
         ),
     ] = None
     reference_models: Annotated[
-        Several[_Name],
+        Several[_Model],
         Flag(
             "rank every other model against these alone, or 'all' (default: all but checkpoints)",
             metavar="MODEL",
         ),
     ] = ()
-    keep_models: Several[_Name] | None = None
+    keep_models: Several[_Model] | None = None
     keep_datasets: Several[_Name] | None = None
 
     @classmethod
@@ -151,15 +154,16 @@ class ReportOptions(Options):
         ),
     ] = None
     candidate: Annotated[
-        _Name | None, Flag("the model that the claim is about", metavar="MODEL", group=_GATE)
+        _Model | None,
+        Flag("the name or models:/ URI that the claim is about", metavar="MODEL", group=_GATE),
     ] = None
     baseline: Annotated[
-        _Name | None, Flag("the model that it is held against", metavar="MODEL", group=_GATE)
+        _Model | None, Flag("the model that it is held against", metavar="MODEL", group=_GATE)
     ] = None
     require: Annotated[
         Literal["not-worse", "better"] | None, Flag("the claim (default: not-worse)", group=_GATE)
     ] = None
-    estimate: Several[_Name] | None = None
+    estimate: Several[_Model] | None = None
 
     @model_validator(mode="after")
     def _a_gate_has_two_models(self) -> Self:
@@ -202,4 +206,4 @@ class TableConfig(BaseModel):
     normalization: _Scheme | None = None
     missing: _Missing | None = None
     modality: _Name | None = None
-    reference_models: Several[_Name] | None = None
+    reference_models: Several[_Model] | None = None

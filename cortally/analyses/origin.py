@@ -1,4 +1,4 @@
-"""Where a benchmark's scores were read, and the one step that goes back there for their errors."""
+"""Where a benchmark's scores were read, and the steps that go back for errors and aliases."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from cortally.analyses.naming import ModelNames
 from cortally.analyses.scores import Scores
 from cortally.analyses.twin_pairs import twin_pairs
 from cortally.base.errors import InputError, MixedProtocolsError
@@ -39,6 +40,12 @@ class Origin:
         """Return a run's page, in which the ID comes before any ``?workspace=``."""
         page, mark, query = (self.run_url or "").partition("?")
         return f"{page}{run_id}{mark}{query}"
+
+
+def model_names(scores: Scores, origin: Origin) -> ModelNames:
+    """Return what finds the rows of a name. It looks each alias up once, when it is first asked."""
+    ranked = {model for part in scores.parts.values() or [scores] for model in part.grid.models}
+    return ModelNames(scores.table, origin.tracking_uri, origin.experiment, ranked)
 
 
 def with_errors(scores: Scores, origin: Origin, level: Level | None = None) -> Scores:

@@ -7,11 +7,13 @@ from typing import Any
 
 import pandas as pd
 
+from cortally.analyses.naming import ModelNames
 from cortally.analyses.options import TableOptions
 from cortally.analyses.scores import Scores, explain_ranks, not_pooled
 from cortally.base.errors import InputError, RunChoiceError
 from cortally.base.notes import Note, collect_notes, for_report, warn
 from cortally.base.phrases import listing, unknown
+from cortally.scores.checkpoint_names import tell_apart
 from cortally.scores.comparable import ABOUT_LOGGING, check_choices, hashes, keep_comparable
 from cortally.scores.files.layouts import dataset_metrics
 from cortally.scores.gaps import settle_gaps
@@ -33,7 +35,9 @@ def prepare(frame: pd.DataFrame, options: TableOptions, notes: tuple[str, ...] =
     if "perfect" in frame and options.norm_ref_high == 100:
         raise InputError("The column 'perfect' makes all scores fractions, so give bounds as such.")
     with collect_notes(quiet=True) as new_notes:
-        table = join_published(as_fractions(tidy(frame)), options.models)
+        table = tell_apart(tidy(frame), options.protocol)
+        options = ModelNames(table).in_options(options)
+        table = join_published(as_fractions(table), options.models)
         tables = split_modalities(table, options.modality)
         if len(tables) == 1:
             scores = _one_ranking(next(iter(tables.values())), options)
@@ -175,11 +179,16 @@ def is_needed(model: str, options: TableOptions) -> bool:
     """Whether a model is ranked, or may set the scale."""
     if options.models is None or base_name(model) in FLOOR_MODELS:
         return True
+    references = set(options.reference_models) - {EVERY_MODEL}
+    return model in options.models or model in references or model in bounding_models(options)
+
+
+def bounding_models(options: TableOptions) -> list[str]:
+    """Return the models whose scores are named as bounds of the scale."""
     bounds = [options.norm_ref_low, options.norm_ref_high]
     bounds += [x for bound in bounds if isinstance(bound, dict) for x in bound.values()]
     bounds += [x for pair in (options.metric_type_bounds or {}).values() for x in pair]
-    references = set(options.reference_models) - {EVERY_MODEL}
-    return model in options.models or model in references or model in bounds
+    return [bound for bound in bounds if isinstance(bound, str)]
 
 
 def needed_rows(table: pd.DataFrame, options: TableOptions) -> pd.Series:

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from typing import Concatenate
 
@@ -27,7 +28,8 @@ from cortally.analyses import (
     tree,
 )
 from cortally.analyses.declaration import Analysis
-from cortally.analyses.origin import Origin, with_errors
+from cortally.analyses.naming import ModelNames
+from cortally.analyses.origin import Origin, model_names, with_errors
 from cortally.analyses.scores import Arguments, ResultT, Scores
 from cortally.stats.variance_components import Level
 
@@ -45,11 +47,14 @@ def register(
 
     @wraps(analysis.function)
     def method(self: "Analyses", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> ResultT:
-        scores = self._data
+        scores, names = self._data, self._names()
+        bound = signature.bind(scores, *args, **kwargs)
+        bound.arguments.update(names.in_arguments(bound.arguments))
         if analysis.needs_errors:
-            level = signature.bind(scores, *args, **kwargs).arguments.get("level")
-            scores = self._scores(level)
-        return scores.run(analysis.function, *args, **kwargs)
+            scores = self._scores(bound.arguments.get("level"))
+        function: Callable[..., ResultT] = analysis.function
+        result = scores.run(function, *bound.args[1:], **bound.kwargs)
+        return replace(result, _rows_named=names.several)
 
     _, *parameters = signature.parameters.values()
     instance = inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD)
@@ -65,6 +70,9 @@ class Analyses:
 
     def _scores(self, level: Level | None = None) -> Scores:
         return with_errors(self._data, self._origin, level)
+
+    def _names(self) -> ModelNames:
+        return model_names(self._data, self._origin)
 
     # In the order of a report. Users reach those with a leading underscore by `analysis(name)`.
     gate = register(gate.gate)

@@ -49,6 +49,7 @@ class Result:
     scope: str | None = None
     drawing: Callable[[], Drawing] | None = None
     _all_models: tuple[str, ...] = ()
+    _rows_named: Callable[[list[str]], Sequence[str]] = list
 
     @classmethod
     def ranking(cls, title: str, axis: str, table: pd.DataFrame, **fields: Any) -> Self:
@@ -108,6 +109,7 @@ class Result:
         return replace(drawing, title=f"{drawing.title}\n{self.scope}") if self.scope else drawing
 
     def _looks(self, colors: Mapping[str, Any]) -> dict[str, Look]:
+        colors = {row: color for name, color in colors.items() for row in self._rows_named([name])}
         looks = model_looks(self._all_models).items()
         return {model: replace(look, color=colors.get(model, look.color)) for model, look in looks}
 

@@ -1,4 +1,4 @@
-"""The forms of MLflow's ``models:/`` URIs, which stand for a model wherever its name does."""
+"""How weights are spelt: as MLflow's ``models:/`` URIs, and as the names of a benchmark's rows."""
 
 import re
 from typing import NamedTuple
@@ -12,6 +12,9 @@ _MAX_LETTERS = 1024
 _URI = re.compile(
     r"models:/(?:(?P<name>[^/:]+)(?:/(?P<version>[0-9]{1,9}|(?i:latest))|@(?P<alias>[\w-]+))"
     r"|(?P<model_id>m-[\w-]+))/?(?P<variant>\+[^/]+)?"
+)
+_ROW = re.compile(
+    r"(?P<family>[^@]+@[\w.=-]+)(?P<mark>(?:~[0-9a-f]{8})?)(?::[0-9]+)?(?P<variant>(?:[+ ].*)?)"
 )
 
 

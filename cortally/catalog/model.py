@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import BeforeValidator, Field, JsonValue, PrivateAttr
 
 from cortally.base.hashing import hash_json
+from cortally.base.model_uris import unmarked
 from cortally.base.options import as_list
 from cortally.catalog.labels import Objective
 from cortally.catalog.pretrained import Adaptation, Checkpoint, Weights
@@ -208,7 +209,7 @@ class ModelSetup:
     def identity(self) -> dict[str, Any]:
         """Return all that can change this model's predictions, apart from data and seed."""
         identity: dict[str, Any] = {
-            "model": self.spec.identity(exclude=_NOT_IDENTITY) | {"name": self.name},
+            "model": self.spec.identity(exclude=_NOT_IDENTITY) | {"name": unmarked(self.name)},
             "arguments": self.arguments,
             "preprocessing": self.preprocessing.identity(),
             "recipe": self.recipe.identity() if self.recipe else None,

@@ -6,6 +6,7 @@ import json
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, get_args
 
+from cortally.base.model_uris import unmarked
 from cortally.catalog import ModelSetup, ModelSpec, Problem
 from cortally.catalog.labels import Objective
 from cortally.catalog.model import Modality
@@ -81,6 +82,11 @@ def registry_tags(setup: ModelSetup) -> dict[Tag, str | None]:
     }
 
 
+def planned_tags(setup: ModelSetup) -> dict[Tag, str | None]:
+    """Return what a sweep calls a model. A colleague's run that it reuses may say less."""
+    return {Tag.MODEL: setup.name, **registry_tags(setup)}
+
+
 def caveat_tags(job: TrainingJob, of_fit: str | None) -> dict[Tag, str | None]:
     """Join the audit's caveats and the fit's, which is also kept apart for when a run is reused."""
     every = filter(None, [*job.audited.caveats, of_fit])
@@ -107,7 +113,7 @@ def job_tags(job: TrainingJob) -> dict[Tag, object]:
         Tag.ALIASES: aliases_tag(job.audited.examples),
         Tag.OVERLAP: job.overlap or None,
         Tag.OWN_WEIGHTS: own_weights(job.setup),
-        Tag.MODEL: job.setup.name,
+        Tag.MODEL: unmarked(job.setup.name),
         **variant_tags(job.setup),
         Tag.SEED: job.seed,
         Tag.MODALITY: problem.task.modality,

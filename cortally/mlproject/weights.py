@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache
 
 from cortally.base.errors import InputError
+from cortally.base.model_uris import marked
 from cortally.base.notes import warn
 from cortally.base.phrases import listing, unknown
 from cortally.catalog import ModelSpec
@@ -126,9 +127,11 @@ def _labelled(
     model = spec.name
     labelled: dict[str, tuple[FoundCheckpoint, CheckpointName]] = {}
     curves: dict[str, tuple[FoundCheckpoint, CheckpointName]] = {}
-    for one, weights in checkpoints:
-        name = naming(one, model, weights.family, weights.step)
+    named = [(one, naming(one, model, given.family, given.step)) for one, given in checkpoints]
+    shared = _shared_by_logged(named)
+    for one, name in named:
         label = f"{model}@{name}"
+        label = marked(label, one.checkpoint.sha256) if str(name) in shared else label
         twin, _ = labelled.setdefault(label, (one, name))
         if twin.checkpoint.sha256 != one.checkpoint.sha256:
             raise InputError(
@@ -152,6 +155,15 @@ def _labelled(
         )
         for label, (one, name) in in_order
     ]
+
+
+def _shared_by_logged(named: list[tuple[FoundCheckpoint, CheckpointName]]) -> set[str]:
+    """Return the names of several logged models, as those of two nights' runs are."""
+    files: dict[str, set[str]] = {}
+    for one, name in named:
+        if one.is_logged_alone:
+            files.setdefault(str(name), set()).add(one.checkpoint.sha256)
+    return {name for name, hashes in files.items() if len(hashes) > 1}
 
 
 def _check_one_curve(

@@ -45,7 +45,7 @@ def tell_apart(table: pd.DataFrame, choices: Sequence[str] = ()) -> pd.DataFrame
     shared = names[names.isin(list(told))]
     rows.loc[shared.index, "model"] = list(map(marked, models[shared.index], hashes[shared.index]))
     unscored = [row for row, name in shared.items() if hashes[row] not in told[name]]
-    return tidy(rows.set_axis(table.index)[~rows.index.isin(unscored)])
+    return tidy(rows.set_axis(table.index)[~rows.index.isin(unscored)], max_models=None)
 
 
 def _is_sha256(text: str) -> bool:
@@ -53,7 +53,7 @@ def _is_sha256(text: str) -> bool:
 
 
 def _with_registry(rows: pd.DataFrame, checkpoint: list[pd.Series]) -> pd.DataFrame:
-    """Let a run that was reused, but could not be tagged, take its checkpoint's other runs' tags."""
+    """A run that was reused, but could not be tagged, takes the tags of its checkpoint's others."""
     if "model_uri" not in rows or checkpoint[0].empty:
         return rows
     columns = list(rows.columns.intersection([*_FROM_REGISTRY, "family"]))

@@ -28,10 +28,12 @@ from cortally.scores.versions import (
     keep_one_library,
     keep_one_version,
 )
+from cortally.tracking.schema import Tag
 
 _SHORT = 12
 _MAX_FIELDS = 6
 _USER = "tags.mlflow.user"
+_WEIGHTS = f"tags.{Tag.CHECKPOINT}"
 _DATASET = ["task", "dataset"]
 _CELL = [*_DATASET, "model"]
 COMPARED_WITHIN = {"protocol": ["task", "dataset"], "checkpoint_hash": ["model"], "config": _CELL}
@@ -138,6 +140,8 @@ def _keep_one(table: pd.DataFrame, column: str, choices: Sequence[str]) -> pd.Da
             counts = rows[column].value_counts()
             each = (f"{h[:_SHORT]} ({counted(counts[h], 'run')})" for h in options)
             undecided.append(f"  {where}: {listing(each)}")
+            if column == "checkpoint_hash" and "model_field" in rows:
+                by_params = f" To rank each as a model, add {_model_named_by(rows, [_WEIGHTS])}."
             if column == "config" and "logged_params" in rows:
                 params = differing(rows["logged_params"].dropna())
                 if params:

@@ -32,7 +32,7 @@ _TRUE = ("True", "true", "TRUE", "1", "1.0")
 _NAMES = ["model", "dataset", "task", "metric"]
 
 
-def tidy(frame: pd.DataFrame) -> pd.DataFrame:
+def tidy(frame: pd.DataFrame, *, max_models: int | None = MAX_MODELS) -> pd.DataFrame:
     """Return a checked copy with the standard columns first and the rows in a fixed order.
 
     Errors name a row by its ``run_id``, or else by its index, which a reader sets to the line.
@@ -67,8 +67,11 @@ def tidy(frame: pd.DataFrame) -> pd.DataFrame:
         blank = table[name] == ""
         if blank.any():
             raise InputError(f"There is no {name} in {rows_named(table[blank])}. Fill it in.")
-    if table["model"].nunique() > MAX_MODELS:
-        raise InputError(f"The table has over {MAX_MODELS:,} models. Check the model column.")
+    if max_models and table["model"].nunique() > max_models:
+        raise InputError(
+            f"The table has over {max_models:,} models. Check the model column, or of a store's "
+            "runs name some with `models`."
+        )
     for name in labels:
         table[name] = _labels(table[name])
     order = ["model", "task", "dataset", *repeats, "score"]

@@ -12,7 +12,7 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from cortally.base.errors import InputError, describe
-from cortally.base.model_uris import LATEST, ModelUri, is_model_uri, parse_model_uri
+from cortally.base.model_uris import LATEST, MODELS, ModelUri, is_model_uri, parse_model_uri
 from cortally.tracking.connection import connect, find_run, identity, resolve_uri
 from cortally.tracking.failures import explained, is_absent
 
@@ -80,6 +80,17 @@ def resolving_once() -> Iterator[None]:
         yield
     finally:
         _resolved.reset(token)
+
+
+def pinned(text: str) -> str:
+    """Put versions' numbers in place of the aliases that :func:`resolving_once` has seen."""
+    for (_, uri), model in (_resolved.get() or {}).items():
+        name, alias = parse_model_uri(uri).name, parse_model_uri(uri).alias
+        if alias:
+            ending = f"[/@](?i:{LATEST})" if alias == LATEST else f"@{alias}"
+            pattern = rf"{re.escape(f'{MODELS}{name}')}{ending}(?![\w-])"
+            text = model.uri.join(re.split(pattern, text))
+    return text
 
 
 def resolve_model(uri: str, tracking_uri: str | None) -> StoredModel:

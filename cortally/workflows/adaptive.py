@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cortally.analyses.forecast import ModelForecast, forecast_model
+from cortally.analyses.naming import ModelNames
 from cortally.analyses.options import Judging, TableOptions
 from cortally.analyses.origin import Origin
 from cortally.analyses.preparation import prepare, ranked_models
@@ -23,6 +24,7 @@ from cortally.base.validation import as_seconds
 from cortally.benchmark import Benchmark, Judgement
 from cortally.mlproject.executor import check_jobs, execute
 from cortally.mlproject.plan import Cell, jobs_of, plan_cells
+from cortally.mlproject.record import planned_tags
 from cortally.report.evaluation import benchmark_run, check_judging
 from cortally.scores.published import join_published
 from cortally.scores.runs import read_runs
@@ -32,6 +34,7 @@ from cortally.tracking.schema import TRAINING_TIME
 from cortally.tracking.store import Store
 from cortally.workflows.cached import CachedSweep
 from cortally.workflows.judge import judge_into
+from cortally.workflows.planned_names import checked_judging, planned_rows
 from cortally.workflows.request import Request
 
 TaskDataset = tuple[str, str]
@@ -54,9 +57,14 @@ class AdaptiveSweep:
         seconds = math.inf if budget is None else as_seconds(budget, "budget")
         check_judging(request.judging)
         cells, store = self._cells(), request.destination.open()
-        model = next(iter(cells.values())).setup.name
+        setup = next(iter(cells.values())).setup
+        model = setup.name
         with collect_notes(quiet=True) as notes:
             self._tables = [self._leaderboard(cells, model, store)]
+        rows = pd.concat([self._tables[0], planned_rows([setup])], ignore_index=True)
+        names = ModelNames(rows, store.uri, store.experiment)
+        judging = checked_judging(request.judging, names, {model, *self._others(model)})
+        self.request = request = request.replace(judging=judging)
         cells = {place: cells[place] for place in self._forecast(model)[1] if place in cells}
         cached = CachedSweep([], request.selection.seeds, [1.0], store)
         finished = [place for place, cell in cells.items() if cached.is_finished(cell)]
@@ -118,7 +126,8 @@ class AdaptiveSweep:
             self._failures.append(f"{job}: {describe(failure)}")
             return time.monotonic() - start
         with collect_notes(quiet=True):
-            keys, metric = {job.key for job in jobs}, cell.problem.task.metric
+            keys = {job.key: planned_tags(job.setup) for job in jobs}
+            metric = cell.problem.task.metric
             rows = read_runs(store, keys=keys, metric=metric, split=split)
         self._tables.append(rows)
         new = rows["run_id"].isin([done.run_id for done in outcomes.finished if not done.reused])

@@ -7,12 +7,14 @@ from typing import Any
 import pandas as pd
 
 from cortally.base.errors import InputError
+from cortally.base.model_uris import unmarked
 from cortally.base.notes import collect_notes
 from cortally.base.phrases import listing
 from cortally.benchmark import Benchmark
 from cortally.catalog.fixes import hashed_fixes
 from cortally.loading import load_runs
 from cortally.mlproject.plan import Cell
+from cortally.mlproject.record import planned_tags
 from cortally.tracking.predictions import definition_tags
 from cortally.tracking.schema import Tag
 from cortally.tracking.search import failed_runs, search_runs
@@ -62,16 +64,20 @@ class CachedSweep:
                 f"No finished run of {listing(empty)}. Train without `plot_cached=True`, or go on "
                 'with `missing="drop-models"`, drop-datasets, floor or ignore.'
             )
-        planned = (item for cell, _ in ranked for item in self._keys(cell).items())
-        absent = [wanted for wanted, keys in planned if not keys]
+        failed = [
+            {**self._failed[wanted], **planned_tags(cell.setup)}
+            for cell, _ in ranked
+            for wanted, keys in self._keys(cell).items()
+            if not keys and wanted in self._failed
+        ]
         with collect_notes(quiet=True):
             benchmark = load_runs(
                 self._store.experiment,
                 tracking_uri=self._store.uri,
-                keys={key for _, keys in stored for key in keys},
+                keys={key: planned_tags(cell.setup) for cell, keys in stored for key in keys},
                 metric={cell.problem.task.name: cell.problem.task.metric for cell in self._cells},
                 models=sorted({cell.setup.name for cell, keys in ranked if keys}),
-                failed=[self._failed[wanted] for wanted in absent if wanted in self._failed],
+                failed=failed,
                 **reading,
             )
         return (
@@ -97,7 +103,7 @@ class CachedSweep:
 
     def _wanted(self, cell: Cell) -> list[tuple[str, ...]]:
         problem, setup = cell.problem, cell.setup
-        names = (problem.task.name, problem.dataset_name, setup.name)
+        names = (problem.task.name, problem.dataset_name, unmarked(setup.name))
         hashes = (problem.definition, setup.config)
         each = product(self._seeds, range(problem.split.n_splits), set(self._fractions))
         return [(*names, *hashes, *map(str, numbers)) for numbers in each]

@@ -42,8 +42,9 @@ def carry_out(
 
         return judge_stored(request)
     from cortally.mlproject.devices import on_device
+    from cortally.tracking.registry import resolving_once
 
-    with on_device(request.compute.device, is_remote=request.compute.is_remote):
+    with on_device(request.compute.device, is_remote=request.compute.is_remote), resolving_once():
         if request.compute.detach and not request.mode.dry_run:
             return _detach(request, words)
         if request.command == "train":
@@ -125,6 +126,7 @@ def _detach(request: Request, words: list[str] | None) -> SubmittedJob:
     from cortally.mlproject.cluster.slurm import submit
     from cortally.mlproject.plan import plan_cells
     from cortally.tracking.connection import resolve_uri
+    from cortally.tracking.registry import pinned
 
     if not request.compute.slurm:
         raise InputError("`detach` submits a SLURM job. Add `slurm=FILE`.")
@@ -143,4 +145,5 @@ def _detach(request: Request, words: list[str] | None) -> SubmittedJob:
     if request.command != "score":
         plan_cells(_with_tasks(request).selection)
     request.destination.open(create=True)
-    return SubmittedJob(*submit(request.compute.slurm_spec, words))
+    # A job may wait for hours, and starts again at its time limit. Its aliases must not move.
+    return SubmittedJob(*submit(request.compute.slurm_spec, list(map(pinned, words))))

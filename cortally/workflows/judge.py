@@ -8,9 +8,11 @@ from cortally.benchmark import Benchmark, Judgement, write_only
 from cortally.loading import load_runs, read_benchmark
 from cortally.report.evaluation import BenchmarkRun, benchmark_run, check_judging
 from cortally.report.files import REPORT
+from cortally.tracking.registry import resolving_once
 from cortally.workflows.request import Destination, Request
 
 
+@resolving_once()
 def judge_stored(request: Request) -> Judgement:
     """Judge the runs that the request's query finds, or those of an earlier benchmark again."""
     destination, judging = request.destination, request.judging
@@ -33,7 +35,8 @@ def judge_stored(request: Request) -> Judgement:
 
 def judge(benchmark: Benchmark, destination: Destination | None, judging: Judging) -> Judgement:
     """Make the benchmark run, or with no destination only its files."""
-    options = judging.report
+    options = benchmark._names().in_options(judging.report)
+    judging = judging.replace(report=options)
     if destination is None:
         return write_only(benchmark, options, judging.output or REPORT_FOLDER)
     check_judging(judging)

@@ -1,31 +1,43 @@
 """The main job: train what is missing, then judge exactly the runs that were planned."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from collections.abc import Sequence
 from contextlib import nullcontext
-
-import pandas as pd
-
-from cortally.analyses.options import Judging, TableOptions
-from cortally.base.errors import CortallyError, InputError, describe
+from cortally.analyses.options import Judging
+from cortally.base.errors import CortallyError
+from cortally.base.errors import InputError
+from cortally.base.errors import describe
 from cortally.base.notes import collect_notes
-from cortally.base.phrases import counted, listing, unknown
-from cortally.benchmark import Benchmark, Judgement
+from cortally.base.phrases import counted
+from cortally.base.phrases import listing
+from cortally.benchmark import Benchmark
+from cortally.benchmark import Judgement
 from cortally.loading import load_runs
-from cortally.mlproject.executor import Outcomes, Workers, check_jobs, execute
+from cortally.mlproject.executor import Outcomes
+from cortally.mlproject.executor import Workers
+from cortally.mlproject.executor import check_jobs
+from cortally.mlproject.executor import execute
 from cortally.mlproject.jobs import Claim
-from cortally.mlproject.plan import layered_cells, plan, plan_cells
-from cortally.mlproject.pretraining import Planned, find_overlap
+from cortally.mlproject.plan import layered_cells
+from cortally.mlproject.plan import plan
+from cortally.mlproject.plan import plan_cells
+from cortally.mlproject.pretraining import Planned
+from cortally.mlproject.pretraining import find_overlap
 from cortally.mlproject.record import job_tags
+from cortally.mlproject.record import planned_tags
 from cortally.mlproject.training import TrainingJob
-from cortally.report.evaluation import benchmark_run, check_judging
-from cortally.scores.model_variants import EVERY_MODEL
-from cortally.scores.scales import names_metric
+from cortally.report.evaluation import benchmark_run
+from cortally.report.evaluation import check_judging
 from cortally.tracking.store import Store
 from cortally.workflows import partial
 from cortally.workflows.adaptive import AdaptiveSweep
 from cortally.workflows.cached import CachedSweep
-from cortally.workflows.judge import judge, judge_into
-from cortally.workflows.request import Request, RunRows
+from cortally.workflows.judge import judge
+from cortally.workflows.judge import judge_into
+from cortally.workflows.planned_names import judging_of
+from cortally.workflows.request import Request
+from cortally.workflows.request import RunRows
+import pandas as pd
 
 
 def run_sweep(
@@ -65,8 +77,7 @@ def run_benchmark(
 
     With the ``split`` ``"val"``, no test score is read or shown.
     """
-    destination, judging = request.destination, request.judging
-    _check_names(judging.table, jobs)
+    destination, judging = request.destination, judging_of(request, jobs)
     check_judging(judging)
     store = destination.open(create=True)
     checked = check_jobs(jobs, store, request.training, request.compute)
@@ -92,21 +103,6 @@ def _judge_finished(request: Request, show_status: Callable[[pd.DataFrame], None
     return judge(sweep.load(request.judging.table.given()), destination, request.judging)
 
 
-def _check_names(options: TableOptions, jobs: Sequence[TrainingJob]) -> None:
-    """Refuse before the training a name that the benchmark would not know after it."""
-    datasets = {job.problem.dataset_name for job in jobs}
-    datasets |= {f"{job.problem.task.name}/{job.problem.dataset_name}" for job in jobs}
-    metrics = {job.problem.task.metric for job in jobs}
-    for name in sorted(options.metric_direction.keys() - datasets):
-        if not any(names_metric(name, metric) for metric in metrics):
-            fault = unknown("dataset or metric", name, datasets | metrics)
-            raise InputError(f"In the metric directions: {fault}")
-    models = {EVERY_MODEL, *(job.setup.name for job in jobs)}
-    unplanned = sorted(set(options.reference_models) - models)
-    if unplanned:
-        raise InputError(f"{unknown('reference model', unplanned[0], models)} Add it to `models`.")
-
-
 def _benchmark_of(
     jobs: Sequence[TrainingJob],
     outcomes: Outcomes[TrainingJob],
@@ -129,11 +125,11 @@ def _benchmark_of(
         benchmark = load_runs(
             store.experiment,
             tracking_uri=store.uri,
-            keys={job.key for job in finished},
+            keys={job.key: planned_tags(job.setup) for job in finished},
             split=split,
             metric={job.problem.task.name: job.problem.task.metric for job in jobs},
             models=sorted(trained | {job.setup.name for job in lacking}),
-            failed=[job_tags(job) for job in lacking],
+            failed=[job_tags(job) | planned_tags(job.setup) for job in lacking],
             **options.given(),
         )
     if not outcomes.failures:

@@ -1,25 +1,32 @@
 """Tune on validation data, train the best settings on all seeds, and judge those runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-
-import pandas as pd
-
 from cortally.base.phrases import listing
 from cortally.base.terminal import say
 from cortally.benchmark import Judgement
-from cortally.mlproject.executor import Workers, check_jobs
+from cortally.mlproject.executor import Workers
+from cortally.mlproject.executor import check_jobs
 from cortally.mlproject.plan import plan
-from cortally.mlproject.tuning.jobs import StudyJob, run_studies
+from cortally.mlproject.tuning.jobs import StudyJob
+from cortally.mlproject.tuning.jobs import run_studies
 from cortally.mlproject.tuning.ledger import Ledger
 from cortally.mlproject.tuning.sharing import SharedStudy
-from cortally.mlproject.tuning.storage import open_storage, storage_url
-from cortally.mlproject.tuning.study import Study, StudyResult, plan_studies
+from cortally.mlproject.tuning.storage import open_storage
+from cortally.mlproject.tuning.storage import storage_url
+from cortally.mlproject.tuning.study import SUFFIX
+from cortally.mlproject.tuning.study import Study
+from cortally.mlproject.tuning.study import StudyResult
+from cortally.mlproject.tuning.study import plan_studies
 from cortally.report.evaluation import check_judging
 from cortally.tracking.failures import StoreAwayError
+from cortally.workflows.planned_names import judging_of
 from cortally.workflows.request import Request
 from cortally.workflows.run import run_benchmark
+from dataclasses import dataclass
+from dataclasses import replace
+import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -62,6 +69,12 @@ def tune_benchmark(request: Request) -> TuningResult:
     studies = plan_studies(jobs, sampler_seed=tuning.sampler_seed, prune=tuning.prune)
     pairs = list(zip(jobs, studies, strict=True))
     plain = [job for job, study in pairs if not study]
+    tuned = [
+        replace(job, setup=replace(job.setup, label=job.setup.name + SUFFIX))
+        for job, study in pairs
+        if study
+    ]
+    judging_of(request, [*tuned, *(jobs if tuning.with_untuned else plain)])
     untunable = dict.fromkeys(job.setup.name for job in plain if not job.floor_only)
     if untunable:
         say(f"Run as they are, with no 'search' to tune: {listing(untunable)}.")

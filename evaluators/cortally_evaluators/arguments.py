@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 
 from cortally.analyses.options import COLUMNS, ReportOptions, TableOptions
-from cortally.analyses.origin import Origin
+from cortally.analyses.origin import Origin, model_names
+from cortally.analyses.scores import Scores
 from cortally.base.errors import InputError
 from cortally.base.notes import collect_notes
 from cortally.base.phrases import unknown
@@ -15,6 +16,7 @@ from cortally.report.evaluation import PREPARED, Evaluation
 from cortally.report.files import check_folder
 from cortally.scores.files import standardize
 from cortally.scores.table import COLUMNS as TABLE_COLUMNS
+from cortally.tracking.registry import resolving_once
 from cortally.tracking.schema import NUMBER_METRICS, TEXT_TAGS
 
 _QUERY = ("experiment", "filter", "metric", "split", "history", "ignore")
@@ -22,6 +24,7 @@ _QUERY = ("experiment", "filter", "metric", "split", "history", "ignore")
 _OF_RUNS = [*TEXT_TAGS, *NUMBER_METRICS, "missing_because"]
 
 
+@resolving_once()
 def read_arguments(frame: Any, config: dict[str, Any]) -> Evaluation:
     """Take ``frame`` as a query for runs if it has only those columns, else as a score table."""
     if isinstance(config.get(PREPARED), Evaluation):
@@ -49,10 +52,16 @@ def read_arguments(frame: Any, config: dict[str, Any]) -> Evaluation:
         with collect_notes() as notes:
             table = _read(frame, part(COLUMNS))
         scores = prepare_table(table, TableOptions.of(reading), tuple(notes))
-        return Evaluation(scores, Origin(), options, output)
+        return _evaluation(scores, Origin(), options, output)
     fields = part(set(COLUMNS) - set(_QUERY))
     benchmark = load_runs(**_query(frame, part(_QUERY)), **fields, **reading)
-    return Evaluation(benchmark._data, benchmark._origin, options, output)
+    return _evaluation(benchmark._data, benchmark._origin, options, output)
+
+
+def _evaluation(
+    scores: Scores, origin: Origin, options: ReportOptions, output: Path | None
+) -> Evaluation:
+    return Evaluation(scores, origin, model_names(scores, origin).in_options(options), output)
 
 
 def _read(frame: pd.DataFrame, columns: dict[str, str]) -> pd.DataFrame:

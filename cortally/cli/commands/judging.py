@@ -38,7 +38,11 @@ def register_plan(commands: arguments.Commands) -> None:
     """Add ``cortally plan``."""
     summary = "say what to run next to settle a model's rank, or what a difference needs"
     parser = arguments.add_command(commands, "plan", summary, _plan, _PLAN)
-    parser.add_argument("model", metavar="MODEL", help="as its runs name it; it may have none yet")
+    parser.add_argument(
+        "model",
+        metavar="MODEL",
+        help="as its runs name it, or a models:/ URI; it may have no runs yet",
+    )
     parser.add_argument("--budget", metavar="TIME", help="of training, such as 2h")
     group = parser.add_argument_group("seeds and subjects needed")
     group.add_argument("--difference", type=float, metavar="D", help="in normalised score")
@@ -70,11 +74,12 @@ def _plan(args: argparse.Namespace) -> None:
             store = request.destination.open()
             benchmark = load_runs(store.experiment, tracking_uri=store.uri, **query, **reading)
         if wants_sizes:
+            model = benchmark._names().one(args.model)
             ranked = benchmark.mean_ranks(unit=args.unit).table["model"]
-            baseline = args.baseline or next(iter(ranked[ranked != args.model]), args.model)
+            baseline = args.baseline or next(iter(ranked[ranked != model]), model)
             power = 0.8 if args.power is None else args.power
             result = benchmark.sample_size(
-                args.difference, args.model, baseline, power=power, unit=args.unit
+                args.difference, model, baseline, power=power, unit=args.unit
             )
         else:
             result = benchmark.plan(args.model, args.budget or None, unit=args.unit)

@@ -57,6 +57,11 @@ class FoundCheckpoint:
     config: Callable[[], Path | None] = lambda: None
     is_pickled: bool = False
 
+    @property
+    def is_logged_alone(self) -> bool:
+        """Whether it is in MLflow, and has a URI of its own rather than a glob."""
+        return bool(self.checkpoint.model_uri or self.checkpoint.source_run) and not self.matched
+
 
 def find_files(source: str) -> list[FoundCheckpoint]:
     """Return the checkpoint of a file or a folder, or those that a glob matches."""

@@ -88,8 +88,7 @@ def naming(
     if in_epochs:
         name += "-epoch"
     # Each night's model is logged by a run of its own.
-    is_logged_alone = checkpoint.place and not checkpoint.matched
-    home = () if is_logged_alone else (checkpoint.place, *parts)
+    home = () if checkpoint.is_logged_alone else (checkpoint.place, *parts)
     return CheckpointName(name, number, in_epochs, home)
 
 

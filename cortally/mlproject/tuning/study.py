@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from cortally.base.hashing import hash_json
+from cortally.base.model_uris import unmarked
 from cortally.base.phrases import counted
 from cortally.catalog import ModelSetup
 from cortally.catalog.search import SearchSpace, TunedBy
@@ -79,7 +80,7 @@ class Study:
         return {
             Tag.TASK: problem.task.name,
             Tag.DATASET: problem.dataset_name,
-            Tag.MODEL: self.job.setup.name,
+            Tag.MODEL: unmarked(self.job.setup.name),
             Tag.MODALITY: problem.task.modality,
             Tag.SEED: self.job.seed,
             Tag.FOLD: audited.fold,

@@ -79,13 +79,18 @@ class Provenance:
                     self._judged_alone.add(run.run_id)
             yield run
 
-    def complete(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Return the table of the watched runs with the added columns."""
+    def complete(self, table: pd.DataFrame, needs: Callable[[str], bool]) -> pd.DataFrame:
+        """Return the table of the watched runs with the added columns.
+
+        ``needs`` says whether a model matters. The lost files of another only set it aside.
+        """
         datasets: dict[tuple[str, str], list[_Alike]] = defaultdict(list)
         for group in self._runs:
             datasets[group.task, group.dataset].append(group)
         columns: dict[str, dict[_Alike, str | None]] = {
-            "lacks_fix": {g: self._lacking(g, near) for near in datasets.values() for g in near},
+            "lacks_fix": {
+                g: self._lacking(g, near, needs) for near in datasets.values() for g in near
+            },
             "task_settings": {group: group.task_settings for group in self._runs},
             "libraries": {group: group.libraries for group in self._runs},
             "settings": {},
@@ -111,7 +116,9 @@ class Provenance:
             table = table.assign(at_chance=table["at_chance"].mask(alone, False))
         return table
 
-    def _lacking(self, group: _Alike, neighbours: list[_Alike]) -> str | None:
+    def _lacking(
+        self, group: _Alike, neighbours: list[_Alike], needs: Callable[[str], bool]
+    ) -> str | None:
         """Return the summary of a later fix that affects these runs."""
         strange = sorted(set(group.fixes) - {fix.name for fix in FIXES})
         if strange:
@@ -122,7 +129,12 @@ class Provenance:
         for number, fix in enumerate(FIXES):
             if number >= group.n_fixes_known:
                 later = [other for other in neighbours if other.n_fixes_known > number]
-                if self._is_affected(group, fix, later):
+                try:
+                    if self._is_affected(group, fix, later):
+                        return fix.summary
+                except InputError:
+                    if needs(group.model):
+                        raise
                     return fix.summary
         return None
 

@@ -1,34 +1,45 @@
 """Reads the runs of an experiment as a score table."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import chain
-from statistics import fmean
-from typing import Any
-
-import numpy as np
-import pandas as pd
-
+from collections.abc import Callable
+from collections.abc import Collection
+from collections.abc import Iterable
+from collections.abc import Iterator
+from collections.abc import Mapping
+from collections.abc import Sequence
 from cortally.base.errors import InputError
 from cortally.base.notes import warn
-from cortally.base.phrases import counted, listing, unknown
+from cortally.base.phrases import counted
+from cortally.base.phrases import listing
+from cortally.base.phrases import unknown
 from cortally.scores.gaps import UNSCORED
 from cortally.scores.runs.overlap import Overlap
 from cortally.scores.runs.provenance import Provenance
 from cortally.scores.runs.reruns import settle_reruns
-from cortally.scores.runs.rows import REQUIRED_TAGS, RunReader, ScoreRow
+from cortally.scores.runs.rows import REQUIRED_TAGS
+from cortally.scores.runs.rows import RunReader
+from cortally.scores.runs.rows import ScoreRow
 from cortally.scores.table import tidy
 from cortally.tracking.paging import StoredRun
-from cortally.tracking.schema import Kind, Stage, Tag, metric_key, metric_name
-from cortally.tracking.search import (
-    logged_values,
-    may_count,
-    runs_by_key,
-    search_runs,
-    unfinished_runs,
-)
+from cortally.tracking.schema import Kind
+from cortally.tracking.schema import Stage
+from cortally.tracking.schema import Tag
+from cortally.tracking.schema import metric_key
+from cortally.tracking.schema import metric_name
+from cortally.tracking.search import logged_values
+from cortally.tracking.search import may_count
+from cortally.tracking.search import runs_by_key
+from cortally.tracking.search import search_runs
+from cortally.tracking.search import unfinished_runs
 from cortally.tracking.store import Store
 from cortally.tracking.superseding import current_exported_runs
+from dataclasses import replace
+from itertools import chain
+from statistics import fmean
+from typing import Any
+import numpy as np
+import pandas as pd
+
 
 _HISTORIES = ("last", "mean")
 _ENDINGS = {"FAILED": "failed", "KILLED": "was killed", "FINISHED": UNSCORED}
@@ -51,7 +62,7 @@ def read_runs(
     Parameters
     ----------
     keys : collection of str, optional
-        Read exactly those runs.
+        Read exactly those runs. A mapping gives each key tags to read its run with.
     metric : str or mapping, optional
         One name, or one for each task, in place of the runs' own headline metric.
     fields : mapping, optional
@@ -77,7 +88,9 @@ def read_runs(
         absent = None
     else:
         by_key = runs_by_key(store, set(keys))
-        runs, absent = (same[0] for same in by_key.values()), set(keys) - by_key.keys()
+        planned = keys if isinstance(keys, Mapping) else {}
+        runs = (_with_tags(same[0], planned.get(key, {})) for key, same in by_key.items())
+        absent = set(keys) - by_key.keys()
     if split == "val":
         runs = _with_validation(runs)
     first = next(runs, None)
@@ -96,10 +109,10 @@ def read_runs(
     rows = _finished_rows(watched, reader, metric, needs, unscored)
     if failed is not None:
         failures = _failures(store, filter, absent, failed)
-        rows = _with_failures(rows, chain(failures, unscored), reader)
-    table = overlap.complete(provenance.complete(_as_table(rows)))
+        rows = _with_failures(rows, chain(failures, unscored), reader, needs)
+    table = overlap.complete(provenance.complete(_as_table(rows), needs))
     table = _apply_history(table, store, history, needs)
-    return tidy(settle_reruns(table, store.uri)).reset_index(drop=True)
+    return tidy(settle_reruns(table, store.uri), max_models=None).reset_index(drop=True)
 
 
 def read_exported_runs(
@@ -116,7 +129,8 @@ def read_exported_runs(
     reader, provenance = RunReader(name, fields, metric, "test"), Provenance(None)
     counting = provenance.watch(_earliest_of_each_key(finished))
     rows = _finished_rows(counting, reader, metric, lambda model: True, unscored=[])
-    table = provenance.complete(_as_table(_with_failures(rows, unfinished, reader)))
+    rows = _with_failures(rows, unfinished, reader, lambda model: True)
+    table = provenance.complete(_as_table(rows), lambda model: True)
     return settle_reruns(table.drop(columns="history_key", errors="ignore"), None)
 
 
@@ -189,7 +203,7 @@ def _finished_rows(
         try:
             row = reader.finished(run)
         except InputError:
-            if Tag.MODEL in run.tags and not needs(run.tags[Tag.MODEL].strip()):
+            if _is_unasked(run, needs):
                 continue
             raise
         if row is None:
@@ -213,6 +227,10 @@ def _finished_rows(
         raise InputError(unknown("metric", metric, map(metric_name, metrics)))
 
 
+def _is_unasked(run: StoredRun, needs: Callable[[str], bool]) -> bool:
+    return Tag.MODEL in run.tags and not needs(run.tags[Tag.MODEL].strip())
+
+
 def _failures(
     store: Store,
     filter: str | None,
@@ -226,14 +244,20 @@ def _failures(
         runs = [run for run in unfinished_runs(store) if run.tags.get(Tag.KEY) in absent_keys]
     else:
         runs = []
-    for tags in reported:
-        texts = {str(tag): str(value) for tag, value in tags.items() if value is not None}
-        runs.append(StoredRun("", 0, texts, {}, {}, "FAILED"))
-    return runs
+    return runs + [_with_tags(StoredRun("", 0, {}, {}, {}, "FAILED"), tags) for tags in reported]
+
+
+def _with_tags(run: StoredRun, tags: Mapping[Any, object]) -> StoredRun:
+    """A value of None removes its tag."""
+    every = {**run.tags, **tags}.items()
+    return replace(run, tags={str(tag): str(value) for tag, value in every if value is not None})
 
 
 def _with_failures(
-    rows: Iterable[ScoreRow], unfinished: Iterable[StoredRun], reader: RunReader
+    rows: Iterable[ScoreRow],
+    unfinished: Iterable[StoredRun],
+    reader: RunReader,
+    needs: Callable[[str], bool],
 ) -> Iterator[ScoreRow]:
     """Add a row for each run that ended without a score, where another has one to compare.
 
@@ -252,7 +276,12 @@ def _with_failures(
     running: dict[str, None] = {}
     unrelated: dict[str, None] = {}
     for run in unfinished:
-        failure = reader.unfinished(run)
+        try:
+            failure = reader.unfinished(run)
+        except InputError:
+            if _is_unasked(run, needs):
+                continue
+            raise
         if failure is None or failure["floor_only"]:
             continue
         cell = f"{failure['model']} on {failure['dataset']}"
