@@ -1,43 +1,30 @@
 """The main job: train what is missing, then judge exactly the runs that were planned."""
 
-from collections.abc import Callable
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+
+import pandas as pd
+
 from cortally.analyses.options import Judging
-from cortally.base.errors import CortallyError
-from cortally.base.errors import InputError
-from cortally.base.errors import describe
+from cortally.base.errors import CortallyError, InputError, describe
 from cortally.base.notes import collect_notes
-from cortally.base.phrases import counted
-from cortally.base.phrases import listing
-from cortally.benchmark import Benchmark
-from cortally.benchmark import Judgement
+from cortally.base.phrases import counted, listing
+from cortally.benchmark import Benchmark, Judgement
 from cortally.loading import load_runs
-from cortally.mlproject.executor import Outcomes
-from cortally.mlproject.executor import Workers
-from cortally.mlproject.executor import check_jobs
-from cortally.mlproject.executor import execute
+from cortally.mlproject.executor import Outcomes, Workers, check_jobs, execute
 from cortally.mlproject.jobs import Claim
-from cortally.mlproject.plan import layered_cells
-from cortally.mlproject.plan import plan
-from cortally.mlproject.plan import plan_cells
-from cortally.mlproject.pretraining import Planned
-from cortally.mlproject.pretraining import find_overlap
-from cortally.mlproject.record import job_tags
-from cortally.mlproject.record import planned_tags
+from cortally.mlproject.plan import layered_cells, plan, plan_cells
+from cortally.mlproject.pretraining import Planned, find_overlap
+from cortally.mlproject.record import job_tags, planned_tags
 from cortally.mlproject.training import TrainingJob
-from cortally.report.evaluation import benchmark_run
-from cortally.report.evaluation import check_judging
+from cortally.report.evaluation import benchmark_run, check_judging
 from cortally.tracking.store import Store
 from cortally.workflows import partial
 from cortally.workflows.adaptive import AdaptiveSweep
 from cortally.workflows.cached import CachedSweep
-from cortally.workflows.judge import judge
-from cortally.workflows.judge import judge_into
+from cortally.workflows.judge import judge, judge_into
 from cortally.workflows.planned_names import judging_of
-from cortally.workflows.request import Request
-from cortally.workflows.request import RunRows
-import pandas as pd
+from cortally.workflows.request import Request, RunRows
 
 
 def run_sweep(

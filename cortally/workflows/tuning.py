@@ -1,32 +1,26 @@
 """Tune on validation data, train the best settings on all seeds, and judge those runs."""
 
-from collections.abc import Mapping
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
 from cortally.base.phrases import listing
 from cortally.base.terminal import say
 from cortally.benchmark import Judgement
-from cortally.mlproject.executor import Workers
-from cortally.mlproject.executor import check_jobs
+from cortally.mlproject.executor import Workers, check_jobs
 from cortally.mlproject.plan import plan
-from cortally.mlproject.tuning.jobs import StudyJob
-from cortally.mlproject.tuning.jobs import run_studies
+from cortally.mlproject.tuning.jobs import StudyJob, run_studies
 from cortally.mlproject.tuning.ledger import Ledger
 from cortally.mlproject.tuning.sharing import SharedStudy
-from cortally.mlproject.tuning.storage import open_storage
-from cortally.mlproject.tuning.storage import storage_url
-from cortally.mlproject.tuning.study import SUFFIX
-from cortally.mlproject.tuning.study import Study
-from cortally.mlproject.tuning.study import StudyResult
-from cortally.mlproject.tuning.study import plan_studies
+from cortally.mlproject.tuning.storage import open_storage, storage_url
+from cortally.mlproject.tuning.study import SUFFIX, Study, StudyResult, plan_studies
 from cortally.report.evaluation import check_judging
 from cortally.tracking.failures import StoreAwayError
 from cortally.workflows.planned_names import judging_of
 from cortally.workflows.request import Request
 from cortally.workflows.run import run_benchmark
-from dataclasses import dataclass
-from dataclasses import replace
-import pandas as pd
 
 
 @dataclass(frozen=True)

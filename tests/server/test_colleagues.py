@@ -17,7 +17,9 @@ from cortally.tracking.outbox.entries import OutboxEntry, RunRecord, waiting_ent
 from cortally.tracking.schema import Tag
 from cortally.tracking.search import search_runs
 from cortally.tracking.store import open_store
+from tests.encoders import Patches
 from tests.lab import Lab
+from tests.nightly import log_night
 from tests.recordings import write_folder, write_task
 
 ANN, BOB = "editor", "bob"
@@ -326,6 +328,28 @@ def test_a_colleague_continues_rescores_and_corrects_a_sweep(team, tmp_path, cap
 
     team(BOB).delete_run(his.run_id)
     assert ridge().run_id == hers.run_id
+
+
+@pytest.mark.long
+def test_a_colleague_s_run_that_cannot_be_tagged_is_reused_and_found_by_its_uri(team, tmp_path):
+    name, model = new_name(), tmp_path / "enc.yaml"
+    model.write_text("kind: encoder\nfactory: tests.encoders:Patches\ntraining: {max_epochs: 1}")
+    task = write_task(write_folder(tmp_path) / "task.yaml")
+    uri = f"models:/{log_night(team(ANN), 600, None, state=Patches(3).state_dict()).model_id}"
+
+    def evaluate(user, **options):
+        team(user)
+        Patches.n_seen = 0  # A variable of the class is part of its key.
+        quick = {"n_seeds": 1, "figures": False, "experiment": name}
+        return cortally.run(task, [model, "ridge"], checkpoints=uri, **quick, **options).benchmark
+
+    (hers,) = evaluate(ANN).table.dropna(subset="model_uri")["run_id"]
+    for tag in (Tag.MODEL_URI, Tag.MODEL_ID):  # As 0.1.0 left it.
+        team(ANN).delete_tag(hers, tag)
+    his = evaluate(BOB, candidate=uri, baseline="ridge").table
+    assert his.loc[his["model_uri"] == uri, "run_id"].tolist() == [hers]
+    assert Tag.MODEL_URI not in team(BOB).get_run(hers).data.tags
+    assert cortally.load_runs(name, models=uri).models_ == ["enc@encoder:600"]
 
 
 def test_the_roles_cover_the_registry_also_where_0_1_0_made_them(stack, team, anns):

@@ -1,45 +1,35 @@
 """Reads the runs of an experiment as a score table."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from collections.abc import Collection
-from collections.abc import Iterable
-from collections.abc import Iterator
-from collections.abc import Mapping
-from collections.abc import Sequence
-from cortally.base.errors import InputError
-from cortally.base.notes import warn
-from cortally.base.phrases import counted
-from cortally.base.phrases import listing
-from cortally.base.phrases import unknown
-from cortally.scores.gaps import UNSCORED
-from cortally.scores.runs.overlap import Overlap
-from cortally.scores.runs.provenance import Provenance
-from cortally.scores.runs.reruns import settle_reruns
-from cortally.scores.runs.rows import REQUIRED_TAGS
-from cortally.scores.runs.rows import RunReader
-from cortally.scores.runs.rows import ScoreRow
-from cortally.scores.table import tidy
-from cortally.tracking.paging import StoredRun
-from cortally.tracking.schema import Kind
-from cortally.tracking.schema import Stage
-from cortally.tracking.schema import Tag
-from cortally.tracking.schema import metric_key
-from cortally.tracking.schema import metric_name
-from cortally.tracking.search import logged_values
-from cortally.tracking.search import may_count
-from cortally.tracking.search import runs_by_key
-from cortally.tracking.search import search_runs
-from cortally.tracking.search import unfinished_runs
-from cortally.tracking.store import Store
-from cortally.tracking.superseding import current_exported_runs
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from statistics import fmean
 from typing import Any
+
 import numpy as np
 import pandas as pd
 
+from cortally.base.errors import InputError
+from cortally.base.notes import warn
+from cortally.base.phrases import counted, listing, unknown
+from cortally.scores.gaps import UNSCORED
+from cortally.scores.runs.overlap import Overlap
+from cortally.scores.runs.provenance import Provenance
+from cortally.scores.runs.reruns import settle_reruns
+from cortally.scores.runs.rows import REQUIRED_TAGS, RunReader, ScoreRow
+from cortally.scores.table import tidy
+from cortally.tracking.paging import StoredRun
+from cortally.tracking.schema import Kind, Stage, Tag, metric_key, metric_name
+from cortally.tracking.search import (
+    logged_values,
+    may_count,
+    runs_by_key,
+    search_runs,
+    unfinished_runs,
+)
+from cortally.tracking.store import Store
+from cortally.tracking.superseding import current_exported_runs
 
 _HISTORIES = ("last", "mean")
 _ENDINGS = {"FAILED": "failed", "KILLED": "was killed", "FINISHED": UNSCORED}
