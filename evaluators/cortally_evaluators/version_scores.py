@@ -74,7 +74,9 @@ def tag_versions(
 
 def _scale(scores: Scores, unit: Unit | None) -> str:
     """Hash the datasets, their protocols, their weights, and what 0 and 1 are on each."""
-    protocols = scores.rows().groupby("label")["protocol"].first()
+    protocols = (
+        scores.rows().reindex(columns=["label", "protocol"]).groupby("label")["protocol"].first()
+    )
     datasets = []
     for dataset in scores.grid.datasets:
         anchors = scores.anchors[dataset.label]

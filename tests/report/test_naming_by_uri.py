@@ -34,17 +34,17 @@ def nights(lab):
 
 
 def test_every_analysis_takes_a_uri_as_it_takes_the_row(lab, nights):
-    bench = cortally.load_runs()
+    bench, pooled = cortally.load_runs(), cortally.load_runs(reference_models="all")
     for call in (
         lambda a, b: bench.gate(a, b),
         lambda a, b: bench.analysis("gate", candidate=a, baseline=b),
         lambda a, b: bench.differences(pairs=[(a, b)]),
         lambda a, b: bench.probability_of_improvement(reference=a, n_bootstrap=20),
-        lambda a, b: bench.elo_ranking(calibration_model=b, n_bootstrap=20),
+        lambda a, b: pooled.elo_ranking(calibration_model=b, n_bootstrap=20),
         lambda a, b: bench.select_models([a, "ridge"]).mean_ranks(),
         lambda a, b: bench.drop_models(b).mean_ranks(),
         lambda a, b: cortally.load_runs(models=[a, "ridge"], reference_models=b).mean_ranks(),
-        lambda a, b: cortally.load_runs(norm_ref_low=b, norm_ref_high={"a": a}).normalized_scores(),
+        lambda a, b: cortally.load_runs(metric_type_bounds={"bal_acc": (b, a)}).normalized_scores(),
     ):
         pd.testing.assert_frame_equal(call(CHALLENGER, CHAMPION).table, call(V2, V1).table)
     for uri in ("models:/nightly/2", f"models:/{nights[1].model_id}"):

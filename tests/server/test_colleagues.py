@@ -331,7 +331,7 @@ def test_a_colleague_continues_rescores_and_corrects_a_sweep(team, tmp_path, cap
 
 
 @pytest.mark.long
-def test_a_colleague_s_run_that_cannot_be_tagged_is_reused_and_found_by_its_uri(team, tmp_path):
+def test_a_colleague_s_run_is_found_by_its_uri_and_gains_it_when_it_is_reused(team, tmp_path):
     name, model = new_name(), tmp_path / "enc.yaml"
     model.write_text("kind: encoder\nfactory: tests.encoders:Patches\ntraining: {max_epochs: 1}")
     task = write_task(write_folder(tmp_path) / "task.yaml")
@@ -346,10 +346,11 @@ def test_a_colleague_s_run_that_cannot_be_tagged_is_reused_and_found_by_its_uri(
     (hers,) = evaluate(ANN).table.dropna(subset="model_uri")["run_id"]
     for tag in (Tag.MODEL_URI, Tag.MODEL_ID):  # As 0.1.0 left it.
         team(ANN).delete_tag(hers, tag)
+    team(BOB)
+    assert cortally.load_runs(name, models=uri).models_ == ["enc@encoder:600"]
     his = evaluate(BOB, candidate=uri, baseline="ridge").table
     assert his.loc[his["model_uri"] == uri, "run_id"].tolist() == [hers]
-    assert Tag.MODEL_URI not in team(BOB).get_run(hers).data.tags
-    assert cortally.load_runs(name, models=uri).models_ == ["enc@encoder:600"]
+    assert team(BOB).get_run(hers).data.tags[Tag.MODEL_URI] == uri
 
 
 def test_the_roles_cover_the_registry_also_where_0_1_0_made_them(stack, team, anns):

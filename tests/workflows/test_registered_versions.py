@@ -6,6 +6,7 @@ import pytest
 
 import cortally
 from cortally import InputError
+from cortally.tracking.failures import NotAllowedError
 from cortally.workflows import run as sweeps
 from tests.encoders import Patches
 from tests.nightly import log_night
@@ -67,7 +68,7 @@ def test_names_are_checked_before_any_training(lab, night):
     assert not lab.client.get_experiment_by_name("cortally")
 
 
-def test_logged_models_of_one_name_keep_their_runs_and_gain_their_tags(lab, night):
+def test_logged_models_of_one_name_keep_their_runs_and_gain_their_tags(lab, night, monkeypatch):
     first, second = night(600, name=None), night(600, name=None)
     uris = [f"models:/{one.model_id}" for one in (first, second)]
     rows = [f"enc@encoder~{one.sha256[:8]}:600" for one in (first, second)]
@@ -76,6 +77,15 @@ def test_logged_models_of_one_name_keep_their_runs_and_gain_their_tags(lab, nigh
     for tag in ("model_uri", "model_id"):  # As 0.1.0 left it.
         lab.client.delete_tag(run.info.run_id, f"cortally.{tag}")
     assert cortally.load_runs(models=uris[0]).models_ == ["enc@encoder:600"]
+
+    def refuse(store, run, tags):
+        if "cortally.model_uri" in tags:
+            raise NotAllowedError("It is a colleague's run.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("cortally.mlproject.training.retag", refuse)
+        table = evaluate(uris[0], reference_models=uris[0]).benchmark.table
+    assert table.loc[table["model_uri"] == uris[0], "run_id"].tolist() == [run.info.run_id]
 
     n_runs = len(lab.runs("train"))
     result = evaluate(*uris, candidate=uris[1], baseline=uris[0])
