@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 
 from cortally.base.errors import InputError
+from cortally.base.model_uris import is_model_uri, parse_model_uri
 from cortally.base.phrases import unknown
 from cortally.catalog.benchmark import BenchmarkSpec
 from cortally.catalog.conditions import matches
@@ -20,12 +21,15 @@ from cortally.catalog.plugins import (
     plugin_names,
     plugin_reference,
 )
+from cortally.catalog.pretrained import Weights
 from cortally.catalog.problem import TaskFile
 from cortally.catalog.settings import REFERENCE
 from cortally.catalog.task import SuiteSpec, TaskSpec
 from cortally.catalog.yaml_files import read_spec
 
 _HERE = Path(__file__).parent
+# Stands for the factory, and for a name that is not given, until the store has been read.
+_STORED = "mlflow:stored"
 
 
 def list_tasks() -> list[str]:
@@ -93,6 +97,11 @@ def read_model(model: Any) -> ModelSpec:
     """Read a model by its name, its file or its ``module:name``, or describe an object."""
     if not isinstance(model, str | Path):
         return define_model(model)
+    if is_model_uri(model):
+        raise InputError(
+            f"{model} is in MLflow's store, and such a model is taken by 'run', 'train', 'tune' "
+            "and 'check-model'. Here, name a model of the catalogue, a file or a class."
+        )
     if is_file_name(model):
         return _read_model_file(Path(model).expanduser(), Path(model).stem)
     name, known = str(model), _files("models") | _files("pipelines")
@@ -116,11 +125,24 @@ def define_model(model: Any, **settings: Any) -> ModelSpec:
     """
     from cortally.catalog.own import models
 
+    if is_stored(model):
+        return _stand_in(model, settings)
     if isinstance(model, str | Path):
         model = read_model(model)
     if isinstance(model, ModelSpec):
         return models.refreshed(model, settings)
     return models.from_object(model, {"name": models.own_name(model)} | settings)
+
+
+def is_stored(model: Any) -> bool:
+    """Whether it is a ``models:/`` URI, or what :func:`define_model` has made of one."""
+    return is_model_uri(model) or (isinstance(model, ModelSpec) and model.factory == _STORED)
+
+
+def stated_settings(stand_in: ModelSpec) -> dict[str, Any]:
+    """Return the settings that :func:`define_model` was given with a ``models:/`` URI."""
+    settings = stand_in.model_dump(exclude_unset=True, exclude={"weights"})
+    return {key: value for key, value in settings.items() if value not in (_STORED, None)}
 
 
 def list_suites() -> list[str]:
@@ -178,6 +200,20 @@ def _read_model_file(path: Path, name: str) -> ModelSpec:
     if file.weights:
         settings["weights"] = file.weights.relative_to(path.parent)
     return from_reference(settings, path.absolute().parent)
+
+
+def _stand_in(model: str | ModelSpec, settings: dict[str, Any]) -> ModelSpec:
+    from cortally.catalog.own.models import validated
+
+    fixed = sorted(settings.keys() & {"factory", "code", "weights", "loads_weights"})
+    if fixed:
+        raise InputError(f"A model in MLflow's store has its own {fixed[0]!r}. Leave that out.")
+    if isinstance(model, str):
+        parse_model_uri(model)
+        model = ModelFile(name=_STORED, factory=_STORED, weights=Weights(source=model))
+    given = model.model_dump(exclude_unset=True) | settings
+    validated({"kind": "encoder"} | given)
+    return ModelFile.model_validate(given)
 
 
 def _read_plugin_model(name: str) -> ModelSpec:

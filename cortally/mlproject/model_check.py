@@ -14,6 +14,7 @@ from cortally.base.phrases import listing, unknown
 from cortally.base.shortages import raise_if_shortage, shortages_named
 from cortally.catalog import ModelSetup, ModelSpec, Preprocessing, Recipe, read_model
 from cortally.catalog.labels import Objective
+from cortally.catalog.lookup import define_model, is_stored
 from cortally.catalog.task import usual_pipeline
 from cortally.mlproject.checks import is_built_in
 from cortally.mlproject.data.splits import Split
@@ -21,6 +22,7 @@ from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.devices import on_device
 from cortally.mlproject.models import Fit, fit_model
 from cortally.mlproject.models.repeatability import N_TRIED, UNSTEADY, spread_out
+from cortally.mlproject.options import Selection
 
 _CHANNELS = ("Fp1", "Fp2", "F7", "F8", "T7", "C3", "C4", "T8", "P7", "P8", "O1", "O2")
 _SECONDS = 4
@@ -35,14 +37,17 @@ def check_model(
     model: Any,
     *,
     objectives: Sequence[str] = (),
-    channels: Sequence[str] | int = _CHANNELS,
+    channels: Sequence[str] | int | None = None,
     n_times: int | None = None,
     n_outputs: int | None = None,
     device: Any = None,
+    tracking_uri: str | None = None,
+    trust_code: bool = False,
 ) -> list[str]:
     """Raise an :class:`~cortally.InputError` that lists the model's faults, if it has any.
 
-    Nothing is downloaded or logged, and a pretrained model is tried with random weights.
+    Nothing is logged. A pretrained model is tried with random weights, so that none are
+    downloaded. One that is named by its ``models:/`` URI is tried with its own.
 
     Parameters
     ----------
@@ -51,16 +56,30 @@ def check_model(
     objectives
         By default all that the model is for.
     channels, n_times, n_outputs
-        For a model of a fixed size. The defaults are 12 electrodes, 4 s and 1 to 8 outputs.
+        For a model of a fixed size. The defaults are 12 electrodes, 4 s and 1 to 8 outputs, or
+        what a logged model's signature states.
     device
         Where a network is tried, such as ``"cpu"`` or ``"cuda:1"``.
+    tracking_uri, trust_code
+        The store of a ``models:/`` URI, and whether a pickled model may be loaded.
 
     Returns
     -------
     list of str
         The objectives that were tried.
     """
-    spec = read_model(model)
+    checkpoint = None
+    if is_stored(model):
+        from cortally.mlproject.stored_models import fixed_sizes, read_stored
+
+        selection = Selection(tracking_uri=tracking_uri, trust_code=trust_code)
+        spec, checkpoint = read_stored(define_model(model), selection)
+        n_chans, n_samples, width = fixed_sizes(checkpoint)
+        channels, n_times = channels or n_chans, n_times or n_samples
+        n_outputs = n_outputs or (width if spec.kind == "network" else None)
+    else:
+        spec = read_model(model)
+    channels = _CHANNELS if channels is None else channels
     strange = [name for name in objectives if name not in get_args(Objective)]
     if strange:
         raise InputError(unknown("objective", strange[0], get_args(Objective)))
@@ -74,7 +93,7 @@ def check_model(
     names = [f"E{k}" for k in range(channels)] if isinstance(channels, int) else channels
     faults: dict[str, list[str]] = {}
     for objective in tried:
-        setup = _setup(spec, objective)
+        setup = replace(_setup(spec, objective), checkpoint=checkpoint)
         sfreq = setup.preprocessing.sfreq or 120.0
         shape = (len(names), n_times or round(_SECONDS * sfreq))
         windows = _simulated(objective, shape, n_outputs or _N_OUTPUTS[objective])

@@ -53,8 +53,8 @@ class Selection(Options):
     models: Annotated[
         Several[Any],
         Flag(
-            "names, YAML files, module:Class, all, all_classic, all_fm or all_baseline "
-            "(default: eegnet)",
+            "names, YAML files, module:Class, models:/ URIs, all, all_classic, all_fm or "
+            "all_baseline (default: eegnet)",
             "-m --model --models",
             metavar="MODEL",
         ),

@@ -10,24 +10,18 @@ from cortally.base.folders import data_folder
 from cortally.base.notes import warn
 from cortally.base.phrases import counted, listing
 from cortally.base.terminal import say
-from cortally.catalog import (
-    ModelSetup,
-    ModelSpec,
-    Problem,
-    list_models,
-    read_model,
-    read_task,
-)
+from cortally.catalog import ModelSetup, ModelSpec, Problem, list_models, read_model, read_task
+from cortally.catalog.lookup import is_stored
 from cortally.catalog.model import InitialWeights
 from cortally.mlproject.adaptations import adapted, by_layer, check_presets, presets_of
 from cortally.mlproject.checks import check_settings, not_applicable
 from cortally.mlproject.data.audit import AuditedSplit, audited_splits
 from cortally.mlproject.edition import describe_edition, edition_of
+from cortally.mlproject.entries import Entry, entries_of
 from cortally.mlproject.models.fit import with_plugin_metrics
 from cortally.mlproject.options import Selection
 from cortally.mlproject.selection import posed_problems, variants
 from cortally.mlproject.training import TrainingJob
-from cortally.mlproject.weights import initial_weights
 from cortally.tracking.schema import FLOOR_MODELS
 
 _FAMILIES = {
@@ -69,34 +63,43 @@ def plan_job(selection: Selection) -> TrainingJob:
 
 def plan_cells(selection: Selection, *, add_floor: bool = True) -> list[Cell]:
     """Check all names and settings, and pair each problem with each model that applies to it."""
-    named = _models(selection.models)
-    check_presets(named.values(), selection.adaptations, selection.layers)
-    has_family = any(map(_is_family, selection.models))
-    named_singly = [name for name in named if not has_family or name in selection.models]
-    floors = _models(FLOOR_MODELS) if add_floor and not selection.debug else {}
-    weights_of = initial_weights(list(named.values()), selection)
+    named = _models([model for model in selection.models if not is_stored(model)])
     problems = posed_problems(selection, [read_task(name) for name in selection.tasks])
+    entries = entries_of(list(named.values()), selection, problems)
+    check_presets([entry.spec for entry in entries], selection.adaptations, selection.layers)
+    has_family = any(map(_is_family, selection.models))
+    in_family = {name for name in named if has_family and name not in selection.models}
+    floors = _models(FLOOR_MODELS) if add_floor and not selection.debug else {}
+    added = [Entry.plain(spec) for name, spec in floors.items() if name not in named]
     cells = []
     for problem in problems:
-        specs = named or _models([_DEFAULT_MODELS[problem.task.modality]])
-        setups = [problem.setup(model) for model in (floors | specs).values()]
-        setups.sort(key=lambda setup: [*specs, *floors].index(setup.name))
+        asked = entries or [Entry.plain(read_model(_DEFAULT_MODELS[problem.task.modality]))]
+        setups = [problem.setup(entry.spec) for entry in (*asked, *added)]
         check_settings(problem, setups)
-        reasons = {setup.name: not_applicable(problem, setup.spec) for setup in setups}
-        if all(reasons[name] for name in specs):
-            reason = reasons[next(iter(specs))]
-            raise InputError(f"None of the models applies to {problem.task.name!r}. {reason}")
-        for name in named_singly:
-            if reasons[name]:
-                warn(f"{name} is not run on {problem.task.name!r}. {reasons[name]}")
-        cells += [
-            Cell(problem, row, setup.name not in specs)
-            for setup in setups
-            if not reasons[setup.name]
-            for initial in weights_of(setup.name)
+        reasons = [not_applicable(problem, setup.spec) for setup in setups]
+        if all(reasons[: len(asked)]):
+            raise InputError(f"None of the models applies to {problem.task.name!r}. {reasons[0]}")
+        for entry, reason in zip(entries, reasons, strict=False):
+            if reason and entry.spec.name not in in_family:
+                warn(f"{entry.spec.name} is not run on {problem.task.name!r}. {reason}")
+        cells += _distinct(
+            Cell(problem, row, entry in added)
+            for entry, setup, reason in zip((*asked, *added), setups, reasons, strict=True)
+            if not reason
+            for initial in entry.weights()
             for row in _rows(problem, setup, initial, selection)
-        ]
+        )
     return cells
+
+
+def _distinct(cells: Iterable[Cell]) -> list[Cell]:
+    """Two URIs may name one version, and the versions of one architecture share their twin."""
+    by_name: dict[str, Cell] = {}
+    for cell in cells:
+        first = by_name.setdefault(cell.setup.name, cell)
+        if first is not cell and first.setup.config != cell.setup.config:
+            raise InputError(f"Two models are called {cell.setup.name!r}. Give one another 'name'.")
+    return list(by_name.values())
 
 
 def _rows(

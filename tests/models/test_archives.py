@@ -15,8 +15,8 @@ from torch import nn
 
 from cortally import InputError
 from cortally.mlproject.checkpoints import find
-from cortally.mlproject.models import archives
 from cortally.mlproject.models.state_dicts import read_state
+from cortally.mlproject.models.stored import archives
 
 pytestmark = [
     pytest.mark.quick,

@@ -45,11 +45,13 @@ def from_reference(settings: dict[str, Any], beside: Path | None = None) -> Mode
         return _complete(target, settings | {"factory": reference}, folder, beside)
 
 
-def from_object(target: Any, settings: dict[str, Any]) -> ModelSpec:
+def from_object(
+    target: Any, settings: dict[str, Any], imported_from: Path | None = None
+) -> ModelSpec:
     """Complete the settings of a class, function or instance."""
     named = not is_instance(target) and is_found_by_name(target)
     reference = f"{target.__module__}:{target.__qualname__}" if named else f"{IN_MEMORY}:object"
-    return _complete(target, settings | {"factory": reference}, None, None)
+    return _complete(target, settings | {"factory": reference}, imported_from, None)
 
 
 def refreshed(spec: ModelSpec, settings: dict[str, Any]) -> ModelSpec:

@@ -24,7 +24,9 @@ _CHECK = Form(
         *("selection.folds", "selection.repeats", "selection.train_on"),
     ),
 )
-_CHECK_MODEL = Form("check-model", ("compute.device",))
+_CHECK_MODEL = Form(
+    "check-model", ("compute.device", "selection.trust_code", "destination.tracking_uri")
+)
 
 
 def register_check(commands: arguments.Commands) -> None:
@@ -120,7 +122,9 @@ def register_check_model(commands: arguments.Commands) -> None:
     """Add ``cortally check-model``."""
     summary = "try a model on a few simulated windows of each objective"
     parser = arguments.add_command(commands, "check-model", summary, _check_model, _CHECK_MODEL)
-    parser.add_argument("model", metavar="MODEL", help="a name, a YAML file or module:Class")
+    parser.add_argument(
+        "model", metavar="MODEL", help="a name, a YAML file, module:Class or a models:/ URI"
+    )
 
 
 def _check_model(args: argparse.Namespace) -> None:
@@ -128,5 +132,10 @@ def _check_model(args: argparse.Namespace) -> None:
     from cortally.mlproject.model_check import check_model
 
     with chatter_to_stderr():
-        tried = check_model(args.model, device=args.device or None)
+        tried = check_model(
+            args.model,
+            device=args.device or None,
+            tracking_uri=args.tracking_uri,
+            trust_code=args.trust_code,
+        )
     print(f"No fault found on: {', '.join(tried)}.")

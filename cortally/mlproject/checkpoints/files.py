@@ -169,7 +169,8 @@ def needed_of_model(names: Collection[str]) -> list[str]:
     """Return the files to download of a model of ``mlflow.pytorch`` or of cortally, else none."""
     if not (saved_models.own_file(names) or {saved_models.DESCRIPTION, CARD} <= set(names)):
         return []
-    small = (saved_models.DESCRIPTION, saved_models.PICKLE_MARK)
+    small: tuple[str, ...] = (saved_models.DESCRIPTION, saved_models.PICKLE_MARK)
+    small += (saved_models.GRAPH, saved_models.PICKLED_ARCHITECTURE)
     return [
         name
         for name in names

@@ -11,6 +11,8 @@ DESCRIPTION, CODE = "MLmodel", "code"
 # What ``mlflow.pytorch`` writes.
 ARCHIVE, PICKLE = "data/model.pt2", "data/model.pth"
 PICKLE_MARK = "data/pickle_module_info.txt"
+# What cortally writes beside the weights of a model that had no model file.
+GRAPH, PICKLED_ARCHITECTURE = "architecture.graph", "architecture.pkl"
 
 
 def own_file(names: Collection[str]) -> str | None:

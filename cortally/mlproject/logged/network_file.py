@@ -1,6 +1,7 @@
 """A network's weights as one safetensors file."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +13,14 @@ from torch import nn
 from cortally.base.errors import InputError
 from cortally.base.phrases import listing
 from cortally.base.shortages import raise_if_shortage
+from cortally.catalog.model import OwnCode
 from cortally.metrics.probabilities import from_logits
 from cortally.mlproject.checkpoints.files import LOGGED_WEIGHTS
 from cortally.mlproject.devices import current_device
 from cortally.mlproject.logged.card import Answer, Card
 from cortally.mlproject.models.building import build_network
 from cortally.mlproject.models.randomness import exact_convolutions, seeded
+from cortally.mlproject.models.stored.architectures import read_architecture
 
 FILE = LOGGED_WEIGHTS
 
@@ -36,9 +39,12 @@ def write(module: nn.Module, folder: Path) -> list[str]:
 def read(card: Card, folder: Path) -> tuple[nn.Module, Answer]:
     """Return the module, on the current device, and the way from windows to its answers."""
     device = current_device()
+    setup, architecture = card.model_setup(), read_architecture(folder)
+    if architecture:
+        setup = replace(setup, spec=setup.spec.holding(OwnCode(architecture, None, None, False)))
     # The run's seed gives again whatever a network draws once and leaves out of its state.
     with seeded(card.seed, device):
-        module = build_network(card.model_setup(), card.model_layout()).module
+        module = build_network(setup, card.model_layout()).module
     try:
         module.load_state_dict(load_file(folder / FILE), strict=True)
     except (OSError, SafetensorError, RuntimeError, MemoryError) as error:

@@ -41,6 +41,8 @@ def save_model(job: TrainingJob, windows: Windows, fit: Fit, folder: Path) -> No
     if own and own.imported_from:
         _copy_code(own.imported_from, folder / CODE)
     try:
+        if own and hasattr(own.target, "save_architecture"):  # It was stored whole, in MLflow.
+            own.target.save_architecture(folder)
         card.types = file_format(job.setup.spec).write(fit.model, folder)
         card.write(folder)
         model = _read_elsewhere(folder.absolute(), job.setup.name)

@@ -39,7 +39,8 @@ from cortally.mlproject.models.layers import Tap, tapped
 
 def pretrained_part(encoder: nn.Module) -> nn.Module:
     """Return the part of an encoder that a checkpoint holds."""
-    return encoder.get_submodule(getattr(encoder, "pretrained_part", ""))
+    part = getattr(encoder, "pretrained_part", "")
+    return encoder.get_submodule(part) if part else encoder  # TorchScript has no such method.
 
 
 def channel_mark(layout: Layout) -> Tensor:

@@ -22,7 +22,6 @@ from cortally.mlproject.models.adapted import (
     try_on_noise,
     without_lora,
 )
-from cortally.mlproject.models.archives import is_archive, read_constants
 from cortally.mlproject.models.factories import build
 from cortally.mlproject.models.fit import Layout
 from cortally.mlproject.models.randomness import forked
@@ -34,6 +33,7 @@ from cortally.mlproject.models.state_dicts import (
     load_state,
     read_state,
 )
+from cortally.mlproject.models.stored.archives import is_archive, read_constants
 from cortally.mlproject.pretraining import is_pretrained
 from cortally.tracking.schema import SHARE_LOADED
 

@@ -13,6 +13,7 @@ from cortally.base.keywords import without_keywords
 from cortally.catalog import ModelSetup
 from cortally.catalog.own.importing import importing_from
 from cortally.catalog.own.models import fresh_copy, is_instance, taken
+from cortally.mlproject.models.stored import CannotRunError
 
 
 def factory_of(setup: ModelSetup) -> Any:
@@ -52,6 +53,8 @@ def build(setup: ModelSetup, shape: dict[str, Any], offered: dict[str, Any]) -> 
 def _call(factory: Any, offered: dict[str, Any], given: dict[str, Any], name: str) -> Any:
     try:
         return factory(**offered | given)
+    except CannotRunError as error:
+        raise error.of(name) from error
     except (TypeError, ValueError, RuntimeError) as error:
         listed = ", ".join(f"{key}={value!r}" for key, value in given.items())
         cause = without_keywords(str(error).partition("\n")[0].partition(". ")[0].rstrip("."))

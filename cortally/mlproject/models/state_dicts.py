@@ -32,7 +32,7 @@ from cortally.base.shortages import raise_if_shortage
 from cortally.catalog.own.importing import importing_only_from
 from cortally.mlproject.checkpoints import saved_models
 from cortally.mlproject.checkpoints.files import parts_of
-from cortally.mlproject.models.archives import is_archive, read_archive
+from cortally.mlproject.models.stored.archives import is_archive, read_archive
 
 StateDict = dict[str, Tensor]
 
