@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 
 _LOG_FROM = 100
 _MANY_STEPS = 60
+_MARGIN = 0.1  # The share of a panel that is kept for the references' intervals.
 _OF_STANDINGS = ["CI_low", "CI_high", "chosen", "val_normalized"]
 _STAR: dict[str, Any] = {"marker": "*", "ms": 14, "ls": "", "mec": "black", "mew": 0.8}
 _VALIDATION: dict[str, Any] = {"ls": ":", "lw": 1.1}
@@ -152,8 +153,8 @@ def _steps_drawing(overall: pd.DataFrame, per_task: pd.DataFrame, rank_title: st
 
     def styles(looks: Looks) -> list[dict]:
         free = _free_looks(len(curves), [looks[model] for model in levels])
-        size = 4 if len(steps) <= _MANY_STEPS else 1.5
-        lines = [{"color": x.color, "marker": x.marker, "ms": size, "lw": 1.6} for x in free]
+        size, width = (4, 1.6) if len(steps) <= _MANY_STEPS else (1.5, 0.6)
+        lines = [{"color": x.color, "marker": x.marker, "ms": size, "lw": width} for x in free]
         dashes = ("--", "-.", (0, (6, 1.5)))
         return lines + [
             {"color": looks[model].color, "ls": dashes[i % 3], "lw": 1.1, "zorder": 1.8}
@@ -166,8 +167,12 @@ def _steps_drawing(overall: pd.DataFrame, per_task: pd.DataFrame, rank_title: st
             _draw_curve(ax, rows[rows["curve"] == curve], column, style)
         for place, (model, style) in enumerate(zip(levels, all_styles[len(curves) :], strict=True)):
             for _, row in rows[rows["model"] == model].dropna(subset=column).iterrows():
-                _draw_level(ax, row, column, style, 0.985 - place * min(0.02, 0.2 / len(levels)))
+                _draw_level(ax, row, column, style, 1 - _MARGIN * (place + 0.5) / len(levels))
         step_axis(ax, steps)
+        if levels:
+            scale = ax.xaxis.get_transform()
+            left, right = scale.transform(ax.get_xlim())
+            ax.set_xlim(*scale.inverted().transform([left, left + (right - left) / (1 - _MARGIN)]))
         ax.set_ylabel(label(axis), fontsize=9)
         if column == "mean_rank":
             ax.invert_yaxis()

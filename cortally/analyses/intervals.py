@@ -79,7 +79,6 @@ def rank_intervals(
     table = _with_choices(table.join(more), errors)
     drawn = table.head(len(errors.contenders) if len(errors.contenders) > 1 else _MAX_ROWS)
     method = f"Models are ordered by their mean normalised score on {errors.over}."
-    method = f"{method} {errors.choosing}".strip()
     title, covers = "Rank intervals", f"{confidence(alpha)} intervals for {errors.covers}"
     drawing = partial(_rank_interval_drawing, drawn, f"Rank by mean score, with {covers}")
     if table["tier"].isna().all():
@@ -93,7 +92,7 @@ def rank_intervals(
     )
     return StandingsResult(
         title=title + (f" on new {errors.unit}s" if level == "tasks" else ""),
-        method=method,
+        method=f"{method} {errors.choosing}".strip(),
         table=table,
         settings={
             "alpha": alpha,

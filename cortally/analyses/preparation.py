@@ -114,7 +114,7 @@ def _one_ranking(table: pd.DataFrame, options: TableOptions) -> Scores:
     if options.metric_type_bounds is not None:
         low, high = metric_bounds(grid, options.metric_type_bounds)
     scaled = whole.select(datasets=grid.labels)
-    anchors = find_anchors(scaled, grid.references, options.normalization, low, high)
+    anchors = find_anchors(scaled, grid.scale_models, options.normalization, low, high)
     grid = grid.select(options.keep_models, options.keep_datasets)
     explain_ranks(grid)
     anchors = {label: anchors[label] for label in grid.labels}

@@ -179,7 +179,7 @@ class Scores:
     def rescaled(self, scheme: Scheme) -> "Scores":
         """Return the same grid with another normalisation."""
         with collect_notes(quiet=True):
-            return replace(self, anchors=find_anchors(self.whole, self.grid.references, scheme))
+            return replace(self, anchors=find_anchors(self.whole, self.grid.scale_models, scheme))
 
     @cached_property
     def whole(self) -> Grid:

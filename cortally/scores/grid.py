@@ -12,7 +12,8 @@ from cortally.base.phrases import listing, unknown
 from cortally.metrics import MetricInfo, metric_info
 from cortally.scores.repeats import usable
 from cortally.scores.scales import attainable_scores, score_ranges
-from cortally.scores.table import REPEAT_COLUMNS, numbers, rows_named
+from cortally.scores.table import REPEAT_COLUMNS, base_name, numbers, rows_named
+from cortally.tracking.schema import FLOOR_MODELS
 
 MAX_VALUES = 20_000_000
 DIGITS = 12
@@ -101,6 +102,12 @@ class Grid:
             for model, is_reference in zip(self.models, self.is_reference, strict=True)
             if is_reference
         ]
+
+    @property
+    def scale_models(self) -> list[str]:
+        """The models that a scale's best and worst are taken from. Floors alone span none."""
+        are_floors = all(base_name(model) in FLOOR_MODELS for model in self.references)
+        return list(self.models) if are_floors else self.references
 
     @property
     def has_non_references(self) -> bool:

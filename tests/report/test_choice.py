@@ -20,7 +20,7 @@ from cortally.analyses.choice import choices
 from cortally.loading import read_inputs
 from cortally.scores.model_variants import alternatives
 from cortally.tracking.schema import named_key
-from tests.tables import frame
+from tests.tables import by_model, frame
 
 pytestmark = [pytest.mark.quick, pytest.mark.filterwarnings("ignore::cortally.CortallyWarning")]
 
@@ -201,6 +201,12 @@ def test_checkpoints_and_a_floor_give_a_verdict(tmp_path, floor_only):
     assert dict(zip(others["model_a"], others["difference"] > 0, strict=True))[LUCKY]
     assert f"it is better than {len(others) - 1}, is worse than 1 and" in summary.answers[0]
     assert not any("Left out bayesian" in note for note in summary.notes)
+
+
+def test_a_floor_alone_leaves_the_top_of_a_scale_to_the_checkpoints():
+    rows = named(frame({"dummy": [0.5], "m@x:1": [0.6], "m@x:2": [0.9]}))
+    scores = by_model(cortally.load_df(rows, normalization="max").rank_intervals(), "score")
+    assert scores == pytest.approx({"m@x:2": 1, "m@x:1": 0.25, "dummy": 0})
 
 
 def test_curves_have_the_leaderboards_intervals_the_choice_and_the_overlap():
