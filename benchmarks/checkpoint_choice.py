@@ -111,13 +111,13 @@ def measure(name: str, n_replicates: int) -> dict[str, float]:
 
 
 def time_reports() -> None:
-    """Print the CPU time of a report without figures, by the number of checkpoints."""
+    """Print the CPU time of a whole report, by the number of checkpoints."""
     for n_checkpoints in (2, 20, 500):  # The first pays for the imports.
         design = Design("others", n_seeds=3)
         table = draw(np.random.default_rng(0), design, n_checkpoints=n_checkpoints)
         started = time.process_time()
         with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-            cortally.load_df(table).report(folder, figures=False)
+            cortally.load_df(table).report(folder)
         print(f"{n_checkpoints} checkpoints: {time.process_time() - started:.1f} s")
 
 

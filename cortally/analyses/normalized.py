@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from cortally.analyses.choice import passed_over
 from cortally.analyses.declaration import define_analysis, on_request
 from cortally.analyses.result import Result
 from cortally.analyses.scores import Scores
@@ -22,7 +23,9 @@ def normalized_scores(scores: Scores, *, unit: Unit | None = None) -> Result:
     datasets, runs = normalization.normalize(grid, scores.anchors)
     labels = [dataset.label for dataset in datasets]
     means = pd.DataFrame({"model": grid.models, "mean": mean_of_present(scores.units(unit).cells)})
-    order = list(best_first(means, "mean")["model"])
+    last = passed_over(scores, unit)
+    drawn = [model for model in best_first(means, "mean")["model"] if model not in last]
+    order = [*drawn, *last]
     matrix = pd.DataFrame(rounded(mean_of_present(runs)), grid.models, labels).loc[order]
     raw = pd.DataFrame(grid.cells, grid.models, grid.labels).loc[order, labels]
     anchors = [scores.anchors[label] for label in labels]
@@ -44,7 +47,7 @@ def normalized_scores(scores: Scores, *, unit: Unit | None = None) -> Result:
         settings={"normalization": scores.options.normalization},
         drawing=partial(
             matrix_drawing,
-            matrix,
+            matrix.loc[drawn],
             "Normalised scores",
             "Normalised score",
             limits=(-1, 1),

@@ -50,6 +50,7 @@ class Result:
     drawing: Callable[[], Drawing] | None = None
     _all_models: tuple[str, ...] = ()
     _rows_named: Callable[[list[str]], Sequence[str]] = list
+    _drawing_of: Callable[[pd.DataFrame], Drawing] | None = None
 
     @classmethod
     def ranking(cls, title: str, axis: str, table: pd.DataFrame, **fields: Any) -> Self:
@@ -57,8 +58,20 @@ class Result:
 
         ``axis`` says what that column holds. ``CI_low`` and ``CI_high`` are drawn as lines.
         """
-        drawing = partial(ranking_drawing, table, table.columns[1], title, axis)
-        return cls(title=title, table=table, drawing=drawing, **fields)
+        draw = partial(ranking_drawing, column=table.columns[1], title=title, axis=axis)
+        drawing = partial(draw, table)
+        return cls(title=title, table=table, drawing=drawing, _drawing_of=draw, **fields)
+
+    def _passing_over(self, models: Sequence[str]) -> Self:
+        """In a ranking, list these models last, and leave them out of the figure."""
+        if self._drawing_of is None or not models:
+            return self
+        is_passed = self.table["model"].isin(models)
+        others = self.table[~is_passed]
+        if others.empty or not is_passed.any():
+            return self
+        table = pd.concat([others, self.table[is_passed]], ignore_index=True)
+        return replace(self, table=table, drawing=partial(self._drawing_of, others))
 
     def plot(
         self,

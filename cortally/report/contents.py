@@ -8,6 +8,7 @@ import pandas as pd
 from cortally.analyses.declaration import Analysis, Report
 from cortally.analyses.forecast import EstimateResult
 from cortally.analyses.gate import GateResult
+from cortally.analyses.intervals import standings_of
 from cortally.analyses.options import ReportOptions
 from cortally.analyses.plugins import find_analysis, plugin_analyses
 from cortally.analyses.pretraining_gain import GainResult
@@ -145,6 +146,9 @@ def _add(report: Report, analysis: Analysis) -> None:
         if analysis.optional and not report.options.all_analyses:
             return
         raise
+    standings = standings_of(report.results)
+    if standings:
+        result = result._passing_over(standings.error_model.passed_over)
     words = [result.method]
     if analysis.separate_test:
         words += [*notes, "The verdict and the tiers do not rest on this."]

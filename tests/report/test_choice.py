@@ -118,6 +118,13 @@ def test_the_report_and_its_replay_name_the_best_on_validation_and_crown_no_othe
     assert LUCKY not in " ".join([*summary.verdict, *summary.answers, *summary.notes])
     for name in ("robustness", "subject_tests", "bayesian_comparison", "pareto_front"):
         assert LUCKY not in summary.results[name].table.to_csv()
+    for name in ("normalized", "mean_ranks", "iqm_ranking"):
+        assert summary.results[name].table["model"].iloc[0] == CHOSEN
+    drawn = summary.results["iqm_ranking"].figure().axes[0].get_yticklabels()
+    assert [text.get_text() for text in drawn] == [CHOSEN, REFERENCE]
+    for path in (tmp_path / "core").glob("*.csv"):
+        assert LUCKY not in path.read_text()
+    assert CHOSEN in (tmp_path / "core/core_rank_table.csv").read_text()
     benchmark, _ = read_inputs(tmp_path / "inputs.json")
     assert benchmark.report(tmp_path / "again", **QUICKLY).verdict == summary.verdict
 

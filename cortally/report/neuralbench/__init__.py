@@ -27,10 +27,14 @@ def suite_outputs(
     ties: Ties = "average",
     standings: StandingsResult | None = None,
 ) -> SuiteOutputs:
-    """Make every table, figure and list of records that the table is large enough for."""
+    """Make every table, figure and list of records that the table is large enough for.
+
+    Checkpoints that were passed over are only on the curves.
+    """
     outputs = SuiteOutputs(scores.scope)
-    full = full_suite(scores)
-    core = core_suite(scores, full)
+    contenders = scores.without(standings.error_model.passed_over if standings else [])
+    full = full_suite(contenders)
+    core = core_suite(contenders, full)
     if not scores.other_fractions.empty:
         _add(outputs, "other/data_scaling", lambda: scores.run(data_scaling, unit=unit))
     if checkpoints(scores.rows())["step"].notna().any():
@@ -45,10 +49,10 @@ def suite_outputs(
         add_core_bars(outputs, core)
         add_boxplot(outputs, core)
         add_normalized(outputs, core)
-        add_adaptations(outputs, core, scores.rows())
+        add_adaptations(outputs, core, contenders.rows())
     add_full_bars(outputs, full)
     add_variability(outputs, core, full)
-    add_compute(outputs, scores.rows(), full)
+    add_compute(outputs, contenders.rows(), full)
     return outputs
 
 
