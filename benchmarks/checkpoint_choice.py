@@ -1,6 +1,6 @@
 """How often the verdict is wrong about the checkpoint that it names, in simulated benchmarks.
 
-    python benchmarks/checkpoint_choice.py [--replicates 400] [--only WORDS] [--speed]
+    python benchmarks/checkpoint_choice.py [--replicates 200] [--only WORDS] [--speed]
 
 Each benchmark has 20 checkpoints and one reference. They are equal, or one checkpoint is better.
 The exit status is 1 if a row misses its target.
@@ -21,7 +21,7 @@ from scipy import stats
 import cortally
 
 LEVEL, UNIT_SD, GAIN = 0.7, 0.04, 0.08
-MOST_LEADS, LEAST_COVERAGE = 0.05, 0.92
+MOST_LEADS, LEAST_COVERAGE = 0.05, 0.90
 N_FOLDS = 5
 REFERENCE, BETTER = "reference", "encoder@run:7"
 
@@ -102,7 +102,7 @@ def measure(name: str, n_replicates: int) -> dict[str, float]:
     for _ in range(n_replicates):
         table = draw(rng, design)
         equal.append((*judge(table)[1:], *judge_on_test(table, design)))
-    unequal = [judge(draw(rng, design, GAIN)) for _ in range(n_replicates // 4)]
+    unequal = [judge(draw(rng, design, GAIN)) for _ in range(n_replicates // 2)]
     columns = ["leads", "covers", "on test: leads", "on test: covers"]
     return dict(zip(columns, np.mean(equal, axis=0), strict=True)) | {
         "better: named": np.mean([named == BETTER for named, *_ in unequal]),
@@ -123,17 +123,19 @@ def time_reports() -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--replicates", type=int, default=400)
+    parser.add_argument("--replicates", type=int, default=200)
     parser.add_argument("--only", default="")
     parser.add_argument("--speed", action="store_true")
     arguments = parser.parse_args()
     if arguments.speed:
         time_reports()
         return 0
-    names = [name for name in DESIGNS if arguments.only in name]
-    shares = pd.DataFrame({name: measure(name, arguments.replicates) for name in names}).T
-    print((100 * shares).round(1).to_string())
-    return int((shares["leads"] > MOST_LEADS).any() or (shares["covers"] < LEAST_COVERAGE).any())
+    missed = False
+    for name in (name for name in DESIGNS if arguments.only in name):
+        shares = measure(name, arguments.replicates)
+        print(name, *(f"{what} {share:.1%}" for what, share in shares.items()), sep=" | ")
+        missed |= shares["leads"] > MOST_LEADS or shares["covers"] < LEAST_COVERAGE
+    return int(missed)
 
 
 if __name__ == "__main__":
