@@ -147,7 +147,7 @@ def execute(
             checked.training,
             parent=parent,
             adopt=adopt if sum(not job.floor_only for job in jobs) == 1 else None,
-            outdated=frozenset(s.runs[0].run_id for s in statuses.values() if s.is_outdated),
+            outdated=frozenset(s.run.run_id for s in statuses.values() if s.run and not s.is_done),
             claim=claim,
         )
         _work_through(pending, checked, context, outcomes, blind, workers)

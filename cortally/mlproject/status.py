@@ -19,6 +19,8 @@ from cortally.tracking.environment import (
     library_names,
     minor_versions,
 )
+from cortally.tracking.failures import explained
+from cortally.tracking.logged_models import deleted_models
 from cortally.tracking.paging import StoredRun
 from cortally.tracking.schema import Artifact, Tag
 from cortally.tracking.search import failed_runs, runs_by_key
@@ -53,6 +55,8 @@ def status(
         and not training.force
         and job.is_served_by(finished[job.key][0], training)
     }
+    if store and training.log_model:
+        serving = _with_their_models(serving, store)
     planned = [_CellRun(*job.cell_model, serving.get(job.key)) for job in jobs if job.cell_model]
     replaced = _runs_to_replace(planned, store) if store else frozenset()
     statuses = {}
@@ -67,6 +71,14 @@ def status(
             can_resume=not (is_done or training.force) and last_snapshot(job.key) is not None,
         )
     return statuses
+
+
+def _with_their_models(runs: dict[str, StoredRun], store: Store) -> dict[str, StoredRun]:
+    """Leave out the runs whose logged model has been deleted."""
+    model_ids = [model_id for run in runs.values() for model_id in run.model_outputs]
+    with explained(store.uri, "look for the runs' logged models"):
+        deleted = deleted_models(store.client, store.experiment_id, model_ids)
+    return {key: run for key, run in runs.items() if deleted.isdisjoint(run.model_outputs)}
 
 
 def _runs_to_replace(planned: Iterable[_CellRun], store: Store) -> frozenset[str]:

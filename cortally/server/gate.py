@@ -355,6 +355,8 @@ def _may_tag(run: Run, user: Any, key: str, value: Any) -> bool:
         return True
     if key == _DELIVERED_BY:
         return run.info.status != "FINISHED"
+    if key == "cortally.family":  # The versions of a registered model share a family.
+        return held is not None and value == re.sub("-v[0-9]+$", "", held)
     if key in _OF_REGISTRY:
         return held is None and "cortally.checkpoint" in run.data.tags
     if key == "cortally.floor_only":  # A sweep that names a floor ranks it.

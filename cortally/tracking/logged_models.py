@@ -26,7 +26,7 @@ from cortally.tracking.sending import Texts, send_dataset
 
 _DESCRIPTION = "MLmodel"
 _LINKED = tuple(f"{stage}/" for stage in LINKED_STAGES)
-_MODELS_PER_PAGE = 20
+_MODELS_PER_PAGE = 50
 
 
 class ScoredOn(BaseModel):
@@ -117,6 +117,16 @@ def send_model(
         link_scores(client, run_id, model.model_id, points, scored_on, name)
     client.finalize_logged_model(model.model_id, "READY")
     return True
+
+
+def deleted_models(client: MlflowClient, experiment_id: str, model_ids: Sequence[str]) -> set[str]:
+    """Return those of an experiment's logged models that it no longer has."""
+    deleted = set(model_ids)
+    for start in range(0, len(model_ids), _MODELS_PER_PAGE):
+        listed = ", ".join(map(repr, model_ids[start : start + _MODELS_PER_PAGE]))
+        kept = _search(client, experiment_id, filter_string=f"model_id IN ({listed})")
+        deleted -= {model.model_id for model in kept}
+    return deleted
 
 
 def _upload(client: MlflowClient, model: LoggedModel, files: Mapping[str, Path]) -> None:

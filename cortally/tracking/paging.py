@@ -44,6 +44,7 @@ class StoredRun:
     metrics: dict[str, float]
     params: dict[str, str]
     status: str = "FINISHED"
+    model_outputs: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if LAUNCH_PARAM in self.params and Tag.METRIC in self.tags:
@@ -60,6 +61,7 @@ class StoredRun:
             {shared(key, key): float(value) for key, value in run.data.metrics.items()},
             {shared(key, key): shared(value, value) for key, value in run.data.params.items()},
             run.info.status,
+            tuple(output.model_id for output in run.outputs.model_outputs) if run.outputs else (),
         )
 
     def value(self, key: str) -> float:

@@ -5,6 +5,7 @@ import pandas as pd
 
 import cortally
 from tests.ibl.files import Folders
+from tests.tracking.evaluated import judge, log_run, new_version
 
 TASKS = ("eeg/p3", "eeg/ern")
 
@@ -63,7 +64,17 @@ def _submission(lab):
     return {}
 
 
+def _checkpoints(lab):
+    pretraining = lab.client.create_experiment("pretraining")
+    for score in (0.7, 0.6):
+        version = new_version(lab.client, experiment_id=pretraining)
+        log_run(lab.client, version, score, dataset="ours")
+    judge()
+    return {}
+
+
 SUPPLIES = {
+    "lineage.md": _checkpoints,
     "runs.md": _own_loop,
     "metrics.md": _runs_to_rescore,
     "benchmark.md": _scores,

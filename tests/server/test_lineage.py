@@ -145,7 +145,7 @@ def test_the_pages_show_the_present_means_and_lead_to_the_benchmark(log_in, tmp_
         page = tour.page
         page.set_viewport_size({"width": 2400, "height": 800})
         page.goto(f"/#/experiments/{experiment_id}/models")
-        column = page.locator(f"""[role=gridcell][col-id*='"{TEST}"']""")
+        column = page.locator(f"[role=gridcell][col-id*='{TEST}&quot;']")
         expect(column).to_have_text(["0.625", "0.75"])
         page.screenshot(path=tmp_path / "models.png")
         page.set_viewport_size({"width": 1400, "height": 800})
@@ -156,5 +156,5 @@ def test_the_pages_show_the_present_means_and_lead_to_the_benchmark(log_in, tmp_
         page.screenshot(path=tmp_path / "version.png")
         link = page.get_by_role("link", name="Benchmark run")
         page.goto(f"/{link.get_attribute('href')}")
-        expect(page.get_by_text("Child runs")).to_be_visible()
+        expect(page.get_by_text("Child runs", exact=True)).to_be_visible()
         assert run_id in page.url

@@ -108,6 +108,10 @@ def test_a_trained_model_is_a_logged_model_with_its_scores(lab):
     assert len(list(lab.folder.rglob("estimator.skops"))) == 1
     assert len(cortally.load_runs().table) == 1
 
+    again, _ = train(lab)
+    assert again.info.run_id != newer.source_run_id
+    assert train(lab)[0].info.run_id == again.info.run_id
+
 
 @pytest.mark.parametrize("flag", ["--debug", "--shuffle-labels"])
 def test_the_model_of_a_control_or_a_debug_run_has_no_scores(lab, flag):
