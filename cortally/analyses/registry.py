@@ -16,6 +16,7 @@ from cortally.analyses import (
     gate,
     intervals,
     iqm,
+    layers,
     normalized,
     pareto,
     pretraining_gain,
@@ -77,6 +78,7 @@ class Analyses:
     # In the order of a report. Users reach those with a leading underscore by `analysis(name)`.
     gate = register(gate.gate)
     pretraining_gain = register(pretraining_gain.pretraining_gain)
+    layer_curves = register(layers.layer_curves)
     rank_estimates = register(forecast.rank_estimates)
     rank_intervals = register(intervals.rank_intervals)
     differences = register(intervals.differences)

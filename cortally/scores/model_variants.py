@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -103,6 +104,37 @@ def alternatives(table: pd.DataFrame) -> pd.DataFrame:
         rows.append((model, name, places.get(model, ""), layer))
     named = pd.DataFrame(rows, columns=["model", "alternative_of", "checkpoint", "layer"])
     return named[named.duplicated("alternative_of", keep=False)].set_index("model")
+
+
+def layer_points(table: pd.DataFrame) -> pd.DataFrame:
+    """Return the models that probe a ``layer``, by ``curve`` and then by depth.
+
+    A curve is one model's weights under one probe. ``position`` counts the layers of one
+    ``base_model`` from 1, by ``layer_depth``, or else by the numbers in their names.
+    """
+    points = stated(table, "layer").to_frame("layer").rename_axis("model")
+    probes = table[table["model"].isin(points.index)]
+    bases, details = stated(probes, "base_model"), _stated_details(probes)
+    steps = (":" + stated(probes, "step")).reindex(points.index, fill_value="")
+    weights = stated(probes, "family").combine_first(bases)
+    curves = []
+    for model, layer in points["layer"].items():
+        name = str(model)
+        if f"[{layer}]" not in name and model in weights:
+            name = weights[model] + steps[model] + details[model]
+        curves.append(name.replace(f"[{layer}]", "", 1))
+    points = points.assign(curve=curves, base_model=bases.reindex(points.index).fillna("encoder"))
+    depths = _counts(probes, "layer_depth").astype(float).groupby(probes["model"]).median()
+    places = points.assign(depth=depths).groupby(["base_model", "layer"])["depth"].median()
+    places = places.sort_index(key=_by_numbers).sort_values(kind="stable")
+    positions = places.groupby("base_model").cumcount().add(1).astype("Int64")
+    points = points.join(positions.rename("position"), on=["base_model", "layer"])
+    return points.sort_values("position").sort_values("curve", key=_by_numbers, kind="stable")
+
+
+def _by_numbers(names: Any) -> Any:
+    """Return texts by which blocks.2 sorts before blocks.10."""
+    return names.map(lambda name: re.sub("[0-9]+", lambda digits: digits[0].zfill(20), name))
 
 
 def with_curves(table: pd.DataFrame) -> pd.DataFrame:

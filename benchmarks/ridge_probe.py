@@ -1,0 +1,175 @@
+"""Times ridge_probe beside linear_probe_mean, and all layers beside one, on real recordings.
+
+Each side is a command in a process of its own, on one thread, with a full-size encoder, three
+seeds, every fold, and a store in SQLite that already has the floors. The windows are preprocessed.
+The two probes find their features cached, and the layers do not. CPU seconds are given for:
+
+- the fits: building the encoder, finding or computing features, fitting, and predicting;
+- the runs: also planning, checking the model, scoring, and writing every run to the store;
+- the command: also starting Python, importing the libraries, and making the benchmark's report.
+
+Without --checkpoint, the weights are random, and are saved so that all seeds share them.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections import Counter
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+LEVELS = ("fits", "runs", "command")
+ELECTRODES = "Fp1 Fp2 F7 F3 Fz F4 F8 T7 C3 Cz C4 T8 P7 P3 Pz P4 P8 O1 O2"
+BY_PEOPLE = {
+    "split": {"kind": "cross_subject", "folds": 4, "val": 0.25},
+    "training": {"class_weights": True, "label_smoothing": 0.1},
+}
+TASKS = {
+    "depression": {
+        "window": {"duration": 4, "stride": 4},
+        "dataset": {
+            "source": {
+                "pattern": "mumtaz2018/{label} S{subject} EC.edf",
+                "exclude": ["*/H S30 EC.edf", "*/MDD S34 EC.edf"],  # Copies of other people's.
+            },
+            "labels": {"files": {"H": "healthy", "MDD": "depressed"}},
+            "channels": {"drop": ["A2-A1", "EEG 23A-23R", "EEG 24A-24R"]},
+        },
+    },
+    "imagery": {
+        "window": {"duration": 2},
+        "dataset": {
+            "source": {"pattern": "eegmmidb/S{subject}/S*R{run}.edf"},
+            "where": {"run": ["04", "08", "12"]},
+            "labels": {"events": {"T0": "rest", "T1": "imagery", "T2": "imagery"}},
+            "channels": {"keep": ELECTRODES.split()},
+        },
+    },
+}
+EXAMPLES = {"ssvep": "muse_ssvep.yaml", "arithmetic": "mental_arithmetic.yaml"}
+
+
+def measure(options: dict[str, Any]) -> None:
+    """Do one command in this process, and print its seconds and its mean test score."""
+    warnings.simplefilter("ignore")
+    import cortally
+    import cortally.mlproject.models.foundation.encoders
+    import cortally.mlproject.models.networks
+    from cortally.mlproject import training
+    from cortally.workflows import run
+
+    seconds: dict[str, float] = Counter()
+
+    def count(module: Any, name: str, level: str) -> None:
+        function = getattr(module, name)
+
+        @wraps(function)
+        def timed(*args: Any, **keywords: Any) -> Any:
+            start = time.process_time()
+            try:
+                return function(*args, **keywords)
+            finally:
+                seconds[level] += time.process_time() - start
+
+        setattr(module, name, timed)
+
+    # Telling whether seeds differ builds the encoder that ridge_probe then fits on.
+    for name in ("fit_model", "is_deterministic"):
+        count(training, name, "fits")
+    for name in ("plan", "check_jobs", "execute"):
+        count(run, name, "runs")
+    rows = cortally.run(**options, workers=1).benchmark.table
+    probes = rows[rows["adaptation"].notna()] if "adaptation" in rows else rows
+    about = {"score": probes["score"].mean(), "n_rows": probes["model"].nunique()}
+    print(json.dumps(seconds | about | {"command": time.process_time()}))
+
+
+def command(**options: Any) -> dict[str, float]:
+    line = [sys.executable, __file__, "--measure", json.dumps(options)]
+    done = subprocess.run(line, capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(done.stderr)
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def task_file(name: str, folder: Path) -> str:
+    if name in EXAMPLES:
+        return str(Path(__file__).parents[1] / "examples" / EXAMPLES[name])
+    task = BY_PEOPLE | {"window": TASKS[name]["window"], "datasets": {name: TASKS[name]["dataset"]}}
+    (folder / f"{name}.yaml").write_text(yaml.safe_dump(task))
+    return str(folder / f"{name}.yaml")
+
+
+def random_weights(model: str, path: Path) -> str:
+    import numpy as np
+    import torch
+    from safetensors.torch import save_model
+
+    from cortally.catalog import ModelSetup, read_model
+    from cortally.mlproject.models.building import build_network
+    from cortally.mlproject.models.fit import Layout
+
+    spec = read_model(model)
+    layout = Layout(("C3", "C4"), np.full((2, 3), np.nan), 400, 200, 2, "binary")
+    torch.manual_seed(0)
+    setup = ModelSetup(spec, spec.arguments, spec.preprocessing, None)
+    save_model(build_network(setup, layout).module.encoder.backbone, str(path))
+    return str(path)
+
+
+def ratios(ours: dict[str, float], other: dict[str, float]) -> str:
+    return " | ".join(f"{ours[k]:.1f} / {other[k]:.1f} = {ours[k] / other[k]:.2f}" for k in LEVELS)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", help="holds mumtaz2018/, eegmmidb/, eegmat/ and muse/")
+    parser.add_argument("--tasks", nargs="+", default=[*TASKS, *EXAMPLES], choices=TASKS | EXAMPLES)
+    parser.add_argument("--model", default="cbramod")
+    parser.add_argument("--checkpoint", help="as for cortally run")
+    parser.add_argument("--layer", default="backbone.encoder.layers.11", help="the one layer")
+    parser.add_argument("--only", choices=("probes", "layers"))
+    parser.add_argument("--measure", type=json.loads, help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    if args.measure:
+        measure(args.measure)
+        return
+    print("| Task | Ratio of | Fits, s | Runs, s | Command, s | Scores |\n" + "|---" * 6 + "|")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        os.environ |= {"CORTALLY_CACHE": str(folder / "cache"), "OMP_NUM_THREADS": "1"}
+        weights = args.checkpoint or random_weights(args.model, folder / "random.safetensors")
+        os.chdir(folder)
+        for task in args.tasks:
+            common = {"tasks": task_file(task, folder), "data": args.data, "models": args.model}
+            common |= {"checkpoints": f"@timed={weights}", "tracking_uri": f"sqlite:///{task}.db"}
+            # Under another name, it fills the cache and leaves the floors.
+            command(**common | {"checkpoints": f"@first={weights}"}, adaptations="ridge_probe")
+            if args.only != "layers":
+                linear = command(**common, adaptations="linear_probe_mean")
+                ridge = command(**common, adaptations="ridge_probe")
+                scores = f"{ridge['score']:.3f} and {linear['score']:.3f}"
+                print(
+                    f"| {task} | ridge to linear | {ratios(ridge, linear)} | {scores} |", flush=True
+                )
+            if args.only != "probes":
+                one = command(**common | {"checkpoints": f"@one={weights}"}, layers=args.layer)
+                shutil.rmtree(next(folder.glob("cache/*/features")))
+                every = command(**common, layers="all")
+                print(
+                    f"| {task} | {every['n_rows']} layers to one | {ratios(every, one)} | |",
+                    flush=True,
+                )
+
+
+if __name__ == "__main__":
+    main()
