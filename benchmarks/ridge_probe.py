@@ -4,8 +4,8 @@ Each side is a command in a process of its own, on one thread, with a full-size 
 seeds, every fold, and a store in SQLite that already has the floors. The windows are preprocessed.
 The two probes find their features cached, and the layers do not. CPU seconds are given for:
 
-- the fits: building the encoder, finding or computing features, fitting, and predicting;
-- the runs: also planning, checking the model, scoring, and writing every run to the store;
+- the fits: building and checking the encoder, getting its features, fitting, and predicting;
+- the runs: also planning, estimating memory, scoring, and writing every run to the store;
 - the command: also starting Python, importing the libraries, and making the benchmark's report.
 
 Without --checkpoint, the weights are random, and are saved so that all seeds share them.
@@ -28,14 +28,11 @@ from typing import Any
 import yaml
 
 LEVELS = ("fits", "runs", "command")
-ELECTRODES = "Fp1 Fp2 F7 F3 Fz F4 F8 T7 C3 Cz C4 T8 P7 P3 Pz P4 P8 O1 O2"
-BY_PEOPLE = {
-    "split": {"kind": "cross_subject", "folds": 4, "val": 0.25},
-    "training": {"class_weights": True, "label_smoothing": 0.1},
-}
+TRAINING = {"class_weights": True, "label_smoothing": 0.1}
 TASKS = {
     "depression": {
         "window": {"duration": 4, "stride": 4},
+        "split": {"kind": "cross_subject", "folds": 4, "val": 0.25},
         "dataset": {
             "source": {
                 "pattern": "mumtaz2018/{label} S{subject} EC.edf",
@@ -46,12 +43,11 @@ TASKS = {
         },
     },
     "imagery": {
-        "window": {"duration": 2},
+        "window": {"duration": 4},
         "dataset": {
             "source": {"pattern": "eegmmidb/S{subject}/S*R{run}.edf"},
             "where": {"run": ["04", "08", "12"]},
             "labels": {"events": {"T0": "rest", "T1": "imagery", "T2": "imagery"}},
-            "channels": {"keep": ELECTRODES.split()},
         },
     },
 }
@@ -65,6 +61,7 @@ def measure(options: dict[str, Any]) -> None:
     import cortally.mlproject.models.foundation.encoders
     import cortally.mlproject.models.networks
     from cortally.mlproject import training
+    from cortally.mlproject.models import building
     from cortally.workflows import run
 
     seconds: dict[str, float] = Counter()
@@ -82,7 +79,8 @@ def measure(options: dict[str, Any]) -> None:
 
         setattr(module, name, timed)
 
-    # Telling whether seeds differ builds the encoder that ridge_probe then fits on.
+    # The checks build the encoder that ridge_probe then fits on.
+    count(building, "check_network", "fits")
     for name in ("fit_model", "is_deterministic"):
         count(training, name, "fits")
     for name in ("plan", "check_jobs", "execute"):
@@ -104,7 +102,8 @@ def command(**options: Any) -> dict[str, float]:
 def task_file(name: str, folder: Path) -> str:
     if name in EXAMPLES:
         return str(Path(__file__).parents[1] / "examples" / EXAMPLES[name])
-    task = BY_PEOPLE | {"window": TASKS[name]["window"], "datasets": {name: TASKS[name]["dataset"]}}
+    task: dict[str, Any] = TASKS[name] | {"training": TRAINING}
+    task["datasets"] = {name: task.pop("dataset")}
     (folder / f"{name}.yaml").write_text(yaml.safe_dump(task))
     return str(folder / f"{name}.yaml")
 

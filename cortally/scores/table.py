@@ -46,7 +46,7 @@ def tidy(frame: pd.DataFrame, *, max_models: int | None = MAX_MODELS) -> pd.Data
         raise InputError(f"A score table needs 1 to {MAX_ROWS:,} rows; it has {len(frame):,}.")
     table = frame.reindex(columns=list(dict.fromkeys([*COLUMNS, *frame.columns])))
     repeats = [name for name in REPEAT_COLUMNS if name in table]
-    labels = [*repeats, *table.columns.intersection(["step", "tuning_trials"])]
+    labels = [*repeats, *table.columns.intersection(["step", "layer_depth", "tuning_trials"])]
     for name in [*_NAMES, *labels]:
         table[name] = _names(table[name])
     table["score"] = _scores(table)

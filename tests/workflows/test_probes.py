@@ -26,12 +26,12 @@ class Deep(nn.Module):
 
     def __init__(self):
         super().__init__()
-        self.early, self.late = pretrained.Filters(), nn.Linear(pretrained.WIDTH, 3)
+        self.early, self.blind = pretrained.Filters(), nn.Linear(pretrained.WIDTH, 3)
 
     def forward(self, x):
         with Path(os.environ["CORTALLY_TEST_BATCHES"]).open("a") as file:
             file.write(f"{len(x)}\n")
-        return self.late(self.early(x))
+        return self.blind(self.early(x))
 
 
 @pytest.fixture
@@ -44,7 +44,7 @@ def batches(lab, monkeypatch):
     torch.manual_seed(0)
     encoder = Deep()
     encoder.early = pretrained.encoder()
-    nn.init.zeros_(encoder.late.weight)
+    nn.init.zeros_(encoder.blind.weight)
     Path("mae").mkdir()
     torch.save(encoder.state_dict(), "mae/step_5.pt")
     return lambda: (lab.folder / "batches").read_text().split().count("16")
@@ -59,9 +59,9 @@ def test_each_layer_is_a_row_and_validation_chooses_one(lab, batches):
     assert printed.status == 0, printed.err
     assert f"{ROW}[early], chosen on validation among 2 layers" in printed.out
     table = pd.read_csv("out/stats/layer_curves.csv").query("dataset == 'one' and layer.notna()")
-    assert list(table["layer"]) == ["early", "late"] * 2
-    early, late = table[table["curve"] == ROW].itertuples()
-    assert (early.best, late.best, late.score) == (True, False, 0.5)
+    assert list(table["layer"]) == ["early", "blind"] * 2
+    early, blind = table[table["curve"] == ROW].itertuples()
+    assert (early.best, blind.best, blind.score) == (True, False, 0.5)
     assert 0.5 < early.CI_low < early.score
 
     own, twins = (runs_of(lab, f"{row}[early]") for row in (ROW, "deep-random+ridge_probe"))
@@ -73,7 +73,7 @@ def test_each_layer_is_a_row_and_validation_chooses_one(lab, batches):
     assert "cortally.lr" not in own[0].data.params
 
     n_runs, n_batches = len(lab.runs("train")), batches()
-    for again in ("--layers ear*", "--layers late --plot-cached"):
+    for again in ("--layers ear*", "--layers blind --plot-cached"):
         assert lab.cortally(f"{RUN} --seeds 2 {again}").status == 0
     assert (len(lab.runs("train")), batches()) == (n_runs, n_batches)
     lab.cortally(f"{RUN} --layers erly").refused("Did you mean 'early'")

@@ -21,9 +21,11 @@ def check_model_fits(setup: ModelSetup, windows: Windows, *, memory: bool = True
     """Refuse a checkpoint or an encoder that cannot serve, and a fit that has no room here."""
     is_called_random = setup.is_twin or is_pretrained(setup.spec)
     if setup.checkpoint or setup.spec.kind == "encoder" or is_called_random:
-        from cortally.mlproject.models.building import check_network
+        from cortally.mlproject.models.building import build_network, check_network
+        from cortally.mlproject.models.frozen import frozen_network
 
-        check_network(setup, Layout.of(windows))
+        make = frozen_network if setup.is_closed_form else build_network
+        check_network(setup, Layout.of(windows), make)
     if memory:
         check_memory(setup, windows)
 

@@ -117,14 +117,22 @@ class Adapted(nn.Module):
     is_fixed : bool
         Whether no training changes :meth:`features`, so that they can be stored.
     trial : Tensor of shape (n_tokens, width)
-        The tokens of a fixed window of noise, before any training.
+        The tokens of a fixed window of noise, before any training. They are computed if they
+        are not given.
     """
 
-    def __init__(self, encoder: nn.Module, way: Adaptation, layout: Layout, name: str) -> None:
+    def __init__(
+        self,
+        encoder: nn.Module,
+        way: Adaptation,
+        layout: Layout,
+        name: str,
+        trial: Tensor | None = None,
+    ) -> None:
         super().__init__()
         self.encoder, self.way, self.layout, self.name = encoder, way, layout, name
         self.register_buffer("channel_mark", channel_mark(layout))
-        self.trial = self._try()
+        self.trial = self._try() if trial is None else trial
         part = encoder if way.solver == "ridge" else pretrained_part(encoder)
         self._thawed = [parameter for parameter in part.parameters() if parameter.requires_grad]
         self._freeze(way.trains != "all")

@@ -1,5 +1,6 @@
 """Makes the network that a setup describes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -81,7 +82,11 @@ def build_network(setup: ModelSetup, layout: Layout) -> BuiltNetwork:
     return BuiltNetwork(module, usage, about)
 
 
-def check_network(setup: ModelSetup, layout: Layout) -> None:
+def check_network(
+    setup: ModelSetup,
+    layout: Layout,
+    make: Callable[[ModelSetup, Layout], BuiltNetwork] = build_network,
+) -> None:
     """Refuse, before any run is opened, weights or channels that do not fit the network."""
     # Of the adaptations, only LoRA can fail to fit.
     lora = Adaptation(trains="lora", rank=1)
@@ -93,7 +98,7 @@ def check_network(setup: ModelSetup, layout: Layout) -> None:
     key = hash_json([plain.identity(), shapes, is_trusted, setup.is_twin])
     if key not in _checked:
         with collect_notes(quiet=True) as notes, torch.random.fork_rng(devices=[]):
-            _warn_of_channels(setup.spec.name, build_network(plain, layout).about)
+            _warn_of_channels(setup.spec.name, make(plain, layout).about)
             is_called_random = setup.is_twin or is_pretrained(setup.spec)
             if setup.spec.own and is_called_random and not setup.checkpoint:
                 _check_is_random(plain, layout)

@@ -37,7 +37,7 @@ NUMBERS = (
     *("score", "sd", "n", "perfect", "ceiling", "train_fraction", "start_time", "n_splits"),
     "val_score",
     *("n_total_params", "n_trainable_params", "training_time_s"),
-    *("peak_cpu_memory_mb", "peak_gpu_memory_mb", "step", "tuning_trials"),
+    *("peak_cpu_memory_mb", "peak_gpu_memory_mb", "step", "layer_depth", "tuning_trials"),
 )
 FLAGS = (
     *("overlap", "core", "deterministic", "floor_only", "at_chance", "optimistic"),
