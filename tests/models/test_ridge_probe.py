@@ -199,10 +199,10 @@ def test_features_are_shared_with_the_linear_probe_and_all_fractions(weights):
     fewer = changed(windows, split=dataclasses.replace(windows.split, train=np.arange(20)))
     Patches.n_seen = 0
     cached = probed(fewer, OWN, weights)
-    assert Patches.n_seen <= 2  # Windows of noise.
+    assert Patches.n_seen <= 1  # A window of noise.
     setup = setup_of(OWN, "ridge_probe", weights, batch_size=64)
     anew = fit_model(setup, fewer, 33, lambda *_: None, fast=False)
-    assert Patches.n_seen > 60
+    assert Patches.n_seen == 60
     np.testing.assert_allclose(cached.test.y_score, anew.test.y_score, atol=1e-4)
 
 
