@@ -11,8 +11,8 @@ from tests import pretrained
 
 def register(name="nightly", truth=1.0, seed=0, *, weights=None):
     """Log the tensors as a model and register it, which is quicker than exporting a graph."""
-    client = mlflow.MlflowClient()
-    model = client.create_logged_model("0", name="encoder")
+    client, run = mlflow.MlflowClient(), mlflow.active_run()
+    model = client.create_logged_model("0", "encoder", run and run.info.run_id)
     with tempfile.TemporaryDirectory() as folder:
         weights = weights or pretrained.encoder(truth, seed).state_dict()
         torch.save(weights, Path(folder, "weights.pt"))

@@ -23,6 +23,7 @@ from cortally.mlproject.data.downloads.transfer import downloads_forbidden
 from cortally.mlproject.options import Selection
 from cortally.mlproject.plan import Cell, layered_cells, plan, plan_cells
 from cortally.mlproject.pretraining import Planned, saw_in_pretraining
+from cortally.mlproject.training import TrainingJob
 from cortally.mlproject.weights import OWN
 from cortally.report.tables import to_records
 from cortally.tracking.connection import connect, health_of, identity, resolve_uri
@@ -87,7 +88,7 @@ def promote_challenger(request: Request) -> Promotion | RunRows:
         say(f"Version {version} of {name} is held against {rival}, on validation scores.")
         if request.mode.dry_run:
             return partial.dry_run(gated)
-        judgement = run_benchmark(plan(gated.selection), gated, split="val")
+        judgement = run_benchmark(_jobs_of(gated), gated, split="val")
         gate = _gate_of(judgement, gated)
         if not gate.passed:
             holder = "has no champion" if champion is None else f"keeps {rival} as its champion"
@@ -252,14 +253,25 @@ def _check_sides(own: Sequence[Cell], others: Sequence[Cell], request: Request) 
             f"One gate decides, and these tasks are of {listing(modalities)}. Name those of one, "
             'or rank them as one with `modality="pooled"`.'
         )
-    planned = [Planned(cell.setup, cell.problem) for cell in own]
+    _check_unseen([Planned(cell.setup, cell.problem) for cell in own], request)
+
+
+def _jobs_of(request: Request) -> list[TrainingJob]:
+    """Once the recordings are read, those of the pretraining are known under any name."""
+    jobs = plan(request.selection)
+    own = [job for job in jobs if job.setup.name == request.judging.report.candidate]
+    _check_unseen([Planned(job.setup, job.problem, job.audited.examples) for job in own], request)
+    return jobs
+
+
+def _check_unseen(planned: Sequence[Planned], request: Request) -> None:
     with collect_notes(quiet=True):
-        is_all_seen = all(saw_in_pretraining(planned, request.destination.tracking_uri))
-    if is_all_seen:
-        datasets = listing(dict.fromkeys(cell.problem.dataset_name for cell in own))
+        seen = saw_in_pretraining(planned, request.destination.tracking_uri)
+    if all(seen):
+        datasets = listing(dict.fromkeys(one.problem.dataset_name for one in planned))
         raise InputError(
-            f"{own[0].setup.name} saw {datasets} in pretraining, so its scores there cannot pass "
-            "a gate. Add a dataset that it did not see, with `tasks` or `datasets`."
+            f"{planned[0].setup.name} saw {datasets} in pretraining, so its scores there cannot "
+            "pass a gate. Add a dataset that it did not see, with `tasks` or `datasets`."
         )
 
 

@@ -13,7 +13,9 @@ from mlflow import MlflowClient
 
 from cortally.base.hashing import hash_json
 from cortally.tracking.database import sqlite_uri
+from tests import pretrained
 from tests.recordings import write_folder, write_task
+from tests.registered import register
 
 ROOT = Path(__file__).parents[2]
 
@@ -197,3 +199,22 @@ def test_a_labs_own_job_calls_cortally_in_turn_and_at_once(lab, mlflow_run):
         assert runs[0].data.tags["mlflow.project.entryPoint"] == name
         boards = [lab.artifact(run, "stats/leaderboard.csv") for run in runs]
         assert sorted((b"ridge" in b, b"logistic" in b) for b in boards) == [(0, 1), (1, 0)]
+
+
+@pytest.mark.long
+def test_the_run_that_promote_is_launched_in_becomes_its_benchmark(lab, mlflow_run):
+    task, model = (
+        lab.folder / write() for write in (pretrained.write_task, pretrained.write_model)
+    )
+    line = {"name": "nightly", "tasks": task, "models": model, "baseline": "ridge", "seeds": 1}
+    line |= {"adaptation": "ridge_probe", "no-figures": "true"}
+    for truth, status in ((1, 0), (0, 1)):
+        register(truth=truth)
+        launch = mlflow_run("promote", **line)
+        assert launch.returncode == status, launch.stderr
+    passed, failed = lab.runs("benchmark")
+    assert passed.data.tags["mlflow.project.entryPoint"] == "promote"
+    assert (passed.info.status, failed.info.status) == ("FINISHED", "FAILED")
+    champion = lab.client.get_model_version_by_alias("nightly", "champion")
+    assert int(champion.version) == 1
+    assert champion.tags["cortally.promotion.run"].endswith(passed.info.run_id)

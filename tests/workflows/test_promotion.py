@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 import mlflow
 import pytest
+import yaml
 from mlflow.entities.model_registry import ModelVersion
 
 import cortally
@@ -16,6 +17,15 @@ from tests.registered import register
 ALONE = "promote nightly --tasks bursts.yaml --seeds 1 --no-figures"
 LINE = f"{ALONE} -m filters.yaml -w linear_probe_mean"
 RECORD = "cortally.promotion."
+DEEP = """from torch import nn
+from tests.pretrained import Filters
+class Deep(Filters):
+    def __init__(self):
+        super().__init__()
+        self.last = nn.Tanh()
+    def forward(self, x):
+        return self.last(super().forward(x) / 100)
+"""
 BROKEN = """from sklearn.dummy import DummyClassifier
 class Broken(DummyClassifier):
     def fit(self, X, y):
@@ -190,3 +200,34 @@ def test_a_failed_run_promotes_nothing(team):
     printed.refused("1 run failed", "retries only the others", status=1)
     assert "--missing" not in printed.err
     assert registry(team) == before
+
+
+def test_what_the_challenger_saw_in_pretraining_does_not_count(team):
+    pretrained.write_task("seen.yaml", ["renamed"], n_subjects=12, n_trials=30)
+    with mlflow.start_run(experiment_id="0"):
+        cortally.log_pretraining_data("seen.yaml")
+        register(truth=1)
+    line = f"{LINE} --baseline dummy"
+    team.cortally(line).refused("saw one in pretraining", "Add a dataset that it did not see")
+    assert not team.runs("train")
+
+    # On the dataset that it did not see, nothing can be decoded.
+    task = yaml.safe_load((team.folder / "bursts.yaml").read_text())
+    seen = task["datasets"]["one"]
+    task["datasets"]["noise"] = seen | {"source": seen["source"] | {"seed": 9, "snr": 1e-6}}
+    (team.folder / "bursts.yaml").write_text(yaml.safe_dump(task))
+    printed = team.cortally(f"{line} --dataset all")
+    assert printed.status == 1, printed.err
+    assert team.runs("benchmark")[0].data.metrics["gate/difference"] > 0.3
+    assert not registry(team)[0]
+
+
+def test_one_layer_decides(team):
+    (team.folder / "deep.py").write_text(DEEP)
+    (team.folder / "deep.yaml").write_text("kind: encoder\nfactory: deep:Deep\n")
+    register(truth=1)
+    line = f"{ALONE} -m deep.yaml --baseline from-scratch --layers"
+    team.cortally(f"{line} filters last").refused("One row must decide for the challenger")
+    printed = team.cortally(f"{line} last")
+    assert printed.status == 0, printed.err
+    assert "last" in record(team, 1)["against"]
