@@ -18,6 +18,7 @@ from cortally.base.phrases import listing, unknown
 from cortally.base.terminal import say
 from cortally.benchmark import Judgement
 from cortally.catalog import read_model
+from cortally.catalog.lookup import is_stored
 from cortally.catalog.pretrained import HUB, LOGGED
 from cortally.mlproject.data.downloads.transfer import downloads_forbidden
 from cortally.mlproject.options import Selection
@@ -28,7 +29,7 @@ from cortally.mlproject.weights import OWN
 from cortally.report.tables import to_records
 from cortally.tracking.connection import connect, health_of, identity, resolve_uri
 from cortally.tracking.failures import explained, is_absent
-from cortally.tracking.registry import StoredModel, resolve_model, resolving_once
+from cortally.tracking.registry import StoredModel, resolve_model
 from cortally.tracking.schema import CHALLENGER, CHAMPION, PromotionTag
 from cortally.tracking.store import Store
 from cortally.tracking.succession import Succession, champion_of
@@ -68,7 +69,6 @@ class Promotion:
     judgement: Judgement | None = None
 
 
-@resolving_once()
 def promote_challenger(request: Request) -> Promotion | RunRows:
     """Gate the challenger against the champion, and again if another one has come meanwhile."""
     _check_one_gate(request.selection)
@@ -109,6 +109,11 @@ def _check_one_gate(selection: Selection) -> None:
         raise InputError(
             "`models` takes the one model that the versions are loaded into. Name a first "
             "champion's rival with `baseline`."
+        )
+    if any(map(is_stored, selection.models)):
+        raise InputError(
+            "`models` takes the architecture that the versions are loaded into, and no URI. Leave "
+            "it out to run them by themselves, and choose the version with `challenger`."
         )
     if len(set(selection.train_fractions)) > 1:
         raise InputError(
@@ -222,7 +227,7 @@ def _of_pair(selection: Selection, challenger: str, rival: Any) -> Selection:
     if is_twin or is_uri:
         return selection.replace(checkpoints=[challenger] if is_twin else [challenger, rival])
     spec = read_model(model)
-    if read_model(rival) == spec:
+    if not is_stored(rival) and read_model(rival) == spec:
         return selection.replace(checkpoints=[challenger, OWN])
     return selection.replace(models=[model, rival], checkpoints=[f"{spec.name}={challenger}"])
 

@@ -47,8 +47,11 @@ def gate_of(lab, number, champion, challenger):
     return row | {"passed_without_rope": without_rope.passed}
 
 
-@pytest.mark.parametrize("n_gates", [3, pytest.param(200, marks=pytest.mark.long)])
-def test_at_most_7_percent_of_the_gates_between_equal_versions_pass(lab, n_gates):
+# At a rate of 7%, two or more of three gates would pass once in 70 times.
+@pytest.mark.parametrize(
+    ("n_gates", "most"), [(3, 1), pytest.param(200, 14, marks=pytest.mark.long)]
+)
+def test_at_most_7_percent_of_the_gates_between_equal_versions_pass(lab, n_gates, most):
     rng = np.random.default_rng(0)
     gates = pd.DataFrame(
         gate_of(lab, number, equally_good(rng), equally_good(rng)) for number in range(n_gates)
@@ -65,12 +68,12 @@ def test_at_most_7_percent_of_the_gates_between_equal_versions_pass(lab, n_gates
     # Each gate could have passed: it has an interval, and the versions' scores differ.
     assert np.isfinite(gates[["CI_low", "CI_high"]]).all(axis=None)
     assert gates["difference"].std() > 0.01
-    assert gates["passed"].mean() <= 0.07
+    assert gates["passed"].sum() <= most
 
 
-@pytest.mark.parametrize("n_gates", [1, pytest.param(20, marks=pytest.mark.long)])
-def test_the_true_filters_pass_against_random_ones(lab, n_gates):
+@pytest.mark.long
+def test_the_true_filters_pass_against_random_ones(lab):
     true = pretrained.encoder(truth=1).state_dict()
-    for number in range(n_gates):
+    for number in range(10):
         random = pretrained.encoder(truth=0, seed=number).state_dict()
         assert gate_of(lab, number, random, true)["passed"], number

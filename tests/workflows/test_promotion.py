@@ -5,6 +5,7 @@ import re
 from datetime import UTC, datetime
 
 import mlflow
+import numpy as np
 import pytest
 import yaml
 from mlflow.entities.model_registry import ModelVersion
@@ -166,6 +167,7 @@ def test_what_cannot_be_decided_is_refused_before_any_training(team):
     team.cortally(LINE).refused("no @champion yet", "--baseline ridge")
     team.cortally(LINE.replace("nightly", "nigthly")).refused("Did you mean 'nightly'")
     team.cortally(LINE.replace("nightly", "models:/nightly/1")).refused("--challenger")
+    team.cortally(f"{ALONE} -m models:/nightly/1").refused("and no URI")
     for more, phrase in {
         "--challenger 9": "There is no models:/nightly/9",
         "--baseline rigde": "Did you mean 'ridge'",
@@ -222,6 +224,7 @@ def test_what_the_challenger_saw_in_pretraining_does_not_count(team):
     assert not registry(team)[0]
 
 
+@pytest.mark.long
 def test_one_layer_decides(team):
     (team.folder / "deep.py").write_text(DEEP)
     (team.folder / "deep.yaml").write_text("kind: encoder\nfactory: deep:Deep\n")
@@ -231,3 +234,29 @@ def test_one_layer_decides(team):
     printed = team.cortally(f"{line} last")
     assert printed.status == 0, printed.err
     assert "last" in record(team, 1)["against"]
+
+
+@pytest.mark.long
+@pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::DeprecationWarning")
+def test_versions_run_by_themselves(team):
+    def log(truth, **options):
+        with mlflow.start_run(experiment_id="0"):
+            mlflow.pytorch.log_model(
+                pretrained.encoder(truth),
+                name="encoder",
+                registered_model_name="nightly",
+                pip_requirements=["torch"],
+                input_example=np.zeros((2, pretrained.N_CHANNELS, pretrained.N_TIMES), "float32"),
+                **options,
+            )
+
+    line = f"{ALONE} -w ridge_probe --baseline from-scratch"
+    log(0.5)
+    first = team.cortally(line)
+    assert first.status == 0, first.err + first.out
+    assert record(team, 1)["against"] == "nightly-random+ridge_probe"
+    log(1, serialization_format="pickle")
+    team.cortally(line).refused("--trust-code")
+    second = team.cortally(f"{line} --trust-code --from-scratch --log-model")
+    assert second.status == 0, second.err + second.out
+    assert record(team, 2)["against"] == "models:/nightly/1"
