@@ -103,7 +103,7 @@ class Layer(Spec):
     tap, is_input : str, bool
         The module whose output it is, or else whose input.
     window_axis, is_interleaved : int, bool
-        The axis that grows with the batch. Where a window has several rows on it, they lie
+        The axis of the batch. Where a window has several rows on it, they lie
         together, or else the windows take turns.
     feature_axes : tuple of int
         Counted in (windows, the rows of each, the other axes). The remaining axes are tokens.

@@ -3,11 +3,13 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import save_model
 from torch import nn
 from torch.nn import functional
 
@@ -23,6 +25,7 @@ from cortally.mlproject.models.fit import Layout
 from cortally.mlproject.models.frozen import encoder_layers
 from cortally.mlproject.models.layer_axes import find_layers
 from tests.encoders import SMALL, Patches, layout_of, noise, setup_of
+from tests.models.test_programs import Transformer, exported, loaded
 from tests.planted import changed, planted
 
 pytestmark = pytest.mark.quick
@@ -177,7 +180,7 @@ def test_what_cannot_be_read_is_refused():
     for word, phrase in {
         "twice": "has 2 outputs, since it is called again",
         "unused": "is never called",
-        "positions": r"gives \(4, 4\) for three windows, and no axis .* the windows'",
+        "positions": r"gives \(4, 4\) for 3 windows, and no axis .* the windows'",
         "mixed": "no axis of that is clearly the features'",
         "codes": "no plain tensor of real numbers",
         "onse": "Did you mean 'once'",
@@ -217,6 +220,41 @@ def test_the_last_block_of_a_foundation_model_leads_to_its_output(name):
         tokens = module.encoder.backbone.contextualizer.output_layer(tokens.mT).mT
     # All that is left is a layer norm, whose weights are as they start.
     torch.testing.assert_close(normed(tokens), normed(output), atol=1e-3, rtol=0)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize(
+    ("n_windows", "is_free"),
+    [
+        (2, True),
+        pytest.param(1, False, marks=pytest.mark.slow),
+        pytest.param(3, False, marks=pytest.mark.slow),
+    ],
+)
+def test_an_exported_program_has_the_layers_of_its_module(tmp_path, n_windows, is_free):
+    """A program for a fixed number of windows takes them in batches of that size."""
+    module, layout = Transformer().eval(), layout_of(list("ABC"), n_times=32)
+    program = loaded(exported(module, tmp_path, None if is_free else {}, n_windows))
+    layers = [found(one, "all", "embed.1", layout=layout) for one in (program, module)]
+    assert [layer.name for layer in layers[0]] == ["embed.1", "blocks.0", "blocks.1"]
+    for x in (noise(layout, 4), noise(layout, 1)):
+        ours, expected = map(partial(pooled, x=x, layout=layout), (program, module), layers)
+        torch.testing.assert_close(ours, expected)
+
+
+def test_layers_that_only_a_checkpoint_brings_to_life_are_found(tmp_path):
+    spec = ModelSpec(name="silent", kind="encoder", factory=f"{__name__}:silent")
+    with pytest.raises(InputError, match="no axis of that is clearly the windows'"):
+        encoder_layers(setup_of(spec, "ridge_probe"), SQUARE, ["0"])
+    save_model(nn.Sequential(linear()), tmp_path / "trained.safetensors")
+    setup = setup_of(spec, "ridge_probe", tmp_path / "trained.safetensors")
+    assert encoder_layers(setup, SQUARE, ["0"])[0].feature_axes == (3,)
+
+
+def silent():
+    encoder = nn.Sequential(linear())
+    nn.init.zeros_(encoder[0].weight)
+    return encoder
 
 
 def on_each_layer(preset):

@@ -15,6 +15,7 @@ from cortally.mlproject.data.audit import audited_splits
 from cortally.mlproject.data.windows.cutting import load_windows
 from cortally.tracking.predictions import load_predictions
 from tests import pretrained
+from tests.models.test_programs import Transformer
 
 N_SUBJECTS, N_TRIALS = 9, 20
 RUN = "run bursts.yaml -m deep.yaml -c mae/step_5.pt --no-figures"
@@ -120,3 +121,28 @@ def test_tuning_varies_only_what_a_ridge_probe_uses(lab, batches):
     assert not any("lr" in name for trial in trials for name in trial.data.params)
     tuned = runs_of(lab, f"{ROW}[early]+tuned")
     assert [run.data.metrics["val_fair/bal_acc"] > 0.6 for run in tuned] == [True, True]
+
+
+@pytest.mark.long
+@pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::DeprecationWarning")
+def test_a_registered_program_is_probed_as_its_module_is(lab):
+    pretrained.write_task(n_subjects=N_SUBJECTS, n_trials=N_TRIALS)
+    Path("enc.yaml").write_text(f"kind: encoder\nfactory: {Transformer.__module__}:Transformer\n")
+    mlflow.set_tracking_uri(lab.uri)
+    with mlflow.start_run(experiment_id="0"):
+        mlflow.pytorch.log_model(
+            Transformer().eval(),
+            name="encoder",
+            registered_model_name="night",
+            pip_requirements=["torch"],
+            input_example=np.ones((2, pretrained.N_CHANNELS, pretrained.N_TIMES), np.float32),
+        )
+    mlflow.set_tracking_uri(None)
+    for model in ("models:/night/1", "enc.yaml -c models:/night/1"):
+        printed = lab.cortally(f"run bursts.yaml -m {model} --layers all --seeds 1 --no-figures")
+        assert printed.status == 0, printed.err
+    probes = [run for run in lab.runs("train") if "cortally.layer" in run.data.tags]
+    assert [run.data.tags["cortally.layer"] for run in probes] == ["blocks.0", "blocks.1"] * 2
+    scores = [load_predictions(run.info.run_id, tracking_uri=lab.uri).y_score for run in probes]
+    np.testing.assert_allclose(scores[:2], scores[2:], atol=1e-2)
+    assert np.abs(scores[0] - scores[1]).max() > 1e-2

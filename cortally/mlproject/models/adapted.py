@@ -13,12 +13,15 @@ An encoder is any module that maps (batch, channels, samples) to tokens of shape
     The prefixes of a checkpoint's tensors that it has no use for.
 ``channel_report``
     What became of the channels, as JSON. Those under ``dropped`` are warned of.
+``windows_at_once(x)``
+    The size of the batches that its layers see, if it divides ``x`` and fills up the last.
 ``on_pretrained()``
     Called once a checkpoint is loaded.
 ``fit_to(state)``
     Called before it is given its saved state, if a checkpoint can have changed its layers.
 """
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from typing import Any, Self
@@ -33,7 +36,7 @@ from cortally.base.phrases import unknown
 from cortally.base.shortages import raise_if_shortage
 from cortally.catalog.pretrained import Adaptation, Layer
 from cortally.mlproject.models.fit import Layout
-from cortally.mlproject.models.layer_axes import as_tokens, tap_of
+from cortally.mlproject.models.layer_axes import as_tokens, tap_of, windows_at_once
 from cortally.mlproject.models.layers import Tap, tapped
 
 
@@ -159,11 +162,12 @@ class Adapted(nn.Module):
         """Return the :meth:`features` of several layers, from one forward pass."""
         with torch.autocast(x.device.type, enabled=False) if self.is_fixed else nullcontext():
             is_mean = self.way.pooling == "mean"
-            return self._tokens(lambda: self.encoder(x), len(x), layers, is_mean=is_mean)
+            return self._tokens(lambda: self.encoder(x), x, layers, is_mean=is_mean)
 
     def trials(self, layers: Sequence[Layer | None]) -> list[Tensor]:
         """Return each layer's tokens for the fixed window of noise."""
-        return [tokens[0] for tokens in self._tokens(self._on_noise, 1, layers, is_mean=False)]
+        like = torch.empty(1, len(self.layout.channels), self.layout.n_times, device="meta")
+        return [tokens[0] for tokens in self._tokens(self._on_noise, like, layers, is_mean=False)]
 
     def read_out(self, features: Tensor) -> Tensor:
         """Return the outputs for these :meth:`features`."""
@@ -209,35 +213,34 @@ class Adapted(nn.Module):
             parameter.requires_grad_(not frozen)
 
     def _tokens(
-        self,
-        run: Callable[[], Tensor],
-        n_windows: int,
-        layers: Sequence[Layer | None],
-        *,
-        is_mean: bool,
+        self, run: Callable[[], Tensor], x: Tensor, layers: Sequence[Layer | None], *, is_mean: bool
     ) -> list[Tensor]:
-        seen: dict[Layer | None, list[Tensor]] = {layer: [] for layer in layers}
+        """``run`` calls the encoder on windows of the shape of ``x``."""
+        seen: dict[Layer, list[Tensor]] = {layer: [] for layer in layers if layer}
+        size = windows_at_once(self.encoder, x) if seen else len(x)
+
+        def pooled(tokens: Tensor) -> Tensor:
+            return tokens.mean(dim=1, keepdim=True) if is_mean else tokens
 
         def keep(tap: Tap, output: Tensor | None) -> None:
-            for layer in filter(None, seen):
+            for layer, batches in seen.items():
                 if tap_of(layer) == tap and output is not None:
-                    tokens = as_tokens(output, layer, n_windows)
-                    seen[layer].append(
-                        tokens.mean(dim=1, keepdim=True) if is_mean else tokens.clone()
-                    )
+                    batches.append(pooled(as_tokens(output, layer, size)).clone())
 
-        with tapped(self.encoder, map(tap_of, filter(None, layers)), keep):
+        with tapped(self.encoder, map(tap_of, seen), keep):
             output = run()
-        if None in seen:
-            tokens = output.reshape(n_windows, -1, output.shape[-1])
-            seen[None].append(tokens.mean(dim=1, keepdim=True) if is_mean else tokens)
-        for layer in filter(None, layers):
-            if len(seen[layer]) != 1:
+        for layer, batches in seen.items():
+            if len(batches) != math.ceil(len(x) / size):
                 raise InputError(
-                    f"In {self.name}, the layer {layer.name} has {len(seen[layer])} outputs for "
-                    "these windows. Name `layers` that are always called once."
+                    f"In {self.name}, the layer {layer.name} has {len(batches)} outputs for these "
+                    "windows. Name `layers` that are always called once."
                 )
-        return [seen[layer][0] for layer in layers]
+        return [
+            torch.cat(seen[layer])[: len(x)]
+            if layer
+            else pooled(output.reshape(len(x), -1, output.shape[-1]))
+            for layer in layers
+        ]
 
     def _try(self) -> Tensor:
         return self.trials([self.way.layer])[0]

@@ -17,7 +17,7 @@ from cortally.catalog.pretrained import RIDGE_PROBE, Adaptation, Layer
 from cortally.mlproject.models.adapted import Adapted
 from cortally.mlproject.models.building import BuiltNetwork, build_network
 from cortally.mlproject.models.fit import Layout
-from cortally.mlproject.models.layer_axes import find_layers
+from cortally.mlproject.models.layer_axes import UnclearAxesError, find_layers
 from cortally.mlproject.models.randomness import seeded
 from cortally.mlproject.options import FIRST_SEED
 from cortally.tracking.schema import SHARE_LOADED
@@ -83,13 +83,22 @@ def has_seedless_features(setup: ModelSetup, layout: Layout) -> bool:
 
 def encoder_layers(setup: ModelSetup, layout: Layout, words: Sequence[str]) -> tuple[Layer, ...]:
     """Return the layers that the words mean. They are the same for any weights."""
-    plain = _of_all_layers(replace(setup, checkpoint=None))
-    key = (_key(plain, layout, None), *words)
-    if key not in _layers:
+    unloaded = replace(setup, checkpoint=None)
+    key = (_key(unloaded, layout, None), *words)
+
+    def found(setup: ModelSetup) -> tuple[Layer, ...]:
         with collect_notes(quiet=True), seeded(FIRST_SEED, _CPU):
-            encoder = build_network(plain, layout).module.get_submodule("encoder")
+            encoder = _built_anew(setup, layout, FIRST_SEED).module.encoder
             shape = len(layout.channels), layout.n_times
-            _layers[key] = tuple(find_layers(encoder, words, shape, setup.spec.name))
+            return tuple(find_layers(encoder, words, shape, setup.spec.name))
+
+    if key not in _layers:
+        try:
+            _layers[key] = found(unloaded)  # So a dry run downloads no checkpoint.
+        except UnclearAxesError:  # Weights that start as zeros can hide them.
+            if not setup.checkpoint:
+                raise
+            _layers[key] = found(setup)
     return _layers[key]
 
 

@@ -1,12 +1,14 @@
 """Finds which axes of a layer's output are windows and features, and makes tokens of it.
 
 Shapes cannot tell: 64 tokens of width 64 look like 64 filters at 64 times. So the axis of the
-windows is the one that grows with the batch, and the axes of the features are those along which the
-output draws on different units of the last linear map, convolution or normalisation before it.
+windows is the one on which changing a window changes only that window's place. The axes of the
+features are those along which the output draws on different units of the last linear map,
+convolution or normalisation before it.
 """
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import Any
 
 import torch
@@ -14,6 +16,7 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from cortally.base.errors import InputError
+from cortally.base.phrases import counted
 from cortally.catalog.pretrained import Layer
 from cortally.mlproject.models.layers import ForwardPass, Tap, first_tensor, tapped
 
@@ -27,11 +30,21 @@ _UNIT_AXES |= dict.fromkeys(_UNITS_FIRST, 1)
 _N_REMEMBERED = 16
 # The cosine between two parts' use of the units, below which they use different ones.
 _APART = 0.05
+_ROUNDING = 1e-3
+
+
+class UnclearAxesError(InputError):
+    """Nothing shows which axes of a layer's output are its windows, or its features."""
 
 
 def tap_of(layer: Layer) -> Tap:
     """Return the place at which the layer's output passes."""
     return Tap(layer.tap, layer.is_input)
+
+
+def windows_at_once(encoder: nn.Module, x: Tensor) -> int:
+    """Return how many windows the encoder's layers see in a call, when it is given these."""
+    return int(getattr(encoder, "windows_at_once", len)(x))
 
 
 def as_tokens(output: Tensor, layer: Layer, n_windows: int) -> Tensor:
@@ -46,36 +59,44 @@ def find_layers(
     encoder: nn.Module, words: Sequence[str], shape: tuple[int, int], model: str
 ) -> list[Layer]:
     """Return the layers that the words mean, for windows of (n_channels, n_times)."""
-    noise = torch.randn(3, *shape, generator=torch.Generator().manual_seed(0))
-    encoder.eval()
+    size = windows_at_once(encoder.eval(), torch.empty(3, *shape))
+    noise = torch.randn(size + 1, *shape, generator=torch.Generator().manual_seed(0))
+    batch, changed = list(range(size)), [size, *range(1, size)]
     with torch.no_grad():
-        walk = ForwardPass(encoder, lambda: encoder(noise[:1].clone()), model)
+        walk = ForwardPass(encoder, lambda: encoder(noise[batch]), model)
     taps = {name: walk.tap(name) for name in walk.chosen(words)}
-    three, two = (_outputs(encoder, taps, noise[rows], model) for rows in ([0, 1, 2], [0, 2]))
-    windows = {name: _window_axis(three[name], two[name], name, model) for name in taps}
+    before, after = (_outputs(encoder, taps, noise[rows], model) for rows in (batch, changed))
+    windows = {name: _window_axis(before[name], after[name], size) for name in taps}
     features: dict[str, tuple[int, ...]] = {}
 
-    def look(tap: Tap, output: Tensor) -> None:
-        for name in (name for name in taps if taps[name] == tap):
-            features[name] = units.feature_axes(_by_window(output, *windows[name], n_windows=2))
+    def look(tap: Tap, output: Tensor | None) -> None:
+        for name, axis in windows.items():
+            if taps[name] == tap and axis and output is not None:
+                features[name] = units.feature_axes(_by_window(output, *axis, n_windows=size))
 
-    with torch.enable_grad(), _Units() as units, tapped(encoder, taps.values(), look):  # type: ignore[arg-type]
-        encoder(noise[:2].clone())
-    for name in taps:
-        if not features[name]:
-            raise _unreadable(three[name], name, model, "features")
-    return [
-        Layer(
-            name=name,
-            depth=walk.order.index(name),
-            tap=tap.module,
-            is_input=tap.is_input,
-            window_axis=windows[name][0],
-            is_interleaved=windows[name][1],
-            feature_axes=features[name],
+    with torch.enable_grad(), _Units() as units, tapped(encoder, taps.values(), look):
+        encoder(noise[batch])
+    layers = []
+    for name, tap in taps.items():
+        axis = windows[name]
+        if not (axis and features[name]):
+            raise UnclearAxesError(
+                f"In {model}, the layer {name} gives {tuple(before[name].shape)} for "
+                f"{counted(size, 'window')}, and no axis of that is clearly the "
+                f"{'features' if axis else 'windows'}'. Name other `layers`."
+            )
+        layers.append(
+            Layer(
+                name=name,
+                depth=walk.order.index(name),
+                tap=tap.module,
+                is_input=tap.is_input,
+                window_axis=axis[0],
+                is_interleaved=axis[1],
+                feature_axes=features[name],
+            )
         )
-        for name, tap in taps.items()
-    ]
+    return layers
 
 
 def _by_window(output: Tensor, axis: int, is_interleaved: bool, n_windows: int) -> Tensor:
@@ -107,25 +128,19 @@ def _outputs(
     return {name: seen[tap] for name, tap in taps.items()}
 
 
-def _window_axis(three: Tensor, two: Tensor, name: str, model: str) -> tuple[int, bool]:
-    """Return the axis, and whether windows take turns on it. ``two`` lacks the second window."""
-    grown = [axis for axis, size in enumerate(two.shape[: three.ndim]) if size != three.shape[axis]]
-    if len(grown) == 1 and 2 * three.shape[grown[0]] == 3 * two.shape[grown[0]]:
-        if two.shape[grown[0]] == 2:
-            return grown[0], False
-        for is_interleaved in (False, True):
-            kept = _by_window(three, grown[0], is_interleaved, 3)[::2]
-            gap = kept - _by_window(two, grown[0], is_interleaved, 2)
-            if gap.abs().max() <= 1e-2 * (kept[0] - kept[1]).abs().max():
-                return grown[0], is_interleaved
-    raise _unreadable(three, name, model, "windows")
-
-
-def _unreadable(three: Tensor, name: str, model: str, axis: str) -> InputError:
-    return InputError(
-        f"In {model}, the layer {name} gives {tuple(three.shape)} for three windows, and no axis "
-        f"of that is clearly the {axis}'. Name other `layers`."
-    )
+def _window_axis(before: Tensor, after: Tensor, n_windows: int) -> tuple[int, bool] | None:
+    """Return the axis, and whether windows take turns on it. Only the first window was changed."""
+    if before.shape != after.shape or not before.ndim or torch.equal(before, after):
+        return None
+    if n_windows == 1:
+        return 0, False
+    changes, ways = (before - after).nan_to_num().abs(), dict[int, bool]()
+    for axis, is_interleaved in product(range(before.ndim), (False, True)):
+        if before.shape[axis] % n_windows == 0:
+            others = _by_window(changes, axis, is_interleaved, n_windows)[1:]
+            if others.max() <= _ROUNDING * changes.max():
+                ways.setdefault(axis, is_interleaved)
+    return ways.popitem() if len(ways) == 1 else None
 
 
 class _Units(TorchFunctionMode):

@@ -83,13 +83,17 @@ class Program(nn.Module):
                 "never updates. Give it a momentum."
             )
 
-    def forward(self, x: Tensor) -> Tensor:
+    def windows_at_once(self, x: Tensor) -> int:
+        """Return the size of the batches in which these windows are run."""
         if x.shape not in self._batch_sizes:
             self.check_windows(*x.shape[1:])
             sizes = self._graph.sizes
             fitting = (n for n in range(len(x), len(x) + 3) if not sizes.unmet((n, *x.shape[1:])))
             self._batch_sizes[x.shape] = next(fitting, sizes.example[0])
-        size = self._batch_sizes[x.shape]
+        return self._batch_sizes[x.shape]
+
+    def forward(self, x: Tensor) -> Tensor:
+        size = self.windows_at_once(x)
         if size == len(x):
             return self._run(x)
         # In batches of a size that the graph takes, of which the last is filled up with repeats.
