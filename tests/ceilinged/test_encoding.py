@@ -19,6 +19,7 @@ from cortally.benchmarks import (
 )
 from cortally.mlproject.ceilinged import ceilings
 from cortally.mlproject.ceilinged.encoding import lagged
+from cortally.mlproject.ceilinged.features import layer_names
 
 pytestmark = pytest.mark.quick
 
@@ -178,6 +179,15 @@ def test_a_layer_is_read_before_the_next_changes_it():
     assert network.training
     with pytest.raises(InputError, match="Unknown layer '7'"):
         benchmark(Layers(network, "7"))
+
+
+def test_layers_are_also_named_by_patterns_and_as_all():
+    network = nn.Sequential(nn.Linear(4, 4), nn.ReLU(), nn.Linear(4, 4), nn.Tanh())
+    stimuli = EncodingBenchmark("sim", responses(), stimuli=FEATURES, metric="ridge").stimuli
+    assert layer_names(network, ["all"], stimuli) == ["1", "3"]
+    assert layer_names(network, ["2", "[01]"], stimuli) == ["0", "1", "2"]
+    with pytest.raises(InputError, match="`layers` needs a network"):
+        layer_names(FEATURES, ["all"], stimuli)
 
 
 def test_lags_look_back():

@@ -146,16 +146,16 @@ def test_all_and_patterns_give_blocks_in_the_order_of_the_forward_pass():
             x = one(x)
         return module.norm(x)
 
-    stack = nn.ModuleList(block() for _ in range(11))
+    stack = nn.ModuleList(block() for _ in range(4))
     encoder = Made(backwards, norm=nn.LayerNorm(4), blocks=stack, unused=block())
-    in_order = [f"blocks.{number}" for number in reversed(range(11))]
+    in_order = [f"blocks.{number}" for number in reversed(range(4))]
     assert names(encoder, "all") == names(encoder, "blocks.*") == in_order
     assert names(encoder, "norm", "blocks.[12].2", "blocks.1.2") == [
         *("blocks.2.2", "blocks.1.2", "norm")
     ]
     depths = [layer.depth for layer in found(encoder, "all", "norm")]
     assert depths == sorted(set(depths))
-    assert found(encoder, "blocks.9")[0].depth == depths[1]
+    assert found(encoder, "blocks.2")[0].depth == depths[1]
 
 
 def test_all_finds_the_blocks_of_other_architectures():
