@@ -105,7 +105,7 @@ def on_training(n_trials: int) -> None:
     tables = []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        os.environ["CORTALLY_CACHE"] = str(folder / "cache")
+        os.environ.update(CORTALLY_CACHE=f"{name}/cache", CORTALLY_STATE=f"{name}/state")
         for trial in range(n_trials):
             files = {"true": (1, 0)} | {f"random{k}": (0, 1000 + 10 * trial + k) for k in range(4)}
             judgement = cortally.run(

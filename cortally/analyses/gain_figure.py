@@ -41,8 +41,8 @@ def gain_drawing(gains: pd.DataFrame, confidence: str) -> Drawing:
     has_fractions = gains["train_fraction"].nunique() > 1
     on_curve = gains["step"].notna() & (gains.groupby("curve")["step"].transform("nunique") > 1)
     by_step = gains[on_curve].sort_values("train_fraction", kind="stable")
-    shares = by_step["train_fraction"].map(lambda x: f", {percent(x)} of the labels")
-    by_step["line"] = by_step["curve"].astype(str) + (shares.astype(str) if has_fractions else "")
+    shares = by_step["train_fraction"].map(lambda x: f"{percent(x)} of the labels: ")
+    by_step["line"] = (shares.astype(str) if has_fractions else "") + by_step["curve"].astype(str)
     by_fraction = gains.assign(line=gains["model"])
     if not has_fractions:
         by_fraction = by_fraction[~on_curve]
