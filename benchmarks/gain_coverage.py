@@ -1,6 +1,6 @@
 """How often the gain's 95% intervals cover the truth, and how often no gain is called one.
 
-`scores` simulates accuracies by subject and seed, for five checkpoints and their twin at three
+`scores` simulates accuracies by subject and seed, for five checkpoints and their twin at two
 fractions. `training` trains linear probes on simulated recordings, with random "checkpoints" beside
 one that holds the true features.
 """
@@ -18,7 +18,8 @@ import pandas as pd
 
 import cortally
 
-FRACTIONS = (0.05, 0.25, 1.0)
+FRACTIONS = (0.05, 1.0)
+STEPS = (20, 40, 60, 80, 100)
 TWIN = "net-random"
 
 
@@ -33,12 +34,10 @@ def simulated(
     n_subjects: int,
     *,
     size: float,
-    steps: tuple[int, ...] = (20, 40, 60, 80, 100),
-    fractions: tuple[float, ...] = FRACTIONS,
     validated: bool = False,
 ) -> pd.DataFrame:
     """People differ, and so does what each model gains on each. A seed moves all people alike."""
-    axes = [(0, *steps), fractions, range(n_datasets), range(n_subjects), range(3)]
+    axes = [(0, *STEPS), FRACTIONS, range(n_datasets), range(n_subjects), range(3)]
     rows = pd.DataFrame(product(*axes), columns=["step", "train_fraction", "d", "person", "seed"])
 
     def noise(sd: float, *of: str) -> np.ndarray:
@@ -79,22 +78,26 @@ def covered(gains: pd.DataFrame, size: float) -> pd.Series:
     return (gains["CI_low"] <= truth) & (truth <= gains["CI_high"])
 
 
+def coverage(n_datasets: int, n_subjects: int, validated: bool, n_trials: int) -> str:
+    """Return a row of the table. The true gain is 0, so every claim is false."""
+    rng, tables = np.random.default_rng(0), []
+    for trial in range(n_trials):
+        rows = simulated(rng, n_datasets, n_subjects, size=0, validated=validated)
+        tables.append(cortally.load_df(rows).pretraining_gain().table.assign(trial=trial))
+    gains = pd.concat(tables, ignore_index=True)
+    overall, each = covered(gains, 0).groupby(gains["task"].notna()).mean()
+    claims = gains["significant"].groupby(gains["trial"]).any().mean()
+    return (
+        f"| {n_datasets} × {n_subjects} | {'on validation' if validated else 'none'} | "
+        f"{100 * overall:.1f} | {100 * each:.1f} | {100 * claims:.0f} |"
+    )
+
+
 def on_scores(n_trials: int) -> None:
     print("| Datasets × test subjects | Choice | Overall, % | On a dataset, % | False claims, % |")
     print("|---|---|---|---|---|")
-    for n_datasets, n_subjects, validated in [(1, 4, False), (1, 10, True), (3, 6, True)]:
-        rng, tables = np.random.default_rng(0), []
-        for trial in range(n_trials):
-            rows = simulated(rng, n_datasets, n_subjects, size=0, validated=validated)
-            tables.append(cortally.load_df(rows).pretraining_gain().table.assign(trial=trial))
-        gains = pd.concat(tables, ignore_index=True)
-        overall, each = covered(gains, 0).groupby(gains["task"].notna()).mean()
-        claims = gains["significant"].groupby(gains["trial"]).any().mean()
-        print(
-            f"| {n_datasets} × {n_subjects} | {'on validation' if validated else 'none'} | "
-            f"{100 * overall:.1f} | {100 * each:.1f} | {100 * claims:.1f} |",
-            flush=True,
-        )
+    for case in [(1, 4, False), (2, 6, True)]:
+        print(coverage(*case, n_trials), flush=True)
 
 
 def on_training(n_trials: int) -> None:
@@ -141,7 +144,7 @@ def main() -> None:
     args = parser.parse_args()
     warnings.simplefilter("ignore", cortally.CortallyWarning)
     if args.part == "scores":
-        on_scores(args.trials or 200)
+        on_scores(args.trials or 100)
     else:
         on_training(args.trials or 10)
 

@@ -222,7 +222,7 @@ def test_each_modality_has_its_own_answer(tmp_path):
 
 def test_the_intervals_cover_a_simulated_gain_and_are_no_wider_than_they_need_be():
     rng = np.random.default_rng(0)
-    tables = (simulated(rng, 2, 6, size=0.1, fractions=(0.05, 1.0)) for _ in range(8))
+    tables = (simulated(rng, 2, 6, size=0.1) for _ in range(8))
     results = (cortally.load_df(rows).pretraining_gain(alpha=0.2) for rows in tables)
     gains = pd.concat(result.table for result in results)
     assert 0.7 < covered(gains, 0.1).mean() < 0.92
