@@ -66,6 +66,11 @@ def test_a_model_that_the_first_release_logged_predicts_what_it_did(name):
     predicted = model.predict_recording(RELEASES / "0.1.0/task/eve.edf", [1, 2, 3, 4])
     recorded = json.loads((MODELS / "predicted.json").read_text())[name]
     np.testing.assert_allclose(predicted, recorded, atol=1e-4)
+    windows = model.windows(RELEASES / "0.1.0/task/eve.edf", [1, 2, 3, 4])
+    np.testing.assert_allclose(model.predict(windows), recorded, atol=1e-4)
+    if name != "dummy":
+        with pytest.raises(cortally.InputError, match="predict_recording"):
+            model.predict(windows * 1e-5)
 
 
 @pytest.mark.parametrize("name", REPORTS)

@@ -136,6 +136,10 @@ def test_an_estimator_is_served(lab):
         body = {"inputs": logged.model.windows(logged.file, logged.onsets).tolist()}
         answer = requests.post(f"{url}/invocations", json=body, timeout=60)
         logged.check(answer.json()["predictions"])
+        volts = {"inputs": (logged.windows * 1e-5).tolist()}
+        refusal = requests.post(f"{url}/invocations", json=volts, timeout=60)
+        assert refusal.status_code == 400
+        assert "predict_recording" in refusal.json()["message"]
     finally:
         with suppress(ProcessLookupError):
             os.killpg(server.pid, signal.SIGKILL)
@@ -202,6 +206,25 @@ def test_recordings_that_do_not_fit_are_refused(lab):
         mlflow.pyfunc.load_model(logged.folder)
 
 
+@pytest.mark.quick
+def test_windows_in_another_unit_are_refused_and_artefacts_are_not(lab):
+    logged = Logged(lab, "ridge")
+    volts = np.float32([logged.raw.get_data(start=200 * s, stop=200 * s + 64) for s in range(9)])
+    for wrong, size in ((volts, "smaller"), (volts * 1e6, "larger")):
+        with pytest.raises(InputError, match=f"These windows .* {size} .*predict_recording"):
+            logged.pyfunc.predict(wrong)
+    with pytest.raises(InputError, match=r"Window 2 has .* predict_recording"):
+        logged.pyfunc.predict(np.vstack([logged.windows[:2], volts[:1], logged.windows]))
+
+    untidy = logged.windows[:4].copy()
+    untidy[0, 1:], untidy[1], untidy[2, 0], untidy[3, :, 10:30] = 0, 0.3, 1e3 * untidy[2, 0], 1e3
+    alone = [logged.pyfunc.predict(window[None])[0] for window in untidy]
+    np.testing.assert_allclose(logged.pyfunc.predict(untidy), alone, atol=1e-6)
+    jolted = logged.raw.copy()
+    jolted[:, :1000] = jolted.get_data(stop=1000) * 300
+    assert len(logged.model.predict_recording(jolted, logged.onsets)) == len(logged.onsets)
+
+
 def test_the_crop_and_the_unit_of_unscaled_recordings_are_kept(lab):
     dataset = {"crop": [3, 25], "unit": "mV", "public_names": True}
     settings = TASK | {"preprocessing": UNFILTERED | {"sfreq": None, "factor": 1e8}}
@@ -215,6 +238,8 @@ def test_the_crop_and_the_unit_of_unscaled_recordings_are_kept(lab):
     np.testing.assert_allclose(model.windows(epochs, unit="mV", crop=False), whole, atol=1e-6)
     with pytest.raises(InputError, match="Say which unit"):
         model.windows(raw, inside)
+    with pytest.raises(InputError, match=r"times larger .* Say which unit"):
+        model.predict_recording(raw, inside, unit="V")
     with pytest.raises(InputError, match="crop=False"):
         model.windows(raw, logged.onsets, unit="mV")
     with pytest.raises(InputError, match="trained at 200 Hz without resampling"):

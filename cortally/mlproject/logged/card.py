@@ -1,5 +1,6 @@
 """``model.json``: all that a logged model needs besides its weights."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +16,8 @@ from cortally.catalog.model import Modality
 from cortally.catalog.pretrained import Adaptation
 from cortally.mlproject.checkpoints.files import CARD
 from cortally.mlproject.data.channels import canonical
+from cortally.mlproject.data.windows import Windows
+from cortally.mlproject.logged.scale import Amplitudes, Limits, TrainingScale
 from cortally.mlproject.models.fit import Layout, Targets
 from cortally.mlproject.training import TrainingJob
 
@@ -22,6 +25,7 @@ FILE = CARD
 CODE = "code"
 # Applied already, or of no use without the training. A source of weights can be a local path.
 _NOT_KEPT = {"arguments", "preprocessing", "training", "search", "weights"}
+_MOST_MEASURED, _AT_ONCE = 2048, 32
 
 Answer = Callable[[Iterable[np.ndarray]], tuple[np.ndarray, np.ndarray | None]]
 """From batches of windows to all their scores, and their classes or labels if there are any."""
@@ -51,7 +55,8 @@ class Card(BaseModel):
     ``scales`` are the factors that brought the run's recordings to volts or tesla. ``mean`` and
     ``sd`` are those that z-scored the targets. ``types`` are the classes and functions of an
     estimator that skops does not know. ``trial`` is the output for a fixed window of noise.
-    ``dropped`` are the channels that are kept out of projectors.
+    ``dropped`` are the channels that are kept out of projectors. ``amplitude`` is that of the
+    training windows, before the clamp.
     """
 
     format: Literal[1] = 1
@@ -70,6 +75,7 @@ class Card(BaseModel):
     sd: list[float] | None
     types: list[str] = []
     trial: list[float] | None = None
+    amplitude: TrainingScale | None = None
 
     @classmethod
     def of(cls, job: TrainingJob, targets: Targets) -> Self:
@@ -90,6 +96,7 @@ class Card(BaseModel):
             classes=targets.windows.classes,
             mean=None if targets.mean is None else np.ravel(targets.mean).tolist(),
             sd=None if targets.sd is None else np.ravel(targets.sd).tolist(),
+            amplitude=training_scale(targets.windows, job.problem.task.modality),
         )
 
     @classmethod
@@ -107,6 +114,12 @@ class Card(BaseModel):
         """Put it into a model's folder."""
         (folder / FILE).write_text(self.model_dump_json(indent=2), encoding="utf-8")
 
+    def limits(self) -> Limits | None:
+        """Return the amplitudes that the model takes, if they are known and matter to it."""
+        if not self.setup.spec.uses_samples:
+            return None
+        return Limits.of(self.amplitude, self.setup.preprocessing, self.modality)
+
     def model_setup(self) -> ModelSetup:
         """Return the run's setup, with no checkpoint and no recipe."""
         return ModelSetup(**dict(self.setup), recipe=None)
@@ -115,3 +128,13 @@ class Card(BaseModel):
         """Return what the model was told when it was built."""
         positions = np.array([point or (np.nan,) * 3 for point in self.layout.positions])
         return replace(Layout(**dict(self.layout)), positions=positions)
+
+
+def training_scale(windows: Windows, modality: Modality) -> TrainingScale | None:
+    """Measure the training windows, or an even spread of them."""
+    train = windows.split.train
+    rows = train[:: math.ceil(len(train) / _MOST_MEASURED)]
+    parts = np.array_split(rows, math.ceil(len(rows) / _AT_ONCE))
+    return TrainingScale.of(
+        Amplitudes.of((np.asarray(windows.samples[p]) for p in parts), modality)
+    )

@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import Any, Literal, Self
 
 import numpy as np
+from mlflow.exceptions import MlflowException
 from numpy.typing import ArrayLike, NDArray
 
 from cortally.base.errors import InputError, RecordingError
@@ -33,6 +34,15 @@ from cortally.mlproject.data.io.stretches import (
 from cortally.mlproject.data.recording import Recording
 from cortally.mlproject.data.windows.preprocessing import cut, preprocess, project
 from cortally.mlproject.logged.card import CODE, Answer, Card
+from cortally.mlproject.logged.scale import Amplitudes
+
+
+class WindowsError(MlflowException, InputError):
+    """Windows that the model does not take. MLflow's server passes on only its own errors."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.error_code = "INVALID_PARAMETER_VALUE"
 
 
 def file_format(spec: ModelSpec) -> ModuleType:
@@ -67,7 +77,7 @@ class LoggedModel:
         """Return the output for a fixed window of noise."""
         shape = (1, len(self.channels), self.card.layout.n_times)
         # NumPy keeps the numbers of this generator the same in every release.
-        return self.predict(np.random.RandomState(0).normal(size=shape))[0].tolist()
+        return self.predict_at_any_scale(np.random.RandomState(0).normal(size=shape))[0].tolist()
 
     def gives(self, trial: list[float]) -> bool:
         """Whether :meth:`on_noise` is that, but for the rounding of another device."""
@@ -97,6 +107,7 @@ class LoggedModel:
     ) -> NDArray[np.float64]:
         """Predict preprocessed windows, of shape (n_windows, n_channels, n_times).
 
+        Windows far outside the scale of the training, such as raw volts, are refused.
         With ``params={"decide": True}``, the class or labels that the model predicts are 1 and the
         others 0. An estimator's own ``predict`` need not choose the class that it scores highest.
 
@@ -106,35 +117,54 @@ class LoggedModel:
             As ``y_score`` of the run's predictions: the probabilities of :attr:`classes`, numbers
             in the targets' unit, or for retrieval a vector.
         """
-        card, layout, given = self.card, self.card.layout, np.asarray(windows)
-        if given.shape[1:] != (len(layout.channels), layout.n_times):
-            raise InputError(
-                f"The model takes windows of shape (n_windows, {len(layout.channels)}, "
-                f"{layout.n_times}), at {layout.sfreq:g} Hz; got {given.shape}. "
-                "predict_recording() makes them from a recording."
-            )
-        decide = (params or {}).get("decide")
+        given = self._shaped(windows)
+        self._check_scale(given)
+        return self.predict_at_any_scale(given, decide=bool((params or {}).get("decide")))
+
+    def predict_at_any_scale(
+        self, windows: ArrayLike, *, decide: bool = False
+    ) -> NDArray[np.float64]:
+        """Do the same for windows that are known to be preprocessed as the run's were."""
+        card, layout, given = self.card, self.card.layout, self._shaped(windows)
         if decide and not card.classes:
-            raise InputError(f"A {layout.objective} has no classes to decide. Leave out 'decide'.")
+            raise WindowsError(
+                f"A {layout.objective} has no classes to decide. Leave out 'decide'."
+            )
         if not len(given):
             return np.empty((0, layout.n_outputs))
-        scores, predicted = self._answer(self._batches(given))
+        clamp = card.setup.preprocessing.clamp or np.inf
+        clamped = (batch.clip(-clamp, clamp, out=batch) for batch in _batches(given))
+        scores, predicted = self._answer(clamped)
         if decide and predicted is not None:
             scores = predicted if predicted.ndim == 2 else np.eye(layout.n_outputs)[predicted]
         unscale = layout.objective == "regression" and card.mean is not None
         scores = scores.astype(np.float64)
         return scores * np.array(card.sd) + np.array(card.mean) if unscale else scores
 
-    def _batches(self, windows: np.ndarray) -> Iterator[np.ndarray]:
-        size, clamp = Recipe().batch_size, self.card.setup.preprocessing.clamp or np.inf
-        for first in range(0, len(windows), size):
-            batch = np.array(windows[first : first + size], np.float32, order="C")
-            fine = np.isfinite(batch).all(axis=(1, 2))
-            if not fine.all():
-                raise InputError(
-                    f"Window {first + fine.argmin()} holds NaN or an infinity. Leave it out."
-                )
-            yield batch.clip(-clamp, clamp, out=batch)
+    def _shaped(self, windows: ArrayLike) -> np.ndarray:
+        layout, given = self.card.layout, np.asarray(windows)
+        if given.shape[1:] != (len(layout.channels), layout.n_times):
+            raise WindowsError(
+                f"The model takes windows of shape (n_windows, {len(layout.channels)}, "
+                f"{layout.n_times}), at {layout.sfreq:g} Hz; got {given.shape}. "
+                "predict_recording() makes them from a recording."
+            )
+        return given
+
+    def _check_scale(self, windows: np.ndarray) -> None:
+        limits = self.card.limits()
+        if limits is None or not len(windows):
+            return
+        amplitudes = Amplitudes.of(_batches(windows), self.card.modality)
+        refused = np.flatnonzero(limits.outside(amplitudes))
+        if limits.is_large_throughout(amplitudes) or len(refused) == len(windows) > 1:
+            which, amplitude = "These windows have", np.nanmedian(amplitudes.median)
+        elif len(refused):
+            more = f" (and {len(refused) - 1:,} more)" if len(refused) > 1 else ""
+            which, amplitude = f"Window {refused[0]}{more} has", amplitudes.median[refused[0]]
+        else:
+            return
+        raise WindowsError(f"{which} {limits.compared(amplitude)}. {_remedy(self.card)}")
 
     def windows(
         self,
@@ -170,8 +200,51 @@ class LoggedModel:
     def predict_recording(
         self, recording: Any, onsets: ArrayLike | None = None, **options: Any
     ) -> NDArray[np.float64]:
-        """Return :meth:`predict` of :meth:`windows`."""
-        return self.predict(self.windows(recording, onsets, **options))
+        """Return the predictions of :meth:`windows`. No artefact is a reason to refuse them.
+
+        Without a scaler, a recording is refused if most of its windows are in another unit.
+        """
+        card, windows = self.card, self.windows(recording, onsets, **options)
+        limits = None if card.setup.preprocessing.scaler else card.limits()
+        if limits and len(windows):
+            amplitudes = Amplitudes.of(_batches(windows), card.modality)
+            if limits.outside(amplitudes).mean() > 0.5:
+                raise RecordingError(
+                    "Once preprocessed, this recording has "
+                    f"{limits.compared(np.nanmedian(amplitudes.median))}. Say which unit its "
+                    f"numbers have: unit={listing(map(repr, UNITS))}."
+                )
+        return self.predict_at_any_scale(windows)
+
+
+def _batches(windows: np.ndarray) -> Iterator[np.ndarray]:
+    size = Recipe().batch_size
+    for first in range(0, len(windows), size):
+        batch = np.array(windows[first : first + size], np.float32, order="C")
+        fine = np.isfinite(batch).all(axis=(1, 2))
+        if not fine.all():
+            raise WindowsError(
+                f"Window {first + fine.argmin()} holds NaN or an infinity. Leave it out."
+            )
+        yield batch
+
+
+def _remedy(card: Card) -> str:
+    settings = card.setup.preprocessing
+    steps = [f"the {settings.scaler} scaler" if settings.scaler else "no scaler"]
+    steps += [f"a factor of {settings.factor:g}"] if settings.factor != 1 else []
+    takes = (
+        f"predict() takes windows that are preprocessed as the run's, with {' and '.join(steps)}"
+    )
+    if card.modality == "fmri":
+        return (
+            f"{takes}. predict_recording() reads no fMRI, so prepare each run as model.json says."
+        )
+    return (
+        f"{takes}. Give the whole raw recording to "
+        "model.unwrap_python_model().predict_recording(raw, onsets), or send what its windows() "
+        "returns."
+    )
 
 
 def _cut_recording(

@@ -46,7 +46,7 @@ def save_model(job: TrainingJob, windows: Windows, fit: Fit, folder: Path) -> No
         card.types = file_format(job.setup.spec).write(fit.model, folder)
         card.write(folder)
         model = _read_elsewhere(folder.absolute(), job.setup.name)
-        again = model.predict(windows.take(fit.test.example[:_N_TRIED]))
+        again = model.predict_at_any_scale(windows.take(fit.test.example[:_N_TRIED]))
         with suppress(ValueError, ArithmeticError, TrainingError):  # It may not take noise.
             trial = model.on_noise()
             card.trial = trial if model.gives(trial) else None
