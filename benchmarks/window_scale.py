@@ -39,7 +39,7 @@ OTHERS = {
         "window": {"duration": 4},
     },
     "mumtaz2018": {
-        "source": {"pattern": "MDD S{subject} {label}.edf"},
+        "source": {"pattern": "MDD S{subject} {label}.edf", "exclude": ["MDD S34 *"]},
         "channels": {"drop": ["A2-A1", "EEG 23A-23R", "EEG 24A-24R"]},
         "labels": {"files": ["EC", "EO"]},
         "window": {"duration": 5, "stride": 5},
@@ -89,7 +89,7 @@ def margins(problem: Problem, data: Path, scaler: str | None) -> dict[str, float
             "above_low": np.nanmin(real.upper[test]) / limits.low,
             "below_throughout": limits.throughout / loudest[0],
         }
-        for unit, times in {"raw": 1, "microvolts": np.nan if is_fmri else 1e6}.items():
+        for unit, times in ({"raw": 1} if is_fmri else {"raw": 1, "microvolts": 1e6}).items():
             wrong = Amplitudes(raw.median[test] * times, raw.upper[test] * times)
             is_refused = limits.outside(wrong).any() or limits.is_large_throughout(wrong)
             row |= {f"{unit}_alone": limits.outside(wrong).mean(), f"{unit}_batch": is_refused}

@@ -24,12 +24,11 @@ from cortally.catalog.aliases import (
 )
 from cortally.catalog.own.fingerprint import is_module
 from cortally.mlproject.data.examples import Examples
-from cortally.tracking.dataset_inputs import Datasets
+from cortally.tracking.dataset_inputs import Datasets, joined
 from cortally.tracking.pretraining import (
     Pretraining,
     PretrainingReader,
     Statement,
-    joined,
     log_statements,
     matching,
     store_to_read,
@@ -85,6 +84,8 @@ def find_overlap(
         if key := _weights(one.setup):
             rows.setdefault(key, _Weights()).add(one, known_as)
     reader = PretrainingReader(store)
+    for key, run_id in reader.makers({key for key in rows if not rows[key].sources}):
+        rows[key].sources.add(run_id)
     known = reader.read({key: weights.sources for key, weights in rows.items()})
     tasks = {id(one.problem.task): one.problem.task for one in planned}.values()
     at_hand = {*aliases, *(aliases_of(*item) for task in tasks for item in task.datasets.items())}

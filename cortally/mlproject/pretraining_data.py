@@ -1,7 +1,7 @@
 """The line by which a pretraining script says what it trains on. It loads no PyTorch."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection
 from pathlib import Path
 
 import mlflow
@@ -12,7 +12,7 @@ from cortally.base.notes import warn
 from cortally.catalog import list_tasks, read_task
 from cortally.catalog.aliases import aliases_of, folded, traces
 from cortally.tracking.connection import connect, resolve_uri
-from cortally.tracking.dataset_inputs import Datasets, log_pretraining_inputs
+from cortally.tracking.dataset_inputs import Datasets, joined, log_pretraining_inputs
 from cortally.tracking.failures import explained
 
 _MAX_NAMES, _MAX_LENGTH = 1000, 500
@@ -45,45 +45,48 @@ def log_pretraining_data(
         )
     if not datasets:
         raise InputError("Name the datasets or task files, as in log_pretraining_data('TUAB').")
-    described = named_datasets(datasets, data)
+    described = _described(datasets, data)
     uri = resolve_uri(mlflow.get_tracking_uri())
     with explained(uri, f"log the datasets of the run {run_id}"):
         log_pretraining_inputs(connect(uri, create=False), run_id, described)
 
 
-def named_datasets(given: Iterable[str | Path], data: str | Path | None) -> Datasets:
+def check_names(names: Collection[str]) -> None:
+    """Refuse what cannot be the names of some datasets."""
+    if len(names) > _MAX_NAMES:
+        raise InputError(
+            f"These are over {_MAX_NAMES:,} pretraining datasets. Name whole datasets and not "
+            "their files, or use a pattern with *."
+        )
+    for name in names:
+        if not folded(name) or len(name) > _MAX_LENGTH or not name.isprintable():
+            raise InputError(
+                f"{name[:60]!r} is no name of a dataset. Give one of at most {_MAX_LENGTH} "
+                "printable characters. See 'cortally list datasets'."
+            )
+        if _is_task_file(name) or ("/" in name and name in list_tasks()):
+            raise InputError(
+                f"{name} is a task. Name those of its datasets that were pretrained on. See "
+                "'cortally list datasets'."
+            )
+
+
+def _is_task_file(given: str | Path) -> bool:
+    return not isinstance(given, str) or given.casefold().endswith((".yaml", ".yml"))
+
+
+def _described(given: Collection[str | Path], data: str | Path | None) -> Datasets:
     """Return the datasets of some names and task files. Only the latter have traces."""
-    datasets: Datasets = {}
     for one in given:
         if not isinstance(one, str | os.PathLike):
             raise InputError(
                 "A pretraining dataset is a name or the path of a task file, and this is of the "
                 f"type {type(one).__name__}. Give each as an argument of its own."
             )
-        is_file = not isinstance(one, str) or one.casefold().endswith((".yaml", ".yml"))
-        found = _of_task(Path(one), data) if is_file else {_checked(str(one)): frozenset[str]()}
-        for name, known_by in found.items():
-            datasets[name] = datasets.get(name, frozenset()) | known_by
-        if len(datasets) > _MAX_NAMES:
-            raise InputError(
-                f"These are over {_MAX_NAMES:,} pretraining datasets. Name whole datasets and not "
-                "their files, or use a pattern with *."
-            )
-    return datasets
-
-
-def _checked(name: str) -> str:
-    if not folded(name) or len(name) > _MAX_LENGTH or not name.isprintable():
-        raise InputError(
-            f"{name[:60]!r} is no name of a dataset. Give one of at most {_MAX_LENGTH} printable "
-            "characters. See 'cortally list datasets'."
-        )
-    if "/" in name and name in list_tasks():
-        raise InputError(
-            f"{name} is a task of the catalogue. Name those of its datasets that were pretrained "
-            "on. See 'cortally list datasets'."
-        )
-    return name.strip()
+    names = [str(one).strip() for one in given if not _is_task_file(one)]
+    check_names(names)
+    of_tasks = (_of_task(Path(one), data) for one in given if _is_task_file(one))
+    return joined(dict.fromkeys(names, ()), *of_tasks)
 
 
 def _of_task(path: Path, data: str | Path | None) -> Datasets:

@@ -11,7 +11,7 @@ from typing import Self
 
 from cortally.base.errors import InputError, StoreError, describe
 from cortally.base.folders import cache_folder, make_folder
-from cortally.base.hashing import hash_json
+from cortally.base.hashing import hash_file, hash_json
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
 from cortally.base.terminal import say
@@ -453,4 +453,6 @@ def _log_model(job: TrainingJob, windows: Windows, result: Measured, run: RunWri
         )
     with tempfile.TemporaryDirectory(dir=make_folder(cache_folder())) as folder:
         save_model(job, windows, result.fit, Path(folder))
+        for weights in Path(folder).glob("*.safetensors"):  # So that a copy is known as the run's.
+            run.log(tags={Tag.TRAINED_WEIGHTS: hash_file(weights)})
         run.log_model(Path(folder), params | {"debug": job.debug or None}, scores, scored_on)

@@ -18,6 +18,7 @@ from cortally.mlproject.checkpoints.names import CheckpointName, naming
 from cortally.mlproject.models.foundation.arguments import stated_arguments
 from cortally.mlproject.options import Selection
 from cortally.mlproject.pretraining import is_pretrained
+from cortally.mlproject.pretraining_data import check_names
 from cortally.mlproject.twins import check_twins, with_twins
 
 OWN = "own"
@@ -38,6 +39,7 @@ def initial_weights(
         model, weights = _parse(str(source), by_name)
         given.setdefault(model, []).append(weights)
     check_twins(specs, given, selection)
+    check_names(selection.pretraining_datasets)
     if selection.pretraining_datasets and not given:
         raise InputError(
             "`pretraining_datasets` describes the weights of `checkpoints`. Add "

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable, Mapping
 
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, InputTag, Run
@@ -17,6 +18,15 @@ Datasets = dict[str, Aliases]
 _CONTEXT = "mlflow.data.context"
 _HELD_OUT = re.compile(r"eval\w*|test\w*|val|valid\w*|dev|holdout|heldout|inference|predict\w*")
 _TRAINED = {"train", "training"}
+
+
+def joined(*several: Mapping[str, Iterable[str]]) -> Datasets:
+    """Return all the datasets, each with all of its traces."""
+    datasets: Datasets = {}
+    for some in several:
+        for name, known_by in some.items():
+            datasets[name] = datasets.get(name, frozenset()).union(known_by)
+    return datasets
 
 
 def log_pretraining_inputs(client: MlflowClient, run_id: str, datasets: Datasets) -> None:

@@ -6,7 +6,7 @@ colleague's run, and two commands at once lose nothing.
 """
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -28,7 +28,7 @@ from cortally.catalog.aliases import (
 )
 from cortally.tracking.artifacts import read_record
 from cortally.tracking.connection import connect, resolve_uri
-from cortally.tracking.dataset_inputs import Datasets, trained_inputs
+from cortally.tracking.dataset_inputs import Datasets, joined, trained_inputs
 from cortally.tracking.failures import explained
 from cortally.tracking.paging import PAGE_SIZE, having
 from cortally.tracking.schema import PARAM_PREFIX, Artifact, Kind, Tag, statements_tag
@@ -39,6 +39,7 @@ from cortally.tracking.writer import open_run
 _TAG_LENGTH = 5000  # Every MLflow store takes this much.
 _IDS_PER_SEARCH = 100
 _MAX_LOOKUPS = 20
+_READING = "read what was seen in pretraining"
 _FEW_WEIGHTS = 3  # The runs of more are read by one search, with those of all other weights.
 
 
@@ -100,15 +101,6 @@ class Pretraining:
         return joined(self.stated, self.logged, self.trained, self.implied)
 
 
-def joined(*several: Mapping[str, Iterable[str]]) -> Datasets:
-    """Return all the datasets, each with all of its traces."""
-    datasets: Datasets = {}
-    for some in several:
-        for name, known_by in some.items():
-            datasets[name] = datasets.get(name, frozenset()).union(known_by)
-    return datasets
-
-
 def without(datasets: Datasets, names: Collection[str]) -> Datasets:
     """Leave out the datasets of some names."""
     return {name: known_by for name, known_by in datasets.items() if name not in names}
@@ -159,6 +151,13 @@ class PretrainingReader:
     def read(self, sources: Mapping[str, Collection[str]]) -> dict[str, Pretraining]:
         """Return what is known of some weights, given with any runs that are known to be theirs."""
         return self._read(sources, frozenset())
+
+    def makers(self, weights: Collection[str]) -> Iterator[tuple[str, str]]:
+        """Yield those of some weights that a run of cortally's logged, each with that run's ID."""
+        if self._store and weights:
+            trained = f"tags.`{Tag.KIND}` = '{Kind.TRAIN}'"
+            for run in self._naming(Tag.TRAINED_WEIGHTS, weights, trained, ViewType.ALL):
+                yield run.data.tags[Tag.TRAINED_WEIGHTS], run.info.run_id
 
     def with_traces(self, datasets: Datasets, at_hand: Collection[Aliases]) -> Datasets:
         """Add the traces of what each name stands for. One that is left without any is unknown.
@@ -254,20 +253,30 @@ class PretrainingReader:
         """Release 0.1.0 kept a mark only on the run. Later runs have statements, and aliases."""
         if not (self._store and weights):
             return {}
-        with explained(self._store.uri, "read what was seen in pretraining"):
-            marked = f"tags.`{Tag.OVERLAP}` = 'true' AND {having(self._store, Tag.CHECKPOINT)}"
-        if marked.endswith("IS NOT NULL"):
+        marked = f"tags.`{Tag.OVERLAP}` = 'true'"
+        if self._having(Tag.ALIASES).endswith("IS NOT NULL"):  # An older server lacks this test.
             marked += f" AND tags.`{Tag.ALIASES}` IS NULL"
-        filters = [marked]
-        if len(weights) <= _FEW_WEIGHTS and all(map(str.isalnum, weights)):
-            filters = [f"{marked} AND tags.`{Tag.CHECKPOINT}` = '{one}'" for one in weights]
         marks: dict[str, Datasets] = {}
-        for run in (run for one in filters for run in self._search(one, ViewType.ACTIVE_ONLY)):
+        for run in self._naming(Tag.CHECKPOINT, weights, marked, ViewType.ACTIVE_ONLY):
             tags = run.data.tags
-            if tags.get(Tag.CHECKPOINT) in weights and Tag.ALIASES not in tags:
+            if Tag.ALIASES not in tags:
                 trace = dataset_trace(tags.get(Tag.DATASET) or tags.get(Tag.TASK, ""))
                 marks.setdefault(tags[Tag.CHECKPOINT], {})[trace] = frozenset([trace])
         return marks
+
+    def _naming(self, tag: Tag, weights: Collection[str], filter: str, view: int) -> list[Run]:
+        """Return the runs that match the filter, and have one of these weights as that tag."""
+        if len(weights) <= _FEW_WEIGHTS and all(map(str.isalnum, weights)):
+            clauses = [f"tags.`{tag}` = '{one}'" for one in weights]
+        else:
+            clauses = [self._having(tag)]
+        runs = (run for one in clauses for run in self._search(f"{filter} AND {one}", view))
+        return [run for run in runs if run.data.tags.get(tag) in weights]
+
+    def _having(self, tag: Tag) -> str:
+        assert self._store
+        with explained(self._store.uri, _READING):
+            return having(self._store, tag)
 
     def _of_runs(self, name: str) -> list[Aliases]:
         """Return the aliases in the newest run on a dataset of exactly this name."""
@@ -293,7 +302,7 @@ class PretrainingReader:
         if self._store is None:
             return
         size, order = (1, "DESC") if newest else (PAGE_SIZE, "ASC")
-        with explained(self._store.uri, "read what was seen in pretraining"):
+        with explained(self._store.uri, _READING):
             for experiments in _chunks(self._experiments):
                 token = None
                 while True:

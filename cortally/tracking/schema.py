@@ -78,6 +78,7 @@ class Tag(StrEnum):
     OVERLAP = "cortally.overlap"
     ALIASES = "cortally.dataset_aliases"
     OWN_WEIGHTS = "cortally.own_weights"
+    TRAINED_WEIGHTS = "cortally.trained_weights"
     BASE_MODEL = "cortally.base_model"
     ADAPTATION = "cortally.adaptation"
     LAYER = "cortally.layer"

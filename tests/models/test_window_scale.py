@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.window_scale import margins, problems
-from cortally.catalog import Preprocessing
+from cortally.catalog import Preprocessing, read_task
 from cortally.catalog.settings import FMRI_PREPROCESSING
 from cortally.mlproject.logged.scale import Amplitudes, Limits, TrainingScale
+from tests.public_layouts import write_kalunga
 
 pytestmark = pytest.mark.quick
 
@@ -95,8 +96,10 @@ def test_without_a_stored_scale_the_preprocessing_implies_what_it_can():
 
 @pytest.mark.long
 @pytest.mark.filterwarnings("ignore::cortally.CortallyWarning")
-def test_every_real_test_window_passes_alone_and_raw_ones_do_not(real_data):
-    for name, problem, folder in problems(real_data):
+def test_every_real_test_window_passes_alone_and_raw_ones_do_not(real_data, tmp_path):
+    (flicker,) = read_task("eeg/ssvep").problems(["Kalunga2016Online"])
+    kalunga = "kalunga2016", flicker, write_kalunga(real_data, tmp_path)
+    for name, problem, folder in [kalunga, *problems(real_data)]:
         for scaler in (problem.preprocessing().scaler or "robust", None):
             found = margins(problem, folder, scaler)
             assert (found["refused"], found["raw_alone"]) == (0, 1), (name, scaler)

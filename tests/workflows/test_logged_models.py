@@ -213,7 +213,7 @@ def test_windows_in_another_unit_are_refused_and_artefacts_are_not(lab):
     for wrong, size in ((volts, "smaller"), (volts * 1e6, "larger")):
         with pytest.raises(InputError, match=f"These windows .* {size} .*predict_recording"):
             logged.pyfunc.predict(wrong)
-    with pytest.raises(InputError, match=r"Window 2 has .* predict_recording"):
+    with pytest.raises(InputError, match=r"Window 2 has .*predict_recording"):
         logged.pyfunc.predict(np.vstack([logged.windows[:2], volts[:1], logged.windows]))
 
     untidy = logged.windows[:4].copy()

@@ -217,7 +217,7 @@ def test_a_long_declaration_is_stored_whole(team):
         ((["first"],), "of the type list"),
         (("--",), "no name of a dataset"),
         (("x" * 501,), "at most 500"),
-        (("eeg/pathology",), "task of the catalogue"),
+        (("eeg/pathology",), "is a task"),
         (("absent.yaml",), "absent.yaml"),
         (tuple(map(str, range(1001))), "over 1,000"),
     ],
@@ -284,6 +284,18 @@ def test_weights_that_a_models_code_loads_keep_their_mark(lab, sweep):
         Patches.n_seen = 0
         Path("enc.yaml").write_text(f"{MODEL}loads_weights: true\npretraining_datasets: {listed}")
         assert ("n_overlap" in lab.cortally(sweep).out) is is_marked
+
+
+@pytest.mark.long
+def test_a_copy_of_a_logged_models_weights_is_marked_for_both_of_its_trainings(lab, sweep):
+    line = "train --task task.yaml -m enc.yaml --format json -c"
+    printed = lab.cortally(line, "step_100.pt", "--log-model", "--pretraining-datasets", "second")
+    folder = mlflow.artifacts.download_artifacts(f"runs:/{printed.json()[0]['run_id']}/model")
+    sha256 = hashlib.sha256(Path(folder, "weights.safetensors").read_bytes()).hexdigest()
+    own = read_task("task.yaml").problems()
+    team = Team(lab)
+    team.problems += own
+    assert team.command(sha=sha256) == {"ours", "second"}
 
 
 def test_a_task_file_that_says_less_erases_nothing_of_a_finished_run(lab):
