@@ -8,7 +8,9 @@ from pathlib import Path
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", required=True, help="holds eegmmidb/ and eegmat/")
+    parser.add_argument(
+        "--data", required=True, help="holds eegmmidb/, eegmat/, mumtaz2018/ and muse/"
+    )
     parser.add_argument("--device", default="cpu", help="of the steps; sweeps take any GPU")
     parser.add_argument("--only", nargs="+", metavar="SCRIPT", help="such as training_step")
     args = parser.parse_args()
@@ -24,6 +26,7 @@ def main() -> None:
         ["probe_speed", "--models", "labram", "cbramod", *probes],
         ["probe_speed", "--models", "luna", "reve", "--seconds", "2.5", *probes],
         ["probe_speed", "--models", "luna", "reve", "--seconds", "1.4", *probes],
+        ["ridge_probe", "--data", args.data],
     ]
     if unknown := set(args.only or ()) - {name for name, *_ in commands}:
         parser.error(f"no such script: {', '.join(unknown)}")

@@ -12,21 +12,33 @@ Without --checkpoint, the weights are random, and are saved so that all seeds sh
 """
 
 import argparse
-import json
+import multiprocessing
 import os
 import shutil
-import subprocess
-import sys
 import tempfile
 import time
 import warnings
-from collections import Counter
-from functools import wraps
+from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import torch
 import yaml
+from safetensors.torch import save_model
+from threadpoolctl import threadpool_limits
 
+import cortally
+import cortally.mlproject.models.foundation.encoders
+import cortally.mlproject.models.networks
+from cortally.catalog import ModelSetup, read_model
+from cortally.mlproject import training
+from cortally.mlproject.models import building
+from cortally.mlproject.models.fit import Layout
+from cortally.workflows import run
+
+IMPORT_SECONDS = time.process_time()
 LEVELS = ("fits", "runs", "command")
 TRAINING = {"class_weights": True, "label_smoothing": 0.1}
 TASKS = {
@@ -43,7 +55,7 @@ TASKS = {
         },
     },
     "imagery": {
-        "window": {"duration": 4},
+        "window": {"duration": 2},
         "dataset": {
             "source": {"pattern": "eegmmidb/S{subject}/S*R{run}.edf"},
             "where": {"run": ["04", "08", "12"]},
@@ -51,25 +63,16 @@ TASKS = {
         },
     },
 }
-EXAMPLES = {"ssvep": "muse_ssvep.yaml", "arithmetic": "mental_arithmetic.yaml"}
+EXAMPLES = {"ssvep": "muse_ssvep.yaml"}
 
 
-def measure(options: dict[str, Any]) -> None:
-    """Do one command in this process, and print its seconds and its mean test score."""
-    warnings.simplefilter("ignore")
-    import cortally
-    import cortally.mlproject.models.foundation.encoders
-    import cortally.mlproject.models.networks
-    from cortally.mlproject import training
-    from cortally.mlproject.models import building
-    from cortally.workflows import run
-
-    seconds: dict[str, float] = Counter()
+def measure(options: dict[str, Any]) -> dict[str, float]:
+    """Do one command, and return its seconds and its mean test score."""
+    seconds: dict[str, float] = defaultdict(float)
 
     def count(module: Any, name: str, level: str) -> None:
         function = getattr(module, name)
 
-        @wraps(function)
         def timed(*args: Any, **keywords: Any) -> Any:
             start = time.process_time()
             try:
@@ -85,18 +88,17 @@ def measure(options: dict[str, Any]) -> None:
         count(training, name, "fits")
     for name in ("plan", "check_jobs", "execute"):
         count(run, name, "runs")
-    rows = cortally.run(**options, workers=1).benchmark.table
-    probes = rows[rows["adaptation"].notna()] if "adaptation" in rows else rows
+    with warnings.catch_warnings(action="ignore"):
+        rows = cortally.run(**options, workers=1).benchmark.table
+    probes = rows[rows["adaptation"].notna()]
     about = {"score": probes["score"].mean(), "n_rows": probes["model"].nunique()}
-    print(json.dumps(seconds | about | {"command": time.process_time()}))
+    return {**seconds, **about, "command": IMPORT_SECONDS + time.process_time()}
 
 
 def command(**options: Any) -> dict[str, float]:
-    line = [sys.executable, __file__, "--measure", json.dumps(options)]
-    done = subprocess.run(line, capture_output=True, text=True, check=False)
-    if done.returncode:
-        sys.exit(done.stderr)
-    return json.loads(done.stdout.splitlines()[-1])
+    """A fork has the imports, and nothing else that an earlier command has computed."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as process:
+        return process.submit(measure, options).result()
 
 
 def task_file(name: str, folder: Path) -> str:
@@ -109,65 +111,50 @@ def task_file(name: str, folder: Path) -> str:
 
 
 def random_weights(model: str, path: Path) -> str:
-    import numpy as np
-    import torch
-    from safetensors.torch import save_model
-
-    from cortally.catalog import ModelSetup, read_model
-    from cortally.mlproject.models.building import build_network
-    from cortally.mlproject.models.fit import Layout
-
     spec = read_model(model)
     layout = Layout(("C3", "C4"), np.full((2, 3), np.nan), 400, 200, 2, "binary")
     torch.manual_seed(0)
     setup = ModelSetup(spec, spec.arguments, spec.preprocessing, None)
-    save_model(build_network(setup, layout).module.encoder.backbone, str(path))
+    save_model(building.build_network(setup, layout).module.encoder.backbone, str(path))
     return str(path)
 
 
-def ratios(ours: dict[str, float], other: dict[str, float]) -> str:
-    return " | ".join(f"{ours[k]:.1f} / {other[k]:.1f} = {ours[k] / other[k]:.2f}" for k in LEVELS)
+def show(task: str, what: str, ours: dict[str, float], other: dict[str, float]) -> None:
+    ratios = (f"{ours[k]:.1f} / {other[k]:.1f} = {ours[k] / other[k]:.2f}" for k in LEVELS)
+    scores = f"{ours['score']:.3f} and {other['score']:.3f}" if ours["n_rows"] == 1 else ""
+    print("|", " | ".join([task, what, *ratios, scores]), "|", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", help="holds mumtaz2018/, eegmmidb/, eegmat/ and muse/")
+    parser.add_argument("--data", required=True, help="holds mumtaz2018/, eegmmidb/ and muse/")
     parser.add_argument("--tasks", nargs="+", default=[*TASKS, *EXAMPLES], choices=TASKS | EXAMPLES)
     parser.add_argument("--model", default="cbramod")
-    parser.add_argument("--checkpoint", help="as for cortally run")
+    parser.add_argument("--checkpoint", help="a file of the model's weights")
     parser.add_argument("--layer", default="backbone.encoder.layers.11", help="the one layer")
     parser.add_argument("--only", choices=("probes", "layers"))
-    parser.add_argument("--measure", type=json.loads, help=argparse.SUPPRESS)
     args = parser.parse_args()
-    if args.measure:
-        measure(args.measure)
-        return
+    torch.set_num_threads(1)
     print("| Task | Ratio of | Fits, s | Runs, s | Command, s | Scores |\n" + "|---" * 6 + "|")
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory() as name, threadpool_limits(1):
         folder = Path(name)
-        os.environ |= {"CORTALLY_CACHE": str(folder / "cache"), "OMP_NUM_THREADS": "1"}
+        os.environ["CORTALLY_CACHE"] = str(folder / "cache")
         weights = args.checkpoint or random_weights(args.model, folder / "random.safetensors")
-        os.chdir(folder)
         for task in args.tasks:
             common = {"tasks": task_file(task, folder), "data": args.data, "models": args.model}
-            common |= {"checkpoints": f"@timed={weights}", "tracking_uri": f"sqlite:///{task}.db"}
+            common["tracking_uri"] = f"sqlite:///{folder / task}.db"
             # Under another name, it fills the cache and leaves the floors.
-            command(**common | {"checkpoints": f"@first={weights}"}, adaptations="ridge_probe")
+            first = {"checkpoints": f"@first={weights}", "figures": False}
+            command(**common, **first, adaptations="ridge_probe")
+            common["checkpoints"] = f"@timed={weights}"
             if args.only != "layers":
                 linear = command(**common, adaptations="linear_probe_mean")
-                ridge = command(**common, adaptations="ridge_probe")
-                scores = f"{ridge['score']:.3f} and {linear['score']:.3f}"
-                print(
-                    f"| {task} | ridge to linear | {ratios(ridge, linear)} | {scores} |", flush=True
-                )
+                show(task, "ridge to linear", command(**common, adaptations="ridge_probe"), linear)
             if args.only != "probes":
                 one = command(**common | {"checkpoints": f"@one={weights}"}, layers=args.layer)
                 shutil.rmtree(next(folder.glob("cache/*/features")))
                 every = command(**common, layers="all")
-                print(
-                    f"| {task} | {every['n_rows']} layers to one | {ratios(every, one)} | |",
-                    flush=True,
-                )
+                show(task, f"{every['n_rows']} layers to one", every, one)
 
 
 if __name__ == "__main__":
