@@ -36,7 +36,7 @@ class Transformer(nn.Module):
         super().__init__()
         self.embed = nn.Sequential(nn.Conv1d(1, 8, 8, 8), nn.BatchNorm1d(8), nn.Dropout(0.3))
         self.blocks = nn.ModuleList(
-            nn.TransformerEncoderLayer(8, 2, 16, dropout=0.0, batch_first=True) for _ in range(2)
+            nn.TransformerEncoderLayer(8, 2, 16, dropout=0.2, batch_first=True) for _ in range(2)
         )
         self.norm = nn.LayerNorm(8)
         self.decoder = nn.Linear(8, 8)

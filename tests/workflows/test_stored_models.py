@@ -16,6 +16,7 @@ import cortally
 from cortally import InputError
 from cortally.mlproject.options import Selection
 from cortally.mlproject.plan import plan_cells
+from tests.sweeps.cluster import two_workers
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::DeprecationWarning")
 
@@ -154,18 +155,28 @@ def test_what_cannot_run_or_has_no_twin_is_refused_with_the_remedy(lab, encoder)
     assert cortally.check_model("models:/night/1", objectives=["binary"]) == ["binary"]
 
 
-@pytest.mark.parametrize("workers", [1, pytest.param(2, marks=pytest.mark.long)])
-def test_a_pickle_runs_by_itself_with_trust(lab, encoder, workers):
+@pytest.fixture(params=[1, *(pytest.param(one, marks=pytest.mark.long) for one in (2, "dask"))])
+def workers(request, tmp_path_factory):
+    if request.param == "dask":
+        with two_workers(tmp_path_factory.mktemp("cluster")) as address:
+            yield f"--scheduler {address}"
+    else:
+        yield f"--workers {request.param}"
+
+
+def test_a_pickle_runs_by_itself_with_trust(lab, encoder, workers, monkeypatch):
+    # The files are downloaded, as from a server.
+    monkeypatch.setattr("cortally.mlproject.checkpoints.logged.local_folder", lambda _: None)
     module = encoder()
     register(module)
     register(module, code_paths=["lab_code.py"], **PICKLE)
     register(torch.jit.script(module), **PICKLE)
     forget_code()
-    line = f"{RUN} --workers {workers} -m models:/night/1 models:/night/2 models:/night/3"
+    line = f"{RUN} {workers} -m models:/night/1 models:/night/2 models:/night/3"
     lab.cortally(line).refused("models:/night/2", "--trust-code")
     printed = lab.cortally(f"{line} --trust-code --log-model")
     assert printed.status == 0, printed.err
-    assert "in this process" not in printed.err
+    assert "anew each time" not in printed.err
     runs = [trained(lab)[f"night@night-v{number}"] for number in (1, 2, 3)]
     losses = [run.data.metrics["val/loss"] for run in runs]
     assert losses[1] == pytest.approx(losses[0], abs=1e-6)

@@ -87,7 +87,7 @@ def graph_of(archive: Archive) -> tuple[Graph, dict[str, Tensor]]:
         input=window,
         output=output,
         sizes=InputSizes.of(about["sizes"], archive.program),
-        nodes=_stripped(graph)["nodes"],
+        nodes=_with_attention_dropout(_stripped(graph)["nodes"], own),
         held=held,
         sources={name: key for name, key in sources.items() if name in read},
         classes=own,
@@ -173,6 +173,23 @@ def _stripped(graph: Json) -> Json:
             {"target": node["target"], "inputs": inputs, "outputs": outputs, "within": within}
         )
     return {"inputs": graph["inputs"], "outputs": graph["outputs"], "nodes": nodes}
+
+
+def _with_attention_dropout(nodes: list[Json], classes: dict[str, str]) -> list[Json]:
+    """Evaluation mode omits it. In PyTorch's transformer layer, all dropouts have one rate."""
+    rates = {}
+    for node in nodes:
+        given = {one["name"]: one["arg"] for one in node["inputs"]}
+        if node["within"] and given.get("train") == {"as_bool": False} and "p" in given:
+            rates[node["within"][-1][0]] = given["p"]
+    for node in nodes:
+        if node["within"] and ".scaled_dot_product_attention." in node["target"]:
+            layer = node["within"][-1][0].rpartition(".")[0]
+            rate = rates.get(f"{layer}.dropout1".lstrip("."))
+            if rate and classes.get(layer, "").endswith(".TransformerEncoderLayer"):
+                others = [one for one in node["inputs"] if one["name"] != "dropout_p"]
+                node["inputs"] = [*others, {"name": "dropout_p", "arg": rate}]
+    return nodes
 
 
 def _plain(argument: Json) -> Json:
