@@ -176,6 +176,7 @@ def test_a_pickle_runs_by_itself_with_trust(lab, encoder, workers, monkeypatch):
     lab.cortally(line).refused("models:/night/2", "--trust-code")
     printed = lab.cortally(f"{line} --trust-code --log-model")
     assert printed.status == 0, printed.err
+    assert "cannot be sent" not in printed.err
     assert "anew each time" not in printed.err
     runs = [trained(lab)[f"night@night-v{number}"] for number in (1, 2, 3)]
     losses = [run.data.metrics["val/loss"] for run in runs]
