@@ -163,8 +163,8 @@ def _of_card(folder: Path, given: dict[str, Any], uri: str, trust_code: bool) ->
     spec = setup.spec
     if spec.kind not in ("network", "encoder"):
         raise InputError(
-            f"{uri} is a fitted {spec.name}, which has no weights that a run could start from. "
-            "Name the model itself in `models`."
+            f"{uri} is {spec.name}, which is not trained and so starts from no weights. Name that "
+            "model itself in `models`."
         )
     is_graph = (folder / saved_models.GRAPH).is_file()
     if not (trust_code or is_graph or is_built_in(spec)):

@@ -214,6 +214,7 @@ def test_a_pickled_model_is_read_only_with_trust(encoder, kind):
         read_state(path, "it")
 
 
+@pytest.mark.slow
 def test_a_registered_version_is_evaluated_and_a_pickle_needs_trust_each_time(lab, encoder):
     module = encoder()
     torch.save(module.state_dict(), "weights.pt")
@@ -245,6 +246,7 @@ def test_a_registered_version_is_evaluated_and_a_pickle_needs_trust_each_time(la
     assert len({run.data.metrics["val/loss"] for run in runs}) == 1
 
 
+@pytest.mark.slow
 def test_a_buffer_that_is_drawn_and_not_saved_is_refused_until_it_is_kept(lab, encoder):
     torch.export.save(torch.export.export(encoder("drawn"), (EXAMPLE,)), "drawn.pt2")
     settings = Path("enc.yaml").read_text()

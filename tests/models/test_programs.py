@@ -168,7 +168,7 @@ def test_it_runs_on_another_device_than_that_of_its_export(transformer):
     assert output.is_meta
 
 
-@pytest.mark.parametrize("kind", [Transformer, Mixed])
+@pytest.mark.parametrize("kind", [Transformer, pytest.param(Mixed, marks=pytest.mark.slow)])
 def test_a_twin_has_the_weights_that_the_constructor_draws(kind, tmp_path):
     module = seeded(pretrained, kind).eval()
     archive, fresh = exported(module, tmp_path), seeded(kind).state_dict()

@@ -190,6 +190,11 @@ def weights_in(folder: Path, source: str) -> Path:
     own = saved_models.own_file(names)
     if saved_models.DESCRIPTION in names:
         names = [name for name in names if not name.startswith(f"{saved_models.CODE}/")]
+    if CARD in names and saved_models.DESCRIPTION in names and not any(map(is_weights, names)):
+        raise InputError(
+            f"{source} is a fitted estimator, which has no weights that a run could start from. "
+            "Name the estimator itself in `models`."
+        )
     if not own:
         return folder / weights_among(names, source)
     extras = sorted(name for name in names if is_weights(name) and name != own)
