@@ -38,6 +38,7 @@ _DESCRIBING = (
     *("model", "base_model", "family", "adaptation", "checkpoint_hash"),
     *("model_uri", "model_id", "registered_at", "run_id"),
 )
+_MOST_IN_COMMAND = 6
 # How a row was found for a URI, best first.
 _BY_ITS_NAME, _BY_URI, _BY_LOGGED_MODEL, _BY_RECORD = range(4)
 
@@ -244,7 +245,7 @@ class ModelNames:
 
     def _not_evaluated(self, name: str) -> InputError:
         asked, uri = parse_model_uri(name), self._meaning(name).uri
-        called = f"{asked}, which is {uri}," if asked.alias else str(uri)
+        called = f"{name.removesuffix(asked.variant)}, which is {uri}," if asked.alias else str(uri)
         others = self._rows(str(asked)) if asked.variant else []
         if others:
             return InputError(
@@ -272,9 +273,12 @@ class ModelNames:
         rows = self._described
         siblings = rows["model_uri"].map(str).str.startswith(f"{str(uri).rpartition('/')[0]}/")
         models = sorted(rows.loc[siblings, "base_model"].dropna().unique())
+        datasets = sorted(self.table["dataset"].unique())
+        is_short = max(len(tasks), len(datasets)) <= _MOST_IN_COMMAND
         words = [
             *("cortally", "run"),
-            *(tasks if len(tasks) <= 4 and set(tasks) <= set(list_tasks()) else ["TASKS"]),
+            *(tasks if is_short and set(tasks) <= set(list_tasks()) else ["TASKS"]),
+            *(["--dataset", *datasets] if is_short and len(tasks) == 1 else []),
             *("-m", models[0] if len(models) == 1 and models[0] in list_models() else "MODEL"),
             *("-c", str(uri)),
             *(["-w", variant[1:].partition("[")[0].partition("+")[0]] if variant else []),

@@ -52,7 +52,7 @@ def test_every_analysis_takes_a_uri_as_it_takes_the_row(lab, nights):
     assert bench.mean_ranks()._looks({CHALLENGER: "red"})[V2].color == "red"
     with pytest.raises(InputError, match=f"No score of {V2} and {V1} varies"):
         bench.sample_size(0.1, CHALLENGER, CHAMPION)
-    assert bench.plan("models:/nightly@next").settings["model"] == "models:/nightly/3"
+    assert pooled.plan("models:/nightly@next").settings["model"] == "models:/nightly/3"
 
 
 def test_what_is_stored_holds_rows_and_does_not_move_with_the_alias(lab, nights):
@@ -104,6 +104,12 @@ def test_a_version_without_scores_is_refused_with_the_command_that_evaluates_it(
     printed = lab.cortally(f"benchmark --candidate models:/nightly@next --baseline {CHAMPION}")
     printed.refused(
         "which is models:/nightly/3", "cortally run TASKS -m MODEL -c models:/nightly/3"
+    )
+    lab.log("labram", "demo/simulated", 0.5, dataset="simulated-2", **nights[0].tags("labram"))
+    known = "tags.cortally.task = 'demo/simulated'"
+    lab.cortally("benchmark -m models:/nightly/latest+lpft_mean --filter", known).refused(
+        "models:/nightly/latest, which is",
+        "demo/simulated --dataset simulated-2 -m labram -c models:/nightly/3 -w lpft_mean",
     )
     lab.cortally("benchmark -m models:/nightly@none").refused("There is no models:/nightly@none")
     assert not lab.runs("benchmark")
