@@ -49,7 +49,10 @@ def register(
     @wraps(analysis.function)
     def method(self: "Analyses", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> ResultT:
         scores, names = self._data, self._names()
-        bound = signature.bind(scores, *args, **kwargs)
+        try:
+            bound = signature.bind(scores, *args, **kwargs)
+        except TypeError as error:
+            raise TypeError(f"{analysis.function.__name__}() {error}") from None
         bound.arguments.update(names.in_arguments(bound.arguments))
         if analysis.needs_errors:
             scores = self._scores(bound.arguments.get("level"))

@@ -55,6 +55,7 @@ def test_every_analysis_takes_a_uri_as_it_takes_the_row(lab, nights):
     assert pooled.plan("models:/nightly@next").settings["model"] == "models:/nightly/3"
 
 
+@pytest.mark.slow
 def test_what_is_stored_holds_rows_and_does_not_move_with_the_alias(lab, nights):
     gate = f"--candidate {CHALLENGER} --baseline {CHAMPION} --reference-models ridge {CHAMPION}"
     line = f"benchmark --no-figures --output out -m {CHALLENGER} {gate}"
@@ -77,6 +78,7 @@ def test_what_is_stored_holds_rows_and_does_not_move_with_the_alias(lab, nights)
     assert result.artifacts["gate"].content.iloc[0][["model", "passed"]].tolist() == [V1, False]
 
 
+@pytest.mark.slow
 def test_a_uri_of_several_rows_gives_all_to_a_list_and_is_narrowed_by_its_adaptation(lab, nights):
     probe, tags = f"{V2}+ridge_probe", nights[1].tags()
     layers = [f"{probe}[a]", f"{probe}[b]"]
@@ -190,6 +192,7 @@ CONFLICTS = {
 }
 
 
+@pytest.mark.slow
 def test_no_conflict_among_other_models_blocks_those_that_are_asked_for(lab):
     for model, score in (("ridge", 0.7), ("dummy", 0.5)):
         lab.log(model, "a", score, test_set="usual")
