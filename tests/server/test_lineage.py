@@ -104,6 +104,7 @@ def test_a_colleague_updates_scores_only_by_a_benchmark_of_their_own(log_in, cap
         log_in(ANN).delete_model_version_tag(name, "1", score)
 
 
+@pytest.mark.long
 def test_a_login_that_may_not_change_models_still_gets_its_benchmark(log_in, stack, capsys):
     name, ann = new_name(), log_in(ANN)
     version = new_version(ann, name)

@@ -119,6 +119,7 @@ def test_the_model_of_a_control_or_a_debug_run_has_no_scores(lab, flag):
     assert (model.status, model.metrics) == ("READY", None)
 
 
+@pytest.mark.long
 def test_a_trained_model_keeps_its_own_score_when_it_is_trained_further(lab):
     Path("small.yaml").write_text("kind: network\nfactory: tests.small_networks:Small")
     options = {"n_seeds": 1, "figures": False}
@@ -133,6 +134,7 @@ def test_a_trained_model_keeps_its_own_score_when_it_is_trained_further(lab):
     }
 
 
+@pytest.mark.long
 def test_a_logged_model_moves_with_its_store(lab, tmp_path_factory, monkeypatch, capsys):
     run, _ = train(lab)
     new = tmp_path_factory.mktemp("moved")
