@@ -427,7 +427,7 @@ def test_what_a_colleague_declares_of_weights_reaches_runs_that_are_not_theirs(
         return "n_overlap" in printed.out
 
     sweep = "run task.yaml -m enc.yaml -c step_1.pt --seeds 1 -w linear_probe_mean --experiment"
-    report = f"benchmark --no-log --experiment {anns}"
+    report = f"benchmark --no-log --output out --experiment {anns}"
     assert not is_marked(ANN, f"{sweep} {anns}")
     assert is_marked(BOB, f"{sweep} {bobs} --pretraining-datasets ours")
     assert is_marked("reader", report)
