@@ -7,12 +7,16 @@ from cortally.scores.table import flags
 
 
 def with_overlap(table: pd.DataFrame, scores: Scores) -> pd.DataFrame:
-    """Add the column ``overlap``, if any score of the benchmark is marked.
+    """Add the column ``overlap``, if any ranked score of the benchmark is marked."""
+    return with_overlap_of(table, scores.rows())
+
+
+def with_overlap_of(table: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """Add the column ``overlap``, if any of these rows of the score table is marked.
 
     A row is marked if its ``model`` saw its ``dataset``. One with no dataset of the benchmark is a
     mean, over its ``task`` or over all, and is marked if the model saw any dataset in that.
     """
-    rows = scores.rows()
     seen = rows[flags(rows, "overlap")]
     if seen.empty:
         return table

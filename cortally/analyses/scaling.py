@@ -8,13 +8,21 @@ import numpy as np
 import pandas as pd
 
 from cortally.analyses.declaration import define_analysis
+from cortally.analyses.overlap import with_overlap_of
 from cortally.analyses.preparation import ranked_models
 from cortally.analyses.result import Result
 from cortally.analyses.scores import Scores
 from cortally.base.errors import TooFewScoresError
 from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import listing
-from cortally.plotting.charts import LEGEND_ROW, MAX_PANELS, panels_drawing, task_panels
+from cortally.plotting.charts import (
+    LEGEND_ROW,
+    MAX_PANELS,
+    hollow_overlap,
+    panels_drawing,
+    task_panels,
+    with_overlap_key,
+)
 from cortally.plotting.style import Drawing, Looks, label, label_inches
 from cortally.scores.grid import Grid, dataset_labels, make_grid, sample_sd
 from cortally.scores.partitions import fractions, join_fractions, percent
@@ -37,7 +45,8 @@ def data_scaling(scores: Scores, *, unit: Unit | None = None) -> Result:
     # Each model at each fraction is a row of one grid, so that all are held to the same folds.
     rows["point"] = rows["model"] + " at " + rows["train_fraction"].map(percent)
     points = rows.drop_duplicates("point").set_index("point")[["model", "train_fraction"]]
-    rows = rows.assign(model=rows["point"], label=dataset_labels(rows))
+    by_model = rows.assign(label=dataset_labels(rows))
+    rows = by_model.assign(model=rows["point"])
     bad = ~usable(rows)
     if bad.any():
         cells = dict.fromkeys(f"{row.model} on {row.label}" for row in rows[bad].itertuples())
@@ -54,11 +63,14 @@ def data_scaling(scores: Scores, *, unit: Unit | None = None) -> Result:
     table = table.sort_values(["task", "dataset", "model", "train_fraction"], ignore_index=True)
     if table.empty:
         raise TooFewScoresError("No model has a complete score at any fraction. Run the rest.")
+    table = with_overlap_of(table, by_model)
     modality = scores.options.modality or ""
     n_panels = len(table.drop_duplicates(["task", "dataset"]))
     cut = ""
     if n_panels > MAX_PANELS:
         cut = f" The figure has the first {MAX_PANELS} of {n_panels} panels."
+    if "overlap" in table:
+        cut += " A hollow marker is a score on a dataset that the model saw in pretraining."
     return Result(
         title="Data scaling",
         method="Data scaling is the raw score against the fraction of the training data, as the "
@@ -129,13 +141,14 @@ def _scaling_drawing(table: pd.DataFrame) -> Drawing:
     """Draw ``score`` ± ``sd`` against ``train_fraction``, on a logarithmic axis."""
     models = list(table["model"].unique())
     panels = [(name, partial(_draw_panel, rows)) for name, rows in task_panels(table)]
+    key = with_overlap_key(partial(_key, table), table)
     if len(panels) > 1:
-        return panels_drawing("Data scaling", panels, models, partial(_key, table))
+        return panels_drawing("Data scaling", panels, models, key)
     legend, height = label_inches(models) + 0.9, LEGEND_ROW * len(models) + 0.9
 
     def draw(ax: "Axes", looks: Looks) -> None:
         _draw_panel(table, ax, looks)
-        ax.legend(*_key(table, looks), loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+        ax.legend(*key(looks), loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 
     task, dataset = table["task"].iloc[0], table["dataset"].iloc[0]
     name = task if task == dataset else f"{task}, {dataset}"
@@ -157,6 +170,7 @@ def _draw_panel(rows: pd.DataFrame, ax: "Axes", looks: Looks) -> None:
         look = looks[model]
         x, y, sd = (points[name].to_numpy() for name in ("train_fraction", "score", "sd"))
         ax.plot(x, y, color=look.color, marker=look.marker, ls=look.line, ms=4, lw=1.3)
+        hollow_overlap(ax, points, x, y, {"color": look.color, "marker": look.marker})
         ax.vlines(x, y - sd, y + sd, color=look.color, lw=1, alpha=0.7)
     fraction_axis(ax, rows["train_fraction"])
     ax.set_ylabel(label(rows["metric"].iloc[0]), fontsize=9)

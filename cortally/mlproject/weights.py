@@ -10,9 +10,9 @@ from cortally.base.errors import InputError
 from cortally.base.model_uris import marked
 from cortally.base.notes import warn
 from cortally.base.phrases import listing, unknown
-from cortally.catalog import ModelSpec
+from cortally.catalog import ModelSpec, list_models
 from cortally.catalog.model import InitialWeights
-from cortally.catalog.pretrained import Weights
+from cortally.catalog.pretrained import LOGGED, Weights
 from cortally.mlproject.checkpoints import FoundCheckpoint, find
 from cortally.mlproject.checkpoints.names import CheckpointName, naming
 from cortally.mlproject.models.foundation.arguments import stated_arguments
@@ -40,7 +40,7 @@ def initial_weights(
         given.setdefault(model, []).append(weights)
     check_twins(specs, given, selection)
     check_names(selection.pretraining_datasets)
-    if selection.pretraining_datasets and not given:
+    if selection.pretraining_datasets and not (given or any(map(_has_users_weights, specs))):
         raise InputError(
             "`pretraining_datasets` describes the weights of `checkpoints`. Add "
             "`checkpoints`, or write 'pretraining_datasets' in the model's file."
@@ -58,6 +58,13 @@ def initial_weights(
         return rows
 
     return of_model
+
+
+def _has_users_weights(spec: ModelSpec) -> bool:
+    """Whether it is a stored model, or one whose file names weights, and not the catalogue's."""
+    if spec.weights is None:
+        return False
+    return spec.name not in list_models() or spec.weights.source.startswith(LOGGED)
 
 
 def _parse(text: str, specs: dict[str, ModelSpec]) -> tuple[str, Weights]:
@@ -97,8 +104,15 @@ def _of_model(spec: ModelSpec, given: list[Weights], selection: Selection) -> li
     wants_own = any(weights.source == OWN for weights in given) or not (given or only_twin)
     rows = []
     checkpoints = []
+    datasets = selection.pretraining_datasets or None
+
+    def declared(one: FoundCheckpoint) -> FoundCheckpoint:
+        return replace(one, checkpoint=replace(one.checkpoint, datasets=datasets))
+
     if wants_own and spec.weights:
         matches = find(spec.weights.source, selection.tracking_uri, trust_code=selection.trust_code)
+        if not selection.checkpoints and _has_users_weights(spec):
+            matches = [declared(one) for one in matches]
         first = matches[0]
         is_named = spec.weights.family or spec.weights.step is not None
         if first.matched or is_named or first.checkpoint.version:
@@ -113,9 +127,8 @@ def _of_model(spec: ModelSpec, given: list[Weights], selection: Selection) -> li
         )
     elif wants_own:
         rows.append(InitialWeights(spec.name))
-    datasets = selection.pretraining_datasets or None
     checkpoints += [
-        (replace(one, checkpoint=replace(one.checkpoint, datasets=datasets)), weights)
+        (declared(one), weights)
         for weights in given
         if weights.source != OWN
         for one in find(weights.source, selection.tracking_uri, trust_code=selection.trust_code)

@@ -37,6 +37,19 @@ def test_fractions_give_curves_and_stay_out_of_the_ranking():
     assert set(bench.select_models(["b"]).data_scaling().table["model"]) == {"b"}
 
 
+def test_points_on_a_dataset_that_was_seen_in_pretraining_are_hollow():
+    rows = table({f: {"a": [0.5, 0.7], "b": [0.6, 0.8]} for f in (0.1, 1)}, tasks=["t", "u"])
+    assert "overlap" not in cortally.load_df(rows).data_scaling().table
+    rows["overlap"] = (rows["model"] == "a") & (rows["task"] == "u")
+    result = cortally.load_df(rows).data_scaling()
+    assert result.table.query("overlap")[["model", "task"]].to_numpy().tolist() == [["a", "u"]] * 2
+    hollow = [
+        [y for line in ax.lines if line.get_mfc() == "white" for y in line.get_ydata()]
+        for ax in result.figure().axes
+    ]
+    assert hollow == [[], [0.7, 0.7]]
+
+
 def test_a_point_has_all_datasets_of_its_task_and_all_folds():
     scores = {0.1: {"a": [0.5, 0.7, 0.2], "b": [0.9]}, 1: {m: [0.6, 0.9, 0.3] for m in "ab"}}
     rows = table(scores, tasks=["t", "t", "u"])

@@ -16,6 +16,8 @@ from cortally.base.errors import CortallyWarning, InputError
 from cortally.catalog import ModelSetup, read_model, read_task
 from cortally.catalog.pretrained import Checkpoint
 from cortally.mlproject.data.examples.collection import gather_examples
+from cortally.mlproject.options import Selection
+from cortally.mlproject.plan import plan_cells
 from cortally.mlproject.pretraining import Planned, aliases_tag, find_overlap
 from cortally.scores.runs import read_runs
 from cortally.scores.table import flags
@@ -247,6 +249,15 @@ def sweep(lab):
     Path("enc.yaml").write_text(MODEL)
     torch.save(Patches(3).state_dict(), "step_100.pt")
     return "run task.yaml -m enc.yaml --seeds 1 -w linear_probe_mean --no-figures"
+
+
+def test_without_checkpoints_a_declaration_describes_the_users_own_weights(sweep):
+    Path("enc.yaml").write_text(f"{MODEL}weights: {{source: step_100.pt}}")
+    selection = Selection(tasks=["task.yaml"], models=["enc.yaml"], pretraining_datasets=["ours"])
+    (cell,) = plan_cells(selection, add_floor=False)
+    assert find_overlap([Planned(cell.setup, cell.problem)], None, write=False) == [True]
+    with pytest.raises(InputError, match="describes the weights of `checkpoints`"):
+        plan_cells(selection.replace(models=("labram",)))
 
 
 def marks(lab):
