@@ -10,7 +10,7 @@ import tomllib
 import pytest
 
 import cortally
-from cortally.catalog import is_file_name, read_model, read_task
+from cortally.catalog import is_file_name, read_task
 from cortally.catalog.benchmark import BenchmarkSpec
 from cortally.catalog.dataset import DatasetSpec
 from cortally.catalog.lookup import is_reference
@@ -53,7 +53,7 @@ def check_cortally(words):
             assert set(selection.datasets) <= {"all", *read_task(task).spec.datasets}
     for model in args.models or []:
         if not (model.startswith("all") or is_reference(model) or is_file_name(model)):
-            read_model(model)
+            cortally.define_model(model)
 
 
 def check_sh(block, folder):

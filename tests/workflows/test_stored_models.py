@@ -193,6 +193,7 @@ def test_a_pickle_runs_by_itself_with_trust(lab, encoder, workers, monkeypatch):
 
 @pytest.mark.long
 def test_what_cortally_logged_needs_trust_only_for_its_own_code(lab, encoder):
+    del sys.modules["lab_code"]  # Only code that cortally imports is logged with a model.
     Path("small.yaml").write_text(
         json.dumps({"factory": "braindecode.models:EEGNet", "kind": "network"} | QUICK)
     )
