@@ -1,8 +1,11 @@
 """cortally promote, on simulated data where an encoder can hold the true features."""
 
 import json
+import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from pathlib import Path
 
 import mlflow
 import numpy as np
@@ -14,6 +17,7 @@ import cortally
 from cortally.workflows import promotion
 from tests import pretrained
 from tests.registered import register
+from tests.server.harness import cortally as command
 
 ALONE = "promote nightly --tasks bursts.yaml --seeds 1 --no-figures"
 LINE = f"{ALONE} -m filters.yaml -w linear_probe_mean"
@@ -260,3 +264,21 @@ def test_versions_run_by_themselves(team):
     second = team.cortally(f"{line} --trust-code --from-scratch --log-model")
     assert second.status == 0, second.err + second.out
     assert record(team, 2)["against"] == "models:/nightly/1"
+
+
+@pytest.mark.long
+def test_two_commands_at_once_leave_the_best_version_as_the_champion(team, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]), prepend=os.pathsep)
+    pretrained.write_task()
+    for truth in (0, 0.4, 1):
+        register(truth=truth)
+    team.client.set_registered_model_alias("nightly", "champion", "1")
+    words = f"{ALONE} -m filters.yaml -w ridge_probe --challenger".split()
+    with ThreadPoolExecutor() as pool:
+        middle, best = pool.map(lambda version: command(*words, version), (2, 3))
+    assert best.status == 0, best.err + best.out
+    assert "The gate" in middle.out, middle.err
+    assert registry(team)[0] == {"champion": 3}
+    against = [record(team, version).get("against") for version in (2, 3)]
+    first, second = "models:/nightly/1", "models:/nightly/2"
+    assert against == ([first, second] if middle.status == 0 else [None, first])
