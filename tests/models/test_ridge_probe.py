@@ -138,6 +138,12 @@ def test_numbers_are_those_of_the_ridge_regression_in_their_own_unit():
     np.testing.assert_allclose(fit.test.y_score.ravel(), peer.predict(x_test).ravel(), rtol=1e-5)
 
 
+def test_a_regression_is_not_shrunk_for_the_sake_of_its_correlation():
+    windows = with_noise(planted("regression", 32), 6)
+    usual, by_correlation = probed(windows), probed(windows, monitor="pearsonr")
+    assert usual.test.scores()["r2_score"] > 0.2 > by_correlation.test.scores()["r2_score"]
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_an_encoders_features_serve_every_objective(weights, kind):
     fit = probed(planted(kind), OWN, weights)

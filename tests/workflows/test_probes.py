@@ -10,6 +10,7 @@ import pytest
 import torch
 from torch import nn
 
+import cortally
 from cortally.catalog import read_task
 from cortally.mlproject.data.audit import audited_splits
 from cortally.mlproject.data.windows.cutting import load_windows
@@ -94,6 +95,16 @@ def test_a_logged_probe_of_a_layer_predicts_as_its_run_did(lab, batches):
     np.testing.assert_allclose(
         model.predict(windows.take(stored.example)), stored.y_score, atol=1e-5
     )
+
+
+def test_a_validation_score_that_chose_a_penalty_is_known_to_flatter(lab):
+    for model in ("probe", "estimator"):
+        run_id = lab.log(model, "eeg/p3", 0.7, key=model)
+        lab.client.log_metric(run_id, "val_best/bal_acc", 0.8)
+        if model == "probe":
+            lab.client.log_metric(run_id, "penalty", 0.1)
+    table = cortally.load_runs(tracking_uri=lab.uri, split="val").table
+    assert list(table.loc[table["optimistic"].eq(True), "model"]) == ["probe"]
 
 
 @pytest.mark.long

@@ -5,7 +5,7 @@ Training steps may run in bfloat16. Weights, losses and predictions stay in floa
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -43,7 +43,7 @@ from cortally.mlproject.models.fit import (
 from cortally.mlproject.models.frozen import frozen_network
 from cortally.mlproject.models.randomness import seeded
 from cortally.mlproject.models.recipe import Loss, as_outputs, epoch_size, epochs, make_loss
-from cortally.mlproject.models.ridge_probe import solve_head
+from cortally.mlproject.models.ridge_probe import PENALTY_MONITORS, solve_head
 from cortally.mlproject.models.snapshots import Snapshots, TrainingState, conditions
 from cortally.tracking.schema import PENALTY
 
@@ -126,9 +126,9 @@ class _Network:
             total += self.loss(outputs, predictions.example[batch]).item() * len(outputs)
         return total / n_examples
 
-    def fair_choice(self, recipe: Recipe) -> FairChoice:
-        """Return a choice by the recipe's monitor, which has no candidates yet."""
-        monitor = recipe.monitor or DEFAULT_MONITORS[self.targets.windows.objective]
+    def fair_choice(self, recipe: Recipe, defaults: Mapping[str, str]) -> FairChoice:
+        """Return a choice by the recipe's monitor, or else the objective's, with no candidates."""
+        monitor = recipe.monitor or defaults[self.targets.windows.objective]
         return FairChoice(monitor, by_item=self.targets.holds_out_items, loss=self.loss_of)
 
     def solve(self, recipe: Recipe, choice: FairChoice) -> float:
@@ -205,7 +205,7 @@ def _trained(
         }
         training, choice = None, None
         if is_solved:
-            choice = network.fair_choice(recipe)
+            choice = network.fair_choice(recipe, PENALTY_MONITORS)
             usage[PENALTY] = network.solve(recipe, choice)
         elif setup.recipe:
             training = _TrainingLoop(network, setup, recipe, snapshots, start)
@@ -247,7 +247,7 @@ class _TrainingLoop:
     ) -> None:
         module, windows, device = network.module, network.targets.windows, network.device
         self.network, self.name, self.recipe, self.start = network, setup.name, recipe, start
-        choice = network.fair_choice(recipe)
+        choice = network.fair_choice(recipe, DEFAULT_MONITORS)
         self.monitor = choice.metric
         batch = windows.split.train[: recipe.batch_size]
         self.precision = choose_precision(

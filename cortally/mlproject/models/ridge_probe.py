@@ -13,7 +13,7 @@ import torch
 from scipy.optimize import minimize_scalar
 
 from cortally.catalog import Recipe
-from cortally.metrics import Predictions
+from cortally.metrics import DEFAULT_MONITORS, Predictions
 from cortally.metrics.arrays import pieces
 from cortally.metrics.selection import FairChoice
 from cortally.mlproject.models.adapted import Adapted
@@ -24,6 +24,8 @@ from cortally.mlproject.models.ridge_path import ReadRows, RidgePath
 
 PENALTIES = tuple(float(penalty) for penalty in np.logspace(3, -5, 17))
 """As shares of a feature's variance. Of two that are equally good, the first is taken."""
+PENALTY_MONITORS = DEFAULT_MONITORS | {"regression": "loss"}
+"""A correlation would not notice that a large penalty shrinks all predictions to their mean."""
 _MOST_CALIBRATED = 2000
 # A feature that varies by less than this share of its size varies by rounding.
 _ROUNDING = 1e-6
