@@ -141,6 +141,7 @@ def test_a_registered_program_is_probed_as_its_module_is(lab):
     Path("enc.yaml").write_text(f"kind: encoder\nfactory: {Transformer.__module__}:Transformer\n")
     mlflow.set_tracking_uri(lab.uri)
     with mlflow.start_run(experiment_id="0"):
+        torch.manual_seed(0)
         mlflow.pytorch.log_model(
             Transformer().eval(),
             name="encoder",
@@ -155,5 +156,5 @@ def test_a_registered_program_is_probed_as_its_module_is(lab):
     probes = [run for run in lab.runs("train") if "cortally.layer" in run.data.tags]
     assert [run.data.tags["cortally.layer"] for run in probes] == ["blocks.0", "blocks.1"] * 2
     scores = [load_predictions(run.info.run_id, tracking_uri=lab.uri).y_score for run in probes]
-    np.testing.assert_allclose(scores[:2], scores[2:], atol=1e-2)
-    assert np.abs(scores[0] - scores[1]).max() > 1e-2
+    between_layers = np.abs(scores[0] - scores[1]).max()
+    assert np.abs(np.subtract(scores[:2], scores[2:])).max() < between_layers / 10
