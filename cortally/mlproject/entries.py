@@ -4,11 +4,13 @@ A model that is named by its ``models:/`` URI becomes a spec and a checkpoint. I
 their model's name, though each may have an architecture and settings of its own.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Self
 
+from cortally.base.model_uris import marked
 from cortally.catalog import ModelSpec, Problem
 from cortally.catalog.lookup import define_model, is_stored
 from cortally.catalog.model import InitialWeights
@@ -48,6 +50,7 @@ def entries_of(
     for spec in stored:
         has_namesake = sum(name == spec.name for name, _ in fingerprints) > 1
         entries.append(Entry(spec, cache(partial(_of_stored, spec, selection, has_namesake))))
+    entries = [Entry(one.spec, cache(partial(_told_apart, one, tuple(entries)))) for one in entries]
     if not selection.checkpoints:
         selection = selection.replace(pretraining_datasets=())
         if not any(is_pretrained(s) or s.loads_weights or s.kind == "encoder" for s in specs):
@@ -58,6 +61,19 @@ def entries_of(
 def _entries(specs: Sequence[ModelSpec], selection: Selection) -> list[Entry]:
     weights_of = initial_weights(specs, selection)
     return [Entry(spec, partial(weights_of, spec.name)) for spec in specs]
+
+
+def _told_apart(entry: Entry, every: Sequence[Entry]) -> list[InitialWeights]:
+    """The models that two runs of one name logged at one step have one name too."""
+    rows = (row for other in every if other.spec.name == entry.spec.name for row in other.weights())
+    files = {(row.name, row.checkpoint.sha256) for row in rows if row.checkpoint}
+    n_files = Counter(name for name, _ in files)
+    return [
+        replace(row, name=marked(row.name, row.checkpoint.sha256))
+        if row.checkpoint and n_files[row.name] > 1
+        else row
+        for row in entry.weights()
+    ]
 
 
 def _of_stored(spec: ModelSpec, selection: Selection, has_namesake: bool) -> list[InitialWeights]:

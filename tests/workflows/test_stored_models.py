@@ -58,7 +58,7 @@ def encoder(lab, monkeypatch):
 
 def register(module, settings=QUICK, **options):
     defaults = {"signature": FREE, "input_example": np.zeros((2, 3, 32), np.float32)}
-    with mlflow.start_run(experiment_id="0"):
+    with mlflow.start_run(experiment_id="0", run_name="mae"):
         return mlflow.pytorch.log_model(
             module,
             name="encoder",
@@ -125,7 +125,9 @@ def test_versions_share_a_twin_as_far_as_they_share_their_architecture(encoder):
     assert len(rows) == 4
     assert rows["night@night-v3"].config == planned(third)["night@night-v3"].config
     assert rows["night@night-v3"].checkpoint.datasets == ("simulated-1",)
-    assert len(planned(*(f"models:/{model_id}" for model_id in ids))) == 3
+    by_id = planned(*(f"models:/{model_id}" for model_id in ids))
+    assert list(by_id) == [f"encoder@mae~{row.checkpoint.sha256[:8]}" for row in by_id.values()]
+    assert [row.checkpoint.model_id for row in by_id.values()] == ids
 
 
 def test_its_output_its_metadata_and_its_user_give_its_settings(encoder):
