@@ -278,7 +278,7 @@ def test_files_that_hold_no_weights_are_refused(weights, tmp_path):
             lambda: torch.save({"settings": argparse.Namespace()}, path),
             "no named tensors",
         ),
-        (lambda: torch.save(Patches(5), path), "no named tensors"),
+        (lambda: torch.save(Patches(5), path), "it is a pickled model"),
         (lambda: torch.save([1, 2], path), "no named tensors"),
         (lambda: path.write_bytes(weights.read_bytes()[:-9]), "Cannot read the checkpoint bad.pt"),
         (lambda: path.write_text("version https://git-lfs"), "Cannot read the checkpoint bad.pt"),
