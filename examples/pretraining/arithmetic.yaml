@@ -1,7 +1,7 @@
 name: arithmetic
 description: Whether a person rests or does mental arithmetic, from 19 channels.
 window: {duration: 4, stride: 4}
-split: {kind: cross_subject, folds: 4, val: 0.25}
+split: {kind: cross_subject, folds: 3, val: 0.25}
 datasets:
   eegmat:
     source: {pattern: "eegmat/Subject{subject}_{label}.edf"}

@@ -1,7 +1,7 @@
 name: flicker
 description: Which of three flickering lights a person looks at, if any, from 8 channels.
-window: {start: 2, duration: 4}
-split: {kind: cross_subject, folds: 4, val: 0.25}
+window: {start: 1, duration: 4}
+split: {kind: cross_subject, folds: 3, val: 0.25}
 datasets:
   kalunga2016:
     source:
