@@ -156,7 +156,7 @@ def load_df(df: pd.DataFrame, **options: Any) -> Any:
         The only one to rank, or ``"pooled"``. By default each is ranked separately.
     reference_models : list of str, optional
         The models that set ranks and scale, or ``"all"``. By default, all but the checkpoints,
-        which are the models with a ``family`` and a ``step``.
+        which are the models with a ``family`` and a ``step``, and those with a ``layer``.
     condition_col : str, optional
         Return a :class:`BenchmarkGroup`, with a benchmark for each value of this column.
     """
