@@ -51,7 +51,7 @@ def test_all_six_train_on_real_recordings(lab, real_data, monkeypatch):
 
     line = f"train -m labram -c luna.safetensors --task {task} --data"
     lab.cortally(line, real_data / "eegmat").refused("luna.safetensors", "missing (cls_token")
-    assert len(lab.runs()) == 6
+    assert len(lab.runs("train")) == 6
 
     logged = f"runs:/{runs['labram'].info.run_id}/model"
     choices = Selection(checkpoints=[logged], tracking_uri=lab.uri)
