@@ -57,7 +57,7 @@ class _Turn:
             former=int(tags[TurnTag.FORMER]) if TurnTag.FORMER in tags else None,
             record={tag.value: tags[tag] for tag in PromotionTag if tag in tags},
             is_open=experiment.lifecycle_stage == "active",
-            taken_at=experiment.creation_time / 1000,
+            taken_at=(experiment.creation_time or 0) / 1000,
         )
 
 
