@@ -1,7 +1,8 @@
 name: arithmetic
 description: Whether a person rests or does mental arithmetic, from 19 channels.
 window: {duration: 4, stride: 4}
-split: {kind: cross_subject, folds: 3, val: 0.25}
+# A gate sees only the validation people, so half of those who are not tested validate.
+split: {kind: cross_subject, folds: 3, val: 0.5}
 datasets:
   eegmat:
     source: {pattern: "eegmat/Subject{subject}_{label}.edf"}

@@ -1,7 +1,8 @@
 name: flicker
 description: Which of three flickering lights a person looks at, if any, from 8 channels.
 window: {start: 1, duration: 4}
-split: {kind: cross_subject, folds: 3, val: 0.25}
+# A gate sees only the validation people, so half of those who are not tested validate.
+split: {kind: cross_subject, folds: 3, val: 0.5}
 datasets:
   kalunga2016:
     source:

@@ -22,6 +22,7 @@ import cortally
 
 SFREQ, SECONDS, BATCH = 100, 4, 64
 REGISTERED_STEPS = (50, 200, 800)
+PREPROCESSING = {"notch": None, "highpass": 1, "lowpass": 40, "sfreq": SFREQ, "scaler": "robust"}
 
 
 def read_windows(path: Path) -> torch.Tensor:
@@ -49,6 +50,7 @@ def register(encoder: Encoder, step: int) -> None:
         signature=mlflow.models.ModelSignature(Schema([any_montage])),
         input_example=np.zeros((2, 8, SECONDS * SFREQ), dtype=np.float32),
         pip_requirements=["torch"],
+        metadata={"cortally": {"kind": "encoder", "preprocessing": PREPROCESSING}},
     )
 
 

@@ -43,6 +43,16 @@ class Block:
         return [words for words in found if words]
 
 
+def pattern(shown):
+    """Spacing is free. … is one word, or on a line of its own anything."""
+    words = [
+        ".*" if line == "…" else r"\S+" if word == "…" else re.escape(word)
+        for line in shown.splitlines()
+        for word in line.split()
+    ]
+    return " ".join(words)
+
+
 def name_of(page):
     return page.relative_to(ROOT).as_posix()
 

@@ -63,7 +63,7 @@ def check_sh(block, folder):
             case ["cortally", *rest] | ["python", "-m", "cortally", *rest]:
                 check_cortally(rest)
             case ["python", script, *_] if script.endswith(".py"):
-                assert (ROOT / script).is_file()
+                assert any((home / script).is_file() for home in (ROOT, *ROOT.glob("examples/*/")))
             case ["make", target]:
                 assert f"\n{target}:" in (ROOT / "Makefile").read_text()
     for names in re.findall(r"""["'](?:cortally|\.)\[([\w,]+)\]""", block.code):

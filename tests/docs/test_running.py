@@ -7,7 +7,7 @@ import mlflow.tracking.fluent
 import pytest
 
 import cortally
-from tests.docs.pages import DOCS, blocks, name_of, pages_that_run
+from tests.docs.pages import DOCS, blocks, name_of, pages_that_run, pattern
 from tests.docs.supplies import SUPPLIES
 
 QUERIES = DOCS / "queries.md"
@@ -19,16 +19,6 @@ FOUND = {
     "a range of scores": [0.70, 0.74],
     "two conditions": [0.74, 0.68],
 }
-
-
-def pattern(shown):
-    """Spacing is free. … is one word, or on a line of its own anything."""
-    words = [
-        ".*" if line == "…" else r"\S+" if word == "…" else re.escape(word)
-        for line in shown.splitlines()
-        for word in line.split()
-    ]
-    return " ".join(words)
 
 
 def output(block, lab, names):
@@ -77,7 +67,8 @@ def test_a_page_runs_and_prints_what_it_shows(lab, page):
 
 
 def test_every_tutorial_is_run():
-    assert {QUERIES, *DOCS.glob("tutorials/*.md")} <= set(pages_that_run())
+    on_a_server = DOCS / "tutorials/pretraining.md"  # tests/server follows it.
+    assert {QUERIES, *DOCS.glob("tutorials/*.md")} <= {on_a_server, *pages_that_run()}
 
 
 def test_the_filters_find_what_the_page_says(lab):
