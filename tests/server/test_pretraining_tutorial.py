@@ -1,4 +1,4 @@
-"""Follows the tutorial on pretraining: real recordings, the team's server, two users and a browser."""
+"""Follows the tutorial on pretraining, with real recordings and two users of a real server."""
 
 import os
 import re
