@@ -249,7 +249,7 @@ python:
     n_folds, random_state=None, raw, rope=0.01, test, unit]
   cortally.Benchmark.calibration: [()]
   cortally.Benchmark.changes_since: [(), '1:earlier', requires earlier]
-  cortally.Benchmark.checkpoint_curves: [()]
+  cortally.Benchmark.checkpoint_curves: [(), level]
   cortally.Benchmark.data_scaling: [(), unit]
   cortally.Benchmark.differences: [(), '1:reference', '2:pairs', alpha, level, unit]
   cortally.Benchmark.drop_datasets: [(), '1:exclude', requires exclude]
