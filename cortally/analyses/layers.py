@@ -215,9 +215,10 @@ def _layer_axis(ax: "Axes", layers: pd.Series) -> None:
     ends = [".".join(name.removeprefix(shared).split(".")[-2:]) for name in shown]
     if len(set(ends)) < len(ends):
         ends = [name.removeprefix(shared) for name in shown]
-    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-    is_long = sum(map(len, ends)) + len(ends) > 42
-    ax.set_xticks(shown.index.to_numpy(float), [*map(label, ends)], **(slant if is_long else {}))
+    ax.set_xticks(shown.index.to_numpy(float), [*map(label, ends)])
+    if sum(map(len, ends)) + len(ends) > 42:
+        for tick in ax.get_xticklabels():
+            tick.set(rotation=45, ha="right", rotation_mode="anchor")
     ax.set_xlim(0.5, len(layers) + 0.5)
     ax.tick_params(labelsize=8)
     ax.set_xlabel(label(f"Layer in {shared[:-1]}" if shared else "Layer"), fontsize=9)

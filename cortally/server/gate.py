@@ -309,7 +309,7 @@ def _check_addition(run: Run, user: Any, route: str) -> None:
 
 def _names_its_checkpoint(run: Run) -> bool:
     """A sweep that reuses a run gives it the logged model of its weights, if it has none."""
-    held = {model.model_id for model in run.inputs.model_inputs}
+    held = {model.model_id for model in run.inputs.model_inputs} if run.inputs else set()
     named = {_field("model_id", model) for model in _items("models")}
     has_checkpoint = "cortally.checkpoint" in run.data.tags
     return has_checkpoint and not _items("datasets") and len(named) == len(held | named) == 1

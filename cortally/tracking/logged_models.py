@@ -76,9 +76,11 @@ def link_scores(
     about = {"task": scored_on.task, "protocol": scored_on.protocol}
     dataset = (name, scored_on.digest, json.dumps({"tags": about}))
     send_dataset(client, run_id, dataset, context="evaluation")
-    link = {"model_id": model_id, "dataset_name": name, "dataset_digest": scored_on.digest}
-    # A logged model's NaN would be stored as 0.
-    metrics = [Metric(*point, **link) for point in points if math.isfinite(point[1])]
+    metrics = [
+        Metric(*point, model_id=model_id, dataset_name=name, dataset_digest=scored_on.digest)
+        for point in points
+        if math.isfinite(point[1])  # A logged model's NaN would be stored as 0.
+    ]
     client.log_batch(run_id, metrics, synchronous=True)
 
 

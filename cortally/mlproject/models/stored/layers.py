@@ -19,7 +19,7 @@ class Holder(nn.Module):
         return run()
 
 
-class Attention(Holder, nn.MultiheadAttention):
+class Attention(Holder, nn.MultiheadAttention):  # type: ignore[misc]
     """LoRA finds attention by its class."""
 
 

@@ -131,7 +131,7 @@ class _Steps:
         self.last_use[graph.output] = len(self.nodes)
 
     def of(self, numbers: Sequence[int], depth: int) -> list[_Step]:
-        steps = []
+        steps: list[_Step] = []
         for call, group in groupby(numbers, lambda at: self.nodes[at]["within"][depth : depth + 1]):
             inside = list(group)
             steps += self._call(call[0][0], inside, depth) if call else map(self._node, inside)
