@@ -257,6 +257,8 @@ def test_what_would_give_a_wrong_score_is_refused(tmp_path, function, phrase):
         "torch.ops.aten.save.default",
         "torch.ops.aten.from_file.default",
         "torch.ops.aten._print.default",
+        "torch.ops.aten.set.source_Tensor",
+        "torch.ops.aten.segment_reduce.default",
         "torch.ops.lab.kernel.default",
         "torch.load",
         "_operator.call",

@@ -37,9 +37,10 @@ _ON_SIZES: dict[str, Callable[..., Any]] = {
 _NO_GRAD = "torch.ops.higher_order.wrap_with_set_grad_enabled"
 _AUTOCAST = "torch.ops.higher_order.wrap_with_autocast"
 _ATEN = re.compile(r"torch\.ops\.aten\.(\w+)\.(\w+)")
-# These read files, point a tensor at other memory, or serve only one device.
+# These read files, point a tensor at other memory, skip checks of bounds, or serve only one device.
 _DENIED = re.compile(
-    r"^_(?!_\w+__$)|file|^set_|resize|sparse|quantize|cudnn|miopen|mkldnn|fbgemm|backward|stream"
+    r"^_(?!_\w+__$)|file|^set(_|$)|shallow_copy|resize|segment_reduce|sparse|quantize"
+    r"|cudnn|miopen|mkldnn|fbgemm|backward|stream"
 )
 _INTERNAL_BUT_PLAIN = {
     *("_assert_async", "_assert_scalar", "_assert_tensor_metadata", "_local_scalar_dense"),
