@@ -55,6 +55,10 @@ class Checkpoint:
         The IDs of its logged model in MLflow, and of the run that logged it.
     registered_at : int, optional
         When its version was registered. A deleted model's name and numbers can be used again.
+    stated_run : str, optional
+        The run that its ``MLmodel`` file names, as that of a downloaded copy still does.
+    stated_datasets : tuple of str
+        The pretraining datasets in that file's metadata.
     is_trusted : bool
         Whether this command may run its code. It is part of no key.
     """
@@ -70,6 +74,8 @@ class Checkpoint:
     model_id: str | None = None
     source_run: str | None = None
     registered_at: int | None = None
+    stated_run: str | None = None
+    stated_datasets: tuple[str, ...] = ()
     is_trusted: bool = False
 
     @property

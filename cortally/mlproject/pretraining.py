@@ -4,7 +4,7 @@ What a command learns is added to the store. Only 'none' takes anything back.
 """
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -84,7 +84,7 @@ def find_overlap(
         if key := _weights(one.setup):
             rows.setdefault(key, _Weights()).add(one, known_as)
     reader = PretrainingReader(store)
-    for key, run_id in reader.makers({key for key in rows if not rows[key].sources}):
+    for key, run_id in reader.makers(rows.keys()):
         rows[key].sources.add(run_id)
     known = reader.read({key: weights.sources for key, weights in rows.items()})
     tasks = {id(one.problem.task): one.problem.task for one in planned}.values()
@@ -149,10 +149,12 @@ class _Weights:
 
     ``declared`` is said of the weights themselves. ``assumed`` is said of their model, whose
     pretraining a checkpoint is taken to continue, and ``replaced`` is that where it is declared.
+    ``logged`` is in the metadata of their logged model, and counts as its run's inputs do.
     """
 
     name: str = ""
     declared: dict[str, None] = field(default_factory=dict)
+    logged: Datasets = field(default_factory=dict)
     assumed: Datasets = field(default_factory=dict)
     replaced: set[str] = field(default_factory=set)
     sources: set[str] = field(default_factory=set)
@@ -164,8 +166,9 @@ class _Weights:
         spec, checkpoint = one.setup.spec, one.setup.checkpoint
         self.name = self.name or one.setup.name.partition("+")[0]
         self.datasets[aliases] = one.problem.dataset_name
-        if checkpoint and checkpoint.source_run:
-            self.sources.add(checkpoint.source_run)
+        if checkpoint:
+            self.sources.update(filter(None, (checkpoint.source_run, checkpoint.stated_run)))
+            self.logged |= dict.fromkeys(_names(checkpoint.stated_datasets), frozenset())
         is_own = not (checkpoint and checkpoint.family)
         self.is_users |= spec.family == "foundation" and not is_own
         declared = checkpoint.datasets if checkpoint else None
@@ -184,6 +187,7 @@ class _Weights:
         self, known: Pretraining, reader: PretrainingReader, at_hand: Collection[Aliases]
     ) -> _Update:
         """Join this with what the store knows."""
+        known = replace(known, logged=joined(known.logged, without(self.logged, known.overruled)))
         before, news = known, Statement()
         if self.starts_over:
             known, news = self._withdrawn(known)

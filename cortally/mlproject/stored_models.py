@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from pydantic import BaseModel
 from torch import Tensor, nn
 
 from cortally.base.errors import InputError
@@ -26,7 +25,6 @@ from cortally.catalog.lookup import stated_settings
 from cortally.catalog.own import models
 from cortally.catalog.own.importing import imported_files, importing_from
 from cortally.catalog.pretrained import PRESETS, Checkpoint, Weights
-from cortally.catalog.yaml_files import read_spec
 from cortally.mlproject.adaptations import presets_of
 from cortally.mlproject.checkpoints import FoundCheckpoint, find, saved_models
 from cortally.mlproject.checkpoints.files import CARD
@@ -49,18 +47,10 @@ from cortally.mlproject.models.stored.archives import read_archive
 from cortally.mlproject.options import Selection
 from cortally.tracking.schema import FLOOR_MODELS
 
-_METADATA = "cortally"
 _STATED = (
     *("name", "kind", "description", "citation", "family", "modalities", "objectives"),
     *("preprocessing", "training", "search", "pretraining_datasets"),
 )
-
-
-class _Description(BaseModel):
-    """What is read of an ``MLmodel`` file."""
-
-    signature: Any = None
-    metadata: Any = None
 
 
 def read_stored(
@@ -89,7 +79,7 @@ def read_stored(
 def fixed_sizes(checkpoint: Checkpoint) -> list[int | None]:
     """Return the channels, samples and outputs that a stored model's signature fixes."""
     folder = saved_models.folder_of(checkpoint.fetch())
-    signature: Any = _description(folder).signature if folder else None
+    signature: Any = saved_models.description_of(folder).signature if folder else None
     sizes = []
     for side, axis in (("inputs", 1), ("inputs", 2), ("outputs", 1)):
         size = None
@@ -248,15 +238,10 @@ def _name(match: FoundCheckpoint) -> str:
     return f"{name}-model" if name in (*FLOOR_MODELS, *list_models()) else name
 
 
-def _description(folder: Path) -> _Description:
-    return read_spec(folder / saved_models.DESCRIPTION, _Description, defaults={})
-
-
 def _metadata(folder: Path, uri: str) -> dict[str, Any]:
     """Return the settings under ``metadata={"cortally": ...}``."""
-    metadata = _description(folder).metadata
-    stated = metadata.get(_METADATA, {}) if isinstance(metadata, dict) else {}
-    where = f"In the metadata of {uri}, under {_METADATA!r}"
+    stated = saved_models.description_of(folder).settings
+    where = f"In the metadata of {uri}, under {saved_models.METADATA!r}"
     if not isinstance(stated, dict):
         raise InputError(f"{where}, give settings by name, as in {{'preprocessing': {{...}}}}.")
     strange = [key for key in stated if key not in _STATED]

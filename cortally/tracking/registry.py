@@ -178,10 +178,11 @@ def _files_of(client: MlflowClient, version: ModelVersion) -> StoredModel:
     located = _IN_LOCATION.search(location)
     model_id = stated or (located and located[1]) or version.model_id
     logged = _find_logged(client, model_id) if model_id else None
-    if logged:
-        return _of_logged(client, logged)
-    run = find_run(client, version.run_id, or_hidden=True) if version.run_id else None
-    return StoredModel(location, state=version.creation_timestamp, run=run)
+    plain = StoredModel(location, state=version.creation_timestamp)
+    model = _of_logged(client, logged) if logged else plain
+    if model.run or not version.run_id:
+        return model
+    return replace(model, run=find_run(client, version.run_id, or_hidden=True))
 
 
 def _find_logged(client: MlflowClient, model_id: str) -> LoggedModel | None:

@@ -78,6 +78,18 @@ def test_every_way_to_a_version_gives_one_row_with_its_number(lab):
             resolve_model(f"models:/{absent}", lab.uri)
 
 
+def test_a_version_names_the_run_of_a_model_that_was_logged_outside_any(lab):
+    run_id = log_night(lab.client, 600).run_id
+    model = lab.client.create_logged_model("0", "encoder")
+    lab.client.create_model_version("nightly", model.model_uri, run_id)
+    lab.client.create_model_version("nightly", model.model_uri)
+    found = [resolve_model(f"models:/nightly/{number}", lab.uri) for number in (2, 3)]
+    assert [(one.model_id, one.source_run) for one in found] == [
+        (model.model_id, run_id),
+        (model.model_id, None),
+    ]
+
+
 def test_registered_names_that_are_spelt_alike_keep_their_own_rows(lab):
     names = ["my mae", "my-mae", "my..mae", "my+mae", "x" * 90 + "a", "x" * 90 + "b", "step-5"]
     for name in names:

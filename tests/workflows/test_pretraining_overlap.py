@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import torch
 import yaml
+from mlflow.models import Model
 
 import cortally
 from cortally.base.errors import CortallyWarning, InputError
@@ -166,6 +167,44 @@ def test_weights_that_a_run_trained_saw_its_dataset_and_all_that_its_checkpoint_
         assert team.command("none") == {"second"}
     assert "trained eegnet on 'second', so that mark stays" in str(caught[-1].message)
     assert team.command() == {"second"}
+
+
+def test_trained_weights_stay_marked_if_another_run_logs_them_again(team):
+    team.lab.log("enc", "task", 0.7, dataset="second", key="k", trained_weights=SHA, kind="train")
+    with mlflow.start_run() as run:
+        assert team.command(source=run.info.run_id) == {"second"}
+        assert team.command(source=run.info.run_id, sha=OTHER_SHA) == set()
+
+
+def test_a_downloaded_model_is_marked_by_its_run_and_by_its_metadata(team):
+    def command(*declared):
+        selection = Selection(
+            tasks=["task.yaml"],
+            datasets=["first", "second", "third"],
+            models=["enc.yaml"],
+            checkpoints=["copy"],
+            pretraining_datasets=declared,
+        )
+        cells = plan_cells(selection, add_floor=False)
+        planned = [Planned(cell.setup, cell.problem) for cell in cells]
+        found = find_overlap(planned, open_store(create=True), write=True)
+        return {one.problem.dataset_name for one, seen in zip(planned, found, strict=True) if seen}
+
+    Path("enc.yaml").write_text(MODEL)
+    Path("copy").mkdir()
+    torch.save(Patches(3).state_dict(), "copy/weights.pt")
+    Model(run_id="0" * 32).save("copy/MLmodel")  # It was logged to another store.
+    assert command() == set()
+    with mlflow.start_run() as run:
+        cortally.log_pretraining_data("first")
+    metadata = {"cortally": {"pretraining_datasets": ["second"]}}
+    Model(run_id=run.info.run_id, metadata=metadata).save("copy/MLmodel")
+    assert command("third") == {"first", "second", "third"}
+    with pytest.warns(CortallyWarning, match="withdraws.*'first', 'second', 'third'"):
+        assert command("none") == command() == set()
+    Path("copy/MLmodel").write_text("{")
+    with pytest.warns(CortallyWarning, match="pretraining data cannot be read"):
+        command()
 
 
 def test_the_same_people_are_recognised_under_another_name(team):

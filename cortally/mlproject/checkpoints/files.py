@@ -217,7 +217,9 @@ def content_of_checkpoint(path: Path) -> str:
 def hashed(path: Path, origin: str) -> Checkpoint:
     """Return the checkpoint of a file as it is now."""
     content = content_of_checkpoint(path)
-    return Checkpoint(content, partial(_unchanged, path.absolute(), content), origin)
+    fetch = partial(_unchanged, path.absolute(), content)
+    run_id, datasets = saved_models.stated_pretraining(path)
+    return Checkpoint(content, fetch, origin, stated_run=run_id, stated_datasets=datasets)
 
 
 def _checkpoint_at(path: Path, *, matched: bool) -> FoundCheckpoint:

@@ -3,9 +3,14 @@
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
 
 from cortally.base.errors import InputError
+from cortally.base.notes import warn
 from cortally.base.phrases import listing
+from cortally.catalog.yaml_files import read_spec
 
 DESCRIPTION, CODE = "MLmodel", "code"
 # What ``mlflow.pytorch`` writes.
@@ -13,6 +18,42 @@ ARCHIVE, PICKLE = "data/model.pt2", "data/model.pth"
 PICKLE_MARK = "data/pickle_module_info.txt"
 # What cortally writes beside the weights of a model that had no model file.
 GRAPH, PICKLED_ARCHITECTURE = "architecture.graph", "architecture.pkl"
+METADATA = "cortally"
+
+
+class Description(BaseModel):
+    """What is read of an ``MLmodel`` file."""
+
+    run_id: Any = None
+    signature: Any = None
+    metadata: Any = None
+
+    @property
+    def settings(self) -> Any:
+        """What was logged as ``metadata={"cortally": ...}``."""
+        return self.metadata.get(METADATA, {}) if isinstance(self.metadata, dict) else {}
+
+
+def description_of(folder: Path) -> Description:
+    """Read a model's ``MLmodel`` file."""
+    return read_spec(folder / DESCRIPTION, Description, defaults={})
+
+
+def stated_pretraining(file: Path) -> tuple[str | None, tuple[str, ...]]:
+    """Return the run and the pretraining datasets that the model around some weights names."""
+    folder = folder_of(file.absolute())
+    try:
+        description = description_of(folder) if folder else Description()
+    except InputError as error:
+        warn(f"What this model says of its pretraining data cannot be read. {error}")
+        return None, ()
+    run_id, settings = description.run_id, description.settings
+    stated = settings.get("pretraining_datasets") if isinstance(settings, dict) else None
+    names = stated if isinstance(stated, list) else [stated]
+    return (
+        run_id if isinstance(run_id, str) else None,
+        tuple(name for name in names if isinstance(name, str)),
+    )
 
 
 def own_file(names: Collection[str]) -> str | None:
