@@ -91,11 +91,12 @@ def test_the_tutorial_goes_from_a_pretraining_to_a_champion(
         page = tour.page
         page.set_viewport_size({"width": 4800, "height": 500})
         page.goto(f"/#/experiments/{pretraining}/models")
-        expect(page.get_by_role("gridcell", name=f"{linked[0]:.15g}"[:6]).first).to_be_visible()
+        for score in linked:
+            expect(page.get_by_role("gridcell", name=str(score)[:8]).first).to_be_visible()
         page.screenshot(path=tmp_path / "models.png")
         page.set_viewport_size({"width": 1400, "height": 1000})
         page.goto("/#/models/nightly/versions/1")
         page.get_by_text("Tags", exact=True).click()
         expect(page.get_by_text("The gate passed").first).to_be_visible()
         expect(page.get_by_role("link", name="Benchmark run").first).to_be_visible()
-        page.screenshot(path=tmp_path / "version.png")
+        page.screenshot(path=tmp_path / "version.png", animations="disabled")
