@@ -8,18 +8,22 @@ import numpy as np
 import pandas as pd
 
 from cortally.analyses.declaration import define_analysis
-from cortally.analyses.error_model import error_model_of_pair
+from cortally.analyses.error_model import ErrorModel, error_model_of_pair
 from cortally.analyses.intervals import confidence, interval_text, signed_text
 from cortally.analyses.result import Result
 from cortally.analyses.scores import Scores
 from cortally.base.errors import InputError
-from cortally.base.phrases import counted, unknown
+from cortally.base.phrases import counted, listing, unknown
+from cortally.metrics.leave_out import FEWEST_UNITS
 from cortally.plotting.charts import ranking_drawing
 from cortally.scores.grid import dataset_labels
 from cortally.stats.pairs import VERDICT_PROBABILITY, Requirement, check_rope
 from cortally.stats.standings import Differences
 from cortally.stats.units import Unit
 from cortally.stats.variance_components import Level
+from cortally.tracking.schema import Stage
+
+_FEW_PEOPLE = 20
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -82,6 +86,11 @@ def gate(
             f"{VERDICT_PROBABILITY} is required. {differs} ({confidence(alpha)} interval "
             f"{ends}, for {errors.covers})."
         )
+        if not passed and errors.seen[pair[0]].any():
+            sentence += " The claim must also hold without the datasets that it saw in pretraining."
+        margin = rope if require == "better" else -rope
+        people = _people(errors, is_open=not passed and row["CI_high"] > margin)
+        sentence = f"{sentence} {people}".strip()
     else:
         if errors.obstacle:
             why = errors.obstacle
@@ -110,4 +119,31 @@ def gate(
         drawing=partial(
             ranking_drawing, table, "difference", "Gate", f"Normalised difference from {baseline}"
         ),
+    )
+
+
+def _people(errors: ErrorModel, *, is_open: bool) -> str:
+    """Say how many people a gate rests on. ``is_open`` is whether more of them might pass it."""
+    grid, components = errors.grid, errors.components
+    is_val = grid.datasets[0].metric.startswith(f"{Stage.VAL}/")
+    part, key = ("validation", "val") if is_val else ("test", "test")
+    samples = {j: sample for j, sample in enumerate(errors.samples) if sample}
+    short = [grid.labels[j] for j, sample in samples.items() if sample.people]
+    if components.level == "subjects":
+        # As for the errors, a name stands for one person in all datasets of a cohort.
+        units = {(components.cohorts[j], name) for j in samples for name in samples[j].shares}
+        n_people = max(len(units), *(sample.count for sample in samples.values()))
+        are_grouped = any(sample.count > len(sample.shares) for sample in samples.values())
+        at_least = "at least " if are_grouped and len(samples) > 1 else ""
+        words, are_few = f"{at_least}{n_people:,} {part} subjects", n_people < _FEW_PEOPLE
+    elif components.level == "trials" and short:
+        words = f"fewer than {FEWEST_UNITS} {part} subjects on {listing(short, limit=3)}"
+        are_few = True
+    else:
+        return ""
+    if not (is_open and are_few):
+        return f"It rests on {words}."
+    return (
+        f"It rests on {words}, and so few can show only a large difference. For more, add "
+        f"datasets, cross-validate with folds, or raise '{key}' in the task's split."
     )

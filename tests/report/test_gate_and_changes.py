@@ -51,6 +51,34 @@ def test_a_candidate_whose_seeds_collapse_on_half_the_tasks_fails_the_gate():
     assert bench.gate("new", "old").table["p_not_worse"].item() < 0.1
 
 
+def by_subject(n_people, lead, **columns):
+    """The candidate's lead is larger by 0.2 on every other person, and smaller on the rest."""
+    gaps = {"old": np.zeros(n_people), "new": lead + np.resize([0.2, -0.2], n_people)}
+    about = {"task": "t", "dataset": "d", "metric": "acc", "seed": 0} | columns
+    return pd.DataFrame(
+        about | {"model": model, "subject": f"s{person}", "score": 0.5 + gap}
+        for model in gaps
+        for person, gap in enumerate(gaps[model])
+    )
+
+
+def test_the_gate_names_its_people_and_a_remedy_only_where_more_might_pass_it():
+    def sentence(*tables):
+        bench = cortally.load_df(pd.concat(tables), norm_ref_low=0, norm_ref_high=1)
+        return bench.gate("new", "old", "better").sentence
+
+    few = sentence(by_subject(4, 0.15))
+    assert few.startswith("The gate failed")
+    assert "It rests on 4 test subjects, and so few" in few
+    assert few.endswith("raise 'test' in the task's split.")
+    assert sentence(by_subject(10, 0.15)).endswith("It rests on 10 test subjects.")
+    assert sentence(by_subject(10, -0.25)).endswith("It rests on 10 test subjects.")
+    assert sentence(by_subject(20, 0)).endswith("It rests on 20 test subjects.")
+    for cohort, n_people in (("a", 6), ("b", 10)):
+        tables = by_subject(4, 0, cohort="a"), by_subject(6, 0, dataset="e", cohort=cohort)
+        assert f"It rests on {n_people} test subjects" in sentence(*tables)
+
+
 def test_the_gate_says_what_it_leaves_out():
     rows = frame({"old": [0.7 + NOISE] * 2, "new": [0.8 + NOISE]})
     words = cortally.load_df(rows, missing="drop-datasets", normalization="auto").gate("new", "old")
