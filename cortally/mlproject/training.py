@@ -74,6 +74,7 @@ from cortally.tracking.writer import RunWriter, retag
 _MODEL_PARAMS = (
     *(Tag.MODEL, Tag.TASK, Tag.DATASET, Tag.SEED, Tag.FOLD, Tag.TRAIN_FRACTION, Tag.CONTROL),
     *(Tag.BASE_MODEL, Tag.ADAPTATION, Tag.LAYER, Tag.FAMILY, Tag.STEP, Tag.MODEL_URI),
+    Tag.OVERLAP,
 )
 
 

@@ -57,7 +57,8 @@ _DELIVERED_BY = "cortally.delivered_by"
 _REGISTERED_BY = "cortally.registered_by"  # MLflow records no author of a model's version.
 _LOGGED_BY = "cortally.logged_by"  # Nor of a logged model.
 _AUTHOR_TAGS = {"model-versions/create": _REGISTERED_BY, "logged-models": _LOGGED_BY}
-_VERSION_SCORE, _VERSION_RUN = "cortally.mean_normalized/", "cortally.benchmark_run/"
+_VERSION_RUN = "cortally.benchmark_run/"
+_VERSION_SCORES = ("cortally.mean_normalized/", "cortally.seen_in_pretraining/")
 _READS_MODELS = re.compile(r"logged-models/(search|m-[0-9a-f]{32})")
 _OUR_DIGEST = re.compile("[0-9a-f]{12}")
 _SCORES = ("test/", "val/", "val_best/", "val_fair/")
@@ -494,7 +495,7 @@ def _check_version_tag(user: Any, route: str) -> None:
     key = _field("key")
     if key == _REGISTERED_BY:
         raise _RefusedError(f"The server sets the tag {key}. Only an admin can change it.")
-    if not key.startswith((_VERSION_SCORE, _VERSION_RUN)):
+    if not key.startswith((*_VERSION_SCORES, _VERSION_RUN)):
         return
     if route == "model-versions/set-tag" and key.startswith(_VERSION_RUN):
         link = _field("value")

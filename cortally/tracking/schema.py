@@ -198,6 +198,7 @@ class Stage(StrEnum):
 LINKED_STAGES = (Stage.TEST, Stage.FAIR)  # A logged model has these scores.
 # The tags of a registered version. Each is followed by the benchmark's split, tasks and row.
 VERSION_SCORE, VERSION_RUN = "cortally.mean_normalized", "cortally.benchmark_run"
+VERSION_SEEN, SEEN_KEY = "cortally.seen_in_pretraining", "seen_in_pretraining"
 
 TRAINING_TIME = "training_time_s"
 N_SPLITS = "n_splits"

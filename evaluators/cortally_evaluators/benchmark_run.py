@@ -24,7 +24,7 @@ from cortally.tracking.channels import Direct
 from cortally.tracking.connection import identity
 from cortally.tracking.launched import claim, is_launched, kept_name
 from cortally.tracking.mlflow_private import CsvEvaluationArtifact, JsonEvaluationArtifact
-from cortally.tracking.schema import BENCHMARK_RUN_NAME, SCHEMA_VERSION, Kind, Tag, named_key
+from cortally.tracking.schema import BENCHMARK_RUN_NAME, SCHEMA_VERSION, Kind, Stage, Tag, named_key
 from cortally.tracking.search import complete_filter, members_filter
 from cortally.tracking.store import open_store
 from cortally.tracking.writer import RunWriter, open_run
@@ -100,7 +100,7 @@ def _tell_models(run: RunWriter, evaluation: Evaluation, summary: Summary) -> No
         return
     with optional(run.store, "read the scores of the checkpoints"):
         means = read_means(open_store(origin.experiment, run.store.uri), rows)
-        link_means(run, means)
+        link_means(run, means, blind=rows["metric"].str.startswith(f"{Stage.VAL}/").any())
         for modality, part in (scores.parts or {"": scores}).items():
             board = summary.parts.get(modality, summary).leaderboard
             tag_versions(run, part, board, means, evaluation.options.unit)

@@ -26,7 +26,7 @@ from cortally.tracking.failures import explained
 from cortally.tracking.logged_models import ScoredOn, link_scores
 from cortally.tracking.mlflow_private import unlink_metrics
 from cortally.tracking.outbox.entries import now_ms
-from cortally.tracking.schema import Kind, Stage, Tag, named_key
+from cortally.tracking.schema import SEEN_KEY, Kind, Stage, Tag, named_key
 from cortally.tracking.store import Store
 from cortally.tracking.writer import RunWriter, open_run
 
@@ -68,7 +68,7 @@ def _means(table: pd.DataFrame) -> pd.DataFrame:
     rows = table.reindex(columns=table.columns.union(needed)).dropna(subset=_CELL)
     rows = rows[rows["lacks_fix"].isna() & ~flags(rows, "optimistic")]
     # A failure is forgotten once its seed and fold have finished.
-    rows = rows.assign(finished=rows["missing_because"].isna())
+    rows = rows.assign(finished=rows["missing_because"].isna(), overlap=flags(rows, "overlap"))
     rows = rows.sort_values(["finished", "start_time"])
     rows = rows.drop_duplicates([*_CELL, "seed", "fold"], keep="last")
     if len(rows):
@@ -77,6 +77,7 @@ def _means(table: pd.DataFrame) -> pd.DataFrame:
         score=("score", "mean"),  # Each seed that is left has every fold.
         n_seeds=("seed", "nunique"),
         run_ids=("run_id", frozenset),
+        overlap=("overlap", "any"),
         **{column: (column, "last") for column in (*_ABOUT, "metric", "start_time")},
     )
 
@@ -102,8 +103,12 @@ def variants(cells: pd.DataFrame) -> pd.Series:
     return pd.Series(words, cells.index, dtype=object)
 
 
-def link_means(benchmark: RunWriter, means: pd.DataFrame) -> None:
-    """Give each logged model the means that it lacks."""
+def link_means(benchmark: RunWriter, means: pd.DataFrame, *, blind: bool) -> None:
+    """Give each logged model the means that it lacks.
+
+    A ``blind`` benchmark, which is one of validation scores, brings no test score to light. It
+    only keeps up to date those that a model shows already.
+    """
     client = benchmark.store.client
     name_in = cache(lambda scored_on, experiment_id: scored_on.name_in(client, experiment_id))
     # Of two configurations under one key, the newer is linked.
@@ -114,7 +119,8 @@ def link_means(benchmark: RunWriter, means: pd.DataFrame) -> None:
             datasets = of_model.groupby(["task", "dataset", "protocol"], sort=False)
             for (task, dataset, protocol), cells in datasets:
                 scored_on = ScoredOn(task=task, dataset=dataset, protocol=protocol)
-                _link(benchmark, model, cells, scored_on, name_in(scored_on, model.experiment_id))
+                name = name_in(scored_on, model.experiment_id)
+                _link(benchmark, model, cells, scored_on, name, blind=blind)
 
 
 @contextmanager
@@ -128,11 +134,21 @@ def optional(store: Store, doing: str) -> Iterator[None]:
 
 
 def _link(
-    benchmark: RunWriter, model: LoggedModel, cells: pd.DataFrame, scored_on: ScoredOn, name: str
+    benchmark: RunWriter,
+    model: LoggedModel,
+    cells: pd.DataFrame,
+    scored_on: ScoredOn,
+    name: str,
+    *,
+    blind: bool,
 ) -> None:
     store, by_key = benchmark.store, _by_key(model, cells)
     held = [m for m in model.metrics or () if m.dataset_name == name and m.key in by_key]
     latest = {m.key: m for m in sorted(held, key=lambda m: (m.step, m.timestamp, m.value))}
+    withheld = {key for key in by_key if blind and key.startswith(f"{Stage.TEST}/")}
+    if not cells["overlap"].any():  # Its 0 serves only to take a mark back.
+        withheld.add(SEEN_KEY)
+    by_key = {key: by_key[key] for key in by_key if key in latest or key not in withheld}
     # A new value comes after the one that it replaces, whatever this machine's clock says.
     points = [
         (key, score, *_after(latest.get(key)))
@@ -168,7 +184,7 @@ def _link(
 def _by_key(model: LoggedModel, cells: pd.DataFrame) -> dict[str, tuple[float, str]]:
     """Return each score, and what it is. A key that the model has from its own run stays that."""
     own_keys = {m.key for m in model.metrics or () if m.run_id == model.source_run_id}
-    by_key = {}
+    by_key = {SEEN_KEY: (float(cells["overlap"].any()), "1 if it saw this dataset in pretraining")}
     for cell in cells.to_dict("records"):
         about = f"{markdown_text(cell['model'])}, the mean of {counted(cell['n_seeds'], 'seed')}"
         name = ".".join(filter(None, [cell["metric"].replace("=", "_"), cell["variant"]]))

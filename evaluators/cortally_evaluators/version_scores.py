@@ -16,8 +16,9 @@ from cortally.base.hashing import hash_json
 from cortally.base.model_uris import parse_model_uri
 from cortally.base.phrases import counted, listing
 from cortally.report.tables import markdown_text
+from cortally.scores.table import flags
 from cortally.stats.units import Unit, group_datasets
-from cortally.tracking.schema import VERSION_RUN, VERSION_SCORE, Stage, named_key
+from cortally.tracking.schema import VERSION_RUN, VERSION_SCORE, VERSION_SEEN, Stage, named_key
 from cortally.tracking.workspaces import with_workspace
 from cortally.tracking.writer import RunWriter
 from cortally_evaluators.checkpoint_means import optional, variants
@@ -33,6 +34,7 @@ class _Score:
 
     scope: str
     value: float
+    n_seen: int
     words: str
     is_whole: bool
 
@@ -62,10 +64,11 @@ def tag_versions(
         if stated.empty or has_gap or not run_ids <= counting:
             continue
         scope = "/".join(filter(None, [Stage.TEST, where, cells["variant"].iloc[0], scale]))
-        words = _words(str(model), board.loc[model], scores, runs["seed"].nunique())
+        n_seen = runs.loc[flags(runs, "overlap"), "label"].nunique()
+        words = _words(str(model), value, scores, runs["seed"].nunique(), n_seen)
         newest = stated.sort_values("registered_at").iloc[-1]
         by_version[newest["model_uri"], newest["registered_at"]].append(
-            _Score(named_key("", scope), value, words, run_ids == counting)
+            _Score(named_key("", scope), value, n_seen, words, run_ids == counting)
         )
     for (uri, registered_at), of_version in by_version.items():
         with optional(benchmark.store, f"tag {uri} with its score"):
@@ -85,15 +88,15 @@ def _scale(scores: Scores, unit: Unit | None) -> str:
     return hash_json([datasets, group_datasets(scores.grid.datasets, unit)[0]])[:8]
 
 
-def _words(model: str, standing: pd.Series, scores: Scores, n_seeds: int) -> str:
+def _words(model: str, value: float, scores: Scores, n_seeds: int, n_seen: int) -> str:
     datasets = scores.grid.datasets
     tasks = listing(sorted({dataset.task for dataset in datasets}), limit=3)
     labels = listing([dataset.label for dataset in datasets], limit=3)
     facts = [counted(n_seeds, "seed"), scores.scope]
-    if standing.get("n_overlap"):
-        facts.append(f"{counted(int(standing['n_overlap']), 'dataset')} seen in pretraining")
+    if n_seen:
+        facts.append(f"{counted(n_seen, 'dataset')} seen in pretraining")
     return markdown_text(
-        f"{model} has a mean normalised test score of {standing['mean_normalized']:.3f} on {tasks} "
+        f"{model} has a mean normalised test score of {value:.3f} on {tasks} "
         f"({labels}; {', '.join(filter(None, facts))})."
     )
 
@@ -111,6 +114,10 @@ def _write(benchmark: RunWriter, uri: str, registered_at: str, scores: list[_Sco
     for score in scores:
         # The team's server takes a score only from the author of the run that is named beside it.
         client.set_model_version_tag(name, number, VERSION_RUN + score.scope, url)
+        if score.n_seen or VERSION_SEEN + score.scope in version.tags:
+            client.set_model_version_tag(
+                name, number, VERSION_SEEN + score.scope, str(score.n_seen)
+            )
         client.set_model_version_tag(
             name, number, VERSION_SCORE + score.scope, f"{score.value:.6g}"
         )

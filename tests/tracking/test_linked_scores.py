@@ -155,6 +155,34 @@ def test_only_test_scores_of_the_stores_own_runs_reach_a_version(lab, client):
     assert linked(client, version) == scores
 
 
+def test_a_benchmark_of_validation_scores_brings_no_test_score_to_light(client):
+    version = new_version(client)
+    log_run(client, version, 0.6)
+    judge(split="val")
+    assert linked(client, version) == {("d", VAL): 0.7}
+    judge()
+    log_run(client, version, 0.4, seed=1)
+    judge(split="val")
+    assert linked(client, version) == {("d", TEST): 0.5, ("d", VAL): 0.6}
+
+
+def test_a_score_on_what_was_seen_in_pretraining_is_marked_until_that_is_taken_back(client):
+    def marks(version):
+        tags = registered(client, version).tags
+        in_tags = [tags[key] for key in tags if key.startswith("cortally.seen_in_pretraining/test")]
+        return linked(client, version).get(("d", "seen_in_pretraining")), in_tags
+
+    clean, flattered = new_version(client), new_version(client)
+    log_run(client, clean, 0.6)
+    run_id = log_run(client, flattered, 0.9, overlap="true")
+    judge()
+    assert (marks(clean), marks(flattered)) == ((None, []), (1, ["1"]))
+    assert "1 dataset seen in pretraining" in registered(client, flattered).description
+    client.delete_tag(run_id, "cortally.overlap")
+    judge()
+    assert marks(flattered) == (0, ["0"])
+
+
 def test_a_model_that_has_gone_costs_no_benchmark_and_its_successor_gets_no_score(client, capsys):
     gone = new_version(client)
     log_run(client, gone, 0.6)
