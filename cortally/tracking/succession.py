@@ -71,6 +71,7 @@ class Succession:
 
     def __init__(self, uri: str, client: MlflowClient, model: RegisteredModel) -> None:
         self._uri, self._client, self._name = uri, client, model.name
+        self._created_at = model.creation_timestamp
         # A model that is deleted and registered again starts from the first turn.
         key = hash_json([model.name, model.creation_timestamp])[:16]
         self._prefix = f"cortally-promotion-{key}-"
@@ -203,7 +204,13 @@ class Succession:
         return _Turn.of(experiment) if experiment else None
 
     def _aliased(self) -> int | None:
-        return champion_of(self._client.get_registered_model(self._name))
+        model = self._client.get_registered_model(self._name)
+        if model.creation_timestamp != self._created_at:
+            raise StoreError(
+                f"{self._name} was deleted and registered again during this promotion, so its "
+                "versions are not those that were compared. Repeat the command."
+            )
+        return champion_of(model)
 
     def _is_recorded(self, turn: _Turn) -> bool:
         tags = self._client.get_model_version(self._name, str(turn.version)).tags

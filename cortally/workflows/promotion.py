@@ -90,17 +90,19 @@ def promote_challenger(request: Request) -> Promotion | RunRows:
             return partial.dry_run(gated)
         judgement = run_benchmark(_jobs_of(gated), gated, split="val")
         gate = _gate_of(judgement, gated)
-        if not gate.passed:
+        if gate.passed:
+            against = baseline if champion is None else f"models:/{name}/{champion}"
+            record = _record(against, gate, judgement, gated.destination.open())
+            if succession.crown(version, champion, record):
+                former = "" if champion is None else f", in place of {rival}"
+                sentence = f"Version {version} is now the champion of {name}{former}."
+                return Promotion(name, version, True, sentence, gate, judgement)
+        elif succession.champion() == champion:
             holder = "has no champion" if champion is None else f"keeps {rival} as its champion"
             sentence = f"Version {version} was not promoted, and {name} {holder}."
             return Promotion(name, version, False, sentence, gate, judgement)
-        against = baseline if champion is None else f"models:/{name}/{champion}"
-        record = _record(against, gate, judgement, gated.destination.open())
-        if succession.crown(version, champion, record):
-            former = "" if champion is None else f", in place of {rival}"
-            sentence = f"Version {version} is now the champion of {name}{former}."
-            return Promotion(name, version, True, sentence, gate, judgement)
-        say(f"The gate passed against {rival}, but @{CHAMPION} has moved since.")
+        outcome = "passed" if gate.passed else "failed"
+        say(f"The gate {outcome} against {rival}, but @{CHAMPION} has moved since.")
         request = request.replace(training=request.training.replace(force=False))
 
 

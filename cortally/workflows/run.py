@@ -62,7 +62,7 @@ def run_benchmark(
 ) -> Judgement:
     """Open the benchmark run, train under it, and fill it. ``workers`` end with the training.
 
-    With the ``split`` ``"val"``, no test score is read or shown.
+    With the ``split`` ``"val"``, no test score takes part or is shown.
     """
     destination, judging = request.destination, judging_of(request, jobs)
     check_judging(judging)

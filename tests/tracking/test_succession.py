@@ -11,6 +11,7 @@ from itertools import count
 import pytest
 from mlflow.entities import ViewType
 
+from cortally.base.errors import StoreError
 from cortally.tracking import succession
 from tests.tracking.contenders import (
     ask,
@@ -226,3 +227,14 @@ def test_processes_that_race_and_one_that_is_killed(client):
     assert contend(client, name, 3)
     assert champions(client, name) == [3, 2, 1]
     assert not open_turns(client)
+
+
+def test_a_model_that_was_registered_anew_meanwhile_gets_no_champion(lab, client):
+    client.create_registered_model("nightly")
+    promotion = succession.Succession(lab.uri, client, client.get_registered_model("nightly"))
+    client.delete_registered_model("nightly")
+    client.create_registered_model("nightly")
+    client.create_model_version("nightly", "weights")
+    with pytest.raises(StoreError, match="deleted and registered again"):
+        promotion.crown(1, None, {})
+    assert not client.get_registered_model("nightly").aliases

@@ -101,6 +101,7 @@ def test_one_command_line_serves_every_night(team):
     worse = team.cortally(line)
     assert worse.status == 1, worse.err
     assert "The gate failed" in worse.out
+    assert "It rests on 4 validation subjects" in worse.out
     assert "nightly keeps version 1 as its champion" in worse.out
     assert registry(team) == before
     assert trained(team)[n_trained:] == ["filters@nightly-v2"]
@@ -138,6 +139,24 @@ def test_the_loser_of_a_race_is_gated_against_the_winner(team, monkeypatch):
     assert lenient.status == 0, lenient.out
     assert record(team, 2)["against"] == "models:/nightly/3"
     assert "To try version 4, move or delete that alias" in team.cortally(LINE).out
+
+
+def test_a_version_that_fails_against_a_former_champion_meets_the_present_one(team, monkeypatch):
+    for truth, seed in ((0, 1), (1, 2), (1, 3)):
+        register(truth=truth, seed=seed)
+    team.client.set_registered_model_alias("nightly", "champion", "2")
+    run_benchmark, passes = promotion.run_benchmark, []
+
+    def rolled_back(*arguments, **keywords):
+        judgement = run_benchmark(*arguments, **keywords)
+        passes.append(judgement.passed)
+        team.client.set_registered_model_alias("nightly", "champion", "1")
+        return judgement
+
+    monkeypatch.setattr(promotion, "run_benchmark", rolled_back)
+    printed = team.cortally(LINE)
+    assert (printed.status, passes) == (0, [False, True]), printed.out
+    assert record(team, 3)["against"] == "models:/nightly/1"
 
 
 @pytest.mark.parametrize(
@@ -225,6 +244,7 @@ def test_what_the_challenger_saw_in_pretraining_does_not_count(team):
     printed = team.cortally(f"{line} --dataset all")
     assert printed.status == 1, printed.err
     assert team.runs("benchmark")[0].data.metrics["gate/difference"] > 0.3
+    assert "must also hold without the datasets that it saw" in printed.out
     assert not registry(team)[0]
 
 
