@@ -103,6 +103,8 @@ def curves_with_standings(
         with_overlap(rows.reset_index(names="model"), scores) for rows in (table, pd.concat(panels))
     )
     rank_title = "Rank among the references" if grid.has_non_references else "Rank among all models"
+    if grid.has_few_references and table["mean_normalized"].notna().any():
+        rank_title = ""
     return CheckpointResult(
         title="Checkpoints",
         method=_method(table, per_task, standings),
@@ -140,7 +142,10 @@ def _has_intervals(rows: pd.DataFrame) -> bool:
 
 
 def _steps_drawing(overall: pd.DataFrame, per_task: pd.DataFrame, rank_title: str) -> Drawing:
-    """Draw ``mean_normalized``, ``mean_rank`` and each task's ``score`` against ``step``."""
+    """Draw ``mean_normalized``, ``mean_rank`` and each task's ``score`` against ``step``.
+
+    Without a ``rank_title``, ranks have no panel.
+    """
     from matplotlib.lines import Line2D
 
     curves = list(overall["curve"].dropna().unique())
@@ -186,8 +191,10 @@ def _steps_drawing(overall: pd.DataFrame, per_task: pd.DataFrame, rank_title: st
         panels.append(
             ("Overall", partial(draw, overall, "mean_normalized", "Mean normalised score"))
         )
-    ranks = overall.drop(columns=["CI_low", "CI_high", "val_normalized"], errors="ignore")
-    panels.append((rank_title, partial(draw, ranks, "mean_rank", "Mean rank (lower is better)")))
+    if rank_title:
+        ranks = overall.drop(columns=["CI_low", "CI_high", "val_normalized"], errors="ignore")
+        axis = "Mean rank (lower is better)"
+        panels.append((rank_title, partial(draw, ranks, "mean_rank", axis)))
     panels += [
         (name, partial(draw, rows, "score", rows["metric"].iloc[0]))
         for name, rows in task_panels(per_task)

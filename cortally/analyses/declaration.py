@@ -40,6 +40,11 @@ def on_request(report: Report) -> bool:
     return report.options.all_analyses
 
 
+def with_references(report: Report) -> bool:
+    """Leave an analysis of the references out of a report that has too few, unless asked for."""
+    return not report.scores.grid.has_few_references or on_request(report)
+
+
 @dataclass(frozen=True)
 class Analysis(Generic[Arguments, ResultT]):
     """A function with what :func:`define_analysis` says of it. Calling it calls the function."""

@@ -97,6 +97,19 @@ class ErrorModel:
         models, contends = self.components.models, self.contest.contends
         return [models[i] for i in self.components.best_first if contends[i]]
 
+    @property
+    def crowding(self) -> str:
+        """If there are too many models to compare each with each, a sentence on that."""
+        n_passed_over = len(self.passed_over)
+        n_contenders = len(self.grid.models) - n_passed_over
+        if n_contenders > MOST_MODELS:
+            limit = f"{MOST_MODELS} models"
+        elif comb(n_contenders, 2) + n_contenders * n_passed_over > MOST_PAIRS:
+            limit = f"{MOST_PAIRS:,} pairs of models"
+        else:
+            return ""
+        return f"Differences are tested for at most {limit}, so select some."
+
     def raw_intervals(self, labels: Sequence[str], alpha: float) -> pd.DataFrame:
         """Return each model's interval of its mean raw score on some datasets of one metric.
 
@@ -241,11 +254,14 @@ _WAYS = {
 }
 
 
-def error_model(scores: Scores, level: Level | None, unit: Unit | None) -> ErrorModel:
+def error_model(
+    scores: Scores, level: Level | None, unit: Unit | None, *, of_pairs: bool = True
+) -> ErrorModel:
     """Estimate the errors of the models that have every dataset.
 
     Without a level, the units are subjects, else tasks, else sessions, blocks or folds. If the
-    level cannot be served, the result has none.
+    level cannot be served, the result has none. Nor has it if the errors ``of_pairs`` are
+    wanted, and there are too many pairs.
     """
     if level not in (None, *LEVELS):
         raise InputError(unknown("level", str(level), LEVELS))
@@ -295,7 +311,7 @@ def error_model(scores: Scores, level: Level | None, unit: Unit | None) -> Error
         choices=made,
         undecided=unchosen(scores, made),
     )
-    obstacle = _unfit(scores, errors, rows)
+    obstacle = (errors.crowding if of_pairs else "") or _unfit(scores, errors, rows)
     if obstacle:
         return replace(errors, obstacle=obstacle, is_unfit=True)
     lacking = {
@@ -307,7 +323,8 @@ def error_model(scores: Scores, level: Level | None, unit: Unit | None) -> Error
     levels: tuple[Level, ...] = ("tasks", "subjects", "trials") if lacking else _DEFAULTS
     for candidate in (level,) if level else levels:
         if not _lack(errors, candidate):
-            return _with_shared(_at_level(errors, candidate, lacking), rows)
+            served = _with_shared(_at_level(errors, candidate, lacking), rows)
+            return replace(served, obstacle=errors.crowding or served.obstacle)
     return replace(errors, obstacle=_lack(errors, level))
 
 
@@ -376,13 +393,7 @@ def _lack(errors: ErrorModel, level: Level | None) -> str:
 
 def _unfit(scores: Scores, errors: ErrorModel, rows: pd.DataFrame) -> str:
     """Say why no level can be served, if that is so."""
-    grid, n_passed_over = errors.grid, len(errors.passed_over)
-    n_contenders = len(grid.models) - n_passed_over
-    if n_contenders > MOST_MODELS:
-        return f"Intervals are given for at most {MOST_MODELS} models, so select some."
-    if comb(n_contenders, 2) + n_contenders * n_passed_over > MOST_PAIRS:
-        return f"Intervals are given for at most {MOST_PAIRS:,} pairs of models, so select some."
-    optimistic = flags(rows, "optimistic")
+    grid, optimistic = errors.grid, flags(rows, "optimistic")
     if optimistic.any():
         return (
             f"The validation scores of {listing(rows['model'][optimistic].unique(), limit=4)} may "

@@ -63,12 +63,12 @@ def rank_intervals(
     """Give each model's mean normalised score and rank with intervals, P(first) and tier."""
     check_alpha(alpha)
     check_draws("n_draws", n_draws, least=1)
-    errors = error_model(scores, level, unit)
+    errors = error_model(scores, level, unit, of_pairs=False)
     components, (lowest, highest) = errors.components, errors.range
-    table, each = (
-        standings(components, errors.contest, alpha, n_draws, random_state),
-        np.eye(len(components.models)),
+    table = standings(
+        components, errors.contest, alpha, n_draws, random_state, with_pairs=not errors.crowding
     )
+    each = np.eye(len(components.models))
     table["CI_low"] = np.maximum(table["CI_low"], np.minimum(table["score"], lowest))
     table["CI_high"] = np.minimum(table["CI_high"], np.maximum(table["score"], highest))
     seed_sd = np.sqrt((components.seed_variance * (components.seed_df + 1)) @ components.weights**2)

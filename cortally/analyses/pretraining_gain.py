@@ -134,7 +134,7 @@ def _tries(
     if not made:
         return {}
     with collect_notes(quiet=True):
-        tries = error_model(scores, level, unit).tries
+        tries = error_model(scores, level, unit, of_pairs=False).tries
     return {choice.chosen: float(tries[choice.chosen]) for choice in made}
 
 
@@ -163,17 +163,25 @@ def _overall(
 ) -> pd.DataFrame:
     errors, gaps, rows = _gains(group, level, unit, alpha)
     corrected = gaps.columns(alpha, n_tests)
+    is_one_draw = _is_one_draw(group, errors)
     return rows.assign(
         dataset=OVERALL,
         metric="normalized",
         CI_low_corrected=corrected["CI_low"],
         CI_high_corrected=corrected["CI_high"],
         p_value_corrected=corrected["p_value_corrected"],
-        significant=corrected["significant"],
+        significant=corrected["significant"] & (not is_one_draw),
+        one_draw=is_one_draw,
         covers=errors.covers,
         obstacle=errors.obstacle,
         errors_from=errors.method if errors.components.level else "",
     )
+
+
+def _is_one_draw(group: _Group, errors: ErrorModel) -> bool:
+    """Whether the twin has one seed. Its luck is then shared by all people, folds and datasets."""
+    table = group.scores.table
+    return group.twin in errors.lone and table["seed"][table["model"] == group.twin].notna().any()
 
 
 def _on_dataset(group: _Group, level: Level | None, alpha: float) -> pd.DataFrame:
@@ -266,6 +274,11 @@ def _answer(
         )
     elif first["obstacle"]:
         words.append(first["obstacle"])
+    if tested["one_draw"].any():
+        words.append(
+            "A twin with one seed is one draw of random weights, and others may score otherwise, "
+            "so train it with more `seeds`."
+        )
     if first["overlap"]:
         words.append(
             f"The checkpoint saw {first['seen']} in pretraining, so a gain counts only if other "
@@ -280,9 +293,10 @@ def _corrections(tested: pd.DataFrame, n_tests: float) -> str:
 
 
 def _claim(tested: pd.DataFrame) -> str:
-    helped, hurt = tested["CI_low_corrected"] > 0, tested["CI_high_corrected"] < 0
+    low, high = _decisive(tested)
+    helped, hurt = low > 0, high < 0
     if not (helped | hurt).any():
-        if np.isfinite(tested["CI_low_corrected"]).any():
+        if np.isfinite(low).any():
             return "These data do not show that pretraining helped."
         return "These data cannot tell whether pretraining helped."
     if len(tested) == 1:
@@ -306,9 +320,15 @@ def _claim(tested: pd.DataFrame) -> str:
     )
 
 
+def _decisive(tested: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    """Return the ends of the intervals that hold against random weights at large."""
+    rows = tested.mask(tested["one_draw"].eq(True))
+    return rows["CI_low_corrected"], rows["CI_high_corrected"]
+
+
 def _clearest(tested: pd.DataFrame) -> int:
     """Simultaneous intervals hold for whichever row is picked."""
-    low, high = tested["CI_low_corrected"], tested["CI_high_corrected"]
+    low, high = _decisive(tested)
     if (high < 0).any() and not (low > 0).any():
         return int(high.idxmin())
     return int((low if np.isfinite(low).any() else tested["gain"]).idxmax())

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from cortally.analyses.declaration import define_analysis, on_request
+from cortally.analyses.declaration import define_analysis, on_request, with_references
 from cortally.analyses.result import Result
 from cortally.analyses.scores import Scores
 from cortally.plotting.charts import draw_steps, steps_size
@@ -33,7 +33,7 @@ class ImprovabilityResult(Result):
     per_dataset: pd.DataFrame
 
 
-@define_analysis()
+@define_analysis(when=with_references)
 def performance_profiles(scores: Scores, *, unit: Unit | None = None) -> ProfileResult:
     """Compute how often each model's raw score is within a factor of the best."""
     scores = scores.among_references()

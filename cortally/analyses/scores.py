@@ -200,7 +200,9 @@ class Scores:
 
 
 def explain_ranks(grid: Grid) -> None:
-    """Note how models are ranked, if some are not references."""
+    """Note how models are ranked, if some are not references and ranks are shown."""
+    if grid.has_few_references:
+        return
     if grid.has_non_references:
         n_others = len(grid.models) - len(grid.references)
         warn(

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from cortally.analyses.declaration import define_analysis
+from cortally.analyses.declaration import define_analysis, with_references
 from cortally.analyses.result import Result
 from cortally.analyses.scores import Scores
 from cortally.base.errors import InputError, TooFewScoresError
@@ -23,7 +23,7 @@ SATURATED, AT_CHANCE, ALIKE = 0.95, 0.05, 0.9
 _FEWEST_MODELS = 8
 
 
-@define_analysis(when=lambda report: report.n_units > 1, optional=True)
+@define_analysis(when=lambda report: report.n_units > 1 and with_references(report), optional=True)
 def task_diagnostics(scores: Scores, *, unit: Unit | None = None) -> Result:
     """Flag the tasks that are saturated, at chance, or redundant."""
     # Floor models are left out: they are last everywhere, which would make all tasks alike.

@@ -12,8 +12,9 @@ from cortally.base.phrases import listing
 from cortally.scores.grid import mean_of_present
 from cortally.scores.model_variants import checkpoints, tuning_budgets
 from cortally.scores.published import with_source
-from cortally.scores.table import flags, texts
+from cortally.scores.table import base_name, flags, texts
 from cortally.stats.units import group_datasets, group_means
+from cortally.tracking.schema import FLOOR_MODELS
 
 _OF_STANDINGS = {
     "score": "mean_normalized",
@@ -134,11 +135,26 @@ def labelled(table: pd.DataFrame, scores: Scores) -> pd.DataFrame:
 def short_leaderboard(leaderboard: pd.DataFrame) -> pd.DataFrame:
     """Return the main columns that hold anything. The seeds' spread stands in for an interval."""
     shown = leaderboard.filter(_SHOWN).dropna(axis="columns", how="all")
-    return (
-        shown.drop(columns="seed_sd", errors="ignore") if "mean_normalized_low" in shown else shown
-    )
+    idle = ["seed_sd"] if "mean_normalized_low" in shown else []
+    if {"family", "chosen", "reference"}.intersection(leaderboard):
+        idle += _idle_beside_checkpoints(shown)
+    return shown.drop(columns=idle, errors="ignore")
 
 
-def legend(board: pd.DataFrame) -> str:
-    """Say what the columns of a short leaderboard mean."""
-    return " ".join(words for column, words in _MEANINGS.items() if column in board)
+def _idle_beside_checkpoints(board: pd.DataFrame) -> list[str]:
+    """Checkpoints have long names and two more columns, so what tells no rows apart makes room."""
+    learners = board[~board["model"].map(base_name).isin(FLOOR_MODELS)]
+    idle = ["reference"]  # Where ranks are shown, a note names the references.
+    if "settings" in board and learners["settings"].nunique(dropna=False) == 1:
+        idle.append("settings")
+    if {"reference", "mean_normalized"} <= set(board) and learners["reference"].sum() < 2:
+        idle.append("mean_rank")
+    return idle
+
+
+def legend(leaderboard: pd.DataFrame) -> str:
+    """Say what the columns of its short form mean."""
+    shown = set(short_leaderboard(leaderboard))
+    if "reference" in leaderboard and "mean_rank" in shown:
+        shown.add("reference")
+    return " ".join(words for column, words in _MEANINGS.items() if column in shown)

@@ -85,7 +85,7 @@ def make_page(
         notes=summary.notes,
         leaderboard=Section(
             "Leaderboard",
-            legend(board),
+            legend(summary.leaderboard),
             table=board,
         ),
         sections=[

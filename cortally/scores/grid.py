@@ -115,6 +115,12 @@ class Grid:
         return not self.is_reference.all()
 
     @property
+    def has_few_references(self) -> bool:
+        """Whether some are ranked against only floors and one model, so that ranks say little."""
+        learners = [model for model in self.references if base_name(model) not in FLOOR_MODELS]
+        return self.has_non_references and len(learners) < 2
+
+    @property
     def signs(self) -> np.ndarray:
         """For each dataset, 1 if higher is better and -1 otherwise."""
         return np.array([1.0 if dataset.higher_is_better else -1.0 for dataset in self.datasets])

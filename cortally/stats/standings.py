@@ -134,12 +134,19 @@ class Contest:
 
 
 def standings(
-    components: VarianceComponents, contest: Contest, alpha: float, n_draws: int, seed: int | None
+    components: VarianceComponents,
+    contest: Contest,
+    alpha: float,
+    n_draws: int,
+    seed: int | None,
+    *,
+    with_pairs: bool = True,
 ) -> pd.DataFrame:
     """Return a row for each model, best first. Without any error, all but the score is blank.
 
     A model's rank interval leaves out a rank for each contender that it is separated from. A row
     that was passed over has the ranks that it would take in the chosen one's place, and no tier.
+    Unless ``with_pairs``, there are only the scores' own intervals.
     """
     n_models, order = len(components.models), components.best_first
     scores = components.estimate(np.eye(n_models))
@@ -155,7 +162,7 @@ def standings(
             **dict.fromkeys(("rank_low", "rank_high", "p_first", "tier"), np.nan),
         }
     )
-    if components.level is not None and rivals.any():
+    if with_pairs and components.level is not None and rivals.any():
         pairs = contest.pairs(range(n_models))
         separated = np.zeros((n_models, n_models), bool)
         tests = Differences.of(components, pairs).columns(alpha, contest.n_tests(pairs))

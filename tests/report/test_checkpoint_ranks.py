@@ -7,6 +7,7 @@ from hypothesis import given
 
 import cortally
 from cortally import InputError
+from cortally.report.leaderboard import short_leaderboard
 from cortally.scores.model_variants import curves
 from tests.tables import by_model, frame, random_frames
 
@@ -92,6 +93,42 @@ def test_the_report_shows_steps_adaptations_and_unequal_budgets(tmp_path):
     for name in ("other/checkpoint_curves", "core/all_strategies/adaptation_per_task_bars"):
         assert (tmp_path / f"{name}.png").stat().st_size > 5000
     assert "Tuning budgets differ" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("references", [["dummy"], ["a", "dummy"], ["a", "b", "dummy"]])
+def test_ranks_are_shown_only_among_several_references_that_learn(tmp_path, references):
+    scores = SCORES | {"dummy": [0.5, 0.5]}
+    rows = with_steps(frame({m: x for m, x in scores.items() if m in references or "@" in m}))
+    bench = cortally.load_df(rows)
+    summary = bench.report(tmp_path, figures=False, n_bootstrap=50, n_draws=200)
+    board = summary.leaderboard.assign(settings=lambda b: np.where(b["model"] == "dummy", "", "x"))
+    short, notes = short_leaderboard(board), " ".join(summary.notes)
+    titles = [ax.get_title("left") for ax in bench.checkpoint_curves().figure().axes]
+    shown = {
+        "mean_rank" in short,
+        "The references are" in notes,
+        "have only the references" in notes,
+        "Rank among the references" in titles,
+        "performance_profiles" in summary.results,
+        (tmp_path / "core/core_normalized_summary_task_max.csv").exists(),
+    }
+    assert shown == {"b" in references}
+    assert "task_max" not in notes
+    assert {"reference", "settings"} <= set(board) - set(short)
+    assert "settings" in short_leaderboard(board.assign(settings=board["model"]))
+
+
+def test_checkpoints_that_are_too_many_to_compare_keep_their_own_intervals(monkeypatch):
+    bench = cortally.load_df(with_steps(frame({m: [*x, 0.6] for m, x in SCORES.items()})))
+    few = bench.rank_intervals().table
+    monkeypatch.setattr("cortally.analyses.error_model.MOST_MODELS", 4)
+    many = bench.rank_intervals()
+    assert few[["CI_low", "tier"]].notna().all(axis=None)
+    assert many.table[["CI_low", "CI_high"]].equals(few[["CI_low", "CI_high"]])
+    assert many.table["tier"].isna().all()
+    assert "at most 4 models" in many.method
+    assert bench.checkpoint_curves().table["CI_low"].notna().all()
+    assert bench.differences().table["CI_low"].isna().all()
 
 
 def test_versions_share_a_curve_and_nothing_else_does():

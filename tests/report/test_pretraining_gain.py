@@ -19,7 +19,7 @@ NONE = np.array([0.03, -0.02, 0.01, -0.04, 0.02])
 
 
 def rows_of(model, scores, **columns):
-    usual = {"dataset": "a", "metric": "acc", "seed": 0, "train_fraction": 1.0}
+    usual = {"dataset": "a", "metric": "acc", "train_fraction": 1.0}
     people = [f"s{number}" for number in range(len(scores))]
     return pd.DataFrame({"model": model, "subject": people, "score": scores} | usual | columns)
 
@@ -86,6 +86,21 @@ def test_the_answer_claims_what_the_interval_shows(gains, columns, claim):
     assert paired_t(sign * gains) == interval(result.table.iloc[1])
     assert result.table["score"][1] == pytest.approx((TWIN + gains).mean())
     assert list(result.table["overlap"]) == ["overlap" in columns] * 2
+
+
+def test_one_draw_of_random_weights_cannot_show_that_pretraining_helped():
+    def gain(*lucks):
+        twins = [rows_of("scratch", TWIN + luck, seed=seed) for seed, luck in enumerate(lucks)]
+        own = rows_of("pre", TWIN + CLEAR, twin="scratch", seed=0, deterministic=True)
+        return cortally.load_df(pd.concat([own, *twins], ignore_index=True)).pretraining_gain()
+
+    one = gain(0)
+    assert one.sentence.startswith("These data cannot tell whether pretraining helped.")
+    assert "as they were trained here. A twin with one seed is one draw" in one.sentence
+    assert paired_t(CLEAR) == interval(one.table.iloc[0])
+    assert not one.table["significant"].any()
+    assert gain(0, 0.2, -0.2).sentence.startswith("These data do not show")
+    assert gain(0, 0.002, -0.002).sentence.startswith("Pretraining helped.")
 
 
 def test_a_gain_on_a_dataset_seen_in_pretraining_needs_the_others():

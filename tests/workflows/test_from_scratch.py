@@ -55,7 +55,7 @@ def test_a_benchmark_pairs_a_twin_from_another_command(lab, order):
         assert printed.status == 0, printed.err
         assert "retraining" not in printed.out
     judge = "benchmark --no-figures --no-log --output out"
-    assert "Pretraining helped." in lab.cortally(judge).out
+    assert "A twin with one seed is one draw of random weights" in lab.cortally(judge).out
     assert list(gains("out")["train_fraction"]) == [0.5, 0.5]
 
     lab.cortally(f"{line} --random-weights --precision float32")

@@ -46,6 +46,8 @@ def add_normalized(outputs: SuiteOutputs, core: Suite) -> None:
         warn("Left out core/core_normalized_summary. It needs a score of dummy or chance.")
         return
     for scheme, (stem, ceiling) in _CEILINGS.items():
+        if scheme == "max" and core.grid.has_few_references:
+            continue
         scores = _normalized(core, learned, scheme)
         kept = ~np.isnan(scores).all(axis=0)
         without = ""
