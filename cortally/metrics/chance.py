@@ -1,7 +1,7 @@
 """Whether predictions do better than they would against shuffled targets."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ from cortally.metrics.retrieval import FULL
 _N_PERMUTATIONS = 4000
 # With more units than this, a shuffled score is taken to be normal.
 _MOST_SHUFFLED = 2000
+_VALUES_AT_ONCE = 2**18
 
 
 @dataclass(frozen=True)
@@ -127,14 +128,15 @@ def _accuracy_null(
     recordings: np.ndarray | None,
     rng: Generator,
 ) -> np.ndarray:
-    from scipy.stats import random_table
-
     groups = None if recordings is None else Groups.with_one_target(recordings, y_true)
     if groups:
         votes = np.rint(vote_shares(y_pred, y_score.shape[1], groups) * groups.sizes[:, None])
         labels = np.eye(y_score.shape[1])[y_true[groups.firsts]]
-        shuffled = [rng.permutation(labels).T @ votes for _ in range(_N_PERMUTATIONS)]
+        blocks = _permutations(len(labels), labels.shape[1], rng)
+        shuffled = np.concatenate([labels[orders].swapaxes(1, 2) @ votes for orders in blocks])
     else:
+        from scipy.stats import random_table
+
         counts = confusion_matrix(y_true, y_score, y_pred)
         shuffled = random_table.rvs(
             counts.sum(1), counts.sum(0), size=_N_PERMUTATIONS, random_state=rng
@@ -180,12 +182,20 @@ def _product_null(
     sums = (units.means(predicted) - centres[1]) * units.sizes[:, None]
     if len(units) <= _MOST_SHUFFLED:
         products, order = targets @ sums.T, np.arange(len(units))
-        null = [products[rng.permutation(order), order].sum() for _ in range(_N_PERMUTATIONS)]
-        return np.array(null)
+        blocks = _permutations(len(units), 1, rng)
+        return np.concatenate([products[orders, order].sum(axis=1) for orders in blocks])
     mean = targets.mean(0) @ sums.sum(0)
     targets, sums = targets - targets.mean(0), sums - sums.mean(0)
     variance = np.sum((targets.T @ targets) * (sums.T @ sums)) / (len(units) - 1)
     return _normal_null(mean, np.sqrt(variance), rng)
+
+
+def _permutations(n_units: int, width: int, rng: Generator) -> Iterator[np.ndarray]:
+    """Yield the units' random orders as rows, in blocks. Each unit has ``width`` values."""
+    step = max(1, _VALUES_AT_ONCE // (n_units * width))
+    for start in range(0, _N_PERMUTATIONS, step):
+        n_rows = min(step, _N_PERMUTATIONS - start)
+        yield rng.permuted(np.tile(np.arange(n_units), (n_rows, 1)), axis=1)
 
 
 def _normal_null(mean: float, sd: float, rng: Generator) -> np.ndarray:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -14,8 +14,8 @@ from cortally.catalog import Recipe
 from cortally.metrics import Predictions
 from cortally.metrics.chance import ChanceTest, chance_test, joint_chance_test
 from cortally.tracking.paging import StoredRun
-from cortally.tracking.predictions import load_predictions, load_scores
-from cortally.tracking.schema import FLOOR_MODELS, Stage, Tag
+from cortally.tracking.predictions import load_test_results
+from cortally.tracking.schema import FLOOR_MODELS, Tag
 from cortally.tracking.search import runs_by_key
 from cortally.tracking.store import Store
 from cortally.tracking.writer import retag
@@ -77,21 +77,14 @@ def _judge(job: TrainingJob, runs: list[StoredRun], store: Store) -> bool:
     tagged = {Tag.AT_CHANCE in run.tags for run in runs}
     if len(tagged) == 1 and all(Tag.CHANCE_FOLDS in run.tags for run in runs):
         return tagged.pop()
-    verdict = _verdict(job, joint_chance_test(_stored_folds(runs, store)))
+    folds = (load_test_results(run.run_id, store.uri) for run in runs)
+    verdict = _verdict(job, joint_chance_test(folds))
     for run in runs:
         tags: dict[Tag, object] = {Tag.AT_CHANCE: "true" if verdict else None}
         if run.tags.get(Tag.DESCRIPTION, _FAILED).startswith(_FAILED):  # Any other text stays.
             tags[Tag.DESCRIPTION] = verdict
         retag(store, run, tags | {Tag.CHANCE_FOLDS: str(len(runs))})
     return verdict is not None
-
-
-def _stored_folds(
-    runs: list[StoredRun], store: Store
-) -> Iterator[tuple[Predictions, dict[str, float]]]:
-    for run in runs:
-        scores = load_scores(run.run_id, tracking_uri=store.uri)[Stage.TEST]
-        yield load_predictions(run.run_id, tracking_uri=store.uri), scores
 
 
 def _is_tested(job: TrainingJob) -> bool:

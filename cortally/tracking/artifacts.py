@@ -17,8 +17,10 @@ from cortally.base.text import read_text
 from cortally.tracking.connection import connect, find_run, is_server_folder, resolve_uri
 from cortally.tracking.failures import artifacts_explained, explained
 from cortally.tracking.local_artifacts import check_open
+from cortally.tracking.mlflow_private import artifact_repository
 from cortally.tracking.schema import Artifact, check_schema
 from cortally.tracking.store import Store
+from cortally.tracking.workspaces import in_workspace, split_workspace
 
 T = TypeVar("T")
 MAX_JSON_BYTES = 2**24
@@ -29,15 +31,18 @@ class RunFiles:
 
     def __init__(self, run_id: str, tracking_uri: str | None, remedy: str) -> None:
         uri = resolve_uri(tracking_uri)
-        self._client, self._run_id, self._remedy = connect(uri, create=False), run_id, remedy
+        client = connect(uri, create=False)
+        server, self._workspace = split_workspace(uri)
+        self._run_id, self._remedy = run_id, remedy
         with explained(uri, f"read the run {run_id}"):
-            run = find_run(self._client, run_id)
+            run = find_run(client, run_id)
         if run is None:
             raise InputError(f"There is no run {run_id!r} in {redacted(uri)}. {remedy}.")
         check_schema(run_id, run.data.tags)
         self._root = run.info.artifact_uri
-        with artifacts_explained(self._root, "read"):
-            self.names = [file.path for file in self._client.list_artifacts(run_id)]
+        with artifacts_explained(self._root, "read"), in_workspace(self._workspace):
+            self._repository = artifact_repository(self._root, server)
+            self.names = [file.path for file in self._repository.list_artifacts(None)]
             if not self.names:
                 check_open(self._root)
         if not self.names and is_server_folder(uri, self._root):
@@ -50,8 +55,17 @@ class RunFiles:
         """Put one of them into ``folder``."""
         if name not in self.names:
             raise InputError(f"The run {self._run_id} has no {name}. {self._remedy}.")
-        with artifacts_explained(self._root, "read"), _without_bars():
-            return Path(self._client.download_artifacts(self._run_id, str(name), str(folder)))
+        with (
+            artifacts_explained(self._root, "read"),
+            in_workspace(self._workspace),
+            _without_bars(),
+        ):
+            return Path(self._repository.download_artifacts(str(name), str(folder)))
+
+    def read(self, name: str, read: Callable[[Path, str], T]) -> T:
+        """Fetch one of them, and give ``read`` its path and what errors should call it."""
+        with tempfile.TemporaryDirectory() as folder:
+            return read(self.download(name, Path(folder)), f"The {name} of the run {self._run_id}")
 
 
 def download(run_id: str, name: str, folder: Path, tracking_uri: str | None, remedy: str) -> Path:

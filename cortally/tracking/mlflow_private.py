@@ -21,6 +21,7 @@ from mlflow.tracking.context.registry import resolve_tags
 from mlflow.tracking.default_experiment import registry as default_experiments
 from mlflow.utils import name_utils, rest_utils, validation, workspace_context
 from mlflow.utils.credentials import get_default_host_creds
+from mlflow.utils.uri import add_databricks_profile_info_to_artifact_uri
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
@@ -184,7 +185,11 @@ def activate(run: Run) -> None:
 
 
 def artifact_repository(location: str, tracking_uri: str) -> ArtifactRepository:
-    """Return what fetches files by their paths, which ``mlflow.artifacts`` would read as URLs."""
+    """Return what fetches files by their paths, which ``mlflow.artifacts`` would read as URLs.
+
+    Unlike MLflow's client, it does not ask the store for the run again with each file.
+    """
+    location = add_databricks_profile_info_to_artifact_uri(location, tracking_uri)
     return artifact_repository_registry.get_artifact_repository(location, tracking_uri=tracking_uri)
 
 

@@ -30,7 +30,7 @@ from cortally.metrics import Predictions, main_scores
 from cortally.metrics.leave_out import LeaveOut, leave_out
 from cortally.metrics.own import stated_info
 from cortally.metrics.registry import definitions, plugin_metrics
-from cortally.tracking.artifacts import MAX_JSON_BYTES, RunFiles, download, fetched_once
+from cortally.tracking.artifacts import MAX_JSON_BYTES, RunFiles, fetched_once
 from cortally.tracking.connection import identity
 from cortally.tracking.failures import explained
 from cortally.tracking.schema import Artifact, Stage, Tag, metric_key, rescoring_tags
@@ -192,6 +192,13 @@ def load_scores(run_id: str, *, tracking_uri: str | None = None) -> dict[str, di
     return load_file(read_scores, run_id, Artifact.METRICS, tracking_uri)
 
 
+def load_test_results(run_id: str, tracking_uri: str) -> tuple[Predictions, dict[str, float]]:
+    """Return a run's test predictions and their scores."""
+    files = RunFiles(run_id, tracking_uri, _ONLY_SCORED)
+    scores = files.read(Artifact.METRICS, read_scores)[Stage.TEST]
+    return files.read(Artifact.PREDICTIONS, read_predictions), scores
+
+
 def load_leave_out(
     run_id: str, stage: Stage, metric: str, score: float, tracking_uri: str
 ) -> LeaveOut | None:
@@ -230,9 +237,7 @@ def load_file(
     remedy: str = _ONLY_SCORED,
 ) -> T:
     """Fetch one artifact of a run, and read it."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = download(run_id, name, Path(folder), tracking_uri, remedy)
-        return read(path, f"The {name} of the run {run_id}")
+    return RunFiles(run_id, tracking_uri, remedy).read(name, read)
 
 
 def study_is_validated(store: Store, study_run: str, metric: str, n_trials: int) -> bool:

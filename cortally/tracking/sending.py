@@ -12,8 +12,14 @@ from cortally.base.errors import InputError, StoreError
 from cortally.tracking.connection import is_server_folder
 from cortally.tracking.failures import address, artifacts_explained
 from cortally.tracking.local_artifacts import settle_files
-from cortally.tracking.mlflow_private import files_on_server, no_active_model, validate_batch
+from cortally.tracking.mlflow_private import (
+    artifact_repository,
+    files_on_server,
+    no_active_model,
+    validate_batch,
+)
 from cortally.tracking.schema import DatasetRow, Point
+from cortally.tracking.workspaces import in_workspace
 
 Texts = Mapping[str, str]
 
@@ -79,11 +85,10 @@ def send_files(client: MlflowClient, run_id: str, files: Mapping[str, Path]) -> 
     if not files:
         return
     location = client.get_run(run_id).info.artifact_uri
-    for name, path in files.items():
-        folder = "/".join(PurePosixPath(name).parts[:-1])
-        with artifacts_explained(location, "store"):
-            client.log_artifact(run_id, str(path), folder or None)
-    with artifacts_explained(location, "store"):
+    with artifacts_explained(location, "store"), in_workspace(getattr(client, "workspace", None)):
+        repository = artifact_repository(location, client.tracking_uri)
+        for name, path in files.items():
+            repository.log_artifact(str(path), "/".join(PurePosixPath(name).parts[:-1]) or None)
         settle_files(location, files)
     _check_shared(client, run_id, location, next(iter(files)))
 

@@ -199,8 +199,9 @@ def retag(store: Store, run: StoredRun, tags: Tags) -> None:
     for tag, value in tags.items():
         if value is None and tag in run.tags:
             Direct(store, run.run_id).remove_tag(tag)
-        elif run.tags.get(tag) != value:
-            RunWriter(store, run.run_id).log(tags={tag: value})
+    changed = {tag: value for tag, value in _texts(tags).items() if run.tags.get(tag) != value}
+    if changed:
+        RunWriter(store, run.run_id).log(tags=changed)
 
 
 @contextmanager
