@@ -25,6 +25,7 @@ from cortally.base.errors import StoreError, redacted
 from cortally.tracking.connection import health_of
 from cortally.tracking.logged_models import ScoredOn
 from cortally.tracking.outbox import recovery
+from cortally.tracking.predictions import load_test_results
 from cortally.tracking.schema import Kind
 from cortally.tracking.store import open_store
 from cortally.tracking.writer import open_run
@@ -128,6 +129,14 @@ def test_epochs_cost_no_request_and_many_values_go_in_full_batches(site):
     assert site.relay.requests.count("POST runs/log-batch") == 4
     curve = site.client.get_metric_history(run.run_id, "train/loss")
     assert sorted((p.step, p.value) for p in curve) == [(n, 1 / (n + 1)) for n in range(1250)]
+
+
+def test_a_run_is_asked_for_once_for_all_files_that_are_read(site):
+    run_id = site.train().run_id
+    site.relay.requests.clear()
+    predictions, scores = load_test_results(run_id, site.relay.uri)
+    assert (predictions.y_true.tolist(), scores["bal_acc"]) == ([0, 0, 1, 1], 0.75)
+    assert site.relay.requests.count("GET runs/get") == 1
 
 
 def test_curves_arrive_during_the_run_and_go_on_after_an_outage(site, monkeypatch):
