@@ -35,8 +35,12 @@ def simulated(
     *,
     size: float,
     validated: bool = False,
+    draw_sd: float = 0,
 ) -> pd.DataFrame:
-    """People differ, and so does what each model gains on each. A seed moves all people alike."""
+    """People differ, and so does what each model gains on each. A seed moves all people alike.
+
+    ``draw_sd`` is the luck of a seed's random weights, which is the same on every dataset.
+    """
     axes = [(0, *STEPS), FRACTIONS, range(n_datasets), range(n_subjects), range(3)]
     rows = pd.DataFrame(product(*axes), columns=["step", "train_fraction", "d", "person", "seed"])
 
@@ -47,12 +51,14 @@ def simulated(
     fraction = rows["train_fraction"].to_numpy()
     expected = 0.45 + 0.1 * fraction + true_gain(rows["step"].to_numpy(), fraction, size)
     expected += noise(0.01, "step", "train_fraction", "d", "seed")
+    is_twin = rows["step"] == 0
+    if draw_sd:
+        expected += np.where(is_twin, noise(draw_sd, "seed"), 0)
 
     def measured() -> np.ndarray:
         of_people = noise(0.06, "d", "person") + noise(0.02, "step", "d", "person")
         return expected + of_people + rng.normal(0, 0.02, len(rows))
 
-    is_twin = rows["step"] == 0
     runs = [rows[name] for name in ("step", "train_fraction", "d", "seed")]
     on_other_people = pd.Series(measured()).groupby(runs).transform("mean")
     return pd.DataFrame(
@@ -78,25 +84,26 @@ def covered(gains: pd.DataFrame, size: float) -> pd.Series:
     return (gains["CI_low"] <= truth) & (truth <= gains["CI_high"])
 
 
-def coverage(n_datasets: int, n_subjects: int, validated: bool, n_trials: int) -> str:
+def coverage(n_datasets: int, n_subjects: int, validated: bool, draw_sd: float, n_trials: int) -> str:
     """Return a row of the table. The true gain is 0, so every claim is false."""
     rng, tables = np.random.default_rng(0), []
     for trial in range(n_trials):
-        rows = simulated(rng, n_datasets, n_subjects, size=0, validated=validated)
+        rows = simulated(rng, n_datasets, n_subjects, size=0, validated=validated, draw_sd=draw_sd)
         tables.append(cortally.load_df(rows).pretraining_gain().table.assign(trial=trial))
     gains = pd.concat(tables, ignore_index=True)
     overall, each = covered(gains, 0).groupby(gains["task"].notna()).mean()
     claims = gains["significant"].groupby(gains["trial"]).any().mean()
     return (
         f"| {n_datasets} × {n_subjects} | {'on validation' if validated else 'none'} | "
+        f"{draw_sd:g} | "
         f"{100 * overall:.1f} | {100 * each:.1f} | {100 * claims:.0f} |"
     )
 
 
 def on_scores(n_trials: int) -> None:
-    print("| Datasets × test subjects | Choice | Overall, % | On a dataset, % | False claims, % |")
-    print("|---|---|---|---|---|")
-    for case in [(1, 4, False), (2, 6, True)]:
+    print("| Datasets × subjects | Choice | Luck | Overall, % | On a dataset, % | False claims, % |")
+    print("|---|---|---|---|---|---|")
+    for case in [(1, 4, False, 0), (2, 6, True, 0), (6, 6, True, 0.02)]:
         print(coverage(*case, n_trials), flush=True)
 
 

@@ -293,6 +293,7 @@ def error_model(
         ),
         units=groups,
         cohorts=_cohorts(grid, rows, samples),
+        draws=_draws_of_twins(grid, runs, scores.table),
     )
     if len(components.clusters) < FEWEST_UNITS:
         components = replace(components, by_task=False)
@@ -478,6 +479,17 @@ def _seed_errors(
     sd[cells.isin(fitted_once(rows)).reshape(n.shape)] = 0
     sd[grid.floored] = 0
     return sd**2 / n, n - 1
+
+
+def _draws_of_twins(grid: Grid, runs: np.ndarray, table: pd.DataFrame) -> dict[str, np.ndarray]:
+    """A twin's seed draws the same weights on every dataset, so its luck does not average out."""
+    twins = set(texts(table, "twin").dropna())
+    draws = {
+        model: scores[:, np.isfinite(scores).all(axis=0)]
+        for model, scores in zip(grid.models, runs, strict=True)
+        if model in twins
+    }
+    return {model: scores for model, scores in draws.items() if scores.shape[1] > 1}
 
 
 def error_model_of_pair(

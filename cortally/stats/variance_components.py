@@ -1,7 +1,7 @@
 """The one error model: mean normalised scores, with variance from seeds, people and tasks."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, get_args
 
@@ -112,6 +112,9 @@ class VarianceComponents:
         Whether, at the level of tasks, a task's datasets make one independent unit.
     unpaired : tuple of str
         The models that lack the others' units, and so have unknown errors.
+    draws : mapping
+        For each model whose seed draws the same random weights on every dataset, its scores, of
+        shape (n_datasets, n_seeds).
     """
 
     models: tuple[str, ...]
@@ -125,6 +128,7 @@ class VarianceComponents:
     level: Level | None = None
     by_task: bool = True
     unpaired: tuple[str, ...] = ()
+    draws: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @cached_property
     def weights(self) -> np.ndarray:
@@ -187,6 +191,7 @@ class VarianceComponents:
             self,
             cells=self.cells * factors,
             seed_variance=self.seed_variance * factors**2,
+            draws={model: scores * factors[:, None] for model, scores in self.draws.items()},
             spreads=tuple(
                 s
                 and replace(
@@ -215,6 +220,7 @@ class VarianceComponents:
         """Estimate each row's sum of models' means. An error of zero is unknown."""
         mean, parts = rounded(coefficients @ self.means), np.zeros((3, len(coefficients)))
         parts[0] = coefficients**2 @ self.seed_variance @ self.weights**2
+        parts[0] += self._from_draws(coefficients)[0]
         variance, df, from_units = self._within_datasets(coefficients)
         parts[1] = np.maximum(variance - parts[0], 0)
         known = variance if self.level == "seeds" else from_units
@@ -247,10 +253,28 @@ class VarianceComponents:
         whole = each.sum(axis=1)
         seeds = np.maximum(self.seed_luck, 0) if sources else whole
         each *= np.divide(seeds, whole, out=np.zeros(len(whole)), where=whole > 0)[:, None]
-        variance = from_units + squares @ seeds
+        from_draws, per_df = self._from_draws(coefficients)
+        variance = from_units + squares @ seeds + from_draws
         doubt += squares**2 @ (each**2 / np.maximum(self.seed_df, 1)).sum(axis=1)
+        doubt += variance * per_df
         df = np.divide(variance**2, doubt, out=np.ones(len(doubt)), where=doubt > 0)
         return variance, df, from_units
+
+    def _from_draws(self, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the seeds' covariance between datasets, and that over its degrees of freedom.
+
+        With three seeds it is often estimated far too low, which Satterthwaite's squared shares
+        would pass over. So its share lowers the degrees of freedom unsquared.
+        """
+        variance, per_df = np.zeros((2, len(coefficients)))
+        for model in sorted(self.draws.keys() & set(self.models)):
+            scores = self.draws[model] * self.weights[:, None]
+            n_seeds = scores.shape[1]
+            shared = scores.sum(axis=0).var(ddof=1) - scores.var(axis=1, ddof=1).sum()
+            part = coefficients[:, self.models.index(model)] ** 2 * max(shared, 0) / n_seeds
+            variance += part
+            per_df += part / (n_seeds - 1)
+        return variance, per_df
 
     @cached_property
     def _sources(self) -> list[list[tuple[np.ndarray, float, float]]]:
@@ -286,10 +310,15 @@ class VarianceComponents:
         sums = np.column_stack(
             [self.cells[:, members] @ self.weights[members] for members in self.clusters]
         )
-        whole = sums.sum(axis=1, keepdims=True)
-        moves = coefficients @ ((whole - sums) / (1 - weights) - whole)
+        means = sums.sum(axis=1, keepdims=True)
+        moves = coefficients @ ((means - sums) / (1 - weights) - means)
         variance = (moves**2).sum(axis=1) * (n_clusters - 1) / n_clusters
-        return variance, np.full(n_rows, effective_df(weights))
+        df = np.full(n_rows, effective_df(weights))
+        # What moves all datasets alike is hidden from the jackknife.
+        from_draws, per_df = self._from_draws(coefficients)
+        whole = variance + from_draws
+        doubt = variance**2 / df + whole * per_df
+        return whole, np.divide(whole**2, doubt, out=df, where=per_df > 0)
 
 
 def _connected(links: Mapping[int, Sequence[object]]) -> list[list[int]]:

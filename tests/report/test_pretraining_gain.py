@@ -103,6 +103,27 @@ def test_one_draw_of_random_weights_cannot_show_that_pretraining_helped():
     assert gain(0, 0.002, -0.002).sentence.startswith("Pretraining helped.")
 
 
+@pytest.mark.parametrize("n_datasets", [1, 4])
+def test_the_luck_of_random_weights_does_not_average_out_over_datasets(n_datasets):
+    luck = np.array([-0.05, 0.0, 0.05])
+    rows = pd.DataFrame(
+        [
+            (model, twin, f"d{dataset}", seed, score)
+            for dataset in range(n_datasets)
+            for seed in range(3)
+            for model, twin, score in [("pre", "scratch", 0.7), ("scratch", None, 0.6 + luck[seed])]
+        ],
+        columns=["model", "twin", "dataset", "seed", "score"],
+    )
+    gains = cortally.load_df(rows.assign(metric="acc")).pretraining_gain(level="seeds").table
+    gain, low, high = paired_t(0.1 - luck)
+    row = gains.iloc[0]
+    assert row["gain"] == pytest.approx(gain)
+    # The error is that of three draws. Only the degrees of freedom may be a little more.
+    assert 0.75 * (high - low) < row["CI_high"] - row["CI_low"] <= high - low + 1e-9
+    assert not row["significant"]
+
+
 def test_a_gain_on_a_dataset_seen_in_pretraining_needs_the_others():
     def answer(elsewhere, overlap):
         seen = pair(2 * CLEAR, overlap=overlap)
