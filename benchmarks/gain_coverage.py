@@ -84,7 +84,9 @@ def covered(gains: pd.DataFrame, size: float) -> pd.Series:
     return (gains["CI_low"] <= truth) & (truth <= gains["CI_high"])
 
 
-def coverage(n_datasets: int, n_subjects: int, validated: bool, draw_sd: float, n_trials: int) -> str:
+def coverage(
+    n_datasets: int, n_subjects: int, validated: bool, draw_sd: float, n_trials: int
+) -> str:
     """Return a row of the table. The true gain is 0, so every claim is false."""
     rng, tables = np.random.default_rng(0), []
     for trial in range(n_trials):
@@ -101,7 +103,9 @@ def coverage(n_datasets: int, n_subjects: int, validated: bool, draw_sd: float, 
 
 
 def on_scores(n_trials: int) -> None:
-    print("| Datasets × subjects | Choice | Luck | Overall, % | On a dataset, % | False claims, % |")
+    print(
+        "| Datasets × subjects | Choice | Luck | Overall, % | On a dataset, % | False claims, % |"
+    )
     print("|---|---|---|---|---|---|")
     for case in [(1, 4, False, 0), (2, 6, True, 0), (6, 6, True, 0.02)]:
         print(coverage(*case, n_trials), flush=True)
