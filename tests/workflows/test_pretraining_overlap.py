@@ -287,6 +287,7 @@ def sweep(lab):
     write_task(write_folder(lab.folder) / "task.yaml", training={"max_epochs": 1})
     Path("enc.yaml").write_text(MODEL)
     torch.save(Patches(3).state_dict(), "step_100.pt")
+    Patches.n_seen = 0  # A variable of the class is part of its key.
     return "run task.yaml -m enc.yaml --seeds 1 -w linear_probe_mean --no-figures"
 
 
