@@ -14,8 +14,8 @@ from cortally.base.model_uris import marked
 from cortally.catalog import ModelSpec, Problem
 from cortally.catalog.lookup import define_model, is_stored
 from cortally.catalog.model import InitialWeights
+from cortally.catalog.own.models import is_pretrained
 from cortally.mlproject.options import Selection
-from cortally.mlproject.pretraining import is_pretrained
 from cortally.mlproject.weights import initial_weights
 
 

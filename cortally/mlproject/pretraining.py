@@ -12,7 +12,7 @@ from cortally.base.hashing import hash_json
 from cortally.base.notes import warn
 from cortally.base.phrases import listing
 from cortally.base.terminal import say
-from cortally.catalog import ModelSetup, ModelSpec, Problem
+from cortally.catalog import ModelSetup, Problem
 from cortally.catalog.aliases import (
     Aliases,
     aliases_of,
@@ -22,7 +22,7 @@ from cortally.catalog.aliases import (
     model_trace,
     sampled,
 )
-from cortally.catalog.own.fingerprint import is_module
+from cortally.catalog.own.models import is_pretrained
 from cortally.mlproject.data.examples import Examples
 from cortally.tracking.dataset_inputs import Datasets, joined
 from cortally.tracking.pretraining import (
@@ -46,15 +46,6 @@ class Planned(NamedTuple):
     setup: ModelSetup
     problem: Problem
     examples: Examples | None = None
-
-
-def is_pretrained(spec: ModelSpec) -> bool:
-    """Whether the model's name promises weights from a checkpoint. An instance has its own."""
-    foundation = spec.family == "foundation" and spec.kind == "network"
-    brings_weights = spec.loads_weights or is_module(spec.own and spec.own.target)
-    return spec.weights is not None or (
-        not brings_weights and (foundation or spec.kind == "encoder")
-    )
 
 
 def own_weights(setup: ModelSetup) -> str | None:

@@ -13,8 +13,8 @@ from cortally.base.hashing import hash_json
 from cortally.catalog import ModelSpec
 from cortally.catalog.model import InitialWeights
 from cortally.catalog.own.fingerprint import is_module
+from cortally.catalog.own.models import is_pretrained
 from cortally.mlproject.options import Selection
-from cortally.mlproject.pretraining import is_pretrained
 from cortally.tracking.schema import FLOOR_MODELS
 
 _MAX_SPELT = 48

@@ -12,12 +12,12 @@ from cortally.base.notes import warn
 from cortally.base.phrases import listing, unknown
 from cortally.catalog import ModelSpec, list_models
 from cortally.catalog.model import InitialWeights
+from cortally.catalog.own.models import is_pretrained
 from cortally.catalog.pretrained import LOGGED, Weights
 from cortally.mlproject.checkpoints import FoundCheckpoint, find
 from cortally.mlproject.checkpoints.names import CheckpointName, naming
 from cortally.mlproject.models.foundation.arguments import stated_arguments
 from cortally.mlproject.options import Selection
-from cortally.mlproject.pretraining import is_pretrained
 from cortally.mlproject.pretraining_data import check_names
 from cortally.mlproject.twins import check_twins, with_twins
 

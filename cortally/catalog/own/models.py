@@ -211,3 +211,12 @@ def _items(value: Any) -> Iterable[Any]:
     if isinstance(value, dict):
         return value.values()
     return value if isinstance(value, list | tuple) else [value]
+
+
+def is_pretrained(spec: ModelSpec) -> bool:
+    """Whether the model's name promises weights from a checkpoint. An instance has its own."""
+    foundation = spec.family == "foundation" and spec.kind == "network"
+    brings_weights = spec.loads_weights or is_module(spec.own and spec.own.target)
+    return spec.weights is not None or (
+        not brings_weights and (foundation or spec.kind == "encoder")
+    )

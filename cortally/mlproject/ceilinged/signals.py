@@ -14,6 +14,7 @@ from cortally.base.notes import warn
 from cortally.catalog import ModelSetup, ModelSpec, list_models, read_model
 from cortally.catalog.benchmark import BenchmarkData, BenchmarkSpec, Noise
 from cortally.catalog.own.fingerprint import fingerprint
+from cortally.catalog.own.models import is_pretrained
 from cortally.mlproject.ceilinged.interface import (
     NAMED_FLOOR,
     HashedBenchmark,
@@ -34,7 +35,6 @@ from cortally.mlproject.jobs import Cost
 from cortally.mlproject.model_check import check_on_task
 from cortally.mlproject.models import check_model_fits, fit_model
 from cortally.mlproject.models.costs import fit_cost
-from cortally.mlproject.pretraining import is_pretrained
 
 _BATCH_SIZE = 64
 _FILTERED = (

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from cortally.catalog import ModelSetup
+from cortally.catalog.own.models import is_pretrained
 from cortally.mlproject.data.windows import Windows
 from cortally.mlproject.models.costs import check_memory
 from cortally.mlproject.models.fit import (
@@ -14,7 +15,6 @@ from cortally.mlproject.models.fit import (
     Validated,
     check_plugin_metrics,
 )
-from cortally.mlproject.pretraining import is_pretrained
 
 
 def check_model_fits(setup: ModelSetup, windows: Windows, *, memory: bool = True) -> None:

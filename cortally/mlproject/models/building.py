@@ -15,6 +15,7 @@ from cortally.base.notes import collect_notes, warn
 from cortally.base.phrases import counted, listing
 from cortally.catalog import ModelSetup
 from cortally.catalog.own.importing import importing_from
+from cortally.catalog.own.models import is_pretrained
 from cortally.catalog.pretrained import Adaptation
 from cortally.mlproject.models.adapted import (
     Adapted,
@@ -35,7 +36,6 @@ from cortally.mlproject.models.state_dicts import (
     read_state,
 )
 from cortally.mlproject.models.stored.archives import is_archive, read_constants
-from cortally.mlproject.pretraining import is_pretrained
 from cortally.tracking.schema import SHARE_LOADED
 
 _UNUSED = "unused_keys"
