@@ -129,7 +129,7 @@ def test_a_trained_model_keeps_its_own_score_when_it_is_trained_further(lab):
     uri = f"runs:/{model.source_run_id}/model"
     cortally.run("bursts.yaml", "small.yaml", checkpoints=uri, **options)
     (further,) = runs_of_filters(lab)
-    assert scores_of(lab, model.model_id) == own | {
+    assert scores_of(lab, model.model_id) == own | {"seen_in_pretraining": 1} | {
         f"{key}.finetuned": further.data.metrics[key] for key in (TEST, "val_fair/bal_acc")
     }
 
