@@ -277,7 +277,7 @@ def _answer(
     if tested["one_draw"].any():
         words.append(
             "A twin with one seed is one draw of random weights, and others may score otherwise, "
-            "so train it with more `seeds`."
+            "so train it with more seeds."
         )
     if first["overlap"]:
         words.append(

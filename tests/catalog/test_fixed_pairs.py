@@ -87,7 +87,8 @@ def test_an_export_is_not_said_to_lack_the_fix_of_another_dataset():
         ]
         provenance = Provenance(None)
         table = pd.DataFrame({"run_id": [run.run_id for run in provenance.watch(runs)]})
-        return provenance.complete(table).get("lacks_fix", pd.Series()).dropna().tolist()
+        table = provenance.complete(table, needs=lambda model: True)
+        return table.get("lacks_fix", pd.Series()).dropna().tolist()
 
     assert lacks("Romani2025Brainform")[0].startswith("Romani2025Brainform's windows began")
     assert lacks("Schreuder2010New") == []

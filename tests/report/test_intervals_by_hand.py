@@ -416,11 +416,13 @@ def test_scores_that_chose_an_epoch_have_no_interval_at_any_level():
         bench.subject_tests()
 
 
-def test_intervals_are_given_for_up_to_two_hundred_models():
+def test_tiers_are_given_for_up_to_two_hundred_models_and_intervals_for_more():
     scores = np.random.default_rng(0).uniform(0.4, 0.6, (201, 3))
     bench = load(frame({f"m{place}": x for place, x in enumerate(scores)}))
-    assert bench.rank_intervals(n_draws=1).table["CI_low"].isna().all()
-    assert bench.drop_models(["m0"]).rank_intervals(n_draws=1).table["CI_low"].notna().all()
+    many = bench.rank_intervals(n_draws=1).table
+    assert many["CI_low"].notna().all()
+    assert many["tier"].isna().all()
+    assert bench.drop_models(["m0"]).rank_intervals(n_draws=1).table["tier"].notna().all()
 
 
 def test_a_table_of_standings_has_whole_ranks_and_the_settings_in_force():
