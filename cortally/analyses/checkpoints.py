@@ -10,7 +10,7 @@ import pandas as pd
 
 from cortally.analyses.declaration import define_analysis
 from cortally.analyses.intervals import StandingsResult, confidence, rank_intervals
-from cortally.analyses.overlap import with_overlap
+from cortally.analyses.overlap import HOLLOW_MARKER, with_overlap
 from cortally.analyses.result import Result
 from cortally.analyses.scaling import panel_datasets, panel_scores
 from cortally.analyses.scores import Scores
@@ -130,7 +130,7 @@ def _method(table: pd.DataFrame, per_task: pd.DataFrame, standings: StandingsRes
     if "chosen" in table:
         words.append("A star marks the checkpoint with the best mean normalised validation score.")
     if "overlap" in table:
-        words.append("A hollow marker is a score on a dataset that the model saw in pretraining.")
+        words.append(HOLLOW_MARKER)
     n_panels = len(per_task.drop_duplicates(["task", "dataset"]))
     if n_panels > MAX_PANELS:
         words.append(f"The figure has the first {MAX_PANELS} of {n_panels} tasks.")

@@ -12,7 +12,7 @@ import pandas as pd
 from cortally.analyses.choice import validation_means
 from cortally.analyses.declaration import Report, define_analysis
 from cortally.analyses.intervals import StandingsResult, confidence, rank_intervals
-from cortally.analyses.overlap import with_overlap
+from cortally.analyses.overlap import HOLLOW_MARKER, with_overlap
 from cortally.analyses.result import Result
 from cortally.analyses.scaling import panel_datasets, panel_scores
 from cortally.analyses.scores import Scores
@@ -121,7 +121,7 @@ def _method(table: pd.DataFrame, standings: StandingsResult | None, alpha: float
             "No layer is chosen here, and the best of many scores looks better than it is."
         )
     if "overlap" in table:
-        words.append("A hollow marker is a score on a dataset that the model saw in pretraining.")
+        words.append(HOLLOW_MARKER)
     n_panels = len(_panels(table))
     if n_panels > MAX_PANELS:
         words.append(f"The figure has the first {MAX_PANELS} of {n_panels} panels.")

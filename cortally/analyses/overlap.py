@@ -5,6 +5,8 @@ import pandas as pd
 from cortally.analyses.scores import Scores
 from cortally.scores.table import flags
 
+HOLLOW_MARKER = "A hollow marker is a score on a dataset that the model saw in pretraining."
+
 
 def with_overlap(table: pd.DataFrame, scores: Scores) -> pd.DataFrame:
     """Add the column ``overlap``, if any ranked score of the benchmark is marked."""

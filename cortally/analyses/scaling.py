@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cortally.analyses.declaration import define_analysis
-from cortally.analyses.overlap import with_overlap_of
+from cortally.analyses.overlap import HOLLOW_MARKER, with_overlap_of
 from cortally.analyses.preparation import ranked_models
 from cortally.analyses.result import Result
 from cortally.analyses.scores import Scores
@@ -70,7 +70,7 @@ def data_scaling(scores: Scores, *, unit: Unit | None = None) -> Result:
     if n_panels > MAX_PANELS:
         cut = f" The figure has the first {MAX_PANELS} of {n_panels} panels."
     if "overlap" in table:
-        cut += " A hollow marker is a score on a dataset that the model saw in pretraining."
+        cut += f" {HOLLOW_MARKER}"
     return Result(
         title="Data scaling",
         method="Data scaling is the raw score against the fraction of the training data, as the "

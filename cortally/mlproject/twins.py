@@ -12,8 +12,7 @@ from cortally.base.errors import InputError
 from cortally.base.hashing import hash_json
 from cortally.catalog import ModelSpec
 from cortally.catalog.model import InitialWeights
-from cortally.catalog.own.fingerprint import is_module
-from cortally.catalog.own.models import is_pretrained
+from cortally.catalog.own.models import brings_weights, is_pretrained
 from cortally.mlproject.options import Selection
 from cortally.tracking.schema import FLOOR_MODELS
 
@@ -29,7 +28,7 @@ def check_twins(specs: Sequence[ModelSpec], takers: Collection[str], selection: 
     starting = [spec for spec in learners if spec.name in takers or is_pretrained(spec)]
     if selection.from_scratch:
         starting += [spec for spec in learners if spec.loads_weights or spec.kind == "encoder"]
-    loaded = [spec.name for spec in starting if _brings_weights(spec)]
+    loaded = [spec.name for spec in starting if brings_weights(spec)]
     if loaded:
         raise InputError(
             f"{loaded[0]} comes with its weights, so {option} cannot give it random ones. Write a "
@@ -51,7 +50,7 @@ def with_twins(
 
     A checkpoint is told even if its twin is not trained now, so that a later benchmark pairs them.
     """
-    if _brings_weights(spec):
+    if brings_weights(spec):
         return list(rows)
     rows = [replace(row, twin=_twin(spec, row)) if row.checkpoint else row for row in rows]
     if not (selection.from_scratch or selection.random_weights):
@@ -60,10 +59,6 @@ def with_twins(
         return [_twin(spec, InitialWeights(spec.name))]
     twins = {row.twin.name: row.twin for row in rows if row.twin}
     return [*twins.values(), *(row for row in rows if row.checkpoint or row.name not in twins)]
-
-
-def _brings_weights(spec: ModelSpec) -> bool:
-    return spec.loads_weights or is_module(spec.own and spec.own.target)
 
 
 def _twin(spec: ModelSpec, start: InitialWeights) -> InitialWeights:

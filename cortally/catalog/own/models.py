@@ -213,10 +213,14 @@ def _items(value: Any) -> Iterable[Any]:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def brings_weights(spec: ModelSpec) -> bool:
+    """Whether the model is an instance, or its own code loads its weights."""
+    return spec.loads_weights or is_module(spec.own and spec.own.target)
+
+
 def is_pretrained(spec: ModelSpec) -> bool:
     """Whether the model's name promises weights from a checkpoint. An instance has its own."""
     foundation = spec.family == "foundation" and spec.kind == "network"
-    brings_weights = spec.loads_weights or is_module(spec.own and spec.own.target)
     return spec.weights is not None or (
-        not brings_weights and (foundation or spec.kind == "encoder")
+        not brings_weights(spec) and (foundation or spec.kind == "encoder")
     )
